@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.25)
+project(opyard VERSION 0.1.0 DESCRIPTION "An operator dispatcher with a runtime registry" LANGUAGES C CXX)
+
+option(OPYARD_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(OPYARD_WERROR "Treat warnings as errors" OFF)
+set(OPYARD_SANITIZE "" CACHE STRING "The value of -fsanitize, such as address,undefined or thread")
+
+include(cmake/build_settings.cmake)
+
+add_subdirectory(core)
+
+if(OPYARD_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,23 @@
+find_package(fmt REQUIRED)
+find_package(absl REQUIRED)
+find_package(Threads REQUIRED)
+
+add_library(opyard SHARED)
+add_library(opyard::core ALIAS opyard)
+target_compile_features(opyard PUBLIC cxx_std_20)
+target_include_directories(opyard
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+  PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(opyard PRIVATE OPYARD_VERSION="${PROJECT_VERSION}")
+target_link_libraries(opyard PRIVATE fmt::fmt absl::flat_hash_map absl::inlined_vector Threads::Threads ${CMAKE_DL_LIBS})
+# Calls within the library need no detour through the PLT.
+target_compile_options(opyard PRIVATE -fno-semantic-interposition -fno-plt)
+# nodelete: every thread that has made a call runs this library's code when it exits.
+target_link_options(opyard PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
+
+target_sources(opyard PRIVATE
+  base/error.cpp
+  base/suggest.cpp
+  keys/resolution.cpp
+)
+add_subdirectory(schema)

@@ -1,0 +1,23 @@
+find_package(Catch2 REQUIRED)
+include(Catch)
+
+# Tests are dominated by compile time, not by run time.
+add_compile_options(-O0)
+
+add_library(opyard_test_support STATIC support/catch.cpp)
+target_include_directories(opyard_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(opyard_test_support PUBLIC opyard::core Catch2::Catch2)
+if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
+  target_link_libraries(opyard_test_support PUBLIC Catch2::Catch2WithMain)
+endif()
+
+# opyard_add_test(NAME SOURCE...): a Catch2 program. CTest runs each of its cases in a process of its own,
+# so a case may use up what lasts for a process, such as the bits of the key space.
+function(opyard_add_test name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE opyard_test_support)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  catch_discover_tests(${name} TEST_PREFIX "${name}: " PROPERTIES TIMEOUT 300)
+endfunction()
+
+add_subdirectory(core/base)

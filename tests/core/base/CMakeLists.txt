@@ -1,0 +1,1 @@
+opyard_add_test(base_test suggest_test.cpp)
