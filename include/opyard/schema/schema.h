@@ -73,10 +73,10 @@ OPYARD_API Schema parse_schema(std::string_view text);
 namespace detail {
 
 /// Whether `name` is `[namespace::]name[.overload]`, exactly as a parsed schema would hold it.
-bool is_operator_name(std::string_view name);
+OPYARD_API bool is_operator_name(std::string_view name);
 
 /// As an argument stands in a schema: "Tensor(a!) self", "int dim=-1".
-std::string to_string(const Argument& argument);
+OPYARD_API std::string to_string(const Argument& argument);
 
 }  // namespace detail
 }  // namespace opyard
