@@ -8,6 +8,7 @@ set(OPYARD_SANITIZE "" CACHE STRING "The value of -fsanitize, such as address,un
 include(cmake/build_settings.cmake)
 
 add_subdirectory(core)
+add_subdirectory(tools)
 
 if(OPYARD_BUILD_TESTS)
   enable_testing()

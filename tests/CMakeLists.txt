@@ -4,7 +4,7 @@ include(Catch)
 # Tests are dominated by compile time, not by run time.
 add_compile_options(-O0)
 
-add_library(opyard_test_support STATIC support/catch.cpp)
+add_library(opyard_test_support STATIC support/catch.cpp support/process.cpp support/scratch_file.cpp)
 target_include_directories(opyard_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(opyard_test_support PUBLIC opyard::core Catch2::Catch2)
 if(Catch2_VERSION VERSION_GREATER_EQUAL 3)

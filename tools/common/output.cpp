@@ -1,0 +1,68 @@
+#include "tools/common/output.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <system_error>
+
+#include <fmt/core.h>
+
+#include "core/schema/characters.h"
+
+namespace opyard::tools {
+namespace {
+
+[[noreturn]] void fail_to_write() {
+  if (errno == EPIPE) throw OutputClosed();
+  throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+}
+
+std::string_view environment(const char* name) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+}  // namespace
+
+void write_output(std::string_view text) {
+  if (!text.empty() && std::fwrite(text.data(), 1, text.size(), stdout) != text.size()) fail_to_write();
+}
+
+void flush_output() {
+  if (std::fflush(stdout) != 0) fail_to_write();
+}
+
+void report(std::string_view program, std::string_view message) {
+  std::string text = fmt::format("{}: ", program);
+  for (std::size_t start = 0; start <= message.size();) {
+    const std::size_t end = std::min(message.find('\n', start), message.size());
+    text.append(terminal_safe(message.substr(start, end - start))).append("\n");
+    start = end + 1;
+  }
+  std::fputs(text.c_str(), stderr);
+}
+
+bool output_takes_colour() {
+  return ::isatty(STDOUT_FILENO) == 1 && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
+}
+
+std::string terminal_safe(std::string_view text) {
+  std::string safe;
+  std::size_t run = 0;  // Printable bytes at the start of `text`.
+  while (run < text.size()) {
+    if (const std::size_t length = detail::printable_length(text.substr(run)); length > 0) {
+      run += length;
+      continue;
+    }
+    safe += fmt::format("{}\\x{:02x}", text.substr(0, run), static_cast<unsigned char>(text[run]));
+    text.remove_prefix(run + 1);
+    run = 0;
+  }
+  safe += text;
+  return safe;
+}
+
+}  // namespace opyard::tools

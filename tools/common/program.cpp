@@ -1,0 +1,32 @@
+#include "tools/common/program.h"
+
+#include <csignal>
+#include <new>
+
+#include <fmt/core.h>
+
+#include "tools/common/output.h"
+
+namespace opyard::tools {
+
+int run_program(std::string_view name, const std::function<int()>& body) {
+  // A write to a closed pipe then fails like any other, and the stack unwinds.
+  std::signal(SIGPIPE, SIG_IGN);
+  try {
+    const int status = body();
+    flush_output();
+    return status;
+  } catch (const OutputClosed&) {
+    return exit_done;
+  } catch (const UsageError& error) {
+    report(name, fmt::format("{}\nTry '{} --help'.", error.what(), name));
+    return exit_wrong_usage;
+  } catch (const std::bad_alloc&) {
+    report(name, "out of memory");
+  } catch (const std::exception& error) {
+    report(name, error.what());
+  }
+  return exit_refused;
+}
+
+}  // namespace opyard::tools
