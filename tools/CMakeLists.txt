@@ -3,3 +3,4 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_subdirectory(common)
+add_subdirectory(dump_registry)

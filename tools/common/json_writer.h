@@ -35,8 +35,6 @@ class JsonObject {
     return value.empty() ? *this : text(name, value);
   }
 
-  /// The members without the braces, for a caller that goes on to write more.
-  const std::string& members() const { return members_; }
   std::string str() const { return '{' + members_ + '}'; }
 
  private:
