@@ -16,8 +16,19 @@ target_compile_options(opyard PRIVATE -fno-semantic-interposition -fno-plt)
 target_link_options(opyard PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
 
 target_sources(opyard PRIVATE
+  base/code_image.cpp
   base/error.cpp
+  base/object.cpp
   base/suggest.cpp
+  keys/key_bits.cpp
+  keys/live_keys.cpp
   keys/resolution.cpp
+  tensor/backends.cpp
+  tensor/copy.cpp
+  tensor/device.cpp
+  tensor/dtype.cpp
+  tensor/memory.cpp
+  tensor/shape.cpp
+  tensor/tensor.cpp
 )
 add_subdirectory(schema)

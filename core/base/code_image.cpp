@@ -1,0 +1,113 @@
+#include "core/base/code_image.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <limits>
+#include <mutex>
+#include <span>
+#include <vector>
+
+namespace opyard::detail {
+namespace {
+
+struct OpenImages {
+  std::mutex mutex;
+  std::vector<CodeImage*> all;
+  std::uint64_t last_serial = 0;
+};
+
+/// Never destroyed: objects in static storage let go of their images during exit.
+OpenImages& open_images() {
+  static auto* const images = new OpenImages;
+  return *images;
+}
+
+/// Spares a process without plugins the lock. Relaxed: whoever has an address in a plugin got it after
+/// that plugin was opened.
+constinit std::atomic<bool> any_opened{false};
+
+}  // namespace
+
+CodeImage* CodeImage::open(void* handle, Range range, const std::string& name) {
+  OpenImages& images = open_images();
+  std::unique_lock lock(images.mutex);
+  const auto known = std::ranges::find(images.all, handle, &CodeImage::handle_);
+  const bool is_new = known == images.all.end();
+  CodeImage* image =
+      is_new ? images.all.emplace_back(new CodeImage(handle, range, name, ++images.last_serial)) : *known;
+  ++image->holds_[static_cast<int>(Holder::Loader)];
+  any_opened.store(true, std::memory_order_relaxed);
+  lock.unlock();
+  if (!is_new) dlclose(handle);  // An image keeps exactly one of the dynamic linker's references.
+  return image;
+}
+
+CodeImage* CodeImage::hold(const void* address, Holder holder) noexcept {
+  if (!any_opened.load(std::memory_order_relaxed)) return nullptr;
+  OpenImages& images = open_images();
+  const std::lock_guard lock(images.mutex);
+  for (CodeImage* image : images.all) {
+    if (!image->range_.contains(address)) continue;
+    ++image->holds_[static_cast<int>(holder)];
+    return image;
+  }
+  return nullptr;
+}
+
+void CodeImage::release(Holder holder) noexcept {
+  {
+    OpenImages& images = open_images();
+    const std::lock_guard lock(images.mutex);
+    --holds_[static_cast<int>(holder)];
+    if (std::ranges::any_of(holds_, [](std::size_t holds) { return holds > 0; })) return;
+    std::erase(images.all, this);
+  }
+  dlclose(handle_);
+  delete this;
+}
+
+std::size_t CodeImage::count(std::uint64_t serial, Holder holder) {
+  OpenImages& images = open_images();
+  const std::lock_guard lock(images.mutex);
+  const auto image = std::ranges::find(images.all, serial, &CodeImage::serial_);
+  return image == images.all.end() ? 0 : (*image)->holds_[static_cast<int>(holder)];
+}
+
+SharedObject shared_object_at(const void* address) {
+  // dladdr would also search the symbol table, which takes a hundred times as long.
+  struct Search {
+    const void* address;
+    CodeImage::Range range;
+    const char* path = "";
+  } search{address, {}};
+  dl_iterate_phdr(
+      [](dl_phdr_info* object, std::size_t, void* context) {
+        auto& wanted = *static_cast<Search*>(context);
+        CodeImage::Range range{std::numeric_limits<std::uintptr_t>::max(), 0};
+        for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+          if (segment.p_type != PT_LOAD) continue;
+          range.begin = std::min<std::uintptr_t>(range.begin, object->dlpi_addr + segment.p_vaddr);
+          range.end =
+              std::max<std::uintptr_t>(range.end, object->dlpi_addr + segment.p_vaddr + segment.p_memsz);
+        }
+        if (!range.contains(wanted.address)) return 0;
+        wanted.range = range;
+        wanted.path = object->dlpi_name;
+        return 1;
+      },
+      &search);
+  return {search.range, search.path};
+}
+
+std::string owner_name_at(const void* address) {
+  if (const CodeHold plugin(address, Holder::Loader); plugin.image() != nullptr)
+    return plugin.image()->name();
+  const std::string path = shared_object_at(address).path;
+  return path.empty() ? program_invocation_short_name : path.substr(path.rfind('/') + 1);
+}
+
+}  // namespace opyard::detail

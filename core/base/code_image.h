@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+
+namespace opyard::detail {
+
+/// What can keep a plugin's code mapped.
+enum class Holder : std::uint8_t { Loader, Kernel, Object };
+
+/// A plugin's mapping in memory, which lasts until its last holder lets go. Whatever points into a
+/// plugin's code finds the image by that address, so nobody has to say where their code came from.
+class CodeImage {
+ public:
+  struct Range {
+    std::uintptr_t begin = 0;
+    std::uintptr_t end = 0;
+
+    bool contains(const void* address) const noexcept {
+      const auto value = reinterpret_cast<std::uintptr_t>(address);
+      return begin <= value && value < end;
+    }
+  };
+
+  /// Takes over a `dlopen` handle, and gives its image one Loader hold. If that library has an image
+  /// already, it is that one.
+  static CodeImage* open(void* handle, Range range, const std::string& name);
+
+  /// The image that contains `address`, with one more hold on it; null when that is in no plugin.
+  static CodeImage* hold(const void* address, Holder holder) noexcept;
+  /// The last release closes the library, which runs its static destructors: hold no lock.
+  void release(Holder holder) noexcept;
+
+  /// How many such holds there are on the image with this serial number. 0 once it is closed.
+  static std::size_t count(std::uint64_t serial, Holder holder);
+  std::uint64_t serial() const noexcept { return serial_; }
+  const std::string& name() const noexcept { return name_; }
+
+ private:
+  CodeImage(void* handle, Range range, std::string name, std::uint64_t serial)
+      : handle_(handle), range_(range), name_(std::move(name)), serial_(serial) {}
+
+  void* handle_;
+  Range range_;
+  std::string name_;
+  std::uint64_t serial_;
+  std::size_t holds_[3] = {};  // By Holder.
+};
+
+/// One hold on an image, or on nothing.
+class CodeHold {
+ public:
+  CodeHold() = default;
+  CodeHold(const void* address, Holder holder) noexcept
+      : image_(CodeImage::hold(address, holder)), holder_(holder) {}
+  /// Adopts the hold that `CodeImage::open` gave.
+  explicit CodeHold(CodeImage* opened) noexcept : image_(opened) {}
+  CodeHold(CodeHold&& other) noexcept
+      : image_(std::exchange(other.image_, nullptr)), holder_(other.holder_) {}
+  CodeHold& operator=(CodeHold other) noexcept {
+    std::swap(image_, other.image_);
+    std::swap(holder_, other.holder_);
+    return *this;
+  }
+  ~CodeHold() {
+    if (image_ != nullptr) image_->release(holder_);
+  }
+
+  const CodeImage* image() const noexcept { return image_; }
+
+ private:
+  CodeImage* image_ = nullptr;
+  Holder holder_ = Holder::Loader;
+};
+
+/// A program or library, as the dynamic linker mapped it.
+struct SharedObject {
+  CodeImage::Range range;
+  std::string path;  ///< Empty for the program itself, and for an address in none.
+};
+
+SharedObject shared_object_at(const void* address);
+
+/// The file name of the plugin, library or program that contains `address`.
+std::string owner_name_at(const void* address);
+
+}  // namespace opyard::detail

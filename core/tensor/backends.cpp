@@ -1,0 +1,128 @@
+#include "core/tensor/backends.h"
+
+#include <array>
+#include <cstring>
+#include <memory>
+#include <mutex>
+
+#include <opyard/keys/key.h>
+
+#include "core/base/fail.h"
+
+namespace opyard {
+namespace detail {
+namespace {
+
+struct DeviceTypes {
+  struct Entry {
+    Ref<Backend> backend;
+    Ref<Allocator> allocator;
+  };
+
+  Entry& operator[](DeviceType type) {
+    const auto index = static_cast<std::size_t>(type);
+    if (index >= entries.size()) fail<ArgumentError>("there is no device type {}", index);
+    return entries[index];
+  }
+
+  std::mutex mutex;
+  std::array<Entry, max_backends> entries;
+};
+
+/// Never destroyed: tensors may be made during exit.
+DeviceTypes& device_types() {
+  static auto* const types = new DeviceTypes;
+  return *types;
+}
+
+bool is_built_in(Device device) { return device.is_cpu() || device.type() == DeviceType::Meta; }
+
+}  // namespace
+
+constinit std::atomic<bool> cpu_allocator_is_set{false};
+
+Ref<Backend> exchange_backend(DeviceType type, Ref<Backend> backend) {
+  DeviceTypes& types = device_types();
+  const std::lock_guard lock(types.mutex);
+  return std::exchange(types[type].backend, std::move(backend));
+}
+
+Ref<Backend> backend_of(Device device) {
+  DeviceTypes& types = device_types();
+  const std::lock_guard lock(types.mutex);
+  if (const auto& backend = types[device.type()].backend) return backend;
+  fail<Error>("the device '{}' has no back end. Load the plugin that supplies it.", device.to_string());
+}
+
+Ref<Allocator> allocator_of(Device device) {
+  {
+    DeviceTypes& types = device_types();
+    const std::lock_guard lock(types.mutex);
+    const auto& allocator = types[device.type()].allocator;
+    if (allocator || is_built_in(device)) return allocator;
+  }
+  return backend_of(device);
+}
+
+Device resolve_device(Device device) {
+  if (is_built_in(device) || device.index() >= 0) return device;
+  DeviceTypes& types = device_types();
+  std::unique_lock lock(types.mutex);
+  const Ref<Backend> backend = types[device.type()].backend;
+  lock.unlock();
+  return {device.type(), backend ? backend->current_device() : 0};
+}
+
+void copy_bytes(void* to, Device to_device, const void* from, Device from_device, std::size_t bytes) {
+  if (bytes == 0 || to_device.type() == DeviceType::Meta) return;
+  if (from_device.type() == DeviceType::Meta) fail<ArgumentError>("a Meta tensor has no data to copy");
+  if (to_device.is_cpu() && from_device.is_cpu()) {
+    std::memmove(to, from, bytes);
+  } else if (to_device.is_cpu() || from_device.is_cpu() || to_device.type() == from_device.type()) {
+    backend_of(to_device.is_cpu() ? from_device : to_device)->copy(to, to_device, from, from_device, bytes);
+  } else {
+    const auto staged = std::make_unique_for_overwrite<std::byte[]>(bytes);
+    backend_of(from_device)->copy(staged.get(), {}, from, from_device, bytes);
+    backend_of(to_device)->copy(to, to_device, staged.get(), {}, bytes);
+  }
+}
+
+}  // namespace detail
+
+Allocator::~Allocator() = default;
+Backend::~Backend() = default;
+
+int Backend::current_device() { return 0; }
+
+void Backend::select_device(int index) {
+  if (index != 0) detail::fail<ArgumentError>("this back end has only device 0, not device {}", index);
+}
+
+Ref<Allocator> set_allocator(DeviceType type, Ref<Allocator> allocator) {
+  detail::DeviceTypes& types = detail::device_types();
+  const std::lock_guard lock(types.mutex);
+  if (type == DeviceType::CPU) {
+    detail::cpu_allocator_is_set.store(static_cast<bool>(allocator), std::memory_order_relaxed);
+  }
+  return std::exchange(types[type].allocator, std::move(allocator));
+}
+
+DeviceGuard::DeviceGuard(Device device) {
+  if (device.index() < 0) return;
+  Ref<Backend> backend = detail::backend_of(device);
+  previous_ = backend->current_device();
+  if (previous_ == device.index()) return;
+  backend->select_device(device.index());
+  backend_ = std::move(backend);
+}
+
+DeviceGuard::~DeviceGuard() {
+  if (!backend_) return;
+  try {
+    backend_->select_device(previous_);
+  } catch (...) {  // NOLINT(bugprone-empty-catch)
+    // The device was current a moment ago. If it has failed since, its next use reports that.
+  }
+}
+
+}  // namespace opyard

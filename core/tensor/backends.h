@@ -1,0 +1,29 @@
+#pragma once
+
+// The Backend and Allocator of each device type. All of this is thread-safe.
+
+#include <atomic>
+
+#include <opyard/tensor/backend.h>
+
+namespace opyard::detail {
+
+/// Whether `set_allocator` is in force for the CPU. Relaxed: it only says whether to take the lock and look.
+extern constinit std::atomic<bool> cpu_allocator_is_set;
+
+/// Returns the previous one, so that the caller chooses where its destructor runs.
+Ref<Backend> exchange_backend(DeviceType type, Ref<Backend> backend);
+
+/// Throws Error if no plugin supplies it. CPU and Meta have none.
+Ref<Backend> backend_of(Device device);
+
+/// Null means the built-in memory of CPU or Meta. Throws like `backend_of`.
+Ref<Allocator> allocator_of(Device device);
+
+/// With its index, where the back end has several devices.
+Device resolve_device(Device device);
+
+/// Between any two devices. Back ends that differ meet on the CPU.
+void copy_bytes(void* to, Device to_device, const void* from, Device from_device, std::size_t bytes);
+
+}  // namespace opyard::detail

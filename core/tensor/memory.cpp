@@ -1,0 +1,234 @@
+#include <opyard/tensor/memory.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <new>
+
+#include "core/base/fail.h"
+#include "core/tensor/attachment.h"
+#include "core/tensor/backends.h"
+#include "core/tensor/shape.h"
+
+namespace opyard {
+namespace detail {
+namespace {
+
+/// Up to here the whole allocation stays within malloc's per-thread cache.
+constexpr std::size_t max_inline_bytes = 512;
+constexpr std::align_val_t heap_alignment{64};
+
+/// The one allocation of a new tensor. Small data follows it.
+struct alignas(16) Block {
+  StorageImpl storage;
+  TensorImpl tensor;
+};
+
+/// Data for a storage, and the means to free it.
+struct Buffer {
+  void* data = nullptr;
+  bool on_heap = false;
+  Ref<Allocator> allocator;
+};
+
+Buffer allocate_buffer(std::size_t bytes, Device device, Ref<Allocator> allocator) {
+  if (bytes == 0 || (!allocator && !device.is_cpu())) return {nullptr, false, std::move(allocator)};
+  void* data =
+      allocator ? allocator->allocate(bytes, device) : operator new(bytes, heap_alignment, std::nothrow);
+  if (data == nullptr)
+    fail<Error>("out of memory: could not allocate {} bytes on {}", bytes, device.to_string());
+  return {data, !allocator, std::move(allocator)};
+}
+
+void free_data(StorageImpl& storage) noexcept {
+  if (storage.owns_heap_data) {
+    operator delete(storage.data, heap_alignment);
+  } else if (storage.allocator && storage.data != nullptr) {
+    storage.allocator->deallocate(storage.data, storage.bytes, storage.device);
+  }
+}
+
+void give_data(StorageImpl& storage, Buffer buffer, std::size_t bytes) noexcept {
+  storage.data = buffer.data;
+  storage.bytes = bytes;
+  storage.owns_heap_data = buffer.on_heap;
+  storage.allocator = std::move(buffer.allocator);
+}
+
+/// Leaves the tensor as it was if this throws. `sizes` may be the tensor's own.
+[[gnu::always_inline]] inline void set_sizes(TensorImpl& tensor, IntList sizes, const Extent& extent) {
+  std::int64_t* const old = tensor.dims;
+  std::int64_t* const dims =
+      sizes.size() > TensorImpl::inline_dims ? new std::int64_t[2 * sizes.size()] : tensor.local_dims;
+  for (std::size_t i = 0; i < sizes.size(); ++i) dims[i] = sizes[i];
+  if (old != tensor.local_dims) delete[] old;
+  tensor.dims = dims;
+  tensor.ndim = static_cast<std::uint8_t>(sizes.size());
+  tensor.numel = extent.numel;
+  tensor.contiguous = extent.contiguous;
+}
+
+void set_strides(TensorImpl& tensor, IntList strides) noexcept {
+  std::int64_t* const target = tensor.dims + strides.size();
+  for (std::size_t i = 0; i < strides.size(); ++i) target[i] = strides[i];
+}
+
+void set_contiguous_strides(TensorImpl& tensor) noexcept {
+  const std::size_t ndim = tensor.ndim;
+  std::int64_t stride = 1;
+  for (std::size_t i = ndim; i-- > 0;) {
+    tensor.dims[ndim + i] = stride;
+    stride *= std::max<std::int64_t>(tensor.dims[i], 1);
+  }
+}
+
+/// A tensor with its sizes, and a storage that has `inline_bytes` of data. The strides are not set.
+[[gnu::always_inline]] inline Tensor new_tensor(IntList sizes, const Extent& extent, ScalarType dtype,
+                                                std::size_t item_size, Device device,
+                                                std::size_t inline_bytes) {
+  auto* block = new (operator new(sizeof(Block) + inline_bytes)) Block;
+  block->storage.device = device;
+  block->storage.bytes = inline_bytes;
+  block->storage.data = inline_bytes == 0 ? nullptr : block + 1;
+  block->tensor.dtype = dtype;
+  block->tensor.item_size = static_cast<std::uint8_t>(item_size);
+  block->tensor.keys = dense_keys(static_cast<unsigned>(device.type()));
+  block->tensor.storage = &block->storage;
+  Tensor tensor = TensorAccess::adopt(&block->tensor);
+  set_sizes(block->tensor, sizes, extent);
+  return tensor;
+}
+
+[[gnu::noinline]] Tensor allocate_apart(IntList sizes, const Extent& extent, ScalarType dtype, Device device,
+                                        std::size_t bytes) {
+  Ref<Allocator> allocator = allocator_of(device);
+  device = resolve_device(device);
+  Tensor tensor = new_tensor(sizes, extent, dtype, element_size(dtype), device, 0);
+  give_data(*TensorAccess::get(tensor)->storage, allocate_buffer(bytes, device, std::move(allocator)), bytes);
+  return tensor;
+}
+
+[[gnu::always_inline]] inline Tensor allocate(IntList sizes, const Extent& extent, ScalarType dtype,
+                                              Device device) {
+  const std::size_t item_size = element_size(dtype);
+  const std::size_t bytes = bytes_needed(0, extent.span, item_size);
+  if (bytes > max_inline_bytes || !device.is_cpu() || cpu_allocator_is_set.load(std::memory_order_relaxed)) {
+    return allocate_apart(sizes, extent, dtype, device, bytes);
+  }
+  return new_tensor(sizes, extent, dtype, item_size, device, bytes);
+}
+
+/// A second tensor over the storage of `source`. `base` is null or an owner of that storage.
+[[gnu::always_inline]] inline Tensor share_storage(const TensorImpl& source, TensorImpl* base, IntList sizes,
+                                                   IntList strides, std::int64_t offset) {
+  const Extent extent = strided_extent(sizes, strides);
+  const std::size_t bytes = bytes_needed(offset, extent.span, source.item_size);
+  if (bytes > source.storage->bytes) [[unlikely]] {
+    fail<ArgumentError>(
+        "a view of shape {} with strides {} at offset {} needs {} bytes, but the storage has {}",
+        to_string(sizes), to_string(strides), offset, bytes, source.storage->bytes);
+  }
+  auto* view = new TensorImpl;
+  view->dtype = source.dtype;
+  view->item_size = source.item_size;
+  view->keys = source.keys & ~layer_bits;
+  view->storage = source.storage;
+  view->base = base;
+  view->offset = offset;
+  (base != nullptr ? base->owners : source.storage->owners).retain();
+  Tensor tensor = TensorAccess::adopt(view);
+  set_sizes(*view, sizes, extent);
+  set_strides(*view, strides);
+  return tensor;
+}
+
+}  // namespace
+
+void destroy(TensorImpl* tensor) noexcept {
+  while (tensor->attachments != nullptr) delete std::exchange(tensor->attachments, tensor->attachments->next);
+  if (tensor->dims != tensor->local_dims) delete[] tensor->dims;
+
+  if (TensorImpl* base = tensor->base) {
+    delete tensor;
+    if (base->owners.release()) destroy(base);
+    return;
+  }
+  // A storage heads its block, so a tensor that lies in there is freed with it.
+  auto* block = reinterpret_cast<Block*>(tensor->storage);
+  if (tensor != &block->tensor) delete tensor;
+  if (!block->storage.owners.release()) return;
+  free_data(block->storage);
+  block->~Block();
+  operator delete(block);
+}
+
+void* Blob::allocate(std::size_t bytes, Device /*device*/) {
+  fail<ArgumentError>("a tensor over memory from from_blob cannot grow to {} bytes", bytes);
+}
+
+void Blob::deallocate(void* /*data*/, std::size_t /*bytes*/, Device /*device*/) noexcept {}
+
+Tensor wrap_blob(void* data, IntList sizes, const BlobOptions& options, Ref<Blob> blob) {
+  const Extent extent = options.strides ? strided_extent(sizes, *options.strides) : contiguous_extent(sizes);
+  const std::size_t item_size = element_size(options.dtype);
+  const std::size_t bytes = bytes_needed(0, extent.span, item_size);
+  if (data == nullptr && bytes > 0) fail<ArgumentError>("from_blob: the data is null, for {} bytes", bytes);
+  if (reinterpret_cast<std::uintptr_t>(data) % item_size != 0) {
+    fail<ArgumentError>("from_blob: the data is not aligned for {}", to_string(options.dtype));
+  }
+  if (static_cast<unsigned>(options.device.type()) >= max_backends) {
+    fail<ArgumentError>("from_blob: there is no {}", options.device.to_string());
+  }
+  Tensor tensor = new_tensor(sizes, extent, options.dtype, item_size, resolve_device(options.device), 0);
+  TensorImpl& impl = *TensorAccess::get(tensor);
+  options.strides ? set_strides(impl, *options.strides) : set_contiguous_strides(impl);
+  give_data(*impl.storage, {data, false, std::move(blob)}, bytes);
+  return tensor;
+}
+
+}  // namespace detail
+
+using detail::TensorAccess;
+
+Tensor make_tensor(IntList sizes, ScalarType dtype, Device device) {
+  Tensor tensor = detail::allocate(sizes, detail::contiguous_extent(sizes), dtype, device);
+  detail::set_contiguous_strides(*TensorAccess::get(tensor));
+  return tensor;
+}
+
+Tensor make_strided_tensor(IntList sizes, IntList strides, ScalarType dtype, Device device) {
+  Tensor tensor = detail::allocate(sizes, detail::strided_extent(sizes, strides), dtype, device);
+  detail::set_strides(*TensorAccess::get(tensor), strides);
+  return tensor;
+}
+
+Tensor make_view(const Tensor& source, IntList sizes, IntList strides, std::int64_t offset) {
+  detail::TensorImpl& impl = TensorAccess::checked(source);
+  return detail::share_storage(impl, impl.base != nullptr ? impl.base : &impl, sizes, strides, offset);
+}
+
+Tensor make_alias(const Tensor& source) {
+  const detail::TensorImpl& impl = TensorAccess::checked(source);
+  return detail::share_storage(impl, nullptr, source.sizes(), source.strides(), impl.offset);
+}
+
+void resize_tensor(const Tensor& tensor, IntList sizes) {
+  detail::TensorImpl& impl = TensorAccess::checked(tensor);
+  detail::StorageImpl& storage = *impl.storage;
+  const detail::Extent extent = detail::contiguous_extent(sizes);
+  const std::size_t bytes = detail::bytes_needed(impl.offset, extent.span, impl.item_size);
+  if (bytes > storage.bytes) {
+    // A tensor owns the new memory until the copy has succeeded, and then takes the old away.
+    const Tensor spare = make_tensor({0});
+    detail::StorageImpl& other = *TensorAccess::get(spare)->storage;
+    other.device = storage.device;
+    detail::give_data(other, detail::allocate_buffer(bytes, storage.device, storage.allocator), bytes);
+    detail::copy_bytes(other.data, storage.device, storage.data, storage.device, storage.bytes);
+    std::swap(storage.data, other.data);
+    std::swap(storage.bytes, other.bytes);
+    std::swap(storage.owns_heap_data, other.owns_heap_data);
+  }
+  detail::set_sizes(impl, sizes, extent);
+  detail::set_contiguous_strides(impl);
+}
+
+}  // namespace opyard

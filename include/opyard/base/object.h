@@ -1,0 +1,120 @@
+#pragma once
+
+#include <atomic>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+#include <opyard/base/export.h>
+
+namespace opyard {
+
+class Object;
+
+namespace detail {
+
+/// A thread-safe count of owners, starting at one.
+class RefCount {
+ public:
+  // Relaxed: the new owner was handed the object by one that still holds it.
+  void retain() const noexcept { count_.fetch_add(1, std::memory_order_relaxed); }
+
+  /// Whether the caller was the last owner.
+  bool release() const noexcept {
+    // A sole owner cannot race with a retain, so it skips the read-modify-write. Acquire and release order
+    // every other owner's last use before the destruction.
+    return count_.load(std::memory_order_acquire) == 1 || count_.fetch_sub(1, std::memory_order_acq_rel) == 1;
+  }
+
+ private:
+  mutable std::atomic<std::uint32_t> count_{1};
+};
+
+class CodeImage;
+
+/// Finishes an object once its most derived constructor has run.
+OPYARD_API void adopt_object(Object& object, std::string_view schema_name) noexcept;
+inline void retain(const Object& object) noexcept;
+OPYARD_API void release(const Object& object) noexcept;
+
+}  // namespace detail
+
+/// The base of reference-counted objects; make them with `make_ref`. While an object lives, the plugin
+/// that defines its class stays mapped.
+///
+/// To pass a class through calls as an opaque type, give it its dotted schema name:
+/// `static constexpr std::string_view schema_name = "demo.Counter";`
+class OPYARD_API Object {
+ public:
+  Object(const Object&) = delete;
+  Object& operator=(const Object&) = delete;
+
+  /// The `schema_name` of its class, or "".
+  std::string_view class_name() const noexcept { return class_name_; }
+
+ protected:
+  Object() = default;
+  virtual ~Object();
+
+ private:
+  friend void detail::adopt_object(Object&, std::string_view) noexcept;
+  friend void detail::retain(const Object&) noexcept;
+  friend void detail::release(const Object&) noexcept;
+
+  detail::RefCount owners_;
+  detail::CodeImage* image_ = nullptr;
+  std::string_view class_name_;
+};
+
+inline void detail::retain(const Object& object) noexcept { object.owners_.retain(); }
+
+/// An owning pointer to an Object. It may be null.
+template <class T>
+class Ref {
+ public:
+  Ref() = default;
+  Ref(std::nullptr_t) noexcept {}
+  /// Shares an object that is already owned.
+  explicit Ref(T* object) noexcept : object_(object) {
+    if (object_ != nullptr) detail::retain(*object_);
+  }
+  Ref(const Ref& other) noexcept : Ref(other.object_) {}
+  Ref(Ref&& other) noexcept : object_(std::exchange(other.object_, nullptr)) {}
+  template <std::derived_from<T> U>
+  Ref(Ref<U> other) noexcept : object_(std::exchange(other.object_, nullptr)) {}
+  Ref& operator=(Ref other) noexcept {
+    std::swap(object_, other.object_);
+    return *this;
+  }
+  ~Ref() {
+    if (object_ != nullptr) detail::release(*object_);
+  }
+
+  T* get() const noexcept { return object_; }
+  T& operator*() const noexcept { return *object_; }
+  T* operator->() const noexcept { return object_; }
+  explicit operator bool() const noexcept { return object_ != nullptr; }
+  bool operator==(const Ref&) const = default;
+
+ private:
+  template <class U>
+  friend class Ref;
+  template <class U, class... Args>
+  friend Ref<U> make_ref(Args&&...);
+
+  T* object_ = nullptr;
+};
+
+template <class T, class... Args>
+Ref<T> make_ref(Args&&... args) {
+  Ref<T> ref;
+  ref.object_ = new T(std::forward<Args>(args)...);
+  std::string_view schema_name;
+  if constexpr (requires { T::schema_name; }) schema_name = T::schema_name;
+  detail::adopt_object(*ref, schema_name);
+  return ref;
+}
+
+}  // namespace opyard

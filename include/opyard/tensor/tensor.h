@@ -1,0 +1,167 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+
+#include <opyard/base/export.h>
+#include <opyard/base/object.h>
+#include <opyard/keys/key.h>
+#include <opyard/tensor/tensor_impl.h>
+
+namespace opyard {
+
+inline constexpr std::size_t max_dims = 64;
+
+/// Borrowed integers: the C++ type of `int[]`. Made from braces, it is good until the end of the statement.
+class IntList : public std::span<const std::int64_t> {
+ public:
+  using span::span;
+  constexpr IntList() = default;
+  constexpr IntList(span values) noexcept : span(values) {}
+  constexpr IntList(std::initializer_list<std::int64_t> values) noexcept
+      : span(values.begin(), values.size()) {}
+
+  friend constexpr bool operator==(IntList a, IntList b) noexcept {
+    if (a.size() != b.size()) return false;
+    for (std::size_t i = 0; i < a.size(); ++i) {
+      if (a[i] != b[i]) return false;
+    }
+    return true;
+  }
+};
+
+/// "[2, 3]"
+OPYARD_API std::string to_string(IntList values);
+
+/// A shared handle to a strided tensor. Copies refer to the same tensor, and `const` protects the handle,
+/// not the data. Threads may share one for reading. On an undefined tensor, accessors throw ArgumentError.
+// may_alias: a boxed value lends out its pointer as a `const Tensor&`, with no count taken.
+class OPYARD_API __attribute__((may_alias)) Tensor {
+ public:
+  /// An undefined tensor.
+  Tensor() = default;
+  Tensor(const Tensor& other) noexcept : impl_(other.impl_) {
+    if (impl_ != nullptr) impl_->owners.retain();
+  }
+  Tensor(Tensor&& other) noexcept : impl_(std::exchange(other.impl_, nullptr)) {}
+  Tensor& operator=(Tensor other) noexcept {
+    std::swap(impl_, other.impl_);
+    return *this;
+  }
+  ~Tensor() {
+    if (impl_ != nullptr && impl_->owners.release()) detail::destroy(impl_);
+  }
+
+  bool defined() const noexcept { return impl_ != nullptr; }
+  /// Whether both handles refer to one tensor.
+  bool is_same(const Tensor& other) const noexcept { return impl_ == other.impl_; }
+
+  ScalarType dtype() const { return impl().dtype; }
+  Device device() const { return impl().storage->device; }
+  std::int64_t dim() const { return impl().ndim; }
+  std::int64_t numel() const { return impl().numel; }
+  IntList sizes() const { return std::span(impl().dims, impl().ndim); }
+  /// In elements, and never negative.
+  IntList strides() const { return std::span(impl().dims + impl().ndim, impl().ndim); }
+  /// A negative `dim` counts from the end.
+  std::int64_t size(std::int64_t dim) const { return sizes()[checked(dim)]; }
+  std::int64_t stride(std::int64_t dim) const { return strides()[checked(dim)]; }
+  /// Whether the elements lie in row-major order with no gaps.
+  bool is_contiguous() const { return impl().contiguous; }
+
+  /// The first element, in the device's memory. Null for Meta.
+  void* raw_data() const {
+    auto* start = static_cast<std::byte*>(impl().storage->data);
+    return start == nullptr || impl_->numel == 0 ? start : start + (impl_->offset * impl_->item_size);
+  }
+  /// Throws ArgumentError unless `T` is the type of the elements.
+  template <class T>
+  T* data() const {
+    if (dtype() != dtype_of<T>) detail::throw_wrong_dtype(dtype(), dtype_of<T>);
+    return static_cast<T*>(raw_data());
+  }
+
+  /// In elements, from the start of the storage.
+  std::int64_t storage_offset() const { return impl().offset; }
+  std::size_t storage_bytes() const { return impl().storage->bytes; }
+  bool shares_storage_with(const Tensor& other) const { return impl().storage == other.impl().storage; }
+  /// Grows whenever a call is about to write to this storage, through any tensor that shares it.
+  // Relaxed: whatever orders the writes themselves between threads orders this too.
+  std::uint64_t version() const { return impl().storage->version.load(std::memory_order_relaxed); }
+  /// The tensor that this one is a view of, which is no view itself. Undefined if this one is none.
+  Tensor base() const;
+
+  /// The keys that it brings to a call.
+  KeySet keys() const { return detail::KeyAccess::set(impl().keys); }
+  /// Adds or removes a layer's key. A layout's key replaces the layout, and Dense returns when it is
+  /// removed. The back end never changes. Not safe while another thread uses the tensor.
+  void set_key(Key key, bool present = true) const;
+
+  /// The state that a layer or layout keeps on this tensor, or null. Views start with none. The keys of
+  /// one functionality, such as AutogradCPU and Autograd, share one attachment.
+  Object* attachment(Key key) const;
+  /// Replaces it, or with null removes it. Not safe while another thread uses the tensor.
+  void set_attachment(Key key, Ref<Object> state) const;
+
+ private:
+  friend struct detail::TensorAccess;
+
+  detail::TensorImpl& impl() const {
+    if (impl_ == nullptr) [[unlikely]]
+      detail::throw_undefined_tensor();
+    return *impl_;
+  }
+  std::size_t checked(std::int64_t dim) const {
+    const std::int64_t ndim = impl().ndim;
+    if (dim < -ndim || dim >= ndim) [[unlikely]]
+      detail::throw_no_such_dim(dim, ndim);
+    return static_cast<std::size_t>(dim < 0 ? dim + ndim : dim);
+  }
+
+  detail::TensorImpl* impl_ = nullptr;
+};
+
+/// Borrowed tensors: the C++ type of `Tensor[]`.
+using TensorList = std::span<const Tensor>;
+
+/// The way between tensors and their representation, for opyard's own use.
+struct detail::TensorAccess {
+  static TensorImpl* get(const Tensor& tensor) noexcept { return tensor.impl_; }
+  static TensorImpl& checked(const Tensor& tensor) { return tensor.impl(); }
+  static TensorImpl* release(Tensor&& tensor) noexcept { return std::exchange(tensor.impl_, nullptr); }
+  static Tensor adopt(TensorImpl* impl) noexcept {
+    Tensor tensor;
+    tensor.impl_ = impl;
+    return tensor;
+  }
+  /// Sees a stored pointer as a handle, for as long as that pointer lives.
+  template <class Pointer>
+  static const Tensor& lend(Pointer* const& impl) noexcept {
+    return reinterpret_cast<const Tensor&>(impl);
+  }
+};
+
+/// A borrowed tensor or none: the C++ type of `Tensor?` that counts no reference.
+class OptionalTensor {
+ public:
+  OptionalTensor() = default;
+  OptionalTensor(std::nullopt_t) noexcept {}
+  OptionalTensor(const Tensor& tensor) noexcept : impl_(detail::TensorAccess::get(tensor)) {}
+  OptionalTensor(const std::optional<Tensor>& tensor) noexcept
+      : impl_(tensor ? detail::TensorAccess::get(*tensor) : nullptr) {}
+
+  explicit operator bool() const noexcept { return impl_ != nullptr; }
+  /// An undefined tensor when there is none.
+  const Tensor& operator*() const noexcept { return detail::TensorAccess::lend(impl_); }
+  const Tensor* operator->() const noexcept { return &**this; }
+
+ private:
+  detail::TensorImpl* impl_ = nullptr;
+};
+
+}  // namespace opyard
