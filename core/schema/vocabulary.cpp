@@ -87,8 +87,8 @@ constexpr auto constants = std::to_array<Constant>({
     {"channels_last_3d", MemoryFormat, 3},
 });
 
-// The index is PyTorch's code. Some dtypes have an older name as well.
-constexpr auto dtype_names = std::to_array<std::array<std::string_view, 2>>({
+// The index is PyTorch's code. Some dtypes have older names as well.
+constexpr auto dtype_names = std::to_array<std::array<std::string_view, 3>>({
     {"uint8"},
     {"int8"},
     {"int16", "short"},
@@ -98,7 +98,7 @@ constexpr auto dtype_names = std::to_array<std::array<std::string_view, 2>>({
     {"float32", "float"},
     {"float64", "double"},
     {"complex32", "chalf"},
-    {"complex64", "cfloat"},
+    {"complex64", "cfloat", "complex"},
     {"complex128", "cdouble"},
     {"bool"},
     {"qint8"},
@@ -119,7 +119,7 @@ constexpr auto dtype_names = std::to_array<std::array<std::string_view, 2>>({
     {"uint16"},
     {"uint32"},
     {"uint64"},
-    {"uint1"},
+    {"uint1", "bit"},
     {"uint2"},
     {"uint3"},
     {"uint4"},
@@ -135,8 +135,8 @@ constexpr auto dtype_names = std::to_array<std::array<std::string_view, 2>>({
     {"int7"},
     {"float8_e8m0fnu"},
     {"float4_e2m1fn_x2"},
+    {"bcomplex32"},
 });
-constexpr Constant complex_dtype{"complex", ScalarType, 9};  // A third name for complex64.
 
 /// Calls `visit(name, code)` for each constant of this kind. An int takes them all, since PyTorch once
 /// declared its enums as ints.
@@ -146,7 +146,6 @@ void for_each_constant(TypeKind kind, Visit visit) {
     if (kind == Int || kind == constant.kind) visit(constant.name, constant.code);
   }
   if (kind != Int && kind != ScalarType) return;
-  visit(complex_dtype.name, complex_dtype.code);
   for (std::size_t code = 0; code < dtype_names.size(); ++code) {
     for (const std::string_view name : dtype_names[code]) {
       if (!name.empty()) visit(name, static_cast<std::uint8_t>(code));
