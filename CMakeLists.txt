@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(opyard VERSION 0.1.0 DESCRIPTION "An operator dispatcher with a runtime registry" LANGUAGES C CXX)
 
 option(OPYARD_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(OPYARD_BUILD_FUZZERS "Link the libFuzzer programs, which needs Clang" OFF)
 option(OPYARD_WERROR "Treat warnings as errors" OFF)
 set(OPYARD_SANITIZE "" CACHE STRING "The value of -fsanitize, such as address,undefined or thread")
 

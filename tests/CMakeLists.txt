@@ -21,3 +21,6 @@ function(opyard_add_test name)
 endfunction()
 
 add_subdirectory(core/base)
+add_subdirectory(core/schema)
+add_subdirectory(fuzz)
+add_subdirectory(tools/dump_registry)

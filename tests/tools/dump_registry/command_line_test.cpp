@@ -1,0 +1,168 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+#include <utility>
+
+#include "sample_snapshot.h"
+#include "support/catch.h"
+#include "support/process.h"
+#include "support/scratch_file.h"
+
+using Words = std::vector<std::string>;
+
+namespace {
+
+ProcessResult dump_registry(Words words, ProcessOptions options = {}) {
+  words.insert(words.begin(), DUMP_REGISTRY);
+  return run_process(std::move(words), std::move(options));
+}
+
+ProcessResult on_sample(Words words, ProcessOptions options = {}) {
+  const ScratchFile file(sample_snapshot);
+  words.insert(words.begin(), {"--snapshot", file.path()});
+  return dump_registry(std::move(words), std::move(options));
+}
+
+/// The start of what a short command writes to a terminal.
+std::string on_terminal(Words environment) {
+  const int master = ::posix_openpt(O_RDWR | O_NOCTTY);
+  REQUIRE((master >= 0 && ::grantpt(master) == 0 && ::unlockpt(master) == 0));
+  const int terminal = ::open(::ptsname(master), O_WRONLY | O_NOCTTY);
+  REQUIRE(terminal >= 0);
+  REQUIRE(on_sample({"addmm"}, {.environment = std::move(environment), .output = terminal}).status == 0);
+  std::array<char, 1024> text{};
+  CHECK(::read(master, text.data(), text.size() - 1) > 0);
+  ::close(terminal);
+  ::close(master);
+  return text.data();
+}
+
+}  // namespace
+
+TEST_CASE("list is the default command") {
+  const ProcessResult result = on_sample({});
+  CHECK(result.status == 0);
+  CHECK(result.err.empty());
+  CHECK(result.out == on_sample({"list", "--format", "text"}).out);
+  check_mentions(result.out, {"Fallbacks", "3 operators"});
+}
+
+TEST_CASE("options and patterns come in any order") {
+  CHECK(on_sample({"--key", "NPU", "[a]dd.Tenso[r]"}).out ==
+        "demo::add.Tensor(Tensor a, Tensor b) -> Tensor\n"
+        "  NPU  boxed  npu_add\n"
+        "\n"
+        "1 operator, 1 kernel (sample 1.0)\n");
+  CHECK(on_sample({"--format=torch", "table", "--key", "CUDA", "add.Tensor", "--key", "NPU"}).out ==
+        "name: demo::add.Tensor\nCUDA: any_add [math kernel]\nNPU: npu_add [kernel]\n\n");
+}
+
+TEST_CASE("the list as JSON is a snapshot with the same tables") {
+  const std::string snapshot = on_sample({"list", "add", "--format", "json"}).out;
+  const ProcessResult result = dump_registry({"table", "--snapshot", "-"}, {.input = snapshot});
+  CHECK(result.status == 0);
+  CHECK(result.out == on_sample({"table", "add"}).out);
+}
+
+TEST_CASE("what is refused gives one line and status 1") {
+  const ProcessResult unmatched = on_sample({"table", "addmn"});
+  CHECK(unmatched.status == 1);
+  CHECK(unmatched.out.empty());
+  CHECK(unmatched.err == "dump_registry: no operator matches 'addmn'. Did you mean addmm?\n");
+
+  const ScratchFile cut(sample_snapshot.substr(0, 100));
+  const ProcessResult truncated = dump_registry({"--snapshot", cut.path()});
+  CHECK(truncated.status == 1);
+  CHECK(truncated.err ==
+        "dump_registry: " + cut.path() + ": the JSON is cut short: it ends after 100 bytes\n");
+
+  const ProcessResult absent = dump_registry({"--snapshot", cut.path() + ".gone"});
+  CHECK(absent.status == 1);
+  CHECK(absent.err == "dump_registry: cannot read " + cut.path() + ".gone: No such file or directory\n");
+}
+
+TEST_CASE("a misspelt command is recognised") {
+  check_mentions(on_sample({"tabel"}).err, {"Did you mean table?"});
+}
+
+TEST_CASE("wrong usage gives status 2") {
+  const std::vector<std::pair<Words, std::string>> mistakes{
+      {{"--colour"}, "unknown option --colour"},
+      {{"-x"}, "unknown option -x"},
+      {{"--key"}, "--key"},
+      {{"--format", "yaml"}, "no format 'yaml'"},
+      {{"--plugin", "libdemo.so"}, "cannot go with --snapshot"},
+      {{"keys", "CPU"}, "no operand"},
+      {{"keys", "--key", "CPU"}, "no --key"},
+      {{"schema"}, "schema needs"},
+  };
+  for (const auto& [words, reason] : mistakes) {
+    const ProcessResult result = on_sample(words);
+    CHECK(result.status == 2);
+    CHECK(result.out.empty());
+    check_mentions(result.err, {reason, "--help"});
+  }
+}
+
+TEST_CASE("help has examples, and there is a version") {
+  const ProcessResult help = dump_registry({"--help"});
+  CHECK(help.status == 0);
+  check_mentions(help.out, {"dump_registry table [PATTERN...]", "--snapshot FILE", "Examples:"});
+  CHECK(dump_registry({"--version"}).out == "dump_registry " OPYARD_VERSION "\n");
+}
+
+TEST_CASE("schemas read the same with CRLF, a byte-order mark, blank lines or no last newline") {
+  for (const char* input : {"f()->int\ng()->()\n", "\357\273\277f()->int\r\n\r\n \t\ng()->()"}) {
+    const ProcessResult result = dump_registry({"schema", "-"}, {.input = input});
+    CHECK(result.status == 0);
+    CHECK(result.out == "f() -> int\ng() -> ()\n");
+  }
+}
+
+TEST_CASE("a line may span the blocks in which input is read") {
+  const std::string long_schema = "f(str s=\"" + std::string(50000, 'a') + "\") -> ()\n";
+  const std::string input = long_schema + long_schema + long_schema;
+  CHECK(dump_registry({"schema", "-"}, {.input = input}).out == input);
+}
+
+TEST_CASE("a bad schema is reported with its line, and the rest are still read") {
+  const ProcessResult text = dump_registry({"schema", "-"}, {.input = "\nf(int) -> ()\ng()->()\n"});
+  CHECK(text.status == 1);
+  CHECK(text.out == "g() -> ()\n");
+  check_mentions(text.err, {"line 2: bad schema at column 6", "\n       ^\n"});
+
+  const ProcessResult json = dump_registry({"schema", "\377", "g()->()", "--format", "json"});
+  CHECK(json.status == 1);
+  CHECK(json.err.empty());
+  CHECK(json.out == R"json({"error": "bad schema at column 1: unexpected byte 0xff\n  ?\n  ^", "column": 1}
+{"name": "g", "text": "g() -> ()", "arguments": [], "returns": []}
+)json");
+}
+
+TEST_CASE("a closed pipe is a quiet end") {
+  std::array<int, 2> ends{};
+  REQUIRE(::pipe(ends.data()) == 0);
+  ::close(ends[0]);
+  const ProcessResult result = on_sample({"table"}, {.output = ends[1]});
+  ::close(ends[1]);
+  CHECK(result.status == 0);
+  CHECK(result.err.empty());
+}
+
+TEST_CASE("a full disk is an error") {
+  const int full = ::open("/dev/full", O_WRONLY);
+  REQUIRE(full >= 0);
+  const ProcessResult result = on_sample({"table"}, {.output = full});
+  ::close(full);
+  CHECK(result.status == 1);
+  check_mentions(result.err, {"cannot write to standard output", "No space left"});
+}
+
+TEST_CASE("only a terminal gets colour, and not under NO_COLOR") {
+  CHECK(on_terminal({"TERM=xterm", "NO_COLOR="}).starts_with("\033[1mother::addmm"));
+  CHECK(on_terminal({"TERM=xterm", "NO_COLOR=1"}).starts_with("other::addmm"));
+  CHECK(on_terminal({"TERM=dumb", "NO_COLOR="}).starts_with("other::addmm"));
+  CHECK(on_sample({"addmm"}, {.environment = {"TERM=xterm", "NO_COLOR="}}).out.starts_with("other::addmm"));
+}
