@@ -5,6 +5,7 @@ option(OPYARD_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(OPYARD_BUILD_FUZZERS "Link the libFuzzer programs, which needs Clang" OFF)
 option(OPYARD_WERROR "Treat warnings as errors" OFF)
 set(OPYARD_SANITIZE "" CACHE STRING "The value of -fsanitize, such as address,undefined or thread")
+set(OPYARD_TEST_TAG "" CACHE STRING "Build and run only the test cases with this Catch2 tag, such as threads")
 
 include(cmake/build_settings.cmake)
 
