@@ -4,10 +4,10 @@
 #include "core/schema/default_parser.h"
 
 #include <algorithm>
-#include <charconv>
 #include <limits>
 
 #include "core/schema/characters.h"
+#include "core/schema/digits.h"
 #include "core/schema/string_literal.h"
 #include "core/schema/vocabulary.h"
 
@@ -35,10 +35,9 @@ Literal parse_value(Tokenizer& tokens, const Type& type);
 /// Converts all of `digits`, which lie within `token`.
 template <class Number, class... Base>
 Number convert(const Tokenizer& tokens, std::string_view token, std::string_view digits, Base... base) {
-  const char* const last = digits.data() + digits.size();
   Number number{};
-  const auto [end, error] = std::from_chars(digits.data(), last, number, base...);
-  if (end != last || error == std::errc::invalid_argument) {
+  const std::errc error = read_digits(digits, number, base...);
+  if (error == std::errc::invalid_argument) {
     if (token.ends_with('j')) tokens.fail(token, "complex defaults are not supported");
     tokens.fail(token, "'{}' is not a number", abridged(token));
   }

@@ -1,9 +1,9 @@
 #include "core/schema/string_literal.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "core/schema/characters.h"
+#include "core/schema/digits.h"
 #include "core/schema/tokenizer.h"
 
 namespace opyard::detail {
@@ -22,10 +22,8 @@ std::size_t read_escape(const Tokenizer& tokens, std::string_view text, std::str
     return 2;
   }
   const std::string_view digits = text.substr(1, octal_digits);
-  const char* const last = digits.data() + digits.size();
   unsigned char byte = 0;
-  const auto [end, error] = std::from_chars(digits.data(), last, byte, 8);
-  if (digits.size() != octal_digits || end != last || error != std::errc{}) {
+  if (digits.size() != octal_digits || read_digits(digits, byte, 8) != std::errc{}) {
     tokens.fail(text,
                 R"(unknown escape. There are \\ \" \' \a \b \f \n \t \v, and octal from \000 to \377.)");
   }

@@ -6,9 +6,9 @@
 #include "core/schema/type_parser.h"
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
+#include "core/schema/digits.h"
 #include "core/schema/limits.h"
 #include "core/schema/vocabulary.h"
 
@@ -90,10 +90,9 @@ int parse_named(Tokenizer& tokens, Type& type, int enclosing) {
 
 std::uint16_t parse_fixed_size(Tokenizer& tokens) {
   const std::string_view digits = tokens.peek().text;
-  const char* const last = digits.data() + digits.size();
   std::uint16_t size = 0;
-  const auto [end, error] = std::from_chars(digits.data(), last, size);
-  if (digits.empty() || end != last) tokens.fail_expected("']' or a list size");
+  const std::errc error = read_digits(digits, size);
+  if (error == std::errc::invalid_argument) tokens.fail_expected("']' or a list size");
   if (error != std::errc{} || size > max_fixed_size) {
     tokens.fail(digits, "the list size {} is over the limit of {}", abridged(digits), max_fixed_size);
   }

@@ -89,7 +89,7 @@ class SchemaGenerator {
     const auto small = static_cast<std::int64_t>(below(3)) - 1;
     if (kind == Int)
       return {.kind = Kind::Int, .integer = one_in(3) ? std::bit_cast<std::int64_t>(random_()) : small};
-    const double any = std::bit_cast<double>(random_());
+    const auto any = std::bit_cast<double>(random_());
     return {.kind = Kind::Float,
             .real = pick<double>({any, static_cast<double>(small), -0.0, 1e16, any * 1e300})};
   }

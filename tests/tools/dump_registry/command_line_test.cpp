@@ -26,12 +26,12 @@ ProcessResult on_sample(Words words, ProcessOptions options = {}) {
 }
 
 /// The start of what a short command writes to a terminal.
-std::string on_terminal(Words environment) {
+std::string on_terminal(const Words& environment) {
   const int master = ::posix_openpt(O_RDWR | O_NOCTTY);
   REQUIRE((master >= 0 && ::grantpt(master) == 0 && ::unlockpt(master) == 0));
   const int terminal = ::open(::ptsname(master), O_WRONLY | O_NOCTTY);
   REQUIRE(terminal >= 0);
-  REQUIRE(on_sample({"addmm"}, {.environment = std::move(environment), .output = terminal}).status == 0);
+  REQUIRE(on_sample({"addmm"}, {.environment = environment, .output = terminal}).status == 0);
   std::array<char, 1024> text{};
   CHECK(::read(master, text.data(), text.size() - 1) > 0);
   ::close(terminal);

@@ -6,12 +6,10 @@
 #include "support/catch.h"
 #include "tools/dump_registry/snapshot_reader.h"
 
-using opyard::LookupError;
-using opyard::Snapshot;
-using Names = std::vector<std::string>;
-using namespace opyard::tools;
-
+namespace opyard::tools {
 namespace {
+
+using Names = std::vector<std::string>;
 
 Names matching(const Names& patterns) {
   Snapshot snapshot = parse_snapshot(sample_snapshot);
@@ -70,3 +68,5 @@ TEST_CASE("in a table, an alias stands for the keys that it covers") {
   CHECK(runtime_keys({}) == std::vector(6, true));
   CHECK_ERROR(LookupError, runtime_keys({"Nowhere"}), "there is no key 'Nowhere'", "'keys' lists them");
 }
+
+}  // namespace opyard::tools

@@ -9,9 +9,7 @@
 #include "tools/dump_registry/snapshot_reader.h"
 #include "tools/dump_registry/snapshot_writer.h"
 
-using opyard::Error;
-using namespace opyard::tools;
-
+namespace opyard::tools {
 namespace {
 
 std::string rewritten(std::string_view json) {
@@ -104,3 +102,5 @@ TEST_CASE("a file over 512 MiB is refused before it is read") {
   std::filesystem::resize_file(file.path(), max_input_bytes + 1);  // Sparse, so it takes no room.
   CHECK_ERROR(Error, load_snapshot(file.path()), file.path(), "limit of 512 MiB");
 }
+
+}  // namespace opyard::tools

@@ -6,9 +6,7 @@
 #include "tools/dump_registry/snapshot_reader.h"
 #include "tools/dump_registry/table_view.h"
 
-using opyard::Snapshot;
-using namespace opyard::tools;
-
+namespace opyard::tools {
 namespace {
 
 Snapshot sample() { return parse_snapshot(sample_snapshot); }
@@ -202,11 +200,13 @@ TEST_CASE("control characters in a snapshot never reach text output") {
 }
 
 TEST_CASE("a schema is one line of JSON") {
-  CHECK(schema_json(opyard::parse_schema("ns::f(Tensor(a!)[] x, *, int[2] k=3) -> DeviceIndex i")) ==
+  CHECK(schema_json(parse_schema("ns::f(Tensor(a!)[] x, *, int[2] k=3) -> DeviceIndex i")) ==
         R"({"name": "ns::f", "text": "ns::f(Tensor(a!)[] x, *, int[2] k=3) -> DeviceIndex i", "arguments": [)"
         R"({"name": "x", "type": "Tensor[]", "writes": true, "kwarg_only": false}, )"
         R"({"name": "k", "type": "int[2]", "writes": false, "kwarg_only": true, "default": [3, 3]}], )"
         R"("returns": [{"name": "i", "type": "int", "writes": false}]})");
-  check_mentions(schema_json(opyard::parse_schema("f(Any[] x=[1, 1.0, -inf, True, None, '\\n\377']) -> ...")),
+  check_mentions(schema_json(parse_schema("f(Any[] x=[1, 1.0, -inf, True, None, '\\n\377']) -> ...")),
                  {R"("default": [1, 1.0, "-inf", true, null, "\n�"])", R"("variadic_returns": true)"});
 }
+
+}  // namespace opyard::tools
