@@ -1,0 +1,104 @@
+"""The rows of the benchmark's table, and the targets that opyard is held to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+System = Literal["opyard", "torch", "tvm_ffi"]
+Quantity = Literal["time", "memory", "rate"]  # In seconds, bytes and calls a second.
+
+TITLES: dict[System, str] = {"opyard": "opyard", "torch": "PyTorch", "tvm_ffi": "tvm-ffi"}
+
+
+class Figure(NamedTuple):
+    """One measured number."""
+
+    case: str
+    system: System = "opyard"
+    quantity: Quantity = "time"
+
+
+@dataclass(frozen=True)
+class Target:
+    """A bound on a figure, or on its ratio to another."""
+
+    text: str
+    figure: Figure
+    per: Figure | None = None
+    at_least: float = 0
+    at_most: float = float("inf")
+
+    def value(self, medians: Mapping[Figure, float]) -> float | None:
+        """None when a figure is missing, as for a peer that is not installed."""
+        value = medians.get(self.figure)
+        divisor = medians.get(self.per) if self.per else 1
+        return value / divisor if value is not None and divisor is not None else None
+
+    def is_met_by(self, value: float) -> bool:
+        return self.at_least <= value <= self.at_most
+
+
+@dataclass(frozen=True)
+class Row:
+    case: str
+    title: str
+    targets: tuple[Target, ...] = ()
+    quantity: Quantity = "time"
+
+    def cases(self) -> list[str]:
+        """Its own case, and those that its targets compare it with."""
+        return [self.case, *(target.per.case for target in self.targets if target.per)]
+
+
+def faster(case: str, times: float, peer: System = "torch", peer_case: str | None = None) -> Target:
+    text = f"{times:g}x faster than {TITLES[peer]}" if times > 1 else f"as fast as {TITLES[peer]}"
+    return Target(text, Figure(peer_case or case, peer), per=Figure(case), at_least=times)
+
+
+def within(case: str, times: float, other: str) -> Target:
+    return Target(f"within {times:g}x of {other}", Figure(case), per=Figure(other), at_most=times)
+
+
+def under(case: str, text: str, limit: float, quantity: Quantity = "time") -> Target:
+    return Target(f"under {text}", Figure(case, quantity=quantity), at_most=limit)
+
+
+SCALING = Target(
+    "1.9x one_thread",
+    Figure("two_threads", quantity="rate"),
+    per=Figure("one_thread", quantity="rate"),
+    at_least=1.9,
+)
+
+ROWS = (
+    Row("indirect", "bare indirect call"),
+    Row("unboxed", "unboxed call", (faster("unboxed", 5), within("unboxed", 2.5, "indirect"))),
+    Row("redispatch", "through one redispatching layer", (faster("redispatch", 5),)),
+    Row("boxed", "boxed call, packing included", (faster("boxed", 4), faster("boxed", 1, "tvm_ffi"))),
+    Row("lookup", "look-up by name, then boxed", (faster("lookup", 3),)),
+    Row("fallback", "unboxed through a boxed fallback", (faster("fallback", 4),)),
+    Row("add", "add of one element", (faster("add", 6),)),
+    Row("add_default", "the same, outside inference mode", (faster("add", 6, peer_case="add_default"),)),
+    Row("view", "view", (faster("view", 5),)),
+    Row("view_default", "the same, outside inference mode", (faster("view", 5, peer_case="view_default"),)),
+    Row("one_thread", "calls from one thread", quantity="rate"),
+    Row("two_threads", "calls from two threads", (SCALING,), "rate"),
+    Row("registration", "define, register, remove", (faster("registration", 5),)),
+    Row("operators_10k", "register 10,000 operators"),
+    Row("operators_10k", "their resident memory", quantity="memory"),
+    Row(
+        "operators_100k",
+        "register 100,000 operators",
+        (under("operators_100k", "2 s", 2), within("operators_100k", 10, "operators_10k")),
+    ),
+    Row(
+        "operators_100k",
+        "their resident memory",
+        (under("operators_100k", "200 MB", 200e6, "memory"),),
+        "memory",
+    ),
+    Row("load", "load a one-operator plugin", (under("load", "1 ms", 1e-3),)),
+    Row("backend", "add a back end to 4,000 operators", (under("backend", "20 ms", 20e-3),)),
+    Row("compile", "compile a one-operator plugin", (faster("compile", 4),)),
+    Row("size", "libopyard, stripped", (under("size", "1 MB", 1e6, "memory"),), "memory"),
+)
