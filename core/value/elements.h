@@ -1,0 +1,55 @@
+#pragma once
+
+// Looking inside boxed values, whichever way their lists are stored.
+
+#include <cstddef>
+
+#include <opyard/value/boxing.h>
+
+namespace opyard::detail {
+
+inline bool is_list(ValueView value) { return value.tag() >= Tag::BoolList && value.tag() <= Tag::List; }
+
+/// The number of elements in a list, tuple or dict.
+inline std::size_t element_count(ValueView value) {
+  return value.tag() >= Tag::BoolList ? value.raw().size : 0;
+}
+
+inline ValueView element_at(ValueView container, std::size_t i) {
+  switch (container.tag()) {
+    case Tag::BoolList: return unbox_array<bool>(container)[i];
+    case Tag::IntList: return unbox_array<std::int64_t>(container)[i];
+    case Tag::FloatList: return unbox_array<double>(container)[i];
+    case Tag::TensorList: return unbox_array<Tensor>(container)[i];
+    default: return container.items()[i];
+  }
+}
+
+/// The tag of a list whose elements are of this kind.
+inline opyard_tag list_tag_for(TypeKind element) {
+  switch (element) {
+    case TypeKind::Bool: return OPYARD_BOOL_LIST;
+    case TypeKind::Int: return OPYARD_INT_LIST;
+    case TypeKind::Float: return OPYARD_FLOAT_LIST;
+    case TypeKind::Tensor: return OPYARD_TENSOR_LIST;
+    default: return OPYARD_LIST;
+  }
+}
+
+inline const Object& object_in(ValueView value) {
+  return *static_cast<const Object*>(value.raw().as.pointer);
+}
+
+/// Calls `visit` with every tensor in `value`, at any depth. Those in a TensorList may be undefined.
+template <class Visit>
+void for_each_tensor(const ValueView& value, const Visit& visit) {
+  if (value.tag() == Tag::Tensor) {
+    visit(Boxing<Tensor>::unbox(value));
+  } else if (value.tag() == Tag::TensorList) {
+    for (const Tensor& tensor : unbox_array<Tensor>(value)) visit(tensor);
+  } else {
+    for (const ValueView& item : value.items()) for_each_tensor(item, visit);
+  }
+}
+
+}  // namespace opyard::detail

@@ -1,0 +1,169 @@
+// Owning, comparing and printing boxed values.
+
+#include <opyard/value/containers.h>
+
+#include <cstring>
+#include <new>
+
+#include "core/base/fail.h"
+#include "core/value/elements.h"
+
+namespace opyard {
+namespace detail {
+namespace {
+
+std::size_t element_bytes(std::uint32_t tag) {
+  if (tag >= OPYARD_LIST) return sizeof(opyard_value);
+  return tag == OPYARD_STR || tag == OPYARD_BOOL_LIST ? 1 : sizeof(std::int64_t);
+}
+
+opyard_value allocate_array(std::uint32_t tag, std::size_t capacity) {
+  if (capacity > UINT32_MAX) throw_too_long(capacity);
+  return {tag, 0, {.pointer = capacity == 0 ? nullptr : operator new(capacity * element_bytes(tag))}};
+}
+
+}  // namespace
+
+ContainerBuilder::ContainerBuilder(opyard_tag tag, std::size_t capacity)
+    : container_(Value::adopt(allocate_array(tag, capacity))) {}
+
+void ContainerBuilder::add(Value element) noexcept {
+  opyard_value container = container_.release();
+  const std::size_t bytes = element_bytes(container.tag);
+  void* place = static_cast<std::byte*>(const_cast<void*>(container.as.pointer)) + (container.size++ * bytes);
+  const opyard_value item = element.release();
+  if (container.tag >= OPYARD_LIST) {
+    new (place) ValueView(item);
+  } else if (container.tag == OPYARD_BOOL_LIST) {
+    new (place) bool(item.as.integer != 0);
+  } else {
+    std::memcpy(place, &item.as, bytes);
+  }
+  container_ = Value::adopt(container);
+}
+
+opyard_value clone(opyard_value value) {
+  const ValueView view(value);
+  if (value.tag == OPYARD_TENSOR) {
+    TensorAccess::get(view.tensor())->owners.retain();
+    return value;
+  }
+  if (value.tag == OPYARD_OBJECT) {
+    retain(object_in(view));
+    return value;
+  }
+  if (value.tag < OPYARD_TENSOR_LIST) {
+    opyard_value copy = allocate_array(value.tag, value.size);
+    copy.size = value.size;
+    if (value.size > 0) {
+      std::memcpy(const_cast<void*>(copy.as.pointer), value.as.pointer,
+                  value.size * element_bytes(value.tag));
+    }
+    return copy;
+  }
+  ContainerBuilder copy(static_cast<opyard_tag>(value.tag), value.size);
+  for (std::size_t i = 0; i < value.size; ++i) copy.add(element_at(view, i));
+  return copy.finish().release();
+}
+
+void dispose(opyard_value value) noexcept {
+  void* pointer = const_cast<void*>(value.as.pointer);
+  if (value.tag == OPYARD_TENSOR) {
+    TensorAccess::adopt(static_cast<TensorImpl*>(pointer));
+  } else if (value.tag == OPYARD_OBJECT) {
+    release(*static_cast<const Object*>(pointer));
+  } else {
+    if (value.tag >= OPYARD_TENSOR_LIST) {
+      for (std::size_t i = 0; i < value.size; ++i) Value::adopt(element_at(ValueView(value), i).raw());
+    }
+    operator delete(pointer);
+  }
+}
+
+GeneratorState::~GeneratorState() = default;
+
+void throw_too_long(std::size_t size) {
+  fail<ArgumentError>("a string or list holds at most {} elements, not {}", UINT32_MAX, size);
+}
+
+void throw_not_an_integer(double value) { fail<ArgumentError>("{} does not fit a 64-bit integer", value); }
+
+void throw_wrong_class(ValueView value, std::string_view wanted) {
+  if (value.is_none()) fail<ArgumentError>("expected {}, got None", wanted);
+  fail<ArgumentError>("expected {}, got an object of another C++ class with that name", wanted);
+}
+
+}  // namespace detail
+
+Generator::Generator(std::uint64_t seed) : state_(make_ref<detail::GeneratorState>(seed)) {}
+
+Value Value::of(Tag container, std::span<const ValueView> items) {
+  if (container < Tag::List || (container == Tag::Dict && items.size() % 2 != 0)) {
+    detail::fail<ArgumentError>("Value::of makes a List, a Tuple, or a Dict from keys and values in turn");
+  }
+  return detail::box_array(static_cast<opyard_tag>(container), items.data(), items.size());
+}
+
+bool ValueView::operator==(const ValueView& other) const {
+  if (tag() != other.tag()) return false;
+  if (is_none()) return true;
+  if (tag() == Tag::Float) return to<double>() == other.to<double>();
+  if (tag() == Tag::Str) return to<std::string_view>() == other.to<std::string_view>();
+  if (tag() < Tag::Str) return raw_.as.integer == other.raw_.as.integer;
+  if (raw_.size != other.raw_.size) return false;
+  for (std::size_t i = 0; i < raw_.size; ++i) {
+    if (detail::element_at(*this, i) != detail::element_at(other, i)) return false;
+  }
+  return true;
+}
+
+namespace {
+
+constexpr std::size_t max_printed_elements = 8;
+constexpr std::size_t max_printed_text = 40;
+
+std::string text_to_string(std::string_view text) {
+  if (text.size() <= max_printed_text) return fmt::format("\"{}\"", text);
+  std::size_t cut = max_printed_text;
+  while (cut > 0 && (static_cast<unsigned char>(text[cut]) & 0xC0U) == 0x80U)
+    --cut;  // Not within a character.
+  return fmt::format("\"{}...\"", text.substr(0, cut));
+}
+
+std::string container_to_string(ValueView container) {
+  const bool is_dict = container.tag() == Tag::Dict;
+  const std::string_view brackets = is_dict ? "{}" : container.tag() == Tag::Tuple ? "()" : "[]";
+  std::string text(1, brackets[0]);
+  for (std::size_t i = 0; i < container.raw().size; ++i) {
+    if (i > 0) text += is_dict && i % 2 == 1 ? ": " : ", ";
+    if (i == max_printed_elements) return text + "..." + brackets[1];
+    text += detail::element_at(container, i).to_string();
+  }
+  return text + brackets[1];
+}
+
+}  // namespace
+
+std::string ValueView::to_string() const {
+  switch (tag()) {
+    case Tag::None: return "None";
+    case Tag::Bool: return to<bool>() ? "True" : "False";
+    case Tag::Int: return std::to_string(to<std::int64_t>());
+    case Tag::Float: {
+      const std::string text = fmt::format("{}", to<double>());
+      return text.find_first_not_of("-0123456789") == std::string::npos ? text + ".0" : text;
+    }
+    case Tag::ScalarType: return std::string(opyard::to_string(to<ScalarType>()));
+    case Tag::Layout: return std::string(opyard::to_string(to<Layout>()));
+    case Tag::MemoryFormat: return std::string(opyard::to_string(to<MemoryFormat>()));
+    case Tag::Device: return to<Device>().to_string();
+    case Tag::Tensor:
+      return fmt::format("Tensor({}{}, {})", opyard::to_string(tensor().dtype()),
+                         opyard::to_string(tensor().sizes()), tensor().device().to_string());
+    case Tag::Object: return fmt::format("<{}>", detail::object_in(*this).class_name());
+    case Tag::Str: return text_to_string(to<std::string_view>());
+    default: return container_to_string(*this);
+  }
+}
+
+}  // namespace opyard

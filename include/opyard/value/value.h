@@ -1,0 +1,164 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include <opyard/base/export.h>
+#include <opyard/tensor/tensor.h>
+#include <opyard/value/c_value.h>
+#include <opyard/value/type_spec.h>
+
+namespace opyard {
+
+class Value;
+class ValueView;
+
+/// What a value holds. c_value.h gives the layout of each.
+enum class Tag : std::uint8_t {
+  None = OPYARD_NONE,
+  Bool = OPYARD_BOOL,
+  Int = OPYARD_INT,
+  Float = OPYARD_FLOAT,
+  ScalarType = OPYARD_SCALAR_TYPE,
+  Layout = OPYARD_LAYOUT,
+  MemoryFormat = OPYARD_MEMORY_FORMAT,
+  Device = OPYARD_DEVICE,
+  Tensor = OPYARD_TENSOR,
+  Object = OPYARD_OBJECT,
+  Str = OPYARD_STR,
+  BoolList = OPYARD_BOOL_LIST,
+  IntList = OPYARD_INT_LIST,
+  FloatList = OPYARD_FLOAT_LIST,
+  TensorList = OPYARD_TENSOR_LIST,
+  List = OPYARD_LIST,
+  Tuple = OPYARD_TUPLE,
+  Dict = OPYARD_DICT,
+};
+
+namespace detail {
+
+/// One specialisation for each C++ type that crosses calls: see boxing.h.
+template <class T>
+struct Boxing;
+
+/// Boxes a T, and also what plainly stands for one: an `int`, a string literal, nullopt.
+template <class T>
+struct Boxer;
+
+template <class T>
+using Boxed = decltype(Boxer<T>::box(std::declval<const T&>()));
+
+template <class T>
+concept Boxable = !std::is_base_of_v<ValueView, T> && requires { typename Boxed<T>; };
+
+template <class T>
+concept Borrowable = Boxable<T> && std::same_as<Boxed<T>, ValueView>;
+
+OPYARD_API void check_fits(ValueView value, const TypeSpec& type);
+/// A copy that owns whatever `value` borrows.
+OPYARD_API opyard_value clone(opyard_value value);
+OPYARD_API void dispose(opyard_value value) noexcept;
+
+}  // namespace detail
+
+/// A boxed value that borrows: it is good for as long as what it was made from. Arguments are these, so
+/// passing one neither allocates nor counts a reference.
+class OPYARD_API ValueView {
+ public:
+  /// None. An undefined tensor, a null Ref and an empty optional box as None too.
+  constexpr ValueView() noexcept = default;
+  constexpr explicit ValueView(opyard_value raw) noexcept : raw_(raw) {}
+  /// From any type that needs no storage of its own. The others, such as tuples, make a Value.
+  template <detail::Borrowable T>
+  ValueView(const T& value) : raw_(detail::Boxer<T>::box(value).raw()) {}
+
+  constexpr Tag tag() const noexcept { return static_cast<Tag>(raw_.tag); }
+  constexpr bool is_none() const noexcept { return raw_.tag == OPYARD_NONE; }
+
+  /// As a `T`, exactly: an int is no double. Throws ArgumentError if it is something else.
+  template <class T>
+  T to() const {
+    constexpr const detail::TypeSpec& type = detail::Boxing<T>::type;
+    if (!plainly_is(type.kind)) detail::check_fits(*this, type);
+    return detail::Boxing<T>::unbox(*this);
+  }
+
+  /// Like `to<Tensor>()`, but borrowed from this very object.
+  const Tensor& tensor() const& {
+    if (tag() != Tag::Tensor) detail::check_fits(*this, {TypeKind::Tensor});
+    return detail::TensorAccess::lend(raw_.as.pointer);
+  }
+  const Tensor& tensor() const&& = delete;
+
+  /// The elements of a List or a Tuple, or the keys and values of a Dict in turn. Empty for anything else.
+  std::span<const ValueView> items() const noexcept {
+    return {static_cast<const ValueView*>(tag() >= Tag::List ? raw_.as.pointer : nullptr),
+            tag() >= Tag::List ? raw_.size : 0};
+  }
+
+  /// For messages: `3`, `"text"`, `[1, 2]`, `Tensor(float32[2, 3], cpu)`. Long lists are cut short.
+  std::string to_string() const;
+
+  constexpr const opyard_value& raw() const noexcept { return raw_; }
+
+  /// Lists by their contents; tensors and objects by identity.
+  bool operator==(const ValueView& other) const;
+
+ protected:
+  opyard_value raw_{};
+
+ private:
+  constexpr bool plainly_is(TypeKind kind) const noexcept {
+    return (kind == TypeKind::Tensor && tag() == Tag::Tensor) ||
+           (kind == TypeKind::Int && tag() == Tag::Int) || (kind == TypeKind::Float && tag() == Tag::Float) ||
+           (kind == TypeKind::Bool && tag() == Tag::Bool);
+  }
+};
+
+/// A boxed value that owns. Results are these, and so is an argument that a layer keeps. A copy shares
+/// tensors and objects, and duplicates strings and lists.
+class OPYARD_API Value : public ValueView {
+ public:
+  constexpr Value() noexcept = default;
+  Value(const ValueView& view) : ValueView(view) {
+    if (owns()) raw_ = detail::clone(raw_);
+  }
+  template <detail::Boxable T>
+  Value(const T& value) : Value(detail::Boxer<T>::box(value)) {}
+  Value(Tensor&& tensor) noexcept {
+    raw_.as.pointer = detail::TensorAccess::release(std::move(tensor));
+    raw_.tag = raw_.as.pointer == nullptr ? OPYARD_NONE : OPYARD_TENSOR;
+  }
+  Value(const Value& other) : Value(static_cast<const ValueView&>(other)) {}
+  Value(Value&& other) noexcept : ValueView(other.release()) {}
+  Value& operator=(Value other) noexcept {
+    std::swap(raw_, other.raw_);
+    return *this;
+  }
+  ~Value() {
+    if (owns()) detail::dispose(raw_);
+  }
+
+  /// Copies `items` into a List, a Tuple or a Dict (keys and values in turn).
+  static Value of(Tag container, std::span<const ValueView> items);
+
+  /// To and from an owning C value.
+  opyard_value release() noexcept { return std::exchange(raw_, opyard_value{}); }
+  static Value adopt(opyard_value raw) noexcept {
+    Value value;
+    value.raw_ = raw;
+    return value;
+  }
+
+ private:
+  bool owns() const noexcept { return raw_.tag >= OPYARD_TENSOR; }
+};
+
+static_assert(sizeof(Value) == 16 && std::is_trivially_copyable_v<ValueView>);
+
+}  // namespace opyard
