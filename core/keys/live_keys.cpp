@@ -37,9 +37,9 @@ KeySpace describe(const KeyChoice& choice) {
 
 }  // namespace
 
-LiveKeys::LiveKeys(KeyChoice choice) : choice_(choice), space_(describe(choice)), resolver_(space_) {
-  for (const auto& runtime : space_.keys) keys_.push_back(key(runtime.name));
-  for (const auto& alias : space_.aliases) keys_.push_back(key(alias.name));
+LiveKeys::LiveKeys(KeyChoice choice) : space_(describe(choice)), resolver_(space_) {
+  for (const auto& runtime : space_.keys) keys_.push_back(opyard::key(runtime.name));
+  for (const auto& alias : space_.aliases) keys_.push_back(opyard::key(alias.name));
 }
 
 std::optional<std::size_t> LiveKeys::id(Key key) const noexcept {

@@ -16,26 +16,23 @@ struct KeyChoice {
   std::uint64_t active = built_in_bits;
   /// The back ends and layouts that CompositeExplicitAutograd covers. A key needs both of its bits here.
   std::uint64_t explicit_composites = built_in_bits;
-
-  bool operator==(const KeyChoice&) const = default;
 };
 
 /// opyard's own key space, flattened for the resolver, with the way back from its ids to bits.
 class LiveKeys {
  public:
-  explicit LiveKeys(KeyChoice choice = {});
+  explicit LiveKeys(KeyChoice choice);
 
-  const KeyChoice& choice() const noexcept { return choice_; }
   const KeySpace& space() const noexcept { return space_; }
   const Resolver& resolver() const noexcept { return resolver_; }
 
   /// The id of a key or alias that is in service.
   std::optional<std::size_t> id(Key key) const noexcept;
+  Key key(std::size_t id) const noexcept { return keys_[id]; }
   /// The bits of the runtime key with this id.
   std::uint64_t bits(std::size_t id) const noexcept { return KeyAccess::info(keys_[id])->bits; }
 
  private:
-  KeyChoice choice_;
   std::vector<Key> keys_;  // By id.
   KeySpace space_;
   Resolver resolver_;

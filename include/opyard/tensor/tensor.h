@@ -126,8 +126,15 @@ class OPYARD_API __attribute__((may_alias)) Tensor {
   detail::TensorImpl* impl_ = nullptr;
 };
 
-/// Borrowed tensors: the C++ type of `Tensor[]`.
-using TensorList = std::span<const Tensor>;
+/// Borrowed tensors: the C++ type of `Tensor[]`. Made from braces, it is good until the end of the statement.
+class TensorList : public std::span<const Tensor> {
+ public:
+  using span::span;
+  constexpr TensorList() = default;
+  constexpr TensorList(span tensors) noexcept : span(tensors) {}
+  constexpr TensorList(std::initializer_list<Tensor> tensors) noexcept
+      : span(tensors.begin(), tensors.size()) {}
+};
 
 /// The way between tensors and their representation, for opyard's own use.
 struct detail::TensorAccess {

@@ -1,0 +1,64 @@
+// The parts of a call that look into its tensors: their keys, and their versions.
+
+#include <opyard/dispatcher/call.h>
+
+#include "core/base/fail.h"
+#include "core/dispatcher/boxed_runner.h"
+#include "core/value/elements.h"
+
+namespace opyard::detail {
+
+std::uint64_t nested_keys(ValueView container) noexcept {
+  std::uint64_t keys = 0;
+  for_each_tensor(container, [&](const Tensor& tensor) { keys |= keys_of(tensor); });
+  return keys;
+}
+
+std::uint64_t settle_keys(const Slot& slot, std::span<const ValueView> args) {
+  check_arguments_slowly(slot, args);
+  std::uint64_t keys = 0;
+  const Argument* first = nullptr;  // The first to fix the back end, and its device.
+  Device device;
+  for (std::size_t i = 0; i < args.size(); ++i) {
+    const Argument& argument = slot.argument(i);
+    for_each_tensor(args[i], [&](const Tensor& tensor) {
+      if (!tensor.defined())
+        fail<ArgumentError>("{}: argument '{}' holds an undefined tensor", slot.schema.name, argument.name);
+      keys |= keys_of(tensor);
+      // Any back end's kernel can read a CPU scalar, but it could not write one.
+      if (slot.mixes_devices || (tensor.device().is_cpu() && tensor.dim() == 0 && !argument.type.writes()))
+        return;
+      if (first == nullptr) {
+        first = &argument;
+        device = tensor.device();
+      } else if (tensor.device().type() != device.type()) {
+        fail<ArgumentError>(
+            "{}: argument '{}' is on {}, but argument '{}' is on {}.\n  Move them to one device.",
+            slot.schema.name, first->name, device.to_string(), argument.name, tensor.device().to_string());
+      }
+    });
+  }
+  if (keys == 0) fail<ArgumentError>("{}: its Device argument is of no known type", slot.schema.name);
+  return keys;
+}
+
+std::uint64_t settle_keys(const OperatorSlot& slot, Arguments args) {
+  return settle_keys(slot_of(slot), std::span(args));
+}
+
+void bump_versions(const Slot& slot, std::span<const ValueView> args) noexcept {
+  for (const std::int16_t index : slot.written) {
+    for_each_tensor(args[index], [](const Tensor& tensor) {
+      if (!tensor.defined()) return;
+      // Relaxed, and no read-modify-write: threads that write to one tensor at once are in a race already.
+      std::atomic<std::uint64_t>& version = TensorAccess::get(tensor)->storage->version;
+      version.store(version.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    });
+  }
+}
+
+void bump_versions(const OperatorSlot& slot, Arguments args) noexcept {
+  bump_versions(slot_of(slot), std::span(args));
+}
+
+}  // namespace opyard::detail

@@ -1,0 +1,61 @@
+#include "core/dispatcher/slot.h"
+
+#include <opyard/dispatcher/operator.h>
+
+#include "core/value/type_check.h"
+
+namespace opyard {
+namespace detail {
+namespace {
+
+bool is_written_tensor(const Type& type) { return type.kind == TypeKind::Tensor && type.marked_written; }
+
+/// The argument whose mark a result repeats, as in `f(Tensor(a!) x) -> Tensor(a!)`; -1 unless just one does.
+std::int16_t source_of(const Type& result, const Schema& schema) {
+  if (!is_written_tensor(result)) return -1;
+  std::int16_t source = -1;
+  for (std::size_t i = 0; i < schema.arguments.size(); ++i) {
+    const Type& type = schema.arguments[i].type;
+    if (!is_written_tensor(type) || type.alias.substr(0, type.alias.find(' ')) != result.alias) continue;
+    if (source != -1) return -1;
+    source = static_cast<std::int16_t>(i);
+  }
+  return source;
+}
+
+}  // namespace
+
+Slot::Slot(Schema declared, const Table* initial)
+    : argument_count(static_cast<std::uint16_t>(declared.arguments.size())),
+      result_count(static_cast<std::uint16_t>(declared.variadic_returns ? 1 : declared.returns.size())),
+      schema(std::move(declared)) {
+  for (std::int16_t i = 0; i < argument_count; ++i) {
+    tags.push_back(plain_tags(argument(i).type));
+    if (argument(i).type.writes()) written.push_back(i);
+  }
+  for (std::size_t i = 0; i < result_count; ++i) {
+    tags.push_back(plain_tags(result(i).type));
+    returned_arguments.push_back(source_of(result(i).type, schema));
+  }
+  table.store(initial, std::memory_order_relaxed);  // Nobody can see the slot yet.
+  writes = !written.empty();
+  returned = returned_arguments.data();
+}
+
+const Argument& Slot::argument(std::size_t index) const {
+  static const auto* const variadic = new Argument{"..."};
+  return index < argument_count ? schema.arguments[index] : *variadic;
+}
+
+const Argument& Slot::result(std::size_t index) const {
+  static const auto* const variadic = new Argument{"...", Type{.kind = TypeKind::List, .elements = {Type{}}}};
+  return schema.variadic_returns ? *variadic : schema.returns[index];
+}
+
+}  // namespace detail
+
+std::string_view Operator::name() const noexcept { return schema().name; }
+
+const Schema& Operator::schema() const noexcept { return detail::slot_of(*slot_).schema; }
+
+}  // namespace opyard

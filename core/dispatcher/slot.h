@@ -1,0 +1,35 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <span>
+
+#include <absl/container/inlined_vector.h>
+
+#include <opyard/dispatcher/table.h>
+#include <opyard/schema/schema.h>
+
+namespace opyard::detail {
+
+/// The rest of an OperatorSlot: its schema, and what boxed calls check, worked out once.
+struct Slot : OperatorSlot {
+  Slot(Schema declared, const Table* initial);
+  Slot(const Slot&) = delete;
+  Slot& operator=(const Slot&) = delete;
+
+  const Argument& argument(std::size_t index) const;  ///< An unnamed `Any` for a variadic one.
+  const Argument& result(std::size_t index) const;
+  std::span<const std::uint32_t> result_tags() const { return {tags.data() + argument_count, result_count}; }
+
+  std::uint16_t argument_count;
+  std::uint16_t result_count;
+  std::atomic<bool> mixes_devices{false};
+  absl::InlinedVector<std::uint32_t, 6> tags;  ///< `plain_tags` of each argument, then of each result.
+  absl::InlinedVector<std::int16_t, 4> written;
+  absl::InlinedVector<std::int16_t, 4> returned_arguments;
+  const Schema schema;
+};
+
+inline const Slot& slot_of(const OperatorSlot& slot) { return static_cast<const Slot&>(slot); }
+
+}  // namespace opyard::detail

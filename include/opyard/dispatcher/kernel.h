@@ -1,0 +1,222 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+#include <opyard/base/object.h>
+#include <opyard/dispatcher/boxed_call.h>
+
+namespace opyard {
+
+/// The first parameter of a typed kernel that wraps the next one down: `next(args...)` runs the kernel that
+/// would run if this one were not registered. `R` is what it returns, by value.
+template <class R>
+class Next {
+ public:
+  explicit Next(BoxedCall& call) noexcept : call_(&call) {}
+
+  /// Takes every argument of the schema, and throws ArgumentError for one of the wrong type.
+  template <class... Args>
+  R operator()(const Args&... args) const {
+    return call({ValueView(detail::Boxer<Args>::box(args))...});
+  }
+
+  KeySet keys() const noexcept { return call_->keys(); }
+
+ private:
+  R call(std::initializer_list<ValueView> args) const {
+    call_->call_next(args);
+    const Value results = detail::take_results(*call_, detail::Results<R>::is_tuple);
+    if constexpr (!std::is_void_v<R>) return results.to<R>();
+  }
+
+  BoxedCall* call_;
+};
+
+namespace detail {
+
+template <class F>
+struct Functor final : Object {
+  explicit Functor(F&& callable) : function(std::move(callable)) {}
+  F function;
+};
+
+/// A callable with its type erased. A function is its own state; anything else lives in `owner`.
+struct Callable {
+  void* state = nullptr;
+  Ref<Object> owner;
+
+  Callable() = default;
+  template <class F>
+  explicit Callable(F function) {
+    if constexpr (std::is_pointer_v<F>) {
+      state = reinterpret_cast<void*>(function);
+    } else if constexpr (std::is_empty_v<F> && std::is_trivial_v<F>) {
+      state = shared_instance<F>();
+    } else {
+      const Ref<Functor<F>> functor = make_ref<Functor<F>>(std::move(function));
+      state = &functor->function;
+      owner = functor;
+    }
+  }
+
+  template <class F>
+  static decltype(auto) restore(void* state) noexcept {
+    if constexpr (std::is_pointer_v<F>) {
+      return reinterpret_cast<F>(state);
+    } else {
+      return *static_cast<F*>(state);
+    }
+  }
+
+ private:
+  /// A lambda with no captures needs no allocation: one instance serves all.
+  template <class F>
+  static F* shared_instance() noexcept {
+    static F instance;
+    return &instance;
+  }
+};
+
+/// What the registry keeps of a kernel.
+struct KernelData {
+  UnboxedFunction unboxed = nullptr;
+  BoxedFunction boxed = nullptr;  ///< Null for a fallthrough.
+  Callable callable;
+  const Signature* signature = nullptr;  ///< Null for a kernel that takes any schema.
+};
+
+struct NoContext {};
+
+/// The two entry points of a typed kernel `R F(Context, Args...)`. They only convert and call.
+template <class F, class Context, class R, class... Args>
+struct Adapter {
+  static constexpr bool wraps_next = !std::same_as<Context, NoContext> && !std::same_as<Context, KeySet>;
+
+  template <class Source, class... Forms>
+  static WireResult<R> invoke(void* state, [[maybe_unused]] Source& source, const Forms&... forms) {
+    const auto run = [&](auto&&... args) -> WireResult<R> {
+      if constexpr (std::is_void_v<R>) {
+        Callable::restore<F>(state)(std::forward<decltype(args)>(args)...);
+        return {};
+      } else if constexpr (std::same_as<R, WireResult<R>>) {
+        return Callable::restore<F>(state)(std::forward<decltype(args)>(args)...);
+      } else {
+        return send_results<R>(Callable::restore<F>(state)(std::forward<decltype(args)>(args)...));
+      }
+    };
+    if constexpr (std::same_as<Context, NoContext>) {
+      return run(from_wire<Args>(forms)...);
+    } else {
+      return run(Context(source), from_wire<Args>(forms)...);
+    }
+  }
+
+  static WireResult<R> unboxed(Wire<Args>... args, void* state, KeySet keys) {
+    return invoke(state, keys, args...);
+  }
+
+  static void boxed(void* state, BoxedCall& call) {
+    [[maybe_unused]] const ValueView* args = call.args().data();
+    [[maybe_unused]] const KeySet keys = call.keys();
+    WireResult<R> results = [&]<std::size_t... I>(std::index_sequence<I...>) {
+      if constexpr (wraps_next) {
+        return invoke(state, call, args[I]...);
+      } else {
+        return invoke(state, keys, args[I]...);
+      }
+    }(std::index_sequence_for<Args...>());
+    if constexpr (requires { results.at; }) {
+      for (std::size_t i = 0; i != Results<R>::count; ++i) call.add_result(std::move(results.at[i]));
+    } else {
+      call.add_result(std::move(results));
+    }
+  }
+
+  static void fill(KernelData& kernel) {
+    if constexpr (!wraps_next) kernel.unboxed = reinterpret_cast<UnboxedFunction>(&unboxed);
+    kernel.boxed = &boxed;
+    kernel.signature = &signature_of<R, Args...>;
+  }
+};
+
+template <class F, class R, class... Args>
+struct AdapterFor : Adapter<F, NoContext, R, Args...> {};
+template <class F, class R, class... Args>
+struct AdapterFor<F, R, KeySet, Args...> : Adapter<F, KeySet, R, Args...> {};
+template <class F, class R, class NextResult, class... Args>
+struct AdapterFor<F, R, Next<NextResult>, Args...> : Adapter<F, Next<NextResult>, R, Args...> {};
+template <class F>
+struct AdapterFor<F, void, BoxedCall&> {
+  static void fill(KernelData& kernel) {
+    kernel.boxed = [](void* state, BoxedCall& call) { Callable::restore<F>(state)(call); };
+  }
+};
+
+template <class F, class R, class... Args>
+AdapterFor<F, R, Args...> adapter_for(R (*)(Args...));
+template <class F, class R, class C, class... Args>
+AdapterFor<F, R, Args...> adapter_for(R (C::*)(Args...));
+template <class F, class R, class C, class... Args>
+AdapterFor<F, R, Args...> adapter_for(R (C::*)(Args...) const);
+
+template <class F>
+concept Function = std::is_function_v<std::remove_pointer_t<F>>;
+template <class F>
+concept FunctionObject = requires { &F::operator(); };
+
+}  // namespace detail
+
+/// Anything that can be registered, made from a function or from a lambda without `auto` parameters:
+///   `R(Args...)`           typed, and checked against the schema
+///   `R(KeySet, Args...)`   typed, with the keys to redispatch from
+///   `R(Next<R>, Args...)`  typed, with the next kernel down
+///   `void(BoxedCall&)`     boxed, for any schema
+/// Threads call it concurrently. Its state is destroyed once it is removed and no call is running it.
+class Kernel {
+ public:
+  template <class F>
+    requires detail::Function<F> || detail::FunctionObject<F>
+  Kernel(F function) {
+    data_.callable = detail::Callable(std::move(function));
+    if constexpr (detail::Function<F>) {
+      decltype(detail::adapter_for<F>(function))::fill(data_);
+    } else {
+      decltype(detail::adapter_for<F>(&F::operator()))::fill(data_);
+    }
+  }
+  explicit Kernel(detail::KernelData data) noexcept : data_(std::move(data)) {}
+
+  /// Makes calls pass over its key, at no cost.
+  static Kernel fallthrough() noexcept { return Kernel(detail::KernelData{}); }
+
+ private:
+  friend class Library;
+
+  detail::KernelData data_;
+};
+
+/// A test of a call's arguments, made from a callable `bool(std::span<const ValueView>)`.
+class Predicate {
+ public:
+  /// Always true, at no cost.
+  Predicate() = default;
+  template <class F>
+    requires std::is_invocable_r_v<bool, F&, std::span<const ValueView>>
+  Predicate(F function)
+      : test_([](void* state, std::span<const ValueView> args) -> bool {
+          return detail::Callable::restore<F>(state)(args);
+        }),
+        callable_(std::move(function)) {}
+
+ private:
+  friend class Library;
+
+  bool (*test_)(void* state, std::span<const ValueView> args) = nullptr;
+  detail::Callable callable_;
+};
+
+}  // namespace opyard

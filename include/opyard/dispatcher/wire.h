@@ -1,0 +1,120 @@
+#pragma once
+
+// How arguments and results cross an unboxed call. Each schema type has one wire type, so a caller and a
+// kernel that chose different C++ types for it still meet: a tensor crosses by reference, a bool, int or
+// float as itself, and all else as a 16-byte value in two registers.
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include <opyard/dispatcher/signature.h>
+
+namespace opyard::detail {
+
+template <class T>
+concept Plain = std::same_as<T, std::int64_t> || std::same_as<T, double> || std::same_as<T, bool>;
+
+template <class T>
+using Wire = std::conditional_t<std::same_as<Bare<T>, Tensor>, const Tensor&,
+                                std::conditional_t<Plain<Bare<T>>, Bare<T>, ValueView>>;
+
+/// May return a Value, which then lives to the end of the caller's statement.
+template <class T>
+decltype(auto) to_wire(const T& value) {
+  if constexpr (std::same_as<T, Tensor> || Plain<T>) {
+    return value;
+  } else {
+    return Boxing<T>::box(value);
+  }
+}
+
+/// A `Tensor&` parameter gets a handle of its own, so that assigning to it cannot harm the caller's.
+struct WritableTensor {
+  Tensor tensor;
+  operator Tensor&() noexcept { return tensor; }
+};
+
+/// What to pass for a kernel parameter of type `T`, from its wire form or its boxed form.
+template <class T, class Form>
+decltype(auto) from_wire(const Form& form) {
+  if constexpr (std::same_as<T, Tensor&> || std::same_as<T, Tensor&&>) {
+    return std::conditional_t<std::same_as<T, Tensor&>, WritableTensor, Tensor>{from_wire<Tensor>(form)};
+  } else if constexpr (std::same_as<Form, ValueView>) {
+    return Boxing<Bare<T>>::unbox(form);
+  } else {
+    return form;
+  }
+}
+
+/// Results that do not cross as themselves.
+template <std::size_t N>
+struct Values {
+  Value at[N];
+};
+template <>
+struct Values<0> {
+  static constexpr Value* at = nullptr;
+};
+
+template <class R>
+struct WireResultOf {
+  using type =
+      std::conditional_t<std::same_as<Bare<R>, Tensor> || Plain<Bare<R>>, Bare<R>, Values<Results<R>::count>>;
+};
+template <class R>
+struct WireResultOf<std::tuple<R>> {
+  using type = std::conditional_t<std::same_as<Bare<R>, Tensor> || Plain<Bare<R>>, Bare<R>, Values<1>>;
+};
+
+/// A reference to a written argument crosses as an undefined tensor, which counts no reference. The caller
+/// knows from the schema which argument that is.
+template <class R>
+using WireResult = typename WireResultOf<R>::type;
+
+template <class R, class... Args>
+using WireFunction = WireResult<R> (*)(Wire<Args>..., void* state, KeySet keys);
+
+/// One result, as a `Form`: its wire type, or a Value.
+template <class Form, class R>
+Form send_result(R&& result) {
+  if constexpr (TensorReference<R>) {
+    return {};
+  } else if constexpr (std::same_as<Bare<R>, Tensor> || Plain<Bare<R>>) {
+    return std::forward<R>(result);
+  } else if constexpr (std::same_as<Form, Value>) {
+    return Boxing<Bare<R>>::box(result);
+  } else {
+    return {send_result<Value, R>(std::forward<R>(result))};
+  }
+}
+
+/// All of a kernel's results, in their wire form.
+template <class R>
+WireResult<R> send_results(R&& results) {
+  if constexpr (!Results<R>::is_tuple) {
+    return send_result<WireResult<R>, R>(std::forward<R>(results));
+  } else if constexpr (Results<R>::count == 1) {
+    return send_result<WireResult<R>, std::tuple_element_t<0, R>>(std::get<0>(std::forward<R>(results)));
+  } else {
+    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+      return WireResult<R>{
+          send_result<Value, std::tuple_element_t<I, R>>(std::get<I>(std::forward<R>(results)))...};
+    }(std::make_index_sequence<Results<R>::count>());
+  }
+}
+
+/// Moves a `T` out of a result that is known to fit.
+template <class T>
+T take(Value& result) {
+  if constexpr (std::same_as<T, Tensor>) {
+    return TensorAccess::adopt(static_cast<TensorImpl*>(const_cast<void*>(result.release().as.pointer)));
+  } else {
+    return Boxing<T>::unbox(result);
+  }
+}
+
+}  // namespace opyard::detail
