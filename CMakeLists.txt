@@ -9,9 +9,14 @@ set(OPYARD_SANITIZE "" CACHE STRING "The value of -fsanitize, such as address,un
 set(OPYARD_TEST_TAG "" CACHE STRING "Build and run only the test cases with this Catch2 tag, such as threads")
 
 include(cmake/build_settings.cmake)
+include(cmake/opyard_add_plugin.cmake)
 
 add_subdirectory(core)
 add_subdirectory(tools)
+
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(examples)
+endif()
 
 if(OPYARD_BUILD_TESTS)
   enable_testing()

@@ -13,7 +13,7 @@ target_link_libraries(opyard PRIVATE fmt::fmt absl::flat_hash_map absl::inlined_
 # Calls within the library need no detour through the PLT.
 target_compile_options(opyard PRIVATE -fno-semantic-interposition -fno-plt)
 # nodelete: every thread that has made a call runs this library's code when it exits.
-target_link_options(opyard PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
+target_link_options(opyard PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete LINKER:--as-needed)
 
 target_sources(opyard PRIVATE
   base/code_image.cpp
@@ -30,5 +30,29 @@ target_sources(opyard PRIVATE
   tensor/memory.cpp
   tensor/shape.cpp
   tensor/tensor.cpp
+  value/bind.cpp
+  value/type_check.cpp
+  value/value.cpp
+  dispatcher/boxed_call.cpp
+  dispatcher/call_keys.cpp
+  dispatcher/exceptions.cpp
+  dispatcher/reclaim.cpp
+  dispatcher/signature_check.cpp
+  dispatcher/slot.cpp
+  dispatcher/table_builder.cpp
+  dispatcher/typed_handle.cpp
+  registry/diagnostics.cpp
+  registry/library.cpp
+  registry/lookup.cpp
+  registry/modules.cpp
+  registry/name_index.cpp
+  registry/records.cpp
+  registry/registry.cpp
+  registry/snapshot.cpp
+  registry/tables.cpp
+  registry/validation.cpp
+  plugin/loader.cpp
+  plugin/plugin_file.cpp
+  plugin/shared_library.cpp
 )
 add_subdirectory(schema)

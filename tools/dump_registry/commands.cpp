@@ -4,6 +4,7 @@
 #include <array>
 
 #include <opyard/base/suggest.h>
+#include <opyard/plugin/plugin.h>
 
 #include "core/base/fail.h"
 #include "tools/common/input.h"
@@ -22,8 +23,9 @@ namespace {
 using detail::fail;
 
 Snapshot snapshot_for(const Request& request) {
-  if (!request.snapshot) fail<UsageError>("give --snapshot FILE");
-  return load_snapshot(*request.snapshot);
+  if (request.snapshot) return load_snapshot(*request.snapshot);
+  for (const std::string& plugin : request.plugins) load_plugin(plugin);
+  return take_snapshot();
 }
 
 int run_list(const Request& request) {

@@ -1,0 +1,32 @@
+# opyard_add_plugin(NAME [STATIC] SOURCE...)
+#
+# Builds libNAME.so for load_plugin, such that unloading really unmaps it. A plugin written in C alone gets
+# the headers, and is not linked to libopyard.
+#
+# With STATIC, NAME is for target_link_libraries instead: its registrations are linked into the program,
+# although nothing refers to them and the linker would drop them from an ordinary archive.
+function(opyard_add_plugin name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg STATIC "" "")
+  set(sources ${arg_UNPARSED_ARGUMENTS})
+  if(arg_STATIC)
+    add_library(${name} STATIC ${sources})
+    target_link_libraries(${name} PUBLIC opyard::core)
+    # The same library may not be linked both plainly and whole, so the flags name its file.
+    target_link_options(${name} INTERFACE
+      "LINKER:--push-state,--whole-archive,$<TARGET_FILE:${name}>,--pop-state")
+    set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    return()
+  endif()
+
+  add_library(${name} MODULE ${sources})
+  list(FILTER sources EXCLUDE REGEX "\\.[ch]$")
+  if(sources)
+    target_link_libraries(${name} PRIVATE opyard::core)
+  else()
+    target_include_directories(${name} PRIVATE $<TARGET_PROPERTY:opyard::core,INTERFACE_INCLUDE_DIRECTORIES>)
+  endif()
+  set_target_properties(${name} PROPERTIES
+    C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  # glibc never unmaps a library that has a GNU-unique symbol.
+  target_compile_options(${name} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>)
+endfunction()

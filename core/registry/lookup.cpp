@@ -1,0 +1,132 @@
+#include <opyard/registry/lookup.h>
+
+#include <algorithm>
+
+#include "core/base/fail.h"
+#include "core/registry/diagnostics.h"
+#include "core/registry/modules.h"
+#include "core/registry/registry.h"
+#include "core/value/bind.h"
+
+namespace opyard {
+namespace detail {
+namespace {
+
+constexpr std::string_view default_overload = ".default";
+constexpr std::size_t max_listed_overloads = 7;
+
+const Slot* find_slot(std::string_view name) {
+  const OperatorEntry* op = Registry::instance().names().find(name);
+  return op == nullptr ? nullptr : op->current.load(std::memory_order_acquire);  // Its table came first.
+}
+
+/// A change is published one operator at a time, under the lock. Whoever has seen a part of it and misses
+/// another part waits here for the rest.
+[[gnu::noinline]] const Slot* find_slot_patiently(std::string_view name) {
+  if (name.ends_with(default_overload)) name.remove_suffix(default_overload.size());
+  if (const Slot* slot = find_slot(name)) return slot;
+  const auto lock = Registry::instance().lock();
+  return find_slot(name);
+}
+
+void add_overloads(std::string_view base, std::vector<Operator>& overloads) {
+  for (const OperatorEntry* op = Registry::instance().names().find(base); op != nullptr;
+       op = op->next_overload) {
+    if (const Slot* slot = op->current) overloads.push_back(OperatorAccess::handle(*slot));
+  }
+}
+
+struct Candidate {
+  Operator op;
+  Binding binding;
+};
+
+/// One line for each candidate.
+template <class Describe>
+std::string list(std::span<const Candidate> candidates, const Describe& describe) {
+  std::string text;
+  for (const Candidate& candidate : candidates.first(std::min(candidates.size(), max_listed_overloads))) {
+    text += "\n  " + describe(candidate);
+  }
+  if (candidates.size() > max_listed_overloads)
+    text += fmt::format(" (and {} more)", candidates.size() - max_listed_overloads);
+  return text;
+}
+
+[[noreturn]] void throw_no_match(std::string_view name, std::span<const Candidate> candidates) {
+  const Candidate& first = candidates.front();
+  if (candidates.size() == 1) {
+    fail<ArgumentError>("{}: {}\n  Its schema: {}", first.op.name(), first.binding.fault,
+                        first.op.schema().to_string());
+  }
+  fail<ArgumentError>("no overload of {} takes these arguments.{}", name,
+                      list(candidates, [](const Candidate& candidate) {
+                        return fmt::format("{}: {}", candidate.op.name(), candidate.binding.fault);
+                      }));
+}
+
+}  // namespace
+
+BoundCall bind_call(std::string_view name, std::span<const ValueView> args, std::span<const Keyword> keywords,
+                    Conversion extra) {
+  absl::InlinedVector<Candidate, 2> candidates;
+  for (const Operator op : find_overloads(name))
+    candidates.push_back({op, bind(op.schema(), args, keywords, extra)});
+  if (candidates.empty()) throw_no_such_operator(name);
+
+  const auto rank = [&](const Candidate& candidate) {
+    return std::tuple(!candidate.binding.fault.empty(), candidate.binding.cost, candidate.op.name() != name);
+  };
+  Candidate& best = *std::ranges::min_element(candidates, {}, rank);
+  if (!best.binding.fault.empty()) throw_no_match(name, candidates);
+  if (const auto best_rank = rank(best); std::ranges::count(candidates, best_rank, rank) > 1) {
+    const auto losers = std::ranges::remove_if(
+        candidates, [&](const Candidate& candidate) { return rank(candidate) != best_rank; });
+    fail<ArgumentError>("these arguments fit several overloads of {} equally well. Name one of them:{}", name,
+                        list({candidates.begin(), losers.begin()},
+                             [](const Candidate& tied) { return tied.op.schema().to_string(); }));
+  }
+  return {best.op, std::move(best.binding.values), std::move(best.binding.converted)};
+}
+
+std::vector<Value> BoundCall::run() const {
+  std::vector<Value> results(slot_of(OperatorAccess::slot(op)).result_count);
+  op.call_boxed(args, results);
+  return results;
+}
+
+}  // namespace detail
+
+Operator find_operator(std::string_view name) {
+  detail::run_linked_blocks();
+  const detail::Slot* slot = detail::find_slot(name);
+  if (slot == nullptr) [[unlikely]]
+    slot = detail::find_slot_patiently(name);
+  if (slot == nullptr) [[unlikely]]
+    detail::throw_no_such_operator(name);
+  return detail::OperatorAccess::handle(*slot);
+}
+
+std::vector<Operator> find_overloads(std::string_view name) {
+  detail::run_linked_blocks();
+  std::vector<Operator> overloads;
+  if (name.find('.') != std::string_view::npos) {
+    if (const auto* slot = detail::find_slot_patiently(name))
+      overloads.push_back(detail::OperatorAccess::handle(*slot));
+    return overloads;
+  }
+  detail::add_overloads(name, overloads);
+  if (overloads.empty()) {
+    const auto lock = detail::Registry::instance().lock();  // As in find_slot_patiently.
+    detail::add_overloads(name, overloads);
+  }
+  std::ranges::sort(overloads, {}, &Operator::name);
+  return overloads;
+}
+
+Value call(std::string_view name, std::span<const ValueView> args, std::span<const Keyword> keywords) {
+  std::vector<Value> results = detail::bind_call(name, args, keywords).run();
+  return detail::as_one_value(results, false);
+}
+
+}  // namespace opyard

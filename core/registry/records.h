@@ -1,0 +1,101 @@
+#pragma once
+
+// What the registry remembers of each registration. No call reads any of this but a guarded kernel's.
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include <absl/container/inlined_vector.h>
+
+#include <opyard/dispatcher/kernel.h>
+#include <opyard/tensor/backend.h>
+
+#include "core/base/code_image.h"
+#include "core/dispatcher/slot.h"
+
+namespace opyard::detail {
+
+struct OperatorEntry;
+
+/// The strings are interned, so they outlive the plugin that they came from.
+struct Origin {
+  const std::string* owner = nullptr;
+  const std::string* file = nullptr;
+  int line = 0;
+
+  std::string location() const;  ///< "src/axpy.cpp:14"
+  std::string brief() const;     ///< "libdemo.so, axpy.cpp:14"
+};
+
+/// A copy of `text` that is never freed. Thread-safe.
+const std::string* intern(std::string_view text);
+
+struct DefinitionRecord {
+  Origin origin;
+  OperatorEntry* op = nullptr;
+  Slot* slot = nullptr;
+  bool mixes_devices = false;
+};
+
+/// A kernel, or with no operator a fallback.
+struct KernelRecord {
+  Origin origin;
+  OperatorEntry* op = nullptr;
+  Key key;
+  int priority = 0;
+  std::uint64_t age = 0;  ///< Higher is newer. A reloaded kernel inherits it.
+  std::string name;
+  /// For the entry points, the function, the predicate's entry point and its function. Before the callables,
+  /// so that they are released after them.
+  absl::InlinedVector<CodeHold, 2> holds;
+  KernelData data;
+  bool (*test)(void*, std::span<const ValueView>) = nullptr;
+  Callable predicate;
+  /// What it expects of its operator: the signature that it stated, else the first schema that it met.
+  const Schema* written_for = nullptr;
+  std::unique_ptr<const Schema> stated;
+
+  bool is_fallthrough() const { return data.boxed == nullptr; }
+  /// How many arguments it knows of. Only for one that has met a schema.
+  std::size_t arity() const {
+    return data.signature != nullptr ? data.signature->arguments.size() : written_for->arguments.size();
+  }
+  /// The order in which kernels are tried.
+  static bool comes_first(const KernelRecord* a, const KernelRecord* b) {
+    return a->priority != b->priority ? a->priority > b->priority : a->age > b->age;
+  }
+};
+
+/// A back end, a layout or a layer.
+struct KeyRecord {
+  Origin origin;
+  unsigned bit = 0;
+  bool explicit_composites = false;
+  Ref<Backend> backend;
+};
+
+using Record = std::variant<std::unique_ptr<DefinitionRecord>, std::unique_ptr<KernelRecord>,
+                            std::unique_ptr<KeyRecord>>;
+
+/// All that is known under one name. It is never freed. Only the atomics and the name may be read without
+/// the registry's lock.
+struct OperatorEntry {
+  explicit OperatorEntry(std::string_view full_name) : name(full_name) {}
+
+  const std::string name;
+  std::atomic<Slot*> current{nullptr};
+  std::atomic<OperatorEntry*> next_overload{nullptr};  ///< A list that starts at the name with no overload.
+
+  absl::InlinedVector<Slot*, 1> slots;  ///< One for every schema that it has had.
+  absl::InlinedVector<DefinitionRecord*, 1> definitions;
+  absl::InlinedVector<KernelRecord*, 2> kernels;  ///< At all keys, in the order of `comes_first`.
+  bool touched = false;                           ///< By the change that is being committed.
+};
+
+}  // namespace opyard::detail

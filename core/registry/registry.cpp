@@ -1,0 +1,241 @@
+#include "core/registry/registry.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "core/dispatcher/reclaim.h"
+#include "core/registry/diagnostics.h"
+#include "core/registry/tables.h"
+#include "core/registry/validation.h"
+#include "core/tensor/backends.h"
+
+namespace opyard::detail {
+namespace {
+
+constexpr std::size_t max_failed_loads = 16;
+
+/// Where the slots of operators that are not defined point.
+const Table* removed_table() {
+  static const Table* const table = make_constant_table(&throw_operator_removed, nullptr);
+  return table;
+}
+
+template <class T>
+Garbage as_garbage(std::unique_ptr<T> object, bool urgent) {
+  return {{object.release(), [](void* pointer) { delete static_cast<T*>(pointer); }}, urgent};
+}
+
+template <class List, class T>
+void erase_from(List& list, const T* item) {
+  list.erase(std::remove(list.begin(), list.end(), item), list.end());
+}
+
+template <class List>
+void insert_in_order(List& stack, KernelRecord* kernel) {
+  stack.insert(std::ranges::upper_bound(stack, kernel, KernelRecord::comes_first), kernel);
+}
+
+Slot* slot_for(OperatorEntry& op, Schema schema) {
+  const auto known = std::ranges::find(op.slots, schema, &Slot::schema);
+  return known != op.slots.end() ? *known
+                                 : op.slots.emplace_back(new Slot(std::move(schema), removed_table()));
+}
+
+}  // namespace
+
+/// One change, in three steps under the registry's lock. First the records are linked and unlinked, which
+/// only the registry can see. Then all that can fail is done: checks, and new tables. Last comes publishing.
+class Registry::Commit {
+ public:
+  Commit(Registry& registry, Range removed) : registry_(registry), removed_(removed) {}
+
+  void run(Change& change) {
+    try {
+      relink(change);
+      prepare();
+    } catch (...) {
+      // Linking again needs no memory: the lists have been this long before.
+      for (const auto& addition : change.additions) link(addition.record, false);
+      for (const auto& [key, record] : removed_) link(record, false);
+      for (const auto& [key, record] : removed_) link(record, true);
+      for (OperatorEntry* op : touched_) op->touched = false;
+      throw;
+    }
+    publish(change);
+  }
+
+ private:
+  void touch(OperatorEntry& op) {
+    if (op.touched) return;
+    touched_.push_back(&op);
+    op.touched = true;
+  }
+
+  void link(const Record& record, bool present) {
+    std::visit([&](const auto& pointer) { link(*pointer, present); }, record);
+  }
+  void link(DefinitionRecord& definition, bool present) {
+    if (definition.op == nullptr) return;
+    touch(*definition.op);
+    auto& list = definition.op->definitions;
+    present ? list.push_back(&definition) : erase_from(list, &definition);
+  }
+  void link(KernelRecord& kernel, bool present) {
+    if (kernel.op == nullptr) {
+      reroute_ = true;
+      present ? insert_in_order(registry_.fallbacks_, &kernel) : erase_from(registry_.fallbacks_, &kernel);
+    } else {
+      touch(*kernel.op);
+      present ? insert_in_order(kernel.op->kernels, &kernel) : erase_from(kernel.op->kernels, &kernel);
+    }
+  }
+  void link(KeyRecord& key, bool present) {
+    reroute_ = true;
+    present ? registry_.keys_.push_back(&key) : erase_from(registry_.keys_, &key);
+  }
+
+  void relink(Change& change) {
+    // A kernel that is replaced hands its age to its successor, which so keeps its place in the stack.
+    using Identity = std::tuple<const OperatorEntry*, const KeyInfo*, std::string_view>;
+    const auto identity = [](const KernelRecord& k) {
+      return Identity{k.op, KeyAccess::info(k.key), k.name};
+    };
+    std::multimap<Identity, std::uint64_t> ages;
+    for (const auto& [key, record] : removed_) {
+      link(record, false);
+      const auto* kernel = std::get_if<std::unique_ptr<KernelRecord>>(&record);
+      if (kernel != nullptr && !change.additions.empty()) ages.emplace(identity(**kernel), (*kernel)->age);
+    }
+
+    for (auto& addition : change.additions) {
+      OperatorEntry* op = addition.name.empty() ? nullptr : &registry_.names_.find_or_add(addition.name);
+      if (addition.schema) {
+        auto& definition = *std::get<std::unique_ptr<DefinitionRecord>>(addition.record);
+        definition.slot = slot_for(*op, std::move(*addition.schema));
+        definition.op = op;
+      } else if (const auto* pointer = std::get_if<std::unique_ptr<KernelRecord>>(&addition.record)) {
+        KernelRecord& kernel = **pointer;
+        kernel.op = op;
+        const auto [old, end] = ages.equal_range(identity(kernel));
+        kernel.age = old != end ? ages.extract(old).mapped() : next_id();
+      }
+      link(addition.record, true);
+    }
+  }
+
+  void prepare() {
+    for (const OperatorEntry* op : touched_) validate(*op);
+    if (reroute_) {
+      validate(registry_.keys_);
+      routing_ = make_routing(registry_.keys_, registry_.fallbacks_);
+      for (OperatorEntry& op : registry_.names_.entries()) {
+        if (!op.definitions.empty()) touch(op);
+      }
+    }
+    for (const OperatorEntry* op : touched_) {
+      tables_.push_back(op->definitions.empty()
+                            ? TablePointer(nullptr, nullptr)
+                            : build_table(*op, routing_ ? *routing_ : *registry_.routing_));
+    }
+  }
+
+  void publish(Change& change) {
+    if (routing_) registry_.routing_ = std::move(routing_);
+    for (std::size_t i = 0; i < touched_.size(); ++i) publish(*touched_[i], std::move(tables_[i]));
+    if (reroute_) publish_backends();
+
+    for (auto& [key, record] : removed_) {
+      if (auto* kernel = std::get_if<std::unique_ptr<KernelRecord>>(&record)) {
+        const bool urgent =
+            (*kernel)->data.callable.owner || (*kernel)->predicate.owner || !(*kernel)->holds.empty();
+        retire(as_garbage(std::move(*kernel), urgent));
+      } else if (auto* added_key = std::get_if<std::unique_ptr<KeyRecord>>(&record)) {
+        retire(as_garbage(std::move(*added_key), true));
+      }
+    }
+    registry_.records_.erase(removed_.begin(), removed_.end());
+    for (auto& addition : change.additions) {
+      registry_.records_.emplace_hint(registry_.records_.end(), std::pair(change.owner, addition.id),
+                                      std::move(addition.record));
+    }
+    change.additions.clear();
+  }
+
+  static void publish(OperatorEntry& op, TablePointer table) {
+    Slot* const slot = op.definitions.empty() ? nullptr : op.definitions.front()->slot;
+    if (slot != nullptr) {
+      for (KernelRecord* kernel : op.kernels) {
+        if (kernel->written_for == nullptr) kernel->written_for = &slot->schema;
+      }
+      slot->mixes_devices = op.definitions.front()->mixes_devices;
+      swap_table(*slot, static_cast<const Table*>(table.release()));
+    }
+    if (Slot* old = op.current.exchange(slot); old != nullptr && old != slot)
+      swap_table(*old, removed_table());
+    op.touched = false;
+  }
+
+  static void swap_table(Slot& slot, const Table* table) {
+    const Table* old = slot.table.exchange(table);
+    if (old != removed_table()) retire({own_table(old)});
+  }
+
+  /// The records hold references of their own, so no Backend is destroyed here, under the lock.
+  void publish_backends() const {
+    for (unsigned bit = 0; bit < max_backends; ++bit) {
+      const auto key = std::ranges::find(registry_.keys_, bit, &KeyRecord::bit);
+      exchange_backend(static_cast<DeviceType>(bit),
+                       key == registry_.keys_.end() ? nullptr : (*key)->backend);
+    }
+  }
+
+  Registry& registry_;
+  Range removed_;
+  absl::InlinedVector<OperatorEntry*, 4> touched_;
+  absl::InlinedVector<TablePointer, 4> tables_;  // For each of `touched_`.
+  bool reroute_ = false;                         // A key or a fallback changed, and so may every table.
+  std::unique_ptr<const Routing> routing_;
+};
+
+std::uint64_t next_id() noexcept {
+  static constinit std::atomic<std::uint64_t> last{0};
+  return ++last;
+}
+
+Registry::Registry() : routing_(make_routing({}, {})) {}
+
+Registry::Range Registry::owned_by(std::uint64_t owner, std::optional<std::uint64_t> id) {
+  return {records_.lower_bound({owner, id.value_or(0)}),
+          records_.upper_bound({owner, id.value_or(UINT64_MAX)})};
+}
+
+void Registry::commit(Change& change, std::uint64_t replaced) {
+  {
+    const std::lock_guard lock(mutex_);
+    Commit(*this, owned_by(replaced, {})).run(change);
+  }
+  collect_garbage();
+}
+
+void Registry::remove(std::uint64_t owner, std::optional<std::uint64_t> id) {
+  {
+    Change nothing{owner};
+    const std::lock_guard lock(mutex_);
+    Commit(*this, owned_by(owner, id)).run(nothing);
+  }
+  collect_garbage();
+}
+
+void Registry::note_failure(FailedLoad failure) {
+  forget_failure(failure.path);
+  const std::lock_guard lock(mutex_);
+  if (failed_loads_.size() == max_failed_loads) failed_loads_.erase(failed_loads_.begin());
+  failed_loads_.push_back(std::move(failure));
+}
+
+void Registry::forget_failure(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(failed_loads_, [&](const FailedLoad& failure) { return failure.path == path; });
+}
+
+}  // namespace opyard::detail

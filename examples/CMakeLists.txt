@@ -1,0 +1,8 @@
+# Part of opyard's build, and also a project of its own against an installed opyard.
+cmake_minimum_required(VERSION 3.25)
+project(opyard_examples LANGUAGES C CXX)
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(opyard REQUIRED)
+endif()
+
+opyard_add_plugin(demo custom_operator/axpy.cpp)
