@@ -33,5 +33,6 @@ function(opyard_add_peer folder variable help)
   endif()
 endfunction()
 
+add_subdirectory(opyard)
 opyard_add_peer(torch OPYARD_BENCH_TORCH "A conda environment with PyTorch, or the folder of LibTorch")
 opyard_add_peer(tvm_ffi OPYARD_BENCH_TVM_FFI "A Python environment with apache-tvm-ffi")

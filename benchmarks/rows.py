@@ -73,6 +73,7 @@ SCALING = Target(
 ROWS = (
     Row("indirect", "bare indirect call"),
     Row("unboxed", "unboxed call", (faster("unboxed", 5), within("unboxed", 2.5, "indirect"))),
+    Row("function", "the same, kernel given as a pointer"),
     Row("redispatch", "through one redispatching layer", (faster("redispatch", 5),)),
     Row("boxed", "boxed call, packing included", (faster("boxed", 4), faster("boxed", 1, "tvm_ffi"))),
     Row("lookup", "look-up by name, then boxed", (faster("lookup", 3),)),
@@ -83,6 +84,8 @@ ROWS = (
     Row("view_default", "the same, outside inference mode", (faster("view", 5, peer_case="view_default"),)),
     Row("one_thread", "calls from one thread", quantity="rate"),
     Row("two_threads", "calls from two threads", (SCALING,), "rate"),
+    Row("bare_one_thread", "indirect calls from one thread", quantity="rate"),
+    Row("bare_two_threads", "indirect calls from two threads", quantity="rate"),
     Row("registration", "define, register, remove", (faster("registration", 5),)),
     Row("operators_10k", "register 10,000 operators"),
     Row("operators_10k", "their resident memory", quantity="memory"),

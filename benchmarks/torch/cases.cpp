@@ -35,18 +35,22 @@ c10::OperatorHandle find(const char* name) {
   return result;
 }
 
-void unboxed(State& state) {
-  const Inputs in;
-  const auto op = find("bench::noop").typed<Noop>();
-  bench::time_calls(state, [&](std::int64_t n) { return op.call(in.x, in.y, n); });
-}
-BENCHMARK(unboxed);
-
-void through_layer(State& state, const char* name) {
+void call_unboxed(State& state, const char* name) {
   const Inputs in;
   const auto op = find(name).typed<Noop>();
-  const c10::impl::IncludeDispatchKeyGuard layer(c10::DispatchKey::TESTING_ONLY_GenericMode);
   bench::time_calls(state, [&](std::int64_t n) { return op.call(in.x, in.y, n); });
+}
+
+void unboxed(State& state) { call_unboxed(state, "bench::noop"); }
+BENCHMARK(unboxed);
+
+void function(State& state) { call_unboxed(state, "bench::function"); }
+BENCHMARK(function);
+
+void through_layer(State& state, const char* name) {
+  bench::open_kernels();  // Making the inputs already needs the layer's fallback.
+  const c10::impl::IncludeDispatchKeyGuard layer(c10::DispatchKey::TESTING_ONLY_GenericMode);
+  call_unboxed(state, name);
   bench::require(state, *bench::exported<bool>("layer_ran"), "the layer was passed over");
 }
 

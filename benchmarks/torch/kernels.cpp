@@ -31,12 +31,14 @@ void fallback(const c10::OperatorHandle& op, c10::DispatchKeySet keys, torch::ji
 
 TORCH_LIBRARY(bench, m) {
   m.def("noop(Tensor x, Tensor y, int n) -> int");
+  m.def("function(Tensor x, Tensor y, int n) -> int");
   m.def("layered(Tensor x, Tensor y, int n) -> int");
 }
 
 // TORCH_FN lets PyTorch inline the kernel into its wrapper.
 TORCH_LIBRARY_IMPL(bench, CPU, m) {
   m.impl("noop", TORCH_FN(noop));
+  m.impl("function", noop);
   m.impl("layered", TORCH_FN(noop));
 }
 

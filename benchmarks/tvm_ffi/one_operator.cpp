@@ -1,3 +1,4 @@
+#include <tvm/ffi/container/tensor.h>
 #include <tvm/ffi/function.h>
 
 namespace ffi = tvm::ffi;

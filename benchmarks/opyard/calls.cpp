@@ -1,0 +1,99 @@
+// The read side: what a call costs.
+
+#include <opyard/library.h>
+
+#include "benchmarks/kernels_library.h"
+#include "benchmarks/timing.h"
+
+namespace {
+
+using benchmark::State;
+using opyard::Tensor;
+using Noop = std::int64_t(const Tensor&, const Tensor&, std::int64_t);
+
+struct Inputs {
+  Tensor x = opyard::make_tensor({1});
+  Tensor y = opyard::make_tensor({1});
+};
+
+opyard::Operator find(const char* name) {
+  opyard::load_plugin(KERNELS);
+  return opyard::find_operator(name);
+}
+
+Noop* bare_kernel() {
+  opyard::load_plugin(KERNELS);
+  return bench::exported<Noop>("noop_function");
+}
+
+[[gnu::always_inline]] inline std::int64_t call_boxed(opyard::Operator op, const Inputs& in, std::int64_t n) {
+  const opyard::ValueView args[] = {in.x, in.y, n};
+  opyard::Value results[1];
+  op.call_boxed(args, results);
+  return results[0].to<std::int64_t>();
+}
+
+void indirect(State& state) {
+  const Inputs in;
+  Noop* const function = bare_kernel();
+  bench::time_calls(state, [&](std::int64_t n) { return function(in.x, in.y, n); });
+}
+BENCHMARK(indirect);
+
+void call_unboxed(State& state, const char* name) {
+  const Inputs in;
+  const auto op = find(name).typed<Noop>();
+  bench::time_calls(state, [&](std::int64_t n) { return op(in.x, in.y, n); });
+}
+
+void unboxed(State& state) { call_unboxed(state, "bench::noop"); }
+BENCHMARK(unboxed);
+
+void function(State& state) { call_unboxed(state, "bench::function"); }
+BENCHMARK(function);
+
+void through_layer(State& state, const char* name) {
+  opyard::load_plugin(KERNELS);
+  const opyard::IncludeKeys layer(opyard::key("Bench"));
+  call_unboxed(state, name);
+  bench::require(state, *bench::exported<bool>("layer_ran"), "the layer was passed over");
+}
+
+void redispatch(State& state) { through_layer(state, "bench::layered"); }
+BENCHMARK(redispatch);
+
+void fallback(State& state) { through_layer(state, "bench::noop"); }
+BENCHMARK(fallback);
+
+void boxed(State& state) {
+  const Inputs in;
+  const opyard::Operator op = find("bench::noop");
+  bench::time_calls(state, [&](std::int64_t n) { return call_boxed(op, in, n); });
+}
+BENCHMARK(boxed);
+
+void lookup(State& state) {
+  const Inputs in;
+  const std::string name(find("bench::noop").name());
+  bench::time_calls(state, [&](std::int64_t n) { return call_boxed(opyard::find_operator(name), in, n); });
+}
+BENCHMARK(lookup);
+
+void throughput(State& state) {
+  static const Inputs in;
+  const auto op = find("bench::noop").typed<Noop>();
+  bench::count_calls(state, [&](std::int64_t n) { return op(in.x, in.y, n); });
+}
+BENCHMARK(throughput)->Name("one_thread")->UseRealTime();
+BENCHMARK(throughput)->Name("two_threads")->UseRealTime()->Threads(2);
+
+/// How well the machine itself scales: two virtual CPUs may be one core.
+void bare_throughput(State& state) {
+  static const Inputs in;
+  Noop* const function = bare_kernel();
+  bench::count_calls(state, [&](std::int64_t n) { return function(in.x, in.y, n); });
+}
+BENCHMARK(bare_throughput)->Name("bare_one_thread")->UseRealTime();
+BENCHMARK(bare_throughput)->Name("bare_two_threads")->UseRealTime()->Threads(2);
+
+}  // namespace

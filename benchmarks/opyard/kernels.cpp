@@ -1,0 +1,50 @@
+#include <opyard/library.h>
+
+using opyard::Tensor;
+
+extern "C" {
+/// Lets a case check that its calls went through the layer.
+[[gnu::visibility("default")]] bool layer_ran = false;
+
+[[gnu::visibility("default")]] std::int64_t noop_function(const Tensor&, const Tensor&, std::int64_t n) {
+  return n;
+}
+}
+
+namespace {
+
+using Noop = std::int64_t(const Tensor&, const Tensor&, std::int64_t);
+
+// A lambda lets opyard inline the kernel into its adapter.
+constexpr auto noop = [](const Tensor&, const Tensor&, std::int64_t n) { return n; };
+
+constexpr auto layer = [](opyard::KeySet keys, const Tensor& x, const Tensor& y, std::int64_t n) {
+  static const auto op = opyard::find_operator("bench::layered").typed<Noop>();
+  layer_ran = true;
+  return op.redispatch(keys.below(), x, y, n);
+};
+
+constexpr auto fallback = [](opyard::BoxedCall& call) {
+  layer_ran = true;
+  call.redispatch();
+};
+
+}  // namespace
+
+OPYARD_LIBRARY(bench, m) {
+  m.def("noop(Tensor x, Tensor y, int n) -> int");
+  m.def("function(Tensor x, Tensor y, int n) -> int");
+  m.def("layered(Tensor x, Tensor y, int n) -> int");
+  m.layer("Bench", opyard::above(opyard::key("Tracer")));
+}
+
+OPYARD_LIBRARY_IMPL(bench, CPU, m) {
+  m.impl("noop", noop);
+  m.impl("function", noop_function);
+  m.impl("layered", noop);
+}
+
+OPYARD_LIBRARY_IMPL(bench, Bench, m) {
+  m.impl("layered", layer);
+  m.fallback(fallback);
+}
