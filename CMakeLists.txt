@@ -12,6 +12,7 @@ include(cmake/build_settings.cmake)
 include(cmake/opyard_add_plugin.cmake)
 
 add_subdirectory(core)
+add_subdirectory(kernels)
 add_subdirectory(tools)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -14,4 +14,4 @@ add_library(opyard_views STATIC
 target_link_libraries(opyard_views PUBLIC opyard_tool_common)
 
 add_executable(dump_registry commands.cpp main.cpp)
-target_link_libraries(dump_registry PRIVATE opyard_views)
+target_link_libraries(dump_registry PRIVATE opyard_views opyard::ops)

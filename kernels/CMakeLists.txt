@@ -1,0 +1,54 @@
+find_package(dnnl REQUIRED)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+# Only its header is needed to build: cpu/gemm.cpp loads OpenBLAS when it is first used.
+find_path(OPYARD_CBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas REQUIRED)
+
+# What every back end shares: shape and dtype rules, and the loop planner.
+add_library(opyard_kernel_rules OBJECT
+  common/elementwise_rules.cpp
+  common/loop_plan.cpp
+  common/matrix_rules.cpp
+  common/promotion.cpp
+  common/reduction_rules.cpp
+  common/refuse.cpp
+  common/strides.cpp
+)
+target_include_directories(opyard_kernel_rules PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(opyard_kernel_rules PUBLIC opyard::core fmt::fmt)
+target_compile_options(opyard_kernel_rules PRIVATE -fno-plt)
+
+add_library(opyard_ops SHARED
+  composite/factories.cpp
+  composite/linear.cpp
+  composite/views.cpp
+  cpu/elementwise.cpp
+  cpu/elementwise_loops.cpp
+  cpu/float16_loops.cpp
+  cpu/gemm.cpp
+  cpu/map.cpp
+  cpu/mm.cpp
+  cpu/patch.cpp
+  cpu/sum.cpp
+  cpu/sum_loops.cpp
+  functions.cpp
+  registrations.cpp
+)
+add_library(opyard::ops ALIAS opyard_ops)
+target_include_directories(opyard_ops PRIVATE ${OPYARD_CBLAS_INCLUDE_DIR})
+target_link_libraries(opyard_ops
+  PUBLIC opyard::core
+  PRIVATE $<BUILD_INTERFACE:opyard_kernel_rules> DNNL::dnnl hwy::hwy OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+# A CPU with SSSE3 but no SSE4 is too rare to compile every loop again for.
+target_compile_definitions(opyard_ops PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
+# With no fused multiply-add, an element-wise result has the same bits on every CPU and at every position.
+target_compile_options(opyard_ops PRIVATE -ffp-contract=off -fno-semantic-interposition -fno-plt)
+# nodelete: OpenMP's threads outlive any call, and crash if their library is unmapped.
+target_link_options(opyard_ops PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
+# These are plain loops, which GCC vectorises only when asked.
+set_source_files_properties(composite/factories.cpp cpu/mm.cpp cpu/patch.cpp PROPERTIES
+  COMPILE_OPTIONS -ftree-vectorize)
+
+# A program that calls operators only by name uses no symbol of this library, and --as-needed would drop it.
+target_link_options(opyard_ops INTERFACE LINKER:--push-state,--no-as-needed,$<TARGET_LINKER_FILE:opyard_ops>,--pop-state)

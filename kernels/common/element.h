@@ -1,0 +1,44 @@
+#pragma once
+
+// Single elements: the type that arithmetic on them uses, and conversion between dtypes.
+
+#include <concepts>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include <opyard/tensor/dtype.h>
+
+namespace opyard::kernels {
+
+template <class T>
+concept Half = std::same_as<T, Float16> || std::same_as<T, BFloat16>;
+
+/// The type in which elements of `T` are computed.
+template <class T>
+using Computed = std::conditional_t<Half<T>, float, T>;
+
+constexpr ScalarType computed_dtype(ScalarType dtype) {
+  return dtype == ScalarType::Float16 || dtype == ScalarType::BFloat16 ? ScalarType::Float32 : dtype;
+}
+
+/// Converts as PyTorch does on x86, but is defined for every value: integers wrap, and a float becomes an
+/// integer by truncation to 64 bits, where NaN and whatever does not fit give the lowest value.
+template <class To, class From>
+constexpr To element_cast(From value) {
+  if constexpr (std::same_as<To, From>) {
+    return value;
+  } else if constexpr (Half<From>) {
+    return element_cast<To>(static_cast<float>(value));
+  } else if constexpr (Half<To>) {
+    return To(static_cast<float>(value));
+  } else if constexpr (std::floating_point<From> && std::integral<To> && !std::same_as<To, bool>) {
+    const bool fits = value >= From{-0x1p63} && value < From{0x1p63};
+    return static_cast<To>(fits ? static_cast<std::int64_t>(value)
+                                : std::numeric_limits<std::int64_t>::min());
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+}  // namespace opyard::kernels

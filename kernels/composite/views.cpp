@@ -1,0 +1,75 @@
+#include <opyard/opyard.h>
+#include <opyard/tensor/memory.h>
+
+#include "kernels/common/refuse.h"
+#include "kernels/common/strides.h"
+#include "kernels/composite/composite.h"
+
+namespace opyard::kernels::composite {
+namespace {
+
+[[noreturn, gnu::cold]] void refuse_shape(std::string_view op, std::string_view name, IntList shape,
+                                          const Tensor& self, std::string_view fault) {
+  refuse(op, "'self' has shape {}, with {} elements, and '{}' is {}, {}", to_string(self.sizes()),
+         self.numel(), name, to_string(shape), fault);
+}
+
+/// `shape` with its -1, if it has one, replaced by the size that makes it hold the elements of `self`.
+[[gnu::always_inline]] inline Dims resolve_shape(std::string_view op, std::string_view name, IntList shape,
+                                                 const Tensor& self) {
+  if (shape.size() > max_dims) {
+    refuse(op, "'{}' has {} dimensions, and the limit is {}", name, shape.size(), max_dims);
+  }
+  Dims sizes;
+  std::int64_t* unknown = nullptr;
+  std::int64_t known = 1;
+  for (std::size_t i = 0; i < shape.size(); ++i) {
+    sizes.push_back(shape[i]);
+    if (shape[i] == -1 && unknown == nullptr) {
+      unknown = &sizes[i];
+    } else if (shape[i] < 0) {
+      refuse_shape(op, name, shape, self, "but the only negative size allowed is a single -1");
+    } else if (__builtin_mul_overflow(known, shape[i], &known)) {
+      refuse_shape(op, name, shape, self, "which overflows a 64-bit count");
+    }
+  }
+  if (unknown != nullptr) {
+    if (known == 0) refuse_shape(op, name, shape, self, "where the 0 leaves the -1 undecided");
+    *unknown = self.numel() / known;
+    known *= *unknown;
+  }
+  if (known != self.numel()) refuse_shape(op, name, shape, self, "which cannot hold exactly that many");
+  return sizes;
+}
+
+}  // namespace
+
+Tensor view(const Tensor& self, IntList size) {
+  constexpr std::string_view op = "aten::view";
+  const Dims sizes = resolve_shape(op, "size", size, self);
+  Dims strides;
+  if (!find_view_strides(self, sizes, strides)) {
+    refuse(op, "'self' has shape {} and strides {}, so the 'size' {} needs a copy. Use aten::reshape.",
+           to_string(self.sizes()), to_string(self.strides()), to_string(size));
+  }
+  return make_view(self, sizes, strides, self.storage_offset());
+}
+
+Tensor t(const Tensor& self) {
+  const IntList sizes = self.sizes();
+  const IntList strides = self.strides();
+  if (sizes.size() > 2) {
+    refuse("aten::t", "'self' must have at most 2 dimensions, but has shape {}", to_string(sizes));
+  }
+  if (sizes.size() < 2) return make_view(self, sizes, strides, self.storage_offset());
+  return make_view(self, {sizes[1], sizes[0]}, {strides[1], strides[0]}, self.storage_offset());
+}
+
+Tensor reshape(const Tensor& self, IntList shape) {
+  const Dims sizes = resolve_shape("aten::reshape", "shape", shape, self);
+  Dims strides;
+  if (find_view_strides(self, sizes, strides)) return opyard::view(self, sizes);
+  return opyard::view(opyard::clone(self, MemoryFormat::Contiguous), sizes);
+}
+
+}  // namespace opyard::kernels::composite

@@ -1,0 +1,25 @@
+#pragma once
+
+// The CPU kernels. Each starts with its rule from kernels/common/meta.h, and then fills the result.
+
+#include <optional>
+
+#include <opyard/tensor/tensor.h>
+#include <opyard/value/scalar.h>
+
+namespace opyard::kernels::cpu {
+
+Tensor add(const Tensor& self, const Tensor& other, Scalar alpha);
+Tensor add_scalar(const Tensor& self, Scalar other, Scalar alpha);
+Tensor mul(const Tensor& self, const Tensor& other);
+Tensor mul_scalar(const Tensor& self, Scalar other);
+Tensor relu(const Tensor& self);
+Tensor clone(const Tensor& self, std::optional<MemoryFormat> memory_format);
+
+Tensor sum(const Tensor& self, std::optional<ScalarType> dtype);
+Tensor sum_dims(const Tensor& self, std::optional<IntList> dim, bool keepdim,
+                std::optional<ScalarType> dtype);
+
+Tensor mm(const Tensor& self, const Tensor& mat2);
+
+}  // namespace opyard::kernels::cpu

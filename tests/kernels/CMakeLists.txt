@@ -1,0 +1,24 @@
+find_package(hwy REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+opyard_add_test(kernels_test
+  backends_test.cpp
+  elementwise_test.cpp
+  factories_test.cpp
+  loop_plan_test.cpp
+  matrix_test.cpp
+  samples.cpp
+  sum_test.cpp
+  views_test.cpp
+)
+# The planner is not exported, so its objects are linked in.
+target_link_libraries(kernels_test PRIVATE opyard::ops opyard_kernel_rules hwy::hwy OpenMP::OpenMP_CXX)
+# The references visit every element.
+set_source_files_properties(samples.cpp PROPERTIES COMPILE_OPTIONS -O1)
+
+# Names no symbol of opyard::ops, and is linked as distributions link by default.
+add_executable(start_up_probe start_up_probe.cpp)
+target_link_options(start_up_probe PRIVATE LINKER:--as-needed)
+target_link_libraries(start_up_probe PRIVATE opyard::ops)
+set_target_properties(start_up_probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_test(NAME "kernels_test: operators are linked by name alone, and small calls start no thread" COMMAND start_up_probe)

@@ -1,0 +1,97 @@
+// The operators on back ends other than the CPU: Meta, and one that has memory but no kernels.
+
+#include <cstring>
+#include <functional>
+
+#include <opyard/opyard.h>
+
+#include "kernels/samples.h"
+#include "support/catch.h"
+
+namespace opyard {
+namespace {
+
+using enum ScalarType;
+
+class PlainMemory final : public Backend {
+ public:
+  void* allocate(std::size_t bytes, Device /*device*/) override { return operator new(bytes); }
+  void deallocate(void* data, std::size_t /*bytes*/, Device /*device*/) noexcept override {
+    operator delete(data);
+  }
+  void copy(void* to, Device /*to_device*/, const void* from, Device /*from_device*/,
+            std::size_t bytes) override {
+    std::memcpy(to, from, bytes);
+  }
+};
+
+/// The result's dtype, shape and strides, or the error.
+std::string outcome_on(DeviceType device, const Tensor& input,
+                       const std::function<Tensor(const Tensor&)>& call) {
+  try {
+    const Tensor result = call(copy_to(input, device));
+    CHECK(result.device().type() == device);
+    return std::string(to_string(result.dtype())) + to_string(result.sizes()) + to_string(result.strides());
+  } catch (const ArgumentError& error) {
+    return error.what();
+  }
+}
+
+TEST_CASE("Meta gives the dtype, shape, strides and errors of the CPU") {
+  const std::function<Tensor(const Tensor&)> calls[] = {
+      [](const Tensor& x) { return add(x, t(x), 2); },
+      [](const Tensor& x) { return add(x, 1, 0.5); },
+      [](const Tensor& x) { return mul(ones({}, {.dtype = Float64}), x); },
+      [](const Tensor& x) { return mul(x, 1.5); },
+      [](const Tensor& x) { return relu(x); },
+      [](const Tensor& x) { return clone(x); },
+      [](const Tensor& x) { return view(x, {-1}); },
+      [](const Tensor& x) { return reshape(x, {-1, 1}); },
+      [](const Tensor& x) { return sum(x); },
+      [](const Tensor& x) { return sum(x, {1}, true, Int8); },
+      [](const Tensor& x) { return mm(x, t(x)); },
+      [](const Tensor& x) { return linear(x, x, ones({1}, {.dtype = x.dtype(), .device = x.device()})); },
+  };
+  for (const ScalarType dtype : all_dtypes) {
+    for (const Shape& shape : {Shape{}, Shape{3}, Shape{3, 3}, Shape{2, 5}, Shape{0, 2}, Shape{2, 3, 4}}) {
+      const Tensor input = sample(shape, dtype, Arrangement::ColumnMajor);
+      for (const auto& call : calls) {
+        CAPTURE(to_string(dtype), shape, &call - calls);
+        CHECK(outcome_on(DeviceType::Meta, input, call) == outcome_on(DeviceType::CPU, input, call));
+      }
+    }
+  }
+}
+
+TEST_CASE("Meta tensors take no memory") {
+  const Tensor huge = ones({1LL << 25, 1LL << 25}, {.device = DeviceType::Meta});
+  const Tensor result = relu(linear(huge, huge));
+  CHECK(result.numel() == 1LL << 50);
+  CHECK(result.raw_data() == nullptr);
+}
+
+TEST_CASE("a back end with no kernels has the factories, views and copies") {
+  Library library("plain");
+  library.backend("Plain", make_ref<PlainMemory>());
+  const Device plain("plain");
+  const auto on_cpu = [&](const Tensor& tensor) {
+    CHECK(tensor.device().type() == plain.type());
+    return copy_to(tensor, DeviceType::CPU);
+  };
+
+  check_elements(on_cpu(ones({2, 3}, {.dtype = BFloat16, .device = plain})), Numbers(6, 1));
+  CHECK(shape_of(on_cpu(empty({4, 5}, {.device = plain}))) == Shape{4, 5});
+  const Tensor x = copy_to(tensor_of({0, 1, 2, 3, 4, 5}, {6}), plain);
+  check_elements(on_cpu(reshape(t(view(x, {2, 3})), {6})), {0, 3, 1, 4, 2, 5});
+  CHECK_ERROR(DispatchError, relu(x), "aten::relu", "Plain");
+}
+
+TEST_CASE("linear reaches its parts through the dispatcher") {
+  Library library("aten");
+  library.impl("mm", key("CPU"),
+               [](const Tensor& a, const Tensor& b) { return tensor_of({7}, {a.size(0), b.size(1)}); });
+  check_elements(linear(ones({2, 1, 3}), ones({1, 3}), ones({1})), {8, 8});
+}
+
+}  // namespace
+}  // namespace opyard

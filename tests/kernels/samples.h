@@ -1,0 +1,48 @@
+#pragma once
+
+// Tensors to test with, and plain ways to read them that share no code with the kernels.
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include <opyard/tensor/memory.h>
+
+using Shape = std::vector<std::int64_t>;
+using Numbers = std::vector<double>;
+
+inline constexpr opyard::ScalarType all_dtypes[] = {
+    opyard::ScalarType::Bool,    opyard::ScalarType::UInt8,    opyard::ScalarType::Int8,
+    opyard::ScalarType::Int16,   opyard::ScalarType::Int32,    opyard::ScalarType::Int64,
+    opyard::ScalarType::Float16, opyard::ScalarType::BFloat16, opyard::ScalarType::Float32,
+    opyard::ScalarType::Float64,
+};
+
+/// How a sample lies in memory.
+enum class Arrangement : std::uint8_t { RowMajor, ColumnMajor, WithGaps };
+inline constexpr Arrangement all_arrangements[] = {Arrangement::RowMajor, Arrangement::ColumnMajor,
+                                                   Arrangement::WithGaps};
+
+/// Seeded whole numbers from -100 to 100, which every dtype holds exactly or, if unsigned, wraps.
+opyard::Tensor sample(const Shape& shape, opyard::ScalarType dtype, Arrangement arrangement = {},
+                      unsigned seed = 1);
+
+/// These elements in row-major order, repeated until they fill the shape.
+opyard::Tensor tensor_of(const Numbers& numbers, const Shape& shape,
+                         opyard::ScalarType dtype = opyard::ScalarType::Float32);
+
+/// The elements in row-major order, once broadcast to `shape`.
+Numbers elements(const opyard::Tensor& tensor, opyard::IntList shape);
+Numbers elements(const opyard::Tensor& tensor);
+
+Shape shape_of(const opyard::Tensor& tensor);
+Shape strides_of(const opyard::Tensor& tensor);
+
+/// What an element of `dtype` holds when `number` is stored in it.
+double stored_as(opyard::ScalarType dtype, double number);
+
+/// Checks that `tensor` holds exactly `expected`, once stored in its dtype. NaN equals itself.
+void check_elements(const opyard::Tensor& tensor, const Numbers& expected);
+
+/// Runs `body` once with each instruction set that the kernels are compiled for and that this CPU has.
+void on_every_target(const std::function<void()>& body);
