@@ -3,4 +3,5 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_subdirectory(common)
+add_subdirectory(call_op)
 add_subdirectory(dump_registry)

@@ -1,0 +1,9 @@
+opyard_add_plugin(call_op_test_plugin plugin.cpp)
+set_target_properties(call_op_test_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+opyard_add_test(call_op_test batch_test.cpp command_line_test.cpp npy_test.cpp)
+target_link_libraries(call_op_test PRIVATE opyard_calls)
+target_compile_definitions(call_op_test PRIVATE
+  CALL_OP="$<TARGET_FILE:call_op>"
+  TEST_PLUGIN="$<TARGET_FILE:call_op_test_plugin>")
+add_dependencies(call_op_test call_op call_op_test_plugin)

@@ -1,0 +1,123 @@
+#include <filesystem>
+
+#include "support/catch.h"
+#include "support/process.h"
+#include "support/scratch_file.h"
+
+namespace {
+
+using Words = std::vector<std::string>;
+
+ProcessResult call_op(Words words) {
+  words.insert(words.begin(), {CALL_OP, "--plugin", TEST_PLUGIN});
+  return run_process(std::move(words));
+}
+
+std::string output_of(const Words& words) {
+  const ProcessResult result = call_op(words);
+  CHECK(result.err.empty());
+  CHECK(result.status == 0);
+  return result.out;
+}
+
+void check_failure(const Words& words, int status, std::initializer_list<std::string_view> parts) {
+  const ProcessResult result = call_op(words);
+  CAPTURE(words);
+  CHECK(result.status == status);
+  CHECK(result.out.empty());
+  check_mentions(result.err, parts);
+}
+
+TEST_CASE("nested lists make a tensor of the narrowest kind") {
+  CHECK(output_of({"aten::add", "[[1, 2], [3, 40]]", "[10, 20]", "alpha=-2"}) ==
+        "int64[2, 2]\n"
+        "[[-19, -38],\n"
+        " [-17,   0]]\n");
+  CHECK(output_of({"t", "[true, false]"}) == "bool[2]\n[ true, false]\n");
+  CHECK(output_of({"t", R"([1, 0.1, "-inf"])"}) == "float32[3]\n[ 1.0,  0.1, -inf]\n");
+  CHECK(output_of({"t", "[[], []]"}) == "float32[0, 2]\n");
+  CHECK(output_of({"relu", "-3"}) == "int64[]\n0\n");
+  CHECK(output_of({"t", R"({"dtype": "int8", "data": [[1], [2]]})"}) == "int8[1, 2]\n[[1, 2]]\n");
+}
+
+TEST_CASE("negative numbers and bare words are arguments") {
+  CHECK(output_of({"mul", "[1, 2]", "-1.5"}) == "float32[2]\n[-1.5, -3.0]\n");
+  CHECK(output_of({"mul", "[1]", "-inf"}) == "float32[1]\n[-inf]\n");
+  CHECK(output_of({"sum", "[[1, 2]]", "-1", "keepdim=True", "dtype=float64"}) == "float64[1, 1]\n[[3.0]]\n");
+  CHECK(output_of({"probe::echo", "nan", "hello", "None"}) == "0: \"nan\"\n1: \"hello\"\n2: null\n");
+  CHECK(output_of({"probe::echo", "2", R"("a=b")", "--format", "json"}) ==
+        "{\"returns\": [2.0, \"a=b\", null]}\n");
+}
+
+TEST_CASE("several results are labelled, and a large one is shown by its edges") {
+  CHECK(output_of({"probe::describe", "[1]"}) == "dtype: \"int64\"\ndevice: \"cpu\"\nsame: int64[1]\n[1]\n");
+  CHECK(output_of({"probe::reverse", "[[1], 2.0]"}) == "[0]: float32[]\n2.0\n[1]: int64[1]\n[1]\n");
+  CHECK(output_of({"probe::nothing"}).empty());
+  CHECK(output_of({"ones", "[2, 1, 600]", "dtype=int8"}) ==
+        "int8[2, 1, 600]\n"
+        "[[[1, 1, 1, ..., 1, 1, 1]],\n"
+        "\n"
+        " [[1, 1, 1, ..., 1, 1, 1]]]\n");
+}
+
+TEST_CASE("--device moves tensors and sets Device arguments") {
+  CHECK(output_of({"--device", "meta", "mm", "[[1, 2]]", "[[3], [4]]"}) == "int64[1, 1] on meta\n");
+  CHECK(output_of({"--device", "meta", "ones", "[2]"}) == "float32[2] on meta\n");
+  CHECK(output_of({"--device", "meta", "probe::reverse", "[[1]]"}) == "[0]: int64[1] on meta\n");
+  CHECK(output_of({"--device", "cpu", "ones", "[1]", "device=meta"}) == "float32[1]\n[1.0]\n");
+  check_failure({"--device", "abacus", "ones", "[1]"}, 1, {"abacus"});
+}
+
+TEST_CASE("--out writes files that can be read back") {
+  const ScratchFile first("old", ".npy");
+  const ScratchFile second("old", ".npy");
+  output_of({"probe::reverse", "[[[1, 2], [3, 4]], [0.5]]", "--out", first.path(), "--out", second.path()});
+  CHECK(output_of({"mul", second.path(), "other=" + first.path(), "--out", first.path()}) ==
+        "float32[2, 2]\n[[0.5, 1.0],\n [1.5, 2.0]]\n");
+  CHECK(output_of({"sum", first.path()}) == "float32[]\n5.0\n");
+  CHECK(output_of({"probe::reverse", "[\"" + second.path() + "\"]"}).starts_with("[0]: int64[2, 2]"));
+}
+
+TEST_CASE("--out leaves a file alone when the call cannot be saved") {
+  const ScratchFile file("old", ".npy");
+  check_failure({"ones", "[1]", "dtype=bfloat16", "--out", file.path()}, 1, {file.path(), "bfloat16"});
+  check_failure({"probe::reverse", "[1, 2]", "--out", file.path()}, 1, {"returned 2", "given 1"});
+  check_failure({"ones", "[1]", "--out", file.path() + "/x.npy"}, 1, {"cannot write", "Not a directory"});
+  CHECK(file.content() == "old");
+}
+
+TEST_CASE("--out writes through a symbolic link") {
+  const ScratchFile target("old", ".npy");
+  const ScratchFile link("", ".npy");
+  std::filesystem::remove(link.path());
+  std::filesystem::create_symlink(target.path(), link.path());
+  output_of({"ones", "[1]", "--out", link.path()});
+  CHECK(std::filesystem::is_symlink(link.path()));
+  CHECK(target.content().starts_with("\x93NUMPY"));
+}
+
+TEST_CASE("a refused call exits with 1 and names the cause") {
+  const ScratchFile text("1, 2, 3", ".npy");
+  check_failure({"rleu", "[1]"}, 1, {"aten::relu"});
+  check_failure({"relu", "[[1, 2], [3]]"}, 1, {"'self'", "ragged", "a list of 2", "[3]"});
+  check_failure({"relu", "[1, [2]]"}, 1, {"ragged", "a number"});
+  check_failure({"relu", R"([1, "two"])"}, 1, {"holds numbers", "two"});
+  check_failure({"relu", "[1, 2"}, 1, {"argument 1", "cut short"});
+  check_failure({"relu", "[9223372036854775808]"}, 1, {"too large for int64"});
+  check_failure({"relu", text.path()}, 1, {text.path(), "not a .npy file"});
+  check_failure({"relu", "self=" + text.path() + ".absent.npy"}, 1, {"argument 'self'", "cannot read"});
+  check_failure({"ones", "[1]", "dtype=float65"}, 1, {"'dtype'", "float65", "float64"});
+  check_failure({"mm", "[[1, 2]]", "[[1, 2]]"}, 1, {"aten::mm", "'mat2'"});
+}
+
+TEST_CASE("wrong usage exits with 2") {
+  check_failure({}, 2, {"name an operator", "--help"});
+  check_failure({"relu", "[1]", "--fromat", "json"}, 2, {"--fromat"});
+  check_failure({"relu", "[1]", "--format", "xml"}, 2, {"xml"});
+  check_failure({"--batch", "-", "relu"}, 2, {"--batch", "relu"});
+  check_failure({"--batch", "-", "--out", "x.npy"}, 2, {"--out"});
+  check_mentions(output_of({"--help"}), {"Usage:", "Examples:", "--batch"});
+  CHECK(output_of({"--version"}) == "call_op " OPYARD_VERSION "\n");
+}
+
+}  // namespace

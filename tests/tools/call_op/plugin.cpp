@@ -1,0 +1,30 @@
+// Operators with the kinds of argument and result that the built-in ones lack.
+
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include <opyard/library.h>
+
+using opyard::Tensor;
+
+OPYARD_LIBRARY(probe, m) {
+  m.def("strides(Tensor x) -> int[]",
+        [](const Tensor& x) { return std::vector<std::int64_t>(x.strides().begin(), x.strides().end()); });
+  m.def("reverse(Tensor[] xs) -> Tensor[]",
+        [](opyard::TensorList xs) { return std::vector<Tensor>(xs.rbegin(), xs.rend()); });
+  m.def("describe(Tensor x) -> (ScalarType dtype, Device device, Tensor same)",
+        [](const Tensor& x) { return std::tuple(x.dtype(), x.device(), x); });
+  m.def("echo(float x, str text, bool? flag=None) -> (float, str, bool?)",
+        [](double x, std::string_view text, std::optional<bool> flag) {
+          return std::tuple(x, std::string(text), flag);
+        });
+  m.def("total(Dict(str, int) counts) -> Dict(str, int)", [](opyard::Dict<std::string, std::int64_t> counts) {
+    std::int64_t total = 0;
+    for (const auto& entry : counts) total += entry.second;
+    counts.emplace_back("total", total);
+    return counts;
+  });
+  m.def("nothing() -> ()", [] {});
+}

@@ -1,0 +1,15 @@
+# Tests link this to check the formats without starting a process.
+add_library(opyard_calls STATIC
+  atomic_file.cpp
+  invoke.cpp
+  json_value.cpp
+  npy.cpp
+  npy_header.cpp
+  request.cpp
+  results.cpp
+  tensor_literal.cpp
+)
+target_link_libraries(opyard_calls PUBLIC opyard_tool_common)
+
+add_executable(call_op commands.cpp main.cpp)
+target_link_libraries(call_op PRIVATE opyard_calls opyard::ops)

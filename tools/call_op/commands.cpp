@@ -1,0 +1,88 @@
+#include "tools/call_op/commands.h"
+
+#include <new>
+
+#include <opyard/library.h>
+
+#include "core/base/fail.h"
+#include "core/value/elements.h"
+#include "tools/call_op/atomic_file.h"
+#include "tools/call_op/invoke.h"
+#include "tools/call_op/npy.h"
+#include "tools/call_op/results.h"
+#include "tools/common/input.h"
+#include "tools/common/json_writer.h"
+#include "tools/common/output.h"
+#include "tools/common/program.h"
+
+namespace opyard::tools {
+namespace {
+
+using detail::fail;
+
+void save_tensors(const Outcome& outcome, const std::vector<std::string>& paths) {
+  std::vector<Tensor> tensors;
+  for (const Value& result : outcome.results) {
+    detail::for_each_tensor(result, [&](const Tensor& tensor) { tensors.push_back(tensor); });
+  }
+  if (tensors.size() != paths.size()) {
+    fail<Error>("give --out once for each tensor: {} returned {}, and it was given {}", outcome.op.name(),
+                tensors.size(), paths.size());
+  }
+  // All are encoded first, so that a tensor that cannot be saved leaves every file as it was.
+  std::vector<std::string> files;
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    try {
+      files.push_back(encode_npy(tensors[i]));
+    } catch (const Error& error) {
+      fail<Error>("cannot write {}: {}", paths[i], error.what());
+    }
+  }
+  for (std::size_t i = 0; i < files.size(); ++i) write_atomically(paths[i], files[i]);
+}
+
+int run_one(const CallOptions& options, std::optional<Device> device) {
+  const Outcome outcome = invoke(request_from_words(options.words), device);
+  if (!options.out_files.empty()) save_tensors(outcome, options.out_files);
+  write_output(options.json ? results_as_json(outcome.results) + '\n'
+                            : results_as_text(outcome.op.schema(), outcome.results));
+  return exit_done;
+}
+
+int run_batch(const std::string& path, std::optional<Device> device) {
+  std::size_t calls = 0;
+  std::size_t failures = 0;
+  std::size_t first_failure = 0;
+  for_each_line(path, [&](std::string_view line, std::size_t number) {
+    const auto refusal = [&](std::string_view reason) {
+      if (failures++ == 0) first_failure = number;
+      return JsonObject().text("error", reason).str();
+    };
+    std::string answer;
+    try {
+      answer = results_as_json(invoke(request_from_json(line), device).results);
+    } catch (const std::bad_alloc&) {
+      answer = refusal("out of memory");
+    } catch (const std::exception& error) {
+      answer = refusal(error.what());
+    }
+    ++calls;
+    write_output(answer += '\n');
+    flush_output();
+  });
+  if (failures == 0) return exit_done;
+  report(call_op_name, fmt::format("{} of {} calls failed, the first on line {} of {}", failures, calls,
+                                   first_failure, input_name(path)));
+  return exit_refused;
+}
+
+}  // namespace
+
+int run_calls(const CallOptions& options) {
+  for (const std::string& plugin : options.plugins) load_plugin(plugin);
+  // Named only now, since a plugin may add it.
+  const std::optional<Device> device = options.device ? std::optional(Device(*options.device)) : std::nullopt;
+  return options.batch ? run_batch(*options.batch, device) : run_one(options, device);
+}
+
+}  // namespace opyard::tools

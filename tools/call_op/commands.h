@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace opyard::tools {
+
+inline constexpr std::string_view call_op_name = "call_op";
+
+/// A command line, once its options are read.
+struct CallOptions {
+  std::vector<std::string> words;  ///< The operator and its arguments. Empty for a batch.
+  std::optional<std::string> batch;
+  std::vector<std::string> plugins;
+  std::optional<std::string> device;
+  std::vector<std::string> out_files;
+  bool json = false;
+};
+
+/// Makes the call, or those of the batch, and prints the results. Returns the exit status, or throws.
+int run_calls(const CallOptions& options);
+
+}  // namespace opyard::tools

@@ -1,0 +1,75 @@
+#include "tools/call_op/commands.h"
+#include "tools/common/command_line.h"
+
+namespace opyard::tools {
+namespace {
+
+constexpr const char* usage = R"(Calls an operator by name, through the dispatcher.
+
+Usage:
+  call_op OP [ARG...] [NAME=ARG...]   one call
+  call_op --batch FILE | -            one JSON call a line in, one JSON answer a line out
+
+OP may leave out the overload, and the namespace aten. An ARG is JSON, where nested lists make
+a tensor, or a .npy file, or a bare word such as float64, cpu, inf or None.)";
+
+constexpr const char* examples = R"(Examples:
+  call_op add '[[1, 2], [3, 4]]' '[10, 20]' alpha=-2
+  call_op ones '[2, 3]' dtype=float64
+  call_op mm a.npy b.npy --out product.npy
+  call_op --plugin libdemo.so demo::axpy '[1.0, 2.0]' '[3.0, 4.0]' a=2
+  echo '{"op": "aten::relu", "args": [[1, -2]]}' | call_op --batch -
+
+dump_registry lists the operators. Exit status: 0 done, 1 a call was refused, 2 wrong usage.)";
+
+void check_usage(const CallOptions& options, const std::string& format) {
+  if (!format.empty() && format != "text" && format != "json") {
+    throw UsageError("there is no format '" + format + "'. There are text and json.");
+  }
+  if (!options.batch) {
+    if (options.words.empty()) throw UsageError("name an operator to call, or give --batch");
+    return;
+  }
+  if (!options.words.empty()) {
+    throw UsageError("--batch takes its calls from the file, but '" + options.words.front() +
+                     "' was given too");
+  }
+  if (!options.out_files.empty()) throw UsageError("--out is for a single call, not for --batch");
+  if (format == "text") throw UsageError("--batch answers only in JSON");
+}
+
+int run(int argc, const char* const* argv) {
+  CallOptions options;
+  std::string batch;
+  std::string device;
+  std::string format;
+  CLI::App app(usage, std::string(call_op_name));
+  app.footer(examples);
+  app.add_option("--batch", batch, "Make the calls in this file, or - for standard input")->type_name("FILE");
+  app.add_option("--plugin", options.plugins, "Load this plugin first")
+      ->type_name("LIB")
+      ->allow_extra_args(false);
+  app.add_option("--device", device, "Put the tensors here, and use it for every Device argument")
+      ->type_name("DEVICE");
+  app.add_option("--out", options.out_files, "Also save a result; give it once for each tensor")
+      ->type_name("FILE.npy")
+      ->allow_extra_args(false);
+  app.add_option("--format", format, "text (the default) or json")->type_name("FORMAT");
+
+  auto words = parse_command_line(app, argc, argv);
+  if (!words) return exit_done;
+  options.words = std::move(*words);
+  if (app.count("--batch") > 0) options.batch = batch;
+  if (app.count("--device") > 0) options.device = device;
+  options.json = format == "json";
+  check_usage(options, format);
+  return run_calls(options);
+}
+
+}  // namespace
+}  // namespace opyard::tools
+
+int main(int argc, char** argv) {
+  using namespace opyard::tools;
+  return run_program(call_op_name, [&] { return run(argc, argv); });
+}

@@ -1,0 +1,175 @@
+#include "tools/call_op/results.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include <opyard/tensor/memory.h>
+
+#include "core/value/elements.h"
+#include "tools/common/json_writer.h"
+
+namespace opyard::tools {
+namespace {
+
+constexpr std::int64_t max_whole_elements = 1000;  ///< A larger tensor is shown by its edges.
+constexpr std::int64_t edge_items = 3;
+
+bool has_data(const Tensor& tensor) { return tensor.device().type() != DeviceType::Meta; }
+
+Tensor row_major_on_cpu(const Tensor& tensor) {
+  if (tensor.device().is_cpu() && tensor.is_contiguous()) return tensor;
+  Tensor copy = make_tensor(tensor.sizes(), tensor.dtype());
+  copy_into(copy, tensor);
+  return copy;
+}
+
+/// A float has the fewest digits that read back the same, and always looks like a float.
+template <class T>
+std::string number_text(T value) {
+  if constexpr (std::integral<T>) {
+    return fmt::format("{}", value);
+  } else {
+    const std::conditional_t<std::same_as<T, double>, double, float> real = value;
+    if (std::isnan(real)) return "nan";
+    const std::string text = fmt::format("{}", real);
+    return text.find_first_not_of("-0123456789") == std::string::npos ? text + ".0" : text;
+  }
+}
+
+std::string element_text(const Tensor& tensor, std::int64_t index) {
+  return visit_dtype(tensor.dtype(), [&]<class T>() { return number_text(tensor.data<T>()[index]); });
+}
+
+std::string tensor_json(const Tensor& tensor) {
+  JsonObject object;
+  object.text("dtype", to_string(tensor.dtype())).json("shape", to_string(tensor.sizes()));
+  if (!has_data(tensor)) return object.str();
+  const Tensor host = row_major_on_cpu(tensor);
+  std::string data;
+  for (std::int64_t i = 0; i < host.numel(); ++i) {
+    const std::string text = element_text(host, i);
+    data.append(i > 0 ? ", " : "").append(text == "nan" || text.ends_with("inf") ? json_string(text) : text);
+  }
+  return object.json("data", '[' + data + ']').str();
+}
+
+std::string value_json(ValueView value);
+
+std::string dict_json(std::span<const ValueView> items) {
+  std::string members;
+  for (std::size_t i = 0; i + 1 < items.size(); i += 2) {
+    const std::string key = value_json(items[i]);
+    members += fmt::format("{}{}: {}", i > 0 ? ", " : "", key.starts_with('"') ? key : json_string(key),
+                           value_json(items[i + 1]));
+  }
+  return '{' + members + '}';
+}
+
+std::string value_json(ValueView value) {
+  switch (value.tag()) {
+    case Tag::None: return "null";
+    case Tag::Bool: return number_text(value.to<bool>());
+    case Tag::Int: return number_text(value.to<std::int64_t>());
+    case Tag::Float: return json_real(value.to<double>());
+    case Tag::ScalarType: return json_string(to_string(value.to<ScalarType>()));
+    case Tag::Layout: return json_string(to_string(value.to<Layout>()));
+    case Tag::MemoryFormat: return json_string(to_string(value.to<MemoryFormat>()));
+    case Tag::Device: return json_string(value.to<Device>().to_string());
+    case Tag::Tensor: return tensor_json(value.tensor());
+    case Tag::Object: return json_string(value.to_string());
+    case Tag::Str: return json_string(value.to<std::string_view>());
+    case Tag::Dict: return dict_json(value.items());
+    default: break;
+  }
+  std::string items;
+  for (std::size_t i = 0; i < detail::element_count(value); ++i) {
+    items.append(i > 0 ? ", " : "").append(value_json(detail::element_at(value, i)));
+  }
+  return '[' + items + ']';
+}
+
+/// The elements of a row-major CPU tensor that has some, as nested lists.
+class Grid {
+ public:
+  explicit Grid(const Tensor& tensor) : tensor_(tensor) {
+    // The first pass finds the widest element.
+    append(0, 0);
+    text_.clear();
+    append(0, 0);
+  }
+
+  const std::string& text() const { return text_; }
+
+ private:
+  void append(std::int64_t dim, std::int64_t offset) {
+    if (dim == tensor_.dim()) {
+      const std::string element = element_text(tensor_, offset);
+      width_ = std::max(width_, element.size());
+      text_.append(width_ - element.size(), ' ').append(element);
+      return;
+    }
+    const std::int64_t inner_dims = tensor_.dim() - dim - 1;
+    const std::string separator =
+        fmt::format(",{}{:{}}", std::string(std::min<std::int64_t>(inner_dims, 2), '\n'), "",
+                    inner_dims > 0 ? dim + 1 : 1);
+    const std::int64_t size = tensor_.size(dim);
+    text_ += '[';
+    for (std::int64_t i = 0; i < size; ++i) {
+      if (i == edge_items && size > 2 * edge_items && tensor_.numel() > max_whole_elements) {
+        text_.append(separator).append("...");
+        i = size - edge_items;
+      }
+      if (i > 0) text_ += separator;
+      append(dim + 1, offset + i * tensor_.stride(dim));
+    }
+    text_ += ']';
+  }
+
+  const Tensor& tensor_;
+  std::size_t width_ = 0;
+  std::string text_;
+};
+
+std::string tensor_text(const Tensor& tensor) {
+  std::string text = fmt::format("{}{}", to_string(tensor.dtype()), to_string(tensor.sizes()));
+  if (!tensor.device().is_cpu()) text += " on " + tensor.device().to_string();
+  if (has_data(tensor) && tensor.numel() > 0) text += '\n' + Grid(row_major_on_cpu(tensor)).text();
+  return text;
+}
+
+std::string value_text(const std::string& label, ValueView value) {
+  bool holds_tensor = false;
+  detail::for_each_tensor(value, [&](const Tensor& /*tensor*/) { holds_tensor = true; });
+  if (holds_tensor && value.tag() != Tag::Tensor) {
+    const bool is_dict = value.tag() == Tag::Dict;
+    std::string text;
+    for (std::size_t i = is_dict ? 1 : 0; i < detail::element_count(value); i += is_dict ? 2 : 1) {
+      const std::string key = is_dict ? value.items()[i - 1].to_string() : std::to_string(i);
+      text += value_text(fmt::format("{}[{}]", label, key), detail::element_at(value, i));
+    }
+    return text;
+  }
+  return fmt::format("{}{}{}\n", label, label.empty() ? "" : ": ",
+                     holds_tensor ? tensor_text(value.tensor()) : value_json(value));
+}
+
+}  // namespace
+
+std::string results_as_json(std::span<const Value> results) {
+  return JsonObject().json("returns", json_array(results, value_json)).str();
+}
+
+std::string results_as_text(const Schema& schema, std::span<const Value> results) {
+  if (results.size() == 1) return value_text("", results[0]);
+  std::string text;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const std::string& name = schema.returns[i].name;
+    text += value_text(name.empty() ? std::to_string(i) : name, results[i]);
+  }
+  return text;
+}
+
+}  // namespace opyard::tools

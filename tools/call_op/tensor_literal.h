@@ -1,0 +1,19 @@
+#pragma once
+
+// Tensors from numbers that a person wrote.
+
+#include <optional>
+
+#include <opyard/value/value.h>
+
+namespace opyard::tools {
+
+/// The float that "nan", "inf" or "-inf" stands for. None for any other value.
+std::optional<double> non_finite(ValueView value);
+
+/// A CPU tensor from a number or from nested lists of them. With no dtype it is bool, int64 or float32,
+/// whichever comes first that holds them all. Throws ArgumentError for ragged lists, for what is no number,
+/// and for a number that an integer dtype cannot hold.
+Tensor tensor_from_lists(ValueView lists, std::optional<ScalarType> dtype = {});
+
+}  // namespace opyard::tools
