@@ -1,6 +1,6 @@
 opyard_add_plugin(opyard_kernels kernels.cpp)
 opyard_add_plugin(opyard_one_operator one_operator.cpp)
 
-opyard_add_benchmark(opyard calls.cpp registry.cpp)
-target_link_libraries(opyard_bench PRIVATE opyard::core)
+opyard_add_benchmark(opyard calls.cpp operators.cpp registry.cpp)
+target_link_libraries(opyard_bench PRIVATE opyard::ops)
 target_compile_definitions(opyard_bench PRIVATE ONE_OPERATOR="$<TARGET_FILE:opyard_one_operator>")
