@@ -1,0 +1,44 @@
+# What `cmake --install` and CPack deliver. Nothing installed names the prefix, so it can be moved.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/opyard)
+set(pkg_config_dir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
+# The loader looks for plugins in this folder beside libopyard.
+set(plugin_dir ${CMAKE_INSTALL_LIBDIR}/opyard)
+set(generated ${PROJECT_BINARY_DIR}/package)
+
+set(libraries opyard)
+set(pkg_config_names opyard)
+set_target_properties(opyard PROPERTIES EXPORT_NAME core)
+if(OPYARD_BUILD_OPS)
+  list(APPEND libraries opyard_ops)
+  list(APPEND pkg_config_names opyard-ops)
+  set_target_properties(opyard_ops PROPERTIES EXPORT_NAME ops)
+endif()
+
+# The call path is inline in the headers, so a program needs the minor version that it was built with.
+set_target_properties(${libraries} PROPERTIES
+  INSTALL_RPATH $ORIGIN SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+install(TARGETS ${libraries} EXPORT opyard_targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/opyard TYPE INCLUDE)
+install(DIRECTORY DESTINATION ${plugin_dir})
+
+if(OPYARD_BUILD_TOOLS)
+  file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(call_op dump_registry PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib})
+  install(TARGETS call_op dump_registry)
+endif()
+
+install(EXPORT opyard_targets NAMESPACE opyard:: FILE opyard-targets.cmake DESTINATION ${package_dir})
+configure_package_config_file(cmake/opyard-config.cmake.in ${generated}/opyard-config.cmake
+  INSTALL_DESTINATION ${package_dir} PATH_VARS plugin_dir NO_SET_AND_CHECK_MACRO)
+write_basic_package_version_file(${generated}/opyard-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${generated}/opyard-config.cmake ${generated}/opyard-config-version.cmake cmake/opyard_add_plugin.cmake
+  DESTINATION ${package_dir})
+
+file(RELATIVE_PATH pkg_config_to_include ${pkg_config_dir} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+foreach(name IN LISTS pkg_config_names)
+  configure_file(cmake/${name}.pc.in ${generated}/${name}.pc @ONLY)
+  install(FILES ${generated}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()

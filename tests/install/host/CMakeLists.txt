@@ -1,0 +1,13 @@
+# A user's project that finds an installed opyard.
+cmake_minimum_required(VERSION 3.25)
+project(host LANGUAGES CXX)
+
+find_package(opyard 0.1 REQUIRED COMPONENTS core ops)
+
+add_executable(schema_of schema_of.cpp)
+target_link_libraries(schema_of PRIVATE opyard::ops)
+# Some distributions make this the default. It must not drop the operators, of which no symbol is used.
+target_link_options(schema_of BEFORE PRIVATE LINKER:--as-needed)
+
+opyard_add_plugin(twice twice.cpp)
+install(TARGETS twice DESTINATION ${opyard_PLUGIN_DIR})

@@ -1,0 +1,127 @@
+#!/usr/bin/env bash
+# Usage: install_test.sh TEST, with the environment that CMakeLists.txt sets.
+set -euo pipefail
+unset LD_LIBRARY_PATH OPYARD_PLUGIN_PATH DESTDIR CMAKE_BUILD_TYPE CMAKE_EXPORT_COMPILE_COMMANDS
+
+here=$SOURCE/tests/install
+scratch=$BUILD/tests/install/scratch
+prefix=$scratch/moved_prefix/second
+
+fail() {
+  echo "$*" >&2
+  exit 1
+}
+
+# Ends the test as skipped unless the program is there.
+need() {
+  command -v "$1" >/dev/null && return
+  echo "Skipped: there is no $1."
+  exit 77
+}
+
+# expect TEXT COMMAND...: the command succeeds, and its output holds the text.
+expect() {
+  local output
+  output=$("${@:2}")
+  [[ $output == *"$1"* ]] || fail "Expected '$1' from '${*:2}', which printed: $output"
+}
+
+# configure PROJECT [CMAKE-OPTION...]: configures a project against the moved prefix, in the current folder.
+configure() { cmake -S "$1" -B . -DCMAKE_PREFIX_PATH="$prefix" "${@:2}"; }
+
+# The tools under this prefix work, with its libraries and not those of the build.
+check_tools() {
+  local tool
+  for tool in call_op dump_registry; do
+    expect "=> $1/bin/../$LIBDIR/libopyard.so" ldd "$1/bin/$tool"
+    expect "=> $1/bin/../$LIBDIR/libopyard_ops.so" ldd "$1/bin/$tool"
+  done
+  expect "[11, 22]" "$1/bin/call_op" aten::add.Tensor '[1, 2]' '[10, 20]'
+  expect aten::add.Tensor "$1/bin/dump_registry" table add
+}
+
+check_demo() {
+  expect "[23.0, 46.0]" "$prefix/bin/call_op" --plugin "$(find "$PWD" -name libdemo.so)" \
+    demo::axpy '[1.0, 2.0]' '[20.0, 40.0]' a=3
+}
+
+test_moved_prefix() {
+  cmake --install "$BUILD" --prefix "$PWD/first"
+  mv first "$prefix"
+  check_tools "$prefix"
+  if grep -rIlF -e "$SOURCE" -e "$BUILD" "$prefix"; then fail "Those files name the source or the build."; fi
+}
+
+test_examples() {
+  configure "$SOURCE/examples"
+  cmake --build .
+  check_demo
+}
+
+test_clang_plugin() {
+  need clang++-19
+  CC=clang-19 CXX=clang++-19 configure "$SOURCE/examples"
+  cmake --build . --target demo
+  check_demo
+}
+
+test_find_package() {
+  configure "$here/host"
+  cmake --build .
+  expect "aten::relu(Tensor self)" ./schema_of aten::relu
+  cmake --install .
+  expect 42 "$prefix/bin/call_op" --plugin twice outside::twice 21
+}
+
+test_pkg_config() {
+  need pkg-config
+  export PKG_CONFIG_PATH=$prefix/$LIBDIR/pkgconfig
+  local core ops
+  read -ra core <<<"$(pkg-config --cflags --libs opyard)"
+  read -ra ops <<<"$(pkg-config --cflags --libs opyard-ops)"
+  "$CXX" -std=c++20 -shared -fPIC -fvisibility=hidden "$here/host/twice.cpp" "${core[@]}" -o libtwice.so
+  "$CXX" -std=c++20 "$here/host/schema_of.cpp" -Wl,--as-needed "${ops[@]}" \
+    -Wl,-rpath,"$(pkg-config --variable=libdir opyard)" -o schema_of
+  expect "aten::relu(Tensor self)" ./schema_of aten::relu
+  expect "outside::twice(int n)" ./schema_of outside::twice ./libtwice.so
+}
+
+test_fetch_content() {
+  need git
+  # A repository of its own, so that what is not committed yet is tested too.
+  local git=(git --git-dir="$PWD/opyard.git" --work-tree="$SOURCE" -c user.name=test -c user.email=test)
+  git init --quiet --bare --initial-branch=main opyard.git
+  "${git[@]}" -C "$SOURCE" add CMakeLists.txt cmake core include
+  "${git[@]}" -c commit.gpgsign=false commit --quiet --no-verify --message="The sources of opyard::core"
+
+  configure "$here/parent" -DOPYARD_URL="file://$PWD/opyard.git"
+  cmake --build .
+  expect "outside::twice(int n)" ./schema_of outside::twice ./libtwice.so
+  expect "Total Tests: 0" ctest --show-only
+  cmake --install . --prefix "$PWD/installed"
+  for leak in installed compile_commands.json CPackConfig.cmake; do
+    [[ ! -e $leak ]] || fail "opyard gave its parent $leak."
+  done
+}
+
+test_archive() {
+  cpack --config "$BUILD/CPackConfig.cmake" -G TGZ -B "$PWD"
+  mkdir unpacked
+  tar -xzf opyard-*.tar.gz -C unpacked --strip-components=1
+  check_tools "$PWD/unpacked"
+}
+
+test_deb() {
+  need dpkg-shlibdeps
+  cpack --config "$BUILD/CPackConfig.cmake" -G DEB -B "$PWD"
+  for package in libfmt libabsl libhwy libdnnl libopenblas; do
+    expect $package dpkg-deb --field opyard_*.deb Depends
+  done
+  dpkg-deb --extract opyard_*.deb unpacked
+  check_tools "$PWD/unpacked/usr"
+}
+
+rm -rf "${scratch:?}/$1"
+mkdir -p "$scratch/$1"
+cd "$scratch/$1"
+"test_$1"
