@@ -78,8 +78,9 @@ struct Boxing<std::tuple<Ts...>> {
   }
 
   static std::tuple<Ts...> unbox(const ValueView& value) {
-    [[maybe_unused]] const ValueView* item = value.items().data();
-    return std::tuple<Ts...>{Boxing<Ts>::unbox(*item++)...};  // Braces evaluate from left to right.
+    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+      return std::tuple<Ts...>(Boxing<Ts>::unbox(value.items()[I])...);
+    }(std::index_sequence_for<Ts...>());
   }
 };
 

@@ -1,0 +1,1 @@
+opyard_add_test(keys_test key_test.cpp)

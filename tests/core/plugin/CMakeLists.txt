@@ -1,0 +1,36 @@
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fixtures)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+foreach(version 1 2)
+  opyard_add_plugin(version${version} fixtures/versioned.cpp)
+  target_compile_definitions(version${version} PRIVATE VERSION=${version})
+endforeach()
+opyard_add_plugin(sticky fixtures/versioned.cpp)
+target_compile_definitions(sticky PRIVATE VERSION=1)
+target_link_options(sticky PRIVATE LINKER:-z,nodelete)
+foreach(name faulty unresolved future_abi dependent)
+  opyard_add_plugin(${name} fixtures/${name}.cpp)
+endforeach()
+opyard_add_plugin(no_plugin fixtures/no_plugin.c)
+opyard_add_plugin(archived STATIC fixtures/archived.cpp)
+
+add_library(dependency SHARED fixtures/dependency.cpp)
+target_link_libraries(dependency PRIVATE opyard::core)
+target_link_libraries(dependent PRIVATE dependency)
+set_target_properties(dependent PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
+
+add_executable(exit_program fixtures/exit_program.cpp)
+target_link_libraries(exit_program PRIVATE opyard::core)
+
+opyard_add_test(plugin_test load_test.cpp unload_test.cpp)
+target_link_libraries(plugin_test PRIVATE archived)
+target_compile_definitions(plugin_test PRIVATE
+  FIXTURES="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}" EXIT_PROGRAM="$<TARGET_FILE:exit_program>")
+add_dependencies(plugin_test version1 version2 sticky faulty unresolved future_abi dependent no_plugin exit_program)
+
+add_executable(reload_stress reload_stress.cpp)
+target_link_libraries(reload_stress PRIVATE opyard::core)
+target_include_directories(reload_stress PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_compile_definitions(reload_stress PRIVATE FIXTURES="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
+add_dependencies(reload_stress version1 version2)
+add_test(NAME reload_stress COMMAND reload_stress $<IF:$<BOOL:${OPYARD_SANITIZE}>,300,10000>)

@@ -1,0 +1,119 @@
+// Several kernels at one key.
+
+#include <opyard/registry/snapshot.h>
+
+#include "support/catch.h"
+#include "support/tensors.h"
+
+using namespace opyard;
+using std::int64_t;
+
+namespace {
+
+Kernel returning(int64_t result) {
+  return [result](const Tensor&) { return result; };
+}
+
+Kernel adding(int64_t amount) {
+  return [amount](Next<int64_t> next, const Tensor& x) { return next(x) + amount; };
+}
+
+bool is_half(std::span<const ValueView> args) { return args[0].tensor().dtype() == ScalarType::Float16; }
+
+int64_t f(ScalarType dtype = ScalarType::Float32) {
+  const Tensor x = make_tensor({1}, dtype);
+  const int64_t result = find_operator("t::f").typed<int64_t(const Tensor&)>()(x);
+  CHECK(call("t::f", {x}).to<int64_t>() == result);
+  return result;
+}
+
+}  // namespace
+
+TEST_CASE("an override in the middle of a stack can be removed") {
+  Library lib("t", key("CPU"));
+  lib.def("f(Tensor x) -> int", returning(1));
+  const Registration a = lib.impl("f", adding(10));
+  lib.impl("f", [](BoxedCall& boxed) {
+    boxed.call_next();
+    boxed.results()[0] = boxed.results()[0].to<int64_t>() + 100;
+  });
+  CHECK(f() == 111);
+  a.remove();
+  CHECK(f() == 101);
+}
+
+TEST_CASE("priority comes first, then the predicate, then the newest") {
+  Library lib("t", key("CPU"));
+  lib.def("f(Tensor x) -> int");
+  lib.impl("f", returning(16), {.name = "half", .priority = 2, .when = is_half});
+  const Registration tuned = lib.impl("f", returning(2), {.name = "tuned", .priority = 1});
+  lib.impl("f", returning(1), {.name = "plain"});
+  CHECK(f(ScalarType::Float16) == 16);
+  CHECK(f() == 2);
+
+  const auto kernels = take_snapshot().operators.back().kernels;
+  CHECK((kernels.at(0).debug == "half" && kernels.at(0).conditional && kernels.at(0).priority == 2));
+  CHECK((kernels.at(1).debug == "tuned" && kernels.at(2).debug == "plain"));
+  tuned.remove();
+  CHECK(f() == 1);
+}
+
+TEST_CASE("below a key's last kernel comes whatever would run without them") {
+  Library lib("t");
+  lib.def("f(Tensor x) -> int");
+  lib.impl("f", key("CPU"), returning(16), {.when = is_half});
+  CHECK_ERROR(DispatchError, f(), "no kernel for CPU", "that takes this call", "with a predicate");
+  lib.fallback(key("CPU"), [](BoxedCall& boxed) { boxed.add_result(1); });
+  CHECK(f() == 1);
+  lib.impl("f", key("CompositeImplicitAutograd"), adding(10));
+  lib.impl("f", key("CompositeExplicitAutograd"), adding(100));
+  CHECK(f() == 111);
+  CHECK(f(ScalarType::Float16) == 16);
+}
+
+TEST_CASE("fallbacks stack like kernels") {
+  Library lib("t");
+  lib.def("f(Tensor x) -> int", returning(1));
+  const auto scaling = [](int64_t factor) {
+    return [factor](BoxedCall& boxed) {
+      boxed.call_next();
+      boxed.results()[0] = (boxed.results()[0].to<int64_t>() * factor) + 1;
+    };
+  };
+  lib.fallback(key("Tracer"), Kernel::fallthrough());
+  const Registration inner = lib.fallback(key("Tracer"), scaling(2));
+  lib.fallback(key("Tracer"), scaling(10));
+  lib.fallback(key("Tracer"), Kernel::fallthrough(), {.when = is_half});
+  const IncludeKeys tracer(key("Tracer"));
+  CHECK(f() == 31);
+  CHECK(f(ScalarType::Float16) == 1);
+  inner.remove();
+  CHECK(f() == 11);
+}
+
+TEST_CASE("a fallback at an alias serves each key that it covers") {
+  Library lib("t", key("CPU"));
+  lib.def("f(Tensor x) -> int", returning(1));
+  lib.fallback(key("Autograd"), Kernel::fallthrough());
+  const IncludeKeys autograd(key("Autograd"));
+  CHECK(f() == 1);
+  CHECK(take_snapshot().fallbacks.size() == 3);
+}
+
+TEST_CASE("the next kernel's arguments are checked") {
+  Library lib("t", key("CPU"));
+  lib.def("f(Tensor x) -> int", returning(1));
+  lib.impl("f", [](Next<int64_t> next, const Tensor&) { return next(2); });
+  CHECK_ERROR(ArgumentError, f(), "t::f", "'x' expects Tensor, got int 2");
+}
+
+TEST_CASE("a deep stack runs up to the limit on nesting") {
+  Library lib("t", key("CPU"));
+  lib.def("f(Tensor x) -> int", returning(0));
+  for (int i = 0; i < 400; ++i) lib.impl("f", adding(1));
+  lib.impl("f", key("Meta"), returning(-1));
+  CHECK(f() == 400);
+  CHECK(call("t::f", {on_meta()}).to<int64_t>() == -1);
+  for (int i = 0; i < 200; ++i) lib.impl("f", adding(1));
+  CHECK_ERROR(DispatchError, f(), "512 deep");
+}

@@ -1,0 +1,1 @@
+opyard_add_test(tensor_test tensor_test.cpp)

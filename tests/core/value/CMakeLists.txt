@@ -1,0 +1,1 @@
+opyard_add_test(value_test value_test.cpp)
