@@ -55,12 +55,16 @@ void stage(const SharedLibrary& library, const detail::Module* module, detail::S
 struct Plugin::State {
   explicit State(std::string absolute_path) : path(std::move(absolute_path)) {}
 
-  static State& for_file(const std::string& path, const FileIdentity& file) {
+  /// The plugin that is loaded from this path or from this file by another path, else the path's own.
+  static State& find(const std::string& path) {
     static auto* const all = new std::deque<State>;
-    auto known = std::ranges::find_if(
-        *all, [&](const State& state) { return state.library && state.file.is_same_file(file); });
-    if (known == all->end()) known = std::ranges::find(*all, path, &State::path);
-    return known != all->end() ? *known : all->emplace_back(path);
+    const auto own = std::ranges::find(*all, path, &State::path);
+    if (own != all->end() && own->library) return *own;
+    const FileIdentity file = detail::inspect_library(path);
+    for (State& state : *all) {
+      if (state.library && state.file.is_same_file(file)) return state;
+    }
+    return own != all->end() ? *own : all->emplace_back(path);
   }
 
   /// Throws PluginError for whatever `action` throws, and remembers it for the errors about missing
@@ -155,15 +159,12 @@ struct Plugin::State {
 Plugin load_plugin(const std::string& path_or_name) {
   const std::lock_guard lock(detail::loading_mutex());
   detail::run_linked_blocks();
-  std::string path;
-  FileIdentity file;
+  Plugin::State* state = nullptr;
   Plugin::State::attempt(path_or_name, [&](detail::Staging& /*staging*/) {
-    path = detail::locate_plugin(path_or_name);
-    file = detail::inspect_library(path);
+    state = &Plugin::State::find(detail::locate_plugin(path_or_name));
   });
-  Plugin::State& state = Plugin::State::for_file(path, file);
-  if (!state.library) state.load();
-  return Plugin(state);
+  if (!state->library) state->load();
+  return Plugin(*state);
 }
 
 const std::string& Plugin::path() const noexcept { return state_->path; }
