@@ -117,7 +117,21 @@ void set_contiguous_strides(TensorImpl& tensor) noexcept {
   return new_tensor(sizes, extent, dtype, item_size, device, bytes);
 }
 
-/// A second tensor over the storage of `source`. `base` is null or an owner of that storage.
+/// A second tensor over the storage of `source`, with no sizes yet. `base` is null or an owner of that
+/// storage.
+[[gnu::always_inline]] inline Tensor new_sharer(const TensorImpl& source, TensorImpl* base,
+                                                std::int64_t offset) {
+  auto* view = new TensorImpl;
+  view->dtype = source.dtype;
+  view->item_size = source.item_size;
+  view->keys = source.keys & ~layer_bits;
+  view->storage = source.storage;
+  view->base = base;
+  view->offset = offset;
+  (base != nullptr ? base->owners : source.storage->owners).retain();
+  return TensorAccess::adopt(view);
+}
+
 [[gnu::always_inline]] inline Tensor share_storage(const TensorImpl& source, TensorImpl* base, IntList sizes,
                                                    IntList strides, std::int64_t offset) {
   const Extent extent = strided_extent(sizes, strides);
@@ -127,17 +141,9 @@ void set_contiguous_strides(TensorImpl& tensor) noexcept {
         "a view of shape {} with strides {} at offset {} needs {} bytes, but the storage has {}",
         to_string(sizes), to_string(strides), offset, bytes, source.storage->bytes);
   }
-  auto* view = new TensorImpl;
-  view->dtype = source.dtype;
-  view->item_size = source.item_size;
-  view->keys = source.keys & ~layer_bits;
-  view->storage = source.storage;
-  view->base = base;
-  view->offset = offset;
-  (base != nullptr ? base->owners : source.storage->owners).retain();
-  Tensor tensor = TensorAccess::adopt(view);
-  set_sizes(*view, sizes, extent);
-  set_strides(*view, strides);
+  Tensor tensor = new_sharer(source, base, offset);
+  set_sizes(*TensorAccess::get(tensor), sizes, extent);
+  set_strides(*TensorAccess::get(tensor), strides);
   return tensor;
 }
 
@@ -182,6 +188,29 @@ Tensor wrap_blob(void* data, IntList sizes, const BlobOptions& options, Ref<Blob
   TensorImpl& impl = *TensorAccess::get(tensor);
   options.strides ? set_strides(impl, *options.strides) : set_contiguous_strides(impl);
   give_data(*impl.storage, {data, false, std::move(blob)}, bytes);
+  return tensor;
+}
+
+Tensor try_contiguous_view(const Tensor& source, IntList sizes) {
+  TensorImpl& impl = TensorAccess::checked(source);
+  const std::size_t ndim = sizes.size();
+  if (!impl.contiguous || ndim > TensorImpl::inline_dims) return {};
+  std::int64_t numel = 1;
+  for (const std::int64_t size : sizes) {
+    if (size <= 0 || __builtin_mul_overflow(numel, size, &numel)) return {};
+  }
+  if (numel != impl.numel) return {};
+
+  Tensor tensor = new_sharer(impl, impl.base != nullptr ? impl.base : &impl, impl.offset);
+  TensorImpl& view = *TensorAccess::get(tensor);
+  view.ndim = static_cast<std::uint8_t>(ndim);
+  view.numel = numel;
+  std::int64_t stride = 1;
+  for (std::size_t i = ndim; i-- > 0;) {
+    view.local_dims[i] = sizes[i];
+    view.local_dims[ndim + i] = stride;
+    stride *= sizes[i];
+  }
   return tensor;
 }
 

@@ -15,8 +15,7 @@ namespace {
 }
 
 /// `shape` with its -1, if it has one, replaced by the size that makes it hold the elements of `self`.
-[[gnu::always_inline]] inline Dims resolve_shape(std::string_view op, std::string_view name, IntList shape,
-                                                 const Tensor& self) {
+Dims resolve_shape(std::string_view op, std::string_view name, IntList shape, const Tensor& self) {
   if (shape.size() > max_dims) {
     refuse(op, "'{}' has {} dimensions, and the limit is {}", name, shape.size(), max_dims);
   }
@@ -42,9 +41,7 @@ namespace {
   return sizes;
 }
 
-}  // namespace
-
-Tensor view(const Tensor& self, IntList size) {
+[[gnu::noinline]] Tensor any_view(const Tensor& self, IntList size) {
   constexpr std::string_view op = "aten::view";
   const Dims sizes = resolve_shape(op, "size", size, self);
   Dims strides;
@@ -53,6 +50,14 @@ Tensor view(const Tensor& self, IntList size) {
            to_string(self.sizes()), to_string(self.strides()), to_string(size));
   }
   return make_view(self, sizes, strides, self.storage_offset());
+}
+
+}  // namespace
+
+Tensor view(const Tensor& self, IntList size) {
+  Tensor result = detail::try_contiguous_view(self, size);
+  if (!result.defined()) result = any_view(self, size);
+  return result;
 }
 
 Tensor t(const Tensor& self) {

@@ -56,6 +56,10 @@ class OPYARD_API Blob : public Allocator {
 
 OPYARD_API Tensor wrap_blob(void* data, IntList sizes, const BlobOptions& options, Ref<Blob> blob);
 
+/// The commonest view, made in one pass: all of a contiguous tensor, under a few positive sizes that count as
+/// many elements. In any other case it gives an undefined tensor.
+OPYARD_API Tensor try_contiguous_view(const Tensor& source, IntList sizes);
+
 }  // namespace detail
 
 /// A tensor over memory that the caller keeps alive. It cannot grow.
