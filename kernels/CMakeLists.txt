@@ -25,7 +25,7 @@ add_library(opyard_ops SHARED
   composite/views.cpp
   cpu/elementwise.cpp
   cpu/elementwise_loops.cpp
-  cpu/float16_loops.cpp
+  cpu/half_loops.cpp
   cpu/gemm.cpp
   cpu/map.cpp
   cpu/mm.cpp
@@ -47,7 +47,7 @@ target_compile_options(opyard_ops PRIVATE -ffp-contract=off -fno-semantic-interp
 # nodelete: OpenMP's threads outlive any call, and crash if their library is unmapped.
 target_link_options(opyard_ops PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
 # These are plain loops, which GCC vectorises only when asked.
-set_source_files_properties(composite/factories.cpp cpu/mm.cpp cpu/patch.cpp PROPERTIES
+set_source_files_properties(composite/factories.cpp cpu/patch.cpp PROPERTIES
   COMPILE_OPTIONS -ftree-vectorize)
 
 # A program that calls operators only by name uses no symbol of this library, and --as-needed would drop it.

@@ -23,7 +23,7 @@ constexpr ScalarType computed_dtype(ScalarType dtype) {
 }
 
 /// Converts as PyTorch does on x86, but is defined for every value: integers wrap, and a float becomes an
-/// integer by truncation to 64 bits, where NaN and whatever does not fit give the lowest value.
+/// integer by truncation to 32 or 64 bits, where NaN and whatever does not fit give the lowest value.
 template <class To, class From>
 constexpr To element_cast(From value) {
   if constexpr (std::same_as<To, From>) {
@@ -33,9 +33,10 @@ constexpr To element_cast(From value) {
   } else if constexpr (Half<To>) {
     return To(static_cast<float>(value));
   } else if constexpr (std::floating_point<From> && std::integral<To> && !std::same_as<To, bool>) {
-    const bool fits = value >= From{-0x1p63} && value < From{0x1p63};
-    return static_cast<To>(fits ? static_cast<std::int64_t>(value)
-                                : std::numeric_limits<std::int64_t>::min());
+    using Whole = std::conditional_t<std::is_signed_v<To> && sizeof(To) <= 4, std::int32_t, std::int64_t>;
+    constexpr Whole lowest = std::numeric_limits<Whole>::min();
+    const bool fits = value >= From{lowest} && value < -From{lowest};
+    return static_cast<To>(fits ? static_cast<Whole>(value) : lowest);
   } else {
     return static_cast<To>(value);
   }

@@ -33,6 +33,11 @@ bool broadcasts_to(IntList from, IntList to) {
                     [](std::int64_t size, std::int64_t wanted) { return size == 1 || size == wanted; });
 }
 
+/// Makes no call that would change nothing, since each shows in a trace.
+Tensor shaped(const Tensor& tensor, IntList sizes) {
+  return tensor.sizes() == sizes ? tensor : opyard::reshape(tensor, sizes);
+}
+
 }  // namespace
 
 Tensor linear(const Tensor& input, const Tensor& weight, OptionalTensor bias) {
@@ -45,21 +50,18 @@ Tensor linear(const Tensor& input, const Tensor& weight, OptionalTensor bias) {
   for (const std::int64_t size : sizes) rows *= size;
   if (weight.dim() == 2) sizes.push_back(weight.size(0));
 
-  const Tensor left = input.dim() == 2 ? input : opyard::reshape(input, {rows, features});
+  const Tensor left = shaped(input, {rows, features});
   const Tensor right = weight.dim() == 2 ? opyard::t(weight) : opyard::view(weight, {features, 1});
-  Tensor product = opyard::mm(left, right);
-  // PyTorch adds a bias to the matrix when it can, so one row of biases also suits a 1-dim input.
-  if (bias && !broadcasts_to(bias->sizes(), sizes) && input.dim() == 1 &&
-      broadcasts_to(bias->sizes(), product.sizes())) {
-    return opyard::view(opyard::add(product, *bias), sizes);
-  }
-  if (product.sizes() != IntList(sizes)) product = opyard::view(product, sizes);
-  if (!bias) return product;
-  if (!broadcasts_to(bias->sizes(), sizes)) {
+  const Tensor product = opyard::mm(left, right);
+  if (!bias) return shaped(product, sizes);
+
+  // As in PyTorch, a 1-dim input counts as a matrix of one row until the bias is added.
+  const IntList sum_sizes = input.dim() == 1 && weight.dim() == 2 ? product.sizes() : IntList(sizes);
+  if (!broadcasts_to(bias->sizes(), sum_sizes)) {
     refuse(op, "'bias' has shape {}, which does not broadcast to the result's shape, {}",
            to_string(bias->sizes()), to_string(sizes));
   }
-  return opyard::add(product, *bias);
+  return shaped(opyard::add(shaped(product, sum_sizes), *bias), sizes);
 }
 
 }  // namespace opyard::kernels::composite

@@ -11,9 +11,6 @@ namespace {
 
 constexpr std::size_t max_inputs = max_operands - 1;
 
-/// Shorter rows cost less when gathered into one long row than with a call for each.
-constexpr std::int64_t min_columns = 16;
-
 /// The width of a tile that an input crosses against its grain. Each cache line that such a tile touches is
 /// used again for the next rows.
 constexpr std::int64_t transposed_columns = 32;
@@ -43,7 +40,8 @@ void map_tile(RowLoop loop, const Tensor& out, std::span<const Tensor* const> in
               const LoopPlan& plan, const Tile& tile) {
   const ScalarType dtype = computed_dtype(out.dtype());
   const Patch result = patch_of(out, 0, plan, tile);
-  const bool gather = tile.columns < min_columns && result.row_stride == tile.columns;
+  // Short rows cost less when gathered into one long row than with a call for each.
+  const bool gather = tile.columns < min_vector_row && result.row_stride == tile.columns;
 
   TileBuffer buffers[max_operands];
   const Patch target = result.dtype == dtype ? result : buffers[0].patch(dtype, tile.columns);

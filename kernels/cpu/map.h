@@ -15,7 +15,8 @@
 namespace opyard::kernels::cpu {
 
 /// Computes `count` adjacent results from as many adjacent elements of each input, all of one type. A loop
-/// whose functor has a last parameter that is the same for every element reads it from `constant`.
+/// whose functor has a last parameter that is the same for every element reads it from `constant`. `out` may
+/// be one of the inputs.
 using RowLoop = void (*)(void* out, const void* const* inputs, const void* constant, std::int64_t count);
 
 /// A loop for each dtype of result, by its code. That of a half dtype computes in float.

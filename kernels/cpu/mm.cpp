@@ -8,9 +8,11 @@
 #include "kernels/common/meta.h"
 #include "kernels/common/scalar_math.h"
 #include "kernels/cpu/cpu.h"
+#include "kernels/cpu/elementwise_loops.h"
 #include "kernels/cpu/gemm.h"
 #include "kernels/cpu/map.h"
 #include "kernels/cpu/parallel.h"
+#include "kernels/cpu/patch.h"
 
 namespace opyard::kernels::cpu {
 namespace {
@@ -31,14 +33,20 @@ void multiply_by_rows(const Tensor& out, const Tensor& a, const Tensor& b) {
   using M = ScalarMath<T>;
   const std::int64_t n = b.size(1);
   const std::int64_t k = b.size(0);
+  const std::int64_t step = b.stride(1);
+  const RowLoop add_scaled = elementwise_loops().add_scaled[static_cast<std::size_t>(dtype_of<T>)];
   parallel_for(a.size(0), b.numel(), [&](std::int64_t row) {
     T* const target = out.data<T>() + row * n;
-    const std::int64_t step = b.stride(1);
     std::fill_n(target, n, 0);
     for (std::int64_t i = 0; i < k; ++i) {
       const T factor = a.data<T>()[row * a.stride(0) + i * a.stride(1)];
       const T* const source = b.data<T>() + i * b.stride(0);
-      for (std::int64_t j = 0; j < n; ++j) target[j] = M::add(target[j], M::mul(factor, source[j * step]));
+      if (step == 1 && n >= min_vector_row) {
+        const void* const terms[] = {target, source};
+        add_scaled(target, terms, &factor, n);
+      } else {
+        for (std::int64_t j = 0; j < n; ++j) target[j] = M::add(target[j], M::mul(factor, source[j * step]));
+      }
     }
   });
 }

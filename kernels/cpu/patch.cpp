@@ -3,17 +3,15 @@
 #include <algorithm>
 
 #include "kernels/common/element.h"
-#include "kernels/cpu/float16_loops.h"
+#include "kernels/cpu/half_loops.h"
 
 namespace opyard::kernels::cpu {
 namespace {
 
 template <class To, class From>
 void convert_adjacent(To* to, const From* from, std::int64_t count) {
-  if constexpr (std::same_as<From, Float16> && std::same_as<To, float>) {
-    widen_float16(to, from, count);
-  } else if constexpr (std::same_as<From, float> && std::same_as<To, Float16>) {
-    narrow_to_float16(to, from, count);
+  if constexpr (requires { convert_halves(to, from, count); }) {
+    convert_halves(to, from, count);
   } else {
     for (std::int64_t i = 0; i < count; ++i) to[i] = element_cast<To>(from[i]);
   }

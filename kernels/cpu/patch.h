@@ -12,6 +12,9 @@
 
 namespace opyard::kernels::cpu {
 
+/// The fewest adjacent elements that are worth a call of a vector loop.
+inline constexpr std::int64_t min_vector_row = 16;
+
 /// Where the elements of a rectangle lie. Strides are in elements.
 struct Patch {
   void* data;

@@ -19,7 +19,6 @@ namespace opyard::kernels::cpu {
 namespace {
 
 constexpr std::int64_t max_width = 256;     ///< The most results that are computed together.
-constexpr std::int64_t min_row = 16;        ///< The fewest terms that are worth a vector sum of their own.
 constexpr std::int64_t tiles_in_turn = 16;  ///< The most that are added one after another.
 constexpr std::int64_t max_slices = 32;     ///< The most threads that share the terms of one result.
 
@@ -80,12 +79,12 @@ class Summation {
     const LoopPlan::Loop& results = kept_.columns();
     const LoopPlan::Loop& terms = reduced_.columns();
     if (results.size == 1) return false;
-    return terms_each_ < min_row || (results.strides[0] != 0 && results.strides[0] < terms.strides[0]);
+    return terms_each_ < min_vector_row || (results.strides[0] != 0 && results.strides[0] < terms.strides[0]);
   }
 
   Tiling tile_terms() const {
     if (by_columns_)
-      return Tiling(reduced_, 1, TileBuffer::capacity / std::max(groups_.tile_area(), min_row));
+      return Tiling(reduced_, 1, TileBuffer::capacity / std::max(groups_.tile_area(), min_vector_row));
     const std::int64_t columns = std::min(reduced_.columns().size, TileBuffer::capacity);
     return Tiling(reduced_, TileBuffer::capacity / columns, columns);
   }
