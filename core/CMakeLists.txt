@@ -1,5 +1,6 @@
 find_package(fmt REQUIRED)
 find_package(absl REQUIRED)
+find_package(dlpack REQUIRED)
 find_package(Threads REQUIRED)
 
 add_library(opyard SHARED)
@@ -10,6 +11,8 @@ target_include_directories(opyard
   PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(opyard PRIVATE OPYARD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(opyard PRIVATE fmt::fmt absl::flat_hash_map absl::inlined_vector Threads::Threads ${CMAKE_DL_LIBS})
+# Only c_api.h and tensor/dlpack.h include it, so an installed opyard does not ask every user for it.
+target_link_libraries(opyard PUBLIC $<BUILD_INTERFACE:dlpack::dlpack>)
 # Calls within the library need no detour through the PLT.
 target_compile_options(opyard PRIVATE -fno-semantic-interposition -fno-plt)
 # nodelete: every thread that has made a call runs this library's code when it exits.
@@ -26,6 +29,7 @@ target_sources(opyard PRIVATE
   tensor/backends.cpp
   tensor/copy.cpp
   tensor/device.cpp
+  tensor/dlpack.cpp
   tensor/dtype.cpp
   tensor/memory.cpp
   tensor/shape.cpp

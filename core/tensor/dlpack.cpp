@@ -1,0 +1,170 @@
+#include "core/tensor/dlpack.h"
+
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+#include <opyard/tensor/memory.h>
+
+#include "core/base/code_image.h"
+#include "core/base/fail.h"
+#include "core/keys/key_bits.h"
+
+namespace opyard {
+namespace detail {
+namespace {
+
+constexpr std::uint8_t bool_code = 6;  // kDLBool, which DLPack names from 0.8 on.
+
+struct DtypeCode {
+  ScalarType dtype;
+  std::uint8_t code;
+};
+
+constexpr DtypeCode dtype_codes[] = {{ScalarType::Float32, kDLFloat}, {ScalarType::Float64, kDLFloat},
+                                     {ScalarType::Float16, kDLFloat}, {ScalarType::BFloat16, kDLBfloat},
+                                     {ScalarType::Int64, kDLInt},     {ScalarType::Int32, kDLInt},
+                                     {ScalarType::Int16, kDLInt},     {ScalarType::Int8, kDLInt},
+                                     {ScalarType::UInt8, kDLUInt},    {ScalarType::Bool, bool_code}};
+
+DLDataType export_dtype(ScalarType dtype) {
+  const auto bits = static_cast<std::uint8_t>(8 * element_size(dtype));
+  return {std::ranges::find(dtype_codes, dtype, &DtypeCode::dtype)->code, bits, 1};
+}
+
+ScalarType import_dtype(DLDataType dtype) {
+  if (dtype.lanes != 1) fail<ArgumentError>("DLPack: an element must have 1 lane, not {}", dtype.lanes);
+  for (const DtypeCode& known : dtype_codes) {
+    if (known.code == dtype.code && 8 * element_size(known.dtype) == dtype.bits) return known.dtype;
+  }
+  fail<ArgumentError>("DLPack: opyard has no dtype for type code {} with {} bits", dtype.code, dtype.bits);
+}
+
+DLDevice export_device(Device device) {
+  if (device.is_cpu()) return {kDLCPU, 0};
+  return {device.type() == DeviceType::CUDA ? kDLCUDA : kDLExtDev, std::max(device.index(), 0)};
+}
+
+Device import_device(const DLDevice& device, std::optional<DeviceType> backend) {
+  // The producer's DLPack may have values that are outside this one's enum.
+  std::int32_t type = 0;
+  std::memcpy(&type, &device.device_type, sizeof type);
+  if (type == kDLCPU || type == kDLCUDAHost) return {};
+  if (type == kDLCUDA || type == kDLCUDAManaged) return {DeviceType::CUDA, device.device_id};
+  if (type != kDLExtDev) fail<ArgumentError>("DLPack: opyard has no back end for device type {}", type);
+  if (!backend || *backend <= DeviceType::Meta || !is_device_type(static_cast<std::int32_t>(*backend))) {
+    fail<ArgumentError>("DLPack: kDLExtDev needs the device type of a back end that a plugin added");
+  }
+  return {*backend, device.device_id};
+}
+
+std::vector<std::int64_t> import_strides(const std::int64_t* given, IntList sizes) {
+  std::vector<std::int64_t> strides(given, given + sizes.size());
+  const bool is_empty = std::ranges::count(sizes, 0) > 0;
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    if (strides[i] >= 0) continue;
+    if (sizes[i] > 1 && !is_empty) {
+      fail<ArgumentError>("DLPack: the strides {} include a negative one. Make a contiguous copy first.",
+                          to_string(std::span(given, sizes.size())));
+    }
+    strides[i] = 1;  // No step is ever taken along it.
+  }
+  return strides;
+}
+
+/// Gives the memory back from its destructor: `deallocate` is not called for the null data of an empty
+/// tensor.
+class ForeignMemory final : public Blob {
+ public:
+  ~ForeignMemory() override {
+    if (owner_.release != nullptr) owner_.release(owner_.context);
+  }
+
+  void take_over(const ForeignOwner& owner, const void* data) noexcept {
+    owner_ = owner;
+    code_ = CodeHold(owner.code, Holder::Object);
+    static_data_ = CodeHold(data, Holder::Object);
+  }
+
+ private:
+  ForeignOwner owner_;
+  CodeHold code_;
+  CodeHold static_data_;
+};
+
+/// What `to_dlpack` hands out.
+struct Export {
+  // An alias has sizes of its own, so the consumer's do not change when the original is resized.
+  explicit Export(const Tensor& tensor)
+      : alias(make_alias(tensor)), managed{describe_as_dlpack(alias), this, &destroy} {}
+
+  static void destroy(DLManagedTensor* managed) { delete static_cast<Export*>(managed->manager_ctx); }
+
+  Tensor alias;
+  DLManagedTensor managed;
+};
+
+}  // namespace
+
+bool is_device_type(std::int32_t type) {
+  const auto bit = static_cast<unsigned>(type);
+  return bit <= meta_bit || (bit < max_backends && !bit_name(bit).empty());
+}
+
+IntList checked_sizes(const std::int64_t* sizes, std::int32_t ndim) {
+  if (ndim < 0 || ndim > static_cast<std::int32_t>(max_dims))
+    fail<ArgumentError>("a tensor has from 0 to {} dimensions, not {}", max_dims, ndim);
+  if (sizes == nullptr && ndim > 0) fail<ArgumentError>("the sizes are null, for {} dimensions", ndim);
+  return std::span(sizes, ndim);
+}
+
+DLTensor describe_as_dlpack(const Tensor& tensor) {
+  return {tensor.raw_data(),
+          export_device(tensor.device()),
+          static_cast<std::int32_t>(tensor.dim()),
+          export_dtype(tensor.dtype()),
+          const_cast<std::int64_t*>(tensor.sizes().data()),
+          const_cast<std::int64_t*>(tensor.strides().data()),
+          0};
+}
+
+Tensor wrap_dlpack(const DLTensor& memory, std::optional<DeviceType> backend, const ForeignOwner& owner) {
+  const IntList sizes = checked_sizes(memory.shape, memory.ndim);
+  BlobOptions options{import_dtype(memory.dtype), import_device(memory.device, backend), std::nullopt};
+  std::vector<std::int64_t> strides;
+  if (memory.strides != nullptr) options.strides = strides = import_strides(memory.strides, sizes);
+
+  auto address = reinterpret_cast<std::uintptr_t>(memory.data);
+  if (address != 0 && __builtin_add_overflow(address, memory.byte_offset, &address))
+    fail<ArgumentError>("DLPack: a byte_offset of {} overflows the address", memory.byte_offset);
+
+  const auto foreign = make_ref<ForeignMemory>();
+  Tensor tensor = wrap_blob(reinterpret_cast<void*>(address), sizes, options, foreign);
+  foreign->take_over(owner, memory.data);
+  return tensor;
+}
+
+}  // namespace detail
+
+DLManagedTensor* to_dlpack(const Tensor& tensor) {
+  if (tensor.device().type() == DeviceType::Meta)
+    detail::fail<ArgumentError>("DLPack: a Meta tensor has no memory to share");
+  if ((detail::KeyAccess::bits(tensor.keys()) & detail::bit_at(detail::dense_bit)) == 0)
+    detail::fail<ArgumentError>("DLPack: only dense tensors fit, not one of {}", tensor.keys().to_string());
+  return &(new detail::Export(tensor))->managed;
+}
+
+Tensor from_dlpack(DLManagedTensor* managed, std::optional<DeviceType> backend) {
+  if (managed == nullptr) detail::fail<ArgumentError>("DLPack: the managed tensor is null");
+  if (managed->deleter == &detail::Export::destroy)
+    backend = static_cast<const detail::Export*>(managed->manager_ctx)->alias.device().type();
+  const auto release = [](void* context) {
+    auto* self = static_cast<DLManagedTensor*>(context);
+    self->deleter(self);
+  };
+  detail::ForeignOwner owner;
+  if (managed->deleter != nullptr) owner = {release, managed, reinterpret_cast<void*>(managed->deleter)};
+  return detail::wrap_dlpack(managed->dl_tensor, backend, owner);
+}
+
+}  // namespace opyard
