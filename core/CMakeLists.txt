@@ -39,6 +39,7 @@ target_sources(opyard PRIVATE
   value/value.cpp
   dispatcher/boxed_call.cpp
   dispatcher/call_keys.cpp
+  dispatcher/cpu_fallback.cpp
   dispatcher/exceptions.cpp
   dispatcher/reclaim.cpp
   dispatcher/signature_check.cpp

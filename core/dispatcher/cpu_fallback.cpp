@@ -1,0 +1,219 @@
+#include <opyard/dispatcher/cpu_fallback.h>
+
+#include <algorithm>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+#include <opyard/schema/schema.h>
+#include <opyard/tensor/memory.h>
+
+#include "core/base/fail.h"
+#include "core/value/elements.h"
+
+namespace opyard {
+namespace {
+
+using detail::fail;
+using detail::KeyAccess;
+
+const void* identity_of(const Tensor& tensor) { return detail::TensorAccess::get(tensor); }
+const void* storage_of(const Tensor& tensor) { return detail::TensorAccess::get(tensor)->storage; }
+
+bool has_view_mark(const Type& type) {
+  if (type.marked_written) return false;
+  return !type.alias.empty() || std::ranges::any_of(type.elements, has_view_mark);
+}
+
+bool holds_others(const ValueView& value) { return value.tag() >= Tag::TensorList; }
+
+/// A copy of `value`, with `change` applied to everything in it that holds nothing else.
+template <class Change>
+Value transformed(const ValueView& value, const Change& change) {
+  if (!holds_others(value)) return change(value);
+  detail::ContainerBuilder copy(static_cast<opyard_tag>(value.tag()), detail::element_count(value));
+  for (std::size_t i = 0; i < detail::element_count(value); ++i)
+    copy.add(transformed(detail::element_at(value, i), change));
+  return copy.finish();
+}
+
+/// The tensors of one call, each with its stand-in on the CPU.
+class StandIns {
+ public:
+  /// Notes the tensors in an argument. One that comes twice has one stand-in.
+  void add(const ValueView& value, const Type& type, bool written = false) {
+    // Any and unions do not say which of their parts a value is.
+    const bool has_parts = !type.elements.empty() && type.kind != TypeKind::Union;
+    written = written || (has_parts ? type.marked_written : type.writes());
+    if (type.kind == TypeKind::Optional) {
+      add(value, type.elements[0], written);
+    } else if (value.tag() == Tag::Tensor) {
+      const auto [place, is_new] = index_.emplace(identity_of(value.tensor()), pairs_.size());
+      if (is_new) pairs_.push_back({value.tensor(), {}, false});
+      pairs_[place->second].written |= written;
+    } else if (holds_others(value)) {
+      for (std::size_t i = 0; i < detail::element_count(value); ++i)
+        add(detail::element_at(value, i), has_parts ? type.elements[i % type.elements.size()] : type,
+            written);
+    }
+  }
+
+  std::optional<Device> first_device_of(DeviceType backend) const {
+    for (const Pair& pair : pairs_) {
+      if (pair.original.device().type() == backend) return pair.original.device();
+    }
+    return std::nullopt;
+  }
+
+  void copy_in() {
+    absl::flat_hash_map<const void*, Sharers> storages;
+    for (const Pair& pair : pairs_) {
+      Sharers& sharers = storages[storage_of(pair.original)];
+      ++sharers.count;
+      sharers.written |= pair.written;
+    }
+    for (std::size_t i = 0; i < pairs_.size(); ++i) {
+      Pair& pair = pairs_[i];
+      pair.stand_in = stand_in_for(pair.original, storages[storage_of(pair.original)]);
+      index_.emplace(identity_of(pair.stand_in), i);
+    }
+  }
+
+  const Tensor& on_cpu(const Tensor& original) const {
+    return pairs_[index_.at(identity_of(original))].stand_in;
+  }
+
+  void write_back() const {
+    for (const Pair& pair : pairs_) {
+      if (!pair.written || pair.stand_in.is_same(pair.original)) continue;
+      if (pair.original.sizes() != pair.stand_in.sizes()) resize_tensor(pair.original, pair.stand_in.sizes());
+      copy_into(pair.original, pair.stand_in);
+    }
+  }
+
+  /// What the caller gets for a tensor that the CPU kernel returned. One that it returned twice is one.
+  Tensor for_caller(const Tensor& result, Device device) {
+    if (const auto known = index_.find(identity_of(result)); known != index_.end()) {
+      const Pair& pair = pairs_[known->second];
+      if (pair.written || is_on(pair.original, device)) return pair.original;
+    }
+    Tensor moved = is_on(result, device) ? result : copy_to(result, device);
+    index_[identity_of(result)] = pairs_.size();
+    pairs_.push_back({moved, result, false});
+    return moved;
+  }
+
+ private:
+  struct Pair {
+    Tensor original;
+    Tensor stand_in;
+    bool written;
+  };
+
+  /// The arguments over one storage.
+  struct Sharers {
+    std::size_t count = 0;
+    bool written = false;
+    Tensor whole;  // That storage, on the CPU.
+  };
+
+  static bool is_on(const Tensor& tensor, Device device) {
+    return device.index() < 0 ? tensor.device().type() == device.type() : tensor.device() == device;
+  }
+
+  static Tensor stand_in_for(const Tensor& tensor, Sharers& sharers) {
+    if (tensor.device().is_cpu()) return tensor;
+    if (sharers.count == 1 || !sharers.written) return copy_to(tensor, Device());
+    // The kernel must see a write to one of these in the others, and be able to tell that they overlap.
+    if (!sharers.whole.defined()) {
+      const auto length = static_cast<std::int64_t>(tensor.storage_bytes() / element_size(tensor.dtype()));
+      sharers.whole = copy_to(make_view(tensor, {length}, {1}, 0), Device());
+    }
+    return make_view(sharers.whole, tensor.sizes(), tensor.strides(), tensor.storage_offset());
+  }
+
+  std::vector<Pair> pairs_;
+  absl::flat_hash_map<const void*, std::size_t> index_;  // Of both tensors of each pair.
+};
+
+/// The back end whose call this is. Throws unless copies can serve it.
+DeviceType backend_to_serve(const BoxedCall& call) {
+  const std::uint64_t keys = KeyAccess::bits(call.keys());
+  const auto backend = static_cast<DeviceType>(detail::highest_bit((keys & detail::backend_bits) | 1));
+  if (backend == DeviceType::CPU || backend == DeviceType::Meta ||
+      detail::highest_bit(keys) != detail::dense_bit) {
+    fail<DispatchError>(
+        "{}: the CPU fallback serves the dense key of a back end with memory of its own, not {}",
+        call.op().name(), call.keys().to_string());
+  }
+  if (std::ranges::any_of(call.op().schema().returns, has_view_mark, &Argument::type)) {
+    fail<DispatchError>(
+        "{} returns a view, which the CPU fallback cannot make: a copy would not share its memory.\n"
+        "  Register a kernel for {} that uses make_view, or one for CompositeExplicitAutograd.",
+        call.op().name(), call.keys().to_string());
+  }
+  return backend;
+}
+
+}  // namespace
+
+void run_on_cpu(BoxedCall& call) {
+  const DeviceType backend = backend_to_serve(call);
+  const std::span<const ValueView> args = call.args();
+  const std::vector<Argument>& declared = call.op().schema().arguments;
+
+  StandIns tensors;
+  const Type variadic;
+  for (std::size_t i = 0; i < args.size(); ++i)
+    tensors.add(args[i], i < declared.size() ? declared[i].type : variadic);
+  tensors.copy_in();
+
+  std::vector<Value> cpu_args;
+  cpu_args.reserve(args.size());
+  for (const ValueView& arg : args) {
+    cpu_args.push_back(transformed(arg, [&](const ValueView& value) -> Value {
+      if (value.tag() == Tag::Device) return Device();
+      if (value.tag() == Tag::Tensor) return tensors.on_cpu(value.tensor());
+      return value;
+    }));
+  }
+  call.redispatch(KeyAccess::set(detail::dense_keys(0)),
+                  std::vector<ValueView>(cpu_args.begin(), cpu_args.end()));
+  tensors.write_back();
+
+  const auto named = std::ranges::find(args, Tag::Device, &ValueView::tag);
+  const Device device =
+      named != args.end() ? named->to<Device>() : tensors.first_device_of(backend).value_or(backend);
+  for (Value& result : call.results()) {
+    result = transformed(result, [&](const ValueView& value) -> Value {
+      if (value.tag() == Tag::Tensor) return tensors.for_caller(value.tensor(), device);
+      return value;
+    });
+  }
+}
+
+struct CpuFallback::State {
+  std::mutex mutex;
+  Counts counts;
+};
+
+CpuFallback::CpuFallback() : state_(std::make_shared<State>()) {}
+CpuFallback::CpuFallback(const CpuFallback& other) = default;
+CpuFallback& CpuFallback::operator=(const CpuFallback& other) = default;
+CpuFallback::~CpuFallback() = default;
+
+void CpuFallback::operator()(BoxedCall& call) const {
+  run_on_cpu(call);
+  const std::lock_guard lock(state_->mutex);
+  const auto known = state_->counts.find(call.op().name());
+  ++(known != state_->counts.end() ? known->second : state_->counts[std::string(call.op().name())]);
+}
+
+CpuFallback::Counts CpuFallback::counts() const {
+  const std::lock_guard lock(state_->mutex);
+  return state_->counts;
+}
+
+}  // namespace opyard
