@@ -56,6 +56,12 @@ target_sources(opyard PRIVATE
   registry/snapshot.cpp
   registry/tables.cpp
   registry/validation.cpp
+  plugin/c_backend.cpp
+  plugin/c_calls.cpp
+  plugin/c_host.cpp
+  plugin/c_plugin.cpp
+  plugin/c_status.cpp
+  plugin/c_values.cpp
   plugin/loader.cpp
   plugin/plugin_file.cpp
   plugin/shared_library.cpp

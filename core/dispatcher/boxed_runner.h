@@ -25,6 +25,13 @@ struct BoxedRunner {
   template <class Action>
   static void delegate(BoxedCall& call, const Action& action);
   static void forget_results(BoxedCall& call) noexcept { call.added_ = 0; }
+  /// Adds a result that owns nothing, unless `BoxedCall::add_result` would have to throw or to free
+  /// something.
+  static bool try_add_plain_result(BoxedCall& call, opyard_value result) noexcept {
+    if (call.added_ == call.results_.size() || call.results_[call.added_].tag() >= Tag::Tensor) return false;
+    static_cast<ValueView&>(call.results_[call.added_++]) = ValueView(result);
+    return true;
+  }
 
  private:
   [[gnu::cold]] static void check_results_slowly(const BoxedCall& call);

@@ -6,6 +6,7 @@
 
 #include "core/base/fail.h"
 #include "core/dispatcher/reclaim.h"
+#include "core/plugin/c_plugin.h"
 #include "core/plugin/plugin_file.h"
 #include "core/plugin/shared_library.h"
 #include "core/registry/modules.h"
@@ -41,12 +42,14 @@ void stage(const SharedLibrary& library, const detail::Module* module, detail::S
     if (module->is_linked)
       throw Error("it is linked into this program, so its registrations are there already");
   }
-  (void)library;
-  if (module == nullptr || module->first == nullptr) {
+  const bool has_blocks = module != nullptr && module->first != nullptr;
+  const auto c_entry = reinterpret_cast<decltype(&opyard_plugin_init)>(library.symbol("opyard_plugin_init"));
+  if (!has_blocks && c_entry == nullptr) {
     throw Error(
         "it is a library, but no opyard plugin: it has no OPYARD_LIBRARY block and no opyard_plugin_init");
   }
-  run_blocks(blocks_from(module->first), staging);
+  if (c_entry != nullptr) detail::c_api::stage_plugin(c_entry(), staging);
+  if (has_blocks) run_blocks(blocks_from(module->first), staging);
 }
 
 }  // namespace

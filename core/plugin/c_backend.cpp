@@ -1,0 +1,72 @@
+#include "core/plugin/c_backend.h"
+
+#include "core/base/fail.h"
+#include "core/plugin/c_host.h"
+#include "core/plugin/c_status.h"
+#include "core/plugin/c_user_data.h"
+#include "core/plugin/c_values.h"
+
+namespace opyard::detail::c_api {
+namespace {
+
+void check(opyard_status status, std::string_view function) {
+  if (status != OPYARD_OK) throw_failure(status, fmt::format("a C back end's {}", function));
+}
+
+class CBackend final : public Backend {
+ public:
+  explicit CBackend(const opyard_backend& functions)
+      : functions_(functions), user_data_(functions.user_data, functions.destroy, Holder::Object) {
+    user_data_.hold(functions.allocate);
+    user_data_.hold(functions.deallocate);
+    user_data_.hold(functions.copy);
+    user_data_.hold(functions.current_device);
+    user_data_.hold(functions.select_device);
+  }
+
+  void* allocate(std::size_t bytes, Device device) override {
+    void* data = nullptr;
+    check(functions_.allocate(&host, user_data_.get(), bytes, to_c(device), &data), "allocate");
+    return data;
+  }
+
+  void deallocate(void* data, std::size_t bytes, Device device) noexcept override {
+    functions_.deallocate(&host, user_data_.get(), data, bytes, to_c(device));
+  }
+
+  void copy(void* to, Device to_device, const void* from, Device from_device, std::size_t bytes) override {
+    check(functions_.copy(&host, user_data_.get(), to, to_c(to_device), from, to_c(from_device), bytes),
+          "copy");
+  }
+
+  int current_device() override {
+    if (functions_.current_device == nullptr) return Backend::current_device();
+    return functions_.current_device(&host, user_data_.get());
+  }
+
+  void select_device(int index) override {
+    if (functions_.select_device == nullptr) {
+      Backend::select_device(index);
+    } else {
+      check(functions_.select_device(&host, user_data_.get(), index), "select_device");
+    }
+  }
+
+ private:
+  const opyard_backend functions_;
+  UserData user_data_;
+};
+
+}  // namespace
+
+Ref<Backend> adapt(const opyard_backend& backend) {
+  auto adapter = make_ref<CBackend>(backend);
+  required(backend.allocate, "allocate");
+  required(backend.deallocate, "deallocate");
+  required(backend.copy, "copy");
+  if ((backend.current_device == nullptr) != (backend.select_device == nullptr))
+    fail<RegistrationError>("a back end gives both current_device and select_device, or neither");
+  return adapter;
+}
+
+}  // namespace opyard::detail::c_api

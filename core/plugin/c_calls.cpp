@@ -1,0 +1,201 @@
+#include "core/plugin/c_calls.h"
+
+#include <absl/container/inlined_vector.h>
+
+#include <opyard/dispatcher/cpu_fallback.h>
+#include <opyard/registry/lookup.h>
+
+#include "core/base/fail.h"
+#include "core/dispatcher/boxed_runner.h"
+#include "core/plugin/c_host.h"
+#include "core/plugin/c_status.h"
+#include "core/plugin/c_user_data.h"
+#include "core/plugin/c_values.h"
+#include "core/value/bind.h"
+
+namespace opyard::detail::c_api {
+namespace {
+
+using Views = absl::InlinedVector<ValueView, 8>;
+
+const opyard_operator* handle_of(Operator op) {
+  return reinterpret_cast<const opyard_operator*>(&OperatorAccess::slot(op));
+}
+
+Operator operator_of(const opyard_operator* op) {
+  return OperatorAccess::handle(*reinterpret_cast<const OperatorSlot*>(op));
+}
+
+std::size_t result_count_of(Operator op) { return slot_of(OperatorAccess::slot(op)).result_count; }
+
+const opyard_value* raw_values(std::span<const ValueView> values) {
+  return reinterpret_cast<const opyard_value*>(values.data());
+}
+
+/// The rest of an opyard_call, which C does not see.
+struct Frame : opyard_call {
+  BoxedCall* boxed;
+  opyard_status refusal;  // Of a result. It fails the call, even if the kernel pays no heed.
+};
+
+Frame& frame_of(opyard_call* call) { return *static_cast<Frame*>(required(call, "call")); }
+
+class CKernel final : public Object {
+ public:
+  explicit CKernel(const opyard_kernel& kernel)
+      : run_(kernel.run), when_(kernel.when), user_data_(kernel.user_data, kernel.destroy, Holder::Kernel) {
+    user_data_.hold(kernel.run);
+    user_data_.hold(kernel.when);
+  }
+
+  static void run(void* state, BoxedCall& call) {
+    const auto& self = *static_cast<const CKernel*>(state);
+    Frame frame{{&host, self.user_data_.get(), handle_of(call.op()), raw_values(call.args()),
+                 call.args().size(), result_count_of(call.op())},
+                &call,
+                OPYARD_OK};
+    const opyard_status status = self.run_(&frame);
+    if ((status | frame.refusal) != OPYARD_OK) [[unlikely]]
+      throw_for(frame, status);
+  }
+
+  bool accepts(std::span<const ValueView> args) const {
+    return when_(&host, user_data_.get(), raw_values(args), args.size());
+  }
+
+ private:
+  [[noreturn, gnu::cold, gnu::noinline]] static void throw_for(const Frame& frame, opyard_status status) {
+    throw_failure(status != OPYARD_OK ? status : frame.refusal,
+                  fmt::format("{}: a C kernel", frame.boxed->op().name()));
+  }
+
+  decltype(opyard_kernel::run) run_;
+  decltype(opyard_kernel::when) when_;
+  UserData user_data_;
+};
+
+/// Apart, so that a number's way through `add_result` saves no registers.
+[[gnu::noinline]] opyard_status add_any_result(opyard_call* call, opyard_value result) {
+  try {
+    BoxedCall& boxed = *frame_of(call).boxed;
+    if (const std::string fault = fault_of(result); !fault.empty()) {
+      fail<DispatchError>("{}: a C kernel returned {} as result {}", boxed.op().name(), fault,
+                          boxed.results().size());
+    }
+    boxed.add_result(ValueView(result));
+    return OPYARD_OK;
+  } catch (...) {
+    const opyard_status status = record_current_exception();
+    if (call != nullptr) frame_of(call).refusal = status;
+    return status;
+  }
+}
+
+Views checked_arguments(Operator op, const opyard_value* args, std::size_t count) {
+  if (count > 0) required(args, "args");
+  Views views;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (const std::string fault = fault_of(args[i]); !fault.empty()) {
+      fail<ArgumentError>("{}: got {} for argument '{}'", op.name(), fault,
+                          slot_of(OperatorAccess::slot(op)).argument(i).name);
+    }
+    views.emplace_back(args[i]);
+  }
+  return views;
+}
+
+void check_room(Operator op, const opyard_value* results, std::size_t count) {
+  if (count != result_count_of(op))
+    fail<ArgumentError>("{} has {} results, but the call has room for {}", op.name(), result_count_of(op),
+                        count);
+  if (count > 0) required(results, "results");
+}
+
+void hand_over(std::span<Value> values, opyard_value* results) {
+  for (Value& value : values) *results++ = value.release();
+}
+
+template <class Pass>
+void pass_on(opyard_call* call, const opyard_value* args, std::size_t arg_count, opyard_value* results,
+             std::size_t result_count, const Pass& pass) {
+  BoxedCall& boxed = *frame_of(call).boxed;
+  if (results != nullptr) check_room(boxed.op(), results, result_count);
+  if (args == nullptr) {
+    pass(boxed, boxed.args());
+  } else {
+    pass(boxed, checked_arguments(boxed.op(), args, arg_count));
+  }
+  if (results == nullptr) return;
+  hand_over(boxed.results(), results);
+  BoxedRunner::forget_results(boxed);
+}
+
+}  // namespace
+
+AdaptedKernel adapt(const opyard_kernel& kernel) {
+  const auto adapter = make_ref<CKernel>(kernel);
+  required(kernel.run, "run");
+
+  KernelData data;
+  data.boxed = &CKernel::run;
+  data.callable.state = adapter.get();
+  data.callable.owner = adapter;
+
+  KernelOptions options{.priority = kernel.priority};
+  if (kernel.name != nullptr) options.name = kernel.name;
+  if (kernel.signature != nullptr) options.signature = kernel.signature;
+  if (kernel.when != nullptr)
+    options.when = [adapter](std::span<const ValueView> args) { return adapter->accepts(args); };
+  return {Kernel(std::move(data)), std::move(options)};
+}
+
+void find_operator(const char* name, const opyard_operator** op) {
+  *required(op, "op") = handle_of(opyard::find_operator(required(name, "name")));
+}
+
+const char* operator_name(const opyard_operator* op) noexcept {
+  return op != nullptr ? operator_of(op).schema().name.c_str() : "";
+}
+
+void call_operator(const opyard_operator* op, const opyard_value* args, std::size_t arg_count,
+                   opyard_value* results, std::size_t result_count) {
+  const Operator callee = operator_of(required(op, "op"));
+  check_room(callee, results, result_count);
+  Views views = checked_arguments(callee, args, arg_count);
+
+  // So a plugin goes on working when an operator that it calls gains an argument.
+  absl::InlinedVector<Value, 4> defaults;
+  const std::vector<Argument>& declared = callee.schema().arguments;
+  while (views.size() < declared.size() && declared[views.size()].default_value)
+    views.push_back(defaults.emplace_back(default_value(declared[views.size()])));
+
+  absl::InlinedVector<Value, 4> values(result_count);
+  callee.call_boxed(views, values);
+  hand_over(values, results);
+}
+
+opyard_status add_result(opyard_call* call, opyard_value result) {
+  auto* frame = static_cast<Frame*>(call);
+  const bool is_number = result.tag == OPYARD_INT || result.tag == OPYARD_FLOAT;
+  if (!is_number || frame == nullptr || !BoxedRunner::try_add_plain_result(*frame->boxed, result))
+    return add_any_result(call, result);
+  return OPYARD_OK;
+}
+
+void redispatch(opyard_call* call, const opyard_value* args, std::size_t arg_count, opyard_value* results,
+                std::size_t result_count) {
+  pass_on(call, args, arg_count, results, result_count,
+          [](BoxedCall& boxed, std::span<const ValueView> views) {
+            boxed.redispatch(boxed.keys().below(), views);
+          });
+}
+
+void call_next(opyard_call* call, const opyard_value* args, std::size_t arg_count, opyard_value* results,
+               std::size_t result_count) {
+  pass_on(call, args, arg_count, results, result_count,
+          [](BoxedCall& boxed, std::span<const ValueView> views) { boxed.call_next(views); });
+}
+
+void run_on_cpu(opyard_call* call) { opyard::run_on_cpu(*frame_of(call).boxed); }
+
+}  // namespace opyard::detail::c_api

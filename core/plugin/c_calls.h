@@ -1,0 +1,35 @@
+#pragma once
+
+// Calls into C kernels, and the calls that C makes.
+
+#include <cstddef>
+
+#include <opyard/c_api.h>
+#include <opyard/registry/registration.h>
+
+namespace opyard::detail::c_api {
+
+/// A C kernel, as a Library takes it. The options borrow its strings.
+struct AdaptedKernel {
+  Kernel kernel;
+  KernelOptions options;
+};
+
+/// Takes over the user data, even if it throws, and keeps the kernel's plugin mapped.
+AdaptedKernel adapt(const opyard_kernel& kernel);
+
+// The functions of these names in opyard_host. Those that return nothing throw instead.
+
+void find_operator(const char* name, const opyard_operator** op);
+const char* operator_name(const opyard_operator* op) noexcept;
+void call_operator(const opyard_operator* op, const opyard_value* args, std::size_t arg_count,
+                   opyard_value* results, std::size_t result_count);
+
+opyard_status add_result(opyard_call* call, opyard_value result);
+void redispatch(opyard_call* call, const opyard_value* args, std::size_t arg_count, opyard_value* results,
+                std::size_t result_count);
+void call_next(opyard_call* call, const opyard_value* args, std::size_t arg_count, opyard_value* results,
+               std::size_t result_count);
+void run_on_cpu(opyard_call* call);
+
+}  // namespace opyard::detail::c_api

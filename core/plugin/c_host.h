@@ -1,0 +1,10 @@
+#pragma once
+
+#include <opyard/c_api.h>
+
+namespace opyard::detail::c_api {
+
+/// The table that every C plugin is given.
+extern const opyard_host host;
+
+}  // namespace opyard::detail::c_api

@@ -1,0 +1,143 @@
+#include "core/plugin/c_plugin.h"
+
+#include <algorithm>
+#include <exception>
+#include <utility>
+
+#include "core/base/fail.h"
+#include "core/keys/key_bits.h"
+#include "core/plugin/c_backend.h"
+#include "core/plugin/c_calls.h"
+#include "core/plugin/c_host.h"
+#include "core/plugin/c_status.h"
+
+namespace opyard::detail::c_api {
+namespace {
+
+/// What an opyard_library points to.
+class Loading {
+ public:
+  Loading(const opyard_plugin& plugin, Staging& staging)
+      : staging_(staging),
+        library_(staging.library("_", std::nullopt)),
+        where_(plugin.file, plugin.line),
+        outer_(std::exchange(innermost, this)) {
+    staging.namespaces.pop_back();  // The real ones are noted as they come.
+  }
+  Loading(const Loading&) = delete;
+  Loading& operator=(const Loading&) = delete;
+  ~Loading() { innermost = outer_; }
+
+  opyard_library* handle() { return reinterpret_cast<opyard_library*>(this); }
+
+  /// The handle is only compared, since a plugin may have kept one whose load is over.
+  static Loading& of(opyard_library* handle) {
+    if (innermost == nullptr || innermost->handle() != handle)
+      fail<RegistrationError>("a C plugin registers during its load, with the library that it is given then");
+    return *innermost;
+  }
+
+  /// The first registration that throws fails the load, so a plugin need not check each status.
+  template <class Action>
+  static void attempt(const Action& registration) {
+    try {
+      registration();
+    } catch (...) {
+      if (innermost != nullptr && !innermost->refusal_) innermost->refusal_ = std::current_exception();
+      throw;
+    }
+  }
+
+  /// Notes the namespace that `text` starts with, so that errors about its operators can cite a failed load.
+  Library& library_for(std::string_view text) {
+    const std::size_t colons = text.substr(0, text.find('(')).find("::");
+    if (colons != std::string_view::npos &&
+        std::ranges::count(staging_.namespaces, text.substr(0, colons)) == 0)
+      staging_.namespaces.emplace_back(text.substr(0, colons));
+    return library_;
+  }
+  Library& library() { return library_; }
+  SourceLine where() const { return where_; }
+
+  void finish(opyard_status status) const {
+    if (refusal_) std::rethrow_exception(refusal_);
+    if (status != OPYARD_OK) throw_failure(status, "its load function");
+  }
+
+ private:
+  static constinit inline thread_local Loading* innermost = nullptr;
+
+  Staging& staging_;
+  Library library_;
+  SourceLine where_;
+  std::exception_ptr refusal_;
+  Loading* outer_;
+};
+
+/// Whether `flag` is set. Any other bit may mean something to a later version, so it is refused.
+bool has_flag(std::uint32_t flags, std::uint32_t flag) {
+  if ((flags & ~flag) != 0) fail<ArgumentError>("C API: 'flags' has the unknown bits {:#x}", flags & ~flag);
+  return flags != 0;
+}
+
+}  // namespace
+
+void stage_plugin(const opyard_plugin* plugin, Staging& staging) {
+  if (plugin == nullptr) throw Error("its opyard_plugin_init returned null");
+  if (plugin->abi_version > OPYARD_C_ABI_VERSION) {
+    fail<Error>("it needs version {} of opyard's C ABI, and this is version {}: use a newer opyard",
+                plugin->abi_version, OPYARD_C_ABI_VERSION);
+  }
+  if (plugin->abi_version == 0 || plugin->load == nullptr)
+    throw Error(
+        "its opyard_plugin_init gives no version or no load function. Define it with OPYARD_C_PLUGIN.");
+  Loading loading(*plugin, staging);
+  loading.finish(plugin->load(&host, loading.handle()));
+}
+
+void define(opyard_library* library, const char* schema, std::uint32_t flags) {
+  Loading::attempt([&] {
+    Loading& loading = Loading::of(library);
+    Library& target = loading.library_for(required(schema, "schema"));
+    target.def(schema, {.mixes_devices = has_flag(flags, OPYARD_MIXES_DEVICES)}, loading.where());
+  });
+}
+
+// These three adapt before they check anything else, so that the user data is destroyed whatever is wrong.
+
+void add_kernel(opyard_library* library, const char* name, const char* key, const opyard_kernel* kernel) {
+  Loading::attempt([&] {
+    AdaptedKernel adapted = adapt(*required(kernel, "kernel"));
+    Loading& loading = Loading::of(library);
+    Library& target = loading.library_for(required(name, "name"));
+    if (adapted.options.signature.empty()) {
+      fail<RegistrationError>(
+          "{}: a C kernel must state the signature that it was written for, such as (Tensor x) -> Tensor",
+          name);
+    }
+    target.impl(name, opyard::key(key != nullptr ? key : composite_implicit), std::move(adapted.kernel),
+                std::move(adapted.options), loading.where());
+  });
+}
+
+void add_fallback(opyard_library* library, const char* key, const opyard_kernel* kernel) {
+  Loading::attempt([&] {
+    AdaptedKernel adapted = adapt(*required(kernel, "kernel"));
+    Loading& loading = Loading::of(library);
+    loading.library().fallback(opyard::key(required(key, "key")), std::move(adapted.kernel),
+                               std::move(adapted.options), loading.where());
+  });
+}
+
+void add_backend(opyard_library* library, const char* name, const opyard_backend* backend,
+                 std::uint32_t flags) {
+  Loading::attempt([&] {
+    Ref<Backend> adapted = adapt(*required(backend, "backend"));
+    Loading& loading = Loading::of(library);
+    const bool skips = has_flag(flags, OPYARD_SKIP_EXPLICIT_COMPOSITES);
+    loading.library().backend(required(name, "name"), std::move(adapted),
+                              skips ? ExplicitComposites::Skip : ExplicitComposites::Use, loading.where());
+  });
+}
+
+}  // namespace opyard::detail::c_api
