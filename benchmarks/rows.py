@@ -76,6 +76,7 @@ ROWS = (
     Row("function", "the same, kernel given as a pointer"),
     Row("redispatch", "through one redispatching layer", (faster("redispatch", 5),)),
     Row("boxed", "boxed call, packing included", (faster("boxed", 4), faster("boxed", 1, "tvm_ffi"))),
+    Row("c_plugin", "the same, into a C plugin", (within("c_plugin", 1.5, "boxed"),)),
     Row("lookup", "look-up by name, then boxed", (faster("lookup", 3),)),
     Row("fallback", "unboxed through a boxed fallback", (faster("fallback", 4),)),
     Row("add", "add of one element", (faster("add", 6),)),

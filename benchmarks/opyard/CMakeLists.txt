@@ -1,6 +1,9 @@
 opyard_add_plugin(opyard_kernels kernels.cpp)
+opyard_add_plugin(opyard_c_kernels c_kernels.c)
 opyard_add_plugin(opyard_one_operator one_operator.cpp)
 
 opyard_add_benchmark(opyard calls.cpp operators.cpp registry.cpp)
 target_link_libraries(opyard_bench PRIVATE opyard::ops)
 target_compile_definitions(opyard_bench PRIVATE ONE_OPERATOR="$<TARGET_FILE:opyard_one_operator>")
+target_compile_definitions(opyard_bench PRIVATE C_KERNELS="$<TARGET_FILE:opyard_c_kernels>")
+add_dependencies(opyard_bench opyard_c_kernels)

@@ -72,6 +72,14 @@ void boxed(State& state) {
 }
 BENCHMARK(boxed);
 
+void c_plugin(State& state) {
+  const Inputs in;
+  opyard::load_plugin(C_KERNELS);
+  const opyard::Operator op = opyard::find_operator("c_bench::noop");
+  bench::time_calls(state, [&](std::int64_t n) { return call_boxed(op, in, n); });
+}
+BENCHMARK(c_plugin);
+
 void lookup(State& state) {
   const Inputs in;
   const std::string name(find("bench::noop").name());
