@@ -6,3 +6,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 opyard_add_plugin(demo custom_operator/axpy.cpp)
+opyard_add_plugin(cdemo c_plugin/clamp.c)
+opyard_add_plugin(saturating_add conditional_override/saturating_add.cpp)
+opyard_add_plugin(logging logging_layer/logging.cpp)
+opyard_add_plugin(sim simulated_accelerator/sim.cpp)
