@@ -51,9 +51,9 @@ void multiply_by_rows(const Tensor& out, const Tensor& a, const Tensor& b) {
   });
 }
 
-/// Replaces `matrix` with a copy only if neither its rows nor its columns are adjacent elements.
+/// Fills `copy`, and points into it, only if neither the rows nor the columns are adjacent elements.
 template <class T>
-BlasMatrix<T> as_blas(Tensor& matrix) {
+BlasMatrix<T> as_blas(const Tensor& matrix, Tensor& copy) {
   for (const int inner : {1, 0}) {
     const int outer = 1 - inner;
     const std::int64_t pitch = matrix.size(outer) == 1 ? matrix.size(inner) : matrix.stride(outer);
@@ -62,21 +62,24 @@ BlasMatrix<T> as_blas(Tensor& matrix) {
       return {matrix.data<T>(), inner == 0, pitch};
     }
   }
-  matrix = contiguous_copy(matrix, matrix.dtype());
-  return {matrix.data<T>(), false, matrix.size(1)};
+  copy = contiguous_copy(matrix, matrix.dtype());
+  return {copy.data<T>(), false, copy.size(1)};
 }
 
 template <class T>
-void multiply(const Tensor& out, Tensor a, Tensor b) {
+void multiply(const Tensor& out, const Tensor& a, const Tensor& b) {
   const std::int64_t m = a.size(0);
   const std::int64_t n = b.size(1);
   const std::int64_t k = b.size(0);
-  if (out.numel() <= max_small_product / k) return multiply_by_rows<T>(out, a, b);
+  const bool is_small = out.numel() <= max_small_product / k;
   if constexpr (std::floating_point<T>) {
-    if (std::max({m, n, k}) <= max_blas_size)
-      return gemm(out.data<T>(), as_blas<T>(a), as_blas<T>(b), m, n, k);
+    if (!is_small && std::max({m, n, k}) <= max_blas_size) {
+      Tensor copies[2];
+      gemm(out.data<T>(), as_blas<T>(a, copies[0]), as_blas<T>(b, copies[1]), m, n, k);
+      return;
+    }
   }
-  multiply_by_rows<T>(out, a, b.is_contiguous() ? b : contiguous_copy(b, b.dtype()));
+  multiply_by_rows<T>(out, a, is_small || b.is_contiguous() ? b : contiguous_copy(b, b.dtype()));
 }
 
 }  // namespace

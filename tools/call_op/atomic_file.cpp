@@ -28,7 +28,10 @@ void write_atomically(const std::string& path, std::string_view content) {
   fs::path draft;
   try {
     const fs::file_status old = fs::status(path);
-    if (fs::exists(old) && !fs::is_regular_file(old)) return write_file(path, content);
+    if (fs::exists(old) && !fs::is_regular_file(old)) {
+      write_file(path, content);
+      return;
+    }
     // Renaming over a symbolic link would replace the link, and not the file that it names.
     const fs::path target = fs::weakly_canonical(path);
     draft = target.parent_path() / fmt::format(".call_op.{}.partial", ::getpid());

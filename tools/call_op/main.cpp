@@ -70,6 +70,6 @@ int run(int argc, const char* const* argv) {
 }  // namespace opyard::tools
 
 int main(int argc, char** argv) {
-  using namespace opyard::tools;
-  return run_program(call_op_name, [&] { return run(argc, argv); });
+  namespace tools = opyard::tools;
+  return tools::run_program(tools::call_op_name, [&] { return tools::run(argc, argv); });
 }

@@ -65,7 +65,10 @@ class HeaderParser {
     expect(open);
     while (!accept(close)) {
       read_item();
-      if (!accept(",")) return expect(close);
+      if (!accept(",")) {
+        expect(close);
+        return;
+      }
     }
   }
 

@@ -35,6 +35,19 @@ std::string positional_name(const Request& request) {
 }
 std::string keyword_name(std::string_view name) { return fmt::format("argument '{}'", name); }
 
+/// Python writes NaN and Infinity into JSON, and people type nan and inf, though JSON has none of them.
+json parse_with_hint(std::string_view text) {
+  try {
+    return parse_json(text);
+  } catch (const Error& error) {
+    for (const std::string_view word : {"NaN", "Infinity", "nan", "inf"}) {
+      if (text.find(word) == std::string_view::npos) continue;
+      fail<Error>(R"({}. Write non-finite floats in quotes: "nan", "inf", "-inf".)", error.what());
+    }
+    throw;
+  }
+}
+
 bool names_npy(std::string_view word) { return word.ends_with(".npy"); }
 
 Value read_npy(const std::string& path) {
@@ -49,7 +62,7 @@ Value value_from_word(const std::string& word) {
   if (word == "null" || word == "None") return {};
   if (word.find_first_of(R"([{"-+.0123456789 )") != 0 || word == "-inf") return word;
 
-  const json parsed = parse_json(word);
+  const json parsed = parse_with_hint(word);
   const auto is_file = [](const json& item) {
     return item.is_string() && names_npy(item.get<std::string>());
   };
@@ -95,7 +108,7 @@ Request request_from_words(std::span<const std::string> words) {
 }
 
 Request request_from_json(std::string_view line) {
-  json call = parse_json(line);
+  json call = parse_with_hint(line);
   if (!call.is_object() || !call["op"].is_string()) {
     fail<Error>(R"(a call is an object with an "op", such as {{"op": "aten::relu", "args": [[1, -2]]}})");
   }

@@ -84,6 +84,7 @@ TEST_CASE("a batch file reads the same however it was saved") {
 }
 
 TEST_CASE("a line that makes no sense is answered with its cause") {
+  check_refused(call("aten::relu", "[NaN]"), {"not JSON", "in quotes"});
   check_refused("[]", {"\"op\""});
   check_refused(R"({"op": "aten::relu", "args": 1})", {"\"args\" must be a list"});
   check_refused(R"({"op": "aten::relu", "kwargs": []})", {"\"kwargs\" must be an object"});
