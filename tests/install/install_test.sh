@@ -41,8 +41,7 @@ check_tools() {
 }
 
 check_demo() {
-  expect "[23.0, 46.0]" "$prefix/bin/call_op" --plugin "$(find "$PWD" -name libdemo.so)" \
-    demo::axpy '[1.0, 2.0]' '[20.0, 40.0]' a=3
+  expect "[23.0, 46.0]" "$prefix/bin/call_op" --plugin ./libdemo.so demo::axpy '[1.0, 2.0]' '[20.0, 40.0]' a=3
 }
 
 test_moved_prefix() {
@@ -56,6 +55,7 @@ test_examples() {
   configure "$SOURCE/examples"
   cmake --build .
   check_demo
+  expect "[0.0, 2.5, 6.0]" "$prefix/bin/call_op" --plugin ./libcdemo.so cdemo::relu6 '[-1.0, 2.5, 9.0]'
 }
 
 test_clang_plugin() {
