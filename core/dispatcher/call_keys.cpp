@@ -1,9 +1,9 @@
-// The parts of a call that look into its tensors: their keys, and their versions.
+#include <opyard/dispatcher/call_keys.h>
 
-#include <opyard/dispatcher/call.h>
+#include <opyard/dispatcher/boxed_call.h>
 
 #include "core/base/fail.h"
-#include "core/dispatcher/boxed_runner.h"
+#include "core/dispatcher/slot.h"
 #include "core/value/elements.h"
 
 namespace opyard::detail {
@@ -14,8 +14,9 @@ std::uint64_t nested_keys(ValueView container) noexcept {
   return keys;
 }
 
-std::uint64_t settle_keys(const Slot& slot, std::span<const ValueView> args) {
-  check_arguments_slowly(slot, args);
+std::uint64_t settle_keys(const OperatorSlot& operator_slot, std::span<const ValueView> args) {
+  const Slot& slot = slot_of(operator_slot);
+  check_arguments(slot, args);
   std::uint64_t keys = 0;
   const Argument* first = nullptr;  // The first to fix the back end, and its device.
   Device device;
@@ -42,12 +43,8 @@ std::uint64_t settle_keys(const Slot& slot, std::span<const ValueView> args) {
   return keys;
 }
 
-std::uint64_t settle_keys(const OperatorSlot& slot, Arguments args) {
-  return settle_keys(slot_of(slot), std::span(args));
-}
-
-void bump_versions(const Slot& slot, std::span<const ValueView> args) noexcept {
-  for (const std::int16_t index : slot.written) {
+void bump_versions(const OperatorSlot& slot, std::span<const ValueView> args) noexcept {
+  for (const std::int16_t index : slot_of(slot).written) {
     for_each_tensor(args[index], [](const Tensor& tensor) {
       if (!tensor.defined()) return;
       // Relaxed, and no read-modify-write: threads that write to one tensor at once are in a race already.
@@ -55,10 +52,6 @@ void bump_versions(const Slot& slot, std::span<const ValueView> args) noexcept {
       version.store(version.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
     });
   }
-}
-
-void bump_versions(const OperatorSlot& slot, Arguments args) noexcept {
-  bump_versions(slot_of(slot), std::span(args));
 }
 
 }  // namespace opyard::detail

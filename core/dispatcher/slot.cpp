@@ -25,19 +25,19 @@ std::int16_t source_of(const Type& result, const Schema& schema) {
 
 }  // namespace
 
-Slot::Slot(Schema declared, const Table* initial)
-    : argument_count(static_cast<std::uint16_t>(declared.arguments.size())),
-      result_count(static_cast<std::uint16_t>(declared.variadic_returns ? 1 : declared.returns.size())),
-      schema(std::move(declared)) {
+Slot::Slot(Schema declared, const Table* initial) : schema(std::move(declared)) {
+  argument_count = static_cast<std::uint16_t>(schema.arguments.size());
+  result_count = static_cast<std::uint16_t>(schema.variadic_returns ? 1 : schema.returns.size());
   for (std::int16_t i = 0; i < argument_count; ++i) {
-    tags.push_back(plain_tags(argument(i).type));
+    plain.push_back(plain_tags(argument(i).type));
     if (argument(i).type.writes()) written.push_back(i);
   }
   for (std::size_t i = 0; i < result_count; ++i) {
-    tags.push_back(plain_tags(result(i).type));
+    plain.push_back(plain_tags(result(i).type));
     returned_arguments.push_back(source_of(result(i).type, schema));
   }
   table.store(initial, std::memory_order_relaxed);  // Nobody can see the slot yet.
+  tags = plain.data();
   writes = !written.empty();
   returned = returned_arguments.data();
 }

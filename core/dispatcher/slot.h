@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <span>
 
 #include <absl/container/inlined_vector.h>
 
@@ -19,14 +18,11 @@ struct Slot : OperatorSlot {
 
   const Argument& argument(std::size_t index) const;  ///< An unnamed `Any` for a variadic one.
   const Argument& result(std::size_t index) const;
-  std::span<const std::uint32_t> result_tags() const { return {tags.data() + argument_count, result_count}; }
 
-  std::uint16_t argument_count;
-  std::uint16_t result_count;
   std::atomic<bool> mixes_devices{false};
-  absl::InlinedVector<std::uint32_t, 6> tags;  ///< `plain_tags` of each argument, then of each result.
+  absl::InlinedVector<std::uint32_t, 4> plain;  ///< What `tags` points to.
   absl::InlinedVector<std::int16_t, 4> written;
-  absl::InlinedVector<std::int16_t, 4> returned_arguments;
+  absl::InlinedVector<std::int16_t, 4> returned_arguments;  ///< What `returned` points to.
   const Schema schema;
 };
 

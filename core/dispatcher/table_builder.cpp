@@ -6,10 +6,15 @@
 namespace opyard::detail {
 namespace {
 
-constexpr std::size_t header_bytes = 64;
+constexpr std::size_t header_bytes = Table::header_bytes;
 static_assert(sizeof(Table) <= header_bytes && sizeof(Column) == 64);
-static_assert((max_layouts + 1) * max_backends + (64 - first_layer_bit) < 256,
-              "A byte can index every key's kernel.");
+constexpr std::size_t max_keys = ((max_layouts + 1) * max_backends) + (64 - first_layer_bit);
+static_assert(header_bytes + (max_keys * sizeof(KernelEntry)) + (max_backends * sizeof(Column)) <
+                  256 * Table::column_unit,
+              "A byte reaches every key's kernel, and every column.");
+
+/// A key set that nothing can make: a layout always comes with a back end.
+constexpr std::uint64_t no_call = std::uint64_t{1} << dense_bit;
 
 }  // namespace
 
@@ -39,9 +44,9 @@ void TableBuilder::route(std::uint64_t key, std::size_t kernel) {
   set(columns_[backend]);
 }
 
-TablePointer TableBuilder::finish() const {
+TablePointer TableBuilder::finish(bool writes) const {
   // After the header: the routed kernels, the distinct columns, then the kernels that only others lead to.
-  // That keeps the columns within the reach of their 16-bit offsets, however deep a stack is.
+  // That keeps the columns within the reach of their offsets, however deep a stack is.
   Table table{};
   absl::InlinedVector<const Column*, 4> distinct;
   const std::size_t first_column = header_bytes + (routed_ * sizeof(KernelEntry));
@@ -54,7 +59,8 @@ TablePointer TableBuilder::finish() const {
     std::size_t i = 0;
     while (i < distinct.size() && std::memcmp(distinct[i], column, sizeof(Column)) != 0) ++i;
     if (i == distinct.size()) distinct.push_back(column);
-    table.column_offset[backend] = static_cast<std::uint16_t>(first_column + (i * sizeof(Column)));
+    table.column_offset[backend] =
+        static_cast<std::uint8_t>((first_column + (i * sizeof(Column))) / Table::column_unit);
   }
 
   std::size_t bytes = first_column + (distinct.size() * sizeof(Column));
@@ -67,13 +73,16 @@ TablePointer TableBuilder::finish() const {
 
   TablePointer memory = own_table(operator new(bytes));
   auto* const start = static_cast<std::byte*>(memory.get());
-  new (start) Table(table);
+  auto* const header = new (start) Table(table);
   for (std::size_t i = 0; i < distinct.size(); ++i)
     new (start + first_column + (i * sizeof(Column))) Column(*distinct[i]);
   for (std::size_t i = 0; i < kernels_.size(); ++i) {
     auto* entry = new (start + offsets[i]) KernelEntry(kernels_[i].kernel);
     entry->next = reinterpret_cast<const KernelEntry*>(start + offsets[kernels_[i].next]);
   }
+  std::uint64_t usual_keys = dense_keys(0);
+  header->usual = header->find(usual_keys);
+  header->usual_keys = header->usual.unboxed != nullptr && !writes ? usual_keys : no_call;
   return memory;
 }
 
@@ -81,7 +90,7 @@ const Table* make_constant_table(BoxedFunction kernel, void* state) {
   TableBuilder builder(kernel);
   builder.kernels_[0].kernel.state = state;
   builder.unused_.keep = ~std::uint64_t{0};
-  return static_cast<const Table*>(builder.finish().release());
+  return static_cast<const Table*>(builder.finish(false).release());
 }
 
 }  // namespace opyard::detail

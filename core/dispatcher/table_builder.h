@@ -26,7 +26,8 @@ class TableBuilder {
   /// Sends the runtime key with these bits to a kernel.
   void route(std::uint64_t key, std::size_t kernel);
 
-  TablePointer finish() const;
+  /// `writes` says that every call has versions to bump.
+  TablePointer finish(bool writes) const;
 
  private:
   friend const Table* make_constant_table(BoxedFunction kernel, void* state);

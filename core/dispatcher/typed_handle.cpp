@@ -5,7 +5,7 @@
 #include <mutex>
 #include <vector>
 
-#include <opyard/dispatcher/boxed_call.h>
+#include <opyard/dispatcher/operator.h>
 
 #include "core/base/fail.h"
 #include "core/dispatcher/signature_check.h"

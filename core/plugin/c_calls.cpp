@@ -6,7 +6,7 @@
 #include <opyard/registry/lookup.h>
 
 #include "core/base/fail.h"
-#include "core/dispatcher/boxed_runner.h"
+#include "core/dispatcher/slot.h"
 #include "core/plugin/c_host.h"
 #include "core/plugin/c_status.h"
 #include "core/plugin/c_user_data.h"

@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include <opyard/dispatcher/boxed_call.h>
+#include <opyard/dispatcher/operator.h>
 
 namespace opyard::detail {
 

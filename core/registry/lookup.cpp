@@ -100,10 +100,8 @@ std::vector<Value> BoundCall::run() const {
 Operator find_operator(std::string_view name) {
   detail::run_linked_blocks();
   const detail::Slot* slot = detail::find_slot(name);
-  if (slot == nullptr) [[unlikely]]
-    slot = detail::find_slot_patiently(name);
-  if (slot == nullptr) [[unlikely]]
-    detail::throw_no_such_operator(name);
+  if (OPYARD_UNLIKELY(slot == nullptr)) slot = detail::find_slot_patiently(name);
+  if (OPYARD_UNLIKELY(slot == nullptr)) detail::throw_no_such_operator(name);
   return detail::OperatorAccess::handle(*slot);
 }
 

@@ -23,8 +23,7 @@ void run_waiting_blocks();
 /// throws, once, and later errors cite it.
 inline void run_linked_blocks() {
   // Acquire: a thread that finds nothing to run must see what the blocks registered.
-  if (linked_blocks_wait.load(std::memory_order_acquire)) [[unlikely]]
-    run_waiting_blocks();
+  if (OPYARD_UNLIKELY(linked_blocks_wait.load(std::memory_order_acquire))) run_waiting_blocks();
 }
 
 /// `first` and those after it.

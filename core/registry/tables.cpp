@@ -68,7 +68,7 @@ class Chains {
       // Unrouted, a layer falls through. A layout has nothing beneath it, so there it is a missing kernel.
       if (!chain.falls_through) table_.route(routing_.keys.bits(key), chain.head);
     }
-    return table_.finish();
+    return table_.finish(op_.definitions.front()->slot->writes);
   }
 
  private:

@@ -96,7 +96,7 @@ class SchemaParser {
     argument.name = std::string(name);  // Assigning the view would round the capacity up.
     argument.keyword_only = keyword_only_;
     if (tokens_.accept("=")) {
-      argument.default_value = parse_default(tokens_, argument.type);
+      argument.default_value = std::make_shared<Literal>(parse_default(tokens_, argument.type));
       seen_default_ = true;
     } else if (seen_default_ && !keyword_only_) {
       tokens_.fail(name,

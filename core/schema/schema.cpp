@@ -8,8 +8,13 @@ namespace opyard {
 bool Type::writes() const { return marked_written || std::ranges::any_of(elements, &Type::writes); }
 
 bool Type::operator==(const Type&) const = default;
-bool Argument::operator==(const Argument&) const = default;
 bool Schema::operator==(const Schema&) const = default;
+
+bool Argument::operator==(const Argument& other) const {
+  const bool same_default = default_value && other.default_value ? *default_value == *other.default_value
+                                                                 : default_value == other.default_value;
+  return name == other.name && type == other.type && keyword_only == other.keyword_only && same_default;
+}
 
 bool Literal::operator==(const Literal& other) const {
   if (kind != other.kind) return false;

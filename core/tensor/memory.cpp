@@ -136,7 +136,7 @@ void set_contiguous_strides(TensorImpl& tensor) noexcept {
                                                    IntList strides, std::int64_t offset) {
   const Extent extent = strided_extent(sizes, strides);
   const std::size_t bytes = bytes_needed(offset, extent.span, source.item_size);
-  if (bytes > source.storage->bytes) [[unlikely]] {
+  if (OPYARD_UNLIKELY(bytes > source.storage->bytes)) {
     fail<ArgumentError>(
         "a view of shape {} with strides {} at offset {} needs {} bytes, but the storage has {}",
         to_string(sizes), to_string(strides), offset, bytes, source.storage->bytes);

@@ -27,15 +27,13 @@ inline Extent contiguous_extent(IntList sizes) {
     empty |= size == 0;
     bad |= size < 0 || __builtin_mul_overflow(product, size == 0 ? 1 : size, &product);
   }
-  if (bad) [[unlikely]]
-    throw_bad_shape(sizes);
+  if (OPYARD_UNLIKELY(bad)) throw_bad_shape(sizes);
   return empty ? Extent{0, 0} : Extent{product, product};
 }
 
 inline Extent strided_extent(IntList sizes, IntList strides) {
   Extent extent = contiguous_extent(sizes);
-  if (strides.size() != sizes.size()) [[unlikely]]
-    throw_bad_strides(sizes, strides);
+  if (OPYARD_UNLIKELY(strides.size() != sizes.size())) throw_bad_strides(sizes, strides);
   std::int64_t span = 1;
   std::int64_t expected = 1;
   bool bad = false;
@@ -48,16 +46,15 @@ inline Extent strided_extent(IntList sizes, IntList strides) {
     extent.contiguous &= strides[i] == expected;
     expected *= sizes[i];
   }
-  if (bad) [[unlikely]]
-    throw_bad_strides(sizes, strides);
+  if (OPYARD_UNLIKELY(bad)) throw_bad_strides(sizes, strides);
   return extent.numel == 0 ? Extent{0, 0} : Extent{extent.numel, span, extent.contiguous};
 }
 
 /// The bytes of storage that `span` elements need when they start at `offset`.
 inline std::size_t bytes_needed(std::int64_t offset, std::int64_t span, std::size_t item_size) {
   std::int64_t bytes = 0;
-  if (offset < 0 || __builtin_add_overflow(offset, span, &bytes) ||
-      __builtin_mul_overflow(bytes, static_cast<std::int64_t>(item_size), &bytes)) [[unlikely]] {
+  if (OPYARD_UNLIKELY(offset < 0 || __builtin_add_overflow(offset, span, &bytes) ||
+                      __builtin_mul_overflow(bytes, static_cast<std::int64_t>(item_size), &bytes))) {
     throw_too_many_bytes(offset, span);
   }
   return span == 0 ? 0 : static_cast<std::size_t>(bytes);

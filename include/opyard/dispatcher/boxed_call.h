@@ -5,9 +5,12 @@
 #include <span>
 #include <utility>
 
-#include <opyard/dispatcher/operator.h>
+#include <opyard/dispatcher/call_keys.h>
+#include <opyard/dispatcher/thread_state.h>
 
 namespace opyard {
+
+class Operator;
 
 namespace detail {
 struct BoxedRunner;
@@ -22,22 +25,20 @@ class OPYARD_API BoxedCall {
   BoxedCall(const BoxedCall&) = delete;
   BoxedCall& operator=(const BoxedCall&) = delete;
 
-  Operator op() const noexcept { return detail::OperatorAccess::handle(*slot_); }
+  inline Operator op() const noexcept;
   /// The highest of them is the one at which this kernel was chosen.
   KeySet keys() const noexcept { return detail::KeyAccess::set(keys_); }
 
   std::span<const ValueView> args() const noexcept { return args_; }
   /// Throws DispatchError past the last one.
   const ValueView& arg(std::size_t index) const {
-    if (index >= args_.size()) [[unlikely]]
-      throw_no_such_argument(index);
+    if (OPYARD_UNLIKELY(index >= args_.size())) throw_no_such_argument(index);
     return args_[index];
   }
 
   /// Throws DispatchError when the schema has no more results.
   void add_result(Value result) {
-    if (added_ == results_.size()) [[unlikely]]
-      throw_too_many_results();
+    if (OPYARD_UNLIKELY(added_ == results_.size())) throw_too_many_results();
     results_[added_++] = std::move(result);
   }
   /// Those added so far. The kernel may replace them.
@@ -58,6 +59,7 @@ class OPYARD_API BoxedCall {
             std::span<const ValueView> args, std::span<Value> results) noexcept
       : slot_(&slot), kernel_(&kernel), keys_(keys), args_(args), results_(results) {}
 
+  void run_next(std::span<const ValueView> args);
   [[noreturn]] void throw_no_such_argument(std::size_t index) const;
   [[noreturn]] void throw_too_many_results() const;
 
@@ -68,5 +70,100 @@ class OPYARD_API BoxedCall {
   std::span<Value> results_;
   std::size_t added_ = 0;
 };
+
+namespace detail {
+
+/// Throws ArgumentError unless there is one value of the right type for each argument.
+OPYARD_API void check_arguments(const OperatorSlot& slot, std::span<const ValueView> args);
+
+/// Rethrows the current exception, as an Error if its class could be unmapped with a plugin.
+[[noreturn, gnu::cold]] OPYARD_API void rethrow_from_kernel();
+
+/// The path of a boxed call. It is inline because a caller usually knows its counts and tags, and then the
+/// loops here fold into a few tests.
+struct OPYARD_API BoxedRunner {
+  /// Most values need no more checking than this. The others are not wrong, but take a closer look.
+  static bool plainly_fits(const ValueView& value, std::uint32_t tags) noexcept {
+    return value.raw().tag < 32 && ((tags >> value.raw().tag) & 1U) != 0;
+  }
+
+  /// Whether a kernel can write the results without freeing something that an argument may borrow.
+  static bool own_nothing(std::span<const Value> results) noexcept {
+    bool owns = false;
+    for (const Value& result : results) owns |= result.tag() >= Tag::Tensor;
+    return !owns;
+  }
+
+  /// The keys of the arguments, or `irregular` if anything about the call takes a closer look.
+  [[gnu::always_inline]] static std::uint64_t glance(const OperatorSlot& slot,
+                                                     std::span<const ValueView> args,
+                                                     std::span<const Value> results) noexcept {
+    if (OPYARD_UNLIKELY(args.size() != slot.argument_count || results.size() != slot.result_count))
+      return irregular;
+    if (OPYARD_UNLIKELY(!own_nothing(results))) return irregular;
+    std::uint64_t keys = 0;
+    const std::uint32_t* const tags = slot.tags;
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < args.size(); ++i) {
+      if (OPYARD_UNLIKELY(!plainly_fits(args[i], tags[i]))) return irregular;
+      if (args[i].tag() == Tag::Tensor)
+        keys |= static_cast<const TensorImpl*>(args[i].raw().as.pointer)->keys;
+    }
+    return OPYARD_UNLIKELY(keys == 0) ? device_keys(args) : keys;
+  }
+
+  [[gnu::always_inline]] static void call(const OperatorSlot& slot, std::span<const ValueView> args,
+                                          std::span<Value> results) {
+    const std::uint64_t own = glance(slot, args, results);
+    if (OPYARD_UNLIKELY(!is_regular(own))) {
+      call_carefully(slot, nullptr, args, results);
+    } else {
+      dispatch(slot, this_thread.apply(own), args, results);
+    }
+  }
+
+  /// The arguments have been checked, and the results own nothing.
+  [[gnu::always_inline]] static void dispatch(const OperatorSlot& slot, std::uint64_t keys,
+                                              std::span<const ValueView> args, std::span<Value> results) {
+    const CallScope scope(slot, keys);
+    // Acquire: the table was filled before it was published.
+    const Table& table = *slot.table.load(std::memory_order_acquire);
+    const KernelEntry* kernel = &table.usual;
+    if (OPYARD_UNLIKELY(keys != table.usual_keys)) {
+      kernel = &table.find(keys);
+      if (OPYARD_UNLIKELY(slot.writes)) bump_versions(slot, args);
+    }
+    run(slot, *kernel, keys, args, results);
+  }
+
+  [[gnu::always_inline]] static void run(const OperatorSlot& slot, const KernelEntry& kernel,
+                                         std::uint64_t keys, std::span<const ValueView> args,
+                                         std::span<Value> results) {
+    BoxedCall call(slot, kernel, keys, args, results);
+    try {
+      kernel.boxed(kernel.state, call);
+    } catch (...) {
+      rethrow_from_kernel();
+    }
+    const std::uint32_t* const tags = slot.tags + slot.argument_count;
+    bool plain = call.added_ == results.size();
+    for (std::size_t i = 0; i < results.size(); ++i) plain &= plainly_fits(results[i], tags[i]);
+    if (OPYARD_UNLIKELY(!plain)) check_results(call);
+  }
+
+  /// Any call at all. With `keys`, it is a redispatch.
+  static void call_carefully(const OperatorSlot& slot, const KeySet* keys, std::span<const ValueView> args,
+                             std::span<Value> results);
+  static void check_results(const BoxedCall& call);
+  static void forget_results(BoxedCall& call) noexcept { call.added_ = 0; }
+  /// Adds a result that owns nothing, unless `add_result` would have to throw or to free something.
+  static bool try_add_plain_result(BoxedCall& call, opyard_value result) noexcept {
+    if (call.added_ == call.results_.size() || call.results_[call.added_].tag() >= Tag::Tensor) return false;
+    static_cast<ValueView&>(call.results_[call.added_++]) = ValueView(result);
+    return true;
+  }
+};
+
+}  // namespace detail
 
 }  // namespace opyard

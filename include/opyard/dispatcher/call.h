@@ -10,61 +10,19 @@
 #include <tuple>
 #include <utility>
 
+#include <opyard/dispatcher/boxed_call.h>
+#include <opyard/dispatcher/call_keys.h>
 #include <opyard/dispatcher/table.h>
 #include <opyard/dispatcher/thread_state.h>
 #include <opyard/dispatcher/wire.h>
 
 namespace opyard {
 
-class Operator;
-
 namespace detail {
 
-using Arguments = std::initializer_list<ValueView>;
-
-/// The keys of a call that `is_regular` turned down: it names the fault, or finds that there is none.
-[[gnu::cold]] OPYARD_API std::uint64_t settle_keys(const OperatorSlot& slot, Arguments args);
-/// The keys of the tensors in a container.
-OPYARD_API std::uint64_t nested_keys(ValueView container) noexcept;
-OPYARD_API void bump_versions(const OperatorSlot& slot, Arguments args) noexcept;
-OPYARD_API void run_boxed_kernel(const OperatorSlot& slot, const KernelEntry& kernel, std::uint64_t keys,
-                                 Arguments args, Value* results);
 /// For a Tensor result that came back undefined: the written argument that it stands for, else it throws.
 [[gnu::cold]] OPYARD_API Tensor returned_argument(const OperatorSlot& slot, std::size_t result,
                                                   Arguments args);
-/// Rethrows the current exception, as an Error if its class could be unmapped with a plugin.
-[[noreturn, gnu::cold]] OPYARD_API void rethrow_from_kernel();
-
-/// No call has these keys, so they mark one that needs a closer look.
-inline constexpr std::uint64_t irregular = backend_bits;
-
-/// Whether the tensors are all defined, and on at most one back end.
-constexpr bool is_regular(std::uint64_t keys) noexcept {
-  const auto backends = static_cast<std::uint32_t>(keys & backend_bits);
-  return (backends & (backends - 1)) == 0;
-}
-
-inline std::uint64_t keys_of(const Tensor& tensor) noexcept {
-  const TensorImpl* impl = TensorAccess::get(tensor);
-  if (impl == nullptr) [[unlikely]]
-    return irregular;
-  return impl->keys;
-}
-
-inline std::uint64_t keys_of(const ValueView& value) noexcept {
-  if (value.tag() == Tag::Tensor) return static_cast<const TensorImpl*>(value.raw().as.pointer)->keys;
-  return value.tag() >= Tag::TensorList ? nested_keys(value) : 0;
-}
-
-/// With no tensor, the first Device argument picks the back end, else CPU.
-inline std::uint64_t device_keys(std::span<const ValueView> args) noexcept {
-  for (const ValueView& value : args) {
-    if (value.tag() != Tag::Device) continue;
-    const auto backend = static_cast<unsigned>(value.raw().as.device.type);
-    return backend < max_backends ? dense_keys(backend) : irregular;
-  }
-  return dense_keys(0);
-}
 
 }  // namespace detail
 
@@ -81,11 +39,13 @@ class TypedOperator<R(Args...)> {
 
  public:
   /// Runs the kernel that the arguments and this thread's keys select.
-  R operator()(In<Args>... args) const { return receive(dispatch(detail::to_wire(args)...), args...); }
+  [[gnu::always_inline]] R operator()(In<Args>... args) const {
+    return receive(dispatch(detail::to_wire(args)...), args...);
+  }
 
   /// Runs the kernel for exactly `keys`. A layer passes on with `keys.below()`.
-  R redispatch(KeySet keys, In<Args>... args) const {
-    return receive(run(detail::KeyAccess::bits(keys), detail::to_wire(args)...), args...);
+  [[gnu::always_inline]] R redispatch(KeySet keys, In<Args>... args) const {
+    return receive(run(0, detail::KeyAccess::bits(keys), detail::to_wire(args)...), args...);
   }
 
  private:
@@ -99,37 +59,49 @@ class TypedOperator<R(Args...)> {
   }
 
   [[gnu::always_inline]] WireResult dispatch(detail::Wire<Args>... args) const {
-    std::uint64_t keys = (std::uint64_t{0} | ... | keys_of<Args>(args));
+    std::uint64_t own = (std::uint64_t{0} | ... | keys_of<Args>(args));
     if constexpr (!(std::same_as<detail::Bare<Args>, Tensor> || ...)) {
-      if (keys == 0) keys = detail::device_keys(detail::Arguments{ValueView(args)...});
+      if (own == 0) own = detail::device_keys(detail::Arguments{ValueView(args)...});
     }
-    if (!detail::is_regular(keys)) [[unlikely]]
-      keys = detail::settle_keys(*slot_, {ValueView(args)...});
-    return run(detail::this_thread.apply(keys), args...);
+    return run(own, detail::this_thread.apply(own), args...);
   }
 
-  [[gnu::always_inline]] WireResult run(std::uint64_t keys, detail::Wire<Args>... args) const {
+  /// `own` are the keys of the arguments, which have yet to be checked.
+  [[gnu::always_inline]] WireResult run(std::uint64_t own, std::uint64_t keys,
+                                        detail::Wire<Args>... args) const {
     const detail::OperatorSlot& slot = *slot_;
     const detail::CallScope scope(slot, keys);
     // Acquire: the table was filled before it was published.
-    const detail::KernelEntry& kernel = slot.table.load(std::memory_order_acquire)->find(keys);
-    if (slot.writes) [[unlikely]]
-      detail::bump_versions(slot, {ValueView(args)...});
-    if (kernel.unboxed == nullptr) [[unlikely]]
-      return run_boxed(slot, kernel, keys, args...);
+    const detail::Table& table = *slot.table.load(std::memory_order_acquire);
+    const detail::KernelEntry* kernel = &table.usual;
+    if (OPYARD_UNLIKELY(keys != table.usual_keys)) {
+      if (OPYARD_UNLIKELY(!detail::is_regular(own))) keys = settle_keys(slot, args...);
+      kernel = &table.find(keys);
+      if (OPYARD_UNLIKELY(slot.writes)) detail::bump_versions(slot, detail::Arguments{ValueView(args)...});
+      if (OPYARD_UNLIKELY(kernel->unboxed == nullptr)) return run_boxed(slot, *kernel, keys, args...);
+    }
     try {
-      const auto function = reinterpret_cast<detail::WireFunction<R, Args...>>(kernel.unboxed);
-      return function(args..., kernel.state, detail::KeyAccess::set(keys));
+      const auto function = reinterpret_cast<detail::WireFunction<R, Args...>>(kernel->unboxed);
+      return function(args..., kernel->state, detail::KeyAccess::set(keys));
     } catch (...) {
       detail::rethrow_from_kernel();
     }
   }
 
+  [[gnu::noinline]] static std::uint64_t settle_keys(const detail::OperatorSlot& slot,
+                                                     detail::Wire<Args>... args) {
+    return detail::this_thread.apply(detail::settle_keys(slot, detail::Arguments{ValueView(args)...}));
+  }
+
   [[gnu::noinline]] static WireResult run_boxed(const detail::OperatorSlot& slot,
                                                 const detail::KernelEntry& kernel, std::uint64_t keys,
                                                 detail::Wire<Args>... args) {
-    detail::Values<detail::Results<R>::count> results;
-    detail::run_boxed_kernel(slot, kernel, keys, {ValueView(args)...}, results.at);
+    constexpr std::size_t count = detail::Results<R>::count;
+    detail::Values<count> results;
+    const detail::Arguments values{ValueView(args)...};
+    // C++ types guarantee the rest, but a null handle boxes as None, which a boxed kernel does not expect.
+    if (OPYARD_UNLIKELY((false || ... || ValueView(args).is_none()))) detail::check_arguments(slot, values);
+    detail::BoxedRunner::run(slot, kernel, keys, values, {results.at, count});
     if constexpr (std::same_as<WireResult, decltype(results)>) {
       return results;
     } else {
@@ -166,7 +138,7 @@ class TypedOperator<R(Args...)> {
         }
       }();
       if constexpr (std::same_as<T, Tensor>) {
-        if (!result.defined()) [[unlikely]] {
+        if (OPYARD_UNLIKELY(!result.defined())) {
           result = detail::returned_argument(*slot_, index, {ValueView(detail::to_wire(args))...});
         }
       }

@@ -7,7 +7,7 @@
 #include <string>
 
 #include <opyard/base/export.h>
-#include <opyard/dispatcher/boxed_call.h>
+#include <opyard/dispatcher/operator.h>
 
 namespace opyard {
 

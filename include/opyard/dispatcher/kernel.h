@@ -7,7 +7,7 @@
 #include <utility>
 
 #include <opyard/base/object.h>
-#include <opyard/dispatcher/boxed_call.h>
+#include <opyard/dispatcher/operator.h>
 
 namespace opyard {
 

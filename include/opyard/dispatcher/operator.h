@@ -34,7 +34,9 @@ class OPYARD_API Operator {
 
   /// Takes one value of exactly the right type for each argument, else throws ArgumentError, and fills one
   /// for each result. A schema that returns `...` has one result, a list.
-  void call_boxed(std::span<const ValueView> args, std::span<Value> results) const;
+  [[gnu::always_inline]] void call_boxed(std::span<const ValueView> args, std::span<Value> results) const {
+    detail::BoxedRunner::call(*slot_, args, results);
+  }
   /// Likewise, with the kernel for exactly `keys`.
   void redispatch_boxed(KeySet keys, std::span<const ValueView> args, std::span<Value> results) const;
 
@@ -58,5 +60,7 @@ struct detail::OperatorAccess {
   static Operator handle(const OperatorSlot& slot) noexcept { return Operator(slot); }
   static const OperatorSlot& slot(Operator op) noexcept { return *op.slot_; }
 };
+
+inline Operator BoxedCall::op() const noexcept { return detail::OperatorAccess::handle(*slot_); }
 
 }  // namespace opyard

@@ -35,21 +35,27 @@ struct Column {
   std::uint8_t entry[64 - first_bit];  ///< For each functionality bit, its index among the kernels.
 };
 
-/// The header of one allocation, in which the kernels and then the columns follow. Kernel 0 throws.
+/// The first cache line of one allocation, in which the kernels and the columns follow. Kernel 0 throws.
 struct Table {
-  std::uint16_t column_offset[max_backends];  ///< From `this`. Back ends that resolve alike share a column.
+  static constexpr std::size_t header_bytes = 64;
+  static constexpr std::size_t column_unit = 32;
 
-  const KernelEntry* kernels() const noexcept {
-    return reinterpret_cast<const KernelEntry*>(reinterpret_cast<const std::byte*>(this) + 64);
-  }
+  /// A short cut for the call where overhead matters most: dense CPU tensors and no layer. A call with
+  /// exactly these keys can run `usual` unboxed, with nothing else to do. No call has them if that is not so.
+  std::uint64_t usual_keys;
+  KernelEntry usual;
+  /// For each back end, from `this`, in column units. Back ends that resolve alike share a column.
+  std::uint8_t column_offset[max_backends];
 
   /// The kernel for `keys`, from which it drops those that fall through.
   const KernelEntry& find(std::uint64_t& keys) const noexcept {
+    const auto* start = reinterpret_cast<const std::byte*>(this);
     const unsigned backend = highest_bit((keys & backend_bits) | 1);
-    const auto& column =
-        *reinterpret_cast<const Column*>(reinterpret_cast<const std::byte*>(this) + column_offset[backend]);
+    const auto& column = *reinterpret_cast<const Column*>(start + (column_offset[backend] * column_unit));
     keys &= column.keep;
-    return kernels()[column.entry[highest_bit(keys | (1U << Column::first_bit)) - Column::first_bit]];
+    const std::size_t index =
+        column.entry[highest_bit(keys | (1U << Column::first_bit)) - std::size_t{Column::first_bit}];
+    return reinterpret_cast<const KernelEntry*>(start + header_bytes)[index];
   }
 };
 
@@ -57,6 +63,9 @@ struct Table {
 /// not defined, every kernel in its table throws.
 struct OperatorSlot {
   std::atomic<const Table*> table{nullptr};
+  const std::uint32_t* tags = nullptr;  ///< For each argument, then each result, the tags that plainly fit.
+  std::uint16_t argument_count = 0;
+  std::uint16_t result_count = 0;
   bool writes = false;                     ///< The schema has a `!`.
   const std::int16_t* returned = nullptr;  ///< For each result, the written argument that it is, or -1.
 };

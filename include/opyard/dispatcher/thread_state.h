@@ -36,14 +36,16 @@ extern OPYARD_API std::atomic<std::uint64_t> global_epoch;
 /// While one of these is on a thread's stack, no table, kernel or plugin that the thread can reach is freed.
 class CallScope {
  public:
-  CallScope(const OperatorSlot& slot, std::uint64_t keys)
+  [[gnu::always_inline]] CallScope(const OperatorSlot& slot, std::uint64_t keys)
       : outer_(this_thread.calls.load(std::memory_order_relaxed)) {
-    if ((outer_ & max_call_depth) != 0) [[unlikely]] {
+    std::uint64_t base = outer_;
+    if (outer_ == 0) {
+      // Acquire: whoever sees an epoch also sees every table that was published before it began.
+      base = global_epoch.load(std::memory_order_acquire);
+    } else if (OPYARD_UNLIKELY((outer_ & max_call_depth) != 0)) {
       outer_ = enter_call_slowly(slot, keys);
       return;
     }
-    // Acquire: whoever sees an epoch also sees every table that was published before it began.
-    const std::uint64_t base = outer_ != 0 ? outer_ : global_epoch.load(std::memory_order_acquire);
     // This store must be visible before the table is read. The reclaimer's membarrier is that fence, so
     // here only the compiler has to keep the order.
     this_thread.calls.store(base + 1, std::memory_order_relaxed);
@@ -51,13 +53,12 @@ class CallScope {
   }
   CallScope(const CallScope&) = delete;
   CallScope& operator=(const CallScope&) = delete;
-  ~CallScope() {
+  [[gnu::always_inline]] ~CallScope() {
     // Release: the kernel's last use of its state comes before the reclaimer frees it. The flag is ordered
     // after the store by the reclaimer's membarrier, as above.
     this_thread.calls.store(outer_, std::memory_order_release);
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (this_thread.delays_unload.load(std::memory_order_relaxed)) [[unlikely]]
-      free_what_waited();
+    if (OPYARD_UNLIKELY(this_thread.delays_unload.load(std::memory_order_relaxed))) free_what_waited();
   }
 
  private:

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -47,7 +47,7 @@ struct OPYARD_API Literal {
 struct OPYARD_API Argument {
   std::string name;  ///< May be empty for a result.
   Type type;
-  std::optional<Literal> default_value;
+  std::shared_ptr<const Literal> default_value;  ///< Null when there is none.
   bool keyword_only = false;
 
   bool operator==(const Argument&) const;

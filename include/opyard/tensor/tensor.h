@@ -112,14 +112,12 @@ class OPYARD_API __attribute__((may_alias)) Tensor {
   friend struct detail::TensorAccess;
 
   detail::TensorImpl& impl() const {
-    if (impl_ == nullptr) [[unlikely]]
-      detail::throw_undefined_tensor();
+    if (OPYARD_UNLIKELY(impl_ == nullptr)) detail::throw_undefined_tensor();
     return *impl_;
   }
   std::size_t checked(std::int64_t dim) const {
     const std::int64_t ndim = impl().ndim;
-    if (dim < -ndim || dim >= ndim) [[unlikely]]
-      detail::throw_no_such_dim(dim, ndim);
+    if (OPYARD_UNLIKELY(dim < -ndim || dim >= ndim)) detail::throw_no_such_dim(dim, ndim);
     return static_cast<std::size_t>(dim < 0 ? dim + ndim : dim);
   }
 

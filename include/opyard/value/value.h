@@ -137,7 +137,12 @@ class OPYARD_API Value : public ValueView {
   Value(const Value& other) : Value(static_cast<const ValueView&>(other)) {}
   Value(Value&& other) noexcept : ValueView(other.release()) {}
   Value& operator=(Value other) noexcept {
-    std::swap(raw_, other.raw_);
+    // Field by field: a 16-byte copy of what was just stored in parts would stall.
+    const opyard_value old = raw_;
+    raw_.tag = std::exchange(other.raw_.tag, OPYARD_NONE);
+    raw_.size = other.raw_.size;
+    raw_.as = other.raw_.as;
+    if (old.tag >= OPYARD_TENSOR) detail::dispose(old);
     return *this;
   }
   ~Value() {

@@ -15,8 +15,8 @@ namespace {
 
 Literal default_of(const std::string& argument) {
   const auto value = opyard::parse_schema("f(" + argument + ") -> ()").arguments.at(0).default_value;
-  REQUIRE(value.has_value());
-  return value.value_or(Literal{});
+  REQUIRE(value);
+  return *value;
 }
 
 Literal boolean(bool value) { return {.kind = Kind::Bool, .integer = value ? 1 : 0}; }

@@ -23,9 +23,9 @@ TEST_CASE("a schema has a name, arguments and results") {
   REQUIRE(schema.arguments.size() == 3);
   CHECK(schema.arguments[0].name == "self");
   CHECK_FALSE(schema.arguments[0].keyword_only);
-  CHECK_FALSE(schema.arguments[0].default_value.has_value());
+  CHECK_FALSE(schema.arguments[0].default_value);
   CHECK(schema.arguments[1].keyword_only);
-  CHECK(schema.arguments[1].default_value.has_value());
+  CHECK(schema.arguments[1].default_value);
   CHECK(schema.arguments[2].keyword_only);
   REQUIRE(schema.returns.size() == 1);
   CHECK(schema.returns[0].name.empty());

@@ -33,7 +33,7 @@ class SchemaGenerator {
       Argument argument{.name = "a" + std::to_string(i), .keyword_only = keyword_only};
       const bool defaulted = !schema.variadic_arguments && ((needs_default && !keyword_only) || one_in(2));
       argument.type = type(3, defaulted);
-      if (defaulted) argument.default_value = value(argument.type);
+      if (defaulted) argument.default_value = std::make_shared<opyard::Literal>(value(argument.type));
       needs_default = needs_default || defaulted;
       schema.arguments.push_back(std::move(argument));
     }
