@@ -8,6 +8,7 @@
 #include "core/tensor/attachment.h"
 #include "core/tensor/backends.h"
 #include "core/tensor/shape.h"
+#include "core/tensor/spare_view.h"
 
 namespace opyard {
 namespace detail {
@@ -121,7 +122,7 @@ void set_contiguous_strides(TensorImpl& tensor) noexcept {
 /// storage.
 [[gnu::always_inline]] inline Tensor new_sharer(const TensorImpl& source, TensorImpl* base,
                                                 std::int64_t offset) {
-  auto* view = new TensorImpl;
+  auto* view = new (SpareView::take()) TensorImpl;
   view->dtype = source.dtype;
   view->item_size = source.item_size;
   view->keys = source.keys & ~layer_bits;
@@ -154,13 +155,13 @@ void destroy(TensorImpl* tensor) noexcept {
   if (tensor->dims != tensor->local_dims) delete[] tensor->dims;
 
   if (TensorImpl* base = tensor->base) {
-    delete tensor;
+    SpareView::give(tensor);
     if (base->owners.release()) destroy(base);
     return;
   }
   // A storage heads its block, so a tensor that lies in there is freed with it.
   auto* block = reinterpret_cast<Block*>(tensor->storage);
-  if (tensor != &block->tensor) delete tensor;
+  if (tensor != &block->tensor) SpareView::give(tensor);
   if (!block->storage.owners.release()) return;
   free_data(block->storage);
   block->~Block();

@@ -38,10 +38,10 @@ void operator delete(void* block, std::size_t) noexcept { std::free(block); }
 void operator delete(void* block, std::align_val_t) noexcept { std::free(block); }
 #pragma GCC visibility pop
 
-TEST_CASE("a small tensor costs one allocation, and so does a view") {
+TEST_CASE("a small tensor costs one allocation, and a view at most one") {
   const Tensor base = make_tensor({4, 4});
   CHECK(allocations_in([] { make_tensor({4, 4}); }) == 1);
-  CHECK(allocations_in([&] { make_view(base, {16}, {1}, 0); }) == 1);
+  CHECK(allocations_in([&] { make_view(base, {16}, {1}, 0); }) <= 1);
   CHECK(allocations_in([] { make_tensor({400, 400}); }) == 2);
 }
 
