@@ -74,6 +74,7 @@ ROWS = (
     Row("indirect", "bare indirect call"),
     Row("unboxed", "unboxed call", (faster("unboxed", 5), within("unboxed", 2.5, "indirect"))),
     Row("function", "the same, kernel given as a pointer"),
+    Row("indirect_twice", "one indirect call within another"),
     Row("redispatch", "through one redispatching layer", (faster("redispatch", 5),)),
     Row("boxed", "boxed call, packing included", (faster("boxed", 4), faster("boxed", 1, "tvm_ffi"))),
     Row("c_plugin", "the same, into a C plugin", (within("c_plugin", 1.5, "boxed"),)),

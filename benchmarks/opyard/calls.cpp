@@ -21,9 +21,9 @@ opyard::Operator find(const char* name) {
   return opyard::find_operator(name);
 }
 
-Noop* bare_kernel() {
+Noop* bare_kernel(const char* name) {
   opyard::load_plugin(KERNELS);
-  return bench::exported<Noop>("noop_function");
+  return bench::exported<Noop>(name);
 }
 
 [[gnu::always_inline]] inline std::int64_t call_boxed(opyard::Operator op, const Inputs& in, std::int64_t n) {
@@ -33,12 +33,17 @@ Noop* bare_kernel() {
   return results[0].to<std::int64_t>();
 }
 
-void indirect(State& state) {
+void call_bare(State& state, const char* name) {
   const Inputs in;
-  Noop* const function = bare_kernel();
+  Noop* const function = bare_kernel(name);
   bench::time_calls(state, [&](std::int64_t n) { return function(in.x, in.y, n); });
 }
+
+void indirect(State& state) { call_bare(state, "noop_function"); }
 BENCHMARK(indirect);
+
+void indirect_twice(State& state) { call_bare(state, "layer_function"); }
+BENCHMARK(indirect_twice);
 
 void call_unboxed(State& state, const char* name) {
   const Inputs in;
@@ -98,7 +103,7 @@ BENCHMARK(throughput)->Name("two_threads")->UseRealTime()->Threads(2);
 /// How well the machine itself scales: two virtual CPUs may be one core.
 void bare_throughput(State& state) {
   static const Inputs in;
-  Noop* const function = bare_kernel();
+  Noop* const function = bare_kernel("noop_function");
   bench::count_calls(state, [&](std::int64_t n) { return function(in.x, in.y, n); });
 }
 BENCHMARK(bare_throughput)->Name("bare_one_thread")->UseRealTime();

@@ -9,6 +9,14 @@ extern "C" {
 [[gnu::visibility("default")]] std::int64_t noop_function(const Tensor&, const Tensor&, std::int64_t n) {
   return n;
 }
+
+/// A layer with no dispatcher: it does what `layer` does, and keeps its frame while the next kernel runs.
+[[gnu::visibility("default")]] std::int64_t layer_function(const Tensor& x, const Tensor& y, std::int64_t n) {
+  static auto* volatile next = &noop_function;
+  layer_ran = true;
+  const volatile std::int64_t result = next(x, y, n);
+  return result;
+}
 }
 
 namespace {
