@@ -81,8 +81,7 @@ SharedObject shared_object_at(const void* address) {
   // dladdr would also search the symbol table, which takes a hundred times as long.
   struct Search {
     const void* address;
-    CodeImage::Range range;
-    const char* path = "";
+    SharedObject found;
   } search{address, {}};
   dl_iterate_phdr(
       [](dl_phdr_info* object, std::size_t, void* context) {
@@ -95,12 +94,11 @@ SharedObject shared_object_at(const void* address) {
               std::max<std::uintptr_t>(range.end, object->dlpi_addr + segment.p_vaddr + segment.p_memsz);
         }
         if (!range.contains(wanted.address)) return 0;
-        wanted.range = range;
-        wanted.path = object->dlpi_name;
+        wanted.found = {range, object->dlpi_name};  // Copied here, while no thread can close it.
         return 1;
       },
       &search);
-  return {search.range, search.path};
+  return std::move(search.found);
 }
 
 std::string owner_name_at(const void* address) {

@@ -42,7 +42,8 @@ std::string chooser(const BoxedCall& call) {
 std::string list_kernels(const OperatorEntry& op) {
   if (op.kernels.empty()) return "\n  It has no kernels at all.";
   std::vector<const KernelRecord*> kernels(op.kernels.begin(), op.kernels.end());
-  std::ranges::stable_sort(kernels, {}, [](const KernelRecord* kernel) { return kernel->key.name(); });
+  std::ranges::sort(kernels, {},
+                    [](const KernelRecord* kernel) { return std::pair(kernel->key.name(), kernel->age); });
   std::string text;
   for (std::size_t i = 0; i < std::min(kernels.size(), max_listed); ++i) {
     const KernelRecord& kernel = *kernels[i];

@@ -34,9 +34,12 @@ Snapshot::Kernel describe(const KernelRecord& kernel, Key key) {
 
 /// By key, in the key space's order. Kernels that wait for their key come last.
 std::vector<Snapshot::Kernel> describe(std::vector<const KernelRecord*> kernels, const LiveKeys& keys) {
-  std::ranges::stable_sort(kernels, {}, [&](const KernelRecord* kernel) {
+  const auto place = [&](const KernelRecord* kernel) {
     return std::pair(keys.id(kernel->key).value_or(std::numeric_limits<std::size_t>::max()),
                      kernel->key.name());
+  };
+  std::ranges::sort(kernels, [&](const KernelRecord* a, const KernelRecord* b) {
+    return a->key == b->key ? KernelRecord::comes_first(a, b) : place(a) < place(b);
   });
   std::vector<Snapshot::Kernel> described;
   described.reserve(kernels.size());

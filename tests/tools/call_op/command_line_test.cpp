@@ -60,7 +60,7 @@ TEST_CASE("several results are labelled, and a large one is shown by its edges")
         " [[1, 1, 1, ..., 1, 1, 1]]]\n");
 }
 
-TEST_CASE("--device moves tensors and sets Device arguments") {
+TEST_CASE("the option --device moves tensors and sets Device arguments") {
   CHECK(output_of({"--device", "meta", "mm", "[[1, 2]]", "[[3], [4]]"}) == "int64[1, 1] on meta\n");
   CHECK(output_of({"--device", "meta", "ones", "[2]"}) == "float32[2] on meta\n");
   CHECK(output_of({"--device", "meta", "probe::reverse", "[[1]]"}) == "[0]: int64[1] on meta\n");
@@ -68,7 +68,7 @@ TEST_CASE("--device moves tensors and sets Device arguments") {
   check_failure({"--device", "abacus", "ones", "[1]"}, 1, {"abacus"});
 }
 
-TEST_CASE("--out writes files that can be read back") {
+TEST_CASE("the option --out writes files that can be read back") {
   const ScratchFile first("old", ".npy");
   const ScratchFile second("old", ".npy");
   output_of({"probe::reverse", "[[[1, 2], [3, 4]], [0.5]]", "--out", first.path(), "--out", second.path()});
@@ -78,7 +78,7 @@ TEST_CASE("--out writes files that can be read back") {
   CHECK(output_of({"probe::reverse", "[\"" + second.path() + "\"]"}).starts_with("[0]: int64[2, 2]"));
 }
 
-TEST_CASE("--out leaves a file alone when the call cannot be saved") {
+TEST_CASE("the option --out leaves a file alone when the call cannot be saved") {
   const ScratchFile file("old", ".npy");
   check_failure({"ones", "[1]", "dtype=bfloat16", "--out", file.path()}, 1, {file.path(), "bfloat16"});
   check_failure({"probe::reverse", "[1, 2]", "--out", file.path()}, 1, {"returned 2", "given 1"});
@@ -86,7 +86,7 @@ TEST_CASE("--out leaves a file alone when the call cannot be saved") {
   CHECK(file.content() == "old");
 }
 
-TEST_CASE("--out writes through a symbolic link") {
+TEST_CASE("the option --out writes through a symbolic link") {
   const ScratchFile target("old", ".npy");
   const ScratchFile link("", ".npy");
   std::filesystem::remove(link.path());
