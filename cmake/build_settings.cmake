@@ -28,6 +28,8 @@ endif()
 
 # Option structs are filled with designated initialisers that leave most fields at their defaults.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+# Dumps and errors show where a kernel was registered, and need not say where the checkout was.
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 if(OPYARD_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -52,8 +52,8 @@ std::string did_you_mean(std::string_view name, std::span<const std::string_view
   }
   if (nearest.empty()) return {};
 
-  std::sort(nearest.begin(), nearest.end());
-  nearest.erase(std::unique(nearest.begin(), nearest.end()), nearest.end());
+  std::ranges::sort(nearest);
+  nearest.erase(std::ranges::unique(nearest).begin(), nearest.end());
   nearest.resize(std::min(nearest.size(), max_suggestions));
   std::string text = " Did you mean ";
   for (std::size_t i = 0; i < nearest.size(); ++i) {

@@ -44,7 +44,7 @@ std::uint64_t settle_keys(const OperatorSlot& operator_slot, std::span<const Val
 }
 
 void bump_versions(const OperatorSlot& slot, std::span<const ValueView> args) noexcept {
-  for (const std::int16_t index : slot_of(slot).written) {
+  for (const std::uint16_t index : slot_of(slot).written) {
     for_each_tensor(args[index], [](const Tensor& tensor) {
       if (!tensor.defined()) return;
       // Relaxed, and no read-modify-write: threads that write to one tensor at once are in a race already.

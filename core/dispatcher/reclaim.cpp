@@ -63,10 +63,13 @@ class Reclaimer {
 
   void retire(Garbage garbage) {
     const std::lock_guard lock(mutex_);
-    urgent_ += garbage.urgent ? 1 : 0;
+    const std::uint64_t epoch = global_epoch.load(std::memory_order_relaxed);  // It changes under the mutex.
+    if (garbage.urgent) {
+      ++urgent_;
+      newest_urgent_ = epoch;
+    }
     ++fresh_;
-    retired_.push_back(
-        {std::move(garbage), global_epoch.load(std::memory_order_relaxed)});  // Under the mutex.
+    retired_.push_back({std::move(garbage), epoch});
   }
 
   /// Returns whether every call that began before `epoch` has ended.
@@ -114,11 +117,9 @@ class Reclaimer {
   /// Flags the threads whose calls hold urgent garbage back. Each either sees its flag when its call ends,
   /// or has ended it by the next barrier, so the caller looks again if this flagged any.
   bool ask_laggards_to_collect() const {
-    const auto newest = std::find_if(retired_.rbegin(), retired_.rend(),
-                                     [](const Retired& item) { return item.garbage.urgent; });
     bool flagged = false;
     for (ThreadState* thread : threads_) {
-      if (epoch_of(*thread) <= newest->epoch && !thread->delays_unload.exchange(true)) flagged = true;
+      if (epoch_of(*thread) <= newest_urgent_ && !thread->delays_unload.exchange(true)) flagged = true;
     }
     return flagged;
   }
@@ -129,6 +130,7 @@ class Reclaimer {
   std::vector<ThreadState*> threads_;
   std::deque<Retired> retired_;  // Oldest first.
   std::size_t urgent_ = 0;
+  std::uint64_t newest_urgent_ = 0;  // The epoch of the last of them.
   std::size_t fresh_ = 0;  // Retired since the last collection.
 };
 

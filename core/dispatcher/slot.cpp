@@ -28,7 +28,7 @@ std::int16_t source_of(const Type& result, const Schema& schema) {
 Slot::Slot(Schema declared, const Table* initial) : schema(std::move(declared)) {
   argument_count = static_cast<std::uint16_t>(schema.arguments.size());
   result_count = static_cast<std::uint16_t>(schema.variadic_returns ? 1 : schema.returns.size());
-  for (std::int16_t i = 0; i < argument_count; ++i) {
+  for (std::uint16_t i = 0; i < argument_count; ++i) {
     plain.push_back(plain_tags(argument(i).type));
     if (argument(i).type.writes()) written.push_back(i);
   }

@@ -21,7 +21,7 @@ struct Slot : OperatorSlot {
 
   std::atomic<bool> mixes_devices{false};
   absl::InlinedVector<std::uint32_t, 4> plain;  ///< What `tags` points to.
-  absl::InlinedVector<std::int16_t, 4> written;
+  absl::InlinedVector<std::uint16_t, 4> written;
   absl::InlinedVector<std::int16_t, 4> returned_arguments;  ///< What `returned` points to.
   const Schema schema;
 };

@@ -57,13 +57,12 @@ std::string list_kernels(const OperatorEntry& op) {
 
 /// The newest failure that may be why something in this namespace is missing.
 std::string cite_failed_load(const Registry& registry, std::string_view name_space) {
-  const auto& failures = registry.failed_loads();
-  const auto culprit = std::find_if(failures.rbegin(), failures.rend(), [&](const FailedLoad& failure) {
-    return failure.namespaces.empty() || std::ranges::count(failure.namespaces, name_space) > 0;
-  });
-  if (culprit == failures.rend()) return {};
-  return fmt::format("\n  {} failed to load: {}", culprit->path,
-                     culprit->cause.substr(0, culprit->cause.find('\n')));
+  std::string citation;
+  for (const FailedLoad& failure : registry.failed_loads()) {
+    if (!failure.namespaces.empty() && std::ranges::count(failure.namespaces, name_space) == 0) continue;
+    citation = fmt::format("\n  {} failed to load: {}", failure.path, failure.cause.substr(0, failure.cause.find('\n')));
+  }
+  return citation;
 }
 
 std::string nearest_operators(const Registry& registry, std::string_view name) {

@@ -36,7 +36,7 @@ void insert_in_order(List& stack, KernelRecord* kernel) {
 }
 
 Slot* slot_for(OperatorEntry& op, Schema schema) {
-  const auto known = std::ranges::find(op.slots, schema, &Slot::schema);
+  auto* const known = std::ranges::find(op.slots, schema, &Slot::schema);
   return known != op.slots.end() ? *known
                                  : op.slots.emplace_back(new Slot(std::move(schema), removed_table()));
 }
@@ -72,7 +72,7 @@ class Registry::Commit {
   }
 
   void link(const Record& record, bool present) {
-    std::visit([&](const auto& pointer) { link(*pointer, present); }, record);
+    std::visit([&](const auto& pointer) { this->link(*pointer, present); }, record);
   }
   void link(DefinitionRecord& definition, bool present) {
     if (definition.op == nullptr) return;

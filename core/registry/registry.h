@@ -49,7 +49,7 @@ struct FailedLoad {
 class Registry {
  public:
   /// Never destroyed, so that exit is safe in any order.
-  static Registry& instance() noexcept {
+  static Registry& instance() {
     static auto* const registry = new Registry;
     return *registry;
   }
