@@ -29,4 +29,9 @@ function(opyard_add_plugin name)
     C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   # glibc never unmaps a library that has a GNU-unique symbol.
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>)
+  # Hidden visibility still exports the standard library's templates. A dependency, which stays loaded, could
+  # bind to the plugin's copies and so keep it mapped.
+  set(script ${CMAKE_CURRENT_BINARY_DIR}/opyard_plugin_symbols.map)
+  file(CONFIGURE OUTPUT ${script} CONTENT "{ local: _Z*; };\n")
+  target_link_options(${name} PRIVATE LINKER:--version-script=${script})
 endfunction()

@@ -22,6 +22,7 @@ target_sources(opyard PRIVATE
   base/code_image.cpp
   base/error.cpp
   base/object.cpp
+  base/plugin_exceptions.cpp
   base/suggest.cpp
   keys/key_bits.cpp
   keys/live_keys.cpp
@@ -40,7 +41,6 @@ target_sources(opyard PRIVATE
   dispatcher/boxed_call.cpp
   dispatcher/call_keys.cpp
   dispatcher/cpu_fallback.cpp
-  dispatcher/exceptions.cpp
   dispatcher/reclaim.cpp
   dispatcher/signature_check.cpp
   dispatcher/slot.cpp

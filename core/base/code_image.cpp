@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <unwind.h>
 
 #include <algorithm>
 #include <atomic>
@@ -29,6 +30,22 @@ OpenImages& open_images() {
 /// Spares a process without plugins the lock. Relaxed: whoever has an address in a plugin got it after
 /// that plugin was opened.
 constinit std::atomic<bool> any_opened{false};
+
+/// Whether the calling thread will return into this code.
+bool is_on_stack(CodeImage::Range code) {
+  struct Search {
+    CodeImage::Range code;
+    bool found = false;
+  } search{code};
+  _Unwind_Backtrace(
+      [](_Unwind_Context* frame, void* context) {
+        auto& wanted = *static_cast<Search*>(context);
+        wanted.found = wanted.code.contains(reinterpret_cast<const void*>(_Unwind_GetIP(frame)));
+        return wanted.found ? _URC_END_OF_STACK : _URC_NO_REASON;
+      },
+      &search);
+  return search.found;
+}
 
 }  // namespace
 
@@ -64,10 +81,23 @@ void CodeImage::release(Holder holder) noexcept {
     const std::lock_guard lock(images.mutex);
     --holds_[static_cast<int>(holder)];
     if (std::ranges::any_of(holds_, [](std::size_t holds) { return holds > 0; })) return;
+    // The plugin's own code may be what lets go: one of its threads, or a static destructor during exit.
+    if (is_on_stack(range_)) return;
     std::erase(images.all, this);
   }
   dlclose(handle_);
   delete this;
+}
+
+void CodeImage::close_unheld() {
+  std::vector<CodeHold> again;  // Letting go a second time closes those that only a stack kept open.
+  OpenImages& images = open_images();
+  const std::lock_guard lock(images.mutex);
+  again.reserve(images.all.size());
+  for (CodeImage* image : images.all) {
+    ++image->holds_[static_cast<int>(Holder::Loader)];
+    again.emplace_back(image);
+  }
 }
 
 std::size_t CodeImage::count(std::uint64_t serial, Holder holder) {

@@ -30,8 +30,10 @@ class CodeImage {
 
   /// The image that contains `address`, with one more hold on it; null when that is in no plugin.
   static CodeImage* hold(const void* address, Holder holder) noexcept;
-  /// The last release closes the library, which runs its static destructors: hold no lock.
+  /// The last release closes the library, which runs its static destructors: hold no lock. If the
+  /// library's own code is on the caller's stack, that is left to `close_unheld`.
   void release(Holder holder) noexcept;
+  static void close_unheld();
 
   /// How many such holds there are on the image with this serial number. 0 once it is closed.
   static std::size_t count(std::uint64_t serial, Holder holder);

@@ -93,11 +93,22 @@ void BoxedRunner::call_carefully(const OperatorSlot& slot, const KeySet* keys,
   dispatch(slot, chosen, args, results);
 }
 
-Tensor returned_argument(const OperatorSlot& slot, std::size_t result, Arguments args) {
-  if (slot.returned[result] >= 0) return std::data(args)[slot.returned[result]].tensor();
+void check_result(const OperatorSlot& slot, std::size_t index, const ValueView& result) {
+  if (fits(result, slot_of(slot).result(index).type)) return;
   fail<DispatchError>(
-      "{}: the kernel returned an undefined tensor as result {}. Declare it as Tensor? to allow that.",
-      slot_of(slot).schema.name, result);
+      "{}: the kernel returned an undefined tensor in result {}. Declare it as Tensor? to allow that.",
+      slot_of(slot).schema.name, index);
+}
+
+Tensor returned_argument(const OperatorSlot& slot, std::size_t result, Arguments args) {
+  if (slot.returned[result] < 0) check_result(slot, result, {});
+  return std::data(args)[slot.returned[result]].tensor();
+}
+
+void throw_reassigned() {
+  fail<DispatchError>(
+      "a kernel assigned another tensor to a Tensor& argument, which its caller would never see. Write to "
+      "the argument instead, with resize_tensor and copy_into.");
 }
 
 Value take_results(BoxedCall& call, bool as_tuple) {

@@ -96,6 +96,14 @@ class Reclaimer {
   Reclaimer()
       : has_membarrier_(__tsan_init == nullptr && membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED)) {
     if (pthread_key_create(&exit_key_, [](void*) { instance().leave(); }) != 0) throw std::bad_alloc();
+    pthread_atfork([] { instance().mutex_.lock(); }, [] { instance().mutex_.unlock(); },
+                   [] { instance().forget_other_threads(); });
+  }
+
+  /// In the child of a fork, their calls would never end.
+  void forget_other_threads() {
+    std::erase_if(threads_, [](const ThreadState* thread) { return thread != &this_thread; });
+    mutex_.unlock();
   }
 
   void leave() {
@@ -131,7 +139,7 @@ class Reclaimer {
   std::deque<Retired> retired_;  // Oldest first.
   std::size_t urgent_ = 0;
   std::uint64_t newest_urgent_ = 0;  // The epoch of the last of them.
-  std::size_t fresh_ = 0;  // Retired since the last collection.
+  std::size_t fresh_ = 0;            // Retired since the last collection.
 };
 
 // Registering for membarrier takes milliseconds once a second thread exists, so it is done at load.

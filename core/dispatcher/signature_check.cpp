@@ -1,7 +1,6 @@
 #include "core/dispatcher/signature_check.h"
 
-#include <fmt/core.h>
-
+#include "core/base/fail.h"
 #include "core/value/type_check.h"
 
 namespace opyard::detail {
@@ -87,6 +86,10 @@ std::string infer_schema(std::string_view name, const Signature& signature) {
     if (result.passing == Passing::Value || returned == written) return spelling(result.type);
     return fmt::format("Tensor(a{}!)", returned++);
   });
+  if (returned != 0 && returned != written) {
+    fail<RegistrationError>(
+        "{}: which of its Tensor& arguments it returns cannot be inferred. Write the schema out.", name);
+  }
   return fmt::format("{}({}) -> ({})", name, arguments, results);
 }
 

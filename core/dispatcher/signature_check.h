@@ -18,7 +18,7 @@ std::string mismatch(const Signature& signature, const Slot& slot);
 std::string to_string(const Signature& signature);
 
 /// The schema of `name` with this signature. A `Tensor&` is written, and returned references are those
-/// arguments in order.
+/// arguments in order. Throws RegistrationError if it returns only some of them.
 std::string infer_schema(std::string_view name, const Signature& signature);
 
 }  // namespace opyard::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <mutex>
 #include <optional>
 
 #include "core/base/fail.h"
@@ -21,6 +22,15 @@ using detail::SharedLibrary;
 
 namespace {
 
+/// Recursive, since a block may load another plugin. No look-up takes it: one may come from a static
+/// initialiser, which holds the dynamic linker's lock, and the loader waits for that lock under this one.
+std::unique_lock<std::recursive_mutex> lock_loader() {
+  static auto* const mutex = new std::recursive_mutex;
+  std::unique_lock lock(*mutex);
+  CodeImage::close_unheld();
+  return lock;
+}
+
 /// A version of a plugin that is out of service, and may still be mapped.
 struct PastVersion {
   std::uint64_t serial;
@@ -36,7 +46,9 @@ struct PastVersion {
 };
 
 /// Runs the registrations of a library that has just been opened.
-void stage(const SharedLibrary& library, const detail::Module* module, detail::Staging& staging) {
+void stage(const SharedLibrary& library, detail::Staging& staging) {
+  const auto cpp_entry = reinterpret_cast<decltype(&opyard_cpp_plugin)>(library.symbol("opyard_cpp_plugin"));
+  const detail::Module* module = cpp_entry != nullptr ? cpp_entry() : nullptr;
   if (module != nullptr) {
     if (const std::string fault = abi_fault(*module); !fault.empty()) throw Error(fault);
     if (module->is_linked)
@@ -54,7 +66,7 @@ void stage(const SharedLibrary& library, const detail::Module* module, detail::S
 
 }  // namespace
 
-/// One path. It is never freed, so a handle is just a pointer. All of it but `path` needs the loading mutex.
+/// One path. It is never freed, so a handle is just a pointer. All of it but `path` needs the loader's lock.
 struct Plugin::State {
   explicit State(std::string absolute_path) : path(std::move(absolute_path)) {}
 
@@ -108,16 +120,9 @@ struct Plugin::State {
     if (newest_file != FileIdentity{} && now != newest_file) ++version;
     newest_file = now;
 
-    const detail::Module* module = nullptr;
-    {
-      detail::ModuleCapture capture;
-      opened.emplace(path, version);
-      if (void* entry = opened->symbol("opyard_cpp_plugin"))
-        module = reinterpret_cast<detail::Module* (*)()>(entry)();
-      capture.claim(module);
-    }
+    opened.emplace(path, version);
     detail::run_linked_blocks();  // Its dependencies' come first.
-    stage(*opened, module, staging);
+    stage(*opened, staging);
     Registry::instance().commit(staging.change, owner);
     owner = staging.change.owner;
   }
@@ -160,8 +165,8 @@ struct Plugin::State {
 };
 
 Plugin load_plugin(const std::string& path_or_name) {
-  const std::lock_guard lock(detail::loading_mutex());
   detail::run_linked_blocks();
+  const auto lock = lock_loader();
   Plugin::State* state = nullptr;
   Plugin::State::attempt(path_or_name, [&](detail::Staging& /*staging*/) {
     state = &Plugin::State::find(detail::locate_plugin(path_or_name));
@@ -173,24 +178,24 @@ Plugin load_plugin(const std::string& path_or_name) {
 const std::string& Plugin::path() const noexcept { return state_->path; }
 
 bool Plugin::is_loaded() const {
-  const std::lock_guard lock(detail::loading_mutex());
+  const auto lock = lock_loader();
   return state_->library.has_value();
 }
 
 void Plugin::unload() const {
-  const std::lock_guard lock(detail::loading_mutex());
+  const auto lock = lock_loader();
   if (!state_->library) return;
   Registry::instance().remove(std::exchange(state_->owner, 0));
   state_->retire_library();
 }
 
 void Plugin::reload() const {
-  const std::lock_guard lock(detail::loading_mutex());
+  const auto lock = lock_loader();
   state_->load();
 }
 
 std::vector<std::string> Plugin::holders() const {
-  const std::lock_guard lock(detail::loading_mutex());
+  const auto lock = lock_loader();
   detail::collect_garbage();
   state_->forget_unmapped();
   std::vector<std::string> reasons;

@@ -5,6 +5,8 @@
 
 #include <opyard/base/error.h>
 
+#include "core/registry/modules.h"
+
 namespace opyard::detail {
 namespace {
 
@@ -45,11 +47,13 @@ void pin_dependencies(const link_map& library) {
 }  // namespace
 
 // RTLD_NOW: an unresolved symbol is an error here, and not a crash in some later call.
-SharedLibrary::SharedLibrary(const std::string& path, unsigned version)
-    : handle_(dlopen(spelling(path, version).c_str(), RTLD_NOW | RTLD_LOCAL)) {
+SharedLibrary::SharedLibrary(const std::string& path, unsigned version) {
+  const std::string name = spelling(path, version);
+  const ModuleCapture capture(name);
+  handle_ = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
   link_map* library = nullptr;
   if (handle_ == nullptr || dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&library)) != 0) {
-    throw Error(dlopen_failure(spelling(path, version)));
+    throw Error(dlopen_failure(name));
   }
   pin_dependencies(*library);
   mapping_ = shared_object_at(library->l_ld);

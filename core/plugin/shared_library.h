@@ -21,7 +21,7 @@ class SharedLibrary {
   const SharedObject& mapping() const { return mapping_; }
 
  private:
-  void* handle_;
+  void* handle_ = nullptr;
   SharedObject mapping_;
   CodeHold hold_;
 };

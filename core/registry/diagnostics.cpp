@@ -39,7 +39,7 @@ std::string chooser(const BoxedCall& call) {
   return fmt::format("chosen by argument '{}'", slot.argument(device - call.args().begin()).name);
 }
 
-std::string list_kernels(const OperatorEntry& op) {
+std::string list_kernels(const OperatorEntry& op, const LiveKeys& keys) {
   if (op.kernels.empty()) return "\n  It has no kernels at all.";
   std::vector<const KernelRecord*> kernels(op.kernels.begin(), op.kernels.end());
   std::ranges::sort(kernels, {},
@@ -50,6 +50,7 @@ std::string list_kernels(const OperatorEntry& op) {
     text += fmt::format("\n  {} {} ({}){}{}", i == 0 ? "It has:" : "       ", kernel.key.name(),
                         kernel.origin.brief(), kernel.is_fallthrough() ? ", a fallthrough" : "",
                         kernel.test != nullptr ? ", with a predicate" : "");
+    if (!keys.id(kernel.key)) text += ", waiting for a key of that name";
   }
   if (kernels.size() > max_listed) text += fmt::format(", and {} more", kernels.size() - max_listed);
   return text;
@@ -60,7 +61,8 @@ std::string cite_failed_load(const Registry& registry, std::string_view name_spa
   std::string citation;
   for (const FailedLoad& failure : registry.failed_loads()) {
     if (!failure.namespaces.empty() && std::ranges::count(failure.namespaces, name_space) == 0) continue;
-    citation = fmt::format("\n  {} failed to load: {}", failure.path, failure.cause.substr(0, failure.cause.find('\n')));
+    citation = fmt::format("\n  {} failed to load: {}", failure.path,
+                           failure.cause.substr(0, failure.cause.find('\n')));
   }
   return citation;
 }
@@ -115,7 +117,7 @@ void throw_no_kernel(void* /*state*/, BoxedCall& call) {
   }
   const bool passed_on = std::ranges::count(op.kernels, *key, &KernelRecord::key) > 0;
   fail<DispatchError>("{} has no kernel for {} ({}){}.{}{}\n  {}.", name, key->name(), chooser(call),
-                      passed_on ? " that takes this call" : "", list_kernels(op),
+                      passed_on ? " that takes this call" : "", list_kernels(op, registry.routing().keys),
                       cite_failed_load(registry, namespace_of(name)), advice);
 }
 
@@ -134,8 +136,8 @@ void throw_no_such_operator(std::string_view name) {
   const OperatorEntry* op = registry.names().find(name);
   const std::string failure = cite_failed_load(registry, namespace_of(name));
   if (op != nullptr && !op->kernels.empty()) {
-    fail<LookupError>("{} has kernels but no schema: nothing defines it.{}{}", name, list_kernels(*op),
-                      failure);
+    fail<LookupError>("{} has kernels but no schema: nothing defines it.{}{}", name,
+                      list_kernels(*op, registry.routing().keys), failure);
   }
   fail<LookupError>("there is no operator {}.{}{}", name, nearest_operators(registry, name), failure);
 }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/base/fail.h"
+#include "core/base/intern.h"
 #include "core/dispatcher/signature_check.h"
 #include "core/registry/modules.h"
 #include "core/registry/staging.h"
@@ -18,12 +19,13 @@ using detail::fail;
 struct Library::State {
   static constexpr std::string_view any_namespace = "_";
 
-  State(std::string_view library_namespace, std::optional<Key> key, const std::string* name, Change* staged)
+  State(std::string_view library_namespace, std::optional<Key> key, const std::string* name,
+        std::shared_ptr<Change*> staged)
       : name_space(library_namespace),
         default_key(key),
         owner_name(name),
-        staging(staged),
-        owner(staged != nullptr ? staged->owner : detail::next_id()) {
+        staging(std::move(staged)),
+        owner(staging != nullptr ? (*staging)->owner : detail::next_id()) {
     if (name_space.find_first_of(":.") != std::string::npos ||
         !detail::is_operator_name(name_space + "::f")) {
       fail<RegistrationError>("'{}' cannot be a namespace: use an identifier", name_space);
@@ -115,7 +117,11 @@ struct Library::State {
   Registration submit(Additions... additions) const {
     const std::uint64_t id = detail::next_id();
     Change own{owner};
-    Change& change = staging != nullptr ? *staging : own;
+    if (staging != nullptr && *staging == nullptr) {
+      fail<RegistrationError>(
+          "a block's Library is good only until its plugin has loaded. Make a Library of your own.");
+    }
+    Change& change = staging != nullptr ? **staging : own;
     ((additions.id = id, change.additions.push_back(std::move(additions))), ...);
     if (staging == nullptr) {
       detail::run_linked_blocks();
@@ -127,7 +133,7 @@ struct Library::State {
   const std::string name_space;
   const std::optional<Key> default_key;
   const std::string* const owner_name;
-  Change* const staging;
+  const std::shared_ptr<Change*> staging;  // Of a block. It points to null once the staging is over.
   const std::uint64_t owner;
 };
 
@@ -217,7 +223,7 @@ constinit thread_local Staging* innermost_staging = nullptr;
 
 struct LibraryAccess {
   template <class... Args>
-  static Library make(Args... args) {
+  static Library make(const Args&... args) {
     return Library(new Library::State(args...));
   }
 };
@@ -225,11 +231,14 @@ struct LibraryAccess {
 Staging::Staging(std::string_view owner_name)
     : owner_name_(intern(owner_name)), outer_(std::exchange(innermost_staging, this)) {}
 
-Staging::~Staging() { innermost_staging = outer_; }
+Staging::~Staging() {
+  innermost_staging = outer_;
+  *link_ = nullptr;
+}
 
 Library Staging::library(std::string_view name_space, std::optional<Key> default_key) {
   namespaces.emplace_back(name_space);
-  return LibraryAccess::make(name_space, default_key, owner_name_, &change);
+  return LibraryAccess::make(name_space, default_key, owner_name_, link_);
 }
 
 bool Staging::withdraw(std::uint64_t owner, std::uint64_t id) {

@@ -113,9 +113,13 @@ std::vector<Operator> find_overloads(std::string_view name) {
       overloads.push_back(detail::OperatorAccess::handle(*slot));
     return overloads;
   }
+  const detail::Registry& registry = detail::Registry::instance();
+  const std::uint64_t before = registry.publications();
   detail::add_overloads(name, overloads);
-  if (overloads.empty()) {
-    const auto lock = detail::Registry::instance().lock();  // As in find_slot_patiently.
+  if (before % 2 != 0 || registry.publications() != before) {
+    // With only some of a plugin's overloads, a call could choose one that it never should.
+    const auto lock = registry.lock();
+    overloads.clear();
     detail::add_overloads(name, overloads);
   }
   std::ranges::sort(overloads, {}, &Operator::name);

@@ -15,6 +15,9 @@ namespace {
 struct Waiting {
   std::mutex mutex;
   std::deque<Module*> modules;
+  int captures = 0;  // Each may have more.
+  /// Held while linked blocks run. Recursive, since a block may look an operator up.
+  std::recursive_mutex running;
 };
 
 Waiting& waiting() {
@@ -39,11 +42,6 @@ void enqueue(Module& module) {
 
 constinit std::atomic<bool> linked_blocks_wait{false};
 
-std::recursive_mutex& loading_mutex() {
-  static auto* const mutex = new std::recursive_mutex;
-  return *mutex;
-}
-
 std::string abi_fault(const Module& module) {
   constexpr Module ours;
   if (module.abi_version != ours.abi_version) {
@@ -65,14 +63,29 @@ void link_block(Module& module, Block& block) noexcept {
     if (module.unrun != nullptr) return;
     module.unrun = &block;
   }
-  innermost_capture != nullptr ? innermost_capture->modules_.push_back(&module) : enqueue(module);
+  if (innermost_capture == nullptr) {
+    enqueue(module);
+  } else if (shared_object_at(&module).path != innermost_capture->plugin_) {
+    innermost_capture->dependencies_.push_back(&module);
+  }
 }
 
-ModuleCapture::ModuleCapture() : outer_(std::exchange(innermost_capture, this)) {}
+ModuleCapture::ModuleCapture(std::string plugin)
+    : plugin_(std::move(plugin)), outer_(std::exchange(innermost_capture, this)) {
+  const std::lock_guard lock(waiting().mutex);
+  ++waiting().captures;
+  linked_blocks_wait = true;
+}
 
 ModuleCapture::~ModuleCapture() {
   innermost_capture = outer_;
-  for (Module* module : modules_) enqueue(*module);
+  release();
+  const std::lock_guard lock(waiting().mutex);
+  --waiting().captures;
+}
+
+void ModuleCapture::release() {
+  for (Module* module : std::exchange(dependencies_, {})) enqueue(*module);
 }
 
 std::vector<const Block*> blocks_from(const Block* first) {
@@ -103,13 +116,14 @@ std::string current_exception_message() {
 }
 
 void run_waiting_blocks() {
-  const std::lock_guard loading(loading_mutex());
+  if (innermost_capture != nullptr) innermost_capture->release();
+  const std::lock_guard running(waiting().running);
   // A block that looks an operator up comes here again. Other threads must go on waiting until it is done.
   static int depth = 0;
   for (;;) {
     std::unique_lock lock(waiting().mutex);
     if (waiting().modules.empty()) {
-      if (depth == 0) linked_blocks_wait = false;
+      if (depth == 0 && waiting().captures == 0) linked_blocks_wait = false;
       return;
     }
     Module& module = *waiting().modules.front();

@@ -3,7 +3,6 @@
 // Running the blocks that OPYARD_LIBRARY leaves in a shared object.
 
 #include <atomic>
-#include <mutex>
 #include <string>
 #include <vector>
 
@@ -12,9 +11,6 @@
 #include "core/registry/staging.h"
 
 namespace opyard::detail {
-
-/// Held while blocks run and plugins load. Recursive, since a block may load a plugin or look an operator up.
-std::recursive_mutex& loading_mutex();
 
 extern constinit std::atomic<bool> linked_blocks_wait;
 void run_waiting_blocks();
@@ -36,22 +32,24 @@ std::string abi_fault(const Module& module);
 /// The message of the exception that is being handled, which may be of any class.
 std::string current_exception_message();
 
-/// While one exists, modules that appear on this thread are its to sort out: the plugin's own waits for the
-/// loader, and all others count as linked.
+/// Exists while this thread opens a plugin. The plugin's own blocks are left to the loader. Those of its
+/// dependencies count as linked, but are kept from other threads until their libraries are initialised.
 class ModuleCapture {
  public:
-  ModuleCapture();
+  /// `plugin` is the name given to dlopen.
+  explicit ModuleCapture(std::string plugin);
   ModuleCapture(const ModuleCapture&) = delete;
   ModuleCapture& operator=(const ModuleCapture&) = delete;
   ~ModuleCapture();
 
-  /// Takes the plugin's own module out.
-  void claim(const Module* module) { std::erase(modules_, module); }
+  /// Lets the dependencies' blocks run. A static initialiser that uses the registry does this early.
+  void release();
 
  private:
   friend void link_block(Module& module, Block& block) noexcept;
 
-  std::vector<Module*> modules_;
+  std::string plugin_;
+  std::vector<Module*> dependencies_;
   ModuleCapture* outer_;
 };
 

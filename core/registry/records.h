@@ -33,13 +33,11 @@ struct Origin {
   std::string brief() const;     ///< "libdemo.so, axpy.cpp:14"
 };
 
-/// A copy of `text` that is never freed. Thread-safe.
-const std::string* intern(std::string_view text);
-
 struct DefinitionRecord {
   Origin origin;
   OperatorEntry* op = nullptr;
   Slot* slot = nullptr;
+  std::uint64_t age = 0;  ///< Higher is newer. Dumps show the oldest of those that share a schema.
   bool mixes_devices = false;
 };
 

@@ -54,7 +54,8 @@ class Registry::Commit {
       relink(change);
       prepare();
     } catch (...) {
-      // Linking again needs no memory: the lists have been this long before.
+      // The old records may be only partly unlinked, so that is finished before they go back. Linking them
+      // needs no memory: the lists have been this long before.
       for (const auto& addition : change.additions) link(addition.record, false);
       for (const auto& [key, record] : removed_) link(record, false);
       for (const auto& [key, record] : removed_) link(record, true);
@@ -78,7 +79,11 @@ class Registry::Commit {
     if (definition.op == nullptr) return;
     touch(*definition.op);
     auto& list = definition.op->definitions;
-    present ? list.push_back(&definition) : erase_from(list, &definition);
+    if (present) {
+      list.insert(std::ranges::upper_bound(list, definition.age, {}, &DefinitionRecord::age), &definition);
+    } else {
+      erase_from(list, &definition);
+    }
   }
   void link(KernelRecord& kernel, bool present) {
     if (kernel.op == nullptr) {
@@ -113,6 +118,7 @@ class Registry::Commit {
         auto& definition = *std::get<std::unique_ptr<DefinitionRecord>>(addition.record);
         definition.slot = slot_for(*op, std::move(*addition.schema));
         definition.op = op;
+        definition.age = next_id();
       } else if (const auto* pointer = std::get_if<std::unique_ptr<KernelRecord>>(&addition.record)) {
         KernelRecord& kernel = **pointer;
         kernel.op = op;
@@ -141,8 +147,10 @@ class Registry::Commit {
 
   void publish(Change& change) {
     if (routing_) registry_.routing_ = std::move(routing_);
-    for (std::size_t i = 0; i < touched_.size(); ++i) publish(*touched_[i], std::move(tables_[i]));
     if (reroute_) publish_backends();
+    ++registry_.publications_;
+    for (std::size_t i = 0; i < touched_.size(); ++i) publish(*touched_[i], std::move(tables_[i]));
+    ++registry_.publications_;
 
     for (auto& [key, record] : removed_) {
       if (auto* kernel = std::get_if<std::unique_ptr<KernelRecord>>(&record)) {

@@ -64,6 +64,9 @@ class Registry {
   void note_failure(FailedLoad failure);
   void forget_failure(const std::string& path);
 
+  /// Odd while a change is being published. What was read between two equal, even values is consistent.
+  std::uint64_t publications() const noexcept { return publications_; }
+
   /// `names().find` needs no lock. All other reading needs this one.
   [[nodiscard]] std::unique_lock<std::mutex> lock() const { return std::unique_lock(mutex_); }
   const NameIndex& names() const noexcept { return names_; }
@@ -80,6 +83,7 @@ class Registry {
   Range owned_by(std::uint64_t owner, std::optional<std::uint64_t> id);
 
   mutable std::mutex mutex_;
+  std::atomic<std::uint64_t> publications_{0};
   NameIndex names_;
   Records records_;
   std::vector<KernelRecord*> fallbacks_;

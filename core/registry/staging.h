@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,6 +33,7 @@ class Staging {
  private:
   const std::string* owner_name_;
   Staging* outer_;
+  std::shared_ptr<Change*> link_ = std::make_shared<Change*>(&change);  // What its libraries hold.
 };
 
 }  // namespace opyard::detail

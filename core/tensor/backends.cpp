@@ -70,7 +70,7 @@ Device resolve_device(Device device) {
   std::unique_lock lock(types.mutex);
   const Ref<Backend> backend = types[device.type()].backend;
   lock.unlock();
-  return {device.type(), backend ? backend->current_device() : 0};
+  return {device.type(), backend ? detaching_exceptions([&] { return backend->current_device(); }) : 0};
 }
 
 void copy_bytes(void* to, Device to_device, const void* from, Device from_device, std::size_t bytes) {
@@ -79,11 +79,12 @@ void copy_bytes(void* to, Device to_device, const void* from, Device from_device
   if (to_device.is_cpu() && from_device.is_cpu()) {
     std::memmove(to, from, bytes);
   } else if (to_device.is_cpu() || from_device.is_cpu() || to_device.type() == from_device.type()) {
-    backend_of(to_device.is_cpu() ? from_device : to_device)->copy(to, to_device, from, from_device, bytes);
+    const Ref<Backend> backend = backend_of(to_device.is_cpu() ? from_device : to_device);
+    detaching_exceptions([&] { backend->copy(to, to_device, from, from_device, bytes); });
   } else {
     const auto staged = std::make_unique_for_overwrite<std::byte[]>(bytes);
-    backend_of(from_device)->copy(staged.get(), {}, from, from_device, bytes);
-    backend_of(to_device)->copy(to, to_device, staged.get(), {}, bytes);
+    copy_bytes(staged.get(), {}, from, from_device, bytes);
+    copy_bytes(to, to_device, staged.get(), {}, bytes);
   }
 }
 
@@ -109,11 +110,13 @@ Ref<Allocator> set_allocator(DeviceType type, Ref<Allocator> allocator) {
 
 DeviceGuard::DeviceGuard(Device device) {
   if (device.index() < 0) return;
-  Ref<Backend> backend = detail::backend_of(device);
-  previous_ = backend->current_device();
-  if (previous_ == device.index()) return;
-  backend->select_device(device.index());
-  backend_ = std::move(backend);
+  const Ref<Backend> backend = detail::backend_of(device);
+  detail::detaching_exceptions([&] {
+    previous_ = backend->current_device();
+    if (previous_ == device.index()) return;
+    backend->select_device(device.index());
+    backend_ = backend;
+  });
 }
 
 DeviceGuard::~DeviceGuard() {

@@ -33,8 +33,8 @@ struct Buffer {
 
 Buffer allocate_buffer(std::size_t bytes, Device device, Ref<Allocator> allocator) {
   if (bytes == 0 || (!allocator && !device.is_cpu())) return {nullptr, false, std::move(allocator)};
-  void* data =
-      allocator ? allocator->allocate(bytes, device) : operator new(bytes, heap_alignment, std::nothrow);
+  void* data = allocator ? detaching_exceptions([&] { return allocator->allocate(bytes, device); })
+                         : operator new(bytes, heap_alignment, std::nothrow);
   if (data == nullptr)
     fail<Error>("out of memory: could not allocate {} bytes on {}", bytes, device.to_string());
   return {data, !allocator, std::move(allocator)};

@@ -107,6 +107,16 @@ std::optional<Converted> convert(ValueView value, const Type& type, Conversion e
   return Converted{std::move(*made), extra_cost};
 }
 
+/// Schemas may name all of PyTorch's enumerators, of which opyard has only some.
+template <class Enum>
+Value known_enumerator(const Literal& literal, const Type& type) {
+  const auto value = static_cast<Enum>(literal.integer);
+  if (static_cast<std::int64_t>(value) == literal.integer && opyard::to_string(value) != "unknown")
+    return value;
+  fail<ArgumentError>("its default, {}, is no {} that opyard has",
+                      literal.text.empty() ? std::to_string(literal.integer) : literal.text, type.name);
+}
+
 Value literal_value(const Literal& literal, const Type& type) {
   if (type.kind == TypeKind::Optional && literal.kind != Literal::Kind::None) {
     return literal_value(literal, type.elements[0]);
@@ -118,9 +128,9 @@ Value literal_value(const Literal& literal, const Type& type) {
     case Literal::Kind::Str:
       return type.kind == TypeKind::Device ? Value(Device(literal.text)) : Value(literal.text);
     case Literal::Kind::Int:
-      if (type.kind == TypeKind::ScalarType) return box_integer(OPYARD_SCALAR_TYPE, literal.integer);
-      if (type.kind == TypeKind::Layout) return box_integer(OPYARD_LAYOUT, literal.integer);
-      if (type.kind == TypeKind::MemoryFormat) return box_integer(OPYARD_MEMORY_FORMAT, literal.integer);
+      if (type.kind == TypeKind::ScalarType) return known_enumerator<ScalarType>(literal, type);
+      if (type.kind == TypeKind::Layout) return known_enumerator<Layout>(literal, type);
+      if (type.kind == TypeKind::MemoryFormat) return known_enumerator<MemoryFormat>(literal, type);
       return literal.integer;
     case Literal::Kind::List: break;
   }
@@ -143,7 +153,10 @@ std::string assign(const Schema& schema, std::span<const ValueView> positional,
   if (positional.size() > most && !schema.variadic_arguments) {
     return fmt::format(
         "it takes at most {} positional argument{}, got {}{}", most, most == 1 ? "" : "s", positional.size(),
-        most < arguments.size() ? fmt::format("; pass '{}' by name", arguments[most].name) : "");
+        most < arguments.size() &&
+                (fits(positional[most], arguments[most].type) || arguments[most].type.kind == TypeKind::Float)
+            ? fmt::format("; pass '{}' by name", arguments[most].name)
+            : "");
   }
   for (std::size_t i = 0; i < std::min(most, positional.size()); ++i) given[i] = &positional[i];
   given.reserve(given.size() + positional.size());

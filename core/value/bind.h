@@ -24,7 +24,7 @@ Binding bind(const Schema& schema, std::span<const ValueView> positional, std::s
 /// Empties `results` into a tuple. Unless `as_tuple`, no result gives None and one result itself.
 Value as_one_value(std::span<Value> results, bool as_tuple);
 
-/// The default of an argument that has one. Throws if it names a device that does not exist.
+/// The default of an argument that has one. Throws if it names a device or an enumerator that does not exist.
 Value default_value(const Argument& argument);
 
 }  // namespace opyard::detail

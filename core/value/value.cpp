@@ -88,6 +88,10 @@ void throw_too_long(std::size_t size) {
 
 void throw_not_an_integer(double value) { fail<ArgumentError>("{} does not fit a 64-bit integer", value); }
 
+void throw_wrong_length(ValueView list, std::size_t wanted) {
+  fail<ArgumentError>("expected a list of {} elements, got {}", wanted, list.to_string());
+}
+
 void throw_wrong_class(ValueView value, std::string_view wanted) {
   if (value.is_none()) fail<ArgumentError>("expected {}, got None", wanted);
   fail<ArgumentError>("expected {}, got an object of another C++ class with that name", wanted);

@@ -64,4 +64,20 @@ class OPYARD_API PluginError : public Error {
   ~PluginError() override;
 };
 
+namespace detail {
+
+/// Rethrows the current exception, as an Error if its class could be unmapped with a plugin.
+[[noreturn, gnu::cold]] OPYARD_API void rethrow_detached();
+
+/// Runs code that may be a plugin's, while the caller still holds that plugin.
+template <class Action>
+auto detaching_exceptions(const Action& action) {
+  try {
+    return action();
+  } catch (...) {
+    rethrow_detached();
+  }
+}
+
+}  // namespace detail
 }  // namespace opyard

@@ -3,5 +3,5 @@
 /// Marks what opyard's shared libraries export. Everything else is hidden.
 #define OPYARD_API __attribute__((visibility("default")))
 
-/// Unlike the attribute, it can stand in a one-line `if`.
+/// For opyard's own code. Unlike the attribute, it can stand in a one-line `if`.
 #define OPYARD_UNLIKELY(condition) __builtin_expect(static_cast<bool>(condition), 0)

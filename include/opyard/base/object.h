@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <typeinfo>
 #include <utility>
 
 #if __has_include(<sys/single_threaded.h>)
@@ -58,7 +59,9 @@ class RefCount {
 class CodeImage;
 
 /// Finishes an object once its most derived constructor has run.
-OPYARD_API void adopt_object(Object& object, std::string_view schema_name) noexcept;
+OPYARD_API void adopt_object(Object& object, std::string_view schema_name);
+/// Throws ArgumentError if the object and `type` are from different versions of one plugin.
+OPYARD_API void check_same_build(const Object& object, const std::type_info& type);
 inline void retain(const Object& object) noexcept;
 OPYARD_API void release(const Object& object) noexcept;
 
@@ -82,7 +85,8 @@ class OPYARD_API Object {
   virtual ~Object();
 
  private:
-  friend void detail::adopt_object(Object&, std::string_view) noexcept;
+  friend void detail::adopt_object(Object&, std::string_view);
+  friend void detail::check_same_build(const Object&, const std::type_info&);
   friend void detail::retain(const Object&) noexcept;
   friend void detail::release(const Object&) noexcept;
 

@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include <opyard/base/error.h>
 #include <opyard/dispatcher/call_keys.h>
 #include <opyard/dispatcher/thread_state.h>
 
@@ -76,9 +77,6 @@ namespace detail {
 /// Throws ArgumentError unless there is one value of the right type for each argument.
 OPYARD_API void check_arguments(const OperatorSlot& slot, std::span<const ValueView> args);
 
-/// Rethrows the current exception, as an Error if its class could be unmapped with a plugin.
-[[noreturn, gnu::cold]] OPYARD_API void rethrow_from_kernel();
-
 /// The path of a boxed call. It is inline because a caller usually knows its counts and tags, and then the
 /// loops here fold into a few tests.
 struct OPYARD_API BoxedRunner {
@@ -143,7 +141,7 @@ struct OPYARD_API BoxedRunner {
     try {
       kernel.boxed(kernel.state, call);
     } catch (...) {
-      rethrow_from_kernel();
+      rethrow_detached();
     }
     const std::uint32_t* const tags = slot.tags + slot.argument_count;
     bool plain = call.added_ == results.size();

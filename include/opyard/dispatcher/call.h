@@ -23,6 +23,8 @@ namespace detail {
 /// For a Tensor result that came back undefined: the written argument that it stands for, else it throws.
 [[gnu::cold]] OPYARD_API Tensor returned_argument(const OperatorSlot& slot, std::size_t result,
                                                   Arguments args);
+/// Throws if a container holds an undefined tensor where the schema allows none, as a boxed call would.
+OPYARD_API void check_result(const OperatorSlot& slot, std::size_t index, const ValueView& result);
 
 }  // namespace detail
 
@@ -59,7 +61,7 @@ class TypedOperator<R(Args...)> {
   }
 
   [[gnu::always_inline]] WireResult dispatch(detail::Wire<Args>... args) const {
-    std::uint64_t own = (std::uint64_t{0} | ... | keys_of<Args>(args));
+    std::uint64_t own = (0U | ... | keys_of<Args>(args));
     if constexpr (!(std::same_as<detail::Bare<Args>, Tensor> || ...)) {
       if (own == 0) own = detail::device_keys(detail::Arguments{ValueView(args)...});
     }
@@ -84,7 +86,7 @@ class TypedOperator<R(Args...)> {
       const auto function = reinterpret_cast<detail::WireFunction<R, Args...>>(kernel->unboxed);
       return function(args..., kernel->state, detail::KeyAccess::set(keys));
     } catch (...) {
-      detail::rethrow_from_kernel();
+      detail::rethrow_detached();
     }
   }
 
@@ -134,6 +136,10 @@ class TypedOperator<R(Args...)> {
         if constexpr (std::same_as<WireResult, T>) {
           return std::move(results);
         } else {
+          if constexpr (!std::same_as<T, Tensor> &&
+                        detail::parameter_of<T>().type.may_hold(TypeKind::Tensor)) {
+            detail::check_result(*slot_, index, results.at[index]);
+          }
           return detail::take<T>(results.at[index]);
         }
       }();

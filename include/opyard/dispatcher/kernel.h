@@ -15,6 +15,10 @@ namespace opyard {
 /// would run if this one were not registered. `R` is what it returns, by value.
 template <class R>
 class Next {
+  static_assert(detail::Results<R>::own_their_contents,
+                "Next's results own their contents: use Tensor, std::string, std::vector or Value, not a "
+                "reference or a view.");
+
  public:
   explicit Next(BoxedCall& call) noexcept : call_(&call) {}
 
@@ -108,10 +112,15 @@ struct Adapter {
         return send_results<R>(Callable::restore<F>(state)(std::forward<decltype(args)>(args)...));
       }
     };
+    const auto run_checked = [&](auto&&... args) -> WireResult<R> {
+      WireResult<R> results = run(std::forward<decltype(args)>(args)...);
+      (check_not_reassigned(args), ...);  // NOLINT(bugprone-use-after-move): a Tensor& is not moved from.
+      return results;
+    };
     if constexpr (std::same_as<Context, NoContext>) {
-      return run(from_wire<Args>(forms)...);
+      return run_checked(from_wire<Args>(forms)...);
     } else {
-      return run(Context(source), from_wire<Args>(forms)...);
+      return run_checked(Context(source), from_wire<Args>(forms)...);
     }
   }
 
@@ -180,10 +189,10 @@ class Kernel {
  public:
   template <class F>
     requires detail::Function<F> || detail::FunctionObject<F>
-  Kernel(F function) {
+  Kernel(F function) {  // NOLINT(performance-unnecessary-value-param): it is moved, if it can be.
     data_.callable = detail::Callable(std::move(function));
     if constexpr (detail::Function<F>) {
-      decltype(detail::adapter_for<F>(function))::fill(data_);
+      decltype(detail::adapter_for<F>(F()))::fill(data_);
     } else {
       decltype(detail::adapter_for<F>(&F::operator()))::fill(data_);
     }

@@ -46,6 +46,8 @@ template <class... Ts>
 struct Parameters {
   static constexpr std::size_t count = sizeof...(Ts);
   static constexpr Parameter table[count + 1] = {parameter_of<Ts>()..., {}};
+  static constexpr bool own_their_contents =
+      ((!std::is_reference_v<Ts> && !parameter_of<Ts>().type.borrows) && ...);
 };
 
 /// void is no result, and a tuple is several.

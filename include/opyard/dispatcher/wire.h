@@ -32,17 +32,32 @@ decltype(auto) to_wire(const T& value) {
   }
 }
 
+[[noreturn]] OPYARD_API void throw_reassigned();
+
 /// A `Tensor&` parameter gets a handle of its own, so that assigning to it cannot harm the caller's.
 struct WritableTensor {
-  Tensor tensor;
+  explicit WritableTensor(const Tensor& original) noexcept : given(original), tensor(original) {}
   operator Tensor&() noexcept { return tensor; }
+
+  const Tensor& given;
+  Tensor tensor;
 };
+
+/// After the kernel: what it assigned to a `Tensor&` would be lost, so that is an error.
+template <class T>
+void check_not_reassigned([[maybe_unused]] const T& argument) {
+  if constexpr (std::same_as<T, WritableTensor>) {
+    if (!argument.tensor.is_same(argument.given)) throw_reassigned();
+  }
+}
 
 /// What to pass for a kernel parameter of type `T`, from its wire form or its boxed form.
 template <class T, class Form>
 decltype(auto) from_wire(const Form& form) {
-  if constexpr (std::same_as<T, Tensor&> || std::same_as<T, Tensor&&>) {
-    return std::conditional_t<std::same_as<T, Tensor&>, WritableTensor, Tensor>{from_wire<Tensor>(form)};
+  if constexpr (std::same_as<T, Tensor&>) {
+    return WritableTensor(from_wire<Tensor>(form));
+  } else if constexpr (std::same_as<T, Tensor&&>) {
+    return Tensor(from_wire<Tensor>(form));
   } else if constexpr (std::same_as<Form, ValueView>) {
     return Boxing<Bare<T>>::unbox(form);
   } else {

@@ -65,7 +65,7 @@ class OPYARD_API Registration {
   std::uint64_t id_ = 0;
 };
 
-/// Registers definitions, kernels and keys, in any order, and owns them: its destructor undoes them all.
+/// Registers definitions, kernels and keys, and owns them: its destructor undoes them all.
 /// Each function does all or nothing, throws RegistrationError or SchemaError, and is safe while other
 /// threads call or register.
 class OPYARD_API Library {
@@ -104,7 +104,7 @@ class OPYARD_API Library {
   Registration layout(std::string_view name, ExplicitComposites composites = ExplicitComposites::Skip,
                       SourceLine where = {});
   /// Adds a layer on one side of an existing key, short of the next built-in one. A call that carries it
-  /// needs a kernel or a fallback there.
+  /// needs a kernel or a fallback there. Throws LookupError if the neighbour does not exist.
   Registration layer(std::string_view name, LayerPlace place, SourceLine where = {});
 
  private:

@@ -42,7 +42,7 @@ OPYARD_API void copy_into(const Tensor& target, const Tensor& source);
 struct BlobOptions {
   ScalarType dtype = ScalarType::Float32;
   Device device;
-  std::optional<IntList> strides;  ///< Contiguous when absent.
+  OptionalIntList strides;  ///< Contiguous when absent.
 };
 
 namespace detail {

@@ -35,6 +35,16 @@ class IntList : public std::span<const std::int64_t> {
   }
 };
 
+/// The C++ type of `int[]?` that can be written in braces. `{}` is none, and `IntList()` an empty list.
+class OptionalIntList : public std::optional<IntList> {
+ public:
+  using optional::optional;
+  constexpr OptionalIntList() = default;
+  constexpr OptionalIntList(optional values) noexcept : optional(values) {}
+  constexpr OptionalIntList(std::initializer_list<std::int64_t> values) noexcept
+      : optional(IntList(values)) {}
+};
+
 /// "[2, 3]"
 OPYARD_API std::string to_string(IntList values);
 

@@ -5,6 +5,7 @@
 //   box(x)    a ValueView that borrows x, or a Value where the boxed form needs storage of its own
 //   unbox(v)  the reverse, for a value that is known to fit `type`
 
+#include <array>
 #include <concepts>
 #include <cstdint>
 #include <optional>
@@ -20,6 +21,7 @@
 namespace opyard::detail {
 
 [[noreturn]] OPYARD_API void throw_too_long(std::size_t size);
+[[noreturn]] OPYARD_API void throw_wrong_length(ValueView list, std::size_t wanted);
 [[noreturn]] OPYARD_API void throw_wrong_class(ValueView value, std::string_view wanted);
 
 inline ValueView box_integer(opyard_tag tag, std::int64_t integer) noexcept {
@@ -144,8 +146,10 @@ struct Boxing<Ref<T>> {
   }
   static Ref<T> unbox(const ValueView& value) {
     // The name has been checked, but two classes may claim one name.
-    auto* object = dynamic_cast<T*>(static_cast<Object*>(const_cast<void*>(value.raw().as.pointer)));
+    auto* base = static_cast<Object*>(const_cast<void*>(value.raw().as.pointer));
+    auto* object = dynamic_cast<T*>(base);
     if (object == nullptr) throw_wrong_class(value, T::schema_name);
+    if (&typeid(*base) != &typeid(T)) check_same_build(*base, typeid(T));
     return Ref<T>(object);
   }
 };
@@ -196,7 +200,22 @@ struct Boxing<std::span<const T>> {
 template <>
 struct Boxing<IntList> : Boxing<std::span<const std::int64_t>> {};
 template <>
+struct Boxing<OptionalIntList> : Boxing<std::optional<IntList>> {};
+template <>
 struct Boxing<TensorList> : Boxing<std::span<const Tensor>> {};
+
+template <class T, std::size_t N>
+  requires(list_tag<T> != OPYARD_LIST)
+struct Boxing<std::array<T, N>> {
+  static constexpr TypeSpec type = container_of<T>(TypeKind::List);
+  static ValueView box(const std::array<T, N>& items) { return box_array(list_tag<T>, items.data(), N); }
+  static std::array<T, N> unbox(const ValueView& value) {
+    if (value.raw().size != N) throw_wrong_length(value, N);
+    std::array<T, N> items{};
+    for (std::size_t i = 0; i != N; ++i) items[i] = unbox_array<T>(value)[i];
+    return items;
+  }
+};
 
 template <class T>
 struct Boxer {

@@ -88,7 +88,7 @@ TEST_CASE("a result may be a reference to a written argument, whatever the other
     case 0: lib.impl("f", [](const Tensor&, const Tensor& out) -> const Tensor& { return out; }); break;
     case 1: lib.impl("f", [](const Tensor&, const Tensor& out) { return out; }); break;
     case 2: lib.impl("f", [](BoxedCall& boxed) { boxed.add_result(boxed.arg(1)); }); break;
-    default: lib.impl("f", [](const Tensor& x, Tensor& out) -> Tensor& { return out = x; });
+    default: lib.impl("f", [](const Tensor&, Tensor& out) -> Tensor& { return out; });
   }
   const Operator op = find_operator("t::f");
   const Tensor x = counting({1});
@@ -99,6 +99,27 @@ TEST_CASE("a result may be a reference to a written argument, whatever the other
   CHECK(out.numel() == 2);
   CHECK(out.version() == 3);
   CHECK(x.version() == 0);
+}
+
+TEST_CASE("assigning to a written argument is an error, and not a lost result") {
+  Library lib("t");
+  lib.def("f(Tensor(a!) out) -> Tensor(a!)", [](Tensor& out) -> Tensor& { return out = counting({5}); });
+  Tensor out = counting({2});
+  CHECK_ERROR(DispatchError, find_operator("t::f").typed<Tensor&(Tensor&)>()(out), "assigned another tensor");
+  CHECK_ERROR(DispatchError, call("t::f", {out}), "assigned another tensor");
+  CHECK(out.numel() == 2);
+}
+
+TEST_CASE("fixed-size and optional lists have types that take braces") {
+  Library lib("t");
+  lib.def("f(bool[2] mask, int[]? dim) -> int", [](std::array<bool, 2> mask, std::optional<IntList> dim) {
+    return dim && mask[1] ? (*dim)[1] : -1;
+  });
+  const auto f = find_operator("t::f").typed<int64_t(std::array<bool, 2>, OptionalIntList)>();
+  CHECK(f({false, true}, {3, 4}) == 4);
+  CHECK(f({false, true}, {}) == -1);
+  CHECK_ERROR(ArgumentError, call("t::f", {std::vector<bool>{true}, std::nullopt}),
+              "a list of 2 elements, got [True]");
 }
 
 TEST_CASE("several references come back in the schema's order") {
@@ -179,6 +200,10 @@ TEST_CASE("a kernel that breaks its schema is an error") {
   lib.def("g() -> Tensor", [] { return Tensor(); });
   CHECK_ERROR(DispatchError, find_operator("t::g").typed<Tensor()>()(), "t::g", "undefined tensor");
   CHECK_ERROR(DispatchError, call("t::g"), "t::g", "returned None");
+  lib.def("h() -> Tensor[]", [] { return std::vector<Tensor>(1); });
+  CHECK_ERROR(DispatchError, find_operator("t::h").typed<std::vector<Tensor>()>()(), "t::h",
+              "undefined tensor");
+  CHECK_ERROR(DispatchError, call("t::h"), "t::h", "[None]");
 }
 
 TEST_CASE("a boxed call's result may be where its argument came from") {

@@ -1,4 +1,6 @@
+#include <atomic>
 #include <cstdlib>
+#include <thread>
 
 #include <opyard/library.h>
 #include <opyard/registry/snapshot.h>
@@ -120,12 +122,25 @@ TEST_CASE("what a plugin links is found by $ORIGIN, registered, and kept") {
   CHECK_ERROR(PluginError, load_plugin(fixture("dependency")), "linked into this program");
 }
 
+TEST_CASE("a call by name never chooses among only some of a plugin's overloads", "[threads]") {
+  Library host("crowd");
+  host.def("f.Any(Any x) -> str", [](ValueView) { return std::string("Any"); });
+  std::atomic<int> wrong = 0;
+  {
+    const std::jthread caller([&](const std::stop_token& stop) {
+      while (!stop.stop_requested()) wrong += call("crowd::f", {1}).to<std::string>() == "float" ? 1 : 0;
+    });
+    load_plugin(fixture("crowd"));
+  }
+  CHECK(wrong == 0);
+  CHECK(call("crowd::f", {1}).to<std::string>() == "int");
+}
+
 TEST_CASE("a kernel in a static archive is registered") { CHECK(call("archived::f").to<int64_t>() == 3); }
 
 TEST_CASE("a program exits cleanly with plugins loaded and tensors in statics") {
-  std::vector<std::string> command{EXIT_PROGRAM, fixture("version1")};
-  if (GENERATE(false, true)) command.emplace_back("unload");
-  const ProcessResult result = run_process(command);
+  const char* mode = GENERATE("keep", "unload", "own static");
+  const ProcessResult result = run_process({EXIT_PROGRAM, fixture("version1"), mode});
   CHECK(result.status == 0);
   CHECK(result.out == "42\n");
   CHECK(result.err.empty());

@@ -83,6 +83,47 @@ TEST_CASE("a kernel may unload the plugin that called it") {
   CHECK_FALSE(is_mapped("libversion1.so"));
 }
 
+TEST_CASE("a plugin's own thread does not unmap it", "[threads]") {
+  const Plugin plugin = load_plugin(fixture("version1"));
+  std::latch started(1);
+  std::latch finished(1);
+  int calls = 0;
+  Library host("host");
+  host.def("step() -> ()", [&] {
+    started.wait();
+    if (++calls == 1) {
+      plugin.unload();
+    } else {
+      finished.count_down();
+    }
+  });
+  call("fixture::in_background", {"host::step"});
+  started.count_down();
+  finished.wait();
+  wait_for_running_calls();
+  CHECK(plugin.holders().empty());
+  CHECK_FALSE(is_mapped("libversion1.so"));
+}
+
+TEST_CASE("an object from before a reload is refused by the new version") {
+  const PluginFolder scratch;
+  scratch.build("version1");
+  const Plugin plugin = load_plugin(scratch.path);
+  const Value token = call("fixture::token");
+  CHECK(call("fixture::read", {token}).to<int64_t>() == 1);
+  scratch.build("version2");
+  plugin.reload();
+  CHECK_ERROR(ArgumentError, call("fixture::read", {token}),
+              "fixture.Token was made by another version of librebuilt.so");
+  CHECK(call("fixture::read", {call("fixture::token")}).to<int64_t>() == 2);
+}
+
+TEST_CASE("an allocator's exception is translated like a kernel's") {
+  load_plugin(fixture("version1"));
+  call("fixture::spoil_allocator");
+  CHECK_ERROR(Error, make_tensor({1}), "the plugin's own error");
+}
+
 TEST_CASE("an exception outlives the plugin that threw it") {
   const Plugin plugin = load_plugin(fixture("version1"));
   const auto fail = find_operator("fixture::fail").typed<void(int64_t)>();

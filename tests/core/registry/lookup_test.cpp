@@ -38,6 +38,14 @@ TEST_CASE("keywords and defaults fill in the arguments") {
               "'flaot32' is not a dtype");
 }
 
+TEST_CASE("a default that opyard has no value for is an error when a call needs it") {
+  Library lib("t");
+  lib.def("f(ScalarType a=complex64, ScalarType b=262) -> str", echo);
+  CHECK_ERROR(ArgumentError, call("t::f"), "argument 'a'", "complex64, is no ScalarType");
+  CHECK_ERROR(ArgumentError, call("t::f", {"int8"}), "argument 'b'", "262");
+  CHECK(text(call("t::f", {"int8", "bool"})) == "(int8, bool)");
+}
+
 TEST_CASE("lists in braces become what the schema asks for") {
   Library lib("t");
   lib.def("f(float[][] a, (int, str) b, Tensor?[] c) -> str", echo);

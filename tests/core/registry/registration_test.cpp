@@ -10,12 +10,20 @@ namespace {
 
 int64_t difference(int64_t a, int64_t b) { return a - b; }
 
+std::optional<Library> kept_from_block;
+
 }  // namespace
 
 OPYARD_LIBRARY_IMPL(linked, CPU, m) { m.impl("f", difference); }
 OPYARD_LIBRARY(linked, m) {
   m.def("f(int a, int b) -> int");
   m.def("withdrawn() -> ()").remove();
+  kept_from_block = std::move(m);
+}
+
+TEST_CASE("a block's Library cannot be kept for later") {
+  find_operator("linked::f");
+  CHECK_ERROR(RegistrationError, kept_from_block->def("late() -> ()"), "Make a Library of your own");
 }
 
 TEST_CASE("a program's own blocks have run by the first look-up") {
@@ -65,6 +73,8 @@ TEST_CASE("a schema is inferred from a function") {
         "t::f.overload(Tensor _0, int[]? _1, Scalar _2) -> (Tensor, float)");
   CHECK(find_operator("t::g").schema().to_string() == "t::g(Tensor _0, Tensor(a0!) _1) -> Tensor(a0!)");
   CHECK_ERROR(RegistrationError, lib.def("h", [](BoxedCall&) {}), "cannot be inferred");
+  CHECK_ERROR(RegistrationError, lib.def("h", [](Tensor&, Tensor& out) -> Tensor& { return out; }),
+              "which of its Tensor& arguments");
 }
 
 TEST_CASE("an identical schema is shared until its last owner goes, and another is refused") {

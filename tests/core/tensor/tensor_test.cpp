@@ -106,7 +106,7 @@ TEST_CASE("from_blob calls its deleter once, when the last view goes") {
   float data[] = {1, 2, 3, 4};
   std::vector<void*> deleted;
   const auto deleter = [&](void* pointer) { deleted.push_back(pointer); };
-  Tensor view = make_view(from_blob(data, {2}, {.strides = IntList{2}}, deleter), {}, {}, 2);
+  Tensor view = make_view(from_blob(data, {2}, {.strides = {2}}, deleter), {}, {}, 2);
   CHECK(*view.data<float>() == 3);
   CHECK_ERROR(ArgumentError, resize_tensor(view, {100}), "cannot grow");
   CHECK(view.dim() == 0);

@@ -4,8 +4,6 @@
 #include <memory>
 #include <string>
 
-#include <opyard/dispatcher/call.h>
-
 #include "core/base/code_image.h"
 #include "core/base/fail.h"
 
@@ -33,7 +31,7 @@ template <class First, class... Rest>
 
 }  // namespace
 
-void rethrow_from_kernel() {
+void rethrow_detached() {
   // The plugin may be unmapped as soon as the call has ended, which is before anyone catches this. Its
   // classes' destructors and its string literals would go with it.
   if (!std::current_exception()) throw;  // Not a C++ exception: the thread is being cancelled.
@@ -46,9 +44,9 @@ void rethrow_from_kernel() {
   } catch (const std::exception& error) {
     throw Error(error.what());
   } catch (const char* text) {
-    throw Error(text != nullptr ? text : "a kernel threw a null pointer");
+    throw Error(text != nullptr ? text : "a plugin threw a null pointer");
   } catch (...) {
-    fail<Error>("a kernel threw an exception of type {}", name_of(type));
+    fail<Error>("a plugin threw an exception of type {}", name_of(type));
   }
 }
 
