@@ -31,6 +31,35 @@ OpenImages& open_images() {
 /// that plugin was opened.
 constinit std::atomic<bool> any_opened{false};
 
+struct Mapping {
+  CodeImage::Range range;
+  const char* path = "";  // The dynamic linker's, and good while the library stays.
+};
+
+Mapping find_mapping(const void* address) {
+  // dladdr would also search the symbol table, which takes a hundred times as long.
+  struct Search {
+    const void* address;
+    Mapping found;
+  } search{address, {}};
+  dl_iterate_phdr(
+      [](dl_phdr_info* object, std::size_t, void* context) {
+        auto& wanted = *static_cast<Search*>(context);
+        CodeImage::Range range{std::numeric_limits<std::uintptr_t>::max(), 0};
+        for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+          if (segment.p_type != PT_LOAD) continue;
+          const std::uintptr_t start = object->dlpi_addr + segment.p_vaddr;
+          range = {std::min(range.begin, start),
+                   std::max<std::uintptr_t>(range.end, start + segment.p_memsz)};
+        }
+        if (!range.contains(wanted.address)) return 0;
+        wanted.found = {range, object->dlpi_name};
+        return 1;
+      },
+      &search);
+  return search.found;
+}
+
 /// Whether the calling thread will return into this code.
 bool is_on_stack(CodeImage::Range code) {
   struct Search {
@@ -107,28 +136,21 @@ std::size_t CodeImage::count(std::uint64_t serial, Holder holder) {
   return image == images.all.end() ? 0 : (*image)->holds_[static_cast<int>(holder)];
 }
 
+bool CodeImage::is_mapped(std::uint64_t serial, Range range) {
+  {
+    OpenImages& images = open_images();
+    const std::lock_guard lock(images.mutex);
+    for (const CodeImage* image : images.all) {
+      if (image->range_ == range) return image->serial_ == serial;
+    }
+  }
+  // It has been closed, but the dynamic linker may have reasons of its own to keep it.
+  return find_mapping(reinterpret_cast<const void*>(range.begin)).range == range;
+}
+
 SharedObject shared_object_at(const void* address) {
-  // dladdr would also search the symbol table, which takes a hundred times as long.
-  struct Search {
-    const void* address;
-    SharedObject found;
-  } search{address, {}};
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, std::size_t, void* context) {
-        auto& wanted = *static_cast<Search*>(context);
-        CodeImage::Range range{std::numeric_limits<std::uintptr_t>::max(), 0};
-        for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
-          if (segment.p_type != PT_LOAD) continue;
-          range.begin = std::min<std::uintptr_t>(range.begin, object->dlpi_addr + segment.p_vaddr);
-          range.end =
-              std::max<std::uintptr_t>(range.end, object->dlpi_addr + segment.p_vaddr + segment.p_memsz);
-        }
-        if (!range.contains(wanted.address)) return 0;
-        wanted.found = {range, object->dlpi_name};  // Copied here, while no thread can close it.
-        return 1;
-      },
-      &search);
-  return std::move(search.found);
+  const Mapping mapping = find_mapping(address);
+  return {mapping.range, mapping.path};
 }
 
 std::string owner_name_at(const void* address) {

@@ -22,6 +22,7 @@ class CodeImage {
       const auto value = reinterpret_cast<std::uintptr_t>(address);
       return begin <= value && value < end;
     }
+    bool operator==(const Range&) const = default;
   };
 
   /// Takes over a `dlopen` handle, and gives its image one Loader hold. If that library has an image
@@ -37,6 +38,9 @@ class CodeImage {
 
   /// How many such holds there are on the image with this serial number. 0 once it is closed.
   static std::size_t count(std::uint64_t serial, Holder holder);
+  /// Whether the image that had this serial number and range is still in memory.
+  static bool is_mapped(std::uint64_t serial, Range range);
+  Range range() const noexcept { return range_; }
   std::uint64_t serial() const noexcept { return serial_; }
   const std::string& name() const noexcept { return name_; }
 
@@ -83,6 +87,7 @@ struct SharedObject {
   std::string path;  ///< Empty for the program itself, and for an address in none.
 };
 
+/// `address` must stay mapped meanwhile.
 SharedObject shared_object_at(const void* address);
 
 /// The file name of the plugin, library or program that contains `address`.

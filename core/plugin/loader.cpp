@@ -34,15 +34,8 @@ std::unique_lock<std::recursive_mutex> lock_loader() {
 /// A version of a plugin that is out of service, and may still be mapped.
 struct PastVersion {
   std::uint64_t serial;
-  detail::SharedObject mapping;
+  CodeImage::Range range;
   FileIdentity file;
-
-  bool is_mapped() const {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    const detail::SharedObject now =
-        detail::shared_object_at(reinterpret_cast<const void*>(mapping.range.begin));
-    return now.range.begin == mapping.range.begin && now.path == mapping.path;
-  }
 };
 
 /// Runs the registrations of a library that has just been opened.
@@ -144,13 +137,14 @@ struct Plugin::State {
     if (!library) return;
     const std::uint64_t serial = library->image().serial();
     if (std::ranges::count(past, serial, &PastVersion::serial) == 0)
-      past.push_back({serial, library->mapping(), file});
+      past.push_back({serial, library->image().range(), file});
     const std::optional<SharedLibrary> old = std::exchange(library, std::nullopt);
   }
 
   void forget_unmapped() {
     std::erase_if(past, [&](const PastVersion& old) {
-      return !old.is_mapped() || (library && library->mapping().range.begin == old.mapping.range.begin);
+      return !CodeImage::is_mapped(old.serial, old.range) ||
+             (library && library->image().serial() == old.serial);
     });
   }
 

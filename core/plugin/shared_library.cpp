@@ -56,13 +56,13 @@ SharedLibrary::SharedLibrary(const std::string& path, unsigned version) {
     throw Error(dlopen_failure(name));
   }
   pin_dependencies(*library);
-  mapping_ = shared_object_at(library->l_ld);
-  hold_ = CodeHold(CodeImage::open(handle_, mapping_.range, path.substr(path.rfind('/') + 1)));
+  hold_ = CodeHold(
+      CodeImage::open(handle_, shared_object_at(library->l_ld).range, path.substr(path.rfind('/') + 1)));
 }
 
 void* SharedLibrary::symbol(const char* name) const {
   void* address = dlsym(handle_, name);
-  return mapping_.range.contains(address) ? address : nullptr;
+  return image().range().contains(address) ? address : nullptr;
 }
 
 }  // namespace opyard::detail

@@ -17,12 +17,9 @@ class SharedLibrary {
   void* symbol(const char* name) const;
 
   const CodeImage& image() const { return *hold_.image(); }
-  /// Where it is mapped, and under which name.
-  const SharedObject& mapping() const { return mapping_; }
 
  private:
   void* handle_ = nullptr;
-  SharedObject mapping_;
   CodeHold hold_;
 };
 
