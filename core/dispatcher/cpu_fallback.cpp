@@ -200,9 +200,6 @@ struct CpuFallback::State {
 };
 
 CpuFallback::CpuFallback() : state_(std::make_shared<State>()) {}
-CpuFallback::CpuFallback(const CpuFallback& other) = default;
-CpuFallback& CpuFallback::operator=(const CpuFallback& other) = default;
-CpuFallback::~CpuFallback() = default;
 
 void CpuFallback::operator()(BoxedCall& call) const {
   run_on_cpu(call);

@@ -24,10 +24,6 @@ class OPYARD_API CpuFallback {
   using Counts = std::map<std::string, std::int64_t, std::less<>>;
 
   CpuFallback();
-  // With no move, no object is ever left without its counts.
-  CpuFallback(const CpuFallback& other);
-  CpuFallback& operator=(const CpuFallback& other);
-  ~CpuFallback();
 
   void operator()(BoxedCall& call) const;
 
@@ -37,7 +33,7 @@ class OPYARD_API CpuFallback {
  private:
   struct State;
 
-  std::shared_ptr<State> state_;
+  const std::shared_ptr<State> state_;  // Const, so that a move leaves its source with the counts too.
 };
 
 }  // namespace opyard
