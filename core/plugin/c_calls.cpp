@@ -32,7 +32,7 @@ const opyard_value* raw_values(std::span<const ValueView> values) {
   return reinterpret_cast<const opyard_value*>(values.data());
 }
 
-/// The rest of an opyard_call, which C does not see.
+/// The rest of an opyard_call, which C does not see. Each field is a store on every call, so there are few.
 struct Frame : opyard_call {
   BoxedCall* boxed;
   opyard_status refusal;  // Of a result. It fails the call, even if the kernel pays no heed.
@@ -50,10 +50,7 @@ class CKernel final : public Object {
 
   static void run(void* state, BoxedCall& call) {
     const auto& self = *static_cast<const CKernel*>(state);
-    Frame frame{{&host, self.user_data_.get(), handle_of(call.op()), raw_values(call.args()),
-                 call.args().size(), result_count_of(call.op())},
-                &call,
-                OPYARD_OK};
+    Frame frame{{&host, self.user_data_.get(), raw_values(call.args())}, &call, OPYARD_OK};
     const opyard_status status = self.run_(&frame);
     if ((status | frame.refusal) != OPYARD_OK) [[unlikely]]
       throw_for(frame, status);
@@ -153,10 +150,6 @@ void find_operator(const char* name, const opyard_operator** op) {
   *required(op, "op") = handle_of(opyard::find_operator(required(name, "name")));
 }
 
-const char* operator_name(const opyard_operator* op) noexcept {
-  return op != nullptr ? operator_of(op).schema().name.c_str() : "";
-}
-
 void call_operator(const opyard_operator* op, const opyard_value* args, std::size_t arg_count,
                    opyard_value* results, std::size_t result_count) {
   const Operator callee = operator_of(required(op, "op"));
@@ -172,6 +165,13 @@ void call_operator(const opyard_operator* op, const opyard_value* args, std::siz
   absl::InlinedVector<Value, 4> values(result_count);
   callee.call_boxed(views, values);
   hand_over(values, results);
+}
+
+void describe_call(opyard_call* call, opyard_call_info* info) {
+  const BoxedCall& boxed = *frame_of(call).boxed;
+  const Operator op = boxed.op();
+  *required(info, "info") = {handle_of(op), op.schema().name.c_str(), boxed.args().size(),
+                             result_count_of(op)};
 }
 
 opyard_status add_result(opyard_call* call, opyard_value result) {

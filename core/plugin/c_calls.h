@@ -21,10 +21,10 @@ AdaptedKernel adapt(const opyard_kernel& kernel);
 // The functions of these names in opyard_host. Those that return nothing throw instead.
 
 void find_operator(const char* name, const opyard_operator** op);
-const char* operator_name(const opyard_operator* op) noexcept;
 void call_operator(const opyard_operator* op, const opyard_value* args, std::size_t arg_count,
                    opyard_value* results, std::size_t result_count);
 
+void describe_call(opyard_call* call, opyard_call_info* info);
 opyard_status add_result(opyard_call* call, opyard_value result);
 void redispatch(opyard_call* call, const opyard_value* args, std::size_t arg_count, opyard_value* results,
                 std::size_t result_count);

@@ -78,11 +78,16 @@ typedef struct opyard_tensor_info {
 typedef struct opyard_call {
   const opyard_host* host;
   void* user_data;
-  const opyard_operator* op;
   const opyard_value* args; /* They have been checked against the schema. */
+} opyard_call;
+
+/* What a fallback or a variadic kernel needs to ask. Any other kernel knows it from its signature. */
+typedef struct opyard_call_info {
+  const opyard_operator* op;
+  const char* name; /* "aten::add.Tensor", good for the life of the process. */
   size_t arg_count;
   size_t result_count;
-} opyard_call;
+} opyard_call_info;
 
 /* Threads call its functions concurrently. All but `run` and `signature` may be left zero. */
 typedef struct opyard_kernel {
@@ -146,13 +151,12 @@ struct opyard_host {
 
   /* A plugin's own operators exist once it has loaded, not before. */
   opyard_status (*find_operator)(const char* name, const opyard_operator** op);
-  /* "aten::add.Tensor", good for the life of the process. */
-  const char* (*operator_name)(const opyard_operator* op);
   opyard_status (*call_operator)(const opyard_operator* op, const opyard_value* args, size_t arg_count,
                                  opyard_value* results, size_t result_count);
 
   /* ---- Inside a kernel ---- */
 
+  opyard_status (*describe_call)(opyard_call* call, opyard_call_info* info);
   /* Copies `result`, so it may be an argument, a literal or a list on the stack. If this fails, so does the
    * call. */
   opyard_status (*add_result)(opyard_call* call, opyard_value result);

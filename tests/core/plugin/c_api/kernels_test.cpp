@@ -25,14 +25,21 @@ const opyard_operator* handle(const char* name) {
   return op;
 }
 
+opyard_call_info info_of(opyard_call* call) {
+  opyard_call_info info{};
+  CHECK(call->host->describe_call(call, &info) == OPYARD_OK);
+  return info;
+}
+
 }  // namespace
 
 TEST_CASE("typed and boxed callers reach a C kernel") {
   const auto plugin =
       plugin_with("(Tensor x, int[] sizes, float a) -> (Tensor, float)", [](opyard_call* call) {
-        CHECK(call->arg_count == 3);
-        CHECK(call->result_count == 2);
-        CHECK(call->host->operator_name(call->op) == std::string("c::f"));
+        const opyard_call_info info = info_of(call);
+        CHECK(info.op == handle("c::f"));
+        CHECK(info.arg_count == 3);
+        CHECK(info.result_count == 2);
         call->host->add_result(call, call->args[0]);
         return call->host->add_result(call, opyard_box_float(call->args[1].size * call->args[2].as.real));
       });
@@ -151,7 +158,7 @@ TEST_CASE("a C fallback sees every operator, and redispatches") {
   std::vector<std::string> seen;
   const RelayedPlugin plugin([&](const opyard_host& api, opyard_library* library) {
     const auto trace = [](opyard_call* call) {
-      static_cast<decltype(seen)*>(call->user_data)->emplace_back(call->host->operator_name(call->op));
+      static_cast<decltype(seen)*>(call->user_data)->emplace_back(info_of(call).name);
       opyard_value room[2] = {};
       CHECK_STATUS(OPYARD_ARGUMENT_ERROR, call->host->redispatch(call, nullptr, 0, room, 2), "room for 2");
       const opyard_value garbage{99};

@@ -61,10 +61,16 @@ TEST_CASE("the C ABI's sizes and offsets are frozen") {
   }
   SECTION("opyard_call") {
     using T = opyard_call;
-    CHECK(sizeof(T) == 48);
-    const Numbers offsets = {offsetof(T, host), offsetof(T, user_data), offsetof(T, op),
-                             offsetof(T, args), offsetof(T, arg_count), offsetof(T, result_count)};
-    CHECK(offsets == Numbers{0, 8, 16, 24, 32, 40});
+    CHECK(sizeof(T) == 24);
+    const Numbers offsets = {offsetof(T, host), offsetof(T, user_data), offsetof(T, args)};
+    CHECK(offsets == Numbers{0, 8, 16});
+  }
+  SECTION("opyard_call_info") {
+    using T = opyard_call_info;
+    CHECK(sizeof(T) == 32);
+    const Numbers offsets = {offsetof(T, op), offsetof(T, name), offsetof(T, arg_count),
+                             offsetof(T, result_count)};
+    CHECK(offsets == Numbers{0, 8, 16, 24});
   }
   SECTION("opyard_kernel") {
     using T = opyard_kernel;
@@ -95,8 +101,8 @@ TEST_CASE("the C ABI's sizes and offsets are frozen") {
     const Numbers offsets = {
         offsetof(T, abi_version),   offsetof(T, fail),          offsetof(T, last_error),
         offsetof(T, define),        offsetof(T, add_kernel),    offsetof(T, add_fallback),
-        offsetof(T, add_backend),   offsetof(T, find_operator), offsetof(T, operator_name),
-        offsetof(T, call_operator), offsetof(T, add_result),    offsetof(T, redispatch),
+        offsetof(T, add_backend),   offsetof(T, find_operator), offsetof(T, call_operator),
+        offsetof(T, describe_call), offsetof(T, add_result),    offsetof(T, redispatch),
         offsetof(T, call_next),     offsetof(T, run_on_cpu),    offsetof(T, retain),
         offsetof(T, release),       offsetof(T, find_device),   offsetof(T, describe_tensor),
         offsetof(T, make_tensor),   offsetof(T, resize_tensor), offsetof(T, copy_into),
