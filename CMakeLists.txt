@@ -9,15 +9,19 @@ option(OPYARD_BUILD_BENCHMARKS "Add the target `benchmarks`, which needs Google 
 option(OPYARD_BUILD_FUZZERS "Link the libFuzzer programs, which needs Clang" OFF)
 option(OPYARD_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(OPYARD_WERROR "Treat warnings as errors" OFF)
+option(OPYARD_STATIC_DISPATCH "Make the built-in operators' functions call CPU kernels directly" OFF)
+set(OPYARD_OPERATORS "" CACHE FILEPATH "A file that lists the only built-in operators to link")
 set(OPYARD_SANITIZE "" CACHE STRING "The value of -fsanitize, such as address,undefined or thread")
 set(OPYARD_TEST_TAG "" CACHE STRING "Build and run only the test cases with this Catch2 tag, such as threads")
 
 include(cmake/build_settings.cmake)
 include(cmake/opyard_add_plugin.cmake)
+include(cmake/opyard_generate_operators.cmake)
 
 add_subdirectory(core)
 
 if(OPYARD_BUILD_OPS)
+  add_subdirectory(tools/codegen)
   add_subdirectory(kernels)
 endif()
 

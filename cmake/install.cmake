@@ -15,6 +15,10 @@ if(OPYARD_BUILD_OPS)
   list(APPEND libraries opyard_ops)
   list(APPEND pkg_config_names opyard-ops)
   set_target_properties(opyard_ops PROPERTIES EXPORT_NAME ops)
+  set_target_properties(opyard_codegen PROPERTIES EXPORT_NAME codegen)
+  install(TARGETS opyard_codegen EXPORT opyard_targets)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/kernels/opyard_ops_generated/include/opyard TYPE INCLUDE)
+  install(FILES ${PROJECT_BINARY_DIR}/kernels/opyard_ops_generated/reference.md TYPE DOC)
 endif()
 
 # The call path is inline in the headers, so a program needs the minor version that it was built with.
@@ -34,8 +38,8 @@ install(EXPORT opyard_targets NAMESPACE opyard:: FILE opyard-targets.cmake DESTI
 configure_package_config_file(cmake/opyard-config.cmake.in ${generated}/opyard-config.cmake
   INSTALL_DESTINATION ${package_dir} PATH_VARS plugin_dir NO_SET_AND_CHECK_MACRO)
 write_basic_package_version_file(${generated}/opyard-config-version.cmake COMPATIBILITY SameMinorVersion)
-install(FILES ${generated}/opyard-config.cmake ${generated}/opyard-config-version.cmake cmake/opyard_add_plugin.cmake
-  DESTINATION ${package_dir})
+install(FILES ${generated}/opyard-config.cmake ${generated}/opyard-config-version.cmake
+  cmake/opyard_add_plugin.cmake cmake/opyard_generate_operators.cmake DESTINATION ${package_dir})
 
 file(RELATIVE_PATH pkg_config_to_include ${pkg_config_dir} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 foreach(name IN LISTS pkg_config_names)

@@ -20,9 +20,7 @@ target_link_options(opyard PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelet
 
 target_sources(opyard PRIVATE
   base/code_image.cpp
-  base/error.cpp
   base/object.cpp
-  base/suggest.cpp
   keys/key_bits.cpp
   keys/live_keys.cpp
   keys/resolution.cpp
@@ -67,3 +65,4 @@ target_sources(opyard PRIVATE
   plugin/shared_library.cpp
 )
 add_subdirectory(schema)
+target_link_libraries(opyard PRIVATE $<BUILD_INTERFACE:opyard_schema>)

@@ -20,6 +20,7 @@ target_link_libraries(opyard_kernel_rules PUBLIC opyard::core fmt::fmt)
 target_compile_options(opyard_kernel_rules PRIVATE -fno-plt)
 
 add_library(opyard_ops SHARED
+  composite/derived_forms.cpp
   composite/factories.cpp
   composite/linear.cpp
   composite/views.cpp
@@ -32,10 +33,18 @@ add_library(opyard_ops SHARED
   cpu/patch.cpp
   cpu/sum.cpp
   cpu/sum_loops.cpp
-  functions.cpp
-  registrations.cpp
 )
 add_library(opyard::ops ALIAS opyard_ops)
+file(GLOB schemas CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schemas/*.yaml)
+set(generator_options "")
+if(OPYARD_OPERATORS)
+  list(APPEND generator_options ONLY ${OPYARD_OPERATORS})
+  target_compile_options(opyard_kernel_rules PRIVATE -ffunction-sections -fdata-sections)
+endif()
+if(OPYARD_STATIC_DISPATCH)
+  list(APPEND generator_options STATIC_DISPATCH)
+endif()
+opyard_generate_operators(opyard_ops NAMESPACE aten SCHEMAS ${schemas} ${generator_options})
 target_include_directories(opyard_ops PRIVATE ${OPYARD_CBLAS_INCLUDE_DIR})
 target_link_libraries(opyard_ops
   PUBLIC opyard::core

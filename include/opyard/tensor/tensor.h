@@ -11,32 +11,38 @@
 #include <opyard/base/export.h>
 #include <opyard/base/object.h>
 #include <opyard/keys/key.h>
+#include <opyard/tensor/int_list.h>
 #include <opyard/tensor/tensor_impl.h>
+
+// The operator methods are declared wherever the generated headers of opyard::ops, which defines them, are on
+// the include path. They add no data, so code that is compiled without them sees the same Tensor.
+#if __has_include(<opyard/aten/methods.inc>)
+#include <opyard/ops/method_types.h>
+#endif
 
 namespace opyard {
 
 inline constexpr std::size_t max_dims = 64;
 
-/// Borrowed integers: the C++ type of `int[]`. Made from braces, it is good until the end of the statement.
-class IntList : public std::span<const std::int64_t> {
+class Tensor;
+class TensorList;
+
+/// A borrowed tensor or none: the C++ type of `Tensor?` that counts no reference.
+class OptionalTensor {
  public:
-  using span::span;
-  constexpr IntList() = default;
-  constexpr IntList(span values) noexcept : span(values) {}
-  constexpr IntList(std::initializer_list<std::int64_t> values) noexcept
-      : span(values.begin(), values.size()) {}
+  OptionalTensor() = default;
+  OptionalTensor(std::nullopt_t) noexcept {}
+  OptionalTensor(const Tensor& tensor) noexcept;
+  OptionalTensor(const std::optional<Tensor>& tensor) noexcept;
 
-  friend constexpr bool operator==(IntList a, IntList b) noexcept {
-    if (a.size() != b.size()) return false;
-    for (std::size_t i = 0; i < a.size(); ++i) {
-      if (a[i] != b[i]) return false;
-    }
-    return true;
-  }
+  explicit operator bool() const noexcept { return impl_ != nullptr; }
+  /// An undefined tensor when there is none.
+  const Tensor& operator*() const noexcept;
+  const Tensor* operator->() const noexcept { return &**this; }
+
+ private:
+  detail::TensorImpl* impl_ = nullptr;
 };
-
-/// "[2, 3]"
-OPYARD_API std::string to_string(IntList values);
 
 /// A shared handle to a strided tensor. Copies refer to the same tensor, and `const` protects the handle,
 /// not the data. Threads may share one for reading. On an undefined tensor, accessors throw ArgumentError.
@@ -108,6 +114,10 @@ class OPYARD_API __attribute__((may_alias)) Tensor {
   /// Replaces it, or with null removes it. Not safe while another thread uses the tensor.
   void set_attachment(Key key, Ref<Object> state) const;
 
+#if __has_include(<opyard/aten/methods.inc>)
+#include <opyard/aten/methods.inc>
+#endif
+
  private:
   friend struct detail::TensorAccess;
 
@@ -151,22 +161,10 @@ struct detail::TensorAccess {
   }
 };
 
-/// A borrowed tensor or none: the C++ type of `Tensor?` that counts no reference.
-class OptionalTensor {
- public:
-  OptionalTensor() = default;
-  OptionalTensor(std::nullopt_t) noexcept {}
-  OptionalTensor(const Tensor& tensor) noexcept : impl_(detail::TensorAccess::get(tensor)) {}
-  OptionalTensor(const std::optional<Tensor>& tensor) noexcept
-      : impl_(tensor ? detail::TensorAccess::get(*tensor) : nullptr) {}
-
-  explicit operator bool() const noexcept { return impl_ != nullptr; }
-  /// An undefined tensor when there is none.
-  const Tensor& operator*() const noexcept { return detail::TensorAccess::lend(impl_); }
-  const Tensor* operator->() const noexcept { return &**this; }
-
- private:
-  detail::TensorImpl* impl_ = nullptr;
-};
+inline OptionalTensor::OptionalTensor(const Tensor& tensor) noexcept
+    : impl_(detail::TensorAccess::get(tensor)) {}
+inline OptionalTensor::OptionalTensor(const std::optional<Tensor>& tensor) noexcept
+    : impl_(tensor ? detail::TensorAccess::get(*tensor) : nullptr) {}
+inline const Tensor& OptionalTensor::operator*() const noexcept { return detail::TensorAccess::lend(impl_); }
 
 }  // namespace opyard

@@ -1,0 +1,47 @@
+# opyard_generate_operators(TARGET NAMESPACE name SCHEMAS file.yaml... [ONLY list] [STATIC_DISPATCH])
+#
+# Adds to TARGET the registrations and typed functions of the operators that the YAML files declare, and puts
+# <name/functions.h> on its include path. Call it in the folder that creates TARGET, which is searched for the
+# files' `includes`. Everything is written to TARGET_generated/ in the build folder, by a target of that name.
+function(opyard_generate_operators target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg STATIC_DISPATCH "NAMESPACE;ONLY" SCHEMAS)
+  if(NOT arg_NAMESPACE OR NOT arg_SCHEMAS OR arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR
+      "Usage: opyard_generate_operators(TARGET NAMESPACE name SCHEMAS file.yaml... [ONLY list] [STATIC_DISPATCH])")
+  endif()
+
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/${target}_generated)
+  if(arg_NAMESPACE STREQUAL "aten")
+    set(outputs ${folder}/include/opyard/aten/functions.h ${folder}/include/opyard/aten/methods.inc)
+  else()
+    set(outputs ${folder}/include/${arg_NAMESPACE}/functions.h)
+  endif()
+  set(schemas "")
+  foreach(schema IN LISTS arg_SCHEMAS)
+    cmake_path(ABSOLUTE_PATH schema)
+    cmake_path(GET schema STEM LAST_ONLY topic)
+    list(APPEND schemas ${schema})
+    list(APPEND outputs ${folder}/${topic}.cpp)
+  endforeach()
+
+  set(options --namespace ${arg_NAMESPACE} --output ${folder})
+  if(arg_ONLY)
+    cmake_path(ABSOLUTE_PATH arg_ONLY)
+    list(APPEND options --only ${arg_ONLY})
+    # The linker drops the kernels that no registration names.
+    target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections)
+    target_link_options(${target} PRIVATE LINKER:--gc-sections)
+  endif()
+  if(arg_STATIC_DISPATCH)
+    list(APPEND options --static-dispatch)
+  endif()
+
+  add_custom_command(OUTPUT ${outputs} ${folder}/reference.md
+    COMMAND opyard::codegen ${options} ${schemas}
+    DEPENDS opyard::codegen ${schemas} ${arg_ONLY}
+    COMMENT "Generating the operators of ${arg_NAMESPACE}" VERBATIM)
+  add_custom_target(${target}_generated DEPENDS ${outputs})
+  add_dependencies(${target} ${target}_generated)
+  target_sources(${target} PRIVATE ${outputs})
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${folder}/include> PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+endfunction()

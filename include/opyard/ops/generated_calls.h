@@ -1,0 +1,55 @@
+#pragma once
+
+// What the code that opyard_codegen writes is made of.
+
+#include <optional>
+
+#include <opyard/library.h>
+
+namespace opyard::detail {
+
+// Operators outnumber their signatures many times over, so these two are compiled once for each signature.
+
+template <class Signature>
+[[gnu::noinline, gnu::cold]] TypedOperator<Signature> find_typed(const char* name) {
+  return find_operator(name).typed<Signature>();
+}
+
+template <class Signature>
+struct TypedCall;
+
+template <class R, class... Args>
+struct TypedCall<R(Args...)> {
+  /// `op` comes last, so that the arguments stay in the registers in which they arrived.
+  [[gnu::noinline]] static R run(Args... args, TypedOperator<R(Args...)> op) { return op(args...); }
+};
+
+/// Whether every tensor in the argument is a dense one on the CPU that no layer has marked.
+template <class T>
+bool is_plain_cpu([[maybe_unused]] const T& argument) {
+  if constexpr (std::same_as<T, Tensor>) {
+    static const KeySet plain = make_tensor({}).keys();
+    return argument.defined() && argument.keys() == plain;
+  } else if constexpr (std::same_as<T, OptionalTensor> || std::same_as<T, std::optional<Tensor>>) {
+    return !argument || is_plain_cpu(*argument);
+  } else if constexpr (requires { argument.begin(); }) {
+    for (const auto& item : argument) {
+      if (!is_plain_cpu(item)) return false;
+    }
+    return true;
+  } else {
+    return true;
+  }
+}
+
+template <class... Args>
+bool are_plain_cpu(const Args&... args) {
+  return (is_plain_cpu(args) && ...);
+}
+
+/// The kernels of derived forms, in opyard::ops. They call the operator `name`, a string that outlives them,
+/// and copy its result to the first argument or to the last.
+OPYARD_API Kernel in_place_kernel(const char* name);
+OPYARD_API Kernel out_kernel(const char* name);
+
+}  // namespace opyard::detail

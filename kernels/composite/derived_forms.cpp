@@ -1,0 +1,101 @@
+// The in-place and out= forms of every operator, on every back end. The result is complete before any of it
+// is written, so the target may overlap the inputs in any way, and a call that is refused changes nothing.
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <span>
+#include <vector>
+
+#include <opyard/ops/generated_calls.h>
+
+#include "kernels/common/refuse.h"
+
+namespace opyard::detail {
+namespace {
+
+using kernels::refuse;
+
+/// A result may be cast within its category or to a higher one: bool, integer, floating point.
+int category(ScalarType dtype) {
+  if (dtype == ScalarType::Bool) return 0;
+  return is_floating_point(dtype) ? 2 : 1;
+}
+
+/// False only if each dimension steps over all that the finer ones span.
+bool may_overlap_itself(const Tensor& tensor) {
+  if (tensor.is_contiguous() || tensor.numel() == 0) return false;
+  const IntList sizes = tensor.sizes();
+  const IntList strides = tensor.strides();
+  std::array<std::size_t, max_dims> storage{};
+  const std::span order(storage.data(), sizes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t dim) { return strides[dim]; });
+  std::int64_t last = 0;
+  for (const std::size_t dim : order) {
+    if (sizes[dim] > 1 && strides[dim] <= last) return true;
+    last += (sizes[dim] - 1) * strides[dim];
+  }
+  return false;
+}
+
+Tensor compute(const char* name, std::span<const ValueView> args) {
+  Value result;
+  find_operator(name).call_boxed(args, {&result, 1});
+  return result.to<Tensor>();
+}
+
+/// Writes `result` to the argument at `index`, and returns that from the call.
+void deliver(BoxedCall& call, std::size_t index, const Tensor& result, bool may_resize) {
+  const Tensor target = call.args()[index].to<Tensor>();
+  const std::string_view op = call.op().name();
+  const std::string& name = call.op().schema().arguments[index].name;
+  if (category(result.dtype()) > category(target.dtype())) {
+    refuse(op, "the result is {}, which cannot be cast to the {} of '{}'", to_string(result.dtype()),
+           to_string(target.dtype()), name);
+  }
+  if (result.device() != target.device()) {
+    refuse(op, "the result is on {}, but '{}' is on {}", result.device().to_string(), name,
+           target.device().to_string());
+  }
+  if (result.sizes() != target.sizes()) {
+    if (!may_resize) {
+      refuse(op, "the result has the shape {}, but '{}' has {}", to_string(result.sizes()), name,
+             to_string(target.sizes()));
+    }
+    resize_tensor(target, result.sizes());
+  } else if (may_overlap_itself(target)) {
+    refuse(op, "elements of '{}', with the shape {} and the strides {}, may share memory. Write to a clone.",
+           name, to_string(target.sizes()), to_string(target.strides()));
+  }
+  static const auto copy =
+      find_operator("aten::copy_").typed<const Tensor&(const Tensor&, const Tensor&, bool)>();
+  copy(target, result, false);
+  call.add_result(target);
+}
+
+}  // namespace
+
+Kernel in_place_kernel(const char* name) {
+  return [name](BoxedCall& call) { deliver(call, 0, compute(name, call.args()), false); };
+}
+
+Kernel out_kernel(const char* name) {
+  return [name](BoxedCall& call) {
+    std::vector<ValueView> args(call.args().begin(), call.args().end() - 1);
+    // An operator that can be told its dtype works in that of `out`.
+    const ScalarType dtype = call.args().back().to<Tensor>().dtype();
+    for (std::size_t i = 0; i < args.size(); ++i) {
+      const Argument& argument = call.op().schema().arguments[i];
+      if (argument.name != "dtype" || argument.type.spelling() != "ScalarType?") continue;
+      if (!args[i].is_none() && args[i].to<ScalarType>() != dtype) {
+        refuse(call.op().name(), "'dtype' is {}, but 'out' is {}", to_string(args[i].to<ScalarType>()),
+               to_string(dtype));
+      }
+      args[i] = ValueView(dtype);
+    }
+    deliver(call, args.size(), compute(name, args), true);
+  };
+}
+
+}  // namespace opyard::detail

@@ -1,0 +1,11 @@
+find_package(fmt REQUIRED)
+find_package(yaml-cpp REQUIRED)
+
+add_executable(opyard_codegen catalog.cpp cpp_function.cpp cpp_writer.cpp forms.cpp main.cpp reader.cpp reference.cpp)
+add_executable(opyard::codegen ALIAS opyard_codegen)
+# yaml-cpp's target gained its namespace in 0.8.
+target_link_libraries(opyard_codegen PRIVATE
+  opyard_schema $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+# It runs for milliseconds, and every operator waits for it to compile.
+target_compile_options(opyard_codegen PRIVATE -O0)
+set_target_properties(opyard_codegen PROPERTIES UNITY_BUILD ON)

@@ -1,0 +1,35 @@
+#pragma once
+
+// From a schema to the C++ function that calls it.
+
+#include <string>
+#include <vector>
+
+#include "tools/codegen/declaration.h"
+
+namespace opyard::codegen {
+
+struct CppParameter {
+  std::string type;
+  std::string name;
+  std::string default_value;  ///< Empty when there is none.
+};
+
+struct CppFunction {
+  const Topic* topic = nullptr;
+  const Declaration* op = nullptr;
+  std::string name;
+  std::string result;
+  std::vector<CppParameter> parameters;
+  std::string signature;               ///< For `Operator::typed`.
+  std::vector<std::string> arguments;  ///< One expression for each argument of the schema.
+};
+
+/// One for each operator, in order. An overload loses the defaults that would make a call ambiguous. Fails at
+/// an operator that C++ cannot express, or cannot tell from another.
+std::vector<CppFunction> cpp_functions(const Catalog& catalog);
+
+/// `text` as a C++ string literal.
+std::string string_literal(std::string_view text);
+
+}  // namespace opyard::codegen

@@ -1,0 +1,176 @@
+#include "tools/codegen/cpp_writer.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include <fmt/format.h>
+
+#include "tools/codegen/cpp_function.h"
+
+namespace opyard::codegen {
+namespace {
+
+constexpr std::string_view notice = "// Written by opyard_codegen from YAML declarations. Edits are lost.\n";
+
+std::string parameter_list(const std::vector<CppParameter>& parameters, bool with_defaults) {
+  std::vector<std::string> items;
+  for (const auto& [type, name, value] : parameters) {
+    items.push_back(fmt::format("{} {}", type, name));
+    if (with_defaults && !value.empty()) items.back() += " = " + value;
+  }
+  return fmt::format("({})", fmt::join(items, ", "));
+}
+
+std::string comment(const Declaration& op) {
+  // A backslash at the end would join the next line to the comment.
+  return op.doc.empty() ? "" : fmt::format("/// {}{}\n", op.doc, op.doc.ends_with('\\') ? "." : "");
+}
+
+std::string source_line(const Place& place) {
+  return fmt::format("{{{}, {}}}", string_literal(std::filesystem::path(place.file).filename().string()),
+                     place.line);
+}
+
+/// The kernel that a plain CPU call runs, if a function may go straight to it. An operator that writes needs
+/// the dispatcher to count versions, and one with a Device argument needs it to find the back end.
+const KernelDeclaration* static_kernel(const Declaration& op) {
+  const auto needs_dispatch = [](const Argument& argument) {
+    return argument.type.writes() || argument.type.spelling().starts_with("Device");
+  };
+  if (!op.selected || std::ranges::any_of(op.schema.arguments, needs_dispatch)) return nullptr;
+  for (const std::string_view key : {"CPU", "CompositeExplicitAutograd", "CompositeImplicitAutograd"}) {
+    const auto found = std::ranges::find(op.kernels, key, &KernelDeclaration::key);
+    if (found != op.kernels.end()) return &*found;
+  }
+  return nullptr;
+}
+
+class Writer {
+ public:
+  Writer(const Catalog& catalog, bool static_dispatch)
+      : catalog_(&catalog),
+        functions_(cpp_functions(catalog)),
+        cpp_namespace_(catalog.is_built_in() ? "opyard" : catalog.name_space),
+        folder_(catalog.is_built_in() ? "opyard/aten" : catalog.name_space),
+        static_dispatch_(static_dispatch) {}
+
+  std::map<std::string, std::string> files() const {
+    std::map<std::string, std::string> texts;
+    texts[fmt::format("include/{}/functions.h", folder_)] = header();
+    if (catalog_->is_built_in()) texts[fmt::format("include/{}/methods.inc", folder_)] = methods();
+    for (const Topic& topic : catalog_->topics) texts[topic.name + ".cpp"] = source(topic);
+    return texts;
+  }
+
+ private:
+  std::string header() const {
+    std::string text = fmt::format(
+        "{}#pragma once\n\n#include <opyard/library.h>\n#include <opyard/ops/parameters.h>\n\nnamespace {} "
+        "{{\n\n",
+        notice, cpp_namespace_);
+    for (const CppFunction& function : functions_) {
+      text += fmt::format("{}OPYARD_API {} {}{};\n", comment(*function.op), function.result, function.name,
+                          parameter_list(function.parameters, true));
+    }
+    return text + "\n}\n";
+  }
+
+  std::vector<CppParameter> method_parameters(const CppFunction& function) const {
+    const Place& place = function.op->place;
+    if (!catalog_->is_built_in()) place.fail("only a built-in operator can be a method of Tensor");
+    std::vector<CppParameter> parameters = function.parameters;
+    const auto is_self = [](const CppParameter& p) { return p.name == "self" && p.type == "const Tensor&"; };
+    if (std::erase_if(parameters, is_self) == 0) place.fail("a method needs the argument 'Tensor self'");
+    return parameters;
+  }
+
+  std::string methods() const {
+    std::string text(notice);
+    for (const CppFunction& function : functions_) {
+      if (!function.op->method) continue;
+      text += fmt::format("{}{} {}{} const;\n", comment(*function.op), function.result, function.name,
+                          parameter_list(method_parameters(function), true));
+    }
+    return text;
+  }
+
+  std::string source(const Topic& topic) const {
+    std::string text = fmt::format(
+        "{}\n#include <{}/functions.h>\n#include <opyard/ops/generated_calls.h>\n\n", notice, folder_);
+    for (const std::string& path : topic.includes) text += fmt::format("#include \"{}\"\n", path);
+    text += fmt::format("\nnamespace {} {{\nnamespace kernels {{\n{}\n}}\n", cpp_namespace_,
+                        registrations(topic));
+    for (const CppFunction& function : functions_) {
+      if (function.topic != &topic) continue;
+      text += function_definition(function);
+      if (function.op->method) text += method_definition(function);
+    }
+    return text + "\n}\n";
+  }
+
+  std::string registrations(const Topic& topic) const {
+    // By key, and the definitions under none.
+    std::map<std::string, std::string> blocks;
+    for (const Declaration& op : topic.operators) {
+      if (!op.selected) continue;
+      blocks[""] += fmt::format("  m.def({}, ::opyard::DefinitionOptions{{{}}}, {});\n",
+                                string_literal(op.schema.to_string()),
+                                op.mixes_devices ? ".mixes_devices = true" : "", source_line(op.place));
+      for (const KernelDeclaration& kernel : op.kernels) {
+        blocks[kernel.key] += fmt::format("  m.impl(\"{}\", {}, ::opyard::KernelOptions{{}}, {});\n",
+                                          op.schema.name, kernel.expression, source_line(kernel.place));
+      }
+    }
+    std::string text;
+    for (const auto& [key, body] : blocks) {
+      text += key.empty() ? fmt::format("\nOPYARD_LIBRARY({}, m)", catalog_->name_space)
+                          : fmt::format("\nOPYARD_LIBRARY_IMPL({}, {}, m)", catalog_->name_space, key);
+      text += fmt::format(" {{\n{}}}\n", body);
+    }
+    return text;
+  }
+
+  // The names that it makes up end in an underscore, to keep clear of the arguments'.
+  std::string function_definition(const CppFunction& function) const {
+    const std::string arguments = fmt::format("{}", fmt::join(function.arguments, ", "));
+    std::string text;
+    std::string shortcut;
+    if (const KernelDeclaration* kernel = static_dispatch_ ? static_kernel(*function.op) : nullptr) {
+      const std::string name = fmt::format("kernel_{}_", &function - functions_.data());
+      text = fmt::format("\nnamespace kernels {{ constexpr auto {} = {}; }}", name, kernel->expression);
+      shortcut = fmt::format("  if (::opyard::detail::are_plain_cpu({0})) return kernels::{1}({0});\n",
+                             arguments, name);
+    }
+    return text + fmt::format(
+                      "\n{} {}{} {{\n{}"
+                      "  static const auto op_ = ::opyard::detail::find_typed<{}>(\"{}::{}\");\n"
+                      "  return ::opyard::detail::TypedCall<{}>::run({}{}op_);\n}}\n",
+                      function.result, function.name, parameter_list(function.parameters, false), shortcut,
+                      function.signature, catalog_->name_space, function.op->schema.name, function.signature,
+                      arguments, arguments.empty() ? "" : ", ");
+  }
+
+  std::string method_definition(const CppFunction& function) const {
+    std::vector<std::string> arguments;
+    arguments.reserve(function.parameters.size());
+    for (const CppParameter& p : function.parameters)
+      arguments.push_back(p.name == "self" ? "*this" : p.name);
+    return fmt::format("{0} Tensor::{1}{2} const {{ return opyard::{1}({3}); }}\n", function.result,
+                       function.name, parameter_list(method_parameters(function), false),
+                       fmt::join(arguments, ", "));
+  }
+
+  const Catalog* catalog_;
+  std::vector<CppFunction> functions_;
+  std::string cpp_namespace_;
+  std::string folder_;
+  bool static_dispatch_;
+};
+
+}  // namespace
+
+std::map<std::string, std::string> cpp_files(const Catalog& catalog, bool static_dispatch) {
+  return Writer(catalog, static_dispatch).files();
+}
+
+}  // namespace opyard::codegen

@@ -1,0 +1,85 @@
+// Every operator waits for this program to compile, so it takes its options with getopt and not with CLI11.
+
+#include <getopt.h>
+
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <sstream>
+
+#include "tools/codegen/catalog.h"
+#include "tools/codegen/cpp_writer.h"
+#include "tools/codegen/reference.h"
+
+namespace opyard::codegen {
+namespace {
+
+constexpr std::string_view usage = R"(Usage: opyard_codegen --namespace NAME [OPTION...] FILE.yaml...
+Checks operator declarations, and prints their reference in Markdown.
+
+  --output DIR       write typed functions, registrations and reference.md there instead
+  --only LIST        register only the operators that this file lists, and those that they call
+  --static-dispatch  make the functions call the kernel themselves when given plain CPU tensors
+)";
+
+/// A file that already holds `text` keeps its time, so that nothing is compiled again for it.
+void update_file(const std::filesystem::path& path, const std::string& text) {
+  std::ostringstream present;
+  present << std::ifstream(path, std::ios::binary).rdbuf();
+  if (present.str() == text) return;
+  std::filesystem::create_directories(path.parent_path());
+  std::ofstream file(path, std::ios::binary);
+  if (!(file << text).flush()) throw Error(path.string() + ": cannot be written");
+}
+
+int run(int argc, char** argv) {
+  const option options[] = {{"namespace", required_argument, nullptr, 'n'},
+                            {"output", required_argument, nullptr, 'o'},
+                            {"only", required_argument, nullptr, 'l'},
+                            {"static-dispatch", no_argument, nullptr, 's'},
+                            {"help", no_argument, nullptr, 'h'},
+                            {}};
+  std::string name_space;
+  std::filesystem::path output;
+  std::string list;
+  bool static_dispatch = false;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread.
+  for (int found = 0; (found = getopt_long(argc, argv, "h", options, nullptr)) != -1;) {
+    switch (found) {
+      case 'n': name_space = optarg; break;
+      case 'o': output = optarg; break;
+      case 'l': list = optarg; break;
+      case 's': static_dispatch = true; break;
+      case 'h': std::cout << usage; return 0;
+      default: std::cerr << usage; return 2;
+    }
+  }
+  if (optind == argc || !detail::is_operator_name(name_space + "::op")) {
+    std::cerr << usage;
+    return 2;
+  }
+
+  Catalog catalog = read_catalog({argv + optind, argv + argc}, name_space);
+  if (!list.empty()) select_operators(catalog, list);
+  // Every fault is found before anything is written.
+  const auto files = cpp_files(catalog, static_dispatch);
+  if (output.empty()) {
+    if (!(std::cout << reference(catalog)).flush()) throw Error("the output cannot be written");
+    return 0;
+  }
+  for (const auto& [path, text] : files) update_file(output / path, text);
+  update_file(output / "reference.md", reference(catalog));
+  return 0;
+}
+
+}  // namespace
+}  // namespace opyard::codegen
+
+int main(int argc, char** argv) {
+  try {
+    return opyard::codegen::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+  }
+}

@@ -1,0 +1,189 @@
+#include "tools/codegen/reader.h"
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+
+#include <set>
+
+#include <fmt/format.h>
+#include <yaml-cpp/yaml.h>
+
+#include <opyard/base/suggest.h>
+
+#include "tools/codegen/forms.h"
+
+namespace opyard::codegen {
+namespace {
+
+class Reader {
+ public:
+  Reader(std::string path, std::string name_space)
+      : path_(std::move(path)), name_space_(std::move(name_space)) {}
+
+  Topic topic(const std::vector<YAML::Node>& documents) const {
+    if (documents.size() > 1) place(documents[1]).fail("a file holds one YAML document");
+    const YAML::Node root = documents.empty() ? YAML::Node() : documents[0];
+    check_fields(root, "a file", {"includes", "operators"});
+    if (!root["operators"]) place(root).fail("'operators' is missing");
+
+    Topic result{.name = std::filesystem::path(path_).stem(), .includes = texts(root, "includes")};
+    for (const YAML::Node& entry : list(root, "operators")) {
+      const Declaration op = declaration(entry);
+      result.operators.push_back(op);
+      const YAML::Node forms = entry["forms"];
+      if (!forms) continue;
+      if (!forms.IsSequence()) add_forms(op, forms, result);
+      for (std::size_t i = 0; forms.IsSequence() && i < forms.size(); ++i) add_forms(op, forms[i], result);
+    }
+    return result;
+  }
+
+ private:
+  Place place(const YAML::Node& node) const { return {path_, std::max(node.Mark().line, 0) + 1}; }
+
+  /// An empty value has no position of its own, so its fault is reported at its key.
+  Place place(const YAML::Node& map, const std::string& field) const {
+    for (const auto& entry : map) {
+      if (entry.first.Scalar() == field) return place(entry.first);
+    }
+    return place(map);
+  }
+
+  /// With no `known` fields, any are allowed, though each only once.
+  void check_fields(const YAML::Node& map, std::string_view what,
+                    const std::vector<std::string_view>& known) const {
+    if (!map.IsMap()) place(map).fail(fmt::format("{} must be a map, of 'name: value' entries", what));
+    std::set<std::string> seen;
+    for (const auto& entry : map) {
+      const std::string& name = entry.first.Scalar();
+      if (!seen.insert(name).second) place(entry.first).fail(fmt::format("'{}' is given twice", name));
+      if (known.empty() || std::ranges::count(known, name) != 0) continue;
+      place(entry.first)
+          .fail(fmt::format("'{}' is not one of: {}.{}", name, fmt::join(known, ", "),
+                            detail::did_you_mean(name, known)));
+    }
+  }
+
+  /// Empty if the field is absent. Line breaks become spaces.
+  std::string text(const YAML::Node& map, const std::string& field) const {
+    const YAML::Node node = map[field];
+    if (!node) return {};
+    std::string value = node.Scalar();
+    std::ranges::replace_if(value, [](char c) { return c == '\n' || c == '\r'; }, ' ');
+    value.erase(value.find_last_not_of(' ') + 1);
+    if (value.empty()) {
+      place(map, field).fail(fmt::format("'{}' needs text, in quotes if it holds a comma or a colon", field));
+    }
+    return value;
+  }
+
+  bool flag(const YAML::Node& map, const std::string& field) const {
+    bool value = false;
+    if (map[field] && !YAML::convert<bool>::decode(map[field], value)) {
+      place(map, field).fail(fmt::format("'{}' must be true or false", field));
+    }
+    return value;
+  }
+
+  YAML::Node list(const YAML::Node& map, const std::string& field) const {
+    if (!map[field]) return {};
+    if (!map[field].IsSequence()) place(map, field).fail(fmt::format("'{}' must be a list", field));
+    return map[field];
+  }
+
+  std::vector<std::string> texts(const YAML::Node& map, const std::string& field) const {
+    std::vector<std::string> values;
+    for (const YAML::Node& item : list(map, field)) {
+      if (item.Scalar().empty()) place(map, field).fail(fmt::format("'{}' must be a list of names", field));
+      values.push_back(item.Scalar());
+    }
+    return values;
+  }
+
+  /// The library's own namespace may be written or left out.
+  std::string unqualified(const std::string& name) const {
+    return name.starts_with(name_space_ + "::") ? name.substr(name_space_.size() + 2) : name;
+  }
+
+  Declaration declaration(const YAML::Node& entry) const {
+    check_fields(entry, "an operator",
+                 {"schema", "doc", "method", "mixes_devices", "forms", "kernels", "calls"});
+    if (!entry["schema"]) place(entry).fail("'schema' is missing");
+    Declaration op{.place = place(entry, "schema"),
+                   .doc = text(entry, "doc"),
+                   .method = flag(entry, "method"),
+                   .mixes_devices = flag(entry, "mixes_devices")};
+    try {
+      op.schema = parse_schema(text(entry, "schema"));
+    } catch (const SchemaError& error) {
+      op.place.fail(error.what());
+    }
+    op.schema.name = unqualified(op.schema.name);
+    if (op.schema.name.find("::") != std::string::npos) {
+      op.place.fail(fmt::format("{} is not in the namespace {}", op.schema.name, name_space_));
+    }
+    for (const std::string& name : texts(entry, "calls")) op.calls.push_back(unqualified(name));
+
+    if (const YAML::Node kernels = entry["kernels"]) {
+      if (kernels.IsNull()) place(entry, "kernels").fail("'kernels' is empty");
+      check_fields(kernels, "'kernels'", {});
+      for (const auto& kernel : kernels) {
+        const std::string& key = kernel.first.Scalar();
+        op.kernels.push_back({key, text(kernels, key), place(kernel.first)});
+        check_key(op.kernels.back());
+      }
+    }
+    return op;
+  }
+
+  /// A plugin may bring any key, so only what cannot be one, or is a slip for a built-in one, is refused.
+  static void check_key(const KernelDeclaration& kernel) {
+    const auto in_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+    if (kernel.key.empty() || !std::ranges::all_of(kernel.key, in_name)) {
+      kernel.place.fail(fmt::format("'{}' is not the name of a key", kernel.key));
+    }
+    const auto alike = [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); };
+    for (const std::string_view key :
+         {"CPU", "CUDA", "Meta", "Autograd", "CompositeExplicitAutograd", "CompositeImplicitAutograd"}) {
+      if (kernel.key != key && std::ranges::equal(kernel.key, key, alike)) {
+        kernel.place.fail(fmt::format("the key '{}' is spelt {}", kernel.key, key));
+      }
+    }
+  }
+
+  /// `forms` is the word for one form, or a map from such words to names.
+  void add_forms(const Declaration& op, const YAML::Node& forms, Topic& result) const {
+    const auto add = [&](const YAML::Node& word, const std::string& name) {
+      const std::string& form = word.Scalar();
+      if (form != "inplace" && form != "out") {
+        (word.IsNull() ? op.place : place(word))
+            .fail(fmt::format("a form is inplace or out, not '{}'", form));
+      }
+      result.operators.push_back(
+          derive_form(op, form == "out" ? Form::Out : Form::InPlace, name, place(word), name_space_));
+    };
+    if (!forms.IsMap()) {
+      add(forms, {});
+      return;
+    }
+    for (const auto& entry : forms) add(entry.first, unqualified(entry.second.Scalar()));
+  }
+
+  std::string path_;
+  std::string name_space_;
+};
+
+}  // namespace
+
+Topic read_topic(const std::string& path, const std::string& name_space) {
+  try {
+    return Reader(path, name_space).topic(YAML::LoadAllFromFile(path));
+  } catch (const YAML::BadFile&) {
+    throw Error(fmt::format("{}: cannot be opened", path));
+  } catch (const YAML::Exception& error) {
+    Place{path, std::max(error.mark.line, 0) + 1}.fail("not valid YAML: " + error.msg);
+  }
+}
+
+}  // namespace opyard::codegen
