@@ -2,6 +2,7 @@ find_package(dnnl REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_library(OPYARD_SLEEF_LIBRARY sleef REQUIRED)
 # Only its header is needed to build: cpu/gemm.cpp loads OpenBLAS when it is first used.
 find_path(OPYARD_CBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas REQUIRED)
 
@@ -24,13 +25,15 @@ add_library(opyard_ops SHARED
   composite/factories.cpp
   composite/linear.cpp
   composite/views.cpp
+  cpu/arithmetic_loops.cpp
   cpu/elementwise.cpp
-  cpu/elementwise_loops.cpp
   cpu/half_loops.cpp
   cpu/gemm.cpp
+  cpu/logic_loops.cpp
   cpu/map.cpp
   cpu/mm.cpp
   cpu/patch.cpp
+  cpu/unary_loops.cpp
   cpu/sum.cpp
   cpu/sum_loops.cpp
 )
@@ -48,10 +51,11 @@ opyard_generate_operators(opyard_ops NAMESPACE aten SCHEMAS ${schemas} ${generat
 target_include_directories(opyard_ops PRIVATE ${OPYARD_CBLAS_INCLUDE_DIR})
 target_link_libraries(opyard_ops
   PUBLIC opyard::core
-  PRIVATE $<BUILD_INTERFACE:opyard_kernel_rules> DNNL::dnnl hwy::hwy OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+  PRIVATE $<BUILD_INTERFACE:opyard_kernel_rules> DNNL::dnnl hwy::hwy OpenMP::OpenMP_CXX
+          ${OPYARD_SLEEF_LIBRARY} ${CMAKE_DL_LIBS})
 # A CPU with SSSE3 but no SSE4 is too rare to compile every loop again for.
 target_compile_definitions(opyard_ops PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
-# With no fused multiply-add, an element-wise result has the same bits on every CPU and at every position.
+# With no fused multiply-add, arithmetic gives the same bits on every CPU.
 target_compile_options(opyard_ops PRIVATE -ffp-contract=off -fno-semantic-interposition -fno-plt)
 # nodelete: OpenMP's threads outlive any call, and crash if their library is unmapped.
 target_link_options(opyard_ops PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)

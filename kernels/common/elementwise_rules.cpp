@@ -1,53 +1,57 @@
+#include "kernels/common/elementwise_rules.h"
+
 #include <cmath>
 #include <limits>
+#include <string>
 
-#include <opyard/tensor/memory.h>
-
+#include "kernels/common/loop_plan.h"
 #include "kernels/common/meta.h"
 #include "kernels/common/promotion.h"
 #include "kernels/common/refuse.h"
 #include "kernels/common/scalar_cast.h"
 #include "kernels/common/strides.h"
 
-namespace opyard::kernels::meta {
+namespace opyard::kernels {
 namespace {
 
-/// A result with the shape of `self`, and its dimensions in the same order in memory.
-Tensor unary_result(const Tensor& self, ScalarType dtype) {
-  if (self.is_contiguous()) return make_tensor(self.sizes(), dtype, self.device());
-  const Dims strides[] = {broadcast_strides(self, self.sizes().size())};
-  return make_ordered_tensor(self.sizes(), memory_order(strides), dtype, self.device());
+/// As a Scalar counts in promotion.
+ScalarType dtype_of_operand(const Operand& operand) {
+  if (operand.tensor != nullptr) return operand.tensor->dtype();
+  if (operand.scalar.is_float()) return ScalarType::Float32;
+  return operand.scalar.is_int() ? ScalarType::Int64 : ScalarType::Bool;
 }
 
-Dims broadcast_sizes(std::string_view op, IntList self, IntList other) {
-  const bool self_is_longer = self.size() >= other.size();
-  const IntList shorter = self_is_longer ? other : self;
-  Dims sizes(self_is_longer ? self : other);
-  for (std::size_t i = 0; i < shorter.size(); ++i) {
-    std::int64_t& size = sizes[sizes.size() - shorter.size() + i];
-    if (size == 1) size = shorter[i];
-    if (shorter[i] != 1 && shorter[i] != size) {
-      refuse(op,
-             "'self' has shape {} and 'other' has shape {}, which do not broadcast. Counting from the last "
-             "dimension, each pair of sizes must be equal or include a 1.",
-             to_string(self), to_string(other));
+/// "'self' has shape [2] and 'other' has shape [3]", or the like of their dtypes.
+std::string describe(std::span<const Operand> operands, bool shapes) {
+  std::string text;
+  for (const Operand& operand : operands) {
+    if (shapes && operand.tensor == nullptr) continue;
+    text += fmt::format("{}'{}' ", text.empty() ? "" : " and ", operand.name);
+    text += shapes ? fmt::format("has shape {}", to_string(operand.tensor->sizes()))
+                   : fmt::format("is {}", to_string(dtype_of_operand(operand)));
+  }
+  return text;
+}
+
+Dims broadcast_sizes(std::string_view op, std::span<const Operand> operands) {
+  std::size_t ndim = 0;
+  for (const Operand& operand : operands) {
+    if (operand.tensor != nullptr) ndim = std::max(ndim, operand.tensor->sizes().size());
+  }
+  Dims sizes(ndim, 1);
+  for (const Operand& operand : operands) {
+    const IntList own = operand.tensor == nullptr ? IntList() : operand.tensor->sizes();
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      std::int64_t& size = sizes[ndim - own.size() + i];
+      if (size == 1) size = own[i];
+      if (own[i] != 1 && own[i] != size) {
+        refuse(op,
+               "{}, which do not broadcast. Counting from the last dimension, the sizes must be equal or 1.",
+               describe(operands, true));
+      }
     }
   }
   return sizes;
-}
-
-[[gnu::noinline]] Tensor broadcast_result(std::string_view op, const Tensor& self, const Tensor& other) {
-  const Dims sizes = broadcast_sizes(op, self.sizes(), other.sizes());
-  const Dims strides[] = {broadcast_strides(self, sizes.size()), broadcast_strides(other, sizes.size())};
-  // A 0-dim CPU tensor may accompany a tensor of any device.
-  const Device device = self.device().is_cpu() ? other.device() : self.device();
-  return make_ordered_tensor(sizes, memory_order(strides), result_dtype(self, other), device);
-}
-
-Tensor binary_result(std::string_view op, const Tensor& self, const Tensor& other) {
-  const bool alike = self.dtype() == other.dtype() && self.sizes() == other.sizes() &&
-                     self.device() == other.device() && self.is_contiguous() && other.is_contiguous();
-  return alike ? make_tensor(self.sizes(), self.dtype(), self.device()) : broadcast_result(op, self, other);
 }
 
 template <class T>
@@ -55,17 +59,67 @@ bool fits(Scalar value) {
   if constexpr (std::same_as<T, bool>) {
     return true;
   } else if constexpr (std::integral<T>) {
-    // An unsigned type takes negative numbers too, so that it can subtract.
     constexpr std::int64_t highest = std::numeric_limits<T>::max();
+    if (value.is_float()) {
+      return value.to_double() >= static_cast<double>(std::numeric_limits<T>::min()) &&
+             value.to_double() < static_cast<double>(highest) + 1;
+    }
+    // An unsigned type takes negative integers too, so that it can subtract.
     constexpr std::int64_t lowest = std::is_signed_v<T> ? -highest - 1 : -highest;
-    const auto integer = scalar_cast<std::int64_t>(value);
-    return integer >= lowest && integer <= highest;
+    return value.to_int() >= lowest && value.to_int() <= highest;
   } else {
-    return !std::isinf(element_cast<double>(scalar_cast<T>(value))) || std::isinf(scalar_cast<double>(value));
+    return !std::isinf(element_cast<double>(scalar_cast<T>(value))) || std::isinf(value.to_double());
   }
 }
 
-[[gnu::noinline]] void check_alpha(std::string_view op, Scalar alpha, ScalarType dtype) {
+}  // namespace
+
+ScalarType promoted_dtype(const Rule& rule, std::span<const Operand> operands) {
+  // Bool is below every other dtype, so it also stands for none.
+  ScalarType of_arrays = ScalarType::Bool;
+  ScalarType of_zero_dims = ScalarType::Bool;
+  ScalarType of_scalars = ScalarType::Bool;
+  for (const Operand& operand : operands) {
+    ScalarType& dtype = operand.tensor == nullptr    ? of_scalars
+                        : operand.tensor->dim() == 0 ? of_zero_dims
+                                                     : of_arrays;
+    dtype = promote(dtype, dtype_of_operand(operand));
+  }
+  const ScalarType dtype = promote_weakly(of_arrays, promote_weakly(of_zero_dims, of_scalars));
+  if (rule.has(trait_of(dtype))) return dtype;
+  if (rule.has(traits::else_float32)) return ScalarType::Float32;
+  const std::string_view wanted = rule.has(traits::bools)      ? "bools or integers"
+                                  : rule.has(traits::integers) ? "numbers"
+                                                               : "floating-point numbers";
+  refuse(rule.op, "it takes {}, but {}. Convert the dtype first.", wanted, describe(operands, false));
+}
+
+Result broadcast_result(const Rule& rule, std::span<const Operand> operands, ScalarType promoted) {
+  const Dims sizes = broadcast_sizes(rule.op, operands);
+  Dims strides[max_operands];
+  std::size_t count = 0;
+  Device device;
+  bool contiguous = true;
+  for (const Operand& operand : operands) {
+    if (operand.tensor == nullptr) continue;
+    strides[count++] = broadcast_strides(*operand.tensor, sizes.size());
+    contiguous = contiguous && operand.tensor->is_contiguous();
+    // A 0-dim CPU tensor may accompany a tensor of any device.
+    if (device.is_cpu()) device = operand.tensor->device();
+  }
+  const ScalarType dtype = rule.has(traits::gives_bool) ? ScalarType::Bool : promoted;
+  if (contiguous) return {make_tensor(sizes, dtype, device), promoted};
+  return {make_ordered_tensor(sizes, memory_order(std::span(strides, count)), dtype, device), promoted};
+}
+
+void check_fits(std::string_view op, const Operand& operand, ScalarType dtype) {
+  if (operand.tensor == nullptr && !visit_dtype(dtype, [&]<class T>() { return fits<T>(operand.scalar); })) {
+    refuse(op, "'{}' is {}, which does not fit {}", operand.name, operand.scalar.to_double(),
+           to_string(dtype));
+  }
+}
+
+Scalar checked_alpha(std::string_view op, Scalar alpha, ScalarType dtype, bool negate) {
   if (alpha.is_bool() && dtype != ScalarType::Bool) {
     refuse(op, "'alpha' is a bool, but the result is {}. Pass a number.", to_string(dtype));
   }
@@ -73,40 +127,66 @@ bool fits(Scalar value) {
     refuse(op, "'alpha' is a float, but the result is {}. Pass an integer, or floating-point tensors.",
            to_string(dtype));
   }
-  if (!visit_dtype(dtype, [&]<class T>() { return fits<T>(alpha); })) {
-    refuse(op, "'alpha' is {}, which does not fit the result's dtype, {}", scalar_cast<double>(alpha),
-           to_string(dtype));
+  if (negate)
+    alpha = alpha.is_float() ? Scalar(-alpha.to_double()) : ScalarMath<std::int64_t>::neg(alpha.to_int());
+  check_fits(op, {negate ? "-alpha" : "alpha", alpha}, dtype);
+  return alpha;
+}
+
+void check_not_bool(std::string_view op, const Operand& operand) {
+  if (dtype_of_operand(operand) == ScalarType::Bool) {
+    refuse(op, "'{}' must hold numbers, but it is bool. Convert it, or use logical_xor or logical_not.",
+           operand.name);
   }
 }
 
-}  // namespace
-
-Tensor add(const Tensor& self, const Tensor& other, Scalar alpha) {
-  constexpr std::string_view op = "aten::add.Tensor";
-  Tensor result = binary_result(op, self, other);
-  if (!is_integer_one(alpha)) check_alpha(op, alpha, result.dtype());
-  return result;
+void check_condition(std::string_view op, const Operand& condition, bool or_bytes) {
+  const ScalarType dtype = dtype_of_operand(condition);
+  if (dtype != ScalarType::Bool && !(or_bytes && dtype == ScalarType::UInt8)) {
+    refuse(op, "'{}' must be bool, but it is {}. Compare it with 0 first.", condition.name, to_string(dtype));
+  }
 }
 
-Tensor add_scalar(const Tensor& self, Scalar other, Scalar alpha) {
-  const ScalarType dtype = result_dtype(self, other);
-  if (!is_integer_one(alpha)) check_alpha("aten::add.Scalar", alpha, dtype);
-  return unary_result(self, dtype);
+void check_exponent(Scalar exponent, ScalarType dtype) {
+  if (!is_floating_point(dtype) && exponent.to_double() < 0) {
+    refuse("aten::pow", "'exponent' is {}, but {} has no negative powers. Pass a float.", exponent.to_int(),
+           to_string(dtype));
+  }
+  if (dtype != ScalarType::Float32) check_fits("aten::pow", {"exponent", exponent}, dtype);
 }
 
-Tensor mul(const Tensor& self, const Tensor& other) { return binary_result("aten::mul.Tensor", self, other); }
-
-Tensor mul_scalar(const Tensor& self, Scalar other) { return unary_result(self, result_dtype(self, other)); }
-
-Tensor relu(const Tensor& self) {
-  if (self.dtype() == ScalarType::Bool) refuse("aten::relu", "'self' must hold numbers, but it is bool");
-  return unary_result(self, self.dtype());
+Scalar checked_limit(const Operand& limit, ScalarType dtype) {
+  constexpr std::string_view op = "aten::hardtanh";
+  if (is_floating_point(dtype)) return limit.scalar;
+  check_fits(op, limit, ScalarType::Int64);
+  const std::int64_t whole = limit.scalar.to_int();
+  if (dtype == ScalarType::UInt8 && whole < 0) {
+    refuse(op, "'{}' is {}, but 'self' is uint8. Pass a limit of 0 or more.", limit.name, whole);
+  }
+  return whole;
 }
 
-Tensor clone(const Tensor& self, std::optional<MemoryFormat> memory_format) {
+void refuse_unbounded_clamp() { refuse("aten::clamp", "'min' and 'max' are both None. Pass at least one."); }
+
+Rounding parse_rounding(std::optional<std::string_view> rounding_mode) {
+  if (!rounding_mode) return Rounding::None;
+  if (*rounding_mode == "trunc") return Rounding::Trunc;
+  if (*rounding_mode == "floor") return Rounding::Floor;
+  refuse("aten::div", R"('rounding_mode' must be None, "trunc" or "floor", but it is "{}")", *rounding_mode);
+}
+
+bool is_tanh_approximation(std::string_view approximate) {
+  if (approximate != "none" && approximate != "tanh") {
+    refuse("aten::gelu", R"('approximate' must be "none" or "tanh", but it is "{}")", approximate);
+  }
+  return approximate == "tanh";
+}
+
+Tensor meta::clone(const Tensor& self, std::optional<MemoryFormat> memory_format) {
   const MemoryFormat format = memory_format.value_or(MemoryFormat::Preserve);
-  if (format == MemoryFormat::Preserve) return unary_result(self, self.dtype());
+  if (format == MemoryFormat::Preserve)
+    return result_for({"aten::clone", traits::any_dtype}, {{"self", self}}).tensor;
   return make_formatted_tensor("aten::clone", self.sizes(), format, self.dtype(), self.device());
 }
 
-}  // namespace opyard::kernels::meta
+}  // namespace opyard::kernels

@@ -3,13 +3,14 @@
 // PyTorch's type promotion. Dtypes fall into three categories: bool, integer and floating point. A 0-dim
 // tensor beside one with dimensions, or a Scalar beside any tensor, counts only if its category is higher.
 
-#include <opyard/tensor/tensor.h>
-#include <opyard/value/scalar.h>
+#include <opyard/tensor/dtype.h>
 
 namespace opyard::kernels {
 
-/// The dtype of a result computed from both.
-ScalarType result_dtype(const Tensor& a, const Tensor& b);
-ScalarType result_dtype(const Tensor& tensor, Scalar scalar);
+/// The smallest dtype that holds both, where a higher category holds a lower one.
+ScalarType promote(ScalarType a, ScalarType b);
+
+/// `weak` if its category is higher, and otherwise `strong`.
+ScalarType promote_weakly(ScalarType strong, ScalarType weak);
 
 }  // namespace opyard::kernels

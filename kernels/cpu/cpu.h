@@ -9,11 +9,6 @@
 
 namespace opyard::kernels::cpu {
 
-Tensor add(const Tensor& self, const Tensor& other, Scalar alpha);
-Tensor add_scalar(const Tensor& self, Scalar other, Scalar alpha);
-Tensor mul(const Tensor& self, const Tensor& other);
-Tensor mul_scalar(const Tensor& self, Scalar other);
-Tensor relu(const Tensor& self);
 Tensor clone(const Tensor& self, std::optional<MemoryFormat> memory_format);
 
 Tensor sum(const Tensor& self, std::optional<ScalarType> dtype);

@@ -1,15 +1,15 @@
 #include "kernels/cpu/map.h"
 
 #include <algorithm>
+#include <array>
 
 #include "kernels/common/loop_plan.h"
+#include "kernels/common/scalar_cast.h"
 #include "kernels/common/strides.h"
 #include "kernels/cpu/patch.h"
 
 namespace opyard::kernels::cpu {
 namespace {
-
-constexpr std::size_t max_inputs = max_operands - 1;
 
 /// The width of a tile that an input crosses against its grain. Each cache line that such a tile touches is
 /// used again for the next rows.
@@ -36,46 +36,105 @@ Tiling tiling_for(const LoopPlan& plan) {
   return Tiling(plan, TileBuffer::capacity / columns, columns);
 }
 
-void map_tile(RowLoop loop, const Tensor& out, std::span<const Tensor* const> inputs, const void* constant,
-              const LoopPlan& plan, const Tile& tile) {
-  const ScalarType dtype = computed_dtype(out.dtype());
-  const Patch result = patch_of(out, 0, plan, tile);
+/// An operand that is the same for every element, as a whole vector of it.
+class Constant {
+ public:
+  /// Holds `value`, converted first to `via` and then to `dtype`.
+  Row hold(Scalar value, ScalarType via, ScalarType dtype) {
+    if (via != dtype) {
+      value = visit_dtype(via, [&]<class T>() { return element_cast<double>(scalar_cast<T>(value)); });
+    }
+    visit_dtype(dtype, [&]<class T>() {
+      std::fill_n(reinterpret_cast<T*>(bytes_), max_vector_bytes / sizeof(T), scalar_cast<T>(value));
+    });
+    return {.data = bytes_, .index_mask = 0};
+  }
+
+ private:
+  alignas(max_vector_bytes) std::byte bytes_[max_vector_bytes];
+};
+
+Scalar only_element(const Tensor& tensor) {
+  return visit_dtype(tensor.dtype(), [&]<class T>() -> Scalar {
+    return element_cast<std::conditional_t<std::integral<T>, std::int64_t, double>>(*tensor.data<T>());
+  });
+}
+
+/// What a loop reads. The tensors are operands 1 and up of the plan.
+struct Inputs {
+  std::array<Row, max_arity> rows;  ///< Only those of constants hold for every tile.
+  const Tensor* tensors[max_operands - 1];
+  std::size_t row_of_tensor[max_operands - 1];
+  std::size_t tensor_count = 0;
+};
+
+void map_tile(RowLoop loop, const Result& out, const Inputs& inputs, const LoopPlan& plan, const Tile& tile) {
+  const ScalarType dtype = computed_dtype(out.promoted);
+  const ScalarType target_dtype = computed_dtype(out.tensor.dtype());
+  const Patch result = patch_of(out.tensor, 0, plan, tile);
   // Short rows cost less when gathered into one long row than with a call for each.
-  const bool gather = tile.columns < min_vector_row && result.row_stride == tile.columns;
+  const bool gather =
+      tile.columns * element_size(dtype) < max_vector_bytes && result.row_stride == tile.columns;
 
   TileBuffer buffers[max_operands];
-  const Patch target = result.dtype == dtype ? result : buffers[0].patch(dtype, tile.columns);
+  const Patch target = result.dtype == target_dtype ? result : buffers[0].patch(target_dtype, tile.columns);
   bool is_one_row = target.row_stride == tile.columns;
-  Patch sources[max_inputs];
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
+  Patch sources[max_operands - 1];
+  for (std::size_t i = 0; i < inputs.tensor_count; ++i) {
     Patch& source = sources[i];
-    source = patch_of(*inputs[i], i + 1, plan, tile);
+    source = patch_of(*inputs.tensors[i], i + 1, plan, tile);
     if (source.dtype != dtype || source.column_stride != 1 || (gather && source.row_stride != tile.columns)) {
-      source = buffers[i + 1].load(source, out.dtype(), dtype, tile.rows, tile.columns);
+      source = buffers[i + 1].load(source, out.promoted, dtype, tile.rows, tile.columns);
     }
     is_one_row = is_one_row && source.row_stride == tile.columns;
   }
 
-  const auto row_of = [item_size = element_size(dtype)](const Patch& patch, std::int64_t row) {
-    return static_cast<std::byte*>(patch.data) + row * patch.row_stride * item_size;
+  const auto start_of = [](const Patch& patch, std::int64_t row) {
+    return static_cast<std::byte*>(patch.data) + row * patch.row_stride * element_size(patch.dtype);
   };
+  std::array<Row, max_arity> rows = inputs.rows;
   for (std::int64_t row = 0; row < (is_one_row ? 1 : tile.rows); ++row) {
-    const void* rows[max_inputs] = {};
-    for (std::size_t i = 0; i < inputs.size(); ++i) rows[i] = row_of(sources[i], row);
-    loop(row_of(target, row), rows, constant, is_one_row ? tile.rows * tile.columns : tile.columns);
+    for (std::size_t i = 0; i < inputs.tensor_count; ++i) {
+      rows[inputs.row_of_tensor[i]].data = start_of(sources[i], row);
+    }
+    loop(start_of(target, row), rows.data(), is_one_row ? tile.rows * tile.columns : tile.columns);
   }
   if (target.data != result.data) convert(result, target, tile.rows, tile.columns);
 }
 
-}  // namespace
-
-void map_planned(RowLoop loop, const Tensor& out, std::span<const Tensor* const> inputs,
-                 const void* constant) {
-  if (out.numel() == 0) return;
-  const LoopPlan plan = plan_for(out, inputs);
+[[gnu::noinline]] void map_tiles(RowLoop loop, const Result& out, const Inputs& inputs) {
+  const LoopPlan plan = plan_for(out.tensor, std::span(inputs.tensors, inputs.tensor_count));
   const Tiling tiles = tiling_for(plan);
   parallel_for(tiles.size(), tiles.tile_area(),
-               [&](std::int64_t index) { map_tile(loop, out, inputs, constant, plan, tiles[index]); });
+               [&](std::int64_t index) { map_tile(loop, out, inputs, plan, tiles[index]); });
+}
+
+}  // namespace
+
+void map_any(RowLoop loop, const Result& out, std::span<const Operand> operands, bool exact_scalars) {
+  const std::int64_t numel = out.tensor.numel();
+  if (numel == 0) return;
+  const ScalarType dtype = computed_dtype(out.promoted);
+  bool is_one_row = fills_in_one_row(out);
+  Constant constants[max_arity];
+  Inputs inputs;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    const Tensor* const tensor = operands[i].tensor;
+    if (tensor == nullptr || tensor->numel() == 1) {
+      const Scalar value = tensor == nullptr ? operands[i].scalar : only_element(*tensor);
+      inputs.rows[i] = constants[i].hold(value, exact_scalars && i > 0 ? dtype : out.promoted, dtype);
+    } else {
+      is_one_row = is_one_row && is_row_of(*tensor, out);
+      inputs.rows[i] = {.data = tensor->raw_data(), .index_mask = -1};
+      inputs.tensors[inputs.tensor_count] = tensor;
+      inputs.row_of_tensor[inputs.tensor_count++] = i;
+    }
+  }
+  if (is_one_row) {
+    loop(out.tensor.raw_data(), inputs.rows.data(), numel);
+  } else {
+    map_tiles(loop, out, inputs);
+  }
 }
 
 void copy_converting(const Tensor& out, const Tensor& source) {

@@ -2,7 +2,6 @@
 
 // Runs an element-wise loop over tensors of any strides and dtypes.
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -10,40 +9,57 @@
 #include <opyard/tensor/tensor.h>
 
 #include "kernels/common/element.h"
+#include "kernels/common/elementwise_rules.h"
 #include "kernels/cpu/parallel.h"
 
 namespace opyard::kernels::cpu {
 
-/// Computes `count` adjacent results from as many adjacent elements of each input, all of one type. A loop
-/// whose functor has a last parameter that is the same for every element reads it from `constant`. `out` may
-/// be one of the inputs.
-using RowLoop = void (*)(void* out, const void* const* inputs, const void* constant, std::int64_t count);
+/// The most parameters that a functor has. At most three of them are given tensors.
+inline constexpr std::size_t max_arity = 4;
 
-/// A loop for each dtype of result, by its code. That of a half dtype computes in float.
-using RowLoops = std::array<RowLoop, static_cast<std::size_t>(ScalarType::BFloat16) + 1>;
+/// Adjacent elements, of which the one for result `i` is at `i & index_mask`. So with a mask of 0 one loop
+/// also serves a constant, which must then fill a vector.
+struct Row {
+  const void* data;
+  std::int64_t index_mask;
+};
 
-void map_planned(RowLoop loop, const Tensor& out, std::span<const Tensor* const> inputs,
-                 const void* constant);
+/// Computes `count` adjacent results from a row for each operand, all of one type. `out` overlaps none of
+/// them.
+using RowLoop = void (*)(void* out, const Row* operands, std::int64_t count);
 
-/// Fills `out`, which has no gaps, from inputs that broadcast to it and are converted to its dtype.
+/// Whether one call of a loop on this thread can write all of the result.
+inline bool fills_in_one_row(const Result& out) {
+  return out.tensor.numel() <= grain_size && out.tensor.is_contiguous() &&
+         out.promoted == computed_dtype(out.promoted);
+}
+
+/// Whether that call can read `input` where it lies.
+inline bool is_row_of(const Tensor& input, const Result& out) {
+  return input.dtype() == out.promoted && input.numel() == out.tensor.numel() && input.is_contiguous();
+}
+
+/// `map`, without its short cut.
+void map_any(RowLoop loop, const Result& out, std::span<const Operand> operands, bool exact_scalars);
+
+/// Fills `out`, which has no gaps, from operands that broadcast to it and are converted to the promoted
+/// dtype. For `exact_scalars`, see the trait.
 template <std::size_t Count>
-void map(const RowLoops& loops, const Tensor& out, const Tensor* const (&inputs)[Count],
-         const void* constant = nullptr) {
-  const ScalarType dtype = out.dtype();
-  const std::int64_t numel = out.numel();
-  const RowLoop loop = loops[static_cast<std::size_t>(dtype)];
-
-  bool is_one_row = numel <= grain_size && out.is_contiguous() && dtype == computed_dtype(dtype);
-  const void* rows[Count];
+[[gnu::noinline]] void map(RowLoop loop, const Result& out, const Operand (&operands)[Count],
+                           bool exact_scalars) {
+  static_assert(Count <= max_arity);
+  bool is_one_row = fills_in_one_row(out);
+  Row rows[Count];
+#pragma GCC unroll 4
   for (std::size_t i = 0; i < Count; ++i) {
-    const Tensor& input = *inputs[i];
-    is_one_row = is_one_row && input.dtype() == dtype && input.numel() == numel && input.is_contiguous();
-    rows[i] = input.raw_data();
+    const Tensor* const input = operands[i].tensor;
+    is_one_row = is_one_row && input != nullptr && is_row_of(*input, out);
+    if (is_one_row) rows[i] = {.data = input->raw_data(), .index_mask = -1};
   }
   if (is_one_row) {
-    loop(out.raw_data(), rows, constant, numel);
+    loop(out.tensor.raw_data(), rows, out.tensor.numel());
   } else {
-    map_planned(loop, out, inputs, constant);
+    map_any(loop, out, operands, exact_scalars);
   }
 }
 

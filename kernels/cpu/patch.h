@@ -15,6 +15,9 @@ namespace opyard::kernels::cpu {
 /// The fewest adjacent elements that are worth a call of a vector loop.
 inline constexpr std::int64_t min_vector_row = 16;
 
+/// The widest vector that a loop uses.
+inline constexpr std::size_t max_vector_bytes = 64;
+
 /// Where the elements of a rectangle lie. Strides are in elements.
 struct Patch {
   void* data;

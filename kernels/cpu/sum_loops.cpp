@@ -1,6 +1,7 @@
 #include "kernels/cpu/sum_loops.h"
 
 #include "kernels/common/scalar_math.h"
+#include "kernels/cpu/patch.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/sum_loops.cpp"

@@ -1,14 +1,16 @@
-// ScalarMath's vocabulary for whole vectors. Included once for each Highway target, inside its namespace,
-// where `hn` names Highway's own.
+// ScalarMath's conditions and simple arithmetic for whole vectors. Included once for each Highway target,
+// inside its namespace, where `hn` names Highway's own.
 
-#if HWY_TARGET == HWY_SCALAR
-// Highway's stand-in for a CPU with no vectors cannot split a lane, and its integer overflow is undefined.
+#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
+// Highway's stand-ins for a CPU with no vectors cannot split a lane, or leave integer overflow undefined.
 template <class T>
 struct VectorMath : ScalarMath<T> {
   static std::int64_t lanes() { return 1; }
-  static T splat(T value) { return value; }
   static T load(const T* from) { return *from; }
   static void store(T* to, T value) { *to = value; }
+  static void store_conditions(bool* to, bool condition) { *to = condition; }
+  static T first(T value) { return value; }
+  static bool any(bool condition) { return condition; }
   static T load_widened(const float* from) { return *from; }
   static T total(T value) { return value; }
 };
@@ -16,15 +18,27 @@ struct VectorMath : ScalarMath<T> {
 template <class T>
 struct VectorMath {
   static constexpr bool is_bool = std::same_as<T, bool>;
+  static constexpr bool is_float = std::floating_point<T>;
   using Lane = std::conditional_t<is_bool, std::uint8_t, T>;
-  using Tag = hn::ScalableTag<Lane>;
+  using Tag = hn::CappedTag<Lane, max_vector_bytes / sizeof(Lane)>;
   using Value = hn::Vec<Tag>;
   using Mask = hn::Mask<Tag>;
 
   static std::int64_t lanes() { return hn::Lanes(Tag()); }
-  static Value splat(T value) { return hn::Set(Tag(), value); }
   static Value load(const T* from) { return hn::LoadU(Tag(), reinterpret_cast<const Lane*>(from)); }
   static void store(T* to, Value value) { hn::StoreU(value, Tag(), reinterpret_cast<Lane*>(to)); }
+  static void store_conditions(bool* to, Mask condition) {
+    const hn::RebindToUnsigned<Tag> words;
+    const hn::Rebind<std::uint8_t, Tag> bytes;
+    const auto ones = hn::IfThenElseZero(hn::RebindMask(words, condition), hn::Set(words, 1));
+    if constexpr (sizeof(T) == 1) {
+      hn::StoreU(ones, bytes, reinterpret_cast<std::uint8_t*>(to));
+    } else {
+      hn::StoreU(hn::TruncateTo(bytes, ones), bytes, reinterpret_cast<std::uint8_t*>(to));
+    }
+  }
+  static T first(Value value) { return static_cast<T>(hn::GetLane(value)); }
+  static bool any(Mask condition) { return !hn::AllFalse(Tag(), condition); }
   /// For double: as many floats as there are lanes.
   static Value load_widened(const float* from) {
     return hn::PromoteTo(Tag(), hn::LoadU(hn::Rebind<float, Tag>(), from));
@@ -33,6 +47,37 @@ struct VectorMath {
   static T total(Value value) { return hn::GetLane(hn::SumOfLanes(Tag(), value)); }
 
   static Value zero() { return hn::Zero(Tag()); }
+  template <class Number>
+  static Value splat(Number value) {
+    return hn::Set(Tag(), static_cast<T>(value));
+  }
+
+  static Mask less(Value a, Value b) { return hn::Lt(a, b); }
+  static Mask equal(Value a, Value b) { return hn::Eq(a, b); }
+  static Mask nonzero(Value x) { return hn::Not(hn::Eq(x, zero())); }
+  static Mask is_nan(Value x) { return hn::Not(hn::Eq(x, x)); }
+  static Mask is_inf(Value x) {
+    if constexpr (is_float) {
+      return hn::IsInf(x);
+    } else {
+      return is_nan(x);
+    }
+  }
+  static Mask both(Mask a, Mask b) { return hn::And(a, b); }
+  static Mask either(Mask a, Mask b) { return hn::Or(a, b); }
+  static Mask differ(Mask a, Mask b) { return hn::Xor(a, b); }
+  static Mask invert(Mask condition) { return hn::Not(condition); }
+  static Value select(Mask condition, Value yes, Value no) { return hn::IfThenElse(condition, yes, no); }
+
+  static Value bit_and(Value a, Value b) { return hn::And(a, b); }
+  static Value bit_or(Value a, Value b) { return hn::Or(a, b); }
+  static Value bit_xor(Value a, Value b) { return hn::Xor(a, b); }
+
+  static Value neg(Value x) { return is_float ? hn::Xor(x, splat(-0.0)) : sub(zero(), x); }
+  static Value abs(Value x) {
+    return is_float ? hn::AndNot(splat(-0.0), x) : select(less(x, zero()), neg(x), x);
+  }
+  static Value sub(Value a, Value b) { return is_bool ? hn::Xor(a, b) : hn::Sub(a, b); }
   static Value add(Value a, Value b) { return is_bool ? hn::Or(a, b) : hn::Add(a, b); }
   static Value mul(Value a, Value b) {
     if constexpr (is_bool) {
@@ -49,7 +94,5 @@ struct VectorMath {
       return hn::Mul(a, b);
     }
   }
-  static Mask less(Value a, Value b) { return hn::Lt(a, b); }
-  static Value select(Mask condition, Value yes, Value no) { return hn::IfThenElse(condition, yes, no); }
 };
 #endif

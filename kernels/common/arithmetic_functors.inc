@@ -1,0 +1,58 @@
+// The functors that compute a number from two or three. See functors.h.
+
+OPYARD_FUNCTOR(Add, "add", traits::any_dtype, V a, V b) { return M::add(a, b); }
+OPYARD_FUNCTOR(Sub, "sub", traits::numbers, V a, V b) { return M::sub(a, b); }
+OPYARD_FUNCTOR(AddScaled, "add", traits::any_dtype, V a, V b, V alpha) { return M::add(a, M::mul(b, alpha)); }
+OPYARD_FUNCTOR(Mul, "mul", traits::any_dtype | traits::exact_scalars, V a, V b) { return M::mul(a, b); }
+OPYARD_FUNCTOR(Div, "div", traits::as_floats | traits::exact_scalars, V a, V b) { return M::div(a, b); }
+OPYARD_FUNCTOR(Pow, "pow", traits::numbers, V a, V b) { return M::pow(a, b); }
+OPYARD_FUNCTOR(Atan2, "atan2", traits::as_floats, V a, V b) { return M::atan2(a, b); }
+OPYARD_FUNCTOR(Fmod, "fmod", traits::numbers | traits::divides, V a, V b) { return M::fmod(a, b); }
+
+/// Whether the division that left `rest` rounded its quotient up, which is when that was negative.
+template <class M, class V>
+OPYARD_HOST_DEVICE inline auto rounded_up(V rest, V divisor) {
+  return M::both(M::nonzero(rest), M::differ(M::less(rest, M::zero()), M::less(divisor, M::zero())));
+}
+
+OPYARD_FUNCTOR(Remainder, "remainder", traits::numbers | traits::divides, V a, V b) {
+  const V rest = M::fmod(a, b);
+  return M::select(rounded_up<M>(rest, b), M::add(rest, b), rest);
+}
+
+OPYARD_FUNCTOR(TruncDiv, "div", traits::numbers | traits::divides | traits::exact_scalars, V a, V b) {
+  return M::trunc(M::div(a, b));
+}
+
+OPYARD_FUNCTOR(FloorDiv, "div", traits::numbers | traits::divides | traits::exact_scalars, V a, V b) {
+  const V quotient = M::div(a, b);
+  const V rest = M::fmod(a, b);
+  const V excess = M::select(rounded_up<M>(rest, b), M::splat(1), M::zero());
+  if constexpr (M::is_float) {
+    // The floor of `quotient` would be one too many wherever that was rounded up to a whole number.
+    const V near = M::sub(M::div(M::sub(a, rest), b), excess);
+    const V below = M::floor(near);
+    const V whole = M::select(M::less(M::splat(0.5), M::sub(near, below)), M::add(below, M::splat(1)), below);
+    const V signed_zero = M::mul(M::zero(), quotient);
+    return M::select(M::nonzero(b), M::select(M::nonzero(near), whole, signed_zero), quotient);
+  } else {
+    return M::sub(quotient, excess);
+  }
+}
+
+// These give NaN if either is NaN, which no instruction for a maximum does everywhere.
+template <class M, class V>
+OPYARD_HOST_DEVICE inline V larger(V a, V b) {
+  return M::select(M::either(M::less(a, b), M::is_nan(b)), b, a);
+}
+
+template <class M, class V>
+OPYARD_HOST_DEVICE inline V smaller(V a, V b) {
+  return M::select(M::either(M::less(b, a), M::is_nan(b)), b, a);
+}
+
+OPYARD_FUNCTOR(Maximum, "maximum", traits::any_dtype, V a, V b) { return larger<M>(a, b); }
+OPYARD_FUNCTOR(Minimum, "minimum", traits::any_dtype, V a, V b) { return smaller<M>(a, b); }
+OPYARD_FUNCTOR(Clamp, "clamp", traits::numbers, V x, V min, V max) {
+  return smaller<M>(larger<M>(x, min), max);
+}

@@ -1,0 +1,201 @@
+#pragma once
+
+// The element-wise kernels of every back end: from an operator's arguments to a functor and its operands.
+
+#include <array>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "kernels/common/elementwise_rules.h"
+#include "kernels/common/scalar_cast.h"
+
+namespace opyard::kernels {
+
+/// A back end supplies `Filler::fill<Functor>(result, operands)`, which sets the elements of a result.
+/// Most operators are `unary` or `binary`; the other kernels are for schemas with further arguments.
+template <class Filler>
+class Elementwise {
+ public:
+  template <class Functor>
+  static Tensor unary(const Tensor& self) {
+    return run<Functor>({{"self", self}});
+  }
+
+  template <class Functor>
+  static Tensor binary(const Tensor& self, const Tensor& other) {
+    return run<Functor>({{"self", self}, {"other", other}});
+  }
+
+  template <class Functor>
+  static Tensor with_scalar(const Tensor& self, Scalar other) {
+    return run<Functor>({{"self", self}, {"other", other}});
+  }
+
+  static Tensor add(const Tensor& self, const Tensor& other, Scalar alpha) {
+    return sum<functors::Add>("aten::add.Tensor", self, other, alpha);
+  }
+  static Tensor add_scalar(const Tensor& self, Scalar other, Scalar alpha) {
+    return sum<functors::Add>("aten::add.Scalar", self, other, alpha);
+  }
+  static Tensor sub(const Tensor& self, const Tensor& other, Scalar alpha) {
+    return sum<functors::Sub>("aten::sub.Tensor", self, other, alpha);
+  }
+  static Tensor sub_scalar(const Tensor& self, Scalar other, Scalar alpha) {
+    return sum<functors::Sub>("aten::sub.Scalar", self, other, alpha);
+  }
+
+  static Tensor div_mode(const Tensor& self, const Tensor& other, std::optional<std::string_view> mode) {
+    return divide({{"self", self}, {"other", other}}, parse_rounding(mode));
+  }
+  static Tensor div_scalar_mode(const Tensor& self, Scalar other, std::optional<std::string_view> mode) {
+    return divide({{"self", self}, {"other", other}}, parse_rounding(mode));
+  }
+
+  static Tensor pow(const Tensor& self, const Tensor& exponent) {
+    return run<functors::Pow>({{"self", self}, {"exponent", exponent}});
+  }
+  static Tensor pow_of_scalar(Scalar self, const Tensor& exponent) {
+    return run<functors::Pow>({{"self", self}, {"exponent", exponent}});
+  }
+  static Tensor pow_to_scalar(const Tensor& self, Scalar exponent) {
+    constexpr Rule rule{functors::Pow::rule.op, traits::any_dtype};
+    const Operand base{"self", self};
+    const Operand operands[] = {base, {"exponent", exponent}};
+    Result out = result_for(rule, operands);
+    check_exponent(exponent, out.promoted);
+    // Between bools, a power is false only for 0 to the 1.
+    if (out.promoted == ScalarType::Bool) return fill<functors::Ge>(out, operands);
+    const double power = exponent.to_double();
+    if (power == 2) return fill<functors::Mul>(out, {base, base});
+    if (power == -1) return fill<functors::Reciprocal>(out, {base});
+    // Roots differ from powers at -0 and -inf, and PyTorch takes them in every dtype but this.
+    if (out.promoted != ScalarType::Float16) {
+      if (power == 0.5) return fill<functors::Sqrt>(out, {base});
+      if (power == -0.5) return fill<functors::Rsqrt>(out, {base});
+    }
+    return fill<functors::Pow>(out, operands);
+  }
+
+  static Tensor clamp(const Tensor& self, std::optional<Scalar> min, std::optional<Scalar> max) {
+    return clamp_to(functors::Clamp::rule, self, min, max);
+  }
+  static Tensor clamp_tensor(const Tensor& self, OptionalTensor min, OptionalTensor max) {
+    return clamp_to({functors::Clamp::rule.op, min && max ? traits::numbers : traits::any_dtype}, self, min,
+                    max);
+  }
+  static Tensor hardtanh(const Tensor& self, Scalar min_val, Scalar max_val) {
+    constexpr Rule rule{"aten::hardtanh", traits::numbers};
+    const ScalarType dtype = promoted_dtype(rule, std::array{Operand("self", self)});
+    return run_fitting<functors::Clamp>(rule, {{"self", self},
+                                               {"min_val", checked_limit({"min_val", min_val}, dtype)},
+                                               {"max_val", checked_limit({"max_val", max_val}, dtype)}});
+  }
+
+  static Tensor where(const Tensor& condition, const Tensor& self, const Tensor& other) {
+    constexpr Rule rule = functors::Where::rule;
+    const Operand operands[] = {{"condition", condition}, {"self", self}, {"other", other}};
+    check_condition(rule.op, operands[0], true);
+    Result out = broadcast_result(rule, operands, promoted_dtype(rule, std::span(operands).subspan(1)));
+    return fill<functors::Where>(out, operands);
+  }
+  static Tensor masked_fill(const Tensor& self, const Tensor& mask, Scalar value) {
+    constexpr Rule rule{"aten::masked_fill", traits::any_dtype};
+    const Operand tensors[] = {{"self", self}, {"mask", mask}};
+    check_condition(rule.op, tensors[1], false);
+    check_fits(rule.op, {"value", value}, self.dtype());
+    Result out = broadcast_result(rule, tensors, self.dtype());
+    return fill<functors::Where>(out, {tensors[1], {"value", value}, tensors[0]});
+  }
+
+  static Tensor gelu(const Tensor& self, std::string_view approximate) {
+    return is_tanh_approximation(approximate) ? unary<functors::TanhGelu>(self) : unary<functors::Gelu>(self);
+  }
+  static Tensor leaky_relu(const Tensor& self, Scalar negative_slope) {
+    return activate<functors::LeakyRelu>({{"self", self}, {"negative_slope", negative_slope}});
+  }
+  static Tensor elu(const Tensor& self, Scalar alpha, Scalar scale, Scalar input_scale) {
+    return activate<functors::Elu>(
+        {{"self", self}, {"alpha", alpha}, {"scale", scale}, {"input_scale", input_scale}});
+  }
+  static Tensor softplus(const Tensor& self, Scalar beta, Scalar threshold) {
+    return activate<functors::Softplus>({{"self", self}, {"beta", beta}, {"threshold", threshold}});
+  }
+
+ private:
+  template <class Functor>
+  using Operands = Operand[Functor::arity];
+
+  template <class Functor>
+  static Tensor fill(Result& out, const Operands<Functor>& operands) {
+    Filler::template fill<Functor>(out, operands);
+    return std::move(out.tensor);
+  }
+
+  template <class Functor>
+  static Tensor run(const Operands<Functor>& operands) {
+    Result out = result_for(Functor::rule, operands);
+    return fill<Functor>(out, operands);
+  }
+
+  /// Refuses a Scalar that the promoted dtype cannot hold, where `run` lets it wrap or overflow.
+  template <class Functor>
+  static Tensor run_fitting(const Rule& rule, const Operands<Functor>& operands) {
+    Result out = result_for(rule, operands);
+    for (const Operand& operand : operands) check_fits(rule.op, operand, out.promoted);
+    return fill<Functor>(out, operands);
+  }
+
+  /// The operands after the first are parameters, which take no part in promotion.
+  template <class Functor>
+  static Tensor activate(const Operands<Functor>& operands) {
+    Result out = result_for(Functor::rule, {operands[0]});
+    for (const Operand& operand : operands)
+      check_fits(Functor::rule.op, operand, computed_dtype(out.promoted));
+    return fill<Functor>(out, operands);
+  }
+
+  template <class Functor, class Other>
+  static Tensor sum(std::string_view op, const Tensor& self, const Other& other, Scalar alpha) {
+    constexpr bool subtracts = std::same_as<Functor, functors::Sub>;
+    const Rule rule{op, Functor::rule.traits};
+    const Operand operands[] = {{"self", self}, {"other", other}};
+    if constexpr (subtracts) {
+      for (const Operand& operand : operands) check_not_bool(op, operand);
+    }
+    Result out = result_for(rule, operands);
+    if (is_integer_one(alpha)) return fill<Functor>(out, operands);
+    const Operand factor{"alpha", checked_alpha(op, alpha, out.promoted, subtracts)};
+    return fill<functors::AddScaled>(out, {operands[0], operands[1], factor});
+  }
+
+  static Tensor divide(const Operand (&operands)[2], Rounding rounding) {
+    if (rounding == Rounding::None) return run<functors::Div>(operands);
+    if (rounding == Rounding::Floor) return run<functors::FloorDiv>(operands);
+    // PyTorch rounds the quotient of two tensors to a half dtype before it truncates.
+    const ScalarType dtype = promoted_dtype(functors::TruncDiv::rule, operands);
+    const Tensor* const divisor = operands[1].tensor;
+    if (dtype != computed_dtype(dtype) && divisor != nullptr && divisor->numel() != 1) {
+      return unary<functors::Trunc>(run<functors::Div>(operands));
+    }
+    return run<functors::TruncDiv>(operands);
+  }
+
+  template <class Bound>
+  static Tensor clamp_to(const Rule& rule, const Tensor& self, const Bound& min, const Bound& max) {
+    if (min && max) return run_fitting<functors::Clamp>(rule, {{"self", self}, {"min", *min}, {"max", *max}});
+    if (min) return run_fitting<functors::Maximum>(rule, {{"self", self}, {"min", *min}});
+    if (max) return run_fitting<functors::Minimum>(rule, {{"self", self}, {"max", *max}});
+    refuse_unbounded_clamp();
+  }
+};
+
+/// Meta has no elements to set.
+struct NoElements {
+  template <class Functor>
+  static void fill(const Result& /*out*/, std::span<const Operand> /*operands*/) {}
+};
+
+using OnMeta = Elementwise<NoElements>;
+
+}  // namespace opyard::kernels

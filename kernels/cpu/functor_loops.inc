@@ -1,0 +1,123 @@
+// Compiles a loop for each functor of the file OPYARD_FUNCTORS, for each type that it computes in and each
+// instruction set, and defines `row_loop` for it. It is the whole of a source file.
+
+#include <algorithm>
+#include <utility>
+
+#include "kernels/cpu/elementwise.h"
+#include "kernels/cpu/patch.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/functor_loops.inc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace opyard::kernels::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+#include "kernels/cpu/vector_math.inc"
+// Second, since it builds on VectorMath.
+#include "kernels/cpu/vector_functions.inc"
+
+namespace {
+
+template <class T>
+HWY_INLINE const T* element_of(Row row, std::int64_t index) {
+  return static_cast<const T*>(row.data) + (index & row.index_mask);
+}
+
+// Every element goes through the vector code, so that a result does not depend on its position.
+template <class Functor, class T, std::size_t... Input>
+HWY_FLATTEN void loop(void* out, const Row* operands, std::int64_t count) {
+  using M = VectorFunctions<T>;
+  constexpr bool gives_bool = Functor::rule.has(traits::gives_bool);
+  auto* const results = static_cast<std::conditional_t<gives_bool, bool, T>*>(out);
+  const Row rows[] = {operands[Input]...};
+  const std::int64_t lanes = M::lanes();
+  if (count < lanes) {
+    for (std::int64_t i = 0; i < count; ++i) {
+      const auto result = Functor::template apply<M>(M::splat(*element_of<T>(rows[Input], i))...);
+      if constexpr (gives_bool) {
+        results[i] = M::any(result);
+      } else {
+        results[i] = M::first(result);
+      }
+    }
+    return;
+  }
+  for (std::int64_t next = 0; next < count; next += lanes) {
+    // The last vector overlaps the one before it.
+    const std::int64_t i = next < count - lanes ? next : count - lanes;
+    const auto result = Functor::template apply<M>(M::load(element_of<T>(rows[Input], i))...);
+    if constexpr (gives_bool) {
+      M::store_conditions(results + i, result);
+    } else {
+      M::store(results + i, result);
+    }
+  }
+}
+
+template <class Functor, class T, std::size_t... Input>
+constexpr RowLoop loop_if_taken(std::index_sequence<Input...> /*inputs*/) {
+  if constexpr (Functor::rule.has(trait_of(dtype_of<T>))) {
+    return loop<Functor, T, Input...>;
+  } else {
+    return nullptr;
+  }
+}
+
+template <class Functor>
+RowLoop loop_for(ScalarType dtype) {
+  constexpr std::make_index_sequence<Functor::arity> inputs;
+  switch (dtype) {
+    case ScalarType::Bool: return loop_if_taken<Functor, bool>(inputs);
+    case ScalarType::UInt8: return loop_if_taken<Functor, std::uint8_t>(inputs);
+    case ScalarType::Int8: return loop_if_taken<Functor, std::int8_t>(inputs);
+    case ScalarType::Int16: return loop_if_taken<Functor, std::int16_t>(inputs);
+    case ScalarType::Int32: return loop_if_taken<Functor, std::int32_t>(inputs);
+    case ScalarType::Int64: return loop_if_taken<Functor, std::int64_t>(inputs);
+    case ScalarType::Float64: return loop_if_taken<Functor, double>(inputs);
+    default: return loop_if_taken<Functor, float>(inputs);
+  }
+}
+
+#define OPYARD_FUNCTOR(Name, ...)                                             \
+  struct Name;                                                                \
+  RowLoop loop_for_##Name(ScalarType dtype) { return loop_for<Name>(dtype); } \
+  OPYARD_DECLARE_FUNCTOR(Name, __VA_ARGS__)
+#include OPYARD_FUNCTORS
+#undef OPYARD_FUNCTOR
+
+}  // namespace
+}  // namespace opyard::kernels::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace opyard::kernels::cpu {
+
+/// Chooses among the instruction sets of a functor's loops.
+template <class Functor>
+struct Targets;
+
+template <class Functor>
+RowLoop row_loop(ScalarType dtype) {
+  return Targets<Functor>::loop_for(dtype);
+}
+
+// This time only the names are wanted, so each body goes to a template that nothing uses.
+#define OPYARD_FUNCTOR(Name, op, its_traits, ...)                                                      \
+  HWY_EXPORT(loop_for_##Name);                                                                         \
+  template <>                                                                                          \
+  struct Targets<functors::Name> {                                                                     \
+    static RowLoop loop_for(ScalarType dtype) { return HWY_DYNAMIC_DISPATCH(loop_for_##Name)(dtype); } \
+  };                                                                                                   \
+  template RowLoop row_loop<functors::Name>(ScalarType dtype);                                         \
+  template <class M, class V>                                                                          \
+  auto body_of_##Name(__VA_ARGS__)
+#include OPYARD_FUNCTORS
+#undef OPYARD_FUNCTOR
+
+}  // namespace opyard::kernels::cpu
+#endif
