@@ -3,6 +3,8 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 opyard_add_test(kernels_test
   backends_test.cpp
+  elementwise_table.cpp
+  elementwise_table_test.cpp
   elementwise_test.cpp
   factories_test.cpp
   loop_plan_test.cpp
@@ -13,6 +15,8 @@ opyard_add_test(kernels_test
 )
 # The planner is not exported, so its objects are linked in.
 target_link_libraries(kernels_test PRIVATE opyard::ops opyard_kernel_rules hwy::hwy OpenMP::OpenMP_CXX)
+set_source_files_properties(elementwise_table_test.cpp PROPERTIES COMPILE_DEFINITIONS SIM_PLUGIN="$<TARGET_FILE:sim>")
+add_dependencies(kernels_test sim)
 # The references visit every element.
 set_source_files_properties(samples.cpp PROPERTIES COMPILE_OPTIONS -O1)
 

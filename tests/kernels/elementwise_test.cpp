@@ -1,3 +1,5 @@
+// What the element-wise table leaves out: the planner's cases, promotion, limits, and errors.
+
 #include <cmath>
 #include <limits>
 
@@ -43,18 +45,6 @@ void check_relu_and_scalars(const Tensor& a) {
   check_unary(add(a, 5, 3), a, [](double x) { return x + 15; });
   check_unary(mul(a, -7), a, [](double x) { return x * -7; });
   if (a.dtype() != Bool) check_unary(relu(a), a, [](double x) { return x < 0 ? 0 : x; });
-}
-
-TEST_CASE("element-wise loops are right at every length of vector tail") {
-  on_every_target([] {
-    for (const ScalarType dtype : all_dtypes) {
-      for (const std::int64_t length : {0, 1, 3, 4, 15, 16, 17, 63, 64, 65, 191}) {
-        CAPTURE(to_string(dtype), length);
-        check_add_and_mul(sample({length}, dtype), sample({length}, dtype, {}, 2));
-        check_relu_and_scalars(sample({length}, dtype));
-      }
-    }
-  });
 }
 
 TEST_CASE("inputs broadcast, whatever their strides") {
@@ -133,19 +123,6 @@ TEST_CASE("promotion follows PyTorch") {
   }
 }
 
-TEST_CASE("NaN and infinities pass through whole vectors") {
-  on_every_target([] {
-    for (const ScalarType dtype : {Float16, BFloat16, Float32, Float64}) {
-      CAPTURE(to_string(dtype));
-      const Tensor a = tensor_of({nan, inf, -inf, 0, -1, 60000, 1e-7}, {133}, dtype);
-      const Tensor b = tensor_of({inf, 0, 2, nan, -inf}, {133}, dtype);
-      check_add_and_mul(a, b);
-      check_unary(relu(a), a, [](double x) { return x < 0 ? 0 : x; });
-      check_unary(add(a, a), a, [](double x) { return 2 * x; });
-    }
-  });
-}
-
 TEST_CASE("integers wrap") {
   constexpr std::int64_t highest = std::numeric_limits<std::int64_t>::max();
   on_every_target([&] {
@@ -157,6 +134,50 @@ TEST_CASE("integers wrap") {
       CHECK(square.data<std::int64_t>()[i] == 1);
     }
   });
+}
+
+TEST_CASE("integer division and powers are defined at their limits") {
+  on_every_target([] {
+    const Tensor lowest = tensor_of({-0x1p63}, {19}, Int64);
+    check_elements(div(lowest, -1, "floor"), Numbers(19, -0x1p63));
+    check_elements(remainder(lowest, -1), Numbers(19, 0));
+    check_elements(abs(lowest), Numbers(19, -0x1p63));
+    check_elements(pow(tensor_of({1, -1, -1, 2, 0}, {5}, Int32), tensor_of({-4, -3, -2, -1, -1}, {5}, Int32)),
+                   {1, -1, 1, 0, 0});
+    CHECK(pow(tensor_of({3}, {1}, Int64), 39).data<std::int64_t>()[0] == 4052555153018976267);
+  });
+}
+
+TEST_CASE("some Scalar exponents have loops of their own") {
+  const Tensor x = tensor_of({4, 0.25, -inf}, {3});
+  check_elements(pow(x, 2), {16, 0.0625, inf});
+  check_elements(pow(x, -1), {0.25, 4, 0});
+  check_elements(pow(x, 0.5), {2, 0.5, nan});
+  check_elements(pow(x, -0.5), {0.5, 2, nan});
+  check_elements(pow(tensor_of({0, 1}, {2}, Bool), false), {1, 1});
+  check_elements(pow(tensor_of({0, 1}, {2}, Bool), true), {0, 1});
+}
+
+TEST_CASE("zeros keep their signs") {
+  on_every_target([] {
+    const auto is_negative = [](const Tensor& zeros) { return std::signbit(elements(zeros).back()); };
+    CHECK(is_negative(neg(tensor_of({0}, {19}))));
+    CHECK_FALSE(is_negative(abs(tensor_of({-0.0}, {19}))));
+    CHECK(is_negative(ceil(tensor_of({-0.5}, {19}))));
+    CHECK(is_negative(div(tensor_of({0}, {19}), -2, "floor")));
+  });
+}
+
+TEST_CASE("bounds and branches are promoted, but limits and fill values are not") {
+  const Tensor x = tensor_of({-5, 5}, {2}, Int8);
+  const Tensor mask = tensor_of({1, 0}, {2}, Bool);
+  check_elements(clamp(x, std::nullopt, 0.5), {-5, 0.5});
+  CHECK(clamp(x, tensor_of({0}, {}, Float64), tensor_of({1}, {2}, Float16)).dtype() == Float16);
+  CHECK(where(tensor_of({1}, {2}, UInt8), x, tensor_of({1}, {}, Int64)).dtype() == Int8);
+  CHECK(elements(hardtanh(x, -1.5, 2.5)) == Numbers{-1, 2});
+  CHECK(elements(masked_fill(x, mask, 2.7)) == Numbers{2, 5});
+  CHECK(elements(lt(x, -4.5)) == Numbers{1, 0});
+  CHECK(elements(eq(tensor_of({0.1}, {2}, Float16), 0.1)) == Numbers{1, 1});
 }
 
 TEST_CASE("half dtypes round a single term, but not a single factor") {
@@ -177,12 +198,33 @@ TEST_CASE("element-wise errors name the operator and the argument") {
   const Tensor integers = sample({2, 3}, UInt8);
   CHECK_ERROR(ArgumentError, add(integers, ones({4})), "aten::add.Tensor", "'self'", "[2, 3]", "'other'",
               "[4]");
-  CHECK_ERROR(ArgumentError, mul(ones({0}), ones({2})), "aten::mul.Tensor", "broadcast");
+  CHECK_ERROR(ArgumentError, mul(ones({0}), ones({2})), "aten::mul", "broadcast");
   CHECK_ERROR(ArgumentError, add(integers, integers, 1.0), "aten::add.Tensor", "'alpha' is a float", "uint8");
   CHECK_ERROR(ArgumentError, add(integers, 1, true), "aten::add.Scalar", "'alpha' is a bool");
   CHECK_ERROR(ArgumentError, add(integers, 1, 256), "'alpha' is 256", "uint8");
   CHECK_ERROR(ArgumentError, add(ones({1}), 1, 1e50), "'alpha'", "float32");
   CHECK_ERROR(ArgumentError, relu(sample({2}, Bool)), "aten::relu", "'self'", "bool");
+
+  const Tensor floats = ones({3});
+  const Tensor mask = sample({3}, Bool);
+  CHECK_ERROR(ArgumentError, sub(floats, mask), "aten::sub.Tensor", "'other'", "bool", "logical_xor");
+  CHECK_ERROR(ArgumentError, bitwise_and(integers, 0.5), "aten::bitwise_and", "'other' is float32");
+  CHECK_ERROR(ArgumentError, fmod(integers, tensor_of({1, 0, 2}, {3}, Int8)), "aten::fmod", "by zero",
+              "'other'");
+  CHECK_ERROR(ArgumentError, remainder(integers, 256), "aten::remainder", "by zero", "uint8");
+  CHECK_ERROR(ArgumentError, div(integers, 0, "trunc"), "aten::div", "by zero");
+  CHECK_ERROR(ArgumentError, div(floats, 2, "up"), "aten::div", "'rounding_mode'", "floor", "up");
+  CHECK_ERROR(ArgumentError, pow(integers, -1), "aten::pow", "'exponent' is -1", "uint8");
+  CHECK_ERROR(ArgumentError, call("aten::clamp.default", {floats}), "aten::clamp", "'min'", "'max'");
+  CHECK_ERROR(ArgumentError, clamp(integers, 0, 300), "aten::clamp", "'max' is 300", "uint8");
+  CHECK_ERROR(ArgumentError, hardtanh(integers), "aten::hardtanh", "'min_val' is -1", "uint8");
+  CHECK_ERROR(ArgumentError, where(floats, floats, floats), "aten::where", "'condition'", "float32");
+  CHECK_ERROR(ArgumentError, where(mask, floats, ones({2})), "'condition' has shape [3]",
+              "'other' has shape [2]");
+  CHECK_ERROR(ArgumentError, masked_fill(floats, integers, 1), "aten::masked_fill", "'mask'", "uint8");
+  CHECK_ERROR(ArgumentError, masked_fill(integers, mask, nan), "'value' is nan", "uint8");
+  CHECK_ERROR(ArgumentError, gelu(floats, "fast"), "aten::gelu", "'approximate'", "tanh", "fast");
+  CHECK_ERROR(ArgumentError, leaky_relu(floats, 1e300), "aten::leaky_relu", "'negative_slope'", "float32");
 }
 
 }  // namespace
