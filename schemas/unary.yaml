@@ -94,7 +94,7 @@ operators:
     doc: "`log(1 + self)`, accurate near 0."
     method: true
     forms: [inplace, out]
-    kernels: {CPU: OnCpu::unary<functors::Log1P>, Meta: OnMeta::unary<functors::Log1P>}
+    kernels: {CPU: OnCpu::unary<functors::Log1p>, Meta: OnMeta::unary<functors::Log1p>}
 
   - schema: sin(Tensor self) -> Tensor
     doc: The sine of angles in radians.

@@ -28,6 +28,15 @@ HWY_INLINE const T* element_of(Row row, std::int64_t index) {
   return static_cast<const T*>(row.data) + (index & row.index_mask);
 }
 
+template <class M, bool gives_bool, class T, class V>
+HWY_INLINE void store(T* to, V result) {
+  if constexpr (gives_bool) {
+    M::store_conditions(to, result);
+  } else {
+    M::store(to, result);
+  }
+}
+
 // Every element goes through the vector code, so that a result does not depend on its position.
 template <class Functor, class T, std::size_t... Input>
 HWY_FLATTEN void loop(void* out, const Row* operands, std::int64_t count) {
@@ -47,16 +56,13 @@ HWY_FLATTEN void loop(void* out, const Row* operands, std::int64_t count) {
     }
     return;
   }
-  for (std::int64_t next = 0; next < count; next += lanes) {
-    // The last vector overlaps the one before it.
-    const std::int64_t i = next < count - lanes ? next : count - lanes;
-    const auto result = Functor::template apply<M>(M::load(element_of<T>(rows[Input], i))...);
-    if constexpr (gives_bool) {
-      M::store_conditions(results + i, result);
-    } else {
-      M::store(results + i, result);
-    }
+  // The last vector may overlap the one before it, so it is read before anything is written.
+  const std::int64_t last = count - lanes;
+  const auto tail = Functor::template apply<M>(M::load(element_of<T>(rows[Input], last))...);
+  for (std::int64_t i = 0; i < last; i += lanes) {
+    store<M, gives_bool>(results + i, Functor::template apply<M>(M::load(element_of<T>(rows[Input], i))...));
   }
+  store<M, gives_bool>(results + last, tail);
 }
 
 template <class Functor, class T, std::size_t... Input>

@@ -125,7 +125,7 @@ void map_any(RowLoop loop, const Result& out, std::span<const Operand> operands,
       inputs.rows[i] = constants[i].hold(value, exact_scalars && i > 0 ? dtype : out.promoted, dtype);
     } else {
       is_one_row = is_one_row && is_row_of(*tensor, out);
-      inputs.rows[i] = {.data = tensor->raw_data(), .index_mask = -1};
+      inputs.rows[i] = {tensor->raw_data()};
       inputs.tensors[inputs.tensor_count] = tensor;
       inputs.row_of_tensor[inputs.tensor_count++] = i;
     }

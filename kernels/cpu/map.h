@@ -21,11 +21,10 @@ inline constexpr std::size_t max_arity = 4;
 /// also serves a constant, which must then fill a vector.
 struct Row {
   const void* data;
-  std::int64_t index_mask;
+  std::int64_t index_mask = -1;
 };
 
-/// Computes `count` adjacent results from a row for each operand, all of one type. `out` overlaps none of
-/// them.
+/// Computes `count` adjacent results from a row for each operand, all of one type. `out` may be one of them.
 using RowLoop = void (*)(void* out, const Row* operands, std::int64_t count);
 
 /// Whether one call of a loop on this thread can write all of the result.
@@ -54,7 +53,7 @@ template <std::size_t Count>
   for (std::size_t i = 0; i < Count; ++i) {
     const Tensor* const input = operands[i].tensor;
     is_one_row = is_one_row && input != nullptr && is_row_of(*input, out);
-    if (is_one_row) rows[i] = {.data = input->raw_data(), .index_mask = -1};
+    if (is_one_row) rows[i] = {input->raw_data()};
   }
   if (is_one_row) {
     loop(out.tensor.raw_data(), rows, out.tensor.numel());

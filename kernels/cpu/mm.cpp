@@ -8,7 +8,7 @@
 #include "kernels/common/meta.h"
 #include "kernels/common/scalar_math.h"
 #include "kernels/cpu/cpu.h"
-#include "kernels/cpu/elementwise_loops.h"
+#include "kernels/cpu/elementwise.h"
 #include "kernels/cpu/gemm.h"
 #include "kernels/cpu/map.h"
 #include "kernels/cpu/parallel.h"
@@ -34,7 +34,7 @@ void multiply_by_rows(const Tensor& out, const Tensor& a, const Tensor& b) {
   const std::int64_t n = b.size(1);
   const std::int64_t k = b.size(0);
   const std::int64_t step = b.stride(1);
-  const RowLoop add_scaled = elementwise_loops().add_scaled[static_cast<std::size_t>(dtype_of<T>)];
+  const RowLoop add_scaled = row_loop<functors::AddScaled>(dtype_of<T>);
   parallel_for(a.size(0), b.numel(), [&](std::int64_t row) {
     T* const target = out.data<T>() + row * n;
     std::fill_n(target, n, 0);
@@ -42,8 +42,10 @@ void multiply_by_rows(const Tensor& out, const Tensor& a, const Tensor& b) {
       const T factor = a.data<T>()[row * a.stride(0) + i * a.stride(1)];
       const T* const source = b.data<T>() + i * b.stride(0);
       if (step == 1 && n >= min_vector_row) {
-        const void* const terms[] = {target, source};
-        add_scaled(target, terms, &factor, n);
+        T factors[max_vector_bytes / sizeof(T)];
+        std::ranges::fill(factors, factor);
+        const Row operands[] = {{target}, {source}, {.data = factors, .index_mask = 0}};
+        add_scaled(target, operands, n);
       } else {
         for (std::int64_t j = 0; j < n; ++j) target[j] = M::add(target[j], M::mul(factor, source[j * step]));
       }
