@@ -32,7 +32,8 @@ class Elementwise {
     return run<Functor>({{"self", self}, {"other", other}});
   }
 
-  static Tensor add(const Tensor& self, const Tensor& other, Scalar alpha) {
+  // The commonest call on small tensors is worth a copy of the short cuts.
+  [[gnu::flatten]] static Tensor add(const Tensor& self, const Tensor& other, Scalar alpha) {
     return sum<functors::Add>("aten::add.Tensor", self, other, alpha);
   }
   static Tensor add_scalar(const Tensor& self, Scalar other, Scalar alpha) {

@@ -46,7 +46,7 @@ Result broadcast_result(const Rule& rule, std::span<const Operand> operands, Sca
 
 /// Both of the above. Contiguous tensors that are alike take a short cut.
 template <std::size_t Count>
-[[gnu::noinline]] Result result_for(const Rule& rule, const Operand (&operands)[Count]) {
+Result result_for(const Rule& rule, const Operand (&operands)[Count]) {
   const Tensor* const first = operands[0].tensor;
   bool alike = first != nullptr && first->is_contiguous() && rule.has(trait_of(first->dtype()));
   for (std::size_t i = 1; alike && i < Count; ++i) {

@@ -44,8 +44,7 @@ void map_any(RowLoop loop, const Result& out, std::span<const Operand> operands,
 /// Fills `out`, which has no gaps, from operands that broadcast to it and are converted to the promoted
 /// dtype. For `exact_scalars`, see the trait.
 template <std::size_t Count>
-[[gnu::noinline]] void map(RowLoop loop, const Result& out, const Operand (&operands)[Count],
-                           bool exact_scalars) {
+void map(RowLoop loop, const Result& out, const Operand (&operands)[Count], bool exact_scalars) {
   static_assert(Count <= max_arity);
   bool is_one_row = fills_in_one_row(out);
   Row rows[Count];
