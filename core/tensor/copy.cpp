@@ -2,9 +2,11 @@
 // rearranged is rearranged on the CPU.
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <numeric>
+#include <utility>
+
+#include <absl/container/inlined_vector.h>
 
 #include <opyard/tensor/memory.h>
 
@@ -19,19 +21,41 @@ std::size_t span_bytes(const Tensor& tensor) {
   return detail::strided_extent(tensor.sizes(), tensor.strides()).span * element_size(tensor.dtype());
 }
 
+/// By address, since tensors from `from_blob` or DLPack may share memory without sharing a storage.
+bool spans_overlap(const Tensor& a, const Tensor& b) {
+  const auto a_start = reinterpret_cast<std::uintptr_t>(a.raw_data());
+  const auto b_start = reinterpret_cast<std::uintptr_t>(b.raw_data());
+  return a_start < b_start + span_bytes(b) && b_start < a_start + span_bytes(a);
+}
+
+using Dims = absl::InlinedVector<std::int64_t, detail::TensorImpl::inline_dims>;
+
+/// A tensor's elements as equal runs of neighbours in memory.
+struct Runs {
+  std::int64_t length = 1;
+  Dims counts;          ///< The sizes, with 1 for the dimensions that lie within a run.
+  Dims packed_strides;  ///< Strides that give the same runs with no gaps between them.
+};
+
+Runs runs_of(const Tensor& tensor) {
+  const IntList sizes = tensor.sizes();
+  Dims order(sizes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::int64_t dim) { return tensor.strides()[dim]; });
+  Runs runs{1, Dims(sizes.begin(), sizes.end()), Dims(sizes.size())};
+  std::int64_t packed = 1;
+  for (const std::int64_t dim : order) {
+    if (runs.length == packed && tensor.strides()[dim] == packed)
+      runs.length *= std::exchange(runs.counts[dim], 1);
+    runs.packed_strides[dim] = packed;
+    packed *= sizes[dim];
+  }
+  return runs;
+}
+
 /// Whether the elements fill their span, each in a place of its own.
 bool is_dense(const Tensor& tensor) {
-  std::array<std::size_t, max_dims> order{};
-  const std::span dims(order.data(), tensor.sizes().size());
-  std::iota(dims.begin(), dims.end(), 0);
-  std::ranges::sort(dims, {}, [&](std::size_t dim) { return tensor.strides()[dim]; });
-  std::int64_t expected = 1;
-  for (const std::size_t dim : dims) {
-    if (tensor.sizes()[dim] == 1) continue;
-    if (tensor.strides()[dim] != expected) return false;
-    expected *= tensor.sizes()[dim];
-  }
-  return true;
+  return tensor.is_contiguous() || runs_of(tensor).length == tensor.numel();
 }
 
 /// Between tensors with the same strides, gaps and all.
@@ -46,17 +70,38 @@ Tensor span_on_cpu(const Tensor& source) {
   return copy;
 }
 
-void copy_elements(std::byte* to, IntList to_strides, const std::byte* from, IntList from_strides,
-                   IntList sizes, std::int64_t item_size) {
-  if (sizes.empty()) {
-    std::memcpy(to, from, item_size);
-    return;
-  }
-  for (std::int64_t i = 0; i < sizes[0]; ++i) {
-    copy_elements(to + (i * to_strides[0] * item_size), to_strides.subspan(1),
-                  from + (i * from_strides[0] * item_size), from_strides.subspan(1), sizes.subspan(1),
-                  item_size);
-  }
+/// Calls `copy(to, from)` with the addresses that each index within `counts` has in the two tensors.
+template <class Copy>
+void for_each_pair(const Tensor& target, const Tensor& source, IntList counts, const Copy& copy) {
+  const auto item_size = static_cast<std::int64_t>(element_size(target.dtype()));
+  const auto walk = [&](const auto& self, std::size_t dim, std::byte* to, const std::byte* from) -> void {
+    if (dim == counts.size()) {
+      copy(to, from);
+      return;
+    }
+    for (std::int64_t i = 0; i < counts[dim]; ++i) {
+      self(self, dim + 1, to + (i * target.strides()[dim] * item_size),
+           from + (i * source.strides()[dim] * item_size));
+    }
+  };
+  walk(walk, 0, static_cast<std::byte*>(target.raw_data()), static_cast<const std::byte*>(source.raw_data()));
+}
+
+void copy_on_cpu(const Tensor& target, const Tensor& source) {
+  const std::size_t bytes = element_size(target.dtype());
+  for_each_pair(target, source, target.sizes(),
+                [bytes](void* to, const void* from) { std::memcpy(to, from, bytes); });
+}
+
+/// Run by run, because the gaps belong to other views, which other threads may be writing.
+void copy_from_cpu(const Tensor& target, const Tensor& source) {
+  const Runs runs = runs_of(target);
+  const Tensor packed = make_strided_tensor(target.sizes(), std::span(runs.packed_strides), target.dtype());
+  copy_on_cpu(packed, source);
+  const std::size_t bytes = runs.length * element_size(target.dtype());
+  for_each_pair(target, packed, std::span(runs.counts), [&](void* to, const void* from) {
+    detail::copy_bytes(to, target.device(), from, Device(), bytes);
+  });
 }
 
 }  // namespace
@@ -68,17 +113,17 @@ void copy_into(const Tensor& target, const Tensor& source) {
                                 to_string(target.dtype()), to_string(target.sizes()));
   }
   if (target.numel() == 0 || target.device().type() == DeviceType::Meta) return;
-  const bool shared = target.shares_storage_with(source);
+  const bool shared = spans_overlap(target, source);
   if (!shared && target.strides() == source.strides() && is_dense(target)) {
     copy_span(target, source);
     return;
   }
   const Tensor from = source.device().is_cpu() && !shared ? source : span_on_cpu(source);
-  const Tensor to = target.device().is_cpu() ? target : span_on_cpu(target);
-  copy_elements(static_cast<std::byte*>(to.raw_data()), to.strides(),
-                static_cast<std::byte*>(from.raw_data()), from.strides(), to.sizes(),
-                static_cast<std::int64_t>(element_size(to.dtype())));
-  if (!to.is_same(target)) copy_span(target, to);
+  if (target.device().is_cpu()) {
+    copy_on_cpu(target, from);
+  } else {
+    copy_from_cpu(target, from);
+  }
 }
 
 Tensor copy_to(const Tensor& source, Device device) {
