@@ -96,7 +96,15 @@ class ForeignMemory final : public Blob {
 struct Export {
   // An alias has sizes of its own, so the consumer's do not change when the original is resized.
   explicit Export(const Tensor& tensor)
-      : alias(make_alias(tensor)), managed{describe_as_dlpack(alias), this, &destroy} {}
+      : alias(make_alias(tensor)), managed{describe_as_dlpack(alias), this, &destroy} {
+    count().fetch_add(1, std::memory_order_relaxed);  // Relaxed: no resize may run beside an export anyway.
+  }
+  Export(const Export&) = delete;
+  Export& operator=(const Export&) = delete;
+  // Release: the consumer's last access comes before a resize frees the memory.
+  ~Export() { count().fetch_sub(1, std::memory_order_release); }
+
+  std::atomic<std::uint32_t>& count() const { return TensorAccess::get(alias)->storage->exports; }
 
   static void destroy(DLManagedTensor* managed) { delete static_cast<Export*>(managed->manager_ctx); }
 
@@ -156,8 +164,12 @@ DLManagedTensor* to_dlpack(const Tensor& tensor) {
 
 Tensor from_dlpack(DLManagedTensor* managed, std::optional<DeviceType> backend) {
   if (managed == nullptr) detail::fail<ArgumentError>("DLPack: the managed tensor is null");
-  if (managed->deleter == &detail::Export::destroy)
-    backend = static_cast<const detail::Export*>(managed->manager_ctx)->alias.device().type();
+  if (managed->deleter == &detail::Export::destroy) {
+    // Over the same storage, so that the two share a version, and each follows when the other grows.
+    Tensor alias = static_cast<const detail::Export*>(managed->manager_ctx)->alias;
+    managed->deleter(managed);
+    return alias;
+  }
   const auto release = [](void* context) {
     auto* self = static_cast<DLManagedTensor*>(context);
     self->deleter(self);

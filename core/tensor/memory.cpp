@@ -247,6 +247,13 @@ void resize_tensor(const Tensor& tensor, IntList sizes) {
   const detail::Extent extent = detail::contiguous_extent(sizes);
   const std::size_t bytes = detail::bytes_needed(impl.offset, extent.span, impl.item_size);
   if (bytes > storage.bytes) {
+    // Acquire: a consumer's last access comes before the old memory is freed.
+    if (storage.exports.load(std::memory_order_acquire) > 0) {
+      detail::fail<ArgumentError>(
+          "a tensor cannot grow to shape {} while its memory is exported through DLPack. Release the export "
+          "first, or resize a copy.",
+          to_string(sizes));
+    }
     // A tensor owns the new memory until the copy has succeeded, and then takes the old away.
     const Tensor spare = make_tensor({0});
     detail::StorageImpl& other = *TensorAccess::get(spare)->storage;

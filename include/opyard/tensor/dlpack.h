@@ -12,13 +12,14 @@
 
 namespace opyard {
 
-/// Shares the tensor's memory until the result's deleter is called. The storage must not grow meanwhile. A
-/// back end that a plugin added is kDLExtDev. Throws ArgumentError for Meta, and for a layout other than
-/// Dense.
+/// Shares the tensor's memory until the result's deleter is called, and until then the storage refuses to
+/// grow. A back end that a plugin added is kDLExtDev. Throws ArgumentError for Meta, and for a layout other
+/// than Dense.
 [[nodiscard]] OPYARD_API DLManagedTensor* to_dlpack(const Tensor& tensor);
 
 /// A tensor over that memory, which cannot grow. It takes `managed` over, and keeps the plugin that has its
-/// deleter mapped. `backend` says what kDLExtDev stands for; what `to_dlpack` made needs none.
+/// deleter mapped. `backend` says what kDLExtDev stands for. What `to_dlpack` made needs none, and gives a
+/// tensor over the original storage, which can grow.
 ///
 /// Throws ArgumentError for what a Tensor cannot be, such as negative strides or several lanes, and then
 /// `managed` is still the caller's.

@@ -29,14 +29,15 @@ OPYARD_API Tensor make_view(const Tensor& source, IntList sizes, IntList strides
 OPYARD_API Tensor make_alias(const Tensor& source);
 
 /// Makes `tensor` contiguous with these sizes. The storage grows if it must, keeping its bytes, and views
-/// follow it. Not safe while another thread uses that storage.
+/// follow it. Throws ArgumentError if it must and is exported through DLPack. Not safe while another thread
+/// uses that storage.
 OPYARD_API void resize_tensor(const Tensor& tensor, IntList sizes);
 
 /// A new tensor on `device` with the same elements. It keeps the strides unless they leave gaps or overlap.
 OPYARD_API Tensor copy_to(const Tensor& source, Device device);
 
 /// Writes the elements of `source` to `target`, which has the same sizes and dtype, on any device. The two
-/// may overlap.
+/// may overlap. The gaps between the elements of `target` are not touched.
 OPYARD_API void copy_into(const Tensor& target, const Tensor& source);
 
 struct BlobOptions {

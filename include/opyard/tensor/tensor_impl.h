@@ -24,6 +24,7 @@ struct StorageImpl {
   std::size_t bytes = 0;
   Ref<Allocator> allocator;  ///< Null for built-in memory.
   Device device;
+  std::atomic<std::uint32_t> exports{0};  ///< Live DLPack exports. While there are any, `data` stays put.
 };
 
 struct Attachment;

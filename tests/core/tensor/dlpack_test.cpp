@@ -172,3 +172,25 @@ TEST_CASE("to_dlpack refuses tensors that are more than their memory, or less") 
   packed.set_key(key("PackedCPU"));
   CHECK_ERROR(ArgumentError, to_dlpack(packed), "PackedCPU");
 }
+
+TEST_CASE("a storage does not grow while it is exported") {
+  const Tensor x = counting({4});
+  DLManagedTensor* first = to_dlpack(x);
+  DLManagedTensor* second = to_dlpack(make_view(x, {2}, {1}, 2));
+  resize_tensor(x, {2, 2});
+  first->deleter(first);
+  CHECK_ERROR(ArgumentError, resize_tensor(x, {1000}), "[1000]", "exported through DLPack");
+  CHECK(x.sizes() == IntList{2, 2});
+  second->deleter(second);
+  resize_tensor(x, {1000});
+  CHECK(x.numel() == 1000);
+}
+
+TEST_CASE("an export that comes back shares the storage, and follows it when it grows") {
+  const Tensor x = counting({1000});
+  const Tensor y = from_dlpack(to_dlpack(x));
+  CHECK(y.shares_storage_with(x));
+  resize_tensor(x, {1 << 22});
+  CHECK(y.raw_data() == x.raw_data());
+  CHECK(floats(y) == floats(counting({1000})));
+}
