@@ -69,11 +69,7 @@ class StandIns {
 
   void copy_in() {
     absl::flat_hash_map<const void*, Sharers> storages;
-    for (const Pair& pair : pairs_) {
-      Sharers& sharers = storages[storage_of(pair.original)];
-      ++sharers.count;
-      sharers.written |= pair.written;
-    }
+    for (const Pair& pair : pairs_) storages[storage_of(pair.original)].written |= pair.written;
     for (std::size_t i = 0; i < pairs_.size(); ++i) {
       Pair& pair = pairs_[i];
       pair.stand_in = stand_in_for(pair.original, storages[storage_of(pair.original)]);
@@ -88,7 +84,9 @@ class StandIns {
   void write_back() const {
     for (const Pair& pair : pairs_) {
       if (!pair.written || pair.stand_in.is_same(pair.original)) continue;
-      if (pair.original.sizes() != pair.stand_in.sizes()) resize_tensor(pair.original, pair.stand_in.sizes());
+      if (pair.original.sizes() != pair.stand_in.sizes() ||
+          pair.original.strides() != pair.stand_in.strides())
+        resize_tensor(pair.original, pair.stand_in.sizes());
       copy_into(pair.original, pair.stand_in);
     }
   }
@@ -114,7 +112,6 @@ class StandIns {
 
   /// The arguments over one storage.
   struct Sharers {
-    std::size_t count = 0;
     bool written = false;
     Tensor whole;  // That storage, on the CPU.
   };
@@ -125,8 +122,9 @@ class StandIns {
 
   static Tensor stand_in_for(const Tensor& tensor, Sharers& sharers) {
     if (tensor.device().is_cpu()) return tensor;
-    if (sharers.count == 1 || !sharers.written) return copy_to(tensor, Device());
+    if (!sharers.written) return copy_to(tensor, Device());
     // The kernel must see a write to one of these in the others, and be able to tell that they overlap.
+    // If it grows a view, it must find the elements that lie beyond.
     if (!sharers.whole.defined()) {
       const auto length = static_cast<std::int64_t>(tensor.storage_bytes() / element_size(tensor.dtype()));
       sharers.whole = copy_to(make_view(tensor, {length}, {1}, 0), Device());
@@ -137,6 +135,15 @@ class StandIns {
   std::vector<Pair> pairs_;
   absl::flat_hash_map<const void*, std::size_t> index_;  // Of both tensors of each pair.
 };
+
+/// The running call keeps the table alive.
+bool has_cpu_kernel(Operator op) {
+  // Acquire: the table was filled before it was published.
+  const detail::Table& table = *detail::OperatorAccess::slot(op).table.load(std::memory_order_acquire);
+  std::uint64_t cpu = detail::dense_keys(0);
+  std::uint64_t none = 0;  // It finds the kernel that throws.
+  return &table.find(cpu) != &table.find(none);
+}
 
 /// The back end whose call this is. Throws unless copies can serve it.
 DeviceType backend_to_serve(const BoxedCall& call) {
@@ -152,6 +159,12 @@ DeviceType backend_to_serve(const BoxedCall& call) {
     fail<DispatchError>(
         "{} returns a view, which the CPU fallback cannot make: a copy would not share its memory.\n"
         "  Register a kernel for {} that uses make_view, or one for CompositeExplicitAutograd.",
+        call.op().name(), call.keys().to_string());
+  }
+  if (!has_cpu_kernel(call.op())) {
+    fail<DispatchError>(
+        "{0} has no kernel for {1}, and the CPU fallback found none for CPU.\n"
+        "  Register one for {1} or for CPU.",
         call.op().name(), call.keys().to_string());
   }
   return backend;
@@ -189,6 +202,7 @@ void run_on_cpu(BoxedCall& call) {
   for (Value& result : call.results()) {
     result = transformed(result, [&](const ValueView& value) -> Value {
       if (value.tag() == Tag::Tensor) return tensors.for_caller(value.tensor(), device);
+      if (value.tag() == Tag::Device && value.to<Device>().is_cpu()) return device;
       return value;
     });
   }

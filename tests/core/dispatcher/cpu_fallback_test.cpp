@@ -128,6 +128,24 @@ TEST_CASE_METHOD(Accelerator, "an out= argument that the CPU kernel resized is r
   CHECK(read(out) == Floats{0, 1, 2, 3});
 }
 
+TEST_CASE_METHOD(Accelerator, "a view that the CPU kernel resizes finds the elements of its base") {
+  library.def("resize_(Tensor(a!) x, int[] sizes) -> ()",
+              [](const Tensor& x, IntList sizes) { resize_tensor(x, sizes); });
+  const Tensor base = counting({4});
+  const Tensor head = make_view(base, {2}, {1}, 0);
+  call("t::resize_", {head, {4}});
+  CHECK(read(head) == Floats{0, 1, 2, 3});
+  const Tensor odd = make_view(base, {2}, {2}, 1);
+  call("t::resize_", {odd, {2}});
+  CHECK(read(odd) == Floats{1, 2});
+  CHECK(read(base) == Floats{0, 1, 2, 3});
+}
+
+TEST_CASE_METHOD(Accelerator, "a Device result names the back end, not the CPU that stood in for it") {
+  library.def("device_of(Tensor x) -> Device", [](const Tensor& x) { return x.device(); });
+  CHECK(call("t::device_of", {counting({1})}).to<Device>() == device);
+}
+
 TEST_CASE_METHOD(Accelerator, "arguments that are one tensor, or overlap, do so on the CPU too") {
   library.def("both_(Tensor(a!) x, Tensor(b!) y) -> bool", [](const Tensor& x, const Tensor& y) {
     increase(x, 10);
@@ -211,7 +229,8 @@ TEST_CASE_METHOD(Accelerator, "when the CPU cannot serve a call, nothing is writ
   library.def("nowhere(Tensor x) -> ()");
   const Tensor x = counting({1});
   CHECK_ERROR(ArgumentError, call("t::fail_", {x}), "halfway");
-  CHECK_ERROR(DispatchError, call("t::nowhere", {x}), "t::nowhere has no kernel for CPU");
+  CHECK_ERROR(DispatchError, call("t::nowhere", {x}), "t::nowhere has no kernel for Inverting",
+              "the CPU fallback found none for CPU");
   CHECK(read(x) == Floats{0});
   CHECK(fallback.counts().empty());
 
