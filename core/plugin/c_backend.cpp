@@ -9,8 +9,11 @@
 namespace opyard::detail::c_api {
 namespace {
 
-void check(opyard_status status, std::string_view function) {
-  if (status != OPYARD_OK) throw_failure(status, fmt::format("a C back end's {}", function));
+template <class Call>
+void check(std::string_view function, const Call& call) {
+  const FailureScope failures;
+  const opyard_status status = call();
+  if (status != OPYARD_OK) failures.throw_failure(status, fmt::format("a C back end's {}", function));
 }
 
 class CBackend final : public Backend {
@@ -26,7 +29,8 @@ class CBackend final : public Backend {
 
   void* allocate(std::size_t bytes, Device device) override {
     void* data = nullptr;
-    check(functions_.allocate(&host, user_data_.get(), bytes, to_c(device), &data), "allocate");
+    check("allocate",
+          [&] { return functions_.allocate(&host, user_data_.get(), bytes, to_c(device), &data); });
     return data;
   }
 
@@ -35,8 +39,9 @@ class CBackend final : public Backend {
   }
 
   void copy(void* to, Device to_device, const void* from, Device from_device, std::size_t bytes) override {
-    check(functions_.copy(&host, user_data_.get(), to, to_c(to_device), from, to_c(from_device), bytes),
-          "copy");
+    check("copy", [&] {
+      return functions_.copy(&host, user_data_.get(), to, to_c(to_device), from, to_c(from_device), bytes);
+    });
   }
 
   int current_device() override {
@@ -48,7 +53,7 @@ class CBackend final : public Backend {
     if (functions_.select_device == nullptr) {
       Backend::select_device(index);
     } else {
-      check(functions_.select_device(&host, user_data_.get(), index), "select_device");
+      check("select_device", [&] { return functions_.select_device(&host, user_data_.get(), index); });
     }
   }
 

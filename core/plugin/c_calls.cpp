@@ -51,19 +51,22 @@ class CKernel final : public Object {
   static void run(void* state, BoxedCall& call) {
     const auto& self = *static_cast<const CKernel*>(state);
     Frame frame{{&host, self.user_data_.get(), raw_values(call.args())}, &call, OPYARD_OK};
+    const FailureScope failures;
     const opyard_status status = self.run_(&frame);
     if ((status | frame.refusal) != OPYARD_OK) [[unlikely]]
-      throw_for(frame, status);
+      throw_for(frame, status, failures);
   }
 
   bool accepts(std::span<const ValueView> args) const {
+    const FailureScope failures;
     return when_(&host, user_data_.get(), raw_values(args), args.size());
   }
 
  private:
-  [[noreturn, gnu::cold, gnu::noinline]] static void throw_for(const Frame& frame, opyard_status status) {
-    throw_failure(status != OPYARD_OK ? status : frame.refusal,
-                  fmt::format("{}: a C kernel", frame.boxed->op().name()));
+  [[noreturn, gnu::cold, gnu::noinline]] static void throw_for(const Frame& frame, opyard_status status,
+                                                               const FailureScope& failures) {
+    failures.throw_failure(status != OPYARD_OK ? status : frame.refusal,
+                           fmt::format("{}: a C kernel", frame.boxed->op().name()));
   }
 
   decltype(opyard_kernel::run) run_;
@@ -148,6 +151,11 @@ AdaptedKernel adapt(const opyard_kernel& kernel) {
 
 void find_operator(const char* name, const opyard_operator** op) {
   *required(op, "op") = handle_of(opyard::find_operator(required(name, "name")));
+}
+
+void operator_schema(const opyard_operator* op, opyard_value* text) {
+  required(text, "text");
+  *text = Value(operator_of(required(op, "op")).schema().to_string()).release();
 }
 
 void call_operator(const opyard_operator* op, const opyard_value* args, std::size_t arg_count,

@@ -21,6 +21,7 @@ AdaptedKernel adapt(const opyard_kernel& kernel);
 // The functions of these names in opyard_host. Those that return nothing throw instead.
 
 void find_operator(const char* name, const opyard_operator** op);
+void operator_schema(const opyard_operator* op, opyard_value* text);
 void call_operator(const opyard_operator* op, const opyard_value* args, std::size_t arg_count,
                    opyard_value* results, std::size_t result_count);
 

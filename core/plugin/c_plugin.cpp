@@ -61,7 +61,7 @@ class Loading {
 
   void finish(opyard_status status) const {
     if (refusal_) std::rethrow_exception(refusal_);
-    if (status != OPYARD_OK) throw_failure(status, "its load function");
+    if (status != OPYARD_OK) failures_.throw_failure(status, "its load function");
   }
 
  private:
@@ -71,6 +71,7 @@ class Loading {
   Library library_;
   SourceLine where_;
   std::exception_ptr refusal_;
+  FailureScope failures_;
   Loading* outer_;
 };
 
@@ -100,6 +101,18 @@ void define(opyard_library* library, const char* schema, std::uint32_t flags) {
     Loading& loading = Loading::of(library);
     Library& target = loading.library_for(required(schema, "schema"));
     target.def(schema, {.mixes_devices = has_flag(flags, OPYARD_MIXES_DEVICES)}, loading.where());
+  });
+}
+
+void add_fallthrough(opyard_library* library, const char* name, const char* key) {
+  Loading::attempt([&] {
+    Loading& loading = Loading::of(library);
+    const Key passed = opyard::key(required(key, "key"));
+    if (name == nullptr) {
+      loading.library().fallback(passed, Kernel::fallthrough(), {}, loading.where());
+    } else {
+      loading.library_for(name).impl(name, passed, Kernel::fallthrough(), {}, loading.where());
+    }
   });
 }
 

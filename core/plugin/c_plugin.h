@@ -18,6 +18,7 @@ void stage_plugin(const opyard_plugin* plugin, Staging& staging);
 void define(opyard_library* library, const char* schema, std::uint32_t flags);
 void add_kernel(opyard_library* library, const char* name, const char* key, const opyard_kernel* kernel);
 void add_fallback(opyard_library* library, const char* key, const opyard_kernel* kernel);
+void add_fallthrough(opyard_library* library, const char* name, const char* key);
 void add_backend(opyard_library* library, const char* name, const opyard_backend* backend,
                  std::uint32_t flags);
 

@@ -45,11 +45,14 @@ opyard_status status_of_current_exception() {
 
 }  // namespace
 
+[[gnu::tls_model("initial-exec")]] __thread std::uint32_t failure_count = 0;
+
 opyard_status record_failure(opyard_status status, const char* message) noexcept {
   // Copied first, since it may be the old one.
   char* copy = message != nullptr ? strdup(message) : nullptr;
   void* old = pthread_getspecific(message_key());
   std::free(pthread_setspecific(message_key(), copy) == 0 ? old : copy);
+  ++failure_count;
   return latest_status = status;
 }
 
@@ -67,10 +70,11 @@ opyard_status record_current_exception() {
   }
 }
 
-void throw_failure(opyard_status status, std::string_view who) {
-  // A message that was recorded with another status, or that has been thrown once, is about something else.
-  std::string message = status == latest_status ? last_error() : "";
-  record_failure(OPYARD_OK, nullptr);
+void FailureScope::forget_failure() noexcept { record_failure(OPYARD_OK, nullptr); }
+
+void FailureScope::throw_failure(opyard_status status, std::string_view who) const {
+  // A message that was recorded earlier, or with another status, is about something else.
+  std::string message = failure_count != start_ && status == latest_status ? last_error() : "";
   if (message.empty()) message = fmt::format("{} returned status {}, with no message", who, status);
   switch (status) {
     case OPYARD_ARGUMENT_ERROR: throw ArgumentError(message);

@@ -2,6 +2,7 @@
 
 // Errors on their way to and from C: a status, and a message that each thread keeps.
 
+#include <cstdint>
 #include <string_view>
 
 #include <opyard/c_api.h>
@@ -14,8 +15,29 @@ const char* last_error() noexcept;
 /// Records the exception that is being handled. It rethrows only the cancellation of a thread.
 [[gnu::cold]] opyard_status record_current_exception();
 
-/// Throws the error that a plugin's function returned. `who` names that function, in case it gave no message.
-[[noreturn, gnu::cold]] void throw_failure(opyard_status status, std::string_view who);
+/// How many failures this thread has recorded. Every C kernel reads it, hence the model.
+[[gnu::tls_model("initial-exec")]] extern __thread std::uint32_t failure_count;
+
+/// Stands around a call of a plugin's function. Only a message that is recorded within it can explain the
+/// status that the function returns, and none explains anything after it.
+class FailureScope {
+ public:
+  FailureScope() = default;
+  FailureScope(const FailureScope&) = delete;
+  FailureScope& operator=(const FailureScope&) = delete;
+  ~FailureScope() {
+    if (failure_count != start_) [[unlikely]]
+      forget_failure();
+  }
+
+  /// Throws the error that the function returned. `who` names it, in case it gave no message.
+  [[noreturn, gnu::cold]] void throw_failure(opyard_status status, std::string_view who) const;
+
+ private:
+  [[gnu::cold]] static void forget_failure() noexcept;
+
+  std::uint32_t start_ = failure_count;
+};
 
 [[noreturn, gnu::cold]] void throw_null(const char* parameter);
 

@@ -128,6 +128,19 @@ void make_tensor(const std::int64_t* sizes, std::int32_t ndim, opyard_dtype dtyp
                                       Device(static_cast<DeviceType>(device.type), device.index)));
 }
 
+void make_view(opyard_value source, const std::int64_t* sizes, const std::int64_t* strides, std::int32_t ndim,
+               std::int64_t offset, opyard_value* view) {
+  required(view, "view");
+  const Tensor& base = tensor_in(source, "source");
+  const IntList shape = checked_sizes(sizes, ndim);
+  if (ndim > 0) required(strides, "strides");
+  // C sees where a tensor's elements start, and not where its storage does.
+  std::int64_t start = 0;
+  if (__builtin_add_overflow(base.storage_offset(), offset, &start))
+    fail<ArgumentError>("C API: an 'offset' of {} overflows", offset);
+  *view = owned(opyard::make_view(base, shape, std::span(strides, shape.size()), start));
+}
+
 void resize_tensor(opyard_value tensor, const std::int64_t* sizes, std::int32_t ndim) {
   opyard::resize_tensor(tensor_in(tensor, "tensor"), checked_sizes(sizes, ndim));
 }

@@ -101,7 +101,8 @@ typedef struct opyard_kernel {
   /* A call that fails it goes to the next kernel down. */
   bool (*when)(const opyard_host* host, void* user_data, const opyard_value* args, size_t arg_count);
   void* user_data;
-  /* Runs once: when the kernel is refused, or has been removed and no call is running it. */
+  /* Runs once: when the kernel is refused, or has been removed and no call is running it. It does not run at
+   * process exit. */
   void (*destroy)(void* user_data);
 } opyard_kernel;
 
@@ -119,7 +120,8 @@ typedef struct opyard_backend {
   int32_t (*current_device)(const opyard_host* host, void* user_data);
   opyard_status (*select_device)(const opyard_host* host, void* user_data, int32_t index);
   void* user_data;
-  /* Runs once: when the back end is refused, or has been removed and its last tensor is gone. */
+  /* Runs once: when the back end is refused, or has been removed and its last tensor is gone. It does not run
+   * at process exit. */
   void (*destroy)(void* user_data);
 } opyard_backend;
 
@@ -143,6 +145,9 @@ struct opyard_host {
                               const opyard_kernel* kernel);
   /* For every operator that has no kernel of its own at `key`. */
   opyard_status (*add_fallback)(opyard_library* library, const char* key, const opyard_kernel* kernel);
+  /* Makes calls pass over `key`: those of one operator, or with a null `name`, of all that have no kernel of
+   * their own there. */
+  opyard_status (*add_fallthrough)(opyard_library* library, const char* name, const char* key);
   /* For "Sim", the keys Sim and AutogradSim and the device "sim". */
   opyard_status (*add_backend)(opyard_library* library, const char* name, const opyard_backend* backend,
                                uint32_t flags);
@@ -151,6 +156,8 @@ struct opyard_host {
 
   /* A plugin's own operators exist once it has loaded, not before. */
   opyard_status (*find_operator)(const char* name, const opyard_operator** op);
+  /* Its schema's text, as an OPYARD_STR. */
+  opyard_status (*operator_schema)(const opyard_operator* op, opyard_value* text);
   opyard_status (*call_operator)(const opyard_operator* op, const opyard_value* args, size_t arg_count,
                                  opyard_value* results, size_t result_count);
 
@@ -186,6 +193,10 @@ struct opyard_host {
   /* A contiguous tensor whose elements are not initialised. */
   opyard_status (*make_tensor)(const int64_t* sizes, int32_t ndim, opyard_dtype dtype, opyard_device device,
                                opyard_value* tensor);
+  /* A view of the storage of `source`, which it must stay within. Strides and `offset` count elements, and
+   * `offset` does so from the first element of `source`. */
+  opyard_status (*make_view)(opyard_value source, const int64_t* sizes, const int64_t* strides, int32_t ndim,
+                             int64_t offset, opyard_value* view);
   /* Makes it contiguous with these sizes, as an out= kernel must. */
   opyard_status (*resize_tensor)(opyard_value tensor, const int64_t* sizes, int32_t ndim);
   /* Between tensors of one shape and dtype, with any strides and on any devices. */

@@ -92,6 +92,75 @@ TEST_CASE("a C kernel's status becomes the error of that class") {
   CHECK_ERROR(ArgumentError, call("c::f", {2, false}), "with no message");
 }
 
+TEST_CASE("the message of an error that a C kernel handled explains no later failure") {
+  const auto plugin = plugin_with("(int step) -> ()", [](opyard_call* call) -> opyard_status {
+    const opyard_value handling = boxed(0);
+    const opyard_operator* op = nullptr;
+    switch (call->args[0].as.integer) {
+      case 0: call->host->find_operator("c::optional", &op); return OPYARD_OK;
+      case 1: return OPYARD_LOOKUP_ERROR;
+      default:
+        call->host->call_operator(handle("c::f"), &handling, 1, nullptr, 0);
+        return OPYARD_LOOKUP_ERROR;
+    }
+  });
+  call("c::f", {0});
+  CHECK_ERROR(LookupError, call("c::f", {1}), "with no message");
+  CHECK_ERROR(LookupError, call("c::f", {2}), "with no message");
+  c_host().fail(OPYARD_LOOKUP_ERROR, "long ago");
+  CHECK_ERROR(LookupError, call("c::f", {1}), "with no message");
+}
+
+TEST_CASE("a C kernel makes a view, at an offset from its source's first element") {
+  const auto plugin = plugin_with("(Tensor(a) x, int offset) -> Tensor(a)", [](opyard_call* call) {
+    const int64_t size = 2;
+    const int64_t stride = 1;
+    opyard_value view{};
+    CHECK_STATUS(OPYARD_ARGUMENT_ERROR, call->host->make_view(call->args[0], &size, nullptr, 1, 0, &view),
+                 "'strides' is null");
+    opyard_status status =
+        call->host->make_view(call->args[0], &size, &stride, 1, call->args[1].as.integer, &view);
+    if (status == OPYARD_OK) status = call->host->add_result(call, view);
+    call->host->release(&view);
+    return status;
+  });
+  const Tensor tail = make_view(counting({5}), {4}, {1}, 1);
+  const auto view = call("c::f", {tail, 2}).to<Tensor>();
+  CHECK(view.shares_storage_with(tail));
+  CHECK(floats(view) == std::vector<float>{3, 4});
+  CHECK_ERROR(ArgumentError, call("c::f", {tail, 3}), "the storage has 20");
+  CHECK_ERROR(ArgumentError, call("c::f", {tail, INT64_MAX}), "overflows");
+}
+
+TEST_CASE("C reads an operator's schema") {
+  Library host("host");
+  host.def("f(int n=1) -> int");
+  opyard_value text{};
+  REQUIRE(c_host().operator_schema(handle("host::f"), &text) == OPYARD_OK);
+  CHECK(Value::adopt(text) == "host::f(int n=1) -> int");
+  CHECK_STATUS(OPYARD_ARGUMENT_ERROR, c_host().operator_schema(nullptr, &text), "'op' is null");
+}
+
+TEST_CASE("C registers a fallthrough for one operator, or for all") {
+  Library host("host");
+  host.layer("Strict", above(key("Tracer")));
+  host.def("one() -> int", [] { return int64_t{1}; });
+  host.def("two() -> int", [] { return int64_t{2}; });
+  const auto passing = [](const char* name) {
+    return RelayedPlugin([&](const opyard_host& api, opyard_library* library) {
+      return api.add_fallthrough(library, name, "Strict");
+    });
+  };
+  const IncludeKeys strict(key("Strict"));
+  {
+    const RelayedPlugin plugin = passing("host::one");
+    CHECK(call("host::one") == 1);
+    CHECK_ERROR(DispatchError, call("host::two"), "no kernel for Strict");
+  }
+  const RelayedPlugin plugin = passing(nullptr);
+  CHECK(call("host::two") == 2);
+}
+
 TEST_CASE("an exception stops at the C frame, and goes on from its status") {
   Library host("host");
   host.def("refuse() -> ()", [] { throw ArgumentError("not today"); });

@@ -97,17 +97,22 @@ TEST_CASE("the C ABI's sizes and offsets are frozen") {
   }
   SECTION("opyard_host") {
     using T = opyard_host;
-    CHECK(sizeof(T) == 192);
-    const Numbers offsets = {
-        offsetof(T, abi_version),   offsetof(T, fail),          offsetof(T, last_error),
-        offsetof(T, define),        offsetof(T, add_kernel),    offsetof(T, add_fallback),
-        offsetof(T, add_backend),   offsetof(T, find_operator), offsetof(T, call_operator),
-        offsetof(T, describe_call), offsetof(T, add_result),    offsetof(T, redispatch),
-        offsetof(T, call_next),     offsetof(T, run_on_cpu),    offsetof(T, retain),
-        offsetof(T, release),       offsetof(T, find_device),   offsetof(T, describe_tensor),
-        offsetof(T, make_tensor),   offsetof(T, resize_tensor), offsetof(T, copy_into),
-        offsetof(T, wrap_tensor),   offsetof(T, from_dlpack),   offsetof(T, to_dlpack)};
-    CHECK(offsets == steps(24, 8));
+    CHECK(sizeof(T) == 216);
+    const Numbers offsets = {offsetof(T, abi_version),     offsetof(T, fail),
+                             offsetof(T, last_error),      offsetof(T, define),
+                             offsetof(T, add_kernel),      offsetof(T, add_fallback),
+                             offsetof(T, add_fallthrough), offsetof(T, add_backend),
+                             offsetof(T, find_operator),   offsetof(T, operator_schema),
+                             offsetof(T, call_operator),   offsetof(T, describe_call),
+                             offsetof(T, add_result),      offsetof(T, redispatch),
+                             offsetof(T, call_next),       offsetof(T, run_on_cpu),
+                             offsetof(T, retain),          offsetof(T, release),
+                             offsetof(T, find_device),     offsetof(T, describe_tensor),
+                             offsetof(T, make_tensor),     offsetof(T, make_view),
+                             offsetof(T, resize_tensor),   offsetof(T, copy_into),
+                             offsetof(T, wrap_tensor),     offsetof(T, from_dlpack),
+                             offsetof(T, to_dlpack)};
+    CHECK(offsets == steps(27, 8));
   }
 }
 
