@@ -22,12 +22,14 @@ using detail::fail;
 
 void save_tensors(const Outcome& outcome, const std::vector<std::string>& paths) {
   std::vector<Tensor> tensors;
-  for (const Value& result : outcome.results) {
-    detail::for_each_tensor(result, [&](const Tensor& tensor) { tensors.push_back(tensor); });
-  }
+  const auto keep = [&](const Tensor& tensor) { tensors.push_back(tensor); };
+  for (const Value& result : outcome.results) detail::for_each_tensor(result, keep);
+  const std::size_t returned = tensors.size();
+  for (const auto& argument : outcome.written) detail::for_each_tensor(argument.second, keep);
   if (tensors.size() != paths.size()) {
-    fail<Error>("give --out once for each tensor: {} returned {}, and it was given {}", outcome.op.name(),
-                tensors.size(), paths.size());
+    fail<Error>(
+        "give --out once for each tensor: {} returned {}{}, and it was given {}", outcome.op.name(), returned,
+        outcome.written.empty() ? "" : fmt::format(" and wrote {}", tensors.size() - returned), paths.size());
   }
   // All are encoded first, so that a tensor that cannot be saved leaves every file as it was.
   std::vector<std::string> files;
@@ -44,8 +46,7 @@ void save_tensors(const Outcome& outcome, const std::vector<std::string>& paths)
 int run_one(const CallOptions& options, std::optional<Device> device) {
   const Outcome outcome = invoke(request_from_words(options.words), device);
   if (!options.out_files.empty()) save_tensors(outcome, options.out_files);
-  write_output(options.json ? results_as_json(outcome.results) + '\n'
-                            : results_as_text(outcome.op.schema(), outcome.results));
+  write_output(options.json ? results_as_json(outcome.results) + '\n' : results_as_text(outcome));
   return exit_done;
 }
 
@@ -53,7 +54,7 @@ int run_batch(const std::string& path, std::optional<Device> device) {
   std::size_t calls = 0;
   std::size_t failures = 0;
   std::size_t first_failure = 0;
-  for_each_line(path, [&](std::string_view line, std::size_t number) {
+  const auto answer_line = [&](std::string_view line, std::size_t number) {
     const auto refusal = [&](std::string_view reason) {
       if (failures++ == 0) first_failure = number;
       return JsonObject().text("error", reason).str();
@@ -69,7 +70,12 @@ int run_batch(const std::string& path, std::optional<Device> device) {
     ++calls;
     write_output(answer += '\n');
     flush_output();
-  });
+  };
+  try {
+    for_each_line(path, answer_line);
+  } catch (const OutputClosed&) {
+    if (failures == 0) throw;
+  }
   if (failures == 0) return exit_done;
   report(call_op_name, fmt::format("{} of {} calls failed, the first on line {} of {}", failures, calls,
                                    first_failure, input_name(path)));

@@ -1,7 +1,10 @@
 #include "tools/call_op/invoke.h"
 
+#include <algorithm>
+
 #include <opyard/library.h>
 
+#include "core/base/fail.h"
 #include "core/value/elements.h"
 #include "tools/call_op/tensor_literal.h"
 
@@ -16,6 +19,9 @@ std::optional<Value> convert_literal(ValueView value, const Type& type) {
   const Tag tag = value.tag();
   const bool is_literal = tag == Tag::List || tag == Tag::Bool || tag == Tag::Int || tag == Tag::Float;
   if (type.kind == TypeKind::Tensor && is_literal) return tensor_from_lists(value);
+  if (type.kind == TypeKind::Tensor && tag == Tag::Dict && value.items().size() == 2 &&
+      value.items()[0] == "data")
+    return tensor_from_lists(value.items()[1]);
   return std::nullopt;
 }
 
@@ -38,6 +44,45 @@ bool is_optional_device(const Type& type) {
   return type.kind == TypeKind::Optional && type.elements[0].kind == TypeKind::Device;
 }
 
+/// The name to look up. Throws LookupError for Python's spelling of an operator that exists.
+std::string full_name(const std::string& op) {
+  if (op.find("::") != std::string::npos) return op;
+  std::string name = "aten::" + op;
+  if (!find_overloads(name).empty()) return name;
+  std::string rest = op;
+  for (const std::string_view module : {"torch.", "ops."}) {
+    if (rest.starts_with(module)) rest.erase(0, module.size());
+  }
+  std::string qualified = rest;
+  if (const std::size_t dot = rest.find('.'); dot != std::string::npos) qualified.replace(dot, 1, "::");
+  for (const std::string& meant : {qualified, "aten::" + rest}) {
+    if (!find_overloads(meant).empty())
+      detail::fail<LookupError>("there is no operator {}. Did you mean {}?", op, meant);
+  }
+  return name;
+}
+
+/// Every overload counts, since the lack of the argument may be what chooses another.
+void refuse_arguments_as_notes(const std::string& name, const std::vector<std::string>& notes) {
+  for (const std::string& note : notes) {
+    for (const Operator op : find_overloads(name)) {
+      if (std::ranges::count(op.schema().arguments, note, &Argument::name) == 0) continue;
+      detail::fail<ArgumentError>(R"("{}" is an argument of {}: put it in "kwargs")", note, op.name());
+    }
+  }
+}
+
+bool is_returned(ValueView argument, const std::vector<Value>& results) {
+  bool all = true;
+  detail::for_each_tensor(argument, [&](const Tensor& given) {
+    bool found = false;
+    for (const Value& result : results)
+      detail::for_each_tensor(result, [&](const Tensor& tensor) { found |= tensor.is_same(given); });
+    all &= found;
+  });
+  return all;
+}
+
 }  // namespace
 
 Outcome invoke(const Request& request, std::optional<Device> device) {
@@ -45,7 +90,8 @@ Outcome invoke(const Request& request, std::optional<Device> device) {
   std::vector<Keyword> keywords;
   keywords.reserve(request.kwargs.size());
   for (const auto& keyword : request.kwargs) keywords.push_back({keyword.first, keyword.second});
-  const std::string name = request.op.find("::") == std::string::npos ? "aten::" + request.op : request.op;
+  const std::string name = full_name(request.op);
+  refuse_arguments_as_notes(name, request.notes);
   detail::BoundCall call = detail::bind_call(name, args, keywords, convert_literal);
 
   const std::vector<Argument>& declared = call.op.schema().arguments;
@@ -54,7 +100,12 @@ Outcome invoke(const Request& request, std::optional<Device> device) {
     call.args[i] =
         call.converted.emplace_back(names_device ? Value(*device) : moved_to(call.args[i], *device));
   }
-  return {call.op, call.run()};
+  Outcome outcome{call.op, call.run(), {}};
+  for (std::size_t i = 0; i < declared.size(); ++i) {
+    if (declared[i].type.writes() && !is_returned(call.args[i], outcome.results))
+      outcome.written.emplace_back(declared[i].name, call.args[i]);
+  }
+  return outcome;
 }
 
 }  // namespace opyard::tools

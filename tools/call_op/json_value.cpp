@@ -1,5 +1,6 @@
 #include "tools/call_op/json_value.h"
 
+#include <cstring>
 #include <limits>
 #include <vector>
 
@@ -34,6 +35,20 @@ std::vector<std::int64_t> integers_of(const json& tensor, const char* member) {
   return integers;
 }
 
+/// Where strides give several elements one place, those elements must be equal.
+Tensor with_strides(const Tensor& tensor, IntList strides) {
+  Tensor strided = make_strided_tensor(tensor.sizes(), strides, tensor.dtype());
+  if (tensor.numel() == 0) return strided;
+  copy_into(strided, tensor);
+  const Tensor held = make_tensor(tensor.sizes(), tensor.dtype());
+  copy_into(held, strided);
+  if (std::memcmp(held.raw_data(), tensor.raw_data(), tensor.numel() * element_size(tensor.dtype())) != 0) {
+    fail<Error>(R"(the strides {} cannot hold this "data": they put elements that differ in one place)",
+                to_string(strides));
+  }
+  return strided;
+}
+
 Tensor tensor_of(const json& object) {
   for (const auto& member : object.items()) {
     const std::string& name = member.key();
@@ -56,16 +71,18 @@ Tensor tensor_of(const json& object) {
       fail<Error>(R"(a tensor of shape {} has {} elements, but its "data" has {})", to_string(shape),
                   wanted.numel(), tensor.numel());
     }
+    // Nested lists cannot show the sizes that follow a 0.
+    if (tensor.dim() > 1 && tensor.numel() > 0 && tensor.sizes() != wanted.sizes()) {
+      fail<Error>(R"(a tensor's "shape" is {}, but its "data" is nested as {}. Give flat data, or no shape.)",
+                  to_string(shape), to_string(tensor.sizes()));
+    }
     resize_tensor(tensor, shape);
   }
-  if (!object.contains("strides")) return tensor;
-  Tensor strided = make_strided_tensor(tensor.sizes(), integers_of(object, "strides"), tensor.dtype());
-  copy_into(strided, tensor);
-  return strided;
+  return object.contains("strides") ? with_strides(tensor, integers_of(object, "strides")) : tensor;
 }
 
 bool is_tensor(const json& object) {
-  return object.count("dtype") + object.count("shape") + object.count("data") >= 2;
+  return object.count("dtype") + object.count("shape") + object.count("data") + object.count("strides") >= 2;
 }
 
 }  // namespace

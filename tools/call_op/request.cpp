@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
 
 #include <nlohmann/json.hpp>
 
@@ -9,6 +10,7 @@
 #include <opyard/value/containers.h>
 
 #include "core/base/fail.h"
+#include "core/schema/characters.h"
 #include "tools/call_op/json_value.h"
 #include "tools/call_op/npy.h"
 #include "tools/common/input.h"
@@ -35,17 +37,42 @@ std::string positional_name(const Request& request) {
 }
 std::string keyword_name(std::string_view name) { return fmt::format("argument '{}'", name); }
 
-/// Python writes NaN and Infinity into JSON, and people type nan and inf, though JSON has none of them.
+/// Whether there is a number such as `1.` or `.5`.
+bool has_bare_point(std::string_view text) {
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] != '.') continue;
+    const bool digit_before = i > 0 && detail::is_digit(text[i - 1]);
+    if (digit_before != (i + 1 < text.size() && detail::is_digit(text[i + 1]))) return true;
+  }
+  return false;
+}
+
+/// Advice on the spellings that Python has and JSON lacks, or nothing.
+std::string_view spelling_hint(std::string_view text) {
+  const auto mentions = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(words, [&](auto word) { return text.find(word) != std::string_view::npos; });
+  };
+  if (mentions({"NaN", "Infinity", "nan", "inf"}))
+    return R"(Write non-finite floats in quotes: "nan", "inf", "-inf".)";
+  if (mentions({"True", "False", "None"})) return "Inside JSON, write true, false and null.";
+  return has_bare_point(text) ? "Write a digit on each side of the point: 1.0, 0.5." : "";
+}
+
 json parse_with_hint(std::string_view text) {
   try {
     return parse_json(text);
   } catch (const Error& error) {
-    for (const std::string_view word : {"NaN", "Infinity", "nan", "inf"}) {
-      if (text.find(word) == std::string_view::npos) continue;
-      fail<Error>(R"({}. Write non-finite floats in quotes: "nan", "inf", "-inf".)", error.what());
-    }
-    throw;
+    const std::string_view hint = spelling_hint(text);
+    if (hint.empty()) throw;
+    fail<Error>("{}. {}", error.what(), hint);
   }
+}
+
+/// Also in the spellings that JSON refuses, such as `.5`, which deserve a hint rather than to be strings.
+bool is_number(const std::string& word) {
+  char* end = nullptr;
+  std::strtod(word.c_str(), &end);
+  return word.find_first_of("-+.0123456789") == 0 && word != "-inf" && *end == '\0';
 }
 
 bool names_npy(std::string_view word) { return word.ends_with(".npy"); }
@@ -60,7 +87,7 @@ Value value_from_word(const std::string& word) {
   if (word == "true" || word == "True") return true;
   if (word == "false" || word == "False") return false;
   if (word == "null" || word == "None") return {};
-  if (word.find_first_of(R"([{"-+.0123456789 )") != 0 || word == "-inf") return word;
+  if (word.find_first_of(R"([{" )") != 0 && !is_number(word)) return word;
 
   const json parsed = parse_with_hint(word);
   const auto is_file = [](const json& item) {
@@ -82,13 +109,16 @@ std::string_view keyword_of(std::string_view word) {
 
 /// Other members are passed over, so that a line can carry notes. A misspelt "kwargs" must not be one of
 /// them.
-void check_members(const json& call) {
+std::vector<std::string> notes_of(const json& call) {
+  std::vector<std::string> notes;
   constexpr std::string_view known[] = {"op", "args", "kwargs"};
   for (const auto& member : call.items()) {
     if (std::ranges::find(known, member.key()) != std::end(known)) continue;
     const std::string hint = detail::did_you_mean(member.key(), std::span(known).subspan(1));
     if (!hint.empty()) fail<Error>(R"(a call has no "{}".{})", member.key(), hint);
+    notes.push_back(member.key());
   }
+  return notes;
 }
 
 }  // namespace
@@ -112,14 +142,13 @@ Request request_from_json(std::string_view line) {
   if (!call.is_object() || !call["op"].is_string()) {
     fail<Error>(R"(a call is an object with an "op", such as {{"op": "aten::relu", "args": [[1, -2]]}})");
   }
-  check_members(call);
+  Request request{.op = call["op"].get<std::string>(), .notes = notes_of(call)};
   // A member that is absent reads as null, which has no items.
   const json& args = call["args"];
   const json& kwargs = call["kwargs"];
   if (!args.is_array() && !args.is_null()) fail<Error>(R"("args" must be a list)");
   if (!kwargs.is_object() && !kwargs.is_null()) fail<Error>(R"("kwargs" must be an object)");
 
-  Request request{.op = call["op"].get<std::string>()};
   for (const json& arg : args) {
     request.args.push_back(reading(positional_name(request), [&] { return value_from_json(arg); }));
   }

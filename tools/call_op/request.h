@@ -17,6 +17,7 @@ struct Request {
   std::string op;
   std::vector<Value> args;
   std::vector<std::pair<std::string, Value>> kwargs;
+  std::vector<std::string> notes;  ///< The names of a batch line's other members.
 };
 
 /// From `OP [ARG...] [NAME=ARG...]`, reading the .npy files that it names. Throws Error, naming the argument.

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include <opyard/schema/schema.h>
 #include <opyard/tensor/memory.h>
 
 #include "core/value/elements.h"
@@ -91,10 +92,27 @@ std::string value_json(ValueView value) {
   return '[' + items + ']';
 }
 
+/// How many items to show along each dimension, so that no more than `max_whole_elements` are in all. The
+/// outer dimensions give way first.
+std::vector<std::int64_t> shown_sizes(const Tensor& tensor) {
+  std::vector<std::int64_t> shown(tensor.sizes().begin(), tensor.sizes().end());
+  if (tensor.numel() <= max_whole_elements) return shown;
+  std::int64_t total = 1;
+  for (std::int64_t& size : shown) total *= size = std::min(size, 2 * edge_items);
+  for (const std::int64_t most : {2, 1}) {
+    for (std::int64_t& size : shown) {
+      if (total <= max_whole_elements || size <= most) continue;
+      total = total / size * most;
+      size = most;
+    }
+  }
+  return shown;
+}
+
 /// The elements of a row-major CPU tensor that has some, as nested lists.
 class Grid {
  public:
-  explicit Grid(const Tensor& tensor) : tensor_(tensor) {
+  explicit Grid(const Tensor& tensor) : tensor_(tensor), shown_(shown_sizes(tensor)) {
     // The first pass finds the widest element.
     append(0, 0);
     text_.clear();
@@ -116,11 +134,13 @@ class Grid {
         fmt::format(",{}{:{}}", std::string(std::min<std::int64_t>(inner_dims, 2), '\n'), "",
                     inner_dims > 0 ? dim + 1 : 1);
     const std::int64_t size = tensor_.size(dim);
+    const std::int64_t shown = shown_[dim];
     text_ += '[';
     for (std::int64_t i = 0; i < size; ++i) {
-      if (i == edge_items && size > 2 * edge_items && tensor_.numel() > max_whole_elements) {
+      if (i == (shown + 1) / 2 && shown < size) {
         text_.append(separator).append("...");
-        i = size - edge_items;
+        i = size - (shown / 2);
+        if (i == size) break;
       }
       if (i > 0) text_ += separator;
       append(dim + 1, offset + i * tensor_.stride(dim));
@@ -129,6 +149,7 @@ class Grid {
   }
 
   const Tensor& tensor_;
+  std::vector<std::int64_t> shown_;
   std::size_t width_ = 0;
   std::string text_;
 };
@@ -162,13 +183,17 @@ std::string results_as_json(std::span<const Value> results) {
   return JsonObject().json("returns", json_array(results, value_json)).str();
 }
 
-std::string results_as_text(const Schema& schema, std::span<const Value> results) {
-  if (results.size() == 1) return value_text("", results[0]);
+std::string results_as_text(const Outcome& outcome) {
+  const std::vector<Value>& results = outcome.results;
+  const std::vector<Argument>& declared = outcome.op.schema().returns;
+  if (results.size() == 1 && outcome.written.empty()) return value_text("", results[0]);
   std::string text;
   for (std::size_t i = 0; i < results.size(); ++i) {
-    const std::string& name = schema.returns[i].name;
+    // A schema that returns `...` declares no result.
+    const std::string name = i < declared.size() ? declared[i].name : "";
     text += value_text(name.empty() ? std::to_string(i) : name, results[i]);
   }
+  for (const auto& argument : outcome.written) text += value_text(argument.first, argument.second);
   return text;
 }
 

@@ -5,16 +5,18 @@
 #include <span>
 #include <string>
 
-#include <opyard/schema/schema.h>
 #include <opyard/value/value.h>
+
+#include "tools/call_op/invoke.h"
 
 namespace opyard::tools {
 
 /// `{"returns": [...]}`, on one line with no ending. A Meta tensor has no "data".
 std::string results_as_json(std::span<const Value> results);
 
-/// Lines that give each result in turn, after its name or number if there are several. A tensor is its dtype
-/// and shape, and then its elements in aligned rows, with the middle of a large one left out.
-std::string results_as_text(const Schema& schema, std::span<const Value> results);
+/// Lines that give each result in turn, after its name or number if there are several, and then each written
+/// argument that is not one. A tensor is its dtype and shape, and then its elements in aligned rows, with the
+/// middle of a large one left out.
+std::string results_as_text(const Outcome& outcome);
 
 }  // namespace opyard::tools

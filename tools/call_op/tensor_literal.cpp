@@ -1,6 +1,7 @@
 #include "tools/call_op/tensor_literal.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <vector>
 
@@ -42,6 +43,12 @@ void flatten(ValueView value, IntList shape, std::vector<Scalar>& numbers) {
   for (const ValueView& item : value.items()) flatten(item, shape.subspan(1), numbers);
 }
 
+void check_fits_float32(Scalar number) {
+  const double real = number.to_double();
+  if (std::isinf(real) || !std::isinf(static_cast<float>(real))) return;
+  fail<ArgumentError>(R"(float32 cannot hold {}. Write {{"dtype": "float64", "data": ...}})", real);
+}
+
 ScalarType natural_dtype(const std::vector<Scalar>& numbers) {
   if (numbers.empty() || std::ranges::any_of(numbers, &Scalar::is_float)) return ScalarType::Float32;
   return std::ranges::any_of(numbers, &Scalar::is_int) ? ScalarType::Int64 : ScalarType::Bool;
@@ -76,6 +83,7 @@ Tensor tensor_from_lists(ValueView lists, std::optional<ScalarType> dtype) {
   const std::vector<std::int64_t> shape = shape_of(lists);
   std::vector<Scalar> numbers;
   flatten(lists, shape, numbers);
+  if (!dtype) std::ranges::for_each(numbers, check_fits_float32);
   Tensor tensor = make_tensor(shape, dtype ? *dtype : natural_dtype(numbers));
   visit_dtype(tensor.dtype(),
               [&]<class T>() { std::ranges::transform(numbers, tensor.data<T>(), element_of<T>); });

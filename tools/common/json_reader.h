@@ -9,7 +9,8 @@ namespace opyard::tools {
 inline constexpr int max_json_depth = 128;
 
 /// One JSON value, which may follow a byte-order mark. Throws Error, with one short line that names the
-/// cause, for text that is empty, cut short, not JSON, or nested deeper than `max_json_depth`.
+/// cause, for text that is empty, cut short, not JSON, or nested deeper than `max_json_depth`, and for an
+/// integer past 64 bits.
 nlohmann::json parse_json(std::string_view text);
 
 }  // namespace opyard::tools

@@ -12,12 +12,13 @@ namespace opyard::tools {
 int run_program(std::string_view name, const std::function<int()>& body) {
   // A write to a closed pipe then fails like any other, and the stack unwinds.
   std::signal(SIGPIPE, SIG_IGN);
+  int status = exit_done;
   try {
-    const int status = body();
+    status = body();
     flush_output();
     return status;
   } catch (const OutputClosed&) {
-    return exit_done;
+    return status;
   } catch (const UsageError& error) {
     report(name, fmt::format("{}\nTry '{} --help'.", error.what(), name));
     return exit_wrong_usage;

@@ -1,3 +1,7 @@
+#include <unistd.h>
+
+#include <array>
+
 #include <nlohmann/json.hpp>
 
 #include "support/catch.h"
@@ -81,6 +85,33 @@ TEST_CASE("a batch file reads the same however it was saved") {
   CHECK(result.out == answer("[1]") + answer("[1]"));
   CHECK(result.status == 0);
   CHECK(batch("").status == 0);
+}
+
+TEST_CASE("input that would be changed or ignored is refused") {
+  check_refused(call("clone", R"({"data": [1, 2], "shape": [2], "strides": [0]})"),
+                {"strides [0] cannot hold"});
+  CHECK(batch(call("clone", R"({"data": [2, 2], "strides": [0]})")).out ==
+        answer(tensor("int64", "[2]", "[2, 2]")));
+  check_refused(call("clone", tensor("int8", "[3, 2]", "[[1, 2, 3], [4, 5, 6]]")),
+                {"[3, 2]", "nested as [2, 3]"});
+  check_refused(call("clone", "[18446744073709551616]"), {"18446744073709551616 is too large for int64"});
+  check_refused(call("clone", "[-9223372036854775809]"), {"-9223372036854775809 is too large for int64"});
+  CHECK(batch(call("clone", "[100000000000000000000.0, 0.100000000000000000000]")).out ==
+        answer(tensor("float32", "[2]", "[1e+20, 0.1]")));
+  check_refused(call("clone", "[1e300]"), {"float32 cannot hold 1e+300", "float64"});
+  check_refused(R"({"op": "add", "args": [[1], [2]], "alpha": 2})", {"\"alpha\" is an argument", "kwargs"});
+}
+
+TEST_CASE("a batch whose reader has gone still exits with 1 after an error") {
+  std::array<int, 2> ends{};
+  REQUIRE(::pipe(ends.data()) == 0);
+  ::close(ends[0]);
+  const auto status_of = [&](const std::string& line) {
+    return run_process({CALL_OP, "--batch", "-"}, {.input = line, .output = ends[1]}).status;
+  };
+  CHECK(status_of(call("rleu", "[1]")) == 1);
+  CHECK(status_of(call("relu", "[1]")) == 0);
+  ::close(ends[1]);
 }
 
 TEST_CASE("a line that makes no sense is answered with its cause") {

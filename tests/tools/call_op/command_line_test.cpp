@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <filesystem>
 
 #include "support/catch.h"
@@ -58,6 +59,43 @@ TEST_CASE("several results are labelled, and a large one is shown by its edges")
         "[[[1, 1, 1, ..., 1, 1, 1]],\n"
         "\n"
         " [[1, 1, 1, ..., 1, 1, 1]]]\n");
+}
+
+TEST_CASE("a tensor of many small dimensions is cut short too") {
+  const auto shown = [](const std::string& shape) {
+    const std::string text = output_of({"ones", shape, "dtype=bool"});
+    return std::ranges::count(text, 't');
+  };
+  CHECK(shown("[10, 10, 10]") == 1000);
+  CHECK(shown("[6, 6, 6, 6, 6, 6]") == 576);
+  CHECK(shown("[2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2]") == 512);
+}
+
+TEST_CASE("a written argument that is not returned is printed, and can be saved") {
+  const ScratchFile file("old", ".npy");
+  CHECK(output_of({"probe::fill_", "[0, 0]", "[1, 2]", "--out", file.path()}) ==
+        "target: int64[2]\n[1, 2]\n");
+  CHECK(output_of({"t", file.path()}) == "int64[2]\n[1, 2]\n");
+  CHECK(output_of({"probe::keep_", "[3]"}) == "int64[1]\n[3]\n");
+}
+
+TEST_CASE("a word that only starts like a number is a string") {
+  check_mentions(output_of({"probe::echo", "1", "./data.txt"}), {"\"./data.txt\""});
+  check_mentions(output_of({"probe::echo", "1", "3d"}), {"\"3d\""});
+}
+
+TEST_CASE("an object with only data is a tensor where the schema wants one") {
+  CHECK(output_of({"t", R"({"data": [1, 2]})"}) == "int64[2]\n[1, 2]\n");
+  CHECK(output_of({"probe::total", R"({"data": 1})"}) == "{\"data\": 1, \"total\": 1}\n");
+}
+
+TEST_CASE("Python's spellings get a hint") {
+  check_failure({"t", "[True, False]"}, 1, {"true, false and null"});
+  check_failure({"t", "[1., -2.]"}, 1, {"each side of the point"});
+  check_failure({"t", ".5"}, 1, {"each side of the point"});
+  check_failure({"aten.add.Tensor"}, 1, {"Did you mean aten::add.Tensor?"});
+  check_failure({"torch.add"}, 1, {"Did you mean aten::add?"});
+  check_failure({"torch.ops.aten.add"}, 1, {"Did you mean aten::add?"});
 }
 
 TEST_CASE("the option --device moves tensors and sets Device arguments") {

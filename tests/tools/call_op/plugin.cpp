@@ -26,5 +26,8 @@ OPYARD_LIBRARY(probe, m) {
     counts.emplace_back("total", total);
     return counts;
   });
+  m.def("fill_(Tensor(a!) target, Tensor source) -> ()",
+        [](const Tensor& target, const Tensor& source) { opyard::copy_into(target, source); });
+  m.def("keep_(Tensor(a!) x) -> Tensor(a!)", [](Tensor& x) -> Tensor& { return x; });
   m.def("nothing() -> ()", [] {});
 }
