@@ -1,5 +1,7 @@
 #include "tools/dump_registry/schema_view.h"
 
+#include <algorithm>
+
 #include "tools/common/json_writer.h"
 
 namespace opyard::tools {
@@ -31,10 +33,20 @@ JsonObject name_and_type(const Argument& argument) {
   return object;
 }
 
+/// PyTorch fills `int[2]` from one number, but leaves the number alone for `int[2]?`, which takes no list.
+const Literal& default_as_pytorch_reads_it(const Argument& argument) {
+  const Literal& value = *argument.default_value;
+  if (argument.type.kind != TypeKind::Optional || value.items.empty()) return value;
+  const std::ptrdiff_t size = argument.type.elements[0].fixed_size;
+  const bool is_filled =
+      std::ssize(value.items) == size && std::ranges::count(value.items, value.items[0]) == size;
+  return is_filled && value.items[0].kind != Literal::Kind::List ? value.items[0] : value;
+}
+
 std::string argument_json(const Argument& argument) {
   JsonObject object = name_and_type(argument);
   object.flag("kwarg_only", argument.keyword_only);
-  if (argument.default_value) object.json("default", literal_json(*argument.default_value));
+  if (argument.default_value) object.json("default", literal_json(default_as_pytorch_reads_it(argument)));
   return object.str();
 }
 

@@ -25,6 +25,9 @@ std::array<std::string_view, 4> spellings_of(std::string_view name) {
 }
 
 bool matches(const std::string& pattern, std::string_view name) {
+  constexpr std::string_view no_overload = ".default";
+  if (pattern.ends_with(no_overload) && name.find('.') == std::string_view::npos)
+    return matches(pattern.substr(0, pattern.size() - no_overload.size()), name);
   return std::ranges::any_of(spellings_of(name), [&](std::string_view spelling) {
     return spelling == pattern || ::fnmatch(pattern.c_str(), std::string(spelling).c_str(), 0) == 0;
   });

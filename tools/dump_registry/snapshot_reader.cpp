@@ -164,7 +164,8 @@ Snapshot load_snapshot(const std::string& path) {
   try {
     return parse_snapshot(text);
   } catch (const Error& error) {
-    fail<Error>("{}: {}", input_name(path), terminal_safe(error.what()));
+    fail<Error>("{}: {}{}", input_name(path), terminal_safe(error.what()),
+                path.ends_with(".gz") ? "\n  If it is compressed, pipe it through zcat to --snapshot -" : "");
   }
 }
 

@@ -141,6 +141,13 @@ TEST_CASE("a bad schema is reported with its line, and the rest are still read")
 )json");
 }
 
+TEST_CASE("a snapshot named .gz that does not parse gets a hint") {
+  const ScratchFile file("\x1f\x8b", ".gz");
+  const ProcessResult result = dump_registry({"--snapshot", file.path()});
+  CHECK(result.status == 1);
+  check_mentions(result.err, {"not JSON", "zcat"});
+}
+
 TEST_CASE("a closed pipe is a quiet end") {
   std::array<int, 2> ends{};
   REQUIRE(::pipe(ends.data()) == 0);

@@ -43,6 +43,12 @@ TEST_CASE("a pattern may leave out the namespace and the overload") {
   CHECK(matching({"add.out"}) == Names{"demo::add.out"});
 }
 
+TEST_CASE("the overload default is the one with no name") {
+  CHECK(matching({"addmm.default"}) == Names{"other::addmm"});
+  CHECK(matching({"*.default"}) == Names{"other::addmm"});
+  CHECK_ERROR(LookupError, matching({"add.default"}), "no operator matches 'add.default'");
+}
+
 TEST_CASE("patterns are globs, and an operator that matches several is kept once") {
   CHECK(matching({}).size() == 3);
   CHECK(matching({"other::*"}) == Names{"other::addmm"});

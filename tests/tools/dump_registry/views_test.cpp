@@ -209,4 +209,10 @@ TEST_CASE("a schema is one line of JSON") {
                  {R"("default": [1, 1.0, "-inf", true, null, "\n�"])", R"("variadic_returns": true)"});
 }
 
+TEST_CASE("in JSON, the one number that fills an optional list stays a number, as in PyTorch") {
+  check_mentions(
+      schema_json(parse_schema("f(int[1]? a=1, int[2]? b=2, int[2]? c=[3, 4], int[]? d=[5]) -> ()")),
+      {R"("default": 1})", R"("default": 2})", R"("default": [3, 4]})", R"("default": [5]})"});
+}
+
 }  // namespace opyard::tools
