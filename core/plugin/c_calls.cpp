@@ -57,9 +57,9 @@ class CKernel final : public Object {
       throw_for(frame, status, failures);
   }
 
-  bool accepts(std::span<const ValueView> args) const {
+  bool accepts(Operator op, std::span<const ValueView> args) const {
     const FailureScope failures;
-    return when_(&host, user_data_.get(), raw_values(args), args.size());
+    return when_(&host, user_data_.get(), handle_of(op), raw_values(args), args.size());
   }
 
  private:
@@ -145,7 +145,9 @@ AdaptedKernel adapt(const opyard_kernel& kernel) {
   if (kernel.name != nullptr) options.name = kernel.name;
   if (kernel.signature != nullptr) options.signature = kernel.signature;
   if (kernel.when != nullptr)
-    options.when = [adapter](std::span<const ValueView> args) { return adapter->accepts(args); };
+    options.when = [adapter](Operator op, std::span<const ValueView> args) {
+      return adapter->accepts(op, args);
+    };
   return {Kernel(std::move(data)), std::move(options)};
 }
 

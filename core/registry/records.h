@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -53,7 +52,7 @@ struct KernelRecord {
   /// so that they are released after them.
   absl::InlinedVector<CodeHold, 2> holds;
   KernelData data;
-  bool (*test)(void*, std::span<const ValueView>) = nullptr;
+  bool (*test)(void*, const BoxedCall&) = nullptr;
   Callable predicate;
   /// What it expects of its operator: the signature that it stated, else the first schema that it met.
   const Schema* written_for = nullptr;

@@ -37,7 +37,7 @@ void check_unknown_arguments(const KernelRecord& kernel, const BoxedCall& call) 
 template <bool is_short_kernel>
 void run_guarded(void* state, BoxedCall& call) {
   const auto& kernel = *static_cast<const KernelRecord*>(state);
-  if (kernel.test != nullptr && !kernel.test(kernel.predicate.state, call.args())) {
+  if (kernel.test != nullptr && !kernel.test(kernel.predicate.state, call)) {
     call.call_next();
   } else if (kernel.is_fallthrough()) {
     call.redispatch();

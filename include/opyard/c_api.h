@@ -99,7 +99,8 @@ typedef struct opyard_kernel {
   const char* name; /* Dumps show it. */
   int32_t priority; /* At one key the highest is tried first, and among equals the newest. */
   /* A call that fails it goes to the next kernel down. */
-  bool (*when)(const opyard_host* host, void* user_data, const opyard_value* args, size_t arg_count);
+  bool (*when)(const opyard_host* host, void* user_data, const opyard_operator* op, const opyard_value* args,
+               size_t arg_count);
   void* user_data;
   /* Runs once: when the kernel is refused, or has been removed and no call is running it. It does not run at
    * process exit. */

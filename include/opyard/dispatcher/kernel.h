@@ -208,23 +208,31 @@ class Kernel {
   detail::KernelData data_;
 };
 
-/// A test of a call's arguments, made from a callable `bool(std::span<const ValueView>)`.
+/// A test of a call, made from a callable `bool(std::span<const ValueView> args)`. It may take the `Operator`
+/// first, as that of a fallback needs to.
 class Predicate {
+  using Args = std::span<const ValueView>;
+
  public:
   /// Always true, at no cost.
   Predicate() = default;
   template <class F>
-    requires std::is_invocable_r_v<bool, F&, std::span<const ValueView>>
-  Predicate(F function)
-      : test_([](void* state, std::span<const ValueView> args) -> bool {
-          return detail::Callable::restore<F>(state)(args);
-        }),
-        callable_(std::move(function)) {}
+    requires std::is_invocable_r_v<bool, F&, Args> || std::is_invocable_r_v<bool, F&, Operator, Args>
+  Predicate(F function) : test_(&test<F>), callable_(std::move(function)) {}
 
  private:
   friend class Library;
 
-  bool (*test_)(void* state, std::span<const ValueView> args) = nullptr;
+  template <class F>
+  static bool test(void* state, const BoxedCall& call) {
+    if constexpr (std::is_invocable_v<F&, Args>) {
+      return detail::Callable::restore<F>(state)(call.args());
+    } else {
+      return detail::Callable::restore<F>(state)(call.op(), call.args());
+    }
+  }
+
+  bool (*test_)(void* state, const BoxedCall& call) = nullptr;
   detail::Callable callable_;
 };
 

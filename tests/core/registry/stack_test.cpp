@@ -91,6 +91,16 @@ TEST_CASE("fallbacks stack like kernels") {
   CHECK(f() == 11);
 }
 
+TEST_CASE("a fallback's predicate can choose by operator") {
+  Library lib("t", key("CPU"));
+  lib.def("f(Tensor x) -> int");
+  lib.def("g(Tensor x) -> int");
+  lib.fallback([](BoxedCall& boxed) { boxed.add_result(5); },
+               {.when = [](Operator op, std::span<const ValueView>) { return op.name() == "t::f"; }});
+  CHECK(f() == 5);
+  CHECK_ERROR(DispatchError, call("t::g", {counting({1})}), "t::g has no kernel for CPU");
+}
+
 TEST_CASE("a fallback at an alias serves each key that it covers") {
   Library lib("t", key("CPU"));
   lib.def("f(Tensor x) -> int", returning(1));

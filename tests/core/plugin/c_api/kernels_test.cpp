@@ -202,9 +202,8 @@ TEST_CASE("C kernels stack by priority and predicate, and call the next one down
   int ten = 10;
   int hundred = 100;
   const RelayedPlugin plugin([&](const opyard_host& api, opyard_library* library) {
-    const auto is_odd = [](const opyard_host*, void*, const opyard_value* args, size_t count) {
-      return count == 1 && args[0].as.integer % 2 == 1;
-    };
+    const auto is_odd = [](const opyard_host*, void*, const opyard_operator*, const opyard_value* args,
+                           size_t count) { return count == 1 && args[0].as.integer % 2 == 1; };
     const auto negate = [](opyard_call* call) {
       const opyard_value negated = boxed(-call->args[0].as.integer);
       return call->host->call_next(call, &negated, 1, nullptr, 0);

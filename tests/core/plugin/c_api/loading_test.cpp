@@ -200,7 +200,8 @@ TEST_CASE("user data is destroyed once, whether its kernel is refused or removed
   int destroyed = 0;
   opyard_kernel kernel{.run = do_nothing,
                        .signature = "() -> ()",
-                       .when = [](const opyard_host*, void*, const opyard_value*, size_t) { return true; },
+                       .when = [](const opyard_host*, void*, const opyard_operator*, const opyard_value*,
+                                  size_t) { return true; },
                        .user_data = &destroyed,
                        .destroy = count_destruction};
   const Load load = [&](const opyard_host& host, opyard_library* library) {
