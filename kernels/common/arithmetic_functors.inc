@@ -11,7 +11,7 @@ OPYARD_FUNCTOR(Fmod, "fmod", traits::numbers | traits::divides, V a, V b) { retu
 
 /// Whether the division that left `rest` rounded its quotient up, which is when that was negative.
 template <class M, class V>
-OPYARD_HOST_DEVICE inline auto rounded_up(V rest, V divisor) {
+OPYARD_HOST_DEVICE static inline auto rounded_up(V rest, V divisor) {
   return M::both(M::nonzero(rest), M::differ(M::less(rest, M::zero()), M::less(divisor, M::zero())));
 }
 
@@ -42,12 +42,12 @@ OPYARD_FUNCTOR(FloorDiv, "div", traits::numbers | traits::divides | traits::exac
 
 // These give NaN if either is NaN, which no instruction for a maximum does everywhere.
 template <class M, class V>
-OPYARD_HOST_DEVICE inline V larger(V a, V b) {
+OPYARD_HOST_DEVICE static inline V larger(V a, V b) {
   return M::select(M::either(M::less(a, b), M::is_nan(b)), b, a);
 }
 
 template <class M, class V>
-OPYARD_HOST_DEVICE inline V smaller(V a, V b) {
+OPYARD_HOST_DEVICE static inline V smaller(V a, V b) {
   return M::select(M::either(M::less(b, a), M::is_nan(b)), b, a);
 }
 

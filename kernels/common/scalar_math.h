@@ -75,7 +75,7 @@ struct ScalarMath {
     } else {
       if (less(exponent, zero()) && base != 1 && !is_minus_one(base)) return 0;
       T power = 1;
-      for (std::uint64_t bits = static_cast<std::make_unsigned_t<T>>(exponent); bits != 0; bits >>= 1) {
+      for (auto bits = static_cast<std::make_unsigned_t<T>>(exponent); bits != 0; bits >>= 1) {
         if ((bits & 1) != 0) power = mul(power, base);
         base = mul(base, base);
       }

@@ -37,7 +37,7 @@ OPYARD_FUNCTOR(Reciprocal, "reciprocal", traits::as_floats, V x) { return M::div
 OPYARD_FUNCTOR(Rsqrt, "rsqrt", traits::as_floats, V x) { return M::div(M::splat(1), M::sqrt(x)); }
 
 template <class M, class V>
-OPYARD_HOST_DEVICE inline V times_sigmoid(V factor, V x) {
+OPYARD_HOST_DEVICE static inline V times_sigmoid(V factor, V x) {
   return M::div(factor, M::add(M::splat(1), M::exp(M::neg(x))));
 }
 

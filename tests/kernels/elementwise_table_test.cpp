@@ -171,7 +171,7 @@ void check_forms(Device device) {
     check_elements(copy_to(out, DeviceType::CPU), expected);
 
     if (row.arguments[0] != 'T' || find_overloads("aten::" + name + "_").empty()) continue;
-    const Tensor self = call.args[0].to<Tensor>();
+    const auto self = call.args[0].to<Tensor>();
     CHECK(call.run(name + "_").is_same(self));
     check_elements(copy_to(self, DeviceType::CPU), expected);
   }
