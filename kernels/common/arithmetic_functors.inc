@@ -1,4 +1,4 @@
-// The functors that compute a number from two or three. See functors.h.
+// The functors that compute a number from two or three, and those of powers. See functors.h.
 
 OPYARD_FUNCTOR(Add, "add", traits::any_dtype, V a, V b) { return M::add(a, b); }
 OPYARD_FUNCTOR(Sub, "sub", traits::numbers, V a, V b) { return M::sub(a, b); }
@@ -6,6 +6,7 @@ OPYARD_FUNCTOR(AddScaled, "add", traits::any_dtype, V a, V b, V alpha) { return 
 OPYARD_FUNCTOR(Mul, "mul", traits::any_dtype | traits::exact_scalars, V a, V b) { return M::mul(a, b); }
 OPYARD_FUNCTOR(Div, "div", traits::as_floats | traits::exact_scalars, V a, V b) { return M::div(a, b); }
 OPYARD_FUNCTOR(Pow, "pow", traits::numbers, V a, V b) { return M::pow(a, b); }
+OPYARD_FUNCTOR(Cube, "pow", traits::numbers, V x) { return M::mul(M::mul(x, x), x); }
 OPYARD_FUNCTOR(Atan2, "atan2", traits::as_floats, V a, V b) { return M::atan2(a, b); }
 OPYARD_FUNCTOR(Fmod, "fmod", traits::numbers | traits::divides, V a, V b) { return M::fmod(a, b); }
 

@@ -69,6 +69,7 @@ class Elementwise {
     if (out.promoted == ScalarType::Bool) return fill<functors::Ge>(out, operands);
     const double power = exponent.to_double();
     if (power == 2) return fill<functors::Mul>(out, {base, base});
+    if (power == 3) return fill<functors::Cube>(out, {base});
     if (power == -1) return fill<functors::Reciprocal>(out, {base});
     // Roots differ from powers at -0 and -inf, and PyTorch takes them in every dtype but this.
     if (out.promoted != ScalarType::Float16) {

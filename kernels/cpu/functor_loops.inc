@@ -89,14 +89,15 @@ RowLoop loop_for(ScalarType dtype) {
   }
 }
 
-#define OPYARD_FUNCTOR(Name, ...)                                             \
-  struct Name;                                                                \
-  RowLoop loop_for_##Name(ScalarType dtype) { return loop_for<Name>(dtype); } \
+}  // namespace
+
+#define OPYARD_FUNCTOR(Name, ...)                                                    \
+  struct Name;                                                                       \
+  static RowLoop loop_for_##Name(ScalarType dtype) { return loop_for<Name>(dtype); } \
   OPYARD_DECLARE_FUNCTOR(Name, __VA_ARGS__)
 #include OPYARD_FUNCTORS
 #undef OPYARD_FUNCTOR
 
-}  // namespace
 }  // namespace opyard::kernels::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -152,6 +152,7 @@ TEST_CASE("some Scalar exponents have loops of their own") {
   const Tensor x = tensor_of({4, 0.25, -inf}, {3});
   check_elements(pow(x, 2), {16, 0.0625, inf});
   check_elements(pow(x, -1), {0.25, 4, 0});
+  check_elements(pow(x, 4), {256, 0x1p-8, inf});
   check_elements(pow(x, 0.5), {2, 0.5, nan});
   check_elements(pow(x, -0.5), {0.5, 2, nan});
   check_elements(pow(tensor_of({0, 1}, {2}, Bool), false), {1, 1});
