@@ -11,9 +11,11 @@ add_library(opyard_kernel_rules OBJECT
   common/elementwise_rules.cpp
   common/loop_plan.cpp
   common/matrix_rules.cpp
+  common/overlap.cpp
   common/promotion.cpp
   common/reduction_rules.cpp
   common/refuse.cpp
+  common/shape_rules.cpp
   common/strides.cpp
 )
 target_include_directories(opyard_kernel_rules PUBLIC ${PROJECT_SOURCE_DIR})
@@ -21,11 +23,17 @@ target_link_libraries(opyard_kernel_rules PUBLIC opyard::core fmt::fmt)
 target_compile_options(opyard_kernel_rules PRIVATE -fno-plt)
 
 add_library(opyard_ops SHARED
+  composite/copies.cpp
   composite/derived_forms.cpp
+  composite/dimensions.cpp
   composite/factories.cpp
+  composite/joins.cpp
   composite/linear.cpp
+  composite/sequences.cpp
+  composite/slicing.cpp
   composite/views.cpp
   cpu/arithmetic_loops.cpp
+  cpu/copies.cpp
   cpu/elementwise.cpp
   cpu/half_loops.cpp
   cpu/gemm.cpp
@@ -60,7 +68,7 @@ target_compile_options(opyard_ops PRIVATE -ffp-contract=off -fno-semantic-interp
 # nodelete: OpenMP's threads outlive any call, and crash if their library is unmapped.
 target_link_options(opyard_ops PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
 # These are plain loops, which GCC vectorises only when asked.
-set_source_files_properties(composite/factories.cpp cpu/patch.cpp PROPERTIES
+set_source_files_properties(cpu/patch.cpp PROPERTIES
   COMPILE_OPTIONS -ftree-vectorize)
 
 # A program that calls operators only by name uses no symbol of this library, and --as-needed would drop it.

@@ -1,4 +1,4 @@
-includes: [kernels/composite/composite.h, kernels/cpu/cpu.h]
+includes: [kernels/composite/composite.h, kernels/cpu/cpu.h, kernels/composite/factories.h]
 operators:
   - schema: >-
       empty.memory_format(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None,
@@ -11,8 +11,78 @@ operators:
       bool? pin_memory=None) -> Tensor
     doc: A contiguous tensor of ones.
     kernels: {CompositeExplicitAutograd: composite::ones}
+    calls: [copy_]
 
   - schema: clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor
     doc: A copy with no gaps. By default its dimensions lie in memory in the same order as those of `self`.
     method: true
     kernels: {CompositeExplicitAutograd: composite::clone, CPU: cpu::clone}
+    calls: [copy_]
+
+  - schema: >-
+      empty_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
+      pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+    doc: A tensor like `self` whose elements are not initialised.
+    kernels: {CompositeExplicitAutograd: composite::empty_like}
+
+  - schema: >-
+      empty_strided(SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? layout=None, Device?
+      device=None, bool? pin_memory=None) -> Tensor
+    doc: A tensor with these strides whose elements are not initialised.
+    kernels: {CompositeExplicitAutograd: composite::empty_strided}
+
+  - schema: >-
+      zeros(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
+      pin_memory=None) -> Tensor
+    doc: A contiguous tensor of zeros.
+    kernels: {CompositeExplicitAutograd: composite::zeros}
+    calls: [copy_]
+
+  - schema: >-
+      zeros_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
+      pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+    doc: A tensor like `self`, of zeros.
+    kernels: {CompositeExplicitAutograd: composite::zeros_like}
+    calls: [copy_]
+
+  - schema: >-
+      ones_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
+      pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+    doc: A tensor like `self`, of ones.
+    kernels: {CompositeExplicitAutograd: composite::ones_like}
+    calls: [copy_]
+
+  - schema: >-
+      full(SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device?
+      device=None, bool? pin_memory=None) -> Tensor
+    doc: A contiguous tensor of one value. By default it is bool, int64 or float32, as that value is.
+    kernels: {CompositeExplicitAutograd: composite::full}
+    calls: [copy_]
+
+  - schema: >-
+      full_like(Tensor self, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device?
+      device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+    doc: A tensor like `self`, of one value.
+    kernels: {CompositeExplicitAutograd: composite::full_like}
+    calls: [copy_]
+
+  - schema: >-
+      scalar_tensor(Scalar s, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
+      pin_memory=None) -> Tensor
+    doc: A 0-dim tensor, by default of float32.
+    kernels: {CompositeExplicitAutograd: composite::scalar_tensor}
+    calls: [copy_]
+
+  - schema: >-
+      eye(SymInt n, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
+      pin_memory=None) -> Tensor
+    doc: The identity matrix of `n` rows.
+    kernels: {CompositeExplicitAutograd: composite::eye}
+    calls: [copy_]
+
+  - schema: >-
+      eye.m(SymInt n, SymInt m, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
+      pin_memory=None) -> Tensor
+    doc: A matrix of `n` rows and `m` columns, with ones on its diagonal and zeros elsewhere.
+    kernels: {CompositeExplicitAutograd: composite::eye_m}
+    calls: [copy_]

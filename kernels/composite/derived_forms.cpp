@@ -1,42 +1,24 @@
 // The in-place and out= forms of every operator, on every back end. The result is complete before any of it
 // is written, so the target may overlap the inputs in any way, and a call that is refused changes nothing.
 
-#include <algorithm>
-#include <array>
-#include <numeric>
 #include <span>
 #include <vector>
 
 #include <opyard/ops/generated_calls.h>
 
+#include "kernels/common/overlap.h"
 #include "kernels/common/refuse.h"
 
 namespace opyard::detail {
 namespace {
 
+using kernels::may_overlap_itself;
 using kernels::refuse;
 
 /// A result may be cast within its category or to a higher one: bool, integer, floating point.
 int category(ScalarType dtype) {
   if (dtype == ScalarType::Bool) return 0;
   return is_floating_point(dtype) ? 2 : 1;
-}
-
-/// False only if each dimension steps over all that the finer ones span.
-bool may_overlap_itself(const Tensor& tensor) {
-  if (tensor.is_contiguous() || tensor.numel() == 0) return false;
-  const IntList sizes = tensor.sizes();
-  const IntList strides = tensor.strides();
-  std::array<std::size_t, max_dims> storage{};
-  const std::span order(storage.data(), sizes.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](std::size_t dim) { return strides[dim]; });
-  std::int64_t last = 0;
-  for (const std::size_t dim : order) {
-    if (sizes[dim] > 1 && strides[dim] <= last) return true;
-    last += (sizes[dim] - 1) * strides[dim];
-  }
-  return false;
 }
 
 Tensor compute(const char* name, std::span<const ValueView> args) {

@@ -1,23 +1,38 @@
+#include "kernels/composite/factories.h"
+
 #include <algorithm>
 
-#include <opyard/tensor/memory.h>
+#include <opyard/opyard.h>
 
-#include "kernels/common/element.h"
 #include "kernels/common/meta.h"
 #include "kernels/common/refuse.h"
+#include "kernels/common/shape_rules.h"
 #include "kernels/common/strides.h"
 #include "kernels/composite/composite.h"
 
 namespace opyard::kernels::composite {
 namespace {
 
-Tensor make_result(std::string_view op, IntList size, std::optional<ScalarType> dtype,
-                   std::optional<Layout> layout, std::optional<Device> device, std::optional<bool> pin_memory,
-                   MemoryFormat format) {
-  if (layout.value_or(Layout::Strided) != Layout::Strided) {
-    refuse(op, "'layout' must be strided, not {}", to_string(*layout));
+void check_options(const Factory& factory) {
+  if (const Layout layout = factory.layout.value_or(Layout::Strided); layout != Layout::Strided) {
+    refuse(factory.op, "'layout' must be strided, not {}", to_string(layout));
   }
-  if (pin_memory.value_or(false)) refuse(op, "'pin_memory' must be false: there is no pinned memory");
+  if (factory.pin_memory.value_or(false)) {
+    refuse(factory.op, "'pin_memory' must be false: there is no pinned memory");
+  }
+}
+
+Tensor identity(const Factory& factory, std::int64_t n, std::int64_t m) {
+  if (n < 0 || m < 0) refuse(factory.op, "a matrix cannot have {} rows and {} columns", n, m);
+  Tensor result = filled(factory.op, factory.make({n, m}), "value", 0);
+  filled(factory.op, make_view(result, {std::min(n, m)}, {checked_sum(factory.op, m, 1)}, 0), "value", 1);
+  return result;
+}
+
+}  // namespace
+
+Tensor Factory::make(IntList size, MemoryFormat format) const {
+  check_options(*this);
   if (size.size() > max_dims) {
     refuse(op, "'size' has {} dimensions, and the limit is {}", size.size(), max_dims);
   }
@@ -32,30 +47,101 @@ Tensor make_result(std::string_view op, IntList size, std::optional<ScalarType> 
   return make_formatted_tensor(op, size, format, type, device.value_or(Device()));
 }
 
-}  // namespace
+Tensor Factory::like(const Tensor& self, std::optional<MemoryFormat> format) const {
+  check_options(*this);
+  return make_like(op, self, dtype.value_or(self.dtype()), device.value_or(self.device()),
+                   format.value_or(MemoryFormat::Preserve));
+}
+
+Tensor filled(std::string_view op, Tensor result, std::string_view name, Scalar value) {
+  opyard::copy_(result, checked_element(op, name, value, result.dtype()));
+  return result;
+}
 
 Tensor empty(IntList size, std::optional<ScalarType> dtype, std::optional<Layout> layout,
              std::optional<Device> device, std::optional<bool> pin_memory,
              std::optional<MemoryFormat> memory_format) {
-  return make_result("aten::empty.memory_format", size, dtype, layout, device, pin_memory,
-                     memory_format.value_or(MemoryFormat::Contiguous));
+  return Factory{"aten::empty.memory_format", dtype, layout, device, pin_memory}.make(
+      size, memory_format.value_or(MemoryFormat::Contiguous));
+}
+
+Tensor empty_like(const Tensor& self, std::optional<ScalarType> dtype, std::optional<Layout> layout,
+                  std::optional<Device> device, std::optional<bool> pin_memory,
+                  std::optional<MemoryFormat> memory_format) {
+  return Factory{"aten::empty_like", dtype, layout, device, pin_memory}.like(self, memory_format);
+}
+
+Tensor empty_strided(IntList size, IntList stride, std::optional<ScalarType> dtype,
+                     std::optional<Layout> layout, std::optional<Device> device,
+                     std::optional<bool> pin_memory) {
+  constexpr std::string_view op = "aten::empty_strided";
+  check_options({op, dtype, layout, device, pin_memory});
+  try {
+    return make_strided_tensor(size, stride, dtype.value_or(ScalarType::Float32), device.value_or(Device()));
+  } catch (const ArgumentError& error) {
+    refuse(op, "{}", error.what());
+  }
+}
+
+Tensor zeros(IntList size, std::optional<ScalarType> dtype, std::optional<Layout> layout,
+             std::optional<Device> device, std::optional<bool> pin_memory) {
+  const Factory factory{"aten::zeros", dtype, layout, device, pin_memory};
+  return filled(factory.op, factory.make(size), "value", 0);
+}
+
+Tensor zeros_like(const Tensor& self, std::optional<ScalarType> dtype, std::optional<Layout> layout,
+                  std::optional<Device> device, std::optional<bool> pin_memory,
+                  std::optional<MemoryFormat> memory_format) {
+  const Factory factory{"aten::zeros_like", dtype, layout, device, pin_memory};
+  return filled(factory.op, factory.like(self, memory_format), "value", 0);
 }
 
 Tensor ones(IntList size, std::optional<ScalarType> dtype, std::optional<Layout> layout,
             std::optional<Device> device, std::optional<bool> pin_memory) {
-  Tensor result =
-      make_result("aten::ones", size, dtype, layout, device, pin_memory, MemoryFormat::Contiguous);
-  if (result.device().type() == DeviceType::Meta) return result;
-  const Tensor host = result.device().is_cpu() ? result : make_tensor(size, result.dtype());
-  visit_dtype(host.dtype(),
-              [&]<class T>() { std::fill_n(host.data<T>(), host.numel(), element_cast<T>(1)); });
-  if (!host.is_same(result)) copy_into(result, host);
-  return result;
+  const Factory factory{"aten::ones", dtype, layout, device, pin_memory};
+  return filled(factory.op, factory.make(size), "value", 1);
+}
+
+Tensor ones_like(const Tensor& self, std::optional<ScalarType> dtype, std::optional<Layout> layout,
+                 std::optional<Device> device, std::optional<bool> pin_memory,
+                 std::optional<MemoryFormat> memory_format) {
+  const Factory factory{"aten::ones_like", dtype, layout, device, pin_memory};
+  return filled(factory.op, factory.like(self, memory_format), "value", 1);
+}
+
+Tensor full_like(const Tensor& self, Scalar fill_value, std::optional<ScalarType> dtype,
+                 std::optional<Layout> layout, std::optional<Device> device, std::optional<bool> pin_memory,
+                 std::optional<MemoryFormat> memory_format) {
+  const Factory factory{"aten::full_like", dtype, layout, device, pin_memory};
+  return filled(factory.op, factory.like(self, memory_format), "fill_value", fill_value);
+}
+
+Tensor scalar_tensor(Scalar s, std::optional<ScalarType> dtype, std::optional<Layout> layout,
+                     std::optional<Device> device, std::optional<bool> pin_memory) {
+  const Factory factory{"aten::scalar_tensor", dtype, layout, device, pin_memory};
+  return filled(factory.op, factory.make({}), "s", s);
+}
+
+Tensor full(IntList size, Scalar fill_value, std::optional<ScalarType> dtype, std::optional<Layout> layout,
+            std::optional<Device> device, std::optional<bool> pin_memory) {
+  if (!dtype && !fill_value.is_float()) dtype = fill_value.is_bool() ? ScalarType::Bool : ScalarType::Int64;
+  const Factory factory{"aten::full", dtype, layout, device, pin_memory};
+  return filled(factory.op, factory.make(size), "fill_value", fill_value);
+}
+
+Tensor eye(std::int64_t n, std::optional<ScalarType> dtype, std::optional<Layout> layout,
+           std::optional<Device> device, std::optional<bool> pin_memory) {
+  return identity({"aten::eye", dtype, layout, device, pin_memory}, n, n);
+}
+
+Tensor eye_m(std::int64_t n, std::int64_t m, std::optional<ScalarType> dtype, std::optional<Layout> layout,
+             std::optional<Device> device, std::optional<bool> pin_memory) {
+  return identity({"aten::eye.m", dtype, layout, device, pin_memory}, n, m);
 }
 
 Tensor clone(const Tensor& self, std::optional<MemoryFormat> memory_format) {
   Tensor result = meta::clone(self, memory_format);
-  copy_into(result, self);
+  opyard::copy_(result, self);
   return result;
 }
 

@@ -10,12 +10,14 @@ opyard_add_test(kernels_test
   loop_plan_test.cpp
   matrix_test.cpp
   samples.cpp
+  shape_test.cpp
   sum_test.cpp
   views_test.cpp
 )
 # The planner is not exported, so its objects are linked in.
 target_link_libraries(kernels_test PRIVATE opyard::ops opyard_kernel_rules hwy::hwy OpenMP::OpenMP_CXX)
-set_source_files_properties(elementwise_table_test.cpp PROPERTIES COMPILE_DEFINITIONS SIM_PLUGIN="$<TARGET_FILE:sim>")
+set_source_files_properties(elementwise_table_test.cpp shape_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS SIM_PLUGIN="$<TARGET_FILE:sim>")
 add_dependencies(kernels_test sim)
 # The references visit every element.
 set_source_files_properties(samples.cpp PROPERTIES COMPILE_OPTIONS -O1)

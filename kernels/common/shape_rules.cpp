@@ -1,0 +1,138 @@
+#include "kernels/common/shape_rules.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include <opyard/tensor/memory.h>
+
+#include "kernels/common/overlap.h"
+#include "kernels/common/refuse.h"
+#include "kernels/common/scalar_cast.h"
+#include "kernels/common/strides.h"
+
+namespace opyard::kernels {
+namespace {
+
+template <class T>
+bool holds(Scalar value) {
+  const double real = value.to_double();
+  if constexpr (std::same_as<T, bool>) {
+    return true;
+  } else if constexpr (std::integral<T>) {
+    using Limits = std::numeric_limits<T>;
+    if (value.is_float()) return real >= double{Limits::min()} && real <= static_cast<double>(Limits::max());
+    // As in PyTorch, a negative integer wraps into an unsigned type.
+    constexpr std::int64_t lowest = std::is_signed_v<T> ? Limits::min() : -std::int64_t{Limits::max()};
+    return value.to_int() >= lowest && value.to_int() <= Limits::max();
+  } else {
+    return std::isinf(real) || !std::isinf(element_cast<double>(scalar_cast<T>(value)));
+  }
+}
+
+bool lies_in_order(const Tensor& tensor, IntList innermost_first) {
+  if (tensor.numel() == 0 || tensor.stride(1) == 0) return false;
+  std::uint64_t reach = 0;
+  for (const std::int64_t dim : innermost_first) {
+    const auto stride = static_cast<std::uint64_t>(tensor.stride(dim));
+    // A batch of single elements is in every order, and counts as row-major.
+    if (stride < reach || (dim == 0 && std::cmp_equal(reach, tensor.stride(1)))) return false;
+    reach = stride * tensor.size(dim);
+  }
+  return true;
+}
+
+Tensor matrices_like(std::string_view op, const Tensor& self) {
+  if (self.dim() < 2) {
+    refuse(op, "'self' must have at least 2 dimensions, but has shape {}", to_string(self.sizes()));
+  }
+  return make_tensor(self.sizes(), self.dtype(), self.device());
+}
+
+}  // namespace
+
+std::size_t checked_dim(std::string_view op, std::string_view name, std::int64_t dim, std::int64_t ndim) {
+  const std::int64_t count = std::max<std::int64_t>(ndim, 1);
+  if (dim < -count || dim >= count) {
+    refuse(op, "'{}' names dimension {}, which is out of the range {} to {}", name, dim, -count, count - 1);
+  }
+  return static_cast<std::size_t>(dim < 0 ? dim + count : dim);
+}
+
+std::bitset<max_dims> checked_dims(std::string_view op, std::string_view name, IntList dims,
+                                   std::int64_t ndim) {
+  std::bitset<max_dims> named;
+  for (const std::int64_t dim : dims) {
+    const std::size_t index = checked_dim(op, name, dim, ndim);
+    if (named[index]) refuse(op, "'{}' is {}, which names dimension {} twice", name, to_string(dims), index);
+    named[index] = true;
+  }
+  return named;
+}
+
+void check_rank(std::string_view op, std::size_t ndim) {
+  if (ndim > max_dims) refuse(op, "the result would have {} dimensions, and the limit is {}", ndim, max_dims);
+}
+
+std::int64_t checked_sum(std::string_view op, std::int64_t a, std::int64_t b, std::int64_t c) {
+  std::int64_t sum = 0;
+  if (__builtin_mul_overflow(b, c, &sum) || __builtin_add_overflow(a, sum, &sum)) {
+    refuse(op, "a size, a stride or the offset of the result overflows 64 bits");
+  }
+  return sum;
+}
+
+Tensor checked_element(std::string_view op, std::string_view name, Scalar value, ScalarType dtype) {
+  Tensor element = make_tensor({}, dtype);
+  const bool fits = visit_dtype(dtype, [&]<class T>() {
+    *element.data<T>() = scalar_cast<T>(value);
+    return holds<T>(value);
+  });
+  if (!fits) refuse(op, "'{}' is {}, which does not fit {}", name, value.to_double(), to_string(dtype));
+  return element;
+}
+
+MemoryFormat apparent_format(const Tensor& tensor) {
+  if (tensor.dim() == 4 && lies_in_order(tensor, {1, 3, 2, 0})) return MemoryFormat::ChannelsLast;
+  if (tensor.dim() == 5 && lies_in_order(tensor, {1, 4, 3, 2, 0})) return MemoryFormat::ChannelsLast3d;
+  return MemoryFormat::Contiguous;
+}
+
+Tensor make_like(std::string_view op, const Tensor& self, ScalarType dtype, Device device,
+                 MemoryFormat format) {
+  if (format != MemoryFormat::Preserve) return make_formatted_tensor(op, self.sizes(), format, dtype, device);
+  if (self.is_contiguous() || (span_of(self) == self.numel() && !may_overlap_itself(self))) {
+    return make_strided_tensor(self.sizes(), self.strides(), dtype, device);
+  }
+  const Dims strides[] = {Dims(self.strides())};
+  return make_ordered_tensor(self.sizes(), memory_order(strides), dtype, device);
+}
+
+void check_copy(std::string_view op, const Tensor& self, const Tensor& src) {
+  const IntList from = src.sizes();
+  const IntList to = self.sizes();
+  const auto stretches = [](std::int64_t size, std::int64_t wanted) { return size == 1 || size == wanted; };
+  if (from.size() > to.size() || !std::equal(from.rbegin(), from.rend(), to.rbegin(), stretches)) {
+    refuse(op, "'src' has shape {}, which does not broadcast to that of 'self', {}", to_string(from),
+           to_string(to));
+  }
+  if (may_overlap_itself(self)) {
+    refuse(op, "'self' has shape {} and strides {}, so its elements may share memory. Write to a clone.",
+           to_string(to), to_string(self.strides()));
+  }
+  if (src.device().type() == DeviceType::Meta && self.device() != src.device() && self.numel() > 0) {
+    refuse(op, "a tensor on meta has no elements to copy to {}", self.device().to_string());
+  }
+}
+
+Tensor meta::flip(const Tensor& self, IntList dims) {
+  checked_dims("aten::flip", "dims", dims, self.dim());
+  return make_like("aten::flip", self, self.dtype(), self.device());
+}
+
+Tensor meta::tril(const Tensor& self, std::int64_t /*diagonal*/) { return matrices_like("aten::tril", self); }
+
+Tensor meta::triu(const Tensor& self, std::int64_t /*diagonal*/) { return matrices_like("aten::triu", self); }
+
+}  // namespace opyard::kernels

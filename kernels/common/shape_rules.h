@@ -1,0 +1,48 @@
+#pragma once
+
+// Rules of the operators that move elements and compute nothing. All throw ArgumentError.
+
+#include <bitset>
+#include <optional>
+#include <string_view>
+
+#include <opyard/tensor/tensor.h>
+#include <opyard/value/scalar.h>
+
+namespace opyard::kernels {
+
+/// The index of the dimension `dim`, which counts from the end if negative. A 0-dim tensor takes 0 and -1.
+std::size_t checked_dim(std::string_view op, std::string_view name, std::int64_t dim, std::int64_t ndim);
+
+/// The dimensions that a list names, each at most once.
+std::bitset<max_dims> checked_dims(std::string_view op, std::string_view name, IntList dims,
+                                   std::int64_t ndim);
+
+/// Refuses a result of more than `max_dims` dimensions.
+void check_rank(std::string_view op, std::size_t ndim);
+
+/// `a + b * c`, for a size or an offset.
+std::int64_t checked_sum(std::string_view op, std::int64_t a, std::int64_t b, std::int64_t c = 1);
+
+/// A 0-dim CPU tensor that holds `value`, which must be within the range of `dtype`.
+Tensor checked_element(std::string_view op, std::string_view name, Scalar value, ScalarType dtype);
+
+/// The channels-last format in whose order the dimensions of `tensor` lie, or else Contiguous.
+MemoryFormat apparent_format(const Tensor& tensor);
+
+/// A new tensor with the shape of `self` and no gaps. Preserve keeps the strides of `self` if that has none
+/// either, and otherwise their order.
+Tensor make_like(std::string_view op, const Tensor& self, ScalarType dtype, Device device,
+                 MemoryFormat format = MemoryFormat::Preserve);
+
+/// Whether `src` can be written to `self`.
+void check_copy(std::string_view op, const Tensor& self, const Tensor& src);
+
+namespace meta {
+
+Tensor flip(const Tensor& self, IntList dims);
+Tensor tril(const Tensor& self, std::int64_t diagonal);
+Tensor triu(const Tensor& self, std::int64_t diagonal);
+
+}  // namespace meta
+}  // namespace opyard::kernels

@@ -1,0 +1,114 @@
+#include "kernels/composite/copies.h"
+
+#include <algorithm>
+
+#include <opyard/opyard.h>
+
+#include "kernels/common/element.h"
+#include "kernels/common/refuse.h"
+#include "kernels/common/shape_rules.h"
+#include "kernels/common/strides.h"
+#include "kernels/composite/factories.h"
+
+namespace opyard::kernels::composite {
+namespace {
+
+Tensor on_cpu(const Tensor& tensor) { return tensor.device().is_cpu() ? tensor : copy_to(tensor, Device()); }
+
+bool is_in_format(const Tensor& self, MemoryFormat format) {
+  if (format == MemoryFormat::Contiguous) return self.is_contiguous();
+  const Tensor model =
+      make_formatted_tensor("aten::contiguous", self.sizes(), format, self.dtype(), DeviceType::Meta);
+  for (std::int64_t dim = 0; dim < self.dim(); ++dim) {
+    if (self.size(dim) != 1 && self.stride(dim) != model.stride(dim)) return false;
+  }
+  return true;
+}
+
+void check_one_element(std::string_view op, const Tensor& self) {
+  if (self.numel() != 1) {
+    refuse(op, "'self' must have exactly one element, but has shape {}", to_string(self.sizes()));
+  }
+}
+
+}  // namespace
+
+const Tensor& assign(const Tensor& self, const Tensor& src, bool /*non_blocking*/) {
+  constexpr std::string_view op = "aten::copy_";
+  check_copy(op, self, src);
+  if (self.numel() == 0 || self.device().type() == DeviceType::Meta) return self;
+  if (self.dtype() == src.dtype() && self.sizes() == src.sizes() && self.strides() == src.strides()) {
+    copy_into(self, src);
+    return self;
+  }
+  // A back end moves only runs of bytes, so the CPU converts, broadcasts and rearranges.
+  const Tensor staged = self.device().is_cpu() ? self : make_like(op, self, self.dtype(), Device());
+  opyard::copy_(staged, on_cpu(src));
+  if (!staged.is_same(self)) copy_into(self, staged);
+  return self;
+}
+
+Tensor copy(const Tensor& self, const Tensor& src, bool non_blocking) {
+  Tensor result = make_like("aten::copy", self, self.dtype(), self.device());
+  check_copy("aten::copy", result, src);
+  opyard::copy_(result, src, non_blocking);
+  return result;
+}
+
+Tensor to_copy(const Tensor& self, std::optional<ScalarType> dtype, std::optional<Layout> layout,
+               std::optional<Device> device, std::optional<bool> pin_memory, bool non_blocking,
+               std::optional<MemoryFormat> memory_format) {
+  Tensor result = Factory{"aten::_to_copy", dtype, layout, device, pin_memory}.like(self, memory_format);
+  opyard::copy_(result, self, non_blocking);
+  return result;
+}
+
+Tensor to_dtype(const Tensor& self, ScalarType dtype, bool non_blocking, bool copy,
+                std::optional<MemoryFormat> memory_format) {
+  const MemoryFormat format = memory_format.value_or(MemoryFormat::Preserve);
+  const bool keeps_format = format == MemoryFormat::Preserve || format == apparent_format(self);
+  if (!copy && dtype == self.dtype() && keeps_format) return self;
+  return opyard::_to_copy(self, {.dtype = dtype}, non_blocking, memory_format);
+}
+
+Tensor contiguous(const Tensor& self, MemoryFormat memory_format) {
+  if (memory_format == MemoryFormat::Preserve && self.is_contiguous()) return self;
+  return is_in_format(self, memory_format) ? self : opyard::clone(self, memory_format);
+}
+
+const Tensor& fill_in_place(const Tensor& self, Scalar value) {
+  const Tensor element = checked_element("aten::fill_.Scalar", "value", value, self.dtype());
+  // An expanded tensor can be filled, by writing each of its places once.
+  Dims sizes(self.sizes());
+  for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
+    if (self.strides()[dim] == 0) sizes[dim] = std::min<std::int64_t>(sizes[dim], 1);
+  }
+  opyard::copy_(make_view(self, sizes, self.strides(), self.storage_offset()), element);
+  return self;
+}
+
+Tensor fill(const Tensor& self, Scalar value) {
+  constexpr std::string_view op = "aten::fill.Scalar";
+  return filled(op, make_like(op, self, self.dtype(), self.device()), "value", value);
+}
+
+const Tensor& zero_in_place(const Tensor& self) {
+  opyard::fill_(self, 0);
+  return self;
+}
+
+Scalar local_scalar_dense(const Tensor& self) {
+  constexpr std::string_view op = "aten::_local_scalar_dense";
+  if (self.numel() == 0) refuse(op, "'self' has shape {}, with no element", to_string(self.sizes()));
+  if (self.device().type() == DeviceType::Meta) refuse(op, "'self' is on meta, so it has no value to read");
+  const Tensor first = on_cpu(make_view(self, {}, {}, self.storage_offset()));
+  return visit_dtype(first.dtype(),
+                     [&]<class T>() -> Scalar { return element_cast<Computed<T>>(*first.data<T>()); });
+}
+
+Scalar item(const Tensor& self) {
+  check_one_element("aten::item", self);
+  return opyard::_local_scalar_dense(self);
+}
+
+}  // namespace opyard::kernels::composite

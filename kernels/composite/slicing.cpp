@@ -1,0 +1,143 @@
+// Views of a part of a tensor.
+
+#include <algorithm>
+
+#include <opyard/opyard.h>
+
+#include "kernels/common/dims.h"
+#include "kernels/common/refuse.h"
+#include "kernels/common/shape_rules.h"
+#include "kernels/composite/views.h"
+
+namespace opyard::kernels::composite {
+namespace {
+
+std::size_t dim_to_cut(std::string_view op, const Tensor& self, std::int64_t dim) {
+  if (self.dim() == 0) refuse(op, "'self' must have at least one dimension");
+  return checked_dim(op, "dim", dim, self.dim());
+}
+
+std::int64_t divide_up(std::int64_t count, std::int64_t step) {
+  return count == 0 ? 0 : (count - 1) / step + 1;
+}
+
+}  // namespace
+
+Tensor narrow(std::string_view op, const Tensor& self, std::size_t dim, std::int64_t start,
+              std::int64_t length, std::int64_t step) {
+  Dims sizes(self.sizes());
+  Dims strides(self.strides());
+  const std::int64_t offset = checked_sum(op, self.storage_offset(), start, strides[dim]);
+  sizes[dim] = length;
+  // A step so long that it overflows leaves at most one element, whose stride does not matter.
+  if (std::int64_t stride = 0; !__builtin_mul_overflow(strides[dim], step, &stride)) strides[dim] = stride;
+  return make_view(self, sizes, strides, offset);
+}
+
+Tensor select(const Tensor& self, std::int64_t dim, std::int64_t index) {
+  constexpr std::string_view op = "aten::select.int";
+  const std::size_t cut = dim_to_cut(op, self, dim);
+  const std::int64_t size = self.sizes()[cut];
+  if (index < -size || index >= size) {
+    refuse(op, "'index' is {}, which is out of range for dimension {} of shape {}", index, cut,
+           to_string(self.sizes()));
+  }
+  Dims sizes;
+  Dims strides;
+  for (std::size_t i = 0; i < self.sizes().size(); ++i) {
+    if (i == cut) continue;
+    sizes.push_back(self.sizes()[i]);
+    strides.push_back(self.strides()[i]);
+  }
+  const std::int64_t place = index < 0 ? index + size : index;
+  return make_view(self, sizes, strides, checked_sum(op, self.storage_offset(), place, self.strides()[cut]));
+}
+
+Tensor slice(const Tensor& self, std::int64_t dim, std::optional<std::int64_t> start,
+             std::optional<std::int64_t> end, std::int64_t step) {
+  constexpr std::string_view op = "aten::slice.Tensor";
+  const std::size_t cut = dim_to_cut(op, self, dim);
+  if (step <= 0) refuse(op, "'step' must be positive, not {}. To reverse, use aten::flip.", step);
+  const std::int64_t size = self.sizes()[cut];
+  const auto place = [size](std::int64_t index, std::int64_t lowest) {
+    return std::clamp(index < 0 ? index + size : index, lowest, size);
+  };
+  const std::int64_t first = place(start.value_or(0), 0);
+  return narrow(op, self, cut, first, divide_up(place(end.value_or(size), first) - first, step), step);
+}
+
+Tensor diagonal(const Tensor& self, std::int64_t offset, std::int64_t dim1, std::int64_t dim2) {
+  constexpr std::string_view op = "aten::diagonal";
+  const std::size_t down = checked_dim(op, "dim1", dim1, self.dim());
+  const std::size_t across = checked_dim(op, "dim2", dim2, self.dim());
+  if (down == across) refuse(op, "'dim1' and 'dim2' must differ, but both name dimension {}", down);
+  Dims sizes;
+  Dims strides;
+  for (std::size_t i = 0; i < self.sizes().size(); ++i) {
+    if (i == down || i == across) continue;
+    sizes.push_back(self.sizes()[i]);
+    strides.push_back(self.strides()[i]);
+  }
+  const std::int64_t shift = std::clamp(offset, -self.sizes()[down], self.sizes()[across]);
+  const std::int64_t row = std::max<std::int64_t>(-shift, 0);
+  const std::int64_t column = std::max<std::int64_t>(shift, 0);
+  const std::int64_t length = std::min(self.sizes()[down] - row, self.sizes()[across] - column);
+  sizes.push_back(length);
+  strides.push_back(checked_sum(op, self.strides()[down], self.strides()[across]));
+  const std::int64_t start = self.storage_offset();
+  if (length == 0) return make_view(self, sizes, strides, start);
+  return make_view(self, sizes, strides,
+                   checked_sum(op, start, row + column, self.strides()[shift < 0 ? down : across]));
+}
+
+std::vector<Tensor> split(const Tensor& self, std::int64_t split_size, std::int64_t dim) {
+  constexpr std::string_view op = "aten::split.Tensor";
+  const std::size_t cut = dim_to_cut(op, self, dim);
+  const std::int64_t size = self.sizes()[cut];
+  if (split_size < 0 || (split_size == 0 && size > 0)) {
+    refuse(op, "'split_size' is {}, which cannot split a dimension of size {}", split_size, size);
+  }
+  std::vector<Tensor> parts(std::max<std::int64_t>(divide_up(size, split_size), 1));
+  std::int64_t start = 0;
+  for (Tensor& part : parts) {
+    const std::int64_t length = std::min(split_size, size - start);
+    part = narrow(op, self, cut, start, length);
+    start += length;
+  }
+  return parts;
+}
+
+std::vector<Tensor> split_with_sizes(const Tensor& self, IntList split_sizes, std::int64_t dim) {
+  constexpr std::string_view op = "aten::split_with_sizes";
+  const std::size_t cut = dim_to_cut(op, self, dim);
+  const std::int64_t size = self.sizes()[cut];
+  std::vector<Tensor> parts;
+  std::int64_t start = 0;
+  for (const std::int64_t length : split_sizes) {
+    if (length < 0 || length > size - start) break;
+    parts.push_back(narrow(op, self, cut, start, length));
+    start += length;
+  }
+  if (parts.size() != split_sizes.size() || start != size) {
+    refuse(op, "'split_sizes' is {}, but must have no negative size and add up to {}, that of dimension {}",
+           to_string(split_sizes), size, cut);
+  }
+  return parts;
+}
+
+std::vector<Tensor> chunk(const Tensor& self, std::int64_t chunks, std::int64_t dim) {
+  constexpr std::string_view op = "aten::chunk";
+  const std::int64_t size = self.sizes()[dim_to_cut(op, self, dim)];
+  if (chunks <= 0) refuse(op, "'chunks' must be positive, not {}", chunks);
+  if (size == 0) return opyard::split_with_sizes(self, std::vector<std::int64_t>(chunks), dim);
+  return opyard::split(self, divide_up(size, chunks), dim);
+}
+
+std::vector<Tensor> unbind(const Tensor& self, std::int64_t dim) {
+  std::vector<Tensor> parts(self.sizes()[dim_to_cut("aten::unbind.int", self, dim)]);
+  std::int64_t index = 0;
+  for (Tensor& part : parts) part = composite::select(self, dim, index++);
+  return parts;
+}
+
+}  // namespace opyard::kernels::composite

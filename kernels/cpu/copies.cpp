@@ -1,0 +1,127 @@
+#include "kernels/cpu/copies.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/common/overlap.h"
+#include "kernels/common/shape_rules.h"
+#include "kernels/common/strides.h"
+#include "kernels/cpu/map.h"
+#include "kernels/cpu/parallel.h"
+#include "kernels/cpu/patch.h"
+
+namespace opyard::kernels::cpu {
+namespace {
+
+/// Moves a tile out of a buffer, into columns that are not adjacent.
+void spread(const Patch& to, const Patch& buffer, const Tile& tile) {
+  visit_dtype(to.dtype, [&]<class T>() {
+    const T* from = static_cast<const T*>(buffer.data);
+    for (std::int64_t row = 0; row < tile.rows; ++row) {
+      T* const target = static_cast<T*>(to.data) + row * to.row_stride;
+      for (std::int64_t i = 0; i < tile.columns; ++i) target[i * to.column_stride] = *from++;
+    }
+  });
+}
+
+/// Fills `out`, of any strides, by reading `source` from `offset` on, with strides that may be negative.
+void copy_tiles(const Tensor& out, const Tensor& source, const Dims& source_strides, std::int64_t offset) {
+  const Dims strides[] = {broadcast_strides(out, out.sizes().size()), source_strides};
+  const LoopPlan plan(out.sizes(), strides);
+  const std::int64_t columns = std::min(plan.columns().size, TileBuffer::capacity);
+  const Tiling tiles(plan, TileBuffer::capacity / columns, columns);
+  parallel_for(tiles.size(), tiles.tile_area(), [&](std::int64_t index) {
+    Tile tile = tiles[index];
+    tile.offsets[1] += offset;
+    const Patch to = patch_of(out, 0, plan, tile);
+    const Patch from = patch_of(source, 1, plan, tile);
+    if (to.column_stride == 1) {
+      convert(to, from, tile.rows, tile.columns);
+    } else {
+      TileBuffer buffer;
+      spread(to, buffer.load(from, to.dtype, to.dtype, tile.rows, tile.columns), tile);
+    }
+  });
+}
+
+bool has_adjacent_elements(const Tensor& tensor) {
+  for (std::int64_t dim = 0; dim < tensor.dim(); ++dim) {
+    if (tensor.size(dim) > 1 && tensor.stride(dim) == 1) return true;
+  }
+  return false;
+}
+
+void copy_disjoint(const Tensor& out, const Tensor& source) {
+  if (has_adjacent_elements(out)) {
+    copy_converting(out, source);
+  } else {
+    copy_tiles(out, source, broadcast_strides(source, out.sizes().size()), 0);
+  }
+}
+
+enum class Triangle : std::uint8_t { Lower, Upper };
+
+/// Fills the contiguous `out` with a triangle of each matrix in `self`, and zeros.
+void keep_triangle(const Tensor& out, const Tensor& self, std::int64_t diagonal, Triangle kept) {
+  if (out.numel() == 0) return;
+  copy_converting(out, self);
+  const std::int64_t rows = out.size(-2);
+  const std::int64_t columns = out.size(-1);
+  const bool lower = kept == Triangle::Lower;
+  const std::int64_t shift = std::clamp(diagonal, -rows, columns) + (lower ? 1 : 0);
+  const std::size_t item_size = element_size(out.dtype());
+  parallel_for(out.numel() / columns, columns, [&](std::int64_t row) {
+    const std::int64_t edge = std::clamp<std::int64_t>(row % rows + shift, 0, columns);
+    std::memset(element_at(out, row * columns + (lower ? edge : 0)), 0,
+                (lower ? columns - edge : edge) * item_size);
+  });
+}
+
+}  // namespace
+
+const Tensor& assign(const Tensor& self, const Tensor& src, bool /*non_blocking*/) {
+  constexpr std::string_view op = "aten::copy_";
+  check_copy(op, self, src);
+  const std::int64_t numel = self.numel();
+  if (numel == 0) return self;
+  if (numel <= grain_size && src.numel() == numel && src.dtype() == self.dtype() && self.is_contiguous() &&
+      src.is_contiguous()) {
+    std::memmove(self.raw_data(), src.raw_data(), numel * element_size(self.dtype()));
+  } else if (spans_meet(self, src)) {
+    const Tensor saved = make_like(op, src, src.dtype(), src.device());
+    copy_converting(saved, src);
+    copy_disjoint(self, saved);
+  } else {
+    copy_disjoint(self, src);
+  }
+  return self;
+}
+
+Tensor flip(const Tensor& self, IntList dims) {
+  Tensor out = meta::flip(self, dims);
+  if (out.numel() == 0) return out;
+  const auto flipped = checked_dims("aten::flip", "dims", dims, self.dim());
+  Dims strides = broadcast_strides(self, self.sizes().size());
+  std::int64_t offset = 0;
+  for (std::size_t dim = 0; dim < strides.size(); ++dim) {
+    if (!flipped[dim]) continue;
+    offset += (self.sizes()[dim] - 1) * strides[dim];
+    strides[dim] = -strides[dim];
+  }
+  copy_tiles(out, self, strides, offset);
+  return out;
+}
+
+Tensor tril(const Tensor& self, std::int64_t diagonal) {
+  Tensor out = meta::tril(self, diagonal);
+  keep_triangle(out, self, diagonal, Triangle::Lower);
+  return out;
+}
+
+Tensor triu(const Tensor& self, std::int64_t diagonal) {
+  Tensor out = meta::triu(self, diagonal);
+  keep_triangle(out, self, diagonal, Triangle::Upper);
+  return out;
+}
+
+}  // namespace opyard::kernels::cpu

@@ -1,0 +1,61 @@
+includes: [kernels/composite/copies.h, kernels/cpu/copies.h]
+operators:
+  - schema: copy_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)
+    doc: Writes `src` to `self`, broadcasting and converting it, from any device. The two may overlap.
+    method: true
+    mixes_devices: true
+    kernels: {CompositeExplicitAutograd: composite::assign, CPU: cpu::assign}
+
+  - schema: copy(Tensor self, Tensor src, bool non_blocking=False) -> Tensor
+    doc: A new tensor like `self` that holds `src`, broadcast and converted.
+    mixes_devices: true
+    kernels: {CompositeExplicitAutograd: composite::copy}
+    calls: [copy_]
+
+  - schema: >-
+      _to_copy(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
+      pin_memory=None, bool non_blocking=False, MemoryFormat? memory_format=None) -> Tensor
+    doc: A copy in another dtype, device or memory format. What is not given stays as in `self`.
+    kernels: {CompositeExplicitAutograd: composite::to_copy}
+    calls: [copy_]
+
+  - schema: >-
+      to.dtype(Tensor(a) self, ScalarType dtype, bool non_blocking=False, bool copy=False, MemoryFormat?
+      memory_format=None) -> Tensor(a)
+    doc: "`self` if it has this dtype and format and `copy` is false, and otherwise a converted copy."
+    method: true
+    kernels: {CompositeImplicitAutograd: composite::to_dtype}
+    calls: [_to_copy]
+
+  - schema: contiguous(Tensor(a) self, *, MemoryFormat memory_format=contiguous_format) -> Tensor(a)
+    doc: "`self` if it lies in this format with no gaps, and otherwise a copy that does."
+    method: true
+    kernels: {CompositeImplicitAutograd: composite::contiguous}
+    calls: [clone]
+
+  - schema: fill_.Scalar(Tensor(a!) self, Scalar value) -> Tensor(a!)
+    doc: Sets every element to `value`, which must fit the dtype.
+    method: true
+    kernels: {CompositeExplicitAutograd: composite::fill_in_place}
+    calls: [copy_]
+
+  - schema: fill.Scalar(Tensor self, Scalar value) -> Tensor
+    doc: A new tensor like `self`, filled with `value`.
+    kernels: {CompositeExplicitAutograd: composite::fill}
+    calls: [copy_]
+
+  - schema: zero_(Tensor(a!) self) -> Tensor(a!)
+    doc: Sets every element to zero.
+    method: true
+    kernels: {CompositeExplicitAutograd: composite::zero_in_place}
+    calls: [fill_.Scalar]
+
+  - schema: _local_scalar_dense(Tensor self) -> Scalar
+    doc: The first element, read from any device.
+    kernels: {CompositeExplicitAutograd: composite::local_scalar_dense}
+
+  - schema: item(Tensor self) -> Scalar
+    doc: The value of a tensor of exactly one element.
+    method: true
+    kernels: {CompositeImplicitAutograd: composite::item}
+    calls: [_local_scalar_dense]

@@ -1,0 +1,55 @@
+includes: [kernels/common/shape_rules.h, kernels/composite/joins.h, kernels/cpu/copies.h]
+operators:
+  - schema: cat(Tensor[] tensors, int dim=0) -> Tensor
+    doc: Joins tensors along `dim`, with type promotion.
+    forms: [out]
+    kernels: {CompositeExplicitAutograd: composite::cat}
+    calls: [copy_]
+
+  - schema: stack(Tensor[] tensors, int dim=0) -> Tensor
+    doc: Joins tensors of one shape along a new dimension.
+    forms: [out]
+    kernels: {CompositeExplicitAutograd: composite::stack}
+    calls: [cat]
+
+  - schema: repeat(Tensor self, SymInt[] repeats) -> Tensor
+    doc: "`self` tiled this many times along each dimension."
+    method: true
+    kernels: {CompositeExplicitAutograd: composite::repeat}
+    calls: [copy_, view]
+
+  - schema: constant_pad_nd(Tensor self, SymInt[] pad, Scalar value=0) -> Tensor
+    doc: Adds `value` before and after each dimension, the last first. A negative `pad` cuts.
+    kernels: {CompositeExplicitAutograd: composite::constant_pad_nd}
+    calls: [clone, copy_]
+
+  - schema: select_scatter(Tensor self, Tensor src, int dim, SymInt index) -> Tensor
+    doc: A copy of `self` with `src` in place of the part that `select` gives.
+    method: true
+    kernels: {CompositeExplicitAutograd: composite::select_scatter}
+    calls: [clone, copy_]
+
+  - schema: >-
+      slice_scatter(Tensor self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1)
+      -> Tensor
+    doc: A copy of `self` with `src` in place of the part that `slice` gives.
+    method: true
+    kernels: {CompositeExplicitAutograd: composite::slice_scatter}
+    calls: [clone, copy_]
+
+  - schema: flip(Tensor self, int[] dims) -> Tensor
+    doc: A copy with the order along each of `dims` reversed.
+    method: true
+    kernels: {CPU: cpu::flip, Meta: meta::flip}
+
+  - schema: tril(Tensor self, SymInt diagonal=0) -> Tensor
+    doc: Each matrix with zeros above the diagonal `diagonal`.
+    method: true
+    forms: [inplace, out]
+    kernels: {CPU: cpu::tril, Meta: meta::tril}
+
+  - schema: triu(Tensor self, SymInt diagonal=0) -> Tensor
+    doc: Each matrix with zeros below the diagonal `diagonal`.
+    method: true
+    forms: [inplace, out]
+    kernels: {CPU: cpu::triu, Meta: meta::triu}
