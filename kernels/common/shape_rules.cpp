@@ -22,12 +22,15 @@ bool holds(Scalar value) {
     return true;
   } else if constexpr (std::integral<T>) {
     using Limits = std::numeric_limits<T>;
-    if (value.is_float()) return real >= double{Limits::min()} && real <= static_cast<double>(Limits::max());
+    if (value.is_float())
+      return real >= double{Limits::min()} && real < static_cast<double>(Limits::max()) + 1;
     // As in PyTorch, a negative integer wraps into an unsigned type.
     constexpr std::int64_t lowest = std::is_signed_v<T> ? Limits::min() : -std::int64_t{Limits::max()};
     return value.to_int() >= lowest && value.to_int() <= Limits::max();
   } else {
-    return std::isinf(real) || !std::isinf(element_cast<double>(scalar_cast<T>(value)));
+    double largest = std::numeric_limits<Computed<T>>::max();
+    if constexpr (Half<T>) largest = std::same_as<T, Float16> ? 0x1.FFCp15 : 0x1.FEp127;
+    return !std::isfinite(real) || std::abs(real) <= largest;
   }
 }
 
@@ -91,6 +94,11 @@ Tensor checked_element(std::string_view op, std::string_view name, Scalar value,
   });
   if (!fits) refuse(op, "'{}' is {}, which does not fit {}", name, value.to_double(), to_string(dtype));
   return element;
+}
+
+Tensor fill_element(std::string_view op, std::string_view name, Scalar value, const Tensor& target) {
+  const bool is_lone_half = target.numel() == 1 && target.dtype() != computed_dtype(target.dtype());
+  return checked_element(op, name, value, is_lone_half ? ScalarType::Float64 : target.dtype());
 }
 
 MemoryFormat apparent_format(const Tensor& tensor) {

@@ -27,6 +27,9 @@ std::int64_t checked_sum(std::string_view op, std::int64_t a, std::int64_t b, st
 /// A 0-dim CPU tensor that holds `value`, which must be within the range of `dtype`.
 Tensor checked_element(std::string_view op, std::string_view name, Scalar value, ScalarType dtype);
 
+/// Likewise, to be copied to all of `target`. As in PyTorch, a single half may overflow to infinity.
+Tensor fill_element(std::string_view op, std::string_view name, Scalar value, const Tensor& target);
+
 /// The channels-last format in whose order the dimensions of `tensor` lie, or else Contiguous.
 MemoryFormat apparent_format(const Tensor& tensor);
 

@@ -77,7 +77,7 @@ Tensor contiguous(const Tensor& self, MemoryFormat memory_format) {
 }
 
 const Tensor& fill_in_place(const Tensor& self, Scalar value) {
-  const Tensor element = checked_element("aten::fill_.Scalar", "value", value, self.dtype());
+  const Tensor element = fill_element("aten::fill_.Scalar", "value", value, self);
   // An expanded tensor can be filled, by writing each of its places once.
   Dims sizes(self.sizes());
   for (std::size_t dim = 0; dim < sizes.size(); ++dim) {

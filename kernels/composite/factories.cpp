@@ -54,7 +54,7 @@ Tensor Factory::like(const Tensor& self, std::optional<MemoryFormat> format) con
 }
 
 Tensor filled(std::string_view op, Tensor result, std::string_view name, Scalar value) {
-  opyard::copy_(result, checked_element(op, name, value, result.dtype()));
+  opyard::copy_(result, fill_element(op, name, value, result));
   return result;
 }
 
