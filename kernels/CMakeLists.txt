@@ -23,6 +23,8 @@ target_link_libraries(opyard_kernel_rules PUBLIC opyard::core fmt::fmt)
 target_compile_options(opyard_kernel_rules PRIVATE -fno-plt)
 
 add_library(opyard_ops SHARED
+  api/literal.cpp
+  api/members.cpp
   composite/copies.cpp
   composite/derived_forms.cpp
   composite/dimensions.cpp

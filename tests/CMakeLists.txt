@@ -55,6 +55,7 @@ add_subdirectory(examples)
 add_subdirectory(fuzz)
 add_subdirectory(kernels)
 add_subdirectory(tools/call_op)
+add_subdirectory(tools/codegen)
 add_subdirectory(tools/dump_registry)
 
 if(OPYARD_INSTALL AND PROJECT_IS_TOP_LEVEL)

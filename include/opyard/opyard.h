@@ -9,4 +9,6 @@
 // IWYU pragma: begin_exports
 #include <opyard/aten/functions.h>
 #include <opyard/library.h>
+#include <opyard/ops/arithmetic.h>
+#include <opyard/ops/literal.h>
 // IWYU pragma: end_exports

@@ -12,7 +12,6 @@
 namespace opyard::detail {
 namespace {
 
-using kernels::may_overlap_itself;
 using kernels::refuse;
 
 /// A result may be cast within its category or to a higher one: bool, integer, floating point.
@@ -29,7 +28,7 @@ Tensor compute(const char* name, std::span<const ValueView> args) {
 
 /// Writes `result` to the argument at `index`, and returns that from the call.
 void deliver(BoxedCall& call, std::size_t index, const Tensor& result, bool may_resize) {
-  const Tensor target = call.args()[index].to<Tensor>();
+  const auto target = call.args()[index].to<Tensor>();
   const std::string_view op = call.op().name();
   const std::string& name = call.op().schema().arguments[index].name;
   if (category(result.dtype()) > category(target.dtype())) {
@@ -46,7 +45,7 @@ void deliver(BoxedCall& call, std::size_t index, const Tensor& result, bool may_
              to_string(target.sizes()));
     }
     resize_tensor(target, result.sizes());
-  } else if (may_overlap_itself(target)) {
+  } else if (target.numel() > 0 && kernels::may_overlap_itself(target)) {
     refuse(op, "elements of '{}', with the shape {} and the strides {}, may share memory. Write to a clone.",
            name, to_string(target.sizes()), to_string(target.strides()));
   }

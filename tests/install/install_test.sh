@@ -71,6 +71,7 @@ test_find_package() {
   expect "aten::relu(Tensor self)" ./schema_of aten::relu
   cmake --install .
   expect 42 "$prefix/bin/call_op" --plugin twice outside::twice 21
+  expect 63 "$prefix/bin/call_op" --plugin ./libdeclared.so declared::thrice 21
 }
 
 test_pkg_config() {
@@ -114,7 +115,7 @@ test_archive() {
 test_deb() {
   need dpkg-shlibdeps
   cpack --config "$BUILD/CPackConfig.cmake" -G DEB -B "$PWD"
-  for package in libfmt libabsl libhwy libdnnl libopenblas; do
+  for package in libfmt libabsl libhwy libdnnl libyaml-cpp libopenblas; do
     expect $package dpkg-deb --field opyard_*.deb Depends
   done
   dpkg-deb --extract opyard_*.deb unpacked

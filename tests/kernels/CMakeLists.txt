@@ -12,6 +12,7 @@ opyard_add_test(kernels_test
   samples.cpp
   shape_test.cpp
   sum_test.cpp
+  tensor_api_test.cpp
   views_test.cpp
 )
 # The planner is not exported, so its objects are linked in.

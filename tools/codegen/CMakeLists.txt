@@ -8,4 +8,3 @@ target_link_libraries(opyard_codegen PRIVATE
   opyard_schema $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 # It runs for milliseconds, and every operator waits for it to compile.
 target_compile_options(opyard_codegen PRIVATE -O0)
-set_target_properties(opyard_codegen PROPERTIES UNITY_BUILD ON)

@@ -85,7 +85,7 @@ class Writer {
   }
 
   std::string methods() const {
-    std::string text(notice);
+    std::string text = fmt::format("{}#include <opyard/ops/members.inc>\n", notice);
     for (const CppFunction& function : functions_) {
       if (!function.op->method) continue;
       text += fmt::format("{}{} {}{} const;\n", comment(*function.op), function.result, function.name,

@@ -7,6 +7,8 @@
 #include <tuple>
 #include <vector>
 
+#include <opyard/ops/elements.h>
+#include <opyard/ops/index.h>
 #include <opyard/ops/parameters.h>
 #include <opyard/value/generator.h>
 #include <opyard/value/scalar.h>

@@ -11,3 +11,6 @@ target_link_options(schema_of BEFORE PRIVATE LINKER:--as-needed)
 
 opyard_add_plugin(twice twice.cpp)
 install(TARGETS twice DESTINATION ${opyard_PLUGIN_DIR})
+
+opyard_add_plugin(declared)
+opyard_generate_operators(declared NAMESPACE declared SCHEMAS declared.yaml)

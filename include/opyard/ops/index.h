@@ -1,0 +1,27 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+
+namespace opyard {
+
+/// Python's `start:end:step`, with a positive step. `Slice{}` is a whole dimension.
+struct Slice {
+  std::optional<std::int64_t> start = {};
+  std::optional<std::int64_t> end = {};
+  std::int64_t step = 1;
+};
+
+/// What `Tensor::operator[]` takes for one dimension: a position, which removes the dimension, or a Slice.
+struct Index {
+  template <std::integral T>
+    requires(!std::same_as<T, bool>)
+  constexpr Index(T at) noexcept : position(static_cast<std::int64_t>(at)) {}
+  constexpr Index(Slice range) noexcept : slice(range) {}
+
+  std::optional<std::int64_t> position;
+  Slice slice;
+};
+
+}  // namespace opyard

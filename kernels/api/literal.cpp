@@ -1,0 +1,129 @@
+// Elements read and written one at a time, with no operator: literals and printing.
+
+#include <opyard/ops/literal.h>
+
+#include <algorithm>
+#include <ostream>
+#include <vector>
+
+#include <opyard/base/error.h>
+#include <opyard/tensor/memory.h>
+
+#include "kernels/common/refuse.h"
+
+namespace opyard {
+namespace {
+
+using kernels::refuse;
+
+/// `offset` counts elements from the first of a tensor on the CPU.
+Scalar element_at(const Tensor& tensor, std::int64_t offset) {
+  return visit_dtype(tensor.dtype(), [&]<class T>() -> Scalar {
+    const T value = tensor.data<T>()[offset];
+    if constexpr (std::is_arithmetic_v<T>) {
+      return value;
+    } else {
+      return static_cast<float>(value);
+    }
+  });
+}
+
+/// `path` leads to `list`, for the message.
+void flatten(const NestedList& list, IntList sizes, std::vector<std::int64_t>& path,
+             std::vector<Scalar>& numbers) {
+  if (list.number && sizes.empty()) {
+    numbers.push_back(*list.number);
+    return;
+  }
+  if (list.number || sizes.empty() || std::ssize(list.items) != sizes[0]) {
+    refuse("tensor", "the lists are ragged: the item at {} is {}, but the first at that depth is {}",
+           to_string(path), list.number ? "a number" : fmt::format("a list of {}", list.items.size()),
+           sizes.empty() ? "a number" : fmt::format("a list of {}", sizes[0]));
+  }
+  for (std::int64_t i = 0; i < sizes[0]; ++i) {
+    path.push_back(i);
+    flatten(list.items[i], sizes.subspan(1), path, numbers);
+    path.pop_back();
+  }
+}
+
+ScalarType default_dtype(const std::vector<Scalar>& numbers) {
+  if (numbers.empty() || std::ranges::any_of(numbers, &Scalar::is_float)) return ScalarType::Float32;
+  return std::ranges::all_of(numbers, &Scalar::is_bool) ? ScalarType::Bool : ScalarType::Int64;
+}
+
+std::string element_text(const Tensor& tensor, std::int64_t offset) {
+  const Scalar value = element_at(tensor, offset);
+  if (value.is_bool()) return value.to_bool() ? "true" : "false";
+  if (value.is_int()) return std::to_string(value.to_int());
+  if (tensor.dtype() == ScalarType::Float64) return fmt::format("{}", value.to_double());
+  if (tensor.dtype() == ScalarType::Float32) return fmt::format("{}", static_cast<float>(value.to_double()));
+  return fmt::format("{:.5g}", value.to_double());
+}
+
+/// Lays out the elements of a tensor on the CPU. `width` grows to that of the widest, to which they are
+/// padded.
+std::string rows(const Tensor& tensor, std::int64_t dim, std::int64_t offset, std::size_t& width) {
+  constexpr std::int64_t edge = 3;
+  constexpr std::int64_t most = 1000;
+  constexpr std::size_t indent = std::string_view("tensor([").size();
+  if (dim == tensor.dim()) {
+    const std::string text = element_text(tensor, offset);
+    width = std::max(width, text.size());
+    return std::string(width - text.size(), ' ') + text;
+  }
+  const std::int64_t inner = tensor.dim() - dim - 1;
+  const std::string separator =
+      inner == 0 ? ", " : "," + std::string(inner, '\n') + std::string(indent + dim, ' ');
+  std::string text = "[";
+  for (std::int64_t i = 0; i < tensor.size(dim); ++i) {
+    if (i > 0) text += separator;
+    if (i == edge && tensor.numel() > most && tensor.size(dim) > 2 * edge) {
+      text += "..." + separator;
+      i = tensor.size(dim) - edge;
+    }
+    text += rows(tensor, dim + 1, offset + (i * tensor.stride(dim)), width);
+  }
+  return text + "]";
+}
+
+}  // namespace
+
+void detail::throw_out_of_range(std::int64_t value, bool is_signed, std::size_t bytes) {
+  throw ArgumentError(fmt::format("{}int{} cannot hold {}", is_signed ? "" : "u", 8 * bytes, value));
+}
+
+Tensor tensor(const NestedList& values, TensorOptions options) {
+  if (options.layout.value_or(Layout::Strided) != Layout::Strided || options.pin_memory.value_or(false)) {
+    refuse("tensor", "it makes only strided tensors, in memory that is not pinned");
+  }
+  std::vector<std::int64_t> sizes;
+  for (const NestedList* list = &values; !list->number; list = list->items.data()) {
+    sizes.push_back(std::ssize(list->items));
+    if (list->items.empty()) break;
+  }
+  std::vector<std::int64_t> path;
+  std::vector<Scalar> numbers;
+  flatten(values, sizes, path, numbers);
+
+  const Tensor result = make_tensor(sizes, options.dtype.value_or(default_dtype(numbers)));
+  visit_dtype(result.dtype(),
+              [&]<class T>() { std::ranges::transform(numbers, result.data<T>(), detail::checked_cast<T>); });
+  return options.device && !options.device->is_cpu() ? copy_to(result, *options.device) : result;
+}
+
+std::ostream& operator<<(std::ostream& stream, const Tensor& tensor) {
+  if (!tensor.defined()) return stream << "tensor(undefined)";
+  std::string text = "shape=" + to_string(tensor.sizes());
+  if (tensor.numel() > 0 && tensor.device().type() != DeviceType::Meta) {
+    const Tensor elements = tensor.device().is_cpu() ? tensor : copy_to(tensor, DeviceType::CPU);
+    std::size_t width = 0;
+    rows(elements, 0, 0, width);  // Only to find the width.
+    text = rows(elements, 0, 0, width);
+  }
+  stream << "tensor(" << text << ", dtype=" << to_string(tensor.dtype());
+  if (!tensor.device().is_cpu()) stream << ", device=" << tensor.device().to_string();
+  return stream << ')';
+}
+
+}  // namespace opyard

@@ -1,0 +1,30 @@
+// The parts of the tensor API that are made of several operators.
+
+#include <opyard/opyard.h>
+
+#include "kernels/common/refuse.h"
+
+namespace opyard {
+
+Tensor Tensor::to(Device device) const {
+  const Device here = this->device();
+  const bool is_there = device == here || (device.type() == here.type() && device.index() == -1);
+  return is_there ? *this : opyard::_to_copy(*this, {.device = device});
+}
+
+// NOLINTNEXTLINE(readability-const-return-type)
+const Tensor Tensor::operator[](std::initializer_list<Index> indices) const {
+  if (std::cmp_greater(indices.size(), dim())) {
+    kernels::refuse("Tensor::operator[]", "too many indices ({}) for the shape {}", indices.size(),
+                    to_string(sizes()));
+  }
+  Tensor result = *this;
+  std::int64_t next = 0;
+  for (const auto& [position, range] : indices) {
+    result = position ? opyard::select(result, next, *position)
+                      : opyard::slice(result, next++, range.start, range.end, range.step);
+  }
+  return result;
+}
+
+}  // namespace opyard

@@ -1,0 +1,4 @@
+includes: [declared.h]
+operators:
+  - schema: thrice(int n=1) -> int
+    kernels: {CompositeImplicitAutograd: thrice}

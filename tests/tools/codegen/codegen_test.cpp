@@ -1,0 +1,132 @@
+// sample.yaml is compiled into this program, with an operator list and with static dispatch.
+
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include <sample/functions.h>
+
+#include "support/catch.h"
+#include "support/process.h"
+#include "support/scratch_file.h"
+#include "support/tensors.h"
+
+namespace opyard {
+namespace {
+
+namespace fs = std::filesystem;
+
+ProcessResult generate(const ScratchFile& yaml, std::vector<std::string> options = {}) {
+  options.insert(options.begin(), {CODEGEN, "--namespace", "demo", yaml.path()});
+  return run_process(options);
+}
+
+TEST_CASE("generated functions have the defaults of their schemas") {
+  const auto [text, real, low, pair, has_list, dtype] = sample::defaults();
+  CHECK(text == "a \"b\"");
+  CHECK(real == 1.0);
+  CHECK(low.to_double() == -HUGE_VAL);
+  CHECK(pair == std::vector<std::int64_t>{3, 3});
+  CHECK_FALSE(has_list);
+  CHECK(dtype == ScalarType::Int64);
+  CHECK(std::get<4>(sample::defaults("", 0, 0, {}, {1, 2})));
+}
+
+TEST_CASE("an operator list registers its operators and their callees alone") {
+  for (const char* name : {"sample::copied.out", "sample::copied", "sample::span.from"}) {
+    CHECK(find_operator(name).name() == name);
+  }
+  CHECK_ERROR(LookupError, sample::copied_(counting({1})), "sample::copied_");
+  CHECK_ERROR(LookupError, sample::span(4), "sample::span");
+  const Tensor out = counting({1});
+  CHECK(floats(sample::copied_out(out, counting({3}))) == std::vector<float>{0, 1, 2});
+}
+
+TEST_CASE("static dispatch passes over the registry for CPU tensors only") {
+  Library library("sample");
+  for (const char* backend : {"CPU", "Meta"}) {
+    library.impl("copied", key(backend), [](const Tensor& /*self*/) { return counting({5}); });
+  }
+  CHECK(sample::copied(counting({2})).numel() == 2);
+  CHECK(call("sample::copied", {counting({2})}).to<Tensor>().numel() == 5);
+  CHECK(sample::copied(on_meta({2})).numel() == 5);
+}
+
+TEST_CASE("a registration's source is its line of YAML") {
+  Library library("sample");
+  CHECK_ERROR(RegistrationError, library.def("copied(int n) -> int"), "sample.yaml:3");
+}
+
+TEST_CASE("the reference shows each operator with its derived forms") {
+  const ScratchFile yaml(R"(operators:
+  - schema: demo::scale.by(Tensor x, *, float a=2.5) -> Tensor
+    doc: Scales.
+    forms: {inplace, out: scale.into}
+    kernels: {CPU: scale}
+)");
+  check_mentions(generate(yaml).out, {"### scale.by", "Scales.", "Kernels: CPU",
+                                      "scale_.by(Tensor(a!) x, *, float a=2.5) -> Tensor(a!)",
+                                      "scale.into(Tensor x, *, float a=2.5, Tensor(a!) out) -> Tensor(a!)"});
+}
+
+TEST_CASE("files are written only when they change, and overloads lose ambiguous defaults") {
+  const ScratchFile yaml(
+      "operators: [schema: 'f(int a) -> int', schema: 'f.b(int a, int b=1, int c=2) -> int']");
+  const fs::path folder = yaml.path() + ".out";
+  const fs::path header = folder / "include/demo/functions.h";
+  REQUIRE(generate(yaml, {"--output", folder}).status == 0);
+  const auto long_ago = fs::last_write_time(header) - std::chrono::hours(1);
+  fs::last_write_time(header, long_ago);
+  std::ostringstream text;
+  text << std::ifstream(header).rdbuf();
+  check_mentions(text.str(), {"f(std::int64_t a, std::int64_t b, std::int64_t c = 2);"});
+
+  CHECK(generate(yaml, {"--output", folder}).status == 0);
+  CHECK((fs::last_write_time(header) == long_ago));
+  std::ofstream(yaml.path()) << "operators: [schema: 'g() -> int']";
+  CHECK(generate(yaml, {"--output", folder}).status == 0);
+  CHECK((fs::last_write_time(header) > long_ago));
+  fs::remove_all(folder);
+}
+
+TEST_CASE("a fault gives its file, line and cause") {
+  // Each stands on line 3, under an operator that is right.
+  const std::pair<const char*, const char*> faults[] = {
+      {"    kernel: {CPU: f}", "Did you mean kernels?"},
+      {"    kernels: {cpu: f}", "is spelt CPU"},
+      {"    kernels: {CPU: f, CPU: g}", "'CPU' is given twice"},
+      {"    kernels: {CPU: f<a, b>}", "'b>' needs text"},
+      {"    kernels: [f]", "must be a map"},
+      {"    doc: a: b", "not valid YAML"},
+      {"    method: maybe", "true or false"},
+      {"    forms: [in_place]", "inplace or out"},
+      {"    forms: {out: g.out}", "an overload of f"},
+      {"    calls: f", "must be a list"},
+      {"  - doc: text", "'schema' is missing"},
+      {"  - schema: g(Tensr x) -> Tensor", "Tensr"},
+      {"  - schema: other::g() -> int", "not in the namespace demo"},
+      {"  - schema: f() -> int", "already declared at"},
+      {"  - schema: f.b(Tensor y) -> int", "the same C++ function"},
+      {"  - schema: g(Any x) -> int", "for the type Any"},
+      {"  - {schema: g() -> int, calls: [ff]}", "there is no operator ff"},
+      {"  - {schema: g() -> int, forms: out}", "not one new tensor"},
+      {"  - {schema: g(Tensor self) -> int, method: true}", "only a built-in operator"},
+  };
+  for (const auto& [line, cause] : faults) {
+    const ScratchFile yaml(std::string("operators:\n  - schema: f(Tensor x) -> Tensor\n") + line + "\n");
+    const ProcessResult result = generate(yaml);
+    CAPTURE(line);
+    CHECK(result.status == 1);
+    check_mentions(result.err, {yaml.path() + ":3: ", cause});
+  }
+
+  const ScratchFile yaml("operators: [schema: f.a() -> int]");
+  const ScratchFile list("f.a\nf\n");
+  check_mentions(generate(yaml, {"--only", list.path()}).err, {list.path() + ":2: ", "such as f.a"});
+  check_mentions(generate(yaml, {"absent.yaml"}).err, {"absent.yaml: cannot be opened"});
+  CHECK(generate(yaml, {"--unknown"}).status == 2);
+}
+
+}  // namespace
+}  // namespace opyard
