@@ -33,7 +33,7 @@ void check_one_element(std::string_view op, const Tensor& self) {
 
 }  // namespace
 
-const Tensor& assign(const Tensor& self, const Tensor& src, bool /*non_blocking*/) {
+Tensor assign(const Tensor& self, const Tensor& src, bool /*non_blocking*/) {
   constexpr std::string_view op = "aten::copy_";
   check_copy(op, self, src);
   if (self.numel() == 0 || self.device().type() == DeviceType::Meta) return self;
@@ -59,7 +59,7 @@ Tensor to_copy(const Tensor& self, std::optional<ScalarType> dtype, std::optiona
                std::optional<Device> device, std::optional<bool> pin_memory, bool non_blocking,
                std::optional<MemoryFormat> memory_format) {
   Tensor result = Factory{"aten::_to_copy", dtype, layout, device, pin_memory}.like(self, memory_format);
-  opyard::copy_(result, self, non_blocking);
+  result.copy_(self, non_blocking);
   return result;
 }
 
@@ -76,7 +76,7 @@ Tensor contiguous(const Tensor& self, MemoryFormat memory_format) {
   return is_in_format(self, memory_format) ? self : opyard::clone(self, memory_format);
 }
 
-const Tensor& fill_in_place(const Tensor& self, Scalar value) {
+Tensor fill_in_place(const Tensor& self, Scalar value) {
   const Tensor element = fill_element("aten::fill_.Scalar", "value", value, self);
   // An expanded tensor can be filled, by writing each of its places once.
   Dims sizes(self.sizes());
@@ -92,7 +92,7 @@ Tensor fill(const Tensor& self, Scalar value) {
   return filled(op, make_like(op, self, self.dtype(), self.device()), "value", value);
 }
 
-const Tensor& zero_in_place(const Tensor& self) {
+Tensor zero_in_place(const Tensor& self) {
   opyard::fill_(self, 0);
   return self;
 }

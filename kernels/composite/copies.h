@@ -9,7 +9,7 @@
 
 namespace opyard::kernels::composite {
 
-const Tensor& assign(const Tensor& self, const Tensor& src, bool non_blocking);
+Tensor assign(const Tensor& self, const Tensor& src, bool non_blocking);
 Tensor copy(const Tensor& self, const Tensor& src, bool non_blocking);
 Tensor to_copy(const Tensor& self, std::optional<ScalarType> dtype, std::optional<Layout> layout,
                std::optional<Device> device, std::optional<bool> pin_memory, bool non_blocking,
@@ -17,9 +17,9 @@ Tensor to_copy(const Tensor& self, std::optional<ScalarType> dtype, std::optiona
 Tensor to_dtype(const Tensor& self, ScalarType dtype, bool non_blocking, bool copy,
                 std::optional<MemoryFormat> memory_format);
 Tensor contiguous(const Tensor& self, MemoryFormat memory_format);
-const Tensor& fill_in_place(const Tensor& self, Scalar value);
+Tensor fill_in_place(const Tensor& self, Scalar value);
 Tensor fill(const Tensor& self, Scalar value);
-const Tensor& zero_in_place(const Tensor& self);
+Tensor zero_in_place(const Tensor& self);
 Scalar local_scalar_dense(const Tensor& self);
 Scalar item(const Tensor& self);
 

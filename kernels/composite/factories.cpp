@@ -141,7 +141,7 @@ Tensor eye_m(std::int64_t n, std::int64_t m, std::optional<ScalarType> dtype, st
 
 Tensor clone(const Tensor& self, std::optional<MemoryFormat> memory_format) {
   Tensor result = meta::clone(self, memory_format);
-  opyard::copy_(result, self);
+  result.copy_(self);
   return result;
 }
 

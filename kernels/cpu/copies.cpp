@@ -79,7 +79,7 @@ void keep_triangle(const Tensor& out, const Tensor& self, std::int64_t diagonal,
 
 }  // namespace
 
-const Tensor& assign(const Tensor& self, const Tensor& src, bool /*non_blocking*/) {
+Tensor assign(const Tensor& self, const Tensor& src, bool /*non_blocking*/) {
   constexpr std::string_view op = "aten::copy_";
   check_copy(op, self, src);
   const std::int64_t numel = self.numel();

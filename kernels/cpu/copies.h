@@ -6,7 +6,7 @@
 
 namespace opyard::kernels::cpu {
 
-const Tensor& assign(const Tensor& self, const Tensor& src, bool non_blocking);
+Tensor assign(const Tensor& self, const Tensor& src, bool non_blocking);
 Tensor flip(const Tensor& self, IntList dims);
 Tensor tril(const Tensor& self, std::int64_t diagonal);
 Tensor triu(const Tensor& self, std::int64_t diagonal);
