@@ -1,14 +1,12 @@
 // The in-place and out= forms of every operator, on every back end. The result is complete before any of it
 // is written, so the target may overlap the inputs in any way, and a call that is refused changes nothing.
 
-#include <algorithm>
-#include <array>
-#include <numeric>
 #include <span>
 #include <vector>
 
 #include <opyard/ops/generated_calls.h>
 
+#include "kernels/common/overlap.h"
 #include "kernels/common/refuse.h"
 
 namespace opyard::detail {
@@ -22,23 +20,6 @@ int category(ScalarType dtype) {
   return is_floating_point(dtype) ? 2 : 1;
 }
 
-/// False only if each dimension steps over all that the finer ones span.
-bool may_overlap_itself(const Tensor& tensor) {
-  if (tensor.is_contiguous() || tensor.numel() == 0) return false;
-  const IntList sizes = tensor.sizes();
-  const IntList strides = tensor.strides();
-  std::array<std::size_t, max_dims> storage{};
-  const std::span order(storage.data(), sizes.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](std::size_t dim) { return strides[dim]; });
-  std::int64_t last = 0;
-  for (const std::size_t dim : order) {
-    if (sizes[dim] > 1 && strides[dim] <= last) return true;
-    last += (sizes[dim] - 1) * strides[dim];
-  }
-  return false;
-}
-
 Tensor compute(const char* name, std::span<const ValueView> args) {
   Value result;
   find_operator(name).call_boxed(args, {&result, 1});
@@ -47,7 +28,7 @@ Tensor compute(const char* name, std::span<const ValueView> args) {
 
 /// Writes `result` to the argument at `index`, and returns that from the call.
 void deliver(BoxedCall& call, std::size_t index, const Tensor& result, bool may_resize) {
-  const Tensor target = call.args()[index].to<Tensor>();
+  const auto target = call.args()[index].to<Tensor>();
   const std::string_view op = call.op().name();
   const std::string& name = call.op().schema().arguments[index].name;
   if (category(result.dtype()) > category(target.dtype())) {
@@ -64,7 +45,7 @@ void deliver(BoxedCall& call, std::size_t index, const Tensor& result, bool may_
              to_string(target.sizes()));
     }
     resize_tensor(target, result.sizes());
-  } else if (may_overlap_itself(target)) {
+  } else if (target.numel() > 0 && kernels::may_overlap_itself(target)) {
     refuse(op, "elements of '{}', with the shape {} and the strides {}, may share memory. Write to a clone.",
            name, to_string(target.sizes()), to_string(target.strides()));
   }
