@@ -1,27 +1,31 @@
 find_package(hwy REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
+add_library(opyard_samples STATIC samples.cpp)
+target_include_directories(opyard_samples PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(opyard_samples PUBLIC opyard::core)
+# It visits every element.
+target_compile_options(opyard_samples PRIVATE -O1)
+
 opyard_add_test(kernels_test
   backends_test.cpp
+  checks.cpp
   elementwise_table.cpp
   elementwise_table_test.cpp
   elementwise_test.cpp
   factories_test.cpp
   loop_plan_test.cpp
   matrix_test.cpp
-  samples.cpp
   shape_test.cpp
   sum_test.cpp
   tensor_api_test.cpp
   views_test.cpp
 )
 # The planner is not exported, so its objects are linked in.
-target_link_libraries(kernels_test PRIVATE opyard::ops opyard_kernel_rules hwy::hwy OpenMP::OpenMP_CXX)
+target_link_libraries(kernels_test PRIVATE opyard::ops opyard_kernel_rules opyard_samples hwy::hwy OpenMP::OpenMP_CXX)
 set_source_files_properties(elementwise_table_test.cpp shape_test.cpp PROPERTIES
   COMPILE_DEFINITIONS SIM_PLUGIN="$<TARGET_FILE:sim>")
 add_dependencies(kernels_test sim)
-# The references visit every element.
-set_source_files_properties(samples.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 # Names no symbol of opyard::ops, and is linked as distributions link by default.
 add_executable(start_up_probe start_up_probe.cpp)

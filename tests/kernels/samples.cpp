@@ -2,11 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <random>
-
-#include <hwy/targets.h>
-
-#include "support/catch.h"
 
 using opyard::IntList;
 using opyard::ScalarType;
@@ -51,7 +48,7 @@ Tensor filled(Tensor tensor, const Numbers& numbers) {
 
 }  // namespace
 
-Tensor sample(const Shape& shape, ScalarType dtype, Arrangement arrangement, unsigned seed) {
+Tensor arranged(const Shape& shape, ScalarType dtype, Arrangement arrangement, opyard::Device device) {
   const bool gaps = arrangement == Arrangement::WithGaps;
   Shape strides(shape.size());
   std::int64_t extent = gaps ? 2 : 1;
@@ -60,9 +57,11 @@ Tensor sample(const Shape& shape, ScalarType dtype, Arrangement arrangement, uns
     strides[dim] = extent;
     extent = extent * std::max<std::int64_t>(shape[dim], 1) + (gaps ? 1 : 0);
   }
-  // One element in, so that nothing can rely on aligned data.
-  const Tensor tensor = opyard::make_view(opyard::make_tensor({extent + 1}, dtype), shape, strides, 1);
+  return opyard::make_view(opyard::make_tensor({extent + 1}, dtype, device), shape, strides, 1);
+}
 
+Tensor sample(const Shape& shape, ScalarType dtype, Arrangement arrangement, unsigned seed) {
+  const Tensor tensor = arranged(shape, dtype, arrangement);
   std::minstd_rand random(seed);
   Numbers numbers(tensor.numel());
   for (double& number : numbers) {
@@ -70,6 +69,16 @@ Tensor sample(const Shape& shape, ScalarType dtype, Arrangement arrangement, uns
                                        : static_cast<double>(random() % 201) - 100;
   }
   return filled(tensor, numbers);
+}
+
+Tensor uniform(const Shape& shape, ScalarType dtype, double low, double high, unsigned seed) {
+  std::mt19937 random(seed);
+  Numbers numbers(count_of(shape));
+  for (double& number : numbers) {
+    const double fraction = static_cast<double>(random()) * 0x1p-32;
+    number = low + (is_floating_point(dtype) ? fraction * (high - low) : std::floor(fraction * (high - low + 1)));
+  }
+  return tensor_of(numbers, shape, dtype);
 }
 
 Tensor tensor_of(const Numbers& numbers, const Shape& shape, ScalarType dtype) {
@@ -91,27 +100,24 @@ Numbers elements(const Tensor& tensor) { return elements(tensor, tensor.sizes())
 Shape shape_of(const Tensor& tensor) { return {tensor.sizes().begin(), tensor.sizes().end()}; }
 Shape strides_of(const Tensor& tensor) { return {tensor.strides().begin(), tensor.strides().end()}; }
 
+std::int64_t count_of(const Shape& shape) {
+  return std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies());
+}
+
+std::int64_t position_of(const Shape& index, const Shape& shape) {
+  std::int64_t position = 0;
+  for (std::size_t dim = 0; dim < shape.size(); ++dim) position = position * shape[dim] + index[dim];
+  return position;
+}
+
+void for_each_index(const Shape& shape, const std::function<void(const Shape&)>& visit) {
+  Shape index(shape.size());
+  for (std::int64_t left = count_of(shape); left > 0; --left) {
+    visit(index);
+    for (std::size_t dim = shape.size(); dim-- > 0 && ++index[dim] == shape[dim];) index[dim] = 0;
+  }
+}
+
 double stored_as(ScalarType dtype, double number) {
   return opyard::visit_dtype(dtype, [&]<class T>() { return static_cast<double>(to_element<T>(number)); });
-}
-
-void check_elements(const Tensor& tensor, const Numbers& expected) {
-  const Numbers got = elements(tensor);
-  REQUIRE(got.size() == expected.size());
-  const ScalarType dtype = tensor.dtype();
-  for (std::size_t index = 0; index < got.size(); ++index) {
-    const double wanted = stored_as(dtype, expected[index]);
-    if (got[index] == wanted || (std::isnan(got[index]) && std::isnan(wanted))) continue;
-    CAPTURE(index);
-    REQUIRE(got[index] == wanted);
-  }
-}
-
-void on_every_target(const std::function<void()>& body) {
-  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    INFO("with " << hwy::TargetName(target));
-    hwy::SetSupportedTargetsForTest(target);
-    body();
-  }
-  hwy::SetSupportedTargetsForTest(0);
 }

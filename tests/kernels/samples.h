@@ -27,6 +27,15 @@ inline constexpr Arrangement all_arrangements[] = {Arrangement::RowMajor, Arrang
 opyard::Tensor sample(const Shape& shape, opyard::ScalarType dtype, Arrangement arrangement = {},
                       unsigned seed = 1);
 
+/// Seeded numbers between `low` and `high`, or for an integer dtype the whole ones from `low` to `high`.
+opyard::Tensor uniform(const Shape& shape, opyard::ScalarType dtype, double low, double high,
+                       unsigned seed = 1);
+
+/// A tensor on `device` whose elements are not set. It starts one element into its storage, so that nothing
+/// can rely on aligned data.
+opyard::Tensor arranged(const Shape& shape, opyard::ScalarType dtype, Arrangement arrangement,
+                        opyard::Device device = {});
+
 /// These elements in row-major order, repeated until they fill the shape.
 opyard::Tensor tensor_of(const Numbers& numbers, const Shape& shape,
                          opyard::ScalarType dtype = opyard::ScalarType::Float32);
@@ -37,6 +46,12 @@ Numbers elements(const opyard::Tensor& tensor);
 
 Shape shape_of(const opyard::Tensor& tensor);
 Shape strides_of(const opyard::Tensor& tensor);
+
+std::int64_t count_of(const Shape& shape);
+/// The place of `index` in row-major order.
+std::int64_t position_of(const Shape& index, const Shape& shape);
+/// Calls `visit` with each index of `shape`, in row-major order.
+void for_each_index(const Shape& shape, const std::function<void(const Shape&)>& visit);
 
 /// What an element of `dtype` holds when `number` is stored in it.
 double stored_as(opyard::ScalarType dtype, double number);

@@ -1,0 +1,18 @@
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+
+file(GLOB topics CONFIGURE_DEPENDS topics/*.cpp)
+add_executable(operator_suite comparison.cpp main.cpp placed_call.cpp suite.cpp ${topics})
+target_link_libraries(operator_suite PRIVATE opyard::ops opyard_samples fmt::fmt hwy::hwy)
+set_target_properties(operator_suite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_dependencies(operator_suite sim)
+# It visits every element.
+set_source_files_properties(comparison.cpp PROPERTIES COMPILE_OPTIONS -O1)
+
+file(GLOB schemas CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schemas/*.yaml)
+foreach(schema IN LISTS schemas)
+  cmake_path(GET schema STEM topic)
+  add_test(NAME "operator_suite: ${topic} on the CPU" COMMAND operator_suite ${topic})
+  add_test(NAME "operator_suite: ${topic} on the simulated accelerator"
+    COMMAND operator_suite ${topic} sim:1 $<TARGET_FILE:sim>)
+endforeach()

@@ -1,0 +1,66 @@
+// Usage: operator_suite (all | TOPIC) [DEVICE [PLUGIN...]]
+
+#include <iostream>
+#include <map>
+
+#include <opyard/registry/snapshot.h>
+
+#include "suite/suite.h"
+
+namespace opyard::suite {
+namespace {
+
+using Cases = void (*)(Suite&);
+
+std::map<std::string, Cases>& topics() {
+  static std::map<std::string, Cases> all;
+  return all;
+}
+
+/// Whether the topic passes, and calls each operator that its file in schemas/ defines.
+bool passes(const std::string& topic, Device device) {
+  if (!topics().contains(topic)) {
+    std::cerr << "There is no topic '" << topic << "'. Write its cases in tests/suite/topics/.\n";
+    return false;
+  }
+  Suite suite(device);
+  topics().at(topic)(suite);
+  int operators = 0;
+  for (const Snapshot::Operator& op : take_snapshot().operators) {
+    if (op.location.find("schemas/" + topic + ".yaml:") == std::string::npos) continue;
+    ++operators;
+    suite.expect(suite.called().contains(op.name), op.name + " has no case");
+  }
+  suite.expect(operators > 0, "the topic has operators");
+  std::cout << topic << ": " << operators << " operators, " << suite.checks() << " checks, " << suite.failures()
+            << " failed\n";
+  return suite.failures() == 0;
+}
+
+int run(const std::vector<std::string>& words) {
+  for (std::size_t i = 2; i < words.size(); ++i) load_plugin(words[i]);
+  const Device device(words.size() > 1 ? words[1] : "cpu");
+  if (words[0] != "all") return passes(words[0], device) ? 0 : 1;
+  int status = 0;
+  for (const auto& [topic, cases] : topics()) status |= passes(topic, device) ? 0 : 1;
+  return status;
+}
+
+}  // namespace
+
+Topic::Topic(const char* name, void (*cases)(Suite&)) { topics()[name] = cases; }
+
+}  // namespace opyard::suite
+
+int main(int argc, char** argv) {
+  if (argc < 2) {
+    std::cerr << "Usage: operator_suite (all | TOPIC) [DEVICE [PLUGIN...]]\n";
+    return 2;
+  }
+  try {
+    return opyard::suite::run({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+  }
+}

@@ -1,0 +1,90 @@
+#pragma once
+
+// The operator suite, which any back end can run. A topic, in topics/, is named for a file in schemas/. It
+// lists calls with the results that a plain reference gives, and must call every operator of that file.
+
+#include <cstdint>
+#include <functional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <opyard/library.h>
+
+#include "kernels/samples.h"
+
+namespace opyard::suite {
+
+/// A call by name, such as `{"sum.dim_IntList", {x, Shape{0}}, {{"keepdim", true}}}`. Tensors are on the CPU.
+struct Call {
+  std::string overload;
+  std::vector<Value> args;
+  std::vector<std::pair<std::string, Value>> keywords = {};
+};
+
+/// One result, or one tensor of a list. A Scalar counts as a 0-dim tensor of bool, int64 or float64.
+struct Expected {
+  ScalarType dtype;
+  Shape shape;
+  Numbers numbers = {};  ///< In row-major order, before rounding to the dtype. If empty, any will do.
+};
+
+/// The dtype, shape and elements of a CPU tensor.
+Expected same_as(const Tensor& tensor);
+
+struct Options {
+  /// A float may be off by this many epsilons of its dtype, times the sum of its magnitude and `scale`. Give
+  /// a scale where terms of that size cancel.
+  double epsilons = 0;
+  double scale = 0;
+  bool needs_strides = false;  ///< The tensors must keep their strides.
+  bool needs_data = false;     ///< Meta must refuse the call.
+  bool may_copy = false;       ///< A result that the schema marks as an alias need not be one.
+};
+
+class Suite {
+ public:
+  explicit Suite(Device device) : device_(device) {}
+
+  /// Makes the call on the device with its tensors as given, column-major and with gaps. Checks the results,
+  /// that they alias and write just what the schema says, that Meta gives the same dtypes, shapes and
+  /// strides, and that the in-place and `out=` forms give the same results.
+  void check(const Call& call, const std::vector<Expected>& expected, const Options& options = {});
+
+  /// Checks that the device and Meta throw an ArgumentError that holds `mention`, and write nothing.
+  void refuses(const Call& call, std::string_view mention);
+  /// Likewise, for a fault that only the elements show, and so Meta cannot.
+  void refuses_data(const Call& call, std::string_view mention);
+
+  /// The results of a call on the device, copied to the CPU, for properties that `expect` then checks.
+  std::vector<Tensor> run(const Call& call);
+  void expect(bool holds, std::string_view what);
+
+  /// Runs `body` with each instruction set that this CPU has, or just once for another device.
+  void on_every_target(const std::function<void()>& body);
+
+  Device device() const { return device_; }
+  const std::set<std::string>& called() const { return called_; }
+  std::int64_t checks() const { return checks_; }
+  std::int64_t failures() const { return failures_; }
+
+ private:
+  /// Counts a check, which failed if `body` throws, and then prints why.
+  void attempt(const Call& call, const std::function<void()>& body);
+  void check_forms(const Call& call, const Expected& expected, const Options& options);
+
+  Device device_;
+  std::string target_;
+  std::set<std::string> called_;
+  std::int64_t checks_ = 0;
+  std::int64_t failures_ = 0;
+};
+
+/// A static one adds a topic: `const Topic topic("reductions", cases);`.
+struct Topic {
+  Topic(const char* name, void (*cases)(Suite&));
+};
+
+}  // namespace opyard::suite
