@@ -18,6 +18,17 @@ function(opyard_add_benchmark system)
   add_dependencies(benchmarks ${system}_bench ${system}_one_operator)
 endfunction()
 
+# opyard_add_kernel_benchmarks(SYSTEM LIBRARY...): the programs of a system that has built-in operators.
+function(opyard_add_kernel_benchmarks system)
+  foreach(program kernel_bench start_up)
+    add_executable(${system}_${program} ${program}.cpp)
+    target_link_libraries(${system}_${program} PRIVATE ${ARGN})
+    add_dependencies(benchmarks ${system}_${program})
+  endforeach()
+  target_include_directories(${system}_kernel_bench PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${system}_kernel_bench PRIVATE benchmark::benchmark)
+endfunction()
+
 # opyard_add_peer(FOLDER VARIABLE HELP): builds FOLDER if VARIABLE, in the cache or the environment, says where
 # that peer is installed.
 function(opyard_add_peer folder variable help)
@@ -29,7 +40,8 @@ function(opyard_add_peer folder variable help)
     add_subdirectory(${folder})
   else()
     # A program left by an earlier configuration would still be measured.
-    file(REMOVE ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${folder}_bench)
+    file(REMOVE ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${folder}_bench
+                ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${folder}_kernel_bench)
   endif()
 endfunction()
 

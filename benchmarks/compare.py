@@ -6,25 +6,12 @@ import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from rows import ROWS, TITLES, Figure, Quantity, Row, System, Target
+from formatting import markdown, three_digits, with_unit
+from kernel_table import kernel_table
+from rows import ROWS, TITLES, Figure, Row, System, Target
 from sampling import MeasurementError, measure
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
-UNITS: dict[Quantity, dict[str, float]] = {
-    "time": {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9},
-    "memory": {"MB": 1e6, "kB": 1e3},
-    "rate": {"M/s": 1e6},
-}
-
-
-def three_digits(value: float) -> str:
-    return f"{value:.{2 if value < 10 else 1 if value < 100 else 0}f}"
-
-
-def with_unit(value: float, quantity: Quantity) -> str:
-    units = UNITS[quantity]
-    unit = next((unit for unit, size in units.items() if value >= size), list(units)[-1])
-    return f"{three_digits(value / units[unit])} {unit}"
 
 
 def target_cells(target: Target, medians: Mapping[Figure, float]) -> list[str]:
@@ -49,44 +36,46 @@ def row_lines(row: Row, systems: list[System], medians: Mapping[Figure, float]) 
 
 
 def table(rows: list[Row], systems: list[System], medians: Mapping[Figure, float]) -> str:
-    """Markdown, aligned so that it also reads in a terminal."""
     head = ["case", "", *(TITLES[system] for system in systems), "target", "ratio", ""]
-    alignments = ["<", "<", *(">" for _ in systems), "<", ">", "<"]
+    alignments = "<<" + ">" * len(systems) + "<><"
     body = [line for row in rows for line in row_lines(row, systems, medians)]
-    widths = [max(3, *map(len, column)) for column in zip(head, *body, strict=True)]
-    columns = list(zip(alignments, widths, strict=True))
-    rule = ["-" * (width - 1) + (":" if alignment == ">" else "-") for alignment, width in columns]
-    template = "| " + " | ".join(f"{{:{alignment}{width}}}" for alignment, width in columns) + " |"
-    return "\n".join(template.format(*line) for line in [head, rule, *body])
+    return markdown(head, alignments, body)
+
+
+def dispatch_table(pattern: str, rounds: int, alone: bool) -> str:
+    cases = {case for row in ROWS if re.search(pattern, row.case) for case in row.cases()}
+    if not cases:
+        known = ", ".join(dict.fromkeys(row.case for row in ROWS))
+        raise MeasurementError(f"no case matches. There are: {known}")
+    rows = [row for row in ROWS if row.case in cases]
+    medians = measure(
+        BUILD,
+        systems=["opyard"] if alone else TITLES,
+        cases=list(dict.fromkeys(row.case for row in rows)),
+        rounds=rounds,
+    )
+    measured = {figure.system for figure in medians}
+    return table(rows, [system for system in TITLES if system in measured], medians)
 
 
 def main() -> None:
     cli = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    cli.add_argument("filter", nargs="?", help="a regular expression: only the cases that it finds")
-    cli.add_argument("--rounds", type=int, help="samples of each figure (9, or 5 with a filter)")
+    cli.add_argument("filter", nargs="?", default="", help="a regular expression: only the cases that it finds")
+    cli.add_argument("--kernels", action="store_true", help="time the built-in kernels, not the dispatcher")
+    cli.add_argument("--rounds", type=int, help="samples of each figure (9, or 5 with a filter or --kernels)")
     cli.add_argument("--alone", action="store_true", help="leave out the peers")
     options = cli.parse_args()
 
+    rounds = options.rounds or (5 if options.filter or options.kernels else 9)
     try:
-        rows = [row for row in ROWS if re.search(options.filter or "", row.case)]
+        if options.kernels:
+            print(kernel_table(BUILD, options.filter, rounds, options.alone))
+        else:
+            print(dispatch_table(options.filter, rounds, options.alone))
     except re.error as error:
         cli.error(f"the filter is no regular expression: {error}")
-    if not rows:
-        cli.error(f"no case matches. There are: {', '.join(dict.fromkeys(row.case for row in ROWS))}")
-    cases = {case for row in rows for case in row.cases()}
-    rows = [row for row in ROWS if row.case in cases]
-
-    try:
-        medians = measure(
-            BUILD,
-            systems=["opyard"] if options.alone else TITLES,
-            cases=list(dict.fromkeys(row.case for row in rows)),
-            rounds=options.rounds or (5 if options.filter else 9),
-        )
     except MeasurementError as error:
         sys.exit(str(error))
-    measured = {figure.system for figure in medians}
-    print(table(rows, [system for system in TITLES if system in measured], medians))
 
 
 if __name__ == "__main__":

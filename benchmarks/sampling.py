@@ -35,8 +35,8 @@ class Probe:
     sample: Callable[[], Sample]
 
 
-def run(*command: str | Path, cwd: str | None = None) -> str:
-    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+def run(*command: str | Path, cwd: str | None = None, env: dict[str, str] | None = None) -> str:
+    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         raise MeasurementError(
             f"{shlex.join(map(str, command))} ended with {done.returncode}:\n{done.stderr}"
@@ -66,6 +66,14 @@ def compile_plugin(build: Path, system: System) -> Sample:
         return {"time": time.perf_counter() - start}
 
 
+def start_up(program: Path) -> Sample:
+    start = time.perf_counter()
+    status = run(program)
+    seconds = time.perf_counter() - start
+    [peak] = (line.split()[1] for line in status.splitlines() if line.startswith("VmHWM:"))
+    return {"time": seconds, "memory": int(peak) * 1024}
+
+
 def stripped_size(library: Path) -> Sample:
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, library.name)
@@ -81,6 +89,8 @@ def probes_of(build: Path, system: System) -> list[Probe]:
     cases = (name.split("/")[0] for name in run(program, "--benchmark_list_tests").split())
     probes = [Probe(case, system, partial(run_case, program, case)) for case in cases]
     probes.append(Probe("compile", system, partial(compile_plugin, build, system)))
+    if system != "tvm_ffi":
+        probes.append(Probe("start_up", system, partial(start_up, program.with_name(f"{system}_start_up"))))
     if system == "opyard":
         probes.append(Probe("size", system, partial(stripped_size, build / "lib" / "libopyard.so")))
     return probes

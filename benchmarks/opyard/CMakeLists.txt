@@ -7,3 +7,5 @@ target_link_libraries(opyard_bench PRIVATE opyard::ops)
 target_compile_definitions(opyard_bench PRIVATE ONE_OPERATOR="$<TARGET_FILE:opyard_one_operator>")
 target_compile_definitions(opyard_bench PRIVATE C_KERNELS="$<TARGET_FILE:opyard_c_kernels>")
 add_dependencies(opyard_bench opyard_c_kernels)
+
+opyard_add_kernel_benchmarks(opyard opyard::ops)

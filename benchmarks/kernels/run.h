@@ -1,0 +1,18 @@
+#pragma once
+
+#include "benchmarks/kernels/copies.h"
+#include "benchmarks/kernels/elementwise.h"
+
+namespace bench {
+
+inline int run_kernel_cases(int argc, char** argv) {
+  add_elementwise_cases();
+  add_copy_cases();
+
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  benchmark::RunSpecifiedBenchmarks();
+  return 0;
+}
+
+}  // namespace bench

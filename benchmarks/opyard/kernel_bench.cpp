@@ -1,0 +1,8 @@
+#include <opyard/opyard.h>
+
+namespace ops = opyard;
+static void* data_of(const ops::Tensor& tensor) { return tensor.raw_data(); }
+
+#include "benchmarks/kernels/run.h"
+
+int main(int argc, char** argv) { return bench::run_kernel_cases(argc, argv); }
