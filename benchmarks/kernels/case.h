@@ -33,7 +33,8 @@ inline double checksum_of(const ops::Tensor& result) {
   const ops::Tensor dense = result.contiguous();
   const auto* const data = static_cast<const float*>(data_of(dense));
   double total = 0;
-  for (std::int64_t i = 0; i < dense.numel(); ++i) total += std::abs(data[i]) * static_cast<double>(1 + i % 7);
+  for (std::int64_t i = 0; i < dense.numel(); ++i)
+    total += std::abs(data[i]) * static_cast<double>(1 + i % 7);
   return total;
 }
 

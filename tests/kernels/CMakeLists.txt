@@ -10,8 +10,6 @@ target_compile_options(opyard_samples PRIVATE -O1)
 opyard_add_test(kernels_test
   backends_test.cpp
   checks.cpp
-  elementwise_table.cpp
-  elementwise_table_test.cpp
   elementwise_test.cpp
   factories_test.cpp
   loop_plan_test.cpp
@@ -23,7 +21,7 @@ opyard_add_test(kernels_test
 )
 # The planner is not exported, so its objects are linked in.
 target_link_libraries(kernels_test PRIVATE opyard::ops opyard_kernel_rules opyard_samples hwy::hwy OpenMP::OpenMP_CXX)
-set_source_files_properties(elementwise_table_test.cpp shape_test.cpp PROPERTIES
+set_source_files_properties(shape_test.cpp PROPERTIES
   COMPILE_DEFINITIONS SIM_PLUGIN="$<TARGET_FILE:sim>")
 add_dependencies(kernels_test sim)
 

@@ -76,7 +76,8 @@ Tensor uniform(const Shape& shape, ScalarType dtype, double low, double high, un
   Numbers numbers(count_of(shape));
   for (double& number : numbers) {
     const double fraction = static_cast<double>(random()) * 0x1p-32;
-    number = low + (is_floating_point(dtype) ? fraction * (high - low) : std::floor(fraction * (high - low + 1)));
+    number =
+        low + (is_floating_point(dtype) ? fraction * (high - low) : std::floor(fraction * (high - low + 1)));
   }
   return tensor_of(numbers, shape, dtype);
 }

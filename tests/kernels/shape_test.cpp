@@ -1,4 +1,5 @@
-// Views, copies, factories and joins, on the CPU, on Meta and on the simulated accelerator.
+// The strides, offsets and refusals of views, copies, factories and joins, through their C++ functions. The
+// operator suite checks their elements at large.
 
 #include <cmath>
 #include <limits>
@@ -55,9 +56,7 @@ Tensor placed(const Tensor& source, Device device, Arrangement arrangement = {})
   return tensor;
 }
 
-Tensor matrix(Device device, ScalarType dtype = Float32, Arrangement arrangement = {}) {
-  return placed(tensor_of({1, 2, 3, 4, 5, 6}, {2, 3}, dtype), device, arrangement);
-}
+Tensor matrix(Device device) { return placed(tensor_of({1, 2, 3, 4, 5, 6}, {2, 3}), device); }
 
 Tensor fetched(const Tensor& tensor) { return copy_to(tensor, Device()); }
 
@@ -76,7 +75,6 @@ void check_case(const Case& row, Device device) {
   for (std::size_t i = 0; i < got.size(); ++i) CHECK(got[i] == Approx(row.elements[i]).margin(1e-6));
 }
 
-/// These work in the dtype of `x`, and its strides do not change their elements.
 std::vector<Case> moves() {
   return {
       {CALL(alias(x)), "float32 [2, 3] [3, 1] at 0", {1, 2, 3, 4, 5, 6}},
@@ -239,21 +237,6 @@ TEST_CASE("views, copies, factories and joins give PyTorch's elements, strides a
   });
 }
 
-TEST_CASE("elements move alike in every dtype and from any strides") {
-  on_every_device([](Device device) {
-    for (const Case& row : moves()) {
-      for (const ScalarType dtype : all_dtypes) {
-        for (const Arrangement arrangement : all_arrangements) {
-          CAPTURE(row.text, to_string(dtype), arrangement);
-          const Tensor result = row.call(matrix(device, dtype, arrangement));
-          CHECK(result.dtype() == dtype);
-          if (has_elements(device)) check_elements(fetched(result), row.elements);
-        }
-      }
-    }
-  });
-}
-
 TEST_CASE("bad sizes, dimensions and values are refused with the reason") {
   on_every_device([](Device device) {
     for (const Refusal& row : refusals()) {
@@ -298,26 +281,6 @@ TEST_CASE("copy_ reads all of an overlapping source first, and leaves gaps alone
     copy_(slice(line, 0, 1, 6, 2), slice(line, 0, 2, 5));
     check_elements(fetched(line), {1, 2, 2, 3, 4, 4});
   });
-}
-
-TEST_CASE("large results are right across tiles, blocks and threads") {
-  constexpr std::int64_t rows = 41;
-  constexpr std::int64_t columns = 2503;
-  for (const Arrangement arrangement : all_arrangements) {
-    const Tensor x = sample({rows, columns}, Int16, arrangement);
-    const Numbers all = elements(x);
-    check_elements(flip(x, {0, 1}), Numbers(all.rbegin(), all.rend()));
-    check_elements(copy_(sample({rows, columns}, Float32, Arrangement::WithGaps, 2), x), all);
-    check_elements(cat(split(x, 1000, 1), 1), all);
-    Numbers upper = all;
-    for (std::int64_t i = 0; i < rows * columns; ++i) {
-      if (i % columns - i / columns < 7) upper[i] = 0;
-    }
-    check_elements(triu(x, 7), upper);
-  }
-  Numbers odd(40000);
-  for (std::size_t i = 0; i < odd.size(); ++i) odd[i] = static_cast<double>(2 * i + 1);
-  check_elements(arange(1, 80000, 2), odd);
 }
 
 }  // namespace

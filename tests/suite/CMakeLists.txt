@@ -2,12 +2,12 @@ find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 
 file(GLOB topics CONFIGURE_DEPENDS topics/*.cpp)
-add_executable(operator_suite comparison.cpp main.cpp placed_call.cpp suite.cpp ${topics})
+add_executable(operator_suite comparison.cpp elementwise_rows.cpp main.cpp placed_call.cpp suite.cpp ${topics})
 target_link_libraries(operator_suite PRIVATE opyard::ops opyard_samples fmt::fmt hwy::hwy)
 set_target_properties(operator_suite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_dependencies(operator_suite sim)
-# It visits every element.
-set_source_files_properties(comparison.cpp PROPERTIES COMPILE_OPTIONS -O1)
+# These visit every element.
+set_source_files_properties(comparison.cpp elementwise_rows.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 file(GLOB schemas CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schemas/*.yaml)
 foreach(schema IN LISTS schemas)

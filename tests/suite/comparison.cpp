@@ -51,6 +51,18 @@ void compare_one(const Tensor& result, const Expected& expected, const Options& 
 
 Expected same_as(const Tensor& tensor) { return {tensor.dtype(), shape_of(tensor), elements(tensor)}; }
 
+Expected tabulated(ScalarType dtype, const Shape& shape, const std::function<double(const Shape&)>& element) {
+  Expected expected{dtype, shape};
+  for_each_index(shape, [&](const Shape& index) { expected.numbers.push_back(element(index)); });
+  return expected;
+}
+
+Expected picked(const Tensor& source, const Shape& shape, const std::function<Shape(const Shape&)>& origin) {
+  const Expected all = same_as(source);
+  return tabulated(all.dtype, shape,
+                   [&](const Shape& index) { return all.numbers.at(position_of(origin(index), all.shape)); });
+}
+
 void require(bool holds, std::string_view complaint) {
   if (!holds) throw std::runtime_error(std::string(complaint));
 }
@@ -63,8 +75,10 @@ void in_context(std::string_view context, const std::function<void()>& body) {
   }
 }
 
-void compare(const std::vector<Tensor>& results, const std::vector<Expected>& expected, const Options& options) {
-  require(results.size() == expected.size(), fmt::format("{} results, not {}", results.size(), expected.size()));
+void compare(const std::vector<Tensor>& results, const std::vector<Expected>& expected,
+             const Options& options) {
+  require(results.size() == expected.size(),
+          fmt::format("{} results, not {}", results.size(), expected.size()));
   for (std::size_t i = 0; i < results.size(); ++i) {
     in_context(fmt::format("result {}", i), [&] { compare_one(results[i], expected[i], options); });
   }

@@ -16,6 +16,7 @@ void require(bool holds, std::string_view complaint);
 void in_context(std::string_view context, const std::function<void()>& body);
 
 /// Compares tensors on any device with what is expected of them.
-void compare(const std::vector<Tensor>& results, const std::vector<Expected>& expected, const Options& options);
+void compare(const std::vector<Tensor>& results, const std::vector<Expected>& expected,
+             const Options& options);
 
 }  // namespace opyard::suite

@@ -32,8 +32,8 @@ bool passes(const std::string& topic, Device device) {
     suite.expect(suite.called().contains(op.name), op.name + " has no case");
   }
   suite.expect(operators > 0, "the topic has operators");
-  std::cout << topic << ": " << operators << " operators, " << suite.checks() << " checks, " << suite.failures()
-            << " failed\n";
+  std::cout << topic << ": " << operators << " operators, " << suite.checks() << " checks, "
+            << suite.failures() << " failed\n";
   return suite.failures() == 0;
 }
 

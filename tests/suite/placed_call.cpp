@@ -28,7 +28,8 @@ std::vector<Tensor> tensors_in(const ValueView& value) {
   if (value.tag() == Tag::Tensor) return {value.tensor()};
   if (value.tag() == Tag::TensorList) return value.to<std::vector<Tensor>>();
   std::vector<Tensor> tensors;
-  for (const ValueView& item : value.items()) std::ranges::move(tensors_in(item), std::back_inserter(tensors));
+  for (const ValueView& item : value.items())
+    std::ranges::move(tensors_in(item), std::back_inserter(tensors));
   return tensors;
 }
 
@@ -93,7 +94,8 @@ void PlacedCall::check_unwritten(bool even_marked) const {
     if (argument.type.writes() && !even_marked) continue;
     std::vector<Expected> before;
     for (const Tensor& tensor : tensors_in(original_.args[i])) before.push_back(same_as(tensor));
-    in_context("it wrote to '" + argument.name + "'", [&] { compare(tensors_in(placed_.args[i]), before, {}); });
+    in_context("it wrote to '" + argument.name + "'",
+               [&] { compare(tensors_in(placed_.args[i]), before, {}); });
   }
 }
 

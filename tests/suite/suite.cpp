@@ -50,8 +50,8 @@ void check_aliases(const PlacedCall& call, const std::vector<Value>& results, co
   }
 }
 
-void check_results(const PlacedCall& call, const std::vector<Expected>& expected, const Options& options) {
-  const std::vector<Value> results = call.run();
+void check_results(const PlacedCall& call, const std::vector<Value>& results,
+                   const std::vector<Expected>& expected, const Options& options) {
   check_aliases(call, results, options);
   call.check_unwritten(/*even_marked=*/false);
   for (const Value& result : results) {
@@ -62,12 +62,12 @@ void check_results(const PlacedCall& call, const std::vector<Expected>& expected
   compare(as_tensors(results), expected, options);
 }
 
-void check_meta(const PlacedCall& call, const PlacedCall& meta, const Options& options) {
+void check_meta(const PlacedCall& meta, const std::vector<Value>& results, const Options& options) {
   if (options.needs_data) {
     refusal_of<Error>(meta);
     return;
   }
-  const std::string wanted = layouts_of(as_tensors(call.run()));
+  const std::string wanted = layouts_of(as_tensors(results));
   const std::string got = layouts_of(as_tensors(meta.run()));
   require(got == wanted, fmt::format("Meta gives {}for {}", got, wanted));
 }
@@ -79,7 +79,8 @@ std::optional<Operator> form_of(const Schema& schema, const std::string& name, s
   };
   for (const Operator& form : find_overloads(name)) {
     const std::span arguments(form.schema().arguments);
-    if (arguments.size() == schema.arguments.size() + extra && (extra == 0 || arguments.back().type.writes()) &&
+    if (arguments.size() == schema.arguments.size() + extra &&
+        (extra == 0 || arguments.back().type.writes()) &&
         std::ranges::equal(arguments.first(schema.arguments.size()), schema.arguments, alike)) {
       return form;
     }
@@ -105,8 +106,9 @@ void Suite::check(const Call& call, const std::vector<Expected>& expected, const
     for (const Placement& placement : placements(options.needs_strides)) {
       in_context(describe(placement), [&] {
         const PlacedCall placed(call, device_, placement);
-        check_results(placed, expected, options);
-        check_meta(placed, PlacedCall(call, DeviceType::Meta, placement), options);
+        const std::vector<Value> results = placed.run();
+        check_results(placed, results, expected, options);
+        check_meta(PlacedCall(call, DeviceType::Meta, placement), results, options);
       });
     }
     if (expected.size() == 1) check_forms(call, expected[0], options);

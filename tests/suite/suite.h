@@ -17,11 +17,13 @@
 
 namespace opyard::suite {
 
+using Keywords = std::vector<std::pair<std::string, Value>>;
+
 /// A call by name, such as `{"sum.dim_IntList", {x, Shape{0}}, {{"keepdim", true}}}`. Tensors are on the CPU.
 struct Call {
   std::string overload;
   std::vector<Value> args;
-  std::vector<std::pair<std::string, Value>> keywords = {};
+  Keywords keywords = {};
 };
 
 /// One result, or one tensor of a list. A Scalar counts as a 0-dim tensor of bool, int64 or float64.
@@ -33,6 +35,12 @@ struct Expected {
 
 /// The dtype, shape and elements of a CPU tensor.
 Expected same_as(const Tensor& tensor);
+
+/// A result whose element at each index is `element(index)`.
+Expected tabulated(ScalarType dtype, const Shape& shape, const std::function<double(const Shape&)>& element);
+
+/// A result whose element at each index is that of `source` at `origin(index)`.
+Expected picked(const Tensor& source, const Shape& shape, const std::function<Shape(const Shape&)>& origin);
 
 struct Options {
   /// A float may be off by this many epsilons of its dtype, times the sum of its magnitude and `scale`. Give

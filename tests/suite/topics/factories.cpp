@@ -1,0 +1,40 @@
+#include "suite/suite.h"
+
+namespace opyard::suite {
+namespace {
+
+using enum ScalarType;
+
+void check_factories(Suite& suite, ScalarType dtype, const Shape& shape) {
+  const Keywords typed{{"dtype", dtype}};
+  const Tensor x = sample(shape, dtype);
+  const auto all = [&](double value) { return Expected{dtype, shape, Numbers(count_of(shape), value)}; };
+  const auto eye = [&](const Shape& sides) {
+    return tabulated(dtype, sides, [](const Shape& i) { return i[0] == i[1] ? 1 : 0; });
+  };
+  suite.check({"empty.memory_format", {shape}, typed}, {{dtype, shape}});
+  suite.check({"empty_strided", {shape, Shape{1, shape[0] + 1}}, typed}, {{dtype, shape}});
+  suite.check({"zeros", {shape}, typed}, {all(0)});
+  suite.check({"ones", {shape}, typed}, {all(1)});
+  suite.check({"full", {shape, 5}, typed}, {all(5)});
+  suite.check({"scalar_tensor", {5}, typed}, {{dtype, {}, {5}}});
+  suite.check({"eye", {shape[0]}, typed}, {eye({shape[0], shape[0]})});
+  suite.check({"eye.m", {shape[0], shape[1]}, typed}, {eye(shape)});
+  suite.check({"clone", {x}}, {same_as(x)});
+  suite.check({"empty_like", {x}}, {{dtype, shape}});
+  suite.check({"zeros_like", {x}}, {all(0)});
+  suite.check({"ones_like", {sample(shape, Int8)}, typed}, {all(1)});
+  suite.check({"full_like", {x, 5}}, {all(5)});
+}
+
+void cases(Suite& suite) {
+  for (const ScalarType dtype : all_dtypes) {
+    for (const Shape& shape : {Shape{0, 2}, Shape{3, 37}}) check_factories(suite, dtype, shape);
+  }
+  check_factories(suite, Float32, {261, 259});
+}
+
+const Topic topic("factories", cases);
+
+}  // namespace
+}  // namespace opyard::suite
