@@ -27,7 +27,7 @@ bool passes(const std::string& topic, Device device) {
   topics().at(topic)(suite);
   int operators = 0;
   for (const Snapshot::Operator& op : take_snapshot().operators) {
-    if (op.location.find("schemas/" + topic + ".yaml:") == std::string::npos) continue;
+    if (!op.location.starts_with(topic + ".yaml:")) continue;
     ++operators;
     suite.expect(suite.called().contains(op.name), op.name + " has no case");
   }
