@@ -15,6 +15,7 @@ add_library(opyard_kernel_rules OBJECT
   common/promotion.cpp
   common/reduction_rules.cpp
   common/refuse.cpp
+  common/scan_and_sort_rules.cpp
   common/shape_rules.cpp
   common/strides.cpp
 )
@@ -31,11 +32,13 @@ add_library(opyard_ops SHARED
   composite/factories.cpp
   composite/joins.cpp
   composite/linear.cpp
+  composite/reductions.cpp
   composite/sequences.cpp
   composite/slicing.cpp
   composite/views.cpp
   cpu/arithmetic_loops.cpp
   cpu/copies.cpp
+  cpu/cumsum.cpp
   cpu/elementwise.cpp
   cpu/half_loops.cpp
   cpu/gemm.cpp
@@ -43,9 +46,10 @@ add_library(opyard_ops SHARED
   cpu/map.cpp
   cpu/mm.cpp
   cpu/patch.cpp
+  cpu/reduce.cpp
+  cpu/reduction_loops.cpp
+  cpu/sort.cpp
   cpu/unary_loops.cpp
-  cpu/sum.cpp
-  cpu/sum_loops.cpp
 )
 add_library(opyard::ops ALIAS opyard_ops)
 file(GLOB schemas CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schemas/*.yaml)
@@ -70,7 +74,7 @@ target_compile_options(opyard_ops PRIVATE -ffp-contract=off -fno-semantic-interp
 # nodelete: OpenMP's threads outlive any call, and crash if their library is unmapped.
 target_link_options(opyard_ops PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
 # These are plain loops, which GCC vectorises only when asked.
-set_source_files_properties(cpu/patch.cpp PROPERTIES
+set_source_files_properties(cpu/cumsum.cpp cpu/patch.cpp cpu/reduce.cpp cpu/reduction_loops.cpp PROPERTIES
   COMPILE_OPTIONS -ftree-vectorize)
 
 # A program that calls operators only by name uses no symbol of this library, and --as-needed would drop it.

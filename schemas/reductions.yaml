@@ -1,12 +1,155 @@
-includes: [kernels/common/meta.h, kernels/cpu/cpu.h]
+includes: [kernels/composite/reductions.h, kernels/cpu/reduce.h]
 operators:
   - schema: sum(Tensor self, *, ScalarType? dtype=None) -> Tensor
     doc: The sum of all elements, each converted to `dtype`. By default that is int64 for bool and integers.
     method: true
-    kernels: {CPU: cpu::sum, Meta: meta::sum}
+    forms: [out]
+    kernels: {CompositeExplicitAutograd: composite::sum}
+    calls: [sum.dim_IntList]
 
   - schema: sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
     doc: The sums along the dimensions `dim`, or all if it is empty. `keepdim` leaves those in the shape, as 1.
     method: true
     forms: [out: sum.IntList_out]
-    kernels: {CPU: cpu::sum_dims, Meta: meta::sum_dims}
+    kernels: {CPU: CpuReductions::sum, Meta: MetaReductions::sum}
+
+  - schema: mean(Tensor self, *, ScalarType? dtype=None) -> Tensor
+    doc: The mean of all elements, or NaN if there are none. `dtype`, or else `self`, must be floating point.
+    method: true
+    forms: [out: mean.dtype_out]
+    kernels: {CompositeExplicitAutograd: composite::mean}
+    calls: [mean.dim]
+
+  - schema: mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+    doc: The means along the dimensions `dim`, or all if it is empty.
+    method: true
+    forms: [out: mean.out]
+    kernels: {CPU: CpuReductions::mean, Meta: MetaReductions::mean}
+
+  - schema: prod(Tensor self, *, ScalarType? dtype=None) -> Tensor
+    doc: The product of all elements, each converted to `dtype`. By default that is int64 for bool and integers.
+    method: true
+    forms: [out]
+    kernels: {CPU: CpuReductions::prod, Meta: MetaReductions::prod}
+
+  - schema: prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+    doc: The products along `dim`.
+    method: true
+    forms: [out: prod.int_out]
+    kernels: {CPU: CpuReductions::prod_dim, Meta: MetaReductions::prod_dim}
+
+  - schema: >-
+      var.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
+    doc: The sums of squared distances from the means, over the number of terms less `correction` (by default 1).
+    method: true
+    forms: [out]
+    kernels: {CPU: CpuReductions::var, Meta: MetaReductions::var}
+
+  - schema: var.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor
+    doc: The variances along the dimensions `dim`, with a correction of 1 if `unbiased`, and otherwise 0.
+    method: true
+    forms: [out: var.out]
+    kernels: {CompositeImplicitAutograd: composite::var}
+    calls: [var.correction]
+
+  - schema: amax(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor
+    doc: The largest elements along the dimensions `dim`, or all if it is empty. NaN beats any number.
+    method: true
+    forms: [out]
+    kernels: {CPU: CpuReductions::amax, Meta: MetaReductions::amax}
+
+  - schema: max(Tensor self) -> Tensor
+    doc: The largest element, or NaN if there is one.
+    method: true
+    forms: [out: max.unary_out]
+    kernels: {CompositeExplicitAutograd: composite::max}
+    calls: [amax]
+
+  - schema: max.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
+    doc: The largest elements along `dim`, and where each first occurs.
+    method: true
+    kernels: {CPU: CpuReductions::max, Meta: MetaReductions::max}
+
+  - schema: argmax(Tensor self, int? dim=None, bool keepdim=False) -> Tensor
+    doc: Where the largest element first occurs along `dim`, or with none among all in row-major order.
+    method: true
+    forms: [out]
+    kernels: {CPU: CpuReductions::argmax, Meta: MetaReductions::argmax}
+
+  - schema: amin(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor
+    doc: The smallest elements along the dimensions `dim`, or all if it is empty. NaN beats any number.
+    method: true
+    forms: [out]
+    kernels: {CPU: CpuReductions::amin, Meta: MetaReductions::amin}
+
+  - schema: min(Tensor self) -> Tensor
+    doc: The smallest element, or NaN if there is one.
+    method: true
+    forms: [out: min.unary_out]
+    kernels: {CompositeExplicitAutograd: composite::min}
+    calls: [amin]
+
+  - schema: min.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
+    doc: The smallest elements along `dim`, and where each first occurs.
+    method: true
+    kernels: {CPU: CpuReductions::min, Meta: MetaReductions::min}
+
+  - schema: argmin(Tensor self, int? dim=None, bool keepdim=False) -> Tensor
+    doc: Where the smallest element first occurs along `dim`, or with none among all in row-major order.
+    method: true
+    forms: [out]
+    kernels: {CPU: CpuReductions::argmin, Meta: MetaReductions::argmin}
+
+  - schema: any(Tensor self) -> Tensor
+    doc: Whether any element is other than 0. The result is bool, or uint8 for uint8.
+    method: true
+    forms: [out: any.all_out]
+    kernels: {CompositeExplicitAutograd: composite::any}
+    calls: [any.dims]
+
+  - schema: any.dim(Tensor self, int dim, bool keepdim=False) -> Tensor
+    doc: Whether any element along `dim` is other than 0.
+    method: true
+    forms: [out: any.out]
+    kernels: {CompositeExplicitAutograd: composite::any_dim}
+    calls: [any.dims]
+
+  - schema: any.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor
+    doc: Whether any element along the dimensions `dim` is other than 0. None names all, and an empty list none.
+    method: true
+    forms: [out]
+    kernels: {CPU: CpuReductions::any, Meta: MetaReductions::any}
+
+  - schema: all(Tensor self) -> Tensor
+    doc: Whether every element is other than 0. The result is bool, or uint8 for uint8.
+    method: true
+    forms: [out: all.all_out]
+    kernels: {CompositeExplicitAutograd: composite::all}
+    calls: [all.dims]
+
+  - schema: all.dim(Tensor self, int dim, bool keepdim=False) -> Tensor
+    doc: Whether every element along `dim` is other than 0.
+    method: true
+    forms: [out: all.out]
+    kernels: {CompositeExplicitAutograd: composite::all_dim}
+    calls: [all.dims]
+
+  - schema: all.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor
+    doc: Whether every element along the dimensions `dim` is other than 0. None names all, and an empty list none.
+    method: true
+    forms: [out]
+    kernels: {CPU: CpuReductions::all, Meta: MetaReductions::all}
+
+  - schema: equal(Tensor self, Tensor other) -> bool
+    doc: Whether the two have one shape and equal elements, with type promotion. NaN equals nothing.
+    method: true
+    kernels: {CompositeExplicitAutograd: composite::equal}
+    calls: [all, eq.Tensor, item]
+
+  - schema: >-
+      allclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool equal_nan=False) -> bool
+    doc: Whether `|self - other| <= atol + rtol * |other|` everywhere, with broadcasting. They must have one dtype.
+    method: true
+    kernels: {CompositeImplicitAutograd: composite::allclose}
+    calls: [abs, add.Scalar, all, eq.Tensor, isnan, item, le.Tensor, logical_and, logical_or, lt.Scalar,
+            mul.Scalar, sub.Tensor, to.dtype]

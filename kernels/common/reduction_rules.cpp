@@ -1,41 +1,81 @@
+#include "kernels/common/reduction_rules.h"
+
 #include <opyard/tensor/memory.h>
 
 #include "kernels/common/dims.h"
-#include "kernels/common/meta.h"
 #include "kernels/common/refuse.h"
+#include "kernels/common/shape_rules.h"
 
-namespace opyard::kernels::meta {
+namespace opyard::kernels {
+namespace {
 
 DimSet reduced_dims(std::string_view op, const Tensor& self, std::optional<IntList> dim) {
-  DimSet reduced;
-  if (!dim || dim->empty()) return reduced.set();
-  // A 0-dim tensor takes 0 and -1, as if it had one dimension.
-  const std::int64_t ndim = std::max<std::int64_t>(self.dim(), 1);
-  for (const std::int64_t given : *dim) {
-    if (given < -ndim || given >= ndim) {
-      refuse(op, "'dim' holds {}, but 'self' has shape {}. Use {} to {}.", given, to_string(self.sizes()),
-             -ndim, ndim - 1);
-    }
-    const std::int64_t index = given < 0 ? given + ndim : given;
-    if (reduced[index]) refuse(op, "'dim' names dimension {} twice", index);
-    reduced[index] = true;
-  }
-  return reduced;
+  return !dim || dim->empty() ? ~DimSet() : checked_dims(op, "dim", *dim, self.dim());
 }
 
-Tensor sum(const Tensor& self, std::optional<ScalarType> dtype) {
-  return meta::sum_dims(self, std::nullopt, false, dtype);
-}
-
-Tensor sum_dims(const Tensor& self, std::optional<IntList> dim, bool keepdim,
-                std::optional<ScalarType> dtype) {
-  const DimSet reduced = reduced_dims("aten::sum.dim_IntList", self, dim);
+Tensor make_result(const Tensor& self, const DimSet& dims, bool keepdim, ScalarType dtype) {
   Dims sizes;
   for (std::size_t i = 0; i < self.sizes().size(); ++i) {
-    if (keepdim || !reduced[i]) sizes.push_back(reduced[i] ? 1 : self.sizes()[i]);
+    if (keepdim || !dims[i]) sizes.push_back(dims[i] ? 1 : self.sizes()[i]);
   }
-  const ScalarType natural = is_floating_point(self.dtype()) ? self.dtype() : ScalarType::Int64;
-  return make_tensor(sizes, dtype.value_or(natural), self.device());
+  return make_tensor(sizes, dtype, self.device());
 }
 
-}  // namespace opyard::kernels::meta
+}  // namespace
+
+void check_has_elements(std::string_view op, const Tensor& self) {
+  if (self.numel() == 0) {
+    refuse(op, "'self' has shape {}, so there is no element to choose", to_string(self.sizes()));
+  }
+}
+
+Reduction total_rule(std::string_view op, Statistic statistic, const Tensor& self, std::optional<IntList> dim,
+                     bool keepdim, std::optional<ScalarType> dtype) {
+  if (statistic == Statistic::Mean && !is_floating_point(dtype.value_or(self.dtype()))) {
+    refuse(op, "'{}' is {}, but a mean is floating point. Give a 'dtype' such as float32.",
+           dtype ? "dtype" : "self", to_string(dtype.value_or(self.dtype())));
+  }
+  const DimSet dims = reduced_dims(op, self, dim);
+  return {statistic, dims, make_result(self, dims, keepdim, dtype.value_or(summed_dtype(self.dtype())))};
+}
+
+Reduction variance_rule(std::string_view op, const Tensor& self, std::optional<IntList> dim,
+                        std::optional<Scalar> correction, bool keepdim) {
+  if (!is_floating_point(self.dtype())) {
+    refuse(op, "'self' must be floating point, but is {}", to_string(self.dtype()));
+  }
+  const DimSet dims = reduced_dims(op, self, dim);
+  return {.statistic = Statistic::Variance,
+          .dims = dims,
+          .values = make_result(self, dims, keepdim, self.dtype()),
+          .correction = correction ? correction->to_double() : 1};
+}
+
+Reduction truth_rule(std::string_view op, Statistic statistic, const Tensor& self, std::optional<IntList> dim,
+                     bool keepdim) {
+  const DimSet dims = dim && dim->empty() ? DimSet() : reduced_dims(op, self, dim);
+  const ScalarType dtype = self.dtype() == ScalarType::UInt8 ? ScalarType::UInt8 : ScalarType::Bool;
+  return {statistic, dims, make_result(self, dims, keepdim, dtype)};
+}
+
+Reduction extreme_rule(std::string_view op, Statistic statistic, Wanted wanted, const Tensor& self,
+                       IntList dim, bool keepdim) {
+  if (wanted == Wanted::Indices && self.dtype() == ScalarType::Bool) {
+    refuse(op, "'self' cannot be bool. Convert it to uint8.");
+  }
+  Reduction reduction{statistic, reduced_dims(op, self, dim)};
+  if (dim.empty()) check_has_elements(op, self);
+  for (std::size_t i = 0; i < self.sizes().size(); ++i) {
+    if (reduction.dims[i] && self.sizes()[i] == 0) {
+      refuse(op, "'self' has shape {}, so there is no element to choose along dimension {}",
+             to_string(self.sizes()), i);
+    }
+  }
+  if (wanted != Wanted::Indices) reduction.values = make_result(self, reduction.dims, keepdim, self.dtype());
+  if (wanted != Wanted::Values) {
+    reduction.indices = make_result(self, reduction.dims, keepdim, ScalarType::Int64);
+  }
+  return reduction;
+}
+
+}  // namespace opyard::kernels

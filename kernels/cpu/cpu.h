@@ -11,10 +11,6 @@ namespace opyard::kernels::cpu {
 
 Tensor clone(const Tensor& self, std::optional<MemoryFormat> memory_format);
 
-Tensor sum(const Tensor& self, std::optional<ScalarType> dtype);
-Tensor sum_dims(const Tensor& self, std::optional<IntList> dim, bool keepdim,
-                std::optional<ScalarType> dtype);
-
 Tensor mm(const Tensor& self, const Tensor& mat2);
 
 }  // namespace opyard::kernels::cpu

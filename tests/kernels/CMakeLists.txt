@@ -15,7 +15,6 @@ opyard_add_test(kernels_test
   loop_plan_test.cpp
   matrix_test.cpp
   shape_test.cpp
-  sum_test.cpp
   tensor_api_test.cpp
   views_test.cpp
 )

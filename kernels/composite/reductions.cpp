@@ -1,0 +1,82 @@
+#include "kernels/composite/reductions.h"
+
+#include <limits>
+
+#include <opyard/opyard.h>
+
+#include "kernels/common/reduction_rules.h"
+#include "kernels/common/refuse.h"
+
+namespace opyard::kernels::composite {
+namespace {
+
+bool holds_everywhere(const Tensor& condition) { return opyard::all(condition).item<bool>(); }
+
+void check_tolerance(std::string_view name, double tolerance) {
+  if (!(tolerance >= 0)) refuse("aten::allclose", "'{}' must be 0 or more, but is {}", name, tolerance);
+}
+
+Tensor as_float(const Tensor& tensor) {
+  return is_floating_point(tensor.dtype()) ? tensor : tensor.to(ScalarType::Float32);
+}
+
+}  // namespace
+
+Tensor sum(const Tensor& self, std::optional<ScalarType> dtype) {
+  return opyard::sum(self, OptionalIntList(), false, dtype);
+}
+
+Tensor mean(const Tensor& self, std::optional<ScalarType> dtype) {
+  return opyard::mean(self, OptionalIntList(), false, dtype);
+}
+
+Tensor var(const Tensor& self, std::optional<IntList> dim, bool unbiased, bool keepdim) {
+  return opyard::var(self, dim, Scalar(unbiased ? 1 : 0), keepdim);
+}
+
+Tensor max(const Tensor& self) {
+  check_has_elements("aten::max", self);
+  return opyard::amax(self);
+}
+
+Tensor min(const Tensor& self) {
+  check_has_elements("aten::min", self);
+  return opyard::amin(self);
+}
+
+Tensor any(const Tensor& self) { return opyard::any(self, OptionalIntList()); }
+
+Tensor any_dim(const Tensor& self, std::int64_t dim, bool keepdim) {
+  return opyard::any(self, OptionalIntList{dim}, keepdim);
+}
+
+Tensor all(const Tensor& self) { return opyard::all(self, OptionalIntList()); }
+
+Tensor all_dim(const Tensor& self, std::int64_t dim, bool keepdim) {
+  return opyard::all(self, OptionalIntList{dim}, keepdim);
+}
+
+bool equal(const Tensor& self, const Tensor& other) {
+  return self.sizes() == other.sizes() && holds_everywhere(opyard::eq(self, other));
+}
+
+bool allclose(const Tensor& self, const Tensor& other, double rtol, double atol, bool equal_nan) {
+  if (self.dtype() != other.dtype()) {
+    refuse("aten::allclose", "'self' is {} and 'other' is {}, but they must have one dtype",
+           to_string(self.dtype()), to_string(other.dtype()));
+  }
+  check_tolerance("rtol", rtol);
+  check_tolerance("atol", atol);
+
+  Tensor close = opyard::eq(self, other);
+  if (equal_nan) close = logical_or(close, logical_and(opyard::isnan(self), opyard::isnan(other)));
+  // With no tolerance, integers that float32 cannot tell apart must still differ.
+  if (rtol == 0 && atol == 0) return holds_everywhere(close);
+  const Tensor reference = as_float(other);
+  const Tensor distance = opyard::abs(as_float(self) - reference);
+  const Tensor is_near = distance <= opyard::abs(reference * rtol) + atol;
+  const Tensor is_finite = distance < std::numeric_limits<double>::infinity();
+  return holds_everywhere(logical_or(close, logical_and(is_near, is_finite)));
+}
+
+}  // namespace opyard::kernels::composite

@@ -1,0 +1,77 @@
+// Each line is added in order, by one thread, in double or in 64 bits.
+
+#include <algorithm>
+
+#include <opyard/tensor/memory.h>
+
+#include "kernels/common/reduction_rules.h"
+#include "kernels/common/scan_and_sort_rules.h"
+#include "kernels/common/shape_rules.h"
+#include "kernels/cpu/map.h"
+#include "kernels/cpu/scans_and_sorts.h"
+
+namespace opyard::kernels::cpu {
+namespace {
+
+/// The most neighbouring lines that advance together.
+constexpr std::int64_t max_width = 1024;
+
+/// Scans `width` neighbouring lines, whose elements lie `step` apart. `out` may be `terms`.
+template <class Total, class T>
+void scan_lines(T* out, const T* terms, std::int64_t length, std::int64_t step, std::int64_t width) {
+  if (width == 1) {
+    Total total = 0;
+    for (std::int64_t i = 0; i < length * step; i += step) out[i] = static_cast<T>(total += terms[i]);
+    return;
+  }
+  Total totals[max_width];
+  std::fill_n(totals, width, 0);
+  for (std::int64_t start = 0; start < length * step; start += step) {
+    for (std::int64_t i = 0; i < width; ++i) out[start + i] = static_cast<T>(totals[i] += terms[start + i]);
+  }
+}
+
+/// Both tensors are contiguous.
+template <class Total, class T>
+void scan(const Tensor& out, const Tensor& terms, std::size_t dim) {
+  const std::int64_t length = out.sizes()[dim];
+  std::int64_t step = 1;
+  for (const std::int64_t size : out.sizes().subspan(dim + 1)) step *= size;
+  const std::int64_t blocks = (step - 1) / max_width + 1;
+  auto* const to = static_cast<T*>(out.raw_data());
+  const auto* const from = static_cast<const T*>(terms.raw_data());
+  parallel_for(out.numel() / (length * step) * blocks, length * std::min(step, max_width), [&](std::int64_t i) {
+    const std::int64_t column = i % blocks * max_width;
+    const std::int64_t start = i / blocks * length * step + column;
+    scan_lines<Total>(to + start, from + start, length, step, std::min(max_width, step - column));
+  });
+}
+
+}  // namespace
+
+Tensor cumsum(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dtype) {
+  Tensor out = meta::cumsum(self, dim, dtype);
+  if (out.numel() == 0) return out;
+  const bool is_ready = self.dim() > 0 && self.dtype() == out.dtype() && self.is_contiguous();
+  if (!is_ready) copy_converting(out, self);
+  if (self.dim() == 0) return out;
+
+  // Halves and narrow integers are scanned in a wider copy.
+  const ScalarType wide = computed_dtype(summed_dtype(out.dtype()));
+  const Tensor sums = wide == out.dtype() ? out : make_tensor(out.sizes(), wide);
+  Tensor terms = is_ready ? self : out;
+  if (wide != out.dtype()) copy_converting(sums, std::exchange(terms, sums));
+
+  const std::size_t index = checked_dim("aten::cumsum", "dim", dim, self.dim());
+  if (wide == ScalarType::Float32) {
+    scan<double, float>(sums, terms, index);
+  } else if (wide == ScalarType::Float64) {
+    scan<double, double>(sums, terms, index);
+  } else {
+    scan<std::uint64_t, std::uint64_t>(sums, terms, index);  // Unsigned, so that it wraps.
+  }
+  if (wide != out.dtype()) copy_converting(out, sums);
+  return out;
+}
+
+}  // namespace opyard::kernels::cpu

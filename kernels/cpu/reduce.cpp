@@ -1,0 +1,277 @@
+// The one driver of reductions. Results are computed in groups, and the terms of a group in tiles, whose totals
+// are merged in pairs: the error of a sum grows with the logarithm of its length. How the work is cut never
+// depends on the number of threads, so neither does the result.
+
+#include "kernels/cpu/reduce.h"
+
+#include <algorithm>
+#include <limits>
+#include <memory>
+
+#include <opyard/tensor/memory.h>
+
+#include "kernels/common/loop_plan.h"
+#include "kernels/common/strides.h"
+#include "kernels/cpu/map.h"
+#include "kernels/cpu/parallel.h"
+#include "kernels/cpu/patch.h"
+#include "kernels/cpu/reduction_loops.h"
+
+namespace opyard::kernels::cpu {
+namespace {
+
+constexpr std::int64_t max_group = 1024;  ///< The most results that are computed together.
+constexpr std::int64_t max_slices = 32;   ///< The most threads that share the terms of one result.
+constexpr std::int64_t total_bytes = 8;   ///< The most that a value or an extra takes.
+
+/// Room for the totals of a group.
+class TotalsBuffer {
+ public:
+  Totals totals() { return {values_, extras_}; }
+
+ private:
+  alignas(64) std::byte values_[max_group * total_bytes];
+  alignas(64) std::byte extras_[max_group * total_bytes];
+};
+
+/// The loops over the dimensions that are, or are not, reduced. Operand 0 is `self` and operand 1 the result.
+LoopPlan plan_over(bool reducing, const Tensor& self, const DimSet& reduced) {
+  const std::size_t ndim = self.sizes().size();
+  Dims sizes(self.sizes());
+  Dims strides[] = {broadcast_strides(self, ndim), Dims(ndim, 0)};
+  std::int64_t stride = 1;
+  for (std::size_t i = ndim; i-- > 0;) {
+    if (reduced[i] != reducing) {
+      sizes[i] = 1;
+    } else if (!reducing) {
+      strides[1][i] = stride;
+      stride *= sizes[i];
+    }
+  }
+  return LoopPlan(sizes, strides);
+}
+
+/// The dtype that PyTorch converts each term to before it does anything else.
+ScalarType term_dtype(const Reduction& reduction, const Tensor& self) {
+  switch (reduction.statistic) {
+    case Statistic::Sum:
+    case Statistic::Product: return reduction.values.dtype();
+    case Statistic::Mean: return computed_dtype(reduction.values.dtype());
+    case Statistic::Any:
+    case Statistic::All: return ScalarType::Bool;
+    default: return self.dtype();
+  }
+}
+
+/// What the loops are given at a time.
+enum class Walk : std::uint8_t {
+  Rows,      ///< A row of terms for each result.
+  Columns,   ///< A column of terms for each result, since results lie closer together than terms.
+  Gathered,  ///< Several rows of one result's terms, copied together, since either of those would be tiny.
+};
+
+struct Cut {
+  Walk walk;
+  std::int64_t group_rows;
+  std::int64_t group_columns;
+  std::int64_t term_rows;
+  std::int64_t term_columns;
+};
+
+Cut choose_cut(const LoopPlan& kept, const LoopPlan& reduced, bool converts) {
+  const auto [results, result_steps] = kept.columns();
+  const auto [terms, term_steps] = reduced.columns();
+  const bool by_columns = result_steps[0] != 0 && (term_steps[0] == 0 || result_steps[0] < term_steps[0]);
+  const bool is_buffered = converts || (by_columns ? result_steps : term_steps)[0] != 1;
+  const std::int64_t area = is_buffered ? TileBuffer::capacity : grain_size;
+  std::int64_t width = std::min({results, max_group, area / 8});
+  std::int64_t depth = std::min(terms, area);
+  if (by_columns) {
+    depth = std::min({depth, area / width, ReductionLoops::max_depth});
+  } else {
+    width = std::min(width, area / depth);
+  }
+  if (width * depth < 32 && reduced.rows().size > width) {
+    return {Walk::Gathered, 1, width, TileBuffer::capacity / depth, depth};
+  }
+  const std::int64_t height = std::min(max_group, grain_size / depth) / width;
+  return {by_columns ? Walk::Columns : Walk::Rows, height, width, 1, depth};
+}
+
+/// One call, whose `self` has elements.
+class Driver {
+ public:
+  Driver(const Reduction& reduction, const Tensor& self, std::int64_t results)
+      : reduction_(reduction),
+        self_(self),
+        terms_each_(self.numel() / results),
+        term_dtype_(term_dtype(reduction, self)),
+        loops_(reduction_loops(reduction.statistic, reduction.indices.defined(), term_dtype_)),
+        converts_(self.dtype() != term_dtype_ || self.dtype() != loops_.dtype),
+        kept_(plan_over(false, self, reduction.dims)),
+        reduced_(plan_over(true, self, reduction.dims)),
+        cut_(choose_cut(kept_, reduced_, converts_)),
+        groups_(kept_, cut_.group_rows, cut_.group_columns),
+        tiles_(reduced_, cut_.term_rows, cut_.term_columns) {}
+
+  void run() const {
+    const std::int64_t cost = groups_.tile_area() * terms_each_;
+    // A slice has enough terms that merging its totals costs little.
+    const std::int64_t slices =
+        std::min({cost / grain_size, terms_each_ / 128, tiles_.size(), max_slices / groups_.size()});
+    if (slices > 1) {
+      run_in_slices(slices);
+      return;
+    }
+    parallel_for(groups_.size(), cost, [&](std::int64_t index) {
+      const Tile group = groups_[index];
+      TotalsBuffer buffer;
+      reduce_tiles(buffer.totals(), group, 0, tiles_.size());
+      store(buffer.totals(), group);
+    });
+  }
+
+ private:
+  /// For when there are too few groups to share out, so that threads share the tiles of each.
+  void run_in_slices(std::int64_t slices) const {
+    const std::int64_t groups = groups_.size();
+    // Rounded up, and with a gap, so that no two threads write to one cache line.
+    const std::int64_t bytes = (groups_.tile_area() * total_bytes / 64 + 2) * 64;
+    const auto memory = std::make_unique_for_overwrite<std::byte[]>(groups * slices * 2 * bytes);
+    const auto totals_of = [&](std::int64_t part) {
+      return Totals{&memory[2 * part * bytes], &memory[(2 * part + 1) * bytes]};
+    };
+    std::int64_t terms[max_slices];
+    parallel_for(groups * slices, grain_size, [&](std::int64_t part) {
+      const std::int64_t slice = part / groups;
+      terms[part] = reduce_tiles(totals_of(part), groups_[part % groups], tiles_.size() * slice / slices,
+                                 tiles_.size() * (slice + 1) / slices);
+    });
+    for (std::int64_t index = 0; index < groups; ++index) {
+      const Tile group = groups_[index];
+      for (std::int64_t gap = groups; gap < groups * slices; gap *= 2) {
+        for (std::int64_t part = index; part + gap < groups * slices; part += 2 * gap) {
+          loops_.merge(totals_of(part), totals_of(part + gap), group.rows * group.columns, terms[part],
+                       terms[part + gap]);
+          terms[part] += terms[part + gap];
+        }
+      }
+      store(totals_of(index), group);
+    }
+  }
+
+  /// Sets the totals of a group from these tiles of its terms, and returns how many terms each has.
+  std::int64_t reduce_tiles(Totals totals, const Tile& group, std::int64_t begin, std::int64_t end) const {
+    if (end - begin == 1) return reduce_tile(totals, group, tiles_[begin]);
+    const std::int64_t middle = begin + (end - begin) / 2;
+    TotalsBuffer later;
+    const std::int64_t terms = reduce_tiles(totals, group, begin, middle);
+    const std::int64_t later_terms = reduce_tiles(later.totals(), group, middle, end);
+    loops_.merge(totals, later.totals(), group.rows * group.columns, terms, later_terms);
+    return terms + later_terms;
+  }
+
+  // Not inlined, so that the recursion does not hold a buffer at each level.
+  [[gnu::noinline]] std::int64_t reduce_tile(Totals totals, const Tile& group, const Tile& tile) const {
+    const std::int64_t result_step = kept_.columns().strides[0];
+    const std::int64_t term_step = reduced_.columns().strides[0];
+    const std::int64_t value_bytes = element_size(loops_.dtype);
+    const auto totals_from = [&](std::int64_t i) {
+      return Totals{static_cast<std::byte*>(totals.values) + i * value_bytes,
+                    static_cast<std::byte*>(totals.extras) + i * total_bytes};
+    };
+    TileBuffer buffer;
+    const auto read = [&](std::int64_t offset, std::int64_t rows, std::int64_t row_step, std::int64_t columns,
+                          std::int64_t column_step) {
+      const Patch patch{element_at(self_, offset), self_.dtype(), row_step, column_step};
+      if (!converts_ && column_step == 1 && cut_.walk != Walk::Gathered) return patch;
+      return buffer.load(patch, term_dtype_, loops_.dtype, rows, columns);
+    };
+
+    const std::int64_t results = group.columns;
+    const std::int64_t terms = tile.rows * tile.columns;
+    for (std::int64_t row = 0; row < group.rows; ++row) {
+      const std::int64_t start = group.offsets[0] + tile.offsets[0] + row * kept_.rows().strides[0];
+      const Totals own = totals_from(row * results);
+      if (cut_.walk == Walk::Rows) {
+        loops_.each_row(own, read(start, results, result_step, terms, term_step), results, terms);
+      } else if (cut_.walk == Walk::Columns) {
+        loops_.each_column(own, read(start, terms, term_step, results, result_step), terms, results);
+      } else {
+        for (std::int64_t i = 0; i < results; ++i) {
+          const Patch gathered =
+              read(start + i * result_step, tile.rows, reduced_.rows().strides[0], tile.columns, term_step);
+          loops_.each_row(totals_from(row * results + i), gathered, 1, terms);
+        }
+      }
+    }
+    return terms;
+  }
+
+  void store(Totals totals, const Tile& group) const {
+    if (reduction_.statistic == Statistic::Mean || reduction_.statistic == Statistic::Variance) {
+      const double divisor = std::max(0.0, static_cast<double>(terms_each_) - reduction_.correction);
+      const auto divide = [&]<class T>(T* values) {
+        for (T& value : std::span(values, group.rows * group.columns)) value /= static_cast<T>(divisor);
+      };
+      if (loops_.dtype == ScalarType::Float32) {
+        divide(static_cast<float*>(totals.values));
+      } else {
+        divide(static_cast<double*>(totals.values));
+      }
+    }
+    if (reduction_.values.defined()) write(reduction_.values, group, totals.values, loops_.dtype);
+    if (reduction_.indices.defined()) write(reduction_.indices, group, totals.extras, ScalarType::Int64);
+  }
+
+  void write(const Tensor& out, const Tile& group, void* data, ScalarType dtype) const {
+    const Patch to = patch_of(out, 1, kept_, group);
+    if (to.column_stride == 1) {
+      convert(to, {data, dtype, group.columns}, group.rows, group.columns);
+      return;
+    }
+    for (std::int64_t row = 0; row < group.rows; ++row) {
+      void* const from = static_cast<std::byte*>(data) + row * group.columns * element_size(dtype);
+      convert({element_at(out, group.offsets[1] + row * to.row_stride), to.dtype, to.column_stride},
+              {from, dtype, 1}, group.columns, 1);
+    }
+  }
+
+  const Reduction& reduction_;
+  const Tensor& self_;
+  std::int64_t terms_each_;
+  ScalarType term_dtype_;
+  ReductionLoops loops_;
+  bool converts_;  ///< Whether the loops cannot read the elements as they are.
+  LoopPlan kept_;
+  LoopPlan reduced_;
+  Cut cut_;
+  Tiling groups_;
+  Tiling tiles_;
+};
+
+double of_no_terms(Statistic statistic) {
+  if (statistic == Statistic::Sum || statistic == Statistic::Any) return 0;
+  if (statistic == Statistic::Product || statistic == Statistic::All) return 1;
+  return std::numeric_limits<double>::quiet_NaN();
+}
+
+}  // namespace
+
+void reduce(const Reduction& reduction, const Tensor& self) {
+  const Tensor& out = reduction.values.defined() ? reduction.values : reduction.indices;
+  if (out.numel() == 0) return;
+  if (self.numel() == 0) {
+    double value = of_no_terms(reduction.statistic);
+    convert({out.raw_data(), out.dtype(), 0}, {&value, ScalarType::Float64, 0, 0}, 1, out.numel());
+  } else if (reduction.indices.defined() && reduction.dims.all() && !self.is_contiguous()) {
+    // Terms are counted in the order of their memory.
+    const Tensor copy = make_tensor(self.sizes(), self.dtype());
+    copy_converting(copy, self);
+    Driver(reduction, copy, out.numel()).run();
+  } else {
+    Driver(reduction, self, out.numel()).run();
+  }
+}
+
+}  // namespace opyard::kernels::cpu

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "kernels/common/reduction_rules.h"
+
+namespace opyard::kernels {
+namespace cpu {
+
+/// Sets the results of any reduction of `self`.
+void reduce(const Reduction& reduction, const Tensor& self);
+
+}  // namespace cpu
+
+using CpuReductions = Reductions<cpu::reduce>;
+
+}  // namespace opyard::kernels

@@ -1,0 +1,272 @@
+#include "kernels/cpu/reduction_loops.h"
+
+#include <algorithm>
+#include <concepts>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/reduction_loops.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace opyard::kernels::cpu::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+#include "kernels/cpu/vector_folds.inc"
+
+struct OfElements {
+  template <class V>
+  static HWY_INLINE V term(V element, V /*center*/) {
+    return element;
+  }
+};
+
+struct Add : OfElements {
+  template <class V>
+  static HWY_INLINE V combine(V a, V b) {
+    return hn::Add(a, b);
+  }
+};
+
+struct Multiply : OfElements {
+  template <class V>
+  static HWY_INLINE V combine(V a, V b) {
+    return hn::Mul(a, b);
+  }
+};
+
+/// NaN beats every number, and the earlier of two equals stays.
+template <bool largest>
+struct Extreme : OfElements {
+  template <class V>
+  static HWY_INLINE V combine(V a, V b) {
+    if constexpr (std::floating_point<hn::TFromV<V>>) {
+      return hn::IfThenElse(hn::Or(largest ? hn::Lt(a, b) : hn::Lt(b, a), hn::IsNaN(b)), b, a);
+    } else {
+      return largest ? hn::Max(a, b) : hn::Min(a, b);
+    }
+  }
+};
+
+template <bool squared>
+struct AddDistances : Add {
+  template <class V>
+  static HWY_INLINE V term(V element, V center) {
+    const V distance = hn::Sub(element, center);
+    return squared ? hn::Mul(distance, distance) : distance;
+  }
+};
+
+template <class T>
+HWY_INLINE const T* row_of(const Patch& patch, std::int64_t row) {
+  return static_cast<const T*>(patch.data) + row * patch.row_stride;
+}
+
+/// A statistic that is one operation over its terms.
+template <class Op, class T>
+struct Folded {
+  static HWY_NOINLINE void each_row(Totals totals, const Patch& patch, std::int64_t rows,
+                                    std::int64_t columns) {
+    const T* data = row_of<T>(patch, 0);
+    const std::int64_t step = patch.row_stride;
+    for (std::int64_t row = 0; row < rows; ++row) {
+      static_cast<T*>(totals.values)[row] = fold_row<Op>(data + row * step, columns);
+    }
+  }
+
+  static HWY_NOINLINE void each_column(Totals totals, const Patch& patch, std::int64_t rows,
+                                       std::int64_t columns) {
+    fold_columns<Op>(static_cast<T*>(totals.values), row_of<T>(patch, 0), patch, rows, columns);
+  }
+
+  static void merge(Totals totals, Totals later, std::int64_t count, std::int64_t, std::int64_t) {
+    auto* const values = static_cast<T*>(totals.values);
+    const auto* const more = static_cast<const T*>(later.values);
+    const std::int64_t done = merge_from(Wide<T>(), values, more, 0, count);
+    merge_from(Single<T>(), values, more, done, count);
+  }
+
+  template <class D>
+  static HWY_INLINE std::int64_t merge_from(D d, T* values, const T* more, std::int64_t i, std::int64_t count) {
+    for (; i + lanes_of(d) <= count; i += lanes_of(d)) {
+      hn::StoreU(Op::combine(hn::LoadU(d, values + i), hn::LoadU(d, more + i)), d, values + i);
+    }
+    return i;
+  }
+};
+
+/// An extreme and its first place. The rectangle is still in the cache when it is searched for that.
+template <bool largest, class T>
+struct Located {
+  using Values = Folded<Extreme<largest>, T>;
+
+  /// Where an element is the extreme. There is a NaN only if the extreme is one.
+  template <class V>
+  static HWY_INLINE auto matches(V element, V extreme) {
+    if constexpr (std::floating_point<T>) {
+      return hn::Or(hn::Eq(element, extreme), hn::IsNaN(element));
+    } else {
+      return hn::Eq(element, extreme);
+    }
+  }
+
+  static void each_row(Totals totals, const Patch& patch, std::int64_t rows, std::int64_t columns) {
+    Values::each_row(totals, patch, rows, columns);
+    for (std::int64_t row = 0; row < rows; ++row) {
+      T& value = static_cast<T*>(totals.values)[row];
+      const T* const data = row_of<T>(patch, row);
+      const std::int64_t place = columns < lanes_of(Wide<T>()) ? find(Single<T>(), data, columns, value)
+                                                               : find(Wide<T>(), data, columns, value);
+      static_cast<std::int64_t*>(totals.extras)[row] = place;
+      value = data[place];  // A zero has the sign of the one that was found.
+    }
+  }
+
+  template <class D>
+  static HWY_INLINE std::int64_t find(D d, const T* data, std::int64_t count, T extreme) {
+    const std::int64_t last = count - lanes_of(d);
+    for (std::int64_t next = 0; next < count; next += lanes_of(d)) {
+      const std::int64_t i = std::min(next, last);
+      const auto found = matches(hn::LoadU(d, data + i), hn::Set(d, extreme));
+      if (!hn::AllFalse(d, found)) return i + hn::FindFirstTrue(d, found);
+    }
+    return 0;  // Another thread has written to the tensor.
+  }
+
+  static void each_column(Totals totals, const Patch& patch, std::int64_t rows, std::int64_t columns) {
+    Values::each_column(totals, patch, rows, columns);
+    if (columns < lanes_of(Wide<T>())) {
+      find_rows(Single<T>(), totals, patch, rows, columns);
+    } else {
+      find_rows(Wide<T>(), totals, patch, rows, columns);
+    }
+  }
+
+  template <class D>
+  static HWY_INLINE void find_rows(D d, Totals totals, const Patch& patch, std::int64_t rows,
+                                   std::int64_t columns) {
+    for (std::int64_t next = 0; next < columns; next += lanes_of(d)) {
+      const std::int64_t i = std::min(next, columns - lanes_of(d));
+      const auto extremes = hn::LoadU(d, static_cast<const T*>(totals.values) + i);
+      auto found = hn::Zero(d);  // Every T holds the number of a row exactly.
+      for (std::int64_t row = rows; row-- > 0;) {
+        const auto here = matches(hn::LoadU(d, row_of<T>(patch, row) + i), extremes);
+        found = hn::IfThenElse(here, hn::Set(d, static_cast<T>(row)), found);
+      }
+      T places[hn::MaxLanes(D())];
+      hn::StoreU(found, d, places);
+      std::copy_n(places, lanes_of(d), static_cast<std::int64_t*>(totals.extras) + i);
+    }
+  }
+
+  static void merge(Totals totals, Totals later, std::int64_t count, std::int64_t terms, std::int64_t) {
+    auto* const values = static_cast<T*>(totals.values);
+    auto* const places = static_cast<std::int64_t*>(totals.extras);
+    for (std::int64_t i = 0; i < count; ++i) {
+      const T a = values[i];
+      const T b = static_cast<const T*>(later.values)[i];
+      const bool stays = __builtin_isnan(static_cast<double>(a)) || (largest ? a >= b : a <= b);
+      const std::int64_t later_place = terms + static_cast<const std::int64_t*>(later.extras)[i];
+      values[i] = stays ? a : b;
+      places[i] = stays ? places[i] : later_place;
+    }
+  }
+};
+
+/// Means, and squared distances from them. Two passes over each rectangle, and Chan's formula between them,
+/// lose nothing to cancellation. Means are measured from the first term, so equal terms give exactly 0.
+struct Moments {
+  static void each_row(Totals totals, const Patch& patch, std::int64_t rows, std::int64_t columns) {
+    for (std::int64_t row = 0; row < rows; ++row) {
+      const auto* const data = row_of<double>(patch, row);
+      const double mean =
+          *data + fold_row<AddDistances<false>>(data, columns, *data) / static_cast<double>(columns);
+      static_cast<double*>(totals.extras)[row] = mean;
+      static_cast<double*>(totals.values)[row] = fold_row<AddDistances<true>>(data, columns, mean);
+    }
+  }
+
+  static void each_column(Totals totals, const Patch& patch, std::int64_t rows, std::int64_t columns) {
+    auto* const means = static_cast<double*>(totals.extras);
+    const auto* const first = row_of<double>(patch, 0);
+    fold_columns<AddDistances<false>>(means, first, patch, rows, columns);
+    for (std::int64_t i = 0; i < columns; ++i) means[i] = first[i] + means[i] / static_cast<double>(rows);
+    fold_columns<AddDistances<true>>(static_cast<double*>(totals.values), means, patch, rows, columns);
+  }
+
+  static void merge(Totals totals, Totals later, std::int64_t count, std::int64_t terms,
+                    std::int64_t later_terms) {
+    auto* const squares = static_cast<double*>(totals.values);
+    auto* const means = static_cast<double*>(totals.extras);
+    const double share = static_cast<double>(later_terms) / static_cast<double>(terms + later_terms);
+    const double weight = share * static_cast<double>(terms);
+    for (std::int64_t i = 0; i < count; ++i) {
+      const double gap = static_cast<const double*>(later.extras)[i] - means[i];
+      means[i] += gap * share;
+      squares[i] += static_cast<const double*>(later.values)[i] + gap * gap * weight;
+    }
+  }
+};
+
+template <class Loops>
+ReductionLoops loops_of(ScalarType dtype) {
+  return {dtype, Loops::each_row, Loops::each_column, Loops::merge};
+}
+
+template <class Op>
+ReductionLoops arithmetic_loops(ScalarType dtype) {
+  using enum ScalarType;
+  if (dtype == Float64) return loops_of<Folded<Op, double>>(Float64);
+  if (is_floating_point(dtype)) return loops_of<Folded<Op, float>>(Float32);
+  return loops_of<Folded<Op, std::uint64_t>>(Int64);  // Unsigned, so that it wraps.
+}
+
+template <bool largest, class T>
+ReductionLoops extreme_loops_of(bool with_indices) {
+  return with_indices ? loops_of<Located<largest, T>>(dtype_of<T>)
+                      : loops_of<Folded<Extreme<largest>, T>>(dtype_of<T>);
+}
+
+template <bool largest>
+ReductionLoops extreme_loops(bool with_indices, ScalarType dtype) {
+  using enum ScalarType;
+  if (dtype == Float64) return extreme_loops_of<largest, double>(with_indices);
+  if (is_floating_point(dtype)) return extreme_loops_of<largest, float>(with_indices);
+  if (dtype == Int64) return extreme_loops_of<largest, std::int64_t>(with_indices);
+  if (with_indices || (dtype != Bool && dtype != UInt8)) {
+    return extreme_loops_of<largest, std::int32_t>(with_indices);
+  }
+  return loops_of<Folded<Extreme<largest>, std::uint8_t>>(dtype);
+}
+
+ReductionLoops choose_loops(Statistic statistic, bool with_indices, ScalarType dtype) {
+  switch (statistic) {
+    case Statistic::Sum:
+    case Statistic::Mean: return arithmetic_loops<Add>(dtype);
+    case Statistic::Product: return arithmetic_loops<Multiply>(dtype);
+    case Statistic::Max:
+    case Statistic::Any: return extreme_loops<true>(with_indices, dtype);
+    case Statistic::Min:
+    case Statistic::All: return extreme_loops<false>(with_indices, dtype);
+    case Statistic::Variance: break;
+  }
+  return loops_of<Moments>(ScalarType::Float64);
+}
+
+}  // namespace
+}  // namespace opyard::kernels::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace opyard::kernels::cpu {
+
+HWY_EXPORT(choose_loops);
+
+ReductionLoops reduction_loops(Statistic statistic, bool with_indices, ScalarType dtype) {
+  return HWY_DYNAMIC_DISPATCH(choose_loops)(statistic, with_indices, dtype);
+}
+
+}  // namespace opyard::kernels::cpu
+#endif

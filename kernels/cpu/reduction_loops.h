@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/common/reduction_rules.h"
+#include "kernels/cpu/patch.h"
+
+namespace opyard::kernels::cpu {
+
+/// What is known of adjacent results from some of their terms.
+struct Totals {
+  /// Of the loops' dtype. For a variance, the sums of squared distances from the means.
+  void* values;
+  /// The int64 places of extremes among those terms, or the double means of a variance.
+  void* extras;
+};
+
+/// The loops of one statistic. They take rectangles of `dtype` whose columns are adjacent, and which have at
+/// most `max_depth` rows where a column is reduced.
+struct ReductionLoops {
+  static constexpr std::int64_t max_depth = 256;
+  using Reduce = void (*)(Totals totals, const Patch& patch, std::int64_t rows, std::int64_t columns);
+
+  ScalarType dtype;
+  Reduce each_row;     ///< Sets a total for each row.
+  Reduce each_column;  ///< Sets a total for each column.
+  /// Extends `count` totals, of `terms` terms each, by the totals of the `later_terms` that follow those.
+  void (*merge)(Totals totals, Totals later, std::int64_t count, std::int64_t terms, std::int64_t later_terms);
+};
+
+/// Those for terms of `dtype`, with the widest vectors that this CPU has. They may want them in a wider dtype.
+ReductionLoops reduction_loops(Statistic statistic, bool with_indices, ScalarType dtype);
+
+}  // namespace opyard::kernels::cpu

@@ -1,0 +1,159 @@
+// `sort` and `topk`. Elements of any dtype become unsigned keys in the wanted order, so there is one sort.
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <memory>
+#include <numeric>
+
+#include "kernels/common/element.h"
+#include "kernels/common/loop_plan.h"
+#include "kernels/common/scan_and_sort_rules.h"
+#include "kernels/common/strides.h"
+#include "kernels/cpu/parallel.h"
+#include "kernels/cpu/patch.h"
+#include "kernels/cpu/scans_and_sorts.h"
+
+namespace opyard::kernels::cpu {
+namespace {
+
+struct Entry {
+  std::uint64_t key;
+  std::int64_t index;
+
+  friend bool operator<(const Entry& a, const Entry& b) {
+    return a.key < b.key || (a.key == b.key && a.index < b.index);
+  }
+};
+
+/// Keys lie in the order of their elements, and differ only in as many low bytes as those have. The two
+/// zeros are equal, and NaN is above all else.
+template <class T>
+std::uint64_t key_of(T element) {
+  constexpr std::uint64_t middle = std::uint64_t{1} << (8 * sizeof(T) - 1);
+  if constexpr (std::integral<T>) {
+    return static_cast<std::uint64_t>(element) + (std::is_signed_v<T> ? middle : 0);
+  } else {
+    using Bits = std::conditional_t<Half<T>, std::uint16_t,
+                                    std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
+    constexpr std::uint64_t infinity = std::bit_cast<Bits>(T(std::numeric_limits<float>::infinity()));
+    const std::uint64_t bits = std::bit_cast<Bits>(element);
+    const std::uint64_t magnitude = bits & (middle - 1);
+    const std::uint64_t sign = -(bits / middle);  // All ones or none, since a branch would be mispredicted.
+    return middle + (magnitude > infinity ? infinity + 1 : (magnitude ^ sign) - sign);
+  }
+}
+
+/// Sorts entries that are in the order of their indices, a byte of the keys at a time. Returns which of the
+/// two arrays then holds them.
+Entry* radix_sort(Entry* entries, Entry* spare, std::int64_t count, std::size_t key_bytes) {
+  for (std::size_t shift = 0; shift < 8 * key_bytes; shift += 8) {
+    const auto digit = [shift](const Entry& entry) { return (entry.key >> shift) & 0xFF; };
+    std::int64_t places[256] = {};
+    for (std::int64_t i = 0; i < count; ++i) ++places[digit(entries[i])];
+    if (places[digit(*entries)] == count) continue;
+    std::exclusive_scan(std::begin(places), std::end(places), places, std::int64_t{0});
+    for (std::int64_t i = 0; i < count; ++i) spare[places[digit(entries[i])]++] = entries[i];
+    std::swap(entries, spare);
+  }
+  return entries;
+}
+
+/// What all lines of a call share.
+struct Lines {
+  std::int64_t length;
+  std::int64_t step;
+  std::int64_t wanted;  ///< How many of its first elements, once sorted, a line gives.
+  std::int64_t out_step;
+  std::uint64_t flip;  ///< All ones reverses the order of the keys.
+
+  /// The entries that working on one line takes.
+  std::int64_t room() const { return 2 * wanted + 16; }
+};
+
+/// Moves the `wanted` least entries to the front, and returns the greatest key among them.
+[[gnu::noinline]] std::uint64_t keep_least(Entry* entries, std::int64_t count, std::int64_t wanted) {
+  std::nth_element(entries, entries + wanted - 1, entries + count);
+  return entries[wanted - 1].key;
+}
+
+/// Puts the least of `count` candidates in order, and returns where they are.
+[[gnu::noinline]] const Entry* order(Entry* entries, std::int64_t count, const Lines& lines,
+                                     std::size_t key_bytes) {
+  if (lines.wanted == lines.length && std::cmp_greater(count, 12 * key_bytes)) {
+    return radix_sort(entries, entries + count, count, key_bytes);
+  }
+  if (count > lines.wanted) keep_least(entries, count, lines.wanted);
+  std::sort(entries, entries + lines.wanted);
+  return entries;
+}
+
+template <class T>
+void sort_line(void* values, std::int64_t* indices, const void* line, Lines lines, Entry* entries) {
+  const auto* const elements = static_cast<const T*>(line);
+  std::int64_t count = 0;
+  std::uint64_t limit = std::numeric_limits<std::uint64_t>::max();
+  for (std::int64_t i = 0; i < lines.length; ++i) {
+    const std::uint64_t key = key_of(elements[i * lines.step]) ^ lines.flip;
+    // Once enough are known, an element is a candidate only if it beats one of them.
+    if (key >= limit && count >= lines.wanted) continue;
+    entries[count++] = {key, i};
+    if (count == lines.room()) {
+      limit = keep_least(entries, count, lines.wanted);
+      count = lines.wanted;
+    }
+  }
+  const Entry* const sorted = order(entries, count, lines, sizeof(T));
+  for (std::int64_t i = 0; i < lines.wanted; ++i) {
+    static_cast<T*>(values)[i * lines.out_step] = elements[sorted[i].index * lines.step];
+    indices[i * lines.out_step] = sorted[i].index;
+  }
+}
+
+/// Fills each line of the results with the first elements of that line of `self`, once sorted.
+void sort_lines(const std::tuple<Tensor, Tensor>& results, const Tensor& self, std::int64_t dim,
+                bool descending) {
+  const Tensor& values = std::get<0>(results);
+  if (values.numel() == 0) return;
+  Lines lines{.length = 1, .step = 0, .wanted = 1, .out_step = 0, .flip = descending ? ~std::uint64_t{0} : 0};
+  Dims sizes(self.sizes());
+  if (self.dim() > 0) {
+    lines = {self.size(dim), self.stride(dim), values.size(dim), values.stride(dim), lines.flip};
+    sizes[dim < 0 ? dim + self.dim() : dim] = 1;
+  }
+  const Dims strides[] = {broadcast_strides(self, sizes.size()), broadcast_strides(values, sizes.size())};
+  const LoopPlan plan(sizes, strides);
+  const Tiling starts(plan, 1, 1);
+  const auto sort_one = visit_dtype(self.dtype(), []<class T>() { return sort_line<T>; });
+  auto* const indices = std::get<1>(results).data<std::int64_t>();
+
+  // Threads must not throw, so their memory is taken here. An element that is kept costs many that are not.
+  const std::int64_t grains = self.numel() / grain_size + values.numel() / (grain_size / 16);
+  const std::int64_t shares = std::clamp<std::int64_t>(std::min(grains, starts.size()), 1, omp_get_max_threads());
+  const std::int64_t room = lines.room() + 4;  // And a cache line between threads.
+  const auto entries = std::make_unique_for_overwrite<Entry[]>(shares * room);
+  parallel_for(shares, grain_size, [&](std::int64_t share) {
+    for (std::int64_t i = starts.size() * share / shares; i < starts.size() * (share + 1) / shares; ++i) {
+      const PerOperand offsets = starts[i].offsets;
+      sort_one(element_at(values, offsets[1]), indices + offsets[1], element_at(self, offsets[0]), lines,
+               &entries[share * room]);
+    }
+  });
+}
+
+}  // namespace
+
+std::tuple<Tensor, Tensor> sort(const Tensor& self, std::int64_t dim, bool descending) {
+  std::tuple results = meta::sort(self, dim, descending);
+  sort_lines(results, self, dim, descending);
+  return results;
+}
+
+std::tuple<Tensor, Tensor> topk(const Tensor& self, std::int64_t k, std::int64_t dim, bool largest,
+                                bool sorted) {
+  std::tuple results = meta::topk(self, k, dim, largest, sorted);
+  sort_lines(results, self, dim, largest);
+  return results;
+}
+
+}  // namespace opyard::kernels::cpu
