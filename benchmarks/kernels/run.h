@@ -2,12 +2,14 @@
 
 #include "benchmarks/kernels/copies.h"
 #include "benchmarks/kernels/elementwise.h"
+#include "benchmarks/kernels/reductions.h"
 
 namespace bench {
 
 inline int run_kernel_cases(int argc, char** argv) {
   add_elementwise_cases();
   add_copy_cases();
+  add_reduction_cases();
 
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;

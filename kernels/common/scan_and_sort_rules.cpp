@@ -35,7 +35,8 @@ std::tuple<Tensor, Tensor> topk(const Tensor& self, std::int64_t k, std::int64_t
   }
   Dims sizes(self.sizes());
   if (self.dim() > 0) sizes[index] = k;
-  return {make_tensor(sizes, self.dtype(), self.device()), make_tensor(sizes, ScalarType::Int64, self.device())};
+  return {make_tensor(sizes, self.dtype(), self.device()),
+          make_tensor(sizes, ScalarType::Int64, self.device())};
 }
 
 }  // namespace opyard::kernels::meta

@@ -15,6 +15,7 @@ Tensor cumsum(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dt
 
 // The values and the indices have the same strides.
 std::tuple<Tensor, Tensor> sort(const Tensor& self, std::int64_t dim, bool descending);
-std::tuple<Tensor, Tensor> topk(const Tensor& self, std::int64_t k, std::int64_t dim, bool largest, bool sorted);
+std::tuple<Tensor, Tensor> topk(const Tensor& self, std::int64_t k, std::int64_t dim, bool largest,
+                                bool sorted);
 
 }  // namespace opyard::kernels::meta

@@ -40,11 +40,12 @@ void scan(const Tensor& out, const Tensor& terms, std::size_t dim) {
   const std::int64_t blocks = (step - 1) / max_width + 1;
   auto* const to = static_cast<T*>(out.raw_data());
   const auto* const from = static_cast<const T*>(terms.raw_data());
-  parallel_for(out.numel() / (length * step) * blocks, length * std::min(step, max_width), [&](std::int64_t i) {
-    const std::int64_t column = i % blocks * max_width;
-    const std::int64_t start = i / blocks * length * step + column;
-    scan_lines<Total>(to + start, from + start, length, step, std::min(max_width, step - column));
-  });
+  parallel_for(
+      out.numel() / (length * step) * blocks, length * std::min(step, max_width), [&](std::int64_t i) {
+        const std::int64_t column = i % blocks * max_width;
+        const std::int64_t start = i / blocks * length * step + column;
+        scan_lines<Total>(to + start, from + start, length, step, std::min(max_width, step - column));
+      });
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
-// The one driver of reductions. Results are computed in groups, and the terms of a group in tiles, whose totals
-// are merged in pairs: the error of a sum grows with the logarithm of its length. How the work is cut never
-// depends on the number of threads, so neither does the result.
+// The one driver of reductions. Results are computed in groups, and the terms of a group in tiles, whose
+// totals are merged in pairs: the error of a sum grows with the logarithm of its length. How the work is cut
+// never depends on the number of threads, so neither does the result.
 
 #include "kernels/cpu/reduce.h"
 

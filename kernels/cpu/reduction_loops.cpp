@@ -89,7 +89,8 @@ struct Folded {
   }
 
   template <class D>
-  static HWY_INLINE std::int64_t merge_from(D d, T* values, const T* more, std::int64_t i, std::int64_t count) {
+  static HWY_INLINE std::int64_t merge_from(D d, T* values, const T* more, std::int64_t i,
+                                            std::int64_t count) {
     for (; i + lanes_of(d) <= count; i += lanes_of(d)) {
       hn::StoreU(Op::combine(hn::LoadU(d, values + i), hn::LoadU(d, more + i)), d, values + i);
     }

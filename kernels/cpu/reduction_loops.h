@@ -26,10 +26,12 @@ struct ReductionLoops {
   Reduce each_row;     ///< Sets a total for each row.
   Reduce each_column;  ///< Sets a total for each column.
   /// Extends `count` totals, of `terms` terms each, by the totals of the `later_terms` that follow those.
-  void (*merge)(Totals totals, Totals later, std::int64_t count, std::int64_t terms, std::int64_t later_terms);
+  void (*merge)(Totals totals, Totals later, std::int64_t count, std::int64_t terms,
+                std::int64_t later_terms);
 };
 
-/// Those for terms of `dtype`, with the widest vectors that this CPU has. They may want them in a wider dtype.
+/// Those for terms of `dtype`, with the widest vectors that this CPU has. They may want them in a wider
+/// dtype.
 ReductionLoops reduction_loops(Statistic statistic, bool with_indices, ScalarType dtype);
 
 }  // namespace opyard::kernels::cpu

@@ -12,6 +12,7 @@ namespace opyard::kernels::cpu {
 
 Tensor cumsum(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dtype);
 std::tuple<Tensor, Tensor> sort(const Tensor& self, std::int64_t dim, bool descending);
-std::tuple<Tensor, Tensor> topk(const Tensor& self, std::int64_t k, std::int64_t dim, bool largest, bool sorted);
+std::tuple<Tensor, Tensor> topk(const Tensor& self, std::int64_t k, std::int64_t dim, bool largest,
+                                bool sorted);
 
 }  // namespace opyard::kernels::cpu

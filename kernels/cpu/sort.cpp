@@ -129,7 +129,8 @@ void sort_lines(const std::tuple<Tensor, Tensor>& results, const Tensor& self, s
 
   // Threads must not throw, so their memory is taken here. An element that is kept costs many that are not.
   const std::int64_t grains = self.numel() / grain_size + values.numel() / (grain_size / 16);
-  const std::int64_t shares = std::clamp<std::int64_t>(std::min(grains, starts.size()), 1, omp_get_max_threads());
+  const std::int64_t shares =
+      std::clamp<std::int64_t>(std::min(grains, starts.size()), 1, omp_get_max_threads());
   const std::int64_t room = lines.room() + 4;  // And a cache line between threads.
   const auto entries = std::make_unique_for_overwrite<Entry[]>(shares * room);
   parallel_for(shares, grain_size, [&](std::int64_t share) {

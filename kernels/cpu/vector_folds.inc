@@ -1,7 +1,8 @@
 // Folds of rows and of columns by an operation. Included once for each Highway target, inside its namespace,
 // where `hn` names Highway's own.
 //
-// An operation has `combine(earlier, later)`, and `term(element, center)`, which is what an element counts as.
+// An operation has `combine(earlier, later)`, and `term(element, center)`, which is what an element counts
+// as.
 
 template <class T>
 using Wide = hn::CappedTag<T, max_vector_bytes / sizeof(T)>;
