@@ -9,6 +9,7 @@ find_path(OPYARD_CBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas REQUIRED)
 # What every back end shares: shape and dtype rules, and the loop planner.
 add_library(opyard_kernel_rules OBJECT
   common/elementwise_rules.cpp
+  common/indexing_rules.cpp
   common/loop_plan.cpp
   common/matrix_rules.cpp
   common/overlap.cpp
@@ -30,6 +31,7 @@ add_library(opyard_ops SHARED
   composite/derived_forms.cpp
   composite/dimensions.cpp
   composite/factories.cpp
+  composite/indexing.cpp
   composite/joins.cpp
   composite/linear.cpp
   composite/reductions.cpp
@@ -42,13 +44,16 @@ add_library(opyard_ops SHARED
   cpu/elementwise.cpp
   cpu/half_loops.cpp
   cpu/gemm.cpp
+  cpu/indexing.cpp
   cpu/logic_loops.cpp
   cpu/map.cpp
   cpu/mm.cpp
   cpu/patch.cpp
   cpu/reduce.cpp
   cpu/reduction_loops.cpp
+  cpu/selection.cpp
   cpu/sort.cpp
+  cpu/staging.cpp
   cpu/unary_loops.cpp
 )
 add_library(opyard::ops ALIAS opyard_ops)
@@ -76,6 +81,7 @@ target_link_options(opyard_ops PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nod
 # These are plain loops, which GCC vectorises only when asked.
 set_source_files_properties(cpu/cumsum.cpp cpu/patch.cpp cpu/reduce.cpp cpu/reduction_loops.cpp PROPERTIES
   COMPILE_OPTIONS -ftree-vectorize)
+set_source_files_properties(cpu/indexing.cpp cpu/selection.cpp PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 
 # A program that calls operators only by name uses no symbol of this library, and --as-needed would drop it.
 target_link_options(opyard_ops INTERFACE LINKER:--push-state,--no-as-needed,$<TARGET_LINKER_FILE:opyard::ops>,--pop-state)

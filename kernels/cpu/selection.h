@@ -1,0 +1,29 @@
+#pragma once
+
+// The two loops under all indexing by tensors: reading the elements that are picked, and writing them.
+
+#include <cstdint>
+
+#include "kernels/common/indexing_rules.h"
+
+namespace opyard::kernels::cpu {
+
+/// Elements of a tensor, arranged in a shape that is not empty. The one at a position lies at the offset that
+/// `strides` gives, plus `step` times the index that `index_strides` gives. Every index is within bounds.
+struct Selection {
+  Dims sizes;
+  Dims strides;  ///< 0 in the dimensions that only the index moves along.
+  Tensor index;  ///< int64.
+  Dims index_strides;
+  std::int64_t step;
+};
+
+/// Fills `out`, which has the shape of the selection, from `table`, which has its dtype.
+void take(const Tensor& out, const Tensor& table, const Selection& selection);
+
+/// Merges `values`, which lie `value_strides` apart, into `table`, whose elements do not overlap. Those that
+/// meet do so in row-major order. The two have one dtype. Mean only adds.
+void put(const Tensor& table, const Selection& selection, const Tensor& values, const Dims& value_strides,
+         ScatterMode mode);
+
+}  // namespace opyard::kernels::cpu

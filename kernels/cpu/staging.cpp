@@ -1,0 +1,38 @@
+#include "kernels/cpu/staging.h"
+
+#include <opyard/tensor/memory.h>
+
+#include "kernels/common/strides.h"
+#include "kernels/cpu/map.h"
+
+namespace opyard::kernels::cpu {
+namespace {
+
+bool is_packed(const Tensor& tensor, MemoryFormat format) {
+  if (format == MemoryFormat::Contiguous) return tensor.is_contiguous();
+  std::int64_t stride = 1;
+  for (const std::int64_t dim : {1, 3, 2, 0}) {
+    if (tensor.size(dim) > 1 && tensor.stride(dim) != stride) return false;
+    stride *= tensor.size(dim);
+  }
+  return true;
+}
+
+}  // namespace
+
+Tensor staged_input(const Tensor& tensor, ScalarType dtype, MemoryFormat format) {
+  if (tensor.dtype() == dtype && is_packed(tensor, format)) return tensor;
+  Tensor staged = make_formatted_tensor("aten::contiguous", tensor.sizes(), format, dtype, tensor.device());
+  copy_converting(staged, tensor);
+  return staged;
+}
+
+Tensor staged_result(const Tensor& out, ScalarType dtype) {
+  return out.dtype() == dtype ? out : make_strided_tensor(out.sizes(), out.strides(), dtype);
+}
+
+void unstage(const Tensor& out, const Tensor& staged) {
+  if (!staged.is_same(out)) copy_converting(out, staged);
+}
+
+}  // namespace opyard::kernels::cpu
