@@ -30,6 +30,7 @@ target_sources(opyard PRIVATE
   tensor/device.cpp
   tensor/dlpack.cpp
   tensor/dtype.cpp
+  tensor/heap.cpp
   tensor/memory.cpp
   tensor/shape.cpp
   tensor/tensor.cpp

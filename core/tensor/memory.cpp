@@ -7,6 +7,7 @@
 #include "core/base/fail.h"
 #include "core/tensor/attachment.h"
 #include "core/tensor/backends.h"
+#include "core/tensor/heap.h"
 #include "core/tensor/shape.h"
 #include "core/tensor/spare_view.h"
 
@@ -16,7 +17,6 @@ namespace {
 
 /// Up to here the whole allocation stays within malloc's per-thread cache.
 constexpr std::size_t max_inline_bytes = 512;
-constexpr std::align_val_t heap_alignment{64};
 
 /// The one allocation of a new tensor. Small data follows it.
 struct alignas(16) Block {
@@ -34,7 +34,7 @@ struct Buffer {
 Buffer allocate_buffer(std::size_t bytes, Device device, Ref<Allocator> allocator) {
   if (bytes == 0 || (!allocator && !device.is_cpu())) return {nullptr, false, std::move(allocator)};
   void* data = allocator ? detaching_exceptions([&] { return allocator->allocate(bytes, device); })
-                         : operator new(bytes, heap_alignment, std::nothrow);
+                         : allocate_on_heap(bytes);
   if (data == nullptr)
     fail<Error>("out of memory: could not allocate {} bytes on {}", bytes, device.to_string());
   return {data, !allocator, std::move(allocator)};
@@ -42,7 +42,7 @@ Buffer allocate_buffer(std::size_t bytes, Device device, Ref<Allocator> allocato
 
 void free_data(StorageImpl& storage) noexcept {
   if (storage.owns_heap_data) {
-    operator delete(storage.data, heap_alignment);
+    free_on_heap(storage.data, storage.bytes);
   } else if (storage.allocator && storage.data != nullptr) {
     storage.allocator->deallocate(storage.data, storage.bytes, storage.device);
   }

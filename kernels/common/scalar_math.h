@@ -3,6 +3,7 @@
 #include <cmath>
 #include <concepts>
 #include <cstdint>
+#include <numbers>
 #include <type_traits>
 
 #ifdef __CUDACC__
@@ -119,6 +120,7 @@ struct ScalarMath {
   OPYARD_HOST_DEVICE static T log10(T x) { return std::log10(x); }
   OPYARD_HOST_DEVICE static T log1p(T x) { return std::log1p(x); }
   OPYARD_HOST_DEVICE static T log2(T x) { return std::log2(x); }
+  OPYARD_HOST_DEVICE static T normal_cdf(T x) { return std::erfc(x * splat(-std::numbers::sqrt2 / 2)) / 2; }
   OPYARD_HOST_DEVICE static T sin(T x) { return std::sin(x); }
   OPYARD_HOST_DEVICE static T sinh(T x) { return std::sinh(x); }
   OPYARD_HOST_DEVICE static T sqrt(T x) { return std::sqrt(x); }

@@ -45,10 +45,7 @@ OPYARD_FUNCTOR(Sigmoid, "sigmoid", traits::as_floats, V x) { return times_sigmoi
 OPYARD_FUNCTOR(Silu, "silu", traits::floats, V x) { return times_sigmoid<M>(x, x); }
 OPYARD_FUNCTOR(Relu, "relu", traits::numbers, V x) { return M::select(M::less(x, M::zero()), M::zero(), x); }
 
-OPYARD_FUNCTOR(Gelu, "gelu", traits::floats, V x) {
-  const V erf = M::erf(M::mul(x, M::splat(std::numbers::sqrt2 / 2)));
-  return M::mul(M::mul(x, M::splat(0.5)), M::add(M::splat(1), erf));
-}
+OPYARD_FUNCTOR(Gelu, "gelu", traits::floats, V x) { return M::mul(x, M::normal_cdf(x)); }
 
 // (1 + tanh(u)) / 2 is sigmoid(2u), which is quicker and does not cancel.
 OPYARD_FUNCTOR(TanhGelu, "gelu", traits::floats, V x) {

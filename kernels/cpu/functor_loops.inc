@@ -23,11 +23,6 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 namespace {
 
-template <class T>
-HWY_INLINE const T* element_of(Row row, std::int64_t index) {
-  return static_cast<const T*>(row.data) + (index & row.index_mask);
-}
-
 template <class M, bool gives_bool, class T, class V>
 HWY_INLINE void store(T* to, V result) {
   if constexpr (gives_bool) {
@@ -43,11 +38,13 @@ HWY_FLATTEN void loop(void* out, const Row* operands, std::int64_t count) {
   using M = VectorFunctions<T>;
   constexpr bool gives_bool = Functor::rule.has(traits::gives_bool);
   auto* const results = static_cast<std::conditional_t<gives_bool, bool, T>*>(out);
-  const Row rows[] = {operands[Input]...};
+  // Field by field: loading a whole Row that was just stored in parts would stall.
+  const T* const inputs[] = {static_cast<const T*>(operands[Input].data)...};
+  const std::int64_t masks[] = {operands[Input].index_mask...};
   const std::int64_t lanes = M::lanes();
   if (count < lanes) {
     for (std::int64_t i = 0; i < count; ++i) {
-      const auto result = Functor::template apply<M>(M::splat(*element_of<T>(rows[Input], i))...);
+      const auto result = Functor::template apply<M>(M::splat(inputs[Input][i & masks[Input]])...);
       if constexpr (gives_bool) {
         results[i] = M::any(result);
       } else {
@@ -58,9 +55,10 @@ HWY_FLATTEN void loop(void* out, const Row* operands, std::int64_t count) {
   }
   // The last vector may overlap the one before it, so it is read before anything is written.
   const std::int64_t last = count - lanes;
-  const auto tail = Functor::template apply<M>(M::load(element_of<T>(rows[Input], last))...);
+  const auto tail = Functor::template apply<M>(M::load(inputs[Input] + (last & masks[Input]))...);
   for (std::int64_t i = 0; i < last; i += lanes) {
-    store<M, gives_bool>(results + i, Functor::template apply<M>(M::load(element_of<T>(rows[Input], i))...));
+    store<M, gives_bool>(results + i,
+                         Functor::template apply<M>(M::load(inputs[Input] + (i & masks[Input]))...));
   }
   store<M, gives_bool>(results + last, tail);
 }

@@ -27,13 +27,12 @@ struct Row {
 /// Computes `count` adjacent results from a row for each operand, all of one type. `out` may be one of them.
 using RowLoop = void (*)(void* out, const Row* operands, std::int64_t count);
 
-/// Whether one call of a loop on this thread can write all of the result.
-inline bool fills_in_one_row(const Result& out) {
-  return out.tensor.numel() <= grain_size && out.tensor.is_contiguous() &&
-         out.promoted == computed_dtype(out.promoted);
+/// Whether a loop can write all of the result where it lies.
+inline bool is_row(const Result& out) {
+  return out.tensor.is_contiguous() && out.promoted == computed_dtype(out.promoted);
 }
 
-/// Whether that call can read `input` where it lies.
+/// Whether that loop can read `input` where it lies.
 inline bool is_row_of(const Tensor& input, const Result& out) {
   return input.dtype() == out.promoted && input.numel() == out.tensor.numel() && input.is_contiguous();
 }
@@ -46,7 +45,7 @@ void map_any(RowLoop loop, const Result& out, std::span<const Operand> operands,
 template <std::size_t Count>
 void map(RowLoop loop, const Result& out, const Operand (&operands)[Count], bool exact_scalars) {
   static_assert(Count <= max_arity);
-  bool is_one_row = fills_in_one_row(out);
+  bool is_one_row = out.tensor.numel() <= grain_size && is_row(out);
   Row rows[Count];
 #pragma GCC unroll 4
   for (std::size_t i = 0; i < Count; ++i) {

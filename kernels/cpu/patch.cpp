@@ -1,6 +1,7 @@
 #include "kernels/cpu/patch.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "kernels/common/element.h"
 #include "kernels/cpu/half_loops.h"
@@ -10,7 +11,9 @@ namespace {
 
 template <class To, class From>
 void convert_adjacent(To* to, const From* from, std::int64_t count) {
-  if constexpr (requires { convert_halves(to, from, count); }) {
+  if constexpr (std::same_as<To, From>) {
+    std::memcpy(to, from, count * sizeof(To));
+  } else if constexpr (requires { convert_halves(to, from, count); }) {
     convert_halves(to, from, count);
   } else {
     for (std::int64_t i = 0; i < count; ++i) to[i] = element_cast<To>(from[i]);
@@ -34,9 +37,46 @@ template <class To, class From>
   }
 }
 
+/// Copies a rectangle of 4-byte elements whose rows are adjacent in `from`, four by four. Its sides are
+/// multiples of 4.
+void transpose_words(const Patch& to, const Patch& from, std::int64_t rows, std::int64_t columns) {
+  using Words [[gnu::vector_size(16)]] = std::uint32_t;
+  const auto low = [](Words a, Words b) { return __builtin_shufflevector(a, b, 0, 4, 1, 5); };
+  const auto high = [](Words a, Words b) { return __builtin_shufflevector(a, b, 2, 6, 3, 7); };
+  const std::int64_t across = from.column_stride;
+  const std::int64_t down = to.row_stride;
+  for (std::int64_t column = 0; column < columns; column += 4) {
+    const auto* source = static_cast<const std::uint32_t*>(from.data) + column * across;
+    auto* target = static_cast<std::uint32_t*>(to.data) + column;
+    for (std::int64_t row = 0; row < rows; row += 4) {
+      const auto in = [&](int i) {
+        Words words;
+        std::memcpy(&words, source + i * across + row, sizeof(words));
+        return words;
+      };
+      const auto out = [&](int i, Words words) {
+        std::memcpy(target + (row + i) * down, &words, sizeof(words));
+      };
+      const Words even_low = low(in(0), in(2));
+      const Words even_high = high(in(0), in(2));
+      const Words odd_low = low(in(1), in(3));
+      const Words odd_high = high(in(1), in(3));
+      out(0, low(even_low, odd_low));
+      out(1, high(even_low, odd_low));
+      out(2, low(even_high, odd_high));
+      out(3, high(even_high, odd_high));
+    }
+  }
+}
+
 }  // namespace
 
 void convert(const Patch& to, const Patch& from, std::int64_t rows, std::int64_t columns) {
+  if (from.row_stride == 1 && from.column_stride > 1 && to.dtype == from.dtype &&
+      element_size(to.dtype) == 4 && rows % 4 == 0 && columns % 4 == 0) {
+    transpose_words(to, from, rows, columns);
+    return;
+  }
   if (to.row_stride == columns && from.row_stride == columns * from.column_stride) {
     columns *= rows;
     rows = 1;

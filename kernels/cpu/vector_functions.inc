@@ -85,6 +85,8 @@ OPYARD_SLEEF(fmod, , OPYARD_TWO_RAW)
 #undef OPYARD_RAW
 #undef OPYARD_TWO_RAW
 
+#include "kernels/cpu/float_functions.inc"
+
 template <class T>
 struct VectorFunctions : VectorMath<T> {
   using M = VectorMath<T>;
@@ -140,15 +142,42 @@ struct VectorFunctions : VectorMath<T> {
   static Value atan(Value x) { return sleef_atan<T>(x); }
   static Value atanh(Value x) { return sleef_atanh<T>(x); }
   static Value cos(Value x) { return sleef_cos<T>(x); }
-  static Value erf(Value x) { return sleef_erf<T>(x); }
-  static Value exp(Value x) { return sleef_exp<T>(x); }
   static Value expm1(Value x) { return sleef_expm1<T>(x); }
   static Value log(Value x) { return sleef_log<T>(x); }
   static Value log10(Value x) { return sleef_log10<T>(x); }
   static Value log2(Value x) { return sleef_log2<T>(x); }
   static Value sin(Value x) { return sleef_sin<T>(x); }
   static Value tan(Value x) { return sleef_tan<T>(x); }
-  static Value tanh(Value x) { return sleef_tanh<T>(x); }
+
+  static Value erf(Value x) {
+    if constexpr (std::same_as<T, float>) {
+      return FloatFunctions::erf(x);
+    } else {
+      return sleef_erf<T>(x);
+    }
+  }
+  static Value exp(Value x) {
+    if constexpr (std::same_as<T, float>) {
+      return FloatFunctions::exp(x);
+    } else {
+      return sleef_exp<T>(x);
+    }
+  }
+  static Value tanh(Value x) {
+    if constexpr (std::same_as<T, float>) {
+      return FloatFunctions::tanh(x);
+    } else {
+      return sleef_tanh<T>(x);
+    }
+  }
+
+  static Value normal_cdf(Value x) {
+    if constexpr (std::same_as<T, float>) {
+      return FloatFunctions::normal_cdf(x);
+    } else {
+      return M::mul(M::splat(0.5), M::add(M::splat(1), erf(M::mul(x, M::splat(std::numbers::sqrt2 / 2)))));
+    }
+  }
 
   // SLEEF's overflow on their way to some finite results.
   static Value acosh(Value x) { return beyond<Single::acosh>(0x1p60, x, sleef_acosh<T>(x)); }

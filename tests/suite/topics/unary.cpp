@@ -3,7 +3,19 @@
 namespace opyard::suite {
 namespace {
 
+/// A float32 function at closely spaced points, which meet each branch of an approximation.
+void check_sweep(Suite& suite, const char* overload, double (*function)(double), double reach) {
+  const Tensor x = uniform({20000}, ScalarType::Float32, -reach, reach);
+  Expected expected = same_as(x);
+  for (double& number : expected.numbers) number = function(number);
+  suite.on_every_target([&] { suite.check({overload, {x}}, {expected}, {.epsilons = 2}); });
+}
+
 void cases(Suite& suite) {
+  check_sweep(suite, "exp", std::exp, 110);
+  check_sweep(suite, "tanh", std::tanh, 11);
+  check_sweep(suite, "erf", std::erf, 5);
+
   using enum Takes;
   using X = Elements;
   // clang-format off
