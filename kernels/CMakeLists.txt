@@ -12,12 +12,15 @@ add_library(opyard_kernel_rules OBJECT
   common/indexing_rules.cpp
   common/loop_plan.cpp
   common/matrix_rules.cpp
+  common/norm_rules.cpp
   common/overlap.cpp
   common/promotion.cpp
+  common/random_rules.cpp
   common/reduction_rules.cpp
   common/refuse.cpp
   common/scan_and_sort_rules.cpp
   common/shape_rules.cpp
+  common/softmax_rules.cpp
   common/strides.cpp
 )
 target_include_directories(opyard_kernel_rules PUBLIC ${PROJECT_SOURCE_DIR})
@@ -27,6 +30,7 @@ target_compile_options(opyard_kernel_rules PRIVATE -fno-plt)
 add_library(opyard_ops SHARED
   api/literal.cpp
   api/members.cpp
+  api/random.cpp
   composite/copies.cpp
   composite/derived_forms.cpp
   composite/dimensions.cpp
@@ -34,24 +38,34 @@ add_library(opyard_ops SHARED
   composite/indexing.cpp
   composite/joins.cpp
   composite/linear.cpp
+  composite/losses.cpp
+  composite/norms.cpp
+  composite/random.cpp
   composite/reductions.cpp
   composite/sequences.cpp
   composite/slicing.cpp
+  composite/softmax.cpp
   composite/views.cpp
   cpu/arithmetic_loops.cpp
+  cpu/channel_norms.cpp
   cpu/copies.cpp
   cpu/cumsum.cpp
   cpu/elementwise.cpp
   cpu/half_loops.cpp
   cpu/gemm.cpp
   cpu/indexing.cpp
+  cpu/layer_norm.cpp
   cpu/logic_loops.cpp
   cpu/map.cpp
   cpu/mm.cpp
+  cpu/norm_loops.cpp
   cpu/patch.cpp
+  cpu/random.cpp
   cpu/reduce.cpp
   cpu/reduction_loops.cpp
   cpu/selection.cpp
+  cpu/softmax.cpp
+  cpu/softmax_loops.cpp
   cpu/sort.cpp
   cpu/staging.cpp
   cpu/unary_loops.cpp

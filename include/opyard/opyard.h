@@ -11,4 +11,5 @@
 #include <opyard/library.h>
 #include <opyard/ops/arithmetic.h>
 #include <opyard/ops/literal.h>
+#include <opyard/ops/random.h>
 // IWYU pragma: end_exports

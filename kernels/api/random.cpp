@@ -1,0 +1,37 @@
+#include <opyard/ops/random.h>
+
+#include <mutex>
+#include <random>
+
+namespace opyard {
+namespace {
+
+std::uint64_t fresh_seed() {
+  std::random_device device;
+  return std::uint64_t{device()} << 32 | device();
+}
+
+struct Default {
+  std::mutex mutex;
+  Generator generator{fresh_seed()};
+};
+
+Default& the_default() {
+  // Never destroyed, since static destructors and other threads may still draw at exit.
+  static auto* const instance = new Default;
+  return *instance;
+}
+
+}  // namespace
+
+Generator default_generator() {
+  const std::lock_guard lock(the_default().mutex);
+  return the_default().generator;
+}
+
+void manual_seed(std::uint64_t seed) {
+  const std::lock_guard lock(the_default().mutex);
+  the_default().generator = Generator(seed);
+}
+
+}  // namespace opyard

@@ -1,0 +1,170 @@
+// Half dtypes are widened first and rounded once at the end, so that no sum of them overflows or stalls.
+
+#include "kernels/composite/losses.h"
+
+#include <algorithm>
+
+#include <opyard/aten/functions.h>
+#include <opyard/base/error.h>
+
+#include "kernels/common/dims.h"
+#include "kernels/common/element.h"
+#include "kernels/common/elementwise_rules.h"
+#include "kernels/common/promotion.h"
+#include "kernels/common/refuse.h"
+
+namespace opyard::kernels::composite {
+namespace {
+
+/// With PyTorch's codes.
+enum class Reduction : std::uint8_t { None, Mean, Sum };
+
+Reduction parse_reduction(std::string_view op, std::int64_t code) {
+  if (code < 0 || code > 2) refuse(op, "'reduction' must be 0 (none), 1 (mean) or 2 (sum), not {}", code);
+  return static_cast<Reduction>(code);
+}
+
+/// Makes no call that would change nothing, since each shows in a trace.
+Tensor as(const Tensor& tensor, ScalarType dtype) {
+  return tensor.dtype() == dtype ? tensor : tensor.to(dtype);
+}
+
+Tensor widened(const Tensor& tensor) { return as(tensor, computed_dtype(tensor.dtype())); }
+
+Tensor reduced(const Tensor& losses, Reduction reduction) {
+  if (reduction == Reduction::None) return losses;
+  return reduction == Reduction::Mean ? opyard::mean(losses) : opyard::sum(losses);
+}
+
+std::int64_t class_dim(const Tensor& scores) { return scores.dim() == 1 ? 0 : 1; }
+
+void check_scores(std::string_view op, const Tensor& self, OptionalTensor weight) {
+  if (self.dim() == 0 || !is_floating_point(self.dtype())) {
+    refuse(op, "'self' must be floating point and have a dimension of classes, but is {} of shape {}",
+           to_string(self.dtype()), to_string(self.sizes()));
+  }
+  const std::int64_t classes = self.size(class_dim(self));
+  if (weight && weight->sizes() != IntList{classes}) {
+    refuse(op, "'weight' must have shape [{}], for the classes, not {}", classes, to_string(weight->sizes()));
+  }
+}
+
+/// The sum over the classes, each times its weight.
+Tensor weighted_sum(const Tensor& terms, OptionalTensor weight) {
+  if (!weight) return opyard::sum(terms, {class_dim(terms)});
+  Dims sizes(terms.sizes().size(), 1);
+  sizes[class_dim(terms)] = weight->numel();
+  return opyard::sum(opyard::mul(terms, opyard::reshape(*weight, sizes)), {class_dim(terms)});
+}
+
+/// `target` as int64, with a class for each sample of `self`.
+Tensor checked_classes(std::string_view op, const Tensor& self, const Tensor& target, OptionalTensor weight) {
+  if (target.dtype() != ScalarType::Int64 && target.dtype() != ScalarType::UInt8) {
+    refuse(op, "'target' must hold classes as int64 or uint8, not {}", to_string(target.dtype()));
+  }
+  if (weight && weight->dtype() != self.dtype()) {
+    refuse(op, "'self' is {} and 'weight' is {}, but they must have one dtype", to_string(self.dtype()),
+           to_string(weight->dtype()));
+  }
+  Dims samples;
+  for (std::int64_t dim = 0; dim < self.dim(); ++dim) {
+    if (dim != class_dim(self)) samples.push_back(self.size(dim));
+  }
+  const bool is_lone = self.dim() == 1 && target.sizes() == IntList{1};
+  if (!is_lone && target.sizes() != IntList(samples)) {
+    refuse(op, "'self' has shape {}, so 'target' must have shape {}, not {}", to_string(self.sizes()),
+           to_string(IntList(samples)), to_string(target.sizes()));
+  }
+  return as(is_lone ? opyard::squeeze(target, 0) : target, ScalarType::Int64);
+}
+
+/// The score of each sample's class.
+Tensor picked(std::string_view op, const Tensor& scores, const Tensor& classes) {
+  const std::int64_t dim = class_dim(scores);
+  try {
+    return opyard::squeeze(opyard::gather(scores, dim, opyard::unsqueeze(classes, dim)), dim);
+  } catch (const ArgumentError& error) {
+    refuse(op, "each 'target' must be one of the {} classes, or 'ignore_index'.\n  {}", scores.size(dim),
+           error.what());
+  }
+}
+
+/// The loss of log-probabilities against `checked_classes`, in their computed dtype.
+Tensor class_loss(std::string_view op, const Tensor& scores, const Tensor& target, OptionalTensor weight,
+                  Reduction reduction, std::int64_t ignore_index, double smoothing) {
+  const Tensor ignored = opyard::eq(target, ignore_index);
+  const Tensor classes = opyard::masked_fill(target, ignored, 0);
+  Tensor gains = widened(picked(op, scores, classes));
+  Tensor weights;
+  if (weight) {
+    const Tensor flat = opyard::index_select(*weight, 0, opyard::reshape(classes, {classes.numel()}));
+    weights = widened(opyard::reshape(flat, classes.sizes()));
+    gains = opyard::mul(gains, weights);
+  }
+  if (smoothing > 0) {
+    const double share = smoothing / static_cast<double>(scores.size(class_dim(scores)));
+    gains = opyard::add(opyard::mul(gains, 1 - smoothing), weighted_sum(scores, weight), share);
+  }
+  const Tensor losses = opyard::masked_fill(opyard::neg(gains), ignored, 0);
+  if (reduction != Reduction::Mean) return reduced(losses, reduction);
+  const Tensor counted = weight ? opyard::masked_fill(weights, ignored, 0) : opyard::logical_not(ignored);
+  return opyard::div(opyard::sum(losses), opyard::sum(counted));
+}
+
+/// The loss of log-probabilities against probabilities of their shape.
+Tensor probability_loss(const Tensor& scores, Tensor target, OptionalTensor weight, Reduction reduction,
+                        double smoothing) {
+  const std::int64_t classes = scores.size(class_dim(scores));
+  if (smoothing > 0) {
+    target = opyard::add(opyard::mul(target, 1 - smoothing), smoothing / static_cast<double>(classes));
+  }
+  return reduced(opyard::neg(weighted_sum(opyard::mul(scores, target), weight)), reduction);
+}
+
+}  // namespace
+
+Tensor mse_loss(const Tensor& self, const Tensor& target, std::int64_t reduction) {
+  constexpr Rule rule{"aten::mse_loss", traits::floats};
+  const Reduction wanted = parse_reduction(rule.op, reduction);
+  const Operand operands[] = {{"self", self}, {"target", target}};
+  const ScalarType dtype = promoted_dtype(rule, operands);
+  // Only so that an error names these arguments.
+  if (self.sizes() != target.sizes()) broadcast_result(rule, operands, dtype);
+  const Tensor errors = opyard::sub(as(self, computed_dtype(dtype)), as(target, computed_dtype(dtype)));
+  return as(reduced(opyard::mul(errors, errors), wanted), dtype);
+}
+
+Tensor nll_loss(const Tensor& self, const Tensor& target, OptionalTensor weight, std::int64_t reduction,
+                std::int64_t ignore_index) {
+  constexpr std::string_view op = "aten::nll_loss";
+  const Reduction wanted = parse_reduction(op, reduction);
+  check_scores(op, self, weight);
+  if (self.dim() > 2) {
+    refuse(op, "'self' must have shape [batch, classes] or [classes], not {}", to_string(self.sizes()));
+  }
+  const Tensor classes = checked_classes(op, self, target, weight);
+  return as(class_loss(op, self, classes, weight, wanted, ignore_index, 0), self.dtype());
+}
+
+Tensor cross_entropy_loss(const Tensor& self, const Tensor& target, OptionalTensor weight,
+                          std::int64_t reduction, std::int64_t ignore_index, double label_smoothing) {
+  constexpr std::string_view op = "aten::cross_entropy_loss";
+  const Reduction wanted = parse_reduction(op, reduction);
+  check_scores(op, self, weight);
+  if (label_smoothing > 1) refuse(op, "'label_smoothing' must be at most 1, not {}", label_smoothing);
+  const auto scores = [&] { return opyard::log_softmax(widened(self), class_dim(self)); };
+  if (target.sizes() != self.sizes()) {
+    const Tensor classes = checked_classes(op, self, target, weight);
+    return as(class_loss(op, scores(), classes, weight, wanted, ignore_index, label_smoothing), self.dtype());
+  }
+
+  if (!is_floating_point(target.dtype())) {
+    refuse(op, "'target' has the shape of 'self', so it must hold floating-point probabilities, not {}",
+           to_string(target.dtype()));
+  }
+  if (ignore_index >= 0) refuse(op, "'ignore_index' is {}, but 'target' holds probabilities", ignore_index);
+  const ScalarType dtype = promote(promote(self.dtype(), target.dtype()), (weight ? *weight : self).dtype());
+  return as(probability_loss(scores(), widened(target), weight, wanted, label_smoothing), dtype);
+}
+
+}  // namespace opyard::kernels::composite

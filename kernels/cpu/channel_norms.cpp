@@ -1,0 +1,218 @@
+// Group norm and batch norm. Both take the moments of each channel of each sample, pool them, and then
+// rescale each channel. No cut into blocks depends on the number of threads, so no result does.
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include <opyard/tensor/memory.h>
+
+#include "kernels/cpu/copies.h"
+#include "kernels/cpu/map.h"
+#include "kernels/cpu/map_rows.h"
+#include "kernels/cpu/norm_loops.h"
+#include "kernels/cpu/norms.h"
+
+namespace opyard::kernels::cpu {
+namespace {
+
+using Numbers = std::vector<double>;
+
+Tensor borrowing(Numbers& numbers, IntList sizes) {
+  return from_blob(numbers.data(), sizes, {.dtype = ScalarType::Float64});
+}
+
+/// The `count` elements of a tensor, or with none that many of `otherwise`.
+Numbers numbers_of(OptionalTensor tensor, std::int64_t count, double otherwise = 0) {
+  Numbers numbers(count, otherwise);
+  if (tensor) copy_converting(borrowing(numbers, tensor->sizes()), *tensor);
+  return numbers;
+}
+
+void write(const Tensor& target, Numbers& numbers) {
+  assign(target, borrowing(numbers, target.sizes()), false);
+}
+
+/// What each of several sets of channels is normalised by.
+struct Statistics {
+  Numbers means;
+  Numbers inverse_deviations;
+};
+
+/// An input with elements, on its way to a result that is contiguous or channels-last.
+class Channels {
+ public:
+  /// With `as_one_batch`, all samples will be rescaled alike.
+  Channels(const Tensor& out, const Tensor& input, std::int64_t samples, std::int64_t channels,
+           bool as_one_batch)
+      : staging_(out, input),
+        loops_(norm_loops(staging_.dtype())),
+        channels_(channels),
+        as_one_batch_(as_one_batch),
+        are_columns_(!out.is_contiguous() || out.numel() == samples * channels),
+        matrices_(are_columns_ && as_one_batch ? 1 : samples),
+        columns_(are_columns_ ? channels : out.numel() / (samples * channels)),
+        rows_(out.numel() / (matrices_ * columns_)),
+        block_rows_(are_columns_ ? NormLoops::max_rows : (TileBuffer::capacity - 1) / columns_ + 1),
+        blocks_((rows_ - 1) / block_rows_ + 1) {}
+
+  /// Those of each group of `width` channels, for each sample or for the whole batch.
+  std::vector<Moments> moments(std::int64_t width) const {
+    const std::int64_t per_matrix = are_columns_ ? blocks_ : 1;
+    std::vector<Moments> parts(matrices_ * per_matrix * channels_);
+    for_each_block([&](std::int64_t matrix, std::int64_t row, std::int64_t rows, std::int64_t offset) {
+      const std::int64_t first = are_columns_ ? row / block_rows_ * channels_ : row;
+      (are_columns_ ? loops_.column_moments : loops_.row_moments)(
+          &parts[matrix * per_matrix * channels_ + first], staging_.source(offset), rows, columns_);
+    });
+
+    const std::int64_t groups = channels_ / width;
+    std::vector<Moments> pooled(sets() * groups);
+    const Moments* part = parts.data();
+    for (std::int64_t i = 0; i < matrices_ * per_matrix; ++i) {
+      Moments* const set = &pooled[as_one_batch_ ? 0 : i / per_matrix * groups];
+      for (std::int64_t group = 0; group < groups; ++group) {
+        for (std::int64_t channel = 0; channel < width; ++channel) set[group].merge(*part++);
+      }
+    }
+    return pooled;
+  }
+
+  /// Writes the result, given statistics in the order of `moments`.
+  void normalize(const Statistics& statistics, OptionalTensor weight, OptionalTensor bias) const {
+    const Numbers weights = numbers_of(weight, channels_, 1);
+    const Numbers biases = numbers_of(bias, channels_);
+    const std::int64_t count = sets() * channels_;
+    const std::int64_t width = count / std::ssize(statistics.means);
+    Numbers numbers(3 * count);
+    for (std::int64_t i = 0; i < count; ++i) {
+      numbers[i] = statistics.means[i / width];
+      numbers[count + i] = statistics.inverse_deviations[i / width] * weights[i % channels_];
+      numbers[2 * count + i] = biases[i % channels_];
+    }
+    const Tensor table = make_tensor({3 * count}, staging_.dtype());
+    write(table, numbers);
+
+    for_each_block([&](std::int64_t matrix, std::int64_t row, std::int64_t rows, std::int64_t offset) {
+      const std::int64_t i = (as_one_batch_ ? 0 : matrix * channels_) + (are_columns_ ? 0 : row);
+      (are_columns_ ? loops_.rescale_columns : loops_.rescale_rows)(
+          staging_.target(offset), staging_.source(offset), rows, columns_,
+          {element_at(table, i), element_at(table, count + i), element_at(table, 2 * count + i)});
+    });
+    staging_.finish();
+  }
+
+ private:
+  std::int64_t sets() const { return as_one_batch_ ? 1 : matrices_; }
+
+  template <class Body>
+  void for_each_block(const Body& body) const {
+    parallel_for(matrices_ * blocks_, std::min(block_rows_, rows_) * columns_, [&](std::int64_t index) {
+      const std::int64_t matrix = index / blocks_;
+      const std::int64_t row = index % blocks_ * block_rows_;
+      body(matrix, row, std::min(block_rows_, rows_ - row), (matrix * rows_ + row) * columns_);
+    });
+  }
+
+  StagedPair staging_;
+  const NormLoops& loops_;
+  std::int64_t channels_;
+  bool as_one_batch_;
+  // Memory holds matrices, whose rows or whose columns are the channels. Each is cut into blocks of rows.
+  bool are_columns_;
+  std::int64_t matrices_;
+  std::int64_t columns_;
+  std::int64_t rows_;
+  std::int64_t block_rows_;
+  std::int64_t blocks_;
+};
+
+Statistics statistics_of(const std::vector<Moments>& moments, double eps) {
+  Statistics statistics{Numbers(moments.size()), Numbers(moments.size())};
+  for (std::size_t i = 0; i < moments.size(); ++i) {
+    statistics.means[i] = moments[i].mean;
+    statistics.inverse_deviations[i] = moments[i].inverse_deviation(eps);
+  }
+  return statistics;
+}
+
+/// Fills the results of a batch norm in training, and returns the moments of the channels.
+std::vector<Moments> train(const Normalized& results, const Tensor& input, OptionalTensor weight,
+                           OptionalTensor bias, double eps) {
+  const auto& [out, means, inverse_deviations] = results;
+  const Channels channels(out, input, input.size(0), input.size(1), /*as_one_batch=*/true);
+  std::vector<Moments> moments = channels.moments(1);
+  Statistics statistics = statistics_of(moments, eps);
+  // As in PyTorch, a constant channel becomes its bias even with no `eps`.
+  for (std::size_t i = 0; i < moments.size(); ++i) {
+    if (eps == 0 && moments[i].squares == 0) statistics.inverse_deviations[i] = 0;
+  }
+  channels.normalize(statistics, weight, bias);
+  write(means, statistics.means);
+  write(inverse_deviations, statistics.inverse_deviations);
+  return moments;
+}
+
+void infer(const Tensor& out, const Tensor& input, OptionalTensor weight, OptionalTensor bias,
+           const Tensor& running_mean, const Tensor& running_var, double eps) {
+  if (out.numel() == 0) return;
+  const std::int64_t count = input.size(1);
+  Statistics statistics{numbers_of(running_mean, count), numbers_of(running_var, count)};
+  for (double& number : statistics.inverse_deviations) number = 1 / std::sqrt(number + eps);
+  Channels(out, input, input.size(0), count, /*as_one_batch=*/true).normalize(statistics, weight, bias);
+}
+
+}  // namespace
+
+Normalized group_norm(const Tensor& input, OptionalTensor weight, OptionalTensor bias, std::int64_t samples,
+                      std::int64_t channels, std::int64_t positions, std::int64_t groups, double eps) {
+  Normalized results = meta::group_norm(input, weight, bias, samples, channels, positions, groups, eps);
+  const auto& [out, means, inverse_deviations] = results;
+  if (out.numel() == 0) return results;
+  const Channels staged(out, input, samples, channels, /*as_one_batch=*/false);
+  Statistics statistics = statistics_of(staged.moments(channels / groups), eps);
+  staged.normalize(statistics, weight, bias);
+  write(means, statistics.means);
+  write(inverse_deviations, statistics.inverse_deviations);
+  return results;
+}
+
+Normalized batch_norm(const Tensor& input, OptionalTensor weight, OptionalTensor bias,
+                      const Tensor& running_mean, const Tensor& running_var, bool training, double momentum,
+                      double eps) {
+  Normalized results =
+      meta::batch_norm(input, weight, bias, running_mean, running_var, training, momentum, eps);
+  if (!training) {
+    infer(std::get<0>(results), input, weight, bias, running_mean, running_var, eps);
+    return results;
+  }
+  const std::vector<Moments> moments = train(results, input, weight, bias, eps);
+  Numbers means = numbers_of(running_mean, input.size(1));
+  Numbers variances = numbers_of(running_var, input.size(1));
+  for (std::size_t i = 0; i < moments.size(); ++i) {
+    means[i] = (1 - momentum) * means[i] + momentum * moments[i].mean;
+    // The running variance is the unbiased one.
+    variances[i] = (1 - momentum) * variances[i] + momentum * moments[i].squares / (moments[i].count - 1);
+  }
+  write(running_mean, means);
+  write(running_var, variances);
+  return results;
+}
+
+Normalized batch_norm_no_stats(const Tensor& input, OptionalTensor weight, OptionalTensor bias, bool training,
+                               double momentum, double eps) {
+  Normalized results = meta::batch_norm_no_stats(input, weight, bias, training, momentum, eps);
+  train(results, input, weight, bias, eps);
+  return results;
+}
+
+Normalized batch_norm_no_training(const Tensor& input, OptionalTensor weight, OptionalTensor bias,
+                                  const Tensor& running_mean, const Tensor& running_var, double momentum,
+                                  double eps) {
+  Normalized results =
+      meta::batch_norm_no_training(input, weight, bias, running_mean, running_var, momentum, eps);
+  infer(std::get<0>(results), input, weight, bias, running_mean, running_var, eps);
+  return results;
+}
+
+}  // namespace opyard::kernels::cpu

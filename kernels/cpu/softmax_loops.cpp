@@ -1,0 +1,162 @@
+// Each line is shifted by its largest element, so that no power overflows. NaN needs no care: it reaches the
+// sum, and from there the whole line.
+
+#include "kernels/cpu/softmax_loops.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "kernels/common/scalar_math.h"
+#include "kernels/cpu/patch.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/softmax_loops.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace opyard::kernels::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+#include "kernels/cpu/vector_math.inc"
+// Each builds on the one before.
+#include "kernels/cpu/vector_functions.inc"
+#include "kernels/cpu/vector_rows.inc"
+
+namespace {
+
+/// The most terms that one lane adds up before it starts afresh, which keeps long sums accurate.
+constexpr std::int64_t run_length = 128;
+
+template <class T>
+constexpr T lowest = -std::numeric_limits<T>::infinity();
+
+/// The sum of `exp(x - top)` over whole vectors. Softmax also keeps the terms, in `out`.
+template <class T, bool logarithm, class V>
+HWY_INLINE double sum_of_powers(T* out, const T* x, std::int64_t length, V top) {
+  using M = VectorRows<T>;
+  double total = 0;
+  for (std::int64_t i = 0; i < length;) {
+    V sum = M::zero();
+    for (const std::int64_t end = std::min(length, i + run_length * M::lanes()); i < end; i += M::lanes()) {
+      const V power = M::exp(M::sub(M::load(x + i), top));
+      if constexpr (!logarithm) M::store(out + i, power);
+      sum = M::add(sum, power);
+    }
+    total += M::total(sum);
+  }
+  return total;
+}
+
+template <class T, bool logarithm>
+HWY_INLINE void normalize_row(T* out, const T* x, std::int64_t length) {
+  using M = VectorRows<T>;
+  using V = typename M::Value;
+  const V filler = M::splat(lowest<T>);
+  const V top = M::largest(M::template fold<M::larger>(
+      length, filler, [&](V most, auto at) HWY_ATTR { return M::larger(most, at.load(x, filler)); }));
+
+  // The rest stays in a register, since a masked store is slow to read back.
+  const std::int64_t whole = length - length % M::lanes();
+  const typename M::Rest rest{whole, length - whole};
+  double total = sum_of_powers<T, logarithm>(out, x, whole, top);
+  V last = M::zero();
+  if (rest.count > 0) {
+    const V shifted = M::sub(rest.load(x, filler), top);
+    const V power = M::exp(shifted);
+    total += M::total(power);
+    last = logarithm ? shifted : power;
+  }
+
+  const V factor = M::splat(logarithm ? std::log(static_cast<T>(total)) : 1 / static_cast<T>(total));
+  for (std::int64_t i = 0; i < whole; i += M::lanes()) {
+    M::store(out + i,
+             logarithm ? M::sub(M::sub(M::load(x + i), top), factor) : M::mul(M::load(out + i), factor));
+  }
+  if (rest.count > 0) rest.store(out, logarithm ? M::sub(last, factor) : M::mul(last, factor));
+}
+
+template <class T, bool logarithm>
+HWY_FLATTEN void normalize_rows(void* out, const void* x, std::int64_t length, std::int64_t count) {
+  for (std::int64_t start = 0; start < count * length; start += length) {
+    normalize_row<T, logarithm>(static_cast<T*>(out) + start, static_cast<const T*>(x) + start, length);
+  }
+}
+
+// It goes row by row, as memory lies, and keeps a number for each column.
+template <class T, bool logarithm>
+HWY_FLATTEN void normalize_columns(void* results, const void* inputs, std::int64_t length, std::int64_t count,
+                                   std::int64_t stride) {
+  using M = VectorRows<T>;
+  T* const out = static_cast<T*>(results);
+  const T* const x = static_cast<const T*>(inputs);
+  HWY_ALIGN T tops[SoftmaxLoops::max_columns];
+  HWY_ALIGN T sums[SoftmaxLoops::max_columns];
+  HWY_ALIGN T totals[SoftmaxLoops::max_columns];
+  for (std::int64_t i = 0; i < count; i += M::lanes()) {
+    M::store(tops + i, M::splat(lowest<T>));
+    M::store(sums + i, M::zero());
+    M::store(totals + i, M::zero());
+  }
+
+  for (std::int64_t row = 0; row < length; ++row) {
+    M::for_each(count, [&](auto at) HWY_ATTR {
+      M::store(tops + at.index, M::larger(M::load(tops + at.index), at.load(x + row * stride)));
+    });
+  }
+
+  for (std::int64_t row = 0; row < length;) {
+    for (const std::int64_t end = std::min(length, row + run_length); row < end; ++row) {
+      M::for_each(count, [&](auto at) HWY_ATTR {
+        const auto power = M::exp(M::sub(at.load(x + row * stride), M::load(tops + at.index)));
+        if constexpr (!logarithm) at.store(out + row * stride, power);
+        M::store(sums + at.index, M::add(M::load(sums + at.index), power));
+      });
+    }
+    // What rounding drops from a total starts the next sum.
+    for (std::int64_t i = 0; i < count; i += M::lanes()) {
+      const auto total = M::add(M::load(totals + i), M::load(sums + i));
+      M::store(sums + i, M::sub(M::load(sums + i), M::sub(total, M::load(totals + i))));
+      M::store(totals + i, total);
+    }
+  }
+
+  T* const factors = sums;
+  for (std::int64_t i = 0; i < count; i += M::lanes()) {
+    M::store(factors + i, logarithm ? M::log(M::load(totals + i)) : M::div(M::splat(1), M::load(totals + i)));
+  }
+  // Backwards, since the last rows are still in the cache.
+  for (std::int64_t row = length; row-- > 0;) {
+    M::for_each(count, [&](auto at) HWY_ATTR {
+      const auto factor = M::load(factors + at.index);
+      at.store(out + row * stride,
+               logarithm ? M::sub(M::sub(at.load(x + row * stride), M::load(tops + at.index)), factor)
+                         : M::mul(at.load(out + row * stride), factor));
+    });
+  }
+}
+
+template <class T, bool logarithm>
+constexpr SoftmaxLoops loops{normalize_rows<T, logarithm>, normalize_columns<T, logarithm>};
+
+const SoftmaxLoops* choose_softmax_loops(ScalarType dtype, bool logarithm) {
+  if (dtype == ScalarType::Float64) return logarithm ? &loops<double, true> : &loops<double, false>;
+  return logarithm ? &loops<float, true> : &loops<float, false>;
+}
+
+}  // namespace
+}  // namespace opyard::kernels::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace opyard::kernels::cpu {
+
+HWY_EXPORT(choose_softmax_loops);
+
+const SoftmaxLoops& softmax_loops(ScalarType dtype, bool logarithm) {
+  return *HWY_DYNAMIC_DISPATCH(choose_softmax_loops)(dtype, logarithm);
+}
+
+}  // namespace opyard::kernels::cpu
+#endif

@@ -1,0 +1,28 @@
+includes: [kernels/composite/losses.h]
+operators:
+  - schema: mse_loss(Tensor self, Tensor target, int reduction=1) -> Tensor
+    doc: The squares of `self - target`. A `reduction` of 0 gives them all, 1 their mean and 2 their sum.
+    forms: [out]
+    kernels: {CompositeImplicitAutograd: composite::mse_loss}
+    calls: [mean, mul.Tensor, sub.Tensor, sum, to.dtype]
+
+  - schema: >-
+      nll_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=1, SymInt ignore_index=-100) -> Tensor
+    doc: >-
+      For each row of log-probabilities, minus that of the class in `target`, times the class's `weight`. Rows
+      whose target is `ignore_index` count for nothing, and a mean is weighted.
+    forms: [out]
+    kernels: {CompositeImplicitAutograd: composite::nll_loss}
+    calls: [div.Tensor, eq.Scalar, gather, index_select, logical_not, masked_fill.Scalar, mul.Tensor, neg,
+            reshape, squeeze.dim, sum, to.dtype, unsqueeze]
+
+  - schema: >-
+      cross_entropy_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=1, SymInt
+      ignore_index=-100, float label_smoothing=0.0) -> Tensor
+    doc: >-
+      `nll_loss` of the `log_softmax` over dimension 1, for any number of dimensions. A `target` with the shape of
+      `self` holds probabilities. `label_smoothing` is the share of each target that is spread over all classes.
+    kernels: {CompositeImplicitAutograd: composite::cross_entropy_loss}
+    calls: [add.Scalar, add.Tensor, div.Scalar, div.Tensor, eq.Scalar, gather, index_select, log_softmax.int,
+            logical_not, masked_fill.Scalar, mean, mul.Scalar, mul.Tensor, neg, reshape, squeeze.dim, sum,
+            sum.dim_IntList, to.dtype, unsqueeze]

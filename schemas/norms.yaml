@@ -1,0 +1,53 @@
+includes: [kernels/common/norm_rules.h, kernels/composite/norms.h, kernels/cpu/norms.h]
+operators:
+  - schema: >-
+      layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, Tensor? bias=None, float
+      eps=1e-05, bool cudnn_enable=True) -> Tensor
+    doc: >-
+      `(input - mean) / sqrt(variance + eps) * weight + bias`, with the statistics of the last dimensions, whose
+      sizes are `normalized_shape`.
+    kernels: {CompositeImplicitAutograd: composite::layer_norm}
+    calls: [native_layer_norm]
+
+  - schema: >-
+      native_layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight, Tensor? bias, float eps) ->
+      (Tensor, Tensor, Tensor)
+    doc: The result of `layer_norm`, the means, and `1 / sqrt(variance + eps)`.
+    kernels: {CPU: cpu::layer_norm, Meta: meta::layer_norm}
+
+  - schema: >-
+      native_group_norm(Tensor input, Tensor? weight, Tensor? bias, SymInt N, SymInt C, SymInt HxW, int group,
+      float eps) -> (Tensor, Tensor, Tensor)
+    doc: >-
+      Normalises each of `N` samples in `group` groups of its `C` channels, with a weight and a bias for each
+      channel. Also gives the means and `1 / sqrt(variance + eps)`.
+    kernels: {CPU: cpu::group_norm, Meta: meta::group_norm}
+
+  - schema: >-
+      batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool
+      training, float momentum, float eps, bool cudnn_enabled) -> Tensor
+    doc: >-
+      Normalises each channel of dimension 1 by the running statistics. In training it uses those of `input`, and
+      moves the running ones towards them, in place, by the fraction `momentum`.
+    kernels: {CompositeImplicitAutograd: composite::batch_norm}
+    calls: [_native_batch_norm_legit, _native_batch_norm_legit.no_stats, _native_batch_norm_legit_no_training, clone]
+
+  - schema: >-
+      _native_batch_norm_legit(Tensor input, Tensor? weight, Tensor? bias, Tensor(a!) running_mean, Tensor(b!)
+      running_var, bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor)
+    doc: >-
+      The result of `batch_norm`, the means, and `1 / sqrt(variance + eps)`. The last two are empty unless
+      `training`.
+    kernels: {CPU: cpu::batch_norm, Meta: meta::batch_norm}
+
+  - schema: >-
+      _native_batch_norm_legit.no_stats(Tensor input, Tensor? weight, Tensor? bias, bool training, float momentum,
+      float eps) -> (Tensor, Tensor, Tensor)
+    doc: "`_native_batch_norm_legit` with no running statistics. `training` must be true."
+    kernels: {CPU: cpu::batch_norm_no_stats, Meta: meta::batch_norm_no_stats}
+
+  - schema: >-
+      _native_batch_norm_legit_no_training(Tensor input, Tensor? weight, Tensor? bias, Tensor running_mean, Tensor
+      running_var, float momentum, float eps) -> (Tensor, Tensor, Tensor)
+    doc: "`_native_batch_norm_legit` outside training, where it writes to no argument."
+    kernels: {CPU: cpu::batch_norm_no_training, Meta: meta::batch_norm_no_training}

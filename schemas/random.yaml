@@ -1,0 +1,100 @@
+includes: [kernels/common/random_rules.h, kernels/composite/random.h, kernels/cpu/random.h]
+operators:
+  - schema: uniform_(Tensor(a!) self, float from=0, float to=1, *, Generator? generator=None) -> Tensor(a!)
+    doc: Fills `self` with numbers drawn evenly from `from` up to, but not including, `to`.
+    method: true
+    kernels: {CPU: cpu::uniform, Meta: meta::uniform}
+
+  - schema: normal_(Tensor(a!) self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor(a!)
+    doc: Fills `self` with numbers drawn from a normal distribution.
+    method: true
+    kernels: {CPU: cpu::normal, Meta: meta::normal}
+
+  - schema: random_.from(Tensor(a!) self, int from, int? to, *, Generator? generator=None) -> Tensor(a!)
+    doc: >-
+      Fills `self` with integers drawn evenly from `from` to `to - 1`. With no `to` they go as far as the dtype
+      holds every integer.
+    method: true
+    kernels: {CPU: cpu::random_integers, Meta: meta::random_integers}
+
+  - schema: >-
+      rand(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
+      pin_memory=None) -> Tensor
+    doc: A contiguous tensor of numbers drawn evenly from 0 up to, but not including, 1.
+    kernels: {CompositeExplicitAutograd: composite::rand}
+    calls: [uniform_]
+
+  - schema: >-
+      rand_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
+      pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+    doc: A tensor like `self`, filled as by `rand`.
+    kernels: {CompositeExplicitAutograd: composite::rand_like}
+    calls: [uniform_]
+
+  - schema: >-
+      randn(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
+      pin_memory=None) -> Tensor
+    doc: A contiguous tensor of numbers drawn from the standard normal distribution.
+    kernels: {CompositeExplicitAutograd: composite::randn}
+    calls: [normal_]
+
+  - schema: >-
+      randn_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
+      pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+    doc: A tensor like `self`, filled as by `randn`.
+    kernels: {CompositeExplicitAutograd: composite::randn_like}
+    calls: [normal_]
+
+  - schema: >-
+      randint(SymInt high, SymInt[] size, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None,
+      bool? pin_memory=None) -> Tensor
+    doc: A contiguous tensor of integers drawn evenly from 0 to `high - 1`.
+    kernels: {CompositeExplicitAutograd: composite::randint}
+    calls: [random_.from]
+
+  - schema: >-
+      randint.low(SymInt low, SymInt high, SymInt[] size, *, ScalarType? dtype=long, Layout? layout=None, Device?
+      device=None, bool? pin_memory=None) -> Tensor
+    doc: A contiguous tensor of integers drawn evenly from `low` to `high - 1`.
+    kernels: {CompositeExplicitAutograd: composite::randint_low}
+    calls: [random_.from]
+
+  - schema: >-
+      randint_like(Tensor self, SymInt high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None,
+      bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+    doc: A tensor like `self`, of integers drawn evenly from 0 to `high - 1`.
+    kernels: {CompositeExplicitAutograd: composite::randint_like}
+    calls: [random_.from]
+
+  - schema: >-
+      randint_like.low_dtype(Tensor self, SymInt low, SymInt high, *, ScalarType? dtype=None, Layout? layout=None,
+      Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+    doc: A tensor like `self`, of integers drawn evenly from `low` to `high - 1`.
+    kernels: {CompositeExplicitAutograd: composite::randint_like_low}
+    calls: [random_.from]
+
+  - schema: >-
+      randperm(SymInt n, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool?
+      pin_memory=None) -> Tensor
+    doc: The integers from 0 to `n - 1`, in a random order.
+    kernels: {CompositeExplicitAutograd: composite::randperm}
+    calls: [copy_]
+
+  - schema: >-
+      randperm.generator(SymInt n, *, Generator? generator, ScalarType? dtype=long, Layout? layout=None, Device?
+      device=None, bool? pin_memory=None) -> Tensor
+    doc: "`randperm`, drawn from `generator`."
+    kernels: {CompositeExplicitAutograd: composite::randperm_from}
+    calls: [copy_]
+
+  - schema: dropout(Tensor input, float p, bool train) -> Tensor
+    doc: >-
+      Multiplies each element by 0 with the probability `p`, and otherwise by `1 / (1 - p)`. Unless `train`, or if
+      `p` is 0, the result is `input` itself.
+    kernels: {CompositeImplicitAutograd: composite::dropout}
+    calls: [mul.Scalar, native_dropout]
+
+  - schema: native_dropout(Tensor input, float p, bool? train) -> (Tensor, Tensor)
+    doc: The result of `dropout`, always as a new tensor, and the mask of the elements that it kept.
+    kernels: {CompositeExplicitAutograd: composite::native_dropout}
+    calls: [clone, ge.Scalar, mul.Scalar, mul.Tensor, ones_like, rand_like]
