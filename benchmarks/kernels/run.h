@@ -2,6 +2,7 @@
 
 #include "benchmarks/kernels/copies.h"
 #include "benchmarks/kernels/elementwise.h"
+#include "benchmarks/kernels/norms.h"
 #include "benchmarks/kernels/reductions.h"
 
 namespace bench {
@@ -10,6 +11,7 @@ inline int run_kernel_cases(int argc, char** argv) {
   add_elementwise_cases();
   add_copy_cases();
   add_reduction_cases();
+  add_norm_cases();
 
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
