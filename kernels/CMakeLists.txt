@@ -9,15 +9,18 @@ find_path(OPYARD_CBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas REQUIRED)
 # What every back end shares: shape and dtype rules, and the loop planner.
 add_library(opyard_kernel_rules OBJECT
   common/elementwise_rules.cpp
+  common/image_rules.cpp
   common/indexing_rules.cpp
   common/loop_plan.cpp
   common/matrix_rules.cpp
   common/norm_rules.cpp
   common/overlap.cpp
+  common/pooling_rules.cpp
   common/promotion.cpp
   common/random_rules.cpp
   common/reduction_rules.cpp
   common/refuse.cpp
+  common/resampling_rules.cpp
   common/scan_and_sort_rules.cpp
   common/shape_rules.cpp
   common/softmax_rules.cpp
@@ -40,8 +43,10 @@ add_library(opyard_ops SHARED
   composite/linear.cpp
   composite/losses.cpp
   composite/norms.cpp
+  composite/pooling.cpp
   composite/random.cpp
   composite/reductions.cpp
+  composite/resampling.cpp
   composite/sequences.cpp
   composite/slicing.cpp
   composite/softmax.cpp
@@ -60,9 +65,12 @@ add_library(opyard_ops SHARED
   cpu/mm.cpp
   cpu/norm_loops.cpp
   cpu/patch.cpp
+  cpu/pooling.cpp
+  cpu/pooling_loops.cpp
   cpu/random.cpp
   cpu/reduce.cpp
   cpu/reduction_loops.cpp
+  cpu/resampling.cpp
   cpu/selection.cpp
   cpu/softmax.cpp
   cpu/softmax_loops.cpp
@@ -95,7 +103,8 @@ target_link_options(opyard_ops PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nod
 # These are plain loops, which GCC vectorises only when asked.
 set_source_files_properties(cpu/cumsum.cpp cpu/patch.cpp cpu/reduce.cpp cpu/reduction_loops.cpp PROPERTIES
   COMPILE_OPTIONS -ftree-vectorize)
-set_source_files_properties(cpu/indexing.cpp cpu/selection.cpp PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
+set_source_files_properties(cpu/indexing.cpp cpu/pooling_loops.cpp cpu/resampling.cpp cpu/selection.cpp PROPERTIES
+  COMPILE_OPTIONS -ftree-vectorize)
 
 # A program that calls operators only by name uses no symbol of this library, and --as-needed would drop it.
 target_link_options(opyard_ops INTERFACE LINKER:--push-state,--no-as-needed,$<TARGET_LINKER_FILE:opyard::ops>,--pop-state)

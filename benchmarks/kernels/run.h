@@ -2,7 +2,9 @@
 
 #include "benchmarks/kernels/copies.h"
 #include "benchmarks/kernels/elementwise.h"
+#include "benchmarks/kernels/indexing.h"
 #include "benchmarks/kernels/norms.h"
+#include "benchmarks/kernels/pooling.h"
 #include "benchmarks/kernels/reductions.h"
 
 namespace bench {
@@ -12,6 +14,8 @@ inline int run_kernel_cases(int argc, char** argv) {
   add_copy_cases();
   add_reduction_cases();
   add_norm_cases();
+  add_indexing_cases();
+  add_pooling_cases();
 
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;

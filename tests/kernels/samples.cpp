@@ -101,6 +101,14 @@ Numbers elements(const Tensor& tensor) { return elements(tensor, tensor.sizes())
 Shape shape_of(const Tensor& tensor) { return {tensor.sizes().begin(), tensor.sizes().end()}; }
 Shape strides_of(const Tensor& tensor) { return {tensor.strides().begin(), tensor.strides().end()}; }
 
+Tensor channels_last(const Tensor& images) {
+  const std::int64_t row = images.size(3) * images.size(1);
+  Tensor copy = opyard::make_strided_tensor(images.sizes(), {images.size(2) * row, 1, row, images.size(1)},
+                                            images.dtype());
+  opyard::copy_into(copy, images);
+  return copy;
+}
+
 std::int64_t count_of(const Shape& shape) {
   return std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies());
 }

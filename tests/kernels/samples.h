@@ -40,6 +40,9 @@ opyard::Tensor arranged(const Shape& shape, opyard::ScalarType dtype, Arrangemen
 opyard::Tensor tensor_of(const Numbers& numbers, const Shape& shape,
                          opyard::ScalarType dtype = opyard::ScalarType::Float32);
 
+/// A copy of a batch of images, in the channels-last format.
+opyard::Tensor channels_last(const opyard::Tensor& images);
+
 /// The elements in row-major order, once broadcast to `shape`.
 Numbers elements(const opyard::Tensor& tensor, opyard::IntList shape);
 Numbers elements(const opyard::Tensor& tensor);

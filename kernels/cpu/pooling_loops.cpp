@@ -1,0 +1,181 @@
+#include "kernels/cpu/pooling_loops.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "kernels/common/scalar_math.h"
+#include "kernels/cpu/staging.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/pooling_loops.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace opyard::kernels::cpu::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using std::int64_t;
+
+/// The windows of a run that a vector holds, one in each lane. They lie `Step` apart, which is 1 or 2.
+template <class Tag, int64_t Step>
+struct Lanes {
+  using T = hn::TFromD<Tag>;
+
+  /// With a step of 2, one blend gathers the elements and reads none past the last. The first half of the
+  /// windows then has the even lanes, and the second half the odd ones.
+  static HWY_INLINE auto load(const T* from) {
+    const auto low = hn::LoadU(Tag(), from);
+    return Step == 1 ? low : hn::OddEven(hn::LoadU(Tag(), from + hn::Lanes(Tag()) - 1), low);
+  }
+
+  /// Puts what came from `load` in the order of the windows.
+  template <class Vector>
+  static HWY_INLINE Vector in_order(Vector lanes) {
+#if HWY_TARGET != HWY_SCALAR
+    if constexpr (Step == 2) return hn::ConcatEven(hn::DFromV<Vector>(), hn::DupOdd(lanes), lanes);
+#endif
+    return lanes;
+  }
+};
+
+// Highway's Ne is false for NaN on some CPUs, and its IsNaN takes no integers.
+template <class Vector>
+HWY_INLINE auto is_nan(Vector x) {
+  if constexpr (std::integral<hn::TFromV<Vector>>) {
+    return hn::Ne(x, x);
+  } else {
+    return hn::IsNaN(x);
+  }
+}
+
+template <class T>
+T lowest_of(const PoolOperands& operands) {
+  return std::integral<T> ? static_cast<T>(operands.lowest) : -std::numeric_limits<T>::infinity();
+}
+
+template <class Tag, int64_t Step, class T>
+HWY_INLINE void take_max(const PoolOperands& operands, const WindowRun& run, const T* from, int64_t window) {
+  using L = Lanes<Tag, Step>;
+  auto best = hn::Set(Tag(), lowest_of<T>(operands));
+  // What Max makes of NaN depends on the CPU, so NaNs are noted apart. With every bit set, a lane is one.
+  auto nans = hn::Zero(Tag());
+  for (int64_t row = 0; row < run.rows; ++row) {
+    for (int64_t column = 0; column < run.columns; ++column) {
+      const auto x = L::load(from + row * operands.steps.down + column * operands.steps.across);
+      best = hn::Max(best, x);
+      nans = hn::Or(nans, hn::VecFromMask(Tag(), is_nan(x)));
+    }
+  }
+  hn::StoreU(L::in_order(hn::Or(best, nans)), Tag(), static_cast<T*>(operands.values) + run.to + window);
+}
+
+template <class Tag, int64_t Step, class T>
+HWY_INLINE void find_max(const PoolOperands& operands, const WindowRun& run, const T* from, int64_t window) {
+  using L = Lanes<Tag, Step>;
+  const hn::RebindToSigned<Tag> integers;
+  using Index = hn::TFromD<decltype(integers)>;
+  auto best = hn::Set(Tag(), lowest_of<T>(operands));
+  auto where = hn::Zero(integers);
+  for (int64_t row = 0; row < run.rows; ++row) {
+    for (int64_t column = 0; column < run.columns; ++column) {
+      const auto x = L::load(from + row * operands.steps.down + column * operands.steps.across);
+      const auto wins = hn::Or(hn::Gt(x, best), is_nan(x));
+      const auto here =
+          static_cast<Index>(row * operands.steps.index_down + column * operands.steps.index_across);
+      best = hn::IfThenElse(wins, x, best);
+      where = hn::IfThenElse(hn::RebindMask(integers, wins), hn::Set(integers, here), where);
+    }
+  }
+  hn::StoreU(L::in_order(best), Tag(), static_cast<T*>(operands.values) + run.to + window);
+  Index within[hn::MaxLanes(integers)];
+  hn::StoreU(L::in_order(where), integers, within);
+  const int64_t step = run.index_step;
+  const int64_t first = run.index + window * step;
+  int64_t* const indices = operands.indices + run.to + window;
+  for (int64_t lane = 0; lane < static_cast<int64_t>(hn::Lanes(integers)); ++lane) {
+    indices[lane] = first + lane * step + within[lane];
+  }
+}
+
+template <class Tag, int64_t Step, class T>
+HWY_INLINE void take_mean(const PoolOperands& operands, const WindowRun& run, const T* from, int64_t window) {
+  using L = Lanes<Tag, Step>;
+  auto total = hn::Zero(Tag());
+  // A sum for each row keeps the error of a large window small.
+  for (int64_t row = 0; row < run.rows; ++row) {
+    auto sum = hn::Zero(Tag());
+    for (int64_t column = 0; column < run.columns; ++column) {
+      sum = hn::Add(sum, L::load(from + row * operands.steps.down + column * operands.steps.across));
+    }
+    total = hn::Add(total, sum);
+  }
+  T* const to = static_cast<T*>(operands.values) + run.to + window;
+  if constexpr (std::integral<T>) {
+    *to = ScalarMath<T>::div(hn::GetLane(total), run.divisor);
+  } else {
+    hn::StoreU(hn::Div(L::in_order(total), hn::Set(Tag(), static_cast<T>(run.divisor))), Tag(), to);
+  }
+}
+
+/// The run has at least a vector of windows. Its last vector overlaps the one before, in place of a tail.
+template <PoolKind Kind, class Tag, int64_t Step>
+HWY_INLINE void pool_vectors(const PoolOperands& operands, const WindowRun& run) {
+  const auto lanes = static_cast<int64_t>(hn::Lanes(Tag()));
+  for (int64_t next = 0; next < run.count; next += lanes) {
+    const int64_t window = std::min(next, run.count - lanes);
+    const auto* const from =
+        static_cast<const hn::TFromD<Tag>*>(operands.input) + run.from + window * run.step;
+    if constexpr (Kind == PoolKind::Max) take_max<Tag, Step>(operands, run, from, window);
+    if constexpr (Kind == PoolKind::MaxWithIndices) find_max<Tag, Step>(operands, run, from, window);
+    if constexpr (Kind == PoolKind::Mean) take_mean<Tag, Step>(operands, run, from, window);
+  }
+}
+
+/// Uses vectors of `Count` lanes if the run is long enough, and otherwise narrower ones.
+template <PoolKind Kind, class T, std::size_t Count>
+HWY_INLINE void pool_with(const PoolOperands& operands, const WindowRun& run) {
+  using Tag = hn::CappedTag<T, Count>;
+  constexpr std::size_t lanes = hn::MaxLanes(Tag());
+  if constexpr (lanes == 1) {
+    pool_vectors<Kind, Tag, 1>(operands, run);
+  } else if (run.count >= static_cast<int64_t>(lanes) && run.step == 1) {
+    pool_vectors<Kind, Tag, 1>(operands, run);
+  } else if (run.count >= static_cast<int64_t>(lanes) && run.step == 2) {
+    pool_vectors<Kind, Tag, 2>(operands, run);
+  } else {
+    pool_with<Kind, T, (lanes > 4 ? 4 : 1)>(operands, run);
+  }
+}
+
+template <PoolKind Kind, class T>
+void pool(const PoolOperands& shared, const WindowRun& given) {
+  // Copies, since a vector store could change whatever is behind a reference.
+  const PoolOperands operands = shared;
+  const WindowRun run = given;
+  // Rows of images are short, so vectors of over 32 bytes would seldom be filled.
+  pool_with<Kind, T, std::integral<T> ? 1 : 32 / sizeof(T)>(operands, run);
+}
+
+PoolLoop choose_loop(PoolKind kind, ScalarType dtype) {
+  return visit_staging_dtype(dtype, [&]<class T>() -> PoolLoop {
+    if (kind == PoolKind::Max) return pool<PoolKind::Max, T>;
+    if (kind == PoolKind::Mean) return pool<PoolKind::Mean, T>;
+    return pool<PoolKind::MaxWithIndices, T>;
+  });
+}
+
+}  // namespace
+}  // namespace opyard::kernels::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace opyard::kernels::cpu {
+
+HWY_EXPORT(choose_loop);
+
+PoolLoop pool_loop(PoolKind kind, ScalarType dtype) { return HWY_DYNAMIC_DISPATCH(choose_loop)(kind, dtype); }
+
+}  // namespace opyard::kernels::cpu
+#endif
