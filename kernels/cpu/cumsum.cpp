@@ -16,14 +16,24 @@ namespace {
 /// The most neighbouring lines that advance together.
 constexpr std::int64_t max_width = 1024;
 
-/// Scans `width` neighbouring lines, whose elements lie `step` apart. `out` may be `terms`.
+/// Scans adjacent elements. `out` may be `terms`.
 template <class Total, class T>
-void scan_lines(T* out, const T* terms, std::int64_t length, std::int64_t step, std::int64_t width) {
-  if (width == 1) {
-    Total total = 0;
-    for (std::int64_t i = 0; i < length * step; i += step) out[i] = static_cast<T>(total += terms[i]);
-    return;
+void scan_row(T* out, const T* terms, std::int64_t length) {
+  Total total = 0;
+  std::int64_t i = 0;
+  // With bits to spare, two terms can be added first, so that only every other addition waits for the total.
+  for (; sizeof(Total) > sizeof(T) && i + 1 < length; i += 2) {
+    const Total first = terms[i];
+    const Total both = first + terms[i + 1];
+    out[i] = static_cast<T>(total + first);
+    out[i + 1] = static_cast<T>(total += both);
   }
+  for (; i < length; ++i) out[i] = static_cast<T>(total += terms[i]);
+}
+
+/// Scans `width` neighbouring lines, whose elements lie `step` apart.
+template <class Total, class T>
+void scan_columns(T* out, const T* terms, std::int64_t length, std::int64_t step, std::int64_t width) {
   Total totals[max_width];
   std::fill_n(totals, width, 0);
   for (std::int64_t start = 0; start < length * step; start += step) {
@@ -37,15 +47,20 @@ void scan(const Tensor& out, const Tensor& terms, std::size_t dim) {
   const std::int64_t length = out.sizes()[dim];
   std::int64_t step = 1;
   for (const std::int64_t size : out.sizes().subspan(dim + 1)) step *= size;
-  const std::int64_t blocks = (step - 1) / max_width + 1;
+  const std::int64_t slabs = out.numel() / (length * step);
   auto* const to = static_cast<T*>(out.raw_data());
   const auto* const from = static_cast<const T*>(terms.raw_data());
-  parallel_for(
-      out.numel() / (length * step) * blocks, length * std::min(step, max_width), [&](std::int64_t i) {
-        const std::int64_t column = i % blocks * max_width;
-        const std::int64_t start = i / blocks * length * step + column;
-        scan_lines<Total>(to + start, from + start, length, step, std::min(max_width, step - column));
-      });
+  if (step == 1) {
+    parallel_for(slabs, length,
+                 [=](std::int64_t i) { scan_row<Total>(to + i * length, from + i * length, length); });
+    return;
+  }
+  const std::int64_t blocks = (step - 1) / max_width + 1;
+  parallel_for(slabs * blocks, length * std::min(step, max_width), [&](std::int64_t i) {
+    const std::int64_t column = i % blocks * max_width;
+    const std::int64_t start = i / blocks * length * step + column;
+    scan_columns<Total>(to + start, from + start, length, step, std::min(max_width, step - column));
+  });
 }
 
 }  // namespace
@@ -61,7 +76,10 @@ Tensor cumsum(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dt
   const ScalarType wide = computed_dtype(summed_dtype(out.dtype()));
   const Tensor sums = wide == out.dtype() ? out : make_tensor(out.sizes(), wide);
   Tensor terms = is_ready ? self : out;
-  if (wide != out.dtype()) copy_converting(sums, std::exchange(terms, sums));
+  if (wide != out.dtype()) {
+    copy_converting(sums, terms);
+    terms = sums;
+  }
 
   const std::size_t index = checked_dim("aten::cumsum", "dim", dim, self.dim());
   if (wide == ScalarType::Float32) {

@@ -21,6 +21,7 @@ namespace opyard::kernels::cpu {
 namespace {
 
 constexpr std::int64_t max_group = 1024;  ///< The most results that are computed together.
+constexpr std::int64_t max_depth = 256;   ///< The most rows with gaps whose columns a loop may reduce.
 constexpr std::int64_t max_slices = 32;   ///< The most threads that share the terms of one result.
 constexpr std::int64_t total_bytes = 8;   ///< The most that a value or an extra takes.
 
@@ -87,9 +88,10 @@ Cut choose_cut(const LoopPlan& kept, const LoopPlan& reduced, bool converts) {
   std::int64_t width = std::min({results, max_group, area / 8});
   std::int64_t depth = std::min(terms, area);
   if (by_columns) {
-    depth = std::min({depth, area / width, ReductionLoops::max_depth});
+    depth = std::min(depth, area / width);
+    if (term_steps[0] != width && !is_buffered) depth = std::min(depth, max_depth);
   } else {
-    width = std::min(width, area / depth);
+    width = std::min(results, std::min(max_group, area / depth));
   }
   if (width * depth < 32 && reduced.rows().size > width) {
     return {Walk::Gathered, 1, width, TileBuffer::capacity / depth, depth};
@@ -180,10 +182,13 @@ class Driver {
       return Totals{static_cast<std::byte*>(totals.values) + i * value_bytes,
                     static_cast<std::byte*>(totals.extras) + i * total_bytes};
     };
+    auto* const data = static_cast<std::byte*>(self_.raw_data());
+    const ScalarType dtype = self_.dtype();
+    const std::int64_t element_bytes = element_size(dtype);
     TileBuffer buffer;
     const auto read = [&](std::int64_t offset, std::int64_t rows, std::int64_t row_step, std::int64_t columns,
                           std::int64_t column_step) {
-      const Patch patch{element_at(self_, offset), self_.dtype(), row_step, column_step};
+      const Patch patch{data + offset * element_bytes, dtype, row_step, column_step};
       if (!converts_ && column_step == 1 && cut_.walk != Walk::Gathered) return patch;
       return buffer.load(patch, term_dtype_, loops_.dtype, rows, columns);
     };

@@ -1,7 +1,12 @@
 #include "kernels/cpu/reduction_loops.h"
 
 #include <algorithm>
+#include <bit>
 #include <concepts>
+
+// The folds keep vectors in arrays, so their size must be known. Arm has NEON for them.
+#undef HWY_DISABLED_TARGETS
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/reduction_loops.cpp"
@@ -17,6 +22,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 #include "kernels/cpu/vector_folds.inc"
 
 struct OfElements {
+  static constexpr bool has_centers = false;
   template <class V>
   static HWY_INLINE V term(V element, V /*center*/) {
     return element;
@@ -37,7 +43,7 @@ struct Multiply : OfElements {
   }
 };
 
-/// NaN beats every number, and the earlier of two equals stays.
+/// NaN beats every number.
 template <bool largest>
 struct Extreme : OfElements {
   template <class V>
@@ -52,6 +58,7 @@ struct Extreme : OfElements {
 
 template <bool squared>
 struct AddDistances : Add {
+  static constexpr bool has_centers = true;
   template <class V>
   static HWY_INLINE V term(V element, V center) {
     const V distance = hn::Sub(element, center);
@@ -67,34 +74,31 @@ HWY_INLINE const T* row_of(const Patch& patch, std::int64_t row) {
 /// A statistic that is one operation over its terms.
 template <class Op, class T>
 struct Folded {
-  static HWY_NOINLINE void each_row(Totals totals, const Patch& patch, std::int64_t rows,
-                                    std::int64_t columns) {
-    const T* data = row_of<T>(patch, 0);
-    const std::int64_t step = patch.row_stride;
-    for (std::int64_t row = 0; row < rows; ++row) {
-      static_cast<T*>(totals.values)[row] = fold_row<Op>(data + row * step, columns);
-    }
+  static void each_row(Totals totals, const Patch& patch, std::int64_t rows, std::int64_t columns) {
+    auto* const values = static_cast<T*>(totals.values);
+    fold_rows<Op, T>(values, nullptr, row_of<T>(patch, 0), patch.row_stride, rows, columns);
   }
 
-  static HWY_NOINLINE void each_column(Totals totals, const Patch& patch, std::int64_t rows,
-                                       std::int64_t columns) {
-    fold_columns<Op>(static_cast<T*>(totals.values), row_of<T>(patch, 0), patch, rows, columns);
+  static void each_column(Totals totals, const Patch& patch, std::int64_t rows, std::int64_t columns) {
+    auto* const values = static_cast<T*>(totals.values);
+    const T* const data = row_of<T>(patch, 0);
+    // Narrow rows with no gaps between them are first read several at a time, as wide ones.
+    constexpr std::int64_t room = 512;
+    const auto together = static_cast<std::int64_t>(std::bit_floor<std::uint32_t>(room / columns));
+    std::int64_t done = 0;
+    if (patch.row_stride == columns && together >= 8 && rows >= 2 * together) {
+      alignas(64) T wide[room];
+      fold_columns<Op, T>(wide, true, nullptr, data, together * columns, rows / together, together * columns);
+      fold_columns<Op, T>(values, true, nullptr, wide, columns, together, columns);
+      done = rows - rows % together;
+    }
+    fold_columns<Op, T>(values, done == 0, nullptr, row_of<T>(patch, done), patch.row_stride, rows - done,
+                        columns);
   }
 
   static void merge(Totals totals, Totals later, std::int64_t count, std::int64_t, std::int64_t) {
-    auto* const values = static_cast<T*>(totals.values);
     const auto* const more = static_cast<const T*>(later.values);
-    const std::int64_t done = merge_from(Wide<T>(), values, more, 0, count);
-    merge_from(Single<T>(), values, more, done, count);
-  }
-
-  template <class D>
-  static HWY_INLINE std::int64_t merge_from(D d, T* values, const T* more, std::int64_t i,
-                                            std::int64_t count) {
-    for (; i + lanes_of(d) <= count; i += lanes_of(d)) {
-      hn::StoreU(Op::combine(hn::LoadU(d, values + i), hn::LoadU(d, more + i)), d, values + i);
-    }
-    return i;
+    fold_columns<Op, T>(static_cast<T*>(totals.values), false, nullptr, more, 0, 1, count);
   }
 };
 
@@ -118,27 +122,40 @@ struct Located {
     for (std::int64_t row = 0; row < rows; ++row) {
       T& value = static_cast<T*>(totals.values)[row];
       const T* const data = row_of<T>(patch, row);
-      const std::int64_t place = columns < lanes_of(Wide<T>()) ? find(Single<T>(), data, columns, value)
-                                                               : find(Wide<T>(), data, columns, value);
+      const std::int64_t place = find(data, columns, value);
       static_cast<std::int64_t*>(totals.extras)[row] = place;
       value = data[place];  // A zero has the sign of the one that was found.
     }
   }
 
-  template <class D>
-  static HWY_INLINE std::int64_t find(D d, const T* data, std::int64_t count, T extreme) {
-    const std::int64_t last = count - lanes_of(d);
-    for (std::int64_t next = 0; next < count; next += lanes_of(d)) {
+  static HWY_INLINE std::int64_t find(const T* data, std::int64_t count, T extreme) {
+    const Wide<T> d;
+    const std::int64_t last = count - lanes<Wide<T>>;
+    for (std::int64_t next = 0; last >= 0 && next < count; next += lanes<Wide<T>>) {
       const std::int64_t i = std::min(next, last);
       const auto found = matches(hn::LoadU(d, data + i), hn::Set(d, extreme));
       if (!hn::AllFalse(d, found)) return i + hn::FindFirstTrue(d, found);
     }
-    return 0;  // Another thread has written to the tensor.
+    const Single<T> one;
+    return static_cast<std::int64_t>(hn::GetLane(find_lanes(one, data, 1, count, hn::Set(one, extreme))));
+  }
+
+  /// For each lane, the first of `count` vectors that matches. Every T holds such a number exactly.
+  template <class D>
+  static HWY_INLINE hn::Vec<D> find_lanes(D d, const T* data, std::int64_t step, std::int64_t count,
+                                          hn::Vec<D> extremes) {
+    auto found = hn::Zero(d);
+    auto place = hn::Set(d, static_cast<T>(count));
+    for (std::int64_t i = count; i-- > 0;) {
+      place = hn::Sub(place, hn::Set(d, 1));
+      found = hn::IfThenElse(matches(hn::LoadU(d, data + i * step), extremes), place, found);
+    }
+    return found;
   }
 
   static void each_column(Totals totals, const Patch& patch, std::int64_t rows, std::int64_t columns) {
     Values::each_column(totals, patch, rows, columns);
-    if (columns < lanes_of(Wide<T>())) {
+    if (columns < lanes<Wide<T>>) {
       find_rows(Single<T>(), totals, patch, rows, columns);
     } else {
       find_rows(Wide<T>(), totals, patch, rows, columns);
@@ -148,18 +165,16 @@ struct Located {
   template <class D>
   static HWY_INLINE void find_rows(D d, Totals totals, const Patch& patch, std::int64_t rows,
                                    std::int64_t columns) {
-    for (std::int64_t next = 0; next < columns; next += lanes_of(d)) {
-      const std::int64_t i = std::min(next, columns - lanes_of(d));
-      const auto extremes = hn::LoadU(d, static_cast<const T*>(totals.values) + i);
-      auto found = hn::Zero(d);  // Every T holds the number of a row exactly.
-      for (std::int64_t row = rows; row-- > 0;) {
-        const auto here = matches(hn::LoadU(d, row_of<T>(patch, row) + i), extremes);
-        found = hn::IfThenElse(here, hn::Set(d, static_cast<T>(row)), found);
-      }
-      T places[hn::MaxLanes(D())];
-      hn::StoreU(found, d, places);
-      std::copy_n(places, lanes_of(d), static_cast<std::int64_t*>(totals.extras) + i);
+    auto* const values = static_cast<T*>(totals.values);
+    auto* const places = static_cast<std::int64_t*>(totals.extras);
+    for (std::int64_t next = 0; next < columns; next += lanes<D>) {
+      const std::int64_t i = std::min(next, columns - lanes<D>);
+      const auto extremes = hn::LoadU(d, values + i);
+      T found[lanes<D>];
+      hn::StoreU(find_lanes(d, row_of<T>(patch, 0) + i, patch.row_stride, rows, extremes), d, found);
+      std::copy_n(found, lanes<D>, places + i);
     }
+    for (std::int64_t i = 0; i < columns; ++i) values[i] = row_of<T>(patch, places[i])[i];
   }
 
   static void merge(Totals totals, Totals later, std::int64_t count, std::int64_t terms, std::int64_t) {
@@ -180,21 +195,22 @@ struct Located {
 /// lose nothing to cancellation. Means are measured from the first term, so equal terms give exactly 0.
 struct Moments {
   static void each_row(Totals totals, const Patch& patch, std::int64_t rows, std::int64_t columns) {
-    for (std::int64_t row = 0; row < rows; ++row) {
-      const auto* const data = row_of<double>(patch, row);
-      const double mean =
-          *data + fold_row<AddDistances<false>>(data, columns, *data) / static_cast<double>(columns);
-      static_cast<double*>(totals.extras)[row] = mean;
-      static_cast<double*>(totals.values)[row] = fold_row<AddDistances<true>>(data, columns, mean);
-    }
+    auto* const squares = static_cast<double*>(totals.values);
+    auto* const means = static_cast<double*>(totals.extras);
+    const auto* const data = row_of<double>(patch, 0);
+    for (std::int64_t i = 0; i < rows; ++i) means[i] = *row_of<double>(patch, i);
+    fold_rows<AddDistances<false>>(squares, means, data, patch.row_stride, rows, columns);
+    for (std::int64_t i = 0; i < rows; ++i) means[i] += squares[i] / static_cast<double>(columns);
+    fold_rows<AddDistances<true>>(squares, means, data, patch.row_stride, rows, columns);
   }
 
   static void each_column(Totals totals, const Patch& patch, std::int64_t rows, std::int64_t columns) {
+    auto* const squares = static_cast<double*>(totals.values);
     auto* const means = static_cast<double*>(totals.extras);
-    const auto* const first = row_of<double>(patch, 0);
-    fold_columns<AddDistances<false>>(means, first, patch, rows, columns);
-    for (std::int64_t i = 0; i < columns; ++i) means[i] = first[i] + means[i] / static_cast<double>(rows);
-    fold_columns<AddDistances<true>>(static_cast<double*>(totals.values), means, patch, rows, columns);
+    const auto* const data = row_of<double>(patch, 0);
+    fold_columns<AddDistances<false>>(squares, true, data, data, patch.row_stride, rows, columns);
+    for (std::int64_t i = 0; i < columns; ++i) means[i] = data[i] + squares[i] / static_cast<double>(rows);
+    fold_columns<AddDistances<true>>(squares, true, means, data, patch.row_stride, rows, columns);
   }
 
   static void merge(Totals totals, Totals later, std::int64_t count, std::int64_t terms,

@@ -16,10 +16,9 @@ struct Totals {
   void* extras;
 };
 
-/// The loops of one statistic. They take rectangles of `dtype` whose columns are adjacent, and which have at
-/// most `max_depth` rows where a column is reduced.
+/// The loops of one statistic. They take rectangles of `dtype` whose columns are adjacent. For sums to be
+/// accurate, one has at most 32,768 elements, and if its columns are reduced, at most 256 rows or no gaps.
 struct ReductionLoops {
-  static constexpr std::int64_t max_depth = 256;
   using Reduce = void (*)(Totals totals, const Patch& patch, std::int64_t rows, std::int64_t columns);
 
   ScalarType dtype;

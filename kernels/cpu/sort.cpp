@@ -68,42 +68,69 @@ struct Lines {
   std::uint64_t flip;  ///< All ones reverses the order of the keys.
 
   /// The entries that working on one line takes.
-  std::int64_t room() const { return 2 * wanted + 16; }
+  std::int64_t room() const { return 2 * wanted; }
 };
 
-/// Moves the `wanted` least entries to the front, and returns the greatest key among them.
-[[gnu::noinline]] std::uint64_t keep_least(Entry* entries, std::int64_t count, std::int64_t wanted) {
-  std::nth_element(entries, entries + wanted - 1, entries + count);
-  return entries[wanted - 1].key;
-}
+/// Finds the least entries of a line, which it is offered in the order of their indices.
+class Selection {
+ public:
+  Selection(const Lines& lines, Entry* room) : lines_(lines), entries_(room) {}
 
-/// Puts the least of `count` candidates in order, and returns where they are.
-[[gnu::noinline]] const Entry* order(Entry* entries, std::int64_t count, const Lines& lines,
-                                     std::size_t key_bytes) {
-  if (lines.wanted == lines.length && std::cmp_greater(count, 12 * key_bytes)) {
-    return radix_sort(entries, entries + count, count, key_bytes);
+  /// Once enough are known, an element is a candidate only if it beats one of them.
+  bool wants(std::uint64_t key) const { return key < limit_ || count_ < lines_.wanted; }
+
+  [[gnu::noinline]] void add(Entry entry) {
+    if (lines_.wanted <= few) {
+      insert(entry);
+      return;
+    }
+    entries_[count_++] = entry;
+    if (count_ == lines_.room()) keep_least();
   }
-  if (count > lines.wanted) keep_least(entries, count, lines.wanted);
-  std::sort(entries, entries + lines.wanted);
-  return entries;
-}
+
+  [[gnu::noinline]] const Entry* sorted(std::size_t key_bytes) {
+    if (lines_.wanted <= few) return entries_;
+    if (lines_.wanted == lines_.length && std::cmp_greater(count_, 12 * key_bytes)) {
+      return radix_sort(entries_, entries_ + count_, count_, key_bytes);
+    }
+    if (count_ > lines_.wanted) keep_least();
+    std::sort(entries_, entries_ + count_);
+    return entries_;
+  }
+
+ private:
+  /// The most entries that are kept in order as they come.
+  static constexpr std::int64_t few = 32;
+
+  void insert(Entry entry) {
+    std::int64_t place = count_;
+    for (; place > 0 && entry.key < entries_[place - 1].key; --place) entries_[place] = entries_[place - 1];
+    entries_[place] = entry;
+    count_ = std::min(count_ + 1, lines_.wanted);
+    limit_ = entries_[count_ - 1].key;
+  }
+
+  void keep_least() {
+    std::nth_element(entries_, entries_ + lines_.wanted - 1, entries_ + count_);
+    count_ = lines_.wanted;
+    limit_ = entries_[count_ - 1].key;
+  }
+
+  Lines lines_;
+  Entry* entries_;
+  std::int64_t count_ = 0;
+  std::uint64_t limit_ = std::numeric_limits<std::uint64_t>::max();
+};
 
 template <class T>
-void sort_line(void* values, std::int64_t* indices, const void* line, Lines lines, Entry* entries) {
+void sort_line(void* values, std::int64_t* indices, const void* line, Lines lines, Entry* room) {
   const auto* const elements = static_cast<const T*>(line);
-  std::int64_t count = 0;
-  std::uint64_t limit = std::numeric_limits<std::uint64_t>::max();
+  Selection selection(lines, room);
   for (std::int64_t i = 0; i < lines.length; ++i) {
     const std::uint64_t key = key_of(elements[i * lines.step]) ^ lines.flip;
-    // Once enough are known, an element is a candidate only if it beats one of them.
-    if (key >= limit && count >= lines.wanted) continue;
-    entries[count++] = {key, i};
-    if (count == lines.room()) {
-      limit = keep_least(entries, count, lines.wanted);
-      count = lines.wanted;
-    }
+    if (selection.wants(key)) selection.add({key, i});
   }
-  const Entry* const sorted = order(entries, count, lines, sizeof(T));
+  const Entry* const sorted = selection.sorted(sizeof(T));
   for (std::int64_t i = 0; i < lines.wanted; ++i) {
     static_cast<T*>(values)[i * lines.out_step] = elements[sorted[i].index * lines.step];
     indices[i * lines.out_step] = sorted[i].index;

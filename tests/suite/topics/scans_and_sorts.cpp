@@ -99,6 +99,7 @@ void cases(Suite& suite) {
   }
   for (const std::int64_t dim : {0, 1}) check_cumsum(suite, sample({33, 2051}, Float32), dim);
   check_sorts(suite, uniform({33, 2051}, Float32, -1, 1), 1, true);
+  check_sorts(suite, sample({2, 45}, Float64), 1, false);
   check_arguments(suite);
 }
 
