@@ -4,9 +4,10 @@
 #include <bit>
 #include <concepts>
 
-// The folds keep vectors in arrays, so their size must be known. Arm has NEON for them.
+// The folds keep vectors in arrays, so their size must be known. Arm has NEON for them. SSE4 is left
+// out because each target adds seconds to the build.
 #undef HWY_DISABLED_TARGETS
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/reduction_loops.cpp"
@@ -84,9 +85,10 @@ struct Folded {
     const T* const data = row_of<T>(patch, 0);
     // Narrow rows with no gaps between them are first read several at a time, as wide ones.
     constexpr std::int64_t room = 512;
-    const auto together = static_cast<std::int64_t>(std::bit_floor<std::uint32_t>(room / columns));
+    const auto together =
+        static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(std::min(room / columns, rows / 8)));
     std::int64_t done = 0;
-    if (patch.row_stride == columns && together >= 8 && rows >= 2 * together) {
+    if (patch.row_stride == columns && together >= 8) {
       alignas(64) T wide[room];
       fold_columns<Op, T>(wide, true, nullptr, data, together * columns, rows / together, together * columns);
       fold_columns<Op, T>(values, true, nullptr, wide, columns, together, columns);

@@ -160,13 +160,16 @@ HWY_INLINE void fold_band(D d, T* totals, bool sets, const T* centers, const T* 
 template <class Op, class D, class T>
 HWY_NOINLINE HWY_FLATTEN void fold_bands(D d, T* totals, bool sets, const T* centers, const T* data,
                                          std::int64_t step, std::int64_t rows, std::int64_t columns) {
-  const std::int64_t eighth = rows / 8;
-  for (std::int64_t row = 0; row < eighth; ++row, sets = false) {
-    fold_band<Op, true>(d, totals, sets, centers, data + row * step, eighth * step, 8, columns);
+  while (rows >= 8) {
+    // An odd distance between the rows of a band spreads them over the cache.
+    const std::int64_t distance = (rows / 8 - 1) | 1;
+    for (std::int64_t row = 0; row < distance; ++row, sets = false) {
+      fold_band<Op, true>(d, totals, sets, centers, data + row * step, distance * step, 8, columns);
+    }
+    data += 8 * distance * step;
+    rows -= 8 * distance;
   }
-  if (rows % 8 != 0) {
-    fold_band<Op, false>(d, totals, sets, centers, data + 8 * eighth * step, step, rows % 8, columns);
-  }
+  if (rows > 0) fold_band<Op, false>(d, totals, sets, centers, data, step, rows, columns);
 }
 
 /// Folds each column into its total, or if `sets` sets that.
