@@ -115,6 +115,7 @@ Tensor class_loss(std::string_view op, const Tensor& scores, const Tensor& targe
 Tensor probability_loss(const Tensor& scores, Tensor target, OptionalTensor weight, Reduction reduction,
                         double smoothing) {
   const std::int64_t classes = scores.size(class_dim(scores));
+  if (classes == 0 && reduction == Reduction::Mean) return opyard::mean(scores);  // NaN, as in PyTorch.
   if (smoothing > 0) {
     target = opyard::add(opyard::mul(target, 1 - smoothing), smoothing / static_cast<double>(classes));
   }

@@ -77,13 +77,6 @@ HWY_INLINE void normalize_row(T* out, const T* x, std::int64_t length) {
   if (rest.count > 0) rest.store(out, logarithm ? M::sub(last, factor) : M::mul(last, factor));
 }
 
-template <class T, bool logarithm>
-HWY_FLATTEN void normalize_rows(void* out, const void* x, std::int64_t length, std::int64_t count) {
-  for (std::int64_t start = 0; start < count * length; start += length) {
-    normalize_row<T, logarithm>(static_cast<T*>(out) + start, static_cast<const T*>(x) + start, length);
-  }
-}
-
 // It goes row by row, as memory lies, and keeps a number for each column.
 template <class T, bool logarithm>
 HWY_FLATTEN void normalize_columns(void* results, const void* inputs, std::int64_t length, std::int64_t count,
@@ -134,6 +127,38 @@ HWY_FLATTEN void normalize_columns(void* results, const void* inputs, std::int64
                logarithm ? M::sub(M::sub(at.load(x + row * stride), M::load(tops + at.index)), factor)
                          : M::mul(at.load(out + row * stride), factor));
     });
+  }
+}
+
+/// Shorter rows would spend their time combining lanes, so they are turned into columns.
+constexpr std::int64_t min_row_length = 24;
+
+template <class T, bool logarithm>
+HWY_NOINLINE void normalize_short_rows(T* out, const T* x, std::int64_t length, std::int64_t count) {
+  constexpr std::int64_t width = 64;
+  HWY_ALIGN T turned[min_row_length * width];
+  for (std::int64_t first = 0; first < count; first += width) {
+    const std::int64_t rows = std::min(width, count - first);
+    for (std::int64_t i = 0; i < length; ++i) {
+      for (std::int64_t row = 0; row < rows; ++row) turned[i * width + row] = x[(first + row) * length + i];
+    }
+    normalize_columns<T, logarithm>(turned, turned, length, rows, width);
+    for (std::int64_t i = 0; i < length; ++i) {
+      for (std::int64_t row = 0; row < rows; ++row) out[(first + row) * length + i] = turned[i * width + row];
+    }
+  }
+}
+
+template <class T, bool logarithm>
+HWY_FLATTEN void normalize_rows(void* results, const void* inputs, std::int64_t length, std::int64_t count) {
+  T* const out = static_cast<T*>(results);
+  const T* const x = static_cast<const T*>(inputs);
+  if (length < min_row_length) {
+    normalize_short_rows<T, logarithm>(out, x, length, count);
+    return;
+  }
+  for (std::int64_t start = 0; start < count * length; start += length) {
+    normalize_row<T, logarithm>(out + start, x + start, length);
   }
 }
 

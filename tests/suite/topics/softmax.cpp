@@ -39,17 +39,17 @@ void check_both(Suite& suite, const Tensor& x, std::int64_t dim) {
 }
 
 void check_loops(Suite& suite, ScalarType dtype) {
-  for (const std::int64_t length : {1, 3, 16, 77}) {
+  for (const std::int64_t length : {1, 3, 23, 32, 77}) {
     check_both(suite, uniform({3, length}, dtype, -4, 4), -1);
     check_both(suite, uniform({2, 5, length}, dtype, -4, 4), 1);
   }
-  // Each line of 19 has one special element, or nothing else.
+  // Each line of 27 has one special element, or nothing else.
   for (const double special : {inf, -inf, std::nan(""), 6e4, -6e4}) {
-    Numbers numbers(20, 1);
+    Numbers numbers(28, 1);
     numbers[0] = special;
     for (const std::int64_t dim : {0, 1}) {
-      check_both(suite, tensor_of(numbers, {19, 19}, dtype), dim);
-      check_both(suite, tensor_of({special}, {2, 19}, dtype), dim);
+      check_both(suite, tensor_of(numbers, {27, 27}, dtype), dim);
+      check_both(suite, tensor_of({special}, {2, 27}, dtype), dim);
     }
   }
 }
@@ -69,6 +69,7 @@ void cases(Suite& suite) {
     suite.check({"_softmax", {x, dim, false}}, {reference(x, dim, false, dtype)},
                 {.epsilons = dtype == Float32 ? 16.0 : 1.0, .needs_strides = true});
   };
+  check_large({7001, 10}, 1, Float32);
   check_large({701, 101}, 1, Float16);
   check_large({2, 35001}, 1, Float32);
   check_large({35001, 2}, 0, Float32);
