@@ -50,10 +50,12 @@ target_sources(opyard PRIVATE
   registry/lookup.cpp
   registry/modules.cpp
   registry/name_index.cpp
+  registry/predicates.cpp
   registry/records.cpp
   registry/registry.cpp
   registry/snapshot.cpp
   registry/tables.cpp
+  registry/trace.cpp
   registry/validation.cpp
   plugin/c_backend.cpp
   plugin/c_calls.cpp

@@ -4,6 +4,7 @@
 
 #include "core/base/fail.h"
 #include "core/registry/diagnostics.h"
+#include "core/registry/trace.h"
 #include "core/value/bind.h"
 
 namespace opyard::detail {
@@ -42,6 +43,24 @@ void run_guarded(void* state, BoxedCall& call) {
   } else if (kernel.is_fallthrough()) {
     call.redispatch();
   } else {
+    if constexpr (is_short_kernel) check_unknown_arguments(kernel, call);
+    kernel.data.boxed(kernel.data.callable.state, call);
+  }
+}
+
+/// As `run_guarded`, with a line for the trace.
+template <bool is_short_kernel>
+void run_traced(void* state, BoxedCall& call) {
+  const auto& kernel = *static_cast<const KernelRecord*>(state);
+  if (kernel.test != nullptr && !kernel.test(kernel.predicate.state, call)) {
+    trace_kernel(kernel, call, " declines");
+    call.call_next();
+  } else if (kernel.is_fallthrough()) {
+    trace_kernel(kernel, call, " falls through");
+    call.redispatch();
+  } else {
+    trace_kernel(kernel, call, "");
+    const TraceIndent inner_calls;
     if constexpr (is_short_kernel) check_unknown_arguments(kernel, call);
     kernel.data.boxed(kernel.data.callable.state, call);
   }
@@ -111,8 +130,10 @@ class Chains {
     }
     known_.emplace_back(&kernel, next);
     void* const record = const_cast<KernelRecord*>(&kernel);
-    if (is_short(kernel, *op_.definitions.front()->slot))
-      return table_.add({nullptr, record, &run_guarded<true>}, next);
+    const bool is_short_kernel = is_short(kernel, *op_.definitions.front()->slot);
+    if (traced_)
+      return table_.add({nullptr, record, is_short_kernel ? &run_traced<true> : &run_traced<false>}, next);
+    if (is_short_kernel) return table_.add({nullptr, record, &run_guarded<true>}, next);
     if (kernel.test != nullptr || kernel.is_fallthrough())
       return table_.add({nullptr, record, &run_guarded<false>}, next);
     return table_.add({kernel.data.unboxed, kernel.data.callable.state, kernel.data.boxed}, next);
@@ -120,6 +141,7 @@ class Chains {
 
   const OperatorEntry& op_;
   const Routing& routing_;
+  bool traced_ = is_traced(op_.name);
   absl::InlinedVector<std::uint8_t, 64> has_kernel_;
   absl::InlinedVector<std::pair<const KernelRecord*, std::size_t>, 8>
       known_;  // Entry i + 1: its kernel and next.

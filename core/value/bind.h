@@ -18,8 +18,8 @@ struct Binding {
   std::vector<Value> converted;   ///< Owns those of `values` that the caller does not.
 };
 
-Binding bind(const Schema& schema, std::span<const ValueView> positional, std::span<const Keyword> keywords,
-             Conversion extra);
+OPYARD_API Binding bind(const Schema& schema, std::span<const ValueView> positional,
+                        std::span<const Keyword> keywords, Conversion extra);
 
 /// Empties `results` into a tuple. Unless `as_tuple`, no result gives None and one result itself.
 Value as_one_value(std::span<Value> results, bool as_tuple);

@@ -10,8 +10,6 @@
 
 #include <fmt/core.h>
 
-#include "core/schema/characters.h"
-
 namespace opyard::tools {
 namespace {
 
@@ -47,22 +45,6 @@ void report(std::string_view program, std::string_view message) {
 
 bool output_takes_colour() {
   return ::isatty(STDOUT_FILENO) == 1 && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
-}
-
-std::string terminal_safe(std::string_view text) {
-  std::string safe;
-  std::size_t run = 0;  // Printable bytes at the start of `text`.
-  while (run < text.size()) {
-    if (const std::size_t length = detail::printable_length(text.substr(run)); length > 0) {
-      run += length;
-      continue;
-    }
-    safe += fmt::format("{}\\x{:02x}", text.substr(0, run), static_cast<unsigned char>(text[run]));
-    text.remove_prefix(run + 1);
-    run = 0;
-  }
-  safe += text;
-  return safe;
 }
 
 }  // namespace opyard::tools

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/schema/terminal_safe.h"
+
 namespace opyard::tools {
 
 /// The reader of standard output has gone, as `head` does. It is no Error, so that a loop which reports
@@ -22,7 +24,6 @@ void report(std::string_view program, std::string_view message);
 /// "dumb".
 bool output_takes_colour();
 
-/// `text` with `\xNN` for each byte of a control character or of invalid UTF-8.
-std::string terminal_safe(std::string_view text);
+using detail::terminal_safe;
 
 }  // namespace opyard::tools

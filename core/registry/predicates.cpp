@@ -1,0 +1,45 @@
+#include "core/registry/predicates.h"
+
+#include "core/registry/registry.h"
+
+namespace opyard::detail {
+namespace {
+
+const KernelRecord* find_kernel(std::string_view name, KernelPlace place) {
+  const Key key = opyard::key(place.key);
+  const Registry& registry = Registry::instance();
+  const auto lock = registry.lock();
+  std::vector<const KernelRecord*> stack;
+  if (!place.is_fallback) {
+    for (const KernelRecord* kernel : registry.names().find(name)->kernels) {
+      if (kernel->key == key) stack.push_back(kernel);
+    }
+  } else if (const auto id = registry.routing().keys.id(key)) {
+    stack = registry.routing().fallbacks.at(*id);
+  }
+  return place.position < stack.size() ? stack[place.position] : nullptr;
+}
+
+}  // namespace
+
+bool kernel_accepts(Operator op, KernelPlace place, std::span<const ValueView> args) {
+  const OperatorSlot& slot = OperatorAccess::slot(op);
+  const CallScope keeps_the_kernel(slot, 0);
+  struct Question {
+    const KernelRecord* kernel;
+    bool answer;
+  } question{find_kernel(op.name(), place), false};
+  // With another schema in force, the kernel would misread these arguments.
+  if (question.kernel == nullptr || Registry::instance().names().find(op.name())->current != &slot)
+    return false;
+
+  // Only a kernel is given a BoxedCall, so this one stands in, and has no results.
+  const BoxedFunction ask = [](void* state, BoxedCall& call) {
+    auto& [kernel, answer] = *static_cast<Question*>(state);
+    answer = kernel->test == nullptr || kernel->test(kernel->predicate.state, call);
+  };
+  BoxedRunner::run(slot, {nullptr, &question, ask}, 0, args, {});
+  return question.answer;
+}
+
+}  // namespace opyard::detail

@@ -1,0 +1,24 @@
+#pragma once
+
+// Asking a kernel's predicate about a call, without running the kernel. `explain` does so.
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+#include <opyard/dispatcher/operator.h>
+
+namespace opyard::detail {
+
+/// A kernel of an operator, or a fallback, by its place in a snapshot.
+struct KernelPlace {
+  std::string_view key;
+  bool is_fallback = false;
+  std::size_t position = 0;  ///< Among those at its key.
+};
+
+/// Whether that kernel would take a call with these arguments, which have been checked. False if the kernel
+/// has gone. Throws whatever the predicate does.
+OPYARD_API bool kernel_accepts(Operator op, KernelPlace place, std::span<const ValueView> args);
+
+}  // namespace opyard::detail
