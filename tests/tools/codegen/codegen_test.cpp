@@ -122,7 +122,7 @@ TEST_CASE("a fault gives its file, line and cause") {
   }
 
   const ScratchFile yaml("operators: [schema: f.a() -> int]");
-  const ScratchFile list("f.a\nf\n");
+  const ScratchFile list("\357\273\277f.a\r\nf");
   check_mentions(generate(yaml, {"--only", list.path()}).err, {list.path() + ":2: ", "such as f.a"});
   check_mentions(generate(yaml, {"absent.yaml"}).err, {"absent.yaml: cannot be opened"});
   CHECK(generate(yaml, {"--unknown"}).status == 2);
