@@ -20,6 +20,11 @@ if(OPYARD_BUILD_OPS)
   install(DIRECTORY ${PROJECT_BINARY_DIR}/kernels/opyard_ops_generated/include/opyard TYPE INCLUDE)
   install(FILES ${PROJECT_BINARY_DIR}/kernels/opyard_ops_generated/reference.md TYPE DOC)
 endif()
+if(OPYARD_BUILD_TOOLS)
+  list(APPEND libraries opyard_views)
+  list(APPEND pkg_config_names opyard-views)
+  set_target_properties(opyard_views PROPERTIES EXPORT_NAME views)
+endif()
 
 # The call path is inline in the headers, so a program needs the minor version that it was built with.
 set_target_properties(${libraries} PROPERTIES
@@ -32,6 +37,7 @@ if(OPYARD_BUILD_TOOLS)
   file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   set_target_properties(call_op dump_registry PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib})
   install(TARGETS call_op dump_registry)
+  install(PROGRAMS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/opyard_torch_snapshot.py TYPE BIN)
 endif()
 
 install(EXPORT opyard_targets NAMESPACE opyard:: FILE opyard-targets.cmake DESTINATION ${package_dir})

@@ -59,6 +59,7 @@ if(NOT OPYARD_TEST_TAG)
 endif()
 add_subdirectory(tools/call_op)
 add_subdirectory(tools/codegen)
+add_subdirectory(tools/views)
 add_subdirectory(tools/dump_registry)
 
 if(OPYARD_INSTALL AND PROJECT_IS_TOP_LEVEL)

@@ -38,6 +38,7 @@ check_tools() {
   done
   expect "[11, 22]" "$1/bin/call_op" aten::add.Tensor '[1, 2]' '[10, 20]'
   expect aten::add.Tensor "$1/bin/dump_registry" table add
+  [[ -x $1/bin/opyard_torch_snapshot.py ]] || fail "The script for PyTorch's snapshots is missing."
 }
 
 check_demo() {
@@ -69,6 +70,7 @@ test_find_package() {
   configure "$here/host"
   cmake --build .
   expect "aten::relu(Tensor self)" ./schema_of aten::relu
+  expect "The call runs the kernel for CPU" ./why
   cmake --install .
   expect 42 "$prefix/bin/call_op" --plugin twice outside::twice 21
   expect 63 "$prefix/bin/call_op" --plugin ./libdeclared.so declared::thrice 21

@@ -11,20 +11,6 @@
 namespace opyard::tools {
 namespace {
 
-/// What JSON has no way to write.
-std::optional<Value> convert_literal(ValueView value, const Type& type) {
-  if (type.kind == TypeKind::Float || type.kind == TypeKind::Scalar) return non_finite(value);
-  // A lone "nan" is left to the overloads that take a number, or they would tie with those that take a
-  // tensor.
-  const Tag tag = value.tag();
-  const bool is_literal = tag == Tag::List || tag == Tag::Bool || tag == Tag::Int || tag == Tag::Float;
-  if (type.kind == TypeKind::Tensor && is_literal) return tensor_from_lists(value);
-  if (type.kind == TypeKind::Tensor && tag == Tag::Dict && value.items().size() == 2 &&
-      value.items()[0] == "data")
-    return tensor_from_lists(value.items()[1]);
-  return std::nullopt;
-}
-
 Value moved_to(ValueView value, Device device) {
   if (value.tag() == Tag::Device) return device;
   if (value.tag() == Tag::Tensor && value.tensor().device() != device) {
@@ -85,7 +71,20 @@ bool is_returned(ValueView argument, const std::vector<Value>& results) {
 
 }  // namespace
 
-Outcome invoke(const Request& request, std::optional<Device> device) {
+std::optional<Value> convert_literal(ValueView value, const Type& type) {
+  if (type.kind == TypeKind::Float || type.kind == TypeKind::Scalar) return non_finite(value);
+  // A lone "nan" is left to the overloads that take a number, or they would tie with those that take a
+  // tensor.
+  const Tag tag = value.tag();
+  const bool is_literal = tag == Tag::List || tag == Tag::Bool || tag == Tag::Int || tag == Tag::Float;
+  if (type.kind == TypeKind::Tensor && is_literal) return tensor_from_lists(value);
+  if (type.kind == TypeKind::Tensor && tag == Tag::Dict && value.items().size() == 2 &&
+      value.items()[0] == "data")
+    return tensor_from_lists(value.items()[1]);
+  return std::nullopt;
+}
+
+detail::BoundCall bind_request(const Request& request, std::optional<Device> device) {
   const std::vector<ValueView> args(request.args.begin(), request.args.end());
   std::vector<Keyword> keywords;
   keywords.reserve(request.kwargs.size());
@@ -100,6 +99,12 @@ Outcome invoke(const Request& request, std::optional<Device> device) {
     call.args[i] =
         call.converted.emplace_back(names_device ? Value(*device) : moved_to(call.args[i], *device));
   }
+  return call;
+}
+
+Outcome invoke(const Request& request, std::optional<Device> device) {
+  const detail::BoundCall call = bind_request(request, device);
+  const std::vector<Argument>& declared = call.op.schema().arguments;
   Outcome outcome{call.op, call.run(), {}};
   for (std::size_t i = 0; i < declared.size(); ++i) {
     if (declared[i].type.writes() && !is_returned(call.args[i], outcome.results))

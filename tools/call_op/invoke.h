@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include <opyard/dispatcher/operator.h>
+#include <opyard/registry/lookup.h>
 
 #include "tools/call_op/request.h"
 
@@ -18,8 +18,14 @@ struct Outcome {
   std::vector<std::pair<std::string, Value>> written;
 };
 
-/// Fits a request to an overload and calls it. With a `device`, the tensors are copied there, and it stands
-/// in for every Device argument. Throws whatever the look-up or the kernel does.
+/// The conversions to what JSON has no way to write: tensors from lists, and non-finite floats from strings.
+std::optional<Value> convert_literal(ValueView value, const Type& type);
+
+/// Fits a request, from which the result borrows, to an overload. With a `device`, the tensors are copied
+/// there, and it stands in for every Device argument. Throws LookupError or ArgumentError.
+detail::BoundCall bind_request(const Request& request, std::optional<Device> device);
+
+/// Binds a request and makes the call. Throws whatever the look-up or the kernel does.
 Outcome invoke(const Request& request, std::optional<Device> device);
 
 }  // namespace opyard::tools

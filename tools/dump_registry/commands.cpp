@@ -2,59 +2,75 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_set>
 
 #include <opyard/base/suggest.h>
 #include <opyard/plugin/plugin.h>
 
 #include "core/base/fail.h"
+#include "core/schema/name_pattern.h"
 #include "tools/common/input.h"
 #include "tools/common/output.h"
 #include "tools/common/program.h"
-#include "tools/dump_registry/keys_view.h"
-#include "tools/dump_registry/list_view.h"
-#include "tools/dump_registry/schema_view.h"
-#include "tools/dump_registry/selection.h"
-#include "tools/dump_registry/snapshot_reader.h"
-#include "tools/dump_registry/table_view.h"
+#include "tools/dump_registry/example_call.h"
+#include "tools/views/keys_view.h"
+#include "tools/views/list_view.h"
+#include "tools/views/schema_view.h"
+#include "tools/views/selection.h"
+#include "tools/views/table_view.h"
 
 namespace opyard::tools {
 namespace {
 
 using detail::fail;
 
-Snapshot snapshot_for(const Request& request) {
-  if (request.snapshot) return load_snapshot(*request.snapshot);
+void load_plugins(const DumpOptions& request) {
   for (const std::string& plugin : request.plugins) load_plugin(plugin);
+}
+
+Snapshot snapshot_for(const DumpOptions& request) {
+  if (request.snapshot) return load_snapshot(*request.snapshot);
+  load_plugins(request);
   return take_snapshot();
 }
 
-int run_list(const Request& request) {
+std::vector<std::string> split_all(const std::vector<std::string>& lists) {
+  std::vector<std::string> names;
+  for (const std::string& list : lists) {
+    for (std::string& name : detail::split_at_commas(list)) names.push_back(std::move(name));
+  }
+  return names;
+}
+
+int run_list(const DumpOptions& request) {
   Snapshot snapshot = snapshot_for(request);
   keep_matching_operators(snapshot, request.words);
   keep_registrations_at(snapshot, request.keys);
   // They would bury the operators that were asked for. JSON keeps them, to stay a snapshot with the same
   // tables.
-  if (!request.words.empty() && request.view.format == Format::Text) snapshot.fallbacks.clear();
+  if (!request.words.empty() && request.view.format == ViewFormat::Text) snapshot.fallbacks.clear();
   write_list(snapshot, request.view, write_output);
   return exit_done;
 }
 
-int run_table(const Request& request) {
+int run_table(const DumpOptions& request) {
   Snapshot snapshot = snapshot_for(request);
   keep_matching_operators(snapshot, request.words);
   write_table(snapshot, request.keys, request.view, write_output);
   return exit_done;
 }
 
-int run_keys(const Request& request) {
+int run_keys(const DumpOptions& request) {
   if (!request.words.empty()) fail<UsageError>("keys takes no operand, but got '{}'", request.words.front());
   write_keys(snapshot_for(request), request.view, write_output);
   return exit_done;
 }
 
-int run_schema(const Request& request) {
+int run_schema(const DumpOptions& request) {
   if (request.words.empty()) fail<UsageError>("schema needs the text of one, or - to read one a line");
-  const bool json = request.view.format == Format::Json;
+  if (request.view.format == ViewFormat::Html)
+    fail<UsageError>("schema answers line by line, so not in html");
+  const bool json = request.view.format == ViewFormat::Json;
   int status = exit_done;
   const auto answer = [&](std::string_view text, std::size_t line) {
     try {
@@ -80,21 +96,119 @@ int run_schema(const Request& request) {
   return status;
 }
 
+Explanation explanation_for(const DumpOptions& request) {
+  const std::vector<std::string> keys = split_all(request.call_keys);
+  if (request.words.size() == 1 && !keys.empty() && !request.device)
+    return explain(snapshot_for(request), request.words.front(), keys);
+  if (request.snapshot) return explain_example(snapshot_for(request), request.words, keys);
+  load_plugins(request);
+  return explain_example(request.words, keys, request.device);
+}
+
+int run_explain(const DumpOptions& request) {
+  if (request.words.empty()) fail<UsageError>("explain needs an operator");
+  if (request.snapshot && request.device)
+    fail<UsageError>("--device is for the live registry. With --snapshot, name the back end in --keys");
+  try {
+    write_output(render(explanation_for(request), request.view));
+  } catch (const ArgumentError&) {
+    if (request.words.size() > 1 || !request.call_keys.empty()) throw;
+    fail<UsageError>("explain needs the keys of a call, as in --keys CPU, or its arguments");
+  }
+  return exit_done;
+}
+
+int run_check(const DumpOptions& request) {
+  Snapshot snapshot = snapshot_for(request);
+  std::vector<Finding> findings = check_snapshot(snapshot);
+  // Only now, since the nearest names may be outside the patterns.
+  keep_matching_operators(snapshot, request.words);
+  std::unordered_set<std::string_view> wanted{""};
+  for (const Snapshot::Operator& op : snapshot.operators) wanted.insert(op.name);
+  std::erase_if(findings, [&](const Finding& finding) { return !wanted.contains(finding.op); });
+
+  const int status = std::ranges::any_of(findings, &Finding::is_error) ? exit_refused : exit_done;
+  try {
+    write_output(render(findings, request.view));
+  } catch (const OutputClosed&) {
+    return status;  // `check | head` must still fail.
+  }
+  return status;
+}
+
+/// Any number of names a line, up to a `#`.
+std::vector<std::string> read_operator_list(const std::string& path) {
+  std::vector<std::string> lines;
+  for_each_line(
+      path, [&](std::string_view line, std::size_t) { lines.emplace_back(line.substr(0, line.find('#'))); });
+  return split_all(lines);
+}
+
+int run_coverage(const DumpOptions& request) {
+  if (request.keys.size() != 1) fail<UsageError>("coverage needs one --key");
+  Snapshot snapshot = snapshot_for(request);
+  keep_matching_operators(snapshot, request.words);
+  const std::string& key = request.keys.front();
+  write_output(render(
+      request.ops ? coverage(snapshot, key, read_operator_list(*request.ops)) : coverage(snapshot, key),
+      request.view));
+  return exit_done;
+}
+
+int run_diff(const DumpOptions& request) {
+  const std::size_t others = request.snapshot || !request.plugins.empty() ? 1 : 0;
+  const std::size_t files = request.words.size();
+  if (files + others > 2 || (files == 0 && request.plugins.empty()))
+    fail<UsageError>("diff needs two snapshots, or one to compare with the live registry, or a --plugin");
+  const Snapshot before = files > 0 ? load_snapshot(request.words[0]) : take_snapshot();
+  const Snapshot after = files > 1 ? load_snapshot(request.words[1]) : snapshot_for(request);
+  write_output(render(diff_snapshots(before, after), request.view));
+  return exit_done;
+}
+
+int run_what_if(const DumpOptions& request) {
+  const std::vector<std::string> keys = split_all(request.words);
+  if (keys.empty()) fail<UsageError>("what-if needs the keys that would have kernels");
+  const Snapshot plan = what_if(snapshot_for(request), keys);
+  write_table(plan, request.keys, request.view, write_output);
+  if (request.view.format != ViewFormat::Text) return exit_done;
+  std::vector<Finding> findings = check_snapshot(plan);
+  std::erase_if(findings, [](const Finding& finding) { return finding.op.empty(); });
+  if (!findings.empty()) write_output('\n' + render(findings, request.view));
+  return exit_done;
+}
+
 struct Command {
   std::string_view name;
-  int (*run)(const Request&);  // The request's words are then the operands.
-  bool takes_key = false;
+  int (*run)(const DumpOptions&);                // The request's words are then the operands.
+  std::array<std::string_view, 2> options = {};  // Besides those that every command takes.
 };
 
 constexpr auto commands = std::to_array<Command>({
-    {.name = "list", .run = run_list, .takes_key = true},
-    {.name = "table", .run = run_table, .takes_key = true},
-    {.name = "keys", .run = run_keys},
-    {.name = "schema", .run = run_schema},
+    {"list", run_list, {"--key"}},
+    {"table", run_table, {"--key"}},
+    {"keys", run_keys},
+    {"schema", run_schema},
+    {"explain", run_explain, {"--keys", "--device"}},
+    {"check", run_check},
+    {"coverage", run_coverage, {"--key", "--ops"}},
+    {"diff", run_diff},
+    {"what-if", run_what_if, {"--key"}},
 });
 
+void check_options(const Command& command, const DumpOptions& request) {
+  const auto check = [&](std::string_view option, bool is_given) {
+    if (is_given && std::ranges::count(command.options, option) == 0)
+      fail<UsageError>("{} takes no {}", command.name, option);
+  };
+  check("--key", !request.keys.empty());
+  check("--keys", !request.call_keys.empty());
+  check("--ops", request.ops.has_value());
+  check("--device", request.device.has_value());
+}
+
 /// `list`, whose first pattern may really be a misspelt command.
-int run_unnamed(const Request& request) {
+int run_unnamed(const DumpOptions& request) {
   try {
     return run_list(request);
   } catch (const LookupError& error) {
@@ -109,16 +223,17 @@ int run_unnamed(const Request& request) {
 
 }  // namespace
 
-int run_command(Request request) {
+int run_command(DumpOptions request) {
   if (request.snapshot && !request.plugins.empty()) {
     fail<UsageError>("--plugin adds to the live registry, so it cannot go with --snapshot");
   }
   for (const Command& command : commands) {
     if (request.words.empty() || request.words.front() != command.name) continue;
-    if (!command.takes_key && !request.keys.empty()) fail<UsageError>("{} takes no --key", command.name);
+    check_options(command, request);
     request.words.erase(request.words.begin());
     return command.run(request);
   }
+  check_options(commands.front(), request);
   return run_unnamed(request);
 }
 

@@ -5,22 +5,25 @@
 #include <string_view>
 #include <vector>
 
-#include "tools/dump_registry/view.h"
+#include "tools/views/view.h"
 
 namespace opyard::tools {
 
 inline constexpr std::string_view program_name = "dump_registry";
 
 /// A parsed command line.
-struct Request {
-  std::vector<std::string> words;  ///< The command, if one is named, and its operands.
-  std::vector<std::string> keys;
+struct DumpOptions {
+  std::vector<std::string> words;      ///< The command, if one is named, and its operands.
+  std::vector<std::string> keys;       ///< Of `--key`.
+  std::vector<std::string> call_keys;  ///< Of `--keys`.
   std::vector<std::string> plugins;
   std::optional<std::string> snapshot;
+  std::optional<std::string> ops;
+  std::optional<std::string> device;
   ViewOptions view;
 };
 
 /// Writes the answer to standard output, and returns the exit status. Throws UsageError or another Error.
-int run_command(Request request);
+int run_command(DumpOptions request);
 
 }  // namespace opyard::tools

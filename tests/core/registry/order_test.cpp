@@ -6,8 +6,8 @@
 
 #include "support/catch.h"
 #include "support/tensors.h"
-#include "tools/dump_registry/list_view.h"
-#include "tools/dump_registry/table_view.h"
+#include "tools/views/list_view.h"
+#include "tools/views/table_view.h"
 
 using namespace opyard;
 

@@ -2,12 +2,15 @@
 cmake_minimum_required(VERSION 3.25)
 project(host LANGUAGES CXX)
 
-find_package(opyard 0.1 REQUIRED COMPONENTS core ops)
+find_package(opyard 0.1 REQUIRED COMPONENTS core ops views)
 
 add_executable(schema_of schema_of.cpp)
 target_link_libraries(schema_of PRIVATE opyard::ops)
 # Some distributions make this the default. It must not drop the operators, of which no symbol is used.
 target_link_options(schema_of BEFORE PRIVATE LINKER:--as-needed)
+
+add_executable(why why.cpp)
+target_link_libraries(why PRIVATE opyard::ops opyard::views)
 
 opyard_add_plugin(twice twice.cpp)
 install(TARGETS twice DESTINATION ${opyard_PLUGIN_DIR})

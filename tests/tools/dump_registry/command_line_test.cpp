@@ -97,6 +97,15 @@ TEST_CASE("wrong usage gives status 2") {
       {{"keys", "CPU"}, "no operand"},
       {{"keys", "--key", "CPU"}, "no --key"},
       {{"schema"}, "schema needs"},
+      {{"explain"}, "needs an operator"},
+      {{"explain", "add.Tensor"}, "--keys CPU, or its arguments"},
+      {{"explain", "add.Tensor", "1", "2", "--device", "meta"}, "for the live registry"},
+      {{"--keys", "CPU"}, "list takes no --keys"},
+      {{"check", "--ops", "model.txt"}, "check takes no --ops"},
+      {{"coverage"}, "needs one --key"},
+      {{"diff"}, "needs two snapshots"},
+      {{"diff", "old.json", "new.json"}, "needs two snapshots"},
+      {{"what-if"}, "needs the keys"},
   };
   for (const auto& [words, reason] : mistakes) {
     const ProcessResult result = on_sample(words);
@@ -156,6 +165,72 @@ TEST_CASE("a closed pipe is a quiet end") {
   ::close(ends[1]);
   CHECK(result.status == 0);
   CHECK(result.err.empty());
+}
+
+TEST_CASE("check fails for errors, also when its reader has gone, and not for warnings") {
+  CHECK(on_sample({"check"}).status == 1);
+  const ProcessResult warned = on_sample({"check", "add.out"});
+  CHECK(warned.status == 0);
+  check_mentions(warned.out, {"warning[no-kernel] demo::add.out", "0 errors, 2 warnings"});
+
+  std::array<int, 2> ends{};
+  REQUIRE(::pipe(ends.data()) == 0);
+  ::close(ends[0]);
+  CHECK(on_sample({"check", "--format", "html"}, {.output = ends[1]}).status == 1);
+  ::close(ends[1]);
+}
+
+TEST_CASE("the built-in operators and the example plugins have no errors") {
+  const ProcessResult result = dump_registry(
+      {"check", "--plugin", "demo", "--plugin", "sim", "--plugin", "logging", "--plugin", "saturating_add"});
+  INFO(result.out);
+  CHECK(result.status == 0);
+}
+
+TEST_CASE("explain takes keys, or arguments that it puts to the predicates") {
+  check_mentions(on_sample({"explain", "add.Tensor", "--keys", "Tracer,NPU"}).out, {"for NPU:\n  npu_add"});
+  check_mentions(on_sample({"explain", "add", "[1]", "b=[2.0]", "--keys", "Tracer"}).out,
+                 {"demo::add.Tensor(", "argument 'b'  CPU     Tensor(float32[1], cpu)", "falls through"});
+  check_mentions(on_sample({"explain", "add", "1", "2", "3"}).err, {"no overload of add", "demo::add.out: "});
+
+  const std::string pixel = R"({"dtype": "uint8", "data": [200]})";
+  check_mentions(dump_registry({"explain", "add", pixel, pixel, "--plugin", "saturating_add"}).out,
+                 {"runs the kernel for CPU:\n  saturating_add at ", "its predicate accepts the call"});
+  check_mentions(dump_registry({"explain", "relu", "[1]", "--plugin", "sim", "--device", "sim"}).out,
+                 {"runs the backend fallback for Sim", "its predicate refuses the call"});
+  check_mentions(dump_registry({"explain", "relu", "[1]", "--plugin", "logging", "--keys", "Logging"}).out,
+                 {"for Logging", "this thread includes", "if passed on"});
+}
+
+TEST_CASE("diff compares two files, a file and the registry, or the registry and a plugin") {
+  const ScratchFile before(dump_registry({"--format", "json"}).out);
+  const ScratchFile after(dump_registry({"--format", "json", "--plugin", "sim"}).out);
+  const ProcessResult loaded = dump_registry({"diff", "--plugin", "sim"});
+  CHECK(loaded.status == 0);
+  check_mentions(loaded.out, {"  +  AutogradSim\n", "+ sim::bytes_in_use() -> int\n", "~ aten::relu(",
+                              "Sim: missing -> backend fallback, in "});
+  CHECK(dump_registry({"diff", before.path(), after.path()}).out == loaded.out);
+  CHECK(dump_registry({"diff", before.path(), "--plugin", "sim"}).out == loaded.out);
+  CHECK(dump_registry({"diff", before.path()}).out == "No differences.\n");
+}
+
+TEST_CASE("operator lists read the same with CRLF, a byte-order mark, blank lines or no last newline") {
+  for (const char* input : {"add.out\nmul\n", "\357\273\277add.out\r\n\r\n# add.Tensor\r\n\tmul "}) {
+    const ProcessResult result = on_sample({"coverage", "--key", "CUDA", "--ops", "-"}, {.input = input});
+    CHECK(result.status == 0);
+    CHECK(result.out ==
+          "1 missing\n    demo::add.out\n1 undefined\n    mul\n"
+          "CUDA, 2 operators: 0 native, 0 composite, 0 fallback, 1 missing, 1 undefined\n");
+  }
+}
+
+TEST_CASE("what-if warns of what the plan would break") {
+  check_mentions(on_sample({"what-if", "CPU,Implicit"}).out, {"fn_CPU", "warning[lost-gradient]"});
+  CHECK(on_sample({"what-if", "CPU", "Implicit", "--key", "CUDA", "--format", "json"}).out ==
+        R"({"source": "sample 1.0", "operators": [
+  {"name": "what_if::op", "table": [
+    {"key": "CUDA", "rule": "alias", "label": "math kernel", "alias": "Implicit", "debug": "fn_Implicit", "forms": ["boxed"]}]}]}
+)");
 }
 
 TEST_CASE("a full disk is an error") {

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tools/views/key_index.h"
+#include "tools/views/view.h"
+
+namespace opyard::tools {
+
+/// What became of one kernel or fallback at one key.
+struct Attempt {
+  const Snapshot::Kernel* kernel = nullptr;
+  detail::Resolution source;
+  Explanation::Outcome outcome = Explanation::Outcome::Lost;
+  std::string reason;  ///< It names keys and priorities only, so operators with like kernels share it.
+};
+
+struct Ruling {
+  Explanation::Ending ending = Explanation::Ending::Missing;
+  std::vector<Attempt> attempts;
+};
+
+/// Asks the predicate of the kernel at `position` in the stack that `source` names.
+using Accepts = std::function<bool(detail::Resolution source, std::size_t position)>;
+
+/// The kernels of one operator, competing for a call at a key. It follows the chains that the registry builds
+/// for live tables: the winning stack, then whatever would win without it.
+class Contest {
+ public:
+  /// Both must outlive it.
+  Contest(const KeyIndex& index, const Snapshot::Operator& op);
+
+  /// Without `accepts`, a kernel with a predicate may run, and the search goes on past it.
+  Ruling at(std::size_t key, const Accepts& accepts = {}) const;
+
+  bool has_kernel(std::size_t id) const { return has_kernel_[id] != 0; }
+  /// The first key with a kernel, of those that this autograd key is over.
+  std::optional<std::size_t> kernel_beneath(std::size_t key) const;
+  /// The first alias with a kernel, of those that this one yields to.
+  std::optional<std::size_t> stronger_alias(std::size_t alias) const;
+
+ private:
+  const KeyIndex::Stack& stack_of(detail::Resolution source) const;
+  void try_stack(detail::Resolution source, const Accepts& accepts, Ruling& ruling) const;
+  std::string why_untried(std::size_t key, detail::Resolution loser, detail::Resolution last) const;
+
+  const KeyIndex* index_;
+  std::vector<KeyIndex::Stack> stacks_;
+  std::vector<std::uint8_t> has_kernel_;
+};
+
+/// "may run"
+std::string_view name_of(Explanation::Outcome outcome);
+std::string_view name_of(Explanation::Ending ending);
+
+}  // namespace opyard::tools

@@ -1,0 +1,155 @@
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "tools/views/page.h"
+#include "tools/views/snapshot_writer.h"
+#include "tools/views/text_table.h"
+
+namespace opyard::tools {
+namespace {
+
+using enum Diff::Change;
+
+constexpr std::size_t max_listed = 4;
+
+std::string_view name_of(Diff::Change change) {
+  constexpr auto names = std::to_array<std::string_view>({"added", "removed", "changed", "affected"});
+  return names.at(static_cast<std::size_t>(change));
+}
+
+void add_kernels(TextTable& table, std::span<const Diff::KernelChange> changes) {
+  for (const auto& [added, kernel, overrides] : changes) {
+    const Style style = added ? Style::Green : Style::Red;
+    std::string text = describe_with_owner(without_folders(kernel));
+    if (kernel.fallthrough) text += " (fallthrough)";
+    if (overrides) text += ", overrides " + describe_with_owner(without_folders(*overrides));
+    table.add_row({{added ? "+" : "-", style}, {kernel.key, style}, {text}});
+  }
+}
+
+std::string entry_text(const Diff::Entry& entry) {
+  return entry.kernel ? entry.label + ' ' + describe(without_folders(*entry.kernel)) : entry.label;
+}
+
+std::string keys_and_fallbacks(const Diff& diff, bool colour) {
+  TextTable table(colour);
+  if (!diff.added_keys.empty() || !diff.removed_keys.empty()) table.add_line("Keys", Style::Bold);
+  for (const std::string& key : diff.removed_keys) table.add_row({{"-", Style::Red}, {key, Style::Red}});
+  for (const std::string& key : diff.added_keys) table.add_row({{"+", Style::Green}, {key, Style::Green}});
+  if (!diff.fallbacks.empty()) table.add_line("Fallbacks", Style::Bold);
+  add_kernels(table, diff.fallbacks);
+  return table.str();
+}
+
+std::string operator_text(const Diff::Operator& op, bool colour) {
+  TextTable table(colour);
+  const std::string before = heading_of({.name = op.name, .schema = op.old_schema});
+  const std::string after = heading_of({.name = op.name, .schema = op.new_schema});
+  if (op.change == Changed && before == after) {
+    table.add_line("~ " + after, Style::Bold);
+  } else {
+    if (op.change != Added) table.add_line("- " + before, Style::Red);
+    if (op.change != Removed) table.add_line("+ " + after, Style::Green);
+  }
+  if (!op.breaks.empty()) table.add_line("  !  breaks callers: " + op.breaks, Style::Yellow);
+  add_kernels(table, op.kernels);
+  for (const Diff::EntryChange& change : op.entries) {
+    table.add_line(fmt::format("  =  {}: {} -> {}", joined(change.keys, max_listed),
+                               entry_text(change.before), entry_text(change.after)),
+                   Style::Faint);
+  }
+  return table.str();
+}
+
+/// One key or fallback changes the table of every operator, so these are counted by what happened to them.
+std::string affected_text(const Diff& diff, bool colour) {
+  std::map<std::string, std::vector<std::string>> by_change;
+  for (const Diff::Operator& op : diff.operators) {
+    if (op.change != Affected) continue;
+    for (const Diff::EntryChange& change : op.entries) {
+      by_change[fmt::format("{}: {} -> {}", joined(change.keys, max_listed), change.before.label,
+                            change.after.label)]
+          .push_back(op.name);
+    }
+  }
+  TextTable table(colour);
+  if (!by_change.empty()) table.add_line("Table entries of other operators", Style::Bold);
+  for (const auto& [change, names] : by_change) {
+    table.add_line(fmt::format("  =  {}, in {}", change, counted(names.size(), "operator")));
+    table.add_line("       " + joined(names, max_listed), Style::Faint);
+  }
+  return table.str();
+}
+
+std::string text_of(const Diff& diff, bool colour) {
+  std::string out;
+  const auto add_paragraph = [&](const std::string& text) {
+    out.append(text).append(text.empty() ? "" : "\n");
+  };
+  add_paragraph(keys_and_fallbacks(diff, colour));
+  for (const Diff::Operator& op : diff.operators) {
+    if (op.change != Affected) add_paragraph(operator_text(op, colour));
+  }
+  add_paragraph(affected_text(diff, colour));
+  if (out.empty()) return "No differences.\n";
+
+  std::vector<std::string> counts;
+  for (const Diff::Change change : {Added, Removed, Changed, Affected}) {
+    counts.push_back(fmt::format("{} {}", std::ranges::count(diff.operators, change, &Diff::Operator::change),
+                                 name_of(change)));
+  }
+  const auto breaking =
+      std::ranges::count_if(diff.operators, [](const auto& op) { return !op.breaks.empty(); });
+  return out + fmt::format("Operators: {}; {} breaking callers\n", joined(counts), breaking);
+}
+
+JsonObject kernel_json(JsonObject object, const Snapshot::Kernel& kernel) {
+  object.text("key", kernel.key);
+  add_kernel_details(object, kernel);
+  return object;
+}
+
+std::string kernel_change_json(const Diff::KernelChange& change) {
+  JsonObject object =
+      kernel_json(JsonObject().text("change", change.added ? "added" : "removed"), change.kernel);
+  if (change.overrides) object.json("overrides", kernel_json({}, *change.overrides).str());
+  return object.str();
+}
+
+std::string entry_json(const Diff::Entry& entry) {
+  const JsonObject object = JsonObject().text("label", entry.label);
+  return entry.kernel ? kernel_json(object, *entry.kernel).str() : object.str();
+}
+
+std::string entry_change_json(const Diff::EntryChange& change) {
+  JsonObject object;
+  object.json("keys", json_array(change.keys, json_string));
+  return object.json("before", entry_json(change.before)).json("after", entry_json(change.after)).str();
+}
+
+std::string operator_json(const Diff::Operator& op) {
+  JsonObject object;
+  object.text("name", op.name).text("change", name_of(op.change));
+  if (op.old_schema != op.new_schema)
+    object.json("old_schema", text_or_null(op.old_schema)).json("new_schema", text_or_null(op.new_schema));
+  object.text_if_any("breaks", op.breaks).json("kernels", json_lines("    ", op.kernels, kernel_change_json));
+  return object.json("entries", json_lines("    ", op.entries, entry_change_json)).str();
+}
+
+std::string json_of(const Diff& diff) {
+  JsonObject object;
+  object.json("added_keys", json_array(diff.added_keys, json_string));
+  object.json("removed_keys", json_array(diff.removed_keys, json_string));
+  object.json("fallbacks", json_lines("  ", diff.fallbacks, kernel_change_json));
+  return object.json("operators", json_lines("  ", diff.operators, operator_json)).str();
+}
+
+}  // namespace
+}  // namespace opyard::tools
+
+std::string opyard::render(const Diff& diff, ViewOptions options) {
+  return tools::in_format("diff", diff, options, tools::text_of, tools::json_of);
+}

@@ -1,0 +1,145 @@
+#include "tools/views/explain.h"
+
+#include <algorithm>
+#include <set>
+#include <unordered_set>
+
+#include "core/base/fail.h"
+#include "tools/common/output.h"
+#include "tools/views/selection.h"
+
+namespace opyard::tools {
+namespace {
+
+using Ending = Explanation::Ending;
+using Outcome = Explanation::Outcome;
+
+/// The key that "Autograd" stands for on this back end.
+std::optional<std::size_t> autograd_key(const KeyIndex& index, std::size_t backend) {
+  std::optional<std::size_t> by_name;
+  for (std::size_t key = 0; key < index.key_count(); ++key) {
+    if (std::ranges::count(index.facts(key).over, backend) > 0) return key;
+    // A layout's tensors have the autograd key of their back end: SparseCPU has AutogradCPU.
+    if (index.name(key).starts_with(autograd_alias) &&
+        index.name(backend).ends_with(std::string_view(index.name(key)).substr(autograd_alias.size())))
+      by_name = key;
+  }
+  return by_name;
+}
+
+/// Highest first, down to the highest back end. If none is given, one may be added to `sources`.
+std::vector<std::string> keys_in_order(const KeyIndex& index, std::vector<Explanation::Source>& sources) {
+  std::set<std::size_t, std::greater<>> ids;
+  bool wants_autograd = false;
+  for (const Explanation::Source& source : sources) {
+    for (const std::string& key : source.keys) {
+      if (index.kind_of(key) == KeyIndex::Kind::Runtime) {
+        ids.insert(*index.resolver().id(key));
+      } else if (key == autograd_alias) {
+        wants_autograd = true;
+      } else {
+        detail::fail<LookupError>("{} is an alias: kernels are registered at it, but no call carries it",
+                                  terminal_safe(key));
+      }
+    }
+  }
+  auto backend = std::ranges::find_if(ids, [&](std::size_t id) { return index.facts(id).is_backend; });
+  if (backend == ids.end()) {
+    const auto above = std::ranges::find_if(ids, [&](auto id) { return index.facts(id).over.size() == 1; });
+    if (above != ids.end()) {
+      backend = ids.insert(index.facts(*above).over.front()).first;
+      sources.push_back({"beneath " + index.name(*above), "", {index.name(*backend)}});
+    }
+  }
+  if (wants_autograd) {
+    const auto key = backend == ids.end() ? std::nullopt : autograd_key(index, *backend);
+    if (!key)
+      detail::fail<LookupError>("Autograd needs a back end that has an autograd key, as in Autograd,CPU");
+    ids.insert(*key);
+  }
+  if (backend != ids.end()) ids.erase(std::next(backend), ids.end());
+
+  std::vector<std::string> names;
+  names.reserve(ids.size());
+  for (const std::size_t id : ids) names.push_back(index.name(id));
+  return names;
+}
+
+/// Takes the winner or the fault from the first step that is not passed over.
+void decide(Explanation& explanation, bool ends_at_backend) {
+  const auto& steps = explanation.steps;
+  auto step = std::ranges::find_if(steps, [](const auto& at) { return at.ending != Ending::Fallthrough; });
+  if (step == steps.end() && ends_at_backend) --step;
+  if (step != steps.end()) explanation.key = step->key;
+
+  if (!explanation.schema) {
+    explanation.fault = "it has no schema, so nothing can call it";
+  } else if (step == steps.end()) {
+    explanation.fault = "every key is passed over, and none is a back end";
+  } else if (step->ending == Ending::Kernel) {
+    explanation.winner =
+        *std::ranges::find(step->candidates, Outcome::Runs, &Explanation::Candidate::outcome);
+  } else if (step->ending == Ending::Fallthrough) {
+    explanation.fault = step->key + " falls through, and there is nothing below a back end";
+  } else if (step->ending == Ending::Ambiguous) {
+    explanation.fault = "the entry for " + step->key + " is ambiguous. Register a kernel at that key";
+  } else {
+    explanation.fault = "no kernel or fallback takes it at " + step->key;
+  }
+}
+
+}  // namespace
+
+Explanation explain_in_order(const KeyIndex& index, const Snapshot::Operator& op,
+                             std::vector<Explanation::Source> sources, std::span<const std::string> keys,
+                             const Accepts& accepts) {
+  Explanation explanation{.name = op.name, .schema = op.schema, .sources = std::move(sources)};
+  const Contest contest(index, op);
+  std::unordered_set<const Snapshot::Kernel*> met;
+  bool is_backend = false;
+  for (const std::string& key : keys) {
+    Explanation::Step& step = explanation.steps.emplace_back(Explanation::Step{.key = key});
+    const auto id = index.resolver().id(key);
+    is_backend = id ? index.facts(*id).is_backend : &key == &keys.back();
+    if (!id) {
+      // A live tensor or thread may still carry a key that has been removed.
+      step.ending = is_backend ? Ending::Missing : Ending::Fallthrough;
+      continue;
+    }
+    Ruling ruling = contest.at(*id, accepts);
+    step.ending = ruling.ending;
+    for (Attempt& attempt : ruling.attempts) {
+      met.insert(attempt.kernel);
+      step.candidates.push_back({*attempt.kernel, std::string(index.label(attempt.source)), attempt.outcome,
+                                 std::move(attempt.reason)});
+    }
+  }
+  for (const Snapshot::Kernel& kernel : op.kernels) {
+    if (met.contains(&kernel)) continue;
+    const auto id = index.resolver().id(kernel.key);
+    if (id && *id >= index.key_count()) {
+      explanation.elsewhere.push_back(
+          {kernel, index.alias(*id).label, Outcome::Lost, "it covers none of the call's keys"});
+    } else {
+      explanation.elsewhere.push_back(
+          {kernel, "kernel", Outcome::Lost, id ? "the call does not reach its key" : "it waits for its key"});
+    }
+  }
+  decide(explanation, is_backend);
+  return explanation;
+}
+
+Explanation explain_sources(const Snapshot& snapshot, const Snapshot::Operator& op,
+                            std::vector<Explanation::Source> sources) {
+  for (const Explanation::Source& source : sources) check_declared(snapshot.key_space, source.keys);
+  const KeyIndex index(snapshot);
+  const std::vector<std::string> keys = keys_in_order(index, sources);
+  return explain_in_order(index, op, std::move(sources), keys, {});
+}
+
+}  // namespace opyard::tools
+
+opyard::Explanation opyard::explain(const Snapshot& snapshot, std::string_view op,
+                                    const std::vector<std::string>& keys) {
+  return tools::explain_sources(snapshot, tools::NameFinder(snapshot).find_one(op), {{"given", "", keys}});
+}

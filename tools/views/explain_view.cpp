@@ -1,0 +1,138 @@
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "tools/views/contest.h"
+#include "tools/views/page.h"
+#include "tools/views/snapshot_writer.h"
+#include "tools/views/text_table.h"
+
+namespace opyard::tools {
+namespace {
+
+using Candidate = Explanation::Candidate;
+using Outcome = Explanation::Outcome;
+
+// These keep the text to one screen. JSON has everything.
+constexpr std::size_t max_sources = 6;
+constexpr std::size_t max_losers = 3;
+constexpr std::size_t max_keys_elsewhere = 4;
+
+bool settles_its_key(const Candidate& candidate) {
+  return candidate.outcome == Outcome::Runs || candidate.outcome == Outcome::FallsThrough;
+}
+
+std::string verdict(const Explanation& explanation, bool colour) {
+  bool in_doubt = false;
+  for (const Explanation::Step& step : explanation.steps) {
+    in_doubt |= std::ranges::count(step.candidates, Outcome::MayRun, &Candidate::outcome) > 0;
+    if (step.key == explanation.key) break;
+  }
+  const std::string_view doubt = in_doubt ? ", unless a conditional kernel takes it" : "";
+  TextTable table(colour);
+  table.add_line(heading_of({.name = explanation.name, .schema = explanation.schema}), Style::Bold);
+  if (const auto& winner = explanation.winner) {
+    table.add_line(fmt::format("The call runs the {} for {}{}:", winner->label, explanation.key, doubt),
+                   Style::Green);
+    table.add_row({{describe_with_owner(winner->kernel), Style::Green}});
+  } else {
+    table.add_line(fmt::format("The call fails{}: {}.", doubt, explanation.fault), Style::Red);
+  }
+  return table.str();
+}
+
+std::string sources_text(std::span<const Explanation::Source> sources, bool colour) {
+  TextTable table(colour);
+  table.add_line("Keys", Style::Bold);
+  for (const auto& source : sources.first(std::min(sources.size(), max_sources)))
+    table.add_row({{source.origin}, {joined(source.keys), Style::Cyan}, {source.value, Style::Faint}});
+  if (sources.size() > max_sources)
+    table.add_line(fmt::format("  and {} more", sources.size() - max_sources), Style::Faint);
+  return table.str();
+}
+
+/// `reached` says whether the call gets this far by itself.
+void add_step(TextTable& table, const Explanation::Step& step, bool reached) {
+  std::string_view key = step.key;
+  std::size_t losers = 0;
+  for (const Candidate& candidate : step.candidates) {
+    if (!settles_its_key(candidate) && ++losers > max_losers) continue;
+    const bool runs = candidate.outcome == Outcome::Runs;
+    const Style style = runs ? Style::Plain : Style::Faint;
+    const Style accent = runs && reached                        ? Style::Green
+                         : candidate.outcome == Outcome::MayRun ? Style::Yellow
+                                                                : style;
+    Snapshot::Kernel kernel = without_folders(candidate.kernel);
+    kernel.conditional = false;  // The reason says so.
+    table.add_row({{std::exchange(key, {}), Style::Cyan},
+                   {runs && !reached ? "if passed on" : name_of(candidate.outcome), accent},
+                   {candidate.label, style},
+                   {describe_with_owner(kernel), style}});
+    if (!candidate.reason.empty()) table.add_row({{}, {}, {}, {"  " + candidate.reason, Style::Faint}});
+  }
+  if (losers > max_losers)
+    table.add_row({{}, {fmt::format("and {} more", losers - max_losers), Style::Faint}});
+  if (std::ranges::any_of(step.candidates, settles_its_key)) return;
+  if (step.ending == Explanation::Ending::Fallthrough) {
+    table.add_row({{key, Style::Cyan}, {"falls through", Style::Faint}, {"removed key", Style::Faint}});
+  } else {
+    table.add_row({{key, Style::Cyan}, {name_of(step.ending), Style::Red}});
+  }
+}
+
+std::string text_of(const Explanation& explanation, bool colour) {
+  TextTable table(colour);
+  table.add_line("Layers, highest first", Style::Bold);
+  bool reached = true;
+  for (const Explanation::Step& step : explanation.steps) {
+    add_step(table, step, reached);
+    if (step.key == explanation.key) reached = false;
+  }
+  std::vector<std::string> keys;
+  for (const Candidate& candidate : explanation.elsewhere) {
+    if (keys.empty() || keys.back() != candidate.kernel.key) keys.push_back(candidate.kernel.key);
+  }
+  if (!keys.empty()) {
+    table.add_line();
+    table.add_line("Kernels that it does not reach: " + joined(keys, max_keys_elsewhere), Style::Faint);
+  }
+  return verdict(explanation, colour) + '\n' + sources_text(explanation.sources, colour) + '\n' + table.str();
+}
+
+std::string source_json(const Explanation::Source& source) {
+  JsonObject object;
+  object.text("origin", source.origin).text_if_any("value", source.value);
+  return object.json("keys", json_array(source.keys, json_string)).str();
+}
+
+std::string candidate_json(const Candidate& candidate) {
+  JsonObject object;
+  object.text("outcome", name_of(candidate.outcome)).text_if_any("reason", candidate.reason);
+  object.text("label", candidate.label).text("key", candidate.kernel.key);
+  add_kernel_details(object, candidate.kernel);
+  return object.str();
+}
+
+std::string step_json(const Explanation::Step& step) {
+  JsonObject object;
+  object.text("key", step.key).text("ending", name_of(step.ending));
+  return object.json("candidates", json_lines("    ", step.candidates, candidate_json)).str();
+}
+
+std::string json_of(const Explanation& explanation) {
+  JsonObject object;
+  object.text("name", explanation.name).json("schema", text_or_null(explanation.schema));
+  object.text_if_any("key", explanation.key).text_if_any("fault", explanation.fault);
+  object.json("winner", explanation.winner ? candidate_json(*explanation.winner) : "null");
+  object.json("sources", json_lines("  ", explanation.sources, source_json));
+  object.json("steps", json_lines("  ", explanation.steps, step_json));
+  return object.json("elsewhere", json_lines("  ", explanation.elsewhere, candidate_json)).str();
+}
+
+}  // namespace
+}  // namespace opyard::tools
+
+std::string opyard::render(const Explanation& explanation, ViewOptions options) {
+  return tools::in_format("explain", explanation, options, tools::text_of, tools::json_of);
+}
