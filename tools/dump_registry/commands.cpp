@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <future>
 #include <unordered_set>
 
 #include <opyard/base/suggest.h>
@@ -160,9 +161,12 @@ int run_diff(const DumpOptions& request) {
   const std::size_t files = request.words.size();
   if (files + others > 2 || (files == 0 && request.plugins.empty()))
     fail<UsageError>("diff needs two snapshots, or one to compare with the live registry, or a --plugin");
-  const Snapshot before = files > 0 ? load_snapshot(request.words[0]) : take_snapshot();
+  // Reading is most of the work, so the two go on at once, unless they might share their source.
+  std::future<Snapshot> before =
+      std::async([&] { return files > 0 ? load_snapshot(request.words[0]) : take_snapshot(); });
+  if (files == 0 || request.words[0] == "-") before.wait();
   const Snapshot after = files > 1 ? load_snapshot(request.words[1]) : snapshot_for(request);
-  write_output(render(diff_snapshots(before, after), request.view));
+  write_output(render(diff_snapshots(before.get(), after), request.view));
   return exit_done;
 }
 

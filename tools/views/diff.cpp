@@ -53,10 +53,6 @@ bool same_outcome(const TableEntry& a, const TableEntry& b) {
          (a.kernel != nullptr && b.kernel != nullptr && identity(*a.kernel) == identity(*b.kernel));
 }
 
-Diff::Entry owned(const TableEntry& entry) {
-  return {std::string(entry.label), entry.kernel != nullptr ? std::optional(*entry.kernel) : std::nullopt};
-}
-
 class Differ {
  public:
   Differ(const Snapshot& before, const Snapshot& after) : before_(before), after_(after) {
@@ -75,8 +71,7 @@ class Differ {
   }
 
   /// Either may be null.
-  std::optional<Diff::Operator> compare(const Snapshot::Operator* before,
-                                        const Snapshot::Operator* after) const {
+  std::optional<Diff::Operator> compare(const Snapshot::Operator* before, const Snapshot::Operator* after) {
     const Snapshot::Operator nothing;
     const Snapshot::Operator& old = before != nullptr ? *before : nothing;
     const Snapshot::Operator& now = after != nullptr ? *after : nothing;
@@ -109,8 +104,13 @@ class Differ {
     return index.kind_of(key) == KeyIndex::Kind::Runtime ? index.resolver().id(key) : std::nullopt;
   }
 
-  std::vector<Diff::EntryChange> entry_changes(const Snapshot::Operator& old,
-                                               const Snapshot::Operator& now) const {
+  Diff::Entry owned(const TableEntry& entry) {
+    auto& copy = copies_[entry.kernel];
+    if (!copy && entry.kernel != nullptr) copy = std::make_shared<const Snapshot::Kernel>(*entry.kernel);
+    return {std::string(entry.label), copy};
+  }
+
+  std::vector<Diff::EntryChange> entry_changes(const Snapshot::Operator& old, const Snapshot::Operator& now) {
     const std::vector<TableEntry> old_table = before_.table(old);
     const std::vector<TableEntry> new_table = after_.table(now);
     const TableEntry no_key{.label = "missing"};
@@ -132,13 +132,14 @@ class Differ {
   KeyIndex before_;
   KeyIndex after_;
   std::vector<KeyPair> keys_;
+  std::unordered_map<const Snapshot::Kernel*, std::shared_ptr<const Snapshot::Kernel>> copies_;
 };
 
 }  // namespace
 }  // namespace opyard::tools
 
 opyard::Diff opyard::diff_snapshots(const Snapshot& before, const Snapshot& after) {
-  const tools::Differ differ(before, after);
+  tools::Differ differ(before, after);
   Diff diff{.fallbacks = tools::kernel_changes(before.fallbacks, after.fallbacks)};
   differ.add_key_changes(diff);
 

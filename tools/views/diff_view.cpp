@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <unordered_map>
 
 #include <fmt/core.h>
 
@@ -34,6 +35,14 @@ std::string entry_text(const Diff::Entry& entry) {
   return entry.kernel ? entry.label + ' ' + describe(without_folders(*entry.kernel)) : entry.label;
 }
 
+/// Whether it is told with its operator. The others are counted, as one key or fallback changes every table.
+bool is_own(const Diff::Operator& op, const Diff::EntryChange& change) {
+  const auto has_own_kernel = [](const Diff::Entry& entry) {
+    return entry.label != "missing" && entry.label != "backend fallback";
+  };
+  return op.change != Affected && (has_own_kernel(change.before) || has_own_kernel(change.after));
+}
+
 std::string keys_and_fallbacks(const Diff& diff, bool colour) {
   TextTable table(colour);
   if (!diff.added_keys.empty() || !diff.removed_keys.empty()) table.add_line("Keys", Style::Bold);
@@ -57,6 +66,7 @@ std::string operator_text(const Diff::Operator& op, bool colour) {
   if (!op.breaks.empty()) table.add_line("  !  breaks callers: " + op.breaks, Style::Yellow);
   add_kernels(table, op.kernels);
   for (const Diff::EntryChange& change : op.entries) {
+    if (!is_own(op, change)) continue;
     table.add_line(fmt::format("  =  {}: {} -> {}", joined(change.keys, max_listed),
                                entry_text(change.before), entry_text(change.after)),
                    Style::Faint);
@@ -64,19 +74,18 @@ std::string operator_text(const Diff::Operator& op, bool colour) {
   return table.str();
 }
 
-/// One key or fallback changes the table of every operator, so these are counted by what happened to them.
-std::string affected_text(const Diff& diff, bool colour) {
+std::string other_entries_text(const Diff& diff, bool colour) {
   std::map<std::string, std::vector<std::string>> by_change;
   for (const Diff::Operator& op : diff.operators) {
-    if (op.change != Affected) continue;
     for (const Diff::EntryChange& change : op.entries) {
+      if (is_own(op, change)) continue;
       by_change[fmt::format("{}: {} -> {}", joined(change.keys, max_listed), change.before.label,
                             change.after.label)]
           .push_back(op.name);
     }
   }
   TextTable table(colour);
-  if (!by_change.empty()) table.add_line("Table entries of other operators", Style::Bold);
+  if (!by_change.empty()) table.add_line("Other table entries", Style::Bold);
   for (const auto& [change, names] : by_change) {
     table.add_line(fmt::format("  =  {}, in {}", change, counted(names.size(), "operator")));
     table.add_line("       " + joined(names, max_listed), Style::Faint);
@@ -93,7 +102,7 @@ std::string text_of(const Diff& diff, bool colour) {
   for (const Diff::Operator& op : diff.operators) {
     if (op.change != Affected) add_paragraph(operator_text(op, colour));
   }
-  add_paragraph(affected_text(diff, colour));
+  add_paragraph(other_entries_text(diff, colour));
   if (out.empty()) return "No differences.\n";
 
   std::vector<std::string> counts;
@@ -103,7 +112,7 @@ std::string text_of(const Diff& diff, bool colour) {
   }
   const auto breaking =
       std::ranges::count_if(diff.operators, [](const auto& op) { return !op.breaks.empty(); });
-  return out + fmt::format("Operators: {}; {} breaking callers\n", joined(counts), breaking);
+  return std::move(out) + fmt::format("Operators: {}; {} breaking callers\n", joined(counts), breaking);
 }
 
 JsonObject kernel_json(JsonObject object, const Snapshot::Kernel& kernel) {
@@ -119,32 +128,50 @@ std::string kernel_change_json(const Diff::KernelChange& change) {
   return object.str();
 }
 
-std::string entry_json(const Diff::Entry& entry) {
-  const JsonObject object = JsonObject().text("label", entry.label);
-  return entry.kernel ? kernel_json(object, *entry.kernel).str() : object.str();
-}
+/// Writes each entry once, since a fallback's stands in every operator's table.
+class EntryWriter {
+ public:
+  std::string json(const Diff::EntryChange& change) {
+    return fmt::format(R"({{"keys": {}, "before": {}, "after": {}}})", json_array(change.keys, json_string),
+                       json(change.before), json(change.after));
+  }
 
-std::string entry_change_json(const Diff::EntryChange& change) {
-  JsonObject object;
-  object.json("keys", json_array(change.keys, json_string));
-  return object.json("before", entry_json(change.before)).json("after", entry_json(change.after)).str();
-}
+ private:
+  const std::string& json(const Diff::Entry& entry) {
+    std::string& text = known_[entry.kernel.get()][entry.label];
+    if (text.empty()) {
+      const JsonObject object = JsonObject().text("label", entry.label);
+      text = entry.kernel ? kernel_json(object, *entry.kernel).str() : object.str();
+    }
+    return text;
+  }
 
-std::string operator_json(const Diff::Operator& op) {
+  std::unordered_map<const Snapshot::Kernel*, std::map<std::string_view, std::string>> known_;
+};
+
+std::string operator_json(const Diff::Operator& op, EntryWriter& entries) {
   JsonObject object;
   object.text("name", op.name).text("change", name_of(op.change));
   if (op.old_schema != op.new_schema)
     object.json("old_schema", text_or_null(op.old_schema)).json("new_schema", text_or_null(op.new_schema));
   object.text_if_any("breaks", op.breaks).json("kernels", json_lines("    ", op.kernels, kernel_change_json));
-  return object.json("entries", json_lines("    ", op.entries, entry_change_json)).str();
+  return object
+      .json("entries",
+            json_lines("    ", op.entries, [&](const auto& change) { return entries.json(change); }))
+      .str();
 }
 
 std::string json_of(const Diff& diff) {
-  JsonObject object;
-  object.json("added_keys", json_array(diff.added_keys, json_string));
-  object.json("removed_keys", json_array(diff.removed_keys, json_string));
-  object.json("fallbacks", json_lines("  ", diff.fallbacks, kernel_change_json));
-  return object.json("operators", json_lines("  ", diff.operators, operator_json)).str();
+  // In place: it may run to tens of megabytes.
+  std::string out =
+      fmt::format(R"({{"added_keys": {}, "removed_keys": {}, "fallbacks": {}, "operators": )",
+                  json_array(diff.added_keys, json_string), json_array(diff.removed_keys, json_string),
+                  json_lines("  ", diff.fallbacks, kernel_change_json));
+  EntryWriter entries;
+  write_json_lines([&](std::string_view piece) { out += piece; }, "  ", diff.operators,
+                   [&](const Diff::Operator& op) { return operator_json(op, entries); });
+  out += '}';
+  return out;
 }
 
 }  // namespace

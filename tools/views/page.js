@@ -32,6 +32,7 @@ const matrix = byId("matrix");
 let rows = [];     // The operators that match the search.
 let columns = [];  // Positions in data.keys.
 let cursor = { row: 0, column: 0 };
+let drawnTop = 0;
 let isExplaining = false;
 
 function element(tag, className, text = "") {
@@ -84,8 +85,19 @@ function corner() {
   return { top: within(top, rows.length, height), left: within(left, columns.length, width) };
 }
 
+/** After a short scroll, the rows that left the view go round to the other end, and the rest need no change. */
+function rotateRows(top) {
+  const [head, ...lines] = byId("window").children;
+  const shift = top - drawnTop;
+  drawnTop = top;
+  if (Math.abs(shift) > lines.length / 2) return;
+  if (shift > 0) head.parentNode.append(...lines.slice(0, shift));
+  if (shift < 0) head.after(...lines.slice(shift));
+}
+
 function draw() {
   const { top, left } = corner();
+  rotateRows(top);
   const [head, ...lines] = byId("window").children;
   const mark = (isCurrent) => (isCurrent ? " current" : "");
   [...head.children].slice(1).forEach((node, x) => {

@@ -4,6 +4,7 @@
 // contents, and everything here is thread-safe.
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -105,7 +106,7 @@ struct Diff {
   };
   struct Entry {
     std::string label;  ///< Its rule, as tables print it. A key that does not exist is "missing".
-    std::optional<Snapshot::Kernel> kernel;
+    std::shared_ptr<const Snapshot::Kernel> kernel;  ///< Null if there is none. Entries share it.
   };
   struct EntryChange {
     std::vector<std::string> keys;

@@ -9,7 +9,7 @@ from typing import Any
 OPTIONS = [
     "--headless",
     "--remote-debugging-pipe",
-    "--no-sandbox",  # Its sandbox does not start as root, and it opens only the test's own files.
+    "--no-sandbox",  # Its sandbox does not start as root. It opens only the pages of these tests.
     "--disable-gpu",
     "--disable-dev-shm-usage",
     "--disable-background-networking",

@@ -14,7 +14,7 @@ import unittest
 from pathlib import Path
 
 SKIPPED = 77
-DUMP_REGISTRY = Path(sys.argv[1])
+DUMP_REGISTRY = Path(sys.argv[1]).absolute()
 
 EXTENSION = """
 import torch

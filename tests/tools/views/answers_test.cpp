@@ -224,18 +224,16 @@ Fallbacks
 - a::grown() -> ()
 + a::grown(int n) -> ()
   !  breaks callers: the new argument 'n' has no default
-  =  Log: missing -> backend fallback log
 
 ~ a::tuned() -> ()
   +  CPU   fast in libfast.so, overrides at_CPU
   +  CUDA  gpu
   =  CPU: kernel at_CPU -> kernel fast
   =  CUDA: math kernel at_Implicit -> kernel gpu
-  =  Log: missing -> backend fallback log
 
-Table entries of other operators
-  =  Log: missing -> backend fallback, in 1 operator
-       a::kept
+Other table entries
+  =  Log: missing -> backend fallback, in 3 operators
+       a::grown, a::kept, a::tuned
 
 Operators: 1 added, 1 removed, 2 changed, 1 affected; 2 breaking callers
 )");
