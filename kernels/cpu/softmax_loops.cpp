@@ -17,7 +17,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace opyard::kernels::cpu::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
+namespace hn = hwy::HWY_NAMESPACE;  // NOLINT(misc-unused-alias-decls): the files below use it.
 
 #include "kernels/cpu/vector_math.inc"
 // Each builds on the one before.
