@@ -91,7 +91,7 @@ Cut choose_cut(const LoopPlan& kept, const LoopPlan& reduced, bool converts) {
     depth = std::min(depth, area / width);
     if (term_steps[0] != width && !is_buffered) depth = std::min(depth, max_depth);
   } else {
-    width = std::min(results, std::min(max_group, area / depth));
+    width = std::min({results, max_group, area / depth});
   }
   if (width * depth < 32 && reduced.rows().size > width) {
     return {Walk::Gathered, 1, width, TileBuffer::capacity / depth, depth};

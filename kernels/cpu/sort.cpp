@@ -36,8 +36,8 @@ std::uint64_t key_of(T element) {
   } else {
     using Bits = std::conditional_t<Half<T>, std::uint16_t,
                                     std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
-    constexpr std::uint64_t infinity = std::bit_cast<Bits>(T(std::numeric_limits<float>::infinity()));
-    const std::uint64_t bits = std::bit_cast<Bits>(element);
+    constexpr std::uint64_t infinity{std::bit_cast<Bits>(T(std::numeric_limits<float>::infinity()))};
+    const std::uint64_t bits{std::bit_cast<Bits>(element)};
     const std::uint64_t magnitude = bits & (middle - 1);
     const std::uint64_t sign = -(bits / middle);  // All ones or none, since a branch would be mispredicted.
     return middle + (magnitude > infinity ? infinity + 1 : (magnitude ^ sign) - sign);

@@ -40,10 +40,11 @@ std::vector<Expected> sorted(const Tensor& x, std::int64_t dim, bool descending,
   for (std::int64_t line = 0; line * x.size(dim) < x.numel(); ++line) {
     const double* const first = &all[line / step * step * x.size(dim) + line % step];
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, [&](std::int64_t i, std::int64_t j) {
+    std::ranges::sort(order, [&](std::int64_t i, std::int64_t j) {
       const double a = first[(descending ? j : i) * step];
       const double b = first[(descending ? i : j) * step];
-      return a < b || (std::isnan(b) && !std::isnan(a));
+      if (a == b || (std::isnan(a) && std::isnan(b))) return i < j;
+      return a < b || std::isnan(b);
     });
     for (std::int64_t i = 0; i < count; ++i) {
       const std::int64_t place = (line / step * count + i) * step + line % step;
