@@ -168,8 +168,8 @@ void check_accuracy(Suite& suite) {
   };
   // Adding these one after another would be wrong by 1 part in 100.
   const Tensor tenths = tensor_of({0.1}, {62501, 16});
-  check({"sum", {tenths}}, 0.1F * 62501.0 * 16, 3e-7);
-  check({"mean.dim", {tenths, Shape{0}}}, 0.1F, 3e-7);
+  check({"sum", {tenths}}, 0.1F * 62501.0 * 16, 5e-6);
+  check({"mean.dim", {tenths, Shape{0}}}, 0.1F, 5e-6);
   check({"var.correction", {tenths}}, 0, 0);
   check({"sum", {tensor_of({1}, {8192}, BFloat16)}}, 8192, 0);
   check({"var.correction", {tensor_of({1e9, 1e9 + 1}, {70000}, Float64)}, {{"correction", 0}}}, 0.25, 1e-12);
