@@ -1,18 +1,20 @@
-find_package(dnnl REQUIRED)
+find_package(dnnl 2 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_library(OPYARD_SLEEF_LIBRARY sleef REQUIRED)
-# Only its header is needed to build: cpu/gemm.cpp loads OpenBLAS when it is first used.
+# Only its header is needed to build: cpu/blas.cpp loads OpenBLAS when it is first used.
 find_path(OPYARD_CBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas REQUIRED)
 
 # What every back end shares: shape and dtype rules, and the loop planner.
 add_library(opyard_kernel_rules OBJECT
+  common/attention_rules.cpp
+  common/convolution_rules.cpp
   common/elementwise_rules.cpp
   common/image_rules.cpp
   common/indexing_rules.cpp
+  common/linear_algebra_rules.cpp
   common/loop_plan.cpp
-  common/matrix_rules.cpp
   common/norm_rules.cpp
   common/overlap.cpp
   common/pooling_rules.cpp
@@ -34,13 +36,15 @@ add_library(opyard_ops SHARED
   api/literal.cpp
   api/members.cpp
   api/random.cpp
+  composite/attention.cpp
+  composite/convolution.cpp
   composite/copies.cpp
   composite/derived_forms.cpp
   composite/dimensions.cpp
   composite/factories.cpp
   composite/indexing.cpp
   composite/joins.cpp
-  composite/linear.cpp
+  composite/linear_algebra.cpp
   composite/losses.cpp
   composite/norms.cpp
   composite/pooling.cpp
@@ -52,12 +56,20 @@ add_library(opyard_ops SHARED
   composite/softmax.cpp
   composite/views.cpp
   cpu/arithmetic_loops.cpp
+  cpu/attention.cpp
+  cpu/attention_loops.cpp
+  cpu/blas.cpp
   cpu/channel_norms.cpp
+  cpu/convolution.cpp
+  cpu/convolution_onednn.cpp
+  cpu/convolution_unfolded.cpp
+  cpu/convolution_winograd.cpp
   cpu/copies.cpp
   cpu/cumsum.cpp
   cpu/elementwise.cpp
-  cpu/half_loops.cpp
   cpu/gemm.cpp
+  cpu/gemm_loops.cpp
+  cpu/half_loops.cpp
   cpu/indexing.cpp
   cpu/layer_norm.cpp
   cpu/logic_loops.cpp
@@ -77,6 +89,7 @@ add_library(opyard_ops SHARED
   cpu/sort.cpp
   cpu/staging.cpp
   cpu/unary_loops.cpp
+  cpu/winograd_loops.cpp
 )
 add_library(opyard::ops ALIAS opyard_ops)
 file(GLOB schemas CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schemas/*.yaml)

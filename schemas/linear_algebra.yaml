@@ -1,4 +1,7 @@
-includes: [kernels/common/meta.h, kernels/composite/composite.h, kernels/cpu/cpu.h]
+includes:
+  - kernels/common/linear_algebra_rules.h
+  - kernels/composite/linear_algebra.h
+  - kernels/cpu/linear_algebra.h
 operators:
   - schema: mm(Tensor self, Tensor mat2) -> Tensor
     doc: The product of two matrices of one dtype.
@@ -6,7 +9,29 @@ operators:
     forms: [out]
     kernels: {CPU: cpu::mm, Meta: meta::mm}
 
+  - schema: addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
+    doc: "`beta * self + alpha * mm(mat1, mat2)`, where `self` broadcasts. A term whose factor is 0 is not read."
+    method: true
+    forms: [inplace, out]
+    kernels: {CPU: cpu::addmm, Meta: meta::addmm}
+
+  - schema: bmm(Tensor self, Tensor mat2) -> Tensor
+    doc: The product of each matrix of a 3-dim batch with its counterpart in another.
+    method: true
+    forms: [out]
+    kernels: {CPU: cpu::bmm, Meta: meta::bmm}
+
+  - schema: matmul(Tensor self, Tensor other) -> Tensor
+    doc: >-
+      Matrix products over the last two dimensions, while the others broadcast. A 1-dim `self` is a row and a
+      1-dim `other` a column, and the result lacks that dimension.
+    method: true
+    forms: [out]
+    kernels: {CompositeImplicitAutograd: composite::matmul}
+    calls: [bmm, expand, mm, reshape, view]
+
   - schema: linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor
     doc: "`input` times the transpose of `weight`, plus `bias`, over the last dimension of `input`."
+    forms: [out]
     kernels: {CompositeImplicitAutograd: composite::linear}
-    calls: [add.Tensor, mm, reshape, t, view]
+    calls: [add.Tensor, addmm, mm, reshape, t, view]

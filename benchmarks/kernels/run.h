@@ -5,6 +5,7 @@
 #include "benchmarks/kernels/indexing.h"
 #include "benchmarks/kernels/norms.h"
 #include "benchmarks/kernels/pooling.h"
+#include "benchmarks/kernels/products.h"
 #include "benchmarks/kernels/reductions.h"
 
 namespace bench {
@@ -16,6 +17,9 @@ inline int run_kernel_cases(int argc, char** argv) {
   add_norm_cases();
   add_indexing_cases();
   add_pooling_cases();
+  add_matrix_cases();
+  add_attention_cases();
+  add_convolution_cases();
 
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;

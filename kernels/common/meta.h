@@ -13,6 +13,4 @@ namespace opyard::kernels::meta {
 
 Tensor clone(const Tensor& self, std::optional<MemoryFormat> memory_format);
 
-Tensor mm(const Tensor& self, const Tensor& mat2);
-
 }  // namespace opyard::kernels::meta

@@ -22,6 +22,5 @@ Tensor t(const Tensor& self);
 // These only call other operators, through the dispatcher, so every layer sees their parts.
 
 Tensor reshape(const Tensor& self, IntList shape);
-Tensor linear(const Tensor& input, const Tensor& weight, OptionalTensor bias);
 
 }  // namespace opyard::kernels::composite

@@ -11,6 +11,4 @@ namespace opyard::kernels::cpu {
 
 Tensor clone(const Tensor& self, std::optional<MemoryFormat> memory_format);
 
-Tensor mm(const Tensor& self, const Tensor& mat2);
-
 }  // namespace opyard::kernels::cpu

@@ -1,25 +1,37 @@
 #pragma once
 
-// Matrix products from libraries.
+// The matrix product under mm, convolution and attention. It exists for float, double and int64, to which the
+// other dtypes are converted: a product of integers wraps to the same low bits at any width.
 
 #include <cstdint>
 
+#include <opyard/tensor/tensor.h>
+
+#include "kernels/cpu/matrix.h"
+#include "kernels/cpu/staging.h"
+
 namespace opyard::kernels::cpu {
 
-/// A matrix as BLAS sees it: its rows, or if it is transposed its columns, are adjacent elements, and start
-/// `pitch` apart.
+/// Writes `a` times `b` to `out`, whose columns are adjacent. It may use threads, and throws Error if a
+/// library fails or memory runs out.
 template <class T>
-struct BlasMatrix {
-  const T* data;
-  bool transposed;
-  std::int64_t pitch;
-};
+void gemm(Matrix<T> out, Matrix<T> a, Matrix<T> b, Write write = Write::Replace);
 
-/// Writes the product of an m by k and a k by n matrix to `out`, in row-major order. No size is 0, and all
-/// sizes and pitches fit an int. Throws Error if the library fails.
-void gemm(float* out, BlasMatrix<float> a, BlasMatrix<float> b, std::int64_t m, std::int64_t n,
-          std::int64_t k);
-void gemm(double* out, BlasMatrix<double> a, BlasMatrix<double> b, std::int64_t m, std::int64_t n,
-          std::int64_t k);
+/// What a product of these sizes counts as, in the elements that `parallel_for` measures work in.
+std::int64_t gemm_cost(std::int64_t rows, std::int64_t columns, std::int64_t depth);
+
+/// `tensor` if `gemm` takes its dtype, and otherwise a converted copy.
+inline Tensor widened(const Tensor& tensor) {
+  const ScalarType dtype = staging_dtype(tensor.dtype());
+  return dtype == tensor.dtype() ? tensor : staged_input(tensor, dtype);
+}
+
+/// The last two dimensions of `tensor`, `offset` elements after its first.
+template <class T>
+Matrix<T> matrix_of(const Tensor& tensor, std::int64_t offset = 0) {
+  // An empty one has a null pointer, to which nothing may be added.
+  if (tensor.numel() == 0) return {nullptr, tensor.size(-2), tensor.size(-1), 0, 0};
+  return {tensor.data<T>() + offset, tensor.size(-2), tensor.size(-1), tensor.stride(-2), tensor.stride(-1)};
+}
 
 }  // namespace opyard::kernels::cpu

@@ -1,107 +1,76 @@
 #include <algorithm>
-#include <cstring>
-#include <limits>
 
-#include <opyard/tensor/memory.h>
-
-#include "kernels/common/element.h"
-#include "kernels/common/meta.h"
+#include "kernels/common/linear_algebra_rules.h"
+#include "kernels/common/scalar_cast.h"
 #include "kernels/common/scalar_math.h"
-#include "kernels/cpu/cpu.h"
-#include "kernels/cpu/elementwise.h"
+#include "kernels/common/strides.h"
 #include "kernels/cpu/gemm.h"
-#include "kernels/cpu/map.h"
-#include "kernels/cpu/parallel.h"
-#include "kernels/cpu/patch.h"
+#include "kernels/cpu/linear_algebra.h"
+#include "kernels/cpu/parallel_tasks.h"
 
 namespace opyard::kernels::cpu {
 namespace {
 
-/// Up to this many multiplications, a plain loop is done before a library has started.
-constexpr std::int64_t max_small_product = 512;
-constexpr std::int64_t max_blas_size = std::numeric_limits<int>::max();
-
-Tensor contiguous_copy(const Tensor& matrix, ScalarType dtype) {
-  Tensor copy = make_tensor(matrix.sizes(), dtype);
-  copy_converting(copy, matrix);
-  return copy;
-}
-
-/// Adds multiples of the rows of `b` into each row of the result.
 template <class T>
-void multiply_by_rows(const Tensor& out, const Tensor& a, const Tensor& b) {
+void add_product(Matrix<T> out, Matrix<T> addend, Matrix<T> a, Matrix<T> b, T beta, T alpha) {
   using M = ScalarMath<T>;
-  const std::int64_t n = b.size(1);
-  const std::int64_t k = b.size(0);
-  const std::int64_t step = b.stride(1);
-  const RowLoop add_scaled = row_loop<functors::AddScaled>(dtype_of<T>);
-  parallel_for(a.size(0), b.numel(), [&](std::int64_t row) {
-    T* const target = out.data<T>() + row * n;
-    std::fill_n(target, n, 0);
-    for (std::int64_t i = 0; i < k; ++i) {
-      const T factor = a.data<T>()[row * a.stride(0) + i * a.stride(1)];
-      const T* const source = b.data<T>() + i * b.stride(0);
-      if (step == 1 && n >= min_vector_row) {
-        T factors[max_vector_bytes / sizeof(T)];
-        std::ranges::fill(factors, factor);
-        const Row operands[] = {{target}, {source}, {.data = factors, .index_mask = 0}};
-        add_scaled(target, operands, n);
-      } else {
-        for (std::int64_t j = 0; j < n; ++j) target[j] = M::add(target[j], M::mul(factor, source[j * step]));
-      }
+  if (alpha == 1 && beta == 1 && addend.has_dense_rows()) {
+    parallel_for(out.rows, out.columns,
+                 [&](std::int64_t i) { std::copy_n(&addend.at(i, 0), out.columns, &out.at(i, 0)); });
+    gemm(out, a, b, Write::Add);
+    return;
+  }
+  // As in BLAS, a term whose factor is 0 is not read, so its NaNs do not reach the result.
+  const bool multiplies = alpha != 0 && b.rows > 0;
+  if (multiplies) gemm(out, a, b);
+  parallel_for(out.rows, out.columns, [&](std::int64_t i) {
+    for (std::int64_t j = 0; j < out.columns; ++j) {
+      const T product = multiplies ? M::mul(alpha, out.at(i, j)) : 0;
+      out.at(i, j) = beta == 0 ? product : M::add(product, M::mul(beta, addend.at(i, j)));
     }
   });
-}
-
-/// Fills `copy`, and points into it, only if neither the rows nor the columns are adjacent elements.
-template <class T>
-BlasMatrix<T> as_blas(const Tensor& matrix, Tensor& copy) {
-  for (const int inner : {1, 0}) {
-    const int outer = 1 - inner;
-    const std::int64_t pitch = matrix.size(outer) == 1 ? matrix.size(inner) : matrix.stride(outer);
-    const bool adjacent = matrix.stride(inner) == 1 || matrix.size(inner) == 1;
-    if (adjacent && pitch >= matrix.size(inner) && pitch <= max_blas_size) {
-      return {matrix.data<T>(), inner == 0, pitch};
-    }
-  }
-  copy = contiguous_copy(matrix, matrix.dtype());
-  return {copy.data<T>(), false, copy.size(1)};
-}
-
-template <class T>
-void multiply(const Tensor& out, const Tensor& a, const Tensor& b) {
-  const std::int64_t m = a.size(0);
-  const std::int64_t n = b.size(1);
-  const std::int64_t k = b.size(0);
-  const bool is_small = out.numel() <= max_small_product / k;
-  if constexpr (std::floating_point<T>) {
-    if (!is_small && std::max({m, n, k}) <= max_blas_size) {
-      Tensor copies[2];
-      gemm(out.data<T>(), as_blas<T>(a, copies[0]), as_blas<T>(b, copies[1]), m, n, k);
-      return;
-    }
-  }
-  multiply_by_rows<T>(out, a, is_small || b.is_contiguous() ? b : contiguous_copy(b, b.dtype()));
 }
 
 }  // namespace
 
 Tensor mm(const Tensor& self, const Tensor& mat2) {
   Tensor out = meta::mm(self, mat2);
-  if (out.numel() == 0) return out;
-  if (self.size(1) == 0) {
-    std::memset(out.raw_data(), 0, out.storage_bytes());
-    return out;
-  }
-  visit_dtype(out.dtype(), [&]<class T>() {
-    if constexpr (Half<T>) {
-      const Tensor wide = make_tensor(out.sizes(), ScalarType::Float32);
-      multiply<float>(wide, contiguous_copy(self, wide.dtype()), contiguous_copy(mat2, wide.dtype()));
-      copy_converting(out, wide);
-    } else if constexpr (!std::same_as<T, bool>) {
-      multiply<T>(out, self, mat2);
-    }
+  const Tensor wide = staged_result(out, staging_dtype(out.dtype()));
+  visit_staging_dtype(wide.dtype(), [&]<class T>() {
+    gemm(matrix_of<T>(wide), matrix_of<T>(widened(self)), matrix_of<T>(widened(mat2)));
   });
+  unstage(out, wide);
+  return out;
+}
+
+Tensor addmm(const Tensor& self, const Tensor& mat1, const Tensor& mat2, Scalar beta, Scalar alpha) {
+  Tensor out = meta::addmm(self, mat1, mat2, beta, alpha);
+  if (out.numel() == 0) return out;
+  const Tensor wide = staged_result(out, staging_dtype(out.dtype()));
+  const Tensor addend = widened(self);
+  const Dims strides = broadcast_strides(addend, 2);
+  visit_staging_dtype(wide.dtype(), [&]<class T>() {
+    add_product<T>(matrix_of<T>(wide), {addend.data<T>(), out.size(0), out.size(1), strides[0], strides[1]},
+                   matrix_of<T>(widened(mat1)), matrix_of<T>(widened(mat2)), scalar_cast<T>(beta),
+                   scalar_cast<T>(alpha));
+  });
+  unstage(out, wide);
+  return out;
+}
+
+Tensor bmm(const Tensor& self, const Tensor& mat2) {
+  Tensor out = meta::bmm(self, mat2);
+  if (out.numel() == 0) return out;
+  const Tensor wide = staged_result(out, staging_dtype(out.dtype()));
+  const Tensor a = widened(self);
+  const Tensor b = widened(mat2);
+  visit_staging_dtype(wide.dtype(), [&]<class T>() {
+    parallel_tasks(out.size(0), gemm_cost(out.size(1), out.size(2), a.size(2)), [&](std::int64_t i) {
+      gemm(matrix_of<T>(wide, i * wide.stride(0)), matrix_of<T>(a, i * a.stride(0)),
+           matrix_of<T>(b, i * b.stride(0)));
+    });
+  });
+  unstage(out, wide);
   return out;
 }
 

@@ -13,7 +13,6 @@ opyard_add_test(kernels_test
   elementwise_test.cpp
   factories_test.cpp
   loop_plan_test.cpp
-  matrix_test.cpp
   shape_test.cpp
   tensor_api_test.cpp
   views_test.cpp

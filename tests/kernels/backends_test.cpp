@@ -90,6 +90,10 @@ TEST_CASE("linear reaches its parts through the dispatcher") {
   Library library("aten");
   library.impl("mm", key("CPU"),
                [](const Tensor& a, const Tensor& b) { return tensor_of({7}, {a.size(0), b.size(1)}); });
+  library.impl("addmm", key("CPU"), [](const Tensor&, const Tensor& a, const Tensor& b, Scalar, Scalar) {
+    return tensor_of({8}, {a.size(0), b.size(1)});
+  });
+  check_elements(linear(ones({2, 1, 3}), ones({1, 3})), {7, 7});
   check_elements(linear(ones({2, 1, 3}), ones({1, 3}), ones({1})), {8, 8});
 }
 

@@ -1,0 +1,212 @@
+// Convolutions by oneDNN's primitives. They want tensors in layouts of their own, so each call rearranges its
+// tensors, even the weights: a cache could not see every write to those.
+
+#include <omp.h>
+
+#include <algorithm>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <string_view>
+#include <vector>
+
+#include <dnnl.hpp>
+
+#include <opyard/base/error.h>
+#include <opyard/tensor/memory.h>
+
+#include "core/base/fail.h"
+#include "kernels/cpu/convolution.h"
+
+namespace opyard::kernels::cpu {
+namespace {
+
+using Description = dnnl::memory::desc;
+using Sizes = dnnl::memory::dims;
+using Tag = dnnl::memory::format_tag;
+constexpr auto float32 = dnnl::memory::data_type::f32;
+
+/// Never destroyed: operators may be called during exit.
+const dnnl::engine& engine() {
+  static const auto* const cpu = new dnnl::engine(dnnl::engine::kind::cpu, 0);
+  return *cpu;
+}
+
+/// With a scratch memory for each call, threads may share a primitive.
+dnnl::primitive_attr shareable() {
+  dnnl::primitive_attr attributes;
+  attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
+  return attributes;
+}
+
+/// One call's stream, and the memory that it needs on the way.
+class Execution {
+ public:
+  dnnl::memory temporary(const Description& layout) {
+    buffers_.push_back(make_tensor({static_cast<std::int64_t>(layout.get_size())}, ScalarType::UInt8));
+    return {layout, engine(), buffers_.back().raw_data()};
+  }
+
+  void run(const dnnl::primitive& primitive, const Description& scratch,
+           std::unordered_map<int, dnnl::memory> arguments) {
+    if (scratch.get_size() > 0) arguments.emplace(DNNL_ARG_SCRATCHPAD, temporary(scratch));
+    primitive.execute(stream_, arguments);
+    stream_.wait();
+  }
+
+ private:
+  dnnl::stream stream_{engine()};
+  std::vector<Tensor> buffers_;
+};
+
+/// The way from one layout of a tensor to another.
+struct Move {
+  Move(const Description& source, const Description& target) : from(source), to(target) {
+    if (from == to) return;
+    const dnnl::reorder::primitive_desc choice(engine(), from, engine(), to, shareable());
+    reorder = dnnl::reorder(choice);
+    scratch = choice.scratchpad_desc();
+  }
+
+  void run(Execution& execution, const dnnl::memory& source, const dnnl::memory& target) const {
+    execution.run(reorder, scratch, {{DNNL_ARG_FROM, source}, {DNNL_ARG_TO, target}});
+  }
+
+  dnnl::memory moved(Execution& execution, const Tensor& tensor) const {
+    dnnl::memory source(from, engine(), tensor.raw_data());
+    if (!reorder) return source;
+    dnnl::memory target = execution.temporary(to);
+    run(execution, source, target);
+    return target;
+  }
+
+  Description from;
+  Description to;
+  dnnl::reorder reorder;  ///< Empty if the two are the same.
+  Description scratch;
+};
+
+/// Everything that is generated for one shape of call.
+struct Plan {
+  dnnl::convolution_forward primitive;
+  Description scratch;
+  Description bias;
+  Move input;
+  Move weight;
+  Move out;
+};
+
+/// The strides come from the format, since those of a tensor are arbitrary wherever its size is 1.
+Description describe(const Tensor& tensor, bool channels_last) {
+  constexpr Tag contiguous[] = {Tag::ncw, Tag::nchw, Tag::ncdhw};
+  return {Sizes(tensor.sizes().begin(), tensor.sizes().end()), float32,
+          channels_last ? Tag::nhwc : contiguous[tensor.dim() - 3]};
+}
+
+/// Null if oneDNN has only its slow reference code for the call.
+std::shared_ptr<const Plan> make_plan(const ConvolutionCall& call) {
+  const bool channels_last = !call.out.is_contiguous();
+  const Description input = describe(call.input, channels_last);
+  const Description out = describe(call.out, channels_last);
+  const Description bias =
+      call.bias.defined() ? Description({call.bias.numel()}, float32, Tag::x) : Description();
+  Description weight = describe(call.weight, channels_last);
+  if (call.sizes.groups > 1) {
+    Sizes grouped = weight.dims();
+    grouped[0] = call.sizes.outputs;
+    grouped.insert(grouped.begin(), call.sizes.groups);
+    weight = weight.reshape(grouped);
+  }
+  Sizes strides;
+  Sizes gaps;
+  Sizes padding;
+  for (const ConvolutionAxis& axis : std::span(call.sizes.axes).last(call.input.dim() - 2)) {
+    strides.push_back(axis.stride);
+    gaps.push_back(axis.kernel == 1 ? 0 : axis.dilation - 1);
+    padding.push_back(axis.padding);
+  }
+  const auto any = [](const Description& layout) { return Description(layout.dims(), float32, Tag::any); };
+  const dnnl::convolution_forward::desc problem(
+      dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_direct,
+      channels_last ? input : any(input), any(weight), bias, channels_last ? out : any(out), strides, gaps,
+      padding, padding);
+  const dnnl::convolution_forward::primitive_desc choice(problem, shareable(), engine(),
+                                                         /*allow_empty=*/true);
+  if (!choice || std::string_view(choice.impl_info_str()).starts_with("ref")) return nullptr;
+  return std::make_shared<Plan>(Plan{dnnl::convolution_forward(choice),
+                                     choice.scratchpad_desc(),
+                                     bias,
+                                     {input, choice.src_desc()},
+                                     {weight, choice.weights_desc()},
+                                     {choice.dst_desc(), out}});
+}
+
+/// The plans that were used last. A plan lives on while a call runs it.
+class PlanCache {
+ public:
+  std::shared_ptr<const Plan> plan_for(const ConvolutionCall& call) {
+    const Key key{call.sizes, call.input.dim(), call.out.is_contiguous(), call.bias.defined(),
+                  omp_in_parallel() != 0 ? 1 : omp_get_max_threads()};
+    std::unique_lock lock(mutex_);
+    if (const auto found = std::ranges::find(entries_, key, &Entry::key); found != entries_.end()) {
+      entries_.splice(entries_.begin(), entries_, found);
+      return found->plan;
+    }
+    // Making one takes milliseconds, for which other shapes should not wait.
+    lock.unlock();
+    std::shared_ptr<const Plan> plan = make_plan(call);
+    lock.lock();
+    entries_.push_front({key, plan});
+    if (entries_.size() > capacity) entries_.pop_back();
+    return plan;
+  }
+
+ private:
+  static constexpr std::size_t capacity = 256;
+
+  struct Key {
+    Convolution sizes;
+    std::int64_t ndim;
+    bool contiguous;
+    bool has_bias;
+    int threads;  ///< A primitive divides its work when it is made.
+
+    bool operator==(const Key&) const = default;
+  };
+  struct Entry {
+    Key key;
+    std::shared_ptr<const Plan> plan;
+  };
+
+  std::mutex mutex_;
+  std::list<Entry> entries_;  ///< The latest first.
+};
+
+void run(const Plan& plan, const ConvolutionCall& call) {
+  Execution execution;
+  const dnnl::memory out(plan.out.to, engine(), call.out.raw_data());
+  const dnnl::memory target = plan.out.reorder ? execution.temporary(plan.out.from) : out;
+  std::unordered_map<int, dnnl::memory> arguments{
+      {DNNL_ARG_SRC, plan.input.moved(execution, call.input)},
+      {DNNL_ARG_WEIGHTS, plan.weight.moved(execution, call.weight)},
+      {DNNL_ARG_DST, target}};
+  if (call.bias.defined())
+    arguments.emplace(DNNL_ARG_BIAS, dnnl::memory(plan.bias, engine(), call.bias.raw_data()));
+  execution.run(plan.primitive, plan.scratch, std::move(arguments));
+  if (plan.out.reorder) plan.out.run(execution, target, out);
+}
+
+}  // namespace
+
+bool convolve_with_onednn(const ConvolutionCall& call) {
+  static auto* const cache = new PlanCache;  // Never destroyed, like the engine.
+  try {
+    const std::shared_ptr<const Plan> plan = cache->plan_for(call);
+    if (plan) run(*plan, call);
+    return plan != nullptr;
+  } catch (const dnnl::error& error) {
+    detail::fail<Error>("aten::convolution: oneDNN failed: {}", error.what());
+  }
+}
+
+}  // namespace opyard::kernels::cpu

@@ -1,0 +1,28 @@
+#pragma once
+
+// The transforms of Winograd's F(2x2, 3x3), which gives a 2x2 tile of a 3x3 convolution from 16 products
+// where the plain way takes 36. A transformed kernel or tile has one element in each of 16 planes, `plane`
+// apart.
+
+#include <cstdint>
+
+namespace opyard::kernels::cpu {
+
+struct WinogradLoops {
+  /// The lanes of the widest vector. A loop over tiles takes whole vectors, so it reads and writes up to this
+  /// many tiles past the last.
+  static constexpr std::int64_t max_lanes = 16;
+
+  /// Transforms adjacent kernels of 9 elements. `count` is a multiple of `max_lanes`.
+  void (*kernels)(float* out, std::int64_t plane, const float* weights, std::int64_t count);
+  /// Transforms a line of 4x4 tiles, which start at every other column of four rows that lie `pitch` apart.
+  void (*inputs)(float* out, std::int64_t plane, const float* rows, std::int64_t pitch, std::int64_t count);
+  /// Turns a line of products into two rows of results, plus `bias`. Returns whether all are finite.
+  bool (*outputs)(float* rows, std::int64_t pitch, const float* products, std::int64_t plane,
+                  std::int64_t count, float bias);
+};
+
+/// Those compiled for the widest vectors that this CPU has.
+const WinogradLoops& winograd_loops();
+
+}  // namespace opyard::kernels::cpu
