@@ -55,20 +55,34 @@ T lowest_of(const PoolOperands& operands) {
   return std::integral<T> ? static_cast<T>(operands.lowest) : -std::numeric_limits<T>::infinity();
 }
 
-template <class Tag, int64_t Step, class T>
+/// Takes `Count` vectors of windows at once, which then share the cost of the loops.
+template <class Tag, int64_t Step, int64_t Count, class T>
 HWY_INLINE void take_max(const PoolOperands& operands, const WindowRun& run, const T* from, int64_t window) {
   using L = Lanes<Tag, Step>;
-  auto best = hn::Set(Tag(), lowest_of<T>(operands));
+  constexpr auto lanes = static_cast<int64_t>(hn::MaxLanes(Tag()));
+  hn::Vec<Tag> best[Count];
   // What Max makes of NaN depends on the CPU, so NaNs are noted apart. With every bit set, a lane is one.
-  auto nans = hn::Zero(Tag());
+  hn::Vec<Tag> nans[Count];
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < Count; ++i) {
+    best[i] = hn::Set(Tag(), lowest_of<T>(operands));
+    nans[i] = hn::Zero(Tag());
+  }
   for (int64_t row = 0; row < run.rows; ++row) {
     for (int64_t column = 0; column < run.columns; ++column) {
-      const auto x = L::load(from + row * operands.steps.down + column * operands.steps.across);
-      best = hn::Max(best, x);
-      nans = hn::Or(nans, hn::VecFromMask(Tag(), is_nan(x)));
+      const T* const first = from + row * operands.steps.down + column * operands.steps.across;
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < Count; ++i) {
+        const auto x = L::load(first + i * lanes * Step);
+        best[i] = hn::Max(best[i], x);
+        nans[i] = hn::Or(nans[i], hn::VecFromMask(Tag(), is_nan(x)));
+      }
     }
   }
-  hn::StoreU(L::in_order(hn::Or(best, nans)), Tag(), static_cast<T*>(operands.values) + run.to + window);
+  T* const to = static_cast<T*>(operands.values) + run.to + window;
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < Count; ++i)
+    hn::StoreU(L::in_order(hn::Or(best[i], nans[i])), Tag(), to + i * lanes);
 }
 
 template <class Tag, int64_t Step, class T>
@@ -123,11 +137,17 @@ HWY_INLINE void take_mean(const PoolOperands& operands, const WindowRun& run, co
 template <PoolKind Kind, class Tag, int64_t Step>
 HWY_INLINE void pool_vectors(const PoolOperands& operands, const WindowRun& run) {
   const auto lanes = static_cast<int64_t>(hn::Lanes(Tag()));
-  for (int64_t next = 0; next < run.count; next += lanes) {
+  const auto* const first = static_cast<const hn::TFromD<Tag>*>(operands.input) + run.from;
+  int64_t next = 0;
+  if constexpr (Kind == PoolKind::Max && hn::MaxLanes(Tag()) > 1) {
+    for (; next + 4 * lanes <= run.count; next += 4 * lanes) {
+      take_max<Tag, Step, 4>(operands, run, first + next * Step, next);
+    }
+  }
+  for (; next < run.count; next += lanes) {
     const int64_t window = std::min(next, run.count - lanes);
-    const auto* const from =
-        static_cast<const hn::TFromD<Tag>*>(operands.input) + run.from + window * run.step;
-    if constexpr (Kind == PoolKind::Max) take_max<Tag, Step>(operands, run, from, window);
+    const auto* const from = first + window * run.step;
+    if constexpr (Kind == PoolKind::Max) take_max<Tag, Step, 1>(operands, run, from, window);
     if constexpr (Kind == PoolKind::MaxWithIndices) find_max<Tag, Step>(operands, run, from, window);
     if constexpr (Kind == PoolKind::Mean) take_mean<Tag, Step>(operands, run, from, window);
   }

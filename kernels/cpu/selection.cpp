@@ -35,7 +35,14 @@ struct Read {
   }
   template <class T>
   static void apply_to_row(const T* picked, T* values, std::int64_t count) {
-    std::memcpy(values, picked, count * sizeof(T));
+    constexpr std::int64_t piece = 16 / sizeof(T);
+    if (count < piece || count > 4 * piece) {
+      std::memcpy(values, picked, count * sizeof(T));
+      return;
+    }
+    // For a short row the call would cost more than the copy. The last piece may overlap the one before.
+    for (std::int64_t i = 0; i < count - piece; i += piece) std::memcpy(values + i, picked + i, 16);
+    std::memcpy(values + count - piece, picked + count - piece, 16);
   }
 };
 
@@ -66,21 +73,36 @@ void walk_tile(const Walk& walk, const LoopPlan& plan, const Tile& tile) {
   // Copies, since a store of bytes could change whatever is behind a reference.
   const PerOperand across = plan.columns().strides;
   const PerOperand down = plan.rows().strides;
-  const auto [offsets, rows, columns] = tile;
+  const std::int64_t columns = tile.columns;
   const std::int64_t step = walk.step;
-  const bool picks_rows = across[of_index] == 0 && across[of_values] == 1 && across[of_table] == 1;
-  for (std::int64_t row = 0; row < rows; ++row) {
-    const std::int64_t* const index = walk.index + offsets[of_index] + row * down[of_index];
-    T* const values = static_cast<T*>(walk.values) + offsets[of_values] + row * down[of_values];
-    T* const table = static_cast<T*>(walk.table) + offsets[of_table] + row * down[of_table];
-    if (picks_rows) {
+  const auto for_each_row = [&](const auto& visit) {
+    const std::int64_t* index = walk.index + tile.offsets[of_index];
+    T* values = static_cast<T*>(walk.values) + tile.offsets[of_values];
+    T* table = static_cast<T*>(walk.table) + tile.offsets[of_table];
+    for (std::int64_t left = tile.rows; left > 0; --left) {
+      visit(index, values, table);
+      if (left == 1) break;
+      index += down[of_index];
+      values += down[of_values];
+      table += down[of_table];
+    }
+  };
+  if (across[of_index] == 0 && across[of_values] == 1 && across[of_table] == 1) {
+    for_each_row([=](const std::int64_t* index, T* values, T* table) {
       Action::apply_to_row(table + *index * step, values, columns);
-      continue;
-    }
-    for (std::int64_t i = 0; i < columns; ++i) {
-      Action::apply(table[i * across[of_table] + index[i * across[of_index]] * step],
-                    values[i * across[of_values]]);
-    }
+    });
+  } else if (across[of_index] == 1 && across[of_values] == 1 && across[of_table] == 0 && step == 1) {
+    for_each_row([=](const std::int64_t* index, T* values, T* table) {
+#pragma GCC unroll 4
+      for (std::int64_t i = 0; i < columns; ++i) Action::apply(table[index[i]], values[i]);
+    });
+  } else {
+    for_each_row([=](const std::int64_t* index, T* values, T* table) {
+      for (std::int64_t i = 0; i < columns; ++i) {
+        Action::apply(table[i * across[of_table] + index[i * across[of_index]] * step],
+                      values[i * across[of_values]]);
+      }
+    });
   }
 }
 

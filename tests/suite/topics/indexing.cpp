@@ -77,11 +77,11 @@ void gathers(Suite& suite) {
       const Tensor index = positions({3, 5, 2}, x.size(dim), dim == 1 ? Int32 : Int64);
       suite.check({"gather", {x, dim - 3, index}}, {gathered(x, dim, index)});
     }
-    const Tensor weight = sample({9, 19}, dtype);
+    const Tensor weight = sample({9, 13}, dtype);
     const Tensor words = positions({2, 3}, 9);
-    suite.check({"embedding", {weight, words}}, {rows_of(weight, words, {2, 3, 19})});
+    suite.check({"embedding", {weight, words}}, {rows_of(weight, words, {2, 3, 13})});
     const Tensor rows = positions({4}, 9, Int32);
-    suite.check({"index_select", {weight, 0, rows}}, {rows_of(weight, rows, {4, 19})});
+    suite.check({"index_select", {weight, 0, rows}}, {rows_of(weight, rows, {4, 13})});
   }
   const Tensor x = tensor_of({1, 2, 3, 4, 5, 6}, {2, 3});
   const Tensor scalar = tensor_of({7}, {});

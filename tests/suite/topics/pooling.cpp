@@ -111,8 +111,8 @@ void windows(Suite& suite) {
   const Geometry geometries[] = {resnet, {2, 2}, {3, 1, 1}, {3, 3, 1, 1, true}, {2, 2, 1, 2, true}};
   suite.on_every_target([&] {
     for (const Geometry& g : geometries) {
-      check_sliding(suite, sample({1, 5, 38}, Float32), g, {.needs_strides = true});
-      check_sliding(suite, channels_last(sample({1, 11, 4, 4}, Float32)), g, {.needs_strides = true});
+      check_sliding(suite, sample({1, 5, 86}, Float32), g, {.needs_strides = true});
+      check_sliding(suite, channels_last(sample({1, 43, 4, 4}, Float32)), g, {.needs_strides = true});
     }
     check_sliding(suite, sample({2, 4, 12}, Float32), resnet);
     check_sliding(suite, sample({1, 4, 21}, Float64), resnet);
