@@ -273,7 +273,7 @@ Tensor nonzero(const Tensor& self) {
   Tensor out = make_positions(self, count);
   if (out.numel() == 0) return out;
   Shares(count, self.dim()).run([&](int64_t /*share*/, int64_t first, int64_t end) {
-    int64_t* const rest = offsets.data<int64_t>();
+    auto* const rest = offsets.data<int64_t>();
     for (int64_t dim = self.dim() - 1; dim >= 0; --dim) {
       int64_t* const column = out.data<int64_t>() + dim * count;
       const int64_t size = self.size(dim);

@@ -113,23 +113,30 @@ HWY_INLINE void find_max(const PoolOperands& operands, const WindowRun& run, con
   }
 }
 
-template <class Tag, int64_t Step, class T>
+template <class Tag, int64_t Step, int64_t Count, class T>
 HWY_INLINE void take_mean(const PoolOperands& operands, const WindowRun& run, const T* from, int64_t window) {
   using L = Lanes<Tag, Step>;
-  auto total = hn::Zero(Tag());
+  constexpr auto lanes = static_cast<int64_t>(hn::MaxLanes(Tag()));
+  hn::Vec<Tag> totals[Count] = {};
   // A sum for each row keeps the error of a large window small.
   for (int64_t row = 0; row < run.rows; ++row) {
-    auto sum = hn::Zero(Tag());
+    hn::Vec<Tag> sums[Count] = {};
     for (int64_t column = 0; column < run.columns; ++column) {
-      sum = hn::Add(sum, L::load(from + row * operands.steps.down + column * operands.steps.across));
+      const T* const first = from + row * operands.steps.down + column * operands.steps.across;
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < Count; ++i) sums[i] = hn::Add(sums[i], L::load(first + i * lanes * Step));
     }
-    total = hn::Add(total, sum);
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < Count; ++i) totals[i] = hn::Add(totals[i], sums[i]);
   }
   T* const to = static_cast<T*>(operands.values) + run.to + window;
   if constexpr (std::integral<T>) {
-    *to = ScalarMath<T>::div(hn::GetLane(total), run.divisor);
+    *to = ScalarMath<T>::div(hn::GetLane(totals[0]), run.divisor);
   } else {
-    hn::StoreU(hn::Div(L::in_order(total), hn::Set(Tag(), static_cast<T>(run.divisor))), Tag(), to);
+    const auto divisor = hn::Set(Tag(), static_cast<T>(run.divisor));
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < Count; ++i)
+      hn::StoreU(hn::Div(L::in_order(totals[i]), divisor), Tag(), to + i * lanes);
   }
 }
 
@@ -139,9 +146,11 @@ HWY_INLINE void pool_vectors(const PoolOperands& operands, const WindowRun& run)
   const auto lanes = static_cast<int64_t>(hn::Lanes(Tag()));
   const auto* const first = static_cast<const hn::TFromD<Tag>*>(operands.input) + run.from;
   int64_t next = 0;
-  if constexpr (Kind == PoolKind::Max && hn::MaxLanes(Tag()) > 1) {
+  if constexpr (Kind != PoolKind::MaxWithIndices && hn::MaxLanes(Tag()) > 1) {
     for (; next + 4 * lanes <= run.count; next += 4 * lanes) {
-      take_max<Tag, Step, 4>(operands, run, first + next * Step, next);
+      const auto* const from = first + next * Step;
+      if constexpr (Kind == PoolKind::Max) take_max<Tag, Step, 4>(operands, run, from, next);
+      if constexpr (Kind == PoolKind::Mean) take_mean<Tag, Step, 4>(operands, run, from, next);
     }
   }
   for (; next < run.count; next += lanes) {
@@ -149,7 +158,7 @@ HWY_INLINE void pool_vectors(const PoolOperands& operands, const WindowRun& run)
     const auto* const from = first + window * run.step;
     if constexpr (Kind == PoolKind::Max) take_max<Tag, Step, 1>(operands, run, from, window);
     if constexpr (Kind == PoolKind::MaxWithIndices) find_max<Tag, Step>(operands, run, from, window);
-    if constexpr (Kind == PoolKind::Mean) take_mean<Tag, Step>(operands, run, from, window);
+    if constexpr (Kind == PoolKind::Mean) take_mean<Tag, Step, 1>(operands, run, from, window);
   }
 }
 
@@ -158,15 +167,12 @@ template <PoolKind Kind, class T, std::size_t Count>
 HWY_INLINE void pool_with(const PoolOperands& operands, const WindowRun& run) {
   using Tag = hn::CappedTag<T, Count>;
   constexpr std::size_t lanes = hn::MaxLanes(Tag());
-  if constexpr (lanes == 1) {
-    pool_vectors<Kind, Tag, 1>(operands, run);
-  } else if (run.count >= static_cast<int64_t>(lanes) && run.step == 1) {
-    pool_vectors<Kind, Tag, 1>(operands, run);
-  } else if (run.count >= static_cast<int64_t>(lanes) && run.step == 2) {
-    pool_vectors<Kind, Tag, 2>(operands, run);
-  } else {
-    pool_with<Kind, T, (lanes > 4 ? 4 : 1)>(operands, run);
+  if constexpr (lanes > 1) {
+    const bool fills = run.count >= static_cast<int64_t>(lanes);
+    if (fills && run.step == 2) return pool_vectors<Kind, Tag, 2>(operands, run);
+    if (!fills || run.step != 1) return pool_with<Kind, T, (lanes > 4 ? 4 : 1)>(operands, run);
   }
+  pool_vectors<Kind, Tag, 1>(operands, run);
 }
 
 template <PoolKind Kind, class T>

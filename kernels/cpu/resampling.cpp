@@ -58,10 +58,16 @@ void remap(const Tensor& out, const Tensor& self, Sources rows, Sources columns)
   const Sources block = longest_block(columns);
   visit_opaque(out.dtype(), [&]<class T>() {
     Shares(planes.count * height, length).run([&](int64_t /*share*/, int64_t first, int64_t end) {
+      const int64_t input_row = planes.width * depth;
+      const T* plane =
+          static_cast<const T*>(planes.tensor.raw_data()) + first / height * planes.height * input_row;
       const T* previous = nullptr;
-      for (int64_t row = first; row < end; ++row) {
-        const T* const from = static_cast<const T*>(planes.tensor.raw_data()) +
-                              (row / height * planes.height + rows[row % height]) * planes.width * depth;
+      for (int64_t row = first, y = first % height; row < end; ++row, ++y) {
+        if (y == height) {
+          y = 0;
+          plane += planes.height * input_row;
+        }
+        const T* const from = plane + rows[y] * input_row;
         T* to = static_cast<T*>(out.raw_data()) + row * length;
         if (std::exchange(previous, from) == from) {
           std::copy_n(to - length, length, to);
