@@ -147,6 +147,7 @@ std::vector<std::string> read_operator_list(const std::string& path) {
 
 int run_coverage(const DumpOptions& request) {
   if (request.keys.size() != 1) fail<UsageError>("coverage needs one --key");
+  if (request.ops && !request.words.empty()) fail<UsageError>("coverage takes patterns or --ops, not both");
   Snapshot snapshot = snapshot_for(request);
   keep_matching_operators(snapshot, request.words);
   const std::string& key = request.keys.front();

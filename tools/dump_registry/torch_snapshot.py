@@ -42,7 +42,9 @@ KERNEL = re.compile(
     r"(?P<key>\w+)(?:\[alias\])?(?: \(inactive\))?: (?P<debug>(?s:.*?)) :: (?P<signature>.*) "
     r"\[ (?P<forms>[a-z ]*)\]\n"
 )
-FALLBACK = re.compile(r"(?P<key>\w+): (?P<fallthrough>fallthrough )?(?P<debug>(?s:.*?)) \[backend fallback\]\n")
+FALLBACK = re.compile(
+    r"(?P<key>\w+): (?P<fallthrough>fallthrough )?(?P<debug>(?s:.*?)) \[backend fallback\]\n"
+)
 
 
 class Registry:
@@ -125,7 +127,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, epilog=EXAMPLE, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("modules", nargs="*", metavar="MODULE", help="import this first, for what it registers")
+    parser.add_argument(
+        "modules", nargs="*", metavar="MODULE", help="import this first, for what it registers"
+    )
     modules = parser.parse_args().modules
 
     sys.path.append("")  # As `python -m` would, find a module in the current folder.

@@ -39,7 +39,11 @@ class Browser:
         self.send("Runtime.enable")
         self.send("Emulation.setFocusEmulationEnabled", enabled=True)
         self.send(
-            "Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False
+            "Emulation.setDeviceMetricsOverride",
+            width=width,
+            height=height,
+            deviceScaleFactor=1,
+            mobile=False,
         )
 
     def close(self) -> None:

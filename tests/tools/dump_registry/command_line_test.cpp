@@ -103,6 +103,7 @@ TEST_CASE("wrong usage gives status 2") {
       {{"--keys", "CPU"}, "list takes no --keys"},
       {{"check", "--ops", "model.txt"}, "check takes no --ops"},
       {{"coverage"}, "needs one --key"},
+      {{"coverage", "add", "--key", "CPU", "--ops", "-"}, "not both"},
       {{"diff"}, "needs two snapshots"},
       {{"diff", "old.json", "new.json"}, "needs two snapshots"},
       {{"what-if"}, "needs the keys"},

@@ -35,7 +35,8 @@ def snapshot(keys: list[str], operators: dict[str, list[Json]], source: str = "t
         "aliases": [{"name": "Any", "label": "default backend kernel", "covers": keys[:-2]}],
         "fallbacks": [kernel(keys[-1], "passes", "fallthrough")],
         "operators": [
-            {"name": name, "schema": f"{name}() -> ()", "kernels": kernels} for name, kernels in operators.items()
+            {"name": name, "schema": f"{name}() -> ()", "kernels": kernels}
+            for name, kernels in operators.items()
         ],
     }
 
@@ -69,20 +70,25 @@ class PageTest(unittest.TestCase):
         self.browser.open(page)
 
     def each(self, selector: str, field: str = "textContent") -> list[str]:
-        return list(self.browser.evaluate(f"[...document.querySelectorAll({selector!r})].map(e => e.{field})"))
+        return list(
+            self.browser.evaluate(f"[...document.querySelectorAll({selector!r})].map(e => e.{field})")
+        )
 
     def cursor(self) -> str:
         return self.each("#cursor", "ariaLabel")[0]
 
     def open_small(self) -> None:
-        operators = {"a::f": [kernel("CPU", "f_cpu"), kernel("Any", "f_any")], "a::g": [kernel("Any", "g_any")]}
+        operators = {
+            "a::f": [kernel("CPU", "f_cpu"), kernel("Any", "f_any")],
+            "a::g": [kernel("Any", "g_any")],
+        }
         self.open(snapshot(["CPU", "CUDA", "NPU", "Tracer"], operators))
 
     def test_cells_are_coloured_by_rule_and_open_their_explanation(self) -> None:
         self.open_small()
         self.assertEqual(
-            self.each("#matrix .cell", "classList[1]"),
-            ["kernel", "composite", "missing", "fallthrough", "composite", "composite", "missing", "fallthrough"],
+            " ".join(self.each("#matrix .cell", "classList[1]")),
+            "kernel composite missing fallthrough composite composite missing fallthrough",
         )
         self.browser.click(".row:nth-child(3) .fallthrough")
         self.assertEqual(self.each("aside h2"), ["a::g at Tracer"])

@@ -70,7 +70,9 @@ class SnapshotTest(unittest.TestCase):
         )
         answer = json.loads(self.view("explain", "add", "[1.0]", "[2.0]", "--format", "json"))
         self.assertEqual(answer["name"], "aten::add.Tensor")
-        self.assertEqual(f"DispatchKeySet({', '.join(s['key'] for s in reversed(answer['steps']))})", str(keys))
+        self.assertEqual(
+            f"DispatchKeySet({', '.join(s['key'] for s in reversed(answer['steps']))})", str(keys)
+        )
 
 
 if __name__ == "__main__":

@@ -237,7 +237,7 @@ Other table entries
 
 Operators: 1 added, 1 removed, 2 changed, 1 affected; 2 breaking callers
 )");
-  CHECK(diff_snapshots(after, before).removed_keys == std::vector<std::string>{"Log"});
+  CHECK(diff_snapshots(after, sample()).removed_keys == std::vector<std::string>{"Log"});
   CHECK(render(diff_snapshots(after, after)) == "No differences.\n");
 }
 

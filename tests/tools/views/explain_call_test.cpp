@@ -88,6 +88,27 @@ bool allows(const Explanation& explanation, const std::string& name) {
   return winner_of(explanation) == name;
 }
 
+/// Returns whether the call ran a kernel.
+bool check_a_random_call(RandomRegistry& random, const Snapshot& stored) {
+  const bool is_meta = random.below(4) == 0;
+  const Tensor x = is_meta ? on_meta() : counting({2});
+  if (random.below(3) == 0) x.set_key(key("Autograd"));
+  if (!is_meta && random.below(4) == 0) x.set_key(key("SparseCPU"));
+  const IncludeKeys tracer(random.below(3) == 0 ? key("Tracer") : KeySet());
+  const IncludeKeys profiler(random.below(4) == 0 ? key("Profiler") : KeySet());
+  const ExcludeKeys no_autograd(random.below(6) == 0 ? key("Autograd") : KeySet());
+  const auto n = static_cast<int64_t>(random.below(16));
+
+  const Explanation explanation = explain_call("t::f", {x, n});
+  const std::string real = really_runs(x, n);
+  INFO(render(explanation));
+  REQUIRE(winner_of(explanation) == real);
+  std::vector<std::string> keys;
+  for (const Explanation::Step& step : explanation.steps) keys.insert(keys.begin(), step.key);
+  REQUIRE(allows(explain(stored, "f", keys), real));
+  return real != "fails";
+}
+
 }  // namespace
 
 TEST_CASE("in random registries, explain names the kernel that a real call runs") {
@@ -97,23 +118,9 @@ TEST_CASE("in random registries, explain names the kernel that a real call runs"
     RandomRegistry random(seed);
     const Snapshot stored = parse_snapshot(render_list(take_snapshot(), {.format = ViewFormat::Json}));
     for (int round = 0; round < 12; ++round) {
-      const bool is_meta = random.below(4) == 0;
-      const Tensor x = is_meta ? on_meta() : counting({2});
-      if (random.below(3) == 0) x.set_key(key("Autograd"));
-      if (!is_meta && random.below(4) == 0) x.set_key(key("SparseCPU"));
-      const IncludeKeys tracer(random.below(3) == 0 ? key("Tracer") : KeySet());
-      const IncludeKeys profiler(random.below(4) == 0 ? key("Profiler") : KeySet());
-      const ExcludeKeys no_autograd(random.below(6) == 0 ? key("Autograd") : KeySet());
-      const auto n = static_cast<int64_t>(random.below(16));
-
-      const Explanation explanation = explain_call("t::f", {x, n});
-      const std::string real = really_runs(x, n);
-      INFO("seed " << seed << '\n' << render(explanation));
-      REQUIRE(winner_of(explanation) == real);
-      std::vector<std::string> keys;
-      for (const Explanation::Step& step : explanation.steps) keys.insert(keys.begin(), step.key);
-      REQUIRE(allows(explain(stored, "f", keys), real));
-      ++(real == "fails" ? failed : ran);
+      CAPTURE(seed, round);
+      const bool has_run = check_a_random_call(random, stored);
+      ++(has_run ? ran : failed);
     }
   }
   CHECK(ran > 1000);
