@@ -3,6 +3,7 @@
 #include "kernels/cpu/attention.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include <opyard/tensor/memory.h>
 
@@ -81,16 +82,27 @@ void attend(const Attention& call, std::int64_t head, std::int64_t first, std::i
     gemm(scores.some_columns(key, width), queries, key_columns.some_columns(key, width));
   }
 
-  const ScoreLoop<T> softmax = score_loop<T>();
+  const ScoreLoop<T> exponentiate = score_loop<T>();
   const Matrix<T> mask = call.mask.defined() ? head_of(call.mask).some_rows(first, count) : Matrix<T>{};
   T* const logsumexp = call.logsumexp.data<T>() + head * call.query.size(2) + first;
+  T factors[block_queries];
   for (std::int64_t i = 0; i < count; ++i) {
     const std::int64_t seen = call.is_causal ? std::min(keys, first + i + 1) : keys;
     T* const row = &scores.at(i, 0);
-    logsumexp[i] = softmax(row, seen, static_cast<T>(call.scale), mask.data ? &mask.at(i, 0) : nullptr);
+    const auto [shift, total] =
+        exponentiate(row, seen, static_cast<T>(call.scale), mask.data ? &mask.at(i, 0) : nullptr);
     std::fill(row + seen, row + keys, 0);
+    logsumexp[i] = total == 0 ? 0 : shift + std::log(total);
+    factors[i] = total == 0 ? 0 : 1 / total;
   }
-  gemm(head_of(call.out).some_rows(first, count), scores, head_of(call.value).some_rows(0, keys));
+
+  // The results are fewer to normalise than the weights.
+  const Matrix<T> out = head_of(call.out).some_rows(first, count);
+  gemm(out, scores, head_of(call.value).some_rows(0, keys));
+  for (std::int64_t i = 0; i < count; ++i) {
+    T* const row = out.some_rows(i, 1).data;
+    for (std::int64_t j = 0; j < out.columns; ++j) row[j] *= factors[i];
+  }
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "kernels/cpu/attention_loops.h"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 
 #include "kernels/common/scalar_math.h"
@@ -25,37 +24,35 @@ namespace hn = hwy::HWY_NAMESPACE;
 namespace {
 
 template <class T>
-HWY_FLATTEN T softmax_of_scores(T* row, std::int64_t count, T scale, const T* mask) {
+HWY_FLATTEN Powers<T> exponentiate(T* row, std::int64_t count, T scale, const T* mask) {
   using M = VectorRows<T>;
   using V = typename M::Value;
   constexpr T hidden = -std::numeric_limits<T>::infinity();
   const V filler = M::splat(hidden);
-  M::for_each(count, [&](auto at) HWY_ATTR {
-    const V score = M::mul(at.load(row), M::splat(scale));
-    M::store(row + at.index, mask != nullptr ? M::add(score, at.load(mask)) : score);
+  const V most = M::template fold<M::larger>(count, filler, [&](V so_far, auto at) HWY_ATTR {
+    V score = M::fused(at.load(row), M::splat(scale), mask != nullptr ? at.load(mask) : M::zero());
+    // The lanes past the last score are hidden, so that the next pass can take whole vectors.
+    if constexpr (std::same_as<decltype(at), typename M::Rest>) {
+      M::store(row + at.index, score);
+      score = at.load(row, filler);
+    }
+    M::store(row + at.index, score);
+    return M::larger(so_far, score);
   });
-  // With the rest of the last vector hidden, the other passes take only whole ones.
-  M::store(row + count, filler);
-  const std::int64_t whole = (count + M::lanes() - 1) / M::lanes() * M::lanes();
-  const T largest = M::first(M::largest(M::template fold<M::larger>(
-      whole, filler, [&](V most, auto at) HWY_ATTR { return M::larger(most, at.load(row, filler)); })));
+  const T largest = M::first(M::largest(most));
   const T shift = largest == hidden ? 0 : largest;
 
   V totals = M::zero();
-  for (std::int64_t i = 0; i < whole; i += M::lanes()) {
-    const V weight = M::exp(M::sub(M::load(row + i), M::splat(shift)));
-    M::store(row + i, weight);
-    totals = M::add(totals, weight);
+  for (std::int64_t i = 0; i < count; i += M::lanes()) {
+    const V power = M::exp(M::sub(M::load(row + i), M::splat(shift)));
+    M::store(row + i, power);
+    totals = M::add(totals, power);
   }
-  const T total = M::total(totals);
-  if (total == 0) return 0;
-  const V factor = M::splat(1 / total);
-  for (std::int64_t i = 0; i < whole; i += M::lanes()) M::store(row + i, M::mul(M::load(row + i), factor));
-  return shift + std::log(total);
+  return {shift, M::total(totals)};
 }
 
-ScoreLoop<float> float32_loop() { return softmax_of_scores<float>; }
-ScoreLoop<double> float64_loop() { return softmax_of_scores<double>; }
+ScoreLoop<float> float32_loop() { return exponentiate<float>; }
+ScoreLoop<double> float64_loop() { return exponentiate<double>; }
 
 }  // namespace
 }  // namespace opyard::kernels::cpu::HWY_NAMESPACE

@@ -4,11 +4,16 @@
 
 namespace opyard::kernels::cpu {
 
-/// Replaces a row of scores by the softmax of `scale * score + mask`, and returns the logarithm of its
-/// denominator. If each of those is minus infinity, all results are 0. `mask` may be null. The row must have
+template <class T>
+struct Powers {
+  T shift;  ///< What was taken from each exponent, so that none overflows.
+  T total;  ///< 0 only if every exponent is minus infinity.
+};
+
+/// Replaces each score of a row by `exp(scale * score + mask - shift)`. `mask` may be null. The row must have
 /// room for `padded_score_count(count)` elements.
 template <class T>
-using ScoreLoop = T (*)(T* row, std::int64_t count, T scale, const T* mask);
+using ScoreLoop = Powers<T> (*)(T* row, std::int64_t count, T scale, const T* mask);
 
 /// A whole number of the widest vectors, and one to spare.
 constexpr std::int64_t padded_score_count(std::int64_t count) { return ((count + 15) / 16 + 1) * 16; }

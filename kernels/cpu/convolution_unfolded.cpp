@@ -63,6 +63,9 @@ void unfold(Matrix<T> unfolded, Matrix<T> image, const std::vector<Run>& runs, s
       const T* const source = &image.at(channel, run.source);
       if (step == 1) {
         std::copy_n(source, run.count, target);
+      } else if (step == 2) {
+        // The commonest stride, as a constant, so that the loop is vectorised.
+        for (std::int64_t i = 0; i < run.count; ++i) target[i] = source[2 * i];
       } else {
         for (std::int64_t i = 0; i < run.count; ++i) target[i] = source[i * step];
       }
