@@ -14,7 +14,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace opyard::kernels::cpu::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
+namespace hn = hwy::HWY_NAMESPACE;  // NOLINT(misc-unused-alias-decls): the included files use it.
 
 #include "kernels/cpu/vector_math.inc"
 // Each builds on the one before.

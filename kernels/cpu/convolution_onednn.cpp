@@ -185,15 +185,15 @@ class PlanCache {
 void run(const Plan& plan, const ConvolutionCall& call) {
   Execution execution;
   const dnnl::memory out(plan.out.to, engine(), call.out.raw_data());
-  const dnnl::memory target = plan.out.reorder ? execution.temporary(plan.out.from) : out;
+  const dnnl::memory computed = plan.out.reorder ? execution.temporary(plan.out.from) : out;
   std::unordered_map<int, dnnl::memory> arguments{
       {DNNL_ARG_SRC, plan.input.moved(execution, call.input)},
       {DNNL_ARG_WEIGHTS, plan.weight.moved(execution, call.weight)},
-      {DNNL_ARG_DST, target}};
+      {DNNL_ARG_DST, computed}};
   if (call.bias.defined())
     arguments.emplace(DNNL_ARG_BIAS, dnnl::memory(plan.bias, engine(), call.bias.raw_data()));
   execution.run(plan.primitive, plan.scratch, std::move(arguments));
-  if (plan.out.reorder) plan.out.run(execution, target, out);
+  if (plan.out.reorder) plan.out.run(execution, computed, out);
 }
 
 }  // namespace

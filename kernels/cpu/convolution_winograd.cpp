@@ -156,7 +156,7 @@ class Winograd {
     for (std::int64_t i = 0; i < 16; ++i) gemm(products[i], kernels[i], inputs[i]);
 
     std::vector<float> rows(2 * row_pitch_);
-    float* const out = call_.out.data<float>();
+    auto* const out = call_.out.data<float>();
     for (std::int64_t row = 0; row < channels.count; ++row) {
       const std::int64_t channel = channels.first + row;
       const float bias = call_.bias.defined() ? call_.bias.data<float>()[channel] : 0;

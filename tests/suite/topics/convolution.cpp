@@ -39,20 +39,14 @@ Shape result_shape(const Layer& layer) {
   return shape;
 }
 
-/// Each weight links elements of an image to those of a map with an element for each position of the kernel.
-/// The input is the image, or if the layer is transposed the map.
-Expected reference(const Layer& layer, const Tensor& input, const Tensor& weight, const Numbers& biases) {
-  const Shape shape = result_shape(layer);
-  const Shape& image = layer.transposed ? shape : layer.input;
-  const Shape& map = layer.transposed ? layer.input : shape;
-  const auto spatial = [](const Shape& sizes) { return Shape(sizes.begin() + 2, sizes.end()); };
-  const std::int64_t image_area = count_of(spatial(image));
-  const std::int64_t map_area = count_of(spatial(map));
-  const std::int64_t kernel_area = count_of(spatial(layer.weight));
+Shape spatial(const Shape& sizes) { return Shape(sizes.begin() + 2, sizes.end()); }
 
-  struct Link {
-    std::int64_t kernel, image, map;
-  };
+/// An element of the kernel links one of an image to one of a map, which has an element for each position.
+struct Link {
+  std::int64_t kernel, image, map;
+};
+
+std::vector<Link> links_of(const Layer& layer, const Shape& image, const Shape& map) {
   std::vector<Link> links;
   for_each_index(spatial(layer.weight), [&](const Shape& element) {
     const std::int64_t kernel = position_of(element, spatial(layer.weight));
@@ -68,6 +62,18 @@ Expected reference(const Layer& layer, const Tensor& input, const Tensor& weight
       links.push_back(link);
     });
   });
+  return links;
+}
+
+/// The input is the image, or if the layer is transposed the map.
+Expected reference(const Layer& layer, const Tensor& input, const Tensor& weight, const Numbers& biases) {
+  const Shape shape = result_shape(layer);
+  const Shape& image = layer.transposed ? shape : layer.input;
+  const Shape& map = layer.transposed ? layer.input : shape;
+  const std::int64_t image_area = count_of(spatial(image));
+  const std::int64_t map_area = count_of(spatial(map));
+  const std::int64_t kernel_area = count_of(spatial(layer.weight));
+  const std::vector<Link> links = links_of(layer, image, map);
 
   Numbers out(count_of(shape));
   for (std::size_t i = 0; i < out.size() && !biases.empty(); ++i) {
