@@ -94,11 +94,12 @@ test_fetch_content() {
   # A repository of its own, so that what is not committed yet is tested too.
   local git=(git --git-dir="$PWD/opyard.git" --work-tree="$SOURCE" -c user.name=test -c user.email=test)
   git init --quiet --bare --initial-branch=main opyard.git
-  "${git[@]}" -C "$SOURCE" add CMakeLists.txt cmake core include
-  "${git[@]}" -c commit.gpgsign=false commit --quiet --no-verify --message="The sources of opyard::core"
+  "${git[@]}" -C "$SOURCE" add CMakeLists.txt cmake core include kernels schemas tools
+  "${git[@]}" -c commit.gpgsign=false commit --quiet --no-verify --message="The sources of the libraries"
 
   configure "$here/parent" -DOPYARD_URL="file://$PWD/opyard.git"
-  cmake --build .
+  # The operators are only generated, since they take minutes to compile.
+  cmake --build . --target schema_of twice opyard_ops_generated
   expect "outside::twice(int n)" ./schema_of outside::twice ./libtwice.so
   expect "Total Tests: 0" ctest --show-only
   cmake --install . --prefix "$PWD/installed"

@@ -17,7 +17,6 @@ enable_testing()
 read_settings(before)
 
 include(FetchContent)
-set(OPYARD_BUILD_OPS OFF)
 FetchContent_Declare(opyard GIT_REPOSITORY ${OPYARD_URL} GIT_TAG main)
 FetchContent_MakeAvailable(opyard)
 
