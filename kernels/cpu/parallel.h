@@ -15,7 +15,7 @@ inline constexpr std::int64_t grain_size = 32768;
 template <class Body>
 void parallel_for(std::int64_t count, std::int64_t cost, const Body& body) {
   const std::int64_t grains = cost >= grain_size ? count : count / (grain_size / cost);
-  if (grains < 2) {
+  if (grains < 2 || omp_get_max_threads() == 1) {
     for (std::int64_t index = 0; index < count; ++index) body(index);
     return;
   }

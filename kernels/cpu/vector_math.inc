@@ -11,7 +11,6 @@ struct VectorMath : ScalarMath<T> {
   static void store_conditions(bool* to, bool condition) { *to = condition; }
   static T first(T value) { return value; }
   static bool any(bool condition) { return condition; }
-  static T load_widened(const float* from) { return *from; }
   static T total(T value) { return value; }
 };
 #else
@@ -39,10 +38,6 @@ struct VectorMath {
   }
   static T first(Value value) { return static_cast<T>(hn::GetLane(value)); }
   static bool any(Mask condition) { return !hn::AllFalse(Tag(), condition); }
-  /// For double: as many floats as there are lanes.
-  static Value load_widened(const float* from) {
-    return hn::PromoteTo(Tag(), hn::LoadU(hn::Rebind<float, Tag>(), from));
-  }
   /// The sum of the lanes.
   static T total(Value value) { return hn::GetLane(hn::SumOfLanes(Tag(), value)); }
 
