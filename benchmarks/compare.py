@@ -60,7 +60,9 @@ def dispatch_table(pattern: str, rounds: int, alone: bool) -> str:
 
 def main() -> None:
     cli = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    cli.add_argument("filter", nargs="?", default="", help="a regular expression: only the cases that it finds")
+    cli.add_argument(
+        "filter", nargs="?", default="", help="a regular expression: only the cases that it finds"
+    )
     cli.add_argument("--kernels", action="store_true", help="time the built-in kernels, not the dispatcher")
     cli.add_argument("--rounds", type=int, help="samples of each figure (9, or 5 with a filter or --kernels)")
     cli.add_argument("--alone", action="store_true", help="leave out the peers")

@@ -92,4 +92,6 @@ def kernel_table(build: Path, pattern: str, rounds: int, alone: bool) -> str:
 
     beside = [TITLES["torch"], "ratio"] if "torch" in programs else []
     head = ["case", "1 thread", *beside, "2 threads", *beside]
-    return "\n".join([markdown(head, "<" + ">" * (len(head) - 1), body), *(verdicts(ratios) if ratios else [])])
+    return "\n".join(
+        [markdown(head, "<" + ">" * (len(head) - 1), body), *(verdicts(ratios) if ratios else [])]
+    )

@@ -34,7 +34,7 @@ void time_calls(benchmark::State& state, Call call) {
 
 /// Times `make()` with the destruction of what it returns.
 template <class Make>
-void time_results(benchmark::State& state, Make make) {
+void time_results(benchmark::State& state, const Make& make) {
   for ([[maybe_unused]] auto iteration : state) {
     auto result = make();
     benchmark::DoNotOptimize(result);

@@ -49,7 +49,7 @@ void load(State& state) {
 }
 BENCHMARK(load)->Iterations(1);
 
-class HostMemory final : public opyard::Backend {
+struct HostMemory final : opyard::Backend {
   void* allocate(std::size_t bytes, opyard::Device) override { return ::operator new(bytes); }
   void deallocate(void* data, std::size_t, opyard::Device) noexcept override { ::operator delete(data); }
   void copy(void* to, opyard::Device, const void* from, opyard::Device, std::size_t bytes) override {

@@ -49,6 +49,7 @@ void print_real(std::string& out, double real) {
 }
 
 const Type& without_optional(const Type& type) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the schema outlives its printing.
   return type.kind == TypeKind::Optional ? type.elements.at(0) : type;
 }
 

@@ -97,6 +97,10 @@ void run_loop(GemmLoops::Loop loop, Matrix<float> out, Matrix<float> a, Matrix<f
 
 /// Returns false, having done nothing, if oneDNN would be quicker.
 bool try_vector_loops(Matrix<float> out, Matrix<float> a, Matrix<float> b, Write write) {
+  // The loops waste no lanes on a single row.
+  if (out.columns == 1 && out.rows > 1 && out.row_stride == 1) {
+    return try_vector_loops(out.transposed(), b.transposed(), a.transposed(), write);
+  }
   const GemmLoops& loops = gemm_loops();
   const bool is_narrow = std::min(out.rows, out.columns) <= max_narrow;
   const bool has_long_dots = b.rows >= min_dot;
@@ -106,8 +110,6 @@ bool try_vector_loops(Matrix<float> out, Matrix<float> a, Matrix<float> b, Write
     run_loop(loops.by_dots, out, a.has_dense_rows() ? a : copied(a, copy), b, write);
   } else if (has_long_dots && a.column_stride == 1 && out.columns <= max_dot_columns) {
     run_loop(loops.by_dots, out, a, b.row_stride == 1 ? b : copied(b.transposed(), copy).transposed(), write);
-  } else if (out.columns == 1 && out.row_stride == 1) {
-    run_loop(loops.by_rows, out.transposed(), b.transposed(), a.transposed(), write);
   } else if (is_narrow || work_of(a, b) <= (b.column_stride == 1 ? max_small_work : max_gathered_work)) {
     run_loop(loops.by_rows, out, a, b, write);
   } else {
