@@ -87,9 +87,3 @@ void write_keys(const Snapshot& snapshot, const ViewOptions& options, const Sink
 }
 
 }  // namespace opyard::tools
-
-std::string opyard::render_keys(const Snapshot& snapshot, ViewOptions options) {
-  std::string out;
-  tools::write_keys(snapshot, options, [&](std::string_view piece) { out += piece; });
-  return out;
-}

@@ -159,7 +159,6 @@ struct ViewOptions {
 /// As JSON, this is the snapshot itself.
 OPYARD_API std::string render_list(const Snapshot& snapshot, ViewOptions options = {});
 OPYARD_API std::string render_table(const Snapshot& snapshot, ViewOptions options = {});
-OPYARD_API std::string render_keys(const Snapshot& snapshot, ViewOptions options = {});
 OPYARD_API std::string render(const Explanation& explanation, ViewOptions options = {});
 OPYARD_API std::string render(const std::vector<Finding>& findings, ViewOptions options = {});
 OPYARD_API std::string render(const Coverage& coverage, ViewOptions options = {});
