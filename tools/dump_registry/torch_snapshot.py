@@ -2,9 +2,9 @@
 """Writes the registry of the PyTorch that this Python imports, as a snapshot for dump_registry."""
 
 import argparse
-import contextlib
 import importlib
 import json
+import os
 import re
 import signal
 import sys
@@ -133,16 +133,19 @@ def main() -> None:
     modules = parser.parse_args().modules
 
     sys.path.append("")  # As `python -m` would, find a module in the current folder.
+    # Whatever a module prints, from C++ too, goes to standard error.
+    output = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
     try:
-        with contextlib.redirect_stdout(sys.stderr):
-            registry = Registry()
-            for module in modules:
-                importlib.import_module(module)
+        registry = Registry()
+        for module in modules:
+            importlib.import_module(module)
         snapshot = registry.snapshot()
     except (ImportError, ValueError) as error:
         sys.exit(f"{parser.prog}: {error}")
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    print(json.dumps(snapshot))
+    with output:
+        print(json.dumps(snapshot), file=output)
 
 
 if __name__ == "__main__":

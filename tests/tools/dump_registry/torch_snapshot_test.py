@@ -17,8 +17,10 @@ SKIPPED = 77
 DUMP_REGISTRY = Path(sys.argv[1]).absolute()
 
 EXTENSION = """
+import os
 import torch
 print("This must not reach the snapshot.")
+os.write(1, b"Nor must what a C++ library prints.")
 library = torch.library.Library("extension", "DEF")
 library.define("f(Tensor x, str text=' :: [ boxed ]') -> Tensor")
 library.impl("f", torch.neg, "CompositeImplicitAutograd")
