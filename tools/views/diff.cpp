@@ -53,6 +53,13 @@ bool same_outcome(const TableEntry& a, const TableEntry& b) {
          (a.kernel != nullptr && b.kernel != nullptr && identity(*a.kernel) == identity(*b.kernel));
 }
 
+/// With no kernel added or removed, whether the change is that two at one key have changed places.
+bool is_reordering(const Diff::EntryChange& change) {
+  const auto& [keys, before, after] = change;
+  return before.kernel && after.kernel && before.label == after.label && after.label != "backend fallback" &&
+         before.kernel->key == after.kernel->key;
+}
+
 class Differ {
  public:
   Differ(const Snapshot& before, const Snapshot& after) : before_(before), after_(after) {
@@ -88,7 +95,7 @@ class Differ {
     op.entries = entry_changes(old, now);
     if (op.kernels.empty() && old.schema == now.schema) {
       if (op.entries.empty()) return std::nullopt;
-      op.change = Diff::Change::Affected;
+      if (std::ranges::none_of(op.entries, is_reordering)) op.change = Diff::Change::Affected;
     }
     return op;
   }

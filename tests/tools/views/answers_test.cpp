@@ -241,6 +241,19 @@ Operators: 1 added, 1 removed, 2 changed, 1 affected; 2 breaking callers
   CHECK(render(diff_snapshots(after, after)) == "No differences.\n");
 }
 
+TEST_CASE("diff shows two kernels that have changed places") {
+  Snapshot before = with_operators({defined("f", {"CPU", "CPU"})});
+  before.operators[0].kernels[1].debug = "other";
+  Snapshot after = before;
+  std::ranges::reverse(after.operators[0].kernels);
+  CHECK(shown(diff_snapshots(before, after)) == R"(
+~ f() -> ()
+  =  CPU: kernel at_CPU -> kernel other
+
+Operators: 0 added, 0 removed, 1 changed, 0 affected; 0 breaking callers
+)");
+}
+
 TEST_CASE("a diff is JSON") {
   const Snapshot before = with_operators({defined("f", {"Explicit"})});
   Snapshot after = before;
