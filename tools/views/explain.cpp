@@ -14,22 +14,60 @@ namespace {
 using Ending = Explanation::Ending;
 using Outcome = Explanation::Outcome;
 
-/// The key that "Autograd" stands for on this back end.
-std::optional<std::size_t> autograd_key(const KeyIndex& index, std::size_t backend) {
-  std::optional<std::size_t> by_name;
-  for (std::size_t key = 0; key < index.key_count(); ++key) {
-    if (std::ranges::count(index.facts(key).over, backend) > 0) return key;
-    // A layout's tensors have the autograd key of their back end: SparseCPU has AutogradCPU.
-    if (index.name(key).starts_with(autograd_alias) &&
-        index.name(backend).ends_with(std::string_view(index.name(key)).substr(autograd_alias.size())))
-      by_name = key;
-  }
-  return by_name;
+using Ids = std::set<std::size_t, std::greater<>>;
+
+/// Whether it is the autograd key of one back end, and not the one that several share.
+bool is_own_autograd(const KeyIndex& index, std::size_t key) {
+  return !index.facts(key).over.empty() && !index.facts(key).shared;
 }
 
-/// Highest first, down to the highest back end. If none is given, one may be added to `sources`.
+/// Whether the back end or layout ends as the autograd key does: SparseCPU and AutogradCPU.
+bool is_namesake(const KeyIndex& index, std::size_t autograd, std::size_t backend) {
+  const std::string_view name = index.name(autograd);
+  // PyTorch does not count MkldnnCPU as a layout of CPU.
+  return name.starts_with(autograd_alias) && index.name(backend) != "MkldnnCPU" &&
+         index.name(backend).ends_with(name.substr(autograd_alias.size()));
+}
+
+bool is_over(const KeyIndex& index, std::size_t autograd, std::size_t backend) {
+  return std::ranges::count(index.facts(autograd).over, backend) > 0;
+}
+
+/// The key that "Autograd" stands for. A layout's tensors have that of their back end, even where a shared
+/// key is over the layout, as PyTorch's AutogradOther is over SparseCPU.
+std::optional<std::size_t> autograd_key(const KeyIndex& index, std::size_t backend) {
+  std::optional<std::size_t> namesake;
+  std::optional<std::size_t> shared;
+  for (std::size_t key = 0; key < index.key_count(); ++key) {
+    if (is_over(index, key, backend)) {
+      if (is_own_autograd(index, key)) return key;
+      shared = key;
+    } else if (is_namesake(index, key, backend)) {
+      namesake = key;
+    }
+  }
+  return namesake ? namesake : shared;
+}
+
+bool serves(const KeyIndex& index, std::size_t autograd, std::size_t key) {
+  return index.facts(key).is_backend && (is_over(index, autograd, key) || is_namesake(index, autograd, key));
+}
+
+/// An autograd key brings its back end, and that is told in `sources`.
+void add_backends(const KeyIndex& index, Ids& ids, std::vector<Explanation::Source>& sources) {
+  for (const std::size_t key : Ids(ids)) {
+    if (!is_own_autograd(index, key) ||
+        std::ranges::any_of(ids, [&](std::size_t id) { return serves(index, key, id); }))
+      continue;
+    const std::size_t backend = index.facts(key).over.front();
+    ids.insert(backend);
+    sources.push_back({"beneath " + index.name(key), "", {index.name(backend)}});
+  }
+}
+
+/// Highest first, down to the highest back end.
 std::vector<std::string> keys_in_order(const KeyIndex& index, std::vector<Explanation::Source>& sources) {
-  std::set<std::size_t, std::greater<>> ids;
+  Ids ids;
   bool wants_autograd = false;
   for (const Explanation::Source& source : sources) {
     for (const std::string& key : source.keys) {
@@ -43,21 +81,23 @@ std::vector<std::string> keys_in_order(const KeyIndex& index, std::vector<Explan
       }
     }
   }
-  auto backend = std::ranges::find_if(ids, [&](std::size_t id) { return index.facts(id).is_backend; });
-  if (backend == ids.end()) {
-    const auto above = std::ranges::find_if(ids, [&](auto id) { return index.facts(id).over.size() == 1; });
-    if (above != ids.end()) {
-      backend = ids.insert(index.facts(*above).over.front()).first;
-      sources.push_back({"beneath " + index.name(*above), "", {index.name(*backend)}});
-    }
+  add_backends(index, ids, sources);
+  const auto highest = std::ranges::find_if(ids, [&](std::size_t id) { return index.facts(id).is_backend; });
+  std::optional<std::size_t> autograd;
+  if (highest != ids.end()) {
+    const std::size_t backend = *highest;
+    ids.erase(std::next(highest), ids.end());
+    // A call has one back end, and its autograd key takes the place of the others'.
+    wants_autograd |= std::erase_if(ids, [&](std::size_t id) {
+                        return id != backend && is_own_autograd(index, id) && !serves(index, id, backend);
+                      }) > 0;
+    autograd = autograd_key(index, backend);
   }
   if (wants_autograd) {
-    const auto key = backend == ids.end() ? std::nullopt : autograd_key(index, *backend);
-    if (!key)
+    if (!autograd)
       detail::fail<LookupError>("Autograd needs a back end that has an autograd key, as in Autograd,CPU");
-    ids.insert(*key);
+    ids.insert(*autograd);
   }
-  if (backend != ids.end()) ids.erase(std::next(backend), ids.end());
 
   std::vector<std::string> names;
   names.reserve(ids.size());

@@ -23,19 +23,44 @@ bool settles_its_key(const Candidate& candidate) {
   return candidate.outcome == Outcome::Runs || candidate.outcome == Outcome::FallsThrough;
 }
 
-std::string verdict(const Explanation& explanation, bool colour) {
-  bool in_doubt = false;
-  for (const Explanation::Step& step : explanation.steps) {
-    in_doubt |= std::ranges::count(step.candidates, Outcome::MayRun, &Candidate::outcome) > 0;
-    if (step.key == explanation.key) break;
+using Steps = std::span<const Explanation::Step>;
+
+std::string_view doubt_in(Steps steps) {
+  const bool in_doubt = std::ranges::any_of(steps, [](const Explanation::Step& step) {
+    return std::ranges::count(step.candidates, Outcome::MayRun, &Candidate::outcome) > 0;
+  });
+  return in_doubt ? ", unless a conditional kernel takes it" : "";
+}
+
+/// Where the call ends if every layer passes it on. The winner is often only such a layer.
+void add_destination(TextTable& table, const Candidate& winner, Steps below) {
+  using enum Explanation::Ending;
+  if (below.empty()) return;
+  const auto* const end = std::find_if(below.data(), &below.back(), [](const Explanation::Step& step) {
+    return step.ending == Missing || step.ending == Ambiguous;
+  });
+  const std::string_view doubt = doubt_in({below.data(), end + 1});
+  const auto last = std::ranges::find(end->candidates, Outcome::Runs, &Candidate::outcome);
+  if (last == end->candidates.end()) {
+    table.add_line(fmt::format("If passed on, it fails at {}{}.", end->key, doubt), Style::Red);
+  } else if (last->kernel.key != winner.kernel.key) {  // A composite may serve both keys.
+    table.add_line(fmt::format("If passed on, it ends in the {} for {}{}:", last->label, end->key, doubt));
+    table.add_row({{describe_with_owner(last->kernel)}});
   }
-  const std::string_view doubt = in_doubt ? ", unless a conditional kernel takes it" : "";
+}
+
+std::string verdict(const Explanation& explanation, bool colour) {
+  const Steps steps = explanation.steps;
+  const auto stop = std::ranges::find(steps, explanation.key, &Explanation::Step::key);
+  const auto below = stop == steps.end() ? stop : stop + 1;
+  const std::string_view doubt = doubt_in({steps.begin(), below});
   TextTable table(colour);
   table.add_line(heading_of({.name = explanation.name, .schema = explanation.schema}), Style::Bold);
   if (const auto& winner = explanation.winner) {
     table.add_line(fmt::format("The call runs the {} for {}{}:", winner->label, explanation.key, doubt),
                    Style::Green);
     table.add_row({{describe_with_owner(winner->kernel), Style::Green}});
+    add_destination(table, *winner, {below, steps.end()});
   } else {
     table.add_line(fmt::format("The call fails{}: {}.", doubt, explanation.fault), Style::Red);
   }

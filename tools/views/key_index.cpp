@@ -25,6 +25,7 @@ KeyIndex::KeyIndex(const Snapshot& snapshot)
       key.over.push_back(*resolver_.id(beneath));
       facts_[key.over.back()].is_backend = true;
     }
+    key.shared = space_->keys[id].shared;
     key.is_autograd |= !key.over.empty();
     if (key.is_autograd) key.is_backend = false;
   }

@@ -61,6 +61,7 @@ class KeyIndex {
   struct KeyFacts {
     std::vector<std::size_t> aliases;  ///< Those that cover it, in order of precedence.
     std::vector<std::size_t> over;
+    bool shared = false;
     bool is_autograd = false;
     bool is_backend = false;  ///< Or a layout: nothing lies beneath it.
   };

@@ -76,6 +76,13 @@ class SnapshotTest(unittest.TestCase):
             f"DispatchKeySet({', '.join(s['key'] for s in reversed(answer['steps']))})", str(keys)
         )
 
+    def test_autograd_stands_for_the_key_that_a_tensor_of_that_layout_has(self) -> None:
+        torch = importlib.import_module("torch")
+        dense = torch.ones(2)
+        for layout, tensor in {"SparseCPU": dense.to_sparse(), "MkldnnCPU": dense.to_mkldnn()}.items():
+            answer = self.view("explain", "relu", "--keys", f"Autograd,{layout}", "--format", "json")
+            self.assertIn(json.loads(answer)["key"], str(torch._C._dispatch_keys(tensor)))
+
 
 if __name__ == "__main__":
     if python := os.environ.pop("OPYARD_TEST_TORCH", ""):

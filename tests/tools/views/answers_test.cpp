@@ -85,6 +85,47 @@ Kernels that it does not reach: NPU
   CHECK(explain(sample(), "addmm", {"CPU"}).fault == "it has no schema, so nothing can call it");
 }
 
+TEST_CASE("explain says where a call ends when a layer passes it on") {
+  const Snapshot snapshot =
+      with_operators({defined("f", {"Tracer", "AutogradCPU", "CPU"}), defined("g", {"Implicit"})});
+  const auto verdict = [&](const char* op, const std::vector<std::string>& keys) {
+    const std::string text = render(explain(snapshot, op, keys));
+    const std::size_t start = text.find('\n');
+    return text.substr(start, text.find("\n\n") - start);
+  };
+  CHECK(verdict("f", {"Tracer", "AutogradCPU"}) == R"(
+The call runs the kernel for Tracer:
+  at_Tracer
+If passed on, it ends in the kernel for CPU:
+  at_CPU)");
+  CHECK(verdict("f", {"Tracer", "CUDA"}).ends_with("\n  at_Tracer\nIf passed on, it fails at CUDA."));
+  CHECK(verdict("f", {"Tracer", "AutogradOther", "CPU"}).ends_with("it fails at AutogradOther."));
+  CHECK(verdict("g", {"AutogradCPU"}) == "\nThe call runs the math kernel for AutogradCPU:\n  at_Implicit");
+}
+
+TEST_CASE("a call has the autograd key of its highest back end, whatever the layout") {
+  Snapshot snapshot{.operators = {defined("f", {})}};
+  snapshot.key_space.keys = {{.name = "CPU"},
+                             {.name = "CUDA"},
+                             {.name = "Vulkan"},
+                             {.name = "SparseCPU"},
+                             {.name = "AutogradOther", .over = {"Vulkan", "SparseCPU"}, .shared = true},
+                             {.name = "AutogradCPU", .over = {"CPU"}},
+                             {.name = "AutogradCUDA", .over = {"CUDA"}}};
+  snapshot.key_space.aliases = {{.name = "Autograd", .label = "autograd kernel"}};
+  const auto layers = [&](const std::vector<std::string>& keys) {
+    std::string text;
+    for (const Explanation::Step& step : explain(snapshot, "f", keys).steps) text += step.key + ' ';
+    return text;
+  };
+  CHECK(layers({"Autograd", "SparseCPU"}) == "AutogradCPU SparseCPU ");
+  CHECK(layers({"AutogradCPU", "SparseCPU"}) == "AutogradCPU SparseCPU ");
+  CHECK(layers({"Autograd", "Vulkan"}) == "AutogradOther Vulkan ");
+  CHECK(layers({"AutogradCUDA", "CPU"}) == "AutogradCUDA CUDA ");
+  CHECK(layers({"AutogradCPU", "CUDA"}) == "AutogradCUDA CUDA ");
+  CHECK_ERROR(LookupError, layers({"Autograd"}), "needs a back end");
+}
+
 TEST_CASE("an explanation is JSON") {
   const Snapshot snapshot = with_operators({defined("f", {"Explicit", "Implicit", "TPU"})});
   CHECK(shown(explain(snapshot, "f", {"CPU", "CUDA"}), json) == R"json(
