@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 #include <system_error>
+#include <utility>
 
 #include "core/base/fail.h"
 #include "tools/common/output.h"
@@ -38,7 +39,11 @@ class InputFile {
   std::string_view read_some() {
     while (true) {
       const ssize_t count = ::read(descriptor_, block_.data(), block_.size());
-      if (count >= 0) return {block_.data(), static_cast<std::size_t>(count)};
+      if (count >= 0) {
+        const std::string_view block(block_.data(), static_cast<std::size_t>(count));
+        if (std::exchange(at_start_, false)) check_is_text(block);
+        return block;
+      }
       if (errno != EINTR) fail_to_read();
     }
   }
@@ -50,12 +55,21 @@ class InputFile {
   }
 
  private:
+  /// Read line by line, these would give an error for each line, and none would name the cause.
+  void check_is_text(std::string_view start) const {
+    if (start.starts_with("\x1F\x8B"))
+      detail::fail<Error>("{}: it is compressed. Pipe it through zcat, and give - as its name", name_);
+    if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF"))
+      detail::fail<Error>("{}: it is in UTF-16. Save it as UTF-8", name_);
+  }
+
   [[noreturn]] void fail_to_read() const {
     detail::fail<Error>("cannot read {}: {}", name_, std::generic_category().message(errno));
   }
 
   std::string name_;
   int descriptor_;
+  bool at_start_ = true;
   std::array<char, block_size> block_{};
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <future>
 #include <unordered_set>
 
@@ -25,6 +26,8 @@ namespace {
 
 using detail::fail;
 
+constexpr std::size_t max_quoted = 60;
+
 void load_plugins(const DumpOptions& request) {
   for (const std::string& plugin : request.plugins) load_plugin(plugin);
 }
@@ -43,7 +46,16 @@ std::vector<std::string> split_all(const std::vector<std::string>& lists) {
   return names;
 }
 
+int run_table(const DumpOptions& request) {
+  Snapshot snapshot = snapshot_for(request);
+  keep_matching_operators(snapshot, request.words);
+  write_table(snapshot, request.keys, request.view, write_output);
+  return exit_done;
+}
+
 int run_list(const DumpOptions& request) {
+  // The page shows tables, which would be wrong without the kernels at other keys.
+  if (request.view.format == ViewFormat::Html) return run_table(request);
   Snapshot snapshot = snapshot_for(request);
   keep_matching_operators(snapshot, request.words);
   keep_registrations_at(snapshot, request.keys);
@@ -51,13 +63,6 @@ int run_list(const DumpOptions& request) {
   // tables.
   if (!request.words.empty() && request.view.format == ViewFormat::Text) snapshot.fallbacks.clear();
   write_list(snapshot, request.view, write_output);
-  return exit_done;
-}
-
-int run_table(const DumpOptions& request) {
-  Snapshot snapshot = snapshot_for(request);
-  keep_matching_operators(snapshot, request.words);
-  write_table(snapshot, request.keys, request.view, write_output);
   return exit_done;
 }
 
@@ -137,12 +142,23 @@ int run_check(const DumpOptions& request) {
   return status;
 }
 
+bool can_be_in_name(unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == ':' || c == '.'; }
+
 /// Any number of names a line, up to a `#`.
 std::vector<std::string> read_operator_list(const std::string& path) {
-  std::vector<std::string> lines;
-  for_each_line(
-      path, [&](std::string_view line, std::size_t) { lines.emplace_back(line.substr(0, line.find('#'))); });
-  return split_all(lines);
+  std::vector<std::string> names;
+  for_each_line(path, [&](std::string_view line, std::size_t number) {
+    for (std::string& name : detail::split_at_commas(line.substr(0, line.find('#')))) {
+      if (!std::ranges::all_of(name, can_be_in_name)) {
+        fail<Error>("{}: line {}: '{}' is not the name of an operator", input_name(path), number,
+                    terminal_safe(name.substr(0, max_quoted)));
+      }
+      names.push_back(std::move(name));
+    }
+  });
+  // "0 missing" would pass for good news.
+  if (names.empty()) fail<Error>("{}: it names no operator", input_name(path));
+  return names;
 }
 
 int run_coverage(const DumpOptions& request) {

@@ -165,9 +165,7 @@ Snapshot load_snapshot(const std::string& path) {
   try {
     return parse_snapshot(text);
   } catch (const Error& error) {
-    detail::fail<Error>(
-        "{}: {}{}", tools::input_name(path), tools::terminal_safe(error.what()),
-        path.ends_with(".gz") ? "\n  If it is compressed, pipe it through zcat to --snapshot -" : "");
+    detail::fail<Error>("{}: {}", tools::input_name(path), tools::terminal_safe(error.what()));
   }
 }
 

@@ -151,11 +151,16 @@ TEST_CASE("a bad schema is reported with its line, and the rest are still read")
 )json");
 }
 
-TEST_CASE("a snapshot named .gz that does not parse gets a hint") {
-  const ScratchFile file("\x1f\x8b", ".gz");
-  const ProcessResult result = dump_registry({"--snapshot", file.path()});
-  CHECK(result.status == 1);
-  check_mentions(result.err, {"not JSON", "zcat"});
+TEST_CASE("a compressed or UTF-16 file gives one line, whatever it should have held") {
+  for (const Words& words :
+       {Words{"--snapshot", "-"}, Words{"schema", "-"}, Words{"coverage", "--key", "CPU", "--ops", "-"}}) {
+    const ProcessResult compressed = dump_registry(words, {.input = "\x1f\x8b\nx\ny\n"});
+    CHECK(compressed.status == 1);
+    CHECK(compressed.err ==
+          "dump_registry: standard input: it is compressed. Pipe it through zcat, and give - as its name\n");
+    CHECK(dump_registry(words, {.input = "\xff\xfe\nx\n"}).err ==
+          "dump_registry: standard input: it is in UTF-16. Save it as UTF-8\n");
+  }
 }
 
 TEST_CASE("a closed pipe is a quiet end") {
@@ -223,6 +228,21 @@ TEST_CASE("operator lists read the same with CRLF, a byte-order mark, blank line
           "1 missing\n    demo::add.out\n1 undefined\n    mul\n"
           "CUDA, 2 operators: 0 native, 0 composite, 0 fallback, 1 missing, 1 undefined\n");
   }
+}
+
+TEST_CASE("an operator list that is foreign or empty is refused") {
+  const Words words{"coverage", "--key", "CUDA", "--ops", "-"};
+  const ProcessResult foreign = on_sample(words, {.input = "add\n\n{\"format\": 1}\n"});
+  CHECK(foreign.status == 1);
+  CHECK(foreign.err ==
+        "dump_registry: standard input: line 3: '{\"format\":' is not the name of an operator\n");
+  CHECK(on_sample(words, {.input = "# none\n"}).err ==
+        "dump_registry: standard input: it names no operator\n");
+}
+
+TEST_CASE("a page for one key still has the kernels that serve it through an alias") {
+  const std::string page = on_sample({"--key", "CUDA", "--format", "html"}).out;
+  check_mentions(page, {R"("keys": ["CUDA"])", "any_add"});
 }
 
 TEST_CASE("what-if warns of what the plan would break") {
