@@ -9,6 +9,7 @@
 #include "kernels/common/promotion.h"
 #include "kernels/common/refuse.h"
 #include "kernels/common/scalar_cast.h"
+#include "kernels/common/shape_rules.h"
 #include "kernels/common/strides.h"
 
 namespace opyard::kernels {
@@ -54,24 +55,6 @@ Dims broadcast_sizes(std::string_view op, std::span<const Operand> operands) {
   return sizes;
 }
 
-template <class T>
-bool fits(Scalar value) {
-  if constexpr (std::same_as<T, bool>) {
-    return true;
-  } else if constexpr (std::integral<T>) {
-    constexpr std::int64_t highest = std::numeric_limits<T>::max();
-    if (value.is_float()) {
-      return value.to_double() >= static_cast<double>(std::numeric_limits<T>::min()) &&
-             value.to_double() < static_cast<double>(highest) + 1;
-    }
-    // An unsigned type takes negative integers too, so that it can subtract.
-    constexpr std::int64_t lowest = std::is_signed_v<T> ? -highest - 1 : -highest;
-    return value.to_int() >= lowest && value.to_int() <= highest;
-  } else {
-    return !std::isinf(element_cast<double>(scalar_cast<T>(value))) || std::isinf(value.to_double());
-  }
-}
-
 }  // namespace
 
 ScalarType promoted_dtype(const Rule& rule, std::span<const Operand> operands) {
@@ -113,10 +96,7 @@ Result broadcast_result(const Rule& rule, std::span<const Operand> operands, Sca
 }
 
 void check_fits(std::string_view op, const Operand& operand, ScalarType dtype) {
-  if (operand.tensor == nullptr && !visit_dtype(dtype, [&]<class T>() { return fits<T>(operand.scalar); })) {
-    refuse(op, "'{}' is {}, which does not fit {}", operand.name, operand.scalar.to_double(),
-           to_string(dtype));
-  }
+  if (operand.tensor == nullptr) check_fits(op, operand.name, operand.scalar, dtype);
 }
 
 Scalar checked_alpha(std::string_view op, Scalar alpha, ScalarType dtype, bool negate) {

@@ -84,8 +84,8 @@ Tensor meta::addmm(const Tensor& self, const Tensor& mat1, const Tensor& mat2, S
            to_string(self.sizes()), to_string(sizes));
   }
   if (mat1.numel() > 0 && mat2.numel() > 0) {
-    if (!is_integer_one(beta)) checked_element(op, "beta", beta, computed_dtype(self.dtype()));
-    if (!is_integer_one(alpha)) checked_element(op, "alpha", alpha, computed_dtype(self.dtype()));
+    if (!is_integer_one(beta)) check_fits(op, "beta", beta, computed_dtype(self.dtype()));
+    if (!is_integer_one(alpha)) check_fits(op, "alpha", alpha, computed_dtype(self.dtype()));
   }
   return make_tensor(sizes, mat1.dtype(), mat1.device());
 }

@@ -86,13 +86,16 @@ std::int64_t checked_sum(std::string_view op, std::int64_t a, std::int64_t b, st
   return sum;
 }
 
+void check_fits(std::string_view op, std::string_view name, Scalar value, ScalarType dtype) {
+  if (!visit_dtype(dtype, [&]<class T>() { return holds<T>(value); })) {
+    refuse(op, "'{}' is {}, which does not fit {}", name, value.to_double(), to_string(dtype));
+  }
+}
+
 Tensor checked_element(std::string_view op, std::string_view name, Scalar value, ScalarType dtype) {
+  check_fits(op, name, value, dtype);
   Tensor element = make_tensor({}, dtype);
-  const bool fits = visit_dtype(dtype, [&]<class T>() {
-    *element.data<T>() = scalar_cast<T>(value);
-    return holds<T>(value);
-  });
-  if (!fits) refuse(op, "'{}' is {}, which does not fit {}", name, value.to_double(), to_string(dtype));
+  visit_dtype(dtype, [&]<class T>() { *element.data<T>() = scalar_cast<T>(value); });
   return element;
 }
 

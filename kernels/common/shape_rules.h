@@ -24,7 +24,10 @@ void check_rank(std::string_view op, std::size_t ndim);
 /// `a + b * c`, for a size or an offset.
 std::int64_t checked_sum(std::string_view op, std::int64_t a, std::int64_t b, std::int64_t c = 1);
 
-/// A 0-dim CPU tensor that holds `value`, which must be within the range of `dtype`.
+/// Refuses a number beyond the range of `dtype`. A floating-point one takes NaN and the infinities.
+void check_fits(std::string_view op, std::string_view name, Scalar value, ScalarType dtype);
+
+/// A 0-dim CPU tensor that holds `value`, which must fit `dtype`.
 Tensor checked_element(std::string_view op, std::string_view name, Scalar value, ScalarType dtype);
 
 /// Likewise, to be copied to all of `target`. As in PyTorch, a single half may overflow to infinity.

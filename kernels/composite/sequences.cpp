@@ -66,8 +66,8 @@ Tensor range(Factory factory, Scalar start, Scalar end, Scalar step) {
       return first + stride * static_cast<double>(i);
     });
   }
-  checked_element(factory.op, "start", start, ScalarType::Int64);
-  checked_element(factory.op, "step", step, ScalarType::Int64);
+  check_fits(factory.op, "start", start, ScalarType::Int64);
+  check_fits(factory.op, "step", step, ScalarType::Int64);
   return generated(result, [first = wrapped(start), stride = wrapped(step)](std::int64_t i) {
     return static_cast<std::int64_t>(first + stride * i);
   });

@@ -192,6 +192,7 @@ std::vector<Refusal> refusals() {
       {CALL(copy_(as_strided(x, {2, 2}, {1, 1}), select(x, 1, 0))), "may share memory"},
       {CALL(fill_(to(x, UInt8), 256)), "'value' is 256, which does not fit uint8"},
       {CALL(full({2}, 65510, on(x, ScalarType::Float16))), "does not fit float16"},
+      {CALL(clamp(to(x, ScalarType::Float16), 0, 65510)), "'max' is 65510, which does not fit float16"},
       {CALL(full({1}, NAN, on(x, Int32))), "'fill_value' is nan"},
       {CALL(scalar_tensor(item(x))), "aten::item: 'self' must have exactly one element"},
       {CALL(contiguous(x, MemoryFormat::ChannelsLast)), "needs 4 dimensions"},
