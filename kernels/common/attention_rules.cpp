@@ -8,6 +8,7 @@
 #include "kernels/common/element.h"
 #include "kernels/common/linear_algebra_rules.h"
 #include "kernels/common/refuse.h"
+#include "kernels/common/shape_rules.h"
 
 namespace opyard::kernels {
 namespace {
@@ -16,7 +17,7 @@ namespace {
 bool broadcast_heads(Dims& batch, const Tensor& query, const Tensor& tensor, bool shares_heads) {
   Dims sizes(batch_of(tensor));
   if (shares_heads) sizes[sizes.size() - 1] = query.size(-3);
-  return broadcast_batch(batch, sizes);
+  return broadcast_with(batch, sizes);
 }
 
 bool divides(std::int64_t part, std::int64_t whole) {

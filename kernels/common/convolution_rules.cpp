@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "kernels/common/dims.h"
-#include "kernels/common/linear_algebra_rules.h"
 #include "kernels/common/refuse.h"
 #include "kernels/common/shape_rules.h"
 #include "kernels/common/strides.h"

@@ -27,10 +27,7 @@ void check_positions(std::string_view op, std::string_view name, const Tensor& i
 }
 
 void check_values(std::string_view op, std::string_view name, const Tensor& values, const Tensor& self) {
-  if (values.dtype() != self.dtype()) {
-    refuse(op, "'{}' is {}, but must have the dtype of 'self', {}", name, to_string(values.dtype()),
-           to_string(self.dtype()));
-  }
+  check_same_dtype(op, "self", self, name, values);
   check_beside(op, name, values, self);
 }
 
@@ -64,18 +61,6 @@ Tensor make_scattered(std::string_view op, const Tensor& self, std::int64_t dim,
   check_values(op, "src", src, self);
   if (index.numel() > 0) check_covers(op, "src", src, index, std::nullopt);
   return make_tensor(self.sizes(), self.dtype(), self.device());
-}
-
-/// The shape to which both broadcast, if there is one.
-std::optional<Dims> common_shape(IntList a, IntList b) {
-  if (a.size() < b.size()) std::swap(a, b);
-  Dims shape(a);
-  for (std::size_t i = 0; i < b.size(); ++i) {
-    std::int64_t& size = shape[a.size() - b.size() + i];
-    if (size == 1) size = b[i];
-    if (b[i] != 1 && b[i] != size) return std::nullopt;
-  }
-  return shape;
 }
 
 bool is_mask(const std::optional<Tensor>& index) {
@@ -146,12 +131,10 @@ Subscripts read_subscripts(std::string_view op, const Tensor& self, const IndexL
   read.list = list_subscripts(op, self, indices, nonzero);
   std::bitset<max_dims> is_indexed;
   for (const auto& [dim, positions] : read.list) {
-    const std::optional<Dims> shape = common_shape(read.shape, positions.sizes());
-    if (!shape) {
+    if (!broadcast_with(read.shape, positions.sizes())) {
       refuse(op, "'indices' holds positions of the shapes {} and {}, which do not broadcast",
              to_string(read.shape), to_string(positions.sizes()));
     }
-    read.shape = *shape;
     is_indexed[dim] = true;
   }
   check_rank(op, self.sizes().size() - read.list.size() + read.shape.size());
@@ -190,8 +173,7 @@ Tensor make_index_put(const Tensor& self, const IndexList& indices, const Tensor
     check_beside(op, "values", values, self);
   } else {
     check_values(op, "values", values, self);
-    const std::optional<Dims> shape = common_shape(values.sizes(), picked.value_or(values.sizes()));
-    if (picked && (!shape || IntList(*shape) != *picked)) {
+    if (picked && !broadcasts_to(values.sizes(), *picked)) {
       refuse(op, "'values' has shape {}, which does not broadcast to that of the elements picked, {}",
              to_string(values.sizes()), to_string(*picked));
     }
@@ -264,12 +246,12 @@ Tensor meta::masked_scatter(const Tensor& self, const Tensor& mask, const Tensor
   if (mask.dtype() != ScalarType::Bool) refuse(op, "'mask' must be bool, but is {}", to_string(mask.dtype()));
   check_beside(op, "mask", mask, self);
   check_values(op, "source", source, self);
-  const std::optional<Dims> shape = common_shape(self.sizes(), mask.sizes());
-  if (!shape) {
+  Dims shape(self.sizes());
+  if (!broadcast_with(shape, mask.sizes())) {
     refuse(op, "'self' has shape {} and 'mask' has shape {}, which do not broadcast", to_string(self.sizes()),
            to_string(mask.sizes()));
   }
-  return make_tensor(*shape, self.dtype(), self.device());
+  return make_tensor(shape, self.dtype(), self.device());
 }
 
 Tensor meta::nonzero(const Tensor& /*self*/) {

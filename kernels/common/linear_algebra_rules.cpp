@@ -38,35 +38,8 @@ void check_factors(std::string_view op, std::string_view name, const Tensor& lef
 
 }  // namespace
 
-void check_same_dtype(std::string_view op, std::string_view name, const Tensor& tensor,
-                      std::string_view other_name, const Tensor& other) {
-  if (tensor.dtype() != other.dtype()) {
-    refuse(op, "'{}' is {} and '{}' is {}, but they must have one dtype", name, to_string(tensor.dtype()),
-           other_name, to_string(other.dtype()));
-  }
-}
-
-bool broadcasts_to(IntList from, IntList to) {
-  return from.size() <= to.size() &&
-         std::equal(from.rbegin(), from.rend(), to.rbegin(),
-                    [](std::int64_t size, std::int64_t wanted) { return size == 1 || size == wanted; });
-}
-
 IntList batch_of(const Tensor& tensor) {
   return tensor.sizes().first(std::max<std::int64_t>(tensor.dim() - 2, 0));
-}
-
-bool broadcast_batch(Dims& batch, IntList other) {
-  const bool is_longer = other.size() > batch.size();
-  const IntList shorter = is_longer ? IntList(batch) : other;
-  Dims wide(is_longer ? other : IntList(batch));
-  for (std::size_t i = 0; i < shorter.size(); ++i) {
-    std::int64_t& size = wide[wide.size() - shorter.size() + i];
-    if (size == 1) size = shorter[i];
-    if (shorter[i] != 1 && shorter[i] != size) return false;
-  }
-  batch = wide;
-  return true;
 }
 
 Tensor meta::mm(const Tensor& self, const Tensor& mat2) {

@@ -32,10 +32,7 @@ ScalarType parameter_dtype(std::string_view op, const Tensor& input, std::span<c
              parameter.name, to_string(dtype), to_string(input.dtype()));
     }
     if (first == nullptr) first = &parameter;
-    if (dtype != first->tensor->dtype()) {
-      refuse(op, "'{}' is {} and '{}' is {}, but they must have one dtype", first->name,
-             to_string(first->tensor->dtype()), parameter.name, to_string(dtype));
-    }
+    check_same_dtype(op, first->name, *first->tensor, parameter.name, *parameter.tensor);
   }
   return first == nullptr ? input.dtype() : first->tensor->dtype();
 }
@@ -73,10 +70,7 @@ Normalized batch_results(std::string_view op, const Tensor& input, OptionalTenso
     }
   }
   for (const auto& [name, tensor] : std::span(parameters).last(2)) {
-    if (training && tensor && may_overlap_itself(*tensor)) {
-      refuse(op, "'{}' has shape {} and strides {}, so its elements may share memory. Pass a clone.", name,
-             to_string(tensor->sizes()), to_string(tensor->strides()));
-    }
+    if (training && tensor) check_writable(op, name, *tensor);
   }
   return results_for(op, input, apparent_format(input), parameters, {training ? channels : 0});
 }

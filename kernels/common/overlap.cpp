@@ -1,5 +1,6 @@
 #include "kernels/common/overlap.h"
 
+#include "kernels/common/refuse.h"
 #include "kernels/common/strides.h"
 
 namespace opyard::kernels {
@@ -19,6 +20,13 @@ bool may_overlap_itself(const Tensor& tensor) {
     last += (tensor.size(dim) - 1) * tensor.stride(dim);
   }
   return false;
+}
+
+void check_writable(std::string_view op, std::string_view name, const Tensor& tensor) {
+  if (tensor.numel() > 0 && may_overlap_itself(tensor)) {
+    refuse(op, "'{}' has shape {} and strides {}, so its elements may share memory. Write to a clone.", name,
+           to_string(tensor.sizes()), to_string(tensor.strides()));
+  }
 }
 
 bool spans_meet(const Tensor& a, const Tensor& b) {

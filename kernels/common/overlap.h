@@ -2,6 +2,8 @@
 
 // Whether writing one element can change another.
 
+#include <string_view>
+
 #include <opyard/tensor/tensor.h>
 
 namespace opyard::kernels {
@@ -11,6 +13,9 @@ std::int64_t span_of(const Tensor& tensor);
 
 /// False only if each dimension steps over all that the finer ones span.
 bool may_overlap_itself(const Tensor& tensor);
+
+/// Throws ArgumentError for an argument that is to be written, but may overlap itself.
+void check_writable(std::string_view op, std::string_view name, const Tensor& tensor);
 
 /// Whether the spans of two CPU tensors with elements meet. Addresses decide, since `from_blob` can put two
 /// storages over one memory.

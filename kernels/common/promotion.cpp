@@ -22,4 +22,6 @@ ScalarType promote_weakly(ScalarType strong, ScalarType weak) {
   return category(weak) > category(strong) ? weak : strong;
 }
 
+bool can_cast(ScalarType from, ScalarType to) { return category(from) <= category(to); }
+
 }  // namespace opyard::kernels

@@ -13,4 +13,7 @@ ScalarType promote(ScalarType a, ScalarType b);
 /// `weak` if its category is higher, and otherwise `strong`.
 ScalarType promote_weakly(ScalarType strong, ScalarType weak);
 
+/// Whether a result of the dtype `from` may be written to `to`, whose category must be no lower.
+bool can_cast(ScalarType from, ScalarType to);
+
 }  // namespace opyard::kernels

@@ -52,13 +52,6 @@ double last_before(double from, double to) {
   return real(std::bit_cast<T>(static_cast<Bits>(real(end) > 0 ? bits - 1 : bits + 1)));
 }
 
-void check_writable(std::string_view op, const Tensor& self) {
-  if (self.numel() > 0 && may_overlap_itself(self)) {
-    refuse(op, "'self' has shape {} and strides {}, so its elements may share memory. Write to a clone.",
-           to_string(self.sizes()), to_string(self.strides()));
-  }
-}
-
 void check_real(std::string_view op, const Tensor& self) {
   if (!is_floating_point(self.dtype())) {
     refuse(op, "the dtype must be floating point, not {}. For integers use randint or random_.",
@@ -115,7 +108,7 @@ Tensor meta::uniform(const Tensor& self, double from, double to,
     refuse(op, "'from' is {} and 'to' is {}, but both and their difference must be finite in {}", from, to,
            to_string(self.dtype()));
   }
-  check_writable(op, self);
+  check_writable(op, "self", self);
   return self;
 }
 
@@ -124,7 +117,7 @@ Tensor meta::normal(const Tensor& self, double /*mean*/, double deviation,
   constexpr std::string_view op = "aten::normal_";
   if (!(deviation >= 0)) refuse(op, "'std' must be 0 or more, not {}", deviation);
   if (self.numel() > 0) check_real(op, self);
-  check_writable(op, self);
+  check_writable(op, "self", self);
   return self;
 }
 
@@ -132,7 +125,7 @@ Tensor meta::random_integers(const Tensor& self, std::int64_t from, std::optiona
                              const std::optional<Generator>& /*generator*/) {
   constexpr std::string_view op = "aten::random_.from";
   integers_between(op, from, to, self.dtype());
-  check_writable(op, self);
+  check_writable(op, "self", self);
   return self;
 }
 

@@ -78,6 +78,33 @@ void check_rank(std::string_view op, std::size_t ndim) {
   if (ndim > max_dims) refuse(op, "the result would have {} dimensions, and the limit is {}", ndim, max_dims);
 }
 
+void check_same_dtype(std::string_view op, std::string_view name, const Tensor& tensor,
+                      std::string_view other_name, const Tensor& other) {
+  if (tensor.dtype() != other.dtype()) {
+    refuse(op, "'{}' is {} and '{}' is {}, but they must have one dtype", name, to_string(tensor.dtype()),
+           other_name, to_string(other.dtype()));
+  }
+}
+
+bool broadcasts_to(IntList from, IntList to) {
+  return from.size() <= to.size() &&
+         std::equal(from.rbegin(), from.rend(), to.rbegin(),
+                    [](std::int64_t size, std::int64_t wanted) { return size == 1 || size == wanted; });
+}
+
+bool broadcast_with(Dims& shape, IntList other) {
+  const bool is_longer = other.size() > shape.size();
+  const IntList shorter = is_longer ? IntList(shape) : other;
+  Dims wide(is_longer ? other : IntList(shape));
+  for (std::size_t i = 0; i < shorter.size(); ++i) {
+    std::int64_t& size = wide[wide.size() - shorter.size() + i];
+    if (size == 1) size = shorter[i];
+    if (shorter[i] != 1 && shorter[i] != size) return false;
+  }
+  shape = wide;
+  return true;
+}
+
 std::int64_t checked_sum(std::string_view op, std::int64_t a, std::int64_t b, std::int64_t c) {
   std::int64_t sum = 0;
   if (__builtin_mul_overflow(b, c, &sum) || __builtin_add_overflow(a, sum, &sum)) {
@@ -121,17 +148,11 @@ Tensor make_like(std::string_view op, const Tensor& self, ScalarType dtype, Devi
 }
 
 void check_copy(std::string_view op, const Tensor& self, const Tensor& src) {
-  const IntList from = src.sizes();
-  const IntList to = self.sizes();
-  const auto stretches = [](std::int64_t size, std::int64_t wanted) { return size == 1 || size == wanted; };
-  if (from.size() > to.size() || !std::equal(from.rbegin(), from.rend(), to.rbegin(), stretches)) {
-    refuse(op, "'src' has shape {}, which does not broadcast to that of 'self', {}", to_string(from),
-           to_string(to));
+  if (!broadcasts_to(src.sizes(), self.sizes())) {
+    refuse(op, "'src' has shape {}, which does not broadcast to that of 'self', {}", to_string(src.sizes()),
+           to_string(self.sizes()));
   }
-  if (may_overlap_itself(self)) {
-    refuse(op, "'self' has shape {} and strides {}, so its elements may share memory. Write to a clone.",
-           to_string(to), to_string(self.strides()));
-  }
+  check_writable(op, "self", self);
   if (src.device().type() == DeviceType::Meta && self.device() != src.device() && self.numel() > 0) {
     refuse(op, "a tensor on meta has no elements to copy to {}", self.device().to_string());
   }

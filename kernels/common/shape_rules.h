@@ -1,6 +1,7 @@
 #pragma once
 
-// Rules of the operators that move elements and compute nothing. All throw ArgumentError.
+// The checks that many rules share, and the rules of the operators that only move elements. All throw
+// ArgumentError.
 
 #include <bitset>
 #include <optional>
@@ -8,6 +9,8 @@
 
 #include <opyard/tensor/tensor.h>
 #include <opyard/value/scalar.h>
+
+#include "kernels/common/dims.h"
 
 namespace opyard::kernels {
 
@@ -20,6 +23,17 @@ std::bitset<max_dims> checked_dims(std::string_view op, std::string_view name, I
 
 /// Refuses a result of more than `max_dims` dimensions.
 void check_rank(std::string_view op, std::size_t ndim);
+
+/// Refuses two arguments that differ in dtype.
+void check_same_dtype(std::string_view op, std::string_view name, const Tensor& tensor,
+                      std::string_view other_name, const Tensor& other);
+
+/// Whether the shape `from` stretches to the shape `to`.
+bool broadcasts_to(IntList from, IntList to);
+
+/// Widens `shape` to that to which it and `other` broadcast. Returns false, and leaves it alone, if there is
+/// none.
+bool broadcast_with(Dims& shape, IntList other);
 
 /// `a + b * c`, for a size or an offset.
 std::int64_t checked_sum(std::string_view op, std::int64_t a, std::int64_t b, std::int64_t c = 1);

@@ -7,18 +7,13 @@
 #include <opyard/ops/generated_calls.h>
 
 #include "kernels/common/overlap.h"
+#include "kernels/common/promotion.h"
 #include "kernels/common/refuse.h"
 
 namespace opyard::detail {
 namespace {
 
 using kernels::refuse;
-
-/// A result may be cast within its category or to a higher one: bool, integer, floating point.
-int category(ScalarType dtype) {
-  if (dtype == ScalarType::Bool) return 0;
-  return is_floating_point(dtype) ? 2 : 1;
-}
 
 Tensor compute(const char* name, std::span<const ValueView> args) {
   Value result;
@@ -31,7 +26,7 @@ void deliver(BoxedCall& call, std::size_t index, const Tensor& result, bool may_
   const auto target = call.args()[index].to<Tensor>();
   const std::string_view op = call.op().name();
   const std::string& name = call.op().schema().arguments[index].name;
-  if (category(result.dtype()) > category(target.dtype())) {
+  if (!kernels::can_cast(result.dtype(), target.dtype())) {
     refuse(op, "the result is {}, which cannot be cast to the {} of '{}'", to_string(result.dtype()),
            to_string(target.dtype()), name);
   }
@@ -45,9 +40,8 @@ void deliver(BoxedCall& call, std::size_t index, const Tensor& result, bool may_
              to_string(target.sizes()));
     }
     resize_tensor(target, result.sizes());
-  } else if (target.numel() > 0 && kernels::may_overlap_itself(target)) {
-    refuse(op, "elements of '{}', with the shape {} and the strides {}, may share memory. Write to a clone.",
-           name, to_string(target.sizes()), to_string(target.strides()));
+  } else {
+    kernels::check_writable(op, name, target);
   }
   static const auto copy =
       find_operator("aten::copy_").typed<const Tensor&(const Tensor&, const Tensor&, bool)>();

@@ -60,7 +60,7 @@ Tensor matmul(const Tensor& self, const Tensor& other) {
   const std::int64_t depth = self.size(-1);
   check(other.size(other.dim() == 1 ? 0 : -2) == depth, "'other' needs a row for each column of 'self'");
   Dims batch(batch_of(self));
-  check(broadcast_batch(batch, batch_of(other)), "the dimensions before the last two must broadcast");
+  check(broadcast_with(batch, batch_of(other)), "the dimensions before the last two must broadcast");
   check_same_dtype(op, "self", self, "other", other);
 
   Dims sizes = batch;

@@ -12,6 +12,7 @@
 #include "kernels/common/elementwise_rules.h"
 #include "kernels/common/promotion.h"
 #include "kernels/common/refuse.h"
+#include "kernels/common/shape_rules.h"
 
 namespace opyard::kernels::composite {
 namespace {
@@ -62,10 +63,7 @@ Tensor checked_classes(std::string_view op, const Tensor& self, const Tensor& ta
   if (target.dtype() != ScalarType::Int64 && target.dtype() != ScalarType::UInt8) {
     refuse(op, "'target' must hold classes as int64 or uint8, not {}", to_string(target.dtype()));
   }
-  if (weight && weight->dtype() != self.dtype()) {
-    refuse(op, "'self' is {} and 'weight' is {}, but they must have one dtype", to_string(self.dtype()),
-           to_string(weight->dtype()));
-  }
+  if (weight) check_same_dtype(op, "self", self, "weight", *weight);
   Dims samples;
   for (std::int64_t dim = 0; dim < self.dim(); ++dim) {
     if (dim != class_dim(self)) samples.push_back(self.size(dim));

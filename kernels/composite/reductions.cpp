@@ -6,6 +6,7 @@
 
 #include "kernels/common/reduction_rules.h"
 #include "kernels/common/refuse.h"
+#include "kernels/common/shape_rules.h"
 
 namespace opyard::kernels::composite {
 namespace {
@@ -61,10 +62,7 @@ bool equal(const Tensor& self, const Tensor& other) {
 }
 
 bool allclose(const Tensor& self, const Tensor& other, double rtol, double atol, bool equal_nan) {
-  if (self.dtype() != other.dtype()) {
-    refuse("aten::allclose", "'self' is {} and 'other' is {}, but they must have one dtype",
-           to_string(self.dtype()), to_string(other.dtype()));
-  }
+  check_same_dtype("aten::allclose", "self", self, "other", other);
   check_tolerance("rtol", rtol);
   check_tolerance("atol", atol);
 

@@ -148,7 +148,7 @@ void scatters(Suite& suite) {
   suite.check({"scatter.src", {x, 0, sample({0, 2}, Int64), x}}, {same_as(x)});
   suite.check({"scatter_add", {tensor_of({1}, {}), 0, integers({0}, {2}), tensor_of({2, 3}, {2})}},
               {{Float32, {}, {6}}});
-  suite.refuses({"scatter.src", {x, 0, index, sample({3}, Int16)}}, "dtype of 'self'");
+  suite.refuses({"scatter.src", {x, 0, index, sample({3}, Int16)}}, "one dtype");
   suite.refuses({"scatter_add", {x, 0, index, sample({2}, Int8)}}, "no larger than 'src'");
   suite.refuses({"scatter.value", {x, 0, index, 300}}, "does not fit");
   suite.refuses_data({"scatter_.src", {x, 0, integers({0, 1, 3}, {3}), sample({3}, Int8, {}, 2)}}, "holds 3");
@@ -190,7 +190,7 @@ void subscripts(Suite& suite) {
   suite.refuses({"index.Tensor", {x, Indices{x}}}, "int64 or int32");
   suite.refuses({"index.Tensor", {sample({0}, Float32), Indices{ends}}}, "empty");
   suite.refuses({"index_put", {x, Indices{ends}, sample({4}, Float32)}}, "does not broadcast");
-  suite.refuses({"index_put", {x, Indices{ends}, sample({3}, Int32)}}, "dtype of 'self'");
+  suite.refuses({"index_put", {x, Indices{ends}, sample({3}, Int32)}}, "one dtype");
   suite.refuses_data({"index.Tensor", {x, Indices{integers({0, -3}, {2})}}}, "holds -3");
   suite.refuses_data({"index_put_", {x, Indices{integers({0, 2}, {2})}, tensor_of({9}, {})}}, "holds 2");
 }
