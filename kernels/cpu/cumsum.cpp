@@ -9,6 +9,7 @@
 #include "kernels/common/shape_rules.h"
 #include "kernels/cpu/map.h"
 #include "kernels/cpu/scans_and_sorts.h"
+#include "kernels/cpu/staging.h"
 
 namespace opyard::kernels::cpu {
 namespace {
@@ -74,7 +75,7 @@ Tensor cumsum(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dt
 
   // Halves and narrow integers are scanned in a wider copy.
   const ScalarType wide = computed_dtype(summed_dtype(out.dtype()));
-  const Tensor sums = wide == out.dtype() ? out : make_tensor(out.sizes(), wide);
+  const Tensor sums = staged_result(out, wide);
   Tensor terms = is_ready ? self : out;
   if (wide != out.dtype()) {
     copy_converting(sums, terms);
@@ -89,7 +90,7 @@ Tensor cumsum(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dt
   } else {
     scan<std::uint64_t, std::uint64_t>(sums, terms, index);  // Unsigned, so that it wraps.
   }
-  if (wide != out.dtype()) copy_converting(out, sums);
+  unstage(out, sums);
   return out;
 }
 

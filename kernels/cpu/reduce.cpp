@@ -16,6 +16,7 @@
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/patch.h"
 #include "kernels/cpu/reduction_loops.h"
+#include "kernels/cpu/staging.h"
 
 namespace opyard::kernels::cpu {
 namespace {
@@ -271,8 +272,7 @@ void reduce(const Reduction& reduction, const Tensor& self) {
     convert({out.raw_data(), out.dtype(), 0}, {&value, ScalarType::Float64, 0, 0}, 1, out.numel());
   } else if (reduction.indices.defined() && reduction.dims.all() && !self.is_contiguous()) {
     // Terms are counted in the order of their memory.
-    const Tensor copy = make_tensor(self.sizes(), self.dtype());
-    copy_converting(copy, self);
+    const Tensor copy = staged_input(self, self.dtype());
     Driver(reduction, copy, out.numel()).run();
   } else {
     Driver(reduction, self, out.numel()).run();

@@ -10,9 +10,9 @@
 #include "kernels/common/loop_plan.h"
 #include "kernels/common/scan_and_sort_rules.h"
 #include "kernels/common/strides.h"
-#include "kernels/cpu/parallel.h"
 #include "kernels/cpu/patch.h"
 #include "kernels/cpu/scans_and_sorts.h"
+#include "kernels/cpu/shares.h"
 
 namespace opyard::kernels::cpu {
 namespace {
@@ -154,14 +154,13 @@ void sort_lines(const std::tuple<Tensor, Tensor>& results, const Tensor& self, s
   const auto sort_one = visit_dtype(self.dtype(), []<class T>() { return sort_line<T>; });
   auto* const indices = std::get<1>(results).data<std::int64_t>();
 
-  // Threads must not throw, so their memory is taken here. An element that is kept costs many that are not.
-  const std::int64_t grains = self.numel() / grain_size + values.numel() / (grain_size / 16);
-  const std::int64_t shares =
-      std::clamp<std::int64_t>(std::min(grains, starts.size()), 1, omp_get_max_threads());
+  // An element that is kept costs as much as 16 that are not.
+  const Shares shares(starts.size(), std::min(lines.length, grain_size) + 16 * lines.wanted);
+  // Threads must not throw, so their memory is taken here.
   const std::int64_t room = lines.room() + 4;  // And a cache line between threads.
-  const auto entries = std::make_unique_for_overwrite<Entry[]>(shares * room);
-  parallel_for(shares, grain_size, [&](std::int64_t share) {
-    for (std::int64_t i = starts.size() * share / shares; i < starts.size() * (share + 1) / shares; ++i) {
+  const auto entries = std::make_unique_for_overwrite<Entry[]>(shares.size() * room);
+  shares.run([&](std::int64_t share, std::int64_t first, std::int64_t end) {
+    for (std::int64_t i = first; i < end; ++i) {
       const PerOperand offsets = starts[i].offsets;
       sort_one(element_at(values, offsets[1]), indices + offsets[1], element_at(self, offsets[0]), lines,
                &entries[share * room]);
