@@ -1,6 +1,7 @@
 // Views of a part of a tensor.
 
 #include <algorithm>
+#include <limits>
 
 #include <opyard/opyard.h>
 
@@ -15,6 +16,13 @@ namespace {
 std::size_t dim_to_cut(std::string_view op, const Tensor& self, std::int64_t dim) {
   if (self.dim() == 0) refuse(op, "'self' must have at least one dimension");
   return checked_dim(op, "dim", dim, self.dim());
+}
+
+/// An empty or expanded tensor can be cut into more parts than any memory holds.
+std::size_t checked_parts(std::string_view op, std::int64_t count) {
+  constexpr std::int64_t most = std::numeric_limits<std::int32_t>::max();
+  if (count > most) refuse(op, "the result would have {} tensors, and the limit is {}", count, most);
+  return static_cast<std::size_t>(count);
 }
 
 std::int64_t divide_up(std::int64_t count, std::int64_t step) {
@@ -97,7 +105,7 @@ std::vector<Tensor> split(const Tensor& self, std::int64_t split_size, std::int6
   if (split_size < 0 || (split_size == 0 && size > 0)) {
     refuse(op, "'split_size' is {}, which cannot split a dimension of size {}", split_size, size);
   }
-  std::vector<Tensor> parts(std::max<std::int64_t>(divide_up(size, split_size), 1));
+  std::vector<Tensor> parts(checked_parts(op, std::max<std::int64_t>(divide_up(size, split_size), 1)));
   std::int64_t start = 0;
   for (Tensor& part : parts) {
     const std::int64_t length = std::min(split_size, size - start);
@@ -129,12 +137,15 @@ std::vector<Tensor> chunk(const Tensor& self, std::int64_t chunks, std::int64_t 
   constexpr std::string_view op = "aten::chunk";
   const std::int64_t size = self.sizes()[dim_to_cut(op, self, dim)];
   if (chunks <= 0) refuse(op, "'chunks' must be positive, not {}", chunks);
-  if (size == 0) return opyard::split_with_sizes(self, std::vector<std::int64_t>(chunks), dim);
+  if (size == 0) {
+    return opyard::split_with_sizes(self, std::vector<std::int64_t>(checked_parts(op, chunks)), dim);
+  }
   return opyard::split(self, divide_up(size, chunks), dim);
 }
 
 std::vector<Tensor> unbind(const Tensor& self, std::int64_t dim) {
-  std::vector<Tensor> parts(self.sizes()[dim_to_cut("aten::unbind.int", self, dim)]);
+  constexpr std::string_view op = "aten::unbind.int";
+  std::vector<Tensor> parts(checked_parts(op, self.sizes()[dim_to_cut(op, self, dim)]));
   std::int64_t index = 0;
   for (Tensor& part : parts) part = composite::select(self, dim, index++);
   return parts;
