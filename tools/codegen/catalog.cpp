@@ -82,14 +82,17 @@ void select_operators(Catalog& catalog, const std::string& list_path) {
   const Index index(catalog);
   const std::string prefix = catalog.name_space + "::";
   Place place{list_path};
+  bool is_empty = true;
   for (std::string line; std::getline(list, line); ++place.line) {
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     if (line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
     std::istringstream words(line.substr(0, line.find('#')));
     for (std::string name; words >> name;) {
       index.select(index.find(name.starts_with(prefix) ? name.substr(prefix.size()) : name, place));
+      is_empty = false;
     }
   }
+  if (is_empty) Place{list_path}.fail("it names no operator");
 }
 
 }  // namespace opyard::codegen

@@ -124,6 +124,8 @@ TEST_CASE("a fault gives its file, line and cause") {
   const ScratchFile yaml("operators: [schema: f.a() -> int]");
   const ScratchFile list("\357\273\277f.a\r\nf");
   check_mentions(generate(yaml, {"--only", list.path()}).err, {list.path() + ":2: ", "such as f.a"});
+  const ScratchFile empty("# f.a");
+  check_mentions(generate(yaml, {"--only", empty.path()}).err, {empty.path() + ":1: ", "names no operator"});
   check_mentions(generate(yaml, {"absent.yaml"}).err, {"absent.yaml: cannot be opened"});
   CHECK(generate(yaml, {"--unknown"}).status == 2);
 }
