@@ -23,6 +23,6 @@ operators:
       `nll_loss` of the `log_softmax` over dimension 1, for any number of dimensions. A `target` with the shape of
       `self` holds probabilities. `label_smoothing` is the share of each target that is spread over all classes.
     kernels: {CompositeImplicitAutograd: composite::cross_entropy_loss}
-    calls: [add.Scalar, add.Tensor, div.Scalar, div.Tensor, eq.Scalar, gather, index_select, log_softmax.int,
+    calls: [add.Scalar, add.Tensor, div.Tensor, eq.Scalar, gather, index_select, log_softmax.int,
             logical_not, masked_fill.Scalar, mean, mul.Scalar, mul.Tensor, neg, reshape, squeeze.dim, sum,
             sum.dim_IntList, to.dtype, unsqueeze]
