@@ -79,14 +79,18 @@ test_find_package() {
 test_pkg_config() {
   need pkg-config
   export PKG_CONFIG_PATH=$prefix/$LIBDIR/pkgconfig
-  local core ops
+  local core ops views
   read -ra core <<<"$(pkg-config --cflags --libs opyard)"
   read -ra ops <<<"$(pkg-config --cflags --libs opyard-ops)"
+  read -ra views <<<"$(pkg-config --cflags --libs opyard-views opyard-ops)"
   "$CXX" -std=c++20 -shared -fPIC -fvisibility=hidden "$here/host/twice.cpp" "${core[@]}" -o libtwice.so
   "$CXX" -std=c++20 "$here/host/schema_of.cpp" -Wl,--as-needed "${ops[@]}" \
     -Wl,-rpath,"$(pkg-config --variable=libdir opyard)" -o schema_of
   expect "aten::relu(Tensor self)" ./schema_of aten::relu
   expect "outside::twice(int n)" ./schema_of outside::twice ./libtwice.so
+  "$CXX" -std=c++20 "$here/host/why.cpp" -Wl,--as-needed "${views[@]}" \
+    -Wl,-rpath,"$(pkg-config --variable=libdir opyard)" -o why
+  expect "The call runs the kernel for CPU" ./why
 }
 
 test_fetch_content() {
