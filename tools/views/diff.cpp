@@ -12,9 +12,15 @@ namespace {
 
 using Kernels = std::span<const Snapshot::Kernel>;
 
+std::string_view file_and_line(std::string_view text) { return text.substr(text.rfind('/') + 1); }
+
+/// Folders do not count, or two installs of one PyTorch would differ in every kernel.
 auto identity(const Snapshot::Kernel& kernel) {
-  return std::tie(kernel.key, kernel.debug, kernel.owner, kernel.location, kernel.priority,
-                  kernel.conditional, kernel.fallthrough, kernel.boxed, kernel.unboxed);
+  std::string_view name = kernel.debug;
+  if (name.starts_with(unnamed)) name = file_and_line(name.substr(unnamed.size()));
+  return std::tuple(std::string_view(kernel.key), name, std::string_view(kernel.owner),
+                    file_and_line(kernel.location), kernel.priority, kernel.conditional, kernel.fallthrough,
+                    kernel.boxed, kernel.unboxed);
 }
 
 /// For each of `kernels`, whether `others` lacks it. Two that are alike need two there.

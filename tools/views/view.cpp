@@ -7,8 +7,6 @@
 
 namespace opyard::tools {
 
-constexpr std::string_view unnamed = "registered at ";
-
 std::vector<bool> find_inactive(std::span<const Snapshot::Kernel> kernels) {
   std::vector<bool> inactive;
   std::unordered_set<std::string_view> settled_keys;

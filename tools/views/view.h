@@ -16,6 +16,9 @@ namespace opyard::tools {
 /// Receives a view piece by piece, as a table of PyTorch's registry runs to tens of megabytes.
 using Sink = std::function<void(std::string_view)>;
 
+/// How `debug` starts when a kernel has no name, before its source line.
+inline constexpr std::string_view unnamed = "registered at ";
+
 /// For each of an operator's kernels, or each fallback, whether one before it at its key takes every call.
 std::vector<bool> find_inactive(std::span<const Snapshot::Kernel> kernels);
 

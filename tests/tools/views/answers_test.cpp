@@ -295,6 +295,16 @@ Operators: 0 added, 0 removed, 1 changed, 0 affected; 0 breaking callers
 )");
 }
 
+TEST_CASE("diff tells kernels by their files and lines, and not by their folders") {
+  const auto registered_at = [](const std::string& place) {
+    Snapshot::Operator op = defined("f", {});
+    op.kernels.push_back({.key = "CPU", .debug = "registered at " + place, .location = place});
+    return with_operators({op});
+  };
+  CHECK(diff_snapshots(registered_at("f.py:3"), registered_at("/venv/f.py:3")).operators.empty());
+  CHECK(diff_snapshots(registered_at("f.py:3"), registered_at("f.py:4")).operators.size() == 1);
+}
+
 TEST_CASE("a diff is JSON") {
   const Snapshot before = with_operators({defined("f", {"Explicit"})});
   Snapshot after = before;
