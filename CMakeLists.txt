@@ -4,7 +4,7 @@ project(opyard VERSION 0.1.0 DESCRIPTION "An operator dispatcher with a runtime 
 include(CMakeDependentOption)
 option(OPYARD_BUILD_OPS "Build the built-in operators" ON)
 cmake_dependent_option(OPYARD_BUILD_TOOLS "Build the tools and examples" ${PROJECT_IS_TOP_LEVEL} OPYARD_BUILD_OPS OFF)
-cmake_dependent_option(OPYARD_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL} OPYARD_BUILD_TOOLS OFF)
+option(OPYARD_BUILD_TESTS "Build the tests, or without the tools those of the core" ${PROJECT_IS_TOP_LEVEL})
 option(OPYARD_BUILD_BENCHMARKS "Add the target `benchmarks`, which needs Google Benchmark" OFF)
 option(OPYARD_BUILD_FUZZERS "Link the libFuzzer programs, which needs Clang" OFF)
 option(OPYARD_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})

@@ -35,5 +35,8 @@ if(OPYARD_WERROR)
 endif()
 if(OPYARD_SANITIZE)
   add_compile_options(-fsanitize=${OPYARD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  # Checks that are calls compile faster, and so do vector loops for this machine alone.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
+  add_compile_definitions(HWY_COMPILE_ONLY_STATIC)
   add_link_options(-fsanitize=${OPYARD_SANITIZE})
 endif()

@@ -109,6 +109,10 @@ target_link_libraries(opyard_ops
           ${OPYARD_SLEEF_LIBRARY} ${CMAKE_DL_LIBS})
 # A CPU with SSSE3 but no SSE4 is too rare to compile every loop again for.
 target_compile_definitions(opyard_ops PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
+if(OPYARD_SANITIZE)
+  # A sanitized build has one instruction set, which should be the one that a release build would choose.
+  target_compile_options(opyard_ops PRIVATE -march=native)
+endif()
 # With no fused multiply-add, arithmetic gives the same bits on every CPU.
 target_compile_options(opyard_ops PRIVATE -ffp-contract=off -fno-semantic-interposition -fno-plt)
 # nodelete: OpenMP's threads outlive any call, and crash if their library is unmapped.

@@ -102,8 +102,8 @@ test_fetch_content() {
   "${git[@]}" -c commit.gpgsign=false commit --quiet --no-verify --message="The sources of the libraries"
 
   configure "$here/parent" -DOPYARD_URL="file://$PWD/opyard.git"
-  # The operators are only generated, since they take minutes to compile.
-  cmake --build . --target schema_of twice opyard_ops_generated
+  # The operators are only configured, since they take minutes to compile.
+  cmake --build . --target schema_of twice
   expect "outside::twice(int n)" ./schema_of outside::twice ./libtwice.so
   expect "Total Tests: 0" ctest --show-only
   cmake --install . --prefix "$PWD/installed"
