@@ -118,11 +118,17 @@ target_compile_options(opyard_ops PRIVATE -ffp-contract=off -fno-semantic-interp
 # nodelete: OpenMP's threads outlive any call, and crash if their library is unmapped.
 target_link_options(opyard_ops PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
 # These are plain loops, which GCC vectorises only when asked.
-set_source_files_properties(cpu/attention.cpp cpu/convolution_unfolded.cpp
-  cpu/cumsum.cpp cpu/patch.cpp cpu/reduce.cpp PROPERTIES
-  COMPILE_OPTIONS -ftree-vectorize)
-set_source_files_properties(cpu/indexing.cpp cpu/pooling_loops.cpp cpu/resampling.cpp cpu/selection.cpp PROPERTIES
-  COMPILE_OPTIONS -ftree-vectorize)
+set_source_files_properties(
+  cpu/attention.cpp
+  cpu/convolution_unfolded.cpp
+  cpu/cumsum.cpp
+  cpu/indexing.cpp
+  cpu/patch.cpp
+  cpu/pooling_loops.cpp
+  cpu/reduce.cpp
+  cpu/resampling.cpp
+  cpu/selection.cpp
+  PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 
 # A program that calls operators only by name uses no symbol of this library, and --as-needed would drop it.
 target_link_options(opyard_ops INTERFACE LINKER:--push-state,--no-as-needed,$<TARGET_LINKER_FILE:opyard::ops>,--pop-state)

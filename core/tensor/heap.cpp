@@ -1,40 +1,63 @@
-// Touching fresh memory costs more than most kernels do. So large blocks ask for huge pages, and the last few
-// that malloc would give back to the system are kept for the next tensor of their size.
+// Touching fresh memory costs more than most kernels do, and malloc soon gives large blocks back to the
+// system. So the last few are kept for the next tensor of their size, and the largest ask for huge pages.
 
 #include "core/tensor/heap.h"
 
 #include <sys/mman.h>
 
-#include <atomic>
+#include <algorithm>
 #include <cstdint>
+#include <mutex>
 #include <new>
+#include <utility>
 
 namespace opyard::detail {
 namespace {
 
 constexpr std::align_val_t alignment{64};
 constexpr std::size_t huge_page = 2 << 20;
-/// From here on, glibc maps every block afresh.
-constexpr std::size_t min_spare_bytes = 32 << 20;
+constexpr std::size_t min_spare_bytes = 128 << 10;
+/// A spare of this size is too much to hold back from the system or from another tensor.
+constexpr std::size_t huge_bytes = 16 << 20;
 
-/// Each starts with its size. Exchanges acquire and release, since a block passes from thread to thread.
-constinit std::atomic<std::size_t*> spares[4]{};
+struct Spare {
+  void* data = nullptr;
+  std::size_t bytes = 0;
+};
 
-/// Advises the whole huge pages of a block, which never hold its first byte. The system may refuse.
+/// The newest first. Nobody waits for the lock: a thread that finds it taken goes to malloc.
+constinit Spare spares[8];
+constinit std::mutex spares_mutex;
+
+/// Advises the whole huge pages of a block that has some. The system may refuse.
 void advise(void* data, std::size_t bytes, int advice) {
   const auto start = reinterpret_cast<std::uintptr_t>(data);
-  const std::uintptr_t first = (start + huge_page) & -huge_page;
+  const std::uintptr_t first = (start + huge_page - 1) & -huge_page;
   madvise(reinterpret_cast<void*>(first), (start + bytes - first) & -huge_page, advice);
 }
 
-/// Frees the spares that it passes over, so that none is left when new memory is needed.
 void* take_spare(std::size_t bytes) {
-  for (std::atomic<std::size_t*>& slot : spares) {
-    std::size_t* const block = slot.exchange(nullptr, std::memory_order_acq_rel);
-    if (block != nullptr && *block == bytes) return block;
-    operator delete(block, alignment);
+  const std::unique_lock lock(spares_mutex, std::try_to_lock);
+  if (!lock) return nullptr;
+  if (Spare* const found = std::ranges::find(spares, bytes, &Spare::bytes); found != std::end(spares)) {
+    void* const data = std::exchange(*found, {}).data;
+    std::rotate(found, found + 1, std::end(spares));
+    return data;
+  }
+  if (bytes >= huge_bytes) {
+    for (Spare& spare : spares) operator delete(std::exchange(spare, {}).data, alignment);
   }
   return nullptr;
+}
+
+/// Returns the block that there is no room for, or null.
+void* keep_spare(Spare block) {
+  // The system may take these pages back whenever it is short of memory.
+  if (block.bytes >= huge_bytes) advise(block.data, block.bytes, MADV_FREE);
+  if (const std::unique_lock lock(spares_mutex, std::try_to_lock); lock) {
+    for (Spare& spare : spares) std::swap(spare, block);
+  }
+  return block.data;
 }
 
 }  // namespace
@@ -49,17 +72,7 @@ void* allocate_on_heap(std::size_t bytes) noexcept {
 }
 
 void free_on_heap(void* data, std::size_t bytes) noexcept {
-  if (bytes >= min_spare_bytes) {
-    // The system may take these pages back whenever it is short of memory.
-    advise(data, bytes, MADV_FREE);
-    auto* block = new (data) std::size_t(bytes);
-    for (std::atomic<std::size_t*>& slot : spares) {
-      block = slot.exchange(block, std::memory_order_acq_rel);
-      if (block == nullptr) return;
-    }
-    data = block;
-  }
-  operator delete(data, alignment);
+  operator delete(bytes >= min_spare_bytes ? keep_spare({data, bytes}) : data, alignment);
 }
 
 }  // namespace opyard::detail

@@ -30,10 +30,10 @@ bool suits_onednn(const Convolution& sizes) {
 }
 
 /// Unfolding leaves the weights and the result where they lie, while oneDNN rearranges both. That wins where
-/// the unfolded matrix has few rows or few columns.
+/// the unfolded matrix has few rows or few columns, or a stride keeps it small.
 bool is_cheap_to_unfold(const Convolution& sizes) {
   return sizes.groups == 1 && (sizes.inputs < 8 || sizes.volume(&ConvolutionAxis::kernel) == 1 ||
-                               positions_of(sizes) <= sizes.outputs);
+                               positions_of(sizes) <= sizes.outputs || sizes.axes[2].stride > 1);
 }
 
 void convolve_contiguous(const ConvolutionCall& call) {

@@ -39,7 +39,7 @@ HWY_FLATTEN void loop(void* out, const Row* operands, std::int64_t count) {
   constexpr bool gives_bool = Functor::rule.has(traits::gives_bool);
   auto* const results = static_cast<std::conditional_t<gives_bool, bool, T>*>(out);
   // Field by field: loading a whole Row that was just stored in parts would stall.
-  const T* const inputs[] = {static_cast<const T*>(operands[Input].data)...};
+  const T* inputs[] = {static_cast<const T*>(operands[Input].data)...};
   const std::int64_t masks[] = {operands[Input].index_mask...};
   const std::int64_t lanes = M::lanes();
   if (count < lanes) {
@@ -56,10 +56,20 @@ HWY_FLATTEN void loop(void* out, const Row* operands, std::int64_t count) {
   // The last vector may overlap the one before it, so it is read before anything is written.
   const std::int64_t last = count - lanes;
   const auto tail = Functor::template apply<M>(M::load(inputs[Input] + (last & masks[Input]))...);
-  for (std::int64_t i = 0; i < last; i += lanes) {
-    store<M, gives_bool>(results + i,
-                         Functor::template apply<M>(M::load(inputs[Input] + (i & masks[Input]))...));
+  const std::int64_t steps[] = {(lanes & masks[Input])...};
+  const auto advance = [&](std::int64_t i) HWY_ATTR {
+    store<M, gives_bool>(results + i, Functor::template apply<M>(M::load(inputs[Input])...));
+    ((inputs[Input] += steps[Input]), ...);
+  };
+  std::int64_t i = 0;
+  // In float32 arithmetic the loop costs as much as the work. Unrolling the rest would only slow the build.
+  if constexpr (std::same_as<T, float> && Functor::arity == 2 && !gives_bool) {
+    for (; i + 3 * lanes < last; i += 4 * lanes) {
+#pragma GCC unroll 4
+      for (int j = 0; j < 4; ++j) advance(i + j * lanes);
+    }
   }
+  for (; i < last; i += lanes) advance(i);
   store<M, gives_bool>(results + last, tail);
 }
 

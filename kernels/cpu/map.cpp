@@ -72,6 +72,11 @@ struct Inputs {
   std::size_t tensor_count = 0;
 };
 
+/// Whether so many columns are worth a call of the loop for each row.
+bool is_long(std::int64_t columns, ScalarType dtype) {
+  return columns * element_size(dtype) >= 4 * max_vector_bytes;
+}
+
 void map_tile(RowLoop loop, const Result& out, const Inputs& inputs, const LoopPlan& plan, const Tile& tile) {
   const ScalarType dtype = computed_dtype(out.promoted);
   const ScalarType target_dtype = computed_dtype(out.tensor.dtype());
@@ -88,7 +93,7 @@ void map_tile(RowLoop loop, const Result& out, const Inputs& inputs, const LoopP
   for (std::size_t i = 0; i < inputs.tensor_count; ++i) {
     Patch& source = sources[i];
     source = patch_of(*inputs.tensors[i], i + 1, plan, tile);
-    if (source.column_stride == 0 && tile.columns >= 4 * lanes) {
+    if (source.column_stride == 0 && is_long(tile.columns, dtype)) {
       source = buffers[i + 1].load(source, out.promoted, dtype, tile.rows, lanes);
       rows[inputs.row_of_tensor[i]].index_mask = 0;
     } else if (source.dtype != dtype || source.column_stride != 1 ||
@@ -116,9 +121,21 @@ void map_tile(RowLoop loop, const Result& out, const Inputs& inputs, const LoopP
   if (target.data != result.data) convert(result, target, tile.rows, tile.columns);
 }
 
+/// Whether the tiles of a plan fill no buffer, but for a vector from each row of a broadcast column.
+bool is_read_in_place(const Result& out, const Inputs& inputs, const LoopPlan& plan) {
+  for (std::size_t i = 0; i < inputs.tensor_count; ++i) {
+    if (inputs.tensors[i]->dtype() != out.promoted || plan.columns().strides[i + 1] > 1) return false;
+  }
+  return out.promoted == computed_dtype(out.promoted) && is_long(plan.columns().size, out.promoted);
+}
+
 [[gnu::noinline]] void map_tiles(RowLoop loop, const Result& out, const Inputs& inputs) {
   const LoopPlan plan = plan_for(out.tensor, std::span(inputs.tensors, inputs.tensor_count));
-  const Tiling tiles = tiling_for(plan);
+  // Setting up a tile costs as much as 400 additions, so those that can be larger are.
+  const std::int64_t columns = std::min(plan.columns().size, grain_size / 4);
+  const std::int64_t rows =
+      std::min<std::int64_t>(grain_size / 4 / columns, TileBuffer::capacity / max_vector_bytes);
+  const Tiling tiles = is_read_in_place(out, inputs, plan) ? Tiling(plan, rows, columns) : tiling_for(plan);
   parallel_for(tiles.size(), tiles.tile_area(),
                [&](std::int64_t index) { map_tile(loop, out, inputs, plan, tiles[index]); });
 }
