@@ -42,7 +42,12 @@ TEST_CASE("a small tensor costs one allocation, and a view at most one") {
   const Tensor base = make_tensor({4, 4});
   CHECK(allocations_in([] { make_tensor({4, 4}); }) == 1);
   CHECK(allocations_in([&] { make_view(base, {16}, {1}, 0); }) <= 1);
-  CHECK(allocations_in([] { make_tensor({400, 400}); }) == 2);
+  CHECK(allocations_in([] { make_tensor({100, 100}); }) == 2);
+}
+
+TEST_CASE("a large tensor reuses the block of the last one of its size") {
+  make_tensor({400, 400});
+  CHECK(allocations_in([] { make_tensor({400, 400}); }) == 1);
 }
 
 TEST_CASE("dispatch allocates nothing") {
