@@ -1,0 +1,125 @@
+#pragma once
+
+// Reading and writing elements: several in one access where they allow it, and in any dtype.
+
+#include <bit>
+#include <cstdint>
+
+#include "kernels/common/element.h"
+#include "kernels/cuda/call.h"
+
+#ifdef __CUDACC__
+#include <cuda_fp16.h>
+#endif
+
+namespace opyard::kernels::cuda {
+
+/// `element_cast`, with the device's own instructions for float16.
+template <class To, class From>
+__device__ To convert(From value) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::same_as<From, Float16> && !std::same_as<To, Float16>) {
+    return element_cast<To>(__half2float(__ushort_as_half(std::bit_cast<unsigned short>(value))));
+  } else if constexpr (std::same_as<To, Float16> && !std::same_as<From, Float16>) {
+    return std::bit_cast<Float16>(__half_as_ushort(__float2half_rn(element_cast<float>(value))));
+  } else
+#endif
+    return element_cast<To>(value);
+}
+
+template <class T>
+inline constexpr int full_width = pack_bytes / sizeof(T);
+
+template <class T, int Width = full_width<T>>
+struct alignas(sizeof(T) * Width < pack_bytes ? sizeof(T) * Width : pack_bytes) Pack {
+  T elements[Width];
+
+  __device__ T& operator[](int index) { return elements[index]; }
+  __device__ const T& operator[](int index) const { return elements[index]; }
+
+  /// Reads `count` elements that lie `step` apart. The first also stands in for those that are missing.
+  __device__ static Pack load(const T* first, std::int64_t step, int count) {
+    if (is_whole(first, step, count)) return *reinterpret_cast<const Pack*>(first);
+    Pack pack;
+    pack[0] = *first;
+#pragma unroll
+    for (int i = 1; i < Width; ++i) pack[i] = i < count && step != 0 ? first[i * step] : pack[0];
+    return pack;
+  }
+
+  __device__ void store(T* first, std::int64_t step, int count) const {
+    if (is_whole(first, step, count)) {
+      *reinterpret_cast<Pack*>(first) = *this;
+      return;
+    }
+#pragma unroll
+    for (int i = 0; i < Width; ++i) {
+      if (i < count) first[i * step] = elements[i];
+    }
+  }
+
+  template <class To>
+  __device__ Pack<To, Width> as() const {
+    Pack<To, Width> pack;
+#pragma unroll
+    for (int i = 0; i < Width; ++i) pack[i] = convert<To>(elements[i]);
+    return pack;
+  }
+
+ private:
+  __device__ static bool is_whole(const T* first, std::int64_t step, int count) {
+    return step == 1 && count == Width && reinterpret_cast<std::uintptr_t>(first) % alignof(Pack) == 0;
+  }
+};
+
+/// `visit_dtype` for a kernel, which cannot throw.
+template <class Visitor>
+__device__ auto on_dtype(ScalarType dtype, const Visitor& visitor) {
+  switch (dtype) {
+    case ScalarType::UInt8: return visitor(std::uint8_t{});
+    case ScalarType::Int8: return visitor(std::int8_t{});
+    case ScalarType::Int16: return visitor(std::int16_t{});
+    case ScalarType::Int32: return visitor(std::int32_t{});
+    case ScalarType::Int64: return visitor(std::int64_t{});
+    case ScalarType::Float16: return visitor(Float16{});
+    case ScalarType::BFloat16: return visitor(BFloat16{});
+    case ScalarType::Float32: return visitor(float{});
+    case ScalarType::Float64: return visitor(double{});
+    default: return visitor(bool{});
+  }
+}
+
+/// Elements of any dtype, for where a switch costs less than compiling the kernel for each.
+struct Elements {
+  void* data = nullptr;
+  ScalarType dtype = {};
+
+  /// With no data for an undefined tensor.
+  static Elements of(const Tensor& tensor) {
+    return tensor.defined() ? Elements{device_data(tensor), tensor.dtype()} : Elements{};
+  }
+
+  template <class As, int Width>
+  __device__ Pack<As, Width> load(std::int64_t offset, std::int64_t step, int count) const {
+    return on_dtype(dtype, [&]<class T>(T) {
+      return Pack<T, Width>::load(static_cast<const T*>(data) + offset, step, count).template as<As>();
+    });
+  }
+
+  template <class From, int Width>
+  __device__ void store(const Pack<From, Width>& pack, std::int64_t offset, std::int64_t step, int count) const {
+    on_dtype(dtype, [&]<class T>(T) { pack.template as<T>().store(static_cast<T*>(data) + offset, step, count); });
+  }
+
+  template <class As>
+  __device__ As get(std::int64_t offset) const {
+    return load<As, 1>(offset, 1, 1)[0];
+  }
+
+  template <class From>
+  __device__ __noinline__ void set(std::int64_t offset, From value) const {
+    store(Pack<From, 1>{{value}}, offset, 1, 1);
+  }
+};
+
+}  // namespace opyard::kernels::cuda

@@ -1,0 +1,57 @@
+// The Backend that the plugin registers, and its copies of bytes.
+
+#include "kernels/cuda/runtime/state.h"
+
+namespace opyard::cuda::detail {
+namespace {
+
+class CudaBackend final : public Backend {
+ public:
+  void* allocate(std::size_t bytes, Device device) override { return allocate_block(bytes, device); }
+  void deallocate(void* data, std::size_t bytes, Device device) noexcept override {
+    free_block(data, bytes, device);
+  }
+  void copy(void* to, Device to_device, const void* from, Device from_device, std::size_t bytes) override {
+    copy_bytes(to, to_device, from, from_device, bytes, /*non_blocking=*/false);
+  }
+  int current_device() override { return index_of(DeviceType::CUDA); }
+  void select_device(int index) override { check(cudaSetDevice(index_of({DeviceType::CUDA, index}))); }
+};
+
+bool is_pinned(const void* host_memory) {
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, host_memory));
+  return attributes.type != cudaMemoryTypeUnregistered;
+}
+
+/// The source's stream copies, once the target's has finished with the memory, and then the target's goes on.
+void copy_to_peer(void* to, Device to_device, const void* from, const OperatorScope& source, std::size_t bytes) {
+  const StreamState& sending = Access::state(source);
+  const StreamState& receiving = Access::state(OperatorScope(current_op(), to_device));
+  order_streams(sending, receiving);
+  check(cudaMemcpyPeerAsync(to, receiving.device, from, sending.device, bytes, sending.handle));
+  order_streams(receiving, sending);
+}
+
+}  // namespace
+
+void copy_bytes(void* to, Device to_device, const void* from, Device from_device, std::size_t bytes,
+                bool non_blocking) {
+  const OperatorScope scope(current_op(), from_device.is_cpu() ? to_device : from_device);
+  if (from_device.is_cpu()) {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, scope.stream()));
+    // CUDA has taken its own copy of pageable memory by now.
+    if (!non_blocking && is_pinned(from)) synchronize();
+  } else if (to_device.is_cpu()) {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, scope.stream()));
+    if (!non_blocking || !is_pinned(to)) synchronize();
+  } else if (to_device == from_device) {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, scope.stream()));
+  } else {
+    copy_to_peer(to, to_device, from, scope, bytes);
+  }
+}
+
+Ref<Backend> make_backend() { return make_ref<CudaBackend>(); }
+
+}  // namespace opyard::cuda::detail
