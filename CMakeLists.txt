@@ -4,6 +4,8 @@ project(opyard VERSION 0.1.0 DESCRIPTION "An operator dispatcher with a runtime 
 include(CMakeDependentOption)
 option(OPYARD_BUILD_OPS "Build the built-in operators" ON)
 cmake_dependent_option(OPYARD_BUILD_TOOLS "Build the tools and examples" ${PROJECT_IS_TOP_LEVEL} OPYARD_BUILD_OPS OFF)
+cmake_dependent_option(OPYARD_BUILD_CUDA "Build the CUDA back end if its toolkit is found" ${PROJECT_IS_TOP_LEVEL}
+  "OPYARD_BUILD_OPS;NOT OPYARD_OPERATORS;NOT OPYARD_SANITIZE;NOT OPYARD_BUILD_FUZZERS" OFF)
 option(OPYARD_BUILD_TESTS "Build the tests, or without the tools those of the core" ${PROJECT_IS_TOP_LEVEL})
 option(OPYARD_BUILD_BENCHMARKS "Add the target `benchmarks`, which needs Google Benchmark" OFF)
 option(OPYARD_BUILD_FUZZERS "Link the libFuzzer programs, which needs Clang" OFF)
@@ -17,12 +19,19 @@ set(OPYARD_TEST_TAG "" CACHE STRING "Build and run only the test cases with this
 include(cmake/build_settings.cmake)
 include(cmake/opyard_add_plugin.cmake)
 include(cmake/opyard_generate_operators.cmake)
+if(OPYARD_BUILD_CUDA)
+  include(cmake/find_cuda.cmake)
+endif()
 
 add_subdirectory(core)
 
 if(OPYARD_BUILD_OPS)
   add_subdirectory(tools/codegen)
   add_subdirectory(kernels)
+endif()
+
+if(OPYARD_HAS_CUDA)
+  add_subdirectory(kernels/cuda)
 endif()
 
 if(OPYARD_BUILD_TOOLS)

@@ -27,12 +27,13 @@ if(OPYARD_CCACHE AND PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 # Option structs are filled with designated initialisers that leave most fields at their defaults.
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+set(host_options -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
 # Dumps and errors show where a kernel was registered, and need not say where the checkout was.
-add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+list(APPEND host_options -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 if(OPYARD_WERROR)
-  add_compile_options(-Werror)
+  list(APPEND host_options -Werror)
 endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${host_options}>")
 if(OPYARD_SANITIZE)
   add_compile_options(-fsanitize=${OPYARD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   # Checks that are calls compile faster, and so do vector loops for this machine alone.

@@ -26,7 +26,7 @@ function(opyard_add_plugin name)
     target_include_directories(${name} PRIVATE $<TARGET_PROPERTY:opyard::core,INTERFACE_INCLUDE_DIRECTORIES>)
   endif()
   set_target_properties(${name} PROPERTIES
-    C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+    C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   # glibc never unmaps a library that has a GNU-unique symbol.
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>)
   # Hidden visibility still exports the standard library's templates. A dependency, which stays loaded, could

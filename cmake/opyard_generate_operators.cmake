@@ -1,13 +1,13 @@
-# opyard_generate_operators(TARGET NAMESPACE name SCHEMAS file.yaml... [ONLY list] [STATIC_DISPATCH])
+# opyard_generate_operators(TARGET NAMESPACE name SCHEMAS file.yaml... [ONLY list] [APART key] [STATIC_DISPATCH])
 #
 # Adds to TARGET the registrations and typed functions of the operators that the YAML files declare, and puts
 # <name/functions.h> on its include path. Call it in the folder that creates TARGET, which is searched for the
 # files' `includes`. Everything is written to TARGET_generated/ in the build folder, by a target of that name.
 function(opyard_generate_operators target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg STATIC_DISPATCH "NAMESPACE;ONLY" SCHEMAS)
+  cmake_parse_arguments(PARSE_ARGV 1 arg STATIC_DISPATCH "NAMESPACE;ONLY;APART" SCHEMAS)
   if(NOT arg_NAMESPACE OR NOT arg_SCHEMAS OR arg_UNPARSED_ARGUMENTS)
-    message(FATAL_ERROR
-      "Usage: opyard_generate_operators(TARGET NAMESPACE name SCHEMAS file.yaml... [ONLY list] [STATIC_DISPATCH])")
+    message(FATAL_ERROR "Usage: opyard_generate_operators(TARGET NAMESPACE name SCHEMAS file.yaml... "
+      "[ONLY list] [APART key] [STATIC_DISPATCH])")
   endif()
 
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/${target}_generated)
@@ -31,6 +31,10 @@ function(opyard_generate_operators target)
     # The linker drops the kernels that no registration names.
     target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections)
     target_link_options(${target} PRIVATE LINKER:--gc-sections)
+  endif()
+  if(arg_APART)
+    list(APPEND options --apart ${arg_APART})
+    list(APPEND outputs ${folder}/${arg_APART}_kernels.inc)
   endif()
   if(arg_STATIC_DISPATCH)
     list(APPEND options --static-dispatch)

@@ -11,6 +11,7 @@ add_library(opyard_kernel_rules OBJECT
   common/attention_rules.cpp
   common/convolution_rules.cpp
   common/elementwise_rules.cpp
+  common/factory.cpp
   common/image_rules.cpp
   common/indexing_rules.cpp
   common/linear_algebra_rules.cpp
@@ -24,6 +25,8 @@ add_library(opyard_kernel_rules OBJECT
   common/refuse.cpp
   common/resampling_rules.cpp
   common/scan_and_sort_rules.cpp
+  common/selection.cpp
+  common/sequence_rules.cpp
   common/shape_rules.cpp
   common/softmax_rules.cpp
   common/strides.cpp
@@ -38,6 +41,7 @@ add_library(opyard_ops SHARED
   api/random.cpp
   composite/attention.cpp
   composite/convolution.cpp
+  composite/convolution_backward.cpp
   composite/copies.cpp
   composite/derived_forms.cpp
   composite/dimensions.cpp
@@ -101,7 +105,7 @@ endif()
 if(OPYARD_STATIC_DISPATCH)
   list(APPEND generator_options STATIC_DISPATCH)
 endif()
-opyard_generate_operators(opyard_ops NAMESPACE aten SCHEMAS ${schemas} ${generator_options})
+opyard_generate_operators(opyard_ops NAMESPACE aten SCHEMAS ${schemas} APART CUDA ${generator_options})
 target_include_directories(opyard_ops PRIVATE ${OPYARD_CBLAS_INCLUDE_DIR})
 target_link_libraries(opyard_ops
   PUBLIC opyard::core

@@ -4,129 +4,162 @@ operators:
     doc: "`self + alpha * other`, with broadcasting and type promotion."
     method: true
     forms: [inplace, out: add.out]
-    kernels: {CPU: OnCpu::add, Meta: OnMeta::add}
+    kernels: {CPU: OnCpu::add, CUDA: OnCuda::add, Meta: OnMeta::add}
 
   - schema: add.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor
     doc: "`self + alpha * other`, with type promotion."
     method: true
     forms: [inplace, out]
-    kernels: {CPU: OnCpu::add_scalar, Meta: OnMeta::add_scalar}
+    kernels: {CPU: OnCpu::add_scalar, CUDA: OnCuda::add_scalar, Meta: OnMeta::add_scalar}
 
   - schema: sub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor
     doc: "`self - alpha * other`, with broadcasting and type promotion."
     method: true
     forms: [inplace, out: sub.out]
-    kernels: {CPU: OnCpu::sub, Meta: OnMeta::sub}
+    kernels: {CPU: OnCpu::sub, CUDA: OnCuda::sub, Meta: OnMeta::sub}
 
   - schema: sub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor
     doc: "`self - alpha * other`, with type promotion."
     method: true
     forms: [inplace, out]
-    kernels: {CPU: OnCpu::sub_scalar, Meta: OnMeta::sub_scalar}
+    kernels: {CPU: OnCpu::sub_scalar, CUDA: OnCuda::sub_scalar, Meta: OnMeta::sub_scalar}
 
   - schema: mul.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self * other`, with broadcasting and type promotion."
     method: true
     forms: [inplace, out: mul.out]
-    kernels: {CPU: OnCpu::binary<functors::Mul>, Meta: OnMeta::binary<functors::Mul>}
+    kernels:
+      CPU: OnCpu::binary<functors::Mul>
+      CUDA: OnCuda::binary<functors::Mul>
+      Meta: OnMeta::binary<functors::Mul>
 
   - schema: mul.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self * other`, with type promotion."
     method: true
     forms: [inplace, out]
-    kernels: {CPU: OnCpu::with_scalar<functors::Mul>, Meta: OnMeta::with_scalar<functors::Mul>}
+    kernels:
+      CPU: OnCpu::with_scalar<functors::Mul>
+      CUDA: OnCuda::with_scalar<functors::Mul>
+      Meta: OnMeta::with_scalar<functors::Mul>
 
   - schema: div.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self / other`. Integers give float32."
     method: true
     forms: [inplace, out: div.out]
-    kernels: {CPU: OnCpu::binary<functors::Div>, Meta: OnMeta::binary<functors::Div>}
+    kernels:
+      CPU: OnCpu::binary<functors::Div>
+      CUDA: OnCuda::binary<functors::Div>
+      Meta: OnMeta::binary<functors::Div>
 
   - schema: div.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self / other`. Integers give float32."
     method: true
     forms: [inplace, out]
-    kernels: {CPU: OnCpu::with_scalar<functors::Div>, Meta: OnMeta::with_scalar<functors::Div>}
+    kernels:
+      CPU: OnCpu::with_scalar<functors::Div>
+      CUDA: OnCuda::with_scalar<functors::Div>
+      Meta: OnMeta::with_scalar<functors::Div>
 
   - schema: div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor
     doc: "`self / other`, rounded as \"trunc\" or \"floor\" says. Integers then stay integers."
     method: true
     forms: [inplace, out: div.out_mode]
-    kernels: {CPU: OnCpu::div_mode, Meta: OnMeta::div_mode}
+    kernels: {CPU: OnCpu::div_mode, CUDA: OnCuda::div_mode, Meta: OnMeta::div_mode}
 
   - schema: div.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor
     doc: "`self / other`, rounded as \"trunc\" or \"floor\" says. Integers then stay integers."
     method: true
     forms: [inplace, out]
-    kernels: {CPU: OnCpu::div_scalar_mode, Meta: OnMeta::div_scalar_mode}
+    kernels: {CPU: OnCpu::div_scalar_mode, CUDA: OnCuda::div_scalar_mode, Meta: OnMeta::div_scalar_mode}
 
   - schema: fmod.Tensor(Tensor self, Tensor other) -> Tensor
     doc: The remainder of `self / other` that has the sign of `self`.
     method: true
     forms: [inplace, out]
-    kernels: {CPU: OnCpu::binary<functors::Fmod>, Meta: OnMeta::binary<functors::Fmod>}
+    kernels:
+      CPU: OnCpu::binary<functors::Fmod>
+      CUDA: OnCuda::binary<functors::Fmod>
+      Meta: OnMeta::binary<functors::Fmod>
 
   - schema: fmod.Scalar(Tensor self, Scalar other) -> Tensor
     doc: The remainder of `self / other` that has the sign of `self`.
     method: true
     forms: [inplace, out]
-    kernels: {CPU: OnCpu::with_scalar<functors::Fmod>, Meta: OnMeta::with_scalar<functors::Fmod>}
+    kernels:
+      CPU: OnCpu::with_scalar<functors::Fmod>
+      CUDA: OnCuda::with_scalar<functors::Fmod>
+      Meta: OnMeta::with_scalar<functors::Fmod>
 
   - schema: remainder.Tensor(Tensor self, Tensor other) -> Tensor
     doc: The remainder of `self / other` that has the sign of `other`.
     method: true
     forms: [inplace, out]
-    kernels: {CPU: OnCpu::binary<functors::Remainder>, Meta: OnMeta::binary<functors::Remainder>}
+    kernels:
+      CPU: OnCpu::binary<functors::Remainder>
+      CUDA: OnCuda::binary<functors::Remainder>
+      Meta: OnMeta::binary<functors::Remainder>
 
   - schema: remainder.Scalar(Tensor self, Scalar other) -> Tensor
     doc: The remainder of `self / other` that has the sign of `other`.
     method: true
     forms: [inplace, out]
-    kernels: {CPU: OnCpu::with_scalar<functors::Remainder>, Meta: OnMeta::with_scalar<functors::Remainder>}
+    kernels:
+      CPU: OnCpu::with_scalar<functors::Remainder>
+      CUDA: OnCuda::with_scalar<functors::Remainder>
+      Meta: OnMeta::with_scalar<functors::Remainder>
 
   - schema: pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor
     doc: "`self` to the power of `exponent`."
     method: true
     forms: [inplace: pow_.Tensor, out]
-    kernels: {CPU: OnCpu::pow, Meta: OnMeta::pow}
+    kernels: {CPU: OnCpu::pow, CUDA: OnCuda::pow, Meta: OnMeta::pow}
 
   - schema: pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor
     doc: "`self` to the power of `exponent`. Integers take no negative one."
     method: true
     forms: [inplace: pow_.Scalar, out]
-    kernels: {CPU: OnCpu::pow_to_scalar, Meta: OnMeta::pow_to_scalar}
+    kernels: {CPU: OnCpu::pow_to_scalar, CUDA: OnCuda::pow_to_scalar, Meta: OnMeta::pow_to_scalar}
 
   - schema: pow.Scalar(Scalar self, Tensor exponent) -> Tensor
     doc: "`self` to the power of `exponent`."
     forms: [out]
-    kernels: {CPU: OnCpu::pow_of_scalar, Meta: OnMeta::pow_of_scalar}
+    kernels: {CPU: OnCpu::pow_of_scalar, CUDA: OnCuda::pow_of_scalar, Meta: OnMeta::pow_of_scalar}
 
   - schema: atan2(Tensor self, Tensor other) -> Tensor
     doc: The angle in radians of the point whose y is `self` and whose x is `other`.
     method: true
     forms: [inplace, out]
-    kernels: {CPU: OnCpu::binary<functors::Atan2>, Meta: OnMeta::binary<functors::Atan2>}
+    kernels:
+      CPU: OnCpu::binary<functors::Atan2>
+      CUDA: OnCuda::binary<functors::Atan2>
+      Meta: OnMeta::binary<functors::Atan2>
 
   - schema: maximum(Tensor self, Tensor other) -> Tensor
     doc: The larger of each pair, or NaN if either is.
     method: true
     forms: [out]
-    kernels: {CPU: OnCpu::binary<functors::Maximum>, Meta: OnMeta::binary<functors::Maximum>}
+    kernels:
+      CPU: OnCpu::binary<functors::Maximum>
+      CUDA: OnCuda::binary<functors::Maximum>
+      Meta: OnMeta::binary<functors::Maximum>
 
   - schema: minimum(Tensor self, Tensor other) -> Tensor
     doc: The smaller of each pair, or NaN if either is.
     method: true
     forms: [out]
-    kernels: {CPU: OnCpu::binary<functors::Minimum>, Meta: OnMeta::binary<functors::Minimum>}
+    kernels:
+      CPU: OnCpu::binary<functors::Minimum>
+      CUDA: OnCuda::binary<functors::Minimum>
+      Meta: OnMeta::binary<functors::Minimum>
 
   - schema: clamp(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor
     doc: "`minimum(maximum(self, min), max)`. One of the bounds may be None."
     method: true
     forms: [inplace, out]
-    kernels: {CPU: OnCpu::clamp, Meta: OnMeta::clamp}
+    kernels: {CPU: OnCpu::clamp, CUDA: OnCuda::clamp, Meta: OnMeta::clamp}
 
   - schema: clamp.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor
     doc: "`minimum(maximum(self, min), max)`. One of the bounds may be None."
     method: true
     forms: [inplace, out]
-    kernels: {CPU: OnCpu::clamp_tensor, Meta: OnMeta::clamp_tensor}
+    kernels: {CPU: OnCpu::clamp_tensor, CUDA: OnCuda::clamp_tensor, Meta: OnMeta::clamp_tensor}

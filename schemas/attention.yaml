@@ -19,4 +19,7 @@ operators:
     doc: >-
       The inner kernel of `scaled_dot_product_attention`, for tensors of shape [batch, heads, length, features], a
       floating-point mask and no dropout. It also gives the logarithm of each query's softmax denominator.
-    kernels: {CPU: cpu::fused_attention, Meta: meta::fused_attention}
+    kernels: {CompositeExplicitAutograd: composite::fused_attention, CPU: cpu::fused_attention, Meta: meta::fused_attention}
+    calls: [_softmax, add.Tensor, amax, copy_, eq.Scalar, expand, flatten.using_ints, log, masked_fill.Scalar, matmul,
+            mul.Scalar, ne.Scalar, ones, scalar_tensor, sub.Tensor, sum.dim_IntList, to.dtype, transpose.int, tril,
+            unsqueeze, where.self, zero_]

@@ -8,7 +8,20 @@ operators:
       kernel...], over one to three dimensions. If `transposed`, it is the adjoint of that, and `weight` has shape
       [in, out / groups, kernel...]. A list of one value serves every dimension.
     forms: [out]
-    kernels: {CPU: cpu::convolution, Meta: meta::convolution}
+    kernels: {CPU: cpu::convolution, CUDA: cuda::convolution, Meta: meta::convolution}
+
+  - schema: >-
+      convolution_backward(Tensor grad_output, Tensor input, Tensor weight, SymInt[]? bias_sizes, SymInt[] stride,
+      SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt groups, bool[3]
+      output_mask) -> (Tensor, Tensor, Tensor)
+    doc: >-
+      The gradients of the input, the weight and the bias of `convolution`, given that of its result. One that
+      `output_mask` leaves out has the shape [0]. `bias_sizes` is not read.
+    kernels:
+      CompositeExplicitAutograd: composite::convolution_backward
+      CUDA: cuda::convolution_backward
+      Meta: meta::convolution_backward
+    calls: [convolution, copy_, reshape, sum.dim_IntList, transpose.int, zero_]
 
   - schema: >-
       conv2d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=[1, 1], SymInt[2] padding=[0, 0],

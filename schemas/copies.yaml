@@ -4,7 +4,7 @@ operators:
     doc: Writes `src` to `self`, broadcasting and converting it, from any device. The two may overlap.
     method: true
     mixes_devices: true
-    kernels: {CompositeExplicitAutograd: composite::assign, CPU: cpu::assign}
+    kernels: {CompositeExplicitAutograd: composite::assign, CPU: cpu::assign, CUDA: cuda::assign}
 
   - schema: copy(Tensor self, Tensor src, bool non_blocking=False) -> Tensor
     doc: A new tensor like `self` that holds `src`, broadcast and converted.

@@ -16,7 +16,7 @@ operators:
   - schema: clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor
     doc: A copy with no gaps. By default its dimensions lie in memory in the same order as those of `self`.
     method: true
-    kernels: {CompositeExplicitAutograd: composite::clone, CPU: cpu::clone}
+    kernels: {CompositeExplicitAutograd: composite::clone, CPU: cpu::clone, CUDA: cuda::clone}
     calls: [copy_]
 
   - schema: >-

@@ -40,16 +40,16 @@ operators:
   - schema: flip(Tensor self, int[] dims) -> Tensor
     doc: A copy with the order along each of `dims` reversed.
     method: true
-    kernels: {CPU: cpu::flip, Meta: meta::flip}
+    kernels: {CPU: cpu::flip, CUDA: cuda::flip, Meta: meta::flip}
 
   - schema: tril(Tensor self, SymInt diagonal=0) -> Tensor
     doc: Each matrix with zeros above the diagonal `diagonal`.
     method: true
     forms: [inplace, out]
-    kernels: {CPU: cpu::tril, Meta: meta::tril}
+    kernels: {CPU: cpu::tril, CUDA: cuda::tril, Meta: meta::tril}
 
   - schema: triu(Tensor self, SymInt diagonal=0) -> Tensor
     doc: Each matrix with zeros below the diagonal `diagonal`.
     method: true
     forms: [inplace, out]
-    kernels: {CPU: cpu::triu, Meta: meta::triu}
+    kernels: {CPU: cpu::triu, CUDA: cuda::triu, Meta: meta::triu}

@@ -7,19 +7,19 @@ operators:
     doc: The product of two matrices of one dtype.
     method: true
     forms: [out]
-    kernels: {CPU: cpu::mm, Meta: meta::mm}
+    kernels: {CPU: cpu::mm, CUDA: cuda::mm, Meta: meta::mm}
 
   - schema: addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
     doc: "`beta * self + alpha * mm(mat1, mat2)`, where `self` broadcasts. A term whose factor is 0 is not read."
     method: true
     forms: [inplace, out]
-    kernels: {CPU: cpu::addmm, Meta: meta::addmm}
+    kernels: {CPU: cpu::addmm, CUDA: cuda::addmm, Meta: meta::addmm}
 
   - schema: bmm(Tensor self, Tensor mat2) -> Tensor
     doc: The product of each matrix of a 3-dim batch with its counterpart in another.
     method: true
     forms: [out]
-    kernels: {CPU: cpu::bmm, Meta: meta::bmm}
+    kernels: {CPU: cpu::bmm, CUDA: cuda::bmm, Meta: meta::bmm}
 
   - schema: matmul(Tensor self, Tensor other) -> Tensor
     doc: >-

@@ -13,7 +13,7 @@ operators:
       native_layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight, Tensor? bias, float eps) ->
       (Tensor, Tensor, Tensor)
     doc: The result of `layer_norm`, the means, and `1 / sqrt(variance + eps)`.
-    kernels: {CPU: cpu::layer_norm, Meta: meta::layer_norm}
+    kernels: {CPU: cpu::layer_norm, CUDA: cuda::layer_norm, Meta: meta::layer_norm}
 
   - schema: >-
       native_group_norm(Tensor input, Tensor? weight, Tensor? bias, SymInt N, SymInt C, SymInt HxW, int group,
@@ -21,7 +21,7 @@ operators:
     doc: >-
       Normalises each of `N` samples in `group` groups of its `C` channels, with a weight and a bias for each
       channel. Also gives the means and `1 / sqrt(variance + eps)`.
-    kernels: {CPU: cpu::group_norm, Meta: meta::group_norm}
+    kernels: {CPU: cpu::group_norm, CUDA: cuda::group_norm, Meta: meta::group_norm}
 
   - schema: >-
       batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool
@@ -38,16 +38,16 @@ operators:
     doc: >-
       The result of `batch_norm`, the means, and `1 / sqrt(variance + eps)`. The last two are empty unless
       `training`.
-    kernels: {CPU: cpu::batch_norm, Meta: meta::batch_norm}
+    kernels: {CPU: cpu::batch_norm, CUDA: cuda::batch_norm, Meta: meta::batch_norm}
 
   - schema: >-
       _native_batch_norm_legit.no_stats(Tensor input, Tensor? weight, Tensor? bias, bool training, float momentum,
       float eps) -> (Tensor, Tensor, Tensor)
     doc: "`_native_batch_norm_legit` with no running statistics. `training` must be true."
-    kernels: {CPU: cpu::batch_norm_no_stats, Meta: meta::batch_norm_no_stats}
+    kernels: {CPU: cpu::batch_norm_no_stats, CUDA: cuda::batch_norm_no_stats, Meta: meta::batch_norm_no_stats}
 
   - schema: >-
       _native_batch_norm_legit_no_training(Tensor input, Tensor? weight, Tensor? bias, Tensor running_mean, Tensor
       running_var, float momentum, float eps) -> (Tensor, Tensor, Tensor)
     doc: "`_native_batch_norm_legit` outside training, where it writes to no argument."
-    kernels: {CPU: cpu::batch_norm_no_training, Meta: meta::batch_norm_no_training}
+    kernels: {CPU: cpu::batch_norm_no_training, CUDA: cuda::batch_norm_no_training, Meta: meta::batch_norm_no_training}

@@ -4,25 +4,30 @@ operators:
       max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool
       ceil_mode=False) -> Tensor
     doc: The maximum of each window of an image, or NaN if it holds one. An empty `stride` is `kernel_size`.
-    # The CPU skips the indices, unless a gradient will need them.
+    # A back end skips the indices, unless a gradient will need them.
     kernels:
       CompositeImplicitAutograd: composite::max_pool2d
       AutogradCPU: composite::max_pool2d
+      AutogradCUDA: composite::max_pool2d
       CPU: cpu::max_pool2d
+      CUDA: cuda::max_pool2d
     calls: [max_pool2d_with_indices]
 
   - schema: >-
       max_pool2d_with_indices(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2]
       dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)
     doc: "`max_pool2d`, and where each first maximum or last NaN lies, as `row * width + column`."
-    kernels: {CPU: cpu::max_pool2d_with_indices, Meta: meta::max_pool2d_with_indices}
+    kernels:
+      CPU: cpu::max_pool2d_with_indices
+      CUDA: cuda::max_pool2d_with_indices
+      Meta: meta::max_pool2d_with_indices
 
   - schema: >-
       avg_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, bool ceil_mode=False, bool
       count_include_pad=True, int? divisor_override=None) -> Tensor
     doc: The mean of each window of an image, which is padded with zeros.
     forms: [out]
-    kernels: {CPU: cpu::avg_pool2d, Meta: meta::avg_pool2d}
+    kernels: {CPU: cpu::avg_pool2d, CUDA: cuda::avg_pool2d, Meta: meta::avg_pool2d}
 
   - schema: >-
       avg_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=[0], bool ceil_mode=False,
@@ -35,7 +40,7 @@ operators:
   - schema: _adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor
     doc: The kernel under `adaptive_avg_pool2d`.
     forms: [out]
-    kernels: {CPU: cpu::adaptive_avg_pool2d, Meta: meta::adaptive_avg_pool2d}
+    kernels: {CPU: cpu::adaptive_avg_pool2d, CUDA: cuda::adaptive_avg_pool2d, Meta: meta::adaptive_avg_pool2d}
 
   - schema: adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor
     doc: The means of as many windows as `output_size` says, which cover the image.

@@ -3,19 +3,19 @@ operators:
   - schema: uniform_(Tensor(a!) self, float from=0, float to=1, *, Generator? generator=None) -> Tensor(a!)
     doc: Fills `self` with numbers drawn evenly from `from` up to, but not including, `to`.
     method: true
-    kernels: {CPU: cpu::uniform, Meta: meta::uniform}
+    kernels: {CPU: cpu::uniform, CUDA: cuda::uniform, Meta: meta::uniform}
 
   - schema: normal_(Tensor(a!) self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor(a!)
     doc: Fills `self` with numbers drawn from a normal distribution.
     method: true
-    kernels: {CPU: cpu::normal, Meta: meta::normal}
+    kernels: {CPU: cpu::normal, CUDA: cuda::normal, Meta: meta::normal}
 
   - schema: random_.from(Tensor(a!) self, int from, int? to, *, Generator? generator=None) -> Tensor(a!)
     doc: >-
       Fills `self` with integers drawn evenly from `from` to `to - 1`. With no `to` they go as far as the dtype
       holds every integer.
     method: true
-    kernels: {CPU: cpu::random_integers, Meta: meta::random_integers}
+    kernels: {CPU: cpu::random_integers, CUDA: cuda::random_integers, Meta: meta::random_integers}
 
   - schema: >-
       rand(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
@@ -78,14 +78,14 @@ operators:
       pin_memory=None) -> Tensor
     doc: The integers from 0 to `n - 1`, in a random order.
     kernels: {CompositeExplicitAutograd: composite::randperm}
-    calls: [copy_]
+    calls: [copy_, random_.from, sort]
 
   - schema: >-
       randperm.generator(SymInt n, *, Generator? generator, ScalarType? dtype=long, Layout? layout=None, Device?
       device=None, bool? pin_memory=None) -> Tensor
     doc: "`randperm`, drawn from `generator`."
     kernels: {CompositeExplicitAutograd: composite::randperm_from}
-    calls: [copy_]
+    calls: [copy_, random_.from, sort]
 
   - schema: dropout(Tensor input, float p, bool train) -> Tensor
     doc: >-

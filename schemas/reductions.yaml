@@ -11,7 +11,7 @@ operators:
     doc: The sums along the dimensions `dim`, or all if it is empty. `keepdim` leaves those in the shape, as 1.
     method: true
     forms: [out: sum.IntList_out]
-    kernels: {CPU: CpuReductions::sum, Meta: MetaReductions::sum}
+    kernels: {CPU: CpuReductions::sum, CUDA: CudaReductions::sum, Meta: MetaReductions::sum}
 
   - schema: mean(Tensor self, *, ScalarType? dtype=None) -> Tensor
     doc: The mean of all elements, or NaN if there are none. `dtype`, or else `self`, must be floating point.
@@ -24,26 +24,26 @@ operators:
     doc: The means along the dimensions `dim`, or all if it is empty.
     method: true
     forms: [out: mean.out]
-    kernels: {CPU: CpuReductions::mean, Meta: MetaReductions::mean}
+    kernels: {CPU: CpuReductions::mean, CUDA: CudaReductions::mean, Meta: MetaReductions::mean}
 
   - schema: prod(Tensor self, *, ScalarType? dtype=None) -> Tensor
     doc: The product of all elements, each converted to `dtype`. By default that is int64 for bool and integers.
     method: true
     forms: [out]
-    kernels: {CPU: CpuReductions::prod, Meta: MetaReductions::prod}
+    kernels: {CPU: CpuReductions::prod, CUDA: CudaReductions::prod, Meta: MetaReductions::prod}
 
   - schema: prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
     doc: The products along `dim`.
     method: true
     forms: [out: prod.int_out]
-    kernels: {CPU: CpuReductions::prod_dim, Meta: MetaReductions::prod_dim}
+    kernels: {CPU: CpuReductions::prod_dim, CUDA: CudaReductions::prod_dim, Meta: MetaReductions::prod_dim}
 
   - schema: >-
       var.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
     doc: The sums of squared distances from the means, over the number of terms less `correction` (by default 1).
     method: true
     forms: [out]
-    kernels: {CPU: CpuReductions::var, Meta: MetaReductions::var}
+    kernels: {CPU: CpuReductions::var, CUDA: CudaReductions::var, Meta: MetaReductions::var}
 
   - schema: var.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor
     doc: The variances along the dimensions `dim`, with a correction of 1 if `unbiased`, and otherwise 0.
@@ -56,7 +56,7 @@ operators:
     doc: The largest elements along the dimensions `dim`, or all if it is empty. NaN beats any number.
     method: true
     forms: [out]
-    kernels: {CPU: CpuReductions::amax, Meta: MetaReductions::amax}
+    kernels: {CPU: CpuReductions::amax, CUDA: CudaReductions::amax, Meta: MetaReductions::amax}
 
   - schema: max(Tensor self) -> Tensor
     doc: The largest element, or NaN if there is one.
@@ -68,19 +68,19 @@ operators:
   - schema: max.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
     doc: The largest elements along `dim`, and where each first occurs.
     method: true
-    kernels: {CPU: CpuReductions::max, Meta: MetaReductions::max}
+    kernels: {CPU: CpuReductions::max, CUDA: CudaReductions::max, Meta: MetaReductions::max}
 
   - schema: argmax(Tensor self, int? dim=None, bool keepdim=False) -> Tensor
     doc: Where the largest element first occurs along `dim`, or with none among all in row-major order.
     method: true
     forms: [out]
-    kernels: {CPU: CpuReductions::argmax, Meta: MetaReductions::argmax}
+    kernels: {CPU: CpuReductions::argmax, CUDA: CudaReductions::argmax, Meta: MetaReductions::argmax}
 
   - schema: amin(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor
     doc: The smallest elements along the dimensions `dim`, or all if it is empty. NaN beats any number.
     method: true
     forms: [out]
-    kernels: {CPU: CpuReductions::amin, Meta: MetaReductions::amin}
+    kernels: {CPU: CpuReductions::amin, CUDA: CudaReductions::amin, Meta: MetaReductions::amin}
 
   - schema: min(Tensor self) -> Tensor
     doc: The smallest element, or NaN if there is one.
@@ -92,13 +92,13 @@ operators:
   - schema: min.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
     doc: The smallest elements along `dim`, and where each first occurs.
     method: true
-    kernels: {CPU: CpuReductions::min, Meta: MetaReductions::min}
+    kernels: {CPU: CpuReductions::min, CUDA: CudaReductions::min, Meta: MetaReductions::min}
 
   - schema: argmin(Tensor self, int? dim=None, bool keepdim=False) -> Tensor
     doc: Where the smallest element first occurs along `dim`, or with none among all in row-major order.
     method: true
     forms: [out]
-    kernels: {CPU: CpuReductions::argmin, Meta: MetaReductions::argmin}
+    kernels: {CPU: CpuReductions::argmin, CUDA: CudaReductions::argmin, Meta: MetaReductions::argmin}
 
   - schema: any(Tensor self) -> Tensor
     doc: Whether any element is other than 0. The result is bool, or uint8 for uint8.
@@ -118,7 +118,7 @@ operators:
     doc: Whether any element along the dimensions `dim` is other than 0. None names all, and an empty list none.
     method: true
     forms: [out]
-    kernels: {CPU: CpuReductions::any, Meta: MetaReductions::any}
+    kernels: {CPU: CpuReductions::any, CUDA: CudaReductions::any, Meta: MetaReductions::any}
 
   - schema: all(Tensor self) -> Tensor
     doc: Whether every element is other than 0. The result is bool, or uint8 for uint8.
@@ -138,7 +138,7 @@ operators:
     doc: Whether every element along the dimensions `dim` is other than 0. None names all, and an empty list none.
     method: true
     forms: [out]
-    kernels: {CPU: CpuReductions::all, Meta: MetaReductions::all}
+    kernels: {CPU: CpuReductions::all, CUDA: CudaReductions::all, Meta: MetaReductions::all}
 
   - schema: equal(Tensor self, Tensor other) -> bool
     doc: Whether the two have one shape and equal elements, with type promotion. NaN equals nothing.

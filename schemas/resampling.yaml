@@ -3,7 +3,7 @@ operators:
   - schema: reflection_pad2d(Tensor self, SymInt[4] padding) -> Tensor
     doc: Extends an image to the left, right, top and bottom by mirroring it in its edge. A negative amount cuts.
     forms: [out]
-    kernels: {CPU: cpu::reflection_pad2d, Meta: meta::reflection_pad2d}
+    kernels: {CPU: cpu::reflection_pad2d, CUDA: cuda::reflection_pad2d, Meta: meta::reflection_pad2d}
 
   - schema: reflection_pad1d(Tensor self, SymInt[2] padding) -> Tensor
     doc: Like `reflection_pad2d`, for the last dimension only.
@@ -14,7 +14,7 @@ operators:
   - schema: replication_pad2d(Tensor self, SymInt[4] padding) -> Tensor
     doc: Extends an image to the left, right, top and bottom by repeating its edge. A negative amount cuts.
     forms: [out]
-    kernels: {CPU: cpu::replication_pad2d, Meta: meta::replication_pad2d}
+    kernels: {CPU: cpu::replication_pad2d, CUDA: cuda::replication_pad2d, Meta: meta::replication_pad2d}
 
   - schema: replication_pad1d(Tensor self, SymInt[2] padding) -> Tensor
     doc: Like `replication_pad2d`, for the last dimension only.
@@ -25,7 +25,7 @@ operators:
   - schema: upsample_nearest2d(Tensor self, SymInt[2] output_size, float? scales_h=None, float? scales_w=None) -> Tensor
     doc: Resizes a batch of images by repeating or dropping pixels. A scale replaces the ratio of the sizes.
     forms: [out]
-    kernels: {CPU: cpu::upsample_nearest2d, Meta: meta::upsample_nearest2d}
+    kernels: {CPU: cpu::upsample_nearest2d, CUDA: cuda::upsample_nearest2d, Meta: meta::upsample_nearest2d}
 
   - schema: upsample_nearest2d.vec(Tensor input, SymInt[]? output_size, float[]? scale_factors) -> Tensor
     doc: Resizes a batch of images by repeating or dropping pixels, either to a size or by factors.
@@ -38,7 +38,7 @@ operators:
       scales_w=None) -> Tensor
     doc: Resizes a batch of images by linear interpolation. A scale replaces the ratio of the sizes.
     forms: [out]
-    kernels: {CPU: cpu::upsample_bilinear2d, Meta: meta::upsample_bilinear2d}
+    kernels: {CPU: cpu::upsample_bilinear2d, CUDA: cuda::upsample_bilinear2d, Meta: meta::upsample_bilinear2d}
 
   - schema: >-
       upsample_bilinear2d.vec(Tensor input, SymInt[]? output_size, bool align_corners, float[]? scale_factors)

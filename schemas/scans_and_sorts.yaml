@@ -4,15 +4,15 @@ operators:
     doc: The running sums along `dim`, in `dtype`. By default that is int64 for bool and integers.
     method: true
     forms: [inplace, out]
-    kernels: {CPU: cpu::cumsum, Meta: meta::cumsum}
+    kernels: {CPU: cpu::cumsum, CUDA: cuda::cumsum, Meta: meta::cumsum}
 
   - schema: sort(Tensor self, int dim=-1, bool descending=False) -> (Tensor values, Tensor indices)
     doc: The elements in order along `dim`, and where they were. Equal ones keep their order, and NaN is largest.
     method: true
-    kernels: {CPU: cpu::sort, Meta: meta::sort}
+    kernels: {CPU: cpu::sort, CUDA: cuda::sort, Meta: meta::sort}
 
   - schema: >-
       topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True) -> (Tensor values, Tensor indices)
     doc: The first `k` results of `sort`, which descends if `largest`. They are in order even without `sorted`.
     method: true
-    kernels: {CPU: cpu::topk, Meta: meta::topk}
+    kernels: {CPU: cpu::topk, CUDA: cuda::topk, Meta: meta::topk}

@@ -4,117 +4,125 @@ operators:
       arange(Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
       pin_memory=None) -> Tensor
     doc: "0, 1, 2 and so on, below `end`."
-    kernels: {CompositeExplicitAutograd: composite::arange}
+    kernels: {CompositeExplicitAutograd: AnySequences::arange, CUDA: CudaSequences::arange}
     calls: [copy_]
 
   - schema: >-
       arange.start(Scalar start, Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device?
       device=None, bool? pin_memory=None) -> Tensor
     doc: Steps of 1 from `start`, below `end`.
-    kernels: {CompositeExplicitAutograd: composite::arange_start}
+    kernels: {CompositeExplicitAutograd: AnySequences::arange_start, CUDA: CudaSequences::arange_start}
     calls: [copy_]
 
   - schema: >-
       arange.start_step(Scalar start, Scalar end, Scalar step=1, *, ScalarType? dtype=None, Layout?
       layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
     doc: Steps from `start`, short of `end`. By default int64 if no argument is a float, else float32.
-    kernels: {CompositeExplicitAutograd: composite::arange_step}
+    kernels: {CompositeExplicitAutograd: AnySequences::arange_step, CUDA: CudaSequences::arange_step}
     calls: [copy_]
 
   - schema: >-
       linspace(Scalar start, Scalar end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device?
       device=None, bool? pin_memory=None) -> Tensor
     doc: "`steps` evenly spaced values from `start` to `end`, both included."
-    kernels: {CompositeExplicitAutograd: composite::linspace}
-    calls: [copy_, item]
+    kernels: {CompositeExplicitAutograd: AnySequences::linspace, CUDA: CudaSequences::linspace}
+    calls: [copy_]
 
   - schema: >-
       logspace(Scalar start, Scalar end, int steps, float base=10., *, ScalarType? dtype=None, Layout?
       layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
     doc: "`base` to the power of each value of `linspace`."
-    kernels: {CompositeExplicitAutograd: composite::logspace}
-    calls: [copy_, item]
+    kernels: {CompositeExplicitAutograd: AnySequences::logspace, CUDA: CudaSequences::logspace}
+    calls: [copy_]
 
   - schema: >-
       tril_indices(int row, int col, int offset=0, *, ScalarType? dtype=long, Layout? layout=None, Device?
       device=None, bool? pin_memory=None) -> Tensor
     doc: The rows, then the columns, of the places on and below the diagonal `offset`.
-    kernels: {CompositeExplicitAutograd: composite::tril_indices}
+    kernels: {CompositeExplicitAutograd: AnySequences::tril_indices, CUDA: CudaSequences::tril_indices}
     calls: [copy_]
 
   - schema: >-
       triu_indices(int row, int col, int offset=0, *, ScalarType? dtype=long, Layout? layout=None, Device?
       device=None, bool? pin_memory=None) -> Tensor
     doc: The rows, then the columns, of the places on and above the diagonal `offset`.
-    kernels: {CompositeExplicitAutograd: composite::triu_indices}
+    kernels: {CompositeExplicitAutograd: AnySequences::triu_indices, CUDA: CudaSequences::triu_indices}
     calls: [copy_]
 
   - schema: >-
       bartlett_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None,
       bool? pin_memory=None) -> Tensor
     doc: The periodic Bartlett window.
-    kernels: {CompositeExplicitAutograd: composite::bartlett_window}
+    kernels: {CompositeExplicitAutograd: AnySequences::bartlett_window, CUDA: CudaSequences::bartlett_window}
     calls: [copy_]
 
   - schema: >-
       bartlett_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout?
       layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
     doc: The Bartlett window. A periodic one is a symmetric one of one more point, less its last.
-    kernels: {CompositeExplicitAutograd: composite::bartlett_window_periodic}
+    kernels:
+      CompositeExplicitAutograd: AnySequences::bartlett_window_periodic
+      CUDA: CudaSequences::bartlett_window_periodic
     calls: [copy_]
 
   - schema: >-
       blackman_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None,
       bool? pin_memory=None) -> Tensor
     doc: The periodic Blackman window.
-    kernels: {CompositeExplicitAutograd: composite::blackman_window}
+    kernels: {CompositeExplicitAutograd: AnySequences::blackman_window, CUDA: CudaSequences::blackman_window}
     calls: [copy_]
 
   - schema: >-
       blackman_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout?
       layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
     doc: The Blackman window. A periodic one is a symmetric one of one more point, less its last.
-    kernels: {CompositeExplicitAutograd: composite::blackman_window_periodic}
+    kernels:
+      CompositeExplicitAutograd: AnySequences::blackman_window_periodic
+      CUDA: CudaSequences::blackman_window_periodic
     calls: [copy_]
 
   - schema: >-
       hamming_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None,
       bool? pin_memory=None) -> Tensor
     doc: The periodic Hamming window.
-    kernels: {CompositeExplicitAutograd: composite::hamming_window}
+    kernels: {CompositeExplicitAutograd: AnySequences::hamming_window, CUDA: CudaSequences::hamming_window}
     calls: [copy_]
 
   - schema: >-
       hamming_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout?
       layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
     doc: The Hamming window. A periodic one is a symmetric one of one more point, less its last.
-    kernels: {CompositeExplicitAutograd: composite::hamming_window_periodic}
+    kernels:
+      CompositeExplicitAutograd: AnySequences::hamming_window_periodic
+      CUDA: CudaSequences::hamming_window_periodic
     calls: [copy_]
 
   - schema: >-
       hamming_window.periodic_alpha(int window_length, bool periodic, float alpha, *, ScalarType? dtype=None,
       Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
     doc: The window `alpha - 0.46 * cos(x)`, for x from 0 to 2 pi.
-    kernels: {CompositeExplicitAutograd: composite::hamming_window_alpha}
+    kernels: {CompositeExplicitAutograd: AnySequences::hamming_window_alpha, CUDA: CudaSequences::hamming_window_alpha}
     calls: [copy_]
 
   - schema: >-
       hamming_window.periodic_alpha_beta(int window_length, bool periodic, float alpha, float beta, *,
       ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
     doc: The window `alpha - beta * cos(x)`, for x from 0 to 2 pi.
-    kernels: {CompositeExplicitAutograd: composite::hamming_window_alpha_beta}
+    kernels:
+      CompositeExplicitAutograd: AnySequences::hamming_window_alpha_beta
+      CUDA: CudaSequences::hamming_window_alpha_beta
     calls: [copy_]
 
   - schema: >-
       hann_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None,
       bool? pin_memory=None) -> Tensor
     doc: The periodic Hann window.
-    kernels: {CompositeExplicitAutograd: composite::hann_window}
+    kernels: {CompositeExplicitAutograd: AnySequences::hann_window, CUDA: CudaSequences::hann_window}
     calls: [copy_]
 
   - schema: >-
       hann_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None,
       Device? device=None, bool? pin_memory=None) -> Tensor
     doc: The Hann window. A periodic one is a symmetric one of one more point, less its last.
-    kernels: {CompositeExplicitAutograd: composite::hann_window_periodic}
+    kernels: {CompositeExplicitAutograd: AnySequences::hann_window_periodic, CUDA: CudaSequences::hann_window_periodic}
     calls: [copy_]

@@ -37,6 +37,19 @@ DeviceTypes& device_types() {
 
 bool is_built_in(Device device) { return device.is_cpu() || device.type() == DeviceType::Meta; }
 
+Ref<Backend> registered_backend(DeviceType type) {
+  DeviceTypes& types = device_types();
+  const std::lock_guard lock(types.mutex);
+  return types[type].backend;
+}
+
+/// Null if no plugin supplies it.
+Ref<Backend> find_backend(DeviceType type) {
+  if (Ref<Backend> backend = registered_backend(type); backend || type != DeviceType::CUDA) return backend;
+  load_cuda_plugin();
+  return registered_backend(type);
+}
+
 }  // namespace
 
 constinit std::atomic<bool> cpu_allocator_is_set{false};
@@ -48,9 +61,7 @@ Ref<Backend> exchange_backend(DeviceType type, Ref<Backend> backend) {
 }
 
 Ref<Backend> backend_of(Device device) {
-  DeviceTypes& types = device_types();
-  const std::lock_guard lock(types.mutex);
-  if (const auto& backend = types[device.type()].backend) return backend;
+  if (Ref<Backend> backend = find_backend(device.type())) return backend;
   fail<Error>("the device '{}' has no back end. Load the plugin that supplies it.", device.to_string());
 }
 
@@ -65,11 +76,9 @@ Ref<Allocator> allocator_of(Device device) {
 }
 
 Device resolve_device(Device device) {
-  if (is_built_in(device) || device.index() >= 0) return device;
-  DeviceTypes& types = device_types();
-  std::unique_lock lock(types.mutex);
-  const Ref<Backend> backend = types[device.type()].backend;
-  lock.unlock();
+  if (is_built_in(device)) return device;
+  const Ref<Backend> backend = find_backend(device.type());
+  if (device.index() >= 0) return device;
   return {device.type(), backend ? detaching_exceptions([&] { return backend->current_device(); }) : 0};
 }
 

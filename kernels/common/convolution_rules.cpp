@@ -10,6 +10,8 @@
 namespace opyard::kernels {
 namespace {
 
+constexpr std::string_view backward_op = "aten::convolution_backward";
+
 /// The value for dimension `index` of `rank`, from a list that may give one value for them all.
 std::int64_t setting(std::string_view op, std::string_view name, IntList values, std::size_t index,
                      std::size_t rank, std::int64_t least) {
@@ -83,6 +85,19 @@ std::int64_t transposed_output_size(std::string_view op, const ConvolutionAxis& 
   return size;
 }
 
+Dims result_shape(const Convolution& sizes, const Tensor& input) {
+  // As in PyTorch, no channels in gives no channels out.
+  Dims shape(IntList{sizes.batch, sizes.inputs == 0 ? 0 : sizes.groups * sizes.outputs});
+  for (const ConvolutionAxis& axis : std::span(sizes.axes).last(input.dim() - 2))
+    shape.push_back(axis.output);
+  return shape;
+}
+
+MemoryFormat result_format(const Tensor& input, const Tensor& weight) {
+  const MemoryFormat format = apparent_format(input);
+  return format == MemoryFormat::Contiguous ? apparent_format(weight) : format;
+}
+
 }  // namespace
 
 Convolution checked_convolution(std::string_view op, const Tensor& input, const Tensor& weight,
@@ -115,14 +130,37 @@ Convolution checked_convolution(std::string_view op, const Tensor& input, const 
 }
 
 Tensor convolution_result(const Convolution& sizes, const Tensor& input, const Tensor& weight) {
-  // As in PyTorch, no channels in gives no channels out.
-  Dims shape(IntList{sizes.batch, sizes.inputs == 0 ? 0 : sizes.groups * sizes.outputs});
-  for (const ConvolutionAxis& axis : std::span(sizes.axes).last(input.dim() - 2))
-    shape.push_back(axis.output);
-  const MemoryFormat format = apparent_format(input);
-  return make_formatted_tensor("aten::convolution", shape,
-                               format == MemoryFormat::Contiguous ? apparent_format(weight) : format,
-                               input.dtype(), input.device());
+  return make_formatted_tensor("aten::convolution", result_shape(sizes, input), result_format(input, weight), input.dtype(), input.device());
+}
+
+Convolution untransposed(Convolution sizes) {
+  if (!std::exchange(sizes.transposed, false)) return sizes;
+  std::swap(sizes.inputs, sizes.outputs);
+  for (ConvolutionAxis& axis : sizes.axes) std::swap(axis.input, axis.output);
+  return sizes;
+}
+
+Convolution checked_backward(const Tensor& grad_output, const Tensor& input, const Tensor& weight, IntList stride, IntList padding, IntList dilation, bool transposed, IntList output_padding, std::int64_t groups, const std::vector<bool>& output_mask) {
+  const Convolution sizes = checked_convolution(backward_op, input, weight, {}, stride, padding, dilation, transposed, output_padding, groups);
+  check_same_dtype(backward_op, "input", input, "grad_output", grad_output);
+  if (const Dims shape = result_shape(sizes, input); grad_output.sizes() != IntList(shape)) {
+    refuse(backward_op, "'grad_output' has shape {}, but must have that of the result, {}", to_string(grad_output.sizes()), to_string(shape));
+  }
+  if (output_mask.size() != 3) refuse(backward_op, "'output_mask' must hold 3 values, not {}", output_mask.size());
+  return sizes;
+}
+
+ConvolutionGradients make_gradients(const Tensor& grad_output, const Tensor& input, const Tensor& weight, const std::vector<bool>& output_mask) {
+  const auto make = [&](bool is_wanted, IntList shape) {
+    const MemoryFormat format = is_wanted && shape.size() > 1 ? result_format(input, weight) : MemoryFormat::Contiguous;
+    return make_formatted_tensor(backward_op, is_wanted ? shape : IntList{0}, format, input.dtype(), input.device());
+  };
+  return {make(output_mask[0], input.sizes()), make(output_mask[1], weight.sizes()), make(output_mask[2], {grad_output.size(1)})};
+}
+
+ConvolutionGradients meta::convolution_backward(const Tensor& grad_output, const Tensor& input, const Tensor& weight, std::optional<IntList> /*bias_sizes*/, IntList stride, IntList padding, IntList dilation, bool transposed, IntList output_padding, std::int64_t groups, const std::vector<bool>& output_mask) {
+  checked_backward(grad_output, input, weight, stride, padding, dilation, transposed, output_padding, groups, output_mask);
+  return make_gradients(grad_output, input, weight, output_mask);
 }
 
 Tensor meta::convolution(const Tensor& input, const Tensor& weight, OptionalTensor bias, IntList stride,

@@ -4,7 +4,10 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string_view>
+#include <tuple>
+#include <vector>
 
 #include <opyard/tensor/tensor.h>
 
@@ -47,11 +50,23 @@ Convolution checked_convolution(std::string_view op, const Tensor& input, const 
 /// It is channels-last if `input` or `weight` is, and its elements are not yet set.
 Tensor convolution_result(const Convolution& sizes, const Tensor& input, const Tensor& weight);
 
+/// The convolution that a transposed one is the adjoint of, which has its input and result exchanged.
+Convolution untransposed(Convolution sizes);
+
+/// Those of the input, the weight and the bias. One that is not wanted has the shape [0].
+using ConvolutionGradients = std::tuple<Tensor, Tensor, Tensor>;
+
+Convolution checked_backward(const Tensor& grad_output, const Tensor& input, const Tensor& weight, IntList stride, IntList padding, IntList dilation, bool transposed, IntList output_padding, std::int64_t groups, const std::vector<bool>& output_mask);
+
+/// The first two are channels-last where the result of the convolution is. No element is set yet.
+ConvolutionGradients make_gradients(const Tensor& grad_output, const Tensor& input, const Tensor& weight, const std::vector<bool>& output_mask);
+
 namespace meta {
 
 Tensor convolution(const Tensor& input, const Tensor& weight, OptionalTensor bias, IntList stride,
                    IntList padding, IntList dilation, bool transposed, IntList output_padding,
                    std::int64_t groups);
+ConvolutionGradients convolution_backward(const Tensor& grad_output, const Tensor& input, const Tensor& weight, std::optional<IntList> bias_sizes, IntList stride, IntList padding, IntList dilation, bool transposed, IntList output_padding, std::int64_t groups, const std::vector<bool>& output_mask);
 
 }  // namespace meta
 }  // namespace opyard::kernels

@@ -17,9 +17,9 @@ class Dims {
     for (const std::int64_t value : values) push_back(value);
   }
 
-  std::size_t size() const { return count_; }
+  constexpr std::size_t size() const { return count_; }
   std::int64_t& operator[](std::size_t index) { return values_[index]; }
-  std::int64_t operator[](std::size_t index) const { return values_[index]; }
+  constexpr std::int64_t operator[](std::size_t index) const { return values_[index]; }
   /// New values are not initialised.
   void resize(std::size_t count) { count_ = count; }
   void push_back(std::int64_t value) { values_[count_++] = value; }

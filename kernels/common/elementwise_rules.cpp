@@ -146,6 +146,11 @@ Scalar checked_limit(const Operand& limit, ScalarType dtype) {
   return whole;
 }
 
+void refuse_zero_divisor(std::string_view op, std::string_view name, ScalarType dtype) {
+  refuse(op, "division by zero: '{}' holds a 0 as {}. Only floating-point numbers can be divided by it.", name,
+         to_string(dtype));
+}
+
 void refuse_unbounded_clamp() { refuse("aten::clamp", "'min' and 'max' are both None. Pass at least one."); }
 
 Rounding parse_rounding(std::optional<std::string_view> rounding_mode) {

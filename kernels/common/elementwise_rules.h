@@ -75,6 +75,7 @@ void check_condition(std::string_view op, const Operand& condition, bool or_byte
 void check_exponent(Scalar exponent, ScalarType dtype);
 /// A bound of `hardtanh`, which is truncated for an integer dtype.
 Scalar checked_limit(const Operand& limit, ScalarType dtype);
+[[noreturn]] void refuse_zero_divisor(std::string_view op, std::string_view name, ScalarType dtype);
 [[noreturn]] void refuse_unbounded_clamp();
 
 enum class Rounding : std::uint8_t { None, Trunc, Floor };

@@ -38,6 +38,9 @@ struct Rule {
   constexpr bool has(unsigned trait) const { return (traits & trait) != 0; }
 };
 
+/// The most parameters that a functor has. At most three of them are given tensors.
+inline constexpr std::size_t max_arity = 4;
+
 template <class... Parameters>
 constexpr std::size_t arity_of(void (* /*function*/)(Parameters...)) {
   return sizeof...(Parameters);

@@ -22,6 +22,10 @@ bool may_overlap_itself(const Tensor& tensor) {
   return false;
 }
 
+bool is_dense(const Tensor& tensor) {
+  return tensor.is_contiguous() || (span_of(tensor) == tensor.numel() && !may_overlap_itself(tensor));
+}
+
 void check_writable(std::string_view op, std::string_view name, const Tensor& tensor) {
   if (tensor.numel() > 0 && may_overlap_itself(tensor)) {
     refuse(op, "'{}' has shape {} and strides {}, so its elements may share memory. Write to a clone.", name,

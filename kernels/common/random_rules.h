@@ -20,6 +20,16 @@ inline RandomStream reserve(const std::optional<Generator>& generator, std::int6
   return {source.seed(), source.advance(blocks)};
 }
 
+/// Calls `visitor` with the distribution that has these parameters, in the type that `dtype` is computed in.
+template <template <class> class Distribution, class Visitor, class... Reals>
+void visit_reals(ScalarType dtype, const Visitor& visitor, Reals... parameters) {
+  if (dtype == ScalarType::Float64) {
+    visitor(Distribution<double>{parameters...});
+  } else {
+    visitor(Distribution<float>{static_cast<float>(parameters)...});
+  }
+}
+
 /// The largest number of the floating-point `dtype` that is below `to`, or `from` if the two round alike.
 double last_before(double from, double to, ScalarType dtype);
 

@@ -1,10 +1,14 @@
 #include "kernels/common/reduction_rules.h"
 
+#include <limits>
+
 #include <opyard/tensor/memory.h>
 
 #include "kernels/common/dims.h"
+#include "kernels/common/element.h"
 #include "kernels/common/refuse.h"
 #include "kernels/common/shape_rules.h"
+#include "kernels/common/strides.h"
 
 namespace opyard::kernels {
 namespace {
@@ -22,6 +26,45 @@ Tensor make_result(const Tensor& self, const DimSet& dims, bool keepdim, ScalarT
 }
 
 }  // namespace
+
+LoopPlan plan_over(bool reducing, const Tensor& self, const DimSet& reduced, bool counts_terms) {
+  const std::size_t ndim = self.sizes().size();
+  Dims sizes(self.sizes());
+  Dims strides[] = {broadcast_strides(self, ndim), Dims(ndim, 0)};
+  std::int64_t stride = 1;
+  for (std::size_t i = ndim; i-- > 0;) {
+    if (reduced[i] != reducing) {
+      sizes[i] = 1;
+    } else if (!reducing || counts_terms) {
+      strides[1][i] = stride;
+      stride *= sizes[i];
+    }
+  }
+  return LoopPlan(sizes, strides);
+}
+
+bool has_closer_results(const LoopPlan& kept, const LoopPlan& reduced) {
+  const std::int64_t result_step = kept.columns().strides[0];
+  const std::int64_t term_step = reduced.columns().strides[0];
+  return result_step != 0 && (term_step == 0 || result_step < term_step);
+}
+
+ScalarType term_dtype(const Reduction& reduction, const Tensor& self) {
+  switch (reduction.statistic) {
+    case Statistic::Sum:
+    case Statistic::Product: return reduction.values.dtype();
+    case Statistic::Mean: return computed_dtype(reduction.values.dtype());
+    case Statistic::Any:
+    case Statistic::All: return ScalarType::Bool;
+    default: return self.dtype();
+  }
+}
+
+double of_no_terms(Statistic statistic) {
+  if (statistic == Statistic::Sum || statistic == Statistic::Any) return 0;
+  if (statistic == Statistic::Product || statistic == Statistic::All) return 1;
+  return std::numeric_limits<double>::quiet_NaN();
+}
 
 void check_has_elements(std::string_view op, const Tensor& self) {
   if (self.numel() == 0) {

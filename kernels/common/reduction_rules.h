@@ -13,6 +13,8 @@
 #include <opyard/tensor/tensor.h>
 #include <opyard/value/scalar.h>
 
+#include "kernels/common/loop_plan.h"
+
 namespace opyard::kernels {
 
 enum class Statistic : std::uint8_t { Sum, Mean, Product, Variance, Max, Min, Any, All };
@@ -34,6 +36,19 @@ struct Reduction {
 constexpr ScalarType summed_dtype(ScalarType dtype) {
   return is_floating_point(dtype) ? dtype : ScalarType::Int64;
 }
+
+/// The loops over the dimensions that are, or are not, reduced. Operand 0 is `self`. Operand 1 is the index of
+/// the result or, with `counts_terms`, the place of the term in row-major order.
+LoopPlan plan_over(bool reducing, const Tensor& self, const DimSet& reduced, bool counts_terms = false);
+
+/// Whether, by those plans, neighbouring results lie closer together in `self` than neighbouring terms.
+bool has_closer_results(const LoopPlan& kept, const LoopPlan& reduced);
+
+/// The dtype that PyTorch converts each term to before it does anything else.
+ScalarType term_dtype(const Reduction& reduction, const Tensor& self);
+
+/// The result where there are no terms.
+double of_no_terms(Statistic statistic);
 
 /// Refuses to take an extreme of all the elements if there are none.
 void check_has_elements(std::string_view op, const Tensor& self);

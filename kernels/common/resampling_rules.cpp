@@ -52,6 +52,14 @@ void check_edge_padding(std::string_view op, const Tensor& self, std::int64_t sp
   if (emptied >= (mode == EdgeMode::Reflect ? spatial_dims : 1)) fail("leaves nothing");
 }
 
+double ResizedAxis::fixed_point_unit() const {
+  for (std::int64_t index = 0; index < output; ++index) {
+    const Blend<float> blend = fixed_point(index, 0x1p15);
+    if (std::max(blend.first_weight, blend.second_weight) >= 1) return 0x1p14;
+  }
+  return 0x1p15;
+}
+
 void check_resizable(std::string_view op, const Tensor& self) {
   if (self.dim() != 4) {
     refuse(op, "the input has shape {}, but must be [batch, channels, height, width]",

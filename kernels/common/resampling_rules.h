@@ -10,6 +10,8 @@
 
 #include <opyard/tensor/tensor.h>
 
+#include "kernels/common/scalar_math.h"
+
 namespace opyard::kernels {
 
 enum class EdgeMode : std::uint8_t { Reflect, Replicate };
@@ -24,13 +26,20 @@ constexpr std::int64_t padded_source(EdgeMode mode, std::int64_t position, std::
   return position < size ? position : 2 * (size - 1) - position;
 }
 
-/// Two neighbours in the input, and the weight of the second.
+/// Two neighbours in the input, and their weights.
 template <class Real>
-struct LinearSource {
+struct Blend {
   std::int64_t first;
   std::int64_t second;
-  Real weight;
+  Real first_weight;
+  Real second_weight;
 };
+
+/// Rounds half up, within the range of uint8.
+template <class Real>
+constexpr Real rounded_to_byte(Real value) {
+  return static_cast<Real>(std::min(static_cast<int>(value + Real{0.5}), 255));
+}
 
 /// One dimension that is resized. Positions are rounded as PyTorch rounds them, since that decides pixels.
 struct ResizedAxis {
@@ -46,14 +55,25 @@ struct ResizedAxis {
   }
 
   template <class Real>
-  constexpr LinearSource<Real> linear(std::int64_t index) const {
-    if (output == input) return {index, index, 0};
+  constexpr Blend<Real> linear(std::int64_t index) const {
+    if (output == input) return {index, index, 1, 0};
     const auto at = static_cast<Real>(index);
     const Real position =
         align_corners ? ratio<Real>() * at : std::max<Real>(ratio<Real>() * (at + Real{0.5}) - Real{0.5}, 0);
     const std::int64_t first = floor_within(position);
-    return {first, std::min(first + 1, input - 1),
-            std::clamp<Real>(position - static_cast<Real>(first), 0, 1)};
+    const Real weight = std::clamp<Real>(position - static_cast<Real>(first), 0, 1);
+    return {first, std::min(first + 1, input - 1), 1 - weight, weight};
+  }
+
+  /// PyTorch blends uint8 in fixed point, with as many bits as let the largest weight fit int16. This is its 1.
+  double fixed_point_unit() const;
+
+  /// With these weights, every product and sum of bytes is exact in float.
+  OPYARD_HOST_DEVICE Blend<float> fixed_point(std::int64_t index, double unit) const {
+    const Blend<double> exact = linear<double>(index);
+    if (exact.first == exact.second) return {exact.first, exact.second, 1, 0};
+    const auto fixed = [unit](double weight) { return static_cast<float>(std::round(weight * unit) / unit); };
+    return {exact.first, exact.second, fixed(exact.first_weight), fixed(exact.second_weight)};
   }
 
  private:

@@ -140,9 +140,7 @@ MemoryFormat apparent_format(const Tensor& tensor) {
 Tensor make_like(std::string_view op, const Tensor& self, ScalarType dtype, Device device,
                  MemoryFormat format) {
   if (format != MemoryFormat::Preserve) return make_formatted_tensor(op, self.sizes(), format, dtype, device);
-  if (self.is_contiguous() || (span_of(self) == self.numel() && !may_overlap_itself(self))) {
-    return make_strided_tensor(self.sizes(), self.strides(), dtype, device);
-  }
+  if (is_dense(self)) return make_strided_tensor(self.sizes(), self.strides(), dtype, device);
   const Dims strides[] = {Dims(self.strides())};
   return make_ordered_tensor(self.sizes(), memory_order(strides), dtype, device);
 }
@@ -156,6 +154,18 @@ void check_copy(std::string_view op, const Tensor& self, const Tensor& src) {
   if (src.device().type() == DeviceType::Meta && self.device() != src.device() && self.numel() > 0) {
     refuse(op, "a tensor on meta has no elements to copy to {}", self.device().to_string());
   }
+}
+
+FlippedLayout flipped_layout(const Tensor& self, IntList dims) {
+  const auto flipped = checked_dims("aten::flip", "dims", dims, self.dim());
+  Dims strides = broadcast_strides(self, self.sizes().size());
+  std::int64_t offset = 0;
+  for (std::size_t dim = 0; dim < strides.size(); ++dim) {
+    if (!flipped[dim]) continue;
+    offset += (self.sizes()[dim] - 1) * strides[dim];
+    strides[dim] = -strides[dim];
+  }
+  return {strides, offset};
 }
 
 Tensor meta::flip(const Tensor& self, IntList dims) {

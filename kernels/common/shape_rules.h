@@ -58,6 +58,15 @@ Tensor make_like(std::string_view op, const Tensor& self, ScalarType dtype, Devi
 /// Whether `src` can be written to `self`.
 void check_copy(std::string_view op, const Tensor& self, const Tensor& src);
 
+/// How to read `flip(self, dims)` from `self`, which has elements: strides that may be negative, and a start.
+struct FlippedLayout {
+  Dims strides;
+  std::int64_t offset;
+};
+FlippedLayout flipped_layout(const Tensor& self, IntList dims);
+
+enum class Triangle : std::uint8_t { Lower, Upper };
+
 namespace meta {
 
 Tensor flip(const Tensor& self, IntList dims);

@@ -88,6 +88,25 @@ Tensor make_formatted_tensor(std::string_view op, IntList sizes, MemoryFormat fo
   return make_ordered_tensor(sizes, {1, 4, 3, 2, 0}, dtype, device);
 }
 
+Tensor unexpanded(const Tensor& tensor) {
+  Dims sizes(tensor.sizes());
+  for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
+    if (tensor.strides()[dim] == 0) sizes[dim] = std::min<std::int64_t>(sizes[dim], 1);
+  }
+  return make_view(tensor, sizes, tensor.strides(), tensor.storage_offset());
+}
+
+bool is_packed(const Tensor& tensor, MemoryFormat format) {
+  if (format == MemoryFormat::Contiguous) return tensor.is_contiguous();
+  std::int64_t stride = 1;
+  const auto continues = [&](std::int64_t dim) {
+    return tensor.stride(dim) == std::exchange(stride, stride * tensor.size(dim)) || tensor.size(dim) < 2;
+  };
+  bool packed = continues(1);
+  for (std::int64_t dim = tensor.dim() - 1; dim > 1; --dim) packed = continues(dim) && packed;
+  return continues(0) && packed;
+}
+
 bool find_view_strides(const Tensor& tensor, IntList sizes, Dims& strides) {
   strides.resize(sizes.size());
   if (tensor.is_contiguous()) {

@@ -26,6 +26,12 @@ Tensor make_ordered_tensor(IntList sizes, IntList order, ScalarType dtype, Devic
 Tensor make_formatted_tensor(std::string_view op, IntList sizes, MemoryFormat format, ScalarType dtype,
                              Device device);
 
+/// A view of `tensor` with size 1 again in each dimension along which it was expanded.
+Tensor unexpanded(const Tensor& tensor);
+
+/// Whether `tensor` has no gaps, and lies in this format, which must suit its number of dimensions.
+bool is_packed(const Tensor& tensor, MemoryFormat format);
+
 /// Finds the strides under which the elements of `tensor`, in row-major order, have the shape `sizes`, which
 /// must count as many. Returns false if they would have to move.
 bool find_view_strides(const Tensor& tensor, IntList sizes, Dims& strides);

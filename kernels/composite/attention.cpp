@@ -42,6 +42,26 @@ Tensor repeat_heads(const Tensor& tensor, std::int64_t heads) {
   return opyard::flatten(opyard::expand(apart, sizes), -4, -3);
 }
 
+/// `tensor` in the computed dtype, and with the heads of `query`.
+Tensor prepared(const Tensor& tensor, const Tensor& query, bool shares_heads) {
+  const Tensor wide = opyard::to(tensor, computed_dtype(query.dtype()));
+  return shares_heads ? repeat_heads(wide, query.size(-3)) : wide;
+}
+
+/// `bias` may be undefined.
+Tensor scores_of(const Tensor& query, const Tensor& key, const Tensor& bias, bool is_causal, std::optional<double> scale, bool shares_heads) {
+  const Tensor columns = opyard::transpose(prepared(key, query, shares_heads), -2, -1);
+  Tensor scores = opyard::mul(opyard::matmul(prepared(query, query, false), columns), attention_scale(query, scale));
+  if (bias.defined()) scores = opyard::add(scores, bias);
+  if (!is_causal) return scores;
+  const TensorOptions bools{.dtype = ScalarType::Bool, .device = query.device()};
+  return opyard::add(scores, as_bias(opyard::tril(opyard::ones({query.size(-2), key.size(-2)}, bools)), query));
+}
+
+Tensor applied(const Tensor& weights, const Tensor& query, const Tensor& value, bool shares_heads) {
+  return opyard::to(opyard::matmul(weights, prepared(value, query, shares_heads)), query.dtype());
+}
+
 /// A softmax that gives zeros, and not NaN, where every score is hidden.
 Tensor weights_of(const Tensor& scores) {
   const Tensor seen = opyard::sum(opyard::ne(scores, hidden), {-1}, /*keepdim=*/true);
@@ -58,7 +78,7 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
   if (!(dropout_p >= 0 && dropout_p <= 1))
     refuse(op, "'dropout_p' is {}, but must be from 0 to 1", dropout_p);
   if (attn_mask && is_causal) refuse(op, "'attn_mask' and 'is_causal' must not both be given");
-  Tensor bias = attn_mask ? as_bias(*attn_mask, query) : Tensor();
+  const Tensor bias = attn_mask ? as_bias(*attn_mask, query) : Tensor();
 
   if (dropout_p == 0 && can_fuse(query, key) && can_fuse(query, value)) {
     Tensor out = std::get<0>(opyard::_scaled_dot_product_flash_attention_for_cpu(
@@ -67,21 +87,23 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
     return out;
   }
 
-  const ScalarType dtype = computed_dtype(query.dtype());
-  const auto prepared = [&](const Tensor& tensor) {
-    const Tensor wide = opyard::to(tensor, dtype);
-    return enable_gqa ? repeat_heads(wide, query.size(-3)) : wide;
-  };
-  Tensor scores = opyard::mul(opyard::matmul(prepared(query), opyard::transpose(prepared(key), -2, -1)),
-                              attention_scale(query, scale));
-  if (is_causal) {
-    const TensorOptions bools{.dtype = ScalarType::Bool, .device = query.device()};
-    bias = as_bias(opyard::tril(opyard::ones({query.size(-2), key.size(-2)}, bools)), query);
-  }
-  if (bias.defined()) scores = opyard::add(scores, bias);
-  Tensor weights = weights_of(scores);
+  Tensor weights = weights_of(scores_of(query, key, bias, is_causal, scale, enable_gqa));
   if (dropout_p > 0) weights = opyard::dropout(weights, dropout_p, /*train=*/true);
-  return opyard::to(opyard::matmul(weights, prepared(value)), query.dtype());
+  return applied(weights, query, value, enable_gqa);
+}
+
+std::tuple<Tensor, Tensor> fused_attention(const Tensor& query, const Tensor& key, const Tensor& value,
+                                           double dropout_p, bool is_causal, OptionalTensor attn_mask,
+                                           std::optional<double> scale) {
+  const auto [out, logsumexp] = meta::fused_attention(query, key, value, dropout_p, is_causal, attn_mask, scale);
+  if (logsumexp.numel() == 0 || key.size(2) == 0) return {opyard::zero_(out), opyard::zero_(logsumexp)};
+  const Tensor scores = scores_of(query, key, *attn_mask, is_causal, scale, /*shares_heads=*/true);
+  const Tensor weights = weights_of(scores);
+  // The largest weight is the exponential of the largest score, divided by the sum of them all.
+  const Tensor top = opyard::amax(scores, {-1});
+  const Tensor logarithms = opyard::sub(top, opyard::log(opyard::amax(weights, {-1})));
+  return {opyard::copy_(out, applied(weights, query, value, /*shares_heads=*/true)),
+          opyard::copy_(logsumexp, opyard::masked_fill(logarithms, opyard::eq(top, hidden), 0))};
 }
 
 }  // namespace opyard::kernels::composite

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <tuple>
 
 #include <opyard/tensor/tensor.h>
 
@@ -9,5 +10,10 @@ namespace opyard::kernels::composite {
 Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, const Tensor& value,
                                     OptionalTensor attn_mask, double dropout_p, bool is_causal,
                                     std::optional<double> scale, bool enable_gqa);
+
+/// For a back end with no kernel that fuses the steps.
+std::tuple<Tensor, Tensor> fused_attention(const Tensor& query, const Tensor& key, const Tensor& value,
+                                           double dropout_p, bool is_causal, OptionalTensor attn_mask,
+                                           std::optional<double> scale);
 
 }  // namespace opyard::kernels::composite

@@ -79,11 +79,7 @@ Tensor contiguous(const Tensor& self, MemoryFormat memory_format) {
 Tensor fill_in_place(const Tensor& self, Scalar value) {
   const Tensor element = fill_element("aten::fill_.Scalar", "value", value, self);
   // An expanded tensor can be filled, by writing each of its places once.
-  Dims sizes(self.sizes());
-  for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
-    if (self.strides()[dim] == 0) sizes[dim] = std::min<std::int64_t>(sizes[dim], 1);
-  }
-  opyard::copy_(make_view(self, sizes, self.strides(), self.storage_offset()), element);
+  opyard::copy_(unexpanded(self), element);
   return self;
 }
 

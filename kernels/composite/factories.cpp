@@ -7,20 +7,10 @@
 #include "kernels/common/meta.h"
 #include "kernels/common/refuse.h"
 #include "kernels/common/shape_rules.h"
-#include "kernels/common/strides.h"
 #include "kernels/composite/composite.h"
 
 namespace opyard::kernels::composite {
 namespace {
-
-void check_options(const Factory& factory) {
-  if (const Layout layout = factory.layout.value_or(Layout::Strided); layout != Layout::Strided) {
-    refuse(factory.op, "'layout' must be strided, not {}", to_string(layout));
-  }
-  if (factory.pin_memory.value_or(false)) {
-    refuse(factory.op, "'pin_memory' must be false: there is no pinned memory");
-  }
-}
 
 Tensor identity(const Factory& factory, std::int64_t n, std::int64_t m) {
   if (n < 0 || m < 0) refuse(factory.op, "a matrix cannot have {} rows and {} columns", n, m);
@@ -30,28 +20,6 @@ Tensor identity(const Factory& factory, std::int64_t n, std::int64_t m) {
 }
 
 }  // namespace
-
-Tensor Factory::make(IntList size, MemoryFormat format) const {
-  check_options(*this);
-  if (size.size() > max_dims) {
-    refuse(op, "'size' has {} dimensions, and the limit is {}", size.size(), max_dims);
-  }
-  const ScalarType type = dtype.value_or(ScalarType::Float32);
-  auto bytes = static_cast<std::int64_t>(element_size(type));
-  for (const std::int64_t length : size) {
-    if (length < 0) refuse(op, "'size' is {}, but no size can be negative", to_string(size));
-    if (__builtin_mul_overflow(bytes, std::max<std::int64_t>(length, 1), &bytes)) {
-      refuse(op, "'size' is {}, which overflows a 64-bit count of bytes", to_string(size));
-    }
-  }
-  return make_formatted_tensor(op, size, format, type, device.value_or(Device()));
-}
-
-Tensor Factory::like(const Tensor& self, std::optional<MemoryFormat> format) const {
-  check_options(*this);
-  return make_like(op, self, dtype.value_or(self.dtype()), device.value_or(self.device()),
-                   format.value_or(MemoryFormat::Preserve));
-}
 
 Tensor filled(std::string_view op, Tensor result, std::string_view name, Scalar value) {
   opyard::copy_(result, fill_element(op, name, value, result));
@@ -75,7 +43,7 @@ Tensor empty_strided(IntList size, IntList stride, std::optional<ScalarType> dty
                      std::optional<Layout> layout, std::optional<Device> device,
                      std::optional<bool> pin_memory) {
   constexpr std::string_view op = "aten::empty_strided";
-  check_options({op, dtype, layout, device, pin_memory});
+  Factory{op, dtype, layout, device, pin_memory}.check();
   try {
     return make_strided_tensor(size, stride, dtype.value_or(ScalarType::Float32), device.value_or(Device()));
   } catch (const ArgumentError& error) {

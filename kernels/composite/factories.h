@@ -8,21 +8,9 @@
 #include <opyard/tensor/tensor.h>
 #include <opyard/value/scalar.h>
 
+#include "kernels/common/factory.h"
+
 namespace opyard::kernels::composite {
-
-/// The options of a call that makes a tensor. Its functions check them, and leave the elements unset.
-struct Factory {
-  std::string_view op;
-  std::optional<ScalarType> dtype = {};
-  std::optional<Layout> layout = {};
-  std::optional<Device> device = {};
-  std::optional<bool> pin_memory = {};
-
-  /// By default, of float32 and on the CPU.
-  Tensor make(IntList size, MemoryFormat format = MemoryFormat::Contiguous) const;
-  /// By default, with the dtype, the device and the order in memory of `self`.
-  Tensor like(const Tensor& self, std::optional<MemoryFormat> format) const;
-};
 
 /// `result`, once it is filled with `value`, the argument `name` of `op`.
 Tensor filled(std::string_view op, Tensor result, std::string_view name, Scalar value);

@@ -1,5 +1,7 @@
 #include "kernels/composite/random.h"
 
+#include <limits>
+
 #include <opyard/aten/functions.h>
 #include <opyard/tensor/memory.h>
 
@@ -15,13 +17,18 @@ Tensor with_integers(std::string_view op, const Tensor& result, std::int64_t low
   return opyard::random_(result, low, high);
 }
 
-/// A shuffle goes one step at a time, so the CPU does it for every device.
 Tensor permutation(Factory factory, std::int64_t n, const std::optional<Generator>& generator) {
   factory.dtype = factory.dtype.value_or(ScalarType::Int64);
   check_permutation(factory.op, n, *factory.dtype);
   Tensor result = factory.make({n});
   if (result.device().type() == DeviceType::Meta) return result;
-  const bool is_direct = result.device().is_cpu() && result.dtype() == ScalarType::Int64;
+  if (!result.device().is_cpu()) {
+    // A shuffle goes one step at a time, so other devices sort random keys. Two are equal once in 2^64 / n^2.
+    const Tensor keys = make_tensor({n}, ScalarType::Int64, result.device());
+    opyard::random_(keys, std::numeric_limits<std::int64_t>::min(), std::nullopt, generator);
+    return opyard::copy_(result, std::get<1>(opyard::sort(keys)));
+  }
+  const bool is_direct = result.dtype() == ScalarType::Int64;
   const Tensor shuffled = is_direct ? result : make_tensor({n}, ScalarType::Int64);
   auto* const numbers = shuffled.data<std::int64_t>();
   const RandomStream stream = reserve(generator, n);

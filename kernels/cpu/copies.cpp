@@ -59,8 +59,6 @@ void copy_disjoint(const Tensor& out, const Tensor& source) {
   }
 }
 
-enum class Triangle : std::uint8_t { Lower, Upper };
-
 /// Fills the contiguous `out` with a triangle of each matrix in `self`, and zeros.
 void keep_triangle(const Tensor& out, const Tensor& self, std::int64_t diagonal, Triangle kept) {
   if (out.numel() == 0) return;
@@ -100,14 +98,7 @@ Tensor assign(const Tensor& self, const Tensor& src, bool /*non_blocking*/) {
 Tensor flip(const Tensor& self, IntList dims) {
   Tensor out = meta::flip(self, dims);
   if (out.numel() == 0) return out;
-  const auto flipped = checked_dims("aten::flip", "dims", dims, self.dim());
-  Dims strides = broadcast_strides(self, self.sizes().size());
-  std::int64_t offset = 0;
-  for (std::size_t dim = 0; dim < strides.size(); ++dim) {
-    if (!flipped[dim]) continue;
-    offset += (self.sizes()[dim] - 1) * strides[dim];
-    strides[dim] = -strides[dim];
-  }
+  const auto [strides, offset] = flipped_layout(self, dims);
   copy_tiles(out, self, strides, offset);
   return out;
 }

@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "kernels/common/meta.h"
-#include "kernels/common/refuse.h"
 #include "kernels/cpu/cpu.h"
 
 namespace opyard::kernels::cpu {
@@ -13,8 +12,7 @@ void check_divisor(std::string_view op, const Result& out, const Operand& diviso
   const Result zeros = broadcast_result(functors::LogicalNot::rule, {&divisor, 1}, out.promoted);
   Loops::fill<functors::LogicalNot>(zeros, {divisor});
   if (std::memchr(zeros.tensor.raw_data(), 1, zeros.tensor.numel()) != nullptr) {
-    refuse(op, "division by zero: '{}' holds a 0 as {}. Only floating-point numbers can be divided by it.",
-           divisor.name, to_string(out.promoted));
+    refuse_zero_divisor(op, divisor.name, out.promoted);
   }
 }
 

@@ -1,22 +1,33 @@
 #pragma once
 
-// The CPU kernels that index by tensors. Their rules are in kernels/common/indexing_rules.h.
+// The CPU kernels that index by tensors.
 
-#include "kernels/common/indexing_rules.h"
+#include "kernels/common/indexing.h"
+#include "kernels/cpu/map.h"
+#include "kernels/cpu/selection.h"
 
-namespace opyard::kernels::cpu {
+namespace opyard::kernels {
+namespace cpu {
 
-Tensor gather(const Tensor& self, std::int64_t dim, const Tensor& index, bool sparse_grad);
-Tensor index_select(const Tensor& self, std::int64_t dim, const Tensor& index);
-Tensor embedding(const Tensor& weight, const Tensor& indices, std::int64_t padding_idx,
-                 bool scale_grad_by_freq, bool sparse);
-Tensor index(const Tensor& self, const IndexList& indices);
-Tensor index_put(const Tensor& self, const IndexList& indices, const Tensor& values, bool accumulate);
-Tensor scatter(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src);
-Tensor scatter_add(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src);
-Tensor scatter_reduce(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src,
-                      std::string_view reduce, bool include_self);
 Tensor masked_scatter(const Tensor& self, const Tensor& mask, const Tensor& source);
 Tensor nonzero(const Tensor& self);
 
-}  // namespace opyard::kernels::cpu
+struct IndexingSteps {
+  /// `index` as contiguous int64. One that is out of bounds is refused.
+  static Tensor checked_index(const Bounds& bounds, const Tensor& index);
+  /// Adds `stride` times each position, or `is_first` sets them. A negative one counts from `size`.
+  static void add_offsets(const Tensor& offsets, const Tensor& positions, std::int64_t size, std::int64_t stride, bool is_first);
+  /// Replaces each of the contiguous `sums` by its `mean_of`.
+  static void divide(const Tensor& sums, const Tensor& counts);
+
+  static constexpr auto copy = copy_converting;
+  static constexpr auto nonzero = cpu::nonzero;
+  static constexpr auto put = cpu::put;
+  static constexpr auto take = cpu::take;
+};
+
+}  // namespace cpu
+
+using CpuIndexing = Indexing<cpu::IndexingSteps>;
+
+}  // namespace opyard::kernels

@@ -45,9 +45,7 @@ class Constant {
  public:
   /// Holds `value`, converted first to `via` and then to `dtype`.
   Row hold(Scalar value, ScalarType via, ScalarType dtype) {
-    if (via != dtype) {
-      value = visit_dtype(via, [&]<class T>() { return element_cast<double>(scalar_cast<T>(value)); });
-    }
+    if (via != dtype) value = rounded_to(via, value);
     visit_dtype(dtype, [&]<class T>() {
       std::fill_n(reinterpret_cast<T*>(bytes_), max_vector_bytes / sizeof(T), scalar_cast<T>(value));
     });
@@ -57,12 +55,6 @@ class Constant {
  private:
   alignas(max_vector_bytes) std::byte bytes_[max_vector_bytes];
 };
-
-Scalar only_element(const Tensor& tensor) {
-  return visit_dtype(tensor.dtype(), [&]<class T>() -> Scalar {
-    return element_cast<std::conditional_t<std::integral<T>, std::int64_t, double>>(*tensor.data<T>());
-  });
-}
 
 /// What a loop reads. The tensors are operands 1 and up of the plan.
 struct Inputs {

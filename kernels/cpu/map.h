@@ -14,9 +14,6 @@
 
 namespace opyard::kernels::cpu {
 
-/// The most parameters that a functor has. At most three of them are given tensors.
-inline constexpr std::size_t max_arity = 4;
-
 /// Adjacent elements, of which the one for result `i` is at `i & index_mask`. So with a mask of 0 one loop
 /// also serves a constant, which must then fill a vector.
 struct Row {

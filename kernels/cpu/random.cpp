@@ -33,27 +33,17 @@ void fill(const Tensor& self, const Distribution& distribution, const std::optio
   if (!out.is_same(self)) assign(self, out, false);
 }
 
-/// Fills `self` from the distribution of its computed dtype that has these parameters.
-template <template <class> class Distribution, class... Reals>
-void fill_reals(const Tensor& self, const std::optional<Generator>& generator, Reals... parameters) {
-  if (self.dtype() == ScalarType::Float64) {
-    fill(self, Distribution<double>{parameters...}, generator);
-  } else {
-    fill(self, Distribution<float>{static_cast<float>(parameters)...}, generator);
-  }
-}
-
 }  // namespace
 
 Tensor uniform(const Tensor& self, double from, double to, const std::optional<Generator>& generator) {
   meta::uniform(self, from, to, generator);
-  fill_reals<Uniform>(self, generator, from, to - from, last_before(from, to, self.dtype()));
+  visit_reals<Uniform>(self.dtype(), [&](const auto& reals) { fill(self, reals, generator); }, from, to - from, last_before(from, to, self.dtype()));
   return self;
 }
 
 Tensor normal(const Tensor& self, double mean, double deviation, const std::optional<Generator>& generator) {
   meta::normal(self, mean, deviation, generator);
-  fill_reals<Normal>(self, generator, mean, deviation);
+  visit_reals<Normal>(self.dtype(), [&](const auto& reals) { fill(self, reals, generator); }, mean, deviation);
   return self;
 }
 

@@ -5,13 +5,11 @@
 #include "kernels/cpu/reduce.h"
 
 #include <algorithm>
-#include <limits>
 #include <memory>
 
 #include <opyard/tensor/memory.h>
 
 #include "kernels/common/loop_plan.h"
-#include "kernels/common/strides.h"
 #include "kernels/cpu/map.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/patch.h"
@@ -36,35 +34,6 @@ class TotalsBuffer {
   alignas(64) std::byte extras_[max_group * total_bytes];
 };
 
-/// The loops over the dimensions that are, or are not, reduced. Operand 0 is `self` and operand 1 the result.
-LoopPlan plan_over(bool reducing, const Tensor& self, const DimSet& reduced) {
-  const std::size_t ndim = self.sizes().size();
-  Dims sizes(self.sizes());
-  Dims strides[] = {broadcast_strides(self, ndim), Dims(ndim, 0)};
-  std::int64_t stride = 1;
-  for (std::size_t i = ndim; i-- > 0;) {
-    if (reduced[i] != reducing) {
-      sizes[i] = 1;
-    } else if (!reducing) {
-      strides[1][i] = stride;
-      stride *= sizes[i];
-    }
-  }
-  return LoopPlan(sizes, strides);
-}
-
-/// The dtype that PyTorch converts each term to before it does anything else.
-ScalarType term_dtype(const Reduction& reduction, const Tensor& self) {
-  switch (reduction.statistic) {
-    case Statistic::Sum:
-    case Statistic::Product: return reduction.values.dtype();
-    case Statistic::Mean: return computed_dtype(reduction.values.dtype());
-    case Statistic::Any:
-    case Statistic::All: return ScalarType::Bool;
-    default: return self.dtype();
-  }
-}
-
 /// What the loops are given at a time.
 enum class Walk : std::uint8_t {
   Rows,      ///< A row of terms for each result.
@@ -83,7 +52,7 @@ struct Cut {
 Cut choose_cut(const LoopPlan& kept, const LoopPlan& reduced, bool converts) {
   const auto [results, result_steps] = kept.columns();
   const auto [terms, term_steps] = reduced.columns();
-  const bool by_columns = result_steps[0] != 0 && (term_steps[0] == 0 || result_steps[0] < term_steps[0]);
+  const bool by_columns = has_closer_results(kept, reduced);
   const bool is_buffered = converts || (by_columns ? result_steps : term_steps)[0] != 1;
   const std::int64_t area = is_buffered ? TileBuffer::capacity : grain_size;
   std::int64_t width = std::min({results, max_group, area / 8});
@@ -255,12 +224,6 @@ class Driver {
   Tiling groups_;
   Tiling tiles_;
 };
-
-double of_no_terms(Statistic statistic) {
-  if (statistic == Statistic::Sum || statistic == Statistic::Any) return 0;
-  if (statistic == Statistic::Product || statistic == Statistic::All) return 1;
-  return std::numeric_limits<double>::quiet_NaN();
-}
 
 }  // namespace
 

@@ -1,7 +1,6 @@
 #include "kernels/cpu/resampling.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 #include <span>
 #include <vector>
@@ -92,36 +91,13 @@ Tensor pad_edges(Tensor out, const Tensor& self, IntList padding, EdgeMode mode)
 }
 
 template <class T>
-struct Blend {
-  int64_t first;
-  int64_t second;
-  T first_weight;
-  T second_weight;
-};
-
-template <class T>
 std::vector<Blend<T>> blends_along(const ResizedAxis& axis) {
-  return tabulate(axis.output, [&](int64_t i) {
-    const LinearSource<T> source = axis.linear<T>(i);
-    return Blend<T>{source.first, source.second, 1 - source.weight, source.weight};
-  });
+  return tabulate(axis.output, [&](int64_t i) { return axis.linear<T>(i); });
 }
 
-/// PyTorch blends uint8 in fixed point, with as many bits as let the largest weight fit int16. With its
-/// weights, every product and sum is exact in float.
 std::vector<Blend<float>> byte_blends_along(const ResizedAxis& axis) {
-  std::vector<Blend<double>> exact = blends_along<double>(axis);
-  double largest = 0;
-  for (Blend<double>& blend : exact) {
-    if (blend.first == blend.second) blend = {blend.first, blend.second, 1, 0};
-    largest = std::max({largest, blend.first_weight, blend.second_weight});
-  }
-  const double one = std::round(largest * 0x1p15) < 0x1p15 ? 0x1p15 : 0x1p14;
-  const auto fixed = [&](double weight) { return static_cast<float>(std::round(weight * one) / one); };
-  return tabulate(axis.output, [&](int64_t i) {
-    return Blend<float>{exact[i].first, exact[i].second, fixed(exact[i].first_weight),
-                        fixed(exact[i].second_weight)};
-  });
+  const double unit = axis.fixed_point_unit();
+  return tabulate(axis.output, [&](int64_t i) { return axis.fixed_point(i, unit); });
 }
 
 template <class T>
@@ -141,10 +117,9 @@ void resize_row(T* to, const T* row, std::span<const Blend<T>> columns, int64_t 
   }
 }
 
-/// Rounds half up, within the range of uint8.
 template <class T>
 void round_to_bytes(T* values, int64_t count) {
-  for (int64_t i = 0; i < count; ++i) values[i] = std::min(static_cast<int>(values[i] + T{0.5}), 255);
+  for (int64_t i = 0; i < count; ++i) values[i] = rounded_to_byte(values[i]);
 }
 
 /// Resizes each row of `self` that is needed once, and then blends pairs of those.

@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "kernels/common/element.h"
 #include "kernels/common/loop_plan.h"
-#include "kernels/common/scalar_math.h"
 #include "kernels/common/strides.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/patch.h"
@@ -50,16 +48,10 @@ template <ScatterMode Mode>
 struct Merge {
   template <class T>
   static void apply(T& picked, const T& value) {
-    using M = ScalarMath<Computed<T>>;
     if constexpr (Mode == ScatterMode::Replace) {
       picked = value;
-    } else if constexpr (Mode == ScatterMode::Sum) {
-      picked = T(M::add(picked, value));
-    } else if constexpr (Mode == ScatterMode::Product) {
-      picked = T(M::mul(picked, value));
     } else {
-      const bool wins = Mode == ScatterMode::Max ? picked < value : value < picked;
-      picked = wins || M::is_nan(value) ? value : picked;
+      picked = merged(Mode, picked, value);
     }
   }
   template <class T>

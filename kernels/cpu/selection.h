@@ -4,19 +4,9 @@
 
 #include <cstdint>
 
-#include "kernels/common/indexing_rules.h"
+#include "kernels/common/selection.h"
 
 namespace opyard::kernels::cpu {
-
-/// Elements of a tensor, arranged in a shape that is not empty. The one at a position lies at the offset that
-/// `strides` gives, plus `step` times the index that `index_strides` gives. Every index is within bounds.
-struct Selection {
-  Dims sizes;
-  Dims strides;  ///< 0 in the dimensions that only the index moves along.
-  Tensor index;  ///< int64.
-  Dims index_strides;
-  std::int64_t step;
-};
 
 /// Fills `out`, which has the shape of the selection, from `table`, which has its dtype.
 void take(const Tensor& out, const Tensor& table, const Selection& selection);

@@ -1,14 +1,13 @@
 // `sort` and `topk`. Elements of any dtype become unsigned keys in the wanted order, so there is one sort.
 
 #include <algorithm>
-#include <bit>
 #include <limits>
 #include <memory>
 #include <numeric>
 
-#include "kernels/common/element.h"
 #include "kernels/common/loop_plan.h"
 #include "kernels/common/scan_and_sort_rules.h"
+#include "kernels/common/sort_key.h"
 #include "kernels/common/strides.h"
 #include "kernels/cpu/patch.h"
 #include "kernels/cpu/scans_and_sorts.h"
@@ -25,24 +24,6 @@ struct Entry {
     return a.key < b.key || (a.key == b.key && a.index < b.index);
   }
 };
-
-/// Keys lie in the order of their elements, and differ only in as many low bytes as those have. The two
-/// zeros are equal, and NaN is above all else.
-template <class T>
-std::uint64_t key_of(T element) {
-  constexpr std::uint64_t middle = std::uint64_t{1} << (8 * sizeof(T) - 1);
-  if constexpr (std::integral<T>) {
-    return static_cast<std::uint64_t>(element) + (std::is_signed_v<T> ? middle : 0);
-  } else {
-    using Bits = std::conditional_t<Half<T>, std::uint16_t,
-                                    std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
-    constexpr std::uint64_t infinity{std::bit_cast<Bits>(T(std::numeric_limits<float>::infinity()))};
-    const std::uint64_t bits{std::bit_cast<Bits>(element)};
-    const std::uint64_t magnitude = bits & (middle - 1);
-    const std::uint64_t sign = -(bits / middle);  // All ones or none, since a branch would be mispredicted.
-    return middle + (magnitude > infinity ? infinity + 1 : (magnitude ^ sign) - sign);
-  }
-}
 
 /// Sorts entries that are in the order of their indices, a byte of the keys at a time. Returns which of the
 /// two arrays then holds them.
@@ -127,7 +108,7 @@ void sort_line(void* values, std::int64_t* indices, const void* line, Lines line
   const auto* const elements = static_cast<const T*>(line);
   Selection selection(lines, room);
   for (std::int64_t i = 0; i < lines.length; ++i) {
-    const std::uint64_t key = key_of(elements[i * lines.step]) ^ lines.flip;
+    const std::uint64_t key = sort_key(elements[i * lines.step]) ^ lines.flip;
     if (selection.wants(key)) selection.add({key, i});
   }
   const Entry* const sorted = selection.sorted(sizeof(T));

@@ -6,19 +6,6 @@
 #include "kernels/cpu/map.h"
 
 namespace opyard::kernels::cpu {
-namespace {
-
-bool is_packed(const Tensor& tensor, MemoryFormat format) {
-  if (format == MemoryFormat::Contiguous) return tensor.is_contiguous();
-  std::int64_t stride = 1;
-  for (const std::int64_t dim : {1, 3, 2, 0}) {
-    if (tensor.size(dim) > 1 && tensor.stride(dim) != stride) return false;
-    stride *= tensor.size(dim);
-  }
-  return true;
-}
-
-}  // namespace
 
 Tensor staged_input(const Tensor& tensor, ScalarType dtype, MemoryFormat format) {
   if (tensor.dtype() == dtype && is_packed(tensor, format)) return tensor;

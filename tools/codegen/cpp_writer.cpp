@@ -27,7 +27,7 @@ std::string comment(const Declaration& op) {
 }
 
 std::string source_line(const Place& place) {
-  return fmt::format("{{{}, {}}}", string_literal(std::filesystem::path(place.file).filename().string()),
+  return fmt::format("{}, {}", string_literal(std::filesystem::path(place.file).filename().string()),
                      place.line);
 }
 
@@ -47,18 +47,19 @@ const KernelDeclaration* static_kernel(const Declaration& op) {
 
 class Writer {
  public:
-  Writer(const Catalog& catalog, bool static_dispatch)
+  Writer(const Catalog& catalog, WriterOptions options)
       : catalog_(&catalog),
         functions_(cpp_functions(catalog)),
         cpp_namespace_(catalog.is_built_in() ? "opyard" : catalog.name_space),
         folder_(catalog.is_built_in() ? "opyard/aten" : catalog.name_space),
-        static_dispatch_(static_dispatch) {}
+        options_(std::move(options)) {}
 
   std::map<std::string, std::string> files() const {
     std::map<std::string, std::string> texts;
     texts[fmt::format("include/{}/functions.h", folder_)] = header();
     if (catalog_->is_built_in()) texts[fmt::format("include/{}/methods.inc", folder_)] = methods();
     for (const Topic& topic : catalog_->topics) texts[topic.name + ".cpp"] = source(topic);
+    if (!options_.apart_key.empty()) texts[options_.apart_key + "_kernels.inc"] = kernels_apart();
     return texts;
   }
 
@@ -113,11 +114,12 @@ class Writer {
     std::map<std::string, std::string> blocks;
     for (const Declaration& op : topic.operators) {
       if (!op.selected) continue;
-      blocks[""] += fmt::format("  m.def({}, ::opyard::DefinitionOptions{{{}}}, {});\n",
+      blocks[""] += fmt::format("  m.def({}, ::opyard::DefinitionOptions{{{}}}, {{{}}});\n",
                                 string_literal(op.schema.to_string()),
                                 op.mixes_devices ? ".mixes_devices = true" : "", source_line(op.place));
       for (const KernelDeclaration& kernel : op.kernels) {
-        blocks[kernel.key] += fmt::format("  m.impl(\"{}\", {}, ::opyard::KernelOptions{{}}, {});\n",
+        if (kernel.key == options_.apart_key) continue;
+        blocks[kernel.key] += fmt::format("  m.impl(\"{}\", {}, ::opyard::KernelOptions{{}}, {{{}}});\n",
                                           op.schema.name, kernel.expression, source_line(kernel.place));
       }
     }
@@ -130,12 +132,25 @@ class Writer {
     return text;
   }
 
+  std::string kernels_apart() const {
+    std::string text(notice);
+    for (const Topic& topic : catalog_->topics) {
+      for (const Declaration& op : topic.operators) {
+        const auto kernel = std::ranges::find(op.kernels, options_.apart_key, &KernelDeclaration::key);
+        if (!op.selected || kernel == op.kernels.end()) continue;
+        text += fmt::format("OPYARD_KERNEL(\"{}::{}\", {}, {})\n", catalog_->name_space, op.schema.name,
+                            source_line(kernel->place), kernel->expression);
+      }
+    }
+    return text;
+  }
+
   // The names that it makes up end in an underscore, to keep clear of the arguments'.
   std::string function_definition(const CppFunction& function) const {
     const std::string arguments = fmt::format("{}", fmt::join(function.arguments, ", "));
     std::string text;
     std::string shortcut;
-    if (const KernelDeclaration* kernel = static_dispatch_ ? static_kernel(*function.op) : nullptr) {
+    if (const KernelDeclaration* kernel = options_.static_dispatch ? static_kernel(*function.op) : nullptr) {
       const std::string name = fmt::format("kernel_{}_", &function - functions_.data());
       text = fmt::format("\nnamespace kernels {{ constexpr auto {} = {}; }}", name, kernel->expression);
       shortcut = fmt::format("  if (::opyard::detail::are_plain_cpu({0})) return kernels::{1}({0});\n",
@@ -164,13 +179,13 @@ class Writer {
   std::vector<CppFunction> functions_;
   std::string cpp_namespace_;
   std::string folder_;
-  bool static_dispatch_;
+  WriterOptions options_;
 };
 
 }  // namespace
 
-std::map<std::string, std::string> cpp_files(const Catalog& catalog, bool static_dispatch) {
-  return Writer(catalog, static_dispatch).files();
+std::map<std::string, std::string> cpp_files(const Catalog& catalog, const WriterOptions& options) {
+  return Writer(catalog, options).files();
 }
 
 }  // namespace opyard::codegen

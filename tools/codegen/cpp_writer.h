@@ -7,8 +7,12 @@
 
 namespace opyard::codegen {
 
-/// The text of each C++ file, by its path below the output folder. With `static_dispatch`, a function that is
-/// given plain CPU tensors calls their kernel itself.
-std::map<std::string, std::string> cpp_files(const Catalog& catalog, bool static_dispatch);
+struct WriterOptions {
+  bool static_dispatch = false;  ///< A function that is given plain CPU tensors calls their kernel itself.
+  std::string apart_key;         ///< Its kernels are only listed, for another library to register.
+};
+
+/// The text of each C++ file, by its path below the output folder.
+std::map<std::string, std::string> cpp_files(const Catalog& catalog, const WriterOptions& options);
 
 }  // namespace opyard::codegen

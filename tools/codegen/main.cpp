@@ -19,6 +19,7 @@ Checks operator declarations, and prints their reference in Markdown.
 
   --output DIR       write typed functions, registrations and reference.md there instead
   --only LIST        register only the operators that this file lists, and those that they call
+  --apart KEY        list the kernels of this key in KEY_kernels.inc, for another library to register
   --static-dispatch  make the functions call the kernel themselves when given plain CPU tensors
 )";
 
@@ -36,20 +37,22 @@ int run(int argc, char** argv) {
   const option options[] = {{"namespace", required_argument, nullptr, 'n'},
                             {"output", required_argument, nullptr, 'o'},
                             {"only", required_argument, nullptr, 'l'},
+                            {"apart", required_argument, nullptr, 'a'},
                             {"static-dispatch", no_argument, nullptr, 's'},
                             {"help", no_argument, nullptr, 'h'},
                             {}};
   std::string name_space;
   std::filesystem::path output;
   std::string list;
-  bool static_dispatch = false;
+  WriterOptions writing;
   // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread.
   for (int found = 0; (found = getopt_long(argc, argv, "h", options, nullptr)) != -1;) {
     switch (found) {
       case 'n': name_space = optarg; break;
       case 'o': output = optarg; break;
       case 'l': list = optarg; break;
-      case 's': static_dispatch = true; break;
+      case 'a': writing.apart_key = optarg; break;
+      case 's': writing.static_dispatch = true; break;
       case 'h': std::cout << usage; return 0;
       default: std::cerr << usage; return 2;
     }
@@ -62,7 +65,7 @@ int run(int argc, char** argv) {
   Catalog catalog = read_catalog({argv + optind, argv + argc}, name_space);
   if (!list.empty()) select_operators(catalog, list);
   // Every fault is found before anything is written.
-  const auto files = cpp_files(catalog, static_dispatch);
+  const auto files = cpp_files(catalog, writing);
   if (output.empty()) {
     if (!(std::cout << reference(catalog)).flush()) throw Error("the output cannot be written");
     return 0;

@@ -3,6 +3,8 @@
 // For kernels that pass several times over each line of a contiguous tensor, with a team for a line. The
 // later passes find it in the cache.
 
+#include <cmath>
+
 #include "kernels/cuda/device/merge.h"
 #include "kernels/cuda/device/packs.h"
 
@@ -44,6 +46,23 @@ struct Lines {
         if (i < size) visit(numbers[i]);
       }
     });
+  }
+
+  /// The sum over the line of `term(number)`. Every thread of the block must call it.
+  template <class Term>
+  __device__ Computed<T> sum(const Term& term) const {
+    // A thread may have thousands of terms, so the error of each addition is carried, by Kahan's method.
+    Computed<T> total = 0;
+    Computed<T> excess = 0;
+    for_each_pack([&](const Numbers& numbers, std::int64_t /*offset*/, std::int64_t /*position*/, int size) {
+      Computed<T> part = -excess;
+#pragma unroll
+      for (int i = 0; i < width; ++i) part += i < size ? term(numbers[i]) : 0;
+      const Computed<T> next = total + part;
+      excess = std::isfinite(next) ? next - total - part : 0;
+      total = next;
+    });
+    return merge_in_team(teams, total, [](Computed<T> a, Computed<T> b) { return a + b; });
   }
 
   /// Writes what `change(numbers, position, size)` leaves of each pack that is this thread's.

@@ -41,9 +41,4 @@ __device__ Value merge_in_team(Teams teams, Value value, const Merge& merge) {
   return value;
 }
 
-template <class Number>
-__device__ Number sum_in_team(Teams teams, Number value) {
-  return merge_in_team(teams, value, [](Number a, Number b) { return a + b; });
-}
-
 }  // namespace opyard::kernels::cuda

@@ -37,6 +37,13 @@ struct alignas(sizeof(T) * Width < pack_bytes ? sizeof(T) * Width : pack_bytes) 
   __device__ T& operator[](int index) { return elements[index]; }
   __device__ const T& operator[](int index) const { return elements[index]; }
 
+  __device__ static Pack all(T element) {
+    Pack pack;
+#pragma unroll
+    for (T& each : pack.elements) each = element;
+    return pack;
+  }
+
   /// Reads `count` elements that lie `step` apart. The first also stands in for those that are missing.
   __device__ static Pack load(const T* first, std::int64_t step, int count) {
     if (is_whole(first, step, count)) return *reinterpret_cast<const Pack*>(first);
@@ -94,9 +101,9 @@ struct Elements {
   void* data = nullptr;
   ScalarType dtype = {};
 
-  /// With no data for an undefined tensor.
+  /// With no data for an undefined or empty tensor.
   static Elements of(const Tensor& tensor) {
-    return tensor.defined() ? Elements{device_data(tensor), tensor.dtype()} : Elements{};
+    return tensor.defined() && tensor.numel() > 0 ? Elements{device_data(tensor), tensor.dtype()} : Elements{};
   }
 
   template <class As, int Width>

@@ -1,0 +1,75 @@
+find_package(CUDAToolkit 13 REQUIRED)
+find_path(OPYARD_CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS} REQUIRED)
+
+# The host's code is kept in object libraries, which the tests link again to an emulator.
+add_library(opyard_cuda_headers INTERFACE)
+target_include_directories(opyard_cuda_headers INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(opyard_cuda_headers SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS} ${OPYARD_CUDNN_INCLUDE_DIR})
+target_link_libraries(opyard_cuda_headers INTERFACE opyard::core fmt::fmt)
+
+add_library(opyard_cuda_runtime_objects OBJECT
+  runtime/backend.cpp
+  runtime/devices.cpp
+  runtime/memory.cpp
+  runtime/precision.cpp
+  runtime/scope.cpp
+  runtime/streams.cpp
+)
+target_link_libraries(opyard_cuda_runtime_objects PRIVATE opyard_cuda_headers)
+
+add_library(opyard_cuda_runtime SHARED $<TARGET_OBJECTS:opyard_cuda_runtime_objects>)
+add_library(opyard::cuda ALIAS opyard_cuda_runtime)
+target_link_libraries(opyard_cuda_runtime PUBLIC opyard::core PRIVATE fmt::fmt CUDA::cudart)
+# nodelete, here and below: streams, handles and the records of faults last as long as the process.
+target_link_options(opyard_cuda_runtime PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
+
+add_library(opyard_cuda_host_objects OBJECT
+  call.cpp
+  convolution.cpp
+  copies.cpp
+  cublas.cpp
+  cudnn_graph.cpp
+  cudnn_plans.cpp
+  elementwise.cpp
+  linear_algebra.cpp
+  plans/convolution_problem.cpp
+  plans/reduction_plan.cpp
+  plans/walk.cpp
+  plugin.cpp
+)
+target_link_libraries(opyard_cuda_host_objects PRIVATE opyard_cuda_headers opyard::ops)
+target_include_directories(opyard_cuda_host_objects PRIVATE ${PROJECT_BINARY_DIR}/kernels/opyard_ops_generated)
+add_dependencies(opyard_cuda_host_objects opyard_ops_generated)
+# cuDNN 9.19 deprecates giving a graph its handle, which every earlier version 9 requires.
+set_source_files_properties(cudnn_plans.cpp PROPERTIES COMPILE_OPTIONS -Wno-deprecated-declarations)
+
+# The slowest to compile come first.
+set(device_sources
+  arithmetic_maps.cu
+  reduce.cu
+  unary_maps.cu
+  logic_maps.cu
+  channel_norms.cu
+  convolution_direct.cu
+  copy_kernels.cu
+  indexing.cu
+  integer_product.cu
+  line_norms.cu
+  masks.cu
+  pooling.cu
+  random.cu
+  resampling.cu
+  scans_and_sorts.cu
+  sequences.cu
+)
+opyard_add_plugin(opyard_cuda cub_calls.cu ${device_sources})
+target_link_libraries(opyard_cuda PRIVATE
+  opyard_cuda_host_objects opyard_cuda_headers opyard_kernel_rules opyard::cuda opyard::ops
+  CUDA::cudart CUDA::cublas ${OPYARD_CUDNN_LIBRARY})
+# With no fused multiply-add, arithmetic gives the bits that it does on the CPU.
+target_compile_options(opyard_cuda PRIVATE
+  $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda --expt-relaxed-constexpr --fmad=false>)
+target_link_options(opyard_cuda PRIVATE LINKER:-z,nodelete LINKER:--no-undefined)
+
+list(TRANSFORM device_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+set_target_properties(opyard_cuda PROPERTIES DEVICE_SOURCES "${device_sources}")

@@ -1,0 +1,94 @@
+#include "kernels/cuda/convolution.h"
+
+#include <opyard/tensor/memory.h>
+
+#include "kernels/common/dtype_groups.h"
+#include "kernels/common/shape_rules.h"
+#include "kernels/cuda/copies.h"
+#include "kernels/cuda/cudnn_graph.h"
+#include "kernels/cuda/elementwise.h"
+#include "kernels/cuda/reduce.h"
+
+namespace opyard::kernels::cuda {
+namespace {
+
+/// By Role.
+using Tensors = std::array<Tensor, 3>;
+
+/// Gives `solver` the tensors in the problem's dtype and format, and completes the result if it succeeds.
+template <class Solver>
+bool solve_staged(const ConvolutionProblem& problem, const Tensors& tensors, const Solver& solver) {
+  const auto result = static_cast<std::size_t>(problem.result);
+  const Tensor& out = tensors[result];
+  const MemoryFormat format = problem.channels_last ? apparent_format(out) : MemoryFormat::Contiguous;
+  Tensors staged;
+  ConvolutionData data{};
+  for (std::size_t role = 0; role < tensors.size(); ++role) {
+    if (role != result) {
+      staged[role] = packed(tensors[role], problem.dtype, format);
+      const auto address = reinterpret_cast<std::uintptr_t>(staged[role].raw_data());
+      if (address % cudnn_alignment != 0) staged[role] = cuda::clone(staged[role], format);
+    } else if (out.dtype() == problem.dtype && out.is_contiguous() != problem.channels_last) {
+      staged[role] = out;
+    } else {
+      staged[role] = make_scratch(out.sizes(), problem.dtype);
+    }
+    data[role] = device_data(staged[role]);
+  }
+  if (!solver(problem, data)) return false;
+  if (!staged[result].is_same(out)) copy(out, staged[result]);
+  return true;
+}
+
+/// Sets one of the tensors of a call, which is new and has no gaps, from the other two.
+void solve(Convolution sizes, Role result, const Tensor& input, const Tensor& weight, const Tensor& output) {
+  const Tensors tensors = sizes.transposed ? Tensors{output, weight, input} : Tensors{input, weight, output};
+  if (sizes.transposed && result != Role::W) result = result == Role::X ? Role::Y : Role::X;
+  const Tensor& out = tensors[static_cast<std::size_t>(result)];
+  if (input.numel() == 0 || output.numel() == 0) {
+    fill(out, 0);
+    return;
+  }
+  ConvolutionProblem problem{.sizes = untransposed(sizes),
+                             .result = result,
+                             .dtype = out.dtype(),
+                             .spatial_dims = out.dim() == 5 ? 3U : 2U,
+                             .channels_last = !out.is_contiguous(),
+                             .tf32 = runtime::is_tf32_allowed()};
+  if (problem.suits_cudnn() && solve_staged(problem, tensors, convolve_with_cudnn)) return;
+  problem.dtype = staging_dtype(problem.dtype);
+  problem.channels_last = false;
+  solve_staged(problem, tensors, [](const auto&... call) { return convolve_directly(call...), true; });
+}
+
+}  // namespace
+
+Tensor convolution(const Tensor& input, const Tensor& weight, OptionalTensor bias, IntList stride, IntList padding,
+                   IntList dilation, bool transposed, IntList output_padding, std::int64_t groups) {
+  const Convolution sizes = checked_convolution("aten::convolution", input, weight, bias, stride, padding, dilation,
+                                                transposed, output_padding, groups);
+  Tensor out = convolution_result(sizes, input, weight);
+  if (out.numel() == 0) return out;
+  solve(sizes, Role::Y, input, weight, out);
+  if (bias) {
+    Dims shape(out.sizes().size() - 1, 1);
+    shape[0] = bias->numel();
+    const Tensor terms = make_view(*bias, shape, Dims(shape.size(), bias->stride(0)), bias->storage_offset());
+    Maps::fill<functors::Add>({out, out.dtype()}, {{"input", out}, {"bias", terms}});
+  }
+  return out;
+}
+
+ConvolutionGradients convolution_backward(const Tensor& grad_output, const Tensor& input, const Tensor& weight,
+                   std::optional<IntList> /*bias_sizes*/, IntList stride, IntList padding, IntList dilation, bool transposed,
+                   IntList output_padding, std::int64_t groups, const std::vector<bool>& output_mask) {
+  const Convolution sizes = checked_backward(grad_output, input, weight, stride, padding, dilation, transposed, output_padding, groups, output_mask);
+  ConvolutionGradients gradients = make_gradients(grad_output, input, weight, output_mask);
+  const auto& [of_input, of_weight, of_bias] = gradients;
+  if (of_input.numel() > 0) solve(sizes, Role::X, of_input, weight, grad_output);
+  if (of_weight.numel() > 0) solve(sizes, Role::W, input, of_weight, grad_output);
+  reduce({Statistic::Sum, ~DimSet(0b10), of_bias}, grad_output);
+  return gradients;
+}
+
+}  // namespace opyard::kernels::cuda

@@ -1,0 +1,105 @@
+#include "kernels/cuda/copies.h"
+
+#include <opyard/opyard.h>
+
+#include "kernels/common/meta.h"
+#include "kernels/common/overlap.h"
+#include "kernels/common/scalar_cast.h"
+#include "kernels/common/shape_rules.h"
+#include "kernels/common/strides.h"
+#include "kernels/cuda/call.h"
+
+namespace opyard::kernels::cuda {
+namespace {
+
+constexpr std::string_view copy_op = "aten::copy_";
+
+bool is_ready(const Tensor& tensor, ScalarType dtype) {
+  return tensor.dtype() == dtype && tensor.device() == current_scope().device();
+}
+
+/// Whether one run of bytes is all of both.
+bool are_alike(const Tensor& a, const Tensor& b) {
+  return a.dtype() == b.dtype() && a.sizes() == b.sizes() && is_dense(a) &&
+         (a.strides() == b.strides() || (a.is_contiguous() && b.is_contiguous()));
+}
+
+Tensor dense_like(const Tensor& tensor, Device device) { return make_like(copy_op, tensor, tensor.dtype(), device); }
+
+void move_bytes(const Tensor& to, const Tensor& from, bool non_blocking) {
+  runtime::copy_bytes(to.raw_data(), to.device(), from.raw_data(), from.device(),
+                      to.numel() * element_size(to.dtype()), non_blocking);
+}
+
+// Between devices only dense bytes travel. The host does no more than close or restore its own gaps.
+
+void download(const Tensor& self, const Tensor& src, bool non_blocking) {
+  const Tensor landing = is_dense(self) ? self : dense_like(self, Device());
+  const Tensor leaving = are_alike(src, landing) ? src : dense_like(landing, src.device());
+  if (!leaving.is_same(src)) copy(leaving, src);
+  move_bytes(landing, leaving, non_blocking);
+  if (!landing.is_same(self)) opyard::copy_(self, landing);
+}
+
+void receive(const Tensor& self, const Tensor& src, bool non_blocking) {
+  const Tensor leaving = is_dense(src) ? src : opyard::clone(unexpanded(src));
+  const Tensor landing = are_alike(leaving, self) ? self : dense_like(leaving, self.device());
+  move_bytes(landing, leaving, non_blocking);
+  if (!landing.is_same(self)) copy(self, landing);
+}
+
+}  // namespace
+
+void copy(const Tensor& out, const Tensor& source) {
+  if (out.numel() == 0) return;
+  if (source.device().is_cpu() && source.numel() == 1) {
+    fill(out, only_element(source));
+  } else {
+    copy_strided(out, source, broadcast_strides(source, out.sizes().size()), 0);
+  }
+}
+
+Tensor converted(const Tensor& tensor, ScalarType dtype) {
+  if (is_ready(tensor, dtype)) return tensor;
+  Tensor staged = make_like(copy_op, tensor, dtype, current_scope().device());
+  copy(staged, tensor);
+  return staged;
+}
+
+Tensor packed(const Tensor& tensor, ScalarType dtype, MemoryFormat format) {
+  if (is_ready(tensor, dtype) && is_packed(tensor, format)) return tensor;
+  Tensor staged = make_like(copy_op, tensor, dtype, current_scope().device(), format);
+  copy(staged, tensor);
+  return staged;
+}
+
+Tensor assign(const Tensor& self, const Tensor& src, bool non_blocking) {
+  check_copy(copy_op, self, src);
+  if (self.numel() == 0) return self;
+  // A single element goes in a kernel's parameters, unless an earlier copy may still be on its way to it.
+  const bool is_fill = src.device().is_cpu() && src.numel() == 1 && (src.dim() == 0 || !non_blocking);
+  if (self.device().is_cpu()) {
+    download(self, src, non_blocking);
+  } else if (self.device() != src.device() && !is_fill) {
+    receive(self, src, non_blocking);
+  } else {
+    copy(self, !is_fill && spans_meet(self, src) ? cuda::clone(src, {}) : src);
+  }
+  return self;
+}
+
+Tensor clone(const Tensor& self, std::optional<MemoryFormat> memory_format) {
+  Tensor out = meta::clone(self, memory_format);
+  copy(out, self);
+  return out;
+}
+
+Tensor flip(const Tensor& self, IntList dims) {
+  Tensor out = meta::flip(self, dims);
+  if (out.numel() == 0) return out;
+  const auto [strides, offset] = flipped_layout(self, dims);
+  copy_strided(out, self, strides, offset);
+  return out;
+}
+
+}  // namespace opyard::kernels::cuda

@@ -1,0 +1,40 @@
+#pragma once
+
+// Copies, conversions and fills on the call's device, and the kernels that only move elements.
+
+#include <cstdint>
+#include <optional>
+
+#include <opyard/tensor/tensor.h>
+#include <opyard/value/scalar.h>
+
+#include "kernels/common/dims.h"
+
+namespace opyard::kernels::cuda {
+
+/// Fills `out` by reading `source` from `offset` on, with strides that may be negative, and converting. Both
+/// are on the device, and do not overlap.
+void copy_strided(const Tensor& out, const Tensor& source, const Dims& source_strides, std::int64_t offset);
+
+/// Sets each element of `out` to `value`, by the rules of `element_cast`.
+void fill(const Tensor& out, Scalar value);
+
+/// Copies `source`, which broadcasts to `out` and does not overlap it. A single element may be on the CPU.
+void copy(const Tensor& out, const Tensor& source);
+
+/// `tensor` if it is on the device in this dtype, and otherwise a copy that is.
+Tensor converted(const Tensor& tensor, ScalarType dtype);
+
+/// Likewise, and also in this format with no gaps.
+Tensor packed(const Tensor& tensor, ScalarType dtype, MemoryFormat format = MemoryFormat::Contiguous);
+
+/// `packed` in its own dtype, or an undefined tensor for none.
+inline Tensor packed_if_given(OptionalTensor tensor) { return tensor ? packed(*tensor, tensor->dtype()) : Tensor(); }
+
+Tensor assign(const Tensor& self, const Tensor& src, bool non_blocking);
+Tensor clone(const Tensor& self, std::optional<MemoryFormat> memory_format);
+Tensor flip(const Tensor& self, IntList dims);
+Tensor tril(const Tensor& self, std::int64_t diagonal);
+Tensor triu(const Tensor& self, std::int64_t diagonal);
+
+}  // namespace opyard::kernels::cuda

@@ -1,0 +1,158 @@
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/common/dtype_groups.h"
+#include "kernels/common/scalar_cast.h"
+#include "kernels/common/shape_rules.h"
+#include "kernels/common/strides.h"
+#include "kernels/cuda/copies.h"
+#include "kernels/cuda/device/launch.h"
+#include "kernels/cuda/device/packs.h"
+#include "kernels/cuda/plans/walk.h"
+
+namespace opyard::kernels::cuda {
+namespace {
+
+using Loop = LoopPlan::Loop;
+
+Dims strides_of(const Tensor& tensor) { return broadcast_strides(tensor, tensor.sizes().size()); }
+
+template <class T>
+void move_packs(T* to, const T* from, const LoopPlan& plan) {
+  const Walk walk(plan.loops(), full_width<T>);
+  launch_each(walk.size(), [=] __device__(std::int64_t i) {
+    const Place at = walk.at<2>(i);
+    Pack<T>::load(from + at.offsets[1], walk.step(1), at.count).store(to + at.offsets[0], walk.step(0), at.count);
+  });
+}
+
+/// `Via` holds every value of the source.
+template <class Via>
+void convert_packs(Elements to, Elements from, std::int64_t offset, const LoopPlan& plan) {
+  constexpr int width = 4;
+  const Walk walk(plan.loops(), width);
+  launch_each(walk.size(), [=] __device__(std::int64_t i) {
+    const Place at = walk.at<2>(i);
+    to.store(from.load<Via, width>(offset + at.offsets[1], walk.step(1), at.count), at.offsets[0], walk.step(0),
+             at.count);
+  });
+}
+
+/// Turns square tiles in shared memory, so that a warp both reads and writes neighbours.
+template <class T>
+struct Transposition {
+  static constexpr int side = warp_threads;
+  // The operands of `tiles` after the target and the source.
+  static constexpr std::size_t first_column = 2;
+  static constexpr std::size_t first_row = 3;
+
+  T* to;
+  const T* from;
+  Loop columns;  ///< Adjacent in the target.
+  Loop rows;     ///< Adjacent in the source.
+  Walk tiles;
+
+  __device__ void operator()() const {
+    __shared__ T tile[side][side + 1];  // With the spare one, a column lies in different banks.
+    const Place at = tiles.at<4>(block_in_grid());
+    const std::int64_t width = columns.size - at.offsets[first_column];
+    const std::int64_t height = rows.size - at.offsets[first_row];
+    const int lane = thread_in_block() % side;
+    const int warp = thread_in_block() / side;
+#pragma unroll
+    for (int pass = 0; pass < side; pass += block_threads / side) {
+      const int column = pass + warp;
+      if (column < width && lane < height) tile[column][lane] = from[at.offsets[1] + column * columns.strides[1] + lane];
+    }
+    __syncthreads();
+#pragma unroll
+    for (int pass = 0; pass < side; pass += block_threads / side) {
+      const int row = pass + warp;
+      if (row < height && lane < width) to[at.offsets[0] + row * rows.strides[0] + lane] = tile[lane][row];
+    }
+  }
+};
+
+template <class T>
+void move(T* to, const T* from, const LoopPlan& plan) {
+  constexpr std::int64_t side = Transposition<T>::side;
+  const Loop& columns = plan.columns();
+  const auto loops = plan.loops();
+  const auto rows = std::find_if(loops.begin() + 1, loops.end(), [](const Loop& loop) { return loop.strides[1] == 1; });
+  if (columns.strides[0] != 1 || columns.strides[1] <= 1 || rows == loops.end() ||
+      std::min(columns.size, rows->size) < side / 2) {
+    move_packs(to, from, plan);
+    return;
+  }
+  Loop tiled[max_dims];
+  std::copy(loops.begin(), loops.end(), tiled);
+  tiled[0] = {parts_for(columns.size, side), {side, side * columns.strides[1], side, 0}};
+  tiled[rows - loops.begin()] = {parts_for(rows->size, side), {side * rows->strides[0], side, 0, side}};
+  const Walk tiles(std::span(tiled, loops.size()));
+  launch(tiles.size(), Transposition<T>{to, from, columns, *rows, tiles});
+}
+
+template <class T>
+void fill_packs(const Tensor& out, const void* element) {
+  Pack<T> pack;
+  for (T& copy : pack.elements) std::memcpy(&copy, element, sizeof(T));
+  T* const to = device_data<T>(out);
+  const Walk walk(out.sizes(), {strides_of(out)}, full_width<T>);
+  launch_each(walk.size(), [=] __device__(std::int64_t i) {
+    const Place at = walk.at<1>(i);
+    pack.store(to + at.offsets[0], walk.step(0), at.count);
+  });
+}
+
+template <class T>
+void keep_triangle(const Tensor& out, const Tensor& self, std::int64_t diagonal, Triangle kept) {
+  // As an operand, these give the diagonal that an element is on.
+  Dims diagonals(out.sizes().size() - 2, 0);
+  diagonals.push_back(-1);
+  diagonals.push_back(1);
+  const Walk walk(out.sizes(), {strides_of(out), strides_of(self), diagonals});
+  T* const to = device_data<T>(out);
+  const T* const from = device_data<T>(self);
+  launch_each(walk.size(), [=] __device__(std::int64_t i) {
+    const Place at = walk.at<3>(i);
+    const bool is_kept = kept == Triangle::Lower ? at.offsets[2] <= diagonal : at.offsets[2] >= diagonal;
+    to[at.offsets[0]] = is_kept ? from[at.offsets[1]] : T{};
+  });
+}
+
+Tensor triangle_of(Tensor out, const Tensor& self, std::int64_t diagonal, Triangle kept) {
+  if (out.numel() > 0) visit_opaque(out.dtype(), [&]<class T>() { keep_triangle<T>(out, self, diagonal, kept); });
+  return out;
+}
+
+}  // namespace
+
+void copy_strided(const Tensor& out, const Tensor& source, const Dims& source_strides, std::int64_t offset) {
+  const Dims strides[] = {strides_of(out), source_strides};
+  const LoopPlan plan(out.sizes(), strides);
+  if (out.dtype() == source.dtype()) {
+    visit_opaque(out.dtype(), [&]<class T>() { move(device_data<T>(out), device_data<T>(source) + offset, plan); });
+  } else {
+    visit_staging_dtype(source.dtype(), [&]<class T>() {
+      convert_packs<T>(Elements::of(out), Elements::of(source), offset, plan);
+    });
+  }
+}
+
+void fill(const Tensor& out, Scalar value) {
+  if (out.numel() == 0) return;
+  visit_dtype(out.dtype(), [&]<class T>() {
+    const T element = scalar_cast<T>(value);
+    fill_packs<OpaqueElement<sizeof(T)>>(out, &element);
+  });
+}
+
+Tensor tril(const Tensor& self, std::int64_t diagonal) {
+  return triangle_of(meta::tril(self, diagonal), self, diagonal, Triangle::Lower);
+}
+
+Tensor triu(const Tensor& self, std::int64_t diagonal) {
+  return triangle_of(meta::triu(self, diagonal), self, diagonal, Triangle::Upper);
+}
+
+}  // namespace opyard::kernels::cuda

@@ -1,0 +1,86 @@
+#include <cublas_v2.h>
+#include <fmt/core.h>
+
+#include "kernels/common/scalar_cast.h"
+#include "kernels/cuda/copies.h"
+#include "kernels/cuda/linear_algebra.h"
+#include "kernels/cuda/per_stream.h"
+#include "kernels/cuda/plans/gemm_call.h"
+
+namespace opyard::kernels::cuda {
+namespace {
+
+void check_cublas(cublasStatus_t status) {
+  if (status != CUBLAS_STATUS_SUCCESS) runtime::fail(fmt::format("cuBLAS failed with {}", cublasGetStatusName(status)));
+}
+
+struct Cublas {
+  cublasHandle_t handle = nullptr;
+
+  Cublas() {
+    check_cublas(cublasCreate(&handle));
+    check_cublas(cublasSetStream(handle, current_scope().stream()));
+    // Otherwise it may round partial sums to a half dtype.
+    check_cublas(cublasSetMathMode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
+  }
+};
+
+/// A matrix or a batch as cuBLAS can read it. It is a copy only if neither its rows nor its columns are dense.
+struct Factor {
+  Tensor tensor;
+  BlasFactor form;
+
+  static Factor of(const Tensor& given) {
+    const auto form = transpose_for_blas(given.size(-2), given.size(-1), given.stride(-2), given.stride(-1));
+    return form ? Factor{given, *form} : Factor{packed(given, given.dtype()), {false, given.size(-1)}};
+  }
+};
+
+cublasOperation_t operation_of(BlasFactor factor) { return factor.transposed ? CUBLAS_OP_T : CUBLAS_OP_N; }
+
+cudaDataType data_type_of(ScalarType dtype) {
+  switch (dtype) {
+    case ScalarType::Float16: return CUDA_R_16F;
+    case ScalarType::BFloat16: return CUDA_R_16BF;
+    case ScalarType::Float32: return CUDA_R_32F;
+    default: return CUDA_R_64F;
+  }
+}
+
+cublasComputeType_t compute_type_of(ScalarType dtype) {
+  if (dtype == ScalarType::Float64) return CUBLAS_COMPUTE_64F;
+  return dtype == ScalarType::Float32 && runtime::is_tf32_allowed() ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
+}
+
+/// `Real` is the computed type, in which cuBLAS takes the two factors.
+template <class Real>
+void multiply(const Product& product) {
+  const Tensor& out = product.out;
+  const Factor left = Factor::of(product.left);
+  const Factor right = Factor::of(product.right);
+  const auto call = GemmCall::row_major(out.size(-2), out.size(-1), left.tensor.size(-1), left.form, right.form);
+  const auto alpha = scalar_cast<Real>(product.alpha);
+  const auto beta = scalar_cast<Real>(product.beta);
+  const cudaDataType type = data_type_of(out.dtype());
+  const void* const first = device_data(right.tensor);
+  const void* const second = device_data(left.tensor);
+  check_cublas(with_stream_own<Cublas>([&](const Cublas& cublas) {
+    if (out.dim() == 2) {
+      return cublasGemmEx_64(cublas.handle, operation_of(call.first), operation_of(call.second), call.m, call.n, call.k,
+                             &alpha, first, type, call.first.leading, second, type, call.second.leading, &beta,
+                             device_data(out), type, call.result_leading, compute_type_of(out.dtype()), CUBLAS_GEMM_DEFAULT);
+    }
+    return cublasGemmStridedBatchedEx_64(cublas.handle, operation_of(call.first), operation_of(call.second), call.m, call.n, call.k,
+                             &alpha, first, type, call.first.leading, right.tensor.stride(0), second, type, call.second.leading,
+                             left.tensor.stride(0), &beta, device_data(out), type, call.result_leading, call.m * call.n,
+                             out.size(0), compute_type_of(out.dtype()), CUBLAS_GEMM_DEFAULT);
+  }));
+}
+
+}  // namespace
+
+void multiply_floats(const Product& product) {
+  (product.out.dtype() == ScalarType::Float64 ? multiply<double> : multiply<float>)(product);
+}
+
+}  // namespace opyard::kernels::cuda

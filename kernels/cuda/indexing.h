@@ -1,0 +1,31 @@
+#pragma once
+
+// The CUDA kernels that index by tensors.
+
+#include "kernels/common/indexing.h"
+#include "kernels/cuda/copies.h"
+
+namespace opyard::kernels {
+namespace cuda {
+
+Tensor masked_scatter(const Tensor& self, const Tensor& mask, const Tensor& source);
+/// It waits for the stream, since the elements decide the shape.
+Tensor nonzero(const Tensor& self);
+
+/// As on the CPU, except that an index out of bounds is reported as a fault, and then counts as 0.
+struct IndexingSteps {
+  static Tensor checked_index(const Bounds& bounds, const Tensor& index);
+  static void add_offsets(const Tensor& offsets, const Tensor& positions, std::int64_t size, std::int64_t stride, bool is_first);
+  static void divide(const Tensor& sums, const Tensor& counts);
+  static void take(const Tensor& out, const Tensor& table, const Selection& selection);
+  static void put(const Tensor& table, const Selection& selection, const Tensor& values, const Dims& value_strides, ScatterMode mode);
+
+  static constexpr auto copy = cuda::copy;
+  static constexpr auto nonzero = cuda::nonzero;
+};
+
+}  // namespace cuda
+
+using CudaIndexing = Indexing<cuda::IndexingSteps>;
+
+}  // namespace opyard::kernels

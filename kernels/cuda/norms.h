@@ -1,0 +1,24 @@
+#pragma once
+
+#include "kernels/common/norm_rules.h"
+
+namespace opyard::kernels::cuda {
+
+Tensor softmax(const Tensor& self, std::int64_t dim, bool half_to_float);
+Tensor log_softmax(const Tensor& self, std::int64_t dim, bool half_to_float);
+
+Normalized layer_norm(const Tensor& input, IntList normalized_shape, OptionalTensor weight,
+                      OptionalTensor bias, double eps);
+
+Normalized group_norm(const Tensor& input, OptionalTensor weight, OptionalTensor bias, std::int64_t samples,
+                      std::int64_t channels, std::int64_t positions, std::int64_t groups, double eps);
+Normalized batch_norm(const Tensor& input, OptionalTensor weight, OptionalTensor bias,
+                      const Tensor& running_mean, const Tensor& running_var, bool training, double momentum,
+                      double eps);
+Normalized batch_norm_no_stats(const Tensor& input, OptionalTensor weight, OptionalTensor bias, bool training,
+                               double momentum, double eps);
+Normalized batch_norm_no_training(const Tensor& input, OptionalTensor weight, OptionalTensor bias,
+                                  const Tensor& running_mean, const Tensor& running_var, double momentum,
+                                  double eps);
+
+}  // namespace opyard::kernels::cuda

@@ -1,0 +1,49 @@
+#include "kernels/common/random_rules.h"
+#include "kernels/cuda/copies.h"
+#include "kernels/cuda/device/launch.h"
+#include "kernels/cuda/device/packs.h"
+#include "kernels/cuda/random.h"
+
+namespace opyard::kernels::cuda {
+namespace {
+
+/// Each thread draws one block.
+template <class Distribution>
+void draw(const Tensor& self, const Distribution& distribution, const std::optional<Generator>& generator) {
+  constexpr int per_block = Distribution::per_block;
+  const std::int64_t numel = self.numel();
+  if (numel == 0) return;
+  const Tensor out = self.is_contiguous() ? self : make_scratch(self.sizes(), self.dtype());
+  const Elements to = Elements::of(out);
+  const std::int64_t blocks = parts_for(numel, per_block);
+  const RandomStream stream = reserve(generator, blocks);
+  launch_each(blocks, [=] __device__(std::int64_t i) {
+    Pack<typename Distribution::Number, per_block> numbers;
+    distribution.draw(numbers.elements, stream[i]);
+    const std::int64_t left = numel - i * per_block;
+    to.store(numbers, i * per_block, 1, left < per_block ? static_cast<int>(left) : per_block);
+  });
+  if (!out.is_same(self)) copy(self, out);
+}
+
+}  // namespace
+
+Tensor uniform(const Tensor& self, double from, double to, const std::optional<Generator>& generator) {
+  meta::uniform(self, from, to, generator);
+  visit_reals<Uniform>(self.dtype(), [&](const auto& reals) { draw(self, reals, generator); }, from, to - from, last_before(from, to, self.dtype()));
+  return self;
+}
+
+Tensor normal(const Tensor& self, double mean, double deviation, const std::optional<Generator>& generator) {
+  meta::normal(self, mean, deviation, generator);
+  visit_reals<Normal>(self.dtype(), [&](const auto& reals) { draw(self, reals, generator); }, mean, deviation);
+  return self;
+}
+
+Tensor random_integers(const Tensor& self, std::int64_t from, std::optional<std::int64_t> to, const std::optional<Generator>& generator) {
+  meta::random_integers(self, from, to, generator);
+  draw(self, integers_between("aten::random_.from", from, to, self.dtype()), generator);
+  return self;
+}
+
+}  // namespace opyard::kernels::cuda
