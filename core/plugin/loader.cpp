@@ -11,6 +11,7 @@
 #include "core/plugin/plugin_file.h"
 #include "core/plugin/shared_library.h"
 #include "core/registry/modules.h"
+#include "core/tensor/backends.h"
 
 namespace opyard {
 
@@ -167,6 +168,13 @@ Plugin load_plugin(const std::string& path_or_name) {
   });
   if (!state->library) state->load();
   return Plugin(*state);
+}
+
+void detail::load_cuda_plugin() {
+  run_linked_blocks();
+  if (registered_backend(DeviceType::CUDA)) return;
+  // By this name alone, so that some other libcuda.so on the path is not taken for it.
+  if (const std::optional<std::string> path = find_in_plugin_folders("libopyard_cuda.so")) load_plugin(*path);
 }
 
 const std::string& Plugin::path() const noexcept { return state_->path; }

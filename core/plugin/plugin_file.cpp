@@ -98,6 +98,14 @@ std::string locate_plugin(const std::string& path_or_name) {
   fail<Error>("no plugin of that name is in {}. Give its path, or set OPYARD_PLUGIN_PATH.", searched);
 }
 
+std::optional<std::string> find_in_plugin_folders(const std::string& file_name) {
+  std::error_code ignored;
+  for (const fs::path& folder : search_folders()) {
+    if (fs::is_regular_file(folder / file_name, ignored)) return absolute_path(folder / file_name);
+  }
+  return std::nullopt;
+}
+
 FileIdentity inspect_library(const std::string& path) {
   const OpenFile file(path);
   struct stat status{};

@@ -5,12 +5,16 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace opyard::detail {
 
 /// The absolute path for what was given to `load_plugin`. Throws Error for a name that is nowhere.
 std::string locate_plugin(const std::string& path_or_name);
+
+/// The absolute path of the first file of this name in the folders that plugins are sought in.
+std::optional<std::string> find_in_plugin_folders(const std::string& file_name);
 
 /// Which file is at a path, and in which state.
 struct FileIdentity {

@@ -37,12 +37,6 @@ DeviceTypes& device_types() {
 
 bool is_built_in(Device device) { return device.is_cpu() || device.type() == DeviceType::Meta; }
 
-Ref<Backend> registered_backend(DeviceType type) {
-  DeviceTypes& types = device_types();
-  const std::lock_guard lock(types.mutex);
-  return types[type].backend;
-}
-
 /// Null if no plugin supplies it.
 Ref<Backend> find_backend(DeviceType type) {
   if (Ref<Backend> backend = registered_backend(type); backend || type != DeviceType::CUDA) return backend;
@@ -58,6 +52,12 @@ Ref<Backend> exchange_backend(DeviceType type, Ref<Backend> backend) {
   DeviceTypes& types = device_types();
   const std::lock_guard lock(types.mutex);
   return std::exchange(types[type].backend, std::move(backend));
+}
+
+Ref<Backend> registered_backend(DeviceType type) {
+  DeviceTypes& types = device_types();
+  const std::lock_guard lock(types.mutex);
+  return types[type].backend;
 }
 
 Ref<Backend> backend_of(Device device) {

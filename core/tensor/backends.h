@@ -14,8 +14,11 @@ extern constinit std::atomic<bool> cpu_allocator_is_set;
 /// Returns the previous one, so that the caller chooses where its destructor runs.
 Ref<Backend> exchange_backend(DeviceType type, Ref<Backend> backend);
 
-/// Runs the registrations that are linked in, and then, unless they supply CUDA, loads the plugin "cuda" if there
-/// is one. Throws PluginError if that fails. The loader defines it.
+/// Null if nothing supplies it now.
+Ref<Backend> registered_backend(DeviceType type);
+
+/// Unless code that is linked in supplies CUDA, loads the plugin "cuda" if there is one. Throws PluginError
+/// if that fails. The loader defines it.
 void load_cuda_plugin();
 
 /// Throws Error if no plugin supplies it. CPU and Meta have none.
@@ -24,8 +27,8 @@ Ref<Backend> backend_of(Device device);
 /// Null means the built-in memory of CPU or Meta. Throws like `backend_of`.
 Ref<Allocator> allocator_of(Device device);
 
-/// With its index, where the back end has several devices. Every new tensor passes here, so by the first call on
-/// one its back end is loaded.
+/// With its index, where the back end has several devices. Every new tensor passes here, so by the first call
+/// on one its back end is loaded.
 Device resolve_device(Device device);
 
 /// Between any two devices. Back ends that differ meet on the CPU.

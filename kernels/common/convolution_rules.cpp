@@ -130,7 +130,8 @@ Convolution checked_convolution(std::string_view op, const Tensor& input, const 
 }
 
 Tensor convolution_result(const Convolution& sizes, const Tensor& input, const Tensor& weight) {
-  return make_formatted_tensor("aten::convolution", result_shape(sizes, input), result_format(input, weight), input.dtype(), input.device());
+  return make_formatted_tensor("aten::convolution", result_shape(sizes, input), result_format(input, weight),
+                               input.dtype(), input.device());
 }
 
 Convolution untransposed(Convolution sizes) {
@@ -140,26 +141,41 @@ Convolution untransposed(Convolution sizes) {
   return sizes;
 }
 
-Convolution checked_backward(const Tensor& grad_output, const Tensor& input, const Tensor& weight, IntList stride, IntList padding, IntList dilation, bool transposed, IntList output_padding, std::int64_t groups, const std::vector<bool>& output_mask) {
-  const Convolution sizes = checked_convolution(backward_op, input, weight, {}, stride, padding, dilation, transposed, output_padding, groups);
+Convolution checked_backward(const Tensor& grad_output, const Tensor& input, const Tensor& weight,
+                             IntList stride, IntList padding, IntList dilation, bool transposed,
+                             IntList output_padding, std::int64_t groups,
+                             const std::vector<bool>& output_mask) {
+  const Convolution sizes = checked_convolution(backward_op, input, weight, {}, stride, padding, dilation,
+                                                transposed, output_padding, groups);
   check_same_dtype(backward_op, "input", input, "grad_output", grad_output);
   if (const Dims shape = result_shape(sizes, input); grad_output.sizes() != IntList(shape)) {
-    refuse(backward_op, "'grad_output' has shape {}, but must have that of the result, {}", to_string(grad_output.sizes()), to_string(shape));
+    refuse(backward_op, "'grad_output' has shape {}, but must have that of the result, {}",
+           to_string(grad_output.sizes()), to_string(shape));
   }
-  if (output_mask.size() != 3) refuse(backward_op, "'output_mask' must hold 3 values, not {}", output_mask.size());
+  if (output_mask.size() != 3)
+    refuse(backward_op, "'output_mask' must hold 3 values, not {}", output_mask.size());
   return sizes;
 }
 
-ConvolutionGradients make_gradients(const Tensor& grad_output, const Tensor& input, const Tensor& weight, const std::vector<bool>& output_mask) {
+ConvolutionGradients make_gradients(const Tensor& grad_output, const Tensor& input, const Tensor& weight,
+                                    const std::vector<bool>& output_mask) {
   const auto make = [&](bool is_wanted, IntList shape) {
-    const MemoryFormat format = is_wanted && shape.size() > 1 ? result_format(input, weight) : MemoryFormat::Contiguous;
-    return make_formatted_tensor(backward_op, is_wanted ? shape : IntList{0}, format, input.dtype(), input.device());
+    const MemoryFormat format =
+        is_wanted && shape.size() > 1 ? result_format(input, weight) : MemoryFormat::Contiguous;
+    return make_formatted_tensor(backward_op, is_wanted ? shape : IntList{0}, format, input.dtype(),
+                                 input.device());
   };
-  return {make(output_mask[0], input.sizes()), make(output_mask[1], weight.sizes()), make(output_mask[2], {grad_output.size(1)})};
+  return {make(output_mask[0], input.sizes()), make(output_mask[1], weight.sizes()),
+          make(output_mask[2], {grad_output.size(1)})};
 }
 
-ConvolutionGradients meta::convolution_backward(const Tensor& grad_output, const Tensor& input, const Tensor& weight, std::optional<IntList> /*bias_sizes*/, IntList stride, IntList padding, IntList dilation, bool transposed, IntList output_padding, std::int64_t groups, const std::vector<bool>& output_mask) {
-  checked_backward(grad_output, input, weight, stride, padding, dilation, transposed, output_padding, groups, output_mask);
+ConvolutionGradients meta::convolution_backward(const Tensor& grad_output, const Tensor& input,
+                                                const Tensor& weight, std::optional<IntList> /*bias_sizes*/,
+                                                IntList stride, IntList padding, IntList dilation,
+                                                bool transposed, IntList output_padding, std::int64_t groups,
+                                                const std::vector<bool>& output_mask) {
+  checked_backward(grad_output, input, weight, stride, padding, dilation, transposed, output_padding, groups,
+                   output_mask);
   return make_gradients(grad_output, input, weight, output_mask);
 }
 

@@ -56,17 +56,25 @@ Convolution untransposed(Convolution sizes);
 /// Those of the input, the weight and the bias. One that is not wanted has the shape [0].
 using ConvolutionGradients = std::tuple<Tensor, Tensor, Tensor>;
 
-Convolution checked_backward(const Tensor& grad_output, const Tensor& input, const Tensor& weight, IntList stride, IntList padding, IntList dilation, bool transposed, IntList output_padding, std::int64_t groups, const std::vector<bool>& output_mask);
+Convolution checked_backward(const Tensor& grad_output, const Tensor& input, const Tensor& weight,
+                             IntList stride, IntList padding, IntList dilation, bool transposed,
+                             IntList output_padding, std::int64_t groups,
+                             const std::vector<bool>& output_mask);
 
 /// The first two are channels-last where the result of the convolution is. No element is set yet.
-ConvolutionGradients make_gradients(const Tensor& grad_output, const Tensor& input, const Tensor& weight, const std::vector<bool>& output_mask);
+ConvolutionGradients make_gradients(const Tensor& grad_output, const Tensor& input, const Tensor& weight,
+                                    const std::vector<bool>& output_mask);
 
 namespace meta {
 
 Tensor convolution(const Tensor& input, const Tensor& weight, OptionalTensor bias, IntList stride,
                    IntList padding, IntList dilation, bool transposed, IntList output_padding,
                    std::int64_t groups);
-ConvolutionGradients convolution_backward(const Tensor& grad_output, const Tensor& input, const Tensor& weight, std::optional<IntList> bias_sizes, IntList stride, IntList padding, IntList dilation, bool transposed, IntList output_padding, std::int64_t groups, const std::vector<bool>& output_mask);
+ConvolutionGradients convolution_backward(const Tensor& grad_output, const Tensor& input,
+                                          const Tensor& weight, std::optional<IntList> bias_sizes,
+                                          IntList stride, IntList padding, IntList dilation, bool transposed,
+                                          IntList output_padding, std::int64_t groups,
+                                          const std::vector<bool>& output_mask);
 
 }  // namespace meta
 }  // namespace opyard::kernels

@@ -147,8 +147,8 @@ Scalar checked_limit(const Operand& limit, ScalarType dtype) {
 }
 
 void refuse_zero_divisor(std::string_view op, std::string_view name, ScalarType dtype) {
-  refuse(op, "division by zero: '{}' holds a 0 as {}. Only floating-point numbers can be divided by it.", name,
-         to_string(dtype));
+  refuse(op, "division by zero: '{}' holds a 0 as {}. Only floating-point numbers can be divided by it.",
+         name, to_string(dtype));
 }
 
 void refuse_unbounded_clamp() { refuse("aten::clamp", "'min' and 'max' are both None. Pass at least one."); }

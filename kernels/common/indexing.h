@@ -26,7 +26,8 @@ class Indexing {
     constexpr std::string_view op = "aten::index_select";
     Tensor out = meta::index_select(self, dim, index);
     const std::size_t axis = checked_dim(op, "dim", dim, self.dim());
-    const Tensor checked = Steps::checked_index({op, "index", axis, extent_of(self, axis)}, unexpanded(index));
+    const Tensor checked =
+        Steps::checked_index({op, "index", axis, extent_of(self, axis)}, unexpanded(index));
     if (out.numel() > 0) Steps::take(out, self, select_slices(self, axis, out.sizes(), checked));
     return out;
   }
@@ -34,7 +35,8 @@ class Indexing {
   static Tensor embedding(const Tensor& weight, const Tensor& indices, std::int64_t /*padding_idx*/,
                           bool /*scale_grad_by_freq*/, bool /*sparse*/) {
     const Dims sizes = embedding_sizes(weight, indices);
-    const Tensor checked = Steps::checked_index({"aten::embedding", "indices", 0, weight.size(0)}, unexpanded(indices));
+    const Tensor checked =
+        Steps::checked_index({"aten::embedding", "indices", 0, weight.size(0)}, unexpanded(indices));
     Tensor out = make_tensor(sizes, weight.dtype(), weight.device());
     if (out.numel() > 0) Steps::take(out, weight, select_rows(weight, sizes, checked));
     return out;
@@ -48,7 +50,8 @@ class Indexing {
     return out;
   }
 
-  static Tensor index_put(const Tensor& self, const IndexList& indices, const Tensor& values, bool accumulate) {
+  static Tensor index_put(const Tensor& self, const IndexList& indices, const Tensor& values,
+                          bool accumulate) {
     constexpr std::string_view op = "aten::index_put";
     const Subscripts subscripts = read_subscripts(op, self, indices, Steps::nonzero);
     Tensor out = make_index_put(self, indices, values, accumulate, IntList(subscripts.sizes));
@@ -56,23 +59,27 @@ class Indexing {
     if (std::ranges::count(subscripts.sizes, 0) > 0) return out;
     const bool is_one = values.numel() == 1;
     const std::size_t ndim = subscripts.sizes.size();
-    Steps::put(out, by(op, out, subscripts), is_one ? spread(values, values.sizes(), out.dtype(), out) : values,
+    Steps::put(out, by(op, out, subscripts),
+               is_one ? spread(values, values.sizes(), out.dtype(), out) : values,
                is_one ? Dims(ndim, 0) : broadcast_strides(values, ndim),
                accumulate ? ScatterMode::Sum : ScatterMode::Replace);
     return out;
   }
 
   static Tensor scatter(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src) {
-    return scatter_into("aten::scatter", meta::scatter(self, dim, index, src), self, dim, index, src, ScatterMode::Replace);
+    return scatter_into("aten::scatter", meta::scatter(self, dim, index, src), self, dim, index, src,
+                        ScatterMode::Replace);
   }
 
   static Tensor scatter_add(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src) {
-    return scatter_into("aten::scatter_add", meta::scatter_add(self, dim, index, src), self, dim, index, src, ScatterMode::Sum);
+    return scatter_into("aten::scatter_add", meta::scatter_add(self, dim, index, src), self, dim, index, src,
+                        ScatterMode::Sum);
   }
 
   static Tensor scatter_reduce(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src,
                                std::string_view reduce, bool include_self) {
-    return scatter_into("aten::scatter_reduce", meta::scatter_reduce(self, dim, index, src, reduce, include_self), self, dim, index,
+    return scatter_into("aten::scatter_reduce",
+                        meta::scatter_reduce(self, dim, index, src, reduce, include_self), self, dim, index,
                         src, parse_scatter_mode(reduce), include_self);
   }
 
@@ -101,32 +108,36 @@ class Indexing {
     for (const auto& [dim, positions] : subscripts.list) {
       const std::int64_t size = table.sizes()[dim];
       Tensor checked = Steps::checked_index({op, "indices", dim, size, true}, unexpanded(positions));
-      if (checked.numel() != offsets.numel()) checked = spread(checked, subscripts.shape, ScalarType::Int64, table);
+      if (checked.numel() != offsets.numel())
+        checked = spread(checked, subscripts.shape, ScalarType::Int64, table);
       Steps::add_offsets(offsets, checked, size, table.strides()[dim], dim == subscripts.list.front().dim);
     }
     return select_by(table, subscripts, offsets);
   }
 
   /// Writes one number to all that is picked, or merges it with that.
-  static void put_number(const Tensor& table, const Selection& selection, std::int64_t number, ScatterMode mode) {
+  static void put_number(const Tensor& table, const Selection& selection, std::int64_t number,
+                         ScatterMode mode) {
     Steps::put(table, selection, element(number, table.dtype()), Dims(selection.sizes.size(), 0), mode);
   }
 
   static Tensor scatter_into(std::string_view op, Tensor out, const Tensor& self, std::int64_t dim,
-                             const Tensor& index, const Tensor& src, ScatterMode mode, bool include_self = true) {
+                             const Tensor& index, const Tensor& src, ScatterMode mode,
+                             bool include_self = true) {
     Steps::copy(out, self);
     if (index.numel() == 0) return out;
     const Selection selection = along(op, out, dim, index);
-  const Dims strides = strides_in(src, index.sizes().size());
-  if (!include_self && (mode == ScatterMode::Max || mode == ScatterMode::Min)) {
-    // Meeting one of the values twice changes no extreme.
-    Steps::put(out, selection, src, strides, ScatterMode::Replace);
-  } else if (!include_self) {
-    put_number(out, selection, mode == ScatterMode::Product ? 1 : 0, ScatterMode::Replace);
-  }
-  Steps::put(out, selection, src, strides, mode);
+    const Dims strides = strides_in(src, index.sizes().size());
+    if (!include_self && (mode == ScatterMode::Max || mode == ScatterMode::Min)) {
+      // Meeting one of the values twice changes no extreme.
+      Steps::put(out, selection, src, strides, ScatterMode::Replace);
+    } else if (!include_self) {
+      put_number(out, selection, mode == ScatterMode::Product ? 1 : 0, ScatterMode::Replace);
+    }
+    Steps::put(out, selection, src, strides, mode);
     if (mode == ScatterMode::Mean) {
-      const Tensor counts = spread(element(include_self ? 1 : 0, ScalarType::Int64), out.sizes(), ScalarType::Int64, out);
+      const Tensor counts =
+          spread(element(include_self ? 1 : 0, ScalarType::Int64), out.sizes(), ScalarType::Int64, out);
       put_number(counts, selection, 1, ScatterMode::Sum);
       Steps::divide(out, counts);
     }

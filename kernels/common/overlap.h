@@ -20,8 +20,8 @@ bool is_dense(const Tensor& tensor);
 /// Throws ArgumentError for an argument that is to be written, but may overlap itself.
 void check_writable(std::string_view op, std::string_view name, const Tensor& tensor);
 
-/// Whether the spans of two tensors with elements, on one device, meet. Addresses decide, since `from_blob` can put two
-/// storages over one memory.
+/// Whether the spans of two tensors with elements, on one device, meet. Addresses decide, since `from_blob`
+/// can put two storages over one memory.
 bool spans_meet(const Tensor& a, const Tensor& b);
 
 }  // namespace opyard::kernels

@@ -37,8 +37,8 @@ constexpr ScalarType summed_dtype(ScalarType dtype) {
   return is_floating_point(dtype) ? dtype : ScalarType::Int64;
 }
 
-/// The loops over the dimensions that are, or are not, reduced. Operand 0 is `self`. Operand 1 is the index of
-/// the result or, with `counts_terms`, the place of the term in row-major order.
+/// The loops over the dimensions that are, or are not, reduced. Operand 0 is `self`. Operand 1 is the index
+/// of the result or, with `counts_terms`, the place of the term in row-major order.
 LoopPlan plan_over(bool reducing, const Tensor& self, const DimSet& reduced, bool counts_terms = false);
 
 /// Whether, by those plans, neighbouring results lie closer together in `self` than neighbouring terms.

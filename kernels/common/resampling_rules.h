@@ -65,7 +65,8 @@ struct ResizedAxis {
     return {first, std::min(first + 1, input - 1), 1 - weight, weight};
   }
 
-  /// PyTorch blends uint8 in fixed point, with as many bits as let the largest weight fit int16. This is its 1.
+  /// PyTorch blends uint8 in fixed point, with as many bits as let the largest weight fit int16. This is
+  /// its 1.
   double fixed_point_unit() const;
 
   /// With these weights, every product and sum of bytes is exact in float.

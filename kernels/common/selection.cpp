@@ -14,7 +14,8 @@ Dims strides_in(const Tensor& tensor, std::size_t ndim) {
 Selection select_along(const Tensor& table, std::size_t dim, IntList sizes, const Tensor& index) {
   Dims strides = strides_in(table, sizes.size());
   if (!sizes.empty()) strides[dim] = 0;
-  return {Dims(sizes), strides, index, broadcast_strides(index, sizes.size()), table.dim() == 0 ? 0 : table.strides()[dim]};
+  return {Dims(sizes), strides, index, broadcast_strides(index, sizes.size()),
+          table.dim() == 0 ? 0 : table.strides()[dim]};
 }
 
 Selection select_slices(const Tensor& table, std::size_t dim, IntList sizes, const Tensor& index) {

@@ -39,7 +39,8 @@ struct Spacing {
   double step = (end - start) / static_cast<double>(count - 1);
 
   OPYARD_HOST_DEVICE double operator()(std::int64_t i) const {
-    return i < count / 2 ? start + step * static_cast<double>(i) : end - step * static_cast<double>(count - 1 - i);
+    return i < count / 2 ? start + step * static_cast<double>(i)
+                         : end - step * static_cast<double>(count - 1 - i);
   }
 };
 
@@ -96,7 +97,8 @@ struct TrianglePlaces {
     const std::int64_t full = std::clamp(columns - last, first, row);
     // The rows from `first` up to `full` each have one place more than the one before.
     const std::int64_t growing = full - first;
-    const std::int64_t lower = growing * (first + last) + growing * (growing + 1) / 2 + (row - full) * columns;
+    const std::int64_t lower =
+        growing * (first + last) + growing * (growing + 1) / 2 + (row - full) * columns;
     return is_lower ? lower : row * columns - lower;
   }
 };

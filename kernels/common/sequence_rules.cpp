@@ -62,7 +62,8 @@ Sequence range_rule(Factory factory, Scalar start, Scalar end, Scalar step) {
   if (is_floating_point(dtype)) return {result, formulas::Range<double>{start.to_double(), step.to_double()}};
   check_fits(factory.op, "start", start, ScalarType::Int64);
   check_fits(factory.op, "step", step, ScalarType::Int64);
-  return {result, formulas::Range<std::int64_t>{scalar_cast<std::int64_t>(start), scalar_cast<std::int64_t>(step)}};
+  return {result,
+          formulas::Range<std::int64_t>{scalar_cast<std::int64_t>(start), scalar_cast<std::int64_t>(step)}};
 }
 
 Sequence linspace_rule(const Factory& factory, Scalar start, Scalar end, std::int64_t steps) {
@@ -77,7 +78,8 @@ Sequence logspace_rule(const Factory& factory, Scalar start, Scalar end, std::in
   return {result, formulas::Powers{base, spacing(factory.op, start, end, result)}};
 }
 
-Sequence triangle_rule(Factory factory, std::int64_t rows, std::int64_t columns, std::int64_t offset, Triangle kept) {
+Sequence triangle_rule(Factory factory, std::int64_t rows, std::int64_t columns, std::int64_t offset,
+                       Triangle kept) {
   const std::string_view op = factory.op;
   if (rows < 0 || columns < 0) refuse(op, "a matrix cannot have {} rows and {} columns", rows, columns);
   factory.dtype = factory.dtype.value_or(ScalarType::Int64);
@@ -87,11 +89,13 @@ Sequence triangle_rule(Factory factory, std::int64_t rows, std::int64_t columns,
   if (rows == 0 || columns == 0) return {factory.make({2, 0}), {}};
   // With room for twice the matrix, no count below overflows.
   checked_sum(op, 0, checked_sum(op, rows, rows), checked_sum(op, columns, 1));
-  const formulas::TrianglePlaces places{rows, columns, std::clamp(offset, -rows, columns), kept == Triangle::Lower};
+  const formulas::TrianglePlaces places{rows, columns, std::clamp(offset, -rows, columns),
+                                        kept == Triangle::Lower};
   return {factory.make({2, places.count}), places};
 }
 
-Sequence window_rule(const Factory& factory, std::int64_t length, bool periodic, std::optional<formulas::CosineWindow> cosines) {
+Sequence window_rule(const Factory& factory, std::int64_t length, bool periodic,
+                     std::optional<formulas::CosineWindow> cosines) {
   if (length < 0) refuse(factory.op, "'window_length' cannot be negative, but is {}", length);
   if (const ScalarType dtype = factory.dtype.value_or(ScalarType::Float32); !is_floating_point(dtype)) {
     refuse(factory.op, "'dtype' must be floating point, not {}", to_string(dtype));

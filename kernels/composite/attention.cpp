@@ -49,13 +49,16 @@ Tensor prepared(const Tensor& tensor, const Tensor& query, bool shares_heads) {
 }
 
 /// `bias` may be undefined.
-Tensor scores_of(const Tensor& query, const Tensor& key, const Tensor& bias, bool is_causal, std::optional<double> scale, bool shares_heads) {
+Tensor scores_of(const Tensor& query, const Tensor& key, const Tensor& bias, bool is_causal,
+                 std::optional<double> scale, bool shares_heads) {
   const Tensor columns = opyard::transpose(prepared(key, query, shares_heads), -2, -1);
-  Tensor scores = opyard::mul(opyard::matmul(prepared(query, query, false), columns), attention_scale(query, scale));
+  Tensor scores =
+      opyard::mul(opyard::matmul(prepared(query, query, false), columns), attention_scale(query, scale));
   if (bias.defined()) scores = opyard::add(scores, bias);
   if (!is_causal) return scores;
   const TensorOptions bools{.dtype = ScalarType::Bool, .device = query.device()};
-  return opyard::add(scores, as_bias(opyard::tril(opyard::ones({query.size(-2), key.size(-2)}, bools)), query));
+  return opyard::add(scores,
+                     as_bias(opyard::tril(opyard::ones({query.size(-2), key.size(-2)}, bools)), query));
 }
 
 Tensor applied(const Tensor& weights, const Tensor& query, const Tensor& value, bool shares_heads) {
@@ -95,7 +98,8 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
 std::tuple<Tensor, Tensor> fused_attention(const Tensor& query, const Tensor& key, const Tensor& value,
                                            double dropout_p, bool is_causal, OptionalTensor attn_mask,
                                            std::optional<double> scale) {
-  const auto [out, logsumexp] = meta::fused_attention(query, key, value, dropout_p, is_causal, attn_mask, scale);
+  const auto [out, logsumexp] =
+      meta::fused_attention(query, key, value, dropout_p, is_causal, attn_mask, scale);
   if (logsumexp.numel() == 0 || key.size(2) == 0) return {opyard::zero_(out), opyard::zero_(logsumexp)};
   const Tensor scores = scores_of(query, key, *attn_mask, is_causal, scale, /*shares_heads=*/true);
   const Tensor weights = weights_of(scores);

@@ -13,13 +13,16 @@ namespace {
 template <class Setting>
 Dims along(const Convolution& sizes, std::int64_t rank, const Setting& setting) {
   Dims values;
-  for (const ConvolutionAxis& axis : std::span(sizes.axes).last(rank)) values.push_back(std::invoke(setting, axis));
+  for (const ConvolutionAxis& axis : std::span(sizes.axes).last(rank))
+    values.push_back(std::invoke(setting, axis));
   return values;
 }
 
-/// Sets `gradient` from the start of `computed`, which goes on wherever a stride left some of its input unread.
+/// Sets `gradient` from the start of `computed`, which goes on wherever a stride left some of its input
+/// unread.
 void deliver(const Tensor& gradient, const Tensor& computed) {
-  opyard::copy_(gradient, make_view(computed, gradient.sizes(), computed.strides(), computed.storage_offset()));
+  opyard::copy_(gradient,
+                make_view(computed, gradient.sizes(), computed.strides(), computed.storage_offset()));
 }
 
 Tensor input_gradient(const Convolution& sizes, const Tensor& grad_output, const Tensor& weight) {
@@ -28,12 +31,13 @@ Tensor input_gradient(const Convolution& sizes, const Tensor& grad_output, const
     return sizes.transposed ? 0 : (axis.input + 2 * axis.padding - axis.reach()) % axis.stride;
   });
   return opyard::convolution(grad_output, weight, {}, along(sizes, rank, &ConvolutionAxis::stride),
-                             along(sizes, rank, &ConvolutionAxis::padding), along(sizes, rank, &ConvolutionAxis::dilation),
-                             !sizes.transposed, unread, sizes.groups);
+                             along(sizes, rank, &ConvolutionAxis::padding),
+                             along(sizes, rank, &ConvolutionAxis::dilation), !sizes.transposed, unread,
+                             sizes.groups);
 }
 
-/// For `y = convolution(x, w)`. With samples and channels exchanged, `y` is a kernel that slides over `x`, by the
-/// dilation and with the stride between its taps.
+/// For `y = convolution(x, w)`. With samples and channels exchanged, `y` is a kernel that slides over `x`, by
+/// the dilation and with the stride between its taps.
 Tensor weight_gradient(const Convolution& sizes, const Tensor& x, const Tensor& y) {
   const std::int64_t rank = x.dim() - 2;
   Dims apart({sizes.batch, sizes.groups, sizes.inputs});
@@ -43,22 +47,29 @@ Tensor weight_gradient(const Convolution& sizes, const Tensor& x, const Tensor& 
     together.push_back(size);
   }
   const Tensor by_channel = opyard::reshape(opyard::transpose(opyard::reshape(x, apart), 0, 2), together);
-  const Tensor sums = opyard::convolution(by_channel, opyard::transpose(y, 0, 1), {}, along(sizes, rank, &ConvolutionAxis::dilation),
-                             along(sizes, rank, &ConvolutionAxis::padding), along(sizes, rank, &ConvolutionAxis::stride),
-                             false, {0}, sizes.groups);
+  const Tensor sums = opyard::convolution(
+      by_channel, opyard::transpose(y, 0, 1), {}, along(sizes, rank, &ConvolutionAxis::dilation),
+      along(sizes, rank, &ConvolutionAxis::padding), along(sizes, rank, &ConvolutionAxis::stride), false, {0},
+      sizes.groups);
   return opyard::transpose(sums, 0, 1);
 }
 
 }  // namespace
 
-ConvolutionGradients convolution_backward(const Tensor& grad_output, const Tensor& input, const Tensor& weight, std::optional<IntList> /*bias_sizes*/, IntList stride, IntList padding, IntList dilation, bool transposed, IntList output_padding, std::int64_t groups, const std::vector<bool>& output_mask) {
-  const Convolution sizes = checked_backward(grad_output, input, weight, stride, padding, dilation, transposed, output_padding, groups, output_mask);
+ConvolutionGradients convolution_backward(const Tensor& grad_output, const Tensor& input,
+                                          const Tensor& weight, std::optional<IntList> /*bias_sizes*/,
+                                          IntList stride, IntList padding, IntList dilation, bool transposed,
+                                          IntList output_padding, std::int64_t groups,
+                                          const std::vector<bool>& output_mask) {
+  const Convolution sizes = checked_backward(grad_output, input, weight, stride, padding, dilation,
+                                             transposed, output_padding, groups, output_mask);
   ConvolutionGradients gradients = make_gradients(grad_output, input, weight, output_mask);
   const auto& [of_input, of_weight, of_bias] = gradients;
   if (input.numel() == 0) return {of_input, opyard::zero_(of_weight), opyard::zero_(of_bias)};
   if (output_mask[0]) deliver(of_input, input_gradient(sizes, grad_output, weight));
   if (output_mask[1]) {
-    deliver(of_weight, transposed ? weight_gradient(untransposed(sizes), grad_output, input) : weight_gradient(sizes, input, grad_output));
+    deliver(of_weight, transposed ? weight_gradient(untransposed(sizes), grad_output, input)
+                                  : weight_gradient(sizes, input, grad_output));
   }
   if (output_mask[2]) {
     Dims others({0});

@@ -57,7 +57,8 @@ Tensor IndexingSteps::checked_index(const Bounds& bounds, const Tensor& index) {
   return own;
 }
 
-void IndexingSteps::add_offsets(const Tensor& offsets, const Tensor& positions, int64_t size, int64_t stride, bool is_first) {
+void IndexingSteps::add_offsets(const Tensor& offsets, const Tensor& positions, int64_t size, int64_t stride,
+                                bool is_first) {
   const std::span<int64_t> sums(offsets.data<int64_t>(), offsets.numel());
   if (is_first) std::ranges::fill(sums, 0);
   const int64_t* const at = positions.data<int64_t>();

@@ -16,7 +16,8 @@ struct IndexingSteps {
   /// `index` as contiguous int64. One that is out of bounds is refused.
   static Tensor checked_index(const Bounds& bounds, const Tensor& index);
   /// Adds `stride` times each position, or `is_first` sets them. A negative one counts from `size`.
-  static void add_offsets(const Tensor& offsets, const Tensor& positions, std::int64_t size, std::int64_t stride, bool is_first);
+  static void add_offsets(const Tensor& offsets, const Tensor& positions, std::int64_t size,
+                          std::int64_t stride, bool is_first);
   /// Replaces each of the contiguous `sums` by its `mean_of`.
   static void divide(const Tensor& sums, const Tensor& counts);
 

@@ -37,13 +37,16 @@ void fill(const Tensor& self, const Distribution& distribution, const std::optio
 
 Tensor uniform(const Tensor& self, double from, double to, const std::optional<Generator>& generator) {
   meta::uniform(self, from, to, generator);
-  visit_reals<Uniform>(self.dtype(), [&](const auto& reals) { fill(self, reals, generator); }, from, to - from, last_before(from, to, self.dtype()));
+  visit_reals<Uniform>(
+      self.dtype(), [&](const auto& reals) { fill(self, reals, generator); }, from, to - from,
+      last_before(from, to, self.dtype()));
   return self;
 }
 
 Tensor normal(const Tensor& self, double mean, double deviation, const std::optional<Generator>& generator) {
   meta::normal(self, mean, deviation, generator);
-  visit_reals<Normal>(self.dtype(), [&](const auto& reals) { fill(self, reals, generator); }, mean, deviation);
+  visit_reals<Normal>(
+      self.dtype(), [&](const auto& reals) { fill(self, reals, generator); }, mean, deviation);
   return self;
 }
 

@@ -23,18 +23,18 @@ target_link_libraries(opyard_cuda_runtime PUBLIC opyard::core PRIVATE fmt::fmt C
 # nodelete, here and below: streams, handles and the records of faults last as long as the process.
 target_link_options(opyard_cuda_runtime PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
 
+# These need no GPU.
+add_library(opyard_cuda_plans OBJECT cudnn_graph.cpp plans/convolution_problem.cpp plans/reduction_plan.cpp plans/walk.cpp)
+target_link_libraries(opyard_cuda_plans PRIVATE opyard_cuda_headers)
+
 add_library(opyard_cuda_host_objects OBJECT
   call.cpp
   convolution.cpp
   copies.cpp
   cublas.cpp
-  cudnn_graph.cpp
   cudnn_plans.cpp
   elementwise.cpp
   linear_algebra.cpp
-  plans/convolution_problem.cpp
-  plans/reduction_plan.cpp
-  plans/walk.cpp
   plugin.cpp
 )
 target_link_libraries(opyard_cuda_host_objects PRIVATE opyard_cuda_headers opyard::ops)
@@ -64,7 +64,7 @@ set(device_sources
 )
 opyard_add_plugin(opyard_cuda cub_calls.cu ${device_sources})
 target_link_libraries(opyard_cuda PRIVATE
-  opyard_cuda_host_objects opyard_cuda_headers opyard_kernel_rules opyard::cuda opyard::ops
+  opyard_cuda_host_objects opyard_cuda_plans opyard_cuda_headers opyard_kernel_rules opyard::cuda opyard::ops
   CUDA::cudart CUDA::cublas ${OPYARD_CUDNN_LIBRARY})
 # With no fused multiply-add, arithmetic gives the bits that it does on the CPU.
 target_compile_options(opyard_cuda PRIVATE

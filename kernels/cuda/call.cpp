@@ -20,7 +20,9 @@ void* device_data(const Tensor& tensor) {
   return tensor.raw_data();
 }
 
-Tensor make_scratch(IntList sizes, ScalarType dtype) { return make_tensor(sizes, dtype, current_scope().device()); }
+Tensor make_scratch(IntList sizes, ScalarType dtype) {
+  return make_tensor(sizes, dtype, current_scope().device());
+}
 
 void launch_kernel(const void* kernel, std::int64_t blocks, const void* body) {
   if (blocks == 0) return;

@@ -29,7 +29,8 @@ struct Recipe {
   std::int64_t channels;
   std::int64_t group_width;  ///< How many entries of the table share their statistics.
   double eps;
-  bool forgives_constants;  ///< As in PyTorch's batch norm: with no `eps`, a constant channel becomes its bias.
+  bool forgives_constants;  ///< As in PyTorch's batch norm: with no `eps`, a constant channel becomes its
+                            ///< bias.
   Elements means;
   Elements variances;
   Elements weight;
@@ -53,16 +54,18 @@ struct Recipe {
   }
 };
 
-/// `input` is [samples, channels, positions], with the strides of `out`. The table has a row for each of `sets`,
-/// which is 1 or the samples.
+/// `input` is [samples, channels, positions], with the strides of `out`. The table has a row for each of
+/// `sets`, which is 1 or the samples.
 template <class T>
 void rescale(const Tensor& out, const Tensor& input, std::int64_t sets, const Recipe& recipe) {
   using Entry = Rescaling<Computed<T>>;
   const Tensor scratch = make_scratch({sets, recipe.channels, sizeof(Entry)}, ScalarType::UInt8);
   auto* const table = device_data<Entry>(scratch);
-  launch_each(sets * recipe.channels, [=] __device__(std::int64_t i) { table[i] = recipe.entry<Computed<T>>(i); });
+  launch_each(sets * recipe.channels,
+              [=] __device__(std::int64_t i) { table[i] = recipe.entry<Computed<T>>(i); });
 
-  const Walk walk(input.sizes(), {Dims(input.strides()), Dims({sets == 1 ? 0 : recipe.channels, 1, 0})}, full_width<T>);
+  const Walk walk(input.sizes(), {Dims(input.strides()), Dims({sets == 1 ? 0 : recipe.channels, 1, 0})},
+                  full_width<T>);
   T* const to = device_data<T>(out);
   const T* const from = device_data<T>(input);
   launch_each(walk.size(), [=] __device__(std::int64_t index) {
@@ -85,7 +88,8 @@ class Channels {
       : results_(results) {
     const Tensor& out = std::get<0>(results);
     const bool is_contiguous = out.is_contiguous();
-    const Tensor staged = packed(input, input.dtype(), is_contiguous ? MemoryFormat::Contiguous : apparent_format(out));
+    const Tensor staged =
+        packed(input, input.dtype(), is_contiguous ? MemoryFormat::Contiguous : apparent_format(out));
     const std::int64_t positions = out.numel() / (samples * channels);
     input_ = make_view(staged, {samples, channels, positions},
                        {channels * positions, is_contiguous ? positions : 1, is_contiguous ? 1 : channels},
@@ -96,15 +100,17 @@ class Channels {
 
   Moments group_moments(std::int64_t groups) const {
     const std::int64_t width = input_.size(1) / groups;
-    return moments_of(make_view(input_, {input_.size(0), groups, width, input_.size(2)},
-                                {input_.stride(0), width * input_.stride(1), input_.stride(1), input_.stride(2)},
-                                input_.storage_offset()),
-                      DimSet(0b1100));
+    return moments_of(
+        make_view(input_, {input_.size(0), groups, width, input_.size(2)},
+                  {input_.stride(0), width * input_.stride(1), input_.stride(1), input_.stride(2)},
+                  input_.storage_offset()),
+        DimSet(0b1100));
   }
 
   enum class By : std::uint8_t { Groups, Batch, Running };
 
-  void normalize(By kind, const Moments& moments, OptionalTensor weight, OptionalTensor bias, double eps) const {
+  void normalize(By kind, const Moments& moments, OptionalTensor weight, OptionalTensor bias,
+                 double eps) const {
     const Tensor factors = packed_if_given(weight);
     const Tensor terms = packed_if_given(bias);
     const std::int64_t sets = kind == By::Groups ? input_.size(0) : 1;
@@ -118,7 +124,8 @@ class Channels {
                         .bias = Elements::of(terms),
                         .saved_means = Elements::of(std::get<1>(results_)),
                         .saved_inverse_deviations = Elements::of(std::get<2>(results_))};
-    visit_float_dtype(input_.dtype(), [&]<class T>() { rescale<T>(std::get<0>(results_), input_, sets, recipe); });
+    visit_float_dtype(input_.dtype(),
+                      [&]<class T>() { rescale<T>(std::get<0>(results_), input_, sets, recipe); });
   }
 
  private:
@@ -126,7 +133,8 @@ class Channels {
   Tensor input_;
 };
 
-Moments train(const Normalized& results, const Tensor& input, OptionalTensor weight, OptionalTensor bias, double eps) {
+Moments train(const Normalized& results, const Tensor& input, OptionalTensor weight, OptionalTensor bias,
+              double eps) {
   const Channels channels(results, input, input.size(0), input.size(1));
   Moments moments = channels.batch_moments();
   channels.normalize(Channels::By::Batch, moments, weight, bias, eps);
@@ -137,7 +145,8 @@ Normalized inferred(Normalized results, const Tensor& input, OptionalTensor weig
                     const Tensor& running_mean, const Tensor& running_var, double eps) {
   if (input.numel() == 0) return results;
   Channels(results, input, input.size(0), input.size(1))
-      .normalize(Channels::By::Running, {packed_if_given(running_mean), packed_if_given(running_var)}, weight, bias, eps);
+      .normalize(Channels::By::Running, {packed_if_given(running_mean), packed_if_given(running_var)}, weight,
+                 bias, eps);
   return results;
 }
 
@@ -163,9 +172,11 @@ Normalized group_norm(const Tensor& input, OptionalTensor weight, OptionalTensor
   return results;
 }
 
-Normalized batch_norm(const Tensor& input, OptionalTensor weight, OptionalTensor bias, const Tensor& running_mean,
-                      const Tensor& running_var, bool training, double momentum, double eps) {
-  Normalized results = meta::batch_norm(input, weight, bias, running_mean, running_var, training, momentum, eps);
+Normalized batch_norm(const Tensor& input, OptionalTensor weight, OptionalTensor bias,
+                      const Tensor& running_mean, const Tensor& running_var, bool training, double momentum,
+                      double eps) {
+  Normalized results =
+      meta::batch_norm(input, weight, bias, running_mean, running_var, training, momentum, eps);
   if (!training) return inferred(results, input, weight, bias, running_mean, running_var, eps);
   // Neither may change if the other is on another device.
   device_data(running_mean);
@@ -187,9 +198,10 @@ Normalized batch_norm_no_stats(const Tensor& input, OptionalTensor weight, Optio
 }
 
 Normalized batch_norm_no_training(const Tensor& input, OptionalTensor weight, OptionalTensor bias,
-                                  const Tensor& running_mean, const Tensor& running_var, double momentum, double eps) {
-  return inferred(meta::batch_norm_no_training(input, weight, bias, running_mean, running_var, momentum, eps), input,
-                  weight, bias, running_mean, running_var, eps);
+                                  const Tensor& running_mean, const Tensor& running_var, double momentum,
+                                  double eps) {
+  return inferred(meta::batch_norm_no_training(input, weight, bias, running_mean, running_var, momentum, eps),
+                  input, weight, bias, running_mean, running_var, eps);
 }
 
 }  // namespace opyard::kernels::cuda

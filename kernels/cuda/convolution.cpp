@@ -63,10 +63,11 @@ void solve(Convolution sizes, Role result, const Tensor& input, const Tensor& we
 
 }  // namespace
 
-Tensor convolution(const Tensor& input, const Tensor& weight, OptionalTensor bias, IntList stride, IntList padding,
-                   IntList dilation, bool transposed, IntList output_padding, std::int64_t groups) {
-  const Convolution sizes = checked_convolution("aten::convolution", input, weight, bias, stride, padding, dilation,
-                                                transposed, output_padding, groups);
+Tensor convolution(const Tensor& input, const Tensor& weight, OptionalTensor bias, IntList stride,
+                   IntList padding, IntList dilation, bool transposed, IntList output_padding,
+                   std::int64_t groups) {
+  const Convolution sizes = checked_convolution("aten::convolution", input, weight, bias, stride, padding,
+                                                dilation, transposed, output_padding, groups);
   Tensor out = convolution_result(sizes, input, weight);
   if (out.numel() == 0) return out;
   solve(sizes, Role::Y, input, weight, out);
@@ -79,10 +80,13 @@ Tensor convolution(const Tensor& input, const Tensor& weight, OptionalTensor bia
   return out;
 }
 
-ConvolutionGradients convolution_backward(const Tensor& grad_output, const Tensor& input, const Tensor& weight,
-                   std::optional<IntList> /*bias_sizes*/, IntList stride, IntList padding, IntList dilation, bool transposed,
-                   IntList output_padding, std::int64_t groups, const std::vector<bool>& output_mask) {
-  const Convolution sizes = checked_backward(grad_output, input, weight, stride, padding, dilation, transposed, output_padding, groups, output_mask);
+ConvolutionGradients convolution_backward(const Tensor& grad_output, const Tensor& input,
+                                          const Tensor& weight, std::optional<IntList> /*bias_sizes*/,
+                                          IntList stride, IntList padding, IntList dilation, bool transposed,
+                                          IntList output_padding, std::int64_t groups,
+                                          const std::vector<bool>& output_mask) {
+  const Convolution sizes = checked_backward(grad_output, input, weight, stride, padding, dilation,
+                                             transposed, output_padding, groups, output_mask);
   ConvolutionGradients gradients = make_gradients(grad_output, input, weight, output_mask);
   const auto& [of_input, of_weight, of_bias] = gradients;
   if (of_input.numel() > 0) solve(sizes, Role::X, of_input, weight, grad_output);

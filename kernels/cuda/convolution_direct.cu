@@ -36,9 +36,15 @@ struct Direct {
   }
 
  private:
-  __device__ int64_t pixels() const { return sizes.axes[0].input * sizes.axes[1].input * sizes.axes[2].input; }
-  __device__ int64_t taps() const { return sizes.axes[0].kernel * sizes.axes[1].kernel * sizes.axes[2].kernel; }
-  __device__ int64_t places() const { return sizes.axes[0].output * sizes.axes[1].output * sizes.axes[2].output; }
+  __device__ int64_t pixels() const {
+    return sizes.axes[0].input * sizes.axes[1].input * sizes.axes[2].input;
+  }
+  __device__ int64_t taps() const {
+    return sizes.axes[0].kernel * sizes.axes[1].kernel * sizes.axes[2].kernel;
+  }
+  __device__ int64_t places() const {
+    return sizes.axes[0].output * sizes.axes[1].output * sizes.axes[2].output;
+  }
 
   __device__ T x_at(int64_t sample, int64_t group, int64_t input, int64_t pixel) const {
     return x[((sample * sizes.groups + group) * sizes.inputs + input) * pixels() + pixel];
@@ -56,7 +62,8 @@ struct Direct {
     int64_t step = 1;
     for (int i = 2; i >= 0; step *= sizes.axes[i--].input) {
       const ConvolutionAxis& axis = sizes.axes[i];
-      const int64_t at = take_digit(place, axis.output) * axis.stride - axis.padding + take_digit(tap, axis.kernel) * axis.dilation;
+      const int64_t at = take_digit(place, axis.output) * axis.stride - axis.padding +
+                         take_digit(tap, axis.kernel) * axis.dilation;
       if (at < 0 || at >= axis.input) return -1;
       pixel += at * step;
     }
@@ -69,7 +76,8 @@ struct Direct {
     int64_t step = 1;
     for (int i = 2; i >= 0; step *= sizes.axes[i--].output) {
       const ConvolutionAxis& axis = sizes.axes[i];
-      const int64_t start = take_digit(pixel, axis.input) + axis.padding - take_digit(tap, axis.kernel) * axis.dilation;
+      const int64_t start =
+          take_digit(pixel, axis.input) + axis.padding - take_digit(tap, axis.kernel) * axis.dilation;
       if (start < 0 || start % axis.stride != 0 || start / axis.stride >= axis.output) return -1;
       place += start / axis.stride * step;
     }
@@ -124,7 +132,8 @@ struct Direct {
 void convolve_directly(const ConvolutionProblem& problem, const ConvolutionData& data) {
   const std::int64_t count = problem.shape(problem.result)[0] * problem.strides(problem.result)[0];
   visit_staging_dtype(problem.dtype, [&]<class T>() {
-    launch_each(count, Direct<T>{problem.sizes, problem.result, static_cast<T*>(data[0]), static_cast<T*>(data[1]), static_cast<T*>(data[2])});
+    launch_each(count, Direct<T>{problem.sizes, problem.result, static_cast<T*>(data[0]),
+                                 static_cast<T*>(data[1]), static_cast<T*>(data[2])});
   });
 }
 

@@ -24,7 +24,9 @@ bool are_alike(const Tensor& a, const Tensor& b) {
          (a.strides() == b.strides() || (a.is_contiguous() && b.is_contiguous()));
 }
 
-Tensor dense_like(const Tensor& tensor, Device device) { return make_like(copy_op, tensor, tensor.dtype(), device); }
+Tensor dense_like(const Tensor& tensor, Device device) {
+  return make_like(copy_op, tensor, tensor.dtype(), device);
+}
 
 void move_bytes(const Tensor& to, const Tensor& from, bool non_blocking) {
   runtime::copy_bytes(to.raw_data(), to.device(), from.raw_data(), from.device(),

@@ -29,7 +29,9 @@ Tensor converted(const Tensor& tensor, ScalarType dtype);
 Tensor packed(const Tensor& tensor, ScalarType dtype, MemoryFormat format = MemoryFormat::Contiguous);
 
 /// `packed` in its own dtype, or an undefined tensor for none.
-inline Tensor packed_if_given(OptionalTensor tensor) { return tensor ? packed(*tensor, tensor->dtype()) : Tensor(); }
+inline Tensor packed_if_given(OptionalTensor tensor) {
+  return tensor ? packed(*tensor, tensor->dtype()) : Tensor();
+}
 
 Tensor assign(const Tensor& self, const Tensor& src, bool non_blocking);
 Tensor clone(const Tensor& self, std::optional<MemoryFormat> memory_format);

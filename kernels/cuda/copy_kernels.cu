@@ -22,7 +22,8 @@ void move_packs(T* to, const T* from, const LoopPlan& plan) {
   const Walk walk(plan.loops(), full_width<T>);
   launch_each(walk.size(), [=] __device__(std::int64_t i) {
     const Place at = walk.at<2>(i);
-    Pack<T>::load(from + at.offsets[1], walk.step(1), at.count).store(to + at.offsets[0], walk.step(0), at.count);
+    Pack<T>::load(from + at.offsets[1], walk.step(1), at.count)
+        .store(to + at.offsets[0], walk.step(0), at.count);
   });
 }
 
@@ -33,8 +34,8 @@ void convert_packs(Elements to, Elements from, std::int64_t offset, const LoopPl
   const Walk walk(plan.loops(), width);
   launch_each(walk.size(), [=] __device__(std::int64_t i) {
     const Place at = walk.at<2>(i);
-    to.store(from.load<Via, width>(offset + at.offsets[1], walk.step(1), at.count), at.offsets[0], walk.step(0),
-             at.count);
+    to.store(from.load<Via, width>(offset + at.offsets[1], walk.step(1), at.count), at.offsets[0],
+             walk.step(0), at.count);
   });
 }
 
@@ -62,7 +63,8 @@ struct Transposition {
 #pragma unroll
     for (int pass = 0; pass < side; pass += block_threads / side) {
       const int column = pass + warp;
-      if (column < width && lane < height) tile[column][lane] = from[at.offsets[1] + column * columns.strides[1] + lane];
+      if (column < width && lane < height)
+        tile[column][lane] = from[at.offsets[1] + column * columns.strides[1] + lane];
     }
     __syncthreads();
 #pragma unroll
@@ -78,7 +80,8 @@ void move(T* to, const T* from, const LoopPlan& plan) {
   constexpr std::int64_t side = Transposition<T>::side;
   const Loop& columns = plan.columns();
   const auto loops = plan.loops();
-  const auto rows = std::find_if(loops.begin() + 1, loops.end(), [](const Loop& loop) { return loop.strides[1] == 1; });
+  const auto rows =
+      std::find_if(loops.begin() + 1, loops.end(), [](const Loop& loop) { return loop.strides[1] == 1; });
   if (columns.strides[0] != 1 || columns.strides[1] <= 1 || rows == loops.end() ||
       std::min(columns.size, rows->size) < side / 2) {
     move_packs(to, from, plan);
@@ -121,7 +124,8 @@ void keep_triangle(const Tensor& out, const Tensor& self, std::int64_t diagonal,
 }
 
 Tensor triangle_of(Tensor out, const Tensor& self, std::int64_t diagonal, Triangle kept) {
-  if (out.numel() > 0) visit_opaque(out.dtype(), [&]<class T>() { keep_triangle<T>(out, self, diagonal, kept); });
+  if (out.numel() > 0)
+    visit_opaque(out.dtype(), [&]<class T>() { keep_triangle<T>(out, self, diagonal, kept); });
   return out;
 }
 
@@ -131,7 +135,8 @@ void copy_strided(const Tensor& out, const Tensor& source, const Dims& source_st
   const Dims strides[] = {strides_of(out), source_strides};
   const LoopPlan plan(out.sizes(), strides);
   if (out.dtype() == source.dtype()) {
-    visit_opaque(out.dtype(), [&]<class T>() { move(device_data<T>(out), device_data<T>(source) + offset, plan); });
+    visit_opaque(out.dtype(),
+                 [&]<class T>() { move(device_data<T>(out), device_data<T>(source) + offset, plan); });
   } else {
     visit_staging_dtype(source.dtype(), [&]<class T>() {
       convert_packs<T>(Elements::of(out), Elements::of(source), offset, plan);

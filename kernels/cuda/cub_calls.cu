@@ -1,7 +1,7 @@
-#include <cub/device/device_radix_sort.cuh>
-#include <cub/device/device_scan.cuh>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
+#include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_scan.cuh>
 
 #include "kernels/cuda/call.h"
 #include "kernels/cuda/cub_calls.h"
@@ -32,11 +32,13 @@ struct Widen {
 
 template <class Total, class T>
 void scan(const Tensor& sums, const Tensor& terms, std::int64_t length) {
-  const auto lines = thrust::make_transform_iterator(thrust::counting_iterator<std::int64_t>(0), LineOf{Divider(length)});
+  const auto lines =
+      thrust::make_transform_iterator(thrust::counting_iterator<std::int64_t>(0), LineOf{Divider(length)});
   const auto wide = thrust::make_transform_iterator(device_data<const T>(terms), Widen<Total>());
   with_workspace([&](void* workspace, std::size_t& bytes) {
-    return cub::DeviceScan::InclusiveSumByKey(workspace, bytes, lines, wide, device_data<T>(sums), sums.numel(),
-                                              ::cuda::std::equal_to<>(), current_scope().stream());
+    return cub::DeviceScan::InclusiveSumByKey(workspace, bytes, lines, wide, device_data<T>(sums),
+                                              sums.numel(), ::cuda::std::equal_to<>(),
+                                              current_scope().stream());
   });
 }
 
@@ -56,7 +58,8 @@ Pairs sorted_pairs(const Pairs& pairs, int bits) {
   cub::DoubleBuffer keys(device_data<std::uint64_t>(pairs.keys), device_data<std::uint64_t>(spare.keys));
   cub::DoubleBuffer values(device_data<std::int64_t>(pairs.values), device_data<std::int64_t>(spare.values));
   with_workspace([&](void* workspace, std::size_t& bytes) {
-    return cub::DeviceRadixSort::SortPairs(workspace, bytes, keys, values, count, 0, bits, current_scope().stream());
+    return cub::DeviceRadixSort::SortPairs(workspace, bytes, keys, values, count, 0, bits,
+                                           current_scope().stream());
   });
   return {keys.selector == 0 ? pairs.keys : spare.keys, values.selector == 0 ? pairs.values : spare.values};
 }

@@ -8,8 +8,8 @@
 
 namespace opyard::kernels::cuda {
 
-/// Sets `sums` to the running sums of each `length` elements of `terms`, which may be the same tensor. Both are
-/// int64, which wraps, or float32 or float64, which are added in double.
+/// Sets `sums` to the running sums of each `length` elements of `terms`, which may be the same tensor. Both
+/// are int64, which wraps, or float32 or float64, which are added in double.
 void scan_lines(const Tensor& sums, const Tensor& terms, std::int64_t length);
 
 /// Two int64 tensors of one size.

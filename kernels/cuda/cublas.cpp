@@ -11,7 +11,8 @@ namespace opyard::kernels::cuda {
 namespace {
 
 void check_cublas(cublasStatus_t status) {
-  if (status != CUBLAS_STATUS_SUCCESS) runtime::fail(fmt::format("cuBLAS failed with {}", cublasGetStatusName(status)));
+  if (status != CUBLAS_STATUS_SUCCESS)
+    runtime::fail(fmt::format("cuBLAS failed with {}", cublasGetStatusName(status)));
 }
 
 struct Cublas {
@@ -25,7 +26,8 @@ struct Cublas {
   }
 };
 
-/// A matrix or a batch as cuBLAS can read it. It is a copy only if neither its rows nor its columns are dense.
+/// A matrix or a batch as cuBLAS can read it. It is a copy only if neither its rows nor its columns are
+/// dense.
 struct Factor {
   Tensor tensor;
   BlasFactor form;
@@ -49,7 +51,8 @@ cudaDataType data_type_of(ScalarType dtype) {
 
 cublasComputeType_t compute_type_of(ScalarType dtype) {
   if (dtype == ScalarType::Float64) return CUBLAS_COMPUTE_64F;
-  return dtype == ScalarType::Float32 && runtime::is_tf32_allowed() ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
+  return dtype == ScalarType::Float32 && runtime::is_tf32_allowed() ? CUBLAS_COMPUTE_32F_FAST_TF32
+                                                                    : CUBLAS_COMPUTE_32F;
 }
 
 /// `Real` is the computed type, in which cuBLAS takes the two factors.
@@ -58,7 +61,8 @@ void multiply(const Product& product) {
   const Tensor& out = product.out;
   const Factor left = Factor::of(product.left);
   const Factor right = Factor::of(product.right);
-  const auto call = GemmCall::row_major(out.size(-2), out.size(-1), left.tensor.size(-1), left.form, right.form);
+  const auto call =
+      GemmCall::row_major(out.size(-2), out.size(-1), left.tensor.size(-1), left.form, right.form);
   const auto alpha = scalar_cast<Real>(product.alpha);
   const auto beta = scalar_cast<Real>(product.beta);
   const cudaDataType type = data_type_of(out.dtype());
@@ -66,14 +70,16 @@ void multiply(const Product& product) {
   const void* const second = device_data(left.tensor);
   check_cublas(with_stream_own<Cublas>([&](const Cublas& cublas) {
     if (out.dim() == 2) {
-      return cublasGemmEx_64(cublas.handle, operation_of(call.first), operation_of(call.second), call.m, call.n, call.k,
-                             &alpha, first, type, call.first.leading, second, type, call.second.leading, &beta,
-                             device_data(out), type, call.result_leading, compute_type_of(out.dtype()), CUBLAS_GEMM_DEFAULT);
+      return cublasGemmEx_64(cublas.handle, operation_of(call.first), operation_of(call.second), call.m,
+                             call.n, call.k, &alpha, first, type, call.first.leading, second, type,
+                             call.second.leading, &beta, device_data(out), type, call.result_leading,
+                             compute_type_of(out.dtype()), CUBLAS_GEMM_DEFAULT);
     }
-    return cublasGemmStridedBatchedEx_64(cublas.handle, operation_of(call.first), operation_of(call.second), call.m, call.n, call.k,
-                             &alpha, first, type, call.first.leading, right.tensor.stride(0), second, type, call.second.leading,
-                             left.tensor.stride(0), &beta, device_data(out), type, call.result_leading, call.m * call.n,
-                             out.size(0), compute_type_of(out.dtype()), CUBLAS_GEMM_DEFAULT);
+    return cublasGemmStridedBatchedEx_64(
+        cublas.handle, operation_of(call.first), operation_of(call.second), call.m, call.n, call.k, &alpha,
+        first, type, call.first.leading, right.tensor.stride(0), second, type, call.second.leading,
+        left.tensor.stride(0), &beta, device_data(out), type, call.result_leading, call.m * call.n,
+        out.size(0), compute_type_of(out.dtype()), CUBLAS_GEMM_DEFAULT);
   }));
 }
 

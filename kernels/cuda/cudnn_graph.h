@@ -24,7 +24,8 @@ class Descriptor {
   cudnnBackendDescriptor_t get() const { return raw_.get(); }
 
   template <class T>
-  const Descriptor& set(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type, const T& value) const {
+  const Descriptor& set(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,
+                        const T& value) const {
     return set_all(name, type, 1, &value);
   }
   const Descriptor& set(cudnnBackendAttributeName_t name, IntList values) const {
@@ -33,13 +34,16 @@ class Descriptor {
   const Descriptor& set(cudnnBackendAttributeName_t name, const Descriptor& part) const {
     return set(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, part.get());
   }
-  const Descriptor& set_all(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type, std::size_t count, const void* values) const;
+  const Descriptor& set_all(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,
+                            std::size_t count, const void* values) const;
 
   /// Fills the start of `values`, and returns how many there were.
   template <class T>
-  std::size_t read(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type, std::span<T> values) const {
+  std::size_t read(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,
+                   std::span<T> values) const {
     std::int64_t count = 0;
-    check_cudnn(cudnnBackendGetAttribute(get(), name, type, std::ssize(values), &count, static_cast<void*>(values.data())));
+    check_cudnn(cudnnBackendGetAttribute(get(), name, type, std::ssize(values), &count,
+                                         static_cast<void*>(values.data())));
     return std::min<std::size_t>(count, values.size());
   }
 
@@ -52,8 +56,8 @@ class Descriptor {
 /// The address of each tensor is a multiple of this.
 inline constexpr std::int64_t cudnn_alignment = 16;
 
-/// The operation of a problem that suits cuDNN, with the descriptors that it refers to. The number of a tensor is
-/// its Role.
+/// The operation of a problem that suits cuDNN, with the descriptors that it refers to. The number of a
+/// tensor is its Role.
 struct ConvolutionOperation {
   explicit ConvolutionOperation(const ConvolutionProblem& problem);
 

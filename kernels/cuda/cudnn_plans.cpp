@@ -1,5 +1,5 @@
-// Choosing, keeping and running cuDNN's plans. The choice is the first engine of its heuristics that is precise
-// enough: timing them would make the host wait.
+// Choosing, keeping and running cuDNN's plans. The choice is the first engine of its heuristics that is
+// precise enough: timing them would make the host wait.
 
 #include <algorithm>
 #include <list>
@@ -30,23 +30,28 @@ bool is_precise(const Descriptor& config, const ConvolutionProblem& problem) {
   cudnnBackendDescriptor_t raw = engine.get();
   config.read(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_TYPE_BACKEND_DESCRIPTOR, std::span(&raw, 1));
   cudnnBackendNumericalNote_t notes[CUDNN_NUMERICAL_NOTE_TYPE_COUNT];
-  const std::size_t count = engine.read<cudnnBackendNumericalNote_t>(CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE, notes);
+  const std::size_t count = engine.read<cudnnBackendNumericalNote_t>(CUDNN_ATTR_ENGINE_NUMERICAL_NOTE,
+                                                                     CUDNN_TYPE_NUMERICAL_NOTE, notes);
   // Tensor cores take float32 only as TF32.
   return std::none_of(notes, notes + count, [&](cudnnBackendNumericalNote_t note) {
     return note == CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS ||
-           (note == CUDNN_NUMERICAL_NOTE_TENSOR_CORE && problem.dtype == ScalarType::Float32 && !problem.tf32);
+           (note == CUDNN_NUMERICAL_NOTE_TENSOR_CORE && problem.dtype == ScalarType::Float32 &&
+            !problem.tf32);
   });
 }
 
 /// Those that one of cuDNN's heuristics suggests, best first.
 std::vector<Descriptor> configs_for(const Descriptor& graph, cudnnBackendHeurMode_t mode) {
   const Descriptor heuristic(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR);
-  heuristic.set(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, graph).set(CUDNN_ATTR_ENGINEHEUR_MODE, CUDNN_TYPE_HEUR_MODE, mode);
+  heuristic.set(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, graph)
+      .set(CUDNN_ATTR_ENGINEHEUR_MODE, CUDNN_TYPE_HEUR_MODE, mode);
   std::vector<Descriptor> configs;
   if (!try_finalize(heuristic)) return configs;
   cudnnBackendDescriptor_t raw[max_engines];
-  for (cudnnBackendDescriptor_t& config : raw) config = configs.emplace_back(CUDNN_BACKEND_ENGINECFG_DESCRIPTOR).get();
-  const std::size_t count = heuristic.read<cudnnBackendDescriptor_t>(CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_TYPE_BACKEND_DESCRIPTOR, raw);
+  for (cudnnBackendDescriptor_t& config : raw)
+    config = configs.emplace_back(CUDNN_BACKEND_ENGINECFG_DESCRIPTOR).get();
+  const std::size_t count = heuristic.read<cudnnBackendDescriptor_t>(CUDNN_ATTR_ENGINEHEUR_RESULTS,
+                                                                     CUDNN_TYPE_BACKEND_DESCRIPTOR, raw);
   while (configs.size() > count) configs.pop_back();
   return configs;
 }
@@ -55,7 +60,8 @@ std::vector<Descriptor> configs_for(const Descriptor& graph, cudnnBackendHeurMod
 class Plan {
  public:
   Plan(cudnnHandle_t handle, const ConvolutionProblem& problem) : problem_(problem), operation_(problem) {
-    graph_.set(CUDNN_ATTR_OPERATIONGRAPH_OPS, operation_.operation).set(CUDNN_ATTR_OPERATIONGRAPH_HANDLE, CUDNN_TYPE_HANDLE, handle);
+    graph_.set(CUDNN_ATTR_OPERATIONGRAPH_OPS, operation_.operation)
+        .set(CUDNN_ATTR_OPERATIONGRAPH_HANDLE, CUDNN_TYPE_HANDLE, handle);
     if (!try_finalize(graph_)) return;
     for (const cudnnBackendHeurMode_t mode : {CUDNN_HEUR_MODE_A, CUDNN_HEUR_MODE_FALLBACK}) {
       for (Descriptor& config : configs_for(graph_, mode)) {
@@ -72,7 +78,8 @@ class Plan {
     const Tensor workspace = make_scratch({workspace_bytes_}, ScalarType::UInt8);
     const Descriptor addresses(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR);
     addresses.set(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, {0, 1, 2})
-        .set_all(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR, data.size(), static_cast<const void*>(data.data()))
+        .set_all(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR, data.size(),
+                 static_cast<const void*>(data.data()))
         .set(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR, workspace.raw_data())
         .finalize();
     check_cudnn(cudnnBackendExecute(handle, execution_->get(), addresses.get()));
@@ -82,10 +89,12 @@ class Plan {
  private:
   bool adopt(cudnnHandle_t handle, Descriptor& config) {
     Descriptor execution(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR);
-    execution.set(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, CUDNN_TYPE_HANDLE, handle).set(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, config);
+    execution.set(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, CUDNN_TYPE_HANDLE, handle)
+        .set(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, config);
     // An engine may fail in any way on a problem that it was not made for, and then the next is tried.
     if (cudnnBackendFinalize(execution.get()) != CUDNN_STATUS_SUCCESS) return false;
-    execution.read(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64, std::span(&workspace_bytes_, 1));
+    execution.read(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64,
+                   std::span(&workspace_bytes_, 1));
     if (workspace_bytes_ > max_workspace_bytes) return false;
     config_ = std::move(config);
     execution_ = std::move(execution);

@@ -24,12 +24,14 @@ void raise_zero_divisor(const Fault& fault) {
 }
 
 /// Refuses a divisor that the host can see is 0. Returns where a kernel reports one that it cannot.
-FaultReport checked_divisor(std::string_view op, std::string_view name, const MapInput& divisor, ScalarType dtype) {
+FaultReport checked_divisor(std::string_view op, std::string_view name, const MapInput& divisor,
+                            ScalarType dtype) {
   constexpr std::byte zero[sizeof divisor.constant] = {};
   if (divisor.kind == MapInput::Kind::Constant && std::memcmp(divisor.constant, zero, sizeof zero) == 0) {
     refuse_zero_divisor(op, name, dtype);
   }
-  return report_of({.raise = raise_zero_divisor, .op = op, .argument = name, .limit = static_cast<std::int64_t>(dtype)});
+  return report_of(
+      {.raise = raise_zero_divisor, .op = op, .argument = name, .limit = static_cast<std::int64_t>(dtype)});
 }
 
 /// Contiguous operands of one shape are a single loop, and need no plan.
@@ -39,7 +41,8 @@ Walk walk_for(const Tensor& out, std::span<const Tensor> inputs, int width) {
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (!inputs[i].defined()) continue;
     whole.strides[i + 1] = inputs[i].numel() == 1 ? 0 : 1;
-    is_flat = is_flat && inputs[i].is_contiguous() && (inputs[i].numel() == 1 || inputs[i].numel() == whole.size);
+    is_flat =
+        is_flat && inputs[i].is_contiguous() && (inputs[i].numel() == 1 || inputs[i].numel() == whole.size);
   }
   if (is_flat) return Walk({&whole, 1}, width);
 
@@ -62,15 +65,18 @@ void map(MapLauncher launcher, const Rule& rule, bool first_is_condition, const 
   Tensor held[max_arity];
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const Tensor* const tensor = operands[i].tensor;
-    const ScalarType dtype = rule.has(traits::exact_scalars) && i > 0 && (tensor == nullptr || tensor->numel() == 1)
-                                 ? computed
-                                 : out.promoted;
+    const ScalarType dtype =
+        rule.has(traits::exact_scalars) && i > 0 && (tensor == nullptr || tensor->numel() == 1)
+            ? computed
+            : out.promoted;
     if (tensor == nullptr || (tensor->device().is_cpu() && tensor->numel() == 1)) {
-      inputs[i] = constant_input(tensor == nullptr ? operands[i].scalar : only_element(*tensor), dtype, computed);
+      inputs[i] =
+          constant_input(tensor == nullptr ? operands[i].scalar : only_element(*tensor), dtype, computed);
       continue;
     }
     held[i] = first_is_condition && i == 0 ? *tensor : converted(*tensor, dtype);
-    inputs[i] = {dtype == out.promoted ? MapInput::Kind::Elements : MapInput::Kind::Single, device_data(held[i]), {}};
+    inputs[i] = {
+        dtype == out.promoted ? MapInput::Kind::Elements : MapInput::Kind::Single, device_data(held[i]), {}};
   }
 
   const bool may_fault = rule.has(traits::divides) && !is_floating_point(out.promoted);

@@ -19,7 +19,8 @@ void raise_bad_index(const Fault& fault) {
 
 template <class T>
 void take_packs(const Tensor& out, const Tensor& table, const Selection& selection) {
-  const Dims strides[] = {broadcast_strides(out, selection.sizes.size()), selection.strides, selection.index_strides};
+  const Dims strides[] = {broadcast_strides(out, selection.sizes.size()), selection.strides,
+                          selection.index_strides};
   const LoopPlan plan(selection.sizes, strides);
   // A pack must share its index.
   const Walk walk(plan.loops(), plan.columns().strides[2] == 0 ? full_width<T> : 1);
@@ -42,15 +43,19 @@ struct Split {
 
   explicit Split(const Selection& selection) : sorted(selection.sizes), spread(sorted.size(), 1) {
     for (std::size_t dim = 0; dim < sorted.size(); ++dim) {
-      if (selection.index_strides[dim] == 0 && selection.strides[dim] != 0) std::swap(sorted[dim], spread[dim]);
+      if (selection.index_strides[dim] == 0 && selection.strides[dim] != 0)
+        std::swap(sorted[dim], spread[dim]);
     }
   }
 };
 
-/// The offsets in the table and in the values of each position, in the order of the former and then row-major.
-Pairs sorted_writes(const Tensor& table, const Selection& selection, const Dims& sizes, const Dims& value_strides) {
+/// The offsets in the table and in the values of each position, in the order of the former and then
+/// row-major.
+Pairs sorted_writes(const Tensor& table, const Selection& selection, const Dims& sizes,
+                    const Dims& value_strides) {
   const Pairs pairs{make_scratch(sizes, ScalarType::Int64), make_scratch(sizes, ScalarType::Int64)};
-  const Walk walk(sizes, {Dims(pairs.keys.strides()), selection.strides, selection.index_strides, value_strides});
+  const Walk walk(sizes,
+                  {Dims(pairs.keys.strides()), selection.strides, selection.index_strides, value_strides});
   auto* const targets = device_data<int64_t>(pairs.keys);
   auto* const sources = device_data<int64_t>(pairs.values);
   const auto* const index = device_data<int64_t>(selection.index);
@@ -66,7 +71,8 @@ Pairs sorted_writes(const Tensor& table, const Selection& selection, const Dims&
 /// The thread of the first write to an element makes them all, in order. So none needs an atomic, and the
 /// result is the CPU's to the last bit.
 template <class T>
-void merge_writes(const Tensor& table, const Tensor& values, const Pairs& writes, const Walk& spread, ScatterMode mode) {
+void merge_writes(const Tensor& table, const Tensor& values, const Pairs& writes, const Walk& spread,
+                  ScatterMode mode) {
   T* const to = device_data<T>(table);
   const T* const from = device_data<T>(values);
   const auto* const targets = device_data<int64_t>(writes.keys);
@@ -119,7 +125,8 @@ Tensor IndexingSteps::checked_index(const Bounds& bounds, const Tensor& index) {
   return checked;
 }
 
-void IndexingSteps::add_offsets(const Tensor& offsets, const Tensor& positions, int64_t size, int64_t stride, bool is_first) {
+void IndexingSteps::add_offsets(const Tensor& offsets, const Tensor& positions, int64_t size, int64_t stride,
+                                bool is_first) {
   auto* const sums = device_data<int64_t>(offsets);
   const auto* const at = device_data<int64_t>(positions);
   launch_each(offsets.numel(), [=] __device__(int64_t i) {
@@ -135,7 +142,8 @@ void IndexingSteps::take(const Tensor& out, const Tensor& table, const Selection
   visit_opaque(out.dtype(), [&]<class T>() { take_packs<T>(out, table, selection); });
 }
 
-void IndexingSteps::put(const Tensor& table, const Selection& selection, const Tensor& values, const Dims& value_strides, ScatterMode mode) {
+void IndexingSteps::put(const Tensor& table, const Selection& selection, const Tensor& values,
+                        const Dims& value_strides, ScatterMode mode) {
   const Split split(selection);
   const Tensor placed = converted(values, values.dtype());
   const Pairs writes = sorted_writes(table, selection, split.sorted, value_strides);

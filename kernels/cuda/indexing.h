@@ -15,10 +15,12 @@ Tensor nonzero(const Tensor& self);
 /// As on the CPU, except that an index out of bounds is reported as a fault, and then counts as 0.
 struct IndexingSteps {
   static Tensor checked_index(const Bounds& bounds, const Tensor& index);
-  static void add_offsets(const Tensor& offsets, const Tensor& positions, std::int64_t size, std::int64_t stride, bool is_first);
+  static void add_offsets(const Tensor& offsets, const Tensor& positions, std::int64_t size,
+                          std::int64_t stride, bool is_first);
   static void divide(const Tensor& sums, const Tensor& counts);
   static void take(const Tensor& out, const Tensor& table, const Selection& selection);
-  static void put(const Tensor& table, const Selection& selection, const Tensor& values, const Dims& value_strides, ScatterMode mode);
+  static void put(const Tensor& table, const Selection& selection, const Tensor& values,
+                  const Dims& value_strides, ScatterMode mode);
 
   static constexpr auto copy = cuda::copy;
   static constexpr auto nonzero = cuda::nonzero;

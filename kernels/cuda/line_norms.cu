@@ -65,9 +65,11 @@ struct LayerNorm {
   }
 
  private:
-  __device__ static Numbers parameters(const Elements& all, std::int64_t position, int size, Number otherwise) {
+  __device__ static Numbers parameters(const Elements& all, std::int64_t position, int size,
+                                       Number otherwise) {
     if (all.data == nullptr) return Numbers::all(otherwise);
-    if (all.dtype == dtype_of<Number>) return Numbers::load(static_cast<const Number*>(all.data) + position, 1, size);
+    if (all.dtype == dtype_of<Number>)
+      return Numbers::load(static_cast<const Number*>(all.data) + position, 1, size);
     return Pack<T>::load(static_cast<const T*>(all.data) + position, 1, size).template as<Number>();
   }
 };
@@ -76,7 +78,8 @@ Tensor normalized(Tensor out, const Tensor& self, std::int64_t dim, bool logarit
   if (out.numel() == 0) return out;
   const Tensor input = packed(self, self.dtype());
   visit_float_dtype(out.dtype(), [&]<class T>() {
-    const Lines<T> lines(out, input, out.dim() == 0 ? 1 : out.size(dim), out.dim() == 0 ? 1 : out.stride(dim));
+    const Lines<T> lines(out, input, out.dim() == 0 ? 1 : out.size(dim),
+                         out.dim() == 0 ? 1 : out.stride(dim));
     launch(lines.blocks(), Softmax<T>{lines, logarithm});
   });
   return out;
@@ -92,8 +95,8 @@ Tensor log_softmax(const Tensor& self, std::int64_t dim, bool half_to_float) {
   return normalized(meta::log_softmax(self, dim, half_to_float), self, dim, /*logarithm=*/true);
 }
 
-Normalized layer_norm(const Tensor& input, IntList normalized_shape, OptionalTensor weight, OptionalTensor bias,
-                      double eps) {
+Normalized layer_norm(const Tensor& input, IntList normalized_shape, OptionalTensor weight,
+                      OptionalTensor bias, double eps) {
   Normalized results = meta::layer_norm(input, normalized_shape, weight, bias, eps);
   const Tensor& out = std::get<0>(results);
   const Tensor& means = std::get<1>(results);
@@ -109,8 +112,9 @@ Normalized layer_norm(const Tensor& input, IntList normalized_shape, OptionalTen
   const Tensor terms = packed_if_given(bias);
   visit_float_dtype(out.dtype(), [&]<class T>() {
     const Lines<T> lines(out, rows, out.numel() / means.numel(), 1);
-    launch(lines.blocks(), LayerNorm<T>{lines, Elements::of(factors), Elements::of(terms), Elements::of(means),
-                                        Elements::of(inverse_deviations), static_cast<Computed<T>>(eps)});
+    launch(lines.blocks(),
+           LayerNorm<T>{lines, Elements::of(factors), Elements::of(terms), Elements::of(means),
+                        Elements::of(inverse_deviations), static_cast<Computed<T>>(eps)});
   });
   return results;
 }

@@ -27,9 +27,13 @@ Tensor completed(const Product& product) {
 
 }  // namespace
 
-Tensor mm(const Tensor& self, const Tensor& mat2) { return completed({meta::mm(self, mat2), self, mat2, 1, 0}); }
+Tensor mm(const Tensor& self, const Tensor& mat2) {
+  return completed({meta::mm(self, mat2), self, mat2, 1, 0});
+}
 
-Tensor bmm(const Tensor& self, const Tensor& mat2) { return completed({meta::bmm(self, mat2), self, mat2, 1, 0}); }
+Tensor bmm(const Tensor& self, const Tensor& mat2) {
+  return completed({meta::bmm(self, mat2), self, mat2, 1, 0});
+}
 
 Tensor addmm(const Tensor& self, const Tensor& mat1, const Tensor& mat2, Scalar beta, Scalar alpha) {
   const Tensor out = meta::addmm(self, mat1, mat2, beta, alpha);

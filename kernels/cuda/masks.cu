@@ -31,7 +31,8 @@ void scatter_source(const Tensor& out, const Tensor& running, const Tensor& sour
   const T* const from = device_data<T>(source);
   const auto* const counts = device_data<int64_t>(running);
   const int64_t last = out.numel() - 1;
-  const FaultReport shortage = report_of({.raise = raise_short_source, .op = {}, .argument = {}, .limit = source.numel()});
+  const FaultReport shortage =
+      report_of({.raise = raise_short_source, .op = {}, .argument = {}, .limit = source.numel()});
   launch_each(out.numel(), [=] __device__(int64_t i) {
     if (const int64_t rank = rank_of(counts, i); rank >= 0 && rank < shortage.fault.limit) to[i] = from[rank];
     if (i == last && counts[i] > shortage.fault.limit) report(shortage, counts[i]);
@@ -46,7 +47,8 @@ Tensor masked_scatter(const Tensor& self, const Tensor& mask, const Tensor& sour
   if (out.numel() == 0) return out;
   copy(out, self);
   const Tensor counts = running_counts(mask, out.sizes());
-  visit_opaque(out.dtype(), [&]<class T>() { scatter_source<T>(out, counts, packed(source, source.dtype())); });
+  visit_opaque(out.dtype(),
+               [&]<class T>() { scatter_source<T>(out, counts, packed(source, source.dtype())); });
   return out;
 }
 
@@ -55,7 +57,8 @@ Tensor nonzero(const Tensor& self) {
   const Tensor running = running_counts(self, self.sizes());
   const auto* const counts = device_data<int64_t>(running);
   int64_t found = 0;
-  runtime::copy_bytes(&found, Device(), counts + self.numel() - 1, running.device(), sizeof found, /*non_blocking=*/false);
+  runtime::copy_bytes(&found, Device(), counts + self.numel() - 1, running.device(), sizeof found,
+                      /*non_blocking=*/false);
   Tensor out = make_positions(self, found);
   if (out.numel() == 0) return out;
   auto* const to = device_data<int64_t>(out);

@@ -8,8 +8,8 @@
 
 namespace opyard::kernels::cuda {
 
-/// Calls `use` with the one `T` of the call's stream, which is made at first need and never freed. A library's
-/// handle owns memory that two streams must not share, and only one thread may use it at a time.
+/// Calls `use` with the one `T` of the call's stream, which is made at first need and never freed. A
+/// library's handle owns memory that two streams must not share, and only one thread may use it at a time.
 template <class T, class Use>
 auto with_stream_own(const Use& use) {
   struct Entry {

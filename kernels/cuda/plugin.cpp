@@ -49,7 +49,8 @@ Kernel scoped(std::string_view op, Result (*kernel)(Parameters...)) {
 
 OPYARD_LIBRARY_IMPL(aten, CUDA, m) {
   m.backend("CUDA", cuda::runtime::make_backend());
-#define OPYARD_KERNEL(op, file, line, ...) m.impl(op, scoped(op, &__VA_ARGS__), KernelOptions{}, {file, line});
+#define OPYARD_KERNEL(op, file, line, ...) \
+  m.impl(op, scoped(op, &__VA_ARGS__), KernelOptions{}, {file, line});
 #include "CUDA_kernels.inc"
 #undef OPYARD_KERNEL
 }

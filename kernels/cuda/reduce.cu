@@ -50,7 +50,8 @@ struct FoldSlices {
 #pragma unroll
     for (int i = 0; i < width; ++i) {
       if (i > 0 && !plan.packs_results) break;
-      const State state = merge_in_team(plan.teams, states[i], [this](State a, State b) { return fold.merge(a, b); });
+      const State state =
+          merge_in_team(plan.teams, states[i], [this](State a, State b) { return fold.merge(a, b); });
       if (!has_task || member != 0 || i >= at.count) continue;
       const std::int64_t result = at.offsets[1] + i * plan.tasks.step(1);
       if (partial == nullptr) {
@@ -71,7 +72,8 @@ struct FoldSlices {
       const auto terms = Pack<T, width>::load(input + task.offsets[0] + at.offsets[0], step, count);
 #pragma unroll
       for (int i = 0; i < width; ++i) {
-        if (i < count) states[i] = fold.add(states[i], convert<Computed<T>>(terms[i]), at.offsets[1] + i * place_step);
+        if (i < count)
+          states[i] = fold.add(states[i], convert<Computed<T>>(terms[i]), at.offsets[1] + i * place_step);
       }
     }
   }
@@ -102,12 +104,14 @@ template <class T, class Fold>
 void run_fold(const Fold& fold, const Tensor& self, const DimSet& dims) {
   using State = typename Fold::State;
   const ReductionPlan plan = ReductionPlan::of(self, dims, FoldSlices<Fold, T>::width);
-  const Tensor scratch =
-      plan.slices > 1 ? make_scratch({plan.results, plan.slices, sizeof(State)}, ScalarType::UInt8) : Tensor();
+  const Tensor scratch = plan.slices > 1
+                             ? make_scratch({plan.results, plan.slices, sizeof(State)}, ScalarType::UInt8)
+                             : Tensor();
   State* const partial = scratch.defined() ? device_data<State>(scratch) : nullptr;
   launch(plan.blocks(), FoldSlices<Fold, T>{fold, device_data<T>(self), partial, plan});
   if (partial == nullptr) return;
-  const Teams teams = Teams::along(static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(plan.slices))));
+  const Teams teams =
+      Teams::along(static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(plan.slices))));
   launch(teams.blocks_for(plan.results), MergeSlices<Fold>{fold, partial, plan.results, plan.slices, teams});
 }
 
@@ -120,7 +124,8 @@ void fold_extreme(const Reduction& reduction, const Tensor& self) {
   const Elements values = Elements::of(reduction.values);
   const bool is_max = reduction.statistic == Statistic::Max || reduction.statistic == Statistic::Any;
   if (reduction.indices.defined()) {
-    const folds::PlacedExtreme<Compared<T>> fold{values, device_data<std::int64_t>(reduction.indices), is_max};
+    const folds::PlacedExtreme<Compared<T>> fold{values, device_data<std::int64_t>(reduction.indices),
+                                                 is_max};
     run_fold<T>(fold, self, reduction.dims);
   } else {
     run_fold<T>(folds::Extreme<Compared<T>>{values, is_max}, self, reduction.dims);
@@ -128,9 +133,7 @@ void fold_extreme(const Reduction& reduction, const Tensor& self) {
 }
 
 /// Whether the sum that a kernel takes of elements of `dtype` is that of their conversions to `terms`.
-bool adds_as(ScalarType dtype, ScalarType terms) {
-  return dtype == terms || terms == staging_dtype(dtype);
-}
+bool adds_as(ScalarType dtype, ScalarType terms) { return dtype == terms || terms == staging_dtype(dtype); }
 
 }  // namespace
 
@@ -150,13 +153,15 @@ void reduce(const Reduction& reduction, const Tensor& self) {
       const Tensor terms = adds_as(self.dtype(), dtype) ? self : converted(self, dtype);
       const std::int64_t divisor = reduction.statistic == Statistic::Mean ? count : 1;
       visit_dtype(terms.dtype(), [&]<class T>() {
-        run_fold<T>(folds::Total<Added<T>, false>{values, static_cast<Added<T>>(divisor)}, terms, reduction.dims);
+        run_fold<T>(folds::Total<Added<T>, false>{values, static_cast<Added<T>>(divisor)}, terms,
+                    reduction.dims);
       });
       break;
     }
     case Statistic::Product:
       visit_staging_dtype(dtype, [&]<class T>() {
-        run_fold<T>(folds::Total<T, true>{values, 1}, converted(converted(self, dtype), dtype_of<T>), reduction.dims);
+        run_fold<T>(folds::Total<T, true>{values, 1}, converted(converted(self, dtype), dtype_of<T>),
+                    reduction.dims);
       });
       break;
     case Statistic::Variance: {

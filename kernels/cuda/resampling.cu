@@ -17,7 +17,8 @@ struct EdgePadding {
 
   template <class T>
   __device__ T operator()(const Pixel<T>& pixel) const {
-    return pixel.input(padded_source(mode, pixel.row - top, height), padded_source(mode, pixel.column - left, width));
+    return pixel.input(padded_source(mode, pixel.row - top, height),
+                       padded_source(mode, pixel.column - left, width));
   }
 };
 
@@ -40,7 +41,8 @@ struct Bilinear {
   template <class T>
   __device__ T operator()(const Pixel<T>& pixel) const {
     if constexpr (std::integral<T>) {
-      return blend(pixel, rows.fixed_point(pixel.row, row_unit), columns.fixed_point(pixel.column, column_unit));
+      return blend(pixel, rows.fixed_point(pixel.row, row_unit),
+                   columns.fixed_point(pixel.column, column_unit));
     } else {
       return blend(pixel, rows.linear<Computed<T>>(pixel.row), columns.linear<Computed<T>>(pixel.column));
     }
@@ -54,7 +56,8 @@ struct Bilinear {
       return std::integral<T> ? rounded_to_byte(mixed) : mixed;
     };
     const auto row = [&](int64_t y) {
-      return mix(convert<Real>(pixel.input(y, across.first)), convert<Real>(pixel.input(y, across.second)), across);
+      return mix(convert<Real>(pixel.input(y, across.first)), convert<Real>(pixel.input(y, across.second)),
+                 across);
     };
     return convert<T>(mix(row(down.first), row(down.second), down));
   }
@@ -67,7 +70,8 @@ Tensor remapped(Tensor out, const Tensor& self, const Source& source) {
 }
 
 Tensor padded(Tensor out, const Tensor& self, IntList padding, EdgeMode mode) {
-  return remapped(std::move(out), self, EdgePadding{mode, padding[2], padding[0], self.size(-2), self.size(-1)});
+  return remapped(std::move(out), self,
+                  EdgePadding{mode, padding[2], padding[0], self.size(-2), self.size(-1)});
 }
 
 }  // namespace
@@ -80,9 +84,11 @@ Tensor replication_pad2d(const Tensor& self, IntList padding) {
   return padded(meta::replication_pad2d(self, padding), self, padding, EdgeMode::Replicate);
 }
 
-Tensor upsample_nearest2d(const Tensor& self, IntList output_size, std::optional<double> scales_h, std::optional<double> scales_w) {
+Tensor upsample_nearest2d(const Tensor& self, IntList output_size, std::optional<double> scales_h,
+                          std::optional<double> scales_w) {
   const Tensor out = meta::upsample_nearest2d(self, output_size, scales_h, scales_w);
-  return remapped(out, self, Nearest{{self.size(2), out.size(2), scales_h}, {self.size(3), out.size(3), scales_w}});
+  return remapped(out, self,
+                  Nearest{{self.size(2), out.size(2), scales_h}, {self.size(3), out.size(3), scales_w}});
 }
 
 Tensor upsample_bilinear2d(const Tensor& self, IntList output_size, bool align_corners,
@@ -92,9 +98,11 @@ Tensor upsample_bilinear2d(const Tensor& self, IntList output_size, bool align_c
   const ResizedAxis rows{self.size(2), out.size(2), scales_h, align_corners};
   const ResizedAxis columns{self.size(3), out.size(3), scales_w, align_corners};
   if (self.dtype() == ScalarType::UInt8) {
-    launch_pixels<std::uint8_t>(out, self, Bilinear{rows, columns, rows.fixed_point_unit(), columns.fixed_point_unit()});
+    launch_pixels<std::uint8_t>(out, self,
+                                Bilinear{rows, columns, rows.fixed_point_unit(), columns.fixed_point_unit()});
   } else {
-    visit_float_dtype(self.dtype(), [&]<class T>() { launch_pixels<T>(out, self, Bilinear{rows, columns, 0, 0}); });
+    visit_float_dtype(self.dtype(),
+                      [&]<class T>() { launch_pixels<T>(out, self, Bilinear{rows, columns, 0, 0}); });
   }
   return out;
 }

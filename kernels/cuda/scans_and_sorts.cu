@@ -50,7 +50,8 @@ Tensor sorted_positions(const Tensor& lines, bool descending) {
   const std::int64_t count = lines.numel();
   const Divider length(lines.size(-1));
   const auto key_bits = static_cast<int>(8 * element_size(lines.dtype()));
-  const auto line_bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(length.quotient(count - 1))));
+  const auto line_bits =
+      static_cast<int>(std::bit_width(static_cast<std::uint64_t>(length.quotient(count - 1))));
   const bool fits = key_bits + line_bits <= 64;
   Pairs pairs{make_scratch({count}, ScalarType::Int64), make_scratch({count}, ScalarType::Int64)};
   visit_dtype(lines.dtype(), [&]<class T>() { make_keys<T>(pairs, lines, descending, fits); });
@@ -103,7 +104,8 @@ Tensor cumsum(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dt
   const ScalarType wide = staging_dtype(out.dtype());
   const Tensor terms = packed(converted(as_lines(self, dim), out.dtype()), wide);
   const Tensor lines = as_lines(out, dim);
-  const Tensor sums = lines.is_contiguous() && out.dtype() == wide ? lines : make_scratch(lines.sizes(), wide);
+  const Tensor sums =
+      lines.is_contiguous() && out.dtype() == wide ? lines : make_scratch(lines.sizes(), wide);
   scan_lines(sums, terms, lines.size(-1));
   if (!sums.is_same(lines)) copy(lines, sums);
   return out;
@@ -113,7 +115,8 @@ std::tuple<Tensor, Tensor> sort(const Tensor& self, std::int64_t dim, bool desce
   return sorted(meta::sort(self, dim, descending), self, dim, descending);
 }
 
-std::tuple<Tensor, Tensor> topk(const Tensor& self, std::int64_t k, std::int64_t dim, bool largest, bool in_order) {
+std::tuple<Tensor, Tensor> topk(const Tensor& self, std::int64_t k, std::int64_t dim, bool largest,
+                                bool in_order) {
   return sorted(meta::topk(self, k, dim, largest, in_order), self, dim, largest);
 }
 

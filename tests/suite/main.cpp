@@ -40,6 +40,8 @@ bool passes(const std::string& topic, Device device) {
 int run(const std::vector<std::string>& words) {
   for (std::size_t i = 2; i < words.size(); ++i) load_plugin(words[i]);
   const Device device(words.size() > 1 ? words[1] : "cpu");
+  make_tensor({1}, ScalarType::Float32,
+              device);  // A device that is not there is one error, not one for each case.
   if (words[0] != "all") return passes(words[0], device) ? 0 : 1;
   int status = 0;
   for (const auto& [topic, cases] : topics()) status |= passes(topic, device) ? 0 : 1;

@@ -93,7 +93,9 @@ struct PlacedExtreme {
   bool is_max;
 
   __device__ State start(Number first) const { return {first, 0}; }
-  __device__ State add(const State& state, Number term, std::int64_t place) const { return merge(state, {term, place}); }
+  __device__ State add(const State& state, Number term, std::int64_t place) const {
+    return merge(state, {term, place});
+  }
   __device__ State merge(const State& a, const State& b) const {
     return beats(is_max, b.value, a.value) || (b.place < a.place && !beats(is_max, a.value, b.value)) ? b : a;
   }

@@ -23,7 +23,9 @@ void launch(std::int64_t blocks, const Body& body) {
 
 __device__ inline int thread_in_block() { return static_cast<int>(threadIdx.x); }
 __device__ inline std::int64_t block_in_grid() { return blockIdx.x; }
-__device__ inline std::int64_t thread_in_grid() { return block_in_grid() * block_threads + thread_in_block(); }
+__device__ inline std::int64_t thread_in_grid() {
+  return block_in_grid() * block_threads + thread_in_block();
+}
 
 template <class Action>
 struct Each {

@@ -36,7 +36,8 @@ struct Map {
     [[maybe_unused]] bool has_zero_divisor = false;
 #pragma unroll
     for (int i = 0; i < width; ++i) {
-      answers[i] = convert<Answer>(Functor::template apply<ScalarMath<Number>, Number>(inputs[Indices][i]...));
+      answers[i] =
+          convert<Answer>(Functor::template apply<ScalarMath<Number>, Number>(inputs[Indices][i]...));
       if constexpr (may_fault) has_zero_divisor |= inputs[1][i] == 0;
     }
     answers.store(static_cast<Answer*>(call.out) + at.offsets[0], call.walk.step(0), at.count);

@@ -103,7 +103,8 @@ struct Elements {
 
   /// With no data for an undefined or empty tensor.
   static Elements of(const Tensor& tensor) {
-    return tensor.defined() && tensor.numel() > 0 ? Elements{device_data(tensor), tensor.dtype()} : Elements{};
+    return tensor.defined() && tensor.numel() > 0 ? Elements{device_data(tensor), tensor.dtype()}
+                                                  : Elements{};
   }
 
   template <class As, int Width>
@@ -114,8 +115,10 @@ struct Elements {
   }
 
   template <class From, int Width>
-  __device__ void store(const Pack<From, Width>& pack, std::int64_t offset, std::int64_t step, int count) const {
-    on_dtype(dtype, [&]<class T>(T) { pack.template as<T>().store(static_cast<T*>(data) + offset, step, count); });
+  __device__ void store(const Pack<From, Width>& pack, std::int64_t offset, std::int64_t step,
+                        int count) const {
+    on_dtype(dtype,
+             [&]<class T>(T) { pack.template as<T>().store(static_cast<T*>(data) + offset, step, count); });
   }
 
   template <class As>
@@ -124,7 +127,7 @@ struct Elements {
   }
 
   template <class From>
-  __device__ __noinline__ void set(std::int64_t offset, From value) const {
+  [[gnu::noinline]] __device__ void set(std::int64_t offset, From value) const {
     store(Pack<From, 1>{{value}}, offset, 1, 1);
   }
 };

@@ -17,7 +17,9 @@ struct Pixel {
   std::int64_t row_stride;
   std::int64_t column_stride;
 
-  __device__ T input(std::int64_t y, std::int64_t x) const { return plane[y * row_stride + x * column_stride]; }
+  __device__ T input(std::int64_t y, std::int64_t x) const {
+    return plane[y * row_stride + x * column_stride];
+  }
 };
 
 /// Sets each pixel of `out`, which has some, to `value(pixel)`. Both tensors may have any strides.
@@ -36,7 +38,8 @@ void launch_pixels(const Tensor& out, const Tensor& self, const Value& value) {
   const std::int64_t column_stride = self.stride(-1);
   launch_each(walk.size(), [=] __device__(std::int64_t i) {
     const Place at = walk.at<4>(i);
-    to[at.offsets[0]] = value(Pixel<T>{at.offsets[0], at.offsets[2], at.offsets[3], from + at.offsets[1], row_stride, column_stride});
+    to[at.offsets[0]] = value(Pixel<T>{at.offsets[0], at.offsets[2], at.offsets[3], from + at.offsets[1],
+                                       row_stride, column_stride});
   });
 }
 

@@ -8,15 +8,19 @@ namespace opyard::kernels::cuda {
 
 Dims ConvolutionProblem::along_axes(std::int64_t ConvolutionAxis::* setting) const {
   Dims values;
-  for (const ConvolutionAxis& axis : std::span(sizes.axes).last(spatial_dims)) values.push_back(axis.*setting);
+  for (const ConvolutionAxis& axis : std::span(sizes.axes).last(spatial_dims))
+    values.push_back(axis.*setting);
   return values;
 }
 
 Dims ConvolutionProblem::shape(Role role) const {
   // cuDNN infers the groups from how many times the channels of `w` go into those of `x`.
-  Dims dims = role == Role::W ? Dims({sizes.groups * sizes.outputs, sizes.inputs})
-                              : Dims({sizes.batch, sizes.groups * (role == Role::X ? sizes.inputs : sizes.outputs)});
-  const auto extent = role == Role::X ? &ConvolutionAxis::input : role == Role::W ? &ConvolutionAxis::kernel : &ConvolutionAxis::output;
+  Dims dims = role == Role::W
+                  ? Dims({sizes.groups * sizes.outputs, sizes.inputs})
+                  : Dims({sizes.batch, sizes.groups * (role == Role::X ? sizes.inputs : sizes.outputs)});
+  const auto extent = role == Role::X   ? &ConvolutionAxis::input
+                      : role == Role::W ? &ConvolutionAxis::kernel
+                                        : &ConvolutionAxis::output;
   for (const std::int64_t size : along_axes(extent)) dims.push_back(size);
   return dims;
 }
@@ -39,7 +43,8 @@ bool ConvolutionProblem::suits_cudnn() const {
            axis.output == (axis.input + 2 * axis.padding - axis.reach()) / axis.stride + 1;
   };
   const auto fits = [&](Role role) { return strides(role)[0] <= most && shape(role)[0] <= most; };
-  return is_floating_point(dtype) && fits(Role::X) && fits(Role::W) && fits(Role::Y) && std::ranges::all_of(sizes.axes, is_usual);
+  return is_floating_point(dtype) && fits(Role::X) && fits(Role::W) && fits(Role::Y) &&
+         std::ranges::all_of(sizes.axes, is_usual);
 }
 
 }  // namespace opyard::kernels::cuda

@@ -20,7 +20,8 @@ class Divider {
 
   constexpr std::int64_t quotient(std::int64_t number) const {
     const auto bits = static_cast<std::uint64_t>(number);
-    return static_cast<std::int64_t>((static_cast<std::uint64_t>((__uint128_t{bits} * factor_) >> 64) + bits) >> shift_);
+    return static_cast<std::int64_t>(
+        (static_cast<std::uint64_t>((__uint128_t{bits} * factor_) >> 64) + bits) >> shift_);
   }
 
   /// Removes the last digit of `number`, written in this base, and returns it.

@@ -12,8 +12,13 @@ ReductionPlan ReductionPlan::of(const Tensor& self, const DimSet& dims, int widt
                                     : Teams::along(terms.size());
   std::int64_t results = 1;
   for (const LoopPlan::Loop& loop : kept.loops()) results *= loop.size;
-  return {packs_results, tasks, terms, teams, Divider(teams.blocks_for(tasks.size())),
-          slices_for(teams, tasks.size(), terms.size()), results};
+  return {packs_results,
+          tasks,
+          terms,
+          teams,
+          Divider(teams.blocks_for(tasks.size())),
+          slices_for(teams, tasks.size(), terms.size()),
+          results};
 }
 
 }  // namespace opyard::kernels::cuda

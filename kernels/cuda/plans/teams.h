@@ -26,7 +26,8 @@ struct Teams {
 
   /// For `tasks` that lie side by side, so that the same member of each team should too.
   static constexpr Teams across(std::int64_t tasks, std::int64_t items) {
-    const int size = rounded_up(parts_for(items, items_each), block_threads / rounded_up(tasks, warp_threads));
+    const int size =
+        rounded_up(parts_for(items, items_each), block_threads / rounded_up(tasks, warp_threads));
     return {size, block_threads / size};
   }
 
@@ -55,7 +56,8 @@ constexpr std::int64_t slices_for(Teams teams, std::int64_t tasks, std::int64_t 
   constexpr std::int64_t shortest_run = 16;
   constexpr std::int64_t longest_run = 256;
   const std::int64_t run = parts_for(items, teams.size);
-  const std::int64_t filling = std::min(parts_for(wanted_blocks, teams.blocks_for(tasks)), run / shortest_run);
+  const std::int64_t filling =
+      std::min(parts_for(wanted_blocks, teams.blocks_for(tasks)), run / shortest_run);
   return std::max(filling, parts_for(run, longest_run));
 }
 

@@ -25,7 +25,8 @@ bool is_pinned(const void* host_memory) {
 }
 
 /// The source's stream copies, once the target's has finished with the memory, and then the target's goes on.
-void copy_to_peer(void* to, Device to_device, const void* from, const OperatorScope& source, std::size_t bytes) {
+void copy_to_peer(void* to, Device to_device, const void* from, const OperatorScope& source,
+                  std::size_t bytes) {
   const StreamState& sending = Access::state(source);
   const StreamState& receiving = Access::state(OperatorScope(current_op(), to_device));
   order_streams(sending, receiving);

@@ -53,8 +53,9 @@ int index_of(Device device) {
   const auto [status, count] = census();
   if (count == 0) {
     fail(fmt::format("no CUDA device was found ({}). Check the driver with nvidia-smi, or use the CPU.",
-                     status == cudaErrorInsufficientDriver ? "there is no driver, or it is too old for CUDA 13"
-                                                           : cudaGetErrorString(status)));
+                     status == cudaErrorInsufficientDriver
+                         ? "there is no driver, or it is too old for CUDA 13"
+                         : cudaGetErrorString(status)));
   }
   int index = device.index();
   if (index >= count) {
@@ -64,7 +65,9 @@ int index_of(Device device) {
   return index;
 }
 
-DeviceState* device_state_if_used(int index) noexcept { return states[index].load(std::memory_order_acquire); }
+DeviceState* device_state_if_used(int index) noexcept {
+  return states[index].load(std::memory_order_acquire);
+}
 
 DeviceState& device_state(int index) {
   if (DeviceState* const state = device_state_if_used(index)) return *state;

@@ -54,9 +54,10 @@ void* new_block(const DeviceState& owner, const OperatorScope& scope, std::size_
   std::size_t free = 0;
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total));
-  fail(fmt::format("out of memory: could not allocate {} bytes on {}, where {} of {} are free. Drop some "
-                   "tensors and try again.",
-                   bytes, scope.device().to_string(), free, total));
+  fail(
+      fmt::format("out of memory: could not allocate {} bytes on {}, where {} of {} are free. Drop some "
+                  "tensors and try again.",
+                  bytes, scope.device().to_string(), free, total));
 }
 
 void free_pinned(void* data) noexcept {

@@ -30,8 +30,8 @@ OPYARD_API void synchronize();
 
 /// Between CUDA devices, or one and the CPU, in the order of their current streams. Without `non_blocking`,
 /// the host's memory may be used again on return.
-OPYARD_API void copy_bytes(void* to, Device to_device, const void* from, Device from_device, std::size_t bytes,
-                           bool non_blocking);
+OPYARD_API void copy_bytes(void* to, Device to_device, const void* from, Device from_device,
+                           std::size_t bytes, bool non_blocking);
 
 OPYARD_API bool is_tf32_allowed() noexcept;
 

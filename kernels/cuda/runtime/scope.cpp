@@ -24,7 +24,8 @@ OperatorScope::OperatorScope(std::string_view op, Device device)
     if (index != previous_device_ || !has_context) check(cudaSetDevice(index));
     has_context = true;
     const Stream* const guarded = detail::Access::guarded_stream(index);
-    stream_ = guarded != nullptr ? &detail::Access::state(*guarded) : detail::device_state(index).default_stream;
+    stream_ =
+        guarded != nullptr ? &detail::Access::state(*guarded) : detail::device_state(index).default_stream;
   } catch (...) {
     if (!device_.is_cpu()) cudaSetDevice(previous_device_);
     innermost = outer_;
@@ -47,7 +48,8 @@ void check(int status) {
   const char* const advice = error == cudaErrorNoKernelImageForDevice
                                  ? " Build for this GPU with -DCMAKE_CUDA_ARCHITECTURES=native."
                                  : "";
-  detail::fail(fmt::format("CUDA failed with {}: {}.{}", cudaGetErrorName(error), cudaGetErrorString(error), advice));
+  detail::fail(
+      fmt::format("CUDA failed with {}: {}.{}", cudaGetErrorName(error), cudaGetErrorString(error), advice));
 }
 
 namespace detail {

@@ -38,7 +38,7 @@ struct DeviceState {
 
   std::mutex mutex;
   std::deque<StreamState> streams;
-  std::vector<StreamState*> idle_streams;            ///< Made here, and with no handle left.
+  std::vector<StreamState*> idle_streams;             ///< Made here, and with no handle left.
   std::unordered_map<void*, StreamState*> allocated;  ///< The blocks that are not the default stream's.
 
   /// Needs the mutex, and this device to be current.

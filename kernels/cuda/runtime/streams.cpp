@@ -80,7 +80,8 @@ Stream Stream::borrow(CUstream_st* handle, Device device) {
   DeviceState& owner = detail::device_state(scope.device().index());
   const std::lock_guard lock(owner.mutex);
   const auto known = std::ranges::find(owner.streams, handle, &StreamState::handle);
-  return Stream(lasting(known != owner.streams.end() ? *known : owner.add_stream(scope.device().index(), handle)));
+  return Stream(
+      lasting(known != owner.streams.end() ? *known : owner.add_stream(scope.device().index(), handle)));
 }
 
 Device Stream::device() const { return {DeviceType::CUDA, state_->device}; }

@@ -1,5 +1,6 @@
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <thread>
 
 #include "suite/suite.h"
@@ -102,21 +103,62 @@ Call call_of(const Layer& layer, const Tensor& input, const Tensor& weight, cons
            layer.output_padding, layer.groups}};
 }
 
-/// Samples are small whole numbers, whose products even float32 adds exactly, in any order.
+/// Samples are small whole numbers, whose products even float32 adds exactly, in any order. But cuDNN may
+/// choose Winograd's method or an FFT, and a half dtype is rounded before the bias is added.
+Options tolerance(const Suite& suite, ScalarType dtype) {
+  if (suite.device().type() != DeviceType::CUDA) return {};
+  return {.epsilons = element_size(dtype) == 2 ? 1.0 : 64.0, .scale = element_size(dtype) == 2 ? 100 : 1e5};
+}
+
 void check_layer(Suite& suite, const Layer& given, ScalarType dtype = Float32, bool has_bias = true) {
   const Layer layer = completed(given);
   const Tensor input = sample(layer.input, dtype);
   const Tensor weight = sample(layer.weight, dtype, {}, 2);
   const Tensor bias = sample({result_shape(layer)[1]}, dtype, {}, 3);
   suite.check(call_of(layer, input, weight, has_bias ? Value(bias) : Value()),
-              {reference(layer, input, weight, has_bias ? elements(bias) : Numbers())});
+              {reference(layer, input, weight, has_bias ? elements(bias) : Numbers())},
+              tolerance(suite, dtype));
+}
+
+void check_backward(Suite& suite, const Layer& given, ScalarType dtype) {
+  const Layer layer = completed(given);
+  const Shape shape = result_shape(layer);
+  const Tensor tensors[] = {sample(layer.input, dtype), sample(layer.weight, dtype, {}, 2),
+                            sample({shape[1]}, dtype)};
+  const Tensor grad = sample(shape, dtype, {}, 4);
+  const Numbers grads = elements(grad);
+  // The result is linear in each tensor, so a gradient is what the result gains from a lone 1 in that place.
+  std::vector<Expected> gradients;
+  for (const Tensor& varied : tensors) {
+    gradients.push_back(tabulated(dtype, shape_of(varied), [&](const Shape& index) {
+      Numbers lone(varied.numel());
+      lone[position_of(index, shape_of(varied))] = 1;
+      const Tensor unit = tensor_of(lone, shape_of(varied));
+      const Expected gain = &varied == &tensors[0] ? reference(layer, unit, tensors[1], {})
+                            : &varied == &tensors[1]
+                                ? reference(layer, tensors[0], unit, {})
+                                : reference(layer, tensor_of({0}, layer.input), tensors[1], lone);
+      return std::inner_product(grads.begin(), grads.end(), gain.numbers.begin(), 0.0);
+    }));
+  }
+  const auto backward = [&](const Tensor& grad_output, const std::vector<bool>& mask) {
+    return Call{"convolution_backward",
+                {grad_output, tensors[0], tensors[1], Value(), layer.stride, layer.padding, layer.dilation,
+                 layer.transposed, layer.output_padding, layer.groups, mask}};
+  };
+  suite.check(backward(grad, {true, true, true}), gradients, tolerance(suite, dtype));
+  suite.check(backward(grad, {false, true, false}), {{dtype, {0}}, gradients[1], {dtype, {0}}},
+              tolerance(suite, dtype));
+  suite.refuses(backward(tensors[2], {true, true, true}), "'grad_output' has shape");
 }
 
 void check_channels_last(Suite& suite, ScalarType dtype, std::int64_t groups) {
   const Layer layer = completed({{2, 16, 9, 11}, {32, 16 / groups, 3, 3}, {}, {1, 1}, {}, groups});
   const Tensor input = make_view(sample({count_of(layer.input)}, dtype), layer.input, {1584, 1, 176, 16}, 1);
   const Tensor weight = sample(layer.weight, dtype, {}, 2);
-  suite.check(call_of(layer, input, weight), {reference(layer, input, weight, {})}, {.needs_strides = true});
+  Options options = tolerance(suite, dtype);
+  options.needs_strides = true;
+  suite.check(call_of(layer, input, weight), {reference(layer, input, weight, {})}, options);
   suite.expect(strides_of(suite.run(call_of(layer, input, weight))[0]) == Shape{3168, 1, 352, 32},
                "a channels-last input gives a channels-last result");
 }
@@ -219,6 +261,13 @@ void cases(Suite& suite) {
   check_layer(suite, {{1, 8, 6, 7, 8}, {8, 8, 3, 3, 3}, {}, {1, 1, 1}}, BFloat16);
   for (const std::int64_t groups : {1, 2, 16}) check_channels_last(suite, Float32, groups);
   check_channels_last(suite, Float64, 1);
+  for (const ScalarType dtype : {Float32, Int32}) {
+    check_backward(suite, {{2, 4, 6, 5}, {6, 2, 3, 2}, {2, 1}, {1, 0}, {1, 2}, 2}, dtype);
+    check_backward(suite, {{2, 4, 3}, {4, 3, 2}, {2}, {1}, {3}, 2, true, {1}}, dtype);
+  }
+  check_backward(suite, {{1, 2, 3}, {2, 1, 2}, {1}, {0}, {3}, 1, true, {2}}, Float32);
+  check_backward(suite, {{1, 1, 3, 4, 3}, {2, 1, 2, 2, 1}, {1, 3, 2}}, Float64);
+  check_backward(suite, {{0, 2, 4}, {2, 2, 3}}, Float32);
   check_winograd(suite);
   check_conv2d(suite);
   check_concurrent_calls(suite);

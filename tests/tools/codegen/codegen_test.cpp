@@ -94,7 +94,9 @@ TEST_CASE("the kernels of a key that is set apart are listed, and not registered
   const ScratchFile yaml("operators: [{schema: f() -> int, kernels: {CPU: here, CUDA: 'there<1, 2>'}}]");
   const fs::path folder = yaml.path() + ".out";
   REQUIRE(generate(yaml, {"--output", folder, "--apart", "CUDA"}).status == 0);
-  const auto text_of = [&](const fs::path& name) { return (std::ostringstream() << std::ifstream(folder / name).rdbuf()).str(); };
+  const auto text_of = [&](const fs::path& name) {
+    return (std::ostringstream() << std::ifstream(folder / name).rdbuf()).str();
+  };
   check_mentions(text_of("CUDA_kernels.inc"), {R"(OPYARD_KERNEL("demo::f", ")", ", 1, there<1, 2>)"});
   const std::string registrations = text_of(fs::path(yaml.path()).stem() += ".cpp");
   check_mentions(registrations, {"here"});
