@@ -16,8 +16,6 @@ endif()
 if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
   set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
 endif()
-set(CMAKE_CUDA_STANDARD 20)
-set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 set(CMAKE_CUDA_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
 # One runtime for opyard and every plugin, which then agree on the last error.
 set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)

@@ -40,8 +40,8 @@ Tensor input_gradient(const Convolution& sizes, const Tensor& grad_output, const
 /// the dilation and with the stride between its taps.
 Tensor weight_gradient(const Convolution& sizes, const Tensor& x, const Tensor& y) {
   const std::int64_t rank = x.dim() - 2;
-  Dims apart({sizes.batch, sizes.groups, sizes.inputs});
-  Dims together({sizes.inputs, sizes.groups * sizes.batch});
+  Dims apart(IntList{sizes.batch, sizes.groups, sizes.inputs});
+  Dims together(IntList{sizes.inputs, sizes.groups * sizes.batch});
   for (const std::int64_t size : x.sizes().subspan(2)) {
     apart.push_back(size);
     together.push_back(size);
@@ -72,7 +72,7 @@ ConvolutionGradients convolution_backward(const Tensor& grad_output, const Tenso
                                   : weight_gradient(sizes, input, grad_output));
   }
   if (output_mask[2]) {
-    Dims others({0});
+    Dims others(IntList{0});
     for (std::int64_t dim = 2; dim < input.dim(); ++dim) others.push_back(dim);
     opyard::copy_(of_bias, opyard::sum(grad_output, others));
   }

@@ -64,7 +64,7 @@ void rescale(const Tensor& out, const Tensor& input, std::int64_t sets, const Re
   launch_each(sets * recipe.channels,
               [=] __device__(std::int64_t i) { table[i] = recipe.entry<Computed<T>>(i); });
 
-  const Walk walk(input.sizes(), {Dims(input.strides()), Dims({sets == 1 ? 0 : recipe.channels, 1, 0})},
+  const Walk walk(input.sizes(), {Dims(input.strides()), Dims(IntList{sets == 1 ? 0 : recipe.channels, 1, 0})},
                   full_width<T>);
   T* const to = device_data<T>(out);
   const T* const from = device_data<T>(input);
@@ -158,7 +158,7 @@ void update(const Tensor& running, double kept, const Tensor& observed, double g
   launch_each(running.numel(), [=] __device__(std::int64_t i) {
     numbers.set(i, kept * numbers.get<double>(i) + gained * news[i]);
   });
-  if (!staged.is_same(running)) copy(running, staged);
+  if (!staged.is_same(running)) copy_converting(running, staged);
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ bool solve_staged(const ConvolutionProblem& problem, const Tensors& tensors, con
     data[role] = device_data(staged[role]);
   }
   if (!solver(problem, data)) return false;
-  if (!staged[result].is_same(out)) copy(out, staged[result]);
+  if (!staged[result].is_same(out)) copy_converting(out, staged[result]);
   return true;
 }
 
@@ -46,7 +46,7 @@ void solve(Convolution sizes, Role result, const Tensor& input, const Tensor& we
   if (sizes.transposed && result != Role::W) result = result == Role::X ? Role::Y : Role::X;
   const Tensor& out = tensors[static_cast<std::size_t>(result)];
   if (input.numel() == 0 || output.numel() == 0) {
-    fill(out, 0);
+    fill_with(out, 0);
     return;
   }
   ConvolutionProblem problem{.sizes = untransposed(sizes),

@@ -38,7 +38,7 @@ void move_bytes(const Tensor& to, const Tensor& from, bool non_blocking) {
 void download(const Tensor& self, const Tensor& src, bool non_blocking) {
   const Tensor landing = is_dense(self) ? self : dense_like(self, Device());
   const Tensor leaving = are_alike(src, landing) ? src : dense_like(landing, src.device());
-  if (!leaving.is_same(src)) copy(leaving, src);
+  if (!leaving.is_same(src)) copy_converting(leaving, src);
   move_bytes(landing, leaving, non_blocking);
   if (!landing.is_same(self)) opyard::copy_(self, landing);
 }
@@ -47,15 +47,15 @@ void receive(const Tensor& self, const Tensor& src, bool non_blocking) {
   const Tensor leaving = is_dense(src) ? src : opyard::clone(unexpanded(src));
   const Tensor landing = are_alike(leaving, self) ? self : dense_like(leaving, self.device());
   move_bytes(landing, leaving, non_blocking);
-  if (!landing.is_same(self)) copy(self, landing);
+  if (!landing.is_same(self)) copy_converting(self, landing);
 }
 
 }  // namespace
 
-void copy(const Tensor& out, const Tensor& source) {
+void copy_converting(const Tensor& out, const Tensor& source) {
   if (out.numel() == 0) return;
   if (source.device().is_cpu() && source.numel() == 1) {
-    fill(out, only_element(source));
+    fill_with(out, only_element(source));
   } else {
     copy_strided(out, source, broadcast_strides(source, out.sizes().size()), 0);
   }
@@ -64,14 +64,14 @@ void copy(const Tensor& out, const Tensor& source) {
 Tensor converted(const Tensor& tensor, ScalarType dtype) {
   if (is_ready(tensor, dtype)) return tensor;
   Tensor staged = make_like(copy_op, tensor, dtype, current_scope().device());
-  copy(staged, tensor);
+  copy_converting(staged, tensor);
   return staged;
 }
 
 Tensor packed(const Tensor& tensor, ScalarType dtype, MemoryFormat format) {
   if (is_ready(tensor, dtype) && is_packed(tensor, format)) return tensor;
   Tensor staged = make_like(copy_op, tensor, dtype, current_scope().device(), format);
-  copy(staged, tensor);
+  copy_converting(staged, tensor);
   return staged;
 }
 
@@ -85,14 +85,14 @@ Tensor assign(const Tensor& self, const Tensor& src, bool non_blocking) {
   } else if (self.device() != src.device() && !is_fill) {
     receive(self, src, non_blocking);
   } else {
-    copy(self, !is_fill && spans_meet(self, src) ? cuda::clone(src, {}) : src);
+    copy_converting(self, !is_fill && spans_meet(self, src) ? cuda::clone(src, {}) : src);
   }
   return self;
 }
 
 Tensor clone(const Tensor& self, std::optional<MemoryFormat> memory_format) {
   Tensor out = meta::clone(self, memory_format);
-  copy(out, self);
+  copy_converting(out, self);
   return out;
 }
 

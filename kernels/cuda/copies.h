@@ -17,10 +17,10 @@ namespace opyard::kernels::cuda {
 void copy_strided(const Tensor& out, const Tensor& source, const Dims& source_strides, std::int64_t offset);
 
 /// Sets each element of `out` to `value`, by the rules of `element_cast`.
-void fill(const Tensor& out, Scalar value);
+void fill_with(const Tensor& out, Scalar value);
 
 /// Copies `source`, which broadcasts to `out` and does not overlap it. A single element may be on the CPU.
-void copy(const Tensor& out, const Tensor& source);
+void copy_converting(const Tensor& out, const Tensor& source);
 
 /// `tensor` if it is on the device in this dtype, and otherwise a copy that is.
 Tensor converted(const Tensor& tensor, ScalarType dtype);

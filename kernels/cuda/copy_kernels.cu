@@ -144,7 +144,7 @@ void copy_strided(const Tensor& out, const Tensor& source, const Dims& source_st
   }
 }
 
-void fill(const Tensor& out, Scalar value) {
+void fill_with(const Tensor& out, Scalar value) {
   if (out.numel() == 0) return;
   visit_dtype(out.dtype(), [&]<class T>() {
     const T element = scalar_cast<T>(value);

@@ -22,7 +22,7 @@ struct IndexingSteps {
   static void put(const Tensor& table, const Selection& selection, const Tensor& values,
                   const Dims& value_strides, ScatterMode mode);
 
-  static constexpr auto copy = cuda::copy;
+  static constexpr auto copy = copy_converting;
   static constexpr auto nonzero = cuda::nonzero;
 };
 

@@ -103,8 +103,8 @@ Normalized layer_norm(const Tensor& input, IntList normalized_shape, OptionalTen
   const Tensor& inverse_deviations = std::get<2>(results);
   if (out.numel() == 0) {
     // The statistics of an empty row are PyTorch's.
-    fill(means, 0);
-    fill(inverse_deviations, std::numeric_limits<double>::quiet_NaN());
+    fill_with(means, 0);
+    fill_with(inverse_deviations, std::numeric_limits<double>::quiet_NaN());
     return results;
   }
   const Tensor rows = packed(input, input.dtype());

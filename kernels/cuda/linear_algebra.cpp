@@ -18,7 +18,7 @@ Tensor completed(const Product& product) {
   if (product.left.numel() > 0 && !vanishes(product.alpha, out.dtype())) {
     (is_floating_point(out.dtype()) ? multiply_floats : multiply_integers)(product);
   } else if (vanishes(product.beta, out.dtype())) {
-    fill(out, 0);
+    fill_with(out, 0);
   } else {
     Maps::fill<functors::Mul>({out, out.dtype()}, {{"self", out}, {"beta", product.beta}});
   }
@@ -37,7 +37,7 @@ Tensor bmm(const Tensor& self, const Tensor& mat2) {
 
 Tensor addmm(const Tensor& self, const Tensor& mat1, const Tensor& mat2, Scalar beta, Scalar alpha) {
   const Tensor out = meta::addmm(self, mat1, mat2, beta, alpha);
-  if (!vanishes(beta, out.dtype())) copy(out, self);
+  if (!vanishes(beta, out.dtype())) copy_converting(out, self);
   return completed({out, mat1, mat2, alpha, beta});
 }
 

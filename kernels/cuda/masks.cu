@@ -13,7 +13,7 @@ using std::int64_t;
 /// For each element of `mask`, spread over `sizes`, how many are true up to it and with it.
 Tensor running_counts(const Tensor& mask, IntList sizes) {
   Tensor counts = make_scratch(sizes, ScalarType::Int64);
-  copy(counts, converted(mask, ScalarType::Bool));
+  copy_converting(counts, converted(mask, ScalarType::Bool));
   scan_lines(counts, counts, counts.numel());
   return counts;
 }
@@ -45,7 +45,7 @@ void scatter_source(const Tensor& out, const Tensor& running, const Tensor& sour
 Tensor masked_scatter(const Tensor& self, const Tensor& mask, const Tensor& source) {
   Tensor out = meta::masked_scatter(self, mask, source);
   if (out.numel() == 0) return out;
-  copy(out, self);
+  copy_converting(out, self);
   const Tensor counts = running_counts(mask, out.sizes());
   visit_opaque(out.dtype(),
                [&]<class T>() { scatter_source<T>(out, counts, packed(source, source.dtype())); });

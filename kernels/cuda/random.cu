@@ -23,7 +23,7 @@ void draw(const Tensor& self, const Distribution& distribution, const std::optio
     const std::int64_t left = numel - i * per_block;
     to.store(numbers, i * per_block, 1, left < per_block ? static_cast<int>(left) : per_block);
   });
-  if (!out.is_same(self)) copy(self, out);
+  if (!out.is_same(self)) copy_converting(self, out);
 }
 
 }  // namespace

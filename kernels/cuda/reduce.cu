@@ -141,7 +141,7 @@ void reduce(const Reduction& reduction, const Tensor& self) {
   const Tensor& out = reduction.values.defined() ? reduction.values : reduction.indices;
   if (out.numel() == 0) return;
   if (self.numel() == 0) {
-    fill(out, of_no_terms(reduction.statistic));
+    fill_with(out, of_no_terms(reduction.statistic));
     return;
   }
   const std::int64_t count = self.numel() / out.numel();

@@ -107,7 +107,7 @@ Tensor cumsum(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dt
   const Tensor sums =
       lines.is_contiguous() && out.dtype() == wide ? lines : make_scratch(lines.sizes(), wide);
   scan_lines(sums, terms, lines.size(-1));
-  if (!sums.is_same(lines)) copy(lines, sums);
+  if (!sums.is_same(lines)) copy_converting(lines, sums);
   return out;
 }
 

@@ -42,7 +42,7 @@ TEST_CASE("a Divider is exact for every size of number") {
 
 TEST_CASE("the packs of a walk hold each element once, at its place in every operand") {
   const int width = GENERATE(1, 4, 16);
-  const Walk walk({3, 5, 7}, {Dims({35, 7, 1}), Dims({1, 0, -3})}, width);
+  const Walk walk({3, 5, 7}, {Dims(IntList{35, 7, 1}), Dims(IntList{1, 0, -3})}, width);
   std::set<int64_t> seen;
   for (int64_t index = 0; index < walk.size(); ++index) {
     const Place at = walk.at<2>(index);
@@ -58,7 +58,7 @@ TEST_CASE("the packs of a walk hold each element once, at its place in every ope
 
 TEST_CASE("a walk reaches offsets beyond 32 bits") {
   constexpr int64_t side = 100'003;
-  const Walk walk({side, side}, {Dims({side, 1}), Dims({1, side})}, 4);
+  const Walk walk({side, side}, {Dims(IntList{side, 1}), Dims(IntList{1, side})}, 4);
   const Place last = walk.at<2>(walk.size() - 1);
   CHECK(walk.size() == side * 25'001);
   CHECK(last.count == 3);

@@ -61,21 +61,42 @@ constexpr decltype(auto) visit_dtype(ScalarType dtype, Visitor&& visitor) {
   detail::throw_unknown_dtype(dtype);
 }
 
-/// The dtype whose elements are of the C++ type `T`.
+namespace detail {
+
+// These are no lambdas, since nvcc 13.0 warns about a template lambda with no captures, or crashes on it.
 template <class T>
-inline constexpr ScalarType dtype_of = [] {
+struct IsType {
+  template <class U>
+  constexpr bool operator()() const {
+    return std::is_same_v<U, T>;
+  }
+};
+
+struct SizeOfType {
+  template <class T>
+  constexpr std::size_t operator()() const {
+    return sizeof(T);
+  }
+};
+
+template <class T>
+constexpr ScalarType find_dtype() {
   using enum ScalarType;
   const ScalarType all[] = {UInt8, Int8, Int16, Int32, Int64, Float16, Float32, Float64, Bool, BFloat16};
   for (const ScalarType dtype : all) {
-    if (visit_dtype(dtype, []<class U>() { return std::is_same_v<U, std::remove_const_t<T>>; })) return dtype;
+    if (visit_dtype(dtype, IsType<T>())) return dtype;
   }
-  detail::throw_unknown_dtype({});  // Not a constant expression, so any other T does not compile.
-}();
+  throw_unknown_dtype({});  // Not a constant expression, so any other T does not compile.
+}
+
+}  // namespace detail
+
+/// The dtype whose elements are of the C++ type `T`.
+template <class T>
+inline constexpr ScalarType dtype_of = detail::find_dtype<std::remove_const_t<T>>();
 
 /// In bytes.
-constexpr std::size_t element_size(ScalarType dtype) {
-  return visit_dtype(dtype, []<class T>() { return sizeof(T); });
-}
+constexpr std::size_t element_size(ScalarType dtype) { return visit_dtype(dtype, detail::SizeOfType()); }
 
 constexpr bool is_floating_point(ScalarType dtype) noexcept {
   return dtype == ScalarType::Float32 || dtype == ScalarType::Float64 || dtype == ScalarType::Float16 ||

@@ -70,7 +70,7 @@ void launch_map(const MapArguments& arguments) {
 
 template <class Functor>
 MapLauncher map_launcher(ScalarType dtype) {
-  return visit_dtype(dtype, []<class T>() -> MapLauncher {
+  return visit_dtype(dtype, [&]<class T>() -> MapLauncher {
     if constexpr (Functor::rule.has(trait_of(dtype_of<T>))) {
       return launch_map<Functor, T>;
     } else {

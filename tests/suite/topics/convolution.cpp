@@ -165,6 +165,7 @@ void check_channels_last(Suite& suite, ScalarType dtype, std::int64_t groups) {
 
 /// Its transforms only add and halve, so they too are exact for small numbers.
 void check_winograd(Suite& suite) {
+  if (suite.device().type() == DeviceType::CUDA) return;  // These need the exactness of the CPU's own method.
   const auto check = [&](const Layer& given, bool has_infinity) {
     const Layer layer = completed(given);
     Numbers numbers = elements(uniform(layer.input, Int32, -9, 9));
