@@ -101,7 +101,9 @@ struct OPYARD_API BoxedRunner {
     if (OPYARD_UNLIKELY(!own_nothing(results))) return irregular;
     std::uint64_t keys = 0;
     const std::uint32_t* const tags = slot.tags;
+#ifndef __CUDACC__
 #pragma GCC unroll 4
+#endif
     for (std::size_t i = 0; i < args.size(); ++i) {
       if (OPYARD_UNLIKELY(!plainly_fits(args[i], tags[i]))) return irregular;
       if (args[i].tag() == Tag::Tensor)

@@ -103,7 +103,7 @@ class TypedOperator<R(Args...)> {
     const detail::Arguments values{ValueView(args)...};
     // C++ types guarantee the rest, but a null handle boxes as None, which a boxed kernel does not expect.
     if (OPYARD_UNLIKELY((false || ... || ValueView(args).is_none()))) detail::check_arguments(slot, values);
-    detail::BoxedRunner::run(slot, kernel, keys, values, {results.at, count});
+    detail::BoxedRunner::run(slot, kernel, keys, values, std::span<Value>(results.at, count));
     if constexpr (std::same_as<WireResult, decltype(results)>) {
       return results;
     } else {

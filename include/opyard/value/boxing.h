@@ -24,15 +24,15 @@ namespace opyard::detail {
 [[noreturn]] OPYARD_API void throw_wrong_length(ValueView list, std::size_t wanted);
 [[noreturn]] OPYARD_API void throw_wrong_class(ValueView value, std::string_view wanted);
 
-inline ValueView box_integer(opyard_tag tag, std::int64_t integer) noexcept {
+inline ValueView box_integer(std::uint32_t tag, std::int64_t integer) noexcept {
   return ValueView(opyard_value{tag, 0, {.integer = integer}});
 }
 
-inline ValueView box_pointer(opyard_tag tag, const void* pointer) noexcept {
-  return ValueView(opyard_value{pointer == nullptr ? OPYARD_NONE : tag, 0, {.pointer = pointer}});
+inline ValueView box_pointer(std::uint32_t tag, const void* pointer) noexcept {
+  return ValueView(opyard_value{pointer == nullptr ? static_cast<std::uint32_t>(OPYARD_NONE) : tag, 0, {.pointer = pointer}});
 }
 
-inline ValueView box_array(opyard_tag tag, const void* first, std::size_t size) {
+inline ValueView box_array(std::uint32_t tag, const void* first, std::size_t size) {
   if (size > UINT32_MAX) throw_too_long(size);
   return ValueView(opyard_value{tag, static_cast<std::uint32_t>(size), {.pointer = first}});
 }

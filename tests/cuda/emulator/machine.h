@@ -22,7 +22,7 @@ std::size_t free_bytes(int device);
 /// -1 for the host's memory.
 int device_of(const void* address);
 
-/// Device memory can be touched only while one of these exists, so host code that reads it crashes.
+/// Device memory is open while one of these exists and otherwise closed, so host code that reads it crashes.
 class Working {
  public:
   /// With `on_every_device`, more than the current one's memory is open.
@@ -33,7 +33,6 @@ class Working {
 
  private:
   std::unique_lock<std::mutex> lock_;
-  int device_;
 };
 
 /// Runs a kernel whose one parameter `body` points to.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include <cuda_runtime_api.h>
 
@@ -23,12 +24,13 @@ struct Arena {
   std::byte* start = static_cast<std::byte*>(
       mmap(nullptr, device_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
   std::map<std::size_t, std::size_t> blocks;  ///< The size at each offset.
+  bool is_open = false;
 
   // Huge pages change their protection sooner.
   Arena() { madvise(start, device_bytes, MADV_HUGEPAGE); }
 
-  void open(bool is_open) const {
-    mprotect(start, device_bytes, is_open ? PROT_READ | PROT_WRITE : PROT_NONE);
+  void set_open(bool wanted) {
+    if (std::exchange(is_open, wanted) != wanted) mprotect(start, device_bytes, wanted ? PROT_READ | PROT_WRITE : PROT_NONE);
   }
 };
 
@@ -41,17 +43,19 @@ constinit std::mutex mutex;
 
 }  // namespace
 
-Working::Working(bool on_every_device) : lock_(mutex), device_(-1) {
-  if (!on_every_device) cudaGetDevice(&device_);
+Working::Working(bool on_every_device) : lock_(mutex) {
+  int current = 0;
+  cudaGetDevice(&current);
   for (int device = 0; device < device_count; ++device) {
-    if (device_ < 0 || device == device_) arena(device).open(true);
+    if (on_every_device || device == current) arena(device).set_open(true);
   }
 }
 
 Working::~Working() {
-  for (int device = 0; device < device_count; ++device) {
-    if (device_ < 0 || device == device_) arena(device).open(false);
-  }
+  // Closing takes longer than most kernels, so a long run closes only now and then.
+  static std::size_t turns = 0;
+  if (++turns > 1000 && turns % 61 != 0) return;
+  for (int device = 0; device < device_count; ++device) arena(device).set_open(false);
 }
 
 void* allocate(int device, std::size_t bytes) {
