@@ -40,6 +40,18 @@ if(OPYARD_BUILD_TOOLS)
   install(PROGRAMS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/opyard_torch_snapshot.py TYPE BIN)
 endif()
 
+# A component of its own, which the packages leave out: they would need NVIDIA's libraries.
+if(OPYARD_HAS_CUDA)
+  set_target_properties(opyard_cuda_runtime PROPERTIES
+    EXPORT_NAME cuda INSTALL_RPATH $ORIGIN SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  set_target_properties(opyard_cuda PROPERTIES INSTALL_RPATH $ORIGIN/..)
+  set_target_properties(opyard_cuda_runtime opyard_cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS opyard_cuda_runtime EXPORT opyard_cuda_targets COMPONENT cuda)
+  install(TARGETS opyard_cuda DESTINATION ${plugin_dir} COMPONENT cuda)
+  install(EXPORT opyard_cuda_targets NAMESPACE opyard:: FILE opyard-cuda-targets.cmake DESTINATION ${package_dir}
+    COMPONENT cuda)
+endif()
+
 install(EXPORT opyard_targets NAMESPACE opyard:: FILE opyard-targets.cmake DESTINATION ${package_dir})
 configure_package_config_file(cmake/opyard-config.cmake.in ${generated}/opyard-config.cmake
   INSTALL_DESTINATION ${package_dir} PATH_VARS plugin_dir NO_SET_AND_CHECK_MACRO)

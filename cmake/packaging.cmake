@@ -9,6 +9,7 @@ set(CPACK_PACKAGE_CONTACT "The opyard authors")
 set(CPACK_PACKAGE_DESCRIPTION "Libraries, headers and command-line tools, with CMake and pkg-config files.")
 set(CPACK_PACKAGE_FILE_NAME opyard-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_STRIP_FILES ON)
+set(CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} opyard Unspecified /)  # All but the component `cuda`.
 # git archive makes a better source package: it leaves out the build folders.
 set(CPACK_SOURCE_GENERATOR "")
 

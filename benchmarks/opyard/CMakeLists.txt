@@ -9,3 +9,7 @@ target_compile_definitions(opyard_bench PRIVATE C_KERNELS="$<TARGET_FILE:opyard_
 add_dependencies(opyard_bench opyard_c_kernels)
 
 opyard_add_kernel_benchmarks(opyard opyard::ops)
+
+add_executable(opyard_gpu_bench gpu_bench.cpp)
+target_include_directories(opyard_gpu_bench PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(opyard_gpu_bench PRIVATE opyard::ops)

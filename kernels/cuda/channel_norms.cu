@@ -64,7 +64,8 @@ void rescale(const Tensor& out, const Tensor& input, std::int64_t sets, const Re
   launch_each(sets * recipe.channels,
               [=] __device__(std::int64_t i) { table[i] = recipe.entry<Computed<T>>(i); });
 
-  const Walk walk(input.sizes(), {Dims(input.strides()), Dims(IntList{sets == 1 ? 0 : recipe.channels, 1, 0})},
+  const Walk walk(input.sizes(),
+                  {Dims(input.strides()), Dims(IntList{sets == 1 ? 0 : recipe.channels, 1, 0})},
                   full_width<T>);
   T* const to = device_data<T>(out);
   const T* const from = device_data<T>(input);

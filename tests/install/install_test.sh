@@ -57,6 +57,9 @@ test_examples() {
   cmake --build .
   check_demo
   expect "[0.0, 2.5, 6.0]" "$prefix/bin/call_op" --plugin ./libcdemo.so cdemo::relu6 '[-1.0, 2.5, 9.0]'
+  if [[ -e $BUILD/lib/libopyard_cuda.so ]]; then
+    expect libcuda_demo.so "$prefix/bin/dump_registry" --plugin cuda --plugin ./libcuda_demo.so cuda_demo::axpy
+  fi
 }
 
 test_clang_plugin() {
@@ -117,6 +120,7 @@ test_archive() {
   mkdir unpacked
   tar -xzf opyard-*.tar.gz -C unpacked --strip-components=1
   check_tools "$PWD/unpacked"
+  [[ -z $(find unpacked -name 'libopyard_cuda*') ]] || fail "The archive needs CUDA."
 }
 
 test_deb() {

@@ -29,7 +29,8 @@ inline ValueView box_integer(std::uint32_t tag, std::int64_t integer) noexcept {
 }
 
 inline ValueView box_pointer(std::uint32_t tag, const void* pointer) noexcept {
-  return ValueView(opyard_value{pointer == nullptr ? static_cast<std::uint32_t>(OPYARD_NONE) : tag, 0, {.pointer = pointer}});
+  return ValueView(opyard_value{
+      pointer == nullptr ? static_cast<std::uint32_t>(OPYARD_NONE) : tag, 0, {.pointer = pointer}});
 }
 
 inline ValueView box_array(std::uint32_t tag, const void* first, std::size_t size) {

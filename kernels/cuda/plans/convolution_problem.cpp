@@ -15,9 +15,10 @@ Dims ConvolutionProblem::along_axes(std::int64_t ConvolutionAxis::* setting) con
 
 Dims ConvolutionProblem::shape(Role role) const {
   // cuDNN infers the groups from how many times the channels of `w` go into those of `x`.
-  Dims dims = role == Role::W
-                  ? Dims(IntList{sizes.groups * sizes.outputs, sizes.inputs})
-                  : Dims(IntList{sizes.batch, sizes.groups * (role == Role::X ? sizes.inputs : sizes.outputs)});
+  Dims dims =
+      role == Role::W
+          ? Dims(IntList{sizes.groups * sizes.outputs, sizes.inputs})
+          : Dims(IntList{sizes.batch, sizes.groups * (role == Role::X ? sizes.inputs : sizes.outputs)});
   const auto extent = role == Role::X   ? &ConvolutionAxis::input
                       : role == Role::W ? &ConvolutionAxis::kernel
                                         : &ConvolutionAxis::output;

@@ -30,7 +30,8 @@ struct Arena {
   Arena() { madvise(start, device_bytes, MADV_HUGEPAGE); }
 
   void set_open(bool wanted) {
-    if (std::exchange(is_open, wanted) != wanted) mprotect(start, device_bytes, wanted ? PROT_READ | PROT_WRITE : PROT_NONE);
+    if (std::exchange(is_open, wanted) != wanted)
+      mprotect(start, device_bytes, wanted ? PROT_READ | PROT_WRITE : PROT_NONE);
   }
 };
 
