@@ -44,7 +44,9 @@ def measure(programs: list[Path], device: str, pattern: str, rounds: int) -> lis
 
 def table(cases: list[Case], programs: list[Path]) -> str:
     own, *peers = programs
-    copies = [case.traffic / case.seconds(each) for case in cases if case.group == "copy" for each in programs]
+    copies = [
+        case.traffic / case.seconds(each) for case in cases if case.group == "copy" for each in programs
+    ]
     body = []
     for case in cases:
         seconds = case.seconds(own)
@@ -75,7 +77,9 @@ def main() -> None:
     cli.add_argument("--rounds", type=int, default=3)
     options = cli.parse_args()
     try:
-        print(table(measure(options.programs, options.device, options.filter, options.rounds), options.programs))
+        print(
+            table(measure(options.programs, options.device, options.filter, options.rounds), options.programs)
+        )
     except MeasurementError as error:
         sys.exit(str(error))
 

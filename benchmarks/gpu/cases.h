@@ -58,7 +58,7 @@ class GpuCases {
     const int calls = static_cast<int>(std::clamp(0.02 / time_calls(kernel, 3, true), 3.0, 250.0));
     std::vector<double> samples(5);
     for (double& seconds : samples) seconds = time_calls(kernel, calls, group != "launch");
-    std::sort(samples.begin(), samples.end());
+    std::ranges::sort(samples);
     std::printf(R"({"group": "%s", "name": "%s", "seconds": %g, "bytes": %g, "checksum": %g})"
                 "\n",
                 group.c_str(), name.c_str(), samples[2], bytes, checksum);

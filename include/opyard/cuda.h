@@ -86,7 +86,7 @@ class OPYARD_API OperatorScope {
   std::string_view op_;
   Device device_;
   int previous_device_ = 0;
-  detail::StreamState* stream_;
+  detail::StreamState* stream_ = nullptr;
   const OperatorScope* outer_;
 };
 

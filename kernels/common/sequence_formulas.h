@@ -48,7 +48,12 @@ struct Powers {
   double base;
   Spacing exponent;
 
-  OPYARD_HOST_DEVICE double operator()(std::int64_t i) const { return std::pow(base, exponent(i)); }
+  OPYARD_HOST_DEVICE double operator()(std::int64_t i) const {
+    const double power = exponent(i);
+    // CUDA's 3 to the 1 is just under 3, which an integer dtype would truncate.
+    const bool is_whole = power >= 0 && power == std::rint(power) && base == std::rint(base);
+    return is_whole ? std::rint(std::pow(base, power)) : std::pow(base, power);
+  }
 };
 
 struct TriangularWindow {

@@ -130,7 +130,7 @@ struct Direct {
 }  // namespace
 
 void convolve_directly(const ConvolutionProblem& problem, const ConvolutionData& data) {
-  const std::int64_t count = problem.shape(problem.result)[0] * problem.strides(problem.result)[0];
+  const std::int64_t count = problem.numel(problem.result);
   visit_staging_dtype(problem.dtype, [&]<class T>() {
     launch_each(count, Direct<T>{problem.sizes, problem.result, static_cast<T*>(data[0]),
                                  static_cast<T*>(data[1]), static_cast<T*>(data[2])});

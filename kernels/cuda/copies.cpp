@@ -78,8 +78,10 @@ Tensor packed(const Tensor& tensor, ScalarType dtype, MemoryFormat format) {
 Tensor assign(const Tensor& self, const Tensor& src, bool non_blocking) {
   check_copy(copy_op, self, src);
   if (self.numel() == 0) return self;
-  // A single element goes in a kernel's parameters, unless an earlier copy may still be on its way to it.
-  const bool is_fill = src.device().is_cpu() && src.numel() == 1 && (src.dim() == 0 || !non_blocking);
+  // A single element goes in a kernel's parameters, unless an earlier copy may still be on its way to it. One
+  // that no call has written needs no asking.
+  const bool is_fill = src.device().is_cpu() && src.numel() == 1 &&
+                       (src.version() == 0 || !runtime::is_pinned(src.raw_data()));
   if (self.device().is_cpu()) {
     download(self, src, non_blocking);
   } else if (self.device() != src.device() && !is_fill) {

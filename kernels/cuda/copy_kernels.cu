@@ -88,7 +88,7 @@ void move(T* to, const T* from, const LoopPlan& plan) {
     return;
   }
   Loop tiled[max_dims];
-  std::copy(loops.begin(), loops.end(), tiled);
+  std::copy_n(loops.begin(), loops.size(), tiled);
   tiled[0] = {parts_for(columns.size, side), {side, side * columns.strides[1], side, 0}};
   tiled[rows - loops.begin()] = {parts_for(rows->size, side), {side * rows->strides[0], side, 0, side}};
   const Walk tiles(std::span(tiled, loops.size()));

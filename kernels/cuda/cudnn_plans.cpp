@@ -15,7 +15,14 @@ namespace {
 
 constexpr std::size_t max_plans = 512;
 constexpr std::size_t max_engines = 64;
-constexpr std::int64_t max_workspace_bytes = std::int64_t{1} << 31;
+
+/// An engine with tensor cores may need a little more than a rearranged copy of every tensor.
+std::int64_t max_workspace_bytes(const ConvolutionProblem& problem) {
+  std::int64_t elements = 0;
+  for (const Role role : {Role::X, Role::W, Role::Y}) elements += problem.numel(role);
+  return std::max<std::int64_t>(std::int64_t{1} << 31,
+                                4 * elements * static_cast<std::int64_t>(element_size(problem.dtype)));
+}
 
 /// Returns false if cuDNN has no way to do what the descriptor asks.
 bool try_finalize(const Descriptor& descriptor) {
@@ -35,6 +42,7 @@ bool is_precise(const Descriptor& config, const ConvolutionProblem& problem) {
   // Tensor cores take float32 only as TF32.
   return std::none_of(notes, notes + count, [&](cudnnBackendNumericalNote_t note) {
     return note == CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS ||
+           note == CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION ||
            (note == CUDNN_NUMERICAL_NOTE_TENSOR_CORE && problem.dtype == ScalarType::Float32 &&
             !problem.tf32);
   });
@@ -95,7 +103,7 @@ class Plan {
     if (cudnnBackendFinalize(execution.get()) != CUDNN_STATUS_SUCCESS) return false;
     execution.read(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64,
                    std::span(&workspace_bytes_, 1));
-    if (workspace_bytes_ > max_workspace_bytes) return false;
+    if (workspace_bytes_ > max_workspace_bytes(problem_)) return false;
     config_ = std::move(config);
     execution_ = std::move(execution);
     return true;

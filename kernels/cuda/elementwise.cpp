@@ -65,16 +65,16 @@ void map(MapLauncher launcher, const Rule& rule, bool first_is_condition, const 
   Tensor held[max_arity];
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const Tensor* const tensor = operands[i].tensor;
-    const ScalarType dtype =
+    const ScalarType via =
         rule.has(traits::exact_scalars) && i > 0 && (tensor == nullptr || tensor->numel() == 1)
             ? computed
             : out.promoted;
     if (tensor == nullptr || (tensor->device().is_cpu() && tensor->numel() == 1)) {
       inputs[i] =
-          constant_input(tensor == nullptr ? operands[i].scalar : only_element(*tensor), dtype, computed);
+          constant_input(tensor == nullptr ? operands[i].scalar : only_element(*tensor), via, computed);
       continue;
     }
-    held[i] = first_is_condition && i == 0 ? *tensor : converted(*tensor, dtype);
+    held[i] = first_is_condition && i == 0 ? *tensor : converted(*tensor, via);
     inputs[i] = {
         dtype == out.promoted ? MapInput::Kind::Elements : MapInput::Kind::Single, device_data(held[i]), {}};
   }

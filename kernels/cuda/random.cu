@@ -13,8 +13,8 @@ void draw(const Tensor& self, const Distribution& distribution, const std::optio
   constexpr int per_block = Distribution::per_block;
   const std::int64_t numel = self.numel();
   if (numel == 0) return;
-  const Tensor out = self.is_contiguous() ? self : make_scratch(self.sizes(), self.dtype());
-  const Elements to = Elements::of(out);
+  const Tensor drawn = self.is_contiguous() ? self : make_scratch(self.sizes(), self.dtype());
+  const Elements to = Elements::of(drawn);
   const std::int64_t blocks = parts_for(numel, per_block);
   const RandomStream stream = reserve(generator, blocks);
   launch_each(blocks, [=] __device__(std::int64_t i) {
@@ -23,7 +23,7 @@ void draw(const Tensor& self, const Distribution& distribution, const std::optio
     const std::int64_t left = numel - i * per_block;
     to.store(numbers, i * per_block, 1, left < per_block ? static_cast<int>(left) : per_block);
   });
-  if (!out.is_same(self)) copy_converting(self, out);
+  if (!drawn.is_same(self)) copy_converting(self, drawn);
 }
 
 }  // namespace

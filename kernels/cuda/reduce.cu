@@ -24,6 +24,8 @@ struct FoldSlices {
   using State = typename Fold::State;
   /// Sixteen states would not fit the registers.
   static constexpr int width = std::min(full_width<T>, 8);
+  /// The packs that a thread asks for before it uses any. With one, the memory would idle between requests.
+  static constexpr int batch = sizeof(State) <= 4 ? 4 : 2;
 
   Fold fold;
   const T* input;
@@ -66,14 +68,25 @@ struct FoldSlices {
   __device__ void add_terms(State (&states)[width], const Place& task, std::int64_t first) const {
     const std::int64_t step = plan.packs_results ? plan.tasks.step(0) : plan.terms.step(0);
     const std::int64_t place_step = plan.packs_results ? 0 : plan.terms.step(1);
-    for (std::int64_t index = first; index < plan.terms.size(); index += plan.slices * plan.teams.size) {
-      const Place at = plan.terms.at<2>(index);
-      const int count = plan.packs_results ? task.count : at.count;
-      const auto terms = Pack<T, width>::load(input + task.offsets[0] + at.offsets[0], step, count);
+    const std::int64_t stride = plan.slices * plan.teams.size;
+    for (std::int64_t index = first; index < plan.terms.size(); index += batch * stride) {
+      Pack<T, width> terms[batch];
+      Place places[batch];
 #pragma unroll
-      for (int i = 0; i < width; ++i) {
-        if (i < count)
-          states[i] = fold.add(states[i], convert<Computed<T>>(terms[i]), at.offsets[1] + i * place_step);
+      for (int b = 0; b < batch; ++b) {
+        const bool exists = index + b * stride < plan.terms.size();
+        Place& at = places[b] = plan.terms.at<2>(exists ? index + b * stride : index);
+        if (plan.packs_results) at.count = task.count;
+        terms[b] = Pack<T, width>::load(input + task.offsets[0] + at.offsets[0], step, at.count);
+        if (!exists) at.count = 0;
+      }
+#pragma unroll
+      for (int b = 0; b < batch; ++b) {
+#pragma unroll
+        for (int i = 0; i < width; ++i) {
+          const std::int64_t place = places[b].offsets[1] + i * place_step;
+          if (i < places[b].count) states[i] = fold.add(states[i], convert<Computed<T>>(terms[b][i]), place);
+        }
       }
     }
   }

@@ -85,8 +85,8 @@ void deliver(const Tensor& values, const Tensor& indices, const Tensor& lines, c
   });
 }
 
-std::tuple<Tensor, Tensor> sorted(std::tuple<Tensor, Tensor> results, const Tensor& self, std::int64_t dim,
-                                  bool descending) {
+std::tuple<Tensor, Tensor> sort_into(std::tuple<Tensor, Tensor> results, const Tensor& self, std::int64_t dim,
+                                     bool descending) {
   if (std::get<0>(results).numel() == 0) return results;
   const Tensor lines = packed(as_lines(self, dim), self.dtype());
   const Tensor positions = sorted_positions(lines, descending);
@@ -112,12 +112,12 @@ Tensor cumsum(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dt
 }
 
 std::tuple<Tensor, Tensor> sort(const Tensor& self, std::int64_t dim, bool descending) {
-  return sorted(meta::sort(self, dim, descending), self, dim, descending);
+  return sort_into(meta::sort(self, dim, descending), self, dim, descending);
 }
 
 std::tuple<Tensor, Tensor> topk(const Tensor& self, std::int64_t k, std::int64_t dim, bool largest,
-                                bool in_order) {
-  return sorted(meta::topk(self, k, dim, largest, in_order), self, dim, largest);
+                                bool sorted) {
+  return sort_into(meta::topk(self, k, dim, largest, sorted), self, dim, largest);
 }
 
 }  // namespace opyard::kernels::cuda

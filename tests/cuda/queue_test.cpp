@@ -110,6 +110,8 @@ TEST_CASE("only a copy that must, waits") {
   CHECK(copying(x, pinned, false) == awaited);
   CHECK(copying(pinned, x, false) == awaited);
   CHECK(copying(pageable, x, true) == awaited);
+  CHECK(copying(select(x, 0, 0), select(pageable, 0, 1), false) == Names{"cudaLaunchKernel"});
+  CHECK(copying(select(x, 0, 0), select(pinned, 0, 1), true) == queued);
   CHECK(copying(empty({4}, {.device = Device("cuda:1")}), x, false) ==
         Names{"cudaEventRecord", "cudaStreamWaitEvent", "cudaMemcpyPeerAsync", "cudaEventRecord",
               "cudaStreamWaitEvent"});

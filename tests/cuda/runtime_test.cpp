@@ -50,9 +50,9 @@ TEST_CASE("a stream that waits for another sees its results") {
 
 TEST_CASE("threads work at once, on their own streams and on a shared one") {
   std::vector<double> totals(4);
-  std::vector<std::thread> threads;
+  std::vector<std::thread> threads(totals.size());
   for (std::size_t i = 0; i < totals.size(); ++i) {
-    threads.emplace_back([&totals, i] {
+    threads[i] = std::thread([&totals, i] {
       const StreamGuard guard(i % 2 == 0 ? Stream() : Stream::current());
       const Tensor x = full({8, 8}, static_cast<double>(i), {.device = gpu});
       for (int round = 0; round < 50; ++round) totals[i] += sum(mm(x, x)).item().to_double();

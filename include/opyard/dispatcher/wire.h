@@ -117,6 +117,7 @@ WireResult<R> send_results(R&& results) {
   } else {
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
       return WireResult<R>{
+          // NOLINTNEXTLINE(bugprone-use-after-move): each takes another element.
           send_result<Value, std::tuple_element_t<I, R>>(std::get<I>(std::forward<R>(results)))...};
     }(std::make_index_sequence<Results<R>::count>());
   }

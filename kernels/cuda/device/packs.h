@@ -56,7 +56,13 @@ struct alignas(sizeof(T) * Width < pack_bytes ? sizeof(T) * Width : pack_bytes) 
 
   __device__ void store(T* first, std::int64_t step, int count) const {
     if (is_whole(first, step, count)) {
-      *reinterpret_cast<Pack*>(first) = *this;
+#ifdef __CUDA_ARCH__
+      // Left to itself, nvcc sometimes merges this with the stores below, and so splits it.
+      if constexpr (sizeof(Pack) == sizeof(uint4)) {
+        __stwb(reinterpret_cast<uint4*>(first), std::bit_cast<uint4>(*this));
+      } else
+#endif
+        *reinterpret_cast<Pack*>(first) = *this;
       return;
     }
 #pragma unroll

@@ -24,6 +24,7 @@ struct ConvolutionProblem {
 
   Dims shape(Role role) const;
   Dims strides(Role role) const;
+  std::int64_t numel(Role role) const { return shape(role)[0] * strides(role)[0]; }
   /// One of the settings of each spatial dimension.
   Dims along_axes(std::int64_t ConvolutionAxis::* setting) const;
   /// Whether cuDNN can describe it.

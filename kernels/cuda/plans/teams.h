@@ -48,11 +48,11 @@ struct Teams {
   }
 };
 
-/// How many teams share the items of each task: enough that a large GPU has a block for each place, and that
-/// no thread adds so many floats in a row that their error shows. It does not depend on the GPU, so neither
-/// does a result.
+/// How many teams share the items of each task: enough that a large GPU has several blocks for each place,
+/// and that no thread adds so many floats in a row that their error shows. It does not depend on the GPU, so
+/// neither does a result.
 constexpr std::int64_t slices_for(Teams teams, std::int64_t tasks, std::int64_t items) {
-  constexpr std::int64_t wanted_blocks = 2048;
+  constexpr std::int64_t wanted_blocks = 8192;
   constexpr std::int64_t shortest_run = 16;
   constexpr std::int64_t longest_run = 256;
   const std::int64_t run = parts_for(items, teams.size);

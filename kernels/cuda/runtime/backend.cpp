@@ -18,12 +18,6 @@ class CudaBackend final : public Backend {
   void select_device(int index) override { check(cudaSetDevice(index_of({DeviceType::CUDA, index}))); }
 };
 
-bool is_pinned(const void* host_memory) {
-  cudaPointerAttributes attributes{};
-  check(cudaPointerGetAttributes(&attributes, host_memory));
-  return attributes.type != cudaMemoryTypeUnregistered;
-}
-
 /// The source's stream copies, once the target's has finished with the memory, and then the target's goes on.
 void copy_to_peer(void* to, Device to_device, const void* from, const OperatorScope& source,
                   std::size_t bytes) {
@@ -35,6 +29,12 @@ void copy_to_peer(void* to, Device to_device, const void* from, const OperatorSc
 }
 
 }  // namespace
+
+bool is_pinned(const void* host_memory) {
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, host_memory));
+  return attributes.type != cudaMemoryTypeUnregistered;
+}
 
 void copy_bytes(void* to, Device to_device, const void* from, Device from_device, std::size_t bytes,
                 bool non_blocking) {

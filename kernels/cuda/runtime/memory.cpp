@@ -18,7 +18,8 @@ constexpr std::size_t max_cached_bytes = 64 << 20;
 
 std::size_t size_class(std::size_t bytes) { return std::bit_width((bytes - 1) / BlockCache::smallest); }
 
-bool is_cached(std::size_t bytes) { return size_class(bytes) < BlockCache::size_classes; }
+/// Not while debugging: a sanitizer must see where each tensor ends, and when it goes.
+bool is_cached(std::size_t bytes) { return size_class(bytes) < BlockCache::size_classes && !is_blocking(); }
 
 std::size_t block_size(std::size_t bytes) {
   return is_cached(bytes) ? BlockCache::smallest << size_class(bytes) : bytes;

@@ -28,6 +28,8 @@ OPYARD_API bool is_blocking() noexcept;
 /// Waits for the current scope's stream, like `Stream::synchronize`.
 OPYARD_API void synchronize();
 
+OPYARD_API bool is_pinned(const void* host_memory);
+
 /// Between CUDA devices, or one and the CPU, in the order of their current streams. Without `non_blocking`,
 /// the host's memory may be used again on return.
 OPYARD_API void copy_bytes(void* to, Device to_device, const void* from, Device from_device,

@@ -16,7 +16,7 @@ constinit thread_local bool has_context = false;
 }  // namespace
 
 OperatorScope::OperatorScope(std::string_view op, Device device)
-    : op_(op), stream_(nullptr), outer_(std::exchange(innermost, this)) {
+    : op_(op), outer_(std::exchange(innermost, this)) {
   try {
     const int index = detail::index_of(device);
     device_ = {DeviceType::CUDA, index};

@@ -2,7 +2,7 @@
 
 // What nvcc adds to C++, as far as kernels/cuda uses it. With this included first, a .cu file is plain C++.
 
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+// NOLINTBEGIN(bugprone-macro-parentheses,bugprone-reserved-identifier,readability-identifier-naming)
 #define __host__
 #define __device__
 #define __global__
@@ -26,4 +26,4 @@ inline unsigned atomicCAS(unsigned* word, unsigned expected, unsigned wanted) {
   if (found == expected) *word = wanted;
   return found;
 }
-// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+// NOLINTEND(bugprone-macro-parentheses,bugprone-reserved-identifier,readability-identifier-naming)

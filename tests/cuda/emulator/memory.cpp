@@ -55,7 +55,8 @@ Working::Working(bool on_every_device) : lock_(mutex) {
 Working::~Working() {
   // Closing takes longer than most kernels, so a long run closes only now and then.
   static std::size_t turns = 0;
-  if (++turns > 1000 && turns % 61 != 0) return;
+  ++turns;
+  if (turns > 1000 && turns % 61 != 0) return;
   for (int device = 0; device < device_count; ++device) arena(device).set_open(false);
 }
 

@@ -22,6 +22,7 @@ void check_ranges(Suite& suite, ScalarType dtype, std::int64_t n) {
               {sequence(dtype, n, [](double i) { return 2 * i + 1; })});
   suite.check({"logspace", {0, 6, 7, 2.0}, typed},
               {sequence(dtype, 7, [](double i) { return std::exp2(i); })});
+  suite.check({"logspace", {0, 4, 5, 3.0}, typed}, {{dtype, {5}, {1, 3, 9, 27, 81}}});
 }
 
 void check_windows(Suite& suite, ScalarType dtype, std::int64_t n) {
