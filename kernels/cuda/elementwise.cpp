@@ -76,7 +76,7 @@ void map(MapLauncher launcher, const Rule& rule, bool first_is_condition, const 
     }
     held[i] = first_is_condition && i == 0 ? *tensor : converted(*tensor, via);
     inputs[i] = {
-        dtype == out.promoted ? MapInput::Kind::Elements : MapInput::Kind::Single, device_data(held[i]), {}};
+        via == out.promoted ? MapInput::Kind::Elements : MapInput::Kind::Single, device_data(held[i]), {}};
   }
 
   const bool may_fault = rule.has(traits::divides) && !is_floating_point(out.promoted);
