@@ -91,8 +91,11 @@ struct TrianglePlaces {
       const std::int64_t middle = row + (end - row) / 2;
       (places_above(middle) <= place ? row : end) = middle;
     }
-    const std::int64_t first_column = is_lower ? 0 : std::max<std::int64_t>(row + diagonal, 0);
-    return i < count ? row : first_column + place - places_above(row);
+    return i < count ? row : first_column(row) + place - places_above(row);
+  }
+
+  constexpr std::int64_t first_column(std::int64_t row) const {
+    return is_lower ? 0 : std::max<std::int64_t>(row + diagonal, 0);
   }
 
   /// How many lie in the rows before `row`.

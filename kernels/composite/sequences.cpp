@@ -21,6 +21,20 @@ void generate(const Tensor& result, const Function& value) {
   }
 }
 
+/// Row by row, where the formula would search for the row of each place.
+void generate(const Tensor& result, const formulas::TrianglePlaces& triangle) {
+  const Tensor host = make_tensor(result.sizes(), ScalarType::Int64);
+  auto* const places = host.data<std::int64_t>();
+  for (std::int64_t row = triangle(0), next = 0; next < triangle.count; ++row) {
+    const std::int64_t end = triangle.places_above(row + 1);
+    for (std::int64_t column = triangle.first_column(row); next < end; ++column, ++next) {
+      places[next] = row;
+      places[triangle.count + next] = column;
+    }
+  }
+  opyard::copy_(result, host);
+}
+
 }  // namespace
 
 void fill_sequence(const Sequence& sequence) {
