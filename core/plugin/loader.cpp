@@ -174,7 +174,8 @@ void detail::load_cuda_plugin() {
   run_linked_blocks();
   if (registered_backend(DeviceType::CUDA)) return;
   // By this name alone, so that some other libcuda.so on the path is not taken for it.
-  if (const std::optional<std::string> path = find_in_plugin_folders("libopyard_cuda.so")) load_plugin(*path);
+  if (const std::optional<std::string> path = find_in_plugin_folders({"libopyard_cuda.so"}))
+    load_plugin(*path);
 }
 
 const std::string& Plugin::path() const noexcept { return state_->path; }

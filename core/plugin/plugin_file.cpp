@@ -78,32 +78,33 @@ class OpenFile {
 
 }  // namespace
 
+std::optional<std::string> find_in_plugin_folders(std::initializer_list<std::string> file_names) {
+  std::error_code ignored;
+  for (const fs::path& folder : search_folders()) {
+    for (const std::string& name : file_names) {
+      if (fs::is_regular_file(folder / name, ignored)) return absolute_path(folder / name);
+    }
+  }
+  return std::nullopt;
+}
+
 std::string locate_plugin(const std::string& path_or_name) {
   if (path_or_name.empty() || path_or_name.find('\0') != std::string::npos)
     throw Error("that is not a file's name");
   if (path_or_name.find('/') != std::string::npos) return absolute_path(path_or_name);
 
-  std::string searched;
-  std::error_code ignored;
-  for (const fs::path& folder : search_folders()) {
-    for (const std::string& name :
-         {path_or_name, "lib" + path_or_name + ".so", "libopyard_" + path_or_name + ".so"}) {
-      if (fs::is_regular_file(folder / name, ignored)) return absolute_path(folder / name);
-    }
-    searched += (searched.empty() ? "" : ", ") + folder.string();
+  if (const std::optional<std::string> found = find_in_plugin_folders(
+          {path_or_name, "lib" + path_or_name + ".so", "libopyard_" + path_or_name + ".so"})) {
+    return *found;
   }
+  std::error_code ignored;
   if (fs::is_regular_file(path_or_name, ignored)) {
     fail<Error>("the current directory is not searched. For the file there, write ./{}", path_or_name);
   }
+  std::string searched;
+  for (const fs::path& folder : search_folders())
+    searched += (searched.empty() ? "" : ", ") + folder.string();
   fail<Error>("no plugin of that name is in {}. Give its path, or set OPYARD_PLUGIN_PATH.", searched);
-}
-
-std::optional<std::string> find_in_plugin_folders(const std::string& file_name) {
-  std::error_code ignored;
-  for (const fs::path& folder : search_folders()) {
-    if (fs::is_regular_file(folder / file_name, ignored)) return absolute_path(folder / file_name);
-  }
-  return std::nullopt;
 }
 
 FileIdentity inspect_library(const std::string& path) {

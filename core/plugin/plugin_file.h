@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 
@@ -13,8 +14,8 @@ namespace opyard::detail {
 /// The absolute path for what was given to `load_plugin`. Throws Error for a name that is nowhere.
 std::string locate_plugin(const std::string& path_or_name);
 
-/// The absolute path of the first file of this name in the folders that plugins are sought in.
-std::optional<std::string> find_in_plugin_folders(const std::string& file_name);
+/// The absolute path of the first file with one of these names in the folders that plugins are sought in.
+std::optional<std::string> find_in_plugin_folders(std::initializer_list<std::string> file_names);
 
 /// Which file is at a path, and in which state.
 struct FileIdentity {
