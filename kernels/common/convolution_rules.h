@@ -4,12 +4,16 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <tuple>
 #include <vector>
 
 #include <opyard/tensor/tensor.h>
+
+#include "kernels/common/dims.h"
 
 namespace opyard::kernels {
 
@@ -37,8 +41,16 @@ struct Convolution {
   std::array<ConvolutionAxis, 3> axes;  ///< Depth, height and width. Absent ones come first.
 
   /// The product over the axes of one of their sizes.
-  std::int64_t volume(std::int64_t ConvolutionAxis::* size) const {
+  constexpr std::int64_t volume(std::int64_t ConvolutionAxis::* size) const {
     return axes[0].*size * axes[1].*size * axes[2].*size;
+  }
+  /// `setting`, a member or a function of an axis, for each of the last `rank` axes.
+  template <class Setting>
+  Dims along(std::size_t rank, const Setting& setting) const {
+    Dims values;
+    for (const ConvolutionAxis& axis : std::span(axes).last(rank))
+      values.push_back(std::invoke(setting, axis));
+    return values;
   }
   bool operator==(const Convolution&) const = default;
 };

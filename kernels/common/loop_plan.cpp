@@ -19,13 +19,6 @@ void advance(PerOperand& offsets, const LoopPlan::Loop& loop, std::int64_t steps
   for (std::size_t i = 0; i < max_operands; ++i) offsets[i] += steps * loop.strides[i];
 }
 
-/// Removes the last digit of `number`, written in `base`, and returns it.
-std::int64_t take_digit(std::int64_t& number, std::int64_t base) {
-  const std::int64_t digit = number % base;
-  number /= base;
-  return digit;
-}
-
 }  // namespace
 
 LoopPlan::LoopPlan(IntList sizes, std::span<const Dims> strides) {

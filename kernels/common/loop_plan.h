@@ -16,6 +16,13 @@ inline constexpr std::size_t max_operands = 4;
 /// A stride or an offset, in elements, for each operand.
 using PerOperand = std::array<std::int64_t, max_operands>;
 
+/// Removes the last digit of `number`, written in `base`, and returns it.
+constexpr std::int64_t take_digit(std::int64_t& number, std::int64_t base) {
+  const std::int64_t digit = number % base;
+  number /= base;
+  return digit;
+}
+
 /// The fewest nested loops that visit each element of a shape, in the order of the first operand's memory.
 class LoopPlan {
  public:

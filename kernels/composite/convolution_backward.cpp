@@ -1,6 +1,3 @@
-#include <functional>
-#include <span>
-
 #include <opyard/opyard.h>
 
 #include "kernels/common/dims.h"
@@ -8,15 +5,6 @@
 
 namespace opyard::kernels::composite {
 namespace {
-
-/// One setting of each of the last `rank` axes.
-template <class Setting>
-Dims along(const Convolution& sizes, std::int64_t rank, const Setting& setting) {
-  Dims values;
-  for (const ConvolutionAxis& axis : std::span(sizes.axes).last(rank))
-    values.push_back(std::invoke(setting, axis));
-  return values;
-}
 
 /// Sets `gradient` from the start of `computed`, which goes on wherever a stride left some of its input
 /// unread.
@@ -27,12 +15,12 @@ void deliver(const Tensor& gradient, const Tensor& computed) {
 
 Tensor input_gradient(const Convolution& sizes, const Tensor& grad_output, const Tensor& weight) {
   const std::int64_t rank = weight.dim() - 2;
-  const Dims unread = along(sizes, rank, [&](const ConvolutionAxis& axis) {
+  const Dims unread = sizes.along(rank, [&](const ConvolutionAxis& axis) {
     return sizes.transposed ? 0 : (axis.input + 2 * axis.padding - axis.reach()) % axis.stride;
   });
-  return opyard::convolution(grad_output, weight, {}, along(sizes, rank, &ConvolutionAxis::stride),
-                             along(sizes, rank, &ConvolutionAxis::padding),
-                             along(sizes, rank, &ConvolutionAxis::dilation), !sizes.transposed, unread,
+  return opyard::convolution(grad_output, weight, {}, sizes.along(rank, &ConvolutionAxis::stride),
+                             sizes.along(rank, &ConvolutionAxis::padding),
+                             sizes.along(rank, &ConvolutionAxis::dilation), !sizes.transposed, unread,
                              sizes.groups);
 }
 
@@ -48,8 +36,8 @@ Tensor weight_gradient(const Convolution& sizes, const Tensor& x, const Tensor& 
   }
   const Tensor by_channel = opyard::reshape(opyard::transpose(opyard::reshape(x, apart), 0, 2), together);
   const Tensor sums = opyard::convolution(
-      by_channel, opyard::transpose(y, 0, 1), {}, along(sizes, rank, &ConvolutionAxis::dilation),
-      along(sizes, rank, &ConvolutionAxis::padding), along(sizes, rank, &ConvolutionAxis::stride), false, {0},
+      by_channel, opyard::transpose(y, 0, 1), {}, sizes.along(rank, &ConvolutionAxis::dilation),
+      sizes.along(rank, &ConvolutionAxis::padding), sizes.along(rank, &ConvolutionAxis::stride), false, {0},
       sizes.groups);
   return opyard::transpose(sums, 0, 1);
 }

@@ -1,6 +1,7 @@
 // For integers, and for the shapes that cuDNN does not take.
 
 #include "kernels/common/dtype_groups.h"
+#include "kernels/common/loop_plan.h"
 #include "kernels/common/scalar_math.h"
 #include "kernels/cuda/convolution.h"
 #include "kernels/cuda/device/launch.h"
@@ -9,12 +10,6 @@ namespace opyard::kernels::cuda {
 namespace {
 
 using std::int64_t;
-
-__device__ int64_t take_digit(int64_t& number, int64_t base) {
-  const int64_t digit = number % base;
-  number /= base;
-  return digit;
-}
 
 /// The pixels of `x`, the taps of `w` and the places of `y` are each numbered in row-major order.
 template <class T>
@@ -36,15 +31,9 @@ struct Direct {
   }
 
  private:
-  __device__ int64_t pixels() const {
-    return sizes.axes[0].input * sizes.axes[1].input * sizes.axes[2].input;
-  }
-  __device__ int64_t taps() const {
-    return sizes.axes[0].kernel * sizes.axes[1].kernel * sizes.axes[2].kernel;
-  }
-  __device__ int64_t places() const {
-    return sizes.axes[0].output * sizes.axes[1].output * sizes.axes[2].output;
-  }
+  __device__ int64_t pixels() const { return sizes.volume(&ConvolutionAxis::input); }
+  __device__ int64_t taps() const { return sizes.volume(&ConvolutionAxis::kernel); }
+  __device__ int64_t places() const { return sizes.volume(&ConvolutionAxis::output); }
 
   __device__ T x_at(int64_t sample, int64_t group, int64_t input, int64_t pixel) const {
     return x[((sample * sizes.groups + group) * sizes.inputs + input) * pixels() + pixel];

@@ -2,16 +2,8 @@
 
 #include <algorithm>
 #include <limits>
-#include <span>
 
 namespace opyard::kernels::cuda {
-
-Dims ConvolutionProblem::along_axes(std::int64_t ConvolutionAxis::* setting) const {
-  Dims values;
-  for (const ConvolutionAxis& axis : std::span(sizes.axes).last(spatial_dims))
-    values.push_back(axis.*setting);
-  return values;
-}
 
 Dims ConvolutionProblem::shape(Role role) const {
   // cuDNN infers the groups from how many times the channels of `w` go into those of `x`.

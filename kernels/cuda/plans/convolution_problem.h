@@ -26,7 +26,9 @@ struct ConvolutionProblem {
   Dims strides(Role role) const;
   std::int64_t numel(Role role) const { return shape(role)[0] * strides(role)[0]; }
   /// One of the settings of each spatial dimension.
-  Dims along_axes(std::int64_t ConvolutionAxis::* setting) const;
+  Dims along_axes(std::int64_t ConvolutionAxis::* setting) const {
+    return sizes.along(spatial_dims, setting);
+  }
   /// Whether cuDNN can describe it.
   bool suits_cudnn() const;
 
