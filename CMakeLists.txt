@@ -16,7 +16,12 @@ set(OPYARD_OPERATORS "" CACHE FILEPATH "A file that lists the only built-in oper
 set(OPYARD_SANITIZE "" CACHE STRING "The value of -fsanitize, such as address,undefined or thread")
 set(OPYARD_TEST_TAG "" CACHE STRING "Build and run only the test cases with this Catch2 tag, such as threads")
 
+# The loader looks for plugins in this folder beside libopyard. A parent project sees it too.
+include(GNUInstallDirs)
+set(opyard_PLUGIN_DIR ${CMAKE_INSTALL_LIBDIR}/opyard CACHE INTERNAL "")
+
 include(cmake/build_settings.cmake)
+include(cmake/precompile.cmake)
 include(cmake/opyard_add_plugin.cmake)
 include(cmake/opyard_generate_operators.cmake)
 if(OPYARD_BUILD_CUDA)
@@ -26,8 +31,13 @@ endif()
 add_subdirectory(core)
 
 if(OPYARD_BUILD_OPS)
+  add_subdirectory(files)
   add_subdirectory(tools/codegen)
   add_subdirectory(kernels)
+  add_subdirectory(layers/tracer)
+  add_subdirectory(layers/autograd)
+  add_subdirectory(layers/contracts)
+  add_subdirectory(layers/profiler)
 endif()
 
 if(OPYARD_HAS_CUDA)
@@ -53,4 +63,12 @@ endif()
 
 if(OPYARD_BUILD_BENCHMARKS)
   add_subdirectory(benchmarks EXCLUDE_FROM_ALL)
+endif()
+
+if(OPYARD_SANITIZE)
+  foreach(target opyard opyard_schema opyard_kernel_rules opyard_ops opyard_view_objects)
+    if(TARGET ${target})
+      opyard_precompile(${target})
+    endif()
+  endforeach()
 endif()

@@ -21,9 +21,14 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 find_program(OPYARD_CCACHE ccache)
+set(OPYARD_CCACHE_BASEDIR "" CACHE PATH "ccache makes the paths under this folder relative")
 if(OPYARD_CCACHE AND PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_C_COMPILER_LAUNCHER ${OPYARD_CCACHE})
+  # The setting is in the command, since a preset's environment does not reach pip's build or a plain `cmake --build`.
   set(CMAKE_CXX_COMPILER_LAUNCHER ${OPYARD_CCACHE})
+  if(OPYARD_CCACHE_BASEDIR)
+    list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${OPYARD_CCACHE_BASEDIR})
+  endif()
+  set(CMAKE_C_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
 endif()
 
 # Option structs are filled with designated initialisers that leave most fields at their defaults.

@@ -1,11 +1,9 @@
 # What `cmake --install` and CPack deliver. Nothing installed names the prefix, so it can be moved.
 include(CMakePackageConfigHelpers)
-include(GNUInstallDirs)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/opyard)
 set(pkg_config_dir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
-# The loader looks for plugins in this folder beside libopyard.
-set(plugin_dir ${CMAKE_INSTALL_LIBDIR}/opyard)
+set(plugin_dir ${opyard_PLUGIN_DIR})
 set(generated ${PROJECT_BINARY_DIR}/package)
 
 set(libraries opyard)
@@ -55,7 +53,7 @@ endif()
 install(EXPORT opyard_targets NAMESPACE opyard:: FILE opyard-targets.cmake DESTINATION ${package_dir})
 configure_package_config_file(cmake/opyard-config.cmake.in ${generated}/opyard-config.cmake
   INSTALL_DESTINATION ${package_dir} PATH_VARS plugin_dir NO_SET_AND_CHECK_MACRO)
-write_basic_package_version_file(${generated}/opyard-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(${generated}/opyard-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${generated}/opyard-config.cmake ${generated}/opyard-config-version.cmake
   cmake/opyard_add_plugin.cmake cmake/opyard_generate_operators.cmake DESTINATION ${package_dir})
 

@@ -1,4 +1,4 @@
-# opyard_generate_operators(TARGET NAMESPACE name SCHEMAS file.yaml... [ONLY list] [APART key] [STATIC_DISPATCH])
+# opyard_generate_operators(TARGET NAMESPACE name SCHEMAS file.yaml... [ONLY list] [STATIC_DISPATCH])
 #
 # Adds to TARGET the registrations and typed functions of the operators that the YAML files declare, and puts
 # <name/functions.h> on its include path. Call it in the folder that creates TARGET, which is searched for the
@@ -7,7 +7,7 @@ function(opyard_generate_operators target)
   cmake_parse_arguments(PARSE_ARGV 1 arg STATIC_DISPATCH "NAMESPACE;ONLY;APART" SCHEMAS)
   if(NOT arg_NAMESPACE OR NOT arg_SCHEMAS OR arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "Usage: opyard_generate_operators(TARGET NAMESPACE name SCHEMAS file.yaml... "
-      "[ONLY list] [APART key] [STATIC_DISPATCH])")
+      "[ONLY list] [STATIC_DISPATCH])")
   endif()
 
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/${target}_generated)
@@ -32,6 +32,7 @@ function(opyard_generate_operators target)
     target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections)
     target_link_options(${target} PRIVATE LINKER:--gc-sections)
   endif()
+  # For opyard's own build: that key's kernels are listed in KEY_kernels.inc, for another library to register.
   if(arg_APART)
     list(APPEND options --apart ${arg_APART})
     list(APPEND outputs ${folder}/${arg_APART}_kernels.inc)

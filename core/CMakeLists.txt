@@ -40,12 +40,14 @@ target_sources(opyard PRIVATE
   dispatcher/boxed_call.cpp
   dispatcher/call_keys.cpp
   dispatcher/cpu_fallback.cpp
+  dispatcher/key_guards.cpp
   dispatcher/reclaim.cpp
   dispatcher/signature_check.cpp
   dispatcher/slot.cpp
   dispatcher/table_builder.cpp
   dispatcher/typed_handle.cpp
   registry/diagnostics.cpp
+  registry/kernel_keys.cpp
   registry/library.cpp
   registry/lookup.cpp
   registry/modules.cpp

@@ -11,6 +11,12 @@ opyard_add_plugin(saturating_add conditional_override/saturating_add.cpp)
 opyard_add_plugin(logging logging_layer/logging.cpp)
 opyard_add_plugin(sim simulated_accelerator/sim.cpp)
 
+opyard_add_plugin(squareplus training/squareplus.cpp)
+target_link_libraries(squareplus PRIVATE opyard::ops)
+add_executable(train training/train.cpp)
+target_link_libraries(train PRIVATE opyard::ops)
+add_dependencies(train squareplus)
+
 if(TARGET opyard::cuda)
   include(CheckLanguage)
   check_language(CUDA)

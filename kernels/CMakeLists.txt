@@ -12,6 +12,8 @@ add_library(opyard_kernel_rules OBJECT
   common/convolution_rules.cpp
   common/elementwise_rules.cpp
   common/factory.cpp
+  common/gradient_rules.cpp
+  common/image_maps.cpp
   common/image_rules.cpp
   common/indexing_rules.cpp
   common/linear_algebra_rules.cpp
@@ -39,6 +41,7 @@ add_library(opyard_ops SHARED
   api/literal.cpp
   api/members.cpp
   api/random.cpp
+  composite/activation_gradients.cpp
   composite/attention.cpp
   composite/convolution.cpp
   composite/convolution_backward.cpp
@@ -46,18 +49,23 @@ add_library(opyard_ops SHARED
   composite/derived_forms.cpp
   composite/dimensions.cpp
   composite/factories.cpp
+  composite/image_gradients.cpp
   composite/indexing.cpp
+  composite/indexing_gradients.cpp
   composite/joins.cpp
   composite/linear_algebra.cpp
   composite/losses.cpp
+  composite/norm_gradients.cpp
   composite/norms.cpp
   composite/pooling.cpp
   composite/random.cpp
   composite/reductions.cpp
   composite/resampling.cpp
   composite/sequences.cpp
+  composite/shorthands.cpp
   composite/slicing.cpp
   composite/softmax.cpp
+  composite/transformer.cpp
   composite/views.cpp
   cpu/arithmetic_loops.cpp
   cpu/attention.cpp
@@ -65,6 +73,7 @@ add_library(opyard_ops SHARED
   cpu/blas.cpp
   cpu/channel_norms.cpp
   cpu/convolution.cpp
+  cpu/convolution_backward.cpp
   cpu/convolution_onednn.cpp
   cpu/convolution_unfolded.cpp
   cpu/convolution_winograd.cpp
@@ -74,12 +83,16 @@ add_library(opyard_ops SHARED
   cpu/gemm.cpp
   cpu/gemm_loops.cpp
   cpu/half_loops.cpp
+  cpu/image_gradients.cpp
   cpu/indexing.cpp
   cpu/layer_norm.cpp
   cpu/logic_loops.cpp
   cpu/map.cpp
   cpu/mm.cpp
+  cpu/norm_gradient_loops.cpp
+  cpu/norm_gradients.cpp
   cpu/norm_loops.cpp
+  cpu/offer.cpp
   cpu/patch.cpp
   cpu/pooling.cpp
   cpu/pooling_loops.cpp
@@ -93,6 +106,7 @@ add_library(opyard_ops SHARED
   cpu/sort.cpp
   cpu/staging.cpp
   cpu/unary_loops.cpp
+  cpu/unfolding.cpp
   cpu/winograd_loops.cpp
 )
 add_library(opyard::ops ALIAS opyard_ops)
@@ -105,6 +119,8 @@ endif()
 if(OPYARD_STATIC_DISPATCH)
   list(APPEND generator_options STATIC_DISPATCH)
 endif()
+set_source_files_properties(cpu/offer.cpp
+  PROPERTIES COMPILE_DEFINITIONS OPYARD_STATIC_DISPATCH=$<BOOL:${OPYARD_STATIC_DISPATCH}>)
 opyard_generate_operators(opyard_ops NAMESPACE aten SCHEMAS ${schemas} APART CUDA ${generator_options})
 target_include_directories(opyard_ops PRIVATE ${OPYARD_CBLAS_INCLUDE_DIR})
 target_link_libraries(opyard_ops
@@ -126,12 +142,14 @@ set_source_files_properties(
   cpu/attention.cpp
   cpu/convolution_unfolded.cpp
   cpu/cumsum.cpp
+  cpu/image_gradients.cpp
   cpu/indexing.cpp
   cpu/patch.cpp
   cpu/pooling_loops.cpp
   cpu/reduce.cpp
   cpu/resampling.cpp
   cpu/selection.cpp
+  cpu/unfolding.cpp
   PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 
 # A program that calls operators only by name uses no symbol of this library, and --as-needed would drop it.

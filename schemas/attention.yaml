@@ -1,4 +1,8 @@
-includes: [kernels/common/attention_rules.h, kernels/composite/attention.h, kernels/cpu/attention.h]
+includes:
+  - kernels/common/attention_rules.h
+  - kernels/composite/attention.h
+  - kernels/composite/transformer.h
+  - kernels/cpu/attention.h
 operators:
   - schema: >-
       scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None,
@@ -9,9 +13,9 @@ operators:
       keys 0 to i. A query that sees no key gives zeros. With `enable_gqa`, neighbouring heads of `query` share one
       of `key` and `value`. `scale` defaults to 1 / sqrt(query.size(-1)).
     kernels: {CompositeImplicitAutograd: composite::scaled_dot_product_attention}
-    calls: [_scaled_dot_product_flash_attention_for_cpu, _softmax, add.Tensor, dropout, eq.Scalar, expand,
-            flatten.using_ints, masked_fill.Scalar, matmul, mul.Scalar, ne.Scalar, ones, scalar_tensor, squeeze.dim,
-            sum.dim_IntList, to.dtype, transpose.int, tril, unsqueeze, where.self]
+    calls: [_scaled_dot_product_flash_attention_for_cpu, _softmax, add.Tensor, clone, dropout, eq.Scalar, expand,
+            flatten.using_ints, masked_fill.Scalar, matmul, mul.Scalar, ne.Scalar, ones, permute, scalar_tensor,
+            squeeze.dim, sum.dim_IntList, to.dtype, transpose.int, tril, unsqueeze, where.self]
 
   - schema: >-
       _scaled_dot_product_flash_attention_for_cpu(Tensor query, Tensor key, Tensor value, float dropout_p=0.,
@@ -19,7 +23,47 @@ operators:
     doc: >-
       The inner kernel of `scaled_dot_product_attention`, for tensors of shape [batch, heads, length, features], a
       floating-point mask and no dropout. It also gives the logarithm of each query's softmax denominator.
-    kernels: {CompositeExplicitAutograd: composite::fused_attention, CPU: cpu::fused_attention, Meta: meta::fused_attention}
+    kernels:
+      CompositeExplicitAutograd: composite::fused_attention
+      Autograd: composite::fused_attention
+      CPU: cpu::fused_attention
+      Meta: meta::fused_attention
     calls: [_softmax, add.Tensor, amax, copy_, eq.Scalar, expand, flatten.using_ints, log, masked_fill.Scalar, matmul,
             mul.Scalar, ne.Scalar, ones, scalar_tensor, sub.Tensor, sum.dim_IntList, to.dtype, transpose.int, tril,
             unsqueeze, where.self, zero_]
+
+  - schema: >-
+      _scaled_dot_product_flash_attention_for_cpu_backward(Tensor grad_out, Tensor query, Tensor key, Tensor value,
+      Tensor out, Tensor logsumexp, float dropout_p, bool is_causal, *, Tensor? attn_mask=None, float? scale=None) ->
+      (Tensor grad_query, Tensor grad_key, Tensor grad_value)
+    doc: The gradients of that kernel. It works out the weights again, and reads neither `out` nor `logsumexp`.
+    kernels: {CompositeImplicitAutograd: composite::fused_attention_backward}
+    calls: [_softmax, _softmax_backward_data, add.Tensor, contiguous, eq.Scalar, expand, flatten.using_ints,
+            masked_fill.Scalar, matmul, mul.Scalar, ne.Scalar, ones, reshape, scalar_tensor, sum.dim_IntList, to.dtype,
+            transpose.int, tril, unsqueeze, where.self]
+
+  - schema: _safe_softmax(Tensor self, int dim, ScalarType? dtype=None) -> Tensor
+    doc: "`softmax`, but with zeros where every element along `dim` is minus infinity."
+    kernels: {CompositeImplicitAutograd: composite::safe_softmax}
+    calls: [_softmax, eq.Scalar, masked_fill.Scalar, ne.Scalar, sum.dim_IntList, to.dtype]
+
+  - schema: >-
+      _native_multi_head_attention(Tensor query, Tensor key, Tensor value, int embed_dim, int num_head, Tensor
+      qkv_weight, Tensor qkv_bias, Tensor proj_weight, Tensor proj_bias, Tensor? mask=None, bool need_weights=True, bool
+      average_attn_weights=True, int? mask_type=None) -> (Tensor, Tensor)
+    doc: >-
+      Attention between projections, as `torch.nn.MultiheadAttention` has it, and its weights, which have the shape [0]
+      unless `need_weights`. `mask` is not 0 where a key is hidden. For a `mask_type` of 0, 1 and 2 it has the shape
+      [length, length], [batch, length] and [batch, heads, length, length].
+    kernels: {CompositeImplicitAutograd: composite::multi_head_attention}
+    calls: [_safe_softmax, linear, logical_not, matmul, mean.dim, mul.Scalar, reshape, scaled_dot_product_attention,
+            slice.Tensor, transpose.int, where.ScalarOther]
+
+  - schema: >-
+      _transformer_encoder_layer_fwd(Tensor src, int embed_dim, int num_heads, Tensor qkv_weight, Tensor qkv_bias,
+      Tensor proj_weight, Tensor proj_bias, bool use_gelu, bool norm_first, float eps, Tensor norm_weight_1, Tensor
+      norm_bias_1, Tensor norm_weight_2, Tensor norm_bias_2, Tensor ffn_weight_1, Tensor ffn_bias_1, Tensor
+      ffn_weight_2, Tensor ffn_bias_2, Tensor? mask=None, int? mask_type=None) -> Tensor
+    doc: "`torch.nn.TransformerEncoderLayer` with no dropout: that attention, and then two linear layers."
+    kernels: {CompositeImplicitAutograd: composite::encoder_layer}
+    calls: [_native_multi_head_attention, add.Tensor, gelu, layer_norm, linear, relu]

@@ -1,4 +1,8 @@
-includes: [kernels/common/convolution_rules.h, kernels/composite/convolution.h, kernels/cpu/convolution.h]
+includes:
+  - kernels/common/convolution_rules.h
+  - kernels/composite/convolution.h
+  - kernels/cpu/convolution.h
+  - layers/autograd/formulas.h
 operators:
   - schema: >-
       convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation,
@@ -9,6 +13,8 @@ operators:
       [in, out / groups, kernel...]. A list of one value serves every dimension.
     forms: [out]
     kernels: {CPU: cpu::convolution, CUDA: cuda::convolution, Meta: meta::convolution}
+    derivative:
+      input, weight, bias: autograd::convolution_gradients(call, input, weight)
 
   - schema: >-
       convolution_backward(Tensor grad_output, Tensor input, Tensor weight, SymInt[]? bias_sizes, SymInt[] stride,
@@ -19,8 +25,11 @@ operators:
       `output_mask` leaves out has the shape [0]. `bias_sizes` is not read.
     kernels:
       CompositeExplicitAutograd: composite::convolution_backward
+      CPU: cpu::convolution_backward
       CUDA: cuda::convolution_backward
       Meta: meta::convolution_backward
+    derivative:
+      grad_output, input, weight: autograd::convolution_backward_gradients(call, grad_output, input, weight)
     calls: [convolution, copy_, reshape, sum.dim_IntList, transpose.int, zero_]
 
   - schema: >-
@@ -28,4 +37,11 @@ operators:
       SymInt[2] dilation=[1, 1], SymInt groups=1) -> Tensor
     doc: "`convolution` over two dimensions, of a batch of images or of a single one."
     kernels: {CompositeImplicitAutograd: composite::conv2d}
+    calls: [convolution, squeeze.dim, unsqueeze]
+
+  - schema: >-
+      conv1d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=[1], SymInt[1] padding=[0], SymInt[1]
+      dilation=[1], SymInt groups=1) -> Tensor
+    doc: "`convolution` over one dimension, of a batch of sequences or of a single one."
+    kernels: {CompositeImplicitAutograd: composite::conv1d}
     calls: [convolution, squeeze.dim, unsqueeze]

@@ -5,11 +5,13 @@ operators:
     method: true
     mixes_devices: true
     kernels: {CompositeExplicitAutograd: composite::assign, CPU: cpu::assign, CUDA: cuda::assign}
+    derivative: {self: zeros_like(grad), src: grad}
 
   - schema: copy(Tensor self, Tensor src, bool non_blocking=False) -> Tensor
     doc: A new tensor like `self` that holds `src`, broadcast and converted.
     mixes_devices: true
     kernels: {CompositeExplicitAutograd: composite::copy}
+    derivative: {self: zeros_like(grad), src: grad}
     calls: [copy_]
 
   - schema: >-
@@ -17,6 +19,7 @@ operators:
       pin_memory=None, bool non_blocking=False, MemoryFormat? memory_format=None) -> Tensor
     doc: A copy in another dtype, device or memory format. What is not given stays as in `self`.
     kernels: {CompositeExplicitAutograd: composite::to_copy}
+    derivative: {self: grad}
     calls: [copy_]
 
   - schema: >-
@@ -37,17 +40,20 @@ operators:
     doc: Sets every element to `value`, which must fit the dtype.
     method: true
     kernels: {CompositeExplicitAutograd: composite::fill_in_place}
+    derivative: {self: zeros_like(grad)}
     calls: [copy_]
 
   - schema: fill.Scalar(Tensor self, Scalar value) -> Tensor
     doc: A new tensor like `self`, filled with `value`.
     kernels: {CompositeExplicitAutograd: composite::fill}
+    derivative: {self: zeros_like(grad)}
     calls: [copy_]
 
   - schema: zero_(Tensor(a!) self) -> Tensor(a!)
     doc: Sets every element to zero.
     method: true
     kernels: {CompositeExplicitAutograd: composite::zero_in_place}
+    derivative: {self: zeros_like(grad)}
     calls: [fill_.Scalar]
 
   - schema: _local_scalar_dense(Tensor self) -> Scalar

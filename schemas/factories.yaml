@@ -17,6 +17,7 @@ operators:
     doc: A copy with no gaps. By default its dimensions lie in memory in the same order as those of `self`.
     method: true
     kernels: {CompositeExplicitAutograd: composite::clone, CPU: cpu::clone, CUDA: cuda::clone}
+    derivative: {self: grad}
     calls: [copy_]
 
   - schema: >-
@@ -24,6 +25,7 @@ operators:
       pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
     doc: A tensor like `self` whose elements are not initialised.
     kernels: {CompositeExplicitAutograd: composite::empty_like}
+    derivative: none
 
   - schema: >-
       empty_strided(SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? layout=None, Device?
@@ -43,6 +45,7 @@ operators:
       pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
     doc: A tensor like `self`, of zeros.
     kernels: {CompositeExplicitAutograd: composite::zeros_like}
+    derivative: none
     calls: [copy_]
 
   - schema: >-
@@ -50,6 +53,7 @@ operators:
       pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
     doc: A tensor like `self`, of ones.
     kernels: {CompositeExplicitAutograd: composite::ones_like}
+    derivative: none
     calls: [copy_]
 
   - schema: >-
@@ -64,6 +68,7 @@ operators:
       device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
     doc: A tensor like `self`, of one value.
     kernels: {CompositeExplicitAutograd: composite::full_like}
+    derivative: none
     calls: [copy_]
 
   - schema: >-

@@ -1,16 +1,29 @@
-includes: [kernels/common/indexing_rules.h, kernels/composite/indexing.h, kernels/cpu/indexing.h]
+includes:
+  - kernels/common/indexing_rules.h
+  - kernels/composite/indexing.h
+  - kernels/cpu/indexing.h
+  - layers/autograd/formulas.h
 operators:
   - schema: gather(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor
     doc: For each element of `index`, that of `self` at the same position, but along `dim` at the one it holds.
     method: true
     forms: [out]
     kernels: {CPU: CpuIndexing::gather, CUDA: CudaIndexing::gather, Meta: meta::gather}
+    derivative:
+      self: autograd::picked_gradient(grad, self_meta, dim, index)
 
   - schema: index_select(Tensor self, int dim, Tensor index) -> Tensor
     doc: The slices of `self` along `dim` that the vector `index` lists.
     method: true
     forms: [out]
     kernels: {CPU: CpuIndexing::index_select, CUDA: CudaIndexing::index_select, Meta: meta::index_select}
+    derivative:
+      self: index_add(autograd::zeros_of(self_meta.sizes(), grad), dim, index, grad)
+
+  - schema: index_add(Tensor self, int dim, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor
+    doc: A copy of `self` with `alpha * source` added to the slices that `index_select` gives.
+    kernels: {CompositeImplicitAutograd: composite::index_add}
+    calls: [_to_copy, add.Tensor, expand, reshape, scatter_add, zeros_like]
 
   - schema: >-
       embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool scale_grad_by_freq=False, bool
@@ -21,6 +34,8 @@ operators:
       CompositeExplicitAutograd: composite::embedding
       CPU: CpuIndexing::embedding
       CUDA: CudaIndexing::embedding
+    derivative:
+      weight: embedding_dense_backward(grad, indices, weight_meta.size(0), padding_idx, scale_grad_by_freq)
     calls: [index_select, reshape, view]
 
   - schema: index.Tensor(Tensor self, Tensor?[] indices) -> Tensor
@@ -28,24 +43,34 @@ operators:
     method: true
     forms: [out]
     kernels: {CPU: CpuIndexing::index, CUDA: CudaIndexing::index, Meta: meta::index}
+    derivative:
+      self: index_put(autograd::zeros_of(self_meta.sizes(), grad), indices, grad, true)
 
   - schema: index_put(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor
     doc: A copy of `self` in which `values` replace, or are added to, the elements that `index` gives.
     method: true
     forms: [inplace, out]
     kernels: {CPU: CpuIndexing::index_put, CUDA: CudaIndexing::index_put, Meta: meta::index_put}
+    derivative:
+      self: "accumulate ? grad : index_put(grad, indices, autograd::zeros_of({}, grad))"
+      values: autograd::put_gradient(grad, indices, accumulate)
 
   - schema: scatter.src(Tensor self, int dim, Tensor index, Tensor src) -> Tensor
     doc: A copy of `self` with `src` in place of the elements that `gather` gives.
     method: true
     forms: [inplace, out]
     kernels: {CPU: CpuIndexing::scatter, CUDA: CudaIndexing::scatter, Meta: meta::scatter}
+    derivative:
+      self: scatter(grad, dim, index, 0)
+      src: autograd::scattered_gradient(grad, src_meta, dim, index, false)
 
   - schema: scatter.value(Tensor self, int dim, Tensor index, Scalar value) -> Tensor
     doc: A copy of `self` with `value` in place of the elements that `gather` gives.
     method: true
     forms: [inplace, out]
     kernels: {CompositeExplicitAutograd: composite::scatter_value}
+    derivative:
+      self: scatter(grad, dim, index, 0)
     calls: [_to_copy, scatter.src]
 
   - schema: scatter_add(Tensor self, int dim, Tensor index, Tensor src) -> Tensor
@@ -53,6 +78,9 @@ operators:
     method: true
     forms: [inplace, out]
     kernels: {CPU: CpuIndexing::scatter_add, CUDA: CudaIndexing::scatter_add, Meta: meta::scatter_add}
+    derivative:
+      self: grad
+      src: autograd::scattered_gradient(grad, src_meta, dim, index, true)
 
   - schema: >-
       scatter_reduce.two(Tensor self, int dim, Tensor index, Tensor src, str reduce, *, bool include_self=True)
@@ -61,12 +89,17 @@ operators:
     method: true
     forms: [inplace, out]
     kernels: {CPU: CpuIndexing::scatter_reduce, CUDA: CudaIndexing::scatter_reduce, Meta: meta::scatter_reduce}
+    derivative:
+      self, src: autograd::scatter_reduce_gradients(grad, self, dim, index, src, reduce, include_self, result)
 
   - schema: masked_scatter(Tensor self, Tensor mask, Tensor source) -> Tensor
     doc: A copy of `self` with the elements of `source`, in row-major order, wherever `mask` is true.
     method: true
     forms: [inplace, out]
     kernels: {CPU: cpu::masked_scatter, CUDA: cuda::masked_scatter, Meta: meta::masked_scatter}
+    derivative:
+      self: autograd::except_where(mask, grad)
+      source: autograd::masked_source_gradient(grad, source_meta, mask)
 
   - schema: nonzero(Tensor self) -> Tensor
     doc: A row with the position of each element that is not zero, in row-major order.

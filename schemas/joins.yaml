@@ -1,32 +1,43 @@
-includes: [kernels/common/shape_rules.h, kernels/composite/joins.h, kernels/cpu/copies.h]
+includes: [kernels/common/shape_rules.h, kernels/composite/joins.h, kernels/cpu/copies.h, layers/autograd/formulas.h]
 operators:
   - schema: cat(Tensor[] tensors, int dim=0) -> Tensor
     doc: Joins tensors along `dim`, with type promotion.
     forms: [out]
     kernels: {CompositeExplicitAutograd: composite::cat}
+    derivative:
+      tensors: autograd::cat_gradients(grad, tensors_meta, dim)
     calls: [copy_]
 
   - schema: stack(Tensor[] tensors, int dim=0) -> Tensor
     doc: Joins tensors of one shape along a new dimension.
     forms: [out]
     kernels: {CompositeExplicitAutograd: composite::stack}
+    derivative:
+      tensors: unbind(grad, dim)
     calls: [cat]
 
   - schema: repeat(Tensor self, SymInt[] repeats) -> Tensor
     doc: "`self` tiled this many times along each dimension."
     method: true
     kernels: {CompositeExplicitAutograd: composite::repeat}
+    derivative:
+      self: autograd::repeat_gradient(grad, self_meta, repeats)
     calls: [copy_, view]
 
   - schema: constant_pad_nd(Tensor self, SymInt[] pad, Scalar value=0) -> Tensor
     doc: Adds `value` before and after each dimension, the last first. A negative `pad` cuts.
     kernels: {CompositeExplicitAutograd: composite::constant_pad_nd}
+    derivative:
+      self: autograd::pad_gradient(grad, pad)
     calls: [clone, copy_]
 
   - schema: select_scatter(Tensor self, Tensor src, int dim, SymInt index) -> Tensor
     doc: A copy of `self` with `src` in place of the part that `select` gives.
     method: true
     kernels: {CompositeExplicitAutograd: composite::select_scatter}
+    derivative:
+      self: select_scatter(grad, autograd::zeros_of(src_meta.sizes(), grad), dim, index)
+      src: select(grad, dim, index)
     calls: [clone, copy_]
 
   - schema: >-
@@ -35,21 +46,30 @@ operators:
     doc: A copy of `self` with `src` in place of the part that `slice` gives.
     method: true
     kernels: {CompositeExplicitAutograd: composite::slice_scatter}
+    derivative:
+      self: slice_scatter(grad, autograd::zeros_of(src_meta.sizes(), grad), dim, start, end, step)
+      src: slice(grad, dim, start, end, step)
     calls: [clone, copy_]
 
   - schema: flip(Tensor self, int[] dims) -> Tensor
     doc: A copy with the order along each of `dims` reversed.
     method: true
     kernels: {CPU: cpu::flip, CUDA: cuda::flip, Meta: meta::flip}
+    derivative:
+      self: flip(grad, dims)
 
   - schema: tril(Tensor self, SymInt diagonal=0) -> Tensor
     doc: Each matrix with zeros above the diagonal `diagonal`.
     method: true
     forms: [inplace, out]
     kernels: {CPU: cpu::tril, CUDA: cuda::tril, Meta: meta::tril}
+    derivative:
+      self: tril(grad, diagonal)
 
   - schema: triu(Tensor self, SymInt diagonal=0) -> Tensor
     doc: Each matrix with zeros below the diagonal `diagonal`.
     method: true
     forms: [inplace, out]
     kernels: {CPU: cpu::triu, CUDA: cuda::triu, Meta: meta::triu}
+    derivative:
+      self: triu(grad, diagonal)

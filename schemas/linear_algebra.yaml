@@ -2,24 +2,35 @@ includes:
   - kernels/common/linear_algebra_rules.h
   - kernels/composite/linear_algebra.h
   - kernels/cpu/linear_algebra.h
+  - layers/autograd/formulas.h
 operators:
   - schema: mm(Tensor self, Tensor mat2) -> Tensor
     doc: The product of two matrices of one dtype.
     method: true
     forms: [out]
     kernels: {CPU: cpu::mm, CUDA: cuda::mm, Meta: meta::mm}
+    derivative:
+      self: autograd::mm_like(self_meta, grad, t(mat2))
+      mat2: autograd::mm_like(mat2_meta, t(self), grad)
 
   - schema: addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
     doc: "`beta * self + alpha * mm(mat1, mat2)`, where `self` broadcasts. A term whose factor is 0 is not read."
     method: true
     forms: [inplace, out]
     kernels: {CPU: cpu::addmm, CUDA: cuda::addmm, Meta: meta::addmm}
+    derivative:
+      self: autograd::scaled(grad, beta)
+      mat1: autograd::scaled(autograd::mm_like(mat1_meta, grad, t(mat2)), alpha)
+      mat2: autograd::scaled(autograd::mm_like(mat2_meta, t(mat1), grad), alpha)
 
   - schema: bmm(Tensor self, Tensor mat2) -> Tensor
     doc: The product of each matrix of a 3-dim batch with its counterpart in another.
     method: true
     forms: [out]
     kernels: {CPU: cpu::bmm, CUDA: cuda::bmm, Meta: meta::bmm}
+    derivative:
+      self: bmm(grad, transpose(mat2, 1, 2))
+      mat2: bmm(transpose(self, 1, 2), grad)
 
   - schema: matmul(Tensor self, Tensor other) -> Tensor
     doc: >-

@@ -1,4 +1,4 @@
-includes: [kernels/cpu/elementwise.h]
+includes: [kernels/cpu/elementwise.h, layers/autograd/formulas.h]
 operators:
   - schema: eq.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self == other` as bools, compared in the promoted dtype."
@@ -211,9 +211,14 @@ operators:
     doc: "`self` where `condition` holds, and `other` elsewhere."
     forms: [out]
     kernels: {CPU: OnCpu::where, CUDA: OnCuda::where, Meta: OnMeta::where}
+    derivative:
+      self: autograd::only_where(condition, grad)
+      other: autograd::except_where(condition, grad)
 
   - schema: masked_fill.Scalar(Tensor self, Tensor mask, Scalar value) -> Tensor
     doc: "`value` where the bools of `mask` are true, and `self` elsewhere."
     method: true
     forms: [inplace, out]
     kernels: {CPU: OnCpu::masked_fill, CUDA: OnCuda::masked_fill, Meta: OnMeta::masked_fill}
+    derivative:
+      self: autograd::except_where(mask, grad)

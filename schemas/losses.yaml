@@ -26,3 +26,24 @@ operators:
     calls: [add.Scalar, add.Tensor, div.Tensor, eq.Scalar, gather, index_select, log_softmax.int,
             logical_not, masked_fill.Scalar, mean, mul.Scalar, mul.Tensor, neg, reshape, squeeze.dim, sum,
             sum.dim_IntList, to.dtype, unsqueeze]
+
+  - schema: >-
+      nll_loss_forward(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index) -> (Tensor
+      output, Tensor total_weight)
+    doc: "`nll_loss`, and the sum of the weights of the rows. That is 0 for a batch that is not reduced."
+    kernels: {CompositeImplicitAutograd: composite::nll_loss_forward}
+    calls: [eq.Scalar, index_select, logical_not, masked_fill.Scalar, nll_loss, reshape, squeeze.dim, sum, to.dtype,
+            zeros]
+
+  - schema: >-
+      nll_loss_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, SymInt
+      ignore_index, Tensor total_weight) -> Tensor
+    doc: The gradient of `nll_loss_forward`.
+    kernels: {CompositeImplicitAutograd: composite::nll_loss_backward}
+    calls: [div.Tensor, eq.Scalar, index_select, logical_not, masked_fill.Scalar, mul.Tensor, neg, reshape, scatter_add,
+            squeeze.dim, to.dtype, unsqueeze, zeros]
+
+  - schema: mse_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction) -> Tensor
+    doc: The gradient of `mse_loss` for `self`.
+    kernels: {CompositeImplicitAutograd: composite::mse_loss_backward}
+    calls: [contiguous, mul.Scalar, mul.Tensor, sub.Tensor, to.dtype, view]

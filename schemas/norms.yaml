@@ -1,4 +1,4 @@
-includes: [kernels/common/norm_rules.h, kernels/composite/norms.h, kernels/cpu/norms.h]
+includes: [kernels/common/norm_rules.h, kernels/composite/norms.h, kernels/cpu/norms.h, layers/autograd/formulas.h]
 operators:
   - schema: >-
       layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, Tensor? bias=None, float
@@ -14,6 +14,22 @@ operators:
       (Tensor, Tensor, Tensor)
     doc: The result of `layer_norm`, the means, and `1 / sqrt(variance + eps)`.
     kernels: {CPU: cpu::layer_norm, CUDA: cuda::layer_norm, Meta: meta::layer_norm}
+    derivative:
+      input, weight, bias: autograd::layer_norm_gradients(call, input, weight, bias, result1, result2)
+
+  - schema: rms_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, float? eps=None) -> Tensor
+    doc: >-
+      `input / sqrt(mean(input * input) + eps) * weight`, over the last dimensions. `eps` defaults to the epsilon of
+      the dtype that is computed in.
+    kernels: {CompositeImplicitAutograd: composite::rms_norm}
+    calls: [add.Scalar, contiguous, mean.dim, mul.Tensor, rsqrt, to.dtype]
+
+  - schema: >-
+      group_norm(Tensor input, int num_groups, Tensor? weight=None, Tensor? bias=None, float eps=1e-05, bool
+      cudnn_enabled=True) -> Tensor
+    doc: "The result of `native_group_norm`, for an `input` of shape [batch, channels, ...]."
+    kernels: {CompositeImplicitAutograd: composite::group_norm}
+    calls: [native_group_norm]
 
   - schema: >-
       native_group_norm(Tensor input, Tensor? weight, Tensor? bias, SymInt N, SymInt C, SymInt HxW, int group,
@@ -22,6 +38,8 @@ operators:
       Normalises each of `N` samples in `group` groups of its `C` channels, with a weight and a bias for each
       channel. Also gives the means and `1 / sqrt(variance + eps)`.
     kernels: {CPU: cpu::group_norm, CUDA: cuda::group_norm, Meta: meta::group_norm}
+    derivative:
+      input, weight, bias: autograd::group_norm_gradients(call, input, weight, result1, result2)
 
   - schema: >-
       batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool
@@ -33,21 +51,37 @@ operators:
     calls: [_native_batch_norm_legit, _native_batch_norm_legit.no_stats, _native_batch_norm_legit_no_training, clone]
 
   - schema: >-
+      native_batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool
+      training, float momentum, float eps) -> (Tensor, Tensor, Tensor)
+    doc: "`batch_norm`, with the three results of `_native_batch_norm_legit`. It too moves the running statistics."
+    kernels: {CompositeImplicitAutograd: composite::native_batch_norm}
+    calls: [_native_batch_norm_legit, _native_batch_norm_legit.no_stats, _native_batch_norm_legit_no_training]
+
+  - schema: >-
       _native_batch_norm_legit(Tensor input, Tensor? weight, Tensor? bias, Tensor(a!) running_mean, Tensor(b!)
       running_var, bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor)
     doc: >-
       The result of `batch_norm`, the means, and `1 / sqrt(variance + eps)`. The last two are empty unless
       `training`.
     kernels: {CPU: cpu::batch_norm, CUDA: cuda::batch_norm, Meta: meta::batch_norm}
+    derivative:
+      input, weight, bias: >-
+        autograd::batch_norm_gradients(call, input, weight, training ? result1 : running_mean, training ? result2 :
+        running_var, training)
+      running_mean, running_var: none
 
   - schema: >-
       _native_batch_norm_legit.no_stats(Tensor input, Tensor? weight, Tensor? bias, bool training, float momentum,
       float eps) -> (Tensor, Tensor, Tensor)
     doc: "`_native_batch_norm_legit` with no running statistics. `training` must be true."
     kernels: {CPU: cpu::batch_norm_no_stats, CUDA: cuda::batch_norm_no_stats, Meta: meta::batch_norm_no_stats}
+    derivative:
+      input, weight, bias: autograd::batch_norm_gradients(call, input, weight, result1, result2, true)
 
   - schema: >-
       _native_batch_norm_legit_no_training(Tensor input, Tensor? weight, Tensor? bias, Tensor running_mean, Tensor
       running_var, float momentum, float eps) -> (Tensor, Tensor, Tensor)
     doc: "`_native_batch_norm_legit` outside training, where it writes to no argument."
     kernels: {CPU: cpu::batch_norm_no_training, CUDA: cuda::batch_norm_no_training, Meta: meta::batch_norm_no_training}
+    derivative:
+      input, weight, bias: autograd::batch_norm_gradients(call, input, weight, running_mean, running_var, false)

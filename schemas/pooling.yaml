@@ -7,8 +7,7 @@ operators:
     # A back end skips the indices, unless a gradient will need them.
     kernels:
       CompositeImplicitAutograd: composite::max_pool2d
-      AutogradCPU: composite::max_pool2d
-      AutogradCUDA: composite::max_pool2d
+      Autograd: composite::max_pool2d
       CPU: cpu::max_pool2d
       CUDA: cuda::max_pool2d
     calls: [max_pool2d_with_indices]
@@ -21,6 +20,15 @@ operators:
       CPU: cpu::max_pool2d_with_indices
       CUDA: cuda::max_pool2d_with_indices
       Meta: meta::max_pool2d_with_indices
+    derivative:
+      self: max_pool2d_with_indices_backward(grad, self, kernel_size, stride, padding, dilation, ceil_mode, result1)
+
+  - schema: >-
+      max_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=[0], int[1] dilation=[1], bool
+      ceil_mode=False) -> Tensor
+    doc: The maximum of each window along the last dimension.
+    kernels: {CompositeImplicitAutograd: composite::max_pool1d}
+    calls: [contiguous, max_pool2d, squeeze.dim, unsqueeze]
 
   - schema: >-
       avg_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, bool ceil_mode=False, bool
@@ -28,6 +36,9 @@ operators:
     doc: The mean of each window of an image, which is padded with zeros.
     forms: [out]
     kernels: {CPU: cpu::avg_pool2d, CUDA: cuda::avg_pool2d, Meta: meta::avg_pool2d}
+    derivative:
+      self: >-
+        avg_pool2d_backward(grad, self, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override)
 
   - schema: >-
       avg_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=[0], bool ceil_mode=False,
@@ -41,6 +52,8 @@ operators:
     doc: The kernel under `adaptive_avg_pool2d`.
     forms: [out]
     kernels: {CPU: cpu::adaptive_avg_pool2d, CUDA: cuda::adaptive_avg_pool2d, Meta: meta::adaptive_avg_pool2d}
+    derivative:
+      self: _adaptive_avg_pool2d_backward(grad, self)
 
   - schema: adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor
     doc: The means of as many windows as `output_size` says, which cover the image.

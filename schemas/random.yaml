@@ -4,11 +4,13 @@ operators:
     doc: Fills `self` with numbers drawn evenly from `from` up to, but not including, `to`.
     method: true
     kernels: {CPU: cpu::uniform, CUDA: cuda::uniform, Meta: meta::uniform}
+    derivative: {self: zeros_like(grad)}
 
   - schema: normal_(Tensor(a!) self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor(a!)
     doc: Fills `self` with numbers drawn from a normal distribution.
     method: true
     kernels: {CPU: cpu::normal, CUDA: cuda::normal, Meta: meta::normal}
+    derivative: {self: zeros_like(grad)}
 
   - schema: random_.from(Tensor(a!) self, int from, int? to, *, Generator? generator=None) -> Tensor(a!)
     doc: >-
@@ -16,6 +18,7 @@ operators:
       holds every integer.
     method: true
     kernels: {CPU: cpu::random_integers, CUDA: cuda::random_integers, Meta: meta::random_integers}
+    derivative: {self: zeros_like(grad)}
 
   - schema: >-
       rand(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
@@ -29,6 +32,7 @@ operators:
       pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
     doc: A tensor like `self`, filled as by `rand`.
     kernels: {CompositeExplicitAutograd: composite::rand_like}
+    derivative: none
     calls: [uniform_]
 
   - schema: >-
@@ -43,6 +47,7 @@ operators:
       pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
     doc: A tensor like `self`, filled as by `randn`.
     kernels: {CompositeExplicitAutograd: composite::randn_like}
+    derivative: none
     calls: [normal_]
 
   - schema: >-
@@ -64,6 +69,7 @@ operators:
       bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
     doc: A tensor like `self`, of integers drawn evenly from 0 to `high - 1`.
     kernels: {CompositeExplicitAutograd: composite::randint_like}
+    derivative: none
     calls: [random_.from]
 
   - schema: >-
@@ -71,6 +77,7 @@ operators:
       Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
     doc: A tensor like `self`, of integers drawn evenly from `low` to `high - 1`.
     kernels: {CompositeExplicitAutograd: composite::randint_like_low}
+    derivative: none
     calls: [random_.from]
 
   - schema: >-
@@ -97,4 +104,20 @@ operators:
   - schema: native_dropout(Tensor input, float p, bool? train) -> (Tensor, Tensor)
     doc: The result of `dropout`, always as a new tensor, and the mask of the elements that it kept.
     kernels: {CompositeExplicitAutograd: composite::native_dropout}
+    derivative:
+      input: "train == false ? grad : grad * result1 * (p == 1 ? 0 : 1 / (1 - p))"
     calls: [clone, ge.Scalar, mul.Scalar, mul.Tensor, ones_like, rand_like]
+
+  - schema: bernoulli_.float(Tensor(a!) self, float p=0.5, *, Generator? generator=None) -> Tensor(a!)
+    doc: Sets each element to 1 with the probability `p`, and otherwise to 0.
+    kernels: {CompositeExplicitAutograd: composite::bernoulli}
+    derivative: {self: zeros_like(grad)}
+    calls: [copy_, lt.Scalar, uniform_]
+
+  - schema: >-
+      multinomial(Tensor self, SymInt num_samples, bool replacement=False, *, Generator? generator=None) -> Tensor
+    doc: Indices into each row of `self`, drawn in proportion to its elements.
+    kernels: {CompositeExplicitAutograd: composite::multinomial}
+    derivative: none
+    calls: [all, amax, amin, argmax, copy_, div.Tensor, ge.Scalar, gt.Scalar, item, log, logical_and,
+            lt.Scalar, neg, split.Tensor, squeeze.dim, topk, uniform_, unsqueeze]

@@ -1,10 +1,12 @@
-includes: [kernels/composite/reductions.h, kernels/cpu/reduce.h]
+includes: [kernels/composite/reductions.h, kernels/cpu/reduce.h, layers/autograd/formulas.h]
 operators:
   - schema: sum(Tensor self, *, ScalarType? dtype=None) -> Tensor
     doc: The sum of all elements, each converted to `dtype`. By default that is int64 for bool and integers.
     method: true
     forms: [out]
     kernels: {CompositeExplicitAutograd: composite::sum}
+    derivative:
+      self: expand(grad, self_meta.sizes())
     calls: [sum.dim_IntList]
 
   - schema: sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
@@ -12,12 +14,16 @@ operators:
     method: true
     forms: [out: sum.IntList_out]
     kernels: {CPU: CpuReductions::sum, CUDA: CudaReductions::sum, Meta: MetaReductions::sum}
+    derivative:
+      self: autograd::spread(grad, self_meta, dim, keepdim)
 
   - schema: mean(Tensor self, *, ScalarType? dtype=None) -> Tensor
     doc: The mean of all elements, or NaN if there are none. `dtype`, or else `self`, must be floating point.
     method: true
     forms: [out: mean.dtype_out]
     kernels: {CompositeExplicitAutograd: composite::mean}
+    derivative:
+      self: autograd::mean_gradient(grad, self_meta, {}, false)
     calls: [mean.dim]
 
   - schema: mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
@@ -25,18 +31,24 @@ operators:
     method: true
     forms: [out: mean.out]
     kernels: {CPU: CpuReductions::mean, CUDA: CudaReductions::mean, Meta: MetaReductions::mean}
+    derivative:
+      self: autograd::mean_gradient(grad, self_meta, dim, keepdim)
 
   - schema: prod(Tensor self, *, ScalarType? dtype=None) -> Tensor
     doc: The product of all elements, each converted to `dtype`. By default that is int64 for bool and integers.
     method: true
     forms: [out]
     kernels: {CPU: CpuReductions::prod, CUDA: CudaReductions::prod, Meta: MetaReductions::prod}
+    derivative:
+      self: autograd::prod_gradient(grad, self, {}, false)
 
   - schema: prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
     doc: The products along `dim`.
     method: true
     forms: [out: prod.int_out]
     kernels: {CPU: CpuReductions::prod_dim, CUDA: CudaReductions::prod_dim, Meta: MetaReductions::prod_dim}
+    derivative:
+      self: autograd::prod_gradient(grad, self, dim, keepdim)
 
   - schema: >-
       var.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
@@ -44,6 +56,8 @@ operators:
     method: true
     forms: [out]
     kernels: {CPU: CpuReductions::var, CUDA: CudaReductions::var, Meta: MetaReductions::var}
+    derivative:
+      self: autograd::var_gradient(grad, self, dim, correction, keepdim)
 
   - schema: var.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor
     doc: The variances along the dimensions `dim`, with a correction of 1 if `unbiased`, and otherwise 0.
@@ -57,18 +71,24 @@ operators:
     method: true
     forms: [out]
     kernels: {CPU: CpuReductions::amax, CUDA: CudaReductions::amax, Meta: MetaReductions::amax}
+    derivative:
+      self: autograd::extreme_gradient(grad, self, result, dim, keepdim)
 
   - schema: max(Tensor self) -> Tensor
     doc: The largest element, or NaN if there is one.
     method: true
     forms: [out: max.unary_out]
     kernels: {CompositeExplicitAutograd: composite::max}
+    derivative:
+      self: autograd::extreme_gradient(grad, self, result, {}, false)
     calls: [amax]
 
   - schema: max.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
     doc: The largest elements along `dim`, and where each first occurs.
     method: true
     kernels: {CPU: CpuReductions::max, CUDA: CudaReductions::max, Meta: MetaReductions::max}
+    derivative:
+      self: autograd::picked_gradient(grad, self_meta, dim, result1, keepdim)
 
   - schema: argmax(Tensor self, int? dim=None, bool keepdim=False) -> Tensor
     doc: Where the largest element first occurs along `dim`, or with none among all in row-major order.
@@ -81,18 +101,24 @@ operators:
     method: true
     forms: [out]
     kernels: {CPU: CpuReductions::amin, CUDA: CudaReductions::amin, Meta: MetaReductions::amin}
+    derivative:
+      self: autograd::extreme_gradient(grad, self, result, dim, keepdim)
 
   - schema: min(Tensor self) -> Tensor
     doc: The smallest element, or NaN if there is one.
     method: true
     forms: [out: min.unary_out]
     kernels: {CompositeExplicitAutograd: composite::min}
+    derivative:
+      self: autograd::extreme_gradient(grad, self, result, {}, false)
     calls: [amin]
 
   - schema: min.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
     doc: The smallest elements along `dim`, and where each first occurs.
     method: true
     kernels: {CPU: CpuReductions::min, CUDA: CudaReductions::min, Meta: MetaReductions::min}
+    derivative:
+      self: autograd::picked_gradient(grad, self_meta, dim, result1, keepdim)
 
   - schema: argmin(Tensor self, int? dim=None, bool keepdim=False) -> Tensor
     doc: Where the smallest element first occurs along `dim`, or with none among all in row-major order.

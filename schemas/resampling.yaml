@@ -4,28 +4,34 @@ operators:
     doc: Extends an image to the left, right, top and bottom by mirroring it in its edge. A negative amount cuts.
     forms: [out]
     kernels: {CPU: cpu::reflection_pad2d, CUDA: cuda::reflection_pad2d, Meta: meta::reflection_pad2d}
+    derivative:
+      self: reflection_pad2d_backward(grad, self, padding)
 
   - schema: reflection_pad1d(Tensor self, SymInt[2] padding) -> Tensor
     doc: Like `reflection_pad2d`, for the last dimension only.
     forms: [out]
     kernels: {CompositeImplicitAutograd: composite::reflection_pad1d}
-    calls: [contiguous, reflection_pad2d, squeeze.dim, unsqueeze]
+    calls: [contiguous, reflection_pad2d, squeeze.dim, unsqueeze, view]
 
   - schema: replication_pad2d(Tensor self, SymInt[4] padding) -> Tensor
     doc: Extends an image to the left, right, top and bottom by repeating its edge. A negative amount cuts.
     forms: [out]
     kernels: {CPU: cpu::replication_pad2d, CUDA: cuda::replication_pad2d, Meta: meta::replication_pad2d}
+    derivative:
+      self: replication_pad2d_backward(grad, self, padding)
 
   - schema: replication_pad1d(Tensor self, SymInt[2] padding) -> Tensor
     doc: Like `replication_pad2d`, for the last dimension only.
     forms: [out]
     kernels: {CompositeImplicitAutograd: composite::replication_pad1d}
-    calls: [contiguous, replication_pad2d, squeeze.dim, unsqueeze]
+    calls: [contiguous, replication_pad2d, squeeze.dim, unsqueeze, view]
 
   - schema: upsample_nearest2d(Tensor self, SymInt[2] output_size, float? scales_h=None, float? scales_w=None) -> Tensor
     doc: Resizes a batch of images by repeating or dropping pixels. A scale replaces the ratio of the sizes.
     forms: [out]
     kernels: {CPU: cpu::upsample_nearest2d, CUDA: cuda::upsample_nearest2d, Meta: meta::upsample_nearest2d}
+    derivative:
+      self: upsample_nearest2d_backward(grad, output_size, self_meta.sizes(), scales_h, scales_w)
 
   - schema: upsample_nearest2d.vec(Tensor input, SymInt[]? output_size, float[]? scale_factors) -> Tensor
     doc: Resizes a batch of images by repeating or dropping pixels, either to a size or by factors.
@@ -39,6 +45,8 @@ operators:
     doc: Resizes a batch of images by linear interpolation. A scale replaces the ratio of the sizes.
     forms: [out]
     kernels: {CPU: cpu::upsample_bilinear2d, CUDA: cuda::upsample_bilinear2d, Meta: meta::upsample_bilinear2d}
+    derivative:
+      self: upsample_bilinear2d_backward(grad, output_size, self_meta.sizes(), align_corners, scales_h, scales_w)
 
   - schema: >-
       upsample_bilinear2d.vec(Tensor input, SymInt[]? output_size, bool align_corners, float[]? scale_factors)

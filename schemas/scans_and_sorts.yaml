@@ -1,18 +1,24 @@
-includes: [kernels/common/scan_and_sort_rules.h, kernels/cpu/scans_and_sorts.h]
+includes: [kernels/common/scan_and_sort_rules.h, kernels/cpu/scans_and_sorts.h, layers/autograd/formulas.h]
 operators:
   - schema: cumsum(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor
     doc: The running sums along `dim`, in `dtype`. By default that is int64 for bool and integers.
     method: true
     forms: [inplace, out]
     kernels: {CPU: cpu::cumsum, CUDA: cuda::cumsum, Meta: meta::cumsum}
+    derivative:
+      self: flip(cumsum(flip(grad, {dim}), dim), {dim})
 
   - schema: sort(Tensor self, int dim=-1, bool descending=False) -> (Tensor values, Tensor indices)
     doc: The elements in order along `dim`, and where they were. Equal ones keep their order, and NaN is largest.
     method: true
     kernels: {CPU: cpu::sort, CUDA: cuda::sort, Meta: meta::sort}
+    derivative:
+      self: autograd::picked_gradient(grad, self_meta, dim, result1)
 
   - schema: >-
       topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True) -> (Tensor values, Tensor indices)
     doc: The first `k` results of `sort`, which descends if `largest`. They are in order even without `sorted`.
     method: true
     kernels: {CPU: cpu::topk, CUDA: cuda::topk, Meta: meta::topk}
+    derivative:
+      self: autograd::picked_gradient(grad, self_meta, dim, result1)

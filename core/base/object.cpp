@@ -25,7 +25,7 @@ void detail::check_same_build(const Object& object, const std::type_info& type) 
       user.image()->name() != object.image_->name())
     return;
   fail<ArgumentError>("this {} was made by another version of {}, whose class may differ. Make it again.",
-                      object.class_name(), object.image_->name());
+                      object.class_name_, object.image_->name());
 }
 
 void detail::release(const Object& object) noexcept {

@@ -150,7 +150,7 @@ void BoxedCall::run_next(std::span<const ValueView> args) {
   added_ = 0;
   const auto earlier = detail::set_aside(results_);
   const detail::CallScope scope(*slot_, keys_);  // Counts the depth of a long stack of kernels.
-  if (slot_->writes) bump_versions(*slot_, args);
+  if (slot_->writes) bump_versions(*slot_, keys_, args);
   BoxedRunner::run(*slot_, *kernel_->next, keys_, args, results_);
   added_ = results_.size();
 }

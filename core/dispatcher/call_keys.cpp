@@ -1,10 +1,10 @@
 #include <opyard/dispatcher/call_keys.h>
 
 #include <opyard/dispatcher/boxed_call.h>
+#include <opyard/value/leaves.h>
 
 #include "core/base/fail.h"
 #include "core/dispatcher/slot.h"
-#include "core/value/elements.h"
 
 namespace opyard::detail {
 
@@ -43,15 +43,16 @@ std::uint64_t settle_keys(const OperatorSlot& operator_slot, std::span<const Val
   return keys;
 }
 
-void bump_versions(const OperatorSlot& slot, std::span<const ValueView> args) noexcept {
-  for (const std::uint16_t index : slot_of(slot).written) {
-    for_each_tensor(args[index], [](const Tensor& tensor) {
-      if (!tensor.defined()) return;
-      // Relaxed, and no read-modify-write: threads that write to one tensor at once are in a race already.
-      std::atomic<std::uint64_t>& version = TensorAccess::get(tensor)->storage->version;
-      version.store(version.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-    });
-  }
+void bump_version(const Tensor& tensor) noexcept {
+  if (!tensor.defined()) return;
+  // Relaxed, and no read-modify-write: threads that write to one tensor at once are in a race already.
+  std::atomic<std::uint64_t>& version = TensorAccess::get(tensor)->storage->version;
+  version.store(version.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+}
+
+void bump_versions(const OperatorSlot& slot, std::uint64_t keys, std::span<const ValueView> args) noexcept {
+  if ((keys & layer_bits) != 0) return;
+  for (const std::uint16_t index : slot_of(slot).written) for_each_tensor(args[index], bump_version);
 }
 
 }  // namespace opyard::detail

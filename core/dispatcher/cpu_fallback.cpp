@@ -27,18 +27,6 @@ bool has_view_mark(const Type& type) {
   return !type.alias.empty() || std::ranges::any_of(type.elements, has_view_mark);
 }
 
-bool holds_others(const ValueView& value) { return value.tag() >= Tag::TensorList; }
-
-/// A copy of `value`, with `change` applied to everything in it that holds nothing else.
-template <class Change>
-Value transformed(const ValueView& value, const Change& change) {
-  if (!holds_others(value)) return change(value);
-  detail::ContainerBuilder copy(static_cast<opyard_tag>(value.tag()), detail::element_count(value));
-  for (std::size_t i = 0; i < detail::element_count(value); ++i)
-    copy.add(transformed(detail::element_at(value, i), change));
-  return copy.finish();
-}
-
 /// The tensors of one call, each with its stand-in on the CPU.
 class StandIns {
  public:
@@ -53,7 +41,7 @@ class StandIns {
       const auto [place, is_new] = index_.emplace(identity_of(value.tensor()), pairs_.size());
       if (is_new) pairs_.push_back({value.tensor(), {}, false});
       pairs_[place->second].written |= written;
-    } else if (holds_others(value)) {
+    } else if (value.tag() >= Tag::TensorList) {
       for (std::size_t i = 0; i < detail::element_count(value); ++i)
         add(detail::element_at(value, i), has_parts ? type.elements[i % type.elements.size()] : type,
             written);
@@ -186,7 +174,7 @@ void run_on_cpu(BoxedCall& call) {
   std::vector<Value> cpu_args;
   cpu_args.reserve(args.size());
   for (const ValueView& arg : args) {
-    cpu_args.push_back(transformed(arg, [&](const ValueView& value) -> Value {
+    cpu_args.push_back(map_leaves(arg, [&](const ValueView& value) -> Value {
       if (value.tag() == Tag::Device) return Device();
       if (value.tag() == Tag::Tensor) return tensors.on_cpu(value.tensor());
       return value;
@@ -200,7 +188,7 @@ void run_on_cpu(BoxedCall& call) {
   const Device device =
       named != args.end() ? named->to<Device>() : tensors.first_device_of(backend).value_or(backend);
   for (Value& result : call.results()) {
-    result = transformed(result, [&](const ValueView& value) -> Value {
+    result = map_leaves(result, [&](const ValueView& value) -> Value {
       if (value.tag() == Tag::Tensor) return tensors.for_caller(value.tensor(), device);
       if (value.tag() == Tag::Device && value.to<Device>().is_cpu()) return device;
       return value;

@@ -178,10 +178,6 @@ void collect_garbage() noexcept { Reclaimer::instance().collect(false); }
 
 }  // namespace detail
 
-void ExcludeKeys::refuse(KeySet keys) {
-  detail::fail<ArgumentError>("only layers and Autograd can be excluded, not {}", keys.to_string());
-}
-
 void wait_for_running_calls() {
   if (detail::inside_call()) detail::fail<DispatchError>("a kernel cannot wait for running calls: it is one");
   const std::uint64_t now = detail::global_epoch;

@@ -26,6 +26,9 @@ struct Slot : OperatorSlot {
   const Schema schema;
 };
 
+/// Does nothing for an undefined tensor.
+void bump_version(const Tensor& tensor) noexcept;
+
 inline const Slot& slot_of(const OperatorSlot& slot) { return static_cast<const Slot&>(slot); }
 
 }  // namespace opyard::detail

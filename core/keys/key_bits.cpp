@@ -8,9 +8,8 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <opyard/base/suggest.h>
-
 #include "core/base/fail.h"
+#include "core/base/suggest.h"
 
 namespace opyard {
 namespace detail {

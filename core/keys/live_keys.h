@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <opyard/keys/key.h>
-#include <opyard/keys/resolution.h>
+#include "core/keys/resolution.h"
 
 #include "core/keys/key_bits.h"
 

@@ -1,4 +1,4 @@
-#include <opyard/keys/resolution.h>
+#include "core/keys/resolution.h"
 
 #include <algorithm>
 

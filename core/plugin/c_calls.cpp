@@ -82,7 +82,7 @@ class CKernel final : public Object {
       fail<DispatchError>("{}: a C kernel returned {} as result {}", boxed.op().name(), fault,
                           boxed.results().size());
     }
-    boxed.add_result(ValueView(result));
+    boxed.add_result(view_of(result));
     return OPYARD_OK;
   } catch (...) {
     const opyard_status status = record_current_exception();
@@ -99,7 +99,7 @@ Views checked_arguments(Operator op, const opyard_value* args, std::size_t count
       fail<ArgumentError>("{}: got {} for argument '{}'", op.name(), fault,
                           slot_of(OperatorAccess::slot(op)).argument(i).name);
     }
-    views.emplace_back(args[i]);
+    views.push_back(view_of(args[i]));
   }
   return views;
 }
@@ -112,7 +112,7 @@ void check_room(Operator op, const opyard_value* results, std::size_t count) {
 }
 
 void hand_over(std::span<Value> values, opyard_value* results) {
-  for (Value& value : values) *results++ = value.release();
+  for (Value& value : values) *results++ = release_value(std::move(value));
 }
 
 template <class Pass>
@@ -157,7 +157,7 @@ void find_operator(const char* name, const opyard_operator** op) {
 
 void operator_schema(const opyard_operator* op, opyard_value* text) {
   required(text, "text");
-  *text = Value(operator_of(required(op, "op")).schema().to_string()).release();
+  *text = release_value(operator_of(required(op, "op")).schema().to_string());
 }
 
 void call_operator(const opyard_operator* op, const opyard_value* args, std::size_t arg_count,

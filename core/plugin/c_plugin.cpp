@@ -148,8 +148,8 @@ void add_backend(opyard_library* library, const char* name, const opyard_backend
     Ref<Backend> adapted = adapt(*required(backend, "backend"));
     Loading& loading = Loading::of(library);
     const bool skips = has_flag(flags, OPYARD_SKIP_EXPLICIT_COMPOSITES);
-    loading.library().backend(required(name, "name"), std::move(adapted),
-                              skips ? ExplicitComposites::Skip : ExplicitComposites::Use, loading.where());
+    loading.library().backend(required(name, "name"), std::move(adapted), {.explicit_composites = !skips},
+                              loading.where());
   });
 }
 

@@ -80,7 +80,7 @@ void refuse_if(const std::string& fault, const char* parameter) {
 const Tensor& tensor_in(const opyard_value& value, const char* parameter) {
   if (value.tag != OPYARD_TENSOR || value.as.pointer == nullptr) [[unlikely]] {
     refuse_if(fault_of(value), parameter);
-    fail<ArgumentError>("C API: '{}' must be a tensor, not {}", parameter, describe(ValueView(value)));
+    fail<ArgumentError>("C API: '{}' must be a tensor, not {}", parameter, describe(view_of(value)));
   }
   return TensorAccess::lend(value.as.pointer);
 }
@@ -90,7 +90,7 @@ DeviceType backend_from_c(std::int32_t type) {
   return static_cast<DeviceType>(type);
 }
 
-opyard_value owned(Tensor tensor) { return Value(std::move(tensor)).release(); }
+opyard_value owned(Tensor tensor) { return release_value(std::move(tensor)); }
 
 }  // namespace
 
@@ -99,13 +99,13 @@ std::string fault_of(const opyard_value& value) { return fault_at(value, 0); }
 void retain(opyard_value value, opyard_value* owned) {
   required(owned, "owned");
   refuse_if(fault_of(value), "value");
-  *owned = Value(ValueView(value)).release();
+  *owned = release_value(view_of(value));
 }
 
 void release(opyard_value* owned) noexcept {
   if (owned == nullptr) return;
   const opyard_value value = std::exchange(*owned, opyard_value{});
-  if (value.tag <= OPYARD_DICT && value.as.pointer != nullptr) Value::adopt(value);
+  if (value.tag <= OPYARD_DICT && value.as.pointer != nullptr) detail::adopt_value(value);
 }
 
 void find_device(const char* name, opyard_device* device) {
@@ -128,8 +128,8 @@ void make_tensor(const std::int64_t* sizes, std::int32_t ndim, opyard_dtype dtyp
                                       Device(static_cast<DeviceType>(device.type), device.index)));
 }
 
-void make_view(opyard_value source, const std::int64_t* sizes, const std::int64_t* strides, std::int32_t ndim,
-               std::int64_t offset, opyard_value* view) {
+void make_view_from(opyard_value source, const std::int64_t* sizes, const std::int64_t* strides,
+                    std::int32_t ndim, std::int64_t offset, opyard_value* view) {
   required(view, "view");
   const Tensor& base = tensor_in(source, "source");
   const IntList shape = checked_sizes(sizes, ndim);

@@ -26,8 +26,8 @@ void find_device(const char* name, opyard_device* device);
 void describe_tensor(opyard_value tensor, opyard_tensor_info* info);
 void make_tensor(const std::int64_t* sizes, std::int32_t ndim, opyard_dtype dtype, opyard_device device,
                  opyard_value* tensor);
-void make_view(opyard_value source, const std::int64_t* sizes, const std::int64_t* strides, std::int32_t ndim,
-               std::int64_t offset, opyard_value* view);
+void make_view_from(opyard_value source, const std::int64_t* sizes, const std::int64_t* strides,
+                    std::int32_t ndim, std::int64_t offset, opyard_value* view);
 void resize_tensor(opyard_value tensor, const std::int64_t* sizes, std::int32_t ndim);
 void copy_into(opyard_value target, opyard_value source);
 void wrap_tensor(const DLTensor* memory, std::int32_t backend, void (*deleter)(void*), void* context,

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include <opyard/base/suggest.h>
-
 #include "core/base/fail.h"
+#include "core/base/suggest.h"
 #include "core/registry/registry.h"
 
 namespace opyard::detail {
@@ -32,7 +31,7 @@ std::string chooser(const BoxedCall& call) {
     if ((keys_of(call.args()[i]) & bit) != 0)
       return fmt::format("chosen by argument '{}'", slot.argument(i).name);
   }
-  if ((this_thread.include & bit) != 0) return "which this thread includes";
+  if ((this_thread.apply(0) & bit) != 0) return "which this thread includes";
   if (has_tensor || (device_keys(call.args()) & bit) == 0) return "chosen by a redispatch";
   const auto device = std::ranges::find(call.args(), Tag::Device, &ValueView::tag);
   if (device == call.args().end()) return "the default when there is no tensor";
@@ -104,13 +103,16 @@ void throw_no_kernel(void* /*state*/, BoxedCall& call) {
   const Registry& registry = Registry::instance();
   const auto lock = registry.lock();
   const OperatorEntry& op = *registry.names().find(name);
-  const bool is_layer = (KeyAccess::bits(call.keys()) & layer_bits) != 0;
+  const unsigned functionality = highest_bit(KeyAccess::bits(call.keys()));
   std::string advice =
       fmt::format("Register one with OPYARD_LIBRARY_IMPL({}, {}, m)", namespace_of(name), key->name());
   if (!registry.routing().keys.id(*key)) {
     advice = fmt::format("The key {} has been removed. Load the plugin that adds it", key->name());
-  } else if (is_layer) {
+  } else if (functionality >= first_layer_bit) {
     advice += ", or a fallback for that key";
+    if ((this_thread.apply(0) & bit_at(functionality)) == 0) advice += ", or take it off the inputs";
+  } else if (functionality != dense_bit) {
+    advice += ", or make the inputs dense";
   } else if (*key != opyard::key("CPU") &&
              std::ranges::count(op.kernels, opyard::key("CPU"), &KernelRecord::key) > 0) {
     advice += ", or move the inputs to CPU";

@@ -103,12 +103,11 @@ struct Library::State {
     return {0, std::move(record), std::move(name), std::nullopt};
   }
 
-  Registration add_key(unsigned bit, ExplicitComposites composites, Ref<Backend> backend,
-                       SourceLine where) const {
+  Registration add_key(unsigned bit, bool explicit_composites, Ref<Backend> backend, SourceLine where) const {
     if ((detail::bit_at(bit) & detail::built_in_bits) != 0 && bit != detail::cuda_bit) {
       fail<RegistrationError>("{} is built in, and cannot be added", detail::bit_name(bit));
     }
-    detail::KeyRecord record{origin(where), bit, composites == ExplicitComposites::Use, std::move(backend)};
+    detail::KeyRecord record{origin(where), bit, explicit_composites, std::move(backend)};
     return submit(
         Change::Addition{0, std::make_unique<detail::KeyRecord>(std::move(record)), {}, std::nullopt});
   }
@@ -194,19 +193,20 @@ Registration Library::fallback(Key key, Kernel kernel, KernelOptions options, So
   return state().submit(state().kernel({}, key, std::move(kernel), std::move(options), where));
 }
 
-Registration Library::backend(std::string_view name, Ref<Backend> backend, ExplicitComposites composites,
+Registration Library::backend(std::string_view name, Ref<Backend> backend, BackendOptions options,
                               SourceLine where) {
   if (!backend) fail<RegistrationError>("the Backend given for {} is null", name);
-  return state().add_key(detail::reserve_backend(name), composites, std::move(backend), where);
+  return state().add_key(detail::reserve_backend(name), options.explicit_composites, std::move(backend),
+                         where);
 }
 
-Registration Library::layout(std::string_view name, ExplicitComposites composites, SourceLine where) {
-  return state().add_key(detail::reserve_layout(name), composites, nullptr, where);
+Registration Library::layout(std::string_view name, LayoutOptions options, SourceLine where) {
+  return state().add_key(detail::reserve_layout(name), options.explicit_composites, nullptr, where);
 }
 
 Registration Library::layer(std::string_view name, LayerPlace place, SourceLine where) {
-  return state().add_key(detail::reserve_layer(name, place.neighbour, place.is_above),
-                         ExplicitComposites::Skip, nullptr, where);
+  return state().add_key(detail::reserve_layer(name, place.neighbour_, place.is_above_),
+                         /*explicit_composites=*/false, nullptr, where);
 }
 
 void Registration::remove() const {

@@ -6,6 +6,7 @@
 #include "core/registry/diagnostics.h"
 #include "core/registry/modules.h"
 #include "core/registry/registry.h"
+#include "core/registry/version.h"
 #include "core/value/bind.h"
 
 namespace opyard {
@@ -67,6 +68,8 @@ std::string list(std::span<const Candidate> candidates, const Describe& describe
 
 }  // namespace
 
+std::uint64_t registry_version() { return Registry::instance().publications(); }
+
 BoundCall bind_call(std::string_view name, std::span<const ValueView> args, std::span<const Keyword> keywords,
                     Conversion extra) {
   absl::InlinedVector<Candidate, 2> candidates;
@@ -75,7 +78,9 @@ BoundCall bind_call(std::string_view name, std::span<const ValueView> args, std:
   if (candidates.empty()) throw_no_such_operator(name);
 
   const auto rank = [&](const Candidate& candidate) {
-    return std::tuple(!candidate.binding.fault.empty(), candidate.binding.cost, candidate.op.name() != name);
+    const std::vector<Argument>& declared = candidate.op.schema().arguments;
+    return std::tuple(!candidate.binding.fault.empty(), candidate.binding.cost, candidate.op.name() != name,
+                      declared.size(), std::ranges::count(declared, true, &Argument::keyword_only));
   };
   Candidate& best = *std::ranges::min_element(candidates, {}, rank);
   if (!best.binding.fault.empty()) throw_no_match(name, candidates);

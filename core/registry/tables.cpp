@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <opyard/value/leaves.h>
 #include "core/base/fail.h"
 #include "core/registry/diagnostics.h"
 #include "core/registry/trace.h"
@@ -25,12 +26,41 @@ void check_unknown_arguments(const KernelRecord& kernel, const BoxedCall& call) 
     const ValueView& given = call.args()[i];
     // The bits are compared too, for a default of NaN.
     if (given == expected || (given.tag() == Tag::Float && expected.tag() == Tag::Float &&
-                              given.raw().as.integer == expected.raw().as.integer))
+                              raw(given).as.integer == raw(expected).as.integer))
       continue;
     fail<DispatchError>(
         "{}: the {} kernel ({}) does not know argument '{}', so that must keep its default of {}, not {}",
         call.op().name(), kernel.key.name(), kernel.origin.brief(), arguments[i].name, expected.to_string(),
         given.to_string());
+  }
+}
+
+/// Whether the kernel may write at an autograd key, where the dispatcher has not bumped any version yet.
+bool stands_in_for_backend(const KernelRecord& kernel, const OperatorSlot& slot) {
+  return slot.writes && kernel.key.name() == composite_implicit;
+}
+
+/// Bumps afterwards, and only what the kernel's own calls did not: autograd would take a bump that came
+/// before them for a write that it had missed.
+void run_standing_in(const KernelRecord& kernel, BoxedCall& call) {
+  absl::InlinedVector<std::pair<const Tensor*, std::uint64_t>, 2> written;
+  for (const std::uint16_t index : slot_of(OperatorAccess::slot(call.op())).written)
+    for_each_tensor(call.arg(index),
+                    [&](const Tensor& tensor) { written.emplace_back(&tensor, tensor.version()); });
+  kernel.data.boxed(kernel.data.callable.state, call);
+  for (const auto& [tensor, version] : written) {
+    if (tensor->version() == version) bump_version(*tensor);
+  }
+}
+
+template <bool is_short_kernel>
+void run_kernel(const KernelRecord& kernel, BoxedCall& call) {
+  if constexpr (is_short_kernel) check_unknown_arguments(kernel, call);
+  if ((KeyAccess::bits(call.keys()) & layer_bits) != 0 &&
+      stands_in_for_backend(kernel, OperatorAccess::slot(call.op()))) {
+    run_standing_in(kernel, call);
+  } else {
+    kernel.data.boxed(kernel.data.callable.state, call);
   }
 }
 
@@ -43,8 +73,7 @@ void run_guarded(void* state, BoxedCall& call) {
   } else if (kernel.is_fallthrough()) {
     call.redispatch();
   } else {
-    if constexpr (is_short_kernel) check_unknown_arguments(kernel, call);
-    kernel.data.boxed(kernel.data.callable.state, call);
+    run_kernel<is_short_kernel>(kernel, call);
   }
 }
 
@@ -61,8 +90,7 @@ void run_traced(void* state, BoxedCall& call) {
   } else {
     trace_kernel(kernel, call, "");
     const TraceIndent inner_calls;
-    if constexpr (is_short_kernel) check_unknown_arguments(kernel, call);
-    kernel.data.boxed(kernel.data.callable.state, call);
+    run_kernel<is_short_kernel>(kernel, call);
   }
 }
 
@@ -130,11 +158,12 @@ class Chains {
     }
     known_.emplace_back(&kernel, next);
     void* const record = const_cast<KernelRecord*>(&kernel);
-    const bool is_short_kernel = is_short(kernel, *op_.definitions.front()->slot);
+    const Slot& slot = *op_.definitions.front()->slot;
+    const bool is_short_kernel = is_short(kernel, slot);
     if (traced_)
       return table_.add({nullptr, record, is_short_kernel ? &run_traced<true> : &run_traced<false>}, next);
     if (is_short_kernel) return table_.add({nullptr, record, &run_guarded<true>}, next);
-    if (kernel.test != nullptr || kernel.is_fallthrough())
+    if (kernel.test != nullptr || kernel.is_fallthrough() || stands_in_for_backend(kernel, slot))
       return table_.add({nullptr, record, &run_guarded<false>}, next);
     return table_.add({kernel.data.unboxed, kernel.data.callable.state, kernel.data.boxed}, next);
   }

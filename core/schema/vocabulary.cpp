@@ -5,8 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include <opyard/base/suggest.h>
-
+#include "core/base/suggest.h"
 #include "core/schema/characters.h"
 
 namespace opyard::detail {

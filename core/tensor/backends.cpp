@@ -66,6 +66,8 @@ Ref<Backend> backend_of(Device device) {
 }
 
 Ref<Allocator> allocator_of(Device device) {
+  // Threads that allocate would contend for the lock. Relaxed: an allocator that is set is read under it.
+  if (device.is_cpu() && !cpu_allocator_is_set.load(std::memory_order_relaxed)) return nullptr;
   {
     DeviceTypes& types = device_types();
     const std::lock_guard lock(types.mutex);

@@ -12,6 +12,7 @@
 
 #include "core/base/fail.h"
 #include "core/tensor/backends.h"
+#include "core/tensor/layout.h"
 #include "core/tensor/shape.h"
 
 namespace opyard {
@@ -104,9 +105,17 @@ void copy_from_cpu(const Tensor& target, const Tensor& source) {
   });
 }
 
+void check_layout(const Tensor& tensor) {
+  if (tensor.is_strided()) return;
+  detail::fail<ArgumentError>("cannot copy the bytes of a tensor of {}. Convert it to a dense one first.",
+                              detail::layout_key_name(tensor));
+}
+
 }  // namespace
 
 void copy_into(const Tensor& target, const Tensor& source) {
+  check_layout(target);
+  check_layout(source);
   if (target.sizes() != source.sizes() || target.dtype() != source.dtype()) {
     detail::fail<ArgumentError>("cannot copy a {} tensor of shape {} into a {} one of shape {}",
                                 to_string(source.dtype()), to_string(source.sizes()),
@@ -127,6 +136,7 @@ void copy_into(const Tensor& target, const Tensor& source) {
 }
 
 Tensor copy_to(const Tensor& source, Device device) {
+  check_layout(source);
   Tensor copy = is_dense(source)
                     ? make_strided_tensor(source.sizes(), source.strides(), source.dtype(), device)
                     : make_tensor(source.sizes(), source.dtype(), device);

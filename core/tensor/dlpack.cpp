@@ -157,7 +157,7 @@ Tensor wrap_dlpack(const DLTensor& memory, std::optional<DeviceType> backend, co
 DLManagedTensor* to_dlpack(const Tensor& tensor) {
   if (tensor.device().type() == DeviceType::Meta)
     detail::fail<ArgumentError>("DLPack: a Meta tensor has no memory to share");
-  if ((detail::KeyAccess::bits(tensor.keys()) & detail::bit_at(detail::dense_bit)) == 0)
+  if (!tensor.is_strided())
     detail::fail<ArgumentError>("DLPack: only dense tensors fit, not one of {}", tensor.keys().to_string());
   return &(new detail::Export(tensor))->managed;
 }

@@ -52,8 +52,8 @@ std::string_view to_string(Layout layout) noexcept { return name_of(layouts, lay
 std::string_view to_string(MemoryFormat format) noexcept { return name_of(memory_formats, format); }
 
 ScalarType parse_scalar_type(std::string_view name) { return value_of(scalar_types, name, "dtype"); }
-Layout parse_layout(std::string_view name) { return value_of(layouts, name, "layout"); }
-MemoryFormat parse_memory_format(std::string_view name) {
+Layout detail::parse_layout(std::string_view name) { return value_of(layouts, name, "layout"); }
+MemoryFormat detail::parse_memory_format(std::string_view name) {
   return value_of(memory_formats, name, "memory format");
 }
 

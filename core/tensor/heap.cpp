@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <mutex>
 #include <new>
+#include <span>
 #include <utility>
 
 namespace opyard::detail {
@@ -26,8 +27,14 @@ struct Spare {
 };
 
 /// The newest first. Nobody waits for the lock: a thread that finds it taken goes to malloc.
-constinit Spare spares[8];
+constinit Spare large_spares[8];
+constinit Spare small_spares[24];  // One pass of a network goes through about this many sizes.
 constinit std::mutex spares_mutex;
+
+std::span<Spare> spares_for(std::size_t bytes) {
+  if (bytes < huge_page) return small_spares;
+  return large_spares;
+}
 
 /// Advises the whole huge pages of a block that has some. The system may refuse.
 void advise(void* data, std::size_t bytes, int advice) {
@@ -39,9 +46,10 @@ void advise(void* data, std::size_t bytes, int advice) {
 void* take_spare(std::size_t bytes) {
   const std::unique_lock lock(spares_mutex, std::try_to_lock);
   if (!lock) return nullptr;
-  if (Spare* const found = std::ranges::find(spares, bytes, &Spare::bytes); found != std::end(spares)) {
+  const std::span<Spare> spares = spares_for(bytes);
+  if (const auto found = std::ranges::find(spares, bytes, &Spare::bytes); found != spares.end()) {
     void* const data = std::exchange(*found, {}).data;
-    std::rotate(found, found + 1, std::end(spares));
+    std::rotate(found, found + 1, spares.end());
     return data;
   }
   if (bytes >= huge_bytes) {
@@ -55,7 +63,7 @@ void* keep_spare(Spare block) {
   // The system may take these pages back whenever it is short of memory.
   if (block.bytes >= huge_bytes) advise(block.data, block.bytes, MADV_FREE);
   if (const std::unique_lock lock(spares_mutex, std::try_to_lock); lock) {
-    for (Spare& spare : spares) std::swap(spare, block);
+    for (Spare& spare : spares_for(block.bytes)) std::swap(spare, block);
   }
   return block.data;
 }

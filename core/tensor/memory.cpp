@@ -9,6 +9,7 @@
 #include "core/tensor/backends.h"
 #include "core/tensor/heap.h"
 #include "core/tensor/shape.h"
+#include "core/tensor/sharing.h"
 #include "core/tensor/spare_view.h"
 
 namespace opyard {
@@ -129,7 +130,7 @@ void set_contiguous_strides(TensorImpl& tensor) noexcept {
   view->storage = source.storage;
   view->base = base;
   view->offset = offset;
-  (base != nullptr ? base->owners : source.storage->owners).retain();
+  base != nullptr ? base->owners.retain(TensorImpl::view_weight) : source.storage->owners.retain();
   return TensorAccess::adopt(view);
 }
 
@@ -156,7 +157,7 @@ void destroy(TensorImpl* tensor) noexcept {
 
   if (TensorImpl* base = tensor->base) {
     SpareView::give(tensor);
-    if (base->owners.release()) destroy(base);
+    if (base->owners.release(TensorImpl::view_weight)) destroy(base);
     return;
   }
   // A storage heads its block, so a tensor that lies in there is freed with it.
@@ -213,6 +214,17 @@ Tensor try_contiguous_view(const Tensor& source, IntList sizes) {
     stride *= sizes[i];
   }
   return tensor;
+}
+
+std::size_t view_count(const Tensor& tensor) {
+  return TensorAccess::checked(tensor).owners.total() / TensorImpl::view_weight;
+}
+
+bool is_sole_owner(const Tensor& tensor) {
+  const TensorImpl& impl = TensorAccess::checked(tensor);
+  if (impl.base != nullptr && impl.base->owners.total() != TensorImpl::view_weight) return false;
+  return impl.owners.total() == 1 && impl.storage->owners.total() == 1 &&
+         dynamic_cast<const Blob*>(impl.storage->allocator.get()) == nullptr;
 }
 
 }  // namespace detail

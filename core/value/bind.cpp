@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include <opyard/base/suggest.h>
-
 #include "core/base/fail.h"
+#include "core/base/suggest.h"
 #include "core/value/elements.h"
 #include "core/value/type_check.h"
 

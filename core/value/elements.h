@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-#include <opyard/value/boxing.h>
+#include <opyard/value/leaves.h>
 
 namespace opyard::detail {
 
@@ -12,7 +12,7 @@ inline bool is_list(ValueView value) { return value.tag() >= Tag::BoolList && va
 
 /// The number of elements in a list, tuple or dict.
 inline std::size_t element_count(ValueView value) {
-  return value.tag() >= Tag::BoolList ? value.raw().size : 0;
+  return value.tag() >= Tag::BoolList ? raw(value).size : 0;
 }
 
 inline ValueView element_at(ValueView container, std::size_t i) {
@@ -36,20 +36,6 @@ inline opyard_tag list_tag_for(TypeKind element) {
   }
 }
 
-inline const Object& object_in(ValueView value) {
-  return *static_cast<const Object*>(value.raw().as.pointer);
-}
-
-/// Calls `visit` with every tensor in `value`, at any depth. Those in a TensorList may be undefined.
-template <class Visit>
-void for_each_tensor(const ValueView& value, const Visit& visit) {
-  if (value.tag() == Tag::Tensor) {
-    visit(Boxing<Tensor>::unbox(value));
-  } else if (value.tag() == Tag::TensorList) {
-    for (const Tensor& tensor : unbox_array<Tensor>(value)) visit(tensor);
-  } else {
-    for (const ValueView& item : value.items()) for_each_tensor(item, visit);
-  }
-}
+inline const Object& object_in(ValueView value) { return *static_cast<const Object*>(raw(value).as.pointer); }
 
 }  // namespace opyard::detail

@@ -35,8 +35,8 @@ std::uint32_t plain_tags_of(const T& type) {
 
 template <class T>
 bool fits_type(ValueView value, const T& type) {
-  if (value.raw().tag > OPYARD_DICT) return false;
-  if ((plain_tags_of(type) & bit(value.raw().tag)) != 0) return true;
+  if (raw(value).tag > OPYARD_DICT) return false;
+  if ((plain_tags_of(type) & bit(raw(value).tag)) != 0) return true;
   const auto elements_fit = [&] {
     for (std::size_t i = 0; i < element_count(value); ++i) {
       if (!fits_type(element_at(value, i), type.elements[i % type.elements.size()])) return false;
@@ -45,11 +45,11 @@ bool fits_type(ValueView value, const T& type) {
   };
   switch (type.kind) {
     case TypeKind::Any: return true;
-    case TypeKind::Object: return value.tag() == Tag::Object && object_in(value).class_name() == type.name;
-    case TypeKind::List: return value.raw().tag == list_tag_for(type.elements[0].kind) && elements_fit();
-    case TypeKind::Dict: return value.tag() == Tag::Dict && value.raw().size % 2 == 0 && elements_fit();
+    case TypeKind::Object: return value.tag() == Tag::Object && class_name(object_in(value)) == type.name;
+    case TypeKind::List: return raw(value).tag == list_tag_for(type.elements[0].kind) && elements_fit();
+    case TypeKind::Dict: return value.tag() == Tag::Dict && raw(value).size % 2 == 0 && elements_fit();
     case TypeKind::Tuple:
-      return value.tag() == Tag::Tuple && value.raw().size == type.elements.size() && elements_fit();
+      return value.tag() == Tag::Tuple && raw(value).size == type.elements.size() && elements_fit();
     case TypeKind::Optional:
     case TypeKind::Union:
       return std::ranges::any_of(type.elements, [&](const T& option) { return fits_type(value, option); });
@@ -108,9 +108,9 @@ std::string describe(ValueView value) {
                                         "Layout ",   "MemoryFormat ", "Device ",  "",         "",
                                         "str ",      "bool[] ",       "int[] ",   "float[] ", "Tensor[] ",
                                         "the list ", "the tuple ",    "the dict "};
-  if (value.raw().tag >= std::size(names))
-    return fmt::format("a value with the unknown tag {}", value.raw().tag);
-  return std::string(names[value.raw().tag]) + value.to_string();
+  if (raw(value).tag >= std::size(names))
+    return fmt::format("a value with the unknown tag {}", raw(value).tag);
+  return std::string(names[raw(value).tag]) + value.to_string();
 }
 
 }  // namespace opyard::detail

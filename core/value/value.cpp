@@ -6,6 +6,7 @@
 #include <new>
 
 #include "core/base/fail.h"
+#include "core/tensor/layout.h"
 #include "core/value/elements.h"
 
 namespace opyard {
@@ -25,25 +26,25 @@ opyard_value allocate_array(std::uint32_t tag, std::size_t capacity) {
 }  // namespace
 
 ContainerBuilder::ContainerBuilder(opyard_tag tag, std::size_t capacity)
-    : container_(Value::adopt(allocate_array(tag, capacity))) {}
+    : container_(detail::adopt_value(allocate_array(tag, capacity))) {}
 
 void ContainerBuilder::add(Value element) noexcept {
-  opyard_value container = container_.release();
+  opyard_value container = release_value(std::move(container_));
   const std::size_t bytes = element_bytes(container.tag);
   void* place = static_cast<std::byte*>(const_cast<void*>(container.as.pointer)) + (container.size++ * bytes);
-  const opyard_value item = element.release();
+  const opyard_value item = release_value(std::move(element));
   if (container.tag >= OPYARD_LIST) {
-    new (place) ValueView(item);
+    new (place) ValueView(view_of(item));
   } else if (container.tag == OPYARD_BOOL_LIST) {
     new (place) bool(item.as.integer != 0);
   } else {
     std::memcpy(place, &item.as, bytes);
   }
-  container_ = Value::adopt(container);
+  container_ = detail::adopt_value(container);
 }
 
 opyard_value clone(opyard_value value) {
-  const ValueView view(value);
+  const ValueView view = view_of(value);
   if (value.tag == OPYARD_TENSOR) {
     TensorAccess::get(view.tensor())->owners.retain();
     return value;
@@ -63,7 +64,7 @@ opyard_value clone(opyard_value value) {
   }
   ContainerBuilder copy(static_cast<opyard_tag>(value.tag), value.size);
   for (std::size_t i = 0; i < value.size; ++i) copy.add(element_at(view, i));
-  return copy.finish().release();
+  return release_value(copy.finish());
 }
 
 void dispose(opyard_value value) noexcept {
@@ -74,7 +75,7 @@ void dispose(opyard_value value) noexcept {
     release(*static_cast<const Object*>(pointer));
   } else {
     if (value.tag >= OPYARD_TENSOR_LIST) {
-      for (std::size_t i = 0; i < value.size; ++i) Value::adopt(element_at(ValueView(value), i).raw());
+      for (std::size_t i = 0; i < value.size; ++i) detail::adopt_value(raw(element_at(view_of(value), i)));
     }
     operator delete(pointer);
   }
@@ -138,7 +139,7 @@ std::string container_to_string(ValueView container) {
   const bool is_dict = container.tag() == Tag::Dict;
   const std::string_view brackets = is_dict ? "{}" : container.tag() == Tag::Tuple ? "()" : "[]";
   std::string text(1, brackets[0]);
-  for (std::size_t i = 0; i < container.raw().size; ++i) {
+  for (std::size_t i = 0; i < detail::raw(container).size; ++i) {
     if (i > 0) text += is_dict && i % 2 == 1 ? ": " : ", ";
     if (i == max_printed_elements) return text + "..." + brackets[1];
     text += detail::element_at(container, i).to_string();
@@ -162,9 +163,10 @@ std::string ValueView::to_string() const {
     case Tag::MemoryFormat: return std::string(opyard::to_string(to<MemoryFormat>()));
     case Tag::Device: return to<Device>().to_string();
     case Tag::Tensor:
-      return fmt::format("Tensor({}{}, {})", opyard::to_string(tensor().dtype()),
-                         opyard::to_string(tensor().sizes()), tensor().device().to_string());
-    case Tag::Object: return fmt::format("<{}>", detail::object_in(*this).class_name());
+      return fmt::format(
+          "Tensor({}{}, {})", opyard::to_string(tensor().dtype()), opyard::to_string(tensor().sizes()),
+          tensor().is_strided() ? tensor().device().to_string() : detail::layout_key_name(tensor()));
+    case Tag::Object: return fmt::format("<{}>", detail::class_name(detail::object_in(*this)));
     case Tag::Str: return text_to_string(to<std::string_view>());
     default: return container_to_string(*this);
   }

@@ -196,8 +196,8 @@ struct opyard_host {
                                opyard_value* tensor);
   /* A view of the storage of `source`, which it must stay within. Strides and `offset` count elements, and
    * `offset` does so from the first element of `source`. */
-  opyard_status (*make_view)(opyard_value source, const int64_t* sizes, const int64_t* strides, int32_t ndim,
-                             int64_t offset, opyard_value* view);
+  opyard_status (*make_view_from)(opyard_value source, const int64_t* sizes, const int64_t* strides,
+                                  int32_t ndim, int64_t offset, opyard_value* view);
   /* Makes it contiguous with these sizes, as an out= kernel must. */
   opyard_status (*resize_tensor)(opyard_value tensor, const int64_t* sizes, int32_t ndim);
   /* Between tensors of one shape and dtype, with any strides and on any devices. */

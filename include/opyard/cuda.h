@@ -74,7 +74,6 @@ class OPYARD_API OperatorScope {
   OperatorScope& operator=(const OperatorScope&) = delete;
   ~OperatorScope();
 
-  std::string_view op() const noexcept { return op_; }
   /// With its index.
   Device device() const noexcept { return device_; }
   /// Where to launch.

@@ -1,6 +1,6 @@
 #pragma once
 
-// All that a plugin or its host needs. <opyard/opyard.h> adds the built-in operators.
+// What most plugins and their hosts need. <opyard/opyard.h> adds the built-in operators.
 
 // IWYU pragma: begin_exports
 #include <opyard/base/error.h>
@@ -10,4 +10,5 @@
 #include <opyard/registry/registration.h>
 #include <opyard/schema/schema.h>
 #include <opyard/tensor/memory.h>
+#include <opyard/value/leaves.h>
 // IWYU pragma: end_exports

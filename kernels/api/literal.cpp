@@ -9,6 +9,7 @@
 #include <opyard/base/error.h>
 #include <opyard/tensor/memory.h>
 
+#include "core/tensor/layout.h"
 #include "kernels/common/refuse.h"
 
 namespace opyard {
@@ -29,7 +30,7 @@ Scalar element_at(const Tensor& tensor, std::int64_t offset) {
 }
 
 /// `path` leads to `list`, for the message.
-void flatten(const NestedList& list, IntList sizes, std::vector<std::int64_t>& path,
+void flatten(const detail::Nested& list, IntList sizes, std::vector<std::int64_t>& path,
              std::vector<Scalar>& numbers) {
   if (list.number && sizes.empty()) {
     numbers.push_back(*list.number);
@@ -42,7 +43,7 @@ void flatten(const NestedList& list, IntList sizes, std::vector<std::int64_t>& p
   }
   for (std::int64_t i = 0; i < sizes[0]; ++i) {
     path.push_back(i);
-    flatten(list.items[i], sizes.subspan(1), path, numbers);
+    flatten(detail::contents(list.items[i]), sizes.subspan(1), path, numbers);
     path.pop_back();
   }
 }
@@ -98,13 +99,13 @@ Tensor tensor(const NestedList& values, TensorOptions options) {
     refuse("tensor", "it makes only strided tensors, in memory that is not pinned");
   }
   std::vector<std::int64_t> sizes;
-  for (const NestedList* list = &values; !list->number; list = list->items.data()) {
-    sizes.push_back(std::ssize(list->items));
-    if (list->items.empty()) break;
+  for (detail::Nested list = detail::contents(values); !list.number; list = detail::contents(list.items[0])) {
+    sizes.push_back(std::ssize(list.items));
+    if (list.items.empty()) break;
   }
   std::vector<std::int64_t> path;
   std::vector<Scalar> numbers;
-  flatten(values, sizes, path, numbers);
+  flatten(detail::contents(values), sizes, path, numbers);
 
   const Tensor result = make_tensor(sizes, options.dtype.value_or(default_dtype(numbers)));
   visit_dtype(result.dtype(),
@@ -115,7 +116,9 @@ Tensor tensor(const NestedList& values, TensorOptions options) {
 std::ostream& operator<<(std::ostream& stream, const Tensor& tensor) {
   if (!tensor.defined()) return stream << "tensor(undefined)";
   std::string text = "shape=" + to_string(tensor.sizes());
-  if (tensor.numel() > 0 && tensor.device().type() != DeviceType::Meta) {
+  if (!tensor.is_strided()) {
+    text += ", layout=" + detail::layout_key_name(tensor);
+  } else if (tensor.numel() > 0 && tensor.device().type() != DeviceType::Meta) {
     const Tensor elements = tensor.device().is_cpu() ? tensor : copy_to(tensor, DeviceType::CPU);
     std::size_t width = 0;
     rows(elements, 0, 0, width);  // Only to find the width.

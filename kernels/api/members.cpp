@@ -20,9 +20,10 @@ const Tensor Tensor::operator[](std::initializer_list<Index> indices) const {
   }
   Tensor result = *this;
   std::int64_t next = 0;
-  for (const auto& [position, range] : indices) {
-    result = position ? opyard::select(result, next, *position)
-                      : opyard::slice(result, next++, range.start, range.end, range.step);
+  for (const Index& index : indices) {
+    const Slice& range = index.slice_;
+    result = index.position_ ? opyard::select(result, next, *index.position_)
+                             : opyard::slice(result, next++, range.start, range.end, range.step);
   }
   return result;
 }

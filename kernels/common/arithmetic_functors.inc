@@ -57,3 +57,14 @@ OPYARD_FUNCTOR(Minimum, "minimum", traits::any_dtype, V a, V b) { return smaller
 OPYARD_FUNCTOR(Clamp, "clamp", traits::numbers, V x, V min, V max) {
   return smaller<M>(larger<M>(x, min), max);
 }
+
+OPYARD_FUNCTOR(ThresholdBackward, "threshold_backward", traits::floats | traits::exact_scalars, V gradient,
+               V x, V threshold) {
+  return M::select(M::either(M::less(x, threshold), M::equal(x, threshold)), M::zero(), gradient);
+}
+OPYARD_FUNCTOR(SigmoidBackward, "sigmoid_backward", traits::floats, V gradient, V y) {
+  return M::mul(M::mul(gradient, M::sub(M::splat(1), y)), y);
+}
+OPYARD_FUNCTOR(TanhBackward, "tanh_backward", traits::floats, V gradient, V y) {
+  return M::mul(gradient, M::sub(M::splat(1), M::mul(y, y)));
+}

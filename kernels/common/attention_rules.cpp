@@ -9,6 +9,7 @@
 #include "kernels/common/linear_algebra_rules.h"
 #include "kernels/common/refuse.h"
 #include "kernels/common/shape_rules.h"
+#include "kernels/common/strides.h"
 
 namespace opyard::kernels {
 namespace {
@@ -73,6 +74,14 @@ double attention_scale(const Tensor& query, std::optional<double> scale) {
   return scale.value_or(1 / std::sqrt(std::max<std::int64_t>(query.size(-1), 1)));
 }
 
+Dims attention_order(const Tensor& query) {
+  const std::int64_t last = query.dim() - 1;
+  const Dims outer[] = {query.stride(last) == 1 ? Dims(query.strides().first(last)) : Dims(last, 0)};
+  Dims order(1, last);
+  for (const std::int64_t dim : memory_order(outer)) order.push_back(dim);
+  return order;
+}
+
 std::tuple<Tensor, Tensor> meta::fused_attention(const Tensor& query, const Tensor& key, const Tensor& value,
                                                  double dropout_p, bool /*is_causal*/,
                                                  OptionalTensor attn_mask, std::optional<double> /*scale*/) {
@@ -88,9 +97,10 @@ std::tuple<Tensor, Tensor> meta::fused_attention(const Tensor& query, const Tens
     refuse(op, "'dropout_p' is {}, but must be 0. Call scaled_dot_product_attention.", dropout_p);
   if (attn_mask && attn_mask->dtype() == ScalarType::Bool)
     refuse(op, "'attn_mask' must be floating point, not bool");
-  return {make_tensor({query.size(0), query.size(1), query.size(2), value.size(3)}, query.dtype(),
-                      query.device()),
-          make_tensor(query.sizes().first(3), computed_dtype(query.dtype()), query.device())};
+  return {
+      make_ordered_tensor({query.size(0), query.size(1), query.size(2), value.size(3)},
+                          attention_order(query), query.dtype(), query.device()),
+      make_ordered_tensor(query.sizes().first(3), {1, 2, 0}, computed_dtype(query.dtype()), query.device())};
 }
 
 }  // namespace opyard::kernels

@@ -8,6 +8,8 @@
 
 #include <opyard/tensor/tensor.h>
 
+#include "kernels/common/dims.h"
+
 namespace opyard::kernels {
 
 /// With `shares_heads`, the heads of `key` and `value` must each divide those of `query`.
@@ -16,6 +18,10 @@ void check_attention(std::string_view op, const Tensor& query, const Tensor& key
 
 /// The factor of the scores: `scale`, or its default.
 double attention_scale(const Tensor& query, std::optional<double> scale);
+
+/// The dimensions of the result, innermost first. They lie as those of `query` do, if its features are
+/// adjacent, so that heads which were cut from one tensor can be joined by a view.
+Dims attention_order(const Tensor& query);
 
 namespace meta {
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/common/dims.h"
+#include "kernels/common/gradient_rules.h"
 #include "kernels/common/refuse.h"
 #include "kernels/common/shape_rules.h"
 #include "kernels/common/strides.h"
@@ -148,12 +149,8 @@ Convolution checked_backward(const Tensor& grad_output, const Tensor& input, con
   const Convolution sizes = checked_convolution(backward_op, input, weight, {}, stride, padding, dilation,
                                                 transposed, output_padding, groups);
   check_same_dtype(backward_op, "input", input, "grad_output", grad_output);
-  if (const Dims shape = result_shape(sizes, input); grad_output.sizes() != IntList(shape)) {
-    refuse(backward_op, "'grad_output' has shape {}, but must have that of the result, {}",
-           to_string(grad_output.sizes()), to_string(shape));
-  }
-  if (output_mask.size() != 3)
-    refuse(backward_op, "'output_mask' must hold 3 values, not {}", output_mask.size());
+  check_gradient_shape(backward_op, "grad_output", grad_output, result_shape(sizes, input));
+  check_output_mask(backward_op, output_mask);
   return sizes;
 }
 

@@ -57,7 +57,9 @@ class Elementwise {
     return run<functors::Pow>({{"self", self}, {"exponent", exponent}});
   }
   static Tensor pow_of_scalar(Scalar self, const Tensor& exponent) {
-    return run<functors::Pow>({{"self", self}, {"exponent", exponent}});
+    const Operand operands[] = {{"self", self}, {"exponent", exponent}};
+    Result out = in_row_major(result_for(functors::Pow::rule, operands));
+    return fill<functors::Pow>(out, operands);
   }
   static Tensor pow_to_scalar(const Tensor& self, Scalar exponent) {
     constexpr Rule rule{functors::Pow::rule.op, traits::any_dtype};
@@ -106,7 +108,7 @@ class Elementwise {
     const Operand tensors[] = {{"self", self}, {"mask", mask}};
     check_condition(rule.op, tensors[1], false);
     check_fits(rule.op, {"value", value}, self.dtype());
-    Result out = broadcast_result(rule, tensors, self.dtype());
+    Result out = in_row_major(broadcast_result(rule, tensors, self.dtype()));
     return fill<functors::Where>(out, {tensors[1], {"value", value}, tensors[0]});
   }
 
@@ -124,9 +126,32 @@ class Elementwise {
     return activate<functors::Softplus>({{"self", self}, {"beta", beta}, {"threshold", threshold}});
   }
 
+  static Tensor threshold_backward(const Tensor& grad_output, const Tensor& self, Scalar threshold) {
+    // As in PyTorch, the result lies in memory as `self` does.
+    const Operand operands[] = {{"self", self}, {"grad_output", grad_output}, {"threshold", threshold}};
+    Result out = result_for(functors::ThresholdBackward::rule, operands);
+    return fill<functors::ThresholdBackward>(out, {operands[1], operands[0], operands[2]});
+  }
+  static Tensor gelu_backward(const Tensor& grad_output, const Tensor& self, std::string_view approximate) {
+    const Operand operands[] = {{"grad_output", grad_output}, {"self", self}};
+    return is_tanh_approximation(approximate) ? run<functors::TanhGeluBackward>(operands)
+                                              : run<functors::GeluBackward>(operands);
+  }
+  template <class Functor>
+  static Tensor from_output(const Tensor& grad_output, const Tensor& output) {
+    return run<Functor>({{"grad_output", grad_output}, {"output", output}});
+  }
+
  private:
   template <class Functor>
   using Operands = Operand[Functor::arity];
+
+  /// For the operators whose result PyTorch makes contiguous, so that its callers may `view` it.
+  static Result in_row_major(Result out) {
+    const Tensor& model = out.tensor;
+    if (!model.is_contiguous()) out.tensor = make_tensor(model.sizes(), model.dtype(), model.device());
+    return out;
+  }
 
   template <class Functor>
   static Tensor fill(Result& out, const Operands<Functor>& operands) {

@@ -2,11 +2,22 @@
 
 #include <algorithm>
 
+#include "kernels/common/gradient_rules.h"
 #include "kernels/common/refuse.h"
 #include "kernels/common/shape_rules.h"
 #include "kernels/common/strides.h"
 
 namespace opyard::kernels {
+namespace {
+
+Dims image_sizes(const Tensor& self, std::int64_t height, std::int64_t width) {
+  Dims sizes(self.sizes());
+  sizes[sizes.size() - 2] = height;
+  sizes[sizes.size() - 1] = width;
+  return sizes;
+}
+
+}  // namespace
 
 void check_images(std::string_view op, const Tensor& self, std::int64_t spatial_dims) {
   const std::int64_t batch_dims = self.dim() - spatial_dims - 1;
@@ -26,11 +37,15 @@ void refuse_image_dtype(std::string_view op, const Tensor& self, std::string_vie
   refuse(op, "'self' must be {}, but is {}", allowed, to_string(self.dtype()));
 }
 
+void check_image_gradient(std::string_view op, const Tensor& grad_output, const Tensor& self,
+                          std::int64_t height, std::int64_t width) {
+  check_gradient(op, "grad_output", grad_output, image_sizes(self, height, width));
+  check_same_dtype(op, "self", self, "grad_output", grad_output);
+}
+
 Tensor make_images(const Tensor& self, std::int64_t height, std::int64_t width, ScalarType dtype) {
-  Dims sizes(self.sizes());
-  sizes[sizes.size() - 2] = height;
-  sizes[sizes.size() - 1] = width;
-  return make_formatted_tensor("aten::empty", sizes, apparent_format(self), dtype, self.device());
+  return make_formatted_tensor("aten::empty", image_sizes(self, height, width), apparent_format(self), dtype,
+                               self.device());
 }
 
 }  // namespace opyard::kernels

@@ -19,6 +19,10 @@ void check_count(std::string_view op, std::string_view name, IntList values, std
 /// Refuses the dtype of `self`, and says which there could be.
 [[noreturn]] void refuse_image_dtype(std::string_view op, const Tensor& self, std::string_view allowed);
 
+/// Refuses `grad_output` unless it has the dtype, batch and channels of `self`, and this height and width.
+void check_image_gradient(std::string_view op, const Tensor& grad_output, const Tensor& self,
+                          std::int64_t height, std::int64_t width);
+
 /// New images with the batch, channels and device of `self`. They are channels-last if it is.
 Tensor make_images(const Tensor& self, std::int64_t height, std::int64_t width, ScalarType dtype);
 

@@ -4,6 +4,7 @@
 
 #include <opyard/tensor/memory.h>
 
+#include "kernels/common/gradient_rules.h"
 #include "kernels/common/refuse.h"
 #include "kernels/common/shape_rules.h"
 #include "kernels/common/strides.h"
@@ -61,6 +62,20 @@ Tensor make_scattered(std::string_view op, const Tensor& self, std::int64_t dim,
   check_values(op, "src", src, self);
   if (index.numel() > 0) check_covers(op, "src", src, index, std::nullopt);
   return make_tensor(self.sizes(), self.dtype(), self.device());
+}
+
+/// The shape of the slices of `self` that a vector lists.
+Dims slices_sizes(std::string_view op, const Tensor& self, std::int64_t dim, const Tensor& index) {
+  const std::size_t along = checked_dim(op, "dim", dim, self.dim());
+  check_positions(op, "index", index, self);
+  if (index.dim() > 1) refuse(op, "'index' must be a vector, but has shape {}", to_string(index.sizes()));
+  Dims sizes(self.sizes());
+  if (self.dim() > 0) {
+    sizes[along] = index.numel();
+  } else if (index.numel() != 1) {
+    refuse(op, "'index' must have one element for a 0-dim 'self', but has {}", index.numel());
+  }
+  return sizes;
 }
 
 bool is_mask(const std::optional<Tensor>& index) {
@@ -123,6 +138,27 @@ Dims embedding_sizes(const Tensor& weight, const Tensor& indices) {
   Dims sizes(indices.sizes());
   sizes.push_back(weight.size(1));
   return sizes;
+}
+
+void check_embedding_backward(const Tensor& grad_output, const Tensor& indices, std::int64_t num_weights) {
+  constexpr std::string_view op = "aten::embedding_dense_backward";
+  check_positions(op, "indices", indices, grad_output);
+  check_rank(op, indices.sizes().size() + 1);
+  Dims sizes(indices.sizes());
+  sizes.push_back(grad_output.dim() == 0 ? 1 : grad_output.size(-1));
+  check_gradient(op, "grad_output", grad_output, sizes);
+  if (num_weights < 0) refuse(op, "'num_weights' is {}, but must not be negative", num_weights);
+}
+
+std::size_t check_index_add(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& source) {
+  constexpr std::string_view op = "aten::index_add";
+  const Dims sizes = slices_sizes(op, self, dim, index);
+  check_values(op, "source", source, self);
+  if (source.sizes() != IntList(sizes)) {
+    refuse(op, "'source' has shape {}, but the slices that 'index' lists have shape {}",
+           to_string(source.sizes()), to_string(sizes));
+  }
+  return checked_dim(op, "dim", dim, self.dim());
 }
 
 Subscripts read_subscripts(std::string_view op, const Tensor& self, const IndexList& indices,
@@ -196,16 +232,7 @@ Tensor meta::gather(const Tensor& self, std::int64_t dim, const Tensor& index, b
 }
 
 Tensor meta::index_select(const Tensor& self, std::int64_t dim, const Tensor& index) {
-  constexpr std::string_view op = "aten::index_select";
-  const std::size_t along = checked_dim(op, "dim", dim, self.dim());
-  check_positions(op, "index", index, self);
-  if (index.dim() > 1) refuse(op, "'index' must be a vector, but has shape {}", to_string(index.sizes()));
-  Dims sizes(self.sizes());
-  if (self.dim() > 0) {
-    sizes[along] = index.numel();
-  } else if (index.numel() != 1) {
-    refuse(op, "'index' must have one element for a 0-dim 'self', but has {}", index.numel());
-  }
+  const Dims sizes = slices_sizes("aten::index_select", self, dim, index);
   return make_tensor(sizes, self.dtype(), self.device());
 }
 

@@ -32,6 +32,11 @@ inline std::int64_t extent_of(const Tensor& tensor, std::size_t dim) {
 /// The shape of the result of `embedding`.
 Dims embedding_sizes(const Tensor& weight, const Tensor& indices);
 
+void check_embedding_backward(const Tensor& grad_output, const Tensor& indices, std::int64_t num_weights);
+
+/// Returns the index of `dim`.
+std::size_t check_index_add(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& source);
+
 /// The argument `indices` of `index` and `index_put`, read as NumPy reads it.
 struct Subscripts {
   struct Subscript {

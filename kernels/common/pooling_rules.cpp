@@ -92,6 +92,26 @@ Pooling adaptive_pooling(std::string_view op, const Tensor& self, std::int64_t s
           axis(self.size(-1), output_size.back())};
 }
 
+Pooling max_pooling_backward(const Tensor& grad_output, const Tensor& self, const SlidingWindows& windows,
+                             const Tensor& indices) {
+  constexpr std::string_view op = "aten::max_pool2d_with_indices_backward";
+  const Pooling pooling = max_pooling(op, self, windows);
+  check_image_gradient(op, grad_output, self, pooling.rows.output, pooling.columns.output);
+  if (indices.dtype() != ScalarType::Int64 || indices.sizes() != grad_output.sizes()) {
+    refuse(op, "'indices' must be int64 of shape {}, but is {} of shape {}", to_string(grad_output.sizes()),
+           to_string(indices.dtype()), to_string(indices.sizes()));
+  }
+  // The index of an empty window would send its gradient to some other element.
+  for (const PoolAxis& axis : {pooling.rows, pooling.columns}) {
+    for (std::int64_t i = 0; axis.dilation > axis.input && i < axis.output; ++i) {
+      if (axis[i].count > 0) continue;
+      refuse(op, "'dilation' is {}, so a window holds no element of 'self', whose shape is {}",
+             to_string(windows.dilation), to_string(self.sizes()));
+    }
+  }
+  return pooling;
+}
+
 Tensor make_pooled(const Tensor& self, const Pooling& pooling, ScalarType dtype) {
   return make_images(self, pooling.rows.output, pooling.columns.output, dtype);
 }

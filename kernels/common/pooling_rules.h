@@ -70,6 +70,9 @@ Pooling mean_pooling(std::string_view op, const Tensor& self, std::int64_t spati
                      const SlidingWindows& windows, std::optional<std::int64_t> divisor_override);
 Pooling adaptive_pooling(std::string_view op, const Tensor& self, std::int64_t spatial_dims,
                          IntList output_size);
+/// Likewise, from the arguments of `max_pool2d_with_indices_backward`. It reads no index.
+Pooling max_pooling_backward(const Tensor& grad_output, const Tensor& self, const SlidingWindows& windows,
+                             const Tensor& indices);
 
 /// The result of pooling images.
 Tensor make_pooled(const Tensor& self, const Pooling& pooling, ScalarType dtype);

@@ -7,12 +7,6 @@
 namespace opyard::kernels {
 namespace {
 
-/// The size of the spatial dimension that is `from_end` before the last.
-std::int64_t padded_size(std::string_view op, const Tensor& self, IntList padding, std::int64_t from_end) {
-  const std::int64_t before = padding[2 * from_end];
-  return checked_sum(op, checked_sum(op, self.size(-1 - from_end), padding[2 * from_end + 1]), before);
-}
-
 Tensor make_padded(std::string_view op, const Tensor& self, IntList padding, EdgeMode mode) {
   check_edge_padding(op, self, 2, padding, mode);
   return make_images(self, padded_size(op, self, padding, 1), padded_size(op, self, padding, 0),
@@ -29,6 +23,11 @@ Tensor make_resized(std::string_view op, const Tensor& self, IntList output_size
 }
 
 }  // namespace
+
+std::int64_t padded_size(std::string_view op, const Tensor& self, IntList padding, std::int64_t from_end) {
+  const std::int64_t before = padding[2 * from_end];
+  return checked_sum(op, checked_sum(op, self.size(-1 - from_end), padding[2 * from_end + 1]), before);
+}
 
 void check_edge_padding(std::string_view op, const Tensor& self, std::int64_t spatial_dims, IntList padding,
                         EdgeMode mode) {

@@ -2,10 +2,12 @@
 
 #include <opyard/tensor/memory.h>
 
+#include "kernels/common/element.h"
+#include "kernels/common/gradient_rules.h"
 #include "kernels/common/refuse.h"
 #include "kernels/common/shape_rules.h"
 
-namespace opyard::kernels::meta {
+namespace opyard::kernels {
 namespace {
 
 Tensor softmax_result(std::string_view op, const Tensor& self, std::int64_t dim, bool half_to_float) {
@@ -20,12 +22,23 @@ Tensor softmax_result(std::string_view op, const Tensor& self, std::int64_t dim,
 
 }  // namespace
 
-Tensor softmax(const Tensor& self, std::int64_t dim, bool half_to_float) {
+void check_softmax_backward(std::string_view op, const Tensor& grad_output, const Tensor& output,
+                            std::int64_t dim, ScalarType input_dtype) {
+  check_gradient(op, "grad_output", grad_output, output.sizes());
+  check_same_dtype(op, "output", output, "grad_output", grad_output);
+  checked_dim(op, "dim", dim, output.dim());
+  if (input_dtype != output.dtype() && computed_dtype(input_dtype) != output.dtype()) {
+    refuse(op, "'input_dtype' is {}, but must be the dtype of 'output', {}, or a half dtype beside float32",
+           to_string(input_dtype), to_string(output.dtype()));
+  }
+}
+
+Tensor meta::softmax(const Tensor& self, std::int64_t dim, bool half_to_float) {
   return softmax_result("aten::_softmax", self, dim, half_to_float);
 }
 
-Tensor log_softmax(const Tensor& self, std::int64_t dim, bool half_to_float) {
+Tensor meta::log_softmax(const Tensor& self, std::int64_t dim, bool half_to_float) {
   return softmax_result("aten::_log_softmax", self, dim, half_to_float);
 }
 
-}  // namespace opyard::kernels::meta
+}  // namespace opyard::kernels

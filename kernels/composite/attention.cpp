@@ -1,5 +1,6 @@
 #include "kernels/composite/attention.h"
 
+#include <algorithm>
 #include <limits>
 
 #include <opyard/opyard.h>
@@ -8,6 +9,7 @@
 #include "kernels/common/dims.h"
 #include "kernels/common/element.h"
 #include "kernels/common/refuse.h"
+#include "kernels/common/shape_rules.h"
 
 namespace opyard::kernels::composite {
 namespace {
@@ -23,7 +25,7 @@ Tensor as_bias(const Tensor& mask, const Tensor& query) {
 
 /// Whether the CPU's inner kernel takes `other` beside `query`, once both have four dimensions.
 bool can_fuse(const Tensor& query, const Tensor& other) {
-  if (!query.device().is_cpu() || query.dim() != other.dim() || query.dim() > 4) return false;
+  if (query.dim() != other.dim() || query.dim() > 4) return false;
   return (query.dim() < 4 || other.size(0) == query.size(0)) &&
          (query.dim() < 3 || (other.size(-3) > 0 && other.size(-3) <= query.size(-3)));
 }
@@ -65,10 +67,23 @@ Tensor applied(const Tensor& weights, const Tensor& query, const Tensor& value, 
   return opyard::to(opyard::matmul(weights, prepared(value, query, shares_heads)), query.dtype());
 }
 
-/// A softmax that gives zeros, and not NaN, where every score is hidden.
-Tensor weights_of(const Tensor& scores) {
-  const Tensor seen = opyard::sum(opyard::ne(scores, hidden), {-1}, /*keepdim=*/true);
-  return opyard::masked_fill(opyard::_softmax(scores, -1, /*half_to_float=*/false), opyard::eq(seen, 0), 0);
+/// A contiguous tensor, with its dimensions moved in memory to this order, innermost first.
+Tensor in_order(const Tensor& tensor, const Dims& order) {
+  Dims there(order.size(), 0);
+  Dims back(order.size(), 0);
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    there[i] = order[order.size() - 1 - i];
+    back[there[i]] = static_cast<std::int64_t>(i);
+  }
+  if (std::ranges::is_sorted(there)) return tensor;
+  return tensor.permute(there).clone(MemoryFormat::Contiguous).permute(back);
+}
+
+/// A softmax that gives zeros where every score is hidden, with no NaN on the way to spoil a gradient.
+Tensor weights_of(const Tensor& scores, std::int64_t dim = -1) {
+  const Tensor is_blind = opyard::eq(opyard::sum(opyard::ne(scores, hidden), {dim}, /*keepdim=*/true), 0);
+  const Tensor finite = opyard::masked_fill(scores, is_blind, 0);
+  return opyard::masked_fill(opyard::_softmax(finite, dim, /*half_to_float=*/false), is_blind, 0);
 }
 
 }  // namespace
@@ -83,7 +98,8 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
   if (attn_mask && is_causal) refuse(op, "'attn_mask' and 'is_causal' must not both be given");
   const Tensor bias = attn_mask ? as_bias(*attn_mask, query) : Tensor();
 
-  if (dropout_p == 0 && can_fuse(query, key) && can_fuse(query, value)) {
+  const bool is_fusable = dropout_p == 0 && can_fuse(query, key) && can_fuse(query, value);
+  if (is_fusable && query.device().is_cpu()) {
     Tensor out = std::get<0>(opyard::_scaled_dot_product_flash_attention_for_cpu(
         with_four_dims(query), with_four_dims(key), with_four_dims(value), 0, is_causal, bias, scale));
     while (out.dim() > query.dim()) out = opyard::squeeze(out, 0);
@@ -92,7 +108,8 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
 
   Tensor weights = weights_of(scores_of(query, key, bias, is_causal, scale, enable_gqa));
   if (dropout_p > 0) weights = opyard::dropout(weights, dropout_p, /*train=*/true);
-  return applied(weights, query, value, enable_gqa);
+  const Tensor out = applied(weights, query, value, enable_gqa);
+  return is_fusable ? in_order(out, attention_order(query)) : out;
 }
 
 std::tuple<Tensor, Tensor> fused_attention(const Tensor& query, const Tensor& key, const Tensor& value,
@@ -100,14 +117,51 @@ std::tuple<Tensor, Tensor> fused_attention(const Tensor& query, const Tensor& ke
                                            std::optional<double> scale) {
   const auto [out, logsumexp] =
       meta::fused_attention(query, key, value, dropout_p, is_causal, attn_mask, scale);
-  if (logsumexp.numel() == 0 || key.size(2) == 0) return {opyard::zero_(out), opyard::zero_(logsumexp)};
   const Tensor scores = scores_of(query, key, *attn_mask, is_causal, scale, /*shares_heads=*/true);
   const Tensor weights = weights_of(scores);
+  opyard::copy_(out, applied(weights, query, value, /*shares_heads=*/true));
+  if (scores.numel() == 0) return {out, opyard::zero_(logsumexp)};
   // The largest weight is the exponential of the largest score, divided by the sum of them all.
   const Tensor top = opyard::amax(scores, {-1});
-  const Tensor logarithms = opyard::sub(top, opyard::log(opyard::amax(weights, {-1})));
-  return {opyard::copy_(out, applied(weights, query, value, /*shares_heads=*/true)),
-          opyard::copy_(logsumexp, opyard::masked_fill(logarithms, opyard::eq(top, hidden), 0))};
+  const Tensor is_blind = opyard::eq(top, hidden);
+  const Tensor largest = opyard::masked_fill(opyard::amax(weights, {-1}), is_blind, 1);
+  const Tensor logarithms = opyard::sub(top, opyard::log(largest));
+  return {out, opyard::copy_(logsumexp, opyard::masked_fill(logarithms, is_blind, 0))};
+}
+
+std::tuple<Tensor, Tensor, Tensor> fused_attention_backward(const Tensor& grad_out, const Tensor& query,
+                                                            const Tensor& key, const Tensor& value,
+                                                            const Tensor& /*out*/,
+                                                            const Tensor& /*logsumexp*/, double dropout_p,
+                                                            bool is_causal, OptionalTensor attn_mask,
+                                                            std::optional<double> scale) {
+  const Tensor model =
+      std::get<0>(meta::fused_attention(query, key, value, dropout_p, is_causal, attn_mask, scale));
+  if (grad_out.sizes() != model.sizes()) {
+    refuse("aten::_scaled_dot_product_flash_attention_for_cpu_backward",
+           "'grad_out' must have shape {}, not {}", to_string(model.sizes()), to_string(grad_out.sizes()));
+  }
+  const auto wide = [&](const Tensor& tensor) { return prepared(tensor, query, /*shares_heads=*/true); };
+  // The heads that shared one add up, and then lie side by side in memory, as PyTorch's do.
+  const auto fitted = [](const Tensor& gradient, const Tensor& to) {
+    const std::int64_t sharers = gradient.size(1) / std::max<std::int64_t>(to.size(1), 1);
+    const Tensor sums = gradient.reshape({to.size(0), to.size(1), sharers, to.size(2), to.size(3)}).sum({2});
+    return sums.to(to.dtype()).transpose(1, 2).contiguous().transpose(1, 2);
+  };
+  const Tensor weights =
+      weights_of(scores_of(query, key, *attn_mask, is_causal, scale, /*shares_heads=*/true));
+  const Tensor gradient = wide(grad_out);
+  const Tensor of_weights = opyard::matmul(gradient, wide(value).transpose(2, 3));
+  const Tensor of_scores = opyard::_softmax_backward_data(of_weights, weights, -1, weights.dtype()) *
+                           attention_scale(query, scale);
+  return {fitted(opyard::matmul(of_scores, wide(key)), query),
+          fitted(opyard::matmul(of_scores.transpose(2, 3), wide(query)), key),
+          fitted(opyard::matmul(weights.transpose(2, 3), gradient), value)};
+}
+
+Tensor safe_softmax(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dtype) {
+  checked_dim("aten::_safe_softmax", "dim", dim, self.dim());
+  return weights_of(opyard::to(self, dtype.value_or(self.dtype())), dim);
 }
 
 }  // namespace opyard::kernels::composite

@@ -15,5 +15,13 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
 std::tuple<Tensor, Tensor> fused_attention(const Tensor& query, const Tensor& key, const Tensor& value,
                                            double dropout_p, bool is_causal, OptionalTensor attn_mask,
                                            std::optional<double> scale);
+std::tuple<Tensor, Tensor, Tensor> fused_attention_backward(const Tensor& grad_out, const Tensor& query,
+                                                            const Tensor& key, const Tensor& value,
+                                                            const Tensor& out, const Tensor& logsumexp,
+                                                            double dropout_p, bool is_causal,
+                                                            OptionalTensor attn_mask,
+                                                            std::optional<double> scale);
+
+Tensor safe_softmax(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dtype);
 
 }  // namespace opyard::kernels::composite

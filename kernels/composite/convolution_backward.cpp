@@ -44,6 +44,12 @@ Tensor weight_gradient(const Convolution& sizes, const Tensor& x, const Tensor& 
 
 }  // namespace
 
+void sum_by_channel(const Tensor& out, const Tensor& grad_output) {
+  Dims others(IntList{0});
+  for (std::int64_t dim = 2; dim < grad_output.dim(); ++dim) others.push_back(dim);
+  opyard::copy_(out, opyard::sum(grad_output, others));
+}
+
 ConvolutionGradients convolution_backward(const Tensor& grad_output, const Tensor& input,
                                           const Tensor& weight, std::optional<IntList> /*bias_sizes*/,
                                           IntList stride, IntList padding, IntList dilation, bool transposed,
@@ -59,11 +65,7 @@ ConvolutionGradients convolution_backward(const Tensor& grad_output, const Tenso
     deliver(of_weight, transposed ? weight_gradient(untransposed(sizes), grad_output, input)
                                   : weight_gradient(sizes, input, grad_output));
   }
-  if (output_mask[2]) {
-    Dims others(IntList{0});
-    for (std::int64_t dim = 2; dim < input.dim(); ++dim) others.push_back(dim);
-    opyard::copy_(of_bias, opyard::sum(grad_output, others));
-  }
+  if (output_mask[2]) sum_by_channel(of_bias, grad_output);
   return gradients;
 }
 

@@ -1,5 +1,6 @@
 // The in-place and out= forms of every operator, on every back end. The result is complete before any of it
 // is written, so the target may overlap the inputs in any way, and a call that is refused changes nothing.
+// Only an element-wise CPU kernel skips the temporary, where that makes no difference.
 
 #include <span>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "kernels/common/overlap.h"
 #include "kernels/common/promotion.h"
 #include "kernels/common/refuse.h"
+#include "kernels/cpu/offer.h"
 
 namespace opyard::detail {
 namespace {
@@ -52,7 +54,18 @@ void deliver(BoxedCall& call, std::size_t index, const Tensor& result, bool may_
 }  // namespace
 
 Kernel in_place_kernel(const char* name) {
-  return [name](BoxedCall& call) { deliver(call, 0, compute(name, call.args()), false); };
+  return [name](BoxedCall& call) {
+    const Tensor& self = call.args()[0].tensor();
+    const Tensor result = [&] {
+      const kernels::cpu::Offer offer(self);
+      return compute(name, call.args());
+    }();
+    if (result.is_same(self)) {
+      call.add_result(self);
+    } else {
+      deliver(call, 0, result, false);
+    }
+  };
 }
 
 Kernel out_kernel(const char* name) {

@@ -2,7 +2,10 @@
 
 #include <opyard/opyard.h>
 
+#include "kernels/common/elementwise_rules.h"
 #include "kernels/common/indexing_rules.h"
+#include "kernels/common/refuse.h"
+#include "kernels/common/scalar_cast.h"
 #include "kernels/common/shape_rules.h"
 
 namespace opyard::kernels::composite {
@@ -19,6 +22,33 @@ Tensor scatter_value(const Tensor& self, std::int64_t dim, const Tensor& index, 
   Tensor element = checked_element("aten::scatter", "value", index.numel() == 0 ? 0 : value, self.dtype());
   if (!self.device().is_cpu()) element = opyard::_to_copy(element, {.device = self.device()});
   return opyard::scatter(self, dim, index, make_view(element, index.sizes(), Dims(index.dim(), 0), 0));
+}
+
+Tensor index_add(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& source,
+                 Scalar alpha) {
+  constexpr std::string_view op = "aten::index_add";
+  const std::size_t along = check_index_add(self, dim, index, source);
+  const Tensor terms = is_integer_one(alpha) ? source
+                                             : opyard::add(opyard::zeros_like(source), source,
+                                                           checked_alpha(op, alpha, self.dtype(), false));
+  Dims sizes(self.sizes().size(), 1);
+  if (self.dim() > 0) sizes[along] = index.numel();
+  const Tensor positions = opyard::expand(opyard::reshape(moved_beside(index, self), sizes), source.sizes());
+  return scatter_sums(op, "index", self, along, positions, terms);
+}
+
+Tensor scatter_sums(std::string_view op, std::string_view name, const Tensor& self, std::size_t dim,
+                    const Tensor& index, const Tensor& src) {
+  try {
+    return opyard::scatter_add(self, static_cast<std::int64_t>(dim), index, src);
+  } catch (const ArgumentError& error) {
+    refuse(op, "each element of '{}' must be from 0 to {}.\n  {}", name, extent_of(self, dim) - 1,
+           error.what());
+  }
+}
+
+Tensor moved_beside(const Tensor& index, const Tensor& indexed) {
+  return index.device() == indexed.device() ? index : opyard::_to_copy(index, {.device = indexed.device()});
 }
 
 }  // namespace opyard::kernels::composite

@@ -1,5 +1,3 @@
-// Half dtypes are widened first and rounded once at the end, so that no sum of them overflows or stalls.
-
 #include "kernels/composite/losses.h"
 
 #include <algorithm>
@@ -13,6 +11,8 @@
 #include "kernels/common/promotion.h"
 #include "kernels/common/refuse.h"
 #include "kernels/common/shape_rules.h"
+#include "kernels/composite/indexing.h"
+#include "kernels/composite/precision.h"
 
 namespace opyard::kernels::composite {
 namespace {
@@ -24,13 +24,6 @@ Reduction parse_reduction(std::string_view op, std::int64_t code) {
   if (code < 0 || code > 2) refuse(op, "'reduction' must be 0 (none), 1 (mean) or 2 (sum), not {}", code);
   return static_cast<Reduction>(code);
 }
-
-/// Makes no call that would change nothing, since each shows in a trace.
-Tensor as(const Tensor& tensor, ScalarType dtype) {
-  return tensor.dtype() == dtype ? tensor : tensor.to(dtype);
-}
-
-Tensor widened(const Tensor& tensor) { return as(tensor, computed_dtype(tensor.dtype())); }
 
 Tensor reduced(const Tensor& losses, Reduction reduction) {
   if (reduction == Reduction::None) return losses;
@@ -87,18 +80,29 @@ Tensor picked(std::string_view op, const Tensor& scores, const Tensor& classes) 
   }
 }
 
+/// The weight of each sample's class, in its computed dtype.
+Tensor weights_of(const Tensor& classes, const Tensor& weight) {
+  const Tensor flat = opyard::index_select(weight, 0, opyard::reshape(classes, {classes.numel()}));
+  return widened(opyard::reshape(flat, classes.sizes()));
+}
+
+/// `checked_classes`, for scores of at most two dimensions.
+Tensor checked_rows(std::string_view op, const Tensor& self, const Tensor& target, OptionalTensor weight) {
+  check_scores(op, self, weight);
+  if (self.dim() > 2) {
+    refuse(op, "'self' must have shape [batch, classes] or [classes], not {}", to_string(self.sizes()));
+  }
+  return checked_classes(op, self, target, weight);
+}
+
 /// The loss of log-probabilities against `checked_classes`, in their computed dtype.
 Tensor class_loss(std::string_view op, const Tensor& scores, const Tensor& target, OptionalTensor weight,
                   Reduction reduction, std::int64_t ignore_index, double smoothing) {
   const Tensor ignored = opyard::eq(target, ignore_index);
   const Tensor classes = opyard::masked_fill(target, ignored, 0);
   Tensor gains = widened(picked(op, scores, classes));
-  Tensor weights;
-  if (weight) {
-    const Tensor flat = opyard::index_select(*weight, 0, opyard::reshape(classes, {classes.numel()}));
-    weights = widened(opyard::reshape(flat, classes.sizes()));
-    gains = opyard::mul(gains, weights);
-  }
+  const Tensor weights = weight ? weights_of(classes, *weight) : Tensor();
+  if (weight) gains = opyard::mul(gains, weights);
   if (smoothing > 0) {
     const double share = smoothing / static_cast<double>(scores.size(class_dim(scores)));
     gains = opyard::add(opyard::mul(gains, 1 - smoothing), weighted_sum(scores, weight), share);
@@ -137,12 +141,54 @@ Tensor nll_loss(const Tensor& self, const Tensor& target, OptionalTensor weight,
                 std::int64_t ignore_index) {
   constexpr std::string_view op = "aten::nll_loss";
   const Reduction wanted = parse_reduction(op, reduction);
-  check_scores(op, self, weight);
-  if (self.dim() > 2) {
-    refuse(op, "'self' must have shape [batch, classes] or [classes], not {}", to_string(self.sizes()));
-  }
-  const Tensor classes = checked_classes(op, self, target, weight);
+  const Tensor classes = checked_rows(op, self, target, weight);
   return as(class_loss(op, self, classes, weight, wanted, ignore_index, 0), self.dtype());
+}
+
+std::tuple<Tensor, Tensor> nll_loss_forward(const Tensor& self, const Tensor& target, OptionalTensor weight,
+                                            std::int64_t reduction, std::int64_t ignore_index) {
+  constexpr std::string_view op = "aten::nll_loss_forward";
+  const Tensor rows = checked_rows(op, self, target, weight);
+  const bool is_unreduced = parse_reduction(op, reduction) == Reduction::None && self.dim() == 2;
+  const Tensor loss = opyard::nll_loss(self, target, weight, reduction, ignore_index);
+  if (is_unreduced) return {loss, opyard::zeros({}, {.dtype = self.dtype(), .device = self.device()})};
+  const Tensor ignored = opyard::eq(rows, ignore_index);
+  const Tensor counted = weight ? weights_of(rows.masked_fill(ignored, 0), *weight).masked_fill(ignored, 0)
+                                : opyard::logical_not(ignored);
+  return {loss, as(opyard::sum(counted), self.dtype())};
+}
+
+Tensor nll_loss_backward(const Tensor& grad_output, const Tensor& self, const Tensor& target,
+                         OptionalTensor weight, std::int64_t reduction, std::int64_t ignore_index,
+                         const Tensor& total_weight) {
+  constexpr std::string_view op = "aten::nll_loss_backward";
+  const Reduction wanted = parse_reduction(op, reduction);
+  const Tensor rows = checked_rows(op, self, target, weight);
+  const IntList sizes = wanted == Reduction::None ? rows.sizes() : IntList();
+  if (grad_output.dim() > 1 || grad_output.numel() != (sizes.empty() ? 1 : sizes[0]) ||
+      total_weight.numel() != 1) {
+    refuse(op, "'grad_output' and 'total_weight' must have shapes {} and [], not {} and {}", to_string(sizes),
+           to_string(grad_output.sizes()), to_string(total_weight.sizes()));
+  }
+  const Tensor ignored = opyard::eq(rows, ignore_index);
+  const Tensor classes = opyard::masked_fill(rows, ignored, 0);
+  Tensor slopes = opyard::neg(widened(grad_output.reshape(sizes)));
+  if (wanted == Reduction::Mean) slopes = opyard::div(slopes, total_weight.reshape({}));
+  if (weight) slopes = opyard::mul(slopes, weights_of(classes, *weight));
+  const Tensor blank = opyard::zeros(self.sizes(), {.dtype = self.dtype(), .device = self.device()});
+  return scatter_sums(op, "target", blank, class_dim(self), classes.unsqueeze(-1),
+                      as(slopes.masked_fill(ignored, 0), self.dtype()).unsqueeze(-1));
+}
+
+Tensor mse_loss_backward(const Tensor& grad_output, const Tensor& self, const Tensor& target,
+                         std::int64_t reduction) {
+  constexpr Rule rule{"aten::mse_loss_backward", traits::floats};
+  const bool is_mean = parse_reduction(rule.op, reduction) == Reduction::Mean;
+  const Operand operands[] = {{"grad_output", grad_output}, {"self", self}, {"target", target}};
+  const Tensor model = broadcast_result(rule, operands, promoted_dtype(rule, operands)).tensor;
+  const double factor = is_mean ? 2 / static_cast<double>(self.numel()) : 2;
+  const Tensor errors = opyard::sub(widened(self), widened(target));
+  return packed(opyard::mul(opyard::mul(errors, factor), grad_output), model.sizes(), model.dtype());
 }
 
 Tensor cross_entropy_loss(const Tensor& self, const Tensor& target, OptionalTensor weight,

@@ -1,16 +1,78 @@
 #include "kernels/composite/norms.h"
 
+#include <algorithm>
+#include <cfloat>
 #include <tuple>
 
-#include <opyard/aten/functions.h>
+#include <opyard/ops/arithmetic.h>
 
 #include "kernels/common/refuse.h"
+#include "kernels/common/shape_rules.h"
+#include "kernels/composite/precision.h"
 
 namespace opyard::kernels::composite {
+namespace {
+
+/// Chooses an operator whose schema declares just the writes that it makes, so that every layer sees them.
+Normalized normalize_batch(std::string_view op, const Tensor& input, OptionalTensor weight,
+                           OptionalTensor bias, OptionalTensor running_mean, OptionalTensor running_var,
+                           bool training, double momentum, double eps) {
+  if (!running_mean || !running_var) {
+    if (running_mean || running_var || !training) {
+      refuse(op, "give both 'running_mean' and 'running_var' or, in training, neither");
+    }
+    return opyard::_native_batch_norm_legit(input, weight, bias, training, momentum, eps);
+  }
+  if (training) {
+    return opyard::_native_batch_norm_legit(input, weight, bias, *running_mean, *running_var, training,
+                                            momentum, eps);
+  }
+  return opyard::_native_batch_norm_legit_no_training(input, weight, bias, *running_mean, *running_var,
+                                                      momentum, eps);
+}
+
+}  // namespace
 
 Tensor layer_norm(const Tensor& input, IntList normalized_shape, OptionalTensor weight, OptionalTensor bias,
                   double eps, bool /*cudnn_enable*/) {
   return std::get<0>(opyard::native_layer_norm(input, normalized_shape, weight, bias, eps));
+}
+
+Tensor rms_norm(const Tensor& input, IntList normalized_shape, OptionalTensor weight,
+                std::optional<double> eps) {
+  constexpr std::string_view op = "aten::rms_norm";
+  const std::size_t count = normalized_shape.size();
+  if (!is_floating_point(input.dtype()) || count == 0 || count > input.sizes().size() ||
+      !std::equal(normalized_shape.begin(), normalized_shape.end(), input.sizes().end() - count)) {
+    refuse(op,
+           "'input' must be floating point and end in the dimensions 'normalized_shape', {}, but is {} of "
+           "shape {}",
+           to_string(normalized_shape), to_string(input.dtype()), to_string(input.sizes()));
+  }
+  if (weight && weight->sizes() != normalized_shape) {
+    refuse(op, "'weight' must have shape {}, not {}", to_string(normalized_shape),
+           to_string(weight->sizes()));
+  }
+  Dims last;
+  while (last.size() < count) last.push_back(-1 - static_cast<std::int64_t>(last.size()));
+  const Tensor x = widened(input);
+  const double epsilon = x.dtype() == ScalarType::Float64 ? DBL_EPSILON : FLT_EPSILON;
+  const Tensor scaled =
+      x * opyard::rsqrt(opyard::mean(x * x, IntList(last), /*keepdim=*/true) + eps.value_or(epsilon));
+  return opyard::contiguous(as(weight ? scaled * *weight : scaled, input.dtype()), apparent_format(input));
+}
+
+Tensor group_norm(const Tensor& input, std::int64_t num_groups, OptionalTensor weight, OptionalTensor bias,
+                  double eps, bool /*cudnn_enabled*/) {
+  constexpr std::string_view op = "aten::group_norm";
+  if (input.dim() < 2) {
+    refuse(op, "'input' must have shape [batch, channels, ...], not {}", to_string(input.sizes()));
+  }
+  std::int64_t positions = 1;
+  for (std::int64_t dim = 2; dim < input.dim(); ++dim)
+    positions = checked_sum(op, 0, positions, input.size(dim));
+  return std::get<0>(opyard::native_group_norm(input, weight, bias, input.size(0), input.size(1), positions,
+                                               num_groups, eps));
 }
 
 Tensor batch_norm(const Tensor& input, OptionalTensor weight, OptionalTensor bias,
@@ -18,18 +80,15 @@ Tensor batch_norm(const Tensor& input, OptionalTensor weight, OptionalTensor bia
                   double eps, bool /*cudnn_enabled*/) {
   // An empty batch has no statistics, and leaves the running ones alone.
   if (input.numel() == 0) return opyard::clone(input);
-  if (!running_mean || !running_var) {
-    if (running_mean || running_var || !training) {
-      refuse("aten::batch_norm", "give both 'running_mean' and 'running_var' or, in training, neither");
-    }
-    return std::get<0>(opyard::_native_batch_norm_legit(input, weight, bias, training, momentum, eps));
-  }
-  if (training) {
-    return std::get<0>(opyard::_native_batch_norm_legit(input, weight, bias, *running_mean, *running_var,
-                                                        training, momentum, eps));
-  }
-  return std::get<0>(opyard::_native_batch_norm_legit_no_training(input, weight, bias, *running_mean,
-                                                                  *running_var, momentum, eps));
+  return std::get<0>(normalize_batch("aten::batch_norm", input, weight, bias, running_mean, running_var,
+                                     training, momentum, eps));
+}
+
+Normalized native_batch_norm(const Tensor& input, OptionalTensor weight, OptionalTensor bias,
+                             OptionalTensor running_mean, OptionalTensor running_var, bool training,
+                             double momentum, double eps) {
+  return normalize_batch("aten::native_batch_norm", input, weight, bias, running_mean, running_var, training,
+                         momentum, eps);
 }
 
 }  // namespace opyard::kernels::composite

@@ -12,6 +12,16 @@ Tensor max_pool2d(const Tensor& self, IntList kernel_size, IntList stride, IntLi
       opyard::max_pool2d_with_indices(self, kernel_size, stride, padding, dilation, ceil_mode));
 }
 
+Tensor max_pool1d(const Tensor& self, IntList kernel_size, IntList stride, IntList padding, IntList dilation,
+                  bool ceil_mode) {
+  const PoolAxis axis =
+      mean_pooling("aten::max_pool1d", self, 1, {kernel_size, stride, padding, dilation, ceil_mode}, {})
+          .columns;
+  const Tensor rows = opyard::max_pool2d(opyard::unsqueeze(self, -2), {1, axis.kernel}, {1, axis.stride},
+                                         {0, axis.padding}, {1, axis.dilation}, ceil_mode);
+  return opyard::contiguous(opyard::squeeze(rows, -2));
+}
+
 Tensor avg_pool1d(const Tensor& self, IntList kernel_size, IntList stride, IntList padding, bool ceil_mode,
                   bool count_include_pad) {
   const PoolAxis axis =

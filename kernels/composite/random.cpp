@@ -2,9 +2,11 @@
 
 #include <limits>
 
-#include <opyard/aten/functions.h>
+#include <opyard/ops/arithmetic.h>
 #include <opyard/tensor/memory.h>
 
+#include "kernels/common/dims.h"
+#include "kernels/common/overlap.h"
 #include "kernels/common/random_rules.h"
 #include "kernels/common/refuse.h"
 #include "kernels/composite/factories.h"
@@ -133,6 +135,54 @@ std::tuple<Tensor, Tensor> native_dropout(const Tensor& input, double p, std::op
   // A half dtype has too few fractions to honour a small probability.
   Tensor kept = opyard::ge(opyard::rand_like(input, {.dtype = ScalarType::Float32}), p);
   return {opyard::mul(opyard::mul(input, kept), p == 1 ? 0 : 1 / (1 - p)), kept};
+}
+
+Tensor bernoulli(const Tensor& self, double p, const std::optional<Generator>& generator) {
+  constexpr std::string_view op = "aten::bernoulli_.float";
+  check_probability(op, p);
+  check_writable(op, "self", self);
+  const Tensor fractions = Factory{op, ScalarType::Float32}.like(self, {});
+  return opyard::copy_(self, opyard::uniform_(fractions, 0, 1, generator) < p);
+}
+
+Tensor multinomial(const Tensor& self, std::int64_t num_samples, bool replacement,
+                   const std::optional<Generator>& generator) {
+  constexpr std::string_view op = "aten::multinomial";
+  if (!is_floating_point(self.dtype()) || self.dim() < 1 || self.dim() > 2 || self.size(-1) == 0) {
+    refuse(op,
+           "'self' must be floating point, of shape [classes] or [batch, classes] with a class at least, but "
+           "is {} of shape {}",
+           to_string(self.dtype()), to_string(self.sizes()));
+  }
+  if (num_samples <= 0 || (!replacement && num_samples > self.size(-1))) {
+    refuse(op, "'num_samples' is {}, but must be positive and, without 'replacement', at most {}",
+           num_samples, self.size(-1));
+  }
+  Dims sizes(self.sizes());
+  sizes[sizes.size() - 1] = num_samples;
+  Tensor result = Factory{op, ScalarType::Int64, {}, self.device()}.make(sizes);
+  if (self.numel() == 0 || self.device().type() == DeviceType::Meta) return result;
+  const Tensor top = opyard::amax(self, {-1});
+  const Tensor is_scaled = opyard::logical_and(top > 0, top < std::numeric_limits<double>::infinity());
+  if (!opyard::all(opyard::logical_and(is_scaled, opyard::amin(self, {-1}) >= 0)).item<bool>()) {
+    refuse(op, "each row of 'self' must hold finite numbers of 0 or more, and one above 0");
+  }
+
+  // The classes race, each with an exponential time at the rate of its weight. The first to arrive are drawn.
+  const auto speeds = [&](std::int64_t races) {
+    const Tensor weights = opyard::unsqueeze(self, -2);
+    Dims shape(weights.sizes());
+    shape[shape.size() - 2] = races;
+    const Tensor fractions = make_tensor(shape, ScalarType::Float64, self.device());
+    return weights / -opyard::log(opyard::uniform_(fractions, 0, 1, generator));
+  };
+  if (!replacement)
+    return opyard::copy_(result, std::get<1>(opyard::topk(speeds(1), num_samples)).squeeze(-2));
+  constexpr std::int64_t most_times = 1 << 22;  // At once, which bounds the memory.
+  for (const Tensor& part : opyard::split(result, most_times / self.numel() + 1, -1)) {
+    opyard::copy_(part, opyard::argmax(speeds(part.size(-1)), -1));
+  }
+  return result;
 }
 
 }  // namespace opyard::kernels::composite

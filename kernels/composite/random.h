@@ -40,5 +40,8 @@ Tensor randperm_from(std::int64_t n, const std::optional<Generator>& generator,
                      std::optional<Device> device, std::optional<bool> pin_memory);
 Tensor dropout(const Tensor& input, double p, bool train);
 std::tuple<Tensor, Tensor> native_dropout(const Tensor& input, double p, std::optional<bool> train);
+Tensor bernoulli(const Tensor& self, double p, const std::optional<Generator>& generator);
+Tensor multinomial(const Tensor& self, std::int64_t num_samples, bool replacement,
+                   const std::optional<Generator>& generator);
 
 }  // namespace opyard::kernels::composite

@@ -4,12 +4,15 @@
 
 #include "kernels/common/refuse.h"
 #include "kernels/common/resampling_rules.h"
+#include "kernels/composite/precision.h"
 
 namespace opyard::kernels::composite {
 namespace {
 
-/// Contiguous, or it might look channels-last, and the result would follow it.
-Tensor as_single_rows(const Tensor& self) { return opyard::unsqueeze(opyard::contiguous(self), -2); }
+/// With the strides of a new tensor, or it might look channels-last, and the result would follow it.
+Tensor as_single_rows(const Tensor& self) {
+  return opyard::unsqueeze(packed(self, self.sizes(), self.dtype()), -2);
+}
 
 struct Resizing {
   std::vector<std::int64_t> size;

@@ -1,6 +1,7 @@
 #include <opyard/opyard.h>
 #include <opyard/tensor/memory.h>
 
+#include "core/tensor/sharing.h"
 #include "kernels/common/refuse.h"
 #include "kernels/common/strides.h"
 #include "kernels/composite/composite.h"

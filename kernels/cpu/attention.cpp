@@ -84,7 +84,8 @@ void attend(const Attention& call, std::int64_t head, std::int64_t first, std::i
 
   const ScoreLoop<T> exponentiate = score_loop<T>();
   const Matrix<T> mask = call.mask.defined() ? head_of(call.mask).some_rows(first, count) : Matrix<T>{};
-  T* const logsumexp = call.logsumexp.data<T>() + head * call.query.size(2) + first;
+  T* const logsumexp =
+      call.logsumexp.data<T>() + (head / heads * call.query.size(2) + first) * heads + head % heads;
   T factors[block_queries];
   for (std::int64_t i = 0; i < count; ++i) {
     const std::int64_t seen = call.is_causal ? std::min(keys, first + i + 1) : keys;
@@ -92,7 +93,7 @@ void attend(const Attention& call, std::int64_t head, std::int64_t first, std::i
     const auto [shift, total] =
         exponentiate(row, seen, static_cast<T>(call.scale), mask.data ? &mask.at(i, 0) : nullptr);
     std::fill(row + seen, row + keys, 0);
-    logsumexp[i] = total == 0 ? 0 : shift + std::log(total);
+    logsumexp[i * heads] = total == 0 ? 0 : shift + std::log(total);
     factors[i] = total == 0 ? 0 : 1 / total;
   }
 

@@ -11,6 +11,16 @@ namespace opyard::kernels::cpu {
 Tensor convolution(const Tensor& input, const Tensor& weight, OptionalTensor bias, IntList stride,
                    IntList padding, IntList dilation, bool transposed, IntList output_padding,
                    std::int64_t groups);
+ConvolutionGradients convolution_backward(const Tensor& grad_output, const Tensor& input,
+                                          const Tensor& weight, std::optional<IntList> bias_sizes,
+                                          IntList stride, IntList padding, IntList dilation, bool transposed,
+                                          IntList output_padding, std::int64_t groups,
+                                          const std::vector<bool>& output_mask);
+
+/// Fills `out`, which has elements and is contiguous or channels-last, in the best of the ways below. It may
+/// leave out the last positions that the input has room for.
+void convolve(const Convolution& sizes, const Tensor& out, const Tensor& input, const Tensor& weight,
+              OptionalTensor bias);
 
 /// What a way of convolving is given. The tensors are not empty, and have a dtype that `gemm` takes. Each is
 /// contiguous, or all are channels-last.
@@ -34,5 +44,10 @@ bool convolve_by_winograd(const ConvolutionCall& call);
 
 /// Multiplies the weights by a matrix with a column for each position of the kernel. For contiguous tensors.
 void convolve_unfolded(const ConvolutionCall& call);
+
+/// Likewise sets `weights` to their gradient, given the input of a convolution that is not transposed, and
+/// the gradient of its result.
+void correlate_unfolded(const Convolution& sizes, const Tensor& weights, const Tensor& images,
+                        const Tensor& maps);
 
 }  // namespace opyard::kernels::cpu

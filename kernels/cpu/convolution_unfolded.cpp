@@ -1,183 +1,202 @@
-// A convolution as a matrix product. The unfolded matrix has a row for each channel and element of the
-// kernel, and a column for each position of the kernel. It holds the element of the image that meets that one
-// there. A transposed convolution computes that matrix, and adds it back into the image.
+// A convolution as matrix products. It relates three tensors: images, weights, and maps, which have an
+// element for each position of the kernel. With the images unfolded, each of the three is a product of the
+// other two.
 
 #include <algorithm>
-#include <vector>
+#include <optional>
 
 #include <opyard/tensor/memory.h>
 
 #include "kernels/common/scalar_math.h"
 #include "kernels/cpu/convolution.h"
+#include "kernels/cpu/copy_run.h"
 #include "kernels/cpu/gemm.h"
 #include "kernels/cpu/parallel_tasks.h"
+#include "kernels/cpu/shares.h"
+#include "kernels/cpu/unfolding.h"
 
 namespace opyard::kernels::cpu {
 namespace {
 
-using Axes = std::array<ConvolutionAxis, 3>;
+using std::int64_t;
 
-/// Adjacent columns of one row of the unfolded matrix, whose elements lie on one line of the image.
-struct Run {
-  std::int64_t target;  ///< Its start, among the rows of one channel.
-  std::int64_t source;  ///< Its start, in one channel of the image.
-  std::int64_t count;
+/// Threads keep sums of their own for the gradient of up to this many weights, and share each product for
+/// more.
+constexpr int64_t max_private_weights = 1 << 18;
+
+int64_t divide_up(int64_t count, int64_t step) { return (count - 1) / step + 1; }
+
+/// What is unfolded at a time: a strip of positions, of some samples of one group.
+struct Block {
+  int64_t group;
+  int64_t sample;
+  int64_t samples;
+  int64_t first;
+  int64_t count;
 };
 
-/// The runs of `count` columns from `first`, in order. They serve every channel, and leave out the padding.
-std::vector<Run> runs_of(const Axes& axes, std::int64_t first, std::int64_t count) {
-  const auto& [depth, height, width] = axes;
-  const auto place = [](const ConvolutionAxis& axis, std::int64_t position, std::int64_t element) {
-    return position * axis.stride - axis.padding + element * axis.dilation;
-  };
-  // How many positions it takes to move the kernel by `distance`.
-  const auto positions_before = [](const ConvolutionAxis& axis, std::int64_t distance) {
-    return distance <= 0 ? 0 : (distance - 1) / axis.stride + 1;
-  };
-  std::vector<Run> runs;
-  for (std::int64_t element = 0; element < depth.kernel * height.kernel * width.kernel; ++element) {
-    const std::int64_t left = place(width, 0, element % width.kernel);
-    const std::int64_t begin = positions_before(width, -left);
-    const std::int64_t end = std::min(positions_before(width, width.input - left), width.output);
-    for (std::int64_t line = first / width.output; line * width.output < first + count; ++line) {
-      const std::int64_t z = place(depth, line / height.output, element / width.kernel / height.kernel);
-      const std::int64_t y = place(height, line % height.output, element / width.kernel % height.kernel);
-      const std::int64_t shift = line * width.output - first;
-      const std::int64_t from = std::max(begin, -shift);
-      const std::int64_t to = std::min(end, count - shift);
-      if (from >= to || z < 0 || z >= depth.input || y < 0 || y >= height.input) continue;
-      runs.push_back({element * count + shift + from,
-                      (z * height.input + y) * width.input + (left + from * width.stride), to - from});
-    }
-  }
-  return runs;
-}
-
-/// Each row of `unfolded` takes the runs of a row of `image`, which is a channel.
+/// A convolution cut into blocks, which use each weight often and stay in the cache.
 template <class T>
-void unfold(Matrix<T> unfolded, Matrix<T> image, const std::vector<Run>& runs, std::int64_t step) {
-  parallel_for(image.rows, unfolded.columns, [&](std::int64_t channel) {
-    std::fill_n(&unfolded.at(channel, 0), unfolded.columns, 0);
-    for (const Run& run : runs) {
-      T* const target = &unfolded.at(channel, run.target);
-      const T* const source = &image.at(channel, run.source);
-      if (step == 1) {
-        std::copy_n(source, run.count, target);
-      } else if (step == 2) {
-        // The commonest stride, as a constant, so that the loop is vectorised.
-        for (std::int64_t i = 0; i < run.count; ++i) target[i] = source[2 * i];
-      } else {
-        for (std::int64_t i = 0; i < run.count; ++i) target[i] = source[i * step];
+class Blocks {
+ public:
+  /// `sizes` is not transposed. With `joins`, a block may hold several small samples.
+  Blocks(const Convolution& sizes, bool joins)
+      : sizes_(sizes),
+        rows_(sizes.inputs * sizes.volume(&ConvolutionAxis::kernel)),
+        positions_(sizes.volume(&ConvolutionAxis::output)) {
+    const int64_t strips = divide_up(positions_, std::max<int64_t>(65536 / rows_, 256));
+    width_ = std::min(positions_, divide_up(positions_, strips * 16) * 16);
+    if (joins && strips == 1) samples_ = std::clamp<int64_t>(512 / positions_, 1, sizes.batch);
+  }
+
+  bool needs_unfolding() const {
+    return samples_ > 1 || std::ranges::any_of(sizes_.axes, [](const ConvolutionAxis& axis) {
+             return axis.kernel > 1 || axis.stride > 1 || axis.padding > 0 || axis.input != axis.output;
+           });
+  }
+
+  /// How many threads the blocks are worth.
+  int64_t shares() const { return Shares(strips() * stacks(), cost()).size(); }
+
+  /// Calls `body(share, block, unfolding)` for each block. With `whole_samples`, no two shares touch one
+  /// image.
+  template <class Body>
+  void run(int64_t shares, bool whole_samples, const Body& body) const {
+    const int64_t total = whole_samples ? stacks() : strips() * stacks();
+    shares = std::min(shares, total);
+    parallel_tasks(shares, std::max(cost(), grain_size), [&](int64_t share) {
+      for (int64_t strip = 0; strip < strips(); ++strip) {
+        const auto bound = [&](int64_t index) {
+          return std::clamp<int64_t>(total * index / shares - (whole_samples ? 0 : strip * stacks()), 0,
+                                     stacks());
+        };
+        if (bound(share) == bound(share + 1)) continue;
+        const int64_t first = strip * width_;
+        const int64_t count = std::min(width_, positions_ - first);
+        Unfolding<T> unfolding(sizes_, first, count, samples_);
+        for (int64_t stack = bound(share); stack < bound(share + 1); ++stack) {
+          const int64_t sample = stack / sizes_.groups * samples_;
+          body(share,
+               Block{stack % sizes_.groups, sample, std::min(samples_, sizes_.batch - sample), first, count},
+               unfolding);
+        }
       }
-    }
-  });
-}
-
-/// The adjoint of `unfold`, which adds to `image`.
-template <class T>
-void fold(Matrix<T> unfolded, Matrix<T> image, const std::vector<Run>& runs, std::int64_t step) {
-  parallel_for(image.rows, unfolded.columns, [&](std::int64_t channel) {
-    for (const Run& run : runs) {
-      const T* const from = &unfolded.at(channel, run.target);
-      T* const to = &image.at(channel, run.source);
-      for (std::int64_t i = 0; i < run.count; ++i) to[i * step] = ScalarMath<T>::add(to[i * step], from[i]);
-    }
-  });
-}
-
-/// One group of one member of the batch, as matrices with a row for each channel.
-template <class T>
-struct Group {
-  Group(const ConvolutionCall& call, std::int64_t index)
-      : out(part(call.out, index, call.sizes.outputs, call.sizes.volume(&ConvolutionAxis::output))),
-        input(part(call.input, index, call.sizes.inputs, call.sizes.volume(&ConvolutionAxis::input))),
-        weight(part(call.weight, index % call.sizes.groups, call.weight.size(0) / call.sizes.groups,
-                    call.weight.numel() / call.weight.size(0))),
-        bias(call.bias.defined() ? call.bias.data<T>() + index % call.sizes.groups * out.rows : nullptr) {}
-
-  static Matrix<T> part(const Tensor& tensor, std::int64_t index, std::int64_t rows, std::int64_t columns) {
-    return {tensor.data<T>() + index * rows * columns, rows, columns};
+    });
   }
 
-  /// Sets some columns of `out` to the bias, or to 0.
-  void start(Matrix<T> columns) const {
-    for (std::int64_t row = 0; row < out.rows; ++row) {
-      std::fill_n(&columns.at(row, 0), columns.columns, bias != nullptr ? bias[row] : 0);
-    }
+  Matrix<T> weights(T* all, const Block& block) const {
+    return {all + block.group * sizes_.outputs * rows_, sizes_.outputs, rows_};
+  }
+  Samples<T> images(const Tensor& all, const Block& block) const {
+    return samples_of(all, block, sizes_.inputs, sizes_.volume(&ConvolutionAxis::input));
+  }
+  Matrix<T> unfolded(const Tensor& all, const Block& block, Unfolding<T>& unfolding) const {
+    const Samples<T> some = images(all, block);
+    return needs_unfolding() ? unfolding.unfold(some) : some.first.some_columns(block.first, block.count);
   }
 
-  Matrix<T> out;
-  Matrix<T> input;
-  Matrix<T> weight;
-  const T* bias;
+  /// Those of several samples are copied side by side, to memory that `owner` then holds.
+  Matrix<T> maps(const Tensor& all, const Block& block, Tensor& owner) const {
+    const Samples<T> some = samples_of(all, block, sizes_.outputs, positions_);
+    if (block.samples == 1) return some.first.some_columns(block.first, block.count);
+    owner = make_tensor({sizes_.outputs, block.samples * positions_}, dtype_of<T>);
+    const Matrix<T> joined = matrix_of<T>(owner);
+    for (int64_t row = 0; row < joined.rows; ++row) {
+      for (int64_t i = 0; i < some.count; ++i)
+        copy_run(&joined.at(row, i * positions_), &some[i].at(row, 0), positions_);
+    }
+    return joined;
+  }
+
+ private:
+  int64_t strips() const { return divide_up(positions_, width_); }
+  /// The blocks in a strip.
+  int64_t stacks() const { return divide_up(sizes_.batch, samples_) * sizes_.groups; }
+  int64_t cost() const { return gemm_cost(sizes_.outputs, samples_ * width_, rows_); }
+
+  Samples<T> samples_of(const Tensor& all, const Block& block, int64_t channels, int64_t area) const {
+    T* const first = all.data<T>() + (block.sample * sizes_.groups + block.group) * channels * area;
+    return {{first, channels, area}, block.samples, sizes_.groups * channels * area};
+  }
+
+  Convolution sizes_;
+  int64_t rows_;
+  int64_t positions_;
+  int64_t width_;
+  int64_t samples_ = 1;
 };
 
-/// How many of `columns` to unfold at a time: enough to use each weight often, and few enough to stay in the
-/// cache.
-std::int64_t block_width(std::int64_t rows, std::int64_t columns) {
-  const std::int64_t most = std::max<std::int64_t>(65536 / rows, 256);
-  const std::int64_t blocks = (columns - 1) / most + 1;
-  return std::min(columns, ((columns - 1) / (blocks * 16) + 1) * 16);
+/// Sets each row, which is a channel of `group`, to its bias, or with none to 0.
+template <class T>
+void start(Matrix<T> out, const Tensor& bias, int64_t group) {
+  for (int64_t row = 0; row < out.rows; ++row) {
+    std::fill_n(&out.at(row, 0), out.columns, bias.defined() ? bias.data<T>()[group * out.rows + row] : 0);
+  }
 }
 
 template <class T>
-void convolve(const ConvolutionCall& call) {
-  const Convolution& sizes = call.sizes;
-  const std::int64_t elements = sizes.volume(&ConvolutionAxis::kernel);
-  const std::int64_t rows = sizes.inputs * elements;
-  const std::int64_t columns = sizes.volume(&ConvolutionAxis::output);
-  const std::int64_t width = block_width(rows, columns);
-  const std::int64_t blocks = (columns - 1) / width + 1;
-  const bool is_pointwise = std::ranges::all_of(sizes.axes, [](const ConvolutionAxis& axis) {
-    return axis.kernel == 1 && axis.stride == 1 && axis.padding == 0;
-  });
-  const std::int64_t cost = gemm_cost(sizes.outputs, width, rows);
-  parallel_tasks(sizes.batch * sizes.groups * blocks, cost, [&](std::int64_t task) {
-    const Group<T> group(call, task / blocks);
-    const std::int64_t first = task % blocks * width;
-    const std::int64_t count = std::min(width, columns - first);
-    const Tensor buffer = is_pointwise ? Tensor() : make_tensor({rows, count}, dtype_of<T>);
-    if (!is_pointwise) {
-      unfold<T>({buffer.data<T>(), sizes.inputs, elements * count}, group.input,
-                runs_of(sizes.axes, first, count), sizes.axes[2].stride);
-    }
-    const Matrix<T> out = group.out.some_columns(first, count);
-    if (group.bias != nullptr) group.start(out);
-    gemm(out, group.weight, is_pointwise ? group.input.some_columns(first, count) : matrix_of<T>(buffer),
-         group.bias != nullptr ? Write::Add : Write::Replace);
-  });
+void compute_maps(const ConvolutionCall& call) {
+  const Blocks<T> blocks(call.sizes, /*joins=*/false);
+  blocks.run(blocks.shares(), /*whole_samples=*/false,
+             [&](int64_t /*share*/, const Block& block, Unfolding<T>& unfolding) {
+               Tensor none;
+               const Matrix<T> out = blocks.maps(call.out, block, none);
+               if (call.bias.defined()) start(out, call.bias, block.group);
+               gemm(out, blocks.weights(call.weight.data<T>(), block),
+                    blocks.unfolded(call.input, block, unfolding),
+                    call.bias.defined() ? Write::Add : Write::Replace);
+             });
 }
 
 template <class T>
-void convolve_transposed(const ConvolutionCall& call) {
-  const Convolution& sizes = call.sizes;
-  Axes axes = sizes.axes;
-  for (ConvolutionAxis& axis : axes) std::swap(axis.input, axis.output);
-  const std::int64_t elements = sizes.volume(&ConvolutionAxis::kernel);
-  const std::int64_t rows = sizes.outputs * elements;
-  const std::int64_t columns = sizes.volume(&ConvolutionAxis::input);
-  const std::int64_t width = block_width(rows, columns);
-  // Blocks add into the same elements, so one task takes them all.
-  parallel_tasks(sizes.batch * sizes.groups, gemm_cost(rows, columns, sizes.inputs), [&](std::int64_t task) {
-    const Group<T> group(call, task);
-    const Tensor buffer = make_tensor({rows, width}, dtype_of<T>);
-    group.start(group.out);
-    for (std::int64_t first = 0; first < columns; first += width) {
-      const std::int64_t count = std::min(width, columns - first);
-      gemm<T>({buffer.data<T>(), rows, count}, group.weight.transposed(),
-              group.input.some_columns(first, count));
-      fold<T>({buffer.data<T>(), sizes.outputs, elements * count}, group.out, runs_of(axes, first, count),
-              axes[2].stride);
-    }
-  });
+void compute_images(const ConvolutionCall& call) {
+  const Blocks<T> blocks(untransposed(call.sizes), /*joins=*/true);
+  blocks.run(blocks.shares(), /*whole_samples=*/true,
+             [&](int64_t /*share*/, const Block& block, Unfolding<T>& unfolding) {
+               const Samples<T> images = blocks.images(call.out, block);
+               for (int64_t i = 0; block.first == 0 && i < images.count; ++i)
+                 start(images[i], call.bias, block.group);
+               Tensor copy;
+               gemm(unfolding.matrix(block.samples),
+                    blocks.weights(call.weight.data<T>(), block).transposed(),
+                    blocks.maps(call.input, block, copy));
+               unfolding.fold(images);
+             });
+}
+
+template <class T>
+void compute_weights(const Convolution& sizes, const Tensor& weights, const Tensor& images,
+                     const Tensor& maps) {
+  const Blocks<T> blocks(sizes, /*joins=*/true);
+  const int64_t count = weights.numel();
+  const int64_t shares = count <= max_private_weights ? blocks.shares() : 1;
+  std::vector<T> others((shares - 1) * count);
+  T* const total = weights.data<T>();
+  std::fill_n(total, count, 0);
+  blocks.run(shares, /*whole_samples=*/false,
+             [&](int64_t share, const Block& block, Unfolding<T>& unfolding) {
+               Tensor copy;
+               gemm(blocks.weights(share == 0 ? total : &others[(share - 1) * count], block),
+                    blocks.maps(maps, block, copy), blocks.unfolded(images, block, unfolding).transposed(),
+                    Write::Add);
+             });
+  for (int64_t share = 1; share < shares; ++share) {
+    const T* const sums = &others[(share - 1) * count];
+    for (int64_t i = 0; i < count; ++i) total[i] = ScalarMath<T>::add(total[i], sums[i]);
+  }
 }
 
 }  // namespace
 
 void convolve_unfolded(const ConvolutionCall& call) {
   visit_staging_dtype(call.out.dtype(), [&]<class T>() {
-    call.sizes.transposed ? convolve_transposed<T>(call) : convolve<T>(call);
+    call.sizes.transposed ? compute_images<T>(call) : compute_maps<T>(call);
   });
+}
+
+void correlate_unfolded(const Convolution& sizes, const Tensor& weights, const Tensor& images,
+                        const Tensor& maps) {
+  visit_staging_dtype(weights.dtype(), [&]<class T>() { compute_weights<T>(sizes, weights, images, maps); });
 }
 
 }  // namespace opyard::kernels::cpu

@@ -107,10 +107,12 @@ class Winograd {
 
   Planes transformed_kernels(Range channels) const {
     Planes kernels(channels.count, sizes_.inputs);
-    const float* const weights = call_.weight.data<float>() + channels.first * sizes_.inputs * 9;
+    const auto weights = [&](std::int64_t row) {
+      return call_.weight.data<float>() +
+             std::min(channels.first + row, sizes_.outputs - 1) * sizes_.inputs * 9;
+    };
     parallel_for(channels.count, 16 * sizes_.inputs, [&](std::int64_t row) {
-      loops_.kernels(&kernels[0].at(row, 0), kernels.plane(), weights + row * sizes_.inputs * 9,
-                     sizes_.inputs);
+      loops_.kernels(&kernels[0].at(row, 0), kernels.plane(), weights(row), sizes_.inputs, weights(row + 1));
     });
     return kernels;
   }

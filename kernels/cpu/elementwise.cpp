@@ -10,7 +10,7 @@ namespace opyard::kernels::cpu {
 void check_divisor(std::string_view op, const Result& out, const Operand& divisor) {
   if (is_floating_point(out.promoted) || out.tensor.numel() == 0) return;
   const Result zeros = broadcast_result(functors::LogicalNot::rule, {&divisor, 1}, out.promoted);
-  Loops::fill<functors::LogicalNot>(zeros, {divisor});
+  map(row_loop<functors::LogicalNot>(out.promoted), zeros, {divisor}, /*exact_scalars=*/false);
   if (std::memchr(zeros.tensor.raw_data(), 1, zeros.tensor.numel()) != nullptr) {
     refuse_zero_divisor(op, divisor.name, out.promoted);
   }

@@ -4,6 +4,7 @@
 
 #include "kernels/common/elementwise.h"
 #include "kernels/cpu/map.h"
+#include "kernels/cpu/offer.h"
 
 namespace opyard::kernels {
 namespace cpu {
@@ -18,8 +19,9 @@ void check_divisor(std::string_view op, const Result& out, const Operand& diviso
 
 struct Loops {
   template <class Functor>
-  static void fill(const Result& out, const Operand (&operands)[Functor::arity]) {
+  static void fill(Result& out, const Operand (&operands)[Functor::arity]) {
     if constexpr (Functor::rule.has(traits::divides)) check_divisor(Functor::rule.op, out, operands[1]);
+    if (out.tensor.numel() >= Offer::min_elements) Offer::take(out, operands);
     map(row_loop<Functor>(out.promoted), out, operands, Functor::rule.has(traits::exact_scalars));
   }
 };

@@ -1,6 +1,7 @@
 #include "kernels/cpu/gemm_loops.h"
 
 #include <algorithm>
+#include <utility>
 
 // Sums are kept in arrays of vectors, which the scalable instruction sets do not have.
 #undef HWY_DISABLED_TARGETS
@@ -25,6 +26,8 @@ constexpr std::int64_t lanes = hn::MaxLanes(Tag());
 // Twelve sums and their operands fill the sixteen registers of AVX2.
 constexpr std::int64_t tile_rows = 6;
 constexpr std::int64_t tile_columns = 2 * lanes;
+/// A last single vector of columns needs more rows to keep the multipliers busy.
+constexpr std::int64_t narrow_tile_rows = 8;
 constexpr std::int64_t dot_rows = 3;
 constexpr std::int64_t dot_columns = 4;
 
@@ -33,74 +36,86 @@ constexpr std::int64_t max_depth = 4096 / std::max<std::int64_t>(tile_columns, 1
 /// So many elements stay in the second-level cache.
 constexpr std::int64_t max_cached_elements = 1 << 16;
 
-/// `Rows` rows of the product, whose columns are a whole number of tiles.
-template <int Rows>
+/// `Rows` rows of the product, whose columns are a whole number of tiles of `Vectors` vectors.
+template <int Rows, int Vectors>
 void multiply_tiles(const Floats& out, const Floats& a, const Floats& b, Write write) {
   const std::int64_t a_pitch = a.row_stride;
-  for (std::int64_t column = 0; column < b.columns; column += tile_columns) {
-    Vector sums[Rows][2];
-#pragma GCC unroll 6
-    for (int i = 0; i < Rows; ++i) sums[i][0] = sums[i][1] = hn::Zero(Tag());
+  for (std::int64_t column = 0; column < b.columns; column += Vectors * lanes) {
+    Vector sums[Rows][Vectors];
+#pragma GCC unroll 12
+    for (int i = 0; i < Vectors * Rows; ++i) sums[i / Vectors][i % Vectors] = hn::Zero(Tag());
 #pragma GCC unroll 2
     for (std::int64_t k = 0; k < b.rows; ++k) {
       const float* const row = b.data + k * b.row_stride + column;
       const Vector low = hn::LoadU(Tag(), row);
-      const Vector high = hn::LoadU(Tag(), row + lanes);
-#pragma GCC unroll 6
+      const Vector high = hn::LoadU(Tag(), row + (Vectors - 1) * lanes);
+#pragma GCC unroll 8
       for (int i = 0; i < Rows; ++i) {
         const Vector factor = hn::Set(Tag(), a.data[k * a.column_stride + i * a_pitch]);
         sums[i][0] = hn::MulAdd(factor, low, sums[i][0]);
-        sums[i][1] = hn::MulAdd(factor, high, sums[i][1]);
+        if constexpr (Vectors == 2) sums[i][1] = hn::MulAdd(factor, high, sums[i][1]);
       }
     }
     float* const corner = out.data + column;
     const std::int64_t out_pitch = out.row_stride;
 #pragma GCC unroll 12
-    for (int i = 0; i < 2 * Rows; ++i) {
-      float* const target = corner + i / 2 * out_pitch + i % 2 * lanes;
-      const Vector sum = sums[i / 2][i % 2];
+    for (int i = 0; i < Vectors * Rows; ++i) {
+      float* const target = corner + i / Vectors * out_pitch + i % Vectors * lanes;
+      const Vector sum = sums[i / Vectors][i % Vectors];
       hn::StoreU(write == Write::Add ? hn::Add(sum, hn::LoadU(Tag(), target)) : sum, Tag(), target);
     }
   }
 }
 
-constexpr GemmLoops::Loop tile_loops[tile_rows] = {multiply_tiles<1>, multiply_tiles<2>, multiply_tiles<3>,
-                                                   multiply_tiles<4>, multiply_tiles<5>, multiply_tiles<6>};
-
-void multiply_whole_tiles(const Floats& out, const Floats& a, const Floats& b, Write write) {
+/// Runs tiles of at most as many rows as there are `Heights`.
+template <int Vectors, int... Heights>
+void multiply_rows(const Floats& out, const Floats& a, const Floats& b, Write write,
+                   std::integer_sequence<int, Heights...> /*heights*/) {
+  static constexpr GemmLoops::Loop loops[] = {multiply_tiles<Heights + 1, Vectors>...};
   for (std::int64_t row = 0; row < a.rows;) {
     // Two tiles of middling height are quicker than a full one and a sliver.
     const std::int64_t left = a.rows - row;
-    const std::int64_t rows = left <= tile_rows ? left : std::min(tile_rows, left / 2 + 1);
-    tile_loops[rows - 1](out.some_rows(row, rows), a.some_rows(row, rows), b, write);
+    const std::int64_t rows = left <= std::ssize(loops) ? left : std::min(std::ssize(loops), left / 2 + 1);
+    loops[rows - 1](out.some_rows(row, rows), a.some_rows(row, rows), b, write);
     row += rows;
   }
 }
 
-/// Copies up to a tile's columns into `panel`, and pads them with zeros.
+/// For columns that are a whole number of vectors.
+void multiply_vectors(const Floats& out, const Floats& a, const Floats& b, Write write) {
+  const std::int64_t whole = b.columns - b.columns % tile_columns;
+  if (whole > 0)
+    multiply_rows<2>(out, a, b.some_columns(0, whole), write, std::make_integer_sequence<int, tile_rows>());
+  if (whole < b.columns) {
+    multiply_rows<1>(out.some_columns(whole, lanes), a, b.some_columns(whole, lanes), write,
+                     std::make_integer_sequence<int, narrow_tile_rows>());
+  }
+}
+
+/// Copies up to a tile's columns into `panel`, and pads them with zeros to whole vectors.
 Floats packed(const Floats& b, float* panel) {
+  const std::int64_t columns = b.columns <= lanes ? lanes : tile_columns;
   for (std::int64_t k = 0; k < b.rows; ++k) {
-    float* const target = panel + k * tile_columns;
-    hn::Store(hn::Zero(Tag()), Tag(), target);
-    hn::Store(hn::Zero(Tag()), Tag(), target + lanes);
+    float* const target = panel + k * columns;
+    hn::Store(hn::Zero(Tag()), Tag(), target + columns - lanes);
     const float* const source = &b.at(k, 0);
     for (std::int64_t j = 0; j < b.columns; ++j) target[j] = source[j * b.column_stride];
   }
-  return {panel, b.rows, tile_columns};
+  return {panel, b.rows, columns};
 }
 
 /// Up to a tile's columns of the product, by way of a copy of `b`.
 void multiply_packed(const Floats& out, const Floats& a, const Floats& b, Write write) {
   HWY_ALIGN float panel[max_depth * tile_columns];
   const Floats padded = packed(b, panel);
-  if (b.columns == tile_columns) {
-    multiply_whole_tiles(out, a, padded, write);
+  if (b.columns == padded.columns) {
+    multiply_vectors(out, a, padded, write);
     return;
   }
   HWY_ALIGN float tile[tile_rows * tile_columns];
   for (std::int64_t row = 0; row < a.rows; row += tile_rows) {
-    const Floats sums{tile, std::min(tile_rows, a.rows - row), tile_columns};
-    multiply_whole_tiles(sums, a.some_rows(row, sums.rows), padded, Write::Replace);
+    const Floats sums{tile, std::min(tile_rows, a.rows - row), padded.columns};
+    multiply_vectors(sums, a.some_rows(row, sums.rows), padded, Write::Replace);
     for (std::int64_t i = 0; i < sums.rows; ++i) {
       float* const target = &out.at(row + i, 0);
       for (std::int64_t j = 0; j < b.columns; ++j) {
@@ -177,7 +192,7 @@ void multiply_sliver(const Floats& out, const Floats& a, const Floats& b, Write 
 }
 
 void by_rows(const Floats& out, const Floats& a, const Floats& b, Write write) {
-  const std::int64_t in_place = b.column_stride == 1 ? b.columns - b.columns % tile_columns : 0;
+  const std::int64_t in_place = b.column_stride == 1 ? b.columns - b.columns % lanes : 0;
   // A `b` that comes from memory is read a few whole rows at a time, which is the pattern that hardware
   // prefetches.
   const bool streams = in_place * b.rows > max_cached_elements && a.rows <= 4 * tile_rows;
@@ -185,7 +200,7 @@ void by_rows(const Floats& out, const Floats& a, const Floats& b, Write write) {
   for (std::int64_t k = 0; k < b.rows; k += step, write = Write::Add) {
     const Floats right = b.some_rows(k, std::min(step, b.rows - k));
     const Floats left = a.some_columns(k, right.rows);
-    if (in_place > 0) multiply_whole_tiles(out, left, right.some_columns(0, in_place), write);
+    if (in_place > 0) multiply_vectors(out, left, right.some_columns(0, in_place), write);
     for (std::int64_t column = in_place; column < b.columns; column += tile_columns) {
       const std::int64_t columns = std::min(tile_columns, b.columns - column);
       const bool is_sliver = columns <= dot_columns && left.column_stride == 1 && right.rows >= 4 * lanes;

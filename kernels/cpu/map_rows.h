@@ -20,7 +20,7 @@ namespace opyard::kernels::cpu {
 /// not so already is copied to where the result will be.
 class StagedPair {
  public:
-  /// It borrows both. `out` has no gaps, and the shape and dtype of `input`.
+  /// It borrows both. `out` has no gaps, and the shape of `input`.
   StagedPair(const Tensor& out, const Tensor& input)
       : out_(out), input_(input), staged_(staged_result(out, computed_dtype(out.dtype()))) {
     const bool lies_alike = out.is_contiguous() ? input.is_contiguous() : input.strides() == out.strides();
@@ -53,7 +53,8 @@ void map_rows(const Tensor& out, const Tensor& input, std::int64_t length, const
   };
 
   const ScalarType dtype = out.dtype();
-  if (dtype != computed_dtype(dtype) && input.is_contiguous() && length <= TileBuffer::capacity) {
+  if (dtype != computed_dtype(dtype) && input.dtype() == dtype && input.is_contiguous() &&
+      length <= TileBuffer::capacity) {
     // These halves are widened in the cache, with no float32 copy of the whole.
     for_each_block([&](std::int64_t first, std::int64_t count) {
       TileBuffer buffer;

@@ -1,10 +1,10 @@
 #include "kernels/cpu/selection.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "kernels/common/loop_plan.h"
 #include "kernels/common/strides.h"
+#include "kernels/cpu/copy_run.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/patch.h"
 #include "kernels/cpu/shares.h"
@@ -33,14 +33,7 @@ struct Read {
   }
   template <class T>
   static void apply_to_row(const T* picked, T* values, std::int64_t count) {
-    constexpr std::int64_t piece = 16 / sizeof(T);
-    if (count < piece || count > 4 * piece) {
-      std::memcpy(values, picked, count * sizeof(T));
-      return;
-    }
-    // For a short row the call would cost more than the copy. The last piece may overlap the one before.
-    for (std::int64_t i = 0; i < count - piece; i += piece) std::memcpy(values + i, picked + i, 16);
-    std::memcpy(values + count - piece, picked + count - piece, 16);
+    copy_run(values, picked, count);
   }
 };
 

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include <opyard/tensor/memory.h>
+
 #include "kernels/common/softmax_rules.h"
+#include "kernels/composite/gradients.h"
 #include "kernels/cpu/map_rows.h"
 #include "kernels/cpu/softmax_loops.h"
 
@@ -48,6 +51,26 @@ Tensor normalized(Tensor out, const Tensor& self, std::int64_t dim, bool logarit
   return out;
 }
 
+Tensor gradient(const Tensor& grad_output, const Tensor& output, std::int64_t dim, ScalarType input_dtype,
+                bool logarithm) {
+  const bool has_rows = output.numel() > 0 && output.dim() > 0 && (dim == -1 || dim == output.dim() - 1);
+  if (!has_rows) {
+    return (logarithm ? composite::log_softmax_backward : composite::softmax_backward)(grad_output, output,
+                                                                                       dim, input_dtype);
+  }
+  check_softmax_backward(logarithm ? "aten::_log_softmax_backward_data" : "aten::_softmax_backward_data",
+                         grad_output, output, dim, input_dtype);
+  Tensor out = make_tensor(output.sizes(), input_dtype);
+  const Tensor y = staged_input(output, computed_dtype(input_dtype));
+  const SoftmaxLoops& loops = softmax_loops(y.dtype(), logarithm);
+  const std::int64_t length = out.size(-1);
+  map_rows(out, grad_output, length,
+           [&](void* target, const void* source, std::int64_t first, std::int64_t rows) {
+             loops.backward(target, source, element_at(y, first * length), length, rows);
+           });
+  return out;
+}
+
 }  // namespace
 
 Tensor softmax(const Tensor& self, std::int64_t dim, bool half_to_float) {
@@ -56,6 +79,16 @@ Tensor softmax(const Tensor& self, std::int64_t dim, bool half_to_float) {
 
 Tensor log_softmax(const Tensor& self, std::int64_t dim, bool half_to_float) {
   return normalized(meta::log_softmax(self, dim, half_to_float), self, dim, /*logarithm=*/true);
+}
+
+Tensor softmax_backward(const Tensor& grad_output, const Tensor& output, std::int64_t dim,
+                        ScalarType input_dtype) {
+  return gradient(grad_output, output, dim, input_dtype, /*logarithm=*/false);
+}
+
+Tensor log_softmax_backward(const Tensor& grad_output, const Tensor& output, std::int64_t dim,
+                            ScalarType input_dtype) {
+  return gradient(grad_output, output, dim, input_dtype, /*logarithm=*/true);
 }
 
 }  // namespace opyard::kernels::cpu

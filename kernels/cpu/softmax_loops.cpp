@@ -163,7 +163,33 @@ HWY_FLATTEN void normalize_rows(void* results, const void* inputs, std::int64_t 
 }
 
 template <class T, bool logarithm>
-constexpr SoftmaxLoops loops{normalize_rows<T, logarithm>, normalize_columns<T, logarithm>};
+HWY_FLATTEN void backward_rows(void* results, const void* gradients, const void* outputs, std::int64_t length,
+                               std::int64_t count) {
+  using M = VectorRows<T>;
+  using V = typename M::Value;
+  for (std::int64_t start = 0; start < count * length; start += length) {
+    T* const out = static_cast<T*>(results) + start;
+    const T* const g = static_cast<const T*>(gradients) + start;
+    const T* const y = static_cast<const T*>(outputs) + start;
+    const std::int64_t run = run_length * M::lanes();
+    double sum = 0;
+    for (std::int64_t i = 0; i < length; i += run) {
+      sum += M::total(
+          M::template fold<M::add>(std::min(run, length - i), M::zero(), [&](V part, auto at) HWY_ATTR {
+            return logarithm ? M::add(part, at.load(g + i)) : M::fused(at.load(g + i), at.load(y + i), part);
+          }));
+    }
+    const V total = M::splat(sum);
+    M::for_each(length, [&](auto at) HWY_ATTR {
+      at.store(out, logarithm ? M::sub(at.load(g), M::mul(M::exp(at.load(y)), total))
+                              : M::mul(M::sub(at.load(g), total), at.load(y)));
+    });
+  }
+}
+
+template <class T, bool logarithm>
+constexpr SoftmaxLoops loops{normalize_rows<T, logarithm>, normalize_columns<T, logarithm>,
+                             backward_rows<T, logarithm>};
 
 const SoftmaxLoops* choose_softmax_loops(ScalarType dtype, bool logarithm) {
   if (dtype == ScalarType::Float64) return logarithm ? &loops<double, true> : &loops<double, false>;

@@ -8,7 +8,7 @@
 
 namespace opyard::kernels::cpu {
 
-/// The elements of `tensor` in this dtype and format, which is Contiguous or ChannelsLast, with no gaps.
+/// The elements of `tensor` in this dtype and format, with no gaps.
 Tensor staged_input(const Tensor& tensor, ScalarType dtype, MemoryFormat format = MemoryFormat::Contiguous);
 
 /// Where to compute `out`, which has no gaps, in `dtype`. It has the same strides.

@@ -5,6 +5,7 @@
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/winograd_loops.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -41,8 +42,11 @@ HWY_INLINE void store(const Line<4>& line, float* out, std::int64_t step) {
   for (int i = 0; i < 4; ++i) hn::StoreU(line.at[i], Tag(), out + i * step);
 }
 
-void transform_kernels(float* out, std::int64_t plane, const float* weights, std::int64_t count) {
+void transform_kernels(float* out, std::int64_t plane, const float* weights, std::int64_t count,
+                       const float* ahead) {
   for (std::int64_t first = 0; first < count; first += lanes) {
+#pragma GCC unroll 9
+    for (std::int64_t i = 0; i < 9 * lanes; i += 16) hwy::Prefetch(ahead + 9 * first + i);
     // Taking every third element gives the kernels' rows, and doing so again their columns.
     HWY_ALIGN float rows[4][3 * lanes];
     Vector a;

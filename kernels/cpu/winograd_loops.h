@@ -13,8 +13,10 @@ struct WinogradLoops {
   /// many tiles past the last.
   static constexpr std::int64_t max_lanes = 16;
 
-  /// Transforms adjacent kernels of 9 elements. `count` is a multiple of `max_lanes`.
-  void (*kernels)(float* out, std::int64_t plane, const float* weights, std::int64_t count);
+  /// Transforms adjacent kernels of 9 elements. `count` is a multiple of `max_lanes`. It prefetches as many
+  /// from `ahead`: among its stores to 16 planes, the hardware does not.
+  void (*kernels)(float* out, std::int64_t plane, const float* weights, std::int64_t count,
+                  const float* ahead);
   /// Transforms a line of 4x4 tiles, which start at every other column of four rows that lie `pitch` apart.
   void (*inputs)(float* out, std::int64_t plane, const float* rows, std::int64_t pitch, std::int64_t count);
   /// Turns a line of products into two rows of results, plus `bias`. Returns whether all are finite.

@@ -14,8 +14,8 @@ namespace opyard::kernels::cuda {
 void* device_data(const Tensor& tensor) {
   const opyard::cuda::OperatorScope& scope = current_scope();
   if (tensor.device() != scope.device()) {
-    refuse(scope.op(), "its tensors are on {} and {}. Move them to one device.", scope.device().to_string(),
-           tensor.device().to_string());
+    refuse(runtime::current_op(), "its tensors are on {} and {}. Move them to one device.",
+           scope.device().to_string(), tensor.device().to_string());
   }
   return tensor.raw_data();
 }

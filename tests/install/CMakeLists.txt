@@ -13,6 +13,7 @@ opyard_add_install_test(moved_prefix FIXTURES_SETUP prefix)
 opyard_add_install_test(examples FIXTURES_REQUIRED prefix)
 opyard_add_install_test(clang_plugin FIXTURES_REQUIRED prefix)
 opyard_add_install_test(find_package FIXTURES_REQUIRED prefix)
+opyard_add_install_test(static_c_plugin FIXTURES_REQUIRED prefix)
 opyard_add_install_test(pkg_config FIXTURES_REQUIRED prefix)
 # The longest test, so it starts first.
 opyard_add_install_test(fetch_content COST 100)

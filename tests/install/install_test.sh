@@ -79,6 +79,17 @@ test_find_package() {
   expect 63 "$prefix/bin/call_op" --plugin ./libdeclared.so declared::thrice 21
 }
 
+test_static_c_plugin() {
+  cat >CMakeLists.txt <<END
+cmake_minimum_required(VERSION 3.25)
+project(linked LANGUAGES C CXX)
+find_package(opyard REQUIRED)
+opyard_add_plugin(clamp STATIC "$SOURCE/examples/c_plugin/clamp.c")
+END
+  if configure . 2>errors; then fail "A plugin in C was made STATIC, and would register nothing."; fi
+  expect "cannot be STATIC" cat errors
+}
+
 test_pkg_config() {
   need pkg-config
   export PKG_CONFIG_PATH=$prefix/$LIBDIR/pkgconfig
@@ -96,14 +107,17 @@ test_pkg_config() {
   expect "The call runs the kernel for CPU" ./why
 }
 
-test_fetch_content() {
+# Makes opyard.git, a repository of its own, so that what is not committed yet is tested too.
+make_repository() {
   need git
-  # A repository of its own, so that what is not committed yet is tested too.
   local git=(git --git-dir="$PWD/opyard.git" --work-tree="$SOURCE" -c user.name=test -c user.email=test)
   git init --quiet --bare --initial-branch=main opyard.git
-  "${git[@]}" -C "$SOURCE" add CMakeLists.txt cmake core include kernels schemas tools
+  "${git[@]}" -C "$SOURCE" add . ':!benchmarks' ':!docs' ':!examples' ':!tests'
   "${git[@]}" -c commit.gpgsign=false commit --quiet --no-verify --message="The sources of the libraries"
+}
 
+test_fetch_content() {
+  make_repository
   configure "$here/parent" -DOPYARD_URL="file://$PWD/opyard.git"
   # The operators are only configured, since they take minutes to compile.
   cmake --build . --target schema_of twice

@@ -13,6 +13,7 @@ opyard_add_test(kernels_test
   elementwise_test.cpp
   factories_test.cpp
   loop_plan_test.cpp
+  result_strides_test.cpp
   shape_test.cpp
   tensor_api_test.cpp
   views_test.cpp

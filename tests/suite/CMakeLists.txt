@@ -7,6 +7,7 @@ add_executable(operator_suite comparison.cpp elementwise_rows.cpp main.cpp place
 target_link_libraries(operator_suite PRIVATE opyard::ops opyard_samples fmt::fmt hwy::hwy OpenMP::OpenMP_CXX)
 set_target_properties(operator_suite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_dependencies(operator_suite sim)
+opyard_precompile(operator_suite suite.h)
 # These visit every element.
 set_source_files_properties(comparison.cpp elementwise_rows.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
@@ -21,3 +22,6 @@ foreach(schema IN LISTS schemas)
     COMMAND ${checking_calls} ${topic} sim:1 $<TARGET_FILE:sim>)
 endforeach()
 add_test(NAME "operator_suite: attention lists what it calls on the CPU" COMMAND ${checking_calls} attention)
+foreach(topic IN ITEMS copies factories joins norms random shorthands views)
+  add_test(NAME "operator_suite: ${topic} keeps its contracts" COMMAND operator_suite --check ${topic})
+endforeach()

@@ -1,8 +1,11 @@
-// Usage: operator_suite (all | TOPIC) [DEVICE [PLUGIN...]]
+// Usage: operator_suite [--check] (all | TOPIC) [DEVICE [PLUGIN...]]
+// With --check, every call runs under the contract checker.
 
 #include <iostream>
 #include <map>
+#include <optional>
 
+#include <opyard/layers/contracts.h>
 #include <opyard/registry/snapshot.h>
 
 #include "suite/suite.h"
@@ -55,12 +58,16 @@ Topic::Topic(const char* name, void (*cases)(Suite&)) { topics()[name] = cases; 
 }  // namespace opyard::suite
 
 int main(int argc, char** argv) {
-  if (argc < 2) {
-    std::cerr << "Usage: operator_suite (all | TOPIC) [DEVICE [PLUGIN...]]\n";
+  const bool check = argc > 1 && std::string_view(argv[1]) == "--check";
+  const int first = check ? 2 : 1;
+  if (argc <= first) {
+    std::cerr << "Usage: operator_suite [--check] (all | TOPIC) [DEVICE [PLUGIN...]]\n";
     return 2;
   }
   try {
-    return opyard::suite::run({argv + 1, argv + argc});
+    std::optional<opyard::CheckContracts> contracts;
+    if (check) contracts.emplace();
+    return opyard::suite::run({argv + first, argv + argc});
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     return 1;

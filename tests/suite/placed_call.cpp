@@ -81,7 +81,8 @@ std::vector<Value> PlacedCall::run(std::string_view overload, const Tensor& out)
   const std::vector<ValueView> args(placed_.args.begin(), placed_.args.end());
   std::vector<Keyword> keywords;
   keywords.reserve(placed_.keywords.size() + 1);
-  for (const auto& [name, value] : placed_.keywords) keywords.push_back({name, ValueView(value.raw())});
+  for (const auto& [name, value] : placed_.keywords)
+    keywords.push_back({name, static_cast<const ValueView&>(value)});
   if (out.defined()) keywords.push_back({"out", out});
   // A name with no dot would choose among all its overloads.
   const bool is_bare = overload.find('.') == std::string_view::npos;

@@ -1,6 +1,5 @@
 # Tests link this to check the formats without starting a process.
 add_library(opyard_calls STATIC
-  atomic_file.cpp
   invoke.cpp
   json_value.cpp
   npy.cpp
@@ -11,5 +10,5 @@ add_library(opyard_calls STATIC
 )
 target_link_libraries(opyard_calls PUBLIC opyard_tool_common)
 
-add_executable(call_op commands.cpp main.cpp)
+add_executable(call_op commands.cpp main.cpp replay.cpp)
 target_link_libraries(call_op PRIVATE opyard_calls opyard::ops)

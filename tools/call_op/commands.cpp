@@ -2,16 +2,17 @@
 
 #include <new>
 
+#include <opyard/layers/contracts.h>
 #include <opyard/library.h>
 
 #include "core/base/fail.h"
-#include "core/value/elements.h"
-#include "tools/call_op/atomic_file.h"
+#include "files/atomic_file.h"
+#include "files/json_writer.h"
 #include "tools/call_op/invoke.h"
 #include "tools/call_op/npy.h"
+#include "tools/call_op/replay.h"
 #include "tools/call_op/results.h"
 #include "tools/common/input.h"
-#include "tools/common/json_writer.h"
 #include "tools/common/output.h"
 #include "tools/common/program.h"
 
@@ -23,12 +24,12 @@ using detail::fail;
 void save_tensors(const Outcome& outcome, const std::vector<std::string>& paths) {
   std::vector<Tensor> tensors;
   const auto keep = [&](const Tensor& tensor) { tensors.push_back(tensor); };
-  for (const Value& result : outcome.results) detail::for_each_tensor(result, keep);
+  for (const Value& result : outcome.results) for_each_tensor(result, keep);
   const std::size_t returned = tensors.size();
-  for (const auto& argument : outcome.written) detail::for_each_tensor(argument.second, keep);
+  for (const auto& argument : outcome.written) for_each_tensor(argument.second, keep);
   if (tensors.size() != paths.size()) {
     fail<Error>(
-        "give --out once for each tensor: {} returned {}{}, and it was given {}", outcome.op.name(), returned,
+        "give --out once for each tensor: {} returned {}{}, and it was given {}", outcome.name, returned,
         outcome.written.empty() ? "" : fmt::format(" and wrote {}", tensors.size() - returned), paths.size());
   }
   // All are encoded first, so that a tensor that cannot be saved leaves every file as it was.
@@ -43,11 +44,19 @@ void save_tensors(const Outcome& outcome, const std::vector<std::string>& paths)
   for (std::size_t i = 0; i < files.size(); ++i) write_atomically(paths[i], files[i]);
 }
 
-int run_one(const CallOptions& options, std::optional<Device> device) {
-  const Outcome outcome = invoke(request_from_words(options.words), device);
+void deliver(const Outcome& outcome, const CallOptions& options) {
   if (!options.out_files.empty()) save_tensors(outcome, options.out_files);
   write_output(options.json ? results_as_json(outcome.results) + '\n' : results_as_text(outcome));
-  return exit_done;
+}
+
+void run_graph(const CallOptions& options, std::optional<Device> device) {
+  Graph graph = Graph::load(options.words.front());
+  if (options.any_sizes) graph = graph.with_any_sizes();
+  if (options.print) {
+    write_output(graph.to_string());
+  } else {
+    deliver(replay(graph, request_from_words(options.words), device), options);
+  }
 }
 
 int run_batch(const std::string& path, std::optional<Device> device) {
@@ -86,9 +95,17 @@ int run_batch(const std::string& path, std::optional<Device> device) {
 
 int run_calls(const CallOptions& options) {
   for (const std::string& plugin : options.plugins) load_plugin(plugin);
+  std::optional<CheckContracts> contracts;
+  if (options.check) contracts.emplace();
   // Named only now, since a plugin may add it.
   const std::optional<Device> device = options.device ? std::optional(Device(*options.device)) : std::nullopt;
-  return options.batch ? run_batch(*options.batch, device) : run_one(options, device);
+  if (options.batch) return run_batch(*options.batch, device);
+  if (options.graph) {
+    run_graph(options, device);
+  } else {
+    deliver(invoke(request_from_words(options.words), device), options);
+  }
+  return exit_done;
 }
 
 }  // namespace opyard::tools

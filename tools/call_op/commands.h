@@ -11,15 +11,21 @@ inline constexpr std::string_view call_op_name = "call_op";
 
 /// A command line, once its options are read.
 struct CallOptions {
-  std::vector<std::string> words;  ///< The operator and its arguments. Empty for a batch.
+  std::vector<std::string>
+      words;  ///< The operator and its arguments. Empty for a batch. For a graph, the file comes first.
   std::optional<std::string> batch;
   std::vector<std::string> plugins;
   std::optional<std::string> device;
   std::vector<std::string> out_files;
   bool json = false;
+  bool graph = false;
+  bool any_sizes = false;
+  bool print = false;
+  bool check = false;
 };
 
-/// Makes the call, or those of the batch, and prints the results. Returns the exit status, or throws.
+/// Makes the call, or those of the batch or the graph, and prints the results. Returns the exit status, or
+/// throws.
 int run_calls(const CallOptions& options);
 
 }  // namespace opyard::tools

@@ -5,26 +5,10 @@
 #include <opyard/library.h>
 
 #include "core/base/fail.h"
-#include "core/value/elements.h"
 #include "tools/call_op/tensor_literal.h"
 
 namespace opyard::tools {
 namespace {
-
-Value moved_to(ValueView value, Device device) {
-  if (value.tag() == Tag::Device) return device;
-  if (value.tag() == Tag::Tensor && value.tensor().device() != device) {
-    const Tensor& tensor = value.tensor();
-    Tensor copy = make_strided_tensor(tensor.sizes(), tensor.strides(), tensor.dtype(), device);
-    copy_into(copy, tensor);
-    return copy;
-  }
-  if (value.tag() < Tag::TensorList) return value;
-  const std::size_t count = detail::element_count(value);
-  detail::ContainerBuilder container(static_cast<opyard_tag>(value.tag()), count);
-  for (std::size_t i = 0; i < count; ++i) container.add(moved_to(detail::element_at(value, i), device));
-  return container.finish();
-}
 
 bool is_optional_device(const Type& type) {
   return type.kind == TypeKind::Optional && type.elements[0].kind == TypeKind::Device;
@@ -60,16 +44,34 @@ void refuse_arguments_as_notes(const std::string& name, const std::vector<std::s
 
 bool is_returned(ValueView argument, const std::vector<Value>& results) {
   bool all = true;
-  detail::for_each_tensor(argument, [&](const Tensor& given) {
+  for_each_tensor(argument, [&](const Tensor& given) {
     bool found = false;
     for (const Value& result : results)
-      detail::for_each_tensor(result, [&](const Tensor& tensor) { found |= tensor.is_same(given); });
+      for_each_tensor(result, [&](const Tensor& tensor) { found |= tensor.is_same(given); });
     all &= found;
   });
   return all;
 }
 
 }  // namespace
+
+Value moved_to(ValueView value, Device device) {
+  return map_leaves(value, [&](const ValueView& item) -> Value {
+    if (item.tag() == Tag::Device) return device;
+    if (item.tag() != Tag::Tensor || item.tensor().device() == device) return item;
+    const Tensor& tensor = item.tensor();
+    Tensor copy = make_strided_tensor(tensor.sizes(), tensor.strides(), tensor.dtype(), device);
+    copy_into(copy, tensor);
+    return copy;
+  });
+}
+
+std::vector<Keyword> keywords_of(const Request& request) {
+  std::vector<Keyword> keywords;
+  keywords.reserve(request.kwargs.size());
+  for (const auto& keyword : request.kwargs) keywords.push_back({keyword.first, keyword.second});
+  return keywords;
+}
 
 std::optional<Value> convert_literal(ValueView value, const Type& type) {
   if (type.kind == TypeKind::Float || type.kind == TypeKind::Scalar) return non_finite(value);
@@ -78,20 +80,16 @@ std::optional<Value> convert_literal(ValueView value, const Type& type) {
   const Tag tag = value.tag();
   const bool is_literal = tag == Tag::List || tag == Tag::Bool || tag == Tag::Int || tag == Tag::Float;
   if (type.kind == TypeKind::Tensor && is_literal) return tensor_from_lists(value);
-  if (type.kind == TypeKind::Tensor && tag == Tag::Dict && value.items().size() == 2 &&
-      value.items()[0] == "data")
-    return tensor_from_lists(value.items()[1]);
+  if (const auto data = bare_data(value); data && type.kind == TypeKind::Tensor)
+    return tensor_from_lists(*data);
   return std::nullopt;
 }
 
 detail::BoundCall bind_request(const Request& request, std::optional<Device> device) {
   const std::vector<ValueView> args(request.args.begin(), request.args.end());
-  std::vector<Keyword> keywords;
-  keywords.reserve(request.kwargs.size());
-  for (const auto& keyword : request.kwargs) keywords.push_back({keyword.first, keyword.second});
   const std::string name = full_name(request.op);
   refuse_arguments_as_notes(name, request.notes);
-  detail::BoundCall call = detail::bind_call(name, args, keywords, convert_literal);
+  detail::BoundCall call = detail::bind_call(name, args, keywords_of(request), convert_literal);
 
   const std::vector<Argument>& declared = call.op.schema().arguments;
   for (std::size_t i = 0; device && i < call.args.size(); ++i) {
@@ -105,7 +103,7 @@ detail::BoundCall bind_request(const Request& request, std::optional<Device> dev
 Outcome invoke(const Request& request, std::optional<Device> device) {
   const detail::BoundCall call = bind_request(request, device);
   const std::vector<Argument>& declared = call.op.schema().arguments;
-  Outcome outcome{call.op, call.run(), {}};
+  Outcome outcome{std::string(call.op.name()), call.op.schema().returns, call.run(), {}};
   for (std::size_t i = 0; i < declared.size(); ++i) {
     if (declared[i].type.writes() && !is_returned(call.args[i], outcome.results))
       outcome.written.emplace_back(declared[i].name, call.args[i]);

@@ -9,6 +9,7 @@ constexpr const char* usage = R"(Calls an operator by name, through the dispatch
 Usage:
   call_op OP [ARG...] [NAME=ARG...]   one call
   call_op --batch FILE | -            one JSON call a line in, one JSON answer a line out
+  call_op --graph FILE [ARG...]       replay a traced graph; inputs may be given as NAME=ARG
 
 OP may leave out the overload, and the namespace aten. An ARG is JSON, where nested lists make
 a tensor, or a .npy file, or a bare word such as float64, cpu, inf or None.)";
@@ -19,6 +20,7 @@ constexpr const char* examples = R"(Examples:
   call_op mm a.npy b.npy --out product.npy
   call_op --plugin libdemo.so demo::axpy '[1.0, 2.0]' '[3.0, 4.0]' a=2
   echo '{"op": "aten::relu", "args": [[1, -2]]}' | call_op --batch -
+  call_op --graph model.json x.npy --device meta
 
 dump_registry lists the operators. Exit status: 0 done, 1 a call was refused, 2 wrong usage.)";
 
@@ -26,8 +28,14 @@ void check_usage(const CallOptions& options, const std::string& format) {
   if (!format.empty() && format != "text" && format != "json") {
     throw UsageError("there is no format '" + format + "'. There are text and json.");
   }
+  if (options.graph && options.batch) throw UsageError("give --graph or --batch, not both");
+  if (!options.graph && (options.print || options.any_sizes))
+    throw UsageError(std::string(options.print ? "--print" : "--any-sizes") + " is for --graph");
+  if (options.print &&
+      (options.words.size() > 1 || options.json || options.device || !options.out_files.empty()))
+    throw UsageError("--print runs nothing, so it takes no ARG, --device, --out or --format json");
   if (!options.batch) {
-    if (options.words.empty()) throw UsageError("name an operator to call, or give --batch");
+    if (options.words.empty()) throw UsageError("name an operator to call, or give --batch or --graph");
     return;
   }
   if (!options.words.empty()) {
@@ -41,16 +49,21 @@ void check_usage(const CallOptions& options, const std::string& format) {
 int run(int argc, const char* const* argv) {
   CallOptions options;
   std::string batch;
+  std::string graph;
   std::string device;
   std::string format;
   CLI::App app(usage, std::string(call_op_name));
   app.footer(examples);
   app.add_option("--batch", batch, "Make the calls in this file, or - for standard input")->type_name("FILE");
+  app.add_option("--graph", graph, "Replay the graph that is saved in this file")->type_name("FILE");
+  app.add_flag("--print", options.print, "Print the graph instead");
+  app.add_flag("--any-sizes", options.any_sizes, "Allow other sizes than the graph was traced with");
   app.add_option("--plugin", options.plugins, "Load this plugin first")
       ->type_name("LIB")
       ->allow_extra_args(false);
   app.add_option("--device", device, "Put the tensors here, and use it for every Device argument")
       ->type_name("DEVICE");
+  app.add_flag("--check", options.check, "Refuse a call whose kernel breaks its schema");
   app.add_option("--out", options.out_files, "Also save a result; give it once for each tensor")
       ->type_name("FILE.npy")
       ->allow_extra_args(false);
@@ -61,6 +74,8 @@ int run(int argc, const char* const* argv) {
   options.words = std::move(*words);
   if (app.count("--batch") > 0) options.batch = batch;
   if (app.count("--device") > 0) options.device = device;
+  options.graph = app.count("--graph") > 0;
+  if (options.graph) options.words.insert(options.words.begin(), graph);
   options.json = format == "json";
   check_usage(options, format);
   return run_calls(options);

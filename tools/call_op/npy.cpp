@@ -7,6 +7,7 @@
 #include <opyard/tensor/memory.h>
 
 #include "core/base/fail.h"
+#include "core/tensor/layout.h"
 #include "tools/call_op/npy_header.h"
 
 namespace opyard::tools {
@@ -103,6 +104,8 @@ std::string encode_npy(const Tensor& tensor) {
   const TypeCode* const type = std::ranges::find(type_codes, tensor.dtype(), &TypeCode::dtype);
   if (type == std::end(type_codes)) fail<Error>("NumPy has no dtype for {}", to_string(tensor.dtype()));
   if (tensor.device().type() == DeviceType::Meta) fail<Error>("a meta tensor has no data");
+  if (!tensor.is_strided())
+    fail<Error>("only a dense tensor fits, not one of {}", detail::layout_key_name(tensor));
 
   std::string shape;
   for (const std::int64_t size : tensor.sizes())

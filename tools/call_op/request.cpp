@@ -6,15 +6,15 @@
 
 #include <nlohmann/json.hpp>
 
-#include <opyard/base/suggest.h>
 #include <opyard/value/containers.h>
 
 #include "core/base/fail.h"
+#include "core/base/suggest.h"
 #include "core/schema/characters.h"
+#include "files/json_reader.h"
 #include "tools/call_op/json_value.h"
 #include "tools/call_op/npy.h"
 #include "tools/common/input.h"
-#include "tools/common/json_reader.h"
 
 namespace opyard::tools {
 namespace {

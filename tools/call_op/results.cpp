@@ -9,8 +9,9 @@
 #include <opyard/schema/schema.h>
 #include <opyard/tensor/memory.h>
 
+#include "core/tensor/layout.h"
 #include "core/value/elements.h"
-#include "tools/common/json_writer.h"
+#include "files/json_writer.h"
 
 namespace opyard::tools {
 namespace {
@@ -18,7 +19,9 @@ namespace {
 constexpr std::int64_t max_whole_elements = 1000;  ///< A larger tensor is shown by its edges.
 constexpr std::int64_t edge_items = 3;
 
-bool has_data(const Tensor& tensor) { return tensor.device().type() != DeviceType::Meta; }
+bool has_data(const Tensor& tensor) {
+  return tensor.device().type() != DeviceType::Meta && tensor.is_strided();
+}
 
 Tensor row_major_on_cpu(const Tensor& tensor) {
   if (tensor.device().is_cpu() && tensor.is_contiguous()) return tensor;
@@ -47,6 +50,7 @@ std::string element_text(const Tensor& tensor, std::int64_t index) {
 std::string tensor_json(const Tensor& tensor) {
   JsonObject object;
   object.text("dtype", to_string(tensor.dtype())).json("shape", to_string(tensor.sizes()));
+  if (!tensor.is_strided()) object.text("key", detail::layout_key_name(tensor));
   if (!has_data(tensor)) return object.str();
   const Tensor host = row_major_on_cpu(tensor);
   std::string data;
@@ -156,6 +160,7 @@ class Grid {
 
 std::string tensor_text(const Tensor& tensor) {
   std::string text = fmt::format("{}{}", to_string(tensor.dtype()), to_string(tensor.sizes()));
+  if (!tensor.is_strided()) text += " as " + detail::layout_key_name(tensor);
   if (!tensor.device().is_cpu()) text += " on " + tensor.device().to_string();
   if (has_data(tensor) && tensor.numel() > 0) text += '\n' + Grid(row_major_on_cpu(tensor)).text();
   return text;
@@ -163,7 +168,7 @@ std::string tensor_text(const Tensor& tensor) {
 
 std::string value_text(const std::string& label, ValueView value) {
   bool holds_tensor = false;
-  detail::for_each_tensor(value, [&](const Tensor& /*tensor*/) { holds_tensor = true; });
+  for_each_tensor(value, [&](const Tensor& /*tensor*/) { holds_tensor = true; });
   if (holds_tensor && value.tag() != Tag::Tensor) {
     const bool is_dict = value.tag() == Tag::Dict;
     std::string text;
@@ -185,11 +190,11 @@ std::string results_as_json(std::span<const Value> results) {
 
 std::string results_as_text(const Outcome& outcome) {
   const std::vector<Value>& results = outcome.results;
-  const std::vector<Argument>& declared = outcome.op.schema().returns;
+  const std::span<const Argument> declared = outcome.returns;
   if (results.size() == 1 && outcome.written.empty()) return value_text("", results[0]);
   std::string text;
   for (std::size_t i = 0; i < results.size(); ++i) {
-    // A schema that returns `...` declares no result.
+    // A graph, or a schema that returns `...`, declares no result.
     const std::string name = i < declared.size() ? declared[i].name : "";
     text += value_text(name.empty() ? std::to_string(i) : name, results[i]);
   }

@@ -79,6 +79,12 @@ std::optional<double> non_finite(ValueView value) {
   return std::nullopt;
 }
 
+std::optional<ValueView> bare_data(ValueView value) {
+  if (value.tag() != Tag::Dict || value.items().size() != 2 || value.items()[0] != "data")
+    return std::nullopt;
+  return value.items()[1];
+}
+
 Tensor tensor_from_lists(ValueView lists, std::optional<ScalarType> dtype) {
   const std::vector<std::int64_t> shape = shape_of(lists);
   std::vector<Scalar> numbers;

@@ -11,6 +11,9 @@ namespace opyard::tools {
 /// The float that "nan", "inf" or "-inf" stands for. None for any other value.
 std::optional<double> non_finite(ValueView value);
 
+/// What is in `{"data": ...}`. None for any other value.
+std::optional<ValueView> bare_data(ValueView value);
+
 /// A CPU tensor from a number or from nested lists of them. With no dtype it is bool, int64 or float32,
 /// whichever comes first that holds them all. Throws ArgumentError for ragged lists, for what is no number,
 /// and for a number that an integer dtype cannot hold, or that overflows a float32 which was not asked for.

@@ -5,8 +5,7 @@
 #include <set>
 #include <sstream>
 
-#include <opyard/base/suggest.h>
-
+#include "core/base/suggest.h"
 #include "tools/codegen/reader.h"
 
 namespace opyard::codegen {

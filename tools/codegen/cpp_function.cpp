@@ -196,6 +196,12 @@ std::vector<CppFunction> cpp_functions(const Catalog& catalog) {
   return functions;
 }
 
+std::string value_type(const Declaration& op, const Type& type) {
+  const Speller spell(op, false);
+  const std::string borrowing = spell.borrowing(type);
+  return borrowing.ends_with('&') ? spell.owning(type) : borrowing;
+}
+
 std::string string_literal(std::string_view text) {
   std::string literal = "\"";
   for (const char c : text) {

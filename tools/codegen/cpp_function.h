@@ -29,6 +29,9 @@ struct CppFunction {
 /// an operator that C++ cannot express, or cannot tell from another.
 std::vector<CppFunction> cpp_functions(const Catalog& catalog);
 
+/// The type of a variable, in any namespace, that holds an argument of `op`.
+std::string value_type(const Declaration& op, const Type& type);
+
 /// `text` as a C++ string literal.
 std::string string_literal(std::string_view text);
 

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "tools/codegen/cpp_function.h"
+#include "tools/codegen/derivatives.h"
 
 namespace opyard::codegen {
 namespace {
@@ -98,6 +99,8 @@ class Writer {
   std::string source(const Topic& topic) const {
     std::string text = fmt::format(
         "{}\n#include <{}/functions.h>\n#include <opyard/ops/generated_calls.h>\n\n", notice, folder_);
+    if (std::ranges::any_of(topic.operators, [](const Declaration& op) { return !op.formulas.empty(); }))
+      text += "#include <opyard/layers/derivative.h>\n#include <opyard/ops/arithmetic.h>\n\n";
     for (const std::string& path : topic.includes) text += fmt::format("#include \"{}\"\n", path);
     text += fmt::format("\nnamespace {} {{\nnamespace kernels {{\n{}\n}}\n", cpp_namespace_,
                         registrations(topic));
@@ -122,6 +125,7 @@ class Writer {
         blocks[kernel.key] += fmt::format("  m.impl(\"{}\", {}, ::opyard::KernelOptions{{}}, {{{}}});\n",
                                           op.schema.name, kernel.expression, source_line(kernel.place));
       }
+      if (!op.formulas.empty()) blocks["Autograd"] += derivative_registration(topic, op);
     }
     std::string text;
     for (const auto& [key, body] : blocks) {
@@ -130,6 +134,16 @@ class Writer {
       text += fmt::format(" {{\n{}}}\n", body);
     }
     return text;
+  }
+
+  std::string derivative_registration(const Topic& topic, const Declaration& op) const {
+    std::string names = string_literal(op.schema.name);
+    for (const Declaration& form : topic.operators) {
+      if (form.selected && form.form == Form::InPlace && form.calls[0] == op.schema.name)
+        names += ", " + string_literal(form.schema.name);
+    }
+    return fmt::format("  ::opyard::detail::register_for_all(m, {{{}}}, {}, {{{}}});\n", names,
+                       derivative_kernel(op, catalog_->is_built_in()), source_line(op.formulas[0].place));
   }
 
   std::string kernels_apart() const {

@@ -30,6 +30,12 @@ struct KernelDeclaration {
   Place place;
 };
 
+struct FormulaDeclaration {
+  std::string of;          ///< Names of arguments, separated by commas.
+  std::string expression;  ///< In C++. Empty for constants.
+  Place place;
+};
+
 enum class Form : std::uint8_t { Declared, InPlace, Out };
 
 /// One overload. Names have no namespace.
@@ -42,6 +48,7 @@ struct Declaration {
   bool mixes_devices = false;
   bool selected = true;  ///< Whether this build registers it.
   std::vector<KernelDeclaration> kernels;
+  std::vector<FormulaDeclaration> formulas;  ///< They serve its in-place form too.
   std::vector<std::string> calls;
 
   /// "add" for add.Tensor.

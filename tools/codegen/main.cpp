@@ -19,7 +19,6 @@ Checks operator declarations, and prints their reference in Markdown.
 
   --output DIR       write typed functions, registrations and reference.md there instead
   --only LIST        register only the operators that this file lists, and those that they call
-  --apart KEY        list the kernels of this key in KEY_kernels.inc, for another library to register
   --static-dispatch  make the functions call the kernel themselves when given plain CPU tensors
 )";
 
@@ -37,7 +36,7 @@ int run(int argc, char** argv) {
   const option options[] = {{"namespace", required_argument, nullptr, 'n'},
                             {"output", required_argument, nullptr, 'o'},
                             {"only", required_argument, nullptr, 'l'},
-                            {"apart", required_argument, nullptr, 'a'},
+                            {"apart", required_argument, nullptr, 'a'},  // For opyard's own build.
                             {"static-dispatch", no_argument, nullptr, 's'},
                             {"help", no_argument, nullptr, 'h'},
                             {}};

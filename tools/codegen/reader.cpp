@@ -9,8 +9,8 @@
 #include <fmt/format.h>
 #include <yaml-cpp/yaml.h>
 
-#include <opyard/base/suggest.h>
-
+#include "core/base/suggest.h"
+#include "tools/codegen/derivatives.h"
 #include "tools/codegen/forms.h"
 
 namespace opyard::codegen {
@@ -108,7 +108,7 @@ class Reader {
 
   Declaration declaration(const YAML::Node& entry) const {
     check_fields(entry, "an operator",
-                 {"schema", "doc", "method", "mixes_devices", "forms", "kernels", "calls"});
+                 {"schema", "doc", "method", "mixes_devices", "forms", "kernels", "derivative", "calls"});
     if (!entry["schema"]) place(entry).fail("'schema' is missing");
     Declaration op{.place = place(entry, "schema"),
                    .doc = text(entry, "doc"),
@@ -134,7 +134,28 @@ class Reader {
         check_key(op.kernels.back());
       }
     }
+    if (entry["derivative"]) add_derivative(entry, op);
     return op;
+  }
+
+  void add_derivative(const YAML::Node& entry, Declaration& op) const {
+    const YAML::Node derivative = entry["derivative"];
+    const Place where = place(entry, "derivative");
+    if (std::ranges::count(op.kernels, "Autograd", &KernelDeclaration::key) != 0)
+      where.fail("give a derivative or a kernel for Autograd, not both");
+    if (derivative.Scalar() == "none") {
+      op.kernels.push_back({"Autograd", "::opyard::Kernel::fallthrough()", where});
+      return;
+    }
+    if (!derivative.IsMap() || derivative.size() == 0)
+      where.fail("'derivative' must be none, or a map of 'argument: formula' entries");
+    check_fields(derivative, "'derivative'", {});
+    for (const auto& formula : derivative) {
+      const std::string& of = formula.first.Scalar();
+      const std::string expression = text(derivative, of);
+      op.formulas.push_back({of, expression == "none" ? "" : expression, place(formula.first)});
+    }
+    check_formulas(op);
   }
 
   /// A plugin may bring any key, so only what cannot be one, or is a slip for a built-in one, is refused.

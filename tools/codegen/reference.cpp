@@ -15,6 +15,10 @@ std::string entry(const Declaration& op) {
   keys.reserve(op.kernels.size());
   for (const KernelDeclaration& kernel : op.kernels) keys.push_back(kernel.key);
   if (!keys.empty()) text += fmt::format("- Kernels: {}\n", fmt::join(keys, ", "));
+  for (const FormulaDeclaration& formula : op.formulas) {
+    if (!formula.expression.empty())
+      text += fmt::format("- Gradient of {}: `{}`\n", formula.of, formula.expression);
+  }
   if (!op.calls.empty()) text += fmt::format("- Calls: `{}`\n", fmt::join(op.calls, "`, `"));
   if (op.method) text += fmt::format("- Method: `Tensor::{}`\n", op.base_name());
   return text;

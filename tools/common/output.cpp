@@ -43,7 +43,7 @@ void report(std::string_view program, std::string_view message) {
   std::fputs(text.c_str(), stderr);
 }
 
-bool output_takes_colour() {
+bool output_takes_color() {
   return ::isatty(STDOUT_FILENO) == 1 && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
 }
 

@@ -22,7 +22,7 @@ void report(std::string_view program, std::string_view message);
 
 /// Whether standard output is a terminal that wants colour: NO_COLOR is unset or empty, and TERM is not
 /// "dumb".
-bool output_takes_colour();
+bool output_takes_color();
 
 using detail::terminal_safe;
 

@@ -6,10 +6,10 @@
 #include <future>
 #include <unordered_set>
 
-#include <opyard/base/suggest.h>
 #include <opyard/plugin/plugin.h>
 
 #include "core/base/fail.h"
+#include "core/base/suggest.h"
 #include "core/schema/name_pattern.h"
 #include "tools/common/input.h"
 #include "tools/common/output.h"

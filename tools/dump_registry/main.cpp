@@ -74,7 +74,7 @@ int run(int argc, const char* const* argv) {
   if (app.count("--snapshot") > 0) request.snapshot = snapshot;
   if (app.count("--ops") > 0) request.ops = ops;
   if (app.count("--device") > 0) request.device = device;
-  request.view = {.format = format_named(format), .colour = output_takes_colour()};
+  request.view = {.format = format_named(format), .color = output_takes_color()};
   return run_command(std::move(request));
 }
 

@@ -5,9 +5,9 @@
 
 #include <fmt/core.h>
 
-#include <opyard/base/suggest.h>
 #include <opyard/schema/schema.h>
 
+#include "core/base/suggest.h"
 #include "core/schema/name_pattern.h"
 #include "tools/views/contest.h"
 #include "tools/views/page.h"
@@ -160,8 +160,8 @@ std::size_t count_errors(const std::vector<Finding>& findings) {
   return std::ranges::count(findings, true, &Finding::is_error);
 }
 
-std::string text_of(const std::vector<Finding>& findings, bool colour) {
-  TextTable table(colour);
+std::string text_of(const std::vector<Finding>& findings, bool color) {
+  TextTable table(color);
   for (const Finding& finding : findings) {
     table.add_line(fmt::format("{}[{}] {}: {}", severity(finding), finding.code,
                                finding.op.empty() ? "fallbacks" : finding.op, finding.message),

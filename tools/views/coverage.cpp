@@ -54,8 +54,8 @@ constexpr auto groups = std::to_array<Group>({
     {"undefined", &Coverage::undefined, Style::Red},
 });
 
-std::string text_of(const Coverage& coverage, bool colour) {
-  TextTable table(colour);
+std::string text_of(const Coverage& coverage, bool color) {
+  TextTable table(color);
   std::size_t total = 0;
   std::vector<std::string> counts;
   for (const Group& group : groups) {

@@ -43,8 +43,8 @@ bool is_own(const Diff::Operator& op, const Diff::EntryChange& change) {
   return op.change != Affected && (has_own_kernel(change.before) || has_own_kernel(change.after));
 }
 
-std::string keys_and_fallbacks(const Diff& diff, bool colour) {
-  TextTable table(colour);
+std::string keys_and_fallbacks(const Diff& diff, bool color) {
+  TextTable table(color);
   if (!diff.added_keys.empty() || !diff.removed_keys.empty()) table.add_line("Keys", Style::Bold);
   for (const std::string& key : diff.removed_keys) table.add_row({{"-", Style::Red}, {key, Style::Red}});
   for (const std::string& key : diff.added_keys) table.add_row({{"+", Style::Green}, {key, Style::Green}});
@@ -53,8 +53,8 @@ std::string keys_and_fallbacks(const Diff& diff, bool colour) {
   return table.str();
 }
 
-std::string operator_text(const Diff::Operator& op, bool colour) {
-  TextTable table(colour);
+std::string operator_text(const Diff::Operator& op, bool color) {
+  TextTable table(color);
   const std::string before = heading_of({.name = op.name, .schema = op.old_schema});
   const std::string after = heading_of({.name = op.name, .schema = op.new_schema});
   if (op.change == Changed && before == after) {
@@ -74,7 +74,7 @@ std::string operator_text(const Diff::Operator& op, bool colour) {
   return table.str();
 }
 
-std::string other_entries_text(const Diff& diff, bool colour) {
+std::string other_entries_text(const Diff& diff, bool color) {
   std::map<std::string, std::vector<std::string>> by_change;
   for (const Diff::Operator& op : diff.operators) {
     for (const Diff::EntryChange& change : op.entries) {
@@ -84,7 +84,7 @@ std::string other_entries_text(const Diff& diff, bool colour) {
           .push_back(op.name);
     }
   }
-  TextTable table(colour);
+  TextTable table(color);
   if (!by_change.empty()) table.add_line("Other table entries", Style::Bold);
   for (const auto& [change, names] : by_change) {
     table.add_line(fmt::format("  =  {}, in {}", change, counted(names.size(), "operator")));
@@ -93,16 +93,16 @@ std::string other_entries_text(const Diff& diff, bool colour) {
   return table.str();
 }
 
-std::string text_of(const Diff& diff, bool colour) {
+std::string text_of(const Diff& diff, bool color) {
   std::string out;
   const auto add_paragraph = [&](const std::string& text) {
     out.append(text).append(text.empty() ? "" : "\n");
   };
-  add_paragraph(keys_and_fallbacks(diff, colour));
+  add_paragraph(keys_and_fallbacks(diff, color));
   for (const Diff::Operator& op : diff.operators) {
-    if (op.change != Affected) add_paragraph(operator_text(op, colour));
+    if (op.change != Affected) add_paragraph(operator_text(op, color));
   }
-  add_paragraph(other_entries_text(diff, colour));
+  add_paragraph(other_entries_text(diff, color));
   if (out.empty()) return "No differences.\n";
 
   std::vector<std::string> counts;

@@ -49,12 +49,12 @@ void add_destination(TextTable& table, const Candidate& winner, Steps below) {
   }
 }
 
-std::string verdict(const Explanation& explanation, bool colour) {
+std::string verdict(const Explanation& explanation, bool color) {
   const Steps steps = explanation.steps;
   const auto stop = std::ranges::find(steps, explanation.key, &Explanation::Step::key);
   const auto below = stop == steps.end() ? stop : stop + 1;
   const std::string_view doubt = doubt_in({steps.begin(), below});
-  TextTable table(colour);
+  TextTable table(color);
   table.add_line(heading_of({.name = explanation.name, .schema = explanation.schema}), Style::Bold);
   if (const auto& winner = explanation.winner) {
     table.add_line(fmt::format("The call runs the {} for {}{}:", winner->label, explanation.key, doubt),
@@ -67,8 +67,8 @@ std::string verdict(const Explanation& explanation, bool colour) {
   return table.str();
 }
 
-std::string sources_text(std::span<const Explanation::Source> sources, bool colour) {
-  TextTable table(colour);
+std::string sources_text(std::span<const Explanation::Source> sources, bool color) {
+  TextTable table(color);
   table.add_line("Keys", Style::Bold);
   for (const auto& source : sources.first(std::min(sources.size(), max_sources)))
     table.add_row({{source.origin}, {joined(source.keys), Style::Cyan}, {source.value, Style::Faint}});
@@ -106,8 +106,8 @@ void add_step(TextTable& table, const Explanation::Step& step, bool reached) {
   }
 }
 
-std::string text_of(const Explanation& explanation, bool colour) {
-  TextTable table(colour);
+std::string text_of(const Explanation& explanation, bool color) {
+  TextTable table(color);
   table.add_line("Layers, highest first", Style::Bold);
   bool reached = true;
   for (const Explanation::Step& step : explanation.steps) {
@@ -122,7 +122,7 @@ std::string text_of(const Explanation& explanation, bool colour) {
     table.add_line();
     table.add_line("Kernels that it does not reach: " + joined(keys, max_keys_elsewhere), Style::Faint);
   }
-  return verdict(explanation, colour) + '\n' + sources_text(explanation.sources, colour) + '\n' + table.str();
+  return verdict(explanation, color) + '\n' + sources_text(explanation.sources, color) + '\n' + table.str();
 }
 
 std::string source_json(const Explanation::Source& source) {

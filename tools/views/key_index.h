@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include <opyard/keys/resolution.h>
 #include <opyard/registry/snapshot.h>
+#include "core/keys/resolution.h"
 
 namespace opyard::tools {
 

@@ -34,10 +34,10 @@ class KernelCounts {
   std::unordered_map<std::string_view, std::size_t> counts_;
 };
 
-std::string text_keys(const Snapshot& snapshot, bool colour) {
+std::string text_keys(const Snapshot& snapshot, bool color) {
   const KeyIndex index(snapshot);
   const KernelCounts counts(snapshot);
-  TextTable table(colour);
+  TextTable table(color);
   table.add_line("Runtime keys, lowest priority first", Style::Bold);
   for (std::size_t i = 0; i < snapshot.key_space.keys.size(); ++i) {
     const KeySpace::RuntimeKey& key = snapshot.key_space.keys[i];
@@ -76,7 +76,7 @@ void write_json_keys(const Snapshot& snapshot, const Sink& sink) {
 
 void write_keys(const Snapshot& snapshot, const ViewOptions& options, const Sink& sink) {
   switch (options.format) {
-    case ViewFormat::Text: sink(text_keys(snapshot, options.colour)); break;
+    case ViewFormat::Text: sink(text_keys(snapshot, options.color)); break;
     case ViewFormat::Html: sink(text_page("keys", text_keys(snapshot, false))); break;
     case ViewFormat::Json: write_json_keys(snapshot, sink); break;
     case ViewFormat::Torch:

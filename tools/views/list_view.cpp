@@ -38,8 +38,8 @@ void add_kernels(TextTable& table, const KeyIndex& index, std::span<const Snapsh
   }
 }
 
-std::string text_list(const Snapshot& snapshot, const KeyIndex& index, bool colour) {
-  TextTable table(colour);
+std::string text_list(const Snapshot& snapshot, const KeyIndex& index, bool color) {
+  TextTable table(color);
   std::size_t kernel_count = 0;
   for (const Snapshot::Operator& op : snapshot.operators) {
     table.add_line(heading_of(op), Style::Bold);
@@ -84,7 +84,7 @@ std::string torch_list(const KeyIndex& index, const Snapshot::Operator& op) {
 void write_list(const Snapshot& snapshot, const ViewOptions& options, const Sink& sink) {
   const KeyIndex index(snapshot);
   switch (options.format) {
-    case ViewFormat::Text: sink(text_list(snapshot, index, options.colour)); break;
+    case ViewFormat::Text: sink(text_list(snapshot, index, options.color)); break;
     case ViewFormat::Html: sink(matrix_page(snapshot, {})); break;
     case ViewFormat::Json: write_snapshot(snapshot, sink); break;
     case ViewFormat::Torch:

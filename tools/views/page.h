@@ -18,10 +18,10 @@ std::string text_page(std::string_view title, std::string_view text);
 /// An answer that has only text and JSON of its own, in any format.
 template <class Answer>
 std::string in_format(std::string_view title, const Answer& answer, ViewOptions options,
-                      std::string (*text)(const Answer&, bool colour), std::string (*json)(const Answer&)) {
+                      std::string (*text)(const Answer&, bool color), std::string (*json)(const Answer&)) {
   if (options.format == ViewFormat::Json) return json(answer) + '\n';
   if (options.format == ViewFormat::Html) return text_page(title, text(answer, false));
-  return text(answer, options.colour && options.format == ViewFormat::Text);
+  return text(answer, options.color && options.format == ViewFormat::Text);
 }
 
 }  // namespace opyard::tools

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tools/common/json_writer.h"
+#include "files/json_writer.h"
 
 namespace opyard::tools {
 namespace {

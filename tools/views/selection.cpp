@@ -5,9 +5,8 @@
 #include <string_view>
 #include <unordered_set>
 
-#include <opyard/base/suggest.h>
-
 #include "core/base/fail.h"
+#include "core/base/suggest.h"
 #include "core/schema/name_pattern.h"
 #include "tools/common/output.h"
 #include "tools/views/view.h"

@@ -6,8 +6,9 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/fail.h"
+#include "core/keys/resolution.h"
+#include "files/json_reader.h"
 #include "tools/common/input.h"
-#include "tools/common/json_reader.h"
 #include "tools/common/output.h"
 #include "tools/views/snapshot_writer.h"
 
@@ -142,7 +143,7 @@ void check_format(const json& document) {
 }  // namespace tools
 
 Snapshot parse_snapshot(std::string_view text) {
-  const nlohmann::json document = tools::parse_json(text);
+  const nlohmann::json document = parse_json(text);
   tools::check_format(document);
   const tools::Field root(document);
   Snapshot snapshot;
@@ -161,11 +162,11 @@ Snapshot parse_snapshot(std::string_view text) {
 }
 
 Snapshot load_snapshot(const std::string& path) {
-  const std::string text = tools::read_file(path);
+  const std::string text = read_file(path);
   try {
     return parse_snapshot(text);
   } catch (const Error& error) {
-    detail::fail<Error>("{}: {}", tools::input_name(path), tools::terminal_safe(error.what()));
+    detail::fail<Error>("{}: {}", input_name(path), tools::terminal_safe(error.what()));
   }
 }
 

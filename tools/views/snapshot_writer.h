@@ -5,7 +5,7 @@
 
 #include <opyard/registry/snapshot.h>
 
-#include "tools/common/json_writer.h"
+#include "files/json_writer.h"
 #include "tools/views/view.h"
 
 namespace opyard::tools {

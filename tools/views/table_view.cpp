@@ -54,8 +54,8 @@ void add_entry(TextTable& table, const TableEntry& entry) {
                  {description, detail_style}});
 }
 
-std::string text_table(const Snapshot::Operator& op, std::span<const TableEntry> entries, bool colour) {
-  TextTable table(colour);
+std::string text_table(const Snapshot::Operator& op, std::span<const TableEntry> entries, bool color) {
+  TextTable table(color);
   table.add_line(heading_of(op), Style::Bold);
   while (!entries.empty()) {
     const TableEntry& first = entries.front();
@@ -120,7 +120,7 @@ void write_table(const Snapshot& snapshot, std::span<const std::string> keys, co
     case ViewFormat::Text:
       for (const Snapshot::Operator& op : snapshot.operators) {
         if (&op != snapshot.operators.data()) sink("\n");
-        sink(text_table(op, entries_of(op), options.colour));
+        sink(text_table(op, entries_of(op), options.color));
       }
       break;
     case ViewFormat::Torch:

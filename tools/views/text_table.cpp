@@ -60,7 +60,7 @@ void TextTable::add_names(std::string_view lead, std::span<const std::string> na
 }
 
 void TextTable::append(std::string& out, const Piece& piece) const {
-  const bool styled = colour_ && piece.style != Style::Plain;
+  const bool styled = color_ && piece.style != Style::Plain;
   if (styled) out += escapes.at(static_cast<std::size_t>(piece.style));
   out += piece.text;
   if (styled) out += reset;

@@ -20,7 +20,7 @@ class TextTable {
     Style style = Style::Plain;
   };
 
-  explicit TextTable(bool colour) : colour_(colour) {}
+  explicit TextTable(bool color) : color_(color) {}
 
   /// An indented row. A column that is empty in every row takes no room.
   void add_row(std::initializer_list<Cell> cells);
@@ -44,7 +44,7 @@ class TextTable {
   static Piece make_piece(Cell cell);
   void append(std::string& out, const Piece& piece) const;
 
-  bool colour_;
+  bool color_;
   std::vector<Line> lines_;
   std::vector<std::size_t> widths_;
 };

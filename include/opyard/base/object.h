@@ -20,28 +20,32 @@ class Object;
 
 namespace detail {
 
-/// A thread-safe count of owners, starting at one.
+/// A thread-safe count of owners, starting at one. An owner may weigh more than one, to be told from the
+/// rest.
 class RefCount {
  public:
-  void retain() const noexcept {
+  void retain(std::uint64_t weight = 1) const noexcept {
     // Relaxed: the new owner was handed the object by one that still holds it.
     if (is_only_thread()) {
-      count_.store(count_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+      count_.store(count_.load(std::memory_order_relaxed) + weight, std::memory_order_relaxed);
     } else {
-      count_.fetch_add(1, std::memory_order_relaxed);
+      count_.fetch_add(weight, std::memory_order_relaxed);
     }
   }
 
   /// Whether the caller was the last owner.
-  bool release() const noexcept {
+  bool release(std::uint64_t weight = 1) const noexcept {
     // A sole owner cannot race with a retain, so it skips the read-modify-write. Acquire and release order
     // every other owner's last use before the destruction.
-    const std::uint32_t count = count_.load(std::memory_order_acquire);
-    if (count == 1) return true;
-    if (!is_only_thread()) return count_.fetch_sub(1, std::memory_order_acq_rel) == 1;
-    count_.store(count - 1, std::memory_order_relaxed);
+    const std::uint64_t count = total();
+    if (count == weight) return true;
+    if (!is_only_thread()) return count_.fetch_sub(weight, std::memory_order_acq_rel) == weight;
+    count_.store(count - weight, std::memory_order_relaxed);
     return false;
   }
+
+  // Acquire: an owner that finds itself alone comes after the last use by all the others.
+  std::uint64_t total() const noexcept { return count_.load(std::memory_order_acquire); }
 
  private:
   /// Until a process starts a second thread, its counts need no locked instruction, which costs 5 ns.
@@ -53,7 +57,7 @@ class RefCount {
 #endif
   }
 
-  mutable std::atomic<std::uint32_t> count_{1};
+  mutable std::atomic<std::uint64_t> count_{1};
 };
 
 class CodeImage;
@@ -62,6 +66,8 @@ class CodeImage;
 OPYARD_API void adopt_object(Object& object, std::string_view schema_name);
 /// Throws ArgumentError if the object and `type` are from different versions of one plugin.
 OPYARD_API void check_same_build(const Object& object, const std::type_info& type);
+/// The `schema_name` of its class, or "".
+inline std::string_view class_name(const Object& object) noexcept;
 inline void retain(const Object& object) noexcept;
 OPYARD_API void release(const Object& object) noexcept;
 
@@ -77,9 +83,6 @@ class OPYARD_API Object {
   Object(const Object&) = delete;
   Object& operator=(const Object&) = delete;
 
-  /// The `schema_name` of its class, or "".
-  std::string_view class_name() const noexcept { return class_name_; }
-
  protected:
   Object() = default;
   virtual ~Object();
@@ -87,6 +90,7 @@ class OPYARD_API Object {
  private:
   friend void detail::adopt_object(Object&, std::string_view);
   friend void detail::check_same_build(const Object&, const std::type_info&);
+  friend std::string_view detail::class_name(const Object&) noexcept;
   friend void detail::retain(const Object&) noexcept;
   friend void detail::release(const Object&) noexcept;
 
@@ -95,6 +99,7 @@ class OPYARD_API Object {
   std::string_view class_name_;
 };
 
+inline std::string_view detail::class_name(const Object& object) noexcept { return object.class_name_; }
 inline void detail::retain(const Object& object) noexcept { object.owners_.retain(); }
 
 /// An owning pointer to an Object. It may be null.

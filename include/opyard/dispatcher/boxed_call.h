@@ -82,7 +82,7 @@ OPYARD_API void check_arguments(const OperatorSlot& slot, std::span<const ValueV
 struct OPYARD_API BoxedRunner {
   /// Most values need no more checking than this. The others are not wrong, but take a closer look.
   static bool plainly_fits(const ValueView& value, std::uint32_t tags) noexcept {
-    return value.raw().tag < 32 && ((tags >> value.raw().tag) & 1U) != 0;
+    return !OPYARD_UNLIKELY(raw(value).tag >= 32) && ((tags >> raw(value).tag) & 1U) != 0;
   }
 
   /// Whether a kernel can write the results without freeing something that an argument may borrow.
@@ -106,8 +106,8 @@ struct OPYARD_API BoxedRunner {
 #endif
     for (std::size_t i = 0; i < args.size(); ++i) {
       if (OPYARD_UNLIKELY(!plainly_fits(args[i], tags[i]))) return irregular;
-      if (args[i].tag() == Tag::Tensor)
-        keys |= static_cast<const TensorImpl*>(args[i].raw().as.pointer)->keys;
+      if (OPYARD_UNLIKELY(args[i].tag() != Tag::Tensor)) continue;
+      keys |= static_cast<const TensorImpl*>(raw(args[i]).as.pointer)->keys;
     }
     return OPYARD_UNLIKELY(keys == 0) ? device_keys(args) : keys;
   }
@@ -131,7 +131,7 @@ struct OPYARD_API BoxedRunner {
     const KernelEntry* kernel = &table.usual;
     if (OPYARD_UNLIKELY(keys != table.usual_keys)) {
       kernel = &table.find(keys);
-      if (OPYARD_UNLIKELY(slot.writes)) bump_versions(slot, args);
+      if (OPYARD_UNLIKELY(slot.writes)) bump_versions(slot, keys, args);
     }
     run(slot, *kernel, keys, args, results);
   }
@@ -147,7 +147,11 @@ struct OPYARD_API BoxedRunner {
     }
     const std::uint32_t* const tags = slot.tags + slot.argument_count;
     bool plain = call.added_ == results.size();
-    for (std::size_t i = 0; i < results.size(); ++i) plain &= plainly_fits(results[i], tags[i]);
+    if (OPYARD_UNLIKELY(results.size() != 1)) {
+      for (std::size_t i = 0; i < results.size(); ++i) plain &= plainly_fits(results[i], tags[i]);
+    } else {
+      plain = plain && plainly_fits(results[0], tags[0]);
+    }
     if (OPYARD_UNLIKELY(!plain)) check_results(call);
   }
 
@@ -159,7 +163,7 @@ struct OPYARD_API BoxedRunner {
   /// Adds a result that owns nothing, unless `add_result` would have to throw or to free something.
   static bool try_add_plain_result(BoxedCall& call, opyard_value result) noexcept {
     if (call.added_ == call.results_.size() || call.results_[call.added_].tag() >= Tag::Tensor) return false;
-    static_cast<ValueView&>(call.results_[call.added_++]) = ValueView(result);
+    static_cast<ValueView&>(call.results_[call.added_++]) = view_of(result);
     return true;
   }
 };

@@ -79,7 +79,8 @@ class TypedOperator<R(Args...)> {
     if (OPYARD_UNLIKELY(keys != table.usual_keys)) {
       if (OPYARD_UNLIKELY(!detail::is_regular(own))) keys = settle_keys(slot, args...);
       kernel = &table.find(keys);
-      if (OPYARD_UNLIKELY(slot.writes)) detail::bump_versions(slot, detail::Arguments{ValueView(args)...});
+      if (OPYARD_UNLIKELY(slot.writes))
+        detail::bump_versions(slot, keys, detail::Arguments{ValueView(args)...});
       if (OPYARD_UNLIKELY(kernel->unboxed == nullptr)) return run_boxed(slot, *kernel, keys, args...);
     }
     try {

@@ -28,7 +28,9 @@ OPYARD_API std::uint64_t settle_keys(const OperatorSlot& slot, std::span<const V
 /// The keys of the tensors in a container.
 OPYARD_API std::uint64_t nested_keys(ValueView container) noexcept;
 
-OPYARD_API void bump_versions(const OperatorSlot& slot, std::span<const ValueView> args) noexcept;
+/// Does nothing while `keys` hold a layer, so that layers see the versions from before the write.
+OPYARD_API void bump_versions(const OperatorSlot& slot, std::uint64_t keys,
+                              std::span<const ValueView> args) noexcept;
 
 inline std::uint64_t keys_of(const Tensor& tensor) noexcept {
   const TensorImpl* impl = TensorAccess::get(tensor);
@@ -36,7 +38,7 @@ inline std::uint64_t keys_of(const Tensor& tensor) noexcept {
 }
 
 inline std::uint64_t keys_of(const ValueView& value) noexcept {
-  if (value.tag() == Tag::Tensor) return static_cast<const TensorImpl*>(value.raw().as.pointer)->keys;
+  if (value.tag() == Tag::Tensor) return static_cast<const TensorImpl*>(raw(value).as.pointer)->keys;
   return value.tag() >= Tag::TensorList ? nested_keys(value) : 0;
 }
 
@@ -44,7 +46,7 @@ inline std::uint64_t keys_of(const ValueView& value) noexcept {
 inline std::uint64_t device_keys(std::span<const ValueView> args) noexcept {
   for (const ValueView& value : args) {
     if (value.tag() != Tag::Device) continue;
-    const auto backend = static_cast<unsigned>(value.raw().as.device.type);
+    const auto backend = static_cast<unsigned>(raw(value).as.device.type);
     return backend < max_backends ? dense_keys(backend) : irregular;
   }
   return dense_keys(0);

@@ -11,6 +11,11 @@
 
 namespace opyard {
 
+namespace detail {
+template <class F, class Context, class R, class... Args>
+struct Adapter;
+}
+
 /// The first parameter of a typed kernel that wraps the next one down: `next(args...)` runs the kernel that
 /// would run if this one were not registered. `R` is what it returns, by value.
 template <class R>
@@ -20,8 +25,6 @@ class Next {
                 "reference or a view.");
 
  public:
-  explicit Next(BoxedCall& call) noexcept : call_(&call) {}
-
   /// Takes every argument of the schema, and throws ArgumentError for one of the wrong type.
   template <class... Args>
   R operator()(const Args&... args) const {
@@ -31,6 +34,10 @@ class Next {
   KeySet keys() const noexcept { return call_->keys(); }
 
  private:
+  template <class F, class Context, class Result, class... Args>
+  friend struct detail::Adapter;
+  explicit Next(BoxedCall& call) noexcept : call_(&call) {}
+
   R call(std::initializer_list<ValueView> args) const {
     call_->call_next(args);
     const Value results = detail::take_results(*call_, detail::Results<R>::is_tuple);

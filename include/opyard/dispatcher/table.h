@@ -50,7 +50,7 @@ struct Table {
   /// The kernel for `keys`, from which it drops those that fall through.
   const KernelEntry& find(std::uint64_t& keys) const noexcept {
     const auto* start = reinterpret_cast<const std::byte*>(this);
-    const unsigned backend = highest_bit((keys & backend_bits) | 1);
+    const unsigned backend = (keys & backend_bits) > 1 ? highest_bit(keys & backend_bits) : 0;
     const auto& column = *reinterpret_cast<const Column*>(start + (column_offset[backend] * column_unit));
     keys &= column.keep;
     const std::size_t index =

@@ -14,6 +14,9 @@ struct OperatorSlot;
 inline constexpr std::uint64_t max_call_depth = 512;
 inline constexpr std::uint64_t epoch_step = 2 * max_call_depth;
 
+/// The keys of the live IncludeKeysOnAllThreads guards.
+extern OPYARD_API std::atomic<std::uint64_t> included_everywhere;
+
 struct ThreadState {
   /// The epoch at which the outermost call began (0 outside calls), plus the depth of calls. One bit,
   /// `max_call_depth`, sends a call to the slow path: too deep, or not enrolled yet, or in need of a fence.
@@ -22,7 +25,10 @@ struct ThreadState {
   std::uint64_t keep = ~std::uint64_t{0};  ///< The complement of the excluded keys.
   std::atomic<bool> delays_unload{false};  ///< Something waits to be freed when this thread's call ends.
 
-  std::uint64_t apply(std::uint64_t keys) const noexcept { return (keys | include) & keep; }
+  std::uint64_t apply(std::uint64_t keys) const noexcept {
+    // Relaxed: a layer's kernel is reached through a table, which is published on its own.
+    return (keys | include | included_everywhere.load(std::memory_order_relaxed)) & keep;
+  }
 };
 
 // Not thread_local, for which a compiler may still look for an initialiser on every use.
@@ -38,14 +44,13 @@ class CallScope {
  public:
   [[gnu::always_inline]] CallScope(const OperatorSlot& slot, std::uint64_t keys)
       : outer_(this_thread.calls.load(std::memory_order_relaxed)) {
-    std::uint64_t base = outer_;
-    if (outer_ == 0) {
-      // Acquire: whoever sees an epoch also sees every table that was published before it began.
-      base = global_epoch.load(std::memory_order_acquire);
-    } else if (OPYARD_UNLIKELY((outer_ & max_call_depth) != 0)) {
+    if (OPYARD_UNLIKELY((outer_ & max_call_depth) != 0)) {
       outer_ = enter_call_slowly(slot, keys);
       return;
     }
+    // Acquire: whoever sees an epoch also sees every table that was published before it began.
+    const std::uint64_t epoch = global_epoch.load(std::memory_order_acquire);
+    const std::uint64_t base = outer_ == 0 ? epoch : outer_;
     // This store must be visible before the table is read. The reclaimer's membarrier is that fence, so
     // here only the compiler has to keep the order.
     this_thread.calls.store(base + 1, std::memory_order_relaxed);
@@ -79,6 +84,19 @@ class IncludeKeys {
 
  private:
   std::uint64_t outer_ = detail::this_thread.include;
+};
+
+/// Adds layers to the calls of every thread, present and future, while it lives. Such guards may end in any
+/// order, on any thread. Throws ArgumentError for a back end or a layout.
+class OPYARD_API IncludeKeysOnAllThreads {
+ public:
+  [[nodiscard]] explicit IncludeKeysOnAllThreads(KeySet keys);
+  IncludeKeysOnAllThreads(const IncludeKeysOnAllThreads&) = delete;
+  IncludeKeysOnAllThreads& operator=(const IncludeKeysOnAllThreads&) = delete;
+  ~IncludeKeysOnAllThreads();
+
+ private:
+  std::uint64_t layers_;
 };
 
 /// Hides layers from the calls that this thread makes in a scope, included or not. One autograd key stands

@@ -127,7 +127,8 @@ WireResult<R> send_results(R&& results) {
 template <class T>
 T take(Value& result) {
   if constexpr (std::same_as<T, Tensor>) {
-    return TensorAccess::adopt(static_cast<TensorImpl*>(const_cast<void*>(result.release().as.pointer)));
+    return TensorAccess::adopt(
+        static_cast<TensorImpl*>(const_cast<void*>(release_value(std::move(result)).as.pointer)));
   } else {
     return Boxing<T>::unbox(result);
   }

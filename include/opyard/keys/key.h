@@ -30,7 +30,8 @@ inline constexpr std::uint64_t backend_bits = (std::uint64_t{1} << dense_bit) - 
 inline constexpr std::uint64_t layer_bits = ~std::uint64_t{0} << first_layer_bit;
 inline constexpr std::uint64_t layout_bits = ~(backend_bits | layer_bits);
 
-/// The position of the highest bit of a number that is not zero.
+/// The position of the highest bit of a number that is not zero. The instruction is slow on AMD's processors,
+/// so calls test for their usual cases first.
 constexpr unsigned highest_bit(std::uint64_t bits) noexcept { return 63U ^ __builtin_clzll(bits); }
 
 /// The keys of a dense tensor on this back end.
@@ -73,8 +74,10 @@ class OPYARD_API KeySet {
   /// Without its highest layer: what a layer's kernel redispatches with. There is nothing below a layout.
   constexpr KeySet below() const noexcept {
     const std::uint64_t layers = bits_ & detail::layer_bits;
-    if (layers == 0) return KeySet(bits_ & detail::backend_bits);
-    return KeySet(bits_ ^ (std::uint64_t{1} << detail::highest_bit(layers)));
+    if (OPYARD_UNLIKELY(layers == 0)) return KeySet(bits_ & detail::backend_bits);
+    if (OPYARD_UNLIKELY((layers & (layers - 1)) != 0))
+      return KeySet(bits_ ^ (std::uint64_t{1} << detail::highest_bit(layers)));
+    return KeySet(bits_ ^ layers);
   }
 
   /// From the highest key down: "Tracer, AutogradCPU, CPU".

@@ -47,6 +47,11 @@ bool are_plain_cpu(const Args&... args) {
   return (is_plain_cpu(args) && ...);
 }
 
+[[gnu::noinline]] inline void register_for_all(Library& library, std::initializer_list<const char*> names,
+                                               const Kernel& kernel, SourceLine where) {
+  for (const char* name : names) library.impl(name, kernel, {}, where);
+}
+
 /// The kernels of derived forms, in opyard::ops. They call the operator `name`, a string that outlives them,
 /// and copy its result to the first argument or to the last.
 OPYARD_API Kernel in_place_kernel(const char* name);

@@ -14,14 +14,18 @@ struct Slice {
 };
 
 /// What `Tensor::operator[]` takes for one dimension: a position, which removes the dimension, or a Slice.
-struct Index {
+class Index {
+ public:
   template <std::integral T>
     requires(!std::same_as<T, bool>)
-  constexpr Index(T at) noexcept : position(static_cast<std::int64_t>(at)) {}
-  constexpr Index(Slice range) noexcept : slice(range) {}
+  constexpr Index(T at) noexcept : position_(static_cast<std::int64_t>(at)) {}
+  constexpr Index(Slice range) noexcept : slice_(range) {}
 
-  std::optional<std::int64_t> position;
-  Slice slice;
+ private:
+  friend class Tensor;
+
+  std::optional<std::int64_t> position_;
+  Slice slice_;
 };
 
 }  // namespace opyard

@@ -2,6 +2,7 @@
 
 // Tensors from numbers in the source, and back to text.
 
+#include <concepts>
 #include <initializer_list>
 #include <iosfwd>
 #include <optional>
@@ -14,17 +15,36 @@
 
 namespace opyard {
 
-/// A number, or lists of them in braces. It is good until the end of the statement.
-struct NestedList {
-  NestedList() = default;
-  template <class T>
-    requires std::is_arithmetic_v<T>
-  NestedList(T value) noexcept : number(value) {}
-  NestedList(std::initializer_list<NestedList> list) noexcept : items(list.begin(), list.size()) {}
+class NestedList;
 
+namespace detail {
+/// A number, or else a list.
+struct Nested {
   std::optional<Scalar> number;
   std::span<const NestedList> items;
 };
+inline const Nested& contents(const NestedList& list) noexcept;
+}  // namespace detail
+
+/// A number, or lists of them in braces. It borrows, so from braces it is good until the end of the
+/// statement.
+class NestedList {
+ public:
+  NestedList() = default;
+  template <class T>
+    requires std::is_arithmetic_v<T> || std::same_as<T, Scalar>
+  NestedList(T number) noexcept : contents_{number, {}} {}
+  NestedList(std::initializer_list<NestedList> items) noexcept
+      : contents_{{}, {items.begin(), items.size()}} {}
+  explicit NestedList(std::span<const NestedList> items) noexcept : contents_{{}, items} {}
+
+ private:
+  friend const detail::Nested& detail::contents(const NestedList&) noexcept;
+
+  detail::Nested contents_;
+};
+
+inline const detail::Nested& detail::contents(const NestedList& list) noexcept { return list.contents_; }
 
 /// `tensor({{1, 2}, {3, 4}})`. By default it is float32 if any number is a float, bool if all are, and
 /// otherwise int64. Throws ArgumentError for ragged lists, and for a number that an integer dtype cannot

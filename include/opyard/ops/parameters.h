@@ -1,6 +1,6 @@
 #pragma once
 
-// The parameter types that generated functions add to those of kernels.
+// The parameter types that the functions and methods of opyard::ops add to those of kernels.
 
 #include <optional>
 
@@ -17,6 +17,12 @@ struct TensorOptions {
   std::optional<Device> device = {};
   std::optional<Layout> layout = {};
   std::optional<bool> pin_memory = {};
+};
+
+/// How `backward` runs.
+struct BackwardOptions {
+  bool retain_graph = false;  ///< Keep what the calls saved, for another pass.
+  bool create_graph = false;  ///< Record this pass too, for gradients of gradients. It retains the graph.
 };
 
 }  // namespace opyard

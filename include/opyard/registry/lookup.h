@@ -11,7 +11,7 @@
 
 namespace opyard {
 
-// All of this is thread-safe, and takes no lock when the operator exists.
+// All of this is thread-safe. If the operator exists, it takes no lock but to wait for a change in progress.
 
 /// The overload with exactly this name: "aten::add.Tensor", or "aten::relu" (also "aten::relu.default")
 /// for one with no overload name. Throws LookupError, with the nearest names.
@@ -23,8 +23,8 @@ OPYARD_API std::vector<Operator> find_overloads(std::string_view name);
 
 /// Calls an operator as Python would: `call("aten::add", {x, y}, {{"alpha", 2}})`. Defaults are filled in,
 /// an int passes for a float or an `int[2]`, and a string for an enum or a Device. Of several overloads the
-/// one that needs the least conversion runs. A tie goes to the one with no overload name, or else is an
-/// ArgumentError. Returns None, the result, or a tuple of the results.
+/// one that needs the least conversion runs. A tie goes to the one with no overload name, then to the
+/// shortest, or else is an ArgumentError. Returns None, the result, or a tuple of the results.
 OPYARD_API Value call(std::string_view name, std::span<const ValueView> args,
                       std::span<const Keyword> keywords = {});
 

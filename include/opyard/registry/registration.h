@@ -11,9 +11,8 @@
 namespace opyard {
 
 namespace detail {
-
 struct LibraryAccess;
-}  // namespace detail
+}
 
 /// Where a registration was written. By default, that is where the call stands.
 struct SourceLine {
@@ -38,16 +37,26 @@ struct KernelOptions {
 };
 
 /// Where a layer goes: see `above` and `below`.
-struct LayerPlace {
-  Key neighbour;
-  bool is_above;
+class LayerPlace {
+  friend class Library;
+  friend LayerPlace above(Key) noexcept;
+  friend LayerPlace below(Key) noexcept;
+  LayerPlace(Key neighbour, bool is_above) noexcept : neighbour_(neighbour), is_above_(is_above) {}
+
+  Key neighbour_;
+  bool is_above_;
 };
 
 inline LayerPlace above(Key neighbour) noexcept { return {neighbour, true}; }
 inline LayerPlace below(Key neighbour) noexcept { return {neighbour, false}; }
 
-/// Whether CompositeExplicitAutograd kernels serve a back end or layout.
-enum class ExplicitComposites : bool { Skip, Use };
+struct BackendOptions {
+  bool explicit_composites = true;  ///< CompositeExplicitAutograd kernels serve it.
+};
+
+struct LayoutOptions {
+  bool explicit_composites = false;  ///< Likewise.
+};
 
 /// Names one registration. Dropping this handle leaves the registration in place.
 class OPYARD_API Registration {
@@ -98,11 +107,10 @@ class OPYARD_API Library {
 
   /// Adds a back end: for "Sim", the keys Sim and AutogradSim and the device "sim". "CUDA" supplies the
   /// built-in key with its device.
-  Registration backend(std::string_view name, Ref<Backend> backend,
-                       ExplicitComposites composites = ExplicitComposites::Use, SourceLine where = {});
+  Registration backend(std::string_view name, Ref<Backend> backend, BackendOptions options = {},
+                       SourceLine where = {});
   /// Adds a layout: for "Sparse", the keys SparseCPU, SparseCUDA and so on.
-  Registration layout(std::string_view name, ExplicitComposites composites = ExplicitComposites::Skip,
-                      SourceLine where = {});
+  Registration layout(std::string_view name, LayoutOptions options = {}, SourceLine where = {});
   /// Adds a layer on one side of an existing key, short of the next built-in one. A call that carries it
   /// needs a kernel or a fallback there. Throws LookupError if the neighbour does not exist.
   Registration layer(std::string_view name, LayerPlace place, SourceLine where = {});

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <opyard/base/export.h>
-#include <opyard/keys/resolution.h>
+#include <opyard/keys/key_space.h>
 
 namespace opyard {
 

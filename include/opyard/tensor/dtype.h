@@ -34,14 +34,14 @@ OPYARD_API std::string_view to_string(ScalarType dtype) noexcept;
 OPYARD_API std::string_view to_string(Layout layout) noexcept;
 OPYARD_API std::string_view to_string(MemoryFormat format) noexcept;
 
-/// These throw ArgumentError, with the names that there are.
+/// The reverse. Throws ArgumentError, with the names that there are.
 OPYARD_API ScalarType parse_scalar_type(std::string_view name);
-OPYARD_API Layout parse_layout(std::string_view name);
-OPYARD_API MemoryFormat parse_memory_format(std::string_view name);
 
 namespace detail {
+OPYARD_API Layout parse_layout(std::string_view name);
+OPYARD_API MemoryFormat parse_memory_format(std::string_view name);
 [[noreturn]] OPYARD_API void throw_unknown_dtype(ScalarType dtype);
-}
+}  // namespace detail
 
 /// Calls `visitor.operator()<T>()` with the C++ type of `dtype`: `visit_dtype(d, [&]<class T>() { ... })`.
 template <class Visitor>

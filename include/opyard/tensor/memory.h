@@ -34,6 +34,7 @@ OPYARD_API Tensor make_alias(const Tensor& source);
 OPYARD_API void resize_tensor(const Tensor& tensor, IntList sizes);
 
 /// A new tensor on `device` with the same elements. It keeps the strides unless they leave gaps or overlap.
+/// This and `copy_into` refuse a tensor that is not strided.
 OPYARD_API Tensor copy_to(const Tensor& source, Device device);
 
 /// Writes the elements of `source` to `target`, which has the same sizes and dtype, on any device. The two
@@ -56,11 +57,6 @@ class OPYARD_API Blob : public Allocator {
 };
 
 OPYARD_API Tensor wrap_blob(void* data, IntList sizes, const BlobOptions& options, Ref<Blob> blob);
-
-/// The commonest view, made in one pass: all of a contiguous tensor, under a few positive sizes that count as
-/// many elements. In any other case it gives an undefined tensor.
-OPYARD_API Tensor try_contiguous_view(const Tensor& source, IntList sizes);
-
 }  // namespace detail
 
 /// A tensor over memory that the caller keeps alive. It cannot grow.

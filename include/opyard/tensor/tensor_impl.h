@@ -31,6 +31,8 @@ struct Attachment;
 
 struct TensorImpl {
   static constexpr std::size_t inline_dims = 5;
+  /// What a view weighs among the owners of its base, so that one addition counts both.
+  static constexpr std::uint64_t view_weight = std::uint64_t{1} << 32U;
 
   RefCount owners;
   ScalarType dtype{};

@@ -25,22 +25,22 @@ namespace opyard::detail {
 [[noreturn]] OPYARD_API void throw_wrong_class(ValueView value, std::string_view wanted);
 
 inline ValueView box_integer(std::uint32_t tag, std::int64_t integer) noexcept {
-  return ValueView(opyard_value{tag, 0, {.integer = integer}});
+  return view_of({tag, 0, {.integer = integer}});
 }
 
 inline ValueView box_pointer(std::uint32_t tag, const void* pointer) noexcept {
-  return ValueView(opyard_value{
-      pointer == nullptr ? static_cast<std::uint32_t>(OPYARD_NONE) : tag, 0, {.pointer = pointer}});
+  return view_of(
+      {pointer == nullptr ? static_cast<std::uint32_t>(OPYARD_NONE) : tag, 0, {.pointer = pointer}});
 }
 
 inline ValueView box_array(std::uint32_t tag, const void* first, std::size_t size) {
   if (size > UINT32_MAX) throw_too_long(size);
-  return ValueView(opyard_value{tag, static_cast<std::uint32_t>(size), {.pointer = first}});
+  return view_of({tag, static_cast<std::uint32_t>(size), {.pointer = first}});
 }
 
 template <class T>
 std::span<const T> unbox_array(const ValueView& value) noexcept {
-  return {static_cast<const T*>(value.raw().as.pointer), value.raw().size};
+  return {static_cast<const T*>(raw(value).as.pointer), raw(value).size};
 }
 
 template <class T>
@@ -58,7 +58,7 @@ template <class T, TypeKind kind, opyard_tag tag>
 struct IntegerBoxing {
   static constexpr TypeSpec type{kind};
   static ValueView box(T value) noexcept { return box_integer(tag, static_cast<std::int64_t>(value)); }
-  static T unbox(const ValueView& value) noexcept { return static_cast<T>(value.raw().as.integer); }
+  static T unbox(const ValueView& value) noexcept { return static_cast<T>(raw(value).as.integer); }
 };
 template <>
 struct Boxing<bool> : IntegerBoxing<bool, TypeKind::Bool, OPYARD_BOOL> {};
@@ -74,10 +74,8 @@ struct Boxing<MemoryFormat> : IntegerBoxing<MemoryFormat, TypeKind::MemoryFormat
 template <>
 struct Boxing<double> {
   static constexpr TypeSpec type{TypeKind::Float};
-  static ValueView box(double value) noexcept {
-    return ValueView(opyard_value{OPYARD_FLOAT, 0, {.real = value}});
-  }
-  static double unbox(const ValueView& value) noexcept { return value.raw().as.real; }
+  static ValueView box(double value) noexcept { return view_of({OPYARD_FLOAT, 0, {.real = value}}); }
+  static double unbox(const ValueView& value) noexcept { return raw(value).as.real; }
 };
 
 template <>
@@ -88,9 +86,9 @@ struct Boxing<Scalar> {
     return box_integer(value.is_bool() ? OPYARD_BOOL : OPYARD_INT, value.to_int());
   }
   static Scalar unbox(const ValueView& value) noexcept {
-    if (value.tag() == Tag::Float) return value.raw().as.real;
-    if (value.tag() == Tag::Bool) return value.raw().as.integer != 0;
-    return value.raw().as.integer;
+    if (value.tag() == Tag::Float) return raw(value).as.real;
+    if (value.tag() == Tag::Bool) return raw(value).as.integer != 0;
+    return raw(value).as.integer;
   }
 };
 
@@ -99,10 +97,10 @@ struct Boxing<Device> {
   static constexpr TypeSpec type{TypeKind::Device};
   static ValueView box(Device value) noexcept {
     const opyard_device device{static_cast<std::int32_t>(value.type()), value.index()};
-    return ValueView(opyard_value{OPYARD_DEVICE, 0, {.device = device}});
+    return view_of({OPYARD_DEVICE, 0, {.device = device}});
   }
   static Device unbox(const ValueView& value) {
-    const opyard_device device = value.raw().as.device;
+    const opyard_device device = raw(value).as.device;
     const auto device_type = static_cast<DeviceType>(device.type);
     return device.index == -1 ? Device(device_type) : Device(device_type, device.index);
   }
@@ -114,7 +112,7 @@ struct Boxing<Text> {
   static constexpr TypeSpec type{TypeKind::Str, std::same_as<Text, std::string_view>};
   static ValueView box(std::string_view text) { return box_array(OPYARD_STR, text.data(), text.size()); }
   static Text unbox(const ValueView& value) {
-    return Text(std::string_view(unbox_array<char>(value).data(), value.raw().size));
+    return Text(std::string_view(unbox_array<char>(value).data(), raw(value).size));
   }
 };
 
@@ -125,7 +123,7 @@ struct Boxing<Tensor> {
     return box_pointer(OPYARD_TENSOR, TensorAccess::get(tensor));
   }
   static const Tensor& unbox(const ValueView& value) noexcept {
-    return TensorAccess::lend(value.raw().as.pointer);
+    return TensorAccess::lend(raw(value).as.pointer);
   }
 };
 
@@ -147,7 +145,7 @@ struct Boxing<Ref<T>> {
   }
   static Ref<T> unbox(const ValueView& value) {
     // The name has been checked, but two classes may claim one name.
-    auto* base = static_cast<Object*>(const_cast<void*>(value.raw().as.pointer));
+    auto* base = static_cast<Object*>(const_cast<void*>(raw(value).as.pointer));
     auto* object = dynamic_cast<T*>(base);
     if (object == nullptr) throw_wrong_class(value, T::schema_name);
     if (&typeid(*base) != &typeid(T)) check_same_build(*base, typeid(T));
@@ -211,7 +209,7 @@ struct Boxing<std::array<T, N>> {
   static constexpr TypeSpec type = container_of<T>(TypeKind::List);
   static ValueView box(const std::array<T, N>& items) { return box_array(list_tag<T>, items.data(), N); }
   static std::array<T, N> unbox(const ValueView& value) {
-    if (value.raw().size != N) throw_wrong_length(value, N);
+    if (raw(value).size != N) throw_wrong_length(value, N);
     std::array<T, N> items{};
     for (std::size_t i = 0; i != N; ++i) items[i] = unbox_array<T>(value)[i];
     return items;

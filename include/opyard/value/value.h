@@ -64,6 +64,12 @@ OPYARD_API void check_fits(ValueView value, const TypeSpec& type);
 OPYARD_API opyard_value clone(opyard_value value);
 OPYARD_API void dispose(opyard_value value) noexcept;
 
+// To and from the C struct, borrowing and owning.
+constexpr const opyard_value& raw(const ValueView& value) noexcept;
+constexpr ValueView view_of(opyard_value borrowed) noexcept;
+inline opyard_value release_value(Value&& value) noexcept;
+inline Value adopt_value(opyard_value owned) noexcept;
+
 }  // namespace detail
 
 /// A boxed value that borrows: it is good for as long as what it was made from. Arguments are these, so
@@ -72,10 +78,9 @@ class OPYARD_API ValueView {
  public:
   /// None. An undefined tensor, a null Ref and an empty optional box as None too.
   constexpr ValueView() noexcept = default;
-  constexpr explicit ValueView(opyard_value raw) noexcept : raw_(raw) {}
   /// From any type that needs no storage of its own. The others, such as tuples, make a Value.
   template <detail::Borrowable T>
-  ValueView(const T& value) : raw_(detail::Boxer<T>::box(value).raw()) {}
+  ValueView(const T& value) : raw_(detail::raw(detail::Boxer<T>::box(value))) {}
 
   constexpr Tag tag() const noexcept { return static_cast<Tag>(raw_.tag); }
   constexpr bool is_none() const noexcept { return raw_.tag == OPYARD_NONE; }
@@ -104,20 +109,25 @@ class OPYARD_API ValueView {
   /// For messages: `3`, `"text"`, `[1, 2]`, `Tensor(float32[2, 3], cpu)`. Long lists are cut short.
   std::string to_string() const;
 
-  constexpr const opyard_value& raw() const noexcept { return raw_; }
-
   /// Lists by their contents; tensors and objects by identity.
   bool operator==(const ValueView& other) const;
 
- protected:
-  opyard_value raw_{};
-
  private:
+  friend class Value;
+  friend constexpr const opyard_value& detail::raw(const ValueView&) noexcept;
+  friend constexpr ValueView detail::view_of(opyard_value) noexcept;
+  friend opyard_value detail::release_value(Value&&) noexcept;
+  friend Value detail::adopt_value(opyard_value) noexcept;
+
+  constexpr explicit ValueView(opyard_value raw) noexcept : raw_(raw) {}
+
   constexpr bool plainly_is(TypeKind kind) const noexcept {
     return (kind == TypeKind::Tensor && tag() == Tag::Tensor) ||
            (kind == TypeKind::Int && tag() == Tag::Int) || (kind == TypeKind::Float && tag() == Tag::Float) ||
            (kind == TypeKind::Bool && tag() == Tag::Bool);
   }
+
+  opyard_value raw_{};
 };
 
 /// A boxed value that owns. Results are these, and so is an argument that a layer keeps. A copy shares
@@ -135,7 +145,7 @@ class OPYARD_API Value : public ValueView {
     raw_.tag = raw_.as.pointer == nullptr ? OPYARD_NONE : OPYARD_TENSOR;
   }
   Value(const Value& other) : Value(static_cast<const ValueView&>(other)) {}
-  Value(Value&& other) noexcept : ValueView(other.release()) {}
+  Value(Value&& other) noexcept : ValueView(std::exchange(other.raw_, opyard_value{})) {}
   Value& operator=(Value other) noexcept {
     // Field by field: a 16-byte copy of what was just stored in parts would stall.
     const opyard_value old = raw_;
@@ -152,17 +162,20 @@ class OPYARD_API Value : public ValueView {
   /// Copies `items` into a List, a Tuple or a Dict (keys and values in turn).
   static Value of(Tag container, std::span<const ValueView> items);
 
-  /// To and from an owning C value.
-  opyard_value release() noexcept { return std::exchange(raw_, opyard_value{}); }
-  static Value adopt(opyard_value raw) noexcept {
-    Value value;
-    value.raw_ = raw;
-    return value;
-  }
-
  private:
   bool owns() const noexcept { return raw_.tag >= OPYARD_TENSOR; }
 };
+
+constexpr const opyard_value& detail::raw(const ValueView& value) noexcept { return value.raw_; }
+constexpr ValueView detail::view_of(opyard_value borrowed) noexcept { return ValueView(borrowed); }
+inline opyard_value detail::release_value(Value&& value) noexcept {
+  return std::exchange(value.raw_, opyard_value{});
+}
+inline Value detail::adopt_value(opyard_value owned) noexcept {
+  Value value;
+  value.raw_ = owned;
+  return value;
+}
 
 static_assert(sizeof(Value) == 16 && std::is_trivially_copyable_v<ValueView>);
 

@@ -151,7 +151,7 @@ enum class ViewFormat : std::uint8_t {
 
 struct ViewOptions {
   ViewFormat format = ViewFormat::Text;
-  bool colour = false;
+  bool color = false;
 };
 
 // These give what dump_registry prints.

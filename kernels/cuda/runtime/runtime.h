@@ -15,6 +15,8 @@ OPYARD_API Ref<Backend> make_backend();
 
 /// The calling thread's innermost one, which must exist.
 OPYARD_API const OperatorScope& current_scope() noexcept;
+/// The operator of that scope, or "" if there is none.
+OPYARD_API std::string_view current_op() noexcept;
 
 /// Throws an Error that names the operator of the current scope, if there is one.
 [[noreturn]] OPYARD_API void fail(std::string_view cause);

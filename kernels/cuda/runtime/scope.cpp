@@ -56,7 +56,7 @@ namespace detail {
 
 const OperatorScope& current_scope() noexcept { return *innermost; }
 
-std::string_view current_op() noexcept { return innermost != nullptr ? innermost->op() : ""; }
+std::string_view current_op() noexcept { return innermost != nullptr ? Access::op(*innermost) : ""; }
 
 void fail(std::string_view cause) {
   const std::string_view op = current_op();

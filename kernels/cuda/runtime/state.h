@@ -54,14 +54,12 @@ DeviceState& device_state(int index);
 DeviceState* device_state_if_used(int index) noexcept;
 
 struct Access {
+  static std::string_view op(const OperatorScope& scope) noexcept { return scope.op_; }
   static StreamState& state(const OperatorScope& scope) noexcept { return *scope.stream_; }
   /// That of the calling thread's innermost guard for the device, or null.
   static const Stream* guarded_stream(int device) noexcept;
   static StreamState& state(const Stream& stream) noexcept { return *stream.state_; }
 };
-
-/// That of the innermost scope, or none.
-std::string_view current_op() noexcept;
 
 /// Makes later work on `waiting` start after the work that `other` has now.
 void order_streams(const StreamState& waiting, const StreamState& other);

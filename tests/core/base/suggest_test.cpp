@@ -1,7 +1,7 @@
-#include <opyard/base/suggest.h>
 
 #include <vector>
 
+#include "core/base/suggest.h"
 #include "support/catch.h"
 
 using opyard::detail::did_you_mean;

@@ -149,6 +149,22 @@ TEST_CASE("every tensor in a written argument gets a new version, which its view
   CHECK(read.version() == 0);
 }
 
+TEST_CASE("a layer sees the version from before a write, and a composite kernel in its place bumps it") {
+  Library lib("t");
+  lib.def("f(Tensor(a!) x) -> int");
+  lib.impl("f", key("CPU"), [](const Tensor& x) { return static_cast<int64_t>(x.version()); });
+  lib.impl("f", key("Autograd"), [](BoxedCall& call) {
+    CHECK(call.arg(0).tensor().version() == 0);
+    call.redispatch();
+  });
+  lib.def("composite(Tensor(a!) x) -> ()", [](const Tensor&) {});
+  const Tensor x = counting({1});
+  x.set_key(key("Autograd"));
+  CHECK(call("t::f", {x}) == 1);
+  call("t::composite", {x});
+  CHECK(x.version() == 2);
+}
+
 TEST_CASE("opaque objects are checked by class") {
   Library lib("t");
   lib.def("bump", [](const Ref<Counter>& counter) { return ++counter->count; });
@@ -173,7 +189,7 @@ TEST_CASE("a boxed call with too few values or a wrong type names operator and a
   CHECK_ERROR(ArgumentError, boxed({x, 1, 2}), "t::f takes 2 arguments, got 3");
   CHECK_ERROR(ArgumentError, boxed({x, 1.5}), "t::f", "'n' expects int, got float 1.5");
   CHECK_ERROR(ArgumentError, boxed({Tensor(), 1}), "t::f", "'x' expects Tensor, got None");
-  CHECK_ERROR(ArgumentError, boxed({x, ValueView(opyard_value{99, 0, {}})}), "'n'", "unknown tag 99");
+  CHECK_ERROR(ArgumentError, boxed({x, detail::view_of({99, 0, {}})}), "'n'", "unknown tag 99");
   CHECK_ERROR(ArgumentError, boxed({x, 1}, 2), "t::f has 1 results", "room for 2");
   CHECK_ERROR(ArgumentError, (op.typed<int64_t(const Tensor&, int64_t)>()({}, 1)), "t::f",
               "'x' expects Tensor, got None");

@@ -173,3 +173,25 @@ TEST_CASE("included keys belong to their thread", "[threads]") {
   CHECK(elsewhere == "CPU");
   CHECK(call("t::f").to<std::string>() == "AutogradCPU, CPU");
 }
+
+TEST_CASE("a layer included on all threads reaches new ones, until its last guard ends", "[threads]") {
+  Library lib("t");
+  lib.def("f() -> bool", [] { return false; });
+  lib.impl("f", key("Profiler"), [] { return true; });
+  const auto is_seen = [] {
+    bool seen = false;
+    std::thread([&] { seen = call("t::f").to<bool>(); }).join();
+    return seen;
+  };
+  auto first = std::make_unique<IncludeKeysOnAllThreads>(key("Profiler"));
+  auto second = std::make_unique<IncludeKeysOnAllThreads>(key("Profiler"));
+  first.reset();
+  CHECK(is_seen());
+  {
+    const ExcludeKeys hidden(key("Profiler"));
+    CHECK_FALSE(call("t::f").to<bool>());
+  }
+  second.reset();
+  CHECK_FALSE(is_seen());
+  CHECK_ERROR(ArgumentError, IncludeKeysOnAllThreads(key("Meta")), "only layers");
+}

@@ -1,6 +1,6 @@
 #include <opyard/base/error.h>
 #include <opyard/keys/key.h>
-#include <opyard/keys/resolution.h>
+#include "core/keys/resolution.h"
 
 #include "support/catch.h"
 

@@ -68,6 +68,15 @@ TEST_CASE("the exact overload wins, in whatever order they were defined") {
   } while (std::ranges::next_permutation(types).found);
 }
 
+TEST_CASE("of overloads that fit equally well, the one with the least left to defaults wins") {
+  Library lib("t");
+  lib.def("f.longer(int x, int y=1, int z=1) -> str", own_name);
+  lib.def("f.keyword(int x, *, int y=1) -> str", own_name);
+  CHECK(call("t::f", {1}) == "t::f.keyword");
+  lib.def("f.positional(int x, int y=1) -> str", own_name);
+  CHECK(call("t::f", {1}) == "t::f.positional");
+}
+
 TEST_CASE("a tie is an error that lists the overloads, unless one has no overload name") {
   Library lib("t");
   lib.def("f.a(int x, float y) -> str", own_name);

@@ -25,7 +25,7 @@ TEST_CASE("a new back end gets the composites at once, and the kernels that wait
   lib.def("own(Tensor x) -> str");
   lib.impl("own", key("Sim"), name_the_keys);
   lib.backend("Sim", make_ref<InvertingBackend>());
-  lib.backend("Lazy", make_ref<InvertingBackend>(), ExplicitComposites::Skip);
+  lib.backend("Lazy", make_ref<InvertingBackend>(), {.explicit_composites = false});
 
   for (const char* op : {"t::implicit", "t::explicit", "t::own"}) CHECK(route(op, on("sim")) == "Sim");
   CHECK(route("t::implicit", on("lazy")) == "Lazy");
@@ -134,7 +134,7 @@ TEST_CASE("19 back ends, 5 layouts and 8 layers in any gap work at once, and one
 TEST_CASE("a key's name means one thing") {
   Library lib("t");
   const auto backend = make_ref<InvertingBackend>();
-  lib.backend("Sim", backend, ExplicitComposites::Use, {"first.cpp", 1});
+  lib.backend("Sim", backend, {}, {"first.cpp", 1});
   lib.layer("AutogradNew", above(key("Tracer")));
   CHECK_ERROR(RegistrationError, lib.backend("Sim", backend), "added already", "first.cpp:1");
   CHECK_ERROR(RegistrationError, lib.backend("SIM", backend), "Sim has been taken");

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <limits>
 
+#include "core/tensor/sharing.h"
 #include "support/catch.h"
 #include "support/tensors.h"
 
@@ -78,6 +79,21 @@ TEST_CASE("a view shares its storage, and keeps its base") {
   CHECK(floats(row) == std::vector<float>{3, 40, 5});
   CHECK_ERROR(ArgumentError, make_view(row, {4}, {1}, 3), "needs 28 bytes", "has 24");
   CHECK_ERROR(ArgumentError, make_view(row, {1}, {1}, -1), "negative");
+}
+
+TEST_CASE("a tensor counts its views apart from its handles") {
+  Tensor base = counting({4});
+  Tensor view = make_view(make_view(base, {2}, {1}, 0), {1}, {1}, 0);
+  CHECK(detail::view_count(Tensor(base)) == 1);
+  CHECK_FALSE(detail::is_sole_owner(view));
+  base = {};
+  CHECK(detail::is_sole_owner(view));
+  base = view.base();
+  view = {};
+  CHECK(detail::view_count(base) == 0);
+  CHECK(detail::is_sole_owner(base));
+  CHECK_FALSE(detail::is_sole_owner(make_alias(base)));
+  CHECK_FALSE(detail::is_sole_owner(from_blob(base.raw_data(), {4})));
 }
 
 TEST_CASE("an alias keeps the storage alive, and not the tensor") {

@@ -2,7 +2,8 @@
 cmake_minimum_required(VERSION 3.25)
 project(host LANGUAGES CXX)
 
-find_package(opyard 0.1 REQUIRED COMPONENTS core ops views)
+# A later release serves a program that asks for an earlier one.
+find_package(opyard 0.0 REQUIRED COMPONENTS core ops views)
 
 add_executable(schema_of schema_of.cpp)
 target_link_libraries(schema_of PRIVATE opyard::ops)

@@ -9,6 +9,8 @@ double tanh_gelu(Elements x) {
   return x.a / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x.a + 0.044715 * std::pow(x.a, 3))));
 }
 
+double hard_sigmoid(Elements x) { return smaller(larger(x.a + 3, 0), 6) / 6; }
+
 void cases(Suite& suite) {
   using enum Takes;
   using X = Elements;
@@ -24,6 +26,8 @@ void cases(Suite& suite) {
        {{"alpha", 3}, {"scale", 0.5}, {"input_scale", 2}}},
       {"softplus", "T", Floats, [](X x) { return x.a > 2.5 ? x.a : std::log1p(std::exp(2 * x.a)) / 2; },
        {{"beta", 2}, {"threshold", 5}}},
+      {"hardsigmoid", "T", Floats, hard_sigmoid},
+      {"hardswish", "T", Floats, [](X x) { return x.a * hard_sigmoid(x); }},
       {"hardtanh", "T", Numbers, [](X x) { return smaller(larger(x.a, 1), 6); },
        {{"min_val", 1}, {"max_val", 6}}},
   });

@@ -142,7 +142,76 @@ void check_refusals(Suite& suite) {
   suite.refuses({fused, {x, x, x}, {{"attn_mask", of({3, 3}, Bool)}}}, "not bool");
 }
 
+void check_layers(Suite& suite) {
+  // The results are PyTorch's, to six places.
+  const Options close{.epsilons = 16, .scale = 4};
+  const Tensor x = tensor_of({0.5, -1, 2, 0.25, 1}, {2, 2, 4});
+  const Tensor weight = tensor_of({0.5, -0.25, 1, 0, -0.5, 0.75, 0.25}, {12, 4});
+  const Tensor bias = tensor_of({0.1, -0.2, 0.3}, {12});
+  const Tensor matrix = tensor_of({1, -0.5, 0.25}, {4, 4});
+  const Tensor row = tensor_of({0.5, 1, -1, 2}, {4});
+  const Tensor mask = tensor_of({0, 0, 0, 1}, {2, 2}, Bool);
+  const auto with_heads = [&](std::int64_t heads, std::int64_t mask_type) -> Call {
+    return {"_native_multi_head_attention",
+            {x, x, x, 4, heads, weight, bias, matrix, row, mask, true, true, mask_type}};
+  };
+  suite.check(with_heads(2, 1),
+              {{Float32,
+                {2, 2, 4},
+                {2.851091, 0.394021, -1.433242, 4.351091, 3.663525, -0.553120, -1.266120, 5.163525, 0.015625,
+                 2.071875, 0.193750, 1.515625, 0.015625, 2.071875, 0.193750, 1.515625}},
+               {Float32, {2, 2, 2}, {0.354441, 0.645559, 0.424389, 0.575611, 1, 0, 1, 0}}},
+              close);
+  suite.refuses(with_heads(3, 1), "'num_head' is 3");
+  suite.refuses(with_heads(2, 2), "'mask' must have shape [2, 2, 2, 2]");
+  suite.refuses(with_heads(2, 3), "'mask_type'");
+  const auto check_layer = [&](bool is_gelu_with_norm_first, const Numbers& numbers) {
+    suite.check({"_transformer_encoder_layer_fwd",
+                 {x,
+                  4,
+                  2,
+                  weight,
+                  bias,
+                  matrix,
+                  row,
+                  is_gelu_with_norm_first,
+                  is_gelu_with_norm_first,
+                  1e-5,
+                  row,
+                  row,
+                  row,
+                  row,
+                  matrix,
+                  row,
+                  matrix,
+                  row,
+                  mask,
+                  1}},
+                {{Float32, {2, 2, 4}, numbers}}, close);
+  };
+  // NOLINTNEXTLINE(modernize-use-std-numbers): only by chance near 1 / pi.
+  check_layer(false, {0.845416, -0.318141, -0.422448, 4.409720, 0.837975, -0.302172, -0.404441, 4.443563,
+                      0.453004, 1.966573, 0.593053, 3.440943, 0.801064, 0.011458, -0.056201, 4.660426});
+  check_layer(true, {17.857064, -8.829178, 3.509379, 20.607064, 21.915447, -8.882542, 0.993955, 25.915447,
+                     2.293035, 5.124205, 0.265265, 4.043035, 11.816345, -1.680591, 3.971375, 13.316345});
+
+  const Tensor query = tensor_of({0.5, -1, 2, 0.25, 1}, {1, 2, 2, 2});
+  const Tensor key = tensor_of({1, -0.5, 0.25}, {1, 1, 2, 2});
+  const Tensor value = tensor_of({0.5, 1, -1, 2}, {1, 1, 2, 2});
+  const std::vector<Tensor> saved =
+      suite.run({"_scaled_dot_product_flash_attention_for_cpu", {query, key, value, 0.0, true}});
+  suite.check({"_scaled_dot_product_flash_attention_for_cpu_backward",
+               {query, query, key, value, saved[0], saved[1], 0.0, true}},
+              {{Float32, {1, 2, 2, 2}, {0, 0, 0.312501, -0.625001, 0, 0, -0.114239, 0.228479}},
+               {Float32, {1, 1, 2, 2}, {0.985654, -0.200471, -0.985654, 0.200471}},
+               {Float32, {1, 1, 2, 2}, {2.812133, -0.195973, -0.312133, 1.945973}}},
+              close);
+  suite.check({"_safe_softmax", {tensor_of({-infinity, 3}, {2, 2}), 0}},
+              {{Float32, {2, 2}, {0, 0.5, 0, 0.5}}});
+}
+
 void cases(Suite& suite) {
+  check_layers(suite);
   for (const ScalarType dtype : {Float16, BFloat16, Float32, Float64}) {
     check_problem(suite, {.queries = 3, .keys = 21, .dtype = dtype, .scale = -0.3});
     check_problem(suite,

@@ -152,6 +152,28 @@ void check_backward(Suite& suite, const Layer& given, ScalarType dtype) {
   suite.refuses(backward(tensors[2], {true, true, true}), "'grad_output' has shape");
 }
 
+/// For layers too large for that. The products of each tensor with its gradient add up to the same.
+void check_large_backward(Suite& suite, const Layer& given) {
+  if (!suite.device().is_cpu()) return;
+  const Layer layer = completed(given);
+  const auto small = [](const Shape& shape, unsigned seed) {
+    return tensor_of(elements(uniform(shape, Int32, -9, 9, seed)), shape);
+  };
+  const Tensor input = small(layer.input, 1);
+  const Tensor weight = small(layer.weight, 2);
+  const Tensor grad = small(result_shape(layer), 3);
+  const auto dot = [](const Numbers& a, const Tensor& b) {
+    return std::inner_product(a.begin(), a.end(), elements(b).begin(), 0.0);
+  };
+  const double total = dot(reference(layer, input, weight, {}).numbers, grad);
+  const std::vector<Tensor> gradients =
+      suite.run({"convolution_backward",
+                 {grad, input, weight, Value(), layer.stride, layer.padding, layer.dilation, layer.transposed,
+                  layer.output_padding, layer.groups, std::vector{true, true, false}}});
+  suite.expect(dot(elements(input), gradients[0]) == total, "the input's gradient is the adjoint");
+  suite.expect(dot(elements(weight), gradients[1]) == total, "the weight's gradient is the adjoint");
+}
+
 void check_channels_last(Suite& suite, ScalarType dtype, std::int64_t groups) {
   const Layer layer = completed({{2, 16, 9, 11}, {32, 16 / groups, 3, 3}, {}, {1, 1}, {}, groups});
   const Tensor input = make_view(sample({count_of(layer.input)}, dtype), layer.input, {1584, 1, 176, 16}, 1);
@@ -242,7 +264,17 @@ void check_refusals(Suite& suite) {
   suite.refuses(call_of({{}, {}, {1, 1, 1}, {0}, {1}, 1, false, {0}}, x, x), "'stride' is [1, 1, 1]");
 }
 
+void check_conv1d(Suite& suite) {
+  const Tensor weight = tensor_of({1, 10}, {1, 1, 2});
+  const Tensor row = tensor_of({1, 2, 3}, {1, 3});
+  suite.check({"conv1d", {row, weight}}, {{Float32, {1, 2}, {21, 32}}});
+  suite.check({"conv1d", {tensor_of({1, 2, 3}, {1, 1, 3}), weight, tensor_of({5}, {1}), Shape{2}, Shape{1}}},
+              {{Float32, {1, 1, 2}, {15, 37}}});
+  suite.refuses({"conv1d", {row, row}}, "'weight' must have 3 dimensions");
+}
+
 void cases(Suite& suite) {
+  check_conv1d(suite);
   for (const ScalarType dtype : std::span(all_dtypes).subspan(1)) {
     check_layer(suite, {{2, 4, 7, 9}, {6, 2, 3, 2}, {2, 1}, {1, 3}, {1, 2}, 2}, dtype);
     check_layer(suite, {{2, 4, 3, 5}, {4, 3, 3, 2}, {2, 3}, {1, 0}, {2, 1}, 2, true, {1, 2}}, dtype);
@@ -269,6 +301,9 @@ void cases(Suite& suite) {
   check_backward(suite, {{1, 2, 3}, {2, 1, 2}, {1}, {0}, {3}, 1, true, {2}}, Float32);
   check_backward(suite, {{1, 1, 3, 4, 3}, {2, 1, 2, 2, 1}, {1, 3, 2}}, Float64);
   check_backward(suite, {{0, 2, 4}, {2, 2, 3}}, Float32);
+  // Several samples in a block, and then several blocks in a sample.
+  check_large_backward(suite, {{19, 8, 8, 8}, {12, 4, 3, 3}, {}, {1, 1}, {}, 2});
+  check_large_backward(suite, {{2, 12, 50, 23}, {4, 12, 5, 5}, {2, 1}, {2, 2}});
   check_winograd(suite);
   check_conv2d(suite);
   check_concurrent_calls(suite);

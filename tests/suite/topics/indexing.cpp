@@ -154,6 +154,22 @@ void scatters(Suite& suite) {
   suite.refuses_data({"scatter_.src", {x, 0, integers({0, 1, 3}, {3}), sample({3}, Int8, {}, 2)}}, "holds 3");
 }
 
+void additions_of_slices(Suite& suite) {
+  const Tensor x = tensor_of({1, 2, 3, 4, 5, 6}, {2, 3}, Int32);
+  const Tensor twice = tensor_of({2, 0, 2}, {3}, Int32);
+  const Tensor number = tensor_of({3}, {});
+  suite.check({"index_add", {x, -1, twice, x}}, {{Int32, {2, 3}, {3, 2, 7, 9, 5, 16}}});
+  suite.check({"index_add", {x, 0, integers({1}, {2}), x}, {{"alpha", -2}}},
+              {{Int32, {2, 3}, {1, 2, 3, -6, -9, -12}}});
+  suite.check({"index_add", {number, 0, integers({0}, {}), number}, {{"alpha", 0.5}}},
+              {{Float32, {}, {4.5}}});
+  suite.check({"index_add", {x, 0, integers({0}, {0}), sample({0, 3}, Int32)}}, {same_as(x)});
+  suite.refuses({"index_add", {x, 0, twice, x}}, "the slices that 'index' lists have shape [3, 3]");
+  suite.refuses({"index_add", {x, 1, twice, sample({2, 3}, Int64)}}, "'source' is int64");
+  suite.refuses({"index_add", {x, 1, twice, x}, {{"alpha", 0.5}}}, "'alpha'");
+  suite.refuses_data({"index_add", {x, 0, integers({0, 2}, {2}), x}}, "'index' must be from 0 to 1");
+}
+
 void subscripts(Suite& suite) {
   const Tensor x = tensor_of({0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}, {2, 2, 3});
   const Tensor ends = integers({-1, 0}, {2});
@@ -242,6 +258,7 @@ void threads(Suite& suite) {
 void cases(Suite& suite) {
   gathers(suite);
   scatters(suite);
+  additions_of_slices(suite);
   subscripts(suite);
   for (const ScalarType dtype : all_dtypes) masks(suite, {3, 4, 5}, dtype);
   corners_of_masks(suite);

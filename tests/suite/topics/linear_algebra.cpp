@@ -168,7 +168,7 @@ void cases(Suite& suite) {
   }
   suite.on_every_target([&] {
     for (const Shape& mkn : {Shape{1, 30, 41}, Shape{40, 30, 1}, Shape{30, 1, 40}, Shape{8, 270, 35},
-                             Shape{29, 21, 5}, Shape{31, 9, 150}}) {
+                             Shape{29, 21, 5}, Shape{31, 9, 150}, Shape{19, 20, 28}, Shape{19, 20, 48}}) {
       check_product(suite, Float32, mkn[0], mkn[1], mkn[2]);
     }
   });

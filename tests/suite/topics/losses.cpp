@@ -128,7 +128,31 @@ void check_refusals(Suite& suite) {
   suite.refuses({"cross_entropy_loss", {x, classes, none, by_mean, -100, 1.5}}, "'label_smoothing'");
 }
 
+void check_forward_and_backward(Suite& suite) {
+  const Tensor scores = tensor_of({-1, -2, -3, -4, -5, -6}, {3, 2});
+  const Tensor target = tensor_of({1, -100, 0}, {3}, Int64);
+  const Tensor weight = tensor_of({1, 3}, {2});
+  const auto number = [](double value) { return tensor_of({value}, {}); };
+  const Value none;
+  suite.check({"nll_loss_forward", {scores, target, weight, by_mean, -100}},
+              {{Float32, {}, {2.75}}, {Float32, {}, {4}}});
+  suite.check({"nll_loss_forward", {scores, target, none, by_sum, -100}},
+              {{Float32, {}, {7}}, {Float32, {}, {2}}});
+  suite.check({"nll_loss_forward", {scores, target, none, unreduced, -100}},
+              {{Float32, {3}, {2, 0, 5}}, {Float32, {}, {0}}});
+  suite.check({"nll_loss_backward", {number(8), scores, target, weight, by_mean, -100, number(4)}},
+              {{Float32, {3, 2}, {0, -6, 0, 0, -2, 0}}});
+  suite.check(
+      {"nll_loss_backward", {tensor_of({1, 2, 3}, {3}), scores, target, none, unreduced, -100, number(0)}},
+      {{Float32, {3, 2}, {0, -1, 0, 0, -3, 0}}});
+  suite.refuses({"nll_loss_backward", {weight, scores, target, none, by_sum, -100, number(0)}},
+                "'grad_output'");
+  suite.check({"mse_loss_backward", {number(3), weight, number(2), by_mean}}, {{Float32, {2}, {-3, 3}}});
+  suite.check({"mse_loss_backward", {weight, weight, number(2), unreduced}}, {{Float32, {2}, {-2, 6}}});
+}
+
 void cases(Suite& suite) {
+  check_forward_and_backward(suite);
   for (const ScalarType dtype : {Float16, BFloat16, Float32, Float64}) {
     for (const std::int64_t reduction : {unreduced, by_mean, by_sum})
       check_reduction(suite, dtype, reduction);

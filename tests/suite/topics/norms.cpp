@@ -89,11 +89,13 @@ Owner channel_in(const Tensor& x) {
 void check_group(Suite& suite, const Tensor& x, std::int64_t groups, const Affine& with) {
   const std::int64_t samples = x.size(0);
   const Owner group_of = [length = x.numel() / samples / groups](std::int64_t i) { return i / length; };
+  const std::vector<Expected> expected = reference(x, with, statistics_of(x, samples * groups, group_of),
+                                                   {samples, groups}, group_of, channel_in(x));
   suite.check({"native_group_norm",
                {x, with.weight, with.bias, samples, x.size(1), x.numel() / samples / x.size(1), groups, eps}},
-              reference(x, with, statistics_of(x, samples * groups, group_of), {samples, groups}, group_of,
-                        channel_in(x)),
-              options_for(x));
+              expected, options_for(x));
+  if (x.numel() < 100)
+    suite.check({"group_norm", {x, groups, with.weight, with.bias, eps}}, {expected[0]}, options_for(x));
 }
 
 std::vector<Expected> batch_reference(const Tensor& x, const Affine& with) {
@@ -135,6 +137,9 @@ void check_running_statistics(Suite& suite, ScalarType dtype, ScalarType of_para
   const auto& [w, b] = with;
   suite.check({"_native_batch_norm_legit_no_training", {x, w, b, mean, var, 0.1, eps}}, inferred, options);
   suite.check({"_native_batch_norm_legit", {x, w, b, mean, var, false, 0.1, eps}}, inferred, options);
+  suite.check({"native_batch_norm", {x, w, b, mean, var, false, 0.1, eps}}, inferred, options);
+  suite.check({"native_batch_norm", {x, w, b, Value(), Value(), true, 0.1, eps}}, batch_reference(x, with),
+              options);
   suite.check({"batch_norm", {x, w, b, mean, var, false, 0.1, eps, true}}, {inferred[0]}, options);
   suite.check({"batch_norm", {x, w, b, Value(), Value(), true, 0.1, eps, true}}, {trained}, options);
 
@@ -201,7 +206,21 @@ void check_refusals(Suite& suite) {
   suite.refuses({no_stats, {sample({0, 3}, Float32), none, none, true, 0.1, eps}}, "no element");
 }
 
+void check_rms(Suite& suite) {
+  for (const ScalarType dtype : {BFloat16, Float32}) {
+    const Tensor x = tensor_of({1, -7, 0, 0}, {2, 2}, dtype);
+    suite.check({"rms_norm", {x, Shape{2}, tensor_of({10, 5}, {2}, dtype)}}, {{dtype, {2, 2}, {2, -7, 0, 0}}},
+                options_for(x));
+    suite.check({"rms_norm", {x, Shape{2, 2}, Value(), 3.5}}, {{dtype, {2, 2}, {0.25, -1.75, 0, 0}}},
+                options_for(x));
+    suite.refuses({"rms_norm", {x, Shape{3}}}, "'normalized_shape', [3]");
+    suite.refuses({"rms_norm", {x, Shape{2}, x}}, "'weight'");
+  }
+  suite.refuses({"group_norm", {sample({4}, Float32), 2}}, "[batch, channels, ...]");
+}
+
 void cases(Suite& suite) {
+  check_rms(suite);
   suite.on_every_target([&] {
     for (const ScalarType dtype : {Float32, Float64}) check_loops(suite, dtype);
   });

@@ -159,7 +159,16 @@ void corners(Suite& suite) {
   suite.refuses({"adaptive_avg_pool2d", {sample({1, 2, 3}, Int64), Shape{1, 2}}}, "floating point");
 }
 
+void maxima_of_rows(Suite& suite) {
+  const Tensor row = tensor_of({3, 1, 2, 5, 4}, {1, 5});
+  suite.check({"max_pool1d", {row, Shape{2}}}, {{Float32, {1, 2}, {3, 5}}});
+  suite.check({"max_pool1d", {row, Shape{2}, Shape{1}, Shape{1}, Shape{2}}},
+              {{Float32, {1, 5}, {1, 3, 5, 4, 5}}});
+  suite.refuses({"max_pool1d", {row, Shape{6}}}, "aten::max_pool1d");
+}
+
 void cases(Suite& suite) {
+  maxima_of_rows(suite);
   windows(suite);
   corners(suite);
 }

@@ -194,7 +194,34 @@ void check_refusals(Suite& suite) {
   suite.refuses({"dropout", {sample({3}, Int32), 0.5, true}}, "floating point");
 }
 
+void check_choices(Suite& suite) {
+  const auto share = [](const Numbers& numbers, double value) {
+    return static_cast<double>(std::ranges::count(numbers, value)) / static_cast<double>(numbers.size());
+  };
+  manual_seed(2);
+  const Numbers coins = drawn(suite, {"bernoulli_.float", {sample({many}, Int8), 0.25}});
+  suite.expect(std::abs(share(coins, 1) - 0.25) < 0.008 && std::abs(share(coins, 0) - 0.75) < 0.008,
+               "bernoulli_ gives 1 with the probability p");
+  suite.check({"bernoulli_.float", {sample({2, 3}, Float32), 1.0}}, {{Float32, {2, 3}, Numbers(6, 1)}});
+  suite.refuses({"bernoulli_.float", {sample({2}, Float32), 1.5}}, "'p'");
+
+  const Tensor weights = tensor_of({1, 0, 3}, {3});
+  for (const Call& call : {Call{"multinomial", {weights, many, true}},
+                           Call{"multinomial", {tensor_of({1, 0, 3}, {many, 3}), 1}}}) {
+    const Numbers classes = drawn(suite, call);
+    suite.expect(share(classes, 1) == 0 && std::abs(share(classes, 2) - 0.75) < 0.008,
+                 "multinomial follows its weights");
+  }
+  suite.check({"multinomial", {tensor_of({1e-30, 0, 1}, {2, 3}), 2}}, {{Int64, {2, 2}, {2, 0, 2, 0}}});
+  suite.refuses({"multinomial", {weights, 4}}, "'num_samples' is 4");
+  suite.refuses({"multinomial", {sample({2}, Int64), 1}}, "floating point");
+  for (const double bad : {-1.0, std::nan(""), std::numeric_limits<double>::infinity()})
+    suite.refuses_data({"multinomial", {tensor_of({1, bad}, {2}), 1}}, "finite numbers of 0 or more");
+  suite.refuses_data({"multinomial", {tensor_of({0}, {2}), 1}}, "one above 0");
+}
+
 void cases(Suite& suite) {
+  check_choices(suite);
   manual_seed(1);
   check_reals(suite, Float32, many);
   for (const ScalarType dtype : {Float16, BFloat16, Float64}) check_reals(suite, dtype, 10001);

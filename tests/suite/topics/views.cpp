@@ -9,6 +9,7 @@ using Index = const Shape&;
 void check_shapes(Suite& suite, const Tensor& x) {
   const auto as = [&](const Shape& shape) { return Expected{x.dtype(), shape, elements(x)}; };
   suite.check({"alias", {x}}, {same_as(x)});
+  suite.check({"detach", {x}}, {same_as(x)});
   suite.check({"view", {x, Shape{2, -1}}}, {as({2, 12})}, {.needs_strides = true});
   suite.check({"view", {x, Shape{2, 2, 6}}}, {as({2, 2, 6})});
   suite.check({"reshape", {x, Shape{2, 2, 6}}}, {as({2, 2, 6})});

@@ -5,5 +5,6 @@ opyard_add_test(call_op_test batch_test.cpp command_line_test.cpp npy_test.cpp)
 target_link_libraries(call_op_test PRIVATE opyard_calls)
 target_compile_definitions(call_op_test PRIVATE
   CALL_OP="$<TARGET_FILE:call_op>"
+  GRAPH="${PROJECT_SOURCE_DIR}/tests/layers/tracer/samples/model.json"
   TEST_PLUGIN="$<TARGET_FILE:call_op_test_plugin>")
 add_dependencies(call_op_test call_op call_op_test_plugin)

@@ -158,4 +158,33 @@ TEST_CASE("wrong usage exits with 2") {
   CHECK(output_of({"--version"}) == "call_op " OPYARD_VERSION "\n");
 }
 
+TEST_CASE("a saved graph is replayed and printed") {
+  CHECK(output_of({"--graph", GRAPH, "[[1, -2]]"}) ==
+        "0: float32[1, 3]\n[[ -3.0,  -7.0, -11.0]]\n1: float32[1]\n[11.0]\n");
+  CHECK(output_of({"--graph", GRAPH, "x=[[1, 2], [3, 4]]", "--any-sizes", "--device", "meta", "--format",
+                   "json"}) ==
+        R"({"returns": [{"dtype": "float32", "shape": [2, 3]}, {"dtype": "float32", "shape": [1]}]})"
+        "\n");
+  const ScratchFile first("", ".npy");
+  const ScratchFile second("", ".npy");
+  output_of({"--graph", GRAPH, R"({"data": [[0, 1]]})", "--out", first.path(), "--out", second.path()});
+  CHECK(output_of({"relu", second.path()}) == "float32[1]\n[11.0]\n");
+  check_mentions(output_of({"--graph", GRAPH, "--print"}),
+                 {"graph(%x: float32[1, 2]):\n", "aten::linear(input="});
+
+  check_failure({"--graph", GRAPH}, 1, {"model.json(x): argument 'x' is missing"});
+  check_failure({"--graph", GRAPH, "hello"}, 1, {"input 'x': a tensor holds numbers"});
+  check_failure({"--graph", GRAPH, first.path()}, 1, {"traced as float32[1, 2]", "--any-sizes"});
+  check_failure({"--graph", first.path()}, 1, {"not JSON"});
+  check_failure({"--graph", GRAPH, "--batch", "-"}, 2, {"not both"});
+  check_failure({"--graph", GRAPH, "--print", "1"}, 2, {"runs nothing"});
+  check_failure({"relu", "1", "--print"}, 2, {"is for --graph"});
+}
+
 }  // namespace
+
+TEST_CASE("with --check, a call whose kernel breaks its schema is refused") {
+  CHECK(call_op({"probe::scribble", "[1.0]"}).status == 0);
+  check_failure({"--check", "probe::scribble", "[1.0]"}, 1, {"probe::scribble", "wrote to argument 'a'"});
+  CHECK(output_of({"--check", "add", "[1]", "[2]"}) == output_of({"add", "[1]", "[2]"}));
+}

@@ -28,6 +28,7 @@ OPYARD_LIBRARY(probe, m) {
   });
   m.def("fill_(Tensor(a!) target, Tensor source) -> ()",
         [](const Tensor& target, const Tensor& source) { opyard::copy_into(target, source); });
+  m.def("scribble(Tensor a) -> ()", [](const Tensor& a) { *a.data<float>() += 1; });
   m.def("keep_(Tensor(a!) x) -> Tensor(a!)", [](Tensor& x) -> Tensor& { return x; });
   m.def("nothing() -> ()", [] {});
 }

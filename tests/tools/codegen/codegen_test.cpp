@@ -53,6 +53,12 @@ TEST_CASE("static dispatch passes over the registry for CPU tensors only") {
   CHECK(sample::copied(on_meta({2})).numel() == 5);
 }
 
+TEST_CASE("a formula is given what it names") {
+  const Tensor x = counting({3}).requires_grad_();
+  sample::copied(x).sum().backward();
+  CHECK(floats(x.grad()) == std::vector<float>{0, 3, 6});
+}
+
 TEST_CASE("a registration's source is its line of YAML") {
   Library library("sample");
   CHECK_ERROR(RegistrationError, library.def("copied(int n) -> int"), "sample.yaml:3");
@@ -117,6 +123,10 @@ TEST_CASE("a fault gives its file, line and cause") {
       {"    forms: [in_place]", "inplace or out"},
       {"    forms: {out: g.out}", "an overload of f"},
       {"    calls: f", "must be a list"},
+      {"    derivative: grad", "must be none, or a map"},
+      {"    derivative: {xx: grad}", "no tensor argument 'xx'"},
+      {"    derivative: {x: grad, 'x, x': grad}", "'x' has two formulas"},
+      {"  - {schema: g() -> int, kernels: {Autograd: g}, derivative: none}", "not both"},
       {"  - doc: text", "'schema' is missing"},
       {"  - schema: g(Tensr x) -> Tensor", "Tensr"},
       {"  - schema: other::g() -> int", "not in the namespace demo"},

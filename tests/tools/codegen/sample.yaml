@@ -4,6 +4,7 @@ operators:
     doc: A copy.
     forms: [inplace, out]
     kernels: {CPU: copied, Meta: copied}
+    derivative: {self: grad * self_meta.size(0) * result}
     calls: [span.from]
 
   - schema: span(int end, bool closed=False) -> int

@@ -24,7 +24,7 @@ class RandomRegistry {
  public:
   explicit RandomRegistry(unsigned seed) : random_(seed) {
     lib_.def("f(Tensor x, int n) -> str");
-    lib_.layout("Sparse", below(2) == 0 ? ExplicitComposites::Use : ExplicitComposites::Skip);
+    lib_.layout("Sparse", {.explicit_composites = below(2) == 0});
     for (std::size_t count = below(14); count > 0; --count) add(false);
     for (std::size_t count = below(10); count > 0; --count) add(true);
   }

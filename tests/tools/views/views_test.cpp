@@ -179,7 +179,7 @@ TEST_CASE("a long list of keys is wrapped") {
 TEST_CASE("colour leaves the alignment as it is") {
   const Snapshot snapshot{.key_space = {.keys = {{.name = "CPU"}, {.name = "Méta"}}},
                           .operators = {{.name = "f", .kernels = {{.key = "CPU", .debug = "k"}}}}};
-  CHECK(table_of(snapshot, {.colour = true}) ==
+  CHECK(table_of(snapshot, {.color = true}) ==
         "\n\033[1mf (no schema)\033[0m\n"
         "  \033[32mCPU\033[0m   \033[32mkernel\033[0m   k\n"
         "  \033[2mMéta\033[0m  \033[2mmissing\033[0m\n");

@@ -116,10 +116,10 @@ TEST_CASE("a C kernel makes a view, at an offset from its source's first element
     const int64_t size = 2;
     const int64_t stride = 1;
     opyard_value view{};
-    CHECK_STATUS(OPYARD_ARGUMENT_ERROR, call->host->make_view(call->args[0], &size, nullptr, 1, 0, &view),
-                 "'strides' is null");
+    CHECK_STATUS(OPYARD_ARGUMENT_ERROR,
+                 call->host->make_view_from(call->args[0], &size, nullptr, 1, 0, &view), "'strides' is null");
     opyard_status status =
-        call->host->make_view(call->args[0], &size, &stride, 1, call->args[1].as.integer, &view);
+        call->host->make_view_from(call->args[0], &size, &stride, 1, call->args[1].as.integer, &view);
     if (status == OPYARD_OK) status = call->host->add_result(call, view);
     call->host->release(&view);
     return status;
@@ -137,7 +137,7 @@ TEST_CASE("C reads an operator's schema") {
   host.def("f(int n=1) -> int");
   opyard_value text{};
   REQUIRE(c_host().operator_schema(handle("host::f"), &text) == OPYARD_OK);
-  CHECK(Value::adopt(text) == "host::f(int n=1) -> int");
+  CHECK(detail::adopt_value(text) == "host::f(int n=1) -> int");
   CHECK_STATUS(OPYARD_ARGUMENT_ERROR, c_host().operator_schema(nullptr, &text), "'op' is null");
 }
 

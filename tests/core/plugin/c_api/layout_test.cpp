@@ -108,7 +108,7 @@ TEST_CASE("the C ABI's sizes and offsets are frozen") {
                              offsetof(T, call_next),       offsetof(T, run_on_cpu),
                              offsetof(T, retain),          offsetof(T, release),
                              offsetof(T, find_device),     offsetof(T, describe_tensor),
-                             offsetof(T, make_tensor),     offsetof(T, make_view),
+                             offsetof(T, make_tensor),     offsetof(T, make_view_from),
                              offsetof(T, resize_tensor),   offsetof(T, copy_into),
                              offsetof(T, wrap_tensor),     offsetof(T, from_dlpack),
                              offsetof(T, to_dlpack)};

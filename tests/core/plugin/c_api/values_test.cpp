@@ -9,7 +9,7 @@ namespace {
 
 constexpr opyard_device cpu{OPYARD_DEVICE_CPU, -1};
 
-opyard_value lent(const Tensor& tensor) { return ValueView(tensor).raw(); }
+opyard_value lent(const Tensor& tensor) { return detail::raw(ValueView(tensor)); }
 
 opyard_value device_value(std::int32_t type, std::int32_t index) {
   return {OPYARD_DEVICE, 0, {.device = {type, index}}};
@@ -71,11 +71,12 @@ TEST_CASE("a retained value outlives what it was made from, until it is released
   {
     const Tensor tensor = from_blob(&data, {1}, {}, [&](void*) { deleted = true; });
     const std::string text = "long enough to be on the heap";
-    const opyard_value items[] = {lent(tensor), ValueView(text).raw(),
+    const opyard_value items[] = {lent(tensor), detail::raw(ValueView(text)),
                                   opyard_box_array(OPYARD_STR, nullptr, 0)};
     REQUIRE(api.retain(opyard_box_array(OPYARD_LIST, items, 3), &owned) == OPYARD_OK);
   }
-  CHECK(ValueView(owned).to_string() == R"([Tensor(float32[1], cpu), "long enough to be on the heap", ""])");
+  CHECK(detail::view_of(owned).to_string() ==
+        R"([Tensor(float32[1], cpu), "long enough to be on the heap", ""])");
   CHECK_FALSE(deleted);
   api.release(&owned);
   CHECK(deleted);
@@ -124,7 +125,7 @@ TEST_CASE("C makes and copies tensors on any device") {
   const int64_t sizes[] = {3, -1};
   opyard_value made{};
   REQUIRE(api.make_tensor(sizes, 1, OPYARD_DTYPE_FLOAT32, device, &made) == OPYARD_OK);
-  const Value owner = Value::adopt(made);
+  const Value owner = detail::adopt_value(made);
   CHECK(owner.to_string() == "Tensor(float32[3], inverting:1)");
   CHECK(api.copy_into(made, lent(counting({3}))) == OPYARD_OK);
   CHECK(floats(copy_to(owner.tensor(), {})) == std::vector<float>{0, 1, 2});
@@ -139,7 +140,7 @@ TEST_CASE("C makes and copies tensors on any device") {
   CHECK_STATUS(refused, api.make_tensor(sizes, 1, OPYARD_DTYPE_INT8, {256, 0}, &made), "device type 256");
   CHECK_STATUS(refused, api.make_tensor(sizes, 1, OPYARD_DTYPE_INT8, cpu, nullptr), "'tensor' is null");
   CHECK_STATUS(OPYARD_LOOKUP_ERROR, api.find_device("abacus", &device), "no device 'abacus'");
-  CHECK(made.as.pointer == owner.raw().as.pointer);
+  CHECK(made.as.pointer == detail::raw(owner).as.pointer);
 }
 
 TEST_CASE("C exchanges tensors through DLPack without a copy") {
@@ -150,7 +151,7 @@ TEST_CASE("C exchanges tensors through DLPack without a copy") {
   CHECK(managed->dl_tensor.data == original.raw_data());
   opyard_value tensor{};
   REQUIRE(api.from_dlpack(managed, 0, &tensor) == OPYARD_OK);
-  CHECK(Value::adopt(tensor).to<Tensor>().raw_data() == original.raw_data());
+  CHECK(detail::adopt_value(tensor).to<Tensor>().raw_data() == original.raw_data());
   CHECK_STATUS(OPYARD_ARGUMENT_ERROR, api.from_dlpack(nullptr, 0, &tensor), "is null");
 }
 
@@ -170,7 +171,7 @@ TEST_CASE("C wraps its own memory, which stays its own if that fails") {
                "unknown device type");
   CHECK_STATUS(OPYARD_ARGUMENT_ERROR, api.wrap_tensor(nullptr, 0, count, &deletions, &tensor), "'memory'");
   REQUIRE(api.wrap_tensor(&memory, backend, count, &deletions, &tensor) == OPYARD_OK);
-  CHECK(ValueView(tensor).to_string() == "Tensor(float32[], inverting:1)");
+  CHECK(detail::view_of(tensor).to_string() == "Tensor(float32[], inverting:1)");
   CHECK(deletions == 0);
   api.release(&tensor);
   CHECK(deletions == 1);

@@ -1,0 +1,23 @@
+#pragma once
+
+// What the keys of a tensor say of it.
+
+#include <string>
+
+#include <opyard/tensor/tensor.h>
+
+#include "core/keys/key_bits.h"
+
+namespace opyard::detail {
+
+/// The key of its layout and back end: "SparseCPU".
+inline std::string layout_key_name(const Tensor& tensor) {
+  return KeyAccess::set(KeyAccess::bits(tensor.keys()) & ~layer_bits).to_string();
+}
+
+/// The layers that it carries, but for Autograd. Their state is theirs, and no copy has it.
+inline KeySet foreign_layers(const Tensor& tensor) {
+  return KeyAccess::set(KeyAccess::bits(tensor.keys()) & layer_bits & ~bit_at(autograd_bit));
+}
+
+}  // namespace opyard::detail

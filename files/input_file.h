@@ -1,0 +1,47 @@
+#pragma once
+
+// A path of "-" means standard input. These throw Error, naming the file, when it cannot be read.
+
+#include <array>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace opyard {
+
+/// The most that is held of one file, or of one line.
+inline constexpr std::size_t max_input_bytes = std::size_t{512} << 20U;
+
+class InputFile {
+ public:
+  explicit InputFile(const std::string& path);
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+  ~InputFile();
+
+  /// 0 where it is not known beforehand, as for a pipe.
+  std::size_t size() const;
+  /// What has arrived, waiting if nothing has. Empty at the end. Valid until the next call.
+  std::string_view read_some();
+  /// Fills `bytes` of `target` from this position of a regular file.
+  void read_at(std::size_t position, void* target, std::size_t bytes) const;
+  /// Throws past `max_input_bytes`.
+  void check_size(std::size_t bytes, std::string_view what) const;
+
+ private:
+  void check_is_text(std::string_view start) const;
+  [[noreturn]] void fail_to_read() const;
+
+  std::string name_;
+  int descriptor_;
+  bool at_start_ = true;
+  std::array<char, std::size_t{64} * 1024> block_{};
+};
+
+/// What messages call this file.
+std::string input_name(const std::string& path);
+
+/// All of a file, byte for byte. Throws past `max_input_bytes`.
+std::string read_file(const std::string& path);
+
+}  // namespace opyard

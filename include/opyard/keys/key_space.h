@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace opyard {
+
+/// A flat description of dispatch keys: opyard's own, or those of a snapshot of PyTorch.
+struct KeySpace {
+  struct RuntimeKey {
+    std::string name;
+    std::vector<std::string> over;  ///< For an autograd key, the back-end keys beneath it.
+    bool shared = false;            ///< It serves several back ends, so it cannot yield to just one.
+  };
+  struct Alias {
+    std::string name;
+    std::string label;  ///< As tables print it: "math kernel".
+    std::vector<std::string> covers;
+    std::vector<std::string> yields_to;
+  };
+
+  std::vector<RuntimeKey> keys;  ///< Lowest priority first.
+  std::vector<Alias> aliases;    ///< In order of precedence.
+};
+
+}  // namespace opyard

@@ -1,0 +1,213 @@
+#include "kernels/composite/shorthands.h"
+
+#include <algorithm>
+#include <vector>
+
+#include <opyard/aten/functions.h>
+#include <opyard/tensor/memory.h>
+
+#include "kernels/common/elementwise_rules.h"
+#include "kernels/common/refuse.h"
+#include "kernels/common/shape_rules.h"
+#include "kernels/composite/factories.h"
+#include "kernels/composite/precision.h"
+
+namespace opyard::kernels::composite {
+namespace {
+
+Tensor make_beside(const Tensor& self, IntList size, Factory factory) {
+  factory.dtype = factory.dtype.value_or(self.dtype());
+  factory.device = factory.device.value_or(self.device());
+  return factory.make(size);
+}
+
+ScalarType common_dtype(const Operand (&operands)[2]) {
+  return promoted_dtype({{}, traits::any_dtype}, operands);
+}
+
+/// `number`, in the dtype to which it and `tensor` promote.
+Tensor scalar_beside(const Tensor& tensor, Scalar number) {
+  const ScalarType dtype = common_dtype({{"self", tensor}, {"other", number}});
+  return opyard::scalar_tensor(number, {.dtype = dtype, .device = tensor.device()});
+}
+
+}  // namespace
+
+Tensor unsafe_view(const Tensor& self, IntList size) { return opyard::view(self, size); }
+
+Tensor unflatten(const Tensor& self, std::int64_t dim, IntList sizes) {
+  constexpr std::string_view op = "aten::unflatten.int";
+  if (self.dim() == 0 || sizes.empty())
+    refuse(op, "'self' and 'sizes' must each have at least one dimension");
+  const std::size_t at = checked_dim(op, "dim", dim, self.dim());
+  Tensor model;
+  try {
+    // Alone, the dimension decides a -1 even if another is empty.
+    model = opyard::view(make_tensor({self.sizes()[at]}, ScalarType::Bool, DeviceType::Meta), sizes);
+  } catch (const ArgumentError&) {
+    refuse(op, "'sizes' is {}, which cannot split dimension {} of shape {}", to_string(sizes), at,
+           to_string(self.sizes()));
+  }
+  std::vector<std::int64_t> shape(self.sizes().begin(), self.sizes().end());
+  shape.insert(shape.erase(shape.begin() + static_cast<std::ptrdiff_t>(at)), model.sizes().begin(),
+               model.sizes().end());
+  return opyard::view(self, shape);
+}
+
+Tensor detach_in_place(const Tensor& self) { return self.requires_grad_(false); }
+
+Tensor to_device(const Tensor& self, Device device, ScalarType dtype, bool non_blocking, bool copy,
+                 std::optional<MemoryFormat> memory_format) {
+  if (device == self.device()) return opyard::to(self, dtype, non_blocking, copy, memory_format);
+  return opyard::_to_copy(self, {.dtype = dtype, .device = device}, non_blocking, memory_format);
+}
+
+Tensor to_options(const Tensor& self, std::optional<ScalarType> dtype, std::optional<Layout> layout,
+                  std::optional<Device> device, std::optional<bool> pin_memory, bool non_blocking, bool copy,
+                  std::optional<MemoryFormat> memory_format) {
+  Factory{"aten::to.dtype_layout", dtype, layout, device, pin_memory}.check();
+  return to_device(self, device.value_or(self.device()), dtype.value_or(self.dtype()), non_blocking, copy,
+                   memory_format);
+}
+
+Tensor fill_from_tensor(const Tensor& self, const Tensor& value) {
+  if (value.dim() != 0) {
+    refuse("aten::fill_.Tensor", "'value' must have no dimensions, but has shape {}. Use copy_.",
+           to_string(value.sizes()));
+  }
+  return opyard::copy_(self, value);
+}
+
+bool is_nonzero(const Tensor& self) {
+  if (self.numel() != 1) {
+    refuse("aten::is_nonzero", "'self' must have exactly one element, but has shape {}. Use any or all.",
+           to_string(self.sizes()));
+  }
+  return opyard::_local_scalar_dense(self).to_double() != 0;
+}
+
+Tensor new_empty(const Tensor& self, IntList size, std::optional<ScalarType> dtype,
+                 std::optional<Layout> layout, std::optional<Device> device, std::optional<bool> pin_memory) {
+  return make_beside(self, size, {"aten::new_empty", dtype, layout, device, pin_memory});
+}
+
+Tensor new_zeros(const Tensor& self, IntList size, std::optional<ScalarType> dtype,
+                 std::optional<Layout> layout, std::optional<Device> device, std::optional<bool> pin_memory) {
+  const Factory factory{"aten::new_zeros", dtype, layout, device, pin_memory};
+  return filled(factory.op, make_beside(self, size, factory), "value", 0);
+}
+
+Tensor new_ones(const Tensor& self, IntList size, std::optional<ScalarType> dtype,
+                std::optional<Layout> layout, std::optional<Device> device, std::optional<bool> pin_memory) {
+  const Factory factory{"aten::new_ones", dtype, layout, device, pin_memory};
+  return filled(factory.op, make_beside(self, size, factory), "value", 1);
+}
+
+Tensor new_full(const Tensor& self, IntList size, Scalar fill_value, std::optional<ScalarType> dtype,
+                std::optional<Layout> layout, std::optional<Device> device, std::optional<bool> pin_memory) {
+  const Factory factory{"aten::new_full", dtype, layout, device, pin_memory};
+  return filled(factory.op, make_beside(self, size, factory), "fill_value", fill_value);
+}
+
+Tensor rsub(const Tensor& self, Scalar other, Scalar alpha) {
+  constexpr std::string_view op = "aten::rsub.Scalar";
+  const Operand operands[] = {{"self", self}, {"other", other}};
+  for (const Operand& operand : operands) check_not_bool(op, operand);
+  // By way of a wide dtype, so that it wraps or overflows as it would in `sub`.
+  const ScalarType wide = other.is_float() ? ScalarType::Float64 : ScalarType::Int64;
+  const Tensor minuend = opyard::scalar_tensor(other, {.dtype = wide, .device = self.device()});
+  return opyard::sub(as(minuend, common_dtype(operands)), self, alpha);
+}
+
+Tensor both(const Tensor& self, const Tensor& other) { return opyard::bitwise_and(self, other); }
+
+Tensor either(const Tensor& self, const Tensor& other) { return opyard::bitwise_or(self, other); }
+
+Tensor where_scalar_self(const Tensor& condition, Scalar self, const Tensor& other) {
+  return opyard::where(condition, scalar_beside(other, self), other);
+}
+
+Tensor where_scalar_other(const Tensor& condition, const Tensor& self, Scalar other) {
+  return opyard::where(condition, self, scalar_beside(self, other));
+}
+
+Tensor isin(const Tensor& elements, const Tensor& test_elements, bool /*assume_unique*/, bool invert) {
+  constexpr std::int64_t most_pairs = 1 << 24;  // At once, which bounds the memory.
+  const std::int64_t count = elements.numel();
+  const ScalarType dtype = common_dtype({{"elements", elements}, {"test_elements", test_elements}});
+  const Tensor column = as(opyard::reshape(elements, {count, 1}), dtype);
+  const Tensor row = as(opyard::reshape(test_elements, {test_elements.numel()}), dtype);
+  Tensor found = opyard::zeros({count}, {.dtype = ScalarType::Bool, .device = elements.device()});
+  for (const Tensor& part : opyard::split(row, most_pairs / (count + 1) + 1)) {
+    found = opyard::logical_or(found, opyard::any(opyard::eq(column, part), 1));
+  }
+  return opyard::view(invert ? opyard::logical_not(found) : found, elements.sizes());
+}
+
+Tensor diff(const Tensor& self, std::int64_t n, std::int64_t dim, OptionalTensor prepend,
+            OptionalTensor append) {
+  constexpr std::string_view op = "aten::diff";
+  if (self.dim() == 0) refuse(op, "'self' must have at least one dimension");
+  if (n < 0) refuse(op, "'n' must be 0 or more, not {}", n);
+  const auto along = static_cast<std::int64_t>(checked_dim(op, "dim", dim, self.dim()));
+  if (n == 0) return opyard::clone(self);
+  std::vector<Tensor> parts{self};
+  if (prepend) parts.insert(parts.begin(), *prepend);
+  if (append) parts.push_back(*append);
+  Tensor result = parts.size() == 1 ? self : opyard::cat(parts, along);
+  // One step at least, so that the result is a new tensor.
+  for (n = std::clamp<std::int64_t>(result.size(along), 1, n); n > 0; --n) {
+    const Tensor later = opyard::slice(result, along, 1);
+    const Tensor earlier = opyard::slice(result, along, 0, -1);
+    result = result.dtype() == ScalarType::Bool ? logical_xor(later, earlier) : opyard::sub(later, earlier);
+  }
+  return result;
+}
+
+Tensor floor_divide(const Tensor& self, const Tensor& other) { return opyard::div(self, other, "floor"); }
+
+Tensor roll(const Tensor& self, IntList shifts, IntList dims) {
+  constexpr std::string_view op = "aten::roll";
+  if (shifts.size() != std::max<std::size_t>(dims.size(), 1)) {
+    refuse(op, "'shifts' is {}, but needs a value for each of 'dims', {}, or one if that is empty",
+           to_string(shifts), to_string(dims));
+  }
+  if (dims.empty())
+    return opyard::view(composite::roll(opyard::reshape(self, {-1}), shifts, {0}), self.sizes());
+  Tensor result = self;
+  for (std::size_t i = 0; i < dims.size(); ++i) {
+    const auto dim = static_cast<std::int64_t>(checked_dim(op, "dims", dims[i], self.dim()));
+    if (self.numel() <= 1) continue;
+    const std::int64_t size = self.size(dim);
+    const std::int64_t cut = (size - shifts[i] % size) % size;
+    result = opyard::cat({opyard::slice(result, dim, cut), opyard::slice(result, dim, 0, cut)}, dim);
+  }
+  return result.is_same(self) ? opyard::clone(self) : result;
+}
+
+Tensor deviation(const Tensor& self, std::optional<IntList> dim, std::optional<Scalar> correction,
+                 bool keepdim) {
+  // The root has no slope at 0, where the gradient is taken as 0.
+  const Tensor variance = opyard::var(widened(self), dim, correction, keepdim);
+  const Tensor is_zero = opyard::eq(variance, 0);
+  const Tensor root = opyard::sqrt(opyard::masked_fill(variance, is_zero, 1));
+  return as(opyard::masked_fill(root, is_zero, 0), self.dtype());
+}
+
+Tensor pad(const Tensor& self, IntList pad, std::string_view mode, std::optional<double> value) {
+  constexpr std::string_view op = "aten::pad";
+  if (mode == "constant") return opyard::constant_pad_nd(self, pad, value.value_or(0));
+  if (mode != "reflect" && mode != "replicate") {
+    refuse(op, R"('mode' must be "constant", "reflect" or "replicate", but it is "{}")", mode);
+  }
+  if (value.value_or(0) != 0) refuse(op, R"('value' is {}, but only the mode "constant" takes one)", *value);
+  if (pad.size() != 2 && pad.size() != 4) {
+    refuse(op, R"('pad' must have the length 2 or 4 in the mode "{}", but is {})", mode, to_string(pad));
+  }
+  if (mode == "reflect") {
+    return pad.size() == 2 ? opyard::reflection_pad1d(self, pad) : opyard::reflection_pad2d(self, pad);
+  }
+  return pad.size() == 2 ? opyard::replication_pad1d(self, pad) : opyard::replication_pad2d(self, pad);
+}
+
+}  // namespace opyard::kernels::composite

@@ -1,0 +1,105 @@
+#include "kernels/composite/transformer.h"
+
+#include <limits>
+
+#include <opyard/ops/arithmetic.h>
+#include <opyard/tensor/memory.h>
+
+#include "kernels/common/attention_rules.h"
+#include "kernels/common/refuse.h"
+#include "kernels/common/shape_rules.h"
+
+namespace opyard::kernels::composite {
+namespace {
+
+constexpr std::string_view op = "aten::_native_multi_head_attention";
+
+void check_shape(std::string_view name, const Tensor& tensor, IntList sizes) {
+  if (tensor.sizes() != sizes) {
+    refuse(op, "'{}' must have shape {}, not {}", name, to_string(sizes), to_string(tensor.sizes()));
+  }
+}
+
+/// Where a query sees a key, for scores of shape [batch, heads, length, length].
+Tensor visible(const Tensor& mask, std::optional<std::int64_t> mask_type, IntList scores) {
+  if (mask_type == 1) {
+    check_shape("mask", mask, {scores[0], scores[3]});
+    return opyard::reshape(opyard::logical_not(mask), {scores[0], 1, 1, scores[3]});
+  }
+  if (mask_type != 0 && mask_type != 2) {
+    refuse(op, "'mask_type' must be 0 (by query and key), 1 (by sample and key) or 2 (by score)");
+  }
+  check_shape("mask", mask, mask_type == 0 ? IntList{scores[2], scores[3]} : scores);
+  return opyard::logical_not(mask);
+}
+
+}  // namespace
+
+std::tuple<Tensor, Tensor> multi_head_attention(const Tensor& query, const Tensor& key, const Tensor& value,
+                                                std::int64_t embed_dim, std::int64_t num_head,
+                                                const Tensor& qkv_weight, const Tensor& qkv_bias,
+                                                const Tensor& proj_weight, const Tensor& proj_bias,
+                                                OptionalTensor mask, bool need_weights,
+                                                bool average_attn_weights,
+                                                std::optional<std::int64_t> mask_type) {
+  if (query.dim() != 3 || query.size(2) != embed_dim) {
+    refuse(op, "'query' must have shape [batch, length, {}], not {}", embed_dim, to_string(query.sizes()));
+  }
+  if (num_head <= 0 || embed_dim % num_head != 0) {
+    refuse(op, "'num_head' is {}, but must be positive and divide 'embed_dim', {}", num_head, embed_dim);
+  }
+  check_shape("key", key, query.sizes());
+  check_shape("value", value, query.sizes());
+  const std::int64_t rows = checked_sum(op, 0, 3, embed_dim);
+  check_shape("qkv_weight", qkv_weight, {rows, embed_dim});
+  check_shape("qkv_bias", qkv_bias, {rows});
+  const std::int64_t length = query.size(1);
+  const Tensor seen = mask ? visible(*mask, mask_type, {query.size(0), num_head, length, length}) : Tensor();
+
+  const auto heads = [&](const Tensor& input, std::int64_t third) {
+    const auto part = [&](const Tensor& all) {
+      return all.slice(0, third * embed_dim, (third + 1) * embed_dim);
+    };
+    const Tensor projected = opyard::linear(input, part(qkv_weight), part(qkv_bias));
+    return projected.reshape({query.size(0), length, num_head, embed_dim / num_head}).transpose(1, 2);
+  };
+  const auto joined = [&](const Tensor& attended) {
+    return opyard::linear(attended.transpose(1, 2).reshape(query.sizes()), proj_weight, proj_bias);
+  };
+  const Tensor queries = heads(query, 0);
+  const Tensor keys = heads(key, 1);
+  const Tensor values = heads(value, 2);
+  if (!need_weights) {
+    return {joined(opyard::scaled_dot_product_attention(queries, keys, values, seen)),
+            make_tensor({0}, query.dtype(), query.device())};
+  }
+  Tensor scores = opyard::matmul(queries * attention_scale(queries, {}), keys.transpose(2, 3));
+  if (mask) scores = opyard::where(seen, scores, -std::numeric_limits<double>::infinity());
+  const Tensor weights = opyard::_safe_softmax(scores, -1);
+  return {joined(opyard::matmul(weights, values)),
+          average_attn_weights ? opyard::mean(weights, {1}) : weights};
+}
+
+Tensor encoder_layer(const Tensor& src, std::int64_t embed_dim, std::int64_t num_heads,
+                     const Tensor& qkv_weight, const Tensor& qkv_bias, const Tensor& proj_weight,
+                     const Tensor& proj_bias, bool use_gelu, bool norm_first, double eps,
+                     const Tensor& norm_weight_1, const Tensor& norm_bias_1, const Tensor& norm_weight_2,
+                     const Tensor& norm_bias_2, const Tensor& ffn_weight_1, const Tensor& ffn_bias_1,
+                     const Tensor& ffn_weight_2, const Tensor& ffn_bias_2, OptionalTensor mask,
+                     std::optional<std::int64_t> mask_type) {
+  const auto residual = [&](const Tensor& x, const Tensor& weight, const Tensor& bias, const auto& block) {
+    const auto norm = [&](const Tensor& y) { return opyard::layer_norm(y, {embed_dim}, weight, bias, eps); };
+    return norm_first ? block(norm(x)) + x : norm(block(x) + x);
+  };
+  const Tensor attended = residual(src, norm_weight_1, norm_bias_1, [&](const Tensor& x) {
+    return std::get<0>(opyard::_native_multi_head_attention(
+        x, x, x, embed_dim, num_heads, qkv_weight, qkv_bias, proj_weight, proj_bias, mask,
+        /*need_weights=*/false, /*average_attn_weights=*/false, mask_type));
+  });
+  return residual(attended, norm_weight_2, norm_bias_2, [&](const Tensor& x) {
+    const Tensor hidden = opyard::linear(x, ffn_weight_1, ffn_bias_1);
+    return opyard::linear(use_gelu ? opyard::gelu(hidden) : opyard::relu(hidden), ffn_weight_2, ffn_bias_2);
+  });
+}
+
+}  // namespace opyard::kernels::composite

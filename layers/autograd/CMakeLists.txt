@@ -1,0 +1,20 @@
+find_package(absl REQUIRED)
+
+target_sources(opyard_ops PRIVATE
+  call_node.cpp
+  derivative.cpp
+  engine.cpp
+  grad_mode.cpp
+  history.cpp
+  node.cpp
+  record.cpp
+  strided.cpp
+  tensor_members.cpp
+  formulas/elementwise.cpp
+  formulas/indexing.cpp
+  formulas/norms.cpp
+  formulas/products.cpp
+  formulas/reductions.cpp
+  formulas/shapes.cpp
+)
+target_link_libraries(opyard_ops PRIVATE absl::flat_hash_map absl::inlined_vector)

@@ -1,0 +1,279 @@
+#include "layers/autograd/call_node.h"
+
+#include <algorithm>
+
+#include <opyard/aten/functions.h>
+#include <opyard/layers/autograd.h>
+#include <opyard/value/leaves.h>
+
+#include "core/base/fail.h"
+#include "layers/autograd/history.h"
+
+namespace opyard {
+
+using autograd::CallNode;
+using autograd::Input;
+using detail::fail;
+
+struct detail::RecordedState {
+  CallNode& node;
+  const autograd::Step& step;
+  absl::InlinedVector<bool, 8> asked;        ///< For each output, whether a formula asked for its gradient.
+  absl::InlinedVector<Value, 3> saved = {};  ///< For each argument, its tensors or None.
+  absl::InlinedVector<CallNode::SavedResult, 1> results = {};
+  absl::InlinedVector<Value, 2> restored = {};  ///< Owns what `value` has lent.
+  bool was_released = false;
+};
+
+namespace autograd {
+namespace {
+
+/// Those of one argument, which are adjacent.
+std::span<const Input> inputs_of(const Node& node, std::uint32_t argument) {
+  return std::ranges::equal_range(std::span(node.inputs), argument, {}, &Input::argument);
+}
+
+bool is_wanted(const Node& node, const Step& step, std::uint32_t argument) {
+  return std::ranges::any_of(inputs_of(node, argument),
+                             [&](const Input& input) { return step.wanted[&input - node.inputs.data()]; });
+}
+
+std::string_view argument_name(Operator op, std::size_t index) {
+  const std::vector<Argument>& arguments = op.schema().arguments;
+  return index < arguments.size() ? std::string_view(arguments[index].name) : "...";
+}
+
+std::uint64_t sum_of_versions(std::span<const Tensor> tensors) {
+  std::uint64_t total = 0;
+  for (const Tensor& tensor : tensors) total += tensor.defined() ? tensor.version() : 0;
+  return total;
+}
+
+std::string result_name(std::size_t index) { return index == 0 ? "result" : fmt::format("result{}", index); }
+
+}  // namespace
+
+CallNode::CallNode(Operator op, Ref<const Derivative> derivative)
+    : op_(op),
+      derivative_(std::move(derivative)),
+      plan_(derivative_ ? &derivative_->plan_for(op) : nullptr) {}
+
+bool CallNode::is_constant(std::size_t argument) const {
+  return plan_ != nullptr && argument < plan_->rule_of.size() && plan_->is_constant(argument);
+}
+
+bool CallNode::may_run(const Rule& rule) const {
+  return std::ranges::any_of(inputs, [&](const Input& input) {
+    return input.edge.node && std::ranges::count(rule.of, input.argument) != 0;
+  });
+}
+
+void CallNode::take_arguments(std::span<const ValueView> args, TensorList written) {
+  for (std::uint32_t i = 0; i < args.size(); ++i) {
+    const std::size_t earlier = inputs.size();
+    for_each_tensor(args[i], [&](const Tensor& tensor) {
+      inputs.push_back({is_constant(i) ? Edge() : edge_of(tensor), Geometry(tensor), i});
+    });
+    if (plan_ != nullptr) args_.emplace_back(inputs.size() == earlier ? args[i] : ValueView());
+  }
+  if (plan_ == nullptr) return;
+  for (const Rule& rule : plan_->rules) {
+    if (rule.read_arguments.empty() || !may_run(rule)) continue;
+    for (const std::uint32_t index : rule.read_arguments) {
+      if (args_[index].is_none()) save_argument(index, args[index], written);
+    }
+  }
+}
+
+void CallNode::save_argument(std::uint32_t index, const ValueView& value, TensorList written) {
+  std::size_t next = std::ranges::lower_bound(inputs, index, {}, &Input::argument) - inputs.begin();
+  args_[index] = map_leaves(value, [&](const ValueView& item) -> Value {
+    if (item.tag() != Tag::Tensor) return item;
+    Tensor saved = detached(item.tensor());
+    if (std::ranges::any_of(written, [&](const Tensor& target) { return target.shares_storage_with(saved); }))
+      saved = clone(saved);
+    inputs[next++].saved_version = saved.version();
+    return saved;
+  });
+}
+
+void CallNode::take_outputs(TensorList outputs) {
+  output_count = outputs.size();
+  if (plan_ == nullptr) return;
+  if (outputs.size() > 1) output_shapes_ = std::vector<Geometry>(outputs.begin(), outputs.end());
+  for (const Rule& rule : plan_->rules) {
+    for (const std::uint32_t index : rule.read_results) {
+      if (index >= outputs.size() || std::ranges::count(results_, index, &SavedResult::index) != 0) continue;
+      if (may_run(rule)) results_.push_back({index, detached(outputs[index]), outputs[index].version()});
+    }
+  }
+}
+
+void CallNode::check_rules(const Step& step) const {
+  if (plan_ == nullptr) {
+    fail<GradientError>(
+        "{} has no derivative, and a gradient has to pass through it.\n  Register opyard::derivative for it "
+        "at "
+        "the key Autograd, or detach its arguments.",
+        op_.name());
+  }
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const std::uint32_t argument = inputs[i].argument;
+    if (!step.wanted[i] || (argument < plan_->rule_of.size() && plan_->rule_of[argument] != Plan::no_rule))
+      continue;
+    fail<GradientError>("{} has no derivative for its argument '{}', which requires a gradient. Detach it.",
+                        op_.name(), argument_name(op_, argument));
+  }
+}
+
+void CallNode::hand_over(detail::RecordedState& state) {
+  const bool retains = state.step.retain_graph;
+  state.saved.resize(args_.size());
+  const std::lock_guard lock(mutex_);
+  for (const Input& input : inputs) {
+    Value& saved = args_[input.argument];
+    if (state.saved[input.argument].is_none())
+      state.saved[input.argument] = retains ? Value(saved) : std::move(saved);
+  }
+  state.results = retains ? results_ : std::exchange(results_, {});
+  state.was_released = std::exchange(is_released_, is_released_ || !retains);
+}
+
+void CallNode::run(const Step& step) {
+  check_rules(step);
+  detail::RecordedState state{*this, step, absl::InlinedVector<bool, 8>(output_count)};
+  hand_over(state);
+  for (const Rule& rule : plan_->rules) {
+    const auto is_wanted_here = [&](std::uint32_t argument) { return is_wanted(*this, step, argument); };
+    if (std::ranges::any_of(rule.of, is_wanted_here)) apply(rule, state);
+  }
+  for (std::size_t i = 0; output_count > 1 && i < output_count; ++i) {
+    if (step.of_outputs[i].defined() && !state.asked[i])
+      fail<GradientError>("{} has no derivative for its output {}, but a gradient came for it", op_.name(),
+                          i);
+  }
+}
+
+void CallNode::apply(const Rule& rule, detail::RecordedState& state) {
+  const std::uint64_t versions = sum_of_versions(state.step.of_outputs);
+  Gradients gradients = detail::detaching_exceptions([&] { return (*rule.compute)(RecordedCall(state)); });
+  if (sum_of_versions(state.step.of_outputs) != versions) {
+    fail<GradientError>(
+        "{}: the formula for '{}' wrote to the gradient that it was given, which others share", op_.name(),
+        argument_name(op_, rule.of[0]));
+  }
+  // An optional tensor has its place even when it is absent.
+  const auto places_of = [&](std::uint32_t argument) -> std::size_t {
+    const Type& type = op_.schema().arguments[argument].type;
+    const bool is_optional = type.kind == TypeKind::Optional && type.elements[0].kind == TypeKind::Tensor;
+    return is_optional ? 1 : inputs_of(*this, argument).size();
+  };
+  std::size_t expected = 0;
+  for (const std::uint32_t argument : rule.of) expected += places_of(argument);
+  std::span<Tensor> given = detail::tensors_of(gradients);
+  if (given.size() != expected) {
+    fail<GradientError>("{}: the formula for '{}' gave {} gradients, but must give {}", op_.name(),
+                        argument_name(op_, rule.of[0]), given.size(), expected);
+  }
+  for (const std::uint32_t argument : rule.of) {
+    const std::span<const Input> own = inputs_of(*this, argument);
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      const std::size_t index = &own[i] - inputs.data();
+      if (!state.step.wanted[index] || !given[i].defined()) continue;
+      state.step.of_inputs[index] = own[i].geometry.fitted(given[i]);
+      if (state.step.of_inputs[index].defined()) continue;
+      fail<GradientError>("{}: the formula for '{}' gave a gradient of shape {}, for a tensor of shape {}",
+                          op_.name(), argument_name(op_, argument), to_string(given[i].sizes()),
+                          to_string(own[i].geometry.sizes()));
+    }
+    given = given.subspan(places_of(argument));
+  }
+}
+
+Tensor CallNode::restored(const Tensor& saved, std::uint64_t version, const Edge& edge,
+                          std::string_view name) const {
+  if (saved.version() != version) {
+    fail<GradientError>(
+        "{}: its gradient needs '{}', of shape {}, which has been written to since the call, directly or "
+        "through a view.\n  Write to a clone, or use an operator that is not in-place.",
+        op_.name(), name, to_string(saved.sizes()));
+  }
+  if (!edge.node || !GradMode::is_enabled() || !is_floating_point(saved.dtype())) return saved;
+  Tensor recorded = detached(saved);
+  set_history(recorded, History::Kind::Alias, edge);
+  return recorded;
+}
+
+void CallNode::refuse_unsaved(std::string_view name, bool was_released) const {
+  if (was_released) {
+    fail<GradientError>(
+        "{}: an earlier backward pass, which may have failed, freed the '{}' that its gradient needs. Give "
+        "that pass `retain_graph`.",
+        op_.name(), name);
+  }
+  fail<GradientError>("{}: a formula reads '{}', which was not saved. List it in the formula's `reads`.",
+                      op_.name(), name);
+}
+
+}  // namespace autograd
+
+bool RecordedCall::has_grad(std::size_t result) const {
+  if (result >= state_->node.output_count) {
+    fail<GradientError>("{}: a formula asks for the gradient of result {}, but there are only {}",
+                        state_->node.op_.name(), result, state_->node.output_count);
+  }
+  state_->asked[result] = true;
+  return state_->step.of_outputs[result].defined();
+}
+
+Tensor RecordedCall::grad(std::size_t result) const {
+  return has_grad(result) ? state_->step.of_outputs[result] : state_->node.output_shapes_[result].zeros();
+}
+
+std::vector<Tensor> RecordedCall::grads() const {
+  std::vector<Tensor> all(state_->node.output_count);
+  for (std::size_t i = 0; i < all.size(); ++i) all[i] = grad(i);
+  return all;
+}
+
+ValueView RecordedCall::value(std::string_view name) const {
+  const CallNode& node = state_->node;
+  const std::uint32_t index = autograd::argument_named(node.op_, name);
+  std::span<const Input> inputs = autograd::inputs_of(node, index);
+  if (inputs.empty()) return node.args_[index];
+  if (state_->saved[index].is_none()) node.refuse_unsaved(name, state_->was_released);
+  return state_->restored.emplace_back(map_leaves(state_->saved[index], [&](const ValueView& item) -> Value {
+    if (item.tag() != Tag::Tensor) return item;
+    const Input& input = std::exchange(inputs, inputs.subspan(1)).front();
+    return node.restored(item.tensor(), input.saved_version, input.edge, name);
+  }));
+}
+
+Tensor RecordedCall::result(std::size_t index) const {
+  CallNode& node = state_->node;
+  const auto* const saved = std::ranges::find(state_->results, index, &CallNode::SavedResult::index);
+  if (saved == state_->results.end()) node.refuse_unsaved(autograd::result_name(index), state_->was_released);
+  return node.restored(saved->tensor, saved->version, {Ref<autograd::Node>(&node), saved->index},
+                       autograd::result_name(index));
+}
+
+std::vector<Tensor> RecordedCall::metas(std::string_view name) const {
+  std::vector<Tensor> all;
+  for (const Input& input :
+       autograd::inputs_of(state_->node, autograd::argument_named(state_->node.op_, name)))
+    all.push_back(input.geometry.meta());
+  return all;
+}
+
+Tensor RecordedCall::meta(std::string_view name) const {
+  const auto inputs = autograd::inputs_of(state_->node, autograd::argument_named(state_->node.op_, name));
+  if (inputs.size() == 1) return inputs[0].geometry.meta();
+  fail<GradientError>("{}: a formula asks for the shape of '{}', which holds {} tensors",
+                      state_->node.op_.name(), name, inputs.size());
+}
+
+bool RecordedCall::needs(std::string_view name) const {
+  return autograd::is_wanted(state_->node, state_->step, autograd::argument_named(state_->node.op_, name));
+}
+
+}  // namespace opyard

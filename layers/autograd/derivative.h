@@ -1,0 +1,60 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <opyard/layers/derivative.h>
+
+namespace opyard::autograd {
+
+/// A formula, with its names resolved against one schema.
+struct Rule {
+  const std::function<Gradients(const RecordedCall&)>* compute;  ///< Null if its arguments are constants.
+  std::vector<std::uint32_t> of;
+  std::vector<std::uint32_t> read_arguments;
+  std::vector<std::uint32_t> read_results;
+};
+
+/// A derivative, resolved against the schema of one operator.
+struct Plan {
+  static constexpr int no_rule = -1;
+
+  bool is_constant(std::size_t argument) const {
+    return rule_of[argument] != no_rule && rules[rule_of[argument]].compute == nullptr;
+  }
+
+  Operator op;
+  std::vector<Rule> rules;
+  std::vector<int> rule_of;  ///< For each argument.
+  const Plan* next;
+};
+
+/// The index of the argument with this name. Throws GradientError if there is none.
+std::uint32_t argument_named(Operator op, std::string_view name);
+
+/// The formulas of a kernel. Nodes keep it, and so its plugin, after the kernel is removed.
+class Derivative final : public Object {
+ public:
+  Derivative(Ref<Object> anchor, std::span<const Formula> formulas, bool is_view);
+  ~Derivative() override;
+
+  /// Throws GradientError for a name that the schema lacks. Thread-safe.
+  const Plan& plan_for(Operator op) const;
+  bool is_view() const { return is_view_; }
+
+ private:
+  struct OwnedFormula {
+    std::string of;
+    std::string reads;
+    std::function<Gradients(const RecordedCall&)> compute;
+  };
+
+  Ref<Object> anchor_;  // First, so that the formulas' code outlives them.
+  std::vector<OwnedFormula> formulas_;
+  bool is_view_;
+  mutable std::atomic<const Plan*> plans_ = nullptr;  ///< A list that only grows.
+};
+
+}  // namespace opyard::autograd

@@ -1,0 +1,224 @@
+// A backward pass. It runs on the calling thread, with no recursion, and keeps its state to itself, so passes
+// may nest and may share a graph.
+
+#include <algorithm>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+#include <opyard/opyard.h>
+
+#include "core/base/fail.h"
+#include "core/tensor/layout.h"
+#include "layers/autograd/history.h"
+
+namespace opyard {
+namespace autograd {
+namespace {
+
+using detail::fail;
+
+/// A node's part in one pass.
+struct Task {
+  Node* node;
+  std::size_t first_child;                        ///< Where the tasks of its inputs start.
+  absl::InlinedVector<Tensor, 1> gradients = {};  ///< For each output. Empty until one comes.
+  bool is_target = false;                         ///< The caller wants its gradients.
+  bool leads_to_target = false;
+
+  bool is_wanted() const { return is_target || leads_to_target; }
+
+  void receive(std::uint32_t output, Tensor gradient) {
+    gradients.resize(node->output_count);
+    Tensor& sum = gradients[output];
+    sum = sum.defined() ? add(sum, gradient) : std::move(gradient);
+  }
+};
+
+Edge checked_edge(const Tensor& tensor, std::string_view role, std::size_t index) {
+  Edge edge = edge_of(tensor);
+  if (edge.node) return edge;
+  fail<GradientError>(
+      "{} {} requires no gradient. Call requires_grad_ on a leaf before it is used, and outside NoGrad.",
+      role, index);
+}
+
+Tensor first_gradient(const Tensor& output, const Tensor& given, std::size_t index) {
+  if (given.defined() ? given.sizes() != output.sizes() : output.numel() != 1) {
+    fail<ArgumentError>("output {} has shape {}, so it needs a gradient of that shape{}", index,
+                        to_string(output.sizes()),
+                        given.defined() ? ", not " + to_string(given.sizes()) : ". Give one, or sum it.");
+  }
+  if (!given.defined()) return ones(output.sizes(), {.dtype = output.dtype(), .device = output.device()});
+  // Formulas work beneath the layers that tensors carry, such as names, and a view has none of those.
+  const KeySet layers = detail::foreign_layers(given);
+  const ExcludeKeys beneath(layers);
+  return Geometry(output).fitted(layers == KeySet() ? given : alias(given));
+}
+
+/// Counts the passes that this thread is in, so that a formula which runs itself is an error.
+class Nesting {
+ public:
+  Nesting() {
+    if (depth == limit) fail<GradientError>("backward passes are nested {} deep, which is the limit", limit);
+    ++depth;
+  }
+  Nesting(const Nesting&) = delete;
+  Nesting& operator=(const Nesting&) = delete;
+  ~Nesting() { --depth; }
+
+ private:
+  static constexpr int limit = 64;
+  static inline constinit thread_local int depth = 0;
+};
+
+class Pass {
+ public:
+  Pass(TensorList outputs, TensorList gradients, BackwardOptions options)
+      : mode_(options.create_graph), retain_graph_(options.retain_graph || options.create_graph) {
+    static const KeySet tracer = key("Tracer");
+    if ((detail::this_thread.apply(0) & detail::KeyAccess::bits(tracer)) != 0)
+      fail<GradientError>("a backward pass cannot be traced: a replay would not see what the calls saved");
+    if (!gradients.empty() && gradients.size() != outputs.size())
+      fail<ArgumentError>("there are {} outputs, but {} gradients for them", outputs.size(),
+                          gradients.size());
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      const Edge& root = roots_.emplace_back(checked_edge(outputs[i], "output", i));
+      tasks_[discover(root.node.get())].receive(
+          root.output, first_gradient(outputs[i], gradients.empty() ? Tensor() : gradients[i], i));
+    }
+  }
+
+  /// Null for a node that no output depends on.
+  Task* find(const Node* node) {
+    const auto found = index_.find(node);
+    return found != index_.end() ? &tasks_[found->second] : nullptr;
+  }
+
+  std::span<Task> tasks() { return tasks_; }
+
+  /// Leaves the targets with their gradients.
+  void run() {
+    for (const std::size_t index : order_) {
+      Task& task = tasks_[index];
+      task.leads_to_target =
+          std::ranges::any_of(children_of(task), [&](auto child) { return is_wanted(child); });
+    }
+    for (std::size_t i = order_.size(); i-- > 0;) {
+      Task& task = tasks_[order_[i]];
+      if (task.leads_to_target && !task.gradients.empty()) run(task);
+      if (!task.is_target) task.gradients.clear();
+    }
+  }
+
+ private:
+  static constexpr std::size_t no_task = -1;
+
+  std::span<const std::size_t> children_of(const Task& task) const {
+    return std::span(children_).subspan(task.first_child, task.node->inputs.size());
+  }
+
+  bool is_wanted(std::size_t child) const { return child != no_task && tasks_[child].is_wanted(); }
+
+  /// Gives a task to `root` and to all that it depends on, and lists each after its children.
+  std::size_t discover(Node* root) {
+    struct Visit {
+      std::size_t task;
+      std::size_t next_input;
+    };
+    std::vector<Visit> path;
+    const auto task_of = [&](Node* node) {
+      const auto [entry, is_new] = index_.try_emplace(node, tasks_.size());
+      if (is_new) {
+        path.push_back({tasks_.size(), 0});
+        tasks_.push_back({node, children_.size()});
+        children_.resize(children_.size() + node->inputs.size(), no_task);
+      }
+      return entry->second;
+    };
+    const std::size_t first = task_of(root);
+    while (!path.empty()) {
+      const std::size_t index = path.back().task;
+      const std::size_t input = path.back().next_input++;
+      const Node& node = *tasks_[index].node;
+      if (input == node.inputs.size()) {
+        order_.push_back(index);
+        path.pop_back();
+      } else if (Node* const child = node.inputs[input].edge.node.get()) {
+        const std::size_t found = task_of(child);
+        children_[tasks_[index].first_child + input] = found;
+      }
+    }
+    return first;
+  }
+
+  void run(const Task& task) {
+    const std::span<const std::size_t> children = children_of(task);
+    wanted_.resize(children.size());
+    std::ranges::transform(children, wanted_.begin(), [&](std::size_t child) { return is_wanted(child); });
+    of_inputs_.resize(children.size());
+    task.node->run({task.gradients, wanted_, of_inputs_, retain_graph_});
+    for (std::size_t i = 0; i < children.size(); ++i) {
+      Tensor gradient = std::move(of_inputs_[i]);
+      if (wanted_[i] && gradient.defined())
+        tasks_[children[i]].receive(task.node->inputs[i].edge.output, std::move(gradient));
+    }
+  }
+
+  Nesting nesting_;
+  GradMode mode_;
+  bool retain_graph_;
+  std::vector<Edge> roots_;  ///< These keep every node alive.
+  absl::flat_hash_map<const Node*, std::size_t> index_;
+  std::vector<Task> tasks_;
+  std::vector<std::size_t> children_;
+  std::vector<std::size_t> order_;
+  absl::InlinedVector<bool, 16> wanted_;
+  std::vector<Tensor> of_inputs_;
+};
+
+}  // namespace
+}  // namespace autograd
+
+void backward(TensorList outputs, TensorList gradients, BackwardOptions options) {
+  autograd::Pass pass(outputs, gradients, options);
+  for (autograd::Task& task : pass.tasks()) task.is_target = task.node->inputs.empty();
+  pass.run();
+  // The leaves come last, so that an error leaves them all as they were.
+  for (autograd::Task& task : pass.tasks()) {
+    if (task.is_target && !task.gradients.empty()) task.node->run({task.gradients, {}, {}, true});
+    task.gradients.clear();
+  }
+}
+
+std::vector<Tensor> grad(TensorList outputs, TensorList inputs, TensorList gradients, GradOptions options) {
+  autograd::Pass pass(outputs, gradients, {options.retain_graph, options.create_graph});
+  std::vector<std::pair<autograd::Task*, std::uint32_t>> targets;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const autograd::Edge edge = autograd::checked_edge(inputs[i], "input", i);
+    autograd::Task* const task = pass.find(edge.node.get());
+    if (task == nullptr && !options.allow_unused) {
+      detail::fail<GradientError>(
+          "no output depends on input {}, or it has been written to since it was used. If that is as "
+          "intended, give `allow_unused`.",
+          i);
+    }
+    if (task != nullptr) task->is_target = true;
+    targets.emplace_back(task, edge.output);
+  }
+  pass.run();
+  std::vector<Tensor> found(inputs.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const auto [task, output] = targets[i];
+    if (task == nullptr) continue;
+    if (!task->gradients.empty()) found[i] = task->gradients[output];
+    if (!found[i].defined()) found[i] = autograd::Geometry(inputs[i]).zeros();
+  }
+  for (autograd::Task& task : pass.tasks()) task.gradients.clear();
+  for (Tensor& gradient : found) {
+    if (gradient.defined()) gradient = autograd::unshared(gradient);
+  }
+  return found;
+}
+
+}  // namespace opyard

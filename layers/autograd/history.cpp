@@ -1,0 +1,171 @@
+#include "layers/autograd/history.h"
+
+#include <typeinfo>
+
+#include <opyard/aten/functions.h>
+#include <opyard/layers/autograd.h>
+
+#include "core/base/fail.h"
+#include "core/tensor/sharing.h"
+#include "kernels/common/overlap.h"
+#include "layers/autograd/strided.h"
+
+namespace opyard::autograd {
+namespace {
+
+using detail::fail;
+using Kind = History::Kind;
+
+/// Stands for a write that was not recorded.
+class Overwritten final : public Node {
+ public:
+  explicit Overwritten(Input before) { inputs.push_back(std::move(before)); }
+
+  void run(const Step& /*step*/) override {
+    fail<GradientError>(
+        "a tensor of shape {} was used after a write that autograd did not see, so its gradient would be "
+        "wrong.\n  That write was under NoGrad, through a tensor that shares its memory but requires no "
+        "gradient, or by a call that failed. Write to a clone.",
+        to_string(inputs[0].geometry.sizes()));
+  }
+};
+
+/// The edge for a tensor whose storage has been written since its history was made.
+Edge renewed(const Tensor& tensor, const History& history) {
+  if (history.kind != Kind::View) return {make_ref<Overwritten>(Input{history.edge, Geometry(tensor)})};
+  // A leaf has no history to change, so its views keep theirs.
+  if (attached_history(history.root)->kind == Kind::Leaf) return history.edge;
+  return {view_node({edge_of(history.root), Geometry(history.root)}, Geometry(tensor))};
+}
+
+/// The tensor whose elements a write to `target` changes, as far as autograd knows or can find out.
+Tensor root_of(const Tensor& target, const History* history) {
+  if (history != nullptr) return history->kind == Kind::View ? history->root : target;
+  return target.base().defined() ? target.base() : target;
+}
+
+/// Why `target` may not be written to, or nothing.
+std::string_view objection(const Tensor& target, const Tensor& root) {
+  const bool is_view = !root.is_same(target);
+  if (is_view && (kernels::may_overlap_itself(target) || kernels::may_overlap_itself(root)))
+    return "a view in which elements may share memory. Write to a clone";
+  if (history_of(target) == nullptr) {
+    if (history_of(root) != nullptr)
+      return "a view that was made with no gradient, of a tensor that requires one. Make the view again";
+    // Nothing leads from a tensor to its views, so they could not be told.
+    if (detail::view_count(root) <= (is_view ? 1 : 0)) return {};
+    return "about to require a gradient, but other views of its memory are alive, and would not follow. The "
+           "result of `view` or `linear` may be one, and so is the `x[0]` in `x[0][1]`.\n  Index in one "
+           "step, "
+           "or start from `tensor.requires_grad_().clone()`";
+  }
+  switch (attached_history(root)->kind) {
+    case Kind::Leaf:
+      return is_view ? "a view of a leaf that requires a gradient. Write to a clone, or under NoGrad"
+                     : "a leaf that requires a gradient. Write to a clone, or under NoGrad";
+    case Kind::Alias: return "sharing memory with an argument of the call that made it. Write to a clone";
+    default: return {};
+  }
+}
+
+}  // namespace
+
+Key autograd_key() {
+  static const Key autograd = key("Autograd");
+  return autograd;
+}
+
+void Leaf::run(const Step& step) {
+  const Tensor& gradient = step.of_outputs[0];
+  // No kernel runs under the lock: it might wait for a thread that is freeing this leaf, as for Python's GIL.
+  for (;;) {
+    const Tensor earlier = sum();
+    Tensor total = earlier.defined() ? add(earlier, gradient) : unshared(gradient);
+    const std::lock_guard lock(mutex_);
+    if (!is_open_) return;
+    if (!sum_.is_same(earlier)) continue;
+    std::swap(sum_, total);
+    return;
+  }
+}
+
+Tensor Leaf::sum() const {
+  const std::lock_guard lock(mutex_);
+  return sum_;
+}
+
+void Leaf::set_sum(Tensor gradient) {
+  const std::lock_guard lock(mutex_);
+  std::swap(sum_, gradient);
+}
+
+void Leaf::set_open(bool is_open) {
+  const std::lock_guard lock(mutex_);
+  is_open_ = is_open;
+}
+
+History::~History() {
+  if (kind != Kind::Leaf) return;
+  // A sum that has a history may lead back to its leaf, and would never be freed.
+  leaf()->set_open(false);
+  leaf()->set_sum({});
+}
+
+History* attached_history(const Tensor& tensor) {
+  Object* const state = tensor.attachment(autograd_key());
+  return state != nullptr && typeid(*state) == typeid(History) ? static_cast<History*>(state) : nullptr;
+}
+
+History* history_of(const Tensor& tensor) {
+  return tensor.keys().has(autograd_key()) ? attached_history(tensor) : nullptr;
+}
+
+void set_history(const Tensor& tensor, Kind kind, Edge edge, Tensor root) {
+  tensor.set_attachment(autograd_key(),
+                        make_ref<History>(kind, std::move(edge), tensor.version(), std::move(root)));
+  tensor.set_key(autograd_key());
+}
+
+Edge edge_of(const Tensor& tensor) {
+  History* const history = history_of(tensor);
+  if (history == nullptr) return {};
+  // Acquire and release: threads that share a tensor for reading find its edge renewed along with the
+  // version.
+  if (history->kind != Kind::Leaf && history->version.load(std::memory_order_acquire) != tensor.version()) {
+    Edge old;
+    static auto* const mutex = new std::recursive_mutex;  // A view asks for the edge of its root.
+    const std::lock_guard lock(*mutex);
+    if (history->version.load(std::memory_order_relaxed) != tensor.version()) {
+      old = std::exchange(history->edge, renewed(tensor, *history));
+      history->version.store(tensor.version(), std::memory_order_release);
+    }
+  }
+  return history->edge;
+}
+
+void prepare_write(std::string_view op, std::string_view name, const Tensor& target) {
+  const Tensor root = root_of(target, history_of(target));
+  if (const std::string_view reason = objection(target, root); !reason.empty())
+    fail<GradientError>("{}: cannot write to '{}'. It is {}.", op, name, reason);
+  edge_of(root);  // Afterwards, this write could not be told from an earlier one.
+}
+
+void finish_write(const Tensor& target, const Edge& edge) {
+  const Tensor root = root_of(target, history_of(target));
+  if (root.is_same(target)) {
+    set_history(target, Kind::Result, edge);
+    return;
+  }
+  const History* const before = history_of(root);
+  const Input whole{before != nullptr ? before->edge : Edge(), Geometry(root)};
+  set_history(root, Kind::Result, {partial_write_node(whole, {edge, Geometry(target)})});
+  set_history(target, Kind::View, edge, root);
+}
+
+Tensor detached(const Tensor& tensor) {
+  static const auto detach = find_operator("aten::detach").typed<Tensor(const Tensor&)>();
+  using detail::KeyAccess;
+  return detach.redispatch(KeyAccess::set(KeyAccess::bits(tensor.keys()) & ~detail::layer_bits), tensor);
+}
+
+}  // namespace opyard::autograd

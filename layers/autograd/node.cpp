@@ -1,0 +1,73 @@
+#include "layers/autograd/node.h"
+
+#include <vector>
+
+#include <opyard/aten/functions.h>
+
+#include "core/tensor/sharing.h"
+#include "kernels/common/overlap.h"
+#include "kernels/common/shape_rules.h"
+
+namespace opyard::autograd {
+namespace {
+
+/// The adjoint of broadcasting from `sizes`, which may also start with more 1s than `gradient` has room for.
+Tensor summed_to(const Tensor& gradient, IntList sizes) {
+  IntList shared = sizes;
+  while (shared.size() > gradient.sizes().size() && shared[0] == 1) shared = shared.subspan(1);
+  if (!kernels::broadcasts_to(shared, gradient.sizes())) return {};
+  const auto added = static_cast<std::int64_t>(gradient.sizes().size() - shared.size());
+  kernels::Dims dims;
+  for (std::int64_t dim = 0; dim < gradient.dim(); ++dim) {
+    if (gradient.size(dim) != (dim < added ? 1 : shared[dim - added])) dims.push_back(dim);
+  }
+  return reshape(dims.size() == 0 ? gradient : sum(gradient, dims), sizes);
+}
+
+/// While this thread frees a node, the nodes that wait their turn.
+constinit thread_local std::vector<Ref<Node>>* doomed = nullptr;
+
+}  // namespace
+
+Geometry::Geometry(const Tensor& tensor)
+    : dims_(2 * tensor.sizes().size()),
+      offset_(tensor.storage_offset()),
+      device_(tensor.device()),
+      dtype_(tensor.dtype()) {
+  std::ranges::copy(tensor.strides(), std::ranges::copy(tensor.sizes(), dims_.begin()).out);
+}
+
+Tensor Geometry::meta() const {
+  Tensor model = make_strided_tensor(sizes(), strides(), dtype_, DeviceType::Meta);
+  if (offset_ == 0 || model.numel() == 0) return model;
+  const Tensor storage = make_tensor({offset_ + kernels::span_of(model)}, dtype_, DeviceType::Meta);
+  return make_view(storage, sizes(), strides(), offset_);
+}
+
+Tensor Geometry::zeros() const { return opyard::zeros(sizes(), {.dtype = dtype_, .device = device_}); }
+
+Tensor Geometry::fitted(Tensor gradient) const {
+  if (gradient.sizes() != sizes()) gradient = summed_to(gradient, sizes());
+  if (!gradient.defined() || (gradient.dtype() == dtype_ && gradient.device() == device_)) return gradient;
+  return _to_copy(gradient, {.dtype = dtype_, .device = device_});
+}
+
+Tensor unshared(const Tensor& gradient) {
+  return detail::is_sole_owner(gradient) && kernels::is_dense(gradient) ? gradient : clone(gradient);
+}
+
+Node::~Node() {
+  std::vector<Ref<Node>> own;
+  if (doomed == nullptr) doomed = &own;
+  for (Input& input : inputs) {
+    if (input.edge.node) doomed->push_back(std::move(input.edge.node));
+  }
+  if (doomed != &own) return;
+  while (!own.empty()) {
+    const Ref<Node> next = std::move(own.back());
+    own.pop_back();
+  }
+  doomed = nullptr;
+}
+
+}  // namespace opyard::autograd

@@ -1,0 +1,157 @@
+// The kernel at the key Autograd, for operators with a derivative and without.
+
+#include <algorithm>
+
+#include <opyard/layers/autograd.h>
+#include <opyard/library.h>
+
+#include "core/base/fail.h"
+#include "kernels/common/overlap.h"
+#include "layers/autograd/call_node.h"
+#include "layers/autograd/history.h"
+
+namespace opyard::autograd {
+namespace {
+
+using detail::fail;
+using Kind = History::Kind;
+using Tensors = absl::InlinedVector<Tensor, 2>;
+
+template <class Test>
+bool any_tensor(std::span<const ValueView> values, const Test& test) {
+  bool found = false;
+  for (const ValueView& value : values)
+    for_each_tensor(value, [&](const Tensor& tensor) { found = found || test(tensor); });
+  return found;
+}
+
+bool holds(const Tensors& tensors, const Tensor& tensor) {
+  return std::ranges::any_of(tensors, [&](const Tensor& held) { return held.is_same(tensor); });
+}
+
+bool may_overlap(const Tensor& a, const Tensor& b) {
+  return a.shares_storage_with(b) && a.numel() > 0 && b.numel() > 0 && kernels::spans_meet(a, b);
+}
+
+class Recording {
+ public:
+  Recording(BoxedCall& call, const Derivative* derivative)
+      : call_(call),
+        node_(make_ref<CallNode>(call.op(), Ref(derivative))),
+        is_view_(derivative != nullptr && derivative->is_view()) {}
+
+  void run() {
+    prepare_writes();
+    node_->take_arguments(call_.args(), written_);
+    call_.redispatch();
+    collect_outputs();
+    node_->take_outputs(outputs_);
+    for (std::uint32_t i = 0; i < outputs_.size(); ++i) {
+      if (is_floating_point(outputs_[i].dtype())) link(outputs_[i], {node_, i});
+    }
+  }
+
+ private:
+  /// Finds the tensors that the call writes, and refuses before anything is written.
+  void prepare_writes() {
+    const Operator op = call_.op();
+    if (!detail::OperatorAccess::slot(op).writes) return;
+    const std::vector<Argument>& arguments = op.schema().arguments;
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      if (!arguments[i].type.writes()) continue;
+      const std::string& name = arguments[i].name;
+      if (arguments[i].keyword_only && !call_.arg(i).is_none()) {
+        fail<GradientError>(
+            "{}: '{}' cannot be given while an argument requires a gradient. Use the overload that returns "
+            "its "
+            "result, or NoGrad.",
+            op.name(), name);
+      }
+      for_each_tensor(call_.arg(i), [&](const Tensor& tensor) {
+        written_.push_back(tensor);
+        if (node_->is_constant(i) && history_of(tensor) != nullptr)
+          fail<GradientError>("{} writes to '{}' with no gradient, so it must not require one", op.name(),
+                              name);
+        if (node_->is_constant(i) || !is_floating_point(tensor.dtype())) return;
+        if (std::ranges::any_of(targets_, [&](const Tensor& other) { return may_overlap(tensor, other); }))
+          fail<GradientError>("{}: '{}' may overlap another tensor that the call writes", op.name(), name);
+        prepare_write(op.name(), name, tensor);
+        targets_.push_back(tensor);
+      });
+    }
+  }
+
+  /// A kernel may return an argument, or a tensor that it keeps, and neither must gain a history by that.
+  bool is_borrowed(const Tensor& result) const {
+    return is_floating_point(result.dtype()) && !holds(written_, result) &&
+           (detail::TensorAccess::get(result)->owners.total() > 1 || attached_history(result) != nullptr);
+  }
+
+  void collect_outputs() {
+    for (Value& result : call_.results()) {
+      const ValueView& view = result;
+      if (any_tensor({&view, 1}, [&](const Tensor& tensor) { return is_borrowed(tensor); })) {
+        result = map_leaves(result, [&](const ValueView& item) {
+          return item.tag() == Tag::Tensor && is_borrowed(item.tensor()) ? detached(item.tensor())
+                                                                         : Value(item);
+        });
+      }
+      for_each_tensor(result, [&](const Tensor& tensor) { outputs_.push_back(tensor); });
+    }
+    for (const Tensor& tensor : written_) {
+      if (!holds(outputs_, tensor)) outputs_.push_back(tensor);
+    }
+  }
+
+  void link(const Tensor& output, Edge edge) const {
+    if (holds(written_, output)) {
+      if (holds(targets_, output)) finish_write(output, edge);
+    } else if (is_view_) {
+      const Tensor& source = call_.arg(0).tensor();
+      const History& history = *history_of(source);
+      set_history(output, Kind::View, std::move(edge), history.kind == Kind::View ? history.root : source);
+    } else {
+      const bool is_alias =
+          any_tensor(call_.args(), [&](const Tensor& tensor) { return tensor.shares_storage_with(output); });
+      set_history(output, is_alias ? Kind::Alias : Kind::Result, std::move(edge));
+    }
+  }
+
+  BoxedCall& call_;
+  Ref<CallNode> node_;
+  bool is_view_;
+  Tensors written_;
+  Tensors targets_;  ///< Those of the written that get a new history.
+  Tensors outputs_;
+};
+
+void record(BoxedCall& call, const Derivative* derivative) {
+  const NoGrad kernels_are_not_recorded;
+  if (any_tensor(call.args(), [](const Tensor& tensor) { return history_of(tensor) != nullptr; })) {
+    Recording(call, derivative).run();
+  } else {
+    call.redispatch();
+  }
+}
+
+Kernel recording_kernel(Ref<Derivative> derivative) {
+  return [derivative = std::move(derivative)](BoxedCall& call) { record(call, derivative.get()); };
+}
+
+}  // namespace
+
+OPYARD_LIBRARY_IMPL(_, Autograd, m) { m.fallback(recording_kernel(nullptr), {.name = "no derivative"}); }
+
+}  // namespace opyard::autograd
+
+namespace opyard::detail {
+
+Kernel derivative(Ref<Object> anchor, std::span<const Formula> formulas) {
+  return autograd::recording_kernel(make_ref<autograd::Derivative>(std::move(anchor), formulas, false));
+}
+
+Kernel view_derivative(std::initializer_list<Formula> formulas) {
+  return autograd::recording_kernel(make_ref<autograd::Derivative>(nullptr, formulas, true));
+}
+
+}  // namespace opyard::detail

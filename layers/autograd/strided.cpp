@@ -1,0 +1,116 @@
+#include "layers/autograd/strided.h"
+
+#include <opyard/opyard.h>
+
+#include "core/base/fail.h"
+#include "kernels/common/overlap.h"
+#include "layers/autograd/formulas.h"
+
+namespace opyard::autograd {
+namespace {
+
+using kernels::may_overlap_itself;
+using kernels::span_of;
+
+/// The memory from the first element of a tensor to its last, on which it and its views can be laid again.
+class Span {
+ public:
+  /// Throws GradientError unless `source` has each element of `view`. Both have some.
+  Span(const Tensor& source, const Tensor& view) : start_(source.storage_offset()), size_(span_of(source)) {
+    const std::int64_t offset = view.storage_offset() - start_;
+    bool is_within = offset >= 0 && offset + span_of(view) <= size_;
+    if (is_within && !kernels::is_dense(source)) {
+      const Tensor held = opyard::zeros({size_}, {.dtype = ScalarType::Bool});
+      const Tensor mark = ones({}, {.dtype = ScalarType::Bool});
+      is_within = laid(index_put(held, {places(source, Device())}, mark), view).all().item<bool>();
+    }
+    if (is_within) return;
+    detail::fail<GradientError>(
+        "aten::as_strided: its view, of shape {}, shows elements that its argument lacks, so their gradient "
+        "would be lost. Take it of the whole tensor.",
+        to_string(view.sizes()));
+  }
+
+  Tensor zeros(const Tensor& like) const { return zeros_of({size_}, like); }
+
+  /// The view of `flat` that lies in it as `model` lies in this span.
+  Tensor laid(const Tensor& flat, const Tensor& model) const {
+    return as_strided(flat, model.sizes(), model.strides(), model.storage_offset() - start_);
+  }
+
+  /// For each place, the sum of the `values` whose elements of `model` lie there.
+  Tensor gathered(const Tensor& values, const Tensor& model) const {
+    Tensor flat = zeros(values);
+    if (may_overlap_itself(model))
+      return index_put(flat, {places(model, values.device())}, values, /*accumulate=*/true);
+    laid(flat, model).copy_(values);
+    return flat;
+  }
+
+ private:
+  Tensor places(const Tensor& model, Device device) const {
+    return laid(arange(size_, {.device = device}), model);
+  }
+
+  std::int64_t start_;
+  std::int64_t size_;
+};
+
+class View final : public Node {
+ public:
+  View(Input root, Geometry view) : view_(std::move(view)) { inputs.push_back(std::move(root)); }
+
+  void run(const Step& step) override {
+    const Tensor view = view_.meta();
+    step.of_inputs[0] = as_strided_gradient(step.of_outputs[0], inputs[0].geometry.meta(), view.sizes(),
+                                            view.strides(), view.storage_offset());
+  }
+
+ private:
+  Geometry view_;
+};
+
+class PartialWrite final : public Node {
+ public:
+  PartialWrite(Input whole, Input part) { inputs = {std::move(whole), std::move(part)}; }
+
+  void run(const Step& step) override {
+    const Tensor whole = inputs[0].geometry.meta();
+    const Tensor part = inputs[1].geometry.meta();
+    if (part.numel() == 0) {
+      step.of_inputs[0] = step.of_outputs[0];
+      step.of_inputs[1] = inputs[1].geometry.zeros();
+      return;
+    }
+    const Span span(whole, part);
+    const Tensor flat = span.gathered(step.of_outputs[0], whole);
+    if (step.wanted[1]) step.of_inputs[1] = span.laid(flat, part).clone();
+    if (!step.wanted[0]) return;
+    span.laid(flat, part).zero_();
+    step.of_inputs[0] = span.laid(flat, whole);
+  }
+};
+
+}  // namespace
+
+Tensor as_strided_gradient(const Tensor& grad, const Tensor& self, IntList size, IntList stride,
+                           std::optional<std::int64_t> storage_offset) {
+  if (grad.numel() == 0) return zeros_of(self.sizes(), grad);
+  const std::int64_t offset = storage_offset.value_or(self.storage_offset());
+  const Tensor shape = make_strided_tensor(size, stride, self.dtype(), DeviceType::Meta);
+  const Tensor view =
+      make_view(make_tensor({offset + span_of(shape)}, self.dtype(), DeviceType::Meta), size, stride, offset);
+  const Span span(self, view);
+  Tensor gradient = span.laid(span.gathered(grad, view), self);
+  if (!may_overlap_itself(self)) return gradient;
+  // Elements that share a place share its gradient.
+  return gradient / span.laid(span.gathered(ones_like(gradient), self), self);
+}
+
+Ref<Node> view_node(Input root, Geometry view) { return make_ref<View>(std::move(root), std::move(view)); }
+
+Ref<Node> partial_write_node(Input whole, Input part) {
+  return make_ref<PartialWrite>(std::move(whole), std::move(part));
+}
+
+}  // namespace opyard::autograd

@@ -1,0 +1,19 @@
+target_sources(opyard_ops PRIVATE
+  buffers.cpp
+  graph.cpp
+  json_node.cpp
+  load.cpp
+  memory_map.cpp
+  operand_reader.cpp
+  print.cpp
+  program.cpp
+  recorder.cpp
+  replayer.cpp
+  safetensors.cpp
+  save.cpp
+  trace.cpp
+)
+target_link_libraries(opyard_ops PRIVATE $<BUILD_INTERFACE:opyard_files>)
+if(OPYARD_STATIC_DISPATCH)
+  target_compile_definitions(opyard_ops PRIVATE OPYARD_CALLS_SKIP_LAYERS)
+endif()

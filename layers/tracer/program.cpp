@@ -1,0 +1,63 @@
+#include "layers/tracer/program.h"
+
+#include <cmath>
+
+#include "core/base/fail.h"
+#include "core/schema/terminal_safe.h"
+#include "core/value/bind.h"
+#include "core/value/elements.h"
+
+namespace opyard::detail::tracer {
+
+Geometry Geometry::of(const Tensor& tensor) {
+  const IntList sizes = tensor.sizes();
+  const IntList strides = tensor.strides();
+  return {{sizes.begin(), sizes.end()}, {strides.begin(), strides.end()}, tensor.storage_offset()};
+}
+
+bool Geometry::fits(const Tensor& tensor) const {
+  return tensor.sizes() == sizes && tensor.strides() == strides && tensor.storage_offset() == offset;
+}
+
+std::string Variable::type() const {
+  if (object_class) return terminal_safe(*object_class);
+  return fmt::format("{}{}", opyard::to_string(dtype), opyard::to_string(geometry.sizes));
+}
+
+std::uint64_t tracer_bit() {
+  static const std::uint64_t bit = KeyAccess::bits(key("Tracer"));
+  return bit;
+}
+
+void check_name(std::string_view name) {
+  if (name.empty() || name == "__metadata__" || terminal_safe(name) != name)
+    fail<ArgumentError>("'{}' cannot be a name in a graph. Use other, printable text.", terminal_safe(name));
+}
+
+bool addresses_storage(Operator op) { return op.name().starts_with("aten::as_strided"); }
+
+std::optional<Value> default_of(const Argument& argument) {
+  const Binding binding = bind(Schema{.arguments = {argument}}, {}, {}, nullptr);
+  return binding.fault.empty() ? std::optional<Value>(binding.values[0]) : std::nullopt;
+}
+
+bool same_literal(ValueView a, ValueView b) {
+  if (a.tag() != b.tag() || element_count(a) != element_count(b)) return false;
+  if (a.tag() == Tag::Float) {
+    return detail::raw(a).as.integer == detail::raw(b).as.integer ||
+           (std::isnan(a.to<double>()) && std::isnan(b.to<double>()));
+  }
+  for (std::size_t i = 0; i < element_count(a); ++i) {
+    if (!same_literal(element_at(a, i), element_at(b, i))) return false;
+  }
+  return a.tag() >= Tag::BoolList || a == b;
+}
+
+Operand literal_operand(ValueView value) {
+  if (value.tag() < Tag::TensorList) return {.literal = value};
+  Operand operand{.kind = Operand::Kind::Container, .container = value.tag()};
+  for (const ValueView& item : value.items()) operand.items.push_back(literal_operand(item));
+  return operand;
+}
+
+}  // namespace opyard::detail::tracer

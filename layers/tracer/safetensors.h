@@ -1,0 +1,43 @@
+#pragma once
+
+// The safetensors format: the length of a JSON header, that header, and the bytes of each tensor.
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <opyard/layers/tracer.h>
+
+#include "files/input_file.h"
+#include "layers/tracer/json_node.h"
+
+namespace opyard::detail::tracer {
+
+/// The elements of a contiguous tensor on the CPU.
+std::string_view bytes_of(const Tensor& tensor);
+
+/// 16 hexadecimal digits that change with the bytes. Graph files fix the formula.
+std::string checksum(std::string_view bytes);
+
+/// Writes contiguous CPU tensors, atomically.
+void write_safetensors(const std::string& path, std::vector<NamedTensor> tensors);
+
+class SafetensorsFile {
+ public:
+  /// Throws Error for a file that is damaged.
+  explicit SafetensorsFile(const std::string& path);
+
+  /// Throws Error unless there is such a tensor, with this dtype and checksum.
+  Tensor read(const std::string& name, ScalarType dtype, std::string_view expected_checksum);
+
+ private:
+  InputFile file_;
+  std::optional<JsonNode> header_;
+  std::size_t data_start_ = 0;
+  std::size_t data_bytes_ = 0;
+  std::size_t bytes_read_ = 0;
+};
+
+}  // namespace opyard::detail::tracer

@@ -1,0 +1,153 @@
+# Operators that PyTorch's Python layer and its models call, and that only rearrange a call of others.
+includes: [kernels/composite/shorthands.h]
+operators:
+  - schema: _unsafe_view(Tensor self, SymInt[] size) -> Tensor
+    doc: "`view`. As in PyTorch, the schema does not say that the result shares the elements of `self`."
+    kernels: {CompositeImplicitAutograd: composite::unsafe_view}
+    calls: [view]
+
+  - schema: unflatten.int(Tensor(a) self, int dim, SymInt[] sizes) -> Tensor(a)
+    doc: A view with `dim` split into `sizes`, of which one may be -1.
+    kernels: {CompositeImplicitAutograd: composite::unflatten}
+    calls: [view]
+
+  - schema: lift_fresh(Tensor(a) self) -> Tensor(a)
+    doc: "`self`. PyTorch passes a tensor that it has made from Python's numbers through it."
+    kernels: {CompositeImplicitAutograd: composite::itself}
+
+  - schema: resolve_conj(Tensor(a) self) -> Tensor(a)
+    doc: "`self`, since no tensor has a pending conjugation."
+    kernels: {CompositeImplicitAutograd: composite::itself}
+
+  - schema: resolve_neg(Tensor(a) self) -> Tensor(a)
+    doc: "`self`, since no tensor has a pending negation."
+    kernels: {CompositeImplicitAutograd: composite::itself}
+
+  - schema: detach_(Tensor(a!) self) -> Tensor(a!)
+    doc: "`requires_grad_(false)`, and so only for a leaf."
+    kernels: {CompositeImplicitAutograd: composite::detach_in_place}
+
+  - schema: >-
+      to.device(Tensor(a) self, Device device, ScalarType dtype, bool non_blocking=False, bool copy=False,
+      MemoryFormat? memory_format=None) -> Tensor(a)
+    doc: "`to.dtype`, with a device."
+    kernels: {CompositeImplicitAutograd: composite::to_device}
+    calls: [_to_copy, to.dtype]
+
+  - schema: >-
+      to.dtype_layout(Tensor(a) self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
+      pin_memory=None, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)
+    doc: "`to.device`, where what is not given stays as in `self`."
+    kernels: {CompositeImplicitAutograd: composite::to_options}
+    calls: [_to_copy, to.dtype]
+
+  - schema: fill_.Tensor(Tensor(a!) self, Tensor value) -> Tensor(a!)
+    doc: Sets every element to that of the 0-dim `value`.
+    mixes_devices: true
+    kernels: {CompositeExplicitAutograd: composite::fill_from_tensor}
+    derivative: {self: zeros_like(grad), value: grad}
+    calls: [copy_]
+
+  - schema: is_nonzero(Tensor self) -> bool
+    doc: The truth of a tensor of exactly one element.
+    kernels: {CompositeImplicitAutograd: composite::is_nonzero}
+    calls: [_local_scalar_dense]
+
+  - schema: >-
+      new_empty(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None,
+      bool? pin_memory=None) -> Tensor
+    doc: "`empty`, by default with the dtype and the device of `self`."
+    kernels: {CompositeExplicitAutograd: composite::new_empty}
+    derivative: none
+
+  - schema: >-
+      new_zeros(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None,
+      bool? pin_memory=None) -> Tensor
+    doc: "`zeros`, by default with the dtype and the device of `self`."
+    kernels: {CompositeExplicitAutograd: composite::new_zeros}
+    derivative: none
+    calls: [copy_]
+
+  - schema: >-
+      new_ones(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None,
+      bool? pin_memory=None) -> Tensor
+    doc: "`ones`, by default with the dtype and the device of `self`."
+    kernels: {CompositeExplicitAutograd: composite::new_ones}
+    derivative: none
+    calls: [copy_]
+
+  - schema: >-
+      new_full(Tensor self, SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None,
+      Device? device=None, bool? pin_memory=None) -> Tensor
+    doc: "`full`, by default with the dtype and the device of `self`."
+    kernels: {CompositeExplicitAutograd: composite::new_full}
+    derivative: none
+    calls: [copy_]
+
+  - schema: rsub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor
+    doc: "`other - alpha * self`."
+    kernels: {CompositeImplicitAutograd: composite::rsub}
+    calls: [scalar_tensor, sub.Tensor, to.dtype]
+
+  - schema: max.other(Tensor self, Tensor other) -> Tensor
+    doc: "`maximum`."
+    kernels: {CompositeImplicitAutograd: opyard::maximum}
+    calls: [maximum]
+
+  - schema: min.other(Tensor self, Tensor other) -> Tensor
+    doc: "`minimum`."
+    kernels: {CompositeImplicitAutograd: opyard::minimum}
+    calls: [minimum]
+
+  - schema: __and__.Tensor(Tensor self, Tensor other) -> Tensor
+    doc: "`bitwise_and`."
+    kernels: {CompositeImplicitAutograd: composite::both}
+    calls: [bitwise_and.Tensor]
+
+  - schema: __or__.Tensor(Tensor self, Tensor other) -> Tensor
+    doc: "`bitwise_or`."
+    kernels: {CompositeImplicitAutograd: composite::either}
+    calls: [bitwise_or.Tensor]
+
+  - schema: where.ScalarSelf(Tensor condition, Scalar self, Tensor other) -> Tensor
+    doc: "`where`, with a number where `condition` holds."
+    kernels: {CompositeImplicitAutograd: composite::where_scalar_self}
+    calls: [scalar_tensor, where.self]
+
+  - schema: where.ScalarOther(Tensor condition, Tensor self, Scalar other) -> Tensor
+    doc: "`where`, with a number where `condition` does not hold."
+    kernels: {CompositeImplicitAutograd: composite::where_scalar_other}
+    calls: [scalar_tensor, where.self]
+
+  - schema: >-
+      isin.Tensor_Tensor(Tensor elements, Tensor test_elements, *, bool assume_unique=False, bool invert=False) ->
+      Tensor
+    doc: Whether each of `elements` equals one of `test_elements` or, with `invert`, none. It compares every pair.
+    kernels: {CompositeImplicitAutograd: composite::isin}
+    calls: [any.dim, eq.Tensor, logical_not, logical_or, reshape, split.Tensor, to.dtype, view, zeros]
+
+  - schema: diff(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, Tensor? append=None) -> Tensor
+    doc: The differences of neighbours along `dim`, taken `n` times, of `self` between `prepend` and `append`.
+    kernels: {CompositeImplicitAutograd: composite::diff}
+    calls: [cat, clone, logical_xor, slice.Tensor, sub.Tensor]
+
+  - schema: pad(Tensor self, SymInt[] pad, str mode="constant", float? value=None) -> Tensor
+    doc: "`constant_pad_nd` or, over one or two dimensions, the padding that \"reflect\" or \"replicate\" names."
+    kernels: {CompositeImplicitAutograd: composite::pad}
+    calls: [constant_pad_nd, reflection_pad1d, reflection_pad2d, replication_pad1d, replication_pad2d]
+
+  - schema: floor_divide(Tensor self, Tensor other) -> Tensor
+    doc: "`self / other`, rounded down."
+    kernels: {CompositeImplicitAutograd: composite::floor_divide}
+    calls: [div.Tensor_mode]
+
+  - schema: roll(Tensor self, SymInt[1] shifts, int[1] dims=[]) -> Tensor
+    doc: Moves the elements along each of `dims`, and those that fall off to the start. With none, in row-major order.
+    kernels: {CompositeImplicitAutograd: composite::roll}
+    calls: [cat, clone, reshape, slice.Tensor, view]
+
+  - schema: >-
+      std.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
+    doc: The square root of `var`.
+    kernels: {CompositeImplicitAutograd: composite::deviation}
+    calls: [eq.Scalar, masked_fill.Scalar, sqrt, to.dtype, var.correction]

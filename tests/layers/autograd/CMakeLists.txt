@@ -1,0 +1,13 @@
+opyard_add_test(autograd_test
+  backward_test.cpp
+  custom_derivative_test.cpp
+  derivatives_test.cpp
+  finite_differences.cpp
+  writes_test.cpp
+)
+target_link_libraries(autograd_test PRIVATE opyard::ops opyard::views opyard_calls opyard_samples)
+target_compile_definitions(autograd_test PRIVATE
+  CASES="${CMAKE_CURRENT_SOURCE_DIR}/derivative_cases.txt"
+  SQUAREPLUS_PLUGIN="$<TARGET_FILE:squareplus>"
+  SIM_PLUGIN="$<TARGET_FILE:sim>")
+add_dependencies(autograd_test squareplus sim)

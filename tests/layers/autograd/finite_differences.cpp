@@ -1,0 +1,74 @@
+#include "layers/autograd/finite_differences.h"
+
+#include <cmath>
+
+#include "kernels/samples.h"
+#include "support/catch.h"
+
+using namespace opyard;
+
+namespace {
+
+/// The weights pass through a square, so that the gradient that each formula is given has a history too.
+Tensor weighted_sum(const Tensors& results, Device device) {
+  Tensor total = zeros({}, {.dtype = ScalarType::Float64, .device = device});
+  unsigned seed = 100;
+  for (const Tensor& result : results) {
+    if (result.dtype() != ScalarType::Float64) continue;
+    const Tensor terms = result * uniform(shape_of(result), ScalarType::Float64, 0.5, 1.5, ++seed).to(device);
+    total = total + (terms + terms * terms / 8).sum();
+  }
+  return total;
+}
+
+}  // namespace
+
+Tensors leaves_like(const Tensors& tensors) {
+  Tensors leaves;
+  for (const Tensor& tensor : tensors) leaves.push_back(tensor.detach().clone().requires_grad_());
+  return leaves;
+}
+
+Function gradient_of(Function function) {
+  return [function = std::move(function)](const Tensors& given) {
+    const Tensors inputs = given[0].requires_grad() ? given : leaves_like(given);
+    const Tensor total = weighted_sum(function(inputs), inputs[0].device());
+    Tensors gradients = total.requires_grad()
+                            ? grad({total}, inputs, {}, {.create_graph = true, .allow_unused = true})
+                            : Tensors();
+    gradients.resize(inputs.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (!gradients[i].defined()) gradients[i] = zeros_like(inputs[i]);
+    }
+    return gradients;
+  };
+}
+
+void check_gradients(const Function& function, const Tensors& inputs) {
+  constexpr double step = 1e-6;
+  // An ordinary pass, which takes other kernels than one that is recorded.
+  const Tensors leaves = leaves_like(inputs);
+  if (const Tensor total = weighted_sum(function(leaves), Device()); total.requires_grad()) total.backward();
+
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const Tensor found = leaves[i].grad().defined() ? leaves[i].grad() : zeros_like(inputs[i]);
+    REQUIRE(shape_of(found) == shape_of(inputs[i]));
+    const Numbers slopes = elements(found);
+    Tensors moved = inputs;
+    moved[i] = inputs[i].clone(MemoryFormat::Contiguous);
+    for (std::size_t element = 0; element < slopes.size(); ++element) {
+      double& number = moved[i].data<double>()[element];
+      const double middle = number;
+      const auto total_at = [&](double offset) {
+        number = middle + offset;
+        return weighted_sum(function(moved), Device()).item<double>();
+      };
+      const double expected = (total_at(step) - total_at(-step)) / (2 * step);
+      number = middle;
+      if (std::abs(slopes[element] - expected) <= 1e-5 * (1 + std::abs(expected))) continue;
+      FAIL_CHECK("element " << element << " of input " << i << " has " << slopes[element] << ", not "
+                            << expected);
+      break;
+    }
+  }
+}

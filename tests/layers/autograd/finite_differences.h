@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include <opyard/opyard.h>
+
+using Tensors = std::vector<opyard::Tensor>;
+/// From float64 tensors to tensors. It must not write to its inputs.
+using Function = std::function<Tensors(const Tensors&)>;
+
+/// Leaves that require a gradient, with the elements of these tensors.
+Tensors leaves_like(const Tensors& tensors);
+
+/// The gradients of a seeded, weighted sum of the float64 results of `function`, with a history of their own.
+Function gradient_of(Function function);
+
+/// Checks `gradient_of(function)` against central differences, for every element of `inputs`.
+void check_gradients(const Function& function, const Tensors& inputs);
