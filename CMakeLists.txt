@@ -46,6 +46,7 @@ endif()
 
 if(OPYARD_BUILD_TOOLS)
   add_subdirectory(tools)
+  add_subdirectory(plugins)
   add_subdirectory(examples)
 endif()
 

@@ -11,6 +11,7 @@ endfunction()
 
 opyard_add_install_test(moved_prefix FIXTURES_SETUP prefix)
 opyard_add_install_test(examples FIXTURES_REQUIRED prefix)
+opyard_add_install_test(bundled_plugin FIXTURES_REQUIRED prefix)
 opyard_add_install_test(clang_plugin FIXTURES_REQUIRED prefix)
 opyard_add_install_test(find_package FIXTURES_REQUIRED prefix)
 opyard_add_install_test(static_c_plugin FIXTURES_REQUIRED prefix)

@@ -62,6 +62,12 @@ test_examples() {
   fi
 }
 
+test_bundled_plugin() {
+  configure "$SOURCE/plugins"
+  cmake --build . --target opyard_named
+  expect libopyard_named.so "$prefix/bin/dump_registry" --plugin ./libopyard_named.so align_to
+}
+
 test_clang_plugin() {
   need clang++-19
   CC=clang-19 CXX=clang++-19 configure "$SOURCE/examples"

@@ -1,0 +1,22 @@
+# Part of opyard's build, and also a project of its own against an installed opyard.
+cmake_minimum_required(VERSION 3.25)
+project(opyard_plugins LANGUAGES CXX)
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(opyard REQUIRED)
+endif()
+
+find_package(fmt REQUIRED)
+
+# opyard_add_bundled_plugin(NAME SOURCE...): libopyard_NAME.so, which loads as NAME. It sees this folder and
+# the public headers, and no other part of the source tree.
+function(opyard_add_bundled_plugin name)
+  opyard_add_plugin(opyard_${name} ${ARGN})
+  target_include_directories(opyard_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(opyard_${name} PRIVATE opyard::ops fmt::fmt)
+  set_target_properties(opyard_${name} PROPERTIES INSTALL_RPATH $ORIGIN/..)
+  if(PROJECT_IS_TOP_LEVEL OR OPYARD_INSTALL)
+    install(TARGETS opyard_${name} DESTINATION ${opyard_PLUGIN_DIR})
+  endif()
+endfunction()
+
+opyard_add_bundled_plugin(named named/names.cpp named/rules.cpp)
