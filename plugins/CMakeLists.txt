@@ -6,6 +6,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 find_package(fmt REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 # opyard_add_bundled_plugin(NAME SOURCE...): libopyard_NAME.so, which loads as NAME. It sees this folder and
 # the public headers, and no other part of the source tree.
@@ -20,3 +21,6 @@ function(opyard_add_bundled_plugin name)
 endfunction()
 
 opyard_add_bundled_plugin(named named/names.cpp named/rules.cpp)
+
+opyard_add_bundled_plugin(sparse sparse/arithmetic.cpp sparse/coo.cpp sparse/product.cpp)
+target_link_libraries(opyard_sparse PRIVATE OpenMP::OpenMP_CXX)

@@ -1,0 +1,307 @@
+// Making sparse tensors, and taking them apart.
+
+#include "sparse/coo.h"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <optional>
+
+namespace opyard::plugins::sparse {
+namespace {
+
+using std::optional;
+
+struct Attached final : Object {
+  explicit Attached(Coo entries) : coo(std::move(entries)) {}
+  Coo coo;
+};
+
+Key sparse_key() {
+  static const Key sparse = key("SparseCPU");
+  return sparse;
+}
+
+/// How many places the first dimensions have. Throws ArgumentError for a shape that no tensor can have.
+int64_t place_count(IntList sizes, int64_t sparse_dim) {
+  return make_tensor(sizes.first(sparse_dim), ScalarType::Bool, DeviceType::Meta).numel();
+}
+
+/// It has no layer's key and a shape of its own. Unlike an alias, it tells autograd that the memory is
+/// shared.
+Tensor whole_view(const Tensor& tensor) {
+  return make_view(tensor, tensor.sizes(), tensor.strides(), tensor.storage_offset());
+}
+
+bool ascend(std::span<const int64_t> places) {
+  return std::ranges::adjacent_find(places, std::greater_equal()) == places.end();
+}
+
+constexpr std::string_view factory = "aten::sparse_coo_tensor";
+
+void check_options(std::string_view op, optional<Layout> layout, optional<Device> device,
+                   optional<bool> pin_memory) {
+  if (layout.value_or(Layout::SparseCoo) != Layout::SparseCoo)
+    refuse(op, "'layout' must be sparse_coo, but is {}", to_string(*layout));
+  if (device && !device->is_cpu()) refuse(op, "'device' must be cpu, but is {}", device->to_string());
+  if (pin_memory.value_or(false)) refuse(op, "'pin_memory' must be false for a sparse tensor");
+}
+
+void check_entries(const Tensor& indices, const Tensor& values) {
+  if (indices.dim() != 2 || indices.dtype() != ScalarType::Int64) {
+    refuse(factory, "'indices' must be an int64 matrix with a row for each sparse dimension, but is {}{}",
+           to_string(indices.dtype()), to_string(indices.sizes()));
+  }
+  if (values.dim() == 0 || values.size(0) != indices.size(1)) {
+    refuse(factory,
+           "'indices' has {} columns, so 'values' needs a first dimension of that size, but has shape {}",
+           indices.size(1), to_string(values.sizes()));
+  }
+}
+
+Tensor from_indices_and_size(const Tensor& indices, const Tensor& values, IntList size,
+                             optional<ScalarType> dtype, optional<Layout> layout, optional<Device> device,
+                             optional<bool> pin_memory, optional<bool> is_coalesced) {
+  check_options(factory, layout, device, pin_memory);
+  check_entries(indices, values);
+  Coo coo{Integers(size.begin(), size.end()), indices.size(0)};
+  if (coo.sparse_dim > std::ssize(size) || values.sizes() != coo.values_shape(values.size(0))) {
+    refuse(factory,
+           "'size' is {}, but must be {} sparse sizes and then {}, the shape of an entry of 'values'",
+           to_string(size), coo.sparse_dim, to_string(values.sizes().subspan(1)));
+  }
+  place_count(size, coo.sparse_dim);
+  for (int64_t dim = 0; dim < coo.sparse_dim; ++dim) {
+    for (int64_t entry = 0; entry < indices.size(1); ++entry) {
+      const int64_t index = indices.data<int64_t>()[dim * indices.stride(0) + entry * indices.stride(1)];
+      if (index >= 0 && index < size[dim]) continue;
+      refuse(factory, "'indices' has {} at [{}, {}], which is out of range for dimension {} of size {}",
+             index, dim, entry, dim, size[dim]);
+    }
+  }
+  coo.places = places_of(indices, size);
+  coo.values = values.to(dtype.value_or(values.dtype()));
+  coo.coalesced = is_coalesced.value_or(coo.count() < 2);
+  if (coo.coalesced && !ascend(coo.place_list()))
+    refuse(factory, "'is_coalesced' is true, but 'indices' are out of order or repeat. Leave it out.");
+  return make_sparse(std::move(coo));
+}
+
+Tensor from_indices(const Tensor& indices, const Tensor& values, optional<ScalarType> dtype,
+                    optional<Layout> layout, optional<Device> device, optional<bool> pin_memory,
+                    optional<bool> is_coalesced) {
+  check_entries(indices, values);
+  Integers size(indices.size(0));
+  for (int64_t dim = 0; dim < indices.size(0) && indices.size(1) > 0; ++dim) {
+    // An index that no size can hold is left for the check of ranges.
+    size[dim] = std::clamp<int64_t>(indices[dim].max().item<int64_t>(), 0, INT64_MAX - 1) + 1;
+  }
+  size.insert(size.end(), values.sizes().begin() + 1, values.sizes().end());
+  return from_indices_and_size(indices, values, size, dtype, layout, device, pin_memory, is_coalesced);
+}
+
+Tensor from_size(IntList size, optional<ScalarType> dtype, optional<Layout> layout, optional<Device> device,
+                 optional<bool> pin_memory) {
+  return from_indices_and_size(make_tensor({std::ssize(size), 0}, ScalarType::Int64), make_tensor({0}), size,
+                               dtype, layout, device, pin_memory, true);
+}
+
+/// The kernel of both layouts.
+Tensor to_sparse_dim(const Tensor& self, int64_t sparse_dim) {
+  constexpr std::string_view op = "aten::to_sparse";
+  if (is_sparse(self)) {
+    if (sparse_dim == coo_of(self).sparse_dim) return self;
+    refuse(op, "'self' has {} sparse dimensions, not {}. Call to_dense first.", coo_of(self).sparse_dim,
+           sparse_dim);
+  }
+  if (sparse_dim < std::min<int64_t>(self.dim(), 1) || sparse_dim > self.dim())
+    refuse(op, "'self' has shape {}, so it cannot have {} sparse dimensions", to_string(self.sizes()),
+           sparse_dim);
+  Coo coo{Integers(self.sizes().begin(), self.sizes().end()), sparse_dim, {}, {}, true};
+  const int64_t places = place_count(self.sizes(), sparse_dim);
+  const Tensor all = self.reshape(coo.values_shape(places));
+  const Tensor is_kept = any(ne(all, 0).reshape({places, places > 0 ? self.numel() / places : 0}), 1);
+  coo.places = nonzero(is_kept).view({-1}).contiguous();
+  coo.values = index_select(all, 0, coo.places);
+  return make_sparse(std::move(coo));
+}
+
+Tensor to_sparse(const Tensor& self, optional<Layout> layout, OptionalIntList blocksize,
+                 optional<int64_t> dense_dim) {
+  constexpr std::string_view op = "aten::to_sparse";
+  check_options(op, layout, {}, {});
+  if (blocksize) refuse(op, "'blocksize' must be None, since sparse_coo has no blocks");
+  if (dense_dim && (*dense_dim < 0 || *dense_dim > self.dim()))
+    refuse(op, "'dense_dim' must be from 0 to {}, but is {}", self.dim(), *dense_dim);
+  return is_sparse(self) && !dense_dim ? self : to_sparse_dim(self, self.dim() - dense_dim.value_or(0));
+}
+
+/// A composite, so that a dense tensor keeps its gradient. It must itself look at the layout: at an autograd
+/// key it would be chosen over a kernel for SparseCPU.
+Tensor to_dense_composite(const Tensor& self, optional<ScalarType> dtype, optional<bool> /*masked_grad*/) {
+  const Tensor dense = is_sparse(self) ? call("aten::_to_dense", {self}).to<Tensor>() : self;
+  return dense.to(dtype.value_or(self.dtype()));
+}
+
+Tensor densify(const Tensor& self, optional<ScalarType> dtype, optional<bool> /*masked_grad*/) {
+  return to_dense(coo_of(self)).to(dtype.value_or(self.dtype()));
+}
+
+Tensor to_copy(const Tensor& self, optional<ScalarType> dtype, optional<Layout> layout,
+               optional<Device> device, optional<bool> pin_memory, bool /*non_blocking*/,
+               optional<MemoryFormat> memory_format) {
+  check_options("aten::_to_copy", layout, device, pin_memory);
+  // Duplicates are added before they are rounded.
+  Coo coo = dtype.value_or(self.dtype()) == self.dtype() ? coo_of(self) : coalesced(coo_of(self));
+  coo.values = _to_copy(coo.values, {.dtype = dtype}, false, memory_format);
+  return make_sparse(std::move(coo));
+}
+
+Tensor clone(const Tensor& self, optional<MemoryFormat> memory_format) {
+  if (memory_format.value_or(MemoryFormat::Preserve) != MemoryFormat::Preserve)
+    refuse("aten::clone", "'self' is sparse, so it cannot be in {}. Call to_dense first.",
+           to_string(*memory_format));
+  return to_copy(self, {}, {}, {}, {}, false, {});
+}
+
+Tensor alias(const Tensor& self) {
+  Tensor twin = make_alias(self);
+  twin.set_attachment(sparse_key(), Ref(self.attachment(sparse_key())));
+  return twin;
+}
+
+const Coo& coalesced_only(std::string_view op, const Tensor& self) {
+  if (!coo_of(self).coalesced) refuse(op, "'self' is not coalesced. Call coalesce first.");
+  return coo_of(self);
+}
+
+Tensor coalesce(const Tensor& self) {
+  return coo_of(self).coalesced ? self : make_sparse(coalesced(coo_of(self)));
+}
+Tensor indices(const Tensor& self) { return indices_of(coalesced_only("aten::indices", self)); }
+Tensor values(const Tensor& self) { return whole_view(coalesced_only("aten::values", self).values); }
+Tensor raw_indices(const Tensor& self) { return indices_of(coo_of(self)); }
+Tensor raw_values(const Tensor& self) { return whole_view(coo_of(self).values); }
+bool is_coalesced(const Tensor& self) { return coo_of(self).coalesced; }
+int64_t nnz(const Tensor& self) { return coo_of(self).count(); }
+int64_t sparse_dim(const Tensor& self) { return is_sparse(self) ? coo_of(self).sparse_dim : 0; }
+int64_t dense_dim(const Tensor& self) { return self.dim() - sparse_dim(self); }
+
+}  // namespace
+
+Integers Coo::values_shape(int64_t entries) const {
+  Integers shape(sizes.begin() + sparse_dim, sizes.end());
+  shape.insert(shape.begin(), entries);
+  return shape;
+}
+
+bool is_sparse(const Tensor& tensor) { return tensor.keys().has(sparse_key()); }
+
+Tensor make_sparse(Coo coo) {
+  coo.values = whole_view(coo.values);
+  // Strides of 0 fit any shape on one element. Taking that from the values gives the shell their version, so
+  // autograd sees a write to them.
+  const Tensor anchor = coo.values.numel() > 0 ? coo.values : zeros({}, {.dtype = coo.values.dtype()});
+  Tensor shell =
+      make_alias(make_view(anchor, coo.sizes, Integers(coo.sizes.size()), anchor.storage_offset()));
+  shell.set_key(sparse_key());
+  shell.set_attachment(sparse_key(), make_ref<Attached>(std::move(coo)));
+  return shell;
+}
+
+const Coo& coo_of(const Tensor& tensor) {
+  const auto* const attached = dynamic_cast<const Attached*>(tensor.attachment(sparse_key()));
+  if (attached == nullptr || tensor.sizes() != attached->coo.sizes)
+    refuse("SparseCPU",
+           "a tensor has this key but no entries for its shape. Make it with sparse_coo_tensor.");
+  return attached->coo;
+}
+
+Coo coalesced(const Coo& coo) {
+  if (coo.coalesced) return coo;
+  const auto [sorted, order] = sort(coo.places);
+  Integers places;
+  Integers slots(coo.count());
+  for (int64_t i = 0; i < coo.count(); ++i) {
+    const int64_t place = sorted.data<int64_t>()[i];
+    if (places.empty() || places.back() != place) places.push_back(place);
+    slots[order.data<int64_t>()[i]] = std::ssize(places) - 1;
+  }
+  const Tensor sums = zeros(coo.values_shape(std::ssize(places)), {.dtype = coo.values.dtype()});
+  index_put_(sums, {tensor_of(slots)}, coo.values, /*accumulate=*/true);
+  return {coo.sizes, coo.sparse_dim, tensor_of(places), sums, true};
+}
+
+Tensor indices_of(const Coo& coo) {
+  Tensor indices = make_tensor({coo.sparse_dim, coo.count()}, ScalarType::Int64);
+  auto* const data = indices.data<int64_t>();
+  const std::span places = coo.place_list();
+  for (std::size_t entry = 0; entry < places.size(); ++entry) {
+    int64_t rest = places[entry];
+    for (int64_t dim = coo.sparse_dim; dim-- > 0; rest /= coo.sizes[dim])
+      data[dim * places.size() + entry] = rest % coo.sizes[dim];
+  }
+  return indices;
+}
+
+Tensor places_of(const Tensor& indices, IntList sizes) {
+  Tensor places = zeros({indices.size(1)}, {.dtype = ScalarType::Int64});
+  for (int64_t dim = 0; dim < indices.size(0); ++dim) places = add(indices[dim], places, sizes[dim]);
+  return places;
+}
+
+Tensor to_dense(const Coo& coo) {
+  Tensor dense = zeros(coo.sizes, {.dtype = coo.values.dtype()});
+  const Tensor by_place = dense.view(coo.values_shape(place_count(coo.sizes, coo.sparse_dim)));
+  index_put_(by_place, {coo.places}, coo.values, /*accumulate=*/true);
+  return dense;
+}
+
+Tensor tensor_of(const Integers& numbers) {
+  Tensor tensor = make_tensor({std::ssize(numbers)}, ScalarType::Int64);
+  std::ranges::copy(numbers, tensor.data<int64_t>());
+  return tensor;
+}
+
+OPYARD_LIBRARY(aten, m) {
+  m.layout("Sparse");
+
+  m.def("to_dense(Tensor self, ScalarType? dtype=None, *, bool? masked_grad=None) -> Tensor",
+        to_dense_composite);
+  m.def("sparse_dim(Tensor self) -> int", sparse_dim);
+  m.def("dense_dim(Tensor self) -> int", dense_dim);
+}
+
+OPYARD_LIBRARY_IMPL(aten, CPU, m) {
+  const std::string options =
+      "*, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=";
+  const std::string ending = options + "None, bool? is_coalesced=None) -> Tensor";
+  m.def("sparse_coo_tensor.size(int[] size, " + options + "False) -> Tensor", from_size);
+  m.def("sparse_coo_tensor.indices(Tensor indices, Tensor values, " + ending, from_indices);
+  m.def("sparse_coo_tensor.indices_size(Tensor indices, Tensor values, int[] size, " + ending,
+        from_indices_and_size);
+  m.def(
+      "to_sparse(Tensor self, *, Layout? layout=None, int[2]? blocksize=None, int? dense_dim=None) -> Tensor",
+      to_sparse);
+  m.def("to_sparse.sparse_dim(Tensor self, int sparse_dim) -> Tensor", to_sparse_dim);
+}
+
+OPYARD_LIBRARY_IMPL(aten, SparseCPU, m) {
+  m.def("_to_dense(Tensor self, ScalarType? dtype=None, bool? masked_grad=None) -> Tensor", densify);
+  m.def("coalesce(Tensor(a) self) -> Tensor(a)", coalesce);
+  m.def("is_coalesced(Tensor self) -> bool", is_coalesced);
+  m.def("indices(Tensor self) -> Tensor", indices);
+  m.def("values(Tensor(a) self) -> Tensor(a)", values);
+  m.def("_indices(Tensor self) -> Tensor", raw_indices);
+  m.def("_values(Tensor(a) self) -> Tensor(a)", raw_values);
+  m.def("_nnz(Tensor self) -> int", nnz);
+
+  m.impl("to_sparse", to_sparse);
+  m.impl("to_sparse.sparse_dim", to_sparse_dim);
+  m.impl("_to_copy", to_copy);
+  m.impl("clone", clone);
+  m.impl("alias", alias);
+  m.impl("detach", alias);
+}
+
+}  // namespace opyard::plugins::sparse
