@@ -5,6 +5,7 @@ if(PROJECT_IS_TOP_LEVEL)
   find_package(opyard REQUIRED)
 endif()
 
+find_package(dnnl 2 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
@@ -24,3 +25,8 @@ opyard_add_bundled_plugin(named named/names.cpp named/rules.cpp)
 
 opyard_add_bundled_plugin(sparse sparse/arithmetic.cpp sparse/coo.cpp sparse/product.cpp)
 target_link_libraries(opyard_sparse PRIVATE OpenMP::OpenMP_CXX)
+
+opyard_add_bundled_plugin(quantized quantized/affine.cpp quantized/linear.cpp quantized/product.cpp)
+target_link_libraries(opyard_quantized PRIVATE DNNL::dnnl OpenMP::OpenMP_CXX)
+# Every CPU rounds alike, a comparison may become a vector minimum, and GCC vectorises the product only when asked.
+target_compile_options(opyard_quantized PRIVATE -ffp-contract=off -fno-trapping-math -ftree-vectorize)

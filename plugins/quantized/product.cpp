@@ -1,0 +1,121 @@
+// oneDNN's product of uint8 by int8. Without VNNI it adds pairs of terms in 16 bits, where two of 255 * 127
+// do not fit, so there a weight with integers past 64 takes a product of int16 instead.
+
+#include "quantized/product.h"
+
+#include <algorithm>
+
+#include <dnnl.h>
+
+#include "common/vector_clones.h"
+
+namespace opyard::plugins::quantized {
+namespace {
+
+using std::int16_t;
+using std::int32_t;
+
+Tensor narrow_product(const Tensor& x, const Tensor& w) {
+  Tensor sums = make_tensor({x.size(0), w.size(0)}, ScalarType::Int32);
+  const int32_t no_offset = 0;
+  const int64_t depth = x.size(1);
+  const dnnl_status_t status =
+      dnnl_gemm_u8s8s32('N', 'T', 'F', x.size(0), w.size(0), depth, 1, x.data<std::uint8_t>(), depth, 0,
+                        w.data<std::int8_t>(), depth, 0, 0, sums.data<int32_t>(), w.size(0), &no_offset);
+  if (status != dnnl_success)
+    throw Error(fmt::format("quantized::linear: oneDNN failed with status {}", +status));
+  return sums;
+}
+
+bool would_saturate(const Tensor& weight) {
+  if (weight.numel() == 0 || (weight.min().item<int>() >= -64 && weight.max().item<int>() <= 64))
+    return false;
+  static const bool saturates = [] {
+    constexpr int64_t side = 32;
+    const Tensor sums = narrow_product(full({side, side}, 255, {.dtype = ScalarType::UInt8}),
+                                       full({side, side}, 127, {.dtype = ScalarType::Int8}));
+    return sums.min().item<int64_t>() != side * 255 * 127;
+  }();
+  return saturates;
+}
+
+// The sums of a tile fill twelve of AVX2's sixteen registers. A block of the weight stays in the cache.
+constexpr int64_t tile_rows = 4;
+constexpr int64_t tile_columns = 3;
+constexpr int64_t block_columns = 8 * tile_columns;
+constexpr int64_t depth_step = 32;
+
+int64_t rounded_up(int64_t size, int64_t step) { return (size + step - 1) / step * step; }
+
+/// As int16, with zeros to fill `rows` and whole steps of depth.
+Tensor widened(const Tensor& matrix, int64_t rows) {
+  Tensor wide = zeros({rows, rounded_up(matrix.size(1), depth_step)}, {.dtype = ScalarType::Int16});
+  wide[{Slice{0, matrix.size(0)}, Slice{0, matrix.size(1)}}].copy_(matrix);
+  return wide;
+}
+
+/// Compilers make the inner loops one multiply-add of pairs for each sum.
+template <int64_t rows>
+[[gnu::always_inline]] inline void multiply_tile(const int16_t* x, const int16_t* w, int64_t depth,
+                                                 int32_t* sums, int64_t columns) {
+  int32_t tile[rows][tile_columns] = {};
+  for (int64_t k = 0; k < (depth & -depth_step); ++k) {  // The mask tells them that there is no remainder.
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < rows; ++i) {
+#pragma GCC unroll 4
+      for (int64_t j = 0; j < tile_columns; ++j) tile[i][j] += x[i * depth + k] * w[j * depth + k];
+    }
+  }
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < rows; ++i) {
+#pragma GCC unroll 4
+    for (int64_t j = 0; j < tile_columns; ++j) sums[i * columns + j] = tile[i][j];
+  }
+}
+
+OPYARD_VECTOR_CLONES void multiply_block(const int16_t* x, int64_t rows, const int16_t* w, int64_t depth,
+                                         int32_t* sums, int64_t columns) {
+  int64_t i = 0;
+  for (; i + tile_rows <= rows; i += tile_rows) {
+    for (int64_t j = 0; j < block_columns; j += tile_columns)
+      multiply_tile<tile_rows>(x + i * depth, w + j * depth, depth, sums + i * columns + j, columns);
+  }
+  for (; i < rows; ++i) {
+    for (int64_t j = 0; j < block_columns; j += tile_columns)
+      multiply_tile<1>(x + i * depth, w + j * depth, depth, sums + i * columns + j, columns);
+  }
+}
+
+Tensor wide_product(const Tensor& x, const Tensor& w) {
+  const int64_t rows = x.size(0);
+  const int64_t columns = w.size(0);
+  const int64_t depth = w.size(1);
+  Tensor sums = make_tensor({rows, columns}, ScalarType::Int32);
+  const auto* const x_data = x.data<int16_t>();
+  const auto* const w_data = w.data<int16_t>();
+  auto* const sums_data = sums.data<int32_t>();
+  constexpr int64_t block_rows = 64;
+#pragma omp parallel for collapse(2) schedule(dynamic) if (rows * w.numel() >= 16 * parallel_size)
+  for (int64_t i = 0; i < rows; i += block_rows) {
+    for (int64_t j = 0; j < columns; j += block_columns) {
+      multiply_block(x_data + i * depth, std::min(block_rows, rows - i), w_data + j * depth, depth,
+                     sums_data + i * columns + j, columns);
+    }
+  }
+  return sums;
+}
+
+}  // namespace
+
+IntegerProduct::IntegerProduct(const Tensor& weight)
+    : outputs_(weight.size(0)),
+      inputs_(weight.size(1)),
+      weight_(would_saturate(weight) ? widened(weight, rounded_up(outputs_, block_columns)) : weight) {}
+
+Tensor IntegerProduct::operator()(const Tensor& x) const {
+  if (inputs_ == 0) return zeros({x.size(0), outputs_}, {.dtype = ScalarType::Int32});
+  if (weight_.dtype() == ScalarType::Int8) return narrow_product(x, weight_);
+  return wide_product(widened(x, x.size(0)), weight_);
+}
+
+}  // namespace opyard::plugins::quantized
