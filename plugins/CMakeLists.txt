@@ -30,3 +30,13 @@ opyard_add_bundled_plugin(quantized quantized/affine.cpp quantized/linear.cpp qu
 target_link_libraries(opyard_quantized PRIVATE DNNL::dnnl OpenMP::OpenMP_CXX)
 # Every CPU rounds alike, a comparison may become a vector minimum, and GCC vectorises the product only when asked.
 target_compile_options(opyard_quantized PRIVATE -ffp-contract=off -fno-trapping-math -ftree-vectorize)
+
+opyard_add_bundled_plugin(lazy lazy/graph.cpp lazy/kernel_pass.cpp lazy/lowering.cpp lazy/node.cpp lazy/optimizers.cpp
+  lazy/plan.cpp lazy/plugin.cpp lazy/record.cpp lazy/vector_pass.cpp)
+target_link_libraries(opyard_lazy PRIVATE OpenMP::OpenMP_CXX)
+# Its loops round as the CPU kernels do, and GCC vectorises them only when asked.
+target_compile_options(opyard_lazy PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math -ftree-vectorize)
+if(OPYARD_SANITIZE)
+  # Instrumenting the standard library's templates once saves half the time.
+  set_target_properties(opyard_lazy PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endif()
