@@ -4,7 +4,8 @@ function(opyard_add_install_test name)
   add_test(NAME "install: ${name}" COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${name})
   set(environment
     SOURCE=${PROJECT_SOURCE_DIR} BUILD=${PROJECT_BINARY_DIR} LIBDIR=${CMAKE_INSTALL_LIBDIR}
-    CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER} CMAKE_GENERATOR=${CMAKE_GENERATOR})
+    CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER} CMAKE_GENERATOR=${CMAKE_GENERATOR}
+    PYTHON=${OPYARD_PYTHON} OPYARD_WERROR=${OPYARD_WERROR})
   set_tests_properties("install: ${name}" PROPERTIES
     ENVIRONMENT "${environment}" LABELS install SKIP_RETURN_CODE 77 TIMEOUT 900 ${ARGN})
 endfunction()
@@ -20,3 +21,7 @@ opyard_add_install_test(pkg_config FIXTURES_REQUIRED prefix)
 opyard_add_install_test(fetch_content COST 100)
 opyard_add_install_test(archive)
 opyard_add_install_test(deb)
+if(OPYARD_PYTHON)
+  opyard_add_install_test(pip_wheel COST 50)
+  opyard_add_install_test(pip_git_url COST 50)
+endif()

@@ -153,6 +153,52 @@ test_deb() {
   check_tools "$PWD/unpacked/usr"
 }
 
+# Moves to a new folder outside the checkout, with opyard.git and an empty virtual environment, venv.
+prepare_pip() {
+  outside=$(mktemp --directory)
+  trap 'rm -rf "$outside"' EXIT
+  cd "$outside"
+  make_repository
+  # ccache has every object from the ordinary build, and finds them sooner if it trusts files that were just cloned.
+  export TMPDIR=$outside CCACHE_SLOPPINESS=include_file_ctime,include_file_mtime
+  export PIP_CONSTRAINT=$SOURCE/scripts/requirements.txt PIP_BUILD_CONSTRAINT=$SOURCE/scripts/requirements.txt
+  export PIP_DISABLE_PIP_VERSION_CHECK=1
+  unset PYTHONPATH
+  "$PYTHON" -m venv --without-pip venv
+}
+
+pip_install() { "$PYTHON" -m pip --python venv/bin/python install --no-compile "$@"; }
+
+# A plugin that is built against the package in venv loads, runs and is dumped, from Python and by the tools.
+check_package() {
+  local cmake_dir
+  cmake_dir=$(venv/bin/python -m opyard --cmake-dir)
+  cmake -S "$SOURCE/examples" -B plugin -Dopyard_DIR="$cmake_dir"
+  cmake --build plugin --target demo
+  venv/bin/python "$here/use_package.py" plugin/libdemo.so
+  expect "[23.0, 46.0]" venv/bin/call_op --plugin plugin/libdemo.so demo::axpy '[1.0, 2.0]' '[20.0, 40.0]' a=3
+  expect libdemo.so venv/bin/dump_registry table --plugin plugin/libdemo.so demo::axpy
+}
+
+test_pip_wheel() {
+  prepare_pip
+  git clone --quiet opyard.git checkout
+  "$PYTHON" -m pip wheel --no-build-isolation ./checkout
+  rm -rf checkout
+  pip_install opyard-*.whl
+  check_package
+  # The other tests have NumPy 2, and NumPy 1 speaks an older DLPack.
+  PIP_CONSTRAINT='' pip_install 'numpy==1.26.4; python_version < "3.13"' 'numpy; python_version >= "3.13"' \
+    "$(grep ^pytest= "$SOURCE/scripts/requirements.txt")"
+  venv/bin/python -B -m pytest --quiet "$SOURCE/tests/python/test_dlpack.py"
+}
+
+test_pip_git_url() {
+  prepare_pip
+  pip_install "git+file://$PWD/opyard.git"
+  check_package
+}
+
 rm -rf "${scratch:?}/$1"
 mkdir -p "$scratch/$1"
 cd "$scratch/$1"

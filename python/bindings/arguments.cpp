@@ -1,0 +1,150 @@
+#include "python/bindings/arguments.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <opyard/ops/literal.h>
+#include <opyard/value/leaves.h>
+
+#include "core/base/fail.h"
+#include "core/value/bind.h"
+
+namespace opyard::python {
+namespace {
+
+/// A Conversion takes no context, so the arguments that are being bound wait here.
+constinit thread_local std::span<const ValueView> being_bound;
+
+int category(ScalarType dtype) {
+  return is_floating_point(dtype) ? 2 : static_cast<int>(dtype != ScalarType::Bool);
+}
+
+/// PyTorch passes the 2 of `x * 2` as the Tensor of `mul.Tensor`. Such a number may raise the category of the
+/// result, to that category's default dtype, but never its width.
+std::optional<Value> number_as_tensor(ValueView value, const Type& type) {
+  if (type.kind != TypeKind::Tensor || type.writes() || value.is_none() || value.tag() > Tag::Float)
+    return std::nullopt;
+  const Tensor* peer = nullptr;
+  for (const ValueView& other : being_bound) {
+    if (other.tag() != Tag::Tensor) continue;
+    if (peer == nullptr || category(other.tensor().dtype()) > category(peer->dtype())) peer = &other.tensor();
+  }
+  if (peer == nullptr) return std::nullopt;
+
+  const auto number = value.to<Scalar>();
+  const int own = number.is_float() ? 2 : static_cast<int>(number.is_int());
+  if (own > category(peer->dtype())) return tensor(number);
+  if (peer->dim() == 0) return tensor(number, {.dtype = peer->dtype()});
+  return number.is_float() ? tensor(number, {.dtype = ScalarType::Float64}) : tensor(number);
+}
+
+}  // namespace
+
+Arguments::Arguments(std::string_view op, const nb::tuple& args, const nb::dict& kwargs)
+    : names_(nullptr), own_names_(nb::tuple(kwargs.keys())) {
+  names_ = own_names_.ptr();
+  const std::size_t total = args.size() + kwargs.size();
+  for (const nb::handle object : args) add(op, object, total);
+  for (const nb::handle object : kwargs.values()) add(op, object, total);
+}
+
+void Arguments::add(std::string_view op, nb::handle object, std::size_t total) {
+  try {
+    Value value = to_value(object);
+    values_.push_back(value);
+    if (value.tag() >= Tag::Tensor) owned_.push_back(std::move(value));
+  } catch (const ArgumentError& error) {
+    const std::size_t positional = total - keyword_count();
+    const std::size_t i = values_.size();
+    if (i < positional) detail::fail<ArgumentError>("{}: argument {}: {}", op, i + 1, error.what());
+    detail::fail<ArgumentError>("{}: argument '{}': {}", op,
+                                text_in(PyTuple_GET_ITEM(names_, i - positional)), error.what());
+  }
+}
+
+std::vector<Keyword> Arguments::keywords() const {
+  std::vector<Keyword> keywords;
+  keywords.reserve(keyword_count());
+  for (const ValueView& value : values().last(keyword_count()))
+    keywords.push_back({text_in(PyTuple_GET_ITEM(names_, keywords.size())), value});
+  return keywords;
+}
+
+detail::BoundCall Arguments::bind(std::string_view name) const {
+  being_bound = values();
+  return detail::bind_call(name, values().first(values_.size() - keyword_count()), keywords(),
+                           number_as_tensor);
+}
+
+detail::BoundCall Arguments::bind(Operator op) const {
+  being_bound = values();
+  detail::Binding binding = detail::bind(op.schema(), values().first(values_.size() - keyword_count()),
+                                         keywords(), number_as_tensor);
+  if (!binding.fault.empty()) {
+    detail::fail<ArgumentError>("{}: {}\n  Its schema: {}", op.name(), binding.fault,
+                                op.schema().to_string());
+  }
+  return {op, std::move(binding.values), std::move(binding.converted)};
+}
+
+std::optional<detail::BoundCall> Arguments::bind_keeping_numbers(std::string_view name) const {
+  const auto is_narrow_peer = [](const ValueView& value) {
+    if (value.tag() != Tag::Tensor || value.tensor().dim() != 0) return false;
+    const ScalarType dtype = value.tensor().dtype();
+    return dtype != ScalarType::Float32 && element_size(dtype) < sizeof(double);
+  };
+  if (!name.starts_with("aten::") || std::ranges::none_of(values(), is_narrow_peer)) return std::nullopt;
+  const auto positional = values().first(values_.size() - keyword_count());
+  const auto fits_as_it_is = [&](Operator op) {
+    return detail::bind(op.schema(), positional, keywords(), nullptr).fault.empty();
+  };
+  const std::string_view base = name.substr(0, name.find('.'));
+  if (std::ranges::any_of(find_overloads(name), fits_as_it_is) ||
+      std::ranges::none_of(find_overloads(base), fits_as_it_is)) {
+    return std::nullopt;
+  }
+  // Only a call that the named overload takes, given tensors for its numbers.
+  const detail::Conversion any_number = [](ValueView value, const Type& type) -> std::optional<Value> {
+    return number_as_tensor(value.tag() == Tag::Int ? ValueView(0) : value, type);
+  };
+  being_bound = values();
+  detail::bind_call(name, positional, keywords(), any_number);
+  return detail::bind_call(base, positional, keywords());
+}
+
+bool is_brief(Operator op, std::span<const ValueView> args) {
+  constexpr double most_elements = 16384;
+  // Nothing is known of what a plugin's operator does.
+  if (!op.name().starts_with("aten::")) return false;
+  double elements = 0;
+  bool on_cpu = true;
+  bool has_tensor = false;
+  bool has_number = false;
+  const auto count = [&](const Tensor& tensor) {
+    if (!tensor.defined()) return;
+    has_tensor = true;
+    on_cpu &= tensor.device().is_cpu();
+    elements += static_cast<double>(tensor.numel());
+  };
+  for (const ValueView& value : args) {
+    if (value.tag() == Tag::Tensor) {
+      count(value.tensor());
+    } else if (value.tag() == Tag::IntList) {
+      // These may be the sizes of the result.
+      double product = 1;
+      for (const std::int64_t size : detail::unbox_array<std::int64_t>(value))
+        product *= std::max(1.0, static_cast<double>(size));
+      elements += product;
+    } else if (value.tag() == Tag::Device) {
+      on_cpu &= value.to<Device>().is_cpu();
+    } else if (value.tag() < Tag::Tensor) {
+      has_number |= value.tag() == Tag::Int || value.tag() == Tag::Float;
+    } else {
+      for_each_tensor(value, count);
+    }
+  }
+  // The numbers of `arange` or `eye` give the size of the result.
+  return on_cpu && elements <= most_elements && (has_tensor || !has_number);
+}
+
+}  // namespace opyard::python

@@ -1,0 +1,112 @@
+// The module's entry, with the parts that only forward: plugins, and the views of the registry.
+
+#include "python/bindings/module.h"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <functional>
+
+#include <opyard/plugin/plugin.h>
+#include <opyard/views.h>
+
+#include "python/bindings/arguments.h"
+#include "tools/views/selection.h"
+
+namespace opyard::python {
+namespace {
+
+using Names = std::vector<std::string>;
+
+// A plugin's blocks run under the loader's lock and may call Python kernels, so none of these waits for that
+// lock with the GIL.
+void bind_plugins(nb::module_& module) {
+  nb::class_<Plugin>(module, "Plugin", "A plugin, which stays loaded when this handle goes.")
+      .def_prop_ro("path",
+                   [](Plugin self) { return checked(PyUnicode_DecodeFSDefault(self.path().c_str())); })
+      .def("is_loaded", &Plugin::is_loaded, Unlocked())
+      .def("unload", &Plugin::unload, Unlocked(), "Removes its registrations.")
+      .def("reload", &Plugin::reload, Unlocked(), "Loads what is at its path now, all or nothing.")
+      .def("holders", &Plugin::holders, Unlocked(), "What keeps its earlier versions in memory.")
+      .def("__repr__", [](nb::handle self) { return nb::str("<plugin {}>").format(self.attr("path")); });
+  module.def(
+      "load_plugin", [](nb::handle path) { return with_path(path, load_plugin); }, nb::arg("path"),
+      "Loads a plugin, by its path or by a short name such as 'demo'.");
+}
+
+/// An answer, which has yet to be given a format.
+struct Answer {
+  std::function<std::string(ViewOptions)> render;
+};
+
+template <class T>
+Answer answer(T value) {
+  return {[value = std::move(value)](ViewOptions options) { return render(value, options); }};
+}
+
+Answer selection(Snapshot snapshot, const Names& patterns, bool as_table) {
+  tools::keep_matching_operators(snapshot, patterns);
+  return {[snapshot = std::move(snapshot), as_table, is_whole = patterns.empty()](ViewOptions options) {
+    if (as_table) return render_table(snapshot, options);
+    if (is_whole || options.format != ViewFormat::Text) return render_list(snapshot, options);
+    // The fallbacks would bury the operators that were asked for.
+    return render_list({snapshot.source, snapshot.key_space, {}, snapshot.operators}, options);
+  }};
+}
+
+void bind_views(nb::module_& module) {
+  nb::class_<Answer>(module, "Answer").def("render", [](const Answer& self, int format) {
+    return decoded(self.render({.format = static_cast<ViewFormat>(format)}));
+  });
+  nb::class_<Snapshot>(module, "Snapshot", "The registry at one moment.")
+      .def_ro("source", &Snapshot::source)
+      .def_prop_ro("operators", [](const Snapshot& self) {
+        Names names;
+        for (const Snapshot::Operator& op : self.operators) {
+          if (op.schema) names.push_back(op.name);
+        }
+        return names;
+      });
+  module.def("take_snapshot", &take_snapshot, Unlocked(), "The live registry, as it is now.");
+  module.def(
+      "load_snapshot", [](nb::handle path) { return with_path(path, load_snapshot); }, nb::arg("path"),
+      "Reads what `dump_registry list --format json` wrote.");
+  module.def("what_if", &what_if);
+  module.def("select", selection, Unlocked());
+  module.def("check", [](const Snapshot& snapshot) { return answer(check_snapshot(snapshot)); }, Unlocked());
+  module.def(
+      "diff",
+      [](const Snapshot& before, const Snapshot& after) { return answer(diff_snapshots(before, after)); },
+      Unlocked());
+  module.def("coverage", [](const Snapshot& snapshot, const std::string& key) {
+    return answer(coverage(snapshot, key));
+  });
+  module.def("coverage_of", [](const Snapshot& snapshot, const std::string& key, const Names& ops) {
+    return answer(coverage(snapshot, key, ops));
+  });
+  module.def("explain", [](const Snapshot& snapshot, std::string_view op, const Names& keys) {
+    return answer(explain(snapshot, op, keys));
+  });
+  module.def("explain_call", [](std::string_view op, const nb::tuple& args, const nb::dict& kwargs) {
+    const Arguments given(op, args, kwargs);
+    const detail::BoundCall bound = given.bind(op);
+    return answer(explain_call(bound.op, bound.args));
+  });
+}
+
+}  // namespace
+}  // namespace opyard::python
+
+NB_MODULE(_core, module) {         // NOLINT: nanobind's macro.
+  using namespace opyard::python;  // NOLINT(google-build-using-namespace)
+  module.attr("version") = OPYARD_VERSION;
+  attach_to_interpreter();
+  bind_values(module);
+  bind_tensors(module);
+  bind_operators(module);
+  bind_library(module);
+  bind_layers(module);
+  bind_plugins(module);
+  bind_views(module);
+}

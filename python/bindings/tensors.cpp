@@ -1,0 +1,231 @@
+// `TensorBase`: what `opyard.Tensor` knows without calling an operator, literals, and DLPack's capsules.
+
+#include "python/bindings/values.h"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <deque>
+#include <sstream>
+#include <vector>
+
+#include <opyard/ops/literal.h>
+#include <opyard/tensor/dlpack.h>
+#include <opyard/tensor/memory.h>
+
+#include "core/base/fail.h"
+#include "core/tensor/layout.h"
+#include "python/bindings/module.h"
+
+namespace opyard::python {
+namespace {
+
+using detail::fail;
+
+nb::object as_tuple(IntList values) {
+  nb::object tuple = checked(PyTuple_New(std::ssize(values)));
+  for (Py_ssize_t i = 0; const std::int64_t value : values)
+    PyTuple_SET_ITEM(tuple.ptr(), i++, checked(PyLong_FromLongLong(value)).release().ptr());
+  return tuple;
+}
+
+Tensor copy_without_gil(const Tensor& tensor, Device device) {
+  const WithoutGil unlocked;
+  return copy_to(tensor, device);
+}
+
+using ElementReader = nb::object (*)(const void* data, std::int64_t offset);
+
+template <class T>
+nb::object read_element(const void* data, std::int64_t offset) {
+  const T value = static_cast<const T*>(data)[offset];
+  if constexpr (std::is_arithmetic_v<T>) {
+    return to_python(value);
+  } else {
+    return to_python(static_cast<float>(value));
+  }
+}
+
+nb::object rows(const Tensor& tensor, ElementReader read, std::int64_t dim, std::int64_t offset) {
+  if (dim == tensor.dim()) return read(tensor.raw_data(), offset);
+  nb::object list = checked(PyList_New(tensor.size(dim)));
+  for (std::int64_t i = 0; i < tensor.size(dim); ++i)
+    PyList_SET_ITEM(list.ptr(), i,
+                    rows(tensor, read, dim + 1, offset + (i * tensor.stride(dim))).release().ptr());
+  return list;
+}
+
+nb::object to_list(const Tensor& tensor) {
+  if (tensor.device().type() == DeviceType::Meta)
+    fail<ArgumentError>("tolist: a Meta tensor has no elements");
+  if (!tensor.is_strided())
+    fail<ArgumentError>("tolist: a tensor of {} must be made dense first", detail::layout_key_name(tensor));
+  // An alias keeps its shape, whatever a finaliser does to the tensor while the lists are made.
+  const Tensor source = tensor.device().is_cpu() ? make_alias(tensor) : copy_without_gil(tensor, {});
+  return rows(source, visit_dtype(source.dtype(), []<class T>() -> ElementReader { return read_element<T>; }),
+              0, 0);
+}
+
+NestedList nested_list(nb::handle data, std::deque<std::vector<NestedList>>& storage, std::size_t depth) {
+  if (PyList_Check(data.ptr()) || PyTuple_Check(data.ptr()) || PyRange_Check(data.ptr())) {
+    if (depth == max_dims) fail<ArgumentError>("tensor: the lists are nested more than {} deep", max_dims);
+    std::vector<NestedList>& items = storage.emplace_back();
+    const auto snapshot = nb::borrow<nb::tuple>(checked(PySequence_Tuple(data.ptr())));
+    items.reserve(snapshot.size());
+    for (const nb::handle item : snapshot) items.push_back(nested_list(item, storage, depth + 1));
+    return NestedList(items);
+  }
+  const std::optional<Scalar> number = number_in(data);
+  if (!number)
+    fail<ArgumentError>("tensor: expected numbers or lists of them, got a {}", Py_TYPE(data.ptr())->tp_name);
+  return *number;
+}
+
+/// DLManagedTensorVersioned of DLPack 1, which is newer than some systems' header.
+struct VersionedTensor {
+  static constexpr std::uint64_t read_only = 1;
+  static constexpr std::uint64_t copied = 2;
+
+  std::uint32_t major;
+  std::uint32_t minor;
+  void* manager_ctx;
+  void (*deleter)(VersionedTensor*);
+  std::uint64_t flags;
+  DLTensor dl_tensor;
+};
+
+template <class Managed>
+constexpr const char* capsule_name =
+    std::same_as<Managed, VersionedTensor> ? "dltensor_versioned" : "dltensor";
+template <class Managed>
+constexpr const char* used_name =
+    std::same_as<Managed, VersionedTensor> ? "used_dltensor_versioned" : "used_dltensor";
+
+template <class Managed>
+void dispose(void* pointer) {
+  auto* const managed = static_cast<Managed*>(pointer);
+  if (managed->deleter != nullptr) managed->deleter(managed);
+}
+
+/// Null if it is of another kind, or has been consumed.
+template <class Managed>
+Managed* contents(PyObject* capsule) {
+  if (PyCapsule_IsValid(capsule, capsule_name<Managed>) == 0) return nullptr;
+  return static_cast<Managed*>(PyCapsule_GetPointer(capsule, capsule_name<Managed>));
+}
+
+template <class Managed>
+nb::object make_capsule(Managed* managed) {
+  PyObject* const capsule = PyCapsule_New(managed, capsule_name<Managed>, [](PyObject* self) {
+    if (auto* const unused = contents<Managed>(self)) dispose<Managed>(unused);
+  });
+  if (capsule == nullptr) dispose<Managed>(managed);
+  return checked(capsule);
+}
+
+/// Its deleter needs no GIL.
+nb::object to_capsule(const Tensor& tensor, bool versioned, bool copied) {
+  if (!versioned) return make_capsule(to_dlpack(tensor));
+  auto wrapper = std::make_unique<VersionedTensor>();
+  DLManagedTensor* const managed = to_dlpack(tensor);
+  const auto deleter = [](VersionedTensor* self) {
+    dispose<DLManagedTensor>(std::unique_ptr<VersionedTensor>(self)->manager_ctx);
+  };
+  *wrapper = {1, 0, managed, deleter, copied ? VersionedTensor::copied : 0, managed->dl_tensor};
+  return make_capsule(wrapper.release());
+}
+
+/// The producer's deleter may wait for the GIL, so it is called only by a thread that has it.
+template <class Managed>
+Tensor consume(PyObject* capsule, Managed* managed) {
+  const auto deleter = [](DLManagedTensor* self) {
+    release_with_gil(dispose<Managed>, std::unique_ptr<DLManagedTensor>(self)->manager_ctx);
+  };
+  auto wrapper = std::make_unique<DLManagedTensor>(DLManagedTensor{managed->dl_tensor, managed, deleter});
+  Tensor tensor = from_dlpack(wrapper.get());
+  std::ignore = wrapper.release();
+  PyCapsule_SetName(capsule, used_name<Managed>);
+  return tensor;
+}
+
+/// The tensor, and whether it is read-only.
+nb::tuple from_capsule(nb::handle capsule) {
+  if (auto* const managed = contents<DLManagedTensor>(capsule.ptr()))
+    return nb::make_tuple(consume(capsule.ptr(), managed), false);
+  auto* const managed = contents<VersionedTensor>(capsule.ptr());
+  if (managed == nullptr) {
+    fail<ArgumentError>("from_dlpack: expected an object with __dlpack__ or an unused capsule, got a {}",
+                        Py_TYPE(capsule.ptr())->tp_name);
+  }
+  if (managed->major != 1)
+    fail<ArgumentError>("from_dlpack: expected DLPack 1, got version {}", managed->major);
+  const bool read_only = (managed->flags & VersionedTensor::read_only) != 0;
+  return nb::make_tuple(consume(capsule.ptr(), managed), read_only);
+}
+
+void deallocate(PyObject* self) {
+  PyTypeObject* const type = Py_TYPE(self);
+  const Tensor last = std::move(reinterpret_cast<TensorObject*>(self)->tensor);
+  type->tp_free(self);
+  Py_DECREF(type);
+}
+
+void add_members(nb::handle type) {
+  add_property(type, "shape", [](const Tensor& self) { return as_tuple(self.sizes()); }, "Its sizes.");
+  add_property(type, "strides", [](const Tensor& self) { return as_tuple(self.strides()); }, "In elements.");
+  add_property(type, "ndim", [](const Tensor& self) { return self.dim(); }, "How many dimensions it has.");
+  add_property(type, "dtype", [](const Tensor& self) { return self.dtype(); }, "The type of its elements.");
+  add_property(type, "device", [](const Tensor& self) { return self.device(); }, "Where its memory is.");
+  add_method(type, "numel", [](const Tensor& self) { return self.numel(); });
+  add_method(type, "storage_offset", [](const Tensor& self) { return self.storage_offset(); });
+  add_method(type, "is_contiguous", [](const Tensor& self) { return self.is_contiguous(); });
+  add_method(type, "data_ptr",
+             [](const Tensor& self) { return reinterpret_cast<std::uintptr_t>(self.raw_data()); });
+  add_method(
+      type, "is_same", [](const Tensor& self, const Tensor& other) { return self.is_same(other); },
+      nb::arg("other"), "Whether both objects stand for one tensor.");
+  add_method(type, "tolist", to_list, "Its elements as nested lists, or with no dimensions as a number.");
+}
+
+}  // namespace
+
+void bind_tensors(nb::module_& module) {
+  PyType_Slot slots[] = {{Py_tp_dealloc, reinterpret_cast<void*>(deallocate)}, {}};
+  PyType_Spec spec{"opyard._core.TensorBase", sizeof(TensorObject), 0,
+                   Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+  const nb::handle base = checked(PyType_FromSpec(&spec)).release();
+  tensor_class = reinterpret_cast<PyTypeObject*>(base.ptr());
+  module.attr("TensorBase") = base;
+  add_members(base);
+
+  module.def("set_tensor_class", [](const nb::type_object& type) {
+    auto* const derived = reinterpret_cast<PyTypeObject*>(type.ptr());
+    if (PyType_IsSubtype(derived, tensor_class) == 0) throw ArgumentError("opyard.Tensor cannot be replaced");
+    tensor_class = derived;
+    type.inc_ref();
+  });
+  module.def(
+      "tensor_from_lists",
+      [](nb::handle data, nb::handle dtype) {
+        TensorOptions options;
+        if (nb::isinstance<ScalarType>(dtype)) options.dtype = nb::cast<ScalarType>(dtype);
+        if (!options.dtype && !dtype.is_none())
+          fail<ArgumentError>("tensor: a dtype is one such as opyard.float32, not a {}",
+                              Py_TYPE(dtype.ptr())->tp_name);
+        std::deque<std::vector<NestedList>> storage;
+        return tensor(nested_list(data, storage, 0), options);
+      },
+      nb::arg("data").none(), nb::arg("dtype").none());
+  module.def("tensor_text", [](const Tensor& tensor) { return (std::ostringstream() << tensor).str(); });
+  module.def("copy_to", copy_without_gil);
+  module.def("make_alias", &make_alias);
+  using Ints = std::vector<std::int64_t>;
+  module.def("make_view", [](const Tensor& source, const Ints& sizes, const Ints& strides,
+                             std::int64_t offset) { return make_view(source, sizes, strides, offset); });
+  module.def("storage_version", [](const Tensor& tensor) { return tensor.version(); });
+  module.def("shares_storage", [](const Tensor& a, const Tensor& b) { return a.shares_storage_with(b); });
+  module.def("to_capsule", to_capsule);
+  module.def("from_capsule", from_capsule, nb::arg("capsule").none());
+}
+
+}  // namespace opyard::python

@@ -1,0 +1,232 @@
+#include "python/bindings/values.h"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+
+#include <algorithm>
+#include <new>
+#include <vector>
+
+#include <opyard/ops/random.h>
+
+#include "core/base/fail.h"
+#include "core/value/elements.h"
+#include "python/bindings/module.h"
+
+namespace opyard::python {
+namespace {
+
+using detail::fail;
+
+constexpr int max_nesting = 64;
+
+/// An object of a plugin's class, which Python can only pass on.
+struct Opaque {
+  Value value;
+};
+
+std::int64_t integer_in(nb::handle object) {
+  int overflow = 0;
+  const std::int64_t integer = PyLong_AsLongLongAndOverflow(object.ptr(), &overflow);
+  if (overflow != 0) fail<ArgumentError>("the int does not fit 64 bits");
+  return integer;
+}
+
+opyard_tag list_tag_of(const std::vector<Value>& items) {
+  if (items.empty() || std::ranges::count(items, items[0].tag(), &Value::tag) != std::ssize(items))
+    return OPYARD_LIST;
+  switch (items[0].tag()) {
+    case Tag::Bool: return OPYARD_BOOL_LIST;
+    case Tag::Int: return OPYARD_INT_LIST;
+    case Tag::Float: return OPYARD_FLOAT_LIST;
+    case Tag::Tensor: return OPYARD_TENSOR_LIST;
+    default: return OPYARD_LIST;
+  }
+}
+
+Value nested_value(nb::handle object, int depth);
+
+/// The commonest container, a list or tuple of plain ints, in one pass.
+std::optional<Value> integers_value(nb::handle object) {
+  if (!PyList_CheckExact(object.ptr()) && !PyTuple_CheckExact(object.ptr())) return std::nullopt;
+  const std::span items(PySequence_Fast_ITEMS(object.ptr()), PySequence_Fast_GET_SIZE(object.ptr()));
+  if (items.empty() || !std::ranges::all_of(items, [](PyObject* item) { return PyLong_CheckExact(item); }))
+    return std::nullopt;
+  detail::ContainerBuilder container(PyTuple_CheckExact(object.ptr()) ? OPYARD_TUPLE : OPYARD_INT_LIST,
+                                     items.size());
+  for (PyObject* const item : items) container.add(integer_in(item));
+  return container.finish();
+}
+
+Value container_value(nb::handle object, int depth) {
+  if (std::optional<Value> integers = integers_value(object)) return std::move(*integers);
+  if (depth == max_nesting) fail<ArgumentError>("lists are nested more than {} deep", max_nesting);
+  const bool is_dict = PyDict_Check(object.ptr());
+  // A copy, since converting an item may run code that changes the original.
+  const auto snapshot = nb::borrow<nb::tuple>(
+      checked(PySequence_Tuple(is_dict ? checked(PyDict_Items(object.ptr())).ptr() : object.ptr())));
+  std::vector<Value> items;
+  items.reserve(snapshot.size());
+  for (const nb::handle item : snapshot) {
+    if (is_dict) items.push_back(nested_value(PyTuple_GET_ITEM(item.ptr(), 0), depth + 1));
+    items.push_back(nested_value(is_dict ? PyTuple_GET_ITEM(item.ptr(), 1) : item, depth + 1));
+  }
+  const opyard_tag sequence_tag = PyTuple_Check(object.ptr()) ? OPYARD_TUPLE : list_tag_of(items);
+  detail::ContainerBuilder container(is_dict ? OPYARD_DICT : sequence_tag, items.size());
+  for (Value& item : items) container.add(std::move(item));
+  return container.finish();
+}
+
+template <class T>
+bool take(nb::handle object, Value& value) {
+  if (!nb::isinstance<T>(object)) return false;
+  value = nb::cast<T>(object);
+  return true;
+}
+
+Value nested_value(nb::handle object, int depth) {
+  if (object.is_none()) return {};
+  if (const Tensor* tensor = tensor_in(object)) return *tensor;
+  if (PyUnicode_Check(object.ptr())) return text_in(object);
+  if (PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()) || PyDict_Check(object.ptr()))
+    return container_value(object, depth);
+  if (const std::optional<Scalar> number = number_in(object)) return *number;
+  if (Value value; take<ScalarType>(object, value) || take<Device>(object, value) ||
+                   take<MemoryFormat>(object, value) || take<Layout>(object, value) ||
+                   take<Generator>(object, value)) {
+    return value;
+  }
+  if (nb::isinstance<Opaque>(object)) return nb::cast<const Opaque&>(object).value;
+  // With its module, which the `tp_name` of a class written in Python lacks.
+  PyTypeObject* const type = Py_TYPE(object.ptr());
+  const nb::str name =
+      PyType_HasFeature(type, Py_TPFLAGS_HEAPTYPE) != 0 ? nb::inst_name(object) : nb::str(type->tp_name);
+  fail<ArgumentError>("no schema type holds a {}{}", name.c_str(),
+                      nb::hasattr(object, "__dlpack__") ? ". Make it a tensor with opyard.from_dlpack." : "");
+}
+
+nb::object container_to_python(const ValueView& value) {
+  const std::size_t count = detail::element_count(value);
+  const auto item = [&](std::size_t i) { return to_python(detail::element_at(value, i)); };
+  if (value.tag() == Tag::Dict) {
+    nb::dict entries;
+    for (std::size_t i = 0; i + 1 < count; i += 2) entries[item(i)] = item(i + 1);
+    return entries;
+  }
+  nb::list items;
+  for (std::size_t i = 0; i < count; ++i) items.append(item(i));
+  return value.tag() == Tag::Tuple ? nb::object(nb::tuple(items)) : items;
+}
+
+nb::object result_to_python(Value& result, std::span<PyObject* const> given) {
+  if (result.tag() != Tag::Tensor) return to_python(result);
+  for (PyObject* const object : given) {
+    const Tensor* const tensor = Py_TYPE(object) == tensor_class ? tensor_in(object) : nullptr;
+    if (tensor != nullptr && tensor->is_same(result.tensor())) return nb::borrow(object);
+  }
+  auto* const impl = static_cast<detail::TensorImpl*>(
+      const_cast<void*>(detail::release_value(std::move(result)).as.pointer));
+  return wrap(detail::TensorAccess::adopt(impl));
+}
+
+template <class Enum>
+void bind_enum(nb::module_& module, const char* name, const char* doc) {
+  constexpr int codes = 32;
+  nb::enum_<Enum> type(module, name, doc);
+  for (int code = 0; code < codes; ++code) {
+    const std::string spelling(opyard::to_string(static_cast<Enum>(code)));
+    if (spelling != "unknown") type.value(spelling.c_str(), static_cast<Enum>(code));
+  }
+}
+
+void bind_device(nb::module_& module) {
+  nb::class_<Device>(module, "Device", "Where a tensor's memory is: Device('cpu'), Device('cuda:1').")
+      .def(nb::init<std::string_view>(), nb::arg("name"))
+      .def_prop_ro("type", [](Device device) { return Device(device.type()).to_string(); })
+      .def_prop_ro("index",
+                   [](Device device) { return device.index() < 0 ? nb::none() : nb::cast(device.index()); })
+      .def("__eq__", &Device::operator==, nb::is_operator())
+      .def("__hash__", [](Device device) { return (static_cast<int>(device.type()) * 256) + device.index(); })
+      .def("__str__", &Device::to_string)
+      .def("__repr__", [](Device device) { return fmt::format("Device('{}')", device.to_string()); });
+}
+
+}  // namespace
+
+PyTypeObject* tensor_class = nullptr;
+
+nb::object wrap(Tensor tensor) {
+  if (!tensor.defined()) return nb::none();
+  nb::object object = checked(tensor_class->tp_alloc(tensor_class, 0));
+  new (&reinterpret_cast<TensorObject*>(object.ptr())->tensor) Tensor(std::move(tensor));
+  return object;
+}
+
+std::optional<Scalar> number_in(nb::handle object) {
+  if (PyBool_Check(object.ptr())) return object.ptr() == Py_True;
+  if (PyFloat_Check(object.ptr())) return PyFloat_AS_DOUBLE(object.ptr());
+  if (PyLong_Check(object.ptr())) return integer_in(object);
+  const std::string_view type = Py_TYPE(object.ptr())->tp_name;
+  if (!type.starts_with("numpy.") || type == "numpy.ndarray") return std::nullopt;
+  if (type.starts_with("numpy.bool")) return PyObject_IsTrue(object.ptr()) == 1;
+  if (type.starts_with("numpy.float")) return number_in(checked(PyNumber_Float(object.ptr())));
+  return PyIndex_Check(object.ptr()) != 0 ? number_in(checked(PyNumber_Index(object.ptr()))) : std::nullopt;
+}
+
+std::string_view text_in(nb::handle text) {
+  Py_ssize_t size = 0;
+  const char* const bytes = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
+  if (bytes == nullptr) throw nb::python_error();
+  return {bytes, static_cast<std::size_t>(size)};
+}
+
+std::string path_in(nb::handle path) {
+  PyObject* encoded = nullptr;
+  if (PyUnicode_FSConverter(path.ptr(), static_cast<void*>(&encoded)) == 0) throw nb::python_error();
+  return nb::steal<nb::bytes>(encoded).c_str();
+}
+
+Value to_value(nb::handle object) { return nested_value(object, 0); }
+
+nb::object to_python(const ValueView& value) {
+  switch (value.tag()) {
+    case Tag::None: return nb::none();
+    case Tag::Bool: return nb::bool_(value.to<bool>());
+    case Tag::Int: return checked(PyLong_FromLongLong(value.to<std::int64_t>()));
+    case Tag::Float: return checked(PyFloat_FromDouble(value.to<double>()));
+    case Tag::ScalarType: return nb::cast(value.to<ScalarType>());
+    case Tag::Layout: return nb::cast(value.to<Layout>());
+    case Tag::MemoryFormat: return nb::cast(value.to<MemoryFormat>());
+    case Tag::Device: return nb::cast(value.to<Device>());
+    case Tag::Tensor: return wrap(value.tensor());
+    case Tag::Str:
+      return checked(PyUnicode_FromStringAndSize(static_cast<const char*>(detail::raw(value).as.pointer),
+                                                 detail::raw(value).size));
+    case Tag::Object:
+      if (detail::class_name(detail::object_in(value)) == "Generator") return nb::cast(value.to<Generator>());
+      return nb::cast(Opaque{value});
+    default: return container_to_python(value);
+  }
+}
+
+nb::object results_to_python(std::span<Value> results, std::span<PyObject* const> given) {
+  if (results.size() <= 1) return results.empty() ? nb::none() : result_to_python(results[0], given);
+  nb::list all;
+  for (Value& result : results) all.append(result_to_python(result, given));
+  return nb::tuple(all);
+}
+
+void bind_values(nb::module_& module) {
+  bind_enum<ScalarType>(module, "DType", "The type of a tensor's elements.");
+  bind_enum<Layout>(module, "Layout", "The schema type Layout.");
+  bind_enum<MemoryFormat>(module, "MemoryFormat", "The order of a tensor's dimensions in memory.");
+  bind_device(module);
+  nb::class_<Generator>(module, "Generator", "A stream of random numbers, for the argument `generator`.")
+      .def(nb::init<std::uint64_t>(), nb::arg("seed"))
+      .def_prop_ro("seed", &Generator::seed);
+  module.def("manual_seed", &manual_seed, nb::arg("seed"), "Seeds the calls that are given no generator.");
+  nb::class_<Opaque>(module, "Opaque", "An object of a plugin's class, to be passed back to its operators.")
+      .def("__repr__", [](const Opaque& self) { return self.value.to_string(); });
+}
+
+}  // namespace opyard::python

@@ -1,0 +1,120 @@
+"""An operator dispatcher with a runtime registry."""
+
+from . import _core, views
+from ._core import (
+    Argument,
+    Call,
+    Device,
+    DType,
+    Generator,
+    Graph,
+    Layout,
+    MemoryFormat,
+    Opaque,
+    Operator,
+    Plugin,
+    Profile,
+    Profiler,
+    ProfileRow,
+    RecordedCall,
+    Schema,
+    find_operator,
+    is_grad_enabled,
+    load_plugin,
+)
+from ._dlpack import from_dlpack
+from ._errors import (
+    ArgumentError,
+    DispatchError,
+    Error,
+    GradientError,
+    PluginError,
+    RegistrationError,
+    SchemaError,
+)
+from ._errors import LookupError as LookupError
+from ._gradients import Formula, backward, grad
+from ._layers import check_contracts, enable_grad, exclude_keys, include_keys, no_grad
+from ._library import Library, Registration, fallthrough
+from ._ops import call, ops
+from ._prefix import cmake_dir, include_dir
+from ._tensor import Tensor, tensor
+from ._tracing import Trace, trace
+from ._values import manual_seed
+
+__version__ = _core.version
+
+bool = DType.bool
+uint8 = DType.uint8
+int8 = DType.int8
+int16 = DType.int16
+int32 = DType.int32
+int64 = DType.int64
+float16 = DType.float16
+bfloat16 = DType.bfloat16
+float32 = DType.float32
+float64 = DType.float64
+
+# Without `bool` and `LookupError`, which would hide Python's own.
+__all__ = [
+    "Argument",
+    "ArgumentError",
+    "Call",
+    "DType",
+    "Device",
+    "DispatchError",
+    "Error",
+    "Formula",
+    "Generator",
+    "GradientError",
+    "Graph",
+    "Layout",
+    "Library",
+    "MemoryFormat",
+    "Opaque",
+    "Operator",
+    "Plugin",
+    "PluginError",
+    "Profile",
+    "ProfileRow",
+    "Profiler",
+    "RecordedCall",
+    "Registration",
+    "RegistrationError",
+    "Schema",
+    "SchemaError",
+    "Tensor",
+    "Trace",
+    "backward",
+    "bfloat16",
+    "call",
+    "check_contracts",
+    "cmake_dir",
+    "enable_grad",
+    "exclude_keys",
+    "fallthrough",
+    "find_operator",
+    "float16",
+    "float32",
+    "float64",
+    "from_dlpack",
+    "grad",
+    "include_dir",
+    "include_keys",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "is_grad_enabled",
+    "load_plugin",
+    "manual_seed",
+    "no_grad",
+    "ops",
+    "tensor",
+    "trace",
+    "uint8",
+    "views",
+]
+
+for _error in Error, *Error.__subclasses__():
+    _error.__module__ = __name__

@@ -1,0 +1,142 @@
+"""`x[index]` and `x[index] = value`, by PyTorch's rules."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from . import _core
+from ._core import DType
+from ._errors import ArgumentError, type_name
+from ._ops import aten
+
+if TYPE_CHECKING:
+    from ._tensor import Tensor
+
+LARGEST = 2**63 - 1
+MASKS = (DType.bool, DType.uint8)
+
+
+def _normalised(item: Any) -> Any:
+    """None, an ellipsis, a slice, a bool, an int or a tensor."""
+    if item is None or item is ... or isinstance(item, int | slice | _core.TensorBase):
+        return item
+    if isinstance(item, list | tuple | range):
+        made = _core.tensor_from_lists(item, None)
+        return made.to(DType.int64) if made.numel() == 0 else made
+    try:
+        return operator.index(item)
+    except TypeError:
+        raise ArgumentError(
+            f"an index is an int, a slice, None, ..., a list or an opyard tensor, not a {type_name(item)}"
+        ) from None
+
+
+def _dims_taken(item: Any) -> int:
+    if item is None or item is ... or isinstance(item, bool):
+        return 0
+    return item.ndim if isinstance(item, _core.TensorBase) and item.dtype in MASKS else 1
+
+
+def _sliced(view: Tensor, dim: int, item: slice) -> Any:
+    # No size goes into the call, so that a trace of it suits other sizes.
+    start, stop, step = (
+        None if n is None else max(-LARGEST, min(operator.index(n), LARGEST))
+        for n in (item.start, item.stop, item.step)
+    )
+    if step is not None and step <= 0:
+        raise ArgumentError(f"a slice's step must be positive, not {step}. Use flip to reverse a dimension.")
+    return aten.slice.Tensor(view, dim, start, stop, step or 1)
+
+
+def _split(tensor: Tensor, index: object) -> tuple[Tensor, list[Tensor | None]]:
+    """The view that the plain items select, and the tensors that then index its dimensions."""
+    if isinstance(index, list) and any(isinstance(item, list | tuple | _core.TensorBase) for item in index):
+        raise IndexError(
+            "a nested list is ambiguous as an index: PyTorch reads it as a tuple, and NumPy as an array. "
+            "Write x[tuple(index)] or x[opyard.tensor(index)]."
+        )
+    items = [_normalised(item) for item in (index if isinstance(index, tuple) else (index,))]
+    spare = tensor.ndim - sum(map(_dims_taken, items))
+    if spare < 0:
+        raise IndexError(f"too many indices for the shape {tensor.shape}")
+    if sum(item is ... for item in items) > 1:
+        raise IndexError("an index may have only one ellipsis")
+
+    view, dim = tensor, 0
+    tensors: list[Tensor | None] = []
+    listed = 0  # The dimensions that `tensors` covers.
+    for given in items:
+        item = given
+        if isinstance(item, _core.TensorBase) and item.ndim == 0:
+            item = bool(item) if item.dtype in MASKS else operator.index(given)
+        if item is ...:
+            dim += spare
+        elif item is None:
+            view = aten.unsqueeze(view, dim)
+            dim += 1
+        elif isinstance(item, slice):
+            if item != slice(None):
+                view = _sliced(view, dim, item)
+            dim += 1
+        elif type(item) is not bool and isinstance(item, int):
+            if not -view.shape[dim] <= item < view.shape[dim]:
+                raise IndexError(f"index {item} is out of range for a dimension of size {view.shape[dim]}")
+            view = aten.select.int(view, dim, item)
+        else:
+            if isinstance(item, bool):
+                view = aten.unsqueeze(view, dim)
+                item = _core.tensor_from_lists([item], None)
+            tensors += [*[None] * (dim - listed), item.to(tensor.device)]
+            listed = dim = dim + _dims_taken(item)
+    return view, tensors
+
+
+@contextmanager
+def _index_errors() -> Iterator[None]:
+    """Only the kernel reads the indices in a tensor, so its refusal of them becomes the IndexError."""
+    try:
+        yield
+    except ArgumentError as error:
+        if "'indices' holds" not in str(error):
+            raise
+        raise IndexError(str(error)) from None
+
+
+def _rank_selected(view: Tensor, tensors: list[Tensor | None]) -> int:
+    given = [item for item in tensors if item is not None]
+    broadcast = max((1 if item.dtype in MASKS else item.ndim for item in given), default=0)
+    return view.ndim - sum(map(_dims_taken, given)) + broadcast
+
+
+def read(tensor: Tensor, index: object) -> Tensor:
+    if type(index) is int and (shape := tensor.shape) and -shape[0] <= index < shape[0]:
+        row: Tensor = aten.select.int(tensor, 0, index)
+        return row
+    view, tensors = _split(tensor, index)
+    if tensors:
+        with _index_errors():
+            view = aten.index.Tensor(view, tensors)
+    result: Tensor = aten.alias(view) if view is tensor else view
+    return result
+
+
+def write(tensor: Tensor, index: object, value: Tensor | float) -> None:
+    view, tensors = _split(tensor, index)
+    if isinstance(value, _core.TensorBase):
+        while value.ndim > _rank_selected(view, tensors) and value.shape[0] == 1:
+            value = aten.select.int(value, 0, 0)
+    if tensors:
+        source = (
+            value.to(view.dtype, view.device)
+            if isinstance(value, _core.TensorBase)
+            else aten.scalar_tensor(value, dtype=view.dtype, device=view.device)
+        )
+        with _index_errors():
+            aten.index_put_(view, tensors, source)
+    elif isinstance(value, _core.TensorBase):
+        aten.copy_(view, value)
+    else:
+        aten.fill_.Scalar(view, value)

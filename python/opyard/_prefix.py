@@ -1,0 +1,41 @@
+"""The package's folder is an installation prefix, with the tools, the headers and the CMake files."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from . import _core
+
+
+def _part(path: str) -> Path:
+    part = Path(_core.__file__).parent / path
+    if not part.exists():
+        raise FileNotFoundError(f"there is no {part}. Only a package that pip has installed has it.")
+    return part
+
+
+def cmake_dir() -> Path:
+    """The value of `opyard_DIR` with which `find_package(opyard)` finds this package's libraries."""
+    return _part("lib/cmake/opyard")
+
+
+def include_dir() -> Path:
+    """The folder of the C++ and C headers."""
+    return _part("include")
+
+
+def _become(tool: str) -> NoReturn:
+    # Python ignores these, and the tool would inherit that.
+    for number in signal.SIGPIPE, signal.SIGXFSZ:
+        signal.signal(number, signal.SIG_DFL)
+    os.execv(_part(f"bin/{tool}"), [tool, *sys.argv[1:]])
+
+
+def call_op() -> NoReturn:
+    _become("call_op")
+
+
+def dump_registry() -> NoReturn:
+    _become("dump_registry")

@@ -1,0 +1,327 @@
+"""The tensor's Python face: arithmetic, methods and conversions, all of them calls of `aten` operators."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from numbers import Real
+from types import MethodType
+from typing import Any, NoReturn, TypeAlias
+
+from . import _core, _dlpack, _gradients, _indexing
+from ._core import Device, DType
+from ._errors import ArgumentError, Error, type_name
+from ._ops import aten
+from ._values import dtype_from
+
+Binary: TypeAlias = "Callable[[Tensor, Tensor | float], Tensor]"
+Unary: TypeAlias = "Callable[[Tensor], Tensor]"
+
+# The built-in types come first: asking Real takes longer than a small call.
+_OPERANDS = (_core.TensorBase, float, int, Real)
+# What to write for PyTorch's methods that are no operators.
+_INSTEAD = {
+    "size": "shape",
+    "dim": "ndim",
+    "stride": "strides",
+    "bool": "to(opyard.bool)",
+    "half": "to(opyard.float16)",
+    "float": "to(opyard.float32)",
+    "double": "to(opyard.float64)",
+    "int": "to(opyard.int32)",
+    "long": "to(opyard.int64)",
+}
+
+
+def _decline(other: object) -> Any:
+    if hasattr(other, "__dlpack__"):  # Or `x == array` would quietly be False.
+        raise ArgumentError(f"a {type_name(other)} is no opyard tensor. Make it one with opyard.from_dlpack.")
+    return NotImplemented
+
+
+def _binary(name: str, *, reflected: bool = False, **options: str) -> Binary:
+    op = _core.find_operator(f"aten::{name}")
+
+    def plain(self: Tensor, other: Tensor | float) -> Any:
+        return op(self, other) if isinstance(other, _OPERANDS) else _decline(other)
+
+    def general(self: Tensor, other: Tensor | float) -> Any:
+        if not isinstance(other, _OPERANDS):
+            return _decline(other)
+        return op(other, self, **options) if reflected else op(self, other, **options)
+
+    return general if reflected or options else plain
+
+
+def _unary(name: str) -> Unary:
+    op = _core.find_operator(f"aten::{name}")
+    return lambda self: op(self)
+
+
+def _with_sizes(name: str) -> Callable[..., Tensor]:
+    """A method that takes its list of ints either as one argument or as several."""
+    op = _core.find_operator(f"aten::{name}")
+
+    def method(self: Tensor, /, *sizes: int | Sequence[int], **options: object) -> Any:
+        if sizes and not isinstance(sizes[0], list | tuple):
+            return op(self, list(sizes), **options)
+        return op(self, *sizes, **options)
+
+    method.__doc__ = op.__doc__
+    return method
+
+
+def _is_method(op: _core.Operator) -> bool:
+    firsts = (argument for overload in op.overloads for argument in overload.schema.arguments[:1])
+    return any(first.name in ("self", "input") and first.type == "Tensor" for first in firsts)
+
+
+class _Forwarded:
+    """An operator as a method, under which it keeps its docstring."""
+
+    def __init__(self, op: _core.Operator) -> None:
+        self.op = op
+
+    def __get__(self, tensor: Tensor | None, owner: type) -> Callable[..., Any]:
+        return self.op if tensor is None else MethodType(self.op, tensor)
+
+
+class Tensor(_core.TensorBase):
+    """A strided tensor, from `opyard.tensor`, `opyard.from_dlpack` or an operator.
+
+    Every `aten` operator that takes a tensor first is a method: `x.relu()`, `x.add_(y, alpha=2)`.
+    """
+
+    __slots__ = ("__weakref__",)
+    __module__ = "opyard"
+    __array_priority__ = 1000  # NumPy's scalars then leave `2 * x` to us.
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        op = None if name.startswith("__") else getattr(aten, name, None)
+        if op is None or not _is_method(op):
+            advice = f". Use `{_INSTEAD[name]}`." if name in _INSTEAD else f", and aten::{name} is no method"
+            raise AttributeError(f"a Tensor has no attribute {name!r}{advice}")
+        setattr(Tensor, name, _Forwarded(op))
+        return MethodType(op, self)
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *(name for name in dir(aten) if _is_method(getattr(aten, name)))})
+
+    __add__ = __radd__ = _binary("add")
+    __mul__ = __rmul__ = _binary("mul")
+    __and__ = __rand__ = _binary("bitwise_and")
+    __or__ = __ror__ = _binary("bitwise_or")
+    __xor__ = __rxor__ = _binary("bitwise_xor")
+    __sub__ = _binary("sub")
+    __truediv__ = _binary("div")
+    __floordiv__ = _binary("div", rounding_mode="floor")
+    __mod__ = _binary("remainder")
+    __pow__ = _binary("pow")
+    __matmul__ = _binary("matmul")
+
+    __rsub__ = _binary("sub.Tensor", reflected=True)
+    __rfloordiv__ = _binary("div.Tensor_mode", reflected=True, rounding_mode="floor")
+    __rmod__ = _binary("remainder.Tensor", reflected=True)
+    __rpow__ = _binary("pow.Scalar", reflected=True)
+
+    def __rtruediv__(self, other: float) -> Tensor:
+        # As in C++ and PyTorch. The number need not fit the tensor's dtype.
+        quotient: Tensor = (
+            aten.mul(aten.reciprocal(self), other) if isinstance(other, _OPERANDS) else _decline(other)
+        )
+        return quotient
+
+    __iadd__ = _binary("add_")
+    __isub__ = _binary("sub_")
+    __imul__ = _binary("mul_")
+    __itruediv__ = _binary("div_")
+    __ifloordiv__ = _binary("div_", rounding_mode="floor")
+    __imod__ = _binary("remainder_")
+    __ipow__ = _binary("pow_")
+    __iand__ = _binary("bitwise_and_")
+    __ior__ = _binary("bitwise_or_")
+    __ixor__ = _binary("bitwise_xor_")
+
+    __lt__ = _binary("lt")
+    __le__ = _binary("le")
+    __gt__ = _binary("gt")
+    __ge__ = _binary("ge")
+    __eq__ = _binary("eq")  # type: ignore[assignment]
+    __ne__ = _binary("ne")  # type: ignore[assignment]
+    __hash__ = object.__hash__
+
+    __neg__ = _unary("neg")
+    __abs__ = _unary("abs")
+    __invert__ = _unary("bitwise_not")
+
+    view = _with_sizes("view")
+    reshape = _with_sizes("reshape")
+    expand = _with_sizes("expand")
+    permute = _with_sizes("permute")
+    repeat = _with_sizes("repeat")
+
+    @property
+    def T(self) -> Tensor:  # noqa: N802
+        """A view with the dimensions in reverse."""
+        return self.permute(list(reversed(range(self.ndim))))
+
+    def to(
+        self,
+        *where: DType | Device | str,
+        dtype: DType | str | None = None,
+        device: Device | str | None = None,
+    ) -> Tensor:
+        """This tensor if it has that dtype and device, and otherwise a copy that has."""
+        for given in where:
+            item = DType.__members__.get(given, given) if isinstance(given, str) else given
+            if isinstance(item, DType) and dtype is None:
+                dtype = item
+            elif isinstance(item, Device | str) and device is None:
+                device = item
+            else:
+                raise ArgumentError(f"to takes at most one dtype and one device, and then got {item!r}")
+        dtype = dtype_from(dtype)
+        target = Device(device) if isinstance(device, str) else device
+        stays = target in (None, self.device, Device(self.device.type))
+        if stays and dtype in (None, self.dtype):
+            return self
+        copy: Tensor = aten._to_copy(self, dtype=dtype, device=target)
+        return copy
+
+    def cpu(self) -> Tensor:
+        return self.to("cpu")
+
+    @property
+    def requires_grad(self) -> bool:
+        """Whether the calls that take it are recorded, so that gradients can flow back to it."""
+        return _core.requires_grad(self)
+
+    @requires_grad.setter
+    def requires_grad(self, required: bool) -> None:
+        _core.set_requires_grad(self, required)
+
+    def requires_grad_(self, requires_grad: bool = True) -> Tensor:
+        self.requires_grad = requires_grad
+        return self
+
+    @property
+    def grad(self) -> Tensor | None:
+        """The sum of the gradients that `backward` has brought to this leaf. None clears it."""
+        return _core.grad_of(self)
+
+    @grad.setter
+    def grad(self, gradient: Tensor | None) -> None:
+        _core.set_grad(self, gradient)
+
+    def backward(
+        self, gradient: Tensor | None = None, *, retain_graph: bool | None = None, create_graph: bool = False
+    ) -> None:
+        """`opyard.backward` of this tensor."""
+        _gradients.backward(self, gradient, retain_graph=retain_graph, create_graph=create_graph)
+
+    def item(self) -> Any:
+        """The only element, as a bool, an int or a float."""
+        return aten.item(self)
+
+    def __bool__(self) -> bool:
+        return bool(self.item())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __index__(self) -> int:
+        return operator.index(self.item())
+
+    def __format__(self, spec: str) -> str:
+        return format(self.item(), spec) if spec and self.ndim == 0 else super().__format__(spec)
+
+    def __len__(self) -> int:
+        if self.ndim == 0:
+            raise ArgumentError("a tensor of no dimensions has no length")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __contains__(self, value: Tensor | float) -> bool:
+        return bool(aten.any(aten.eq(self, value)))
+
+    def __getitem__(self, index: object) -> Tensor:
+        return _indexing.read(self, index)
+
+    def __setitem__(self, index: object, value: Tensor | float) -> None:
+        _indexing.write(self, index, value)
+
+    def __repr__(self) -> str:
+        try:
+            text = _core.tensor_text(self)
+        except Error:  # Its back end has gone, or cannot give the elements.
+            text = f"tensor(<unreadable>, shape={list(self.shape)}, dtype={self.dtype.name}, "
+            text += f"device={self.device})"
+        if self.dtype is DType.bool:
+            text = text.replace("true", "True").replace("false", "False")
+        return f"{text[:-1]}, requires_grad=True)" if self.requires_grad else text
+
+    def __reduce__(self) -> NoReturn:
+        raise ArgumentError(
+            "a Tensor cannot be pickled or copied by `copy`. Use clone(), numpy() or tolist()."
+        )
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _dlpack.device_code(self.device)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        return _dlpack.export(self, stream, max_version, dl_device, copy)
+
+    def numpy(self) -> Any:
+        """A NumPy array over the same memory."""
+        import numpy
+
+        return numpy.from_dlpack(self)
+
+    def __array__(self, dtype: object = None, copy: bool | None = None) -> Any:
+        array = self.numpy()
+        converted = (
+            array if dtype is None and not copy else array.astype(dtype or array.dtype, copy=bool(copy))
+        )
+        if copy is False and converted is not array:
+            raise ValueError(f"an array of {dtype} would be a copy")
+        return converted
+
+
+_core.set_tensor_class(Tensor)
+
+
+def tensor(
+    data: object,
+    dtype: DType | str | None = None,
+    *,
+    device: Device | str | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """A new tensor with a copy of `data`: a number, nested lists, or an array of any library.
+
+    Numbers give float32 if any is a float, bool if all are bools, and otherwise int64. An array or a NumPy
+    scalar keeps its dtype.
+    """
+    if hasattr(data, "__dlpack__") and not isinstance(data, Real):
+        shared = _core.make_alias(data) if isinstance(data, Tensor) else _dlpack.from_dlpack(data)
+        made = shared.to(dtype=dtype, device=device)
+        if made is shared:
+            made = _core.copy_to(shared, shared.device)
+    else:
+        own = DType.__members__.get(str(getattr(data, "dtype", "")))
+        made = _core.tensor_from_lists(data, own if dtype is None else dtype_from(dtype))
+        if device is not None:
+            made = made.to(device)
+    return made.requires_grad_() if requires_grad else made

@@ -1,0 +1,11 @@
+opyard_add_plugin(python_fixture fixture.cpp)
+set_target_properties(python_fixture PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fixtures)
+
+file(GLOB files CONFIGURE_DEPENDS test_*.py)
+list(FILTER files EXCLUDE REGEX /test_torch[^/]*$)
+foreach(file IN LISTS files)
+  cmake_path(GET file STEM name)
+  add_test(NAME "python: ${name}" COMMAND ${OPYARD_PYTHON} -B -m pytest --quiet ${file})
+  set(environment PYTHONPATH=${PROJECT_BINARY_DIR}/python OPYARD_TEST_BUILD=${PROJECT_BINARY_DIR})
+  set_tests_properties("python: ${name}" PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)
+endforeach()

@@ -1,0 +1,56 @@
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+import opyard
+
+
+@pytest.fixture(scope="session")
+def build():
+    return Path(os.environ.get("OPYARD_TEST_BUILD", Path(__file__).parents[2] / "build"))
+
+
+@pytest.fixture
+def load(build):
+    """Loads one of the build's plugins, for this test."""
+    plugins = []
+
+    def load_one(name):
+        [path] = (
+            path for folder in ("lib", "tests/fixtures") for path in build.glob(f"{folder}/lib{name}.so")
+        )
+        plugins.append(opyard.load_plugin(path))
+        return plugins[-1]
+
+    yield load_one
+    for plugin in plugins:
+        plugin.unload()
+
+
+@pytest.fixture
+def lib():
+    with opyard.Library("t") as library:
+        yield library
+
+
+@pytest.fixture
+def run_script(build):
+    """Runs code in a new interpreter, which must end with 0 and no complaint. Returns its output."""
+
+    def run(code):
+        script = f"import opyard\nBUILD = {str(build)!r}\n{textwrap.dedent(code)}"
+        done = subprocess.run(
+            [sys.executable, "-B", "-X", "dev", "-c", script],
+            capture_output=True,
+            text=True,
+            timeout=60,
+            check=False,
+        )
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout
+
+    return run
