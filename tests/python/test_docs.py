@@ -6,8 +6,10 @@ import pytest
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("page", ["docs/python.md"])
+@pytest.mark.parametrize("page", ["docs/python.md", pytest.param("docs/pytorch.md", marks=pytest.mark.torch)])
 def test_the_sessions_in_the_docs_give_what_they_show(run_script, tmp_path, page):
+    if page == "docs/pytorch.md":
+        pytest.importorskip("torch")
     sessions = "\n".join(re.findall(r"```pycon\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))
     output = run_script(f"""
         import doctest, os

@@ -10,6 +10,8 @@ import signal
 import sys
 from typing import Any
 
+__all__: list[str] = []  # It is a program.
+
 EXAMPLE = """example:
   python opyard_torch_snapshot.py torchvision > torch.json
   dump_registry explain add.Tensor --keys Autograd,CUDA --snapshot torch.json"""

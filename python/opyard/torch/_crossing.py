@@ -1,0 +1,108 @@
+"""One call of an opyard operator with PyTorch's values."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+
+from .. import _core
+from .._errors import ArgumentError
+from .._tensor import Tensor, tensor
+from ._memory import THEIR_DTYPES, Memory, Theirs, our_dtype, our_geometry, their_geometry
+
+OUR_ENUMERATORS = {getattr(torch, ours.name): ours for ours in (*_core.Layout, *_core.MemoryFormat)}
+THEIR_ENUMERATORS = {ours: theirs for theirs, ours in OUR_ENUMERATORS.items()} | THEIR_DTYPES
+
+
+class Crossing:
+    """Carries the arguments of one call to opyard, and its results back.
+
+    A result that shares an argument's memory becomes a view of that argument. With `keeps_identity`, one that
+    is an argument becomes that very tensor.
+    """
+
+    def __init__(self, memory: Memory, *, keeps_identity: bool) -> None:
+        self._memory = memory
+        self._keeps_identity = keeps_identity
+        self.pairs: list[tuple[Theirs, Tensor]] = []
+        self._versions: list[int] = []
+
+    def call(self, op: _core.Operator, args: Sequence[object], kwargs: Mapping[str, object]) -> Any:
+        # No other mode or subclass is to see the views that are made on the way.
+        with torch._C._DisableTorchDispatch():
+            our_args, our_kwargs = self.ours(list(args)), self.ours(dict(kwargs))
+        if not self.pairs and args and op.schema.arguments[0].type == "Tensor":
+            our_args[0] = tensor(our_args[0])  # PyTorch passes numbers for all tensors of `add(1, 2)`.
+        before = [our_geometry(ours) for _, ours in self.pairs]
+        self._versions = [_core.storage_version(ours) for _, ours in self.pairs]
+        results = op(*our_args, **our_kwargs)
+        with torch._C._DisableTorchDispatch():
+            self._memory.write_back()
+            for (theirs, ours), geometry in zip(self.pairs, before, strict=True):
+                if our_geometry(ours) != geometry:
+                    self._follow_resize(theirs, ours)
+            return self.theirs(results)
+
+    def may_have_written(self) -> bool:
+        """Whether the call has changed an argument's version, even if it then failed."""
+        pairs = zip(self.pairs, self._versions, strict=False)
+        return any(_core.storage_version(ours) != version for (_, ours), version in pairs)
+
+    def ours(self, value: object) -> Any:
+        """Raises ArgumentError for a value that opyard has no type for."""
+        if isinstance(value, torch.Tensor):
+            known = next((ours for theirs, ours in self.pairs if theirs is value), None)
+            if known is None:
+                self.pairs.append((value, known := self._memory.lend(value)))
+            return known
+        if isinstance(value, list | tuple):
+            return [self.ours(item) for item in value]
+        if isinstance(value, dict):
+            return {key: self.ours(item) for key, item in value.items()}
+        if value is None or isinstance(value, int | float | str):
+            return value
+        return self._our_option(value)
+
+    def _our_option(self, value: object) -> object:
+        if isinstance(value, torch.dtype):
+            return our_dtype(value)
+        if isinstance(value, torch.device):
+            return self._memory.device(value)
+        if isinstance(value, torch.SymInt):
+            return int(value)
+        if isinstance(value, torch.SymFloat):
+            return float(value)
+        if isinstance(value, torch.memory_format) or value is torch.strided:
+            return OUR_ENUMERATORS[value]
+        raise ArgumentError(f"the bridge cannot carry {value!r}")
+
+    def theirs(self, value: object) -> Any:
+        if isinstance(value, Tensor):
+            result = self._their_tensor(value)
+            self._memory.bind(result, value)
+            return result
+        if isinstance(value, list | tuple):
+            return type(value)(map(self.theirs, value))
+        if isinstance(value, _core.Device):
+            return torch.device(str(value))
+        if isinstance(value, _core.DType | _core.Layout | _core.MemoryFormat):
+            return THEIR_ENUMERATORS[value]
+        return value
+
+    def _their_tensor(self, result: Tensor) -> Theirs:
+        for theirs, ours in self.pairs:
+            if self._keeps_identity and ours.is_same(result):
+                return theirs
+        for theirs, ours in self.pairs:
+            if ours.dtype is result.dtype and _core.shares_storage(ours, result):
+                return theirs.as_strided(*our_geometry(result))
+        return self._memory.adopt(result)
+
+    def _follow_resize(self, theirs: Theirs, ours: Tensor) -> None:
+        if theirs.untyped_storage().nbytes() > 0:
+            theirs.as_strided_(*our_geometry(ours))
+        else:
+            grown = self._memory.adopt(ours)
+            sizes, strides, offset = their_geometry(grown)
+            theirs.set_(grown.untyped_storage(), offset, sizes, strides)
+        self._memory.bind(theirs, ours)

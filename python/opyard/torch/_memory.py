@@ -1,0 +1,122 @@
+"""Tensors of both libraries over the same memory."""
+
+from typing import Any, TypeAlias
+
+from torch.utils.dlpack import to_dlpack
+
+import torch
+
+from .. import _core
+from .._errors import ArgumentError
+from .._tensor import Tensor, tensor
+
+Theirs: TypeAlias = Any  # A torch.Tensor.
+Geometry: TypeAlias = tuple[tuple[int, ...], tuple[int, ...], int]
+
+OUR_DTYPES = {getattr(torch, dtype.name): dtype for dtype in _core.DType}
+THEIR_DTYPES = {ours: theirs for theirs, ours in OUR_DTYPES.items()}
+
+
+def our_geometry(ours: Tensor) -> Geometry:
+    return ours.shape, ours.strides, ours.storage_offset()
+
+
+def their_geometry(theirs: Theirs) -> Geometry:
+    return tuple(map(int, theirs.shape)), tuple(map(int, theirs.stride())), int(theirs.storage_offset())
+
+
+def reach(sizes: tuple[int, ...], strides: tuple[int, ...], offset: int) -> int:
+    """How many elements a storage needs for a tensor."""
+    steps = sum((size - 1) * stride for size, stride in zip(sizes, strides, strict=True))
+    return 0 if 0 in sizes else offset + steps + 1
+
+
+def capacity(theirs: Theirs) -> int:
+    """How many elements its storage has."""
+    return int(theirs.untyped_storage().nbytes() // theirs.element_size())
+
+
+def our_dtype(dtype: object) -> _core.DType:
+    if dtype not in OUR_DTYPES:
+        raise ArgumentError(f"opyard has no dtype {dtype}")
+    return OUR_DTYPES[dtype]
+
+
+def check_plain(theirs: Theirs) -> None:
+    if theirs.layout != torch.strided or theirs.is_nested:
+        layout = "a nested tensor" if theirs.is_nested else f"the layout {theirs.layout}"
+        raise ArgumentError(f"DLPack cannot carry {layout}")
+    if theirs.device.type != "cpu":
+        raise ArgumentError(f"the bridge carries tensors on the CPU, and this one is on {theirs.device}")
+    if theirs.is_neg() or theirs._is_zerotensor() or not torch._C._has_storage(theirs):
+        raise ArgumentError("DLPack cannot carry a tensor whose elements are not those in its memory")
+
+
+class Memory:
+    """Pairs the tensors of one call.
+
+    DLPack carries a whole storage, and each side makes its own views of that. So offsets survive, and so do
+    the strides of dimensions of size 1, and a kernel can tell that two of its arguments overlap.
+    """
+
+    def __init__(self) -> None:
+        self._wholes: dict[tuple[int, object], Tensor] = {}
+        self._copies: list[tuple[Any, Any, Tensor, int]] = []  # A storage, its copy, ours and its version.
+
+    def device(self, device: Any) -> _core.Device:
+        if device.type != "cpu":
+            raise ArgumentError(f"the bridge carries tensors on the CPU, and this call asks for {device}")
+        return _core.Device("cpu")
+
+    def lend(self, theirs: Theirs) -> Tensor:
+        """Ours over the memory of theirs. Raises ArgumentError if there can be none."""
+        check_plain(theirs)
+        key = theirs.untyped_storage()._cdata, our_dtype(theirs.dtype)
+        if key not in self._wholes:
+            self._wholes[key] = self._whole(theirs)
+        return _core.make_view(self._wholes[key], *their_geometry(theirs))
+
+    def _whole(self, theirs: Theirs) -> Tensor:
+        if capacity(theirs) == 0:
+            return tensor([], our_dtype(theirs.dtype))  # This one can grow, as an `out=` argument must.
+        whole = theirs.as_strided([capacity(theirs)], [1], 0)
+        if whole.data_ptr() % whole.element_size() == 0:
+            return _core.from_capsule(to_dlpack(whole))[0]
+        # Weights that are mapped from a file may lie at any address, and kernels need them aligned.
+        storage = theirs.untyped_storage()
+        copy = storage.clone()
+        ours = self._whole(whole.set_(copy))
+        self._copies.append((storage, copy, ours, _core.storage_version(ours)))
+        return ours
+
+    def write_back(self) -> None:
+        """Repeats in their memory the writes to those of ours that had to be copies."""
+        for i, (storage, copy, ours, version) in enumerate(self._copies):
+            if _core.storage_version(ours) != version:
+                storage.copy_(copy)
+                self._copies[i] = storage, copy, ours, _core.storage_version(ours)
+
+    def adopt(self, ours: Tensor) -> Theirs:
+        """Theirs over the memory of a new result."""
+        geometry = our_geometry(ours)
+        if ours.device.type != "cpu":
+            raise ArgumentError(f"the bridge carries tensors on the CPU, and a result is on {ours.device}")
+        if ours.numel() == 0:
+            return torch.empty_strided(*geometry[:2], dtype=THEIR_DTYPES[ours.dtype], device="cpu")
+        whole = _core.make_view(ours, [reach(*geometry)], [1], 0)
+        return torch.from_dlpack(_core.to_capsule(whole, False, False)).as_strided_(*geometry)
+
+    def bind(self, theirs: Theirs, ours: Tensor) -> None:
+        """Hears of each result. One call has no use for that."""
+
+
+class ResizableMemory(Memory):
+    """Copies each result to memory of PyTorch's own.
+
+    PyTorch cannot grow any other, and a failed attempt leaves the tensor with sizes beyond its storage.
+    """
+
+    def adopt(self, ours: Tensor) -> Theirs:
+        theirs = super().adopt(ours)
+        sizes, strides, offset = their_geometry(theirs)
+        return theirs.set_(theirs.untyped_storage().clone(), offset, sizes, strides)

@@ -1,0 +1,226 @@
+"""The mode under which PyTorch's calls run on opyard's kernels."""
+
+import functools
+import math
+import threading
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from torch.nn.parameter import UninitializedTensorMixin
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
+import torch
+
+from .. import _core, _errors
+from ._crossing import Crossing
+from ._memory import Memory, ResizableMemory, Theirs, capacity, their_geometry
+from ._offer import BACKWARD_NAMESPACE
+
+COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
+# PyTorch's autograd calls this. It is composite too, but its kernel has another key.
+SHORTHANDS = {"aten::new_empty_strided": torch._C.DispatchKey.CompositeExplicitAutogradNonFunctional}
+# These manage PyTorch's own objects, and compute nothing.
+BOOKKEEPING = {
+    f"aten::{name}"
+    for name in ("lift_fresh", "set_", "is_pinned", "is_same_size", "is_set_to", "_has_same_storage_numel")
+}
+RESIZES = {"aten::resize_", "aten::resize_as_"}
+# An argument that has this value says that the call draws no random number.
+NOT_RANDOM = {"train": False, "training": False, "dropout_p": 0.0}
+# All threads share opyard's default generator, so none may seed it between another's seeding and its call.
+_seeding = threading.RLock()
+
+Args = tuple[Any, ...]
+Kwargs = dict[str, Any]
+
+
+@dataclass
+class Report:
+    """What ran where, as calls by operator. It prints as a table."""
+
+    opyard: Counter[str] = field(default_factory=Counter)
+    decomposed: Counter[str] = field(default_factory=Counter)
+    """Composite operators that opyard lacks. PyTorch made other calls of each, which are counted too."""
+    pytorch: Counter[str] = field(default_factory=Counter)
+    reasons: dict[str, str] = field(default_factory=dict)
+    """Why each of `pytorch` last ran there."""
+
+    def __str__(self) -> str:
+        lines = [f"{self.opyard.total()} calls ran on opyard, and {self.pytorch.total()} on PyTorch."]
+        for place in "pytorch", "decomposed", "opyard":
+            for name, count in getattr(self, place).most_common():
+                reason = f": {self.reasons[name]}" if place == "pytorch" else ""
+                lines.append(f"  {place:<10} {count:>6}  {name}{reason}")
+        return "\n".join(lines)
+
+
+@functools.cache
+def _is_composite(name: str) -> bool:
+    return name.startswith("aten::") and torch._C._dispatch_has_kernel_for_dispatch_key(name, COMPOSITE)
+
+
+def _find(name: str, overload: str) -> _core.Operator | None:
+    try:
+        return _core.find_operator(f"{name}.{overload or 'default'}")
+    except _errors.LookupError:
+        return None
+
+
+def _seed_from_pytorch(func: Any, args: Args, kwargs: Kwargs) -> tuple[Args, Kwargs]:
+    """Lets PyTorch's generator decide opyard's next numbers. Gives the arguments without a generator."""
+    declared = func._schema.arguments
+    values = {argument.name: argument.default_value for argument in declared}
+    values |= {argument.name: value for argument, value in zip(declared, args, strict=False)} | kwargs
+    generator = values.get("generator")
+    if not any(values.get(name) == value for name, value in NOT_RANDOM.items()):
+        with torch._C._DisableTorchDispatch():
+            _core.manual_seed(int(torch.randint(1 << 62, (), generator=generator, device="cpu")))
+    return (
+        tuple(None if value is generator else value for value in args),
+        {name: None if value is generator else value for name, value in kwargs.items()},
+    )
+
+
+def _copies_of_written(func: Any, args: Args, kwargs: Kwargs) -> list[tuple[Theirs, Theirs]]:
+    if not func._schema.is_mutable:
+        return []
+    declared = enumerate(func._schema.arguments)
+    written = [args[i : i + 1] or kwargs.get(argument.name) for i, argument in declared if argument.is_write]
+    with torch._C._DisableTorchDispatch():
+        return [(theirs, theirs.clone()) for theirs in tree_leaves(written) if theirs is not None]
+
+
+def _are_unchanged(copies: list[tuple[Theirs, Theirs]]) -> bool:
+    with torch._C._DisableTorchDispatch():
+        return all(torch.allclose(theirs, copy, 0, 0, equal_nan=True) for theirs, copy in copies)
+
+
+def _check_default_dtype(arguments: object, results: object) -> None:
+    """Where no argument has a floating-point dtype, opyard's results are float32."""
+    dtypes = (getattr(value, "dtype", value) for value in tree_leaves(arguments))
+    if not any(isinstance(dtype, torch.dtype) and dtype.is_floating_point for dtype in dtypes) and any(
+        getattr(result, "dtype", None) == torch.float32 for result in tree_leaves(results)
+    ):
+        raise _errors.ArgumentError(f"opyard's default dtype is float32, not {torch.get_default_dtype()}")
+
+
+class Mode(TorchDispatchMode):  # type: ignore[misc]
+    """In its `with` block, this thread's PyTorch calls run on the opyard operators of the same names.
+
+    A call that opyard lacks or refuses runs on PyTorch, or with `strict` is an error. `report` counts both.
+    """
+
+    def __init__(self, *, strict: bool = False) -> None:
+        super().__init__()
+        self.strict = strict
+        self.report = Report()
+
+    def __enter__(self) -> Self:
+        super().__enter__()
+        return self
+
+    def __torch_dispatch__(
+        self, func: Any, types: Args, args: Args = (), kwargs: Kwargs | None = None
+    ) -> Any:
+        kwargs = kwargs or {}
+        name = func._schema.name
+        if any(hasattr(kind, "_mode_key") for kind in types):
+            return self._fall_back(func, args, kwargs, "its tensors are those of another mode, such as fakes")
+        if any(kind.__torch_dispatch__ is not torch.Tensor.__torch_dispatch__ for kind in types):
+            return NotImplemented  # The subclass goes first, and its calls on plain tensors come back here.
+        if name in BOOKKEEPING or func.namespace in ("prim", "profiler"):
+            return func(*args, **kwargs)
+        if any(isinstance(value, UninitializedTensorMixin) for value in args):
+            return func(*args, **kwargs)  # A lazy module's placeholder has no elements yet.
+        if name in RESIZES:
+            self._make_room(args[0], args[1].shape if name == "aten::resize_as_" else args[1])
+            return func(*args, **kwargs)
+        if func.namespace == BACKWARD_NAMESPACE:
+            self.report.opyard[func.name()] += 1
+            return func(*args, **kwargs)
+
+        restrides = torch.Tag.inplace_view in func.tags
+        op = _find(name.removesuffix("_") if restrides else name, func._schema.overload_name)
+        if op is None:
+            return self._run_missing(func, args, kwargs)
+        try:
+            results = self._restride(op, args, kwargs) if restrides else self._run(func, op, args, kwargs)
+        except (_errors.ArgumentError, _errors.DispatchError) as error:
+            reason = str(error)
+            is_missing = reason.startswith(f"{op.name.removesuffix('.default')} has no kernel")
+            if isinstance(error, _errors.DispatchError) and not is_missing:
+                raise  # A kernel has run, and is at fault.
+        else:
+            self.report.opyard[func.name()] += 1
+            return results
+        return self._fall_back(func, args, kwargs, reason)
+
+    def _memory(self) -> Memory:
+        return ResizableMemory()
+
+    def _can_grow(self, theirs: Theirs) -> bool:
+        return bool(theirs.untyped_storage().resizable())
+
+    def _run(self, func: Any, op: _core.Operator, args: Args, kwargs: Kwargs) -> Any:
+        if torch.Tag.nondeterministic_seeded not in func.tags:
+            return self._cross(func, op, args, kwargs)
+        with _seeding:
+            return self._cross(func, op, *_seed_from_pytorch(func, args, kwargs))
+
+    def _cross(self, func: Any, op: _core.Operator, args: Args, kwargs: Kwargs) -> Any:
+        # Autograd, above this mode, insists on a new tensor from any other operator.
+        keeps_identity = func._schema.is_mutable or _is_composite(func.name())
+        crossing = Crossing(self._memory(), keeps_identity=keeps_identity)
+        # The dispatcher counts a declared write before the kernel runs, so there only the elements can tell.
+        saved = [] if self.strict else _copies_of_written(func, args, kwargs)
+        try:
+            results = crossing.call(op, args, kwargs)
+        except _errors.ArgumentError as error:
+            if self.strict or not crossing.may_have_written() or (saved and _are_unchanged(saved)):
+                raise
+            # PyTorch would write a second time.
+            raise _errors.DispatchError(
+                f"{func.name()} wrote to an argument, then failed: {error}"
+            ) from error
+        if torch.get_default_dtype() != torch.float32:
+            _check_default_dtype((args, kwargs), results)
+        return results
+
+    def _restride(self, view_op: _core.Operator, args: Args, kwargs: Kwargs) -> Theirs:
+        """`x.t_()` makes `x` what `x.t()` is."""
+        memory = self._memory()
+        view = Crossing(memory, keeps_identity=False).call(view_op, args, kwargs)
+        with torch._C._DisableTorchDispatch():
+            memory.bind(args[0].as_strided_(*their_geometry(view)), memory.lend(view))
+        return args[0]
+
+    def _make_room(self, theirs: Theirs, sizes: list[int]) -> None:
+        """PyTorch cannot grow memory that came through DLPack, so the tensor moves to a larger one."""
+        needed = theirs.storage_offset() + math.prod(sizes)
+        if theirs.layout != torch.strided or needed <= capacity(theirs) or self._can_grow(theirs):
+            return
+        with self:
+            larger = torch.empty(needed, dtype=theirs.dtype, device=theirs.device)
+            larger[: capacity(theirs)].copy_(theirs.as_strided([capacity(theirs)], [1], 0))
+        theirs.set_(larger.untyped_storage(), theirs.storage_offset(), theirs.shape, theirs.stride())
+
+    def _run_missing(self, func: Any, args: Args, kwargs: Kwargs) -> Any:
+        # Autograd takes composite operators apart, so they come here only when it is off.
+        key = SHORTHANDS.get(func.name(), COMPOSITE)
+        if torch._C._dispatch_has_kernel_for_dispatch_key(func.name(), key):
+            self.report.decomposed[func.name()] += 1
+            with self:
+                return func._op_dk(key, *args, **kwargs)
+        reason = f"opyard has no such operator\n  A plugin or an opyard.Library can define it: {func._schema}"
+        return self._fall_back(func, args, kwargs, reason)
+
+    def _fall_back(self, func: Any, args: Args, kwargs: Kwargs, reason: str) -> Any:
+        if self.strict:
+            # Never an ArgumentError: that is a TypeError, which PyTorch's `x + y` swallows.
+            raise _errors.DispatchError(f"PyTorch's call of {func.name()} cannot run on opyard: {reason}")
+        results = func(*args, **kwargs)
+        self.report.pytorch[func.name()] += 1
+        self.report.reasons[func.name()] = reason.partition("\n")[0]
+        return results
