@@ -1,0 +1,136 @@
+"""Where opyard differs from PyTorch on purpose. Each entry quotes the page that says so."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+
+
+@dataclass
+class Difference:
+    names: str  # Of operators without their overloads, or "*".
+    aspect: str
+    page: str
+    quote: str
+    when: Callable = lambda arguments: True
+
+    def covers(self, name, aspect, arguments):
+        return aspect == self.aspect and bool({"*", name} & set(self.names.split())) and self.when(arguments)
+
+
+def has_expanded(arguments):
+    return any(torch.is_tensor(x) and 0 in x.stride() for x in arguments.values())
+
+
+def has_gaps(arguments):
+    x = arguments["self"]
+    return torch.empty_like(x).stride() != x.stride()
+
+
+def has_no_result(arguments):
+    names = [argument.name for argument in torch.ops.aten.convolution.default._schema.arguments]
+    return torch.convolution(*map(arguments.get, names)).numel() == 0
+
+
+def has_no_freedom(arguments):
+    x, correction = arguments["self"], arguments["correction"]
+    terms = torch.ones(x.shape).sum(arguments["dim"])
+    return bool((terms <= (1 if correction is None else correction)).all())
+
+
+def loses_in_half(arguments):
+    """Whether PyTorch's own product is far from the one that it gives in float32."""
+    dtype = arguments["dtype"] or arguments["self"].dtype
+    if dtype not in (torch.float16, torch.bfloat16):
+        return False
+    wide = arguments | {"self": arguments["self"].to(dtype).float(), "dtype": None}
+    own, exact = torch.ops.aten.prod(**arguments), torch.ops.aten.prod(**wide).to(dtype)
+    return not torch.allclose(own, exact, 4 * torch.finfo(dtype).eps, 0)
+
+
+DIFFERENCES = [
+    Difference("*", "strides", "operators", "An expanded input leaves the order", has_expanded),
+    Difference(
+        "copy select_scatter slice_scatter",
+        "strides",
+        "views_and_copies",
+        "give a result with no gaps",
+        has_gaps,
+    ),
+    Difference(
+        "index",
+        "strides",
+        "indexing",
+        "The result of `index` is contiguous",
+        lambda a: not all(x is None or x.is_contiguous() for x in [a["self"], *a["indices"]]),
+    ),
+    Difference(
+        "convolution convolution_backward",
+        "strides",
+        "products",
+        "In three dimensions",
+        lambda a: a["input"].dim() == 5,
+    ),
+    Difference(
+        "convolution convolution_backward",
+        "refusal",
+        "products",
+        "a transposed one whose padding leaves no result",
+        has_no_result,
+    ),
+    Difference(
+        "mse_loss",
+        "gradients",
+        "norms_and_losses",
+        "The gradient of a mean `mse_loss`",
+        lambda a: a["self"].shape != a["target"].shape,
+    ),
+    Difference(
+        "max_pool1d",
+        "strides",
+        "images",
+        "The result of `max_pool1d` is contiguous",
+        lambda a: a["self"].requires_grad,
+    ),
+    Difference(
+        "cumsum", "refusal", "reductions", "`cumsum_` refuses bool", lambda a: a["self"].dtype == torch.bool
+    ),
+    Difference(
+        "var std", "gradients", "reductions", "over an empty list of dimensions", lambda a: a["dim"] == []
+    ),
+    Difference("std", "gradients", "reductions", "With no degrees of freedom", has_no_freedom),
+    Difference(
+        "index_put",
+        "gradients",
+        "autograd",
+        "only the one that stays has a gradient",
+        lambda a: not a["accumulate"],
+    ),
+    Difference(
+        "native_layer_norm_backward native_batch_norm_backward",
+        "gradients",
+        "backward_operators",
+        "The statistics that a norm's gradient is given are constants",
+    ),
+    Difference(
+        "embedding_dense_backward",
+        "gradients",
+        "backward_operators",
+        "heeds `scale_grad_by_freq`",
+        lambda a: a["scale_grad_by_freq"],
+    ),
+    Difference(
+        "adaptive_avg_pool1d",
+        "refusal",
+        "images",
+        "refuses an empty width",
+        lambda a: a["self"].shape[-1] == 0,
+    ),
+    Difference(
+        "prod",
+        "values",
+        "reductions",
+        "A product of float16 or bfloat16 is computed in float32",
+        loses_in_half,
+    ),
+]
