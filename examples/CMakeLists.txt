@@ -17,6 +17,12 @@ add_executable(train training/train.cpp)
 target_link_libraries(train PRIVATE opyard::ops)
 add_dependencies(train squareplus)
 
+opyard_add_plugin(bfloat16_addmm model_replay/bfloat16_addmm.cpp)
+target_link_libraries(bfloat16_addmm PRIVATE opyard::ops)
+add_executable(replay model_replay/replay.cpp)
+target_link_libraries(replay PRIVATE opyard::ops)
+add_dependencies(replay bfloat16_addmm)
+
 if(TARGET opyard::cuda)
   include(CheckLanguage)
   check_language(CUDA)

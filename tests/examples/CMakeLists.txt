@@ -1,6 +1,6 @@
-opyard_add_test(examples_test examples_test.cpp quotes_test.cpp training_test.cpp)
+opyard_add_test(examples_test examples_test.cpp model_replay_test.cpp quotes_test.cpp training_test.cpp)
 target_link_libraries(examples_test PRIVATE opyard::ops)
 target_compile_definitions(examples_test PRIVATE
-  CALL_OP="$<TARGET_FILE:call_op>" TRAIN="$<TARGET_FILE:train>"
+  CALL_OP="$<TARGET_FILE:call_op>" REPLAY="$<TARGET_FILE:replay>" TRAIN="$<TARGET_FILE:train>"
   FIXTURES="$<TARGET_FILE_DIR:demo>" SOURCE_ROOT="${PROJECT_SOURCE_DIR}")
-add_dependencies(examples_test call_op demo cdemo saturating_add logging sim train)
+add_dependencies(examples_test call_op demo cdemo saturating_add logging replay sim train)

@@ -1,0 +1,77 @@
+#include <filesystem>
+
+#include <opyard/layers/tracer.h>
+#include <opyard/opyard.h>
+
+#include "support/catch.h"
+#include "support/process.h"
+#include "support/scratch_file.h"
+
+using namespace opyard;
+
+namespace {
+
+/// A language model as export_models.py would write it. Its cache is the tokens so far, and the likeliest
+/// next token is the last one plus its position plus their number, modulo 7.
+struct CountingModel {
+  CountingModel() {
+    std::filesystem::create_directory(folder);
+    const auto prompt = [](TensorList in) { return std::vector{logits(in[0], in[0] * 0 + 1, in[0]), in[0]}; };
+    const auto step = [](TensorList in) {
+      const Tensor cache = cat({in[2], in[0]}, 1);
+      return std::vector{logits(in[0], in[1], cache), cache};
+    };
+    trace({sample}, prompt).save(folder / "model.json");
+    trace({tensor({0}).view({1, 1}), tensor({2}).view({1, 1}), sample}, step)
+        .with_any_sizes()
+        .save(folder / "step.json");
+  }
+  CountingModel(const CountingModel&) = delete;
+  CountingModel& operator=(const CountingModel&) = delete;
+  ~CountingModel() { std::filesystem::remove_all(folder); }
+
+  /// The likeliest is `peak`, which bfloat16 rounds to 1.
+  static Tensor logits(const Tensor& tokens, const Tensor& position, const Tensor& cache) {
+    const Tensor next = remainder(tokens + position + ones_like(cache).sum(), 7);
+    return linear(embedding(eye(7) * peak, next), eye(7), zeros({7}));
+  }
+
+  ProcessResult replay(const Tensor& their_logits, const Tensor& their_tokens) const {
+    trace({}, [&](TensorList) {
+      return std::vector{sample, their_logits, their_tokens};
+    }).save(folder / "sample.json");
+    return run_process({REPLAY, folder}, {.environment = {"OMP_NUM_THREADS=1"}});
+  }
+
+  static constexpr double peak = 1 + 0x1p-9;
+  ScratchFile unique;
+  std::filesystem::path folder = unique.path() + ".model";
+  Tensor sample = tensor({5, 3}).view({1, 2});
+};
+
+}  // namespace
+
+TEST_CASE("an exported model replays, continues greedily, and shows a swapped kernel") {
+  const CountingModel model;
+  const Tensor logits = embedding(eye(7) * CountingModel::peak, tensor({1, 6}).view({1, 2}));
+  const Tensor tokens = zeros({20}, {.dtype = ScalarType::Int64});
+  std::string listed = "tokens:";
+  for (int i = 0, token = 3; i < 20; ++i) {
+    token = (token + (i + 1) + (i + 2)) % 7;
+    tokens[i].fill_(token);
+    listed += ' ' + std::to_string(token);
+  }
+  const auto lines = [&](const std::string& title, const std::string& error) {
+    return title + ": the logits are within " + error + " of PyTorch's\n  the same " + listed + '\n';
+  };
+  const ProcessResult right = model.replay(logits, tokens);
+  CHECK(right.status == 0);
+  CHECK(right.out == lines("built-in kernels", "0") + lines("with the plugin", "0.00195312") +
+                         lines("built-in again", "0"));
+
+  CHECK(model.replay(logits + 0.01, tokens).status == 1);
+  CHECK(model.replay(logits, tokens.flip({0})).status == 1);
+  const ProcessResult missing = run_process({REPLAY, model.folder / "none"});
+  CHECK(missing.status == 1);
+  CHECK(missing.err.find("none/model.json") != std::string::npos);
+}
