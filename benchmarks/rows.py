@@ -47,7 +47,8 @@ class Row:
 
     def cases(self) -> list[str]:
         """Its own case, and those that its targets compare it with."""
-        return [self.case, *(target.per.case for target in self.targets if target.per)]
+        figures = (figure for target in self.targets for figure in (target.figure, target.per) if figure)
+        return [self.case, *(figure.case for figure in figures)]
 
 
 def faster(case: str, times: float, peer: System = "torch", peer_case: str | None = None) -> Target:
@@ -70,6 +71,11 @@ SCALING = Target(
     at_least=1.9,
 )
 
+QUANTIZED = Target(
+    "1.5x faster than float_linear", Figure("float_linear"), per=Figure("quantized_linear"), at_least=1.5
+)
+FUSION = Target("2x faster than eager_chain", Figure("eager_chain"), per=Figure("lazy_chain"), at_least=2)
+
 ROWS = (
     Row("indirect", "bare indirect call"),
     Row("unboxed", "unboxed call", (faster("unboxed", 5), within("unboxed", 2.5, "indirect"))),
@@ -80,10 +86,20 @@ ROWS = (
     Row("c_plugin", "the same, into a C plugin", (within("c_plugin", 1.5, "boxed"),)),
     Row("lookup", "look-up by name, then boxed", (faster("lookup", 3),)),
     Row("fallback", "unboxed through a boxed fallback", (faster("fallback", 4),)),
+    Row("profiled", "unboxed under the profiler", (under("profiled", "100 ns", 100e-9),)),
     Row("add", "add of one element", (faster("add", 6),)),
     Row("add_default", "the same, outside inference mode", (faster("add", 6, peer_case="add_default"),)),
     Row("view", "view", (faster("view", 5),)),
     Row("view_default", "the same, outside inference mode", (faster("view", 5, peer_case="view_default"),)),
+    Row("chain", "forward and backward, 100 small operators", (faster("chain", 3),)),
+    Row("training", "a training step of the example's network", (faster("training", 1),)),
+    Row("python_add", "add of one element, from Python", (faster("python_add", 5),)),
+    Row("python_handle", "the same, through a kept handle", (faster("python_handle", 5),)),
+    Row("sparse_mm", "sparse by dense mm, 1% dense", (faster("sparse_mm", 1),)),
+    Row("float_linear", "linear in float32"),
+    Row("quantized_linear", "the same in 8 bits", (QUANTIZED,)),
+    Row("eager_chain", "eight element-wise operators on 16M elements"),
+    Row("lazy_chain", "the same, on Lazy", (FUSION,)),
     Row("one_thread", "calls from one thread", quantity="rate"),
     Row("two_threads", "calls from two threads", (SCALING,), "rate"),
     Row("bare_one_thread", "indirect calls from one thread", quantity="rate"),

@@ -1,6 +1,7 @@
 """Takes the measurements: each sample in a fresh process, the systems in turn."""
 
 import json
+import os
 import shlex
 import statistics
 import subprocess
@@ -22,6 +23,7 @@ SECONDS_A_SAMPLE = 0.1
 # These take seconds a sample, over which noise averages out.
 SLOW_CASES = {"compile", "operators_100k"}
 SLOW_ROUNDS = 3
+PYTHON_CASES = ["python_add", "python_handle"]
 
 
 class MeasurementError(Exception):
@@ -81,6 +83,20 @@ def stripped_size(library: Path) -> Sample:
         return {"memory": copy.stat().st_size}
 
 
+def call_from_python(build: Path, interpreter: str, system: System, case: str) -> Sample:
+    # -P: benchmarks/torch/ and benchmarks/opyard/ are no packages.
+    command = interpreter, "-B", "-P", Path(__file__).with_name("python_calls.py"), system, case
+    return {"time": float(run(*command, env=os.environ | {"PYTHONPATH": str(build / "python")}))}
+
+
+def python_probes_of(build: Path, system: System) -> list[Probe]:
+    interpreter = json.loads((build / "benchmarks" / "pythons.json").read_text()).get(system)
+    cases = PYTHON_CASES if interpreter else []
+    return [
+        Probe(case, system, partial(call_from_python, build, interpreter, system, case)) for case in cases
+    ]
+
+
 def probes_of(build: Path, system: System) -> list[Probe]:
     """Whatever can be measured of a system: nothing, if its program was not built."""
     program = build / "benchmarks" / f"{system}_bench"
@@ -98,7 +114,9 @@ def probes_of(build: Path, system: System) -> list[Probe]:
 
 def measure(build: Path, systems: Iterable[System], cases: list[str], rounds: int) -> dict[Figure, float]:
     """The median of each figure. The samples that a ratio compares are taken one after the other."""
-    available = [probe for system in systems for probe in probes_of(build, system)]
+    available = [
+        probe for system in systems for probe in probes_of(build, system) + python_probes_of(build, system)
+    ]
     probes = [probe for case in cases for probe in available if probe.case == case]
     samples: defaultdict[Figure, list[float]] = defaultdict(list)
     for number in range(rounds):

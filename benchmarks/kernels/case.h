@@ -69,6 +69,16 @@ inline std::string text_of(const Shape& shape) {
   return text;
 }
 
+/// Adds a case for each shape.
+inline void add_cases_of(const std::string& family, const std::vector<Shape>& shapes,
+                         Kernel (*prepare)(const Shape&)) {
+  for (const Shape& shape : shapes) {
+    std::int64_t elements = 1;
+    for (const std::int64_t size : shape) elements *= size;
+    add_case(family, text_of(shape), elements, [=] { return prepare(shape); });
+  }
+}
+
 /// The sides of the square matrices of 1, 1K, 64K, 1M and 16M elements.
 inline constexpr std::int64_t sides[] = {1, 32, 256, 1024, 4096};
 

@@ -8,11 +8,7 @@ namespace bench {
 inline void add_shaped_cases(const std::string& family, std::vector<Shape> shapes,
                              Kernel (*prepare)(const Shape&)) {
   for (const std::int64_t side : sides) shapes.push_back({side, side});
-  for (const Shape& shape : shapes) {
-    std::int64_t elements = 1;
-    for (const std::int64_t size : shape) elements *= size;
-    add_case(family, text_of(shape), elements, [=] { return prepare(shape); });
-  }
+  add_cases_of(family, shapes, prepare);
 }
 
 inline void add_norm_cases() {

@@ -2,6 +2,7 @@
 
 #include "benchmarks/kernels/copies.h"
 #include "benchmarks/kernels/elementwise.h"
+#include "benchmarks/kernels/gradients.h"
 #include "benchmarks/kernels/indexing.h"
 #include "benchmarks/kernels/norms.h"
 #include "benchmarks/kernels/pooling.h"
@@ -20,6 +21,7 @@ inline int run_kernel_cases(int argc, char** argv) {
   add_matrix_cases();
   add_attention_cases();
   add_convolution_cases();
+  add_gradient_cases();
 
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;

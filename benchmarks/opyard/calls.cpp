@@ -1,5 +1,6 @@
 // The read side: what a call costs.
 
+#include <opyard/layers/profiler.h>
 #include <opyard/library.h>
 
 #include "benchmarks/kernels_library.h"
@@ -69,6 +70,16 @@ BENCHMARK(redispatch);
 
 void fallback(State& state) { through_layer(state, "bench::noop"); }
 BENCHMARK(fallback);
+
+void profiled(State& state) {
+  // With room for every call in the trace, since one that is dropped costs less.
+  opyard::Profiler profiler({.max_events = static_cast<std::size_t>(state.max_iterations)});
+  call_unboxed(state, "bench::noop");
+  const opyard::Profile profile = profiler.stop();
+  bench::require(state, profile.rows().at(0).calls == state.iterations() && profile.dropped_events() == 0,
+                 "the profiler missed calls");
+}
+BENCHMARK(profiled);
 
 void boxed(State& state) {
   const Inputs in;

@@ -16,5 +16,5 @@ link_libraries(torch_peer)
 
 add_library(torch_kernels MODULE kernels.cpp)
 add_library(torch_one_operator MODULE one_operator.cpp)
-opyard_add_benchmark(torch cases.cpp)
+opyard_add_benchmark(torch cases.cpp layouts.cpp gradients.cpp)
 opyard_add_kernel_benchmarks(torch torch_peer)

@@ -2,6 +2,7 @@
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/ops/add.h>
 #include <ATen/ops/ones.h>
+#include <ATen/record_function.h>
 #include <c10/core/InferenceMode.h>
 #include <torch/library.h>
 
@@ -59,6 +60,22 @@ BENCHMARK(redispatch);
 
 void fallback(State& state) { through_layer(state, "bench::noop"); }
 BENCHMARK(fallback);
+
+/// The hook that PyTorch's profiler is built on, with the inputs, and with an observer that only counts.
+void profiled(State& state) {
+  static std::int64_t observed = 0;
+  const auto count = [](const at::RecordFunction&) -> std::unique_ptr<at::ObserverContext> {
+    ++observed;
+    return nullptr;
+  };
+  observed = 0;
+  const at::CallbackHandle observer =
+      at::addGlobalCallback(at::RecordFunctionCallback(count).needsInputs(true));
+  call_unboxed(state, "bench::noop");
+  at::removeCallback(observer);
+  bench::require(state, observed >= state.iterations(), "the observer missed calls");
+}
+BENCHMARK(profiled);
 
 void boxed(State& state) {
   const Inputs in;
