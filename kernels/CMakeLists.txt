@@ -6,6 +6,14 @@ find_library(OPYARD_SLEEF_LIBRARY sleef REQUIRED)
 # Only its header is needed to build: cpu/blas.cpp loads OpenBLAS when it is first used.
 find_path(OPYARD_CBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas REQUIRED)
 
+# Highway, without two of its instruction sets. A CPU with SSSE3 but no SSE4 is too rare to compile every loop again
+# for. -march=native selects AVX3_DL on a CPU with AVX-512 and AVX-VNNI, and there Highway 1.0.3 fails to compile
+# a choice at run time, and truncates 32-bit lanes to the wrong bytes.
+add_library(opyard_highway INTERFACE)
+target_link_libraries(opyard_highway INTERFACE hwy::hwy)
+target_compile_definitions(opyard_highway INTERFACE
+  "OPYARD_SKIPPED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL)" HWY_DISABLED_TARGETS=OPYARD_SKIPPED_TARGETS)
+
 # What every back end shares: shape and dtype rules, and the loop planner.
 add_library(opyard_kernel_rules OBJECT
   common/attention_rules.cpp
@@ -125,10 +133,8 @@ opyard_generate_operators(opyard_ops NAMESPACE aten SCHEMAS ${schemas} APART CUD
 target_include_directories(opyard_ops PRIVATE ${OPYARD_CBLAS_INCLUDE_DIR})
 target_link_libraries(opyard_ops
   PUBLIC opyard::core
-  PRIVATE $<BUILD_INTERFACE:opyard_kernel_rules> DNNL::dnnl hwy::hwy OpenMP::OpenMP_CXX
+  PRIVATE $<BUILD_INTERFACE:opyard_kernel_rules> $<BUILD_INTERFACE:opyard_highway> DNNL::dnnl OpenMP::OpenMP_CXX
           ${OPYARD_SLEEF_LIBRARY} ${CMAKE_DL_LIBS})
-# A CPU with SSSE3 but no SSE4 is too rare to compile every loop again for.
-target_compile_definitions(opyard_ops PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
 if(OPYARD_SANITIZE)
   # A sanitized build has one instruction set, which should be the one that a release build would choose.
   target_compile_options(opyard_ops PRIVATE -march=native)

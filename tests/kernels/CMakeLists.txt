@@ -1,4 +1,3 @@
-find_package(hwy REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_library(opyard_samples STATIC samples.cpp)
@@ -19,7 +18,8 @@ opyard_add_test(kernels_test
   views_test.cpp
 )
 # The planner is not exported, so its objects are linked in.
-target_link_libraries(kernels_test PRIVATE opyard::ops opyard_kernel_rules opyard_samples hwy::hwy OpenMP::OpenMP_CXX)
+target_link_libraries(kernels_test PRIVATE
+  opyard::ops opyard_kernel_rules opyard_samples opyard_highway OpenMP::OpenMP_CXX)
 set_source_files_properties(shape_test.cpp PROPERTIES
   COMPILE_DEFINITIONS SIM_PLUGIN="$<TARGET_FILE:sim>")
 add_dependencies(kernels_test sim)

@@ -1,10 +1,9 @@
 find_package(fmt REQUIRED)
-find_package(hwy REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 file(GLOB topics CONFIGURE_DEPENDS topics/*.cpp)
 add_executable(operator_suite comparison.cpp elementwise_rows.cpp main.cpp placed_call.cpp suite.cpp ${topics})
-target_link_libraries(operator_suite PRIVATE opyard::ops opyard_samples fmt::fmt hwy::hwy OpenMP::OpenMP_CXX)
+target_link_libraries(operator_suite PRIVATE opyard::ops opyard_samples fmt::fmt opyard_highway OpenMP::OpenMP_CXX)
 set_target_properties(operator_suite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_dependencies(operator_suite sim)
 opyard_precompile(operator_suite suite.h)
