@@ -41,9 +41,7 @@ ScalarType parameter_dtype(std::string_view op, const Tensor& input, std::span<c
 
 void check_shapes(std::string_view op, std::span<const Parameter> parameters, IntList sizes) {
   for (const auto& [name, tensor] : parameters) {
-    if (tensor && tensor->sizes() != sizes) {
-      refuse(op, "'{}' must have shape {}, not {}", name, to_string(sizes), to_string(tensor->sizes()));
-    }
+    if (tensor) check_shape(op, name, *tensor, sizes);
   }
 }
 
@@ -54,13 +52,6 @@ void check_per_channel(std::string_view op, std::span<const Parameter> parameter
              to_string(tensor->sizes()));
     }
   }
-}
-
-std::int64_t checked_channels(std::string_view op, const Tensor& input) {
-  if (input.dim() < 2) {
-    refuse(op, "'input' must have shape [batch, channels, ...], not {}", to_string(input.sizes()));
-  }
-  return input.size(1);
 }
 
 /// The shape of a layer norm's statistics.
@@ -89,12 +80,6 @@ void check_groups(std::string_view op, const Tensor& input, std::int64_t samples
   if (groups < 1 || channels % groups != 0) {
     refuse(op, "'group' is {}, but must be a positive divisor of the {} channels", groups, channels);
   }
-}
-
-std::int64_t volume(std::string_view op, IntList sizes) {
-  std::int64_t product = 1;
-  for (const std::int64_t size : sizes) product = checked_sum(op, 0, product, size);
-  return product;
 }
 
 /// Checks what all backward calls share, and gives the dtype of the parameters' gradients.
@@ -134,6 +119,13 @@ Normalized batch_results(std::string_view op, const Tensor& input, OptionalTenso
 
 }  // namespace
 
+std::int64_t checked_channels(std::string_view op, const Tensor& input) {
+  if (input.dim() < 2) {
+    refuse(op, "'input' must have shape [batch, channels, ...], not {}", to_string(input.sizes()));
+  }
+  return input.size(1);
+}
+
 NormBackward checked_layer_norm_backward(const Tensor& grad_out, const Tensor& input,
                                          IntList normalized_shape, const Tensor& mean, const Tensor& rstd,
                                          OptionalTensor weight, OptionalTensor bias,
@@ -143,7 +135,7 @@ NormBackward checked_layer_norm_backward(const Tensor& grad_out, const Tensor& i
   const Parameter statistics[] = {{"mean", mean}, {"rstd", rstd}};
   check_shapes(op, statistics, layer_statistics(op, input, normalized_shape));
   check_shapes(op, parameters, normalized_shape);
-  const std::int64_t columns = volume(op, normalized_shape);
+  const std::int64_t columns = count_of(op, normalized_shape);
   return {Dims(IntList{mean.numel(), columns}), Dims(IntList{mean.numel(), 1}), Dims(IntList{1, columns}),
           Dims(normalized_shape), check_backward(op, grad_out, input, parameters, statistics, output_mask)};
 }
@@ -164,7 +156,7 @@ NormBackward checked_batch_norm_backward(const Tensor& grad_out, const Tensor& i
   check_per_channel(op, parameters, channels);
   check_per_channel(op, statistics, channels);
   const Dims each(IntList{1, channels, 1});
-  return {Dims(IntList{input.size(0), channels, volume(op, input.sizes().subspan(2))}),
+  return {Dims(IntList{input.size(0), channels, count_of(op, input.sizes().subspan(2))}),
           each,
           each,
           weight ? Dims(weight->sizes()) : Dims(1, channels),

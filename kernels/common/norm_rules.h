@@ -4,6 +4,7 @@
 // float32 beside a half one. The statistics that a norm returns have that dtype too.
 
 #include <cstdint>
+#include <string_view>
 #include <tuple>
 #include <vector>
 
@@ -29,6 +30,9 @@ struct NormBackward {
   ScalarType weight_dtype;                         ///< The dtype of their gradients.
   MemoryFormat format = MemoryFormat::Contiguous;  ///< Of the gradient of the input.
 };
+
+/// The channels of an input of shape [batch, channels, ...].
+std::int64_t checked_channels(std::string_view op, const Tensor& input);
 
 /// `sizes` is [rows, columns].
 NormBackward checked_layer_norm_backward(const Tensor& grad_out, const Tensor& input,

@@ -78,6 +78,12 @@ void check_rank(std::string_view op, std::size_t ndim) {
   if (ndim > max_dims) refuse(op, "the result would have {} dimensions, and the limit is {}", ndim, max_dims);
 }
 
+void check_shape(std::string_view op, std::string_view name, const Tensor& tensor, IntList sizes) {
+  if (tensor.sizes() != sizes) {
+    refuse(op, "'{}' must have shape {}, not {}", name, to_string(sizes), to_string(tensor.sizes()));
+  }
+}
+
 void check_same_dtype(std::string_view op, std::string_view name, const Tensor& tensor,
                       std::string_view other_name, const Tensor& other) {
   if (tensor.dtype() != other.dtype()) {
@@ -111,6 +117,12 @@ std::int64_t checked_sum(std::string_view op, std::int64_t a, std::int64_t b, st
     refuse(op, "a size, a stride or the offset of the result overflows 64 bits");
   }
   return sum;
+}
+
+std::int64_t count_of(std::string_view op, IntList sizes) {
+  std::int64_t count = 1;
+  for (const std::int64_t size : sizes) count = checked_sum(op, 0, count, size);
+  return count;
 }
 
 void check_fits(std::string_view op, std::string_view name, Scalar value, ScalarType dtype) {

@@ -24,6 +24,9 @@ std::bitset<max_dims> checked_dims(std::string_view op, std::string_view name, I
 /// Refuses a result of more than `max_dims` dimensions.
 void check_rank(std::string_view op, std::size_t ndim);
 
+/// Refuses an argument whose shape is not `sizes`.
+void check_shape(std::string_view op, std::string_view name, const Tensor& tensor, IntList sizes);
+
 /// Refuses two arguments that differ in dtype.
 void check_same_dtype(std::string_view op, std::string_view name, const Tensor& tensor,
                       std::string_view other_name, const Tensor& other);
@@ -37,6 +40,9 @@ bool broadcast_with(Dims& shape, IntList other);
 
 /// `a + b * c`, for a size or an offset.
 std::int64_t checked_sum(std::string_view op, std::int64_t a, std::int64_t b, std::int64_t c = 1);
+
+/// The product of `sizes`, which must not overflow.
+std::int64_t count_of(std::string_view op, IntList sizes);
 
 /// Refuses a number beyond the range of `dtype`. A floating-point one takes NaN and the infinities.
 void check_fits(std::string_view op, std::string_view name, Scalar value, ScalarType dtype);

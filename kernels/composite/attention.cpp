@@ -137,10 +137,8 @@ std::tuple<Tensor, Tensor, Tensor> fused_attention_backward(const Tensor& grad_o
                                                             std::optional<double> scale) {
   const Tensor model =
       std::get<0>(meta::fused_attention(query, key, value, dropout_p, is_causal, attn_mask, scale));
-  if (grad_out.sizes() != model.sizes()) {
-    refuse("aten::_scaled_dot_product_flash_attention_for_cpu_backward",
-           "'grad_out' must have shape {}, not {}", to_string(model.sizes()), to_string(grad_out.sizes()));
-  }
+  check_shape("aten::_scaled_dot_product_flash_attention_for_cpu_backward", "grad_out", grad_out,
+              model.sizes());
   const auto wide = [&](const Tensor& tensor) { return prepared(tensor, query, /*shares_heads=*/true); };
   // The heads that shared one add up, and then lie side by side in memory, as PyTorch's do.
   const auto fitted = [](const Tensor& gradient, const Tensor& to) {

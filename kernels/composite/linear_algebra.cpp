@@ -15,12 +15,6 @@ Tensor shaped(const Tensor& tensor, IntList sizes) {
   return tensor.sizes() == sizes ? tensor : opyard::reshape(tensor, sizes);
 }
 
-std::int64_t count_of(std::string_view op, IntList sizes) {
-  std::int64_t count = 1;
-  for (const std::int64_t size : sizes) count = checked_sum(op, 0, count, size);
-  return count;
-}
-
 /// All but the last dimension.
 IntList rows_of(const Tensor& tensor) { return tensor.sizes().first(tensor.sizes().size() - 1); }
 

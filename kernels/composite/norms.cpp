@@ -49,10 +49,7 @@ Tensor rms_norm(const Tensor& input, IntList normalized_shape, OptionalTensor we
            "shape {}",
            to_string(normalized_shape), to_string(input.dtype()), to_string(input.sizes()));
   }
-  if (weight && weight->sizes() != normalized_shape) {
-    refuse(op, "'weight' must have shape {}, not {}", to_string(normalized_shape),
-           to_string(weight->sizes()));
-  }
+  if (weight) check_shape(op, "weight", *weight, normalized_shape);
   Dims last;
   while (last.size() < count) last.push_back(-1 - static_cast<std::int64_t>(last.size()));
   const Tensor x = widened(input);
@@ -65,14 +62,10 @@ Tensor rms_norm(const Tensor& input, IntList normalized_shape, OptionalTensor we
 Tensor group_norm(const Tensor& input, std::int64_t num_groups, OptionalTensor weight, OptionalTensor bias,
                   double eps, bool /*cudnn_enabled*/) {
   constexpr std::string_view op = "aten::group_norm";
-  if (input.dim() < 2) {
-    refuse(op, "'input' must have shape [batch, channels, ...], not {}", to_string(input.sizes()));
-  }
-  std::int64_t positions = 1;
-  for (std::int64_t dim = 2; dim < input.dim(); ++dim)
-    positions = checked_sum(op, 0, positions, input.size(dim));
-  return std::get<0>(opyard::native_group_norm(input, weight, bias, input.size(0), input.size(1), positions,
-                                               num_groups, eps));
+  const std::int64_t channels = checked_channels(op, input);
+  const std::int64_t positions = count_of(op, input.sizes().subspan(2));
+  return std::get<0>(
+      opyard::native_group_norm(input, weight, bias, input.size(0), channels, positions, num_groups, eps));
 }
 
 Tensor batch_norm(const Tensor& input, OptionalTensor weight, OptionalTensor bias,

@@ -107,8 +107,8 @@ class Backward {
     const auto of_parameter = [&](bool is_wanted, const Tensor& sums) {
       return is_wanted ? staged_input(sums, norm_.weight_dtype) : make_tensor({0}, norm_.weight_dtype);
     };
-    return {output_mask[0] ? out_ : make_tensor({0}, out_.dtype()), of_parameter(output_mask[1], of_weight_),
-            of_parameter(output_mask[2], of_bias_)};
+    return {output_mask[0] ? staged_input(out_, out_.dtype(), norm_.format) : make_tensor({0}, out_.dtype()),
+            of_parameter(output_mask[1], of_weight_), of_parameter(output_mask[2], of_bias_)};
   }
 
  private:
@@ -210,10 +210,7 @@ NormGradients gradients(const NormBackward& norm, const Operands& operands,
                         const std::vector<bool>& output_mask, const Fill& fill) {
   const auto run = [&](const auto& backward) {
     operands.input.numel() > 0 ? fill(backward) : backward.clear_parameters();
-    NormGradients results = backward.results(output_mask);
-    Tensor& of_input = std::get<0>(results);
-    if (output_mask[0]) of_input = staged_input(of_input, of_input.dtype(), norm.format);
-    return results;
+    return backward.results(output_mask);
   };
   return operands.input.dtype() == ScalarType::Float64 ? run(Backward<double>(norm, operands))
                                                        : run(Backward<float>(norm, operands));
