@@ -46,13 +46,15 @@ Tensor clamp_gradient(const Tensor& grad, const Tensor& self, std::optional<Scal
 Gradients clamp_gradients(const Tensor& grad, const Tensor& self, OptionalTensor min, OptionalTensor max) {
   if (!min || !max) {
     const Tensor& bound = min ? *min : *max;
-    const Tensor of_larger = extremum_gradient(grad, self < bound, self == bound);
-    const Tensor of_smaller = extremum_gradient(grad, self > bound, self == bound);
+    const Tensor ties = self == bound;
+    const Tensor of_larger = extremum_gradient(grad, self < bound, ties);
+    const Tensor of_smaller = extremum_gradient(grad, self > bound, ties);
     return min ? std::tuple(of_larger, of_smaller, Tensor()) : std::tuple(of_smaller, Tensor(), of_larger);
   }
   // `self` shares a tie with one bound evenly, and wins a tie with both.
-  const Tensor at_min = logical_and(self == *min, *min < *max);
-  const Tensor at_max = logical_and(self == *max, *min < *max);
+  const Tensor is_ordered = *min < *max;
+  const Tensor at_min = logical_and(self == *min, is_ordered);
+  const Tensor at_max = logical_and(self == *max, is_ordered);
   const Tensor shares = where(logical_or(at_min, at_max), grad / 2, grad);
   return std::tuple(only_where(logical_and(self >= *min, self <= *max), shares),
                     only_where(logical_or(at_min, logical_and(self < *min, *min <= *max)), shares),
