@@ -9,6 +9,7 @@
 #include <opyard/opyard.h>
 
 #include "core/base/fail.h"
+#include "core/keys/key_bits.h"
 #include "core/tensor/layout.h"
 #include "layers/autograd/history.h"
 
@@ -76,8 +77,7 @@ class Pass {
  public:
   Pass(TensorList outputs, TensorList gradients, BackwardOptions options)
       : mode_(options.create_graph), retain_graph_(options.retain_graph || options.create_graph) {
-    static const KeySet tracer = key("Tracer");
-    if ((detail::this_thread.apply(0) & detail::KeyAccess::bits(tracer)) != 0)
+    if ((detail::this_thread.apply(0) & detail::bit_at(detail::tracer_bit)) != 0)
       fail<GradientError>("a backward pass cannot be traced: a replay would not see what the calls saved");
     if (!gradients.empty() && gradients.size() != outputs.size())
       fail<ArgumentError>("there are {} outputs, but {} gradients for them", outputs.size(),

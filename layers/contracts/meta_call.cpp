@@ -8,6 +8,7 @@
 #include <opyard/tensor/memory.h>
 #include <opyard/value/generator.h>
 
+#include "core/schema/type_predicates.h"
 #include "core/value/elements.h"
 
 namespace opyard::detail {
@@ -53,7 +54,7 @@ Operands written_arguments(const Schema& schema, std::span<const ValueView> args
 MetaCall::MetaCall(const BoxedCall& call) {
   const std::vector<Argument>& declared = call.op().schema().arguments;
   for (std::size_t i = 0; i < call.args().size(); ++i) {
-    const bool names_device = i < declared.size() && declared[i].type.spelling() == "Device?";
+    const bool names_device = i < declared.size() && is_optional_device(declared[i].type);
     args_.push_back(names_device ? Value(Device(DeviceType::Meta)) : twin_of(call.args()[i]));
   }
 }

@@ -24,11 +24,6 @@ std::string Variable::type() const {
   return fmt::format("{}{}", opyard::to_string(dtype), opyard::to_string(geometry.sizes));
 }
 
-std::uint64_t tracer_bit() {
-  static const std::uint64_t bit = KeyAccess::bits(key("Tracer"));
-  return bit;
-}
-
 void check_name(std::string_view name) {
   if (name.empty() || name == "__metadata__" || terminal_safe(name) != name)
     fail<ArgumentError>("'{}' cannot be a name in a graph. Use other, printable text.", terminal_safe(name));

@@ -11,6 +11,8 @@
 #include <opyard/dispatcher/operator.h>
 #include <opyard/schema/schema.h>
 
+#include "core/keys/key_bits.h"
+
 namespace opyard::detail::tracer {
 
 /// Where a tensor's elements lie in its storage.
@@ -89,8 +91,8 @@ struct Program {
   bool any_sizes = false;
 };
 
-/// That of the key Tracer, in a key set.
-std::uint64_t tracer_bit();
+/// The key Tracer, in a key set.
+inline constexpr std::uint64_t tracer_mask = bit_at(tracer_bit);
 
 inline constexpr std::string_view format_name = "opyard-graph";
 inline constexpr std::int64_t format_version = 1;

@@ -6,6 +6,7 @@
 #include <opyard/tensor/memory.h>
 
 #include "core/base/fail.h"
+#include "core/schema/type_predicates.h"
 #include "core/tensor/layout.h"
 #include "core/value/elements.h"
 #include "layers/autograd/grad_mode.h"
@@ -187,8 +188,7 @@ void Recorder::begin_call(const BoxedCall& call) {
   }
   // With no tensor and no device a call runs on the CPU, which a replay elsewhere must know.
   for (std::size_t i = 0; uses_.empty() && i < declared.size(); ++i) {
-    const Type& type = declared[i].type;
-    if (type.kind == TypeKind::Optional && type.elements[0].kind == TypeKind::Device && call.arg(i).is_none())
+    if (is_optional_device(declared[i].type) && call.arg(i).is_none())
       recorded.args[i] = operand_of(Device(), false);
   }
 }

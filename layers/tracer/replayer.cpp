@@ -227,7 +227,7 @@ std::vector<Tensor> Replayer::run(TensorList inputs, std::optional<Device> devic
 
   // On meta there is no value to read. The shapes are those of any replay that gives the traced one. But a
   // trace of this replay must not lose the check.
-  const bool skips_reads = is_meta(placement.device) && (this_thread.apply(0) & tracer_bit()) == 0;
+  const bool skips_reads = is_meta(placement.device) && (this_thread.apply(0) & tracer_mask) == 0;
   for (std::size_t i = 0; i < steps_.size(); ++i) {
     if (!skips_reads || !steps_[i].only_reads) frame.run(program_.calls[i]);
     for (const VariableId id : steps_[i].last_uses) frame.values[id] = Value();

@@ -31,9 +31,9 @@ bool is_open(const std::shared_ptr<Recorder>& recorder) {
 // These two stand in for IncludeKeys, which must end in the reverse order of its start. A Trace need not.
 
 void open(const std::shared_ptr<Recorder>& recorder) {
-  if (open_traces == nullptr) open_traces = new OpenTraces{{}, (this_thread.include & tracer_bit()) != 0};
+  if (open_traces == nullptr) open_traces = new OpenTraces{{}, (this_thread.include & tracer_mask) != 0};
   open_traces->recorders.push_back(recorder);
-  this_thread.include |= tracer_bit();
+  this_thread.include |= tracer_mask;
 }
 
 void close_abandoned() {
@@ -42,7 +42,7 @@ void close_abandoned() {
   const Recorders all = open_traces->recorders;
   std::erase_if(open_traces->recorders, [](const auto& recorder) { return recorder->abandoned.load(); });
   if (!open_traces->recorders.empty()) return;
-  if (!open_traces->key_was_included) this_thread.include &= ~tracer_bit();
+  if (!open_traces->key_was_included) this_thread.include &= ~tracer_mask;
   delete std::exchange(open_traces, nullptr);
 }
 
@@ -74,7 +74,7 @@ Trace::Trace(const std::vector<NamedTensor>& inputs, const std::vector<NamedTens
 #ifdef OPYARD_CALLS_SKIP_LAYERS
   fail<Error>("a trace would miss calls, since opyard was built with OPYARD_STATIC_DISPATCH");
 #endif
-  if ((detail::this_thread.keep & tracer::tracer_bit()) == 0)
+  if ((detail::this_thread.keep & tracer::tracer_mask) == 0)
     fail<Error>("a trace would see no call, since this thread excludes the key Tracer");
   tracer::open(recorder_);
 }
@@ -89,7 +89,7 @@ Graph Trace::finish(TensorList outputs) {
   if (!recorder_) fail<Error>("this trace has ended already");
   if (!tracer::is_open(recorder_)) fail<Error>("a trace must be finished on the thread that began it");
   if (recorder_->is_in_call()) fail<Error>("a trace cannot be finished by a kernel that it is recording");
-  const bool saw_all = (detail::this_thread.include & tracer::tracer_bit()) != 0;
+  const bool saw_all = (detail::this_thread.include & tracer::tracer_mask) != 0;
   const std::shared_ptr<tracer::Recorder> recorder = std::move(recorder_);
   recorder->abandoned = true;
   tracer::close_abandoned();

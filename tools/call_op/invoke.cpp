@@ -5,14 +5,11 @@
 #include <opyard/library.h>
 
 #include "core/base/fail.h"
+#include "core/schema/type_predicates.h"
 #include "tools/call_op/tensor_literal.h"
 
 namespace opyard::tools {
 namespace {
-
-bool is_optional_device(const Type& type) {
-  return type.kind == TypeKind::Optional && type.elements[0].kind == TypeKind::Device;
-}
 
 /// The name to look up. Throws LookupError for Python's spelling of an operator that exists.
 std::string full_name(const std::string& op) {
@@ -93,7 +90,7 @@ detail::BoundCall bind_request(const Request& request, std::optional<Device> dev
 
   const std::vector<Argument>& declared = call.op.schema().arguments;
   for (std::size_t i = 0; device && i < call.args.size(); ++i) {
-    const bool names_device = i < declared.size() && is_optional_device(declared[i].type);
+    const bool names_device = i < declared.size() && detail::is_optional_device(declared[i].type);
     call.args[i] =
         call.converted.emplace_back(names_device ? Value(*device) : moved_to(call.args[i], *device));
   }

@@ -8,6 +8,7 @@
 
 #include "core/base/suggest.h"
 #include "core/schema/name_pattern.h"
+#include "core/schema/type_predicates.h"
 #include "tools/codegen/cpp_function.h"
 
 namespace opyard::codegen {
@@ -15,10 +16,6 @@ namespace {
 
 bool holds_tensors(const Type& type) {
   return type.kind == TypeKind::Tensor || std::ranges::any_of(type.elements, holds_tensors);
-}
-
-bool has_alias_mark(const Type& type) {
-  return !type.alias.empty() || std::ranges::any_of(type.elements, has_alias_mark);
 }
 
 /// The words of a C++ expression that may be variables: not members, functions, qualified names or text.
@@ -94,7 +91,8 @@ std::string derivative_kernel(const Declaration& op, bool built_in) {
   std::string formulas;
   for (const FormulaDeclaration& formula : op.formulas) formulas += "\n    " + formula_of(op, formula) + ',';
   // A plugin's view may have any gradient, such as a reversed one, which its strides would not tell.
-  const bool is_view = built_in && !op.schema.returns.empty() && has_alias_mark(op.schema.returns[0].type) &&
+  const bool is_view = built_in && !op.schema.returns.empty() &&
+                       detail::has_alias_mark(op.schema.returns[0].type) &&
                        !op.schema.returns[0].type.writes();
   return fmt::format("::opyard::{}({{{}\n  }})", is_view ? "detail::view_derivative" : "derivative",
                      formulas);

@@ -7,6 +7,8 @@
 #include <opyard/base/error.h>
 #include <opyard/schema/schema.h>
 
+#include "core/schema/type_predicates.h"
+
 namespace opyard::tools {
 namespace {
 
@@ -21,10 +23,6 @@ bool takes(const Type& wanted, const Type& given) {
   if (given.fixed_size != 0 && given.fixed_size != wanted.fixed_size) return false;
   return wanted.kind == given.kind && (wanted.kind != TypeKind::Object || wanted.name == given.name) &&
          std::ranges::equal(wanted.elements, given.elements, takes);
-}
-
-bool has_alias_mark(const Type& type) {
-  return !type.alias.empty() || std::ranges::any_of(type.elements, has_alias_mark);
 }
 
 std::string argument_fault(const Schema& before, std::size_t position, const Schema& after) {
@@ -51,9 +49,9 @@ std::string results_fault(const Schema& before, const Schema& after) {
     const Argument& now = after.returns[i];
     if (!takes(old.type, now.type))
       return fmt::format("result {} is now {}, not {}", i, now.type.spelling(), old.type.spelling());
-    if (has_alias_mark(old.type) != has_alias_mark(now.type))
+    if (detail::has_alias_mark(old.type) != detail::has_alias_mark(now.type))
       return fmt::format("result {} {} an argument", i,
-                         has_alias_mark(now.type) ? "now aliases" : "no longer aliases");
+                         detail::has_alias_mark(now.type) ? "now aliases" : "no longer aliases");
     if (!old.name.empty() && old.name != now.name)
       return fmt::format("result '{}' has lost its name", old.name);
   }
