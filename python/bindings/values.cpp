@@ -146,7 +146,6 @@ void bind_device(nb::module_& module) {
       .def_prop_ro("index",
                    [](Device device) { return device.index() < 0 ? nb::none() : nb::cast(device.index()); })
       .def("__eq__", &Device::operator==, nb::is_operator())
-      .def("__hash__", [](Device device) { return (static_cast<int>(device.type()) * 256) + device.index(); })
       .def("__str__", &Device::to_string)
       .def("__repr__", [](Device device) { return fmt::format("Device('{}')", device.to_string()); });
 }
