@@ -5,7 +5,7 @@
 
 #include "support/catch.h"
 #include "support/process.h"
-#include "support/scratch_file.h"
+#include "support/scratch_folder.h"
 
 using namespace opyard;
 
@@ -15,7 +15,6 @@ namespace {
 /// next token is the last one plus its position plus their number, modulo 7.
 struct CountingModel {
   CountingModel() {
-    std::filesystem::create_directory(folder);
     const auto prompt = [](TensorList in) { return std::vector{logits(in[0], in[0] * 0 + 1, in[0]), in[0]}; };
     const auto step = [](TensorList in) {
       const Tensor cache = cat({in[2], in[0]}, 1);
@@ -26,9 +25,6 @@ struct CountingModel {
         .with_any_sizes()
         .save(folder / "step.json");
   }
-  CountingModel(const CountingModel&) = delete;
-  CountingModel& operator=(const CountingModel&) = delete;
-  ~CountingModel() { std::filesystem::remove_all(folder); }
 
   /// The likeliest is `peak`, which bfloat16 rounds to 1.
   static Tensor logits(const Tensor& tokens, const Tensor& position, const Tensor& cache) {
@@ -44,8 +40,8 @@ struct CountingModel {
   }
 
   static constexpr double peak = 1 + 0x1p-9;
-  ScratchFile unique;
-  std::filesystem::path folder = unique.path() + ".model";
+  ScratchFolder scratch;
+  std::filesystem::path folder = scratch.path();
   Tensor sample = tensor({5, 3}).view({1, 2});
 };
 

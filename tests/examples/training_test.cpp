@@ -6,7 +6,7 @@
 
 #include "support/catch.h"
 #include "support/process.h"
-#include "support/scratch_file.h"
+#include "support/scratch_folder.h"
 
 using namespace opyard;
 
@@ -25,9 +25,8 @@ std::vector<float> numbers_after(const std::string& text, const std::string& lab
 }  // namespace
 
 TEST_CASE("the network learns, and its saved graph gives the same scores in another process") {
-  const ScratchFile unique;
-  const std::filesystem::path folder = unique.path() + ".graph";
-  std::filesystem::create_directory(folder);
+  const ScratchFolder scratch;
+  const std::filesystem::path& folder = scratch.path();
   const ProcessResult trained =
       run_process({TRAIN, folder / "net.json"}, {.environment = {"OMP_NUM_THREADS=1"}});
   REQUIRE(trained.status == 0);
@@ -40,5 +39,4 @@ TEST_CASE("the network learns, and its saved graph gives the same scores in anot
   const Tensor scores = Graph::load(folder / "net.json").run({eye(16).view({1, 1, 16, 16})})[0];
   CHECK(std::vector(scores.data<float>(), scores.data<float>() + 4) == numbers_after(trained.out, "stroke:"));
   CHECK(scores.argmax().item<int>() == 2);
-  std::filesystem::remove_all(folder);
 }

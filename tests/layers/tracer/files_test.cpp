@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "graphs.h"
-#include "support/scratch_file.h"
+#include "support/scratch_folder.h"
 
 using namespace opyard;
 
@@ -23,11 +23,6 @@ void write(const fs::path& path, const std::string& content) { std::ofstream(pat
 
 /// A folder of its own for graph.json.
 struct Folder {
-  Folder() { fs::create_directory(path); }
-  Folder(const Folder&) = delete;
-  Folder& operator=(const Folder&) = delete;
-  ~Folder() { fs::remove_all(path); }
-
   std::set<fs::path> files() const { return {fs::directory_iterator(path), {}}; }
   fs::path data() const { return *files().rbegin(); }
 
@@ -46,8 +41,8 @@ struct Folder {
     return message;
   }
 
-  ScratchFile name;
-  fs::path path = name.path() + ".d";
+  ScratchFolder scratch;
+  fs::path path = scratch.path();
   fs::path json = path / "graph.json";
 };
 
