@@ -1,3 +1,10 @@
+# The child of a fork would wait for ever for a `static` local that another thread was initialising. With this,
+# libopyard makes the fork wait for those of the target instead.
+function(opyard_guard_statics target)
+  target_link_options(${target} PRIVATE
+    LINKER:--wrap=__cxa_guard_acquire,--wrap=__cxa_guard_release,--wrap=__cxa_guard_abort)
+endfunction()
+
 # opyard_add_plugin(NAME [STATIC] SOURCE...)
 #
 # Builds libNAME.so for load_plugin, such that unloading really unmaps it. A plugin written in C alone gets
@@ -26,6 +33,7 @@ function(opyard_add_plugin name)
   add_library(${name} MODULE ${sources})
   if(cpp_sources)
     target_link_libraries(${name} PRIVATE opyard::core)
+    opyard_guard_statics(${name})
   else()
     target_include_directories(${name} PRIVATE $<TARGET_PROPERTY:opyard::core,INTERFACE_INCLUDE_DIRECTORIES>)
   endif()

@@ -13,6 +13,7 @@ target_compile_definitions(opyard PRIVATE OPYARD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(opyard PRIVATE fmt::fmt absl::flat_hash_map absl::inlined_vector Threads::Threads ${CMAKE_DL_LIBS})
 # Only c_api.h and tensor/dlpack.h include it, so an installed opyard does not ask every user for it.
 target_link_libraries(opyard PUBLIC $<BUILD_INTERFACE:dlpack::dlpack>)
+opyard_guard_statics(opyard)
 # Calls within the library need no detour through the PLT.
 target_compile_options(opyard PRIVATE -fno-semantic-interposition -fno-plt)
 # nodelete: every thread that has made a call runs this library's code when it exits.
@@ -20,6 +21,8 @@ target_link_options(opyard PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelet
 
 target_sources(opyard PRIVATE
   base/code_image.cpp
+  base/fork.cpp
+  base/mutex.cpp
   base/object.cpp
   base/plugin_exceptions.cpp
   keys/key_bits.cpp
@@ -34,11 +37,14 @@ target_sources(opyard PRIVATE
   tensor/memory.cpp
   tensor/shape.cpp
   tensor/tensor.cpp
+  tensor/watch.cpp
   value/bind.cpp
   value/type_check.cpp
   value/value.cpp
   dispatcher/boxed_call.cpp
+  dispatcher/barrier.cpp
   dispatcher/call_keys.cpp
+  dispatcher/callers.cpp
   dispatcher/cpu_fallback.cpp
   dispatcher/key_guards.cpp
   dispatcher/reclaim.cpp

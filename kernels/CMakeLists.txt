@@ -143,6 +143,7 @@ endif()
 target_compile_options(opyard_ops PRIVATE -ffp-contract=off -fno-semantic-interposition -fno-plt)
 # nodelete: OpenMP's threads outlive any call, and crash if their library is unmapped.
 target_link_options(opyard_ops PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
+opyard_guard_statics(opyard_ops)
 # These are plain loops, which GCC vectorises only when asked.
 set_source_files_properties(
   cpu/attention.cpp

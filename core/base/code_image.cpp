@@ -7,58 +7,49 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
-#include <limits>
 #include <mutex>
 #include <span>
-#include <vector>
+
+#include <opyard/base/mutex.h>
 
 namespace opyard::detail {
 namespace {
 
-struct OpenImages {
-  std::mutex mutex;
-  std::vector<CodeImage*> all;
-  std::uint64_t last_serial = 0;
-};
-
-/// Never destroyed: objects in static storage let go of their images during exit.
-OpenImages& open_images() {
-  static auto* const images = new OpenImages;
-  return *images;
-}
-
-/// Spares a process without plugins the lock. Relaxed: whoever has an address in a plugin got it after
-/// that plugin was opened.
-constinit std::atomic<bool> any_opened{false};
+constinit Mutex images_mutex;  // For opening and closing.
+constinit std::atomic<CodeImage*> first_image{nullptr};
+constinit std::uint64_t last_serial = 0;
 
 struct Mapping {
   CodeImage::Range range;
-  const char* path = "";  // The dynamic linker's, and good while the library stays.
+  const link_map* library = nullptr;  // The dynamic linker's, and good while the library stays.
 };
 
+// Not dl_iterate_phdr, whose lock stays taken in the child of a fork. dladdr1 is the second choice because it
+// also searches the symbol table, which takes a hundred times as long.
+#if __GLIBC_PREREQ(2, 35)
 Mapping find_mapping(const void* address) {
-  // dladdr would also search the symbol table, which takes a hundred times as long.
-  struct Search {
-    const void* address;
-    Mapping found;
-  } search{address, {}};
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, std::size_t, void* context) {
-        auto& wanted = *static_cast<Search*>(context);
-        CodeImage::Range range{std::numeric_limits<std::uintptr_t>::max(), 0};
-        for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
-          if (segment.p_type != PT_LOAD) continue;
-          const std::uintptr_t start = object->dlpi_addr + segment.p_vaddr;
-          range = {std::min(range.begin, start),
-                   std::max<std::uintptr_t>(range.end, start + segment.p_memsz)};
-        }
-        if (!range.contains(wanted.address)) return 0;
-        wanted.found = {range, object->dlpi_name};
-        return 1;
-      },
-      &search);
-  return search.found;
+  dl_find_object found;
+  if (_dl_find_object(const_cast<void*>(address), &found) != 0) return {};
+  return {{reinterpret_cast<std::uintptr_t>(found.dlfo_map_start),
+           reinterpret_cast<std::uintptr_t>(found.dlfo_map_end)},
+          found.dlfo_link_map};
 }
+#else
+Mapping find_mapping(const void* address) {
+  Dl_info object;
+  void* library = nullptr;
+  if (dladdr1(address, &object, &library, RTLD_DL_LINKMAP) == 0) return {};
+  const auto* const header = static_cast<const ElfW(Ehdr)*>(object.dli_fbase);
+  const auto begin = reinterpret_cast<std::uintptr_t>(header);
+  Mapping found{{begin, begin}, static_cast<const link_map*>(library)};
+  for (const auto& segment :
+       std::span(reinterpret_cast<const ElfW(Phdr)*>(begin + header->e_phoff), header->e_phnum)) {
+    if (segment.p_type == PT_LOAD)
+      found.range.end = found.library->l_addr + segment.p_vaddr + segment.p_memsz;
+  }
+  return found;
+}
+#endif
 
 /// Whether the calling thread will return into this code.
 bool is_on_stack(CodeImage::Range code) {
@@ -79,69 +70,81 @@ bool is_on_stack(CodeImage::Range code) {
 }  // namespace
 
 CodeImage* CodeImage::open(void* handle, Range range, const std::string& name) {
-  OpenImages& images = open_images();
-  std::unique_lock lock(images.mutex);
-  const auto known = std::ranges::find(images.all, handle, &CodeImage::handle_);
-  const bool is_new = known == images.all.end();
-  CodeImage* image =
-      is_new ? images.all.emplace_back(new CodeImage(handle, range, name, ++images.last_serial)) : *known;
-  ++image->holds_[static_cast<int>(Holder::Loader)];
-  any_opened.store(true, std::memory_order_relaxed);
-  lock.unlock();
-  if (!is_new) dlclose(handle);  // An image keeps exactly one of the dynamic linker's references.
-  return image;
+  std::unique_lock lock(images_mutex);
+  CodeImage* spare = nullptr;
+  for (CodeImage* image = first_image; image != nullptr; image = image->next_) {
+    if (image->handle_ == nullptr) spare = image;
+    if (image->handle_ != handle) continue;
+    image->try_hold(Holder::Loader);
+    lock.unlock();
+    dlclose(handle);  // An image keeps exactly one of the dynamic linker's references.
+    return image;
+  }
+  if (spare == nullptr) first_image = spare = new CodeImage(first_image);
+  spare->name_ = name;
+  spare->handle_ = handle;
+  spare->serial_ = ++last_serial;
+  spare->begin_ = range.begin;
+  spare->end_ = range.end;
+  ++spare->holds_by_[static_cast<int>(Holder::Loader)];
+  spare->holds_ = 1;
+  return spare;
+}
+
+bool CodeImage::try_hold(Holder holder) noexcept {
+  std::size_t holds = holds_;
+  do {
+    if (holds == closed) return false;
+  } while (!holds_.compare_exchange_weak(holds, holds + 1));
+  if (holder != Holder::Object) ++holds_by_[static_cast<int>(holder)];
+  return true;
 }
 
 CodeImage* CodeImage::hold(const void* address, Holder holder) noexcept {
-  if (!any_opened.load(std::memory_order_relaxed)) return nullptr;
-  OpenImages& images = open_images();
-  const std::lock_guard lock(images.mutex);
-  for (CodeImage* image : images.all) {
-    if (!image->range_.contains(address)) continue;
-    ++image->holds_[static_cast<int>(holder)];
-    return image;
+  for (CodeImage* image = first_image; image != nullptr; image = image->next_) {
+    if (!image->range().contains(address) || !image->try_hold(holder)) continue;
+    if (image->range().contains(address)) return image;
+    image->release(holder);  // It has passed to another plugin meanwhile.
   }
   return nullptr;
 }
 
 void CodeImage::release(Holder holder) noexcept {
-  {
-    OpenImages& images = open_images();
-    const std::lock_guard lock(images.mutex);
-    --holds_[static_cast<int>(holder)];
-    if (std::ranges::any_of(holds_, [](std::size_t holds) { return holds > 0; })) return;
-    // The plugin's own code may be what lets go: one of its threads, or a static destructor during exit.
-    if (is_on_stack(range_)) return;
-    std::erase(images.all, this);
-  }
-  dlclose(handle_);
-  delete this;
+  if (holder != Holder::Object) --holds_by_[static_cast<int>(holder)];
+  if (--holds_ > 0) return;
+  const DeferFork until_unmapped;
+  std::unique_lock lock(images_mutex);
+  // The plugin's own code may be what lets go: one of its threads, or a static destructor during exit.
+  if (std::size_t none = 0; is_on_stack(range()) || !holds_.compare_exchange_strong(none, closed)) return;
+  end_ = 0;
+  void* const handle = std::exchange(handle_, nullptr);
+  lock.unlock();
+  dlclose(handle);
 }
 
 void CodeImage::close_unheld() {
-  std::vector<CodeHold> again;  // Letting go a second time closes those that only a stack kept open.
-  OpenImages& images = open_images();
-  const std::lock_guard lock(images.mutex);
-  again.reserve(images.all.size());
-  for (CodeImage* image : images.all) {
-    ++image->holds_[static_cast<int>(Holder::Loader)];
-    again.emplace_back(image);
+  // Letting go a second time closes those that only a stack kept open.
+  for (CodeImage* image = first_image; image != nullptr; image = image->next_) {
+    if (image->holds_ == 0 && image->try_hold(Holder::Loader)) image->release(Holder::Loader);
   }
 }
 
 std::size_t CodeImage::count(std::uint64_t serial, Holder holder) {
-  OpenImages& images = open_images();
-  const std::lock_guard lock(images.mutex);
-  const auto image = std::ranges::find(images.all, serial, &CodeImage::serial_);
-  return image == images.all.end() ? 0 : (*image)->holds_[static_cast<int>(holder)];
+  const std::lock_guard lock(images_mutex);
+  for (const CodeImage* image = first_image; image != nullptr; image = image->next_) {
+    if (image->handle_ == nullptr || image->serial_ != serial) continue;
+    if (holder != Holder::Object) return image->holds_by_[static_cast<int>(holder)];
+    const std::size_t all = image->holds_;
+    return all - std::min(all, image->holds_by_[0] + image->holds_by_[1]);
+  }
+  return 0;
 }
 
 bool CodeImage::is_mapped(std::uint64_t serial, Range range) {
   {
-    OpenImages& images = open_images();
-    const std::lock_guard lock(images.mutex);
-    for (const CodeImage* image : images.all) {
-      if (image->range_ == range) return image->serial_ == serial;
+    const std::lock_guard lock(images_mutex);
+    for (const CodeImage* image = first_image; image != nullptr; image = image->next_) {
+      if (image->range() == range) return image->serial_ == serial;
     }
   }
   // It has been closed, but the dynamic linker may have reasons of its own to keep it.
@@ -150,7 +153,7 @@ bool CodeImage::is_mapped(std::uint64_t serial, Range range) {
 
 SharedObject shared_object_at(const void* address) {
   const Mapping mapping = find_mapping(address);
-  return {mapping.range, mapping.path};
+  return {mapping.range, mapping.library != nullptr ? mapping.library->l_name : ""};
 }
 
 std::string owner_name_at(const void* address) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -25,11 +26,12 @@ class CodeImage {
     bool operator==(const Range&) const = default;
   };
 
-  /// Takes over a `dlopen` handle, and gives its image one Loader hold. If that library has an image
-  /// already, it is that one.
+  /// Takes over a `dlopen` handle, unless it throws, and gives its image one Loader hold. If that library has
+  /// an image already, it is that one.
   static CodeImage* open(void* handle, Range range, const std::string& name);
 
   /// The image that contains `address`, with one more hold on it; null when that is in no plugin.
+  /// It takes no lock, and neither does any release but the last.
   static CodeImage* hold(const void* address, Holder holder) noexcept;
   /// The last release closes the library, which runs its static destructors: hold no lock. If the
   /// library's own code is on the caller's stack, that is left to `close_unheld`.
@@ -40,19 +42,29 @@ class CodeImage {
   static std::size_t count(std::uint64_t serial, Holder holder);
   /// Whether the image that had this serial number and range is still in memory.
   static bool is_mapped(std::uint64_t serial, Range range);
-  Range range() const noexcept { return range_; }
+  Range range() const noexcept { return {begin_, end_}; }
   std::uint64_t serial() const noexcept { return serial_; }
   const std::string& name() const noexcept { return name_; }
 
  private:
-  CodeImage(void* handle, Range range, std::string name, std::uint64_t serial)
-      : handle_(handle), range_(range), name_(std::move(name)), serial_(serial) {}
+  static constexpr std::size_t closed = SIZE_MAX;
 
-  void* handle_;
-  Range range_;
+  explicit CodeImage(CodeImage* next) : next_(next) {}
+  /// Fails if it is closed.
+  bool try_hold(Holder holder) noexcept;
+
+  // Any thread reads these at any time. So an image is never freed, and once closed it serves the next
+  // plugin.
+  CodeImage* const next_;
+  std::atomic<std::uintptr_t> begin_{0};
+  std::atomic<std::uintptr_t> end_{0};
+  std::atomic<std::size_t> holds_{closed};
+  std::atomic<std::size_t> holds_by_[2] = {};  // By Holder. The rest are objects.
+
+  // These need a hold, or the lock.
+  void* handle_ = nullptr;
   std::string name_;
-  std::uint64_t serial_;
-  std::size_t holds_[3] = {};  // By Holder.
+  std::uint64_t serial_ = 0;
 };
 
 /// One hold on an image, or on nothing.

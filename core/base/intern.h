@@ -1,19 +1,29 @@
 #pragma once
 
-#include <mutex>
-#include <set>
+#include <atomic>
+#include <functional>
+#include <iterator>
 #include <string>
 #include <string_view>
 
 namespace opyard::detail {
 
-/// A copy of `text` that is never freed, and so outlives the plugin that it came from. Thread-safe.
+/// A copy of `text` that is never freed, and so outlives the plugin that it came from. Thread-safe, with no
+/// lock. Two threads that are first with one text may get a copy each.
 inline const std::string* intern(std::string_view text) {
-  static auto* const mutex = new std::mutex;
-  static auto* const strings = new std::set<std::string, std::less<>>;
-  const std::lock_guard lock(*mutex);
-  const auto known = strings->find(text);
-  return known != strings->end() ? &*known : &*strings->emplace(text).first;
+  struct Entry {
+    std::string text;
+    const Entry* next;
+  };
+  static constinit std::atomic<const Entry*> buckets[512];
+  std::atomic<const Entry*>& bucket = buckets[std::hash<std::string_view>()(text) % std::size(buckets)];
+  for (const Entry* entry = bucket; entry != nullptr; entry = entry->next) {
+    if (entry->text == text) return &entry->text;
+  }
+  auto* const added = new Entry{std::string(text), bucket};
+  while (!bucket.compare_exchange_weak(added->next, added)) {
+  }
+  return &added->text;
 }
 
 }  // namespace opyard::detail

@@ -1,6 +1,7 @@
 #include <array>
 #include <mutex>
 
+#include <opyard/base/mutex.h>
 #include <opyard/dispatcher/thread_state.h>
 
 #include "core/base/fail.h"
@@ -14,7 +15,7 @@ alignas(64) constinit std::atomic<std::uint64_t> detail::included_everywhere{0};
 namespace {
 
 void count_guards(std::uint64_t layers, int change) {
-  static constinit std::mutex mutex;
+  static constinit Mutex mutex;
   static constinit std::array<int, 64> guards{};
   const std::lock_guard lock(mutex);
   std::uint64_t included = 0;

@@ -20,6 +20,7 @@ struct Slot : OperatorSlot {
   const Argument& result(std::size_t index) const;
 
   std::atomic<bool> mixes_devices{false};
+  const Table* suspended_table = nullptr;       ///< See Registry::remove_without_failing.
   absl::InlinedVector<std::uint32_t, 4> plain;  ///< What `tags` points to.
   absl::InlinedVector<std::uint16_t, 4> written;
   absl::InlinedVector<std::int16_t, 4> returned_arguments;  ///< What `returned` points to.

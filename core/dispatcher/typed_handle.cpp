@@ -5,6 +5,7 @@
 #include <mutex>
 #include <vector>
 
+#include <opyard/base/mutex.h>
 #include <opyard/dispatcher/operator.h>
 
 #include "core/base/fail.h"
@@ -27,9 +28,9 @@ class ShortenedOperator {
 
   /// One for each slot and count, never freed.
   static const Slot& slot_for(const Slot& whole, std::size_t count) {
-    static auto* const mutex = new std::mutex;
+    static constinit Mutex mutex;
     static auto* const all = new std::map<std::pair<const Slot*, std::size_t>, ShortenedOperator>;
-    const std::lock_guard lock(*mutex);
+    const std::lock_guard lock(mutex);
     Slot& slot = all->try_emplace({&whole, count}, whole, count).first->second.slot_;
     slot.mixes_devices = whole.mixes_devices.load();
     return slot;

@@ -5,8 +5,9 @@
 #include <cctype>
 #include <deque>
 #include <mutex>
+#include <unordered_map>
 
-#include <absl/container/flat_hash_map.h>
+#include <opyard/base/mutex.h>
 
 #include "core/base/fail.h"
 #include "core/base/suggest.h"
@@ -53,7 +54,7 @@ class KeyNames {
   }
 
   /// Gives `position` its name, and brings into being the keys that follow from it.
-  void assign(unsigned position, std::string_view name) {
+  void assign(unsigned position, std::string_view name) try {
     bits[position] = name;
     std::vector<std::pair<KeyInfo*, std::uint64_t>> keys;
     for (unsigned functionality = dense_bit; functionality < bits.size(); ++functionality) {
@@ -70,11 +71,13 @@ class KeyNames {
     }
     for (const auto& [info, key_bits] : keys) {
       if (info->bits != 0 || info->name == composite_explicit || info->name == composite_implicit) {
-        bits[position].clear();
         fail<RegistrationError>("cannot add '{}': there is a key named {} already", name, info->name);
       }
     }
     for (const auto& [info, key_bits] : keys) info->bits = key_bits;
+  } catch (...) {
+    bits[position].clear();
+    throw;
   }
 
   /// The bit that `name` has already, which must be among `kind`.
@@ -110,7 +113,7 @@ class KeyNames {
     return did_you_mean(name, names);
   }
 
-  std::mutex mutex;
+  Mutex mutex;
   std::array<std::string, 64> bits;
 
  private:
@@ -126,7 +129,7 @@ class KeyNames {
   }
 
   std::deque<KeyInfo> infos_;
-  absl::flat_hash_map<std::string_view, KeyInfo*> by_name_;
+  std::unordered_map<std::string_view, KeyInfo*> by_name_;  // Abseil's does not survive a failed allocation.
 };
 
 /// The free bit nearest to `anchor` on one side, short of the next built-in key. The bit beside a built-in

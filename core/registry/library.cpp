@@ -121,6 +121,10 @@ struct Library::State {
           "a block's Library is good only until its plugin has loaded. Make a Library of your own.");
     }
     Change& change = staging != nullptr ? **staging : own;
+    // Room for all first, so that a block that catches the error is not left with a part.
+    if (const std::size_t size = change.additions.size();
+        size + sizeof...(additions) > change.additions.capacity())
+      change.additions.reserve((2 * size) + sizeof...(additions));
     ((additions.id = id, change.additions.push_back(std::move(additions))), ...);
     if (staging == nullptr) {
       detail::run_linked_blocks();
@@ -147,7 +151,7 @@ Library::Library(std::string_view name_space, Key default_key, SourceLine where)
 
 Library::~Library() {
   const std::unique_ptr<State> state(state_);
-  if (state && state->staging == nullptr) detail::Registry::instance().remove(state->owner);
+  if (state && state->staging == nullptr) detail::Registry::instance().remove_without_failing(state->owner);
 }
 
 Library::State& Library::state() const {

@@ -29,6 +29,8 @@ bool kernel_accepts(Operator op, KernelPlace place, std::span<const ValueView> a
     const KernelRecord* kernel;
     bool answer;
   } question{find_kernel(op.name(), place), false};
+  if (slot.table != &keeps_the_kernel.table())
+    return kernel_accepts(op, place, args);  // That one may be newer.
   // With another schema in force, the kernel would misread these arguments.
   if (question.kernel == nullptr || Registry::instance().names().find(op.name())->current != &slot)
     return false;

@@ -20,9 +20,35 @@ const Table* removed_table() {
   return table;
 }
 
-template <class T>
-Garbage as_garbage(std::unique_ptr<T> object, bool urgent) {
-  return {{object.release(), [](void* pointer) { delete static_cast<T*>(pointer); }}, urgent};
+/// Owns the records whose removal waits for memory. `next_id` never gets that far.
+constexpr std::uint64_t awaiting_removal = UINT64_MAX;
+
+/// Where the slots of their operators point meanwhile.
+const Table* awaiting_table() {
+  static const Table* const table = make_constant_table(
+      [](void*, BoxedCall& call) {
+        Registry::instance().remove(awaiting_removal);
+        // With no layer left, the call has bumped the versions already, and once more does no harm.
+        std::vector<Value> results(OperatorAccess::slot(call.op()).result_count);
+        call.op().redispatch_boxed(call.keys(), call.args(), results);
+        for (Value& result : results) call.add_result(std::move(result));
+      },
+      nullptr);
+  return table;
+}
+
+/// Whether freeing it runs a user's destructor, or lets a plugin go.
+bool is_urgent(const Record& record) {
+  const auto* kernel = std::get_if<std::unique_ptr<KernelRecord>>(&record);
+  if (kernel == nullptr) return std::holds_alternative<std::unique_ptr<KeyRecord>>(record);
+  return (*kernel)->data.callable.owner || (*kernel)->predicate.owner || !(*kernel)->holds.empty();
+}
+
+/// Null for a key or a fallback, which concern every operator.
+OperatorEntry* operator_of(const Record& record) {
+  if (const auto* kernel = std::get_if<std::unique_ptr<KernelRecord>>(&record)) return (*kernel)->op;
+  const auto* definition = std::get_if<std::unique_ptr<DefinitionRecord>>(&record);
+  return definition != nullptr ? (*definition)->op : nullptr;
 }
 
 template <class List, class T>
@@ -37,14 +63,16 @@ void insert_in_order(List& stack, KernelRecord* kernel) {
 
 Slot* slot_for(OperatorEntry& op, Schema schema) {
   auto* const known = std::ranges::find(op.slots, schema, &Slot::schema);
-  return known != op.slots.end() ? *known
-                                 : op.slots.emplace_back(new Slot(std::move(schema), removed_table()));
+  if (known != op.slots.end()) return *known;
+  op.slots.reserve(op.slots.size() + 1);
+  return op.slots.emplace_back(new Slot(std::move(schema), removed_table()));
 }
 
 }  // namespace
 
 /// One change, in three steps under the registry's lock. First the records are linked and unlinked, which
-/// only the registry can see. Then all that can fail is done: checks, and new tables. Last comes publishing.
+/// only the registry can see. Then all that can fail is done: checks, new tables and every other allocation.
+/// Last comes publishing.
 class Registry::Commit {
  public:
   Commit(Registry& registry, Range removed) : registry_(registry), removed_(removed) {}
@@ -52,20 +80,37 @@ class Registry::Commit {
   void run(Change& change) {
     try {
       relink(change);
-      prepare();
+      prepare(change);
     } catch (...) {
-      // The old records may be only partly unlinked, so that is finished before they go back. Linking them
-      // needs no memory: the lists have been this long before.
-      for (const auto& addition : change.additions) link(addition.record, false);
-      for (const auto& [key, record] : removed_) link(record, false);
-      for (const auto& [key, record] : removed_) link(record, true);
-      for (OperatorEntry* op : touched_) op->touched = false;
+      undo(change);
       throw;
     }
     publish(change);
   }
 
  private:
+  struct Retired final : Garbage {
+    Records records;
+  };
+
+  void undo(const Change& change) noexcept {
+    // The old records may be only partly unlinked, so that is finished before they go back. Linking them
+    // needs no memory: the lists have been this long before.
+    for (const auto& addition : change.additions) link(addition.record, false);
+    for (const auto& [key, record] : removed_) link(record, false);
+    for (const auto& [key, record] : removed_) link(record, true);
+    for (OperatorEntry* op : touched_) op->touched = false;
+  }
+
+  void relink(const Record& record, bool present) {
+    if (OperatorEntry* op = operator_of(record)) {
+      touch(*op);
+    } else {
+      reroute_ = true;
+    }
+    link(record, present);
+  }
+
   void touch(OperatorEntry& op) {
     if (op.touched) return;
     touched_.push_back(&op);
@@ -75,9 +120,8 @@ class Registry::Commit {
   void link(const Record& record, bool present) {
     std::visit([&](const auto& pointer) { this->link(*pointer, present); }, record);
   }
-  void link(DefinitionRecord& definition, bool present) {
+  static void link(DefinitionRecord& definition, bool present) {
     if (definition.op == nullptr) return;
-    touch(*definition.op);
     auto& list = definition.op->definitions;
     if (present) {
       list.insert(std::ranges::upper_bound(list, definition.age, {}, &DefinitionRecord::age), &definition);
@@ -87,15 +131,12 @@ class Registry::Commit {
   }
   void link(KernelRecord& kernel, bool present) {
     if (kernel.op == nullptr) {
-      reroute_ = true;
       present ? insert_in_order(registry_.fallbacks_, &kernel) : erase_from(registry_.fallbacks_, &kernel);
     } else {
-      touch(*kernel.op);
       present ? insert_in_order(kernel.op->kernels, &kernel) : erase_from(kernel.op->kernels, &kernel);
     }
   }
   void link(KeyRecord& key, bool present) {
-    reroute_ = true;
     present ? registry_.keys_.push_back(&key) : erase_from(registry_.keys_, &key);
   }
 
@@ -107,7 +148,7 @@ class Registry::Commit {
     };
     std::multimap<Identity, std::uint64_t> ages;
     for (const auto& [key, record] : removed_) {
-      link(record, false);
+      relink(record, false);
       const auto* kernel = std::get_if<std::unique_ptr<KernelRecord>>(&record);
       if (kernel != nullptr && !change.additions.empty()) ages.emplace(identity(**kernel), (*kernel)->age);
     }
@@ -125,11 +166,11 @@ class Registry::Commit {
         const auto [old, end] = ages.equal_range(identity(kernel));
         kernel.age = old != end ? ages.extract(old).mapped() : next_id();
       }
-      link(addition.record, true);
+      relink(addition.record, true);
     }
   }
 
-  void prepare() {
+  void prepare(const Change& change) {
     for (const OperatorEntry* op : touched_) validate(*op);
     if (reroute_) {
       validate(registry_.keys_);
@@ -143,33 +184,36 @@ class Registry::Commit {
                             ? TablePointer(nullptr, nullptr)
                             : build_table(*op, routing_ ? *routing_ : *registry_.routing_));
     }
+    for (const auto& addition : change.additions)
+      added_.emplace_hint(added_.end(), std::pair(change.owner, addition.id), Record());
+    retired_ = std::make_unique<Retired>();
+    retired_->tables.reserve(touched_.size());  // An operator has one table in service at most.
   }
 
-  void publish(Change& change) {
+  void publish(Change& change) noexcept {
     if (routing_) registry_.routing_ = std::move(routing_);
     if (reroute_) publish_backends();
     ++registry_.publications_;
     for (std::size_t i = 0; i < touched_.size(); ++i) publish(*touched_[i], std::move(tables_[i]));
     ++registry_.publications_;
 
-    for (auto& [key, record] : removed_) {
-      if (auto* kernel = std::get_if<std::unique_ptr<KernelRecord>>(&record)) {
-        const bool urgent =
-            (*kernel)->data.callable.owner || (*kernel)->predicate.owner || !(*kernel)->holds.empty();
-        retire(as_garbage(std::move(*kernel), urgent));
-      } else if (auto* added_key = std::get_if<std::unique_ptr<KeyRecord>>(&record)) {
-        retire(as_garbage(std::move(*added_key), true));
-      }
+    Records& records = registry_.records_;
+    for (auto record = removed_.begin(); record != removed_.end();) {
+      retired_->oldest_record = std::min(retired_->oldest_record, record->first.second);
+      retired_->urgent |= is_urgent(record->second);
+      retired_->records.insert(retired_->records.end(), records.extract(record++));
     }
-    registry_.records_.erase(removed_.begin(), removed_.end());
+    // Both are in the order of their ids.
     for (auto& addition : change.additions) {
-      registry_.records_.emplace_hint(registry_.records_.end(), std::pair(change.owner, addition.id),
-                                      std::move(addition.record));
+      added_.begin()->second = std::move(addition.record);
+      records.insert(records.end(), added_.extract(added_.begin()));
     }
     change.additions.clear();
+    retired_->change = next_id();
+    if (!retired_->tables.empty() || !retired_->records.empty()) retire(std::move(retired_));
   }
 
-  static void publish(OperatorEntry& op, TablePointer table) {
+  void publish(OperatorEntry& op, TablePointer table) {
     Slot* const slot = op.definitions.empty() ? nullptr : op.definitions.front()->slot;
     if (slot != nullptr) {
       for (KernelRecord* kernel : op.kernels) {
@@ -183,9 +227,10 @@ class Registry::Commit {
     op.touched = false;
   }
 
-  static void swap_table(Slot& slot, const Table* table) {
+  void swap_table(Slot& slot, const Table* table) {
     const Table* old = slot.table.exchange(table);
-    if (old != removed_table()) retire({own_table(old)});
+    if (old == awaiting_table()) old = slot.suspended_table;
+    if (old != removed_table()) retired_->tables.push_back(own_table(old));
   }
 
   /// The records hold references of their own, so no Backend is destroyed here, under the lock.
@@ -203,6 +248,8 @@ class Registry::Commit {
   absl::InlinedVector<TablePointer, 4> tables_;  // For each of `touched_`.
   bool reroute_ = false;                         // A key or a fallback changed, and so may every table.
   std::unique_ptr<const Routing> routing_;
+  Records added_;  // Places for the change's records.
+  std::unique_ptr<Retired> retired_;
 };
 
 std::uint64_t next_id() noexcept {
@@ -210,16 +257,27 @@ std::uint64_t next_id() noexcept {
   return ++last;
 }
 
-Registry::Registry() : routing_(make_routing({}, {})) {}
+Registry::Registry() : routing_(make_routing({}, {})) {
+  // These are needed where nothing may fail.
+  removed_table();
+  awaiting_table();
+}
 
 Registry::Range Registry::owned_by(std::uint64_t owner, std::optional<std::uint64_t> id) {
   return {records_.lower_bound({owner, id.value_or(0)}),
           records_.upper_bound({owner, id.value_or(UINT64_MAX)})};
 }
 
+void Registry::finish_removals() {
+  if (records_.empty() || records_.rbegin()->first.first != awaiting_removal) return;
+  Change nothing{awaiting_removal};
+  Commit(*this, owned_by(awaiting_removal, {})).run(nothing);
+}
+
 void Registry::commit(Change& change, std::uint64_t replaced) {
   {
     const std::lock_guard lock(mutex_);
+    finish_removals();
     Commit(*this, owned_by(replaced, {})).run(change);
   }
   collect_garbage();
@@ -229,9 +287,33 @@ void Registry::remove(std::uint64_t owner, std::optional<std::uint64_t> id) {
   {
     Change nothing{owner};
     const std::lock_guard lock(mutex_);
-    Commit(*this, owned_by(owner, id)).run(nothing);
+    finish_removals();
+    if (const Range removed = owned_by(owner, id); !removed.empty()) Commit(*this, removed).run(nothing);
   }
   collect_garbage();
+}
+
+void Registry::remove_without_failing(std::uint64_t owner) noexcept {
+  try {
+    remove(owner);
+  } catch (...) {
+    const auto suspend = [](OperatorEntry& op) {
+      Slot* const slot = op.current;
+      if (slot != nullptr && slot->table != awaiting_table())
+        slot->suspended_table = slot->table.exchange(awaiting_table());
+    };
+    const std::lock_guard lock(mutex_);
+    for (Range left = owned_by(owner, {}); !left.empty(); left = owned_by(owner, {})) {
+      auto record = records_.extract(left.begin());
+      if (OperatorEntry* op = operator_of(record.mapped())) {
+        suspend(*op);
+      } else {
+        std::ranges::for_each(names_.entries(), suspend);
+      }
+      record.key().first = awaiting_removal;
+      records_.insert(std::move(record));
+    }
+  }
 }
 
 void Registry::note_failure(FailedLoad failure) {

@@ -10,6 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include <opyard/base/mutex.h>
+
 #include "core/keys/live_keys.h"
 #include "core/registry/name_index.h"
 #include "core/registry/records.h"
@@ -59,6 +61,9 @@ class Registry {
   void commit(Change& change, std::uint64_t replaced = 0);
   /// One registration, or without `id` all that `owner` has.
   void remove(std::uint64_t owner, std::optional<std::uint64_t> id = std::nullopt);
+  /// For destructors. If there is no memory for new tables, the operators that need them are suspended: the
+  /// next call of one, or the next change, finishes the removal first, or else throws.
+  void remove_without_failing(std::uint64_t owner) noexcept;
 
   /// Remembers why `path` did not load, for the errors about its operators. A later success forgets it.
   void note_failure(FailedLoad failure);
@@ -68,7 +73,7 @@ class Registry {
   std::uint64_t publications() const noexcept { return publications_; }
 
   /// `names().find` needs no lock. All other reading needs this one.
-  [[nodiscard]] std::unique_lock<std::mutex> lock() const { return std::unique_lock(mutex_); }
+  [[nodiscard]] std::unique_lock<Mutex> lock() const { return std::unique_lock(mutex_); }
   const NameIndex& names() const noexcept { return names_; }
   const Routing& routing() const noexcept { return *routing_; }
   const std::vector<KernelRecord*>& fallbacks() const noexcept { return fallbacks_; }
@@ -81,8 +86,9 @@ class Registry {
 
   Registry();
   Range owned_by(std::uint64_t owner, std::optional<std::uint64_t> id);
+  void finish_removals();
 
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::atomic<std::uint64_t> publications_{0};
   NameIndex names_;
   Records records_;

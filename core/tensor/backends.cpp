@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 
+#include <opyard/base/mutex.h>
 #include <opyard/keys/key.h>
 
 #include "core/base/fail.h"
@@ -25,13 +26,14 @@ struct DeviceTypes {
     return entries[index];
   }
 
-  std::mutex mutex;
+  Mutex mutex;
   std::array<Entry, max_backends> entries;
 };
 
 /// Never destroyed: tensors may be made during exit.
 DeviceTypes& device_types() {
-  static auto* const types = new DeviceTypes;
+  alignas(DeviceTypes) static std::byte memory[sizeof(DeviceTypes)];  // Publishing a change may not allocate.
+  static auto* const types = new (memory) DeviceTypes;
   return *types;
 }
 

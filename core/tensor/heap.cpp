@@ -4,13 +4,17 @@
 #include "core/tensor/heap.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <mutex>
 #include <new>
 #include <span>
 #include <utility>
+
+#include <opyard/base/mutex.h>
 
 namespace opyard::detail {
 namespace {
@@ -29,7 +33,7 @@ struct Spare {
 /// The newest first. Nobody waits for the lock: a thread that finds it taken goes to malloc.
 constinit Spare large_spares[8];
 constinit Spare small_spares[24];  // One pass of a network goes through about this many sizes.
-constinit std::mutex spares_mutex;
+constinit Mutex spares_mutex;
 
 std::span<Spare> spares_for(std::size_t bytes) {
   if (bytes < huge_page) return small_spares;
@@ -43,6 +47,10 @@ void advise(void* data, std::size_t bytes, int advice) {
   madvise(reinterpret_cast<void*>(first), (start + bytes - first) & -huge_page, advice);
 }
 
+void free_all(std::span<Spare> spares) {
+  for (Spare& spare : spares) operator delete(std::exchange(spare, {}).data, alignment);
+}
+
 void* take_spare(std::size_t bytes) {
   const std::unique_lock lock(spares_mutex, std::try_to_lock);
   if (!lock) return nullptr;
@@ -52,14 +60,22 @@ void* take_spare(std::size_t bytes) {
     std::rotate(found, found + 1, spares.end());
     return data;
   }
-  if (bytes >= huge_bytes) {
-    for (Spare& spare : spares) operator delete(std::exchange(spare, {}).data, alignment);
-  }
+  if (bytes >= huge_bytes) free_all(spares);
   return nullptr;
+}
+
+/// Under `ulimit -v` or `-d`, a spare is memory that the rest of the program cannot have. All of them
+/// together may take a sixteenth.
+bool is_too_much_to_keep(std::size_t bytes) {
+  return std::ranges::any_of(std::array{RLIMIT_AS, RLIMIT_DATA}, [&](auto resource) {
+    rlimit limit{};
+    return getrlimit(resource, &limit) == 0 && bytes > limit.rlim_cur / 16 / std::size(large_spares);
+  });
 }
 
 /// Returns the block that there is no room for, or null.
 void* keep_spare(Spare block) {
+  if (block.bytes >= huge_bytes / 4 && is_too_much_to_keep(block.bytes)) return block.data;
   // The system may take these pages back whenever it is short of memory.
   if (block.bytes >= huge_bytes) advise(block.data, block.bytes, MADV_FREE);
   if (const std::unique_lock lock(spares_mutex, std::try_to_lock); lock) {
@@ -70,11 +86,21 @@ void* keep_spare(Spare block) {
 
 }  // namespace
 
+void free_spare_blocks() noexcept {
+  const std::lock_guard lock(spares_mutex);
+  free_all(large_spares);
+  free_all(small_spares);
+}
+
 void* allocate_on_heap(std::size_t bytes) noexcept {
   if (bytes >= min_spare_bytes) {
     if (void* const spare = take_spare(bytes)) return spare;
   }
-  void* const data = operator new(bytes, alignment, std::nothrow);
+  void* data = operator new(bytes, alignment, std::nothrow);
+  if (data == nullptr) {
+    free_spare_blocks();
+    data = operator new(bytes, alignment, std::nothrow);
+  }
   if (data != nullptr && bytes >= 2 * huge_page) advise(data, bytes, MADV_HUGEPAGE);
   return data;
 }

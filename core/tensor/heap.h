@@ -4,9 +4,14 @@
 
 #include <cstddef>
 
+#include <opyard/base/export.h>
+
 namespace opyard::detail {
 
-/// Aligned to 64 bytes, or null if there is no memory.
+/// Gives back the freed blocks that are kept for reuse. Call it before reporting that memory has run out.
+OPYARD_API void free_spare_blocks() noexcept;
+
+/// Aligned to 64 bytes, or null if there is no memory even without the spare blocks.
 void* allocate_on_heap(std::size_t bytes) noexcept;
 
 /// `bytes` is what was asked for.

@@ -15,9 +15,6 @@ constexpr bool depths_tell_kernels_apart = OPYARD_STATIC_DISPATCH == 0;
 
 thread_local const Offer* newest = nullptr;
 
-// Relaxed: only this thread writes it.
-std::uint64_t depth() { return detail::this_thread.calls.load(std::memory_order_relaxed); }
-
 /// Whether a loop reads each element of the operand before it writes over it.
 bool survives(const Operand& operand, const Tensor& target) {
   const Tensor* const input = operand.tensor;
@@ -29,12 +26,12 @@ bool survives(const Operand& operand, const Tensor& target) {
 }  // namespace
 
 Offer::Offer(const Tensor& target)
-    : target_(&target), depth_(depth() + 1), outer_(std::exchange(newest, this)) {}
+    : target_(&target), depth_(detail::call_depth() + 1), outer_(std::exchange(newest, this)) {}
 
 Offer::~Offer() { newest = outer_; }
 
 void Offer::take(Result& out, std::span<const Operand> operands) {
-  if (!depths_tell_kernels_apart || newest == nullptr || newest->depth_ != depth()) return;
+  if (!depths_tell_kernels_apart || newest == nullptr || newest->depth_ != detail::call_depth()) return;
   const Tensor& target = *newest->target_;
   if (target.dtype() == out.tensor.dtype() && target.sizes() == out.tensor.sizes() && is_dense(target) &&
       std::ranges::all_of(operands, [&](const Operand& operand) { return survives(operand, target); })) {

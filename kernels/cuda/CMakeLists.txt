@@ -18,6 +18,7 @@ add_library(opyard_cuda_runtime_objects OBJECT
 target_link_libraries(opyard_cuda_runtime_objects PRIVATE opyard_cuda_headers)
 
 add_library(opyard_cuda_runtime SHARED $<TARGET_OBJECTS:opyard_cuda_runtime_objects>)
+opyard_guard_statics(opyard_cuda_runtime)
 add_library(opyard::cuda ALIAS opyard_cuda_runtime)
 target_link_libraries(opyard_cuda_runtime PUBLIC opyard::core PRIVATE fmt::fmt CUDA::cudart)
 # nodelete, here and below: streams, handles and the records of faults last as long as the process.

@@ -32,5 +32,6 @@ target_include_directories(opyard_view_objects PRIVATE ${CMAKE_CURRENT_BINARY_DI
 target_link_libraries(opyard_view_objects PUBLIC opyard_tool_common)
 
 add_library(opyard_views SHARED)
+opyard_guard_statics(opyard_views)
 add_library(opyard::views ALIAS opyard_views)
 target_link_libraries(opyard_views PUBLIC opyard::core PRIVATE $<BUILD_INTERFACE:opyard_view_objects>)

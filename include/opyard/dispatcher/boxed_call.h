@@ -126,8 +126,7 @@ struct OPYARD_API BoxedRunner {
   [[gnu::always_inline]] static void dispatch(const OperatorSlot& slot, std::uint64_t keys,
                                               std::span<const ValueView> args, std::span<Value> results) {
     const CallScope scope(slot, keys);
-    // Acquire: the table was filled before it was published.
-    const Table& table = *slot.table.load(std::memory_order_acquire);
+    const Table& table = scope.table();
     const KernelEntry* kernel = &table.usual;
     if (OPYARD_UNLIKELY(keys != table.usual_keys)) {
       kernel = &table.find(keys);

@@ -73,8 +73,7 @@ class TypedOperator<R(Args...)> {
                                         detail::Wire<Args>... args) const {
     const detail::OperatorSlot& slot = *slot_;
     const detail::CallScope scope(slot, keys);
-    // Acquire: the table was filled before it was published.
-    const detail::Table& table = *slot.table.load(std::memory_order_acquire);
+    const detail::Table& table = scope.table();
     const detail::KernelEntry* kernel = &table.usual;
     if (OPYARD_UNLIKELY(keys != table.usual_keys)) {
       if (OPYARD_UNLIKELY(!detail::is_regular(own))) keys = settle_keys(slot, args...);

@@ -4,26 +4,28 @@
 #include <cstdint>
 
 #include <opyard/base/export.h>
+#include <opyard/dispatcher/table.h>
 #include <opyard/keys/key.h>
 
 namespace opyard {
 namespace detail {
 
-struct OperatorSlot;
-
 inline constexpr std::uint64_t max_call_depth = 512;
-inline constexpr std::uint64_t epoch_step = 2 * max_call_depth;
+/// Calls that are nested deeper take the slow path, which also checks that the stack has room.
+inline constexpr std::uint64_t fast_call_depth = 4;
+/// Beside a thread's depth, it sends every call to the slow path: the thread is not enrolled yet, or needs
+/// fences.
+inline constexpr std::uint64_t slow_calls_bit = 2 * max_call_depth;
 
 /// The keys of the live IncludeKeysOnAllThreads guards.
 extern OPYARD_API std::atomic<std::uint64_t> included_everywhere;
 
 struct ThreadState {
-  /// The epoch at which the outermost call began (0 outside calls), plus the depth of calls. One bit,
-  /// `max_call_depth`, sends a call to the slow path: too deep, or not enrolled yet, or in need of a fence.
-  std::atomic<std::uint64_t> calls{max_call_depth};
+  std::atomic<std::uint64_t> depth{slow_calls_bit};  ///< How many calls this thread is in.
   std::uint64_t include = 0;
   std::uint64_t keep = ~std::uint64_t{0};  ///< The complement of the excluded keys.
-  std::atomic<bool> delays_unload{false};  ///< Something waits to be freed when this thread's call ends.
+  std::atomic<bool> is_awaited{false};     ///< Something waits for the end of this thread's outermost call.
+  std::atomic<const Table*> tables[fast_call_depth] = {};  ///< Those of its calls, the outermost first.
 
   std::uint64_t apply(std::uint64_t keys) const noexcept {
     // Relaxed: a layer's kernel is reached through a table, which is published on its own.
@@ -33,41 +35,53 @@ struct ThreadState {
 
 // Not thread_local, for which a compiler may still look for an initialiser on every use.
 [[gnu::tls_model("initial-exec")]] extern OPYARD_API __thread ThreadState this_thread;
-extern OPYARD_API std::atomic<std::uint64_t> global_epoch;
 
-/// Enters a call, and returns what to restore at its end.
-[[gnu::cold]] OPYARD_API std::uint64_t enter_call_slowly(const OperatorSlot& slot, std::uint64_t keys);
-[[gnu::cold]] OPYARD_API void free_what_waited() noexcept;
+/// How many calls the calling thread is in.
+inline std::uint64_t call_depth() noexcept {
+  return this_thread.depth.load(std::memory_order_relaxed) % slow_calls_bit;  // Only this thread writes it.
+}
 
-/// While one of these is on a thread's stack, no table, kernel or plugin that the thread can reach is freed.
+struct EnteredCall {
+  const Table* table;
+  std::uint64_t outer_depth;  ///< What to restore at the end of the call.
+};
+
+[[gnu::cold]] OPYARD_API EnteredCall enter_call_slowly(const OperatorSlot& slot, std::uint64_t keys,
+                                                       std::uint64_t outer_depth);
+[[gnu::cold]] OPYARD_API void end_awaited_call() noexcept;
+
+/// Holds an operator's table, as a hazard pointer. While this is on a thread's stack, neither that table nor
+/// the kernels and plugins that it leads to are freed.
 class CallScope {
  public:
   [[gnu::always_inline]] CallScope(const OperatorSlot& slot, std::uint64_t keys)
-      : outer_(this_thread.calls.load(std::memory_order_relaxed)) {
-    if (OPYARD_UNLIKELY((outer_ & max_call_depth) != 0)) {
-      outer_ = enter_call_slowly(slot, keys);
-      return;
+      : call_{slot.table.load(std::memory_order_relaxed), this_thread.depth.load(std::memory_order_relaxed)} {
+    if (!OPYARD_UNLIKELY(call_.outer_depth >= fast_call_depth)) {
+      // These stores must be visible before the slot is read again. The reclaimer's membarrier is that fence,
+      // so here only the compiler has to keep the order. Release: an earlier call's last use of the table
+      // that this one replaces comes before the reclaimer frees it.
+      this_thread.tables[call_.outer_depth].store(call_.table, std::memory_order_release);
+      this_thread.depth.store(call_.outer_depth + 1, std::memory_order_relaxed);
+      std::atomic_signal_fence(std::memory_order_seq_cst);
+      // Acquire: the table was filled before it was published.
+      if (!OPYARD_UNLIKELY(slot.table.load(std::memory_order_acquire) != call_.table)) return;
     }
-    // Acquire: whoever sees an epoch also sees every table that was published before it began.
-    const std::uint64_t epoch = global_epoch.load(std::memory_order_acquire);
-    const std::uint64_t base = outer_ == 0 ? epoch : outer_;
-    // This store must be visible before the table is read. The reclaimer's membarrier is that fence, so
-    // here only the compiler has to keep the order.
-    this_thread.calls.store(base + 1, std::memory_order_relaxed);
-    std::atomic_signal_fence(std::memory_order_seq_cst);
+    call_ = enter_call_slowly(slot, keys, call_.outer_depth);
   }
   CallScope(const CallScope&) = delete;
   CallScope& operator=(const CallScope&) = delete;
   [[gnu::always_inline]] ~CallScope() {
     // Release: the kernel's last use of its state comes before the reclaimer frees it. The flag is ordered
     // after the store by the reclaimer's membarrier, as above.
-    this_thread.calls.store(outer_, std::memory_order_release);
+    this_thread.depth.store(call_.outer_depth, std::memory_order_release);
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (OPYARD_UNLIKELY(this_thread.delays_unload.load(std::memory_order_relaxed))) free_what_waited();
+    if (OPYARD_UNLIKELY(this_thread.is_awaited.load(std::memory_order_relaxed))) end_awaited_call();
   }
 
+  const Table& table() const noexcept { return *call_.table; }
+
  private:
-  std::uint64_t outer_;
+  EnteredCall call_;
 };
 
 }  // namespace detail

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <optional>
 
+#include <opyard/value/scalar.h>
+
 namespace opyard {
 
 /// Python's `start:end:step`, with a positive step. `Slice{}` is a whole dimension.
@@ -18,7 +20,7 @@ class Index {
  public:
   template <std::integral T>
     requires(!std::same_as<T, bool>)
-  constexpr Index(T at) noexcept : position_(static_cast<std::int64_t>(at)) {}
+  constexpr Index(T at) : position_(detail::to_int64(at)) {}
   constexpr Index(Slice range) noexcept : slice_(range) {}
 
  private:

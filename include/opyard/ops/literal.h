@@ -33,7 +33,7 @@ class NestedList {
   NestedList() = default;
   template <class T>
     requires std::is_arithmetic_v<T> || std::same_as<T, Scalar>
-  NestedList(T number) noexcept : contents_{number, {}} {}
+  NestedList(T number) : contents_{number, {}} {}
   NestedList(std::initializer_list<NestedList> items) noexcept
       : contents_{{}, {items.begin(), items.size()}} {}
   explicit NestedList(std::span<const NestedList> items) noexcept : contents_{{}, items} {}

@@ -82,8 +82,12 @@ class OPYARD_API __attribute__((may_alias)) Tensor {
 
   /// The first element, in the device's memory. Null for Meta.
   void* raw_data() const {
-    auto* start = static_cast<std::byte*>(impl().storage->data);
-    return start == nullptr || impl_->numel == 0 ? start : start + (impl_->offset * impl_->item_size);
+    // Relaxed: whatever hands a watched tensor to this thread orders the count too.
+    if (OPYARD_UNLIKELY(impl().storage->watchers.load(std::memory_order_relaxed) != 0 ||
+                        detail::thread_data_watcher != nullptr)) {
+      detail::report_data_access(*this);
+    }
+    return impl_->first_element();
   }
   /// Throws ArgumentError unless `T` is the type of the elements.
   template <class T>

@@ -12,13 +12,19 @@
 #include <opyard/tensor/device.h>
 #include <opyard/tensor/dtype.h>
 
+namespace opyard {
+class Tensor;
+}
+
 namespace opyard::detail {
 
 /// The memory that a tensor and its views share. It heads one allocation, which also holds the tensor that
 /// it was made for and, if that is small, the data. `data` may move away when it grows.
 struct StorageImpl {
   RefCount owners;
-  bool owns_heap_data = false;  ///< `data` is a block from the built-in CPU allocator.
+  bool owns_heap_data = false;             ///< `data` is a block from the built-in CPU allocator.
+  std::atomic<std::uint8_t> marks{0};      ///< Bits that core/tensor/watch.h names.
+  std::atomic<std::uint32_t> watchers{0};  ///< While there are any, whoever asks for the data is reported.
   std::atomic<std::uint64_t> version{0};
   void* data = nullptr;
   std::size_t bytes = 0;
@@ -47,7 +53,17 @@ struct TensorImpl {
   std::int64_t numel = 0;
   std::int64_t* dims = local_dims;  ///< The sizes, then the strides.
   std::int64_t local_dims[2 * inline_dims];
+
+  void* first_element() const noexcept {
+    auto* start = static_cast<std::byte*>(storage->data);
+    return start == nullptr || numel == 0 ? start : start + (offset * item_size);
+  }
 };
+
+/// Sees the calling thread ask for a tensor's data: see core/tensor/watch.h. Null for most threads.
+class DataWatcher;
+[[gnu::tls_model("initial-exec")]] extern OPYARD_API __thread DataWatcher* thread_data_watcher;
+[[gnu::cold]] OPYARD_API void report_data_access(const Tensor& tensor) noexcept;
 
 OPYARD_API void destroy(TensorImpl* tensor) noexcept;
 

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <type_traits>
 
 #include <opyard/base/export.h>
 #include <opyard/value/c_value.h>
@@ -9,16 +10,33 @@
 namespace opyard {
 
 namespace detail {
+
 [[noreturn]] OPYARD_API void throw_not_an_integer(double value);
+
+template <std::integral T>
+inline constexpr bool always_fits_int64 = sizeof(T) < 8 || (sizeof(T) == 8 && std::is_signed_v<T>);
+
+/// Throws ArgumentError for a number that would wrap, such as an unsigned one of 2^63 or more.
+template <std::integral T>
+constexpr std::int64_t to_int64(T value) noexcept(always_fits_int64<T>) {
+  const auto narrow = static_cast<std::int64_t>(value);
+  if constexpr (!always_fits_int64<T>) {
+    if (static_cast<T>(narrow) != value || (narrow < 0 && value > 0))
+      throw_not_an_integer(static_cast<double>(value));
+  }
+  return narrow;
 }
+
+}  // namespace detail
 
 /// A bool, an integer or a float that remembers which it is: the C++ type of `Scalar`.
 class Scalar {
  public:
   constexpr Scalar() noexcept : Scalar(0) {}
+  /// Throws ArgumentError for an unsigned number of 2^63 or more.
   template <std::integral T>
-  constexpr Scalar(T value) noexcept
-      : tag_(std::same_as<T, bool> ? OPYARD_BOOL : OPYARD_INT), integer_(static_cast<std::int64_t>(value)) {}
+  constexpr Scalar(T value) noexcept(detail::always_fits_int64<T>)
+      : tag_(std::same_as<T, bool> ? OPYARD_BOOL : OPYARD_INT), integer_(detail::to_int64(value)) {}
   template <std::floating_point T>
   constexpr Scalar(T value) noexcept : tag_(OPYARD_FLOAT), real_(static_cast<double>(value)) {}
 
