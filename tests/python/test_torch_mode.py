@@ -39,6 +39,17 @@ CALLS = {
     "mask": lambda x: x[:, torch.tensor([True, False, True, False])].contiguous(),
     "t_": lambda x: x.t_(),
     "unsqueeze_": lambda x: x.unsqueeze_(0),
+    "transpose_": lambda x: x.transpose_(0, -1),
+    "swapaxes_": lambda x: x.swapaxes_(1, 0),
+    "swapdims_": lambda x: x[1:].swapdims_(0, 1),
+    "squeeze_": lambda x: x[:1, None].squeeze_(),
+    "squeeze_ of a dimension": lambda x: x[:1, None].squeeze_(1),
+    "squeeze_ of dimensions": lambda x: x[:1, None, :1].squeeze_((0, 2)),
+    "as_strided_": lambda x: x.as_strided_([2, 2], [1, 4], 1),
+    "as_strided_ at its own offset": lambda x: x.as_strided_([2, 2], [1, 4]),
+    "detach_": lambda x: (x + 1).detach_(),
+    "set_": lambda x: torch.empty(0).set_(x[1]),
+    "resize_as_": lambda x: x.resize_as_(x[0]),
     "strides of a result": lambda x: x.t() + 1,
     "out": lambda x: torch.add(x[0], 1, out=x[2]),
     "out that grows": lambda x: torch.add(x, 1, out=torch.empty(0)),
@@ -61,6 +72,33 @@ def test_views_writes_and_strides_are_as_in_pytorch(name, grad_mode):
         with bridge.Mode(strict=True):
             result = CALLS[name](ours)
     assert facts(result, ours) == facts(expected, theirs)
+
+
+@pytest.mark.parametrize("grad_mode", GRAD_MODES)
+@pytest.mark.parametrize("kind", [torch.nn.RNN, torch.nn.GRU])
+def test_recurrent_layers_run_strictly(kind, grad_mode):
+    layer, x = kind(3, 4, num_layers=2, batch_first=True, bidirectional=True), torch.randn(2, 5, 3)
+
+    def run():
+        results = layer(x)
+        return results, torch.autograd.grad(
+            results[0].sum(), layer.parameters()
+        ) if grad_mode is torch.enable_grad else ()
+
+    with grad_mode():
+        expected = run()
+        with bridge.Mode(strict=True):
+            found = run()
+    torch.testing.assert_close(found, expected)
+
+
+@pytest.mark.parametrize("grad_mode", GRAD_MODES)
+def test_stft_leaves_only_its_complex_numbers_to_pytorch(grad_mode):
+    x, window = torch.randn(2, 64), torch.hann_window(16)
+    with grad_mode(), bridge.Mode() as mode:
+        found = torch.stft(x, 16, window=window, return_complex=True)
+    torch.testing.assert_close(found, torch.stft(x, 16, window=window, return_complex=True))
+    assert "no dtype torch.complex64" in mode.report.reasons["aten::transpose_"]
 
 
 def test_the_kernel_that_runs_is_opyards():

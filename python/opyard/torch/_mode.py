@@ -2,6 +2,7 @@
 
 import functools
 import math
+import os
 import threading
 from collections import Counter
 from dataclasses import dataclass, field
@@ -26,11 +27,15 @@ BOOKKEEPING = {
     f"aten::{name}"
     for name in ("lift_fresh", "set_", "is_pinned", "is_same_size", "is_set_to", "_has_same_storage_numel")
 }
+# These differ only in what PyTorch's autograd, above this mode, knows of their results.
+SYNONYMS = {"aten::unsafe_split": "aten::split", "aten::unsafe_split_with_sizes": "aten::split_with_sizes"}
 RESIZES = {"aten::resize_", "aten::resize_as_"}
 # An argument that has this value says that the call draws no random number.
 NOT_RANDOM = {"train": False, "training": False, "dropout_p": 0.0}
 # All threads share opyard's default generator, so none may seed it between another's seeding and its call.
 _seeding = threading.RLock()
+# The thread that holds it may not exist in a forked child.
+os.register_at_fork(after_in_child=lambda: globals().update(_seeding=threading.RLock()))
 
 Args = tuple[Any, ...]
 Kwargs = dict[str, Any]
@@ -66,6 +71,21 @@ def _find(name: str, overload: str) -> _core.Operator | None:
         return _core.find_operator(f"{name}.{overload or 'default'}")
     except _errors.LookupError:
         return None
+
+
+def _find_view(func: Any) -> _core.Operator | None:
+    """The view that an operator makes in place. Overload names differ: `transpose_` is `transpose.int`."""
+    try:
+        overloads = _core.find_operator(func._schema.name.removesuffix("_")).overloads
+    except _errors.LookupError:
+        return None
+    signature = [
+        (argument.name, str(argument.type).startswith("List")) for argument in func._schema.arguments
+    ]
+    for op in overloads:
+        if [(argument.name, argument.type.endswith("]")) for argument in op.schema.arguments] == signature:
+            return op
+    return None
 
 
 def _seed_from_pytorch(func: Any, args: Args, kwargs: Kwargs) -> tuple[Args, Kwargs]:
@@ -142,7 +162,7 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
             return func(*args, **kwargs)
 
         restrides = torch.Tag.inplace_view in func.tags
-        op = _find(name.removesuffix("_") if restrides else name, func._schema.overload_name)
+        op = _find_view(func) if restrides else _find(SYNONYMS.get(name, name), func._schema.overload_name)
         if op is None:
             return self._run_missing(func, args, kwargs)
         try:
