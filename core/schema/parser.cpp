@@ -98,7 +98,8 @@ class SchemaParser {
     if (tokens_.accept("=")) {
       argument.default_value = std::make_shared<Literal>(parse_default(tokens_, argument.type));
       seen_default_ = true;
-    } else if (seen_default_ && !keyword_only_) {
+    } else if (seen_default_ && !keyword_only_ && argument.type.kind != TypeKind::List) {
+      // PyTorch exempts lists, and published schemas rely on that.
       tokens_.fail(name,
                    "'{}' has no default, but follows an argument that has. Give it one, or put '*' first.",
                    abridged(name));
