@@ -28,7 +28,7 @@ struct Opaque {
 std::int64_t integer_in(nb::handle object) {
   int overflow = 0;
   const std::int64_t integer = PyLong_AsLongLongAndOverflow(object.ptr(), &overflow);
-  if (overflow != 0) fail<ArgumentError>("the int does not fit 64 bits");
+  if (overflow != 0) fail<ArgumentError>("the int does not fit 64 bits with a sign. Pass a float.");
   return integer;
 }
 
@@ -168,7 +168,8 @@ std::optional<Scalar> number_in(nb::handle object) {
   const std::string_view type = Py_TYPE(object.ptr())->tp_name;
   if (!type.starts_with("numpy.") || type == "numpy.ndarray") return std::nullopt;
   if (type.starts_with("numpy.bool")) return PyObject_IsTrue(object.ptr()) == 1;
-  if (type.starts_with("numpy.float")) return number_in(checked(PyNumber_Float(object.ptr())));
+  if (type.starts_with("numpy.float") || type == "numpy.longdouble")
+    return number_in(checked(PyNumber_Float(object.ptr())));
   return PyIndex_Check(object.ptr()) != 0 ? number_in(checked(PyNumber_Index(object.ptr()))) : std::nullopt;
 }
 

@@ -53,6 +53,11 @@ def export(
         raise BufferError(str(error)) from None
 
 
+def _is_lazily_negated(source: Any) -> bool:
+    """PyTorch notes the sign of such a view beside its memory, and leaves it out of the capsule."""
+    return hasattr(source, "is_neg") and bool(source.is_neg())
+
+
 def _capsule_of(source: Any) -> object:
     if not hasattr(source, "__dlpack__"):
         return source
@@ -67,13 +72,17 @@ def _capsule_of(source: Any) -> object:
 def from_dlpack(source: object, /, *, copy: bool | None = None) -> Tensor:
     """A tensor over the memory of a NumPy array, a PyTorch tensor, or anything else with `__dlpack__`.
 
-    A tensor is writable and has no negative stride, so an array that differs is copied. With `copy=False`
-    that is a BufferError instead, and with `copy=True` the result is always a copy.
+    A tensor is writable and has no negative stride, so an array that differs is copied, as is a lazily
+    negated one. With `copy=False` that is a BufferError instead, and with `copy=True` it is always copied.
     """
     if isinstance(source, _core.TensorBase):
         _check_detached(source)
         # Over the same storage, so that autograd sees the writes through either.
         return _core.copy_to(source, source.device) if copy else _core.make_alias(source)
+    if _is_lazily_negated(source):
+        if copy is False:
+            raise BufferError("from_dlpack: the tensor's memory holds its negation. Allow a copy.")
+        source, copy = source.resolve_neg(), None  # type: ignore[attr-defined]
     try:
         shared, read_only = _core.from_capsule(_capsule_of(source))
     except (BufferError, TypeError) as error:  # NumPy 1 refuses with either.

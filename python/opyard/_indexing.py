@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from . import _core
@@ -26,12 +27,15 @@ def _normalised(item: Any) -> Any:
     if isinstance(item, list | tuple | range):
         made = _core.tensor_from_lists(item, None)
         return made.to(DType.int64) if made.numel() == 0 else made
-    try:
-        return operator.index(item)
-    except TypeError:
-        raise ArgumentError(
-            f"an index is an int, a slice, None, ..., a list or an opyard tensor, not a {type_name(item)}"
-        ) from None
+    # Another library's bool, or its vector of one element, may pass for an int too.
+    if getattr(item, "ndim", 0) == 0:
+        if str(getattr(item, "dtype", "")).endswith("bool"):
+            return bool(item)
+        with suppress(TypeError):
+            return operator.index(item)
+    raise ArgumentError(
+        f"an index is an int, a slice, None, ..., a list or an opyard tensor, not a {type_name(item)}"
+    )
 
 
 def _dims_taken(item: Any) -> int:
@@ -40,12 +44,14 @@ def _dims_taken(item: Any) -> int:
     return item.ndim if isinstance(item, _core.TensorBase) and item.dtype in MASKS else 1
 
 
+def _position(given: Any) -> int:
+    number = aten.item(given) if isinstance(given, _core.TensorBase) else given
+    return max(-LARGEST, min(operator.index(number), LARGEST))
+
+
 def _sliced(view: Tensor, dim: int, item: slice) -> Any:
     # No size goes into the call, so that a trace of it suits other sizes.
-    start, stop, step = (
-        None if n is None else max(-LARGEST, min(operator.index(n), LARGEST))
-        for n in (item.start, item.stop, item.step)
-    )
+    start, stop, step = (None if n is None else _position(n) for n in (item.start, item.stop, item.step))
     if step is not None and step <= 0:
         raise ArgumentError(f"a slice's step must be positive, not {step}. Use flip to reverse a dimension.")
     return aten.slice.Tensor(view, dim, start, stop, step or 1)
@@ -129,6 +135,9 @@ def write(tensor: Tensor, index: object, value: Tensor | float) -> None:
         while value.ndim > _rank_selected(view, tensors) and value.shape[0] == 1:
             value = aten.select.int(value, 0, 0)
     if tensors:
+        # As in PyTorch, scalar_tensor would let it wrap.
+        if view.dtype is DType.uint8 and isinstance(value, Real) and value < 0:
+            raise ArgumentError(f"the value is {value}, which does not fit uint8")
         source = (
             value.to(view.dtype, view.device)
             if isinstance(value, _core.TensorBase)

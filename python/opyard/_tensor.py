@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from numbers import Real
+from numbers import Number, Real
 from types import MethodType
 from typing import Any, NoReturn, TypeAlias
 
@@ -17,8 +17,9 @@ from ._values import dtype_from
 Binary: TypeAlias = "Callable[[Tensor, Tensor | float], Tensor]"
 Unary: TypeAlias = "Callable[[Tensor], Tensor]"
 
-# The built-in types come first: asking Real takes longer than a small call.
-_OPERANDS = (_core.TensorBase, float, int, Real)
+# These come first: asking Number takes longer than a small call.
+_OPERANDS = (_core.TensorBase, float, int)
+_BOOLS = ("bool", "bool_")  # In NumPy 2 and 1.
 # What to write for PyTorch's methods that are no operators.
 _INSTEAD = {
     "size": "shape",
@@ -33,6 +34,11 @@ _INSTEAD = {
 }
 
 
+def _is_operand(other: object) -> bool:
+    """NumPy's bool is no Number. An operator refuses the numbers that it cannot take, such as a complex."""
+    return isinstance(other, Number) or (type(other).__module__ == "numpy" and type(other).__name__ in _BOOLS)
+
+
 def _decline(other: object) -> Any:
     if hasattr(other, "__dlpack__"):  # Or `x == array` would quietly be False.
         raise ArgumentError(f"a {type_name(other)} is no opyard tensor. Make it one with opyard.from_dlpack.")
@@ -43,10 +49,10 @@ def _binary(name: str, *, reflected: bool = False, **options: str) -> Binary:
     op = _core.find_operator(f"aten::{name}")
 
     def plain(self: Tensor, other: Tensor | float) -> Any:
-        return op(self, other) if isinstance(other, _OPERANDS) else _decline(other)
+        return op(self, other) if isinstance(other, _OPERANDS) or _is_operand(other) else _decline(other)
 
     def general(self: Tensor, other: Tensor | float) -> Any:
-        if not isinstance(other, _OPERANDS):
+        if not (isinstance(other, _OPERANDS) or _is_operand(other)):
             return _decline(other)
         return op(other, self, **options) if reflected else op(self, other, **options)
 
@@ -126,9 +132,8 @@ class Tensor(_core.TensorBase):
 
     def __rtruediv__(self, other: float) -> Tensor:
         # As in C++ and PyTorch. The number need not fit the tensor's dtype.
-        quotient: Tensor = (
-            aten.mul(aten.reciprocal(self), other) if isinstance(other, _OPERANDS) else _decline(other)
-        )
+        is_operand = isinstance(other, _OPERANDS) or _is_operand(other)
+        quotient: Tensor = aten.mul(aten.reciprocal(self), other) if is_operand else _decline(other)
         return quotient
 
     __iadd__ = _binary("add_")
@@ -233,6 +238,12 @@ class Tensor(_core.TensorBase):
         return float(self.item())
 
     def __index__(self) -> int:
+        # NumPy asks this of an index first, and would take a mask or a vector for a position.
+        if self.ndim > 0 or self.dtype is DType.bool:
+            raise ArgumentError(
+                f"only a 0-dim tensor of integers is an int, not one of {self.dtype.name} and shape "
+                f"{self.shape}. Use item()."
+            )
         return operator.index(self.item())
 
     def __format__(self, spec: str) -> str:
@@ -312,7 +323,7 @@ def tensor(
     """A new tensor with a copy of `data`: a number, nested lists, or an array of any library.
 
     Numbers give float32 if any is a float, bool if all are bools, and otherwise int64. An array or a NumPy
-    scalar keeps its dtype.
+    scalar keeps its dtype, and one of NumPy's float64 in a list makes the tensor float64.
     """
     if hasattr(data, "__dlpack__") and not isinstance(data, Real):
         shared = _core.make_alias(data) if isinstance(data, Tensor) else _dlpack.from_dlpack(data)

@@ -18,6 +18,18 @@ def test_tensors_cross_both_ways_without_a_copy(dtype):
     assert (back.data_ptr(), back.stride(), back.dtype) == (theirs.data_ptr(), theirs.stride(), theirs.dtype)
 
 
+def test_a_lazily_negated_tensor_keeps_its_sign():
+    theirs = torch.tensor([1 + 2j]).conj().imag
+    assert opyard.from_dlpack(theirs).tolist() == opyard.tensor(theirs).tolist() == [-2]
+    with pytest.raises(BufferError, match="negation"):
+        opyard.from_dlpack(theirs, copy=False)
+
+
+def test_a_vector_of_one_element_is_no_position():
+    with pytest.raises(opyard.ArgumentError, match="an index is"):
+        opyard.tensor([1, 2])[torch.tensor([True])]
+
+
 def test_a_tensor_that_requires_a_gradient_is_refused():
     with pytest.raises(BufferError, match="detach"):
         opyard.from_dlpack(torch.ones(1, requires_grad=True))
