@@ -84,7 +84,8 @@ operators:
       CompositeImplicitAutograd: composite::layer_norm_backward
       Autograd: composite::layer_norm_backward
       CPU: cpu::layer_norm_backward
-    calls: [contiguous, mean.dim, mul.Tensor, reshape, sub.Tensor, sum.dim_IntList, to.dtype, view]
+    calls: [add.Tensor, contiguous, mean.dim, mul.Scalar, mul.Tensor, reshape, sub.Tensor, sum.dim_IntList, to.dtype,
+            view]
 
   - schema: >-
       native_batch_norm_backward(Tensor grad_out, Tensor input, Tensor? weight, Tensor? running_mean, Tensor?
@@ -97,7 +98,8 @@ operators:
       CompositeImplicitAutograd: composite::batch_norm_backward
       Autograd: composite::batch_norm_backward
       CPU: cpu::batch_norm_backward
-    calls: [add.Scalar, contiguous, mean.dim, mul.Tensor, reshape, rsqrt, sub.Tensor, sum.dim_IntList, to.dtype, view]
+    calls: [add.Scalar, add.Tensor, contiguous, mean.dim, mul.Scalar, mul.Tensor, reshape, rsqrt, sub.Tensor,
+            sum.dim_IntList, to.dtype, view]
 
   - schema: >-
       native_group_norm_backward(Tensor grad_out, Tensor input, Tensor mean, Tensor rstd, Tensor? weight, SymInt N,
@@ -107,7 +109,8 @@ operators:
       CompositeImplicitAutograd: composite::group_norm_backward
       Autograd: composite::group_norm_backward
       CPU: cpu::group_norm_backward
-    calls: [contiguous, mean.dim, mul.Tensor, reshape, sub.Tensor, sum.dim_IntList, to.dtype, view]
+    calls: [add.Tensor, contiguous, mean.dim, mul.Scalar, mul.Tensor, reshape, sub.Tensor, sum.dim_IntList, to.dtype,
+            view]
 
   - schema: >-
       max_pool2d_with_indices_backward(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] stride, int[2]

@@ -40,8 +40,8 @@ operators:
       ignore_index, Tensor total_weight) -> Tensor
     doc: The gradient of `nll_loss_forward`.
     kernels: {CompositeImplicitAutograd: composite::nll_loss_backward}
-    calls: [div.Tensor, eq.Scalar, index_select, logical_not, masked_fill.Scalar, mul.Tensor, neg, reshape, scatter_add,
-            squeeze.dim, to.dtype, unsqueeze, zeros]
+    calls: [div.Tensor, eq.Scalar, index_select, isinf, logical_not, masked_fill.Scalar, mul.Tensor, neg, reshape,
+            scatter_add, squeeze.dim, sum, to.dtype, unsqueeze, where.self, zeros]
 
   - schema: mse_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction) -> Tensor
     doc: The gradient of `mse_loss` for `self`.

@@ -21,8 +21,9 @@ operators:
     doc: >-
       `input / sqrt(mean(input * input) + eps) * weight`, over the last dimensions. `eps` defaults to the epsilon of
       the dtype that is computed in.
-    kernels: {CompositeImplicitAutograd: composite::rms_norm}
-    calls: [add.Scalar, contiguous, mean.dim, mul.Tensor, rsqrt, to.dtype]
+    kernels: {CompositeImplicitAutograd: composite::rms_norm, Autograd: composite::rms_norm, CPU: cpu::rms_norm}
+    calls: [add.Scalar, add.Tensor, amax, amin, clamp, contiguous, detach, floor, log2, maximum, mean.dim, mul.Scalar,
+            mul.Tensor, neg, pow.Scalar, rsqrt, to.dtype]
 
   - schema: >-
       group_norm(Tensor input, int num_groups, Tensor? weight=None, Tensor? bias=None, float eps=1e-05, bool

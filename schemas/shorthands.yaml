@@ -1,5 +1,5 @@
 # Operators that PyTorch's Python layer and its models call, and that only rearrange a call of others.
-includes: [kernels/composite/shorthands.h]
+includes: [kernels/composite/shorthands.h, kernels/cpu/reduce.h]
 operators:
   - schema: _unsafe_view(Tensor self, SymInt[] size) -> Tensor
     doc: "`view`. As in PyTorch, the schema does not say that the result shares the elements of `self`."
@@ -149,5 +149,6 @@ operators:
   - schema: >-
       std.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
     doc: The square root of `var`.
-    kernels: {CompositeImplicitAutograd: composite::deviation}
-    calls: [eq.Scalar, masked_fill.Scalar, sqrt, to.dtype, var.correction]
+    kernels: {CompositeImplicitAutograd: composite::deviation, Autograd: composite::deviation, CPU: cpu::deviation}
+    calls: [amax, amin, clamp, detach, div.Tensor, eq.Scalar, floor, log2, masked_fill.Scalar, maximum, mul.Tensor, neg,
+            pow.Scalar, sqrt, to.dtype, var.correction]

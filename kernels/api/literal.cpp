@@ -10,6 +10,7 @@
 #include <opyard/tensor/memory.h>
 
 #include "core/tensor/layout.h"
+#include "kernels/common/element.h"
 #include "kernels/common/refuse.h"
 
 namespace opyard {
@@ -20,7 +21,7 @@ using kernels::refuse;
 /// `offset` counts elements from the first of a tensor on the CPU.
 Scalar element_at(const Tensor& tensor, std::int64_t offset) {
   return visit_dtype(tensor.dtype(), [&]<class T>() -> Scalar {
-    const T value = tensor.data<T>()[offset];
+    const T value = kernels::load_element(tensor.data<T>() + offset);
     if constexpr (std::is_arithmetic_v<T>) {
       return value;
     } else {

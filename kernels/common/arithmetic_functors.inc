@@ -5,7 +5,7 @@ OPYARD_FUNCTOR(Sub, "sub", traits::numbers, V a, V b) { return M::sub(a, b); }
 OPYARD_FUNCTOR(AddScaled, "add", traits::any_dtype, V a, V b, V alpha) { return M::add(a, M::mul(b, alpha)); }
 OPYARD_FUNCTOR(Mul, "mul", traits::any_dtype | traits::exact_scalars, V a, V b) { return M::mul(a, b); }
 OPYARD_FUNCTOR(Div, "div", traits::as_floats | traits::exact_scalars, V a, V b) { return M::div(a, b); }
-OPYARD_FUNCTOR(Pow, "pow", traits::numbers, V a, V b) { return M::pow(a, b); }
+OPYARD_FUNCTOR(Pow, "pow", traits::numbers | traits::no_wrap, V a, V b) { return M::pow(a, b); }
 OPYARD_FUNCTOR(Cube, "pow", traits::numbers, V x) { return M::mul(M::mul(x, x), x); }
 OPYARD_FUNCTOR(Atan2, "atan2", traits::as_floats, V a, V b) { return M::atan2(a, b); }
 OPYARD_FUNCTOR(Fmod, "fmod", traits::numbers | traits::divides, V a, V b) { return M::fmod(a, b); }
@@ -52,9 +52,9 @@ OPYARD_HOST_DEVICE static inline V smaller(V a, V b) {
   return M::select(M::either(M::less(b, a), M::is_nan(b)), b, a);
 }
 
-OPYARD_FUNCTOR(Maximum, "maximum", traits::any_dtype, V a, V b) { return larger<M>(a, b); }
-OPYARD_FUNCTOR(Minimum, "minimum", traits::any_dtype, V a, V b) { return smaller<M>(a, b); }
-OPYARD_FUNCTOR(Clamp, "clamp", traits::numbers, V x, V min, V max) {
+OPYARD_FUNCTOR(Maximum, "maximum", traits::any_dtype | traits::no_wrap, V a, V b) { return larger<M>(a, b); }
+OPYARD_FUNCTOR(Minimum, "minimum", traits::any_dtype | traits::no_wrap, V a, V b) { return smaller<M>(a, b); }
+OPYARD_FUNCTOR(Clamp, "clamp", traits::numbers | traits::no_wrap, V x, V min, V max) {
   return smaller<M>(larger<M>(x, min), max);
 }
 

@@ -22,6 +22,16 @@ constexpr ScalarType computed_dtype(ScalarType dtype) {
   return dtype == ScalarType::Float16 || dtype == ScalarType::BFloat16 ? ScalarType::Float32 : dtype;
 }
 
+/// The element at `place`. Any byte but 0 is a true bool, as in NumPy, though C++ may load only 0 and 1.
+template <class T>
+constexpr T load_element(const T* place) {
+  if constexpr (std::same_as<T, bool>) {
+    return *static_cast<const std::uint8_t*>(static_cast<const void*>(place)) != 0;
+  } else {
+    return *place;
+  }
+}
+
 /// Converts as PyTorch does on x86, but is defined for every value: integers wrap, and a float becomes an
 /// integer by truncation to 32 or 64 bits, where NaN and whatever does not fit give the lowest value.
 template <class To, class From>

@@ -24,7 +24,11 @@ class Elementwise {
 
   template <class Functor>
   static Tensor binary(const Tensor& self, const Tensor& other) {
-    return run<Functor>({{"self", self}, {"other", other}});
+    const Operand operands[] = {{"self", self}, {"other", other}};
+    if constexpr (std::same_as<Functor, functors::Maximum> || std::same_as<Functor, functors::Minimum>) {
+      if (self.dtype() != other.dtype()) return run_bounded<Functor>(Functor::rule, operands);
+    }
+    return run<Functor>(operands);
   }
 
   template <class Functor>
@@ -91,7 +95,7 @@ class Elementwise {
   static Tensor hardtanh(const Tensor& self, Scalar min_val, Scalar max_val) {
     constexpr Rule rule{"aten::hardtanh", traits::numbers};
     const ScalarType dtype = promoted_dtype(rule, std::array{Operand("self", self)});
-    return run_fitting<functors::Clamp>(rule, {{"self", self},
+    return run_bounded<functors::Clamp>(rule, {{"self", self},
                                                {"min_val", checked_limit({"min_val", min_val}, dtype)},
                                                {"max_val", checked_limit({"max_val", max_val}, dtype)}});
   }
@@ -101,6 +105,10 @@ class Elementwise {
     const Operand operands[] = {{"condition", condition}, {"self", self}, {"other", other}};
     check_condition(rule.op, operands[0], true);
     Result out = broadcast_result(rule, operands, promoted_dtype(rule, std::span(operands).subspan(1)));
+    if (self.dtype() != other.dtype()) {
+      for (const Operand& branch : std::span(operands).subspan(1))
+        check_not_wrapped(rule.op, branch, out.promoted);
+    }
     return fill<functors::Where>(out, operands);
   }
   static Tensor masked_fill(const Tensor& self, const Tensor& mask, Scalar value) {
@@ -108,6 +116,7 @@ class Elementwise {
     const Operand tensors[] = {{"self", self}, {"mask", mask}};
     check_condition(rule.op, tensors[1], false);
     check_fits(rule.op, {"value", value}, self.dtype());
+    check_not_wrapped(rule.op, {"value", value}, self.dtype());
     Result out = in_row_major(broadcast_result(rule, tensors, self.dtype()));
     return fill<functors::Where>(out, {tensors[1], {"value", value}, tensors[0]});
   }
@@ -155,8 +164,26 @@ class Elementwise {
 
   template <class Functor>
   static Tensor fill(Result& out, const Operands<Functor>& operands) {
+    if constexpr (Functor::rule.has(traits::gives_bool) && Functor::arity > 1) {
+      if (any_may_overflow(operands, out.promoted))
+        out.promoted = is_floating_point(out.promoted) ? ScalarType::Float64 : ScalarType::Int64;
+    } else if constexpr (Functor::rule.has(traits::no_wrap | traits::divides)) {
+      if (!is_floating_point(out.promoted) && any_may_overflow(operands, out.promoted))
+        return fill_from_int64<Functor>(out, operands);
+    }
     Filler::template fill<Functor>(out, operands);
     return std::move(out.tensor);
+  }
+
+  /// Only the result wraps.
+  template <class Functor>
+  [[gnu::noinline]] static Tensor fill_from_int64(Result& out, const Operands<Functor>& operands) {
+    const Tensor& model = out.tensor;
+    Result wide{make_strided_tensor(model.sizes(), model.strides(), ScalarType::Int64, model.device()),
+                ScalarType::Int64};
+    Filler::template fill<Functor>(wide, operands);
+    // It changes no integer, and its operand is converted like any other.
+    return fill<functors::Trunc>(out, {{"self", wide.tensor}});
   }
 
   template <class Functor>
@@ -165,12 +192,19 @@ class Elementwise {
     return fill<Functor>(out, operands);
   }
 
-  /// Refuses a Scalar that the promoted dtype cannot hold, where `run` lets it wrap or overflow.
+  /// Each operand of a maximum is a lower bound of the result, and each of a minimum an upper one.
   template <class Functor>
-  static Tensor run_fitting(const Rule& rule, const Operands<Functor>& operands) {
+  static Tensor run_bounded(const Rule& rule, const Operands<Functor>& operands) {
     Result out = result_for(rule, operands);
-    for (const Operand& operand : operands) check_fits(rule.op, operand, out.promoted);
-    return fill<Functor>(out, operands);
+    const auto bound = [&](std::size_t i, Side side) {
+      return checked_bound(rule.op, operands[i], out.promoted, side);
+    };
+    if constexpr (std::same_as<Functor, functors::Clamp>) {
+      return fill<Functor>(out, {operands[0], bound(1, Side::Lower), bound(2, Side::Upper)});
+    } else {
+      constexpr Side side = std::same_as<Functor, functors::Maximum> ? Side::Lower : Side::Upper;
+      return fill<Functor>(out, {bound(0, side), bound(1, side)});
+    }
   }
 
   /// The operands after the first are parameters, which take no part in promotion.
@@ -210,9 +244,9 @@ class Elementwise {
 
   template <class Bound>
   static Tensor clamp_to(const Rule& rule, const Tensor& self, const Bound& min, const Bound& max) {
-    if (min && max) return run_fitting<functors::Clamp>(rule, {{"self", self}, {"min", *min}, {"max", *max}});
-    if (min) return run_fitting<functors::Maximum>(rule, {{"self", self}, {"min", *min}});
-    if (max) return run_fitting<functors::Minimum>(rule, {{"self", self}, {"max", *max}});
+    if (min && max) return run_bounded<functors::Clamp>(rule, {{"self", self}, {"min", *min}, {"max", *max}});
+    if (min) return run_bounded<functors::Maximum>(rule, {{"self", self}, {"min", *min}});
+    if (max) return run_bounded<functors::Minimum>(rule, {{"self", self}, {"max", *max}});
     refuse_unbounded_clamp();
   }
 };

@@ -55,6 +55,15 @@ Dims broadcast_sizes(std::string_view op, std::span<const Operand> operands) {
   return sizes;
 }
 
+bool is_integral(ScalarType dtype) { return trait_of(dtype) == traits::integers; }
+
+/// The number of a Scalar, or of a 0-dim CPU tensor.
+std::optional<Scalar> known_number(const Operand& operand) {
+  if (operand.tensor == nullptr) return operand.scalar;
+  if (operand.tensor->dim() > 0 || !operand.tensor->device().is_cpu()) return std::nullopt;
+  return only_element(*operand.tensor);
+}
+
 }  // namespace
 
 ScalarType promoted_dtype(const Rule& rule, std::span<const Operand> operands) {
@@ -99,6 +108,35 @@ void check_fits(std::string_view op, const Operand& operand, ScalarType dtype) {
   if (operand.tensor == nullptr) check_fits(op, operand.name, operand.scalar, dtype);
 }
 
+void check_not_wrapped(std::string_view op, const Operand& operand, ScalarType dtype) {
+  if (!is_integral(dtype)) return;
+  if (const std::optional<Scalar> number = known_number(operand)) {
+    check_sign(op, operand.name, *number, dtype);
+    check_fits(op, operand.name, *number, dtype);
+  }
+}
+
+bool may_overflow(const Operand& operand, ScalarType dtype) {
+  if (const std::optional<Scalar> number = known_number(operand)) return !is_in_range(*number, dtype);
+  return operand.tensor->dim() == 0 && promote(operand.tensor->dtype(), dtype) != dtype;
+}
+
+Operand checked_bound(std::string_view op, const Operand& bound, ScalarType dtype, Side side) {
+  if (!is_integral(dtype)) {
+    check_fits(op, bound, dtype);
+    return bound;
+  }
+  const std::optional<Scalar> number = known_number(bound);
+  if (!number || is_in_range(*number, dtype)) return bound;
+  const bool is_lower = side == Side::Lower;
+  if (is_lower != (number->to_int() < 0)) check_not_wrapped(op, bound, dtype);
+  const std::int64_t highest =
+      dtype == ScalarType::UInt8 ? std::numeric_limits<std::uint8_t>::max()
+                                 : std::numeric_limits<std::int64_t>::max() >> (64 - 8 * element_size(dtype));
+  const std::int64_t lowest = dtype == ScalarType::UInt8 ? 0 : -highest - 1;
+  return {bound.name, Scalar(is_lower ? lowest : highest)};
+}
+
 Scalar checked_alpha(std::string_view op, Scalar alpha, ScalarType dtype, bool negate) {
   if (alpha.is_bool() && dtype != ScalarType::Bool) {
     refuse(op, "'alpha' is a bool, but the result is {}. Pass a number.", to_string(dtype));
@@ -136,14 +174,9 @@ void check_exponent(Scalar exponent, ScalarType dtype) {
 }
 
 Scalar checked_limit(const Operand& limit, ScalarType dtype) {
-  constexpr std::string_view op = "aten::hardtanh";
   if (is_floating_point(dtype)) return limit.scalar;
-  check_fits(op, limit, ScalarType::Int64);
-  const std::int64_t whole = limit.scalar.to_int();
-  if (dtype == ScalarType::UInt8 && whole < 0) {
-    refuse(op, "'{}' is {}, but 'self' is uint8. Pass a limit of 0 or more.", limit.name, whole);
-  }
-  return whole;
+  check_fits("aten::hardtanh", limit, ScalarType::Int64);
+  return limit.scalar.to_int();
 }
 
 void refuse_zero_divisor(std::string_view op, std::string_view name, ScalarType dtype) {

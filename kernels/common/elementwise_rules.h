@@ -65,6 +65,28 @@ Result result_for(const Rule& rule, const Operand (&operands)[Count]) {
 /// Refuses a Scalar beyond the range of `dtype`. A tensor passes.
 void check_fits(std::string_view op, const Operand& operand, ScalarType dtype);
 
+/// Refuses a single integer that `dtype` cannot hold, if it is a Scalar or on the CPU.
+void check_not_wrapped(std::string_view op, const Operand& operand, ScalarType dtype);
+
+/// Whether a Scalar or a 0-dim tensor is beyond the range of the dtype to which it is promoted. One on a
+/// device counts as such if its own dtype allows it.
+bool may_overflow(const Operand& operand, ScalarType dtype);
+
+/// Likewise for any of them, with no call for the commonest.
+inline bool any_may_overflow(std::span<const Operand> operands, ScalarType dtype) {
+  for (const Operand& operand : operands) {
+    if ((operand.tensor == nullptr || operand.tensor->dtype() != dtype) && may_overflow(operand, dtype))
+      return true;
+  }
+  return false;
+}
+
+enum class Side : std::uint8_t { Lower, Upper };
+
+/// A bound of the elements of `dtype`. An integer beyond their range becomes its end if that changes nothing,
+/// and is otherwise refused.
+Operand checked_bound(std::string_view op, const Operand& bound, ScalarType dtype, Side side);
+
 /// The factor of `other` in a sum of this dtype: `alpha`, or for a difference its negation.
 Scalar checked_alpha(std::string_view op, Scalar alpha, ScalarType dtype, bool negate);
 

@@ -28,6 +28,9 @@ inline constexpr unsigned predicate = any_dtype | gives_bool;
 inline constexpr unsigned exact_scalars = 32U;
 /// An integer 0 in the second operand is refused.
 inline constexpr unsigned divides = 64U;
+/// An integer that wrapped into the promoted dtype would change more than the high bits of the result. The
+/// functors that divide or give bools are treated so too.
+inline constexpr unsigned no_wrap = 128U;
 }  // namespace traits
 
 /// All that the shape and dtype rule needs to know of a functor.

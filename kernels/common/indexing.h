@@ -59,10 +59,9 @@ class Indexing {
     if (std::ranges::count(subscripts.sizes, 0) > 0) return out;
     const bool is_one = values.numel() == 1;
     const std::size_t ndim = subscripts.sizes.size();
-    Steps::put(out, by(op, out, subscripts),
-               is_one ? spread(values, values.sizes(), out.dtype(), out) : values,
-               is_one ? Dims(ndim, 0) : broadcast_strides(values, ndim),
-               accumulate ? ScatterMode::Sum : ScatterMode::Replace);
+    merge(out, by(op, out, subscripts), is_one ? spread(values, values.sizes(), out.dtype(), out) : values,
+          is_one ? Dims(ndim, 0) : broadcast_strides(values, ndim),
+          accumulate ? ScatterMode::Sum : ScatterMode::Replace, /*include_self=*/true);
     return out;
   }
 
@@ -126,8 +125,43 @@ class Indexing {
                              bool include_self = true) {
     Steps::copy(out, self);
     if (index.numel() == 0) return out;
-    const Selection selection = along(op, out, dim, index);
-    const Dims strides = strides_in(src, index.sizes().size());
+    merge(out, along(op, out, dim, index), src, strides_in(src, index.sizes().size()), mode, include_self);
+    return out;
+  }
+
+  /// Copies the picked elements to a table of the same strides and another dtype.
+  static void convert_picked(const Tensor& to, const Tensor& from, const Selection& selection) {
+    const Tensor picked = make_tensor(selection.sizes, from.dtype(), from.device());
+    Steps::take(picked, from, selection);
+    const Tensor converted = spread(picked, picked.sizes(), to.dtype(), to);
+    Steps::put(to, selection, converted, Dims(converted.strides()), ScatterMode::Replace);
+  }
+
+  /// Halves are added or multiplied in float32, and rounded once.
+  static void merge(const Tensor& out, const Selection& selection, const Tensor& src, const Dims& strides,
+                    ScatterMode mode, bool include_self) {
+    const ScalarType dtype = computed_dtype(out.dtype());
+    const bool rounds = mode == ScatterMode::Sum || mode == ScatterMode::Product || mode == ScatterMode::Mean;
+    if (dtype == out.dtype() || !rounds) {
+      merge_as_they_are(out, selection, src, strides, mode, include_self);
+      return;
+    }
+    const Tensor values = make_view(src, selection.sizes, strides, src.storage_offset());
+    const Tensor distinct = unexpanded(values);
+    const Tensor terms = spread(distinct, distinct.sizes(), dtype, out);
+    const Tensor wide = make_strided_tensor(out.sizes(), out.strides(), dtype, out.device());
+    // Where few elements are picked, the rest of the wide table is never touched. A mean divides all of it.
+    const bool is_sparse = values.numel() < out.numel() / 8 && mode != ScatterMode::Mean;
+    const auto convert = [&](const Tensor& to, const Tensor& from) {
+      is_sparse ? convert_picked(to, from, selection) : Steps::copy(to, from);
+    };
+    convert(wide, out);
+    merge_as_they_are(wide, selection, terms, broadcast_strides(terms, strides.size()), mode, include_self);
+    convert(out, wide);
+  }
+
+  static void merge_as_they_are(const Tensor& out, const Selection& selection, const Tensor& src,
+                                const Dims& strides, ScatterMode mode, bool include_self) {
     if (!include_self && (mode == ScatterMode::Max || mode == ScatterMode::Min)) {
       // Meeting one of the values twice changes no extreme.
       Steps::put(out, selection, src, strides, ScatterMode::Replace);
@@ -141,7 +175,6 @@ class Indexing {
       put_number(counts, selection, 1, ScatterMode::Sum);
       Steps::divide(out, counts);
     }
-    return out;
   }
 };
 

@@ -1,6 +1,7 @@
 #include "kernels/common/norm_rules.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <span>
 
 #include <opyard/tensor/memory.h>
@@ -124,6 +125,21 @@ std::int64_t checked_channels(std::string_view op, const Tensor& input) {
     refuse(op, "'input' must have shape [batch, channels, ...], not {}", to_string(input.sizes()));
   }
   return input.size(1);
+}
+
+double checked_rms_norm(const Tensor& input, IntList normalized_shape, OptionalTensor weight,
+                        std::optional<double> eps) {
+  constexpr std::string_view op = "aten::rms_norm";
+  const std::size_t count = normalized_shape.size();
+  if (!is_floating_point(input.dtype()) || count == 0 || count > input.sizes().size() ||
+      !std::equal(normalized_shape.begin(), normalized_shape.end(), input.sizes().end() - count)) {
+    refuse(op,
+           "'input' must be floating point and end in the dimensions 'normalized_shape', {}, but is {} of "
+           "shape {}",
+           to_string(normalized_shape), to_string(input.dtype()), to_string(input.sizes()));
+  }
+  if (weight) check_shape(op, "weight", *weight, normalized_shape);
+  return eps.value_or(input.dtype() == ScalarType::Float64 ? DBL_EPSILON : FLT_EPSILON);
 }
 
 NormBackward checked_layer_norm_backward(const Tensor& grad_out, const Tensor& input,

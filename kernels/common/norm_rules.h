@@ -4,6 +4,7 @@
 // float32 beside a half one. The statistics that a norm returns have that dtype too.
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <tuple>
 #include <vector>
@@ -33,6 +34,10 @@ struct NormBackward {
 
 /// The channels of an input of shape [batch, channels, ...].
 std::int64_t checked_channels(std::string_view op, const Tensor& input);
+
+/// Returns `eps`, or its default.
+double checked_rms_norm(const Tensor& input, IntList normalized_shape, OptionalTensor weight,
+                        std::optional<double> eps);
 
 /// `sizes` is [rows, columns].
 NormBackward checked_layer_norm_backward(const Tensor& grad_out, const Tensor& input,

@@ -29,7 +29,8 @@ struct Reduction {
   /// For Max and Min: the first place of the extreme, in row-major order of `dims`. Either result may be
   /// undefined, if the operator does not return it.
   Tensor indices = {};
-  double correction = 0;  ///< A variance is divided by the number of terms less this.
+  double correction = 0;    ///< A variance is divided by the number of terms less this.
+  bool takes_root = false;  ///< Of a variance. Only the CPU is asked to.
 };
 
 /// The default dtype of a sum or a product.

@@ -16,7 +16,8 @@ T scalar_cast(Scalar value) {
 /// The first element of a CPU tensor.
 inline Scalar only_element(const Tensor& tensor) {
   return visit_dtype(tensor.dtype(), [&]<class T>() -> Scalar {
-    return element_cast<std::conditional_t<std::integral<T>, std::int64_t, double>>(*tensor.data<T>());
+    return element_cast<std::conditional_t<std::integral<T>, std::int64_t, double>>(
+        load_element(tensor.data<T>()));
   });
 }
 

@@ -47,6 +47,8 @@ Sequence constant(std::string_view op, const Tensor& result, std::string_view na
 
 /// The ends are first converted to the dtype of the result.
 formulas::Spacing spacing(std::string_view op, Scalar start, Scalar end, const Tensor& result) {
+  check_sign(op, "start", start, result.dtype());
+  check_sign(op, "end", end, result.dtype());
   return {only_element(checked_element(op, "start", start, result.dtype())).to_double(),
           only_element(checked_element(op, "end", end, result.dtype())).to_double(), result.numel()};
 }
@@ -59,11 +61,18 @@ Sequence range_rule(Factory factory, Scalar start, Scalar end, Scalar step) {
   if (dtype == ScalarType::Bool) refuse(factory.op, "'dtype' must be that of numbers, not bool");
   factory.dtype = dtype;
   const Tensor result = factory.make({range_length(factory.op, start, end, step, whole)});
-  if (is_floating_point(dtype)) return {result, formulas::Range<double>{start.to_double(), step.to_double()}};
+  const auto checked = [&](const auto& range) -> Sequence {
+    if (result.numel() > 0) {
+      check_fits(factory.op, "start", range(0), dtype);
+      check_fits(factory.op, "end - step", range(result.numel() - 1), dtype);
+    }
+    return {result, range};
+  };
+  if (is_floating_point(dtype)) return checked(formulas::Range<double>{start.to_double(), step.to_double()});
   check_fits(factory.op, "start", start, ScalarType::Int64);
   check_fits(factory.op, "step", step, ScalarType::Int64);
-  return {result,
-          formulas::Range<std::int64_t>{scalar_cast<std::int64_t>(start), scalar_cast<std::int64_t>(step)}};
+  return checked(
+      formulas::Range<std::int64_t>{scalar_cast<std::int64_t>(start), scalar_cast<std::int64_t>(step)});
 }
 
 Sequence linspace_rule(const Factory& factory, Scalar start, Scalar end, std::int64_t steps) {

@@ -24,14 +24,16 @@ bool holds(Scalar value) {
     using Limits = std::numeric_limits<T>;
     if (value.is_float())
       return real >= double{Limits::min()} && real < static_cast<double>(Limits::max()) + 1;
-    // As in PyTorch, a negative integer wraps into an unsigned type.
-    constexpr std::int64_t lowest = std::is_signed_v<T> ? Limits::min() : -std::int64_t{Limits::max()};
-    return value.to_int() >= lowest && value.to_int() <= Limits::max();
+    return value.to_int() >= Limits::min() && value.to_int() <= Limits::max();
   } else {
     double largest = std::numeric_limits<Computed<T>>::max();
     if constexpr (Half<T>) largest = std::same_as<T, Float16> ? 0x1.FFCp15 : 0x1.FEp127;
     return !std::isfinite(real) || std::abs(real) <= largest;
   }
+}
+
+[[noreturn]] void refuse_misfit(std::string_view op, std::string_view name, Scalar value, ScalarType dtype) {
+  refuse(op, "'{}' is {}, which does not fit {}", name, value.to_double(), to_string(dtype));
 }
 
 bool lies_in_order(const Tensor& tensor, IntList innermost_first) {
@@ -125,10 +127,17 @@ std::int64_t count_of(std::string_view op, IntList sizes) {
   return count;
 }
 
+bool is_in_range(Scalar value, ScalarType dtype) {
+  return visit_dtype(dtype, [&]<class T>() { return holds<T>(value); });
+}
+
 void check_fits(std::string_view op, std::string_view name, Scalar value, ScalarType dtype) {
-  if (!visit_dtype(dtype, [&]<class T>() { return holds<T>(value); })) {
-    refuse(op, "'{}' is {}, which does not fit {}", name, value.to_double(), to_string(dtype));
-  }
+  const bool may_wrap = dtype == ScalarType::UInt8 && value.is_int() && value.to_int() < 0;
+  if (may_wrap ? value.to_int() < -255 : !is_in_range(value, dtype)) refuse_misfit(op, name, value, dtype);
+}
+
+void check_sign(std::string_view op, std::string_view name, Scalar value, ScalarType dtype) {
+  if (dtype == ScalarType::UInt8 && value.to_double() < 0) refuse_misfit(op, name, value, dtype);
 }
 
 Tensor checked_element(std::string_view op, std::string_view name, Scalar value, ScalarType dtype) {

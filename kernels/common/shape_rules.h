@@ -44,8 +44,15 @@ std::int64_t checked_sum(std::string_view op, std::int64_t a, std::int64_t b, st
 /// The product of `sizes`, which must not overflow.
 std::int64_t count_of(std::string_view op, IntList sizes);
 
-/// Refuses a number beyond the range of `dtype`. A floating-point one takes NaN and the infinities.
+/// Whether a number is in the range of `dtype`. A floating-point one takes NaN and the infinities.
+bool is_in_range(Scalar value, ScalarType dtype);
+
+/// Refuses a number that is not, but lets -255 to -1 wrap into uint8, as a factor or as in PyTorch's
+/// factories.
 void check_fits(std::string_view op, std::string_view name, Scalar value, ScalarType dtype);
+
+/// Refuses those too.
+void check_sign(std::string_view op, std::string_view name, Scalar value, ScalarType dtype);
 
 /// A 0-dim CPU tensor that holds `value`, which must fit `dtype`.
 Tensor checked_element(std::string_view op, std::string_view name, Scalar value, ScalarType dtype);

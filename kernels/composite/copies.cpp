@@ -9,6 +9,7 @@
 #include "kernels/common/shape_rules.h"
 #include "kernels/common/strides.h"
 #include "kernels/composite/factories.h"
+#include "kernels/cpu/copies.h"
 
 namespace opyard::kernels::composite {
 namespace {
@@ -43,7 +44,8 @@ Tensor assign(const Tensor& self, const Tensor& src, bool /*non_blocking*/) {
   }
   // A back end moves only runs of bytes, so the CPU converts, broadcasts and rearranges.
   const Tensor staged = self.device().is_cpu() ? self : make_like(op, self, self.dtype(), Device());
-  opyard::copy_(staged, on_cpu(src));
+  // Not dispatched, since a back end that the thread includes would bring the call back here.
+  cpu::assign(staged, on_cpu(src), false);
   if (!staged.is_same(self)) copy_into(self, staged);
   return self;
 }
@@ -77,7 +79,9 @@ Tensor contiguous(const Tensor& self, MemoryFormat memory_format) {
 }
 
 Tensor fill_in_place(const Tensor& self, Scalar value) {
-  const Tensor element = fill_element("aten::fill_.Scalar", "value", value, self);
+  constexpr std::string_view op = "aten::fill_.Scalar";
+  check_sign(op, "value", value, self.dtype());
+  const Tensor element = fill_element(op, "value", value, self);
   // An expanded tensor can be filled, by writing each of its places once.
   opyard::copy_(unexpanded(self), element);
   return self;
@@ -85,6 +89,7 @@ Tensor fill_in_place(const Tensor& self, Scalar value) {
 
 Tensor fill(const Tensor& self, Scalar value) {
   constexpr std::string_view op = "aten::fill.Scalar";
+  check_sign(op, "value", value, self.dtype());
   return filled(op, make_like(op, self, self.dtype(), self.device()), "value", value);
 }
 
@@ -98,8 +103,9 @@ Scalar local_scalar_dense(const Tensor& self) {
   if (self.numel() == 0) refuse(op, "'self' has shape {}, with no element", to_string(self.sizes()));
   if (self.device().type() == DeviceType::Meta) refuse(op, "'self' is on meta, so it has no value to read");
   const Tensor first = on_cpu(make_view(self, {}, {}, self.storage_offset()));
-  return visit_dtype(first.dtype(),
-                     [&]<class T>() -> Scalar { return element_cast<Computed<T>>(*first.data<T>()); });
+  return visit_dtype(first.dtype(), [&]<class T>() -> Scalar {
+    return element_cast<Computed<T>>(load_element(first.data<T>()));
+  });
 }
 
 Scalar item(const Tensor& self) {

@@ -19,7 +19,9 @@ Tensor embedding(const Tensor& weight, const Tensor& indices, std::int64_t /*pad
 
 Tensor scatter_value(const Tensor& self, std::int64_t dim, const Tensor& index, Scalar value) {
   // As in PyTorch, a value that is written nowhere need not fit.
-  Tensor element = checked_element("aten::scatter", "value", index.numel() == 0 ? 0 : value, self.dtype());
+  if (index.numel() == 0) value = 0;
+  check_sign("aten::scatter", "value", value, self.dtype());
+  Tensor element = checked_element("aten::scatter", "value", value, self.dtype());
   if (!self.device().is_cpu()) element = opyard::_to_copy(element, {.device = self.device()});
   return opyard::scatter(self, dim, index, make_view(element, index.sizes(), Dims(index.dim(), 0), 0));
 }

@@ -154,6 +154,7 @@ Tensor constant_pad_nd(const Tensor& self, IntList pad, Scalar value) {
   if (kept.sizes() == IntList(sizes)) return opyard::clone(kept);
 
   const Factory factory{.op = op, .dtype = self.dtype(), .device = self.device()};
+  check_sign(op, "value", value, self.dtype());
   Tensor result = filled(op, factory.make(sizes, apparent_format(self)), "value", value);
   Tensor inside = result;
   for (std::size_t dim = 0; dim < sizes.size(); ++dim) {

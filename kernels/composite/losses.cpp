@@ -86,6 +86,12 @@ Tensor weights_of(const Tensor& classes, const Tensor& weight) {
   return widened(opyard::reshape(flat, classes.sizes()));
 }
 
+/// That of the samples that are not `ignored`, or with no `weight` their count.
+Tensor total_weight_of(const Tensor& classes, const Tensor& ignored, OptionalTensor weight) {
+  return opyard::sum(weight ? weights_of(classes, *weight).masked_fill(ignored, 0)
+                            : opyard::logical_not(ignored));
+}
+
 /// `checked_classes`, for scores of at most two dimensions.
 Tensor checked_rows(std::string_view op, const Tensor& self, const Tensor& target, OptionalTensor weight) {
   check_scores(op, self, weight);
@@ -153,9 +159,8 @@ std::tuple<Tensor, Tensor> nll_loss_forward(const Tensor& self, const Tensor& ta
   const Tensor loss = opyard::nll_loss(self, target, weight, reduction, ignore_index);
   if (is_unreduced) return {loss, opyard::zeros({}, {.dtype = self.dtype(), .device = self.device()})};
   const Tensor ignored = opyard::eq(rows, ignore_index);
-  const Tensor counted = weight ? weights_of(rows.masked_fill(ignored, 0), *weight).masked_fill(ignored, 0)
-                                : opyard::logical_not(ignored);
-  return {loss, as(opyard::sum(counted), self.dtype())};
+  const Tensor classes = weight ? rows.masked_fill(ignored, 0) : rows;
+  return {loss, as(total_weight_of(classes, ignored, weight), self.dtype())};
 }
 
 Tensor nll_loss_backward(const Tensor& grad_output, const Tensor& self, const Tensor& target,
@@ -173,7 +178,15 @@ Tensor nll_loss_backward(const Tensor& grad_output, const Tensor& self, const Te
   const Tensor ignored = opyard::eq(rows, ignore_index);
   const Tensor classes = opyard::masked_fill(rows, ignored, 0);
   Tensor slopes = opyard::neg(widened(grad_output.reshape(sizes)));
-  if (wanted == Reduction::Mean) slopes = opyard::div(slopes, total_weight.reshape({}));
+  if (wanted == Reduction::Mean) {
+    Tensor total = total_weight.reshape({});
+    if (total.dtype() == ScalarType::Float16) {
+      // It holds no count past 65,504.
+      const Tensor recounted = as(total_weight_of(classes, ignored, weight), ScalarType::Float32);
+      total = opyard::where(opyard::isinf(total), recounted, total);
+    }
+    slopes = opyard::div(slopes, total);
+  }
   if (weight) slopes = opyard::mul(slopes, weights_of(classes, *weight));
   const Tensor blank = opyard::zeros(self.sizes(), {.dtype = self.dtype(), .device = self.device()});
   return scatter_sums(op, "target", blank, class_dim(self), classes.unsqueeze(-1),

@@ -25,7 +25,9 @@ NormGradients gradients(const NormBackward& norm, const Tensor& grad_out, const 
   };
   const Tensor gradient = seen(grad_out, norm.sizes);
   const Tensor scale = seen(rstd, norm.statistics);
-  const Tensor normalized = (seen(input, norm.sizes) - seen(mean, norm.statistics)) * scale;
+  // Half of a distance from the mean cannot overflow.
+  const Tensor normalized =
+      opyard::add(seen(mean, norm.statistics) * -0.5, seen(input, norm.sizes), 0.5) * (scale * 2);
 
   const auto result = [&](bool is_wanted, IntList sizes, ScalarType dtype, const auto& compute) {
     if (!is_wanted) return make_tensor({0}, dtype, input.device());

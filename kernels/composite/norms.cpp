@@ -1,7 +1,6 @@
 #include "kernels/composite/norms.h"
 
-#include <algorithm>
-#include <cfloat>
+#include <cmath>
 #include <tuple>
 
 #include <opyard/ops/arithmetic.h>
@@ -40,22 +39,19 @@ Tensor layer_norm(const Tensor& input, IntList normalized_shape, OptionalTensor 
 
 Tensor rms_norm(const Tensor& input, IntList normalized_shape, OptionalTensor weight,
                 std::optional<double> eps) {
-  constexpr std::string_view op = "aten::rms_norm";
-  const std::size_t count = normalized_shape.size();
-  if (!is_floating_point(input.dtype()) || count == 0 || count > input.sizes().size() ||
-      !std::equal(normalized_shape.begin(), normalized_shape.end(), input.sizes().end() - count)) {
-    refuse(op,
-           "'input' must be floating point and end in the dimensions 'normalized_shape', {}, but is {} of "
-           "shape {}",
-           to_string(normalized_shape), to_string(input.dtype()), to_string(input.sizes()));
-  }
-  if (weight) check_shape(op, "weight", *weight, normalized_shape);
+  const double epsilon = checked_rms_norm(input, normalized_shape, weight, eps);
   Dims last;
-  while (last.size() < count) last.push_back(-1 - static_cast<std::int64_t>(last.size()));
-  const Tensor x = widened(input);
-  const double epsilon = x.dtype() == ScalarType::Float64 ? DBL_EPSILON : FLT_EPSILON;
-  const Tensor scaled =
-      x * opyard::rsqrt(opyard::mean(x * x, IntList(last), /*keepdim=*/true) + eps.value_or(epsilon));
+  while (last.size() < normalized_shape.size()) last.push_back(-1 - static_cast<std::int64_t>(last.size()));
+  const auto normalized = [&](const Tensor& x, const auto& addend) {
+    return x * opyard::rsqrt(opyard::mean(x * x, IntList(last), /*keepdim=*/true) + addend);
+  };
+  Tensor scaled = widened(input);
+  if (needs_scale(input)) {
+    const Tensor scale = unit_scale(scaled, last, std::sqrt(std::abs(epsilon)));
+    scaled = normalized(scaled * scale, scale * epsilon * scale);
+  } else {
+    scaled = normalized(scaled, epsilon);
+  }
   return opyard::contiguous(as(weight ? scaled * *weight : scaled, input.dtype()), apparent_format(input));
 }
 

@@ -7,6 +7,8 @@
 #include <opyard/tensor/memory.h>
 
 #include "kernels/common/elementwise_rules.h"
+#include "kernels/common/promotion.h"
+#include "kernels/common/reduction_rules.h"
 #include "kernels/common/refuse.h"
 #include "kernels/common/shape_rules.h"
 #include "kernels/composite/factories.h"
@@ -26,8 +28,9 @@ ScalarType common_dtype(const Operand (&operands)[2]) {
 }
 
 /// `number`, in the dtype to which it and `tensor` promote.
-Tensor scalar_beside(const Tensor& tensor, Scalar number) {
+Tensor scalar_beside(const Tensor& tensor, const char* name, Scalar number) {
   const ScalarType dtype = common_dtype({{"self", tensor}, {"other", number}});
+  check_not_wrapped("aten::where", {name, number}, dtype);
   return opyard::scalar_tensor(number, {.dtype = dtype, .device = tensor.device()});
 }
 
@@ -124,17 +127,20 @@ Tensor both(const Tensor& self, const Tensor& other) { return opyard::bitwise_an
 Tensor either(const Tensor& self, const Tensor& other) { return opyard::bitwise_or(self, other); }
 
 Tensor where_scalar_self(const Tensor& condition, Scalar self, const Tensor& other) {
-  return opyard::where(condition, scalar_beside(other, self), other);
+  return opyard::where(condition, scalar_beside(other, "self", self), other);
 }
 
 Tensor where_scalar_other(const Tensor& condition, const Tensor& self, Scalar other) {
-  return opyard::where(condition, self, scalar_beside(self, other));
+  return opyard::where(condition, self, scalar_beside(self, "other", other));
 }
 
 Tensor isin(const Tensor& elements, const Tensor& test_elements, bool /*assume_unique*/, bool invert) {
   constexpr std::int64_t most_pairs = 1 << 24;  // At once, which bounds the memory.
   const std::int64_t count = elements.numel();
-  const ScalarType dtype = common_dtype({{"elements", elements}, {"test_elements", test_elements}});
+  const Operand operands[] = {{"elements", elements}, {"test_elements", test_elements}};
+  ScalarType dtype = common_dtype(operands);
+  // A 0-dim integer must not wrap.
+  if (!is_floating_point(dtype)) dtype = promote(elements.dtype(), test_elements.dtype());
   const Tensor column = as(opyard::reshape(elements, {count, 1}), dtype);
   const Tensor row = as(opyard::reshape(test_elements, {test_elements.numel()}), dtype);
   Tensor found = opyard::zeros({count}, {.dtype = ScalarType::Bool, .device = elements.device()});
@@ -187,11 +193,17 @@ Tensor roll(const Tensor& self, IntList shifts, IntList dims) {
 
 Tensor deviation(const Tensor& self, std::optional<IntList> dim, std::optional<Scalar> correction,
                  bool keepdim) {
+  variance_rule("aten::std.correction", self, dim, correction, keepdim);  // So that an error names it.
+  const IntList dims = dim.value_or(IntList());
+  const Tensor x = widened(self);
+  const Tensor scale = needs_scale(self) ? unit_scale(x, dims, 0) : Tensor();
+  const Tensor variance = opyard::var(scale.defined() ? opyard::mul(x, scale) : x, dim, correction, keepdim);
   // The root has no slope at 0, where the gradient is taken as 0.
-  const Tensor variance = opyard::var(widened(self), dim, correction, keepdim);
   const Tensor is_zero = opyard::eq(variance, 0);
-  const Tensor root = opyard::sqrt(opyard::masked_fill(variance, is_zero, 1));
-  return as(opyard::masked_fill(root, is_zero, 0), self.dtype());
+  const Tensor root =
+      opyard::masked_fill(opyard::sqrt(opyard::masked_fill(variance, is_zero, 1)), is_zero, 0);
+  if (!scale.defined()) return as(root, self.dtype());
+  return as(opyard::div(root, keepdim ? scale : opyard::amax(scale, dims)), self.dtype());
 }
 
 Tensor pad(const Tensor& self, IntList pad, std::string_view mode, std::optional<double> value) {

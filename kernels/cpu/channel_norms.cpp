@@ -3,11 +3,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <vector>
 
 #include <opyard/tensor/memory.h>
 
 #include "kernels/cpu/copies.h"
+#include "kernels/cpu/extended_moments.h"
 #include "kernels/cpu/map.h"
 #include "kernels/cpu/map_rows.h"
 #include "kernels/cpu/norm_loops.h"
@@ -37,6 +39,9 @@ void write(const Tensor& target, Numbers& numbers) {
 struct Statistics {
   Numbers means;
   Numbers inverse_deviations;
+  Numbers variances = {};  ///< With no `eps`. Only those of the input itself are listed.
+  /// The mean and the inverse deviation of each set that takes the slow path.
+  std::map<std::int64_t, std::pair<Extended, Extended>> extended = {};
 };
 
 /// An input with elements, on its way to a result that is contiguous or channels-last.
@@ -57,6 +62,72 @@ class Channels {
         blocks_((rows_ - 1) / block_rows_ + 1) {}
 
   /// Those of each group of `width` channels, for each sample or for the whole batch.
+  Statistics statistics(std::int64_t width, double eps) const {
+    const std::vector<Moments> all = moments(width);
+    Statistics found{Numbers(all.size()), Numbers(all.size()), Numbers(all.size())};
+    const auto is_fast = staging_.dtype() == ScalarType::Float64 ? is_sound<double> : is_sound<float>;
+    for (std::int64_t set = 0; set < std::ssize(all); ++set) {
+      found.means[set] = all[set].mean;
+      found.variances[set] = all[set].variance();
+      found.inverse_deviations[set] = 1 / std::sqrt(found.variances[set] + eps);
+      if (is_fast(found.variances[set] + eps)) continue;
+      const std::optional<ExtendedMoments> exact = extended_moments([&](const auto& visit) {
+        return all_in_set(set, width,
+                          [&]<class T>(const T& x, T& /*out*/, std::int64_t) { return visit(x); });
+      });
+      if (!exact) continue;
+      // As in PyTorch's batch norm, a constant channel becomes its bias even with no `eps`.
+      const Extended scale =
+          as_one_batch_ && eps == 0 && exact->squares == 0 ? 0 : exact->inverse_deviation(eps);
+      found.means[set] = static_cast<double>(exact->mean);
+      found.variances[set] = static_cast<double>(exact->squares / exact->count);
+      found.inverse_deviations[set] = static_cast<double>(scale);
+      found.extended[set] = {exact->mean, scale};
+    }
+    return found;
+  }
+
+  /// Writes the result, given statistics in that order.
+  void normalize(const Statistics& statistics, OptionalTensor weight, OptionalTensor bias) const {
+    const Numbers weights = numbers_of(weight, channels_, 1);
+    const Numbers biases = numbers_of(bias, channels_);
+    const std::int64_t count = sets() * channels_;
+    const std::int64_t width = count / std::ssize(statistics.means);
+    Numbers numbers(3 * count);
+    for (std::int64_t i = 0; i < count; ++i) {
+      numbers[i] = statistics.means[i / width];
+      numbers[count + i] = statistics.inverse_deviations[i / width] * weights[i % channels_];
+      numbers[2 * count + i] = biases[i % channels_];
+    }
+    // The loops only copy a set that takes the slow path, since they may write over the input.
+    for (const auto& [set, unused] : statistics.extended) {
+      std::fill_n(&numbers[set * width], width, 0);
+      std::fill_n(&numbers[count + set * width], width, 1);
+      std::fill_n(&numbers[2 * count + set * width], width, 0);
+    }
+    const Tensor table = make_tensor({3 * count}, staging_.dtype());
+    write(table, numbers);
+
+    for_each_block([&](std::int64_t matrix, std::int64_t row, std::int64_t rows, std::int64_t offset) {
+      const std::int64_t i = (as_one_batch_ ? 0 : matrix * channels_) + (are_columns_ ? 0 : row);
+      (are_columns_ ? loops_.rescale_columns : loops_.rescale_rows)(
+          staging_.target(offset), staging_.source(offset), rows, columns_,
+          {element_at(table, i), element_at(table, count + i), element_at(table, 2 * count + i)});
+    });
+    for (const auto& entry : statistics.extended) {
+      const Extended mean = entry.second.first;
+      const Extended scale = entry.second.second;
+      all_in_set(entry.first, width, [&]<class T>(const T& /*x*/, T& out, std::int64_t channel) {
+        out = static_cast<T>((out - mean) * scale * weights[channel] + biases[channel]);
+        return true;
+      });
+    }
+    staging_.finish();
+  }
+
+ private:
+  std::int64_t sets() const { return as_one_batch_ ? 1 : matrices_; }
+
   std::vector<Moments> moments(std::int64_t width) const {
     const std::int64_t per_matrix = are_columns_ ? blocks_ : 1;
     std::vector<Moments> parts(matrices_ * per_matrix * channels_);
@@ -78,32 +149,30 @@ class Channels {
     return pooled;
   }
 
-  /// Writes the result, given statistics in the order of `moments`.
-  void normalize(const Statistics& statistics, OptionalTensor weight, OptionalTensor bias) const {
-    const Numbers weights = numbers_of(weight, channels_, 1);
-    const Numbers biases = numbers_of(bias, channels_);
-    const std::int64_t count = sets() * channels_;
-    const std::int64_t width = count / std::ssize(statistics.means);
-    Numbers numbers(3 * count);
-    for (std::int64_t i = 0; i < count; ++i) {
-      numbers[i] = statistics.means[i / width];
-      numbers[count + i] = statistics.inverse_deviations[i / width] * weights[i % channels_];
-      numbers[2 * count + i] = biases[i % channels_];
-    }
-    const Tensor table = make_tensor({3 * count}, staging_.dtype());
-    write(table, numbers);
-
-    for_each_block([&](std::int64_t matrix, std::int64_t row, std::int64_t rows, std::int64_t offset) {
-      const std::int64_t i = (as_one_batch_ ? 0 : matrix * channels_) + (are_columns_ ? 0 : row);
-      (are_columns_ ? loops_.rescale_columns : loops_.rescale_rows)(
-          staging_.target(offset), staging_.source(offset), rows, columns_,
-          {element_at(table, i), element_at(table, count + i), element_at(table, 2 * count + i)});
-    });
-    staging_.finish();
+  /// Calls `visit(input, result, channel)` with each element of a set, while that gives true.
+  template <class Visit>
+  bool all_in_set(std::int64_t set, std::int64_t width, const Visit& visit) const {
+    const std::int64_t groups = channels_ / width;
+    const std::int64_t first = as_one_batch_ ? 0 : set / groups;
+    const std::int64_t end = as_one_batch_ ? matrices_ : first + 1;
+    const std::int64_t length = are_columns_ ? rows_ : columns_;
+    const std::int64_t step = are_columns_ ? columns_ : 1;
+    const auto walk = [&]<class T>(const T* source, T* target) {
+      for (std::int64_t line = 0; line < (end - first) * width; ++line) {
+        const std::int64_t channel = set % groups * width + line % width;
+        const std::int64_t start =
+            (first + line / width) * rows_ * columns_ + channel * (are_columns_ ? 1 : columns_);
+        for (std::int64_t i = start; i < start + length * step; i += step) {
+          if (!visit(source[i], target[i], channel)) return false;
+        }
+      }
+      return true;
+    };
+    const void* const source = staging_.source(0);
+    return staging_.dtype() == ScalarType::Float64
+               ? walk(static_cast<const double*>(source), static_cast<double*>(staging_.target(0)))
+               : walk(static_cast<const float*>(source), static_cast<float*>(staging_.target(0)));
   }
-
- private:
-  std::int64_t sets() const { return as_one_batch_ ? 1 : matrices_; }
 
   template <class Body>
   void for_each_block(const Body& body) const {
@@ -127,30 +196,16 @@ class Channels {
   std::int64_t blocks_;
 };
 
-Statistics statistics_of(const std::vector<Moments>& moments, double eps) {
-  Statistics statistics{Numbers(moments.size()), Numbers(moments.size())};
-  for (std::size_t i = 0; i < moments.size(); ++i) {
-    statistics.means[i] = moments[i].mean;
-    statistics.inverse_deviations[i] = moments[i].inverse_deviation(eps);
-  }
-  return statistics;
-}
-
-/// Fills the results of a batch norm in training, and returns the moments of the channels.
-std::vector<Moments> train(const Normalized& results, const Tensor& input, OptionalTensor weight,
-                           OptionalTensor bias, double eps) {
+/// Fills the results of a batch norm in training, and returns the statistics of the channels.
+Statistics train(const Normalized& results, const Tensor& input, OptionalTensor weight, OptionalTensor bias,
+                 double eps) {
   const auto& [out, means, inverse_deviations] = results;
   const Channels channels(out, input, input.size(0), input.size(1), /*as_one_batch=*/true);
-  std::vector<Moments> moments = channels.moments(1);
-  Statistics statistics = statistics_of(moments, eps);
-  // As in PyTorch, a constant channel becomes its bias even with no `eps`.
-  for (std::size_t i = 0; i < moments.size(); ++i) {
-    if (eps == 0 && moments[i].squares == 0) statistics.inverse_deviations[i] = 0;
-  }
+  Statistics statistics = channels.statistics(1, eps);
   channels.normalize(statistics, weight, bias);
   write(means, statistics.means);
   write(inverse_deviations, statistics.inverse_deviations);
-  return moments;
+  return statistics;
 }
 
 void infer(const Tensor& out, const Tensor& input, OptionalTensor weight, OptionalTensor bias,
@@ -170,7 +225,7 @@ Normalized group_norm(const Tensor& input, OptionalTensor weight, OptionalTensor
   const auto& [out, means, inverse_deviations] = results;
   if (out.numel() == 0) return results;
   const Channels staged(out, input, samples, channels, /*as_one_batch=*/false);
-  Statistics statistics = statistics_of(staged.moments(channels / groups), eps);
+  Statistics statistics = staged.statistics(channels / groups, eps);
   staged.normalize(statistics, weight, bias);
   write(means, statistics.means);
   write(inverse_deviations, statistics.inverse_deviations);
@@ -186,13 +241,15 @@ Normalized batch_norm(const Tensor& input, OptionalTensor weight, OptionalTensor
     infer(std::get<0>(results), input, weight, bias, running_mean, running_var, eps);
     return results;
   }
-  const std::vector<Moments> moments = train(results, input, weight, bias, eps);
+  const Statistics batch = train(results, input, weight, bias, eps);
+  const std::int64_t terms = input.numel() / input.size(1);
+  // The running variance is the unbiased one.
+  const double share = momentum * static_cast<double>(terms) / static_cast<double>(terms - 1);
   Numbers means = numbers_of(running_mean, input.size(1));
   Numbers variances = numbers_of(running_var, input.size(1));
-  for (std::size_t i = 0; i < moments.size(); ++i) {
-    means[i] = (1 - momentum) * means[i] + momentum * moments[i].mean;
-    // The running variance is the unbiased one.
-    variances[i] = (1 - momentum) * variances[i] + momentum * moments[i].squares / (moments[i].count - 1);
+  for (std::size_t i = 0; i < means.size(); ++i) {
+    means[i] = (1 - momentum) * means[i] + momentum * batch.means[i];
+    variances[i] = (1 - momentum) * variances[i] + share * batch.variances[i];
   }
   write(running_mean, means);
   write(running_var, variances);

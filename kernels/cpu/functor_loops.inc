@@ -44,7 +44,8 @@ HWY_FLATTEN void loop(void* out, const Row* operands, std::int64_t count) {
   const std::int64_t lanes = M::lanes();
   if (count < lanes) {
     for (std::int64_t i = 0; i < count; ++i) {
-      const auto result = Functor::template apply<M>(M::splat(inputs[Input][i & masks[Input]])...);
+      const auto result =
+          Functor::template apply<M>(M::splat(load_element(inputs[Input] + (i & masks[Input])))...);
       if constexpr (gives_bool) {
         results[i] = M::any(result);
       } else {

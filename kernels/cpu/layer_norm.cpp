@@ -2,6 +2,7 @@
 
 #include <opyard/tensor/memory.h>
 
+#include "kernels/common/shape_rules.h"
 #include "kernels/cpu/map.h"
 #include "kernels/cpu/map_rows.h"
 #include "kernels/cpu/norm_loops.h"
@@ -44,6 +45,23 @@ Normalized layer_norm(const Tensor& input, IntList normalized_shape, OptionalTen
   unstage(means, centres);
   unstage(inverse_deviations, scales);
   return results;
+}
+
+Tensor rms_norm(const Tensor& input, IntList normalized_shape, OptionalTensor weight,
+                std::optional<double> eps) {
+  const double epsilon = checked_rms_norm(input, normalized_shape, weight, eps);
+  const Tensor out = make_tensor(input.sizes(), input.dtype());
+  if (out.numel() > 0) {
+    const ScalarType dtype = computed_dtype(out.dtype());
+    const Tensor factors = weight ? staged_input(*weight, dtype) : Tensor();
+    const NormLoops& loops = norm_loops(dtype);
+    const std::int64_t length = count_of("aten::rms_norm", normalized_shape);
+    map_rows(out, input, length,
+             [&](void* target, const void* source, std::int64_t /*first*/, std::int64_t rows) {
+               loops.rms_norm(target, source, rows, length, data_or_null(factors), epsilon);
+             });
+  }
+  return staged_input(out, out.dtype(), apparent_format(input));
 }
 
 }  // namespace opyard::kernels::cpu

@@ -6,6 +6,7 @@
 
 #include <opyard/tensor/memory.h>
 
+#include "kernels/cpu/elementwise.h"
 #include "kernels/cpu/gradients.h"
 #include "kernels/cpu/map.h"
 #include "kernels/cpu/norm_gradient_loops.h"
@@ -41,7 +42,9 @@ class Backward {
         x_(staged(operands.input)),
         mean_(staged(operands.mean)),
         rstd_(staged(operands.rstd)),
-        weight_(operands.weight ? staged(*operands.weight) : ones_.data()) {}
+        weight_(operands.weight ? staged(*operands.weight) : ones_.data()) {
+    if (out_.numel() > 0) scale_extremes(operands.mean.numel());
+  }
 
   void layer_norm() const {
     const int64_t columns = norm_.sizes[1];
@@ -103,6 +106,9 @@ class Backward {
   }
 
   NormGradients results(const std::vector<bool>& output_mask) const {
+    if (output_mask[0] && scales_.defined()) {
+      std::copy_n(scaled(dx_, norm_.sizes).template data<T>(), out_.numel(), dx_);
+    }
     if (output_mask[0]) unstage(out_, staged_out_);
     const auto of_parameter = [&](bool is_wanted, const Tensor& sums) {
       return is_wanted ? staged_input(sums, norm_.weight_dtype) : make_tensor({0}, norm_.weight_dtype);
@@ -114,6 +120,33 @@ class Backward {
  private:
   const T* staged(const Tensor& tensor) {
     return inputs_.emplace_back(staged_input(tensor, dtype_of<T>)).template data<T>();
+  }
+
+  /// The loops take the square of an inverse deviation, and sums of the input. Where those could leave the
+  /// range of `T`, the set is scaled by a power of two to a deviation near 1. Only the gradient of the input
+  /// changes.
+  void scale_extremes(int64_t sets) {
+    constexpr auto limit = static_cast<T>(std::same_as<T, float> ? 0x1p30 : 0x1p250);
+    const auto scale_of = [&](int64_t set) -> T {
+      const T rstd = rstd_[set];
+      if (!(rstd > limit || rstd < 1 / limit) || rstd == 0 || !std::isfinite(rstd * mean_[set])) return 1;
+      return std::ldexp(T{1}, std::ilogb(rstd));
+    };
+    int64_t set = 0;
+    while (set < sets && scale_of(set) == 1) ++set;
+    if (set == sets) return;
+
+    scales_ = make_tensor(norm_.statistics, dtype_of<T>);
+    T* const rstd = inputs_.emplace_back(make_tensor({sets}, dtype_of<T>)).template data<T>();
+    for (set = 0; set < sets; ++set) rstd[set] = rstd_[set] / (scales_.data<T>()[set] = scale_of(set));
+    rstd_ = rstd;
+    x_ = staged(scaled(x_, norm_.sizes));
+    mean_ = staged(scaled(mean_, norm_.statistics));
+  }
+
+  Tensor scaled(const T* numbers, IntList sizes) const {
+    const Tensor borrowed = from_blob(const_cast<T*>(numbers), sizes, {.dtype = dtype_of<T>});
+    return OnCpu::binary<functors::Mul>(borrowed, scales_);
   }
 
   static void add(Sums& total, const Sums& sums, double factor = 1) {
@@ -194,6 +227,7 @@ class Backward {
   Tensor staged_out_;
   Tensor of_weight_;
   Tensor of_bias_;
+  Tensor scales_;               ///< Of each set, if any is scaled.
   std::vector<T> ones_;         ///< Stands in for an absent weight.
   std::vector<Tensor> inputs_;  ///< Owns what the pointers below read.
   T* dx_;

@@ -4,8 +4,12 @@
 #include "kernels/cpu/norm_loops.h"
 
 #include <algorithm>
+#include <cmath>
+#include <span>
+#include <tuple>
 
 #include "kernels/common/scalar_math.h"
+#include "kernels/cpu/extended_moments.h"
 #include "kernels/cpu/patch.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -88,6 +92,27 @@ HWY_FLATTEN void column_moments(Moments* out, const void* inputs, std::int64_t r
   }
 }
 
+/// The slow path of a row, which an RMS norm does not centre. It writes nothing if an element is not finite,
+/// and otherwise returns the mean and the inverse deviation.
+template <class T>
+HWY_NOINLINE std::optional<std::pair<T, T>> normalize_extended(T* out, const T* x, std::int64_t count,
+                                                               const T* weight, const T* bias, double eps,
+                                                               bool centres) {
+  std::optional<ExtendedMoments> moments =
+      extended_moments([&](const auto& visit) { return std::ranges::all_of(std::span(x, count), visit); });
+  if (!moments) return std::nullopt;
+  if (!centres) {
+    moments->squares += moments->count * moments->mean * moments->mean;
+    moments->mean = 0;
+  }
+  const Extended scale = moments->inverse_deviation(eps);
+  for (std::int64_t i = 0; i < count; ++i) {
+    const Extended y = (x[i] - moments->mean) * scale * (weight != nullptr ? weight[i] : 1);
+    out[i] = static_cast<T>(bias != nullptr ? y + bias[i] : y);
+  }
+  return std::pair(static_cast<T>(moments->mean), static_cast<T>(scale));
+}
+
 template <class T>
 HWY_FLATTEN void layer_norm(void* results, const void* inputs, std::int64_t rows, std::int64_t columns,
                             const LayerArrays& arrays, double eps) {
@@ -100,11 +125,21 @@ HWY_FLATTEN void layer_norm(void* results, const void* inputs, std::int64_t rows
   for (std::int64_t row = 0; row < rows; ++row) {
     const Moments moments = moments_of(static_cast<const T*>(inputs) + row * columns, columns);
     means[row] = static_cast<T>(moments.mean);
-    scales[row] = static_cast<T>(moments.inverse_deviation(eps));
+    const double variance = moments.variance() + eps;
+    // The sign marks a row for the slow path.
+    scales[row] =
+        std::copysign(static_cast<T>(1 / std::sqrt(variance)), is_sound<T>(variance) ? T{1} : T{-1});
   }
   for (std::int64_t row = 0; row < rows; ++row) {
     const T* const x = static_cast<const T*>(inputs) + row * columns;
     T* const out = static_cast<T*>(results) + row * columns;
+    if (std::signbit(scales[row])) [[unlikely]] {
+      scales[row] = -scales[row];
+      if (const auto statistics = normalize_extended(out, x, columns, weight, bias, eps, /*centres=*/true)) {
+        std::tie(means[row], scales[row]) = *statistics;
+        continue;
+      }
+    }
     const auto centre = M::splat(means[row]);
     const auto scale = M::splat(scales[row]);
     M::for_each(columns, [&](auto at) HWY_ATTR {
@@ -112,6 +147,36 @@ HWY_FLATTEN void layer_norm(void* results, const void* inputs, std::int64_t rows
       if (weight != nullptr) y = M::mul(y, at.load(weight));
       if (bias != nullptr) y = M::add(y, at.load(bias));
       at.store(out, y);
+    });
+  }
+}
+
+template <class T>
+HWY_FLATTEN void rms_norm(void* results, const void* inputs, std::int64_t rows, std::int64_t columns,
+                          const void* weights, double eps) {
+  using M = VectorRows<T>;
+  using V = typename M::Value;
+  constexpr std::int64_t block = 2048;
+  const T* const weight = static_cast<const T*>(weights);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const T* const x = static_cast<const T*>(inputs) + row * columns;
+    T* const out = static_cast<T*>(results) + row * columns;
+    double squares = 0;
+    for (std::int64_t start = 0; start < columns; start += block) {
+      const auto add_square = [&](V sum, auto at) HWY_ATTR {
+        const V number = at.load(x + start);
+        return M::fused(number, number, sum);
+      };
+      squares += M::total(M::template fold<M::add>(std::min(block, columns - start), M::zero(), add_square));
+    }
+    const double mean_square = squares / static_cast<double>(columns) + eps;
+    if (!is_sound<T>(mean_square) &&
+        normalize_extended<T>(out, x, columns, weight, nullptr, eps, /*centres=*/false))
+      continue;
+    const V scale = M::splat(1 / std::sqrt(mean_square));
+    M::for_each(columns, [&](auto at) HWY_ATTR {
+      const V y = M::mul(at.load(x), scale);
+      at.store(out, weight != nullptr ? M::mul(y, at.load(weight)) : y);
     });
   }
 }
@@ -142,8 +207,8 @@ HWY_FLATTEN void rescale(void* results, const void* inputs, std::int64_t rows, s
 }
 
 template <class T>
-constexpr NormLoops loops{layer_norm<T>, row_moments<T>, column_moments<T>, rescale<T, true>,
-                          rescale<T, false>};
+constexpr NormLoops loops{layer_norm<T>,     rms_norm<T>,      row_moments<T>,
+                          column_moments<T>, rescale<T, true>, rescale<T, false>};
 
 const NormLoops* choose_norm_loops(ScalarType dtype) {
   return dtype == ScalarType::Float64 ? &loops<double> : &loops<float>;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 
 #include <opyard/tensor/dtype.h>
@@ -22,7 +21,7 @@ struct Moments {
     count += other.count;
   }
 
-  double inverse_deviation(double eps) const { return 1 / std::sqrt(squares / count + eps); }
+  double variance() const { return squares / count; }
 };
 
 /// The arrays of a layer norm. Either of the first two may be null.
@@ -48,6 +47,9 @@ struct NormLoops {
   /// Normalises each row, and notes its statistics.
   void (*layer_norm)(void* out, const void* x, std::int64_t rows, std::int64_t columns,
                      const LayerArrays& arrays, double eps);
+  /// `weight` may be null.
+  void (*rms_norm)(void* out, const void* x, std::int64_t rows, std::int64_t columns, const void* weight,
+                   double eps);
 
   // Each of these has a result, or takes a rescaling, for each row or for each column.
   void (*row_moments)(Moments* out, const void* x, std::int64_t rows, std::int64_t columns);

@@ -6,6 +6,8 @@ namespace opyard::kernels::cpu {
 
 Normalized layer_norm(const Tensor& input, IntList normalized_shape, OptionalTensor weight,
                       OptionalTensor bias, double eps);
+Tensor rms_norm(const Tensor& input, IntList normalized_shape, OptionalTensor weight,
+                std::optional<double> eps);
 
 Normalized group_norm(const Tensor& input, OptionalTensor weight, OptionalTensor bias, std::int64_t samples,
                       std::int64_t channels, std::int64_t positions, std::int64_t groups, double eps);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "kernels/common/element.h"
 #include "kernels/cpu/half_loops.h"
 
 namespace opyard::kernels::cpu {
@@ -11,7 +10,14 @@ namespace {
 
 template <class To, class From>
 void convert_adjacent(To* to, const From* from, std::int64_t count) {
-  if constexpr (std::same_as<To, From>) {
+  if constexpr (std::same_as<From, bool>) {
+    // As `load_element` does, but in a form that is one instruction for a vector.
+    using Stored = std::conditional_t<std::same_as<To, bool>, std::uint8_t, To>;
+    const auto* const bytes = reinterpret_cast<const std::uint8_t*>(from);
+    auto* const numbers = reinterpret_cast<Stored*>(to);
+    for (std::int64_t i = 0; i < count; ++i)
+      numbers[i] = element_cast<Stored>(std::min<std::uint8_t>(bytes[i], 1));
+  } else if constexpr (std::same_as<To, From>) {
     std::memcpy(to, from, count * sizeof(To));
   } else if constexpr (requires { convert_halves(to, from, count); }) {
     convert_halves(to, from, count);
@@ -30,9 +36,10 @@ template <class To, class From>
     if (step == 1) {
       convert_adjacent(target, source, columns);
     } else if (step == 0) {
-      std::fill_n(target, columns, element_cast<To>(*source));
+      std::fill_n(target, columns, element_cast<To>(load_element(source)));
     } else {
-      for (std::int64_t i = 0; i < columns; ++i) target[i] = element_cast<To>(source[i * step]);
+      for (std::int64_t i = 0; i < columns; ++i)
+        target[i] = element_cast<To>(load_element(source + i * step));
     }
   }
 }

@@ -8,6 +8,7 @@
 
 #include <opyard/tensor/tensor.h>
 
+#include "kernels/common/element.h"
 #include "kernels/common/loop_plan.h"
 
 namespace opyard::kernels::cpu {

@@ -5,11 +5,15 @@
 #include "kernels/cpu/reduce.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <memory>
+#include <span>
 
 #include <opyard/tensor/memory.h>
 
 #include "kernels/common/loop_plan.h"
+#include "kernels/cpu/extended_moments.h"
 #include "kernels/cpu/map.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/patch.h"
@@ -183,17 +187,74 @@ class Driver {
     return terms;
   }
 
-  void store(Totals totals, const Tile& group) const {
-    if (reduction_.statistic == Statistic::Mean || reduction_.statistic == Statistic::Variance) {
-      const double divisor = std::max(0.0, static_cast<double>(terms_each_) - reduction_.correction);
-      const auto divide = [&]<class T>(T* values) {
-        for (T& value : std::span(values, group.rows * group.columns)) value /= static_cast<T>(divisor);
-      };
-      if (loops_.dtype == ScalarType::Float32) {
-        divide(static_cast<float*>(totals.values));
-      } else {
-        divide(static_cast<double*>(totals.values));
+  double divisor() const { return std::max(0.0, static_cast<double>(terms_each_) - reduction_.correction); }
+
+  /// Turns the floating-point totals of a sum, a mean or a variance into its results.
+  template <class T>
+  void finish(T* totals, const Tile& group) const {
+    const std::span values(totals, group.rows * group.columns);
+    if (reduction_.statistic != Statistic::Sum) {
+      const auto count = static_cast<T>(divisor());
+      for (T& value : values) value /= count;
+    }
+    T least = 0;
+    if (reduction_.takes_root) {
+      for (T& value : values) value = std::sqrt(value);
+      // The squares of smaller distances underflow. Those of the other dtypes are taken in a wider one.
+      if (self_.dtype() == ScalarType::Float64) least = static_cast<T>(0x1p-480);
+    }
+    const auto is_sound = [least](T value) {
+      return std::abs(value) >= least && std::abs(value) <= std::numeric_limits<T>::max();
+    };
+    // Unlike a comparison, this is vectorised. It is 0 unless a value is infinite or NaN.
+    using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+    Bits strays = 0;
+    for (const T value : values) strays |= std::bit_cast<Bits>(value * 0) << 1U;
+    if (strays == 0 && least == 0) return;
+
+    for (std::int64_t i = 0; i < std::ssize(values); ++i) {
+      if (is_sound(values[i])) continue;
+      const std::int64_t start = group.offsets[0] + i / group.columns * kept_.rows().strides[0] +
+                                 i % group.columns * kept_.columns().strides[0];
+      if (const std::optional<Extended> exact = redone(start)) values[i] = static_cast<T>(*exact);
+    }
+  }
+
+  /// The result whose terms lie from `start` on, if they are finite.
+  [[gnu::noinline]] std::optional<Extended> redone(std::int64_t start) const {
+    const std::optional<ExtendedMoments> moments = extended_moments([&](const auto& visit) {
+      constexpr std::int64_t batch = 64;  // Short, since the first term is often the infinite one.
+      TileBuffer buffer;
+      for (std::int64_t index = 0; index < tiles_.size(); ++index) {
+        Tile tile = tiles_[index];
+        tile.offsets[0] += start;
+        const Patch all = patch_of(self_, 0, reduced_, tile);
+        for (std::int64_t row = 0; row < tile.rows; ++row) {
+          for (std::int64_t column = 0; column < tile.columns; column += batch) {
+            const std::int64_t count = std::min(batch, tile.columns - column);
+            Patch part = all;
+            part.data =
+                element_at(self_, tile.offsets[0] + row * all.row_stride + column * all.column_stride);
+            const void* const terms = buffer.load(part, term_dtype_, ScalarType::Float64, 1, count).data;
+            if (!std::ranges::all_of(std::span(static_cast<const double*>(terms), count), visit))
+              return false;
+          }
+        }
       }
+      return true;
+    });
+    if (!moments) return std::nullopt;
+    if (reduction_.statistic == Statistic::Sum) return moments->sum;
+    if (reduction_.statistic == Statistic::Mean) return moments->sum / moments->count;
+    const Extended variance = moments->squares / divisor();
+    return reduction_.takes_root ? std::sqrt(variance) : variance;
+  }
+
+  void store(Totals totals, const Tile& group) const {
+    using enum Statistic;
+    if (reduction_.statistic == Sum || reduction_.statistic == Mean || reduction_.statistic == Variance) {
+      if (loops_.dtype == ScalarType::Float32) finish(static_cast<float*>(totals.values), group);
+      if (loops_.dtype == ScalarType::Float64) finish(static_cast<double*>(totals.values), group);
     }
     if (reduction_.values.defined()) write(reduction_.values, group, totals.values, loops_.dtype);
     if (reduction_.indices.defined()) write(reduction_.indices, group, totals.extras, ScalarType::Int64);
@@ -240,6 +301,14 @@ void reduce(const Reduction& reduction, const Tensor& self) {
   } else {
     Driver(reduction, self, out.numel()).run();
   }
+}
+
+Tensor deviation(const Tensor& self, std::optional<IntList> dim, std::optional<Scalar> correction,
+                 bool keepdim) {
+  Reduction reduction = variance_rule("aten::std.correction", self, dim, correction, keepdim);
+  reduction.takes_root = true;
+  reduce(reduction, self);
+  return std::move(reduction.values);
 }
 
 }  // namespace opyard::kernels::cpu

@@ -44,7 +44,7 @@ struct Merge {
     if constexpr (Mode == ScatterMode::Replace) {
       picked = value;
     } else {
-      picked = merged(Mode, picked, value);
+      picked = merged(Mode, load_element(&picked), load_element(&value));
     }
   }
   template <class T>

@@ -108,12 +108,12 @@ void sort_line(void* values, std::int64_t* indices, const void* line, Lines line
   const auto* const elements = static_cast<const T*>(line);
   Selection selection(lines, room);
   for (std::int64_t i = 0; i < lines.length; ++i) {
-    const std::uint64_t key = sort_key(elements[i * lines.step]) ^ lines.flip;
+    const std::uint64_t key = sort_key(load_element(elements + i * lines.step)) ^ lines.flip;
     if (selection.wants(key)) selection.add({key, i});
   }
   const Entry* const sorted = selection.sorted(sizeof(T));
   for (std::int64_t i = 0; i < lines.wanted; ++i) {
-    static_cast<T*>(values)[i * lines.out_step] = elements[sorted[i].index * lines.step];
+    static_cast<T*>(values)[i * lines.out_step] = load_element(elements + sorted[i].index * lines.step);
     indices[i * lines.out_step] = sorted[i].index;
   }
 }

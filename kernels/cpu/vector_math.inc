@@ -6,7 +6,7 @@
 template <class T>
 struct VectorMath : ScalarMath<T> {
   static std::int64_t lanes() { return 1; }
-  static T load(const T* from) { return *from; }
+  static T load(const T* from) { return load_element(from); }
   static void store(T* to, T value) { *to = value; }
   static void store_conditions(bool* to, bool condition) { *to = condition; }
   static T first(T value) { return value; }
@@ -24,7 +24,11 @@ struct VectorMath {
   using Mask = hn::Mask<Tag>;
 
   static std::int64_t lanes() { return hn::Lanes(Tag()); }
-  static Value load(const T* from) { return hn::LoadU(Tag(), reinterpret_cast<const Lane*>(from)); }
+  static Value load(const T* from) {
+    const Value stored = hn::LoadU(Tag(), reinterpret_cast<const Lane*>(from));
+    if constexpr (is_bool) return hn::Min(stored, splat(1));  // Any byte but 0 is true.
+    return stored;
+  }
   static void store(T* to, Value value) { hn::StoreU(value, Tag(), reinterpret_cast<Lane*>(to)); }
   static void store_conditions(bool* to, Mask condition) {
     const hn::RebindToUnsigned<Tag> words;

@@ -83,9 +83,9 @@ void merge_writes(const Tensor& table, const Tensor& values, const Pairs& writes
     const Place at = spread.at<2>(width.take_digit(write));
     const int64_t target = targets[write];
     if (write > 0 && targets[write - 1] == target) return;
-    T element = to[target + at.offsets[0]];
+    T element = load_element(to + target + at.offsets[0]);
     for (; write < count && targets[write] == target; ++write) {
-      const T value = from[sources[write] + at.offsets[1]];
+      const T value = load_element(from + sources[write] + at.offsets[1]);
       element = mode == ScatterMode::Replace ? value : merged(mode, element, value);
     }
     to[target + at.offsets[0]] = element;

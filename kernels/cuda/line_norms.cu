@@ -49,22 +49,37 @@ struct LayerNorm {
 
   __device__ void operator()() const {
     const auto length = static_cast<Number>(lines.length);
-    const Number mean = lines.sum([](Number x) { return x; }) / length;
-    const Number variance = lines.sum([=](Number x) { return (x - mean) * (x - mean); }) / length;
-    const Number scale = 1 / std::sqrt(variance + eps);
+    const Number unit = unit_scale();
+    const Number mean = lines.sum([=](Number x) { return x * unit; }) / length;
+    const Number variance =
+        lines.sum([=](Number x) { return (x * unit - mean) * (x * unit - mean); }) / length;
+    // Beside huge equal numbers, the scaled `eps` may underflow.
+    const Number scale = 1 / std::sqrt(variance == 0 ? eps : variance + eps * unit * unit);
     if (lines.leads()) {
-      means.set(lines.line(), mean);
-      inverse_deviations.set(lines.line(), scale);
+      means.set(lines.line(), mean / unit);
+      inverse_deviations.set(lines.line(), variance == 0 ? scale : scale * unit);
     }
     lines.write([&](Numbers& numbers, std::int64_t position, int size) {
       const Numbers factors = parameters(weight, position, size, 1);
       const Numbers terms = parameters(bias, position, size, 0);
 #pragma unroll
-      for (int i = 0; i < width; ++i) numbers[i] = (numbers[i] - mean) * scale * factors[i] + terms[i];
+      for (int i = 0; i < width; ++i) numbers[i] = (numbers[i] * unit - mean) * scale * factors[i] + terms[i];
     });
   }
 
  private:
+  /// A power of two by which the line's squares neither overflow nor underflow. It is 1 for most.
+  __device__ Number unit_scale() const {
+    const auto larger = [](Number a, Number b) { return a < b ? b : a; };
+    Number peak = std::sqrt(std::fabs(eps));
+    lines.read([&](Number x) { peak = larger(peak, std::fabs(x)); });
+    peak = merge_in_team(lines.teams, peak, larger);
+    constexpr bool is_double = sizeof(Number) == sizeof(double);
+    const auto limit = static_cast<Number>(is_double ? 0x1p400 : 0x1p40);
+    const auto step = static_cast<Number>(is_double ? 0x1p700 : 0x1p84);
+    return peak > limit ? 1 / step : peak < 1 / limit ? step : 1;
+  }
+
   __device__ static Numbers parameters(const Elements& all, std::int64_t position, int size,
                                        Number otherwise) {
     if (all.data == nullptr) return Numbers::all(otherwise);

@@ -4,6 +4,8 @@
 #include <mutex>
 #include <utility>
 
+#include <opyard/base/mutex.h>
+
 #include "kernels/cuda/call.h"
 
 namespace opyard::kernels::cuda {
@@ -13,10 +15,10 @@ namespace opyard::kernels::cuda {
 template <class T, class Use>
 auto with_stream_own(const Use& use) {
   struct Entry {
-    std::mutex mutex;
+    RecursiveMutex mutex;  ///< Held while a library plans, which is too long for a fork to wait.
     T own;
   };
-  static std::mutex entries_mutex;
+  static Mutex entries_mutex;
   static auto* const entries = new std::map<std::pair<int, CUstream_st*>, Entry>;
   std::unique_lock finding(entries_mutex);
   Entry& entry = (*entries)[{current_scope().device().index(), current_scope().stream()}];

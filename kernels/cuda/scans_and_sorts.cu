@@ -39,7 +39,7 @@ void make_keys(const Pairs& pairs, const Tensor& lines, bool descending, bool wi
   const Divider length(lines.size(-1));
   launch_each(lines.numel(), [=] __device__(std::int64_t i) {
     const std::uint64_t line = with_lines ? length.quotient(i) : 0;
-    const std::uint64_t key = sort_key(elements[i]);
+    const std::uint64_t key = sort_key(load_element(elements + i));
     keys[i] = line << (bits % 64) | ((descending ? ~key : key) & all);
     positions[i] = i;
   });

@@ -15,6 +15,7 @@
 
 #include "core/base/fail.h"
 #include "core/tensor/layout.h"
+#include "kernels/common/element.h"
 #include "python/bindings/module.h"
 
 namespace opyard::python {
@@ -38,7 +39,7 @@ using ElementReader = nb::object (*)(const void* data, std::int64_t offset);
 
 template <class T>
 nb::object read_element(const void* data, std::int64_t offset) {
-  const T value = static_cast<const T*>(data)[offset];
+  const T value = kernels::load_element(static_cast<const T*>(data) + offset);
   if constexpr (std::is_arithmetic_v<T>) {
     return to_python(value);
   } else {
@@ -66,18 +67,28 @@ nb::object to_list(const Tensor& tensor) {
               0, 0);
 }
 
-NestedList nested_list(nb::handle data, std::deque<std::vector<NestedList>>& storage, std::size_t depth) {
+/// What a NestedList of Python's numbers borrows, and what it forgets of their types.
+struct Lists {
+  std::deque<std::vector<NestedList>> storage;
+  bool has_float64 = false;  ///< One of NumPy's, which float32 would round.
+};
+
+NestedList nested_list(nb::handle data, Lists& lists, std::size_t depth) {
   if (PyList_Check(data.ptr()) || PyTuple_Check(data.ptr()) || PyRange_Check(data.ptr())) {
     if (depth == max_dims) fail<ArgumentError>("tensor: the lists are nested more than {} deep", max_dims);
-    std::vector<NestedList>& items = storage.emplace_back();
+    std::vector<NestedList>& items = lists.storage.emplace_back();
     const auto snapshot = nb::borrow<nb::tuple>(checked(PySequence_Tuple(data.ptr())));
     items.reserve(snapshot.size());
-    for (const nb::handle item : snapshot) items.push_back(nested_list(item, storage, depth + 1));
+    for (const nb::handle item : snapshot) items.push_back(nested_list(item, lists, depth + 1));
     return NestedList(items);
   }
   const std::optional<Scalar> number = number_in(data);
   if (!number)
     fail<ArgumentError>("tensor: expected numbers or lists of them, got a {}", Py_TYPE(data.ptr())->tp_name);
+  if (number->is_float() && !PyFloat_CheckExact(data.ptr())) {
+    const std::string_view type = Py_TYPE(data.ptr())->tp_name;
+    lists.has_float64 |= type == "numpy.float64" || type == "numpy.longdouble";
+  }
   return *number;
 }
 
@@ -212,8 +223,10 @@ void bind_tensors(nb::module_& module) {
         if (!options.dtype && !dtype.is_none())
           fail<ArgumentError>("tensor: a dtype is one such as opyard.float32, not a {}",
                               Py_TYPE(dtype.ptr())->tp_name);
-        std::deque<std::vector<NestedList>> storage;
-        return tensor(nested_list(data, storage, 0), options);
+        Lists lists;
+        const NestedList numbers = nested_list(data, lists, 0);
+        if (!options.dtype && lists.has_float64) options.dtype = ScalarType::Float64;
+        return tensor(numbers, options);
       },
       nb::arg("data").none(), nb::arg("dtype").none());
   module.def("tensor_text", [](const Tensor& tensor) { return (std::ostringstream() << tensor).str(); });

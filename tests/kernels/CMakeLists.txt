@@ -8,6 +8,7 @@ target_compile_options(opyard_samples PRIVATE -O1)
 
 opyard_add_test(kernels_test
   backends_test.cpp
+  bool_bytes_test.cpp
   checks.cpp
   elementwise_test.cpp
   factories_test.cpp

@@ -212,13 +212,13 @@ TEST_CASE("element-wise errors name the operator and the argument") {
   CHECK_ERROR(ArgumentError, bitwise_and(integers, 0.5), "aten::bitwise_and", "'other' is float32");
   CHECK_ERROR(ArgumentError, fmod(integers, tensor_of({1, 0, 2}, {3}, Int8)), "aten::fmod", "by zero",
               "'other'");
-  CHECK_ERROR(ArgumentError, remainder(integers, 256), "aten::remainder", "by zero", "uint8");
+  CHECK_ERROR(ArgumentError, remainder(integers, 0), "aten::remainder", "by zero", "uint8");
   CHECK_ERROR(ArgumentError, div(integers, 0, "trunc"), "aten::div", "by zero");
   CHECK_ERROR(ArgumentError, div(floats, 2, "up"), "aten::div", "'rounding_mode'", "floor", "up");
   CHECK_ERROR(ArgumentError, pow(integers, -1), "aten::pow", "'exponent' is -1", "uint8");
   CHECK_ERROR(ArgumentError, call("aten::clamp.default", {floats}), "aten::clamp", "'min'", "'max'");
-  CHECK_ERROR(ArgumentError, clamp(integers, 0, 300), "aten::clamp", "'max' is 300", "uint8");
-  CHECK_ERROR(ArgumentError, hardtanh(integers), "aten::hardtanh", "'min_val' is -1", "uint8");
+  CHECK_ERROR(ArgumentError, clamp(integers, 300), "aten::clamp", "'min' is 300", "uint8");
+  CHECK_ERROR(ArgumentError, hardtanh(integers, -2, -1), "aten::hardtanh", "'max_val' is -1", "uint8");
   CHECK_ERROR(ArgumentError, where(floats, floats, floats), "aten::where", "'condition'", "float32");
   CHECK_ERROR(ArgumentError, where(mask, floats, ones({2})), "'condition' has shape [3]",
               "'other' has shape [2]");

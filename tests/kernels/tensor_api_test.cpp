@@ -22,6 +22,18 @@ void check_same(const Tensor& actual, const NestedList& expected, TensorOptions 
   CHECK(printed(actual) == printed(tensor(expected, options)));
 }
 
+TEST_CASE("an unsigned number never becomes negative") {
+  constexpr std::uint64_t huge = std::uint64_t{1} << 63U;
+  const Tensor x = tensor({1.0, 2.0});
+  CHECK(tensor(huge - 1).item<std::uint64_t>() == huge - 1);
+  CHECK_THROWS_AS(tensor({huge}, {.dtype = Float64}), ArgumentError);
+  CHECK_THROWS_AS(x * huge, ArgumentError);
+  CHECK_THROWS_AS(huge < x, ArgumentError);
+  CHECK_THROWS_AS(x[~std::uint64_t{0}], ArgumentError);
+  CHECK_THROWS_AS(Value(huge), ArgumentError);
+  CHECK_THROWS_AS(tensor(-1).item<std::uint64_t>(), ArgumentError);
+}
+
 TEST_CASE("a literal takes its shape from its braces and its dtype from its numbers") {
   CHECK(floats(tensor({{1, 2.5}, {true, 4}})) == std::vector<float>{1, 2.5, 1, 4});
   CHECK(printed(tensor(7)) == "tensor(7, dtype=int64)");

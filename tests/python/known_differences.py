@@ -48,7 +48,29 @@ def loses_in_half(arguments):
     return not torch.allclose(own, exact, 4 * torch.finfo(dtype).eps, 0)
 
 
+def wraps_into_uint8(arguments):
+    """Whether a single negative integer meets uint8."""
+    values = [value for name, value in arguments.items() if name not in ("dim", "out")]
+    singles = [x.item() if torch.is_tensor(x) and x.dim() == 0 else x for x in values]
+    has_uint8 = any(getattr(x, "dtype", x) is torch.uint8 for x in values)
+    return has_uint8 and any(type(x) is int and x < 0 for x in singles)
+
+
 DIFFERENCES = [
+    Difference(
+        "eq ne lt le gt ge div floor_divide fmod remainder pow maximum minimum max min clamp isin",
+        "values",
+        "elementwise",
+        "PyTorch wraps the number first",
+        wraps_into_uint8,
+    ),
+    Difference(
+        "fill masked_fill where scatter constant_pad_nd linspace logspace minimum min clamp",
+        "refusal",
+        "elementwise",
+        "PyTorch wraps the number first",
+        wraps_into_uint8,
+    ),
     Difference("*", "strides", "operators", "An expanded input leaves the order", has_expanded),
     Difference(
         "copy select_scatter slice_scatter",

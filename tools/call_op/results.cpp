@@ -12,6 +12,7 @@
 #include "core/tensor/layout.h"
 #include "core/value/elements.h"
 #include "files/json_writer.h"
+#include "kernels/common/element.h"
 
 namespace opyard::tools {
 namespace {
@@ -44,7 +45,8 @@ std::string number_text(T value) {
 }
 
 std::string element_text(const Tensor& tensor, std::int64_t index) {
-  return visit_dtype(tensor.dtype(), [&]<class T>() { return number_text(tensor.data<T>()[index]); });
+  return visit_dtype(tensor.dtype(),
+                     [&]<class T>() { return number_text(kernels::load_element(tensor.data<T>() + index)); });
 }
 
 std::string tensor_json(const Tensor& tensor) {

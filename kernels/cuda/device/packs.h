@@ -46,12 +46,18 @@ struct alignas(sizeof(T) * Width < pack_bytes ? sizeof(T) * Width : pack_bytes) 
 
   /// Reads `count` elements that lie `step` apart. The first also stands in for those that are missing.
   __device__ static Pack load(const T* first, std::int64_t step, int count) {
-    if (is_whole(first, step, count)) return *reinterpret_cast<const Pack*>(first);
-    Pack pack;
-    pack[0] = *first;
+    if constexpr (std::same_as<T, bool>) {
+      // Any byte but 0 is true.
+      const auto* const bytes = reinterpret_cast<const std::uint8_t*>(first);
+      return Pack<std::uint8_t, Width>::load(bytes, step, count).template as<bool>();
+    } else {
+      if (is_whole(first, step, count)) return *reinterpret_cast<const Pack*>(first);
+      Pack pack;
+      pack[0] = *first;
 #pragma unroll
-    for (int i = 1; i < Width; ++i) pack[i] = i < count && step != 0 ? first[i * step] : pack[0];
-    return pack;
+      for (int i = 1; i < Width; ++i) pack[i] = i < count && step != 0 ? first[i * step] : pack[0];
+      return pack;
+    }
   }
 
   __device__ void store(T* first, std::int64_t step, int count) const {

@@ -71,7 +71,7 @@ DeviceState* device_state_if_used(int index) noexcept {
 
 DeviceState& device_state(int index) {
   if (DeviceState* const state = device_state_if_used(index)) return *state;
-  static constinit std::mutex setting_up;
+  static constinit RecursiveMutex setting_up;
   const std::lock_guard lock(setting_up);
   if (DeviceState* const state = device_state_if_used(index)) return *state;
   auto state = std::make_unique<DeviceState>();

@@ -12,6 +12,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include <opyard/base/mutex.h>
+
 #include "kernels/cuda/runtime/runtime.h"
 
 namespace opyard::cuda::detail {
@@ -36,7 +38,7 @@ struct DeviceState {
   cudaMemPool_t pool = nullptr;
   StreamState* default_stream = nullptr;
 
-  std::mutex mutex;
+  Mutex mutex;
   std::deque<StreamState> streams;
   std::vector<StreamState*> idle_streams;             ///< Made here, and with no handle left.
   std::unordered_map<void*, StreamState*> allocated;  ///< The blocks that are not the default stream's.
