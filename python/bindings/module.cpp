@@ -1,4 +1,4 @@
-// The module's entry, with the parts that only forward: plugins, and the views of the registry.
+// The module's entry, with the parts that only forward: plugins, draws, and the views of the registry.
 
 #include "python/bindings/module.h"
 
@@ -8,6 +8,7 @@
 
 #include <functional>
 
+#include <opyard/ops/random.h>
 #include <opyard/plugin/plugin.h>
 #include <opyard/views.h>
 
@@ -33,6 +34,12 @@ void bind_plugins(nb::module_& module) {
   module.def(
       "load_plugin", [](nb::handle path) { return with_path(path, load_plugin); }, nb::arg("path"),
       "Loads a plugin, by its path or by a short name such as 'demo'.");
+}
+
+/// With these the PyTorch bridge tells whether a call drew random numbers.
+void bind_draws(nb::module_& module) {
+  module.def("default_generator", &default_generator);
+  module.def("position_of", [](const Generator& generator) { return generator.advance(0); });
 }
 
 /// An answer, which has yet to be given a format.
@@ -108,5 +115,6 @@ NB_MODULE(_core, module) {         // NOLINT: nanobind's macro.
   bind_library(module);
   bind_layers(module);
   bind_plugins(module);
+  bind_draws(module);
   bind_views(module);
 }

@@ -35,18 +35,26 @@ class Crossing:
             our_args[0] = tensor(our_args[0])  # PyTorch passes numbers for all tensors of `add(1, 2)`.
         before = [our_geometry(ours) for _, ours in self.pairs]
         self._versions = [_core.storage_version(ours) for _, ours in self.pairs]
-        results = op(*our_args, **our_kwargs)
+        results = self.invoke(op, our_args, our_kwargs)
         with torch._C._DisableTorchDispatch():
             self._memory.write_back()
             for (theirs, ours), geometry in zip(self.pairs, before, strict=True):
                 if our_geometry(ours) != geometry:
                     self._follow_resize(theirs, ours)
-            return self.theirs(results)
+            return self.results(results)
 
-    def may_have_written(self) -> bool:
-        """Whether the call has changed an argument's version, even if it then failed."""
+    def invoke(self, op: _core.Operator, args: Sequence[object], kwargs: Mapping[str, object]) -> Any:
+        """The step of `call` that is on opyard's side."""
+        return op(*args, **kwargs)
+
+    def results(self, ours: Any) -> Any:
+        """The step of `call` that carries back what the operator returned."""
+        return self.theirs(ours)
+
+    def written(self) -> list[Theirs]:
+        """The arguments whose memory's version the call has changed, even if it then failed."""
         pairs = zip(self.pairs, self._versions, strict=False)
-        return any(_core.storage_version(ours) != version for (_, ours), version in pairs)
+        return [theirs for (theirs, ours), version in pairs if _core.storage_version(ours) != version]
 
     def ours(self, value: object) -> Any:
         """Raises ArgumentError for a value that opyard has no type for."""
@@ -68,6 +76,8 @@ class Crossing:
             return our_dtype(value)
         if isinstance(value, torch.device):
             return self._memory.device(value)
+        if isinstance(value, torch.Generator):
+            return self._memory.generator(value)
         if isinstance(value, torch.SymInt):
             return int(value)
         if isinstance(value, torch.SymFloat):
@@ -76,13 +86,16 @@ class Crossing:
             return OUR_ENUMERATORS[value]
         raise ArgumentError(f"the bridge cannot carry {value!r}")
 
-    def theirs(self, value: object) -> Any:
+    def theirs(self, value: object, *, shares: bool = True) -> Any:
+        """Unless it `shares`, no tensor is taken for an argument or a view of one."""
         if isinstance(value, Tensor):
-            result = self._their_tensor(value)
+            result = self._their_tensor(value) if shares else self._memory.adopt(value)
             self._memory.bind(result, value)
             return result
         if isinstance(value, list | tuple):
-            return type(value)(map(self.theirs, value))
+            return type(value)(self.theirs(item, shares=shares) for item in value)
+        if isinstance(value, dict):
+            return {key: self.theirs(item, shares=shares) for key, item in value.items()}
         if isinstance(value, _core.Device):
             return torch.device(str(value))
         if isinstance(value, _core.DType | _core.Layout | _core.MemoryFormat):

@@ -68,6 +68,10 @@ class Memory:
             raise ArgumentError(f"the bridge carries tensors on the CPU, and this call asks for {device}")
         return _core.Device("cpu")
 
+    def generator(self, theirs: Any) -> _core.Generator:
+        """One whose numbers theirs decides."""
+        return _core.Generator(int(torch.randint(1 << 62, (), generator=theirs, device="cpu")))
+
     def lend(self, theirs: Theirs) -> Tensor:
         """Ours over the memory of theirs. Raises ArgumentError if there can be none."""
         check_plain(theirs)
@@ -85,7 +89,7 @@ class Memory:
         # Weights that are mapped from a file may lie at any address, and kernels need them aligned.
         storage = theirs.untyped_storage()
         copy = storage.clone()
-        ours = self._whole(whole.set_(copy))
+        ours = self._whole(torch.empty(0, dtype=theirs.dtype, device="cpu").set_(copy))
         self._copies.append((storage, copy, ours, _core.storage_version(ours)))
         return ours
 

@@ -15,9 +15,11 @@ from torch.utils._pytree import tree_leaves
 import torch
 
 from .. import _core, _errors
+from . import _autograd
 from ._crossing import Crossing
+from ._draws import refusing_second_draws
 from ._memory import Memory, ResizableMemory, Theirs, capacity, their_geometry
-from ._offer import BACKWARD_NAMESPACE
+from ._offer import offered
 
 COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
 # PyTorch's autograd calls this. It is composite too, but its kernel has another key.
@@ -157,8 +159,8 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
         if name in RESIZES:
             self._make_room(args[0], args[1].shape if name == "aten::resize_as_" else args[1])
             return func(*args, **kwargs)
-        if func.namespace == BACKWARD_NAMESPACE:
-            self.report.opyard[func.name()] += 1
+        if func.namespace == _autograd.NAMESPACE:
+            self.report.opyard[offered.get(func.name(), func.name())] += 1
             return func(*args, **kwargs)
 
         restrides = torch.Tag.inplace_view in func.tags
@@ -184,6 +186,9 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
         return bool(theirs.untyped_storage().resizable())
 
     def _run(self, func: Any, op: _core.Operator, args: Args, kwargs: Kwargs) -> Any:
+        if func.name() in offered:
+            with refusing_second_draws(func.name()):
+                return self._cross(func, op, args, kwargs)
         if torch.Tag.nondeterministic_seeded not in func.tags:
             return self._cross(func, op, args, kwargs)
         with _seeding:
@@ -198,7 +203,7 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
         try:
             results = crossing.call(op, args, kwargs)
         except _errors.ArgumentError as error:
-            if self.strict or not crossing.may_have_written() or (saved and _are_unchanged(saved)):
+            if self.strict or not crossing.written() or (saved and _are_unchanged(saved)):
                 raise
             # PyTorch would write a second time.
             raise _errors.DispatchError(

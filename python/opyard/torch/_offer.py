@@ -1,148 +1,20 @@
 """opyard's operators as `torch.ops`."""
 
-import functools
+import re
+from functools import partial
 from typing import Any, Self
 
-from torch.utils._pytree import tree_flatten, tree_leaves, tree_map_only, tree_unflatten
+from torch._library.effects import EffectType
 
 import torch
 
-from .. import _core, _errors, _gradients
-from .._layers import enable_grad
-from .._ops import aten
-from .._tensor import Tensor
-from ._crossing import Crossing
-from ._memory import THEIR_DTYPES, Memory, Theirs, our_dtype, our_geometry, reach, their_geometry
+from .. import _core, _errors
+from . import _autograd, _kernels
 
-# A backward is an operator too, so that PyTorch can trace it with tensors that have no elements.
-BACKWARD_NAMESPACE = "opyard_backward"
-
-
-class FakeMemory(Memory):
-    """Pairs PyTorch's fake and meta tensors with Meta tensors."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._device = torch.device("cpu")
-
-    def device(self, device: Any) -> _core.Device:
-        self._device = device
-        return _core.Device("meta")
-
-    def lend(self, theirs: Theirs) -> Tensor:
-        geometry = their_geometry(theirs)
-        whole = aten.empty(
-            [reach(*geometry)], dtype=our_dtype(theirs.dtype), device=self.device(theirs.device)
-        )
-        return _core.make_view(whole, *geometry)
-
-    def adopt(self, ours: Tensor) -> Theirs:
-        return torch.empty_strided(
-            *our_geometry(ours)[:2], dtype=THEIR_DTYPES[ours.dtype], device=self._device
-        )
-
-
-def _tensors(values: object) -> list[Theirs]:
-    return [value for value in tree_leaves(values) if isinstance(value, torch.Tensor)]
-
-
-def _is_functional(op: _core.Operator) -> bool:
-    return not any(argument.alias for argument in op.schema.arguments)
-
-
-def _kernel(op: _core.Operator, /, *args: object, **kwargs: object) -> Any:
-    crossing = Crossing(Memory(), keeps_identity=True)
-    results = crossing.call(op, args, kwargs)
-    for i, argument in enumerate(op.schema.arguments):
-        if argument.writes:
-            torch.autograd.graph.increment_version(_tensors(args[i : i + 1] or kwargs.get(argument.name)))
-    if not _is_functional(op):
-        return results
-
-    # A composite kernel may hand back an argument, which PyTorch allows only if the schema says so.
-    def unshared(result: Theirs) -> Theirs:
-        is_shared = any(torch._C._is_alias_of(result, theirs) for theirs, _ in crossing.pairs)
-        return result.clone() if is_shared else result
-
-    return tree_map_only(torch.Tensor, unshared, results)
-
-
-def _fake_kernel(op: _core.Operator, /, *args: object, **kwargs: object) -> Any:
-    crossing = Crossing(FakeMemory(), keeps_identity=True)
-    results = op(*crossing.ours(args), **crossing.ours(kwargs))
-    if _is_functional(op):
-        crossing.pairs.clear()
-    return crossing.theirs(results)
-
-
-def _backward_kernel(
-    op: _core.Operator, gradients: list[Theirs], needs: list[bool], /, *args: object, **kwargs: object
-) -> list[Theirs]:
-    """Runs the operator again, now recorded, and gives the gradient of each tensor that `needs` one."""
-    crossing = Crossing(Memory(), keeps_identity=False)
-    # With a tensor each, since one may be given twice, and a gradient is wanted for each use.
-    with torch._C._DisableTorchDispatch():
-        our_args = tree_map_only(Tensor, _core.make_alias, crossing.ours(args))
-        our_kwargs, weights = crossing.ours(kwargs), crossing.ours(gradients)
-    tensors = (value for value in tree_leaves(our_args) if isinstance(value, Tensor))
-    leaves = [value.requires_grad_() for value, needed in zip(tensors, needs, strict=True) if needed]
-    with enable_grad():
-        results = [value for value in tree_leaves(op(*our_args, **our_kwargs)) if isinstance(value, Tensor)]
-    used = [i for i, result in enumerate(results) if result.requires_grad and weights[i] is not None]
-    found: list[Tensor | None] = [None] * len(leaves)
-    if used:
-        found = _gradients.grad(
-            [results[i] for i in used], leaves, [weights[i] for i in used], allow_unused=True
-        )
-    contiguous = _core.MemoryFormat.contiguous_format
-    with torch._C._DisableTorchDispatch():
-        return [
-            crossing.theirs(
-                aten.zeros(leaf.shape, dtype=leaf.dtype)
-                if gradient is None
-                else aten.clone(gradient, memory_format=contiguous)
-            )
-            for leaf, gradient in zip(leaves, found, strict=True)
-        ]
-
-
-def _fake_backward(_: list[Theirs], needs: list[bool], /, *args: object, **_options: object) -> list[Theirs]:
-    return [x.new_empty(x.shape) for x, needed in zip(_tensors(args), needs, strict=True) if needed]
-
-
-def _save(ctx: Any, inputs: tuple[object, ...], output: object, keyword_only_inputs: object = None) -> None:
-    values, ctx.structure = tree_flatten(inputs)
-    ctx.save_for_backward(*(value if isinstance(value, torch.Tensor) else None for value in values))
-    ctx.others = [None if isinstance(value, torch.Tensor) else value for value in values]
-    ctx.options = keyword_only_inputs or {}
-    ctx.are_tensors = [isinstance(value, torch.Tensor) for value in tree_leaves(output)]
-
-
-def _backward(backward_op: Any, ctx: Any, *gradients: object) -> tuple[object, ...]:
-    saved = ctx.saved_tensors
-    args = tree_unflatten(
-        [o if x is None else x for x, o in zip(saved, ctx.others, strict=True)], ctx.structure
-    )
-    weights = [g for g, is_tensor in zip(tree_leaves(gradients), ctx.are_tensors, strict=True) if is_tensor]
-    needs = [x.requires_grad for x in saved if x is not None]
-    found = iter(backward_op(weights, needs, *args, **ctx.options))
-    shaped = tree_unflatten(
-        [next(found) if x is not None and x.requires_grad else None for x in saved], ctx.structure
-    )
-    return tuple(part if _tensors(arg) else None for part, arg in zip(shaped, args, strict=True))
-
-
-def _without_gradients(their_op: Any, why: str, /, *args: object, **kwargs: object) -> Any:
-    if torch.is_grad_enabled() and any(x.requires_grad for x in _tensors((args, kwargs))):
-        raise _errors.GradientError(f"{why}, so PyTorch can have no gradient of it. Use detach or no_grad.")
-    with torch._C._AutoDispatchBelowAutograd():
-        return their_op(*args, **kwargs)
-
-
-def _their_operator(name: str) -> Any:
-    namespace, _, rest = name.partition("::")
-    base, _, overload = rest.partition(".")
-    return getattr(getattr(getattr(torch.ops, namespace), base), overload or "default")
+# PyTorch takes a call's keys from the arguments of these types.
+DISPATCHED_TYPES = {"Tensor", "Optional[Tensor]", "List[Tensor]", "List[Optional[Tensor]]"}
+# The names that the open offers have defined in PyTorch, each with that of the opyard operator that it calls.
+offered: dict[str, str] = {}
 
 
 class Offer:
@@ -150,6 +22,7 @@ class Offer:
 
     operators: list[str]
     _libraries: list[Any]
+    _names: list[str]
 
     def __init__(self) -> None:
         raise TypeError("an Offer comes from opyard.torch.offer")
@@ -158,6 +31,8 @@ class Offer:
         """Takes them out of `torch.ops`, if that has not happened yet."""
         while self._libraries:
             self._libraries.pop()._destroy()
+        while self._names:
+            del offered[self._names.pop()]
         _open_offers.discard(self)
 
     def __enter__(self) -> Self:
@@ -166,47 +41,75 @@ class Offer:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _define(self, name: str, signature: str, kernel: Any, fake_kernel: Any) -> Any:
+    def _define(self, name: str, signature: str, source: str) -> Any:
         namespace, _, own_name = name.partition("::")
-        library = torch.library.Library(namespace, "FRAGMENT")
+        self._libraries.append(torch.library.Library(namespace, "FRAGMENT"))
+        # Any kernel may be random. Without the tag, torch.compile would merge equal calls or fold them.
+        self._libraries[-1].define(own_name + signature, tags=[torch.Tag.nondeterministic_seeded])
+        self._names.append(name)
+        offered[name] = source
+        base, _, overload = own_name.partition(".")
+        return getattr(getattr(getattr(torch.ops, namespace), base), overload or "default")
+
+    def _implement(self, their_op: Any, kernel: Any, fake_kernel: Any, autograd_kernel: Any) -> None:
+        library, schema = torch.library.Library(their_op.namespace, "FRAGMENT"), their_op._schema
         self._libraries.append(library)
-        library.define(own_name + signature)
-        library.impl(own_name, kernel, "CompositeExplicitAutograd")
-        torch.library.register_fake(name, fake_kernel, lib=library)
-        return library
+        library.impl(their_op, kernel, "CompositeExplicitAutograd")
+        torch.library.register_fake(their_op, fake_kernel, lib=library)
+        library.impl(their_op, autograd_kernel, "Autograd", with_keyset=True)
+        library.impl(their_op, partial(_kernels.resolve_negations, their_op), "Negative")
+        library.impl(their_op, partial(_kernels.check_randomness, their_op), "FuncTorchVmapMode")
+        if any(
+            _may_hold_tensors(kind := str(x.type)) and kind not in DISPATCHED_TYPES for x in schema.arguments
+        ):
+            catch = partial(_kernels.catch_hidden_tensors, their_op, autograd_kernel)
+            library.impl(their_op, catch, "ADInplaceOrView", with_keyset=True)
+        elif schema.is_mutable:
+            library.impl(
+                their_op, partial(_kernels.count_writes, their_op), "ADInplaceOrView", with_keyset=True
+            )
+        # torch.compile would drop a call with no result, and in a checkpoint repeat a recorded one.
+        has_effect = not schema.returns or their_op.namespace == _autograd.NAMESPACE
+        if has_effect and not any(map(_kernels.may_alias, schema.arguments)):
+            library._register_effectful_op(their_op.name(), EffectType.ORDERED)
 
     def _add(self, name: str) -> None:
         op = _core.find_operator(name if "." in name else f"{name}.default")
-        signature = str(op.schema).removeprefix(name)
-        library = self._define(
-            name, signature, functools.partial(_kernel, op), functools.partial(_fake_kernel, op)
+        schema = op.schema
+        signature = str(schema).removeprefix(name)
+        their_op, recording_op = self._define(name, signature, name), None
+        _check_writes(schema, their_op._schema)
+        if all(any(_may_hold_tensors(x.type) for x in side) for side in (schema.arguments, schema.returns)):
+            arguments = signature[1:].rpartition(") -> ")[0]
+            results = ", ".join(result.type for result in schema.returns)
+            recording_op = self._define(
+                f"{_autograd.NAMESPACE}::{name.replace('::', '__')}",
+                f"(bool[] opyard_needs, {arguments}) -> ({results}, Tensor)",
+                name,
+            )
+            self._implement(
+                recording_op,
+                partial(_autograd.recording_kernel, op, their_op),
+                partial(_autograd.fake_recording_kernel, op, their_op),
+                partial(_autograd.recording_autograd_kernel, their_op, recording_op),
+            )
+        self._implement(
+            their_op,
+            partial(_kernels.kernel, op, their_op),
+            partial(_kernels.fake_kernel, op, their_op),
+            partial(_autograd.autograd_kernel, their_op, recording_op),
         )
         self.operators.append(name)
-        their_op = _their_operator(name)
-        takes_tensors = [argument for argument in op.schema.arguments if "Tensor" in argument.type]
-        if not _is_functional(op) or any(argument.keyword_only for argument in takes_tensors):
-            why = f"{name} writes an argument, returns a view, or has a tensor that is keyword-only"
-            library.impl(their_op, functools.partial(_without_gradients, their_op, why), "Autograd")
-        elif takes_tensors:
-            backward_op = self._add_backward(name, op, str(their_op._schema).removeprefix(name))
-            backward = functools.partial(_backward, backward_op)
-            torch.library.register_autograd(name, backward, setup_context=_save, lib=library)
 
-    def _add_backward(self, forward_name: str, op: _core.Operator, signature: str) -> Any:
-        name = f"{BACKWARD_NAMESPACE}::{forward_name.replace('::', '__')}"
-        arguments = signature[1:].rpartition(") -> ")[0]
-        library = self._define(
-            name,
-            f"(Tensor?[] opyard_gradients, bool[] opyard_needs, {arguments}) -> Tensor[]",
-            functools.partial(_backward_kernel, op),
-            _fake_backward,
-        )
 
-        def refuse(*_: object) -> None:
-            raise _errors.GradientError(f"PyTorch has only the first derivative of {forward_name}")
+def _may_hold_tensors(type_name: str) -> bool:
+    return re.search(r"\b(Tensor\b|Any|t([0-9A-Z]|\b))", type_name) is not None
 
-        torch.library.register_autograd(name, refuse, lib=library)
-        return _their_operator(name)
+
+def _check_writes(ours: _core.Schema, theirs: Any) -> None:
+    for own, their in zip(ours.arguments, theirs.arguments, strict=True):
+        if own.writes and not their.is_write:
+            raise ValueError(f"it would not know that '{own.name}' is written. Use a Tensor(a!)[].")
 
 
 # Dropping an offer leaves it in place.
@@ -231,7 +134,7 @@ def offer(*names: str) -> Offer:
     known = _core.take_snapshot().operators
     chosen = dict.fromkeys(op for name in names for op in _operators_named(name, known))
     made = Offer.__new__(Offer)
-    made.operators, made._libraries = [], []
+    made.operators, made._libraries, made._names = [], [], []
     for name in chosen:
         try:
             made._add(name)

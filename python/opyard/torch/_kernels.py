@@ -1,0 +1,159 @@
+"""The kernels that PyTorch runs for an offered operator, below its autograd."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from torch._functorch.pyfunctorch import retrieve_current_functorch_interpreter
+from torch.utils._pytree import tree_leaves, tree_map_only
+
+import torch
+
+from .. import _core
+from .._errors import ArgumentError
+from .._ops import aten
+from .._tensor import Tensor
+from ._crossing import Crossing
+from ._draws import refusing_second_draws, refusing_wrong_randomness
+from ._memory import THEIR_DTYPES, Memory, Theirs, our_dtype, our_geometry, reach, their_geometry
+
+Args = Sequence[Any]
+Kwargs = Mapping[str, Any]
+
+
+def tensors_in(values: object) -> list[Theirs]:
+    return [value for value in tree_leaves(values) if isinstance(value, torch.Tensor)]
+
+
+def may_alias(argument: Any) -> bool:
+    """Whether an argument or a result in a schema of PyTorch's has an alias mark, at any depth."""
+    return argument.alias_info is not None
+
+
+def given_tensors(their_op: Any, args: Args, kwargs: Kwargs, *, written: bool) -> list[Theirs]:
+    """Those of the arguments that have an alias mark, or only of those that are `written`."""
+    found = []
+    for i, argument in enumerate(their_op._schema.arguments):
+        if argument.is_write if written else may_alias(argument):
+            found += tensors_in(args[i : i + 1] or kwargs.get(argument.name))
+    return found
+
+
+class CopyingMemory(Memory):
+    """Gives PyTorch a copy of each new result, which it may grow and write to whoever holds the original."""
+
+    def adopt(self, ours: Tensor) -> Theirs:
+        return super().adopt(ours).clone()
+
+
+class FakeMemory(Memory):
+    """Pairs PyTorch's fake and meta tensors with Meta tensors."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._device = torch.device("cpu")
+
+    def device(self, device: Any) -> _core.Device:
+        self._device = device
+        return _core.Device("meta")
+
+    def generator(self, theirs: Any) -> _core.Generator:
+        return _core.Generator(0)
+
+    def lend(self, theirs: Theirs) -> Tensor:
+        geometry = their_geometry(theirs)
+        whole = aten.empty(
+            [reach(*geometry)], dtype=our_dtype(theirs.dtype), device=self.device(theirs.device)
+        )
+        return _core.make_view(whole, *geometry)
+
+    def adopt(self, ours: Tensor) -> Theirs:
+        """With the strides that CopyingMemory gives."""
+        sizes, strides, _ = our_geometry(ours)
+        return torch.empty_strided(
+            sizes, strides, dtype=THEIR_DTYPES[ours.dtype], device=self._device
+        ).clone()
+
+
+class OfferedCrossing(Crossing):
+    """A kernel may hand back an argument, which PyTorch allows only for a result with an alias mark."""
+
+    def __init__(self, memory: Memory, their_op: Any) -> None:
+        super().__init__(memory, keeps_identity=True)
+        self._their_op = their_op
+
+    def results(self, ours: Any) -> Any:
+        declared = self._their_op._schema.returns
+        if not any(map(may_alias, declared)):
+            return self.theirs(ours, shares=False)
+        if len(declared) == 1:
+            return self.theirs(ours)
+        return tuple(self.theirs(x, shares=may_alias(d)) for x, d in zip(ours, declared, strict=True))
+
+    def count_undeclared_writes(self, args: Args, kwargs: Kwargs) -> None:
+        """Many published schemas lack a `!` that their kernel needs."""
+        if changed := self.written():
+            declared = given_tensors(self._their_op, args, kwargs, written=True)
+            torch.autograd.graph.increment_version(
+                [x for x in changed if not any(torch._C._is_alias_of(x, other) for other in declared)]
+            )
+
+
+def kernel(op: _core.Operator, their_op: Any, /, *args: object, **kwargs: object) -> Any:
+    crossing = OfferedCrossing(CopyingMemory(), their_op)
+    try:
+        with refusing_second_draws(their_op.name()):
+            return crossing.call(op, args, kwargs)
+    finally:
+        crossing.count_undeclared_writes(args, kwargs)
+
+
+def fake_kernel(op: _core.Operator, their_op: Any, /, *args: object, **kwargs: object) -> Any:
+    crossing = OfferedCrossing(FakeMemory(), their_op)
+    return crossing.results(op(*crossing.ours(args), **crossing.ours(kwargs)))
+
+
+def count_writes(their_op: Any, keys: Any, /, *args: object, **kwargs: object) -> Any:
+    """At the key ADInplaceOrView. It counts first, since a kernel may write and then fail."""
+    torch.autograd.graph.increment_version(given_tensors(their_op, args, kwargs, written=True))
+    return their_op.redispatch(keys & torch._C._after_ADInplaceOrView_keyset, *args, **kwargs)
+
+
+def catch_hidden_tensors(
+    their_op: Any, autograd_kernel: Any, keys: Any, /, *args: object, **kwargs: object
+) -> Any:
+    """PyTorch takes no keys from the tensors in a `Tensor[]?`, a nested list, a tuple or a Dict.
+
+    This stands in for the kernels that it has skipped, at ADInplaceOrView, which calls have by default.
+    """
+    if not torch._C._dispatch_tls_is_dispatch_key_excluded(torch._C.DispatchKey.AutogradFunctionality):
+        return autograd_kernel(keys, *args, **kwargs)
+    if any(x.is_neg() for x in tensors_in((args, kwargs))):
+        return resolve_negations(their_op, *args, **kwargs)
+    return count_writes(their_op, keys, *args, **kwargs)
+
+
+def resolve_negations(their_op: Any, /, *args: object, **kwargs: object) -> Any:
+    """At the key Negative, whose fallback assumes one result, one written argument and no None in a list."""
+    copies = {id(x): x.resolve_neg() for x in tensors_in((args, kwargs)) if x.is_neg()}
+    written = [x for x in given_tensors(their_op, args, kwargs, written=True) if x.is_neg()]
+    if any(may_alias(result) and not result.is_write for result in their_op._schema.returns) and any(
+        x.is_neg() for x in given_tensors(their_op, args, kwargs, written=False)
+    ):
+        raise ArgumentError(
+            f"{their_op.name()} cannot give a view of a lazily negated tensor. Use resolve_neg."
+        )
+    args, kwargs = tree_map_only(torch.Tensor, lambda x: copies.get(id(x), x), (args, kwargs))
+    results = their_op(*args, **kwargs)
+    originals = {id(copies[id(x)]): x.copy_(copies[id(x)]) for x in written}
+    return tree_map_only(torch.Tensor, lambda x: originals.get(id(x), x), results)
+
+
+def check_randomness(their_op: Any, /, *args: object, **kwargs: object) -> Any:
+    """At the key FuncTorchVmapMode."""
+    vmap = retrieve_current_functorch_interpreter()
+    levels = map(torch._C._functorch.maybe_get_level, tensors_in((args, kwargs)))
+    with (
+        refusing_wrong_randomness(their_op.name(), vmap.randomness(), vmap.level() in levels),
+        torch._C._ExcludeDispatchKeyGuard(torch._C.DispatchKeySet(torch._C.DispatchKey.FuncTorchVmapMode)),
+    ):
+        return their_op(*args, **kwargs)
