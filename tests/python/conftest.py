@@ -9,6 +9,15 @@ import pytest
 import opyard
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    """A module skips itself if it cannot import PyTorch. With `-m torch` that is a failure."""
+    report = yield
+    if report.skipped and collector.config.option.markexpr == "torch":
+        report.outcome, report.longrepr = "failed", report.longrepr[2]
+    return report
+
+
 @pytest.fixture(scope="session")
 def build():
     return Path(os.environ.get("OPYARD_TEST_BUILD", Path(__file__).parents[2] / "build"))
