@@ -87,6 +87,22 @@ def test_scopes_that_end_out_of_order_leave_nothing_behind(lib):
     assert tensor([1]).neg().tolist() == [-1]
 
 
+def test_a_scope_ends_with_its_block_while_a_generator_holds_a_later_one(lib):
+    def steps():
+        with opyard.include_keys("Refusing"):
+            yield
+
+    lib.layer("Refusing", below="Autograd")
+    running = steps()
+    with opyard.no_grad():
+        next(running)
+    assert opyard.is_grad_enabled()
+    with pytest.raises(opyard.DispatchError, match="Refusing"):
+        tensor([1]).neg()
+    running.close()
+    assert (opyard.is_grad_enabled(), tensor([1]).neg().tolist()) == (True, [-1])
+
+
 def test_a_fallback_can_run_a_back_ends_call_on_the_cpu(load):
     load("sim")
     x = tensor([0.0]).to("sim")
