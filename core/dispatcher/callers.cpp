@@ -6,11 +6,13 @@
 #include <chrono>
 #include <list>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 #include <opyard/base/mutex.h>
 
 #include "core/base/fail.h"
+#include "core/base/thread_stack.h"
 #include "core/dispatcher/barrier.h"
 #include "core/dispatcher/reclaim.h"
 #include "core/dispatcher/slot.h"
@@ -29,30 +31,17 @@ class StackGauge {
   /// Whether one more call fits, as large as those so far, and after it the error that ends a recursion.
   bool has_room(std::uint64_t depth) {
     const auto frame = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
-    if (!measured_) measure();
+    if (!stack_) stack_ = ThreadStack::measure();
     if (depth == fast_call_depth) first_frame_ = frame;
-    if (frame - lowest_ >= bytes_) return true;  // A fiber's stack, whose size only its owner knows.
-    const bool can_tell = depth > fast_call_depth && first_frame_ - frame < bytes_;
+    const bool can_tell = depth > fast_call_depth && first_frame_ - frame < bytes();
     const std::size_t call_bytes = can_tell ? (first_frame_ - frame) / (depth - fast_call_depth) : 0;
-    return frame - lowest_ > std::clamp<std::size_t>(bytes_ / 4, 24 << 10, 256 << 10) + (2 * call_bytes);
+    return stack_->has_room(frame, 2 * call_bytes);
   }
 
-  std::size_t bytes() const { return bytes_; }
+  std::size_t bytes() const { return stack_->bytes; }
 
  private:
-  void measure() {
-    measured_ = true;
-    pthread_attr_t attributes;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return;
-    void* lowest = nullptr;
-    pthread_attr_getstack(&attributes, &lowest, &bytes_);
-    lowest_ = reinterpret_cast<std::uintptr_t>(lowest);
-    pthread_attr_destroy(&attributes);
-  }
-
-  bool measured_ = false;
-  std::uintptr_t lowest_ = 0;
-  std::size_t bytes_ = 0;
+  std::optional<ThreadStack> stack_;
   std::uintptr_t first_frame_ = 0;  // Of the outermost call that was gauged.
 };
 

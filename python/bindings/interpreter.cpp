@@ -4,16 +4,27 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+#include <iostream>
 #include <new>
+#include <optional>
 #include <string>
 
+#include <opyard/base/mutex.h>
 #include <opyard/layers/autograd.h>
+
+#include "core/base/fail.h"
+#include "core/base/thread_stack.h"
+#include "core/tensor/heap.h"
 
 namespace opyard::python {
 namespace {
 
 /// What this thread gave up in its innermost WithoutGil. Null while it runs Python.
-constinit thread_local PyThreadState* suspended = nullptr;
+/// With any other model, a thread's first use of this module's variables aborts if memory has run out.
+[[gnu::tls_model("initial-exec")]] constinit thread_local PyThreadState* suspended = nullptr;
 /// How many threads are suspended.
 constinit std::atomic<int> threads_in_cpp{0};
 
@@ -33,6 +44,10 @@ bool holds_gil() noexcept {
   return running != nullptr && running == PyGILState_GetThisThreadState();
 }
 
+[[noreturn]] void sleep_for_ever() noexcept {
+  for (;;) pause();
+}
+
 /// At exit, Python ends a daemon thread that asks for the GIL by unwinding its stack, which would run our
 /// destructors without the GIL, or abort. This stops such a thread for good instead. `action` is C code.
 template <class Action>
@@ -42,7 +57,7 @@ template <class Action>
     Trap(const Trap&) = delete;
     Trap& operator=(const Trap&) = delete;
     ~Trap() {
-      while (armed) pause();  // NOLINT(bugprone-infinite-loop)
+      if (armed) sleep_for_ever();
     }
     bool armed = true;
   } trap;
@@ -70,26 +85,113 @@ void resume() noexcept {
   or_sleep_for_ever([] { PyEval_RestoreThread(std::exchange(suspended, nullptr)); });
 }
 
+/// Dropping any reference may run a finaliser, outside `or_sleep_for_ever`. If Python ends the thread there,
+/// the unwinding meets a destructor, which calls std::terminate.
+void trap_ended_threads() {
+  static const pthread_t exiting = pthread_self();
+  static const std::terminate_handler earlier = std::set_terminate([] {
+    const bool is_ended = Py_IsInitialized() == 0 && !std::current_exception();
+    if (is_ended && pthread_equal(pthread_self(), exiting) == 0) sleep_for_ever();
+    earlier();
+  });
+}
+
+void exit_without_destructors(int status, void* /*unused*/) {
+  if (threads_in_cpp == 0) return;
+  std::cout.flush();
+  std::fflush(nullptr);
+  _exit(status);
+}
+
 /// The libraries under a daemon thread's kernel are about to be destroyed. It may never return, though.
 void wait_for_daemon_threads() {
   constexpr int patience_ms = 5000;
   for (int waited = 0; threads_in_cpp > 0 && waited < patience_ms; ++waited) usleep(1000);
+  if (threads_in_cpp > 0) on_exit(exit_without_destructors, nullptr);  // The newest handler runs first.
 }
+
+/// The dispatcher stops a recursion of calls, but not one of backward passes or of other callbacks.
+void check_stack() {
+  static constinit thread_local std::optional<detail::ThreadStack> stack;
+  if (!stack) stack = detail::ThreadStack::measure();
+  if (stack->has_room(reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)), 0)) return;
+  detail::fail<DispatchError>(
+      "Python kernels and formulas are nested deeper than this thread's stack of {} KiB has room for.\n"
+      "  Look for one that leads back to itself, or raise threading.stack_size.",
+      stack->bytes >> 10U);
+}
+
+/// An exception from Python, and the message that C++ sees of it.
+struct Raised {
+  void restore() const {
+    PyObject* const object = exception.get();
+    PyErr_Restore(Py_NewRef(Py_TYPE(object)), Py_NewRef(object), PyException_GetTraceback(object));
+  }
+
+  SharedObject exception;
+  std::string message;
+};
+
+/// The last interrupt that C++ code caught on this thread, and did not pass on. Only its own thread uses it.
+std::optional<Raised>& lost_interrupt() {
+  thread_local std::optional<Raised> lost;
+  return lost;
+}
+/// Spares other threads the first use of that variable, which allocates.
+constinit thread_local bool has_lost_interrupt = false;
+
+std::optional<Raised> take_lost_interrupt() {
+  if (!std::exchange(has_lost_interrupt, false)) return std::nullopt;
+  return std::exchange(lost_interrupt(), std::nullopt);
+}
+
+/// Python runs this on the main thread, between two instructions.
+int raise_lost_interrupt(void* /*unused*/) {
+  const std::optional<Raised> lost = take_lost_interrupt();
+  if (!lost) return 0;
+  lost->restore();
+  return -1;
+}
+
+/// What the copies of one Carried share.
+struct Cargo {
+  Cargo(nb::handle exception, const std::string& message)
+      : raised{share(exception), message},
+        is_owed(PyErr_GivenExceptionMatches(exception.ptr(), PyExc_Exception) == 0) {}
+  Cargo(const Cargo&) = delete;
+  Cargo& operator=(const Cargo&) = delete;
+  ~Cargo() {
+    if (!is_owed || Py_IsInitialized() == 0) return;
+    lost_interrupt() = std::move(raised);
+    has_lost_interrupt = true;
+    Py_AddPendingCall(raise_lost_interrupt, nullptr);
+  }
+
+  Raised raised;
+  bool is_owed;  ///< It is an interrupt, which is no error for C++ to handle, and has yet to reach Python.
+};
 
 /// A Python exception on its way through C++.
 struct Carried {
-  SharedObject exception;
+  std::shared_ptr<Cargo> cargo;
 };
 
 template <class Base>
 struct CarriedAs final : Base, Carried {  // NOLINT(misc-multiple-inheritance): it is caught as either.
-  CarriedAs(const std::string& message, nb::handle raised) : Base(message), Carried{share(raised)} {}
+  CarriedAs(const std::string& message, nb::handle raised)
+      : Base(message), Carried{std::make_shared<Cargo>(raised, message)} {}
 };
 
 nb::object error_class(const char* name) { return nb::getattr(errors, name); }
 
 template <class... Extra>
 void raise_as(const char* name, const char* message, Extra... extra) {
+  // C++ code, or a plugin in C, may have made this error of an interrupt.
+  if (const std::optional<Raised> lost = take_lost_interrupt();
+      lost && std::string_view(message).find(lost->message) != std::string_view::npos) {
+    lost->restore();
+    return;
+  }
   const nb::object type = error_class(name);
   const nb::object exception = call_python(type, nb::make_tuple(decoded(message), extra...));
   PyErr_SetObject(type.ptr(), exception.ptr());
@@ -99,8 +201,8 @@ void translate() {
   try {
     throw;
   } catch (const Carried& carried) {
-    PyObject* const exception = carried.exception.get();
-    PyErr_Restore(Py_NewRef(Py_TYPE(exception)), Py_NewRef(exception), PyException_GetTraceback(exception));
+    carried.cargo->is_owed = false;
+    carried.cargo->raised.restore();
   } catch (nb::python_error& error) {
     error.restore();
   } catch (const SchemaError& error) {
@@ -118,9 +220,12 @@ void translate() {
   } catch (const GradientError& error) {
     raise_as("GradientError", error.what());
   } catch (const std::bad_alloc&) {
-    PyErr_NoMemory();
+    detail::free_spare_blocks();
+    raise_as("OutOfMemoryError", "out of memory: opyard could not allocate what this call needs");
   } catch (const std::exception& error) {
-    raise_as("Error", error.what());
+    // Every backend's allocator starts its message with these words.
+    raise_as(std::string_view(error.what()).starts_with("out of memory") ? "OutOfMemoryError" : "Error",
+             error.what());
   } catch (...) {
     raise_as("Error", "a kernel threw something that is no std::exception");
   }
@@ -166,6 +271,7 @@ WithoutGil::~WithoutGil() {
 }
 
 WithGil::WithGil() {
+  check_stack();
   if (holds_gil()) return;
   if (suspended != nullptr) {
     resumed_ = true;
@@ -173,13 +279,26 @@ WithGil::WithGil() {
     return;
   }
   if (Py_IsInitialized() == 0) throw DispatchError("this kernel is written in Python, which has exited");
-  ensured_ = true;
-  or_sleep_for_ever([&] { state_ = PyGILState_Ensure(); });
+  if (PyGILState_GetThisThreadState() != nullptr) {
+    ensured_ = true;
+    or_sleep_for_ever([&] { state_ = PyGILState_Ensure(); });
+    return;
+  }
+  {
+    // This takes a lock of Python's without the GIL, and a forked child needs that lock first of all.
+    const DeferFork while_listing;
+    own_state_ = PyThreadState_New(PyInterpreterState_Main());
+  }
+  if (own_state_ == nullptr) throw std::bad_alloc();
+  or_sleep_for_ever([&] { PyEval_RestoreThread(own_state_); });
 }
 
 WithGil::~WithGil() {
   if (resumed_) suspend();
   if (ensured_) or_sleep_for_ever([&] { PyGILState_Release(state_); });
+  if (own_state_ == nullptr) return;
+  or_sleep_for_ever([&] { PyThreadState_Clear(own_state_); });
+  PyThreadState_DeleteCurrent();
 }
 
 nb::object call_python(nb::handle function, const nb::tuple& args, nb::handle kwargs) {
@@ -190,8 +309,15 @@ nb::object call_python(nb::handle function, const nb::tuple& args, nb::handle kw
 
 void throw_through_cpp(const nb::python_error& error) {
   const nb::handle raised = error.value();
-  const nb::object text = call_python(nb::getattr(errors, "describe"), nb::make_tuple(raised));
-  const std::string message = nb::borrow<nb::bytes>(text).c_str();
+  std::string message = Py_TYPE(raised.ptr())->tp_name;
+  try {
+    const nb::object text = call_python(nb::getattr(errors, "describe"), nb::make_tuple(raised));
+    message = nb::borrow<nb::bytes>(text).c_str();
+  } catch (const nb::python_error& second) {
+    // With no memory or depth left for that call, the name has to do. An interrupt comes before the error.
+    if (!second.matches(PyExc_Exception))
+      throw CarriedAs<Error>(Py_TYPE(second.value().ptr())->tp_name, second.value());
+  }
   if (error.matches(error_class("ArgumentError"))) throw CarriedAs<ArgumentError>(message, raised);
   if (error.matches(error_class("LookupError"))) throw CarriedAs<LookupError>(message, raised);
   if (error.matches(error_class("DispatchError"))) throw CarriedAs<DispatchError>(message, raised);
@@ -200,6 +326,7 @@ void throw_through_cpp(const nb::python_error& error) {
 }
 
 void raise_current_exception() noexcept {
+  if (!std::current_exception()) sleep_for_ever();  // Not a C++ exception: Python is ending this thread.
   try {
     translate();
   } catch (nb::python_error& error) {
@@ -217,6 +344,7 @@ nb::object decoded(std::string_view text) {
 void attach_to_interpreter() {
   errors = nb::module_::import_("opyard._errors").release().ptr();
   nb::register_exception_translator([](const std::exception_ptr& exception, void* /*payload*/) {
+    if (!exception) sleep_for_ever();  // As in raise_current_exception.
     try {
       std::rethrow_exception(exception);
     } catch (const nb::builtin_exception&) {
@@ -227,6 +355,7 @@ void attach_to_interpreter() {
   });
   // Daemon threads and C++ owners may rightly keep objects past the end. This module has a domain of its own.
   nb::set_leak_warnings(false);
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function(trap_ended_threads));
   Py_AtExit(wait_for_daemon_threads);
   pthread_atfork(nullptr, nullptr, [] { threads_in_cpp = suspended != nullptr ? 1 : 0; });
 }

@@ -32,7 +32,8 @@ class WithoutGil {
   bool released_;
 };
 
-/// Holds the GIL during a scope, on any thread. Throws DispatchError if the interpreter has exited.
+/// Holds the GIL during a scope, on any thread. Throws DispatchError if the interpreter has exited, or if the
+/// thread's stack is nearly full.
 class WithGil {
  public:
   WithGil();
@@ -44,12 +45,15 @@ class WithGil {
   bool resumed_ = false;
   bool ensured_ = false;
   PyGILState_STATE state_{};
+  PyThreadState* own_state_ = nullptr;  // Of a thread that Python did not know.
 };
 
 /// `function(*args, **kwargs)`, for a function of the user's. `kwargs` may be null.
 nb::object call_python(nb::handle function, const nb::tuple& args, nb::handle kwargs = {});
 
-/// Throws an opyard::Error that turns back into this very exception when it reaches Python.
+/// Throws an opyard::Error that turns back into this very exception when it reaches Python. A
+/// KeyboardInterrupt or a SystemExit also gets there if C++ code rewords the error, and on the main thread if
+/// it swallows it.
 [[noreturn]] void throw_through_cpp(const nb::python_error& error);
 
 /// Sets Python's error from the C++ exception that is being handled.

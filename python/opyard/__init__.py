@@ -1,6 +1,6 @@
 """An operator dispatcher with a runtime registry."""
 
-from . import _core, views
+from . import _core, _shutdown, views
 from ._core import (
     Argument,
     Call,
@@ -28,6 +28,7 @@ from ._errors import (
     DispatchError,
     Error,
     GradientError,
+    OutOfMemoryError,
     PluginError,
     RegistrationError,
     SchemaError,
@@ -73,6 +74,7 @@ __all__ = [
     "MemoryFormat",
     "Opaque",
     "Operator",
+    "OutOfMemoryError",
     "Plugin",
     "PluginError",
     "Profile",
@@ -118,3 +120,4 @@ __all__ = [
 
 for _error in Error, *Error.__subclasses__():
     _error.__module__ = __name__
+_shutdown.guard_exit()

@@ -1,4 +1,4 @@
-"""opyard's error classes. Each stands for the C++ class of its name."""
+"""opyard's error classes. Each but OutOfMemoryError stands for the C++ class of its name."""
 
 import builtins
 
@@ -37,6 +37,10 @@ class PluginError(Error):
 
 class GradientError(Error):
     """A gradient that would be wrong, or a call that would make one so."""
+
+
+class OutOfMemoryError(Error, MemoryError):
+    """An allocation that failed, on any device. In C++ it is an Error or a std::bad_alloc."""
 
 
 def type_name(value: object) -> str:
