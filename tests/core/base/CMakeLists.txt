@@ -1,1 +1,2 @@
-opyard_add_test(base_test suggest_test.cpp)
+opyard_add_test(base_test mutex_test.cpp suggest_test.cpp)
+opyard_guard_statics(base_test)

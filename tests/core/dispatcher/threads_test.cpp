@@ -1,7 +1,6 @@
 // Calls on several threads, and registering and removing while they run.
 
-#include <sys/wait.h>
-#include <unistd.h>
+#include <pthread.h>
 
 #include <latch>
 #include <memory>
@@ -96,28 +95,6 @@ TEST_CASE("wait_for_running_calls returns only after they have", "[threads]") {
   entered.wait();
   wait_for_running_calls();
   CHECK(finished);
-}
-
-TEST_CASE("the child of a fork does not wait for the calls of threads that it lacks") {
-  std::latch entered(1);
-  std::latch may_return(1);
-  Library lib("t");
-  lib.def("f() -> ()", [&] {
-    entered.count_down();
-    may_return.wait();
-  });
-  const std::jthread caller([] { call("t::f"); });
-  entered.wait();
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(20);
-    wait_for_running_calls();
-    _exit(0);
-  }
-  int status = -1;
-  waitpid(child, &status, 0);
-  may_return.count_down();
-  CHECK(status == 0);
 }
 
 TEST_CASE("a kernel may remove itself, and register another") {

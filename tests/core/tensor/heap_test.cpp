@@ -1,10 +1,15 @@
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <cstring>
+#include <fstream>
 #include <vector>
 
+#include <opyard/base/error.h>
 #include <opyard/tensor/memory.h>
 
 #include "support/catch.h"
+#include "support/child.h"
 
 namespace opyard {
 namespace {
@@ -29,6 +34,45 @@ TEST_CASE("huge tensors reuse freed memory, and never that of a live one") {
     std::ranges::fill(live, Tensor());
   }
 }
+
+#ifndef __SANITIZE_ADDRESS__  // It needs terabytes of address space.
+constexpr std::int64_t mebibyte = 1 << 20;
+
+/// Lets the process map only this much more than it has.
+bool limit_growth(std::int64_t bytes) {
+  rlim_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  const rlimit limit{(pages * getpagesize()) + bytes, RLIM_INFINITY};
+  return pages > 0 && setrlimit(RLIMIT_AS, &limit) == 0;
+}
+
+std::vector<Tensor> tensors_of(int count, std::int64_t bytes) {
+  std::vector<Tensor> tensors(count);
+  for (Tensor& tensor : tensors) tensor = make_tensor({bytes}, ScalarType::UInt8);
+  return tensors;
+}
+
+TEST_CASE("spare blocks are given back before memory runs out, and then that is an error") {
+  CHECK(holds_in_child([] {
+    tensors_of(8, 64 * mebibyte);
+    if (!limit_growth(16 * mebibyte) || tensors_of(100, 3 * mebibyte).size() != 100) return false;
+    try {
+      tensors_of(100, 8 * mebibyte);
+    } catch (const Error& error) {
+      return std::strstr(error.what(), "out of memory") != nullptr;
+    }
+    return false;
+  }));
+}
+
+TEST_CASE("under a limit, freed tensors leave their memory to the rest of the program") {
+  CHECK(holds_in_child([] {
+    if (!limit_growth(600 * mebibyte)) return false;
+    tensors_of(8, 64 * mebibyte);
+    return std::vector<char>(300 * mebibyte).back() == 0;
+  }));
+}
+#endif
 
 }  // namespace
 }  // namespace opyard
