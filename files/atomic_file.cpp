@@ -1,54 +1,60 @@
 #include "files/atomic_file.h"
 
-#include <unistd.h>
+#include <fcntl.h>
 
-#include <cerrno>
 #include <cstdio>
-#include <filesystem>
-#include <system_error>
+#include <map>
+#include <vector>
 
 #include "core/base/fail.h"
+#include "files/destination.h"
+#include "files/draft.h"
 
 namespace opyard {
 namespace {
 
-namespace fs = std::filesystem;
+using detail::fail;
 
-void write_file(const fs::path& path, std::span<const std::string_view> parts) {
-  std::FILE* const file = std::fopen(path.c_str(), "wbe");
-  bool written = file != nullptr;
-  for (const std::string_view part : parts)
-    written = written && (part.empty() || std::fwrite(part.data(), 1, part.size(), file) == part.size());
-  // The content must reach the disk before the new name does. A pipe or a device cannot be synced.
-  written = written && std::fflush(file) == 0 && (::fsync(::fileno(file)) == 0 || errno == EINVAL);
-  const bool closed = file != nullptr && std::fclose(file) == 0;
-  if (!written || !closed) throw std::system_error(errno, std::generic_category());
+void write_stream(const Destination& stream, std::string_view content) {
+  if (stream.standard_stream >= 0) {
+    // Opened anew, a file that it is redirected to would be written from its start.
+    std::fflush(stream.standard_stream == STDOUT_FILENO ? stdout : stderr);
+    write_parts(stream.standard_stream, {&content, 1});
+    return;
+  }
+  const Descriptor file(::open(stream.path.c_str(), O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC));
+  check_system_call(file.is_open());
+  write_parts(file.get(), {&content, 1});
 }
 
 }  // namespace
 
 void write_atomically(const std::string& path, std::string_view content) {
-  write_atomically(path, std::span(&content, 1));
+  const FileContent file{path, content};
+  write_atomically({&file, 1});
 }
 
-void write_atomically(const std::string& path, std::span<const std::string_view> parts) {
-  fs::path draft;
+void write_atomically(std::span<const FileContent> files) {
+  std::vector<Destination> destinations;
+  std::map<std::filesystem::path, Draft> drafts;
+  std::size_t i = 0;
   try {
-    const fs::file_status old = fs::status(path);
-    if (fs::exists(old) && !fs::is_regular_file(old)) {
-      write_file(path, parts);
-      return;
+    for (i = 0; i < files.size(); ++i) {
+      const Destination& to = destinations.emplace_back(files[i].path);
+      if (to.is_stream) continue;
+      if (drafts.contains(to.path)) fail<Error>("cannot write {}: that file is named twice", files[i].path);
+      remove_abandoned_drafts(to.path.parent_path());
+      drafts.try_emplace(to.path, to.path, std::span(&files[i].content, 1), Permissions::of(to.path));
     }
-    // Renaming over a symbolic link would replace the link, and not the file that it names.
-    const fs::path target = fs::weakly_canonical(path);
-    draft = target.parent_path() / fmt::format(".opyard.{}.partial", ::gettid());
-    write_file(draft, parts);
-    if (fs::exists(old)) fs::permissions(draft, old.permissions());
-    fs::rename(draft, target);
+    for (i = 0; i < files.size(); ++i) {
+      const Destination& to = destinations[i];
+      to.is_stream ? write_stream(to, files[i].content) : drafts.at(to.path).link();
+    }
+    for (i = 0; i < files.size(); ++i) {
+      if (!destinations[i].is_stream) drafts.at(destinations[i].path).commit();
+    }
   } catch (const std::system_error& error) {
-    std::error_code ignored;
-    fs::remove(draft, ignored);
-    detail::fail<Error>("cannot write {}: {}", path, error.code().message());
+    fail<Error>("cannot write {}: {}", files[i].path, error.code().message());
   }
 }
 

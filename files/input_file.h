@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "files/descriptor.h"
+
 namespace opyard {
 
 /// The most that is held of one file, or of one line.
@@ -15,25 +17,27 @@ inline constexpr std::size_t max_input_bytes = std::size_t{512} << 20U;
 class InputFile {
  public:
   explicit InputFile(const std::string& path);
-  InputFile(const InputFile&) = delete;
-  InputFile& operator=(const InputFile&) = delete;
-  ~InputFile();
 
   /// 0 where it is not known beforehand, as for a pipe.
   std::size_t size() const;
   /// What has arrived, waiting if nothing has. Empty at the end. Valid until the next call.
   std::string_view read_some();
+  /// All that is left. Throws past `max_input_bytes`.
+  std::string read_all();
   /// Fills `bytes` of `target` from this position of a regular file.
   void read_at(std::size_t position, void* target, std::size_t bytes) const;
   /// Throws past `max_input_bytes`.
   void check_size(std::size_t bytes, std::string_view what) const;
+  /// Whether it is a regular file whose path has been given to another file since it was opened.
+  bool was_replaced() const;
 
  private:
   void check_is_text(std::string_view start) const;
   [[noreturn]] void fail_to_read() const;
 
+  std::string path_;
   std::string name_;
-  int descriptor_;
+  Descriptor descriptor_;
   bool at_start_ = true;
   std::array<char, std::size_t{64} * 1024> block_{};
 };

@@ -9,7 +9,9 @@
 
 #include <opyard/tensor/int_list.h>
 
+#include "core/base/fail.h"
 #include "files/atomic_file.h"
+#include "files/destination.h"
 #include "files/json_writer.h"
 #include "layers/profiler/recording.h"
 
@@ -113,6 +115,13 @@ std::string Profile::chrome_trace() const {
   return text;
 }
 
-void Profile::save_chrome_trace(const std::string& path) const { write_atomically(path, chrome_trace()); }
+void Profile::save_chrome_trace(const std::string& path) const {
+  try {
+    check_extension(path, ".json");
+  } catch (const Error& error) {
+    detail::fail<Error>("cannot write {}: {}", path, error.what());
+  }
+  write_atomically(path, chrome_trace());
+}
 
 }  // namespace opyard

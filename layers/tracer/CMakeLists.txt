@@ -1,6 +1,7 @@
 target_sources(opyard_ops PRIVATE
   buffers.cpp
   graph.cpp
+  graph_files.cpp
   json_node.cpp
   load.cpp
   memory_map.cpp

@@ -9,6 +9,7 @@
 
 #include "core/base/fail.h"
 #include "core/schema/terminal_safe.h"
+#include "files/destination.h"
 #include "layers/tracer/buffers.h"
 #include "layers/tracer/operand_reader.h"
 #include "layers/tracer/safetensors.h"
@@ -72,13 +73,16 @@ fs::path data_path(const JsonNode& name, const std::string& path) {
   const std::string& text = name.text();
   if (text.empty() || text.find('/') != std::string::npos || terminal_safe(text) != text)
     name.refuse("must be the name of a file, with no folder");
-  std::error_code error;
-  const fs::path beside = fs::canonical(path, error).parent_path() / text;
-  if (error || !fs::exists(fs::symlink_status(beside, error)))
-    fail<Error>("its constants are in {}, which is not beside it", text);
-  if (!fs::is_regular_file(fs::symlink_status(beside, error)))
-    fail<Error>("its constants are in {}, which must be a plain file, and no link", text);
-  return beside;
+  // A save puts them beside the file itself. In a cache of links, they are beside one of the links.
+  std::vector<fs::path> places = path == "-" ? std::vector{fs::absolute(path)} : follow_links(path);
+  for (; !places.empty(); places.pop_back()) {
+    fs::path beside = places.back().parent_path() / text;
+    std::error_code ignored;
+    const fs::file_status status = fs::status(beside, ignored);
+    if (fs::is_regular_file(status)) return beside;
+    if (fs::exists(status)) fail<Error>("its constants are in {}, which is not a regular file", text);
+  }
+  fail<Error>("its constants are in {}, which is not beside it", text);
 }
 
 class Reader {
@@ -187,13 +191,19 @@ std::string complaint(const std::string& path, std::string_view message) {
 }  // namespace
 
 Program load(const std::string& path) {
-  const std::string text = read_file(path);
-  try {
-    return Reader().read(JsonNode::parse(text), path);
-  } catch (const LookupError& error) {
-    throw LookupError(complaint(path, error.what()));
-  } catch (const Error& error) {
-    throw Error(complaint(path, error.what()));
+  while (true) {
+    // While it is open, the save that replaces it leaves its constants. The one after that does not.
+    InputFile file(path);
+    const std::string text = file.read_all();
+    try {
+      return Reader().read(JsonNode::parse(text), path);
+    } catch (const LookupError& error) {
+      throw LookupError(complaint(path, error.what()));
+    } catch (const Error& error) {
+      if (!file.was_replaced()) throw Error(complaint(path, error.what()));
+    } catch (const std::system_error& error) {
+      throw Error(complaint(path, error.code().message()));
+    }
   }
 }
 

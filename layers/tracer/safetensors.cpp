@@ -7,7 +7,6 @@
 #include <opyard/tensor/memory.h>
 
 #include "core/base/fail.h"
-#include "files/atomic_file.h"
 #include "files/json_writer.h"
 
 namespace opyard::detail::tracer {
@@ -54,16 +53,15 @@ std::string checksum(std::string_view bytes) {
   return fmt::format("{:016x}", sum);
 }
 
-void write_safetensors(const std::string& path, std::vector<NamedTensor> tensors) {
+SafetensorsContent::SafetensorsContent(std::vector<NamedTensor> tensors) : tensors_(std::move(tensors)) {
   // The format allows no gaps, so only this order aligns every tensor.
-  std::ranges::sort(tensors, {}, [](const NamedTensor& item) {
+  std::ranges::sort(tensors_, {}, [](const NamedTensor& item) {
     return std::pair(word_bytes / element_size(item.tensor.dtype()), std::string_view(item.name));
   });
-  std::vector<std::string_view> parts(2);
   std::string header = "{";
   std::size_t end = 0;
-  for (const auto& [name, tensor] : tensors) {
-    const std::size_t start = std::exchange(end, end + parts.emplace_back(bytes_of(tensor)).size());
+  for (const auto& [name, tensor] : tensors_) {
+    const std::size_t start = std::exchange(end, end + bytes_of(tensor).size());
     header += fmt::format(R"({}{}: {{"dtype": "{}", "shape": {}, "data_offsets": [{}, {}]}})",
                           header.size() > 1 ? ", " : "", json_string(name), code_of(tensor.dtype()),
                           opyard::to_string(tensor.sizes()), start, end);
@@ -71,10 +69,22 @@ void write_safetensors(const std::string& path, std::vector<NamedTensor> tensors
   header += '}';
   while (header.size() % word_bytes != 0) header += ' ';
   const std::uint64_t length = header.size();
-  if (length > max_header_bytes) fail<Error>("{} constants are more than safetensors holds", tensors.size());
-  parts[0] = {reinterpret_cast<const char*>(&length), word_bytes};
-  parts[1] = header;
-  write_atomically(path, parts);
+  if (length > max_header_bytes) fail<Error>("{} constants are more than safetensors holds", tensors_.size());
+  header_ = std::string(reinterpret_cast<const char*>(&length), word_bytes) + header;
+}
+
+std::vector<std::string_view> SafetensorsContent::parts() const {
+  std::vector<std::string_view> parts{header_};
+  for (const NamedTensor& item : tensors_) parts.push_back(bytes_of(item.tensor));
+  return parts;
+}
+
+// Not by `checksum`, which finds damage, but is the same for the floats {0, 1, 0, 0} and {0, -1, 2, 0}.
+std::string SafetensorsContent::digest() const {
+  const std::hash<std::string_view> hash;
+  std::string hashes;
+  for (const std::string_view part : parts()) hashes += fmt::format("{:016x}", hash(part));
+  return fmt::format("{:016x}", hash(hashes));
 }
 
 SafetensorsFile::SafetensorsFile(const std::string& path) : file_(path) {

@@ -21,8 +21,20 @@ std::string_view bytes_of(const Tensor& tensor);
 /// 16 hexadecimal digits that change with the bytes. Graph files fix the formula.
 std::string checksum(std::string_view bytes);
 
-/// Writes contiguous CPU tensors, atomically.
-void write_safetensors(const std::string& path, std::vector<NamedTensor> tensors);
+/// The bytes of a file that holds these contiguous CPU tensors.
+class SafetensorsContent {
+ public:
+  explicit SafetensorsContent(std::vector<NamedTensor> tensors);
+
+  /// They point into this object and its tensors.
+  std::vector<std::string_view> parts() const;
+  /// 16 hexadecimal digits that tell one content from another.
+  std::string digest() const;
+
+ private:
+  std::vector<NamedTensor> tensors_;
+  std::string header_;  // With its length before it.
+};
 
 class SafetensorsFile {
  public:

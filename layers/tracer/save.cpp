@@ -1,7 +1,6 @@
 // Writes the format of docs/tracing.md, with one line for each constant and each call.
 
 #include <algorithm>
-#include <filesystem>
 #include <functional>
 #include <map>
 
@@ -11,7 +10,9 @@
 #include "core/schema/terminal_safe.h"
 #include "core/value/elements.h"
 #include "files/atomic_file.h"
+#include "files/destination.h"
 #include "files/json_writer.h"
+#include "layers/tracer/graph_files.h"
 #include "layers/tracer/json_node.h"
 #include "layers/tracer/program.h"
 #include "layers/tracer/safetensors.h"
@@ -19,11 +20,8 @@
 namespace opyard::detail::tracer {
 namespace {
 
-namespace fs = std::filesystem;
-
 /// Each level takes two of the JSON reader's 128.
 constexpr int max_container_depth = 32;
-constexpr std::string_view data_suffix = ".safetensors";
 
 std::string tagged(std::string_view tag, std::string_view json) { return JsonObject().json(tag, json).str(); }
 
@@ -151,26 +149,15 @@ class Writer {
   const Program& program_;
 };
 
-/// The safetensors file that an earlier save to `path` made, or nothing. A file that it merely names, as
-/// after the JSON was copied, is another graph's too.
-std::string earlier_data_file(const fs::path& path, const std::string& prefix, std::size_t length) {
-  try {
-    if (!fs::is_regular_file(path)) return {};
-    std::string name = JsonNode::parse(read_file(path))["data"].text();
-    const bool is_own = name.size() == length && name.starts_with(prefix) && name.ends_with(data_suffix) &&
-                        name.find('/') == std::string::npos;
-    return is_own ? name : "";
-  } catch (const Error&) {
-    return {};
-  }
-}
-
-/// The constants go first, under a name that their content decides. So the one rename of the JSON file
-/// changes the pair, and until then the earlier pair is whole.
 void save_pair(const Program& program, const std::string& path) {
+  check_extension(path, ".json");
+  const Destination destination(path);
+  if (destination.is_stream && !program.buffers.empty())
+    fail<Error>(
+        "it is not a regular file, so the constants cannot go beside it. Save to a file in a folder.");
+
   std::vector<NamedTensor> tensors;
   std::vector<std::string> entries;
-  std::string summary;
   for (const Buffer& buffer : program.buffers) {
     const Device device = buffer.data.device();
     if (device.type() == DeviceType::Meta)
@@ -183,31 +170,16 @@ void save_pair(const Program& program, const std::string& path) {
     entry.text("checksum", checksum(bytes_of(data)));
     if (buffer.device) entry.text("device", buffer.device->to_string());
     if (buffer.per_run) entry.flag("per_run", true);
-    summary += entries.emplace_back(entry.str()) + opyard::to_string(data.sizes());
+    entries.push_back(entry.str());
   }
 
-  const fs::path target = fs::weakly_canonical(fs::absolute(path));
-  const fs::path folder = target.parent_path();
-  // The whole name, so that graph.v1 and graph.v2 share no file.
-  const std::string prefix = terminal_safe(target.filename().string()) + '.';
-  const std::string own_name = prefix + checksum(summary) + std::string(data_suffix);
-  const std::string data_file = tensors.empty() ? "" : own_name;
+  const SafetensorsContent data(std::move(tensors));
+  const std::string data_file = entries.empty() ? "" : data_file_name(destination.path, data.digest());
   const std::string text = Writer(program).document(data_file, entries);
   if (text.size() > max_input_bytes)
     fail<Error>("the JSON is over the limit of {} MiB", max_input_bytes >> 20U);
-  if (fs::exists(target) && !fs::is_regular_file(target)) fail<Error>("it is not a regular file");
-
-  const std::string earlier = earlier_data_file(target, prefix, own_name.size());
-  const bool adds_file = !data_file.empty() && !fs::exists(folder / data_file);
-  std::error_code ignored;
-  if (!data_file.empty()) write_safetensors(folder / data_file, std::move(tensors));
-  try {
-    write_atomically(target, text);
-  } catch (const Error&) {
-    if (adds_file) fs::remove(folder / data_file, ignored);
-    throw;
-  }
-  if (!earlier.empty() && earlier != data_file) fs::remove(folder / earlier, ignored);
+  destination.is_stream ? write_atomically(path, text)
+                        : replace_graph(destination.path, text, data_file, data.parts());
 }
 
 }  // namespace
@@ -217,7 +189,7 @@ void save(const Program& program, const std::string& path) {
     save_pair(program, path);
   } catch (const Error& error) {
     fail<Error>("cannot save the graph to {}: {}", terminal_safe(path), terminal_safe(error.what()));
-  } catch (const fs::filesystem_error& error) {
+  } catch (const std::system_error& error) {
     fail<Error>("cannot save the graph to {}: {}", terminal_safe(path), error.code().message());
   }
 }

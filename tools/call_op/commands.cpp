@@ -1,5 +1,8 @@
 #include "tools/call_op/commands.h"
 
+#include <unistd.h>
+
+#include <algorithm>
 #include <new>
 
 #include <opyard/layers/contracts.h>
@@ -7,6 +10,7 @@
 
 #include "core/base/fail.h"
 #include "files/atomic_file.h"
+#include "files/destination.h"
 #include "files/json_writer.h"
 #include "tools/call_op/invoke.h"
 #include "tools/call_op/npy.h"
@@ -36,16 +40,25 @@ void save_tensors(const Outcome& outcome, const std::vector<std::string>& paths)
   std::vector<std::string> files;
   for (std::size_t i = 0; i < tensors.size(); ++i) {
     try {
+      check_extension(paths[i], ".npy");
       files.push_back(encode_npy(tensors[i]));
     } catch (const Error& error) {
       fail<Error>("cannot write {}: {}", paths[i], error.what());
     }
   }
-  for (std::size_t i = 0; i < files.size(); ++i) write_atomically(paths[i], files[i]);
+  std::vector<FileContent> contents;
+  contents.reserve(files.size());
+  for (std::size_t i = 0; i < files.size(); ++i) contents.push_back({paths[i], files[i]});
+  write_atomically(contents);
 }
 
 void deliver(const Outcome& outcome, const CallOptions& options) {
   if (!options.out_files.empty()) save_tensors(outcome, options.out_files);
+  // Text after it would spoil the file that standard output has become.
+  const auto is_output = [](const std::string& path) {
+    return Destination(path).standard_stream == STDOUT_FILENO;
+  };
+  if (std::ranges::any_of(options.out_files, is_output)) return;
   write_output(options.json ? results_as_json(outcome.results) + '\n' : results_as_text(outcome));
 }
 

@@ -6,6 +6,6 @@ add_executable(opyard_codegen
 add_executable(opyard::codegen ALIAS opyard_codegen)
 # yaml-cpp's target gained its namespace in 0.8.
 target_link_libraries(opyard_codegen PRIVATE
-  opyard_schema $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+  opyard_saving opyard_schema $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 # It runs for milliseconds, and every operator waits for it to compile.
 target_compile_options(opyard_codegen PRIVATE -O0)

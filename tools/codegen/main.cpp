@@ -7,6 +7,7 @@
 #include <iostream>
 #include <sstream>
 
+#include "files/atomic_file.h"
 #include "tools/codegen/catalog.h"
 #include "tools/codegen/cpp_writer.h"
 #include "tools/codegen/reference.h"
@@ -28,8 +29,7 @@ void update_file(const std::filesystem::path& path, const std::string& text) {
   present << std::ifstream(path, std::ios::binary).rdbuf();
   if (present.str() == text) return;
   std::filesystem::create_directories(path.parent_path());
-  std::ofstream file(path, std::ios::binary);
-  if (!(file << text).flush()) throw Error(path.string() + ": cannot be written");
+  write_atomically(path, text);
 }
 
 int run(int argc, char** argv) {

@@ -203,20 +203,20 @@ TEST_CASE("a save replaces the pair of files, or leaves it working") {
   for (const Graph& graph : {scaling(4, 1000), scaling(4), scaling(3)})
     errors.push_back(message_of<Error>([&] { graph.save(folder.json); }));
   setrlimit(RLIMIT_FSIZE, &limit);
-  check_mentions(errors[0], {"cannot save the graph", ".safetensors: File too large"});
+  check_mentions(errors[0], {"cannot save the graph", "File too large"});
   check_mentions(errors[1], {"graph.json: File too large"});
   CHECK(folder.files() == files);
   CHECK(content_of(folder.json) == json);
   CHECK(first_of(Graph::load(folder.json), {ones({1})}) == Floats{3, 3});
 
   CHECK_ERROR(Error, scaling(2).save(folder.path / "none" / "graph.json"), "No such file");
-  CHECK_ERROR(Error, scaling(2).save(folder.path), "not a regular file");
+  CHECK_ERROR(Error, scaling(2).save(folder.path), "Is a directory");
   fs::copy_file(folder.json, folder.path / "copy.json");
   scaling(5).save(folder.path / "copy.json");
   CHECK(first_of(Graph::load(folder.json), {ones({1})}) == Floats{3, 3});
 }
 
-TEST_CASE("the constants must be those of the same save, whole, and in a plain file") {
+TEST_CASE("the constants must be those of the same save, whole, and in a regular file") {
   const Folder folder;
   const Folder other;
   scaling(2).save(folder.json);
@@ -235,9 +235,8 @@ TEST_CASE("the constants must be those of the same save, whole, and in a plain f
   }
   fs::remove(data);
   check_mentions(folder.refusal(), {"not beside it"});
-  write(other.data(), bytes);
-  fs::create_symlink(other.data(), data);
-  check_mentions(folder.refusal(), {"plain file"});
+  fs::create_directory(data);
+  check_mentions(folder.refusal(), {"not a regular file"});
 }
 
 TEST_CASE("JSON that is damaged is refused in one line that says where") {

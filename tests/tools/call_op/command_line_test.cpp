@@ -121,7 +121,16 @@ TEST_CASE("the option --out leaves a file alone when the call cannot be saved") 
   check_failure({"ones", "[1]", "dtype=bfloat16", "--out", file.path()}, 1, {file.path(), "bfloat16"});
   check_failure({"probe::reverse", "[1, 2]", "--out", file.path()}, 1, {"returned 2", "given 1"});
   check_failure({"ones", "[1]", "--out", file.path() + "/x.npy"}, 1, {"cannot write", "Not a directory"});
+  check_failure({"ones", "[1]", "--out", file.path() + ".safetensors"}, 1, {"End the name in .npy"});
+  check_failure({"probe::reverse", "[1, 2]", "--out", file.path(), "--out", file.path() + "/x.npy"}, 1,
+                {"cannot write"});
   CHECK(file.content() == "old");
+}
+
+TEST_CASE("the option --out can make standard output the file") {
+  const ScratchFile file("old", ".npy");
+  output_of({"ones", "[1]", "--out", file.path()});
+  CHECK(output_of({"ones", "[1]", "--out", GENERATE("/dev/stdout", "-")}) == file.content());
 }
 
 TEST_CASE("the option --out writes through a symbolic link") {

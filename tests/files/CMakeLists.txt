@@ -1,0 +1,2 @@
+opyard_add_test(files_test atomic_file_test.cpp)
+target_link_libraries(files_test PRIVATE opyard_files)
