@@ -67,7 +67,7 @@ class Roster {
     });
   }
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::vector<std::shared_ptr<Recording>> recordings_;
   Logs logs_;
 };

@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include <opyard/base/mutex.h>
 #include <opyard/layers/profiler.h>
 
 #include "layers/profiler/clock.h"
@@ -65,7 +66,7 @@ class Recording {
  private:
   const Clock clock_;
   std::atomic<std::size_t> events_left_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::size_t shapes_left_;
   RowMap<std::uint32_t> numbers_;
   std::vector<Sums> sums_;

@@ -5,6 +5,8 @@
 #include <new>
 #include <thread>
 
+#include "core/base/fork.h"
+
 namespace opyard::detail {
 namespace {
 
@@ -15,7 +17,10 @@ constexpr std::size_t largest_block = 4096;
 }  // namespace
 
 ThreadLog::ThreadLog(std::shared_ptr<Recording> recording)
-    : recording_(std::move(recording)), clock_(recording_->clock()), thread_(::gettid()) {}
+    : recording_(std::move(recording)),
+      clock_(recording_->clock()),
+      thread_(::gettid()),
+      thread_number_(thread_number()) {}
 
 void ThreadLog::SpinLock::wait() noexcept {
   // Acquire, here and in `lock`, pairs with the release in `unlock`.
@@ -24,6 +29,7 @@ void ThreadLog::SpinLock::wait() noexcept {
 
 RowMap<ThreadLog::Tally>::value_type* ThreadLog::find_or_add(const RowId& id) {
   if (const auto known = tallies_.find(id); known != tallies_.end()) return &*known;
+  const DeferFork while_adding;
   const std::lock_guard lock(lock_);
   return is_closed() ? nullptr : add(id);
 }
@@ -41,6 +47,7 @@ bool ThreadLog::make_room() noexcept {
   const std::size_t granted = recording_->reserve_events(std::min(wanted, largest_block));
   if (granted == 0) return false;
   try {
+    const DeferFork while_adding;
     events_.emplace_back(thread_, granted);
   } catch (const std::bad_alloc&) {
     return false;
@@ -50,6 +57,9 @@ bool ThreadLog::make_room() noexcept {
 }
 
 void ThreadLog::close() noexcept {
+  const DeferFork while_closing;
+  // So only the log's own thread can have held the lock at a fork.
+  if (was_left_behind(thread_number_)) lock_.unlock();
   const std::lock_guard lock(lock_);
   if (closed_.exchange(true)) return;
   for (const auto& [id, tally] : tallies_) recording_->add(tally.row, tally.sums);

@@ -15,6 +15,7 @@ namespace opyard::detail {
 
 /// What one thread records for one profiler. Only that thread writes the tallies, and it holds the lock while
 /// it does, so it reads them without. Any thread may close the log, which then never changes again.
+/// A fork waits for whatever allocates, so a child finds at worst one call half counted.
 class ThreadLog {
   struct Tally;
 
@@ -113,6 +114,7 @@ class ThreadLog {
   const std::shared_ptr<Recording> recording_;
   const Clock clock_;
   const int thread_;
+  const std::uint32_t thread_number_;
   int depth_ = 0;
   Ticks own_ = 0;  // Of all the calls that have ended.
   SpinLock lock_;

@@ -10,6 +10,7 @@
 #include <nlohmann/json.hpp>
 
 #include "support/catch.h"
+#include "support/in_child.h"
 #include "support/scratch_file.h"
 #include "support/tensors.h"
 
@@ -216,6 +217,38 @@ TEST_CASE("profilers start and stop under running calls, and each has its own re
   CHECK(row_of(profile, "t::leaf").calls == made);
 }
 
+TEST_CASE("threads that come and go with new shapes are counted exactly", "[threads]") {
+  const Library lib = with_leaf();
+  Profiler profiler;
+  const auto work = [] {
+    for (int64_t size = 1; size <= 50; ++size) call("t::leaf", {counting({size})});
+  };
+  for (int round = 0; round < 3; ++round) {
+    const std::jthread threads[] = {std::jthread(work), std::jthread(work)};
+  }
+  const Profile profile = profiler.stop();
+  CHECK(row_of(profile, "t::leaf").calls == 300);
+  CHECK(calls_with(profile, Shapes{{50}}) == 6);
+}
+
+TEST_CASE("a child that is forked beside a busy thread can stop a profiler, and start one") {
+  const Library lib = with_leaf();
+  const Tensor x = counting({1});
+  Profiler inherited({.max_events = 1000});
+  std::atomic<bool> is_busy = false;
+  const std::jthread busy([&](const std::stop_token& stop) {
+    const auto leaf = find_operator("t::leaf").typed<void(const Tensor&)>();
+    for (; !stop.stop_requested(); is_busy = true) leaf(x);
+  });
+  while (!is_busy) std::this_thread::yield();
+  const auto profile = [&] {
+    Profiler own;
+    call("t::leaf", {x});
+    return row_of(inherited.stop(), "t::leaf").calls > 1 && row_of(own.stop(), "t::leaf").calls == 1;
+  };
+  for (int i = 0; i < 30; ++i) REQUIRE(status_in_child(profile) == 0);
+}
+
 TEST_CASE("a kernel may start and stop profilers") {
   Library lib = with_leaf();
   Profiler outer;
@@ -291,4 +324,5 @@ TEST_CASE("a trace nests calls in their callers, and outlives the plugin that it
   CHECK(ns(events[0], "ts") + ns(events[0], "dur") <= ns(inner, "ts"));
   CHECK(ns(inner, "ts") + ns(inner, "dur") + 19 * millisecond <= ns(outer, "ts") + ns(outer, "dur"));
   CHECK_ERROR(Error, profile.save_chrome_trace(file.path() + "/trace.json"), "cannot write", "trace.json");
+  CHECK_ERROR(Error, profile.save_chrome_trace(file.path() + ".json.gz"), "End the name in .json");
 }
