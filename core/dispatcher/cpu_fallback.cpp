@@ -1,16 +1,21 @@
 #include <opyard/dispatcher/cpu_fallback.h>
 
 #include <algorithm>
+#include <cstring>
 #include <mutex>
 #include <optional>
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
 
+#include <opyard/base/mutex.h>
 #include <opyard/schema/schema.h>
 #include <opyard/tensor/memory.h>
 
 #include "core/base/fail.h"
+#include "core/dispatcher/slot.h"
+#include "core/tensor/shape.h"
+#include "core/tensor/watch.h"
 #include "core/value/elements.h"
 
 namespace opyard {
@@ -25,6 +30,25 @@ const void* storage_of(const Tensor& tensor) { return detail::TensorAccess::get(
 bool has_view_mark(const Type& type) {
   if (type.marked_written) return false;
   return !type.alias.empty() || std::ranges::any_of(type.elements, has_view_mark);
+}
+
+/// How many elements of its storage it reaches over, gaps included.
+std::int64_t span_of(const Tensor& tensor) {
+  return tensor.numel() == 0 ? 0 : detail::strided_extent(tensor.sizes(), tensor.strides()).span;
+}
+
+/// Those elements, in one dimension.
+Tensor spanned_by(const Tensor& tensor) {
+  return make_view(tensor, {span_of(tensor)}, {1}, tensor.numel() == 0 ? 0 : tensor.storage_offset());
+}
+
+bool spans_meet(const Tensor& a, const Tensor& b) {
+  return a.shares_storage_with(b) && a.storage_offset() < b.storage_offset() + span_of(b) &&
+         b.storage_offset() < a.storage_offset() + span_of(a);
+}
+
+bool have_one_form(const Tensor& a, const Tensor& b) {
+  return a.sizes() == b.sizes() && a.strides() == b.strides();
 }
 
 /// The tensors of one call, each with its stand-in on the CPU.
@@ -56,11 +80,15 @@ class StandIns {
   }
 
   void copy_in() {
+    arguments_ = pairs_.size();
     absl::flat_hash_map<const void*, Sharers> storages;
     for (const Pair& pair : pairs_) storages[storage_of(pair.original)].written |= pair.written;
     for (std::size_t i = 0; i < pairs_.size(); ++i) {
       Pair& pair = pairs_[i];
-      pair.stand_in = stand_in_for(pair.original, storages[storage_of(pair.original)]);
+      Sharers& sharers = storages[storage_of(pair.original)];
+      pair.stand_in = stand_in_for(pair.original, sharers);
+      pair.has_own_copy = !sharers.written;
+      if (pair.is_copied() && !pair.written) pair.before = copy_to(spanned_by(pair.stand_in), Device());
       index_.emplace(identity_of(pair.stand_in), i);
     }
   }
@@ -69,13 +97,26 @@ class StandIns {
     return pairs_[index_.at(identity_of(original))].stand_in;
   }
 
-  void write_back() const {
+  /// Copies back what the schema marks as written, and whatever else the kernel has changed.
+  void write_back(Operator op) {
+    for (Pair& pair : pairs_) {
+      if (!pair.before.defined() || !pair.has_changed()) continue;
+      pair.written = true;
+      const auto missed_the_write = [&](const Pair& other) {
+        return &other != &pair && spans_meet(other.original, pair.original);
+      };
+      if (pair.has_own_copy && std::ranges::any_of(pairs_, missed_the_write)) {
+        fail<DispatchError>(
+            "{}: the CPU kernel wrote to an argument that its schema says is only read, and that overlaps "
+            "another.\n  Its schema: {}\n  Mark the argument as written, as in Tensor(a!).",
+            op.name(), op.schema().to_string());
+      }
+    }
     for (const Pair& pair : pairs_) {
-      if (!pair.written || pair.stand_in.is_same(pair.original)) continue;
-      if (pair.original.sizes() != pair.stand_in.sizes() ||
-          pair.original.strides() != pair.stand_in.strides())
-        resize_tensor(pair.original, pair.stand_in.sizes());
+      if (!pair.written || !pair.is_copied()) continue;
+      if (!have_one_form(pair.original, pair.stand_in)) resize_tensor(pair.original, pair.stand_in.sizes());
       copy_into(pair.original, pair.stand_in);
+      if (pair.has_own_copy && pair.stand_in.version() != 0) detail::bump_version(pair.original);
     }
   }
 
@@ -85,7 +126,7 @@ class StandIns {
       const Pair& pair = pairs_[known->second];
       if (pair.written || is_on(pair.original, device)) return pair.original;
     }
-    Tensor moved = is_on(result, device) ? result : copy_to(result, device);
+    Tensor moved = is_on(result, device) ? result : moved_to(result, device);
     index_[identity_of(result)] = pairs_.size();
     pairs_.push_back({moved, result, false});
     return moved;
@@ -93,9 +134,21 @@ class StandIns {
 
  private:
   struct Pair {
+    bool is_copied() const { return !stand_in.is_same(original); }
+
+    /// By the bytes too, since a write through a pointer leaves no other trace.
+    bool has_changed() const {
+      return (has_own_copy && stand_in.version() != 0) || original.sizes() != stand_in.sizes() ||
+             (original.numel() > 0 && original.strides() != stand_in.strides()) ||
+             (before.numel() > 0 && std::memcmp(detail::address_of(before), detail::address_of(stand_in),
+                                                before.storage_bytes()) != 0);
+    }
+
     Tensor original;
     Tensor stand_in;
     bool written;
+    bool has_own_copy = false;  // Rather than a view of a copy of its whole storage.
+    Tensor before = {};  // What the stand-in spanned at first, if the schema says that it is only read.
   };
 
   /// The arguments over one storage.
@@ -108,9 +161,27 @@ class StandIns {
     return device.index() < 0 ? tensor.device().type() == device.type() : tensor.device() == device;
   }
 
+  /// A view of a stand-in becomes a view of the caller's tensor, so that writes to it go where they would on
+  /// the CPU.
+  Tensor moved_to(const Tensor& result, Device device) const {
+    for (const Pair& pair : std::span(pairs_).first(arguments_)) {
+      const Tensor& original = pair.original;
+      if (!result.is_strided() || !spans_meet(result, pair.stand_in) || !is_on(original, device)) continue;
+      const Tensor view =
+          make_view(original, result.sizes(), result.strides(),
+                    result.storage_offset() - pair.stand_in.storage_offset() + original.storage_offset());
+      return result.base().defined() ? view : make_alias(view);
+    }
+    return copy_to(result, device);
+  }
+
   static Tensor stand_in_for(const Tensor& tensor, Sharers& sharers) {
     if (tensor.device().is_cpu()) return tensor;
-    if (!sharers.written) return copy_to(tensor, Device());
+    if (!sharers.written) {
+      if (!tensor.is_strided() || tensor.numel() == 0) return copy_to(tensor, Device());
+      return make_alias(
+          make_view(copy_to(spanned_by(tensor), Device()), tensor.sizes(), tensor.strides(), 0));
+    }
     // The kernel must see a write to one of these in the others, and be able to tell that they overlap.
     // If it grows a view, it must find the elements that lie beyond.
     if (!sharers.whole.defined()) {
@@ -120,7 +191,8 @@ class StandIns {
     return make_view(sharers.whole, tensor.sizes(), tensor.strides(), tensor.storage_offset());
   }
 
-  std::vector<Pair> pairs_;
+  std::vector<Pair> pairs_;  // Those of the arguments, then those of the results.
+  std::size_t arguments_ = 0;
   absl::flat_hash_map<const void*, std::size_t> index_;  // Of both tensors of each pair.
 };
 
@@ -182,7 +254,7 @@ void run_on_cpu(BoxedCall& call) {
   }
   call.redispatch(KeyAccess::set(detail::dense_keys(0)),
                   std::vector<ValueView>(cpu_args.begin(), cpu_args.end()));
-  tensors.write_back();
+  tensors.write_back(call.op());
 
   const auto named = std::ranges::find(args, Tag::Device, &ValueView::tag);
   const Device device =
@@ -197,7 +269,7 @@ void run_on_cpu(BoxedCall& call) {
 }
 
 struct CpuFallback::State {
-  std::mutex mutex;
+  Mutex mutex;
   Counts counts;
 };
 

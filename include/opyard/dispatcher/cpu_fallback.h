@@ -11,8 +11,8 @@
 
 namespace opyard {
 
-/// Serves a back end's call with the operator's CPU kernel, on copies of its tensors. Arguments that the
-/// schema marks as written are copied back, unless that kernel throws. New results go to the device that a
+/// Serves a back end's call with the operator's CPU kernel, on copies of its tensors. Arguments that it
+/// writes, marked or not, are copied back, unless it throws. New results go to the device that a
 /// Device argument names, else to that of the tensors. Throws DispatchError for an operator that returns a
 /// view, which no copy can stand in for.
 OPYARD_API void run_on_cpu(BoxedCall& call);

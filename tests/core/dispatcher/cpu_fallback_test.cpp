@@ -92,15 +92,37 @@ TEST_CASE_METHOD(Accelerator, "CPU fallback with Tensor(a!)[] or Tensor?[]; with
   CHECK(fallback.counts() == CpuFallback::Counts{{"t::each_", 1}});
 }
 
-TEST_CASE_METHOD(Accelerator, "only the written parts of an argument are copied back") {
-  library.def("f((Tensor(a!), Tensor) pair) -> ()", [](std::tuple<Tensor, Tensor> pair) {
-    increase(std::get<0>(pair), 1);
-    increase(std::get<1>(pair), 1);
-  });
-  const std::tuple pair(counting({1}), counting({1}));
-  call("t::f", {pair});
+TEST_CASE_METHOD(Accelerator, "a write that the schema does not declare is copied back too") {
+  library.def("raw((Tensor(a!), Tensor) pair, Tensor untouched) -> ()",
+              [](std::tuple<Tensor, Tensor> pair, const Tensor&) {
+                increase(std::get<0>(pair), 1);
+                increase(std::get<1>(pair), 10);
+              });
+  const Tensor base = counting({4});
+  const std::tuple pair(counting({1}), make_view(base, {2}, {2}, 1));
+  call("t::raw", {pair, make_view(base, {1}, {1}, 0)});
   CHECK(read(std::get<0>(pair)) == Floats{1});
-  CHECK(read(std::get<1>(pair)) == Floats{0});
+  CHECK(read(base) == Floats{0, 11, 2, 13});
+  CHECK_ERROR(DispatchError, call("t::raw", {pair, base}), "t::raw", "only read", "overlaps");
+  CHECK(read(std::get<0>(pair)) == Floats{1});
+
+  library.def("touch_(Tensor(a!) x) -> ()", [](const Tensor&) {});
+  library.def("touch(Tensor x) -> ()", [](const Tensor& x) { call("t::touch_", {x}); });
+  library.def("grow(Tensor x) -> ()", [](const Tensor& x) { resize_tensor(x, {1, 4}); });
+  const std::uint64_t version = base.version();
+  call("t::touch", {base});
+  CHECK(base.version() == version + 1);
+  call("t::grow", {base});
+  CHECK(base.sizes() == IntList{1, 4});
+}
+
+TEST_CASE_METHOD(Accelerator, "the kernel sees the caller's strides, and a view that it returns is one") {
+  library.def("tail(Tensor x) -> Tensor",
+              [](const Tensor& x) { return make_view(x, {1}, {1}, x.storage_offset() + x.stride(0)); });
+  const Tensor base = counting({4});
+  const auto tail = call("t::tail", {make_view(base, {2}, {2}, 1)}).to<Tensor>();
+  copy_into(tail, ::counting({1}));
+  CHECK(read(base) == Floats{0, 1, 2, 0});
 }
 
 TEST_CASE_METHOD(Accelerator, "a written view comes back as itself, and the rest of its base is untouched") {

@@ -1,5 +1,7 @@
 #include <opyard/layers/contracts.h>
 
+#include <opyard/dispatcher/cpu_fallback.h>
+
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -233,4 +235,11 @@ TEST_CASE(
 
   const Checked f("(Tensor a) -> ()", scribble_on_first);
   CHECK_ERROR(DispatchError, f({w}), "for CPU wrote to argument 'a'");
+}
+
+TEST_CASE("an undeclared write is found behind the CPU fallback") {
+  Checked f("(Tensor a) -> ()", scribble_on_first);
+  f.lib.backend("Remote", make_ref<InvertingBackend>());
+  f.lib.fallback(key("Remote"), CpuFallback());
+  CHECK_ERROR(DispatchError, f({copy_to(counting({2}), Device("remote"))}), "wrote to argument 'a'");
 }
