@@ -65,6 +65,7 @@ target_sources(opyard PRIVATE
   registry/tables.cpp
   registry/trace.cpp
   registry/validation.cpp
+  registry/watchers.cpp
   plugin/c_backend.cpp
   plugin/c_calls.cpp
   plugin/c_host.cpp

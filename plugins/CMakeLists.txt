@@ -31,8 +31,8 @@ target_link_libraries(opyard_quantized PRIVATE DNNL::dnnl OpenMP::OpenMP_CXX)
 # Every CPU rounds alike, a comparison may become a vector minimum, and GCC vectorises the product only when asked.
 target_compile_options(opyard_quantized PRIVATE -ffp-contract=off -fno-trapping-math -ftree-vectorize)
 
-opyard_add_bundled_plugin(lazy lazy/graph.cpp lazy/kernel_pass.cpp lazy/lowering.cpp lazy/node.cpp lazy/optimizers.cpp
-  lazy/plan.cpp lazy/plugin.cpp lazy/record.cpp lazy/vector_pass.cpp)
+opyard_add_bundled_plugin(lazy lazy/composites.cpp lazy/graph.cpp lazy/kernel_pass.cpp lazy/lowering.cpp lazy/node.cpp
+  lazy/optimizers.cpp lazy/overrides.cpp lazy/plan.cpp lazy/plugin.cpp lazy/record.cpp lazy/vector_pass.cpp)
 target_link_libraries(opyard_lazy PRIVATE OpenMP::OpenMP_CXX)
 # Its loops round as the CPU kernels do, and GCC vectorises them only when asked.
 target_compile_options(opyard_lazy PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math -ftree-vectorize)

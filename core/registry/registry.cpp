@@ -7,6 +7,7 @@
 #include "core/registry/diagnostics.h"
 #include "core/registry/tables.h"
 #include "core/registry/validation.h"
+#include "core/registry/watchers.h"
 #include "core/tensor/backends.h"
 
 namespace opyard::detail {
@@ -276,6 +277,7 @@ void Registry::finish_removals() {
 
 void Registry::commit(Change& change, std::uint64_t replaced) {
   {
+    const WatchedChange watched(change);
     const std::lock_guard lock(mutex_);
     finish_removals();
     Commit(*this, owned_by(replaced, {})).run(change);
@@ -290,6 +292,7 @@ void Registry::remove(std::uint64_t owner, std::optional<std::uint64_t> id) {
     finish_removals();
     if (const Range removed = owned_by(owner, id); !removed.empty()) Commit(*this, removed).run(nothing);
   }
+  report_removal();
   collect_garbage();
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include <opyard/registry/watcher.h>
+
 #include "core/dispatcher/signature_check.h"
 #include "core/registry/modules.h"
 #include "core/registry/registry.h"
@@ -93,6 +95,14 @@ Snapshot take_snapshot() {
   Snapshot snapshot{"opyard " OPYARD_VERSION, keys.space(), detail::describe_fallbacks(registry), {}};
   for (const detail::OperatorEntry* op : entries) snapshot.operators.push_back(detail::describe(*op, keys));
   return snapshot;
+}
+
+Snapshot::Operator take_snapshot_of(std::string_view name) {
+  const detail::Registry& registry = detail::Registry::instance();
+  const auto lock = registry.lock();
+  const detail::OperatorEntry* const op = registry.names().find(name);
+  return op == nullptr ? Snapshot::Operator{.name = std::string(name)}
+                       : detail::describe(*op, registry.routing().keys);
 }
 
 }  // namespace opyard

@@ -1,5 +1,7 @@
 #include "lazy/graph.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <functional>
 #include <iterator>
@@ -77,6 +79,19 @@ std::string run_step(const Step& step, std::span<const Node> nodes) {
 // From a random start, the tensors of another build of the plugin have no address that this one knows.
 Graph::Graph() : next_address_(first_address + (std::uintptr_t{std::random_device()()} << 28U)) {}
 
+std::shared_ptr<Graph> Graph::make() {
+  std::shared_ptr<Graph> graph(new Graph);
+  graph->overrides_ = make_ref<Overrides>([weak = std::weak_ptr(graph)] {
+    if (const std::shared_ptr<Graph> alive = weak.lock()) {
+      const Lock held(*alive);
+      alive->run();
+    }
+  });
+  graph->watch_.emplace(graph->overrides_);
+  graph->overrides_->start();
+  return graph;
+}
+
 void* Graph::allocate(std::size_t bytes) {
   if (bytes > max_buffer_bytes)
     throw Error("out of memory: could not allocate " + std::to_string(bytes) + " bytes on lazy");
@@ -114,21 +129,24 @@ Operand Graph::operand_at(const void* address, std::size_t bytes, Role role) {
       "reload.");
 }
 
-std::unique_lock<std::recursive_mutex> Graph::lock() {
-  std::unique_lock lock(mutex_);
-  if (is_running_) throw DispatchError("a CPU kernel used the device lazy while the graph was running it");
-  return lock;
+Graph::Lock::Lock(Graph& graph) : held_(graph.mutex_) {
+  if (graph.running_.empty()) return;
+  if (graph.running_process_ == ::getpid())
+    throw DispatchError("the device lazy was used while it ran its graph");
+  graph.abandon_run("this process was forked while another thread was computing it");
 }
 
-void Graph::add(Node node) {
-  if (node.lowering == Lowering::Nothing) return;
-  const auto held = lock();
+bool Graph::add(Node node) {
+  const Lock held(*this);
+  // Under the lock, so that an override that comes after this finds the call pending, and runs it first.
+  if (!overrides_->may_wait(node.op)) return false;
+  if (node.lowering == Lowering::Nothing) return true;
   if (node.lowering == Lowering::Now) {
     for (const Operand& operand : node.operands) {
       if (operand.role != Role::Made) settled(operand);
     }
     node.run();
-    return;
+    return true;
   }
   for (const Operand& operand : pending_.emplace_back(std::move(node)).operands) {
     operand.buffer->is_awaited = true;
@@ -136,10 +154,11 @@ void Graph::add(Node node) {
     operand.buffer->is_pinned = operand.buffer->cells.defined();
   }
   if (pending_.size() >= max_nodes || orphaned_bytes_ > max_orphaned_bytes) run();
+  return true;
 }
 
 std::byte* Graph::settled(const Operand& operand) {
-  const auto held = lock();
+  const Lock held(*this);
   Buffer& buffer = *operand.buffer;
   if (operand.role == Role::Read ? buffer.is_stale : buffer.is_awaited) run();
   if (!buffer.failure.empty()) throw Error("the tensor has no value: " + buffer.failure);
@@ -147,7 +166,7 @@ std::byte* Graph::settled(const Operand& operand) {
 }
 
 void Graph::mark_step() {
-  const auto held = lock();
+  const Lock held(*this);
   run();
   if (!first_failure_.empty()) throw Error("lazy::mark_step: " + std::exchange(first_failure_, {}));
 }
@@ -156,8 +175,9 @@ void Graph::run() {
   if (pending_.empty()) return;
   last_plan_ = nullptr;  // The cache may drop it.
   last_plan_ = &plans_.plan_for(pending_);
-  std::vector<Node> nodes = std::exchange(pending_, {});
-  for (const Node& node : nodes) {
+  running_process_ = ::getpid();
+  running_ = std::exchange(pending_, {});
+  for (const Node& node : running_) {
     for (const Operand& operand : node.operands)
       operand.buffer->is_pinned = operand.buffer->is_awaited = operand.buffer->is_stale = false;
   }
@@ -167,21 +187,30 @@ void Graph::run() {
 
   // A buffer that the program has dropped is freed with the last operand that refers to it.
   const auto release = [&](std::span<const std::size_t> done) {
-    for (const std::size_t index : done) nodes[index].operands.clear();
+    for (const std::size_t index : done) running_[index].operands.clear();
   };
   release(last_plan_->dropped);
-  is_running_ = true;
-  for (const Step& step : last_plan_->steps) {
-    std::string failure = run_step(step, nodes);
-    if (first_failure_.empty()) first_failure_ = std::move(failure);
-    ++(step.is_pass() ? passes_ : kernels_);
-    release(step.nodes);
+  try {
+    for (const Step& step : last_plan_->steps) {
+      std::string failure = run_step(step, running_);
+      if (first_failure_.empty()) first_failure_ = std::move(failure);
+      ++(step.is_pass() ? passes_ : kernels_);
+      release(step.nodes);
+    }
+  } catch (const std::bad_alloc&) {
+    abandon_run("out of memory");  // Short enough for a string to hold with no allocation.
+    throw;
   }
-  is_running_ = false;
+  running_.clear();
+}
+
+void Graph::abandon_run(const char* reason) {
+  for (const Node& node : running_) spoil(node, reason);
+  running_.clear();
 }
 
 Dict<std::string, std::int64_t> Graph::counters() {
-  const auto held = lock();
+  const Lock held(*this);
   return {{"pending", std::ssize(pending_)},
           {"runs", runs_},
           {"compiled", plans_.compiled()},
@@ -192,7 +221,7 @@ Dict<std::string, std::int64_t> Graph::counters() {
 }
 
 std::string Graph::last_plan() {
-  const auto held = lock();
+  const Lock held(*this);
   return last_plan_ == nullptr ? "" : last_plan_->text;
 }
 

@@ -2,6 +2,7 @@
 // the next, so what lies between them stays in the cache, and the results are those of eager mode.
 
 #include <algorithm>
+#include <atomic>
 #include <exception>
 
 #include <opyard/registry/lookup.h>
@@ -126,18 +127,16 @@ void run_kernel_pass(const Step& step, std::span<const Node> nodes) {
   }
 
   std::exception_ptr failure;
+  std::atomic<bool> has_failed = false;
 #pragma omp parallel if (blocks.count > blocks_a_turn)
   {
     Worker worker(step, nodes, blocks, memory);
-    bool has_failed = false;
 #pragma omp for schedule(dynamic, blocks_a_turn)
     for (std::int64_t block = 0; block < blocks.count; ++block) {
       try {
         if (!has_failed) worker.run(block);
       } catch (...) {
-        has_failed = true;
-#pragma omp critical
-        failure = std::current_exception();
+        if (!has_failed.exchange(true)) failure = std::current_exception();
       }
     }
   }

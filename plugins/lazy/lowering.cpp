@@ -1,8 +1,8 @@
 // The rule of each operator. One rule serves all its overloads, in place and with `out=` too.
 
 #include <algorithm>
+#include <map>
 #include <sstream>
-#include <unordered_map>
 
 #include <opyard/schema/schema.h>
 
@@ -54,7 +54,7 @@ Lowering division(const Node& node) {
   return node.input("rounding_mode").is_none() ? arithmetic<Lowering::Divide>(node) : remainder(node);
 }
 
-/// For an operator that has no rule, as those of other plugins, the schema tells what can be told.
+/// For a built-in operator that has no rule, the schema tells what can be told.
 Lowering by_schema(const Node& node) {
   const auto cannot_wait = [](const Argument& argument) {
     return argument.name == "index" || argument.name == "indices" || argument.name == "generator";
@@ -92,8 +92,10 @@ constexpr Family families[] = {
      "aten::", "native_dropout rand rand_like randint randint_like randn randn_like randperm"},
 };
 
-std::unordered_map<std::string, Rule> rules_by_name() {
-  std::unordered_map<std::string, Rule> rules;
+using Rules = std::map<std::string, Rule, std::less<>>;
+
+Rules rules_by_name() {
+  Rules rules;
   for (const Family& family : families) {
     std::istringstream names(family.names);
     for (std::string name; names >> name;) rules[family.name_space + name] = family.rule;
@@ -101,14 +103,26 @@ std::unordered_map<std::string, Rule> rules_by_name() {
   return rules;
 }
 
+Rule rule_for(std::string_view name) {
+  static const Rules rules = rules_by_name();
+  const auto found = rules.find(family_of(name));
+  return found == rules.end() ? by_schema : found->second;
+}
+
 }  // namespace
 
-Lowering lower(const Node& node) {
-  static const auto rules = rules_by_name();
-  std::string name(node.op.name().substr(0, node.op.name().find('.')));
-  if (name.ends_with('_')) name.pop_back();
-  const auto found = rules.find(name);
-  return found == rules.end() ? by_schema(node) : found->second(node);
+Lowering lower(const Node& node) { return rule_for(node.op.name())(node); }
+
+std::string_view family_of(std::string_view name) {
+  name = name.substr(0, name.find('.'));
+  if (name.ends_with('_')) name.remove_suffix(1);
+  return name;
+}
+
+bool is_elementwise(std::string_view name) {
+  const Rule rule = rule_for(name);
+  // An update makes its tensors contiguous, by operators.
+  return rule != &by_schema && rule != &always<Lowering::Now> && !is_update(name);
 }
 
 }  // namespace opyard::lazy

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include <opyard/dispatcher/layers.h>
 #include <opyard/schema/schema.h>
 
 namespace opyard::lazy {
@@ -79,9 +80,12 @@ void Node::run() const {
 void call_kernel(DeviceType backend, Operator op, std::span<const ValueView> args, std::span<Value> results) {
   static const KeySet cpu = key("CPU");
   static const KeySet meta = key("Meta");
-  static const KeySet observers = key("Tracer") | key("Profiler");
-  const ExcludeKeys unseen(observers);
-  op.redispatch_boxed(backend == DeviceType::Meta ? meta : cpu, args, results);
+  const ExcludeKeys unseen(all_layers());
+  if (backend == DeviceType::CPU && is_update(op.name())) {
+    run_update(op, args);
+  } else {
+    op.redispatch_boxed(backend == DeviceType::Meta ? meta : cpu, args, results);
+  }
 }
 
 std::vector<Value> call_kernel(DeviceType backend, Operator op, const std::vector<Value>& args) {

@@ -86,7 +86,17 @@ struct Node {
 /// Applies the operator's own rule, in lowering.cpp.
 Lowering lower(const Node& node);
 
-/// Runs the kernel of CPU or Meta. It is no call of the program's, so it is neither traced nor profiled.
+/// What all the overloads and forms of an operator share: "aten::add" for "aten::add_.Tensor".
+std::string_view family_of(std::string_view name);
+/// Whether the operator of this name has a rule for element-wise work.
+bool is_elementwise(std::string_view name);
+
+/// The optimiser updates, in optimizers.cpp. Pending ones run without dispatch, since the plugin may be
+/// unloaded.
+bool is_update(std::string_view name);
+void run_update(Operator op, std::span<const ValueView> args);
+
+/// Runs the built-in kernel of CPU or Meta. It is no call of the program's, so no layer sees it.
 void call_kernel(DeviceType backend, Operator op, std::span<const ValueView> args, std::span<Value> results);
 std::vector<Value> call_kernel(DeviceType backend, Operator op, const std::vector<Value>& args);
 

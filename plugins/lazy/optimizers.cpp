@@ -11,15 +11,14 @@ namespace opyard::lazy {
 namespace {
 
 /// The Meta kernel of both, whose tensors come first and whose numbers are all bounded.
-void check(BoxedCall& call) {
-  const Tensor& param = call.arg(0).tensor();
-  for (std::size_t i = 0; i < call.args().size(); ++i) {
-    const Argument& declared = call.op().schema().arguments[i];
-    const ValueView& arg = call.arg(i);
+void check(Operator op, std::span<const ValueView> args) {
+  const Tensor& param = args[0].tensor();
+  for (std::size_t i = 0; i < args.size(); ++i) {
+    const Argument& declared = op.schema().arguments[i];
+    const ValueView& arg = args[i];
     const auto require = [&](bool holds, const char* wanted) {
       if (holds) return;
-      throw ArgumentError(std::string(call.op().name()) + ": '" + declared.name + "' must " + wanted +
-                          ", but is " +
+      throw ArgumentError(std::string(op.name()) + ": '" + declared.name + "' must " + wanted + ", but is " +
                           (arg.tag() == Tag::Tensor ? describe(arg.tensor()) : arg.to_string()));
     };
     if (arg.tag() == Tag::Tensor) {
@@ -79,41 +78,44 @@ void adam(Rows rows, std::span<const ValueView> options) {
   }
 }
 
-using Loop = void (*)(Rows, std::span<const ValueView>);
-
-Kernel cpu_kernel(Loop for_floats, Loop for_doubles) {
-  return [=](BoxedCall& call) {
-    check(call);
-    // An alias has no autograd key.
-    std::vector<Tensor> rows;
-    while (call.arg(rows.size()).tag() == Tag::Tensor)
-      rows.push_back(make_alias(call.arg(rows.size()).tensor()).contiguous());
-    (rows[0].dtype() == ScalarType::Float32 ? for_floats : for_doubles)(rows,
-                                                                        call.args().subspan(rows.size()));
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      const Tensor& tensor = call.arg(i).tensor();
-      if (!tensor.is_contiguous() && call.op().schema().arguments[i].type.writes())
-        make_alias(tensor).copy_(rows[i]);
-    }
-  };
-}
+constexpr std::string_view sgd_name = "lazy::sgd_momentum_";
+constexpr std::string_view adam_name = "lazy::adam_";
 
 }  // namespace
+
+bool is_update(std::string_view name) { return name == sgd_name || name == adam_name; }
+
+void run_update(Operator op, std::span<const ValueView> args) {
+  check(op, args);
+  // An alias has no autograd key.
+  std::vector<Tensor> rows;
+  while (args[rows.size()].tag() == Tag::Tensor)
+    rows.push_back(make_alias(args[rows.size()].tensor()).contiguous());
+  const std::span<const ValueView> options = args.subspan(rows.size());
+  if (rows[0].dtype() == ScalarType::Float32) {
+    (op.name() == adam_name ? &adam<float> : &sgd_momentum<float>)(rows, options);
+  } else {
+    (op.name() == adam_name ? &adam<double> : &sgd_momentum<double>)(rows, options);
+  }
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const Tensor& tensor = args[i].tensor();
+    if (!tensor.is_contiguous() && op.schema().arguments[i].type.writes()) make_alias(tensor).copy_(rows[i]);
+  }
+}
 
 OPYARD_LIBRARY(lazy, m) {
   m.def(
       "sgd_momentum_(Tensor(a!) param, Tensor grad, Tensor(b!) momentum_buffer, float lr, float "
       "momentum=0.9, "
       "float weight_decay=0, bool nesterov=False) -> ()");
-  m.impl("sgd_momentum_", key("CPU"), cpu_kernel(sgd_momentum<float>, sgd_momentum<double>));
-  m.impl("sgd_momentum_", key("Meta"), check);
-
   m.def(
       "adam_(Tensor(a!) param, Tensor grad, Tensor(b!) exp_avg, Tensor(c!) exp_avg_sq, int step, float "
       "lr=0.001, "
       "float beta1=0.9, float beta2=0.999, float eps=1e-08, float weight_decay=0) -> ()");
-  m.impl("adam_", key("CPU"), cpu_kernel(adam<float>, adam<double>));
-  m.impl("adam_", key("Meta"), check);
+  for (const std::string_view name : {sgd_name, adam_name}) {
+    m.impl(name, key("CPU"), [](BoxedCall& call) { run_update(call.op(), call.args()); });
+    m.impl(name, key("Meta"), [](BoxedCall& call) { check(call.op(), call.args()); });
+  }
 }
 
 }  // namespace opyard::lazy

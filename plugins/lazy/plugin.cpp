@@ -6,6 +6,7 @@
 
 #include <opyard/library.h>
 
+#include "lazy/composites.h"
 #include "lazy/graph.h"
 
 namespace opyard::lazy {
@@ -39,7 +40,7 @@ class Lazy final : public Backend {
 std::shared_ptr<Graph> shared_graph() {
   static std::weak_ptr<Graph> known;
   std::shared_ptr<Graph> graph = known.lock();
-  if (!graph) known = graph = std::make_shared<Graph>();
+  if (!graph) known = graph = Graph::make();
   return graph;
 }
 
@@ -52,7 +53,10 @@ OPYARD_LIBRARY(lazy, m) {
 
   // Without the composite kernels, the fallback sees `cat` and `add_` whole, and not their parts.
   m.backend("Lazy", make_ref<Lazy>(graph), {.explicit_composites = false});
-  m.fallback(key("Lazy"), [graph](BoxedCall& call) { record(*graph, call); });
+  const auto fallback = [graph](BoxedCall& call) { record(*graph, call); };
+  // The kernel owns the watch, so the routes go when the plugin is unloaded.
+  const auto routes = std::make_shared<WatchRegistry>(make_ref<CompositeRoutes>(fallback));
+  m.fallback(key("Lazy"), [fallback, routes](BoxedCall& call) { fallback(call); });
 
   m.def("mark_step() -> ()", [graph] { graph->mark_step(); });
   m.def("counters() -> Dict(str, int)", [graph] { return graph->counters(); });

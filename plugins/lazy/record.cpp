@@ -34,6 +34,11 @@ bool has_alias_mark(const Type& type) {
 
 bool is_view(const Argument& result) { return has_alias_mark(result.type) && !result.type.writes(); }
 
+Tensor whole_storage(const Tensor& tensor) {
+  return make_view(tensor, {static_cast<std::int64_t>(tensor.storage_bytes() / element_size(tensor.dtype()))},
+                   {1}, 0);
+}
+
 /// A view of as large a storage, since view operators may look beyond their tensor.
 Tensor on_meta(const Tensor& tensor) {
   const auto length = static_cast<std::int64_t>(tensor.storage_bytes() / element_size(tensor.dtype()));
@@ -89,9 +94,7 @@ class Recorder {
     }
     if (!has_target()) return true;  // It only made views.
     node_.lowering = lower(node_);
-    if (!resize_targets()) return false;
-    graph_.add(std::move(node_));
-    return true;
+    return resize_targets() && graph_.add(std::move(node_));
   }
 
  private:
@@ -116,9 +119,7 @@ class Recorder {
     try {
       shapes = call_kernel(DeviceType::Meta, node_.op, node_.args);
     } catch (const std::exception&) {
-      // The call is wrong, or its shapes depend on data, or there is no Meta kernel. The CPU knows which, but
-      // it cannot stand in for a view.
-      if (std::ranges::any_of(node_.op.schema().returns, is_view)) throw;
+      // The call is wrong, or its shapes depend on data, or there is no Meta kernel. The CPU knows which.
       return std::nullopt;
     }
     bool has_tensors = has_target();
@@ -174,10 +175,56 @@ class Recorder {
   std::size_t results_ = 0;
 };
 
+/// Runs a view operator's CPU kernel. No copy could stand in for its tensors, so it gets their memory itself.
+void view_on_cpu(Graph& graph, BoxedCall& call) {
+  std::vector<std::pair<Tensor, Tensor>> storages;  // A tensor of each, and all of its storage on the CPU.
+  std::vector<std::pair<Tensor, Tensor>> tensors;   // Each, and its stand-in.
+  const auto stand_in = [&](const ValueView& value) -> Value {
+    if (value.tag() == Tag::Device && !is_foreign(value)) return Device();
+    if (value.tag() != Tag::Tensor || !is_lazy(value.tensor())) return value;
+    const Tensor& tensor = value.tensor();
+    auto storage =
+        std::ranges::find_if(storages, [&](const auto& x) { return x.first.shares_storage_with(tensor); });
+    if (storage == storages.end()) {
+      const Tensor whole = whole_storage(tensor);
+      const Operand operand = operand_for(graph, whole, whole, Role::Written);
+      graph.settled(operand);
+      storage = storages.insert(storage, {tensor, operand.on_cpu()});
+    }
+    return tensors
+        .emplace_back(tensor,
+                      make_view(storage->second, tensor.sizes(), tensor.strides(), tensor.storage_offset()))
+        .second;
+  };
+  std::vector<Value> args;
+  args.reserve(call.args().size());
+  for (const ValueView& arg : call.args()) args.push_back(map_leaves(arg, stand_in));
+  call.redispatch(key("CPU"), std::vector<ValueView>(args.begin(), args.end()));
+
+  const auto for_caller = [&](const ValueView& value) -> Value {
+    if (value.tag() != Tag::Tensor) return value;
+    const Tensor& result = value.tensor();
+    for (const auto& [tensor, on_cpu] : tensors) {
+      if (result.is_same(on_cpu)) return tensor;
+    }
+    for (const auto& [tensor, on_cpu] : storages) {
+      if (result.shares_storage_with(on_cpu))
+        return make_view(tensor, result.sizes(), result.strides(), result.storage_offset());
+    }
+    return copy_to(result, lazy_device());
+  };
+  for (Value& result : call.results()) result = map_leaves(result, for_caller);
+}
+
 }  // namespace
 
 void record(Graph& graph, BoxedCall& call) {
-  if (reaches_outside(call) || !Recorder(graph, call).try_record()) run_on_cpu(call);
+  const bool makes_view = std::ranges::any_of(call.op().schema().returns, is_view);
+  // A built-in view operator calls no other.
+  const bool may_wait =
+      makes_view ? graph.overrides().is_as_built(call.op()) : graph.overrides().may_wait(call.op());
+  if (may_wait && !reaches_outside(call) && Recorder(graph, call).try_record()) return;
+  makes_view ? view_on_cpu(graph, call) : run_on_cpu(call);
 }
 
 bool crosses_devices(std::span<const ValueView> args) { return std::ranges::any_of(args, is_foreign); }

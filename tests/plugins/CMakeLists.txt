@@ -1,4 +1,4 @@
-opyard_add_test(plugins_test lazy_test.cpp loading_test.cpp named_test.cpp quantized_test.cpp sparse_test.cpp)
+opyard_add_test(plugins_test lazy_overrides_test.cpp lazy_test.cpp loading_test.cpp named_test.cpp quantized_test.cpp sparse_test.cpp)
 target_link_libraries(plugins_test PRIVATE opyard::ops)
 target_compile_definitions(plugins_test PRIVATE
   CALL_OP="$<TARGET_FILE:call_op>" DUMP_REGISTRY="$<TARGET_FILE:dump_registry>" FIXTURES="$<TARGET_FILE_DIR:sim>")

@@ -27,6 +27,17 @@ std::string last_plan() { return call("lazy::last_plan").to<std::string>(); }
 
 bool holds(const Tensor& tensor, const Tensor& expected) { return equal(tensor.cpu(), expected); }
 
+/// Has no room for more than 100,000 bytes at once.
+struct SmallAllocator : Allocator {
+  void* allocate(std::size_t bytes, Device /*device*/) override {
+    if (bytes > 100'000) throw Error("no luck");
+    return operator new(bytes, std::align_val_t{64});
+  }
+  void deallocate(void* data, std::size_t /*bytes*/, Device /*device*/) noexcept override {
+    operator delete(data, std::align_val_t{64});
+  }
+};
+
 /// One of many calls on the tensors of `pool`, which are square, or on views of them.
 void play_a_move(std::vector<Tensor>& pool, std::mt19937& random) {
   const auto any = [&]() -> Tensor& { return pool[random() % pool.size()]; };
@@ -168,24 +179,23 @@ TEST_CASE("faults of shapes and of elements come at the call") {
 
 TEST_CASE("a kernel that fails later spoils only what depends on it") {
   Library library("test");
-  library.def("fail(Tensor x) -> Tensor");
-  library.impl("fail", key("Meta"), [](const Tensor& x) { return x; });
-  library.impl("fail", key("CPU"), [](const Tensor&) -> Tensor { throw Error("no luck"); });
   library.def("unknown(Tensor x) -> Tensor");
 
   const Tensor x = ones({20000}, {.device = lazy()});
-  const Tensor spoiled = call("test::fail", {x}).to<Tensor>() + 1;
+  const Tensor spoiled = cumsum(x.expand({2, 20000}), 0) + 1;
   const Tensor sound = x + 1;
+  set_allocator(DeviceType::CPU, make_ref<SmallAllocator>());
   CHECK(holds(sound, full({20000}, 2.0)));
-  CHECK_ERROR(Error, spoiled.cpu(), "test::fail", "no luck");
-  CHECK_ERROR(Error, call("lazy::mark_step"), "test::fail", "no luck");
+  set_allocator(DeviceType::CPU, nullptr);
+  CHECK_ERROR(Error, spoiled.cpu(), "aten::cumsum", "no luck");
+  CHECK_ERROR(Error, call("lazy::mark_step"), "aten::cumsum", "no luck");
   CHECK_NOTHROW(call("lazy::mark_step"));
   const Tensor further = spoiled * 2;
-  CHECK_ERROR(Error, call("lazy::mark_step"), "test::fail", "no luck");
+  CHECK_ERROR(Error, call("lazy::mark_step"), "aten::cumsum", "no luck");
   CHECK_ERROR(DispatchError, call("test::unknown", {x}), "test::unknown has no kernel for Lazy");
 }
 
-TEST_CASE("a chain that nobody reads stays short, on several threads") {
+TEST_CASE("a chain that nobody reads stays short, on several threads", "[threads]") {
   std::vector<Tensor> sums(3, zeros({2}, {.device = lazy()}));
   {
     std::vector<std::jthread> threads;
