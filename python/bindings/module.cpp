@@ -102,6 +102,14 @@ void bind_views(nb::module_& module) {
   });
 }
 
+/// nanobind 3.1 crashes if there is no memory for a bound method, and Python's own kind does not. The class
+/// of `any_method` is this module's alone, since that has a domain of its own.
+void bind_methods_as_python_does(nb::handle any_method) {
+  Py_TYPE(any_method.ptr())->tp_descr_get = [](PyObject* method, PyObject* self, PyObject* /*type*/) {
+    return self != nullptr ? PyMethod_New(method, self) : Py_NewRef(method);
+  };
+}
+
 }  // namespace
 }  // namespace opyard::python
 
@@ -117,4 +125,5 @@ NB_MODULE(_core, module) {         // NOLINT: nanobind's macro.
   bind_plugins(module);
   bind_draws(module);
   bind_views(module);
+  bind_methods_as_python_does(module.attr("Plugin").attr("unload"));
 }

@@ -115,6 +115,36 @@ def test_running_out_of_memory_is_an_error_that_a_program_survives(run_script, o
     ]
 
 
+def test_any_of_pythons_allocations_may_fail(run_script):
+    pytest.importorskip("_testcapi")
+    output = run_script("""
+        import _testcapi
+        from opyard import ops, tensor
+
+        lib = opyard.Library("t")
+        lib.define("f(Tensor x, *, int[] more) -> Tensor[]")
+        lib.impl("f", lambda x, more: [x * more[0]], "CPU", when=lambda x, more: True)
+        lib.derivative("f", opyard.Formula("x", lambda call: call.grad() * 2))
+        x = tensor([1.0], requires_grad=True)
+
+        def job():
+            assert opyard.grad(ops.t.f(x, more=[2]), x)[0].tolist() == [2]
+
+        job()
+        failures = 0
+        for allocation in range(200):
+            try:
+                _testcapi.set_nomemory(allocation, allocation + 1)
+                job()
+            except Exception:
+                failures += 1
+            _testcapi.remove_mem_hooks()
+            job()
+        print(failures)
+    """)
+    assert 10 < int(output) < 200
+
+
 RECURSIONS = {
     "kernel": "lib.impl('f', ops.t.f, 'CPU')",
     "boxed kernel": "lib.impl('f', lambda call: ops.t.f(*call.args), 'CPU', boxed=True)",
