@@ -43,7 +43,7 @@ function(opyard_add_python_module target interpreter)
   target_compile_definitions(${target}_nanobind PRIVATE NB_BUILD NB_COMPACT_ASSERTIONS PUBLIC NB_DOMAIN=opyard)
   target_compile_options(${target}_nanobind PRIVATE -w -fno-strict-aliasing)
 
-  set(sources arguments interpreter layers library module operators tensors values)
+  set(sources arguments interpreter layers library module operators tensors tracer values)
   list(TRANSFORM sources REPLACE .+ ${PROJECT_SOURCE_DIR}/python/bindings/\\0.cpp)
   add_library(${target} MODULE ${sources})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})

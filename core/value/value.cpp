@@ -8,6 +8,7 @@
 #include "core/base/fail.h"
 #include "core/tensor/layout.h"
 #include "core/value/elements.h"
+#include "core/value/generator_watch.h"
 
 namespace opyard {
 namespace detail {
@@ -100,7 +101,17 @@ void throw_wrong_class(ValueView value, std::string_view wanted) {
 
 }  // namespace detail
 
-Generator::Generator(std::uint64_t seed) : state_(make_ref<detail::GeneratorState>(seed)) {}
+namespace {
+constinit std::atomic<void (*)(const Generator&)> generator_watcher{nullptr};
+}  // namespace
+
+void detail::set_generator_watcher(void (*watcher)(const Generator&)) noexcept {
+  generator_watcher = watcher;
+}
+
+Generator::Generator(std::uint64_t seed) : state_(make_ref<detail::GeneratorState>(seed)) {
+  if (const auto watcher = generator_watcher.load()) watcher(*this);
+}
 
 Value Value::of(Tag container, std::span<const ValueView> items) {
   if (container < Tag::List || (container == Tag::Dict && items.size() % 2 != 0)) {

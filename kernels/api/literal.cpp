@@ -12,6 +12,7 @@
 #include "core/tensor/layout.h"
 #include "kernels/common/element.h"
 #include "kernels/common/refuse.h"
+#include "layers/tracer/hooks.h"
 
 namespace opyard {
 namespace {
@@ -111,11 +112,14 @@ Tensor tensor(const NestedList& values, TensorOptions options) {
   const Tensor result = make_tensor(sizes, options.dtype.value_or(default_dtype(numbers)));
   visit_dtype(result.dtype(),
               [&]<class T>() { std::ranges::transform(numbers, result.data<T>(), detail::checked_cast<T>); });
-  return options.device && !options.device->is_cpu() ? copy_to(result, *options.device) : result;
+  Tensor placed = options.device && !options.device->is_cpu() ? copy_to(result, *options.device) : result;
+  detail::tracer::note_new_constant(placed);
+  return placed;
 }
 
 std::ostream& operator<<(std::ostream& stream, const Tensor& tensor) {
   if (!tensor.defined()) return stream << "tensor(undefined)";
+  const detail::tracer::AccessScope printing(detail::tracer::Access::Ignored);
   std::string text = "shape=" + to_string(tensor.sizes());
   if (!tensor.is_strided()) {
     text += ", layout=" + detail::layout_key_name(tensor);

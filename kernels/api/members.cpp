@@ -3,13 +3,17 @@
 #include <opyard/opyard.h>
 
 #include "kernels/common/refuse.h"
+#include "layers/tracer/hooks.h"
 
 namespace opyard {
 
 Tensor Tensor::to(Device device) const {
   const Device here = this->device();
   const bool is_there = device == here || (device.type() == here.type() && device.index() == -1);
-  return is_there ? *this : opyard::_to_copy(*this, {.device = device});
+  if (!is_there) return opyard::_to_copy(*this, {.device = device});
+  // A replay may have this tensor elsewhere.
+  if (!detail::tracer::varies(*this)) return *this;
+  return call("aten::to.dtype_layout", {*this}, {{"device", device}}).to<Tensor>();
 }
 
 // NOLINTNEXTLINE(readability-const-return-type)

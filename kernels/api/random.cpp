@@ -3,6 +3,10 @@
 #include <mutex>
 #include <random>
 
+#include <opyard/registry/lookup.h>
+
+#include "layers/tracer/hooks.h"
+
 namespace opyard {
 namespace {
 
@@ -30,6 +34,10 @@ Generator default_generator() {
 }
 
 void manual_seed(std::uint64_t seed) {
+  if (detail::tracer::is_recording()) {
+    call("opyard_trace::manual_seed", {static_cast<std::int64_t>(seed)});  // Its kernel comes back here.
+    return;
+  }
   const std::lock_guard lock(the_default().mutex);
   the_default().generator = Generator(seed);
 }

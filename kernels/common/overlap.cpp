@@ -1,5 +1,6 @@
 #include "kernels/common/overlap.h"
 
+#include "core/tensor/watch.h"
 #include "kernels/common/refuse.h"
 #include "kernels/common/strides.h"
 
@@ -34,7 +35,7 @@ void check_writable(std::string_view op, std::string_view name, const Tensor& te
 }
 
 bool spans_meet(const Tensor& a, const Tensor& b) {
-  const auto start = [](const Tensor& x) { return reinterpret_cast<std::uintptr_t>(x.raw_data()); };
+  const auto start = [](const Tensor& x) { return reinterpret_cast<std::uintptr_t>(detail::address_of(x)); };
   const auto end = [&](const Tensor& x) { return start(x) + span_of(x) * element_size(x.dtype()); };
   return start(a) < end(b) && start(b) < end(a);
 }

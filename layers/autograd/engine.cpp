@@ -12,6 +12,7 @@
 #include "core/keys/key_bits.h"
 #include "core/tensor/layout.h"
 #include "layers/autograd/history.h"
+#include "layers/interrupt.h"
 
 namespace opyard {
 namespace autograd {
@@ -104,7 +105,9 @@ class Pass {
       task.leads_to_target =
           std::ranges::any_of(children_of(task), [&](auto child) { return is_wanted(child); });
     }
+    detail::Interruptible* const interruptible = detail::Interruptible::current();
     for (std::size_t i = order_.size(); i-- > 0;) {
+      if (interruptible != nullptr) interruptible->poll();
       Task& task = tasks_[order_[i]];
       if (task.leads_to_target && !task.gradients.empty()) run(task);
       if (!task.is_target) task.gradients.clear();

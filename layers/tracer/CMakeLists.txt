@@ -1,11 +1,16 @@
 target_sources(opyard_ops PRIVATE
+  ../interrupt.cpp
   buffers.cpp
+  constants.cpp
+  data_watch.cpp
+  fingerprint.cpp
   graph.cpp
   graph_files.cpp
   json_node.cpp
   load.cpp
   memory_map.cpp
   operand_reader.cpp
+  operators.cpp
   print.cpp
   program.cpp
   recorder.cpp

@@ -1,7 +1,6 @@
 #include "layers/tracer/memory_map.h"
 
 #include <algorithm>
-#include <functional>
 
 #include <opyard/tensor/memory.h>
 
@@ -10,24 +9,8 @@ namespace {
 
 constexpr std::size_t page_bytes = 4096;
 
-const StorageImpl& storage_of(const Tensor& tensor) { return *TensorAccess::checked(tensor).storage; }
-
-bool is_blob(const Tensor& tensor) {
+bool lies_in_blob(const Tensor& tensor) {
   return dynamic_cast<const Blob*>(storage_of(tensor).allocator.get()) != nullptr;
-}
-
-/// A hash of all of a small storage, and of a page's worth of evenly spread pieces of a large one.
-std::size_t sample_of(const StorageImpl& storage) {
-  constexpr std::size_t pieces = 64;
-  constexpr std::size_t piece_bytes = page_bytes / pieces;
-  if (!storage.device.is_cpu() || storage.bytes == 0) return 0;
-  const std::string_view bytes(static_cast<const char*>(storage.data), storage.bytes);
-  const std::hash<std::string_view> hash;
-  if (bytes.size() <= page_bytes) return hash(bytes);
-  std::size_t sample = 0;
-  for (std::size_t i = 0; i < pieces; ++i)
-    sample = (31 * sample) + hash(bytes.substr(i * (bytes.size() - piece_bytes) / (pieces - 1), piece_bytes));
-  return sample;
 }
 
 bool overlap(const StorageImpl& a, const StorageImpl& b) {
@@ -39,7 +22,11 @@ bool overlap(const StorageImpl& a, const StorageImpl& b) {
 
 }  // namespace
 
-Memory::Memory(const Tensor& tensor) : pin_(make_alias(tensor)) { accept_change(); }
+Memory::Memory(const Tensor& tensor, AccessLog& log, Origin first, std::string_view source)
+    : Watch(tensor, log, first == Origin::Input, source),
+      origin(first),
+      version_(tensor.version()),
+      was_exported_(storage_of(tensor).exports > 0) {}
 
 std::optional<VariableId> Memory::variable_of(const Tensor& tensor) const {
   const auto found = tensors_.find(TensorAccess::get(tensor));
@@ -51,13 +38,52 @@ void Memory::bind(const Tensor& tensor, VariableId variable) {
   tensors_[TensorAccess::get(tensor)] = {variable, Geometry::of(tensor)};
 }
 
-bool Memory::has_changed() const {
-  return pin_.version() != version_ || sample_of(storage_of(pin_)) != sample_;
+bool Memory::is_blob() const { return lies_in_blob(pin()); }
+
+bool Memory::is_exported() const {
+  return !is_bridged && (was_exported_ || was_accessed) && storage_of(pin()).exports > 0;
 }
 
-void Memory::accept_change() {
-  version_ = pin_.version();
-  sample_ = sample_of(storage_of(pin_));
+void Memory::take_fingerprint() {
+  version_ = pin().version();
+  fingerprint_.emplace(storage_of(pin()));
+}
+
+/// A check that costs no more than the call is always made, and so is any while the traced code is known to
+/// have a pointer. The others, as in a loop over the rows of a table, share a few passes over the storage.
+bool Memory::can_afford(const Tensor& tensor, bool reads_part) {
+  constexpr std::size_t small_bytes = 16 * page_bytes;
+  constexpr std::size_t most_passes = 4;
+  const std::size_t bytes = ByteRange::of(tensor).size();
+  if (bytes <= small_bytes || pointer_taken || is_exported()) return true;
+  const std::size_t touched = reads_part ? 0 : tensor.numel() * element_size(tensor.dtype());
+  if (tensor.device().is_cpu() && bytes <= most_passes * touched) return true;
+  extra_bytes_read_ += bytes;
+  return extra_bytes_read_ <= most_passes * tensor.storage_bytes();
+}
+
+bool Memory::was_changed(const Tensor& tensor, bool reads_part) {
+  if (fingerprint_ && can_afford(tensor, reads_part))
+    was_changed_ |= fingerprint_->update(storage_of(tensor), ByteRange::of(tensor));
+  return was_changed_ || version_changed();
+}
+
+bool Memory::was_changed() {
+  if (fingerprint_) was_changed_ |= fingerprint_->update(storage_of(pin()), {0, pin().storage_bytes()});
+  return was_changed_ || version_changed();
+}
+
+void Memory::accept_write(const Tensor& tensor, bool reads_part) {
+  version_ = pin().version();
+  was_changed_ = false;
+  if (!fingerprint_) return;
+  if (can_afford(tensor, reads_part)) {
+    fingerprint_->update(storage_of(tensor), ByteRange::of(tensor));
+  } else {
+    // From here on, any request for the data counts as a write.
+    fingerprint_.reset();
+    dependence = Dependence::Varying;
+  }
 }
 
 Memory* MemoryMap::find(const Tensor& tensor) {
@@ -65,10 +91,10 @@ Memory* MemoryMap::find(const Tensor& tensor) {
   return found == memories_.end() ? nullptr : &found->second;
 }
 
-Memory& MemoryMap::add(const Tensor& tensor) {
-  const auto [place, is_new] = memories_.try_emplace(&storage_of(tensor), tensor);
+Memory& MemoryMap::add(const Tensor& tensor, Origin origin, std::string_view source) {
+  const auto [place, is_new] = memories_.try_emplace(&storage_of(tensor), tensor, log_, origin, source);
   if (is_new) {
-    has_blobs_ |= is_blob(tensor);
+    has_blobs_ |= lies_in_blob(tensor);
     pages_since_sweep_ += 1 + (tensor.storage_bytes() / page_bytes);
   }
   return place->second;
@@ -76,9 +102,10 @@ Memory& MemoryMap::add(const Tensor& tensor) {
 
 std::vector<Memory*> MemoryMap::overlapping(const Tensor& tensor) {
   std::vector<Memory*> found;
-  if (!has_blobs_ && !is_blob(tensor)) return found;
+  if (!has_blobs_ && !lies_in_blob(tensor)) return found;
   for (auto& [storage, memory] : memories_) {
-    if (overlap(*storage, storage_of(tensor))) found.push_back(&memory);
+    if ((memory.buffer || !memory.is_constant()) && overlap(*storage, storage_of(tensor)))
+      found.push_back(&memory);
   }
   return found;
 }
@@ -87,9 +114,11 @@ void MemoryMap::sweep() {
   if (2 * pages_since_sweep_ < memories_.size()) return;
   pages_since_sweep_ = 0;
   std::erase_if(memories_, [](const auto& entry) {
-    // A blob's memory outlives its storage, and may come back under another. Only a constant can do without.
     const Memory& memory = entry.second;
-    return entry.first->owners.total() == 1 && (!is_blob(memory.pin()) || (memory.buffer && !memory.written));
+    // A blob's memory outlives its storage, and may come back under another. Only a constant can do without.
+    if (memory.other_owners() > 0 || (memory.is_blob() && (!memory.is_constant() || memory.written)))
+      return false;
+    return memory.dependence != Dependence::Presumed || !memory.was_accessed;  // Else a check is due.
   });
 }
 

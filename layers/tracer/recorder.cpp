@@ -1,22 +1,25 @@
 #include "layers/tracer/recorder.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include <opyard/layers/autograd.h>
-#include <opyard/tensor/memory.h>
+#include <opyard/registry/lookup.h>
 
 #include "core/base/fail.h"
 #include "core/schema/type_predicates.h"
-#include "core/tensor/layout.h"
 #include "core/value/elements.h"
 #include "layers/autograd/grad_mode.h"
 #include "layers/tracer/buffers.h"
+#include "layers/tracer/operators.h"
 #include "layers/tracer/replayer.h"
 
 namespace opyard::detail::tracer {
 namespace {
 
-std::string text_of(const Tensor& tensor) { return ValueView(tensor).to_string(); }
+bool fills_storage(const Tensor& tensor) {
+  return tensor.numel() * element_size(tensor.dtype()) == tensor.storage_bytes();
+}
 
 }  // namespace
 
@@ -31,9 +34,18 @@ Recorder::Recorder(const std::vector<NamedTensor>& inputs, const std::vector<Nam
           *memory->variable_of(tensor), index);
     }
     reserve_name(name);
+    Memory& memory = memories_.add(tensor, Origin::Input);
+    if (memory.is_exported()) {
+      fail<ArgumentError>(
+          "trace: input {} is shared through NumPy or DLPack, where the trace could not see it being read. "
+          "Pass a clone, or release the array first.",
+          index);
+    }
+    memory.dependence = Dependence::Varying;
+    memory.take_fingerprint();
     program_.inputs.push_back(define(tensor, name));
     for (Memory* other : memories_.overlapping(tensor))
-      other->overlaps_another = memories_.find(tensor)->overlaps_another = true;
+      other->overlaps_another = memory.overlaps_another = true;
     inputs_.push_back(tensor);
   }
   home_ = device_of(inputs_);
@@ -41,6 +53,8 @@ Recorder::Recorder(const std::vector<NamedTensor>& inputs, const std::vector<Nam
     if (!constant.tensor.defined()) fail<ArgumentError>("trace: constant '{}' is undefined", constant.name);
     reserve_name(constant.name);
     constant_names_.try_emplace(TensorAccess::get(constant.tensor), constant);
+    if (memories_.find(constant.tensor) == nullptr)
+      memories_.add(constant.tensor, Origin::Constant).take_fingerprint();
   }
 }
 
@@ -56,69 +70,69 @@ VariableId Recorder::define(const Tensor& tensor, std::string name) {
   const auto id = static_cast<VariableId>(program_.variables.size());
   program_.variables.push_back(
       {.name = std::move(name), .dtype = tensor.dtype(), .geometry = Geometry::of(tensor)});
-  memories_.add(tensor).bind(tensor, id);
+  memories_.find(tensor)->bind(tensor, id);
   return id;
 }
 
-VariableId Recorder::use(const Tensor& tensor) {
+VariableId Recorder::use(const Tensor& tensor, bool reads_part) {
   Memory* const memory = memories_.find(tensor);
   if (memory == nullptr) return capture(tensor);
-  if (memory->has_changed()) {
+  const bool is_unused_and_new = memory->origin == Origin::NewConstant && !memory->buffer;
+  if (!is_unused_and_new && memory->was_changed(tensor, reads_part)) {
     fail<ArgumentError>(
         "{} was written by something other than a traced call, which a replay could not repeat. Write it "
-        "with "
-        "an operator, such as copy_.",
+        "with an operator, such as copy_.",
         text_of(tensor));
   }
+  check_presumed(*memory);
   const std::optional<VariableId> known = memory->variable_of(tensor);
   return known ? *known : capture(tensor);
 }
 
-VariableId Recorder::capture(const Tensor& tensor) {
-  Memory* const memory = memories_.find(tensor);
-  const std::vector<Memory*> others =
-      memory == nullptr ? memories_.overlapping(tensor) : std::vector<Memory*>();
-  const auto varies = [&](const Memory* other) {
-    return !other->buffer || (other != memory && other->written) ||
-           other->pin().storage_bytes() > program_.buffers[*other->buffer].data.storage_bytes();
-  };
-  if ((memory != nullptr && varies(memory)) || std::ranges::any_of(others, varies)) {
-    fail<ArgumentError>(
-        "{} shares memory with a tensor that the trace takes or computes, but no traced call made it. Make "
-        "it "
-        "inside the trace with a view operator, or pass it as an input.",
-        text_of(tensor));
-  }
-  if (!tensor.is_strided())
-    fail<ArgumentError>("{} is not dense, so it cannot be a constant. Pass it as an input.", text_of(tensor));
-  if (const KeySet layers = foreign_layers(tensor); layers != KeySet()) {
-    fail<ArgumentError>("{} carries {}, so it cannot be a constant. Pass it as an input.", text_of(tensor),
-                        layers.to_string());
-  }
-
-  const std::size_t buffer = memory != nullptr ? *memory->buffer : add_buffer(tensor, others);
-  const auto named = constant_names_.find(TensorAccess::get(tensor));
-  const VariableId id = define(tensor, named == constant_names_.end() ? "" : named->second.name);
-  Memory& own = *memories_.find(tensor);
-  own.buffer = buffer;
-  for (Memory* other : others) other->overlaps_another = own.overlaps_another = true;
-  program_.constants.push_back({id, buffer});
-  return id;
+void Recorder::refuse_stray_access() {
+  const std::optional<StrayAccess> stray = memories_.log().stray();
+  if (!stray) return;
+  const std::string what = stray->source.empty()
+                               ? "an input, or of a tensor that was written from one,"
+                               : fmt::format("a tensor that {} made and that varies", stray->source);
+  fail<ArgumentError>(
+      "the elements of {} were read or written by something other than a traced call, so every replay "
+      "would use this run's values.\n  {}",
+      what,
+      stray->on_other_thread
+          ? "Another thread did so. Make those calls on the thread that traces, or give the other a clone."
+          : "A trace cannot follow a data pointer, copy_to, tolist, NumPy or DLPack. Use operators, or put "
+            "that code in a kernel that takes the tensor as an argument.");
 }
 
-std::size_t Recorder::add_buffer(const Tensor& tensor, const std::vector<Memory*>& overlapping) {
-  const Tensor whole = whole_storage(tensor);
-  // Tied weights that came through DLPack one by one have a storage each.
-  for (const Memory* other : overlapping) {
-    const Tensor twin = whole_storage(other->pin());
-    if (twin.raw_data() == whole.raw_data() && twin.sizes() == whole.sizes() &&
-        twin.dtype() == whole.dtype() && !other->has_changed())
-      return *other->buffer;
+Dependence Recorder::dependence_of(const Tensor& tensor) {
+  const Memory* const memory = memories_.find(tensor);
+  return memory == nullptr ? Dependence::Fixed : memory->dependence.load();
+}
+
+void Recorder::note_new_generator(const Generator& generator) {
+  Operand result = operand_of(Value(generator), true);
+  program_.calls.push_back({.op = find_operator("opyard_trace::generator"),
+                            .args = {{.literal = static_cast<std::int64_t>(generator.seed())}},
+                            .results = {std::move(result)}});
+}
+
+void Recorder::note_read(const Tensor& tensor, Property property, std::int64_t dim) {
+  if (dependence_of(tensor) == Dependence::Fixed) return;
+  const std::optional<VariableId> variable = memories_.find(tensor)->variable_of(tensor);
+  if (!variable || !reads_.emplace(*variable, property, dim).second) return;
+  Call check{.op = reader_of(property), .args = {{.kind = Operand::Kind::Variable, .variable = *variable}}};
+  Value& expected = check.results.emplace_back().literal;
+  switch (property) {
+    case Property::Size:
+      check.args.push_back({.literal = dim});
+      expected = tensor.size(dim);
+      break;
+    case Property::Strides: expected = tensor.strides(); break;
+    case Property::StorageOffset: expected = tensor.storage_offset(); break;
+    case Property::IsContiguous: expected = tensor.is_contiguous(); break;
   }
-  const Device device = tensor.device();
-  program_.buffers.push_back(
-      {.data = copy_to(whole, device), .device = follows(device) ? std::nullopt : std::optional(device)});
-  return program_.buffers.size() - 1;
+  program_.calls.push_back(std::move(check));
 }
 
 /// The argument or the earlier result that this result is, unless the schema says that it must be.
@@ -132,12 +146,24 @@ std::optional<VariableId> Recorder::twin_of(const Tensor& result) {
 
 VariableId Recorder::define_result(const Tensor& tensor) {
   const std::optional<VariableId> twin = twin_of(tensor);
+  const Call& call = program_.calls.back();
+  const Memory* const known = memories_.find(tensor);
+  if (known == nullptr || (known->is_constant() && !known->buffer)) {
+    Memory& memory = memories_.add(tensor, Origin::Result, call.op.name());
+    memory.origin = Origin::Result;
+    memory.dependence = dependence_;
+    memory.is_bridged = AccessScope::current() == Access::Ignored;
+    // To any other there is no way but to ask for its data, which is refused.
+    if (dependence_ != Dependence::Varying || memory.is_bridged || known != nullptr || memory.is_blob() ||
+        memory.is_exported())
+      memory.take_fingerprint();
+  }
   const VariableId id = define(tensor);
+  if (is_placed_) placed_.insert(id);
   if (!twin) return id;
   // From here on the trace cannot tell the two apart. Where a replay has two tensors, a
   // built-in operator such as `contiguous` gives them equal values, so that matters only after a write.
-  const Call& call = program_.calls.back();
-  if (call.op.name().starts_with("aten::") && !call.no_grad) {
+  if (is_built_in(call.op) && !call.no_grad) {
     memories_.find(tensor)->returned_unchanged.emplace_back(id, *twin);
   } else {
     program_.variables[id].same_as = twin;
@@ -149,11 +175,15 @@ Operand Recorder::operand_of(ValueView value, bool is_result, bool written) {
   using Kind = Operand::Kind;
   if (value.tag() == Tag::Tensor) {
     if (is_result) return {.kind = Kind::Variable, .variable = define_result(value.tensor())};
-    uses_.push_back({value.tensor(), use(value.tensor()), written});
+    uses_.push_back({value.tensor(), use(value.tensor(), touches_part(program_.calls.back().op)), written});
     return {.kind = Kind::Variable, .variable = uses_.back().variable};
   }
   if (value.tag() == Tag::Object) {
     const Object& object = object_in(value);
+    if (!is_result) {
+      dependence_ = Dependence::Varying;  // It may have state.
+      memories_.log().has_opaque_argument = true;
+    }
     if (is_result) {
       objects_[&object] = {static_cast<VariableId>(program_.variables.size()), value};
       program_.variables.push_back({.object_class = std::string(class_name(object))});
@@ -161,7 +191,8 @@ Operand Recorder::operand_of(ValueView value, bool is_result, bool written) {
     if (const auto made = objects_.find(&object); made != objects_.end())
       return {.kind = Kind::Variable, .variable = made->second.first};
   }
-  if (value.tag() == Tag::Device && follows(value.to<Device>())) return {.kind = Kind::ReplayDevice};
+  if (value.tag() == Tag::Device && follows(value.to<Device>()) && !FixedDevices::are_on())
+    return {.kind = Kind::ReplayDevice};
   if (value.tag() < Tag::TensorList) return {.literal = value};
   Operand operand{.kind = Kind::Container, .container = value.tag()};
   for (std::size_t i = 0; i < element_count(value); ++i)
@@ -171,7 +202,11 @@ Operand Recorder::operand_of(ValueView value, bool is_result, bool written) {
 
 void Recorder::begin_call(const BoxedCall& call) {
   in_call_ = true;
+  dependence_ = Dependence::Fixed;
+  runs_plugins_ = false;
+  refuse_stray_access();
   memories_.sweep();
+  const std::size_t first_buffer = program_.buffers.size();
   const std::vector<Argument>& declared = call.op().schema().arguments;
   // A guard around the whole trace is not the traced code's own.
   const bool no_grad =
@@ -179,18 +214,40 @@ void Recorder::begin_call(const BoxedCall& call) {
   Call& recorded = program_.calls.emplace_back(Call{.op = call.op(), .no_grad = no_grad});
   for (std::size_t i = 0; i < call.args().size(); ++i) {
     const bool is_declared = i < declared.size();
+    const std::size_t first_use = uses_.size();
     try {
       recorded.args.push_back(operand_of(call.arg(i), false, is_declared && declared[i].type.writes()));
     } catch (const ArgumentError& error) {
       fail<ArgumentError>("{} cannot be traced: argument '{}': {}", call.op().name(),
                           is_declared ? declared[i].name : "...", error.what());
     }
+    for (Use& used : std::span(uses_).subspan(first_use))
+      used.is_overwritten = is_declared && overwrites(call.op(), declared[i]);
   }
   // With no tensor and no device a call runs on the CPU, which a replay elsewhere must know.
   for (std::size_t i = 0; uses_.empty() && i < declared.size(); ++i) {
     if (is_optional_device(declared[i].type) && call.arg(i).is_none())
       recorded.args[i] = operand_of(Device(), false);
   }
+  place_constants(first_buffer);
+  program_.calls.insert(std::prev(program_.calls.end()), checks_.begin(), checks_.end());
+  checks_.clear();
+
+  for (const Use& used : uses_) {
+    Memory& memory = *memories_.find(used.tensor);
+    memory.is_argument = true;
+    if (!used.tensor.is_strided()) memories_.log().has_opaque_argument = true;
+    if (!used.is_overwritten) dependence_ = std::max(dependence_, memory.dependence.load());
+    const bool is_replaced = used.is_overwritten && fills_storage(used.tensor);
+    memory.holds_state |= !memory.written && !is_replaced;
+  }
+}
+
+void Recorder::note_call(const BoxedCall& call) {
+  const bool is_own = is_built_in(call.op());
+  runs_plugins_ |= !is_own || (KeyAccess::bits(call.keys()) & ~built_in_bits) != 0;
+  if (!is_own) dependence_ = std::max(dependence_, Dependence::Presumed);
+  if (draws_numbers(call.op())) dependence_ = Dependence::Varying;
 }
 
 /// Schemas do not declare every write: `batch_norm` makes its own through another operator.
@@ -202,8 +259,16 @@ void Recorder::note_effects(const Use& used) {
   const bool reshaped = !memory->variable_of(used.tensor);
   if (reshaped) memory->bind(used.tensor, used.variable);
   if (memory->buffer && (reshaped || addresses_storage(op))) whole_buffers_.insert(*memory->buffer);
-  if (!used.declared_written && !reshaped && !memory->has_changed()) return;
-  memory->accept_change();
+  const bool is_known_write = used.declared_written || reshaped || memory->version_changed();
+  if (!is_known_write && (is_built_in(op) || !memory->was_changed(used.tensor, touches_part(op)))) return;
+  if (dependence_ != Dependence::Fixed && (memory->pointer_taken || memory->is_exported())) {
+    fail<ArgumentError>(
+        "{} cannot be traced: it wrote values that vary to {}, which the code can read unseen through a "
+        "pointer or an array that it has. Write to a clone.",
+        op.name(), text_of(used.tensor));
+  }
+  memory->dependence = std::max(dependence_, memory->dependence.load());
+  memory->accept_write(used.tensor, touches_part(op));
   memory->written = true;
 
   if (memory->overlaps_another) {
@@ -230,14 +295,21 @@ void Recorder::end_call(BoxedCall& call) {
   first_result_ = static_cast<VariableId>(program_.variables.size());
   for (const Value& result : call.results())
     program_.calls.back().results.push_back(operand_of(result, true));
+  leave_call();
+}
+
+void Recorder::leave_call() {
+  for (const Use& used : uses_) {
+    if (Memory* const memory = memories_.find(used.tensor)) memory->is_argument = false;
+  }
+  memories_.log().end_call(runs_plugins_);
   uses_.clear();
   in_call_ = false;
 }
 
 void Recorder::fail_call(Operator op) {
   if (!failed_) failed_ = op;
-  uses_.clear();
-  in_call_ = false;
+  leave_call();
 }
 
 void Recorder::generate_names() {
@@ -256,20 +328,27 @@ void Recorder::generate_names() {
 }
 
 Program Recorder::finish(TensorList outputs) {
+  refuse_stray_access();
   if (failed_) {
     fail<Error>("the trace went on after {} failed, and a replay could not tell whether it would fail again",
                 failed_->name());
   }
   for (const Tensor& output : outputs) {
     try {
-      program_.outputs.push_back(use(output));
+      program_.outputs.push_back(use(output, false));
     } catch (const ArgumentError& error) {
       fail<ArgumentError>("trace: output {}: {}", program_.outputs.size(), error.what());
     }
     if (const auto buffer = memories_.find(output)->buffer) program_.buffers[*buffer].per_run = true;
   }
+  std::vector<Memory*> all;
+  for (auto& [storage, memory] : memories_) all.push_back(&memory);
+  for (Memory* memory : all) check_presumed(*memory);
+  program_.calls.insert(program_.calls.end(), checks_.begin(), checks_.end());
   generate_names();
+  check_outside_memory(outputs);
   trim_buffers(program_, whole_buffers_);
+  for (const std::size_t buffer : frozen_buffers_) note_frozen_copy(program_.buffers[buffer].data);
   return std::move(program_);
 }
 

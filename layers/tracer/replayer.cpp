@@ -1,12 +1,15 @@
 #include "layers/tracer/replayer.h"
 
 #include <algorithm>
+#include <mutex>
 
 #include <opyard/tensor/memory.h>
 
 #include "core/base/fail.h"
 #include "core/value/elements.h"
+#include "layers/interrupt.h"
 #include "layers/tracer/buffers.h"
+#include "layers/tracer/operators.h"
 
 namespace opyard::detail::tracer {
 namespace {
@@ -98,9 +101,11 @@ class Replayer::Frame {
       for (std::size_t i = 0; i < expected.items.size(); ++i)
         take(expected.items[i], element_at(container, i));
     } else if (!same_literal(result, literal(expected))) {
-      diverge(
-          result.to_string(), literal(expected).to_string(),
-          "The traced code may have chosen its calls by that value. Compute with tensors, or trace again.");
+      diverge(result.to_string(), literal(expected).to_string(),
+              reads_property(call_->op)
+                  ? "The traced code read that, or a library did for it. Trace again for such inputs."
+                  : "The traced code may have chosen its calls by that value. Compute with tensors, or trace "
+                    "again.");
     }
   }
 
@@ -152,7 +157,8 @@ Replayer::Replayer(Program program) : program_(std::move(program)), steps_(progr
       if (const auto& same_as = program_.variables[operand.variable].same_as) use(*same_as);
     };
     const auto writes = [](const Argument& argument) { return argument.type.writes(); };
-    step.only_reads = !call.results.empty() && std::ranges::none_of(call.op.schema().arguments, writes);
+    step.only_reads = !call.results.empty() && !reads_property(call.op) &&
+                      std::ranges::none_of(call.op.schema().arguments, writes);
     for (const Operand& result : call.results) {
       result.walk([&](const Operand& part) { step.only_reads &= part.kind != Kind::Variable; });
       result.walk(visit);
@@ -204,6 +210,7 @@ const Replayer::Placement& Replayer::placed_on(Device device) const {
   for (const auto& [variable, buffer] : program_.constants)
     placement.constants.push_back(
         constant_in(placement.buffers[buffer], program_.variables[variable].geometry));
+  const DeferFork whole;
   return placements_.emplace_back(std::move(placement));
 }
 
@@ -219,7 +226,10 @@ std::vector<Tensor> Replayer::run(TensorList inputs, std::optional<Device> devic
     const auto& [variable, buffer] = program_.constants[i];
     const Tensor& shared = placement.buffers[buffer];
     Tensor& own = own_buffers[buffer];
-    if (program_.buffers[buffer].per_run && !own.defined()) own = copy_to(shared, shared.device());
+    if (program_.buffers[buffer].per_run && !own.defined()) {
+      own = copy_to(shared, shared.device());
+      note_new_constant(own);
+    }
     frame.values[variable] =
         own.defined() ? constant_in(own, program_.variables[variable].geometry) : placement.constants[i];
   }
@@ -228,7 +238,9 @@ std::vector<Tensor> Replayer::run(TensorList inputs, std::optional<Device> devic
   // On meta there is no value to read. The shapes are those of any replay that gives the traced one. But a
   // trace of this replay must not lose the check.
   const bool skips_reads = is_meta(placement.device) && (this_thread.apply(0) & tracer_mask) == 0;
+  Interruptible* const interruptible = Interruptible::current();
   for (std::size_t i = 0; i < steps_.size(); ++i) {
+    if (interruptible != nullptr) interruptible->poll();
     if (!skips_reads || !steps_[i].only_reads) frame.run(program_.calls[i]);
     for (const VariableId id : steps_[i].last_uses) frame.values[id] = Value();
   }

@@ -2,9 +2,10 @@
 
 #include <cstddef>
 #include <list>
-#include <mutex>
 #include <optional>
 #include <vector>
+
+#include <opyard/base/mutex.h>
 
 #include "layers/tracer/program.h"
 
@@ -44,7 +45,7 @@ class Replayer {
   std::size_t most_operands_ = 0;
   std::size_t most_results_ = 0;
   bool addresses_storage_ = false;
-  mutable std::mutex placing_;
+  mutable RecursiveMutex placing_;  ///< Held while a backend copies.
   mutable std::list<Placement> placements_;
 };
 

@@ -1,12 +1,15 @@
-// The scope, and the fallback at the key Tracer that hands calls to this thread's recorders.
+// The scope, and what leads to this thread's recorders: the fallback at the key Tracer, and the hooks.
 
 #include <opyard/layers/tracer.h>
 
 #include <algorithm>
 
 #include <opyard/library.h>
+#include <opyard/ops/random.h>
 
 #include "core/base/fail.h"
+#include "core/tensor/layout.h"
+#include "core/value/generator_watch.h"
 #include "layers/tracer/recorder.h"
 #include "layers/tracer/replayer.h"
 
@@ -46,15 +49,23 @@ void close_abandoned() {
   delete std::exchange(open_traces, nullptr);
 }
 
+/// Those for which this thread is running the traced code itself, and no kernel.
+Recorders recording() {
+  Recorders recorders;
+  if (open_traces == nullptr) return recorders;
+  std::ranges::copy_if(open_traces->recorders, std::back_inserter(recorders),
+                       [](const auto& recorder) { return !recorder->abandoned && !recorder->is_in_call(); });
+  return recorders;
+}
+
 void record_call(BoxedCall& call) {
   close_abandoned();
-  Recorders recorders;
-  if (open_traces != nullptr) {
-    std::ranges::copy_if(open_traces->recorders, std::back_inserter(recorders),
-                         [](const auto& recorder) { return !recorder->is_in_call(); });
-  }
+  const Recorders recorders = recording();
   try {
     for (const auto& recorder : recorders) recorder->begin_call(call);
+    if (open_traces != nullptr) {
+      for (const auto& recorder : open_traces->recorders) recorder->note_call(call);
+    }
     call.redispatch();
     for (const auto& recorder : recorders) recorder->end_call(call);
   } catch (...) {
@@ -63,7 +74,49 @@ void record_call(BoxedCall& call) {
   }
 }
 
+void record_generator(const Generator& generator) {
+  if (AccessScope::current() == Access::Ignored) return;  // A bridge's stands for one that lasts.
+  for (const auto& recorder : recording()) recorder->note_new_generator(generator);
+}
+
+constinit thread_local bool devices_are_fixed = false;
+
 }  // namespace
+
+bool is_recording() { return (this_thread.apply(0) & tracer_mask) != 0 && !recording().empty(); }
+
+bool may_vary_in_any_trace(const Tensor& tensor) {
+  const auto may_vary = [&](const auto& recorder) {
+    return recorder->dependence_of(tensor) != Dependence::Fixed;
+  };
+  return open_traces != nullptr && std::ranges::any_of(open_traces->recorders, may_vary);
+}
+
+bool varies(const Tensor& tensor) {
+  if (open_traces == nullptr || !tensor.is_strided() || foreign_layers(tensor) != KeySet()) return false;
+  const auto varies_in = [&](const auto& recorder) {
+    return recorder->dependence_of(tensor) == Dependence::Varying;
+  };
+  return std::ranges::any_of(recording(), varies_in);
+}
+
+void note_frozen_copy(const Tensor& tensor) {
+  for (const auto& recorder : recording()) recorder->note_frozen(tensor);
+}
+
+void note_new_constant(const Tensor& tensor) {
+  for (const auto& recorder : recording()) recorder->note_new_constant(tensor);
+}
+
+void note_read(const Tensor& tensor, Property property, std::int64_t dim) {
+  if (property != Property::Size && AccessScope::current() == Access::Ignored) return;
+  for (const auto& recorder : recording()) recorder->note_read(tensor, property, dim);
+}
+
+FixedDevices::FixedDevices() noexcept : outer_(std::exchange(devices_are_fixed, true)) {}
+FixedDevices::~FixedDevices() { devices_are_fixed = outer_; }
+bool FixedDevices::are_on() noexcept { return devices_are_fixed; }
+
 }  // namespace detail::tracer
 
 namespace tracer = detail::tracer;
@@ -76,6 +129,8 @@ Trace::Trace(const std::vector<NamedTensor>& inputs, const std::vector<NamedTens
 #endif
   if ((detail::this_thread.keep & tracer::tracer_mask) == 0)
     fail<Error>("a trace would see no call, since this thread excludes the key Tracer");
+  default_generator();  // It is made at its first use, and is not the traced code's own.
+  detail::set_generator_watcher(tracer::record_generator);
   tracer::open(recorder_);
 }
 

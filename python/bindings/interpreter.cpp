@@ -325,6 +325,14 @@ void throw_through_cpp(const nb::python_error& error) {
   throw CarriedAs<Error>(message, raised);
 }
 
+bool handle_signals() {
+  return in_python([] {
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    const nb::object main = nb::module_::import_("threading").attr("main_thread")();
+    return nb::cast<unsigned long>(main.attr("ident")) == PyThread_get_thread_ident();
+  });
+}
+
 void raise_current_exception() noexcept {
   if (!std::current_exception()) sleep_for_ever();  // Not a C++ exception: Python is ending this thread.
   try {

@@ -56,6 +56,10 @@ nb::object call_python(nb::handle function, const nb::tuple& args, nb::handle kw
 /// it swallows it.
 [[noreturn]] void throw_through_cpp(const nb::python_error& error);
 
+/// Runs Python's signal handlers for C++ code, and throws what they raise, as for Ctrl-C. Returns whether
+/// this thread is the one that runs them.
+bool handle_signals();
+
 /// Sets Python's error from the C++ exception that is being handled.
 void raise_current_exception() noexcept;
 

@@ -1,4 +1,4 @@
-// Scopes of keys, and the built-in layers: autograd, the tracer, the profiler and the contract checker.
+// Scopes of keys, and the built-in layers: autograd, the profiler and the contract checker.
 
 #include "python/bindings/library.h"
 
@@ -10,9 +10,9 @@
 #include <opyard/layers/contracts.h>
 #include <opyard/layers/derivative.h>
 #include <opyard/layers/profiler.h>
-#include <opyard/layers/tracer.h>
 
 #include "core/base/fail.h"
+#include "layers/interrupt.h"
 #include "python/bindings/module.h"
 #include "python/bindings/scope.h"
 
@@ -93,12 +93,14 @@ void bind_gradients(nb::module_& module) {
       "is_grad_enabled", [] { return GradMode::is_enabled(); }, "Whether this thread's calls are recorded.");
   module.def("backward", [](const Tensors& outputs, nb::handle gradients, bool retain, bool create) {
     const Tensors weights = tensors_or_none(gradients, "a gradient");
+    const detail::Interruptible interruptible(handle_signals);
     const WithoutGil unlocked;
     backward(outputs, weights, {retain, create});
   });
   module.def("grad", [](const Tensors& outputs, const Tensors& inputs, nb::handle gradients, bool retain,
                         bool create, bool allow_unused) {
     const Tensors weights = tensors_or_none(gradients, "a gradient");
+    const detail::Interruptible interruptible(handle_signals);
     const WithoutGil unlocked;
     return grad(outputs, inputs, weights, {retain, create, allow_unused});
   });
@@ -129,59 +131,6 @@ void bind_gradients(nb::module_& module) {
       .def(
           "needs", [](const Recorded& self, std::string_view text) { return self.call().needs(text); }, name,
           "Whether the gradient of this argument is wanted.");
-}
-
-std::vector<NamedTensor> named(const Names& names, const Tensors& tensors) {
-  std::vector<NamedTensor> all;
-  all.reserve(tensors.size());
-  for (const Tensor& tensor : tensors) all.emplace_back(names.at(all.size()), tensor);
-  return all;
-}
-
-/// Shared, since a kernel may close it while `finish` runs.
-struct OpenTrace {
-  std::shared_ptr<Trace> trace;
-};
-
-void bind_tracer(nb::module_& module) {
-  nb::class_<Graph>(module, "Graph", "Recorded calls, with a copy of each constant. It never changes.")
-      .def_static(
-          "load", [](nb::handle path) { return with_path(path, &Graph::load); }, nb::arg("path"))
-      .def(
-          "save",
-          [](const Graph& self, nb::handle path) {
-            with_path(path, [&](const std::string& name) { self.save(name); });
-          },
-          nb::arg("path"), "Writes JSON, and the constants to a safetensors file beside it.")
-      .def(
-          "run",
-          [](const Graph& self, const Tensors& inputs, nb::handle device) {
-            std::optional<Device> target;
-            if (!device.is_none()) target = Device(text_in(nb::str(device)));
-            const WithoutGil unlocked;
-            return self.run(inputs, target);
-          },
-          nb::arg("inputs"), nb::arg("device") = nb::none(), "Makes the calls again, and gives the outputs.")
-      .def("with_any_sizes", &Graph::with_any_sizes, "This graph, for inputs of any sizes.")
-      .def_prop_ro("inputs",
-                   [](const Graph& self) {
-                     nb::dict inputs;
-                     for (const auto& [name, tensor] : self.inputs()) inputs[decoded(name)] = tensor;
-                     return inputs;
-                   })
-      .def("__repr__", [](const Graph& self) { return decoded(self.to_string()); });
-  nb::class_<OpenTrace>(module, "OpenTrace")
-      .def("finish",
-           [](const OpenTrace& self, const Tensors& outputs) {
-             const std::shared_ptr<Trace> trace = self.trace;
-             if (!trace) throw Error("this trace has ended already");
-             return trace->finish(outputs);
-           })
-      .def("close", [](OpenTrace& self) { self.trace.reset(); });
-  module.def("open_trace", [](const Names& input_names, const Tensors& inputs, const Names& names,
-                              const Tensors& constants) {
-    return OpenTrace{std::make_shared<Trace>(named(input_names, inputs), named(names, constants))};
-  });
 }
 
 void bind_profiler(nb::module_& module) {
@@ -235,7 +184,6 @@ void bind_layers(nb::module_& module) {
   module.def("exclude_keys", [](const Names& names) { return Scope::enter<ExcludeKeys>(key_set(names)); });
   module.def("check_contracts", [] { return Scope::enter<CheckContracts>(); });
   bind_gradients(module);
-  bind_tracer(module);
   bind_profiler(module);
 }
 

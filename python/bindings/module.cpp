@@ -122,6 +122,7 @@ NB_MODULE(_core, module) {         // NOLINT: nanobind's macro.
   bind_operators(module);
   bind_library(module);
   bind_layers(module);
+  bind_tracer(module);
   bind_plugins(module);
   bind_draws(module);
   bind_views(module);

@@ -13,6 +13,7 @@ void bind_tensors(nb::module_& module);
 void bind_operators(nb::module_& module);
 void bind_library(nb::module_& module);
 void bind_layers(nb::module_& module);
+void bind_tracer(nb::module_& module);
 
 using Unlocked = nb::call_guard<WithoutGil>;
 

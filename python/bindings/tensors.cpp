@@ -16,12 +16,22 @@
 #include "core/base/fail.h"
 #include "core/tensor/layout.h"
 #include "kernels/common/element.h"
+#include "layers/tracer/hooks.h"
 #include "python/bindings/module.h"
 
 namespace opyard::python {
 namespace {
 
 using detail::fail;
+using detail::tracer::Access;
+using detail::tracer::AccessScope;
+using detail::tracer::Property;
+
+/// Has a trace's replays check a property that the code is about to read.
+const Tensor& reading(Property property, const Tensor& tensor) {
+  detail::tracer::note_read(tensor, property);
+  return tensor;
+}
 
 nb::object as_tuple(IntList values) {
   nb::object tuple = checked(PyTuple_New(std::ssize(values)));
@@ -31,6 +41,7 @@ nb::object as_tuple(IntList values) {
 }
 
 Tensor copy_without_gil(const Tensor& tensor, Device device) {
+  const AccessScope brief(Access::Brief);
   const WithoutGil unlocked;
   return copy_to(tensor, device);
 }
@@ -61,6 +72,7 @@ nb::object to_list(const Tensor& tensor) {
     fail<ArgumentError>("tolist: a Meta tensor has no elements");
   if (!tensor.is_strided())
     fail<ArgumentError>("tolist: a tensor of {} must be made dense first", detail::layout_key_name(tensor));
+  const AccessScope brief(Access::Brief);
   // An alias keeps its shape, whatever a finaliser does to the tensor while the lists are made.
   const Tensor source = tensor.device().is_cpu() ? make_alias(tensor) : copy_without_gil(tensor, {});
   return rows(source, visit_dtype(source.dtype(), []<class T>() -> ElementReader { return read_element<T>; }),
@@ -136,6 +148,7 @@ nb::object make_capsule(Managed* managed) {
 
 /// Its deleter needs no GIL.
 nb::object to_capsule(const Tensor& tensor, bool versioned, bool copied) {
+  const AccessScope brief(Access::Brief);
   if (!versioned) return make_capsule(to_dlpack(tensor));
   auto wrapper = std::make_unique<VersionedTensor>();
   DLManagedTensor* const managed = to_dlpack(tensor);
@@ -183,13 +196,18 @@ void deallocate(PyObject* self) {
 
 void add_members(nb::handle type) {
   add_property(type, "shape", [](const Tensor& self) { return as_tuple(self.sizes()); }, "Its sizes.");
-  add_property(type, "strides", [](const Tensor& self) { return as_tuple(self.strides()); }, "In elements.");
+  add_property(
+      type, "strides",
+      [](const Tensor& self) { return as_tuple(reading(Property::Strides, self).strides()); },
+      "In elements.");
   add_property(type, "ndim", [](const Tensor& self) { return self.dim(); }, "How many dimensions it has.");
   add_property(type, "dtype", [](const Tensor& self) { return self.dtype(); }, "The type of its elements.");
   add_property(type, "device", [](const Tensor& self) { return self.device(); }, "Where its memory is.");
   add_method(type, "numel", [](const Tensor& self) { return self.numel(); });
-  add_method(type, "storage_offset", [](const Tensor& self) { return self.storage_offset(); });
-  add_method(type, "is_contiguous", [](const Tensor& self) { return self.is_contiguous(); });
+  add_method(type, "storage_offset",
+             [](const Tensor& self) { return reading(Property::StorageOffset, self).storage_offset(); });
+  add_method(type, "is_contiguous",
+             [](const Tensor& self) { return reading(Property::IsContiguous, self).is_contiguous(); });
   add_method(type, "data_ptr",
              [](const Tensor& self) { return reinterpret_cast<std::uintptr_t>(self.raw_data()); });
   add_method(

@@ -133,6 +133,7 @@ def write(tensor: Tensor, index: object, value: Tensor | float) -> None:
     view, tensors = _split(tensor, index)
     if isinstance(value, _core.TensorBase):
         while value.ndim > _rank_selected(view, tensors) and value.shape[0] == 1:
+            _core.note_size(value, 0)
             value = aten.select.int(value, 0, 0)
     if tensors:
         # As in PyTorch, scalar_tensor would let it wrap.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from numbers import Number, Real
 from types import MethodType
 from typing import Any, NoReturn, TypeAlias
@@ -75,6 +76,15 @@ def _with_sizes(name: str) -> Callable[..., Tensor]:
 
     method.__doc__ = op.__doc__
     return method
+
+
+def _traced_move(tensor: Tensor, dtype: DType | None, device: Device, *, is_named: bool) -> Any:
+    """A replay may have the tensor elsewhere, so the graph needs the call even if this run does not."""
+    if not is_named:
+        return aten.to.dtype_layout(tensor, dtype=dtype, device=device)
+    # The trace knows a tensor by its identity, so only the alias moves in a replay.
+    with closing(_core.fix_devices()):
+        return aten.to.dtype_layout(aten.alias(tensor), dtype=dtype, device=device)
 
 
 def _is_method(op: _core.Operator) -> bool:
@@ -188,6 +198,9 @@ class Tensor(_core.TensorBase):
         dtype = dtype_from(dtype)
         target = Device(device) if isinstance(device, str) else device
         stays = target in (None, self.device, Device(self.device.type))
+        if target is not None and _core.varies(self):
+            moved: Tensor = _traced_move(self, dtype, target, is_named=isinstance(device, str))
+            return moved
         if stays and dtype in (None, self.dtype):
             return self
         copy: Tensor = aten._to_copy(self, dtype=dtype, device=target)
@@ -255,7 +268,9 @@ class Tensor(_core.TensorBase):
         return self.shape[0]
 
     def __iter__(self) -> Iterator[Tensor]:
-        return map(self.__getitem__, range(len(self)))
+        rows = range(len(self))
+        _core.note_size(self, 0)
+        return map(self.__getitem__, rows)
 
     def __contains__(self, value: Tensor | float) -> bool:
         return bool(aten.any(aten.eq(self, value)))
@@ -325,11 +340,14 @@ def tensor(
     Numbers give float32 if any is a float, bool if all are bools, and otherwise int64. An array or a NumPy
     scalar keeps its dtype, and one of NumPy's float64 in a list makes the tensor float64.
     """
-    if hasattr(data, "__dlpack__") and not isinstance(data, Real):
+    if isinstance(data, Tensor) and _core.is_recording():
+        made: Tensor = aten.clone(aten.detach(data)).to(dtype=dtype, device=device)
+    elif hasattr(data, "__dlpack__") and not isinstance(data, Real):
         shared = _core.make_alias(data) if isinstance(data, Tensor) else _dlpack.from_dlpack(data)
         made = shared.to(dtype=dtype, device=device)
         if made is shared:
             made = _core.copy_to(shared, shared.device)
+            _core.note_new_constant(made)
     else:
         own = DType.__members__.get(str(getattr(data, "dtype", "")))
         made = _core.tensor_from_lists(data, own if dtype is None else dtype_from(dtype))

@@ -145,7 +145,8 @@ TEST_CASE("an object is saved only if a traced call makes it") {
   const Graph given = trace({}, [&](TensorList) { return call("t::count", {counter}).to<Tensor>(); });
   CHECK(first_of(given, {}) == Floats{2});
   CHECK_ERROR(Error, given.save(folder.json), "argument 'c' of t::count is a t.Counter");
-  const Graph random = trace({}, [](TensorList) { return empty({2}).uniform_(0, 1, Generator(1)); });
+  const Generator generator(1);
+  const Graph random = trace({}, [&](TensorList) { return empty({2}).uniform_(0, 1, generator); });
   CHECK_ERROR(Error, random.save(folder.json), "argument 'generator' of aten::uniform_ is a Generator");
 }
 

@@ -57,12 +57,11 @@ TEST_CASE("writes through views, in place and with out= are replayed") {
 }
 
 TEST_CASE("every replay starts from the constants as they were captured") {
-  const Tensor mean = zeros({1});
-  const Tensor variance = ones({1});
   const Tensor weight = ones({1});
   const auto step = [&](TensorList in) {
+    const Tensor mean = tensor({0.0});
     // Its schema does not declare that it writes the statistics.
-    batch_norm(in[0], {}, {}, mean, variance, true, 0.5, 1e-5, false);
+    batch_norm(in[0], {}, {}, mean, tensor({1.0}), true, 0.5, 1e-5, false);
     return std::vector{mean + weight, weight};
   };
   const Graph graph = trace({counting({2, 1})}, step);
@@ -72,14 +71,31 @@ TEST_CASE("every replay starts from the constants as they were captured") {
     CHECK(values_of(outputs[0]) == Floats{5});
     outputs[1].fill_(-1);
   }
-  CHECK(values_of(mean) == Floats{0.25});
+}
+
+TEST_CASE("state in a constant is refused and put back, and state in an input is carried") {
+  const Tensor mean = zeros({1});
+  const auto update = [&](TensorList in) {
+    return batch_norm(in[0], {}, {}, mean, ones({1}), true, 0.5, 1e-5, false);
+  };
+  CHECK_ERROR(ArgumentError, trace({counting({2, 1})}, update, {{"mean", mean}}),
+              "updates the constant 'mean'", "as an input");
+  CHECK_ERROR(ArgumentError, trace({ones({1})}, [&](TensorList in) { return mean.add_(in[0]); }),
+              "updates the constant 'constant0' (float32[1])");
+  CHECK(values_of(mean) == Floats{0});
+
+  const Graph total = trace({ones({1}), zeros({1})}, [](TensorList in) { return in[1].add_(in[0]); });
+  total.run({full({1}, 5.0), mean});
+  CHECK(first_of(total, {full({1}, 5.0), mean}) == Floats{10});
+
+  const Graph local = trace({ones({2})}, [](TensorList in) { return counting({2}).add_(in[0]); });
+  CHECK(first_of(local, {ones({2})}) == Floats{1, 2});
 }
 
 TEST_CASE("constants that share storage go on sharing it") {
-  const Tensor table = counting({3, 2});
-  const Tensor last_row = select(table, 0, 2);
-  const auto work = [&](TensorList in) {
-    last_row.add_(in[0]);
+  const auto work = [](TensorList in) {
+    const Tensor table = counting({3, 2});
+    make_view(table, {2}, {1}, 4).add_(in[0]);
     return sum(table);
   };
   const Graph graph = trace({ones({2})}, work);
@@ -108,22 +124,6 @@ TEST_CASE("a tensor that no traced call made may not share memory with one that 
               "shares memory");
   const Graph graph = trace({x, row}, [](TensorList in) { return in[0] + in[1]; });
   CHECK(first_of(graph, {x, ones({2})}) == Floats{1, 2, 3, 4});
-}
-
-TEST_CASE("a write that the trace did not see is an error") {
-  const auto by_pointer = [](TensorList in) {
-    const Tensor scale = empty({100'000});
-    std::fill_n(scale.data<float>(), scale.numel(), 2.5F);
-    return in[0] * scale;
-  };
-  CHECK_ERROR(ArgumentError, trace({ones({1})}, by_pointer), "argument 'other'", "other than a traced call");
-  const Tensor weight = ones({2});
-  const auto by_hidden_call = [&](TensorList in) {
-    const Tensor first = in[0] * weight;
-    std::thread([&] { weight.fill_(1); }).join();
-    return first * weight;
-  };
-  CHECK_ERROR(ArgumentError, trace({ones({2})}, by_hidden_call), "other than a traced call");
 }
 
 TEST_CASE("a trace keeps no dead tensor, and does not mistake the next one at its address") {
@@ -175,6 +175,17 @@ TEST_CASE("traces nest, end in any order, and record replays") {
   CHECK_FALSE(call("t::is_traced").to<bool>());
 }
 
+TEST_CASE("a replay seeds and makes generators where the code did") {
+  const auto seeded = [](TensorList in) {
+    manual_seed(3);
+    return in[0] + rand({4}) + empty({4}).uniform_(0, 1, Generator(5));
+  };
+  const Graph graph = trace({zeros({4})}, seeded);
+  const Floats expected = values_of(seeded({ones({4})}));
+  CHECK(first_of(graph, {ones({4})}) == expected);
+  CHECK(first_of(graph, {ones({4})}) == expected);
+}
+
 TEST_CASE("a trace that would miss calls is refused") {
   std::optional<IncludeKeys> earlier(std::in_place, KeySet());
   Trace scope({});
@@ -184,13 +195,13 @@ TEST_CASE("a trace that would miss calls is refused") {
   CHECK_ERROR(Error, Trace({}), "excludes the key Tracer");
 }
 
-TEST_CASE("a trace belongs to its thread, but any may abandon it") {
+TEST_CASE("a trace belongs to its thread, but any may abandon it", "[threads]") {
   const Tensor x = counting({2});
   std::optional<Trace> dropped(std::in_place, std::vector<NamedTensor>{x});
   Trace scope({x});
   std::string refusal;
   std::thread([&] {
-    relu(x);
+    relu(counting({2}));
     dropped.reset();
     refusal = message_of<Error>([&] { scope.finish({x}); });
   }).join();

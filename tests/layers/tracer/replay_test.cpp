@@ -197,10 +197,15 @@ TEST_CASE("a kernel that has begun to write a constant is caught") {
   CHECK_ERROR(Error, graph.run({}), "constant 'w'", "overwritten");
 }
 
-TEST_CASE("threads replay one graph at once") {
-  const Tensor state = ones({2});
+TEST_CASE("a move that the traced run did not need is made by a replay that does") {
+  const Graph graph = trace({ones({2}), ones({2})}, [](TensorList in) { return in[1].to(in[0].device()); });
+  CHECK(graph.run({on_meta(), ones({2})})[0].device() == DeviceType::Meta);
+}
+
+TEST_CASE("threads replay one graph at once", "[threads]") {
   const Tensor scale = full({2}, 2.0);
-  const Graph graph = trace({ones({2})}, [&](TensorList in) { return state.add_(in[0]) * scale; });
+  const Graph graph =
+      trace({ones({2})}, [&](TensorList in) { return tensor({1.0, 1.0}).add_(in[0]) * scale; });
   std::atomic<int> right = 0;
   std::vector<std::jthread> threads;
   for (const float number : {1.0F, 2.0F, 3.0F}) {

@@ -1,0 +1,95 @@
+// Traces and graphs, and what Python's own short cuts tell a trace.
+
+#include "python/bindings/values.h"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <opyard/base/error.h>
+#include <opyard/layers/tracer.h>
+
+#include "layers/interrupt.h"
+#include "layers/tracer/hooks.h"
+#include "python/bindings/module.h"
+#include "python/bindings/scope.h"
+
+namespace opyard::python {
+namespace {
+
+namespace tracer = detail::tracer;
+using Names = std::vector<std::string>;
+using Tensors = std::vector<Tensor>;
+
+std::vector<NamedTensor> named(const Names& names, const Tensors& tensors) {
+  std::vector<NamedTensor> all;
+  all.reserve(tensors.size());
+  for (const Tensor& tensor : tensors) all.emplace_back(names.at(all.size()), tensor);
+  return all;
+}
+
+/// Shared, since a kernel may close it while `finish` runs.
+struct OpenTrace {
+  std::shared_ptr<Trace> trace;
+};
+
+void bind_hooks(nb::module_& module) {
+  module.def("is_recording", tracer::is_recording);
+  module.def("varies", tracer::varies);
+  module.def("note_new_constant", tracer::note_new_constant);
+  module.def("note_size", [](const Tensor& tensor, std::int64_t dim) {
+    tracer::note_read(tensor, tracer::Property::Size, dim);
+  });
+  module.def("note_access", [](const Tensor& tensor, bool is_brief) {
+    const tracer::AccessScope scope(is_brief ? tracer::Access::Brief : tracer::Access::Pointer);
+    tensor.raw_data();
+  });
+  module.def("ignore_access", [] { return Scope::enter<tracer::AccessScope>(tracer::Access::Ignored); });
+  module.def("fix_devices", [] { return Scope::enter<tracer::FixedDevices>(); });
+}
+
+}  // namespace
+
+void bind_tracer(nb::module_& module) {
+  bind_hooks(module);
+  nb::class_<Graph>(module, "Graph", "Recorded calls, with a copy of each constant. It never changes.")
+      .def_static(
+          "load", [](nb::handle path) { return with_path(path, &Graph::load); }, nb::arg("path"))
+      .def(
+          "save",
+          [](const Graph& self, nb::handle path) {
+            with_path(path, [&](const std::string& name) { self.save(name); });
+          },
+          nb::arg("path"), "Writes JSON, and the constants to a safetensors file beside it.")
+      .def(
+          "run",
+          [](const Graph& self, const Tensors& inputs, nb::handle device) {
+            std::optional<Device> target;
+            if (!device.is_none()) target = Device(text_in(nb::str(device)));
+            const detail::Interruptible interruptible(handle_signals);
+            const WithoutGil unlocked;
+            return self.run(inputs, target);
+          },
+          nb::arg("inputs"), nb::arg("device") = nb::none(), "Makes the calls again, and gives the outputs.")
+      .def("with_any_sizes", &Graph::with_any_sizes, "This graph, for inputs of any sizes.")
+      .def_prop_ro("inputs",
+                   [](const Graph& self) {
+                     nb::dict inputs;
+                     for (const auto& [name, tensor] : self.inputs()) inputs[decoded(name)] = tensor;
+                     return inputs;
+                   })
+      .def("__repr__", [](const Graph& self) { return decoded(self.to_string()); });
+  nb::class_<OpenTrace>(module, "OpenTrace")
+      .def("finish",
+           [](const OpenTrace& self, const Tensors& outputs) {
+             const std::shared_ptr<Trace> trace = self.trace;
+             if (!trace) throw Error("this trace has ended already");
+             return trace->finish(outputs);
+           })
+      .def("close", [](OpenTrace& self) { self.trace.reset(); });
+  module.def("open_trace", [](const Names& input_names, const Tensors& inputs, const Names& names,
+                              const Tensors& constants) {
+    return OpenTrace{std::make_shared<Trace>(named(input_names, inputs), named(names, constants))};
+  });
+}
+
+}  // namespace opyard::python
