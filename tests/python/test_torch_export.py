@@ -1,7 +1,9 @@
 import collections
+import copy
 import dataclasses
 import json
 import types
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -16,6 +18,11 @@ FIXED = torch.tensor(2.0)
 
 def replay(graph, *inputs):
     return [torch.from_dlpack(x) for x in graph.run([opyard.from_dlpack(x) for x in inputs])]
+
+
+def on_another_thread(function):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(function).result()
 
 
 class Tied(torch.nn.Module):
@@ -67,6 +74,9 @@ def write_through_views(x):
         lambda x: x,
         lambda x: torch.stack([x.min(), x.max()]),
         lambda x: x.new_tensor([FIXED, 1]) * x.sum() + FIXED.tolist(),
+        lambda x: x * sum(torch.arange(3).tolist()) * float((FIXED * 2).numpy()),
+        lambda x: x * len(f"{x.shape}") + on_another_thread(lambda: FIXED * x.size(0)),
+        lambda x: print(x + 1) or x * 2,
     ],
 )
 def test_a_replay_on_other_values_does_what_pytorch_does(function):
@@ -114,6 +124,9 @@ def test_what_a_graph_cannot_hold_is_refused():
         lambda x: torch.tensor(x.tolist()),
         lambda x: torch.from_numpy((x + 1).numpy()),
         lambda x: x[None][:, [x.argmax(), 0]],
+        lambda x: x * torch.rand(1).tolist()[0],
+        lambda x: x * torch.tensor([0.0, 0.0]).add_(x).tolist()[0],
+        lambda x: x * x.data_ptr(),
     ],
 )
 def test_a_value_that_would_be_frozen_is_refused(function):
@@ -143,3 +156,249 @@ def test_pytorchs_tensor_is_called_so_in_errors():
     for mistake in lambda: x + theirs, lambda: x[theirs], lambda: run([theirs]), lambda: run(theirs):
         with pytest.raises(opyard.ArgumentError, match=r"a torch\.Tensor"):
             mistake()
+
+
+@pytest.mark.parametrize("read", [torch.neg, lambda x: x.tolist()[0], lambda x: x.numpy().max()])
+def test_another_thread_may_not_use_what_varies(read):
+    x = torch.ones(2)
+    with pytest.raises(opyard.DispatchError, match="another thread"):
+        bridge.export(lambda x: x + on_another_thread(lambda y=x * 2: read(y)), (x,))
+    assert type(x) is torch.Tensor
+
+
+def test_an_array_from_before_the_values_came_is_refused():
+    def function(x):
+        total = torch.zeros(2)
+        array = total.numpy()
+        total += x
+        return x * float(array[0])
+
+    with pytest.raises(opyard.Error, match="pointer or an array"):
+        bridge.export(function, (torch.ones(2),))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x.contiguous().view(-1) * 2,
+        lambda x: x.ravel() * 2,
+        lambda x: x.reshape(-1).add_(1) + x.sum(),
+        lambda x: x.to(memory_format=torch.contiguous_format).float().cpu() * 2,
+    ],
+)
+def test_a_replay_on_other_strides_does_what_pytorch_does(function):
+    graph = bridge.export(function, (torch.zeros(3, 3),))
+    ours, theirs = (torch.arange(9.0).view(3, 3).t() for _ in range(2))
+    torch.testing.assert_close((replay(graph, ours), ours), ([function(theirs)], theirs))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x.contiguous().add_(1) * 1,
+        lambda x: x * x.stride(0),
+        lambda x: x + 1 if x.is_contiguous() else x - 1,
+    ],
+)
+def test_code_that_depends_on_strides_is_refused_for_others(function):
+    graph = bridge.export(function, (torch.zeros(3, 3),))
+    torch.testing.assert_close(replay(graph, torch.ones(3, 3)), [function(torch.ones(3, 3))])
+    x = torch.zeros(3, 3).t()
+    with pytest.raises(opyard.ArgumentError, match="when it was traced"):
+        replay(graph, x)
+    assert not x.any()
+
+
+def test_cpu_means_the_cpu_in_a_replay_elsewhere(load):
+    load("opyard_lazy")
+    graph = bridge.export(lambda x: (x.cpu() + 1, x + 1), (torch.ones(2),))
+    outputs = graph.run([opyard.tensor([1.0, 2.0], device="lazy")])
+    assert [(y.device.type, y.tolist()) for y in outputs] == [("cpu", [2, 3]), ("lazy", [2, 3])]
+
+
+def fill_prefix(x):
+    y = x * 1
+    y[..., :8] = 0
+    return y
+
+
+F = torch.nn.functional
+SMALL_NET = torch.nn.Sequential(
+    torch.nn.Conv2d(4, 4, 1),
+    torch.nn.BatchNorm2d(4),
+    torch.nn.GroupNorm(2, 4),
+    torch.nn.ReLU6(inplace=True),
+    torch.nn.Upsample(scale_factor=2),
+    torch.nn.MaxPool2d(2),
+    torch.nn.AdaptiveAvgPool2d(1),
+    torch.nn.Flatten(),
+    torch.nn.Linear(4, 3),
+    torch.nn.Softmax(1),
+).eval()
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x[:, :, :, :8] * 2,
+        lambda x: x[:2, None, [0, 1], ..., 0:5] * 2,
+        fill_prefix,
+        lambda x: x.mT.square().type_as(x).movedim(0, 1).clip(0, 1),
+        lambda x: x.narrow(1, -1, 1) * 2,
+        lambda x: torch.hstack([x, x]).split(4, 1)[1],
+        SMALL_NET,
+    ],
+)
+def test_what_reads_no_size_works_for_any(function):
+    graph = bridge.export(function, (torch.ones(2, 4, 4, 4),)).with_any_sizes()
+    x = torch.randn(3, 4, 6, 12)
+    torch.testing.assert_close(replay(graph, x), [function(x)])
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x.narrow(2, -1, 1),
+        lambda x: x[:, :, :1].expand_as(x),
+        lambda x: x.tensor_split(2, 2)[1],
+        lambda x: torch.einsum("bij,bkj->bik", x, x),
+        lambda x: torch.cov(x[0]),
+        lambda x: F.adaptive_avg_pool2d(x, (1, None)),
+        lambda x: F.interpolate(x[None], scale_factor=0.5, mode="area"),
+    ],
+)
+def test_a_size_that_pytorch_read_is_checked(function, tmp_path):
+    bridge.export(function, (torch.ones(2, 4, 4),)).save(tmp_path / "graph.json")
+    graph = opyard.Graph.load(tmp_path / "graph.json").with_any_sizes()
+    x = torch.randn(2, 4, 4)
+    torch.testing.assert_close(replay(graph, x), [function(x)])
+    for device in "cpu", "meta":
+        with pytest.raises(opyard.ArgumentError, match="opyard_trace::size, gave 8, but 4"):
+            graph.run([opyard.ops.aten.ones([2, 4, 8], device=device)])
+
+
+def test_a_view_that_pytorch_made_with_no_call_fixes_the_sizes():
+    graph = bridge.export(lambda x: (x * 1).resize_as_(x.t()), (torch.ones(2, 3),)).with_any_sizes()
+    with pytest.raises(opyard.ArgumentError, match="opyard_trace::size, gave 4, but 2"):
+        replay(graph, torch.ones(4, 3))
+
+
+class Stateful(torch.nn.Module):
+    def __init__(self, step):
+        super().__init__()
+        self.step = step
+        self.weight = torch.nn.Parameter(torch.ones(2))
+        self.register_buffer("total", torch.zeros(2))
+        self.norm = torch.nn.BatchNorm1d(1)
+        self.last, self.calls, self.history = None, 0, []
+
+    def forward(self, x):
+        return self.step(self, x)
+
+    def assert_untouched(self):
+        torch.testing.assert_close(self.state_dict(), Stateful(None).state_dict())
+        assert (self.last, self.calls, self.history) == (None, 0, [])
+
+
+def replace_buffer(self, x):
+    self.total = self.total + x
+    return self.total
+
+
+def replace_data(self, x):
+    self.weight.data = self.weight * 2
+    return x
+
+
+def write_through_numpy(self, x):
+    y = x * self.weight
+    self.weight.detach().numpy()[0] += 1
+    return y
+
+
+def carry_hidden(self, x):
+    self.last = x * 1 if self.last is None else x + self.last
+    return self.last
+
+
+def carry_list(self, x):
+    self.history.append(x * 1)
+    return sum(self.history)
+
+
+def count_steps(self, x):
+    self.calls += 1
+    return x * self.calls
+
+
+@pytest.mark.parametrize(
+    ("step", "name"),
+    [
+        (lambda self, x: self.total.add_(x) * 1, "total"),
+        (lambda self, x: self.total.copy_(x), "total"),
+        (lambda self, x: self.weight[:1].mul_(2) * x, "weight"),
+        (lambda self, x: self.norm(x[:, None]), "norm.*"),
+        (replace_buffer, "total"),
+        (replace_data, "weight"),
+        (write_through_numpy, "weight"),
+        (carry_hidden, "last"),
+        (carry_list, r"history\[0\]"),
+        (count_steps, "calls"),
+    ],
+)
+def test_state_is_refused_and_the_module_is_left_as_it_was(step, name):
+    model = Stateful(step)
+    with pytest.raises(opyard.ArgumentError, match=f"updates '{name}'"):
+        bridge.export(model, (torch.zeros(2),))
+    model.assert_untouched()
+    with pytest.raises(opyard.ArgumentError, match="keeps no state"):
+        bridge.export(lambda x: model(x), (torch.zeros(2),))
+    model.assert_untouched()
+
+
+def test_a_failed_export_leaves_the_module_as_it_was():
+    model = Stateful(lambda self, x: torch.special.airy_ai(self.total.add_(x) + count_steps(self, x)))
+    with pytest.raises(opyard.DispatchError, match="airy_ai"):
+        bridge.export(model, (torch.ones(2),))
+    model.assert_untouched()
+
+
+def test_caches_and_notes_are_no_state():
+    def step(self, x):
+        self.calls += 1
+        if self.last is None:
+            self.last = torch.arange(2.0)
+        self.history[:] = [x * self.last]
+        return x.mul_(2) + self.last
+
+    model, example = Stateful(step), torch.ones(2)
+    graph = bridge.export(model, (example,))
+    model.assert_untouched()
+    assert example.tolist() == [1, 1]
+    torch.testing.assert_close(replay(graph, torch.full([2], 3.0)), [copy.deepcopy(model)(example * 3)])
+
+
+def test_export_draws_none_of_pytorchs_numbers_and_refuses_a_fixed_seed():
+    torch.manual_seed(0)
+    before = torch.get_rng_state()
+    graph = bridge.export(lambda x: x + torch.rand(8), (torch.ones(8),))
+    assert not torch.equal(*(replay(graph, torch.ones(8))[0] for _ in range(2)))
+    for seeded in (
+        lambda: torch.manual_seed(0) and torch.rand(8),
+        lambda: torch.randperm(8, generator=torch.Generator().manual_seed(1)),
+    ):
+        with pytest.raises(opyard.DispatchError, match="has seeded"):
+            bridge.export(seeded, ())
+    assert torch.equal(torch.get_rng_state(), before)
+
+
+def test_a_subclass_still_sees_its_calls():
+    class Doubling(torch.Tensor):
+        @classmethod
+        def __torch_function__(cls, func, types, args=(), kwargs=None):
+            result = super().__torch_function__(func, types, args, kwargs)
+            return result.as_subclass(torch.Tensor) * 2 if func is torch.add else result
+
+    weight = torch.ones(2).as_subclass(Doubling)
+    graph = bridge.export(lambda x: torch.add(x, weight), (torch.ones(2),))
+    assert replay(graph, torch.zeros(2))[0].tolist() == [2, 2]

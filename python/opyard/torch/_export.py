@@ -3,104 +3,23 @@
 import dataclasses
 import inspect
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
 from typing import Any
 
-from torch.overrides import TorchFunctionMode
-from torch.utils._pytree import keystr, tree_flatten_with_path, tree_leaves
-from torch.utils.weak import WeakIdKeyDictionary
+from torch.utils._pytree import keystr, tree_flatten_with_path
 
 import torch
 
 from .. import _core
-from .._errors import ArgumentError, DispatchError
-from .._ops import aten
+from .._errors import ArgumentError
 from .._tensor import Tensor
 from .._tracing import Trace
-from ._memory import Memory, Theirs, check_plain, our_dtype, their_geometry
-from ._mode import Args, Kwargs, Mode
-
-# PyTorch makes no call for the elements that these read: those of a tensor, or of the tensors in a list.
-READERS = {"tolist", "numpy", "__array__", "__dlpack__"}
-BUILDERS = {"tensor", "as_tensor", "asarray", "new_tensor", "new"}
-
-
-def _place_of(theirs: Theirs) -> object:
-    return theirs.untyped_storage()._cdata, their_geometry(theirs)
-
-
-class TracedMemory(Memory):
-    """Pairs tensors for a whole trace, which knows each of ours by its identity."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._tensors = WeakIdKeyDictionary()
-        self._variable_storages = WeakIdKeyDictionary()  # Those of inputs and results, each with a tensor.
-
-    def lend(self, theirs: Theirs) -> Tensor:
-        check_plain(theirs)
-        ours: Tensor
-        ours, place = self._tensors.get(theirs, (None, None))
-        if place != _place_of(theirs):
-            sibling = self._variable_storages.get(theirs.untyped_storage())
-            if sibling is not None and sibling.dtype is our_dtype(theirs.dtype):
-                # PyTorch has made this view without a call, so the graph must make it.
-                ours = aten.as_strided(sibling, *their_geometry(theirs))
-            else:
-                ours = super().lend(theirs)
-            self._tensors[theirs] = ours, _place_of(theirs)
-        return ours
-
-    def bind(self, theirs: Theirs, ours: Tensor) -> None:
-        self._tensors[theirs] = ours, _place_of(theirs)
-        self._variable_storages[theirs.untyped_storage()] = ours
-
-    def varies(self, value: Any) -> bool:
-        """Whether it is a tensor over the memory of an input or a result."""
-        has_memory = isinstance(value, torch.Tensor) and torch._C._has_storage(value)
-        return has_memory and value.untyped_storage() in self._variable_storages
-
-
-def _read_without_a_call(name: str, args: Args, kwargs: Kwargs) -> object:
-    if name in READERS:
-        return args
-    if name in BUILDERS:
-        return [value for value in (*args, *kwargs.values()) if isinstance(value, list | tuple)]
-    if name in ("__getitem__", "__setitem__") and isinstance(args[1], tuple):
-        return [item for item in args[1] if isinstance(item, list | tuple)]
-    # `torch.Tensor([...])` is itself unseen, and hides from dispatch modes while it asks for each number.
-    is_hidden = torch._C._dispatch_tls_is_dispatch_key_excluded(torch._C.DispatchKey.Python)
-    return args if is_hidden and name in ("__float__", "__int__", "__index__", "__bool__") else ()
-
-
-class ReadGuard(TorchFunctionMode):  # type: ignore[misc]
-    """Refuses the reads that a trace cannot see, whose values it would keep as constants."""
-
-    def __init__(self, memory: TracedMemory) -> None:
-        super().__init__()
-        self._memory = memory
-
-    def __torch_function__(
-        self, func: Any, types: Args, args: Args = (), kwargs: Kwargs | None = None
-    ) -> Any:
-        name, kwargs = getattr(func, "__name__", ""), kwargs or {}
-        if any(map(self._memory.varies, tree_leaves(_read_without_a_call(name, args, kwargs)))):
-            raise DispatchError(
-                f"export: `{name}` reads an input or a computed tensor where a graph cannot follow, so every "
-                "replay would use this run's values. Keep them in tensors: use torch.stack to join several."
-            )
-        return func(*args, **kwargs)
-
-
-class Recording(Mode):
-    def __init__(self, memory: TracedMemory) -> None:
-        super().__init__(strict=True)
-        self._traced = memory
-
-    def _memory(self) -> Memory:
-        return self._traced
-
-    def _can_grow(self, theirs: Theirs) -> bool:
-        return False  # The trace would not see it.
+from ._memory import Theirs
+from ._mode import Args, Kwargs
+from ._model_state import ModelState, refuse_state
+from ._read_guard import ReadGuard
+from ._recording import Recording
+from ._traced_memory import TracedMemory
 
 
 def _holds_tensors(value: object) -> bool:
@@ -156,6 +75,61 @@ def _outputs(results: object) -> Iterator[Theirs]:
             )
 
 
+@dataclasses.dataclass
+class _Run:
+    graph: _core.Graph
+    outputs: list[Theirs]
+    numbers: list[object]
+    is_random: bool
+    used: set[int]
+    """The storages that its calls took."""
+    stored: dict[str, Theirs]
+    """The tensors that the model has kept and that vary, by attribute."""
+
+
+def _record(model: Callable[..., Any], args: Args, kwargs: Kwargs, state: ModelState) -> _Run:
+    given = dict(_tensors_in(_by_name(model, args, kwargs)))
+    named = [*model.named_parameters(), *model.named_buffers()] if isinstance(model, torch.nn.Module) else []
+    with closing(TracedMemory()) as memory:
+
+        def lent(name: str, theirs: Theirs) -> Tensor:
+            try:
+                with torch._C._DisableTorchDispatch():
+                    return memory.lend(theirs)
+            except ArgumentError as error:
+                raise ArgumentError(f"export: '{name}': {error}") from None
+
+        inputs = {name: lent(name, theirs) for name, theirs in given.items()}
+        constants = {name: lent(name, theirs) for name, theirs in named}
+        for name, theirs in given.items():
+            state.add_input(theirs)
+            memory.bind(theirs, inputs[name])
+
+        recording = Recording(memory, state)
+        with Trace(inputs, constants) as trace:
+            # Below autograd, calls such as attention come whole. Unlike inference_mode, this leaves ordinary
+            # tensors in the model's caches.
+            with torch.no_grad(), torch._C._AutoDispatchBelowAutograd(), recording, ReadGuard(recording):
+                results = model(*args, **kwargs)
+            outputs = list(_outputs(results))
+            memory.refuse_other_threads()
+            used = recording.used | {theirs.untyped_storage()._cdata for theirs in outputs}
+            stored = state.check(memory, used)
+            graph = trace.finish([lent("result", theirs) for theirs in outputs])
+    copies = [theirs.detach().clone() for theirs in outputs] if state.changes() else []
+    return _Run(graph, copies, recording.numbers, recording.is_random, used, stored)
+
+
+def _is_repeated(first: _Run, second: _Run, *, has_caches: bool) -> bool:
+    """A model that has filled a cache makes other calls the second time, but gives the same outputs."""
+    if not has_caches and (str(first.graph), first.numbers) != (str(second.graph), second.numbers):
+        return False
+    return first.is_random or all(
+        (a.shape, a.dtype) == (b.shape, b.dtype) and torch.allclose(a, b, 0, 0, equal_nan=True)
+        for a, b in zip(first.outputs, second.outputs, strict=False)
+    )
+
+
 def export(
     model: Callable[..., Any], args: tuple[object, ...], kwargs: Mapping[str, object] | None = None
 ) -> _core.Graph:
@@ -163,29 +137,27 @@ def export(
 
     Its inputs are the tensors among the arguments, in their order, and its outputs those in the result. The
     parameters and buffers of a Module are constants under their own names, and tied ones under the first.
+    The model is left as it was. One that keeps state between its calls is an ArgumentError.
     """
     if not isinstance(args, tuple):
         raise ArgumentError(f"export: `args` is a tuple, such as (x,), not a {type(args).__name__}")
     kwargs = dict(kwargs or {})
-    memory = TracedMemory()
+    with ModelState(model) as state:
+        first = _record(model, args, kwargs, state)
+        changes = state.changes()
+        numbers = [name for name, value in changes.items() if isinstance(value, int | float)]
+        if not first.stored and not numbers:
+            return first.graph
 
-    def lent(name: str, theirs: Theirs) -> Tensor:
-        try:
-            with torch._C._DisableTorchDispatch():
-                return memory.lend(theirs)
-        except ArgumentError as error:
-            raise ArgumentError(f"export: '{name}': {error}") from None
-
-    given = dict(_tensors_in(_by_name(model, args, kwargs)))
-    inputs = {name: lent(name, theirs) for name, theirs in given.items()}
-    state = [*model.named_parameters(), *model.named_buffers()] if isinstance(model, torch.nn.Module) else []
-    constants = {name: lent(name, theirs) for name, theirs in state}
-    for name, theirs in given.items():
-        memory.bind(theirs, inputs[name])
-
-    with Trace(inputs, constants) as trace:
-        # Below autograd, calls such as attention come whole. Unlike inference_mode, this leaves ordinary
-        # tensors in the model's caches.
-        with torch.no_grad(), torch._C._AutoDispatchBelowAutograd(), Recording(memory), ReadGuard(memory):
-            results = model(*args, **kwargs)
-        return trace.finish([lent("result", theirs) for theirs in _outputs(results)])
+        # Only another call can tell state from a note that the model never reads, as of its last attention.
+        has_caches = any(
+            isinstance(value, torch.Tensor) and name not in first.stored for name, value in changes.items()
+        )
+        state.restore_inputs()
+        second = _record(model, args, kwargs, state)
+        for name, theirs in first.stored.items():
+            if theirs.untyped_storage()._cdata in second.used and not state.is_input(theirs):
+                refuse_state(f"'{name}'")
+        if not _is_repeated(first, second, has_caches=has_caches):
+            refuse_state(repr([*numbers, *first.stored][0]))
+        return first.graph

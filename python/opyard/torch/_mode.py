@@ -5,6 +5,7 @@ import math
 import os
 import threading
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -90,15 +91,15 @@ def _find_view(func: Any) -> _core.Operator | None:
     return None
 
 
-def _seed_from_pytorch(func: Any, args: Args, kwargs: Kwargs) -> tuple[Args, Kwargs]:
-    """Lets PyTorch's generator decide opyard's next numbers. Gives the arguments without a generator."""
+def _seeded(seed: Callable[[Any], None], func: Any, args: Args, kwargs: Kwargs) -> tuple[Args, Kwargs]:
+    """Calls `seed` with the call's generator if it draws numbers. Gives the arguments without a generator."""
     declared = func._schema.arguments
     values = {argument.name: argument.default_value for argument in declared}
     values |= {argument.name: value for argument, value in zip(declared, args, strict=False)} | kwargs
     generator = values.get("generator")
     if not any(values.get(name) == value for name, value in NOT_RANDOM.items()):
         with torch._C._DisableTorchDispatch():
-            _core.manual_seed(int(torch.randint(1 << 62, (), generator=generator, device="cpu")))
+            seed(generator)
     return (
         tuple(None if value is generator else value for value in args),
         {name: None if value is generator else value for name, value in kwargs.items()},
@@ -185,6 +186,10 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
     def _can_grow(self, theirs: Theirs) -> bool:
         return bool(theirs.untyped_storage().resizable())
 
+    def _seed(self, generator: Any) -> None:
+        """Lets PyTorch's generator decide opyard's next numbers."""
+        _core.manual_seed(int(torch.randint(1 << 62, (), generator=generator, device="cpu")))
+
     def _run(self, func: Any, op: _core.Operator, args: Args, kwargs: Kwargs) -> Any:
         if func.name() in offered:
             with refusing_second_draws(func.name()):
@@ -192,7 +197,7 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
         if torch.Tag.nondeterministic_seeded not in func.tags:
             return self._cross(func, op, args, kwargs)
         with _seeding:
-            return self._cross(func, op, *_seed_from_pytorch(func, args, kwargs))
+            return self._cross(func, op, *_seeded(self._seed, func, args, kwargs))
 
     def _cross(self, func: Any, op: _core.Operator, args: Args, kwargs: Kwargs) -> Any:
         # Autograd, above this mode, insists on a new tensor from any other operator.
