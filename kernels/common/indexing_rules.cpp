@@ -4,6 +4,7 @@
 
 #include <opyard/tensor/memory.h>
 
+#include "kernels/common/elementwise_rules.h"
 #include "kernels/common/gradient_rules.h"
 #include "kernels/common/refuse.h"
 #include "kernels/common/shape_rules.h"
@@ -207,6 +208,8 @@ Tensor make_index_put(const Tensor& self, const IndexList& indices, const Tensor
                        std::ranges::count_if(indices, &std::optional<Tensor>::has_value) == 1;
   if (is_fill) {
     check_beside(op, "values", values, self);
+    if (values.dtype() != self.dtype())
+      check_not_wrapped(op, {"values", make_view(values, {}, {}, values.storage_offset())}, self.dtype());
   } else {
     check_values(op, "values", values, self);
     if (picked && !broadcasts_to(values.sizes(), *picked)) {

@@ -47,7 +47,9 @@ void deliver(BoxedCall& call, std::size_t index, const Tensor& result, bool may_
   }
   static const auto copy =
       find_operator("aten::copy_").typed<const Tensor&(const Tensor&, const Tensor&, bool)>();
-  copy(target, result, false);
+  // Where the thread includes Meta, a result beside the target has no elements to give it.
+  static const Key meta = key("Meta");
+  if (target.device().type() == DeviceType::Meta || !call.keys().has(meta)) copy(target, result, false);
   call.add_result(target);
 }
 

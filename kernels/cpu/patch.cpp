@@ -10,13 +10,19 @@ namespace {
 
 template <class To, class From>
 void convert_adjacent(To* to, const From* from, std::int64_t count) {
-  if constexpr (std::same_as<From, bool>) {
+  if constexpr (std::same_as<From, bool> && sizeof(To) == 1) {
     // As `load_element` does, but in a form that is one instruction for a vector.
-    using Stored = std::conditional_t<std::same_as<To, bool>, std::uint8_t, To>;
     const auto* const bytes = reinterpret_cast<const std::uint8_t*>(from);
-    auto* const numbers = reinterpret_cast<Stored*>(to);
-    for (std::int64_t i = 0; i < count; ++i)
-      numbers[i] = element_cast<Stored>(std::min<std::uint8_t>(bytes[i], 1));
+    auto* const bits = reinterpret_cast<std::uint8_t*>(to);
+    for (std::int64_t i = 0; i < count; ++i) bits[i] = std::min<std::uint8_t>(bytes[i], 1);
+  } else if constexpr (std::same_as<From, bool>) {
+    // In two steps, since GCC vectorises each but not both in one loop.
+    std::uint8_t bits[512];
+    for (std::int64_t start = 0; start < count; start += std::ssize(bits)) {
+      const std::int64_t length = std::min(count - start, std::ssize(bits));
+      convert_adjacent(bits, from + start, length);
+      convert_adjacent(to + start, bits, length);
+    }
   } else if constexpr (std::same_as<To, From>) {
     std::memcpy(to, from, count * sizeof(To));
   } else if constexpr (requires { convert_halves(to, from, count); }) {

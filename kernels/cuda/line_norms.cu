@@ -75,9 +75,9 @@ struct LayerNorm {
     lines.read([&](Number x) { peak = larger(peak, std::fabs(x)); });
     peak = merge_in_team(lines.teams, peak, larger);
     constexpr bool is_double = sizeof(Number) == sizeof(double);
-    const auto limit = static_cast<Number>(is_double ? 0x1p400 : 0x1p40);
-    const auto step = static_cast<Number>(is_double ? 0x1p700 : 0x1p84);
-    return peak > limit ? 1 / step : peak < 1 / limit ? step : 1;
+    const auto limit = static_cast<Number>(is_double ? 0x1p480 : 0x1p48);
+    const auto step = static_cast<Number>(is_double ? 0x1p550 : 0x1p78);
+    return peak > limit ? 1 / step : peak < limit / step ? step : 1;
   }
 
   __device__ static Numbers parameters(const Elements& all, std::int64_t position, int size,

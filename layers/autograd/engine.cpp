@@ -2,6 +2,7 @@
 // may nest and may share a graph.
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
@@ -11,6 +12,7 @@
 #include "core/base/fail.h"
 #include "core/keys/key_bits.h"
 #include "core/tensor/layout.h"
+#include "kernels/common/element.h"
 #include "layers/autograd/history.h"
 #include "layers/interrupt.h"
 
@@ -27,13 +29,33 @@ struct Task {
   absl::InlinedVector<Tensor, 1> gradients = {};  ///< For each output. Empty until one comes.
   bool is_target = false;                         ///< The caller wants its gradients.
   bool leads_to_target = false;
+  bool has_added = false;
+  std::vector<Tensor> wide_sums = {};  ///< For each output that has a long sum of halves, that in float32.
 
   bool is_wanted() const { return is_target || leads_to_target; }
 
   void receive(std::uint32_t output, Tensor gradient) {
     gradients.resize(node->output_count);
     Tensor& sum = gradients[output];
-    sum = sum.defined() ? add(sum, gradient) : std::move(gradient);
+    if (!sum.defined()) {
+      sum = std::move(gradient);
+    } else if (!std::exchange(has_added, true) || sum.dtype() == kernels::computed_dtype(sum.dtype()) ||
+               !sum.is_strided()) {
+      sum = add(sum, gradient);
+    } else {
+      // In bfloat16, a sum of ones would stall at 256.
+      wide_sums.resize(gradients.size());
+      Tensor& wide = wide_sums[output];
+      wide = add(wide.defined() ? wide : sum.to(ScalarType::Float32), gradient);
+    }
+  }
+
+  /// Completes `gradients`, once all have come.
+  void round_sums() {
+    for (std::size_t i = 0; i < wide_sums.size(); ++i) {
+      if (wide_sums[i].defined()) gradients[i] = wide_sums[i].to(gradients[i].dtype());
+    }
+    wide_sums.clear();
   }
 };
 
@@ -109,6 +131,7 @@ class Pass {
     for (std::size_t i = order_.size(); i-- > 0;) {
       if (interruptible != nullptr) interruptible->poll();
       Task& task = tasks_[order_[i]];
+      task.round_sums();
       if (task.leads_to_target && !task.gradients.empty()) run(task);
       if (!task.is_target) task.gradients.clear();
     }

@@ -65,7 +65,7 @@ DIFFERENCES = [
         wraps_into_uint8,
     ),
     Difference(
-        "fill masked_fill where scatter constant_pad_nd linspace logspace minimum min clamp",
+        "fill masked_fill index_put where scatter constant_pad_nd linspace logspace minimum min clamp",
         "refusal",
         "elementwise",
         "PyTorch wraps the number first",

@@ -49,6 +49,12 @@ def test_halves_that_land_in_one_element_are_rounded_once(dtype, rows):
         assert opyard.grad(picked, leaf, ones)[0][:2].tolist() == [[0, 0], [count, count]]
 
 
+def test_the_gradients_of_many_uses_of_a_half_add_up():
+    x = tensor([1.0], "bfloat16", requires_grad=True)
+    aten.cat([x * 1] * 384 + [x] * 384).sum().backward()
+    assert (x.grad.dtype, x.grad.item()) == (x.dtype, 768)
+
+
 def test_a_scattered_product_of_halves_may_pass_their_range():
     factors = tensor([1024, 1024, 1 / 1024], "float16")
     assert (
@@ -167,6 +173,7 @@ def test_a_float_beyond_the_dtype_is_not_infinity():
         lambda x: x.fill(-1),
         lambda x: x.fill_(-1),
         lambda x: x.__setitem__(x > 1, -1),
+        lambda x: x.index_put_([x > 1], tensor([300])),
         lambda x: x.scatter(0, tensor([0]), -1),
         lambda x: x.constant_pad_nd([1, 1], -1),
         lambda x: aten.where(x > 1, x, -1),
@@ -220,6 +227,13 @@ def test_copies_end_under_an_included_back_end(key):
     with opyard.include_keys(key):
         made = aten.ones([2]), x.T.contiguous(), x.to("float64"), aten.cat([x[0], x[:, 0]])
     assert [y.tolist() for y in made] == [[1, 1], [[1, 3], [2, 4]], [[1, 2], [3, 4]], [1, 2, 1, 3]]
+
+
+def test_a_meta_kernel_writes_nothing_in_place():
+    x = tensor([1, 2])
+    with opyard.include_keys("Meta"):
+        x.add_(1)
+    assert x.tolist() == [1, 2]
 
 
 def test_a_list_with_no_default_may_follow_a_default(lib):

@@ -3,6 +3,8 @@
 #include <utility>
 #include <vector>
 
+#include <opyard/base/error.h>
+
 #include "support/catch.h"
 
 using opyard::parse_schema;
@@ -95,6 +97,12 @@ TEST_CASE("an alias mark belongs to the type that it follows") {
   CHECK(type_of("Tensor!").alias.empty());
   CHECK(type_of("Dict(str, (int, Tensor!))").writes());
   CHECK_FALSE(type_of("Tensor(*)").writes());
+}
+
+TEST_CASE("a list with no default may follow a default") {
+  CHECK(parse_schema("f(int a=1, int[] b, int[2] c, Tensor?[] d, int e=2) -> ()").arguments.size() == 5);
+  CHECK_THROWS_AS(parse_schema("f(int a=1, int[]? b) -> ()"), opyard::SchemaError);
+  CHECK_THROWS_AS(parse_schema("f(int a=1, int[] b, int c) -> ()"), opyard::SchemaError);
 }
 
 TEST_CASE("there may be no result, one or several") {

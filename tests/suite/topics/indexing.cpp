@@ -49,11 +49,13 @@ Expected scattered(const Tensor& self, std::size_t dim, const Tensor& index, con
                    bool include_self = true) {
   const Expected source = same_as(src);
   Expected result = same_as(self);
+  // Halves are rounded only at the end.
+  const ScalarType kept = result.dtype == Float16 || result.dtype == BFloat16 ? Float32 : result.dtype;
   std::vector<bool> is_set(result.numbers.size(), include_self);
   for_each_pick(index, dim, [&](const Shape& from, const Shape& to) {
     const std::int64_t at = position_of(to, result.shape);
     const double value = source.numbers[position_of(from, source.shape)];
-    result.numbers[at] = is_set[at] ? stored_as(result.dtype, merge(result.numbers[at], value)) : value;
+    result.numbers[at] = is_set[at] ? stored_as(kept, merge(result.numbers[at], value)) : value;
     is_set[at] = true;
   });
   return result;

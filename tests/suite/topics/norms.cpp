@@ -213,6 +213,10 @@ void check_rms(Suite& suite) {
                 options_for(x));
     suite.check({"rms_norm", {x, Shape{2, 2}, Value(), 3.5}}, {{dtype, {2, 2}, {0.25, -1.75, 0, 0}}},
                 options_for(x));
+    const double peak = dtype == Float16 ? 6e4 : dtype == Float64 ? 1e200 : 3e38;
+    const Tensor huge = tensor_of({peak, -peak}, {2}, dtype);
+    for (const char* const name : {"rms_norm", "layer_norm"})
+      suite.check({name, {huge, Shape{2}}}, {{dtype, {2}, {1, -1}}}, {.epsilons = 4});
     suite.refuses({"rms_norm", {x, Shape{3}}}, "'normalized_shape', [3]");
     suite.refuses({"rms_norm", {x, Shape{2}, x}}, "'weight'");
   }
