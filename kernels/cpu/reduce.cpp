@@ -139,11 +139,24 @@ class Driver {
   /// Sets the totals of a group from these tiles of its terms, and returns how many terms each has.
   std::int64_t reduce_tiles(Totals totals, const Tile& group, std::int64_t begin, std::int64_t end) const {
     if (end - begin == 1) return reduce_tile(totals, group, tiles_[begin]);
+    // Each level of the recursion holds the totals of a later half, which would soon fill a small stack.
+    const std::int64_t bytes = (group.rows * group.columns * total_bytes / 64 + 1) * 64;
+    const std::int64_t needed = 2 * bytes * std::bit_width(static_cast<std::uint64_t>(end - begin - 1));
+    alignas(64) std::byte near[sizeof(TotalsBuffer)];
+    const Tensor far = needed > std::ssize(near) ? make_tensor({needed}, ScalarType::UInt8) : Tensor();
+    std::byte* const room = far.defined() ? static_cast<std::byte*>(far.raw_data()) : near;
+    return reduce_halves(totals, group, begin, end, room, bytes);
+  }
+
+  /// `room` has `bytes` for the values and as many for the extras, for each level that is left.
+  std::int64_t reduce_halves(Totals totals, const Tile& group, std::int64_t begin, std::int64_t end,
+                             std::byte* room, std::int64_t bytes) const {
+    if (end - begin == 1) return reduce_tile(totals, group, tiles_[begin]);
     const std::int64_t middle = begin + (end - begin) / 2;
-    TotalsBuffer later;
-    const std::int64_t terms = reduce_tiles(totals, group, begin, middle);
-    const std::int64_t later_terms = reduce_tiles(later.totals(), group, middle, end);
-    loops_.merge(totals, later.totals(), group.rows * group.columns, terms, later_terms);
+    const Totals later{room, room + bytes};
+    const std::int64_t terms = reduce_halves(totals, group, begin, middle, room, bytes);
+    const std::int64_t later_terms = reduce_halves(later, group, middle, end, room + 2 * bytes, bytes);
+    loops_.merge(totals, later, group.rows * group.columns, terms, later_terms);
     return terms + later_terms;
   }
 
