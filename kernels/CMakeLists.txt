@@ -3,8 +3,6 @@ find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_library(OPYARD_SLEEF_LIBRARY sleef REQUIRED)
-# Only its header is needed to build: cpu/blas.cpp loads OpenBLAS when it is first used.
-find_path(OPYARD_CBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas REQUIRED)
 
 # Highway, without two of its instruction sets. A CPU with SSSE3 but no SSE4 is too rare to compile every loop again
 # for. -march=native selects AVX3_DL on a CPU with AVX-512 and AVX-VNNI, and there Highway 1.0.3 fails to compile
@@ -78,7 +76,6 @@ add_library(opyard_ops SHARED
   cpu/arithmetic_loops.cpp
   cpu/attention.cpp
   cpu/attention_loops.cpp
-  cpu/blas.cpp
   cpu/channel_norms.cpp
   cpu/convolution.cpp
   cpu/convolution_backward.cpp
@@ -91,6 +88,7 @@ add_library(opyard_ops SHARED
   cpu/gemm.cpp
   cpu/gemm_loops.cpp
   cpu/half_loops.cpp
+  cpu/headroom.cpp
   cpu/image_gradients.cpp
   cpu/indexing.cpp
   cpu/layer_norm.cpp
@@ -101,6 +99,7 @@ add_library(opyard_ops SHARED
   cpu/norm_gradients.cpp
   cpu/norm_loops.cpp
   cpu/offer.cpp
+  cpu/parallel.cpp
   cpu/patch.cpp
   cpu/pooling.cpp
   cpu/pooling_loops.cpp
@@ -113,6 +112,7 @@ add_library(opyard_ops SHARED
   cpu/softmax_loops.cpp
   cpu/sort.cpp
   cpu/staging.cpp
+  cpu/team.cpp
   cpu/unary_loops.cpp
   cpu/unfolding.cpp
   cpu/winograd_loops.cpp
@@ -130,7 +130,6 @@ endif()
 set_source_files_properties(cpu/offer.cpp
   PROPERTIES COMPILE_DEFINITIONS OPYARD_STATIC_DISPATCH=$<BOOL:${OPYARD_STATIC_DISPATCH}>)
 opyard_generate_operators(opyard_ops NAMESPACE aten SCHEMAS ${schemas} APART CUDA ${generator_options})
-target_include_directories(opyard_ops PRIVATE ${OPYARD_CBLAS_INCLUDE_DIR})
 target_link_libraries(opyard_ops
   PUBLIC opyard::core
   PRIVATE $<BUILD_INTERFACE:opyard_kernel_rules> $<BUILD_INTERFACE:opyard_highway> DNNL::dnnl OpenMP::OpenMP_CXX

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <random>
 
+#include <opyard/base/mutex.h>
 #include <opyard/registry/lookup.h>
 
 #include "layers/tracer/hooks.h"
@@ -16,7 +17,7 @@ std::uint64_t fresh_seed() {
 }
 
 struct Default {
-  std::mutex mutex;
+  Mutex mutex;
   Generator generator{fresh_seed()};
 };
 

@@ -12,7 +12,7 @@
 #include "kernels/cpu/attention_loops.h"
 #include "kernels/cpu/copies.h"
 #include "kernels/cpu/gemm.h"
-#include "kernels/cpu/parallel_tasks.h"
+#include "kernels/cpu/parallel.h"
 
 namespace opyard::kernels::cpu {
 namespace {

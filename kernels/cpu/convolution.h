@@ -32,7 +32,8 @@ struct ConvolutionCall {
   Tensor bias;  ///< Undefined if there is none.
 };
 
-/// For float32, and not transposed. Returns false, having done nothing, if oneDNN has no fast code for it.
+/// For float32, and not transposed. Returns false if oneDNN has no fast and safe code for
+/// it, or too little memory.
 bool convolve_with_onednn(const ConvolutionCall& call);
 
 /// Whether it is a plain 3x3 convolution, and large enough to gain by Winograd's method.

@@ -7,12 +7,15 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string_view>
 #include <vector>
 
 #include <dnnl.hpp>
 
 #include <opyard/base/error.h>
+#include <opyard/base/mutex.h>
+#include <opyard/ops/resources.h>
 #include <opyard/tensor/memory.h>
 
 #include "core/base/fail.h"
@@ -25,6 +28,9 @@ using Description = dnnl::memory::desc;
 using Sizes = dnnl::memory::dims;
 using Tag = dnnl::memory::format_tag;
 constexpr auto float32 = dnnl::memory::data_type::f32;
+
+/// oneDNN does not check every allocation, so it is called only with this much memory to spare.
+constexpr std::size_t room_to_plan = 64 << 20;
 
 /// Never destroyed: operators may be called during exit.
 const dnnl::engine& engine() {
@@ -103,7 +109,14 @@ Description describe(const Tensor& tensor, bool channels_last) {
           channels_last ? Tag::nhwc : contiguous[tensor.dim() - 3]};
 }
 
-/// Null if oneDNN has only its slow reference code for the call.
+/// Whether it is one of the direct kernels. Those built on oneDNN's matrix product move the stack pointer
+/// into the heap, where a signal handler then writes, and its reference code is slow.
+bool is_direct(std::string_view implementation) {
+  constexpr std::string_view families[] = {"jit", "jit_1x1", "jit_dw", "brgconv", "brgconv_1x1", "brdgmm_dw"};
+  return std::ranges::count(families, implementation.substr(0, implementation.find(':'))) > 0;
+}
+
+/// Null if oneDNN has no direct kernel for the call.
 std::shared_ptr<const Plan> make_plan(const ConvolutionCall& call) {
   const bool channels_last = !call.out.is_contiguous();
   const Description input = describe(call.input, channels_last);
@@ -132,7 +145,7 @@ std::shared_ptr<const Plan> make_plan(const ConvolutionCall& call) {
       padding, padding);
   const dnnl::convolution_forward::primitive_desc choice(problem, shareable(), engine(),
                                                          /*allow_empty=*/true);
-  if (!choice || std::string_view(choice.impl_info_str()).starts_with("ref")) return nullptr;
+  if (!choice || !is_direct(choice.impl_info_str())) return nullptr;
   return std::make_shared<Plan>(Plan{dnnl::convolution_forward(choice),
                                      choice.scratchpad_desc(),
                                      bias,
@@ -144,26 +157,6 @@ std::shared_ptr<const Plan> make_plan(const ConvolutionCall& call) {
 /// The plans that were used last. A plan lives on while a call runs it.
 class PlanCache {
  public:
-  std::shared_ptr<const Plan> plan_for(const ConvolutionCall& call) {
-    const Key key{call.sizes, call.input.dim(), call.out.is_contiguous(), call.bias.defined(),
-                  omp_in_parallel() != 0 ? 1 : omp_get_max_threads()};
-    std::unique_lock lock(mutex_);
-    if (const auto found = std::ranges::find(entries_, key, &Entry::key); found != entries_.end()) {
-      entries_.splice(entries_.begin(), entries_, found);
-      return found->plan;
-    }
-    // Making one takes milliseconds, for which other shapes should not wait.
-    lock.unlock();
-    std::shared_ptr<const Plan> plan = make_plan(call);
-    lock.lock();
-    entries_.push_front({key, plan});
-    if (entries_.size() > capacity) entries_.pop_back();
-    return plan;
-  }
-
- private:
-  static constexpr std::size_t capacity = 256;
-
   struct Key {
     Convolution sizes;
     std::int64_t ndim;
@@ -173,12 +166,30 @@ class PlanCache {
 
     bool operator==(const Key&) const = default;
   };
+
+  std::optional<std::shared_ptr<const Plan>> find(const Key& key) {
+    const std::lock_guard lock(mutex_);
+    const auto found = std::ranges::find(entries_, key, &Entry::key);
+    if (found == entries_.end()) return std::nullopt;
+    entries_.splice(entries_.begin(), entries_, found);
+    return found->plan;
+  }
+
+  void add(const Key& key, const std::shared_ptr<const Plan>& plan) {
+    const std::lock_guard lock(mutex_);
+    entries_.push_front({key, plan});
+    if (entries_.size() > capacity) entries_.pop_back();
+  }
+
+ private:
+  static constexpr std::size_t capacity = 256;
+
   struct Entry {
     Key key;
     std::shared_ptr<const Plan> plan;
   };
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::list<Entry> entries_;  ///< The latest first.
 };
 
@@ -196,15 +207,31 @@ void run(const Plan& plan, const ConvolutionCall& call) {
   if (plan.out.reorder) plan.out.run(execution, computed, out);
 }
 
+bool plan_and_run(const ConvolutionCall& call) {
+  static auto* const cache = new PlanCache;  // Never destroyed, like the engine.
+  const PlanCache::Key key{call.sizes, call.input.dim(), call.out.is_contiguous(), call.bias.defined(),
+                           omp_get_max_threads()};
+  if (const auto known = cache->find(key)) {
+    if (*known) run(**known, call);
+    return *known != nullptr;
+  }
+  if (!has_room_for(room_to_plan)) return false;
+  // oneDNN takes locks of its own to make a primitive, and to set up what the first run needs.
+  const DeferFork while_locked;
+  const std::shared_ptr<const Plan> plan = make_plan(call);
+  if (plan) run(*plan, call);
+  cache->add(key, plan);
+  return plan != nullptr;
+}
+
 }  // namespace
 
 bool convolve_with_onednn(const ConvolutionCall& call) {
-  static auto* const cache = new PlanCache;  // Never destroyed, like the engine.
+  const OpenMpScope threads;
   try {
-    const std::shared_ptr<const Plan> plan = cache->plan_for(call);
-    if (plan) run(*plan, call);
-    return plan != nullptr;
+    return plan_and_run(call);
   } catch (const dnnl::error& error) {
+    if (error.status == dnnl_out_of_memory) return false;
     detail::fail<Error>("aten::convolution: oneDNN failed: {}", error.what());
   }
 }

@@ -11,7 +11,7 @@
 #include "kernels/cpu/convolution.h"
 #include "kernels/cpu/copy_run.h"
 #include "kernels/cpu/gemm.h"
-#include "kernels/cpu/parallel_tasks.h"
+#include "kernels/cpu/parallel.h"
 #include "kernels/cpu/shares.h"
 #include "kernels/cpu/unfolding.h"
 
@@ -170,7 +170,9 @@ void compute_weights(const Convolution& sizes, const Tensor& weights, const Tens
   const Blocks<T> blocks(sizes, /*joins=*/true);
   const int64_t count = weights.numel();
   const int64_t shares = count <= max_private_weights ? blocks.shares() : 1;
-  std::vector<T> others((shares - 1) * count);
+  const Tensor private_sums = make_tensor({shares - 1, count}, dtype_of<T>);
+  T* const others = private_sums.data<T>();
+  std::fill_n(others, private_sums.numel(), 0);
   T* const total = weights.data<T>();
   std::fill_n(total, count, 0);
   blocks.run(shares, /*whole_samples=*/false,

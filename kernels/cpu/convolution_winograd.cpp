@@ -10,7 +10,7 @@
 
 #include "kernels/cpu/convolution.h"
 #include "kernels/cpu/gemm.h"
-#include "kernels/cpu/parallel_tasks.h"
+#include "kernels/cpu/parallel.h"
 #include "kernels/cpu/winograd_loops.h"
 
 namespace opyard::kernels::cpu {

@@ -1,12 +1,10 @@
 #include "kernels/cpu/gemm.h"
 
 #include <algorithm>
-#include <limits>
 
 #include <opyard/tensor/memory.h>
 
 #include "kernels/common/scalar_math.h"
-#include "kernels/cpu/blas.h"
 #include "kernels/cpu/gemm_loops.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/patch.h"
@@ -14,19 +12,19 @@
 namespace opyard::kernels::cpu {
 namespace {
 
-/// Up to this many multiplications, a plain loop is done before a vector loop has started, or OpenBLAS.
+/// Up to this many multiplications, a plain loop is done before a vector loop has started.
 constexpr double max_scalar_work = 64;
-constexpr double max_plain_work = 512;
-/// Up to this many multiplications, or this many rows or columns, the vector loops beat oneDNN.
-constexpr double max_small_work = 128 * 128 * 128;
+/// Beyond this many, the plain loop repays a copy that makes the columns of the right factor dense.
+constexpr double max_strided_work = 512;
+/// Up to this many multiplications, or this many rows or columns, packing costs more than it gains.
+constexpr double max_small_work = 160 * 160 * 160;
 constexpr std::int64_t max_narrow = 24;
-/// Likewise when they must first gather the rows of the right factor.
-constexpr double max_gathered_work = 24 * 24 * 24;
+/// Likewise if the right factor is transposed, and so is packed a panel at a time in any case.
+constexpr double max_gathered_work = 64 * 64 * 64;
 /// A shorter dot product spends its time adding up the lanes.
 constexpr std::int64_t min_dot = 16;
 /// With no more columns than this, most lanes of a tile would be padding.
 constexpr std::int64_t max_dot_columns = 10;
-constexpr std::int64_t max_blas_size = std::numeric_limits<int>::max();
 
 /// The number of multiplications, which may not fit an integer.
 template <class T>
@@ -47,7 +45,7 @@ template <class T>
 void multiply_plainly(Matrix<T> out, Matrix<T> a, Matrix<T> b, Write write) {
   using M = ScalarMath<T>;
   Tensor copy;
-  if (b.row_stride != 1 && a.rows > 1 && work_of(a, b) > max_plain_work) {
+  if (b.row_stride != 1 && a.rows > 1 && work_of(a, b) > max_strided_work) {
     b = copied(b.transposed(), copy).transposed();
   }
   parallel_for(out.rows, std::max<std::int64_t>(b.rows * b.columns, 1), [&](std::int64_t i) {
@@ -59,49 +57,64 @@ void multiply_plainly(Matrix<T> out, Matrix<T> a, Matrix<T> b, Write write) {
   });
 }
 
-/// Fills `copy`, and points into it, only if neither the rows nor the columns are dense.
-template <class T>
-BlasMatrix<T> as_blas(Matrix<T> matrix, Tensor& copy) {
-  for (const bool transposed : {false, true}) {
-    const Matrix<T> seen = transposed ? matrix.transposed() : matrix;
-    const std::int64_t pitch = seen.rows == 1 ? seen.columns : seen.row_stride;
-    if (seen.has_dense_rows() && pitch >= seen.columns && pitch <= max_blas_size) {
-      return {seen.data, transposed, pitch};
-    }
+/// The size of the parts of a result that threads share.
+struct Part {
+  std::int64_t rows;
+  std::int64_t columns;
+};
+
+/// The quickest way to cut a result into at most `count` parts of whole tiles.
+Part best_part(std::int64_t rows, std::int64_t columns, std::int64_t count) {
+  const auto share = [](std::int64_t size, std::int64_t parts, std::int64_t unit) {
+    return std::min(size, ((size - 1) / (parts * unit) + 1) * unit);
+  };
+  // Each part packs its columns of the right factor, which takes as long as multiplying several rows by them,
+  // and reads its rows of the left one.
+  const auto cost = [](Part part) { return (part.rows + 8) * (part.columns + 4); };
+  Part best{rows, columns};
+  for (std::int64_t across = 1; across <= count; ++across) {
+    const Part part{share(rows, count / across, 6), share(columns, across, 16)};
+    if (cost(part) < cost(best)) best = part;
   }
-  return {copied(matrix, copy).data, false, matrix.columns};
+  return best;
 }
 
-/// Runs a vector loop, with the longer side of the result cut into a part for each thread.
-void run_loop(GemmLoops::Loop loop, Matrix<float> out, Matrix<float> a, Matrix<float> b, Write write) {
+/// Runs a vector loop, with the result cut into a part for each thread.
+template <class T, class Loop>
+void run_loop(const Loop& loop, Matrix<T> out, Matrix<T> a, Matrix<T> b, Write write) {
   const std::int64_t grains = gemm_cost(out.rows, out.columns, b.rows) / grain_size;
-  if (grains < 2 || omp_in_parallel() != 0) {
+  if (grains < 2 || !start_threads()) {
     loop(out, a, b, write);
     return;
   }
-  const bool cuts_rows = out.rows >= out.columns;
-  const std::int64_t length = std::max(out.rows, out.columns);
-  const std::int64_t unit = cuts_rows ? 6 : 32;  // Whole tiles.
-  const std::int64_t parts = std::min<std::int64_t>(grains, omp_get_max_threads());
-  const std::int64_t share = ((length - 1) / (parts * unit) + 1) * unit;
-  parallel_for((length - 1) / share + 1, grain_size, [&](std::int64_t part) {
-    const std::int64_t first = part * share;
-    const std::int64_t count = std::min(share, length - first);
-    if (cuts_rows) {
-      loop(out.some_rows(first, count), a.some_rows(first, count), b, write);
-    } else {
-      loop(out.some_columns(first, count), a, b.some_columns(first, count), write);
-    }
+  const Part part = best_part(out.rows, out.columns, std::min<std::int64_t>(grains, omp_get_max_threads()));
+  const std::int64_t across = (out.columns - 1) / part.columns + 1;
+  parallel_for(((out.rows - 1) / part.rows + 1) * across, grain_size, [&](std::int64_t index) {
+    const std::int64_t row = index / across * part.rows;
+    const std::int64_t column = index % across * part.columns;
+    const std::int64_t rows = std::min(part.rows, out.rows - row);
+    const std::int64_t columns = std::min(part.columns, out.columns - column);
+    loop(out.some_rows(row, rows).some_columns(column, columns), a.some_rows(row, rows),
+         b.some_columns(column, columns), write);
   });
 }
 
-/// Returns false, having done nothing, if oneDNN would be quicker.
-bool try_vector_loops(Matrix<float> out, Matrix<float> a, Matrix<float> b, Write write) {
+template <class T>
+void multiply_by_blocks(const Matrix<T>& out, const Matrix<T>& a, const Matrix<T>& b, Write write) {
+  const GemmLoops<T>& loops = gemm_loops<T>();
+  // Its size is always the same, so the heap has a cached block for it.
+  const Tensor scratch = make_tensor({loops.scratch_size}, dtype_of<T>);
+  loops.by_blocks(out, a, b, write, scratch.data<T>());
+}
+
+template <class T>
+void multiply_by_vectors(Matrix<T> out, Matrix<T> a, Matrix<T> b, Write write) {
   // The loops waste no lanes on a single row.
   if (out.columns == 1 && out.rows > 1 && out.row_stride == 1) {
-    return try_vector_loops(out.transposed(), b.transposed(), a.transposed(), write);
+    multiply_by_vectors(out.transposed(), b.transposed(), a.transposed(), write);
+    return;
   }
-  const GemmLoops& loops = gemm_loops();
+  const GemmLoops<T>& loops = gemm_loops<T>();
   const bool is_narrow = std::min(out.rows, out.columns) <= max_narrow;
   const bool has_long_dots = b.rows >= min_dot;
   Tensor copy;
@@ -113,9 +126,8 @@ bool try_vector_loops(Matrix<float> out, Matrix<float> a, Matrix<float> b, Write
   } else if (is_narrow || work_of(a, b) <= (b.column_stride == 1 ? max_small_work : max_gathered_work)) {
     run_loop(loops.by_rows, out, a, b, write);
   } else {
-    return false;
+    run_loop(multiply_by_blocks<T>, out, a, b, write);
   }
-  return true;
 }
 
 }  // namespace
@@ -123,14 +135,9 @@ bool try_vector_loops(Matrix<float> out, Matrix<float> a, Matrix<float> b, Write
 template <class T>
 void gemm(Matrix<T> out, Matrix<T> a, Matrix<T> b, Write write) {
   if (out.rows == 0 || out.columns == 0) return;
-  if constexpr (std::same_as<T, float>) {
-    if (work_of(a, b) > max_scalar_work && try_vector_loops(out, a, b, write)) return;
-  }
   if constexpr (std::floating_point<T>) {
-    if (work_of(a, b) > max_plain_work &&
-        std::max({out.rows, out.columns, out.row_stride, b.rows}) <= max_blas_size) {
-      Tensor copies[2];
-      blas_gemm(out, as_blas(a, copies[0]), as_blas(b, copies[1]), b.rows, write);
+    if (work_of(a, b) > max_scalar_work) {
+      multiply_by_vectors(out, a, b, write);
       return;
     }
   }

@@ -12,8 +12,8 @@
 
 namespace opyard::kernels::cpu {
 
-/// Writes `a` times `b` to `out`, whose columns are adjacent. It may use threads, and throws Error if a
-/// library fails or memory runs out.
+/// Writes `a` times `b` to `out`, whose columns are adjacent. It may use threads, and throws Error if
+/// memory runs out.
 template <class T>
 void gemm(Matrix<T> out, Matrix<T> a, Matrix<T> b, Write write = Write::Replace);
 

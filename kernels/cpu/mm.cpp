@@ -6,7 +6,7 @@
 #include "kernels/common/strides.h"
 #include "kernels/cpu/gemm.h"
 #include "kernels/cpu/linear_algebra.h"
-#include "kernels/cpu/parallel_tasks.h"
+#include "kernels/cpu/parallel.h"
 
 namespace opyard::kernels::cpu {
 namespace {

@@ -19,7 +19,7 @@ class Shares {
 
   std::int64_t size() const { return size_; }
 
-  /// Calls `body(share, first, end)`, which must not throw, for each range.
+  /// Calls `body(share, first, end)` for each range.
   template <class Body>
   void run(const Body& body) const {
     parallel_for(size_, grain_size, [&](std::int64_t share) { body(share, start(share), start(share + 1)); });

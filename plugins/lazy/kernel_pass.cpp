@@ -5,6 +5,7 @@
 #include <atomic>
 #include <exception>
 
+#include <opyard/ops/resources.h>
 #include <opyard/registry/lookup.h>
 #include <opyard/schema/schema.h>
 
@@ -128,7 +129,7 @@ void run_kernel_pass(const Step& step, std::span<const Node> nodes) {
 
   std::exception_ptr failure;
   std::atomic<bool> has_failed = false;
-#pragma omp parallel if (blocks.count > blocks_a_turn)
+#pragma omp parallel if (blocks.count > blocks_a_turn && start_threads())
   {
     Worker worker(step, nodes, blocks, memory);
 #pragma omp for schedule(dynamic, blocks_a_turn)

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <opyard/ops/resources.h>
+
 #include "common/vector_clones.h"
 #include "lazy/plan.h"
 
@@ -121,7 +123,7 @@ void run_vector_pass(const Step& step, std::span<const Node> nodes) {
   const std::int64_t blocks = (numel - 1) / block_size + 1;
   // Threads must not throw, so their memory is taken here.
   const Tensor strips = make_tensor({omp_get_max_threads(), std::ssize(program.places), strip_size});
-#pragma omp parallel if (blocks > blocks_a_turn)
+#pragma omp parallel if (blocks > blocks_a_turn && start_threads())
   {
     float* const own = strips.data<float>() + omp_get_thread_num() * strips.stride(0);
     for (std::size_t i = 0; i < program.places.size(); ++i)

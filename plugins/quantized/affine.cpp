@@ -6,6 +6,8 @@
 #include <cmath>
 #include <functional>
 
+#include <opyard/ops/resources.h>
+
 #include "common/vector_clones.h"
 
 namespace opyard::plugins::quantized {
@@ -52,7 +54,7 @@ void for_each_run(const Tensor& tensor, const Affine& affine,
   for (int64_t dim = affine.axis.value_or(-1) + 1; dim < tensor.dim() && total > 0; ++dim)
     inner *= tensor.size(dim);
   constexpr int64_t share = 16384;
-#pragma omp parallel for if (total >= parallel_size)
+#pragma omp parallel for if (total >= parallel_size && start_threads())
   for (int64_t start = 0; start < total; start += share) {
     const int64_t end = std::min(start + share, total);
     for (int64_t first = start, count = 0; first < end; first += count) {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include <opyard/ops/resources.h>
+
 #include "common/vector_clones.h"
 #include "quantized/product.h"
 
@@ -106,7 +108,7 @@ Tensor quantized_linear(const Tensor& input, const Ref<PackedLinear>& packed, do
   const auto* const x_data = x.data<std::uint8_t>();
   const auto* const sums_data = sums.data<int32_t>();
   auto* const y_data = result.data<std::uint8_t>();
-#pragma omp parallel for if (rows * (inputs + outputs) >= parallel_size)
+#pragma omp parallel for if (rows * (inputs + outputs) >= parallel_size && start_threads())
   for (int64_t row = 0; row < rows; ++row) {
     finish_row(*packed, x_data + row * inputs, inputs, x_step, sums_data + row * pitch,
                y_data + row * outputs, {scale, zero_point});

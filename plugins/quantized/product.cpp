@@ -7,6 +7,8 @@
 
 #include <dnnl.h>
 
+#include <opyard/ops/resources.h>
+
 #include "common/vector_clones.h"
 
 namespace opyard::plugins::quantized {
@@ -15,28 +17,40 @@ namespace {
 using std::int16_t;
 using std::int32_t;
 
+/// oneDNN does not check every allocation while it generates its code, so that needs this much to spare.
+constexpr std::size_t room_for_code = 64 << 20;
+
 Tensor narrow_product(const Tensor& x, const Tensor& w) {
   Tensor sums = make_tensor({x.size(0), w.size(0)}, ScalarType::Int32);
   const int32_t no_offset = 0;
   const int64_t depth = x.size(1);
-  const dnnl_status_t status =
-      dnnl_gemm_u8s8s32('N', 'T', 'F', x.size(0), w.size(0), depth, 1, x.data<std::uint8_t>(), depth, 0,
-                        w.data<std::int8_t>(), depth, 0, 0, sums.data<int32_t>(), w.size(0), &no_offset);
+  const OpenMpScope threads(x.size(0) * w.numel() >= parallel_size);
+  const auto multiply = [&] {
+    return dnnl_gemm_u8s8s32('N', 'T', 'F', x.size(0), w.size(0), depth, 1, x.data<std::uint8_t>(), depth, 0,
+                             w.data<std::int8_t>(), depth, 0, 0, sums.data<int32_t>(), w.size(0), &no_offset);
+  };
+  dnnl_status_t status = multiply();
+  if (status == dnnl_out_of_memory && has_room_for(room_for_code)) status = multiply();
+  if (status == dnnl_out_of_memory) throw Error("quantized::linear: out of memory");
   if (status != dnnl_success)
     throw Error(fmt::format("quantized::linear: oneDNN failed with status {}", +status));
   return sums;
 }
 
-bool would_saturate(const Tensor& weight) {
-  if (weight.numel() == 0 || (weight.min().item<int>() >= -64 && weight.max().item<int>() <= 64))
-    return false;
+bool suits_onednn(const Tensor& weight) {
+  if (weight.numel() == 0 || !has_room_for(room_for_code)) return false;
+  // The first product generates the code of all, under a lock. A fork waits for a static's initialiser.
   static const bool saturates = [] {
     constexpr int64_t side = 32;
-    const Tensor sums = narrow_product(full({side, side}, 255, {.dtype = ScalarType::UInt8}),
-                                       full({side, side}, 127, {.dtype = ScalarType::Int8}));
-    return sums.min().item<int64_t>() != side * 255 * 127;
+    Tensor x = make_tensor({side, side}, ScalarType::UInt8);
+    Tensor w = make_tensor({side, side}, ScalarType::Int8);
+    std::fill_n(x.data<std::uint8_t>(), x.numel(), 255);
+    std::fill_n(w.data<std::int8_t>(), w.numel(), 127);
+    const Tensor sums = narrow_product(x, w);
+    return std::count(sums.data<int32_t>(), sums.data<int32_t>() + sums.numel(), side * 255 * 127) !=
+           sums.numel();
   }();
-  return saturates;
+  return !saturates || (weight.min().item<int>() >= -64 && weight.max().item<int>() <= 64);
 }
 
 // The sums of a tile fill twelve of AVX2's sixteen registers. A block of the weight stays in the cache.
@@ -95,7 +109,8 @@ Tensor wide_product(const Tensor& x, const Tensor& w) {
   const auto* const w_data = w.data<int16_t>();
   auto* const sums_data = sums.data<int32_t>();
   constexpr int64_t block_rows = 64;
-#pragma omp parallel for collapse(2) schedule(dynamic) if (rows * w.numel() >= 16 * parallel_size)
+#pragma omp parallel for collapse(2) \
+    schedule(dynamic) if (rows * w.numel() >= 16 * parallel_size && start_threads())
   for (int64_t i = 0; i < rows; i += block_rows) {
     for (int64_t j = 0; j < columns; j += block_columns) {
       multiply_block(x_data + i * depth, std::min(block_rows, rows - i), w_data + j * depth, depth,
@@ -110,7 +125,7 @@ Tensor wide_product(const Tensor& x, const Tensor& w) {
 IntegerProduct::IntegerProduct(const Tensor& weight)
     : outputs_(weight.size(0)),
       inputs_(weight.size(1)),
-      weight_(would_saturate(weight) ? widened(weight, rounded_up(outputs_, block_columns)) : weight) {}
+      weight_(suits_onednn(weight) ? weight : widened(weight, rounded_up(outputs_, block_columns))) {}
 
 Tensor IntegerProduct::operator()(const Tensor& x) const {
   if (inputs_ == 0) return zeros({x.size(0), outputs_}, {.dtype = ScalarType::Int32});

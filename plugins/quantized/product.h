@@ -19,7 +19,7 @@ class IntegerProduct {
  private:
   int64_t outputs_;
   int64_t inputs_;
-  Tensor weight_;  // As it came, for oneDNN. Where that would saturate, int16 and padded with zeros.
+  Tensor weight_;  // As it came, for oneDNN, or else int16 and padded with zeros.
 };
 
 }  // namespace opyard::plugins::quantized

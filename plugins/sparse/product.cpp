@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include <opyard/ops/resources.h>
+
 #include "common/vector_clones.h"
 #include "sparse/coo.h"
 
@@ -69,7 +71,7 @@ void multiply(const Coo& coo, const Tensor& values, const Tensor& dense, const T
   auto* const to = static_cast<T*>(result.raw_data());
   const int64_t height = result.size(0);
   const int64_t width = result.size(1);
-#pragma omp parallel for schedule(dynamic, 64) if (coo.count() > 65536 / width)
+#pragma omp parallel for schedule(dynamic, 64) if (coo.count() > 65536 / width && start_threads())
   for (int64_t row = 0; row < height; ++row) sum_rows(rows, row, from, width, to + row * width);
 }
 

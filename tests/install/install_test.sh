@@ -146,7 +146,7 @@ test_archive() {
 test_deb() {
   need dpkg-shlibdeps
   cpack --config "$BUILD/CPackConfig.cmake" -G DEB -B "$PWD"
-  for package in libfmt libabsl libhwy libdnnl libyaml-cpp libopenblas; do
+  for package in libfmt libabsl libhwy libdnnl libyaml-cpp; do
     expect $package dpkg-deb --field opyard_*.deb Depends
   done
   dpkg-deb --extract opyard_*.deb unpacked

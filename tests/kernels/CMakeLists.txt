@@ -25,6 +25,17 @@ set_source_files_properties(shape_test.cpp PROPERTIES
   COMPILE_DEFINITIONS SIM_PLUGIN="$<TARGET_FILE:sim>")
 add_dependencies(kernels_test sim)
 
+opyard_add_test(cpu_test checks.cpp gemm_test.cpp process_test.cpp workloads.cpp)
+target_link_libraries(cpu_test PRIVATE opyard::ops opyard_samples opyard_highway OpenMP::OpenMP_CXX)
+add_dependencies(cpu_test opyard_lazy opyard_quantized opyard_sparse)
+if(NOT OPYARD_TEST_TAG)
+  foreach(isa SSE41 AVX AVX2 AVX512_CORE)
+    set(name "cpu_test: oneDNN's kernels stay on their stack, up to ${isa}")
+    add_test(NAME ${name} COMMAND cpu_test "[onednn]")
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT DNNL_MAX_CPU_ISA=${isa} TIMEOUT 300)
+  endforeach()
+endif()
+
 # Names no symbol of opyard::ops, and is linked as distributions link by default.
 add_executable(start_up_probe start_up_probe.cpp)
 target_link_options(start_up_probe PRIVATE LINKER:--as-needed)
