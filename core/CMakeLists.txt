@@ -72,8 +72,16 @@ target_sources(opyard PRIVATE
   plugin/c_plugin.cpp
   plugin/c_status.cpp
   plugin/c_values.cpp
+  plugin/copy_edits.cpp
+  plugin/dlopen_failure.cpp
+  plugin/elf_file.cpp
+  plugin/link_maps.cpp
   plugin/loader.cpp
+  plugin/open_file.cpp
   plugin/plugin_file.cpp
+  plugin/plugin_search.cpp
+  plugin/plugin_versions.cpp
+  plugin/private_copy.cpp
   plugin/shared_library.cpp
 )
 add_subdirectory(schema)

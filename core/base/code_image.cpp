@@ -19,38 +19,6 @@ constinit Mutex images_mutex;  // For opening and closing.
 constinit std::atomic<CodeImage*> first_image{nullptr};
 constinit std::uint64_t last_serial = 0;
 
-struct Mapping {
-  CodeImage::Range range;
-  const link_map* library = nullptr;  // The dynamic linker's, and good while the library stays.
-};
-
-// Not dl_iterate_phdr, whose lock stays taken in the child of a fork. dladdr1 is the second choice because it
-// also searches the symbol table, which takes a hundred times as long.
-#if __GLIBC_PREREQ(2, 35)
-Mapping find_mapping(const void* address) {
-  dl_find_object found;
-  if (_dl_find_object(const_cast<void*>(address), &found) != 0) return {};
-  return {{reinterpret_cast<std::uintptr_t>(found.dlfo_map_start),
-           reinterpret_cast<std::uintptr_t>(found.dlfo_map_end)},
-          found.dlfo_link_map};
-}
-#else
-Mapping find_mapping(const void* address) {
-  Dl_info object;
-  void* library = nullptr;
-  if (dladdr1(address, &object, &library, RTLD_DL_LINKMAP) == 0) return {};
-  const auto* const header = static_cast<const ElfW(Ehdr)*>(object.dli_fbase);
-  const auto begin = reinterpret_cast<std::uintptr_t>(header);
-  Mapping found{{begin, begin}, static_cast<const link_map*>(library)};
-  for (const auto& segment :
-       std::span(reinterpret_cast<const ElfW(Phdr)*>(begin + header->e_phoff), header->e_phnum)) {
-    if (segment.p_type == PT_LOAD)
-      found.range.end = found.library->l_addr + segment.p_vaddr + segment.p_memsz;
-  }
-  return found;
-}
-#endif
-
 /// Whether the calling thread will return into this code.
 bool is_on_stack(CodeImage::Range code) {
   struct Search {
@@ -148,18 +116,42 @@ bool CodeImage::is_mapped(std::uint64_t serial, Range range) {
     }
   }
   // It has been closed, but the dynamic linker may have reasons of its own to keep it.
-  return find_mapping(reinterpret_cast<const void*>(range.begin)).range == range;
+  return shared_object_at(reinterpret_cast<const void*>(range.begin)).range == range;
 }
 
-SharedObject shared_object_at(const void* address) {
-  const Mapping mapping = find_mapping(address);
-  return {mapping.range, mapping.library != nullptr ? mapping.library->l_name : ""};
+const char* SharedObject::path() const noexcept { return library != nullptr ? library->l_name : ""; }
+
+// Not dl_iterate_phdr, whose lock stays taken in the child of a fork. dladdr1 is the second choice because it
+// also searches the symbol table, which takes a hundred times as long.
+#if __GLIBC_PREREQ(2, 35)
+SharedObject shared_object_at(const void* address) noexcept {
+  dl_find_object found;
+  if (_dl_find_object(const_cast<void*>(address), &found) != 0) return {};
+  return {{reinterpret_cast<std::uintptr_t>(found.dlfo_map_start),
+           reinterpret_cast<std::uintptr_t>(found.dlfo_map_end)},
+          found.dlfo_link_map};
 }
+#else
+SharedObject shared_object_at(const void* address) noexcept {
+  Dl_info object;
+  void* library = nullptr;
+  if (dladdr1(address, &object, &library, RTLD_DL_LINKMAP) == 0) return {};
+  const auto* const header = static_cast<const ElfW(Ehdr)*>(object.dli_fbase);
+  const auto begin = reinterpret_cast<std::uintptr_t>(header);
+  SharedObject found{{begin, begin}, static_cast<const link_map*>(library)};
+  for (const auto& segment :
+       std::span(reinterpret_cast<const ElfW(Phdr)*>(begin + header->e_phoff), header->e_phnum)) {
+    if (segment.p_type == PT_LOAD)
+      found.range.end = found.library->l_addr + segment.p_vaddr + segment.p_memsz;
+  }
+  return found;
+}
+#endif
 
 std::string owner_name_at(const void* address) {
   if (const CodeHold plugin(address, Holder::Loader); plugin.image() != nullptr)
     return plugin.image()->name();
-  const std::string path = shared_object_at(address).path;
+  const std::string path = shared_object_at(address).path();
   return path.empty() ? program_invocation_short_name : path.substr(path.rfind('/') + 1);
 }
 

@@ -6,6 +6,8 @@
 #include <string>
 #include <utility>
 
+struct link_map;
+
 namespace opyard::detail {
 
 /// What can keep a plugin's code mapped.
@@ -93,14 +95,16 @@ class CodeHold {
   Holder holder_ = Holder::Loader;
 };
 
-/// A program or library, as the dynamic linker mapped it.
+/// A program or library, as the dynamic linker mapped it. The pointers are good while it stays mapped.
 struct SharedObject {
   CodeImage::Range range;
-  std::string path;  ///< Empty for the program itself, and for an address in none.
+  const link_map* library = nullptr;
+
+  /// Empty for the program itself, and for an address in none.
+  const char* path() const noexcept;
 };
 
-/// `address` must stay mapped meanwhile.
-SharedObject shared_object_at(const void* address);
+SharedObject shared_object_at(const void* address) noexcept;
 
 /// The file name of the plugin, library or program that contains `address`.
 std::string owner_name_at(const void* address);

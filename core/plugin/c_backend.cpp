@@ -18,8 +18,8 @@ void check(std::string_view function, const Call& call) {
 
 class CBackend final : public Backend {
  public:
-  explicit CBackend(const opyard_backend& functions)
-      : functions_(functions), user_data_(functions.user_data, functions.destroy, Holder::Object) {
+  CBackend(const opyard_backend& functions, UserData user_data)
+      : functions_(functions), user_data_(std::move(user_data)) {
     user_data_.hold(functions.allocate);
     user_data_.hold(functions.deallocate);
     user_data_.hold(functions.copy);
@@ -65,7 +65,7 @@ class CBackend final : public Backend {
 }  // namespace
 
 Ref<Backend> adapt(const opyard_backend& backend) {
-  auto adapter = make_ref<CBackend>(backend);
+  auto adapter = make_ref<CBackend>(backend, UserData(backend.user_data, backend.destroy, Holder::Object));
   required(backend.allocate, "allocate");
   required(backend.deallocate, "deallocate");
   required(backend.copy, "copy");

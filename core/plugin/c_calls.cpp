@@ -42,8 +42,8 @@ Frame& frame_of(opyard_call* call) { return *static_cast<Frame*>(required(call, 
 
 class CKernel final : public Object {
  public:
-  explicit CKernel(const opyard_kernel& kernel)
-      : run_(kernel.run), when_(kernel.when), user_data_(kernel.user_data, kernel.destroy, Holder::Kernel) {
+  CKernel(const opyard_kernel& kernel, UserData user_data)
+      : run_(kernel.run), when_(kernel.when), user_data_(std::move(user_data)) {
     user_data_.hold(kernel.run);
     user_data_.hold(kernel.when);
   }
@@ -133,7 +133,7 @@ void pass_on(opyard_call* call, const opyard_value* args, std::size_t arg_count,
 }  // namespace
 
 AdaptedKernel adapt(const opyard_kernel& kernel) {
-  const auto adapter = make_ref<CKernel>(kernel);
+  const auto adapter = make_ref<CKernel>(kernel, UserData(kernel.user_data, kernel.destroy, Holder::Kernel));
   required(kernel.run, "run");
 
   KernelData data;

@@ -2,12 +2,14 @@
 
 #include <array>
 #include <cstddef>
+#include <utility>
 
 #include "core/base/code_image.h"
 
 namespace opyard::detail::c_api {
 
-/// Owns the user data of a C kernel or back end, and keeps mapped whichever plugins have its functions.
+/// Owns the user data of a C kernel or back end, and keeps mapped whichever plugins have its functions. Make
+/// it before anything is allocated for it, so that the data is destroyed if that fails.
 class UserData {
  public:
   UserData(void* data, void (*destroy)(void*), Holder holder) noexcept
@@ -15,8 +17,12 @@ class UserData {
     hold(destroy);
     hold(data);  // It may be one of the plugin's static variables.
   }
-  UserData(const UserData&) = delete;
-  UserData& operator=(const UserData&) = delete;
+  UserData(UserData&& other) noexcept
+      : data_(other.data_),
+        destroy_(std::exchange(other.destroy_, nullptr)),
+        holder_(other.holder_),
+        holds_(std::move(other.holds_)) {}
+  UserData& operator=(UserData&&) = delete;
   ~UserData() {
     if (destroy_ != nullptr) destroy_(data_);
   }

@@ -1,36 +1,65 @@
 #pragma once
 
-// Finding a plugin's file, and looking at it before the dynamic linker does.
+// What is at a plugin's path at one moment.
 
 #include <sys/types.h>
 
 #include <cstdint>
-#include <initializer_list>
+#include <memory>
 #include <optional>
 #include <string>
 
+#include "core/plugin/elf_file.h"
+#include "core/plugin/open_file.h"
+#include "core/plugin/private_copy.h"
+
 namespace opyard::detail {
 
-/// The absolute path for what was given to `load_plugin`. Throws Error for a name that is nowhere.
-std::string locate_plugin(const std::string& path_or_name);
-
-/// The absolute path of the first file with one of these names in the folders that plugins are sought in.
-std::optional<std::string> find_in_plugin_folders(std::initializer_list<std::string> file_names);
-
-/// Which file is at a path, and in which state.
-struct FileIdentity {
+/// Tells files apart, by whatever paths they are reached.
+struct FileId {
   dev_t device = 0;
   ino_t inode = 0;
-  off_t size = 0;
-  std::int64_t modified = 0;
 
-  bool is_same_file(const FileIdentity& other) const {
-    return device == other.device && inode == other.inode;
-  }
-  bool operator==(const FileIdentity&) const = default;
+  bool operator==(const FileId&) const = default;
 };
 
-/// Throws Error unless the file is a whole shared library. dlopen would crash on one that is cut short.
-FileIdentity inspect_library(const std::string& path);
+/// Nothing, with `errno` set, if there is no file at the path.
+std::optional<FileId> file_at(const std::string& path) noexcept;
+
+struct Unpin {
+  void operator()(void* page) const noexcept;
+};
+/// Keeps a file's id from passing to a new file when that one is deleted. It is a mapping that nothing reads,
+/// and so takes no descriptor.
+using FilePin = std::unique_ptr<void, Unpin>;
+
+/// A whole shared library, and a copy of it that no later write can change.
+class PluginFile {
+ public:
+  /// Throws Error unless the file is one. dlopen would crash on a file that is cut short.
+  explicit PluginFile(const std::string& path);
+  PluginFile(const PluginFile&) = delete;
+  PluginFile& operator=(const PluginFile&) = delete;
+
+  const std::string& path() const noexcept { return path_; }
+  FileId id() const noexcept { return id_; }
+  /// Of its contents. Times will not do: `touch` changes them, and a quick `cp` may not.
+  std::uint64_t digest() const noexcept { return digest_; }
+  /// Null if there is no place for one.
+  const PrivateCopy* copy() const noexcept { return copy_ ? &*copy_ : nullptr; }
+  /// Of the copy, or else of the file itself.
+  const ElfFile& elf() const noexcept { return *elf_; }
+
+  /// Throws Error if code from the file may not be run.
+  FilePin pin() const;
+
+ private:
+  std::string path_;
+  OpenFile file_;
+  FileId id_;
+  std::uint64_t digest_ = 0;
+  std::optional<PrivateCopy> copy_;
+  std::optional<ElfFile> elf_;
+};
 
 }  // namespace opyard::detail

@@ -1,68 +1,107 @@
 #include "core/plugin/shared_library.h"
 
 #include <dlfcn.h>
-#include <link.h>
+
+#include <tuple>
 
 #include <opyard/base/error.h>
+#include <opyard/base/mutex.h>
 
+#include "core/plugin/dlopen_failure.h"
+#include "core/plugin/link_maps.h"
 #include "core/registry/modules.h"
+
+// A child would find the dynamic linker's lists, or that of the destructors, half changed and locked. So
+// forks are deferred around everything here that changes them.
 
 namespace opyard::detail {
 namespace {
 
-/// dlopen answers a name that it knows with the old image, without a look at the disk. Given a new name, it
-/// opens the file and compares inodes. So each version gets its own spelling of the one path, with its number
-/// in binary as "./" and ".//" steps. Unlike a copy, that needs no folder to write to, and leaves $ORIGIN and
-/// the debugger's symbols right.
-std::string spelling(const std::string& path, unsigned version) {
-  std::string steps;
-  for (; version != 0; version /= 2) steps += version % 2 == 0 ? "./" : ".//";
-  return std::string(path).insert(path.rfind('/') + 1, steps);
-}
-
-std::string dlopen_failure(const std::string& name) {
-  const char* message = dlerror();  // NOLINT(concurrency-mt-unsafe): glibc keeps it for each thread.
-  std::string reason = message != nullptr ? message : "dlopen failed";
-  if (reason.starts_with(name + ": ")) reason.erase(0, name.size() + 2);
-  return reason;
-}
-
-/// Keeps what the plugin links for good. Such libraries are not written to be unmapped: libgomp's idle
-/// threads, for one, would be left without their code.
-void pin_dependencies(const link_map& library) {
-  const char* strings = nullptr;
-  for (const ElfW(Dyn)* entry = library.l_ld; entry->d_tag != DT_NULL; ++entry) {
-    if (entry->d_tag != DT_STRTAB) continue;
-    // Some architectures leave the dynamic section unrelocated.
-    const ElfW(Addr) address = entry->d_un.d_ptr + (entry->d_un.d_ptr < library.l_addr ? library.l_addr : 0);
-    strings = reinterpret_cast<const char*>(address);  // NOLINT(performance-no-int-to-ptr)
-  }
-  for (const ElfW(Dyn)* entry = library.l_ld; strings != nullptr && entry->d_tag != DT_NULL; ++entry) {
-    if (entry->d_tag != DT_NEEDED) continue;
-    if (void* handle = dlopen(strings + entry->d_un.d_val, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
-      dlclose(handle);
-  }
+/// Before they are pinned, so that they can be compiled again and the load retried.
+void check_dependencies(const link_map& library) {
+  if (!has_met_another_abi()) return;
+  for (const link_map* dependency : dependencies_of(library)) check_linked_abi(*dependency);
 }
 
 }  // namespace
 
-// RTLD_NOW: an unresolved symbol is an error here, and not a crash in some later call.
-SharedLibrary::SharedLibrary(const std::string& path, unsigned version) {
-  const std::string name = spelling(path, version);
-  const ModuleCapture capture(name);
-  handle_ = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
-  link_map* library = nullptr;
-  if (handle_ == nullptr || dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&library)) != 0) {
-    throw Error(dlopen_failure(name));
+std::optional<SharedLibrary> SharedLibrary::find(const std::string& name) {
+  const DeferFork while_linking;
+  void* const handle = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NOLOAD);
+  if (handle == nullptr) {
+    dlerror();  // NOLINT(concurrency-mt-unsafe): glibc keeps it for each thread.
+    return std::nullopt;
   }
-  pin_dependencies(*library);
-  hold_ = CodeHold(
-      CodeImage::open(handle_, shared_object_at(library->l_ld).range, path.substr(path.rfind('/') + 1)));
+  SharedLibrary found;
+  const link_map& library = found.take(handle);
+  pin_dependencies(library);
+  found.make_image(library, name);
+  return found;
+}
+
+SharedLibrary::SharedLibrary(const PluginFile& file, const std::string& name,
+                             std::span<const LoadedPlugin> loaded) {
+  const std::string folder = folder_of(file.path());
+  std::string opened_by = name;
+  if (file.copy() != nullptr) {
+    initialisers_ = edit_copy(file, loaded);
+    opened_by = std::string(name.size(), '/') + file.copy()->path();  // Room for `rename_library`.
+  }
+
+  const DeferFork while_linking;
+  // RTLD_NOW: an unresolved symbol is an error here, and not a crash in some later call.
+  void* const handle = dlopen(opened_by.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (handle == nullptr) throw Error(dlopen_failure(opened_by, file.path()));
+  link_map& library = take(handle);
+  if (file.copy() != nullptr) {
+    uninitialised_.reset(&library);
+  } else {
+    detach_from_file(library, file.elf().segments());
+  }
+  check_dependencies(library);
+  pin_dependencies(library);
+  make_image(library, name);
+  // Last: the dynamic linker may keep a library that failed above, and `find` must not give that one.
+  if (file.copy() != nullptr) rename_library(library, name, folder);
+}
+
+void SharedLibrary::initialise() {
+  if (!uninitialised_) return;
+  const DeferFork while_initialising;
+  uninitialised_.get_deleter().has_started = true;
+  run_initialisers(*uninitialised_, initialisers_);
+  std::ignore = uninitialised_.release();
 }
 
 void* SharedLibrary::symbol(const char* name) const {
   void* address = dlsym(handle_, name);
   return image().range().contains(address) ? address : nullptr;
+}
+
+link_map& SharedLibrary::take(void* handle) noexcept {
+  reference_.reset(handle_ = handle);
+  link_map* library = nullptr;
+  dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&library));
+  return *library;
+}
+
+void SharedLibrary::make_image(const link_map& library, const std::string& name) {
+  hold_ = CodeHold(CodeImage::open(handle_, shared_object_at(library.l_ld).range, file_name_of(name)));
+  std::ignore = reference_.release();
+}
+
+void SharedLibrary::Close::operator()(void* handle) const noexcept {
+  const DeferFork while_closing;
+  dlclose(handle);
+}
+
+// Not left to dlclose: a static Library of the plugin's own would hold it open, and keep its kernels in
+// service.
+void SharedLibrary::Abandon::operator()(link_map* library) const noexcept {
+  if (has_started && shares_statics(*library)) return;
+  const DeferFork while_finalising;
+  if (has_started) run_finalisers(*library);
+  cancel_finalisers(*library);
 }
 
 }  // namespace opyard::detail

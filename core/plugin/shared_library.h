@@ -1,17 +1,30 @@
 #pragma once
 
+#include <memory>
+#include <optional>
+#include <span>
 #include <string>
 
 #include "core/base/code_image.h"
+#include "core/plugin/copy_edits.h"
+#include "core/plugin/plugin_file.h"
 
 namespace opyard::detail {
 
 /// A plugin's library, open in the dynamic linker.
 class SharedLibrary {
  public:
-  /// Opens what is at `path` now, even if an earlier file at that path is still mapped: each `version` of a
-  /// path is a library of its own. Throws Error with the dynamic linker's reason.
-  SharedLibrary(const std::string& path, unsigned version);
+  /// The library that the process has under this name already, or from the file there.
+  static std::optional<SharedLibrary> find(const std::string& name);
+
+  /// Maps the file's copy as a new library, which then goes by `name`, a spelling of its path. With no copy
+  /// it maps the file itself, whose initialisers run at once. Throws Error with the dynamic linker's reason.
+  SharedLibrary(const PluginFile& file, const std::string& name, std::span<const LoadedPlugin> loaded);
+
+  /// Runs the static initialisers, unless they have run. An exception could not unwind through dlopen, which
+  /// would keep its lock. If one throws, what the others made is destroyed with this object.
+  void initialise();
+  bool is_initialised() const noexcept { return !uninitialised_; }
 
   /// Null unless this very library defines it. One that only a dependency has does not count.
   void* symbol(const char* name) const;
@@ -19,8 +32,24 @@ class SharedLibrary {
   const CodeImage& image() const { return *hold_.image(); }
 
  private:
+  struct Close {
+    void operator()(void* handle) const noexcept;
+  };
+  /// For a library that is given up before all of its initialisers have run.
+  struct Abandon {
+    bool has_started;
+    void operator()(link_map* library) const noexcept;
+  };
+
+  SharedLibrary() = default;
+  link_map& take(void* handle) noexcept;
+  void make_image(const link_map& library, const std::string& name);
+
   void* handle_ = nullptr;
+  std::unique_ptr<void, Close> reference_;  // Until the image has it.
   CodeHold hold_;
+  Initialisers initialisers_;
+  std::unique_ptr<link_map, Abandon> uninitialised_;  // Last, so that it goes while the library is mapped.
 };
 
 }  // namespace opyard::detail

@@ -4,10 +4,10 @@
 
 #include <atomic>
 #include <string>
-#include <vector>
 
 #include <opyard/registry/blocks.h>
 
+#include "core/base/code_image.h"
 #include "core/registry/staging.h"
 
 namespace opyard::detail {
@@ -16,40 +16,55 @@ extern constinit std::atomic<bool> linked_blocks_wait;
 void run_waiting_blocks();
 
 /// Runs the blocks of the program and its libraries that have not run yet. If one library's are refused, this
-/// throws, once, and later errors cite it.
+/// throws, once, and later errors cite it. If memory runs out, they wait for the next time.
 inline void run_linked_blocks() {
   // Acquire: a thread that finds nothing to run must see what the blocks registered.
   if (OPYARD_UNLIKELY(linked_blocks_wait.load(std::memory_order_acquire))) run_waiting_blocks();
 }
 
-/// `first` and those after it.
-std::vector<const Block*> blocks_from(const Block* first);
-void run_blocks(const std::vector<const Block*>& blocks, Staging& staging);
+void run_blocks(const Block& first, const Block& last, Staging& staging);
 
 /// Why this build cannot use the module; empty if it can.
 std::string abi_fault(const Module& module);
+/// The same, as the reason to refuse a plugin that links that library.
+std::string linked_abi_fault(const std::string& library, const std::string& fault);
+
+/// Whether any library has had blocks for another ABI.
+bool has_met_another_abi() noexcept;
+/// Throws Error if this one has.
+void check_linked_abi(const link_map& library);
 
 /// The message of the exception that is being handled, which may be of any class.
 std::string current_exception_message();
 
-/// Exists while this thread opens a plugin. The plugin's own blocks are left to the loader. Those of its
-/// dependencies count as linked, but are kept from other threads until their libraries are initialised.
+/// Holds the lock of the plugin loader. It is recursive, since a block may load another plugin. No look-up
+/// takes it: one may come from a static initialiser, which holds the dynamic linker's lock, and the loader
+/// waits for that lock under this one.
+class LoaderLock {
+ public:
+  [[nodiscard]] LoaderLock() noexcept;
+  LoaderLock(const LoaderLock&) = delete;
+  LoaderLock& operator=(const LoaderLock&) = delete;
+  ~LoaderLock();
+};
+
+/// Exists while this thread opens and initialises a plugin. The plugin's own blocks are left to the loader.
+/// Those of its dependencies count as linked, but only this thread runs them, since their libraries may not
+/// be initialised yet.
 class ModuleCapture {
  public:
-  /// `plugin` is the name given to dlopen.
-  explicit ModuleCapture(std::string plugin);
+  ModuleCapture() noexcept;
   ModuleCapture(const ModuleCapture&) = delete;
   ModuleCapture& operator=(const ModuleCapture&) = delete;
   ~ModuleCapture();
 
-  /// Lets the dependencies' blocks run. A static initialiser that uses the registry does this early.
-  void release();
+  /// The name that the plugin has in the dynamic linker when its initialisers run.
+  void expect(const std::string& plugin) { plugin_ = plugin; }
 
  private:
   friend void link_block(Module& module, Block& block) noexcept;
 
   std::string plugin_;
-  std::vector<Module*> dependencies_;
   ModuleCapture* outer_;
 };
 

@@ -32,8 +32,8 @@ class Staging {
 
  private:
   const std::string* owner_name_;
-  Staging* outer_;
   std::shared_ptr<Change*> link_ = std::make_shared<Change*>(&change);  // What its libraries hold.
+  Staging* outer_;  // Last, so that nothing throws once this is the thread's innermost.
 };
 
 }  // namespace opyard::detail

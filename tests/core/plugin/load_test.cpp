@@ -1,3 +1,5 @@
+#include <dlfcn.h>
+
 #include <atomic>
 #include <cstdlib>
 #include <thread>
@@ -6,23 +8,15 @@
 #include <opyard/registry/snapshot.h>
 
 #include "core/plugin/plugin_folder.h"
+#include "core/plugin/registry_outline.h"
 #include "support/catch.h"
+#include "support/child.h"
 #include "support/process.h"
 
 using namespace opyard;
 using std::int64_t;
 
 namespace {
-
-/// Enough of the registry to tell whether anything was left behind.
-std::string registry_outline() {
-  const Snapshot snapshot = take_snapshot();
-  std::string text =
-      std::to_string(snapshot.key_space.keys.size()) + " " + std::to_string(snapshot.fallbacks.size());
-  for (const auto& op : snapshot.operators)
-    text += " " + op.schema.value_or(op.name) + std::to_string(op.kernels.size());
-  return text;
-}
 
 std::string one_line_cause(const std::string& path) {
   std::string message = message_of<PluginError>([&] { load_plugin(path); });
@@ -119,7 +113,69 @@ TEST_CASE("what a plugin links is found by $ORIGIN, registered, and kept") {
   plugin.unload();
   CHECK_FALSE(is_mapped("libdependent.so"));
   CHECK(call("dependency::answer").to<int64_t>() == 42);
-  CHECK_ERROR(PluginError, load_plugin(fixture("dependency")), "linked into this program");
+  for (int attempt = 0; attempt < 2; ++attempt)
+    CHECK_ERROR(PluginError, load_plugin(fixture("dependency")), "linked into this program");
+}
+
+TEST_CASE("a plugin that links a loaded plugin shares it") {
+  load_plugin(fixture("dependency"));
+  load_plugin(fixture("dependent"));
+  CHECK(call("dependent::answer").to<int64_t>() == 42);
+  for (const Snapshot::Operator& op : take_snapshot().operators) CHECK(op.kernels.size() == 1);
+}
+
+TEST_CASE("$ORIGIN is the plugin's folder in an RPATH too, whatever the folder is called") {
+  const PluginFolder scratch;
+  const std::string folder = scratch.folder + GENERATE("/plain", "/12:30");
+  std::filesystem::create_directories(folder + "/linked");
+  std::filesystem::copy_file(fixture("dependency"), folder + "/linked/libdependency.so");
+  std::filesystem::copy_file(fixture("dependent_by_rpath"), folder + "/libplugin.so");
+  // A library that has been linked once stays, so each folder gets a process of its own.
+  CHECK(holds_in_child([&] {
+    load_plugin(folder + "/libplugin.so");
+    return call("dependent::answer").to<int64_t>() == 42 && is_mapped(folder + "/linked/libdependency.so");
+  }));
+  CHECK(std::distance(std::filesystem::directory_iterator(folder), {}) == 2);
+}
+
+TEST_CASE("a plugin knows where its file is, and dlopen finds it there") {
+  const Plugin plugin = load_plugin(fixture("version1"));
+  CHECK(call("fixture::file").to<std::string>() == plugin.path());
+  CHECK(call("fixture::origin").to<std::string>() == FIXTURES);
+}
+
+TEST_CASE("a plugin of an older C++ ABI is told so, although it needs symbols that are gone") {
+  const std::string cause = one_line_cause(fixture("old_abi_symbols"));
+  check_mentions(cause, {"C++ ABI version 2", "compile it again"});
+  CHECK(cause.find("undefined") == std::string::npos);
+}
+
+TEST_CASE("a dependency of another C++ ABI fails the load until it is compiled again") {
+  const PluginFolder scratch;
+  const std::string dependency = scratch.folder + "/libdependency.so";
+  scratch.build("dependent");
+  for (const char* old : {"old_abi", "old_abi_symbols"}) {
+    std::filesystem::copy_file(fixture(old), dependency);
+    for (int attempt = 0; attempt < 2; ++attempt)
+      check_mentions(one_line_cause(scratch.path), {dependency, "C++ ABI version 2", "compile it again"});
+    CHECK_FALSE(is_mapped(scratch.folder));
+    std::filesystem::remove(dependency);
+  }
+  std::filesystem::copy_file(fixture("dependency"), dependency);
+  load_plugin(scratch.path);
+  CHECK(call("dependent::answer").to<int64_t>() == 42);
+}
+
+TEST_CASE("a linked library of another C++ ABI is reported, once and then in the errors that it explains") {
+  const PluginFolder scratch;
+  const std::string library = scratch.folder + "/libdependency.so";
+  std::filesystem::copy_file(fixture("old_abi"), library);
+  REQUIRE(dlopen(library.c_str(), RTLD_NOW) != nullptr);
+  CHECK_ERROR(RegistrationError, call("archived::f"), "libdependency.so were refused", "C++ ABI version 2");
+  CHECK(call("archived::f").to<int64_t>() == 3);
+  CHECK_ERROR(LookupError, call("old::f"), "libdependency.so failed to load", "compile it again");
+  scratch.build("dependent");
+  check_mentions(one_line_cause(scratch.path), {"it links " + library, "C++ ABI version 2"});
 }
 
 TEST_CASE("a call by name never chooses among only some of a plugin's overloads", "[threads]") {

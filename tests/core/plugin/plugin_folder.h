@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <iterator>
 #include <string>
 
 /// The path of a built fixture.
@@ -18,6 +19,11 @@ inline bool is_mapped(const std::string& text) {
   return false;
 }
 
+/// The descriptors that the process has open.
+inline std::ptrdiff_t open_files() {
+  return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
+}
+
 /// A scratch folder with one plugin path in it, whose file can be rebuilt.
 class PluginFolder {
  public:
@@ -30,6 +36,11 @@ class PluginFolder {
   void build(const std::string& name) const {
     std::filesystem::remove(path);
     std::filesystem::copy_file(fixture(name), path);
+  }
+
+  /// Writes into the old file, as cp does.
+  void overwrite(const std::string& name) const {
+    std::ofstream(path, std::ios::binary) << std::ifstream(fixture(name), std::ios::binary).rdbuf();
   }
 
   const std::string folder =

@@ -1,5 +1,6 @@
 // reload_stress [RELOADS]: four threads call a plugin while this one rebuilds and reloads it.
-// It fails on a failed or wrong call, on memory that grows, or if the library is still mapped at the end.
+// It fails on a failed or wrong call, on memory or descriptors that grow, or if the library is still mapped
+// at the end.
 
 #include <malloc.h>
 
@@ -58,6 +59,7 @@ int main(int argc, char** argv) {
   scratch.build("version1");
   const opyard::Plugin plugin = opyard::load_plugin(scratch.path);
 
+  const std::ptrdiff_t files = open_files();
   Tally tally;
   int64_t warm = 0;
   int64_t growth = 0;
@@ -65,7 +67,8 @@ int main(int argc, char** argv) {
     std::vector<std::jthread> callers(4);
     for (int way = 0; way < 4; ++way) callers[way] = std::jthread(call_until, way, std::ref(tally));
     for (int i = 0; i < reloads; ++i) {
-      scratch.build(i % 2 == 0 ? "version2" : "version1");
+      const char* const next = i % 2 == 0 ? "version2" : "version1";
+      i % 3 == 0 ? scratch.build(next) : scratch.overwrite(next);
       plugin.reload();
       if (i == reloads / 10) warm = heap_in_use();
     }
@@ -78,5 +81,5 @@ int main(int argc, char** argv) {
               reloads, tally.by_version[1].load(), tally.by_version[2].load(), tally.by_version[0].load(),
               growth, mapped ? "still mapped" : "unmapped");
   const bool calls_right = tally.by_version[0] == 0 && tally.by_version[1] > 0 && tally.by_version[2] > 0;
-  return calls_right && growth <= allowed_growth_kib && !mapped ? 0 : 1;
+  return calls_right && growth <= allowed_growth_kib && open_files() == files && !mapped ? 0 : 1;
 }

@@ -8,7 +8,7 @@ foreach(version 1 2)
     target_link_options(c_version${version} PRIVATE LINKER:--no-undefined)
   endif()
 endforeach()
-foreach(name future_abi relay wrong_signature)
+foreach(name counting future_abi relay wrong_signature)
   opyard_add_plugin(c_${name} fixtures/${name}.c)
 endforeach()
 

@@ -1,0 +1,39 @@
+#pragma once
+
+// Work on a library that glibc's dynamic linker has mapped.
+
+#include <link.h>
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/plugin/copy_edits.h"
+#include "core/plugin/elf_file.h"
+
+namespace opyard::detail {
+
+/// Keeps what the library links for good. Such libraries are not written to be unmapped: libgomp's idle
+/// threads, for one, would be left without their code.
+void pin_dependencies(const link_map& library) noexcept;
+/// What it links, directly or not, other than libopyard and what that links.
+std::vector<const link_map*> dependencies_of(const link_map& library);
+
+/// Makes dladdr, debuggers, dlopen and $ORIGIN take a copy for the file at `name`, whose folder is `folder`.
+/// The folder in the name that it was opened by must be at least as long as `name`.
+void rename_library(link_map& library, const std::string& name, const std::string& folder) noexcept;
+
+/// Throws what they throw.
+void run_initialisers(const link_map& library, const Initialisers& initialisers);
+/// Whether it has GNU-unique statics, which a later library would use without constructing them again.
+bool shares_statics(const link_map& library) noexcept;
+/// Static destructors and destructor functions, as dlclose runs them.
+void run_finalisers(const link_map& library) noexcept;
+/// Keeps dlclose and exit from running them.
+void cancel_finalisers(const link_map& library) noexcept;
+
+/// Replaces the pages that come from its file by anonymous ones, as far as the system allows. Even those that
+/// have been written to would be lost when the file is truncated.
+void detach_from_file(const link_map& library, std::span<const ElfSegment> segments) noexcept;
+
+}  // namespace opyard::detail

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+
+namespace opyard::detail {
+
+/// Owns a file descriptor.
+class OpenFile {
+ public:
+  /// A negative one stands for none.
+  explicit OpenFile(int descriptor) noexcept : descriptor_(descriptor) {}
+  /// For reading. Throws Error.
+  explicit OpenFile(const std::string& path);
+  OpenFile(OpenFile&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
+  OpenFile& operator=(OpenFile&&) = delete;
+  ~OpenFile();
+
+  int descriptor() const noexcept { return descriptor_; }
+  /// Throws Error.
+  struct stat status() const;
+
+  /// Each returns whether it moved all the bytes.
+  [[nodiscard]] bool read(void* data, std::size_t size, std::uint64_t offset) const noexcept;
+  [[nodiscard]] bool write(const void* data, std::size_t size, std::uint64_t offset) const noexcept;
+
+ private:
+  int descriptor_;
+};
+
+/// Throws the Error for the `errno` of a call that was given a file's path.
+[[noreturn]] void throw_file_error();
+
+}  // namespace opyard::detail

@@ -1,0 +1,17 @@
+#pragma once
+
+// Finding a plugin's file.
+
+#include <initializer_list>
+#include <optional>
+#include <string>
+
+namespace opyard::detail {
+
+/// The absolute path for what was given to `load_plugin`. Throws Error for a name that is nowhere.
+std::string locate_plugin(const std::string& path_or_name);
+
+/// The absolute path of the first file with one of these names in the folders that plugins are sought in.
+std::optional<std::string> find_in_plugin_folders(std::initializer_list<std::string> file_names);
+
+}  // namespace opyard::detail

@@ -1,0 +1,88 @@
+#include "core/plugin/plugin_versions.h"
+
+#include <algorithm>
+
+#include <opyard/base/mutex.h>
+
+#include "core/base/fail.h"
+
+namespace opyard::detail {
+
+std::string PluginVersions::open(const PluginFile& file, std::span<const LoadedPlugin> loaded,
+                                 ModuleCapture& capture, std::optional<SharedLibrary>& opened) {
+  const DeferFork until_recorded;
+  forget_unmapped();
+  for (Version& known : versions_) {
+    if (!known.is_initialised || known.file != file.id() || known.digest != file.digest()) continue;
+    std::string name = spelling(file.path(), known.number);
+    std::optional<SharedLibrary> found = SharedLibrary::find(name);
+    if (!found || found->image().range() != known.range) continue;
+    known.serial = found->image().serial();
+    opened = std::move(found);
+    return name;
+  }
+
+  const bool was_overwritten = std::ranges::any_of(
+      versions_, [&](const Version& known) { return known.pin && known.file == file.id(); });
+  if (was_overwritten && file.copy() == nullptr) {
+    throw Error(
+        "it was overwritten, and there is no place for a copy that would tell the new version from the old. "
+        "Unload it first, or replace the file as mv and install do.");
+  }
+  Version version{.file = file.id(), .digest = file.digest()};
+  while (version.number < versions_.size() && versions_[version.number].number == version.number)
+    ++version.number;
+  std::string name = spelling(file.path(), version.number);
+  versions_.reserve(versions_.size() + 1);  // A library that is mapped must be recorded.
+
+  if (!was_overwritten)
+    opened = SharedLibrary::find(name);  // The program may have opened or linked the file.
+  if (opened || file.copy() == nullptr) version.pin = file.pin();
+  if (!opened) {
+    capture.expect(name);
+    opened.emplace(file, name, loaded);
+  }
+  version.serial = opened->image().serial();
+  version.range = opened->image().range();
+  version.is_initialised = opened->is_initialised();
+  const auto place = std::ranges::upper_bound(versions_, version.number, {}, &Version::number);
+  versions_.insert(place, std::move(version));
+  return name;
+}
+
+void PluginVersions::note_initialised(const SharedLibrary& library) noexcept {
+  for (Version& version : versions_) version.is_initialised |= version.serial == library.image().serial();
+}
+
+void PluginVersions::forget_unmapped() noexcept {
+  const DeferFork while_erasing;
+  std::erase_if(versions_, [](const Version& old) { return !CodeImage::is_mapped(old.serial, old.range); });
+}
+
+std::vector<std::string> PluginVersions::holders(const SharedLibrary* in_service) const {
+  std::vector<std::string> reasons;
+  for (const Version& old : versions_) {
+    if (in_service != nullptr && old.serial == in_service->image().serial()) continue;
+    const std::size_t kernels = CodeImage::count(old.serial, Holder::Kernel);
+    const std::size_t objects = CodeImage::count(old.serial, Holder::Object);
+    if (kernels > 0) {
+      reasons.push_back(
+          fmt::format("kernels ({}): a call that began before their removal is still running, or a Library "
+                      "of the plugin's own still has them",
+                      kernels));
+    }
+    if (objects > 0) {
+      reasons.push_back(fmt::format(
+          "objects ({}): tensor deleters, allocators, attachments, opaque values or lambda captures",
+          objects));
+    }
+    if (kernels == 0 && objects == 0) {
+      reasons.emplace_back(
+          "the dynamic linker: it has GNU-unique symbols or thread_local destructors, or something else "
+          "links or opened it");
+    }
+  }
+  return reasons;
+}
+
+}  // namespace opyard::detail

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/plugin/shared_library.h"
+#include "core/registry/modules.h"
+
+namespace opyard::detail {
+
+/// The libraries that came from one path and may still be mapped. It needs the loader's lock.
+class PluginVersions {
+ public:
+  /// Makes `opened` the library for this file, and gives the name that dlopen knows it by. It is an earlier
+  /// one if the file has not changed. The library may have yet to be initialised. Throws Error.
+  std::string open(const PluginFile& file, std::span<const LoadedPlugin> loaded, ModuleCapture& capture,
+                   std::optional<SharedLibrary>& opened);
+  /// Lets `open` give this library again.
+  void note_initialised(const SharedLibrary& library) noexcept;
+
+  void forget_unmapped() noexcept;
+  /// Why each but `in_service`, which may be null, is still mapped.
+  std::vector<std::string> holders(const SharedLibrary* in_service) const;
+
+ private:
+  struct Version {
+    std::size_t number = 0;  ///< Of its spelling of the path.
+    FileId file;
+    std::uint64_t digest = 0;
+    FilePin pin;  ///< Of one that is no copy, which the dynamic linker goes on knowing by its file's id.
+    std::uint64_t serial = 0;
+    CodeImage::Range range;
+    bool is_initialised = false;
+  };
+
+  std::vector<Version> versions_;  // By number.
+};
+
+}  // namespace opyard::detail
