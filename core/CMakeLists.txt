@@ -73,6 +73,7 @@ target_sources(opyard PRIVATE
   plugin/c_status.cpp
   plugin/c_values.cpp
   plugin/copy_edits.cpp
+  plugin/debugger.cpp
   plugin/dlopen_failure.cpp
   plugin/elf_file.cpp
   plugin/link_maps.cpp

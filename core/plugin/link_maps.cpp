@@ -121,9 +121,7 @@ std::vector<const link_map*> dependencies_of(const link_map& library) {
   return found;
 }
 
-// Both strings are overwritten where they are, since the dynamic linker owns them, and other threads may be
-// reading the name.
-void rename_library(link_map& library, const std::string& name, const std::string& folder) noexcept {
+void set_origin(link_map& library, const std::string& folder) noexcept {
   // glibc's private part of a link_map, which is longer than this, has the origin just before the bounds of
   // the mapping. Where it is not found, only the plugin's own calls of dlopen with $ORIGIN are affected.
   constexpr std::size_t searched_words = 136;
@@ -137,9 +135,10 @@ void rename_library(link_map& library, const std::string& name, const std::strin
       std::memcpy(origin, folder.c_str(), folder.size() + 1);
     break;
   }
+}
+
+void rename_library(link_map& library, const std::string& name) noexcept {
   std::memcpy(library.l_name, name.c_str(), name.size() + 1);
-  // An empty function, where a debugger stops to read the names again.
-  if (_r_debug.r_brk != 0) reinterpret_cast<void (*)()>(_r_debug.r_brk)();
 }
 
 void run_initialisers(const link_map& library, const Initialisers& initialisers) {

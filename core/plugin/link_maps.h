@@ -19,9 +19,13 @@ void pin_dependencies(const link_map& library) noexcept;
 /// What it links, directly or not, other than libopyard and what that links.
 std::vector<const link_map*> dependencies_of(const link_map& library);
 
-/// Makes dladdr, debuggers, dlopen and $ORIGIN take a copy for the file at `name`, whose folder is `folder`.
-/// The folder in the name that it was opened by must be at least as long as `name`.
-void rename_library(link_map& library, const std::string& name, const std::string& folder) noexcept;
+// These two overwrite strings that the dynamic linker owns, and that other threads may be reading. So the
+// folder in the name that the library was opened by must be at least as long as the new text.
+
+/// For $ORIGIN in the library's own calls of dlopen. It must still have the name that it was opened by.
+void set_origin(link_map& library, const std::string& folder) noexcept;
+/// For dladdr, dlopen and whatever else seeks the library's file.
+void rename_library(link_map& library, const std::string& name) noexcept;
 
 /// Throws what they throw.
 void run_initialisers(const link_map& library, const Initialisers& initialisers);

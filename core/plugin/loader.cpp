@@ -134,9 +134,10 @@ struct Plugin::State {
     }
     detail::ModuleCapture capture;
     {
-      const detail::PluginFile file(path);
+      detail::PluginFile file(path);
       pin = file.pin();
-      identity = {file.id(), versions.open(file, others, capture, opened)};
+      versions.open(file, others, capture, opened);
+      identity = {file.id(), opened->name()};
     }
     const detail::Module* module = checked_module(*opened);
     detail::run_linked_blocks();  // Its dependencies' come first.

@@ -1,8 +1,6 @@
 #include "core/plugin/plugin_file.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -14,18 +12,13 @@
 
 #include <opyard/base/error.h>
 
+#include "core/plugin/debugger.h"
+
 namespace opyard::detail {
 namespace {
 
 /// Symbols and debugging information of more than this size are copied only for a debugger that is watching.
 constexpr std::uint64_t max_spare_bytes = 1 << 20;
-
-bool is_being_debugged() {
-  const OpenFile status(open("/proc/self/status", O_RDONLY | O_CLOEXEC));
-  char text[512] = {};
-  return status.read(text, sizeof text - 1, 0) &&
-         std::string_view(text).find("TracerPid:\t0") == std::string_view::npos;
-}
 
 /// The digest of the first `size` bytes, which also go to `copy` unless that is null. Nothing if it refuses
 /// them.

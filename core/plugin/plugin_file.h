@@ -50,6 +50,9 @@ class PluginFile {
   /// Of the copy, or else of the file itself.
   const ElfFile& elf() const noexcept { return *elf_; }
 
+  /// Takes the descriptor of the copy, which must not be read afterwards.
+  OpenFile release_copy() noexcept { return copy_->release_file(); }
+
   /// Throws Error if code from the file may not be run.
   FilePin pin() const;
 

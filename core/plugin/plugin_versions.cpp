@@ -8,18 +8,17 @@
 
 namespace opyard::detail {
 
-std::string PluginVersions::open(const PluginFile& file, std::span<const LoadedPlugin> loaded,
-                                 ModuleCapture& capture, std::optional<SharedLibrary>& opened) {
+void PluginVersions::open(PluginFile& file, std::span<const LoadedPlugin> loaded, ModuleCapture& capture,
+                          std::optional<SharedLibrary>& opened) {
   const DeferFork until_recorded;
   forget_unmapped();
   for (Version& known : versions_) {
     if (!known.is_initialised || known.file != file.id() || known.digest != file.digest()) continue;
-    std::string name = spelling(file.path(), known.number);
-    std::optional<SharedLibrary> found = SharedLibrary::find(name);
+    std::optional<SharedLibrary> found = SharedLibrary::find(known.name);
     if (!found || found->image().range() != known.range) continue;
     known.serial = found->image().serial();
     opened = std::move(found);
-    return name;
+    return;
   }
 
   const bool was_overwritten = std::ranges::any_of(
@@ -32,7 +31,8 @@ std::string PluginVersions::open(const PluginFile& file, std::span<const LoadedP
   Version version{.file = file.id(), .digest = file.digest()};
   while (version.number < versions_.size() && versions_[version.number].number == version.number)
     ++version.number;
-  std::string name = spelling(file.path(), version.number);
+  const std::string name = spelling(file.path(), version.number);
+  version.name = name;
   versions_.reserve(versions_.size() + 1);  // A library that is mapped must be recorded.
 
   if (!was_overwritten)
@@ -46,8 +46,11 @@ std::string PluginVersions::open(const PluginFile& file, std::span<const LoadedP
   version.range = opened->image().range();
   version.is_initialised = opened->is_initialised();
   const auto place = std::ranges::upper_bound(versions_, version.number, {}, &Version::number);
-  versions_.insert(place, std::move(version));
-  return name;
+  Version& added = *versions_.insert(place, std::move(version));
+  if (added.is_initialised || added.name == opened->name()) return;
+  added.name = opened->name();
+  added.copy = std::make_unique<OpenFile>(file.release_copy());
+  capture.expect(added.name);
 }
 
 void PluginVersions::note_initialised(const SharedLibrary& library) noexcept {

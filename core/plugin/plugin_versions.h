@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,10 +16,10 @@ namespace opyard::detail {
 /// The libraries that came from one path and may still be mapped. It needs the loader's lock.
 class PluginVersions {
  public:
-  /// Makes `opened` the library for this file, and gives the name that dlopen knows it by. It is an earlier
-  /// one if the file has not changed. The library may have yet to be initialised. Throws Error.
-  std::string open(const PluginFile& file, std::span<const LoadedPlugin> loaded, ModuleCapture& capture,
-                   std::optional<SharedLibrary>& opened);
+  /// Makes `opened` the library for this file: an earlier one if the file has not changed, else a new one,
+  /// which may have yet to be initialised. Throws Error.
+  void open(PluginFile& file, std::span<const LoadedPlugin> loaded, ModuleCapture& capture,
+            std::optional<SharedLibrary>& opened);
   /// Lets `open` give this library again.
   void note_initialised(const SharedLibrary& library) noexcept;
 
@@ -28,7 +29,9 @@ class PluginVersions {
 
  private:
   struct Version {
-    std::size_t number = 0;  ///< Of its spelling of the path.
+    std::size_t number = 0;          ///< Of its spelling of the path.
+    std::string name;                ///< For dlopen.
+    std::unique_ptr<OpenFile> copy;  ///< Kept open for a debugger, which reads it by that name.
     FileId file;
     std::uint64_t digest = 0;
     FilePin pin;  ///< Of one that is no copy, which the dynamic linker goes on knowing by its file's id.

@@ -30,6 +30,7 @@ class PrivateCopy {
   ~PrivateCopy();
 
   const OpenFile& file() const noexcept { return file_; }
+  OpenFile release_file() noexcept { return std::move(file_); }
   /// No other copy has had this path.
   const std::string& path() const noexcept { return path_; }
 

@@ -7,6 +7,7 @@
 #include <opyard/base/error.h>
 #include <opyard/base/mutex.h>
 
+#include "core/plugin/debugger.h"
 #include "core/plugin/dlopen_failure.h"
 #include "core/plugin/link_maps.h"
 #include "core/registry/modules.h"
@@ -49,6 +50,7 @@ SharedLibrary::SharedLibrary(const PluginFile& file, const std::string& name,
   }
 
   const DeferFork while_linking;
+  const DebuggerWatch debugger;
   // RTLD_NOW: an unresolved symbol is an error here, and not a crash in some later call.
   void* const handle = dlopen(opened_by.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) throw Error(dlopen_failure(opened_by, file.path()));
@@ -61,8 +63,12 @@ SharedLibrary::SharedLibrary(const PluginFile& file, const std::string& name,
   check_dependencies(library);
   pin_dependencies(library);
   make_image(library, name);
-  // Last: the dynamic linker may keep a library that failed above, and `find` must not give that one.
-  if (file.copy() != nullptr) rename_library(library, name, folder);
+  if (file.copy() == nullptr) return;
+  set_origin(library, folder);
+  // Last: the dynamic linker may keep a library that failed above, and `find` must not give that one. A
+  // debugger that has seen the old name would take the library for unloaded, and leave its breakpoints in the
+  // code.
+  if (!debugger.has_stopped_thread()) rename_library(library, name);
 }
 
 void SharedLibrary::initialise() {
@@ -71,6 +77,10 @@ void SharedLibrary::initialise() {
   uninitialised_.get_deleter().has_started = true;
   run_initialisers(*uninitialised_, initialisers_);
   std::ignore = uninitialised_.release();
+}
+
+const char* SharedLibrary::name() const noexcept {
+  return shared_object_at(reinterpret_cast<const void*>(image().range().begin)).path();
 }
 
 void* SharedLibrary::symbol(const char* name) const {

@@ -26,6 +26,8 @@ class SharedLibrary {
   void initialise();
   bool is_initialised() const noexcept { return !uninitialised_; }
 
+  /// What dlopen knows it by. Under a debugger, a copy keeps the name that it was opened by.
+  const char* name() const noexcept;
   /// Null unless this very library defines it. One that only a dependency has does not count.
   void* symbol(const char* name) const;
 

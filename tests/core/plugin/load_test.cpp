@@ -1,6 +1,8 @@
 #include <dlfcn.h>
+#include <sys/ptrace.h>
 
 #include <atomic>
+#include <csignal>
 #include <cstdlib>
 #include <thread>
 
@@ -142,6 +144,32 @@ TEST_CASE("a plugin knows where its file is, and dlopen finds it there") {
   const Plugin plugin = load_plugin(fixture("version1"));
   CHECK(call("fixture::file").to<std::string>() == plugin.path());
   CHECK(call("fixture::origin").to<std::string>() == FIXTURES);
+}
+
+TEST_CASE(
+    "a plugin that loads under a debugger keeps the name that the debugger saw, and can be read there") {
+  const pid_t child = fork();
+  if (child == 0) {
+    if (ptrace(PTRACE_TRACEME, 0, nullptr, nullptr) != 0) _exit(77);
+    raise(SIGSTOP);
+    const Plugin plugin = load_plugin(fixture("version1"));
+    call("fixture::count");
+    plugin.reload();
+    const auto name = call("fixture::file").to<std::string>();
+    const bool is_whole = std::filesystem::file_size(name) >= std::filesystem::file_size(plugin.path());
+    _exit(name != plugin.path() && is_whole && call("fixture::count").to<int64_t>() == 2 ? 0 : 1);
+  }
+  int status = 0;
+  while (waitpid(child, &status, 0) == child && WIFSTOPPED(status)) {
+    if (WSTOPSIG(status) != SIGSTOP && WSTOPSIG(status) != SIGTRAP) kill(child, SIGKILL);
+    ptrace(PTRACE_SYSCALL, child, nullptr, nullptr);
+  }
+  REQUIRE(WIFEXITED(status));
+  if (WEXITSTATUS(status) == 77) {
+    WARN("this system allows no tracing");
+  } else {
+    CHECK(WEXITSTATUS(status) == 0);
+  }
 }
 
 TEST_CASE("a plugin of an older C++ ABI is told so, although it needs symbols that are gone") {

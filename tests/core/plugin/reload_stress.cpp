@@ -68,7 +68,7 @@ int main(int argc, char** argv) {
     for (int way = 0; way < 4; ++way) callers[way] = std::jthread(call_until, way, std::ref(tally));
     for (int i = 0; i < reloads; ++i) {
       const char* const next = i % 2 == 0 ? "version2" : "version1";
-      i % 3 == 0 ? scratch.build(next) : scratch.overwrite(next);
+      i % 101 == 0 ? scratch.overwrite(next) : scratch.build(next);  // Overwriting waits for the disk.
       plugin.reload();
       if (i == reloads / 10) warm = heap_in_use();
     }
