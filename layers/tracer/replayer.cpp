@@ -19,6 +19,12 @@ using Kind = Operand::Kind;
 constexpr std::string_view sizes_advice =
     "The traced code may have read the sizes. If it did not, use with_any_sizes (call_op: --any-sizes).";
 
+bool is_large(const Variable& variable) {
+  double count = 1;
+  for (const std::int64_t size : variable.geometry.sizes) count *= static_cast<double>(size);
+  return count > 1024;
+}
+
 bool is_meta(Device device) { return device.type() == DeviceType::Meta; }
 
 }  // namespace
@@ -145,6 +151,8 @@ Replayer::Replayer(Program program) : program_(std::move(program)), steps_(progr
   for (std::size_t i = steps_.size(); i-- > 0;) {
     const Call& call = program_.calls[i];
     Step& step = steps_[i];
+    // Reading the clock would show in the time of calls that are known to be small.
+    step.polls = i % 16 == 0 || program_.any_sizes || !is_built_in(call.op);
     std::size_t operands = 0;
     const auto use = [&](VariableId id) {
       if (!needed_later[id]) step.last_uses.push_back(id);
@@ -153,6 +161,7 @@ Replayer::Replayer(Program program) : program_(std::move(program)), steps_(progr
     const auto visit = [&](const Operand& operand) {
       ++operands;
       if (operand.kind != Kind::Variable) return;
+      step.polls |= is_large(program_.variables[operand.variable]);
       use(operand.variable);
       if (const auto& same_as = program_.variables[operand.variable].same_as) use(*same_as);
     };
@@ -240,7 +249,7 @@ std::vector<Tensor> Replayer::run(TensorList inputs, std::optional<Device> devic
   const bool skips_reads = is_meta(placement.device) && (this_thread.apply(0) & tracer_mask) == 0;
   Interruptible* const interruptible = Interruptible::current();
   for (std::size_t i = 0; i < steps_.size(); ++i) {
-    if (interruptible != nullptr) interruptible->poll();
+    if (interruptible != nullptr && steps_[i].polls) interruptible->poll();
     if (!skips_reads || !steps_[i].only_reads) frame.run(program_.calls[i]);
     for (const VariableId id : steps_[i].last_uses) frame.values[id] = Value();
   }

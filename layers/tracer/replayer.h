@@ -26,6 +26,7 @@ class Replayer {
   struct Step {
     std::vector<VariableId> last_uses;
     bool only_reads = false;  ///< Its only effect is a value that leaves the graph.
+    bool polls = false;       ///< For an interruption, before its call.
   };
 
   /// The program's buffers and constants, for replays on one device.
