@@ -8,6 +8,8 @@ template <class T>
 constexpr std::int64_t panel_columns = panel_vectors * lanes<T>;
 
 constexpr std::int64_t max_block_depth = 256;
+/// With up to this many rows, packing counts for more than reading `a` again, and is quicker in half a block.
+constexpr std::int64_t few_rows = 256;
 /// So many rows of `a` are packed at a time, if they are not dense.
 constexpr std::int64_t packed_rows = 8 * tile_rows;
 
@@ -123,7 +125,8 @@ template <class T>
 void by_blocks(const Matrix<T>& out, const Matrix<T>& a, const Matrix<T>& b, Write write, T* scratch) {
   constexpr std::int64_t unit = panel_columns<T>;
   const std::int64_t depth = std::min(b.rows, even_part(b.rows, max_block_depth, line<T>));
-  const std::int64_t width = even_part(b.columns, block_size<T>() / depth / unit * unit, unit);
+  const std::int64_t size = block_size<T>() / (a.rows <= few_rows ? 2 : 1);
+  const std::int64_t width = even_part(b.columns, size / depth / unit * unit, unit);
   T* const strips = scratch + scratch_size<T>() - packed_rows * max_block_depth;
   for (std::int64_t column = 0; column < b.columns; column += width) {
     const std::int64_t columns = std::min(width, b.columns - column);
