@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <list>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -45,18 +46,19 @@ class StackGauge {
   std::uintptr_t first_frame_ = 0;  // Of the outermost call that was gauged.
 };
 
-/// The part of a thread's state that only the slow path uses.
+struct alignas(hazard_alignment) HazardPointers {
+  HazardPointer at[max_call_depth] = {};
+};
+
+/// The part of a thread's state that only the slow path and the reclaimer use.
 struct Caller {
   ThreadState& state = this_thread;
   std::uint64_t last_idle = 0;  ///< The newest wait since which it has been outside calls. Under the mutex.
   StackGauge stack;
-  std::atomic<const Table*> deep_tables[max_call_depth - fast_call_depth] = {};
+  std::unique_ptr<HazardPointers> hazards = std::make_unique<HazardPointers>();
 
-  std::atomic<const Table*>& table_at(std::uint64_t depth) {
-    return depth < fast_call_depth ? state.tables[depth] : deep_tables[depth - fast_call_depth];
-  }
   // seq_cst pairs with the exchange of a call that has no barrier, and acquires the end of any call.
-  std::uint64_t depth() const { return state.depth % slow_calls_bit; }
+  std::uint64_t depth() const { return depth_at(state.next_hazard); }
 };
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local Caller* this_caller = nullptr;
@@ -75,6 +77,8 @@ class Callers {
     this_caller = &own.front();
     const std::lock_guard lock(mutex_);
     this_caller->last_idle = waits_;
+    this_thread.next_hazard = reinterpret_cast<std::uintptr_t>(this_caller->hazards.get()) |
+                              (has_process_barrier() ? 0 : slow_calls_bit);
     all_.splice(all_.end(), own);
   }
 
@@ -84,7 +88,7 @@ class Callers {
     bool asked = false;
     for (Caller& caller : all_) {
       for (std::uint64_t depth = caller.depth(); depth-- > 0;) {
-        if (visit(caller.table_at(depth)) && !caller.state.is_awaited.exchange(true)) asked = true;
+        if (visit(caller.hazards->at[depth]) && !caller.state.is_awaited.exchange(true)) asked = true;
       }
     }
     return asked;
@@ -130,7 +134,7 @@ class Callers {
     const std::lock_guard lock(mutex_);
     all_.remove_if([](const Caller& caller) { return &caller == this_caller; });
     this_caller = nullptr;
-    this_thread.depth = slow_calls_bit;  // A later destructor that makes a call enrols again.
+    this_thread.next_hazard = slow_calls_bit;  // A later destructor that makes a call enrols again.
   }
 
   void barrier() const {
@@ -149,7 +153,7 @@ class Callers {
 
 [[noreturn]] void throw_too_deep(const OperatorSlot& slot, std::uint64_t keys, std::uint64_t depth) {
   // The innermost call holds a table in which to find the key, if it is a call of the same operator.
-  if (const Table* table = this_caller->table_at(depth - 1); table == slot.table) table->find(keys);
+  if (const Table* table = this_caller->hazards->at[depth - 1]; table == slot.table) table->find(keys);
   const auto key = highest_key(keys);
   fail<DispatchError>(
       "{} at {}: calls are nested {} deep, which is {}.\n"
@@ -162,29 +166,27 @@ class Callers {
 
 }  // namespace
 
-EnteredCall enter_call_slowly(const OperatorSlot& slot, std::uint64_t keys, std::uint64_t outer_depth) {
-  if (this_caller == nullptr) {
-    Callers::instance().enrol();
-    if (has_process_barrier()) outer_depth = 0;
-  }
-  const std::uint64_t depth = outer_depth % slow_calls_bit;
+const Table* enter_call_slowly(const OperatorSlot& slot, std::uint64_t keys) {
+  if (this_caller == nullptr) Callers::instance().enrol();
+  const std::uintptr_t hazard = this_thread.next_hazard.load(std::memory_order_relaxed);  // Our own.
+  const std::uint64_t depth = depth_at(hazard);
   if (depth >= fast_call_depth && (depth == max_call_depth || !this_caller->stack.has_room(depth)))
     throw_too_deep(slot, keys, depth);
 
   // As in CallScope. With no barrier the stores are seq_cst, like the reclaimer's loads: either it sees this
   // call, or this call sees the newest table.
-  std::atomic<const Table*>& held = this_caller->table_at(depth);
+  HazardPointer& held = this_caller->hazards->at[depth];
   for (;;) {
     const Table* const table = slot.table;
-    if (outer_depth >= slow_calls_bit) {
+    if ((hazard & slow_calls_bit) != 0) {
       held = table;
-      this_thread.depth = outer_depth + 1;
+      this_thread.next_hazard = hazard + sizeof held;
     } else {
       held.store(table, std::memory_order_release);
-      this_thread.depth.store(outer_depth + 1, std::memory_order_relaxed);
+      this_thread.next_hazard.store(hazard + sizeof held, std::memory_order_relaxed);
       std::atomic_signal_fence(std::memory_order_seq_cst);
     }
-    if (slot.table == table) return {table, outer_depth};
+    if (slot.table == table) return table;
   }
 }
 

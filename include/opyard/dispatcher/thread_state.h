@@ -10,22 +10,30 @@
 namespace opyard {
 namespace detail {
 
+/// Names the table that a running call uses. Each thread has an array of them, one for each depth.
+using HazardPointer = std::atomic<const Table*>;
+
 inline constexpr std::uint64_t max_call_depth = 512;
 /// Calls that are nested deeper take the slow path, which also checks that the stack has room.
 inline constexpr std::uint64_t fast_call_depth = 4;
-/// Beside a thread's depth, it sends every call to the slow path: the thread is not enrolled yet, or needs
-/// fences.
-inline constexpr std::uint64_t slow_calls_bit = 2 * max_call_depth;
+/// The array is aligned so that the low bits of an address in it, or just past it, are a depth.
+inline constexpr std::uintptr_t hazard_alignment = 2 * max_call_depth * sizeof(HazardPointer);
+/// Sends every call of a thread to the slow path: it is not enrolled yet, or needs fences.
+inline constexpr std::uintptr_t slow_calls_bit = 1;
+
+constexpr std::uint64_t depth_at(std::uintptr_t hazard) noexcept {
+  return hazard % hazard_alignment / sizeof(HazardPointer);
+}
 
 /// The keys of the live IncludeKeysOnAllThreads guards.
 extern OPYARD_API std::atomic<std::uint64_t> included_everywhere;
 
 struct ThreadState {
-  std::atomic<std::uint64_t> depth{slow_calls_bit};  ///< How many calls this thread is in.
+  /// The address of the hazard pointer for this thread's next call. Only this thread writes it.
+  std::atomic<std::uintptr_t> next_hazard{slow_calls_bit};
   std::uint64_t include = 0;
   std::uint64_t keep = ~std::uint64_t{0};  ///< The complement of the excluded keys.
   std::atomic<bool> is_awaited{false};     ///< Something waits for the end of this thread's outermost call.
-  std::atomic<const Table*> tables[fast_call_depth] = {};  ///< Those of its calls, the outermost first.
 
   std::uint64_t apply(std::uint64_t keys) const noexcept {
     // Relaxed: a layer's kernel is reached through a table, which is published on its own.
@@ -38,16 +46,11 @@ struct ThreadState {
 
 /// How many calls the calling thread is in.
 inline std::uint64_t call_depth() noexcept {
-  return this_thread.depth.load(std::memory_order_relaxed) % slow_calls_bit;  // Only this thread writes it.
+  return depth_at(this_thread.next_hazard.load(std::memory_order_relaxed));
 }
 
-struct EnteredCall {
-  const Table* table;
-  std::uint64_t outer_depth;  ///< What to restore at the end of the call.
-};
-
-[[gnu::cold]] OPYARD_API EnteredCall enter_call_slowly(const OperatorSlot& slot, std::uint64_t keys,
-                                                       std::uint64_t outer_depth);
+/// Does what CallScope's constructor does, in any case, and returns the table.
+[[gnu::cold]] OPYARD_API const Table* enter_call_slowly(const OperatorSlot& slot, std::uint64_t keys);
 [[gnu::cold]] OPYARD_API void end_awaited_call() noexcept;
 
 /// Holds an operator's table, as a hazard pointer. While this is on a thread's stack, neither that table nor
@@ -55,33 +58,39 @@ struct EnteredCall {
 class CallScope {
  public:
   [[gnu::always_inline]] CallScope(const OperatorSlot& slot, std::uint64_t keys)
-      : call_{slot.table.load(std::memory_order_relaxed), this_thread.depth.load(std::memory_order_relaxed)} {
-    if (!OPYARD_UNLIKELY(call_.outer_depth >= fast_call_depth)) {
+      : hazard_(this_thread.next_hazard.load(std::memory_order_relaxed)) {
+    constexpr std::uintptr_t slow_bits =
+        (hazard_alignment - (fast_call_depth * sizeof(HazardPointer))) | slow_calls_bit;
+    if (!OPYARD_UNLIKELY((hazard_ & slow_bits) != 0)) {
+      table_ = slot.table.load(std::memory_order_relaxed);
       // These stores must be visible before the slot is read again. The reclaimer's membarrier is that fence,
       // so here only the compiler has to keep the order. Release: an earlier call's last use of the table
-      // that this one replaces comes before the reclaimer frees it.
-      this_thread.tables[call_.outer_depth].store(call_.table, std::memory_order_release);
-      this_thread.depth.store(call_.outer_depth + 1, std::memory_order_relaxed);
+      // that was named there comes before the reclaimer frees it.
+      reinterpret_cast<HazardPointer*>(hazard_)->store(table_, std::memory_order_release);
+      this_thread.next_hazard.store(hazard_ + sizeof(HazardPointer), std::memory_order_relaxed);
       std::atomic_signal_fence(std::memory_order_seq_cst);
       // Acquire: the table was filled before it was published.
-      if (!OPYARD_UNLIKELY(slot.table.load(std::memory_order_acquire) != call_.table)) return;
+      if (!OPYARD_UNLIKELY(slot.table.load(std::memory_order_acquire) != table_)) return;
+      this_thread.next_hazard.store(hazard_, std::memory_order_relaxed);  // Nothing has been used yet.
     }
-    call_ = enter_call_slowly(slot, keys, call_.outer_depth);
+    table_ = enter_call_slowly(slot, keys);
+    hazard_ = this_thread.next_hazard.load(std::memory_order_relaxed) - sizeof(HazardPointer);
   }
   CallScope(const CallScope&) = delete;
   CallScope& operator=(const CallScope&) = delete;
   [[gnu::always_inline]] ~CallScope() {
     // Release: the kernel's last use of its state comes before the reclaimer frees it. The flag is ordered
     // after the store by the reclaimer's membarrier, as above.
-    this_thread.depth.store(call_.outer_depth, std::memory_order_release);
+    this_thread.next_hazard.store(hazard_, std::memory_order_release);
     std::atomic_signal_fence(std::memory_order_seq_cst);
     if (OPYARD_UNLIKELY(this_thread.is_awaited.load(std::memory_order_relaxed))) end_awaited_call();
   }
 
-  const Table& table() const noexcept { return *call_.table; }
+  const Table& table() const noexcept { return *table_; }
 
  private:
-  EnteredCall call_;
+  std::uintptr_t hazard_;
+  const Table* table_;
 };
 
 }  // namespace detail
