@@ -16,6 +16,13 @@ Tensor Tensor::to(Device device) const {
   return call("aten::to.dtype_layout", {*this}, {{"device", device}}).to<Tensor>();
 }
 
+Tensor Tensor::cpu() const {
+  if (!detail::tracer::varies(*this)) return to(DeviceType::CPU);
+  // The trace knows a tensor by its identity, so only the alias moves in a replay.
+  const detail::tracer::FixedDevices whatever_the_inputs_are_on;
+  return opyard::alias(*this).to(DeviceType::CPU);
+}
+
 // NOLINTNEXTLINE(readability-const-return-type)
 const Tensor Tensor::operator[](std::initializer_list<Index> indices) const {
   if (std::cmp_greater(indices.size(), dim())) {

@@ -9,7 +9,7 @@ T item() const {
 
 /// This tensor if it is on `device`, and otherwise a copy there.
 Tensor to(Device device) const;
-Tensor cpu() const { return to(DeviceType::CPU); }
+Tensor cpu() const;
 
 /// A view, with an index or a Slice for each leading dimension: `x[0]`, `x[{Slice{}, -1}]`. Write through it
 /// with `copy_`, `fill_` or `+=`. It is const so that `x[0] = y`, which would only rebind a handle, does not

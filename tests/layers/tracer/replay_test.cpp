@@ -113,6 +113,10 @@ TEST_CASE("constants and factories follow the inputs to meta and to other device
   });
   CHECK(first_of(from_far, {ones({2})}) == Floats{2, 2});
   CHECK(from_far.run({copy_to(ones({2}), Device("far"))})[1].device().is_cpu());
+  const Graph to_cpu = trace({ones({2})}, [](TensorList in) { return std::vector{in[0].cpu(), in[0]}; });
+  const std::vector<Tensor> moved = to_cpu.run({copy_to(ones({2}), Device("far"))});
+  CHECK(moved[0].device().is_cpu());
+  CHECK_FALSE(moved[1].device().is_cpu());
   CHECK(trace({}, [](TensorList) { return ones({2}); }).run({}, DeviceType::Meta)[0].device() ==
         DeviceType::Meta);
 }
