@@ -10,7 +10,7 @@ target_include_directories(opyard
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(opyard PRIVATE OPYARD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(opyard PRIVATE fmt::fmt absl::flat_hash_map absl::inlined_vector Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(opyard PRIVATE fmt::fmt absl::flat_hash_map absl::hash absl::inlined_vector Threads::Threads ${CMAKE_DL_LIBS})
 # Only c_api.h and tensor/dlpack.h include it, so an installed opyard does not ask every user for it.
 target_link_libraries(opyard PUBLIC $<BUILD_INTERFACE:dlpack::dlpack>)
 opyard_guard_statics(opyard)
@@ -35,6 +35,7 @@ target_sources(opyard PRIVATE
   tensor/dtype.cpp
   tensor/heap.cpp
   tensor/memory.cpp
+  tensor/outside_writes.cpp
   tensor/shape.cpp
   tensor/tensor.cpp
   tensor/watch.cpp

@@ -164,8 +164,8 @@ operators:
       CUDA: OnCuda::binary<functors::Atan2>
       Meta: OnMeta::binary<functors::Atan2>
     derivative:
-      self: grad * other / autograd::squared_radius(self, other)
-      other: -grad * self / autograd::squared_radius(self, other)
+      self: grad * autograd::angle_slope(other, self)
+      other: -grad * autograd::angle_slope(self, other)
 
   - schema: maximum(Tensor self, Tensor other) -> Tensor
     doc: The larger of each pair, or NaN if either is.

@@ -1,4 +1,4 @@
-includes: [kernels/cpu/elementwise.h]
+includes: [kernels/cpu/elementwise.h, layers/autograd/formulas.h]
 operators:
   - schema: neg(Tensor self) -> Tensor
     doc: "`-self`."
@@ -239,7 +239,7 @@ operators:
       CPU: OnCpu::unary<functors::Asinh>
       CUDA: OnCuda::unary<functors::Asinh>
       Meta: OnMeta::unary<functors::Asinh>
-    derivative: {self: grad * rsqrt(self * self + 1)}
+    derivative: {self: "grad * autograd::asinh_slope(self)"}
 
   - schema: acosh(Tensor self) -> Tensor
     doc: The inverse hyperbolic cosine.
@@ -249,7 +249,7 @@ operators:
       CPU: OnCpu::unary<functors::Acosh>
       CUDA: OnCuda::unary<functors::Acosh>
       Meta: OnMeta::unary<functors::Acosh>
-    derivative: {self: grad * rsqrt(self * self - 1)}
+    derivative: {self: grad * rsqrt(self - 1) * rsqrt(self + 1)}
 
   - schema: atanh(Tensor self) -> Tensor
     doc: The inverse hyperbolic tangent.

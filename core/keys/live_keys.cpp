@@ -5,6 +5,15 @@
 namespace opyard::detail {
 namespace {
 
+/// The dense key first.
+std::vector<std::string> layout_keys(const KeyChoice& choice, unsigned backend) {
+  std::vector<std::string> names;
+  for (unsigned layout = dense_bit; layout < first_layer_bit; ++layout) {
+    if ((choice.active & bit_at(layout)) != 0) names.emplace_back(runtime_key(layout, backend).name());
+  }
+  return names;
+}
+
 KeySpace describe(const KeyChoice& choice) {
   KeySpace::Alias explicit_alias{std::string(composite_explicit), "default backend kernel"};
   KeySpace::Alias implicit_alias{std::string(composite_implicit), "math kernel", {}, {explicit_alias.name}};
@@ -25,13 +34,15 @@ KeySpace describe(const KeyChoice& choice) {
       implicit_alias.covers.push_back(name);
       if (functionality == autograd_bit) {
         space.keys.back().over.push_back(bit_name(backend));
+        space.keys.back().per_call = layout_keys(choice, backend);
         autograd.covers.push_back(name);
       } else if ((choice.explicit_composites & bits) == bits) {
         explicit_alias.covers.push_back(name);
       }
     }
   }
-  space.aliases = {std::move(explicit_alias), std::move(implicit_alias), std::move(autograd)};
+  // PyTorch has the last two the other way round, so there a composite's own derivative never runs.
+  space.aliases = {std::move(explicit_alias), std::move(autograd), std::move(implicit_alias)};
   return space;
 }
 

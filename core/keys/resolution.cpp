@@ -28,6 +28,7 @@ Resolver::Resolver(const KeySpace& space) : keys_(space.keys.size()) {
   };
   for (std::size_t key = 0; key < keys_.size(); ++key) {
     keys_[key].over = ids_of(space.keys[key].over, space.keys[key].name, false);
+    keys_[key].per_call = ids_of(space.keys[key].per_call, space.keys[key].name, false);
     keys_[key].shared = space.keys[key].shared;
   }
   for (const auto& alias : space.aliases) {
@@ -44,25 +45,37 @@ std::optional<std::size_t> Resolver::id(std::string_view name) const {
   return found->id;
 }
 
-Resolution Resolver::resolve(std::size_t key, std::span<const std::uint8_t> has_kernel,
-                             bool has_fallback) const {
+Resolution Resolver::resolve(std::size_t key, std::span<const Presence> kernels, bool has_fallback) const {
   using enum Resolution::Rule;
-  const auto any_has_kernel = [&](const std::vector<std::size_t>& ids) {
-    return std::ranges::any_of(ids, [&](std::size_t id) { return has_kernel[id] != 0; });
+  const KeyRules& rules = keys_[key];
+  const auto has_kernel = [&](std::size_t id) { return kernels[id] != Presence::None; };
+  const auto displaces_always = [&](std::size_t id) {
+    return kernels[id] == Presence::Conditional ? std::ranges::count(rules.per_call, id) == 0
+                                                : has_kernel(id);
   };
 
-  if (has_kernel[key] != 0) return {Kernel, key};
-  const KeyRules& rules = keys_[key];
+  if (has_kernel(key)) return {Kernel, key};
   for (const std::size_t alias : rules.covered_by) {
-    if (has_kernel[alias] == 0) continue;
+    if (!has_kernel(alias)) continue;
     const auto& yields_to = yields_to_[alias - keys_.size()];
     if (yields_to.empty()) return {Alias, alias};
     // A composite that ran at an autograd key would hide the back end's own kernel beneath it.
-    const bool would_hide = any_has_kernel(rules.over);
+    const bool would_hide = std::ranges::any_of(rules.over, displaces_always);
     if (would_hide && rules.shared) return {Ambiguous, key};
-    if (!would_hide && !any_has_kernel(yields_to)) return {Alias, alias};
+    if (!would_hide && std::ranges::none_of(yields_to, has_kernel)) return {Alias, alias};
   }
   return {has_fallback ? Fallback : Missing, key};
+}
+
+std::vector<std::size_t> Resolver::rivals(std::size_t key, Resolution outcome,
+                                          std::span<const Presence> kernels) const {
+  std::vector<std::size_t> found;
+  if (outcome.rule != Resolution::Rule::Alias || yields_to_[outcome.source - keys_.size()].empty())
+    return found;
+  for (const std::size_t id : keys_[key].per_call) {
+    if (kernels[id] != Presence::None) found.push_back(id);
+  }
+  return found;
 }
 
 }  // namespace opyard::detail

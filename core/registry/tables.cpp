@@ -4,6 +4,8 @@
 
 #include <opyard/value/leaves.h>
 #include "core/base/fail.h"
+#include "core/base/intern.h"
+#include "core/registry/composite_hook.h"
 #include "core/registry/diagnostics.h"
 #include "core/registry/trace.h"
 #include "core/value/bind.h"
@@ -12,6 +14,17 @@ namespace opyard::detail {
 namespace {
 
 using Stack = std::span<const KernelRecord* const>;
+
+constinit std::atomic<CompositeHook> composite_hook{nullptr};
+constinit std::atomic<const std::string*> hook_owner{nullptr};
+
+/// Whether the hook runs it at an autograd key.
+bool is_hooked(const KernelRecord& kernel) {
+  return composite_hook != nullptr && kernel.key.name() == composite_implicit &&
+         *kernel.origin.owner != *hook_owner.load();
+}
+
+bool is_autograd(std::uint64_t keys) { return (keys >> autograd_bit) == 1; }
 
 /// Whether the schema has grown since the kernel was written.
 bool is_short(const KernelRecord& kernel, const Slot& slot) {
@@ -53,14 +66,24 @@ void run_standing_in(const KernelRecord& kernel, BoxedCall& call) {
   }
 }
 
-template <bool is_short_kernel>
-void run_kernel(const KernelRecord& kernel, BoxedCall& call) {
-  if constexpr (is_short_kernel) check_unknown_arguments(kernel, call);
+void run_directly(void* state, BoxedCall& call) {
+  const auto& kernel = *static_cast<const KernelRecord*>(state);
   if ((KeyAccess::bits(call.keys()) & layer_bits) != 0 &&
       stands_in_for_backend(kernel, OperatorAccess::slot(call.op()))) {
     run_standing_in(kernel, call);
   } else {
     kernel.data.boxed(kernel.data.callable.state, call);
+  }
+}
+
+template <bool is_short_kernel>
+void run_kernel(void* state, BoxedCall& call) {
+  const auto& kernel = *static_cast<const KernelRecord*>(state);
+  if constexpr (is_short_kernel) check_unknown_arguments(kernel, call);
+  if (is_autograd(KeyAccess::bits(call.keys())) && is_hooked(kernel)) {
+    composite_hook.load()(&run_directly, state, call);
+  } else {
+    run_directly(state, call);
   }
 }
 
@@ -73,7 +96,7 @@ void run_guarded(void* state, BoxedCall& call) {
   } else if (kernel.is_fallthrough()) {
     call.redispatch();
   } else {
-    run_kernel<is_short_kernel>(kernel, call);
+    run_kernel<is_short_kernel>(state, call);
   }
 }
 
@@ -90,8 +113,37 @@ void run_traced(void* state, BoxedCall& call) {
   } else {
     trace_kernel(kernel, call, "");
     const TraceIndent inner_calls;
-    run_kernel<is_short_kernel>(kernel, call);
+    run_kernel<is_short_kernel>(state, call);
   }
+}
+
+/// Null for an entry that leads straight to its kernel.
+const KernelRecord* record_of(const KernelEntry& entry) {
+  constexpr BoxedFunction guards[] = {&run_guarded<false>, &run_guarded<true>, &run_traced<false>,
+                                      &run_traced<true>};
+  return std::ranges::count(guards, entry.boxed) != 0 ? static_cast<const KernelRecord*>(entry.state)
+                                                      : nullptr;
+}
+
+/// Whether a kernel at the call's own back end or layout would take it, were there no layers. Beneath an
+/// entry that asks this, the dense key's own kernels have predicates, and the composites at a layout are
+/// guarded.
+bool is_taken_beneath(const BoxedCall& call) {
+  std::uint64_t keys = KeyAccess::bits(call.keys()) & ~layer_bits;
+  const CallScope scope(OperatorAccess::slot(call.op()), keys);
+  const ExcludeKeys predicates_are_not_recorded(KeyAccess::set(bit_at(autograd_bit)));
+  for (const KernelEntry* entry = &scope.table().find(keys);; entry = entry->next) {
+    const KernelRecord* const kernel = record_of(*entry);
+    if (kernel == nullptr) return (keys >> dense_bit) > 1;
+    if (is_alias(kernel->key)) return false;
+    if (kernel->test == nullptr || kernel->test(kernel->predicate.state, call)) return true;
+  }
+}
+
+/// For a composite at an autograd key, which must not hide the kernel that a call without gradients runs.
+template <BoxedFunction run>
+void run_unless_hiding(void* state, BoxedCall& call) {
+  is_taken_beneath(call) ? call.call_next() : run(state, call);
 }
 
 /// Whether no call that reaches this kernel can go on to the next one down.
@@ -103,9 +155,17 @@ bool is_final(const KernelRecord* kernel) {
 class Chains {
  public:
   Chains(const OperatorEntry& op, const Routing& routing)
-      : op_(op), routing_(routing), has_kernel_(routing.keys.resolver().size()) {
+      : op_(op), routing_(routing), presence_(routing.keys.resolver().size()) {
     for (const KernelRecord* kernel : op.kernels) {
-      if (const auto id = routing.keys.id(kernel->key)) has_kernel_[*id] = 1;
+      const auto id = routing.keys.id(kernel->key);
+      if (!id) continue;
+      add_kernel(presence_[*id], kernel->test != nullptr);
+      if (*id >= routing.fallbacks.size()) {
+        has_hooked_ |= is_hooked(*kernel);
+        continue;
+      }
+      const std::uint64_t bits = routing.keys.bits(*id);
+      has_rivals_ |= (bits & layer_bits) == 0 && (kernel->test != nullptr || (bits >> dense_bit) > 1);
     }
   }
 
@@ -124,60 +184,100 @@ class Chains {
     bool falls_through = false;
   };
 
+  /// What a key asks of an entry, beyond what its kernel needs anywhere.
+  enum class Guard : std::uint8_t { None, Plain, UnlessHiding };
+
+  struct Known {
+    const KernelRecord* kernel;
+    std::size_t next;
+    Guard guard;
+    bool operator==(const Known&) const = default;
+  };
+
   /// The winning stack, then whatever would win without it.
   Chain chain_for(std::size_t key) {
     const Stack fallbacks = routing_.fallbacks[key];
-    const Resolution winner = routing_.keys.resolver().resolve(key, has_kernel_, !fallbacks.empty());
+    const Resolver& resolver = routing_.keys.resolver();
+    const Resolution winner = resolver.resolve(key, presence_, !fallbacks.empty());
     if (winner.rule == Resolution::Rule::Missing) return {};
-    if (winner.rule == Resolution::Rule::Fallback) return link(fallbacks, 0);
+    if (winner.rule == Resolution::Rule::Fallback) return link(key, fallbacks, 0, false);
 
     absl::InlinedVector<const KernelRecord*, 4> stack;
     const Key source = routing_.keys.key(winner.source);
     for (const KernelRecord* kernel : op_.kernels) {
       if (kernel->key == source) stack.push_back(kernel);
     }
-    if (std::ranges::any_of(stack, is_final)) return link(stack, 0);
-    has_kernel_[winner.source] = 0;
+    const bool may_hide = has_rivals_ && !resolver.rivals(key, winner, presence_).empty();
+    if (!may_hide && std::ranges::any_of(stack, is_final)) return link(key, stack, 0, false);
+    const Presence own = std::exchange(presence_[winner.source], Presence::None);
     const std::size_t rest = chain_for(key).head;
-    has_kernel_[winner.source] = 1;
-    return link(stack, rest);
+    presence_[winner.source] = own;
+    return link(key, stack, rest, may_hide);
   }
 
-  Chain link(Stack stack, std::size_t next) {
+  Chain link(std::size_t key, Stack stack, std::size_t next, bool may_hide) {
     const auto last = std::ranges::find_if(stack, is_final);
-    for (auto kernel = last == stack.end() ? last : last + 1; kernel != stack.begin();)
-      next = entry_for(**--kernel, next);
-    return {next, stack.front()->is_fallthrough() && stack.front()->test == nullptr};
+    for (auto kernel = last == stack.end() ? last : last + 1; kernel != stack.begin();) {
+      --kernel;
+      next = entry_for({*kernel, next, may_hide ? Guard::UnlessHiding : guard_at(key, **kernel)});
+    }
+    return {next, !may_hide && stack.front()->is_fallthrough() && stack.front()->test == nullptr};
+  }
+
+  Guard guard_at(std::size_t key, const KernelRecord& kernel) const {
+    if (!has_rivals_ && !has_hooked_) return Guard::None;
+    const std::uint64_t bits = routing_.keys.bits(key);
+    if (is_autograd(bits)) return is_hooked(kernel) ? Guard::Plain : Guard::None;
+    // So that `is_taken_beneath` can tell it from the layout's own.
+    const bool is_layout = (bits & layer_bits) == 0 && (bits >> dense_bit) > 1;
+    return has_rivals_ && is_layout && kernel.key.name() == composite_implicit ? Guard::Plain : Guard::None;
+  }
+
+  template <BoxedFunction run>
+  static BoxedFunction with(Guard guard) {
+    return guard == Guard::UnlessHiding ? &run_unless_hiding<run> : run;
+  }
+
+  /// Null for a kernel that can be called directly.
+  BoxedFunction guard_function(const KernelRecord& kernel, Guard guard) const {
+    const Slot& slot = *op_.definitions.front()->slot;
+    const bool is_short_kernel = is_short(kernel, slot);
+    if (traced_) return is_short_kernel ? with<&run_traced<true>>(guard) : with<&run_traced<false>>(guard);
+    if (is_short_kernel) return with<&run_guarded<true>>(guard);
+    const bool is_plain = guard == Guard::None && kernel.test == nullptr && !kernel.is_fallthrough() &&
+                          !stands_in_for_backend(kernel, slot);
+    return is_plain ? nullptr : with<&run_guarded<false>>(guard);
   }
 
   /// Keys that share an alias share its entries.
-  std::size_t entry_for(const KernelRecord& kernel, std::size_t next) {
+  std::size_t entry_for(const Known& wanted) {
+    const auto& [kernel, next, guard] = wanted;
     // An entry is made after the one that it leads to, so the search can start there.
     for (std::size_t i = next; i < known_.size(); ++i) {
-      if (known_[i].first == &kernel && known_[i].second == next) return i + 1;
+      if (known_[i] == wanted) return i + 1;
     }
-    known_.emplace_back(&kernel, next);
-    void* const record = const_cast<KernelRecord*>(&kernel);
-    const Slot& slot = *op_.definitions.front()->slot;
-    const bool is_short_kernel = is_short(kernel, slot);
-    if (traced_)
-      return table_.add({nullptr, record, is_short_kernel ? &run_traced<true> : &run_traced<false>}, next);
-    if (is_short_kernel) return table_.add({nullptr, record, &run_guarded<true>}, next);
-    if (kernel.test != nullptr || kernel.is_fallthrough() || stands_in_for_backend(kernel, slot))
-      return table_.add({nullptr, record, &run_guarded<false>}, next);
-    return table_.add({kernel.data.unboxed, kernel.data.callable.state, kernel.data.boxed}, next);
+    known_.push_back(wanted);
+    if (const BoxedFunction guarded = guard_function(*kernel, guard))
+      return table_.add({nullptr, const_cast<KernelRecord*>(kernel), guarded}, next);
+    return table_.add({kernel->data.unboxed, kernel->data.callable.state, kernel->data.boxed}, next);
   }
 
   const OperatorEntry& op_;
   const Routing& routing_;
   bool traced_ = is_traced(op_.name);
-  absl::InlinedVector<std::uint8_t, 64> has_kernel_;
-  absl::InlinedVector<std::pair<const KernelRecord*, std::size_t>, 8>
-      known_;  // Entry i + 1: its kernel and next.
+  bool has_hooked_ = false;
+  bool has_rivals_ = false;  // A kernel at a layout, or one with a predicate at a back end.
+  absl::InlinedVector<Presence, 64> presence_;
+  absl::InlinedVector<Known, 8> known_;  // Entry i + 1.
   TableBuilder table_{&throw_no_kernel};
 };
 
 }  // namespace
+
+void set_composite_hook(CompositeHook hook) {
+  hook_owner = intern(owner_name_at(reinterpret_cast<const void*>(hook)));
+  composite_hook = hook;
+}
 
 std::unique_ptr<const Routing> make_routing(std::span<const KeyRecord* const> keys, Stack fallbacks) {
   KeyChoice choice;

@@ -13,6 +13,7 @@
 #include "core/base/fail.h"
 #include "core/tensor/backends.h"
 #include "core/tensor/layout.h"
+#include "core/tensor/outside_writes.h"
 #include "core/tensor/shape.h"
 
 namespace opyard {
@@ -122,6 +123,7 @@ void copy_into(const Tensor& target, const Tensor& source) {
                                 to_string(target.dtype()), to_string(target.sizes()));
   }
   if (target.numel() == 0 || target.device().type() == DeviceType::Meta) return;
+  detail::count_write(target);
   const bool shared = spans_overlap(target, source);
   if (!shared && target.strides() == source.strides() && is_dense(target)) {
     copy_span(target, source);

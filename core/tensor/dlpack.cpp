@@ -9,6 +9,7 @@
 #include "core/base/code_image.h"
 #include "core/base/fail.h"
 #include "core/keys/key_bits.h"
+#include "core/tensor/outside_writes.h"
 
 namespace opyard {
 namespace detail {
@@ -101,8 +102,11 @@ struct Export {
   }
   Export(const Export&) = delete;
   Export& operator=(const Export&) = delete;
-  // Release: the consumer's last access comes before a resize frees the memory.
-  ~Export() { count().fetch_sub(1, std::memory_order_release); }
+  ~Export() {
+    watch.reset();
+    // Release: the consumer's last access comes before a resize frees the memory.
+    count().fetch_sub(1, std::memory_order_release);
+  }
 
   std::atomic<std::uint32_t>& count() const { return TensorAccess::get(alias)->storage->exports; }
 
@@ -110,6 +114,7 @@ struct Export {
 
   Tensor alias;
   DLManagedTensor managed;
+  std::optional<ExportWatch> watch{std::in_place, alias};
 };
 
 }  // namespace

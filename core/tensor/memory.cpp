@@ -8,9 +8,11 @@
 #include "core/tensor/attachment.h"
 #include "core/tensor/backends.h"
 #include "core/tensor/heap.h"
+#include "core/tensor/layout.h"
 #include "core/tensor/shape.h"
 #include "core/tensor/sharing.h"
 #include "core/tensor/spare_view.h"
+#include "core/tensor/watch.h"
 
 namespace opyard {
 namespace detail {
@@ -244,11 +246,13 @@ Tensor make_strided_tensor(IntList sizes, IntList strides, ScalarType dtype, Dev
 }
 
 Tensor make_view(const Tensor& source, IntList sizes, IntList strides, std::int64_t offset) {
+  detail::report_sharing(source);
   detail::TensorImpl& impl = TensorAccess::checked(source);
   return detail::share_storage(impl, impl.base != nullptr ? impl.base : &impl, sizes, strides, offset);
 }
 
 Tensor make_alias(const Tensor& source) {
+  detail::report_sharing(source);
   const detail::TensorImpl& impl = TensorAccess::checked(source);
   return detail::share_storage(impl, nullptr, source.sizes(), source.strides(), impl.offset);
 }
@@ -257,6 +261,11 @@ void resize_tensor(const Tensor& tensor, IntList sizes) {
   detail::TensorImpl& impl = TensorAccess::checked(tensor);
   detail::StorageImpl& storage = *impl.storage;
   const detail::Extent extent = detail::contiguous_extent(sizes);
+  if (detail::has_autograd_key(tensor) && (tensor.sizes() != sizes || !impl.contiguous)) {
+    detail::fail<ArgumentError>(
+        "a tensor of shape {} requires a gradient, so it cannot be resized to {}. Resize its detach().",
+        to_string(tensor.sizes()), to_string(sizes));
+  }
   const std::size_t bytes = detail::bytes_needed(impl.offset, extent.span, impl.item_size);
   if (bytes > storage.bytes) {
     // Acquire: a consumer's last access comes before the old memory is freed.

@@ -6,6 +6,7 @@ namespace opyard::detail {
 namespace {
 
 constinit std::atomic<DataWatcher*> storage_watcher{nullptr};
+constinit std::atomic<DataWatcher*> gradient_watcher{nullptr};
 
 }  // namespace
 
@@ -13,9 +14,17 @@ __thread DataWatcher* thread_data_watcher = nullptr;
 
 void set_storage_watcher(DataWatcher& watcher) noexcept { storage_watcher = &watcher; }
 
-void report_data_access(const Tensor& tensor) noexcept {
+void set_gradient_watcher(DataWatcher& watcher) noexcept { gradient_watcher = &watcher; }
+
+void report_to_autograd(const Tensor& tensor) noexcept {
   if (thread_data_watcher != nullptr) thread_data_watcher->accessed(tensor);
-  if (TensorAccess::get(tensor)->storage->watchers == 0) return;
+  if (TensorAccess::get(tensor)->storage->watchers < gradient_watcher_weight) return;
+  if (DataWatcher* const watcher = gradient_watcher) watcher->accessed(tensor);
+}
+
+void report_data_access(const Tensor& tensor) noexcept {
+  report_to_autograd(tensor);
+  if (TensorAccess::get(tensor)->storage->watchers % gradient_watcher_weight == 0) return;
   if (DataWatcher* const watcher = storage_watcher) watcher->accessed(tensor);
 }
 

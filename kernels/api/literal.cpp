@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <opyard/base/error.h>
+#include <opyard/layers/autograd.h>
 #include <opyard/tensor/memory.h>
 
 #include "core/tensor/layout.h"
@@ -120,6 +121,7 @@ Tensor tensor(const NestedList& values, TensorOptions options) {
 std::ostream& operator<<(std::ostream& stream, const Tensor& tensor) {
   if (!tensor.defined()) return stream << "tensor(undefined)";
   const detail::tracer::AccessScope printing(detail::tracer::Access::Ignored);
+  const NoGrad printing_loses_no_gradient;
   std::string text = "shape=" + to_string(tensor.sizes());
   if (!tensor.is_strided()) {
     text += ", layout=" + detail::layout_key_name(tensor);

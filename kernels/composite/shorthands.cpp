@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <opyard/aten/functions.h>
+#include <opyard/layers/autograd.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/common/elementwise_rules.h"
@@ -86,6 +87,7 @@ bool is_nonzero(const Tensor& self) {
     refuse("aten::is_nonzero", "'self' must have exactly one element, but has shape {}. Use any or all.",
            to_string(self.sizes()));
   }
+  const NoGrad a_truth_value_loses_no_gradient;
   return opyard::_local_scalar_dense(self).to_double() != 0;
 }
 

@@ -7,7 +7,10 @@ target_sources(opyard_ops PRIVATE
   grad_mode.cpp
   history.cpp
   node.cpp
+  read_watch.cpp
   record.cpp
+  result_numbers.cpp
+  saved_tensor.cpp
   strided.cpp
   tensor_members.cpp
   formulas/elementwise.cpp
@@ -17,4 +20,4 @@ target_sources(opyard_ops PRIVATE
   formulas/reductions.cpp
   formulas/shapes.cpp
 )
-target_link_libraries(opyard_ops PRIVATE absl::flat_hash_map absl::inlined_vector)
+target_link_libraries(opyard_ops PRIVATE absl::flat_hash_map absl::flat_hash_set absl::inlined_vector)

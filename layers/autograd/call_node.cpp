@@ -1,6 +1,7 @@
 #include "layers/autograd/call_node.h"
 
 #include <algorithm>
+#include <mutex>
 
 #include <opyard/aten/functions.h>
 #include <opyard/layers/autograd.h>
@@ -8,14 +9,22 @@
 
 #include "core/base/fail.h"
 #include "layers/autograd/history.h"
+#include "layers/autograd/read_watch.h"
+#include "layers/autograd/saved_tensor.h"
 
 namespace opyard {
 
 using autograd::CallNode;
 using autograd::Input;
+using autograd::ResultNumbers;
 using detail::fail;
 
 struct detail::RecordedState {
+  // These take an output, or a constant of ResultNumbers.
+  bool has_grad(std::uint32_t output);
+  Tensor grad(std::uint32_t output);
+  Tensor result(std::uint32_t output, std::size_t number) const;
+
   CallNode& node;
   const autograd::Step& step;
   absl::InlinedVector<bool, 8> asked;        ///< For each output, whether a formula asked for its gradient.
@@ -29,8 +38,13 @@ namespace autograd {
 namespace {
 
 /// Those of one argument, which are adjacent.
-std::span<const Input> inputs_of(const Node& node, std::uint32_t argument) {
-  return std::ranges::equal_range(std::span(node.inputs), argument, {}, &Input::argument);
+inline std::span<const Input> inputs_of(const Node& node, std::uint32_t argument) {
+  const std::span all(node.inputs);
+  // Most calls start with their tensors, one to an argument.
+  const auto is_its = [&](std::size_t i) { return i < all.size() && all[i].argument == argument; };
+  const std::size_t place = argument;
+  if (is_its(place) && !is_its(place + 1) && (place == 0 || !is_its(place - 1))) return all.subspan(place, 1);
+  return std::ranges::equal_range(all, argument, {}, &Input::argument);
 }
 
 bool is_wanted(const Node& node, const Step& step, std::uint32_t argument) {
@@ -89,24 +103,58 @@ void CallNode::save_argument(std::uint32_t index, const ValueView& value, Tensor
   std::size_t next = std::ranges::lower_bound(inputs, index, {}, &Input::argument) - inputs.begin();
   args_[index] = map_leaves(value, [&](const ValueView& item) -> Value {
     if (item.tag() != Tag::Tensor) return item;
-    Tensor saved = detached(item.tensor());
-    if (std::ranges::any_of(written, [&](const Tensor& target) { return target.shares_storage_with(saved); }))
-      saved = clone(saved);
+    const auto is_sharer = [&](const Tensor& target) { return target.shares_storage_with(item.tensor()); };
+    Tensor saved = save(item.tensor(), std::ranges::any_of(written, is_sharer));
     inputs[next++].saved_version = saved.version();
     return saved;
   });
 }
 
-void CallNode::take_outputs(TensorList outputs) {
+void CallNode::take_outputs(BoxedCall& call, TensorList outputs) {
   output_count = outputs.size();
   if (plan_ == nullptr) return;
+  numbers_ = ResultNumbers::of(call, outputs);
   if (outputs.size() > 1) output_shapes_ = std::vector<Geometry>(outputs.begin(), outputs.end());
   for (const Rule& rule : plan_->rules) {
-    for (const std::uint32_t index : rule.read_results) {
-      if (index >= outputs.size() || std::ranges::count(results_, index, &SavedResult::index) != 0) continue;
-      if (may_run(rule)) results_.push_back({index, detached(outputs[index]), outputs[index].version()});
+    if (rule.read_results.empty() || !may_run(rule)) continue;
+    for (const std::uint32_t number : rule.read_results) {
+      if (!numbers_) {
+        save_result(number, outputs);
+        continue;
+      }
+      if (number < numbers_->by_number.size()) save_result(numbers_->by_number[number], outputs);
+      if (number >= numbers_->items.size()) continue;
+      for (const std::uint32_t item : numbers_->items[number]) save_result(item, outputs);
     }
   }
+}
+
+void CallNode::save_result(std::uint32_t output, TensorList outputs) {
+  if (output >= outputs.size() || std::ranges::count(results_, output, &SavedResult::index) != 0) return;
+  Tensor saved = save(outputs[output]);
+  const std::uint64_t version = saved.version();
+  results_.push_back({output, std::move(saved), version});
+}
+
+std::uint32_t CallNode::output_numbered(std::size_t number) const {
+  const std::size_t count = numbers_ ? numbers_->by_number.size() : output_count;
+  if (number >= count)
+    fail<GradientError>("{}: a formula asks for result {}, but there are only {}", op_.name(), number, count);
+  return numbers_ ? numbers_->by_number[number] : number;
+}
+
+std::uint32_t CallNode::single_output(std::size_t number) const {
+  const std::uint32_t output = output_numbered(number);
+  if (output != ResultNumbers::no_tensor) return output;
+  fail<GradientError>(
+      "{}: a formula takes result {} for a tensor, but it is declared as {}. Results are numbered as in the "
+      "schema, and `grads({})` and `results({})` give the items of a list.",
+      op_.name(), number, op_.schema().returns[number].type.spelling(), number, number);
+}
+
+std::vector<std::uint32_t> CallNode::item_outputs(std::size_t result) const {
+  if (numbers_ && result < numbers_->items.size()) return numbers_->items[result];
+  return {output_numbered(result)};
 }
 
 void CallNode::check_rules(const Step& step) const {
@@ -148,15 +196,33 @@ void CallNode::run(const Step& step) {
     if (std::ranges::any_of(rule.of, is_wanted_here)) apply(rule, state);
   }
   for (std::size_t i = 0; output_count > 1 && i < output_count; ++i) {
-    if (step.of_outputs[i].defined() && !state.asked[i])
-      fail<GradientError>("{} has no derivative for its output {}, but a gradient came for it", op_.name(),
-                          i);
+    if (!step.of_outputs[i].defined() || state.asked[i]) continue;
+    fail<GradientError>("{} has no derivative for its output {}, but a gradient came for it", op_.name(),
+                        numbers_ ? numbers_->number_of(i) : i);
   }
+}
+
+Gradients CallNode::compute(const Rule& rule, detail::RecordedState& state) const {
+  const auto run = [&] {
+    return detail::detaching_exceptions([&] { return (*rule.compute)(RecordedCall(state)); });
+  };
+  if (!GradMode::is_enabled()) return run();
+  ReadWatch watch(op_, ReadWatch::Subject::Formula);
+  for (const Tensor& gradient : state.step.of_outputs) {
+    if (gradient.defined()) watch.follow(gradient);
+  }
+  Gradients gradients = run();
+  const Ref<Node> lost = watch.finish();
+  for (Tensor& gradient : detail::tensors_of(gradients)) {
+    if (lost && gradient.defined() && is_floating_point(gradient.dtype()))
+      gradient = with_lost_gradient(gradient, lost, /*is_alias=*/false);
+  }
+  return gradients;
 }
 
 void CallNode::apply(const Rule& rule, detail::RecordedState& state) {
   const std::uint64_t versions = sum_of_versions(state.step.of_outputs);
-  Gradients gradients = detail::detaching_exceptions([&] { return (*rule.compute)(RecordedCall(state)); });
+  Gradients gradients = compute(rule, state);
   if (sum_of_versions(state.step.of_outputs) != versions) {
     fail<GradientError>(
         "{}: the formula for '{}' wrote to the gradient that it was given, which others share", op_.name(),
@@ -192,15 +258,17 @@ void CallNode::apply(const Rule& rule, detail::RecordedState& state) {
 
 Tensor CallNode::restored(const Tensor& saved, std::uint64_t version, const Edge& edge,
                           std::string_view name) const {
-  if (saved.version() != version) {
+  if (!is_intact(saved, version)) {
     fail<GradientError>(
         "{}: its gradient needs '{}', of shape {}, which has been written to since the call, directly or "
-        "through a view.\n  Write to a clone, or use an operator that is not in-place.",
+        "through a view or an array that shares its memory.\n  Write to a clone, or use an operator that is "
+        "not in-place.",
         op_.name(), name, to_string(saved.sizes()));
   }
   if (!edge.node || !GradMode::is_enabled() || !is_floating_point(saved.dtype())) return saved;
   Tensor recorded = detached(saved);
   set_history(recorded, History::Kind::Alias, edge);
+  if (ReadWatch* const watch = ReadWatch::innermost()) watch->follow(recorded);
   return recorded;
 }
 
@@ -217,22 +285,48 @@ void CallNode::refuse_unsaved(std::string_view name, bool was_released) const {
 
 }  // namespace autograd
 
+bool detail::RecordedState::has_grad(std::uint32_t output) {
+  if (output >= node.output_count) return false;
+  asked[output] = true;
+  return step.of_outputs[output].defined();
+}
+
+Tensor detail::RecordedState::grad(std::uint32_t output) {
+  if (has_grad(output)) return step.of_outputs[output];
+  return output < node.output_count ? node.output_shapes_[output].zeros() : Tensor();
+}
+
+Tensor detail::RecordedState::result(std::uint32_t output, std::size_t number) const {
+  if (output == ResultNumbers::none) return {};
+  const auto* const found = std::ranges::find(results, output, &CallNode::SavedResult::index);
+  if (found == results.end()) node.refuse_unsaved(autograd::result_name(number), was_released);
+  return node.restored(found->tensor, found->version, {Ref<autograd::Node>(&node), output},
+                       autograd::result_name(number));
+}
+
 bool RecordedCall::has_grad(std::size_t result) const {
-  if (result >= state_->node.output_count) {
-    fail<GradientError>("{}: a formula asks for the gradient of result {}, but there are only {}",
-                        state_->node.op_.name(), result, state_->node.output_count);
-  }
-  state_->asked[result] = true;
-  return state_->step.of_outputs[result].defined();
+  const std::uint32_t output = state_->node.output_numbered(result);
+  if (output != ResultNumbers::no_tensor) return state_->has_grad(output);
+  // It does not count as asking for them, since the formula cannot tell which of the items have one.
+  return std::ranges::any_of(state_->node.item_outputs(result), [&](std::uint32_t item) {
+    return item != ResultNumbers::none && state_->step.of_outputs[item].defined();
+  });
 }
 
 Tensor RecordedCall::grad(std::size_t result) const {
-  return has_grad(result) ? state_->step.of_outputs[result] : state_->node.output_shapes_[result].zeros();
+  return state_->grad(state_->node.single_output(result));
 }
 
 std::vector<Tensor> RecordedCall::grads() const {
-  std::vector<Tensor> all(state_->node.output_count);
-  for (std::size_t i = 0; i < all.size(); ++i) all[i] = grad(i);
+  const CallNode& node = state_->node;
+  std::vector<Tensor> all(node.numbers_ ? node.numbers_->by_number.size() : node.output_count);
+  for (std::size_t i = 0; i < all.size(); ++i) all[i] = state_->grad(node.output_numbered(i));
+  return all;
+}
+
+std::vector<Tensor> RecordedCall::grads(std::size_t result) const {
+  std::vector<Tensor> all;
+  for (const std::uint32_t output : state_->node.item_outputs(result)) all.push_back(state_->grad(output));
   return all;
 }
 
@@ -250,11 +344,14 @@ ValueView RecordedCall::value(std::string_view name) const {
 }
 
 Tensor RecordedCall::result(std::size_t index) const {
-  CallNode& node = state_->node;
-  const auto* const saved = std::ranges::find(state_->results, index, &CallNode::SavedResult::index);
-  if (saved == state_->results.end()) node.refuse_unsaved(autograd::result_name(index), state_->was_released);
-  return node.restored(saved->tensor, saved->version, {Ref<autograd::Node>(&node), saved->index},
-                       autograd::result_name(index));
+  return state_->result(state_->node.single_output(index), index);
+}
+
+std::vector<Tensor> RecordedCall::results(std::size_t index) const {
+  std::vector<Tensor> all;
+  for (const std::uint32_t output : state_->node.item_outputs(index))
+    all.push_back(state_->result(output, index));
+  return all;
 }
 
 std::vector<Tensor> RecordedCall::metas(std::string_view name) const {

@@ -1,9 +1,12 @@
 #pragma once
 
-#include <mutex>
+#include <memory>
+
+#include <opyard/base/mutex.h>
 
 #include "layers/autograd/derivative.h"
 #include "layers/autograd/node.h"
+#include "layers/autograd/result_numbers.h"
 
 namespace opyard::autograd {
 
@@ -18,7 +21,7 @@ class CallNode final : public Node {
   /// one of the `written`, it saves a copy.
   void take_arguments(std::span<const ValueView> args, TensorList written);
   /// After the call, and before the outputs have their history.
-  void take_outputs(TensorList outputs);
+  void take_outputs(BoxedCall& call, TensorList outputs);
   bool is_constant(std::size_t argument) const;
 
   void run(const Step& step) override;
@@ -38,6 +41,14 @@ class CallNode final : public Node {
   /// Whether a gradient may come to be asked of this rule.
   bool may_run(const Rule& rule) const;
   void save_argument(std::uint32_t index, const ValueView& value, TensorList written);
+  void save_result(std::uint32_t output, TensorList outputs);
+  /// The output that formulas know by this number, or one of the constants of ResultNumbers.
+  std::uint32_t output_numbered(std::size_t number) const;
+  /// Likewise, but it throws for a result that is neither a tensor nor None.
+  std::uint32_t single_output(std::size_t number) const;
+  std::vector<std::uint32_t> item_outputs(std::size_t result) const;
+  /// While calls are recorded, so is what the formula does, and it runs under a watch.
+  Gradients compute(const Rule& rule, detail::RecordedState& state) const;
   void apply(const Rule& rule, detail::RecordedState& state);
   /// Throws for an input that is wanted, but has no formula.
   void check_rules(const Step& step) const;
@@ -49,10 +60,11 @@ class CallNode final : public Node {
   Operator op_;
   Ref<const Derivative> derivative_;
   const Plan* plan_;
-  std::mutex mutex_;  ///< Guards the saved tensors, which a pass takes away. No formula runs under it.
+  Mutex mutex_;  ///< Guards the saved tensors, which a pass takes away. No formula runs under it.
   absl::InlinedVector<Value, 3> args_;  ///< One with tensors is None unless it is saved.
   absl::InlinedVector<SavedResult, 1> results_;
   std::vector<Geometry> output_shapes_;  ///< Only if there are several outputs.
+  std::unique_ptr<const ResultNumbers> numbers_;
   bool is_released_ = false;
 };
 

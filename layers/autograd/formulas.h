@@ -15,6 +15,9 @@ namespace opyard::autograd {
 
 using Indices = std::vector<std::optional<Tensor>>;
 
+/// In float64, where a partial product of narrower factors stays in range far longer.
+inline Tensor widened(const Tensor& factors) { return factors.to(ScalarType::Float64); }
+
 // Element-wise operators.
 
 /// `grad` itself if `factor` is 1.
@@ -31,8 +34,10 @@ Tensor exponent_gradient(const Tensor& grad, Scalar base, const Tensor& exponent
 Tensor clamp_gradient(const Tensor& grad, const Tensor& self, std::optional<Scalar> min,
                       std::optional<Scalar> max);
 Gradients clamp_gradients(const Tensor& grad, const Tensor& self, OptionalTensor min, OptionalTensor max);
-/// `y * y + x * x`, but 1 at the origin, where an angle has no slope.
-Tensor squared_radius(const Tensor& y, const Tensor& x);
+/// `x / (x * x + y * y)`, with no square that overflows or underflows. It is 0 at the origin.
+Tensor angle_slope(const Tensor& x, const Tensor& y);
+/// `rsqrt(x * x + 1)`, likewise.
+Tensor asinh_slope(const Tensor& x);
 Tensor elu_gradient(const Tensor& grad, const Tensor& self, Scalar alpha, Scalar scale, Scalar input_scale);
 
 // Reductions. An absent or empty `dims` names them all.

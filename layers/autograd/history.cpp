@@ -1,11 +1,13 @@
 #include "layers/autograd/history.h"
 
+#include <mutex>
 #include <typeinfo>
 
 #include <opyard/aten/functions.h>
 #include <opyard/layers/autograd.h>
 
 #include "core/base/fail.h"
+#include "core/tensor/layout.h"
 #include "core/tensor/sharing.h"
 #include "kernels/common/overlap.h"
 #include "layers/autograd/strided.h"
@@ -24,18 +26,44 @@ class Overwritten final : public Node {
   void run(const Step& /*step*/) override {
     fail<GradientError>(
         "a tensor of shape {} was used after a write that autograd did not see, so its gradient would be "
-        "wrong.\n  That write was under NoGrad, through a tensor that shares its memory but requires no "
-        "gradient, or by a call that failed. Write to a clone.",
+        "wrong.\n  That write was under NoGrad, through a tensor or an array that shares its memory but "
+        "requires no gradient, or by a call that failed. Write to a clone.",
         to_string(inputs[0].geometry.sizes()));
   }
 };
 
 /// The edge for a tensor whose storage has been written since its history was made.
-Edge renewed(const Tensor& tensor, const History& history) {
-  if (history.kind != Kind::View) return {make_ref<Overwritten>(Input{history.edge, Geometry(tensor)})};
+Edge renewed(const Tensor& tensor, const History& history, const Edge& before) {
+  if (history.kind != Kind::View) return {make_ref<Overwritten>(Input{before, Geometry(tensor)})};
   // A leaf has no history to change, so its views keep theirs.
-  if (attached_history(history.root)->kind == Kind::Leaf) return history.edge;
+  if (attached_history(history.root)->kind == Kind::Leaf) return before;
   return {view_node({edge_of(history.root), Geometry(history.root)}, Geometry(tensor))};
+}
+
+/// Brings the version of a tensor that is no leaf up to date with what other libraries have written.
+void count_outside_writes(const Tensor& tensor, const History& history) {
+  const History& of_root = history.kind == Kind::View ? *attached_history(history.root) : history;
+  if (of_root.checksum) {
+    if (of_root.checksum->shows_uncounted_write(tensor)) detail::count_write(tensor);
+  } else if (of_root.kind != Kind::Leaf && detail::is_shared_outside(tensor)) {
+    detail::count_writes_of_exports(tensor);
+  }
+}
+
+/// Threads that share a tensor for reading may each find that its storage has been written.
+[[gnu::cold]] void renew(const Tensor& tensor, History& history) {
+  static constinit Mutex mutex;
+  const std::uint64_t version = tensor.version();
+  std::unique_lock lock(mutex);
+  Edge edge = history.edge;
+  lock.unlock();
+  edge = renewed(tensor, history, edge);
+  lock.lock();
+  if (history.version.load(std::memory_order_relaxed) != version) {  // Relaxed: the lock orders it.
+    std::swap(history.edge, edge);
+    history.version.store(version, std::memory_order_release);  // Pairs with the load in `edge_of`.
+  }
+  lock.unlock();
 }
 
 /// The tensor whose elements a write to `target` changes, as far as autograd knows or can find out.
@@ -80,7 +108,8 @@ void Leaf::run(const Step& step) {
   // No kernel runs under the lock: it might wait for a thread that is freeing this leaf, as for Python's GIL.
   for (;;) {
     const Tensor earlier = sum();
-    Tensor total = earlier.defined() ? add(earlier, gradient) : unshared(gradient);
+    const bool adds = earlier.defined() && earlier.sizes() == gradient.sizes();
+    Tensor total = adds ? add(earlier, gradient) : unshared(gradient);
     const std::lock_guard lock(mutex_);
     if (!is_open_) return;
     if (!sum_.is_same(earlier)) continue;
@@ -117,28 +146,31 @@ History* attached_history(const Tensor& tensor) {
 }
 
 History* history_of(const Tensor& tensor) {
-  return tensor.keys().has(autograd_key()) ? attached_history(tensor) : nullptr;
+  return detail::has_autograd_key(tensor) ? attached_history(tensor) : nullptr;
 }
 
 void set_history(const Tensor& tensor, Kind kind, Edge edge, Tensor root) {
-  tensor.set_attachment(autograd_key(),
-                        make_ref<History>(kind, std::move(edge), tensor.version(), std::move(root)));
+  std::unique_ptr<const detail::Checksum> checksum;
+  if (kind == Kind::Result && detail::is_shared_outside(tensor)) {
+    detail::count_writes_of_exports(
+        tensor);  // Those so far, perhaps by the kernel, are part of this history.
+    checksum = std::make_unique<detail::Checksum>(tensor);
+  }
+  // Nothing that is written to a leaf changes where its gradient goes.
+  const std::uint64_t version = kind == Kind::Leaf ? tensor.version() : detail::noted_version(tensor);
+  Ref<History> history = make_ref<History>(kind, std::move(edge), version, std::move(root));
+  history->checksum = std::move(checksum);
+  tensor.set_attachment(autograd_key(), std::move(history));
   tensor.set_key(autograd_key());
 }
 
 Edge edge_of(const Tensor& tensor) {
   History* const history = history_of(tensor);
   if (history == nullptr) return {};
-  // Acquire and release: threads that share a tensor for reading find its edge renewed along with the
-  // version.
-  if (history->kind != Kind::Leaf && history->version.load(std::memory_order_acquire) != tensor.version()) {
-    Edge old;
-    static auto* const mutex = new std::recursive_mutex;  // A view asks for the edge of its root.
-    const std::lock_guard lock(*mutex);
-    if (history->version.load(std::memory_order_relaxed) != tensor.version()) {
-      old = std::exchange(history->edge, renewed(tensor, *history));
-      history->version.store(tensor.version(), std::memory_order_release);
-    }
+  if (history->kind != Kind::Leaf) {
+    count_outside_writes(tensor, *history);
+    // Acquire: a thread that finds the version renewed finds the edge renewed too.
+    if (history->version.load(std::memory_order_acquire) != tensor.version()) renew(tensor, *history);
   }
   return history->edge;
 }

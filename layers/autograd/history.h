@@ -4,8 +4,11 @@
 
 #include <atomic>
 #include <cstdint>
-#include <mutex>
+#include <memory>
 
+#include <opyard/base/mutex.h>
+
+#include "core/tensor/outside_writes.h"
 #include "layers/autograd/node.h"
 
 namespace opyard::autograd {
@@ -15,7 +18,7 @@ Key autograd_key();
 /// The end of the graph, where gradients add up. It may outlive its tensor.
 class Leaf final : public Node {
  public:
-  /// Adds the gradient to the sum.
+  /// Adds the gradient to the sum, or replaces a sum from before the tensor was resized.
   void run(const Step& step) override;
   Tensor sum() const;
   void set_sum(Tensor gradient);
@@ -23,7 +26,7 @@ class Leaf final : public Node {
   void set_open(bool is_open);
 
  private:
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   Tensor sum_;
   bool is_open_ = true;
 };
@@ -47,6 +50,8 @@ struct History final : Object {
   Edge edge;
   std::atomic<std::uint64_t> version;  ///< The tensor's, when `edge` was last right for it.
   const Tensor root;                   ///< Never itself of the kind View.
+  std::unique_ptr<const detail::Checksum>
+      checksum;  ///< For a Result whose memory was shared outside already.
 };
 
 /// Null for a tensor that has never required a gradient. A leaf keeps its own when it no longer does.

@@ -9,6 +9,7 @@
 #include "kernels/common/overlap.h"
 #include "layers/autograd/call_node.h"
 #include "layers/autograd/history.h"
+#include "layers/autograd/read_watch.h"
 
 namespace opyard::autograd {
 namespace {
@@ -45,9 +46,12 @@ class Recording {
     node_->take_arguments(call_.args(), written_);
     call_.redispatch();
     collect_outputs();
-    node_->take_outputs(outputs_);
+    node_->take_outputs(call_, outputs_);
     for (std::uint32_t i = 0; i < outputs_.size(); ++i) {
       if (is_floating_point(outputs_[i].dtype())) link(outputs_[i], {node_, i});
+    }
+    if (ReadWatch* const watch = ReadWatch::innermost()) {
+      for (const Tensor& output : outputs_) watch->follow(output);
     }
   }
 
@@ -97,6 +101,8 @@ class Recording {
         });
       }
       for_each_tensor(result, [&](const Tensor& tensor) { outputs_.push_back(tensor); });
+      if (result.tag() == Tag::Tensor || !holds_loose_numbers(result)) continue;
+      for (const ValueView& arg : call_.args()) for_each_tensor(arg, report_read);
     }
     for (const Tensor& tensor : written_) {
       if (!holds(outputs_, tensor)) outputs_.push_back(tensor);
@@ -140,7 +146,10 @@ Kernel recording_kernel(Ref<Derivative> derivative) {
 
 }  // namespace
 
-OPYARD_LIBRARY_IMPL(_, Autograd, m) { m.fallback(recording_kernel(nullptr), {.name = "no derivative"}); }
+OPYARD_LIBRARY_IMPL(_, Autograd, m) {
+  watch_composites();
+  m.fallback(recording_kernel(nullptr), {.name = "no derivative"});
+}
 
 }  // namespace opyard::autograd
 

@@ -103,7 +103,7 @@ Watch::~Watch() {
 
 std::uint64_t Watch::other_owners() const {
   const std::lock_guard lock(StorageWatcher::instance().mutex);
-  return storage_of(pin_).owners.total() - storage_of(pin_).watchers;
+  return storage_of(pin_).owners.total() - watcher_count(storage_of(pin_));
 }
 
 }  // namespace opyard::detail::tracer

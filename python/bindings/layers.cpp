@@ -2,6 +2,7 @@
 
 #include "python/bindings/library.h"
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
@@ -125,7 +126,15 @@ void bind_gradients(nb::module_& module) {
       .def(
           "meta", [](const Recorded& self, std::string_view text) { return self.call().meta(text); }, name,
           "A Meta tensor with an argument's shape, strides and dtype.")
-      .def("grads", [](const Recorded& self) { return self.call().grads(); })
+      .def(
+          "grads",
+          [](const Recorded& self, std::optional<std::size_t> i) {
+            return i ? self.call().grads(*i) : self.call().grads();
+          },
+          nb::arg("result") = nb::none(), "Those of all results, or of the items of one that is a list.")
+      .def(
+          "results", [](const Recorded& self, std::size_t i) { return self.call().results(i); },
+          nb::arg("index"), "The items of a result that is a list.")
       .def(
           "metas", [](const Recorded& self, std::string_view text) { return self.call().metas(text); }, name)
       .def(

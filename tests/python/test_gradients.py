@@ -135,6 +135,60 @@ def test_a_recorded_call_expires_and_a_formula_is_freed(lib, scaled_product):
     assert alive() is None
 
 
+def on_a_worker(function):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(function).result()
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    [
+        lambda x: x * tensor(x.tolist()),
+        lambda x: x * float(x + 0),
+        lambda x: x * tensor(x),
+        lambda x: x * on_a_worker(x.tolist)[0],
+    ],
+)
+def test_a_kernel_at_the_default_key_that_reads_elements_needs_a_derivative(lib, kernel):
+    lib.define("square(Tensor x) -> Tensor")
+    lib.impl("square", kernel)
+    x = tensor([3.0], requires_grad=True)
+    assert ops.t.square(x).tolist() == [9.0]
+    with pytest.raises(opyard.GradientError, match="without an operator"):
+        ops.t.square(x).backward()
+    lib.derivative("square", Formula("x", lambda call: call.grad() * 2 * call.arg("x"), reads="x"))
+    assert opyard.grad(ops.t.square(x), x)[0].tolist() == [6.0]
+
+
+def test_a_kernel_at_the_default_key_may_read_what_it_has_detached(lib):
+    lib.define("normalize(Tensor x) -> Tensor")
+    lib.impl("normalize", lambda x: x / float(x.detach().numpy().max()) if repr(x) else x)
+    x = tensor([1.0, 4.0], requires_grad=True)
+    assert opyard.grad(ops.t.normalize(x).sum(), x)[0].tolist() == [0.25, 0.25]
+
+
+def test_a_formula_finds_results_by_their_place_in_the_schema(lib):
+    def compute(call):
+        assert call.result(0) is None and call.grads()[0] is None and call.results(1)[0].tolist() == [2.0]
+        return call.grads(1)[0] * 2 + call.grad(2) * 3
+
+    lib.define("parts(Tensor x) -> (Tensor?, Tensor[], Tensor)")
+    lib.impl("parts", lambda x: (None, [x * 2], x * 3), "CPU")
+    lib.derivative("parts", Formula("x", compute, reads="result1"))
+    x = tensor([1.0], requires_grad=True)
+    _, [double], triple = ops.t.parts(x)
+    assert opyard.grad(double + 10 * triple, x)[0].tolist() == [32.0]
+
+
+def test_an_array_that_is_refilled_before_the_pass_does_not_change_the_gradient():
+    batch, weight = np.zeros(1, np.float32), tensor([1.0], requires_grad=True)
+    shared, total = opyard.from_dlpack(batch), 0
+    for value in 1, 2, 3:
+        batch[0] = value
+        total = total + weight * shared
+    assert opyard.grad(total, weight)[0].tolist() == [6.0]
+
+
 def test_a_leaf_can_go_while_a_python_kernel_adds_to_its_gradient():
     leaves = [tensor([1.0], requires_grad=True)]
     leaves[0].grad = tensor([1.0])

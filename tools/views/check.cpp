@@ -129,9 +129,11 @@ class Checker {
       }
       const std::vector<TableEntry> table = index_.table(op);
       for (std::size_t key = 0; key < table.size(); ++key) {
-        const auto beneath = contest.kernel_beneath(key);
-        if (!beneath || std::ranges::count(index_.facts(key).aliases, alias) == 0) continue;
-        const TableEntry::Rule rule = table[key].rule;
+        if (std::ranges::count(index_.facts(key).aliases, alias) == 0) continue;
+        const std::vector<std::string>& rivals = table[key].unless;
+        const auto beneath = rivals.empty() ? contest.kernel_beneath(key) : index_.resolver().id(rivals[0]);
+        if (!beneath) continue;
+        const TableEntry::Rule rule = rivals.empty() ? table[key].rule : contest.without(key, alias).rule;
         if (rule == TableEntry::Rule::Ambiguous) {
           warn("ambiguous",
                fmt::format("a call at {0} fails, as both {1} and {2} have kernels. Register one at {0}.",

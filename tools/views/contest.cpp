@@ -4,9 +4,12 @@
 
 #include <fmt/core.h>
 
+#include "tools/views/text_table.h"
+
 namespace opyard::tools {
 namespace {
 
+using detail::Presence;
 using detail::Resolution;
 using Ending = Explanation::Ending;
 using Outcome = Explanation::Outcome;
@@ -20,9 +23,12 @@ std::string why_beneath(const Snapshot::Kernel& loser, const Snapshot::Kernel& w
 }  // namespace
 
 Contest::Contest(const KeyIndex& index, const Snapshot::Operator& op)
-    : index_(&index), stacks_(index.stacks(op.kernels)) {
-  has_kernel_.reserve(stacks_.size());
-  for (const KeyIndex::Stack& stack : stacks_) has_kernel_.push_back(stack.empty() ? 0 : 1);
+    : index_(&index), stacks_(index.stacks(op.kernels)), presence_(index.presence(op.kernels)) {}
+
+Resolution Contest::without(std::size_t key, std::size_t alias) const {
+  std::vector<Presence> others = presence_;
+  others[alias] = Presence::None;
+  return index_->resolver().resolve(key, others, !index_->fallbacks(key).empty());
 }
 
 std::optional<std::size_t> Contest::kernel_beneath(std::size_t key) const {
@@ -43,7 +49,8 @@ const KeyIndex::Stack& Contest::stack_of(Resolution source) const {
   return source.rule == Rule::Fallback ? index_->fallbacks(source.source) : stacks_[source.source];
 }
 
-void Contest::try_stack(Resolution source, const Accepts& accepts, Ruling& ruling) const {
+void Contest::try_stack(Resolution source, const Accepts& accepts, const std::string& proviso,
+                        Ruling& ruling) const {
   const KeyIndex::Stack& stack = stack_of(source);
   const Snapshot::Kernel* winner = nullptr;
   for (std::size_t position = 0; position < stack.size(); ++position) {
@@ -58,6 +65,9 @@ void Contest::try_stack(Resolution source, const Accepts& accepts, Ruling& rulin
                                                  : "if its predicate accepts the call");
     } else if (kernel.conditional && !accepts(source, position)) {
       record(Outcome::Declines, "its predicate refuses the call");
+    } else if (!proviso.empty()) {
+      winner = &kernel;
+      record(Outcome::MayRun, proviso);
     } else {
       winner = &kernel;
       ruling.ending = kernel.fallthrough ? Ending::Fallthrough : Ending::Kernel;
@@ -65,6 +75,26 @@ void Contest::try_stack(Resolution source, const Accepts& accepts, Ruling& rulin
              kernel.conditional ? "its predicate accepts the call" : "");
     }
   }
+}
+
+void Contest::try_against(std::span<const std::size_t> rivals, Resolution source, const Accepts& accepts,
+                          std::optional<std::size_t> backend, Ruling& ruling) const {
+  std::vector<std::string> possible;
+  for (const std::size_t rival : rivals) {
+    if (backend && rival != *backend) continue;
+    Ruling beneath;
+    try_stack({Rule::Kernel, rival}, accepts, {}, beneath);
+    if (backend && beneath.ending != Ending::Missing) {
+      for (const Snapshot::Kernel* kernel : stack_of(source))
+        ruling.attempts.push_back(
+            {kernel, source, Outcome::Lost, "it would hide the kernel at " + index_->name(rival)});
+      return;
+    }
+    if (!accepts) possible.push_back(index_->name(rival));
+  }
+  try_stack(source, accepts,
+            possible.empty() ? "" : fmt::format("unless a kernel at {} takes the call", joined(possible)),
+            ruling);
 }
 
 std::string Contest::why_untried(std::size_t key, Resolution loser, Resolution last) const {
@@ -80,16 +110,16 @@ std::string Contest::why_untried(std::size_t key, Resolution loser, Resolution l
   return has_winner ? index_->name(last.source) + " takes precedence" : "the entry is ambiguous";
 }
 
-Ruling Contest::at(std::size_t key, const Accepts& accepts) const {
+Ruling Contest::at(std::size_t key, const Accepts& accepts, std::optional<std::size_t> backend) const {
   Ruling ruling;
-  std::vector<std::uint8_t> untried = has_kernel_;
+  std::vector<Presence> untried = presence_;
   Resolution last;
   do {
     last = index_->resolver().resolve(key, untried, !index_->fallbacks(key).empty());
     if (last.rule == Rule::Ambiguous) ruling.ending = Ending::Ambiguous;
     if (last.rule == Rule::Ambiguous || last.rule == Rule::Missing) break;
-    try_stack(last, accepts, ruling);
-    untried[last.source] = 0;
+    try_against(index_->resolver().rivals(key, last, untried), last, accepts, backend, ruling);
+    untried[last.source] = Presence::None;
   } while (ruling.ending == Ending::Missing && last.rule != Rule::Fallback);
 
   const auto add_losers = [&](Resolution loser) {
@@ -97,7 +127,7 @@ Ruling Contest::at(std::size_t key, const Accepts& accepts) const {
       ruling.attempts.push_back({kernel, loser, Outcome::Lost, why_untried(key, loser, last)});
   };
   for (const std::size_t alias : index_->facts(key).aliases) {
-    if (untried[alias] != 0) add_losers({Rule::Alias, alias});
+    if (untried[alias] != Presence::None) add_losers({Rule::Alias, alias});
   }
   if (last.rule != Rule::Fallback) add_losers({Rule::Fallback, key});
   return ruling;

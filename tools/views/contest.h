@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,10 +37,13 @@ class Contest {
   /// Both must outlive it.
   Contest(const KeyIndex& index, const Snapshot::Operator& op);
 
-  /// Without `accepts`, a kernel with a predicate may run, and the search goes on past it.
-  Ruling at(std::size_t key, const Accepts& accepts = {}) const;
+  /// Without `accepts`, a kernel with a predicate may run, and the search goes on past it. `backend` is the
+  /// back-end or layout key of the call, and without it that may be any.
+  Ruling at(std::size_t key, const Accepts& accepts = {}, std::optional<std::size_t> backend = {}) const;
 
-  bool has_kernel(std::size_t id) const { return has_kernel_[id] != 0; }
+  bool has_kernel(std::size_t id) const { return presence_[id] != detail::Presence::None; }
+  /// What `key` resolves to in a call that the kernel of a rival takes.
+  detail::Resolution without(std::size_t key, std::size_t alias) const;
   /// The first key with a kernel, of those that this autograd key is over.
   std::optional<std::size_t> kernel_beneath(std::size_t key) const;
   /// The first alias with a kernel, of those that this one yields to.
@@ -47,12 +51,17 @@ class Contest {
 
  private:
   const KeyIndex::Stack& stack_of(detail::Resolution source) const;
-  void try_stack(detail::Resolution source, const Accepts& accepts, Ruling& ruling) const;
+  /// The kernels only may run if there is a `proviso`.
+  void try_stack(detail::Resolution source, const Accepts& accepts, const std::string& proviso,
+                 Ruling& ruling) const;
+  /// As `try_stack`, but a kernel at one of `rivals` that takes the call displaces them all.
+  void try_against(std::span<const std::size_t> rivals, detail::Resolution source, const Accepts& accepts,
+                   std::optional<std::size_t> backend, Ruling& ruling) const;
   std::string why_untried(std::size_t key, detail::Resolution loser, detail::Resolution last) const;
 
   const KeyIndex* index_;
   std::vector<KeyIndex::Stack> stacks_;
-  std::vector<std::uint8_t> has_kernel_;
+  std::vector<detail::Presence> presence_;
 };
 
 /// "may run"

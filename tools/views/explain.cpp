@@ -136,6 +136,9 @@ Explanation explain_in_order(const KeyIndex& index, const Snapshot::Operator& op
   Explanation explanation{.name = op.name, .schema = op.schema, .sources = std::move(sources)};
   const Contest contest(index, op);
   std::unordered_set<const Snapshot::Kernel*> met;
+  // A key that has been removed is no rival of any kernel.
+  const std::size_t backend =
+      index.resolver().id(keys.empty() ? "" : keys.back()).value_or(index.resolver().size());
   bool is_backend = false;
   for (const std::string& key : keys) {
     Explanation::Step& step = explanation.steps.emplace_back(Explanation::Step{.key = key});
@@ -146,7 +149,7 @@ Explanation explain_in_order(const KeyIndex& index, const Snapshot::Operator& op
       step.ending = is_backend ? Ending::Missing : Ending::Fallthrough;
       continue;
     }
-    Ruling ruling = contest.at(*id, accepts);
+    Ruling ruling = contest.at(*id, accepts, backend);
     step.ending = ruling.ending;
     for (Attempt& attempt : ruling.attempts) {
       met.insert(attempt.kernel);

@@ -55,6 +55,14 @@ std::vector<KeyIndex::Stack> KeyIndex::stacks(std::span<const Snapshot::Kernel> 
   return by_id;
 }
 
+std::vector<detail::Presence> KeyIndex::presence(std::span<const Snapshot::Kernel> kernels) const {
+  std::vector<detail::Presence> by_id(resolver_.size());
+  for (const Snapshot::Kernel& kernel : kernels) {
+    if (const auto id = resolver_.id(kernel.key)) detail::add_kernel(by_id[*id], kernel.conditional);
+  }
+  return by_id;
+}
+
 KeyIndex::Kind KeyIndex::kind_of(std::string_view key) const {
   const auto id = resolver_.id(key);
   if (!id) return Kind::Unknown;
@@ -74,18 +82,19 @@ std::vector<const Snapshot::Kernel*> KeyIndex::first_at_each_id(
 std::vector<TableEntry> KeyIndex::table(const Snapshot::Operator& op) const {
   using enum TableEntry::Rule;
   const auto kernels = first_at_each_id(op.kernels);
-  std::vector<std::uint8_t> has_kernel(kernels.size());
-  std::ranges::transform(kernels, has_kernel.begin(), [](const auto* kernel) { return kernel != nullptr; });
+  const std::vector<detail::Presence> present = presence(op.kernels);
 
   std::vector<TableEntry> entries;
   entries.reserve(key_count());
   for (std::size_t key = 0; key < key_count(); ++key) {
-    const detail::Resolution found = resolver_.resolve(key, has_kernel, !fallbacks_[key].empty());
+    const detail::Resolution found = resolver_.resolve(key, present, !fallbacks_[key].empty());
     // An entry that is missing or ambiguous has itself as its source, and no kernel there.
     entries.push_back({.key = name(key),
                        .rule = found.rule,
                        .label = label(found),
                        .kernel = found.rule == Fallback ? fallback(key) : kernels[found.source]});
+    for (const std::size_t rival : resolver_.rivals(key, found, present))
+      entries.back().unless.push_back(name(rival));
   }
   return entries;
 }

@@ -20,7 +20,8 @@ struct TableEntry {
   Rule rule = Rule::Missing;
   std::string_view label;  ///< As tables print the rule: "kernel", "math kernel".
   const Snapshot::Kernel* kernel =
-      nullptr;  ///< The kernel or fallback tried first. Null if ambiguous or missing.
+      nullptr;                      ///< The kernel or fallback tried first. Null if ambiguous or missing.
+  std::vector<std::string> unless;  ///< The keys whose kernels displace it, in the calls that they take.
 };
 
 inline constexpr std::string_view autograd_alias = "Autograd";
@@ -56,6 +57,8 @@ class KeyIndex {
   using Stack = std::vector<const Snapshot::Kernel*>;
   /// For each id. Kernels that wait for their key are left out.
   std::vector<Stack> stacks(std::span<const Snapshot::Kernel> kernels) const;
+  /// Likewise, as the resolver takes it.
+  std::vector<detail::Presence> presence(std::span<const Snapshot::Kernel> kernels) const;
   const Stack& fallbacks(std::size_t key) const { return fallbacks_.at(key); }
 
   struct KeyFacts {

@@ -47,6 +47,7 @@ std::string text_keys(const Snapshot& snapshot, bool color) {
     }
     table.add_row({{key.name, Style::Green}, {counts.text(key.name)}, {fallback}});
     table.add_names(key.shared ? "shared by" : "over", key.over);
+    table.add_names("per call", key.per_call);
   }
   if (!snapshot.key_space.aliases.empty()) {
     table.add_line();

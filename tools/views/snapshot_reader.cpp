@@ -84,6 +84,7 @@ KeySpace::RuntimeKey read_key(const Field& field) {
   KeySpace::RuntimeKey key;
   key.name = field["name"].text();
   key.over = field["over"].each_if_present(&Field::text);
+  key.per_call = field["per_call"].each_if_present(&Field::text);
   key.shared = field["shared"].flag();
   return key;
 }

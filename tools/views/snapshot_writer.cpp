@@ -42,6 +42,7 @@ JsonObject to_json(const KeySpace::RuntimeKey& key) {
   object.text("name", key.name);
   if (!key.over.empty()) object.json("over", json_array(key.over, json_string));
   if (key.shared) object.flag("shared", true);
+  if (!key.per_call.empty()) object.json("per_call", json_array(key.per_call, json_string));
   return object;
 }
 

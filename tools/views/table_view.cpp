@@ -61,12 +61,13 @@ std::string text_table(const Snapshot::Operator& op, std::span<const TableEntry>
     const TableEntry& first = entries.front();
     std::vector<std::string> alike;
     for (const TableEntry& entry : entries.subspan(1)) {
-      if (entry.rule != first.rule || entry.kernel != first.kernel) break;
+      if (entry.rule != first.rule || entry.kernel != first.kernel || entry.unless != first.unless) break;
       alike.emplace_back(entry.key);
     }
     if (1 + alike.size() < shortest_shared_row) alike.clear();
     add_entry(table, first);
     table.add_names("also", alike);
+    table.add_names("unless taken at", first.unless);
     entries = entries.subspan(1 + alike.size());
   }
   return table.str();
@@ -76,6 +77,7 @@ std::string entry_json(const TableEntry& entry) {
   JsonObject object;
   object.text("key", entry.key).text("rule", rule_name(entry)).text("label", entry.label);
   if (entry.rule == Alias) object.text("alias", entry.kernel->key);
+  if (!entry.unless.empty()) object.json("unless", json_array(entry.unless, json_string));
   if (entry.kernel != nullptr) add_kernel_details(object, *entry.kernel);
   return object.str();
 }

@@ -21,9 +21,10 @@ struct RecordedState;
 inline std::span<Tensor> tensors_of(Gradients& gradients) noexcept;
 }  // namespace detail
 
-/// A recorded call, as a formula sees it during a backward pass. Results are numbered by tensor, so each in a
-/// list counts, and after them come the tensors that the call writes but does not return. Its functions throw
-/// GradientError for what the call does not have, or did not save. Write to nothing that they give.
+/// A recorded call, as a formula sees it during a backward pass. Results are numbered as in the schema, and
+/// one that is None gives undefined tensors. If the last is a list, its items are numbered from there on.
+/// After them come the tensors that the call writes but does not return. Its functions throw GradientError
+/// for what the call does not have, or did not save. Write to nothing that they give.
 class OPYARD_API RecordedCall {
  public:
   explicit RecordedCall(detail::RecordedState& state) noexcept : state_(&state) {}
@@ -34,7 +35,10 @@ class OPYARD_API RecordedCall {
   /// asks about, that is an error.
   Tensor grad(std::size_t result = 0) const;
   bool has_grad(std::size_t result) const;
+  /// One for each number, which is undefined where that is no single tensor.
   std::vector<Tensor> grads() const;
+  /// Those of the items of a result that is a list.
+  std::vector<Tensor> grads(std::size_t result) const;
 
   /// An argument, as a C++ type that a kernel could take. One with tensors must be among the formula's
   /// `reads`.
@@ -44,6 +48,8 @@ class OPYARD_API RecordedCall {
   }
   /// It must be among the formula's `reads`.
   Tensor result(std::size_t index = 0) const;
+  /// Likewise, the items of one that is a list.
+  std::vector<Tensor> results(std::size_t index) const;
   /// A Meta tensor with the shape, strides and dtype of an argument's, which need not be among the `reads`.
   Tensor meta(std::string_view name) const;
   /// Likewise, for each tensor of a list.

@@ -1,6 +1,13 @@
+#include <limits>
+
 #include "layers/autograd/formulas.h"
 
 namespace opyard::autograd {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+}  // namespace
 
 Tensor scaled(const Tensor& grad, Scalar factor) { return factor.to_double() == 1 ? grad : grad * factor; }
 
@@ -61,8 +68,19 @@ Gradients clamp_gradients(const Tensor& grad, const Tensor& self, OptionalTensor
                     only_where(logical_or(at_max, logical_or(self > *max, *min > *max)), shares));
 }
 
-Tensor squared_radius(const Tensor& y, const Tensor& x) {
-  return masked_fill(y * y + x * x, logical_and(y == 0, x == 0), 1);
+Tensor angle_slope(const Tensor& x, const Tensor& y) {
+  const Tensor larger = maximum(abs(x.detach()), abs(y.detach()));
+  const Tensor scale = masked_fill(larger, logical_or(larger == 0, larger == infinity), 1);
+  const Tensor own = x / scale;
+  const Tensor other = y / scale;
+  return own / masked_fill(own * own + other * other, larger == 0, 1) / scale;
+}
+
+Tensor asinh_slope(const Tensor& x) {
+  const Tensor size = abs(x.detach());
+  const Tensor scale = masked_fill(size, logical_or(size < 1, size == infinity), 1);
+  const Tensor own = x / scale;
+  return rsqrt(own * own + reciprocal(scale * scale)) / scale;
 }
 
 Tensor elu_gradient(const Tensor& grad, const Tensor& self, Scalar alpha, Scalar scale, Scalar input_scale) {

@@ -31,18 +31,29 @@ Tensor numbered(const Tensor& like) {
 
 Tensor no_numbers(const Tensor& like) { return zeros_like(like, {.dtype = ScalarType::Int64}); }
 
-/// For each of `values`, the product of `self` and of the other values that meet it.
-Tensor cofactors(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& values) {
-  const auto of_others = [&](const Tensor& terms) {
-    return gather(scatter_add(zeros_of(self.sizes(), terms), dim, index, terms), dim, index) - terms;
+/// For each of `factors`, the product of those before it along `dim` that have its `group`. Equal groups are
+/// adjacent. Each step doubles the distance that is covered.
+Tensor products_before(const Tensor& factors, const Tensor& group, std::int64_t dim) {
+  const std::int64_t length = factors.size(dim);
+  const auto shifted = [&](const Tensor& values, std::int64_t distance) {
+    const Tensor is_apart = slice(group, dim, distance) != slice(group, dim, 0, length - distance);
+    const Tensor earlier = masked_fill(slice(values, dim, 0, length - distance), is_apart, 1);
+    return cat({ones_like(slice(values, dim, 0, distance)), earlier}, dim);
   };
-  const Tensor is_zero = values == 0;
-  const Tensor nonzero = masked_fill(values, is_zero, 1);
-  const Tensor rest = gather(scatter_reduce(self, dim, index, nonzero, "prod"), dim, index) / nonzero;
-  // A lone zero among the others is a factor like any, and has a gradient. Their sum is that zero.
-  const Tensor zero_count = of_others(is_zero.to(ScalarType::Int64));
-  const Tensor zero = only_where(zero_count == 1, of_others(only_where(is_zero, values)));
-  return rest * masked_fill(zero, zero_count == 0, 1);
+  Tensor products = shifted(factors, 1);
+  for (std::int64_t distance = 1; distance < length - 1; distance *= 2)
+    products = products * shifted(products, distance);
+  return products;
+}
+
+/// For each of `values`, the product of the others that meet it. It only multiplies, so zeros need no care at
+/// any order.
+Tensor products_of_others(const Tensor& values, std::int64_t dim, const Tensor& index) {
+  const auto [group, order] = sort(as_vector(index), dim);
+  const Tensor factors = gather(as_vector(values), dim, order);
+  const Tensor after = flip(products_before(flip(factors, {dim}), flip(group, {dim}), dim), {dim});
+  const Tensor others = products_before(factors, group, dim) * after;
+  return reshape(scatter_add(zeros_like(others), dim, order, others), index.sizes());
 }
 
 }  // namespace
@@ -78,10 +89,11 @@ Gradients scatter_reduce_gradients(const Tensor& grad, const Tensor& self, std::
   const Tensor everywhere = ones_like(self, {.dtype = ScalarType::Bool});
   const Tensor self_counts = include_self ? everywhere : scatter(everywhere, dim, index, false);
   if (reduce == "prod") {
-    const Tensor start = masked_fill(self, logical_not(self_counts), 1);
+    const Tensor start = masked_fill(widened(self), logical_not(self_counts), 1);
+    const Tensor factors = widened(values);
     return std::tuple(
-        only_where(self_counts, grad * scatter_reduce(ones_like(self), dim, index, values, "prod")),
-        padded(gather(grad, dim, index) * cofactors(start, dim, index, values), src));
+        only_where(self_counts, grad * scatter_reduce(ones_like(start), dim, index, factors, "prod")),
+        padded(gather(grad * start, dim, index) * products_of_others(factors, dim, index), src));
   }
   // All that count, or for an extreme all that equal it, have one share each.
   const bool is_extreme = reduce == "amax" || reduce == "amin";

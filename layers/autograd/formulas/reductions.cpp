@@ -64,7 +64,7 @@ Tensor extreme_gradient(const Tensor& grad, const Tensor& self, const Tensor& re
 }
 
 Tensor prod_gradient(const Tensor& grad, const Tensor& self, std::optional<std::int64_t> dim, bool keepdim) {
-  const Tensor factors = self.to(grad.dtype());
+  const Tensor factors = widened(self.to(grad.dtype()));
   if (!dim || self.dim() == 0)
     return grad * reshape(products_of_others(reshape(factors, {-1})), self.sizes());
   return kept(grad, self, {*dim}, keepdim) *

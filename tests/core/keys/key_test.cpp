@@ -33,8 +33,8 @@ TEST_CASE("the resolution rule") {
   const detail::Resolver resolver(space);
   const auto resolve = [&](std::string_view name, std::initializer_list<std::string_view> kernels,
                            bool fallback = false) {
-    std::vector<std::uint8_t> has(resolver.size());
-    for (const auto kernel : kernels) has[*resolver.id(kernel)] = 1;
+    std::vector<detail::Presence> has(resolver.size());
+    for (const auto kernel : kernels) has[*resolver.id(kernel)] = detail::Presence::Unconditional;
     return resolver.resolve(*resolver.id(name), has, fallback);
   };
 

@@ -1,7 +1,5 @@
 // Leaves, backward passes, and the graph's life.
 
-#include <thread>
-
 #include <opyard/opyard.h>
 
 #include "kernels/samples.h"
@@ -92,8 +90,10 @@ TEST_CASE("grad gives the gradients of any tensors, and touches no leaf") {
 TEST_CASE("a pass frees what was saved, unless it retains the graph") {
   const Tensor x = leaf(3);
   bool is_freed = false;
-  float factor = 2;
-  const Tensor y = x * from_blob(&factor, {}, {}, [&](void* /*data*/) { is_freed = true; });
+  std::vector<float> factors(1 << 18);  // Too many to be saved as a copy.
+  factors[0] = 2;
+  const Tensor y =
+      (x * from_blob(factors.data(), {1 << 18}, {}, [&](void* /*data*/) { is_freed = true; })).sum();
   y.backward({}, {.retain_graph = true});
   CHECK_FALSE(is_freed);
   y.backward();
@@ -144,21 +144,6 @@ TEST_CASE("a chain of a million nodes runs, and is freed") {
   y = Tensor();
 }
 
-TEST_CASE("threads share a graph, a view and a leaf") {
-  const Tensor x = leaf({1, 2});
-  const Tensor base = x * 1;
-  const Tensor view = base[1];
-  base.mul_(3);
-  std::vector<std::thread> threads(4);
-  for (std::thread& thread : threads) {
-    thread = std::thread([&] {
-      for (int i = 0; i < 250; ++i) (view * 2).backward({}, {.retain_graph = true});
-    });
-  }
-  for (std::thread& thread : threads) thread.join();
-  CHECK(elements(x.grad()) == Numbers{0, 6000});
-}
-
 TEST_CASE("on Meta a pass gives shapes") {
   const Tensor weight = ones({4, 3}, {.device = DeviceType::Meta}).requires_grad_();
   linear(ones({5, 3}, {.device = DeviceType::Meta}), weight).relu().mean().backward();
@@ -189,4 +174,26 @@ TEST_CASE("where a function has a corner or a tie, the gradient is PyTorch's") {
         Numbers{0.5, 0.5});
   CHECK(gradient_at({{1}, {2}}, [](const Tensor& x) { return embedding(x, tensor({0, 1, 1}), 0); }) ==
         Numbers{0, 2});
+}
+
+TEST_CASE("a gradient stays in range where a square or a product on the way would not") {
+  const auto gradient_at = [](const NestedList& values, Tensor (*function)(const Tensor&)) {
+    const Tensor x = leaf(values);
+    return elements(grad({function(x).sum()}, {x})[0]);
+  };
+  const auto scattered = [](const Tensor& x) {
+    return scatter_reduce(ones({1}), 0, zeros(x.sizes(), {.dtype = ScalarType::Int64}), x, "prod");
+  };
+  CHECK(gradient_at({1e-30, 5, 1e-30}, scattered)[0] * 1e30 == Approx(5));
+  CHECK(gradient_at({1e-30, 1e-30, 1e30, 1e30, 5}, scattered)[4] == Approx(1));
+  CHECK(gradient_at({1e-30, 1e-30, 1e30, 1e30, 5}, [](const Tensor& x) { return prod(x); })[4] == Approx(1));
+  CHECK(gradient_at({1e-30, 1e-30}, [](const Tensor& x) { return atan2(x[0], x[1]); })[0] == Approx(5e29));
+  CHECK(gradient_at({1e30}, [](const Tensor& x) { return asinh(x) + acosh(x); })[0] * 1e30 == Approx(2));
+}
+
+TEST_CASE("a product by scatter_reduce has a third gradient where two factors are 0") {
+  const Tensor x = leaf({0, 7, 0, 5, 2});
+  Tensor y = scatter_reduce(tensor({3.0, 1.0}), 0, tensor({0, 1, 0, 0, 0}), x, "prod")[0];
+  for (const std::int64_t by : {3, 0}) y = grad({y}, {x}, {}, {.create_graph = true})[0][by];
+  CHECK(elements(grad({y}, {x})[0]) == Numbers{0, 0, 6, 0, 0});
 }

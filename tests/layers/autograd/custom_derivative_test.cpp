@@ -122,6 +122,33 @@ TEST_CASE("a faulty derivative is an error that names its fault") {
   CHECK_ERROR(GradientError, run("t::g", {ones({2}).requires_grad_()}).sum().backward(), "t::g", "shape [3]");
 }
 
+TEST_CASE("results are numbered as in the schema, whatever the others hold") {
+  const bool has_first = GENERATE(false, true);
+  Library lib("t");
+  lib.def("f(Tensor x) -> (Tensor?, int, Tensor[], Tensor, Tensor?[])");
+  lib.impl("f", key("CPU"), [=](const Tensor& x) {
+    return std::tuple(has_first ? std::optional(x * 1) : std::nullopt, std::int64_t{0},
+                      std::vector{x * 2, x * 3}, x * 4,
+                      std::vector<std::optional<Tensor>>{std::nullopt, x * 5});
+  });
+  const auto formula = [=](const RecordedCall& call) {
+    CHECK(call.result(0).defined() == has_first);
+    CHECK(
+        (call.grad(0).defined() == has_first && !call.has_grad(0) && !call.has_grad(1) && call.has_grad(2)));
+    CHECK_ERROR(GradientError, call.grad(2), "declared as Tensor[]", "grads(2)");
+    CHECK((call.result(3).item<float>() == 12 && call.results(2).at(1).item<float>() == 9));
+    CHECK((!call.result(4).defined() && call.result(5).item<float>() == 15));
+    return call.grads(2).at(1) * 3 + call.grads(2).at(0) * 2 + call.grads().at(3) * 4 + call.grad(5) * 5;
+  };
+  lib.impl("f", key("Autograd"), derivative({{"x", "result, result2, result3, result5", formula}}));
+  const Tensor w = leaf();
+  const Value results = call("t::f", {w});
+  const Tensor in_list = results.items()[2].to<std::vector<Tensor>>().at(1);
+  const Tensor total =
+      in_list + results.items()[3].tensor() * 10 + results.items()[4].items()[1].tensor() * 100;
+  CHECK(grad({total}, {w})[0].item<float>() == 543);
+}
+
 TEST_CASE("a graph keeps the plugin of its derivative mapped") {
   const Plugin plugin = load_plugin(SQUAREPLUS_PLUGIN);
   const Tensor w = tensor({0.0}).requires_grad_();

@@ -1,0 +1,73 @@
+#pragma once
+
+// Writes that no operator makes: by `copy_into`, or by another library that shares a tensor's memory. Where
+// autograd relies on a storage's version, they change that too. All of this is thread-safe.
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include <opyard/tensor/tensor.h>
+
+namespace opyard::detail {
+
+/// The bit in a storage's `marks` which says that autograd has noted its version. It is never cleared.
+inline constexpr std::uint8_t version_is_noted = 1;
+
+/// The tensor's version, which from here on also counts `copy_into`, and writes through later exports.
+inline std::uint64_t noted_version(const Tensor& tensor) {
+  // Relaxed: whatever orders a later write after this call orders the mark too. No other bit is in use.
+  TensorAccess::checked(tensor).storage->marks.store(version_is_noted, std::memory_order_relaxed);
+  return tensor.version();
+}
+
+/// Bumps the version, if that has been noted.
+OPYARD_API void count_write(const Tensor& tensor) noexcept;
+
+/// Whether its memory came from `from_blob` or DLPack.
+OPYARD_API bool is_borrowed_memory(const StorageImpl& storage) noexcept;
+
+/// Whether its elements can change while its version stays.
+inline bool is_shared_outside(const Tensor& tensor) {
+  const StorageImpl& storage = *TensorAccess::checked(tensor).storage;
+  // Relaxed: an export that races with this may count as earlier or as later.
+  return storage.exports.load(std::memory_order_relaxed) != 0 ||
+         (storage.allocator && is_borrowed_memory(storage));
+}
+
+/// A checksum of the memory that a tensor spans, at one version.
+class OPYARD_API Checksum {
+ public:
+  explicit Checksum(const Tensor& tensor);
+
+  /// Whether that memory has changed, but not its version. `sharer` is any tensor over the same storage.
+  /// Memory that cannot be read counts as changed.
+  bool shows_uncounted_write(const Tensor& sharer) const noexcept;
+
+ private:
+  std::size_t compute(const StorageImpl& storage) const;
+
+  std::size_t start_ = 0;
+  std::size_t bytes_ = 0;
+  std::uint64_t version_;
+  std::size_t sum_ = 0;
+};
+
+/// Lives as long as an export does, and counts a write through it at the end. It costs two passes over the
+/// memory if the version had been noted, and nothing otherwise.
+class ExportWatch {
+ public:
+  /// `exported` must outlive it.
+  explicit ExportWatch(const Tensor& exported);
+  ExportWatch(const ExportWatch&) = delete;
+  ExportWatch& operator=(const ExportWatch&) = delete;
+  ~ExportWatch();
+
+ private:
+  const Tensor* watched_ = nullptr;
+};
+
+/// Counts the writes that have been made so far through the live exports of the tensor's storage.
+OPYARD_API void count_writes_of_exports(const Tensor& tensor);
+
+}  // namespace opyard::detail
