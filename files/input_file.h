@@ -2,10 +2,10 @@
 
 // A path of "-" means standard input. These throw Error, naming the file, when it cannot be read.
 
-#include <array>
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "files/descriptor.h"
 
@@ -39,7 +39,7 @@ class InputFile {
   std::string name_;
   Descriptor descriptor_;
   bool at_start_ = true;
-  std::array<char, std::size_t{64} * 1024> block_{};
+  std::vector<char> block_ = std::vector<char>(std::size_t{64} * 1024);  // Too much for a small stack.
 };
 
 /// What messages call this file.
