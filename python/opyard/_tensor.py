@@ -241,11 +241,15 @@ class Tensor(_core.TensorBase):
         """The only element, as a bool, an int or a float."""
         return aten.item(self)
 
+    def _detached_item(self) -> Any:
+        """For a truth value, an integer or text, through which no gradient flows."""
+        return (self.detach() if self.requires_grad else self).item()
+
     def __bool__(self) -> bool:
-        return bool(self.item())
+        return bool(self._detached_item())
 
     def __int__(self) -> int:
-        return int(self.item())
+        return int(self._detached_item())
 
     def __float__(self) -> float:
         return float(self.item())
@@ -257,10 +261,10 @@ class Tensor(_core.TensorBase):
                 f"only a 0-dim tensor of integers is an int, not one of {self.dtype.name} and shape "
                 f"{self.shape}. Use item()."
             )
-        return operator.index(self.item())
+        return operator.index(self._detached_item())
 
     def __format__(self, spec: str) -> str:
-        return format(self.item(), spec) if spec and self.ndim == 0 else super().__format__(spec)
+        return format(self._detached_item(), spec) if spec and self.ndim == 0 else super().__format__(spec)
 
     def __len__(self) -> int:
         if self.ndim == 0:

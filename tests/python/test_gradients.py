@@ -167,6 +167,21 @@ def test_a_kernel_at_the_default_key_may_read_what_it_has_detached(lib):
     assert opyard.grad(ops.t.normalize(x).sum(), x)[0].tolist() == [0.25, 0.25]
 
 
+@pytest.mark.parametrize(
+    "kernel",
+    [
+        lambda x: x * 2 if x.sum() else x,
+        lambda x: x * int(x[0]),
+        lambda x: x * len(f"{x.sum():.0f}!"),
+    ],
+)
+def test_a_truth_value_an_integer_or_text_loses_no_gradient(lib, kernel):
+    lib.define("double(Tensor x) -> Tensor")
+    lib.impl("double", kernel)
+    x = tensor([2.5], requires_grad=True)
+    assert opyard.grad(ops.t.double(x), x)[0].tolist() == [2.0]
+
+
 def test_a_formula_finds_results_by_their_place_in_the_schema(lib):
     def compute(call):
         assert call.result(0) is None and call.grads()[0] is None and call.results(1)[0].tolist() == [2.0]

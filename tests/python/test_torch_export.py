@@ -5,6 +5,7 @@ import json
 import types
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 import opyard
@@ -77,6 +78,8 @@ def write_through_views(x):
         lambda x: x * sum(torch.arange(3).tolist()) * float((FIXED * 2).numpy()),
         lambda x: x * len(f"{x.shape}") + on_another_thread(lambda: FIXED * x.size(0)),
         lambda x: print(x + 1) or x * 2,
+        lambda x: x * 2 if type(x) is torch.Tensor else x[0],
+        lambda x: x.tensor_split(torch.tensor([1]))[1] * 2,
     ],
 )
 def test_a_replay_on_other_values_does_what_pytorch_does(function):
@@ -127,6 +130,8 @@ def test_what_a_graph_cannot_hold_is_refused():
         lambda x: x * torch.rand(1).tolist()[0],
         lambda x: x * torch.tensor([0.0, 0.0]).add_(x).tolist()[0],
         lambda x: x * x.data_ptr(),
+        lambda x: torch.tensor_split(x, x.long())[0],
+        lambda x: x.tensor_split(tensor_indices_or_sections=x.long())[0],
     ],
 )
 def test_a_value_that_would_be_frozen_is_refused(function):
@@ -164,6 +169,20 @@ def test_another_thread_may_not_use_what_varies(read):
     with pytest.raises(opyard.DispatchError, match="another thread"):
         bridge.export(lambda x: x + on_another_thread(lambda y=x * 2: read(y)), (x,))
     assert type(x) is torch.Tensor
+
+
+def test_a_waiting_thread_changes_no_graph_and_is_watched():
+    def function(x):
+        assert f"{x.sum():.1f}" == "3.0"
+        return x * 2 if type(x + 1) is torch.Tensor else x[5]
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(int).result()
+        graph = bridge.export(function, (torch.tensor([1.0, 2.0]),))
+        assert replay(graph, torch.tensor([3.0, 0.0]))[0].tolist() == [6, 0]
+        with pytest.raises(opyard.DispatchError, match="another thread"):
+            bridge.export(lambda x: x + pool.submit(x.neg).result(), (torch.ones(2),))
+        assert pool.submit(int).result() == 0
 
 
 def test_an_array_from_before_the_values_came_is_refused():
@@ -338,6 +357,7 @@ def count_steps(self, x):
         (lambda self, x: self.total.copy_(x), "total"),
         (lambda self, x: self.weight[:1].mul_(2) * x, "weight"),
         (lambda self, x: self.norm(x[:, None]), "norm.*"),
+        (lambda self, x: self.weight.data.clamp_(2, 3) * x, "weight"),
         (replace_buffer, "total"),
         (replace_data, "weight"),
         (write_through_numpy, "weight"),
@@ -354,6 +374,115 @@ def test_state_is_refused_and_the_module_is_left_as_it_was(step, name):
     with pytest.raises(opyard.ArgumentError, match="keeps no state"):
         bridge.export(lambda x: model(x), (torch.zeros(2),))
     model.assert_untouched()
+
+
+class Accumulator:
+    h = 0
+
+    def __call__(self, x):
+        self.h = self.h + x
+        return self.h
+
+
+def count_in_a_tensor(self, x):
+    self.last = torch.ones(1) if self.last is None else self.last + 1
+    return x * self.last
+
+
+def count_in_numpy(self, x):
+    self.last = self.last + 1
+    return x * self.last
+
+
+def flip_a_flag(self, x):
+    self.last = "on" if self.last == "off" else "off"
+    return x + 1 if self.last == "on" else x - 1
+
+
+def carry_in_a_layer(self, x):
+    layer = self.last.layers[0]
+    layer.k = layer.k + x
+    return layer.k
+
+
+def count_in_an_array(self, x):
+    self.last += 1
+    return x * float(self.last[0])
+
+
+def fill_once(self, x):
+    if self.last is None:
+        self.last = torch.ones(1)
+        self.total.copy_(x)
+    return x + self.total
+
+
+def read_then_fill(self, x):
+    y = x + self.total.tolist()[0]
+    self.total.copy_(x)
+    return y
+
+
+@pytest.mark.parametrize(
+    ("step", "start"),
+    [
+        (count_in_a_tensor, None),
+        (count_in_numpy, np.int64(0)),
+        (flip_a_flag, "off"),
+        (carry_in_a_layer, types.SimpleNamespace(layers=[types.SimpleNamespace(k=torch.zeros(2))])),
+        (lambda self, x: self.last(x), Accumulator()),
+        (count_in_an_array, np.zeros(1)),
+        (fill_once, None),
+        (read_then_fill, None),
+        (lambda self, x: self.total[:1].copy_(x[:1]) + self.total, None),
+    ],
+)
+def test_state_in_other_forms_is_refused_and_put_back(step, start):
+    model, fresh = Stateful(step), Stateful(step)
+    model.last, fresh.last = copy.deepcopy(start), copy.deepcopy(start)
+    for example in torch.zeros(2), torch.ones(2):
+        with pytest.raises(opyard.ArgumentError, match=r"updates '(last|total)"):
+            bridge.export(model, (example,))
+    for x in torch.arange(4.0).view(2, 2):
+        torch.testing.assert_close(model(x), fresh(x))
+
+
+def test_state_in_a_closure_or_a_callable_is_refused_and_put_back():
+    total = 0
+
+    def add(x):
+        nonlocal total
+        total = total + x
+        return total
+
+    for function, name in (add, "total"), (Accumulator(), "h"):
+        with pytest.raises(opyard.ArgumentError, match=f"updates '{name}'"):
+            bridge.export(function, (torch.ones(2),))
+        assert function(1) == 1
+
+
+def clamp_weight(self, x):
+    self.weight.data.clamp_(-2, 2)
+    return x * self.weight
+
+
+def use_scratch(self, x):
+    self.total.copy_(x)
+    return self.total * 2
+
+
+def convert_buffer(self, x):
+    self.total = self.total.to(x.dtype)
+    return x + self.total
+
+
+@pytest.mark.parametrize("step", [clamp_weight, use_scratch, convert_buffer])
+def test_a_write_that_keeps_no_state_is_exported(step):
+    model = Stateful(step)
+    graph = bridge.export(model, (torch.ones(2, dtype=torch.float64),))
+    model.assert_untouched()
+    for x in torch.arange(4.0, dtype=torch.float64).view(2, 2):
+        torch.testing.assert_close(replay(graph, x), [model(x)])
 
 
 def test_a_failed_export_leaves_the_module_as_it_was():

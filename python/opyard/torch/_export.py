@@ -11,7 +11,7 @@ from torch.utils._pytree import keystr, tree_flatten_with_path
 import torch
 
 from .. import _core
-from .._errors import ArgumentError
+from .._errors import ArgumentError, DispatchError
 from .._tensor import Tensor
 from .._tracing import Trace
 from ._memory import Theirs
@@ -19,7 +19,8 @@ from ._mode import Args, Kwargs
 from ._model_state import ModelState, refuse_state
 from ._read_guard import ReadGuard
 from ._recording import Recording
-from ._traced_memory import TracedMemory
+from ._traced_memory import OtherThreads, TracedMemory, has_storage
+from ._uses import Uses, key_of
 
 
 def _holds_tensors(value: object) -> bool:
@@ -81,16 +82,21 @@ class _Run:
     outputs: list[Theirs]
     numbers: list[object]
     is_random: bool
-    used: set[int]
-    """The storages that its calls took."""
+    uses: Uses
     stored: dict[str, Theirs]
     """The tensors that the model has kept and that vary, by attribute."""
 
 
-def _record(model: Callable[..., Any], args: Args, kwargs: Kwargs, state: ModelState) -> _Run:
+class _LeakError(Exception):
+    """Another thread has used a tensor that varies."""
+
+
+def _record(
+    model: Callable[..., Any], args: Args, kwargs: Kwargs, state: ModelState, *, watches_threads: bool = False
+) -> _Run:
     given = dict(_tensors_in(_by_name(model, args, kwargs)))
     named = [*model.named_parameters(), *model.named_buffers()] if isinstance(model, torch.nn.Module) else []
-    with closing(TracedMemory()) as memory:
+    with closing(TracedMemory(watches_threads=watches_threads)) as memory:
 
         def lent(name: str, theirs: Theirs) -> Tensor:
             try:
@@ -109,15 +115,19 @@ def _record(model: Callable[..., Any], args: Args, kwargs: Kwargs, state: ModelS
         with Trace(inputs, constants) as trace:
             # Below autograd, calls such as attention come whole. Unlike inference_mode, this leaves ordinary
             # tensors in the model's caches.
-            with torch.no_grad(), torch._C._AutoDispatchBelowAutograd(), recording, ReadGuard(recording):
-                results = model(*args, **kwargs)
+            try:
+                with torch.no_grad(), torch._C._AutoDispatchBelowAutograd(), recording, ReadGuard(recording):
+                    results = model(*args, **kwargs)
+            finally:
+                if memory.has_leaked():
+                    raise _LeakError
             outputs = list(_outputs(results))
-            memory.refuse_other_threads()
-            used = recording.used | {theirs.untyped_storage()._cdata for theirs in outputs}
-            stored = state.check(memory, used)
+            for theirs in outputs:
+                recording.uses.add_output(theirs)
+            stored = state.check(memory, recording.uses)
             graph = trace.finish([lent("result", theirs) for theirs in outputs])
     copies = [theirs.detach().clone() for theirs in outputs] if state.changes() else []
-    return _Run(graph, copies, recording.numbers, recording.is_random, used, stored)
+    return _Run(graph, copies, recording.numbers, recording.is_random, recording.uses, stored)
 
 
 def _is_repeated(first: _Run, second: _Run, *, has_caches: bool) -> bool:
@@ -128,6 +138,60 @@ def _is_repeated(first: _Run, second: _Run, *, has_caches: bool) -> bool:
         (a.shape, a.dtype) == (b.shape, b.dtype) and torch.allclose(a, b, 0, 0, equal_nan=True)
         for a, b in zip(first.outputs, second.outputs, strict=False)
     )
+
+
+def _check_state(
+    model: Callable[..., Any], args: Args, kwargs: Kwargs, state: ModelState, first: _Run
+) -> None:
+    """Only another call can tell state from a note that the model never reads, as of its last attention."""
+    if not (changes := state.changes()):
+        return
+    caches = {
+        name: value for name, value in changes.items() if has_storage(value) and name not in first.stored
+    }
+    state.restore_inputs()
+    second = _record(model, args, kwargs, state)
+    for name, theirs in first.stored.items():
+        if key_of(theirs) in second.uses and not state.is_input(theirs):
+            refuse_state(f"'{name}'")
+    later = state.changes()
+    for name, theirs in caches.items():
+        is_replaced = has_storage(now := later.get(name)) and not torch.equal(now, theirs)
+        if is_replaced and key_of(theirs) in second.uses:
+            refuse_state(f"'{name}'")
+    for storage in first.uses.scratch - second.uses.scratch:
+        if storage in second.uses and (owner := state.name_of_written(storage)):
+            refuse_state(owner)
+    if not _is_repeated(first, second, has_caches=bool(caches)):
+        numbers = (name for name, value in changes.items() if isinstance(value, int | float))
+        refuse_state(repr([*numbers, *first.stored, *changes][0]))
+
+
+def _check_threads(
+    model: Callable[..., Any],
+    args: Args,
+    kwargs: Kwargs,
+    state: ModelState,
+    first: _Run,
+    *,
+    has_started: bool,
+) -> None:
+    state.restore()
+    try:
+        is_safe = str(_record(model, args, kwargs, state, watches_threads=True).graph) == str(first.graph)
+        is_safe |= not has_started
+    except _LeakError:
+        raise DispatchError(
+            "export: another thread used an input or a computed tensor, where a graph cannot follow, so "
+            "every replay would use this run's values. Make those calls on the thread that exports."
+        ) from None
+    except Exception:  # The first run had none, so it comes from the class of the watched tensors.
+        is_safe = not has_started
+    if not is_safe:
+        raise DispatchError(
+            "export: the model starts another thread, and takes another path when its tensors are watched, "
+            "as it does if it tests their exact type. Make its calls on the thread that exports."
+        )
 
 
 def export(
@@ -143,21 +207,9 @@ def export(
         raise ArgumentError(f"export: `args` is a tuple, such as (x,), not a {type(args).__name__}")
     kwargs = dict(kwargs or {})
     with ModelState(model) as state:
-        first = _record(model, args, kwargs, state)
-        changes = state.changes()
-        numbers = [name for name, value in changes.items() if isinstance(value, int | float)]
-        if not first.stored and not numbers:
-            return first.graph
-
-        # Only another call can tell state from a note that the model never reads, as of its last attention.
-        has_caches = any(
-            isinstance(value, torch.Tensor) and name not in first.stored for name, value in changes.items()
-        )
-        state.restore_inputs()
-        second = _record(model, args, kwargs, state)
-        for name, theirs in first.stored.items():
-            if theirs.untyped_storage()._cdata in second.used and not state.is_input(theirs):
-                refuse_state(f"'{name}'")
-        if not _is_repeated(first, second, has_caches=has_caches):
-            refuse_state(repr([*numbers, *first.stored][0]))
+        with OtherThreads() as threads:
+            first = _record(model, args, kwargs, state)
+        _check_state(model, args, kwargs, state, first)
+        if threads.existed or threads.started:
+            _check_threads(model, args, kwargs, state, first, has_started=threads.started)
         return first.graph

@@ -30,6 +30,9 @@ HARMLESS = {"__repr__", "__format__", "__len__", "batch_norm", "group_norm"}
 def _read_without_a_call(name: str, args: Args, kwargs: Kwargs) -> object:
     if name in READERS:
         return args
+    if name == "tensor_split":
+        given = args[1:2] or [value for key, value in kwargs.items() if key != "input"]
+        return [value for value in given if has_storage(value) and value.ndim > 0]
     if name in BUILDERS:
         return [value for value in (*args, *kwargs.values()) if isinstance(value, list | tuple)]
     if name in ("__getitem__", "__setitem__") and isinstance(args[1], tuple):
@@ -120,6 +123,7 @@ class ReadGuard(TorchFunctionMode):  # type: ignore[misc]
                     "every replay would use this run's values. Keep them in tensors: use torch.stack to join "
                     "several."
                 )
+            self._recording.uses.add(theirs)
             if name in POINTERS:
                 self._recording.keep(theirs)
             if (ours := self._memory.over(theirs)) is not None:

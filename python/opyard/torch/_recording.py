@@ -13,6 +13,7 @@ from ._memory import Memory, Theirs
 from ._mode import RESIZES, Args, Kwargs, Mode
 from ._model_state import ModelState, is_just_seeded
 from ._traced_memory import TracedMemory, has_storage
+from ._uses import Uses, key_of
 
 # PyTorch takes these composite operators apart by dtypes and numbers of dimensions alone. Any other may read
 # the sizes of its arguments.
@@ -29,6 +30,7 @@ SIZE_BLIND = {
 }
 # These read only the sizes of their second argument.
 SHAPED_LIKE = {"expand_as", "reshape_as", "view_as"}
+CLAMPS = {"aten::clamp_", "aten::clamp_min_", "aten::clamp_max_", "aten::clip_"}
 
 
 def _may_be_written(func: Any, args: Args, kwargs: Kwargs) -> list[Any]:
@@ -45,7 +47,7 @@ class Recording(Mode):
         super().__init__(strict=True)
         self.memory = memory
         self.state = state
-        self.used: set[int] = set()
+        self.uses = Uses()
         self.numbers: list[object] = []  # Those that the model has given to calls, and made tensors of.
         self.is_random = False
         self._reads_sizes = False  # The calls come from a composite operator that may.
@@ -58,7 +60,9 @@ class Recording(Mode):
         # The guard is the model's. What the bridge itself reads is no part of the graph.
         with torch._C.DisableTorchFunction(), closing(_core.ignore_access()):
             leaves = tree_leaves((args, kwargs))
-            self.used.update(theirs.untyped_storage()._cdata for theirs in filter(has_storage, leaves))
+            if name in CLAMPS and self._changes_nothing(func, args, kwargs):
+                self.uses.add(args[0])
+                return args[0]
             self.numbers += (repr(leaf) for leaf in leaves if isinstance(leaf, int | float))
             for theirs in filter(has_storage, tree_leaves(_may_be_written(func, args, kwargs))):
                 self.keep(theirs)
@@ -70,9 +74,23 @@ class Recording(Mode):
                 with suppress(ArgumentError):  # The call that takes it says what is wrong.
                     self.memory.add_new_constant(args[0])
             results = super().__torch_dispatch__(func, types, args, kwargs)
+            self.uses.add_call(name, args, kwargs, results)
             if self._reads_sizes and torch.Tag.dynamic_output_shape in func.tags:
                 self.memory.fix_sizes(results)
             return results
+
+    def _changes_nothing(self, func: Any, args: Args, kwargs: Kwargs) -> bool:
+        """Whether a clamp by numbers finds a constant within its bounds, as it then would in every run."""
+        theirs = args[0]
+        if not has_storage(theirs) or any(map(has_storage, (*args[1:], *kwargs.values()))):
+            return False
+        if (
+            self.memory.is_new(theirs)
+            or self.memory.varies(theirs)
+            or self.memory.was_written(key_of(theirs))
+        ):
+            return False
+        return bool(torch.equal(func(theirs.clone(), *args[1:], **kwargs), theirs))
 
     def keep(self, theirs: Theirs) -> None:
         """Before a write to it."""

@@ -1,7 +1,8 @@
 """The tensors of both libraries during an export."""
 
+import sys
 import threading
-from typing import Any
+from typing import Any, Self
 
 from torch.utils._pytree import tree_leaves
 from torch.utils.weak import WeakIdKeyDictionary
@@ -9,7 +10,6 @@ from torch.utils.weak import WeakIdKeyDictionary
 import torch
 
 from .. import _core
-from .._errors import DispatchError
 from .._ops import aten
 from .._tensor import Tensor
 from ._memory import Geometry, Memory, Theirs, check_plain, our_dtype, their_geometry
@@ -39,10 +39,35 @@ def place_of(theirs: Theirs) -> tuple[int, Geometry]:
     return theirs.untyped_storage()._cdata, their_geometry(theirs)
 
 
+class OtherThreads:
+    """Finds out whether Python had other threads at the start of its `with` block, or started any in it."""
+
+    def __enter__(self) -> Self:
+        self.existed, self.started = len(sys._current_frames()) > 1, False
+        self._profile = threading.getprofile()
+        if not self.existed:
+            threading.setprofile(self._hear)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if threading.getprofile() == self._hear:
+            threading.setprofile(self._profile)
+
+    def _hear(self, *event: object) -> None:
+        self.started = True
+        sys.setprofile(self._profile)
+
+
 class Traced(torch.Tensor):  # type: ignore[misc]
-    """The class of inputs and results while an export lasts. Unlike a mode, it hears from every thread."""
+    """The class of inputs and results in a run that watches other threads. No mode hears from those.
+
+    A model can tell it from `torch.Tensor`, so the graph is never that of such a run.
+    """
 
     __slots__ = ()
+
+    def __format__(self, spec: str) -> str:
+        return format(self.detach().item(), spec) if self.ndim == 0 else object.__format__(self, spec)
 
     @classmethod
     def __torch_function__(cls, func: Any, types: Args, args: Args = (), kwargs: Kwargs | None = None) -> Any:
@@ -59,8 +84,9 @@ class Traced(torch.Tensor):  # type: ignore[misc]
 class TracedMemory(Memory):
     """Pairs tensors for a whole trace, which knows each of ours by its identity."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, watches_threads: bool) -> None:
         super().__init__()
+        self._watches_threads = watches_threads
         self._tensors = WeakIdKeyDictionary()
         self._first_tensors = WeakIdKeyDictionary()  # By storage, for those of inputs and results.
         self._new_storages = WeakIdKeyDictionary()  # Those that this run of the model has made.
@@ -97,7 +123,7 @@ class TracedMemory(Memory):
     def bind(self, theirs: Theirs, ours: Tensor) -> None:
         self._tensors[theirs] = ours, place_of(theirs)
         self._first_tensors.setdefault(theirs.untyped_storage(), ours)
-        if type(theirs) is torch.Tensor:
+        if self._watches_threads and type(theirs) is torch.Tensor:
             self._marked[theirs] = None
             theirs.__class__ = Traced
 
@@ -142,9 +168,6 @@ class TracedMemory(Memory):
                     if dim in (None, index, index - ours.ndim):
                         _core.note_size(ours, index)
 
-    def refuse_other_threads(self) -> None:
-        if any(map(self.varies, self.used_elsewhere)):
-            raise DispatchError(
-                "export: another thread used an input or a computed tensor, where a graph cannot follow, so "
-                "every replay would use this run's values. Make those calls on the thread that exports."
-            )
+    def has_leaked(self) -> bool:
+        """Whether another thread has used a tensor that varies."""
+        return any(map(self.varies, self.used_elsewhere))
