@@ -196,11 +196,10 @@ class StandIns {
   absl::flat_hash_map<const void*, std::size_t> index_;  // Of both tensors of each pair.
 };
 
-/// The running call keeps the table alive.
 bool has_cpu_kernel(Operator op) {
-  // Acquire: the table was filled before it was published.
-  const detail::Table& table = *detail::OperatorAccess::slot(op).table.load(std::memory_order_acquire);
   std::uint64_t cpu = detail::dense_keys(0);
+  const detail::CallScope scope(detail::OperatorAccess::slot(op), cpu);
+  const detail::Table& table = scope.table();
   std::uint64_t none = 0;  // It finds the kernel that throws.
   return &table.find(cpu) != &table.find(none);
 }

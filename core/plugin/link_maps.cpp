@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -16,6 +17,11 @@ namespace {
 
 using Initialiser = void (*)(int, char**, char**);
 using Finaliser = void (*)();
+
+/// glibc's private part of a link_map is longer than this.
+constexpr std::size_t searched_words = 136;
+/// The word at which it has a file's device and inode, or 0 while that is not known. Under the loader's lock.
+constinit std::size_t file_id_word = 0;
 
 constinit int argument_count = 0;
 constinit char** arguments = nullptr;
@@ -122,9 +128,8 @@ std::vector<const link_map*> dependencies_of(const link_map& library) {
 }
 
 void set_origin(link_map& library, const std::string& folder) noexcept {
-  // glibc's private part of a link_map, which is longer than this, has the origin just before the bounds of
-  // the mapping. Where it is not found, only the plugin's own calls of dlopen with $ORIGIN are affected.
-  constexpr std::size_t searched_words = 136;
+  // The origin is just before the bounds of the mapping. Where it is not found, only the plugin's own calls
+  // of dlopen with $ORIGIN are affected.
   const CodeImage::Range range = shared_object_at(library.l_ld).range;
   const auto* const words = reinterpret_cast<const std::uintptr_t*>(&library);
   for (std::size_t i = sizeof library / sizeof *words; i + 2 < searched_words; ++i) {
@@ -139,6 +144,23 @@ void set_origin(link_map& library, const std::string& folder) noexcept {
 
 void rename_library(link_map& library, const std::string& name) noexcept {
   std::memcpy(library.l_name, name.c_str(), name.size() + 1);
+}
+
+void locate_file_ids(const link_map& library, const OpenFile& opened) noexcept {
+  struct stat status{};
+  if (file_id_word != 0 || fstat(opened.descriptor(), &status) != 0) return;
+  const auto* const words = reinterpret_cast<const std::uint64_t*>(&library);
+  for (std::size_t i = sizeof library / sizeof *words; i + 1 < searched_words && file_id_word == 0; ++i) {
+    if (words[i] == status.st_dev && words[i + 1] == status.st_ino) file_id_word = i;
+  }
+}
+
+bool set_file_id(link_map& library, FileId file) noexcept {
+  std::uint64_t* const id = reinterpret_cast<std::uint64_t*>(&library) + file_id_word;
+  if (file_id_word == 0 || (id[0] == file.device && id[1] == file.inode)) return false;
+  id[0] = file.device;
+  id[1] = file.inode;
+  return true;
 }
 
 void run_initialisers(const link_map& library, const Initialisers& initialisers) {

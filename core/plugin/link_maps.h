@@ -10,6 +10,7 @@
 
 #include "core/plugin/copy_edits.h"
 #include "core/plugin/elf_file.h"
+#include "core/plugin/plugin_file.h"
 
 namespace opyard::detail {
 
@@ -26,6 +27,11 @@ std::vector<const link_map*> dependencies_of(const link_map& library);
 void set_origin(link_map& library, const std::string& folder) noexcept;
 /// For dladdr, dlopen and whatever else seeks the library's file.
 void rename_library(link_map& library, const std::string& name) noexcept;
+
+/// Learns where the dynamic linker keeps the id of a library's file, from one whose file is `opened`.
+void locate_file_ids(const link_map& library, const OpenFile& opened) noexcept;
+/// dlopen gives this library for any path to that file. Returns whether that is a change.
+bool set_file_id(link_map& library, FileId file) noexcept;
 
 /// Throws what they throw.
 void run_initialisers(const link_map& library, const Initialisers& initialisers);

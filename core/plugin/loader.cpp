@@ -151,6 +151,8 @@ struct Plugin::State {
   void serve(std::optional<InService> version) noexcept {
     const DeferFork while_swapping;
     serving.swap(version);
+    if (version) version->library.stand_down();
+    if (serving) serving->library.stand_for(serving->identity.file);
   }
 
   const std::string path;

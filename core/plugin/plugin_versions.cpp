@@ -35,8 +35,8 @@ void PluginVersions::open(PluginFile& file, std::span<const LoadedPlugin> loaded
   version.name = name;
   versions_.reserve(versions_.size() + 1);  // A library that is mapped must be recorded.
 
-  if (!was_overwritten)
-    opened = SharedLibrary::find(name);  // The program may have opened or linked the file.
+  // The program may have opened or linked the file. If a version of ours came from it, this would find that.
+  if (std::ranges::count(versions_, file.id(), &Version::file) == 0) opened = SharedLibrary::find(name);
   if (opened || file.copy() == nullptr) version.pin = file.pin();
   if (!opened) {
     capture.expect(name);

@@ -65,6 +65,7 @@ SharedLibrary::SharedLibrary(const PluginFile& file, const std::string& name,
   make_image(library, name);
   if (file.copy() == nullptr) return;
   set_origin(library, folder);
+  locate_file_ids(library, file.copy()->file());
   // Last: the dynamic linker may keep a library that failed above, and `find` must not give that one. A
   // debugger that has seen the old name would take the library for unloaded, and leave its breakpoints in the
   // code.
@@ -81,6 +82,17 @@ void SharedLibrary::initialise() {
 
 const char* SharedLibrary::name() const noexcept {
   return shared_object_at(reinterpret_cast<const void*>(image().range().begin)).path();
+}
+
+void SharedLibrary::stand_for(FileId file) noexcept {
+  link_map* library = nullptr;
+  dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&library));
+  stands_for_file_ = set_file_id(*library, file);
+}
+
+void SharedLibrary::stand_down() noexcept {
+  if (stands_for_file_) stand_for({});
+  stands_for_file_ = false;
 }
 
 void* SharedLibrary::symbol(const char* name) const {

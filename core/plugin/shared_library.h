@@ -33,6 +33,11 @@ class SharedLibrary {
 
   const CodeImage& image() const { return *hold_.image(); }
 
+  /// Makes the program's own dlopen of that file, by any path, give this copy, and not map a second one. The
+  /// file must be pinned until `stand_down`.
+  void stand_for(FileId file) noexcept;
+  void stand_down() noexcept;
+
  private:
   struct Close {
     void operator()(void* handle) const noexcept;
@@ -48,6 +53,7 @@ class SharedLibrary {
   void make_image(const link_map& library, const std::string& name);
 
   void* handle_ = nullptr;
+  bool stands_for_file_ = false;
   std::unique_ptr<void, Close> reference_;  // Until the image has it.
   CodeHold hold_;
   Initialisers initialisers_;

@@ -62,6 +62,7 @@ Waiting& waiting() {
 
 constinit RecursiveMutex loader_mutex;
 constinit thread_local int loader_locks = 0;
+constinit thread_local int postponements = 0;
 constinit thread_local ModuleCapture* innermost_capture = nullptr;
 
 /// Unchecked, since what is at the address of a Foreign may have become the gap between two variables.
@@ -279,7 +280,11 @@ std::string current_exception_message() {
   }
 }
 
+PostponeLinkedBlocks::PostponeLinkedBlocks() noexcept { ++postponements; }
+PostponeLinkedBlocks::~PostponeLinkedBlocks() { --postponements; }
+
 void run_waiting_blocks() {
+  if (postponements > 0) return;
   while (const std::optional<Linked> linked = take_next()) run(*linked);
 }
 

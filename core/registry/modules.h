@@ -22,6 +22,15 @@ inline void run_linked_blocks() {
   if (OPYARD_UNLIKELY(linked_blocks_wait.load(std::memory_order_acquire))) run_waiting_blocks();
 }
 
+/// In its scope, this thread leaves linked blocks for a later use of the registry, and waits for none.
+class PostponeLinkedBlocks {
+ public:
+  [[nodiscard]] PostponeLinkedBlocks() noexcept;
+  PostponeLinkedBlocks(const PostponeLinkedBlocks&) = delete;
+  PostponeLinkedBlocks& operator=(const PostponeLinkedBlocks&) = delete;
+  ~PostponeLinkedBlocks();
+};
+
 void run_blocks(const Block& first, const Block& last, Staging& staging);
 
 /// Why this build cannot use the module; empty if it can.

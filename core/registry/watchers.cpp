@@ -5,6 +5,7 @@
 
 #include <opyard/base/mutex.h>
 
+#include "core/registry/modules.h"
 #include "core/registry/registry.h"
 
 namespace opyard {
@@ -47,6 +48,16 @@ WatchRegistry::~WatchRegistry() {
 }
 
 namespace detail {
+namespace {
+
+void tell_of_end(RegistryWatcher& watcher, std::span<const std::string> operators) noexcept {
+  // A watcher may register under a lock of its own, for which the thread that runs those blocks may be
+  // waiting.
+  const PostponeLinkedBlocks postponed;
+  watcher.after_change(operators);
+}
+
+}  // namespace
 
 // It delegates so that the destructor runs if a watcher throws.
 WatchedChange::WatchedChange(const Change& change) : WatchedChange() {
@@ -62,12 +73,12 @@ WatchedChange::WatchedChange(const Change& change) : WatchedChange() {
 }
 
 WatchedChange::~WatchedChange() {
-  for (const Ref<RegistryWatcher>& watcher : told_) watcher->after_change(operators_);
+  for (const Ref<RegistryWatcher>& watcher : told_) tell_of_end(*watcher, operators_);
 }
 
 void report_removal() noexcept {
   for (Ref<RegistryWatcher> watcher = watcher_after(nullptr); watcher; watcher = watcher_after(watcher.get()))
-    watcher->after_change({});
+    tell_of_end(*watcher, {});
 }
 
 }  // namespace detail

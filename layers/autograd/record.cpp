@@ -6,6 +6,8 @@
 #include <opyard/library.h>
 
 #include "core/base/fail.h"
+#include "core/tensor/layout.h"
+#include "core/tensor/outside_writes.h"
 #include "kernels/common/overlap.h"
 #include "layers/autograd/call_node.h"
 #include "layers/autograd/history.h"
@@ -91,7 +93,26 @@ class Recording {
            (detail::TensorAccess::get(result)->owners.total() > 1 || attached_history(result) != nullptr);
   }
 
+  /// A result over another library's memory would have to be checked for outside writes at each use. One copy
+  /// costs less, and lets the kernel reuse its buffer.
+  void copy_foreign_results() {
+    for (std::size_t i = 0; i < call_.results().size(); ++i) {
+      Value& result = call_.results()[i];
+      if (result.tag() != Tag::Tensor) continue;
+      const Tensor& tensor = result.tensor();
+      const detail::StorageImpl& storage = *detail::TensorAccess::get(tensor)->storage;
+      if (!storage.allocator || !detail::is_borrowed_memory(storage) || !is_floating_point(tensor.dtype()) ||
+          !tensor.is_strided() || detail::foreign_layers(tensor) != KeySet() ||
+          !call_.op().schema().returns[i].type.alias.empty() ||
+          any_tensor(call_.args(), [&](const Tensor& arg) { return arg.shares_storage_with(tensor); })) {
+        continue;
+      }
+      result = copy_to(tensor, tensor.device());
+    }
+  }
+
   void collect_outputs() {
+    copy_foreign_results();
     for (Value& result : call_.results()) {
       const ValueView& view = result;
       if (any_tensor({&view, 1}, [&](const Tensor& tensor) { return is_borrowed(tensor); })) {

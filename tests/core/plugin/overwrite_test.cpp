@@ -1,5 +1,6 @@
 // Writing into the file of a loaded plugin, as cp does.
 
+#include <dlfcn.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -65,6 +66,24 @@ TEST_CASE("an overwritten plugin goes on serving, and a reload takes the new ver
     CHECK(load_plugin(scratch.path) == plugin);
     plugin.reload();
     CHECK(served() == next);
+  }
+  plugin.unload();
+  CHECK_FALSE(is_mapped(scratch.folder));
+}
+
+TEST_CASE("a program that opens a loaded plugin by another name gets that plugin") {
+  const PluginFolder scratch;
+  scratch.build("version1");
+  const Plugin plugin = load_plugin(scratch.path);
+  const std::filesystem::path link = std::filesystem::path(scratch.path).replace_filename("link.so");
+  std::filesystem::create_symlink(scratch.path, link);
+  for (const char* next : {"version2", "version1"}) {
+    void* const handle = dlopen(link.c_str(), RTLD_NOW | RTLD_NOLOAD);
+    REQUIRE(handle != nullptr);
+    dlclose(handle);
+    scratch.overwrite(next);
+    plugin.reload();
+    CHECK("version" + std::to_string(version()) == next);
   }
   plugin.unload();
   CHECK_FALSE(is_mapped(scratch.folder));

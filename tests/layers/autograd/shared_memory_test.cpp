@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include <opyard/layers/derivative.h>
 #include <opyard/opyard.h>
 #include <opyard/tensor/dlpack.h>
 
@@ -94,4 +95,21 @@ TEST_CASE("a tensor that requires a gradient cannot be resized, and a saved one 
   resize_tensor(saved, {1000});
   y.backward();
   CHECK(elements(w.grad()) == Numbers{2});
+}
+
+TEST_CASE("a kernel may return its own buffer, and fill it again") {
+  Library lib("t");
+  float buffer = 0;
+  lib.def("square(Tensor x) -> Tensor");
+  lib.impl("square", key("CPU"), [&](const Tensor& x) {
+    buffer = *x.data<float>() * *x.data<float>();
+    return from_blob(&buffer, {1});
+  });
+  const auto slope = [](const RecordedCall& recorded) { return recorded.grad() * 2 * recorded.arg("x"); };
+  lib.impl("square", key("Autograd"), derivative({{.of = "x", .reads = "x", .compute = slope}}));
+  const Tensor x = tensor({3.0}).requires_grad_();
+  const auto first = call("t::square", {x}).to<Tensor>();
+  const Tensor total = call("t::square", {x * 2}).to<Tensor>() + first;
+  CHECK(total.item<float>() == 45);
+  CHECK(grad({total}, {x})[0].item<float>() == 30);
 }
