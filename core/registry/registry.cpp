@@ -187,6 +187,9 @@ class Registry::Commit {
     }
     for (const auto& addition : change.additions)
       added_.emplace_hint(added_.end(), std::pair(change.owner, addition.id), Record());
+    if (removed_.empty() &&
+        std::ranges::none_of(touched_, [](const OperatorEntry* op) { return op->current != nullptr; }))
+      return;  // Nothing goes out of service.
     retired_ = std::make_unique<Retired>();
     retired_->tables.reserve(touched_.size());  // An operator has one table in service at most.
   }
@@ -210,8 +213,9 @@ class Registry::Commit {
       records.insert(records.end(), added_.extract(added_.begin()));
     }
     change.additions.clear();
+    if (!retired_) return;
     retired_->change = next_id();
-    if (!retired_->tables.empty() || !retired_->records.empty()) retire(std::move(retired_));
+    retire(std::move(retired_));
   }
 
   void publish(OperatorEntry& op, TablePointer table) {

@@ -202,13 +202,20 @@ class Chains {
     if (winner.rule == Resolution::Rule::Missing) return {};
     if (winner.rule == Resolution::Rule::Fallback) return link(key, fallbacks, 0, false);
 
+    // Most keys lead to one composite, and without rivals only the autograd keys can ask more of it.
+    const std::pair source_here(winner.source, has_hooked_ && is_autograd(routing_.keys.bits(key)));
+    if (!has_rivals_ && last_source_ == source_here) return last_chain_;
+
     absl::InlinedVector<const KernelRecord*, 4> stack;
     const Key source = routing_.keys.key(winner.source);
     for (const KernelRecord* kernel : op_.kernels) {
       if (kernel->key == source) stack.push_back(kernel);
     }
     const bool may_hide = has_rivals_ && !resolver.rivals(key, winner, presence_).empty();
-    if (!may_hide && std::ranges::any_of(stack, is_final)) return link(key, stack, 0, false);
+    if (!may_hide && std::ranges::any_of(stack, is_final)) {
+      last_source_ = source_here;
+      return last_chain_ = link(key, stack, 0, false);
+    }
     const Presence own = std::exchange(presence_[winner.source], Presence::None);
     const std::size_t rest = chain_for(key).head;
     presence_[winner.source] = own;
@@ -267,6 +274,9 @@ class Chains {
   bool traced_ = is_traced(op_.name);
   bool has_hooked_ = false;
   bool has_rivals_ = false;  // A kernel at a layout, or one with a predicate at a back end.
+  std::pair<std::size_t, bool> last_source_{SIZE_MAX,
+                                            false};  // Of the last chain that ends in its own stack.
+  Chain last_chain_;
   absl::InlinedVector<Presence, 64> presence_;
   absl::InlinedVector<Known, 8> known_;  // Entry i + 1.
   TableBuilder table_{&throw_no_kernel};

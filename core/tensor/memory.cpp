@@ -11,7 +11,7 @@
 #include "core/tensor/layout.h"
 #include "core/tensor/shape.h"
 #include "core/tensor/sharing.h"
-#include "core/tensor/spare_view.h"
+#include "core/tensor/spare_memory.h"
 #include "core/tensor/watch.h"
 
 namespace opyard {
@@ -26,6 +26,11 @@ struct alignas(16) Block {
   StorageImpl storage;
   TensorImpl tensor;
 };
+
+/// Every block has room for this much data, so that any can serve the next tensor that needs no more.
+constexpr std::size_t min_inline_bytes = 32;
+using SpareBlock = SpareMemory<sizeof(Block) + min_inline_bytes>;
+using SpareView = SpareMemory<sizeof(TensorImpl)>;
 
 /// Data for a storage, and the means to free it.
 struct Buffer {
@@ -89,7 +94,9 @@ void set_contiguous_strides(TensorImpl& tensor) noexcept {
 [[gnu::always_inline]] inline Tensor new_tensor(IntList sizes, const Extent& extent, ScalarType dtype,
                                                 std::size_t item_size, Device device,
                                                 std::size_t inline_bytes) {
-  auto* block = new (operator new(sizeof(Block) + inline_bytes)) Block;
+  void* const memory =
+      inline_bytes <= min_inline_bytes ? SpareBlock::take() : operator new(sizeof(Block) + inline_bytes);
+  auto* block = new (memory) Block;
   block->storage.device = device;
   block->storage.bytes = inline_bytes;
   block->storage.data = inline_bytes == 0 ? nullptr : block + 1;
@@ -168,7 +175,7 @@ void destroy(TensorImpl* tensor) noexcept {
   if (!block->storage.owners.release()) return;
   free_data(block->storage);
   block->~Block();
-  operator delete(block);
+  SpareBlock::give(block);
 }
 
 void* Blob::allocate(std::size_t bytes, Device /*device*/) {

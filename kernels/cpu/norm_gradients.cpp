@@ -128,7 +128,7 @@ class Backward {
   void scale_extremes(int64_t sets) {
     constexpr auto limit = static_cast<T>(std::same_as<T, float> ? 0x1p30 : 0x1p250);
     const auto scale_of = [&](int64_t set) -> T {
-      const T rstd = rstd_[set];
+      const T rstd = std::abs(rstd_[set]);
       if (!(rstd > limit || rstd < 1 / limit) || rstd == 0 || !std::isfinite(rstd * mean_[set])) return 1;
       return std::ldexp(T{1}, std::ilogb(rstd));
     };

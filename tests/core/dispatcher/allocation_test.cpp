@@ -12,6 +12,12 @@ namespace {
 
 std::size_t allocations = 0;
 
+#ifdef __SANITIZE_ADDRESS__
+constexpr std::size_t header_allocations = 1;  // Nothing is reused there.
+#else
+constexpr std::size_t header_allocations = 0;
+#endif
+
 template <class Action>
 std::size_t allocations_in(const Action& action) {
   action();  // A thread enrols at its first call.
@@ -42,12 +48,13 @@ TEST_CASE("a small tensor costs one allocation, and a view at most one") {
   const Tensor base = make_tensor({4, 4});
   CHECK(allocations_in([] { make_tensor({4, 4}); }) == 1);
   CHECK(allocations_in([&] { make_view(base, {16}, {1}, 0); }) <= 1);
-  CHECK(allocations_in([] { make_tensor({100, 100}); }) == 2);
+  CHECK(allocations_in([] { make_tensor({100, 100}); }) == 1 + header_allocations);
+  CHECK(allocations_in([] { make_tensor({8}); }) == header_allocations);
 }
 
 TEST_CASE("a large tensor reuses the block of the last one of its size") {
   make_tensor({400, 400});
-  CHECK(allocations_in([] { make_tensor({400, 400}); }) == 1);
+  CHECK(allocations_in([] { make_tensor({400, 400}); }) == header_allocations);
 }
 
 TEST_CASE("dispatch allocates nothing") {

@@ -1,25 +1,29 @@
 #pragma once
 
-// Each thread keeps the memory of the last view that it freed for the next one that it makes. Views are often
-// short-lived, and then the allocator would be a third of their cost.
+// Each thread keeps the memory of the last view, and of the last tensor, that it freed for the next one that
+// it makes. Views and tiny tensors are often short-lived, and then the allocator would be a third of their
+// cost.
 
 #include <pthread.h>
 
+#include <cstddef>
 #include <new>
 #include <utility>
 
-#include <opyard/tensor/tensor_impl.h>
+#include <opyard/base/export.h>
 
-// Present only in a process that runs under AddressSanitizer, from which reuse would hide a dangling view.
+// Present only in a process that runs under AddressSanitizer, from which reuse would hide a dangling tensor.
 extern "C" [[gnu::weak]] OPYARD_API void __asan_init();  // NOLINT(*-identifier-naming)
 
 namespace opyard::detail {
 
-class SpareView {
+/// It takes any memory from `operator new` of at least this size.
+template <std::size_t bytes>
+class SpareMemory {
  public:
   static void* take() {
     void* memory = std::exchange(kept, nullptr);
-    return memory != nullptr ? memory : operator new(sizeof(TensorImpl));
+    return memory != nullptr ? memory : operator new(bytes);
   }
 
   static void give(void* memory) noexcept {
