@@ -40,7 +40,7 @@ void TableBuilder::route(std::uint64_t key, std::size_t kernel) {
     return;
   }
   const unsigned backend = highest_bit(key & backend_bits);
-  if (backend >= columns_.size()) columns_.resize(backend + 1, unused_);
+  while (backend >= columns_.size()) columns_.push_back(unused_);
   set(columns_[backend]);
 }
 

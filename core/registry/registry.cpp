@@ -269,6 +269,7 @@ Registry::Registry() : routing_(make_routing({}, {})) {
 }
 
 Registry::Range Registry::owned_by(std::uint64_t owner, std::optional<std::uint64_t> id) {
+  if (owner == 0) return {records_.end(), records_.end()};
   return {records_.lower_bound({owner, id.value_or(0)}),
           records_.upper_bound({owner, id.value_or(UINT64_MAX)})};
 }

@@ -200,7 +200,14 @@ class Chains {
     const Resolver& resolver = routing_.keys.resolver();
     const Resolution winner = resolver.resolve(key, presence_, !fallbacks.empty());
     if (winner.rule == Resolution::Rule::Missing) return {};
-    if (winner.rule == Resolution::Rule::Fallback) return link(key, fallbacks, 0, false);
+    if (winner.rule == Resolution::Rule::Fallback) {
+      // The autograd keys usually have one fallback between them.
+      if (has_rivals_ || has_hooked_ || !std::ranges::equal(fallbacks, last_fallbacks_)) {
+        last_fallbacks_ = fallbacks;
+        last_fallback_chain_ = link(key, fallbacks, 0, false);
+      }
+      return last_fallback_chain_;
+    }
 
     // Most keys lead to one composite, and without rivals only the autograd keys can ask more of it.
     const std::pair source_here(winner.source, has_hooked_ && is_autograd(routing_.keys.bits(key)));
@@ -257,7 +264,7 @@ class Chains {
   }
 
   /// Keys that share an alias share its entries.
-  std::size_t entry_for(const Known& wanted) {
+  std::size_t entry_for(Known wanted) {
     const auto& [kernel, next, guard] = wanted;
     // An entry is made after the one that it leads to, so the search can start there.
     for (std::size_t i = next; i < known_.size(); ++i) {
@@ -277,6 +284,8 @@ class Chains {
   std::pair<std::size_t, bool> last_source_{SIZE_MAX,
                                             false};  // Of the last chain that ends in its own stack.
   Chain last_chain_;
+  Stack last_fallbacks_;
+  Chain last_fallback_chain_;
   absl::InlinedVector<Presence, 64> presence_;
   absl::InlinedVector<Known, 8> known_;  // Entry i + 1.
   TableBuilder table_{&throw_no_kernel};
