@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-struct link_map;
+struct link_map;  // NOLINT(readability-identifier-naming): glibc's.
 
 namespace opyard::detail {
 

@@ -132,5 +132,5 @@ void by_dots(const Matrix<T>& out, const Matrix<T>& a, const Matrix<T>& b, Write
 /// Whether so few columns of a product with `a` are quicker as dot products than as a tile of mostly padding.
 template <class T>
 bool is_sliver(const Matrix<T>& a, std::int64_t columns) {
-  return columns <= dot_columns && columns < lanes<T> && a.column_stride == 1 && a.columns >= 4 * lanes<T>;
+  return columns <= std::min(dot_columns, lanes<T> - 1) && a.column_stride == 1 && a.columns >= 4 * lanes<T>;
 }

@@ -28,7 +28,7 @@ using detail::tracer::AccessScope;
 using detail::tracer::Property;
 
 /// Has a trace's replays check a property that the code is about to read.
-const Tensor& reading(Property property, const Tensor& tensor) {
+Tensor reading(Property property, Tensor tensor) {
   detail::tracer::note_read(tensor, property);
   return tensor;
 }

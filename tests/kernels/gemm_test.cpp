@@ -88,7 +88,7 @@ TEST_CASE("a large product takes broadcast factors, and keeps an infinity to its
   Tensor x = a.contiguous();
   Tensor y = b.contiguous();
   Tensor expected = full({90, 77}, 400.0);
-  for (Tensor part : {x[89], y.t()[76], expected[89], expected.t()[76]}) part.fill_(INFINITY);
+  for (const Tensor& part : {x[89], y.t()[76], expected[89], expected.t()[76]}) part.fill_(INFINITY);
   CHECK(equal(mm(x, y), expected));
 }
 

@@ -129,21 +129,28 @@ class Checker {
       }
       const std::vector<TableEntry> table = index_.table(op);
       for (std::size_t key = 0; key < table.size(); ++key) {
-        if (std::ranges::count(index_.facts(key).aliases, alias) == 0) continue;
-        const std::vector<std::string>& rivals = table[key].unless;
-        const auto beneath = rivals.empty() ? contest.kernel_beneath(key) : index_.resolver().id(rivals[0]);
-        if (!beneath) continue;
-        const TableEntry::Rule rule = rivals.empty() ? table[key].rule : contest.without(key, alias).rule;
-        if (rule == TableEntry::Rule::Ambiguous) {
-          warn("ambiguous",
-               fmt::format("a call at {0} fails, as both {1} and {2} have kernels. Register one at {0}.",
-                           index_.name(key), index_.name(*beneath), index_.name(alias)));
-        } else if (!stronger && (rule == TableEntry::Rule::Fallback || rule == TableEntry::Rule::Missing)) {
-          warn("lost-gradient",
-               fmt::format("its {} kernel removes the gradient that {} gave. Register one at {}.",
-                           index_.name(*beneath), index_.name(alias), index_.name(key)));
-        }
+        if (std::ranges::count(index_.facts(key).aliases, alias) != 0)
+          check_hidden_kernel(contest, table[key], key, alias);
       }
+    }
+  }
+
+  /// For a composite at `alias` that would hide a kernel beneath `key`.
+  void check_hidden_kernel(const Contest& contest, const TableEntry& entry, std::size_t key,
+                           std::size_t alias) {
+    const std::vector<std::string>& rivals = entry.unless;
+    const auto beneath = rivals.empty() ? contest.kernel_beneath(key) : index_.resolver().id(rivals[0]);
+    if (!beneath) return;
+    const TableEntry::Rule rule = rivals.empty() ? entry.rule : contest.without(key, alias).rule;
+    if (rule == TableEntry::Rule::Ambiguous) {
+      warn("ambiguous",
+           fmt::format("a call at {0} fails, as both {1} and {2} have kernels. Register one at {0}.",
+                       index_.name(key), index_.name(*beneath), index_.name(alias)));
+    } else if (!contest.stronger_alias(alias) &&
+               (rule == TableEntry::Rule::Fallback || rule == TableEntry::Rule::Missing)) {
+      warn("lost-gradient",
+           fmt::format("its {} kernel removes the gradient that {} gave. Register one at {}.",
+                       index_.name(*beneath), index_.name(alias), index_.name(key)));
     }
   }
 

@@ -19,7 +19,7 @@ inline constexpr bool always_fits_int64 = sizeof(T) < 8 || (sizeof(T) == 8 && st
 /// Throws ArgumentError for a number that would wrap, such as an unsigned one of 2^63 or more.
 template <std::integral T>
 constexpr std::int64_t to_int64(T value) noexcept(always_fits_int64<T>) {
-  const auto narrow = static_cast<std::int64_t>(value);
+  const auto narrow = static_cast<std::int64_t>(value);  // NOLINT(*-signed-char-misuse): int8 is a number.
   if constexpr (!always_fits_int64<T>) {
     if (static_cast<T>(narrow) != value || (narrow < 0 && value > 0))
       throw_not_an_integer(static_cast<double>(value));

@@ -89,7 +89,7 @@ TEST_CASE("only the gradient of what a composite read is lost") {
           [](const Tensor& x, const Tensor& by) { return x * by.item<float>(); });
   const Tensor x = leaf();
   const Tensor by = leaf();
-  const Tensor y = call("t::scale", {x, by}).to<Tensor>();
+  const auto y = call("t::scale", {x, by}).to<Tensor>();
   CHECK(grad({y}, {x}, {}, {.retain_graph = true})[0].item<float>() == 3);
   CHECK_ERROR(GradientError, grad({y}, {by}), "t::scale");
 }

@@ -213,6 +213,7 @@ TEST_CASE("threads trace, replay and compute at once, with one example and one w
   const Graph shared = trace({example}, model);
   std::atomic<int> right = 0;
   std::vector<std::jthread> threads;
+  threads.reserve(4);
   for (int number = 0; number < 4; ++number) {
     threads.emplace_back([&, number] {
       for (int i = 0; i < 50; ++i) {
