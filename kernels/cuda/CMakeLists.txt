@@ -53,6 +53,7 @@ set(device_sources
   channel_norms.cu
   convolution_direct.cu
   copy_kernels.cu
+  faults.cu
   indexing.cu
   integer_product.cu
   line_norms.cu

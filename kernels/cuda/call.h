@@ -11,8 +11,6 @@ namespace opyard::kernels::cuda {
 namespace runtime = opyard::cuda::detail;
 using opyard::cuda::check;
 using runtime::current_scope;
-using runtime::Fault;
-using runtime::FaultRecord;
 
 /// The widest access that a thread can make.
 inline constexpr int pack_bytes = 16;
@@ -31,18 +29,5 @@ Tensor make_scratch(IntList sizes, ScalarType dtype);
 
 /// `kernel` has one parameter, which `body` points to. No blocks is no launch.
 void launch_kernel(const void* kernel, std::int64_t blocks, const void* body);
-
-/// What a kernel needs to report a fault.
-struct FaultReport {
-  FaultRecord* record;
-  Fault fault;
-};
-
-inline FaultReport report_of(const Fault& fault) { return {runtime::fault_record(), fault}; }
-
-/// Follows the launch of a kernel that may report.
-inline void await_faults_if_blocking() {
-  if (runtime::is_blocking()) runtime::synchronize();
-}
 
 }  // namespace opyard::kernels::cuda

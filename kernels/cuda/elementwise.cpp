@@ -26,9 +26,10 @@ void raise_zero_divisor(const Fault& fault) {
 /// Refuses a divisor that the host can see is 0. Returns where a kernel reports one that it cannot.
 FaultReport checked_divisor(std::string_view op, std::string_view name, const MapInput& divisor,
                             ScalarType dtype) {
-  constexpr std::byte zero[sizeof divisor.constant] = {};
-  if (divisor.kind == MapInput::Kind::Constant && std::memcmp(divisor.constant, zero, sizeof zero) == 0) {
-    refuse_zero_divisor(op, name, dtype);
+  if (divisor.kind == MapInput::Kind::Constant) {
+    constexpr std::byte zero[sizeof divisor.constant] = {};
+    if (std::memcmp(divisor.constant, zero, sizeof zero) == 0) refuse_zero_divisor(op, name, dtype);
+    return {};
   }
   return report_of(
       {.raise = raise_zero_divisor, .op = op, .argument = name, .limit = static_cast<std::int64_t>(dtype)});
@@ -80,12 +81,15 @@ void map(MapLauncher launcher, const Rule& rule, bool first_is_condition, const 
   }
 
   const bool may_fault = rule.has(traits::divides) && !is_floating_point(out.promoted);
+  const Rollback rollback;
   launcher({device_data(out.tensor),
             {inputs[0], inputs[1], inputs[2], inputs[3]},
             may_fault ? checked_divisor(rule.op, operands[1].name, inputs[1], out.promoted) : FaultReport{},
             walk_for(out.tensor, std::span(held, std::min(operands.size(), max_operands - 1)),
                      pack_bytes / static_cast<int>(element_size(out.promoted)))});
-  if (may_fault) await_faults_if_blocking();
+  if (!may_fault) return;
+  await_faults_if_blocking();
+  if (held[0].defined()) rollback.finish(out.tensor, held[0]);
 }
 
 }  // namespace opyard::kernels::cuda

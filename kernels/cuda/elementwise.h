@@ -8,7 +8,7 @@
 #include <span>
 
 #include "kernels/common/elementwise.h"
-#include "kernels/cuda/call.h"
+#include "kernels/cuda/faults.h"
 #include "kernels/cuda/plans/walk.h"
 
 namespace opyard::kernels {

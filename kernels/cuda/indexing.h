@@ -4,6 +4,7 @@
 
 #include "kernels/common/indexing.h"
 #include "kernels/cuda/copies.h"
+#include "kernels/cuda/faults.h"
 
 namespace opyard::kernels {
 namespace cuda {
@@ -28,6 +29,29 @@ struct IndexingSteps {
 
 }  // namespace cuda
 
-using CudaIndexing = Indexing<cuda::IndexingSteps>;
+/// The kernels that have an in-place form run in a Rollback.
+struct CudaIndexing : Indexing<cuda::IndexingSteps> {
+  static Tensor index_put(const Tensor& self, const IndexList& indices, const Tensor& values,
+                          bool accumulate) {
+    const cuda::Rollback rollback;
+    return rollback.finish(Indexing::index_put(self, indices, values, accumulate), self);
+  }
+
+  static Tensor scatter(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src) {
+    const cuda::Rollback rollback;
+    return rollback.finish(Indexing::scatter(self, dim, index, src), self);
+  }
+
+  static Tensor scatter_add(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src) {
+    const cuda::Rollback rollback;
+    return rollback.finish(Indexing::scatter_add(self, dim, index, src), self);
+  }
+
+  static Tensor scatter_reduce(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src,
+                               std::string_view reduce, bool include_self) {
+    const cuda::Rollback rollback;
+    return rollback.finish(Indexing::scatter_reduce(self, dim, index, src, reduce, include_self), self);
+  }
+};
 
 }  // namespace opyard::kernels

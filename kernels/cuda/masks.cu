@@ -47,9 +47,10 @@ Tensor masked_scatter(const Tensor& self, const Tensor& mask, const Tensor& sour
   if (out.numel() == 0) return out;
   copy_converting(out, self);
   const Tensor counts = running_counts(mask, out.sizes());
+  const Rollback rollback;
   visit_opaque(out.dtype(),
                [&]<class T>() { scatter_source<T>(out, counts, packed(source, source.dtype())); });
-  return out;
+  return rollback.finish(out, self);
 }
 
 Tensor nonzero(const Tensor& self) {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <thread>
 
 #include <opyard/cuda.h>
@@ -80,6 +81,40 @@ TEST_CASE("a fault in the elements is thrown once, by the next wait for its stre
   CHECK_ERROR(ArgumentError, fetched(masked_scatter(x, gt(x, 0), slice(x, 0, 1))),
               "picks 3 elements, but 'source' has only 2");
   CHECK(fetched(x) == Numbers{4, 5, 6});
+}
+
+TEST_CASE("an in-place call with a fault in its elements leaves its tensor as it was") {
+  using Write = void (*)(const Tensor& x, const Tensor& index);
+  const Write writes[] = {
+      [](const Tensor& x, const Tensor& index) { x.index_put_({index, index}, ones({}, {.dtype = Int32})); },
+      [](const Tensor& x, const Tensor& index) { x.scatter_(0, index.unsqueeze(0), -1); },
+      [](const Tensor& x, const Tensor& index) { x.scatter_add_(0, index.unsqueeze(0), neg(x)); },
+      [](const Tensor& x, const Tensor& index) {
+        x.scatter_reduce_(0, index.unsqueeze(0), neg(x), "mean", /*include_self=*/false);
+      },
+      [](const Tensor& x, const Tensor& index) {
+        x.masked_scatter_(lt(x, index[1]), neg(x[0]).slice(0, 0, 50));
+      },
+      [](const Tensor& x, const Tensor& index) { x.remainder_(sub(index[1], 70)); },
+      [](const Tensor& x, const Tensor& index) {
+        // Only one column is divided by 0.
+        x.div_(sub(arange(3, 73, {.device = gpu}), index[1]), "floor");
+      },
+  };
+  const Tensor good = on_cuda(tensor_of({1, 2}, {2}, Int64));
+  const Tensor bad = on_cuda(tensor_of({1, 70}, {2}, Int64));
+  // Transposed, and with more elements than there are threads to restore them.
+  const Tensor before = arange(4900, {.dtype = Int32}).view({70, 70}).t();
+  for (const Write write : writes) {
+    CAPTURE(std::ranges::find(writes, write) - writes);
+    const Tensor refused = on_cuda(before);
+    const Tensor written = on_cuda(before);
+    write(refused, bad);
+    write(written, good);
+    CHECK_THROWS_AS(Stream::current().synchronize(), ArgumentError);
+    CHECK(fetched(refused) == elements(before));
+    CHECK(fetched(written) != elements(before));
+  }
 }
 
 TEST_CASE("copies through pinned memory need not block") {

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "kernels/cuda/call.h"
+#include "kernels/cuda/faults.h"
 #include "kernels/cuda/plans/teams.h"
 
 namespace opyard::kernels::cuda {
@@ -45,6 +46,7 @@ void launch_each(std::int64_t count, const Action& action) {
 
 /// Leaves a fault for the host to throw, unless there is one already.
 __device__ inline void report(const FaultReport& to, std::int64_t value) {
+  if (to.call_failed != nullptr) *to.call_failed = true;
   volatile unsigned& state = to.record->state;
   if (state != FaultRecord::empty) return;
   if (atomicCAS(&to.record->state, FaultRecord::empty, FaultRecord::claimed) != FaultRecord::empty) return;

@@ -55,7 +55,7 @@ void raise_fault(const StreamState& stream) {
   } catch (const ArgumentError& error) {
     if (detail::is_blocking()) throw;
     throw ArgumentError(std::string(error.what()) +
-                        "\n  That call has returned, and its result is wrong. With OPYARD_CUDA_BLOCKING=1 it "
+                        "\n  That call has returned, so discard its result. With OPYARD_CUDA_BLOCKING=1 it "
                         "throws this itself.");
   }
 }
