@@ -249,7 +249,7 @@ operators:
       CPU: OnCpu::unary<functors::Acosh>
       CUDA: OnCuda::unary<functors::Acosh>
       Meta: OnMeta::unary<functors::Acosh>
-    derivative: {self: grad * rsqrt(self - 1) * rsqrt(self + 1)}
+    derivative: {self: grad * rsqrt(abs(self) - 1) * rsqrt(abs(self) + 1)}
 
   - schema: atanh(Tensor self) -> Tensor
     doc: The inverse hyperbolic tangent.
