@@ -26,10 +26,36 @@ std::int64_t scratch_size() {
   return block_size<T>() + (panel_columns<T> + packed_rows) * max_block_depth;
 }
 
+/// Brings the next block of `b` from memory, a share of it with each tile of this one.
+template <class T>
+class NextBlock {
+ public:
+  NextBlock() = default;
+  NextBlock(const Matrix<T>& block, std::int64_t tiles)
+      : runs_(block.column_stride == 1 ? block : block.transposed()) {
+    if (runs_.column_stride == 1) share_ = (runs_.rows - 1) / tiles + 1;
+  }
+
+  HWY_INLINE void fetch_share() {
+    for (const std::int64_t end = std::min(fetched_ + share_, runs_.rows); fetched_ < end; ++fetched_) {
+      const T* const run = runs_.data + fetched_ * runs_.row_stride;
+      for (std::int64_t i = 0; i < runs_.columns; i += line<T>)
+        __builtin_prefetch(run + i, /*rw=*/0, second_level);
+    }
+  }
+
+ private:
+  static constexpr int second_level = 2;
+
+  Matrix<T> runs_{};  ///< The block, turned so that its rows are dense.
+  std::int64_t share_ = 0;
+  std::int64_t fetched_ = 0;
+};
+
 /// A strip of `Rows` rows times all the `panels`. It prefetches the strip that lies `ahead` elements on.
 template <int Rows, int Vectors, class T>
 void multiply_panels(const Matrix<T>& out, const Matrix<T>& a, const T* panels, Write write,
-                     std::int64_t ahead) {
+                     std::int64_t ahead, NextBlock<T>& next) {
   constexpr std::int64_t width = Vectors * lanes<T>;
   const std::int64_t step = rounded_up((a.columns - 1) / (out.columns / width) + 1, line<T>);
   for (std::int64_t column = 0, fetched = 0; column < out.columns; column += width) {
@@ -44,6 +70,7 @@ void multiply_panels(const Matrix<T>& out, const Matrix<T>& a, const T* panels, 
       for (std::int64_t j = width - 1; j >= 0; j -= line<T>)
         hwy::Prefetch(out.data + i * out.row_stride + column + j);
     }
+    next.fetch_share();
     multiply_tile<Rows, Vectors>(out.data + column, out.row_stride, a, panels + column * a.columns, width,
                                  write);
   }
@@ -62,7 +89,8 @@ auto panel_loop(std::int64_t rows, std::int64_t columns) {
 template <class T>
 class Block {
  public:
-  Block(const Matrix<T>& a, const Matrix<T>& b, T* room) : panels_(room) {
+  Block(const Matrix<T>& a, const Matrix<T>& b, T* room, const NextBlock<T>& next)
+      : panels_(room), next_(next) {
     const std::int64_t odd = b.columns % lanes<T>;
     const std::int64_t tiled = b.columns - (is_sliver(a, odd) ? odd : 0);
     whole_ = tiled - tiled % panel_columns<T>;
@@ -72,28 +100,30 @@ class Block {
     sliver_ = packed_sliver(b.some_columns(tiled, b.columns - tiled), last_.data + last_.columns * b.rows);
   }
 
-  void multiply(const Matrix<T>& out, const Matrix<T>& strip, Write write, std::int64_t ahead) const {
+  void multiply(const Matrix<T>& out, const Matrix<T>& strip, Write write, std::int64_t ahead) {
     if (whole_ > 0)
-      panel_loop<T>(out.rows, panel_columns<T>)(out.some_columns(0, whole_), strip, panels_, write, ahead);
+      panel_loop<T>(out.rows, panel_columns<T>)(out.some_columns(0, whole_), strip, panels_, write, ahead,
+                                                next_);
     if (rest_ > 0) multiply_last(out.some_columns(whole_, rest_), strip, write);
     if (sliver_.columns > 0)
       by_dots(out.some_columns(whole_ + rest_, sliver_.columns), strip, sliver_, write);
   }
 
  private:
-  void multiply_last(const Matrix<T>& out, const Matrix<T>& strip, Write write) const {
+  void multiply_last(const Matrix<T>& out, const Matrix<T>& strip, Write write) {
     const auto loop = panel_loop<T>(out.rows, last_.columns);
     if (out.columns == last_.columns) {
-      loop(out, strip, last_.data, write, 0);
+      loop(out, strip, last_.data, write, 0, next_);
       return;
     }
     HWY_ALIGN T tile[tile_rows * panel_columns<T>];
     const Matrix<T> sums{tile, out.rows, last_.columns};
-    loop(sums, strip, last_.data, Write::Replace, 0);
+    loop(sums, strip, last_.data, Write::Replace, 0, next_);
     write_unpadded(out, sums, write);
   }
 
   const T* panels_;
+  NextBlock<T> next_;
   std::int64_t whole_;  ///< The columns in whole panels.
   std::int64_t rest_;   ///< Those in `last_`, without its padding.
   Matrix<T> last_{};
@@ -101,7 +131,7 @@ class Block {
 };
 
 template <class T>
-void multiply_block(const Matrix<T>& out, const Matrix<T>& a, const Block<T>& block, Write write, T* strips) {
+void multiply_block(const Matrix<T>& out, const Matrix<T>& a, Block<T>& block, Write write, T* strips) {
   for (std::int64_t row = 0, rows = 0; row < a.rows; row += rows) {
     if (a.column_stride == 1) {
       rows = next_height(a.rows - row, tile_rows);
@@ -128,11 +158,21 @@ void by_blocks(const Matrix<T>& out, const Matrix<T>& a, const Matrix<T>& b, Wri
   const std::int64_t size = block_size<T>() / (a.rows <= few_rows ? 2 : 1);
   const std::int64_t width = even_part(b.columns, size / depth / unit * unit, unit);
   T* const strips = scratch + scratch_size<T>() - packed_rows * max_block_depth;
+  const auto block_at = [&](std::int64_t k, std::int64_t column) {
+    return b.some_rows(k, std::min(depth, b.rows - k))
+        .some_columns(column, std::min(width, b.columns - column));
+  };
   for (std::int64_t column = 0; column < b.columns; column += width) {
     const std::int64_t columns = std::min(width, b.columns - column);
     for (std::int64_t k = 0; k < b.rows; k += depth) {
       const Matrix<T> left = a.some_columns(k, std::min(depth, b.rows - k));
-      const Block<T> block(left, b.some_rows(k, left.columns).some_columns(column, columns), scratch);
+      const bool wraps = k + depth >= b.rows;
+      NextBlock<T> next;
+      if (a.rows <= few_rows && (!wraps || column + width < b.columns)) {
+        const std::int64_t tiles = ((a.rows - 1) / tile_rows + 1) * ((columns - 1) / unit + 1);
+        next = {wraps ? block_at(0, column + width) : block_at(k + depth, column), tiles};
+      }
+      Block<T> block(left, block_at(k, column), scratch, next);
       multiply_block(out.some_columns(column, columns), left, block, k == 0 ? write : Write::Add, strips);
     }
   }

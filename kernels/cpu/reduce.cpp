@@ -102,12 +102,22 @@ class Driver {
     parallel_for(groups_.size(), cost, [&](std::int64_t index) {
       const Tile group = groups_[index];
       TotalsBuffer buffer;
-      reduce_tiles(buffer.totals(), group, 0, tiles_.size());
-      store(buffer.totals(), group);
+      Totals totals = buffer.totals();
+      if (void* const place = place_in_result(group)) totals.values = place;
+      reduce_tiles(totals, group, 0, tiles_.size());
+      store(totals, group);
     });
   }
 
  private:
+  /// Where the floating-point totals of a group can be worked out in place. Otherwise null.
+  void* place_in_result(const Tile& group) const {
+    const Tensor& out = reduction_.values;
+    if (!out.defined() || out.dtype() != loops_.dtype || !is_floating_point(out.dtype())) return nullptr;
+    const Patch to = patch_of(out, 1, kept_, group);
+    return to.column_stride == 1 && (group.rows == 1 || to.row_stride == group.columns) ? to.data : nullptr;
+  }
+
   /// For when there are too few groups to share out, so that threads share the tiles of each.
   void run_in_slices(std::int64_t slices) const {
     const std::int64_t groups = groups_.size();
@@ -219,11 +229,13 @@ class Driver {
     const auto is_sound = [least](T value) {
       return std::abs(value) >= least && std::abs(value) <= std::numeric_limits<T>::max();
     };
-    // Unlike a comparison, this is vectorised. It is 0 unless a value is infinite or NaN.
-    using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
-    Bits strays = 0;
-    for (const T value : values) strays |= std::bit_cast<Bits>(value * 0) << 1U;
-    if (strays == 0 && least == 0) return;
+    // The values are finite if their sum is, for which there is a vector loop.
+    T sum = values[0];
+    if (values.size() > 1) {
+      static const auto add_up = reduction_loops(Statistic::Sum, false, dtype_of<T>).each_row;
+      add_up({&sum, nullptr}, {totals, dtype_of<T>, 0}, 1, std::ssize(values));
+    }
+    if (std::isfinite(sum) && least == 0) return;
 
     for (std::int64_t i = 0; i < std::ssize(values); ++i) {
       if (is_sound(values[i])) continue;
@@ -275,6 +287,7 @@ class Driver {
 
   void write(const Tensor& out, const Tile& group, void* data, ScalarType dtype) const {
     const Patch to = patch_of(out, 1, kept_, group);
+    if (to.data == data) return;
     if (to.column_stride == 1) {
       convert(to, {data, dtype, group.columns}, group.rows, group.columns);
       return;
