@@ -80,14 +80,19 @@ void map(MapLauncher launcher, const Rule& rule, bool first_is_condition, const 
         via == out.promoted ? MapInput::Kind::Elements : MapInput::Kind::Single, device_data(held[i]), {}};
   }
 
-  const bool may_fault = rule.has(traits::divides) && !is_floating_point(out.promoted);
+  const auto launch_with = [&](const FaultReport& report) {
+    launcher({device_data(out.tensor),
+              {inputs[0], inputs[1], inputs[2], inputs[3]},
+              report,
+              walk_for(out.tensor, std::span(held, std::min(operands.size(), max_operands - 1)),
+                       pack_bytes / static_cast<int>(element_size(out.promoted)))});
+  };
+  if (!rule.has(traits::divides) || is_floating_point(out.promoted)) {
+    launch_with({});
+    return;
+  }
   const Rollback rollback;
-  launcher({device_data(out.tensor),
-            {inputs[0], inputs[1], inputs[2], inputs[3]},
-            may_fault ? checked_divisor(rule.op, operands[1].name, inputs[1], out.promoted) : FaultReport{},
-            walk_for(out.tensor, std::span(held, std::min(operands.size(), max_operands - 1)),
-                     pack_bytes / static_cast<int>(element_size(out.promoted)))});
-  if (!may_fault) return;
+  launch_with(checked_divisor(rule.op, operands[1].name, inputs[1], out.promoted));
   await_faults_if_blocking();
   if (held[0].defined()) rollback.finish(out.tensor, held[0]);
 }
