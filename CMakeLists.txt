@@ -4,7 +4,7 @@ project(opyard VERSION 0.1.0 DESCRIPTION "An operator dispatcher with a runtime 
 include(CMakeDependentOption)
 option(OPYARD_BUILD_OPS "Build the built-in operators" ON)
 cmake_dependent_option(OPYARD_BUILD_TOOLS "Build the tools and examples" ${PROJECT_IS_TOP_LEVEL} OPYARD_BUILD_OPS OFF)
-cmake_dependent_option(OPYARD_BUILD_CUDA "Build the CUDA back end if its toolkit is found" ${PROJECT_IS_TOP_LEVEL}
+cmake_dependent_option(OPYARD_BUILD_CUDA "Build the CUDA backend if its toolkit is found" ${PROJECT_IS_TOP_LEVEL}
   "OPYARD_BUILD_OPS;NOT OPYARD_OPERATORS;NOT OPYARD_SANITIZE;NOT OPYARD_BUILD_FUZZERS" OFF)
 option(OPYARD_BUILD_TESTS "Build the tests, or without the tools those of the core" ${PROJECT_IS_TOP_LEVEL})
 option(OPYARD_BUILD_BENCHMARKS "Add the target `benchmarks`, which needs Google Benchmark" OFF)
@@ -36,7 +36,7 @@ endif()
 add_subdirectory(core)
 
 if(OPYARD_BUILD_OPS)
-  add_subdirectory(files)
+  add_subdirectory(support)
   add_subdirectory(tools/codegen)
   add_subdirectory(kernels)
   add_subdirectory(layers/tracer)

@@ -119,7 +119,7 @@ ROWS = (
         "memory",
     ),
     Row("load", "load a one-operator plugin", (under("load", "1 ms", 1e-3),)),
-    Row("backend", "add a back end to 4,000 operators", (under("backend", "20 ms", 20e-3),)),
+    Row("backend", "add a backend to 4,000 operators", (under("backend", "20 ms", 20e-3),)),
     Row("start_up", "a process that calls add once", (faster("start_up", 20),)),
     Row("start_up", "its peak resident memory", (under("start_up", "25 MB", 25e6, "memory"),), "memory"),
     Row("compile", "compile a one-operator plugin", (faster("compile", 4),)),

@@ -5,7 +5,7 @@ if(CUDAToolkit_FOUND)
   find_library(OPYARD_CUDNN_LIBRARY NAMES cudnn libcudnn.so.9 HINTS ${CUDAToolkit_LIBRARY_DIR})
 endif()
 if(NOT CUDAToolkit_FOUND OR NOT OPYARD_CUDNN_LIBRARY)
-  message(STATUS "The CUDA back end is left out: it needs the CUDA Toolkit 13 and cuDNN 9")
+  message(STATUS "The CUDA backend is left out: it needs the CUDA Toolkit 13 and cuDNN 9")
   return()
 endif()
 

@@ -49,6 +49,7 @@ target_sources(opyard PRIVATE
   dispatcher/cpu_fallback.cpp
   dispatcher/key_guards.cpp
   dispatcher/reclaim.cpp
+  dispatcher/running_operator.cpp
   dispatcher/signature_check.cpp
   dispatcher/slot.cpp
   dispatcher/table_builder.cpp

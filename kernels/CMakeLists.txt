@@ -12,32 +12,32 @@ target_link_libraries(opyard_highway INTERFACE hwy::hwy)
 target_compile_definitions(opyard_highway INTERFACE
   "OPYARD_SKIPPED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL)" HWY_DISABLED_TARGETS=OPYARD_SKIPPED_TARGETS)
 
-# What every back end shares: shape and dtype rules, and the loop planner.
+# What every backend shares: shape and dtype rules, and the loop planner.
 add_library(opyard_kernel_rules OBJECT
-  common/attention_rules.cpp
-  common/convolution_rules.cpp
-  common/elementwise_rules.cpp
-  common/factory.cpp
-  common/gradient_rules.cpp
-  common/image_maps.cpp
-  common/image_rules.cpp
-  common/indexing_rules.cpp
-  common/linear_algebra_rules.cpp
-  common/loop_plan.cpp
-  common/norm_rules.cpp
-  common/overlap.cpp
-  common/pooling_rules.cpp
-  common/promotion.cpp
-  common/random_rules.cpp
-  common/reduction_rules.cpp
-  common/refuse.cpp
-  common/resampling_rules.cpp
-  common/scan_and_sort_rules.cpp
-  common/selection.cpp
-  common/sequence_rules.cpp
-  common/shape_rules.cpp
-  common/softmax_rules.cpp
-  common/strides.cpp
+  plans/attention.cpp
+  plans/convolution.cpp
+  plans/elementwise.cpp
+  plans/factory.cpp
+  plans/gradients.cpp
+  plans/image_maps.cpp
+  plans/images.cpp
+  plans/indexing.cpp
+  plans/linear_algebra.cpp
+  plans/loop_plan.cpp
+  plans/norms.cpp
+  plans/overlap.cpp
+  plans/pooling.cpp
+  plans/promotion.cpp
+  plans/random.cpp
+  plans/reductions.cpp
+  plans/refuse.cpp
+  plans/resampling.cpp
+  plans/scans_and_sorts.cpp
+  plans/selection.cpp
+  plans/sequences.cpp
+  plans/shapes.cpp
+  plans/softmax.cpp
+  plans/strides.cpp
 )
 target_include_directories(opyard_kernel_rules PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(opyard_kernel_rules PUBLIC opyard::core fmt::fmt)

@@ -1,4 +1,4 @@
-includes: [kernels/cpu/elementwise.h, layers/autograd/formulas.h]
+includes: [kernels/cpu/elementwise.h, kernels/derivatives/formulas.h]
 operators:
   - schema: relu(Tensor self) -> Tensor
     doc: Zero in place of each negative element. NaN stays.

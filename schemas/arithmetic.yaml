@@ -1,4 +1,4 @@
-includes: [kernels/cpu/elementwise.h, layers/autograd/formulas.h]
+includes: [kernels/cpu/elementwise.h, kernels/derivatives/formulas.h]
 operators:
   - schema: add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor
     doc: "`self + alpha * other`, with broadcasting and type promotion."

@@ -1,5 +1,5 @@
 includes:
-  - kernels/common/attention_rules.h
+  - kernels/plans/attention.h
   - kernels/composite/attention.h
   - kernels/composite/transformer.h
   - kernels/cpu/attention.h

@@ -1,8 +1,8 @@
 includes:
-  - kernels/common/convolution_rules.h
+  - kernels/plans/convolution.h
   - kernels/composite/convolution.h
   - kernels/cpu/convolution.h
-  - layers/autograd/formulas.h
+  - kernels/derivatives/formulas.h
 operators:
   - schema: >-
       convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation,

@@ -1,5 +1,5 @@
 # A kernel at CompositeImplicitAutograd calls only operators that have derivatives, and so gives gradients of any order.
-# Beside a kernel of a back end, it is listed at Autograd too, and runs when a gradient of the result is wanted.
+# Beside a kernel of a backend, it is listed at Autograd too, and runs when a gradient of the result is wanted.
 includes: [kernels/composite/gradients.h, kernels/cpu/elementwise.h, kernels/cpu/gradients.h, kernels/cpu/softmax.h]
 operators:
   - schema: threshold_backward(Tensor grad_output, Tensor self, Scalar threshold) -> Tensor

@@ -1,8 +1,8 @@
 includes:
-  - kernels/common/indexing_rules.h
+  - kernels/plans/indexing.h
   - kernels/composite/indexing.h
   - kernels/cpu/indexing.h
-  - layers/autograd/formulas.h
+  - kernels/derivatives/formulas.h
 operators:
   - schema: gather(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor
     doc: For each element of `index`, that of `self` at the same position, but along `dim` at the one it holds.

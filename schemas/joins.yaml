@@ -1,4 +1,4 @@
-includes: [kernels/common/shape_rules.h, kernels/composite/joins.h, kernels/cpu/copies.h, layers/autograd/formulas.h]
+includes: [kernels/plans/shapes.h, kernels/composite/joins.h, kernels/cpu/copies.h, kernels/derivatives/formulas.h]
 operators:
   - schema: cat(Tensor[] tensors, int dim=0) -> Tensor
     doc: Joins tensors along `dim`, with type promotion.

@@ -1,8 +1,8 @@
 includes:
-  - kernels/common/linear_algebra_rules.h
+  - kernels/plans/linear_algebra.h
   - kernels/composite/linear_algebra.h
   - kernels/cpu/linear_algebra.h
-  - layers/autograd/formulas.h
+  - kernels/derivatives/formulas.h
 operators:
   - schema: mm(Tensor self, Tensor mat2) -> Tensor
     doc: The product of two matrices of one dtype.

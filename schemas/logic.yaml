@@ -1,4 +1,4 @@
-includes: [kernels/cpu/elementwise.h, layers/autograd/formulas.h]
+includes: [kernels/cpu/elementwise.h, kernels/derivatives/formulas.h]
 operators:
   - schema: eq.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self == other` as bools, compared in the promoted dtype."

@@ -1,4 +1,4 @@
-includes: [kernels/common/norm_rules.h, kernels/composite/norms.h, kernels/cpu/norms.h, layers/autograd/formulas.h]
+includes: [kernels/plans/norms.h, kernels/composite/norms.h, kernels/cpu/norms.h, kernels/derivatives/formulas.h]
 operators:
   - schema: >-
       layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, Tensor? bias=None, float

@@ -1,10 +1,10 @@
-includes: [kernels/common/pooling_rules.h, kernels/composite/pooling.h, kernels/cpu/pooling.h]
+includes: [kernels/plans/pooling.h, kernels/composite/pooling.h, kernels/cpu/pooling.h]
 operators:
   - schema: >-
       max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool
       ceil_mode=False) -> Tensor
     doc: The maximum of each window of an image, or NaN if it holds one. An empty `stride` is `kernel_size`.
-    # A back end skips the indices, unless a gradient will need them.
+    # A backend skips the indices, unless a gradient will need them.
     kernels:
       CompositeImplicitAutograd: composite::max_pool2d
       Autograd: composite::max_pool2d

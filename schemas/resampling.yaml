@@ -1,4 +1,4 @@
-includes: [kernels/common/resampling_rules.h, kernels/composite/resampling.h, kernels/cpu/resampling.h]
+includes: [kernels/plans/resampling.h, kernels/composite/resampling.h, kernels/cpu/resampling.h]
 operators:
   - schema: reflection_pad2d(Tensor self, SymInt[4] padding) -> Tensor
     doc: Extends an image to the left, right, top and bottom by mirroring it in its edge. A negative amount cuts.

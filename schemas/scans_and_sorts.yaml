@@ -1,4 +1,4 @@
-includes: [kernels/common/scan_and_sort_rules.h, kernels/cpu/scans_and_sorts.h, layers/autograd/formulas.h]
+includes: [kernels/plans/scans_and_sorts.h, kernels/cpu/scans_and_sorts.h, kernels/derivatives/formulas.h]
 operators:
   - schema: cumsum(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor
     doc: The running sums along `dim`, in `dtype`. By default that is int64 for bool and integers.

@@ -1,4 +1,4 @@
-includes: [kernels/common/softmax_rules.h, kernels/composite/softmax.h, kernels/cpu/softmax.h]
+includes: [kernels/plans/softmax.h, kernels/composite/softmax.h, kernels/cpu/softmax.h]
 operators:
   - schema: _softmax(Tensor self, int dim, bool half_to_float) -> Tensor
     doc: The kernel of `softmax`. The result is contiguous, and `half_to_float` must be false.

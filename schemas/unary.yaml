@@ -1,4 +1,4 @@
-includes: [kernels/cpu/elementwise.h, layers/autograd/formulas.h]
+includes: [kernels/cpu/elementwise.h, kernels/derivatives/formulas.h]
 operators:
   - schema: neg(Tensor self) -> Tensor
     doc: "`-self`."

@@ -1,4 +1,4 @@
-includes: [kernels/composite/composite.h, kernels/composite/views.h, layers/autograd/formulas.h]
+includes: [kernels/composite/composite.h, kernels/composite/views.h, kernels/derivatives/formulas.h]
 operators:
   - schema: view(Tensor(a) self, SymInt[] size) -> Tensor(a)
     doc: A view with another shape, in which one size may be -1. Throws if the strides of `self` do not allow it.

@@ -4,5 +4,5 @@ find_package(nlohmann_json REQUIRED)
 
 add_subdirectory(common)
 add_subdirectory(call_op)
-add_subdirectory(views)
+add_subdirectory(../inspect inspect)
 add_subdirectory(dump_registry)

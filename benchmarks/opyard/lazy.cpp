@@ -1,4 +1,4 @@
-// A chain of eight element-wise operators on 16M elements, in eager mode and on the back end Lazy.
+// A chain of eight element-wise operators on 16M elements, in eager mode and on the backend Lazy.
 
 #include <opyard/opyard.h>
 

@@ -68,7 +68,7 @@ void backend(State& state) {
 
   const Tensor x = opyard::make_tensor({1}, opyard::ScalarType::Float32, opyard::Device("sim"));
   bench::require(state, opyard::call("scratch::op3999", {x, x, 7}).to<std::int64_t>() == 7,
-                 "the composite kernels do not serve the back end");
+                 "the composite kernels do not serve the backend");
 }
 BENCHMARK(backend)->Iterations(1);
 

@@ -1,4 +1,4 @@
-#include "core/base/fork.h"
+#include <opyard/detail/fork.h>
 
 #include <pthread.h>
 #include <sys/single_threaded.h>

@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "core/base/fork.h"
+#include <opyard/detail/fork.h>
 
 namespace opyard {
 namespace {

@@ -2,8 +2,9 @@
 
 #include <cstring>
 
+#include <opyard/detail/fail.h>
+
 #include "core/base/code_image.h"
-#include "core/base/fail.h"
 #include "core/base/intern.h"
 
 namespace opyard {

@@ -4,8 +4,9 @@
 #include <memory>
 #include <string>
 
+#include <opyard/detail/fail.h>
+
 #include "core/base/code_image.h"
-#include "core/base/fail.h"
 
 namespace opyard::detail {
 namespace {

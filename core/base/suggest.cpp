@@ -1,4 +1,4 @@
-#include "core/base/suggest.h"
+#include <opyard/detail/suggest.h>
 
 #include <algorithm>
 #include <cctype>

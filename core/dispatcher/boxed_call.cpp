@@ -1,13 +1,13 @@
 // The parts of a boxed call that are not inline: its closer looks, and passing it on.
 
-#include <opyard/dispatcher/operator.h>
-
 #include <iterator>
 
-#include "core/base/fail.h"
+#include <opyard/detail/bind.h>
+#include <opyard/detail/fail.h>
+#include <opyard/detail/key_bits.h>
+#include <opyard/dispatcher/operator.h>
+
 #include "core/dispatcher/slot.h"
-#include "core/keys/key_bits.h"
-#include "core/value/bind.h"
 #include "core/value/type_check.h"
 
 namespace opyard {
@@ -75,7 +75,7 @@ void BoxedRunner::check_results(const BoxedCall& call) {
   }
 }
 
-void BoxedRunner::call_carefully(const OperatorSlot& slot, const KeySet* keys,
+void BoxedRunner::call_slow_path(const OperatorSlot& slot, const KeySet* keys,
                                  std::span<const ValueView> args, std::span<Value> results) {
   check_arguments(slot, args);
   if (results.size() != slot.result_count) {
@@ -123,7 +123,7 @@ using detail::BoxedRunner;
 
 void Operator::redispatch_boxed(KeySet keys, std::span<const ValueView> args,
                                 std::span<Value> results) const {
-  BoxedRunner::call_carefully(*slot_, &keys, args, results);
+  BoxedRunner::call_slow_path(*slot_, &keys, args, results);
 }
 
 void BoxedCall::redispatch() {

@@ -1,9 +1,9 @@
 #include <opyard/dispatcher/call_keys.h>
 
+#include <opyard/detail/fail.h>
 #include <opyard/dispatcher/boxed_call.h>
 #include <opyard/value/leaves.h>
 
-#include "core/base/fail.h"
 #include "core/dispatcher/slot.h"
 
 namespace opyard::detail {
@@ -18,7 +18,7 @@ std::uint64_t settle_keys(const OperatorSlot& operator_slot, std::span<const Val
   const Slot& slot = slot_of(operator_slot);
   check_arguments(slot, args);
   std::uint64_t keys = 0;
-  const Argument* first = nullptr;  // The first to fix the back end, and its device.
+  const Argument* first = nullptr;  // The first to fix the backend, and its device.
   Device device;
   for (std::size_t i = 0; i < args.size(); ++i) {
     const Argument& argument = slot.argument(i);
@@ -26,7 +26,7 @@ std::uint64_t settle_keys(const OperatorSlot& operator_slot, std::span<const Val
       if (!tensor.defined())
         fail<ArgumentError>("{}: argument '{}' holds an undefined tensor", slot.schema.name, argument.name);
       keys |= keys_of(tensor);
-      // Any back end's kernel can read a CPU scalar, but it could not write one.
+      // Any backend's kernel can read a CPU scalar, but it could not write one.
       if (slot.mixes_devices || (tensor.device().is_cpu() && tensor.dim() == 0 && !argument.type.writes()))
         return;
       if (first == nullptr) {

@@ -11,13 +11,13 @@
 #include <thread>
 
 #include <opyard/base/mutex.h>
+#include <opyard/detail/fail.h>
+#include <opyard/detail/key_bits.h>
+#include <opyard/detail/thread_stack.h>
 
-#include "core/base/fail.h"
-#include "core/base/thread_stack.h"
 #include "core/dispatcher/barrier.h"
 #include "core/dispatcher/reclaim.h"
 #include "core/dispatcher/slot.h"
-#include "core/keys/key_bits.h"
 
 namespace opyard {
 namespace detail {

@@ -9,14 +9,14 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <opyard/base/mutex.h>
+#include <opyard/detail/elements.h>
+#include <opyard/detail/fail.h>
+#include <opyard/detail/watch.h>
 #include <opyard/schema/schema.h>
 #include <opyard/tensor/memory.h>
 
-#include "core/base/fail.h"
 #include "core/dispatcher/slot.h"
 #include "core/tensor/shape.h"
-#include "core/tensor/watch.h"
-#include "core/value/elements.h"
 
 namespace opyard {
 namespace {
@@ -204,14 +204,14 @@ bool has_cpu_kernel(Operator op) {
   return &table.find(cpu) != &table.find(none);
 }
 
-/// The back end whose call this is. Throws unless copies can serve it.
+/// The backend whose call this is. Throws unless copies can serve it.
 DeviceType backend_to_serve(const BoxedCall& call) {
   const std::uint64_t keys = KeyAccess::bits(call.keys());
   const auto backend = static_cast<DeviceType>(detail::highest_bit((keys & detail::backend_bits) | 1));
   if (backend == DeviceType::CPU || backend == DeviceType::Meta ||
       detail::highest_bit(keys) != detail::dense_bit) {
     fail<DispatchError>(
-        "{}: the CPU fallback serves the dense key of a back end with memory of its own, not {}",
+        "{}: the CPU fallback serves the dense key of a backend with memory of its own, not {}",
         call.op().name(), call.keys().to_string());
   }
   if (std::ranges::any_of(call.op().schema().returns, has_view_mark, &Argument::type)) {

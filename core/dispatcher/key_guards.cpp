@@ -2,10 +2,9 @@
 #include <mutex>
 
 #include <opyard/base/mutex.h>
+#include <opyard/detail/fail.h>
+#include <opyard/detail/key_bits.h>
 #include <opyard/dispatcher/thread_state.h>
-
-#include "core/base/fail.h"
-#include "core/keys/key_bits.h"
 
 namespace opyard {
 

@@ -1,6 +1,7 @@
 #include "core/dispatcher/signature_check.h"
 
-#include "core/base/fail.h"
+#include <opyard/detail/fail.h>
+
 #include "core/value/type_check.h"
 
 namespace opyard::detail {

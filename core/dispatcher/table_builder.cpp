@@ -11,9 +11,9 @@ static_assert(sizeof(Table) <= header_bytes && sizeof(Column) == 64);
 constexpr std::size_t max_keys = ((max_layouts + 1) * max_backends) + (64 - first_layer_bit);
 static_assert(header_bytes + (max_keys * sizeof(KernelEntry)) + (max_backends * sizeof(Column)) <
                   256 * Table::column_unit,
-              "A byte reaches every key's kernel, and every column.");
+              "A byte reaches every key's kernel, every column, and the facts.");
 
-/// A key set that nothing can make: a layout always comes with a back end.
+/// A key set that nothing can make: a layout always comes with a backend.
 constexpr std::uint64_t no_call = std::uint64_t{1} << dense_bit;
 
 }  // namespace
@@ -44,9 +44,9 @@ void TableBuilder::route(std::uint64_t key, std::size_t kernel) {
   set(columns_[backend]);
 }
 
-TablePointer TableBuilder::finish(bool writes) const {
-  // After the header: the routed kernels, the distinct columns, then the kernels that only others lead to.
-  // That keeps the columns within the reach of their offsets, however deep a stack is.
+TablePointer TableBuilder::finish(bool writes, TableFacts facts) const {
+  // After the header: the routed kernels, the distinct columns, the facts, then the kernels that only others
+  // lead to. That keeps the columns within the reach of their offsets, however deep a stack is.
   Table table{};
   absl::InlinedVector<const Column*, 4> distinct;
   const std::size_t first_column = header_bytes + (routed_ * sizeof(KernelEntry));
@@ -63,7 +63,9 @@ TablePointer TableBuilder::finish(bool writes) const {
         static_cast<std::uint8_t>((first_column + (i * sizeof(Column))) / Table::column_unit);
   }
 
-  std::size_t bytes = first_column + (distinct.size() * sizeof(Column));
+  const std::size_t end_of_columns = first_column + (distinct.size() * sizeof(Column));
+  table.facts_offset = static_cast<std::uint8_t>(end_of_columns / Table::column_unit);
+  std::size_t bytes = end_of_columns + sizeof(TableFacts);
   absl::InlinedVector<std::size_t, 8> offsets(kernels_.size(), header_bytes);
   for (std::size_t i = 1; i < kernels_.size(); ++i) {
     const std::size_t position = kernels_[i].position;
@@ -74,15 +76,16 @@ TablePointer TableBuilder::finish(bool writes) const {
   TablePointer memory = own_table(operator new(bytes));
   auto* const start = static_cast<std::byte*>(memory.get());
   auto* const header = new (start) Table(table);
+  new (start + end_of_columns) TableFacts(facts);
   for (std::size_t i = 0; i < distinct.size(); ++i)
     new (start + first_column + (i * sizeof(Column))) Column(*distinct[i]);
   for (std::size_t i = 0; i < kernels_.size(); ++i) {
     auto* entry = new (start + offsets[i]) KernelEntry(kernels_[i].kernel);
     entry->next = reinterpret_cast<const KernelEntry*>(start + offsets[kernels_[i].next]);
   }
-  std::uint64_t usual_keys = dense_keys(0);
-  header->usual = header->find(usual_keys);
-  header->usual_keys = header->usual.unboxed != nullptr && !writes ? usual_keys : no_call;
+  std::uint64_t fast_keys = dense_keys(0);
+  header->fast_kernel = header->find(fast_keys);
+  header->fast_keys = header->fast_kernel.unboxed != nullptr && !writes ? fast_keys : no_call;
   return memory;
 }
 
@@ -90,7 +93,7 @@ const Table* make_constant_table(BoxedFunction kernel, void* state) {
   TableBuilder builder(kernel);
   builder.kernels_[0].kernel.state = state;
   builder.unused_.keep = ~std::uint64_t{0};
-  return static_cast<const Table*>(builder.finish(false).release());
+  return static_cast<const Table*>(builder.finish(false, {}).release());
 }
 
 }  // namespace opyard::detail

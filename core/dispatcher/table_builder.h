@@ -16,7 +16,7 @@ inline TablePointer own_table(const void* table) {
   return {const_cast<void*>(table), [](void* block) { operator delete(block); }};
 }
 
-/// Lays out one Table. At first every back end and layout leads to kernel 0, and every layer falls through.
+/// Lays out one Table. At first every backend and layout leads to kernel 0, and every layer falls through.
 class TableBuilder {
  public:
   explicit TableBuilder(BoxedFunction missing);
@@ -27,7 +27,7 @@ class TableBuilder {
   void route(std::uint64_t key, std::size_t kernel);
 
   /// `writes` says that every call has versions to bump.
-  TablePointer finish(bool writes) const;
+  TablePointer finish(bool writes, TableFacts facts) const;
 
  private:
   friend const Table* make_constant_table(BoxedFunction kernel, void* state);
@@ -40,7 +40,7 @@ class TableBuilder {
 
   absl::InlinedVector<Linked, 8> kernels_;
   std::size_t routed_ = 1;
-  Column unused_;  // For the back ends that have no key of their own routed.
+  Column unused_;  // For the backends that have no key of their own routed.
   absl::InlinedVector<Column, 4> columns_;
 };
 

@@ -6,12 +6,12 @@
 #include <vector>
 
 #include <opyard/base/mutex.h>
+#include <opyard/detail/bind.h>
+#include <opyard/detail/fail.h>
 #include <opyard/dispatcher/operator.h>
 
-#include "core/base/fail.h"
 #include "core/dispatcher/signature_check.h"
 #include "core/dispatcher/table_builder.h"
-#include "core/value/bind.h"
 
 namespace opyard {
 namespace detail {

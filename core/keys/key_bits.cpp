@@ -1,4 +1,4 @@
-#include "core/keys/key_bits.h"
+#include <opyard/detail/key_bits.h>
 
 #include <algorithm>
 #include <array>
@@ -8,9 +8,8 @@
 #include <unordered_map>
 
 #include <opyard/base/mutex.h>
-
-#include "core/base/fail.h"
-#include "core/base/suggest.h"
+#include <opyard/detail/fail.h>
+#include <opyard/detail/suggest.h>
 
 namespace opyard {
 namespace detail {
@@ -84,7 +83,7 @@ class KeyNames {
   std::optional<unsigned> assigned(std::string_view name, std::uint64_t kind) const {
     check_name(name);
     for (unsigned position = 0; position < bits.size(); ++position) {
-      // Devices are named in lower case, so two back ends must differ in more than that.
+      // Devices are named in lower case, so two backends must differ in more than that.
       if (!same_but_for_case(bits[position], name)) continue;
       if (bits[position] == name && (bit_at(position) & kind) != 0) return position;
       fail<RegistrationError>("cannot add '{}': the name {} has been taken in this process", name,
@@ -172,7 +171,7 @@ std::string bit_name(unsigned position) {
 unsigned reserve_backend(std::string_view name) {
   KeyNames& names = KeyNames::instance();
   const std::lock_guard lock(names.mutex);
-  return names.reserve(name, backend_bits, "back ends");
+  return names.reserve(name, backend_bits, "backends");
 }
 
 unsigned reserve_layout(std::string_view name) {
@@ -186,7 +185,7 @@ unsigned reserve_layer(std::string_view name, Key neighbour, bool above) {
   unsigned anchor = highest_bit(KeyAccess::bits(neighbour));
   if (anchor < first_layer_bit) {
     if (!above)
-      fail<RegistrationError>("cannot add '{}' below {}: back ends come last", name, neighbour.name());
+      fail<RegistrationError>("cannot add '{}' below {}: backends come last", name, neighbour.name());
     anchor = first_layer_bit - 1;
   }
 

@@ -4,17 +4,16 @@
 #include <optional>
 #include <vector>
 
+#include <opyard/detail/key_bits.h>
+#include <opyard/detail/resolution.h>
 #include <opyard/keys/key.h>
-#include "core/keys/resolution.h"
-
-#include "core/keys/key_bits.h"
 
 namespace opyard::detail {
 
 /// Which bits are in service.
 struct KeyChoice {
   std::uint64_t active = built_in_bits;
-  /// The back ends and layouts that CompositeExplicitAutograd covers. A key needs both of its bits here.
+  /// The backends and layouts that CompositeExplicitAutograd covers. A key needs both of its bits here.
   std::uint64_t explicit_composites = built_in_bits;
 };
 

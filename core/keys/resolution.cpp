@@ -1,8 +1,8 @@
-#include "core/keys/resolution.h"
+#include <opyard/detail/resolution.h>
 
 #include <algorithm>
 
-#include "core/base/fail.h"
+#include <opyard/detail/fail.h>
 
 namespace opyard::detail {
 
@@ -59,7 +59,7 @@ Resolution Resolver::resolve(std::size_t key, std::span<const Presence> kernels,
     if (!has_kernel(alias)) continue;
     const auto& yields_to = yields_to_[alias - keys_.size()];
     if (yields_to.empty()) return {Alias, alias};
-    // A composite that ran at an autograd key would hide the back end's own kernel beneath it.
+    // A composite that ran at an autograd key would hide the backend's own kernel beneath it.
     const bool would_hide = std::ranges::any_of(rules.over, displaces_always);
     if (would_hide && rules.shared) return {Ambiguous, key};
     if (!would_hide && std::ranges::none_of(yields_to, has_kernel)) return {Alias, alias};

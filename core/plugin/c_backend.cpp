@@ -1,6 +1,7 @@
 #include "core/plugin/c_backend.h"
 
-#include "core/base/fail.h"
+#include <opyard/detail/fail.h>
+
 #include "core/plugin/c_host.h"
 #include "core/plugin/c_status.h"
 #include "core/plugin/c_user_data.h"
@@ -13,7 +14,7 @@ template <class Call>
 void check(std::string_view function, const Call& call) {
   const FailureScope failures;
   const opyard_status status = call();
-  if (status != OPYARD_OK) failures.throw_failure(status, fmt::format("a C back end's {}", function));
+  if (status != OPYARD_OK) failures.throw_failure(status, fmt::format("a C backend's {}", function));
 }
 
 class CBackend final : public Backend {
@@ -70,7 +71,7 @@ Ref<Backend> adapt(const opyard_backend& backend) {
   required(backend.deallocate, "deallocate");
   required(backend.copy, "copy");
   if ((backend.current_device == nullptr) != (backend.select_device == nullptr))
-    fail<RegistrationError>("a back end gives both current_device and select_device, or neither");
+    fail<RegistrationError>("a backend gives both current_device and select_device, or neither");
   return adapter;
 }
 

@@ -2,16 +2,16 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include <opyard/detail/bind.h>
+#include <opyard/detail/fail.h>
 #include <opyard/dispatcher/cpu_fallback.h>
 #include <opyard/registry/lookup.h>
 
-#include "core/base/fail.h"
 #include "core/dispatcher/slot.h"
 #include "core/plugin/c_host.h"
 #include "core/plugin/c_status.h"
 #include "core/plugin/c_user_data.h"
 #include "core/plugin/c_values.h"
-#include "core/value/bind.h"
 
 namespace opyard::detail::c_api {
 namespace {

@@ -4,8 +4,9 @@
 #include <exception>
 #include <utility>
 
-#include "core/base/fail.h"
-#include "core/keys/key_bits.h"
+#include <opyard/detail/fail.h>
+#include <opyard/detail/key_bits.h>
+
 #include "core/plugin/c_backend.h"
 #include "core/plugin/c_calls.h"
 #include "core/plugin/c_host.h"

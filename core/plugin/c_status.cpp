@@ -7,7 +7,8 @@
 #include <memory>
 #include <string>
 
-#include "core/base/fail.h"
+#include <opyard/detail/fail.h>
+
 #include "core/registry/modules.h"
 
 namespace opyard::detail::c_api {

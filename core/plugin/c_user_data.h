@@ -8,7 +8,7 @@
 
 namespace opyard::detail::c_api {
 
-/// Owns the user data of a C kernel or back end, and keeps mapped whichever plugins have its functions. Make
+/// Owns the user data of a C kernel or backend, and keeps mapped whichever plugins have its functions. Make
 /// it before anything is allocated for it, so that the data is destroyed if that fails.
 class UserData {
  public:

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include <opyard/detail/fail.h>
 #include <opyard/tensor/memory.h>
 
-#include "core/base/fail.h"
 #include "core/plugin/c_status.h"
 #include "core/tensor/dlpack.h"
 #include "core/value/type_check.h"

@@ -4,7 +4,8 @@
 
 #include <vector>
 
-#include "core/base/fail.h"
+#include <opyard/detail/fail.h>
+
 #include "core/plugin/elf_file.h"
 #include "core/registry/modules.h"
 

@@ -1,5 +1,3 @@
-#include <opyard/plugin/plugin.h>
-
 #include <algorithm>
 #include <list>
 #include <optional>
@@ -8,9 +6,10 @@
 #include <absl/functional/function_ref.h>
 
 #include <opyard/base/mutex.h>
+#include <opyard/detail/fail.h>
+#include <opyard/detail/fork.h>
+#include <opyard/plugin/plugin.h>
 
-#include "core/base/fail.h"
-#include "core/base/fork.h"
 #include "core/dispatcher/reclaim.h"
 #include "core/plugin/c_plugin.h"
 #include "core/plugin/plugin_search.h"

@@ -6,8 +6,9 @@
 #include <system_error>
 #include <vector>
 
+#include <opyard/detail/fail.h>
+
 #include "core/base/code_image.h"
-#include "core/base/fail.h"
 
 namespace opyard::detail {
 namespace {

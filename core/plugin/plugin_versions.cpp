@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include <opyard/base/mutex.h>
-
-#include "core/base/fail.h"
+#include <opyard/detail/fail.h>
 
 namespace opyard::detail {
 

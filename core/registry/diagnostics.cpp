@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "core/base/fail.h"
-#include "core/base/suggest.h"
+#include <opyard/detail/fail.h>
+#include <opyard/detail/suggest.h>
+
 #include "core/registry/registry.h"
 
 namespace opyard::detail {
@@ -97,7 +98,7 @@ void throw_no_kernel(void* /*state*/, BoxedCall& call) {
   const std::string_view name = call.op().name();
   const auto key = highest_key(KeyAccess::bits(call.keys()));
   if (!key)
-    fail<DispatchError>("{} was redispatched with no key left: there is nothing below a back end's kernel",
+    fail<DispatchError>("{} was redispatched with no key left: there is nothing below a backend's kernel",
                         name);
 
   const Registry& registry = Registry::instance();

@@ -1,4 +1,4 @@
-#include "core/registry/kernel_keys.h"
+#include <opyard/detail/kernel_keys.h>
 
 #include "core/registry/registry.h"
 

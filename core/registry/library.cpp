@@ -1,10 +1,10 @@
 // A Library turns its users' calls into changes, and commits them or adds them to a staging.
 
-#include <opyard/registry/registration.h>
-
 #include <utility>
 
-#include "core/base/fail.h"
+#include <opyard/detail/fail.h>
+#include <opyard/registry/registration.h>
+
 #include "core/base/intern.h"
 #include "core/dispatcher/signature_check.h"
 #include "core/registry/modules.h"

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
-#include "core/base/fail.h"
+#include <opyard/detail/bind.h>
+#include <opyard/detail/fail.h>
+#include <opyard/detail/version.h>
+
 #include "core/registry/diagnostics.h"
 #include "core/registry/modules.h"
 #include "core/registry/registry.h"
-#include "core/registry/version.h"
-#include "core/value/bind.h"
 
 namespace opyard {
 namespace detail {
@@ -23,7 +24,7 @@ const Slot* find_slot(std::string_view name) {
 
 /// A change is published one operator at a time, under the lock. Whoever has seen a part of it and misses
 /// another part waits here for the rest.
-[[gnu::noinline]] const Slot* find_slot_patiently(std::string_view name) {
+[[gnu::noinline]] const Slot* find_slot_slow_path(std::string_view name) {
   if (name.ends_with(default_overload)) name.remove_suffix(default_overload.size());
   if (const Slot* slot = find_slot(name)) return slot;
   const auto lock = Registry::instance().lock();
@@ -105,7 +106,7 @@ std::vector<Value> BoundCall::run() const {
 Operator find_operator(std::string_view name) {
   detail::run_linked_blocks();
   const detail::Slot* slot = detail::find_slot(name);
-  if (OPYARD_UNLIKELY(slot == nullptr)) slot = detail::find_slot_patiently(name);
+  if (OPYARD_UNLIKELY(slot == nullptr)) slot = detail::find_slot_slow_path(name);
   if (OPYARD_UNLIKELY(slot == nullptr)) detail::throw_no_such_operator(name);
   return detail::OperatorAccess::handle(*slot);
 }
@@ -114,7 +115,7 @@ std::vector<Operator> find_overloads(std::string_view name) {
   detail::run_linked_blocks();
   std::vector<Operator> overloads;
   if (name.find('.') != std::string_view::npos) {
-    if (const auto* slot = detail::find_slot_patiently(name))
+    if (const auto* slot = detail::find_slot_slow_path(name))
       overloads.push_back(detail::OperatorAccess::handle(*slot));
     return overloads;
   }

@@ -14,9 +14,8 @@
 #include <absl/container/inlined_vector.h>
 
 #include <opyard/base/mutex.h>
-
-#include "core/base/fail.h"
-#include "core/base/fork.h"
+#include <opyard/detail/fail.h>
+#include <opyard/detail/fork.h>
 
 namespace opyard::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/registry/predicates.h"
+#include <opyard/detail/predicates.h>
 
 #include "core/registry/registry.h"
 

@@ -69,7 +69,7 @@ struct KernelRecord {
   }
 };
 
-/// A back end, a layout or a layer.
+/// A backend, a layout or a layer.
 struct KeyRecord {
   Origin origin;
   unsigned bit = 0;

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include <opyard/detail/bind.h>
+#include <opyard/detail/composite_hook.h>
+#include <opyard/detail/fail.h>
 #include <opyard/value/leaves.h>
-#include "core/base/fail.h"
+
 #include "core/base/intern.h"
-#include "core/registry/composite_hook.h"
 #include "core/registry/diagnostics.h"
 #include "core/registry/trace.h"
-#include "core/value/bind.h"
 
 namespace opyard::detail {
 namespace {
@@ -125,7 +126,7 @@ const KernelRecord* record_of(const KernelEntry& entry) {
                                                       : nullptr;
 }
 
-/// Whether a kernel at the call's own back end or layout would take it, were there no layers. Beneath an
+/// Whether a kernel at the call's own backend or layout would take it, were there no layers. Beneath an
 /// entry that asks this, the dense key's own kernels have predicates, and the composites at a layout are
 /// guarded.
 bool is_taken_beneath(const BoxedCall& call) {
@@ -159,12 +160,20 @@ class Chains {
     for (const KernelRecord* kernel : op.kernels) {
       const auto id = routing.keys.id(kernel->key);
       if (!id) continue;
+      const bool is_first = presence_[*id] == Presence::None;
       add_kernel(presence_[*id], kernel->test != nullptr);
       if (*id >= routing.fallbacks.size()) {
         has_hooked_ |= is_hooked(*kernel);
+        if (!kernel->is_fallthrough() && kernel->key.name() == "Autograd")
+          overridden_ |= bit_at(autograd_bit);
         continue;
       }
       const std::uint64_t bits = routing.keys.bits(*id);
+      if ((bits >> dense_bit) == 1) {
+        if (!is_first) overridden_ |= bits & backend_bits;
+      } else if (!kernel->is_fallthrough()) {
+        overridden_ |= bits & ~backend_bits;
+      }
       has_rivals_ |= (bits & layer_bits) == 0 && (kernel->test != nullptr || (bits >> dense_bit) > 1);
     }
   }
@@ -175,7 +184,8 @@ class Chains {
       // Unrouted, a layer falls through. A layout has nothing beneath it, so there it is a missing kernel.
       if (!chain.falls_through) table_.route(routing_.keys.bits(key), chain.head);
     }
-    return table_.finish(op_.definitions.front()->slot->writes);
+    const Slot* const slot = op_.definitions.front()->slot;
+    return table_.finish(slot->writes, {slot, overridden_});
   }
 
  private:
@@ -279,8 +289,9 @@ class Chains {
   const OperatorEntry& op_;
   const Routing& routing_;
   bool traced_ = is_traced(op_.name);
+  std::uint64_t overridden_ = 0;
   bool has_hooked_ = false;
-  bool has_rivals_ = false;  // A kernel at a layout, or one with a predicate at a back end.
+  bool has_rivals_ = false;  // A kernel at a layout, or one with a predicate at a backend.
   std::pair<std::size_t, bool> last_source_{SIZE_MAX,
                                             false};  // Of the last chain that ends in its own stack.
   Chain last_chain_;

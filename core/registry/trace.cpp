@@ -6,9 +6,9 @@
 
 #include <fmt/core.h>
 
-#include "core/keys/key_bits.h"
-#include "core/schema/name_pattern.h"
-#include "core/schema/terminal_safe.h"
+#include <opyard/detail/key_bits.h>
+#include <opyard/detail/name_pattern.h>
+#include <opyard/detail/terminal_safe.h>
 
 namespace opyard::detail {
 namespace {

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "core/base/fail.h"
+#include <opyard/detail/fail.h>
+#include <opyard/detail/key_bits.h>
+
 #include "core/dispatcher/signature_check.h"
-#include "core/keys/key_bits.h"
 
 namespace opyard::detail {
 namespace {

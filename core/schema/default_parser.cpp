@@ -6,7 +6,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/schema/characters.h"
+#include <opyard/detail/characters.h>
+
 #include "core/schema/digits.h"
 #include "core/schema/string_literal.h"
 #include "core/schema/vocabulary.h"
@@ -110,7 +111,7 @@ Literal parse_text(Tokenizer& tokens, const Type& type) {
   return {.kind = Kind::Str, .text = parse_string(tokens)};
 }
 
-// Only the form is checked, because a plugin may yet add the back end.
+// Only the form is checked, because a plugin may yet add the backend.
 Literal parse_device(Tokenizer& tokens, const Type& type) {
   const std::string_view token = tokens.peek().text;
   Literal value = parse_text(tokens, type);

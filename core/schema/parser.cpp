@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
+#include <opyard/detail/characters.h>
 #include <opyard/schema/schema.h>
 
-#include "core/schema/characters.h"
 #include "core/schema/default_parser.h"
 #include "core/schema/limits.h"
 #include "core/schema/tokenizer.h"

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "core/schema/characters.h"
+#include <opyard/detail/characters.h>
+
 #include "core/schema/digits.h"
 #include "core/schema/tokenizer.h"
 

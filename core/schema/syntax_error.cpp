@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include <opyard/base/error.h>
-
-#include "core/schema/characters.h"
+#include <opyard/detail/characters.h>
 
 namespace opyard::detail {
 namespace {

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/base/suggest.h"
-#include "core/schema/characters.h"
+#include <opyard/detail/characters.h>
+#include <opyard/detail/suggest.h>
 
 namespace opyard::detail {
 namespace {

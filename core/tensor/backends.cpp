@@ -6,9 +6,8 @@
 #include <mutex>
 
 #include <opyard/base/mutex.h>
+#include <opyard/detail/fail.h>
 #include <opyard/keys/key.h>
-
-#include "core/base/fail.h"
 
 namespace opyard {
 namespace detail {
@@ -64,7 +63,7 @@ Ref<Backend> registered_backend(DeviceType type) {
 
 Ref<Backend> backend_of(Device device) {
   if (Ref<Backend> backend = find_backend(device.type())) return backend;
-  fail<Error>("the device '{}' has no back end. Load the plugin that supplies it.", device.to_string());
+  fail<Error>("the device '{}' has no backend. Load the plugin that supplies it.", device.to_string());
 }
 
 Ref<Allocator> allocator_of(Device device) {
@@ -109,7 +108,7 @@ Backend::~Backend() = default;
 int Backend::current_device() { return 0; }
 
 void Backend::select_device(int index) {
-  if (index != 0) detail::fail<ArgumentError>("this back end has only device 0, not device {}", index);
+  if (index != 0) detail::fail<ArgumentError>("this backend has only device 0, not device {}", index);
 }
 
 Ref<Allocator> set_allocator(DeviceType type, Ref<Allocator> allocator) {

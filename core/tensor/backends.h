@@ -27,11 +27,11 @@ Ref<Backend> backend_of(Device device);
 /// Null means the built-in memory of CPU or Meta. Throws like `backend_of`.
 Ref<Allocator> allocator_of(Device device);
 
-/// With its index, where the back end has several devices. Every new tensor passes here, so by the first call
-/// on one its back end is loaded.
+/// With its index, where the backend has several devices. Every new tensor passes here, so by the first call
+/// on one its backend is loaded.
 Device resolve_device(Device device);
 
-/// Between any two devices. Back ends that differ meet on the CPU.
+/// Between any two devices. Backends that differ meet on the CPU.
 void copy_bytes(void* to, Device to_device, const void* from, Device from_device, std::size_t bytes);
 
 }  // namespace opyard::detail

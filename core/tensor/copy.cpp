@@ -1,4 +1,4 @@
-// Copies of whole tensors between devices. A back end moves only runs of bytes, so whatever has to be
+// Copies of whole tensors between devices. A backend moves only runs of bytes, so whatever has to be
 // rearranged is rearranged on the CPU.
 
 #include <algorithm>
@@ -8,12 +8,12 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include <opyard/detail/fail.h>
+#include <opyard/detail/layout.h>
+#include <opyard/detail/outside_writes.h>
 #include <opyard/tensor/memory.h>
 
-#include "core/base/fail.h"
 #include "core/tensor/backends.h"
-#include "core/tensor/layout.h"
-#include "core/tensor/outside_writes.h"
 #include "core/tensor/shape.h"
 
 namespace opyard {

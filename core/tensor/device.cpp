@@ -3,8 +3,8 @@
 #include <cctype>
 #include <charconv>
 
-#include "core/base/fail.h"
-#include "core/keys/key_bits.h"
+#include <opyard/detail/fail.h>
+#include <opyard/detail/key_bits.h>
 
 namespace opyard {
 namespace {

@@ -4,12 +4,12 @@
 #include <cstring>
 #include <vector>
 
+#include <opyard/detail/fail.h>
+#include <opyard/detail/key_bits.h>
+#include <opyard/detail/outside_writes.h>
 #include <opyard/tensor/memory.h>
 
 #include "core/base/code_image.h"
-#include "core/base/fail.h"
-#include "core/keys/key_bits.h"
-#include "core/tensor/outside_writes.h"
 
 namespace opyard {
 namespace detail {
@@ -52,9 +52,9 @@ Device import_device(const DLDevice& device, std::optional<DeviceType> backend) 
   std::memcpy(&type, &device.device_type, sizeof type);
   if (type == kDLCPU || type == kDLCUDAHost) return {};
   if (type == kDLCUDA || type == kDLCUDAManaged) return {DeviceType::CUDA, device.device_id};
-  if (type != kDLExtDev) fail<ArgumentError>("DLPack: opyard has no back end for device type {}", type);
+  if (type != kDLExtDev) fail<ArgumentError>("DLPack: opyard has no backend for device type {}", type);
   if (!backend || *backend <= DeviceType::Meta || !is_device_type(static_cast<std::int32_t>(*backend))) {
-    fail<ArgumentError>("DLPack: kDLExtDev needs the device type of a back end that a plugin added");
+    fail<ArgumentError>("DLPack: kDLExtDev needs the device type of a backend that a plugin added");
   }
   return {*backend, device.device_id};
 }

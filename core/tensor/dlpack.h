@@ -25,7 +25,7 @@ Tensor wrap_dlpack(const DLTensor& memory, std::optional<DeviceType> backend, co
 /// Throws ArgumentError for a count that is out of range, or for null with a count.
 IntList checked_sizes(const std::int64_t* sizes, std::int32_t ndim);
 
-/// Whether a back end has, or once had, this number.
+/// Whether a backend has, or once had, this number.
 bool is_device_type(std::int32_t type);
 
 }  // namespace opyard::detail

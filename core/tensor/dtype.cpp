@@ -2,7 +2,8 @@
 
 #include <string>
 
-#include "core/base/fail.h"
+#include <opyard/detail/fail.h>
+#include <opyard/dispatcher/thread_state.h>
 
 namespace opyard {
 namespace {
@@ -14,10 +15,9 @@ struct Named {
 };
 
 constexpr Named<ScalarType> scalar_types[] = {
-    {ScalarType::Bool, "bool"},       {ScalarType::UInt8, "uint8"},       {ScalarType::Int8, "int8"},
-    {ScalarType::Int16, "int16"},     {ScalarType::Int32, "int32"},       {ScalarType::Int64, "int64"},
-    {ScalarType::Float16, "float16"}, {ScalarType::BFloat16, "bfloat16"}, {ScalarType::Float32, "float32"},
-    {ScalarType::Float64, "float64"},
+#define OPYARD_DTYPE(Name, code, name, ...) {ScalarType::Name, name},
+    OPYARD_FOR_EACH_DTYPE(OPYARD_DTYPE)
+#undef OPYARD_DTYPE
 };
 constexpr Named<Layout> layouts[] = {{Layout::Strided, "strided"}, {Layout::SparseCoo, "sparse_coo"}};
 constexpr Named<MemoryFormat> memory_formats[] = {
@@ -55,6 +55,25 @@ ScalarType parse_scalar_type(std::string_view name) { return value_of(scalar_typ
 Layout detail::parse_layout(std::string_view name) { return value_of(layouts, name, "layout"); }
 MemoryFormat detail::parse_memory_format(std::string_view name) {
   return value_of(memory_formats, name, "memory format");
+}
+
+const DtypeInfo& dtype_info(ScalarType dtype) {
+  for (const DtypeInfo& row : dtype_table) {
+    if (row.dtype == dtype) return row;
+  }
+  detail::throw_unknown_dtype(dtype);
+}
+
+void detail::throw_unsupported_dtype(ScalarType dtype, DtypeSet supported, std::string_view argument) {
+  std::string names;
+  for (const DtypeInfo& row : dtype_table) {
+    if (supported.contains(row.dtype)) names.append(names.empty() ? "" : ", ").append(row.name);
+  }
+  if (const std::size_t last = names.rfind(", "); last != std::string::npos) names.replace(last, 1, " or");
+  const std::string_view op = running_operator();
+  const std::string subject = argument.empty() ? "the dtype" : fmt::format("'{}'", argument);
+  fail<ArgumentError>("{}{}{} must be {}, but it is {}. Convert it first.", op, op.empty() ? "" : ": ",
+                      subject, names, dtype_info(dtype).name);
 }
 
 void detail::throw_unknown_dtype(ScalarType dtype) {

@@ -1,7 +1,7 @@
 // Touching fresh memory costs more than most kernels do, and malloc soon gives large blocks back to the
 // system. So the last few are kept for the next tensor of their size, and the largest ask for huge pages.
 
-#include "core/tensor/heap.h"
+#include <opyard/detail/heap.h>
 
 #include <sys/mman.h>
 #include <sys/resource.h>

@@ -4,15 +4,16 @@
 #include <cstdlib>
 #include <new>
 
-#include "core/base/fail.h"
+#include <opyard/detail/fail.h>
+#include <opyard/detail/heap.h>
+#include <opyard/detail/layout.h>
+#include <opyard/detail/sharing.h>
+#include <opyard/detail/watch.h>
+
 #include "core/tensor/attachment.h"
 #include "core/tensor/backends.h"
-#include "core/tensor/heap.h"
-#include "core/tensor/layout.h"
 #include "core/tensor/shape.h"
-#include "core/tensor/sharing.h"
 #include "core/tensor/spare_memory.h"
-#include "core/tensor/watch.h"
 
 namespace opyard {
 namespace detail {

@@ -1,4 +1,4 @@
-#include "core/tensor/outside_writes.h"
+#include <opyard/detail/outside_writes.h>
 
 #include <algorithm>
 #include <map>

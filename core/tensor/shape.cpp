@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/base/fail.h"
+#include <opyard/detail/fail.h>
 
 namespace opyard {
 

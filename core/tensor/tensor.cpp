@@ -1,7 +1,8 @@
 #include <opyard/tensor/tensor.h>
 
-#include "core/base/fail.h"
-#include "core/keys/key_bits.h"
+#include <opyard/detail/fail.h>
+#include <opyard/detail/key_bits.h>
+
 #include "core/tensor/attachment.h"
 
 namespace opyard {

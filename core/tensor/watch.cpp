@@ -1,4 +1,4 @@
-#include "core/tensor/watch.h"
+#include <opyard/detail/watch.h>
 
 #include <atomic>
 

@@ -1,10 +1,11 @@
-#include "core/value/bind.h"
+#include <opyard/detail/bind.h>
 
 #include <algorithm>
 
-#include "core/base/fail.h"
-#include "core/base/suggest.h"
-#include "core/value/elements.h"
+#include <opyard/detail/elements.h>
+#include <opyard/detail/fail.h>
+#include <opyard/detail/suggest.h>
+
 #include "core/value/type_check.h"
 
 namespace opyard::detail {

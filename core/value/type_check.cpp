@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/base/fail.h"
-#include "core/value/elements.h"
+#include <opyard/detail/elements.h>
+#include <opyard/detail/fail.h>
 
 namespace opyard::detail {
 namespace {

@@ -1,14 +1,13 @@
 // Owning, comparing and printing boxed values.
 
-#include <opyard/value/containers.h>
-
 #include <cstring>
 #include <new>
 
-#include "core/base/fail.h"
-#include "core/tensor/layout.h"
-#include "core/value/elements.h"
-#include "core/value/generator_watch.h"
+#include <opyard/detail/elements.h>
+#include <opyard/detail/fail.h>
+#include <opyard/detail/generator_watch.h>
+#include <opyard/detail/layout.h>
+#include <opyard/value/containers.h>
 
 namespace opyard {
 namespace detail {

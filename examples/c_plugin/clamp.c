@@ -38,7 +38,7 @@ static opyard_status clamp(opyard_call* call) {
   return status;
 }
 
-/* A composite kernel. It only calls another operator, so it serves every back end that that one does. */
+/* A composite kernel. It only calls another operator, so it serves every backend that that one does. */
 static opyard_status relu6(opyard_call* call) {
   const opyard_host* host = call->host;
   const opyard_value args[] = {call->args[0], opyard_box_float(0), opyard_box_float(6)};

@@ -42,7 +42,7 @@ void* cells_at(const void* address, Device device) {
 thread_local int current_index = 0;
 std::atomic<std::int64_t> bytes_in_use = 0;
 
-// ---- The back end: memory, copies and a current device ----
+// ---- The backend: memory, copies and a current device ----
 
 void check_index(int index) {
   if (index >= device_count) throw opyard::ArgumentError("there is no sim:" + std::to_string(index));
@@ -111,7 +111,7 @@ Tensor mul(const Tensor& self, const Tensor& other) {
 
 }  // namespace
 
-// Views, factories and linear have composite kernels, which serve a new back end as they are.
+// Views, factories and linear have composite kernels, which serve a new backend as they are.
 OPYARD_LIBRARY_IMPL(aten, Sim, m) {
   m.impl("relu", relu, {.when = plain_floats});
   m.impl("mul.Tensor", mul, {.when = plain_floats});

@@ -54,7 +54,7 @@ enum {
   OPYARD_DTYPE_BFLOAT16 = 15
 };
 
-/* For `define`: its tensors may be on several back ends, and the highest one gets the call. */
+/* For `define`: its tensors may be on several backends, and the highest one gets the call. */
 enum { OPYARD_MIXES_DEVICES = 1 };
 /* For `add_backend`: CompositeExplicitAutograd kernels do not serve it. */
 enum { OPYARD_SKIP_EXPLICIT_COMPOSITES = 1 };
@@ -67,7 +67,7 @@ typedef struct opyard_operator opyard_operator;
 
 /* A tensor's properties. The pointers are good while the tensor lives and is not resized. */
 typedef struct opyard_tensor_info {
-  DLTensor dl;          /* It has strides, and a byte_offset of 0. Meta and added back ends are kDLExtDev. */
+  DLTensor dl;          /* It has strides, and a byte_offset of 0. Meta and added backends are kDLExtDev. */
   opyard_device device; /* This tells them apart. */
   opyard_dtype dtype;
   uint32_t is_contiguous;
@@ -114,14 +114,14 @@ typedef struct opyard_backend {
                             void** data);
   void (*deallocate)(const opyard_host* host, void* user_data, void* data, size_t bytes,
                      opyard_device device);
-  /* Each side is on this back end or on the CPU. When `to` is on the CPU, the bytes are there on return. */
+  /* Each side is on this backend or on the CPU. When `to` is on the CPU, the bytes are there on return. */
   opyard_status (*copy)(const opyard_host* host, void* user_data, void* to, opyard_device to_device,
                         const void* from, opyard_device from_device, size_t bytes);
-  /* The calling thread's device. A back end with several devices gives both of these. */
+  /* The calling thread's device. A backend with several devices gives both of these. */
   int32_t (*current_device)(const opyard_host* host, void* user_data);
   opyard_status (*select_device)(const opyard_host* host, void* user_data, int32_t index);
   void* user_data;
-  /* Runs once: when the back end is refused, or has been removed and its last tensor is gone. It does not run
+  /* Runs once: when the backend is refused, or has been removed and its last tensor is gone. It does not run
    * at process exit. */
   void (*destroy)(void* user_data);
 } opyard_backend;
@@ -176,7 +176,7 @@ struct opyard_host {
   /* Likewise, to the kernel that would run if this one were not registered. */
   opyard_status (*call_next)(opyard_call* call, const opyard_value* args, size_t arg_count,
                              opyard_value* results, size_t result_count);
-  /* Serves a back end's call with the CPU kernel, on copies of its tensors. It can be a kernel's `run`. */
+  /* Serves a backend's call with the CPU kernel, on copies of its tensors. It can be a kernel's `run`. */
   opyard_status (*run_on_cpu)(opyard_call* call);
 
   /* ---- Values ---- */
@@ -188,7 +188,7 @@ struct opyard_host {
 
   /* ---- Tensors ---- */
 
-  /* From "cpu", "cuda:1" or a back end's name in lower case. */
+  /* From "cpu", "cuda:1" or a backend's name in lower case. */
   opyard_status (*find_device)(const char* name, opyard_device* device);
   opyard_status (*describe_tensor)(opyard_value tensor, opyard_tensor_info* info);
   /* A contiguous tensor whose elements are not initialised. */

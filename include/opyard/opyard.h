@@ -4,7 +4,7 @@
 //
 // Each function calls the `aten::` operator of its name through the dispatcher, and gives PyTorch's result.
 // Threads may call them at once, but not while one writes what another uses. They throw ArgumentError for
-// arguments that do not fit, and DispatchError if the back end has no kernel.
+// arguments that do not fit, and DispatchError if the backend has no kernel.
 
 // IWYU pragma: begin_exports
 #include <opyard/aten/functions.h>

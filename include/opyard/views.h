@@ -1,6 +1,6 @@
 #pragma once
 
-// Which kernel a call runs and why, what a plugin changed, and what a back end lacks. Link opyard::views.
+// Which kernel a call runs and why, what a plugin changed, and what a backend lacks. Link opyard::views.
 
 #include <initializer_list>
 #include <span>

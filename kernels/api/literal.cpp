@@ -7,12 +7,12 @@
 #include <vector>
 
 #include <opyard/base/error.h>
+#include <opyard/detail/layout.h>
 #include <opyard/layers/autograd.h>
 #include <opyard/tensor/memory.h>
 
-#include "core/tensor/layout.h"
-#include "kernels/common/element.h"
-#include "kernels/common/refuse.h"
+#include "kernels/plans/element.h"
+#include "kernels/plans/refuse.h"
 #include "layers/tracer/hooks.h"
 
 namespace opyard {

@@ -2,7 +2,7 @@
 
 #include <opyard/opyard.h>
 
-#include "kernels/common/refuse.h"
+#include "kernels/plans/refuse.h"
 #include "layers/tracer/hooks.h"
 
 namespace opyard {

@@ -2,10 +2,10 @@
 
 #include <opyard/ops/arithmetic.h>
 
-#include "kernels/common/elementwise_rules.h"
-#include "kernels/common/softmax_rules.h"
 #include "kernels/composite/gradients.h"
 #include "kernels/composite/precision.h"
+#include "kernels/plans/elementwise.h"
+#include "kernels/plans/softmax.h"
 
 namespace opyard::kernels::composite {
 namespace {

@@ -5,11 +5,11 @@
 
 #include <opyard/opyard.h>
 
-#include "kernels/common/attention_rules.h"
-#include "kernels/common/dims.h"
-#include "kernels/common/element.h"
-#include "kernels/common/refuse.h"
-#include "kernels/common/shape_rules.h"
+#include "kernels/plans/attention.h"
+#include "kernels/plans/dims.h"
+#include "kernels/plans/element.h"
+#include "kernels/plans/refuse.h"
+#include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
 namespace {

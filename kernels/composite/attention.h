@@ -11,7 +11,7 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
                                     OptionalTensor attn_mask, double dropout_p, bool is_causal,
                                     std::optional<double> scale, bool enable_gqa);
 
-/// For a back end with no kernel that fuses the steps.
+/// For a backend with no kernel that fuses the steps.
 std::tuple<Tensor, Tensor> fused_attention(const Tensor& query, const Tensor& key, const Tensor& value,
                                            double dropout_p, bool is_causal, OptionalTensor attn_mask,
                                            std::optional<double> scale);

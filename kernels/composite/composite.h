@@ -1,6 +1,6 @@
 #pragma once
 
-// Kernels that serve every back end, even one that is added at run time.
+// Kernels that serve every backend, even one that is added at run time.
 
 #include <optional>
 
@@ -8,7 +8,7 @@
 
 namespace opyard::kernels::composite {
 
-// These need only a back end's memory and copies.
+// These need only a backend's memory and copies.
 
 Tensor empty(IntList size, std::optional<ScalarType> dtype, std::optional<Layout> layout,
              std::optional<Device> device, std::optional<bool> pin_memory,

@@ -2,8 +2,8 @@
 
 #include <opyard/opyard.h>
 
-#include "kernels/common/convolution_rules.h"
-#include "kernels/common/refuse.h"
+#include "kernels/plans/convolution.h"
+#include "kernels/plans/refuse.h"
 
 namespace opyard::kernels::composite {
 namespace {

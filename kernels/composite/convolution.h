@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "kernels/common/convolution_rules.h"
+#include "kernels/plans/convolution.h"
 
 namespace opyard::kernels::composite {
 

@@ -1,7 +1,7 @@
 #include <opyard/opyard.h>
 
-#include "kernels/common/dims.h"
 #include "kernels/composite/convolution.h"
+#include "kernels/plans/dims.h"
 
 namespace opyard::kernels::composite {
 namespace {

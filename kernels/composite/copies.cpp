@@ -4,12 +4,12 @@
 
 #include <opyard/opyard.h>
 
-#include "kernels/common/element.h"
-#include "kernels/common/refuse.h"
-#include "kernels/common/shape_rules.h"
-#include "kernels/common/strides.h"
 #include "kernels/composite/factories.h"
 #include "kernels/cpu/copies.h"
+#include "kernels/plans/element.h"
+#include "kernels/plans/refuse.h"
+#include "kernels/plans/shapes.h"
+#include "kernels/plans/strides.h"
 
 namespace opyard::kernels::composite {
 namespace {
@@ -42,9 +42,9 @@ Tensor assign(const Tensor& self, const Tensor& src, bool /*non_blocking*/) {
     copy_into(self, src);
     return self;
   }
-  // A back end moves only runs of bytes, so the CPU converts, broadcasts and rearranges.
+  // A backend moves only runs of bytes, so the CPU converts, broadcasts and rearranges.
   const Tensor staged = self.device().is_cpu() ? self : make_like(op, self, self.dtype(), Device());
-  // Not dispatched, since a back end that the thread includes would bring the call back here.
+  // Not dispatched, since a backend that the thread includes would bring the call back here.
   cpu::assign(staged, on_cpu(src), false);
   if (!staged.is_same(self)) copy_into(self, staged);
   return self;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Copies, conversions and fills, for every back end. They need only its memory and its copies of bytes.
+// Copies, conversions and fills, for every backend. They need only its memory and its copies of bytes.
 
 #include <optional>
 

@@ -1,4 +1,4 @@
-// The in-place and out= forms of every operator, on every back end. The result is complete before any of it
+// The in-place and out= forms of every operator, on every backend. The result is complete before any of it
 // is written, so the target may overlap the inputs in any way, and a call that is refused changes nothing.
 // Only an element-wise CPU kernel skips the temporary, where that makes no difference.
 
@@ -7,10 +7,10 @@
 
 #include <opyard/ops/generated_calls.h>
 
-#include "kernels/common/overlap.h"
-#include "kernels/common/promotion.h"
-#include "kernels/common/refuse.h"
 #include "kernels/cpu/offer.h"
+#include "kernels/plans/overlap.h"
+#include "kernels/plans/promotion.h"
+#include "kernels/plans/refuse.h"
 
 namespace opyard::detail {
 namespace {

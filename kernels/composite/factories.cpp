@@ -4,10 +4,10 @@
 
 #include <opyard/opyard.h>
 
-#include "kernels/common/meta.h"
-#include "kernels/common/refuse.h"
-#include "kernels/common/shape_rules.h"
 #include "kernels/composite/composite.h"
+#include "kernels/plans/meta.h"
+#include "kernels/plans/refuse.h"
+#include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
 namespace {

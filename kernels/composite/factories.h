@@ -1,6 +1,6 @@
 #pragma once
 
-// New tensors, for every back end.
+// New tensors, for every backend.
 
 #include <optional>
 #include <string_view>
@@ -8,7 +8,7 @@
 #include <opyard/tensor/tensor.h>
 #include <opyard/value/scalar.h>
 
-#include "kernels/common/factory.h"
+#include "kernels/plans/factory.h"
 
 namespace opyard::kernels::composite {
 

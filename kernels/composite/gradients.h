@@ -1,6 +1,6 @@
 #pragma once
 
-// The backward operators, for every back end. They call only operators that have derivatives, and write to
+// The backward operators, for every backend. They call only operators that have derivatives, and write to
 // nothing, so that they can be differentiated in turn.
 
 #include <cstdint>
@@ -9,8 +9,8 @@
 
 #include <opyard/value/scalar.h>
 
-#include "kernels/common/image_maps.h"
-#include "kernels/common/norm_rules.h"
+#include "kernels/plans/image_maps.h"
+#include "kernels/plans/norms.h"
 
 namespace opyard::kernels {
 namespace composite {

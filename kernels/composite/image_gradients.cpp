@@ -2,11 +2,11 @@
 
 #include <opyard/tensor/memory.h>
 
-#include "kernels/common/pooling_rules.h"
-#include "kernels/common/shape_rules.h"
 #include "kernels/composite/gradients.h"
 #include "kernels/composite/indexing.h"
 #include "kernels/composite/precision.h"
+#include "kernels/plans/pooling.h"
+#include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <opyard/opyard.h>
 
-#include "kernels/common/elementwise_rules.h"
-#include "kernels/common/indexing_rules.h"
-#include "kernels/common/refuse.h"
-#include "kernels/common/scalar_cast.h"
-#include "kernels/common/shape_rules.h"
+#include "kernels/plans/elementwise.h"
+#include "kernels/plans/indexing.h"
+#include "kernels/plans/refuse.h"
+#include "kernels/plans/scalar_cast.h"
+#include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
 

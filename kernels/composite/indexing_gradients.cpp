@@ -1,11 +1,11 @@
 #include <opyard/tensor/memory.h>
 
-#include "kernels/common/gradient_rules.h"
-#include "kernels/common/indexing_rules.h"
 #include "kernels/composite/gradients.h"
 #include "kernels/composite/indexing.h"
 #include "kernels/composite/precision.h"
 #include "kernels/composite/views.h"
+#include "kernels/plans/gradients.h"
+#include "kernels/plans/indexing.h"
 
 namespace opyard::kernels::composite {
 namespace {

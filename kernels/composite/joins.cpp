@@ -5,12 +5,12 @@
 
 #include <opyard/opyard.h>
 
-#include "kernels/common/dims.h"
-#include "kernels/common/promotion.h"
-#include "kernels/common/refuse.h"
-#include "kernels/common/shape_rules.h"
 #include "kernels/composite/factories.h"
 #include "kernels/composite/views.h"
+#include "kernels/plans/dims.h"
+#include "kernels/plans/promotion.h"
+#include "kernels/plans/refuse.h"
+#include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Tensors put together from others, for every back end, through views and `copy_`.
+// Tensors put together from others, for every backend, through views and `copy_`.
 
 #include <optional>
 

@@ -2,10 +2,10 @@
 
 #include <opyard/opyard.h>
 
-#include "kernels/common/dims.h"
-#include "kernels/common/linear_algebra_rules.h"
-#include "kernels/common/refuse.h"
-#include "kernels/common/shape_rules.h"
+#include "kernels/plans/dims.h"
+#include "kernels/plans/linear_algebra.h"
+#include "kernels/plans/refuse.h"
+#include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
 namespace {

@@ -5,14 +5,14 @@
 #include <opyard/aten/functions.h>
 #include <opyard/base/error.h>
 
-#include "kernels/common/dims.h"
-#include "kernels/common/element.h"
-#include "kernels/common/elementwise_rules.h"
-#include "kernels/common/promotion.h"
-#include "kernels/common/refuse.h"
-#include "kernels/common/shape_rules.h"
 #include "kernels/composite/indexing.h"
 #include "kernels/composite/precision.h"
+#include "kernels/plans/dims.h"
+#include "kernels/plans/element.h"
+#include "kernels/plans/elementwise.h"
+#include "kernels/plans/promotion.h"
+#include "kernels/plans/refuse.h"
+#include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
 namespace {

@@ -5,9 +5,9 @@
 
 #include <opyard/ops/arithmetic.h>
 
-#include "kernels/common/refuse.h"
-#include "kernels/common/shape_rules.h"
 #include "kernels/composite/precision.h"
+#include "kernels/plans/refuse.h"
+#include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
 namespace {

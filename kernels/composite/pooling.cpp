@@ -2,7 +2,7 @@
 
 #include <opyard/opyard.h>
 
-#include "kernels/common/pooling_rules.h"
+#include "kernels/plans/pooling.h"
 
 namespace opyard::kernels::composite {
 

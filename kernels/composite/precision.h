@@ -7,7 +7,7 @@
 
 #include <opyard/aten/functions.h>
 
-#include "kernels/common/element.h"
+#include "kernels/plans/element.h"
 
 namespace opyard::kernels::composite {
 

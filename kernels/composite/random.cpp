@@ -5,11 +5,11 @@
 #include <opyard/ops/arithmetic.h>
 #include <opyard/tensor/memory.h>
 
-#include "kernels/common/dims.h"
-#include "kernels/common/overlap.h"
-#include "kernels/common/random_rules.h"
-#include "kernels/common/refuse.h"
 #include "kernels/composite/factories.h"
+#include "kernels/plans/dims.h"
+#include "kernels/plans/overlap.h"
+#include "kernels/plans/random.h"
+#include "kernels/plans/refuse.h"
 
 namespace opyard::kernels::composite {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Random tensors and dropout, for every back end that has `uniform_`, `normal_` and `random_.from`.
+// Random tensors and dropout, for every backend that has `uniform_`, `normal_` and `random_.from`.
 
 #include <cstdint>
 #include <optional>

@@ -4,9 +4,9 @@
 
 #include <opyard/opyard.h>
 
-#include "kernels/common/reduction_rules.h"
-#include "kernels/common/refuse.h"
-#include "kernels/common/shape_rules.h"
+#include "kernels/plans/reductions.h"
+#include "kernels/plans/refuse.h"
+#include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <opyard/opyard.h>
 
-#include "kernels/common/refuse.h"
-#include "kernels/common/resampling_rules.h"
 #include "kernels/composite/precision.h"
+#include "kernels/plans/refuse.h"
+#include "kernels/plans/resampling.h"
 
 namespace opyard::kernels::composite {
 namespace {

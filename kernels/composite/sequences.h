@@ -1,11 +1,11 @@
 #pragma once
 
-#include "kernels/common/sequence_rules.h"
+#include "kernels/plans/sequences.h"
 
 namespace opyard::kernels {
 namespace composite {
 
-/// For every back end: the CPU computes the elements, and `copy_` delivers them.
+/// For every backend: the CPU computes the elements, and `copy_` delivers them.
 void fill_sequence(const Sequence& sequence);
 
 }  // namespace composite

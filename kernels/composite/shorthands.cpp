@@ -7,13 +7,13 @@
 #include <opyard/layers/autograd.h>
 #include <opyard/tensor/memory.h>
 
-#include "kernels/common/elementwise_rules.h"
-#include "kernels/common/promotion.h"
-#include "kernels/common/reduction_rules.h"
-#include "kernels/common/refuse.h"
-#include "kernels/common/shape_rules.h"
 #include "kernels/composite/factories.h"
 #include "kernels/composite/precision.h"
+#include "kernels/plans/elementwise.h"
+#include "kernels/plans/promotion.h"
+#include "kernels/plans/reductions.h"
+#include "kernels/plans/refuse.h"
+#include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
 namespace {

@@ -5,9 +5,9 @@
 #include <opyard/ops/arithmetic.h>
 #include <opyard/tensor/memory.h>
 
-#include "kernels/common/attention_rules.h"
-#include "kernels/common/refuse.h"
-#include "kernels/common/shape_rules.h"
+#include "kernels/plans/attention.h"
+#include "kernels/plans/refuse.h"
+#include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
 namespace {

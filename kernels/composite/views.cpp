@@ -1,10 +1,10 @@
+#include <opyard/detail/sharing.h>
 #include <opyard/opyard.h>
 #include <opyard/tensor/memory.h>
 
-#include "core/tensor/sharing.h"
-#include "kernels/common/refuse.h"
-#include "kernels/common/strides.h"
 #include "kernels/composite/composite.h"
+#include "kernels/plans/refuse.h"
+#include "kernels/plans/strides.h"
 
 namespace opyard::kernels::composite {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Views, for every back end.
+// Views, for every backend.
 
 #include <optional>
 #include <string_view>

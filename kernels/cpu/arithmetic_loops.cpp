@@ -1,2 +1,2 @@
-#define OPYARD_FUNCTORS "kernels/common/arithmetic_functors.inc"
+#define OPYARD_FUNCTORS "kernels/plans/arithmetic_functors.inc"
 #include "kernels/cpu/functor_loops.inc"

@@ -7,12 +7,12 @@
 
 #include <opyard/tensor/memory.h>
 
-#include "kernels/common/attention_rules.h"
-#include "kernels/common/strides.h"
 #include "kernels/cpu/attention_loops.h"
 #include "kernels/cpu/copies.h"
 #include "kernels/cpu/gemm.h"
 #include "kernels/cpu/parallel.h"
+#include "kernels/plans/attention.h"
+#include "kernels/plans/strides.h"
 
 namespace opyard::kernels::cpu {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <opyard/tensor/tensor.h>
 
-#include "kernels/common/convolution_rules.h"
+#include "kernels/plans/convolution.h"
 
 namespace opyard::kernels::cpu {
 

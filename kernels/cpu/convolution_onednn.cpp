@@ -15,10 +15,10 @@
 
 #include <opyard/base/error.h>
 #include <opyard/base/mutex.h>
+#include <opyard/detail/fail.h>
 #include <opyard/ops/resources.h>
 #include <opyard/tensor/memory.h>
 
-#include "core/base/fail.h"
 #include "kernels/cpu/convolution.h"
 
 namespace opyard::kernels::cpu {

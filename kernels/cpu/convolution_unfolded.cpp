@@ -7,13 +7,13 @@
 
 #include <opyard/tensor/memory.h>
 
-#include "kernels/common/scalar_math.h"
 #include "kernels/cpu/convolution.h"
 #include "kernels/cpu/copy_run.h"
 #include "kernels/cpu/gemm.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/shares.h"
 #include "kernels/cpu/unfolding.h"
+#include "kernels/plans/scalar_math.h"
 
 namespace opyard::kernels::cpu {
 namespace {

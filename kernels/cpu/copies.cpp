@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cstring>
 
-#include "kernels/common/overlap.h"
-#include "kernels/common/shape_rules.h"
-#include "kernels/common/strides.h"
 #include "kernels/cpu/map.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/patch.h"
+#include "kernels/plans/overlap.h"
+#include "kernels/plans/shapes.h"
+#include "kernels/plans/strides.h"
 
 namespace opyard::kernels::cpu {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The CPU kernels that move elements. Their rules are in kernels/common/shape_rules.h.
+// The CPU kernels that move elements. Their rules are in kernels/plans/shapes.h.
 
 #include <opyard/tensor/tensor.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The CPU kernels. Each starts with its rule from kernels/common/meta.h, and then fills the result.
+// The CPU kernels. Each starts with its rule from kernels/plans/meta.h, and then fills the result.
 
 #include <optional>
 

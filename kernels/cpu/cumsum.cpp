@@ -4,12 +4,12 @@
 
 #include <opyard/tensor/memory.h>
 
-#include "kernels/common/reduction_rules.h"
-#include "kernels/common/scan_and_sort_rules.h"
-#include "kernels/common/shape_rules.h"
 #include "kernels/cpu/map.h"
 #include "kernels/cpu/scans_and_sorts.h"
 #include "kernels/cpu/staging.h"
+#include "kernels/plans/reductions.h"
+#include "kernels/plans/scans_and_sorts.h"
+#include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::cpu {
 namespace {

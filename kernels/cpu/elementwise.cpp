@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "kernels/common/meta.h"
 #include "kernels/cpu/cpu.h"
+#include "kernels/plans/meta.h"
 
 namespace opyard::kernels::cpu {
 

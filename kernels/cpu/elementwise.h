@@ -2,9 +2,9 @@
 
 // The element-wise kernels of the CPU.
 
-#include "kernels/common/elementwise.h"
 #include "kernels/cpu/map.h"
 #include "kernels/cpu/offer.h"
+#include "kernels/plans/elementwise_kernels.h"
 
 namespace opyard::kernels {
 namespace cpu {

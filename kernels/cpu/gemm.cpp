@@ -4,10 +4,10 @@
 
 #include <opyard/tensor/memory.h>
 
-#include "kernels/common/scalar_math.h"
 #include "kernels/cpu/gemm_loops.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/patch.h"
+#include "kernels/plans/scalar_math.h"
 
 namespace opyard::kernels::cpu {
 namespace {

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernels/common/image_maps.h"
-#include "kernels/common/norm_rules.h"
+#include "kernels/plans/image_maps.h"
+#include "kernels/plans/norms.h"
 
 namespace opyard::kernels {
 namespace cpu {

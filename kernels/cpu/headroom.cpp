@@ -15,9 +15,8 @@
 #include <string_view>
 #include <thread>
 
+#include <opyard/detail/heap.h>
 #include <opyard/ops/resources.h>
-
-#include "core/tensor/heap.h"
 
 namespace opyard {
 namespace kernels::cpu {

@@ -5,14 +5,14 @@
 
 #include <opyard/tensor/memory.h>
 
-#include "kernels/common/pooling_rules.h"
-#include "kernels/common/refuse.h"
-#include "kernels/common/shape_rules.h"
 #include "kernels/cpu/copy_run.h"
 #include "kernels/cpu/gradients.h"
 #include "kernels/cpu/matrix.h"
 #include "kernels/cpu/shares.h"
 #include "kernels/cpu/staging.h"
+#include "kernels/plans/pooling.h"
+#include "kernels/plans/refuse.h"
+#include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::cpu {
 namespace {

@@ -2,9 +2,9 @@
 
 // The CPU kernels that index by tensors.
 
-#include "kernels/common/indexing.h"
 #include "kernels/cpu/map.h"
 #include "kernels/cpu/selection.h"
+#include "kernels/plans/indexing_kernels.h"
 
 namespace opyard::kernels {
 namespace cpu {

@@ -2,11 +2,11 @@
 
 #include <opyard/tensor/memory.h>
 
-#include "kernels/common/shape_rules.h"
 #include "kernels/cpu/map.h"
 #include "kernels/cpu/map_rows.h"
 #include "kernels/cpu/norm_loops.h"
 #include "kernels/cpu/norms.h"
+#include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::cpu {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The CPU's matrix products. Their rules are in kernels/common/linear_algebra_rules.h.
+// The CPU's matrix products. Their rules are in kernels/plans/linear_algebra.h.
 
 #include <opyard/tensor/tensor.h>
 #include <opyard/value/scalar.h>

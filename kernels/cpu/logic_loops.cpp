@@ -1,2 +1,2 @@
-#define OPYARD_FUNCTORS "kernels/common/logic_functors.inc"
+#define OPYARD_FUNCTORS "kernels/plans/logic_functors.inc"
 #include "kernels/cpu/functor_loops.inc"

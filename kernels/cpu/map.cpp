@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "kernels/common/loop_plan.h"
-#include "kernels/common/scalar_cast.h"
-#include "kernels/common/strides.h"
 #include "kernels/cpu/patch.h"
+#include "kernels/plans/loop_plan.h"
+#include "kernels/plans/scalar_cast.h"
+#include "kernels/plans/strides.h"
 
 namespace opyard::kernels::cpu {
 namespace {

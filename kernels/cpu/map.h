@@ -8,9 +8,9 @@
 
 #include <opyard/tensor/tensor.h>
 
-#include "kernels/common/element.h"
-#include "kernels/common/elementwise_rules.h"
 #include "kernels/cpu/parallel.h"
+#include "kernels/plans/element.h"
+#include "kernels/plans/elementwise.h"
 
 namespace opyard::kernels::cpu {
 

@@ -8,11 +8,11 @@
 
 #include <opyard/tensor/tensor.h>
 
-#include "kernels/common/element.h"
 #include "kernels/cpu/map.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/patch.h"
 #include "kernels/cpu/staging.h"
+#include "kernels/plans/element.h"
 
 namespace opyard::kernels::cpu {
 

@@ -1,12 +1,12 @@
 #include <algorithm>
 
-#include "kernels/common/linear_algebra_rules.h"
-#include "kernels/common/scalar_cast.h"
-#include "kernels/common/scalar_math.h"
-#include "kernels/common/strides.h"
 #include "kernels/cpu/gemm.h"
 #include "kernels/cpu/linear_algebra.h"
 #include "kernels/cpu/parallel.h"
+#include "kernels/plans/linear_algebra.h"
+#include "kernels/plans/scalar_cast.h"
+#include "kernels/plans/scalar_math.h"
+#include "kernels/plans/strides.h"
 
 namespace opyard::kernels::cpu {
 namespace {

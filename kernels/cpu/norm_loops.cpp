@@ -8,9 +8,9 @@
 #include <span>
 #include <tuple>
 
-#include "kernels/common/scalar_math.h"
 #include "kernels/cpu/extended_moments.h"
 #include "kernels/cpu/patch.h"
+#include "kernels/plans/scalar_math.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/norm_loops.cpp"

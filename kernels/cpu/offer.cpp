@@ -5,7 +5,7 @@
 
 #include <opyard/dispatcher/thread_state.h>
 
-#include "kernels/common/overlap.h"
+#include "kernels/plans/overlap.h"
 
 namespace opyard::kernels::cpu {
 namespace {

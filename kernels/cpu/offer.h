@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "kernels/common/elementwise_rules.h"
+#include "kernels/plans/elementwise.h"
 
 namespace opyard::kernels::cpu {
 

@@ -8,8 +8,8 @@
 
 #include <opyard/tensor/tensor.h>
 
-#include "kernels/common/element.h"
-#include "kernels/common/loop_plan.h"
+#include "kernels/plans/element.h"
+#include "kernels/plans/loop_plan.h"
 
 namespace opyard::kernels::cpu {
 

@@ -4,8 +4,8 @@
 
 #include <opyard/tensor/tensor.h>
 
-#include "kernels/common/shape_rules.h"
 #include "kernels/cpu/staging.h"
+#include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::cpu {
 

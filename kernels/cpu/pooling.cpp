@@ -3,10 +3,10 @@
 #include <limits>
 #include <vector>
 
-#include "kernels/common/pooling_rules.h"
 #include "kernels/cpu/planes.h"
 #include "kernels/cpu/pooling_loops.h"
 #include "kernels/cpu/shares.h"
+#include "kernels/plans/pooling.h"
 
 namespace opyard::kernels::cpu {
 namespace {

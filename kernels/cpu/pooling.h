@@ -1,6 +1,6 @@
 #pragma once
 
-// The CPU kernels of pooling. Their rules are in kernels/common/pooling_rules.h.
+// The CPU kernels of pooling. Their rules are in kernels/plans/pooling.h.
 
 #include <cstdint>
 #include <optional>

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "kernels/common/scalar_math.h"
 #include "kernels/cpu/staging.h"
+#include "kernels/plans/scalar_math.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/pooling_loops.cpp"

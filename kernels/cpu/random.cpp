@@ -4,10 +4,10 @@
 
 #include <opyard/tensor/memory.h>
 
-#include "kernels/common/random_rules.h"
 #include "kernels/cpu/copies.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/patch.h"
+#include "kernels/plans/random.h"
 
 namespace opyard::kernels::cpu {
 namespace {

@@ -12,13 +12,13 @@
 
 #include <opyard/tensor/memory.h>
 
-#include "kernels/common/loop_plan.h"
 #include "kernels/cpu/extended_moments.h"
 #include "kernels/cpu/map.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/patch.h"
 #include "kernels/cpu/reduction_loops.h"
 #include "kernels/cpu/staging.h"
+#include "kernels/plans/loop_plan.h"
 
 namespace opyard::kernels::cpu {
 namespace {

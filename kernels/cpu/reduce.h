@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/common/reduction_rules.h"
+#include "kernels/plans/reductions.h"
 
 namespace opyard::kernels {
 namespace cpu {

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/common/reduction_rules.h"
 #include "kernels/cpu/patch.h"
+#include "kernels/plans/reductions.h"
 
 namespace opyard::kernels::cpu {
 

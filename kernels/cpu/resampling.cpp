@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "kernels/common/resampling_rules.h"
 #include "kernels/cpu/planes.h"
 #include "kernels/cpu/shares.h"
+#include "kernels/plans/resampling.h"
 
 namespace opyard::kernels::cpu {
 namespace {

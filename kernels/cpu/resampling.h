@@ -1,6 +1,6 @@
 #pragma once
 
-// The CPU kernels that pad and resize images. Their rules are in kernels/common/resampling_rules.h.
+// The CPU kernels that pad and resize images. Their rules are in kernels/plans/resampling.h.
 
 #include <optional>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The CPU kernels whose rules are in kernels/common/scan_and_sort_rules.h.
+// The CPU kernels whose rules are in kernels/plans/scans_and_sorts.h.
 
 #include <cstdint>
 #include <optional>

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "kernels/common/loop_plan.h"
-#include "kernels/common/strides.h"
 #include "kernels/cpu/copy_run.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/patch.h"
 #include "kernels/cpu/shares.h"
 #include "kernels/cpu/staging.h"
+#include "kernels/plans/loop_plan.h"
+#include "kernels/plans/strides.h"
 
 namespace opyard::kernels::cpu {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "kernels/common/selection.h"
+#include "kernels/plans/selection.h"
 
 namespace opyard::kernels::cpu {
 

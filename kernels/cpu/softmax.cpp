@@ -4,10 +4,10 @@
 
 #include <opyard/tensor/memory.h>
 
-#include "kernels/common/softmax_rules.h"
 #include "kernels/composite/gradients.h"
 #include "kernels/cpu/map_rows.h"
 #include "kernels/cpu/softmax_loops.h"
+#include "kernels/plans/softmax.h"
 
 namespace opyard::kernels::cpu {
 namespace {

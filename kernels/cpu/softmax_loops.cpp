@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "kernels/common/scalar_math.h"
 #include "kernels/cpu/patch.h"
+#include "kernels/plans/scalar_math.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/softmax_loops.cpp"

@@ -5,13 +5,13 @@
 #include <memory>
 #include <numeric>
 
-#include "kernels/common/loop_plan.h"
-#include "kernels/common/scan_and_sort_rules.h"
-#include "kernels/common/sort_key.h"
-#include "kernels/common/strides.h"
 #include "kernels/cpu/patch.h"
 #include "kernels/cpu/scans_and_sorts.h"
 #include "kernels/cpu/shares.h"
+#include "kernels/plans/loop_plan.h"
+#include "kernels/plans/scans_and_sorts.h"
+#include "kernels/plans/sort_key.h"
+#include "kernels/plans/strides.h"
 
 namespace opyard::kernels::cpu {
 namespace {

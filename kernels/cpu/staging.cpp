@@ -2,8 +2,8 @@
 
 #include <opyard/tensor/memory.h>
 
-#include "kernels/common/strides.h"
 #include "kernels/cpu/map.h"
+#include "kernels/plans/strides.h"
 
 namespace opyard::kernels::cpu {
 

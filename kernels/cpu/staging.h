@@ -4,7 +4,7 @@
 
 #include <opyard/tensor/tensor.h>
 
-#include "kernels/common/dtype_groups.h"
+#include "kernels/plans/dtype_groups.h"
 
 namespace opyard::kernels::cpu {
 

@@ -1,2 +1,2 @@
-#define OPYARD_FUNCTORS "kernels/common/unary_functors.inc"
+#define OPYARD_FUNCTORS "kernels/plans/unary_functors.inc"
 #include "kernels/cpu/functor_loops.inc"

@@ -5,9 +5,9 @@
 
 #include <opyard/tensor/memory.h>
 
-#include "kernels/common/scalar_math.h"
 #include "kernels/cpu/copy_run.h"
 #include "kernels/cpu/parallel.h"
+#include "kernels/plans/scalar_math.h"
 
 namespace opyard::kernels::cpu {
 namespace {

@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernels/common/convolution_rules.h"
 #include "kernels/cpu/matrix.h"
+#include "kernels/plans/convolution.h"
 
 namespace opyard::kernels::cpu {
 

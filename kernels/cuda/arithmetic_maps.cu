@@ -1,5 +1,5 @@
 #include "kernels/cuda/device/map.h"
 
 namespace opyard::kernels::cuda {
-#include "kernels/common/arithmetic_functors.inc"
+#include "kernels/plans/arithmetic_functors.inc"
 }  // namespace opyard::kernels::cuda

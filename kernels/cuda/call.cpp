@@ -6,8 +6,8 @@
 
 #include <opyard/tensor/memory.h>
 
-#include "kernels/common/refuse.h"
 #include "kernels/cuda/plans/teams.h"
+#include "kernels/plans/refuse.h"
 
 namespace opyard::kernels::cuda {
 

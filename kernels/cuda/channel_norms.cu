@@ -4,14 +4,14 @@
 
 #include <opyard/tensor/memory.h>
 
-#include "kernels/common/dtype_groups.h"
-#include "kernels/common/shape_rules.h"
 #include "kernels/cuda/copies.h"
 #include "kernels/cuda/device/launch.h"
 #include "kernels/cuda/device/packs.h"
 #include "kernels/cuda/norms.h"
 #include "kernels/cuda/plans/walk.h"
 #include "kernels/cuda/reduce.h"
+#include "kernels/plans/dtype_groups.h"
+#include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::cuda {
 namespace {

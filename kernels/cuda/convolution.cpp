@@ -2,12 +2,12 @@
 
 #include <opyard/tensor/memory.h>
 
-#include "kernels/common/dtype_groups.h"
-#include "kernels/common/shape_rules.h"
 #include "kernels/cuda/copies.h"
 #include "kernels/cuda/cudnn_graph.h"
 #include "kernels/cuda/elementwise.h"
 #include "kernels/cuda/reduce.h"
+#include "kernels/plans/dtype_groups.h"
+#include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::cuda {
 namespace {

@@ -1,10 +1,10 @@
 // For integers, and for the shapes that cuDNN does not take.
 
-#include "kernels/common/dtype_groups.h"
-#include "kernels/common/loop_plan.h"
-#include "kernels/common/scalar_math.h"
 #include "kernels/cuda/convolution.h"
 #include "kernels/cuda/device/launch.h"
+#include "kernels/plans/dtype_groups.h"
+#include "kernels/plans/loop_plan.h"
+#include "kernels/plans/scalar_math.h"
 
 namespace opyard::kernels::cuda {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <opyard/opyard.h>
 
-#include "kernels/common/meta.h"
-#include "kernels/common/overlap.h"
-#include "kernels/common/scalar_cast.h"
-#include "kernels/common/shape_rules.h"
-#include "kernels/common/strides.h"
 #include "kernels/cuda/call.h"
+#include "kernels/plans/meta.h"
+#include "kernels/plans/overlap.h"
+#include "kernels/plans/scalar_cast.h"
+#include "kernels/plans/shapes.h"
+#include "kernels/plans/strides.h"
 
 namespace opyard::kernels::cuda {
 namespace {

@@ -8,7 +8,7 @@
 #include <opyard/tensor/tensor.h>
 #include <opyard/value/scalar.h>
 
-#include "kernels/common/dims.h"
+#include "kernels/plans/dims.h"
 
 namespace opyard::kernels::cuda {
 

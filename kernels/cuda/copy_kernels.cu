@@ -1,14 +1,14 @@
 #include <algorithm>
 #include <cstring>
 
-#include "kernels/common/dtype_groups.h"
-#include "kernels/common/scalar_cast.h"
-#include "kernels/common/shape_rules.h"
-#include "kernels/common/strides.h"
 #include "kernels/cuda/copies.h"
 #include "kernels/cuda/device/launch.h"
 #include "kernels/cuda/device/packs.h"
 #include "kernels/cuda/plans/walk.h"
+#include "kernels/plans/dtype_groups.h"
+#include "kernels/plans/scalar_cast.h"
+#include "kernels/plans/shapes.h"
+#include "kernels/plans/strides.h"
 
 namespace opyard::kernels::cuda {
 namespace {

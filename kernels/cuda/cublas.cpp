@@ -1,11 +1,11 @@
 #include <cublas_v2.h>
 #include <fmt/core.h>
 
-#include "kernels/common/scalar_cast.h"
 #include "kernels/cuda/copies.h"
 #include "kernels/cuda/linear_algebra.h"
 #include "kernels/cuda/per_stream.h"
 #include "kernels/cuda/plans/gemm_call.h"
+#include "kernels/plans/scalar_cast.h"
 
 namespace opyard::kernels::cuda {
 namespace {

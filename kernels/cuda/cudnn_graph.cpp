@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "kernels/common/element.h"
 #include "kernels/cuda/call.h"
+#include "kernels/plans/element.h"
 
 namespace opyard::kernels::cuda {
 namespace {

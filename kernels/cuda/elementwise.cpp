@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "kernels/common/strides.h"
 #include "kernels/cuda/copies.h"
+#include "kernels/plans/strides.h"
 
 namespace opyard::kernels::cuda {
 namespace {

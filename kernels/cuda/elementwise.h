@@ -7,9 +7,9 @@
 #include <cstddef>
 #include <span>
 
-#include "kernels/common/elementwise.h"
 #include "kernels/cuda/faults.h"
 #include "kernels/cuda/plans/walk.h"
+#include "kernels/plans/elementwise_kernels.h"
 
 namespace opyard::kernels {
 namespace cuda {

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernels/common/dtype_groups.h"
-#include "kernels/common/strides.h"
 #include "kernels/cuda/copies.h"
 #include "kernels/cuda/device/launch.h"
 #include "kernels/cuda/faults.h"
 #include "kernels/cuda/plans/walk.h"
+#include "kernels/plans/dtype_groups.h"
+#include "kernels/plans/strides.h"
 
 namespace opyard::kernels::cuda {
 namespace {

@@ -1,12 +1,12 @@
 #include <bit>
 
-#include "kernels/common/dtype_groups.h"
-#include "kernels/common/overlap.h"
 #include "kernels/cuda/cub_calls.h"
 #include "kernels/cuda/device/launch.h"
 #include "kernels/cuda/device/packs.h"
 #include "kernels/cuda/indexing.h"
 #include "kernels/cuda/plans/walk.h"
+#include "kernels/plans/dtype_groups.h"
+#include "kernels/plans/overlap.h"
 
 namespace opyard::kernels::cuda {
 namespace {

@@ -2,9 +2,9 @@
 
 // The CUDA kernels that index by tensors.
 
-#include "kernels/common/indexing.h"
 #include "kernels/cuda/copies.h"
 #include "kernels/cuda/faults.h"
+#include "kernels/plans/indexing_kernels.h"
 
 namespace opyard::kernels {
 namespace cuda {

@@ -1,11 +1,11 @@
-#include "kernels/common/scalar_cast.h"
-#include "kernels/common/scalar_math.h"
-#include "kernels/common/strides.h"
 #include "kernels/cuda/copies.h"
 #include "kernels/cuda/device/launch.h"
 #include "kernels/cuda/device/packs.h"
 #include "kernels/cuda/linear_algebra.h"
 #include "kernels/cuda/plans/walk.h"
+#include "kernels/plans/scalar_cast.h"
+#include "kernels/plans/scalar_math.h"
+#include "kernels/plans/strides.h"
 
 namespace opyard::kernels::cuda {
 

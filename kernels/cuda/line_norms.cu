@@ -3,11 +3,11 @@
 #include <cmath>
 #include <limits>
 
-#include "kernels/common/dtype_groups.h"
-#include "kernels/common/softmax_rules.h"
 #include "kernels/cuda/copies.h"
 #include "kernels/cuda/device/lines.h"
 #include "kernels/cuda/norms.h"
+#include "kernels/plans/dtype_groups.h"
+#include "kernels/plans/softmax.h"
 
 namespace opyard::kernels::cuda {
 namespace {

@@ -1,8 +1,8 @@
 #include "kernels/cuda/linear_algebra.h"
 
-#include "kernels/common/linear_algebra_rules.h"
 #include "kernels/cuda/copies.h"
 #include "kernels/cuda/elementwise.h"
+#include "kernels/plans/linear_algebra.h"
 
 namespace opyard::kernels::cuda {
 namespace {

@@ -1,5 +1,5 @@
 #include "kernels/cuda/device/map.h"
 
 namespace opyard::kernels::cuda {
-#include "kernels/common/logic_functors.inc"
+#include "kernels/plans/logic_functors.inc"
 }  // namespace opyard::kernels::cuda

@@ -1,9 +1,9 @@
 // `nonzero` and `masked_scatter`. A scan of the mask tells each true element how many come before it.
 
-#include "kernels/common/dtype_groups.h"
 #include "kernels/cuda/cub_calls.h"
 #include "kernels/cuda/device/launch.h"
 #include "kernels/cuda/indexing.h"
+#include "kernels/plans/dtype_groups.h"
 
 namespace opyard::kernels::cuda {
 namespace {

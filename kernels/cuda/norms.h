@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/common/norm_rules.h"
+#include "kernels/plans/norms.h"
 
 namespace opyard::kernels::cuda {
 

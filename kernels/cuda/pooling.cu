@@ -1,9 +1,9 @@
 #include <limits>
 
-#include "kernels/common/pooling_rules.h"
-#include "kernels/common/scalar_math.h"
 #include "kernels/cuda/device/pixels.h"
 #include "kernels/cuda/pooling.h"
+#include "kernels/plans/pooling.h"
+#include "kernels/plans/scalar_math.h"
 
 namespace opyard::kernels::cuda {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The CUDA kernels of pooling. Their rules are in kernels/common/pooling_rules.h.
+// The CUDA kernels of pooling. Their rules are in kernels/plans/pooling.h.
 
 #include <cstdint>
 #include <optional>

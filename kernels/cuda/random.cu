@@ -1,8 +1,8 @@
-#include "kernels/common/random_rules.h"
 #include "kernels/cuda/copies.h"
 #include "kernels/cuda/device/launch.h"
 #include "kernels/cuda/device/packs.h"
 #include "kernels/cuda/random.h"
+#include "kernels/plans/random.h"
 
 namespace opyard::kernels::cuda {
 namespace {

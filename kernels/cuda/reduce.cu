@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "kernels/common/dtype_groups.h"
 #include "kernels/cuda/copies.h"
 #include "kernels/cuda/device/folds.h"
 #include "kernels/cuda/device/merge.h"
 #include "kernels/cuda/plans/reduction_plan.h"
 #include "kernels/cuda/reduce.h"
+#include "kernels/plans/dtype_groups.h"
 
 namespace opyard::kernels::cuda {
 namespace {

@@ -1,7 +1,7 @@
-#include "kernels/common/dtype_groups.h"
-#include "kernels/common/resampling_rules.h"
 #include "kernels/cuda/device/pixels.h"
 #include "kernels/cuda/resampling.h"
+#include "kernels/plans/dtype_groups.h"
+#include "kernels/plans/resampling.h"
 
 namespace opyard::kernels::cuda {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The CUDA kernels that pad and resize images. Their rules are in kernels/common/resampling_rules.h.
+// The CUDA kernels that pad and resize images. Their rules are in kernels/plans/resampling.h.
 
 #include <optional>
 

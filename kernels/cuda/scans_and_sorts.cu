@@ -4,15 +4,15 @@
 
 #include <opyard/tensor/memory.h>
 
-#include "kernels/common/dtype_groups.h"
-#include "kernels/common/scan_and_sort_rules.h"
-#include "kernels/common/shape_rules.h"
-#include "kernels/common/sort_key.h"
 #include "kernels/cuda/copies.h"
 #include "kernels/cuda/cub_calls.h"
 #include "kernels/cuda/device/launch.h"
 #include "kernels/cuda/plans/walk.h"
 #include "kernels/cuda/scans_and_sorts.h"
+#include "kernels/plans/dtype_groups.h"
+#include "kernels/plans/scans_and_sorts.h"
+#include "kernels/plans/shapes.h"
+#include "kernels/plans/sort_key.h"
 
 namespace opyard::kernels::cuda {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The CUDA kernels whose rules are in kernels/common/scan_and_sort_rules.h.
+// The CUDA kernels whose rules are in kernels/plans/scans_and_sorts.h.
 
 #include <cstdint>
 #include <optional>

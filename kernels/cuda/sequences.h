@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/common/sequence_rules.h"
+#include "kernels/plans/sequences.h"
 
 namespace opyard::kernels {
 namespace cuda {

@@ -13,11 +13,11 @@ target_sources(opyard_ops PRIVATE
   saved_tensor.cpp
   strided.cpp
   tensor_members.cpp
-  formulas/elementwise.cpp
-  formulas/indexing.cpp
-  formulas/norms.cpp
-  formulas/products.cpp
-  formulas/reductions.cpp
-  formulas/shapes.cpp
+  ../../kernels/derivatives/elementwise.cpp
+  ../../kernels/derivatives/indexing.cpp
+  ../../kernels/derivatives/norms.cpp
+  ../../kernels/derivatives/products.cpp
+  ../../kernels/derivatives/reductions.cpp
+  ../../kernels/derivatives/shapes.cpp
 )
 target_link_libraries(opyard_ops PRIVATE absl::flat_hash_map absl::flat_hash_set absl::inlined_vector)

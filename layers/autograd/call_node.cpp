@@ -4,10 +4,10 @@
 #include <mutex>
 
 #include <opyard/aten/functions.h>
+#include <opyard/detail/fail.h>
 #include <opyard/layers/autograd.h>
 #include <opyard/value/leaves.h>
 
-#include "core/base/fail.h"
 #include "layers/autograd/history.h"
 #include "layers/autograd/read_watch.h"
 #include "layers/autograd/saved_tensor.h"

@@ -3,12 +3,11 @@
 #include <charconv>
 #include <memory>
 
+#include <opyard/detail/fail.h>
+#include <opyard/detail/name_pattern.h>
+#include <opyard/detail/suggest.h>
 #include <opyard/layers/autograd.h>
 #include <opyard/schema/schema.h>
-
-#include "core/base/fail.h"
-#include "core/base/suggest.h"
-#include "core/schema/name_pattern.h"
 
 namespace opyard::autograd {
 namespace {

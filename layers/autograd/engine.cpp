@@ -7,12 +7,12 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <opyard/detail/fail.h>
+#include <opyard/detail/key_bits.h>
+#include <opyard/detail/layout.h>
 #include <opyard/opyard.h>
 
-#include "core/base/fail.h"
-#include "core/keys/key_bits.h"
-#include "core/tensor/layout.h"
-#include "kernels/common/element.h"
+#include "kernels/plans/element.h"
 #include "layers/autograd/history.h"
 #include "layers/interrupt.h"
 

@@ -1,8 +1,7 @@
+#include <opyard/detail/key_bits.h>
+#include <opyard/dispatcher/thread_state.h>
 #include <opyard/layers/autograd.h>
 
-#include <opyard/dispatcher/thread_state.h>
-
-#include "core/keys/key_bits.h"
 #include "layers/autograd/grad_mode.h"
 
 namespace opyard {

@@ -4,12 +4,12 @@
 #include <typeinfo>
 
 #include <opyard/aten/functions.h>
+#include <opyard/detail/fail.h>
+#include <opyard/detail/layout.h>
+#include <opyard/detail/sharing.h>
 #include <opyard/layers/autograd.h>
 
-#include "core/base/fail.h"
-#include "core/tensor/layout.h"
-#include "core/tensor/sharing.h"
-#include "kernels/common/overlap.h"
+#include "kernels/plans/overlap.h"
 #include "layers/autograd/strided.h"
 
 namespace opyard::autograd {

@@ -7,8 +7,8 @@
 #include <memory>
 
 #include <opyard/base/mutex.h>
+#include <opyard/detail/outside_writes.h>
 
-#include "core/tensor/outside_writes.h"
 #include "layers/autograd/node.h"
 
 namespace opyard::autograd {

@@ -3,10 +3,10 @@
 #include <vector>
 
 #include <opyard/aten/functions.h>
+#include <opyard/detail/sharing.h>
 
-#include "core/tensor/sharing.h"
-#include "kernels/common/overlap.h"
-#include "kernels/common/shape_rules.h"
+#include "kernels/plans/overlap.h"
+#include "kernels/plans/shapes.h"
 
 namespace opyard::autograd {
 namespace {

@@ -12,14 +12,14 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <opyard/base/mutex.h>
+#include <opyard/detail/composite_hook.h>
+#include <opyard/detail/fail.h>
+#include <opyard/detail/fork.h>
 #include <opyard/layers/autograd.h>
 #include <opyard/schema/schema.h>
 #include <opyard/tensor/memory.h>
 #include <opyard/value/leaves.h>
 
-#include "core/base/fail.h"
-#include "core/base/fork.h"
-#include "core/registry/composite_hook.h"
 #include "layers/autograd/history.h"
 
 namespace opyard::autograd {

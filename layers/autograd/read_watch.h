@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <memory>
 
+#include <opyard/detail/watch.h>
 #include <opyard/dispatcher/operator.h>
 
-#include "core/tensor/watch.h"
 #include "layers/autograd/node.h"
 
 namespace opyard::autograd {

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include <opyard/detail/fail.h>
+#include <opyard/detail/layout.h>
+#include <opyard/detail/outside_writes.h>
 #include <opyard/layers/autograd.h>
 #include <opyard/library.h>
 
-#include "core/base/fail.h"
-#include "core/tensor/layout.h"
-#include "core/tensor/outside_writes.h"
-#include "kernels/common/overlap.h"
+#include "kernels/plans/overlap.h"
 #include "layers/autograd/call_node.h"
 #include "layers/autograd/history.h"
 #include "layers/autograd/read_watch.h"

@@ -1,9 +1,9 @@
 #include "layers/autograd/saved_tensor.h"
 
 #include <opyard/aten/functions.h>
+#include <opyard/detail/outside_writes.h>
 
-#include "core/tensor/outside_writes.h"
-#include "kernels/common/overlap.h"
+#include "kernels/plans/overlap.h"
 #include "layers/autograd/history.h"
 
 namespace opyard::autograd {

@@ -1,10 +1,10 @@
 #include "layers/autograd/strided.h"
 
+#include <opyard/detail/fail.h>
 #include <opyard/opyard.h>
 
-#include "core/base/fail.h"
-#include "kernels/common/overlap.h"
-#include "layers/autograd/formulas.h"
+#include "kernels/derivatives/formulas.h"
+#include "kernels/plans/overlap.h"
 
 namespace opyard::autograd {
 namespace {

@@ -1,7 +1,7 @@
+#include <opyard/detail/fail.h>
 #include <opyard/layers/autograd.h>
 #include <opyard/value/boxing.h>
 
-#include "core/base/fail.h"
 #include "layers/autograd/history.h"
 
 namespace opyard {

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "kernels/common/strides.h"
+#include "kernels/plans/strides.h"
 
 namespace opyard::detail {
 namespace {

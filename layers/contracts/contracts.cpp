@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <optional>
 
+#include <opyard/detail/kernel_keys.h>
+#include <opyard/detail/key_bits.h>
 #include <opyard/library.h>
 
-#include "core/keys/key_bits.h"
-#include "core/registry/kernel_keys.h"
 #include "layers/contracts/aliases.h"
 #include "layers/contracts/meta_call.h"
 #include "layers/contracts/writes.h"

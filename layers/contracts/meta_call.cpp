@@ -4,12 +4,11 @@
 
 #include <fmt/core.h>
 
+#include <opyard/detail/elements.h>
+#include <opyard/detail/type_predicates.h>
 #include <opyard/schema/schema.h>
 #include <opyard/tensor/memory.h>
 #include <opyard/value/generator.h>
-
-#include "core/schema/type_predicates.h"
-#include "core/value/elements.h"
 
 namespace opyard::detail {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include <opyard/detail/elements.h>
+#include <opyard/detail/fail.h>
 #include <opyard/schema/schema.h>
 
-#include "core/base/fail.h"
-#include "core/value/elements.h"
-#include "kernels/common/overlap.h"
+#include "kernels/plans/overlap.h"
 
 namespace opyard::detail {
 namespace {

@@ -7,8 +7,8 @@
 
 #include <opyard/tensor/memory.h>
 
-#include "kernels/common/overlap.h"
-#include "kernels/common/strides.h"
+#include "kernels/plans/overlap.h"
+#include "kernels/plans/strides.h"
 
 namespace opyard::detail {
 namespace {

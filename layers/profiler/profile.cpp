@@ -1,19 +1,18 @@
 // A profile as a table and as a trace.
 
-#include <opyard/layers/profiler.h>
-
 #include <algorithm>
 #include <array>
 
 #include <fmt/core.h>
 
+#include <opyard/detail/fail.h>
+#include <opyard/layers/profiler.h>
 #include <opyard/tensor/int_list.h>
 
-#include "core/base/fail.h"
-#include "files/atomic_file.h"
-#include "files/destination.h"
-#include "files/json_writer.h"
 #include "layers/profiler/recording.h"
+#include "support/atomic_file.h"
+#include "support/destination.h"
+#include "support/json_writer.h"
 
 namespace opyard {
 namespace {

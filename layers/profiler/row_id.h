@@ -8,10 +8,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include <opyard/detail/key_bits.h>
 #include <opyard/dispatcher/operator.h>
 #include <opyard/value/leaves.h>
-
-#include "core/keys/key_bits.h"
 
 namespace opyard::detail {
 

@@ -5,7 +5,7 @@
 #include <new>
 #include <thread>
 
-#include "core/base/fork.h"
+#include <opyard/detail/fork.h>
 
 namespace opyard::detail {
 namespace {

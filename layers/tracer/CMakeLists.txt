@@ -6,7 +6,7 @@ target_sources(opyard_ops PRIVATE
   fingerprint.cpp
   graph.cpp
   graph_files.cpp
-  json_node.cpp
+  ../../support/json_node.cpp
   load.cpp
   memory_map.cpp
   operand_reader.cpp
@@ -15,7 +15,7 @@ target_sources(opyard_ops PRIVATE
   program.cpp
   recorder.cpp
   replayer.cpp
-  safetensors.cpp
+  ../../support/safetensors.cpp
   save.cpp
   trace.cpp
 )

@@ -4,7 +4,7 @@
 
 #include <opyard/tensor/memory.h>
 
-#include "kernels/common/overlap.h"
+#include "kernels/plans/overlap.h"
 
 namespace opyard::detail::tracer {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include <opyard/detail/fail.h>
+#include <opyard/detail/layout.h>
+#include <opyard/detail/watch.h>
 #include <opyard/registry/lookup.h>
 #include <opyard/tensor/memory.h>
 
-#include "core/base/fail.h"
-#include "core/tensor/layout.h"
-#include "core/tensor/watch.h"
 #include "layers/tracer/buffers.h"
 #include "layers/tracer/recorder.h"
 

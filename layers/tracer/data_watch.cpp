@@ -7,10 +7,10 @@
 #include <utility>
 
 #include <opyard/base/mutex.h>
+#include <opyard/detail/watch.h>
 #include <opyard/dispatcher/thread_state.h>
 #include <opyard/tensor/memory.h>
 
-#include "core/tensor/watch.h"
 #include "layers/tracer/hooks.h"
 
 namespace opyard::detail::tracer {

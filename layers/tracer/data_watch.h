@@ -7,9 +7,8 @@
 #include <optional>
 #include <string_view>
 
+#include <opyard/detail/fork.h>
 #include <opyard/tensor/tensor.h>
-
-#include "core/base/fork.h"
 
 namespace opyard::detail::tracer {
 

@@ -5,10 +5,10 @@
 #include <string_view>
 #include <utility>
 
+#include <opyard/detail/watch.h>
 #include <opyard/tensor/memory.h>
 
-#include "core/tensor/watch.h"
-#include "kernels/common/overlap.h"
+#include "kernels/plans/overlap.h"
 
 namespace opyard::detail::tracer {
 namespace {

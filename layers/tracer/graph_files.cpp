@@ -10,11 +10,12 @@
 #include <set>
 #include <thread>
 
-#include "core/base/fail.h"
-#include "core/schema/terminal_safe.h"
-#include "files/draft.h"
-#include "files/input_file.h"
-#include "layers/tracer/json_node.h"
+#include <opyard/detail/fail.h>
+#include <opyard/detail/terminal_safe.h>
+
+#include "support/draft.h"
+#include "support/input_file.h"
+#include "support/json_node.h"
 
 namespace opyard::detail::tracer {
 namespace {

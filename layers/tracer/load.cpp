@@ -4,15 +4,15 @@
 #include <filesystem>
 #include <unordered_map>
 
+#include <opyard/detail/fail.h>
+#include <opyard/detail/terminal_safe.h>
 #include <opyard/registry/lookup.h>
 #include <opyard/tensor/memory.h>
 
-#include "core/base/fail.h"
-#include "core/schema/terminal_safe.h"
-#include "files/destination.h"
 #include "layers/tracer/buffers.h"
 #include "layers/tracer/operand_reader.h"
-#include "layers/tracer/safetensors.h"
+#include "support/destination.h"
+#include "support/safetensors.h"
 
 namespace opyard::detail::tracer {
 namespace {

@@ -5,9 +5,8 @@
 
 #include <fmt/core.h>
 
+#include <opyard/detail/bind.h>
 #include <opyard/tensor/memory.h>
-
-#include "core/value/bind.h"
 
 namespace opyard::detail::tracer {
 namespace {

@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "layers/tracer/json_node.h"
 #include "layers/tracer/program.h"
+#include "support/json_node.h"
 
 namespace opyard::detail::tracer {
 

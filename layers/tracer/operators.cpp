@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <vector>
 
+#include <opyard/detail/type_predicates.h>
 #include <opyard/library.h>
 #include <opyard/ops/random.h>
-
-#include "core/schema/type_predicates.h"
 
 namespace opyard::detail::tracer {
 namespace {

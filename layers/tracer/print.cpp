@@ -2,7 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "core/schema/terminal_safe.h"
+#include <opyard/detail/terminal_safe.h>
+
 #include "layers/tracer/program.h"
 
 namespace opyard::detail::tracer {

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "core/base/fail.h"
-#include "core/schema/terminal_safe.h"
-#include "core/value/bind.h"
-#include "core/value/elements.h"
+#include <opyard/detail/bind.h>
+#include <opyard/detail/elements.h>
+#include <opyard/detail/fail.h>
+#include <opyard/detail/terminal_safe.h>
 
 namespace opyard::detail::tracer {
 

@@ -8,10 +8,9 @@
 #include <string_view>
 #include <vector>
 
+#include <opyard/detail/key_bits.h>
 #include <opyard/dispatcher/operator.h>
 #include <opyard/schema/schema.h>
-
-#include "core/keys/key_bits.h"
 
 namespace opyard::detail::tracer {
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <iterator>
 
+#include <opyard/detail/elements.h>
+#include <opyard/detail/fail.h>
+#include <opyard/detail/type_predicates.h>
 #include <opyard/layers/autograd.h>
 #include <opyard/registry/lookup.h>
 
-#include "core/base/fail.h"
-#include "core/schema/type_predicates.h"
-#include "core/value/elements.h"
 #include "layers/autograd/grad_mode.h"
 #include "layers/tracer/buffers.h"
 #include "layers/tracer/operators.h"

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <mutex>
 
+#include <opyard/detail/elements.h>
+#include <opyard/detail/fail.h>
 #include <opyard/tensor/memory.h>
 
-#include "core/base/fail.h"
-#include "core/value/elements.h"
 #include "layers/interrupt.h"
 #include "layers/tracer/buffers.h"
 #include "layers/tracer/operators.h"

@@ -4,18 +4,18 @@
 #include <functional>
 #include <map>
 
+#include <opyard/detail/elements.h>
+#include <opyard/detail/fail.h>
+#include <opyard/detail/terminal_safe.h>
 #include <opyard/tensor/memory.h>
 
-#include "core/base/fail.h"
-#include "core/schema/terminal_safe.h"
-#include "core/value/elements.h"
-#include "files/atomic_file.h"
-#include "files/destination.h"
-#include "files/json_writer.h"
 #include "layers/tracer/graph_files.h"
-#include "layers/tracer/json_node.h"
 #include "layers/tracer/program.h"
-#include "layers/tracer/safetensors.h"
+#include "support/atomic_file.h"
+#include "support/destination.h"
+#include "support/json_node.h"
+#include "support/json_writer.h"
+#include "support/safetensors.h"
 
 namespace opyard::detail::tracer {
 namespace {

@@ -1,15 +1,14 @@
 // The scope, and what leads to this thread's recorders: the fallback at the key Tracer, and the hooks.
 
-#include <opyard/layers/tracer.h>
-
 #include <algorithm>
 
+#include <opyard/detail/fail.h>
+#include <opyard/detail/generator_watch.h>
+#include <opyard/detail/layout.h>
+#include <opyard/layers/tracer.h>
 #include <opyard/library.h>
 #include <opyard/ops/random.h>
 
-#include "core/base/fail.h"
-#include "core/tensor/layout.h"
-#include "core/value/generator_watch.h"
 #include "layers/tracer/recorder.h"
 #include "layers/tracer/replayer.h"
 

@@ -1,4 +1,4 @@
-// Lazy, a back end that records calls, and compiles and runs them when a value is read.
+// Lazy, a backend that records calls, and compiles and runs them when a value is read.
 //
 //   call_op --plugin lazy --device lazy add '[1.0, 2.0]' '[3.0, 4.0]'
 

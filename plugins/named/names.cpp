@@ -1,5 +1,5 @@
 // The operators that give, read and take names. All are composites over built-in operators, so they work on
-// every back end, and gradients pass through them.
+// every backend, and gradients pass through them.
 
 #include "named/names.h"
 

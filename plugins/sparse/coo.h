@@ -10,7 +10,7 @@
 #include <opyard/aten/functions.h>
 #include <opyard/library.h>
 
-#include "common/refuse.h"
+#include "plans/refuse.h"
 
 namespace opyard::plugins::sparse {
 

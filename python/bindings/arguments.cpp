@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include <opyard/detail/bind.h>
+#include <opyard/detail/fail.h>
 #include <opyard/ops/literal.h>
 #include <opyard/value/leaves.h>
-
-#include "core/base/fail.h"
-#include "core/value/bind.h"
 
 namespace opyard::python {
 namespace {

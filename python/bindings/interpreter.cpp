@@ -13,11 +13,10 @@
 #include <string>
 
 #include <opyard/base/mutex.h>
+#include <opyard/detail/fail.h>
+#include <opyard/detail/heap.h>
+#include <opyard/detail/thread_stack.h>
 #include <opyard/layers/autograd.h>
-
-#include "core/base/fail.h"
-#include "core/base/thread_stack.h"
-#include "core/tensor/heap.h"
 
 namespace opyard::python {
 namespace {

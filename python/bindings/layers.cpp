@@ -1,19 +1,18 @@
 // Scopes of keys, and the built-in layers: autograd, the profiler and the contract checker.
 
-#include "python/bindings/library.h"
-
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include <opyard/detail/fail.h>
 #include <opyard/layers/autograd.h>
 #include <opyard/layers/contracts.h>
 #include <opyard/layers/derivative.h>
 #include <opyard/layers/profiler.h>
 
-#include "core/base/fail.h"
 #include "layers/interrupt.h"
+#include "python/bindings/library.h"
 #include "python/bindings/module.h"
 #include "python/bindings/scope.h"
 

@@ -5,11 +5,11 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
+#include <opyard/detail/bind.h>
+#include <opyard/detail/fail.h>
 #include <opyard/dispatcher/cpu_fallback.h>
 #include <opyard/schema/schema.h>
 
-#include "core/base/fail.h"
-#include "core/value/bind.h"
 #include "python/bindings/module.h"
 
 namespace opyard::python {

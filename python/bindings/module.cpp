@@ -12,8 +12,8 @@
 #include <opyard/plugin/plugin.h>
 #include <opyard/views.h>
 
+#include "inspect/selection.h"
 #include "python/bindings/arguments.h"
-#include "tools/views/selection.h"
 
 namespace opyard::python {
 namespace {

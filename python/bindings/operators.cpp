@@ -1,7 +1,5 @@
 // `opyard.Operator` and `opyard.call`. The core binds a call once, and calls of the same form reuse that.
 
-#include "python/bindings/arguments.h"
-
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
@@ -10,10 +8,11 @@
 #include <algorithm>
 #include <cstddef>
 
+#include <opyard/detail/fail.h>
+#include <opyard/detail/version.h>
 #include <opyard/schema/schema.h>
 
-#include "core/base/fail.h"
-#include "core/registry/version.h"
+#include "python/bindings/arguments.h"
 #include "python/bindings/module.h"
 
 namespace opyard::python {

@@ -1,7 +1,5 @@
 // `TensorBase`: what `opyard.Tensor` knows without calling an operator, literals, and DLPack's capsules.
 
-#include "python/bindings/values.h"
-
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -9,15 +7,16 @@
 #include <sstream>
 #include <vector>
 
+#include <opyard/detail/fail.h>
+#include <opyard/detail/layout.h>
 #include <opyard/ops/literal.h>
 #include <opyard/tensor/dlpack.h>
 #include <opyard/tensor/memory.h>
 
-#include "core/base/fail.h"
-#include "core/tensor/layout.h"
-#include "kernels/common/element.h"
+#include "kernels/plans/element.h"
 #include "layers/tracer/hooks.h"
 #include "python/bindings/module.h"
+#include "python/bindings/values.h"
 
 namespace opyard::python {
 namespace {

@@ -7,10 +7,10 @@
 #include <new>
 #include <vector>
 
+#include <opyard/detail/elements.h>
+#include <opyard/detail/fail.h>
 #include <opyard/ops/random.h>
 
-#include "core/base/fail.h"
-#include "core/value/elements.h"
 #include "python/bindings/module.h"
 
 namespace opyard::python {

@@ -288,7 +288,7 @@ class Tensor(_core.TensorBase):
     def __repr__(self) -> str:
         try:
             text = _core.tensor_text(self)
-        except Error:  # Its back end has gone, or cannot give the elements.
+        except Error:  # Its backend has gone, or cannot give the elements.
             text = f"tensor(<unreadable>, shape={list(self.shape)}, dtype={self.dtype.name}, "
             text += f"device={self.device})"
         if self.dtype is DType.bool:

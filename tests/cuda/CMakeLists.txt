@@ -2,7 +2,7 @@ find_package(fmt REQUIRED)
 find_library(OPYARD_CBLAS_LIBRARY NAMES openblas cblas REQUIRED)
 find_path(OPYARD_CBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas REQUIRED)
 
-# The back end's own code, with its .cu files compiled as C++, over an emulator of CUDA, cuBLAS and cuDNN.
+# The backend's own code, with its .cu files compiled as C++, over an emulator of CUDA, cuBLAS and cuDNN.
 get_target_property(device_sources opyard_cuda DEVICE_SOURCES)
 set_source_files_properties(${device_sources} PROPERTIES LANGUAGE CXX
   COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/emulator/device_words.h;-Wno-unknown-pragmas")

@@ -1,7 +1,7 @@
 // What only a GPU can run.
 
 #include "cuda/on_cuda.h"
-#include "support/catch.h"
+#include "harness/catch.h"
 
 namespace opyard {
 namespace {

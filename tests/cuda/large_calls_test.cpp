@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "cuda/on_cuda.h"
-#include "support/catch.h"
+#include "harness/catch.h"
 
 namespace opyard {
 namespace {

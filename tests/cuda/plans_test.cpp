@@ -9,10 +9,10 @@
 #include <opyard/base/error.h>
 #include <opyard/tensor/memory.h>
 
+#include "harness/catch.h"
 #include "kernels/cuda/cudnn_graph.h"
 #include "kernels/cuda/plans/gemm_call.h"
 #include "kernels/cuda/plans/reduction_plan.h"
-#include "support/catch.h"
 
 namespace opyard::kernels::cuda {
 namespace {

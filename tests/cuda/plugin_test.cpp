@@ -5,8 +5,8 @@
 #include <opyard/cuda.h>
 #include <opyard/opyard.h>
 
-#include "support/catch.h"
-#include "support/process.h"
+#include "harness/catch.h"
+#include "harness/process.h"
 
 namespace opyard {
 namespace {

@@ -1,11 +1,11 @@
-// What the back end asks of CUDA, as the emulator records it.
+// What the backend asks of CUDA, as the emulator records it.
 
 #include <algorithm>
 
 #include <opyard/cuda.h>
 
 #include "cuda/on_cuda.h"
-#include "support/catch.h"
+#include "harness/catch.h"
 #include "tests/cuda/emulator/emulator.h"
 
 namespace opyard {

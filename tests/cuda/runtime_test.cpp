@@ -4,7 +4,7 @@
 #include <opyard/cuda.h>
 
 #include "cuda/on_cuda.h"
-#include "support/catch.h"
+#include "harness/catch.h"
 
 namespace opyard {
 namespace {

@@ -6,9 +6,9 @@
 #include <opyard/opyard.h>
 
 #include "core/plugin/plugin_folder.h"
-#include "support/catch.h"
-#include "support/process.h"
-#include "support/tensors.h"
+#include "harness/catch.h"
+#include "harness/process.h"
+#include "harness/tensors.h"
 
 using namespace opyard;
 using Floats = std::vector<float>;

@@ -8,7 +8,7 @@
 #include <sstream>
 #include <vector>
 
-#include "support/catch.h"
+#include "harness/catch.h"
 
 namespace {
 

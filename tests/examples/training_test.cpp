@@ -4,9 +4,9 @@
 #include <opyard/layers/tracer.h>
 #include <opyard/opyard.h>
 
-#include "support/catch.h"
-#include "support/process.h"
-#include "support/scratch_folder.h"
+#include "harness/catch.h"
+#include "harness/process.h"
+#include "harness/scratch_folder.h"
 
 using namespace opyard;
 

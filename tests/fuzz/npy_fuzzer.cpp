@@ -8,7 +8,7 @@
 
 #include <opyard/base/error.h>
 
-#include "tools/call_op/npy.h"
+#include "support/npy.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -1,12 +1,12 @@
-// The operators on back ends other than the CPU: Meta, and one that has memory but no kernels.
+// The operators on backends other than the CPU: Meta, and one that has memory but no kernels.
 
 #include <cstring>
 #include <functional>
 
 #include <opyard/opyard.h>
 
+#include "harness/catch.h"
 #include "kernels/samples.h"
-#include "support/catch.h"
 
 namespace opyard {
 namespace {
@@ -70,7 +70,7 @@ TEST_CASE("Meta tensors take no memory") {
   CHECK(result.raw_data() == nullptr);
 }
 
-TEST_CASE("a back end with no kernels has the factories, views and copies") {
+TEST_CASE("a backend with no kernels has the factories, views and copies") {
   Library library("plain");
   library.backend("Plain", make_ref<PlainMemory>());
   const Device plain("plain");

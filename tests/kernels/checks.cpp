@@ -2,8 +2,8 @@
 
 #include <hwy/targets.h>
 
+#include "harness/catch.h"
 #include "kernels/samples.h"
-#include "support/catch.h"
 
 using opyard::ScalarType;
 using opyard::Tensor;

@@ -1,7 +1,7 @@
 #include <opyard/opyard.h>
 
+#include "harness/catch.h"
 #include "kernels/samples.h"
-#include "support/catch.h"
 
 namespace opyard {
 namespace {

@@ -1,9 +1,8 @@
-#include "kernels/common/loop_plan.h"
-
 #include <algorithm>
 
+#include "harness/catch.h"
+#include "kernels/plans/loop_plan.h"
 #include "kernels/samples.h"
-#include "support/catch.h"
 
 namespace opyard::kernels {
 namespace {

@@ -17,8 +17,8 @@
 #include <opyard/ops/resources.h>
 #include <opyard/opyard.h>
 
+#include "harness/catch.h"
 #include "kernels/workloads.h"
-#include "support/catch.h"
 
 namespace opyard {
 namespace {

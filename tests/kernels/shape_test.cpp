@@ -6,8 +6,8 @@
 
 #include <opyard/opyard.h>
 
+#include "harness/catch.h"
 #include "kernels/samples.h"
-#include "support/catch.h"
 
 #define CALL(...) #__VA_ARGS__, [](const Tensor& x) -> Tensor { return __VA_ARGS__; }
 

@@ -4,8 +4,8 @@
 
 #include <opyard/opyard.h>
 
-#include "support/catch.h"
-#include "support/tensors.h"
+#include "harness/catch.h"
+#include "harness/tensors.h"
 
 namespace opyard {
 namespace {
@@ -122,7 +122,7 @@ TEST_CASE("an overlapping write is right or refused") {
   CHECK_ERROR(ArgumentError, make_view(x, {2, 2}, {1, 1}, 0).relu_(), "share memory");
 }
 
-TEST_CASE("a new back end has the derived forms of its kernels, and transfers") {
+TEST_CASE("a new backend has the derived forms of its kernels, and transfers") {
   Library library("aten");
   library.backend("Far", make_ref<InvertingBackend>());
   library.impl("relu", key("Far"), [](const Tensor& x) { return x.cpu().relu().to(x.device()); });

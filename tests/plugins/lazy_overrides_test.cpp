@@ -6,8 +6,8 @@
 
 #include <opyard/opyard.h>
 
-#include "support/catch.h"
-#include "support/in_child.h"
+#include "harness/catch.h"
+#include "harness/in_child.h"
 
 using namespace opyard;
 

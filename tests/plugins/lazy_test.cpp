@@ -8,7 +8,7 @@
 
 #include <opyard/opyard.h>
 
-#include "support/catch.h"
+#include "harness/catch.h"
 
 using namespace opyard;
 
@@ -255,7 +255,7 @@ TEST_CASE("pending tensors outlive an unload, and have their values after the ne
   const Plugin plugin = load_plugin("lazy");
   Tensor x = ones({20000}, {.device = lazy()}) * 3;
   plugin.unload();
-  CHECK_ERROR(Error, copy_to(x, Device()), "no back end");
+  CHECK_ERROR(Error, copy_to(x, Device()), "no backend");
   plugin.reload();
   CHECK(holds(x, full({20000}, 3.0)));
   x = x + 1;

@@ -7,9 +7,9 @@
 
 #include <opyard/registry/snapshot.h>
 
+#include "harness/catch.h"
+#include "harness/process.h"
 #include "plugins/calls.h"
-#include "support/catch.h"
-#include "support/process.h"
 #include "tests/core/plugin/plugin_folder.h"
 
 using namespace opyard;

@@ -5,8 +5,8 @@
 #include <opyard/layers/autograd.h>
 #include <opyard/layers/tracer.h>
 
+#include "harness/catch.h"
 #include "plugins/calls.h"
-#include "support/catch.h"
 
 using namespace opyard;
 

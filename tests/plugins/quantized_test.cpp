@@ -1,8 +1,8 @@
 #include <cmath>
 #include <vector>
 
+#include "harness/catch.h"
 #include "plugins/calls.h"
-#include "support/catch.h"
 
 using namespace opyard;
 using std::int64_t;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The operator suite, which any back end can run. A topic, in topics/, is named for a file in schemas/. It
+// The operator suite, which any backend can run. A topic, in topics/, is named for a file in schemas/. It
 // lists calls with the results that a plain reference gives, and must call every operator of that file.
 
 #include <cstdint>

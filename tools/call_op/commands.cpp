@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <new>
 
+#include <opyard/detail/fail.h>
 #include <opyard/layers/contracts.h>
 #include <opyard/library.h>
 
-#include "core/base/fail.h"
-#include "files/atomic_file.h"
-#include "files/destination.h"
-#include "files/json_writer.h"
+#include "support/atomic_file.h"
+#include "support/destination.h"
+#include "support/json_writer.h"
+#include "support/npy.h"
 #include "tools/call_op/invoke.h"
-#include "tools/call_op/npy.h"
 #include "tools/call_op/replay.h"
 #include "tools/call_op/results.h"
 #include "tools/common/input.h"

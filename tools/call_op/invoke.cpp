@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include <opyard/detail/fail.h>
+#include <opyard/detail/type_predicates.h>
 #include <opyard/library.h>
 
-#include "core/base/fail.h"
-#include "core/schema/type_predicates.h"
 #include "tools/call_op/tensor_literal.h"
 
 namespace opyard::tools {

@@ -6,10 +6,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include <opyard/detail/fail.h>
 #include <opyard/tensor/memory.h>
 #include <opyard/value/containers.h>
 
-#include "core/base/fail.h"
 #include "tools/call_op/tensor_literal.h"
 
 namespace opyard::tools {

@@ -1,9 +1,9 @@
 #include "tools/call_op/replay.h"
 
+#include <opyard/detail/bind.h>
+#include <opyard/detail/fail.h>
 #include <opyard/schema/schema.h>
 
-#include "core/base/fail.h"
-#include "core/value/bind.h"
 #include "tools/call_op/tensor_literal.h"
 
 namespace opyard::tools {

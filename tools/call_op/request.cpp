@@ -6,14 +6,14 @@
 
 #include <nlohmann/json.hpp>
 
+#include <opyard/detail/characters.h>
+#include <opyard/detail/fail.h>
+#include <opyard/detail/suggest.h>
 #include <opyard/value/containers.h>
 
-#include "core/base/fail.h"
-#include "core/base/suggest.h"
-#include "core/schema/characters.h"
-#include "files/json_reader.h"
+#include "support/json_reader.h"
+#include "support/npy.h"
 #include "tools/call_op/json_value.h"
-#include "tools/call_op/npy.h"
 #include "tools/common/input.h"
 
 namespace opyard::tools {

@@ -6,13 +6,13 @@
 
 #include <fmt/core.h>
 
+#include <opyard/detail/elements.h>
+#include <opyard/detail/layout.h>
 #include <opyard/schema/schema.h>
 #include <opyard/tensor/memory.h>
 
-#include "core/tensor/layout.h"
-#include "core/value/elements.h"
-#include "files/json_writer.h"
-#include "kernels/common/element.h"
+#include "kernels/plans/element.h"
+#include "support/json_writer.h"
 
 namespace opyard::tools {
 namespace {

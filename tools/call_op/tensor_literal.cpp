@@ -5,10 +5,9 @@
 #include <limits>
 #include <vector>
 
+#include <opyard/detail/fail.h>
 #include <opyard/tensor/memory.h>
 #include <opyard/value/boxing.h>
-
-#include "core/base/fail.h"
 
 namespace opyard::tools {
 namespace {

@@ -5,7 +5,8 @@
 #include <set>
 #include <sstream>
 
-#include "core/base/suggest.h"
+#include <opyard/detail/suggest.h>
+
 #include "tools/codegen/reader.h"
 
 namespace opyard::codegen {

@@ -33,7 +33,7 @@ std::string source_line(const Place& place) {
 }
 
 /// The kernel that a plain CPU call runs, if a function may go straight to it. An operator that writes needs
-/// the dispatcher to count versions, and one with a Device argument needs it to find the back end.
+/// the dispatcher to count versions, and one with a Device argument needs it to find the backend.
 const KernelDeclaration* static_kernel(const Declaration& op) {
   const auto needs_dispatch = [](const Argument& argument) {
     return argument.type.writes() || argument.type.spelling().starts_with("Device");

@@ -6,9 +6,10 @@
 
 #include <fmt/format.h>
 
-#include "core/base/suggest.h"
-#include "core/schema/name_pattern.h"
-#include "core/schema/type_predicates.h"
+#include <opyard/detail/name_pattern.h>
+#include <opyard/detail/suggest.h>
+#include <opyard/detail/type_predicates.h>
+
 #include "tools/codegen/cpp_function.h"
 
 namespace opyard::codegen {

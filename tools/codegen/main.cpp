@@ -7,7 +7,7 @@
 #include <iostream>
 #include <sstream>
 
-#include "files/atomic_file.h"
+#include "support/atomic_file.h"
 #include "tools/codegen/catalog.h"
 #include "tools/codegen/cpp_writer.h"
 #include "tools/codegen/reference.h"

@@ -9,7 +9,8 @@
 #include <fmt/format.h>
 #include <yaml-cpp/yaml.h>
 
-#include "core/base/suggest.h"
+#include <opyard/detail/suggest.h>
+
 #include "tools/codegen/derivatives.h"
 #include "tools/codegen/forms.h"
 

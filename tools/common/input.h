@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "files/input_file.h"
+#include "support/input_file.h"
 
 namespace opyard::tools {
 

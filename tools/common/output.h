@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/schema/terminal_safe.h"
+#include <opyard/detail/terminal_safe.h>
 
 namespace opyard::tools {
 

@@ -6,20 +6,20 @@
 #include <future>
 #include <unordered_set>
 
+#include <opyard/detail/fail.h>
+#include <opyard/detail/name_pattern.h>
+#include <opyard/detail/suggest.h>
 #include <opyard/plugin/plugin.h>
 
-#include "core/base/fail.h"
-#include "core/base/suggest.h"
-#include "core/schema/name_pattern.h"
+#include "inspect/keys_view.h"
+#include "inspect/list_view.h"
+#include "inspect/schema_view.h"
+#include "inspect/selection.h"
+#include "inspect/table_view.h"
 #include "tools/common/input.h"
 #include "tools/common/output.h"
 #include "tools/common/program.h"
 #include "tools/dump_registry/example_call.h"
-#include "tools/views/keys_view.h"
-#include "tools/views/list_view.h"
-#include "tools/views/schema_view.h"
-#include "tools/views/selection.h"
-#include "tools/views/table_view.h"
 
 namespace opyard::tools {
 namespace {
@@ -114,7 +114,7 @@ Explanation explanation_for(const DumpOptions& request) {
 int run_explain(const DumpOptions& request) {
   if (request.words.empty()) fail<UsageError>("explain needs an operator");
   if (request.snapshot && request.device)
-    fail<UsageError>("--device is for the live registry. With --snapshot, name the back end in --keys");
+    fail<UsageError>("--device is for the live registry. With --snapshot, name the backend in --keys");
   try {
     write_output(render(explanation_for(request), request.view));
   } catch (const ArgumentError&) {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tools/views/view.h"
+#include "inspect/view.h"
 
 namespace opyard::tools {
 

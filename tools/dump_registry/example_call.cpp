@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include <opyard/detail/bind.h>
+#include <opyard/detail/fail.h>
 #include <opyard/views.h>
 
-#include "core/base/fail.h"
-#include "core/value/bind.h"
+#include "inspect/explain.h"
+#include "inspect/selection.h"
 #include "tools/call_op/invoke.h"
-#include "tools/views/explain.h"
-#include "tools/views/selection.h"
 
 namespace opyard::tools {
 namespace {

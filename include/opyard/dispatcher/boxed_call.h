@@ -93,9 +93,9 @@ struct OPYARD_API BoxedRunner {
   }
 
   /// The keys of the arguments, or `irregular` if anything about the call takes a closer look.
-  [[gnu::always_inline]] static std::uint64_t glance(const OperatorSlot& slot,
-                                                     std::span<const ValueView> args,
-                                                     std::span<const Value> results) noexcept {
+  [[gnu::always_inline]] static std::uint64_t fast_path_keys(const OperatorSlot& slot,
+                                                             std::span<const ValueView> args,
+                                                             std::span<const Value> results) noexcept {
     if (OPYARD_UNLIKELY(args.size() != slot.argument_count || results.size() != slot.result_count))
       return irregular;
     if (OPYARD_UNLIKELY(!own_nothing(results))) return irregular;
@@ -114,9 +114,9 @@ struct OPYARD_API BoxedRunner {
 
   [[gnu::always_inline]] static void call(const OperatorSlot& slot, std::span<const ValueView> args,
                                           std::span<Value> results) {
-    const std::uint64_t own = glance(slot, args, results);
+    const std::uint64_t own = fast_path_keys(slot, args, results);
     if (OPYARD_UNLIKELY(!is_regular(own))) {
-      call_carefully(slot, nullptr, args, results);
+      call_slow_path(slot, nullptr, args, results);
     } else {
       dispatch(slot, this_thread.apply(own), args, results);
     }
@@ -127,8 +127,8 @@ struct OPYARD_API BoxedRunner {
                                               std::span<const ValueView> args, std::span<Value> results) {
     const CallScope scope(slot, keys);
     const Table& table = scope.table();
-    const KernelEntry* kernel = &table.usual;
-    if (OPYARD_UNLIKELY(keys != table.usual_keys)) {
+    const KernelEntry* kernel = &table.fast_kernel;
+    if (OPYARD_UNLIKELY(keys != table.fast_keys)) {
       kernel = &table.find(keys);
       if (OPYARD_UNLIKELY(slot.writes)) bump_versions(slot, keys, args);
     }
@@ -155,7 +155,7 @@ struct OPYARD_API BoxedRunner {
   }
 
   /// Any call at all. With `keys`, it is a redispatch.
-  static void call_carefully(const OperatorSlot& slot, const KeySet* keys, std::span<const ValueView> args,
+  static void call_slow_path(const OperatorSlot& slot, const KeySet* keys, std::span<const ValueView> args,
                              std::span<Value> results);
   static void check_results(const BoxedCall& call);
   static void forget_results(BoxedCall& call) noexcept { call.added_ = 0; }

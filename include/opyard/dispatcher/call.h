@@ -74,8 +74,8 @@ class TypedOperator<R(Args...)> {
     const detail::OperatorSlot& slot = *slot_;
     const detail::CallScope scope(slot, keys);
     const detail::Table& table = scope.table();
-    const detail::KernelEntry* kernel = &table.usual;
-    if (OPYARD_UNLIKELY(keys != table.usual_keys)) {
+    const detail::KernelEntry* kernel = &table.fast_kernel;
+    if (OPYARD_UNLIKELY(keys != table.fast_keys)) {
       if (OPYARD_UNLIKELY(!detail::is_regular(own))) keys = settle_keys(slot, args...);
       kernel = &table.find(keys);
       if (OPYARD_UNLIKELY(slot.writes))

@@ -16,7 +16,7 @@ using Arguments = std::initializer_list<ValueView>;
 /// No call has these keys, so they mark one that needs a closer look.
 inline constexpr std::uint64_t irregular = backend_bits;
 
-/// Whether the tensors are all defined, and on at most one back end.
+/// Whether the tensors are all defined, and on at most one backend.
 constexpr bool is_regular(std::uint64_t keys) noexcept {
   const auto backends = static_cast<std::uint32_t>(keys & backend_bits);
   return (backends & (backends - 1)) == 0;
@@ -42,7 +42,7 @@ inline std::uint64_t keys_of(const ValueView& value) noexcept {
   return value.tag() >= Tag::TensorList ? nested_keys(value) : 0;
 }
 
-/// With no tensor, the first Device argument picks the back end, else CPU.
+/// With no tensor, the first Device argument picks the backend, else CPU.
 inline std::uint64_t device_keys(std::span<const ValueView> args) noexcept {
   for (const ValueView& value : args) {
     if (value.tag() != Tag::Device) continue;

@@ -11,7 +11,7 @@
 
 namespace opyard {
 
-/// Serves a back end's call with the operator's CPU kernel, on copies of its tensors. Arguments that it
+/// Serves a backend's call with the operator's CPU kernel, on copies of its tensors. Arguments that it
 /// writes, marked or not, are copied back, unless it throws. New results go to the device that a
 /// Device argument names, else to that of the tensors. Throws DispatchError for an operator that returns a
 /// view, which no copy can stand in for.
@@ -27,7 +27,7 @@ class OPYARD_API CpuFallback {
 
   void operator()(BoxedCall& call) const;
 
-  /// How many calls it has completed, by the name of the operator: the kernels that the back end lacks.
+  /// How many calls it has completed, by the name of the operator: the kernels that the backend lacks.
   Counts counts() const;
 
  private:

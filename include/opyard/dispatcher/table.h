@@ -27,7 +27,7 @@ struct KernelEntry {
   const KernelEntry* next = nullptr;  ///< The next one down, for a kernel that may pass its call on.
 };
 
-/// One back end's part of a table, in one cache line.
+/// One backend's part of a table, in one cache line.
 struct Column {
   static constexpr unsigned first_bit = 8;
 
@@ -35,17 +35,32 @@ struct Column {
   std::uint8_t entry[64 - first_bit];  ///< For each functionality bit, its index among the kernels.
 };
 
-/// The first cache line of one allocation, in which the kernels and the columns follow. Kernel 0 throws.
+struct OperatorSlot;
+
+/// What a running kernel may ask of a table. Dispatch reads none of it.
+struct TableFacts {
+  const OperatorSlot* slot = nullptr;  ///< Null for a table that several operators share.
+  /// The backends that have more than one kernel, and the layers and layouts that have any but a fallback.
+  std::uint64_t overridden_keys = ~std::uint64_t{0};
+};
+
+/// The first cache line of one allocation, in which the kernels, columns and facts follow. Kernel 0 throws.
 struct Table {
   static constexpr std::size_t header_bytes = 64;
   static constexpr std::size_t column_unit = 32;
 
-  /// A short cut for the call where overhead matters most: dense CPU tensors and no layer. A call with
-  /// exactly these keys can run `usual` unboxed, with nothing else to do. No call has them if that is not so.
-  std::uint64_t usual_keys;
-  KernelEntry usual;
-  /// For each back end, from `this`, in column units. Back ends that resolve alike share a column.
+  /// The fast path, for the call where overhead matters most: dense CPU tensors and no layer. A call with
+  /// exactly these keys can run `fast_kernel` unboxed, with nothing else to do. Otherwise no call has them.
+  std::uint64_t fast_keys;
+  KernelEntry fast_kernel;
+  /// For each backend, from `this`, in column units. Backends that resolve alike share a column.
   std::uint8_t column_offset[max_backends];
+  std::uint8_t facts_offset;  ///< Likewise.
+
+  const TableFacts& facts() const noexcept {
+    const auto* start = reinterpret_cast<const std::byte*>(this);
+    return *reinterpret_cast<const TableFacts*>(start + (facts_offset * column_unit));
+  }
 
   /// The kernel for `keys`, from which it drops those that fall through.
   const KernelEntry& find(std::uint64_t& keys) const noexcept {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <string_view>
 
 #include <opyard/base/export.h>
 #include <opyard/dispatcher/table.h>
@@ -48,6 +49,30 @@ struct ThreadState {
 inline std::uint64_t call_depth() noexcept {
   return depth_at(this_thread.next_hazard.load(std::memory_order_relaxed));
 }
+
+/// The name of the innermost operator that the calling thread is running, for errors. Empty if there is none.
+[[gnu::cold]] OPYARD_API std::string_view running_operator() noexcept;
+
+/// Gives `running_operator` its answer where a kernel runs with no call: on a worker thread, or under static
+/// dispatch. The calls that the kernel makes keep their own names.
+class OPYARD_API RunningOperator {
+ public:
+  [[nodiscard]] explicit RunningOperator(std::string_view name) noexcept
+      : name_(name), depth_(call_depth()), outer_(innermost) {
+    innermost = this;
+  }
+  RunningOperator(const RunningOperator&) = delete;
+  RunningOperator& operator=(const RunningOperator&) = delete;
+  ~RunningOperator() { innermost = outer_; }
+
+ private:
+  friend std::string_view running_operator() noexcept;
+  [[gnu::tls_model("initial-exec")]] static __thread const RunningOperator* innermost;
+
+  std::string_view name_;
+  std::uint64_t depth_;
+  const RunningOperator* outer_;
+};
 
 /// Does what CallScope's constructor does, in any case, and returns the table.
 [[gnu::cold]] OPYARD_API const Table* enter_call_slowly(const OperatorSlot& slot, std::uint64_t keys);
@@ -110,7 +135,7 @@ class IncludeKeys {
 };
 
 /// Adds layers to the calls of every thread, present and future, while it lives. Such guards may end in any
-/// order, on any thread. Throws ArgumentError for a back end or a layout.
+/// order, on any thread. Throws ArgumentError for a backend or a layout.
 class OPYARD_API IncludeKeysOnAllThreads {
  public:
   [[nodiscard]] explicit IncludeKeysOnAllThreads(KeySet keys);
@@ -123,7 +148,7 @@ class OPYARD_API IncludeKeysOnAllThreads {
 };
 
 /// Hides layers from the calls that this thread makes in a scope, included or not. One autograd key stands
-/// for them all. Throws ArgumentError for a back end or a layout, without which a call has no meaning.
+/// for them all. Throws ArgumentError for a backend or a layout, without which a call has no meaning.
 class OPYARD_API ExcludeKeys {
  public:
   [[nodiscard]] explicit ExcludeKeys(KeySet keys) {

@@ -20,8 +20,8 @@ namespace detail {
 
 struct KeyInfo;
 
-// A key set's bits, from the lowest priority up: back ends (CPU first), layouts (Dense first), then layers,
-// Autograd among them. A key such as AutogradCUDA is two bits, one of them a back end's.
+// A key set's bits, from the lowest priority up: backends (CPU first), layouts (Dense first), then layers,
+// Autograd among them. A key such as AutogradCUDA is two bits, one of them a backend's.
 inline constexpr unsigned max_backends = 22;
 inline constexpr unsigned max_layouts = 6;
 inline constexpr unsigned dense_bit = max_backends;
@@ -34,7 +34,7 @@ inline constexpr std::uint64_t layout_bits = ~(backend_bits | layer_bits);
 /// so calls test for their usual cases first.
 constexpr unsigned highest_bit(std::uint64_t bits) noexcept { return 63U ^ __builtin_clzll(bits); }
 
-/// The keys of a dense tensor on this back end.
+/// The keys of a dense tensor on this backend.
 constexpr std::uint64_t dense_keys(unsigned backend) noexcept {
   return (std::uint64_t{1} << dense_bit) | (std::uint64_t{1} << backend);
 }
@@ -57,11 +57,11 @@ class OPYARD_API Key {
   const detail::KeyInfo* info_;
 };
 
-/// The keys of a tensor or of a call: back ends, and what is to be done on them.
+/// The keys of a tensor or of a call: backends, and what is to be done on them.
 class OPYARD_API KeySet {
  public:
   constexpr KeySet() = default;
-  /// "Autograd" stands for every back end's autograd key. Throws LookupError for the composite aliases, and
+  /// "Autograd" stands for every backend's autograd key. Throws LookupError for the composite aliases, and
   /// for a key that does not exist.
   KeySet(Key key);
 

@@ -9,9 +9,9 @@ namespace opyard {
 struct KeySpace {
   struct RuntimeKey {
     std::string name;
-    std::vector<std::string> over;  ///< For an autograd key, the back-end keys beneath it.
-    bool shared = false;            ///< It serves several back ends, so it cannot yield to just one.
-    /// For an autograd key, the back-end and layout keys beneath it whose kernels displace a yielding alias
+    std::vector<std::string> over;  ///< For an autograd key, the backend keys beneath it.
+    bool shared = false;            ///< It serves several backends, so it cannot yield to just one.
+    /// For an autograd key, the backend and layout keys beneath it whose kernels displace a yielding alias
     /// in just the calls that they take.
     std::vector<std::string> per_call;
   };

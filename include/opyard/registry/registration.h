@@ -24,7 +24,7 @@ struct SourceLine {
 };
 
 struct DefinitionOptions {
-  bool mixes_devices = false;  ///< Its tensors may be on several back ends. The highest one gets the call.
+  bool mixes_devices = false;  ///< Its tensors may be on several backends. The highest one gets the call.
 };
 
 struct KernelOptions {
@@ -105,7 +105,7 @@ class OPYARD_API Library {
   Registration fallback(Kernel kernel, KernelOptions options = {}, SourceLine where = {});
   Registration fallback(Key key, Kernel kernel, KernelOptions options = {}, SourceLine where = {});
 
-  /// Adds a back end: for "Sim", the keys Sim and AutogradSim and the device "sim". "CUDA" supplies the
+  /// Adds a backend: for "Sim", the keys Sim and AutogradSim and the device "sim". "CUDA" supplies the
   /// built-in key with its device.
   Registration backend(std::string_view name, Ref<Backend> backend, BackendOptions options = {},
                        SourceLine where = {});

@@ -19,13 +19,13 @@ class OPYARD_API Allocator : public Object {
   ~Allocator() override;
 };
 
-/// What a back end supplies besides kernels: memory, copies and a current device. See `Library::backend`.
+/// What a backend supplies besides kernels: memory, copies and a current device. See `Library::backend`.
 class OPYARD_API Backend : public Allocator {
  public:
-  /// Each side is on this back end or on the CPU. When `to` is on the CPU, the bytes are there on return.
+  /// Each side is on this backend or on the CPU. When `to` is on the CPU, the bytes are there on return.
   virtual void copy(void* to, Device to_device, const void* from, Device from_device, std::size_t bytes) = 0;
 
-  /// The calling thread's device. A back end with a single device keeps these two as they are.
+  /// The calling thread's device. A backend with a single device keeps these two as they are.
   virtual int current_device();
   /// Throws for a device that does not exist.
   virtual void select_device(int index);

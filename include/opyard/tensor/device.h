@@ -8,17 +8,17 @@
 
 namespace opyard {
 
-/// A back end. Those that plugins add have further values.
+/// A backend. Those that plugins add have further values.
 enum class DeviceType : std::uint8_t { CPU, CUDA, Meta };
 
 /// Where a tensor's memory is.
 class OPYARD_API Device {
  public:
-  /// The back end's current device.
+  /// The backend's current device.
   constexpr Device(DeviceType type = DeviceType::CPU) noexcept : type_(type) {}
   /// Throws ArgumentError for an index outside -1 (the current device) to 127.
   Device(DeviceType type, int index);
-  /// From "cpu", "cuda:1" or a back end's name in lower case. Throws LookupError or ArgumentError.
+  /// From "cpu", "cuda:1" or a backend's name in lower case. Throws LookupError or ArgumentError.
   explicit Device(std::string_view text);
 
   constexpr DeviceType type() const noexcept { return type_; }

@@ -13,7 +13,7 @@
 namespace opyard {
 
 /// Shares the tensor's memory until the result's deleter is called, and until then the storage refuses to
-/// grow. A back end that a plugin added is kDLExtDev. Throws ArgumentError for Meta, and for a layout other
+/// grow. A backend that a plugin added is kDLExtDev. Throws ArgumentError for Meta, and for a layout other
 /// than Dense.
 [[nodiscard]] OPYARD_API DLManagedTensor* to_dlpack(const Tensor& tensor);
 

@@ -22,7 +22,7 @@ OPYARD_API Tensor make_strided_tensor(IntList sizes, IntList strides, ScalarType
                                       Device device = {});
 
 /// A view of `source`'s storage, which it must stay within. `offset` counts from the start of the storage.
-/// It has the back end and layout of `source`, and the keys of no layer.
+/// It has the backend and layout of `source`, and the keys of no layer.
 OPYARD_API Tensor make_view(const Tensor& source, IntList sizes, IntList strides, std::int64_t offset);
 
 /// Like a view of the whole of `source`, but with no link to a base: only the storage is kept alive.

@@ -100,7 +100,7 @@ class OPYARD_API __attribute__((may_alias)) Tensor {
   std::int64_t storage_offset() const { return impl().offset; }
   std::size_t storage_bytes() const { return impl().storage->bytes; }
   bool shares_storage_with(const Tensor& other) const { return impl().storage == other.impl().storage; }
-  /// Grows whenever a back end is about to write to this storage, through any tensor that shares it.
+  /// Grows whenever a backend is about to write to this storage, through any tensor that shares it.
   // Relaxed: whatever orders the writes themselves between threads orders this too.
   std::uint64_t version() const { return impl().storage->version.load(std::memory_order_relaxed); }
   /// The tensor that this one is a view of, which is no view itself. Undefined if this one is none.
@@ -111,7 +111,7 @@ class OPYARD_API __attribute__((may_alias)) Tensor {
   /// The keys that it brings to a call.
   KeySet keys() const { return detail::KeyAccess::set(impl().keys); }
   /// Adds or removes a layer's key. A layout's key replaces the layout, and Dense returns when it is
-  /// removed. The back end never changes. Not safe while another thread uses the tensor.
+  /// removed. The backend never changes. Not safe while another thread uses the tensor.
   void set_key(Key key, bool present = true) const;
 
   /// The state that a layer or layout keeps on this tensor, or null. Views start with none. The keys of

@@ -28,7 +28,7 @@ enum opyard_tag {
 };
 
 typedef struct opyard_device {
-  int32_t type;  /* 0 is CPU, 1 CUDA, 2 Meta; back ends added at run time follow. */
+  int32_t type;  /* 0 is CPU, 1 CUDA, 2 Meta; backends added at run time follow. */
   int32_t index; /* -1 is the current device. */
 } opyard_device;
 

@@ -64,7 +64,7 @@ struct Explanation {
   std::string fault;                 ///< With no winner, why the call fails.
 };
 
-/// For a call with these keys, in any order. "Autograd" stands for the autograd key of their back end. `op`
+/// For a call with these keys, in any order. "Autograd" stands for the autograd key of their backend. `op`
 /// may leave out its namespace, and an overload that is the only one. Throws LookupError.
 OPYARD_API Explanation explain(const Snapshot& snapshot, std::string_view op,
                                const std::vector<std::string>& keys);

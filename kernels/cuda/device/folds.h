@@ -9,8 +9,8 @@
 #include <cstdint>
 #include <limits>
 
-#include "kernels/common/scalar_math.h"
 #include "kernels/cuda/device/packs.h"
+#include "kernels/plans/scalar_math.h"
 
 namespace opyard::kernels::cuda::folds {
 

@@ -5,8 +5,8 @@
 #include <bit>
 #include <cstdint>
 
-#include "kernels/common/element.h"
 #include "kernels/cuda/call.h"
+#include "kernels/plans/element.h"
 
 #ifdef __CUDACC__
 #include <cuda_fp16.h>

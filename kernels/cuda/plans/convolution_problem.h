@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/common/convolution_rules.h"
-#include "kernels/common/dims.h"
+#include "kernels/plans/convolution.h"
+#include "kernels/plans/dims.h"
 
 namespace opyard::kernels::cuda {
 

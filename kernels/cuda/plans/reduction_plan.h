@@ -1,8 +1,8 @@
 #pragma once
 
-#include "kernels/common/reduction_rules.h"
 #include "kernels/cuda/plans/teams.h"
 #include "kernels/cuda/plans/walk.h"
+#include "kernels/plans/reductions.h"
 
 namespace opyard::kernels::cuda {
 

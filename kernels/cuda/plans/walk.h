@@ -5,8 +5,8 @@
 #include <initializer_list>
 #include <span>
 
-#include "kernels/common/loop_plan.h"
 #include "kernels/cuda/plans/divider.h"
+#include "kernels/plans/loop_plan.h"
 
 namespace opyard::kernels::cuda {
 

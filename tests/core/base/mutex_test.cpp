@@ -1,13 +1,13 @@
-#include <opyard/base/mutex.h>
-
 #include <atomic>
 #include <latch>
 #include <mutex>
 #include <thread>
 #include <vector>
 
-#include "support/catch.h"
-#include "support/child.h"
+#include <opyard/base/mutex.h>
+
+#include "harness/catch.h"
+#include "harness/child.h"
 
 using namespace opyard;
 using namespace std::chrono_literals;

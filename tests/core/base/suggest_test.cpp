@@ -1,8 +1,9 @@
 
 #include <vector>
 
-#include "core/base/suggest.h"
-#include "support/catch.h"
+#include <opyard/detail/suggest.h>
+
+#include "harness/catch.h"
 
 using opyard::detail::did_you_mean;
 

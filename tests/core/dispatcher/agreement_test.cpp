@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "support/catch.h"
-#include "support/tensors.h"
+#include "harness/catch.h"
+#include "harness/tensors.h"
 
 using namespace opyard;
 using std::int64_t;

@@ -1,16 +1,16 @@
-#include <opyard/dispatcher/cpu_fallback.h>
-
 #include <thread>
 
-#include "support/catch.h"
-#include "support/tensors.h"
+#include <opyard/dispatcher/cpu_fallback.h>
+
+#include "harness/catch.h"
+#include "harness/tensors.h"
 
 using namespace opyard;
 using Floats = std::vector<float>;
 
 namespace {
 
-/// A back end that has nothing but the fallback.
+/// A backend that has nothing but the fallback.
 struct Accelerator {
   Accelerator() {
     library.backend("Inverting", make_ref<InvertingBackend>());
@@ -163,7 +163,7 @@ TEST_CASE_METHOD(Accelerator, "a view that the CPU kernel resizes finds the elem
   CHECK(read(base) == Floats{0, 1, 2, 3});
 }
 
-TEST_CASE_METHOD(Accelerator, "a Device result names the back end, not the CPU that stood in for it") {
+TEST_CASE_METHOD(Accelerator, "a Device result names the backend, not the CPU that stood in for it") {
   library.def("device_of(Tensor x) -> Device", [](const Tensor& x) { return x.device(); });
   CHECK(call("t::device_of", {counting({1})}).to<Device>() == device);
 }
@@ -258,7 +258,7 @@ TEST_CASE_METHOD(Accelerator, "when the CPU cannot serve a call, nothing is writ
 
   library.fallback(key("CPU"), fallback);
   library.fallback(key("Tracer"), fallback);
-  CHECK_ERROR(DispatchError, call("t::nowhere", {::counting({1})}), "the dense key of a back end", "not CPU");
+  CHECK_ERROR(DispatchError, call("t::nowhere", {::counting({1})}), "the dense key of a backend", "not CPU");
   const IncludeKeys tracing(key("Tracer"));
   CHECK_ERROR(DispatchError, call("t::nowhere", {x}), "not Tracer");
 }

@@ -14,9 +14,9 @@
 #include <memory>
 #include <thread>
 
-#include "support/catch.h"
-#include "support/child.h"
-#include "support/tensors.h"
+#include "harness/catch.h"
+#include "harness/child.h"
+#include "harness/tensors.h"
 
 using namespace opyard;
 using std::int64_t;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "support/catch.h"
-#include "support/tensors.h"
+#include "harness/catch.h"
+#include "harness/tensors.h"
 
 using namespace opyard;
 using std::int64_t;
@@ -49,7 +49,7 @@ TEST_CASE("with no tensor the Device argument decides, else CPU") {
   CHECK(call("u::f", {counting({1}), "meta"}).to<std::string>() == "CPU");
 }
 
-TEST_CASE("tensors of two back ends are an error that names both arguments") {
+TEST_CASE("tensors of two backends are an error that names both arguments") {
   Library lib("t");
   lib.def("linear(Tensor input, Tensor weight) -> str", name_the_keys);
   const auto linear = find_operator("t::linear").typed<std::string(const Tensor&, const Tensor&)>();
@@ -102,7 +102,7 @@ TEST_CASE("layers run from the top down, by kernel, fallback or fallthrough") {
   CHECK_ERROR(ArgumentError, ExcludeKeys(key("CPU")), "only layers");
 }
 
-TEST_CASE("a fallthrough is for one back end") {
+TEST_CASE("a fallthrough is for one backend") {
   Library lib("t");
   lib.def("f(Tensor x) -> str", name_the_keys);
   lib.impl("f", key("AutogradCPU"), Kernel::fallthrough());
@@ -126,7 +126,7 @@ TEST_CASE("a kernel that redispatches to itself is an error that names operator 
   CHECK_ERROR(DispatchError, call("t::f", {1}), "t::f at Tracer", "512 deep");
 }
 
-TEST_CASE("there is nothing below a back end") {
+TEST_CASE("there is nothing below a backend") {
   Library lib("t");
   lib.def("f() -> ()", [](BoxedCall& boxed) { boxed.redispatch(); });
   CHECK_ERROR(DispatchError, call("t::f"), "t::f", "no key left");

@@ -6,8 +6,8 @@
 #include <memory>
 #include <thread>
 
-#include "support/catch.h"
-#include "support/tensors.h"
+#include "harness/catch.h"
+#include "harness/tensors.h"
 
 using namespace opyard;
 using std::int64_t;

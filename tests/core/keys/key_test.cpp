@@ -1,8 +1,8 @@
 #include <opyard/base/error.h>
+#include <opyard/detail/resolution.h>
 #include <opyard/keys/key.h>
-#include "core/keys/resolution.h"
 
-#include "support/catch.h"
+#include "harness/catch.h"
 
 using namespace opyard;
 

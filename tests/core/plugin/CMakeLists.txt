@@ -47,7 +47,7 @@ target_compile_definitions(plugin_test PRIVATE
 add_dependencies(plugin_test version1 version2 sticky faulty unresolved future_abi crowd dependent dependent_by_rpath
   no_plugin old_abi old_abi_symbols stepping unique c_version1 c_version2 exit_program)
 
-opyard_add_test(plugin_memory_test out_of_memory_test.cpp ../../support/failing_allocations.cpp)
+opyard_add_test(plugin_memory_test out_of_memory_test.cpp ../../harness/failing_allocations.cpp)
 target_compile_definitions(plugin_memory_test PRIVATE FIXTURES="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
 add_dependencies(plugin_memory_test version1 version2 dependent c_version1 c_version2 c_counting)
 

@@ -11,8 +11,8 @@
 
 #include "core/plugin/plugin_folder.h"
 #include "core/plugin/registry_outline.h"
-#include "support/catch.h"
-#include "support/child.h"
+#include "harness/catch.h"
+#include "harness/child.h"
 
 using namespace opyard;
 using std::int64_t;

@@ -11,9 +11,9 @@
 
 #include "core/plugin/plugin_folder.h"
 #include "core/plugin/registry_outline.h"
-#include "support/catch.h"
-#include "support/child.h"
-#include "support/process.h"
+#include "harness/catch.h"
+#include "harness/child.h"
+#include "harness/process.h"
 
 using namespace opyard;
 using std::int64_t;

@@ -8,8 +8,8 @@
 
 #include "core/plugin/plugin_folder.h"
 #include "core/plugin/registry_outline.h"
-#include "support/catch.h"
-#include "support/failing_allocations.h"
+#include "harness/catch.h"
+#include "harness/failing_allocations.h"
 
 using namespace opyard;
 using std::int64_t;

@@ -11,8 +11,8 @@
 #include <opyard/library.h>
 
 #include "core/plugin/plugin_folder.h"
-#include "support/catch.h"
-#include "support/scratch_folder.h"
+#include "harness/catch.h"
+#include "harness/scratch_folder.h"
 
 using namespace opyard;
 using std::int64_t;

@@ -4,7 +4,7 @@
 #include <opyard/library.h>
 
 #include "core/plugin/plugin_folder.h"
-#include "support/catch.h"
+#include "harness/catch.h"
 
 using namespace opyard;
 using std::int64_t;

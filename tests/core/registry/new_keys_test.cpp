@@ -1,9 +1,9 @@
-// Back ends, layouts and layers that are added at run time.
+// Backends, layouts and layers that are added at run time.
 
 #include <opyard/registry/snapshot.h>
 
-#include "support/catch.h"
-#include "support/tensors.h"
+#include "harness/catch.h"
+#include "harness/tensors.h"
 
 using namespace opyard;
 
@@ -17,7 +17,7 @@ Tensor on(const std::string& device) { return make_tensor({1}, ScalarType::Float
 
 }  // namespace
 
-TEST_CASE("a new back end gets the composites at once, and the kernels that waited for it") {
+TEST_CASE("a new backend gets the composites at once, and the kernels that waited for it") {
   Library lib("t");
   lib.def("implicit(Tensor x) -> str", name_the_keys);
   lib.def("explicit(Tensor x) -> str");
@@ -34,7 +34,7 @@ TEST_CASE("a new back end gets the composites at once, and the kernels that wait
   CHECK(route("t::implicit", on("sim")) == "AutogradSim, Sim");
 }
 
-TEST_CASE("tensors move between back ends that do not know each other") {
+TEST_CASE("tensors move between backends that do not know each other") {
   Library lib("t");
   const auto one = make_ref<InvertingBackend>();
   lib.backend("One", one);
@@ -59,7 +59,7 @@ TEST_CASE("a device guard selects a device for a scope") {
   CHECK_ERROR(ArgumentError, DeviceGuard(Device("cuda:2")), "no such device");
 }
 
-TEST_CASE("a back end's tensors outlive it, and work again when it returns") {
+TEST_CASE("a backend's tensors outlive it, and work again when it returns") {
   Library lib("t");
   lib.def("f(Tensor x) -> str", name_the_keys);
   const Registration first = lib.backend("Sim", make_ref<InvertingBackend>());
@@ -68,7 +68,7 @@ TEST_CASE("a back end's tensors outlive it, and work again when it returns") {
   CHECK(take_snapshot().key_space.keys.size() == 8);
   lib.backend("Other", make_ref<InvertingBackend>());
   CHECK_ERROR(DispatchError, route("t::f", survivor), "no kernel for Sim", "has been removed");
-  CHECK_ERROR(Error, on("sim"), "'sim' has no back end");
+  CHECK_ERROR(Error, on("sim"), "'sim' has no backend");
   lib.backend("Sim", make_ref<InvertingBackend>());
   CHECK(route("t::f", survivor) == "Sim");
 }
@@ -107,7 +107,7 @@ TEST_CASE("a layer goes above or below an existing key") {
   CHECK_ERROR(RegistrationError, lib.layer("Low", above(key("Tracer"))), "keeps its first place");
 }
 
-TEST_CASE("19 back ends, 5 layouts and 8 layers in any gap work at once, and one more is an error") {
+TEST_CASE("19 backends, 5 layouts and 8 layers in any gap work at once, and one more is an error") {
   Library lib("t");
   lib.def("f(Tensor x) -> str");
   for (int i = 0; i < 19; ++i) lib.backend("B" + std::to_string(i), make_ref<InvertingBackend>());
@@ -126,7 +126,7 @@ TEST_CASE("19 back ends, 5 layouts and 8 layers in any gap work at once, and one
   for (const auto& each : keys) REQUIRE(f.redispatch(key(each.name), counting({1})) == each.name);
   CHECK(f(on("b18")) == "B18");
 
-  CHECK_ERROR(RegistrationError, lib.backend("Extra", make_ref<InvertingBackend>()), "at most 22 back ends");
+  CHECK_ERROR(RegistrationError, lib.backend("Extra", make_ref<InvertingBackend>()), "at most 22 backends");
   CHECK_ERROR(RegistrationError, lib.layout("Extra"), "at most 6 layouts");
   CHECK_ERROR(RegistrationError, lib.layer("Extra", below(key("Autograd"))), "no room", "below Autograd");
 }
@@ -142,6 +142,6 @@ TEST_CASE("a key's name means one thing") {
   CHECK_ERROR(RegistrationError, lib.backend("CPU", backend), "built in");
   CHECK_ERROR(RegistrationError, lib.backend("Null", nullptr), "null");
   CHECK_ERROR(RegistrationError, lib.layer("Sim", above(key("Tracer"))), "taken");
-  CHECK_ERROR(RegistrationError, lib.layer("Under", below(key("CPU"))), "back ends come last");
+  CHECK_ERROR(RegistrationError, lib.layer("Under", below(key("CPU"))), "backends come last");
   CHECK_ERROR(LookupError, lib.layer("Lost", above(key("Nowhere"))), "no key named Nowhere");
 }

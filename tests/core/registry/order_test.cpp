@@ -4,10 +4,10 @@
 #include <array>
 #include <bit>
 
-#include "support/catch.h"
-#include "support/tensors.h"
-#include "tools/views/list_view.h"
-#include "tools/views/table_view.h"
+#include "harness/catch.h"
+#include "harness/tensors.h"
+#include "inspect/list_view.h"
+#include "inspect/table_view.h"
 
 using namespace opyard;
 

@@ -3,9 +3,9 @@
 #include <memory>
 #include <optional>
 
-#include "support/catch.h"
-#include "support/failing_allocations.h"
-#include "support/tensors.h"
+#include "harness/catch.h"
+#include "harness/failing_allocations.h"
+#include "harness/tensors.h"
 
 using namespace opyard;
 using std::int64_t;

@@ -1,7 +1,7 @@
 #include <opyard/registry/snapshot.h>
 
-#include "support/catch.h"
-#include "support/tensors.h"
+#include "harness/catch.h"
+#include "harness/tensors.h"
 
 using namespace opyard;
 using std::int64_t;

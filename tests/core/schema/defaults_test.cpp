@@ -5,7 +5,7 @@
 #include <opyard/base/error.h>
 #include <opyard/schema/schema.h>
 
-#include "support/catch.h"
+#include "harness/catch.h"
 
 using opyard::Literal;
 using opyard::SchemaError;

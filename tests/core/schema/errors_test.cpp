@@ -4,7 +4,7 @@
 #include <opyard/base/error.h>
 #include <opyard/schema/schema.h>
 
-#include "support/catch.h"
+#include "harness/catch.h"
 
 using opyard::parse_schema;
 using opyard::SchemaError;

@@ -1,11 +1,10 @@
-#include <opyard/schema/schema.h>
-
 #include <utility>
 #include <vector>
 
 #include <opyard/base/error.h>
+#include <opyard/schema/schema.h>
 
-#include "support/catch.h"
+#include "harness/catch.h"
 
 using opyard::parse_schema;
 using opyard::Schema;

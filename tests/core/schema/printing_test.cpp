@@ -6,7 +6,7 @@
 
 #include <opyard/schema/schema.h>
 
-#include "support/catch.h"
+#include "harness/catch.h"
 
 using opyard::Argument;
 using opyard::Literal;

@@ -1,5 +1,5 @@
-#include "support/catch.h"
-#include "support/tensors.h"
+#include "harness/catch.h"
+#include "harness/tensors.h"
 
 using namespace opyard;
 using Floats = std::vector<float>;

@@ -1,9 +1,9 @@
-#include <opyard/tensor/dlpack.h>
-
 #include <cstring>
 
-#include "support/catch.h"
-#include "support/tensors.h"
+#include <opyard/tensor/dlpack.h>
+
+#include "harness/catch.h"
+#include "harness/tensors.h"
 
 using namespace opyard;
 using std::int64_t;
@@ -144,7 +144,7 @@ TEST_CASE("from_dlpack refuses what a Tensor cannot be, and leaves it to the cal
   CHECK_ERROR(ArgumentError, from_dlpack(nullptr), "is null");
 }
 
-TEST_CASE("a back end that was added at run time is kDLExtDev") {
+TEST_CASE("a backend that was added at run time is kDLExtDev") {
   Library library("test");
   library.backend("Inverting", make_ref<InvertingBackend>());
   const Device device("inverting:1");

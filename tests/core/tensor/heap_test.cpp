@@ -8,8 +8,8 @@
 #include <opyard/base/error.h>
 #include <opyard/tensor/memory.h>
 
-#include "support/catch.h"
-#include "support/child.h"
+#include "harness/catch.h"
+#include "harness/child.h"
 
 namespace opyard {
 namespace {

@@ -1,9 +1,10 @@
 #include <cmath>
 #include <limits>
 
-#include "core/tensor/sharing.h"
-#include "support/catch.h"
-#include "support/tensors.h"
+#include <opyard/detail/sharing.h>
+
+#include "harness/catch.h"
+#include "harness/tensors.h"
 
 using namespace opyard;
 
@@ -58,7 +59,7 @@ TEST_CASE("impossible shapes are refused") {
   CHECK_ERROR(ArgumentError, make_strided_tensor({3}, {-1}), "negative");
   CHECK_ERROR(ArgumentError, make_strided_tensor({3}, {1, 1}), "one for each dimension");
   CHECK_ERROR(ArgumentError, make_tensor({1}, static_cast<ScalarType>(9)), "no dtype");
-  CHECK_ERROR(Error, make_tensor({1}, ScalarType::Float32, DeviceType{5}), "has no back end");
+  CHECK_ERROR(Error, make_tensor({1}, ScalarType::Float32, DeviceType{5}), "has no backend");
 }
 
 TEST_CASE("misusing a tensor is an error") {

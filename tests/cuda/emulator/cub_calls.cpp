@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/common/dtype_groups.h"
 #include "kernels/cuda/call.h"
+#include "kernels/plans/dtype_groups.h"
 #include "tests/cuda/emulator/machine.h"
 
 namespace opyard::kernels::cuda {

@@ -1,5 +1,5 @@
 // cuDNN's graph API, for a graph of one convolution. Its heuristic offers an engine with tensor cores and
-// then a plain one, or none for three dimensions in float64, so that the back end's own kernel is tested too.
+// then a plain one, or none for three dimensions in float64, so that the backend's own kernel is tested too.
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #pragma once
 
-// Two CUDA devices on the host, for running the back end's own code where there is no GPU. It does each piece
+// Two CUDA devices on the host, for running the backend's own code where there is no GPU. It does each piece
 // of work at once, so it shows wrong indices, misplaced barriers and needless waits, but no race and no
 // speed.
 

@@ -5,8 +5,8 @@
 #include <bit>
 #include <cstdint>
 
-#include "kernels/common/dtype_groups.h"
-#include "kernels/common/element.h"
+#include "kernels/plans/dtype_groups.h"
+#include "kernels/plans/element.h"
 #include "tests/cuda/emulator/machine.h"
 
 namespace emulator {

@@ -1,4 +1,4 @@
-// The functions of CUDA's runtime that the back end calls.
+// The functions of CUDA's runtime that the backend calls.
 
 #include <cstdio>
 #include <cstdlib>

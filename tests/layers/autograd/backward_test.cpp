@@ -2,8 +2,8 @@
 
 #include <opyard/opyard.h>
 
+#include "harness/catch.h"
 #include "kernels/samples.h"
-#include "support/catch.h"
 
 using namespace opyard;
 

@@ -8,10 +8,10 @@
 #include <opyard/registry/snapshot.h>
 #include <opyard/value/leaves.h>
 
-#include "files/json_writer.h"
+#include "harness/catch.h"
 #include "kernels/samples.h"
 #include "layers/autograd/finite_differences.h"
-#include "support/catch.h"
+#include "support/json_writer.h"
 #include "tools/call_op/invoke.h"
 
 using namespace opyard;
@@ -182,7 +182,7 @@ TEST_CASE("the gradient of every derivative agrees with finite differences") {
       [](const Case& row) { check_gradients(gradient_of(row.function(row.op())), row.variables()); });
 }
 
-TEST_CASE("a back end that is added at run time gets every derivative") {
+TEST_CASE("a backend that is added at run time gets every derivative") {
   load_plugin(SIM_PLUGIN);
   for_each_case([](const Case& row) {
     const Function gradient = gradient_of(row.function(row.op()));

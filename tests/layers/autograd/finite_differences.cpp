@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "harness/catch.h"
 #include "kernels/samples.h"
-#include "support/catch.h"
 
 using namespace opyard;
 

@@ -6,8 +6,8 @@
 #include <opyard/opyard.h>
 #include <opyard/tensor/dlpack.h>
 
+#include "harness/catch.h"
 #include "kernels/samples.h"
-#include "support/catch.h"
 
 using namespace opyard;
 

@@ -6,9 +6,9 @@
 #include <opyard/opyard.h>
 #include <opyard/tensor/dlpack.h>
 
+#include "harness/catch.h"
+#include "harness/child.h"
 #include "kernels/samples.h"
-#include "support/catch.h"
-#include "support/child.h"
 
 using namespace opyard;
 

@@ -2,9 +2,9 @@
 
 #include <random>
 
+#include "harness/catch.h"
 #include "kernels/samples.h"
 #include "layers/autograd/finite_differences.h"
-#include "support/catch.h"
 
 using namespace opyard;
 

@@ -1,19 +1,17 @@
-#include <opyard/layers/contracts.h>
-
-#include <opyard/dispatcher/cpu_fallback.h>
-
 #include <algorithm>
 #include <cmath>
 #include <functional>
 #include <thread>
 
+#include <opyard/dispatcher/cpu_fallback.h>
 #include <opyard/layers/autograd.h>
+#include <opyard/layers/contracts.h>
 #include <opyard/layers/profiler.h>
 #include <opyard/ops/random.h>
 #include <opyard/registry/snapshot.h>
 
-#include "support/catch.h"
-#include "support/tensors.h"
+#include "harness/catch.h"
+#include "harness/tensors.h"
 
 using namespace opyard;
 using std::int64_t;
@@ -66,7 +64,7 @@ TEST_CASE("an undeclared write names its argument, in the scope and on its threa
   CHECK(floats(x) == std::vector<float>{3, 1});
 }
 
-TEST_CASE("writes are found in lists and optionals, in inner calls, and on any back end") {
+TEST_CASE("writes are found in lists and optionals, in inner calls, and on any backend") {
   const Tensor x = counting({2});
   SECTION("a list") {
     const Checked f("(Tensor(a!)[] ok, Tensor?[] xs) -> ()", [](BoxedCall& call) {
@@ -96,7 +94,7 @@ TEST_CASE("writes are found in lists and optionals, in inner calls, and on any b
     const Checked f("(Tensor a) -> ()", [](BoxedCall& call) { resize_tensor(call.arg(0).tensor(), {900}); });
     CHECK_ERROR(DispatchError, f({x}), "resized argument 'a'", "[2]", "[900]");
   }
-  SECTION("another back end") {
+  SECTION("another backend") {
     const Body flip = [](BoxedCall& call) {
       if (call.arg(1).to<bool>()) *static_cast<unsigned char*>(call.arg(0).tensor().raw_data()) ^= 1U;
     };

@@ -1,5 +1,3 @@
-#include <opyard/layers/profiler.h>
-
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -9,10 +7,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "support/catch.h"
-#include "support/in_child.h"
-#include "support/scratch_file.h"
-#include "support/tensors.h"
+#include <opyard/layers/profiler.h>
+
+#include "harness/catch.h"
+#include "harness/in_child.h"
+#include "harness/scratch_file.h"
+#include "harness/tensors.h"
 
 using namespace opyard;
 using std::int64_t;

@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "graphs.h"
-#include "support/scratch_folder.h"
+#include "harness/scratch_folder.h"
 
 using namespace opyard;
 

@@ -5,8 +5,8 @@
 #include <opyard/layers/tracer.h>
 #include <opyard/opyard.h>
 
-#include "support/catch.h"
-#include "support/tensors.h"
+#include "harness/catch.h"
+#include "harness/tensors.h"
 
 using Floats = std::vector<float>;
 

@@ -10,8 +10,8 @@
 #include <thread>
 
 #include "graphs.h"
-#include "support/in_child.h"
-#include "support/scratch_folder.h"
+#include "harness/in_child.h"
+#include "harness/scratch_folder.h"
 
 using namespace opyard;
 

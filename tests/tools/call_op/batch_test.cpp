@@ -4,9 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "support/catch.h"
-#include "support/process.h"
-#include "support/scratch_file.h"
+#include "harness/catch.h"
+#include "harness/process.h"
+#include "harness/scratch_file.h"
 
 namespace {
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "support/catch.h"
-#include "support/process.h"
-#include "support/scratch_file.h"
+#include "harness/catch.h"
+#include "harness/process.h"
+#include "harness/scratch_file.h"
 
 namespace {
 

@@ -1,9 +1,8 @@
-#include "tools/call_op/npy.h"
-
 #include <opyard/base/error.h>
 #include <opyard/tensor/memory.h>
 
-#include "support/catch.h"
+#include "harness/catch.h"
+#include "support/npy.h"
 
 namespace opyard::tools {
 namespace {

@@ -7,10 +7,10 @@
 
 #include <sample/functions.h>
 
-#include "support/catch.h"
-#include "support/process.h"
-#include "support/scratch_file.h"
-#include "support/tensors.h"
+#include "harness/catch.h"
+#include "harness/process.h"
+#include "harness/scratch_file.h"
+#include "harness/tensors.h"
 
 namespace opyard {
 namespace {

@@ -5,10 +5,10 @@
 #include <cstdlib>
 #include <utility>
 
+#include "harness/catch.h"
+#include "harness/process.h"
+#include "harness/scratch_file.h"
 #include "sample_snapshot.h"
-#include "support/catch.h"
-#include "support/process.h"
-#include "support/scratch_file.h"
 
 using Words = std::vector<std::string>;
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "support/catch.h"
-#include "support/process.h"
+#include "harness/catch.h"
+#include "harness/process.h"
 
 namespace {
 

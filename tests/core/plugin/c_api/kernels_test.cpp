@@ -1,8 +1,8 @@
 #include <thread>
 
 #include "core/plugin/c_api/relay.h"
-#include "support/catch.h"
-#include "support/tensors.h"
+#include "harness/catch.h"
+#include "harness/tensors.h"
 
 using namespace opyard;
 using std::int64_t;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/plugin/c_api/relay.h"
-#include "support/catch.h"
+#include "harness/catch.h"
 
 namespace {
 

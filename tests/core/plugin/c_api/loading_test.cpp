@@ -3,8 +3,8 @@
 
 #include "core/plugin/c_api/relay.h"
 #include "core/plugin/plugin_folder.h"
-#include "support/catch.h"
-#include "support/tensors.h"
+#include "harness/catch.h"
+#include "harness/tensors.h"
 
 using namespace opyard;
 using std::int64_t;
@@ -69,7 +69,7 @@ TEST_CASE("a C plugin is unloaded and reloaded while a tensor's deleter is in it
   plugin.unload();
 }
 
-TEST_CASE("a back end in C allocates, copies and falls back, and its tensors keep it mapped") {
+TEST_CASE("a backend in C allocates, copies and falls back, and its tensors keep it mapped") {
   Library host("host");
   host.def("first(Tensor x) -> float");
   host.impl("first", key("CPU"), [](const Tensor& x) -> double { return x.data<float>()[1]; });
@@ -86,7 +86,7 @@ TEST_CASE("a back end in C allocates, copies and falls back, and its tensors kee
   CHECK_FALSE(is_mapped("libc_version1.so"));
 }
 
-TEST_CASE("a back end in C selects its devices, and may decline composite kernels") {
+TEST_CASE("a backend in C selects its devices, and may decline composite kernels") {
   struct State {
     std::int32_t current = 0;
     bool destroyed = false;

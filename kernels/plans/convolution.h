@@ -1,0 +1,92 @@
+#pragma once
+
+// The rule of convolutions. It throws ArgumentError.
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include <opyard/tensor/tensor.h>
+
+#include "kernels/plans/dims.h"
+
+namespace opyard::kernels {
+
+/// One spatial dimension of a convolution. The defaults are those of a dimension that is absent.
+struct ConvolutionAxis {
+  std::int64_t input = 1;
+  std::int64_t kernel = 1;
+  std::int64_t output = 1;
+  std::int64_t stride = 1;
+  std::int64_t padding = 0;
+  std::int64_t dilation = 1;
+
+  /// From the kernel's first element to its last.
+  std::int64_t reach() const { return (kernel - 1) * dilation + 1; }
+  bool operator==(const ConvolutionAxis&) const = default;
+};
+
+/// The sizes of a convolution whose arguments agree.
+struct Convolution {
+  std::int64_t batch;
+  std::int64_t groups;
+  std::int64_t inputs;   ///< The input channels of one group.
+  std::int64_t outputs;  ///< The output channels of one group.
+  bool transposed;
+  std::array<ConvolutionAxis, 3> axes;  ///< Depth, height and width. Absent ones come first.
+
+  /// The product over the axes of one of their sizes.
+  constexpr std::int64_t volume(std::int64_t ConvolutionAxis::* size) const {
+    return axes[0].*size * axes[1].*size * axes[2].*size;
+  }
+  /// `setting`, a member or a function of an axis, for each of the last `rank` axes.
+  template <class Setting>
+  Dims along(std::size_t rank, const Setting& setting) const {
+    Dims values;
+    for (const ConvolutionAxis& axis : std::span(axes).last(rank))
+      values.push_back(std::invoke(setting, axis));
+    return values;
+  }
+  bool operator==(const Convolution&) const = default;
+};
+
+Convolution checked_convolution(std::string_view op, const Tensor& input, const Tensor& weight,
+                                OptionalTensor bias, IntList stride, IntList padding, IntList dilation,
+                                bool transposed, IntList output_padding, std::int64_t groups);
+
+/// It is channels-last if `input` or `weight` is, and its elements are not yet set.
+Tensor convolution_result(const Convolution& sizes, const Tensor& input, const Tensor& weight);
+
+/// The convolution that a transposed one is the adjoint of, which has its input and result exchanged.
+Convolution untransposed(Convolution sizes);
+
+/// Those of the input, the weight and the bias. One that is not wanted has the shape [0].
+using ConvolutionGradients = std::tuple<Tensor, Tensor, Tensor>;
+
+Convolution checked_backward(const Tensor& grad_output, const Tensor& input, const Tensor& weight,
+                             IntList stride, IntList padding, IntList dilation, bool transposed,
+                             IntList output_padding, std::int64_t groups,
+                             const std::vector<bool>& output_mask);
+
+/// The first two are channels-last where the result of the convolution is. No element is set yet.
+ConvolutionGradients make_gradients(const Tensor& grad_output, const Tensor& input, const Tensor& weight,
+                                    const std::vector<bool>& output_mask);
+
+namespace meta {
+
+Tensor convolution(const Tensor& input, const Tensor& weight, OptionalTensor bias, IntList stride,
+                   IntList padding, IntList dilation, bool transposed, IntList output_padding,
+                   std::int64_t groups);
+ConvolutionGradients convolution_backward(const Tensor& grad_output, const Tensor& input,
+                                          const Tensor& weight, std::optional<IntList> bias_sizes,
+                                          IntList stride, IntList padding, IntList dilation, bool transposed,
+                                          IntList output_padding, std::int64_t groups,
+                                          const std::vector<bool>& output_mask);
+
+}  // namespace meta
+}  // namespace opyard::kernels

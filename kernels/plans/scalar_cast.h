@@ -1,0 +1,32 @@
+#pragma once
+
+#include <opyard/tensor/tensor.h>
+#include <opyard/value/scalar.h>
+
+#include "kernels/plans/element.h"
+
+namespace opyard::kernels {
+
+/// A Scalar as an element, by the rules of `element_cast`.
+template <class T>
+T scalar_cast(Scalar value) {
+  return value.is_float() ? element_cast<T>(value.to_double()) : element_cast<T>(value.to_int());
+}
+
+/// The first element of a CPU tensor.
+inline Scalar only_element(const Tensor& tensor) {
+  return visit_dtype(tensor.dtype(), [&]<class T>() -> Scalar {
+    return element_cast<std::conditional_t<std::integral<T>, std::int64_t, double>>(
+        load_element(tensor.data<T>()));
+  });
+}
+
+/// `value` once it has been an element of `dtype`, which is floating point.
+inline double rounded_to(ScalarType dtype, Scalar value) {
+  return visit_dtype(dtype, [&]<class T>() { return element_cast<double>(scalar_cast<T>(value)); });
+}
+
+/// Whether it is the default of `alpha`, which suits every dtype and changes no value.
+inline bool is_integer_one(Scalar value) { return value.is_int() && value.to_int() == 1; }
+
+}  // namespace opyard::kernels

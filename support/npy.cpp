@@ -1,0 +1,129 @@
+#include "support/npy.h"
+
+#include <algorithm>
+#include <bit>
+#include <vector>
+
+#include <opyard/detail/fail.h>
+#include <opyard/detail/layout.h>
+#include <opyard/tensor/memory.h>
+
+#include "support/npy_header.h"
+
+namespace opyard::tools {
+namespace {
+
+using detail::fail;
+
+constexpr std::string_view magic = "\x93NUMPY";
+constexpr std::size_t header_alignment = 64;
+constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
+
+struct TypeCode {
+  std::string_view code;
+  ScalarType dtype;
+};
+
+constexpr TypeCode type_codes[] = {
+    {"b1", ScalarType::Bool},    {"u1", ScalarType::UInt8},   {"i1", ScalarType::Int8},
+    {"i2", ScalarType::Int16},   {"i4", ScalarType::Int32},   {"i8", ScalarType::Int64},
+    {"f2", ScalarType::Float16}, {"f4", ScalarType::Float32}, {"f8", ScalarType::Float64},
+};
+
+/// Removes the next part of the file from `rest`, and returns it.
+std::string_view take(std::string_view& rest, std::size_t bytes, std::string_view part) {
+  if (rest.size() < bytes) {
+    fail<Error>("it is cut short: its {} needs {} bytes, and {} are left", part, bytes, rest.size());
+  }
+  const std::string_view taken = rest.substr(0, bytes);
+  rest.remove_prefix(bytes);
+  return taken;
+}
+
+std::string_view take_header(std::string_view& rest) {
+  if (rest.starts_with("PK")) fail<Error>("it is a zip archive, as from numpy.savez. Use numpy.save.");
+  if (!rest.starts_with(magic)) fail<Error>("it is not a .npy file, as numpy.save writes");
+  rest.remove_prefix(magic.size());
+  const auto version = static_cast<unsigned char>(take(rest, 2, "version")[0]);
+  if (version < 1 || version > 3) fail<Error>("it has version {} of the .npy format, not 1, 2 or 3", version);
+  const std::string_view digits = take(rest, version == 1 ? 2 : 4, "header's length");
+  std::size_t length = 0;
+  for (std::size_t i = 0; i < digits.size(); ++i) {
+    length |= std::size_t{static_cast<unsigned char>(digits[i])} << (8 * i);
+  }
+  return take(rest, length, "header");
+}
+
+ScalarType dtype_named(std::string_view descr) {
+  const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
+  for (const TypeCode& type : type_codes) {
+    if (type.code == code) return type.dtype;
+  }
+  fail<Error>(
+      "opyard has no dtype for NumPy's '{}'. Convert it with astype to bool, uint8, or a signed integer "
+      "or float of up to 64 bits.",
+      descr.substr(0, 20));
+}
+
+Tensor make_column_major(const std::vector<std::int64_t>& shape, ScalarType dtype) {
+  std::vector<std::int64_t> strides;
+  std::int64_t stride = 1;
+  for (const std::int64_t size : shape) {
+    strides.push_back(stride);
+    stride *= size;
+  }
+  return make_strided_tensor(shape, strides, dtype);
+}
+
+}  // namespace
+
+Tensor decode_npy(std::string_view file) {
+  const NpyHeader header = parse_npy_header(take_header(file));
+  const ScalarType dtype = dtype_named(header.descr);
+  // A Meta tensor checks the shape for overflow, and has no memory.
+  const std::size_t bytes = make_tensor(header.shape, dtype, DeviceType::Meta).storage_bytes();
+  const std::string_view data = take(file, bytes, "data");
+
+  Tensor tensor =
+      header.fortran_order ? make_column_major(header.shape, dtype) : make_tensor(header.shape, dtype);
+  char* const target = static_cast<char*>(tensor.raw_data());
+  if (dtype == ScalarType::Bool) {
+    // NumPy takes any byte for a bool, and C++ only 0 and 1.
+    std::ranges::transform(data, target, [](char byte) { return static_cast<char>(byte != 0); });
+    return tensor;
+  }
+  std::ranges::copy(data, target);
+  if (header.descr.starts_with(native_order == '<' ? '>' : '<')) {
+    const std::size_t item_size = element_size(dtype);
+    for (std::size_t i = 0; i < bytes; i += item_size) std::reverse(target + i, target + i + item_size);
+  }
+  return tensor;
+}
+
+std::string encode_npy(const Tensor& tensor) {
+  const TypeCode* const type = std::ranges::find(type_codes, tensor.dtype(), &TypeCode::dtype);
+  if (type == std::end(type_codes)) fail<Error>("NumPy has no dtype for {}", to_string(tensor.dtype()));
+  if (tensor.device().type() == DeviceType::Meta) fail<Error>("a meta tensor has no data");
+  if (!tensor.is_strided())
+    fail<Error>("only a dense tensor fits, not one of {}", detail::layout_key_name(tensor));
+
+  std::string shape;
+  for (const std::int64_t size : tensor.sizes())
+    shape += fmt::format("{}{}", shape.empty() ? "" : ", ", size);
+  if (tensor.dim() == 1) shape += ',';
+  std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}), }}",
+                                   element_size(type->dtype) == 1 ? '|' : native_order, type->code, shape);
+  // The version and the length take four bytes, and a newline ends the padding.
+  while ((magic.size() + 4 + header.size() + 1) % header_alignment != 0) header += ' ';
+  header += '\n';
+
+  std::string file(magic);
+  file += {1, 0, static_cast<char>(header.size() & 0xFFU), static_cast<char>(header.size() >> 8U)};
+  file += header;
+  const std::size_t start = file.size();
+  file.resize(start + tensor.numel() * element_size(type->dtype));
+  copy_into(from_blob(file.data() + start, tensor.sizes(), {.dtype = type->dtype}), tensor);
+  return file;
+}
+
+}  // namespace opyard::tools
