@@ -4,6 +4,7 @@
 #include <cstdint>
 
 namespace opyard {
+namespace detail {
 
 /// A float of 8 bits, as the OCP specification has them. It is for storage: arithmetic converts it to float.
 /// Rounds to nearest even. With no infinity, the top exponent holds numbers too, and larger ones saturate.
@@ -53,7 +54,16 @@ class Float8 {
   std::uint8_t bits_;
 };
 
-using Float8E4M3FN = Float8<3, false>;
-using Float8E5M2 = Float8<2, true>;
+}  // namespace detail
+
+/// Three bits of mantissa, up to 448.
+struct Float8E4M3FN : detail::Float8<3, false> {
+  using Float8::Float8;
+};
+
+/// Two bits of mantissa, up to 57344, and infinities.
+struct Float8E5M2 : detail::Float8<2, true> {
+  using Float8::Float8;
+};
 
 }  // namespace opyard
