@@ -59,6 +59,7 @@ target_sources(opyard PRIVATE
   registry/library.cpp
   registry/lookup.cpp
   registry/modules.cpp
+  registry/operator_tags.cpp
   registry/name_index.cpp
   registry/predicates.cpp
   registry/records.cpp

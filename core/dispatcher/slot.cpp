@@ -1,5 +1,7 @@
 #include "core/dispatcher/slot.h"
 
+#include <algorithm>
+
 #include <opyard/dispatcher/operator.h>
 
 #include "core/value/type_check.h"
@@ -57,5 +59,14 @@ const Argument& Slot::result(std::size_t index) const {
 std::string_view Operator::name() const noexcept { return schema().name; }
 
 const Schema& Operator::schema() const noexcept { return detail::slot_of(*slot_).schema; }
+
+std::span<const std::string_view> Operator::tags() const noexcept {
+  // Acquire, to see the names in a list that another thread has just published.
+  const detail::TagList* const list = detail::slot_of(*slot_).operator_tags.load(std::memory_order_acquire);
+  if (list == nullptr) return {};
+  return *list;
+}
+
+bool Operator::has_tag(std::string_view tag) const noexcept { return std::ranges::count(tags(), tag) != 0; }
 
 }  // namespace opyard

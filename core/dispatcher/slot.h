@@ -2,6 +2,8 @@
 
 #include <atomic>
 #include <cstdint>
+#include <string_view>
+#include <vector>
 
 #include <absl/container/inlined_vector.h>
 
@@ -9,6 +11,9 @@
 #include <opyard/schema/schema.h>
 
 namespace opyard::detail {
+
+/// An operator's tags, sorted.
+using TagList = std::vector<std::string_view>;
 
 /// The rest of an OperatorSlot: its schema, and what boxed calls check, worked out once.
 struct Slot : OperatorSlot {
@@ -20,8 +25,9 @@ struct Slot : OperatorSlot {
   const Argument& result(std::size_t index) const;
 
   std::atomic<bool> mixes_devices{false};
-  const Table* suspended_table = nullptr;       ///< See Registry::remove_without_failing.
-  absl::InlinedVector<std::uint32_t, 4> plain;  ///< What `tags` points to.
+  std::atomic<const TagList*> operator_tags{nullptr};  ///< Null when it has none.
+  const Table* suspended_table = nullptr;              ///< See Registry::remove_without_failing.
+  absl::InlinedVector<std::uint32_t, 4> plain;         ///< What `tags` points to.
   absl::InlinedVector<std::uint16_t, 4> written;
   absl::InlinedVector<std::int16_t, 4> returned_arguments;  ///< What `returned` points to.
   const Schema schema;

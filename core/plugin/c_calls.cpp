@@ -1,5 +1,8 @@
 #include "core/plugin/c_calls.h"
 
+#include <string>
+#include <vector>
+
 #include <absl/container/inlined_vector.h>
 
 #include <opyard/detail/bind.h>
@@ -158,6 +161,17 @@ void find_operator(const char* name, const opyard_operator** op) {
 void operator_schema(const opyard_operator* op, opyard_value* text) {
   required(text, "text");
   *text = release_value(operator_of(required(op, "op")).schema().to_string());
+}
+
+void has_tag(const opyard_operator* op, const char* tag, bool* answer) {
+  required(answer, "answer");
+  *answer = operator_of(required(op, "op")).has_tag(required(tag, "tag"));
+}
+
+void operator_tags(const opyard_operator* op, opyard_value* tags) {
+  required(tags, "tags");
+  const auto names = operator_of(required(op, "op")).tags();
+  *tags = release_value(std::vector<std::string>(names.begin(), names.end()));
 }
 
 void call_operator(const opyard_operator* op, const opyard_value* args, std::size_t arg_count,

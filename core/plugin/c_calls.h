@@ -22,6 +22,8 @@ AdaptedKernel adapt(const opyard_kernel& kernel);
 
 void find_operator(const char* name, const opyard_operator** op);
 void operator_schema(const opyard_operator* op, opyard_value* text);
+void has_tag(const opyard_operator* op, const char* tag, bool* answer);
+void operator_tags(const opyard_operator* op, opyard_value* tags);
 void call_operator(const opyard_operator* op, const opyard_value* args, std::size_t arg_count,
                    opyard_value* results, std::size_t result_count);
 

@@ -49,6 +49,9 @@ constinit const opyard_host host = {
     .wrap_tensor = guarded<wrap_tensor>,
     .from_dlpack = guarded<from_dlpack>,
     .to_dlpack = guarded<to_dlpack>,
+    .define_tagged = guarded<define_tagged>,
+    .has_tag = guarded<has_tag>,
+    .operator_tags = guarded<operator_tags>,
 };
 
 }  // namespace opyard::detail::c_api

@@ -98,10 +98,18 @@ void stage_plugin(const opyard_plugin* plugin, Staging& staging) {
 }
 
 void define(opyard_library* library, const char* schema, std::uint32_t flags) {
+  define_tagged(library, schema, flags, nullptr, 0);
+}
+
+void define_tagged(opyard_library* library, const char* schema, std::uint32_t flags, const char* const* tags,
+                   std::size_t tag_count) {
   Loading::attempt([&] {
     Loading& loading = Loading::of(library);
     Library& target = loading.library_for(required(schema, "schema"));
-    target.def(schema, {.mixes_devices = has_flag(flags, OPYARD_MIXES_DEVICES)}, loading.where());
+    DefinitionOptions options{.mixes_devices = has_flag(flags, OPYARD_MIXES_DEVICES)};
+    for (std::size_t i = 0; i < tag_count; ++i)
+      options.tags.emplace_back(required(required(tags, "tags")[i], "tags[i]"));
+    target.def(schema, options, loading.where());
   });
 }
 

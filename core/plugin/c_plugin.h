@@ -2,6 +2,7 @@
 
 // Running a C plugin's registrations.
 
+#include <cstddef>
 #include <cstdint>
 
 #include <opyard/c_api.h>
@@ -16,6 +17,8 @@ void stage_plugin(const opyard_plugin* plugin, Staging& staging);
 // The functions of these names in opyard_host. They throw where those return a status.
 
 void define(opyard_library* library, const char* schema, std::uint32_t flags);
+void define_tagged(opyard_library* library, const char* schema, std::uint32_t flags, const char* const* tags,
+                   std::size_t tag_count);
 void add_kernel(opyard_library* library, const char* name, const char* key, const opyard_kernel* kernel);
 void add_fallback(opyard_library* library, const char* key, const opyard_kernel* kernel);
 void add_fallthrough(opyard_library* library, const char* name, const char* key);

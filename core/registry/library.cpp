@@ -8,6 +8,7 @@
 #include "core/base/intern.h"
 #include "core/dispatcher/signature_check.h"
 #include "core/registry/modules.h"
+#include "core/registry/operator_tags.h"
 #include "core/registry/staging.h"
 #include "core/registry/validation.h"
 
@@ -56,13 +57,15 @@ struct Library::State {
 
   Key kernel_key() const { return default_key ? *default_key : key(detail::composite_implicit); }
 
-  Change::Addition definition(std::string_view text, DefinitionOptions options, SourceLine where) const {
+  Change::Addition definition(std::string_view text, const DefinitionOptions& options,
+                              SourceLine where) const {
     Schema schema = parse_schema(text);
     schema.name = qualified(schema.name);
     detail::validate(schema);
     auto record = std::make_unique<detail::DefinitionRecord>();
     record->origin = origin(where);
     record->mixes_devices = options.mixes_devices;
+    record->tags = detail::tags_of_definition(schema, options.tags);
     std::string name = schema.name;
     return {0, std::move(record), std::move(name), std::move(schema)};
   }
@@ -159,7 +162,7 @@ Library::State& Library::state() const {
   return *state_;
 }
 
-Registration Library::def(std::string_view schema, DefinitionOptions options, SourceLine where) {
+Registration Library::def(std::string_view schema, const DefinitionOptions& options, SourceLine where) {
   return state().submit(state().definition(schema, options, where));
 }
 

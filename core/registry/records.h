@@ -38,6 +38,7 @@ struct DefinitionRecord {
   Slot* slot = nullptr;
   std::uint64_t age = 0;  ///< Higher is newer. Dumps show the oldest of those that share a schema.
   bool mixes_devices = false;
+  TagList tags;
 };
 
 /// A kernel, or with no operator a fallback.
@@ -92,7 +93,8 @@ struct OperatorEntry {
   absl::InlinedVector<Slot*, 1> slots;  ///< One for every schema that it has had.
   absl::InlinedVector<DefinitionRecord*, 1> definitions;
   absl::InlinedVector<KernelRecord*, 2> kernels;  ///< At all keys, in the order of `comes_first`.
-  bool touched = false;                           ///< By the change that is being committed.
+  const TagList* next_tags = nullptr;             ///< What the change that is being committed will publish.
+  bool touched = false;                           ///< By that change.
 };
 
 }  // namespace opyard::detail

@@ -5,6 +5,7 @@
 
 #include "core/dispatcher/reclaim.h"
 #include "core/registry/diagnostics.h"
+#include "core/registry/operator_tags.h"
 #include "core/registry/tables.h"
 #include "core/registry/validation.h"
 #include "core/registry/watchers.h"
@@ -180,7 +181,8 @@ class Registry::Commit {
         if (!op.definitions.empty()) touch(op);
       }
     }
-    for (const OperatorEntry* op : touched_) {
+    for (OperatorEntry* op : touched_) {
+      op->next_tags = shared_tags(*op);
       tables_.push_back(op->definitions.empty()
                             ? TablePointer(nullptr, nullptr)
                             : build_table(*op, routing_ ? *routing_ : *registry_.routing_));
@@ -225,6 +227,8 @@ class Registry::Commit {
         if (kernel->written_for == nullptr) kernel->written_for = &slot->schema;
       }
       slot->mixes_devices = op.definitions.front()->mixes_devices;
+      // Release, for the readers in Operator::tags.
+      slot->operator_tags.store(op.next_tags, std::memory_order_release);
       swap_table(*slot, static_cast<const Table*>(table.release()));
     }
     if (Slot* old = op.current.exchange(slot); old != nullptr && old != slot)

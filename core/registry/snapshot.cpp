@@ -59,6 +59,7 @@ Snapshot::Operator describe(const OperatorEntry& op, const LiveKeys& keys) {
   described.debug = "registered at " + described.location;
   described.alias_analysis = "FROM_SCHEMA";
   described.owner = *definition.origin.owner;
+  if (const TagList* tags = definition.slot->operator_tags) described.tags.assign(tags->begin(), tags->end());
   return described;
 }
 

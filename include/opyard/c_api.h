@@ -23,7 +23,7 @@ extern "C" {
 
 /* Each version only appends: functions to opyard_host, and fields to opyard_plugin, opyard_call,
  * opyard_kernel and opyard_backend. A host refuses a plugin whose version is newer than its own. */
-#define OPYARD_C_ABI_VERSION 1
+#define OPYARD_C_ABI_VERSION 2
 
 /* Each error stands for the C++ class of that name, and becomes it again when a kernel returns it. */
 typedef int32_t opyard_status;
@@ -210,6 +210,15 @@ struct opyard_host {
   opyard_status (*from_dlpack)(DLManagedTensor* managed, int32_t backend, opyard_value* tensor);
   /* Shares the tensor's memory until the deleter of `*managed` is called. */
   opyard_status (*to_dlpack)(opyard_value tensor, DLManagedTensor** managed);
+
+  /* ---- Tags: facts about an operator, such as "pointwise". Since version 2. ---- */
+
+  /* As `define`, with `tag_count` tags. */
+  opyard_status (*define_tagged)(opyard_library* library, const char* schema, uint32_t flags,
+                                 const char* const* tags, size_t tag_count);
+  opyard_status (*has_tag)(const opyard_operator* op, const char* tag, bool* answer);
+  /* All of them, sorted, as an OPYARD_LIST of OPYARD_STR. */
+  opyard_status (*operator_tags)(const opyard_operator* op, opyard_value* tags);
 };
 
 /* What a plugin says of itself. The host reads no more than `abi_version` until it has accepted that. */

@@ -25,6 +25,11 @@ class OPYARD_API Operator {
   std::string_view name() const noexcept;
   const Schema& schema() const noexcept;
 
+  /// The facts that its definitions state, sorted, and "view" if its schema says that a result aliases an
+  /// argument without writing it. It takes no lock, and the list is valid for the life of the process.
+  std::span<const std::string_view> tags() const noexcept;
+  bool has_tag(std::string_view tag) const noexcept;
+
   /// The handle for unboxed calls. Throws ArgumentError unless `Signature` fits the schema. It may leave
   /// out trailing arguments that have defaults.
   template <class Signature>

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include <opyard/base/export.h>
 #include <opyard/dispatcher/kernel.h>
@@ -25,6 +26,9 @@ struct SourceLine {
 
 struct DefinitionOptions {
   bool mixes_devices = false;  ///< Its tensors may be on several backends. The highest one gets the call.
+  /// Facts about it, by name: "pointwise", or one's own, such as "demo::fusable". They are copied. An
+  /// operator that several owners define has the tags of them all. See `Operator::tags`.
+  std::vector<std::string_view> tags = {};
 };
 
 struct KernelOptions {
@@ -91,7 +95,7 @@ class OPYARD_API Library {
   ~Library();
 
   /// Defines an operator. Owners of identical schemas share it, and it lasts until the last one goes.
-  Registration def(std::string_view schema, DefinitionOptions options = {}, SourceLine where = {});
+  Registration def(std::string_view schema, const DefinitionOptions& options = {}, SourceLine where = {});
   /// Defines it and registers its kernel. Given only a name, it infers the schema from a typed kernel.
   Registration def(std::string_view schema_or_name, Kernel kernel, SourceLine where = {});
 

@@ -32,7 +32,8 @@ struct Snapshot {
     std::string alias_analysis;
     std::string owner;
     std::string location;
-    std::vector<Kernel> kernels;  ///< Within a key, the one that is tried first comes first.
+    std::vector<Kernel> kernels;         ///< Within a key, the one that is tried first comes first.
+    std::vector<std::string> tags = {};  ///< Sorted.
   };
 
   std::string source;  ///< "opyard 0.1.0"

@@ -97,7 +97,7 @@ TEST_CASE("the C ABI's sizes and offsets are frozen") {
   }
   SECTION("opyard_host") {
     using T = opyard_host;
-    CHECK(sizeof(T) == 216);
+    CHECK(sizeof(T) == 240);
     const Numbers offsets = {offsetof(T, abi_version),     offsetof(T, fail),
                              offsetof(T, last_error),      offsetof(T, define),
                              offsetof(T, add_kernel),      offsetof(T, add_fallback),
@@ -111,14 +111,15 @@ TEST_CASE("the C ABI's sizes and offsets are frozen") {
                              offsetof(T, make_tensor),     offsetof(T, make_view_from),
                              offsetof(T, resize_tensor),   offsetof(T, copy_into),
                              offsetof(T, wrap_tensor),     offsetof(T, from_dlpack),
-                             offsetof(T, to_dlpack)};
-    CHECK(offsets == steps(27, 8));
+                             offsetof(T, to_dlpack),       offsetof(T, define_tagged),
+                             offsetof(T, has_tag),         offsetof(T, operator_tags)};
+    CHECK(offsets == steps(30, 8));
   }
 }
 
 TEST_CASE("the C ABI's constants are frozen") {
-  CHECK(OPYARD_C_ABI_VERSION == 1);
-  CHECK(c_host().abi_version == 1);
+  CHECK(OPYARD_C_ABI_VERSION == 2);
+  CHECK(c_host().abi_version == 2);
   CHECK(codes(OPYARD_NONE, OPYARD_BOOL, OPYARD_INT, OPYARD_FLOAT, OPYARD_SCALAR_TYPE, OPYARD_LAYOUT,
               OPYARD_MEMORY_FORMAT, OPYARD_DEVICE, OPYARD_TENSOR, OPYARD_OBJECT, OPYARD_STR, OPYARD_BOOL_LIST,
               OPYARD_INT_LIST, OPYARD_FLOAT_LIST, OPYARD_TENSOR_LIST, OPYARD_LIST, OPYARD_TUPLE,

@@ -32,7 +32,7 @@ TEST_CASE("a C plugin declares an int where the schema says float") {
 
 TEST_CASE("a plugin for a newer C ABI version is refused before it runs") {
   const std::string message = message_of<PluginError>([] { load_plugin(fixture("c_future_abi")); });
-  check_mentions(message, {"needs version 2 of opyard's C ABI, and this is version 1"});
+  check_mentions(message, {"needs version 3 of opyard's C ABI, and this is version 2"});
   CHECK(message.find('\n') == std::string::npos);
   CHECK_FALSE(is_mapped("libc_future_abi.so"));
 }
@@ -185,6 +185,32 @@ TEST_CASE("a load function's failure is the cause, and a retry works") {
   status = OPYARD_OK;
   const RelayedPlugin plugin(load);
   CHECK(call("c::f", {counting({2}), on_meta()}).is_none());
+}
+
+TEST_CASE("a C plugin sets and reads tags") {
+  const char* const given[] = {"pointwise", "c::own", nullptr};
+  std::size_t count = 3;
+  const Load load = [&](const opyard_host& host, opyard_library* library) {
+    return host.define_tagged(library, "c::f(Tensor x) -> Tensor", 0, given, count);
+  };
+  CHECK_ERROR(PluginError, RelayedPlugin(load), "'tags[i]' is null");
+  count = 2;
+  const RelayedPlugin plugin(load);
+
+  const opyard_host& host = c_host();
+  const opyard_operator* op = nullptr;
+  REQUIRE(host.find_operator("c::f", &op) == OPYARD_OK);
+  bool answer = false;
+  CHECK((host.has_tag(op, "pointwise", &answer) == OPYARD_OK && answer));
+  CHECK((host.has_tag(op, "view", &answer) == OPYARD_OK && !answer));
+  CHECK(host.has_tag(op, nullptr, &answer) == OPYARD_ARGUMENT_ERROR);
+
+  opyard_value tags{};
+  REQUIRE(host.operator_tags(op, &tags) == OPYARD_OK);
+  REQUIRE((tags.tag == OPYARD_LIST && tags.size == 2));
+  const opyard_value first = *static_cast<const opyard_value*>(tags.as.pointer);
+  CHECK(std::string_view(static_cast<const char*>(first.as.pointer), first.size) == "c::own");
+  host.release(&tags);
 }
 
 TEST_CASE("a library is of no use after its load") {
