@@ -65,7 +65,7 @@ class StandIns {
       const auto [place, is_new] = index_.emplace(identity_of(value.tensor()), pairs_.size());
       if (is_new) pairs_.push_back({value.tensor(), {}, false});
       pairs_[place->second].written |= written;
-    } else if (value.tag() >= Tag::TensorList) {
+    } else if (value.is_in(tag_sets::nested)) {
       for (std::size_t i = 0; i < detail::element_count(value); ++i)
         add(detail::element_at(value, i), has_parts ? type.elements[i % type.elements.size()] : type,
             written);

@@ -44,7 +44,7 @@ std::string array_fault(const opyard_value& array, int depth) {
   }
   if (array.tag == OPYARD_TENSOR_LIST && std::ranges::count(elements<const void*>(array), nullptr) > 0)
     return "a null tensor in a list";
-  if (array.tag < OPYARD_LIST) return {};
+  if (!view_of(array).is_in(tag_sets::with_items)) return {};
 
   if (array.tag == OPYARD_DICT && array.size % 2 != 0) return "a dict whose last key has no value";
   if (depth == max_nesting) return fmt::format("lists nested more than {} deep", max_nesting);
@@ -60,6 +60,9 @@ std::string fault_at(const opyard_value& value, int depth) {
     case OPYARD_INT:
     case OPYARD_FLOAT: return {};
     case OPYARD_BOOL: return (value.as.integer | 1) == 1 ? "" : "a bool that is neither 0 nor 1";
+    case OPYARD_UINT: return value.as.integer < 0 ? "" : "a uint below 2^63, which must be an int";
+    case OPYARD_COMPLEX:
+      return value.as.pointer != nullptr && value.size == 2 ? "" : "a complex number that is not two doubles";
     case OPYARD_SCALAR_TYPE: return enum_fault<ScalarType>(value.as.integer, "dtype");
     case OPYARD_LAYOUT: return enum_fault<Layout>(value.as.integer, "layout");
     case OPYARD_MEMORY_FORMAT: return enum_fault<MemoryFormat>(value.as.integer, "memory format");
@@ -67,7 +70,7 @@ std::string fault_at(const opyard_value& value, int depth) {
     case OPYARD_TENSOR: return value.as.pointer != nullptr ? "" : "a null tensor";
     case OPYARD_OBJECT: return value.as.pointer != nullptr ? "" : "a null object";
     default:
-      if (value.tag > OPYARD_DICT) return fmt::format("a value with the unknown tag {}", value.tag);
+      if (!is_tag(value.tag)) return fmt::format("a value with the unknown tag {}", value.tag);
       return array_fault(value, depth);
   }
 }
@@ -105,7 +108,7 @@ void retain(opyard_value value, opyard_value* owned) {
 void release(opyard_value* owned) noexcept {
   if (owned == nullptr) return;
   const opyard_value value = std::exchange(*owned, opyard_value{});
-  if (value.tag <= OPYARD_DICT && value.as.pointer != nullptr) detail::adopt_value(value);
+  if (is_tag(value.tag) && value.as.pointer != nullptr) detail::adopt_value(value);
 }
 
 void find_device(const char* name, opyard_device* device) {

@@ -94,8 +94,8 @@ std::optional<Converted> convert(ValueView value, const Type& type, Conversion e
   }
   if (type.kind == TypeKind::List || type.kind == TypeKind::Tuple || type.kind == TypeKind::Dict) {
     result = convert_container(value, type, extra);
-  } else if (type.kind == TypeKind::Float && value.tag() == Tag::Int) {
-    result = Converted{static_cast<double>(value.to<std::int64_t>()), conversion_cost};
+  } else if (type.kind == TypeKind::Float && value.is_in({Tag::Int, Tag::UInt})) {
+    result = Converted{value.to<Scalar>().to_double(), conversion_cost};
   } else if (value.tag() == Tag::Str) {
     if (auto named = parse_name(value.to<std::string_view>(), type.kind)) {
       result = Converted{std::move(*named), conversion_cost};

@@ -19,23 +19,23 @@ std::uint32_t plain_tags_of(const T& type) {
     case TypeKind::Bool: return bit(OPYARD_BOOL);
     case TypeKind::Int: return bit(OPYARD_INT);
     case TypeKind::Float: return bit(OPYARD_FLOAT);
-    case TypeKind::Scalar: return bit(OPYARD_BOOL) | bit(OPYARD_INT) | bit(OPYARD_FLOAT);
+    case TypeKind::Scalar: return tag_sets::numbers.bits;
     case TypeKind::Str: return bit(OPYARD_STR);
     case TypeKind::Tensor: return bit(OPYARD_TENSOR);
     case TypeKind::ScalarType: return bit(OPYARD_SCALAR_TYPE);
     case TypeKind::Layout: return bit(OPYARD_LAYOUT);
     case TypeKind::MemoryFormat: return bit(OPYARD_MEMORY_FORMAT);
     case TypeKind::Device: return bit(OPYARD_DEVICE);
-    case TypeKind::Any: return bit(OPYARD_TENSOR_LIST) - 1;
+    case TypeKind::Any: return tag_sets::all.bits & ~tag_sets::nested.bits;
     case TypeKind::Optional: return bit(OPYARD_NONE) | plain_tags_of(type.elements[0]);
-    case TypeKind::List: return bit(list_tag_for(type.elements[0].kind)) & (bit(OPYARD_TENSOR_LIST) - 1);
+    case TypeKind::List: return bit(list_tag_for(type.elements[0].kind)) & ~tag_sets::nested.bits;
     default: return 0;
   }
 }
 
 template <class T>
 bool fits_type(ValueView value, const T& type) {
-  if (raw(value).tag > OPYARD_DICT) return false;
+  if (!is_tag(raw(value).tag)) return false;
   if ((plain_tags_of(type) & bit(raw(value).tag)) != 0) return true;
   const auto elements_fit = [&] {
     for (std::size_t i = 0; i < element_count(value); ++i) {
@@ -104,12 +104,12 @@ std::string spelling(const TypeSpec& spec) {
 
 std::string describe(ValueView value) {
   // By tag. The values of the unnamed ones say what they are.
-  constexpr std::string_view names[] = {"",          "bool ",         "int ",     "float ",   "ScalarType ",
-                                        "Layout ",   "MemoryFormat ", "Device ",  "",         "",
-                                        "str ",      "bool[] ",       "int[] ",   "float[] ", "Tensor[] ",
-                                        "the list ", "the tuple ",    "the dict "};
-  if (raw(value).tag >= std::size(names))
-    return fmt::format("a value with the unknown tag {}", raw(value).tag);
+  constexpr std::string_view names[] = {"",          "bool ",         "int ",      "float ",   "ScalarType ",
+                                        "Layout ",   "MemoryFormat ", "Device ",   "",         "",
+                                        "str ",      "bool[] ",       "int[] ",    "float[] ", "Tensor[] ",
+                                        "the list ", "the tuple ",    "the dict ", "complex ", "int "};
+  static_assert(tag_sets::all.bits == bit(std::size(names)) - 1);
+  if (!is_tag(raw(value).tag)) return fmt::format("a value with the unknown tag {}", raw(value).tag);
   return std::string(names[raw(value).tag]) + value.to_string();
 }
 

@@ -7,6 +7,7 @@
 #include <opyard/detail/fail.h>
 #include <opyard/detail/generator_watch.h>
 #include <opyard/detail/layout.h>
+#include <opyard/dispatcher/thread_state.h>
 #include <opyard/value/containers.h>
 
 namespace opyard {
@@ -14,7 +15,7 @@ namespace detail {
 namespace {
 
 std::size_t element_bytes(std::uint32_t tag) {
-  if (tag >= OPYARD_LIST) return sizeof(opyard_value);
+  if (tag_sets::with_items.contains(static_cast<Tag>(tag))) return sizeof(opyard_value);
   return tag == OPYARD_STR || tag == OPYARD_BOOL_LIST ? 1 : sizeof(std::int64_t);
 }
 
@@ -33,7 +34,7 @@ void ContainerBuilder::add(Value element) noexcept {
   const std::size_t bytes = element_bytes(container.tag);
   void* place = static_cast<std::byte*>(const_cast<void*>(container.as.pointer)) + (container.size++ * bytes);
   const opyard_value item = release_value(std::move(element));
-  if (container.tag >= OPYARD_LIST) {
+  if (view_of(container).is_in(tag_sets::with_items)) {
     new (place) ValueView(view_of(item));
   } else if (container.tag == OPYARD_BOOL_LIST) {
     new (place) bool(item.as.integer != 0);
@@ -53,7 +54,7 @@ opyard_value clone(opyard_value value) {
     retain(object_in(view));
     return value;
   }
-  if (value.tag < OPYARD_TENSOR_LIST) {
+  if (!view.is_in(tag_sets::nested)) {
     opyard_value copy = allocate_array(value.tag, value.size);
     copy.size = value.size;
     if (value.size > 0) {
@@ -74,7 +75,7 @@ void dispose(opyard_value value) noexcept {
   } else if (value.tag == OPYARD_OBJECT) {
     release(*static_cast<const Object*>(pointer));
   } else {
-    if (value.tag >= OPYARD_TENSOR_LIST) {
+    if (view_of(value).is_in(tag_sets::nested)) {
       for (std::size_t i = 0; i < value.size; ++i) detail::adopt_value(raw(element_at(view_of(value), i)));
     }
     operator delete(pointer);
@@ -112,8 +113,23 @@ Generator::Generator(std::uint64_t seed) : state_(make_ref<detail::GeneratorStat
   if (const auto watcher = generator_watcher.load()) watcher(*this);
 }
 
+std::uint64_t Scalar::to_uint() const {
+  if (exceeds_int64() || (holds_int64() && bits_ >= 0)) return static_cast<std::uint64_t>(bits_);
+  if (!holds_int64() && real() > -1 && real() < 0x1p64) {
+    const auto whole = static_cast<std::uint64_t>(real());
+    if (is_float() || (imag() == 0 && static_cast<double>(whole) == real())) return whole;
+  }
+  refuse(*this, "uint64");
+}
+
+void Scalar::refuse(Scalar value, const char* wanted) {
+  const std::string_view op = detail::running_operator();
+  detail::fail<ArgumentError>("{}{}{} does not fit {}", op, op.empty() ? "" : ": ",
+                              ValueView(value).to_string(), wanted);
+}
+
 Value Value::of(Tag container, std::span<const ValueView> items) {
-  if (container < Tag::List || (container == Tag::Dict && items.size() % 2 != 0)) {
+  if (!tag_sets::with_items.contains(container) || (container == Tag::Dict && items.size() % 2 != 0)) {
     detail::fail<ArgumentError>("Value::of makes a List, a Tuple, or a Dict from keys and values in turn");
   }
   return detail::box_array(static_cast<opyard_tag>(container), items.data(), items.size());
@@ -122,9 +138,9 @@ Value Value::of(Tag container, std::span<const ValueView> items) {
 bool ValueView::operator==(const ValueView& other) const {
   if (tag() != other.tag()) return false;
   if (is_none()) return true;
-  if (tag() == Tag::Float) return to<double>() == other.to<double>();
+  if (is_in(tag_sets::numbers)) return to<Scalar>() == other.to<Scalar>();
   if (tag() == Tag::Str) return to<std::string_view>() == other.to<std::string_view>();
-  if (tag() < Tag::Str) return raw_.as.integer == other.raw_.as.integer;
+  if (!is_in(tag_sets::containers)) return raw_.as.integer == other.raw_.as.integer;
   if (raw_.size != other.raw_.size) return false;
   for (std::size_t i = 0; i < raw_.size; ++i) {
     if (detail::element_at(*this, i) != detail::element_at(other, i)) return false;
@@ -164,9 +180,14 @@ std::string ValueView::to_string() const {
     case Tag::None: return "None";
     case Tag::Bool: return to<bool>() ? "True" : "False";
     case Tag::Int: return std::to_string(to<std::int64_t>());
+    case Tag::UInt: return std::to_string(to<Scalar>().to_uint());
     case Tag::Float: {
       const std::string text = fmt::format("{}", to<double>());
       return text.find_first_not_of("-0123456789") == std::string::npos ? text + ".0" : text;
+    }
+    case Tag::Complex: {
+      const Complex<double> number = to<Scalar>().to_complex();
+      return fmt::format("{}{:+}j", number.real(), number.imag());
     }
     case Tag::ScalarType: return std::string(opyard::to_string(to<ScalarType>()));
     case Tag::Layout: return std::string(opyard::to_string(to<Layout>()));

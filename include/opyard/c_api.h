@@ -39,7 +39,7 @@ enum {
 /* The built-in values of opyard_device.type. */
 enum { OPYARD_DEVICE_CPU = 0, OPYARD_DEVICE_CUDA = 1, OPYARD_DEVICE_META = 2 };
 
-/* What an OPYARD_SCALAR_TYPE value holds. */
+/* What an OPYARD_SCALAR_TYPE value holds. More may come, so a kernel refuses those that it does not know. */
 typedef int32_t opyard_dtype;
 enum {
   OPYARD_DTYPE_UINT8 = 0,
@@ -50,8 +50,15 @@ enum {
   OPYARD_DTYPE_FLOAT16 = 5,
   OPYARD_DTYPE_FLOAT32 = 6,
   OPYARD_DTYPE_FLOAT64 = 7,
+  OPYARD_DTYPE_COMPLEX64 = 9,
+  OPYARD_DTYPE_COMPLEX128 = 10,
   OPYARD_DTYPE_BOOL = 11,
-  OPYARD_DTYPE_BFLOAT16 = 15
+  OPYARD_DTYPE_BFLOAT16 = 15,
+  OPYARD_DTYPE_FLOAT8_E5M2 = 23,
+  OPYARD_DTYPE_FLOAT8_E4M3FN = 24,
+  OPYARD_DTYPE_UINT16 = 27,
+  OPYARD_DTYPE_UINT32 = 28,
+  OPYARD_DTYPE_UINT64 = 29
 };
 
 /* For `define`: its tensors may be on several backends, and the highest one gets the call. */
@@ -256,7 +263,7 @@ static inline opyard_value opyard_box_float(double real) {
   return value;
 }
 
-/* A string, list, tuple or dict that borrows its `size` elements. */
+/* A string, list, tuple, dict or complex number that borrows its `size` elements. */
 static inline opyard_value opyard_box_array(uint32_t tag, const void* first, uint32_t size) {
   opyard_value value = {tag, size, {0}};
   value.as.pointer = first;

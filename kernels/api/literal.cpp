@@ -9,6 +9,7 @@
 #include <opyard/base/error.h>
 #include <opyard/detail/layout.h>
 #include <opyard/layers/autograd.h>
+#include <opyard/ops/elements.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/plans/element.h"

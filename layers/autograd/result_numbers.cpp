@@ -44,7 +44,7 @@ std::unique_ptr<const ResultNumbers> ResultNumbers::of(BoxedCall& call, TensorLi
     for_each_leaf(result, [&](const ValueView& item) {
       if (item.tag() == Tag::Tensor || item.is_none()) items.push_back(item.is_none() ? none : next++);
     });
-    if (result.tag() == Tag::Tensor || (result.tag() >= Tag::TensorList && &result == &results.back())) {
+    if (result.tag() == Tag::Tensor || (result.is_in(tag_sets::nested) && &result == &results.back())) {
       numbers->by_number.insert(numbers->by_number.end(), items.begin(), items.end());
     } else {
       numbers->by_number.push_back(no_tensor);

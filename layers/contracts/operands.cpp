@@ -20,7 +20,7 @@ void add_alias_sets(std::string_view mark, std::vector<std::string_view>& sets) 
 
 /// `place` has the name of `value`, and the marks of what holds it.
 void collect(const ValueView& value, const Type& type, Operand place, Operands& operands) {
-  if (value.tag() != Tag::Tensor && value.tag() < Tag::TensorList) return;
+  if (value.tag() != Tag::Tensor && !value.is_in(tag_sets::nested)) return;
   // Any and unions do not say which of their parts a value is.
   const bool has_parts = !type.elements.empty() && type.kind != TypeKind::Union;
   place.written |= has_parts ? type.marked_written : type.writes();

@@ -38,7 +38,7 @@ class RowId {
     for (const ValueView& arg : call.args()) {
       if (arg.tag() == Tag::Tensor) {
         cursor = add(cursor, arg.tensor());
-      } else if (OPYARD_UNLIKELY(arg.tag() >= Tag::TensorList)) {
+      } else if (OPYARD_UNLIKELY(arg.is_in(tag_sets::nested))) {
         cursor = add_all(cursor, arg);
       }
     }

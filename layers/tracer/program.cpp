@@ -42,14 +42,19 @@ bool same_literal(ValueView a, ValueView b) {
     return detail::raw(a).as.integer == detail::raw(b).as.integer ||
            (std::isnan(a.to<double>()) && std::isnan(b.to<double>()));
   }
+  if (a.tag() == Tag::Complex) {
+    const Complex<double> x = a.to<Scalar>().to_complex();
+    const Complex<double> y = b.to<Scalar>().to_complex();
+    return same_literal(x.real(), y.real()) && same_literal(x.imag(), y.imag());
+  }
   for (std::size_t i = 0; i < element_count(a); ++i) {
     if (!same_literal(element_at(a, i), element_at(b, i))) return false;
   }
-  return a.tag() >= Tag::BoolList || a == b;
+  return a.is_in(tag_sets::containers) || a == b;
 }
 
 Operand literal_operand(ValueView value) {
-  if (value.tag() < Tag::TensorList) return {.literal = value};
+  if (!value.is_in(tag_sets::nested)) return {.literal = value};
   Operand operand{.kind = Operand::Kind::Container, .container = value.tag()};
   for (const ValueView& item : value.items()) operand.items.push_back(literal_operand(item));
   return operand;

@@ -193,7 +193,7 @@ Operand Recorder::operand_of(ValueView value, bool is_result, bool written) {
   }
   if (value.tag() == Tag::Device && follows(value.to<Device>()) && !FixedDevices::are_on())
     return {.kind = Kind::ReplayDevice};
-  if (value.tag() < Tag::TensorList) return {.literal = value};
+  if (!value.is_in(tag_sets::nested)) return {.literal = value};
   Operand operand{.kind = Kind::Container, .container = value.tag()};
   for (std::size_t i = 0; i < element_count(value); ++i)
     operand.items.push_back(operand_of(element_at(value, i), is_result, written));

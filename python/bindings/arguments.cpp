@@ -21,8 +21,7 @@ int category(ScalarType dtype) {
 /// PyTorch passes the 2 of `x * 2` as the Tensor of `mul.Tensor`. Such a number may raise the category of the
 /// result, to that category's default dtype, but never its width.
 std::optional<Value> number_as_tensor(ValueView value, const Type& type) {
-  if (type.kind != TypeKind::Tensor || type.writes() || value.is_none() || value.tag() > Tag::Float)
-    return std::nullopt;
+  if (type.kind != TypeKind::Tensor || type.writes() || !value.is_in(tag_sets::numbers)) return std::nullopt;
   const Tensor* peer = nullptr;
   for (const ValueView& other : being_bound) {
     if (other.tag() != Tag::Tensor) continue;
@@ -51,7 +50,7 @@ void Arguments::add(std::string_view op, nb::handle object, std::size_t total) {
   try {
     Value value = to_value(object);
     values_.push_back(value);
-    if (value.tag() >= Tag::Tensor) owned_.push_back(std::move(value));
+    if (!value.is_in(tag_sets::immediate)) owned_.push_back(std::move(value));
   } catch (const ArgumentError& error) {
     const std::size_t positional = total - keyword_count();
     const std::size_t i = values_.size();
@@ -136,7 +135,7 @@ bool is_brief(Operator op, std::span<const ValueView> args) {
       elements += product;
     } else if (value.tag() == Tag::Device) {
       on_cpu &= value.to<Device>().is_cpu();
-    } else if (value.tag() < Tag::Tensor) {
+    } else if (value.is_in(tag_sets::immediate)) {
       has_number |= value.tag() == Tag::Int || value.tag() == Tag::Float;
     } else {
       for_each_tensor(value, count);

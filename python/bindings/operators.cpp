@@ -20,15 +20,17 @@ namespace {
 
 constexpr std::size_t max_plans = 8;
 constexpr std::uint64_t unique_form = ~std::uint64_t{0};
+constexpr TagSet told_by_tag = tag_sets::immediate | TagSet{Tag::Tensor};
 
 /// All that binding can tell about a value. It reads strings, objects and mixed lists, so those are unique.
 std::uint64_t form_of(const ValueView& value) noexcept {
   const opyard_value& raw = detail::raw(value);
-  if (value.tag() <= Tag::Tensor) return raw.tag;
-  if (value.tag() < Tag::BoolList || value.tag() == Tag::Dict) return unique_form;
+  if (value.is_in(told_by_tag)) return raw.tag;
+  if (!value.is_in(tag_sets::lists | TagSet{Tag::Tuple})) return unique_form;
   const std::span<const ValueView> items = value.items();
   const Tag element = items.empty() ? Tag::None : items[0].tag();
-  if (element > Tag::Tensor || std::ranges::count(items, element, &ValueView::tag) != std::ssize(items))
+  if (!told_by_tag.contains(element) ||
+      std::ranges::count(items, element, &ValueView::tag) != std::ssize(items))
     return unique_form;
   return raw.tag | (static_cast<std::uint64_t>(element) << 8U) | (std::uint64_t{raw.size} << 16U);
 }
@@ -59,8 +61,8 @@ struct Plan {
   bool serves(std::span<const ValueView> values, PyObject* keyword_names) const noexcept {
     if (values.size() != forms.size()) return false;
     for (std::size_t i = 0; i < values.size(); ++i) {
-      if (values[i].tag() <= Tag::Tensor ? detail::raw(values[i]).tag != forms[i]
-                                         : form_of(values[i]) != forms[i])
+      if (values[i].is_in(told_by_tag) ? detail::raw(values[i]).tag != forms[i]
+                                       : form_of(values[i]) != forms[i])
         return false;
     }
     if (keyword_names == names.ptr()) return true;

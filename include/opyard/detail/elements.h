@@ -8,11 +8,11 @@
 
 namespace opyard::detail {
 
-inline bool is_list(ValueView value) { return value.tag() >= Tag::BoolList && value.tag() <= Tag::List; }
+inline bool is_list(ValueView value) { return value.is_in(tag_sets::lists); }
 
 /// The number of elements in a list, tuple or dict.
 inline std::size_t element_count(ValueView value) {
-  return value.tag() >= Tag::BoolList ? raw(value).size : 0;
+  return value.is_in(tag_sets::containers) ? raw(value).size : 0;
 }
 
 inline ValueView element_at(ValueView container, std::size_t i) {

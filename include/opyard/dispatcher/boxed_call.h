@@ -88,7 +88,7 @@ struct OPYARD_API BoxedRunner {
   /// Whether a kernel can write the results without freeing something that an argument may borrow.
   static bool own_nothing(std::span<const Value> results) noexcept {
     bool owns = false;
-    for (const Value& result : results) owns |= result.tag() >= Tag::Tensor;
+    for (const Value& result : results) owns |= !result.is_in(tag_sets::immediate);
     return !owns;
   }
 
@@ -161,7 +161,8 @@ struct OPYARD_API BoxedRunner {
   static void forget_results(BoxedCall& call) noexcept { call.added_ = 0; }
   /// Adds a result that owns nothing, unless `add_result` would have to throw or to free something.
   static bool try_add_plain_result(BoxedCall& call, opyard_value result) noexcept {
-    if (call.added_ == call.results_.size() || call.results_[call.added_].tag() >= Tag::Tensor) return false;
+    if (call.added_ == call.results_.size() || !call.results_[call.added_].is_in(tag_sets::immediate))
+      return false;
     static_cast<ValueView&>(call.results_[call.added_++]) = view_of(result);
     return true;
   }

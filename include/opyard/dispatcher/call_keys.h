@@ -39,7 +39,7 @@ inline std::uint64_t keys_of(const Tensor& tensor) noexcept {
 
 inline std::uint64_t keys_of(const ValueView& value) noexcept {
   if (value.tag() == Tag::Tensor) return static_cast<const TensorImpl*>(raw(value).as.pointer)->keys;
-  return value.tag() >= Tag::TensorList ? nested_keys(value) : 0;
+  return value.is_in(tag_sets::nested) ? nested_keys(value) : 0;
 }
 
 /// With no tensor, the first Device argument picks the backend, else CPU.

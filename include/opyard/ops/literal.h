@@ -32,7 +32,7 @@ class NestedList {
  public:
   NestedList() = default;
   template <class T>
-    requires std::is_arithmetic_v<T> || std::same_as<T, Scalar>
+    requires std::is_arithmetic_v<T> || detail::ComplexLike<T> || std::same_as<T, Scalar>
   NestedList(T number) : contents_{number, {}} {}
   NestedList(std::initializer_list<NestedList> items) noexcept
       : contents_{{}, {items.begin(), items.size()}} {}
@@ -46,9 +46,9 @@ class NestedList {
 
 inline const detail::Nested& detail::contents(const NestedList& list) noexcept { return list.contents_; }
 
-/// `tensor({{1, 2}, {3, 4}})`. By default it is float32 if any number is a float, bool if all are, and
-/// otherwise int64. Throws ArgumentError for ragged lists, and for a number that an integer dtype cannot
-/// hold.
+/// `tensor({{1, 2}, {3, 4}})`. By default it is complex64 if any number is complex, float32 if any is a
+/// float, bool if all are, and otherwise int64. Throws ArgumentError for ragged lists, for a number that an
+/// integer dtype cannot hold, and for an imaginary part in a real dtype.
 OPYARD_API Tensor tensor(const NestedList& values, TensorOptions options = {});
 
 /// Prints the elements and the dtype. Past 1,000 elements, only the first and last three of each dimension.

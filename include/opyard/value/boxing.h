@@ -81,14 +81,21 @@ struct Boxing<double> {
 template <>
 struct Boxing<Scalar> {
   static constexpr TypeSpec type{TypeKind::Scalar};
-  static ValueView box(Scalar value) {
-    if (value.is_float()) return Boxing<double>::box(value.to_double());
-    return box_integer(value.is_bool() ? OPYARD_BOOL : OPYARD_INT, value.to_int());
+  /// A complex number is too large for a value, which borrows it.
+  static ValueView box(const Scalar& value) noexcept {
+    if (value.is_complex()) [[unlikely]]
+      return view_of({OPYARD_COMPLEX, 2, {.pointer = &value}});
+    return box_integer(static_cast<std::uint32_t>(~value.kind_), value.bits_);
   }
   static Scalar unbox(const ValueView& value) noexcept {
-    if (value.tag() == Tag::Float) return raw(value).as.real;
-    if (value.tag() == Tag::Bool) return raw(value).as.integer != 0;
-    return raw(value).as.integer;
+    if (value.tag() == Tag::Complex) [[unlikely]] {
+      Complex<double> number;
+      __builtin_memcpy(&number, raw(value).as.pointer, sizeof number);
+      return number;
+    }
+    Scalar number = raw(value).as.integer;
+    number.kind_ = Scalar::kind_of(raw(value).tag);
+    return number;
   }
 };
 
@@ -223,12 +230,17 @@ struct Boxer {
   {
     return Boxing<T>::box(value);
   }
+  static Value box(const T& value)
+    requires ComplexLike<T>
+  {
+    return Scalar(value);
+  }
   static ValueView box(const T& value)
     requires(!HasBoxing<T> && (std::is_arithmetic_v<T> || std::same_as<T, DeviceType> ||
                                std::same_as<T, std::nullopt_t> || std::convertible_to<const T&, const char*>))
   {
     if constexpr (std::is_arithmetic_v<T>) {
-      return Boxing<Scalar>::box(value);
+      return Boxing<Scalar>::box(value);  // Nothing borrows from a real Scalar.
     } else if constexpr (std::same_as<T, DeviceType>) {
       return Boxing<Device>::box(value);
     } else if constexpr (std::same_as<T, std::nullopt_t> || std::same_as<T, std::nullptr_t>) {

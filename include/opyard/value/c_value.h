@@ -24,7 +24,9 @@ enum opyard_tag {
   OPYARD_TENSOR_LIST = 14,  /* as.pointer: `size` tensor handles */
   OPYARD_LIST = 15,         /* as.pointer: `size` values; every other list */
   OPYARD_TUPLE = 16,        /* as.pointer: `size` values */
-  OPYARD_DICT = 17          /* as.pointer: `size` values, keys and their values in turn */
+  OPYARD_DICT = 17,         /* as.pointer: `size` values, keys and their values in turn */
+  OPYARD_COMPLEX = 18,      /* as.pointer: two doubles, the real and the imaginary part; `size` is 2 */
+  OPYARD_UINT = 19          /* as.integer: the bits of a uint64_t of 2^63 or more; smaller ones are INT */
 };
 
 typedef struct opyard_device {

@@ -12,7 +12,7 @@ namespace opyard {
 /// Calls `visit` with each leaf of `value`, in order, at any depth. The keys of a dict count too.
 template <std::invocable<const ValueView&> Visit>
 void for_each_leaf(const ValueView& value, const Visit& visit) {
-  if (value.tag() < Tag::TensorList) {
+  if (!value.is_in(tag_sets::nested)) {
     visit(value);
   } else if (value.tag() == Tag::TensorList) {
     for (const Tensor& tensor : detail::unbox_array<Tensor>(value)) visit(ValueView(tensor));
@@ -38,7 +38,7 @@ void for_each_tensor(const ValueView& value, const Visit& visit) {
 /// that would put something else in a list of tensors.
 template <std::invocable<const ValueView&> Change>
 Value map_leaves(const ValueView& value, const Change& change) {
-  if (value.tag() < Tag::TensorList) return change(value);
+  if (!value.is_in(tag_sets::nested)) return change(value);
   detail::ContainerBuilder copy(static_cast<opyard_tag>(value.tag()), detail::raw(value).size);
   if (value.tag() == Tag::TensorList) {
     for_each_leaf(value, [&](const ValueView& leaf) {

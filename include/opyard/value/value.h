@@ -10,35 +10,13 @@
 
 #include <opyard/base/export.h>
 #include <opyard/tensor/tensor.h>
-#include <opyard/value/c_value.h>
+#include <opyard/value/tag.h>
 #include <opyard/value/type_spec.h>
 
 namespace opyard {
 
 class Value;
 class ValueView;
-
-/// What a value holds. c_value.h gives the layout of each.
-enum class Tag : std::uint8_t {
-  None = OPYARD_NONE,
-  Bool = OPYARD_BOOL,
-  Int = OPYARD_INT,
-  Float = OPYARD_FLOAT,
-  ScalarType = OPYARD_SCALAR_TYPE,
-  Layout = OPYARD_LAYOUT,
-  MemoryFormat = OPYARD_MEMORY_FORMAT,
-  Device = OPYARD_DEVICE,
-  Tensor = OPYARD_TENSOR,
-  Object = OPYARD_OBJECT,
-  Str = OPYARD_STR,
-  BoolList = OPYARD_BOOL_LIST,
-  IntList = OPYARD_INT_LIST,
-  FloatList = OPYARD_FLOAT_LIST,
-  TensorList = OPYARD_TENSOR_LIST,
-  List = OPYARD_LIST,
-  Tuple = OPYARD_TUPLE,
-  Dict = OPYARD_DICT,
-};
 
 namespace detail {
 
@@ -84,6 +62,7 @@ class OPYARD_API ValueView {
 
   constexpr Tag tag() const noexcept { return static_cast<Tag>(raw_.tag); }
   constexpr bool is_none() const noexcept { return raw_.tag == OPYARD_NONE; }
+  constexpr bool is_in(TagSet tags) const noexcept { return tags.contains(tag()); }
 
   /// As a `T`, exactly: an int is no double. Throws ArgumentError if it is something else.
   template <class T>
@@ -102,8 +81,8 @@ class OPYARD_API ValueView {
 
   /// The elements of a List or a Tuple, or the keys and values of a Dict in turn. Empty for anything else.
   std::span<const ValueView> items() const noexcept {
-    return {static_cast<const ValueView*>(tag() >= Tag::List ? raw_.as.pointer : nullptr),
-            tag() >= Tag::List ? raw_.size : 0};
+    if (!is_in(tag_sets::with_items)) return {};
+    return {static_cast<const ValueView*>(raw_.as.pointer), raw_.size};
   }
 
   /// For messages: `3`, `"text"`, `[1, 2]`, `Tensor(float32[2, 3], cpu)`. Long lists are cut short.
@@ -131,7 +110,7 @@ class OPYARD_API ValueView {
 };
 
 /// A boxed value that owns. Results are these, and so is an argument that a layer keeps. A copy shares
-/// tensors and objects, and duplicates strings and lists.
+/// tensors and objects, and duplicates all else.
 class OPYARD_API Value : public ValueView {
  public:
   constexpr Value() noexcept = default;
@@ -152,7 +131,7 @@ class OPYARD_API Value : public ValueView {
     raw_.tag = std::exchange(other.raw_.tag, OPYARD_NONE);
     raw_.size = other.raw_.size;
     raw_.as = other.raw_.as;
-    if (old.tag >= OPYARD_TENSOR) detail::dispose(old);
+    if (!detail::view_of(old).is_in(tag_sets::immediate)) detail::dispose(old);
     return *this;
   }
   ~Value() {
@@ -163,7 +142,7 @@ class OPYARD_API Value : public ValueView {
   static Value of(Tag container, std::span<const ValueView> items);
 
  private:
-  bool owns() const noexcept { return raw_.tag >= OPYARD_TENSOR; }
+  bool owns() const noexcept { return !is_in(tag_sets::immediate); }
 };
 
 constexpr const opyard_value& detail::raw(const ValueView& value) noexcept { return value.raw_; }
