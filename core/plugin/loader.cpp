@@ -173,11 +173,14 @@ Plugin load_plugin(const std::string& path_or_name) {
   return Plugin(*state);
 }
 
-void detail::load_cuda_plugin() {
+void detail::load_device_plugin(std::string_view name, const std::function<bool()>& is_supplied) {
   run_linked_blocks();
-  if (registered_backend(DeviceType::CUDA)) return;
-  // By this name alone, so that some other libcuda.so on the path is not taken for it.
-  if (const std::optional<std::string> path = find_in_plugin_folders({"libopyard_cuda.so"}))
+  // The name may come from a file, so it must not lead out of the plugins' folders.
+  if (is_supplied() ||
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string_view::npos)
+    return;
+  // With this prefix alone, so that a vendor's library on the path is not taken for the plugin.
+  if (const std::optional<std::string> path = find_in_plugin_folders({fmt::format("libopyard_{}.so", name)}))
     load_plugin(*path);
 }
 

@@ -18,11 +18,15 @@ using Stack = std::span<const KernelRecord* const>;
 
 constinit std::atomic<CompositeHook> composite_hook{nullptr};
 constinit std::atomic<const std::string*> hook_owner{nullptr};
+constinit std::atomic<const std::string*> trusted_owner{nullptr};
 
 /// Whether the hook runs it at an autograd key.
 bool is_hooked(const KernelRecord& kernel) {
-  return composite_hook != nullptr && kernel.key.name() == composite_implicit &&
-         *kernel.origin.owner != *hook_owner.load();
+  const auto is_owner = [&](const std::string* name) {
+    return name != nullptr && *name == *kernel.origin.owner;
+  };
+  return composite_hook != nullptr && kernel.key.name() == composite_implicit && !is_owner(trusted_owner) &&
+         !is_owner(hook_owner);
 }
 
 bool is_autograd(std::uint64_t keys) { return (keys >> autograd_bit) == 1; }
@@ -308,6 +312,8 @@ void set_composite_hook(CompositeHook hook) {
   hook_owner = intern(owner_name_at(reinterpret_cast<const void*>(hook)));
   composite_hook = hook;
 }
+
+void trust_composites_of(const void* code) { trusted_owner = intern(owner_name_at(code)); }
 
 std::unique_ptr<const Routing> make_routing(std::span<const KeyRecord* const> keys, Stack fallbacks) {
   KeyChoice choice;

@@ -7,6 +7,7 @@
 
 #include <opyard/base/mutex.h>
 #include <opyard/detail/fail.h>
+#include <opyard/detail/key_bits.h>
 #include <opyard/keys/key.h>
 
 namespace opyard {
@@ -40,8 +41,12 @@ bool is_built_in(Device device) { return device.is_cpu() || device.type() == Dev
 
 /// Null if no plugin supplies it.
 Ref<Backend> find_backend(DeviceType type) {
-  if (Ref<Backend> backend = registered_backend(type); backend || type != DeviceType::CUDA) return backend;
-  load_cuda_plugin();
+  Ref<Backend> backend = registered_backend(type);
+  // A type that a plugin added has had its backend, so that plugin was unloaded on purpose.
+  if (backend || is_built_in(type) || (bit_at(static_cast<unsigned>(type)) & built_in_bits) == 0)
+    return backend;
+  load_device_plugin(Device(type).to_string(),
+                     [type] { return static_cast<bool>(registered_backend(type)); });
   return registered_backend(type);
 }
 

@@ -3,6 +3,8 @@
 // The Backend and Allocator of each device type. All of this is thread-safe.
 
 #include <atomic>
+#include <functional>
+#include <string_view>
 
 #include <opyard/tensor/backend.h>
 
@@ -17,9 +19,12 @@ Ref<Backend> exchange_backend(DeviceType type, Ref<Backend> backend);
 /// Null if nothing supplies it now.
 Ref<Backend> registered_backend(DeviceType type);
 
-/// Unless code that is linked in supplies CUDA, loads the plugin "cuda" if there is one. Throws PluginError
-/// if that fails. The loader defines it.
-void load_cuda_plugin();
+/// Loads the plugin with this device's name, libopyard_NAME.so, if there is one and `is_supplied` says that
+/// the device is still missing. Throws PluginError. The loader defines it.
+void load_device_plugin(std::string_view name, const std::function<bool()>& is_supplied);
+
+/// `Device(text)`, but it loads no plugin, so the registry may be locked.
+Device known_device(std::string_view text);
 
 /// Throws Error if no plugin supplies it. CPU and Meta have none.
 Ref<Backend> backend_of(Device device);

@@ -2,9 +2,12 @@
 
 #include <cctype>
 #include <charconv>
+#include <optional>
 
 #include <opyard/detail/fail.h>
 #include <opyard/detail/key_bits.h>
+
+#include "core/tensor/backends.h"
 
 namespace opyard {
 namespace {
@@ -17,14 +20,25 @@ std::string device_name(unsigned backend) {
   return name;
 }
 
-DeviceType type_named(std::string_view wanted) {
-  std::string names;
+std::optional<DeviceType> find_type(std::string_view wanted) {
   for (unsigned backend = 0; backend < detail::max_backends; ++backend) {
     const std::string name = device_name(backend);
     if (name.empty()) break;
     if (name == wanted) return static_cast<DeviceType>(backend);
-    names += (names.empty() ? "" : ", ") + name;
   }
+  return std::nullopt;
+}
+
+DeviceType type_in(std::string_view text, bool loads_plugin) {
+  const std::string_view wanted = text.substr(0, text.find(':'));
+  std::optional<DeviceType> type = find_type(wanted);
+  if (!type && loads_plugin) {
+    detail::load_device_plugin(wanted, [wanted] { return find_type(wanted).has_value(); });
+    type = find_type(wanted);
+  }
+  if (type) return *type;
+  std::string names = device_name(0);
+  for (unsigned backend = 1; !device_name(backend).empty(); ++backend) names += ", " + device_name(backend);
   detail::fail<LookupError>("there is no device '{}'. Use one of {}, or load the plugin that adds it.",
                             wanted, names);
 }
@@ -51,7 +65,9 @@ Device::Device(DeviceType type, int index) : type_(type) {
   if (type != DeviceType::CPU && type != DeviceType::Meta) index_ = static_cast<std::int16_t>(index);
 }
 
-Device::Device(std::string_view text) : Device(type_named(text.substr(0, text.find(':'))), index_in(text)) {}
+Device::Device(std::string_view text) : Device(type_in(text, true), index_in(text)) {}
+
+Device detail::known_device(std::string_view text) { return {type_in(text, false), index_in(text)}; }
 
 std::string Device::to_string() const {
   std::string name = device_name(static_cast<unsigned>(type_));

@@ -6,6 +6,7 @@
 #include <opyard/detail/fail.h>
 #include <opyard/detail/suggest.h>
 
+#include "core/tensor/backends.h"
 #include "core/value/type_check.h"
 
 namespace opyard::detail {
@@ -126,7 +127,7 @@ Value literal_value(const Literal& literal, const Type& type) {
     case Literal::Kind::Bool: return literal.integer != 0;
     case Literal::Kind::Float: return literal.real;
     case Literal::Kind::Str:
-      return type.kind == TypeKind::Device ? Value(Device(literal.text)) : Value(literal.text);
+      return type.kind == TypeKind::Device ? Value(known_device(literal.text)) : Value(literal.text);
     case Literal::Kind::Int:
       if (type.kind == TypeKind::ScalarType) return known_enumerator<ScalarType>(literal, type);
       if (type.kind == TypeKind::Layout) return known_enumerator<Layout>(literal, type);

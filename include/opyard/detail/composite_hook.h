@@ -14,4 +14,7 @@ using CompositeHook = void (*)(BoxedFunction kernel, void* state, BoxedCall& cal
 /// the tables that are built afterwards, as all are when a fallback is registered.
 OPYARD_API void set_composite_hook(CompositeHook hook);
 
+/// Also exempts the kernels of the library that holds `code`, which is that of the built-in operators.
+OPYARD_API void trust_composites_of(const void* code);
+
 }  // namespace opyard::detail

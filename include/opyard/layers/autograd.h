@@ -1,13 +1,12 @@
 #pragma once
 
-// Reverse-mode gradients, in opyard::ops. Calls that take a tensor which requires a gradient are recorded,
+// Reverse-mode gradients, in opyard::layers. Calls that take a tensor which requires a gradient are recorded,
 // and `backward` and `grad` walk that record. Threads may share a graph and its leaves.
 
 #include <cstdint>
 #include <vector>
 
 #include <opyard/base/error.h>
-#include <opyard/ops/parameters.h>
 #include <opyard/tensor/tensor.h>
 
 namespace opyard {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Giving an operator its derivative. Link `opyard::ops`.
+// Giving an operator its derivative. Link `opyard::layers`.
 
 #include <cstddef>
 #include <functional>
@@ -101,7 +101,7 @@ struct [[gnu::visibility("hidden")]] CodeAnchor final : Object {};
 
 OPYARD_API Kernel derivative(Ref<Object> anchor, std::span<const Formula> formulas);
 /// For the built-in operators whose results show elements of their first argument, and may be written to.
-Kernel view_derivative(std::initializer_list<Formula> formulas);
+OPYARD_API Kernel view_derivative(std::initializer_list<Formula> formulas);
 }  // namespace detail
 
 /// A kernel for the key Autograd, which records each call with these formulas. The gradient of an argument

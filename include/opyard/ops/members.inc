@@ -18,20 +18,3 @@ Tensor cpu() const;
 const Tensor operator[](Index index) const { return (*this)[{index}]; }
 const Tensor operator[](std::initializer_list<Index> indices) const;
 // NOLINTEND(readability-const-return-type)
-
-// Gradients: see <opyard/layers/autograd.h>.
-
-/// Whether the calls that take this tensor are recorded, so that gradients can flow back to it.
-bool requires_grad() const;
-/// Throws ArgumentError for a dtype that is not floating point, and for turning it off on a tensor that is no
-/// leaf. Not safe while another thread uses the tensor.
-const Tensor& requires_grad_(bool required = true) const;
-/// Whether it is the result of no recorded call.
-bool is_leaf() const;
-/// The sum of the gradients that `backward` has brought to this leaf, or undefined if there is none. Throws
-/// ArgumentError if it is no leaf.
-Tensor grad() const;
-/// Replaces that sum with a tensor of the same shape, dtype and device, or with an undefined one clears it.
-void set_grad(const Tensor& gradient) const;
-/// `opyard::backward` of this tensor. Only one of a single element may leave out `gradient`.
-void backward(OptionalTensor gradient = {}, BackwardOptions options = {}) const;

@@ -19,10 +19,4 @@ struct TensorOptions {
   std::optional<bool> pin_memory = {};
 };
 
-/// How `backward` runs.
-struct BackwardOptions {
-  bool retain_graph = false;  ///< Keep what the calls saved, for another pass.
-  bool create_graph = false;  ///< Record this pass too, for gradients of gradients. It retains the graph.
-};
-
 }  // namespace opyard

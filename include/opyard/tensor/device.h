@@ -18,7 +18,8 @@ class OPYARD_API Device {
   constexpr Device(DeviceType type = DeviceType::CPU) noexcept : type_(type) {}
   /// Throws ArgumentError for an index outside -1 (the current device) to 127.
   Device(DeviceType type, int index);
-  /// From "cpu", "cuda:1" or a backend's name in lower case. Throws LookupError or ArgumentError.
+  /// From "cpu", "cuda:1" or a backend's name in lower case. A name that is not known yet, such as "lazy",
+  /// loads the plugin libopyard_lazy.so if there is one. Throws LookupError, ArgumentError or PluginError.
   explicit Device(std::string_view text);
 
   constexpr DeviceType type() const noexcept { return type_; }

@@ -15,8 +15,10 @@
 #include <opyard/tensor/tensor_impl.h>
 
 // The operator methods are declared wherever the generated headers of opyard::ops, which defines them, are on
-// the include path. They add no data, so code that is compiled without them sees the same Tensor.
-#if __has_include(<opyard/aten/methods.inc>)
+// the include path, unless OPYARD_NO_METHODS is defined. They add no data, so code that is compiled without
+// them sees the same Tensor.
+#if __has_include(<opyard/aten/methods.inc>) && !defined(OPYARD_NO_METHODS)
+#define OPYARD_DETAIL_METHODS
 #include <opyard/ops/method_types.h>
 #endif
 
@@ -42,6 +44,12 @@ class OptionalTensor {
 
  private:
   detail::TensorImpl* impl_ = nullptr;
+};
+
+/// How `backward` runs.
+struct BackwardOptions {
+  bool retain_graph = false;  ///< Keep what the calls saved, for another pass.
+  bool create_graph = false;  ///< Record this pass too, for gradients of gradients. It retains the graph.
 };
 
 /// A shared handle to a strided tensor. Copies refer to the same tensor, and `const` protects the handle,
@@ -77,7 +85,7 @@ class OPYARD_API __attribute__((may_alias)) Tensor {
   /// A negative `dim` counts from the end.
   std::int64_t size(std::int64_t dim) const { return sizes()[checked(dim)]; }
   std::int64_t stride(std::int64_t dim) const { return strides()[checked(dim)]; }
-  /// Whether the elements lie in row-major order with no gaps.
+  /// Whether it is dense, and in row-major order.
   bool is_contiguous() const { return impl().contiguous; }
 
   /// The first element, in the device's memory. Null for Meta.
@@ -120,7 +128,24 @@ class OPYARD_API __attribute__((may_alias)) Tensor {
   /// Replaces it, or with null removes it. Not safe while another thread uses the tensor.
   void set_attachment(Key key, Ref<Object> state) const;
 
-#if __has_include(<opyard/aten/methods.inc>)
+  // Gradients: opyard::layers defines these. See <opyard/layers/autograd.h>.
+
+  /// Whether the calls that take this tensor are recorded, so that gradients can flow back to it.
+  bool requires_grad() const;
+  /// Throws ArgumentError for a dtype that is not floating point, and for turning it off on a tensor that is
+  /// no leaf. Not safe while another thread uses the tensor.
+  const Tensor& requires_grad_(bool required = true) const;
+  /// Whether it is the result of no recorded call.
+  bool is_leaf() const;
+  /// The sum of the gradients that `backward` has brought to this leaf, or undefined if there is none. Throws
+  /// ArgumentError if it is no leaf.
+  Tensor grad() const;
+  /// Replaces that sum with a tensor of the same shape, dtype and device, or with an undefined one clears it.
+  void set_grad(const Tensor& gradient) const;
+  /// `opyard::backward` of this tensor. Only one of a single element may leave out `gradient`.
+  void backward(OptionalTensor gradient = {}, BackwardOptions options = {}) const;
+
+#ifdef OPYARD_DETAIL_METHODS
 #include <opyard/aten/methods.inc>
 #endif
 
