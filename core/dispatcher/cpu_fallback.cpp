@@ -42,9 +42,15 @@ Tensor spanned_by(const Tensor& tensor) {
   return make_view(tensor, {span_of(tensor)}, {1}, tensor.numel() == 0 ? 0 : tensor.storage_offset());
 }
 
+std::int64_t bytes_in(const Tensor& tensor, std::int64_t elements) {
+  return elements * static_cast<std::int64_t>(element_size(tensor.dtype()));
+}
+
+std::int64_t first_byte(const Tensor& tensor) { return bytes_in(tensor, tensor.storage_offset()); }
+
 bool spans_meet(const Tensor& a, const Tensor& b) {
-  return a.shares_storage_with(b) && a.storage_offset() < b.storage_offset() + span_of(b) &&
-         b.storage_offset() < a.storage_offset() + span_of(a);
+  return a.shares_storage_with(b) && first_byte(a) < first_byte(b) + bytes_in(b, span_of(b)) &&
+         first_byte(b) < first_byte(a) + bytes_in(a, span_of(a));
 }
 
 bool have_one_form(const Tensor& a, const Tensor& b) {
@@ -167,9 +173,10 @@ class StandIns {
     for (const Pair& pair : std::span(pairs_).first(arguments_)) {
       const Tensor& original = pair.original;
       if (!result.is_strided() || !spans_meet(result, pair.stand_in) || !is_on(original, device)) continue;
-      const Tensor view =
-          make_view(original, result.sizes(), result.strides(),
-                    result.storage_offset() - pair.stand_in.storage_offset() + original.storage_offset());
+      const std::int64_t start = first_byte(result) - first_byte(pair.stand_in) + first_byte(original);
+      if (start % bytes_in(result, 1) != 0) continue;
+      const Tensor view = make_view_as(original, result.dtype(), result.sizes(), result.strides(),
+                                       start / bytes_in(result, 1));
       return result.base().defined() ? view : make_alias(view);
     }
     return copy_to(result, device);
@@ -185,10 +192,14 @@ class StandIns {
     // The kernel must see a write to one of these in the others, and be able to tell that they overlap.
     // If it grows a view, it must find the elements that lie beyond.
     if (!sharers.whole.defined()) {
-      const auto length = static_cast<std::int64_t>(tensor.storage_bytes() / element_size(tensor.dtype()));
-      sharers.whole = copy_to(make_view(tensor, {length}, {1}, 0), Device());
+      const auto bytes = static_cast<std::int64_t>(tensor.storage_bytes());
+      const Tensor whole = bytes % bytes_in(tensor, 1) == 0
+                               ? make_view(tensor, {bytes / bytes_in(tensor, 1)}, {1}, 0)
+                               : make_view_as(tensor, ScalarType::UInt8, {bytes}, {1}, 0);
+      sharers.whole = copy_to(whole, Device());
     }
-    return make_view(sharers.whole, tensor.sizes(), tensor.strides(), tensor.storage_offset());
+    return make_view_as(sharers.whole, tensor.dtype(), tensor.sizes(), tensor.strides(),
+                        tensor.storage_offset());
   }
 
   std::vector<Pair> pairs_;  // Those of the arguments, then those of the results.

@@ -9,6 +9,7 @@
 #include <opyard/detail/fail.h>
 #include <opyard/dispatcher/cpu_fallback.h>
 #include <opyard/registry/lookup.h>
+#include <opyard/value/leaves.h>
 
 #include "core/dispatcher/slot.h"
 #include "core/plugin/c_host.h"
@@ -60,6 +61,19 @@ class CKernel final : public Object {
       throw_for(frame, status, failures);
   }
 
+  /// A kernel of version 1 may take any Scalar that is no float for an int64.
+  static void run_version_1(void* state, BoxedCall& call) {
+    for (const ValueView& arg : call.args()) {
+      for_each_leaf(arg, [&](const ValueView& leaf) {
+        if (!leaf.is_in({Tag::Complex, Tag::UInt})) return;
+        fail<ArgumentError>(
+            "{}: its kernel was built for version 1 of the C ABI, which has no Scalar such as {}",
+            call.op().name(), leaf.to_string());
+      });
+    }
+    run(state, call);
+  }
+
   bool accepts(Operator op, std::span<const ValueView> args) const {
     const FailureScope failures;
     return when_(&host, user_data_.get(), handle_of(op), raw_values(args), args.size());
@@ -76,6 +90,12 @@ class CKernel final : public Object {
   decltype(opyard_kernel::when) when_;
   UserData user_data_;
 };
+
+/// It may say yes wrongly, as for `ScalarType`, which costs only a look at the arguments.
+bool names_scalar(std::string_view signature) {
+  return signature.find("Scalar") != std::string_view::npos ||
+         signature.find("number") != std::string_view::npos;
+}
 
 /// Apart, so that a number's way through `add_result` saves no registers.
 [[gnu::noinline]] opyard_status add_any_result(opyard_call* call, opyard_value result) {
@@ -135,12 +155,13 @@ void pass_on(opyard_call* call, const opyard_value* args, std::size_t arg_count,
 
 }  // namespace
 
-AdaptedKernel adapt(const opyard_kernel& kernel) {
+AdaptedKernel adapt(const opyard_kernel& kernel, std::uint32_t abi_version) {
   const auto adapter = make_ref<CKernel>(kernel, UserData(kernel.user_data, kernel.destroy, Holder::Kernel));
   required(kernel.run, "run");
 
   KernelData data;
-  data.boxed = &CKernel::run;
+  const bool reads_scalars = kernel.signature != nullptr && names_scalar(kernel.signature);
+  data.boxed = abi_version == 1 && reads_scalars ? &CKernel::run_version_1 : &CKernel::run;
   data.callable.state = adapter.get();
   data.callable.owner = adapter;
 

@@ -16,7 +16,7 @@ struct AdaptedKernel {
 };
 
 /// Takes over the user data, even if it throws, and keeps the kernel's plugin mapped.
-AdaptedKernel adapt(const opyard_kernel& kernel);
+AdaptedKernel adapt(const opyard_kernel& kernel, std::uint32_t abi_version);
 
 // The functions of these names in opyard_host. Those that return nothing throw instead.
 

@@ -22,6 +22,7 @@ class Loading {
       : staging_(staging),
         library_(staging.library("_", std::nullopt)),
         where_(plugin.file, plugin.line),
+        abi_version_(plugin.abi_version),
         outer_(std::exchange(innermost, this)) {
     staging.namespaces.pop_back();  // The real ones are noted as they come.
   }
@@ -37,6 +38,9 @@ class Loading {
       fail<RegistrationError>("a C plugin registers during its load, with the library that it is given then");
     return *innermost;
   }
+
+  /// That of the plugin which this thread is loading.
+  static std::uint32_t abi_version() { return innermost != nullptr ? innermost->abi_version_ : 0; }
 
   /// The first registration that throws fails the load, so a plugin need not check each status.
   template <class Action>
@@ -71,6 +75,7 @@ class Loading {
   Staging& staging_;
   Library library_;
   SourceLine where_;
+  std::uint32_t abi_version_;
   std::exception_ptr refusal_;
   FailureScope failures_;
   Loading* outer_;
@@ -129,7 +134,7 @@ void add_fallthrough(opyard_library* library, const char* name, const char* key)
 
 void add_kernel(opyard_library* library, const char* name, const char* key, const opyard_kernel* kernel) {
   Loading::attempt([&] {
-    AdaptedKernel adapted = adapt(*required(kernel, "kernel"));
+    AdaptedKernel adapted = adapt(*required(kernel, "kernel"), Loading::abi_version());
     Loading& loading = Loading::of(library);
     Library& target = loading.library_for(required(name, "name"));
     if (adapted.options.signature.empty()) {
@@ -144,7 +149,7 @@ void add_kernel(opyard_library* library, const char* name, const char* key, cons
 
 void add_fallback(opyard_library* library, const char* key, const opyard_kernel* kernel) {
   Loading::attempt([&] {
-    AdaptedKernel adapted = adapt(*required(kernel, "kernel"));
+    AdaptedKernel adapted = adapt(*required(kernel, "kernel"), Loading::abi_version());
     Loading& loading = Loading::of(library);
     loading.library().fallback(opyard::key(required(key, "key")), std::move(adapted.kernel),
                                std::move(adapted.options), loading.where());

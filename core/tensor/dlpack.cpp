@@ -15,28 +15,15 @@ namespace opyard {
 namespace detail {
 namespace {
 
-constexpr std::uint8_t bool_code = 6;  // kDLBool, which DLPack names from 0.8 on.
-
-struct DtypeCode {
-  ScalarType dtype;
-  std::uint8_t code;
-};
-
-constexpr DtypeCode dtype_codes[] = {{ScalarType::Float32, kDLFloat}, {ScalarType::Float64, kDLFloat},
-                                     {ScalarType::Float16, kDLFloat}, {ScalarType::BFloat16, kDLBfloat},
-                                     {ScalarType::Int64, kDLInt},     {ScalarType::Int32, kDLInt},
-                                     {ScalarType::Int16, kDLInt},     {ScalarType::Int8, kDLInt},
-                                     {ScalarType::UInt8, kDLUInt},    {ScalarType::Bool, bool_code}};
-
 DLDataType export_dtype(ScalarType dtype) {
-  const auto bits = static_cast<std::uint8_t>(8 * element_size(dtype));
-  return {std::ranges::find(dtype_codes, dtype, &DtypeCode::dtype)->code, bits, 1};
+  const DtypeInfo& info = dtype_info(dtype);
+  return {info.dlpack_code, static_cast<std::uint8_t>(8 * info.size), 1};
 }
 
 ScalarType import_dtype(DLDataType dtype) {
   if (dtype.lanes != 1) fail<ArgumentError>("DLPack: an element must have 1 lane, not {}", dtype.lanes);
-  for (const DtypeCode& known : dtype_codes) {
-    if (known.code == dtype.code && 8 * element_size(known.dtype) == dtype.bits) return known.dtype;
+  for (const DtypeInfo& known : dtype_table) {
+    if (known.dlpack_code == dtype.code && 8 * known.size == dtype.bits) return known.dtype;
   }
   fail<ArgumentError>("DLPack: opyard has no dtype for type code {} with {} bits", dtype.code, dtype.bits);
 }

@@ -1,5 +1,6 @@
 #include <opyard/tensor/dtype.h>
 
+#include <array>
 #include <string>
 
 #include <opyard/detail/fail.h>
@@ -58,10 +59,15 @@ MemoryFormat detail::parse_memory_format(std::string_view name) {
 }
 
 const DtypeInfo& dtype_info(ScalarType dtype) {
-  for (const DtypeInfo& row : dtype_table) {
-    if (row.dtype == dtype) return row;
-  }
-  detail::throw_unknown_dtype(dtype);
+  // A C kernel asks at each call, through `describe_tensor`.
+  static constexpr auto by_code = [] {
+    std::array<const DtypeInfo*, 64> rows{};
+    for (const DtypeInfo& row : dtype_table) rows.at(static_cast<std::size_t>(row.dtype)) = &row;
+    return rows;
+  }();
+  const auto code = static_cast<std::size_t>(dtype);
+  if (code >= by_code.size() || by_code[code] == nullptr) detail::throw_unknown_dtype(dtype);
+  return *by_code[code];
 }
 
 void detail::throw_unsupported_dtype(ScalarType dtype, DtypeSet supported, std::string_view argument) {

@@ -145,9 +145,10 @@ void set_contiguous_strides(TensorImpl& tensor) noexcept {
 }
 
 [[gnu::always_inline]] inline Tensor share_storage(const TensorImpl& source, TensorImpl* base, IntList sizes,
-                                                   IntList strides, std::int64_t offset) {
+                                                   IntList strides, std::int64_t offset,
+                                                   std::size_t item_size) {
   const Extent extent = strided_extent(sizes, strides);
-  const std::size_t bytes = bytes_needed(offset, extent.span, source.item_size);
+  const std::size_t bytes = bytes_needed(offset, extent.span, item_size);
   if (OPYARD_UNLIKELY(bytes > source.storage->bytes)) {
     fail<ArgumentError>(
         "a view of shape {} with strides {} at offset {} needs {} bytes, but the storage has {}",
@@ -256,13 +257,31 @@ Tensor make_strided_tensor(IntList sizes, IntList strides, ScalarType dtype, Dev
 Tensor make_view(const Tensor& source, IntList sizes, IntList strides, std::int64_t offset) {
   detail::report_sharing(source);
   detail::TensorImpl& impl = TensorAccess::checked(source);
-  return detail::share_storage(impl, impl.base != nullptr ? impl.base : &impl, sizes, strides, offset);
+  return detail::share_storage(impl, impl.base != nullptr ? impl.base : &impl, sizes, strides, offset,
+                               impl.item_size);
+}
+
+// A view has the dtype of its base, on which autograd relies when it compares their strides.
+Tensor make_view_as(const Tensor& source, ScalarType dtype, IntList sizes, IntList strides,
+                    std::int64_t offset) {
+  if (dtype == source.dtype()) return make_view(source, sizes, strides, offset);
+  detail::report_sharing(source);
+  const detail::TensorImpl& impl = TensorAccess::checked(source);
+  const std::size_t item_size = element_size(dtype);
+  if (reinterpret_cast<std::uintptr_t>(impl.storage->data) % item_size != 0) {
+    detail::fail<ArgumentError>("the memory is not aligned to the {} bytes of {}. View a clone.", item_size,
+                                to_string(dtype));
+  }
+  Tensor view = detail::share_storage(impl, nullptr, sizes, strides, offset, item_size);
+  TensorAccess::get(view)->dtype = dtype;
+  TensorAccess::get(view)->item_size = static_cast<std::uint8_t>(item_size);
+  return view;
 }
 
 Tensor make_alias(const Tensor& source) {
   detail::report_sharing(source);
   const detail::TensorImpl& impl = TensorAccess::checked(source);
-  return detail::share_storage(impl, nullptr, source.sizes(), source.strides(), impl.offset);
+  return detail::share_storage(impl, nullptr, source.sizes(), source.strides(), impl.offset, impl.item_size);
 }
 
 void resize_tensor(const Tensor& tensor, IntList sizes) {

@@ -16,9 +16,9 @@ concept ComplexLike = requires(const T number) {
 }  // namespace detail
 
 /// An element of complex64 or complex128, with the layout of `std::complex<T>`, to and from which it
-/// converts. It is for storage, and has no arithmetic.
+/// converts. It is for storage, and has no arithmetic. Like every element, it is aligned to its size.
 template <class T>
-class Complex {
+class alignas(2 * sizeof(T)) Complex {
  public:
   using value_type = T;  // NOLINT(readability-identifier-naming): as in std::complex.
 

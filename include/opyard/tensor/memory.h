@@ -25,6 +25,11 @@ OPYARD_API Tensor make_strided_tensor(IntList sizes, IntList strides, ScalarType
 /// It has the backend and layout of `source`, and the keys of no layer.
 OPYARD_API Tensor make_view(const Tensor& source, IntList sizes, IntList strides, std::int64_t offset);
 
+/// Likewise, but it reads the bytes as `dtype`, in whose elements the strides and the offset count. If that
+/// is not the dtype of `source`, it has no link to a base, and the storage must be aligned for it.
+OPYARD_API Tensor make_view_as(const Tensor& source, ScalarType dtype, IntList sizes, IntList strides,
+                               std::int64_t offset);
+
 /// Like a view of the whole of `source`, but with no link to a base: only the storage is kept alive.
 OPYARD_API Tensor make_alias(const Tensor& source);
 

@@ -25,8 +25,9 @@ enum opyard_tag {
   OPYARD_LIST = 15,         /* as.pointer: `size` values; every other list */
   OPYARD_TUPLE = 16,        /* as.pointer: `size` values */
   OPYARD_DICT = 17,         /* as.pointer: `size` values, keys and their values in turn */
-  OPYARD_COMPLEX = 18,      /* as.pointer: two doubles, the real and the imaginary part; `size` is 2 */
-  OPYARD_UINT = 19          /* as.integer: the bits of a uint64_t of 2^63 or more; smaller ones are INT */
+  /* Since version 2, a Scalar may also be one of these. */
+  OPYARD_COMPLEX = 18, /* as.pointer: two doubles, the real and the imaginary part; `size` is 2 */
+  OPYARD_UINT = 19     /* as.integer: the bits of a uint64_t of 2^63 or more; smaller ones are INT */
 };
 
 typedef struct opyard_device {
