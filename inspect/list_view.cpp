@@ -43,6 +43,7 @@ std::string text_list(const Snapshot& snapshot, const KeyIndex& index, bool colo
   std::size_t kernel_count = 0;
   for (const Snapshot::Operator& op : snapshot.operators) {
     table.add_line(heading_of(op), Style::Bold);
+    if (!op.tags.empty()) table.add_line("  tags: " + joined(op.tags), Style::Faint);
     add_kernels(table, index, op.kernels);
     if (op.kernels.empty()) table.add_row({{"no kernel", Style::Red}});
     table.add_line();

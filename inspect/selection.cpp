@@ -116,6 +116,21 @@ void keep_matching_operators(Snapshot& snapshot, std::span<const std::string> pa
   });
 }
 
+void keep_tagged_operators(Snapshot& snapshot, std::span<const std::string> tags) {
+  if (tags.empty()) return;
+  std::unordered_set<std::string_view> known;
+  for (const Snapshot::Operator& op : snapshot.operators) known.insert(op.tags.begin(), op.tags.end());
+  for (const std::string& tag : tags) {
+    if (known.contains(tag)) continue;
+    fail<LookupError>("no operator that was asked for has the tag '{}'.{}", terminal_safe(tag),
+                      terminal_safe(detail::did_you_mean(tag, std::vector(known.begin(), known.end()))));
+  }
+  std::erase_if(snapshot.operators, [&](const Snapshot::Operator& op) {
+    return std::ranges::any_of(tags,
+                               [&](const std::string& tag) { return std::ranges::count(op.tags, tag) == 0; });
+  });
+}
+
 void keep_registrations_at(Snapshot& snapshot, std::span<const std::string> keys) {
   if (keys.empty()) return;
   auto known = declared_keys(snapshot.key_space);

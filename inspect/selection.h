@@ -38,6 +38,10 @@ void check_declared(const KeySpace& space, std::span<const std::string> keys);
 /// the nearest names, for a pattern that matches nothing.
 OPYARD_API void keep_matching_operators(Snapshot& snapshot, std::span<const std::string> patterns);
 
+/// Drops the operators that lack any of `tags`. Throws LookupError, with the nearest names, for a tag that
+/// none has.
+OPYARD_API void keep_tagged_operators(Snapshot& snapshot, std::span<const std::string> tags);
+
 /// Drops the kernels and fallbacks at other keys, and then the operators with no kernel, unless there are no
 /// `keys`. Throws LookupError for a key that is not declared and that nothing is registered at.
 void keep_registrations_at(Snapshot& snapshot, std::span<const std::string> keys);

@@ -124,6 +124,7 @@ Snapshot::Operator read_operator(const Field& field) {
   op.alias_analysis = field["alias_analysis"].text_or_empty();
   op.owner = field["owner"].text_or_empty();
   op.location = field["location"].text_or_empty();
+  op.tags = field["tags"].each_if_present(&Field::text);
   op.kernels = field["kernels"].each(read_kernel);
   return op;
 }

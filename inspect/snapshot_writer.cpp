@@ -20,15 +20,15 @@ std::string kernel_json(const Snapshot::Kernel& kernel) {
 }
 
 std::string operator_json(const Snapshot::Operator& op) {
-  return JsonObject()
-      .text("name", op.name)
+  JsonObject object;
+  object.text("name", op.name)
       .json("schema", text_or_null(op.schema))
       .text_if_any("debug", op.debug)
       .text_if_any("alias_analysis", op.alias_analysis)
       .text_if_any("owner", op.owner)
-      .text_if_any("location", op.location)
-      .json("kernels", json_lines("    ", op.kernels, kernel_json))
-      .str();
+      .text_if_any("location", op.location);
+  if (!op.tags.empty()) object.json("tags", json_array(op.tags, json_string));
+  return object.json("kernels", json_lines("    ", op.kernels, kernel_json)).str();
 }
 
 }  // namespace

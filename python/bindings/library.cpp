@@ -4,6 +4,7 @@
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
 
 #include <opyard/detail/bind.h>
 #include <opyard/detail/fail.h>
@@ -210,10 +211,10 @@ void bind_library(nb::module_& module) {
   nb::class_<PythonLibrary>(module, "Registrations", nb::type_slots(slots))
       .def(nb::init<const std::string&>())
       .def("define",
-           [](PythonLibrary& self, std::string_view schema, bool mixes_devices, const std::string& file,
-              int line) {
-             return self.keep(
-                 self.library().def(schema, DefinitionOptions{mixes_devices}, {file.c_str(), line}));
+           [](PythonLibrary& self, std::string_view schema, bool mixes_devices,
+              const std::vector<std::string>& tags, const std::string& file, int line) {
+             const DefinitionOptions options{mixes_devices, {tags.begin(), tags.end()}};
+             return self.keep(self.library().def(schema, options, {file.c_str(), line}));
            })
       .def("add_kernel", add_kernel, nb::arg("name"), nb::arg("key"), nb::arg("function").none(),
            nb::arg("boxed"), nb::arg("priority"), nb::arg("when").none(), nb::arg("file"), nb::arg("line"))

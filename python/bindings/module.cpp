@@ -52,9 +52,11 @@ Answer answer(T value) {
   return {[value = std::move(value)](ViewOptions options) { return render(value, options); }};
 }
 
-Answer selection(Snapshot snapshot, const Names& patterns, bool as_table) {
+Answer selection(Snapshot snapshot, const Names& patterns, const Names& tags, bool as_table) {
   tools::keep_matching_operators(snapshot, patterns);
-  return {[snapshot = std::move(snapshot), as_table, is_whole = patterns.empty()](ViewOptions options) {
+  tools::keep_tagged_operators(snapshot, tags);
+  return {[snapshot = std::move(snapshot), as_table,
+           is_whole = patterns.empty() && tags.empty()](ViewOptions options) {
     if (as_table) return render_table(snapshot, options);
     if (is_whole || options.format != ViewFormat::Text) return render_list(snapshot, options);
     // The fallbacks would bury the operators that were asked for.

@@ -204,14 +204,15 @@ nb::object overload_attribute(nb::handle self, std::string_view overload) {
   return nb::borrow(found);
 }
 
-const Schema& only_schema(nb::handle self) {
+/// `property` is what the caller wants of it.
+Operator only_overload(nb::handle self, std::string_view property) {
   const std::string& name = handle_in(self).name;
   const std::vector<Operator> overloads = overloads_of(name);
   if (overloads.size() > 1) {
-    detail::fail<LookupError>("{} has {} overloads, each with a schema. Take one of its `overloads`.", name,
-                              overloads.size());
+    detail::fail<LookupError>("{} has {} overloads, each with {}. Take one of its `overloads`.", name,
+                              overloads.size(), property);
   }
-  return overloads[0].schema();
+  return overloads[0];
 }
 
 std::string docstring(nb::handle self) {
@@ -263,7 +264,16 @@ void bind_operators(nb::module_& module) {
   add_property(type, "__doc__", docstring, "");
   add_property(
       type, "name", [](nb::handle self) { return handle_in(self).name; }, "As `opyard.call` takes it.");
-  add_property(type, "schema", [](nb::handle self) { return only_schema(self); }, "Of its only overload.");
+  add_property(
+      type, "schema", [](nb::handle self) { return only_overload(self, "a schema").schema(); },
+      "Of its only overload.");
+  add_property(
+      type, "tags",
+      [](nb::handle self) {
+        const auto tags = only_overload(self, "its own tags").tags();
+        return std::vector<std::string>(tags.begin(), tags.end());
+      },
+      "The facts about its only overload, such as 'pointwise', sorted.");
   add_property(
       type, "overloads",
       [](nb::handle self) {

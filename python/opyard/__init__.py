@@ -22,7 +22,7 @@ from ._core import (
     is_grad_enabled,
     load_plugin,
 )
-from ._dlpack import from_dlpack
+from ._creation import from_dlpack, tensor
 from ._errors import (
     ArgumentError,
     DispatchError,
@@ -39,7 +39,7 @@ from ._layers import check_contracts, enable_grad, exclude_keys, include_keys, n
 from ._library import Library, Registration, fallthrough
 from ._ops import call, ops
 from ._prefix import cmake_dir, include_dir
-from ._tensor import Tensor, tensor
+from ._tensor import Tensor
 from ._tracing import Trace, trace
 from ._values import manual_seed
 

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeAlias, cast
+from typing import TypeAlias
 
 from . import _core
-from ._errors import ArgumentError, type_name
-
-if TYPE_CHECKING:
-    from ._tensor import Tensor
+from ._errors import ArgumentError
+from ._tensor import Tensor
+from ._values import gradient_list, tensor_list
 
 Tensors: TypeAlias = "Tensor | Iterable[Tensor]"
 Gradients: TypeAlias = "Tensor | Sequence[Tensor | None] | None"
@@ -34,24 +33,6 @@ class Formula:
                 raise ArgumentError(f"a Formula's `{role}` is one str, such as 'x, y', not {names!r}")
 
 
-def tensor_list(tensors: Tensors, role: str) -> list[Tensor]:
-    """One tensor stands for a list of it."""
-    several = isinstance(tensors, Iterable) and not hasattr(tensors, "__dlpack__")
-    items: list[Any] = list(tensors) if several else [tensors]
-    for item in items:
-        if not isinstance(item, _core.TensorBase):
-            raise ArgumentError(f"{role} are opyard tensors, and a {type_name(item)} is none")
-    return items
-
-
-def _weights(gradients: Gradients) -> Sequence[Tensor | None]:
-    if gradients is None:
-        return []
-    weights = gradients if isinstance(gradients, list | tuple) else [cast("Tensor", gradients)]
-    tensor_list([weight for weight in weights if weight is not None], "the gradients")
-    return weights
-
-
 def backward(
     outputs: Tensors,
     gradients: Gradients = None,
@@ -63,7 +44,9 @@ def backward(
 
     `gradients` weights their elements, and may be left out for outputs of one element.
     """
-    _core.backward(tensor_list(outputs, "the outputs"), _weights(gradients), bool(retain_graph), create_graph)
+    _core.backward(
+        tensor_list(outputs, "the outputs"), gradient_list(gradients), bool(retain_graph), create_graph
+    )
 
 
 def grad(
@@ -77,4 +60,4 @@ def grad(
 ) -> list[Tensor | None]:
     """As `backward`, but it returns the gradients of `inputs`. `allow_unused` gives None for one unused."""
     ends, starts = tensor_list(outputs, "the outputs"), tensor_list(inputs, "the inputs")
-    return _core.grad(ends, starts, _weights(gradients), bool(retain_graph), create_graph, allow_unused)
+    return _core.grad(ends, starts, gradient_list(gradients), bool(retain_graph), create_graph, allow_unused)

@@ -1,20 +1,16 @@
 """`x[index]` and `x[index] = value`, by PyTorch's rules."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from . import _core
-from ._core import DType
+from ._conversion import converted
+from ._core import DType, TensorBase
 from ._errors import ArgumentError, type_name
 from ._ops import aten
-
-if TYPE_CHECKING:
-    from ._tensor import Tensor
 
 LARGEST = 2**63 - 1
 MASKS = (DType.bool, DType.uint8)
@@ -22,11 +18,11 @@ MASKS = (DType.bool, DType.uint8)
 
 def _normalised(item: Any) -> Any:
     """None, an ellipsis, a slice, a bool, an int or a tensor."""
-    if item is None or item is ... or isinstance(item, int | slice | _core.TensorBase):
+    if item is None or item is ... or isinstance(item, int | slice | TensorBase):
         return item
     if isinstance(item, list | tuple | range):
         made = _core.tensor_from_lists(item, None)
-        return made.to(DType.int64) if made.numel() == 0 else made
+        return converted(made, DType.int64, None) if made.numel() == 0 else made
     # Another library's bool, or its vector of one element, may pass for an int too.
     if getattr(item, "ndim", 0) == 0:
         if str(getattr(item, "dtype", "")).endswith("bool"):
@@ -41,15 +37,15 @@ def _normalised(item: Any) -> Any:
 def _dims_taken(item: Any) -> int:
     if item is None or item is ... or isinstance(item, bool):
         return 0
-    return item.ndim if isinstance(item, _core.TensorBase) and item.dtype in MASKS else 1
+    return item.ndim if isinstance(item, TensorBase) and item.dtype in MASKS else 1
 
 
 def _position(given: Any) -> int:
-    number = aten.item(given) if isinstance(given, _core.TensorBase) else given
+    number = aten.item(given) if isinstance(given, TensorBase) else given
     return max(-LARGEST, min(operator.index(number), LARGEST))
 
 
-def _sliced(view: Tensor, dim: int, item: slice) -> Any:
+def _sliced(view: TensorBase, dim: int, item: slice) -> Any:
     # No size goes into the call, so that a trace of it suits other sizes.
     start, stop, step = (None if n is None else _position(n) for n in (item.start, item.stop, item.step))
     if step is not None and step <= 0:
@@ -57,9 +53,9 @@ def _sliced(view: Tensor, dim: int, item: slice) -> Any:
     return aten.slice.Tensor(view, dim, start, stop, step or 1)
 
 
-def _split(tensor: Tensor, index: object) -> tuple[Tensor, list[Tensor | None]]:
+def _split(tensor: TensorBase, index: object) -> tuple[TensorBase, list[TensorBase | None]]:
     """The view that the plain items select, and the tensors that then index its dimensions."""
-    if isinstance(index, list) and any(isinstance(item, list | tuple | _core.TensorBase) for item in index):
+    if isinstance(index, list) and any(isinstance(item, list | tuple | TensorBase) for item in index):
         raise IndexError(
             "a nested list is ambiguous as an index: PyTorch reads it as a tuple, and NumPy as an array. "
             "Write x[tuple(index)] or x[opyard.tensor(index)]."
@@ -72,11 +68,11 @@ def _split(tensor: Tensor, index: object) -> tuple[Tensor, list[Tensor | None]]:
         raise IndexError("an index may have only one ellipsis")
 
     view, dim = tensor, 0
-    tensors: list[Tensor | None] = []
+    tensors: list[TensorBase | None] = []
     listed = 0  # The dimensions that `tensors` covers.
     for given in items:
         item = given
-        if isinstance(item, _core.TensorBase) and item.ndim == 0:
+        if isinstance(item, TensorBase) and item.ndim == 0:
             item = bool(item) if item.dtype in MASKS else operator.index(given)
         if item is ...:
             dim += spare
@@ -95,7 +91,7 @@ def _split(tensor: Tensor, index: object) -> tuple[Tensor, list[Tensor | None]]:
             if isinstance(item, bool):
                 view = aten.unsqueeze(view, dim)
                 item = _core.tensor_from_lists([item], None)
-            tensors += [*[None] * (dim - listed), item.to(tensor.device)]
+            tensors += [*[None] * (dim - listed), converted(item, None, tensor.device)]
             listed = dim = dim + _dims_taken(item)
     return view, tensors
 
@@ -111,27 +107,25 @@ def _index_errors() -> Iterator[None]:
         raise IndexError(str(error)) from None
 
 
-def _rank_selected(view: Tensor, tensors: list[Tensor | None]) -> int:
+def _rank_selected(view: TensorBase, tensors: list[TensorBase | None]) -> int:
     given = [item for item in tensors if item is not None]
     broadcast = max((1 if item.dtype in MASKS else item.ndim for item in given), default=0)
     return view.ndim - sum(map(_dims_taken, given)) + broadcast
 
 
-def read(tensor: Tensor, index: object) -> Tensor:
+def read(tensor: TensorBase, index: object) -> Any:
     if type(index) is int and (shape := tensor.shape) and -shape[0] <= index < shape[0]:
-        row: Tensor = aten.select.int(tensor, 0, index)
-        return row
+        return aten.select.int(tensor, 0, index)
     view, tensors = _split(tensor, index)
     if tensors:
         with _index_errors():
             view = aten.index.Tensor(view, tensors)
-    result: Tensor = aten.alias(view) if view is tensor else view
-    return result
+    return aten.alias(view) if view is tensor else view
 
 
-def write(tensor: Tensor, index: object, value: Tensor | float) -> None:
+def write(tensor: TensorBase, index: object, value: TensorBase | float) -> None:
     view, tensors = _split(tensor, index)
-    if isinstance(value, _core.TensorBase):
+    if isinstance(value, TensorBase):
         while value.ndim > _rank_selected(view, tensors) and value.shape[0] == 1:
             _core.note_size(value, 0)
             value = aten.select.int(value, 0, 0)
@@ -140,13 +134,13 @@ def write(tensor: Tensor, index: object, value: Tensor | float) -> None:
         if view.dtype is DType.uint8 and isinstance(value, Real) and value < 0:
             raise ArgumentError(f"the value is {value}, which does not fit uint8")
         source = (
-            value.to(view.dtype, view.device)
-            if isinstance(value, _core.TensorBase)
+            converted(value, view.dtype, view.device)
+            if isinstance(value, TensorBase)
             else aten.scalar_tensor(value, dtype=view.dtype, device=view.device)
         )
         with _index_errors():
             aten.index_put_(view, tensors, source)
-    elif isinstance(value, _core.TensorBase):
+    elif isinstance(value, TensorBase):
         aten.copy_(view, value)
     else:
         aten.fill_.Scalar(view, value)

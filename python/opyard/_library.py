@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import enum
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Final, Self, TypeAlias, TypeVar
 
 from . import _core
-from ._errors import ArgumentError, RegistrationError
+from ._errors import ArgumentError, RegistrationError, type_name
 from ._gradients import Formula
 from ._ops import name_of
 
@@ -64,9 +64,16 @@ class Library:
     def __init__(self, namespace: str) -> None:
         self._owned = _core.Registrations(namespace)
 
-    def define(self, schema: str, *, mixes_devices: bool = False) -> Registration:
-        """Defines an operator: "axpy(Tensor x, Tensor y, *, float a=1.0) -> Tensor"."""
-        return Registration(self._owned, self._owned.define(schema, mixes_devices, *_callers_line()))
+    def define(self, schema: str, *, mixes_devices: bool = False, tags: Iterable[str] = ()) -> Registration:
+        """Defines an operator: "axpy(Tensor x, Tensor y, *, float a=1.0) -> Tensor".
+
+        `tags` are facts about it, such as "pointwise". One str stands for a list of it.
+        """
+        names = list(tags) if isinstance(tags, Iterable) and not isinstance(tags, str) else [tags]
+        for name in names:
+            if not isinstance(name, str):
+                raise ArgumentError(f"a tag is a str, such as 'pointwise', and a {type_name(name)} is none")
+        return Registration(self._owned, self._owned.define(schema, mixes_devices, names, *_callers_line()))
 
     def impl(
         self,

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
-from numbers import Number, Real
+from numbers import Number
 from types import MethodType
 from typing import Any, NoReturn, TypeAlias
 
-from . import _core, _dlpack, _gradients, _indexing
+from . import _core, _dlpack, _indexing
+from ._conversion import converted
 from ._core import Device, DType
 from ._errors import ArgumentError, Error, type_name
 from ._ops import aten
-from ._values import dtype_from
+from ._values import dtype_from, gradient_list
 
 Binary: TypeAlias = "Callable[[Tensor, Tensor | float], Tensor]"
 Unary: TypeAlias = "Callable[[Tensor], Tensor]"
@@ -76,15 +76,6 @@ def _with_sizes(name: str) -> Callable[..., Tensor]:
 
     method.__doc__ = op.__doc__
     return method
-
-
-def _traced_move(tensor: Tensor, dtype: DType | None, device: Device, *, is_named: bool) -> Any:
-    """A replay may have the tensor elsewhere, so the graph needs the call even if this run does not."""
-    if not is_named:
-        return aten.to.dtype_layout(tensor, dtype=dtype, device=device)
-    # The trace knows a tensor by its identity, so only the alias moves in a replay.
-    with closing(_core.fix_devices()):
-        return aten.to.dtype_layout(aten.alias(tensor), dtype=dtype, device=device)
 
 
 def _is_method(op: _core.Operator) -> bool:
@@ -195,16 +186,7 @@ class Tensor(_core.TensorBase):
                 device = item
             else:
                 raise ArgumentError(f"to takes at most one dtype and one device, and then got {item!r}")
-        dtype = dtype_from(dtype)
-        target = Device(device) if isinstance(device, str) else device
-        stays = target in (None, self.device, Device(self.device.type))
-        if target is not None and _core.varies(self):
-            moved: Tensor = _traced_move(self, dtype, target, is_named=isinstance(device, str))
-            return moved
-        if stays and dtype in (None, self.dtype):
-            return self
-        copy: Tensor = aten._to_copy(self, dtype=dtype, device=target)
-        return copy
+        return converted(self, dtype_from(dtype), device)
 
     def cpu(self) -> Tensor:
         return self.to("cpu")
@@ -235,7 +217,7 @@ class Tensor(_core.TensorBase):
         self, gradient: Tensor | None = None, *, retain_graph: bool | None = None, create_graph: bool = False
     ) -> None:
         """`opyard.backward` of this tensor."""
-        _gradients.backward(self, gradient, retain_graph=retain_graph, create_graph=create_graph)
+        _core.backward([self], gradient_list(gradient), bool(retain_graph), create_graph)
 
     def item(self) -> Any:
         """The only element, as a bool, an int or a float."""
@@ -280,7 +262,8 @@ class Tensor(_core.TensorBase):
         return bool(aten.any(aten.eq(self, value)))
 
     def __getitem__(self, index: object) -> Tensor:
-        return _indexing.read(self, index)
+        selected: Tensor = _indexing.read(self, index)
+        return selected
 
     def __setitem__(self, index: object, value: Tensor | float) -> None:
         _indexing.write(self, index, value)
@@ -321,40 +304,10 @@ class Tensor(_core.TensorBase):
 
     def __array__(self, dtype: object = None, copy: bool | None = None) -> Any:
         array = self.numpy()
-        converted = (
-            array if dtype is None and not copy else array.astype(dtype or array.dtype, copy=bool(copy))
-        )
-        if copy is False and converted is not array:
+        result = array if dtype is None and not copy else array.astype(dtype or array.dtype, copy=bool(copy))
+        if copy is False and result is not array:
             raise ValueError(f"an array of {dtype} would be a copy")
-        return converted
+        return result
 
 
 _core.set_tensor_class(Tensor)
-
-
-def tensor(
-    data: object,
-    dtype: DType | str | None = None,
-    *,
-    device: Device | str | None = None,
-    requires_grad: bool = False,
-) -> Tensor:
-    """A new tensor with a copy of `data`: a number, nested lists, or an array of any library.
-
-    Numbers give float32 if any is a float, bool if all are bools, and otherwise int64. An array or a NumPy
-    scalar keeps its dtype, and one of NumPy's float64 in a list makes the tensor float64.
-    """
-    if isinstance(data, Tensor) and _core.is_recording():
-        made: Tensor = aten.clone(aten.detach(data)).to(dtype=dtype, device=device)
-    elif hasattr(data, "__dlpack__") and not isinstance(data, Real):
-        shared = _core.make_alias(data) if isinstance(data, Tensor) else _dlpack.from_dlpack(data)
-        made = shared.to(dtype=dtype, device=device)
-        if made is shared:
-            made = _core.copy_to(shared, shared.device)
-            _core.note_new_constant(made)
-    else:
-        own = DType.__members__.get(str(getattr(data, "dtype", "")))
-        made = _core.tensor_from_lists(data, own if dtype is None else dtype_from(dtype))
-        if device is not None:
-            made = made.to(device)
-    return made.requires_grad_() if requires_grad else made

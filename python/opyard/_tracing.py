@@ -6,8 +6,9 @@ from collections.abc import Callable, Mapping
 from typing import Self
 
 from . import _core
-from ._gradients import Tensors, tensor_list
+from ._gradients import Tensors
 from ._tensor import Tensor
+from ._values import tensor_list
 
 
 def _named(tensors: Tensors | Mapping[str, Tensor], role: str) -> tuple[list[str], list[Tensor]]:
@@ -25,7 +26,7 @@ def _run(self: _core.Graph, inputs: Tensors, device: _core.Device | str | None =
     return _run_list(self, tensor_list(inputs, "the inputs"), device)
 
 
-_core.Graph.run = _run  # type: ignore[method-assign]
+_core.Graph.run = _run  # type: ignore[assignment, method-assign]
 
 
 class Trace:

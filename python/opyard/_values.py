@@ -1,10 +1,12 @@
-"""Python's ways to write dtypes, devices and seeds."""
+"""Python's ways to write dtypes, devices, seeds and lists of tensors."""
 
+from collections.abc import Iterable
 from numbers import Integral
+from typing import Any
 
 from . import _core
 from ._core import Device, DType
-from ._errors import ArgumentError
+from ._errors import ArgumentError, type_name
 
 
 def dtype_from(given: DType | str | None) -> DType | None:
@@ -13,6 +15,26 @@ def dtype_from(given: DType | str | None) -> DType | None:
     if isinstance(given, str) and given in DType.__members__:
         return DType[given]
     raise ArgumentError(f"{given!r} is no dtype of opyard's. Those are {', '.join(DType.__members__)}.")
+
+
+def tensor_list(tensors: object, role: str) -> list[Any]:
+    """One tensor stands for a list of it."""
+    items = (
+        list(tensors) if isinstance(tensors, Iterable) and not hasattr(tensors, "__dlpack__") else [tensors]
+    )
+    for item in items:
+        if not isinstance(item, _core.TensorBase):
+            raise ArgumentError(f"{role} are opyard tensors, and a {type_name(item)} is none")
+    return items
+
+
+def gradient_list(gradients: object) -> list[Any]:
+    """Likewise, where an item may be None, and None stands for no list."""
+    if gradients is None:
+        return []
+    items = list(gradients) if isinstance(gradients, list | tuple) else [gradients]
+    tensor_list([item for item in items if item is not None], "the gradients")
+    return items
 
 
 def manual_seed(seed: int) -> None:

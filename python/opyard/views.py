@@ -51,14 +51,17 @@ def _names(names: Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def listing(*patterns: str, snapshot: Snapshot | None = None) -> View:
-    """What is registered, per key. A pattern is a glob, and may leave out the namespace and the overload."""
-    return View(_core.select(snapshot or take_snapshot(), patterns, False))
+def listing(*patterns: str, tags: Iterable[str] = (), snapshot: Snapshot | None = None) -> View:
+    """What is registered, per key. A pattern is a glob, and may leave out the namespace and the overload.
+
+    With `tags`, it has only the operators that have them all.
+    """
+    return View(_core.select(snapshot or take_snapshot(), patterns, _names(tags), False))
 
 
-def table(*patterns: str, snapshot: Snapshot | None = None) -> View:
+def table(*patterns: str, tags: Iterable[str] = (), snapshot: Snapshot | None = None) -> View:
     """What each runtime key resolves to, and by which rule."""
-    return View(_core.select(snapshot or take_snapshot(), patterns, True))
+    return View(_core.select(snapshot or take_snapshot(), patterns, _names(tags), True))
 
 
 def explain(op: str, keys: Iterable[str], *, snapshot: Snapshot | None = None) -> View:

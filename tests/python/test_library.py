@@ -27,6 +27,18 @@ def test_an_operator_lasts_as_long_as_its_library():
         lib.define("more() -> ()")
 
 
+def test_a_definition_gives_tags(lib):
+    lib.define("f(Tensor(a) x) -> Tensor(a)", tags=("t::own", "pointwise"))
+    lib.define("g() -> ()", tags="one")
+    assert (ops.t.f.tags, ops.t.g.tags) == (["pointwise", "t::own", "view"], ["one"])
+    with pytest.raises(opyard.RegistrationError, match="'two words' cannot be a tag"):
+        lib.define("h() -> ()", tags=["two words"])
+    with pytest.raises(opyard.ArgumentError, match="a tag is a str"):
+        lib.define("h() -> ()", tags=[1])
+    with pytest.raises(opyard.LookupError, match="each with its own tags"):
+        _ = ops.aten.add.tags
+
+
 def test_a_library_that_only_its_kernels_refer_to_is_collected():
     def make():
         lib = opyard.Library("t")

@@ -10,6 +10,7 @@ from opyard import tensor, views
     ("view", "command"),
     [
         (lambda: views.listing("axpy", "add"), "list axpy add"),
+        (lambda: views.listing(tags="view"), "list --tag view"),
         (lambda: views.table("demo::*"), "table demo::*"),
         (lambda: views.explain("axpy", ["CPU"]), "explain axpy --keys CPU"),
         (lambda: views.explain_call("aten::add", tensor([1]), 2, alpha=3), "explain add [1] 2 alpha=3"),

@@ -38,6 +38,14 @@ Snapshot snapshot_for(const DumpOptions& request) {
   return take_snapshot();
 }
 
+/// With just the operators that have the request's tags and match its patterns.
+Snapshot selection_for(const DumpOptions& request) {
+  Snapshot snapshot = snapshot_for(request);
+  keep_matching_operators(snapshot, request.words);
+  keep_tagged_operators(snapshot, request.tags);
+  return snapshot;
+}
+
 std::vector<std::string> split_all(const std::vector<std::string>& lists) {
   std::vector<std::string> names;
   for (const std::string& list : lists) {
@@ -47,21 +55,19 @@ std::vector<std::string> split_all(const std::vector<std::string>& lists) {
 }
 
 int run_table(const DumpOptions& request) {
-  Snapshot snapshot = snapshot_for(request);
-  keep_matching_operators(snapshot, request.words);
-  write_table(snapshot, request.keys, request.view, write_output);
+  write_table(selection_for(request), request.keys, request.view, write_output);
   return exit_done;
 }
 
 int run_list(const DumpOptions& request) {
   // The page shows tables, which would be wrong without the kernels at other keys.
   if (request.view.format == ViewFormat::Html) return run_table(request);
-  Snapshot snapshot = snapshot_for(request);
-  keep_matching_operators(snapshot, request.words);
+  Snapshot snapshot = selection_for(request);
   keep_registrations_at(snapshot, request.keys);
   // They would bury the operators that were asked for. JSON keeps them, to stay a snapshot with the same
   // tables.
-  if (!request.words.empty() && request.view.format == ViewFormat::Text) snapshot.fallbacks.clear();
+  const bool is_selection = !request.words.empty() || !request.tags.empty();
+  if (is_selection && request.view.format == ViewFormat::Text) snapshot.fallbacks.clear();
   write_list(snapshot, request.view, write_output);
   return exit_done;
 }
@@ -164,8 +170,8 @@ std::vector<std::string> read_operator_list(const std::string& path) {
 int run_coverage(const DumpOptions& request) {
   if (request.keys.size() != 1) fail<UsageError>("coverage needs one --key");
   if (request.ops && !request.words.empty()) fail<UsageError>("coverage takes patterns or --ops, not both");
-  Snapshot snapshot = snapshot_for(request);
-  keep_matching_operators(snapshot, request.words);
+  if (request.ops && !request.tags.empty()) fail<UsageError>("coverage takes --tag or --ops, not both");
+  const Snapshot snapshot = selection_for(request);
   const std::string& key = request.keys.front();
   write_output(render(
       request.ops ? coverage(snapshot, key, read_operator_list(*request.ops)) : coverage(snapshot, key),
@@ -202,17 +208,17 @@ int run_what_if(const DumpOptions& request) {
 struct Command {
   std::string_view name;
   int (*run)(const DumpOptions&);                // The request's words are then the operands.
-  std::array<std::string_view, 2> options = {};  // Besides those that every command takes.
+  std::array<std::string_view, 3> options = {};  // Besides those that every command takes.
 };
 
 constexpr auto commands = std::to_array<Command>({
-    {"list", run_list, {"--key"}},
-    {"table", run_table, {"--key"}},
+    {"list", run_list, {"--key", "--tag"}},
+    {"table", run_table, {"--key", "--tag"}},
     {"keys", run_keys},
     {"schema", run_schema},
     {"explain", run_explain, {"--keys", "--device"}},
     {"check", run_check},
-    {"coverage", run_coverage, {"--key", "--ops"}},
+    {"coverage", run_coverage, {"--key", "--ops", "--tag"}},
     {"diff", run_diff},
     {"what-if", run_what_if, {"--key"}},
 });
@@ -224,6 +230,7 @@ void check_options(const Command& command, const DumpOptions& request) {
   };
   check("--key", !request.keys.empty());
   check("--keys", !request.call_keys.empty());
+  check("--tag", !request.tags.empty());
   check("--ops", request.ops.has_value());
   check("--device", request.device.has_value());
 }

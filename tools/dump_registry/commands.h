@@ -16,6 +16,7 @@ struct DumpOptions {
   std::vector<std::string> words;      ///< The command, if one is named, and its operands.
   std::vector<std::string> keys;       ///< Of `--key`.
   std::vector<std::string> call_keys;  ///< Of `--keys`.
+  std::vector<std::string> tags;
   std::vector<std::string> plugins;
   std::optional<std::string> snapshot;
   std::optional<std::string> ops;

@@ -28,6 +28,7 @@ constexpr const char* examples = R"(Examples:
   dump_registry explain add '[1, 2]' '[3, 4]' --plugin saturating_add
   dump_registry diff --plugin sim
   dump_registry coverage --plugin sim --key Sim --ops model.txt
+  dump_registry coverage --plugin sim --key Sim --tag pointwise
   dump_registry what-if CPU CompositeImplicitAutograd
   dump_registry --format html > registry.html
   dump_registry list --format json > registry.json
@@ -55,6 +56,9 @@ int run(int argc, const char* const* argv) {
   app.footer(examples);
   app.add_option("--key", request.keys, "For list, table, what-if and coverage: only this key")
       ->type_name("KEY")
+      ->allow_extra_args(false);
+  app.add_option("--tag", request.tags, "For list, table and coverage: only operators with this tag")
+      ->type_name("TAG")
       ->allow_extra_args(false);
   app.add_option("--keys", request.call_keys, "For explain: the keys of the call, or more of them")
       ->type_name("K,K")

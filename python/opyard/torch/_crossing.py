@@ -6,8 +6,9 @@ from typing import Any
 import torch
 
 from .. import _core
+from .._creation import tensor
 from .._errors import ArgumentError
-from .._tensor import Tensor, tensor
+from .._tensor import Tensor
 from ._memory import THEIR_DTYPES, Memory, Theirs, our_dtype, our_geometry, their_geometry
 
 OUR_ENUMERATORS = {getattr(torch, ours.name): ours for ours in (*_core.Layout, *_core.MemoryFormat)}

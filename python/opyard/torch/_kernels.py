@@ -61,7 +61,7 @@ class FakeMemory(Memory):
 
     def lend(self, theirs: Theirs) -> Tensor:
         geometry = their_geometry(theirs)
-        whole = aten.empty(
+        whole: Tensor = aten.empty(
             [reach(*geometry)], dtype=our_dtype(theirs.dtype), device=self.device(theirs.device)
         )
         return _core.make_view(whole, *geometry)

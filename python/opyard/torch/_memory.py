@@ -7,8 +7,9 @@ from torch.utils.dlpack import to_dlpack
 import torch
 
 from .. import _core
+from .._creation import tensor
 from .._errors import ArgumentError
-from .._tensor import Tensor, tensor
+from .._tensor import Tensor
 
 Theirs: TypeAlias = Any  # A torch.Tensor.
 Geometry: TypeAlias = tuple[tuple[int, ...], tuple[int, ...], int]
@@ -85,7 +86,8 @@ class Memory:
             return tensor([], our_dtype(theirs.dtype))  # This one can grow, as an `out=` argument must.
         whole = theirs.as_strided([capacity(theirs)], [1], 0)
         if whole.data_ptr() % whole.element_size() == 0:
-            return _core.from_capsule(to_dlpack(whole))[0]
+            shared: Tensor = _core.from_capsule(to_dlpack(whole))[0]
+            return shared
         # Weights that are mapped from a file may lie at any address, and kernels need them aligned.
         storage = theirs.untyped_storage()
         copy = storage.clone()

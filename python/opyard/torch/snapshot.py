@@ -80,6 +80,11 @@ class Registry:
             alias["yields_to"] = ["CompositeExplicitAutograd"]
         return alias
 
+    def tags(self, name: str) -> list[str]:
+        base, _, overload = name.partition(".")
+        found = self.c._get_operation_overload(base, overload)
+        return [] if found is None else sorted({tag.name for tag in found[2]})
+
     def operator(self, name: str) -> Json:
         dump = self.c._dispatch_dump(name)
         heading = HEADING.match(dump)
@@ -88,6 +93,8 @@ class Registry:
         operator: Json = {"name": name, "schema": heading["schema"]}
         if heading["schema"] is not None:
             operator |= {"debug": heading["debug"], "alias_analysis": heading["analysis"]}
+            if tags := self.tags(name):
+                operator["tags"] = tags
         operator["kernels"] = [
             {
                 "key": kernel["key"],

@@ -59,6 +59,29 @@ TEST_CASE("options and patterns come in any order") {
         "name: demo::add.Tensor\nCUDA: any_add [math kernel]\nNPU: npu_add [kernel]\n\n");
 }
 
+TEST_CASE("tags are shown, saved, and select operators") {
+  std::string tagged(sample_snapshot);
+  tagged.insert(tagged.find(R"("kernels": []})"), R"("tags": ["demo::own", "pointwise"], )");
+  const auto run = [&](Words words) {
+    words.insert(words.end(), {"--snapshot", "-"});
+    return dump_registry(std::move(words), {.input = tagged});
+  };
+  CHECK(run({"--format", "json"}).out == tagged);
+  CHECK(run({"--tag", "pointwise", "--tag", "demo::own"}).out ==
+        "demo::add.out(Tensor(a!) out) -> ()\n"
+        "  tags: demo::own, pointwise\n"
+        "  no kernel\n"
+        "\n"
+        "1 operator, 0 kernels (sample 1.0)\n");
+  CHECK(run({"table", "--tag", "pointwise"}).out == run({"table", "add.out"}).out);
+  check_mentions(run({"coverage", "--key", "CPU", "--tag", "pointwise"}).out, {"1 operator:", "1 missing"});
+
+  const ProcessResult misspelt = run({"--tag", "pointwize"});
+  CHECK(misspelt.status == 1);
+  check_mentions(misspelt.err, {"the tag 'pointwize'", "Did you mean pointwise?"});
+  CHECK(run({"keys", "--tag", "pointwise"}).status == 2);
+}
+
 TEST_CASE("the list as JSON is a snapshot with the same tables") {
   const std::string snapshot = on_sample({"list", "add", "--format", "json"}).out;
   const ProcessResult result = dump_registry({"table", "--snapshot", "-"}, {.input = snapshot});
