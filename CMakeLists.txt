@@ -34,6 +34,7 @@ if(OPYARD_BUILD_CUDA)
 endif()
 
 add_subdirectory(core)
+add_subdirectory(kernels/toolkit)
 
 if(OPYARD_BUILD_OPS)
   add_subdirectory(support)
@@ -77,7 +78,7 @@ if(OPYARD_BUILD_BENCHMARKS)
 endif()
 
 if(OPYARD_SANITIZE)
-  foreach(target opyard opyard_schema opyard_kernel_rules opyard_ops opyard_view_objects)
+  foreach(target opyard opyard_schema opyard_plans opyard_ops opyard_view_objects)
     if(TARGET ${target})
       opyard_precompile(${target})
     endif()

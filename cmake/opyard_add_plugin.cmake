@@ -22,7 +22,7 @@ function(opyard_add_plugin name)
       message(FATAL_ERROR "opyard_add_plugin(${name}): a plugin in C cannot be STATIC. Only load_plugin runs it.")
     endif()
     add_library(${name} STATIC ${sources})
-    target_link_libraries(${name} PUBLIC opyard::core)
+    target_link_libraries(${name} PUBLIC opyard::toolkit)
     # The same library may not be linked both plainly and whole, so the flags name its file.
     target_link_options(${name} INTERFACE
       "LINKER:--push-state,--whole-archive,$<TARGET_FILE:${name}>,--pop-state")
@@ -32,7 +32,8 @@ function(opyard_add_plugin name)
 
   add_library(${name} MODULE ${sources})
   if(cpp_sources)
-    target_link_libraries(${name} PRIVATE opyard::core)
+    # A plugin that uses nothing of the toolkit loads neither it nor OpenMP.
+    target_link_libraries(${name} PRIVATE opyard::core -Wl,--push-state,--as-needed opyard::toolkit -Wl,--pop-state)
     opyard_guard_statics(${name})
   else()
     target_include_directories(${name} PRIVATE $<TARGET_PROPERTY:opyard::core,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -4,7 +4,7 @@
 # <name/functions.h> on its include path. Call it in the folder that creates TARGET, which is searched for the
 # files' `includes`. Everything is written to TARGET_generated/ in the build folder, by a target of that name.
 function(opyard_generate_operators target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg STATIC_DISPATCH "NAMESPACE;ONLY;APART" SCHEMAS)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC_DISPATCH;SEPARATE_CUDA" "NAMESPACE;ONLY" SCHEMAS)
   if(NOT arg_NAMESPACE OR NOT arg_SCHEMAS OR arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "Usage: opyard_generate_operators(TARGET NAMESPACE name SCHEMAS file.yaml... "
       "[ONLY list] [STATIC_DISPATCH])")
@@ -17,11 +17,13 @@ function(opyard_generate_operators target)
     set(outputs ${folder}/include/${arg_NAMESPACE}/functions.h)
   endif()
   set(schemas "")
+  set(cuda_outputs "")
   foreach(schema IN LISTS arg_SCHEMAS)
     cmake_path(ABSOLUTE_PATH schema)
     cmake_path(GET schema STEM LAST_ONLY topic)
     list(APPEND schemas ${schema})
     list(APPEND outputs ${folder}/${topic}.cpp)
+    list(APPEND cuda_outputs ${folder}/cuda/${topic}.cpp)
   endforeach()
 
   set(options --namespace ${arg_NAMESPACE} --output ${folder})
@@ -32,22 +34,24 @@ function(opyard_generate_operators target)
     target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections)
     target_link_options(${target} PRIVATE LINKER:--gc-sections)
   endif()
-  # For opyard's own build: that key's kernels are listed in KEY_kernels.inc, for another library to register.
-  if(arg_APART)
-    list(APPEND options --apart ${arg_APART})
-    list(APPEND outputs ${folder}/${arg_APART}_kernels.inc)
+  # For opyard's own build, where another library registers the kernels of CUDA.
+  if(arg_SEPARATE_CUDA)
+    list(APPEND options --separate-cuda)
+    set_target_properties(${target} PROPERTIES CUDA_SOURCES "${cuda_outputs}")
+  else()
+    set(cuda_outputs "")
   endif()
   if(arg_STATIC_DISPATCH)
     list(APPEND options --static-dispatch)
   endif()
 
-  add_custom_command(OUTPUT ${outputs} ${folder}/reference.md
+  add_custom_command(OUTPUT ${outputs} ${cuda_outputs} ${folder}/reference.md
     COMMAND opyard::codegen ${options} ${schemas}
     DEPENDS opyard::codegen ${schemas} ${arg_ONLY}
     COMMENT "Generating the operators of ${arg_NAMESPACE}" VERBATIM)
   add_custom_target(${target}_generated DEPENDS ${outputs})
   add_dependencies(${target} ${target}_generated)
-  target_link_libraries(${target} PRIVATE opyard::core)
+  target_link_libraries(${target} PRIVATE opyard::toolkit)
   target_sources(${target} PRIVATE ${outputs})
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${folder}/include> PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 endfunction()

@@ -12,127 +12,31 @@ target_link_libraries(opyard_highway INTERFACE hwy::hwy)
 target_compile_definitions(opyard_highway INTERFACE
   "OPYARD_SKIPPED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL)" HWY_DISABLED_TARGETS=OPYARD_SKIPPED_TARGETS)
 
-# What every backend shares: shape and dtype rules, and the loop planner.
-add_library(opyard_kernel_rules OBJECT
-  plans/attention.cpp
-  plans/convolution.cpp
-  plans/elementwise.cpp
-  plans/factory.cpp
-  plans/gradients.cpp
-  plans/image_maps.cpp
-  plans/images.cpp
-  plans/indexing.cpp
-  plans/linear_algebra.cpp
-  plans/loop_plan.cpp
-  plans/norms.cpp
-  plans/overlap.cpp
-  plans/pooling.cpp
-  plans/promotion.cpp
-  plans/random.cpp
-  plans/reductions.cpp
-  plans/refuse.cpp
-  plans/resampling.cpp
-  plans/scans_and_sorts.cpp
-  plans/selection.cpp
-  plans/sequences.cpp
-  plans/shapes.cpp
-  plans/softmax.cpp
-  plans/strides.cpp
-)
-target_include_directories(opyard_kernel_rules PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(opyard_kernel_rules PUBLIC opyard::core fmt::fmt)
-target_compile_options(opyard_kernel_rules PRIVATE -fno-plt)
+# Every source in these folders is built, so a new family edits no list.
+file(GLOB plans CONFIGURE_DEPENDS plans/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS api/*.cpp composite/*.cpp cpu/*.cpp)
 
-add_library(opyard_ops SHARED
-  api/literal.cpp
-  api/members.cpp
-  api/random.cpp
-  composite/activation_gradients.cpp
-  composite/attention.cpp
-  composite/convolution.cpp
-  composite/convolution_backward.cpp
-  composite/copies.cpp
-  composite/derived_forms.cpp
-  composite/dimensions.cpp
-  composite/factories.cpp
-  composite/image_gradients.cpp
-  composite/indexing.cpp
-  composite/indexing_gradients.cpp
-  composite/joins.cpp
-  composite/linear_algebra.cpp
-  composite/losses.cpp
-  composite/norm_gradients.cpp
-  composite/norms.cpp
-  composite/pooling.cpp
-  composite/random.cpp
-  composite/reductions.cpp
-  composite/resampling.cpp
-  composite/sequences.cpp
-  composite/shorthands.cpp
-  composite/slicing.cpp
-  composite/softmax.cpp
-  composite/transformer.cpp
-  composite/views.cpp
-  cpu/arithmetic_loops.cpp
-  cpu/attention.cpp
-  cpu/attention_loops.cpp
-  cpu/channel_norms.cpp
-  cpu/convolution.cpp
-  cpu/convolution_backward.cpp
-  cpu/convolution_onednn.cpp
-  cpu/convolution_unfolded.cpp
-  cpu/convolution_winograd.cpp
-  cpu/copies.cpp
-  cpu/cumsum.cpp
-  cpu/elementwise.cpp
-  cpu/gemm.cpp
-  cpu/gemm_loops.cpp
-  cpu/half_loops.cpp
-  cpu/headroom.cpp
-  cpu/image_gradients.cpp
-  cpu/indexing.cpp
-  cpu/layer_norm.cpp
-  cpu/logic_loops.cpp
-  cpu/map.cpp
-  cpu/mm.cpp
-  cpu/norm_gradient_loops.cpp
-  cpu/norm_gradients.cpp
-  cpu/norm_loops.cpp
-  cpu/offer.cpp
-  cpu/parallel.cpp
-  cpu/patch.cpp
-  cpu/pooling.cpp
-  cpu/pooling_loops.cpp
-  cpu/random.cpp
-  cpu/reduce.cpp
-  cpu/reduction_loops.cpp
-  cpu/resampling.cpp
-  cpu/selection.cpp
-  cpu/softmax.cpp
-  cpu/softmax_loops.cpp
-  cpu/sort.cpp
-  cpu/staging.cpp
-  cpu/team.cpp
-  cpu/unary_loops.cpp
-  cpu/unfolding.cpp
-  cpu/winograd_loops.cpp
-)
+# What every backend shares.
+add_library(opyard_plans OBJECT ${plans})
+target_include_directories(opyard_plans PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(opyard_plans PUBLIC opyard::toolkit fmt::fmt)
+target_compile_options(opyard_plans PRIVATE -fno-plt)
+
+add_library(opyard_ops SHARED ${sources})
 add_library(opyard::ops ALIAS opyard_ops)
 file(GLOB schemas CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schemas/*.yaml)
 set(generator_options "")
 if(OPYARD_OPERATORS)
   list(APPEND generator_options ONLY ${OPYARD_OPERATORS})
-  target_compile_options(opyard_kernel_rules PRIVATE -ffunction-sections -fdata-sections)
+  target_compile_options(opyard_plans PRIVATE -ffunction-sections -fdata-sections)
 endif()
 if(OPYARD_STATIC_DISPATCH)
   list(APPEND generator_options STATIC_DISPATCH)
 endif()
-set_source_files_properties(cpu/offer.cpp
-  PROPERTIES COMPILE_DEFINITIONS OPYARD_STATIC_DISPATCH=$<BOOL:${OPYARD_STATIC_DISPATCH}>)
-opyard_generate_operators(opyard_ops NAMESPACE aten SCHEMAS ${schemas} APART CUDA ${generator_options})
+opyard_generate_operators(opyard_ops NAMESPACE aten SCHEMAS ${schemas} SEPARATE_CUDA ${generator_options})
 target_link_libraries(opyard_ops
-  PUBLIC opyard::core
-  PRIVATE $<BUILD_INTERFACE:opyard_kernel_rules> $<BUILD_INTERFACE:opyard_highway> DNNL::dnnl OpenMP::OpenMP_CXX
+  PUBLIC opyard::toolkit
+  PRIVATE $<BUILD_INTERFACE:opyard_plans> $<BUILD_INTERFACE:opyard_highway> DNNL::dnnl OpenMP::OpenMP_CXX
           ${OPYARD_SLEEF_LIBRARY} ${CMAKE_DL_LIBS})
 if(OPYARD_SANITIZE)
   # A sanitized build has one instruction set, which should be the one that a release build would choose.

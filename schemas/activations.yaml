@@ -1,88 +1,137 @@
-includes: [kernels/cpu/elementwise.h, kernels/derivatives/formulas.h]
+includes: [kernels/composite/gradients.h, kernels/derivatives/formulas.h, kernels/plans/activations.h]
 operators:
   - schema: relu(Tensor self) -> Tensor
     doc: Zero in place of each negative element. NaN stays.
-    method: true
-    forms: [inplace, out]
-    kernels:
-      CPU: OnCpu::unary<functors::Relu>
-      CUDA: OnCuda::unary<functors::Relu>
-      Meta: OnMeta::unary<functors::Relu>
+    pointwise: Relu
     derivative:
       self: threshold_backward(grad, result, 0)
 
   - schema: sigmoid(Tensor self) -> Tensor
     doc: "`1 / (1 + exp(-self))`."
-    method: true
-    forms: [inplace, out]
-    kernels:
-      CPU: OnCpu::unary<functors::Sigmoid>
-      CUDA: OnCuda::unary<functors::Sigmoid>
-      Meta: OnMeta::unary<functors::Sigmoid>
+    pointwise: Sigmoid
     derivative:
       self: sigmoid_backward(grad, result)
 
   - schema: silu(Tensor self) -> Tensor
     doc: "`self * sigmoid(self)`."
-    forms: [inplace, out]
-    kernels:
-      CPU: OnCpu::unary<functors::Silu>
-      CUDA: OnCuda::unary<functors::Silu>
-      Meta: OnMeta::unary<functors::Silu>
+    method: false
+    pointwise: Silu
     derivative:
       self: silu_backward(grad, self)
 
   - schema: gelu(Tensor self, *, str approximate="none") -> Tensor
     doc: "`self` times the normal distribution function at `self`. \"tanh\" approximates that."
-    forms: [inplace, out]
-    kernels: {CPU: OnCpu::gelu, CUDA: OnCuda::gelu, Meta: OnMeta::gelu}
+    method: false
+    pointwise: true
+    plan: 'plan_gelu<functors::Gelu, functors::TanhGelu>({{"self", self}}, approximate)'
     derivative:
       self: gelu_backward(grad, self, approximate)
 
   - schema: leaky_relu(Tensor self, Scalar negative_slope=0.01) -> Tensor
     doc: "`self` where it is positive, and `self * negative_slope` elsewhere."
-    forms: [inplace, out]
-    kernels: {CPU: OnCpu::leaky_relu, CUDA: OnCuda::leaky_relu, Meta: OnMeta::leaky_relu}
+    method: false
+    pointwise: true
+    plan: 'plan_activation<functors::LeakyRelu>({{"self", self}, {"negative_slope", negative_slope}})'
     derivative:
       self: where(self > 0, grad, grad * negative_slope)
 
   - schema: elu(Tensor self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor
     doc: "`scale * self` where it is positive, and `scale * alpha * expm1(input_scale * self)` elsewhere."
-    forms: [inplace, out]
-    kernels: {CPU: OnCpu::elu, CUDA: OnCuda::elu, Meta: OnMeta::elu}
+    method: false
+    pointwise: true
+    plan: >-
+      plan_activation<functors::Elu>({{"self", self}, {"alpha", alpha}, {"scale", scale}, {"input_scale", input_scale}})
     derivative:
       self: autograd::elu_gradient(grad, self, alpha, scale, input_scale)
 
   - schema: softplus(Tensor self, Scalar beta=1, Scalar threshold=20) -> Tensor
     doc: "`log1p(exp(beta * self)) / beta`, or `self` where `beta * self` exceeds `threshold`."
     forms: [out]
-    kernels: {CPU: OnCpu::softplus, CUDA: OnCuda::softplus, Meta: OnMeta::softplus}
+    method: false
+    pointwise: true
+    plan: 'plan_activation<functors::Softplus>({{"self", self}, {"beta", beta}, {"threshold", threshold}})'
     derivative:
       self: where(self * beta > threshold, grad, grad * sigmoid(self * beta))
 
   - schema: hardtanh(Tensor self, Scalar min_val=-1, Scalar max_val=1) -> Tensor
     doc: "`clamp`, but the result has the dtype of `self`."
-    forms: [inplace, out]
-    kernels: {CPU: OnCpu::hardtanh, CUDA: OnCuda::hardtanh, Meta: OnMeta::hardtanh}
+    method: false
+    pointwise: true
+    plan: plan_hardtanh
     derivative:
       self: hardtanh_backward(grad, self, min_val, max_val)
 
   - schema: hardsigmoid(Tensor self) -> Tensor
     doc: "`clamp(self + 3, 0, 6) / 6`."
-    forms: [inplace, out]
-    kernels:
-      CPU: OnCpu::unary<functors::Hardsigmoid>
-      CUDA: OnCuda::unary<functors::Hardsigmoid>
-      Meta: OnMeta::unary<functors::Hardsigmoid>
+    method: false
+    pointwise: Hardsigmoid
     derivative:
       self: hardsigmoid_backward(grad, self)
 
   - schema: hardswish(Tensor self) -> Tensor
     doc: "`self * hardsigmoid(self)`."
-    forms: [inplace, out]
-    kernels:
-      CPU: OnCpu::unary<functors::Hardswish>
-      CUDA: OnCuda::unary<functors::Hardswish>
-      Meta: OnMeta::unary<functors::Hardswish>
+    method: false
+    pointwise: Hardswish
     derivative:
       self: hardswish_backward(grad, self)
+
+  - schema: threshold_backward(Tensor grad_output, Tensor self, Scalar threshold) -> Tensor
+    doc: 0 where `self <= threshold`, and `grad_output` elsewhere. With 0, it is the gradient of `relu`.
+    method: false
+    forms: []
+    pointwise: true
+    plan: plan_threshold_backward
+    derivative:
+      grad_output: threshold_backward(grad, self, threshold)
+      self: zeros_like(grad)
+
+  - schema: sigmoid_backward(Tensor grad_output, Tensor output) -> Tensor
+    doc: The gradient of `sigmoid`, from its result.
+    method: false
+    forms: []
+    pointwise: SigmoidBackward
+    derivative:
+      grad_output: sigmoid_backward(grad, output)
+      output: grad * grad_output * (1 - 2 * output)
+
+  - schema: tanh_backward(Tensor grad_output, Tensor output) -> Tensor
+    doc: The gradient of `tanh`, from its result.
+    method: false
+    forms: []
+    pointwise: TanhBackward
+    derivative:
+      grad_output: tanh_backward(grad, output)
+      output: grad * grad_output * (-2 * output)
+
+  - schema: gelu_backward(Tensor grad_output, Tensor self, *, str approximate="none") -> Tensor
+    doc: The gradient of `gelu`.
+    method: false
+    forms: []
+    pointwise: true
+    plan: >-
+      plan_gelu<functors::GeluBackward, functors::TanhGeluBackward>({{"grad_output", grad_output}, {"self", self}},
+      approximate)
+    kernels:
+      CompositeImplicitAutograd: composite::gelu_backward
+      Autograd: composite::gelu_backward
+    calls: [add.Scalar, add.Tensor, erf, exp, mul.Scalar, mul.Tensor, sigmoid, sigmoid_backward, to.dtype]
+
+  - schema: silu_backward(Tensor grad_output, Tensor self) -> Tensor
+    doc: The gradient of `silu`.
+    kernels: {CompositeImplicitAutograd: composite::silu_backward}
+    calls: [add.Tensor, mul.Tensor, sigmoid, sigmoid_backward, to.dtype]
+
+  - schema: hardtanh_backward(Tensor grad_output, Tensor self, Scalar min_val, Scalar max_val) -> Tensor
+    doc: The gradient of `hardtanh`.
+    kernels: {CompositeImplicitAutograd: composite::hardtanh_backward}
+    calls: [ge.Scalar, le.Scalar, logical_or, to.dtype, where.ScalarSelf, zeros_like]
+
+  - schema: hardsigmoid_backward(Tensor grad_output, Tensor self) -> Tensor
+    doc: The gradient of `hardsigmoid`.
+    kernels: {CompositeImplicitAutograd: composite::hardsigmoid_backward}
+    calls: [div.Scalar, hardtanh_backward, to.dtype]
+
+  - schema: hardswish_backward(Tensor grad_output, Tensor self) -> Tensor
+    doc: The gradient of `hardswish`.
+    kernels: {CompositeImplicitAutograd: composite::hardswish_backward}
+    calls: [add.Scalar, div.Scalar, ge.Scalar, le.Scalar, mul.Tensor, to.dtype, where.ScalarSelf]

@@ -1,8 +1,8 @@
 includes:
-  - kernels/plans/attention.h
   - kernels/composite/attention.h
   - kernels/composite/transformer.h
   - kernels/cpu/attention.h
+  - kernels/plans/attention.h
 operators:
   - schema: >-
       scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None,

@@ -1,8 +1,9 @@
 includes:
-  - kernels/plans/convolution.h
   - kernels/composite/convolution.h
   - kernels/cpu/convolution.h
+  - kernels/cuda/convolution.h
   - kernels/derivatives/formulas.h
+  - kernels/plans/convolution.h
 operators:
   - schema: >-
       convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation,

@@ -1,4 +1,4 @@
-includes: [kernels/composite/copies.h, kernels/cpu/copies.h]
+includes: [kernels/composite/copies.h, kernels/cpu/copies.h, kernels/cuda/copies.h]
 operators:
   - schema: copy_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)
     doc: Writes `src` to `self`, broadcasting and converting it, from any device. The two may overlap.

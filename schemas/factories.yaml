@@ -1,4 +1,4 @@
-includes: [kernels/composite/composite.h, kernels/cpu/cpu.h, kernels/composite/factories.h]
+includes: [kernels/composite/composite.h, kernels/composite/factories.h, kernels/plans/copies.h]
 operators:
   - schema: >-
       empty.memory_format(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None,
@@ -14,9 +14,12 @@ operators:
     calls: [copy_]
 
   - schema: clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor
-    doc: A copy with no gaps. By default its dimensions lie in memory in the same order as those of `self`.
+    doc: A dense copy. By default its dimensions lie in memory in the same order as those of `self`.
     method: true
-    kernels: {CompositeExplicitAutograd: composite::clone, CPU: cpu::clone, CUDA: cuda::clone}
+    dtypes: all
+    plan: plan_clone
+    backends: [CPU, CUDA]
+    kernels: {CompositeExplicitAutograd: composite::clone}
     derivative: {self: grad}
     calls: [copy_]
 

@@ -1,8 +1,10 @@
 includes:
-  - kernels/plans/indexing.h
+  - kernels/composite/gradients.h
   - kernels/composite/indexing.h
   - kernels/cpu/indexing.h
+  - kernels/cuda/indexing.h
   - kernels/derivatives/formulas.h
+  - kernels/plans/indexing.h
 operators:
   - schema: gather(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor
     doc: For each element of `index`, that of `self` at the same position, but along `dim` at the one it holds.
@@ -106,3 +108,13 @@ operators:
     method: true
     forms: [out]
     kernels: {CPU: cpu::nonzero, CUDA: cuda::nonzero, Meta: meta::nonzero}
+
+  - schema: >-
+      embedding_dense_backward(Tensor grad_output, Tensor indices, SymInt num_weights, SymInt padding_idx, bool
+      scale_grad_by_freq) -> Tensor
+    doc: >-
+      The gradient of the weight of `embedding`. The row `padding_idx` is 0. With `scale_grad_by_freq`, a row is the
+      mean of what lands in it, not the sum.
+    kernels: {CompositeImplicitAutograd: composite::embedding_backward}
+    calls: [_to_copy, clamp, div.Tensor, eq.Scalar, expand, masked_fill.Scalar, ones, reshape, scatter_add, to.dtype,
+            zeros]

@@ -1,4 +1,9 @@
-includes: [kernels/plans/shapes.h, kernels/composite/joins.h, kernels/cpu/copies.h, kernels/derivatives/formulas.h]
+includes:
+  - kernels/composite/joins.h
+  - kernels/cpu/copies.h
+  - kernels/cuda/copies.h
+  - kernels/derivatives/formulas.h
+  - kernels/plans/shapes.h
 operators:
   - schema: cat(Tensor[] tensors, int dim=0) -> Tensor
     doc: Joins tensors along `dim`, with type promotion.

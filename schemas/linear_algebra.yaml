@@ -1,8 +1,9 @@
 includes:
-  - kernels/plans/linear_algebra.h
   - kernels/composite/linear_algebra.h
   - kernels/cpu/linear_algebra.h
+  - kernels/cuda/linear_algebra.h
   - kernels/derivatives/formulas.h
+  - kernels/plans/linear_algebra.h
 operators:
   - schema: mm(Tensor self, Tensor mat2) -> Tensor
     doc: The product of two matrices of one dtype.

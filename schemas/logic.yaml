@@ -1,224 +1,120 @@
-includes: [kernels/cpu/elementwise.h, kernels/derivatives/formulas.h]
+includes: [kernels/derivatives/formulas.h, kernels/plans/logic.h]
 operators:
   - schema: eq.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self == other` as bools, compared in the promoted dtype."
-    method: true
-    forms: [inplace, out]
-    kernels: {CPU: OnCpu::binary<functors::Eq>, CUDA: OnCuda::binary<functors::Eq>, Meta: OnMeta::binary<functors::Eq>}
+    pointwise: Eq
 
   - schema: eq.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self == other` as bools, compared in the promoted dtype."
-    method: true
-    forms: [inplace, out]
-    kernels:
-      CPU: OnCpu::with_scalar<functors::Eq>
-      CUDA: OnCuda::with_scalar<functors::Eq>
-      Meta: OnMeta::with_scalar<functors::Eq>
+    pointwise: Eq
 
   - schema: ne.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self != other` as bools, compared in the promoted dtype."
-    method: true
-    forms: [inplace, out]
-    kernels: {CPU: OnCpu::binary<functors::Ne>, CUDA: OnCuda::binary<functors::Ne>, Meta: OnMeta::binary<functors::Ne>}
+    pointwise: Ne
 
   - schema: ne.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self != other` as bools, compared in the promoted dtype."
-    method: true
-    forms: [inplace, out]
-    kernels:
-      CPU: OnCpu::with_scalar<functors::Ne>
-      CUDA: OnCuda::with_scalar<functors::Ne>
-      Meta: OnMeta::with_scalar<functors::Ne>
+    pointwise: Ne
 
   - schema: lt.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self < other` as bools, compared in the promoted dtype."
-    method: true
-    forms: [inplace, out]
-    kernels: {CPU: OnCpu::binary<functors::Lt>, CUDA: OnCuda::binary<functors::Lt>, Meta: OnMeta::binary<functors::Lt>}
+    pointwise: Lt
 
   - schema: lt.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self < other` as bools, compared in the promoted dtype."
-    method: true
-    forms: [inplace, out]
-    kernels:
-      CPU: OnCpu::with_scalar<functors::Lt>
-      CUDA: OnCuda::with_scalar<functors::Lt>
-      Meta: OnMeta::with_scalar<functors::Lt>
+    pointwise: Lt
 
   - schema: le.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self <= other` as bools, compared in the promoted dtype."
-    method: true
-    forms: [inplace, out]
-    kernels: {CPU: OnCpu::binary<functors::Le>, CUDA: OnCuda::binary<functors::Le>, Meta: OnMeta::binary<functors::Le>}
+    pointwise: Le
 
   - schema: le.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self <= other` as bools, compared in the promoted dtype."
-    method: true
-    forms: [inplace, out]
-    kernels:
-      CPU: OnCpu::with_scalar<functors::Le>
-      CUDA: OnCuda::with_scalar<functors::Le>
-      Meta: OnMeta::with_scalar<functors::Le>
+    pointwise: Le
 
   - schema: gt.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self > other` as bools, compared in the promoted dtype."
-    method: true
-    forms: [inplace, out]
-    kernels: {CPU: OnCpu::binary<functors::Gt>, CUDA: OnCuda::binary<functors::Gt>, Meta: OnMeta::binary<functors::Gt>}
+    pointwise: Gt
 
   - schema: gt.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self > other` as bools, compared in the promoted dtype."
-    method: true
-    forms: [inplace, out]
-    kernels:
-      CPU: OnCpu::with_scalar<functors::Gt>
-      CUDA: OnCuda::with_scalar<functors::Gt>
-      Meta: OnMeta::with_scalar<functors::Gt>
+    pointwise: Gt
 
   - schema: ge.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self >= other` as bools, compared in the promoted dtype."
-    method: true
-    forms: [inplace, out]
-    kernels: {CPU: OnCpu::binary<functors::Ge>, CUDA: OnCuda::binary<functors::Ge>, Meta: OnMeta::binary<functors::Ge>}
+    pointwise: Ge
 
   - schema: ge.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self >= other` as bools, compared in the promoted dtype."
-    method: true
-    forms: [inplace, out]
-    kernels:
-      CPU: OnCpu::with_scalar<functors::Ge>
-      CUDA: OnCuda::with_scalar<functors::Ge>
-      Meta: OnMeta::with_scalar<functors::Ge>
+    pointwise: Ge
 
   - schema: isnan(Tensor self) -> Tensor
     doc: Whether each element is NaN.
-    method: true
     forms: [out]
-    kernels:
-      CPU: OnCpu::unary<functors::IsNan>
-      CUDA: OnCuda::unary<functors::IsNan>
-      Meta: OnMeta::unary<functors::IsNan>
+    pointwise: IsNan
 
   - schema: isinf(Tensor self) -> Tensor
     doc: Whether each element is an infinity of either sign.
-    method: true
     forms: [out]
-    kernels:
-      CPU: OnCpu::unary<functors::IsInf>
-      CUDA: OnCuda::unary<functors::IsInf>
-      Meta: OnMeta::unary<functors::IsInf>
+    pointwise: IsInf
 
   - schema: logical_not(Tensor self) -> Tensor
     doc: Whether each element is zero.
-    method: true
-    forms: [inplace, out]
-    kernels:
-      CPU: OnCpu::unary<functors::LogicalNot>
-      CUDA: OnCuda::unary<functors::LogicalNot>
-      Meta: OnMeta::unary<functors::LogicalNot>
+    pointwise: LogicalNot
 
   - schema: logical_and(Tensor self, Tensor other) -> Tensor
     doc: Whether both of each pair are nonzero.
-    method: true
-    forms: [inplace, out]
-    kernels:
-      CPU: OnCpu::binary<functors::LogicalAnd>
-      CUDA: OnCuda::binary<functors::LogicalAnd>
-      Meta: OnMeta::binary<functors::LogicalAnd>
+    pointwise: LogicalAnd
 
   - schema: logical_or(Tensor self, Tensor other) -> Tensor
     doc: Whether either of each pair is nonzero.
-    method: true
-    forms: [inplace, out]
-    kernels:
-      CPU: OnCpu::binary<functors::LogicalOr>
-      CUDA: OnCuda::binary<functors::LogicalOr>
-      Meta: OnMeta::binary<functors::LogicalOr>
+    pointwise: LogicalOr
 
   - schema: logical_xor(Tensor self, Tensor other) -> Tensor
     doc: Whether exactly one of each pair is nonzero.
-    method: true
-    forms: [inplace, out]
-    kernels:
-      CPU: OnCpu::binary<functors::LogicalXor>
-      CUDA: OnCuda::binary<functors::LogicalXor>
-      Meta: OnMeta::binary<functors::LogicalXor>
+    pointwise: LogicalXor
 
   - schema: bitwise_not(Tensor self) -> Tensor
     doc: "`~self`, for integers and bools."
-    method: true
-    forms: [inplace, out]
-    kernels:
-      CPU: OnCpu::unary<functors::BitwiseNot>
-      CUDA: OnCuda::unary<functors::BitwiseNot>
-      Meta: OnMeta::unary<functors::BitwiseNot>
+    pointwise: BitwiseNot
 
   - schema: bitwise_and.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self & other`, for integers and bools."
-    method: true
-    forms: [inplace, out]
-    kernels:
-      CPU: OnCpu::binary<functors::BitwiseAnd>
-      CUDA: OnCuda::binary<functors::BitwiseAnd>
-      Meta: OnMeta::binary<functors::BitwiseAnd>
+    pointwise: BitwiseAnd
 
   - schema: bitwise_and.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self & other`, for integers and bools."
-    method: true
-    forms: [inplace, out]
-    kernels:
-      CPU: OnCpu::with_scalar<functors::BitwiseAnd>
-      CUDA: OnCuda::with_scalar<functors::BitwiseAnd>
-      Meta: OnMeta::with_scalar<functors::BitwiseAnd>
+    pointwise: BitwiseAnd
 
   - schema: bitwise_or.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self | other`, for integers and bools."
-    method: true
-    forms: [inplace, out]
-    kernels:
-      CPU: OnCpu::binary<functors::BitwiseOr>
-      CUDA: OnCuda::binary<functors::BitwiseOr>
-      Meta: OnMeta::binary<functors::BitwiseOr>
+    pointwise: BitwiseOr
 
   - schema: bitwise_or.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self | other`, for integers and bools."
-    method: true
-    forms: [inplace, out]
-    kernels:
-      CPU: OnCpu::with_scalar<functors::BitwiseOr>
-      CUDA: OnCuda::with_scalar<functors::BitwiseOr>
-      Meta: OnMeta::with_scalar<functors::BitwiseOr>
+    pointwise: BitwiseOr
 
   - schema: bitwise_xor.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self ^ other`, for integers and bools."
-    method: true
-    forms: [inplace, out]
-    kernels:
-      CPU: OnCpu::binary<functors::BitwiseXor>
-      CUDA: OnCuda::binary<functors::BitwiseXor>
-      Meta: OnMeta::binary<functors::BitwiseXor>
+    pointwise: BitwiseXor
 
   - schema: bitwise_xor.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self ^ other`, for integers and bools."
-    method: true
-    forms: [inplace, out]
-    kernels:
-      CPU: OnCpu::with_scalar<functors::BitwiseXor>
-      CUDA: OnCuda::with_scalar<functors::BitwiseXor>
-      Meta: OnMeta::with_scalar<functors::BitwiseXor>
+    pointwise: BitwiseXor
 
   - schema: where.self(Tensor condition, Tensor self, Tensor other) -> Tensor
     doc: "`self` where `condition` holds, and `other` elsewhere."
     forms: [out]
-    kernels: {CPU: OnCpu::where, CUDA: OnCuda::where, Meta: OnMeta::where}
+    method: false
+    pointwise: true
+    plan: plan_where
     derivative:
       self: autograd::only_where(condition, grad)
       other: autograd::except_where(condition, grad)
 
   - schema: masked_fill.Scalar(Tensor self, Tensor mask, Scalar value) -> Tensor
     doc: "`value` where the bools of `mask` are true, and `self` elsewhere."
-    method: true
-    forms: [inplace, out]
-    kernels: {CPU: OnCpu::masked_fill, CUDA: OnCuda::masked_fill, Meta: OnMeta::masked_fill}
+    pointwise: true
+    plan: plan_masked_fill
     derivative:
       self: autograd::except_where(mask, grad)

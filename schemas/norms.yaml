@@ -1,4 +1,11 @@
-includes: [kernels/plans/norms.h, kernels/composite/norms.h, kernels/cpu/norms.h, kernels/derivatives/formulas.h]
+includes:
+  - kernels/composite/gradients.h
+  - kernels/composite/norms.h
+  - kernels/cpu/gradients.h
+  - kernels/cpu/norms.h
+  - kernels/cuda/norms.h
+  - kernels/derivatives/formulas.h
+  - kernels/plans/norms.h
 operators:
   - schema: >-
       layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, Tensor? bias=None, float
@@ -86,3 +93,41 @@ operators:
     kernels: {CPU: cpu::batch_norm_no_training, CUDA: cuda::batch_norm_no_training, Meta: meta::batch_norm_no_training}
     derivative:
       input, weight, bias: autograd::batch_norm_gradients(call, input, weight, running_mean, running_var, false)
+
+  - schema: >-
+      native_layer_norm_backward(Tensor grad_out, Tensor input, SymInt[] normalized_shape, Tensor mean, Tensor rstd,
+      Tensor? weight, Tensor? bias, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
+    doc: >-
+      The gradients of the input, the weight and the bias of `native_layer_norm`, from the statistics that it gave.
+      One that `output_mask` leaves out has the shape [0].
+    kernels:
+      CompositeImplicitAutograd: composite::layer_norm_backward
+      Autograd: composite::layer_norm_backward
+      CPU: cpu::layer_norm_backward
+    calls: [add.Tensor, contiguous, mean.dim, mul.Scalar, mul.Tensor, reshape, sub.Tensor, sum.dim_IntList, to.dtype,
+            view]
+
+  - schema: >-
+      native_batch_norm_backward(Tensor grad_out, Tensor input, Tensor? weight, Tensor? running_mean, Tensor?
+      running_var, Tensor? save_mean, Tensor? save_invstd, bool train, float eps, bool[3] output_mask) -> (Tensor,
+      Tensor, Tensor)
+    doc: >-
+      Like `native_layer_norm_backward`, for `batch_norm`. It reads the saved statistics if `train`, and otherwise
+      the running ones.
+    kernels:
+      CompositeImplicitAutograd: composite::batch_norm_backward
+      Autograd: composite::batch_norm_backward
+      CPU: cpu::batch_norm_backward
+    calls: [add.Scalar, add.Tensor, contiguous, mean.dim, mul.Scalar, mul.Tensor, reshape, rsqrt, sub.Tensor,
+            sum.dim_IntList, to.dtype, view]
+
+  - schema: >-
+      native_group_norm_backward(Tensor grad_out, Tensor input, Tensor mean, Tensor rstd, Tensor? weight, SymInt N,
+      SymInt C, SymInt HxW, int group, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
+    doc: Like `native_layer_norm_backward`, for `native_group_norm`.
+    kernels:
+      CompositeImplicitAutograd: composite::group_norm_backward
+      Autograd: composite::group_norm_backward
+      CPU: cpu::group_norm_backward
+    calls: [add.Tensor, contiguous, mean.dim, mul.Scalar, mul.Tensor, reshape, sub.Tensor, sum.dim_IntList, to.dtype,
+            view]

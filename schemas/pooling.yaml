@@ -1,4 +1,10 @@
-includes: [kernels/plans/pooling.h, kernels/composite/pooling.h, kernels/cpu/pooling.h]
+includes:
+  - kernels/composite/gradients.h
+  - kernels/composite/pooling.h
+  - kernels/cpu/gradients.h
+  - kernels/cpu/pooling.h
+  - kernels/cuda/pooling.h
+  - kernels/plans/pooling.h
 operators:
   - schema: >-
       max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool
@@ -66,3 +72,31 @@ operators:
     forms: [out]
     kernels: {CompositeImplicitAutograd: composite::adaptive_avg_pool1d}
     calls: [adaptive_avg_pool2d, squeeze.dim, unsqueeze]
+
+  - schema: >-
+      max_pool2d_with_indices_backward(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] stride, int[2]
+      padding, int[2] dilation, bool ceil_mode, Tensor indices) -> Tensor
+    doc: The gradient of `max_pool2d_with_indices`, from the indices that it gave.
+    kernels:
+      CompositeImplicitAutograd: composite::max_pool2d_backward
+      Autograd: composite::max_pool2d_backward
+      CPU: cpu::max_pool2d_backward
+    calls: [contiguous, reshape, scatter_add, to.dtype, view, zeros]
+
+  - schema: >-
+      avg_pool2d_backward(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] stride, int[2] padding, bool
+      ceil_mode, bool count_include_pad, int? divisor_override) -> Tensor
+    doc: The gradient of `avg_pool2d`.
+    kernels:
+      CompositeImplicitAutograd: CompositeAdjoints::avg_pool2d
+      Autograd: CompositeAdjoints::avg_pool2d
+      CPU: CpuAdjoints::avg_pool2d
+    calls: [_to_copy, contiguous, index_add, index_select, mul.Tensor, to.dtype, zeros]
+
+  - schema: _adaptive_avg_pool2d_backward(Tensor grad_output, Tensor self) -> Tensor
+    doc: The gradient of `_adaptive_avg_pool2d`.
+    kernels:
+      CompositeImplicitAutograd: CompositeAdjoints::adaptive_avg_pool2d
+      Autograd: CompositeAdjoints::adaptive_avg_pool2d
+      CPU: CpuAdjoints::adaptive_avg_pool2d
+    calls: [_to_copy, contiguous, index_add, index_select, mul.Tensor, to.dtype, zeros]

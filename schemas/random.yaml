@@ -1,4 +1,4 @@
-includes: [kernels/plans/random.h, kernels/composite/random.h, kernels/cpu/random.h]
+includes: [kernels/composite/random.h, kernels/cpu/random.h, kernels/cuda/random.h, kernels/plans/random.h]
 operators:
   - schema: uniform_(Tensor(a!) self, float from=0, float to=1, *, Generator? generator=None) -> Tensor(a!)
     doc: Fills `self` with numbers drawn evenly from `from` up to, but not including, `to`.

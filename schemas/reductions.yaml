@@ -1,4 +1,8 @@
-includes: [kernels/composite/reductions.h, kernels/cpu/reduce.h, kernels/derivatives/formulas.h]
+includes:
+  - kernels/composite/reductions.h
+  - kernels/cpu/reduce.h
+  - kernels/cuda/reduce.h
+  - kernels/derivatives/formulas.h
 operators:
   - schema: sum(Tensor self, *, ScalarType? dtype=None) -> Tensor
     doc: The sum of all elements, each converted to `dtype`. By default that is int64 for bool and integers.

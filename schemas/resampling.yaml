@@ -1,4 +1,10 @@
-includes: [kernels/plans/resampling.h, kernels/composite/resampling.h, kernels/cpu/resampling.h]
+includes:
+  - kernels/composite/gradients.h
+  - kernels/composite/resampling.h
+  - kernels/cpu/gradients.h
+  - kernels/cpu/resampling.h
+  - kernels/cuda/resampling.h
+  - kernels/plans/resampling.h
 operators:
   - schema: reflection_pad2d(Tensor self, SymInt[4] padding) -> Tensor
     doc: Extends an image to the left, right, top and bottom by mirroring it in its edge. A negative amount cuts.
@@ -55,3 +61,39 @@ operators:
     forms: [out]
     kernels: {CompositeImplicitAutograd: composite::upsample_bilinear2d}
     calls: [upsample_bilinear2d]
+
+  - schema: >-
+      upsample_nearest2d_backward(Tensor grad_output, SymInt[2] output_size, SymInt[4] input_size, float?
+      scales_h=None, float? scales_w=None) -> Tensor
+    doc: The gradient of `upsample_nearest2d`.
+    kernels:
+      CompositeImplicitAutograd: CompositeAdjoints::upsample_nearest2d
+      Autograd: CompositeAdjoints::upsample_nearest2d
+      CPU: CpuAdjoints::upsample_nearest2d
+    calls: [_to_copy, contiguous, index_add, index_select, mul.Tensor, to.dtype, zeros]
+
+  - schema: >-
+      upsample_bilinear2d_backward(Tensor grad_output, SymInt[2] output_size, SymInt[4] input_size, bool
+      align_corners, float? scales_h=None, float? scales_w=None) -> Tensor
+    doc: The gradient of `upsample_bilinear2d`.
+    kernels:
+      CompositeImplicitAutograd: CompositeAdjoints::upsample_bilinear2d
+      Autograd: CompositeAdjoints::upsample_bilinear2d
+      CPU: CpuAdjoints::upsample_bilinear2d
+    calls: [_to_copy, contiguous, index_add, index_select, mul.Tensor, to.dtype, zeros]
+
+  - schema: reflection_pad2d_backward(Tensor grad_output, Tensor self, SymInt[4] padding) -> Tensor
+    doc: The gradient of `reflection_pad2d`.
+    kernels:
+      CompositeImplicitAutograd: CompositeAdjoints::reflection_pad2d
+      Autograd: CompositeAdjoints::reflection_pad2d
+      CPU: CpuAdjoints::reflection_pad2d
+    calls: [_to_copy, contiguous, index_add, index_select, mul.Tensor, to.dtype, zeros]
+
+  - schema: replication_pad2d_backward(Tensor grad_output, Tensor self, SymInt[4] padding) -> Tensor
+    doc: The gradient of `replication_pad2d`.
+    kernels:
+      CompositeImplicitAutograd: CompositeAdjoints::replication_pad2d
+      Autograd: CompositeAdjoints::replication_pad2d
+      CPU: CpuAdjoints::replication_pad2d
+    calls: [_to_copy, contiguous, index_add, index_select, mul.Tensor, to.dtype, zeros]

@@ -1,4 +1,8 @@
-includes: [kernels/plans/scans_and_sorts.h, kernels/cpu/scans_and_sorts.h, kernels/derivatives/formulas.h]
+includes:
+  - kernels/cpu/scans_and_sorts.h
+  - kernels/cuda/scans_and_sorts.h
+  - kernels/derivatives/formulas.h
+  - kernels/plans/scans_and_sorts.h
 operators:
   - schema: cumsum(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor
     doc: The running sums along `dim`, in `dtype`. By default that is int64 for bool and integers.

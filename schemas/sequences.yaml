@@ -1,4 +1,4 @@
-includes: [kernels/composite/sequences.h]
+includes: [kernels/composite/sequences.h, kernels/cuda/sequences.h]
 operators:
   - schema: >-
       arange(Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?

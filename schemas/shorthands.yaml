@@ -1,4 +1,3 @@
-# Operators that PyTorch's Python layer and its models call, and that only rearrange a call of others.
 includes: [kernels/composite/shorthands.h, kernels/cpu/reduce.h]
 operators:
   - schema: _unsafe_view(Tensor self, SymInt[] size) -> Tensor

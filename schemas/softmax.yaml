@@ -1,4 +1,9 @@
-includes: [kernels/plans/softmax.h, kernels/composite/softmax.h, kernels/cpu/softmax.h]
+includes:
+  - kernels/composite/gradients.h
+  - kernels/composite/softmax.h
+  - kernels/cpu/softmax.h
+  - kernels/cuda/norms.h
+  - kernels/plans/softmax.h
 operators:
   - schema: _softmax(Tensor self, int dim, bool half_to_float) -> Tensor
     doc: The kernel of `softmax`. The result is contiguous, and `half_to_float` must be false.
@@ -27,3 +32,19 @@ operators:
     forms: [out]
     kernels: {CompositeImplicitAutograd: composite::log_softmax}
     calls: [_log_softmax, to.dtype]
+
+  - schema: _softmax_backward_data(Tensor grad_output, Tensor output, int dim, ScalarType input_dtype) -> Tensor
+    doc: The gradient of `_softmax`, from its result.
+    kernels:
+      CompositeImplicitAutograd: composite::softmax_backward
+      Autograd: composite::softmax_backward
+      CPU: cpu::softmax_backward
+    calls: [contiguous, mul.Tensor, sub.Tensor, sum.dim_IntList, to.dtype, view]
+
+  - schema: _log_softmax_backward_data(Tensor grad_output, Tensor output, int dim, ScalarType input_dtype) -> Tensor
+    doc: The gradient of `_log_softmax`, from its result.
+    kernels:
+      CompositeImplicitAutograd: composite::log_softmax_backward
+      Autograd: composite::log_softmax_backward
+      CPU: cpu::log_softmax_backward
+    calls: [contiguous, exp, mul.Tensor, sub.Tensor, sum.dim_IntList, to.dtype, view]

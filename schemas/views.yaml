@@ -1,4 +1,8 @@
-includes: [kernels/composite/composite.h, kernels/composite/views.h, kernels/derivatives/formulas.h]
+includes:
+  - kernels/composite/composite.h
+  - kernels/composite/gradients.h
+  - kernels/composite/views.h
+  - kernels/derivatives/formulas.h
 operators:
   - schema: view(Tensor(a) self, SymInt[] size) -> Tensor(a)
     doc: A view with another shape, in which one size may be -1. Throws if the strides of `self` do not allow it.
@@ -142,3 +146,15 @@ operators:
     kernels: {CompositeExplicitAutograd: composite::unbind}
     derivative:
       self: stack(grads, dim)
+
+  - schema: select_backward(Tensor grad_output, SymInt[] input_sizes, int dim, SymInt index) -> Tensor
+    doc: Zeros, with `grad_output` in the part that `select` gives.
+    kernels: {CompositeImplicitAutograd: composite::select_backward}
+    calls: [expand, select_scatter, zeros]
+
+  - schema: >-
+      slice_backward(Tensor grad_output, SymInt[] input_sizes, int dim, SymInt start, SymInt end, SymInt step) ->
+      Tensor
+    doc: Zeros, with `grad_output` in the part that `slice` gives.
+    kernels: {CompositeImplicitAutograd: composite::slice_backward}
+    calls: [expand, slice_scatter, zeros]

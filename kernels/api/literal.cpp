@@ -6,25 +6,25 @@
 #include <ostream>
 #include <vector>
 
+#include <fmt/core.h>
+
 #include <opyard/base/error.h>
 #include <opyard/detail/layout.h>
+#include <opyard/kernel/check.h>
+#include <opyard/kernel/element.h>
 #include <opyard/layers/autograd.h>
 #include <opyard/ops/elements.h>
 #include <opyard/tensor/memory.h>
 
-#include "kernels/plans/element.h"
-#include "kernels/plans/refuse.h"
 #include "layers/tracer/hooks.h"
 
 namespace opyard {
 namespace {
 
-using kernels::refuse;
-
 /// `offset` counts elements from the first of a tensor on the CPU.
 Scalar element_at(const Tensor& tensor, std::int64_t offset) {
   return visit_dtype(tensor.dtype(), [&]<class T>() -> Scalar {
-    const T value = kernels::load_element(tensor.data<T>() + offset);
+    const T value = load_element(tensor.data<T>() + offset);
     if constexpr (std::is_arithmetic_v<T>) {
       return value;
     } else {
@@ -41,9 +41,9 @@ void flatten(const detail::Nested& list, IntList sizes, std::vector<std::int64_t
     return;
   }
   if (list.number || sizes.empty() || std::ssize(list.items) != sizes[0]) {
-    refuse("tensor", "the lists are ragged: the item at {} is {}, but the first at that depth is {}",
-           to_string(path), list.number ? "a number" : fmt::format("a list of {}", list.items.size()),
-           sizes.empty() ? "a number" : fmt::format("a list of {}", sizes[0]));
+    OPYARD_FAIL("tensor: the lists are ragged: the item at {} is {}, but the first at that depth is {}",
+                to_string(path), list.number ? "a number" : fmt::format("a list of {}", list.items.size()),
+                sizes.empty() ? "a number" : fmt::format("a list of {}", sizes[0]));
   }
   for (std::int64_t i = 0; i < sizes[0]; ++i) {
     path.push_back(i);
@@ -100,7 +100,7 @@ void detail::throw_out_of_range(std::int64_t value, bool is_signed, std::size_t 
 
 Tensor tensor(const NestedList& values, TensorOptions options) {
   if (options.layout.value_or(Layout::Strided) != Layout::Strided || options.pin_memory.value_or(false)) {
-    refuse("tensor", "it makes only strided tensors, in memory that is not pinned");
+    OPYARD_FAIL("tensor: it makes only strided tensors, in memory that is not pinned");
   }
   std::vector<std::int64_t> sizes;
   for (detail::Nested list = detail::contents(values); !list.number; list = detail::contents(list.items[0])) {

@@ -1,8 +1,8 @@
 // The parts of the tensor API that are made of several operators.
 
+#include <opyard/kernel/check.h>
 #include <opyard/opyard.h>
 
-#include "kernels/plans/refuse.h"
 #include "layers/tracer/hooks.h"
 
 namespace opyard {
@@ -26,8 +26,8 @@ Tensor Tensor::cpu() const {
 // NOLINTNEXTLINE(readability-const-return-type)
 const Tensor Tensor::operator[](std::initializer_list<Index> indices) const {
   if (std::cmp_greater(indices.size(), dim())) {
-    kernels::refuse("Tensor::operator[]", "too many indices ({}) for the shape {}", indices.size(),
-                    to_string(sizes()));
+    OPYARD_FAIL("Tensor::operator[]: too many indices ({}) for the shape {}", indices.size(),
+                to_string(sizes()));
   }
   Tensor result = *this;
   std::int64_t next = 0;

@@ -4,7 +4,7 @@
 
 #include "kernels/composite/gradients.h"
 #include "kernels/composite/precision.h"
-#include "kernels/plans/elementwise.h"
+#include "kernels/plans/activations.h"
 #include "kernels/plans/softmax.h"
 
 namespace opyard::kernels::composite {
@@ -28,31 +28,30 @@ Tensor tanh_gelu_slope(const Tensor& x) {
 }
 
 /// The dtype of the gradient of an activation. It makes an error name these arguments.
-ScalarType checked_dtype(std::string_view op, const Tensor& grad_output, const Tensor& self) {
-  const Rule rule{op, traits::floats};
+ScalarType checked_dtype(const Tensor& grad_output, const Tensor& self) {
   const Operand operands[] = {{"grad_output", grad_output}, {"self", self}};
-  const ScalarType dtype = promoted_dtype(rule, operands);
-  if (grad_output.sizes() != self.sizes()) broadcast_result(rule, operands, dtype);
+  const ScalarType dtype = promoted_dtype(traits::floats, operands);
+  if (grad_output.sizes() != self.sizes()) broadcast_sizes(operands);
   return dtype;
 }
 
 }  // namespace
 
 Tensor gelu_backward(const Tensor& grad_output, const Tensor& self, std::string_view approximate) {
-  const ScalarType dtype = checked_dtype(functors::GeluBackward::rule.op, grad_output, self);
+  const ScalarType dtype = checked_dtype(grad_output, self);
   const Tensor x = as(self, computed_dtype(dtype));
   return as(grad_output * (is_tanh_approximation(approximate) ? tanh_gelu_slope(x) : gelu_slope(x)), dtype);
 }
 
 Tensor silu_backward(const Tensor& grad_output, const Tensor& self) {
-  const ScalarType dtype = checked_dtype("aten::silu_backward", grad_output, self);
+  const ScalarType dtype = checked_dtype(grad_output, self);
   const Tensor x = as(self, computed_dtype(dtype));
   const Tensor gate = opyard::sigmoid(x);
   return as(grad_output * (gate + opyard::sigmoid_backward(x, gate)), dtype);
 }
 
 Tensor hardtanh_backward(const Tensor& grad_output, const Tensor& self, Scalar min_val, Scalar max_val) {
-  const ScalarType dtype = checked_dtype("aten::hardtanh_backward", grad_output, self);
+  const ScalarType dtype = checked_dtype(grad_output, self);
   // A condition decides how the result lies in memory, so this one follows `grad_output`.
   const Tensor never = opyard::zeros_like(grad_output, {.dtype = ScalarType::Bool});
   const Tensor is_cut = opyard::logical_or(opyard::logical_or(never, self <= min_val), self >= max_val);
@@ -60,12 +59,12 @@ Tensor hardtanh_backward(const Tensor& grad_output, const Tensor& self, Scalar m
 }
 
 Tensor hardsigmoid_backward(const Tensor& grad_output, const Tensor& self) {
-  checked_dtype("aten::hardsigmoid_backward", grad_output, self);
+  checked_dtype(grad_output, self);
   return opyard::hardtanh_backward(grad_output, self, -3, 3) / 6;
 }
 
 Tensor hardswish_backward(const Tensor& grad_output, const Tensor& self) {
-  const ScalarType dtype = checked_dtype("aten::hardswish_backward", grad_output, self);
+  const ScalarType dtype = checked_dtype(grad_output, self);
   const Tensor x = as(self, computed_dtype(dtype));
   const Tensor slope = opyard::where(x <= -3, 0, opyard::where(x >= 3, 1, x / 3 + 0.5));
   return as(grad_output * slope, dtype);
@@ -73,7 +72,7 @@ Tensor hardswish_backward(const Tensor& grad_output, const Tensor& self) {
 
 Tensor softmax_backward(const Tensor& grad_output, const Tensor& output, std::int64_t dim,
                         ScalarType input_dtype) {
-  check_softmax_backward("aten::_softmax_backward_data", grad_output, output, dim, input_dtype);
+  check_softmax_backward(grad_output, output, dim, input_dtype);
   const Tensor gradient = widened(grad_output);
   const Tensor total = opyard::sum(gradient * output, {dim}, /*keepdim=*/true);
   return packed((gradient - total) * output, output.sizes(), input_dtype);
@@ -81,7 +80,7 @@ Tensor softmax_backward(const Tensor& grad_output, const Tensor& output, std::in
 
 Tensor log_softmax_backward(const Tensor& grad_output, const Tensor& output, std::int64_t dim,
                             ScalarType input_dtype) {
-  check_softmax_backward("aten::_log_softmax_backward_data", grad_output, output, dim, input_dtype);
+  check_softmax_backward(grad_output, output, dim, input_dtype);
   const Tensor gradient = widened(grad_output);
   const Tensor total = opyard::sum(gradient, {dim}, /*keepdim=*/true);
   return packed(gradient - opyard::exp(widened(output)) * total, output.sizes(), input_dtype);

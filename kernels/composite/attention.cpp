@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <limits>
 
+#include <opyard/kernel/check.h>
+#include <opyard/kernel/dims.h>
+#include <opyard/kernel/element.h>
 #include <opyard/opyard.h>
 
 #include "kernels/plans/attention.h"
-#include "kernels/plans/dims.h"
-#include "kernels/plans/element.h"
-#include "kernels/plans/refuse.h"
 #include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
@@ -91,11 +91,10 @@ Tensor weights_of(const Tensor& scores, std::int64_t dim = -1) {
 Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, const Tensor& value,
                                     OptionalTensor attn_mask, double dropout_p, bool is_causal,
                                     std::optional<double> scale, bool enable_gqa) {
-  constexpr std::string_view op = "aten::scaled_dot_product_attention";
-  check_attention(op, query, key, value, attn_mask, enable_gqa);
+  check_attention(query, key, value, attn_mask, enable_gqa);
   if (!(dropout_p >= 0 && dropout_p <= 1))
-    refuse(op, "'dropout_p' is {}, but must be from 0 to 1", dropout_p);
-  if (attn_mask && is_causal) refuse(op, "'attn_mask' and 'is_causal' must not both be given");
+    OPYARD_FAIL("'dropout_p' is {}, but must be from 0 to 1", dropout_p);
+  if (attn_mask && is_causal) OPYARD_FAIL("'attn_mask' and 'is_causal' must not both be given");
   const Tensor bias = attn_mask ? as_bias(*attn_mask, query) : Tensor();
 
   const bool is_fusable = dropout_p == 0 && can_fuse(query, key) && can_fuse(query, value);
@@ -137,8 +136,7 @@ std::tuple<Tensor, Tensor, Tensor> fused_attention_backward(const Tensor& grad_o
                                                             std::optional<double> scale) {
   const Tensor model =
       std::get<0>(meta::fused_attention(query, key, value, dropout_p, is_causal, attn_mask, scale));
-  check_shape("aten::_scaled_dot_product_flash_attention_for_cpu_backward", "grad_out", grad_out,
-              model.sizes());
+  check_shape("grad_out", grad_out, model.sizes());
   const auto wide = [&](const Tensor& tensor) { return prepared(tensor, query, /*shares_heads=*/true); };
   // The heads that shared one add up, and then lie side by side in memory, as PyTorch's do.
   const auto fitted = [](const Tensor& gradient, const Tensor& to) {
@@ -158,7 +156,7 @@ std::tuple<Tensor, Tensor, Tensor> fused_attention_backward(const Tensor& grad_o
 }
 
 Tensor safe_softmax(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dtype) {
-  checked_dim("aten::_safe_softmax", "dim", dim, self.dim());
+  checked_dim("dim", dim, self.dim());
   return weights_of(opyard::to(self, dtype.value_or(self.dtype())), dim);
 }
 

@@ -1,25 +1,25 @@
 #include "kernels/composite/convolution.h"
 
+#include <opyard/kernel/check.h>
 #include <opyard/opyard.h>
 
 #include "kernels/plans/convolution.h"
-#include "kernels/plans/refuse.h"
 
 namespace opyard::kernels::composite {
 namespace {
 
-Tensor convolve(std::string_view op, std::int64_t spatial_dims, const Tensor& input, const Tensor& weight,
-                OptionalTensor bias, IntList stride, IntList padding, IntList dilation, std::int64_t groups) {
+Tensor convolve(std::int64_t spatial_dims, const Tensor& input, const Tensor& weight, OptionalTensor bias,
+                IntList stride, IntList padding, IntList dilation, std::int64_t groups) {
   const std::int64_t ndim = spatial_dims + 2;
   if (input.dim() != ndim - 1 && input.dim() != ndim) {
-    refuse(op, "'input' must have shape [batch, channels, {}], with or without the batch, not {}",
-           spatial_dims == 1 ? "length" : "height, width", to_string(input.sizes()));
+    OPYARD_FAIL("'input' must have shape [batch, channels, {}], with or without the batch, not {}",
+                spatial_dims == 1 ? "length" : "height, width", input.sizes());
   }
-  if (weight.dim() != ndim)
-    refuse(op, "'weight' must have {} dimensions, but has shape {}", ndim, to_string(weight.sizes()));
+  OPYARD_CHECK(weight.dim() == ndim, "'weight' must have {} dimensions, but has shape {}", ndim,
+               weight.sizes());
   const Tensor batch = input.dim() == ndim ? input : opyard::unsqueeze(input, 0);
   // So that an error names the operator that was called.
-  checked_convolution(op, batch, weight, bias, stride, padding, dilation, false, {0}, groups);
+  checked_convolution(batch, weight, bias, stride, padding, dilation, false, {0}, groups);
   const Tensor result = opyard::convolution(batch, weight, bias, stride, padding, dilation, false,
                                             Dims(spatial_dims, 0), groups);
   return input.dim() == ndim ? result : opyard::squeeze(result, 0);
@@ -29,12 +29,12 @@ Tensor convolve(std::string_view op, std::int64_t spatial_dims, const Tensor& in
 
 Tensor conv1d(const Tensor& input, const Tensor& weight, OptionalTensor bias, IntList stride, IntList padding,
               IntList dilation, std::int64_t groups) {
-  return convolve("aten::conv1d", 1, input, weight, bias, stride, padding, dilation, groups);
+  return convolve(1, input, weight, bias, stride, padding, dilation, groups);
 }
 
 Tensor conv2d(const Tensor& input, const Tensor& weight, OptionalTensor bias, IntList stride, IntList padding,
               IntList dilation, std::int64_t groups) {
-  return convolve("aten::conv2d", 2, input, weight, bias, stride, padding, dilation, groups);
+  return convolve(2, input, weight, bias, stride, padding, dilation, groups);
 }
 
 }  // namespace opyard::kernels::composite

@@ -1,7 +1,7 @@
+#include <opyard/kernel/dims.h>
 #include <opyard/opyard.h>
 
 #include "kernels/composite/convolution.h"
-#include "kernels/plans/dims.h"
 
 namespace opyard::kernels::composite {
 namespace {

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include <opyard/kernel/check.h>
+#include <opyard/kernel/element.h>
+#include <opyard/kernel/tensor_spec.h>
 #include <opyard/opyard.h>
 
 #include "kernels/composite/factories.h"
 #include "kernels/cpu/copies.h"
-#include "kernels/plans/element.h"
-#include "kernels/plans/refuse.h"
 #include "kernels/plans/shapes.h"
 #include "kernels/plans/strides.h"
 
@@ -18,32 +19,28 @@ Tensor on_cpu(const Tensor& tensor) { return tensor.device().is_cpu() ? tensor :
 
 bool is_in_format(const Tensor& self, MemoryFormat format) {
   if (format == MemoryFormat::Contiguous) return self.is_contiguous();
-  const Tensor model =
-      make_formatted_tensor("aten::contiguous", self.sizes(), format, self.dtype(), DeviceType::Meta);
+  const Tensor model = TensorSpec(self.sizes(), self.dtype(), DeviceType::Meta, format).allocate();
   for (std::int64_t dim = 0; dim < self.dim(); ++dim) {
     if (self.size(dim) != 1 && self.stride(dim) != model.stride(dim)) return false;
   }
   return true;
 }
 
-void check_one_element(std::string_view op, const Tensor& self) {
-  if (self.numel() != 1) {
-    refuse(op, "'self' must have exactly one element, but has shape {}", to_string(self.sizes()));
-  }
+void check_one_element(const Tensor& self) {
+  OPYARD_CHECK(self.numel() == 1, "'self' must have exactly one element, but has shape {}", self.sizes());
 }
 
 }  // namespace
 
 Tensor assign(const Tensor& self, const Tensor& src, bool /*non_blocking*/) {
-  constexpr std::string_view op = "aten::copy_";
-  check_copy(op, self, src);
+  check_copy(self, src);
   if (self.numel() == 0 || self.device().type() == DeviceType::Meta) return self;
   if (self.dtype() == src.dtype() && self.sizes() == src.sizes() && self.strides() == src.strides()) {
     copy_into(self, src);
     return self;
   }
   // A backend moves only runs of bytes, so the CPU converts, broadcasts and rearranges.
-  const Tensor staged = self.device().is_cpu() ? self : make_like(op, self, self.dtype(), Device());
+  const Tensor staged = self.device().is_cpu() ? self : make_like(self, self.dtype(), Device());
   // Not dispatched, since a backend that the thread includes would bring the call back here.
   cpu::assign(staged, on_cpu(src), false);
   if (!staged.is_same(self)) copy_into(self, staged);
@@ -51,8 +48,8 @@ Tensor assign(const Tensor& self, const Tensor& src, bool /*non_blocking*/) {
 }
 
 Tensor copy(const Tensor& self, const Tensor& src, bool non_blocking) {
-  Tensor result = make_like("aten::copy", self, self.dtype(), self.device());
-  check_copy("aten::copy", result, src);
+  Tensor result = make_like(self, self.dtype(), self.device());
+  check_copy(result, src);
   opyard::copy_(result, src, non_blocking);
   return result;
 }
@@ -60,7 +57,7 @@ Tensor copy(const Tensor& self, const Tensor& src, bool non_blocking) {
 Tensor to_copy(const Tensor& self, std::optional<ScalarType> dtype, std::optional<Layout> layout,
                std::optional<Device> device, std::optional<bool> pin_memory, bool non_blocking,
                std::optional<MemoryFormat> memory_format) {
-  Tensor result = Factory{"aten::_to_copy", dtype, layout, device, pin_memory}.like(self, memory_format);
+  Tensor result = Factory{dtype, layout, device, pin_memory}.like(self, memory_format);
   result.copy_(self, non_blocking);
   return result;
 }
@@ -79,18 +76,16 @@ Tensor contiguous(const Tensor& self, MemoryFormat memory_format) {
 }
 
 Tensor fill_in_place(const Tensor& self, Scalar value) {
-  constexpr std::string_view op = "aten::fill_.Scalar";
-  check_sign(op, "value", value, self.dtype());
-  const Tensor element = fill_element(op, "value", value, self);
+  check_sign("value", value, self.dtype());
+  const Tensor element = fill_element("value", value, self);
   // An expanded tensor can be filled, by writing each of its places once.
   opyard::copy_(unexpanded(self), element);
   return self;
 }
 
 Tensor fill(const Tensor& self, Scalar value) {
-  constexpr std::string_view op = "aten::fill.Scalar";
-  check_sign(op, "value", value, self.dtype());
-  return filled(op, make_like(op, self, self.dtype(), self.device()), "value", value);
+  check_sign("value", value, self.dtype());
+  return filled(make_like(self, self.dtype(), self.device()), "value", value);
 }
 
 Tensor zero_in_place(const Tensor& self) {
@@ -99,9 +94,8 @@ Tensor zero_in_place(const Tensor& self) {
 }
 
 Scalar local_scalar_dense(const Tensor& self) {
-  constexpr std::string_view op = "aten::_local_scalar_dense";
-  if (self.numel() == 0) refuse(op, "'self' has shape {}, with no element", to_string(self.sizes()));
-  if (self.device().type() == DeviceType::Meta) refuse(op, "'self' is on meta, so it has no value to read");
+  OPYARD_CHECK(self.numel() != 0, "'self' has shape {}, with no element", self.sizes());
+  OPYARD_CHECK(self.device().type() != DeviceType::Meta, "'self' is on meta, so it has no value to read");
   const Tensor first = on_cpu(make_view(self, {}, {}, self.storage_offset()));
   return visit_dtype(first.dtype(), [&]<class T>() -> Scalar {
     return element_cast<Computed<T>>(load_element(first.data<T>()));
@@ -109,7 +103,7 @@ Scalar local_scalar_dense(const Tensor& self) {
 }
 
 Scalar item(const Tensor& self) {
-  check_one_element("aten::item", self);
+  check_one_element(self);
   return opyard::_local_scalar_dense(self);
 }
 

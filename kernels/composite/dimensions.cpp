@@ -2,11 +2,11 @@
 
 #include <utility>
 
+#include <opyard/kernel/check.h>
+#include <opyard/kernel/dims.h>
 #include <opyard/opyard.h>
 
 #include "kernels/composite/views.h"
-#include "kernels/plans/dims.h"
-#include "kernels/plans/refuse.h"
 #include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
@@ -34,17 +34,15 @@ Tensor as_strided(const Tensor& self, IntList size, IntList stride,
   try {
     return make_view(self, size, stride, storage_offset.value_or(self.storage_offset()));
   } catch (const ArgumentError& error) {
-    refuse("aten::as_strided", "{}", error.what());
+    OPYARD_FAIL("{}", error.what());
   }
 }
 
 Tensor expand(const Tensor& self, IntList size, bool /*implicit*/) {
-  constexpr std::string_view op = "aten::expand";
   const auto fail = [&](std::string_view rule) {
-    refuse(op, "'self' has shape {} and 'size' is {}, but {}", to_string(self.sizes()), to_string(size),
-           rule);
+    OPYARD_FAIL("'self' has shape {} and 'size' is {}, but {}", self.sizes(), size, rule);
   };
-  check_rank(op, size.size());
+  check_rank(size.size());
   if (size.size() < self.sizes().size()) fail("no dimension can be dropped");
   const std::size_t added = size.size() - self.sizes().size();
   Dims sizes(size);
@@ -52,7 +50,7 @@ Tensor expand(const Tensor& self, IntList size, bool /*implicit*/) {
   for (std::size_t i = size.size(); i-- > 0;) {
     if (i < added) {
       if (size[i] < 0) fail("a new dimension needs a size that is not negative");
-      if (size[i] == 1 && self.dim() > 0) strides[i] = checked_sum(op, 0, sizes[i + 1], strides[i + 1]);
+      if (size[i] == 1 && self.dim() > 0) strides[i] = checked_sum(0, sizes[i + 1], strides[i + 1]);
     } else if (const std::int64_t own = self.sizes()[i - added]; size[i] == own || size[i] == -1) {
       sizes[i] = own;
       strides[i] = self.strides()[i - added];
@@ -64,12 +62,9 @@ Tensor expand(const Tensor& self, IntList size, bool /*implicit*/) {
 }
 
 Tensor permute(const Tensor& self, IntList dims) {
-  constexpr std::string_view op = "aten::permute";
-  if (dims.size() != self.sizes().size()) {
-    refuse(op, "'dims' is {}, but must name each dimension of the shape {}", to_string(dims),
-           to_string(self.sizes()));
-  }
-  checked_dims(op, "dims", dims, self.dim());
+  OPYARD_CHECK(dims.size() == self.sizes().size(),
+               "'dims' is {}, but must name each dimension of the shape {}", dims, self.sizes());
+  checked_dims("dims", dims, self.dim());
   Dims sizes;
   Dims strides;
   for (const std::int64_t dim : dims) {
@@ -80,9 +75,8 @@ Tensor permute(const Tensor& self, IntList dims) {
 }
 
 Tensor transpose(const Tensor& self, std::int64_t dim0, std::int64_t dim1) {
-  constexpr std::string_view op = "aten::transpose.int";
-  const std::size_t first = checked_dim(op, "dim0", dim0, self.dim());
-  const std::size_t second = checked_dim(op, "dim1", dim1, self.dim());
+  const std::size_t first = checked_dim("dim0", dim0, self.dim());
+  const std::size_t second = checked_dim("dim1", dim1, self.dim());
   Dims sizes(self.sizes());
   Dims strides(self.strides());
   if (first != second) {
@@ -95,22 +89,21 @@ Tensor transpose(const Tensor& self, std::int64_t dim0, std::int64_t dim1) {
 Tensor squeeze(const Tensor& self) { return squeezed(self, std::bitset<max_dims>().set()); }
 
 Tensor squeeze_dim(const Tensor& self, std::int64_t dim) {
-  return squeezed(self, checked_dims("aten::squeeze.dim", "dim", {dim}, self.dim()));
+  return squeezed(self, checked_dims("dim", {dim}, self.dim()));
 }
 
 Tensor squeeze_dims(const Tensor& self, IntList dim) {
-  return squeezed(self, checked_dims("aten::squeeze.dims", "dim", dim, self.dim()));
+  return squeezed(self, checked_dims("dim", dim, self.dim()));
 }
 
 Tensor unsqueeze(const Tensor& self, std::int64_t dim) {
-  constexpr std::string_view op = "aten::unsqueeze";
   const std::size_t ndim = self.sizes().size();
-  check_rank(op, ndim + 1);
-  const std::size_t place = checked_dim(op, "dim", dim, self.dim() + 1);
+  check_rank(ndim + 1);
+  const std::size_t place = checked_dim("dim", dim, self.dim() + 1);
   Dims sizes(self.sizes().first(place));
   Dims strides(self.strides().first(place));
   sizes.push_back(1);
-  strides.push_back(place == ndim ? 1 : checked_sum(op, 0, self.sizes()[place], self.strides()[place]));
+  strides.push_back(place == ndim ? 1 : checked_sum(0, self.sizes()[place], self.strides()[place]));
   for (std::size_t i = place; i < ndim; ++i) {
     sizes.push_back(self.sizes()[i]);
     strides.push_back(self.strides()[i]);
@@ -119,10 +112,9 @@ Tensor unsqueeze(const Tensor& self, std::int64_t dim) {
 }
 
 Tensor flatten(const Tensor& self, std::int64_t start_dim, std::int64_t end_dim) {
-  constexpr std::string_view op = "aten::flatten.using_ints";
-  const std::size_t first = checked_dim(op, "start_dim", start_dim, self.dim());
-  const std::size_t last = checked_dim(op, "end_dim", end_dim, self.dim());
-  if (first > last) refuse(op, "'start_dim' names dimension {}, which is after 'end_dim', {}", first, last);
+  const std::size_t first = checked_dim("start_dim", start_dim, self.dim());
+  const std::size_t last = checked_dim("end_dim", end_dim, self.dim());
+  if (first > last) OPYARD_FAIL("'start_dim' names dimension {}, which is after 'end_dim', {}", first, last);
   if (self.dim() == 0) return opyard::reshape(self, {1});
   if (first == last) return self;
   Dims sizes(self.sizes().first(first + 1));

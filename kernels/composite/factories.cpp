@@ -2,113 +2,112 @@
 
 #include <algorithm>
 
+#include <opyard/kernel/check.h>
 #include <opyard/opyard.h>
 
 #include "kernels/composite/composite.h"
-#include "kernels/plans/meta.h"
-#include "kernels/plans/refuse.h"
+#include "kernels/plans/copies.h"
 #include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
 namespace {
 
 Tensor identity(const Factory& factory, std::int64_t n, std::int64_t m) {
-  if (n < 0 || m < 0) refuse(factory.op, "a matrix cannot have {} rows and {} columns", n, m);
-  Tensor result = filled(factory.op, factory.make({n, m}), "value", 0);
-  filled(factory.op, make_view(result, {std::min(n, m)}, {checked_sum(factory.op, m, 1)}, 0), "value", 1);
+  if (n < 0 || m < 0) OPYARD_FAIL("a matrix cannot have {} rows and {} columns", n, m);
+  Tensor result = filled(factory.make({n, m}), "value", 0);
+  filled(make_view(result, {std::min(n, m)}, {checked_sum(m, 1)}, 0), "value", 1);
   return result;
 }
 
 }  // namespace
 
-Tensor filled(std::string_view op, Tensor result, std::string_view name, Scalar value) {
-  opyard::copy_(result, fill_element(op, name, value, result));
+Tensor filled(Tensor result, std::string_view name, Scalar value) {
+  opyard::copy_(result, fill_element(name, value, result));
   return result;
 }
 
 Tensor empty(IntList size, std::optional<ScalarType> dtype, std::optional<Layout> layout,
              std::optional<Device> device, std::optional<bool> pin_memory,
              std::optional<MemoryFormat> memory_format) {
-  return Factory{"aten::empty.memory_format", dtype, layout, device, pin_memory}.make(
-      size, memory_format.value_or(MemoryFormat::Contiguous));
+  return Factory{dtype, layout, device, pin_memory}.make(size,
+                                                         memory_format.value_or(MemoryFormat::Contiguous));
 }
 
 Tensor empty_like(const Tensor& self, std::optional<ScalarType> dtype, std::optional<Layout> layout,
                   std::optional<Device> device, std::optional<bool> pin_memory,
                   std::optional<MemoryFormat> memory_format) {
-  return Factory{"aten::empty_like", dtype, layout, device, pin_memory}.like(self, memory_format);
+  return Factory{dtype, layout, device, pin_memory}.like(self, memory_format);
 }
 
 Tensor empty_strided(IntList size, IntList stride, std::optional<ScalarType> dtype,
                      std::optional<Layout> layout, std::optional<Device> device,
                      std::optional<bool> pin_memory) {
-  constexpr std::string_view op = "aten::empty_strided";
-  Factory{op, dtype, layout, device, pin_memory}.check();
+  Factory{dtype, layout, device, pin_memory}.check();
   try {
     return make_strided_tensor(size, stride, dtype.value_or(ScalarType::Float32), device.value_or(Device()));
   } catch (const ArgumentError& error) {
-    refuse(op, "{}", error.what());
+    OPYARD_FAIL("{}", error.what());
   }
 }
 
 Tensor zeros(IntList size, std::optional<ScalarType> dtype, std::optional<Layout> layout,
              std::optional<Device> device, std::optional<bool> pin_memory) {
-  const Factory factory{"aten::zeros", dtype, layout, device, pin_memory};
-  return filled(factory.op, factory.make(size), "value", 0);
+  const Factory factory{dtype, layout, device, pin_memory};
+  return filled(factory.make(size), "value", 0);
 }
 
 Tensor zeros_like(const Tensor& self, std::optional<ScalarType> dtype, std::optional<Layout> layout,
                   std::optional<Device> device, std::optional<bool> pin_memory,
                   std::optional<MemoryFormat> memory_format) {
-  const Factory factory{"aten::zeros_like", dtype, layout, device, pin_memory};
-  return filled(factory.op, factory.like(self, memory_format), "value", 0);
+  const Factory factory{dtype, layout, device, pin_memory};
+  return filled(factory.like(self, memory_format), "value", 0);
 }
 
 Tensor ones(IntList size, std::optional<ScalarType> dtype, std::optional<Layout> layout,
             std::optional<Device> device, std::optional<bool> pin_memory) {
-  const Factory factory{"aten::ones", dtype, layout, device, pin_memory};
-  return filled(factory.op, factory.make(size), "value", 1);
+  const Factory factory{dtype, layout, device, pin_memory};
+  return filled(factory.make(size), "value", 1);
 }
 
 Tensor ones_like(const Tensor& self, std::optional<ScalarType> dtype, std::optional<Layout> layout,
                  std::optional<Device> device, std::optional<bool> pin_memory,
                  std::optional<MemoryFormat> memory_format) {
-  const Factory factory{"aten::ones_like", dtype, layout, device, pin_memory};
-  return filled(factory.op, factory.like(self, memory_format), "value", 1);
+  const Factory factory{dtype, layout, device, pin_memory};
+  return filled(factory.like(self, memory_format), "value", 1);
 }
 
 Tensor full_like(const Tensor& self, Scalar fill_value, std::optional<ScalarType> dtype,
                  std::optional<Layout> layout, std::optional<Device> device, std::optional<bool> pin_memory,
                  std::optional<MemoryFormat> memory_format) {
-  const Factory factory{"aten::full_like", dtype, layout, device, pin_memory};
-  return filled(factory.op, factory.like(self, memory_format), "fill_value", fill_value);
+  const Factory factory{dtype, layout, device, pin_memory};
+  return filled(factory.like(self, memory_format), "fill_value", fill_value);
 }
 
 Tensor scalar_tensor(Scalar s, std::optional<ScalarType> dtype, std::optional<Layout> layout,
                      std::optional<Device> device, std::optional<bool> pin_memory) {
-  const Factory factory{"aten::scalar_tensor", dtype, layout, device, pin_memory};
-  return filled(factory.op, factory.make({}), "s", s);
+  const Factory factory{dtype, layout, device, pin_memory};
+  return filled(factory.make({}), "s", s);
 }
 
 Tensor full(IntList size, Scalar fill_value, std::optional<ScalarType> dtype, std::optional<Layout> layout,
             std::optional<Device> device, std::optional<bool> pin_memory) {
   if (!dtype && !fill_value.is_float()) dtype = fill_value.is_bool() ? ScalarType::Bool : ScalarType::Int64;
-  const Factory factory{"aten::full", dtype, layout, device, pin_memory};
-  return filled(factory.op, factory.make(size), "fill_value", fill_value);
+  const Factory factory{dtype, layout, device, pin_memory};
+  return filled(factory.make(size), "fill_value", fill_value);
 }
 
 Tensor eye(std::int64_t n, std::optional<ScalarType> dtype, std::optional<Layout> layout,
            std::optional<Device> device, std::optional<bool> pin_memory) {
-  return identity({"aten::eye", dtype, layout, device, pin_memory}, n, n);
+  return identity({dtype, layout, device, pin_memory}, n, n);
 }
 
 Tensor eye_m(std::int64_t n, std::int64_t m, std::optional<ScalarType> dtype, std::optional<Layout> layout,
              std::optional<Device> device, std::optional<bool> pin_memory) {
-  return identity({"aten::eye.m", dtype, layout, device, pin_memory}, n, m);
+  return identity({dtype, layout, device, pin_memory}, n, m);
 }
 
 Tensor clone(const Tensor& self, std::optional<MemoryFormat> memory_format) {
-  Tensor result = meta::clone(self, memory_format);
+  Tensor result = plan_clone(self, memory_format).result.allocate();
   result.copy_(self);
   return result;
 }

@@ -12,8 +12,8 @@
 
 namespace opyard::kernels::composite {
 
-/// `result`, once it is filled with `value`, the argument `name` of `op`.
-Tensor filled(std::string_view op, Tensor result, std::string_view name, Scalar value);
+/// `result`, once it is filled with `value`, the argument `name`.
+Tensor filled(Tensor result, std::string_view name, Scalar value);
 
 Tensor empty_like(const Tensor& self, std::optional<ScalarType> dtype, std::optional<Layout> layout,
                   std::optional<Device> device, std::optional<bool> pin_memory,

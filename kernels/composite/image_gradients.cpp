@@ -48,14 +48,13 @@ Tensor image_adjoint(const Tensor& grad_output, const ImageMap& map) {
 
 Tensor max_pool2d_backward(const Tensor& grad_output, const Tensor& self, IntList kernel_size, IntList stride,
                            IntList padding, IntList dilation, bool ceil_mode, const Tensor& indices) {
-  constexpr std::string_view op = "aten::max_pool2d_with_indices_backward";
   const auto [rows, columns] =
       max_pooling_backward(grad_output, self, {kernel_size, stride, padding, dilation, ceil_mode}, indices);
   const std::int64_t area = rows.input * columns.input;
   const Dims windows(IntList{self.numel() / area, rows.output * columns.output});
   const Tensor terms = opyard::reshape(widened(grad_output), windows);
   const Tensor sums =
-      scatter_sums(op, "indices", opyard::zeros({windows[0], area}, {terms.dtype(), terms.device()}), 1,
+      scatter_sums("indices", opyard::zeros({windows[0], area}, {terms.dtype(), terms.device()}), 1,
                    opyard::reshape(indices, windows), terms);
   return opyard::contiguous(opyard::view(as(sums, self.dtype()), self.sizes()), apparent_format(self));
 }

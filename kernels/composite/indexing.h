@@ -18,8 +18,8 @@ Tensor index_add(const Tensor& self, std::int64_t dim, const Tensor& index, cons
                  Scalar alpha);
 
 /// `scatter_add` on behalf of `op`, which has checked all but the bounds of its argument `name`.
-Tensor scatter_sums(std::string_view op, std::string_view name, const Tensor& self, std::size_t dim,
-                    const Tensor& index, const Tensor& src);
+Tensor scatter_sums(std::string_view name, const Tensor& self, std::size_t dim, const Tensor& index,
+                    const Tensor& src);
 
 /// `index` on the device of `indexed`. A CPU tensor may mix with others only while it has no dimension.
 Tensor moved_beside(const Tensor& index, const Tensor& indexed);

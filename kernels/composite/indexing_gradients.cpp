@@ -21,11 +21,10 @@ Tensor shaped(IntList sizes) { return make_tensor(sizes, ScalarType::Bool, Devic
 
 Tensor embedding_backward(const Tensor& grad_output, const Tensor& indices, std::int64_t num_weights,
                           std::int64_t padding_idx, bool scale_grad_by_freq) {
-  constexpr std::string_view op = "aten::embedding_dense_backward";
   check_embedding_backward(grad_output, indices, num_weights);
   const Tensor rows = opyard::reshape(moved_beside(indices, grad_output), {indices.numel(), 1});
   const auto sum_by_row = [&](const Tensor& terms) {
-    return scatter_sums(op, "indices", blank({num_weights, terms.size(1)}, terms), 0,
+    return scatter_sums("indices", blank({num_weights, terms.size(1)}, terms), 0,
                         opyard::expand(rows, terms.sizes()), terms);
   };
   Tensor terms = opyard::reshape(widened(grad_output), {indices.numel(), grad_output.size(-1)});
@@ -41,14 +40,14 @@ Tensor embedding_backward(const Tensor& grad_output, const Tensor& indices, std:
 }
 
 Tensor select_backward(const Tensor& grad_output, IntList input_sizes, std::int64_t dim, std::int64_t index) {
-  check_gradient_shape("aten::select_backward", "grad_output", grad_output,
+  check_gradient_shape("grad_output", grad_output,
                        composite::select(shaped(input_sizes), dim, index).sizes());
   return opyard::select_scatter(blank(input_sizes, grad_output), grad_output, dim, index);
 }
 
 Tensor slice_backward(const Tensor& grad_output, IntList input_sizes, std::int64_t dim, std::int64_t start,
                       std::int64_t end, std::int64_t step) {
-  check_gradient_shape("aten::slice_backward", "grad_output", grad_output,
+  check_gradient_shape("grad_output", grad_output,
                        composite::slice(shaped(input_sizes), dim, start, end, step).sizes());
   return opyard::slice_scatter(blank(input_sizes, grad_output), grad_output, dim, start, end, step);
 }

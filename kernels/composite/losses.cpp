@@ -4,14 +4,14 @@
 
 #include <opyard/aten/functions.h>
 #include <opyard/base/error.h>
+#include <opyard/kernel/check.h>
+#include <opyard/kernel/dims.h>
+#include <opyard/kernel/element.h>
+#include <opyard/kernel/promotion.h>
 
 #include "kernels/composite/indexing.h"
 #include "kernels/composite/precision.h"
-#include "kernels/plans/dims.h"
-#include "kernels/plans/element.h"
 #include "kernels/plans/elementwise.h"
-#include "kernels/plans/promotion.h"
-#include "kernels/plans/refuse.h"
 #include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
@@ -20,8 +20,8 @@ namespace {
 /// With PyTorch's codes.
 enum class Reduction : std::uint8_t { None, Mean, Sum };
 
-Reduction parse_reduction(std::string_view op, std::int64_t code) {
-  if (code < 0 || code > 2) refuse(op, "'reduction' must be 0 (none), 1 (mean) or 2 (sum), not {}", code);
+Reduction parse_reduction(std::int64_t code) {
+  if (code < 0 || code > 2) OPYARD_FAIL("'reduction' must be 0 (none), 1 (mean) or 2 (sum), not {}", code);
   return static_cast<Reduction>(code);
 }
 
@@ -32,14 +32,14 @@ Tensor reduced(const Tensor& losses, Reduction reduction) {
 
 std::int64_t class_dim(const Tensor& scores) { return scores.dim() == 1 ? 0 : 1; }
 
-void check_scores(std::string_view op, const Tensor& self, OptionalTensor weight) {
+void check_scores(const Tensor& self, OptionalTensor weight) {
   if (self.dim() == 0 || !is_floating_point(self.dtype())) {
-    refuse(op, "'self' must be floating point and have a dimension of classes, but is {} of shape {}",
-           to_string(self.dtype()), to_string(self.sizes()));
+    OPYARD_FAIL("'self' must be floating point and have a dimension of classes, but is {} of shape {}",
+                self.dtype(), self.sizes());
   }
   const std::int64_t classes = self.size(class_dim(self));
   if (weight && weight->sizes() != IntList{classes}) {
-    refuse(op, "'weight' must have shape [{}], for the classes, not {}", classes, to_string(weight->sizes()));
+    OPYARD_FAIL("'weight' must have shape [{}], for the classes, not {}", classes, weight->sizes());
   }
 }
 
@@ -52,31 +52,31 @@ Tensor weighted_sum(const Tensor& terms, OptionalTensor weight) {
 }
 
 /// `target` as int64, with a class for each sample of `self`.
-Tensor checked_classes(std::string_view op, const Tensor& self, const Tensor& target, OptionalTensor weight) {
+Tensor checked_classes(const Tensor& self, const Tensor& target, OptionalTensor weight) {
   if (target.dtype() != ScalarType::Int64 && target.dtype() != ScalarType::UInt8) {
-    refuse(op, "'target' must hold classes as int64 or uint8, not {}", to_string(target.dtype()));
+    OPYARD_FAIL("'target' must hold classes as int64 or uint8, not {}", target.dtype());
   }
-  if (weight) check_same_dtype(op, "self", self, "weight", *weight);
+  if (weight) check_same_dtype("self", self, "weight", *weight);
   Dims samples;
   for (std::int64_t dim = 0; dim < self.dim(); ++dim) {
     if (dim != class_dim(self)) samples.push_back(self.size(dim));
   }
   const bool is_lone = self.dim() == 1 && target.sizes() == IntList{1};
   if (!is_lone && target.sizes() != IntList(samples)) {
-    refuse(op, "'self' has shape {}, so 'target' must have shape {}, not {}", to_string(self.sizes()),
-           to_string(IntList(samples)), to_string(target.sizes()));
+    OPYARD_FAIL("'self' has shape {}, so 'target' must have shape {}, not {}", self.sizes(), IntList(samples),
+                target.sizes());
   }
   return as(is_lone ? opyard::squeeze(target, 0) : target, ScalarType::Int64);
 }
 
 /// The score of each sample's class.
-Tensor picked(std::string_view op, const Tensor& scores, const Tensor& classes) {
+Tensor picked(const Tensor& scores, const Tensor& classes) {
   const std::int64_t dim = class_dim(scores);
   try {
     return opyard::squeeze(opyard::gather(scores, dim, opyard::unsqueeze(classes, dim)), dim);
   } catch (const ArgumentError& error) {
-    refuse(op, "each 'target' must be one of the {} classes, or 'ignore_index'.\n  {}", scores.size(dim),
-           error.what());
+    OPYARD_FAIL("each 'target' must be one of the {} classes, or 'ignore_index'.\n  {}", scores.size(dim),
+                error.what());
   }
 }
 
@@ -93,20 +93,20 @@ Tensor total_weight_of(const Tensor& classes, const Tensor& ignored, OptionalTen
 }
 
 /// `checked_classes`, for scores of at most two dimensions.
-Tensor checked_rows(std::string_view op, const Tensor& self, const Tensor& target, OptionalTensor weight) {
-  check_scores(op, self, weight);
+Tensor checked_rows(const Tensor& self, const Tensor& target, OptionalTensor weight) {
+  check_scores(self, weight);
   if (self.dim() > 2) {
-    refuse(op, "'self' must have shape [batch, classes] or [classes], not {}", to_string(self.sizes()));
+    OPYARD_FAIL("'self' must have shape [batch, classes] or [classes], not {}", self.sizes());
   }
-  return checked_classes(op, self, target, weight);
+  return checked_classes(self, target, weight);
 }
 
 /// The loss of log-probabilities against `checked_classes`, in their computed dtype.
-Tensor class_loss(std::string_view op, const Tensor& scores, const Tensor& target, OptionalTensor weight,
-                  Reduction reduction, std::int64_t ignore_index, double smoothing) {
+Tensor class_loss(const Tensor& scores, const Tensor& target, OptionalTensor weight, Reduction reduction,
+                  std::int64_t ignore_index, double smoothing) {
   const Tensor ignored = opyard::eq(target, ignore_index);
   const Tensor classes = opyard::masked_fill(target, ignored, 0);
-  Tensor gains = widened(picked(op, scores, classes));
+  Tensor gains = widened(picked(scores, classes));
   const Tensor weights = weight ? weights_of(classes, *weight) : Tensor();
   if (weight) gains = opyard::mul(gains, weights);
   if (smoothing > 0) {
@@ -133,29 +133,26 @@ Tensor probability_loss(const Tensor& scores, Tensor target, OptionalTensor weig
 }  // namespace
 
 Tensor mse_loss(const Tensor& self, const Tensor& target, std::int64_t reduction) {
-  constexpr Rule rule{"aten::mse_loss", traits::floats};
-  const Reduction wanted = parse_reduction(rule.op, reduction);
+  const Reduction wanted = parse_reduction(reduction);
   const Operand operands[] = {{"self", self}, {"target", target}};
-  const ScalarType dtype = promoted_dtype(rule, operands);
+  const ScalarType dtype = promoted_dtype(traits::floats, operands);
   // Only so that an error names these arguments.
-  if (self.sizes() != target.sizes()) broadcast_result(rule, operands, dtype);
+  if (self.sizes() != target.sizes()) broadcast_sizes(operands);
   const Tensor errors = opyard::sub(as(self, computed_dtype(dtype)), as(target, computed_dtype(dtype)));
   return as(reduced(opyard::mul(errors, errors), wanted), dtype);
 }
 
 Tensor nll_loss(const Tensor& self, const Tensor& target, OptionalTensor weight, std::int64_t reduction,
                 std::int64_t ignore_index) {
-  constexpr std::string_view op = "aten::nll_loss";
-  const Reduction wanted = parse_reduction(op, reduction);
-  const Tensor classes = checked_rows(op, self, target, weight);
-  return as(class_loss(op, self, classes, weight, wanted, ignore_index, 0), self.dtype());
+  const Reduction wanted = parse_reduction(reduction);
+  const Tensor classes = checked_rows(self, target, weight);
+  return as(class_loss(self, classes, weight, wanted, ignore_index, 0), self.dtype());
 }
 
 std::tuple<Tensor, Tensor> nll_loss_forward(const Tensor& self, const Tensor& target, OptionalTensor weight,
                                             std::int64_t reduction, std::int64_t ignore_index) {
-  constexpr std::string_view op = "aten::nll_loss_forward";
-  const Tensor rows = checked_rows(op, self, target, weight);
-  const bool is_unreduced = parse_reduction(op, reduction) == Reduction::None && self.dim() == 2;
+  const Tensor rows = checked_rows(self, target, weight);
+  const bool is_unreduced = parse_reduction(reduction) == Reduction::None && self.dim() == 2;
   const Tensor loss = opyard::nll_loss(self, target, weight, reduction, ignore_index);
   if (is_unreduced) return {loss, opyard::zeros({}, {.dtype = self.dtype(), .device = self.device()})};
   const Tensor ignored = opyard::eq(rows, ignore_index);
@@ -166,14 +163,13 @@ std::tuple<Tensor, Tensor> nll_loss_forward(const Tensor& self, const Tensor& ta
 Tensor nll_loss_backward(const Tensor& grad_output, const Tensor& self, const Tensor& target,
                          OptionalTensor weight, std::int64_t reduction, std::int64_t ignore_index,
                          const Tensor& total_weight) {
-  constexpr std::string_view op = "aten::nll_loss_backward";
-  const Reduction wanted = parse_reduction(op, reduction);
-  const Tensor rows = checked_rows(op, self, target, weight);
+  const Reduction wanted = parse_reduction(reduction);
+  const Tensor rows = checked_rows(self, target, weight);
   const IntList sizes = wanted == Reduction::None ? rows.sizes() : IntList();
   if (grad_output.dim() > 1 || grad_output.numel() != (sizes.empty() ? 1 : sizes[0]) ||
       total_weight.numel() != 1) {
-    refuse(op, "'grad_output' and 'total_weight' must have shapes {} and [], not {} and {}", to_string(sizes),
-           to_string(grad_output.sizes()), to_string(total_weight.sizes()));
+    OPYARD_FAIL("'grad_output' and 'total_weight' must have shapes {} and [], not {} and {}", sizes,
+                grad_output.sizes(), total_weight.sizes());
   }
   const Tensor ignored = opyard::eq(rows, ignore_index);
   const Tensor classes = opyard::masked_fill(rows, ignored, 0);
@@ -189,38 +185,36 @@ Tensor nll_loss_backward(const Tensor& grad_output, const Tensor& self, const Te
   }
   if (weight) slopes = opyard::mul(slopes, weights_of(classes, *weight));
   const Tensor blank = opyard::zeros(self.sizes(), {.dtype = self.dtype(), .device = self.device()});
-  return scatter_sums(op, "target", blank, class_dim(self), classes.unsqueeze(-1),
+  return scatter_sums("target", blank, class_dim(self), classes.unsqueeze(-1),
                       as(slopes.masked_fill(ignored, 0), self.dtype()).unsqueeze(-1));
 }
 
 Tensor mse_loss_backward(const Tensor& grad_output, const Tensor& self, const Tensor& target,
                          std::int64_t reduction) {
-  constexpr Rule rule{"aten::mse_loss_backward", traits::floats};
-  const bool is_mean = parse_reduction(rule.op, reduction) == Reduction::Mean;
+  const bool is_mean = parse_reduction(reduction) == Reduction::Mean;
   const Operand operands[] = {{"grad_output", grad_output}, {"self", self}, {"target", target}};
-  const Tensor model = broadcast_result(rule, operands, promoted_dtype(rule, operands)).tensor;
+  const ScalarType dtype = promoted_dtype(traits::floats, operands);
+  const Dims sizes = broadcast_sizes(operands);
   const double factor = is_mean ? 2 / static_cast<double>(self.numel()) : 2;
   const Tensor errors = opyard::sub(widened(self), widened(target));
-  return packed(opyard::mul(opyard::mul(errors, factor), grad_output), model.sizes(), model.dtype());
+  return packed(opyard::mul(opyard::mul(errors, factor), grad_output), sizes, dtype);
 }
 
 Tensor cross_entropy_loss(const Tensor& self, const Tensor& target, OptionalTensor weight,
                           std::int64_t reduction, std::int64_t ignore_index, double label_smoothing) {
-  constexpr std::string_view op = "aten::cross_entropy_loss";
-  const Reduction wanted = parse_reduction(op, reduction);
-  check_scores(op, self, weight);
-  if (label_smoothing > 1) refuse(op, "'label_smoothing' must be at most 1, not {}", label_smoothing);
+  const Reduction wanted = parse_reduction(reduction);
+  check_scores(self, weight);
+  if (label_smoothing > 1) OPYARD_FAIL("'label_smoothing' must be at most 1, not {}", label_smoothing);
   const auto scores = [&] { return opyard::log_softmax(widened(self), class_dim(self)); };
   if (target.sizes() != self.sizes()) {
-    const Tensor classes = checked_classes(op, self, target, weight);
-    return as(class_loss(op, scores(), classes, weight, wanted, ignore_index, label_smoothing), self.dtype());
+    const Tensor classes = checked_classes(self, target, weight);
+    return as(class_loss(scores(), classes, weight, wanted, ignore_index, label_smoothing), self.dtype());
   }
 
-  if (!is_floating_point(target.dtype())) {
-    refuse(op, "'target' has the shape of 'self', so it must hold floating-point probabilities, not {}",
-           to_string(target.dtype()));
-  }
-  if (ignore_index >= 0) refuse(op, "'ignore_index' is {}, but 'target' holds probabilities", ignore_index);
+  OPYARD_CHECK(is_floating_point(target.dtype()),
+               "'target' has the shape of 'self', so it must hold floating-point probabilities, not {}",
+               target.dtype());
+  if (ignore_index >= 0) OPYARD_FAIL("'ignore_index' is {}, but 'target' holds probabilities", ignore_index);
   const ScalarType dtype = promote(promote(self.dtype(), target.dtype()), (weight ? *weight : self).dtype());
   return as(probability_loss(scores(), widened(target), weight, wanted, label_smoothing), dtype);
 }

@@ -3,22 +3,22 @@
 #include <cmath>
 #include <tuple>
 
+#include <opyard/kernel/check.h>
 #include <opyard/ops/arithmetic.h>
 
 #include "kernels/composite/precision.h"
-#include "kernels/plans/refuse.h"
 #include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
 namespace {
 
 /// Chooses an operator whose schema declares just the writes that it makes, so that every layer sees them.
-Normalized normalize_batch(std::string_view op, const Tensor& input, OptionalTensor weight,
-                           OptionalTensor bias, OptionalTensor running_mean, OptionalTensor running_var,
-                           bool training, double momentum, double eps) {
+Normalized normalize_batch(const Tensor& input, OptionalTensor weight, OptionalTensor bias,
+                           OptionalTensor running_mean, OptionalTensor running_var, bool training,
+                           double momentum, double eps) {
   if (!running_mean || !running_var) {
     if (running_mean || running_var || !training) {
-      refuse(op, "give both 'running_mean' and 'running_var' or, in training, neither");
+      OPYARD_FAIL("give both 'running_mean' and 'running_var' or, in training, neither");
     }
     return opyard::_native_batch_norm_legit(input, weight, bias, training, momentum, eps);
   }
@@ -57,9 +57,8 @@ Tensor rms_norm(const Tensor& input, IntList normalized_shape, OptionalTensor we
 
 Tensor group_norm(const Tensor& input, std::int64_t num_groups, OptionalTensor weight, OptionalTensor bias,
                   double eps, bool /*cudnn_enabled*/) {
-  constexpr std::string_view op = "aten::group_norm";
-  const std::int64_t channels = checked_channels(op, input);
-  const std::int64_t positions = count_of(op, input.sizes().subspan(2));
+  const std::int64_t channels = checked_channels(input);
+  const std::int64_t positions = count_of(input.sizes().subspan(2));
   return std::get<0>(
       opyard::native_group_norm(input, weight, bias, input.size(0), channels, positions, num_groups, eps));
 }
@@ -69,15 +68,14 @@ Tensor batch_norm(const Tensor& input, OptionalTensor weight, OptionalTensor bia
                   double eps, bool /*cudnn_enabled*/) {
   // An empty batch has no statistics, and leaves the running ones alone.
   if (input.numel() == 0) return opyard::clone(input);
-  return std::get<0>(normalize_batch("aten::batch_norm", input, weight, bias, running_mean, running_var,
-                                     training, momentum, eps));
+  return std::get<0>(
+      normalize_batch(input, weight, bias, running_mean, running_var, training, momentum, eps));
 }
 
 Normalized native_batch_norm(const Tensor& input, OptionalTensor weight, OptionalTensor bias,
                              OptionalTensor running_mean, OptionalTensor running_var, bool training,
                              double momentum, double eps) {
-  return normalize_batch("aten::native_batch_norm", input, weight, bias, running_mean, running_var, training,
-                         momentum, eps);
+  return normalize_batch(input, weight, bias, running_mean, running_var, training, momentum, eps);
 }
 
 }  // namespace opyard::kernels::composite

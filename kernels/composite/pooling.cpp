@@ -15,8 +15,7 @@ Tensor max_pool2d(const Tensor& self, IntList kernel_size, IntList stride, IntLi
 Tensor max_pool1d(const Tensor& self, IntList kernel_size, IntList stride, IntList padding, IntList dilation,
                   bool ceil_mode) {
   const PoolAxis axis =
-      mean_pooling("aten::max_pool1d", self, 1, {kernel_size, stride, padding, dilation, ceil_mode}, {})
-          .columns;
+      mean_pooling(self, 1, {kernel_size, stride, padding, dilation, ceil_mode}, {}).columns;
   const Tensor rows = opyard::max_pool2d(opyard::unsqueeze(self, -2), {1, axis.kernel}, {1, axis.stride},
                                          {0, axis.padding}, {1, axis.dilation}, ceil_mode);
   return opyard::contiguous(opyard::squeeze(rows, -2));
@@ -24,8 +23,7 @@ Tensor max_pool1d(const Tensor& self, IntList kernel_size, IntList stride, IntLi
 
 Tensor avg_pool1d(const Tensor& self, IntList kernel_size, IntList stride, IntList padding, bool ceil_mode,
                   bool count_include_pad) {
-  const PoolAxis axis =
-      mean_pooling("aten::avg_pool1d", self, 1, {kernel_size, stride, padding, {1}, ceil_mode}, {}).columns;
+  const PoolAxis axis = mean_pooling(self, 1, {kernel_size, stride, padding, {1}, ceil_mode}, {}).columns;
   const Tensor rows = opyard::avg_pool2d(opyard::unsqueeze(self, -2), {1, axis.kernel}, {1, axis.stride},
                                          {0, axis.padding}, ceil_mode, count_include_pad);
   return opyard::squeeze(rows, -2);
@@ -39,7 +37,7 @@ Tensor adaptive_avg_pool2d(const Tensor& self, IntList output_size) {
 }
 
 Tensor adaptive_avg_pool1d(const Tensor& self, IntList output_size) {
-  const PoolAxis axis = adaptive_pooling("aten::adaptive_avg_pool1d", self, 1, output_size).columns;
+  const PoolAxis axis = adaptive_pooling(self, 1, output_size).columns;
   return opyard::squeeze(opyard::adaptive_avg_pool2d(opyard::unsqueeze(self, -2), {1, axis.output}), -2);
 }
 

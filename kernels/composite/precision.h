@@ -6,8 +6,7 @@
 #include <cmath>
 
 #include <opyard/aten/functions.h>
-
-#include "kernels/plans/element.h"
+#include <opyard/kernel/element.h>
 
 namespace opyard::kernels::composite {
 

@@ -2,26 +2,26 @@
 
 #include <limits>
 
+#include <opyard/kernel/check.h>
+#include <opyard/kernel/dims.h>
+#include <opyard/kernel/overlap.h>
 #include <opyard/ops/arithmetic.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/composite/factories.h"
-#include "kernels/plans/dims.h"
-#include "kernels/plans/overlap.h"
 #include "kernels/plans/random.h"
-#include "kernels/plans/refuse.h"
 
 namespace opyard::kernels::composite {
 namespace {
 
-Tensor with_integers(std::string_view op, const Tensor& result, std::int64_t low, std::int64_t high) {
-  integers_between(op, low, high, result.dtype());  // So that an error names `op`.
+Tensor with_integers(const Tensor& result, std::int64_t low, std::int64_t high) {
+  integers_between(low, high, result.dtype());  // So that an error names `op`.
   return opyard::random_(result, low, high);
 }
 
 Tensor permutation(Factory factory, std::int64_t n, const std::optional<Generator>& generator) {
   factory.dtype = factory.dtype.value_or(ScalarType::Int64);
-  check_permutation(factory.op, n, *factory.dtype);
+  check_permutation(n, *factory.dtype);
   Tensor result = factory.make({n});
   if (result.device().type() == DeviceType::Meta) return result;
   if (!result.device().is_cpu()) {
@@ -45,127 +45,120 @@ Tensor permutation(Factory factory, std::int64_t n, const std::optional<Generato
   return result;
 }
 
-void check_probability(std::string_view op, double p) {
-  if (!(p >= 0 && p <= 1)) refuse(op, "'p' must be from 0 to 1, not {}", p);
+void check_probability(double p) {
+  if (!(p >= 0 && p <= 1)) OPYARD_FAIL("'p' must be from 0 to 1, not {}", p);
 }
 
 }  // namespace
 
 Tensor rand(IntList size, std::optional<ScalarType> dtype, std::optional<Layout> layout,
             std::optional<Device> device, std::optional<bool> pin_memory) {
-  return opyard::uniform_(Factory{"aten::rand", dtype, layout, device, pin_memory}.make(size));
+  return opyard::uniform_(Factory{dtype, layout, device, pin_memory}.make(size));
 }
 
 Tensor rand_like(const Tensor& self, std::optional<ScalarType> dtype, std::optional<Layout> layout,
                  std::optional<Device> device, std::optional<bool> pin_memory,
                  std::optional<MemoryFormat> memory_format) {
-  return opyard::uniform_(
-      Factory{"aten::rand_like", dtype, layout, device, pin_memory}.like(self, memory_format));
+  return opyard::uniform_(Factory{dtype, layout, device, pin_memory}.like(self, memory_format));
 }
 
 Tensor randn(IntList size, std::optional<ScalarType> dtype, std::optional<Layout> layout,
              std::optional<Device> device, std::optional<bool> pin_memory) {
-  return opyard::normal_(Factory{"aten::randn", dtype, layout, device, pin_memory}.make(size));
+  return opyard::normal_(Factory{dtype, layout, device, pin_memory}.make(size));
 }
 
 Tensor randn_like(const Tensor& self, std::optional<ScalarType> dtype, std::optional<Layout> layout,
                   std::optional<Device> device, std::optional<bool> pin_memory,
                   std::optional<MemoryFormat> memory_format) {
-  return opyard::normal_(
-      Factory{"aten::randn_like", dtype, layout, device, pin_memory}.like(self, memory_format));
+  return opyard::normal_(Factory{dtype, layout, device, pin_memory}.like(self, memory_format));
 }
 
 Tensor randint(std::int64_t high, IntList size, std::optional<ScalarType> dtype, std::optional<Layout> layout,
                std::optional<Device> device, std::optional<bool> pin_memory) {
-  const Factory factory{"aten::randint", dtype.value_or(ScalarType::Int64), layout, device, pin_memory};
-  return with_integers(factory.op, factory.make(size), 0, high);
+  const Factory factory{dtype.value_or(ScalarType::Int64), layout, device, pin_memory};
+  return with_integers(factory.make(size), 0, high);
 }
 
 Tensor randint_low(std::int64_t low, std::int64_t high, IntList size, std::optional<ScalarType> dtype,
                    std::optional<Layout> layout, std::optional<Device> device,
                    std::optional<bool> pin_memory) {
-  const Factory factory{"aten::randint.low", dtype.value_or(ScalarType::Int64), layout, device, pin_memory};
-  return with_integers(factory.op, factory.make(size), low, high);
+  const Factory factory{dtype.value_or(ScalarType::Int64), layout, device, pin_memory};
+  return with_integers(factory.make(size), low, high);
 }
 
 Tensor randint_like(const Tensor& self, std::int64_t high, std::optional<ScalarType> dtype,
                     std::optional<Layout> layout, std::optional<Device> device,
                     std::optional<bool> pin_memory, std::optional<MemoryFormat> memory_format) {
-  const Factory factory{"aten::randint_like", dtype, layout, device, pin_memory};
-  return with_integers(factory.op, factory.like(self, memory_format), 0, high);
+  const Factory factory{dtype, layout, device, pin_memory};
+  return with_integers(factory.like(self, memory_format), 0, high);
 }
 
 Tensor randint_like_low(const Tensor& self, std::int64_t low, std::int64_t high,
                         std::optional<ScalarType> dtype, std::optional<Layout> layout,
                         std::optional<Device> device, std::optional<bool> pin_memory,
                         std::optional<MemoryFormat> memory_format) {
-  const Factory factory{"aten::randint_like.low_dtype", dtype, layout, device, pin_memory};
-  return with_integers(factory.op, factory.like(self, memory_format), low, high);
+  const Factory factory{dtype, layout, device, pin_memory};
+  return with_integers(factory.like(self, memory_format), low, high);
 }
 
 Tensor randperm(std::int64_t n, std::optional<ScalarType> dtype, std::optional<Layout> layout,
                 std::optional<Device> device, std::optional<bool> pin_memory) {
-  return permutation({"aten::randperm", dtype, layout, device, pin_memory}, n, std::nullopt);
+  return permutation({dtype, layout, device, pin_memory}, n, std::nullopt);
 }
 
 Tensor randperm_from(std::int64_t n, const std::optional<Generator>& generator,
                      std::optional<ScalarType> dtype, std::optional<Layout> layout,
                      std::optional<Device> device, std::optional<bool> pin_memory) {
-  return permutation({"aten::randperm.generator", dtype, layout, device, pin_memory}, n, generator);
+  return permutation({dtype, layout, device, pin_memory}, n, generator);
 }
 
 Tensor dropout(const Tensor& input, double p, bool train) {
-  check_probability("aten::dropout", p);
+  check_probability(p);
   if (!train || p == 0 || input.numel() == 0) return input;
   // False keeps every dtype, where 0 would promote bool.
   return p == 1 ? opyard::mul(input, false) : std::get<0>(opyard::native_dropout(input, p, true));
 }
 
 std::tuple<Tensor, Tensor> native_dropout(const Tensor& input, double p, std::optional<bool> train) {
-  constexpr std::string_view op = "aten::native_dropout";
   // As in PyTorch, an empty mask has the dtype of the input.
   if (input.numel() == 0) return {opyard::clone(input), opyard::clone(input)};
   if (!train.value_or(true)) {
     return {opyard::clone(input), opyard::ones_like(input, {.dtype = ScalarType::Bool})};
   }
-  check_probability(op, p);
-  if (!is_floating_point(input.dtype())) {
-    refuse(op, "'input' must be floating point, not {}", to_string(input.dtype()));
-  }
+  check_probability(p);
+  OPYARD_CHECK(is_floating_point(input.dtype()), "'input' must be floating point, not {}", input.dtype());
   // A half dtype has too few fractions to honour a small probability.
   Tensor kept = opyard::ge(opyard::rand_like(input, {.dtype = ScalarType::Float32}), p);
   return {opyard::mul(opyard::mul(input, kept), p == 1 ? 0 : 1 / (1 - p)), kept};
 }
 
 Tensor bernoulli(const Tensor& self, double p, const std::optional<Generator>& generator) {
-  constexpr std::string_view op = "aten::bernoulli_.float";
-  check_probability(op, p);
-  check_writable(op, "self", self);
-  const Tensor fractions = Factory{op, ScalarType::Float32}.like(self, {});
+  check_probability(p);
+  check_writable("self", self);
+  const Tensor fractions = Factory{ScalarType::Float32}.like(self, {});
   return opyard::copy_(self, opyard::uniform_(fractions, 0, 1, generator) < p);
 }
 
 Tensor multinomial(const Tensor& self, std::int64_t num_samples, bool replacement,
                    const std::optional<Generator>& generator) {
-  constexpr std::string_view op = "aten::multinomial";
   if (!is_floating_point(self.dtype()) || self.dim() < 1 || self.dim() > 2 || self.size(-1) == 0) {
-    refuse(op,
-           "'self' must be floating point, of shape [classes] or [batch, classes] with a class at least, but "
-           "is {} of shape {}",
-           to_string(self.dtype()), to_string(self.sizes()));
+    OPYARD_FAIL(
+        "'self' must be floating point, of shape [classes] or [batch, classes] with a class at least, but "
+        "is {} of shape {}",
+        self.dtype(), self.sizes());
   }
   if (num_samples <= 0 || (!replacement && num_samples > self.size(-1))) {
-    refuse(op, "'num_samples' is {}, but must be positive and, without 'replacement', at most {}",
-           num_samples, self.size(-1));
+    OPYARD_FAIL("'num_samples' is {}, but must be positive and, without 'replacement', at most {}",
+                num_samples, self.size(-1));
   }
   Dims sizes(self.sizes());
   sizes[sizes.size() - 1] = num_samples;
-  Tensor result = Factory{op, ScalarType::Int64, {}, self.device()}.make(sizes);
+  Tensor result = Factory{ScalarType::Int64, {}, self.device()}.make(sizes);
   if (self.numel() == 0 || self.device().type() == DeviceType::Meta) return result;
   const Tensor top = opyard::amax(self, {-1});
   const Tensor is_scaled = opyard::logical_and(top > 0, top < std::numeric_limits<double>::infinity());
   if (!opyard::all(opyard::logical_and(is_scaled, opyard::amin(self, {-1}) >= 0)).item<bool>()) {
-    refuse(op, "each row of 'self' must hold finite numbers of 0 or more, and one above 0");
+    OPYARD_FAIL("each row of 'self' must hold finite numbers of 0 or more, and one above 0");
   }
 
   // The classes race, each with an exponential time at the rate of its weight. The first to arrive are drawn.

@@ -2,10 +2,10 @@
 
 #include <limits>
 
+#include <opyard/kernel/check.h>
 #include <opyard/opyard.h>
 
 #include "kernels/plans/reductions.h"
-#include "kernels/plans/refuse.h"
 #include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
@@ -14,7 +14,7 @@ namespace {
 bool holds_everywhere(const Tensor& condition) { return opyard::all(condition).item<bool>(); }
 
 void check_tolerance(std::string_view name, double tolerance) {
-  if (!(tolerance >= 0)) refuse("aten::allclose", "'{}' must be 0 or more, but is {}", name, tolerance);
+  if (!(tolerance >= 0)) OPYARD_FAIL("'{}' must be 0 or more, but is {}", name, tolerance);
 }
 
 Tensor as_float(const Tensor& tensor) {
@@ -36,12 +36,12 @@ Tensor var(const Tensor& self, std::optional<IntList> dim, bool unbiased, bool k
 }
 
 Tensor max(const Tensor& self) {
-  check_has_elements("aten::max", self);
+  check_has_elements(self);
   return opyard::amax(self);
 }
 
 Tensor min(const Tensor& self) {
-  check_has_elements("aten::min", self);
+  check_has_elements(self);
   return opyard::amin(self);
 }
 
@@ -62,7 +62,7 @@ bool equal(const Tensor& self, const Tensor& other) {
 }
 
 bool allclose(const Tensor& self, const Tensor& other, double rtol, double atol, bool equal_nan) {
-  check_same_dtype("aten::allclose", "self", self, "other", other);
+  check_same_dtype("self", self, "other", other);
   check_tolerance("rtol", rtol);
   check_tolerance("atol", atol);
 

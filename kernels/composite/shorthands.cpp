@@ -4,15 +4,15 @@
 #include <vector>
 
 #include <opyard/aten/functions.h>
+#include <opyard/kernel/check.h>
+#include <opyard/kernel/promotion.h>
 #include <opyard/layers/autograd.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/composite/factories.h"
 #include "kernels/composite/precision.h"
-#include "kernels/plans/elementwise.h"
-#include "kernels/plans/promotion.h"
+#include "kernels/plans/arithmetic.h"
 #include "kernels/plans/reductions.h"
-#include "kernels/plans/refuse.h"
 #include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
@@ -24,14 +24,12 @@ Tensor make_beside(const Tensor& self, IntList size, Factory factory) {
   return factory.make(size);
 }
 
-ScalarType common_dtype(const Operand (&operands)[2]) {
-  return promoted_dtype({{}, traits::any_dtype}, operands);
-}
+ScalarType common_dtype(const Operand (&operands)[2]) { return promoted_dtype(traits::any_dtype, operands); }
 
 /// `number`, in the dtype to which it and `tensor` promote.
 Tensor scalar_beside(const Tensor& tensor, const char* name, Scalar number) {
   const ScalarType dtype = common_dtype({{"self", tensor}, {"other", number}});
-  check_not_wrapped("aten::where", {name, number}, dtype);
+  check_not_wrapped({name, number}, dtype);
   return opyard::scalar_tensor(number, {.dtype = dtype, .device = tensor.device()});
 }
 
@@ -40,17 +38,15 @@ Tensor scalar_beside(const Tensor& tensor, const char* name, Scalar number) {
 Tensor unsafe_view(const Tensor& self, IntList size) { return opyard::view(self, size); }
 
 Tensor unflatten(const Tensor& self, std::int64_t dim, IntList sizes) {
-  constexpr std::string_view op = "aten::unflatten.int";
   if (self.dim() == 0 || sizes.empty())
-    refuse(op, "'self' and 'sizes' must each have at least one dimension");
-  const std::size_t at = checked_dim(op, "dim", dim, self.dim());
+    OPYARD_FAIL("'self' and 'sizes' must each have at least one dimension");
+  const std::size_t at = checked_dim("dim", dim, self.dim());
   Tensor model;
   try {
     // Alone, the dimension decides a -1 even if another is empty.
     model = opyard::view(make_tensor({self.sizes()[at]}, ScalarType::Bool, DeviceType::Meta), sizes);
   } catch (const ArgumentError&) {
-    refuse(op, "'sizes' is {}, which cannot split dimension {} of shape {}", to_string(sizes), at,
-           to_string(self.sizes()));
+    OPYARD_FAIL("'sizes' is {}, which cannot split dimension {} of shape {}", sizes, at, self.sizes());
   }
   std::vector<std::int64_t> shape(self.sizes().begin(), self.sizes().end());
   shape.insert(shape.erase(shape.begin() + static_cast<std::ptrdiff_t>(at)), model.sizes().begin(),
@@ -69,55 +65,50 @@ Tensor to_device(const Tensor& self, Device device, ScalarType dtype, bool non_b
 Tensor to_options(const Tensor& self, std::optional<ScalarType> dtype, std::optional<Layout> layout,
                   std::optional<Device> device, std::optional<bool> pin_memory, bool non_blocking, bool copy,
                   std::optional<MemoryFormat> memory_format) {
-  Factory{"aten::to.dtype_layout", dtype, layout, device, pin_memory}.check();
+  Factory{dtype, layout, device, pin_memory}.check();
   return to_device(self, device.value_or(self.device()), dtype.value_or(self.dtype()), non_blocking, copy,
                    memory_format);
 }
 
 Tensor fill_from_tensor(const Tensor& self, const Tensor& value) {
-  if (value.dim() != 0) {
-    refuse("aten::fill_.Tensor", "'value' must have no dimensions, but has shape {}. Use copy_.",
-           to_string(value.sizes()));
-  }
+  OPYARD_CHECK(value.dim() == 0, "'value' must have no dimensions, but has shape {}. Use copy_.",
+               value.sizes());
   return opyard::copy_(self, value);
 }
 
 bool is_nonzero(const Tensor& self) {
-  if (self.numel() != 1) {
-    refuse("aten::is_nonzero", "'self' must have exactly one element, but has shape {}. Use any or all.",
-           to_string(self.sizes()));
-  }
+  OPYARD_CHECK(self.numel() == 1, "'self' must have exactly one element, but has shape {}. Use any or all.",
+               self.sizes());
   const NoGrad a_truth_value_loses_no_gradient;
   return opyard::_local_scalar_dense(self).to_double() != 0;
 }
 
 Tensor new_empty(const Tensor& self, IntList size, std::optional<ScalarType> dtype,
                  std::optional<Layout> layout, std::optional<Device> device, std::optional<bool> pin_memory) {
-  return make_beside(self, size, {"aten::new_empty", dtype, layout, device, pin_memory});
+  return make_beside(self, size, {dtype, layout, device, pin_memory});
 }
 
 Tensor new_zeros(const Tensor& self, IntList size, std::optional<ScalarType> dtype,
                  std::optional<Layout> layout, std::optional<Device> device, std::optional<bool> pin_memory) {
-  const Factory factory{"aten::new_zeros", dtype, layout, device, pin_memory};
-  return filled(factory.op, make_beside(self, size, factory), "value", 0);
+  const Factory factory{dtype, layout, device, pin_memory};
+  return filled(make_beside(self, size, factory), "value", 0);
 }
 
 Tensor new_ones(const Tensor& self, IntList size, std::optional<ScalarType> dtype,
                 std::optional<Layout> layout, std::optional<Device> device, std::optional<bool> pin_memory) {
-  const Factory factory{"aten::new_ones", dtype, layout, device, pin_memory};
-  return filled(factory.op, make_beside(self, size, factory), "value", 1);
+  const Factory factory{dtype, layout, device, pin_memory};
+  return filled(make_beside(self, size, factory), "value", 1);
 }
 
 Tensor new_full(const Tensor& self, IntList size, Scalar fill_value, std::optional<ScalarType> dtype,
                 std::optional<Layout> layout, std::optional<Device> device, std::optional<bool> pin_memory) {
-  const Factory factory{"aten::new_full", dtype, layout, device, pin_memory};
-  return filled(factory.op, make_beside(self, size, factory), "fill_value", fill_value);
+  const Factory factory{dtype, layout, device, pin_memory};
+  return filled(make_beside(self, size, factory), "fill_value", fill_value);
 }
 
 Tensor rsub(const Tensor& self, Scalar other, Scalar alpha) {
-  constexpr std::string_view op = "aten::rsub.Scalar";
   const Operand operands[] = {{"self", self}, {"other", other}};
-  for (const Operand& operand : operands) check_not_bool(op, operand);
+  for (const Operand& operand : operands) check_not_bool(operand);
   // By way of a wide dtype, so that it wraps or overflows as it would in `sub`.
   const ScalarType wide = other.is_float() ? ScalarType::Float64 : ScalarType::Int64;
   const Tensor minuend = opyard::scalar_tensor(other, {.dtype = wide, .device = self.device()});
@@ -154,10 +145,9 @@ Tensor isin(const Tensor& elements, const Tensor& test_elements, bool /*assume_u
 
 Tensor diff(const Tensor& self, std::int64_t n, std::int64_t dim, OptionalTensor prepend,
             OptionalTensor append) {
-  constexpr std::string_view op = "aten::diff";
-  if (self.dim() == 0) refuse(op, "'self' must have at least one dimension");
-  if (n < 0) refuse(op, "'n' must be 0 or more, not {}", n);
-  const auto along = static_cast<std::int64_t>(checked_dim(op, "dim", dim, self.dim()));
+  OPYARD_CHECK(self.dim() != 0, "'self' must have at least one dimension");
+  if (n < 0) OPYARD_FAIL("'n' must be 0 or more, not {}", n);
+  const auto along = static_cast<std::int64_t>(checked_dim("dim", dim, self.dim()));
   if (n == 0) return opyard::clone(self);
   std::vector<Tensor> parts{self};
   if (prepend) parts.insert(parts.begin(), *prepend);
@@ -175,16 +165,14 @@ Tensor diff(const Tensor& self, std::int64_t n, std::int64_t dim, OptionalTensor
 Tensor floor_divide(const Tensor& self, const Tensor& other) { return opyard::div(self, other, "floor"); }
 
 Tensor roll(const Tensor& self, IntList shifts, IntList dims) {
-  constexpr std::string_view op = "aten::roll";
-  if (shifts.size() != std::max<std::size_t>(dims.size(), 1)) {
-    refuse(op, "'shifts' is {}, but needs a value for each of 'dims', {}, or one if that is empty",
-           to_string(shifts), to_string(dims));
-  }
+  OPYARD_CHECK(shifts.size() == std::max<std::size_t>(dims.size(), 1),
+               "'shifts' is {}, but needs a value for each of 'dims', {}, or one if that is empty", shifts,
+               dims);
   if (dims.empty())
     return opyard::view(composite::roll(opyard::reshape(self, {-1}), shifts, {0}), self.sizes());
   Tensor result = self;
   for (std::size_t i = 0; i < dims.size(); ++i) {
-    const auto dim = static_cast<std::int64_t>(checked_dim(op, "dims", dims[i], self.dim()));
+    const auto dim = static_cast<std::int64_t>(checked_dim("dims", dims[i], self.dim()));
     if (self.numel() <= 1) continue;
     const std::int64_t size = self.size(dim);
     const std::int64_t cut = (size - shifts[i] % size) % size;
@@ -195,7 +183,7 @@ Tensor roll(const Tensor& self, IntList shifts, IntList dims) {
 
 Tensor deviation(const Tensor& self, std::optional<IntList> dim, std::optional<Scalar> correction,
                  bool keepdim) {
-  variance_rule("aten::std.correction", self, dim, correction, keepdim);  // So that an error names it.
+  variance_rule(self, dim, correction, keepdim);  // So that an error names it.
   const IntList dims = dim.value_or(IntList());
   const Tensor x = widened(self);
   const Tensor scale = needs_scale(self) ? unit_scale(x, dims, 0) : Tensor();
@@ -209,14 +197,13 @@ Tensor deviation(const Tensor& self, std::optional<IntList> dim, std::optional<S
 }
 
 Tensor pad(const Tensor& self, IntList pad, std::string_view mode, std::optional<double> value) {
-  constexpr std::string_view op = "aten::pad";
   if (mode == "constant") return opyard::constant_pad_nd(self, pad, value.value_or(0));
   if (mode != "reflect" && mode != "replicate") {
-    refuse(op, R"('mode' must be "constant", "reflect" or "replicate", but it is "{}")", mode);
+    OPYARD_FAIL(R"('mode' must be "constant", "reflect" or "replicate", but it is "{}")", mode);
   }
-  if (value.value_or(0) != 0) refuse(op, R"('value' is {}, but only the mode "constant" takes one)", *value);
+  OPYARD_CHECK(value.value_or(0) == 0, R"('value' is {}, but only the mode "constant" takes one)", *value);
   if (pad.size() != 2 && pad.size() != 4) {
-    refuse(op, R"('pad' must have the length 2 or 4 in the mode "{}", but is {})", mode, to_string(pad));
+    OPYARD_FAIL(R"('pad' must have the length 2 or 4 in the mode "{}", but is {})", mode, pad);
   }
   if (mode == "reflect") {
     return pad.size() == 2 ? opyard::reflection_pad1d(self, pad) : opyard::reflection_pad2d(self, pad);

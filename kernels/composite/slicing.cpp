@@ -3,25 +3,25 @@
 #include <algorithm>
 #include <limits>
 
+#include <opyard/kernel/check.h>
+#include <opyard/kernel/dims.h>
 #include <opyard/opyard.h>
 
 #include "kernels/composite/views.h"
-#include "kernels/plans/dims.h"
-#include "kernels/plans/refuse.h"
 #include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
 namespace {
 
-std::size_t dim_to_cut(std::string_view op, const Tensor& self, std::int64_t dim) {
-  if (self.dim() == 0) refuse(op, "'self' must have at least one dimension");
-  return checked_dim(op, "dim", dim, self.dim());
+std::size_t dim_to_cut(const Tensor& self, std::int64_t dim) {
+  OPYARD_CHECK(self.dim() != 0, "'self' must have at least one dimension");
+  return checked_dim("dim", dim, self.dim());
 }
 
 /// An empty or expanded tensor can be cut into more parts than any memory holds.
-std::size_t checked_parts(std::string_view op, std::int64_t count) {
+std::size_t checked_parts(std::int64_t count) {
   constexpr std::int64_t most = std::numeric_limits<std::int32_t>::max();
-  if (count > most) refuse(op, "the result would have {} tensors, and the limit is {}", count, most);
+  if (count > most) OPYARD_FAIL("the result would have {} tensors, and the limit is {}", count, most);
   return static_cast<std::size_t>(count);
 }
 
@@ -31,11 +31,11 @@ std::int64_t divide_up(std::int64_t count, std::int64_t step) {
 
 }  // namespace
 
-Tensor narrow(std::string_view op, const Tensor& self, std::size_t dim, std::int64_t start,
-              std::int64_t length, std::int64_t step) {
+Tensor narrow(const Tensor& self, std::size_t dim, std::int64_t start, std::int64_t length,
+              std::int64_t step) {
   Dims sizes(self.sizes());
   Dims strides(self.strides());
-  const std::int64_t offset = checked_sum(op, self.storage_offset(), start, strides[dim]);
+  const std::int64_t offset = checked_sum(self.storage_offset(), start, strides[dim]);
   sizes[dim] = length;
   // A step so long that it overflows leaves at most one element, whose stride does not matter.
   if (std::int64_t stride = 0; !__builtin_mul_overflow(strides[dim], step, &stride)) strides[dim] = stride;
@@ -43,12 +43,11 @@ Tensor narrow(std::string_view op, const Tensor& self, std::size_t dim, std::int
 }
 
 Tensor select(const Tensor& self, std::int64_t dim, std::int64_t index) {
-  constexpr std::string_view op = "aten::select.int";
-  const std::size_t cut = dim_to_cut(op, self, dim);
+  const std::size_t cut = dim_to_cut(self, dim);
   const std::int64_t size = self.sizes()[cut];
   if (index < -size || index >= size) {
-    refuse(op, "'index' is {}, which is out of range for dimension {} of shape {}", index, cut,
-           to_string(self.sizes()));
+    OPYARD_FAIL("'index' is {}, which is out of range for dimension {} of shape {}", index, cut,
+                self.sizes());
   }
   Dims sizes;
   Dims strides;
@@ -58,27 +57,25 @@ Tensor select(const Tensor& self, std::int64_t dim, std::int64_t index) {
     strides.push_back(self.strides()[i]);
   }
   const std::int64_t place = index < 0 ? index + size : index;
-  return make_view(self, sizes, strides, checked_sum(op, self.storage_offset(), place, self.strides()[cut]));
+  return make_view(self, sizes, strides, checked_sum(self.storage_offset(), place, self.strides()[cut]));
 }
 
 Tensor slice(const Tensor& self, std::int64_t dim, std::optional<std::int64_t> start,
              std::optional<std::int64_t> end, std::int64_t step) {
-  constexpr std::string_view op = "aten::slice.Tensor";
-  const std::size_t cut = dim_to_cut(op, self, dim);
-  if (step <= 0) refuse(op, "'step' must be positive, not {}. To reverse, use aten::flip.", step);
+  const std::size_t cut = dim_to_cut(self, dim);
+  if (step <= 0) OPYARD_FAIL("'step' must be positive, not {}. To reverse, use aten::flip.", step);
   const std::int64_t size = self.sizes()[cut];
   const auto place = [size](std::int64_t index, std::int64_t lowest) {
     return std::clamp(index < 0 ? index + size : index, lowest, size);
   };
   const std::int64_t first = place(start.value_or(0), 0);
-  return narrow(op, self, cut, first, divide_up(place(end.value_or(size), first) - first, step), step);
+  return narrow(self, cut, first, divide_up(place(end.value_or(size), first) - first, step), step);
 }
 
 Tensor diagonal(const Tensor& self, std::int64_t offset, std::int64_t dim1, std::int64_t dim2) {
-  constexpr std::string_view op = "aten::diagonal";
-  const std::size_t down = checked_dim(op, "dim1", dim1, self.dim());
-  const std::size_t across = checked_dim(op, "dim2", dim2, self.dim());
-  if (down == across) refuse(op, "'dim1' and 'dim2' must differ, but both name dimension {}", down);
+  const std::size_t down = checked_dim("dim1", dim1, self.dim());
+  const std::size_t across = checked_dim("dim2", dim2, self.dim());
+  OPYARD_CHECK(down != across, "'dim1' and 'dim2' must differ, but both name dimension {}", down);
   Dims sizes;
   Dims strides;
   for (std::size_t i = 0; i < self.sizes().size(); ++i) {
@@ -91,61 +88,57 @@ Tensor diagonal(const Tensor& self, std::int64_t offset, std::int64_t dim1, std:
   const std::int64_t column = std::max<std::int64_t>(shift, 0);
   const std::int64_t length = std::min(self.sizes()[down] - row, self.sizes()[across] - column);
   sizes.push_back(length);
-  strides.push_back(checked_sum(op, self.strides()[down], self.strides()[across]));
+  strides.push_back(checked_sum(self.strides()[down], self.strides()[across]));
   const std::int64_t start = self.storage_offset();
   if (length == 0) return make_view(self, sizes, strides, start);
   return make_view(self, sizes, strides,
-                   checked_sum(op, start, row + column, self.strides()[shift < 0 ? down : across]));
+                   checked_sum(start, row + column, self.strides()[shift < 0 ? down : across]));
 }
 
 std::vector<Tensor> split(const Tensor& self, std::int64_t split_size, std::int64_t dim) {
-  constexpr std::string_view op = "aten::split.Tensor";
-  const std::size_t cut = dim_to_cut(op, self, dim);
+  const std::size_t cut = dim_to_cut(self, dim);
   const std::int64_t size = self.sizes()[cut];
   if (split_size < 0 || (split_size == 0 && size > 0)) {
-    refuse(op, "'split_size' is {}, which cannot split a dimension of size {}", split_size, size);
+    OPYARD_FAIL("'split_size' is {}, which cannot split a dimension of size {}", split_size, size);
   }
-  std::vector<Tensor> parts(checked_parts(op, std::max<std::int64_t>(divide_up(size, split_size), 1)));
+  std::vector<Tensor> parts(checked_parts(std::max<std::int64_t>(divide_up(size, split_size), 1)));
   std::int64_t start = 0;
   for (Tensor& part : parts) {
     const std::int64_t length = std::min(split_size, size - start);
-    part = narrow(op, self, cut, start, length);
+    part = narrow(self, cut, start, length);
     start += length;
   }
   return parts;
 }
 
 std::vector<Tensor> split_with_sizes(const Tensor& self, IntList split_sizes, std::int64_t dim) {
-  constexpr std::string_view op = "aten::split_with_sizes";
-  const std::size_t cut = dim_to_cut(op, self, dim);
+  const std::size_t cut = dim_to_cut(self, dim);
   const std::int64_t size = self.sizes()[cut];
   std::vector<Tensor> parts;
   std::int64_t start = 0;
   for (const std::int64_t length : split_sizes) {
     if (length < 0 || length > size - start) break;
-    parts.push_back(narrow(op, self, cut, start, length));
+    parts.push_back(narrow(self, cut, start, length));
     start += length;
   }
   if (parts.size() != split_sizes.size() || start != size) {
-    refuse(op, "'split_sizes' is {}, but must have no negative size and add up to {}, that of dimension {}",
-           to_string(split_sizes), size, cut);
+    OPYARD_FAIL("'split_sizes' is {}, but must have no negative size and add up to {}, that of dimension {}",
+                split_sizes, size, cut);
   }
   return parts;
 }
 
 std::vector<Tensor> chunk(const Tensor& self, std::int64_t chunks, std::int64_t dim) {
-  constexpr std::string_view op = "aten::chunk";
-  const std::int64_t size = self.sizes()[dim_to_cut(op, self, dim)];
-  if (chunks <= 0) refuse(op, "'chunks' must be positive, not {}", chunks);
+  const std::int64_t size = self.sizes()[dim_to_cut(self, dim)];
+  if (chunks <= 0) OPYARD_FAIL("'chunks' must be positive, not {}", chunks);
   if (size == 0) {
-    return opyard::split_with_sizes(self, std::vector<std::int64_t>(checked_parts(op, chunks)), dim);
+    return opyard::split_with_sizes(self, std::vector<std::int64_t>(checked_parts(chunks)), dim);
   }
   return opyard::split(self, divide_up(size, chunks), dim);
 }
 
 std::vector<Tensor> unbind(const Tensor& self, std::int64_t dim) {
-  constexpr std::string_view op = "aten::unbind.int";
-  std::vector<Tensor> parts(checked_parts(op, self.sizes()[dim_to_cut(op, self, dim)]));
+  std::vector<Tensor> parts(checked_parts(self.sizes()[dim_to_cut(self, dim)]));
   std::int64_t index = 0;
   for (Tensor& part : parts) part = composite::select(self, dim, index++);
   return parts;

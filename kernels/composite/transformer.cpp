@@ -2,28 +2,26 @@
 
 #include <limits>
 
+#include <opyard/kernel/check.h>
 #include <opyard/ops/arithmetic.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/plans/attention.h"
-#include "kernels/plans/refuse.h"
 #include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
 namespace {
 
-constexpr std::string_view op = "aten::_native_multi_head_attention";
-
 /// Where a query sees a key, for scores of shape [batch, heads, length, length].
 Tensor visible(const Tensor& mask, std::optional<std::int64_t> mask_type, IntList scores) {
   if (mask_type == 1) {
-    check_shape(op, "mask", mask, {scores[0], scores[3]});
+    check_shape("mask", mask, {scores[0], scores[3]});
     return opyard::reshape(opyard::logical_not(mask), {scores[0], 1, 1, scores[3]});
   }
   if (mask_type != 0 && mask_type != 2) {
-    refuse(op, "'mask_type' must be 0 (by query and key), 1 (by sample and key) or 2 (by score)");
+    OPYARD_FAIL("'mask_type' must be 0 (by query and key), 1 (by sample and key) or 2 (by score)");
   }
-  check_shape(op, "mask", mask, mask_type == 0 ? IntList{scores[2], scores[3]} : scores);
+  check_shape("mask", mask, mask_type == 0 ? IntList{scores[2], scores[3]} : scores);
   return opyard::logical_not(mask);
 }
 
@@ -37,16 +35,16 @@ std::tuple<Tensor, Tensor> multi_head_attention(const Tensor& query, const Tenso
                                                 bool average_attn_weights,
                                                 std::optional<std::int64_t> mask_type) {
   if (query.dim() != 3 || query.size(2) != embed_dim) {
-    refuse(op, "'query' must have shape [batch, length, {}], not {}", embed_dim, to_string(query.sizes()));
+    OPYARD_FAIL("'query' must have shape [batch, length, {}], not {}", embed_dim, query.sizes());
   }
   if (num_head <= 0 || embed_dim % num_head != 0) {
-    refuse(op, "'num_head' is {}, but must be positive and divide 'embed_dim', {}", num_head, embed_dim);
+    OPYARD_FAIL("'num_head' is {}, but must be positive and divide 'embed_dim', {}", num_head, embed_dim);
   }
-  check_shape(op, "key", key, query.sizes());
-  check_shape(op, "value", value, query.sizes());
-  const std::int64_t rows = checked_sum(op, 0, 3, embed_dim);
-  check_shape(op, "qkv_weight", qkv_weight, {rows, embed_dim});
-  check_shape(op, "qkv_bias", qkv_bias, {rows});
+  check_shape("key", key, query.sizes());
+  check_shape("value", value, query.sizes());
+  const std::int64_t rows = checked_sum(0, 3, embed_dim);
+  check_shape("qkv_weight", qkv_weight, {rows, embed_dim});
+  check_shape("qkv_bias", qkv_bias, {rows});
   const std::int64_t length = query.size(1);
   const Tensor seen = mask ? visible(*mask, mask_type, {query.size(0), num_head, length, length}) : Tensor();
 

@@ -1,24 +1,24 @@
 #include <opyard/detail/sharing.h>
+#include <opyard/kernel/check.h>
 #include <opyard/opyard.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/composite/composite.h"
-#include "kernels/plans/refuse.h"
 #include "kernels/plans/strides.h"
 
 namespace opyard::kernels::composite {
 namespace {
 
-[[noreturn, gnu::cold]] void refuse_shape(std::string_view op, std::string_view name, IntList shape,
-                                          const Tensor& self, std::string_view fault) {
-  refuse(op, "'self' has shape {}, with {} elements, and '{}' is {}, {}", to_string(self.sizes()),
-         self.numel(), name, to_string(shape), fault);
+[[noreturn, gnu::cold]] void refuse_shape(std::string_view name, IntList shape, const Tensor& self,
+                                          std::string_view fault) {
+  OPYARD_FAIL("'self' has shape {}, with {} elements, and '{}' is {}, {}", self.sizes(), self.numel(), name,
+              shape, fault);
 }
 
 /// `shape` with its -1, if it has one, replaced by the size that makes it hold the elements of `self`.
-Dims resolve_shape(std::string_view op, std::string_view name, IntList shape, const Tensor& self) {
+Dims resolve_shape(std::string_view name, IntList shape, const Tensor& self) {
   if (shape.size() > max_dims) {
-    refuse(op, "'{}' has {} dimensions, and the limit is {}", name, shape.size(), max_dims);
+    OPYARD_FAIL("'{}' has {} dimensions, and the limit is {}", name, shape.size(), max_dims);
   }
   Dims sizes;
   std::int64_t* unknown = nullptr;
@@ -28,28 +28,26 @@ Dims resolve_shape(std::string_view op, std::string_view name, IntList shape, co
     if (shape[i] == -1 && unknown == nullptr) {
       unknown = &sizes[i];
     } else if (shape[i] < 0) {
-      refuse_shape(op, name, shape, self, "but the only negative size allowed is a single -1");
+      refuse_shape(name, shape, self, "but the only negative size allowed is a single -1");
     } else if (__builtin_mul_overflow(known, shape[i], &known)) {
-      refuse_shape(op, name, shape, self, "which overflows a 64-bit count");
+      refuse_shape(name, shape, self, "which overflows a 64-bit count");
     }
   }
   if (unknown != nullptr) {
-    if (known == 0) refuse_shape(op, name, shape, self, "where the 0 leaves the -1 undecided");
+    if (known == 0) refuse_shape(name, shape, self, "where the 0 leaves the -1 undecided");
     *unknown = self.numel() / known;
     known *= *unknown;
   }
-  if (known != self.numel()) refuse_shape(op, name, shape, self, "which cannot hold exactly that many");
+  if (known != self.numel()) refuse_shape(name, shape, self, "which cannot hold exactly that many");
   return sizes;
 }
 
 [[gnu::noinline]] Tensor any_view(const Tensor& self, IntList size) {
-  constexpr std::string_view op = "aten::view";
-  const Dims sizes = resolve_shape(op, "size", size, self);
+  const Dims sizes = resolve_shape("size", size, self);
   Dims strides;
-  if (!find_view_strides(self, sizes, strides)) {
-    refuse(op, "'self' has shape {} and strides {}, so the 'size' {} needs a copy. Use aten::reshape.",
-           to_string(self.sizes()), to_string(self.strides()), to_string(size));
-  }
+  OPYARD_CHECK(find_view_strides(self, sizes, strides),
+               "'self' has shape {} and strides {}, so the 'size' {} needs a copy. Use aten::reshape.",
+               self.sizes(), self.strides(), size);
   return make_view(self, sizes, strides, self.storage_offset());
 }
 
@@ -65,14 +63,14 @@ Tensor t(const Tensor& self) {
   const IntList sizes = self.sizes();
   const IntList strides = self.strides();
   if (sizes.size() > 2) {
-    refuse("aten::t", "'self' must have at most 2 dimensions, but has shape {}", to_string(sizes));
+    OPYARD_FAIL("'self' must have at most 2 dimensions, but has shape {}", sizes);
   }
   if (sizes.size() < 2) return make_view(self, sizes, strides, self.storage_offset());
   return make_view(self, {sizes[1], sizes[0]}, {strides[1], strides[0]}, self.storage_offset());
 }
 
 Tensor reshape(const Tensor& self, IntList shape) {
-  const Dims sizes = resolve_shape("aten::reshape", "shape", shape, self);
+  const Dims sizes = resolve_shape("shape", shape, self);
   Dims strides;
   if (find_view_strides(self, sizes, strides)) return opyard::view(self, sizes);
   return opyard::view(opyard::clone(self, MemoryFormat::Contiguous), sizes);

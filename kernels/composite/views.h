@@ -11,8 +11,8 @@
 namespace opyard::kernels::composite {
 
 /// A view of `length` indices along `dim`, `step` apart from `start` on. The caller keeps them in range.
-Tensor narrow(std::string_view op, const Tensor& self, std::size_t dim, std::int64_t start,
-              std::int64_t length, std::int64_t step = 1);
+Tensor narrow(const Tensor& self, std::size_t dim, std::int64_t start, std::int64_t length,
+              std::int64_t step = 1);
 
 Tensor alias(const Tensor& self);
 Tensor as_strided(const Tensor& self, IntList size, IntList stride,

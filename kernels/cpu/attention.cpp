@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include <opyard/kernel/broadcast.h>
+#include <opyard/kernel/parallel.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/cpu/attention_loops.h"
 #include "kernels/cpu/copies.h"
 #include "kernels/cpu/gemm.h"
-#include "kernels/cpu/parallel.h"
 #include "kernels/plans/attention.h"
-#include "kernels/plans/strides.h"
 
 namespace opyard::kernels::cpu {
 namespace {

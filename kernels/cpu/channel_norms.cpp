@@ -6,14 +6,16 @@
 #include <map>
 #include <vector>
 
+#include <opyard/kernel/element.h>
+#include <opyard/kernel/parallel.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/cpu/copies.h"
 #include "kernels/cpu/extended_moments.h"
-#include "kernels/cpu/map.h"
 #include "kernels/cpu/map_rows.h"
 #include "kernels/cpu/norm_loops.h"
 #include "kernels/cpu/norms.h"
+#include "kernels/cpu/tiles.h"
 
 namespace opyard::kernels::cpu {
 namespace {
@@ -176,7 +178,7 @@ class Channels {
 
   template <class Body>
   void for_each_block(const Body& body) const {
-    parallel_for(matrices_ * blocks_, std::min(block_rows_, rows_) * columns_, [&](std::int64_t index) {
+    parallel_for_each(matrices_ * blocks_, std::min(block_rows_, rows_) * columns_, [&](std::int64_t index) {
       const std::int64_t matrix = index / blocks_;
       const std::int64_t row = index % blocks_ * block_rows_;
       body(matrix, row, std::min(block_rows_, rows_ - row), (matrix * rows_ + row) * columns_);

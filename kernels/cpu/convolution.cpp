@@ -2,15 +2,13 @@
 
 #include <algorithm>
 
+#include <opyard/kernel/parallel.h>
 #include <opyard/tensor/memory.h>
 
-#include "kernels/cpu/parallel.h"
 #include "kernels/cpu/staging.h"
 
 namespace opyard::kernels::cpu {
 namespace {
-
-constexpr std::string_view op = "aten::convolution";
 
 /// Below this many multiplications, generating code and rearranging the tensors is not worth while.
 constexpr std::int64_t min_onednn_work = 1 << 16;
@@ -73,7 +71,7 @@ Tensor turned_weight(const Convolution& sizes, const Tensor& weight) {
     auto* const to = static_cast<T*>(result.raw_data());
     // Several rows at a time, so that both sides are read and written in long pieces.
     constexpr std::int64_t band = 16;
-    parallel_for((shape[0] - 1) / band + 1, band * sizes.inputs * area, [&](std::int64_t index) {
+    parallel_for_each((shape[0] - 1) / band + 1, band * sizes.inputs * area, [&](std::int64_t index) {
       for (std::int64_t input = 0; input < sizes.inputs; ++input) {
         for (std::int64_t row = index * band; row < std::min(shape[0], (index + 1) * band); ++row) {
           const T* const kernel =
@@ -100,8 +98,8 @@ void convolve_contiguous(const ConvolutionCall& call) {
 Tensor convolution(const Tensor& input, const Tensor& weight, OptionalTensor bias, IntList stride,
                    IntList padding, IntList dilation, bool transposed, IntList output_padding,
                    std::int64_t groups) {
-  const Convolution sizes = checked_convolution(op, input, weight, bias, stride, padding, dilation,
-                                                transposed, output_padding, groups);
+  const Convolution sizes =
+      checked_convolution(input, weight, bias, stride, padding, dilation, transposed, output_padding, groups);
   Tensor out = convolution_result(sizes, input, weight);
   if (out.numel() > 0) convolve(sizes, out, input, weight, bias);
   return out;

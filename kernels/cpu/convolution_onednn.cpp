@@ -16,7 +16,7 @@
 #include <opyard/base/error.h>
 #include <opyard/base/mutex.h>
 #include <opyard/detail/fail.h>
-#include <opyard/ops/resources.h>
+#include <opyard/kernel/parallel.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/cpu/convolution.h"
@@ -210,7 +210,7 @@ void run(const Plan& plan, const ConvolutionCall& call) {
 bool plan_and_run(const ConvolutionCall& call) {
   static auto* const cache = new PlanCache;  // Never destroyed, like the engine.
   const PlanCache::Key key{call.sizes, call.input.dim(), call.out.is_contiguous(), call.bias.defined(),
-                           omp_get_max_threads()};
+                           get_num_threads()};
   if (const auto known = cache->find(key)) {
     if (*known) run(**known, call);
     return *known != nullptr;

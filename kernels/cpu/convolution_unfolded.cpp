@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <optional>
 
+#include <opyard/kernel/parallel.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/cpu/convolution.h"
 #include "kernels/cpu/copy_run.h"
 #include "kernels/cpu/gemm.h"
-#include "kernels/cpu/parallel.h"
 #include "kernels/cpu/shares.h"
 #include "kernels/cpu/unfolding.h"
 #include "kernels/plans/scalar_math.h"

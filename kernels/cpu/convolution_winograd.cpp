@@ -6,11 +6,11 @@
 #include <numeric>
 #include <vector>
 
+#include <opyard/kernel/parallel.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/cpu/convolution.h"
 #include "kernels/cpu/gemm.h"
-#include "kernels/cpu/parallel.h"
 #include "kernels/cpu/winograd_loops.h"
 
 namespace opyard::kernels::cpu {
@@ -111,7 +111,7 @@ class Winograd {
       return call_.weight.data<float>() +
              std::min(channels.first + row, sizes_.outputs - 1) * sizes_.inputs * 9;
     };
-    parallel_for(channels.count, 16 * sizes_.inputs, [&](std::int64_t row) {
+    parallel_for_each(channels.count, 16 * sizes_.inputs, [&](std::int64_t row) {
       loops_.kernels(&kernels[0].at(row, 0), kernels.plane(), weights(row), sizes_.inputs, weights(row + 1));
     });
     return kernels;

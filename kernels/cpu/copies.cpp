@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <cstring>
 
-#include "kernels/cpu/map.h"
-#include "kernels/cpu/parallel.h"
+#include <opyard/kernel/broadcast.h>
+#include <opyard/kernel/element.h>
+#include <opyard/kernel/overlap.h>
+#include <opyard/kernel/parallel.h>
+
 #include "kernels/cpu/patch.h"
-#include "kernels/plans/overlap.h"
+#include "kernels/cpu/tiles.h"
+#include "kernels/plans/copies.h"
 #include "kernels/plans/shapes.h"
-#include "kernels/plans/strides.h"
 
 namespace opyard::kernels::cpu {
 namespace {
@@ -30,7 +33,7 @@ void copy_tiles(const Tensor& out, const Tensor& source, const Dims& source_stri
   const LoopPlan plan(out.sizes(), strides);
   const std::int64_t columns = std::min(plan.columns().size, TileBuffer::capacity);
   const Tiling tiles(plan, TileBuffer::capacity / columns, columns);
-  parallel_for(tiles.size(), tiles.tile_area(), [&](std::int64_t index) {
+  parallel_for_each(tiles.size(), tiles.tile_area(), [&](std::int64_t index) {
     Tile tile = tiles[index];
     tile.offsets[1] += offset;
     const Patch to = patch_of(out, 0, plan, tile);
@@ -68,7 +71,7 @@ void keep_triangle(const Tensor& out, const Tensor& self, std::int64_t diagonal,
   const bool lower = kept == Triangle::Lower;
   const std::int64_t shift = std::clamp(diagonal, -rows, columns) + (lower ? 1 : 0);
   const std::size_t item_size = element_size(out.dtype());
-  parallel_for(out.numel() / columns, columns, [&](std::int64_t row) {
+  parallel_for_each(out.numel() / columns, columns, [&](std::int64_t row) {
     const std::int64_t edge = std::clamp<std::int64_t>(row % rows + shift, 0, columns);
     std::memset(element_at(out, row * columns + (lower ? edge : 0)), 0,
                 (lower ? columns - edge : edge) * item_size);
@@ -78,15 +81,14 @@ void keep_triangle(const Tensor& out, const Tensor& self, std::int64_t diagonal,
 }  // namespace
 
 Tensor assign(const Tensor& self, const Tensor& src, bool /*non_blocking*/) {
-  constexpr std::string_view op = "aten::copy_";
-  check_copy(op, self, src);
+  check_copy(self, src);
   const std::int64_t numel = self.numel();
   if (numel == 0) return self;
   if (numel <= grain_size && src.numel() == numel && src.dtype() == self.dtype() && self.is_contiguous() &&
       src.is_contiguous()) {
     std::memmove(self.raw_data(), src.raw_data(), numel * element_size(self.dtype()));
-  } else if (spans_meet(self, src)) {
-    const Tensor saved = make_like(op, src, src.dtype(), src.device());
+  } else if (may_overlap(self, src)) {
+    const Tensor saved = make_like(src, src.dtype(), src.device());
     copy_converting(saved, src);
     copy_disjoint(self, saved);
   } else {
@@ -94,6 +96,8 @@ Tensor assign(const Tensor& self, const Tensor& src, bool /*non_blocking*/) {
   }
   return self;
 }
+
+void run(const ClonePlan& /*plan*/, const Tensor& self, const Tensor& out) { copy_converting(out, self); }
 
 Tensor flip(const Tensor& self, IntList dims) {
   Tensor out = meta::flip(self, dims);

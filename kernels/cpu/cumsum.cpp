@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include <opyard/kernel/check.h>
+#include <opyard/kernel/element.h>
+#include <opyard/kernel/parallel.h>
 #include <opyard/tensor/memory.h>
 
-#include "kernels/cpu/map.h"
 #include "kernels/cpu/scans_and_sorts.h"
 #include "kernels/cpu/staging.h"
+#include "kernels/cpu/tiles.h"
 #include "kernels/plans/reductions.h"
 #include "kernels/plans/scans_and_sorts.h"
 #include "kernels/plans/shapes.h"
@@ -52,12 +55,12 @@ void scan(const Tensor& out, const Tensor& terms, std::size_t dim) {
   auto* const to = static_cast<T*>(out.raw_data());
   const auto* const from = static_cast<const T*>(terms.raw_data());
   if (step == 1) {
-    parallel_for(slabs, length,
-                 [=](std::int64_t i) { scan_row<Total>(to + i * length, from + i * length, length); });
+    parallel_for_each(slabs, length,
+                      [=](std::int64_t i) { scan_row<Total>(to + i * length, from + i * length, length); });
     return;
   }
   const std::int64_t blocks = (step - 1) / max_width + 1;
-  parallel_for(slabs * blocks, length * std::min(step, max_width), [&](std::int64_t i) {
+  parallel_for_each(slabs * blocks, length * std::min(step, max_width), [&](std::int64_t i) {
     const std::int64_t column = i % blocks * max_width;
     const std::int64_t start = i / blocks * length * step + column;
     scan_columns<Total>(to + start, from + start, length, step, std::min(max_width, step - column));
@@ -82,7 +85,7 @@ Tensor cumsum(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dt
     terms = sums;
   }
 
-  const std::size_t index = checked_dim("aten::cumsum", "dim", dim, self.dim());
+  const std::size_t index = checked_dim("dim", dim, self.dim());
   if (wide == ScalarType::Float32) {
     scan<double, float>(sums, terms, index);
   } else if (wide == ScalarType::Float64) {

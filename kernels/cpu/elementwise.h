@@ -1,33 +1,51 @@
 #pragma once
 
-// The element-wise kernels of the CPU.
+// The CPU's fill for every element-wise plan.
 
-#include "kernels/cpu/map.h"
-#include "kernels/cpu/offer.h"
-#include "kernels/plans/elementwise_kernels.h"
+#include <cstdint>
 
-namespace opyard::kernels {
-namespace cpu {
+#include <opyard/kernel/parallel.h>
+
+#include "kernels/plans/elementwise.h"
+
+namespace opyard::kernels::cpu {
+
+/// Adjacent elements, of which the one for result `i` is at `i & index_mask`. So with a mask of 0 one loop
+/// also serves a constant, which must then fill a vector.
+struct Row {
+  const void* data;
+  std::int64_t index_mask = -1;
+};
+
+/// Computes `count` adjacent results from a row for each operand, all of one type. `out` may be one of them.
+using RowLoop = void (*)(void* out, const Row* operands, std::int64_t count);
 
 /// The loop of a functor for a dtype that it takes, compiled for the widest vectors that this CPU has. That
 /// of a half dtype computes in float.
 template <class Functor>
 RowLoop row_loop(ScalarType dtype);
 
-/// Throws ArgumentError if an element of `out` would be an integer divided by 0.
-void check_divisor(std::string_view op, const Result& out, const Operand& divisor);
+/// Runs a loop over tensors of any strides and dtypes.
+void map_slow_path(RowLoop loop, const ElementwisePlan& plan, const Tensor& out);
 
-struct Loops {
-  template <class Functor>
-  static void fill(Result& out, const Operand (&operands)[Functor::arity]) {
-    if constexpr (Functor::rule.has(traits::divides)) check_divisor(Functor::rule.op, out, operands[1]);
-    if (out.tensor.numel() >= Offer::min_elements) Offer::take(out, operands);
-    map(row_loop<Functor>(out.promoted), out, operands, Functor::rule.has(traits::exact_scalars));
+inline void map(RowLoop loop, const ElementwisePlan& plan, const Tensor& out) {
+  constexpr DtypeSet halves = ScalarType::Float16 | ScalarType::BFloat16;
+  if (!plan.is_flat || out.numel() > grain_size || !out.is_contiguous() || halves.contains(plan.promoted) ||
+      (plan.traits.has(traits::divides) && !is_floating_point(plan.promoted))) {
+    map_slow_path(loop, plan, out);
+    return;
   }
-};
+  Row rows[max_arity];
+  for (std::size_t i = 0; i < plan.count; ++i) rows[i].data = plan.operands[i].tensor->raw_data();
+  loop(out.raw_data(), rows, out.numel());
+}
 
-}  // namespace cpu
+template <class... Functors>
+void run(const PointwisePlan<Functors...>& plan, const Tensor& out) {
+  static constexpr RowLoop (*loops[])(ScalarType) = {row_loop<Functors>...};
+  constexpr std::size_t last = sizeof...(Functors) - 1;
+  map(loops[last == 0 ? 0 : plan.functor](plan.promoted), plan, out);
+  if (last > 0 && plan.has_second_pass) map_slow_path(loops[last](plan.promoted), plan_second_pass(out), out);
+}
 
-using OnCpu = Elementwise<cpu::Loops>;
-
-}  // namespace opyard::kernels
+}  // namespace opyard::kernels::cpu

@@ -36,7 +36,7 @@ HWY_INLINE void store(T* to, V result) {
 template <class Functor, class T, std::size_t... Input>
 HWY_FLATTEN void loop(void* out, const Row* operands, std::int64_t count) {
   using M = VectorFunctions<T>;
-  constexpr bool gives_bool = Functor::rule.has(traits::gives_bool);
+  constexpr bool gives_bool = Functor::traits.has(traits::gives_bool);
   auto* const results = static_cast<std::conditional_t<gives_bool, bool, T>*>(out);
   // Field by field: loading a whole Row that was just stored in parts would stall.
   const T* inputs[] = {static_cast<const T*>(operands[Input].data)...};
@@ -76,7 +76,7 @@ HWY_FLATTEN void loop(void* out, const Row* operands, std::int64_t count) {
 
 template <class Functor, class T, std::size_t... Input>
 constexpr RowLoop loop_if_taken(std::index_sequence<Input...> /*inputs*/) {
-  if constexpr (Functor::rule.has(trait_of(dtype_of<T>))) {
+  if constexpr (Functor::traits.has(trait_of(dtype_of<T>))) {
     return loop<Functor, T, Input...>;
   } else {
     return nullptr;
@@ -84,28 +84,30 @@ constexpr RowLoop loop_if_taken(std::index_sequence<Input...> /*inputs*/) {
 }
 
 template <class Functor>
-RowLoop loop_for(ScalarType dtype) {
-  constexpr std::make_index_sequence<Functor::arity> inputs;
-  switch (dtype) {
-    case ScalarType::Bool: return loop_if_taken<Functor, bool>(inputs);
-    case ScalarType::UInt8: return loop_if_taken<Functor, std::uint8_t>(inputs);
-    case ScalarType::Int8: return loop_if_taken<Functor, std::int8_t>(inputs);
-    case ScalarType::Int16: return loop_if_taken<Functor, std::int16_t>(inputs);
-    case ScalarType::Int32: return loop_if_taken<Functor, std::int32_t>(inputs);
-    case ScalarType::Int64: return loop_if_taken<Functor, std::int64_t>(inputs);
-    case ScalarType::Float64: return loop_if_taken<Functor, double>(inputs);
-    default: return loop_if_taken<Functor, float>(inputs);
+struct LoopOfType {
+  template <class T>
+  RowLoop operator()() const {
+    return loop_if_taken<Functor, Computed<T>>(std::make_index_sequence<Functor::arity>());
   }
+};
+
+template <class Functor>
+RowLoop loop_for(ScalarType dtype) {
+  return visit_dtype(dtype, LoopOfType<Functor>());
 }
 
 }  // namespace
 
+#undef OPYARD_FUNCTOR
+#undef OPYARD_LIBRARY_FUNCTOR
+#define OPYARD_LIBRARY_FUNCTOR(Name, function, ulp) \
+  OPYARD_SLEEF(function, ulp, OPYARD_RAW)           \
+  OPYARD_FUNCTOR(Name, traits::as_floats, V x) { return sleef_##function<typename M::Lane>(x); }
 #define OPYARD_FUNCTOR(Name, ...)                                                    \
   struct Name;                                                                       \
   static RowLoop loop_for_##Name(ScalarType dtype) { return loop_for<Name>(dtype); } \
   OPYARD_DECLARE_FUNCTOR(Name, __VA_ARGS__)
 #include OPYARD_FUNCTORS
-#undef OPYARD_FUNCTOR
 
 }  // namespace opyard::kernels::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -123,7 +125,11 @@ RowLoop row_loop(ScalarType dtype) {
 }
 
 // This time only the names are wanted, so each body goes to a template that nothing uses.
-#define OPYARD_FUNCTOR(Name, op, its_traits, ...)                                                      \
+#undef OPYARD_FUNCTOR
+#undef OPYARD_LIBRARY_FUNCTOR
+#define OPYARD_LIBRARY_FUNCTOR(Name, function, ulp) \
+  OPYARD_FUNCTOR(Name, traits::as_floats, V x) { return x; }
+#define OPYARD_FUNCTOR(Name, its_traits, ...)                                                          \
   HWY_EXPORT(loop_for_##Name);                                                                         \
   template <>                                                                                          \
   struct Targets<functors::Name> {                                                                     \
@@ -133,7 +139,6 @@ RowLoop row_loop(ScalarType dtype) {
   template <class M, class V>                                                                          \
   auto body_of_##Name(__VA_ARGS__)
 #include OPYARD_FUNCTORS
-#undef OPYARD_FUNCTOR
 
 }  // namespace opyard::kernels::cpu
 #endif

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include <opyard/kernel/parallel.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/cpu/gemm_loops.h"
-#include "kernels/cpu/parallel.h"
 #include "kernels/cpu/patch.h"
 #include "kernels/plans/scalar_math.h"
 
@@ -48,7 +48,7 @@ void multiply_plainly(Matrix<T> out, Matrix<T> a, Matrix<T> b, Write write) {
   if (b.row_stride != 1 && a.rows > 1 && work_of(a, b) > max_strided_work) {
     b = copied(b.transposed(), copy).transposed();
   }
-  parallel_for(out.rows, std::max<std::int64_t>(b.rows * b.columns, 1), [&](std::int64_t i) {
+  parallel_for_each(out.rows, std::max<std::int64_t>(b.rows * b.columns, 1), [&](std::int64_t i) {
     for (std::int64_t j = 0; j < out.columns; ++j) {
       T total = write == Write::Add ? out.at(i, j) : 0;
       for (std::int64_t k = 0; k < b.rows; ++k) total = M::add(total, M::mul(a.at(i, k), b.at(k, j)));
@@ -87,9 +87,9 @@ void run_loop(const Loop& loop, Matrix<T> out, Matrix<T> a, Matrix<T> b, Write w
     loop(out, a, b, write);
     return;
   }
-  const Part part = best_part(out.rows, out.columns, std::min<std::int64_t>(grains, omp_get_max_threads()));
+  const Part part = best_part(out.rows, out.columns, std::min<std::int64_t>(grains, get_num_threads()));
   const std::int64_t across = (out.columns - 1) / part.columns + 1;
-  parallel_for(((out.rows - 1) / part.rows + 1) * across, grain_size, [&](std::int64_t index) {
+  parallel_for_each(((out.rows - 1) / part.rows + 1) * across, grain_size, [&](std::int64_t index) {
     const std::int64_t row = index / across * part.rows;
     const std::int64_t column = index % across * part.columns;
     const std::int64_t rows = std::min(part.rows, out.rows - row);

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <functional>
 
+#include <opyard/kernel/check.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/cpu/copy_run.h"
@@ -11,7 +12,6 @@
 #include "kernels/cpu/shares.h"
 #include "kernels/cpu/staging.h"
 #include "kernels/plans/pooling.h"
-#include "kernels/plans/refuse.h"
 #include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::cpu {
@@ -128,7 +128,7 @@ const int64_t* scatter_planes(const Tensor& out, const Tensor& gradient, const T
   const int64_t planes = out.numel() / area;
   const int64_t height = stack_height(area);
   std::atomic<const int64_t*> stray = nullptr;
-  parallel_for((planes + height - 1) / height, height * (area + windows), [&](int64_t stack) {
+  parallel_for_each((planes + height - 1) / height, height * (area + windows), [&](int64_t stack) {
     const int64_t first = stack * height;
     const int64_t count = std::min(height, planes - first);
     T* sums = cleared(planes_of<T>(out, first, count)).data;
@@ -171,9 +171,8 @@ Tensor max_pool2d_backward(const Tensor& grad_output, const Tensor& self, IntLis
   const Tensor positions = staged_input(indices, ScalarType::Int64);
   const auto scatter = dtype == ScalarType::Float64 ? scatter_planes<double> : scatter_planes<float>;
   if (const int64_t* const stray = scatter(sums, staged_input(grad_output, dtype), positions)) {
-    refuse("aten::max_pool2d_with_indices_backward",
-           "each element of 'indices' must be from 0 to {}. One is {}.", self.size(-2) * self.size(-1) - 1,
-           *stray);
+    OPYARD_FAIL("each element of 'indices' must be from 0 to {}. One is {}.",
+                self.size(-2) * self.size(-1) - 1, *stray);
   }
   return staged_input(sums, self.dtype(), apparent_format(self));
 }

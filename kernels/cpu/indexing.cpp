@@ -52,7 +52,7 @@ Tensor IndexingSteps::checked_index(const Bounds& bounds, const Tensor& index) {
   });
   if (margins < 0) {
     const int64_t stray = *std::ranges::find_if(all, [&](int64_t i) { return margin(i) < 0; });
-    refuse_index(bounds.op, bounds.name, stray, bounds.dim, bounds.size);
+    refuse_index(bounds.name, stray, bounds.dim, bounds.size);
   }
   return own;
 }

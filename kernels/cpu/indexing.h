@@ -2,8 +2,11 @@
 
 // The CPU kernels that index by tensors.
 
-#include "kernels/cpu/map.h"
+#include <opyard/kernel/element.h>
+#include <opyard/kernel/parallel.h>
+
 #include "kernels/cpu/selection.h"
+#include "kernels/cpu/tiles.h"
 #include "kernels/plans/indexing_kernels.h"
 
 namespace opyard::kernels {

@@ -1,11 +1,13 @@
 #include <limits>
 
+#include <opyard/kernel/element.h>
+#include <opyard/kernel/parallel.h>
 #include <opyard/tensor/memory.h>
 
-#include "kernels/cpu/map.h"
 #include "kernels/cpu/map_rows.h"
 #include "kernels/cpu/norm_loops.h"
 #include "kernels/cpu/norms.h"
+#include "kernels/cpu/tiles.h"
 #include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::cpu {
@@ -55,7 +57,7 @@ Tensor rms_norm(const Tensor& input, IntList normalized_shape, OptionalTensor we
     const ScalarType dtype = computed_dtype(out.dtype());
     const Tensor factors = weight ? staged_input(*weight, dtype) : Tensor();
     const NormLoops& loops = norm_loops(dtype);
-    const std::int64_t length = count_of("aten::rms_norm", normalized_shape);
+    const std::int64_t length = count_of(normalized_shape);
     map_rows(out, input, length,
              [&](void* target, const void* source, std::int64_t /*first*/, std::int64_t rows) {
                loops.rms_norm(target, source, rows, length, data_or_null(factors), epsilon);

@@ -6,13 +6,13 @@
 #include <algorithm>
 #include <cstdint>
 
+#include <opyard/kernel/element.h>
+#include <opyard/kernel/parallel.h>
 #include <opyard/tensor/tensor.h>
 
-#include "kernels/cpu/map.h"
-#include "kernels/cpu/parallel.h"
 #include "kernels/cpu/patch.h"
 #include "kernels/cpu/staging.h"
-#include "kernels/plans/element.h"
+#include "kernels/cpu/tiles.h"
 
 namespace opyard::kernels::cpu {
 
@@ -48,8 +48,8 @@ void map_rows(const Tensor& out, const Tensor& input, std::int64_t length, const
   const std::int64_t rows = out.numel() / length;
   const std::int64_t step = std::max<std::int64_t>(TileBuffer::capacity / length, 1);
   const auto for_each_block = [&](const auto& visit) {
-    parallel_for((rows - 1) / step + 1, step * length,
-                 [&](std::int64_t block) { visit(block * step, std::min(step, rows - block * step)); });
+    parallel_for_each((rows - 1) / step + 1, step * length,
+                      [&](std::int64_t block) { visit(block * step, std::min(step, rows - block * step)); });
   };
 
   const ScalarType dtype = out.dtype();

@@ -1,12 +1,13 @@
 #include <algorithm>
 
+#include <opyard/kernel/broadcast.h>
+#include <opyard/kernel/parallel.h>
+
 #include "kernels/cpu/gemm.h"
 #include "kernels/cpu/linear_algebra.h"
-#include "kernels/cpu/parallel.h"
 #include "kernels/plans/linear_algebra.h"
 #include "kernels/plans/scalar_cast.h"
 #include "kernels/plans/scalar_math.h"
-#include "kernels/plans/strides.h"
 
 namespace opyard::kernels::cpu {
 namespace {
@@ -15,15 +16,15 @@ template <class T>
 void add_product(Matrix<T> out, Matrix<T> addend, Matrix<T> a, Matrix<T> b, T beta, T alpha) {
   using M = ScalarMath<T>;
   if (alpha == 1 && beta == 1 && addend.has_dense_rows()) {
-    parallel_for(out.rows, out.columns,
-                 [&](std::int64_t i) { std::copy_n(&addend.at(i, 0), out.columns, &out.at(i, 0)); });
+    parallel_for_each(out.rows, out.columns,
+                      [&](std::int64_t i) { std::copy_n(&addend.at(i, 0), out.columns, &out.at(i, 0)); });
     gemm(out, a, b, Write::Add);
     return;
   }
   // As in BLAS, a term whose factor is 0 is not read, so its NaNs do not reach the result.
   const bool multiplies = alpha != 0 && b.rows > 0;
   if (multiplies) gemm(out, a, b);
-  parallel_for(out.rows, out.columns, [&](std::int64_t i) {
+  parallel_for_each(out.rows, out.columns, [&](std::int64_t i) {
     for (std::int64_t j = 0; j < out.columns; ++j) {
       const T product = multiplies ? M::mul(alpha, out.at(i, j)) : 0;
       out.at(i, j) = beta == 0 ? product : M::add(product, M::mul(beta, addend.at(i, j)));

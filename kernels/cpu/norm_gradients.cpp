@@ -4,13 +4,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include <opyard/kernel/element.h>
+#include <opyard/kernel/parallel.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/cpu/elementwise.h"
 #include "kernels/cpu/gradients.h"
-#include "kernels/cpu/map.h"
 #include "kernels/cpu/norm_gradient_loops.h"
 #include "kernels/cpu/staging.h"
+#include "kernels/cpu/tiles.h"
+#include "kernels/plans/arithmetic.h"
 
 namespace opyard::kernels::cpu {
 namespace {
@@ -64,7 +67,7 @@ class Backward {
       batch_norm_of_columns(train);
       return;
     }
-    parallel_for(channels, samples * length, [&](int64_t channel) {
+    parallel_for_each(channels, samples * length, [&](int64_t channel) {
       const auto start = [&](int64_t sample) { return (sample * channels + channel) * length; };
       Sums total{};
       for (int64_t i = 0; i < samples; ++i)
@@ -80,7 +83,7 @@ class Backward {
     const int64_t width = norm_.sizes[2];
     const int64_t length = norm_.sizes[3];
     std::vector<Sums> rows(norm_.sizes[0] * groups * width);
-    parallel_for(norm_.sizes[0] * groups, width * length, [&](int64_t set) {
+    parallel_for_each(norm_.sizes[0] * groups, width * length, [&](int64_t set) {
       const T* const weights = weight_ + set % groups * width;
       Sums total{};
       for (int64_t i = 0, row = set * width; i < width; ++i, ++row) {
@@ -146,7 +149,10 @@ class Backward {
 
   Tensor scaled(const T* numbers, IntList sizes) const {
     const Tensor borrowed = from_blob(const_cast<T*>(numbers), sizes, {.dtype = dtype_of<T>});
-    return OnCpu::binary<functors::Mul>(borrowed, scales_);
+    const auto plan = plan_pointwise<functors::Mul>({{"self", borrowed}, {"other", scales_}});
+    const Tensor product = plan.result.allocate();
+    run(plan, product);
+    return product;
   }
 
   static void add(Sums& total, const Sums& sums, double factor = 1) {
@@ -186,7 +192,7 @@ class Backward {
     const int64_t height = std::clamp<int64_t>(rows / 16, 16, 128);
     const int64_t blocks = (rows + height - 1) / height;
     const Tensor parts = make_tensor({blocks, 2 * columns}, dtype_of<T>);
-    parallel_for(blocks, height * columns, [&](int64_t block) {
+    parallel_for_each(blocks, height * columns, [&](int64_t block) {
       T* const part = parts.data<T>() + block * 2 * columns;
       std::fill_n(part, 2 * columns, 0);
       for (int64_t row = block * height; row < std::min(rows, (block + 1) * height); ++row)
@@ -215,7 +221,7 @@ class Backward {
       slopes[i] = terms.slope;
       shifts[i] = terms.shift;
     }
-    parallel_for(norm_.sizes[0], count, [&](int64_t row) {
+    parallel_for_each(norm_.sizes[0], count, [&](int64_t row) {
       loops_.combine_each(dx_ + row * count, g_ + row * count, corrected_by(row * count, train), count,
                           {scales.data(), mean_, slopes.data(), shifts.data()});
     });

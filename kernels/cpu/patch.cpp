@@ -36,16 +36,17 @@ template <class To, class From>
 [[gnu::noinline]] void convert_as(const Patch& to, const Patch& from, std::int64_t rows,
                                   std::int64_t columns) {
   const std::int64_t step = from.column_stride;
+  const std::int64_t to_step = to.column_stride;
   for (std::int64_t row = 0; row < rows; ++row) {
     To* const target = static_cast<To*>(to.data) + row * to.row_stride;
     const From* const source = static_cast<const From*>(from.data) + row * from.row_stride;
-    if (step == 1) {
+    if (step == 1 && to_step == 1) {
       convert_adjacent(target, source, columns);
-    } else if (step == 0) {
+    } else if (step == 0 && to_step == 1) {
       std::fill_n(target, columns, element_cast<To>(load_element(source)));
     } else {
       for (std::int64_t i = 0; i < columns; ++i)
-        target[i] = element_cast<To>(load_element(source + i * step));
+        target[i * to_step] = element_cast<To>(load_element(source + i * step));
     }
   }
 }
@@ -85,12 +86,12 @@ void transpose_words(const Patch& to, const Patch& from, std::int64_t rows, std:
 }  // namespace
 
 void convert(const Patch& to, const Patch& from, std::int64_t rows, std::int64_t columns) {
-  if (from.row_stride == 1 && from.column_stride > 1 && to.dtype == from.dtype &&
+  if (from.row_stride == 1 && from.column_stride > 1 && to.column_stride == 1 && to.dtype == from.dtype &&
       element_size(to.dtype) == 4 && rows % 4 == 0 && columns % 4 == 0) {
     transpose_words(to, from, rows, columns);
     return;
   }
-  if (to.row_stride == columns && from.row_stride == columns * from.column_stride) {
+  if (to.row_stride == columns * to.column_stride && from.row_stride == columns * from.column_stride) {
     columns *= rows;
     rows = 1;
   }

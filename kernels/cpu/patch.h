@@ -6,10 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <opyard/kernel/element.h>
+#include <opyard/kernel/loop_plan.h>
 #include <opyard/tensor/tensor.h>
-
-#include "kernels/plans/element.h"
-#include "kernels/plans/loop_plan.h"
 
 namespace opyard::kernels::cpu {
 
@@ -38,7 +37,7 @@ inline Patch patch_of(const Tensor& tensor, std::size_t operand, const LoopPlan&
           plan.columns().strides[operand]};
 }
 
-/// Copies a rectangle, converting as `element_cast` does. The columns of `to` must be adjacent.
+/// Copies a rectangle, converting as `element_cast` does.
 void convert(const Patch& to, const Patch& from, std::int64_t rows, std::int64_t columns);
 
 /// Room for a tile of any dtype.

@@ -97,28 +97,25 @@ Tensor pool(PoolKind kind, const Tensor& self, const Pooling& pooling, const Ten
 
 Tensor max_pool2d(const Tensor& self, IntList kernel_size, IntList stride, IntList padding, IntList dilation,
                   bool ceil_mode) {
-  return pool(PoolKind::Max, self,
-              max_pooling("aten::max_pool2d", self, {kernel_size, stride, padding, dilation, ceil_mode}));
+  return pool(PoolKind::Max, self, max_pooling(self, {kernel_size, stride, padding, dilation, ceil_mode}));
 }
 
 std::tuple<Tensor, Tensor> max_pool2d_with_indices(const Tensor& self, IntList kernel_size, IntList stride,
                                                    IntList padding, IntList dilation, bool ceil_mode) {
-  const Pooling pooling =
-      max_pooling("aten::max_pool2d_with_indices", self, {kernel_size, stride, padding, dilation, ceil_mode});
+  const Pooling pooling = max_pooling(self, {kernel_size, stride, padding, dilation, ceil_mode});
   const Tensor indices = make_pooled(self, pooling, ScalarType::Int64);
   return {pool(PoolKind::MaxWithIndices, self, pooling, indices), indices};
 }
 
 Tensor avg_pool2d(const Tensor& self, IntList kernel_size, IntList stride, IntList padding, bool ceil_mode,
                   bool count_include_pad, std::optional<int64_t> divisor_override) {
-  const Pooling pooling =
-      mean_pooling("aten::avg_pool2d", self, 2,
-                   {kernel_size, stride, padding, {1}, ceil_mode, count_include_pad}, divisor_override);
+  const Pooling pooling = mean_pooling(
+      self, 2, {kernel_size, stride, padding, {1}, ceil_mode, count_include_pad}, divisor_override);
   return pool(PoolKind::Mean, self, pooling, {}, divisor_override);
 }
 
 Tensor adaptive_avg_pool2d(const Tensor& self, IntList output_size) {
-  return pool(PoolKind::Mean, self, adaptive_pooling("aten::_adaptive_avg_pool2d", self, 2, output_size));
+  return pool(PoolKind::Mean, self, adaptive_pooling(self, 2, output_size));
 }
 
 }  // namespace opyard::kernels::cpu

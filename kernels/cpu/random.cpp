@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include <opyard/kernel/parallel.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/cpu/copies.h"
-#include "kernels/cpu/parallel.h"
 #include "kernels/cpu/patch.h"
 #include "kernels/plans/random.h"
 
@@ -21,7 +21,7 @@ void fill(const Tensor& self, const Distribution& distribution, const std::optio
   if (numel == 0) return;
   const Tensor out = self.is_contiguous() ? self : make_tensor(self.sizes(), self.dtype());
   const RandomStream stream = reserve(generator, (numel - 1) / per_block + 1);
-  parallel_for((numel - 1) / batch + 1, batch, [&](std::int64_t index) {
+  parallel_for_each((numel - 1) / batch + 1, batch, [&](std::int64_t index) {
     const std::int64_t first = index * batch;
     const std::int64_t count = std::min(batch, numel - first);
     Number numbers[batch];
@@ -53,7 +53,7 @@ Tensor normal(const Tensor& self, double mean, double deviation, const std::opti
 Tensor random_integers(const Tensor& self, std::int64_t from, std::optional<std::int64_t> to,
                        const std::optional<Generator>& generator) {
   meta::random_integers(self, from, to, generator);
-  fill(self, integers_between("aten::random_.from", from, to, self.dtype()), generator);
+  fill(self, integers_between(from, to, self.dtype()), generator);
   return self;
 }
 

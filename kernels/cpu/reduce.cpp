@@ -10,15 +10,16 @@
 #include <memory>
 #include <span>
 
+#include <opyard/kernel/element.h>
+#include <opyard/kernel/loop_plan.h>
+#include <opyard/kernel/parallel.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/cpu/extended_moments.h"
-#include "kernels/cpu/map.h"
-#include "kernels/cpu/parallel.h"
 #include "kernels/cpu/patch.h"
 #include "kernels/cpu/reduction_loops.h"
 #include "kernels/cpu/staging.h"
-#include "kernels/plans/loop_plan.h"
+#include "kernels/cpu/tiles.h"
 
 namespace opyard::kernels::cpu {
 namespace {
@@ -99,7 +100,7 @@ class Driver {
       run_in_slices(slices);
       return;
     }
-    parallel_for(groups_.size(), cost, [&](std::int64_t index) {
+    parallel_for_each(groups_.size(), cost, [&](std::int64_t index) {
       const Tile group = groups_[index];
       TotalsBuffer buffer;
       Totals totals = buffer.totals();
@@ -128,7 +129,7 @@ class Driver {
       return Totals{&memory[2 * part * bytes], &memory[(2 * part + 1) * bytes]};
     };
     std::int64_t terms[max_slices];
-    parallel_for(groups * slices, grain_size, [&](std::int64_t part) {
+    parallel_for_each(groups * slices, grain_size, [&](std::int64_t part) {
       const std::int64_t slice = part / groups;
       terms[part] = reduce_tiles(totals_of(part), groups_[part % groups], tiles_.size() * slice / slices,
                                  tiles_.size() * (slice + 1) / slices);
@@ -331,7 +332,7 @@ void reduce(const Reduction& reduction, const Tensor& self) {
 
 Tensor deviation(const Tensor& self, std::optional<IntList> dim, std::optional<Scalar> correction,
                  bool keepdim) {
-  Reduction reduction = variance_rule("aten::std.correction", self, dim, correction, keepdim);
+  Reduction reduction = variance_rule(self, dim, correction, keepdim);
   reduction.takes_root = true;
   reduce(reduction, self);
   return std::move(reduction.values);

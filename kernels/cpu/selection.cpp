@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include <opyard/kernel/broadcast.h>
+#include <opyard/kernel/loop_plan.h>
+#include <opyard/kernel/parallel.h>
+
 #include "kernels/cpu/copy_run.h"
-#include "kernels/cpu/parallel.h"
 #include "kernels/cpu/patch.h"
 #include "kernels/cpu/shares.h"
 #include "kernels/cpu/staging.h"
-#include "kernels/plans/loop_plan.h"
-#include "kernels/plans/strides.h"
 
 namespace opyard::kernels::cpu {
 namespace {
@@ -134,7 +135,8 @@ void take(const Tensor& out, const Tensor& table, const Selection& selection) {
   const Tiling tiles = tiling_of(plan);
   const Walk walk{selection.index.data<std::int64_t>(), out.raw_data(), table.raw_data(), selection.step};
   const TileLoop loop = visit_opaque(out.dtype(), []<class T>() { return &walk_tile<T, Read>; });
-  parallel_for(tiles.size(), tiles.tile_area(), [&](std::int64_t tile) { loop(walk, plan, tiles[tile]); });
+  parallel_for_each(tiles.size(), tiles.tile_area(),
+                    [&](std::int64_t tile) { loop(walk, plan, tiles[tile]); });
 }
 
 void put(const Tensor& table, const Selection& selection, const Tensor& values, const Dims& value_strides,

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "kernels/cpu/parallel.h"
+#include <opyard/kernel/parallel.h>
 
 namespace opyard::kernels::cpu {
 
@@ -14,7 +14,7 @@ class Shares {
   /// Each index stands for about `cost` elements, which is at least 1.
   Shares(std::int64_t count, std::int64_t cost) : count_(count) {
     const std::int64_t grains = count / std::max<std::int64_t>(grain_size / cost, 1);
-    if (grains > 1) size_ = std::min<std::int64_t>(grains, omp_get_max_threads());
+    if (grains > 1) size_ = std::min<std::int64_t>(grains, get_num_threads());
   }
 
   std::int64_t size() const { return size_; }
@@ -22,7 +22,8 @@ class Shares {
   /// Calls `body(share, first, end)` for each range.
   template <class Body>
   void run(const Body& body) const {
-    parallel_for(size_, grain_size, [&](std::int64_t share) { body(share, start(share), start(share + 1)); });
+    parallel_for_each(size_, grain_size,
+                      [&](std::int64_t share) { body(share, start(share), start(share + 1)); });
   }
 
  private:

@@ -17,7 +17,7 @@ namespace {
 std::int64_t panel_width(std::int64_t matrices, std::int64_t stride) {
   constexpr std::int64_t cache_line = 16;
   const std::int64_t panels =
-      std::max((omp_get_max_threads() - 1) / matrices, (stride - 1) / SoftmaxLoops::max_columns) + 1;
+      std::max((get_num_threads() - 1) / matrices, (stride - 1) / SoftmaxLoops::max_columns) + 1;
   return ((stride - 1) / (panels * cache_line) + 1) * cache_line;
 }
 
@@ -27,7 +27,7 @@ void normalize_columns(const SoftmaxLoops& loops, const Tensor& out, const Tenso
   const std::int64_t matrices = out.numel() / (length * stride);
   const std::int64_t width = std::min(panel_width(matrices, stride), stride);
   const std::int64_t panels = (stride - 1) / width + 1;
-  parallel_for(matrices * panels, length * width, [&](std::int64_t index) {
+  parallel_for_each(matrices * panels, length * width, [&](std::int64_t index) {
     const std::int64_t column = index % panels * width;
     const std::int64_t offset = index / panels * length * stride + column;
     loops.columns(staging.target(offset), staging.source(offset), length, std::min(width, stride - column),
@@ -58,8 +58,7 @@ Tensor gradient(const Tensor& grad_output, const Tensor& output, std::int64_t di
     return (logarithm ? composite::log_softmax_backward : composite::softmax_backward)(grad_output, output,
                                                                                        dim, input_dtype);
   }
-  check_softmax_backward(logarithm ? "aten::_log_softmax_backward_data" : "aten::_softmax_backward_data",
-                         grad_output, output, dim, input_dtype);
+  check_softmax_backward(grad_output, output, dim, input_dtype);
   Tensor out = make_tensor(output.sizes(), input_dtype);
   const Tensor y = staged_input(output, computed_dtype(input_dtype));
   const SoftmaxLoops& loops = softmax_loops(y.dtype(), logarithm);

@@ -5,13 +5,14 @@
 #include <memory>
 #include <numeric>
 
+#include <opyard/kernel/broadcast.h>
+#include <opyard/kernel/loop_plan.h>
+
 #include "kernels/cpu/patch.h"
 #include "kernels/cpu/scans_and_sorts.h"
 #include "kernels/cpu/shares.h"
-#include "kernels/plans/loop_plan.h"
 #include "kernels/plans/scans_and_sorts.h"
 #include "kernels/plans/sort_key.h"
-#include "kernels/plans/strides.h"
 
 namespace opyard::kernels::cpu {
 namespace {

@@ -1,15 +1,18 @@
 #include "kernels/cpu/staging.h"
 
+#include <opyard/kernel/element.h>
+#include <opyard/kernel/parallel.h>
+#include <opyard/kernel/tensor_spec.h>
 #include <opyard/tensor/memory.h>
 
-#include "kernels/cpu/map.h"
+#include "kernels/cpu/tiles.h"
 #include "kernels/plans/strides.h"
 
 namespace opyard::kernels::cpu {
 
 Tensor staged_input(const Tensor& tensor, ScalarType dtype, MemoryFormat format) {
   if (tensor.dtype() == dtype && is_packed(tensor, format)) return tensor;
-  Tensor staged = make_formatted_tensor("aten::contiguous", tensor.sizes(), format, dtype, tensor.device());
+  Tensor staged = TensorSpec(tensor.sizes(), dtype, tensor.device(), format).allocate();
   copy_converting(staged, tensor);
   return staged;
 }

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include <opyard/kernel/parallel.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/cpu/copy_run.h"
-#include "kernels/cpu/parallel.h"
 #include "kernels/plans/scalar_math.h"
 
 namespace opyard::kernels::cpu {
@@ -82,7 +82,7 @@ template <class Visit>
 void Unfolding<T>::for_each_run(const Samples<T>& images, bool folds, const Visit& visit) const {
   const std::int64_t area = buffer_.numel() / images.first.rows;
   T* const start = buffer_.data<T>();
-  parallel_for(images.first.rows, area, [&](std::int64_t channel) {
+  parallel_for_each(images.first.rows, area, [&](std::int64_t channel) {
     for (std::int64_t sample = 0; sample < images.count; ++sample) {
       T* const rows = start + channel * area + sample * count_;
       T* const image = &images[sample].at(channel, 0);

@@ -1,9 +1,16 @@
 // The rest of ScalarMath's vocabulary for whole vectors: division, rounding, and functions from SLEEF.
 // Included once for each Highway target, after vector_math.inc.
 
+#undef OPYARD_SLEEF
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
 template <class T>
 using VectorFunctions = VectorMath<T>;
+
+#define OPYARD_SLEEF(name, ulp, ...) \
+  template <class T>                 \
+  T sleef_##name(T x) {              \
+    return std::name(x);             \
+  }
 #else
 
 /// Applies a function of single elements to each lane, where no instruction or library does better.
@@ -35,10 +42,14 @@ HWY_NOINLINE V each_lane(V a, V b) {
 #define OPYARD_SLEEF(name, ulp, ...) \
   OPYARD_SLEEF_AS(name, Sleef_##name##f4_##ulp##sse4, Sleef_##name##d2_##ulp##sse4, __VA_ARGS__)
 #else
-#define OPYARD_SLEEF(name, ulp, ...)                \
-  template <class T, class... V>                    \
-  auto sleef_##name(V... x) {                       \
-    return each_lane<T, ScalarMath<T>::name>(x...); \
+#define OPYARD_SLEEF(name, ulp, ...)        \
+  template <class T, class... Lanes>        \
+  T scalar_##name(Lanes... x) {             \
+    return std::name(x...);                 \
+  }                                         \
+  template <class T, class... V>            \
+  auto sleef_##name(V... x) {               \
+    return each_lane<T, scalar_##name<T, std::conditional_t<true, T, V>...>>(x...); \
   }
 #endif
 
@@ -57,33 +68,19 @@ HWY_NOINLINE V each_lane(V a, V b) {
 #define OPYARD_TWO_RAW(T) OPYARD_RAW(T), OPYARD_RAW(T)
 
 // u10 is an error of at most one unit in the last place. fmod is exact.
-OPYARD_SLEEF(acos, u10, OPYARD_RAW)
 OPYARD_SLEEF(acosh, u10, OPYARD_RAW)
-OPYARD_SLEEF(asin, u10, OPYARD_RAW)
 OPYARD_SLEEF(asinh, u10, OPYARD_RAW)
-OPYARD_SLEEF(atan, u10, OPYARD_RAW)
-OPYARD_SLEEF(atanh, u10, OPYARD_RAW)
-OPYARD_SLEEF(cos, u10, OPYARD_RAW)
 OPYARD_SLEEF(cosh, u10, OPYARD_RAW)
 OPYARD_SLEEF(erf, u10, OPYARD_RAW)
 OPYARD_SLEEF(exp, u10, OPYARD_RAW)
 OPYARD_SLEEF(expm1, u10, OPYARD_RAW)
 OPYARD_SLEEF(log, u10, OPYARD_RAW)
-OPYARD_SLEEF(log10, u10, OPYARD_RAW)
 OPYARD_SLEEF(log1p, u10, OPYARD_RAW)
-OPYARD_SLEEF(log2, u10, OPYARD_RAW)
-OPYARD_SLEEF(sin, u10, OPYARD_RAW)
 OPYARD_SLEEF(sinh, u10, OPYARD_RAW)
-OPYARD_SLEEF(tan, u10, OPYARD_RAW)
 OPYARD_SLEEF(tanh, u10, OPYARD_RAW)
 OPYARD_SLEEF(atan2, u10, OPYARD_TWO_RAW)
 OPYARD_SLEEF(pow, u10, OPYARD_TWO_RAW)
 OPYARD_SLEEF(fmod, , OPYARD_TWO_RAW)
-
-#undef OPYARD_SLEEF
-#undef OPYARD_SLEEF_AS
-#undef OPYARD_RAW
-#undef OPYARD_TWO_RAW
 
 #include "kernels/cpu/float_functions.inc"
 
@@ -137,17 +134,8 @@ struct VectorFunctions : VectorMath<T> {
 
   static Value sqrt(Value x) { return hn::Sqrt(x); }
   static Value atan2(Value y, Value x) { return sleef_atan2<T>(y, x); }
-  static Value acos(Value x) { return sleef_acos<T>(x); }
-  static Value asin(Value x) { return sleef_asin<T>(x); }
-  static Value atan(Value x) { return sleef_atan<T>(x); }
-  static Value atanh(Value x) { return sleef_atanh<T>(x); }
-  static Value cos(Value x) { return sleef_cos<T>(x); }
   static Value expm1(Value x) { return sleef_expm1<T>(x); }
   static Value log(Value x) { return sleef_log<T>(x); }
-  static Value log10(Value x) { return sleef_log10<T>(x); }
-  static Value log2(Value x) { return sleef_log2<T>(x); }
-  static Value sin(Value x) { return sleef_sin<T>(x); }
-  static Value tan(Value x) { return sleef_tan<T>(x); }
 
   static Value erf(Value x) {
     if constexpr (std::same_as<T, float>) {

@@ -5,7 +5,7 @@ find_path(OPYARD_CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS} REQ
 add_library(opyard_cuda_headers INTERFACE)
 target_include_directories(opyard_cuda_headers INTERFACE ${PROJECT_SOURCE_DIR})
 target_include_directories(opyard_cuda_headers SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS} ${OPYARD_CUDNN_INCLUDE_DIR})
-target_link_libraries(opyard_cuda_headers INTERFACE opyard::core fmt::fmt)
+target_link_libraries(opyard_cuda_headers INTERFACE opyard::toolkit fmt::fmt)
 
 add_library(opyard_cuda_runtime_objects OBJECT
   runtime/backend.cpp
@@ -28,6 +28,7 @@ target_link_options(opyard_cuda_runtime PRIVATE LINKER:-Bsymbolic-functions LINK
 add_library(opyard_cuda_plans OBJECT cudnn_graph.cpp plans/convolution_problem.cpp plans/reduction_plan.cpp plans/walk.cpp)
 target_link_libraries(opyard_cuda_plans PRIVATE opyard_cuda_headers)
 
+get_target_property(generated_sources opyard_ops CUDA_SOURCES)
 add_library(opyard_cuda_host_objects OBJECT
   call.cpp
   convolution.cpp
@@ -36,20 +37,22 @@ add_library(opyard_cuda_host_objects OBJECT
   cudnn_plans.cpp
   elementwise.cpp
   linear_algebra.cpp
-  plugin.cpp
+  registration.cpp
+  ${generated_sources}
 )
 target_link_libraries(opyard_cuda_host_objects PRIVATE opyard_cuda_headers opyard::ops)
-target_include_directories(opyard_cuda_host_objects PRIVATE ${PROJECT_BINARY_DIR}/kernels/opyard_ops_generated)
 add_dependencies(opyard_cuda_host_objects opyard_ops_generated)
 # cuDNN 9.19 deprecates giving a graph its handle, which every earlier version 9 requires.
 set_source_files_properties(cudnn_plans.cpp PROPERTIES COMPILE_OPTIONS -Wno-deprecated-declarations)
 
 # The slowest to compile come first.
 set(device_sources
-  arithmetic_maps.cu
+  arithmetic.cu
   reduce.cu
-  unary_maps.cu
-  logic_maps.cu
+  logic.cu
+  transcendental.cu
+  activations.cu
+  unary.cu
   channel_norms.cu
   convolution_direct.cu
   copy_kernels.cu
@@ -66,7 +69,7 @@ set(device_sources
 )
 opyard_add_plugin(opyard_cuda cub_calls.cu ${device_sources})
 target_link_libraries(opyard_cuda PRIVATE
-  opyard_cuda_host_objects opyard_cuda_plans opyard_cuda_headers opyard_kernel_rules opyard::cuda opyard::ops
+  opyard_cuda_host_objects opyard_cuda_plans opyard_cuda_headers opyard_plans opyard::cuda opyard::ops
   CUDA::cudart CUDA::cublas ${OPYARD_CUDNN_LIBRARY})
 # With no fused multiply-add, arithmetic gives the bits that it does on the CPU.
 target_compile_options(opyard_cuda PRIVATE

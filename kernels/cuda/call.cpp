@@ -4,19 +4,17 @@
 
 #include <cuda_runtime_api.h>
 
+#include <opyard/kernel/check.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/cuda/plans/teams.h"
-#include "kernels/plans/refuse.h"
 
 namespace opyard::kernels::cuda {
 
 void* device_data(const Tensor& tensor) {
   const opyard::cuda::OperatorScope& scope = current_scope();
-  if (tensor.device() != scope.device()) {
-    refuse(runtime::current_op(), "its tensors are on {} and {}. Move them to one device.",
-           scope.device().to_string(), tensor.device().to_string());
-  }
+  OPYARD_CHECK(tensor.device() == scope.device(), "its tensors are on {} and {}. Move them to one device.",
+               scope.device().to_string(), tensor.device().to_string());
   return tensor.raw_data();
 }
 

@@ -125,8 +125,8 @@ class Channels {
                         .bias = Elements::of(terms),
                         .saved_means = Elements::of(std::get<1>(results_)),
                         .saved_inverse_deviations = Elements::of(std::get<2>(results_))};
-    visit_float_dtype(input_.dtype(),
-                      [&]<class T>() { rescale<T>(std::get<0>(results_), input_, sets, recipe); });
+    visit_dtype<dtypes::floating>(
+        input_.dtype(), [&]<class T>() { rescale<T>(std::get<0>(results_), input_, sets, recipe); });
   }
 
  private:

@@ -6,6 +6,7 @@
 #include "kernels/cuda/cudnn_graph.h"
 #include "kernels/cuda/elementwise.h"
 #include "kernels/cuda/reduce.h"
+#include "kernels/plans/arithmetic.h"
 #include "kernels/plans/dtype_groups.h"
 #include "kernels/plans/shapes.h"
 
@@ -27,7 +28,7 @@ bool solve_staged(const ConvolutionProblem& problem, const Tensors& tensors, con
     if (role != result) {
       staged[role] = packed(tensors[role], problem.dtype, format);
       const auto address = reinterpret_cast<std::uintptr_t>(staged[role].raw_data());
-      if (address % cudnn_alignment != 0) staged[role] = cuda::clone(staged[role], format);
+      if (address % cudnn_alignment != 0) staged[role] = duplicate(staged[role]);
     } else if (out.dtype() == problem.dtype && out.is_contiguous() != problem.channels_last) {
       staged[role] = out;
     } else {
@@ -66,8 +67,8 @@ void solve(Convolution sizes, Role result, const Tensor& input, const Tensor& we
 Tensor convolution(const Tensor& input, const Tensor& weight, OptionalTensor bias, IntList stride,
                    IntList padding, IntList dilation, bool transposed, IntList output_padding,
                    std::int64_t groups) {
-  const Convolution sizes = checked_convolution("aten::convolution", input, weight, bias, stride, padding,
-                                                dilation, transposed, output_padding, groups);
+  const Convolution sizes =
+      checked_convolution(input, weight, bias, stride, padding, dilation, transposed, output_padding, groups);
   Tensor out = convolution_result(sizes, input, weight);
   if (out.numel() == 0) return out;
   solve(sizes, Role::Y, input, weight, out);
@@ -75,7 +76,7 @@ Tensor convolution(const Tensor& input, const Tensor& weight, OptionalTensor bia
     Dims shape(out.sizes().size() - 1, 1);
     shape[0] = bias->numel();
     const Tensor terms = make_view(*bias, shape, Dims(shape.size(), bias->stride(0)), bias->storage_offset());
-    Maps::fill<functors::Add>({out, out.dtype()}, {{"input", out}, {"bias", terms}});
+    run(plan_pointwise<functors::Add>({{"input", out}, {"bias", terms}}), out);
   }
   return out;
 }

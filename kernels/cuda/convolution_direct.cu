@@ -1,9 +1,10 @@
 // For integers, and for the shapes that cuDNN does not take.
 
+#include <opyard/kernel/loop_plan.h>
+
 #include "kernels/cuda/convolution.h"
 #include "kernels/cuda/device/launch.h"
 #include "kernels/plans/dtype_groups.h"
-#include "kernels/plans/loop_plan.h"
 #include "kernels/plans/scalar_math.h"
 
 namespace opyard::kernels::cuda {

@@ -1,18 +1,17 @@
 #include "kernels/cuda/copies.h"
 
+#include <opyard/kernel/broadcast.h>
+#include <opyard/kernel/overlap.h>
 #include <opyard/opyard.h>
 
 #include "kernels/cuda/call.h"
-#include "kernels/plans/meta.h"
-#include "kernels/plans/overlap.h"
+#include "kernels/plans/copies.h"
 #include "kernels/plans/scalar_cast.h"
 #include "kernels/plans/shapes.h"
 #include "kernels/plans/strides.h"
 
 namespace opyard::kernels::cuda {
 namespace {
-
-constexpr std::string_view copy_op = "aten::copy_";
 
 bool is_ready(const Tensor& tensor, ScalarType dtype) {
   return tensor.dtype() == dtype && tensor.device() == current_scope().device();
@@ -24,9 +23,7 @@ bool are_alike(const Tensor& a, const Tensor& b) {
          (a.strides() == b.strides() || (a.is_contiguous() && b.is_contiguous()));
 }
 
-Tensor dense_like(const Tensor& tensor, Device device) {
-  return make_like(copy_op, tensor, tensor.dtype(), device);
-}
+Tensor dense_like(const Tensor& tensor, Device device) { return make_like(tensor, tensor.dtype(), device); }
 
 void move_bytes(const Tensor& to, const Tensor& from, bool non_blocking) {
   runtime::copy_bytes(to.raw_data(), to.device(), from.raw_data(), from.device(),
@@ -63,20 +60,20 @@ void copy_converting(const Tensor& out, const Tensor& source) {
 
 Tensor converted(const Tensor& tensor, ScalarType dtype) {
   if (is_ready(tensor, dtype)) return tensor;
-  Tensor staged = make_like(copy_op, tensor, dtype, current_scope().device());
+  Tensor staged = make_like(tensor, dtype, current_scope().device());
   copy_converting(staged, tensor);
   return staged;
 }
 
 Tensor packed(const Tensor& tensor, ScalarType dtype, MemoryFormat format) {
   if (is_ready(tensor, dtype) && is_packed(tensor, format)) return tensor;
-  Tensor staged = make_like(copy_op, tensor, dtype, current_scope().device(), format);
+  Tensor staged = make_like(tensor, dtype, current_scope().device(), format);
   copy_converting(staged, tensor);
   return staged;
 }
 
 Tensor assign(const Tensor& self, const Tensor& src, bool non_blocking) {
-  check_copy(copy_op, self, src);
+  check_copy(self, src);
   if (self.numel() == 0) return self;
   // A single element goes in a kernel's parameters, unless an earlier copy may still be on its way to it. One
   // that no call has written needs no asking.
@@ -87,16 +84,18 @@ Tensor assign(const Tensor& self, const Tensor& src, bool non_blocking) {
   } else if (self.device() != src.device() && !is_fill) {
     receive(self, src, non_blocking);
   } else {
-    copy_converting(self, !is_fill && spans_meet(self, src) ? cuda::clone(src, {}) : src);
+    copy_converting(self, !is_fill && may_overlap(self, src) ? duplicate(src) : src);
   }
   return self;
 }
 
-Tensor clone(const Tensor& self, std::optional<MemoryFormat> memory_format) {
-  Tensor out = meta::clone(self, memory_format);
-  copy_converting(out, self);
-  return out;
+Tensor duplicate(const Tensor& source) {
+  Tensor copy = TensorSpec(source).allocate();
+  copy_converting(copy, source);
+  return copy;
 }
+
+void run(const ClonePlan& /*plan*/, const Tensor& self, const Tensor& out) { copy_converting(out, self); }
 
 Tensor flip(const Tensor& self, IntList dims) {
   Tensor out = meta::flip(self, dims);

@@ -5,10 +5,9 @@
 #include <cstdint>
 #include <optional>
 
+#include <opyard/kernel/dims.h>
 #include <opyard/tensor/tensor.h>
 #include <opyard/value/scalar.h>
-
-#include "kernels/plans/dims.h"
 
 namespace opyard::kernels::cuda {
 
@@ -22,6 +21,9 @@ void fill_with(const Tensor& out, Scalar value);
 /// Copies `source`, which broadcasts to `out` and does not overlap it. A single element may be on the CPU.
 void copy_converting(const Tensor& out, const Tensor& source);
 
+/// A new tensor with the same elements, and the same strides if those are dense.
+Tensor duplicate(const Tensor& source);
+
 /// `tensor` if it is on the device in this dtype, and otherwise a copy that is.
 Tensor converted(const Tensor& tensor, ScalarType dtype);
 
@@ -34,7 +36,6 @@ inline Tensor packed_if_given(OptionalTensor tensor) {
 }
 
 Tensor assign(const Tensor& self, const Tensor& src, bool non_blocking);
-Tensor clone(const Tensor& self, std::optional<MemoryFormat> memory_format);
 Tensor flip(const Tensor& self, IntList dims);
 Tensor tril(const Tensor& self, std::int64_t diagonal);
 Tensor triu(const Tensor& self, std::int64_t diagonal);

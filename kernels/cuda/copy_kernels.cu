@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include <opyard/kernel/broadcast.h>
+
 #include "kernels/cuda/copies.h"
 #include "kernels/cuda/device/launch.h"
 #include "kernels/cuda/device/packs.h"
@@ -8,7 +10,6 @@
 #include "kernels/plans/dtype_groups.h"
 #include "kernels/plans/scalar_cast.h"
 #include "kernels/plans/shapes.h"
-#include "kernels/plans/strides.h"
 
 namespace opyard::kernels::cuda {
 namespace {

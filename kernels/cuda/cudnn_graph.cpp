@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <opyard/kernel/element.h>
+
 #include "kernels/cuda/call.h"
-#include "kernels/plans/element.h"
 
 namespace opyard::kernels::cuda {
 namespace {

@@ -2,8 +2,10 @@
 
 #include <cstring>
 
+#include <opyard/kernel/broadcast.h>
+
 #include "kernels/cuda/copies.h"
-#include "kernels/plans/strides.h"
+#include "kernels/plans/scalar_cast.h"
 
 namespace opyard::kernels::cuda {
 namespace {
@@ -20,19 +22,18 @@ MapInput constant_input(Scalar value, ScalarType via, ScalarType dtype) {
 }
 
 void raise_zero_divisor(const Fault& fault) {
-  refuse_zero_divisor(fault.op, fault.argument, static_cast<ScalarType>(fault.limit));
+  refuse_zero_divisor(fault.argument, static_cast<ScalarType>(fault.limit));
 }
 
 /// Refuses a divisor that the host can see is 0. Returns where a kernel reports one that it cannot.
-FaultReport checked_divisor(std::string_view op, std::string_view name, const MapInput& divisor,
-                            ScalarType dtype) {
+FaultReport checked_divisor(std::string_view name, const MapInput& divisor, ScalarType dtype) {
   if (divisor.kind == MapInput::Kind::Constant) {
     constexpr std::byte zero[sizeof divisor.constant] = {};
-    if (std::memcmp(divisor.constant, zero, sizeof zero) == 0) refuse_zero_divisor(op, name, dtype);
+    if (std::memcmp(divisor.constant, zero, sizeof zero) == 0) refuse_zero_divisor(name, dtype);
     return {};
   }
   return report_of(
-      {.raise = raise_zero_divisor, .op = op, .argument = name, .limit = static_cast<std::int64_t>(dtype)});
+      {.raise = raise_zero_divisor, .argument = name, .limit = static_cast<std::int64_t>(dtype)});
 }
 
 /// Contiguous operands of one shape are a single loop, and need no plan.
@@ -58,43 +59,50 @@ Walk walk_for(const Tensor& out, std::span<const Tensor> inputs, int width) {
 
 }  // namespace
 
-void map(MapLauncher launcher, const Rule& rule, bool first_is_condition, const Result& out,
-         std::span<const Operand> operands) {
-  if (out.tensor.numel() == 0) return;
-  const ScalarType computed = computed_dtype(out.promoted);
+void map(MapLauncher launcher, const ElementwisePlan& plan, const Tensor& out) {
+  if (out.numel() == 0) return;
+  if (const ScalarType answers = plan.traits.has(traits::gives_bool) ? ScalarType::Bool : plan.promoted;
+      answers != out.dtype()) {
+    const Tensor wide = make_scratch(out.sizes(), answers);
+    map(launcher, plan, wide);
+    copy_converting(out, wide);
+    return;
+  }
+  const std::span operands = plan.bound();
+  const ScalarType computed = computed_dtype(plan.promoted);
   MapInput inputs[max_arity] = {};
   Tensor held[max_arity];
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const Tensor* const tensor = operands[i].tensor;
     const ScalarType via =
-        rule.has(traits::exact_scalars) && i > 0 && (tensor == nullptr || tensor->numel() == 1)
+        plan.traits.has(traits::exact_scalars) && i > 0 && (tensor == nullptr || tensor->numel() == 1)
             ? computed
-            : out.promoted;
+            : plan.promoted;
     if (tensor == nullptr || (tensor->device().is_cpu() && tensor->numel() == 1)) {
       inputs[i] =
           constant_input(tensor == nullptr ? operands[i].scalar : only_element(*tensor), via, computed);
       continue;
     }
-    held[i] = first_is_condition && i == 0 ? *tensor : converted(*tensor, via);
+    held[i] = i == 0 && plan.traits.has(traits::has_condition) ? *tensor : converted(*tensor, via);
     inputs[i] = {
-        via == out.promoted ? MapInput::Kind::Elements : MapInput::Kind::Single, device_data(held[i]), {}};
+        via == plan.promoted ? MapInput::Kind::Elements : MapInput::Kind::Single, device_data(held[i]), {}};
   }
 
   const auto launch_with = [&](const FaultReport& report) {
-    launcher({device_data(out.tensor),
+    launcher({device_data(out),
               {inputs[0], inputs[1], inputs[2], inputs[3]},
               report,
-              walk_for(out.tensor, std::span(held, std::min(operands.size(), max_operands - 1)),
-                       pack_bytes / static_cast<int>(element_size(out.promoted)))});
+              walk_for(out, std::span(held, std::min(operands.size(), max_operands - 1)),
+                       pack_bytes / static_cast<int>(element_size(plan.promoted)))});
   };
-  if (!rule.has(traits::divides) || is_floating_point(out.promoted)) {
+  if (!plan.traits.has(traits::divides) || is_floating_point(plan.promoted)) {
     launch_with({});
     return;
   }
   const Rollback rollback;
-  launch_with(checked_divisor(rule.op, operands[1].name, inputs[1], out.promoted));
+  launch_with(checked_divisor(operands[1].name, inputs[1], plan.promoted));
   await_faults_if_blocking();
-  if (held[0].defined()) rollback.finish(out.tensor, held[0]);
+  if (held[0].defined()) rollback.finish(out, held[0]);
 }
 
 }  // namespace opyard::kernels::cuda

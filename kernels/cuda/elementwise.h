@@ -1,18 +1,15 @@
 #pragma once
 
-// The element-wise kernels of CUDA. A functor has one kernel for each dtype, and an operand of another dtype
-// is converted beforehand.
+// CUDA's fill for every element-wise plan. A functor has one kernel for each dtype, and an operand of another
+// dtype is converted beforehand.
 
-#include <concepts>
 #include <cstddef>
-#include <span>
 
 #include "kernels/cuda/faults.h"
 #include "kernels/cuda/plans/walk.h"
-#include "kernels/plans/elementwise_kernels.h"
+#include "kernels/plans/elementwise.h"
 
-namespace opyard::kernels {
-namespace cuda {
+namespace opyard::kernels::cuda {
 
 struct MapInput {
   enum class Kind : std::uint8_t {
@@ -39,23 +36,14 @@ using MapLauncher = void (*)(const MapArguments& arguments);
 template <class Functor>
 MapLauncher map_launcher(ScalarType dtype);
 
-/// Whether the first operand only chooses among the others, and so keeps its dtype.
-template <class Functor>
-inline constexpr bool has_condition = std::same_as<Functor, functors::Where>;
+void map(MapLauncher launcher, const ElementwisePlan& plan, const Tensor& out);
 
-/// Fills `out`, which may be an operand too, from operands that broadcast to it.
-void map(MapLauncher launcher, const Rule& rule, bool first_is_condition, const Result& out,
-         std::span<const Operand> operands);
+template <class... Functors>
+void run(const PointwisePlan<Functors...>& plan, const Tensor& out) {
+  static constexpr MapLauncher (*launchers[])(ScalarType) = {map_launcher<Functors>...};
+  map(launchers[plan.functor](plan.promoted), plan, out);
+  if (plan.has_second_pass)
+    map(launchers[sizeof...(Functors) - 1](plan.promoted), plan_second_pass(out), out);
+}
 
-struct Maps {
-  template <class Functor>
-  static void fill(const Result& out, const Operand (&operands)[Functor::arity]) {
-    map(map_launcher<Functor>(out.promoted), Functor::rule, has_condition<Functor>, out, operands);
-  }
-};
-
-}  // namespace cuda
-
-using OnCuda = Elementwise<cuda::Maps>;
-
-}  // namespace opyard::kernels
+}  // namespace opyard::kernels::cuda

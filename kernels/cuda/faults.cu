@@ -1,12 +1,14 @@
 #include <algorithm>
 #include <utility>
 
+#include <opyard/dispatcher/thread_state.h>
+#include <opyard/kernel/broadcast.h>
+
 #include "kernels/cuda/copies.h"
 #include "kernels/cuda/device/launch.h"
 #include "kernels/cuda/faults.h"
 #include "kernels/cuda/plans/walk.h"
 #include "kernels/plans/dtype_groups.h"
-#include "kernels/plans/strides.h"
 
 namespace opyard::kernels::cuda {
 namespace {
@@ -34,7 +36,8 @@ void restore_if(const bool* failed, const Tensor& out, const Tensor& self) {
 
 }  // namespace
 
-FaultReport report_of(const Fault& fault) {
+FaultReport report_of(Fault fault) {
+  fault.op = detail::running_operator();
   if (innermost == nullptr) return {runtime::fault_record(), nullptr, fault};
   Tensor& failed = innermost->failed_;
   if (!failed.defined()) {

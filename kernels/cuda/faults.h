@@ -16,7 +16,7 @@ struct FaultReport {
   Fault fault;
 };
 
-FaultReport report_of(const Fault& fault);
+FaultReport report_of(Fault fault);
 
 /// Follows the launch of a kernel that may report.
 inline void await_faults_if_blocking() {
@@ -36,7 +36,7 @@ class Rollback {
   Tensor finish(Tensor out, const Tensor& self) const;
 
  private:
-  friend FaultReport report_of(const Fault& fault);
+  friend FaultReport report_of(Fault fault);
 
   Rollback* outer_;
   Tensor failed_;  ///< Made by the first `report_of`.

@@ -1,12 +1,14 @@
 #include <bit>
 
+#include <opyard/kernel/broadcast.h>
+#include <opyard/kernel/overlap.h>
+
 #include "kernels/cuda/cub_calls.h"
 #include "kernels/cuda/device/launch.h"
 #include "kernels/cuda/device/packs.h"
 #include "kernels/cuda/indexing.h"
 #include "kernels/cuda/plans/walk.h"
 #include "kernels/plans/dtype_groups.h"
-#include "kernels/plans/overlap.h"
 
 namespace opyard::kernels::cuda {
 namespace {
@@ -14,7 +16,7 @@ namespace {
 using std::int64_t;
 
 void raise_bad_index(const Fault& fault) {
-  refuse_index(fault.op, fault.argument, fault.value, fault.dim, fault.limit);
+  refuse_index(fault.argument, fault.value, fault.dim, fault.limit);
 }
 
 template <class T>
@@ -109,7 +111,7 @@ Tensor IndexingSteps::checked_index(const Bounds& bounds, const Tensor& index) {
   auto* const to = device_data<int64_t>(checked);
   const int64_t lowest = bounds.wraps ? -bounds.size : 0;
   const FaultReport stray =
-      report_of({raise_bad_index, bounds.op, bounds.name, static_cast<int64_t>(bounds.dim), bounds.size});
+      report_of({raise_bad_index, bounds.name, static_cast<int64_t>(bounds.dim), bounds.size});
   launch_each(index.numel(), [=] __device__(int64_t i) {
     const auto position = from.get<int64_t>(i);
     const bool is_within = position >= lowest && position < stray.fault.limit;
@@ -119,7 +121,7 @@ Tensor IndexingSteps::checked_index(const Bounds& bounds, const Tensor& index) {
   // An empty dimension has not even an element 0, and the call is bound to fail.
   if (bounds.size == 0) {
     runtime::synchronize();
-    refuse_index(bounds.op, bounds.name, 0, bounds.dim, 0);
+    refuse_index(bounds.name, 0, bounds.dim, 0);
   }
   await_faults_if_blocking();
   return checked;

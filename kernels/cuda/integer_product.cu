@@ -1,3 +1,5 @@
+#include <opyard/kernel/broadcast.h>
+
 #include "kernels/cuda/copies.h"
 #include "kernels/cuda/device/launch.h"
 #include "kernels/cuda/device/packs.h"
@@ -5,7 +7,6 @@
 #include "kernels/cuda/plans/walk.h"
 #include "kernels/plans/scalar_cast.h"
 #include "kernels/plans/scalar_math.h"
-#include "kernels/plans/strides.h"
 
 namespace opyard::kernels::cuda {
 

@@ -92,7 +92,7 @@ struct LayerNorm {
 Tensor normalized(Tensor out, const Tensor& self, std::int64_t dim, bool logarithm) {
   if (out.numel() == 0) return out;
   const Tensor input = packed(self, self.dtype());
-  visit_float_dtype(out.dtype(), [&]<class T>() {
+  visit_dtype<dtypes::floating>(out.dtype(), [&]<class T>() {
     const Lines<T> lines(out, input, out.dim() == 0 ? 1 : out.size(dim),
                          out.dim() == 0 ? 1 : out.stride(dim));
     launch(lines.blocks(), Softmax<T>{lines, logarithm});
@@ -125,7 +125,7 @@ Normalized layer_norm(const Tensor& input, IntList normalized_shape, OptionalTen
   const Tensor rows = packed(input, input.dtype());
   const Tensor factors = packed_if_given(weight);
   const Tensor terms = packed_if_given(bias);
-  visit_float_dtype(out.dtype(), [&]<class T>() {
+  visit_dtype<dtypes::floating>(out.dtype(), [&]<class T>() {
     const Lines<T> lines(out, rows, out.numel() / means.numel(), 1);
     launch(lines.blocks(),
            LayerNorm<T>{lines, Elements::of(factors), Elements::of(terms), Elements::of(means),

@@ -2,6 +2,7 @@
 
 #include "kernels/cuda/copies.h"
 #include "kernels/cuda/elementwise.h"
+#include "kernels/plans/arithmetic.h"
 #include "kernels/plans/linear_algebra.h"
 
 namespace opyard::kernels::cuda {
@@ -20,7 +21,10 @@ Tensor completed(const Product& product) {
   } else if (vanishes(product.beta, out.dtype())) {
     fill_with(out, 0);
   } else {
-    Maps::fill<functors::Mul>({out, out.dtype()}, {{"self", out}, {"beta", product.beta}});
+    PointwisePlan<functors::Mul> scaling;
+    scaling.describe(functors::Mul::traits, {{"self", out}});
+    scaling.use<functors::Mul>({{"self", out}, {"beta", product.beta}});
+    run(scaling, out);
   }
   return out;
 }

@@ -32,7 +32,7 @@ void scatter_source(const Tensor& out, const Tensor& running, const Tensor& sour
   const auto* const counts = device_data<int64_t>(running);
   const int64_t last = out.numel() - 1;
   const FaultReport shortage =
-      report_of({.raise = raise_short_source, .op = {}, .argument = {}, .limit = source.numel()});
+      report_of({.raise = raise_short_source, .argument = {}, .limit = source.numel()});
   launch_each(out.numel(), [=] __device__(int64_t i) {
     if (const int64_t rank = rank_of(counts, i); rank >= 0 && rank < shortage.fault.limit) to[i] = from[rank];
     if (i == last && counts[i] > shortage.fault.limit) report(shortage, counts[i]);

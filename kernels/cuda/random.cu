@@ -46,7 +46,7 @@ Tensor normal(const Tensor& self, double mean, double deviation, const std::opti
 Tensor random_integers(const Tensor& self, std::int64_t from, std::optional<std::int64_t> to,
                        const std::optional<Generator>& generator) {
   meta::random_integers(self, from, to, generator);
-  draw(self, integers_between("aten::random_.from", from, to, self.dtype()), generator);
+  draw(self, integers_between(from, to, self.dtype()), generator);
   return self;
 }
 

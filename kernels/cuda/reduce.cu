@@ -129,7 +129,7 @@ void run_fold(const Fold& fold, const Tensor& self, const DimSet& dims) {
 }
 
 void fold_spread(const folds::Spread& fold, const Tensor& self, const DimSet& dims) {
-  visit_float_dtype(self.dtype(), [&]<class T>() { run_fold<T>(fold, self, dims); });
+  visit_dtype<dtypes::floating>(self.dtype(), [&]<class T>() { run_fold<T>(fold, self, dims); });
 }
 
 template <class T>

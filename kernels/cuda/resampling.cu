@@ -101,8 +101,8 @@ Tensor upsample_bilinear2d(const Tensor& self, IntList output_size, bool align_c
     launch_pixels<std::uint8_t>(out, self,
                                 Bilinear{rows, columns, rows.fixed_point_unit(), columns.fixed_point_unit()});
   } else {
-    visit_float_dtype(self.dtype(),
-                      [&]<class T>() { launch_pixels<T>(out, self, Bilinear{rows, columns, 0, 0}); });
+    visit_dtype<dtypes::floating>(
+        self.dtype(), [&]<class T>() { launch_pixels<T>(out, self, Bilinear{rows, columns, 0, 0}); });
   }
   return out;
 }

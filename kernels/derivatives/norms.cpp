@@ -1,10 +1,10 @@
+#include <opyard/kernel/dims.h>
+
 #include "kernels/derivatives/formulas.h"
-#include "kernels/plans/dims.h"
 
 namespace opyard::autograd {
 namespace {
 
-using kernels::Dims;
 using Triple = std::tuple<Tensor, Tensor, Tensor>;
 
 std::vector<bool> wanted_of(const RecordedCall& call) {

@@ -1,5 +1,6 @@
+#include <opyard/kernel/dims.h>
+
 #include "kernels/derivatives/formulas.h"
-#include "kernels/plans/dims.h"
 
 namespace opyard::autograd {
 namespace {
@@ -66,7 +67,7 @@ Gradients convolution_backward_gradients(const RecordedCall& call, const Tensor&
       of_input = std::get<0>(convolver.backward(grad_output, input, call.grad(1), {true, false, false}));
   }
   if (came(2)) {
-    kernels::Dims channels(grad_output.sizes().size(), 1);
+    Dims channels(grad_output.sizes().size(), 1);
     channels[1] = grad_output.size(1);
     of_grad_output = of_grad_output + reshape(call.grad(2), channels);
   }

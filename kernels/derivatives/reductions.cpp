@@ -1,16 +1,16 @@
 #include <algorithm>
 
+#include <opyard/kernel/check.h>
+#include <opyard/kernel/dims.h>
+
 #include "kernels/derivatives/formulas.h"
-#include "kernels/plans/shapes.h"
 
 namespace opyard::autograd {
 namespace {
 
-using kernels::Dims;
-
 /// The shape of `model`, with 1 in place of each size that is reduced.
 Dims kept_sizes(const Tensor& model, OptionalIntList dims) {
-  const auto reduced = kernels::checked_dims("a gradient", "dim", dims.value_or(IntList()), model.dim());
+  const auto reduced = checked_dims("dim", dims.value_or(IntList()), model.dim());
   Dims sizes(model.sizes());
   for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
     if (reduced.none() || reduced[dim]) sizes[dim] = 1;

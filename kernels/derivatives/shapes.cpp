@@ -1,9 +1,8 @@
+#include <opyard/kernel/dims.h>
+
 #include "kernels/derivatives/formulas.h"
-#include "kernels/plans/dims.h"
 
 namespace opyard::autograd {
-
-using kernels::Dims;
 
 Tensor zeros_of(IntList sizes, const Tensor& like) {
   return zeros(sizes, {.dtype = like.dtype(), .device = like.device()});

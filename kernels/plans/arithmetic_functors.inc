@@ -1,14 +1,14 @@
 // The functors that compute a number from two or three, and those of powers. See functors.h.
 
-OPYARD_FUNCTOR(Add, "add", traits::any_dtype, V a, V b) { return M::add(a, b); }
-OPYARD_FUNCTOR(Sub, "sub", traits::numbers, V a, V b) { return M::sub(a, b); }
-OPYARD_FUNCTOR(AddScaled, "add", traits::any_dtype, V a, V b, V alpha) { return M::add(a, M::mul(b, alpha)); }
-OPYARD_FUNCTOR(Mul, "mul", traits::any_dtype | traits::exact_scalars, V a, V b) { return M::mul(a, b); }
-OPYARD_FUNCTOR(Div, "div", traits::as_floats | traits::exact_scalars, V a, V b) { return M::div(a, b); }
-OPYARD_FUNCTOR(Pow, "pow", traits::numbers | traits::no_wrap, V a, V b) { return M::pow(a, b); }
-OPYARD_FUNCTOR(Cube, "pow", traits::numbers, V x) { return M::mul(M::mul(x, x), x); }
-OPYARD_FUNCTOR(Atan2, "atan2", traits::as_floats, V a, V b) { return M::atan2(a, b); }
-OPYARD_FUNCTOR(Fmod, "fmod", traits::numbers | traits::divides, V a, V b) { return M::fmod(a, b); }
+OPYARD_FUNCTOR(Add, traits::any_dtype, V a, V b) { return M::add(a, b); }
+OPYARD_FUNCTOR(Sub, traits::numbers, V a, V b) { return M::sub(a, b); }
+OPYARD_FUNCTOR(AddScaled, traits::any_dtype, V a, V b, V alpha) { return M::add(a, M::mul(b, alpha)); }
+OPYARD_FUNCTOR(Mul, traits::any_dtype | traits::exact_scalars, V a, V b) { return M::mul(a, b); }
+OPYARD_FUNCTOR(Div, traits::as_floats | traits::exact_scalars, V a, V b) { return M::div(a, b); }
+OPYARD_FUNCTOR(Pow, traits::numbers | traits::no_wrap, V a, V b) { return M::pow(a, b); }
+OPYARD_FUNCTOR(Cube, traits::numbers, V x) { return M::mul(M::mul(x, x), x); }
+OPYARD_FUNCTOR(Atan2, traits::as_floats, V a, V b) { return M::atan2(a, b); }
+OPYARD_FUNCTOR(Fmod, traits::numbers | traits::divides, V a, V b) { return M::fmod(a, b); }
 
 /// Whether the division that left `rest` rounded its quotient up, which is when that was negative.
 template <class M, class V>
@@ -16,16 +16,16 @@ OPYARD_HOST_DEVICE static inline auto rounded_up(V rest, V divisor) {
   return M::both(M::nonzero(rest), M::differ(M::less(rest, M::zero()), M::less(divisor, M::zero())));
 }
 
-OPYARD_FUNCTOR(Remainder, "remainder", traits::numbers | traits::divides, V a, V b) {
+OPYARD_FUNCTOR(Remainder, traits::numbers | traits::divides, V a, V b) {
   const V rest = M::fmod(a, b);
   return M::select(rounded_up<M>(rest, b), M::add(rest, b), rest);
 }
 
-OPYARD_FUNCTOR(TruncDiv, "div", traits::numbers | traits::divides | traits::exact_scalars, V a, V b) {
+OPYARD_FUNCTOR(TruncDiv, traits::numbers | traits::divides | traits::exact_scalars, V a, V b) {
   return M::trunc(M::div(a, b));
 }
 
-OPYARD_FUNCTOR(FloorDiv, "div", traits::numbers | traits::divides | traits::exact_scalars, V a, V b) {
+OPYARD_FUNCTOR(FloorDiv, traits::numbers | traits::divides | traits::exact_scalars, V a, V b) {
   const V quotient = M::div(a, b);
   const V rest = M::fmod(a, b);
   const V excess = M::select(rounded_up<M>(rest, b), M::splat(1), M::zero());
@@ -52,19 +52,8 @@ OPYARD_HOST_DEVICE static inline V smaller(V a, V b) {
   return M::select(M::either(M::less(b, a), M::is_nan(b)), b, a);
 }
 
-OPYARD_FUNCTOR(Maximum, "maximum", traits::any_dtype | traits::no_wrap, V a, V b) { return larger<M>(a, b); }
-OPYARD_FUNCTOR(Minimum, "minimum", traits::any_dtype | traits::no_wrap, V a, V b) { return smaller<M>(a, b); }
-OPYARD_FUNCTOR(Clamp, "clamp", traits::numbers | traits::no_wrap, V x, V min, V max) {
+OPYARD_FUNCTOR(Maximum, traits::any_dtype | traits::no_wrap, V a, V b) { return larger<M>(a, b); }
+OPYARD_FUNCTOR(Minimum, traits::any_dtype | traits::no_wrap, V a, V b) { return smaller<M>(a, b); }
+OPYARD_FUNCTOR(Clamp, traits::numbers | traits::no_wrap, V x, V min, V max) {
   return smaller<M>(larger<M>(x, min), max);
-}
-
-OPYARD_FUNCTOR(ThresholdBackward, "threshold_backward", traits::floats | traits::exact_scalars, V gradient,
-               V x, V threshold) {
-  return M::select(M::either(M::less(x, threshold), M::equal(x, threshold)), M::zero(), gradient);
-}
-OPYARD_FUNCTOR(SigmoidBackward, "sigmoid_backward", traits::floats, V gradient, V y) {
-  return M::mul(M::mul(gradient, M::sub(M::splat(1), y)), y);
-}
-OPYARD_FUNCTOR(TanhBackward, "tanh_backward", traits::floats, V gradient, V y) {
-  return M::mul(gradient, M::sub(M::splat(1), M::mul(y, y)));
 }

@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include <opyard/kernel/broadcast.h>
+#include <opyard/kernel/check.h>
+#include <opyard/kernel/element.h>
+#include <opyard/kernel/loop_plan.h>
+#include <opyard/kernel/tensor_spec.h>
 #include <opyard/tensor/memory.h>
 
-#include "kernels/plans/element.h"
 #include "kernels/plans/linear_algebra.h"
-#include "kernels/plans/refuse.h"
 #include "kernels/plans/shapes.h"
-#include "kernels/plans/strides.h"
 
 namespace opyard::kernels {
 namespace {
@@ -25,30 +27,27 @@ bool divides(std::int64_t part, std::int64_t whole) {
   return part == whole || (part > 0 && whole % part == 0);
 }
 
-void check_mask(std::string_view op, const Tensor& mask, IntList scores, ScalarType dtype) {
+void check_mask(const Tensor& mask, IntList scores, ScalarType dtype) {
   if (mask.dtype() != ScalarType::Bool && mask.dtype() != ScalarType::Float32 && mask.dtype() != dtype) {
-    refuse(op, "'attn_mask' is {}, but must be bool, float32 or the {} of 'query'", to_string(mask.dtype()),
-           to_string(dtype));
+    OPYARD_FAIL("'attn_mask' is {}, but must be bool, float32 or the {} of 'query'", mask.dtype(), dtype);
   }
-  if (!broadcasts_to(mask.sizes(), scores)) {
-    refuse(op, "'attn_mask' has shape {}, which does not broadcast to that of the scores, {}",
-           to_string(mask.sizes()), to_string(scores));
-  }
+  OPYARD_CHECK(broadcasts_to(mask.sizes(), scores),
+               "'attn_mask' has shape {}, which does not broadcast to that of the scores, {}", mask.sizes(),
+               scores);
 }
 
 }  // namespace
 
-void check_attention(std::string_view op, const Tensor& query, const Tensor& key, const Tensor& value,
-                     OptionalTensor attn_mask, bool shares_heads) {
-  check_same_dtype(op, "query", query, "key", key);
-  check_same_dtype(op, "query", query, "value", value);
-  if (!is_floating_point(query.dtype())) {
-    refuse(op, "'query', 'key' and 'value' must be floating point, but are {}", to_string(query.dtype()));
-  }
+void check_attention(const Tensor& query, const Tensor& key, const Tensor& value, OptionalTensor attn_mask,
+                     bool shares_heads) {
+  check_same_dtype("query", query, "key", key);
+  check_same_dtype("query", query, "value", value);
+  OPYARD_CHECK(is_floating_point(query.dtype()),
+               "'query', 'key' and 'value' must be floating point, but are {}", query.dtype());
   const auto check = [&](bool holds, std::string_view need) {
     if (holds) return;
-    refuse(op, "'query', 'key' and 'value' have shapes {}, {} and {}, but {}", to_string(query.sizes()),
-           to_string(key.sizes()), to_string(value.sizes()), need);
+    OPYARD_FAIL("'query', 'key' and 'value' have shapes {}, {} and {}, but {}", query.sizes(), key.sizes(),
+                value.sizes(), need);
   };
   const std::int64_t ndim = std::min({query.dim(), key.dim(), value.dim()});
   check(ndim >= 2, "each needs at least 2 dimensions");
@@ -67,7 +66,7 @@ void check_attention(std::string_view op, const Tensor& query, const Tensor& key
   if (!attn_mask) return;
   scores.push_back(query.size(-2));
   scores.push_back(key.size(-2));
-  check_mask(op, *attn_mask, scores, query.dtype());
+  check_mask(*attn_mask, scores, query.dtype());
 }
 
 double attention_scale(const Tensor& query, std::optional<double> scale) {
@@ -85,22 +84,23 @@ Dims attention_order(const Tensor& query) {
 std::tuple<Tensor, Tensor> meta::fused_attention(const Tensor& query, const Tensor& key, const Tensor& value,
                                                  double dropout_p, bool /*is_causal*/,
                                                  OptionalTensor attn_mask, std::optional<double> /*scale*/) {
-  constexpr std::string_view op = "aten::_scaled_dot_product_flash_attention_for_cpu";
   if (query.dim() != 4 || key.dim() != 4 || value.dim() != 4 || key.size(0) != query.size(0) ||
       value.size(0) != query.size(0)) {
-    refuse(op,
-           "'query', 'key' and 'value' have shapes {}, {} and {}, but need 4 dimensions and one batch size",
-           to_string(query.sizes()), to_string(key.sizes()), to_string(value.sizes()));
+    OPYARD_FAIL(
+        "'query', 'key' and 'value' have shapes {}, {} and {}, but need 4 dimensions and one batch size",
+        query.sizes(), key.sizes(), value.sizes());
   }
-  check_attention(op, query, key, value, attn_mask, /*shares_heads=*/true);
-  if (dropout_p != 0)
-    refuse(op, "'dropout_p' is {}, but must be 0. Call scaled_dot_product_attention.", dropout_p);
+  check_attention(query, key, value, attn_mask, /*shares_heads=*/true);
+  OPYARD_CHECK(dropout_p == 0, "'dropout_p' is {}, but must be 0. Call scaled_dot_product_attention.",
+               dropout_p);
   if (attn_mask && attn_mask->dtype() == ScalarType::Bool)
-    refuse(op, "'attn_mask' must be floating point, not bool");
-  return {
-      make_ordered_tensor({query.size(0), query.size(1), query.size(2), value.size(3)},
-                          attention_order(query), query.dtype(), query.device()),
-      make_ordered_tensor(query.sizes().first(3), {1, 2, 0}, computed_dtype(query.dtype()), query.device())};
+    OPYARD_FAIL("'attn_mask' must be floating point, not bool");
+  TensorSpec output({query.size(0), query.size(1), query.size(2), value.size(3)}, query.dtype(),
+                    query.device());
+  output.set_order(attention_order(query));
+  TensorSpec sums(query.sizes().first(3), computed_dtype(query.dtype()), query.device());
+  sums.set_order({1, 2, 0});
+  return {output.allocate(), sums.allocate()};
 }
 
 }  // namespace opyard::kernels

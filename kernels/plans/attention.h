@@ -6,15 +6,14 @@
 #include <string_view>
 #include <tuple>
 
+#include <opyard/kernel/dims.h>
 #include <opyard/tensor/tensor.h>
-
-#include "kernels/plans/dims.h"
 
 namespace opyard::kernels {
 
 /// With `shares_heads`, the heads of `key` and `value` must each divide those of `query`.
-void check_attention(std::string_view op, const Tensor& query, const Tensor& key, const Tensor& value,
-                     OptionalTensor attn_mask, bool shares_heads);
+void check_attention(const Tensor& query, const Tensor& key, const Tensor& value, OptionalTensor attn_mask,
+                     bool shares_heads);
 
 /// The factor of the scores: `scale`, or its default.
 double attention_scale(const Tensor& query, std::optional<double> scale);

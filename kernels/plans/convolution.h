@@ -11,9 +11,8 @@
 #include <tuple>
 #include <vector>
 
+#include <opyard/kernel/dims.h>
 #include <opyard/tensor/tensor.h>
-
-#include "kernels/plans/dims.h"
 
 namespace opyard::kernels {
 
@@ -55,9 +54,9 @@ struct Convolution {
   bool operator==(const Convolution&) const = default;
 };
 
-Convolution checked_convolution(std::string_view op, const Tensor& input, const Tensor& weight,
-                                OptionalTensor bias, IntList stride, IntList padding, IntList dilation,
-                                bool transposed, IntList output_padding, std::int64_t groups);
+Convolution checked_convolution(const Tensor& input, const Tensor& weight, OptionalTensor bias,
+                                IntList stride, IntList padding, IntList dilation, bool transposed,
+                                IntList output_padding, std::int64_t groups);
 
 /// It is channels-last if `input` or `weight` is, and its elements are not yet set.
 Tensor convolution_result(const Convolution& sizes, const Tensor& input, const Tensor& weight);

@@ -5,40 +5,27 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <opyard/tensor/dtype.h>
+#include <opyard/kernel/element.h>
 
 namespace opyard::kernels {
 
-/// The one of int64, float32 and float64 that holds every value of `dtype`.
+/// The one of int64, float32 and float64 that holds every value of `dtype`, which is a standard one.
 constexpr ScalarType staging_dtype(ScalarType dtype) {
-  if (!is_floating_point(dtype)) return ScalarType::Int64;
-  return dtype == ScalarType::Float64 ? dtype : ScalarType::Float32;
+  if (dtypes::floating.contains(dtype)) return computed_dtype(dtype);
+  if (!dtypes::standard.contains(dtype)) detail::throw_unsupported_dtype(dtype, dtypes::standard);
+  return ScalarType::Int64;
 }
 
 /// Like `visit_dtype`, but with the C++ type of `staging_dtype(dtype)`.
 template <class Visitor>
 decltype(auto) visit_staging_dtype(ScalarType dtype, const Visitor& visitor) {
-  switch (staging_dtype(dtype)) {
-    case ScalarType::Float32: return visitor.template operator()<float>();
-    case ScalarType::Float64: return visitor.template operator()<double>();
-    default: return visitor.template operator()<std::int64_t>();
-  }
-}
-
-/// Like `visit_dtype`, for a dtype that is known to be floating point.
-template <class Visitor>
-decltype(auto) visit_float_dtype(ScalarType dtype, const Visitor& visitor) {
-  switch (dtype) {
-    case ScalarType::Float16: return visitor.template operator()<Float16>();
-    case ScalarType::BFloat16: return visitor.template operator()<BFloat16>();
-    case ScalarType::Float32: return visitor.template operator()<float>();
-    default: return visitor.template operator()<double>();
-  }
+  return visit_dtype < ScalarType::Int64 | ScalarType::Float32 |
+         ScalarType::Float64 > (staging_dtype(dtype), visitor);
 }
 
 /// An element that is only moved, so that all dtypes of one size share a loop.
 template <std::size_t Size>
-struct alignas(Size) OpaqueElement {
+struct alignas(Size < 8 ? Size : 8) OpaqueElement {
   std::byte bytes[Size];
 };
 
@@ -49,7 +36,9 @@ decltype(auto) visit_opaque(ScalarType dtype, const Visitor& visitor) {
     case 1: return visitor.template operator()<OpaqueElement<1>>();
     case 2: return visitor.template operator()<OpaqueElement<2>>();
     case 4: return visitor.template operator()<OpaqueElement<4>>();
-    default: return visitor.template operator()<OpaqueElement<8>>();
+    case 8: return visitor.template operator()<OpaqueElement<8>>();
+    case 16: return visitor.template operator()<OpaqueElement<16>>();
+    default: detail::throw_unknown_dtype(dtype);
   }
 }
 

@@ -1,16 +1,13 @@
 #pragma once
 
-// The shape and dtype rule that all element-wise operators share, and checks of their other arguments. All
-// throw ArgumentError.
+// The plan that all element-wise operators share: broadcasting, promotion, and a functor with its operands.
 
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <string_view>
 
-#include <opyard/tensor/memory.h>
-#include <opyard/value/scalar.h>
+#include <opyard/kernel/tensor_spec.h>
 
 #include "kernels/plans/functors.h"
 
@@ -18,91 +15,129 @@ namespace opyard::kernels {
 
 /// An argument that a functor reads: a borrowed tensor, or a Scalar.
 struct Operand {
+  Operand() = default;
   Operand(const char* argument, const Tensor& value) : name(argument), tensor(&value) {}
   Operand(const char* argument, Scalar value) : name(argument), scalar(value) {}
 
-  const char* name;
+  /// As it counts in promotion.
+  ScalarType dtype() const;
+  /// The number of a Scalar, or of a 0-dim CPU tensor.
+  std::optional<Scalar> known_number() const;
+
+  const char* name = nullptr;
   const Tensor* tensor = nullptr;
   Scalar scalar;
 };
 
-struct Result {
-  Tensor tensor;        ///< It has no gaps, and its elements are not yet set.
-  ScalarType promoted;  ///< The dtype that the operands are converted to.
-};
+/// The dtype to which operands are promoted for a functor of these traits. At least one is a tensor.
+ScalarType promoted_dtype(Traits traits, std::span<const Operand> operands);
 
-/// The one of `traits::bools`, `integers` and `floats` that covers `dtype`.
-constexpr unsigned trait_of(ScalarType dtype) {
-  return is_floating_point(dtype)    ? traits::floats
-         : dtype == ScalarType::Bool ? traits::bools
-                                     : traits::integers;
-}
-
-/// The dtype to which `rule` promotes these operands, of which at least one is a tensor.
-ScalarType promoted_dtype(const Rule& rule, std::span<const Operand> operands);
-
-/// A result of the shape to which the operands broadcast, with its dimensions in their order in memory.
-Result broadcast_result(const Rule& rule, std::span<const Operand> operands, ScalarType promoted);
-
-/// Both of the above. Contiguous tensors that are alike take a short cut.
-template <std::size_t Count>
-Result result_for(const Rule& rule, const Operand (&operands)[Count]) {
-  const Tensor* const first = operands[0].tensor;
-  bool alike = first != nullptr && first->is_contiguous() && rule.has(trait_of(first->dtype()));
-  for (std::size_t i = 1; alike && i < Count; ++i) {
-    const Tensor* const other = operands[i].tensor;
-    alike = other == nullptr ? is_floating_point(first->dtype())
-                             : other->dtype() == first->dtype() && other->sizes() == first->sizes() &&
-                                   other->device() == first->device() && other->is_contiguous();
-  }
-  if (!alike) return broadcast_result(rule, operands, promoted_dtype(rule, operands));
-  const ScalarType dtype = first->dtype();
-  return {
-      make_tensor(first->sizes(), rule.has(traits::gives_bool) ? ScalarType::Bool : dtype, first->device()),
-      dtype};
-}
+/// The shape to which they broadcast.
+Dims broadcast_sizes(std::span<const Operand> operands);
 
 /// Refuses a Scalar beyond the range of `dtype`. A tensor passes.
-void check_fits(std::string_view op, const Operand& operand, ScalarType dtype);
+void check_fits(const Operand& operand, ScalarType dtype);
 
 /// Refuses a single integer that `dtype` cannot hold, if it is a Scalar or on the CPU.
-void check_not_wrapped(std::string_view op, const Operand& operand, ScalarType dtype);
+void check_not_wrapped(const Operand& operand, ScalarType dtype);
 
-/// Whether a Scalar or a 0-dim tensor is beyond the range of the dtype to which it is promoted. One on a
-/// device counts as such if its own dtype allows it.
-bool may_overflow(const Operand& operand, ScalarType dtype);
+[[noreturn]] void refuse_zero_divisor(std::string_view name, ScalarType dtype);
 
-/// Likewise for any of them, with no call for the commonest.
-inline bool any_may_overflow(std::span<const Operand> operands, ScalarType dtype) {
-  for (const Operand& operand : operands) {
-    if ((operand.tensor == nullptr || operand.tensor->dtype() != dtype) && may_overflow(operand, dtype))
-      return true;
+/// A plan first describes its result from some operands, and then binds those of its functor.
+struct ElementwisePlan {
+  /// Contiguous tensors of one shape and dtype take the fast path.
+  template <std::size_t Count>
+  [[gnu::always_inline]] void describe(Traits wanted, const Operand (&inputs)[Count]) {
+    const Tensor* const first = inputs[0].tensor;
+    bool flat = first != nullptr && first->is_contiguous() && wanted.has(trait_of(first->dtype()));
+#pragma GCC unroll 4
+    for (std::size_t i = 1; flat && i < Count; ++i) {
+      const Tensor* const other = inputs[i].tensor;
+      flat = other == nullptr ? is_floating_point(first->dtype()) && !inputs[i].scalar.is_complex() &&
+                                    !inputs[i].scalar.exceeds_int64()
+                              : other->dtype() == first->dtype() && other->sizes() == first->sizes() &&
+                                    other->device() == first->device() && other->is_contiguous();
+    }
+    if (!flat) return broadcast(wanted, inputs, promoted_dtype(wanted, inputs));
+    is_flat = true;
+    promoted = first->dtype();
+    result.sizes.assign(first->sizes());
+    result.dtype = wanted.has(traits::gives_bool) ? ScalarType::Bool : promoted;
+    result.device = first->device();
+    result.overwrites = Overwrites::AnyInput;
   }
-  return false;
+
+  /// Describes a result of the shape to which the inputs broadcast, with its dimensions in their order in
+  /// memory.
+  void broadcast(Traits wanted, std::span<const Operand> inputs, ScalarType dtype);
+
+  /// For the operators whose result PyTorch makes contiguous, so that its callers may `view` it.
+  void make_contiguous() { result.strides.resize(0); }
+
+  template <std::size_t Count>
+  [[gnu::always_inline]] void bind(Traits wanted, const Operand (&inputs)[Count]) {
+    traits = wanted;
+    count = Count;
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < Count; ++i) {
+      operands[i] = inputs[i];
+      is_flat = is_flat && inputs[i].tensor != nullptr;
+    }
+    if (Count > 1 && !is_flat && wanted.has(traits::gives_bool | traits::no_wrap | traits::divides))
+      widen_for_large_numbers();
+  }
+
+  /// Both steps, compiled once for each count.
+  template <std::size_t Count>
+  [[gnu::noinline]] void describe_and_bind(Traits wanted, const Operand (&inputs)[Count]) {
+    describe(wanted, inputs);
+    bind(wanted, inputs);
+  }
+
+  std::span<const Operand> bound() const { return {operands, count}; }
+
+  TensorSpec result;
+  /// The dtype that the operands are converted to. The functor's answers are converted to that of the result.
+  ScalarType promoted = ScalarType::Float32;
+  bool is_flat =
+      false;  ///< Each operand is a contiguous tensor of the result's shape, in the promoted dtype.
+  Traits traits;
+  std::size_t count = 0;
+  Operand operands[max_arity];
+
+ private:
+  /// Promotes further if a Scalar or a 0-dim tensor is beyond the range of the dtype, so that it keeps its
+  /// value.
+  void widen_for_large_numbers();
+};
+
+/// Its type lists the functors that it may choose, so that a backend links just those.
+template <class... Functors>
+struct PointwisePlan : ElementwisePlan {
+  // NOLINTNEXTLINE(modernize-use-equals-default): that would have some callers clear all of it.
+  PointwisePlan() noexcept {}
+
+  template <class Functor>
+    requires(std::same_as<Functor, Functors> || ...)
+  [[gnu::always_inline]] void use(const Operand (&inputs)[Functor::arity]) {
+    functor = 0;
+    static_cast<void>(((std::same_as<Functor, Functors> || (++functor, false)) || ...));
+    bind(Functor::traits, inputs);
+  }
+
+  std::uint8_t functor = 0;      ///< Its position in the list.
+  bool has_second_pass = false;  ///< The last of the list is then applied to the result.
+};
+
+/// The plan of an operator that is one functor of its arguments.
+template <class Functor>
+PointwisePlan<Functor> plan_pointwise(const Operand (&operands)[Functor::arity]) {
+  PointwisePlan<Functor> plan;
+  plan.describe_and_bind(Functor::traits, operands);
+  return plan;
 }
 
-enum class Side : std::uint8_t { Lower, Upper };
-
-/// A bound of the elements of `dtype`. An integer beyond their range becomes its end if that changes nothing,
-/// and is otherwise refused.
-Operand checked_bound(std::string_view op, const Operand& bound, ScalarType dtype, Side side);
-
-/// The factor of `other` in a sum of this dtype: `alpha`, or for a difference its negation.
-Scalar checked_alpha(std::string_view op, Scalar alpha, ScalarType dtype, bool negate);
-
-void check_not_bool(std::string_view op, const Operand& operand);
-/// `condition` must be bool or, if `or_bytes`, uint8.
-void check_condition(std::string_view op, const Operand& condition, bool or_bytes);
-/// The Scalar exponent of a power of this dtype.
-void check_exponent(Scalar exponent, ScalarType dtype);
-/// A bound of `hardtanh`, which is truncated for an integer dtype.
-Scalar checked_limit(const Operand& limit, ScalarType dtype);
-[[noreturn]] void refuse_zero_divisor(std::string_view op, std::string_view name, ScalarType dtype);
-[[noreturn]] void refuse_unbounded_clamp();
-
-enum class Rounding : std::uint8_t { None, Trunc, Floor };
-Rounding parse_rounding(std::optional<std::string_view> rounding_mode);
-/// Whether gelu's `approximate` asks for tanh.
-bool is_tanh_approximation(std::string_view approximate);
+/// The plan of a second pass over `out`.
+ElementwisePlan plan_second_pass(const Tensor& out);
 
 }  // namespace opyard::kernels

@@ -2,40 +2,41 @@
 
 #include <algorithm>
 
-#include "kernels/plans/refuse.h"
+#include <opyard/kernel/check.h>
+#include <opyard/kernel/tensor_spec.h>
+
 #include "kernels/plans/shapes.h"
-#include "kernels/plans/strides.h"
 
 namespace opyard::kernels {
 
 void Factory::check() const {
   if (layout && layout != Layout::Strided) {
-    refuse(op, "'layout' must be strided, not {}", to_string(*layout));
+    OPYARD_FAIL("'layout' must be strided, not {}", *layout);
   }
   if (pin_memory.value_or(false)) {
-    refuse(op, "'pin_memory' must be false. For pinned memory, call cuda::make_pinned_tensor.");
+    OPYARD_FAIL("'pin_memory' must be false. For pinned memory, call cuda::make_pinned_tensor.");
   }
 }
 
 Tensor Factory::make(IntList size, MemoryFormat format) const {
   check();
   if (size.size() > max_dims) {
-    refuse(op, "'size' has {} dimensions, and the limit is {}", size.size(), max_dims);
+    OPYARD_FAIL("'size' has {} dimensions, and the limit is {}", size.size(), max_dims);
   }
   const ScalarType type = dtype.value_or(ScalarType::Float32);
   auto bytes = static_cast<std::int64_t>(element_size(type));
   for (const std::int64_t length : size) {
-    if (length < 0) refuse(op, "'size' is {}, but no size can be negative", to_string(size));
+    if (length < 0) OPYARD_FAIL("'size' is {}, but no size can be negative", size);
     if (__builtin_mul_overflow(bytes, std::max<std::int64_t>(length, 1), &bytes)) {
-      refuse(op, "'size' is {}, which overflows a 64-bit count of bytes", to_string(size));
+      OPYARD_FAIL("'size' is {}, which overflows a 64-bit count of bytes", size);
     }
   }
-  return make_formatted_tensor(op, size, format, type, device.value_or(Device()));
+  return TensorSpec(size, type, device.value_or(Device()), format).allocate();
 }
 
 Tensor Factory::like(const Tensor& self, std::optional<MemoryFormat> format) const {
   check();
-  return make_like(op, self, dtype.value_or(self.dtype()), device.value_or(self.device()),
+  return make_like(self, dtype.value_or(self.dtype()), device.value_or(self.device()),
                    format.value_or(MemoryFormat::Preserve));
 }
 

@@ -9,7 +9,6 @@ namespace opyard::kernels {
 
 /// The options of a call that makes a tensor. Its functions check them, and leave the elements unset.
 struct Factory {
-  std::string_view op;
   std::optional<ScalarType> dtype = {};
   std::optional<Layout> layout = {};
   std::optional<Device> device = {};

@@ -1,10 +1,12 @@
 #pragma once
 
-// What each element-wise operator computes, written once for every backend, and the dtypes it does so in.
+// How to write what an element-wise operator computes, once for every backend. Each family has a file of
+// functors, which its header includes. A function inlines vector instructions only if it was compiled for
+// them, so the CPU includes that file again for each instruction set, with definitions of its own for these
+// macros.
 
 #include <cstddef>
 #include <numbers>
-#include <string_view>
 
 #include "kernels/plans/scalar_math.h"
 
@@ -31,14 +33,16 @@ inline constexpr unsigned divides = 64U;
 /// An integer that wrapped into the promoted dtype would change more than the high bits of the result. The
 /// functors that divide or give bools are treated so too.
 inline constexpr unsigned no_wrap = 128U;
+/// The first operand only chooses among the others, and may keep its dtype of bool or uint8.
+inline constexpr unsigned has_condition = 256U;
 }  // namespace traits
 
-/// All that the shape and dtype rule needs to know of a functor.
-struct Rule {
-  std::string_view op;  ///< The name that errors give.
-  unsigned traits;
+/// All that a plan needs to know of a functor.
+struct Traits {
+  constexpr Traits(unsigned combined = 0) : bits(combined) {}
+  constexpr bool has(unsigned trait) const { return (bits & trait) != 0; }
 
-  constexpr bool has(unsigned trait) const { return (traits & trait) != 0; }
+  unsigned bits;
 };
 
 /// The most parameters that a functor has. At most three of them are given tensors.
@@ -49,28 +53,31 @@ constexpr std::size_t arity_of(void (* /*function*/)(Parameters...)) {
   return sizeof...(Parameters);
 }
 
-/// Declares the functor `Name` of the operator `aten::op`, whose body follows. That is a template over a
-/// vocabulary `M`, such as ScalarMath, and its value type `V`, which every parameter has.
-#define OPYARD_DECLARE_FUNCTOR(Name, op, its_traits, ...)                            \
+/// The one of `traits::bools`, `integers` and `floats` that covers `dtype`, if any does.
+constexpr unsigned trait_of(ScalarType dtype) {
+  if (dtypes::floating.contains(dtype)) return traits::floats;
+  if (dtypes::integral.contains(dtype)) return traits::integers;
+  return dtype == ScalarType::Bool ? traits::bools : 0;
+}
+
+/// Declares the functor `Name`, whose body follows. That is a template over a vocabulary `M`, such as
+/// ScalarMath, and its value type `V`, which every parameter has.
+#define OPYARD_FUNCTOR OPYARD_DECLARE_FUNCTOR
+
+/// The functor of a function of floats from <cmath>. Vectors call SLEEF's, of the accuracy that `ulp` names.
+#define OPYARD_LIBRARY_FUNCTOR(Name, function, ulp) \
+  OPYARD_FUNCTOR(Name, traits::as_floats, V x) { return std::function(x); }
+
+#define OPYARD_DECLARE_FUNCTOR(Name, its_traits, ...)                                \
   struct Name {                                                                      \
     template <class V>                                                               \
     using Function = void (*)(__VA_ARGS__);                                          \
     static constexpr std::size_t arity = arity_of(Function<int>());                  \
-    static constexpr Rule rule{"aten::" op, (its_traits)};                           \
+    static constexpr Traits traits = (its_traits);                                   \
     template <class M, class V>                                                      \
     [[gnu::always_inline]] OPYARD_HOST_DEVICE static inline auto apply(__VA_ARGS__); \
   };                                                                                 \
   template <class M, class V>                                                        \
   OPYARD_HOST_DEVICE inline auto Name::apply(__VA_ARGS__)
-
-// A function inlines vector instructions only if it was compiled for them, so the CPU includes these files
-// again for each instruction set, with an OPYARD_FUNCTOR of its own.
-namespace functors {
-#define OPYARD_FUNCTOR OPYARD_DECLARE_FUNCTOR
-#include "kernels/plans/arithmetic_functors.inc"
-#include "kernels/plans/logic_functors.inc"
-#include "kernels/plans/unary_functors.inc"
-#undef OPYARD_FUNCTOR
-}  // namespace functors
 
 }  // namespace opyard::kernels

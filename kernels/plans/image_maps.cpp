@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include <opyard/kernel/check.h>
+
 #include "kernels/plans/gradients.h"
 #include "kernels/plans/images.h"
 #include "kernels/plans/pooling.h"
-#include "kernels/plans/refuse.h"
 #include "kernels/plans/shapes.h"
 
 namespace opyard::kernels {
@@ -29,9 +30,9 @@ ImageMap make_map(const Tensor& grad_output, IntList input_sizes, const Tensor& 
   return map;
 }
 
-ImageMap pooling_map(std::string_view op, const Tensor& grad_output, const Tensor& self,
-                     const Pooling& pooling, std::optional<std::int64_t> divisor) {
-  check_image_gradient(op, grad_output, self, pooling.rows.output, pooling.columns.output);
+ImageMap pooling_map(const Tensor& grad_output, const Tensor& self, const Pooling& pooling,
+                     std::optional<std::int64_t> divisor) {
+  check_image_gradient(grad_output, self, pooling.rows.output, pooling.columns.output);
   return make_map(grad_output, self.sizes(), self, [&](int axis, std::int64_t output, Taps& taps) {
     const PoolSpan span = (axis == 0 ? pooling.rows : pooling.columns)[output];
     const std::int64_t share = !divisor ? span.weight : axis == 0 ? *divisor : 1;
@@ -41,15 +42,14 @@ ImageMap pooling_map(std::string_view op, const Tensor& grad_output, const Tenso
   });
 }
 
-void check_resizing(std::string_view op, const Tensor& grad_output, IntList output_size, IntList input_size) {
-  check_count(op, "output_size", output_size, 2);
-  check_count(op, "input_size", input_size, 4);
+void check_resizing(const Tensor& grad_output, IntList output_size, IntList input_size) {
+  check_count("output_size", output_size, 2);
+  check_count("input_size", input_size, 4);
   if (std::ranges::min(output_size) < 1 || std::ranges::min(input_size.subspan(1)) < 1) {
-    refuse(op, "'output_size' is {} and 'input_size' is {}, but all sizes except the batch must be positive",
-           to_string(output_size), to_string(input_size));
+    OPYARD_FAIL("'output_size' is {} and 'input_size' is {}, but all sizes except the batch must be positive",
+                output_size, input_size);
   }
-  check_gradient(op, "grad_output", grad_output,
-                 {input_size[0], input_size[1], output_size[0], output_size[1]});
+  check_gradient("grad_output", grad_output, {input_size[0], input_size[1], output_size[0], output_size[1]});
 }
 
 template <class Real>
@@ -63,23 +63,21 @@ void add_blend(const Blend<Real>& blend, std::int64_t output, Taps& taps) {
 ImageMap mean_pooling_map(const Tensor& grad_output, const Tensor& self, IntList kernel_size, IntList stride,
                           IntList padding, bool ceil_mode, bool count_include_pad,
                           std::optional<std::int64_t> divisor_override) {
-  constexpr std::string_view op = "aten::avg_pool2d_backward";
   const Pooling pooling = mean_pooling(
-      op, self, 2, {kernel_size, stride, padding, {1}, ceil_mode, count_include_pad}, divisor_override);
-  return pooling_map(op, grad_output, self, pooling, divisor_override);
+      self, 2, {kernel_size, stride, padding, {1}, ceil_mode, count_include_pad}, divisor_override);
+  return pooling_map(grad_output, self, pooling, divisor_override);
 }
 
 ImageMap adaptive_pooling_map(const Tensor& grad_output, const Tensor& self) {
-  constexpr std::string_view op = "aten::_adaptive_avg_pool2d_backward";
   if (grad_output.dim() < 2) {
-    refuse(op, "'grad_output' must hold images, but has shape {}", to_string(grad_output.sizes()));
+    OPYARD_FAIL("'grad_output' must hold images, but has shape {}", grad_output.sizes());
   }
-  return pooling_map(op, grad_output, self, adaptive_pooling(op, self, 2, grad_output.sizes().last(2)), {});
+  return pooling_map(grad_output, self, adaptive_pooling(self, 2, grad_output.sizes().last(2)), {});
 }
 
 ImageMap nearest_map(const Tensor& grad_output, IntList output_size, IntList input_size,
                      std::optional<double> scales_h, std::optional<double> scales_w) {
-  check_resizing("aten::upsample_nearest2d_backward", grad_output, output_size, input_size);
+  check_resizing(grad_output, output_size, input_size);
   const ResizedAxis axes[] = {{input_size[2], output_size[0], scales_h},
                               {input_size[3], output_size[1], scales_w}};
   return make_map(grad_output, input_size, grad_output, [&](int axis, std::int64_t output, Taps& taps) {
@@ -89,7 +87,7 @@ ImageMap nearest_map(const Tensor& grad_output, IntList output_size, IntList inp
 
 ImageMap bilinear_map(const Tensor& grad_output, IntList output_size, IntList input_size, bool align_corners,
                       std::optional<double> scales_h, std::optional<double> scales_w) {
-  check_resizing("aten::upsample_bilinear2d_backward", grad_output, output_size, input_size);
+  check_resizing(grad_output, output_size, input_size);
   const ResizedAxis axes[] = {{input_size[2], output_size[0], scales_h, align_corners},
                               {input_size[3], output_size[1], scales_w, align_corners}};
   const bool in_double = grad_output.dtype() == ScalarType::Float64;
@@ -103,11 +101,8 @@ ImageMap bilinear_map(const Tensor& grad_output, IntList output_size, IntList in
 }
 
 ImageMap padding_map(const Tensor& grad_output, const Tensor& self, IntList padding, EdgeMode mode) {
-  const std::string_view op =
-      mode == EdgeMode::Reflect ? "aten::reflection_pad2d_backward" : "aten::replication_pad2d_backward";
-  check_edge_padding(op, self, 2, padding, mode);
-  check_image_gradient(op, grad_output, self, padded_size(op, self, padding, 1),
-                       padded_size(op, self, padding, 0));
+  check_edge_padding(self, 2, padding, mode);
+  check_image_gradient(grad_output, self, padded_size(self, padding, 1), padded_size(self, padding, 0));
   return make_map(grad_output, self.sizes(), self, [&](int axis, std::int64_t output, Taps& taps) {
     taps.push_back(
         {output, padded_source(mode, output - padding[axis == 0 ? 2 : 0], self.size(axis - 2)), 1});

@@ -7,7 +7,8 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/plans/dims.h"
+#include <opyard/kernel/dims.h>
+
 #include "kernels/plans/resampling.h"
 
 namespace opyard::kernels {

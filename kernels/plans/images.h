@@ -11,17 +11,17 @@
 namespace opyard::kernels {
 
 /// Refuses `self` unless it has this many spatial dimensions, and only its batch is empty.
-void check_images(std::string_view op, const Tensor& self, std::int64_t spatial_dims);
+void check_images(const Tensor& self, std::int64_t spatial_dims);
 
 /// Refuses a list that does not hold `count` values.
-void check_count(std::string_view op, std::string_view name, IntList values, std::size_t count);
+void check_count(std::string_view name, IntList values, std::size_t count);
 
 /// Refuses the dtype of `self`, and says which there could be.
-[[noreturn]] void refuse_image_dtype(std::string_view op, const Tensor& self, std::string_view allowed);
+[[noreturn]] void refuse_image_dtype(const Tensor& self, std::string_view allowed);
 
 /// Refuses `grad_output` unless it has the dtype, batch and channels of `self`, and this height and width.
-void check_image_gradient(std::string_view op, const Tensor& grad_output, const Tensor& self,
-                          std::int64_t height, std::int64_t width);
+void check_image_gradient(const Tensor& grad_output, const Tensor& self, std::int64_t height,
+                          std::int64_t width);
 
 /// New images with the batch, channels and device of `self`. They are channels-last if it is.
 Tensor make_images(const Tensor& self, std::int64_t height, std::int64_t width, ScalarType dtype);

@@ -9,9 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include <opyard/kernel/dims.h>
 #include <opyard/tensor/tensor.h>
-
-#include "kernels/plans/dims.h"
 
 namespace opyard::kernels {
 
@@ -52,8 +51,7 @@ struct Subscripts {
 };
 
 /// `nonzero` is the backend's kernel, which turns a mask into positions.
-Subscripts read_subscripts(std::string_view op, const Tensor& self, const IndexList& indices,
-                           Tensor (*nonzero)(const Tensor&));
+Subscripts read_subscripts(const Tensor& self, const IndexList& indices, Tensor (*nonzero)(const Tensor&));
 
 /// The result of `index`.
 Tensor make_indexed(const Tensor& self, const Subscripts& subscripts);
@@ -65,8 +63,7 @@ Tensor make_index_put(const Tensor& self, const IndexList& indices, const Tensor
 /// The result of `nonzero`, which is column-major as in PyTorch.
 Tensor make_positions(const Tensor& self, std::int64_t count);
 
-[[noreturn]] void refuse_index(std::string_view op, std::string_view name, std::int64_t index,
-                               std::size_t dim, std::int64_t size);
+[[noreturn]] void refuse_index(std::string_view name, std::int64_t index, std::size_t dim, std::int64_t size);
 
 namespace meta {
 

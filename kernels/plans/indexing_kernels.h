@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include <opyard/kernel/broadcast.h>
+#include <opyard/kernel/check.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/plans/selection.h"
@@ -18,16 +20,14 @@ class Indexing {
  public:
   static Tensor gather(const Tensor& self, std::int64_t dim, const Tensor& index, bool sparse_grad) {
     Tensor out = meta::gather(self, dim, index, sparse_grad);
-    if (out.numel() > 0) Steps::take(out, self, along("aten::gather", self, dim, index));
+    if (out.numel() > 0) Steps::take(out, self, along(self, dim, index));
     return out;
   }
 
   static Tensor index_select(const Tensor& self, std::int64_t dim, const Tensor& index) {
-    constexpr std::string_view op = "aten::index_select";
     Tensor out = meta::index_select(self, dim, index);
-    const std::size_t axis = checked_dim(op, "dim", dim, self.dim());
-    const Tensor checked =
-        Steps::checked_index({op, "index", axis, extent_of(self, axis)}, unexpanded(index));
+    const std::size_t axis = checked_dim("dim", dim, self.dim());
+    const Tensor checked = Steps::checked_index({"index", axis, extent_of(self, axis)}, unexpanded(index));
     if (out.numel() > 0) Steps::take(out, self, select_slices(self, axis, out.sizes(), checked));
     return out;
   }
@@ -35,50 +35,44 @@ class Indexing {
   static Tensor embedding(const Tensor& weight, const Tensor& indices, std::int64_t /*padding_idx*/,
                           bool /*scale_grad_by_freq*/, bool /*sparse*/) {
     const Dims sizes = embedding_sizes(weight, indices);
-    const Tensor checked =
-        Steps::checked_index({"aten::embedding", "indices", 0, weight.size(0)}, unexpanded(indices));
+    const Tensor checked = Steps::checked_index({"indices", 0, weight.size(0)}, unexpanded(indices));
     Tensor out = make_tensor(sizes, weight.dtype(), weight.device());
     if (out.numel() > 0) Steps::take(out, weight, select_rows(weight, sizes, checked));
     return out;
   }
 
   static Tensor index(const Tensor& self, const IndexList& indices) {
-    constexpr std::string_view op = "aten::index";
-    const Subscripts subscripts = read_subscripts(op, self, indices, Steps::nonzero);
+    const Subscripts subscripts = read_subscripts(self, indices, Steps::nonzero);
     Tensor out = make_indexed(self, subscripts);
-    if (out.numel() > 0) Steps::take(out, self, by(op, self, subscripts));
+    if (out.numel() > 0) Steps::take(out, self, by(self, subscripts));
     return out;
   }
 
   static Tensor index_put(const Tensor& self, const IndexList& indices, const Tensor& values,
                           bool accumulate) {
-    constexpr std::string_view op = "aten::index_put";
-    const Subscripts subscripts = read_subscripts(op, self, indices, Steps::nonzero);
+    const Subscripts subscripts = read_subscripts(self, indices, Steps::nonzero);
     Tensor out = make_index_put(self, indices, values, accumulate, IntList(subscripts.sizes));
     Steps::copy(out, self);
     if (std::ranges::count(subscripts.sizes, 0) > 0) return out;
     const bool is_one = values.numel() == 1;
     const std::size_t ndim = subscripts.sizes.size();
-    merge(out, by(op, out, subscripts), is_one ? spread(values, values.sizes(), out.dtype(), out) : values,
+    merge(out, by(out, subscripts), is_one ? spread(values, values.sizes(), out.dtype(), out) : values,
           is_one ? Dims(ndim, 0) : broadcast_strides(values, ndim),
           accumulate ? ScatterMode::Sum : ScatterMode::Replace, /*include_self=*/true);
     return out;
   }
 
   static Tensor scatter(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src) {
-    return scatter_into("aten::scatter", meta::scatter(self, dim, index, src), self, dim, index, src,
-                        ScatterMode::Replace);
+    return scatter_into(meta::scatter(self, dim, index, src), self, dim, index, src, ScatterMode::Replace);
   }
 
   static Tensor scatter_add(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src) {
-    return scatter_into("aten::scatter_add", meta::scatter_add(self, dim, index, src), self, dim, index, src,
-                        ScatterMode::Sum);
+    return scatter_into(meta::scatter_add(self, dim, index, src), self, dim, index, src, ScatterMode::Sum);
   }
 
   static Tensor scatter_reduce(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src,
                                std::string_view reduce, bool include_self) {
-    return scatter_into("aten::scatter_reduce",
-                        meta::scatter_reduce(self, dim, index, src, reduce, include_self), self, dim, index,
+    return scatter_into(meta::scatter_reduce(self, dim, index, src, reduce, include_self), self, dim, index,
                         src, parse_scatter_mode(reduce), include_self);
   }
 
@@ -91,22 +85,22 @@ class Indexing {
   }
 
   static Tensor element(std::int64_t number, ScalarType dtype) {
-    return checked_element("aten::scatter_reduce", "reduce", number, dtype);
+    return checked_element("reduce", number, dtype);
   }
 
   /// `index` has elements.
-  static Selection along(std::string_view op, const Tensor& table, std::int64_t dim, const Tensor& index) {
-    const std::size_t axis = checked_dim(op, "dim", dim, table.dim());
+  static Selection along(const Tensor& table, std::int64_t dim, const Tensor& index) {
+    const std::size_t axis = checked_dim("dim", dim, table.dim());
     return select_along(table, axis, index.sizes(),
-                        Steps::checked_index({op, "index", axis, extent_of(table, axis)}, unexpanded(index)));
+                        Steps::checked_index({"index", axis, extent_of(table, axis)}, unexpanded(index)));
   }
 
   /// The subscripts pick something.
-  static Selection by(std::string_view op, const Tensor& table, const Subscripts& subscripts) {
+  static Selection by(const Tensor& table, const Subscripts& subscripts) {
     const Tensor offsets = make_tensor(subscripts.shape, ScalarType::Int64, table.device());
     for (const auto& [dim, positions] : subscripts.list) {
       const std::int64_t size = table.sizes()[dim];
-      Tensor checked = Steps::checked_index({op, "indices", dim, size, true}, unexpanded(positions));
+      Tensor checked = Steps::checked_index({"indices", dim, size, true}, unexpanded(positions));
       if (checked.numel() != offsets.numel())
         checked = spread(checked, subscripts.shape, ScalarType::Int64, table);
       Steps::add_offsets(offsets, checked, size, table.strides()[dim], dim == subscripts.list.front().dim);
@@ -120,12 +114,11 @@ class Indexing {
     Steps::put(table, selection, element(number, table.dtype()), Dims(selection.sizes.size(), 0), mode);
   }
 
-  static Tensor scatter_into(std::string_view op, Tensor out, const Tensor& self, std::int64_t dim,
-                             const Tensor& index, const Tensor& src, ScatterMode mode,
-                             bool include_self = true) {
+  static Tensor scatter_into(Tensor out, const Tensor& self, std::int64_t dim, const Tensor& index,
+                             const Tensor& src, ScatterMode mode, bool include_self = true) {
     Steps::copy(out, self);
     if (index.numel() == 0) return out;
-    merge(out, along(op, out, dim, index), src, strides_in(src, index.sizes().size()), mode, include_self);
+    merge(out, along(out, dim, index), src, strides_in(src, index.sizes().size()), mode, include_self);
     return out;
   }
 

@@ -9,9 +9,8 @@
 #include <tuple>
 #include <vector>
 
+#include <opyard/kernel/dims.h>
 #include <opyard/tensor/tensor.h>
-
-#include "kernels/plans/dims.h"
 
 namespace opyard::kernels {
 
@@ -33,7 +32,7 @@ struct NormBackward {
 };
 
 /// The channels of an input of shape [batch, channels, ...].
-std::int64_t checked_channels(std::string_view op, const Tensor& input);
+std::int64_t checked_channels(const Tensor& input);
 
 /// Returns `eps`, or its default.
 double checked_rms_norm(const Tensor& input, IntList normalized_shape, OptionalTensor weight,

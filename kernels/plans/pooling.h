@@ -65,11 +65,10 @@ struct SlidingWindows {
 };
 
 /// The windows over `self`. With one spatial dimension, it has a single row.
-Pooling max_pooling(std::string_view op, const Tensor& self, const SlidingWindows& windows);
-Pooling mean_pooling(std::string_view op, const Tensor& self, std::int64_t spatial_dims,
-                     const SlidingWindows& windows, std::optional<std::int64_t> divisor_override);
-Pooling adaptive_pooling(std::string_view op, const Tensor& self, std::int64_t spatial_dims,
-                         IntList output_size);
+Pooling max_pooling(const Tensor& self, const SlidingWindows& windows);
+Pooling mean_pooling(const Tensor& self, std::int64_t spatial_dims, const SlidingWindows& windows,
+                     std::optional<std::int64_t> divisor_override);
+Pooling adaptive_pooling(const Tensor& self, std::int64_t spatial_dims, IntList output_size);
 /// Likewise, from the arguments of `max_pool2d_with_indices_backward`. It reads no index.
 Pooling max_pooling_backward(const Tensor& grad_output, const Tensor& self, const SlidingWindows& windows,
                              const Tensor& indices);

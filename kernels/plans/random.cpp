@@ -4,9 +4,9 @@
 #include <bit>
 #include <limits>
 
-#include "kernels/plans/element.h"
-#include "kernels/plans/overlap.h"
-#include "kernels/plans/refuse.h"
+#include <opyard/kernel/check.h>
+#include <opyard/kernel/element.h>
+#include <opyard/kernel/overlap.h>
 
 namespace opyard::kernels {
 namespace {
@@ -52,11 +52,10 @@ double last_before(double from, double to) {
   return real(std::bit_cast<T>(static_cast<Bits>(real(end) > 0 ? bits - 1 : bits + 1)));
 }
 
-void check_real(std::string_view op, const Tensor& self) {
-  if (!is_floating_point(self.dtype())) {
-    refuse(op, "the dtype must be floating point, not {}. For integers use randint or random_.",
-           to_string(self.dtype()));
-  }
+void check_real(const Tensor& self) {
+  OPYARD_CHECK(is_floating_point(self.dtype()),
+               "the dtype must be floating point, not {}. For integers use randint or random_.",
+               self.dtype());
 }
 
 }  // namespace
@@ -70,14 +69,13 @@ double last_before(double from, double to, ScalarType dtype) {
   }
 }
 
-Integers integers_between(std::string_view op, std::int64_t from, std::optional<std::int64_t> to,
-                          ScalarType dtype) {
+Integers integers_between(std::int64_t from, std::optional<std::int64_t> to, ScalarType dtype) {
   const Capacity capacity = capacity_of(dtype);
   const Wide last = to ? Wide{*to} - 1 : capacity.last_exact(dtype);
   const auto check = [&](bool holds, std::string_view complaint) {
     if (holds) return;
-    refuse(op, "the range from {} up to {} {} {}", from, to ? std::to_string(*to) : "the last exact integer",
-           complaint, to_string(dtype));
+    OPYARD_FAIL("the range from {} up to {} {} {}", from, to ? std::to_string(*to) : "the last exact integer",
+                complaint, dtype);
   };
   const bool is_real = is_floating_point(dtype);
   const Wide top =
@@ -90,42 +88,39 @@ Integers integers_between(std::string_view op, std::int64_t from, std::optional<
   return {static_cast<std::int64_t>(lowest), static_cast<std::int64_t>(highest)};
 }
 
-void check_permutation(std::string_view op, std::int64_t n, ScalarType dtype) {
-  if (n < 0) refuse(op, "'n' is {}, but cannot be negative", n);
-  if (dtype == ScalarType::Bool) refuse(op, "'dtype' cannot be bool");
+void check_permutation(std::int64_t n, ScalarType dtype) {
+  if (n < 0) OPYARD_FAIL("'n' is {}, but cannot be negative", n);
+  OPYARD_CHECK(dtype != ScalarType::Bool, "'dtype' cannot be bool");
   if (n - 1 > capacity_of(dtype).last_exact(dtype)) {
-    refuse(op, "'n' is {}, but {} does not hold every integer up to {}", n, to_string(dtype), n - 1);
+    OPYARD_FAIL("'n' is {}, but {} does not hold every integer up to {}", n, dtype, n - 1);
   }
 }
 
 Tensor meta::uniform(const Tensor& self, double from, double to,
                      const std::optional<Generator>& /*generator*/) {
-  constexpr std::string_view op = "aten::uniform_";
-  check_real(op, self);
-  if (from > to) refuse(op, "'from' is {}, which is above 'to', {}", from, to);
+  check_real(self);
+  if (from > to) OPYARD_FAIL("'from' is {}, which is above 'to', {}", from, to);
   const double largest = capacity_of(self.dtype()).largest;
   if (!(from >= -largest && to <= largest && to - from <= largest)) {
-    refuse(op, "'from' is {} and 'to' is {}, but both and their difference must be finite in {}", from, to,
-           to_string(self.dtype()));
+    OPYARD_FAIL("'from' is {} and 'to' is {}, but both and their difference must be finite in {}", from, to,
+                self.dtype());
   }
-  check_writable(op, "self", self);
+  check_writable("self", self);
   return self;
 }
 
 Tensor meta::normal(const Tensor& self, double /*mean*/, double deviation,
                     const std::optional<Generator>& /*generator*/) {
-  constexpr std::string_view op = "aten::normal_";
-  if (!(deviation >= 0)) refuse(op, "'std' must be 0 or more, not {}", deviation);
-  if (self.numel() > 0) check_real(op, self);
-  check_writable(op, "self", self);
+  if (!(deviation >= 0)) OPYARD_FAIL("'std' must be 0 or more, not {}", deviation);
+  if (self.numel() > 0) check_real(self);
+  check_writable("self", self);
   return self;
 }
 
 Tensor meta::random_integers(const Tensor& self, std::int64_t from, std::optional<std::int64_t> to,
                              const std::optional<Generator>& /*generator*/) {
-  constexpr std::string_view op = "aten::random_.from";
-  integers_between(op, from, to, self.dtype());
-  check_writable(op, "self", self);
+  integers_between(from, to, self.dtype());
+  check_writable("self", self);
   return self;
 }
 

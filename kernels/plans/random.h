@@ -34,11 +34,10 @@ void visit_reals(ScalarType dtype, const Visitor& visitor, Reals... parameters) 
 double last_before(double from, double to, ScalarType dtype);
 
 /// The integers from `from` to `to - 1`, whose ends are drawn in until `dtype` holds them exactly.
-Integers integers_between(std::string_view op, std::int64_t from, std::optional<std::int64_t> to,
-                          ScalarType dtype);
+Integers integers_between(std::int64_t from, std::optional<std::int64_t> to, ScalarType dtype);
 
 /// Whether `randperm` can give this many numbers in `dtype`.
-void check_permutation(std::string_view op, std::int64_t n, ScalarType dtype);
+void check_permutation(std::int64_t n, ScalarType dtype);
 
 // These return `self`, and take nothing from the generator.
 namespace meta {

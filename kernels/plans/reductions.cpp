@@ -2,19 +2,19 @@
 
 #include <limits>
 
+#include <opyard/kernel/broadcast.h>
+#include <opyard/kernel/check.h>
+#include <opyard/kernel/dims.h>
+#include <opyard/kernel/element.h>
 #include <opyard/tensor/memory.h>
 
-#include "kernels/plans/dims.h"
-#include "kernels/plans/element.h"
-#include "kernels/plans/refuse.h"
 #include "kernels/plans/shapes.h"
-#include "kernels/plans/strides.h"
 
 namespace opyard::kernels {
 namespace {
 
-DimSet reduced_dims(std::string_view op, const Tensor& self, std::optional<IntList> dim) {
-  return !dim || dim->empty() ? ~DimSet() : checked_dims(op, "dim", *dim, self.dim());
+DimSet reduced_dims(const Tensor& self, std::optional<IntList> dim) {
+  return !dim || dim->empty() ? ~DimSet() : checked_dims("dim", *dim, self.dim());
 }
 
 Tensor make_result(const Tensor& self, const DimSet& dims, bool keepdim, ScalarType dtype) {
@@ -66,52 +66,46 @@ double of_no_terms(Statistic statistic) {
   return std::numeric_limits<double>::quiet_NaN();
 }
 
-void check_has_elements(std::string_view op, const Tensor& self) {
-  if (self.numel() == 0) {
-    refuse(op, "'self' has shape {}, so there is no element to choose", to_string(self.sizes()));
-  }
+void check_has_elements(const Tensor& self) {
+  OPYARD_CHECK(self.numel() != 0, "'self' has shape {}, so there is no element to choose", self.sizes());
 }
 
-Reduction total_rule(std::string_view op, Statistic statistic, const Tensor& self, std::optional<IntList> dim,
-                     bool keepdim, std::optional<ScalarType> dtype) {
+Reduction total_rule(Statistic statistic, const Tensor& self, std::optional<IntList> dim, bool keepdim,
+                     std::optional<ScalarType> dtype) {
   if (statistic == Statistic::Mean && !is_floating_point(dtype.value_or(self.dtype()))) {
-    refuse(op, "'{}' is {}, but a mean is floating point. Give a 'dtype' such as float32.",
-           dtype ? "dtype" : "self", to_string(dtype.value_or(self.dtype())));
+    OPYARD_FAIL("'{}' is {}, but a mean is floating point. Give a 'dtype' such as float32.",
+                dtype ? "dtype" : "self", dtype.value_or(self.dtype()));
   }
-  const DimSet dims = reduced_dims(op, self, dim);
+  const DimSet dims = reduced_dims(self, dim);
   return {statistic, dims, make_result(self, dims, keepdim, dtype.value_or(summed_dtype(self.dtype())))};
 }
 
-Reduction variance_rule(std::string_view op, const Tensor& self, std::optional<IntList> dim,
-                        std::optional<Scalar> correction, bool keepdim) {
-  if (!is_floating_point(self.dtype())) {
-    refuse(op, "'self' must be floating point, but is {}", to_string(self.dtype()));
-  }
-  const DimSet dims = reduced_dims(op, self, dim);
+Reduction variance_rule(const Tensor& self, std::optional<IntList> dim, std::optional<Scalar> correction,
+                        bool keepdim) {
+  OPYARD_CHECK(is_floating_point(self.dtype()), "'self' must be floating point, but is {}", self.dtype());
+  const DimSet dims = reduced_dims(self, dim);
   return {.statistic = Statistic::Variance,
           .dims = dims,
           .values = make_result(self, dims, keepdim, self.dtype()),
           .correction = correction ? correction->to_double() : 1};
 }
 
-Reduction truth_rule(std::string_view op, Statistic statistic, const Tensor& self, std::optional<IntList> dim,
-                     bool keepdim) {
-  const DimSet dims = dim && dim->empty() ? DimSet() : reduced_dims(op, self, dim);
+Reduction truth_rule(Statistic statistic, const Tensor& self, std::optional<IntList> dim, bool keepdim) {
+  const DimSet dims = dim && dim->empty() ? DimSet() : reduced_dims(self, dim);
   const ScalarType dtype = self.dtype() == ScalarType::UInt8 ? ScalarType::UInt8 : ScalarType::Bool;
   return {statistic, dims, make_result(self, dims, keepdim, dtype)};
 }
 
-Reduction extreme_rule(std::string_view op, Statistic statistic, Wanted wanted, const Tensor& self,
-                       IntList dim, bool keepdim) {
+Reduction extreme_rule(Statistic statistic, Wanted wanted, const Tensor& self, IntList dim, bool keepdim) {
   if (wanted == Wanted::Indices && self.dtype() == ScalarType::Bool) {
-    refuse(op, "'self' cannot be bool. Convert it to uint8.");
+    OPYARD_FAIL("'self' cannot be bool. Convert it to uint8.");
   }
-  Reduction reduction{statistic, reduced_dims(op, self, dim)};
-  if (dim.empty()) check_has_elements(op, self);
+  Reduction reduction{statistic, reduced_dims(self, dim)};
+  if (dim.empty()) check_has_elements(self);
   for (std::size_t i = 0; i < self.sizes().size(); ++i) {
     if (reduction.dims[i] && self.sizes()[i] == 0) {
-      refuse(op, "'self' has shape {}, so there is no element to choose along dimension {}",
-             to_string(self.sizes()), i);
+      OPYARD_FAIL("'self' has shape {}, so there is no element to choose along dimension {}", self.sizes(),
+                  i);
     }
   }
   if (wanted != Wanted::Indices) reduction.values = make_result(self, reduction.dims, keepdim, self.dtype());

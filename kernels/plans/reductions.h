@@ -10,10 +10,9 @@
 #include <tuple>
 #include <utility>
 
+#include <opyard/kernel/loop_plan.h>
 #include <opyard/tensor/tensor.h>
 #include <opyard/value/scalar.h>
-
-#include "kernels/plans/loop_plan.h"
 
 namespace opyard::kernels {
 
@@ -52,20 +51,18 @@ ScalarType term_dtype(const Reduction& reduction, const Tensor& self);
 double of_no_terms(Statistic statistic);
 
 /// Refuses to take an extreme of all the elements if there are none.
-void check_has_elements(std::string_view op, const Tensor& self);
+void check_has_elements(const Tensor& self);
 
 // In these a `dim` that is absent names all dimensions. So does an empty list, except in `truth_rule`.
 
-Reduction total_rule(std::string_view op, Statistic statistic, const Tensor& self, std::optional<IntList> dim,
-                     bool keepdim, std::optional<ScalarType> dtype);
-Reduction variance_rule(std::string_view op, const Tensor& self, std::optional<IntList> dim,
-                        std::optional<Scalar> correction, bool keepdim);
-Reduction truth_rule(std::string_view op, Statistic statistic, const Tensor& self, std::optional<IntList> dim,
-                     bool keepdim);
+Reduction total_rule(Statistic statistic, const Tensor& self, std::optional<IntList> dim, bool keepdim,
+                     std::optional<ScalarType> dtype);
+Reduction variance_rule(const Tensor& self, std::optional<IntList> dim, std::optional<Scalar> correction,
+                        bool keepdim);
+Reduction truth_rule(Statistic statistic, const Tensor& self, std::optional<IntList> dim, bool keepdim);
 
 enum class Wanted : std::uint8_t { Values, Indices, Both };
-Reduction extreme_rule(std::string_view op, Statistic statistic, Wanted wanted, const Tensor& self,
-                       IntList dim, bool keepdim);
+Reduction extreme_rule(Statistic statistic, Wanted wanted, const Tensor& self, IntList dim, bool keepdim);
 
 /// The kernels of a backend whose `fill` sets the results of a Reduction.
 template <void (*fill)(const Reduction& reduction, const Tensor& self)>
@@ -76,45 +73,45 @@ class Reductions {
 
  public:
   static Tensor sum(const Tensor& self, Dim dim, bool keepdim, Dtype dtype) {
-    return run(total_rule("aten::sum.dim_IntList", Sum, self, dim, keepdim, dtype), self).values;
+    return run(total_rule(Sum, self, dim, keepdim, dtype), self).values;
   }
   static Tensor mean(const Tensor& self, Dim dim, bool keepdim, Dtype dtype) {
-    return run(total_rule("aten::mean.dim", Mean, self, dim, keepdim, dtype), self).values;
+    return run(total_rule(Mean, self, dim, keepdim, dtype), self).values;
   }
   static Tensor prod(const Tensor& self, Dtype dtype) {
-    return run(total_rule("aten::prod", Product, self, std::nullopt, false, dtype), self).values;
+    return run(total_rule(Product, self, std::nullopt, false, dtype), self).values;
   }
   static Tensor prod_dim(const Tensor& self, std::int64_t dim, bool keepdim, Dtype dtype) {
-    return run(total_rule("aten::prod.dim_int", Product, self, IntList{dim}, keepdim, dtype), self).values;
+    return run(total_rule(Product, self, IntList{dim}, keepdim, dtype), self).values;
   }
   static Tensor var(const Tensor& self, Dim dim, std::optional<Scalar> correction, bool keepdim) {
-    return run(variance_rule("aten::var.correction", self, dim, correction, keepdim), self).values;
+    return run(variance_rule(self, dim, correction, keepdim), self).values;
   }
 
   static Tensor any(const Tensor& self, Dim dim, bool keepdim) {
-    return run(truth_rule("aten::any.dims", Any, self, dim, keepdim), self).values;
+    return run(truth_rule(Any, self, dim, keepdim), self).values;
   }
   static Tensor all(const Tensor& self, Dim dim, bool keepdim) {
-    return run(truth_rule("aten::all.dims", All, self, dim, keepdim), self).values;
+    return run(truth_rule(All, self, dim, keepdim), self).values;
   }
 
   static Tensor amax(const Tensor& self, IntList dim, bool keepdim) {
-    return run(extreme_rule("aten::amax", Max, Wanted::Values, self, dim, keepdim), self).values;
+    return run(extreme_rule(Max, Wanted::Values, self, dim, keepdim), self).values;
   }
   static Tensor amin(const Tensor& self, IntList dim, bool keepdim) {
-    return run(extreme_rule("aten::amin", Min, Wanted::Values, self, dim, keepdim), self).values;
+    return run(extreme_rule(Min, Wanted::Values, self, dim, keepdim), self).values;
   }
   static Tensor argmax(const Tensor& self, std::optional<std::int64_t> dim, bool keepdim) {
-    return run(extreme_rule("aten::argmax", Max, Wanted::Indices, self, listed(dim), keepdim), self).indices;
+    return run(extreme_rule(Max, Wanted::Indices, self, listed(dim), keepdim), self).indices;
   }
   static Tensor argmin(const Tensor& self, std::optional<std::int64_t> dim, bool keepdim) {
-    return run(extreme_rule("aten::argmin", Min, Wanted::Indices, self, listed(dim), keepdim), self).indices;
+    return run(extreme_rule(Min, Wanted::Indices, self, listed(dim), keepdim), self).indices;
   }
   static std::tuple<Tensor, Tensor> max(const Tensor& self, std::int64_t dim, bool keepdim) {
-    return both(run(extreme_rule("aten::max.dim", Max, Wanted::Both, self, {dim}, keepdim), self));
+    return both(run(extreme_rule(Max, Wanted::Both, self, {dim}, keepdim), self));
   }
   static std::tuple<Tensor, Tensor> min(const Tensor& self, std::int64_t dim, bool keepdim) {
-    return both(run(extreme_rule("aten::min.dim", Min, Wanted::Both, self, {dim}, keepdim), self));
+    return both(run(extreme_rule(Min, Wanted::Both, self, {dim}, keepdim), self));
   }
 
  private:

@@ -16,11 +16,10 @@ namespace opyard::kernels {
 
 enum class EdgeMode : std::uint8_t { Reflect, Replicate };
 
-void check_edge_padding(std::string_view op, const Tensor& self, std::int64_t spatial_dims, IntList padding,
-                        EdgeMode mode);
+void check_edge_padding(const Tensor& self, std::int64_t spatial_dims, IntList padding, EdgeMode mode);
 
 /// The size of the spatial dimension that is `from_end` before the last.
-std::int64_t padded_size(std::string_view op, const Tensor& self, IntList padding, std::int64_t from_end);
+std::int64_t padded_size(const Tensor& self, IntList padding, std::int64_t from_end);
 
 /// The position within a dimension of this size that stands for `position`, which may be outside.
 constexpr std::int64_t padded_source(EdgeMode mode, std::int64_t position, std::int64_t size) {
@@ -95,7 +94,7 @@ struct ResizedAxis {
 };
 
 /// Refuses `self` unless it is a batch of images that can be resized.
-void check_resizable(std::string_view op, const Tensor& self);
+void check_resizable(const Tensor& self);
 
 namespace meta {
 

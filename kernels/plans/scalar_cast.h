@@ -1,17 +1,10 @@
 #pragma once
 
+#include <opyard/kernel/element.h>
 #include <opyard/tensor/tensor.h>
 #include <opyard/value/scalar.h>
 
-#include "kernels/plans/element.h"
-
 namespace opyard::kernels {
-
-/// A Scalar as an element, by the rules of `element_cast`.
-template <class T>
-T scalar_cast(Scalar value) {
-  return value.is_float() ? element_cast<T>(value.to_double()) : element_cast<T>(value.to_int());
-}
 
 /// The first element of a CPU tensor.
 inline Scalar only_element(const Tensor& tensor) {

@@ -6,11 +6,7 @@
 #include <numbers>
 #include <type_traits>
 
-#ifdef __CUDACC__
-#define OPYARD_HOST_DEVICE __host__ __device__
-#else
-#define OPYARD_HOST_DEVICE
-#endif
+#include <opyard/kernel/element.h>
 
 namespace opyard::kernels {
 
@@ -19,6 +15,7 @@ namespace opyard::kernels {
 /// vectors supplies the same names for them.
 template <class T>
 struct ScalarMath {
+  using Lane = T;
   using Value = T;
   static constexpr bool is_float = std::floating_point<T>;
 
@@ -105,26 +102,17 @@ struct ScalarMath {
 
   // For floats.
   OPYARD_HOST_DEVICE static T atan2(T y, T x) { return std::atan2(y, x); }
-  OPYARD_HOST_DEVICE static T acos(T x) { return std::acos(x); }
   OPYARD_HOST_DEVICE static T acosh(T x) { return std::acosh(x); }
-  OPYARD_HOST_DEVICE static T asin(T x) { return std::asin(x); }
   OPYARD_HOST_DEVICE static T asinh(T x) { return std::asinh(x); }
-  OPYARD_HOST_DEVICE static T atan(T x) { return std::atan(x); }
-  OPYARD_HOST_DEVICE static T atanh(T x) { return std::atanh(x); }
-  OPYARD_HOST_DEVICE static T cos(T x) { return std::cos(x); }
   OPYARD_HOST_DEVICE static T cosh(T x) { return std::cosh(x); }
   OPYARD_HOST_DEVICE static T erf(T x) { return std::erf(x); }
   OPYARD_HOST_DEVICE static T exp(T x) { return std::exp(x); }
   OPYARD_HOST_DEVICE static T expm1(T x) { return std::expm1(x); }
   OPYARD_HOST_DEVICE static T log(T x) { return std::log(x); }
-  OPYARD_HOST_DEVICE static T log10(T x) { return std::log10(x); }
   OPYARD_HOST_DEVICE static T log1p(T x) { return std::log1p(x); }
-  OPYARD_HOST_DEVICE static T log2(T x) { return std::log2(x); }
   OPYARD_HOST_DEVICE static T normal_cdf(T x) { return std::erfc(x * splat(-std::numbers::sqrt2 / 2)) / 2; }
-  OPYARD_HOST_DEVICE static T sin(T x) { return std::sin(x); }
   OPYARD_HOST_DEVICE static T sinh(T x) { return std::sinh(x); }
   OPYARD_HOST_DEVICE static T sqrt(T x) { return std::sqrt(x); }
-  OPYARD_HOST_DEVICE static T tan(T x) { return std::tan(x); }
   OPYARD_HOST_DEVICE static T tanh(T x) { return std::tanh(x); }
 
  private:

@@ -2,8 +2,8 @@
 
 #include <bitset>
 
-#include "kernels/plans/refuse.h"
-#include "kernels/plans/strides.h"
+#include <opyard/kernel/broadcast.h>
+#include <opyard/kernel/check.h>
 
 namespace opyard::kernels {
 
@@ -53,7 +53,7 @@ Selection select_by(const Tensor& table, const Subscripts& subscripts, const Ten
 }
 
 void refuse_short_source(std::int64_t picked, std::int64_t available) {
-  refuse("aten::masked_scatter", "'mask' picks {} elements, but 'source' has only {}", picked, available);
+  OPYARD_FAIL("'mask' picks {} elements, but 'source' has only {}", picked, available);
 }
 
 }  // namespace opyard::kernels

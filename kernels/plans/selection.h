@@ -6,7 +6,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "kernels/plans/element.h"
+#include <opyard/kernel/element.h>
+
 #include "kernels/plans/indexing.h"
 #include "kernels/plans/scalar_math.h"
 
@@ -14,7 +15,6 @@ namespace opyard::kernels {
 
 /// Indices into one dimension.
 struct Bounds {
-  std::string_view op;
   std::string_view name;
   std::size_t dim;
   std::int64_t size;

@@ -37,82 +37,72 @@ class Sequences {
 
  public:
   static Tensor arange(Scalar end, Dtype dtype, Form layout, Where device, Pins pin_memory) {
-    return run(range_rule({"aten::arange", dtype, layout, device, pin_memory}, 0, end, 1));
+    return run(range_rule({dtype, layout, device, pin_memory}, 0, end, 1));
   }
   static Tensor arange_start(Scalar start, Scalar end, Dtype dtype, Form layout, Where device,
                              Pins pin_memory) {
-    return run(range_rule({"aten::arange.start", dtype, layout, device, pin_memory}, start, end, 1));
+    return run(range_rule({dtype, layout, device, pin_memory}, start, end, 1));
   }
   static Tensor arange_step(Scalar start, Scalar end, Scalar step, Dtype dtype, Form layout, Where device,
                             Pins pin_memory) {
-    return run(range_rule({"aten::arange.start_step", dtype, layout, device, pin_memory}, start, end, step));
+    return run(range_rule({dtype, layout, device, pin_memory}, start, end, step));
   }
   static Tensor linspace(Scalar start, Scalar end, std::int64_t steps, Dtype dtype, Form layout, Where device,
                          Pins pin_memory) {
-    return run(linspace_rule({"aten::linspace", dtype, layout, device, pin_memory}, start, end, steps));
+    return run(linspace_rule({dtype, layout, device, pin_memory}, start, end, steps));
   }
   static Tensor logspace(Scalar start, Scalar end, std::int64_t steps, double base, Dtype dtype, Form layout,
                          Where device, Pins pin_memory) {
-    return run(logspace_rule({"aten::logspace", dtype, layout, device, pin_memory}, start, end, steps, base));
+    return run(logspace_rule({dtype, layout, device, pin_memory}, start, end, steps, base));
   }
 
   static Tensor tril_indices(std::int64_t row, std::int64_t col, std::int64_t offset, Dtype dtype,
                              Form layout, Where device, Pins pin_memory) {
-    return run(triangle_rule({"aten::tril_indices", dtype, layout, device, pin_memory}, row, col, offset,
-                             Triangle::Lower));
+    return run(triangle_rule({dtype, layout, device, pin_memory}, row, col, offset, Triangle::Lower));
   }
   static Tensor triu_indices(std::int64_t row, std::int64_t col, std::int64_t offset, Dtype dtype,
                              Form layout, Where device, Pins pin_memory) {
-    return run(triangle_rule({"aten::triu_indices", dtype, layout, device, pin_memory}, row, col, offset,
-                             Triangle::Upper));
+    return run(triangle_rule({dtype, layout, device, pin_memory}, row, col, offset, Triangle::Upper));
   }
 
   static Tensor bartlett_window(std::int64_t length, Dtype dtype, Form layout, Where device,
                                 Pins pin_memory) {
-    return run(window_rule({"aten::bartlett_window", dtype, layout, device, pin_memory}, length, true,
-                           std::nullopt));
+    return run(window_rule({dtype, layout, device, pin_memory}, length, true, std::nullopt));
   }
   static Tensor bartlett_window_periodic(std::int64_t length, bool periodic, Dtype dtype, Form layout,
                                          Where device, Pins pin_memory) {
-    return run(window_rule({"aten::bartlett_window.periodic", dtype, layout, device, pin_memory}, length,
-                           periodic, std::nullopt));
+    return run(window_rule({dtype, layout, device, pin_memory}, length, periodic, std::nullopt));
   }
   static Tensor blackman_window(std::int64_t length, Dtype dtype, Form layout, Where device,
                                 Pins pin_memory) {
-    return run(
-        window_rule({"aten::blackman_window", dtype, layout, device, pin_memory}, length, true, blackman));
+    return run(window_rule({dtype, layout, device, pin_memory}, length, true, blackman));
   }
   static Tensor blackman_window_periodic(std::int64_t length, bool periodic, Dtype dtype, Form layout,
                                          Where device, Pins pin_memory) {
-    return run(window_rule({"aten::blackman_window.periodic", dtype, layout, device, pin_memory}, length,
-                           periodic, blackman));
+    return run(window_rule({dtype, layout, device, pin_memory}, length, periodic, blackman));
   }
   static Tensor hann_window(std::int64_t length, Dtype dtype, Form layout, Where device, Pins pin_memory) {
-    return run(window_rule({"aten::hann_window", dtype, layout, device, pin_memory}, length, true, hann));
+    return run(window_rule({dtype, layout, device, pin_memory}, length, true, hann));
   }
   static Tensor hann_window_periodic(std::int64_t length, bool periodic, Dtype dtype, Form layout,
                                      Where device, Pins pin_memory) {
-    return run(window_rule({"aten::hann_window.periodic", dtype, layout, device, pin_memory}, length,
-                           periodic, hann));
+    return run(window_rule({dtype, layout, device, pin_memory}, length, periodic, hann));
   }
   static Tensor hamming_window(std::int64_t length, Dtype dtype, Form layout, Where device, Pins pin_memory) {
-    return run(
-        window_rule({"aten::hamming_window", dtype, layout, device, pin_memory}, length, true, hamming));
+    return run(window_rule({dtype, layout, device, pin_memory}, length, true, hamming));
   }
   static Tensor hamming_window_periodic(std::int64_t length, bool periodic, Dtype dtype, Form layout,
                                         Where device, Pins pin_memory) {
-    return run(window_rule({"aten::hamming_window.periodic", dtype, layout, device, pin_memory}, length,
-                           periodic, hamming));
+    return run(window_rule({dtype, layout, device, pin_memory}, length, periodic, hamming));
   }
   static Tensor hamming_window_alpha(std::int64_t length, bool periodic, double alpha, Dtype dtype,
                                      Form layout, Where device, Pins pin_memory) {
-    return run(window_rule({"aten::hamming_window.periodic_alpha", dtype, layout, device, pin_memory}, length,
-                           periodic, Cosines{alpha, hamming.first}));
+    return run(
+        window_rule({dtype, layout, device, pin_memory}, length, periodic, Cosines{alpha, hamming.first}));
   }
   static Tensor hamming_window_alpha_beta(std::int64_t length, bool periodic, double alpha, double beta,
                                           Dtype dtype, Form layout, Where device, Pins pin_memory) {
-    return run(window_rule({"aten::hamming_window.periodic_alpha_beta", dtype, layout, device, pin_memory},
-                           length, periodic, Cosines{alpha, beta}));
+    return run(window_rule({dtype, layout, device, pin_memory}, length, periodic, Cosines{alpha, beta}));
   }
 
  private:

@@ -9,8 +9,8 @@
 
 namespace opyard::kernels {
 
-void check_softmax_backward(std::string_view op, const Tensor& grad_output, const Tensor& output,
-                            std::int64_t dim, ScalarType input_dtype);
+void check_softmax_backward(const Tensor& grad_output, const Tensor& output, std::int64_t dim,
+                            ScalarType input_dtype);
 
 namespace meta {
 

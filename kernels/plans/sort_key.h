@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <limits>
 
-#include "kernels/plans/element.h"
+#include <opyard/kernel/element.h>
 
 namespace opyard::kernels {
 

@@ -1,21 +1,11 @@
 #include "kernels/plans/strides.h"
 
 #include <algorithm>
-#include <compare>
 
 #include <opyard/tensor/memory.h>
 
-#include "kernels/plans/refuse.h"
-
 namespace opyard::kernels {
 namespace {
-
-std::partial_ordering compare_dims(std::span<const Dims> operands, std::size_t a, std::size_t b) {
-  for (const Dims& strides : operands) {
-    if (strides[a] != 0 && strides[b] != 0 && strides[a] != strides[b]) return strides[a] <=> strides[b];
-  }
-  return std::partial_ordering::unordered;
-}
 
 /// The stride of the dimension outside one of this size and stride, if there is no gap. It wraps only for a
 /// shape that no tensor can have, and making that tensor then fails.
@@ -36,57 +26,6 @@ bool split_run(std::int64_t count, std::int64_t step, IntList sizes, std::size_t
 }
 
 }  // namespace
-
-Dims broadcast_strides(const Tensor& tensor, std::size_t ndim) {
-  const IntList sizes = tensor.sizes();
-  Dims strides(ndim - sizes.size(), 0);
-  for (std::size_t i = 0; i < sizes.size(); ++i) strides.push_back(sizes[i] == 1 ? 0 : tensor.strides()[i]);
-  return strides;
-}
-
-Dims memory_order(std::span<const Dims> strides) {
-  Dims order;
-  // An insertion sort, since the order is partial: a dimension passes an unordered one only on its way to one
-  // that it lies inside.
-  for (std::size_t dim = strides.front().size(); dim-- > 0;) {
-    std::size_t place = order.size();
-    for (std::size_t i = order.size(); i-- > 0;) {
-      const std::partial_ordering relation = compare_dims(strides, dim, order[i]);
-      if (std::is_gt(relation)) break;
-      if (std::is_lt(relation)) place = i;
-    }
-    order.push_back(0);
-    for (std::size_t i = order.size() - 1; i > place; --i) order[i] = order[i - 1];
-    order[place] = static_cast<std::int64_t>(dim);
-  }
-  return order;
-}
-
-Tensor make_ordered_tensor(IntList sizes, IntList order, ScalarType dtype, Device device) {
-  Dims strides(sizes.size(), 0);
-  std::int64_t stride = 1;
-  for (const std::int64_t dim : order) {
-    strides[dim] = stride;
-    stride = stride_after(sizes[dim], stride);
-  }
-  return make_strided_tensor(sizes, strides, dtype, device);
-}
-
-Tensor make_formatted_tensor(std::string_view op, IntList sizes, MemoryFormat format, ScalarType dtype,
-                             Device device) {
-  if (format == MemoryFormat::Contiguous) return make_tensor(sizes, dtype, device);
-  if (format != MemoryFormat::ChannelsLast && format != MemoryFormat::ChannelsLast3d) {
-    refuse(op, "'memory_format' cannot be {} here. Use contiguous_format, channels_last or channels_last_3d.",
-           to_string(format));
-  }
-  const std::size_t ndim = format == MemoryFormat::ChannelsLast ? 4 : 5;
-  if (sizes.size() != ndim) {
-    refuse(op, "'memory_format' is {}, which needs {} dimensions, but the shape is {}", to_string(format),
-           ndim, to_string(sizes));
-  }
-  if (ndim == 4) return make_ordered_tensor(sizes, {1, 3, 2, 0}, dtype, device);
-  return make_ordered_tensor(sizes, {1, 4, 3, 2, 0}, dtype, device);
-}
 
 Tensor unexpanded(const Tensor& tensor) {
   Dims sizes(tensor.sizes());

@@ -10,9 +10,9 @@
 #include <opyard/detail/fail.h>
 #include <opyard/detail/key_bits.h>
 #include <opyard/detail/layout.h>
+#include <opyard/kernel/element.h>
 #include <opyard/opyard.h>
 
-#include "kernels/plans/element.h"
 #include "layers/autograd/history.h"
 #include "layers/interrupt.h"
 
@@ -39,7 +39,7 @@ struct Task {
     Tensor& sum = gradients[output];
     if (!sum.defined()) {
       sum = std::move(gradient);
-    } else if (!std::exchange(has_added, true) || sum.dtype() == kernels::computed_dtype(sum.dtype()) ||
+    } else if (!std::exchange(has_added, true) || sum.dtype() == computed_dtype(sum.dtype()) ||
                !sum.is_strided()) {
       sum = add(sum, gradient);
     } else {

@@ -7,9 +7,9 @@
 #include <opyard/detail/fail.h>
 #include <opyard/detail/layout.h>
 #include <opyard/detail/sharing.h>
+#include <opyard/kernel/overlap.h>
 #include <opyard/layers/autograd.h>
 
-#include "kernels/plans/overlap.h"
 #include "layers/autograd/strided.h"
 
 namespace opyard::autograd {
@@ -75,7 +75,7 @@ Tensor root_of(const Tensor& target, const History* history) {
 /// Why `target` may not be written to, or nothing.
 std::string_view objection(const Tensor& target, const Tensor& root) {
   const bool is_view = !root.is_same(target);
-  if (is_view && (kernels::may_overlap_itself(target) || kernels::may_overlap_itself(root)))
+  if (is_view && (may_overlap_itself(target) || may_overlap_itself(root)))
     return "a view in which elements may share memory. Write to a clone";
   if (history_of(target) == nullptr) {
     if (history_of(root) != nullptr)

@@ -4,9 +4,8 @@
 
 #include <opyard/aten/functions.h>
 #include <opyard/detail/sharing.h>
-
-#include "kernels/plans/overlap.h"
-#include "kernels/plans/shapes.h"
+#include <opyard/kernel/broadcast.h>
+#include <opyard/kernel/overlap.h>
 
 namespace opyard::autograd {
 namespace {
@@ -15,9 +14,9 @@ namespace {
 Tensor summed_to(const Tensor& gradient, IntList sizes) {
   IntList shared = sizes;
   while (shared.size() > gradient.sizes().size() && shared[0] == 1) shared = shared.subspan(1);
-  if (!kernels::broadcasts_to(shared, gradient.sizes())) return {};
+  if (!broadcasts_to(shared, gradient.sizes())) return {};
   const auto added = static_cast<std::int64_t>(gradient.sizes().size() - shared.size());
-  kernels::Dims dims;
+  Dims dims;
   for (std::int64_t dim = 0; dim < gradient.dim(); ++dim) {
     if (gradient.size(dim) != (dim < added ? 1 : shared[dim - added])) dims.push_back(dim);
   }
@@ -40,7 +39,7 @@ Geometry::Geometry(const Tensor& tensor)
 Tensor Geometry::meta() const {
   Tensor model = make_strided_tensor(sizes(), strides(), dtype_, DeviceType::Meta);
   if (offset_ == 0 || model.numel() == 0) return model;
-  const Tensor storage = make_tensor({offset_ + kernels::span_of(model)}, dtype_, DeviceType::Meta);
+  const Tensor storage = make_tensor({offset_ + span_of(model)}, dtype_, DeviceType::Meta);
   return make_view(storage, sizes(), strides(), offset_);
 }
 
@@ -53,7 +52,7 @@ Tensor Geometry::fitted(Tensor gradient) const {
 }
 
 Tensor unshared(const Tensor& gradient) {
-  return detail::is_sole_owner(gradient) && kernels::is_dense(gradient) ? gradient : clone(gradient);
+  return detail::is_sole_owner(gradient) && is_dense(gradient) ? gradient : clone(gradient);
 }
 
 Node::~Node() {

@@ -5,10 +5,10 @@
 #include <opyard/detail/fail.h>
 #include <opyard/detail/layout.h>
 #include <opyard/detail/outside_writes.h>
+#include <opyard/kernel/overlap.h>
 #include <opyard/layers/autograd.h>
 #include <opyard/library.h>
 
-#include "kernels/plans/overlap.h"
 #include "layers/autograd/call_node.h"
 #include "layers/autograd/history.h"
 #include "layers/autograd/read_watch.h"
@@ -30,10 +30,6 @@ bool any_tensor(std::span<const ValueView> values, const Test& test) {
 
 bool holds(const Tensors& tensors, const Tensor& tensor) {
   return std::ranges::any_of(tensors, [&](const Tensor& held) { return held.is_same(tensor); });
-}
-
-bool may_overlap(const Tensor& a, const Tensor& b) {
-  return a.shares_storage_with(b) && a.numel() > 0 && b.numel() > 0 && kernels::spans_meet(a, b);
 }
 
 class Recording {

@@ -2,8 +2,8 @@
 
 #include <opyard/aten/functions.h>
 #include <opyard/detail/outside_writes.h>
+#include <opyard/kernel/overlap.h>
 
-#include "kernels/plans/overlap.h"
 #include "layers/autograd/history.h"
 
 namespace opyard::autograd {
@@ -24,7 +24,7 @@ struct Seal final : Object {
 bool is_better_copied(const Tensor& tensor) {
   if (!tensor.is_strided()) return false;
   return tensor.numel() * element_size(tensor.dtype()) < min_uncopied_bytes || !tensor.device().is_cpu() ||
-         kernels::span_of(tensor) > tensor.numel();
+         span_of(tensor) > tensor.numel();
 }
 
 }  // namespace

@@ -1,16 +1,13 @@
 #include "layers/autograd/strided.h"
 
 #include <opyard/detail/fail.h>
+#include <opyard/kernel/overlap.h>
 #include <opyard/opyard.h>
 
 #include "kernels/derivatives/formulas.h"
-#include "kernels/plans/overlap.h"
 
 namespace opyard::autograd {
 namespace {
-
-using kernels::may_overlap_itself;
-using kernels::span_of;
 
 /// The memory from the first element of a tensor to its last, on which it and its views can be laid again.
 class Span {
@@ -19,7 +16,7 @@ class Span {
   Span(const Tensor& source, const Tensor& view) : start_(source.storage_offset()), size_(span_of(source)) {
     const std::int64_t offset = view.storage_offset() - start_;
     bool is_within = offset >= 0 && offset + span_of(view) <= size_;
-    if (is_within && !kernels::is_dense(source)) {
+    if (is_within && !is_dense(source)) {
       const Tensor held = opyard::zeros({size_}, {.dtype = ScalarType::Bool});
       const Tensor mark = ones({}, {.dtype = ScalarType::Bool});
       is_within = laid(index_put(held, {places(source, Device())}, mark), view).all().item<bool>();

@@ -4,9 +4,8 @@
 
 #include <opyard/detail/elements.h>
 #include <opyard/detail/fail.h>
+#include <opyard/kernel/overlap.h>
 #include <opyard/schema/schema.h>
-
-#include "kernels/plans/overlap.h"
 
 namespace opyard::detail {
 namespace {
@@ -82,7 +81,7 @@ std::vector<std::uintptr_t> addresses_of(const Tensor& tensor) {
 
 std::vector<bool> covered_elements(const Tensor& tensor, const Tensor& other) {
   if (!has_bytes(tensor) || !has_bytes(other) || tensor.device() != other.device() ||
-      !kernels::spans_meet(tensor, other)) {
+      !may_overlap(tensor, other)) {
     return {};
   }
   std::vector<std::uintptr_t> starts = addresses_of(other);

@@ -5,9 +5,9 @@
 
 #include <fmt/core.h>
 
+#include <opyard/kernel/overlap.h>
 #include <opyard/tensor/memory.h>
 
-#include "kernels/plans/overlap.h"
 #include "kernels/plans/strides.h"
 
 namespace opyard::detail {
@@ -21,7 +21,7 @@ bool have_one_form(const Tensor& a, const Tensor& b) {
 }
 
 bool fills_its_storage(const Tensor& tensor) {
-  return kernels::is_dense(tensor) && tensor.numel() * element_size(tensor.dtype()) == tensor.storage_bytes();
+  return is_dense(tensor) && tensor.numel() * element_size(tensor.dtype()) == tensor.storage_bytes();
 }
 
 }  // namespace

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
+#include <opyard/kernel/overlap.h>
 #include <opyard/tensor/memory.h>
-
-#include "kernels/plans/overlap.h"
 
 namespace opyard::detail::tracer {
 namespace {
@@ -16,7 +15,7 @@ void trim(Tensor& data, const std::vector<Variable*>& constants) {
     const Tensor view = constant_in(data, constant->geometry);
     if (view.numel() == 0) continue;
     start = std::min(start, view.storage_offset());
-    end = std::max(end, view.storage_offset() + kernels::span_of(view));
+    end = std::max(end, view.storage_offset() + span_of(view));
   }
   start = std::min(start, end);
   if (end - start == data.numel()) return;

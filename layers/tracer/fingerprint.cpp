@@ -6,9 +6,8 @@
 #include <utility>
 
 #include <opyard/detail/watch.h>
+#include <opyard/kernel/overlap.h>
 #include <opyard/tensor/memory.h>
-
-#include "kernels/plans/overlap.h"
 
 namespace opyard::detail::tracer {
 namespace {
@@ -32,7 +31,7 @@ ByteRange ByteRange::of(const Tensor& tensor) {
   if (!tensor.is_strided()) return {0, tensor.storage_bytes()};
   if (tensor.numel() == 0) return {};
   const std::size_t size = element_size(tensor.dtype());
-  return {tensor.storage_offset() * size, (tensor.storage_offset() + kernels::span_of(tensor)) * size};
+  return {tensor.storage_offset() * size, (tensor.storage_offset() + span_of(tensor)) * size};
 }
 
 Fingerprint::Fingerprint(const StorageImpl& storage) { update(storage, {}); }

@@ -9,11 +9,11 @@
 
 #include <opyard/detail/fail.h>
 #include <opyard/detail/layout.h>
+#include <opyard/kernel/element.h>
 #include <opyard/ops/literal.h>
 #include <opyard/tensor/dlpack.h>
 #include <opyard/tensor/memory.h>
 
-#include "kernels/plans/element.h"
 #include "layers/tracer/hooks.h"
 #include "python/bindings/module.h"
 #include "python/bindings/values.h"
@@ -49,7 +49,7 @@ using ElementReader = nb::object (*)(const void* data, std::int64_t offset);
 
 template <class T>
 nb::object read_element(const void* data, std::int64_t offset) {
-  const T value = kernels::load_element(static_cast<const T*>(data) + offset);
+  const T value = load_element(static_cast<const T*>(data) + offset);
   if constexpr (std::is_arithmetic_v<T>) {
     return to_python(value);
   } else {

@@ -15,14 +15,14 @@ add_library(emulated_cuda SHARED ${device_sources}
   emulator/threads.cpp
 )
 target_link_libraries(emulated_cuda PUBLIC opyard::ops
-  PRIVATE opyard_cuda_headers opyard_cuda_host_objects opyard_cuda_plans opyard_cuda_runtime_objects opyard_kernel_rules)
+  PRIVATE opyard_cuda_headers opyard_cuda_host_objects opyard_cuda_plans opyard_cuda_runtime_objects opyard_plans)
 # A GPU faults on an access that is not aligned. The fortified longjmp refuses to change stacks.
 target_compile_options(emulated_cuda PRIVATE -Og -fsanitize=alignment -fsanitize-undefined-trap-on-error -U_FORTIFY_SOURCE)
 target_link_options(emulated_cuda PRIVATE LINKER:--no-undefined LINKER:-z,nodelete)
 set_target_properties(emulated_cuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 opyard_add_test(cuda_host_test plans_test.cpp plugin_test.cpp
-  $<TARGET_OBJECTS:opyard_cuda_plans> $<TARGET_OBJECTS:opyard_kernel_rules>)
+  $<TARGET_OBJECTS:opyard_cuda_plans> $<TARGET_OBJECTS:opyard_plans>)
 target_include_directories(cuda_host_test PRIVATE ${OPYARD_CBLAS_INCLUDE_DIR})
 target_link_libraries(cuda_host_test PRIVATE opyard_cuda_headers opyard::cuda opyard::ops ${OPYARD_CUDNN_LIBRARY} ${OPYARD_CBLAS_LIBRARY})
 target_compile_definitions(cuda_host_test PRIVATE DUMP_REGISTRY="$<TARGET_FILE:dump_registry>" CALL_OP="$<TARGET_FILE:call_op>")
@@ -47,9 +47,9 @@ set_tests_properties("cuda_device_test: every case, on a GPU" PROPERTIES ${needs
 
 # The suite expects a fault from the call that has it.
 set(blocking ENVIRONMENT OPYARD_CUDA_BLOCKING=1)
-file(GLOB schemas CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schemas/*.yaml)
-foreach(schema IN LISTS schemas)
-  cmake_path(GET schema STEM topic)
+file(GLOB topics CONFIGURE_DEPENDS ../suite/topics/*.cpp)
+foreach(source IN LISTS topics)
+  cmake_path(GET source STEM topic)
   add_test(NAME "operator_suite: ${topic} on emulated CUDA" COMMAND operator_suite ${topic} cuda:1 $<TARGET_FILE:emulated_cuda>)
   set_tests_properties("operator_suite: ${topic} on emulated CUDA" PROPERTIES ${blocking})
   add_test(NAME "operator_suite: ${topic} on a GPU" COMMAND operator_suite ${topic} cuda)

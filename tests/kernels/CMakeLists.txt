@@ -18,9 +18,8 @@ opyard_add_test(kernels_test
   tensor_api_test.cpp
   views_test.cpp
 )
-# The planner is not exported, so its objects are linked in.
 target_link_libraries(kernels_test PRIVATE
-  opyard::ops opyard_kernel_rules opyard_samples opyard_highway OpenMP::OpenMP_CXX)
+  opyard::ops opyard_samples opyard_highway OpenMP::OpenMP_CXX)
 set_source_files_properties(shape_test.cpp PROPERTIES
   COMPILE_DEFINITIONS SIM_PLUGIN="$<TARGET_FILE:sim>")
 add_dependencies(kernels_test sim)

@@ -1,7 +1,8 @@
 #include <algorithm>
 
+#include <opyard/kernel/loop_plan.h>
+
 #include "harness/catch.h"
-#include "kernels/plans/loop_plan.h"
 #include "kernels/samples.h"
 
 namespace opyard::kernels {

@@ -13,9 +13,8 @@ set_source_files_properties(comparison.cpp elementwise_rows.cpp PROPERTIES COMPI
 # A traced call is boxed, so the calls are checked on the accelerator, where the fallback boxes them anyway.
 set(checking_calls ${CMAKE_CURRENT_SOURCE_DIR}/calls_test.sh
   ${PROJECT_BINARY_DIR}/kernels/opyard_ops_generated/reference.md $<TARGET_FILE:operator_suite>)
-file(GLOB schemas CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schemas/*.yaml)
-foreach(schema IN LISTS schemas)
-  cmake_path(GET schema STEM topic)
+foreach(source IN LISTS topics)
+  cmake_path(GET source STEM topic)
   add_test(NAME "operator_suite: ${topic} on the CPU" COMMAND operator_suite ${topic})
   add_test(NAME "operator_suite: ${topic} on the simulated accelerator"
     COMMAND ${checking_calls} ${topic} sim:1 $<TARGET_FILE:sim>)

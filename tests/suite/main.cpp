@@ -30,7 +30,11 @@ bool passes(const std::string& topic, Device device) {
   topics().at(topic)(suite);
   int operators = 0;
   for (const Snapshot::Operator& op : take_snapshot().operators) {
-    if (!op.location.starts_with(topic + ".yaml:")) continue;
+    // The backward operators of most families have their cases in one topic.
+    const bool is_gradient = op.name.find("_backward") != std::string::npos &&
+                             !op.location.starts_with("attention") &&
+                             !op.location.starts_with("convolution") && !op.location.starts_with("losses");
+    if (is_gradient ? topic != "gradients" : !op.location.starts_with(topic + ".yaml:")) continue;
     ++operators;
     suite.expect(suite.called().contains(op.name), op.name + " has no case");
   }

@@ -8,10 +8,10 @@
 
 #include <opyard/detail/elements.h>
 #include <opyard/detail/layout.h>
+#include <opyard/kernel/element.h>
 #include <opyard/schema/schema.h>
 #include <opyard/tensor/memory.h>
 
-#include "kernels/plans/element.h"
 #include "support/json_writer.h"
 
 namespace opyard::tools {
@@ -46,7 +46,7 @@ std::string number_text(T value) {
 
 std::string element_text(const Tensor& tensor, std::int64_t index) {
   return visit_dtype(tensor.dtype(),
-                     [&]<class T>() { return number_text(kernels::load_element(tensor.data<T>() + index)); });
+                     [&]<class T>() { return number_text(load_element(tensor.data<T>() + index)); });
 }
 
 std::string tensor_json(const Tensor& tensor) {

@@ -156,9 +156,11 @@ CppFunction cpp_function(const Topic& topic, const Declaration& op, bool built_i
   }
   function.signature = fmt::format("{}({})", function.result, fmt::join(types, ", "));
   // As in PyTorch's C++ API, `out` comes first so that the other arguments keep their defaults.
-  if (!parameters.empty() && parameters.back().name == "out" && schema.arguments.back().type.writes()) {
+  if (op.form == Form::Out ||
+      (!parameters.empty() && parameters.back().name == "out" && schema.arguments.back().type.writes())) {
     function.name += "_out";
-    std::ranges::rotate(parameters, parameters.end() - 1);
+    std::ranges::rotate(parameters,
+                        parameters.end() - (op.form == Form::Out ? std::ssize(schema.returns) : 1));
   }
   drop_defaults_before(parameters, required(parameters));
   return function;
@@ -201,6 +203,12 @@ std::string value_type(const Declaration& op, const Type& type) {
   const std::string borrowing = spell.borrowing(type);
   return borrowing.ends_with('&') ? spell.owning(type) : borrowing;
 }
+
+std::string kernel_parameter_type(const Declaration& op, const Type& type) {
+  return Speller(op, false).borrowing(type);
+}
+
+std::string kernel_result_type(const Declaration& op) { return Speller(op, false).result(); }
 
 std::string string_literal(std::string_view text) {
   std::string literal = "\"";

@@ -32,6 +32,10 @@ std::vector<CppFunction> cpp_functions(const Catalog& catalog);
 /// The type of a variable, in any namespace, that holds an argument of `op`.
 std::string value_type(const Declaration& op, const Type& type);
 
+/// The types of a kernel of `op`, in any namespace.
+std::string kernel_parameter_type(const Declaration& op, const Type& type);
+std::string kernel_result_type(const Declaration& op);
+
 /// `text` as a C++ string literal.
 std::string string_literal(std::string_view text);
 

@@ -7,6 +7,7 @@
 
 #include "tools/codegen/cpp_function.h"
 #include "tools/codegen/derivatives.h"
+#include "tools/codegen/plans.h"
 
 namespace opyard::codegen {
 namespace {
@@ -46,6 +47,29 @@ const KernelDeclaration* static_kernel(const Declaration& op) {
   return nullptr;
 }
 
+std::string definition_options(const Declaration& op) {
+  std::vector<std::string> tags;
+  tags.reserve(op.tags.size());
+  for (const std::string& tag : op.tags) tags.push_back(string_literal(tag));
+  return fmt::format(".mixes_devices = {}, .tags = {{{}}}", op.mixes_devices, fmt::join(tags, ", "));
+}
+
+/// A kernel that the generator declares may share its name with those of other overloads.
+std::string kernel_value(const Declaration& op, const KernelDeclaration& kernel) {
+  if (!kernel.needs_declaration) return kernel.expression;
+  std::vector<std::string> types;
+  types.reserve(op.schema.arguments.size());
+  for (const Argument& argument : op.schema.arguments)
+    types.push_back(kernel_parameter_type(op, argument.type));
+  return fmt::format("static_cast<{} (*)({})>({})", kernel_result_type(op), fmt::join(types, ", "),
+                     kernel.expression);
+}
+
+bool has_pointwise(const Topic& topic) {
+  return std::ranges::any_of(topic.operators,
+                             [](const Declaration& op) { return op.plan && op.plan->is_pointwise; });
+}
+
 class Writer {
  public:
   Writer(const Catalog& catalog, WriterOptions options)
@@ -59,8 +83,10 @@ class Writer {
     std::map<std::string, std::string> texts;
     texts[fmt::format("include/{}/functions.h", folder_)] = header();
     if (catalog_->is_built_in()) texts[fmt::format("include/{}/methods.inc", folder_)] = methods();
-    for (const Topic& topic : catalog_->topics) texts[topic.name + ".cpp"] = source(topic);
-    if (!options_.apart_key.empty()) texts[options_.apart_key + "_kernels.inc"] = kernels_apart();
+    for (const Topic& topic : catalog_->topics) {
+      texts[topic.name + ".cpp"] = source(topic);
+      if (options_.separate_cuda) texts[fmt::format("cuda/{}.cpp", topic.name)] = cuda_source(topic);
+    }
     return texts;
   }
 
@@ -101,8 +127,14 @@ class Writer {
         "{}\n#include <{}/functions.h>\n#include <opyard/ops/generated_calls.h>\n\n", notice, folder_);
     if (std::ranges::any_of(topic.operators, [](const Declaration& op) { return !op.formulas.empty(); }))
       text += "#include <opyard/layers/derivative.h>\n#include <opyard/ops/arithmetic.h>\n\n";
-    for (const std::string& path : topic.includes) text += fmt::format("#include \"{}\"\n", path);
-    text += fmt::format("\nnamespace {} {{\nnamespace kernels {{\n{}\n}}\n", cpp_namespace_,
+    const std::string definitions = definitions_of(topic, false);
+    if (!definitions.empty()) text += "#include <opyard/detail/planned_kernels.h>\n\n";
+    if (has_pointwise(topic)) text += "#include \"kernels/cpu/elementwise.h\"\n";
+    for (const std::string& path : topic.includes) {
+      if (!options_.separate_cuda || !path.starts_with("kernels/cuda/"))
+        text += fmt::format("#include \"{}\"\n", path);
+    }
+    text += fmt::format("\nnamespace {} {{\nnamespace kernels {{\n\n{}{}\n}}\n", cpp_namespace_, definitions,
                         registrations(topic));
     for (const CppFunction& function : functions_) {
       if (function.topic != &topic) continue;
@@ -117,13 +149,14 @@ class Writer {
     std::map<std::string, std::string> blocks;
     for (const Declaration& op : topic.operators) {
       if (!op.selected) continue;
-      blocks[""] += fmt::format("  m.def({}, ::opyard::DefinitionOptions{{{}}}, {{{}}});\n",
-                                string_literal(op.schema.to_string()),
-                                op.mixes_devices ? ".mixes_devices = true" : "", source_line(op.place));
+      blocks[""] +=
+          fmt::format("  m.def({}, ::opyard::DefinitionOptions{{{}}}, {{{}}});\n",
+                      string_literal(op.schema.to_string()), definition_options(op), source_line(op.place));
       for (const KernelDeclaration& kernel : op.kernels) {
-        if (kernel.key == options_.apart_key) continue;
-        blocks[kernel.key] += fmt::format("  m.impl(\"{}\", {}, ::opyard::KernelOptions{{}}, {{{}}});\n",
-                                          op.schema.name, kernel.expression, source_line(kernel.place));
+        if (is_separate(kernel.key)) continue;
+        blocks[kernel.key] +=
+            fmt::format("  m.impl(\"{}\", {}, ::opyard::KernelOptions{{}}, {{{}}});\n", op.schema.name,
+                        kernel_value(op, kernel), source_line(kernel.place));
       }
       if (!op.formulas.empty()) blocks["Autograd"] += derivative_registration(topic, op);
     }
@@ -139,24 +172,49 @@ class Writer {
   std::string derivative_registration(const Topic& topic, const Declaration& op) const {
     std::string names = string_literal(op.schema.name);
     for (const Declaration& form : topic.operators) {
-      if (form.selected && form.form == Form::InPlace && form.calls[0] == op.schema.name)
+      if (form.selected && form.form == Form::InPlace && form.functional == op.schema.name)
         names += ", " + string_literal(form.schema.name);
     }
     return fmt::format("  ::opyard::detail::register_for_all(m, {{{}}}, {}, {{{}}});\n", names,
                        derivative_kernel(op, catalog_->is_built_in()), source_line(op.formulas[0].place));
   }
 
-  std::string kernels_apart() const {
-    std::string text(notice);
-    for (const Topic& topic : catalog_->topics) {
-      for (const Declaration& op : topic.operators) {
-        const auto kernel = std::ranges::find(op.kernels, options_.apart_key, &KernelDeclaration::key);
-        if (!op.selected || kernel == op.kernels.end()) continue;
-        text += fmt::format("OPYARD_KERNEL(\"{}::{}\", {}, {})\n", catalog_->name_space, op.schema.name,
-                            source_line(kernel->place), kernel->expression);
-      }
+  bool is_separate(std::string_view key) const { return options_.separate_cuda && key == "CUDA"; }
+
+  std::string definitions_of(const Topic& topic, bool separate) const {
+    std::string text;
+    for (const Declaration& op : topic.operators) {
+      if (!op.selected || op.form != Form::Declared) continue;
+      text += kernel_definitions(*catalog_, topic, op,
+                                 [&](std::string_view key) { return is_separate(key) == separate; });
     }
     return text;
+  }
+
+  /// For the CUDA plugin, whose kernels each run in the scope of their device.
+  std::string cuda_source(const Topic& topic) const {
+    std::string body;
+    for (const Declaration& op : topic.operators) {
+      const auto kernel = std::ranges::find(op.kernels, "CUDA", &KernelDeclaration::key);
+      if (!op.selected || kernel == op.kernels.end()) continue;
+      body += fmt::format("  cuda::add_kernel(m, \"{}::{}\", {}, {{{}}});\n", catalog_->name_space,
+                          op.schema.name,
+                          op.form == Form::Declared ? kernel_value(op, *kernel)
+                                                    : identifier_for(op.functional, "forms_on_CUDA"),
+                          source_line(kernel->place));
+    }
+    std::string text(notice);
+    if (body.empty()) return text;
+    text += "\n#include \"kernels/cuda/registration.h\"\n";
+    if (has_pointwise(topic)) text += "#include \"kernels/cuda/elementwise.h\"\n";
+    for (const std::string& path : topic.includes) {
+      if (path.starts_with("kernels/plans/") || path.starts_with("kernels/cuda/"))
+        text += fmt::format("#include \"{}\"\n", path);
+    }
+    return text +
+           fmt::format(
+               "\nnamespace opyard::kernels {{\n\n{}\nOPYARD_LIBRARY_IMPL(aten, CUDA, m) {{\n{}}}\n\n}}\n",
+               definitions_of(topic, true), body);
   }
 
   // The names that it makes up end in an underscore, to keep clear of the arguments'.
@@ -166,7 +224,8 @@ class Writer {
     std::string shortcut;
     if (const KernelDeclaration* kernel = options_.static_dispatch ? static_kernel(*function.op) : nullptr) {
       const std::string name = fmt::format("kernel_{}_", &function - functions_.data());
-      text = fmt::format("\nnamespace kernels {{ constexpr auto {} = {}; }}", name, kernel->expression);
+      text = fmt::format("\nnamespace kernels {{ constexpr auto {} = {}; }}", name,
+                         kernel_value(*function.op, *kernel));
       shortcut = fmt::format("  if (::opyard::detail::are_plain_cpu({0})) return kernels::{1}({0});\n",
                              arguments, name);
     }

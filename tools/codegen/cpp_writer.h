@@ -9,7 +9,7 @@ namespace opyard::codegen {
 
 struct WriterOptions {
   bool static_dispatch = false;  ///< A function that is given plain CPU tensors calls their kernel itself.
-  std::string apart_key;         ///< Its kernels are only listed, for another library to register.
+  bool separate_cuda = false;    ///< CUDA's kernels go to cuda/, for opyard's own plugin.
 };
 
 /// The text of each C++ file, by its path below the output folder.

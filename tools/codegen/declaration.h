@@ -2,7 +2,9 @@
 
 // What the YAML files declare. docs/codegen.md describes the format.
 
+#include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +30,7 @@ struct KernelDeclaration {
   std::string key;
   std::string expression;  ///< In C++.
   Place place;
+  bool needs_declaration = false;  ///< The expression names a function that no header declares.
 };
 
 struct FormulaDeclaration {
@@ -36,7 +39,20 @@ struct FormulaDeclaration {
   Place place;
 };
 
+/// How an operator's kernels follow from a plan and each backend's fill.
+struct PlanDeclaration {
+  std::string call;  ///< In C++, with the names of the arguments.
+  Place place;
+  std::vector<std::string> backends;  ///< Those that have a fill.
+  bool is_pointwise = false;          ///< Its fill is each backend's one for functors.
+};
+
 enum class Form : std::uint8_t { Declared, InPlace, Out };
+
+inline std::string identifier_for(std::string name, std::string_view role) {
+  std::ranges::replace(name, '.', '_');
+  return fmt::format("{}_{}", name, role);
+}
 
 /// One overload. Names have no namespace.
 struct Declaration {
@@ -50,9 +66,16 @@ struct Declaration {
   std::vector<KernelDeclaration> kernels;
   std::vector<FormulaDeclaration> formulas;  ///< They serve its in-place form too.
   std::vector<std::string> calls;
+  std::vector<std::string> tags;
+  std::vector<std::string> dtypes;  ///< Names of sets and of dtypes. Empty for the standard ones.
+  std::string inputs;               ///< The description of its test inputs, as YAML on one line.
+  std::optional<PlanDeclaration> plan;
+  std::string functional;  ///< For a form, its operator.
 
   /// "add" for add.Tensor.
   std::string base_name() const { return schema.name.substr(0, schema.name.find('.')); }
+  /// What the generated code calls its `role`, such as "add_Tensor_plan".
+  std::string identifier(std::string_view role) const { return identifier_for(schema.name, role); }
 };
 
 /// One YAML file.

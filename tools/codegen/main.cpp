@@ -36,7 +36,7 @@ int run(int argc, char** argv) {
   const option options[] = {{"namespace", required_argument, nullptr, 'n'},
                             {"output", required_argument, nullptr, 'o'},
                             {"only", required_argument, nullptr, 'l'},
-                            {"apart", required_argument, nullptr, 'a'},  // For opyard's own build.
+                            {"separate-cuda", no_argument, nullptr, 'a'},  // For opyard's own build.
                             {"static-dispatch", no_argument, nullptr, 's'},
                             {"help", no_argument, nullptr, 'h'},
                             {}};
@@ -50,7 +50,7 @@ int run(int argc, char** argv) {
       case 'n': name_space = optarg; break;
       case 'o': output = optarg; break;
       case 'l': list = optarg; break;
-      case 'a': writing.apart_key = optarg; break;
+      case 'a': writing.separate_cuda = true; break;
       case 's': writing.static_dispatch = true; break;
       case 'h': std::cout << usage; return 0;
       default: std::cerr << usage; return 2;

@@ -13,9 +13,15 @@
 
 #include "tools/codegen/derivatives.h"
 #include "tools/codegen/forms.h"
+#include "tools/codegen/plans.h"
 
 namespace opyard::codegen {
 namespace {
+
+bool is_qualified_name(std::string_view text) {
+  const auto in_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == ':'; };
+  return text.find("::") != std::string_view::npos && std::ranges::all_of(text, in_name);
+}
 
 class Reader {
  public:
@@ -25,14 +31,20 @@ class Reader {
   Topic topic(const std::vector<YAML::Node>& documents) const {
     if (documents.size() > 1) place(documents[1]).fail("a file holds one YAML document");
     const YAML::Node root = documents.empty() ? YAML::Node() : documents[0];
-    check_fields(root, "a file", {"includes", "operators"});
+    check_fields(root, "a file", {"includes", "declare_kernels", "operators"});
     if (!root["operators"]) place(root).fail("'operators' is missing");
 
     Topic result{.name = std::filesystem::path(path_).stem(), .includes = texts(root, "includes")};
     for (const YAML::Node& entry : list(root, "operators")) {
-      const Declaration op = declaration(entry);
+      Declaration op = declaration(entry);
+      for (KernelDeclaration& kernel : op.kernels)
+        kernel.needs_declaration = flag(root, "declare_kernels") && is_qualified_name(kernel.expression);
       result.operators.push_back(op);
       const YAML::Node forms = entry["forms"];
+      if (!forms && entry["pointwise"]) {
+        for (const Form form : {Form::InPlace, Form::Out})
+          result.operators.push_back(derive_form(op, form, {}, op.place));
+      }
       if (!forms) continue;
       if (!forms.IsSequence()) add_forms(op, forms, result);
       for (std::size_t i = 0; forms.IsSequence() && i < forms.size(); ++i) add_forms(op, forms[i], result);
@@ -109,12 +121,14 @@ class Reader {
 
   Declaration declaration(const YAML::Node& entry) const {
     check_fields(entry, "an operator",
-                 {"schema", "doc", "method", "mixes_devices", "forms", "kernels", "derivative", "calls"});
+                 {"schema", "doc", "method", "mixes_devices", "forms", "kernels", "derivative", "calls",
+                  "plan", "backends", "pointwise", "dtypes", "tags", "inputs"});
     if (!entry["schema"]) place(entry).fail("'schema' is missing");
     Declaration op{.place = place(entry, "schema"),
                    .doc = text(entry, "doc"),
-                   .method = flag(entry, "method"),
-                   .mixes_devices = flag(entry, "mixes_devices")};
+                   .method = entry["method"] ? flag(entry, "method") : entry["pointwise"].IsDefined(),
+                   .mixes_devices = flag(entry, "mixes_devices"),
+                   .tags = texts(entry, "tags")};
     try {
       op.schema = parse_schema(text(entry, "schema"));
     } catch (const SchemaError& error) {
@@ -135,8 +149,44 @@ class Reader {
         check_key(op.kernels.back());
       }
     }
+    if (const YAML::Node dtypes = entry["dtypes"]) {
+      op.dtypes = dtypes.IsSequence() ? texts(entry, "dtypes") : std::vector{text(entry, "dtypes")};
+      check_dtype_names(op.dtypes, place(entry, "dtypes"));
+    }
+    if (entry["inputs"]) {
+      YAML::Emitter line;
+      line.SetMapFormat(YAML::Flow);
+      line.SetSeqFormat(YAML::Flow);
+      op.inputs = (line << entry["inputs"]).c_str();
+    }
+    if (entry["plan"] || entry["pointwise"] || entry["backends"]) add_plan(entry, op);
     if (entry["derivative"]) add_derivative(entry, op);
     return op;
+  }
+
+  void add_plan(const YAML::Node& entry, Declaration& op) const {
+    const std::string functor = text(entry, "pointwise");
+    PlanDeclaration plan{.place = place(entry, functor.empty() ? "plan" : "pointwise"),
+                         .backends = texts(entry, "backends"),
+                         .is_pointwise = !functor.empty()};
+    if (plan.is_pointwise) {
+      if (name_space_ != "aten")
+        plan.place.fail(
+            "only the built-in operators have functors. Give it a plan, and 'tags: [pointwise]'.");
+      if (!entry["backends"]) plan.backends = {"CPU", "CUDA"};
+      op.tags.emplace_back("pointwise");
+    }
+    if (plan.is_pointwise && functor != "true") {
+      if (entry["plan"]) plan.place.fail("beside a plan, write 'pointwise: true'");
+      plan.call = pointwise_call(op, functor);
+    } else {
+      if (!entry["plan"]) op.place.fail("'plan' is missing");
+      if (!entry["backends"] && !plan.is_pointwise) plan.place.fail("'backends' is missing");
+      plan.call = plan_call(op, text(entry, "plan"));
+    }
+    for (const std::string& backend : plan.backends) check_key({backend, {}, place(entry, "backends")});
+    op.plan = plan;
+    add_planned_kernels(op);
   }
 
   void add_derivative(const YAML::Node& entry, Declaration& op) const {
@@ -183,7 +233,7 @@ class Reader {
             .fail(fmt::format("a form is inplace or out, not '{}'", form));
       }
       result.operators.push_back(
-          derive_form(op, form == "out" ? Form::Out : Form::InPlace, name, place(word), name_space_));
+          derive_form(op, form == "out" ? Form::Out : Form::InPlace, name, place(word)));
     };
     if (!forms.IsMap()) {
       add(forms, {});

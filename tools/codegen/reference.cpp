@@ -11,6 +11,8 @@ std::string entry(const Declaration& op) {
 
   std::string text = fmt::format("\n### {}\n\n`{}`\n\n", op.schema.name, op.schema.to_string());
   if (!op.doc.empty()) text += op.doc + "\n\n";
+  if (!op.tags.empty()) text += fmt::format("- Tags: {}\n", fmt::join(op.tags, ", "));
+  if (!op.dtypes.empty()) text += fmt::format("- Dtypes: {}\n", fmt::join(op.dtypes, ", "));
   std::vector<std::string_view> keys;
   keys.reserve(op.kernels.size());
   for (const KernelDeclaration& kernel : op.kernels) keys.push_back(kernel.key);

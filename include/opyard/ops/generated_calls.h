@@ -52,9 +52,4 @@ bool are_plain_cpu(const Args&... args) {
   for (const char* name : names) library.impl(name, kernel, {}, where);
 }
 
-/// The kernels of derived forms, in opyard::ops. They call the operator `name`, a string that outlives them,
-/// and copy its result to the first argument or to the last.
-OPYARD_API Kernel in_place_kernel(const char* name);
-OPYARD_API Kernel out_kernel(const char* name);
-
 }  // namespace opyard::detail

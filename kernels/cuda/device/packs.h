@@ -5,8 +5,9 @@
 #include <bit>
 #include <cstdint>
 
+#include <opyard/kernel/element.h>
+
 #include "kernels/cuda/call.h"
-#include "kernels/plans/element.h"
 
 #ifdef __CUDACC__
 #include <cuda_fp16.h>

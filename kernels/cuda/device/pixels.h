@@ -1,9 +1,10 @@
 #pragma once
 
+#include <opyard/kernel/broadcast.h>
+
 #include "kernels/cuda/device/launch.h"
 #include "kernels/cuda/device/packs.h"
 #include "kernels/cuda/plans/walk.h"
-#include "kernels/plans/strides.h"
 
 namespace opyard::kernels::cuda {
 

@@ -4,8 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <opyard/kernel/dims.h>
+
 #include "kernels/plans/convolution.h"
-#include "kernels/plans/dims.h"
 
 namespace opyard::kernels::cuda {
 

@@ -5,8 +5,9 @@
 #include <initializer_list>
 #include <span>
 
+#include <opyard/kernel/loop_plan.h>
+
 #include "kernels/cuda/plans/divider.h"
-#include "kernels/plans/loop_plan.h"
 
 namespace opyard::kernels::cuda {
 

@@ -10,11 +10,11 @@ namespace opyard::cuda::detail {
 
 struct Fault {
   void (*raise)(const Fault& fault);  ///< Throws the ArgumentError that describes it.
-  std::string_view op;
   std::string_view argument;
   std::int64_t dim = 0;
   std::int64_t limit = 0;
-  std::int64_t value = 0;  ///< What the kernel found.
+  std::int64_t value = 0;    ///< What the kernel found.
+  std::string_view op = {};  ///< Set by `report_of`.
 };
 
 /// The first fault on a stream since the host last looked.

@@ -4,6 +4,7 @@
 #include <string>
 
 #include <opyard/base/error.h>
+#include <opyard/dispatcher/thread_state.h>
 
 #include "kernels/cuda/runtime/state.h"
 
@@ -51,6 +52,7 @@ void raise_fault(const StreamState& stream) {
   const detail::Fault fault = record.fault;
   state.store(detail::FaultRecord::empty, std::memory_order_release);  // Release: after the copy.
   try {
+    const opyard::detail::RunningOperator running(fault.op);
     fault.raise(fault);
   } catch (const ArgumentError& error) {
     if (detail::is_blocking()) throw;

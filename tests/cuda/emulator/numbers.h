@@ -5,8 +5,9 @@
 #include <bit>
 #include <cstdint>
 
+#include <opyard/kernel/element.h>
+
 #include "kernels/plans/dtype_groups.h"
-#include "kernels/plans/element.h"
 #include "tests/cuda/emulator/machine.h"
 
 namespace emulator {
@@ -20,9 +21,8 @@ class Numbers {
   }
 
   double operator[](std::int64_t index) const {
-    const double number = opyard::kernels::visit_float_dtype(dtype_, [&]<class T>() {
-      return opyard::kernels::element_cast<double>(static_cast<T*>(data_)[index]);
-    });
+    const double number = opyard::kernels::visit_float_dtype(
+        dtype_, [&]<class T>() { return opyard::element_cast<double>(static_cast<T*>(data_)[index]); });
     if (!as_tf32_) return number;
     return std::bit_cast<float>((std::bit_cast<std::uint32_t>(static_cast<float>(number)) + 0x1000U) &
                                 ~0x1FFFU);
@@ -30,7 +30,7 @@ class Numbers {
 
   void set(std::int64_t index, double number) const {
     opyard::kernels::visit_float_dtype(
-        dtype_, [&]<class T>() { static_cast<T*>(data_)[index] = opyard::kernels::element_cast<T>(number); });
+        dtype_, [&]<class T>() { static_cast<T*>(data_)[index] = opyard::element_cast<T>(number); });
   }
 
  private:

@@ -1,0 +1,4 @@
+#include "kernels/plans/arithmetic.h"
+
+#define OPYARD_FUNCTORS "kernels/plans/arithmetic_functors.inc"
+#include "kernels/cpu/functor_loops.inc"

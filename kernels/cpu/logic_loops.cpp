@@ -1,2 +1,0 @@
-#define OPYARD_FUNCTORS "kernels/plans/logic_functors.inc"
-#include "kernels/cpu/functor_loops.inc"

@@ -1,5 +1,0 @@
-#include "kernels/cuda/device/map.h"
-
-namespace opyard::kernels::cuda {
-#include "kernels/plans/logic_functors.inc"
-}  // namespace opyard::kernels::cuda

@@ -1,0 +1,71 @@
+// The functors of activations and their gradients. See functors.h.
+
+template <class M, class V>
+OPYARD_HOST_DEVICE static inline V times_sigmoid(V factor, V x) {
+  return M::div(factor, M::add(M::splat(1), M::exp(M::neg(x))));
+}
+
+OPYARD_FUNCTOR(Sigmoid, traits::as_floats, V x) { return times_sigmoid<M>(M::splat(1), x); }
+OPYARD_FUNCTOR(Silu, traits::floats, V x) { return times_sigmoid<M>(x, x); }
+OPYARD_FUNCTOR(Relu, traits::numbers, V x) { return M::select(M::less(x, M::zero()), M::zero(), x); }
+
+template <class M, class V>
+OPYARD_HOST_DEVICE static inline V times_hard_sigmoid(V factor, V x) {
+  const V six = M::splat(6);
+  const V ramp = M::add(x, M::splat(3));
+  const V cut = M::select(M::less(ramp, M::zero()), M::zero(), M::select(M::less(six, ramp), six, ramp));
+  return M::mul(factor, M::div(cut, six));
+}
+
+OPYARD_FUNCTOR(Hardsigmoid, traits::floats, V x) {
+  return times_hard_sigmoid<M>(M::splat(1), x);
+}
+OPYARD_FUNCTOR(Hardswish, traits::floats, V x) { return times_hard_sigmoid<M>(x, x); }
+
+OPYARD_FUNCTOR(Gelu, traits::floats, V x) { return M::mul(x, M::normal_cdf(x)); }
+
+// (1 + tanh(u)) / 2 is sigmoid(2u), which is quicker and does not cancel.
+OPYARD_FUNCTOR(TanhGelu, traits::floats, V x) {
+  const V cubic = M::add(x, M::mul(M::splat(0.044715), M::mul(x, M::mul(x, x))));
+  return times_sigmoid<M>(x, M::mul(cubic, M::splat(2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi)));
+}
+
+OPYARD_FUNCTOR(GeluBackward, traits::floats, V gradient, V x) {
+  const V bell = M::exp(M::mul(M::mul(x, x), M::splat(-0.5)));
+  const V density = M::mul(bell, M::splat(std::numbers::inv_sqrtpi / std::numbers::sqrt2));
+  return M::mul(gradient, M::add(M::normal_cdf(x), M::mul(x, density)));
+}
+
+OPYARD_FUNCTOR(TanhGeluBackward, traits::floats, V gradient, V x) {
+  const V one = M::splat(1);
+  const V scaled = M::mul(x, M::splat(2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi));
+  const V term = M::mul(M::splat(0.044715), M::mul(x, x));
+  const V gate = times_sigmoid<M>(one, M::mul(scaled, M::add(one, term)));
+  const V slope = M::mul(M::mul(gate, M::sub(one, gate)), scaled);
+  return M::mul(gradient, M::add(gate, M::mul(slope, M::add(one, M::mul(M::splat(3), term)))));
+}
+
+OPYARD_FUNCTOR(LeakyRelu, traits::floats | traits::exact_scalars, V x, V slope) {
+  return M::select(M::less(M::zero(), x), x, M::mul(x, slope));
+}
+
+OPYARD_FUNCTOR(Elu, traits::floats | traits::exact_scalars, V x, V alpha, V scale, V input_scale) {
+  const V below = M::mul(M::expm1(M::mul(x, input_scale)), M::mul(alpha, scale));
+  return M::select(M::less(x, M::zero()), below, M::mul(x, scale));
+}
+
+OPYARD_FUNCTOR(Softplus, traits::floats | traits::exact_scalars, V x, V beta, V threshold) {
+  const V scaled = M::mul(x, beta);
+  return M::select(M::less(threshold, scaled), x, M::div(M::log1p(M::exp(scaled)), beta));
+}
+
+OPYARD_FUNCTOR(ThresholdBackward, traits::floats | traits::exact_scalars, V gradient,
+               V x, V threshold) {
+  return M::select(M::either(M::less(x, threshold), M::equal(x, threshold)), M::zero(), gradient);
+}
+OPYARD_FUNCTOR(SigmoidBackward, traits::floats, V gradient, V y) {
+  return M::mul(M::mul(gradient, M::sub(M::splat(1), y)), y);
+}
+OPYARD_FUNCTOR(TanhBackward, traits::floats, V gradient, V y) {
+  return M::mul(gradient, M::sub(M::splat(1), M::mul(y, y)));
+}

@@ -1,0 +1,97 @@
+includes: [kernels/derivatives/formulas.h, kernels/plans/transcendental.h]
+operators:
+  - schema: exp(Tensor self) -> Tensor
+    doc: e to the power of each element.
+    pointwise: Exp
+    derivative: {self: grad * result}
+
+  - schema: expm1(Tensor self) -> Tensor
+    doc: "`exp(self) - 1`, accurate near 0."
+    pointwise: Expm1
+    derivative: {self: grad * (result + 1)}
+
+  - schema: log(Tensor self) -> Tensor
+    doc: The natural logarithm.
+    pointwise: Log
+    derivative: {self: grad / self}
+
+  - schema: log2(Tensor self) -> Tensor
+    doc: The logarithm to base 2.
+    pointwise: Log2
+    derivative: {self: grad / (self * std::numbers::ln2)}
+
+  - schema: log10(Tensor self) -> Tensor
+    doc: The logarithm to base 10.
+    pointwise: Log10
+    derivative: {self: grad / (self * std::numbers::ln10)}
+
+  - schema: log1p(Tensor self) -> Tensor
+    doc: "`log(1 + self)`, accurate near 0."
+    pointwise: Log1p
+    derivative: {self: grad / (self + 1)}
+
+  - schema: sin(Tensor self) -> Tensor
+    doc: The sine of angles in radians.
+    pointwise: Sin
+    derivative: {self: grad * cos(self)}
+
+  - schema: cos(Tensor self) -> Tensor
+    doc: The cosine of angles in radians.
+    pointwise: Cos
+    derivative: {self: -grad * sin(self)}
+
+  - schema: tan(Tensor self) -> Tensor
+    doc: The tangent of angles in radians.
+    pointwise: Tan
+    derivative: {self: grad * (1 + result * result)}
+
+  - schema: asin(Tensor self) -> Tensor
+    doc: The inverse sine.
+    pointwise: Asin
+    derivative: {self: grad * rsqrt(1 - self * self)}
+
+  - schema: acos(Tensor self) -> Tensor
+    doc: The inverse cosine.
+    pointwise: Acos
+    derivative: {self: -grad * rsqrt(1 - self * self)}
+
+  - schema: atan(Tensor self) -> Tensor
+    doc: The inverse tangent.
+    pointwise: Atan
+    derivative: {self: grad / (self * self + 1)}
+
+  - schema: sinh(Tensor self) -> Tensor
+    doc: The hyperbolic sine.
+    pointwise: Sinh
+    derivative: {self: grad * cosh(self)}
+
+  - schema: cosh(Tensor self) -> Tensor
+    doc: The hyperbolic cosine.
+    pointwise: Cosh
+    derivative: {self: grad * sinh(self)}
+
+  - schema: tanh(Tensor self) -> Tensor
+    doc: The hyperbolic tangent.
+    pointwise: Tanh
+    derivative:
+      self: tanh_backward(grad, result)
+
+  - schema: asinh(Tensor self) -> Tensor
+    doc: The inverse hyperbolic sine.
+    pointwise: Asinh
+    derivative: {self: "grad * autograd::asinh_slope(self)"}
+
+  - schema: acosh(Tensor self) -> Tensor
+    doc: The inverse hyperbolic cosine.
+    pointwise: Acosh
+    derivative: {self: grad * rsqrt(abs(self) - 1) * rsqrt(abs(self) + 1)}
+
+  - schema: atanh(Tensor self) -> Tensor
+    doc: The inverse hyperbolic tangent.
+    pointwise: Atanh
+    derivative: {self: grad / (1 - self * self)}
+
+  - schema: erf(Tensor self) -> Tensor
+    doc: The error function.
+    pointwise: Erf
+    derivative: {self: 2 * std::numbers::inv_sqrtpi * grad * exp(-self * self)}

@@ -1,0 +1,30 @@
+#pragma once
+
+// The kernels that follow from an operator's plan and its backends' fills.
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "tools/codegen/declaration.h"
+
+namespace opyard::codegen {
+
+/// Fails unless each name is that of a dtype, or of a set in `opyard::dtypes`.
+void check_dtype_names(const std::vector<std::string>& names, const Place& place);
+
+/// The call of `plan: text`. A bare name is given every argument.
+std::string plan_call(const Declaration& op, const std::string& text);
+
+/// The call of the plan that applies `functor` to the arguments.
+std::string pointwise_call(const Declaration& op, const std::string& functor);
+
+/// Adds to `op`, which has a plan, a kernel for each backend, and one for Meta unless another serves it.
+void add_planned_kernels(Declaration& op);
+
+/// What one source file needs to register the kernels of `op` and its forms at the keys that `is_wanted`
+/// accepts: the declarations of hand-written kernels and fills, and the definitions of the rest.
+std::string kernel_definitions(const Catalog& catalog, const Topic& topic, const Declaration& op,
+                               const std::function<bool(std::string_view key)>& is_wanted);
+
+}  // namespace opyard::codegen
