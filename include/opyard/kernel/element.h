@@ -86,12 +86,19 @@ constexpr To element_cast(From value) {
   }
 }
 
-/// A Scalar as an element, by the rules of `element_cast`.
+/// A Scalar as an element, by the rules of `element_cast`. Throws ArgumentError rather than drop an imaginary
+/// part, or wrap a number of 2^63 or more.
 template <class T>
 T scalar_cast(Scalar value) {
   if (value.is_float()) return element_cast<T>(value.to_double());
-  if (value.is_complex()) return element_cast<T>(value.to_complex());
-  return value.exceeds_int64() ? element_cast<T>(value.to_uint()) : element_cast<T>(value.to_int());
+  if (value.is_complex()) {
+    if constexpr (detail::ComplexLike<T> || std::same_as<T, bool>) return element_cast<T>(value.to_complex());
+    return element_cast<T>(value.to_double());
+  }
+  if constexpr (!std::integral<T> || std::same_as<T, bool> || std::same_as<T, std::uint64_t>) {
+    if (value.exceeds_int64()) return element_cast<T>(value.to_uint());
+  }
+  return element_cast<T>(value.to_int());
 }
 
 }  // namespace opyard
