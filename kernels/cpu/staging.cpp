@@ -1,9 +1,7 @@
 #include "kernels/cpu/staging.h"
 
-#include <opyard/kernel/element.h>
-#include <opyard/kernel/parallel.h>
+#include <opyard/kernel/overlap.h>
 #include <opyard/kernel/tensor_spec.h>
-#include <opyard/tensor/memory.h>
 
 #include "kernels/cpu/tiles.h"
 #include "kernels/plans/strides.h"
@@ -11,14 +9,21 @@
 namespace opyard::kernels::cpu {
 
 Tensor staged_input(const Tensor& tensor, ScalarType dtype, MemoryFormat format) {
-  if (tensor.dtype() == dtype && is_packed(tensor, format)) return tensor;
-  Tensor staged = TensorSpec(tensor.sizes(), dtype, tensor.device(), format).allocate();
-  copy_converting(staged, tensor);
+  Tensor staged = staged_result(tensor, dtype, format);
+  if (!staged.is_same(tensor)) copy_converting(staged, tensor);
   return staged;
 }
 
 Tensor staged_result(const Tensor& out, ScalarType dtype) {
-  return out.dtype() == dtype ? out : make_strided_tensor(out.sizes(), out.strides(), dtype);
+  if (out.dtype() == dtype && (out.is_contiguous() || is_dense(out))) return out;
+  TensorSpec staged(out);
+  staged.dtype = dtype;
+  return staged.allocate();
+}
+
+Tensor staged_result(const Tensor& out, ScalarType dtype, MemoryFormat format) {
+  if (out.dtype() == dtype && is_packed(out, format)) return out;
+  return TensorSpec(out.sizes(), dtype, out.device(), format).allocate();
 }
 
 void unstage(const Tensor& out, const Tensor& staged) {
