@@ -6,15 +6,15 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 find_package(dnnl 2 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 # opyard_add_bundled_plugin(NAME SOURCE...): libopyard_NAME.so, which loads as NAME. It sees this folder and
 # the public headers, and no other part of the source tree.
 function(opyard_add_bundled_plugin name)
   opyard_add_plugin(opyard_${name} ${ARGN})
   target_include_directories(opyard_${name} PRIVATE ${PROJECT_SOURCE_DIR})
-  target_link_libraries(opyard_${name} PRIVATE opyard::ops fmt::fmt)
+  target_link_libraries(opyard_${name} PRIVATE opyard::ops)
+  # For `omp simd`. Threads come from the toolkit.
+  target_compile_options(opyard_${name} PRIVATE -fopenmp-simd)
   set_target_properties(opyard_${name} PROPERTIES INSTALL_RPATH $ORIGIN/..)
   if(PROJECT_IS_TOP_LEVEL OR OPYARD_INSTALL)
     install(TARGETS opyard_${name} DESTINATION ${opyard_PLUGIN_DIR})
@@ -24,16 +24,14 @@ endfunction()
 opyard_add_bundled_plugin(named named/names.cpp named/rules.cpp)
 
 opyard_add_bundled_plugin(sparse sparse/arithmetic.cpp sparse/coo.cpp sparse/product.cpp)
-target_link_libraries(opyard_sparse PRIVATE OpenMP::OpenMP_CXX)
 
 opyard_add_bundled_plugin(quantized quantized/affine.cpp quantized/linear.cpp quantized/product.cpp)
-target_link_libraries(opyard_quantized PRIVATE DNNL::dnnl OpenMP::OpenMP_CXX)
+target_link_libraries(opyard_quantized PRIVATE DNNL::dnnl)
 # Every CPU rounds alike, a comparison may become a vector minimum, and GCC vectorises the product only when asked.
 target_compile_options(opyard_quantized PRIVATE -ffp-contract=off -fno-trapping-math -ftree-vectorize)
 
 opyard_add_bundled_plugin(lazy lazy/composites.cpp lazy/graph.cpp lazy/kernel_pass.cpp lazy/lowering.cpp lazy/node.cpp
   lazy/optimizers.cpp lazy/overrides.cpp lazy/plan.cpp lazy/plugin.cpp lazy/record.cpp lazy/vector_pass.cpp)
-target_link_libraries(opyard_lazy PRIVATE OpenMP::OpenMP_CXX)
 # Its loops round as the CPU kernels do, and GCC vectorises them only when asked.
 target_compile_options(opyard_lazy PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math -ftree-vectorize)
 if(OPYARD_SANITIZE)

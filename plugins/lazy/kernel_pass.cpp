@@ -2,25 +2,26 @@
 // the next, so what lies between them stays in the cache, and the results are those of eager mode.
 
 #include <algorithm>
-#include <atomic>
-#include <exception>
 
-#include <opyard/ops/resources.h>
+#include <opyard/kernel/broadcast.h>
+#include <opyard/kernel/loop_plan.h>
 #include <opyard/registry/lookup.h>
 #include <opyard/schema/schema.h>
 
+#include "common/turns.h"
 #include "lazy/plan.h"
 
 namespace opyard::lazy {
 namespace {
 
-using Dims = std::vector<std::int64_t>;
-
 /// Cuts a shape into blocks. With the dimensions in their order in memory, a block has all of the inner
 /// ones, a part of the next, and one index of the rest.
 struct Blocks {
-  explicit Blocks(const Tensor& extent) : order(memory_order(extent)), steps(order.size()) {
-    for (const std::size_t dim : order) sizes.push_back(extent.sizes()[dim]);
+  explicit Blocks(const Tensor& extent) : steps(extent.sizes().size(), 1) {
+    const Dims strides[] = {broadcast_strides(extent, extent.sizes().size())};
+    const Dims innermost_first = memory_order(strides);
+    for (std::size_t i = innermost_first.size(); i-- > 0;) order.push_back(innermost_first[i]);
+    for (const std::int64_t dim : order) sizes.push_back(extent.size(dim));
     std::int64_t room = block_size;
     for (std::size_t dim = sizes.size(); dim-- > 0;) {
       steps[dim] = std::min(sizes[dim], room);
@@ -35,12 +36,12 @@ struct Blocks {
   /// since that counts for less in type promotion.
   Tensor arranged(const Tensor& tensor) const {
     if (tensor.dim() == 0) return tensor;
-    const std::size_t missing = order.size() - tensor.sizes().size();
+    const std::int64_t missing = std::ssize(order) - tensor.dim();
     Dims own_sizes;
     Dims strides;
-    for (const std::size_t dim : order) {
-      own_sizes.push_back(dim < missing ? 1 : tensor.sizes()[dim - missing]);
-      strides.push_back(dim < missing ? 0 : tensor.strides()[dim - missing]);
+    for (const std::int64_t dim : order) {
+      own_sizes.push_back(dim < missing ? 1 : tensor.size(dim - missing));
+      strides.push_back(dim < missing ? 0 : tensor.stride(dim - missing));
     }
     return make_view(tensor, own_sizes, strides, tensor.storage_offset());
   }
@@ -57,13 +58,13 @@ struct Blocks {
     return make_view(tensor, std::span(lengths, tensor.sizes().size()), tensor.strides(), offset);
   }
 
-  std::vector<std::size_t> order;
+  Dims order;
   Dims sizes;
   Dims steps;
   std::int64_t count = 1;
 };
 
-/// One thread's share of a pass.
+/// Runs blocks of a pass on one thread.
 class Worker {
  public:
   Worker(const Step& step, std::span<const Node> nodes, const Blocks& blocks, std::span<const Tensor> memory)
@@ -127,21 +128,10 @@ void run_kernel_pass(const Step& step, std::span<const Node> nodes) {
     memory.push_back(is_in_memory ? blocks.arranged(operand.on_cpu()) : Tensor());
   }
 
-  std::exception_ptr failure;
-  std::atomic<bool> has_failed = false;
-#pragma omp parallel if (blocks.count > blocks_a_turn && start_threads())
-  {
+  plugins::parallel_turns(blocks.count, blocks_a_turn, [&](std::int64_t first, std::int64_t end) {
     Worker worker(step, nodes, blocks, memory);
-#pragma omp for schedule(dynamic, blocks_a_turn)
-    for (std::int64_t block = 0; block < blocks.count; ++block) {
-      try {
-        if (!has_failed) worker.run(block);
-      } catch (...) {
-        if (!has_failed.exchange(true)) failure = std::current_exception();
-      }
-    }
-  }
-  if (failure) std::rethrow_exception(failure);
+    for (std::int64_t block = first; block < end; ++block) worker.run(block);
+  });
 }
 
 }  // namespace opyard::lazy

@@ -1,9 +1,9 @@
-// The rule of each operator. One rule serves all its overloads, in place and with `out=` too.
+// What the compiler may do with a call, which follows from its operator's tags and schema.
 
 #include <algorithm>
-#include <map>
-#include <sstream>
+#include <utility>
 
+#include <opyard/kernel/overlap.h>
 #include <opyard/schema/schema.h>
 
 #include "lazy/node.h"
@@ -11,118 +11,63 @@
 namespace opyard::lazy {
 namespace {
 
-using Rule = Lowering (*)(const Node&);
+/// The operators that the vector pass has code for, in all their overloads and forms.
+constexpr std::pair<std::string_view, Lowering> instructions[] = {
+    {"aten::add", Lowering::Add},    {"aten::sub", Lowering::Subtract}, {"aten::mul", Lowering::Multiply},
+    {"aten::div", Lowering::Divide}, {"aten::neg", Lowering::Negate},   {"aten::abs", Lowering::Abs},
+    {"aten::sqrt", Lowering::Sqrt},  {"aten::relu", Lowering::Relu},
+};
 
-template <Lowering lowering>
-Lowering always(const Node& /*node*/) {
-  return lowering;
-}
-
-bool is_dense(const Tensor& tensor) {
-  std::int64_t span = 1;
-  for (std::int64_t dim = 0; dim < tensor.dim(); ++dim) span += (tensor.size(dim) - 1) * tensor.stride(dim);
-  return span == tensor.numel() && !may_overlap(tensor);
-}
-
-/// `instruction` serves float32 tensors with no gaps that lie alike, but for single elements that are read.
-template <Lowering instruction>
-Lowering arithmetic(const Node& node) {
+/// Whether its tensors are dense float32 with the same strides, but for single elements that are read.
+bool suits_instruction(const Node& node) {
   const Tensor& target = node.target();
   const auto suits = [&](const Operand& operand) {
     const Tensor& x = operand.shape;
     return x.dtype() == ScalarType::Float32 &&
            (x.numel() == 1 || (x.sizes() == target.sizes() && x.strides() == target.strides()));
   };
-  return is_dense(target) && std::ranges::all_of(node.operands, suits) ? instruction : Lowering::Elementwise;
-}
-
-/// A memory format speaks of the dimensions of a whole tensor, which a block has in another order.
-Lowering conversion(const Node& node) {
-  return node.input("memory_format").is_none() ? Lowering::Elementwise : Lowering::Kernel;
+  return node.input("rounding_mode").is_none() && is_dense(target) &&
+         std::ranges::all_of(node.operands, suits);
 }
 
 bool is_floating(const ValueView& input) {
   return input.tag() == Tag::Tensor ? is_floating_point(input.tensor().dtype()) : input.tag() == Tag::Float;
 }
 
-/// Among integers, a divisor of 0 is refused.
-Lowering remainder(const Node& node) {
-  return is_floating(node.input(0)) || is_floating(node.input(1)) ? Lowering::Elementwise : Lowering::Now;
+bool may_refuse_elements(const Node& node) {
+  return node.op.has_tag("checks_elements") ||
+         (node.op.has_tag("checks_divisor") && !is_floating(node.input(0)) && !is_floating(node.input(1)));
 }
 
-Lowering division(const Node& node) {
-  return node.input("rounding_mode").is_none() ? arithmetic<Lowering::Divide>(node) : remainder(node);
-}
-
-/// For a built-in operator that has no rule, the schema tells what can be told.
-Lowering by_schema(const Node& node) {
-  const auto cannot_wait = [](const Argument& argument) {
-    return argument.name == "index" || argument.name == "indices" || argument.name == "generator";
+/// A pass holds one block for each plain tensor argument, and one for the result. A memory format speaks of
+/// the dimensions of a whole tensor, which a block has in another order.
+bool can_run_on_blocks(const Node& node) {
+  const auto is_list = [](const Value& arg) {
+    return arg.tag() == Tag::TensorList || arg.tag() == Tag::List;
   };
-  return std::ranges::any_of(node.op.schema().arguments, cannot_wait) ? Lowering::Now : Lowering::Kernel;
-}
-
-struct Family {
-  Rule rule;
-  const char* name_space;
-  const char* names;
-};
-
-constexpr Family families[] = {
-    {arithmetic<Lowering::Add>, "aten::", "add"},
-    {arithmetic<Lowering::Subtract>, "aten::", "sub"},
-    {arithmetic<Lowering::Multiply>, "aten::", "mul"},
-    {arithmetic<Lowering::Negate>, "aten::", "neg"},
-    {arithmetic<Lowering::Abs>, "aten::", "abs"},
-    {arithmetic<Lowering::Sqrt>, "aten::", "sqrt"},
-    {arithmetic<Lowering::Relu>, "aten::", "relu"},
-    {always<Lowering::Elementwise>, "aten::",
-     "acos acosh asin asinh atan atan2 atanh bitwise_and bitwise_not bitwise_or bitwise_xor ceil clamp "
-     "copy cos cosh elu eq erf exp expm1 fill floor ge gelu gt hardsigmoid hardswish hardtanh isinf isnan "
-     "le leaky_relu log log10 log1p log2 logical_and logical_not logical_or logical_xor lt masked_fill "
-     "maximum minimum ne pow reciprocal round rsqrt sigmoid sigmoid_backward sign silu sin sinh softplus "
-     "tan tanh tanh_backward threshold_backward trunc where zero"},
-    {always<Lowering::Elementwise>, "lazy::", "adam sgd_momentum"},
-    {always<Lowering::Nothing>, "aten::", "empty empty_like empty_strided"},
-    {conversion, "aten::", "_to_copy clone full_like ones_like zeros_like"},
-    {remainder, "aten::", "fmod remainder"},
-    {division, "aten::", "div"},
-    {always<Lowering::Now>, "aten::", "masked_scatter nll_loss"},
-    {always<Lowering::Now>,
-     "aten::", "native_dropout rand rand_like randint randint_like randn randn_like randperm"},
-};
-
-using Rules = std::map<std::string, Rule, std::less<>>;
-
-Rules rules_by_name() {
-  Rules rules;
-  for (const Family& family : families) {
-    std::istringstream names(family.names);
-    for (std::string name; names >> name;) rules[family.name_space + name] = family.rule;
-  }
-  return rules;
-}
-
-Rule rule_for(std::string_view name) {
-  static const Rules rules = rules_by_name();
-  const auto found = rules.find(family_of(name));
-  return found == rules.end() ? by_schema : found->second;
+  return node.op.schema().returns.size() <= 1 && std::ranges::none_of(node.args, is_list) &&
+         node.input("memory_format").is_none();
 }
 
 }  // namespace
 
-Lowering lower(const Node& node) { return rule_for(node.op.name())(node); }
+Lowering lower(const Node& node) {
+  const Operator op = node.op;
+  if (op.has_tag("uninitialized")) return Lowering::Nothing;
+  if (op.has_tag("nondeterministic_seeded") || may_refuse_elements(node)) return Lowering::Now;
+  if (!(op.has_tag("pointwise") || op.has_tag("pointwise_copy")) || !can_run_on_blocks(node))
+    return Lowering::Kernel;
+  const std::string_view family = family_of(op.name());
+  for (const auto& [name, instruction] : instructions) {
+    if (name == family && suits_instruction(node)) return instruction;
+  }
+  return Lowering::Elementwise;
+}
 
 std::string_view family_of(std::string_view name) {
   name = name.substr(0, name.find('.'));
   if (name.ends_with('_')) name.remove_suffix(1);
   return name;
-}
-
-bool is_elementwise(std::string_view name) {
-  const Rule rule = rule_for(name);
-  // An update makes its tensors contiguous, by operators.
-  return rule != &by_schema && rule != &always<Lowering::Now> && !is_update(name);
 }
 
 }  // namespace opyard::lazy

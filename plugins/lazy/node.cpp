@@ -1,7 +1,6 @@
 #include "lazy/node.h"
 
 #include <algorithm>
-#include <functional>
 
 #include <opyard/dispatcher/layers.h>
 #include <opyard/schema/schema.h>
@@ -11,7 +10,7 @@ namespace {
 
 constexpr ValueView none;
 
-/// Makes a kernel's result the value of an operand, without a copy if it lies as Meta said that it would.
+/// Makes a kernel's result the value of an operand, without a copy if it has the strides that Meta gave.
 void deliver(Operator op, const Operand& made, const Tensor& result, bool is_shared) {
   if (result.dtype() != made.shape.dtype() || result.sizes() != made.shape.sizes()) {
     throw DispatchError(std::string(op.name()) + ": the CPU kernel gave " + describe(result) +
@@ -92,26 +91,6 @@ std::vector<Value> call_kernel(DeviceType backend, Operator op, const std::vecto
   std::vector<Value> results(op.schema().variadic_returns ? 1 : op.schema().returns.size());
   call_kernel(backend, op, std::vector<ValueView>(args.begin(), args.end()), results);
   return results;
-}
-
-std::vector<std::size_t> memory_order(const Tensor& tensor) {
-  std::vector<std::size_t> order;
-  const auto stride = [&](std::size_t dim) { return tensor.strides()[dim]; };
-  for (std::size_t dim = 0; dim < tensor.sizes().size(); ++dim)
-    order.insert(std::ranges::upper_bound(order, stride(dim), std::greater(), stride), dim);
-  return order;
-}
-
-bool may_overlap(const Tensor& tensor) {
-  if (tensor.is_contiguous() || tensor.numel() == 0) return false;
-  const std::vector<std::size_t> order = memory_order(tensor);
-  std::int64_t reach = 0;
-  for (std::size_t i = order.size(); i-- > 0;) {
-    const std::int64_t steps = tensor.sizes()[order[i]] - 1;
-    if (steps > 0 && tensor.strides()[order[i]] <= reach) return true;
-    reach += steps * tensor.strides()[order[i]];
-  }
-  return false;
 }
 
 std::string describe(const Tensor& tensor) {

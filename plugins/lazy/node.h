@@ -38,7 +38,7 @@ enum class Role : std::uint8_t { Read, Written, Made };
 
 /// A tensor of a call. It does not own the storage, which can therefore tell when the program drops it.
 struct Operand {
-  /// Its elements, where they lie.
+  /// Its elements, without a copy.
   Tensor on_cpu() const;
 
   std::shared_ptr<Buffer> buffer;
@@ -54,7 +54,8 @@ enum class Lowering : std::uint8_t {
   Now,          ///< It cannot wait: it draws random numbers, or its elements may be refused.
   Kernel,       ///< It runs later, as one call of its CPU kernel.
   Elementwise,  ///< Its kernel may run on any block of the elements, so it can be fused.
-  // Element-wise too, and an instruction of a vector pass: float32 arithmetic on tensors that lie alike.
+  // Element-wise too, and an instruction of a vector pass: float32 arithmetic on dense tensors of the same
+  // strides.
   Add,
   Subtract,
   Multiply,
@@ -83,13 +84,11 @@ struct Node {
   Lowering lowering = Lowering::Kernel;
 };
 
-/// Applies the operator's own rule, in lowering.cpp.
+/// By the operator's tags and schema, in lowering.cpp.
 Lowering lower(const Node& node);
 
 /// What all the overloads and forms of an operator share: "aten::add" for "aten::add_.Tensor".
 std::string_view family_of(std::string_view name);
-/// Whether the operator of this name has a rule for element-wise work.
-bool is_elementwise(std::string_view name);
 
 /// The optimiser updates, in optimizers.cpp. Pending ones run without dispatch, since the plugin may be
 /// unloaded.
@@ -99,12 +98,6 @@ void run_update(Operator op, std::span<const ValueView> args);
 /// Runs the built-in kernel of CPU or Meta. It is no call of the program's, so no layer sees it.
 void call_kernel(DeviceType backend, Operator op, std::span<const ValueView> args, std::span<Value> results);
 std::vector<Value> call_kernel(DeviceType backend, Operator op, const std::vector<Value>& args);
-
-/// Whether two of its elements may lie in one place.
-bool may_overlap(const Tensor& tensor);
-
-/// Its dimensions, from the outermost in memory to the innermost.
-std::vector<std::size_t> memory_order(const Tensor& tensor);
 
 /// "float32[2, 3]"
 std::string describe(const Tensor& tensor);

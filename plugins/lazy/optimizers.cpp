@@ -3,12 +3,15 @@
 
 #include <cmath>
 
-#include <opyard/library.h>
+#include <opyard/aten/functions.h>
+#include <opyard/kernel.h>
 
 #include "lazy/node.h"
 
 namespace opyard::lazy {
 namespace {
+
+constexpr DtypeSet update_dtypes = ScalarType::Float32 | ScalarType::Float64;
 
 /// The Meta kernel of both, whose tensors come first and whose numbers are all bounded.
 void check(Operator op, std::span<const ValueView> args) {
@@ -17,17 +20,16 @@ void check(Operator op, std::span<const ValueView> args) {
     const Argument& declared = op.schema().arguments[i];
     const ValueView& arg = args[i];
     const auto require = [&](bool holds, const char* wanted) {
-      if (holds) return;
-      throw ArgumentError(std::string(op.name()) + ": '" + declared.name + "' must " + wanted + ", but is " +
-                          (arg.tag() == Tag::Tensor ? describe(arg.tensor()) : arg.to_string()));
+      OPYARD_CHECK(holds, "'{}' must {}, but is {}", declared.name, wanted,
+                   arg.tag() == Tag::Tensor ? describe(arg.tensor()) : arg.to_string());
     };
     if (arg.tag() == Tag::Tensor) {
       const Tensor& tensor = arg.tensor();
-      require(tensor.dtype() == ScalarType::Float32 || tensor.dtype() == ScalarType::Float64,
-              "be float32 or float64");
+      require(update_dtypes.contains(tensor.dtype()), "be float32 or float64");
       require(tensor.dtype() == param.dtype() && tensor.sizes() == param.sizes(),
               "have the dtype and shape of 'param'");
-      require(!declared.type.writes() || !may_overlap(tensor), "have elements that share no memory");
+      require(!declared.type.writes() || tensor.numel() == 0 || !may_overlap_itself(tensor),
+              "have elements that share no memory");
     } else if (arg.tag() == Tag::Int) {
       require(arg.to<std::int64_t>() >= 1, "count from 1");
     } else if (arg.tag() == Tag::Float) {
@@ -90,16 +92,14 @@ void run_update(Operator op, std::span<const ValueView> args) {
   // An alias has no autograd key.
   std::vector<Tensor> rows;
   while (args[rows.size()].tag() == Tag::Tensor)
-    rows.push_back(make_alias(args[rows.size()].tensor()).contiguous());
+    rows.push_back(contiguous(make_alias(args[rows.size()].tensor())));
   const std::span<const ValueView> options = args.subspan(rows.size());
-  if (rows[0].dtype() == ScalarType::Float32) {
-    (op.name() == adam_name ? &adam<float> : &sgd_momentum<float>)(rows, options);
-  } else {
-    (op.name() == adam_name ? &adam<double> : &sgd_momentum<double>)(rows, options);
-  }
+  visit_dtype<update_dtypes>(rows[0].dtype(), [&]<class T>() {
+    (op.name() == adam_name ? &adam<T> : &sgd_momentum<T>)(rows, options);
+  });
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const Tensor& tensor = args[i].tensor();
-    if (!tensor.is_contiguous() && op.schema().arguments[i].type.writes()) make_alias(tensor).copy_(rows[i]);
+    if (!tensor.is_contiguous() && op.schema().arguments[i].type.writes()) copy_(make_alias(tensor), rows[i]);
   }
 }
 
@@ -107,11 +107,13 @@ OPYARD_LIBRARY(lazy, m) {
   m.def(
       "sgd_momentum_(Tensor(a!) param, Tensor grad, Tensor(b!) momentum_buffer, float lr, float "
       "momentum=0.9, "
-      "float weight_decay=0, bool nesterov=False) -> ()");
+      "float weight_decay=0, bool nesterov=False) -> ()",
+      {.tags = {"pointwise"}});
   m.def(
       "adam_(Tensor(a!) param, Tensor grad, Tensor(b!) exp_avg, Tensor(c!) exp_avg_sq, int step, float "
       "lr=0.001, "
-      "float beta1=0.9, float beta2=0.999, float eps=1e-08, float weight_decay=0) -> ()");
+      "float beta1=0.9, float beta2=0.999, float eps=1e-08, float weight_decay=0) -> ()",
+      {.tags = {"pointwise"}});
   for (const std::string_view name : {sgd_name, adam_name}) {
     m.impl(name, key("CPU"), [](BoxedCall& call) { run_update(call.op(), call.args()); });
     m.impl(name, key("Meta"), [](BoxedCall& call) { check(call.op(), call.args()); });

@@ -15,14 +15,6 @@ bool is_reached(const Snapshot::Kernel& kernel) {
   return kernel.key == "CPU" || kernel.key == "Meta" || kernel.key.starts_with("Composite");
 }
 
-/// An element-wise kernel calls no operator but another form of its own, a copy or a fill. Another may call
-/// any.
-bool may_call(std::string_view caller, std::string_view callee) {
-  const std::string_view family = family_of(callee);
-  return family == family_of(caller) || family == "aten::copy" || family == "aten::fill" ||
-         !is_elementwise(caller);
-}
-
 }  // namespace
 
 void Overrides::start() {
@@ -38,9 +30,17 @@ bool Overrides::may_wait(Operator op) const {
   const KeySet layers = included_layers();
   const std::lock_guard lock(mutex_);
   // A layer would see the calls that the kernel makes.
-  return is_known_ && (layers | observers_) == observers_ && built_in_.contains(op.name()) &&
-         std::ranges::none_of(overridden_,
-                              [&](const std::string& name) { return may_call(op.name(), name); });
+  if (!is_known_ || (layers | observers_) != observers_ || !built_in_.contains(op.name())) return false;
+  if (overridden_.empty()) return true;
+  return is_leaf(op) && std::ranges::none_of(overridden_, [&](const std::string& name) {
+           return family_of(name) == family_of(op.name()) || copies_.contains(name);
+         });
+}
+
+bool Overrides::is_leaf(Operator op) const {
+  if (op.has_tag("pointwise_copy") || op.has_tag("uninitialized")) return true;
+  // A composite may call any operator. So does an update, to make its tensors contiguous.
+  return op.has_tag("pointwise") && families_on_cpu_.contains(family_of(op.name())) && !is_update(op.name());
 }
 
 bool Overrides::is_as_built(Operator op) const {
@@ -73,6 +73,11 @@ void Overrides::after_change(std::span<const std::string> operators) noexcept {
 void Overrides::note(const Snapshot::Operator& op) {
   if (!is_built_in(op.owner) && !is_update(op.name)) return;
   built_in_.insert(op.name);
+  if (std::ranges::count(op.tags, "pointwise_copy") > 0) copies_.insert(op.name);
+  const auto is_own_on_cpu = [&](const Snapshot::Kernel& kernel) {
+    return kernel.owner == op.owner && kernel.key == "CPU";
+  };
+  if (std::ranges::any_of(op.kernels, is_own_on_cpu)) families_on_cpu_.emplace(family_of(op.name));
   const auto is_override = [&](const Snapshot::Kernel& kernel) {
     return kernel.owner != op.owner && is_reached(kernel);
   };

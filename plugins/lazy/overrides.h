@@ -34,6 +34,8 @@ class Overrides final : public RegistryWatcher {
  private:
   using Names = std::set<std::string, std::less<>>;
 
+  /// Whether its kernel calls no operator but another form of its own, a copy or a fill.
+  bool is_leaf(Operator op) const;
   void note(const Snapshot::Operator& op);
   void find_observers();
 
@@ -42,9 +44,11 @@ class Overrides final : public RegistryWatcher {
 
   mutable Mutex mutex_;
   Names built_in_;
-  Names overridden_;      // Among those.
-  bool is_known_ = true;  // False if there was no memory to note a change.
-  KeySet observers_;      // The layers that change no result.
+  Names overridden_;       // Among those.
+  Names copies_;           // Among those too: the copies and the fills.
+  Names families_on_cpu_;  // With a built-in kernel for the CPU.
+  bool is_known_ = true;   // False if there was no memory to note a change.
+  KeySet observers_;       // The layers that change no result.
 };
 
 /// Whether a definition or a kernel with this owner is part of opyard::ops.

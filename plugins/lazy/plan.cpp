@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include <opyard/kernel/overlap.h>
+
 namespace opyard::lazy {
 namespace {
 
@@ -19,6 +21,7 @@ struct Facts {
   std::size_t last_use = 0;
 };
 
+/// An operand has no address yet, so the toolkit's test of tensors cannot tell.
 bool are_same_elements(const Operand& a, const Operand& b) {
   return a.buffer == b.buffer && a.offset == b.offset && a.shape.dtype() == b.shape.dtype() &&
          a.shape.sizes() == b.shape.sizes() && a.shape.strides() == b.shape.strides();
@@ -34,7 +37,7 @@ bool is_fusable(const Node& node) {
   for (const Operand& target : node.operands) {
     if (target.shape.dim() > node.target().dim()) return false;
     if (target.role == Role::Read) continue;
-    if (may_overlap(target.shape)) return false;
+    if (may_overlap_itself(target.shape)) return false;
     if (std::ranges::any_of(node.operands, [&](const Operand& x) { return clash(target, x, true); }))
       return false;
   }

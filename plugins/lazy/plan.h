@@ -16,7 +16,7 @@ namespace opyard::lazy {
 /// The elements that a pass takes at a time. A few such blocks fit a core's own cache, and the kernels
 /// start no threads for one.
 inline constexpr std::int64_t block_size = 16384;
-/// How many a thread takes at a time. Turns, unlike equal shares, do not wait for the slowest core.
+/// How many a thread takes at a time.
 inline constexpr std::int64_t blocks_a_turn = 4;
 
 /// A tensor that a pass uses, of which it holds one block at a time.

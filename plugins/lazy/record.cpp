@@ -32,8 +32,6 @@ bool has_alias_mark(const Type& type) {
   return !type.alias.empty() || std::ranges::any_of(type.elements, has_alias_mark);
 }
 
-bool is_view(const Argument& result) { return has_alias_mark(result.type) && !result.type.writes(); }
-
 Tensor whole_storage(const Tensor& tensor) {
   return make_view(tensor, {static_cast<std::int64_t>(tensor.storage_bytes() / element_size(tensor.dtype()))},
                    {1}, 0);
@@ -159,7 +157,8 @@ class Recorder {
     for (std::size_t i = 0; may_alias && i < inputs_.size(); ++i) {
       if (shape.is_same(node_.operands[i].shape)) return inputs_[i];
       if (!shape.shares_storage_with(node_.operands[i].shape)) continue;
-      const Tensor view = make_view(inputs_[i], shape.sizes(), shape.strides(), shape.storage_offset());
+      const Tensor view =
+          make_view_as(inputs_[i], shape.dtype(), shape.sizes(), shape.strides(), shape.storage_offset());
       return shape.base().defined() ? view : make_alias(view);
     }
     Tensor made = make_strided_tensor(shape.sizes(), shape.strides(), shape.dtype(), device_);
@@ -192,8 +191,8 @@ void view_on_cpu(Graph& graph, BoxedCall& call) {
       storage = storages.insert(storage, {tensor, operand.on_cpu()});
     }
     return tensors
-        .emplace_back(tensor,
-                      make_view(storage->second, tensor.sizes(), tensor.strides(), tensor.storage_offset()))
+        .emplace_back(tensor, make_view_as(storage->second, tensor.dtype(), tensor.sizes(), tensor.strides(),
+                                           tensor.storage_offset()))
         .second;
   };
   std::vector<Value> args;
@@ -209,7 +208,8 @@ void view_on_cpu(Graph& graph, BoxedCall& call) {
     }
     for (const auto& [tensor, on_cpu] : storages) {
       if (result.shares_storage_with(on_cpu))
-        return make_view(tensor, result.sizes(), result.strides(), result.storage_offset());
+        return make_view_as(tensor, result.dtype(), result.sizes(), result.strides(),
+                            result.storage_offset());
     }
     return copy_to(result, lazy_device());
   };
@@ -219,7 +219,7 @@ void view_on_cpu(Graph& graph, BoxedCall& call) {
 }  // namespace
 
 void record(Graph& graph, BoxedCall& call) {
-  const bool makes_view = std::ranges::any_of(call.op().schema().returns, is_view);
+  const bool makes_view = call.op().has_tag("view");
   // A built-in view operator calls no other.
   const bool may_wait =
       makes_view ? graph.overrides().is_as_built(call.op()) : graph.overrides().may_wait(call.op());

@@ -1,13 +1,12 @@
 // A fused pass in which every call was lowered to an instruction. It needs no kernel and allocates nothing on
 // the way, so its strips can be short enough for the first cache, and memory is read while they compute.
 
-#include <omp.h>
-
 #include <algorithm>
 #include <cmath>
 
-#include <opyard/ops/resources.h>
+#include <opyard/kernel/element.h>
 
+#include "common/turns.h"
 #include "common/vector_clones.h"
 #include "lazy/plan.h"
 
@@ -36,10 +35,7 @@ struct Program {
   std::vector<Instruction> instructions;
 };
 
-float as_float(const ValueView& number) {
-  const auto scalar = number.to<Scalar>();
-  return scalar.is_float() ? static_cast<float>(scalar.to_double()) : static_cast<float>(scalar.to_int());
-}
+float as_float(const ValueView& number) { return scalar_cast<float>(number.to<Scalar>()); }
 
 /// Binds the step to the memory and the numbers of these nodes.
 Program assemble(const Step& step, std::span<const Node> nodes) {
@@ -120,18 +116,13 @@ OPYARD_VECTOR_CLONES void execute(const Program& program, float* strips, std::in
 void run_vector_pass(const Step& step, std::span<const Node> nodes) {
   const Program program = assemble(step, nodes);
   const std::int64_t numel = nodes[step.nodes[0]].target().numel();
-  const std::int64_t blocks = (numel - 1) / block_size + 1;
-  // Threads must not throw, so their memory is taken here.
-  const Tensor strips = make_tensor({omp_get_max_threads(), std::ssize(program.places), strip_size});
-#pragma omp parallel if (blocks > blocks_a_turn && start_threads())
-  {
-    float* const own = strips.data<float>() + omp_get_thread_num() * strips.stride(0);
+  plugins::parallel_turns(numel, blocks_a_turn * block_size, [&](std::int64_t start, std::int64_t end) {
+    const Tensor strips = make_tensor({std::ssize(program.places), strip_size});
+    float* const own = strips.data<float>();
     for (std::size_t i = 0; i < program.places.size(); ++i)
       std::fill_n(own + i * strip_size, strip_size, program.places[i].constant);
-#pragma omp for schedule(dynamic, blocks_a_turn)
-    for (std::int64_t block = 0; block < blocks; ++block)
-      execute(program, own, block * block_size, std::min((block + 1) * block_size, numel));
-  }
+    execute(program, own, start, end);
+  });
 }
 
 }  // namespace opyard::lazy

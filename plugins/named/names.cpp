@@ -24,20 +24,18 @@ bool is_identifier(std::string_view name) {
   return !name.empty() && (name[0] < '0' || name[0] > '9') && std::ranges::all_of(name, is_word);
 }
 
-void check_spelling(std::string_view op, const Names& names) {
+void check_spelling(const Names& names) {
   for (const Name& name : names) {
-    if (name && !is_identifier(*name))
-      refuse(op, "{} cannot name a dimension. Use an identifier, or None.", ValueView(*name).to_string());
+    OPYARD_CHECK(!name || is_identifier(*name), "{} cannot name a dimension. Use an identifier, or None.",
+                 ValueView(*name).to_string());
   }
-  check_distinct(op, names);
+  check_distinct(names);
 }
 
-Names checked(std::string_view op, const Tensor& self, const Names& names) {
-  if (std::ssize(names) != self.dim()) {
-    refuse(op, "'self' has shape {}, so it needs {} names, but got {}", to_string(self.sizes()), self.dim(),
-           text_of(names));
-  }
-  check_spelling(op, names);
+Names checked(const Tensor& self, const Names& names) {
+  OPYARD_CHECK(std::ssize(names) == self.dim(), "'self' has shape {}, so it needs {} names, but got {}",
+               self.sizes(), self.dim(), text_of(names));
+  check_spelling(names);
   return names;
 }
 
@@ -50,16 +48,15 @@ Tensor with_names(const Tensor& self, const Names& names) {
 }
 
 Tensor rename(const Tensor& self, const std::optional<Names>& names) {
-  return with_names(self, checked("aten::rename", self, names.value_or(Names(self.dim()))));
+  return with_names(self, checked(self, names.value_or(Names(self.dim()))));
 }
 
 Tensor rename_in_place(const Tensor& self, const std::optional<Names>& names) {
-  set_names(self, checked("aten::rename_", self, names.value_or(Names(self.dim()))));
+  set_names(self, checked(self, names.value_or(Names(self.dim()))));
   return self;
 }
 
 Tensor refine_names(const Tensor& self, Names names) {
-  constexpr std::string_view op = "aten::refine_names";
   const Names own = names_of(self);
   const auto gap = std::ranges::find(names, ellipsis);
   if (gap != names.end() && names.size() <= own.size() + 1) {
@@ -67,29 +64,28 @@ Tensor refine_names(const Tensor& self, Names names) {
     const auto last = own.end() - (names.end() - gap - 1);
     names.insert(names.erase(gap), first, last);
   }
-  checked(op, self, names);
+  checked(self, names);
   for (std::size_t dim = 0; dim < own.size(); ++dim) {
-    if (!own[dim] || own[dim] == names[dim]) continue;
-    refuse(op, "'self' has the names {}, and {} would change its '{}'. Use rename.", text_of(own),
-           text_of(names), *own[dim]);
+    OPYARD_CHECK(!own[dim] || own[dim] == names[dim],
+                 "'self' has the names {}, and {} would change its '{}'. Use rename.", text_of(own),
+                 text_of(names), *own[dim]);
   }
   return with_names(self, names);
 }
 
 /// A view with the dimensions in the order of `names`, and one of size 1 for each name that `self` lacks.
-Tensor align(std::string_view op, const Tensor& self, const Names& names) {
-  if (std::ranges::count(names, Name()) > 0 || std::ranges::count(names, ellipsis) > 1)
-    refuse(op, "the order {} must name every dimension, with at most one \"...\" for the rest",
-           text_of(names));
+Tensor align_to(const Tensor& self, const Names& names) {
+  OPYARD_CHECK(std::ranges::count(names, Name()) == 0 && std::ranges::count(names, ellipsis) <= 1,
+               "the order {} must name every dimension, with at most one \"...\" for the rest",
+               text_of(names));
   const Names own = names_of(self);
   std::vector<int64_t> rest;
   for (int64_t dim = 0; dim < self.dim(); ++dim) {
     if (std::ranges::count(names, own[dim]) == 0) rest.push_back(dim);
   }
-  if (!rest.empty() && std::ranges::count(names, ellipsis) == 0) {
-    refuse(op, "'self' has the names {}, and the order {} has no place for its dimension {}", text_of(own),
-           text_of(names), rest[0]);
-  }
+  OPYARD_CHECK(rest.empty() || std::ranges::count(names, ellipsis) != 0,
+               "'self' has the names {}, and the order {} has no place for its dimension {}", text_of(own),
+               text_of(names), rest[0]);
 
   const ExcludeKeys unnamed(named_key());
   Tensor widened = self;
@@ -102,25 +98,22 @@ Tensor align(std::string_view op, const Tensor& self, const Names& names) {
       continue;
     }
     const auto found = std::ranges::find(own, name);
-    if (found == own.end()) widened = widened.unsqueeze(-1);
+    if (found == own.end()) widened = unsqueeze(widened, -1);
     order.push_back(found == own.end() ? widened.dim() - 1 : found - own.begin());
     aligned.push_back(name);
   }
-  check_spelling(op, aligned);
-  Tensor view = widened.permute(order);
+  check_spelling(aligned);
+  Tensor view = permute(widened, order);
   set_names(view, aligned);
   return view;
 }
 
-Tensor align_to(const Tensor& self, const Names& names) { return align("aten::align_to", self, names); }
-Tensor align_as(const Tensor& self, const Tensor& other) {
-  return align("aten::align_as", self, names_of(other));
-}
+Tensor align_as(const Tensor& self, const Tensor& other) { return align_to(self, names_of(other)); }
 
-int64_t position_of(std::string_view op, const Names& names, const ValueView& name) {
+int64_t position_of(const Names& names, const ValueView& name) {
   const auto found = std::ranges::find(names, Name(name.to<std::string>()));
-  if (found == names.end())
-    refuse(op, "'self' has no dimension {}. Its names are {}.", name.to_string(), text_of(names));
+  OPYARD_CHECK(found != names.end(), "'self' has no dimension {}. Its names are {}.", name.to_string(),
+               text_of(names));
   return found - names.begin();
 }
 
@@ -131,9 +124,9 @@ Kernel by_name(const char* by_position) {
     std::vector<ValueView> args(call.args().begin(), call.args().end());
     std::vector<int64_t> dims;
     for (ValueView& arg : args) {
-      if (arg.tag() == Tag::Str) arg = position_of(call.op().name(), names, arg);
+      if (arg.tag() == Tag::Str) arg = position_of(names, arg);
       if (arg.tag() != Tag::List) continue;
-      for (const ValueView& name : arg.items()) dims.push_back(position_of(call.op().name(), names, name));
+      for (const ValueView& name : arg.items()) dims.push_back(position_of(names, name));
       arg = IntList(dims);
     }
     std::vector<Value> results(call.op().schema().returns.size());
@@ -185,10 +178,9 @@ Key named_key() {
 Names names_of(const Tensor& tensor) {
   const auto* const attached = dynamic_cast<const Attached*>(tensor.attachment(named_key()));
   if (attached == nullptr) return Names(tensor.dim());
-  if (std::ssize(attached->names) != tensor.dim()) {
-    refuse("Named", "a tensor with the names {} has been resized to {}. Rename it.", text_of(attached->names),
-           to_string(tensor.sizes()));
-  }
+  OPYARD_CHECK(std::ssize(attached->names) == tensor.dim(),
+               "a tensor with the names {} has been resized to {}. Rename it.", text_of(attached->names),
+               tensor.sizes());
   return attached->names;
 }
 
@@ -198,11 +190,11 @@ void set_names(const Tensor& tensor, const Names& names) {
   tensor.set_key(named_key(), has_any);
 }
 
-void check_distinct(std::string_view op, const Names& names) {
+void check_distinct(const Names& names) {
   for (auto name = names.begin(); name != names.end(); ++name) {
-    if (*name && std::find(names.begin(), name, *name) != name)
-      refuse(op, "the result would have the names {}, with '{}' twice. Rename or align first.",
-             text_of(names), **name);
+    OPYARD_CHECK(!*name || std::find(names.begin(), name, *name) == name,
+                 "the result would have the names {}, with '{}' twice. Rename or align first.",
+                 text_of(names), **name);
   }
 }
 

@@ -8,9 +8,7 @@
 #include <vector>
 
 #include <opyard/aten/functions.h>
-#include <opyard/library.h>
-
-#include "plans/refuse.h"
+#include <opyard/kernel.h>
 
 namespace opyard::plugins::named {
 
@@ -26,7 +24,7 @@ Names names_of(const Tensor& tensor);
 void set_names(const Tensor& tensor, const Names& names);
 
 /// Throws ArgumentError if a name comes twice.
-void check_distinct(std::string_view op, const Names& names);
+void check_distinct(const Names& names);
 /// "[N, None, C]"
 std::string text_of(const Names& names);
 

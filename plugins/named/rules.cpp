@@ -1,9 +1,12 @@
 // The layer's kernels. A rule works out the names of a call's results before the call runs, so one that is
-// refused writes nothing. There is no fallback: an operator with no rule refuses named tensors.
+// refused writes nothing. Most operators get their rule from a tag, and one with no rule refuses named
+// tensors.
 
 #include <algorithm>
 #include <cstdint>
 #include <initializer_list>
+
+#include <opyard/value/leaves.h>
 
 #include "named/names.h"
 
@@ -24,7 +27,10 @@ ValueView argument(const BoxedCall& call, std::string_view name) {
 
 Names names_at(const BoxedCall& call, std::size_t index) { return names_of(call.arg(index).tensor()); }
 
-bool is_out(const Argument& argument) { return argument.keyword_only && argument.type.writes(); }
+bool is_out(const BoxedCall& call, std::size_t index) {
+  const std::vector<Argument>& declared = call.op().schema().arguments;
+  return index < declared.size() && declared[index].keyword_only && declared[index].type.writes();
+}
 
 std::optional<std::size_t> position(const Names& names, int64_t dim) {
   if (dim < -std::ssize(names) || dim >= std::ssize(names)) return std::nullopt;
@@ -32,16 +38,15 @@ std::optional<std::size_t> position(const Names& names, int64_t dim) {
 }
 
 /// Lines two lists up from the right, as broadcasting does.
-Names unify(std::string_view op, const Names& a, const Names& b) {
+Names unify(const Names& a, const Names& b) {
   Names united = a.size() < b.size() ? b : a;
   const Names& shorter = a.size() < b.size() ? a : b;
   for (std::size_t back = 1; back <= shorter.size(); ++back) {
     Name& name = united[united.size() - back];
     const Name& other = shorter[shorter.size() - back];
-    if (name && other && name != other) {
-      refuse(op, "the names {} and {} disagree at dimension -{}: '{}' is not '{}'. Use align_as or rename.",
-             text_of(a), text_of(b), back, *a[a.size() - back], *b[b.size() - back]);
-    }
+    OPYARD_CHECK(!name || !other || name == other,
+                 "the names {} and {} disagree at dimension -{}: '{}' is not '{}'. Use align_as or rename.",
+                 text_of(a), text_of(b), back, *a[a.size() - back], *b[b.size() - back]);
     if (other) name = other;
   }
   return united;
@@ -50,27 +55,19 @@ Names unify(std::string_view op, const Names& a, const Names& b) {
 std::optional<Names> broadcast(const BoxedCall& call) {
   Names names;
   for (std::size_t i = 0; i < call.args().size(); ++i) {
-    const ValueView& arg = call.arg(i);
-    if (is_out(call.op().schema().arguments[i])) continue;
-    if (arg.tag() == Tag::Tensor) names = unify(call.op().name(), names, names_of(arg.tensor()));
-    if (arg.tag() != Tag::TensorList) continue;
-    for (const Tensor& tensor : arg.to<TensorList>())
-      names = unify(call.op().name(), names, names_of(tensor));
+    if (is_out(call, i)) continue;
+    for_each_tensor(call.arg(i), [&](const Tensor& tensor) { names = unify(names, names_of(tensor)); });
   }
   return names;
 }
 
 std::optional<Names> reduce(const BoxedCall& call) {
-  // With two tensors, `max` and `min` are element-wise.
-  if (!argument(call, "other").is_none()) return broadcast(call);
   Names names = names_at(call, 0);
   if (names.empty() || argument(call, "keepdim") == true) return names;
   const ValueView dim = argument(call, "dim");
   if (dim.is_none()) return Names();
   const auto dims = dim.tag() == Tag::Int ? std::vector{dim.to<int64_t>()} : dim.to<std::vector<int64_t>>();
-  // An empty list means every dimension, except to `any` and `all`.
-  const std::string_view op = call.op().name();
-  if (dims.empty() && !op.starts_with("aten::any") && !op.starts_with("aten::all")) return Names();
+  if (dims.empty()) return Names();
   Names kept;
   if (!std::ranges::all_of(dims, [&](int64_t one) { return position(names, one).has_value(); })) return {};
   for (std::size_t i = 0; i < names.size(); ++i) {
@@ -80,37 +77,39 @@ std::optional<Names> reduce(const BoxedCall& call) {
   return kept;
 }
 
+/// For a reduction to which an empty list means no dimension, not every one.
+std::optional<Names> reduce_listed(const BoxedCall& call) {
+  const ValueView dim = argument(call, "dim");
+  return dim.tag() == Tag::IntList && dim.to<IntList>().empty() ? names_at(call, 0) : reduce(call);
+}
+
 /// As in PyTorch, the names of the two dimensions that are summed over need not agree.
-std::optional<Names> product_names(std::string_view op, const Names& a, const Names& b) {
+std::optional<Names> product_names(const Names& a, const Names& b) {
   if (a.empty() || b.empty()) return {};
   const auto batch = [](const Names& names) {
     return Names(names.begin(), names.end() - (names.size() > 1 ? 2 : 1));
   };
-  Names names = unify(op, batch(a), batch(b));
+  Names names = unify(batch(a), batch(b));
   if (a.size() > 1) names.push_back(a[a.size() - 2]);
   if (b.size() > 1) names.push_back(b.back());
   return names;
 }
 
 std::optional<Names> product(const BoxedCall& call) {
-  return product_names(call.op().name(), names_at(call, 0), names_at(call, 1));
+  return product_names(names_at(call, 0), names_at(call, 1));
 }
 
-std::optional<Names> plus_bias(std::string_view op, const std::optional<Names>& names,
-                               const ValueView& bias) {
-  return names && !bias.is_none() ? unify(op, *names, names_of(bias.tensor())) : names;
+std::optional<Names> plus_bias(const std::optional<Names>& names, const ValueView& bias) {
+  return names && !bias.is_none() ? unify(*names, names_of(bias.tensor())) : names;
 }
 
 std::optional<Names> addmm_rule(const BoxedCall& call) {
-  const std::string_view op = call.op().name();
-  return plus_bias(op, product_names(op, names_at(call, 1), names_at(call, 2)), call.arg(0));
+  return plus_bias(product_names(names_at(call, 1), names_at(call, 2)), call.arg(0));
 }
 
 std::optional<Names> linear_rule(const BoxedCall& call) {
-  const std::string_view op = call.op().name();
   const Names weight = names_at(call, 1);
-  return plus_bias(op, product_names(op, names_at(call, 0), Names(weight.rbegin(), weight.rend())),
-                   call.arg(2));
+  return plus_bias(product_names(names_at(call, 0), Names(weight.rbegin(), weight.rend())), call.arg(2));
 }
 
 std::optional<Names> swap(const BoxedCall& call) {
@@ -136,33 +135,43 @@ std::optional<Names> reorder(const BoxedCall& call) {
 
 void check_outs(const BoxedCall& call, const Names& names) {
   for (std::size_t i = 0; i < call.args().size(); ++i) {
-    const Argument& declared = call.op().schema().arguments[i];
-    if (!is_out(declared) || !call.arg(i).tensor().keys().has(named_key()) || names_at(call, i) == names)
-      continue;
-    refuse(call.op().name(), "the result has the names {}, but '{}' has {}. Give it those names, or none.",
-           text_of(names), declared.name, text_of(names_at(call, i)));
+    if (!is_out(call, i)) continue;
+    for_each_tensor(call.arg(i), [&](const Tensor& out) {
+      OPYARD_CHECK(!out.keys().has(named_key()) || names_of(out) == names,
+                   "the result has the names {}, but '{}' has {}. Give it those names, or none.",
+                   text_of(names), call.op().schema().arguments[i].name, text_of(names_of(out)));
+    });
   }
 }
 
 void propagate(BoxedCall& call, Rule rule) {
   const std::optional<Names> names = rule(call);
   if (names) {
-    check_distinct(call.op().name(), *names);
+    check_distinct(*names);
     check_outs(call, *names);
   }
   // The kernels below may call operators that have no rule, on the same tensors.
   const ExcludeKeys unnamed(named_key());
   call.redispatch();
   for (const Value& result : call.results()) {
-    if (result.tag() != Tag::Tensor) continue;
-    const Tensor& tensor = result.tensor();
-    if (!names || std::ssize(*names) != tensor.dim()) {
-      refuse(call.op().name(), "no names fit its result, of shape {}. Drop them with rename.",
-             to_string(tensor.sizes()));
-    }
-    // A result may be an argument that other threads are reading, and then it has its names already.
-    if (names_of(tensor) != *names) set_names(tensor, *names);
+    for_each_tensor(result, [&](const Tensor& tensor) {
+      OPYARD_CHECK(names && std::ssize(*names) == tensor.dim(),
+                   "no names fit its result, of shape {}. Drop them with rename.", tensor.sizes());
+      // A result may be an argument that other threads are reading, and then it has its names already.
+      if (names_of(tensor) != *names) set_names(tensor, *names);
+    });
   }
+}
+
+/// Null if none of its tags says what becomes of its dimensions.
+Rule rule_by_tag(Operator op) {
+  for (const std::string_view tag : op.tags()) {
+    if (tag == "reduction") return reduce;
+    if (tag == "pointwise" || tag == "pointwise_copy" || tag == "keeps_dims") return broadcast;
+    // It returns numbers, which have no names. Those of its arguments must still agree.
+    if (tag == "data_dependent_output") return broadcast;
+  }
+  return nullptr;
 }
 
 /// Gives the rule to every overload of these operators, in-place and `out=` forms included.
@@ -170,7 +179,7 @@ void add_rule(Library& library, Rule rule, std::initializer_list<std::string_vie
               SourceLine where = {}) {
   for (const std::string_view name : operators) {
     for (const char* suffix : {"", "_"}) {
-      for (const Operator op : find_overloads(fmt::format("aten::{}{}", name, suffix))) {
+      for (const Operator op : find_overloads(std::string("aten::").append(name).append(suffix))) {
         if (!takes_names(op))
           library.impl(op.name(), [rule](BoxedCall& call) { propagate(call, rule); }, {}, where);
       }
@@ -181,26 +190,19 @@ void add_rule(Library& library, Rule rule, std::initializer_list<std::string_vie
 }  // namespace
 
 OPYARD_LIBRARY_IMPL(aten, Named, m) {
-  // clang-format off
-  add_rule(m, broadcast, {
-      "add", "sub", "mul", "div", "fmod", "remainder", "pow", "atan2", "maximum", "minimum", "clamp", "where",
-      "eq", "ne", "lt", "le", "gt", "ge", "equal", "isnan", "isinf", "masked_fill",
-      "logical_not", "logical_and", "logical_or", "logical_xor",
-      "bitwise_not", "bitwise_and", "bitwise_or", "bitwise_xor",
-      "neg", "abs", "sign", "ceil", "floor", "round", "trunc", "reciprocal", "sqrt", "rsqrt", "erf",
-      "exp", "expm1", "log", "log2", "log10", "log1p",
-      "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh",
-      "relu", "sigmoid", "silu", "gelu", "leaky_relu", "elu", "softplus", "hardtanh", "hardsigmoid", "hardswish",
-      "rsub", "__and__", "__or__", "dropout"});
-  // These leave each dimension where it is.
-  add_rule(m, broadcast, {
-      "alias", "detach", "clone", "contiguous", "to", "_to_copy", "copy", "fill", "zero", "uniform", "normal",
-      "empty_like", "zeros_like", "ones_like", "full_like", "rand_like", "randn_like", "item", "_local_scalar_dense",
-      "bernoulli", "is_nonzero", "softmax", "_softmax", "log_softmax", "_log_softmax", "cumsum", "sort", "slice", "cat"});
-  // clang-format on
-  add_rule(m, reduce,
-           {"sum", "mean", "prod", "var", "max", "min", "amax", "amin", "argmax", "argmin", "any", "all",
-            "select"});
+  const auto has_rule = [](Operator op, std::span<const ValueView> /*args*/) {
+    return rule_by_tag(op) != nullptr;
+  };
+  m.fallback(
+      [](BoxedCall& call) {
+        // Its tags may have changed since the predicate ran.
+        const Rule rule = rule_by_tag(call.op());
+        rule != nullptr ? propagate(call, rule) : call.call_next();
+      },
+      {.name = "names by tag", .when = has_rule});
+
+  add_rule(m, reduce, {"select"});
+  add_rule(m, reduce_listed, {"any", "all"});
   add_rule(m, product, {"mm", "bmm", "matmul"});
   add_rule(m, addmm_rule, {"addmm"});
   add_rule(m, linear_rule, {"linear"});

@@ -6,8 +6,6 @@
 #include <cmath>
 #include <functional>
 
-#include <opyard/ops/resources.h>
-
 #include "common/vector_clones.h"
 
 namespace opyard::plugins::quantized {
@@ -53,61 +51,56 @@ void for_each_run(const Tensor& tensor, const Affine& affine,
   int64_t inner = 1;
   for (int64_t dim = affine.axis.value_or(-1) + 1; dim < tensor.dim() && total > 0; ++dim)
     inner *= tensor.size(dim);
-  constexpr int64_t share = 16384;
-#pragma omp parallel for if (total >= parallel_size && start_threads())
-  for (int64_t start = 0; start < total; start += share) {
-    const int64_t end = std::min(start + share, total);
+  parallel_for(0, total, grain_size, [&](int64_t start, int64_t end) {
     for (int64_t first = start, count = 0; first < end; first += count) {
       count = std::min(inner - first % inner, end - first);
       run(first, count, affine.steps[first / inner % affine.steps.size()]);
     }
-  }
+  });
 }
 
-void check_dtype(std::string_view op, ScalarType dtype) {
-  if (dtype != ScalarType::UInt8 && dtype != ScalarType::Int8)
-    refuse(op, "a quantized tensor's dtype must be uint8 or int8, not {}", to_string(dtype));
+void check_quantized_dtype(ScalarType dtype) {
+  OPYARD_CHECK(dtype == ScalarType::UInt8 || dtype == ScalarType::Int8,
+               "a quantized tensor's dtype must be uint8 or int8, not {}", dtype);
 }
 
-Step checked(std::string_view op, Step step, ScalarType dtype) {
+Step checked(Step step, ScalarType dtype) {
   // Both a scale and its inverse are used as float32.
-  if (!(step.scale >= 0x1p-126 && step.scale <= 0x1p126))
-    refuse(op, "a scale must be positive, from 1.2e-38 to 8.5e37, but is {}", step.scale);
-  if (step.zero_point < lowest_of(dtype) || step.zero_point > lowest_of(dtype) + 255) {
-    refuse(op, "a zero point for {} must be from {} to {}, but is {}", to_string(dtype), lowest_of(dtype),
-           lowest_of(dtype) + 255, step.zero_point);
-  }
+  OPYARD_CHECK(step.scale >= 0x1p-126 && step.scale <= 0x1p126,
+               "a scale must be positive, from 1.2e-38 to 8.5e37, but is {}", step.scale);
+  OPYARD_CHECK(step.zero_point >= lowest_of(dtype) && step.zero_point <= lowest_of(dtype) + 255,
+               "a zero point for {} must be from {} to {}, but is {}", dtype, lowest_of(dtype),
+               lowest_of(dtype) + 255, step.zero_point);
   return step;
 }
 
-Ref<Affine> per_channel(std::string_view op, const Tensor& self, const Tensor& scales,
-                        const Tensor& zero_points, int64_t axis, ScalarType dtype) {
-  check_dtype(op, dtype);
-  if (axis < 0 || axis >= self.dim())
-    refuse(op, "'axis' must be from 0 to {} for 'self', of shape {}, but is {}", self.dim() - 1,
-           to_string(self.sizes()), axis);
+Ref<Affine> per_channel(const Tensor& self, const Tensor& scales, const Tensor& zero_points, int64_t axis,
+                        ScalarType dtype) {
+  check_quantized_dtype(dtype);
+  OPYARD_CHECK(axis >= 0 && axis < self.dim(),
+               "'axis' must be from 0 to {} for 'self', of shape {}, but is {}", self.dim() - 1, self.sizes(),
+               axis);
   const int64_t count = self.size(axis);
-  if (scales.sizes() != IntList{count} || zero_points.sizes() != IntList{count} ||
-      !is_floating_point(scales.dtype()) || is_floating_point(zero_points.dtype())) {
-    refuse(op,
-           "'self' has {} channels, which each need a float scale and an integer zero point, but got {}{} "
-           "and {}{}",
-           count, to_string(scales.dtype()), to_string(scales.sizes()), to_string(zero_points.dtype()),
-           to_string(zero_points.sizes()));
-  }
-  const Tensor scale = scales.to(ScalarType::Float64).contiguous();
-  const Tensor zero_point = zero_points.to(ScalarType::Int64).contiguous();
+  OPYARD_CHECK(
+      scales.sizes() == IntList{count} && zero_points.sizes() == IntList{count} &&
+          is_floating_point(scales.dtype()) && !is_floating_point(zero_points.dtype()),
+      "'self' has {} channels, which each need a float scale and an integer zero point, but got {}{} "
+      "and {}{}",
+      count, scales.dtype(), scales.sizes(), zero_points.dtype(), zero_points.sizes());
+  check_dtype("zero_points", zero_points.dtype(), dtypes::integral | ScalarType::Bool);
+  const Tensor scale = contiguous(to(scales, ScalarType::Float64));
+  const Tensor zero_point = contiguous(to(zero_points, ScalarType::Int64));
   auto affine = make_ref<Affine>();
   affine->axis = axis;
   for (int64_t i = 0; i < count; ++i)
-    affine->steps.push_back(checked(op, {scale.data<double>()[i], zero_point.data<int64_t>()[i]}, dtype));
+    affine->steps.push_back(checked({scale.data<double>()[i], zero_point.data<int64_t>()[i]}, dtype));
   return affine;
 }
 
-Tensor quantize(std::string_view op, const Tensor& self, Ref<Affine> affine, ScalarType dtype) {
-  if (self.dtype() != ScalarType::Float32)
-    refuse(op, "'self' must be float32, but is {}. Convert it with `to`.", to_string(self.dtype()));
-  const Tensor reals = self.contiguous();
+Tensor quantize(const Tensor& self, Ref<Affine> affine, ScalarType dtype) {
+  OPYARD_CHECK(self.dtype() == ScalarType::Float32,
+               "'self' must be float32, but is {}. Convert it with `to`.", self.dtype());
+  const Tensor reals = contiguous(self);
   Tensor integers = make_tensor(self.sizes(), dtype);
   const auto* const from = reals.data<float>();
   auto* const to = static_cast<std::uint8_t*>(integers.raw_data());
@@ -118,29 +111,25 @@ Tensor quantize(std::string_view op, const Tensor& self, Ref<Affine> affine, Sca
 }
 
 Tensor quantize_per_tensor(const Tensor& self, double scale, int64_t zero_point, ScalarType dtype) {
-  constexpr std::string_view op = "aten::quantize_per_tensor";
-  return quantize(op, self, per_tensor(op, {scale, zero_point}, dtype), dtype);
+  return quantize(self, per_tensor({scale, zero_point}, dtype), dtype);
 }
 
 Tensor quantize_per_channel(const Tensor& self, const Tensor& scales, const Tensor& zero_points, int64_t axis,
                             ScalarType dtype) {
-  constexpr std::string_view op = "aten::quantize_per_channel";
-  return quantize(op, self, per_channel(op, self, scales, zero_points, axis, dtype), dtype);
+  return quantize(self, per_channel(self, scales, zero_points, axis, dtype), dtype);
 }
 
 Tensor make_per_tensor(const Tensor& self, double scale, int64_t zero_point) {
-  constexpr std::string_view op = "aten::_make_per_tensor_quantized_tensor";
-  return make_quantized(self.clone(), per_tensor(op, {scale, zero_point}, self.dtype()));
+  return make_quantized(clone(self), per_tensor({scale, zero_point}, self.dtype()));
 }
 
 Tensor make_per_channel(const Tensor& self, const Tensor& scale, const Tensor& zero_point, int64_t axis) {
-  constexpr std::string_view op = "aten::_make_per_channel_quantized_tensor";
-  return make_quantized(self.clone(), per_channel(op, self, scale, zero_point, axis, self.dtype()));
+  return make_quantized(clone(self), per_channel(self, scale, zero_point, axis, self.dtype()));
 }
 
 Tensor dequantize(const Tensor& self) {
-  const Affine& affine = affine_of("aten::dequantize.self", "self", self);
-  const Tensor integers = integers_of(self).contiguous();
+  const Affine& affine = affine_of("self", self);
+  const Tensor integers = contiguous(integers_of(self));
   Tensor reals = make_tensor(self.sizes());
   const auto* const from = static_cast<const std::uint8_t*>(integers.raw_data());
   auto* const to = reals.data<float>();
@@ -150,14 +139,13 @@ Tensor dequantize(const Tensor& self) {
   return reals;
 }
 
-Tensor int_repr(const Tensor& self) { return integers_of(self).clone(); }
-double q_scale(const Tensor& self) { return step_of("aten::q_scale", "self", self).scale; }
-int64_t q_zero_point(const Tensor& self) { return step_of("aten::q_zero_point", "self", self).zero_point; }
+Tensor int_repr(const Tensor& self) { return clone(integers_of(self)); }
+double q_scale(const Tensor& self) { return step_of("self", self).scale; }
+int64_t q_zero_point(const Tensor& self) { return step_of("self", self).zero_point; }
 
-const Affine& channels_of(std::string_view op, const Tensor& self) {
-  const Affine& affine = affine_of(op, "self", self);
-  if (!affine.axis)
-    refuse(op, "'self' is quantized per tensor, not per channel. Use q_scale and q_zero_point.");
+const Affine& channels_of(const Tensor& self) {
+  const Affine& affine = affine_of("self", self);
+  OPYARD_CHECK(affine.axis, "'self' is quantized per tensor, not per channel. Use q_scale and q_zero_point.");
   return affine;
 }
 
@@ -168,35 +156,27 @@ Tensor listed(const Affine& affine, T Step::* field) {
   return list;
 }
 
-Tensor channel_scales(const Tensor& self) {
-  return listed(channels_of("aten::q_per_channel_scales", self), &Step::scale);
-}
-Tensor channel_zero_points(const Tensor& self) {
-  return listed(channels_of("aten::q_per_channel_zero_points", self), &Step::zero_point);
-}
-int64_t channel_axis(const Tensor& self) { return *channels_of("aten::q_per_channel_axis", self).axis; }
+Tensor channel_scales(const Tensor& self) { return listed(channels_of(self), &Step::scale); }
+Tensor channel_zero_points(const Tensor& self) { return listed(channels_of(self), &Step::zero_point); }
+int64_t channel_axis(const Tensor& self) { return *channels_of(self).axis; }
 
 Tensor quantized_relu(const Tensor& self) {
-  const Step step = step_of("aten::relu", "self", self);
-  return make_quantized(clamp(integers_of(self), Scalar(step.zero_point)),
-                        Ref(&affine_of("aten::relu", "self", self)));
+  const Step step = step_of("self", self);
+  return make_quantized(clamp(integers_of(self), Scalar(step.zero_point)), Ref(&affine_of("self", self)));
 }
 
 Tensor quantized_add(const Tensor& qa, const Tensor& qb, double scale, int64_t zero_point) {
-  constexpr std::string_view op = "quantized::add";
-  step_of(op, "qa", qa);
-  step_of(op, "qb", qb);
-  if (qa.dtype() != qb.dtype())
-    refuse(op, "'qa' is {} and 'qb' is {}, but they need one dtype", to_string(qa.dtype()),
-           to_string(qb.dtype()));
-  Ref<Affine> affine = per_tensor(op, {scale, zero_point}, qa.dtype());
-  return quantize(op, add(dequantize(qa), dequantize(qb)), std::move(affine), qa.dtype());
+  step_of("qa", qa);
+  step_of("qb", qb);
+  check_same_dtype("qa", qa, "qb", qb);
+  Ref<Affine> affine = per_tensor({scale, zero_point}, qa.dtype());
+  return quantize(add(dequantize(qa), dequantize(qb)), std::move(affine), qa.dtype());
 }
 
 /// For an operator that only copies, moves or picks elements: its dense kernel runs on the integers.
 void run_on_integers(BoxedCall& call) {
   const Tensor& self = call.arg(0).tensor();
-  const Ref affine(&affine_of(call.op().name(), "self", self));
+  const Ref affine(&affine_of("self", self));
   const Tensor integers = integers_of(self);
   std::vector<ValueView> args(call.args().begin(), call.args().end());
   args[0] = integers;
@@ -206,16 +186,16 @@ void run_on_integers(BoxedCall& call) {
 
 /// Likewise, for one after which the channels could not be found.
 void run_on_integers_per_tensor(BoxedCall& call) {
-  step_of(call.op().name(), "self", call.arg(0).tensor());
+  step_of("self", call.arg(0).tensor());
   run_on_integers(call);
 }
 
 }  // namespace
 
-Ref<Affine> per_tensor(std::string_view op, Step step, ScalarType dtype) {
-  check_dtype(op, dtype);
+Ref<Affine> per_tensor(Step step, ScalarType dtype) {
+  check_quantized_dtype(dtype);
   auto affine = make_ref<Affine>();
-  affine->steps = {checked(op, step, dtype)};
+  affine->steps = {checked(step, dtype)};
   return affine;
 }
 
@@ -225,16 +205,16 @@ Tensor make_quantized(Tensor integers, Ref<Affine> affine) {
   return integers;
 }
 
-Affine& affine_of(std::string_view op, std::string_view name, const Tensor& tensor) {
+Affine& affine_of(std::string_view name, const Tensor& tensor) {
   auto* const affine = dynamic_cast<Affine*>(tensor.attachment(quantized_key()));
-  if (affine == nullptr) refuse(op, "'{}' is not quantized. Make it with quantize_per_tensor.", name);
+  OPYARD_CHECK(affine != nullptr, "'{}' is not quantized. Make it with quantize_per_tensor.", name);
   return *affine;
 }
 
-Step step_of(std::string_view op, std::string_view name, const Tensor& tensor) {
-  const Affine& affine = affine_of(op, name, tensor);
-  if (affine.axis)
-    refuse(op, "'{}' must be quantized per tensor, but is per channel. Dequantize it first.", name);
+Step step_of(std::string_view name, const Tensor& tensor) {
+  const Affine& affine = affine_of(name, tensor);
+  OPYARD_CHECK(!affine.axis, "'{}' must be quantized per tensor, but is per channel. Dequantize it first.",
+               name);
   return affine.steps[0];
 }
 

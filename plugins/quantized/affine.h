@@ -9,9 +9,7 @@
 #include <vector>
 
 #include <opyard/aten/functions.h>
-#include <opyard/library.h>
-
-#include "plans/refuse.h"
+#include <opyard/kernel.h>
 
 namespace opyard::plugins::quantized {
 
@@ -28,17 +26,14 @@ struct Affine final : Object {
   std::optional<int64_t> axis;  ///< None for a tensor that has one step throughout.
 };
 
-/// Fewer elements than this are not worth waking threads for.
-inline constexpr int64_t parallel_size = 65536;
-
 /// Throws ArgumentError unless `dtype` is of 8 bits, and the step is one that it can use.
-Ref<Affine> per_tensor(std::string_view op, Step step, ScalarType dtype);
+Ref<Affine> per_tensor(Step step, ScalarType dtype);
 /// Marks a tensor of integers, which must be the caller's own.
 Tensor make_quantized(Tensor integers, Ref<Affine> affine);
 
 /// These throw ArgumentError, which names the argument, if it is not quantized, or not per tensor.
-Affine& affine_of(std::string_view op, std::string_view name, const Tensor& tensor);
-Step step_of(std::string_view op, std::string_view name, const Tensor& tensor);
+Affine& affine_of(std::string_view name, const Tensor& tensor);
+Step step_of(std::string_view name, const Tensor& tensor);
 /// A dense tensor over the same memory.
 Tensor integers_of(const Tensor& tensor);
 

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include <opyard/ops/resources.h>
-
 #include "common/vector_clones.h"
 #include "quantized/product.h"
 
@@ -31,21 +29,19 @@ struct PackedLinear final : Object {
 };
 
 Ref<PackedLinear> prepack(const Tensor& weight, OptionalTensor bias) {
-  constexpr std::string_view op = "quantized::linear_prepack";
-  const Affine& affine = affine_of(op, "W", weight);
-  if (weight.dtype() != ScalarType::Int8 || weight.dim() != 2 || weight.size(1) > max_inputs) {
-    refuse(op, "'W' must be an int8 matrix of at most {} columns, but is {}{}", max_inputs,
-           to_string(weight.dtype()), to_string(weight.sizes()));
-  }
-  if (affine.axis.value_or(0) != 0)
-    refuse(op, "the channels of 'W' must be its rows, along axis 0, not axis 1");
+  const Affine& affine = affine_of("W", weight);
+  OPYARD_CHECK(weight.dtype() == ScalarType::Int8 && weight.dim() == 2 && weight.size(1) <= max_inputs,
+               "'W' must be an int8 matrix of at most {} columns, but is {}{}", max_inputs, weight.dtype(),
+               weight.sizes());
+  OPYARD_CHECK(affine.axis.value_or(0) == 0,
+               "the channels of 'W' must be its rows, along axis 0, not axis 1");
   const int64_t outputs = weight.size(0);
   if (bias && (bias->dtype() != ScalarType::Float32 || bias->sizes() != IntList{outputs} ||
                !bias->keys().has(key("CPU")))) {
-    refuse(op, "'B' must be a dense float32[{}], but is {}", outputs, ValueView(*bias).to_string());
+    OPYARD_FAIL("'B' must be a dense float32[{}], but is {}", outputs, ValueView(*bias).to_string());
   }
 
-  const Tensor integers = integers_of(weight).clone(MemoryFormat::Contiguous);
+  const Tensor integers = clone(integers_of(weight), MemoryFormat::Contiguous);
   const Tensor sums = sum(integers, {1});
   auto packed = make_ref<PackedLinear>(integers);
   for (int64_t i = 0; i < outputs; ++i) {
@@ -87,32 +83,29 @@ OPYARD_VECTOR_CLONES void finish_row(const PackedLinear& packed, const std::uint
 
 Tensor quantized_linear(const Tensor& input, const Ref<PackedLinear>& packed, double scale,
                         int64_t zero_point) {
-  constexpr std::string_view op = "quantized::linear";
-  const Step x_step = step_of(op, "X", input);
+  const Step x_step = step_of("X", input);
   const int64_t outputs = packed->product.outputs();
   const int64_t inputs = packed->product.inputs();
-  if (input.dtype() != ScalarType::UInt8 || input.dim() == 0 || input.size(-1) != inputs) {
-    refuse(op, "'X' must be uint8 with a last dimension of {}, as the weight has, but is {}{}", inputs,
-           to_string(input.dtype()), to_string(input.sizes()));
-  }
+  OPYARD_CHECK(input.dtype() == ScalarType::UInt8 && input.dim() != 0 && input.size(-1) == inputs,
+               "'X' must be uint8 with a last dimension of {}, as the weight has, but is {}{}", inputs,
+               input.dtype(), input.sizes());
   std::vector<int64_t> sizes(input.sizes().begin(), input.sizes().end());
   sizes.back() = outputs;
   Tensor result = make_quantized(make_tensor(sizes, ScalarType::UInt8),
-                                 per_tensor(op, {scale, zero_point}, ScalarType::UInt8));
+                                 per_tensor({scale, zero_point}, ScalarType::UInt8));
   if (result.numel() == 0) return result;
 
   const int64_t rows = result.numel() / outputs;
-  const Tensor x = integers_of(input).contiguous().view({rows, inputs});
+  const Tensor x = view(contiguous(integers_of(input)), {rows, inputs});
   const Tensor sums = packed->product(x);
   const int64_t pitch = sums.size(1);
   const auto* const x_data = x.data<std::uint8_t>();
   const auto* const sums_data = sums.data<int32_t>();
   auto* const y_data = result.data<std::uint8_t>();
-#pragma omp parallel for if (rows * (inputs + outputs) >= parallel_size && start_threads())
-  for (int64_t row = 0; row < rows; ++row) {
+  parallel_for_each(rows, inputs + outputs, [&](int64_t row) {
     finish_row(*packed, x_data + row * inputs, inputs, x_step, sums_data + row * pitch,
                y_data + row * outputs, {scale, zero_point});
-  }
+  });
   return result;
 }
 

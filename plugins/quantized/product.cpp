@@ -4,11 +4,11 @@
 #include "quantized/product.h"
 
 #include <algorithm>
+#include <string>
 
 #include <dnnl.h>
 
-#include <opyard/ops/resources.h>
-
+#include "common/turns.h"
 #include "common/vector_clones.h"
 
 namespace opyard::plugins::quantized {
@@ -24,7 +24,7 @@ Tensor narrow_product(const Tensor& x, const Tensor& w) {
   Tensor sums = make_tensor({x.size(0), w.size(0)}, ScalarType::Int32);
   const int32_t no_offset = 0;
   const int64_t depth = x.size(1);
-  const OpenMpScope threads(x.size(0) * w.numel() >= parallel_size);
+  const OpenMpScope threads(x.size(0) * w.numel() >= 2 * grain_size);
   const auto multiply = [&] {
     return dnnl_gemm_u8s8s32('N', 'T', 'F', x.size(0), w.size(0), depth, 1, x.data<std::uint8_t>(), depth, 0,
                              w.data<std::int8_t>(), depth, 0, 0, sums.data<int32_t>(), w.size(0), &no_offset);
@@ -33,7 +33,7 @@ Tensor narrow_product(const Tensor& x, const Tensor& w) {
   if (status == dnnl_out_of_memory && has_room_for(room_for_code)) status = multiply();
   if (status == dnnl_out_of_memory) throw Error("quantized::linear: out of memory");
   if (status != dnnl_success)
-    throw Error(fmt::format("quantized::linear: oneDNN failed with status {}", +status));
+    throw Error("quantized::linear: oneDNN failed with status " + std::to_string(status));
   return sums;
 }
 
@@ -50,7 +50,7 @@ bool suits_onednn(const Tensor& weight) {
     return std::count(sums.data<int32_t>(), sums.data<int32_t>() + sums.numel(), side * 255 * 127) !=
            sums.numel();
   }();
-  return !saturates || (weight.min().item<int>() >= -64 && weight.max().item<int>() <= 64);
+  return !saturates || (item(min(weight)).to_int() >= -64 && item(max(weight)).to_int() <= 64);
 }
 
 // The sums of a tile fill twelve of AVX2's sixteen registers. A block of the weight stays in the cache.
@@ -64,7 +64,7 @@ int64_t rounded_up(int64_t size, int64_t step) { return (size + step - 1) / step
 /// As int16, with zeros to fill `rows` and whole steps of depth.
 Tensor widened(const Tensor& matrix, int64_t rows) {
   Tensor wide = zeros({rows, rounded_up(matrix.size(1), depth_step)}, {.dtype = ScalarType::Int16});
-  wide[{Slice{0, matrix.size(0)}, Slice{0, matrix.size(1)}}].copy_(matrix);
+  copy_(make_view(wide, matrix.sizes(), wide.strides(), 0), matrix);
   return wide;
 }
 
@@ -109,14 +109,17 @@ Tensor wide_product(const Tensor& x, const Tensor& w) {
   const auto* const w_data = w.data<int16_t>();
   auto* const sums_data = sums.data<int32_t>();
   constexpr int64_t block_rows = 64;
-#pragma omp parallel for collapse(2) \
-    schedule(dynamic) if (rows * w.numel() >= 16 * parallel_size && start_threads())
-  for (int64_t i = 0; i < rows; i += block_rows) {
-    for (int64_t j = 0; j < columns; j += block_columns) {
+  const int64_t blocks_across = columns / block_columns;
+  const int64_t blocks = rounded_up(rows, block_rows) / block_rows * blocks_across;
+  const bool is_large = rows * w.numel() >= 32 * grain_size;
+  parallel_turns(blocks, is_large ? 1 : std::max<int64_t>(blocks, 1), [&](int64_t first, int64_t end) {
+    for (int64_t block = first; block < end; ++block) {
+      const int64_t i = block / blocks_across * block_rows;
+      const int64_t j = block % blocks_across * block_columns;
       multiply_block(x_data + i * depth, std::min(block_rows, rows - i), w_data + j * depth, depth,
                      sums_data + i * columns + j, columns);
     }
-  }
+  });
   return sums;
 }
 

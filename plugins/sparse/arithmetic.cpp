@@ -1,7 +1,8 @@
-// Kernels that work out which entries the result has, and leave the numbers to the dense operators. So every
-// dtype works, and promotes as it does there.
+// Kernels that work out which entries the result has, and leave the numbers to the dense operators. So a
+// dtype is taken, promoted or refused as it is there.
 
 #include <algorithm>
+#include <bitset>
 #include <iterator>
 #include <optional>
 
@@ -9,13 +10,6 @@
 
 namespace opyard::plugins::sparse {
 namespace {
-
-int64_t checked_dim(std::string_view op, int64_t dim, const Tensor& self) {
-  const int64_t count = std::max<int64_t>(self.dim(), 1);
-  if (dim < -count || dim >= count)
-    refuse(op, "dimension {} is out of range for 'self', of shape {}", dim, to_string(self.sizes()));
-  return dim < 0 ? dim + count : dim;
-}
 
 /// The values of a coalesced tensor at these ascending places, with zeros where it has no entry.
 Tensor values_at(const Coo& coo, const Integers& places) {
@@ -30,14 +24,12 @@ Tensor values_at(const Coo& coo, const Integers& places) {
   return index_select(cat({coo.values, zero}), 0, tensor_of(entries));
 }
 
-std::pair<Coo, Coo> coalesced_pair(std::string_view op, const Tensor& self, const Tensor& other) {
-  if (self.sizes() != other.sizes() || coo_of(self).sparse_dim != coo_of(other).sparse_dim) {
-    refuse(
-        op,
-        "sparse tensors do not broadcast, but 'self' has shape {} with {} sparse dimensions, and 'other' has "
-        "{} with {}",
-        to_string(self.sizes()), coo_of(self).sparse_dim, to_string(other.sizes()), coo_of(other).sparse_dim);
-  }
+std::pair<Coo, Coo> coalesced_pair(const Tensor& self, const Tensor& other) {
+  OPYARD_CHECK(
+      self.sizes() == other.sizes() && coo_of(self).sparse_dim == coo_of(other).sparse_dim,
+      "sparse tensors do not broadcast, but 'self' has shape {} with {} sparse dimensions, and 'other' has "
+      "{} with {}",
+      self.sizes(), coo_of(self).sparse_dim, other.sizes(), coo_of(other).sparse_dim);
   return {coalesced(coo_of(self)), coalesced(coo_of(other))};
 }
 
@@ -48,7 +40,7 @@ Tensor with_entries(const Coo& model, Tensor places, Tensor values) {
 Tensor sparse_add(const Tensor& self, const Tensor& other, Scalar alpha) {
   if (!is_sparse(self)) return add(self, to_dense(coo_of(other)), alpha);
   if (!is_sparse(other)) return add(to_dense(coo_of(self)), other, alpha);
-  const auto [a, b] = coalesced_pair("aten::add.Tensor", self, other);
+  const auto [a, b] = coalesced_pair(self, other);
   Integers places;
   std::ranges::set_union(a.place_list(), b.place_list(), std::back_inserter(places));
   return with_entries(a, tensor_of(places), add(values_at(a, places), values_at(b, places), alpha));
@@ -58,23 +50,19 @@ Tensor mul_by_dense(const Tensor& sparse, const Tensor& dense) {
   const Coo coo = coalesced(coo_of(sparse));
   // A tensor of no dimensions promotes as a number does, so it stays one.
   if (dense.dim() == 0 && sparse.dim() > 0) return with_entries(coo, coo.places, mul(coo.values, dense));
-  for (int64_t dim = -dense.dim(); dim < 0; ++dim) {
-    if (dense.dim() <= sparse.dim() && (dense.size(dim) == 1 || dense.size(dim) == sparse.size(dim)))
-      continue;
-    refuse("aten::mul.Tensor",
-           "the dense argument has shape {}, which does not broadcast to the sparse one's, {}",
-           to_string(dense.sizes()), to_string(sparse.sizes()));
-  }
-  const Tensor whole = dense.expand(sparse.sizes());
+  OPYARD_CHECK(broadcasts_to(dense.sizes(), sparse.sizes()),
+               "the dense argument has shape {}, which does not broadcast to the sparse one's, {}",
+               dense.sizes(), sparse.sizes());
+  const Tensor whole = expand(dense, sparse.sizes());
   const std::vector<Tensor> rows = unbind(indices_of(coo));
-  const Tensor factors = rows.empty() ? whole.unsqueeze(0) : index(whole, {rows.begin(), rows.end()});
+  const Tensor factors = rows.empty() ? unsqueeze(whole, 0) : index(whole, {rows.begin(), rows.end()});
   return with_entries(coo, coo.places, mul(coo.values, factors));
 }
 
 Tensor sparse_mul(const Tensor& self, const Tensor& other) {
   if (!is_sparse(self)) return mul_by_dense(other, self);
   if (!is_sparse(other)) return mul_by_dense(self, other);
-  const auto [a, b] = coalesced_pair("aten::mul.Tensor", self, other);
+  const auto [a, b] = coalesced_pair(self, other);
   Integers places;
   std::ranges::set_intersection(a.place_list(), b.place_list(), std::back_inserter(places));
   return with_entries(a, tensor_of(places), mul(values_at(a, places), values_at(b, places)));
@@ -86,15 +74,13 @@ Tensor sparse_mul_scalar(const Tensor& self, Scalar other) {
 }
 
 Tensor sparse_transpose(const Tensor& self, int64_t dim0, int64_t dim1) {
-  constexpr std::string_view op = "aten::transpose.int";
-  dim0 = checked_dim(op, dim0, self);
-  dim1 = checked_dim(op, dim1, self);
+  dim0 = static_cast<int64_t>(checked_dim("dim0", dim0, self.dim()));
+  dim1 = static_cast<int64_t>(checked_dim("dim1", dim1, self.dim()));
   Coo coo = coo_of(self);
   if (dim0 == dim1) return alias(self);
-  if (std::max(dim0, dim1) >= coo.sparse_dim) {
-    refuse(op, "dimensions {} and {} must both be sparse, but only the first {} of 'self' are", dim0, dim1,
-           coo.sparse_dim);
-  }
+  OPYARD_CHECK(std::max(dim0, dim1) < coo.sparse_dim,
+               "dimensions {} and {} must both be sparse, but only the first {} of 'self' are", dim0, dim1,
+               coo.sparse_dim);
   std::vector<Tensor> rows = unbind(indices_of(coo));
   std::swap(rows[dim0], rows[dim1]);
   std::swap(coo.sizes[dim0], coo.sizes[dim1]);
@@ -104,9 +90,8 @@ Tensor sparse_transpose(const Tensor& self, int64_t dim0, int64_t dim1) {
 }
 
 Tensor sparse_t(const Tensor& self) {
-  if (self.dim() > 2)
-    refuse("aten::t", "'self' has shape {}, with more than 2 dimensions. Use transpose.",
-           to_string(self.sizes()));
+  OPYARD_CHECK(self.dim() <= 2, "'self' has shape {}, with more than 2 dimensions. Use transpose.",
+               self.sizes());
   return sparse_transpose(self, 0, -1);
 }
 
@@ -117,12 +102,8 @@ Tensor sparse_sum(const Tensor& self, std::optional<ScalarType> dtype) {
 /// The result is sparse unless every sparse dimension is summed.
 Tensor sparse_sum_dims(const Tensor& self, OptionalIntList dims, bool keepdim,
                        std::optional<ScalarType> dtype) {
-  constexpr std::string_view op = "aten::sum.dim_IntList";
-  std::vector<bool> is_summed(self.dim() + 1, !dims || dims->empty());
-  for (const int64_t dim : dims.value_or(IntList())) {
-    if (is_summed[checked_dim(op, dim, self)]) refuse(op, "'dim' has dimension {} twice", dim);
-    is_summed[checked_dim(op, dim, self)] = true;
-  }
+  std::bitset<max_dims> is_summed = checked_dims("dim", dims.value_or(IntList()), self.dim());
+  if (is_summed.none()) is_summed.set();
   const Coo coo = coalesced(coo_of(self));
   const Tensor indices = indices_of(coo);
   Coo result;
@@ -133,7 +114,7 @@ Tensor sparse_sum_dims(const Tensor& self, OptionalIntList dims, bool keepdim,
   for (int64_t dim = 0; dim < self.dim(); ++dim) {
     const bool is_sparse_dim = dim < coo.sparse_dim;
     stays_sparse |= is_sparse_dim && !is_summed[dim];
-    if (is_summed[dim] && is_sparse_dim) indices[dim].zero_();
+    if (is_summed[dim] && is_sparse_dim) zero_(select(indices, 0, dim));
     if (is_summed[dim] && !is_sparse_dim) value_dims.push_back(dim - coo.sparse_dim + 2);
     if (is_summed[dim] && !keepdim) continue;
     result.sizes.push_back(is_summed[dim] ? 1 : self.size(dim));
@@ -141,12 +122,12 @@ Tensor sparse_sum_dims(const Tensor& self, OptionalIntList dims, bool keepdim,
   }
   if (!stays_sparse) {
     value_dims.push_back(0);
-    return sum(coo.values.unsqueeze(1), IntList(value_dims), false, dtype).reshape(result.sizes);
+    return reshape(sum(unsqueeze(coo.values, 1), IntList(value_dims), false, dtype), result.sizes);
   }
   result.sparse_dim = std::ssize(kept_rows);
   result.places = places_of(index_select(indices, 0, tensor_of(kept_rows)), result.sizes);
-  result.values = sum(coo.values.unsqueeze(1), IntList(value_dims), false, dtype)
-                      .reshape(result.values_shape(coo.count()));
+  result.values = reshape(sum(unsqueeze(coo.values, 1), IntList(value_dims), false, dtype),
+                          result.values_shape(coo.count()));
   return make_sparse(coalesced(result));
 }
 

@@ -37,53 +37,46 @@ bool ascend(std::span<const int64_t> places) {
   return std::ranges::adjacent_find(places, std::greater_equal()) == places.end();
 }
 
-constexpr std::string_view factory = "aten::sparse_coo_tensor";
-
-void check_options(std::string_view op, optional<Layout> layout, optional<Device> device,
-                   optional<bool> pin_memory) {
-  if (layout.value_or(Layout::SparseCoo) != Layout::SparseCoo)
-    refuse(op, "'layout' must be sparse_coo, but is {}", to_string(*layout));
-  if (device && !device->is_cpu()) refuse(op, "'device' must be cpu, but is {}", device->to_string());
-  if (pin_memory.value_or(false)) refuse(op, "'pin_memory' must be false for a sparse tensor");
+void check_options(optional<Layout> layout, optional<Device> device, optional<bool> pin_memory) {
+  OPYARD_CHECK(layout.value_or(Layout::SparseCoo) == Layout::SparseCoo,
+               "'layout' must be sparse_coo, but is {}", *layout);
+  OPYARD_CHECK(!device || device->is_cpu(), "'device' must be cpu, but is {}", *device);
+  OPYARD_CHECK(!pin_memory.value_or(false), "'pin_memory' must be false for a sparse tensor");
 }
 
 void check_entries(const Tensor& indices, const Tensor& values) {
-  if (indices.dim() != 2 || indices.dtype() != ScalarType::Int64) {
-    refuse(factory, "'indices' must be an int64 matrix with a row for each sparse dimension, but is {}{}",
-           to_string(indices.dtype()), to_string(indices.sizes()));
-  }
-  if (values.dim() == 0 || values.size(0) != indices.size(1)) {
-    refuse(factory,
-           "'indices' has {} columns, so 'values' needs a first dimension of that size, but has shape {}",
-           indices.size(1), to_string(values.sizes()));
-  }
+  OPYARD_CHECK(indices.dim() == 2 && indices.dtype() == ScalarType::Int64,
+               "'indices' must be an int64 matrix with a row for each sparse dimension, but is {}{}",
+               indices.dtype(), indices.sizes());
+  OPYARD_CHECK(values.dim() != 0 && values.size(0) == indices.size(1),
+               "'indices' has {} columns, so 'values' needs a first dimension of that size, but has shape {}",
+               indices.size(1), values.sizes());
 }
 
 Tensor from_indices_and_size(const Tensor& indices, const Tensor& values, IntList size,
                              optional<ScalarType> dtype, optional<Layout> layout, optional<Device> device,
                              optional<bool> pin_memory, optional<bool> is_coalesced) {
-  check_options(factory, layout, device, pin_memory);
+  check_options(layout, device, pin_memory);
   check_entries(indices, values);
   Coo coo{Integers(size.begin(), size.end()), indices.size(0)};
-  if (coo.sparse_dim > std::ssize(size) || values.sizes() != coo.values_shape(values.size(0))) {
-    refuse(factory,
-           "'size' is {}, but must be {} sparse sizes and then {}, the shape of an entry of 'values'",
-           to_string(size), coo.sparse_dim, to_string(values.sizes().subspan(1)));
-  }
+  OPYARD_CHECK(coo.sparse_dim <= std::ssize(size) && values.sizes() == coo.values_shape(values.size(0)),
+               "'size' is {}, but must be {} sparse sizes and then {}, the shape of an entry of 'values'",
+               size, coo.sparse_dim, values.sizes().subspan(1));
   place_count(size, coo.sparse_dim);
+  const Accessor<const int64_t, 2> index_at(indices, "indices");
   for (int64_t dim = 0; dim < coo.sparse_dim; ++dim) {
     for (int64_t entry = 0; entry < indices.size(1); ++entry) {
-      const int64_t index = indices.data<int64_t>()[dim * indices.stride(0) + entry * indices.stride(1)];
-      if (index >= 0 && index < size[dim]) continue;
-      refuse(factory, "'indices' has {} at [{}, {}], which is out of range for dimension {} of size {}",
-             index, dim, entry, dim, size[dim]);
+      const int64_t index = index_at(dim, entry);
+      OPYARD_CHECK(index >= 0 && index < size[dim],
+                   "'indices' has {} at [{}, {}], which is out of range for dimension {} of size {}", index,
+                   dim, entry, dim, size[dim]);
     }
   }
   coo.places = places_of(indices, size);
-  coo.values = values.to(dtype.value_or(values.dtype()));
+  coo.values = to(values, dtype.value_or(values.dtype()));
   coo.coalesced = is_coalesced.value_or(coo.count() < 2);
-  if (coo.coalesced && !ascend(coo.place_list()))
-    refuse(factory, "'is_coalesced' is true, but 'indices' are out of order or repeat. Leave it out.");
+  OPYARD_CHECK(!coo.coalesced || ascend(coo.place_list()),
+               "'is_coalesced' is true, but 'indices' are out of order or repeat. Leave it out.");
   return make_sparse(std::move(coo));
 }
 
@@ -94,7 +87,7 @@ Tensor from_indices(const Tensor& indices, const Tensor& values, optional<Scalar
   Integers size(indices.size(0));
   for (int64_t dim = 0; dim < indices.size(0) && indices.size(1) > 0; ++dim) {
     // An index that no size can hold is left for the check of ranges.
-    size[dim] = std::clamp<int64_t>(indices[dim].max().item<int64_t>(), 0, INT64_MAX - 1) + 1;
+    size[dim] = std::clamp<int64_t>(item(max(select(indices, 0, dim))).to_int(), 0, INT64_MAX - 1) + 1;
   }
   size.insert(size.end(), values.sizes().begin() + 1, values.sizes().end());
   return from_indices_and_size(indices, values, size, dtype, layout, device, pin_memory, is_coalesced);
@@ -108,31 +101,28 @@ Tensor from_size(IntList size, optional<ScalarType> dtype, optional<Layout> layo
 
 /// The kernel of both layouts.
 Tensor to_sparse_dim(const Tensor& self, int64_t sparse_dim) {
-  constexpr std::string_view op = "aten::to_sparse";
   if (is_sparse(self)) {
     if (sparse_dim == coo_of(self).sparse_dim) return self;
-    refuse(op, "'self' has {} sparse dimensions, not {}. Call to_dense first.", coo_of(self).sparse_dim,
-           sparse_dim);
+    OPYARD_FAIL("'self' has {} sparse dimensions, not {}. Call to_dense first.", coo_of(self).sparse_dim,
+                sparse_dim);
   }
-  if (sparse_dim < std::min<int64_t>(self.dim(), 1) || sparse_dim > self.dim())
-    refuse(op, "'self' has shape {}, so it cannot have {} sparse dimensions", to_string(self.sizes()),
-           sparse_dim);
+  OPYARD_CHECK(sparse_dim >= std::min<int64_t>(self.dim(), 1) && sparse_dim <= self.dim(),
+               "'self' has shape {}, so it cannot have {} sparse dimensions", self.sizes(), sparse_dim);
   Coo coo{Integers(self.sizes().begin(), self.sizes().end()), sparse_dim, {}, {}, true};
   const int64_t places = place_count(self.sizes(), sparse_dim);
-  const Tensor all = self.reshape(coo.values_shape(places));
-  const Tensor is_kept = any(ne(all, 0).reshape({places, places > 0 ? self.numel() / places : 0}), 1);
-  coo.places = nonzero(is_kept).view({-1}).contiguous();
+  const Tensor all = reshape(self, coo.values_shape(places));
+  const Tensor is_kept = any(reshape(ne(all, 0), {places, places > 0 ? self.numel() / places : 0}), 1);
+  coo.places = contiguous(view(nonzero(is_kept), {-1}));
   coo.values = index_select(all, 0, coo.places);
   return make_sparse(std::move(coo));
 }
 
 Tensor to_sparse(const Tensor& self, optional<Layout> layout, OptionalIntList blocksize,
                  optional<int64_t> dense_dim) {
-  constexpr std::string_view op = "aten::to_sparse";
-  check_options(op, layout, {}, {});
-  if (blocksize) refuse(op, "'blocksize' must be None, since sparse_coo has no blocks");
+  check_options(layout, {}, {});
+  OPYARD_CHECK(!blocksize, "'blocksize' must be None, since sparse_coo has no blocks");
   if (dense_dim && (*dense_dim < 0 || *dense_dim > self.dim()))
-    refuse(op, "'dense_dim' must be from 0 to {}, but is {}", self.dim(), *dense_dim);
+    OPYARD_FAIL("'dense_dim' must be from 0 to {}, but is {}", self.dim(), *dense_dim);
   return is_sparse(self) && !dense_dim ? self : to_sparse_dim(self, self.dim() - dense_dim.value_or(0));
 }
 
@@ -140,17 +130,17 @@ Tensor to_sparse(const Tensor& self, optional<Layout> layout, OptionalIntList bl
 /// key it would be chosen over a kernel for SparseCPU.
 Tensor to_dense_composite(const Tensor& self, optional<ScalarType> dtype, optional<bool> /*masked_grad*/) {
   const Tensor dense = is_sparse(self) ? call("aten::_to_dense", {self}).to<Tensor>() : self;
-  return dense.to(dtype.value_or(self.dtype()));
+  return to(dense, dtype.value_or(self.dtype()));
 }
 
 Tensor densify(const Tensor& self, optional<ScalarType> dtype, optional<bool> /*masked_grad*/) {
-  return to_dense(coo_of(self)).to(dtype.value_or(self.dtype()));
+  return to(to_dense(coo_of(self)), dtype.value_or(self.dtype()));
 }
 
 Tensor to_copy(const Tensor& self, optional<ScalarType> dtype, optional<Layout> layout,
                optional<Device> device, optional<bool> pin_memory, bool /*non_blocking*/,
                optional<MemoryFormat> memory_format) {
-  check_options("aten::_to_copy", layout, device, pin_memory);
+  check_options(layout, device, pin_memory);
   // Duplicates are added before they are rounded.
   Coo coo = dtype.value_or(self.dtype()) == self.dtype() ? coo_of(self) : coalesced(coo_of(self));
   coo.values = _to_copy(coo.values, {.dtype = dtype}, false, memory_format);
@@ -158,9 +148,8 @@ Tensor to_copy(const Tensor& self, optional<ScalarType> dtype, optional<Layout> 
 }
 
 Tensor clone(const Tensor& self, optional<MemoryFormat> memory_format) {
-  if (memory_format.value_or(MemoryFormat::Preserve) != MemoryFormat::Preserve)
-    refuse("aten::clone", "'self' is sparse, so it cannot be in {}. Call to_dense first.",
-           to_string(*memory_format));
+  OPYARD_CHECK(memory_format.value_or(MemoryFormat::Preserve) == MemoryFormat::Preserve,
+               "'self' is sparse, so it cannot be in {}. Call to_dense first.", *memory_format);
   return to_copy(self, {}, {}, {}, {}, false, {});
 }
 
@@ -170,16 +159,16 @@ Tensor alias(const Tensor& self) {
   return twin;
 }
 
-const Coo& coalesced_only(std::string_view op, const Tensor& self) {
-  if (!coo_of(self).coalesced) refuse(op, "'self' is not coalesced. Call coalesce first.");
+const Coo& coalesced_only(const Tensor& self) {
+  OPYARD_CHECK(coo_of(self).coalesced, "'self' is not coalesced. Call coalesce first.");
   return coo_of(self);
 }
 
 Tensor coalesce(const Tensor& self) {
   return coo_of(self).coalesced ? self : make_sparse(coalesced(coo_of(self)));
 }
-Tensor indices(const Tensor& self) { return indices_of(coalesced_only("aten::indices", self)); }
-Tensor values(const Tensor& self) { return whole_view(coalesced_only("aten::values", self).values); }
+Tensor indices(const Tensor& self) { return indices_of(coalesced_only(self)); }
+Tensor values(const Tensor& self) { return whole_view(coalesced_only(self).values); }
 Tensor raw_indices(const Tensor& self) { return indices_of(coo_of(self)); }
 Tensor raw_values(const Tensor& self) { return whole_view(coo_of(self).values); }
 bool is_coalesced(const Tensor& self) { return coo_of(self).coalesced; }
@@ -211,9 +200,8 @@ Tensor make_sparse(Coo coo) {
 
 const Coo& coo_of(const Tensor& tensor) {
   const auto* const attached = dynamic_cast<const Attached*>(tensor.attachment(sparse_key()));
-  if (attached == nullptr || tensor.sizes() != attached->coo.sizes)
-    refuse("SparseCPU",
-           "a tensor has this key but no entries for its shape. Make it with sparse_coo_tensor.");
+  OPYARD_CHECK(attached != nullptr && tensor.sizes() == attached->coo.sizes,
+               "a tensor has this key but no entries for its shape. Make it with sparse_coo_tensor.");
   return attached->coo;
 }
 
@@ -246,13 +234,14 @@ Tensor indices_of(const Coo& coo) {
 
 Tensor places_of(const Tensor& indices, IntList sizes) {
   Tensor places = zeros({indices.size(1)}, {.dtype = ScalarType::Int64});
-  for (int64_t dim = 0; dim < indices.size(0); ++dim) places = add(indices[dim], places, sizes[dim]);
+  for (int64_t dim = 0; dim < indices.size(0); ++dim)
+    places = add(select(indices, 0, dim), places, sizes[dim]);
   return places;
 }
 
 Tensor to_dense(const Coo& coo) {
   Tensor dense = zeros(coo.sizes, {.dtype = coo.values.dtype()});
-  const Tensor by_place = dense.view(coo.values_shape(place_count(coo.sizes, coo.sparse_dim)));
+  const Tensor by_place = view(dense, coo.values_shape(place_count(coo.sizes, coo.sparse_dim)));
   index_put_(by_place, {coo.places}, coo.values, /*accumulate=*/true);
   return dense;
 }

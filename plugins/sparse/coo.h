@@ -8,9 +8,7 @@
 #include <vector>
 
 #include <opyard/aten/functions.h>
-#include <opyard/library.h>
-
-#include "plans/refuse.h"
+#include <opyard/kernel.h>
 
 namespace opyard::plugins::sparse {
 

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include <opyard/ops/resources.h>
-
+#include "common/turns.h"
 #include "common/vector_clones.h"
 #include "sparse/coo.h"
 
@@ -71,41 +70,40 @@ void multiply(const Coo& coo, const Tensor& values, const Tensor& dense, const T
   auto* const to = static_cast<T*>(result.raw_data());
   const int64_t height = result.size(0);
   const int64_t width = result.size(1);
-#pragma omp parallel for schedule(dynamic, 64) if (coo.count() > 65536 / width && start_threads())
-  for (int64_t row = 0; row < height; ++row) sum_rows(rows, row, from, width, to + row * width);
+  const auto fill_rows = [&](int64_t first, int64_t end) {
+    for (int64_t row = first; row < end; ++row) sum_rows(rows, row, from, width, to + row * width);
+  };
+  // Rows differ in their numbers of entries.
+  parallel_turns(height, coo.count() > 2 * grain_size / width ? 64 : height, fill_rows);
 }
 
 Tensor sparse_by_dense(const Coo& coo, const Tensor& dense) {
-  ScalarType work = is_floating_point(dense.dtype()) ? ScalarType::Float32 : ScalarType::Int64;
-  if (dense.dtype() == ScalarType::Float64) work = ScalarType::Float64;
+  const ScalarType work =
+      is_floating_point(dense.dtype()) ? computed_dtype(dense.dtype()) : ScalarType::Int64;
   const Tensor result = make_tensor({coo.sizes[0], dense.size(1)}, work);
-  if (result.numel() == 0 || coo.count() == 0) return result.zero_().to(dense.dtype());
+  if (result.numel() == 0 || coo.count() == 0) return to(zero_(result), dense.dtype());
   // Integers are unsigned here, so that they wrap as those of the dense product do.
   const auto run = work == ScalarType::Float32   ? multiply<float>
                    : work == ScalarType::Float64 ? multiply<double>
                                                  : multiply<std::uint64_t>;
-  run(coo, coo.values.to(work).contiguous(), dense.to(work).contiguous(), result);
-  return result.to(dense.dtype());
+  run(coo, contiguous(to(coo.values, work)), contiguous(to(dense, work)), result);
+  return to(result, dense.dtype());
 }
 
 Tensor sparse_mm(const Tensor& self, const Tensor& mat2) {
-  constexpr std::string_view op = "aten::mm";
   const Tensor& sparse = is_sparse(self) ? self : mat2;
   const Tensor& dense = is_sparse(self) ? mat2 : self;
-  if (!dense.keys().has(key("CPU")))
-    refuse(op, "one of 'self' and 'mat2' must be dense, beside the sparse one. Convert it first.");
-  if (self.dim() != 2 || mat2.dim() != 2 || self.size(1) != mat2.size(0)) {
-    refuse(op, "'self' has shape {} and 'mat2' has shape {}, but they must be [n, k] and [k, m]",
-           to_string(self.sizes()), to_string(mat2.sizes()));
-  }
-  if (self.dtype() != mat2.dtype() || self.dtype() == ScalarType::Bool) {
-    refuse(op, "'self' is {} and 'mat2' is {}, but they need one dtype, which is not bool",
-           to_string(self.dtype()), to_string(mat2.dtype()));
-  }
-  if (coo_of(sparse).sparse_dim != 2)
-    refuse(op, "the sparse argument needs 2 sparse dimensions, but has {}", coo_of(sparse).sparse_dim);
+  OPYARD_CHECK(dense.keys().has(key("CPU")),
+               "one of 'self' and 'mat2' must be dense, beside the sparse one. Convert it first.");
+  OPYARD_CHECK(self.dim() == 2 && mat2.dim() == 2 && self.size(1) == mat2.size(0),
+               "'self' has shape {} and 'mat2' has shape {}, but they must be [n, k] and [k, m]",
+               self.sizes(), mat2.sizes());
+  check_same_dtype("self", self, "mat2", mat2);
+  check_dtype("self", self.dtype(), dtypes::numeric);
+  OPYARD_CHECK(coo_of(sparse).sparse_dim == 2, "the sparse argument needs 2 sparse dimensions, but has {}",
+               coo_of(sparse).sparse_dim);
   if (is_sparse(self)) return sparse_by_dense(coo_of(self), mat2);
-  return sparse_by_dense(coo_of(mat2.t()), self.t()).t().contiguous();
+  return contiguous(t(sparse_by_dense(coo_of(t(mat2)), t(self))));
 }
 
 }  // namespace

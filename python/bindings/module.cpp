@@ -1,4 +1,5 @@
-// The module's entry, with the parts that only forward: plugins, draws, and the views of the registry.
+// The module's entry, with the parts that only forward: plugins, threads, draws, and the views of the
+// registry.
 
 #include "python/bindings/module.h"
 
@@ -8,6 +9,7 @@
 
 #include <functional>
 
+#include <opyard/kernel/parallel.h>
 #include <opyard/ops/random.h>
 #include <opyard/plugin/plugin.h>
 #include <opyard/views.h>
@@ -34,6 +36,11 @@ void bind_plugins(nb::module_& module) {
   module.def(
       "load_plugin", [](nb::handle path) { return with_path(path, load_plugin); }, nb::arg("path"),
       "Loads a plugin, by its path or by a short name such as 'demo'.");
+}
+
+void bind_threads(nb::module_& module) {
+  module.def("set_num_threads", &set_num_threads, nb::arg("count"));
+  module.def("get_num_threads", &get_num_threads, "How many threads a kernel on the CPU may use.");
 }
 
 /// With these the PyTorch bridge tells whether a call drew random numbers.
@@ -126,6 +133,7 @@ NB_MODULE(_core, module) {         // NOLINT: nanobind's macro.
   bind_layers(module);
   bind_tracer(module);
   bind_plugins(module);
+  bind_threads(module);
   bind_draws(module);
   bind_views(module);
   bind_methods_as_python_does(module.attr("Plugin").attr("unload"));

@@ -19,6 +19,7 @@ from ._core import (
     RecordedCall,
     Schema,
     find_operator,
+    get_num_threads,
     is_grad_enabled,
     load_plugin,
 )
@@ -41,7 +42,7 @@ from ._ops import call, ops
 from ._prefix import cmake_dir, include_dir
 from ._tensor import Tensor
 from ._tracing import Trace, trace
-from ._values import manual_seed
+from ._values import manual_seed, set_num_threads
 
 __version__ = _core.version
 
@@ -100,6 +101,7 @@ __all__ = [
     "float32",
     "float64",
     "from_dlpack",
+    "get_num_threads",
     "grad",
     "include_dir",
     "include_keys",
@@ -112,6 +114,7 @@ __all__ = [
     "manual_seed",
     "no_grad",
     "ops",
+    "set_num_threads",
     "tensor",
     "trace",
     "uint8",

@@ -1,4 +1,4 @@
-"""Python's ways to write dtypes, devices, seeds and lists of tensors."""
+"""Python's ways to write dtypes, devices, seeds, counts and lists of tensors."""
 
 from collections.abc import Iterable
 from numbers import Integral
@@ -43,6 +43,16 @@ def manual_seed(seed: int) -> None:
     if not isinstance(given, Integral) or not -(2**63) <= int(seed) < 2**64:
         raise ArgumentError(f"a seed is an int that fits in 64 bits, not {seed!r}")
     _core.manual_seed(int(seed) % 2**64)
+
+
+def set_num_threads(count: int) -> None:
+    """Sets how many threads the CPU's kernels use, for the calls of every thread."""
+    given: object = count
+    if not isinstance(given, Integral) or isinstance(given, bool) or not 1 <= int(count) < 2**31:
+        raise ArgumentError(
+            f"set_num_threads: the count is an int of 1 or more, within 32 bits, not {count!r}"
+        )
+    _core.set_num_threads(int(count))
 
 
 _is_same_device = Device.__eq__

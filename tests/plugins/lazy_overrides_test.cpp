@@ -8,6 +8,7 @@
 
 #include "harness/catch.h"
 #include "harness/in_child.h"
+#include "plugins/calls.h"
 
 using namespace opyard;
 
@@ -74,6 +75,16 @@ TEST_CASE("element-wise calls go on waiting beside an override of another operat
   added.remove();
   const Tensor total = sum(exp(y));
   CHECK(pending() == 4);
+}
+
+TEST_CASE("a pointwise composite does not wait beside an override, which it may call") {
+  const Tensor x = zeros({fused_size}).to(device_named("lazy"));
+  Library library("aten", key("CPU"));
+  const Registration added = library.impl("sigmoid", sevens);
+  const Tensor expected = aten("silu_backward", {ones({1}), zeros({1})});
+  const Tensor y = aten("silu_backward", {ones_like(x), x});
+  added.remove();
+  CHECK(is_all(y, expected.item<float>()));
 }
 
 TEST_CASE("overrides of composite and view operators are served") {

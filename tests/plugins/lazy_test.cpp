@@ -9,6 +9,7 @@
 #include <opyard/opyard.h>
 
 #include "harness/catch.h"
+#include "plugins/calls.h"
 
 using namespace opyard;
 
@@ -148,6 +149,33 @@ TEST_CASE("a kernel pass broadcasts, promotes and follows the order in memory, o
   CHECK(last_plan().starts_with("kernel pass"));
   CHECK(counter("passes") == 1);
   CHECK(counter("kernels") == 0);
+}
+
+TEST_CASE("every operator with the tag pointwise joins a pass") {
+  for (const std::string& op : unary_pointwise_operators()) {
+    INFO(op);
+    const Tensor x =
+        full({20000}, 1, {.dtype = op == "aten::bitwise_not" ? ScalarType::Int32 : ScalarType::Float32});
+    const Tensor on_lazy = x.to(lazy());
+    const std::int64_t kernels = counter("kernels");
+    const Tensor y = call(op, {on_lazy * 1}).to<Tensor>();
+    const Tensor expected = call(op, {x}).to<Tensor>();
+    CHECK(allclose(y.cpu().to(ScalarType::Float64), expected.to(ScalarType::Float64)));
+    CHECK(counter("kernels") == kernels);
+    check_mentions(last_plan(), {"pass over [20000]", op});
+  }
+}
+
+TEST_CASE("a dtype with no arithmetic is converted, viewed and refused as in eager mode") {
+  const ScalarType dtype = GENERATE(ScalarType::UInt16, ScalarType::UInt64, ScalarType::Float8E5M2,
+                                    ScalarType::Complex64, ScalarType::Complex128);
+  INFO(to_string(dtype));
+  const Tensor x = remainder(arange(20000.0), 7);
+  const Tensor converted = (x.to(lazy()) + 1).to(dtype);
+  CHECK(holds(converted.to(ScalarType::Float32), x + 1));
+  const Tensor bytes = aten("view.dtype", {converted, ScalarType::UInt8});
+  CHECK(same(bytes.cpu(), aten("view.dtype", {(x + 1).to(dtype), ScalarType::UInt8})));
+  CHECK_ERROR(ArgumentError, converted + converted, "aten::add", to_string(dtype));
 }
 
 TEST_CASE("a call takes what it needs of the world when it is made") {

@@ -126,6 +126,28 @@ TEST_CASE("products keep the names of their outer dimensions") {
   CHECK_ERROR(ArgumentError, addmm(named(ones({4}), "P"), x, w.t()), "disagree");
 }
 
+TEST_CASE("an operator gets its rule from its tags, whoever defines it and whenever") {
+  load_plugin("named");
+  const Tensor x = named(ones({2, 3}, {.dtype = ScalarType::Int32}), "NC");
+  const std::vector<std::string> built_in = unary_pointwise_operators();
+  CHECK(built_in.size() > 30);
+  for (const std::string& op : built_in) {
+    const ScalarType dtype = op == "aten::bitwise_not" ? ScalarType::Int32 : ScalarType::Float32;
+    CHECK(names(call(op, {x.to(dtype)}).to<Tensor>()) == "NC");
+  }
+
+  Library library("t");
+  const char* const twice = "twice(Tensor x) -> Tensor";
+  library.def(twice, [](const Tensor& y) { return y + y; });
+  CHECK_ERROR(DispatchError, call("t::twice", {x}), "t::twice has no kernel for Named");
+  library.def(twice, {.tags = {"pointwise"}});
+  CHECK(names(call("t::twice", {x}).to<Tensor>()) == "NC");
+
+  library.def("total(Tensor x, int dim) -> Tensor", {.tags = {"reduction"}});
+  library.impl("total", [](const Tensor& y, std::int64_t dim) { return sum(y, {dim}); });
+  CHECK(names(call("t::total", {x, 0}).to<Tensor>()) == "C");
+}
+
 TEST_CASE("an operator with no rule refuses names") {
   load_plugin("named");
   const Tensor x = named(ones({2, 3}), "NC");

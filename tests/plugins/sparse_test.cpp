@@ -127,7 +127,7 @@ TEST_CASE("faulty sparse arguments are refused") {
   CHECK_ERROR(ArgumentError, mm(a, a.t()), "must be dense");
   CHECK_ERROR(ArgumentError, mm(a, ones({2, 2})), "[2, 3]", "[2, 2]");
   CHECK_ERROR(ArgumentError, sum(a, {0, -2}), "twice");
-  CHECK_ERROR(ArgumentError, a.transpose(0, 2), "out of range");
+  CHECK_ERROR(ArgumentError, a.transpose(0, 2), "'dim1'", "out of the range");
   CHECK_ERROR(DispatchError, exp(a), "aten::exp has no kernel for SparseCPU", "make the inputs dense");
   CHECK_ERROR(DispatchError, a.reshape({6}), "has no kernel for SparseCPU");
   CHECK_ERROR(DispatchError, ones({2, 3}).copy_(a), "has no kernel for SparseCPU");
@@ -136,6 +136,14 @@ TEST_CASE("faulty sparse arguments are refused") {
   indices.fill_(1000);
   aten("_indices", {a}).fill_(1000);
   CHECK(same(dense(a), tensor({{2.0, 0.0, 0.0}, {0.0, 0.0, 4.0}})));
+}
+
+TEST_CASE("sparse mm refuses a dtype that has no arithmetic") {
+  load_plugin("sparse");
+  for (const ScalarType dtype : {ScalarType::UInt32, ScalarType::Float8E4M3FN, ScalarType::Complex64}) {
+    const Tensor a = aten("sparse_coo_tensor", {tensor({{0}, {1}}), ones({1}).to(dtype), {2, 2}});
+    CHECK_ERROR(ArgumentError, mm(a, ones({2, 2}).to(dtype)), "aten::mm", to_string(dtype));
+  }
 }
 
 TEST_CASE("a vast sparse tensor costs only its entries, and nothing reads it as a dense one") {

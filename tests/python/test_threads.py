@@ -164,3 +164,32 @@ def test_exit_under_daemon_threads(run_script, round_):
         started.wait()
         time.sleep(0.02)
     """)
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_set_num_threads_decides_how_many_threads_kernels_start(run_script, count):
+    output = run_script(f"""
+        import os, threading
+
+        def threads():
+            return len(os.listdir("/proc/self/task"))
+
+        def work():
+            before = threads()
+            total = (opyard.ops.aten.ones([1 << 20]) * 2).sum().item()
+            print(opyard.get_num_threads(), threads() - before, total)
+
+        opyard.set_num_threads({count})
+        worker = threading.Thread(target=work)
+        worker.start()
+        worker.join()
+    """)
+    assert output == f"{count} {count - 1} 2097152.0\n"
+
+
+@pytest.mark.parametrize("count", [0, -1, 2**31, 2.0, "2", True, None])
+def test_a_wrong_number_of_threads_changes_nothing(count):
+    before = opyard.get_num_threads()
+    with pytest.raises(opyard.ArgumentError, match="set_num_threads: the count is an int of 1 or more"):
+        opyard.set_num_threads(count)
+    assert opyard.get_num_threads() == before

@@ -69,7 +69,7 @@ def _is_composite(name: str) -> bool:
     return name.startswith("aten::") and torch._C._dispatch_has_kernel_for_dispatch_key(name, COMPOSITE)
 
 
-def _find(name: str, overload: str) -> _core.Operator | None:
+def find_operator(name: str, overload: str) -> _core.Operator | None:
     try:
         return _core.find_operator(f"{name}.{overload or 'default'}")
     except _errors.LookupError:
@@ -165,7 +165,11 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
             return func(*args, **kwargs)
 
         restrides = torch.Tag.inplace_view in func.tags
-        op = _find_view(func) if restrides else _find(SYNONYMS.get(name, name), func._schema.overload_name)
+        op = (
+            _find_view(func)
+            if restrides
+            else find_operator(SYNONYMS.get(name, name), func._schema.overload_name)
+        )
         if op is None:
             return self._run_missing(func, args, kwargs)
         try:

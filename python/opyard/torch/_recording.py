@@ -15,22 +15,31 @@ from ._model_state import ModelState, is_just_seeded
 from ._traced_memory import TracedMemory, has_storage
 from ._uses import Uses, key_of
 
-# PyTorch takes these composite operators apart by dtypes and numbers of dimensions alone. Any other may read
-# the sizes of its arguments.
+# PyTorch takes these composite operators apart by dtypes and numbers of dimensions alone, as it does those
+# that it tags as pointwise. Any other may read the sizes of its arguments.
 SIZE_BLIND = {
     *("absolute", "arccos", "arccosh", "arcsin", "arcsinh", "arctan", "arctan2", "arctanh", "clip", "fix"),
-    *("divide", "true_divide", "multiply", "subtract", "negative", "positive", "square", "float_power"),
-    *("greater", "greater_equal", "less", "less_equal", "not_equal", "isclose", "isfinite", "isreal"),
-    *("conj", "conj_physical", "real", "to", "type_as", "result_type", "where", "argsort", "msort"),
+    *("divide", "true_divide", "multiply", "subtract", "negative"),
+    *("greater", "greater_equal", "less", "less_equal", "not_equal", "isclose", "isreal"),
+    *("conj", "real", "to", "type_as", "result_type", "where", "argsort", "msort"),
     *("adjoint", "mH", "mT", "matrix_H", "numpy_T", "moveaxis", "movedim", "swapaxes", "swapdims"),
     *("atleast_1d", "atleast_2d", "atleast_3d", "broadcast_to", "fliplr", "flipud", "split", "tile"),
     *("concat", "concatenate", "dstack", "hstack", "vstack", "row_stack", "std", "var", "l1_loss"),
     *("conv1d", "conv2d", "conv3d", "conv_transpose1d", "conv_transpose2d", "conv_transpose3d"),
-    *("dropout", "log_sigmoid", "prelu", "relu6", "selu", "new_empty_strided"),
+    *("dropout", "log_sigmoid", "prelu", "relu6", "new_empty_strided"),
 }
 # These read only the sizes of their second argument.
 SHAPED_LIKE = {"expand_as", "reshape_as", "view_as"}
-CLAMPS = {"aten::clamp_", "aten::clamp_min_", "aten::clamp_max_", "aten::clip_"}
+
+
+def _clamps_in_place(func: Any) -> bool:
+    bounds = {argument.name for argument in func._schema.arguments[1:]}
+    return (
+        torch.Tag.pointwise in func.tags
+        and func._schema.is_mutable
+        and bool(bounds)
+        and bounds <= {"min", "max"}
+    )
 
 
 def _may_be_written(func: Any, args: Args, kwargs: Kwargs) -> list[Any]:
@@ -60,7 +69,7 @@ class Recording(Mode):
         # The guard is the model's. What the bridge itself reads is no part of the graph.
         with torch._C.DisableTorchFunction(), closing(_core.ignore_access()):
             leaves = tree_leaves((args, kwargs))
-            if name in CLAMPS and self._changes_nothing(func, args, kwargs):
+            if _clamps_in_place(func) and self._changes_nothing(func, args, kwargs):
                 self.uses.add(args[0])
                 return args[0]
             self.numbers += (repr(leaf) for leaf in leaves if isinstance(leaf, int | float))
@@ -74,7 +83,7 @@ class Recording(Mode):
                 with suppress(ArgumentError):  # The call that takes it says what is wrong.
                     self.memory.add_new_constant(args[0])
             results = super().__torch_dispatch__(func, types, args, kwargs)
-            self.uses.add_call(name, args, kwargs, results)
+            self.uses.add_call(func, args, kwargs, results)
             if self._reads_sizes and torch.Tag.dynamic_output_shape in func.tags:
                 self.memory.fix_sizes(results)
             return results
@@ -113,7 +122,7 @@ class Recording(Mode):
 
     def _run_missing(self, func: Any, args: Args, kwargs: Kwargs) -> Any:
         name = func._schema.name.removeprefix("aten::").removesuffix("_")
-        is_blind = name in SIZE_BLIND or name.startswith("is_")
+        is_blind = torch.Tag.pointwise in func.tags or name in SIZE_BLIND or name.startswith("is_")
         if name in SHAPED_LIKE:
             self.memory.fix_sizes(args[1])
         elif name == "narrow":

@@ -5,11 +5,18 @@ from typing import Any
 from torch.utils._pytree import tree_leaves
 
 from ._memory import Theirs, capacity
-from ._mode import Args, Kwargs
+from ._mode import Args, Kwargs, find_operator
 from ._traced_memory import has_storage
 
-OVERWRITES = {"aten::copy_", "aten::fill_", "aten::zero_"}
 CONVERSIONS = {"aten::to", "aten::_to_copy"}
+
+
+def _overwrites_first(func: Any) -> bool:
+    """Whether it sets every element of its first argument, and reads none."""
+    if not func._schema.arguments[0].is_write:
+        return False
+    ours = find_operator(func._schema.name, func._schema.overload_name)
+    return ours is not None and "pointwise_copy" in ours.tags
 
 
 def key_of(theirs: Theirs) -> int:
@@ -33,16 +40,16 @@ class Uses:
         self.add(theirs)
         self.scratch.discard(key_of(theirs))
 
-    def add_call(self, name: str, args: Args, kwargs: Kwargs, results: Any) -> None:
+    def add_call(self, func: Any, args: Args, kwargs: Kwargs, results: Any) -> None:
         first, *others = [*filter(has_storage, tree_leaves((args, kwargs)))] or [None]
         if first is None:
             return
         for theirs in others:
             self.add(theirs)
-        is_whole = name in OVERWRITES and first.is_contiguous() and first.numel() == capacity(first)
+        is_whole = _overwrites_first(func) and first.is_contiguous() and first.numel() == capacity(first)
         if is_whole and key_of(first) not in self:
             self.scratch.add(key_of(first))
-        self.add(first, results.dtype if name in CONVERSIONS else None)
+        self.add(first, results.dtype if func._schema.name in CONVERSIONS else None)
 
     def was_only_converted(self, theirs: Theirs, dtype: object) -> bool:
         return self._kinds.get(key_of(theirs)) == {dtype}
