@@ -1,6 +1,7 @@
 // A custom CUDA kernel in a plugin: a * x + y.
 
 #include <opyard/cuda.h>
+#include <opyard/kernel/check.h>
 #include <opyard/opyard.h>
 
 using opyard::Tensor;
@@ -13,9 +14,8 @@ __global__ void axpy_kernel(float* out, const float* x, const float* y, float a,
 }
 
 Tensor axpy(const Tensor& x, const Tensor& y, double a) {
-  if (x.sizes() != y.sizes() || x.device() != y.device()) {
-    throw opyard::ArgumentError("cuda_demo::axpy: x and y must have one shape, on one device");
-  }
+  OPYARD_CHECK(x.sizes() == y.sizes() && x.device() == y.device(),
+               "x and y must have one shape, on one device");
   const opyard::cuda::OperatorScope scope("cuda_demo::axpy", x.device());
   const Tensor xs = x.contiguous();
   const Tensor ys = y.contiguous();

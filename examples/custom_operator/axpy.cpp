@@ -1,32 +1,24 @@
-// A custom operator in a plugin: a * x + y.
+// A custom operator in a plugin: a * x + y, in every floating dtype, on any strides and on threads.
 
-#include <opyard/library.h>
+#include <opyard/kernel.h>
 
 using opyard::Tensor;
 
 namespace {
 
 Tensor axpy_meta(const Tensor& x, const Tensor& y, double /*a*/) {
-  if (x.sizes() != y.sizes() || x.dtype() != opyard::ScalarType::Float32 || y.dtype() != x.dtype()) {
-    throw opyard::ArgumentError("demo::axpy: x and y must be float32 tensors of one shape");
-  }
+  opyard::check_dtype("x", x.dtype(), opyard::dtypes::floating);
+  opyard::check_same_dtype("x", x, "y", y);
+  OPYARD_CHECK(x.sizes() == y.sizes(), "'x' and 'y' need one shape, not {} and {}", x.sizes(), y.sizes());
   return opyard::make_tensor(x.sizes(), x.dtype(), x.device());
-}
-
-Tensor contiguous(const Tensor& tensor) {
-  if (tensor.is_contiguous()) return tensor;
-  Tensor copy = opyard::make_tensor(tensor.sizes(), tensor.dtype());
-  opyard::copy_into(copy, tensor);
-  return copy;
 }
 
 Tensor axpy(const Tensor& x, const Tensor& y, double a) {
   Tensor result = axpy_meta(x, y, a);
-  const Tensor xs = contiguous(x);
-  const Tensor ys = contiguous(y);
-  for (std::int64_t i = 0; i < result.numel(); ++i) {
-    result.data<float>()[i] = (static_cast<float>(a) * xs.data<float>()[i]) + ys.data<float>()[i];
-  }
+  opyard::visit_dtype<opyard::dtypes::floating>(x.dtype(), [&]<class T>() {
+    const auto factor = static_cast<opyard::Computed<T>>(a);
+    opyard::map_elements<T, T, T>(result, {x, y}, [=](auto xi, auto yi) { return (factor * xi) + yi; });
+  });
   return result;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include <opyard/kernel.h>
 #include <opyard/layers/derivative.h>
 #include <opyard/opyard.h>
 
@@ -10,8 +11,7 @@ using opyard::Tensor;
 namespace {
 
 Tensor squareplus_meta(const Tensor& x) {
-  if (x.dtype() != opyard::ScalarType::Float32)
-    throw opyard::ArgumentError("net::squareplus: x must be float32");
+  opyard::check_dtype("x", x.dtype(), opyard::ScalarType::Float32);
   return opyard::make_tensor(x.sizes(), x.dtype(), x.device());
 }
 
@@ -32,7 +32,7 @@ Tensor gradient(const opyard::RecordedCall& call) {
 
 }  // namespace
 
-OPYARD_LIBRARY(net, m) { m.def("squareplus(Tensor x) -> Tensor"); }
+OPYARD_LIBRARY(net, m) { m.def("squareplus(Tensor x) -> Tensor", {.tags = {"pointwise"}}); }
 OPYARD_LIBRARY_IMPL(net, CPU, m) { m.impl("squareplus", squareplus); }
 OPYARD_LIBRARY_IMPL(net, Meta, m) { m.impl("squareplus", squareplus_meta); }
 OPYARD_LIBRARY_IMPL(net, Autograd, m) {

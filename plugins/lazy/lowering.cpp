@@ -34,6 +34,11 @@ bool is_floating(const ValueView& input) {
   return input.tag() == Tag::Tensor ? is_floating_point(input.tensor().dtype()) : input.tag() == Tag::Float;
 }
 
+/// Attention draws numbers only for its dropout.
+bool may_draw(const Node& node) {
+  return node.op.has_tag("nondeterministic_seeded") && node.input("dropout_p") != 0.0;
+}
+
 bool may_refuse_elements(const Node& node) {
   return node.op.has_tag("checks_elements") ||
          (node.op.has_tag("checks_divisor") && !is_floating(node.input(0)) && !is_floating(node.input(1)));
@@ -54,7 +59,7 @@ bool can_run_on_blocks(const Node& node) {
 Lowering lower(const Node& node) {
   const Operator op = node.op;
   if (op.has_tag("uninitialized")) return Lowering::Nothing;
-  if (op.has_tag("nondeterministic_seeded") || may_refuse_elements(node)) return Lowering::Now;
+  if (may_draw(node) || may_refuse_elements(node)) return Lowering::Now;
   if (!(op.has_tag("pointwise") || op.has_tag("pointwise_copy")) || !can_run_on_blocks(node))
     return Lowering::Kernel;
   const std::string_view family = family_of(op.name());

@@ -49,9 +49,7 @@ def set_num_threads(count: int) -> None:
     """Sets how many threads the CPU's kernels use, for the calls of every thread."""
     given: object = count
     if not isinstance(given, Integral) or isinstance(given, bool) or not 1 <= int(count) < 2**31:
-        raise ArgumentError(
-            f"set_num_threads: the count is an int of 1 or more, within 32 bits, not {count!r}"
-        )
+        raise ArgumentError(f"set_num_threads: {count!r} is no number of threads. Give an int, such as 4.")
     _core.set_num_threads(int(count))
 
 

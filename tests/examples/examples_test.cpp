@@ -71,6 +71,11 @@ TEST_CASE("the custom operator computes a * x + y") {
   CHECK(floats(call("demo::axpy", {x, ones({2, 2})}, {{"a", 10}}).to<Tensor>()) == Floats{1, 21, 11, 31});
   CHECK(call("demo::axpy", {on_meta({5}), on_meta({5})}).to<Tensor>().sizes() == IntList{5});
   CHECK_ERROR(ArgumentError, call("demo::axpy", {x, ones({3})}), "one shape");
+  const Tensor half = x.to(ScalarType::BFloat16);
+  CHECK(floats(call("demo::axpy", {half, half}, {{"a", 2}}).to<Tensor>().to(ScalarType::Float32)) ==
+        Floats{0, 6, 3, 9});
+  const Tensor whole = x.to(ScalarType::Int32);
+  CHECK_ERROR(ArgumentError, call("demo::axpy", {whole, whole}), "demo::axpy", "'x'", "int32");
 }
 
 TEST_CASE("the C plugin clamps tensors with any strides") {

@@ -187,9 +187,9 @@ def test_set_num_threads_decides_how_many_threads_kernels_start(run_script, coun
     assert output == f"{count} {count - 1} 2097152.0\n"
 
 
-@pytest.mark.parametrize("count", [0, -1, 2**31, 2.0, "2", True, None])
+@pytest.mark.parametrize("count", [0, -1, 10**6, 2**31, 2.0, "2", True, None])
 def test_a_wrong_number_of_threads_changes_nothing(count):
     before = opyard.get_num_threads()
-    with pytest.raises(opyard.ArgumentError, match="set_num_threads: the count is an int of 1 or more"):
+    with pytest.raises(opyard.ArgumentError, match="number of threads"):
         opyard.set_num_threads(count)
     assert opyard.get_num_threads() == before
