@@ -118,20 +118,24 @@ operators:
 
   - schema: silu_backward(Tensor grad_output, Tensor self) -> Tensor
     doc: The gradient of `silu`.
+    tags: [pointwise]
     kernels: {CompositeImplicitAutograd: composite::silu_backward}
     calls: [add.Tensor, mul.Tensor, sigmoid, sigmoid_backward, to.dtype]
 
   - schema: hardtanh_backward(Tensor grad_output, Tensor self, Scalar min_val, Scalar max_val) -> Tensor
     doc: The gradient of `hardtanh`.
+    tags: [pointwise]
     kernels: {CompositeImplicitAutograd: composite::hardtanh_backward}
     calls: [ge.Scalar, le.Scalar, logical_or, to.dtype, where.ScalarSelf, zeros_like]
 
   - schema: hardsigmoid_backward(Tensor grad_output, Tensor self) -> Tensor
     doc: The gradient of `hardsigmoid`.
+    tags: [pointwise]
     kernels: {CompositeImplicitAutograd: composite::hardsigmoid_backward}
     calls: [div.Scalar, hardtanh_backward, to.dtype]
 
   - schema: hardswish_backward(Tensor grad_output, Tensor self) -> Tensor
     doc: The gradient of `hardswish`.
+    tags: [pointwise]
     kernels: {CompositeImplicitAutograd: composite::hardswish_backward}
     calls: [add.Scalar, div.Scalar, ge.Scalar, le.Scalar, mul.Tensor, to.dtype, where.ScalarSelf]

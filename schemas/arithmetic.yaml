@@ -52,6 +52,7 @@ operators:
 
   - schema: div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor
     doc: "`self / other`, rounded as \"trunc\" or \"floor\" says. Integers then stay integers."
+    tags: [checks_divisor]
     forms: [inplace, out: div.out_mode]
     pointwise: true
     plan: 'plan_division({{"self", self}, {"other", other}}, rounding_mode)'
@@ -61,6 +62,7 @@ operators:
 
   - schema: div.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor
     doc: "`self / other`, rounded as \"trunc\" or \"floor\" says. Integers then stay integers."
+    tags: [checks_divisor]
     pointwise: true
     plan: 'plan_division({{"self", self}, {"other", other}}, rounding_mode)'
     derivative:
@@ -68,6 +70,7 @@ operators:
 
   - schema: fmod.Tensor(Tensor self, Tensor other) -> Tensor
     doc: The remainder of `self / other` that has the sign of `self`.
+    tags: [checks_divisor]
     pointwise: Fmod
     derivative:
       self: grad
@@ -75,11 +78,13 @@ operators:
 
   - schema: fmod.Scalar(Tensor self, Scalar other) -> Tensor
     doc: The remainder of `self / other` that has the sign of `self`.
+    tags: [checks_divisor]
     pointwise: Fmod
     derivative: {self: grad}
 
   - schema: remainder.Tensor(Tensor self, Tensor other) -> Tensor
     doc: The remainder of `self / other` that has the sign of `other`.
+    tags: [checks_divisor]
     pointwise: Remainder
     derivative:
       self: grad
@@ -87,6 +92,7 @@ operators:
 
   - schema: remainder.Scalar(Tensor self, Scalar other) -> Tensor
     doc: The remainder of `self / other` that has the sign of `other`.
+    tags: [checks_divisor]
     pointwise: Remainder
     derivative: {self: grad}
 

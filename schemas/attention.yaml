@@ -12,6 +12,7 @@ operators:
       the keys that each query sees, and a floating-point one is added to the scores. If `is_causal`, query i sees
       keys 0 to i. A query that sees no key gives zeros. With `enable_gqa`, neighbouring heads of `query` share one
       of `key` and `value`. `scale` defaults to 1 / sqrt(query.size(-1)).
+    tags: [nondeterministic_seeded]
     kernels: {CompositeImplicitAutograd: composite::scaled_dot_product_attention}
     calls: [_scaled_dot_product_flash_attention_for_cpu, _softmax, add.Tensor, clone, dropout, eq.Scalar, expand,
             flatten.using_ints, masked_fill.Scalar, matmul, mul.Scalar, ne.Scalar, ones, permute, scalar_tensor,
@@ -23,6 +24,7 @@ operators:
     doc: >-
       The inner kernel of `scaled_dot_product_attention`, for tensors of shape [batch, heads, length, features], a
       floating-point mask and no dropout. It also gives the logarithm of each query's softmax denominator.
+    tags: [nondeterministic_seeded]
     kernels:
       CompositeExplicitAutograd: composite::fused_attention
       Autograd: composite::fused_attention

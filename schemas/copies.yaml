@@ -2,6 +2,7 @@ includes: [kernels/composite/copies.h, kernels/cpu/copies.h, kernels/cuda/copies
 operators:
   - schema: copy_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)
     doc: Writes `src` to `self`, broadcasting and converting it, from any device. The two may overlap.
+    tags: [pointwise_copy]
     method: true
     mixes_devices: true
     kernels: {CompositeExplicitAutograd: composite::assign, CPU: cpu::assign, CUDA: cuda::assign}
@@ -9,6 +10,7 @@ operators:
 
   - schema: copy(Tensor self, Tensor src, bool non_blocking=False) -> Tensor
     doc: A new tensor like `self` that holds `src`, broadcast and converted.
+    tags: [pointwise_copy]
     mixes_devices: true
     kernels: {CompositeExplicitAutograd: composite::copy}
     derivative: {self: zeros_like(grad), src: grad}
@@ -18,6 +20,7 @@ operators:
       _to_copy(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
       pin_memory=None, bool non_blocking=False, MemoryFormat? memory_format=None) -> Tensor
     doc: A copy in another dtype, device or memory format. What is not given stays as in `self`.
+    tags: [pointwise_copy]
     kernels: {CompositeExplicitAutograd: composite::to_copy}
     derivative: {self: grad}
     calls: [copy_]
@@ -26,18 +29,21 @@ operators:
       to.dtype(Tensor(a) self, ScalarType dtype, bool non_blocking=False, bool copy=False, MemoryFormat?
       memory_format=None) -> Tensor(a)
     doc: "`self` if it has this dtype and format and `copy` is false, and otherwise a converted copy."
+    tags: [keeps_dims]
     method: true
     kernels: {CompositeImplicitAutograd: composite::to_dtype}
     calls: [_to_copy]
 
   - schema: contiguous(Tensor(a) self, *, MemoryFormat memory_format=contiguous_format) -> Tensor(a)
     doc: "`self` if it lies in this format with no gaps, and otherwise a copy that does."
+    tags: [keeps_dims]
     method: true
     kernels: {CompositeImplicitAutograd: composite::contiguous}
     calls: [clone]
 
   - schema: fill_.Scalar(Tensor(a!) self, Scalar value) -> Tensor(a!)
     doc: Sets every element to `value`, which must fit the dtype.
+    tags: [pointwise_copy]
     method: true
     kernels: {CompositeExplicitAutograd: composite::fill_in_place}
     derivative: {self: zeros_like(grad)}
@@ -45,12 +51,14 @@ operators:
 
   - schema: fill.Scalar(Tensor self, Scalar value) -> Tensor
     doc: A new tensor like `self`, filled with `value`.
+    tags: [pointwise_copy]
     kernels: {CompositeExplicitAutograd: composite::fill}
     derivative: {self: zeros_like(grad)}
     calls: [copy_]
 
   - schema: zero_(Tensor(a!) self) -> Tensor(a!)
     doc: Sets every element to zero.
+    tags: [pointwise_copy]
     method: true
     kernels: {CompositeExplicitAutograd: composite::zero_in_place}
     derivative: {self: zeros_like(grad)}
@@ -58,10 +66,12 @@ operators:
 
   - schema: _local_scalar_dense(Tensor self) -> Scalar
     doc: The first element, read from any device.
+    tags: [data_dependent_output]
     kernels: {CompositeExplicitAutograd: composite::local_scalar_dense}
 
   - schema: item(Tensor self) -> Scalar
     doc: The value of a tensor of exactly one element.
+    tags: [data_dependent_output]
     method: true
     kernels: {CompositeImplicitAutograd: composite::item}
     calls: [_local_scalar_dense]

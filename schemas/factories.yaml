@@ -4,6 +4,7 @@ operators:
       empty.memory_format(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None,
       bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
     doc: A tensor whose elements are not initialised, by default a contiguous one.
+    tags: [uninitialized]
     kernels: {CompositeExplicitAutograd: composite::empty}
 
   - schema: >-
@@ -15,6 +16,7 @@ operators:
 
   - schema: clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor
     doc: A dense copy. By default its dimensions lie in memory in the same order as those of `self`.
+    tags: [pointwise, pointwise_copy]
     method: true
     dtypes: all
     plan: plan_clone
@@ -27,6 +29,7 @@ operators:
       empty_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
       pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
     doc: A tensor like `self` whose elements are not initialised.
+    tags: [keeps_dims, uninitialized]
     kernels: {CompositeExplicitAutograd: composite::empty_like}
     derivative: none
 
@@ -34,6 +37,7 @@ operators:
       empty_strided(SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? layout=None, Device?
       device=None, bool? pin_memory=None) -> Tensor
     doc: A tensor with these strides whose elements are not initialised.
+    tags: [uninitialized]
     kernels: {CompositeExplicitAutograd: composite::empty_strided}
 
   - schema: >-
@@ -47,6 +51,7 @@ operators:
       zeros_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
       pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
     doc: A tensor like `self`, of zeros.
+    tags: [pointwise_copy]
     kernels: {CompositeExplicitAutograd: composite::zeros_like}
     derivative: none
     calls: [copy_]
@@ -55,6 +60,7 @@ operators:
       ones_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
       pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
     doc: A tensor like `self`, of ones.
+    tags: [pointwise_copy]
     kernels: {CompositeExplicitAutograd: composite::ones_like}
     derivative: none
     calls: [copy_]
@@ -70,6 +76,7 @@ operators:
       full_like(Tensor self, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device?
       device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
     doc: A tensor like `self`, of one value.
+    tags: [pointwise_copy]
     kernels: {CompositeExplicitAutograd: composite::full_like}
     derivative: none
     calls: [copy_]

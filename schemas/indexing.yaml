@@ -8,6 +8,7 @@ includes:
 operators:
   - schema: gather(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor
     doc: For each element of `index`, that of `self` at the same position, but along `dim` at the one it holds.
+    tags: [checks_elements]
     method: true
     forms: [out]
     kernels: {CPU: CpuIndexing::gather, CUDA: CudaIndexing::gather, Meta: meta::gather}
@@ -16,6 +17,7 @@ operators:
 
   - schema: index_select(Tensor self, int dim, Tensor index) -> Tensor
     doc: The slices of `self` along `dim` that the vector `index` lists.
+    tags: [checks_elements]
     method: true
     forms: [out]
     kernels: {CPU: CpuIndexing::index_select, CUDA: CudaIndexing::index_select, Meta: meta::index_select}
@@ -24,6 +26,7 @@ operators:
 
   - schema: index_add(Tensor self, int dim, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor
     doc: A copy of `self` with `alpha * source` added to the slices that `index_select` gives.
+    tags: [checks_elements]
     kernels: {CompositeImplicitAutograd: composite::index_add}
     calls: [_to_copy, add.Tensor, expand, reshape, scatter_add, zeros_like]
 
@@ -31,6 +34,7 @@ operators:
       embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool scale_grad_by_freq=False, bool
       sparse=False) -> Tensor
     doc: The row of the matrix `weight` for each of `indices`. The other arguments concern only its gradient.
+    tags: [checks_elements]
     forms: [out]
     kernels:
       CompositeExplicitAutograd: composite::embedding
@@ -42,6 +46,7 @@ operators:
 
   - schema: index.Tensor(Tensor self, Tensor?[] indices) -> Tensor
     doc: NumPy's `self[indices]`, for tensors of positions and masks. None stands for a whole dimension.
+    tags: [checks_elements, dynamic_output_shape]
     method: true
     forms: [out]
     kernels: {CPU: CpuIndexing::index, CUDA: CudaIndexing::index, Meta: meta::index}
@@ -50,6 +55,7 @@ operators:
 
   - schema: index_put(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor
     doc: A copy of `self` in which `values` replace, or are added to, the elements that `index` gives.
+    tags: [checks_elements]
     method: true
     forms: [inplace, out]
     kernels: {CPU: CpuIndexing::index_put, CUDA: CudaIndexing::index_put, Meta: meta::index_put}
@@ -59,6 +65,7 @@ operators:
 
   - schema: scatter.src(Tensor self, int dim, Tensor index, Tensor src) -> Tensor
     doc: A copy of `self` with `src` in place of the elements that `gather` gives.
+    tags: [checks_elements]
     method: true
     forms: [inplace, out]
     kernels: {CPU: CpuIndexing::scatter, CUDA: CudaIndexing::scatter, Meta: meta::scatter}
@@ -68,6 +75,7 @@ operators:
 
   - schema: scatter.value(Tensor self, int dim, Tensor index, Scalar value) -> Tensor
     doc: A copy of `self` with `value` in place of the elements that `gather` gives.
+    tags: [checks_elements]
     method: true
     forms: [inplace, out]
     kernels: {CompositeExplicitAutograd: composite::scatter_value}
@@ -77,6 +85,7 @@ operators:
 
   - schema: scatter_add(Tensor self, int dim, Tensor index, Tensor src) -> Tensor
     doc: A copy of `self` with `src` added to the elements that `gather` gives.
+    tags: [checks_elements]
     method: true
     forms: [inplace, out]
     kernels: {CPU: CpuIndexing::scatter_add, CUDA: CudaIndexing::scatter_add, Meta: meta::scatter_add}
@@ -88,6 +97,7 @@ operators:
       scatter_reduce.two(Tensor self, int dim, Tensor index, Tensor src, str reduce, *, bool include_self=True)
       -> Tensor
     doc: Like `scatter`, but takes the `sum`, `prod`, `mean`, `amax` or `amin` of all that meets in one element.
+    tags: [checks_elements]
     method: true
     forms: [inplace, out]
     kernels: {CPU: CpuIndexing::scatter_reduce, CUDA: CudaIndexing::scatter_reduce, Meta: meta::scatter_reduce}
@@ -96,6 +106,7 @@ operators:
 
   - schema: masked_scatter(Tensor self, Tensor mask, Tensor source) -> Tensor
     doc: A copy of `self` with the elements of `source`, in row-major order, wherever `mask` is true.
+    tags: [checks_elements]
     method: true
     forms: [inplace, out]
     kernels: {CPU: cpu::masked_scatter, CUDA: cuda::masked_scatter, Meta: meta::masked_scatter}
@@ -105,6 +116,7 @@ operators:
 
   - schema: nonzero(Tensor self) -> Tensor
     doc: A row with the position of each element that is not zero, in row-major order.
+    tags: [dynamic_output_shape]
     method: true
     forms: [out]
     kernels: {CPU: cpu::nonzero, CUDA: cuda::nonzero, Meta: meta::nonzero}
@@ -115,6 +127,7 @@ operators:
     doc: >-
       The gradient of the weight of `embedding`. The row `padding_idx` is 0. With `scale_grad_by_freq`, a row is the
       mean of what lands in it, not the sum.
+    tags: [checks_elements]
     kernels: {CompositeImplicitAutograd: composite::embedding_backward}
     calls: [_to_copy, clamp, div.Tensor, eq.Scalar, expand, masked_fill.Scalar, ones, reshape, scatter_add, to.dtype,
             zeros]

@@ -7,6 +7,7 @@ includes:
 operators:
   - schema: cat(Tensor[] tensors, int dim=0) -> Tensor
     doc: Joins tensors along `dim`, with type promotion.
+    tags: [keeps_dims]
     forms: [out]
     kernels: {CompositeExplicitAutograd: composite::cat}
     derivative:

@@ -11,6 +11,7 @@ operators:
     doc: >-
       For each row of log-probabilities, minus that of the class in `target`, times the class's `weight`. Rows
       whose target is `ignore_index` count for nothing, and a mean is weighted.
+    tags: [checks_elements]
     forms: [out]
     kernels: {CompositeImplicitAutograd: composite::nll_loss}
     calls: [div.Tensor, eq.Scalar, gather, index_select, logical_not, masked_fill.Scalar, mul.Tensor, neg,
@@ -22,6 +23,7 @@ operators:
     doc: >-
       `nll_loss` of the `log_softmax` over dimension 1, for any number of dimensions. A `target` with the shape of
       `self` holds probabilities. `label_smoothing` is the share of each target that is spread over all classes.
+    tags: [checks_elements]
     kernels: {CompositeImplicitAutograd: composite::cross_entropy_loss}
     calls: [add.Scalar, add.Tensor, div.Tensor, eq.Scalar, gather, index_select, log_softmax.int,
             logical_not, masked_fill.Scalar, mean, mul.Scalar, mul.Tensor, neg, reshape, squeeze.dim, sum,
@@ -31,6 +33,7 @@ operators:
       nll_loss_forward(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index) -> (Tensor
       output, Tensor total_weight)
     doc: "`nll_loss`, and the sum of the weights of the rows. That is 0 for a batch that is not reduced."
+    tags: [checks_elements]
     kernels: {CompositeImplicitAutograd: composite::nll_loss_forward}
     calls: [eq.Scalar, index_select, logical_not, masked_fill.Scalar, nll_loss, reshape, squeeze.dim, sum, to.dtype,
             zeros]
@@ -39,6 +42,7 @@ operators:
       nll_loss_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, SymInt
       ignore_index, Tensor total_weight) -> Tensor
     doc: The gradient of `nll_loss_forward`.
+    tags: [checks_elements]
     kernels: {CompositeImplicitAutograd: composite::nll_loss_backward}
     calls: [div.Tensor, eq.Scalar, index_select, isinf, logical_not, masked_fill.Scalar, mul.Tensor, neg, reshape,
             scatter_add, squeeze.dim, sum, to.dtype, unsqueeze, where.self, zeros]

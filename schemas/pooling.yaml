@@ -77,6 +77,7 @@ operators:
       max_pool2d_with_indices_backward(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] stride, int[2]
       padding, int[2] dilation, bool ceil_mode, Tensor indices) -> Tensor
     doc: The gradient of `max_pool2d_with_indices`, from the indices that it gave.
+    tags: [checks_elements]
     kernels:
       CompositeImplicitAutograd: composite::max_pool2d_backward
       Autograd: composite::max_pool2d_backward

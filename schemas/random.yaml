@@ -2,12 +2,14 @@ includes: [kernels/composite/random.h, kernels/cpu/random.h, kernels/cuda/random
 operators:
   - schema: uniform_(Tensor(a!) self, float from=0, float to=1, *, Generator? generator=None) -> Tensor(a!)
     doc: Fills `self` with numbers drawn evenly from `from` up to, but not including, `to`.
+    tags: [keeps_dims, nondeterministic_seeded]
     method: true
     kernels: {CPU: cpu::uniform, CUDA: cuda::uniform, Meta: meta::uniform}
     derivative: {self: zeros_like(grad)}
 
   - schema: normal_(Tensor(a!) self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor(a!)
     doc: Fills `self` with numbers drawn from a normal distribution.
+    tags: [keeps_dims, nondeterministic_seeded]
     method: true
     kernels: {CPU: cpu::normal, CUDA: cuda::normal, Meta: meta::normal}
     derivative: {self: zeros_like(grad)}
@@ -16,6 +18,7 @@ operators:
     doc: >-
       Fills `self` with integers drawn evenly from `from` to `to - 1`. With no `to` they go as far as the dtype
       holds every integer.
+    tags: [keeps_dims, nondeterministic_seeded]
     method: true
     kernels: {CPU: cpu::random_integers, CUDA: cuda::random_integers, Meta: meta::random_integers}
     derivative: {self: zeros_like(grad)}
@@ -24,6 +27,7 @@ operators:
       rand(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
       pin_memory=None) -> Tensor
     doc: A contiguous tensor of numbers drawn evenly from 0 up to, but not including, 1.
+    tags: [nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::rand}
     calls: [uniform_]
 
@@ -31,6 +35,7 @@ operators:
       rand_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
       pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
     doc: A tensor like `self`, filled as by `rand`.
+    tags: [keeps_dims, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::rand_like}
     derivative: none
     calls: [uniform_]
@@ -39,6 +44,7 @@ operators:
       randn(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
       pin_memory=None) -> Tensor
     doc: A contiguous tensor of numbers drawn from the standard normal distribution.
+    tags: [nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::randn}
     calls: [normal_]
 
@@ -46,6 +52,7 @@ operators:
       randn_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
       pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
     doc: A tensor like `self`, filled as by `randn`.
+    tags: [keeps_dims, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::randn_like}
     derivative: none
     calls: [normal_]
@@ -54,6 +61,7 @@ operators:
       randint(SymInt high, SymInt[] size, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None,
       bool? pin_memory=None) -> Tensor
     doc: A contiguous tensor of integers drawn evenly from 0 to `high - 1`.
+    tags: [nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::randint}
     calls: [random_.from]
 
@@ -61,6 +69,7 @@ operators:
       randint.low(SymInt low, SymInt high, SymInt[] size, *, ScalarType? dtype=long, Layout? layout=None, Device?
       device=None, bool? pin_memory=None) -> Tensor
     doc: A contiguous tensor of integers drawn evenly from `low` to `high - 1`.
+    tags: [nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::randint_low}
     calls: [random_.from]
 
@@ -68,6 +77,7 @@ operators:
       randint_like(Tensor self, SymInt high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None,
       bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
     doc: A tensor like `self`, of integers drawn evenly from 0 to `high - 1`.
+    tags: [keeps_dims, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::randint_like}
     derivative: none
     calls: [random_.from]
@@ -76,6 +86,7 @@ operators:
       randint_like.low_dtype(Tensor self, SymInt low, SymInt high, *, ScalarType? dtype=None, Layout? layout=None,
       Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
     doc: A tensor like `self`, of integers drawn evenly from `low` to `high - 1`.
+    tags: [keeps_dims, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::randint_like_low}
     derivative: none
     calls: [random_.from]
@@ -84,6 +95,7 @@ operators:
       randperm(SymInt n, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool?
       pin_memory=None) -> Tensor
     doc: The integers from 0 to `n - 1`, in a random order.
+    tags: [nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::randperm}
     calls: [copy_, random_.from, sort]
 
@@ -91,6 +103,7 @@ operators:
       randperm.generator(SymInt n, *, Generator? generator, ScalarType? dtype=long, Layout? layout=None, Device?
       device=None, bool? pin_memory=None) -> Tensor
     doc: "`randperm`, drawn from `generator`."
+    tags: [nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::randperm_from}
     calls: [copy_, random_.from, sort]
 
@@ -98,11 +111,13 @@ operators:
     doc: >-
       Multiplies each element by 0 with the probability `p`, and otherwise by `1 / (1 - p)`. Unless `train`, or if
       `p` is 0, the result is `input` itself.
+    tags: [keeps_dims, nondeterministic_seeded]
     kernels: {CompositeImplicitAutograd: composite::dropout}
     calls: [mul.Scalar, native_dropout]
 
   - schema: native_dropout(Tensor input, float p, bool? train) -> (Tensor, Tensor)
     doc: The result of `dropout`, always as a new tensor, and the mask of the elements that it kept.
+    tags: [keeps_dims, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::native_dropout}
     derivative:
       input: "train == false ? grad : grad * result1 * (p == 1 ? 0 : 1 / (1 - p))"
@@ -110,6 +125,7 @@ operators:
 
   - schema: bernoulli_.float(Tensor(a!) self, float p=0.5, *, Generator? generator=None) -> Tensor(a!)
     doc: Sets each element to 1 with the probability `p`, and otherwise to 0.
+    tags: [keeps_dims, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::bernoulli}
     derivative: {self: zeros_like(grad)}
     calls: [copy_, lt.Scalar, uniform_]
@@ -117,6 +133,7 @@ operators:
   - schema: >-
       multinomial(Tensor self, SymInt num_samples, bool replacement=False, *, Generator? generator=None) -> Tensor
     doc: Indices into each row of `self`, drawn in proportion to its elements.
+    tags: [checks_elements, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::multinomial}
     derivative: none
     calls: [all, amax, amin, argmax, copy_, div.Tensor, ge.Scalar, gt.Scalar, item, log, logical_and,

@@ -6,6 +6,7 @@ includes:
 operators:
   - schema: sum(Tensor self, *, ScalarType? dtype=None) -> Tensor
     doc: The sum of all elements, each converted to `dtype`. By default that is int64 for bool and integers.
+    tags: [reduction]
     method: true
     forms: [out]
     kernels: {CompositeExplicitAutograd: composite::sum}
@@ -15,6 +16,7 @@ operators:
 
   - schema: sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
     doc: The sums along the dimensions `dim`, or all if it is empty. `keepdim` leaves those in the shape, as 1.
+    tags: [reduction]
     method: true
     forms: [out: sum.IntList_out]
     kernels: {CPU: CpuReductions::sum, CUDA: CudaReductions::sum, Meta: MetaReductions::sum}
@@ -23,6 +25,7 @@ operators:
 
   - schema: mean(Tensor self, *, ScalarType? dtype=None) -> Tensor
     doc: The mean of all elements, or NaN if there are none. `dtype`, or else `self`, must be floating point.
+    tags: [reduction]
     method: true
     forms: [out: mean.dtype_out]
     kernels: {CompositeExplicitAutograd: composite::mean}
@@ -32,6 +35,7 @@ operators:
 
   - schema: mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
     doc: The means along the dimensions `dim`, or all if it is empty.
+    tags: [reduction]
     method: true
     forms: [out: mean.out]
     kernels: {CPU: CpuReductions::mean, CUDA: CudaReductions::mean, Meta: MetaReductions::mean}
@@ -40,6 +44,7 @@ operators:
 
   - schema: prod(Tensor self, *, ScalarType? dtype=None) -> Tensor
     doc: The product of all elements, each converted to `dtype`. By default that is int64 for bool and integers.
+    tags: [reduction]
     method: true
     forms: [out]
     kernels: {CPU: CpuReductions::prod, CUDA: CudaReductions::prod, Meta: MetaReductions::prod}
@@ -48,6 +53,7 @@ operators:
 
   - schema: prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
     doc: The products along `dim`.
+    tags: [reduction]
     method: true
     forms: [out: prod.int_out]
     kernels: {CPU: CpuReductions::prod_dim, CUDA: CudaReductions::prod_dim, Meta: MetaReductions::prod_dim}
@@ -57,6 +63,7 @@ operators:
   - schema: >-
       var.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
     doc: The sums of squared distances from the means, over the number of terms less `correction` (by default 1).
+    tags: [reduction]
     method: true
     forms: [out]
     kernels: {CPU: CpuReductions::var, CUDA: CudaReductions::var, Meta: MetaReductions::var}
@@ -65,6 +72,7 @@ operators:
 
   - schema: var.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor
     doc: The variances along the dimensions `dim`, with a correction of 1 if `unbiased`, and otherwise 0.
+    tags: [reduction]
     method: true
     forms: [out: var.out]
     kernels: {CompositeImplicitAutograd: composite::var}
@@ -72,6 +80,7 @@ operators:
 
   - schema: amax(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor
     doc: The largest elements along the dimensions `dim`, or all if it is empty. NaN beats any number.
+    tags: [reduction]
     method: true
     forms: [out]
     kernels: {CPU: CpuReductions::amax, CUDA: CudaReductions::amax, Meta: MetaReductions::amax}
@@ -80,6 +89,7 @@ operators:
 
   - schema: max(Tensor self) -> Tensor
     doc: The largest element, or NaN if there is one.
+    tags: [reduction]
     method: true
     forms: [out: max.unary_out]
     kernels: {CompositeExplicitAutograd: composite::max}
@@ -89,6 +99,7 @@ operators:
 
   - schema: max.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
     doc: The largest elements along `dim`, and where each first occurs.
+    tags: [reduction]
     method: true
     kernels: {CPU: CpuReductions::max, CUDA: CudaReductions::max, Meta: MetaReductions::max}
     derivative:
@@ -96,12 +107,14 @@ operators:
 
   - schema: argmax(Tensor self, int? dim=None, bool keepdim=False) -> Tensor
     doc: Where the largest element first occurs along `dim`, or with none among all in row-major order.
+    tags: [reduction]
     method: true
     forms: [out]
     kernels: {CPU: CpuReductions::argmax, CUDA: CudaReductions::argmax, Meta: MetaReductions::argmax}
 
   - schema: amin(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor
     doc: The smallest elements along the dimensions `dim`, or all if it is empty. NaN beats any number.
+    tags: [reduction]
     method: true
     forms: [out]
     kernels: {CPU: CpuReductions::amin, CUDA: CudaReductions::amin, Meta: MetaReductions::amin}
@@ -110,6 +123,7 @@ operators:
 
   - schema: min(Tensor self) -> Tensor
     doc: The smallest element, or NaN if there is one.
+    tags: [reduction]
     method: true
     forms: [out: min.unary_out]
     kernels: {CompositeExplicitAutograd: composite::min}
@@ -119,6 +133,7 @@ operators:
 
   - schema: min.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
     doc: The smallest elements along `dim`, and where each first occurs.
+    tags: [reduction]
     method: true
     kernels: {CPU: CpuReductions::min, CUDA: CudaReductions::min, Meta: MetaReductions::min}
     derivative:
@@ -126,12 +141,14 @@ operators:
 
   - schema: argmin(Tensor self, int? dim=None, bool keepdim=False) -> Tensor
     doc: Where the smallest element first occurs along `dim`, or with none among all in row-major order.
+    tags: [reduction]
     method: true
     forms: [out]
     kernels: {CPU: CpuReductions::argmin, CUDA: CudaReductions::argmin, Meta: MetaReductions::argmin}
 
   - schema: any(Tensor self) -> Tensor
     doc: Whether any element is other than 0. The result is bool, or uint8 for uint8.
+    tags: [reduction]
     method: true
     forms: [out: any.all_out]
     kernels: {CompositeExplicitAutograd: composite::any}
@@ -139,6 +156,7 @@ operators:
 
   - schema: any.dim(Tensor self, int dim, bool keepdim=False) -> Tensor
     doc: Whether any element along `dim` is other than 0.
+    tags: [reduction]
     method: true
     forms: [out: any.out]
     kernels: {CompositeExplicitAutograd: composite::any_dim}
@@ -146,12 +164,14 @@ operators:
 
   - schema: any.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor
     doc: Whether any element along the dimensions `dim` is other than 0. None names all, and an empty list none.
+    tags: [reduction]
     method: true
     forms: [out]
     kernels: {CPU: CpuReductions::any, CUDA: CudaReductions::any, Meta: MetaReductions::any}
 
   - schema: all(Tensor self) -> Tensor
     doc: Whether every element is other than 0. The result is bool, or uint8 for uint8.
+    tags: [reduction]
     method: true
     forms: [out: all.all_out]
     kernels: {CompositeExplicitAutograd: composite::all}
@@ -159,6 +179,7 @@ operators:
 
   - schema: all.dim(Tensor self, int dim, bool keepdim=False) -> Tensor
     doc: Whether every element along `dim` is other than 0.
+    tags: [reduction]
     method: true
     forms: [out: all.out]
     kernels: {CompositeExplicitAutograd: composite::all_dim}
@@ -166,12 +187,14 @@ operators:
 
   - schema: all.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor
     doc: Whether every element along the dimensions `dim` is other than 0. None names all, and an empty list none.
+    tags: [reduction]
     method: true
     forms: [out]
     kernels: {CPU: CpuReductions::all, CUDA: CudaReductions::all, Meta: MetaReductions::all}
 
   - schema: equal(Tensor self, Tensor other) -> bool
     doc: Whether the two have one shape and equal elements, with type promotion. NaN equals nothing.
+    tags: [data_dependent_output]
     method: true
     kernels: {CompositeExplicitAutograd: composite::equal}
     calls: [all, eq.Tensor, item]
@@ -179,6 +202,7 @@ operators:
   - schema: >-
       allclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool equal_nan=False) -> bool
     doc: Whether `|self - other| <= atol + rtol * |other|` everywhere, with broadcasting. They must have one dtype.
+    tags: [data_dependent_output]
     method: true
     kernels: {CompositeImplicitAutograd: composite::allclose}
     calls: [abs, add.Scalar, all, eq.Tensor, isnan, item, le.Tensor, logical_and, logical_or, lt.Scalar,

@@ -6,6 +6,7 @@ includes:
 operators:
   - schema: cumsum(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor
     doc: The running sums along `dim`, in `dtype`. By default that is int64 for bool and integers.
+    tags: [keeps_dims]
     method: true
     forms: [inplace, out]
     kernels: {CPU: cpu::cumsum, CUDA: cuda::cumsum, Meta: meta::cumsum}
@@ -14,6 +15,7 @@ operators:
 
   - schema: sort(Tensor self, int dim=-1, bool descending=False) -> (Tensor values, Tensor indices)
     doc: The elements in order along `dim`, and where they were. Equal ones keep their order, and NaN is largest.
+    tags: [keeps_dims]
     method: true
     kernels: {CPU: cpu::sort, CUDA: cuda::sort, Meta: meta::sort}
     derivative:
@@ -22,6 +24,7 @@ operators:
   - schema: >-
       topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True) -> (Tensor values, Tensor indices)
     doc: The first `k` results of `sort`, which descends if `largest`. They are in order even without `sorted`.
+    tags: [keeps_dims]
     method: true
     kernels: {CPU: cpu::topk, CUDA: cuda::topk, Meta: meta::topk}
     derivative:

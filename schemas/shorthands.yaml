@@ -24,12 +24,14 @@ operators:
 
   - schema: detach_(Tensor(a!) self) -> Tensor(a!)
     doc: "`requires_grad_(false)`, and so only for a leaf."
+    tags: [inplace_view]
     kernels: {CompositeImplicitAutograd: composite::detach_in_place}
 
   - schema: >-
       to.device(Tensor(a) self, Device device, ScalarType dtype, bool non_blocking=False, bool copy=False,
       MemoryFormat? memory_format=None) -> Tensor(a)
     doc: "`to.dtype`, with a device."
+    tags: [keeps_dims]
     kernels: {CompositeImplicitAutograd: composite::to_device}
     calls: [_to_copy, to.dtype]
 
@@ -37,11 +39,13 @@ operators:
       to.dtype_layout(Tensor(a) self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
       pin_memory=None, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)
     doc: "`to.device`, where what is not given stays as in `self`."
+    tags: [keeps_dims]
     kernels: {CompositeImplicitAutograd: composite::to_options}
     calls: [_to_copy, to.dtype]
 
   - schema: fill_.Tensor(Tensor(a!) self, Tensor value) -> Tensor(a!)
     doc: Sets every element to that of the 0-dim `value`.
+    tags: [pointwise_copy]
     mixes_devices: true
     kernels: {CompositeExplicitAutograd: composite::fill_from_tensor}
     derivative: {self: zeros_like(grad), value: grad}
@@ -49,6 +53,7 @@ operators:
 
   - schema: is_nonzero(Tensor self) -> bool
     doc: The truth of a tensor of exactly one element.
+    tags: [data_dependent_output]
     kernels: {CompositeImplicitAutograd: composite::is_nonzero}
     calls: [_local_scalar_dense]
 
@@ -56,6 +61,7 @@ operators:
       new_empty(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None,
       bool? pin_memory=None) -> Tensor
     doc: "`empty`, by default with the dtype and the device of `self`."
+    tags: [uninitialized]
     kernels: {CompositeExplicitAutograd: composite::new_empty}
     derivative: none
 
@@ -85,36 +91,43 @@ operators:
 
   - schema: rsub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor
     doc: "`other - alpha * self`."
+    tags: [pointwise]
     kernels: {CompositeImplicitAutograd: composite::rsub}
     calls: [scalar_tensor, sub.Tensor, to.dtype]
 
   - schema: max.other(Tensor self, Tensor other) -> Tensor
     doc: "`maximum`."
+    tags: [pointwise]
     kernels: {CompositeImplicitAutograd: opyard::maximum}
     calls: [maximum]
 
   - schema: min.other(Tensor self, Tensor other) -> Tensor
     doc: "`minimum`."
+    tags: [pointwise]
     kernels: {CompositeImplicitAutograd: opyard::minimum}
     calls: [minimum]
 
   - schema: __and__.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`bitwise_and`."
+    tags: [pointwise]
     kernels: {CompositeImplicitAutograd: composite::both}
     calls: [bitwise_and.Tensor]
 
   - schema: __or__.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`bitwise_or`."
+    tags: [pointwise]
     kernels: {CompositeImplicitAutograd: composite::either}
     calls: [bitwise_or.Tensor]
 
   - schema: where.ScalarSelf(Tensor condition, Scalar self, Tensor other) -> Tensor
     doc: "`where`, with a number where `condition` holds."
+    tags: [pointwise]
     kernels: {CompositeImplicitAutograd: composite::where_scalar_self}
     calls: [scalar_tensor, where.self]
 
   - schema: where.ScalarOther(Tensor condition, Tensor self, Scalar other) -> Tensor
     doc: "`where`, with a number where `condition` does not hold."
+    tags: [pointwise]
     kernels: {CompositeImplicitAutograd: composite::where_scalar_other}
     calls: [scalar_tensor, where.self]
 
@@ -137,6 +150,7 @@ operators:
 
   - schema: floor_divide(Tensor self, Tensor other) -> Tensor
     doc: "`self / other`, rounded down."
+    tags: [checks_divisor, pointwise]
     kernels: {CompositeImplicitAutograd: composite::floor_divide}
     calls: [div.Tensor_mode]
 
@@ -148,6 +162,7 @@ operators:
   - schema: >-
       std.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
     doc: The square root of `var`.
+    tags: [reduction]
     kernels: {CompositeImplicitAutograd: composite::deviation, Autograd: composite::deviation, CPU: cpu::deviation}
     calls: [amax, amin, clamp, detach, div.Tensor, eq.Scalar, floor, log2, masked_fill.Scalar, maximum, mul.Tensor, neg,
             pow.Scalar, sqrt, to.dtype, var.correction]

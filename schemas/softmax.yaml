@@ -7,6 +7,7 @@ includes:
 operators:
   - schema: _softmax(Tensor self, int dim, bool half_to_float) -> Tensor
     doc: The kernel of `softmax`. The result is contiguous, and `half_to_float` must be false.
+    tags: [keeps_dims]
     forms: [out]
     kernels: {CPU: cpu::softmax, CUDA: cuda::softmax, Meta: meta::softmax}
     derivative:
@@ -14,6 +15,7 @@ operators:
 
   - schema: _log_softmax(Tensor self, int dim, bool half_to_float) -> Tensor
     doc: The kernel of `log_softmax`. The result is contiguous, and `half_to_float` must be false.
+    tags: [keeps_dims]
     forms: [out]
     kernels: {CPU: cpu::log_softmax, CUDA: cuda::log_softmax, Meta: meta::log_softmax}
     derivative:
@@ -21,6 +23,7 @@ operators:
 
   - schema: softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor
     doc: "`exp(self)`, scaled to sum to 1 along `dim`. `self` is first converted to `dtype`."
+    tags: [keeps_dims]
     method: true
     forms: [out]
     kernels: {CompositeImplicitAutograd: composite::softmax}
@@ -28,6 +31,7 @@ operators:
 
   - schema: log_softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor
     doc: The logarithm of `softmax`, which stays finite where that underflows.
+    tags: [keeps_dims]
     method: true
     forms: [out]
     kernels: {CompositeImplicitAutograd: composite::log_softmax}

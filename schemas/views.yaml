@@ -25,12 +25,14 @@ operators:
 
   - schema: alias(Tensor(a) self) -> Tensor(a)
     doc: A view of the whole of `self`.
+    tags: [keeps_dims]
     method: true
     kernels: {CompositeExplicitAutograd: composite::alias}
     derivative: {self: grad}
 
   - schema: detach(Tensor(a) self) -> Tensor(a)
     doc: A tensor that shares the elements of `self`, but requires no gradient and passes none back.
+    tags: [keeps_dims]
     method: true
     kernels: {CompositeExplicitAutograd: make_alias}
     derivative: none
@@ -108,6 +110,7 @@ operators:
       slice.Tensor(Tensor(a) self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) ->
       Tensor(a)
     doc: A view of every `step`th index from `start` up to `end`. Bounds are clamped as in Python.
+    tags: [keeps_dims]
     method: true
     kernels: {CompositeExplicitAutograd: composite::slice}
     derivative:
