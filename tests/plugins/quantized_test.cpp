@@ -122,7 +122,7 @@ TEST_CASE("faulty quantized arguments are refused") {
   CHECK_ERROR(ArgumentError, per_channel(ones({3}), 0), "2 channels");
   CHECK_ERROR(ArgumentError, per_channel(tensor({1.0, 0.0, 1.0}), 1), "a scale must be positive");
   for (const ScalarType dtype : {ScalarType::Complex64, ScalarType::UInt64}) {
-    CHECK_ERROR(ArgumentError, aten("quantize_per_channel", {x, ones({3}), zeros({3}).to(dtype), 1, Int8}),
+    CHECK_ERROR(ArgumentError, aten("quantize_per_channel", {x, ones({3}), make_tensor({3}, dtype), 1, Int8}),
                 "'zero_points'", to_string(dtype));
   }
   const Tensor c = per_channel(ones({3}), 1);

@@ -38,8 +38,8 @@ std::pair<Tensor, Tensor> sample(const std::vector<int64_t>& sizes, int64_t spar
   return {aten("sparse_coo_tensor", {indices, values, sizes}), expected};
 }
 
-constexpr ScalarType dtypes[] = {ScalarType::Float32, ScalarType::Float64, ScalarType::Int8,
-                                 ScalarType::Float16, ScalarType::Bool};
+constexpr ScalarType sample_dtypes[] = {ScalarType::Float32, ScalarType::Float64, ScalarType::Int8,
+                                        ScalarType::Float16, ScalarType::Bool};
 
 }  // namespace
 
@@ -51,8 +51,8 @@ TEST_CASE("sparse results agree with the dense computation") {
     std::vector<int64_t> sizes(random() % 4);
     for (int64_t& size : sizes) size = random() % 5;
     const int64_t sparse_dim = random() % (sizes.size() + 1);
-    const auto [a, x] = sample(sizes, sparse_dim, random() % 12, dtypes[random() % 5]);
-    const auto [b, y] = sample(sizes, sparse_dim, random() % 12, dtypes[random() % 4]);
+    const auto [a, x] = sample(sizes, sparse_dim, random() % 12, sample_dtypes[random() % 5]);
+    const auto [b, y] = sample(sizes, sparse_dim, random() % 12, sample_dtypes[random() % 4]);
     CAPTURE(round, sizes, sparse_dim, x, y);
 
     REQUIRE(same(dense(a), x));
@@ -92,7 +92,7 @@ TEST_CASE("sparse mm agrees with dense mm, on either side") {
   manual_seed(2);
   const int64_t shapes[][3] = {{0, 3, 2}, {3, 0, 2}, {3, 2, 0}, {1, 1, 1}, {5, 9, 37}, {150, 7, 300}};
   for (const auto& [rows, depth, columns] : shapes) {
-    for (const ScalarType dtype : std::span(dtypes, 4)) {
+    for (const ScalarType dtype : std::span(sample_dtypes, 4)) {
       const auto [a, x] = sample({rows, depth}, 2, 5 * rows, dtype);
       const Tensor y = numbers({columns, depth}, dtype);
       CHECK(same(mm(a, y.t()), mm(x, y.t())));
@@ -141,8 +141,8 @@ TEST_CASE("faulty sparse arguments are refused") {
 TEST_CASE("sparse mm refuses a dtype that has no arithmetic") {
   load_plugin("sparse");
   for (const ScalarType dtype : {ScalarType::UInt32, ScalarType::Float8E4M3FN, ScalarType::Complex64}) {
-    const Tensor a = aten("sparse_coo_tensor", {tensor({{0}, {1}}), ones({1}).to(dtype), {2, 2}});
-    CHECK_ERROR(ArgumentError, mm(a, ones({2, 2}).to(dtype)), "aten::mm", to_string(dtype));
+    const Tensor a = aten("sparse_coo_tensor", {tensor({{0}, {1}}), make_tensor({1}, dtype), {2, 2}});
+    CHECK_ERROR(ArgumentError, mm(a, make_tensor({2, 2}, dtype)), "aten::mm", to_string(dtype));
   }
 }
 
