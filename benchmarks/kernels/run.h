@@ -2,6 +2,7 @@
 
 #include "benchmarks/kernels/copies.h"
 #include "benchmarks/kernels/elementwise.h"
+#include "benchmarks/kernels/forms.h"
 #include "benchmarks/kernels/gradients.h"
 #include "benchmarks/kernels/indexing.h"
 #include "benchmarks/kernels/norms.h"
@@ -22,6 +23,7 @@ inline int run_kernel_cases(int argc, char** argv) {
   add_attention_cases();
   add_convolution_cases();
   add_gradient_cases();
+  add_form_cases();
 
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;

@@ -1,6 +1,7 @@
 #include <opyard/opyard.h>
 
 namespace ops = opyard;
+using Indices = std::vector<std::optional<ops::Tensor>>;
 static void* data_of(const ops::Tensor& tensor) { return tensor.raw_data(); }
 
 #include "benchmarks/kernels/run.h"

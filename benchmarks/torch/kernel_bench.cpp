@@ -1,6 +1,7 @@
 #include <ATen/ATen.h>
 
 namespace ops = at;
+using Indices = c10::List<std::optional<ops::Tensor>>;
 static void* data_of(const ops::Tensor& tensor) { return tensor.data_ptr(); }
 
 #include "benchmarks/kernels/run.h"

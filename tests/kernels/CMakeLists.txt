@@ -12,7 +12,6 @@ opyard_add_test(kernels_test
   checks.cpp
   elementwise_test.cpp
   factories_test.cpp
-  loop_plan_test.cpp
   result_strides_test.cpp
   shape_test.cpp
   tensor_api_test.cpp
@@ -23,6 +22,12 @@ target_link_libraries(kernels_test PRIVATE
 set_source_files_properties(shape_test.cpp PROPERTIES
   COMPILE_DEFINITIONS SIM_PLUGIN="$<TARGET_FILE:sim>")
 add_dependencies(kernels_test sim)
+
+opyard_add_test(forms_test checks.cpp forms_test.cpp ../harness/allocation_count.cpp)
+target_link_libraries(forms_test PRIVATE opyard::ops opyard_samples opyard_highway)
+
+opyard_add_test(toolkit_test toolkit/loop_plan_test.cpp toolkit/toolkit_test.cpp)
+target_link_libraries(toolkit_test PRIVATE opyard::toolkit opyard_samples)
 
 opyard_add_test(cpu_test checks.cpp gemm_test.cpp process_test.cpp workloads.cpp)
 target_link_libraries(cpu_test PRIVATE opyard::ops opyard_samples opyard_highway OpenMP::OpenMP_CXX)

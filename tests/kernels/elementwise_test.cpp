@@ -228,48 +228,5 @@ TEST_CASE("element-wise errors name the operator and the argument") {
   CHECK_ERROR(ArgumentError, leaky_relu(floats, 1e300), "aten::leaky_relu", "'negative_slope'", "float32");
 }
 
-TEST_CASE("an in-place form skips the temporary only where nothing could tell") {
-  const Tensor start = sample({41, 53}, Float32);
-  Library library("aten");
-  int copies = 0;
-  library.impl("copy_", key("CPU"), [&](BoxedCall& call) {
-    ++copies;
-    call.call_next();
-  });
-  const auto copies_to_add = [&](const Tensor& self, const Tensor& other) {
-    const Numbers expected = elements((self + other).to(self.dtype()));
-    copies = 0;
-    CHECK(self.add_(other).is_same(self));
-    check_elements(self, expected);
-    return copies;
-  };
-  const Tensor x = start.clone();
-  CHECK(copies_to_add(x, start) == 0);
-  CHECK(copies_to_add(x, x) == 0);
-  CHECK(copies_to_add(x.t(), start.t().contiguous()) == 0);
-  CHECK(copies_to_add(x, start[0]) == 0);
-  CHECK(copies_to_add(start.to(BFloat16), start.to(Int8)) == 0);
-  CHECK(copies_to_add(x, x[0]) == 1);
-  CHECK(copies_to_add(x.slice(0, 1), x.slice(0, 0, -1)) == 1);
-  CHECK(copies_to_add(x.slice(1, 1), start.slice(1, 1)) == 1);
-  CHECK(copies_to_add(x, start.to(Float64)) == 1);
-
-  const Tensor whole = start.to(Int32);
-  CHECK_ERROR(ArgumentError, whole.fmod_(whole * 0), "division by zero");
-  check_elements(whole, elements(start));
-
-  // An override still serves the form, and finds its argument as it was.
-  library.impl("relu", key("CPU"), [&](BoxedCall& call) {
-    const Tensor& self = call.args()[0].tensor();
-    check_elements(-self, elements(-start));
-    call.call_next();
-    check_elements(self, elements(start));
-    copies = 10;
-  });
-  const Tensor y = start.clone();
-  check_elements(y.relu_(), elements(start.clamp(0)));
-  CHECK(copies > 10);
-}
-
 }  // namespace
 }  // namespace opyard
