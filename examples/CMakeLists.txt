@@ -10,6 +10,10 @@ opyard_add_plugin(cdemo c_plugin/clamp.c)
 opyard_add_plugin(saturating_add conditional_override/saturating_add.cpp)
 opyard_add_plugin(logging logging_layer/logging.cpp)
 opyard_add_plugin(sim simulated_accelerator/sim.cpp)
+opyard_add_plugin(swiglu toolkit_kernel/swiglu.cpp)
+
+opyard_add_plugin(smooth planned_operator/smooth.cpp)
+opyard_generate_operators(smooth NAMESPACE signal_ops SCHEMAS planned_operator/smooth.yaml)
 
 opyard_add_plugin(squareplus training/squareplus.cpp)
 target_link_libraries(squareplus PRIVATE opyard::ops)

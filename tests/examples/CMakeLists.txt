@@ -3,4 +3,4 @@ target_link_libraries(examples_test PRIVATE opyard::ops)
 target_compile_definitions(examples_test PRIVATE
   CALL_OP="$<TARGET_FILE:call_op>" REPLAY="$<TARGET_FILE:replay>" TRAIN="$<TARGET_FILE:train>"
   FIXTURES="$<TARGET_FILE_DIR:demo>" SOURCE_ROOT="${PROJECT_SOURCE_DIR}")
-add_dependencies(examples_test call_op demo cdemo saturating_add logging replay sim train)
+add_dependencies(examples_test call_op demo cdemo saturating_add logging replay sim smooth swiglu train)

@@ -65,6 +65,35 @@ bool host_can_read(const void* address) {
 
 }  // namespace
 
+TEST_CASE("the toolkit's example serves three dtypes and any strides") {
+  const Example example("swiglu");
+  const Tensor gate = linspace(-4, 4, 90000).view({300, 300}).t();
+  const Tensor up = linspace(0, 1, 300);
+  for (const ScalarType dtype : {ScalarType::Float32, ScalarType::Float16, ScalarType::BFloat16}) {
+    const auto result = call("demo::swiglu", {gate.to(dtype), up.to(dtype)}).to<Tensor>();
+    const Tensor expected = silu(gate.to(dtype).to(ScalarType::Float32)) * up.to(dtype);
+    CHECK(allclose(result, expected.to(dtype), dtype == ScalarType::Float32 ? 1e-5 : 1e-2, 1e-6));
+  }
+  CHECK_ERROR(ArgumentError, call("demo::swiglu", {arange(3), up}), "demo::swiglu: 'gate'", "int64");
+}
+
+TEST_CASE("a plugin's plan and fill give every form, and Meta") {
+  const Example example("smooth");
+  const Tensor x = counting({2, 3});
+  const Floats expected = {0, 0.5, 1.25, 1.5, 2.75, 3.875};
+  CHECK(floats(call("signal_ops::smooth", {x, 0.5}).to<Tensor>()) == expected);
+  for (const Tensor& out : {empty({3, 2}).t(), empty({0}), empty({2, 3}, {.dtype = ScalarType::Float64})}) {
+    call("signal_ops::smooth.out", {x, 0.5}, {{"out", out}});
+    CHECK(floats(out.to(ScalarType::Float32).contiguous()) == expected);
+  }
+  CHECK(call("signal_ops::smooth", {on_meta({4, 5})}).to<Tensor>().sizes() == IntList{4, 5});
+  CHECK_ERROR(ArgumentError, call("signal_ops::smooth_", {x, 1.0}), "signal_ops::smooth_: 'decay'");
+  CHECK_ERROR(ArgumentError, call("signal_ops::smooth", {arange(3)}), "'self' must be float32 or float64",
+              "int64");
+  call("signal_ops::smooth_", {x, 0.5});
+  CHECK(floats(x) == expected);
+}
+
 TEST_CASE("the custom operator computes a * x + y") {
   const Example plugin("demo");
   const Tensor x = t(counting({2, 2}));

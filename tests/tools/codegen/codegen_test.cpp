@@ -96,17 +96,18 @@ TEST_CASE("files are written only when they change, and overloads lose ambiguous
   fs::remove_all(folder);
 }
 
-TEST_CASE("the kernels of a key that is set apart are listed, and not registered") {
-  const ScratchFile yaml("operators: [{schema: f() -> int, kernels: {CPU: here, CUDA: 'there<1, 2>'}}]");
+TEST_CASE("CUDA's kernels can go to sources of their own") {
+  const ScratchFile yaml(
+      "operators: [{schema: f() -> int, kernels: {CPU: on_host, CUDA: 'on_device<1, 2>'}}]");
   const fs::path folder = yaml.path() + ".out";
-  REQUIRE(generate(yaml, {"--output", folder, "--apart", "CUDA"}).status == 0);
-  const auto text_of = [&](const fs::path& name) {
-    return (std::ostringstream() << std::ifstream(folder / name).rdbuf()).str();
+  REQUIRE(generate(yaml, {"--output", folder, "--separate-cuda"}).status == 0);
+  const auto text_in = [&](const fs::path& place) {
+    return (std::ostringstream() << std::ifstream(place / (fs::path(yaml.path()).stem() += ".cpp")).rdbuf())
+        .str();
   };
-  check_mentions(text_of("CUDA_kernels.inc"), {R"(OPYARD_KERNEL("demo::f", ")", ", 1, there<1, 2>)"});
-  const std::string registrations = text_of(fs::path(yaml.path()).stem() += ".cpp");
-  check_mentions(registrations, {"here"});
-  CHECK(registrations.find("there") == std::string::npos);
+  check_mentions(text_in(folder / "cuda"), {R"("demo::f", on_device<1, 2>)"});
+  check_mentions(text_in(folder), {"on_host"});
+  CHECK(text_in(folder).find("on_device") == std::string::npos);
   fs::remove_all(folder);
 }
 
@@ -122,6 +123,14 @@ TEST_CASE("a fault gives its file, line and cause") {
       {"    method: maybe", "true or false"},
       {"    forms: [in_place]", "inplace or out"},
       {"    forms: {out: g.out}", "an overload of f"},
+      {"    dtypes: floatng", "Did you mean floating?"},
+      {"    plan: p", "'backends' is missing"},
+      {"    pointwise: F", "only the built-in operators have functors"},
+      {"  - {schema: g() -> Tensor, backends: [CPU]}", "'plan' is missing"},
+      {"  - {schema: g() -> int, plan: p, backends: [CPU]}", "each result must be a new tensor"},
+      {"  - {schema: g() -> Tensor, plan: p, backends: [Meta]}", "Meta needs no fill"},
+      {"  - {schema: g() -> Tensor, plan: p, backends: [CPU], kernels: {CPU: g}}", "CPU is given twice"},
+      {"  - {schema: 'g() -> (Tensor, Tensor)', forms: {out: g.out(a)}}", "each of the 2 results"},
       {"    calls: f", "must be a list"},
       {"    derivative: grad", "must be none, or a map"},
       {"    derivative: {xx: grad}", "no tensor argument 'xx'"},
@@ -134,7 +143,7 @@ TEST_CASE("a fault gives its file, line and cause") {
       {"  - schema: f.b(Tensor y) -> int", "the same C++ function"},
       {"  - schema: g(Any x) -> int", "for the type Any"},
       {"  - {schema: g() -> int, calls: [ff]}", "there is no operator ff"},
-      {"  - {schema: g() -> int, forms: out}", "not one new tensor"},
+      {"  - {schema: g() -> int, forms: out}", "not one to four new tensors"},
       {"  - {schema: g(Tensor self) -> int, method: true}", "only a built-in operator"},
   };
   for (const auto& [line, cause] : faults) {
