@@ -45,7 +45,7 @@ function(opyard_generate_operators target)
     list(APPEND options --static-dispatch)
   endif()
 
-  add_custom_command(OUTPUT ${outputs} ${cuda_outputs} ${folder}/reference.md
+  add_custom_command(OUTPUT ${outputs} ${cuda_outputs} ${folder}/reference.md ${folder}/${arg_NAMESPACE}.inputs
     COMMAND opyard::codegen ${options} ${schemas}
     DEPENDS opyard::codegen ${schemas} ${arg_ONLY}
     COMMENT "Generating the operators of ${arg_NAMESPACE}" VERBATIM)

@@ -47,9 +47,7 @@ set_tests_properties("cuda_device_test: every case, on a GPU" PROPERTIES ${needs
 
 # The suite expects a fault from the call that has it.
 set(blocking ENVIRONMENT OPYARD_CUDA_BLOCKING=1)
-file(GLOB topics CONFIGURE_DEPENDS ../suite/topics/*.cpp)
-foreach(source IN LISTS topics)
-  cmake_path(GET source STEM topic)
+foreach(topic IN LISTS suite_topics)
   add_test(NAME "operator_suite: ${topic} on emulated CUDA" COMMAND operator_suite ${topic} cuda:1 $<TARGET_FILE:emulated_cuda>)
   set_tests_properties("operator_suite: ${topic} on emulated CUDA" PROPERTIES ${blocking})
   add_test(NAME "operator_suite: ${topic} on a GPU" COMMAND operator_suite ${topic} cuda)

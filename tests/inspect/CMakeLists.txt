@@ -7,3 +7,6 @@ target_link_libraries(views_test PRIVATE opyard_view_objects opyard_sample_snaps
 # Through the shared library, as a user links it.
 opyard_add_test(explain_call_test explain_call_test.cpp)
 target_link_libraries(explain_call_test PRIVATE opyard::views)
+
+opyard_add_test(sampler_test sampler_test.cpp)
+target_link_libraries(sampler_test PRIVATE opyard_sampler opyard_samples)

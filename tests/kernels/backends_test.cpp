@@ -1,7 +1,6 @@
 // The operators on backends other than the CPU: Meta, and one that has memory but no kernels.
 
 #include <cstring>
-#include <functional>
 
 #include <opyard/opyard.h>
 
@@ -24,44 +23,6 @@ class PlainMemory final : public Backend {
     std::memcpy(to, from, bytes);
   }
 };
-
-/// The result's dtype, shape and strides, or the error.
-std::string outcome_on(DeviceType device, const Tensor& input,
-                       const std::function<Tensor(const Tensor&)>& call) {
-  try {
-    const Tensor result = call(copy_to(input, device));
-    CHECK(result.device().type() == device);
-    return std::string(to_string(result.dtype())) + to_string(result.sizes()) + to_string(result.strides());
-  } catch (const ArgumentError& error) {
-    return error.what();
-  }
-}
-
-TEST_CASE("Meta gives the dtype, shape, strides and errors of the CPU") {
-  const std::function<Tensor(const Tensor&)> calls[] = {
-      [](const Tensor& x) { return add(x, t(x), 2); },
-      [](const Tensor& x) { return add(x, 1, 0.5); },
-      [](const Tensor& x) { return mul(ones({}, {.dtype = Float64}), x); },
-      [](const Tensor& x) { return mul(x, 1.5); },
-      [](const Tensor& x) { return relu(x); },
-      [](const Tensor& x) { return clone(x); },
-      [](const Tensor& x) { return view(x, {-1}); },
-      [](const Tensor& x) { return reshape(x, {-1, 1}); },
-      [](const Tensor& x) { return sum(x); },
-      [](const Tensor& x) { return sum(x, {1}, true, Int8); },
-      [](const Tensor& x) { return mm(x, t(x)); },
-      [](const Tensor& x) { return linear(x, x, ones({1}, {.dtype = x.dtype(), .device = x.device()})); },
-  };
-  for (const ScalarType dtype : all_dtypes) {
-    for (const Shape& shape : {Shape{}, Shape{3}, Shape{3, 3}, Shape{2, 5}, Shape{0, 2}, Shape{2, 3, 4}}) {
-      const Tensor input = sample(shape, dtype, Arrangement::ColumnMajor);
-      for (const auto& call : calls) {
-        CAPTURE(to_string(dtype), shape, &call - calls);
-        CHECK(outcome_on(DeviceType::Meta, input, call) == outcome_on(DeviceType::CPU, input, call));
-      }
-    }
-  }
-}
 
 TEST_CASE("Meta tensors take no memory") {
   const Tensor huge = ones({1LL << 25, 1LL << 25}, {.device = DeviceType::Meta});

@@ -1,9 +1,13 @@
 """Where opyard differs from PyTorch on purpose. Each entry quotes the page that says so."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
+
+# PyTorch takes no gradient of these arguments.
+CONSTANTS = re.compile("save_.*|mean|rstd|attn_mask|logsumexp|out|total_weight")
 
 
 @dataclass
@@ -20,6 +24,14 @@ class Difference:
 
 def has_expanded(arguments):
     return any(torch.is_tensor(x) and 0 in x.stride() for x in arguments.values())
+
+
+def has_odd_unit_stride(arguments):
+    """Whether a dimension of size 1 has another stride than in a new tensor."""
+    tensors = arguments.get("tensors") or [arguments["input"], arguments["weight"]]
+    strides = [zip(x.shape, x.stride(), torch.empty(x.shape).stride(), strict=True) for x in tensors]
+    is_image = "input" in arguments and arguments["input"].dim() > 3
+    return not is_image and any(size == 1 and a != b for each in strides for size, a, b in each)
 
 
 def has_gaps(arguments):
@@ -43,6 +55,7 @@ def loses_in_half(arguments):
     dtype = arguments["dtype"] or arguments["self"].dtype
     if dtype not in (torch.float16, torch.bfloat16):
         return False
+    arguments = {name: value for name, value in arguments.items() if name != "out"}
     wide = arguments | {"self": arguments["self"].to(dtype).float(), "dtype": None}
     own, exact = torch.ops.aten.prod(**arguments), torch.ops.aten.prod(**wide).to(dtype)
     return not torch.allclose(own, exact, 4 * torch.finfo(dtype).eps, 0)
@@ -99,6 +112,20 @@ DIFFERENCES = [
         "products",
         "a transposed one whose padding leaves no result",
         has_no_result,
+    ),
+    Difference(
+        "convolution_backward",
+        "shape",
+        "backward_operators",
+        "A gradient that `output_mask` leaves out has the shape `[0]`",
+        lambda a: not all(a["output_mask"]),
+    ),
+    Difference(
+        "conv1d convolution stack",
+        "strides",
+        "operators",
+        "So may a dimension of size 1",
+        has_odd_unit_stride,
     ),
     Difference(
         "mse_loss",

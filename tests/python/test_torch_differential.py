@@ -1,4 +1,4 @@
-"""Seeded random calls of every built-in operator, held against PyTorch on values, strides and gradients."""
+"""Sampled calls of every built-in operator, held against PyTorch on values, strides and gradients."""
 
 import os
 import re
@@ -11,24 +11,16 @@ import opyard
 torch = pytest.importorskip("torch")
 pytestmark = [pytest.mark.torch, pytest.mark.filterwarnings("ignore::UserWarning")]
 
-import random_calls  # noqa: E402
-import random_layers  # noqa: E402
-from known_differences import DIFFERENCES  # noqa: E402
-from random_arguments import Draw  # noqa: E402
+from known_differences import CONSTANTS, DIFFERENCES  # noqa: E402
 
-SEED = os.environ.get("OPYARD_TEST_SEED", "0")
+SEED = int(os.environ.get("OPYARD_TEST_SEED", "0"))
 CALLS = int(os.environ.get("OPYARD_TEST_CALLS", "30"))
-ROW_OF = {name: row for row in random_calls.ROWS + random_layers.ROWS for name in row.names.split()}
 OVERLOADS = [op["name"].removeprefix("aten::") for op in opyard.views.listing("aten::*").data["operators"]]
-# PyTorch takes no gradient of these arguments.
-CONSTANTS = re.compile("running_.*|save_.*|mean|rstd|attn_mask|logsumexp|out|total_weight")
-# PyTorch has no gradient of these operators, though they map floats to floats.
-NO_GRADIENT = re.compile(
-    "detach|copy|new_.*|.*_like|(hardsigmoid|silu|native_group_norm|_scaled_dot_product_flash.*)_backward"
-    "|floor_divide|_native_multi_head_attention|_transformer_encoder_layer_fwd"
+# The only failures of PyTorch's backward that excuse a call. The last three are for empty or cropped inputs.
+NO_BACKWARD = re.compile(
+    r"derivative for \S+ is not implemented"
+    "|cannot reshape tensor of 0 elements|to have non-zero size|Calculated output H"
 )
-# The only failures of PyTorch's backward that excuse a call. The second is for some empty inputs.
-NO_BACKWARD = re.compile(r"derivative for \S+ is not implemented|cannot reshape tensor of 0 elements")
 TOLERANCES = {torch.bfloat16: 5e-2, torch.float16: 8e-3, torch.float32: 3e-5, torch.float64: 1e-7}
 
 
@@ -50,17 +42,50 @@ def listed(value):
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
-def mirrored(value):
-    """An argument for opyard. A tensor gets a copy of the whole storage, and the same place in it."""
-    if isinstance(value, torch.Tensor):
-        storage = torch.empty(0, dtype=value.dtype).set_(value.untyped_storage().clone())
-        view = opyard.from_dlpack(storage).as_strided(
-            list(value.shape), value.stride(), value.storage_offset()
-        )
-        return view.detach().requires_grad_(value.requires_grad)
-    if isinstance(value, torch.dtype | torch.memory_format | torch.device):
-        return str(value).removeprefix("torch.")
-    return [mirrored(item) for item in value] if isinstance(value, list) else value
+def for_torch(value):
+    """A tensor keeps its memory."""
+    if isinstance(value, opyard.Tensor):
+        return torch.from_dlpack(value)
+    if isinstance(value, opyard.Device):
+        return torch.device(str(value))
+    if isinstance(value, opyard.DType | opyard.MemoryFormat):
+        return getattr(torch, value.name)
+    return [for_torch(item) for item in value] if isinstance(value, list) else value
+
+
+class Sample:
+    """One call, with equal arguments for each library. It has none if the sizes drawn leave no call."""
+
+    def __init__(self, name, number):
+        self.seed = SEED + 1000 * number
+        self.ours, self.theirs = {}, {}
+        draw = opyard.ops.samples.draw
+        functional, values, constant = draw(f"aten::{name}", number, SEED)
+        self.exists = functional is not None
+        if not self.exists:
+            return
+        self.functional = their_operator(functional.removeprefix("aten::"))
+        names = [argument.name for argument in their_operator(name)._schema.arguments]
+        self.outs = names[len(values) :]
+        self.constants = {key for key, is_constant in zip(names, constant, strict=False) if is_constant}
+        self.ours = dict(zip(names, values, strict=False))
+        self.theirs = dict(zip(names, for_torch(draw(f"aten::{name}", number, SEED)[1]), strict=False))
+
+    def add_outs(self):
+        """Some of PyTorch's kernels write to `out` as if it had the strides that they would give it."""
+        if self.outs:
+            copies = {key: x.clone() if torch.is_tensor(x) else x for key, x in self.theirs.items()}
+            for key, model in zip(self.outs, listed(self.functional(**copies)), strict=True):
+                self.theirs[key] = torch.zeros_like(model)
+                self.ours[key] = opyard.from_dlpack(torch.zeros_like(model))
+
+    def require_gradients(self):
+        for key in self.theirs:
+            if key not in self.constants and not CONSTANTS.fullmatch(key):
+                for ours, theirs in zip(listed(self.ours[key]), listed(self.theirs[key]), strict=True):
+                    if torch.is_tensor(theirs) and theirs.is_floating_point():
+                        ours.requires_grad_()
+                        theirs.requires_grad_()
 
 
 def described(value):
@@ -78,7 +103,7 @@ def value_fault(ours, theirs, tolerance):
     if (ours.dtype, ours.shape) != (theirs.dtype, theirs.shape):
         return f"{described(ours)} for {described(theirs)}"
     if theirs.is_floating_point():
-        ours, tolerance = ours.double(), max(tolerance, TOLERANCES[theirs.dtype])
+        ours, tolerance = ours.double(), max(tolerance, TOLERANCES.get(theirs.dtype, 0))
         theirs = theirs.detach().double()
         scale = theirs.nan_to_num(0, 0, 0).abs().clamp(1).mean().nan_to_num(1).item()
         wrong = ~torch.isclose(ours, theirs, tolerance, 4 * tolerance * scale, equal_nan=True)
@@ -106,79 +131,76 @@ def result_faults(ours, theirs, tolerance, is_repeatable):
         yield "values", value_fault(ours, theirs, tolerance)
 
 
-def gradient_faults(draw, our_call, their_call, tolerance):
-    """Each call is its arguments and its results."""
-    ends = [
-        pair
-        for pair in zip(our_call[1], their_call[1], strict=True)
-        if getattr(pair[1], "requires_grad", False)
-    ]
+def gradient_faults(sample, our_results, their_results, tolerance):
+    pairs = zip(our_results, their_results, strict=True)
+    ends = [(ours, theirs) for ours, theirs in pairs if getattr(theirs, "requires_grad", False)]
     if not ends:
         return
     tolerance = max(tolerance, *(TOLERANCES[theirs.dtype] for _, theirs in ends))
-    weights = [draw.tensor(list(theirs.shape), theirs.dtype) for _, theirs in ends]
+    weights = [
+        opyard.ops.samples.draw_like(ours.detach(), sample.seed + i) for i, (ours, _) in enumerate(ends)
+    ]
     our_leaves, their_leaves = (
-        [x for x in tensors_in(call[0]) if x.requires_grad] for call in (our_call, their_call)
+        [x for x in tensors_in(arguments) if x.requires_grad] for arguments in (sample.ours, sample.theirs)
     )
     try:
         expected = torch.autograd.grad(
-            [theirs for _, theirs in ends], their_leaves, weights, allow_unused=True
+            [theirs for _, theirs in ends], their_leaves, for_torch(weights), allow_unused=True
         )
     except RuntimeError as error:
         if NO_BACKWARD.search(str(error)):
             return
         raise
-    found = opyard.grad([ours for ours, _ in ends], our_leaves, mirrored(weights), allow_unused=True)
+    # A result with no history has gradients of zero.
+    recorded = [(ours, weight) for (ours, _), weight in zip(ends, weights, strict=True) if ours.requires_grad]
+    found = [None] * len(our_leaves)
+    if recorded:
+        found = opyard.grad([x for x, _ in recorded], our_leaves, [w for _, w in recorded], allow_unused=True)
     for i, (ours, theirs, leaf) in enumerate(zip(found, expected, their_leaves, strict=True)):
         zeros = torch.zeros(leaf.shape, dtype=leaf.dtype)
         fault = value_fault(
-            mirrored(zeros) if ours is None else ours, zeros if theirs is None else theirs, tolerance
+            opyard.from_dlpack(zeros) if ours is None else ours,
+            zeros if theirs is None else theirs,
+            tolerance,
         )
         yield "gradients", fault and f"of leaf {i}: {fault}"
 
 
-def faults_of(name, draw, arguments):
+def faults_of(name, sample, differentiates):
     """The aspects compared, each with details if opyard differs. It is None if PyTorch refuses the call."""
-    op, row = their_operator(name), ROW_OF[base_of(name)]
-    inputs = [x for x in tensors_in(arguments) if x.is_floating_point()]
-    tolerance = max((TOLERANCES[x.dtype] for x in inputs), default=0)
-    differentiates = row.is_repeatable and not op._schema.is_mutable and tolerance < 1e-3 and draw.flag()
-    for key, value in arguments.items():
-        for x in tensors_in({key: value}):
-            x.requires_grad_(differentiates and x.is_floating_point() and not CONSTANTS.fullmatch(key))
-    our_arguments = {key: mirrored(value) for key, value in arguments.items()}
+    op = their_operator(name)
+    floats = [x for x in tensors_in(sample.theirs) if x.is_floating_point()]
+    tolerance = max((TOLERANCES.get(x.dtype, 1) for x in floats), default=0)
+    differentiates = differentiates and not op._schema.is_mutable and tolerance < 1e-3
+    if differentiates:
+        sample.require_gradients()
     try:
-        theirs = listed(op(**arguments))
+        sample.add_outs()
+        theirs = listed(op(**sample.theirs))
     except (RuntimeError, IndexError, ValueError, TypeError):
         return None
     try:
-        ours = listed(our_operator(name)(**our_arguments))
+        position = opyard.ops.samples.random_position()
+        ours = listed(our_operator(name)(**sample.ours))
+        is_random = opyard.ops.samples.random_position() != position
+        is_repeatable = not is_random and "uninitialized" not in our_operator(name).tags
         # The arguments count too: both must write the same to them, or nothing.
-        pairs = zip(ours + tensors_in(our_arguments), theirs + tensors_in(arguments), strict=True)
-        faults = [fault for pair in pairs for fault in result_faults(*pair, tolerance, row.is_repeatable)]
-        if inputs and any(torch.is_tensor(x) and x.is_floating_point() for x in theirs):
-            faults.append(("floats", None))  # It maps floats to floats, so a gradient is due.
-        if differentiates:
-            faults += gradient_faults(draw, (our_arguments, ours), (arguments, theirs), tolerance)
+        pairs = zip(ours + tensors_in(sample.ours), theirs + tensors_in(sample.theirs), strict=True)
+        faults = [fault for pair in pairs for fault in result_faults(*pair, tolerance, is_repeatable)]
+        if floats and is_repeatable and not op._schema.is_mutable:
+            faults.append(("differentiated" if differentiates else "floats", None))
+        if differentiates and is_repeatable:
+            faults += gradient_faults(sample, ours, theirs, tolerance)
     except opyard.Error as error:
         return [("refusal", str(error))]
     return faults
 
 
-def drawn_arguments(name, draw):
-    op = their_operator(name)
-    arguments = draw.arguments_of(op, ROW_OF[base_of(name)].arguments(draw))
-    if "out" not in arguments and op._schema.arguments[-1].name == "out":
-        model = op.overloadpacket(
-            **{key: x.clone() if torch.is_tensor(x) else x for key, x in arguments.items()}
-        )
-        # Some of PyTorch's kernels write to `out` as if it had the strides that they would give it.
-        arguments["out"] = torch.zeros_like(model)
-    return arguments
-
-
-def test_every_operator_has_a_row_and_every_row_an_operator():
-    assert {base_of(name) for name in OVERLOADS} == set(ROW_OF)
+@pytest.fixture(scope="module", autouse=True)
+def sampler(build):
+    plugin = opyard.load_plugin(build / "tests" / "fixtures" / "libpython_sampler.so")
+    yield
+    plugin.unload()
 
 
 @pytest.mark.parametrize("known", DIFFERENCES, ids=lambda known: known.names)
@@ -190,29 +212,25 @@ def test_a_known_difference_is_documented(known):
 @pytest.mark.parametrize("name", OVERLOADS)
 def test_an_operator_agrees_with_pytorch(name):
     assert torch._C.parse_schema(our_operator(name).__doc__) == their_operator(name)._schema
-    row, compared, report = ROW_OF[base_of(name)], 0, []
-    is_exempt = (
-        not row.is_repeatable
-        or their_operator(name)._schema.is_mutable
-        or NO_GRADIENT.fullmatch(base_of(name))
-    )
-    aspects, lacks_gradients = set(), False
-    for attempt in range(20 * CALLS):
-        draw = Draw(f"{SEED} {name} {attempt}", name.partition(".")[2], row.ranks, row.dtypes)
-        try:
-            arguments = drawn_arguments(name, draw)
-        except (RuntimeError, IndexError, ValueError, ZeroDivisionError):
-            continue  # The shape has no such call.
-        call = ", ".join(f"{key}={described(value)}" for key, value in arguments.items())
-        faults = faults_of(name, draw, arguments)
+    compared, aspects, report = 0, set(), []
+    for number in range(20 * CALLS):
+        sample = Sample(name, number)
+        if not sample.exists:
+            continue
+        call = ", ".join(f"{key}={described(value)}" for key, value in sample.theirs.items())
+        # The period is prime, so that each dtype comes with gradients and without.
+        faults = faults_of(name, sample, differentiates=number % 5 < 3)
         for aspect, details in faults or []:
             aspects.add(aspect)
-            if details and not any(known.covers(base_of(name), aspect, arguments) for known in DIFFERENCES):
-                report.append(f"{aspect}: {details}, in attempt {attempt}: {name}({call})")
+            if details and not any(
+                known.covers(base_of(name), aspect, sample.theirs) for known in DIFFERENCES
+            ):
+                report.append(f"{aspect}: {details}, in sample {number}: {name}({call})")
         compared += faults is not None
-        lacks_gradients = not is_exempt and "floats" in aspects and "gradients" not in aspects
-        if compared >= CALLS and not lacks_gradients:
+        if compared >= CALLS and ("differentiated" in aspects or "floats" not in aspects):
             break
     assert not report, "\n".join(report)
     assert compared >= CALLS, "PyTorch refuses too many of these calls"
-    assert not lacks_gradients, "no gradient was compared"
+    assert "differentiated" in aspects or "floats" not in aspects, (
+        "PyTorch took no call that requires gradients"
+    )

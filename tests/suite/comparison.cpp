@@ -30,26 +30,38 @@ bool is_near(double got, double wanted, Precision precision, const Options& opti
   return std::abs(got - wanted) <= allowed + precision.negligible;
 }
 
+/// No operator computes in the dtypes outside the standard ten, so their bytes stand for their elements.
+Numbers numbers_of(const Tensor& tensor) {
+  if (dtypes::standard.contains(tensor.dtype())) return elements(tensor);
+  const Tensor copy = make_tensor(tensor.sizes(), tensor.dtype());
+  copy_into(copy, tensor);
+  const auto* const bytes = static_cast<const std::uint8_t*>(copy.raw_data());
+  return Numbers(bytes, bytes + copy.numel() * element_size(copy.dtype()));
+}
+
+}  // namespace
+
 void compare_one(const Tensor& result, const Expected& expected, const Options& options) {
   require(result.dtype() == expected.dtype && shape_of(result) == expected.shape,
           fmt::format("it is {}{}, not {}{}", to_string(result.dtype()), to_string(result.sizes()),
                       to_string(expected.dtype), to_string(IntList(expected.shape))));
   if (expected.numbers.empty()) return;
-  const Numbers got = elements(copy_to(result, DeviceType::CPU));
+  const Numbers got = numbers_of(copy_to(result, DeviceType::CPU));
   require(got.size() == expected.numbers.size(), "the reference has the wrong number of elements");
   const Precision precision = precision_of(expected.dtype);
   for (std::size_t i = 0; i < got.size(); ++i) {
     if (got[i] == expected.numbers[i]) continue;
-    const double wanted = stored_as(expected.dtype, expected.numbers[i]);
+    const bool is_standard = dtypes::standard.contains(expected.dtype);
+    const double wanted = is_standard ? stored_as(expected.dtype, expected.numbers[i]) : expected.numbers[i];
     if (!is_near(got[i], wanted, precision, options)) {
       throw std::runtime_error(fmt::format("element {} is {}, not {}", i, got[i], wanted));
     }
   }
 }
 
-}  // namespace
+Expected same_as(const Tensor& tensor) { return {tensor.dtype(), shape_of(tensor), numbers_of(tensor)}; }
 
-Expected same_as(const Tensor& tensor) { return {tensor.dtype(), shape_of(tensor), elements(tensor)}; }
+double epsilon_of(ScalarType dtype) { return precision_of(dtype).epsilon; }
 
 Expected tabulated(ScalarType dtype, const Shape& shape, const std::function<double(const Shape&)>& element) {
   Expected expected{dtype, shape};

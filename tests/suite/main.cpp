@@ -1,6 +1,8 @@
 // Usage: operator_suite [--check] (all | TOPIC) [DEVICE [PLUGIN...]]
-// With --check, every call runs under the contract checker.
+// A TOPIC is a file in schemas/ or topics/, or one in each. With --check, every call runs under the contract
+// checker.
 
+#include <filesystem>
 #include <iostream>
 #include <map>
 #include <optional>
@@ -8,6 +10,7 @@
 #include <opyard/layers/contracts.h>
 #include <opyard/registry/snapshot.h>
 
+#include "suite/sampled_calls.h"
 #include "suite/suite.h"
 
 namespace opyard::suite {
@@ -20,38 +23,41 @@ std::map<std::string, Cases>& topics() {
   return all;
 }
 
-/// Whether the topic passes, and calls each operator that its file in schemas/ defines.
-bool passes(const std::string& topic, Device device) {
-  if (!topics().contains(topic)) {
-    std::cerr << "There is no topic '" << topic << "'. Write its cases in tests/suite/topics/.\n";
-    return false;
-  }
-  Suite suite(device);
-  topics().at(topic)(suite);
-  int operators = 0;
+/// The registered operators, by the name of the file in schemas/ that declares them.
+std::map<std::string, std::vector<std::string>> families() {
+  std::map<std::string, std::vector<std::string>> all;
+  for (const auto& [topic, cases] : topics()) all[topic];
   for (const Snapshot::Operator& op : take_snapshot().operators) {
-    // The backward operators of most families have their cases in one topic.
-    const bool is_gradient = op.name.find("_backward") != std::string::npos &&
-                             !op.location.starts_with("attention") &&
-                             !op.location.starts_with("convolution") && !op.location.starts_with("losses");
-    if (is_gradient ? topic != "gradients" : !op.location.starts_with(topic + ".yaml:")) continue;
-    ++operators;
-    suite.expect(suite.called().contains(op.name), op.name + " has no case");
+    if (op.name.starts_with("aten::")) all[std::filesystem::path(op.location).stem()].push_back(op.name);
   }
-  suite.expect(operators > 0, "the topic has operators");
-  std::cout << topic << ": " << operators << " operators, " << suite.checks() << " checks, "
-            << suite.failures() << " failed\n";
+  return all;
+}
+
+bool passes(const std::string& topic, const std::vector<std::string>& operators, Device device) {
+  Suite suite(device);
+  if (topics().contains(topic)) topics().at(topic)(suite);
+  const std::int64_t cases = suite.checks();
+  // The path starts at the program, since scripts/gpu-check moves both to another machine.
+  const std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+  check_samples(suite, samples::read_descriptions(folder / INPUTS_FILE), operators);
+  std::cout << topic << ": " << operators.size() << " operators, " << cases << " cases, "
+            << suite.checks() - cases << " samples, " << suite.failures() << " failed\n";
   return suite.failures() == 0;
 }
 
 int run(const std::vector<std::string>& words) {
   for (std::size_t i = 2; i < words.size(); ++i) load_plugin(words[i]);
-  const Device device(words.size() > 1 ? words[1] : "cpu");
-  make_tensor({1}, ScalarType::Float32,
-              device);  // A device that is not there is one error, not one for each case.
-  if (words[0] != "all") return passes(words[0], device) ? 0 : 1;
+  // A device that is not there is one error, not one for each case. One with no index gets its index.
+  const Device device =
+      make_tensor({1}, ScalarType::Float32, Device(words.size() > 1 ? words[1] : "cpu")).device();
+  const auto all = families();
+  if (words[0] != "all" && !all.contains(words[0])) {
+    throw Error("There is no '" + words[0] + "' in schemas/ or tests/suite/topics/.");
+  }
   int status = 0;
-  for (const auto& [topic, cases] : topics()) status |= passes(topic, device) ? 0 : 1;
+  for (const auto& [topic, operators] : all) {
+    if (words[0] == "all" || words[0] == topic) status |= passes(topic, operators, device) ? 0 : 1;
+  }
   return status;
 }
 

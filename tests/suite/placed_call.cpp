@@ -8,13 +8,49 @@
 
 namespace opyard::suite {
 
-std::vector<Placement> placements(bool as_given_only) {
-  if (as_given_only) return {std::nullopt};
-  return {std::nullopt, Arrangement::ColumnMajor, Arrangement::WithGaps};
+namespace {
+
+/// The overload of `op`, with `suffix` after its name, that has its arguments and then `extra` written ones.
+std::optional<Operator> form_of(Operator op, const char* suffix, std::size_t extra) {
+  const auto alike = [](const Argument& a, const Argument& b) {
+    return a.name == b.name && a.type.spelling() == b.type.spelling();
+  };
+  const std::vector<Argument>& own = op.schema().arguments;
+  for (const Operator& form :
+       find_overloads(std::string(op.name().substr(0, op.name().find('.'))) + suffix)) {
+    const std::span arguments(form.schema().arguments);
+    if (arguments.size() == own.size() + extra && (extra == 0 || arguments[own.size()].type.writes()) &&
+        std::ranges::equal(arguments.first(own.size()), own, alike)) {
+      return form;
+    }
+  }
+  return std::nullopt;
 }
 
+std::string layouts_of(const std::vector<Value>& results) {
+  std::string text;
+  for (const Tensor& tensor : as_tensors(results)) {
+    text += std::string(to_string(tensor.dtype())) + to_string(tensor.sizes());
+    // The stride of a dimension with one element leads nowhere.
+    Shape strides = strides_of(tensor);
+    for (std::int64_t dim = 0; dim < tensor.dim(); ++dim)
+      strides[dim] = tensor.size(dim) > 1 ? strides[dim] : 0;
+    text += tensor.numel() == 0 ? " " : to_string(IntList(strides)) + " ";
+  }
+  return text;
+}
+
+}  // namespace
+
+std::optional<Operator> out_form(Operator op) {
+  return op.schema().returns.empty() ? std::nullopt : form_of(op, "", op.schema().returns.size());
+}
+
+std::optional<Operator> in_place_form(Operator op) { return form_of(op, "_", 0); }
+
 std::string_view describe(Placement placement) {
-  return !placement ? "as given" : placement == Arrangement::WithGaps ? "with gaps" : "column-major";
+  constexpr std::string_view names[] = {"as given", "as given", "contiguous", "column-major", "sliced"};
+  return names[static_cast<std::size_t>(placement)];
 }
 
 std::string describe(const Call& call) {
@@ -25,11 +61,8 @@ std::string describe(const Call& call) {
 }
 
 std::vector<Tensor> tensors_in(const ValueView& value) {
-  if (value.tag() == Tag::Tensor) return {value.tensor()};
-  if (value.tag() == Tag::TensorList) return value.to<std::vector<Tensor>>();
   std::vector<Tensor> tensors;
-  for (const ValueView& item : value.items())
-    std::ranges::move(tensors_in(item), std::back_inserter(tensors));
+  for_each_tensor(value, [&](const Tensor& tensor) { tensors.push_back(tensor); });
   return tensors;
 }
 
@@ -50,43 +83,69 @@ std::vector<Tensor> as_tensors(const std::vector<Value>& results) {
 }
 
 PlacedCall::PlacedCall(const Call& call, Device device, Placement placement)
-    : original_(call), op_(find_operator("aten::" + call.overload)), device_(device), placed_(call) {
-  for (Value& argument : placed_.args) argument = place(argument, placement);
-  for (auto& [name, value] : placed_.keywords) value = place(value, placement);
+    : original_(call),
+      op_(find_operator("aten::" + call.overload)),
+      device_(device),
+      placement_(placement),
+      placed_(call) {
+  const auto placed = [&](const ValueView& leaf) -> Value {
+    if (leaf.tag() == Tag::Tensor) return tensors_.emplace_back(place(leaf.tensor()));
+    return leaf.tag() == Tag::Device ? Value(device) : Value(leaf);
+  };
+  for (Value& argument : placed_.args) argument = map_leaves(argument, placed);
+  for (auto& [name, value] : placed_.keywords) value = map_leaves(value, placed);
   if (tensors_.empty() && std::ranges::count(schema().arguments, "device", &Argument::name) > 0) {
+    std::erase_if(placed_.keywords, [](const auto& keyword) { return keyword.first == "device"; });
     placed_.keywords.emplace_back("device", device);
   }
 }
 
-Value PlacedCall::place(const ValueView& value, Placement placement) {
-  if (value.tag() == Tag::Tensor) {
-    const Tensor& source = value.tensor();
-    if (!placement) return tensors_.emplace_back(copy_to(source, device_));
-    const Tensor copy = arranged(shape_of(source), source.dtype(), *placement, device_);
-    copy_into(copy, source);
-    return tensors_.emplace_back(copy);
+Tensor PlacedCall::place(const Tensor& source) const {
+  if (placement_ == Placement::Dense) return copy_to(source, device_);
+  if (placement_ == Placement::Exact) {
+    const auto count = static_cast<std::int64_t>(source.storage_bytes() / element_size(source.dtype()));
+    const Tensor storage = copy_to(make_view(source, {count}, {1}, 0), device_);
+    return make_view(storage, source.sizes(), source.strides(), source.storage_offset());
   }
-  if (value.tag() == Tag::TensorList) {
-    std::vector<Tensor> list = tensors_in(value);
-    for (Tensor& tensor : list) tensor = place(tensor, placement).to<Tensor>();
-    return list;
-  }
-  if (value.tag() != Tag::List) return value;
-  std::vector<Value> items;
-  for (const ValueView& item : value.items()) items.push_back(place(item, placement));
-  return Value::of(Tag::List, std::vector<ValueView>(items.begin(), items.end()));
+  const Arrangement arrangement =
+      placement_ == Placement::Sliced ? Arrangement::WithGaps : Arrangement::ColumnMajor;
+  Tensor copy = placement_ == Placement::Contiguous
+                    ? make_tensor(source.sizes(), source.dtype(), device_)
+                    : arranged(shape_of(source), source.dtype(), arrangement, device_);
+  copy_into(copy, source);
+  return copy;
 }
 
-std::vector<Value> PlacedCall::run(std::string_view overload, const Tensor& out) const {
+std::vector<Value> PlacedCall::run(Operator form, const std::vector<Tensor>& outs) const {
   const std::vector<ValueView> args(placed_.args.begin(), placed_.args.end());
   std::vector<Keyword> keywords;
-  keywords.reserve(placed_.keywords.size() + 1);
+  keywords.reserve(placed_.keywords.size() + outs.size());
   for (const auto& [name, value] : placed_.keywords)
     keywords.push_back({name, static_cast<const ValueView&>(value)});
-  if (out.defined()) keywords.push_back({"out", out});
+  std::size_t next = schema().arguments.size();
+  for (const Tensor& out : outs) keywords.push_back({form.schema().arguments[next++].name, out});
   // A name with no dot would choose among all its overloads.
-  const bool is_bare = overload.find('.') == std::string_view::npos;
-  return detail::bind_call(std::string(overload) + (is_bare ? ".default" : ""), args, keywords).run();
+  const bool is_bare = form.name().find('.') == std::string_view::npos;
+  return detail::bind_call(std::string(form.name()) + (is_bare ? ".default" : ""), args, keywords).run();
+}
+
+std::optional<std::string> PlacedCall::refusal() const {
+  try {
+    run();
+  } catch (const ArgumentError& error) {
+    return error.what();
+  }
+  return std::nullopt;
+}
+
+void PlacedCall::check_meta(const std::vector<Value>& results) const {
+  const std::string wanted = layouts_of(results);
+  const std::string got = layouts_of(PlacedCall(original_, DeviceType::Meta, placement_).run());
+  require(got == wanted, "Meta gives " + got + "for " + wanted);
+}
+
+bool PlacedCall::is_alias(const Tensor& result) const {
+  return std::ranges::any_of(tensors_, [&](const Tensor& own) { return result.shares_storage_with(own); });
 }
 
 void PlacedCall::check_unwritten(bool even_marked) const {

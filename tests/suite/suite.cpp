@@ -17,33 +17,12 @@
 namespace opyard::suite {
 namespace {
 
-/// The message of the `E` that the call throws.
-template <class E>
-std::string refusal_of(const PlacedCall& call) {
-  try {
-    call.run();
-  } catch (const E& error) {
-    return error.what();
-  }
-  throw std::runtime_error("it was not refused");
-}
-
-std::string layouts_of(const std::vector<Tensor>& tensors) {
-  std::string text;
-  for (const Tensor& tensor : tensors) {
-    text += fmt::format("{}{}", to_string(tensor.dtype()), to_string(tensor.sizes()));
-    text += tensor.numel() == 0 ? " " : to_string(tensor.strides()) + " ";
-  }
-  return text;
-}
-
 void check_aliases(const PlacedCall& call, const std::vector<Value>& results, const Options& options) {
   for (std::size_t i = 0; i < results.size(); ++i) {
     const Type& type = call.schema().returns[i].type;
     const bool marked = !(type.elements.empty() ? type : type.elements[0]).alias.empty();
     for (const Tensor& tensor : tensors_in(results[i])) {
-      const bool aliases = std::ranges::any_of(
-          call.tensors(), [&](const Tensor& argument) { return tensor.shares_storage_with(argument); });
+      const bool aliases = call.is_alias(tensor);
       require(marked == aliases || (marked && options.may_copy),
               aliases ? "a result is an alias, against its schema" : "a result is no alias");
     }
@@ -62,108 +41,89 @@ void check_results(const PlacedCall& call, const std::vector<Value>& results,
   compare(as_tensors(results), expected, options);
 }
 
-void check_meta(const PlacedCall& meta, const std::vector<Value>& results, const Options& options) {
-  if (options.needs_data) {
-    refusal_of<Error>(meta);
-    return;
-  }
-  const std::string wanted = layouts_of(as_tensors(results));
-  const std::string got = layouts_of(as_tensors(meta.run()));
-  require(got == wanted, fmt::format("Meta gives {}for {}", got, wanted));
+void check_refusal(const PlacedCall& call, std::string_view mention) {
+  const std::optional<std::string> message = call.refusal();
+  require(message.has_value(), "it was not refused");
+  require(message->find(mention) != std::string::npos, fmt::format("'{}' is not in: {}", mention, *message));
 }
 
-/// The overload of `name` that has the arguments of `schema`, and then `extra` written ones.
-std::optional<Operator> form_of(const Schema& schema, const std::string& name, std::size_t extra) {
-  const auto alike = [](const Argument& a, const Argument& b) {
-    return a.name == b.name && a.type.spelling() == b.type.spelling();
+void check_forms(const PlacedCall& call, const std::vector<Expected>& expected, const Options& options) {
+  const auto check_form = [&](Operator form, const std::vector<Tensor>& targets, bool are_outs) {
+    in_context(form.name(), [&] {
+      const std::vector<Value> results = call.run(form, are_outs ? targets : std::vector<Tensor>());
+      require(std::ranges::equal(as_tensors(results), targets, &Tensor::is_same),
+              "it does not return its target");
+      compare(targets, expected, options);
+    });
   };
-  for (const Operator& form : find_overloads(name)) {
-    const std::span arguments(form.schema().arguments);
-    if (arguments.size() == schema.arguments.size() + extra &&
-        (extra == 0 || arguments.back().type.writes()) &&
-        std::ranges::equal(arguments.first(schema.arguments.size()), schema.arguments, alike)) {
-      return form;
+  if (const std::optional<Operator> form = out_form(call.op())) {
+    for (const bool is_empty : {true, false}) {
+      std::vector<Tensor> outs;
+      outs.reserve(expected.size());
+      for (const Expected& one : expected)
+        outs.push_back(
+            arranged(is_empty ? Shape{0} : one.shape, one.dtype, Arrangement::WithGaps, call.device()));
+      check_form(*form, outs, true);
     }
   }
-  return std::nullopt;
+  if (const std::optional<Operator> form = in_place_form(call.op())) {
+    const Tensor& self = call.tensors()[0];
+    if (self.dtype() == expected[0].dtype && shape_of(self) == expected[0].shape)
+      check_form(*form, {self}, false);
+  }
 }
 
 }  // namespace
 
-void Suite::attempt(const Call& call, const std::function<void()>& body) {
+void Suite::attempt(std::string_view call, const std::function<void()>& body) {
   ++checks_;
   try {
     body();
   } catch (const std::exception& error) {
     ++failures_;
-    std::cerr << "FAILED" << target_ << ": " << describe(call) << "\n  " << error.what() << '\n';
+    std::cerr << "FAILED" << target_ << ": " << call << "\n  " << error.what() << '\n';
   }
 }
 
 void Suite::check(const Call& call, const std::vector<Expected>& expected, const Options& options) {
-  called_.insert("aten::" + call.overload);
-  attempt(call, [&] {
-    for (const Placement& placement : placements(options.needs_strides)) {
+  attempt(describe(call), [&] {
+    const Placement last = options.needs_strides ? Placement::Dense : Placement::Sliced;
+    for (const Placement placement : {Placement::Dense, Placement::ColumnMajor, Placement::Sliced}) {
       in_context(describe(placement), [&] {
         const PlacedCall placed(call, device_, placement);
         const std::vector<Value> results = placed.run();
         check_results(placed, results, expected, options);
-        check_meta(PlacedCall(call, DeviceType::Meta, placement), results, options);
+        if (!options.needs_data) placed.check_meta(results);
       });
+      if (placement == last) break;
     }
-    if (expected.size() == 1) check_forms(call, expected[0], options);
+    if (options.needs_data) in_context("on Meta", [&] { check_refusal({call, DeviceType::Meta, last}, ""); });
+    check_forms({call, device_, last}, expected, options);
   });
-}
-
-void Suite::check_forms(const Call& call, const Expected& expected, const Options& options) {
-  const PlacedCall placed(call, device_, placements(options.needs_strides).back());
-  const std::string name = "aten::" + call.overload.substr(0, call.overload.find('.'));
-  const auto check_form = [&](const Operator& form, const Tensor& target, const Tensor& out) {
-    called_.emplace(form.name());
-    in_context(form.name(), [&] {
-      require(placed.run(form.name(), out)[0].tensor().is_same(target), "it does not return its target");
-      compare({target}, {expected}, options);
-    });
-  };
-
-  if (const std::optional<Operator> form = form_of(placed.schema(), name, 1)) {
-    for (const Shape& shape : {Shape{0}, expected.shape}) {
-      const Tensor out = arranged(shape, expected.dtype, Arrangement::WithGaps, device_);
-      check_form(*form, out, out);
-    }
-  }
-  if (const std::optional<Operator> form = form_of(placed.schema(), name + "_", 0)) {
-    const Tensor& self = placed.tensors()[0];
-    if (self.dtype() == expected.dtype && shape_of(self) == expected.shape) check_form(*form, self, {});
-  }
 }
 
 void Suite::refuses(const Call& call, std::string_view mention) {
   refuses_data(call, mention);
-  attempt(call, [&] {
-    const std::string message = refusal_of<ArgumentError>(PlacedCall(call, DeviceType::Meta, {}));
-    require(message.find(mention) != std::string::npos, "Meta says: " + message);
-  });
+  attempt(describe(call) + " on Meta",
+          [&] { check_refusal({call, DeviceType::Meta, Placement::Dense}, mention); });
 }
 
 void Suite::refuses_data(const Call& call, std::string_view mention) {
-  attempt(call, [&] {
-    const PlacedCall placed(call, device_, {});
-    const std::string message = refusal_of<ArgumentError>(placed);
-    require(message.find(mention) != std::string::npos, fmt::format("'{}' is not in: {}", mention, message));
+  attempt(describe(call), [&] {
+    const PlacedCall placed(call, device_, Placement::Dense);
+    check_refusal(placed, mention);
     placed.check_unwritten(/*even_marked=*/true);
   });
 }
 
 std::vector<Tensor> Suite::run(const Call& call) {
-  called_.insert("aten::" + call.overload);
-  std::vector<Tensor> results = as_tensors(PlacedCall(call, device_, {}).run());
+  std::vector<Tensor> results = as_tensors(PlacedCall(call, device_, Placement::Dense).run());
   for (Tensor& result : results) result = copy_to(result, DeviceType::CPU);
   return results;
 }
 
 void Suite::expect(bool holds, std::string_view what) {
-  attempt({"a property", {}}, [&] { require(holds, what); });
+  attempt("a property", [&] { require(holds, what); });
 }
 
 void Suite::on_every_target(const std::function<void()>& body) {

@@ -1,11 +1,10 @@
 #pragma once
 
-// The operator suite, which any backend can run. A topic, in topics/, is named for a file in schemas/. It
-// lists calls with the results that a plain reference gives, and must call every operator of that file.
+// The operator suite, which any backend can run. Every operator gets the checks in sampled_calls.h. A topic,
+// in topics/, adds calls with the results that a plain reference gives.
 
 #include <cstdint>
 #include <functional>
-#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -56,7 +55,7 @@ class Suite {
  public:
   explicit Suite(Device device) : device_(device) {}
 
-  /// Makes the call on the device with its tensors as given, column-major and with gaps. Checks the results,
+  /// Makes the call on the device with its tensors as given, column-major and sliced. Checks the results,
   /// that they alias and write just what the schema says, that Meta gives the same dtypes, shapes and
   /// strides, and that the in-place and `out=` forms give the same results.
   void check(const Call& call, const std::vector<Expected>& expected, const Options& options = {});
@@ -70,22 +69,19 @@ class Suite {
   std::vector<Tensor> run(const Call& call);
   void expect(bool holds, std::string_view what);
 
+  /// Counts a check of this call, which failed if `body` throws, and then prints why.
+  void attempt(std::string_view call, const std::function<void()>& body);
+
   /// Runs `body` with each instruction set that this CPU has, or just once for another device.
   void on_every_target(const std::function<void()>& body);
 
   Device device() const { return device_; }
-  const std::set<std::string>& called() const { return called_; }
   std::int64_t checks() const { return checks_; }
   std::int64_t failures() const { return failures_; }
 
  private:
-  /// Counts a check, which failed if `body` throws, and then prints why.
-  void attempt(const Call& call, const std::function<void()>& body);
-  void check_forms(const Call& call, const Expected& expected, const Options& options);
-
   Device device_;
   std::string target_;
-  std::set<std::string> called_;
   std::int64_t checks_ = 0;
   std::int64_t failures_ = 0;
 };

@@ -68,7 +68,7 @@ struct Declaration {
   std::vector<std::string> calls;
   std::vector<std::string> tags;
   std::vector<std::string> dtypes;  ///< Names of sets and of dtypes. Empty for the standard ones.
-  std::string inputs;               ///< The description of its test inputs, as YAML on one line.
+  std::string inputs;               ///< The description of its test inputs.
   std::optional<PlanDeclaration> plan;
   std::string functional;  ///< For a form, its operator.
 

@@ -10,6 +10,7 @@
 #include "support/atomic_file.h"
 #include "tools/codegen/catalog.h"
 #include "tools/codegen/cpp_writer.h"
+#include "tools/codegen/inputs.h"
 #include "tools/codegen/reference.h"
 
 namespace opyard::codegen {
@@ -18,7 +19,7 @@ namespace {
 constexpr std::string_view usage = R"(Usage: opyard_codegen --namespace NAME [OPTION...] FILE.yaml...
 Checks operator declarations, and prints their reference in Markdown.
 
-  --output DIR       write typed functions, registrations and reference.md there instead
+  --output DIR       write typed functions, registrations, reference.md and NAME.inputs there instead
   --only LIST        register only the operators that this file lists, and those that they call
   --static-dispatch  make the functions call the kernel themselves when given plain CPU tensors
 )";
@@ -71,6 +72,7 @@ int run(int argc, char** argv) {
   }
   for (const auto& [path, text] : files) update_file(output / path, text);
   update_file(output / "reference.md", reference(catalog));
+  update_file(output / (name_space + ".inputs"), inputs_table(catalog));
   return 0;
 }
 

@@ -153,12 +153,7 @@ class Reader {
       op.dtypes = dtypes.IsSequence() ? texts(entry, "dtypes") : std::vector{text(entry, "dtypes")};
       check_dtype_names(op.dtypes, place(entry, "dtypes"));
     }
-    if (entry["inputs"]) {
-      YAML::Emitter line;
-      line.SetMapFormat(YAML::Flow);
-      line.SetSeqFormat(YAML::Flow);
-      op.inputs = (line << entry["inputs"]).c_str();
-    }
+    op.inputs = text(entry, "inputs");
     if (entry["plan"] || entry["pointwise"] || entry["backends"]) add_plan(entry, op);
     if (entry["derivative"]) add_derivative(entry, op);
     return op;

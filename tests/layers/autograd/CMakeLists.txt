@@ -8,9 +8,9 @@ opyard_add_test(autograd_test
   threads_test.cpp
   writes_test.cpp
 )
-target_link_libraries(autograd_test PRIVATE opyard::ops opyard::views opyard_calls opyard_samples)
+target_link_libraries(autograd_test PRIVATE opyard::ops opyard::views opyard_sampler opyard_samples)
 target_compile_definitions(autograd_test PRIVATE
-  CASES="${CMAKE_CURRENT_SOURCE_DIR}/derivative_cases.txt"
+  INPUTS_FILE="${inputs_file}"
   SQUAREPLUS_PLUGIN="$<TARGET_FILE:squareplus>"
   SIM_PLUGIN="$<TARGET_FILE:sim>")
 add_dependencies(autograd_test squareplus sim)

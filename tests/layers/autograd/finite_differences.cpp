@@ -45,7 +45,6 @@ Function gradient_of(Function function) {
 }
 
 void check_gradients(const Function& function, const Tensors& inputs) {
-  constexpr double step = 1e-6;
   // An ordinary pass, which takes other kernels than one that is recorded.
   const Tensors leaves = leaves_like(inputs);
   if (const Tensor total = weighted_sum(function(leaves), Device()); total.requires_grad()) total.backward();
@@ -53,21 +52,26 @@ void check_gradients(const Function& function, const Tensors& inputs) {
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const Tensor found = leaves[i].grad().defined() ? leaves[i].grad() : zeros_like(inputs[i]);
     REQUIRE(shape_of(found) == shape_of(inputs[i]));
-    const Numbers slopes = elements(found);
-    Tensors moved = inputs;
-    moved[i] = inputs[i].clone(MemoryFormat::Contiguous);
-    for (std::size_t element = 0; element < slopes.size(); ++element) {
-      double& number = moved[i].data<double>()[element];
-      const double middle = number;
-      const auto total_at = [&](double offset) {
-        number = middle + offset;
-        return weighted_sum(function(moved), Device()).item<double>();
+    // A wrong element changes the slope along a random direction, unless by chance another makes up for it.
+    for (const unsigned seed : {1U, 2U}) {
+      const Tensor signs = uniform(shape_of(found), ScalarType::Float64, -1, 1, seed + 2 * i);
+      const Tensor direction = (signs + sign(signs)) / 2;
+      const auto slope = (found * direction).sum().item<double>();
+      double expected = 0;
+      const auto agrees = [&](double step) {
+        const auto total_at = [&](double offset) {
+          Tensors moved = inputs;
+          moved[i] = inputs[i].clone().add_(direction, offset);
+          return weighted_sum(function(moved), Device()).item<double>();
+        };
+        const double above = total_at(step);
+        expected = (above - total_at(-step)) / (2 * step);
+        const double rounding = 1e-15 * std::abs(above) / step;
+        return std::abs(slope - expected) <= 1e-5 * (1 + std::abs(expected)) + rounding;
       };
-      const double expected = (total_at(step) - total_at(-step)) / (2 * step);
-      number = middle;
-      if (std::abs(slopes[element] - expected) <= 1e-5 * (1 + std::abs(expected))) continue;
-      FAIL_CHECK("element " << element << " of input " << i << " has " << slopes[element] << ", not "
-                            << expected);
+      // The first step may cross a kink.
+      if (agrees(1e-6) || agrees(3e-8)) continue;
+      FAIL_CHECK("along input " << i << " the slope is " << slope << ", not " << expected);
       break;
     }
   }

@@ -15,5 +15,5 @@ Tensors leaves_like(const Tensors& tensors);
 /// The gradients of a seeded, weighted sum of the float64 results of `function`, with a history of their own.
 Function gradient_of(Function function);
 
-/// Checks `gradient_of(function)` against central differences, for every element of `inputs`.
+/// Checks `gradient_of(function)` against central differences, along two seeded directions for each input.
 void check_gradients(const Function& function, const Tensors& inputs);

@@ -76,6 +76,25 @@ TEST_CASE("the reference shows each operator with its derived forms") {
                                       "scale.into(Tensor x, *, float a=2.5, Tensor(a!) out) -> Tensor(a!)"});
 }
 
+TEST_CASE("descriptions of inputs go to a file of their own") {
+  const ScratchFile yaml(R"(operators:
+  - schema: f(Tensor x, int n) -> Tensor
+    inputs: >-
+      x = [N, 2];
+      n = 1..3
+    dtypes: [floating, bool]
+    forms: [inplace, out]
+  - {schema: g(Tensor x) -> Tensor, tags: [pointwise]}
+  - schema: h() -> int
+)");
+  const fs::path folder = yaml.path() + ".out";
+  REQUIRE(generate(yaml, {"--output", folder}).status == 0);
+  check_mentions((std::ostringstream() << std::ifstream(folder / "demo.inputs").rdbuf()).str(),
+                 {":2\tfloating bool\tdemo::f_ demo::f.out\tx = [N, 2]; n = 1..3\ndemo::g\t",
+                  ":8\tstandard\t\tany\n", ":9\tstandard\t\t\n"});
+  fs::remove_all(folder);
+}
+
 TEST_CASE("files are written only when they change, and overloads lose ambiguous defaults") {
   const ScratchFile yaml(
       "operators: [schema: 'f(int a) -> int', schema: 'f.b(int a, int b=1, int c=2) -> int']");

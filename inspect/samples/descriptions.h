@@ -1,0 +1,30 @@
+#pragma once
+
+// The `inputs` fields of operator declarations, as the generator writes them to NAMESPACE.inputs.
+// docs/testing.md describes the notation.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <opyard/tensor/dtype.h>
+
+namespace opyard::samples {
+
+struct Description {
+  std::string op;     ///< "aten::add.Tensor"
+  std::string place;  ///< "arithmetic.yaml:12"
+  DtypeSet dtypes = dtypes::standard;
+  std::vector<std::string> forms;  ///< Its in-place and `out=` overloads, which take the same inputs.
+  std::string text;                ///< Empty if the declaration has none.
+};
+
+using Descriptions = std::vector<Description>;
+
+/// Throws Error if the file cannot be read, or is not the generator's.
+Descriptions read_descriptions(const std::string& path);
+
+/// That of the operator, or of the one whose form it is. Throws LookupError.
+const Description& find_description(const Descriptions& descriptions, std::string_view op);
+
+}  // namespace opyard::samples

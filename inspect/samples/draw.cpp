@@ -1,0 +1,182 @@
+#include "inspect/samples/draw.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <numeric>
+
+#include <opyard/base/error.h>
+#include <opyard/tensor/memory.h>
+
+namespace opyard::samples {
+namespace {
+
+bool is_unsigned(ScalarType dtype) {
+  return dtype == ScalarType::Bool || to_string(dtype).starts_with("uint");
+}
+
+bool has_fractions(ScalarType dtype) { return is_floating_point(dtype) || is_complex(dtype); }
+
+template <class T>
+T to_element(double number, double imaginary) {
+  if constexpr (std::integral<T>) {
+    return static_cast<T>(static_cast<std::int64_t>(number));
+  } else if constexpr (is_complex(dtype_of<T>)) {
+    return T(static_cast<typename T::value_type>(number), static_cast<typename T::value_type>(imaginary));
+  } else {
+    return T(static_cast<std::conditional_t<std::same_as<T, double>, double, float>>(number));
+  }
+}
+
+Tensor contiguous_tensor(const Shape& shape, ScalarType dtype, const std::vector<double>& numbers) {
+  Tensor tensor = make_tensor(shape, dtype);
+  visit_dtype<dtypes::all>(dtype, [&]<class T>() {
+    T* const data = tensor.data<T>();
+    const std::size_t count = numbers.size();
+    for (std::size_t i = 0; i < count; ++i) data[i] = to_element<T>(numbers[i], numbers[count - 1 - i]);
+  });
+  return tensor;
+}
+
+}  // namespace
+
+std::int64_t count_of(const Shape& shape) {
+  std::int64_t count = 1;
+  for (const std::int64_t size : shape) {
+    if (size < 0) throw NoCall();
+    if (__builtin_mul_overflow(count, size, &count) || count > std::int64_t{1} << 28) {
+      throw Error("the shape " + to_string(IntList(shape)) + " is too large for a sample");
+    }
+  }
+  return count;
+}
+
+double Draw::fraction() {
+  // SplitMix64
+  std::uint64_t bits = state_ += 0x9e3779b97f4a7c15;
+  bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111eb;
+  return static_cast<double>((bits ^ (bits >> 31U)) >> 11U) * 0x1p-53;
+}
+
+std::int64_t Draw::integer(std::int64_t low, std::int64_t high) {
+  if (high < low) throw NoCall();
+  return low + static_cast<std::int64_t>(fraction() * (static_cast<double>(high - low) + 1));
+}
+
+ScalarType Draw::dtype() {
+  using enum ScalarType;
+  if (smooth_) return one_of({Float64, Float64, Int64});
+  return one_of(
+      {Float32, Float32, Float64, Float64, Float16, BFloat16, Bool, UInt8, Int8, Int16, Int32, Int64});
+}
+
+std::int64_t Draw::size() {
+  if (chance(0.015)) return 0;
+  return smooth_ ? integer(1, 5) : one_of({1, 2, 3, 4, 5, 9});
+}
+
+Shape Draw::sizes(std::int64_t count) {
+  Shape shape;
+  while (std::ssize(shape) < count) shape.push_back(size());
+  return shape;
+}
+
+Shape Draw::broadcast(const Shape& shape) {
+  if (chance(0.6)) return shape;
+  Shape last(shape.begin() + integer(0, std::ssize(shape)), shape.end());
+  for (std::int64_t& size : last) size = chance(0.33) ? 1 : size;
+  return last;
+}
+
+Shape Draw::permutation(std::int64_t count) {
+  Shape order;
+  for (std::int64_t i = 0; i < count; ++i) {
+    order.push_back(i);
+    std::swap(order[i], order[integer(0, i)]);
+  }
+  return order;
+}
+
+std::vector<double> Draw::numbers(const Shape& shape, ScalarType dtype, const Bounds& bounds) {
+  std::vector<double> numbers(count_of(shape));
+  const double reach = smooth_ ? 2 : 4;
+  double low = bounds.low.value_or(std::min(-reach, bounds.high.value_or(0) - 1));
+  double high = bounds.high.value_or(std::max(reach, low + 1));
+  if (smooth_ && has_fractions(dtype)) {
+    const double margin = std::min((high - low) / 10, 0.3);
+    for (double& number : numbers) {
+      do {
+        number = low + margin + fraction() * (high - low - 2 * margin);
+      } while (std::abs(number) < margin);
+    }
+    return numbers;
+  }
+  if (is_unsigned(dtype)) low = std::max(low, 0.0);
+  if (dtype == ScalarType::Bool) high = std::min(high, 1.0);
+  const double steps = has_fractions(dtype) ? 8 : 1;
+  const auto first = static_cast<std::int64_t>(std::ceil(low * steps));
+  const std::int64_t last = std::max(first, static_cast<std::int64_t>(std::floor(high * steps)));
+  for (double& number : numbers) number = static_cast<double>(integer(first, last)) / steps;
+  return numbers;
+}
+
+std::vector<double> Draw::distinct(const Shape& shape, std::int64_t limit, std::size_t dim) {
+  std::vector<double> numbers(count_of(shape));
+  if (shape.empty() || numbers.empty()) return numbers;
+  const std::int64_t length = shape[dim];
+  if (length > limit) throw NoCall();
+  const std::int64_t step = count_of(Shape(shape.begin() + dim + 1, shape.end()));
+  for (std::int64_t line = 0; line < std::ssize(numbers) / length; ++line) {
+    const Shape order = permutation(limit);
+    const std::int64_t start = line / step * step * length + line % step;
+    for (std::int64_t i = 0; i < length; ++i) numbers[start + i * step] = static_cast<double>(order[i]);
+  }
+  return numbers;
+}
+
+Tensor Draw::tensor(const Shape& shape, ScalarType dtype, const std::vector<double>& numbers,
+                    Strides strides) {
+  Tensor values = contiguous_tensor(shape, dtype, numbers);
+  const std::int64_t rank = std::ssize(shape);
+  if (strides == Strides::Contiguous || (strides == Strides::Dense && rank != 4)) return values;
+
+  Shape order(rank);  // The dimensions, from the outermost in memory.
+  std::iota(order.begin(), order.end(), 0);
+  const bool is_free = strides != Strides::Dense;
+  if (chance(0.5)) {
+    if (is_free && chance(0.5)) {
+      order = permutation(rank);
+    } else if (rank > 2) {
+      std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+    }
+  }
+  const bool is_sliced = is_free && chance(0.25);
+  Shape steps(rank);
+  std::int64_t extent = 1;
+  std::int64_t offset = 0;
+  for (std::int64_t i = rank; i-- > 0;) {
+    const std::int64_t step = is_sliced ? integer(1, 2) : 1;
+    offset += (step - 1) * extent;
+    steps[order[i]] = extent *= step;
+    extent *= std::max<std::int64_t>(shape[order[i]], 1);
+  }
+  if (strides == Strides::Rows && rank > 0 && steps.back() != 1) return values;
+
+  const Tensor storage = make_tensor({extent}, dtype);
+  std::memset(storage.raw_data(), 0, storage.storage_bytes());
+  Tensor tensor = make_alias(make_view(storage, shape, steps, offset));
+  copy_into(tensor, values);
+  return tensor;
+}
+
+Tensor Draw::expanded(const Shape& shape, ScalarType dtype, const Bounds& bounds) {
+  Shape own = shape;
+  for (std::int64_t& size : own) size = chance(0.5) ? 1 : size;
+  const Tensor source = tensor(own, dtype, numbers(own, dtype, bounds));
+  Shape steps(source.strides().begin(), source.strides().end());
+  for (std::size_t dim = 0; dim < shape.size(); ++dim) steps[dim] = own[dim] == shape[dim] ? steps[dim] : 0;
+  return make_alias(make_view(source, shape, steps, source.storage_offset()));
+}
+
+}  // namespace opyard::samples
