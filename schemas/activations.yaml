@@ -13,6 +13,7 @@ operators:
       self: sigmoid_backward(grad, result)
 
   - schema: silu(Tensor self) -> Tensor
+    dtypes: floating
     doc: "`self * sigmoid(self)`."
     method: false
     pointwise: Silu
@@ -20,6 +21,8 @@ operators:
       self: silu_backward(grad, self)
 
   - schema: gelu(Tensor self, *, str approximate="none") -> Tensor
+    dtypes: floating
+    inputs: approximate = "none" | "tanh"
     doc: "`self` times the normal distribution function at `self`. \"tanh\" approximates that."
     method: false
     pointwise: true
@@ -28,6 +31,7 @@ operators:
       self: gelu_backward(grad, self, approximate)
 
   - schema: leaky_relu(Tensor self, Scalar negative_slope=0.01) -> Tensor
+    dtypes: floating
     doc: "`self` where it is positive, and `self * negative_slope` elsewhere."
     method: false
     pointwise: true
@@ -36,6 +40,7 @@ operators:
       self: where(self > 0, grad, grad * negative_slope)
 
   - schema: elu(Tensor self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor
+    dtypes: floating
     doc: "`scale * self` where it is positive, and `scale * alpha * expm1(input_scale * self)` elsewhere."
     method: false
     pointwise: true
@@ -45,6 +50,7 @@ operators:
       self: autograd::elu_gradient(grad, self, alpha, scale, input_scale)
 
   - schema: softplus(Tensor self, Scalar beta=1, Scalar threshold=20) -> Tensor
+    dtypes: floating
     doc: "`log1p(exp(beta * self)) / beta`, or `self` where `beta * self` exceeds `threshold`."
     forms: [out]
     method: false
@@ -62,6 +68,8 @@ operators:
       self: hardtanh_backward(grad, self, min_val, max_val)
 
   - schema: hardsigmoid(Tensor self) -> Tensor
+    dtypes: floating
+    inputs: self in -5..5
     doc: "`clamp(self + 3, 0, 6) / 6`."
     method: false
     pointwise: Hardsigmoid
@@ -69,6 +77,8 @@ operators:
       self: hardsigmoid_backward(grad, self)
 
   - schema: hardswish(Tensor self) -> Tensor
+    dtypes: floating
+    inputs: self in -5..5
     doc: "`self * hardsigmoid(self)`."
     method: false
     pointwise: Hardswish
@@ -76,6 +86,7 @@ operators:
       self: hardswish_backward(grad, self)
 
   - schema: threshold_backward(Tensor grad_output, Tensor self, Scalar threshold) -> Tensor
+    dtypes: floating
     doc: 0 where `self <= threshold`, and `grad_output` elsewhere. With 0, it is the gradient of `relu`.
     method: false
     forms: []
@@ -86,6 +97,7 @@ operators:
       self: zeros_like(grad)
 
   - schema: sigmoid_backward(Tensor grad_output, Tensor output) -> Tensor
+    dtypes: floating
     doc: The gradient of `sigmoid`, from its result.
     method: false
     forms: []
@@ -95,6 +107,7 @@ operators:
       output: grad * grad_output * (1 - 2 * output)
 
   - schema: tanh_backward(Tensor grad_output, Tensor output) -> Tensor
+    dtypes: floating
     doc: The gradient of `tanh`, from its result.
     method: false
     forms: []
@@ -104,6 +117,8 @@ operators:
       output: grad * grad_output * (-2 * output)
 
   - schema: gelu_backward(Tensor grad_output, Tensor self, *, str approximate="none") -> Tensor
+    dtypes: floating
+    inputs: approximate = "none" | "tanh"
     doc: The gradient of `gelu`.
     method: false
     forms: []
@@ -117,24 +132,30 @@ operators:
     calls: [add.Scalar, add.Tensor, erf, exp, mul.Scalar, mul.Tensor, sigmoid, sigmoid_backward, to.dtype]
 
   - schema: silu_backward(Tensor grad_output, Tensor self) -> Tensor
+    dtypes: floating
     doc: The gradient of `silu`.
     tags: [pointwise]
     kernels: {CompositeImplicitAutograd: composite::silu_backward}
     calls: [add.Tensor, mul.Tensor, sigmoid, sigmoid_backward, to.dtype]
 
   - schema: hardtanh_backward(Tensor grad_output, Tensor self, Scalar min_val, Scalar max_val) -> Tensor
+    dtypes: floating
     doc: The gradient of `hardtanh`.
     tags: [pointwise]
     kernels: {CompositeImplicitAutograd: composite::hardtanh_backward}
     calls: [ge.Scalar, le.Scalar, logical_or, to.dtype, where.ScalarSelf, zeros_like]
 
   - schema: hardsigmoid_backward(Tensor grad_output, Tensor self) -> Tensor
+    dtypes: floating
+    inputs: self in -5..5
     doc: The gradient of `hardsigmoid`.
     tags: [pointwise]
     kernels: {CompositeImplicitAutograd: composite::hardsigmoid_backward}
     calls: [div.Scalar, hardtanh_backward, to.dtype]
 
   - schema: hardswish_backward(Tensor grad_output, Tensor self) -> Tensor
+    dtypes: floating
+    inputs: self in -5..5
     doc: The gradient of `hardswish`.
     tags: [pointwise]
     kernels: {CompositeImplicitAutograd: composite::hardswish_backward}

@@ -51,6 +51,7 @@ operators:
     derivative: {self: grad / other}
 
   - schema: div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor
+    inputs: rounding_mode = None | "trunc" | "floor"
     doc: "`self / other`, rounded as \"trunc\" or \"floor\" says. Integers then stay integers."
     tags: [checks_divisor]
     forms: [inplace, out: div.out_mode]
@@ -61,6 +62,7 @@ operators:
       other: "rounding_mode ? zeros_like(grad) : -grad * (self / other / other)"
 
   - schema: div.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor
+    inputs: rounding_mode = None | "trunc" | "floor"
     doc: "`self / other`, rounded as \"trunc\" or \"floor\" says. Integers then stay integers."
     tags: [checks_divisor]
     pointwise: true
@@ -97,6 +99,7 @@ operators:
     derivative: {self: grad}
 
   - schema: pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor
+    inputs: self in 0..3
     doc: "`self` to the power of `exponent`."
     forms: [inplace: pow_.Tensor, out]
     pointwise: Pow
@@ -105,6 +108,7 @@ operators:
       exponent: autograd::exponent_gradient(grad, self, exponent, result)
 
   - schema: pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor
+    inputs: self in 0..3
     doc: "`self` to the power of `exponent`. Integers take no negative one."
     forms: [inplace: pow_.Scalar, out]
     pointwise: true

@@ -1,6 +1,7 @@
 includes: [kernels/composite/copies.h, kernels/cpu/copies.h, kernels/cuda/copies.h]
 operators:
   - schema: copy_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)
+    inputs: any
     doc: Writes `src` to `self`, broadcasting and converting it, from any device. The two may overlap.
     tags: [pointwise_copy]
     method: true
@@ -9,6 +10,7 @@ operators:
     derivative: {self: zeros_like(grad), src: grad}
 
   - schema: copy(Tensor self, Tensor src, bool non_blocking=False) -> Tensor
+    inputs: any
     doc: A new tensor like `self` that holds `src`, broadcast and converted.
     tags: [pointwise_copy]
     mixes_devices: true
@@ -19,6 +21,7 @@ operators:
   - schema: >-
       _to_copy(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
       pin_memory=None, bool non_blocking=False, MemoryFormat? memory_format=None) -> Tensor
+    inputs: any
     doc: A copy in another dtype, device or memory format. What is not given stays as in `self`.
     tags: [pointwise_copy]
     kernels: {CompositeExplicitAutograd: composite::to_copy}
@@ -28,6 +31,7 @@ operators:
   - schema: >-
       to.dtype(Tensor(a) self, ScalarType dtype, bool non_blocking=False, bool copy=False, MemoryFormat?
       memory_format=None) -> Tensor(a)
+    inputs: any
     doc: "`self` if it has this dtype and format and `copy` is false, and otherwise a converted copy."
     tags: [keeps_dims]
     method: true
@@ -35,6 +39,7 @@ operators:
     calls: [_to_copy]
 
   - schema: contiguous(Tensor(a) self, *, MemoryFormat memory_format=contiguous_format) -> Tensor(a)
+    inputs: any
     doc: "`self` if it lies in this format with no gaps, and otherwise a copy that does."
     tags: [keeps_dims]
     method: true
@@ -42,6 +47,7 @@ operators:
     calls: [clone]
 
   - schema: fill_.Scalar(Tensor(a!) self, Scalar value) -> Tensor(a!)
+    inputs: any
     doc: Sets every element to `value`, which must fit the dtype.
     tags: [pointwise_copy]
     method: true
@@ -50,6 +56,7 @@ operators:
     calls: [copy_]
 
   - schema: fill.Scalar(Tensor self, Scalar value) -> Tensor
+    inputs: any
     doc: A new tensor like `self`, filled with `value`.
     tags: [pointwise_copy]
     kernels: {CompositeExplicitAutograd: composite::fill}
@@ -57,6 +64,7 @@ operators:
     calls: [copy_]
 
   - schema: zero_(Tensor(a!) self) -> Tensor(a!)
+    inputs: any
     doc: Sets every element to zero.
     tags: [pointwise_copy]
     method: true
@@ -65,11 +73,13 @@ operators:
     calls: [fill_.Scalar]
 
   - schema: _local_scalar_dense(Tensor self) -> Scalar
+    inputs: self = [1] * (0..4)
     doc: The first element, read from any device.
     tags: [data_dependent_output]
     kernels: {CompositeExplicitAutograd: composite::local_scalar_dense}
 
   - schema: item(Tensor self) -> Scalar
+    inputs: self = [1] * (0..4)
     doc: The value of a tensor of exactly one element.
     tags: [data_dependent_output]
     method: true

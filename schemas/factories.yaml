@@ -3,6 +3,7 @@ operators:
   - schema: >-
       empty.memory_format(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None,
       bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+    inputs: size = sizes(0..4)
     doc: A tensor whose elements are not initialised, by default a contiguous one.
     tags: [uninitialized]
     kernels: {CompositeExplicitAutograd: composite::empty}
@@ -10,6 +11,7 @@ operators:
   - schema: >-
       ones(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None,
       bool? pin_memory=None) -> Tensor
+    inputs: size = sizes(0..4)
     doc: A contiguous tensor of ones.
     kernels: {CompositeExplicitAutograd: composite::ones}
     calls: [copy_]
@@ -28,6 +30,7 @@ operators:
   - schema: >-
       empty_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
       pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+    inputs: any
     doc: A tensor like `self` whose elements are not initialised.
     tags: [keeps_dims, uninitialized]
     kernels: {CompositeExplicitAutograd: composite::empty_like}
@@ -36,6 +39,7 @@ operators:
   - schema: >-
       empty_strided(SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? layout=None, Device?
       device=None, bool? pin_memory=None) -> Tensor
+    inputs: size = sizes(0..4); stride = [0..9] * len(size)
     doc: A tensor with these strides whose elements are not initialised.
     tags: [uninitialized]
     kernels: {CompositeExplicitAutograd: composite::empty_strided}
@@ -43,6 +47,7 @@ operators:
   - schema: >-
       zeros(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
       pin_memory=None) -> Tensor
+    inputs: size = sizes(0..4)
     doc: A contiguous tensor of zeros.
     kernels: {CompositeExplicitAutograd: composite::zeros}
     calls: [copy_]
@@ -50,6 +55,7 @@ operators:
   - schema: >-
       zeros_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
       pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+    inputs: any
     doc: A tensor like `self`, of zeros.
     tags: [pointwise_copy]
     kernels: {CompositeExplicitAutograd: composite::zeros_like}
@@ -59,6 +65,7 @@ operators:
   - schema: >-
       ones_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
       pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+    inputs: any
     doc: A tensor like `self`, of ones.
     tags: [pointwise_copy]
     kernels: {CompositeExplicitAutograd: composite::ones_like}
@@ -68,6 +75,7 @@ operators:
   - schema: >-
       full(SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device?
       device=None, bool? pin_memory=None) -> Tensor
+    inputs: size = sizes(0..4)
     doc: A contiguous tensor of one value. By default it is bool, int64 or float32, as that value is.
     kernels: {CompositeExplicitAutograd: composite::full}
     calls: [copy_]
@@ -75,6 +83,7 @@ operators:
   - schema: >-
       full_like(Tensor self, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device?
       device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+    inputs: any
     doc: A tensor like `self`, of one value.
     tags: [pointwise_copy]
     kernels: {CompositeExplicitAutograd: composite::full_like}
@@ -84,6 +93,7 @@ operators:
   - schema: >-
       scalar_tensor(Scalar s, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
       pin_memory=None) -> Tensor
+    inputs: any
     doc: A 0-dim tensor, by default of float32.
     kernels: {CompositeExplicitAutograd: composite::scalar_tensor}
     calls: [copy_]
@@ -91,6 +101,7 @@ operators:
   - schema: >-
       eye(SymInt n, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
       pin_memory=None) -> Tensor
+    inputs: n = 0..9
     doc: The identity matrix of `n` rows.
     kernels: {CompositeExplicitAutograd: composite::eye}
     calls: [copy_]
@@ -98,6 +109,7 @@ operators:
   - schema: >-
       eye.m(SymInt n, SymInt m, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
       pin_memory=None) -> Tensor
+    inputs: n, m = 0..9
     doc: A matrix of `n` rows and `m` columns, with ones on its diagonal and zeros elsewhere.
     kernels: {CompositeExplicitAutograd: composite::eye_m}
     calls: [copy_]

@@ -7,6 +7,7 @@ includes:
   - kernels/plans/indexing.h
 operators:
   - schema: gather(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor
+    inputs: index = index([min(n, 1)..n for n in self.shape], size(self, dim)); sparse_grad = False
     doc: For each element of `index`, that of `self` at the same position, but along `dim` at the one it holds.
     tags: [checks_elements]
     method: true
@@ -16,6 +17,7 @@ operators:
       self: autograd::picked_gradient(grad, self_meta, dim, index)
 
   - schema: index_select(Tensor self, int dim, Tensor index) -> Tensor
+    inputs: index = index([0..4] | [3] | [], size(self, dim))
     doc: The slices of `self` along `dim` that the vector `index` lists.
     tags: [checks_elements]
     method: true
@@ -25,6 +27,7 @@ operators:
       self: index_add(autograd::zeros_of(self_meta.sizes(), grad), dim, index, grad)
 
   - schema: index_add(Tensor self, int dim, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor
+    inputs: index = index([3], size(self, dim)); source = resized(self.shape, dim, 3); alpha = 1..2
     doc: A copy of `self` with `alpha * source` added to the slices that `index_select` gives.
     tags: [checks_elements]
     kernels: {CompositeImplicitAutograd: composite::index_add}
@@ -33,6 +36,9 @@ operators:
   - schema: >-
       embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool scale_grad_by_freq=False, bool
       sparse=False) -> Tensor
+    inputs: >-
+      weight = [N, C]; indices = index(sizes(0..2), N); padding_idx = -1 if smooth else -1..0;
+      scale_grad_by_freq = False if smooth else True | False; sparse = False
     doc: The row of the matrix `weight` for each of `indices`. The other arguments concern only its gradient.
     tags: [checks_elements]
     forms: [out]
@@ -45,6 +51,10 @@ operators:
     calls: [index_select, reshape, view]
 
   - schema: index.Tensor(Tensor self, Tensor?[] indices) -> Tensor
+    inputs: >-
+      self = sizes(1 | 2 | 3 | 4 | 4); last = 0..self.ndim - 1; shape = sizes(1..2); by_mask = True | False;
+      before = [None if by_mask else None | index(shape, n, negative=True) for n in self.shape[:last]];
+      indices = [*before, mask(self.shape[last:last + (1..2)]) if by_mask else index(shape[-1:], self.shape[last])]
     doc: NumPy's `self[indices]`, for tensors of positions and masks. None stands for a whole dimension.
     tags: [checks_elements, dynamic_output_shape]
     method: true
@@ -54,6 +64,7 @@ operators:
       self: index_put(autograd::zeros_of(self_meta.sizes(), grad), indices, grad, true)
 
   - schema: index_put(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor
+    inputs: like index.Tensor; values = result.shape | [] if accumulate or by_mask else []
     doc: A copy of `self` in which `values` replace, or are added to, the elements that `index` gives.
     tags: [checks_elements]
     method: true
@@ -64,6 +75,7 @@ operators:
       values: autograd::put_gradient(grad, indices, accumulate)
 
   - schema: scatter.src(Tensor self, int dim, Tensor index, Tensor src) -> Tensor
+    inputs: index = distinct([min(n, 1)..n for n in self.shape], dim, size(self, dim)); src = index.shape
     doc: A copy of `self` with `src` in place of the elements that `gather` gives.
     tags: [checks_elements]
     method: true
@@ -74,6 +86,7 @@ operators:
       src: autograd::scattered_gradient(grad, src_meta, dim, index, false)
 
   - schema: scatter.value(Tensor self, int dim, Tensor index, Scalar value) -> Tensor
+    inputs: like scatter.src
     doc: A copy of `self` with `value` in place of the elements that `gather` gives.
     tags: [checks_elements]
     method: true
@@ -84,6 +97,7 @@ operators:
     calls: [_to_copy, scatter.src]
 
   - schema: scatter_add(Tensor self, int dim, Tensor index, Tensor src) -> Tensor
+    inputs: like gather; src = index.shape
     doc: A copy of `self` with `src` added to the elements that `gather` gives.
     tags: [checks_elements]
     method: true
@@ -96,6 +110,7 @@ operators:
   - schema: >-
       scatter_reduce.two(Tensor self, int dim, Tensor index, Tensor src, str reduce, *, bool include_self=True)
       -> Tensor
+    inputs: like scatter_add; reduce = "sum" | "prod" | "mean" | "amax" | "amin"
     doc: Like `scatter`, but takes the `sum`, `prod`, `mean`, `amax` or `amin` of all that meets in one element.
     tags: [checks_elements]
     method: true
@@ -105,6 +120,7 @@ operators:
       self, src: autograd::scatter_reduce_gradients(grad, self, dim, index, src, reduce, include_self, result)
 
   - schema: masked_scatter(Tensor self, Tensor mask, Tensor source) -> Tensor
+    inputs: mask = mask(broadcast(self.shape)); source = self.shape
     doc: A copy of `self` with the elements of `source`, in row-major order, wherever `mask` is true.
     tags: [checks_elements]
     method: true
@@ -115,6 +131,7 @@ operators:
       source: autograd::masked_source_gradient(grad, source_meta, mask)
 
   - schema: nonzero(Tensor self) -> Tensor
+    inputs: any
     doc: A row with the position of each element that is not zero, in row-major order.
     tags: [dynamic_output_shape]
     method: true
@@ -124,6 +141,10 @@ operators:
   - schema: >-
       embedding_dense_backward(Tensor grad_output, Tensor indices, SymInt num_weights, SymInt padding_idx, bool
       scale_grad_by_freq) -> Tensor
+    dtypes: floating
+    inputs: >-
+      grad_output = sizes(2..3); num_weights = 4; indices = index(grad_output.shape[:-1], num_weights);
+      padding_idx = -1..3
     doc: >-
       The gradient of the weight of `embedding`. The row `padding_idx` is 0. With `scale_grad_by_freq`, a row is the
       mean of what lands in it, not the sum.

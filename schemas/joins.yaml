@@ -6,6 +6,9 @@ includes:
   - kernels/plans/shapes.h
 operators:
   - schema: cat(Tensor[] tensors, int dim=0) -> Tensor
+    inputs: >-
+      shape = sizes(1..4); dim = -len(shape)..len(shape) - 1;
+      tensors = [tensor(resized(shape, dim, 0..3), mixed=True)] * (1 | 2 | 2 | 3)
     doc: Joins tensors along `dim`, with type promotion.
     tags: [keeps_dims]
     forms: [out]
@@ -15,6 +18,7 @@ operators:
     calls: [copy_]
 
   - schema: stack(Tensor[] tensors, int dim=0) -> Tensor
+    inputs: shape = sizes(0..4); dim = -len(shape) - 1..len(shape); tensors = [shape] * (1..3)
     doc: Joins tensors of one shape along a new dimension.
     forms: [out]
     kernels: {CompositeExplicitAutograd: composite::stack}
@@ -23,6 +27,7 @@ operators:
     calls: [cat]
 
   - schema: repeat(Tensor self, SymInt[] repeats) -> Tensor
+    inputs: repeats = [1..2 | 1..2 | 0..2] * (self.ndim + (0..1))
     doc: "`self` tiled this many times along each dimension."
     method: true
     kernels: {CompositeExplicitAutograd: composite::repeat}
@@ -31,6 +36,7 @@ operators:
     calls: [copy_, view]
 
   - schema: constant_pad_nd(Tensor self, SymInt[] pad, Scalar value=0) -> Tensor
+    inputs: pad = [-1..2, -1..2] * (0..self.ndim)
     doc: Adds `value` before and after each dimension, the last first. A negative `pad` cuts.
     kernels: {CompositeExplicitAutograd: composite::constant_pad_nd}
     derivative:
@@ -38,6 +44,7 @@ operators:
     calls: [clone, copy_]
 
   - schema: select_scatter(Tensor self, Tensor src, int dim, SymInt index) -> Tensor
+    inputs: like select.int; src = result.shape
     doc: A copy of `self` with `src` in place of the part that `select` gives.
     method: true
     kernels: {CompositeExplicitAutograd: composite::select_scatter}
@@ -49,6 +56,7 @@ operators:
   - schema: >-
       slice_scatter(Tensor self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1)
       -> Tensor
+    inputs: like slice.Tensor; src = result.shape
     doc: A copy of `self` with `src` in place of the part that `slice` gives.
     method: true
     kernels: {CompositeExplicitAutograd: composite::slice_scatter}
@@ -58,6 +66,7 @@ operators:
     calls: [clone, copy_]
 
   - schema: flip(Tensor self, int[] dims) -> Tensor
+    inputs: any
     doc: A copy with the order along each of `dims` reversed.
     method: true
     kernels: {CPU: cpu::flip, CUDA: cuda::flip, Meta: meta::flip}
@@ -65,6 +74,7 @@ operators:
       self: flip(grad, dims)
 
   - schema: tril(Tensor self, SymInt diagonal=0) -> Tensor
+    inputs: self = sizes(2..4); diagonal = -2..2
     doc: Each matrix with zeros above the diagonal `diagonal`.
     method: true
     forms: [inplace, out]
@@ -73,6 +83,7 @@ operators:
       self: tril(grad, diagonal)
 
   - schema: triu(Tensor self, SymInt diagonal=0) -> Tensor
+    inputs: self = sizes(2..4); diagonal = -2..2
     doc: Each matrix with zeros below the diagonal `diagonal`.
     method: true
     forms: [inplace, out]

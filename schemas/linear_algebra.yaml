@@ -6,6 +6,7 @@ includes:
   - kernels/plans/linear_algebra.h
 operators:
   - schema: mm(Tensor self, Tensor mat2) -> Tensor
+    inputs: self = [M, K]; mat2 = [K, N | 17]
     doc: The product of two matrices of one dtype.
     method: true
     forms: [out]
@@ -15,6 +16,7 @@ operators:
       mat2: autograd::mm_like(mat2_meta, t(self), grad)
 
   - schema: addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
+    inputs: columns = N | 17; mat1 = [M, K]; mat2 = [K, columns]; self = [M, columns] | [columns] | []
     doc: "`beta * self + alpha * mm(mat1, mat2)`, where `self` broadcasts. A term whose factor is 0 is not read."
     method: true
     forms: [inplace, out]
@@ -25,6 +27,7 @@ operators:
       mat2: autograd::scaled(autograd::mm_like(mat2_meta, t(mat1), grad), alpha)
 
   - schema: bmm(Tensor self, Tensor mat2) -> Tensor
+    inputs: self = [B, M, K]; mat2 = [B, K, N | 17]
     doc: The product of each matrix of a 3-dim batch with its counterpart in another.
     method: true
     forms: [out]
@@ -34,6 +37,7 @@ operators:
       mat2: bmm(transpose(self, 1, 2), grad)
 
   - schema: matmul(Tensor self, Tensor other) -> Tensor
+    inputs: self = [*sizes(0..3), K]; other = [K] | [*broadcast(self.shape[:-2]), K, N] | [K, N]
     doc: >-
       Matrix products over the last two dimensions, while the others broadcast. A 1-dim `self` is a row and a
       1-dim `other` a column, and the result lacks that dimension.
@@ -43,6 +47,7 @@ operators:
     calls: [bmm, expand, mm, reshape, view]
 
   - schema: linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor
+    inputs: input = [*sizes(0..3), K]; weight = [N, K]; bias = [N] | None
     doc: "`input` times the transpose of `weight`, plus `bias`, over the last dimension of `input`."
     forms: [out]
     kernels: {CompositeImplicitAutograd: composite::linear}

@@ -103,6 +103,7 @@ operators:
     pointwise: BitwiseXor
 
   - schema: where.self(Tensor condition, Tensor self, Tensor other) -> Tensor
+    inputs: condition = mask(broadcast(self.shape))
     doc: "`self` where `condition` holds, and `other` elsewhere."
     forms: [out]
     method: false
@@ -113,6 +114,7 @@ operators:
       other: autograd::except_where(condition, grad)
 
   - schema: masked_fill.Scalar(Tensor self, Tensor mask, Scalar value) -> Tensor
+    inputs: mask = mask(broadcast(self.shape))
     doc: "`value` where the bools of `mask` are true, and `self` elsewhere."
     pointwise: true
     plan: plan_masked_fill

@@ -1,6 +1,7 @@
 includes: [kernels/composite/losses.h]
 operators:
   - schema: mse_loss(Tensor self, Tensor target, int reduction=1) -> Tensor
+    inputs: reduction = 0..2
     doc: The squares of `self - target`. A `reduction` of 0 gives them all, 1 their mean and 2 their sum.
     forms: [out]
     kernels: {CompositeImplicitAutograd: composite::mse_loss}
@@ -8,6 +9,10 @@ operators:
 
   - schema: >-
       nll_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=1, SymInt ignore_index=-100) -> Tensor
+    inputs: >-
+      self = sizes(1 | 2 | 2); classes = self.shape[min(1, self.ndim - 1)];
+      labels = index([*self.shape[:-1][:1], *self.shape[2:]], classes); target = labels;
+      weight = tensor([classes], low=0.5) | None; reduction = 0..2; ignore_index = -100 | 0
     doc: >-
       For each row of log-probabilities, minus that of the class in `target`, times the class's `weight`. Rows
       whose target is `ignore_index` count for nothing, and a mean is weighted.
@@ -20,6 +25,9 @@ operators:
   - schema: >-
       cross_entropy_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=1, SymInt
       ignore_index=-100, float label_smoothing=0.0) -> Tensor
+    inputs: >-
+      like nll_loss; self = sizes(1..4); target = labels | labels | tensor(self.shape, 0, 1);
+      label_smoothing = 0 | 0.25
     doc: >-
       `nll_loss` of the `log_softmax` over dimension 1, for any number of dimensions. A `target` with the shape of
       `self` holds probabilities. `label_smoothing` is the share of each target that is spread over all classes.
@@ -32,6 +40,7 @@ operators:
   - schema: >-
       nll_loss_forward(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index) -> (Tensor
       output, Tensor total_weight)
+    inputs: like nll_loss
     doc: "`nll_loss`, and the sum of the weights of the rows. That is 0 for a batch that is not reduced."
     tags: [checks_elements]
     kernels: {CompositeImplicitAutograd: composite::nll_loss_forward}
@@ -41,6 +50,8 @@ operators:
   - schema: >-
       nll_loss_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, SymInt
       ignore_index, Tensor total_weight) -> Tensor
+    inputs: >-
+      like nll_loss_forward; grad_output = result.shape; total_weight = tensor([], low=0.5) if smooth else result1
     doc: The gradient of `nll_loss_forward`.
     tags: [checks_elements]
     kernels: {CompositeImplicitAutograd: composite::nll_loss_backward}
@@ -48,6 +59,7 @@ operators:
             scatter_add, squeeze.dim, sum, to.dtype, unsqueeze, where.self, zeros]
 
   - schema: mse_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction) -> Tensor
+    inputs: like mse_loss; target = self.shape; grad_output = result.shape
     doc: The gradient of `mse_loss` for `self`.
     kernels: {CompositeImplicitAutograd: composite::mse_loss_backward}
     calls: [contiguous, mul.Scalar, mul.Tensor, sub.Tensor, to.dtype, view]

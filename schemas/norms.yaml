@@ -10,6 +10,9 @@ operators:
   - schema: >-
       layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, Tensor? bias=None, float
       eps=1e-05, bool cudnn_enable=True) -> Tensor
+    inputs: >-
+      input = sizes(1..4); normalized_shape = input.shape[-(1..input.ndim):]; weight, bias = normalized_shape | None;
+      eps = 0.1
     doc: >-
       `(input - mean) / sqrt(variance + eps) * weight + bias`, with the statistics of the last dimensions, whose
       sizes are `normalized_shape`.
@@ -19,12 +22,14 @@ operators:
   - schema: >-
       native_layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight, Tensor? bias, float eps) ->
       (Tensor, Tensor, Tensor)
+    inputs: like layer_norm
     doc: The result of `layer_norm`, the means, and `1 / sqrt(variance + eps)`.
     kernels: {CPU: cpu::layer_norm, CUDA: cuda::layer_norm, Meta: meta::layer_norm}
     derivative:
       input, weight, bias: autograd::layer_norm_gradients(call, input, weight, bias, result1, result2)
 
   - schema: rms_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, float? eps=None) -> Tensor
+    inputs: like layer_norm
     doc: >-
       `input / sqrt(mean(input * input) + eps) * weight`, over the last dimensions. `eps` defaults to the epsilon of
       the dtype that is computed in.
@@ -35,6 +40,9 @@ operators:
   - schema: >-
       group_norm(Tensor input, int num_groups, Tensor? weight=None, Tensor? bias=None, float eps=1e-05, bool
       cudnn_enabled=True) -> Tensor
+    inputs: >-
+      num_groups = 1..3; input = tensor([N, num_groups * (1..3), *sizes(0 | 1 | 2 | 2)], strides="dense");
+      weight, bias = input.shape[1:2] | None; eps = 0.1
     doc: "The result of `native_group_norm`, for an `input` of shape [batch, channels, ...]."
     kernels: {CompositeImplicitAutograd: composite::group_norm}
     calls: [native_group_norm]
@@ -42,6 +50,8 @@ operators:
   - schema: >-
       native_group_norm(Tensor input, Tensor? weight, Tensor? bias, SymInt N, SymInt C, SymInt HxW, int group,
       float eps) -> (Tensor, Tensor, Tensor)
+    dtypes: floating
+    inputs: like group_norm; N = 0..5; C = input.shape[1]; HxW = prod(input.shape[2:]); group = num_groups
     doc: >-
       Normalises each of `N` samples in `group` groups of its `C` channels, with a weight and a bias for each
       channel. Also gives the means and `1 / sqrt(variance + eps)`.
@@ -52,6 +62,11 @@ operators:
   - schema: >-
       batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool
       training, float momentum, float eps, bool cudnn_enabled) -> Tensor
+    inputs: >-
+      input = [2..5 | 9] * (2 | 3 | 4 | 4); channels = input.shape[1:2];
+      weight = tensor(channels, strides="dense") | None; bias = channels | None;
+      running_mean, running_var = tensor(channels, low=0.5, strides="dense", constant=True); momentum = 0.25;
+      eps = 0.1
     doc: >-
       Normalises each channel of dimension 1 by the running statistics. In training it uses those of `input`, and
       moves the running ones towards them, in place, by the fraction `momentum`.
@@ -61,6 +76,7 @@ operators:
   - schema: >-
       native_batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool
       training, float momentum, float eps) -> (Tensor, Tensor, Tensor)
+    inputs: like batch_norm
     doc: "`batch_norm`, with the three results of `_native_batch_norm_legit`. It too moves the running statistics."
     kernels: {CompositeImplicitAutograd: composite::native_batch_norm}
     calls: [_native_batch_norm_legit, _native_batch_norm_legit.no_stats, _native_batch_norm_legit_no_training]
@@ -68,6 +84,7 @@ operators:
   - schema: >-
       _native_batch_norm_legit(Tensor input, Tensor? weight, Tensor? bias, Tensor(a!) running_mean, Tensor(b!)
       running_var, bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor)
+    inputs: like batch_norm
     doc: >-
       The result of `batch_norm`, the means, and `1 / sqrt(variance + eps)`. The last two are empty unless
       `training`.
@@ -81,6 +98,7 @@ operators:
   - schema: >-
       _native_batch_norm_legit.no_stats(Tensor input, Tensor? weight, Tensor? bias, bool training, float momentum,
       float eps) -> (Tensor, Tensor, Tensor)
+    inputs: like batch_norm; training = True
     doc: "`_native_batch_norm_legit` with no running statistics. `training` must be true."
     kernels: {CPU: cpu::batch_norm_no_stats, CUDA: cuda::batch_norm_no_stats, Meta: meta::batch_norm_no_stats}
     derivative:
@@ -89,6 +107,7 @@ operators:
   - schema: >-
       _native_batch_norm_legit_no_training(Tensor input, Tensor? weight, Tensor? bias, Tensor running_mean, Tensor
       running_var, float momentum, float eps) -> (Tensor, Tensor, Tensor)
+    inputs: like batch_norm
     doc: "`_native_batch_norm_legit` outside training, where it writes to no argument."
     kernels: {CPU: cpu::batch_norm_no_training, CUDA: cuda::batch_norm_no_training, Meta: meta::batch_norm_no_training}
     derivative:
@@ -97,6 +116,9 @@ operators:
   - schema: >-
       native_layer_norm_backward(Tensor grad_out, Tensor input, SymInt[] normalized_shape, Tensor mean, Tensor rstd,
       Tensor? weight, Tensor? bias, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
+    inputs: >-
+      like native_layer_norm; grad_out = result.shape; mean = result1; rstd = result2;
+      output_mask = [True | True | False, weight != None, weight != None and bias != None]
     doc: >-
       The gradients of the input, the weight and the bias of `native_layer_norm`, from the statistics that it gave.
       One that `output_mask` leaves out has the shape [0].
@@ -111,6 +133,9 @@ operators:
       native_batch_norm_backward(Tensor grad_out, Tensor input, Tensor? weight, Tensor? running_mean, Tensor?
       running_var, Tensor? save_mean, Tensor? save_invstd, bool train, float eps, bool[3] output_mask) -> (Tensor,
       Tensor, Tensor)
+    inputs: >-
+      like native_batch_norm; grad_out = result.shape; save_mean = result1; save_invstd = result2; train = training;
+      output_mask = [True | True | False, weight != None, weight != None and bias != None]
     doc: >-
       Like `native_layer_norm_backward`, for `batch_norm`. It reads the saved statistics if `train`, and otherwise
       the running ones.
@@ -124,6 +149,9 @@ operators:
   - schema: >-
       native_group_norm_backward(Tensor grad_out, Tensor input, Tensor mean, Tensor rstd, Tensor? weight, SymInt N,
       SymInt C, SymInt HxW, int group, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
+    inputs: >-
+      like native_group_norm; grad_out = result.shape; mean = result1; rstd = result2;
+      output_mask = [True | True | False, weight != None, weight != None and bias != None]
     doc: Like `native_layer_norm_backward`, for `native_group_norm`.
     kernels:
       CompositeImplicitAutograd: composite::group_norm_backward

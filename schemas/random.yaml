@@ -1,6 +1,7 @@
 includes: [kernels/composite/random.h, kernels/cpu/random.h, kernels/cuda/random.h, kernels/plans/random.h]
 operators:
   - schema: uniform_(Tensor(a!) self, float from=0, float to=1, *, Generator? generator=None) -> Tensor(a!)
+    inputs: from = -2..0; to = 1..3
     doc: Fills `self` with numbers drawn evenly from `from` up to, but not including, `to`.
     tags: [keeps_dims, nondeterministic_seeded]
     method: true
@@ -8,6 +9,7 @@ operators:
     derivative: {self: zeros_like(grad)}
 
   - schema: normal_(Tensor(a!) self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor(a!)
+    inputs: mean = -2..2; std = 0..2
     doc: Fills `self` with numbers drawn from a normal distribution.
     tags: [keeps_dims, nondeterministic_seeded]
     method: true
@@ -15,6 +17,7 @@ operators:
     derivative: {self: zeros_like(grad)}
 
   - schema: random_.from(Tensor(a!) self, int from, int? to, *, Generator? generator=None) -> Tensor(a!)
+    inputs: from = 0; to = 2
     doc: >-
       Fills `self` with integers drawn evenly from `from` to `to - 1`. With no `to` they go as far as the dtype
       holds every integer.
@@ -26,6 +29,7 @@ operators:
   - schema: >-
       rand(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
       pin_memory=None) -> Tensor
+    inputs: size = sizes(0..4)
     doc: A contiguous tensor of numbers drawn evenly from 0 up to, but not including, 1.
     tags: [nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::rand}
@@ -34,6 +38,7 @@ operators:
   - schema: >-
       rand_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
       pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+    inputs: any
     doc: A tensor like `self`, filled as by `rand`.
     tags: [keeps_dims, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::rand_like}
@@ -43,6 +48,7 @@ operators:
   - schema: >-
       randn(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
       pin_memory=None) -> Tensor
+    inputs: size = sizes(0..4)
     doc: A contiguous tensor of numbers drawn from the standard normal distribution.
     tags: [nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::randn}
@@ -51,6 +57,7 @@ operators:
   - schema: >-
       randn_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
       pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+    inputs: any
     doc: A tensor like `self`, filled as by `randn`.
     tags: [keeps_dims, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::randn_like}
@@ -60,6 +67,7 @@ operators:
   - schema: >-
       randint(SymInt high, SymInt[] size, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None,
       bool? pin_memory=None) -> Tensor
+    inputs: high = 2; size = sizes(0..4)
     doc: A contiguous tensor of integers drawn evenly from 0 to `high - 1`.
     tags: [nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::randint}
@@ -68,6 +76,7 @@ operators:
   - schema: >-
       randint.low(SymInt low, SymInt high, SymInt[] size, *, ScalarType? dtype=long, Layout? layout=None, Device?
       device=None, bool? pin_memory=None) -> Tensor
+    inputs: low = 0; high = 2; size = sizes(0..4)
     doc: A contiguous tensor of integers drawn evenly from `low` to `high - 1`.
     tags: [nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::randint_low}
@@ -76,6 +85,7 @@ operators:
   - schema: >-
       randint_like(Tensor self, SymInt high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None,
       bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+    inputs: high = 2
     doc: A tensor like `self`, of integers drawn evenly from 0 to `high - 1`.
     tags: [keeps_dims, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::randint_like}
@@ -85,6 +95,7 @@ operators:
   - schema: >-
       randint_like.low_dtype(Tensor self, SymInt low, SymInt high, *, ScalarType? dtype=None, Layout? layout=None,
       Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+    inputs: low = 0; high = 2
     doc: A tensor like `self`, of integers drawn evenly from `low` to `high - 1`.
     tags: [keeps_dims, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::randint_like_low}
@@ -94,6 +105,7 @@ operators:
   - schema: >-
       randperm(SymInt n, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool?
       pin_memory=None) -> Tensor
+    inputs: n = 0..9
     doc: The integers from 0 to `n - 1`, in a random order.
     tags: [nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::randperm}
@@ -102,12 +114,14 @@ operators:
   - schema: >-
       randperm.generator(SymInt n, *, Generator? generator, ScalarType? dtype=long, Layout? layout=None, Device?
       device=None, bool? pin_memory=None) -> Tensor
+    inputs: n = 0..9
     doc: "`randperm`, drawn from `generator`."
     tags: [nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::randperm_from}
     calls: [copy_, random_.from, sort]
 
   - schema: dropout(Tensor input, float p, bool train) -> Tensor
+    inputs: p = 0 | 0.5 | 1
     doc: >-
       Multiplies each element by 0 with the probability `p`, and otherwise by `1 / (1 - p)`. Unless `train`, or if
       `p` is 0, the result is `input` itself.
@@ -116,6 +130,7 @@ operators:
     calls: [mul.Scalar, native_dropout]
 
   - schema: native_dropout(Tensor input, float p, bool? train) -> (Tensor, Tensor)
+    inputs: like dropout; input = [1..5] * (0..4) if smooth else sizes(0..4)
     doc: The result of `dropout`, always as a new tensor, and the mask of the elements that it kept.
     tags: [keeps_dims, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::native_dropout}
@@ -124,6 +139,7 @@ operators:
     calls: [clone, ge.Scalar, mul.Scalar, mul.Tensor, ones_like, rand_like]
 
   - schema: bernoulli_.float(Tensor(a!) self, float p=0.5, *, Generator? generator=None) -> Tensor(a!)
+    inputs: p = 0 | 0.5 | 1
     doc: Sets each element to 1 with the probability `p`, and otherwise to 0.
     tags: [keeps_dims, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::bernoulli}
@@ -132,6 +148,7 @@ operators:
 
   - schema: >-
       multinomial(Tensor self, SymInt num_samples, bool replacement=False, *, Generator? generator=None) -> Tensor
+    inputs: self = tensor(sizes(1..2), low=0.5); num_samples = 1..3
     doc: Indices into each row of `self`, drawn in proportion to its elements.
     tags: [checks_elements, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::multinomial}

@@ -5,6 +5,7 @@ includes:
   - kernels/derivatives/formulas.h
 operators:
   - schema: sum(Tensor self, *, ScalarType? dtype=None) -> Tensor
+    inputs: any
     doc: The sum of all elements, each converted to `dtype`. By default that is int64 for bool and integers.
     tags: [reduction]
     method: true
@@ -15,6 +16,7 @@ operators:
     calls: [sum.dim_IntList]
 
   - schema: sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+    inputs: any
     doc: The sums along the dimensions `dim`, or all if it is empty. `keepdim` leaves those in the shape, as 1.
     tags: [reduction]
     method: true
@@ -24,6 +26,7 @@ operators:
       self: autograd::spread(grad, self_meta, dim, keepdim)
 
   - schema: mean(Tensor self, *, ScalarType? dtype=None) -> Tensor
+    inputs: any
     doc: The mean of all elements, or NaN if there are none. `dtype`, or else `self`, must be floating point.
     tags: [reduction]
     method: true
@@ -34,6 +37,7 @@ operators:
     calls: [mean.dim]
 
   - schema: mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+    inputs: any
     doc: The means along the dimensions `dim`, or all if it is empty.
     tags: [reduction]
     method: true
@@ -43,6 +47,7 @@ operators:
       self: autograd::mean_gradient(grad, self_meta, dim, keepdim)
 
   - schema: prod(Tensor self, *, ScalarType? dtype=None) -> Tensor
+    inputs: any
     doc: The product of all elements, each converted to `dtype`. By default that is int64 for bool and integers.
     tags: [reduction]
     method: true
@@ -52,6 +57,7 @@ operators:
       self: autograd::prod_gradient(grad, self, {}, false)
 
   - schema: prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+    inputs: any
     doc: The products along `dim`.
     tags: [reduction]
     method: true
@@ -62,6 +68,7 @@ operators:
 
   - schema: >-
       var.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
+    inputs: any
     doc: The sums of squared distances from the means, over the number of terms less `correction` (by default 1).
     tags: [reduction]
     method: true
@@ -71,6 +78,7 @@ operators:
       self: autograd::var_gradient(grad, self, dim, correction, keepdim)
 
   - schema: var.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor
+    inputs: any
     doc: The variances along the dimensions `dim`, with a correction of 1 if `unbiased`, and otherwise 0.
     tags: [reduction]
     method: true
@@ -79,6 +87,7 @@ operators:
     calls: [var.correction]
 
   - schema: amax(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor
+    inputs: any
     doc: The largest elements along the dimensions `dim`, or all if it is empty. NaN beats any number.
     tags: [reduction]
     method: true
@@ -88,6 +97,7 @@ operators:
       self: autograd::extreme_gradient(grad, self, result, dim, keepdim)
 
   - schema: max(Tensor self) -> Tensor
+    inputs: any
     doc: The largest element, or NaN if there is one.
     tags: [reduction]
     method: true
@@ -98,6 +108,7 @@ operators:
     calls: [amax]
 
   - schema: max.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
+    inputs: any
     doc: The largest elements along `dim`, and where each first occurs.
     tags: [reduction]
     method: true
@@ -106,6 +117,7 @@ operators:
       self: autograd::picked_gradient(grad, self_meta, dim, result1, keepdim)
 
   - schema: argmax(Tensor self, int? dim=None, bool keepdim=False) -> Tensor
+    inputs: any
     doc: Where the largest element first occurs along `dim`, or with none among all in row-major order.
     tags: [reduction]
     method: true
@@ -113,6 +125,7 @@ operators:
     kernels: {CPU: CpuReductions::argmax, CUDA: CudaReductions::argmax, Meta: MetaReductions::argmax}
 
   - schema: amin(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor
+    inputs: any
     doc: The smallest elements along the dimensions `dim`, or all if it is empty. NaN beats any number.
     tags: [reduction]
     method: true
@@ -122,6 +135,7 @@ operators:
       self: autograd::extreme_gradient(grad, self, result, dim, keepdim)
 
   - schema: min(Tensor self) -> Tensor
+    inputs: any
     doc: The smallest element, or NaN if there is one.
     tags: [reduction]
     method: true
@@ -132,6 +146,7 @@ operators:
     calls: [amin]
 
   - schema: min.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
+    inputs: any
     doc: The smallest elements along `dim`, and where each first occurs.
     tags: [reduction]
     method: true
@@ -140,6 +155,7 @@ operators:
       self: autograd::picked_gradient(grad, self_meta, dim, result1, keepdim)
 
   - schema: argmin(Tensor self, int? dim=None, bool keepdim=False) -> Tensor
+    inputs: any
     doc: Where the smallest element first occurs along `dim`, or with none among all in row-major order.
     tags: [reduction]
     method: true
@@ -147,6 +163,7 @@ operators:
     kernels: {CPU: CpuReductions::argmin, CUDA: CudaReductions::argmin, Meta: MetaReductions::argmin}
 
   - schema: any(Tensor self) -> Tensor
+    inputs: any
     doc: Whether any element is other than 0. The result is bool, or uint8 for uint8.
     tags: [reduction]
     method: true
@@ -155,6 +172,7 @@ operators:
     calls: [any.dims]
 
   - schema: any.dim(Tensor self, int dim, bool keepdim=False) -> Tensor
+    inputs: any
     doc: Whether any element along `dim` is other than 0.
     tags: [reduction]
     method: true
@@ -163,6 +181,7 @@ operators:
     calls: [any.dims]
 
   - schema: any.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor
+    inputs: any
     doc: Whether any element along the dimensions `dim` is other than 0. None names all, and an empty list none.
     tags: [reduction]
     method: true
@@ -170,6 +189,7 @@ operators:
     kernels: {CPU: CpuReductions::any, CUDA: CudaReductions::any, Meta: MetaReductions::any}
 
   - schema: all(Tensor self) -> Tensor
+    inputs: any
     doc: Whether every element is other than 0. The result is bool, or uint8 for uint8.
     tags: [reduction]
     method: true
@@ -178,6 +198,7 @@ operators:
     calls: [all.dims]
 
   - schema: all.dim(Tensor self, int dim, bool keepdim=False) -> Tensor
+    inputs: any
     doc: Whether every element along `dim` is other than 0.
     tags: [reduction]
     method: true
@@ -186,6 +207,7 @@ operators:
     calls: [all.dims]
 
   - schema: all.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor
+    inputs: any
     doc: Whether every element along the dimensions `dim` is other than 0. None names all, and an empty list none.
     tags: [reduction]
     method: true
@@ -193,6 +215,7 @@ operators:
     kernels: {CPU: CpuReductions::all, CUDA: CudaReductions::all, Meta: MetaReductions::all}
 
   - schema: equal(Tensor self, Tensor other) -> bool
+    inputs: any
     doc: Whether the two have one shape and equal elements, with type promotion. NaN equals nothing.
     tags: [data_dependent_output]
     method: true
@@ -201,6 +224,7 @@ operators:
 
   - schema: >-
       allclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool equal_nan=False) -> bool
+    inputs: any
     doc: Whether `|self - other| <= atol + rtol * |other|` everywhere, with broadcasting. They must have one dtype.
     tags: [data_dependent_output]
     method: true

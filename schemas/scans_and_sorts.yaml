@@ -5,6 +5,7 @@ includes:
   - kernels/plans/scans_and_sorts.h
 operators:
   - schema: cumsum(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor
+    inputs: any
     doc: The running sums along `dim`, in `dtype`. By default that is int64 for bool and integers.
     tags: [keeps_dims]
     method: true
@@ -14,6 +15,7 @@ operators:
       self: flip(cumsum(flip(grad, {dim}), dim), {dim})
 
   - schema: sort(Tensor self, int dim=-1, bool descending=False) -> (Tensor values, Tensor indices)
+    inputs: shape = sizes(0..4); dim = -max(len(shape), 1)..max(len(shape), 1) - 1; self = distinct(shape, dim)
     doc: The elements in order along `dim`, and where they were. Equal ones keep their order, and NaN is largest.
     tags: [keeps_dims]
     method: true
@@ -23,6 +25,7 @@ operators:
 
   - schema: >-
       topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True) -> (Tensor values, Tensor indices)
+    inputs: like sort; k = 0..size(self, dim); sorted = True
     doc: The first `k` results of `sort`, which descends if `largest`. They are in order even without `sorted`.
     tags: [keeps_dims]
     method: true

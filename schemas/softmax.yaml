@@ -6,6 +6,7 @@ includes:
   - kernels/plans/softmax.h
 operators:
   - schema: _softmax(Tensor self, int dim, bool half_to_float) -> Tensor
+    inputs: half_to_float = False
     doc: The kernel of `softmax`. The result is contiguous, and `half_to_float` must be false.
     tags: [keeps_dims]
     forms: [out]
@@ -14,6 +15,7 @@ operators:
       self: _softmax_backward_data(grad, result, dim, result.dtype())
 
   - schema: _log_softmax(Tensor self, int dim, bool half_to_float) -> Tensor
+    inputs: half_to_float = False
     doc: The kernel of `log_softmax`. The result is contiguous, and `half_to_float` must be false.
     tags: [keeps_dims]
     forms: [out]
@@ -22,6 +24,7 @@ operators:
       self: _log_softmax_backward_data(grad, result, dim, result.dtype())
 
   - schema: softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor
+    inputs: any
     doc: "`exp(self)`, scaled to sum to 1 along `dim`. `self` is first converted to `dtype`."
     tags: [keeps_dims]
     method: true
@@ -30,6 +33,7 @@ operators:
     calls: [_softmax, to.dtype]
 
   - schema: log_softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor
+    inputs: any
     doc: The logarithm of `softmax`, which stays finite where that underflows.
     tags: [keeps_dims]
     method: true
@@ -38,6 +42,8 @@ operators:
     calls: [_log_softmax, to.dtype]
 
   - schema: _softmax_backward_data(Tensor grad_output, Tensor output, int dim, ScalarType input_dtype) -> Tensor
+    dtypes: floating
+    inputs: like _softmax; grad_output = result.shape; output = result; input_dtype = self.dtype
     doc: The gradient of `_softmax`, from its result.
     kernels:
       CompositeImplicitAutograd: composite::softmax_backward
@@ -46,6 +52,8 @@ operators:
     calls: [contiguous, mul.Tensor, sub.Tensor, sum.dim_IntList, to.dtype, view]
 
   - schema: _log_softmax_backward_data(Tensor grad_output, Tensor output, int dim, ScalarType input_dtype) -> Tensor
+    dtypes: floating
+    inputs: like _log_softmax; grad_output = result.shape; output = result; input_dtype = self.dtype
     doc: The gradient of `_log_softmax`, from its result.
     kernels:
       CompositeImplicitAutograd: composite::log_softmax_backward

@@ -11,21 +11,25 @@ operators:
     derivative: {self: grad * (result + 1)}
 
   - schema: log(Tensor self) -> Tensor
+    inputs: self in 0..3
     doc: The natural logarithm.
     pointwise: Log
     derivative: {self: grad / self}
 
   - schema: log2(Tensor self) -> Tensor
+    inputs: self in 0..3
     doc: The logarithm to base 2.
     pointwise: Log2
     derivative: {self: grad / (self * std::numbers::ln2)}
 
   - schema: log10(Tensor self) -> Tensor
+    inputs: self in 0..3
     doc: The logarithm to base 10.
     pointwise: Log10
     derivative: {self: grad / (self * std::numbers::ln10)}
 
   - schema: log1p(Tensor self) -> Tensor
+    inputs: self in -1..3
     doc: "`log(1 + self)`, accurate near 0."
     pointwise: Log1p
     derivative: {self: grad / (self + 1)}
@@ -41,16 +45,19 @@ operators:
     derivative: {self: -grad * sin(self)}
 
   - schema: tan(Tensor self) -> Tensor
+    inputs: self in -1..1
     doc: The tangent of angles in radians.
     pointwise: Tan
     derivative: {self: grad * (1 + result * result)}
 
   - schema: asin(Tensor self) -> Tensor
+    inputs: self in -1..1
     doc: The inverse sine.
     pointwise: Asin
     derivative: {self: grad * rsqrt(1 - self * self)}
 
   - schema: acos(Tensor self) -> Tensor
+    inputs: self in -1..1
     doc: The inverse cosine.
     pointwise: Acos
     derivative: {self: -grad * rsqrt(1 - self * self)}
@@ -82,11 +89,13 @@ operators:
     derivative: {self: "grad * autograd::asinh_slope(self)"}
 
   - schema: acosh(Tensor self) -> Tensor
+    inputs: self in 1..4
     doc: The inverse hyperbolic cosine.
     pointwise: Acosh
     derivative: {self: grad * rsqrt(abs(self) - 1) * rsqrt(abs(self) + 1)}
 
   - schema: atanh(Tensor self) -> Tensor
+    inputs: self in -1..1
     doc: The inverse hyperbolic tangent.
     pointwise: Atanh
     derivative: {self: grad / (1 - self * self)}

@@ -41,11 +41,13 @@ operators:
     derivative: {self: -grad * (result * result)}
 
   - schema: sqrt(Tensor self) -> Tensor
+    inputs: self in 0..3
     doc: The square root.
     pointwise: Sqrt
     derivative: {self: grad / (2 * result)}
 
   - schema: rsqrt(Tensor self) -> Tensor
+    inputs: self in 0..3
     doc: "`1 / sqrt(self)`."
     pointwise: Rsqrt
     derivative:
