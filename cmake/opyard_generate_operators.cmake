@@ -1,3 +1,18 @@
+# The headers of the built-in operators. A build sees that one has changed only if it knows the name beforehand.
+function(opyard_operator_headers result)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  set(headers functions.h methods.inc)
+  foreach(schema IN LISTS ARGN)
+    file(READ ${schema} text)
+    string(REGEX MATCHALL "[-{] ?schema:[->\"' \n]*(aten::)?[A-Za-z0-9_]+" names "${text}")
+    list(TRANSFORM names REPLACE "^.*[^A-Za-z0-9_]([A-Za-z0-9_]+)$" "ops/\\1.h")
+    list(TRANSFORM names REPLACE "_\\.h$" ".h")
+    list(APPEND headers ${names})
+  endforeach()
+  list(REMOVE_DUPLICATES headers)
+  set(${result} ${headers} PARENT_SCOPE)
+endfunction()
+
 # opyard_generate_operators(TARGET NAMESPACE name SCHEMAS file.yaml... [ONLY list] [STATIC_DISPATCH])
 #
 # Adds to TARGET the registrations and typed functions of the operators that the YAML files declare, and puts
@@ -12,10 +27,12 @@ function(opyard_generate_operators target)
 
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/${target}_generated)
   if(arg_NAMESPACE STREQUAL "aten")
-    set(outputs ${folder}/include/opyard/aten/functions.h ${folder}/include/opyard/aten/methods.inc)
+    opyard_operator_headers(outputs ${arg_SCHEMAS})
+    list(TRANSFORM outputs PREPEND ${folder}/include/opyard/aten/)
   else()
     set(outputs ${folder}/include/${arg_NAMESPACE}/functions.h)
   endif()
+  list(APPEND outputs ${folder}/${arg_NAMESPACE}.functions.cpp)
   set(schemas "")
   set(cuda_outputs "")
   foreach(schema IN LISTS arg_SCHEMAS)

@@ -6,32 +6,34 @@ endforeach()
 configure_file(page_parts.h.in page_parts.h @ONLY)
 
 # dump_registry and the tests link these directly, since they use more than the public functions.
-add_library(opyard_view_objects OBJECT
+add_library(opyard_inspect OBJECT
   check.cpp
   contest.cpp
   coverage.cpp
   diff.cpp
-  diff_view.cpp
+  diff_report.cpp
   explain.cpp
   explain_call.cpp
-  explain_view.cpp
+  explain_report.cpp
   key_index.cpp
-  keys_view.cpp
-  list_view.cpp
+  keys_report.cpp
+  list_report.cpp
   page.cpp
+  report.cpp
   schema_change.cpp
-  schema_view.cpp
+  schema_report.cpp
   selection.cpp
   snapshot_reader.cpp
   snapshot_writer.cpp
-  table_view.cpp
+  table_report.cpp
   text_table.cpp
-  view.cpp
 )
-target_include_directories(opyard_view_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(opyard_view_objects PUBLIC opyard_tool_common)
+target_include_directories(opyard_inspect PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(opyard_inspect PUBLIC opyard_support)
 
 add_library(opyard_views SHARED)
 opyard_guard_statics(opyard_views)
 add_library(opyard::views ALIAS opyard_views)
-target_link_libraries(opyard_views PUBLIC opyard::core PRIVATE $<BUILD_INTERFACE:opyard_view_objects>)
+target_link_libraries(opyard_views PUBLIC opyard::core PRIVATE $<BUILD_INTERFACE:opyard_inspect>)
+
+add_subdirectory(samples)

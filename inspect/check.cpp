@@ -14,7 +14,7 @@
 #include "inspect/snapshot_writer.h"
 #include "inspect/text_table.h"
 
-namespace opyard::tools {
+namespace opyard::inspect {
 namespace {
 
 // A search goes through every name, so without a limit the cost could grow as the square.
@@ -195,15 +195,15 @@ std::string json_of(const std::vector<Finding>& findings) {
 }
 
 }  // namespace
-}  // namespace opyard::tools
+}  // namespace opyard::inspect
 
 std::vector<opyard::Finding> opyard::check_snapshot(const Snapshot& snapshot) {
-  tools::Checker checker(snapshot);
+  inspect::Checker checker(snapshot);
   checker.check_fallbacks(snapshot.fallbacks);
   for (const Snapshot::Operator& op : snapshot.operators) checker.check(op);
   return std::move(checker).finish();
 }
 
 std::string opyard::render(const std::vector<Finding>& findings, ViewOptions options) {
-  return tools::in_format("check", findings, options, tools::text_of, tools::json_of);
+  return inspect::in_format("check", findings, options, inspect::text_of, inspect::json_of);
 }

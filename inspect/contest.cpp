@@ -6,7 +6,7 @@
 
 #include "inspect/text_table.h"
 
-namespace opyard::tools {
+namespace opyard::inspect {
 namespace {
 
 using detail::Presence;
@@ -144,4 +144,4 @@ std::string_view name_of(Ending ending) {
   return names.at(static_cast<std::size_t>(ending));
 }
 
-}  // namespace opyard::tools
+}  // namespace opyard::inspect

@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "inspect/key_index.h"
-#include "inspect/view.h"
+#include "inspect/report.h"
 
-namespace opyard::tools {
+namespace opyard::inspect {
 
 /// What became of one kernel or fallback at one key.
 struct Attempt {
@@ -68,4 +68,4 @@ class Contest {
 std::string_view name_of(Explanation::Outcome outcome);
 std::string_view name_of(Explanation::Ending ending);
 
-}  // namespace opyard::tools
+}  // namespace opyard::inspect

@@ -5,15 +5,15 @@
 #include <unordered_set>
 
 #include <opyard/detail/fail.h>
+#include <opyard/detail/terminal_safe.h>
 
 #include "inspect/key_index.h"
 #include "inspect/page.h"
 #include "inspect/selection.h"
 #include "inspect/snapshot_writer.h"
 #include "inspect/text_table.h"
-#include "tools/common/output.h"
 
-namespace opyard::tools {
+namespace opyard::inspect {
 namespace {
 
 std::vector<std::string>& group_for(const TableEntry& entry, bool is_backend, Coverage& coverage) {
@@ -30,7 +30,8 @@ Coverage coverage_of(const Snapshot& snapshot, const std::string& key, const Wan
   const std::size_t id = *index.resolver().id(key);
   if (id >= index.key_count()) {
     detail::fail<LookupError>("{} is an alias, and coverage is of one runtime key, such as {}",
-                              terminal_safe(key), terminal_safe(joined(index.alias(id).covers, 3)));
+                              detail::terminal_safe(key),
+                              detail::terminal_safe(joined(index.alias(id).covers, 3)));
   }
   Coverage coverage{.key = key};
   for (const Snapshot::Operator& op : snapshot.operators) {
@@ -82,16 +83,16 @@ std::string json_of(const Coverage& coverage) {
 }
 
 }  // namespace
-}  // namespace opyard::tools
+}  // namespace opyard::inspect
 
 namespace opyard {
 
 Coverage coverage(const Snapshot& snapshot, const std::string& key) {
-  return tools::coverage_of(snapshot, key, [](const Snapshot::Operator&) { return true; });
+  return inspect::coverage_of(snapshot, key, [](const Snapshot::Operator&) { return true; });
 }
 
 Coverage coverage(const Snapshot& snapshot, const std::string& key, const std::vector<std::string>& ops) {
-  const tools::NameFinder finder(snapshot);
+  const inspect::NameFinder finder(snapshot);
   std::unordered_set<const Snapshot::Operator*> wanted;
   std::vector<std::string> undefined;
   for (const std::string& name : ops) {
@@ -102,13 +103,13 @@ Coverage coverage(const Snapshot& snapshot, const std::string& key, const std::v
   }
   std::ranges::sort(undefined);
   undefined.erase(std::ranges::unique(undefined).begin(), undefined.end());
-  Coverage result = tools::coverage_of(snapshot, key, [&](const auto& op) { return wanted.contains(&op); });
+  Coverage result = inspect::coverage_of(snapshot, key, [&](const auto& op) { return wanted.contains(&op); });
   result.undefined = std::move(undefined);
   return result;
 }
 
 std::string render(const Coverage& coverage, ViewOptions options) {
-  return tools::in_format("coverage", coverage, options, tools::text_of, tools::json_of);
+  return inspect::in_format("coverage", coverage, options, inspect::text_of, inspect::json_of);
 }
 
 }  // namespace opyard

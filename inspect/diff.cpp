@@ -4,10 +4,10 @@
 #include <unordered_map>
 
 #include "inspect/key_index.h"
+#include "inspect/report.h"
 #include "inspect/schema_change.h"
-#include "inspect/view.h"
 
-namespace opyard::tools {
+namespace opyard::inspect {
 namespace {
 
 using Kernels = std::span<const Snapshot::Kernel>;
@@ -149,11 +149,11 @@ class Differ {
 };
 
 }  // namespace
-}  // namespace opyard::tools
+}  // namespace opyard::inspect
 
 opyard::Diff opyard::diff_snapshots(const Snapshot& before, const Snapshot& after) {
-  tools::Differ differ(before, after);
-  Diff diff{.fallbacks = tools::kernel_changes(before.fallbacks, after.fallbacks)};
+  inspect::Differ differ(before, after);
+  Diff diff{.fallbacks = inspect::kernel_changes(before.fallbacks, after.fallbacks)};
   differ.add_key_changes(diff);
 
   std::map<std::string_view, std::pair<const Snapshot::Operator*, const Snapshot::Operator*>> versions;

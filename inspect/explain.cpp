@@ -5,11 +5,11 @@
 #include <unordered_set>
 
 #include <opyard/detail/fail.h>
+#include <opyard/detail/terminal_safe.h>
 
 #include "inspect/selection.h"
-#include "tools/common/output.h"
 
-namespace opyard::tools {
+namespace opyard::inspect {
 namespace {
 
 using Ending = Explanation::Ending;
@@ -78,7 +78,7 @@ std::vector<std::string> keys_in_order(const KeyIndex& index, std::vector<Explan
         wants_autograd = true;
       } else {
         detail::fail<LookupError>("{} is an alias: kernels are registered at it, but no call carries it",
-                                  terminal_safe(key));
+                                  detail::terminal_safe(key));
       }
     }
   }
@@ -181,9 +181,10 @@ Explanation explain_sources(const Snapshot& snapshot, const Snapshot::Operator& 
   return explain_in_order(index, op, std::move(sources), keys, {});
 }
 
-}  // namespace opyard::tools
+}  // namespace opyard::inspect
 
 opyard::Explanation opyard::explain(const Snapshot& snapshot, std::string_view op,
                                     const std::vector<std::string>& keys) {
-  return tools::explain_sources(snapshot, tools::NameFinder(snapshot).find_one(op), {{"given", "", keys}});
+  return inspect::explain_sources(snapshot, inspect::NameFinder(snapshot).find_one(op),
+                                  {{"given", "", keys}});
 }

@@ -11,7 +11,7 @@ class ValueView;
 struct Schema;
 }  // namespace opyard
 
-namespace opyard::tools {
+namespace opyard::inspect {
 
 /// For a call whose keys are `keys`, highest first, with nothing after a backend.
 Explanation explain_in_order(const KeyIndex& index, const Snapshot::Operator& op,
@@ -25,4 +25,4 @@ Explanation explain_sources(const Snapshot& snapshot, const Snapshot::Operator& 
 /// Each argument that has keys to give, or else the default.
 std::vector<Explanation::Source> key_sources(const Schema& schema, std::span<const ValueView> args);
 
-}  // namespace opyard::tools
+}  // namespace opyard::inspect

@@ -28,7 +28,7 @@ std::uint64_t keys_of_arguments(const detail::OperatorSlot& slot, std::span<cons
 
 }  // namespace
 
-std::vector<Explanation::Source> tools::key_sources(const Schema& schema, std::span<const ValueView> args) {
+std::vector<Explanation::Source> inspect::key_sources(const Schema& schema, std::span<const ValueView> args) {
   std::vector<Explanation::Source> sources;
   const auto add = [&](std::size_t i, std::uint64_t keys) {
     const std::string_view name =
@@ -50,7 +50,7 @@ Explanation explain_call(Operator op, std::span<const ValueView> args) {
   const detail::ThreadState& thread = detail::this_thread;
   std::uint64_t keys = thread.apply(own);
 
-  std::vector<Explanation::Source> sources = tools::key_sources(op.schema(), args);
+  std::vector<Explanation::Source> sources = inspect::key_sources(op.schema(), args);
   const auto add_thread = [&](const char* origin, std::uint64_t bits) {
     if (bits != 0) sources.push_back({origin, "", names_of(bits | (keys & detail::backend_bits))});
   };
@@ -65,12 +65,12 @@ Explanation explain_call(Operator op, std::span<const ValueView> args) {
   // Only the highest layout counts.
   const std::uint64_t layout = std::uint64_t{1} << detail::highest_bit(keys & detail::layout_bits);
   keys = (keys & ~detail::layout_bits) | layout;
-  const tools::KeyIndex index(snapshot);
+  const inspect::KeyIndex index(snapshot);
   const auto accepts = [&](detail::Resolution source, std::size_t position) {
     const bool is_fallback = source.rule == detail::Resolution::Rule::Fallback;
     return detail::kernel_accepts(op, {index.name(source.source), is_fallback, position}, args);
   };
-  return tools::explain_in_order(index, *found, std::move(sources), names_of(keys), accepts);
+  return inspect::explain_in_order(index, *found, std::move(sources), names_of(keys), accepts);
 }
 
 }  // namespace opyard

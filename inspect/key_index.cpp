@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace opyard::tools {
+namespace opyard::inspect {
 
 KeyIndex::KeyIndex(const Snapshot& snapshot)
     : space_(&snapshot.key_space),
@@ -99,4 +99,4 @@ std::vector<TableEntry> KeyIndex::table(const Snapshot::Operator& op) const {
   return entries;
 }
 
-}  // namespace opyard::tools
+}  // namespace opyard::inspect

@@ -10,7 +10,7 @@
 #include <opyard/detail/resolution.h>
 #include <opyard/registry/snapshot.h>
 
-namespace opyard::tools {
+namespace opyard::inspect {
 
 /// What one runtime key of one operator resolves to. It borrows from the snapshot and the operator.
 struct TableEntry {
@@ -66,7 +66,7 @@ class KeyIndex {
     std::vector<std::size_t> over;
     bool shared = false;
     bool is_autograd = false;
-    bool is_backend = false;  ///< Or a layout: nothing lies beneath it.
+    bool is_backend = false;  ///< Or a layout: nothing is beneath it.
   };
   const KeyFacts& facts(std::size_t key) const { return facts_.at(key); }
 
@@ -80,4 +80,4 @@ class KeyIndex {
   std::vector<KeyFacts> facts_;
 };
 
-}  // namespace opyard::tools
+}  // namespace opyard::inspect

@@ -4,13 +4,14 @@
 
 #include <fmt/core.h>
 
+#include <opyard/detail/terminal_safe.h>
+
 #include "inspect/contest.h"
 #include "inspect/selection.h"
 #include "inspect/snapshot_writer.h"
 #include "page_parts.h"
-#include "tools/common/output.h"
 
-namespace opyard::tools {
+namespace opyard::inspect {
 namespace {
 
 using Rule = TableEntry::Rule;
@@ -48,7 +49,7 @@ std::string page(std::string_view title, std::string_view body) {
 {}</style>
 {}</html>
 )",
-                     html_text(terminal_safe(title)), page_css, body);
+                     html_text(detail::terminal_safe(title)), page_css, body);
 }
 
 /// JSON values, each kept once and known by its position.
@@ -167,4 +168,4 @@ std::string text_page(std::string_view title, std::string_view text) {
   return page(title, "<pre>\n" + html_text(text) + "</pre>\n");
 }
 
-}  // namespace opyard::tools
+}  // namespace opyard::inspect

@@ -6,9 +6,9 @@
 #include <string>
 #include <string_view>
 
-#include "inspect/view.h"
+#include "inspect/report.h"
 
-namespace opyard::tools {
+namespace opyard::inspect {
 
 /// The matrix of operators by runtime keys, with `keys` as for `write_table`.
 std::string matrix_page(const Snapshot& snapshot, std::span<const std::string> keys);
@@ -24,4 +24,4 @@ std::string in_format(std::string_view title, const Answer& answer, ViewOptions 
   return text(answer, options.color && options.format == ViewFormat::Text);
 }
 
-}  // namespace opyard::tools
+}  // namespace opyard::inspect

@@ -8,7 +8,7 @@
 #include <opyard/detail/type_predicates.h>
 #include <opyard/schema/schema.h>
 
-namespace opyard::tools {
+namespace opyard::inspect {
 namespace {
 
 /// Whether every value of the type `given` is also one of `wanted`.
@@ -83,4 +83,4 @@ std::string why_callers_break(std::string_view before, std::string_view after) {
   }
 }
 
-}  // namespace opyard::tools
+}  // namespace opyard::inspect

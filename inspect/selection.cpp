@@ -8,11 +8,11 @@
 #include <opyard/detail/fail.h>
 #include <opyard/detail/name_pattern.h>
 #include <opyard/detail/suggest.h>
+#include <opyard/detail/terminal_safe.h>
 
-#include "inspect/view.h"
-#include "tools/common/output.h"
+#include "inspect/report.h"
 
-namespace opyard::tools {
+namespace opyard::inspect {
 namespace {
 
 using detail::fail;
@@ -27,8 +27,8 @@ constexpr std::size_t max_listed = 6;
     const auto spellings = spellings_of(op.name);
     names.insert(names.end(), spellings.begin(), spellings.end());
   }
-  fail<LookupError>("no operator matches '{}'.{}", terminal_safe(pattern),
-                    terminal_safe(detail::did_you_mean(pattern, names)));
+  fail<LookupError>("no operator matches '{}'.{}", detail::terminal_safe(pattern),
+                    detail::terminal_safe(detail::did_you_mean(pattern, names)));
 }
 
 std::unordered_set<std::string_view> declared_keys(const KeySpace& space) {
@@ -42,8 +42,8 @@ void check_known(std::span<const std::string> keys, const std::unordered_set<std
   for (const std::string& key : keys) {
     if (known.contains(key)) continue;
     const std::string advice = detail::did_you_mean(key, std::vector(known.begin(), known.end()));
-    fail<LookupError>("there is no key '{}'.{}", terminal_safe(key),
-                      advice.empty() ? " The command 'keys' lists them." : terminal_safe(advice));
+    fail<LookupError>("there is no key '{}'.{}", detail::terminal_safe(key),
+                      advice.empty() ? " The command 'keys' lists them." : detail::terminal_safe(advice));
   }
 }
 
@@ -94,8 +94,8 @@ const Snapshot::Operator& NameFinder::find_one(std::string_view name) const {
   std::vector<std::string> names;
   names.reserve(ops.size());
   for (const Snapshot::Operator* op : ops) names.push_back(op->name);
-  fail<LookupError>("'{}' stands for {} operators. Name one of them: {}", terminal_safe(name), ops.size(),
-                    terminal_safe(joined(names, max_listed)));
+  fail<LookupError>("'{}' stands for {} operators. Name one of them: {}", detail::terminal_safe(name),
+                    ops.size(), detail::terminal_safe(joined(names, max_listed)));
 }
 
 void check_declared(const KeySpace& space, std::span<const std::string> keys) {
@@ -160,4 +160,4 @@ std::vector<bool> select_runtime_keys(const KeySpace& space, std::span<const std
   return selected;
 }
 
-}  // namespace opyard::tools
+}  // namespace opyard::inspect

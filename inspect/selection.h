@@ -8,7 +8,7 @@
 
 #include <opyard/registry/snapshot.h>
 
-namespace opyard::tools {
+namespace opyard::inspect {
 
 /// Finds a snapshot's operators by the names that people write: "aten::add.Tensor", "add.Tensor", "add",
 /// "relu.default" or "torch.ops.aten.add.Tensor". With no namespace, aten is preferred. The snapshot must
@@ -50,4 +50,4 @@ void keep_registrations_at(Snapshot& snapshot, std::span<const std::string> keys
 /// Throws LookupError for a key that is not declared.
 std::vector<bool> select_runtime_keys(const KeySpace& space, std::span<const std::string> keys);
 
-}  // namespace opyard::tools
+}  // namespace opyard::inspect

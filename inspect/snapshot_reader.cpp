@@ -7,14 +7,14 @@
 
 #include <opyard/detail/fail.h>
 #include <opyard/detail/resolution.h>
+#include <opyard/detail/terminal_safe.h>
 
 #include "inspect/snapshot_writer.h"
+#include "support/input_file.h"
 #include "support/json_reader.h"
-#include "tools/common/input.h"
-#include "tools/common/output.h"
 
 namespace opyard {
-namespace tools {
+namespace inspect {
 namespace {
 
 using detail::fail;
@@ -143,18 +143,18 @@ void check_format(const json& document) {
 }
 
 }  // namespace
-}  // namespace tools
+}  // namespace inspect
 
 Snapshot parse_snapshot(std::string_view text) {
   const nlohmann::json document = parse_json(text);
-  tools::check_format(document);
-  const tools::Field root(document);
+  inspect::check_format(document);
+  const inspect::Field root(document);
   Snapshot snapshot;
   snapshot.source = root["source"].text_or_empty();
-  snapshot.key_space.keys = root["keys"].each(tools::read_key);
-  snapshot.key_space.aliases = root["aliases"].each(tools::read_alias);
-  snapshot.fallbacks = root["fallbacks"].each(tools::read_kernel);
-  snapshot.operators = root["operators"].each(tools::read_operator);
+  snapshot.key_space.keys = root["keys"].each(inspect::read_key);
+  snapshot.key_space.aliases = root["aliases"].each(inspect::read_alias);
+  snapshot.fallbacks = root["fallbacks"].each(inspect::read_kernel);
+  snapshot.operators = root["operators"].each(inspect::read_operator);
 
   const detail::Resolver checks_the_keys(snapshot.key_space);
   std::ranges::sort(snapshot.operators, {}, &Snapshot::Operator::name);
@@ -169,7 +169,7 @@ Snapshot load_snapshot(const std::string& path) {
   try {
     return parse_snapshot(text);
   } catch (const Error& error) {
-    detail::fail<Error>("{}: {}", input_name(path), tools::terminal_safe(error.what()));
+    detail::fail<Error>("{}: {}", input_name(path), detail::terminal_safe(error.what()));
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace opyard::tools {
+namespace opyard::inspect {
 namespace {
 
 std::string fallback_json(const Snapshot::Kernel& fallback) {
@@ -77,4 +77,4 @@ void write_snapshot(const Snapshot& snapshot, const Sink& sink) {
   sink("}\n");
 }
 
-}  // namespace opyard::tools
+}  // namespace opyard::inspect

@@ -5,10 +5,10 @@
 
 #include <opyard/registry/snapshot.h>
 
-#include "inspect/view.h"
+#include "inspect/report.h"
 #include "support/json_writer.h"
 
-namespace opyard::tools {
+namespace opyard::inspect {
 
 inline constexpr std::string_view snapshot_format = "opyard-registry";
 inline constexpr int snapshot_version = 1;
@@ -19,7 +19,7 @@ void write_snapshot(const Snapshot& snapshot, const Sink& sink);
 
 std::string text_or_null(const std::optional<std::string>& text);
 
-/// A part of a snapshot as it is stored, for a view to add its own members to.
+/// A part of a snapshot as it is stored, for a report to add its own members to.
 JsonObject to_json(const KeySpace::RuntimeKey& key);
 JsonObject to_json(const KeySpace::Alias& alias);
 
@@ -46,4 +46,4 @@ std::string json_lines(std::string_view indent, const Items& items, ItemJson ite
   return out;
 }
 
-}  // namespace opyard::tools
+}  // namespace opyard::inspect

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "tools/common/output.h"
+#include <opyard/detail/terminal_safe.h>
 
-namespace opyard::tools {
+namespace opyard::inspect {
 namespace {
 
 constexpr std::size_t gap = 2;
@@ -23,7 +23,7 @@ bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0x
 }  // namespace
 
 TextTable::Piece TextTable::make_piece(Cell cell) {
-  std::string text = terminal_safe(cell.text);
+  std::string text = detail::terminal_safe(cell.text);
   const auto width = static_cast<std::size_t>(std::ranges::count_if(text, starts_character));
   return {.text = std::move(text), .width = width, .style = cell.style};
 }
@@ -86,4 +86,4 @@ std::string TextTable::str() const {
   return out;
 }
 
-}  // namespace opyard::tools
+}  // namespace opyard::inspect

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace opyard::tools {
+namespace opyard::inspect {
 
 enum class Style : std::uint8_t { Plain, Bold, Faint, Red, Green, Yellow, Cyan };
 
@@ -49,4 +49,4 @@ class TextTable {
   std::vector<std::size_t> widths_;
 };
 
-}  // namespace opyard::tools
+}  // namespace opyard::inspect

@@ -12,9 +12,12 @@ target_link_libraries(opyard_highway INTERFACE hwy::hwy)
 target_compile_definitions(opyard_highway INTERFACE
   "OPYARD_SKIPPED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL)" HWY_DISABLED_TARGETS=OPYARD_SKIPPED_TARGETS)
 
+# The linker can then tell what each operator needs, and drop the rest.
+add_compile_options(-ffunction-sections -fdata-sections)
+
 # Every source in these folders is built, so a new family edits no list.
 file(GLOB plans CONFIGURE_DEPENDS plans/*.cpp)
-file(GLOB sources CONFIGURE_DEPENDS api/*.cpp composite/*.cpp cpu/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS api/*.cpp composite/*.cpp cpu/*.cpp derivatives/*.cpp)
 
 # What every backend shares.
 add_library(opyard_plans OBJECT ${plans})
@@ -22,30 +25,47 @@ target_include_directories(opyard_plans PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(opyard_plans PUBLIC opyard::toolkit fmt::fmt)
 target_compile_options(opyard_plans PRIVATE -fno-plt)
 
-add_library(opyard_ops SHARED ${sources})
-add_library(opyard::ops ALIAS opyard_ops)
-file(GLOB schemas CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schemas/*.yaml)
-set(generator_options "")
-if(OPYARD_OPERATORS)
-  list(APPEND generator_options ONLY ${OPYARD_OPERATORS})
-  target_compile_options(opyard_plans PRIVATE -ffunction-sections -fdata-sections)
-endif()
-if(OPYARD_STATIC_DISPATCH)
-  list(APPEND generator_options STATIC_DISPATCH)
-endif()
-opyard_generate_operators(opyard_ops NAMESPACE aten SCHEMAS ${schemas} SEPARATE_CUDA ${generator_options})
-target_link_libraries(opyard_ops
-  PUBLIC opyard::toolkit
-  PRIVATE $<BUILD_INTERFACE:opyard_plans> $<BUILD_INTERFACE:opyard_highway> DNNL::dnnl OpenMP::OpenMP_CXX
-          ${OPYARD_SLEEF_LIBRARY} ${CMAKE_DL_LIBS})
+# The kernels, formulas and registrations. A selective build and static dispatch use the same objects.
+add_library(opyard_kernels OBJECT ${sources})
+target_link_libraries(opyard_kernels
+  PUBLIC opyard::layers opyard_plans
+  PRIVATE opyard_highway DNNL::dnnl OpenMP::OpenMP_CXX ${OPYARD_SLEEF_LIBRARY} ${CMAKE_DL_LIBS})
 if(OPYARD_SANITIZE)
   # A sanitized build has one instruction set, which should be the one that a release build would choose.
-  target_compile_options(opyard_ops PRIVATE -march=native)
+  target_compile_options(opyard_kernels PRIVATE -march=native)
 endif()
 # With no fused multiply-add, arithmetic gives the same bits on every CPU.
-target_compile_options(opyard_ops PRIVATE -ffp-contract=off -fno-semantic-interposition -fno-plt)
+target_compile_options(opyard_kernels PRIVATE -ffp-contract=off -fno-semantic-interposition -fno-plt)
+set_source_files_properties(api/members.cpp PROPERTIES COMPILE_OPTIONS -UOPYARD_NO_METHODS)  # It defines some.
+
+add_library(opyard_ops SHARED)
+add_library(opyard::ops ALIAS opyard_ops)
+file(GLOB schemas CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schemas/*.yaml)
+set(static_dispatch "")
+set(static_option "")
+if(OPYARD_STATIC_DISPATCH)
+  set(static_dispatch STATIC_DISPATCH)
+  set(static_option --static-dispatch)
+endif()
+opyard_generate_operators(opyard_ops NAMESPACE aten SCHEMAS ${schemas} SEPARATE_CUDA ${static_dispatch})
+
+# Of the generated sources, only the one with the functions stays out of the shared objects.
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/opyard_ops_generated)
+get_target_property(registrations opyard_ops SOURCES)
+list(REMOVE_ITEM registrations ${generated}/aten.functions.cpp)
+target_sources(opyard_kernels PRIVATE ${registrations})
+target_include_directories(opyard_kernels PUBLIC ${generated}/include)
+add_dependencies(opyard_kernels opyard_ops_generated)
+if(OPYARD_OPERATORS)
+  opyard_select_operators(generated OBJECTS opyard_kernels opyard_plans SCHEMAS ${schemas} OPTIONS ${static_option})
+endif()
+set_target_properties(opyard_ops PROPERTIES SOURCES ${generated}/aten.functions.cpp REFERENCE ${generated}/reference.md)
+
+target_link_libraries(opyard_ops
+  PUBLIC opyard::layers opyard::toolkit PRIVATE $<BUILD_INTERFACE:opyard_kernels> $<BUILD_INTERFACE:opyard_plans>)
+target_compile_options(opyard_ops PRIVATE -fno-semantic-interposition -fno-plt)
 # nodelete: OpenMP's threads outlive any call, and crash if their library is unmapped.
-target_link_options(opyard_ops PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
+target_link_options(opyard_ops PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete LINKER:--gc-sections)
 opyard_guard_statics(opyard_ops)
 # These are plain loops, which GCC vectorises only when asked.
 set_source_files_properties(

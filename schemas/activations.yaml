@@ -1,4 +1,4 @@
-includes: [kernels/composite/gradients.h, kernels/derivatives/formulas.h, kernels/plans/activations.h]
+includes: [kernels/composite/gradients.h, kernels/derivatives/activations.h, kernels/plans/activations.h]
 operators:
   - schema: relu(Tensor self) -> Tensor
     doc: Zero in place of each negative element. NaN stays.
@@ -129,21 +129,18 @@ operators:
     kernels:
       CompositeImplicitAutograd: composite::gelu_backward
       Autograd: composite::gelu_backward
-    calls: [add.Scalar, add.Tensor, erf, exp, mul.Scalar, mul.Tensor, sigmoid, sigmoid_backward, to.dtype]
 
   - schema: silu_backward(Tensor grad_output, Tensor self) -> Tensor
     dtypes: floating
     doc: The gradient of `silu`.
     tags: [pointwise]
     kernels: {CompositeImplicitAutograd: composite::silu_backward}
-    calls: [add.Tensor, mul.Tensor, sigmoid, sigmoid_backward, to.dtype]
 
   - schema: hardtanh_backward(Tensor grad_output, Tensor self, Scalar min_val, Scalar max_val) -> Tensor
     dtypes: floating
     doc: The gradient of `hardtanh`.
     tags: [pointwise]
     kernels: {CompositeImplicitAutograd: composite::hardtanh_backward}
-    calls: [ge.Scalar, le.Scalar, logical_or, to.dtype, where.ScalarSelf, zeros_like]
 
   - schema: hardsigmoid_backward(Tensor grad_output, Tensor self) -> Tensor
     dtypes: floating
@@ -151,7 +148,6 @@ operators:
     doc: The gradient of `hardsigmoid`.
     tags: [pointwise]
     kernels: {CompositeImplicitAutograd: composite::hardsigmoid_backward}
-    calls: [div.Scalar, hardtanh_backward, to.dtype]
 
   - schema: hardswish_backward(Tensor grad_output, Tensor self) -> Tensor
     dtypes: floating
@@ -159,4 +155,3 @@ operators:
     doc: The gradient of `hardswish`.
     tags: [pointwise]
     kernels: {CompositeImplicitAutograd: composite::hardswish_backward}
-    calls: [add.Scalar, div.Scalar, ge.Scalar, le.Scalar, mul.Tensor, to.dtype, where.ScalarSelf]

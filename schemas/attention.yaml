@@ -20,9 +20,6 @@ operators:
       of `key` and `value`. `scale` defaults to 1 / sqrt(query.size(-1)).
     tags: [nondeterministic_seeded]
     kernels: {CompositeImplicitAutograd: composite::scaled_dot_product_attention}
-    calls: [_scaled_dot_product_flash_attention_for_cpu, _softmax, add.Tensor, clone, dropout, eq.Scalar, expand,
-            flatten.using_ints, masked_fill.Scalar, matmul, mul.Scalar, ne.Scalar, ones, permute, scalar_tensor,
-            squeeze.dim, sum.dim_IntList, to.dtype, transpose.int, tril, unsqueeze, where.self]
 
   - schema: >-
       _scaled_dot_product_flash_attention_for_cpu(Tensor query, Tensor key, Tensor value, float dropout_p=0.,
@@ -39,9 +36,6 @@ operators:
       Autograd: composite::fused_attention
       CPU: cpu::fused_attention
       Meta: meta::fused_attention
-    calls: [_softmax, add.Tensor, amax, copy_, eq.Scalar, expand, flatten.using_ints, log, masked_fill.Scalar, matmul,
-            mul.Scalar, ne.Scalar, ones, scalar_tensor, sub.Tensor, sum.dim_IntList, to.dtype, transpose.int, tril,
-            unsqueeze, where.self, zero_]
 
   - schema: >-
       _scaled_dot_product_flash_attention_for_cpu_backward(Tensor grad_out, Tensor query, Tensor key, Tensor value,
@@ -51,15 +45,11 @@ operators:
       like _scaled_dot_product_flash_attention_for_cpu; grad_out = result.shape; out = result; logsumexp = result1
     doc: The gradients of that kernel. It works out the weights again, and reads neither `out` nor `logsumexp`.
     kernels: {CompositeImplicitAutograd: composite::fused_attention_backward}
-    calls: [_softmax, _softmax_backward_data, add.Tensor, contiguous, eq.Scalar, expand, flatten.using_ints,
-            masked_fill.Scalar, matmul, mul.Scalar, ne.Scalar, ones, reshape, scalar_tensor, sum.dim_IntList, to.dtype,
-            transpose.int, tril, unsqueeze, where.self]
 
   - schema: _safe_softmax(Tensor self, int dim, ScalarType? dtype=None) -> Tensor
     inputs: any
     doc: "`softmax`, but with zeros where every element along `dim` is minus infinity."
     kernels: {CompositeImplicitAutograd: composite::safe_softmax}
-    calls: [_softmax, eq.Scalar, masked_fill.Scalar, ne.Scalar, sum.dim_IntList, to.dtype]
 
   - schema: >-
       _native_multi_head_attention(Tensor query, Tensor key, Tensor value, int embed_dim, int num_head, Tensor
@@ -75,8 +65,6 @@ operators:
       unless `need_weights`. `mask` is not 0 where a key is hidden. For a `mask_type` of 0, 1 and 2 it has the shape
       [length, length], [batch, length] and [batch, heads, length, length].
     kernels: {CompositeImplicitAutograd: composite::multi_head_attention}
-    calls: [_safe_softmax, linear, logical_not, matmul, mean.dim, mul.Scalar, reshape, scaled_dot_product_attention,
-            slice.Tensor, transpose.int, where.ScalarOther]
 
   - schema: >-
       _transformer_encoder_layer_fwd(Tensor src, int embed_dim, int num_heads, Tensor qkv_weight, Tensor qkv_bias,
@@ -89,4 +77,3 @@ operators:
       norm_weight_1, norm_bias_1, norm_weight_2, norm_bias_2, ffn_bias_1, ffn_bias_2 = [embed_dim]
     doc: "`torch.nn.TransformerEncoderLayer` with no dropout: that attention, and then two linear layers."
     kernels: {CompositeImplicitAutograd: composite::encoder_layer}
-    calls: [_native_multi_head_attention, add.Tensor, gelu, layer_norm, linear, relu]

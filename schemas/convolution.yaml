@@ -2,7 +2,7 @@ includes:
   - kernels/composite/convolution.h
   - kernels/cpu/convolution.h
   - kernels/cuda/convolution.h
-  - kernels/derivatives/formulas.h
+  - kernels/derivatives/convolution.h
   - kernels/plans/convolution.h
 operators:
   - schema: >-
@@ -41,7 +41,6 @@ operators:
       Meta: meta::convolution_backward
     derivative:
       grad_output, input, weight: autograd::convolution_backward_gradients(call, grad_output, input, weight)
-    calls: [convolution, copy_, reshape, sum.dim_IntList, transpose.int, zero_]
 
   - schema: >-
       conv2d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=[1, 1], SymInt[2] padding=[0, 0],
@@ -49,7 +48,6 @@ operators:
     inputs: like convolution; rank = 2; transposed = False
     doc: "`convolution` over two dimensions, of a batch of images or of a single one."
     kernels: {CompositeImplicitAutograd: composite::conv2d}
-    calls: [convolution, squeeze.dim, unsqueeze]
 
   - schema: >-
       conv1d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=[1], SymInt[1] padding=[0], SymInt[1]
@@ -57,4 +55,3 @@ operators:
     inputs: like convolution; rank = 1; transposed = False
     doc: "`convolution` over one dimension, of a batch of sequences or of a single one."
     kernels: {CompositeImplicitAutograd: composite::conv1d}
-    calls: [convolution, squeeze.dim, unsqueeze]

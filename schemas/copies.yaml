@@ -3,7 +3,7 @@ operators:
   - schema: copy_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)
     inputs: any
     doc: Writes `src` to `self`, broadcasting and converting it, from any device. The two may overlap.
-    tags: [pointwise_copy]
+    tags: [overwrites, pointwise_copy]
     method: true
     mixes_devices: true
     kernels: {CompositeExplicitAutograd: composite::assign, CPU: cpu::assign, CUDA: cuda::assign}
@@ -16,7 +16,6 @@ operators:
     mixes_devices: true
     kernels: {CompositeExplicitAutograd: composite::copy}
     derivative: {self: zeros_like(grad), src: grad}
-    calls: [copy_]
 
   - schema: >-
       _to_copy(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
@@ -26,7 +25,6 @@ operators:
     tags: [pointwise_copy]
     kernels: {CompositeExplicitAutograd: composite::to_copy}
     derivative: {self: grad}
-    calls: [copy_]
 
   - schema: >-
       to.dtype(Tensor(a) self, ScalarType dtype, bool non_blocking=False, bool copy=False, MemoryFormat?
@@ -36,7 +34,6 @@ operators:
     tags: [keeps_dims]
     method: true
     kernels: {CompositeImplicitAutograd: composite::to_dtype}
-    calls: [_to_copy]
 
   - schema: contiguous(Tensor(a) self, *, MemoryFormat memory_format=contiguous_format) -> Tensor(a)
     inputs: any
@@ -44,16 +41,14 @@ operators:
     tags: [keeps_dims]
     method: true
     kernels: {CompositeImplicitAutograd: composite::contiguous}
-    calls: [clone]
 
   - schema: fill_.Scalar(Tensor(a!) self, Scalar value) -> Tensor(a!)
     inputs: any
     doc: Sets every element to `value`, which must fit the dtype.
-    tags: [pointwise_copy]
+    tags: [overwrites, pointwise_copy]
     method: true
     kernels: {CompositeExplicitAutograd: composite::fill_in_place}
     derivative: {self: zeros_like(grad)}
-    calls: [copy_]
 
   - schema: fill.Scalar(Tensor self, Scalar value) -> Tensor
     inputs: any
@@ -61,16 +56,14 @@ operators:
     tags: [pointwise_copy]
     kernels: {CompositeExplicitAutograd: composite::fill}
     derivative: {self: zeros_like(grad)}
-    calls: [copy_]
 
   - schema: zero_(Tensor(a!) self) -> Tensor(a!)
     inputs: any
     doc: Sets every element to zero.
-    tags: [pointwise_copy]
+    tags: [overwrites, pointwise_copy]
     method: true
     kernels: {CompositeExplicitAutograd: composite::zero_in_place}
     derivative: {self: zeros_like(grad)}
-    calls: [fill_.Scalar]
 
   - schema: _local_scalar_dense(Tensor self) -> Scalar
     inputs: self = [1] * (0..4)
@@ -84,4 +77,3 @@ operators:
     tags: [data_dependent_output]
     method: true
     kernels: {CompositeImplicitAutograd: composite::item}
-    calls: [_local_scalar_dense]

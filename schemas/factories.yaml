@@ -14,7 +14,6 @@ operators:
     inputs: size = sizes(0..4)
     doc: A contiguous tensor of ones.
     kernels: {CompositeExplicitAutograd: composite::ones}
-    calls: [copy_]
 
   - schema: clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor
     doc: A dense copy. By default its dimensions lie in memory in the same order as those of `self`.
@@ -25,7 +24,6 @@ operators:
     backends: [CPU, CUDA]
     kernels: {CompositeExplicitAutograd: composite::clone}
     derivative: {self: grad}
-    calls: [copy_]
 
   - schema: >-
       empty_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
@@ -50,7 +48,6 @@ operators:
     inputs: size = sizes(0..4)
     doc: A contiguous tensor of zeros.
     kernels: {CompositeExplicitAutograd: composite::zeros}
-    calls: [copy_]
 
   - schema: >-
       zeros_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
@@ -60,7 +57,6 @@ operators:
     tags: [pointwise_copy]
     kernels: {CompositeExplicitAutograd: composite::zeros_like}
     derivative: none
-    calls: [copy_]
 
   - schema: >-
       ones_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
@@ -70,7 +66,6 @@ operators:
     tags: [pointwise_copy]
     kernels: {CompositeExplicitAutograd: composite::ones_like}
     derivative: none
-    calls: [copy_]
 
   - schema: >-
       full(SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device?
@@ -78,7 +73,6 @@ operators:
     inputs: size = sizes(0..4)
     doc: A contiguous tensor of one value. By default it is bool, int64 or float32, as that value is.
     kernels: {CompositeExplicitAutograd: composite::full}
-    calls: [copy_]
 
   - schema: >-
       full_like(Tensor self, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device?
@@ -88,7 +82,6 @@ operators:
     tags: [pointwise_copy]
     kernels: {CompositeExplicitAutograd: composite::full_like}
     derivative: none
-    calls: [copy_]
 
   - schema: >-
       scalar_tensor(Scalar s, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
@@ -96,7 +89,6 @@ operators:
     inputs: any
     doc: A 0-dim tensor, by default of float32.
     kernels: {CompositeExplicitAutograd: composite::scalar_tensor}
-    calls: [copy_]
 
   - schema: >-
       eye(SymInt n, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
@@ -104,7 +96,6 @@ operators:
     inputs: n = 0..9
     doc: The identity matrix of `n` rows.
     kernels: {CompositeExplicitAutograd: composite::eye}
-    calls: [copy_]
 
   - schema: >-
       eye.m(SymInt n, SymInt m, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
@@ -112,4 +103,3 @@ operators:
     inputs: n, m = 0..9
     doc: A matrix of `n` rows and `m` columns, with ones on its diagonal and zeros elsewhere.
     kernels: {CompositeExplicitAutograd: composite::eye_m}
-    calls: [copy_]

@@ -3,13 +3,15 @@ includes:
   - kernels/composite/indexing.h
   - kernels/cpu/indexing.h
   - kernels/cuda/indexing.h
-  - kernels/derivatives/formulas.h
+  - kernels/derivatives/factories.h
+  - kernels/derivatives/indexing.h
+  - kernels/derivatives/logic.h
   - kernels/plans/indexing.h
 operators:
   - schema: gather(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor
     inputs: index = index([min(n, 1)..n for n in self.shape], size(self, dim)); sparse_grad = False
     doc: For each element of `index`, that of `self` at the same position, but along `dim` at the one it holds.
-    tags: [checks_elements]
+    tags: [checks_elements, partial_access]
     method: true
     forms: [out]
     kernels: {CPU: CpuIndexing::gather, CUDA: CudaIndexing::gather, Meta: meta::gather}
@@ -19,7 +21,7 @@ operators:
   - schema: index_select(Tensor self, int dim, Tensor index) -> Tensor
     inputs: index = index([0..4] | [3] | [], size(self, dim))
     doc: The slices of `self` along `dim` that the vector `index` lists.
-    tags: [checks_elements]
+    tags: [checks_elements, partial_access]
     method: true
     forms: [out]
     kernels: {CPU: CpuIndexing::index_select, CUDA: CudaIndexing::index_select, Meta: meta::index_select}
@@ -29,9 +31,8 @@ operators:
   - schema: index_add(Tensor self, int dim, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor
     inputs: index = index([3], size(self, dim)); source = resized(self.shape, dim, 3); alpha = 1..2
     doc: A copy of `self` with `alpha * source` added to the slices that `index_select` gives.
-    tags: [checks_elements]
+    tags: [checks_elements, partial_access]
     kernels: {CompositeImplicitAutograd: composite::index_add}
-    calls: [_to_copy, add.Tensor, expand, reshape, scatter_add, zeros_like]
 
   - schema: >-
       embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool scale_grad_by_freq=False, bool
@@ -40,7 +41,7 @@ operators:
       weight = [N, C]; indices = index(sizes(0..2), N); padding_idx = -1 if smooth else -1..0;
       scale_grad_by_freq = False if smooth else True | False; sparse = False
     doc: The row of the matrix `weight` for each of `indices`. The other arguments concern only its gradient.
-    tags: [checks_elements]
+    tags: [checks_elements, partial_access]
     forms: [out]
     kernels:
       CompositeExplicitAutograd: composite::embedding
@@ -48,7 +49,6 @@ operators:
       CUDA: CudaIndexing::embedding
     derivative:
       weight: embedding_dense_backward(grad, indices, weight_meta.size(0), padding_idx, scale_grad_by_freq)
-    calls: [index_select, reshape, view]
 
   - schema: index.Tensor(Tensor self, Tensor?[] indices) -> Tensor
     inputs: >-
@@ -56,7 +56,7 @@ operators:
       before = [None if by_mask else None | index(shape, n, negative=True) for n in self.shape[:last]];
       indices = [*before, mask(self.shape[last:last + (1..2)]) if by_mask else index(shape[-1:], self.shape[last])]
     doc: NumPy's `self[indices]`, for tensors of positions and masks. None stands for a whole dimension.
-    tags: [checks_elements, dynamic_output_shape]
+    tags: [checks_elements, dynamic_output_shape, partial_access]
     method: true
     forms: [out]
     kernels: {CPU: CpuIndexing::index, CUDA: CudaIndexing::index, Meta: meta::index}
@@ -66,7 +66,7 @@ operators:
   - schema: index_put(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor
     inputs: like index.Tensor; values = result.shape | [] if accumulate or by_mask else []
     doc: A copy of `self` in which `values` replace, or are added to, the elements that `index` gives.
-    tags: [checks_elements]
+    tags: [checks_elements, partial_access]
     method: true
     forms: [inplace, out]
     kernels: {CPU: CpuIndexing::index_put, CUDA: CudaIndexing::index_put, Meta: meta::index_put}
@@ -77,7 +77,7 @@ operators:
   - schema: scatter.src(Tensor self, int dim, Tensor index, Tensor src) -> Tensor
     inputs: index = distinct([min(n, 1)..n for n in self.shape], dim, size(self, dim)); src = index.shape
     doc: A copy of `self` with `src` in place of the elements that `gather` gives.
-    tags: [checks_elements]
+    tags: [checks_elements, partial_access]
     method: true
     forms: [inplace, out]
     kernels: {CPU: CpuIndexing::scatter, CUDA: CudaIndexing::scatter, Meta: meta::scatter}
@@ -88,18 +88,17 @@ operators:
   - schema: scatter.value(Tensor self, int dim, Tensor index, Scalar value) -> Tensor
     inputs: like scatter.src
     doc: A copy of `self` with `value` in place of the elements that `gather` gives.
-    tags: [checks_elements]
+    tags: [checks_elements, partial_access]
     method: true
     forms: [inplace, out]
     kernels: {CompositeExplicitAutograd: composite::scatter_value}
     derivative:
       self: scatter(grad, dim, index, 0)
-    calls: [_to_copy, scatter.src]
 
   - schema: scatter_add(Tensor self, int dim, Tensor index, Tensor src) -> Tensor
     inputs: like gather; src = index.shape
     doc: A copy of `self` with `src` added to the elements that `gather` gives.
-    tags: [checks_elements]
+    tags: [checks_elements, partial_access]
     method: true
     forms: [inplace, out]
     kernels: {CPU: CpuIndexing::scatter_add, CUDA: CudaIndexing::scatter_add, Meta: meta::scatter_add}
@@ -112,7 +111,7 @@ operators:
       -> Tensor
     inputs: like scatter_add; reduce = "sum" | "prod" | "mean" | "amax" | "amin"
     doc: Like `scatter`, but takes the `sum`, `prod`, `mean`, `amax` or `amin` of all that meets in one element.
-    tags: [checks_elements]
+    tags: [checks_elements, partial_access]
     method: true
     forms: [inplace, out]
     kernels: {CPU: CpuIndexing::scatter_reduce, CUDA: CudaIndexing::scatter_reduce, Meta: meta::scatter_reduce}
@@ -148,7 +147,5 @@ operators:
     doc: >-
       The gradient of the weight of `embedding`. The row `padding_idx` is 0. With `scale_grad_by_freq`, a row is the
       mean of what lands in it, not the sum.
-    tags: [checks_elements]
+    tags: [checks_elements, partial_access]
     kernels: {CompositeImplicitAutograd: composite::embedding_backward}
-    calls: [_to_copy, clamp, div.Tensor, eq.Scalar, expand, masked_fill.Scalar, ones, reshape, scatter_add, to.dtype,
-            zeros]

@@ -2,7 +2,8 @@ includes:
   - kernels/composite/joins.h
   - kernels/cpu/copies.h
   - kernels/cuda/copies.h
-  - kernels/derivatives/formulas.h
+  - kernels/derivatives/factories.h
+  - kernels/derivatives/joins.h
   - kernels/plans/shapes.h
 operators:
   - schema: cat(Tensor[] tensors, int dim=0) -> Tensor
@@ -15,7 +16,6 @@ operators:
     kernels: {CompositeExplicitAutograd: composite::cat}
     derivative:
       tensors: autograd::cat_gradients(grad, tensors_meta, dim)
-    calls: [copy_]
 
   - schema: stack(Tensor[] tensors, int dim=0) -> Tensor
     inputs: shape = sizes(0..4); dim = -len(shape) - 1..len(shape); tensors = [shape] * (1..3)
@@ -24,7 +24,6 @@ operators:
     kernels: {CompositeExplicitAutograd: composite::stack}
     derivative:
       tensors: unbind(grad, dim)
-    calls: [cat]
 
   - schema: repeat(Tensor self, SymInt[] repeats) -> Tensor
     inputs: repeats = [1..2 | 1..2 | 0..2] * (self.ndim + (0..1))
@@ -33,7 +32,6 @@ operators:
     kernels: {CompositeExplicitAutograd: composite::repeat}
     derivative:
       self: autograd::repeat_gradient(grad, self_meta, repeats)
-    calls: [copy_, view]
 
   - schema: constant_pad_nd(Tensor self, SymInt[] pad, Scalar value=0) -> Tensor
     inputs: pad = [-1..2, -1..2] * (0..self.ndim)
@@ -41,7 +39,6 @@ operators:
     kernels: {CompositeExplicitAutograd: composite::constant_pad_nd}
     derivative:
       self: autograd::pad_gradient(grad, pad)
-    calls: [clone, copy_]
 
   - schema: select_scatter(Tensor self, Tensor src, int dim, SymInt index) -> Tensor
     inputs: like select.int; src = result.shape
@@ -51,7 +48,6 @@ operators:
     derivative:
       self: select_scatter(grad, autograd::zeros_of(src_meta.sizes(), grad), dim, index)
       src: select(grad, dim, index)
-    calls: [clone, copy_]
 
   - schema: >-
       slice_scatter(Tensor self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1)
@@ -63,7 +59,6 @@ operators:
     derivative:
       self: slice_scatter(grad, autograd::zeros_of(src_meta.sizes(), grad), dim, start, end, step)
       src: slice(grad, dim, start, end, step)
-    calls: [clone, copy_]
 
   - schema: flip(Tensor self, int[] dims) -> Tensor
     inputs: any

@@ -2,7 +2,8 @@ includes:
   - kernels/composite/linear_algebra.h
   - kernels/cpu/linear_algebra.h
   - kernels/cuda/linear_algebra.h
-  - kernels/derivatives/formulas.h
+  - kernels/derivatives/arithmetic.h
+  - kernels/derivatives/linear_algebra.h
   - kernels/plans/linear_algebra.h
 operators:
   - schema: mm(Tensor self, Tensor mat2) -> Tensor
@@ -44,11 +45,9 @@ operators:
     method: true
     forms: [out]
     kernels: {CompositeImplicitAutograd: composite::matmul}
-    calls: [bmm, expand, mm, reshape, view]
 
   - schema: linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor
     inputs: input = [*sizes(0..3), K]; weight = [N, K]; bias = [N] | None
     doc: "`input` times the transpose of `weight`, plus `bias`, over the last dimension of `input`."
     forms: [out]
     kernels: {CompositeImplicitAutograd: composite::linear}
-    calls: [add.Tensor, addmm, mm, reshape, t, view]

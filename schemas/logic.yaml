@@ -1,4 +1,4 @@
-includes: [kernels/derivatives/formulas.h, kernels/plans/logic.h]
+includes: [kernels/derivatives/logic.h, kernels/plans/logic.h]
 operators:
   - schema: eq.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self == other` as bools, compared in the promoted dtype."

@@ -5,7 +5,6 @@ operators:
     doc: The squares of `self - target`. A `reduction` of 0 gives them all, 1 their mean and 2 their sum.
     forms: [out]
     kernels: {CompositeImplicitAutograd: composite::mse_loss}
-    calls: [mean, mul.Tensor, sub.Tensor, sum, to.dtype]
 
   - schema: >-
       nll_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=1, SymInt ignore_index=-100) -> Tensor
@@ -19,8 +18,6 @@ operators:
     tags: [checks_elements]
     forms: [out]
     kernels: {CompositeImplicitAutograd: composite::nll_loss}
-    calls: [div.Tensor, eq.Scalar, gather, index_select, logical_not, masked_fill.Scalar, mul.Tensor, neg,
-            reshape, squeeze.dim, sum, to.dtype, unsqueeze]
 
   - schema: >-
       cross_entropy_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=1, SymInt
@@ -33,9 +30,6 @@ operators:
       `self` holds probabilities. `label_smoothing` is the share of each target that is spread over all classes.
     tags: [checks_elements]
     kernels: {CompositeImplicitAutograd: composite::cross_entropy_loss}
-    calls: [add.Scalar, add.Tensor, div.Tensor, eq.Scalar, gather, index_select, log_softmax.int,
-            logical_not, masked_fill.Scalar, mean, mul.Scalar, mul.Tensor, neg, reshape, squeeze.dim, sum,
-            sum.dim_IntList, to.dtype, unsqueeze]
 
   - schema: >-
       nll_loss_forward(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index) -> (Tensor
@@ -44,8 +38,6 @@ operators:
     doc: "`nll_loss`, and the sum of the weights of the rows. That is 0 for a batch that is not reduced."
     tags: [checks_elements]
     kernels: {CompositeImplicitAutograd: composite::nll_loss_forward}
-    calls: [eq.Scalar, index_select, logical_not, masked_fill.Scalar, nll_loss, reshape, squeeze.dim, sum, to.dtype,
-            zeros]
 
   - schema: >-
       nll_loss_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, SymInt
@@ -55,11 +47,8 @@ operators:
     doc: The gradient of `nll_loss_forward`.
     tags: [checks_elements]
     kernels: {CompositeImplicitAutograd: composite::nll_loss_backward}
-    calls: [div.Tensor, eq.Scalar, index_select, isinf, logical_not, masked_fill.Scalar, mul.Tensor, neg, reshape,
-            scatter_add, squeeze.dim, sum, to.dtype, unsqueeze, where.self, zeros]
 
   - schema: mse_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction) -> Tensor
     inputs: like mse_loss; target = self.shape; grad_output = result.shape
     doc: The gradient of `mse_loss` for `self`.
     kernels: {CompositeImplicitAutograd: composite::mse_loss_backward}
-    calls: [contiguous, mul.Scalar, mul.Tensor, sub.Tensor, to.dtype, view]

@@ -4,7 +4,7 @@ includes:
   - kernels/cpu/gradients.h
   - kernels/cpu/norms.h
   - kernels/cuda/norms.h
-  - kernels/derivatives/formulas.h
+  - kernels/derivatives/norms.h
   - kernels/plans/norms.h
 operators:
   - schema: >-
@@ -17,7 +17,6 @@ operators:
       `(input - mean) / sqrt(variance + eps) * weight + bias`, with the statistics of the last dimensions, whose
       sizes are `normalized_shape`.
     kernels: {CompositeImplicitAutograd: composite::layer_norm}
-    calls: [native_layer_norm]
 
   - schema: >-
       native_layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight, Tensor? bias, float eps) ->
@@ -34,8 +33,6 @@ operators:
       `input / sqrt(mean(input * input) + eps) * weight`, over the last dimensions. `eps` defaults to the epsilon of
       the dtype that is computed in.
     kernels: {CompositeImplicitAutograd: composite::rms_norm, Autograd: composite::rms_norm, CPU: cpu::rms_norm}
-    calls: [add.Scalar, add.Tensor, amax, amin, clamp, contiguous, detach, floor, log2, maximum, mean.dim, mul.Scalar,
-            mul.Tensor, neg, pow.Scalar, rsqrt, to.dtype]
 
   - schema: >-
       group_norm(Tensor input, int num_groups, Tensor? weight=None, Tensor? bias=None, float eps=1e-05, bool
@@ -45,7 +42,6 @@ operators:
       weight, bias = input.shape[1:2] | None; eps = 0.1
     doc: "The result of `native_group_norm`, for an `input` of shape [batch, channels, ...]."
     kernels: {CompositeImplicitAutograd: composite::group_norm}
-    calls: [native_group_norm]
 
   - schema: >-
       native_group_norm(Tensor input, Tensor? weight, Tensor? bias, SymInt N, SymInt C, SymInt HxW, int group,
@@ -70,16 +66,16 @@ operators:
     doc: >-
       Normalises each channel of dimension 1 by the running statistics. In training it uses those of `input`, and
       moves the running ones towards them, in place, by the fraction `momentum`.
+    tags: [updates_running_stats]
     kernels: {CompositeImplicitAutograd: composite::batch_norm}
-    calls: [_native_batch_norm_legit, _native_batch_norm_legit.no_stats, _native_batch_norm_legit_no_training, clone]
 
   - schema: >-
       native_batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool
       training, float momentum, float eps) -> (Tensor, Tensor, Tensor)
     inputs: like batch_norm
     doc: "`batch_norm`, with the three results of `_native_batch_norm_legit`. It too moves the running statistics."
+    tags: [updates_running_stats]
     kernels: {CompositeImplicitAutograd: composite::native_batch_norm}
-    calls: [_native_batch_norm_legit, _native_batch_norm_legit.no_stats, _native_batch_norm_legit_no_training]
 
   - schema: >-
       _native_batch_norm_legit(Tensor input, Tensor? weight, Tensor? bias, Tensor(a!) running_mean, Tensor(b!)
@@ -126,8 +122,6 @@ operators:
       CompositeImplicitAutograd: composite::layer_norm_backward
       Autograd: composite::layer_norm_backward
       CPU: cpu::layer_norm_backward
-    calls: [add.Tensor, contiguous, mean.dim, mul.Scalar, mul.Tensor, reshape, sub.Tensor, sum.dim_IntList, to.dtype,
-            view]
 
   - schema: >-
       native_batch_norm_backward(Tensor grad_out, Tensor input, Tensor? weight, Tensor? running_mean, Tensor?
@@ -143,8 +137,6 @@ operators:
       CompositeImplicitAutograd: composite::batch_norm_backward
       Autograd: composite::batch_norm_backward
       CPU: cpu::batch_norm_backward
-    calls: [add.Scalar, add.Tensor, contiguous, mean.dim, mul.Scalar, mul.Tensor, reshape, rsqrt, sub.Tensor,
-            sum.dim_IntList, to.dtype, view]
 
   - schema: >-
       native_group_norm_backward(Tensor grad_out, Tensor input, Tensor mean, Tensor rstd, Tensor? weight, SymInt N,
@@ -157,5 +149,3 @@ operators:
       CompositeImplicitAutograd: composite::group_norm_backward
       Autograd: composite::group_norm_backward
       CPU: cpu::group_norm_backward
-    calls: [add.Tensor, contiguous, mean.dim, mul.Scalar, mul.Tensor, reshape, sub.Tensor, sum.dim_IntList, to.dtype,
-            view]

@@ -19,7 +19,6 @@ operators:
       Autograd: composite::max_pool2d
       CPU: cpu::max_pool2d
       CUDA: cuda::max_pool2d
-    calls: [max_pool2d_with_indices]
 
   - schema: >-
       max_pool2d_with_indices(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2]
@@ -39,7 +38,6 @@ operators:
     inputs: like max_pool2d; rank = 1
     doc: The maximum of each window along the last dimension.
     kernels: {CompositeImplicitAutograd: composite::max_pool1d}
-    calls: [contiguous, max_pool2d, squeeze.dim, unsqueeze]
 
   - schema: >-
       avg_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, bool ceil_mode=False, bool
@@ -61,7 +59,6 @@ operators:
     doc: The mean of each window along the last dimension.
     forms: [out]
     kernels: {CompositeImplicitAutograd: composite::avg_pool1d}
-    calls: [avg_pool2d, squeeze.dim, unsqueeze]
 
   - schema: _adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor
     inputs: self = sizes(3 | 4 | 4); output_size = [1..6] * 2
@@ -76,14 +73,12 @@ operators:
     doc: The means of as many windows as `output_size` says, which cover the image.
     forms: [out]
     kernels: {CompositeImplicitAutograd: composite::adaptive_avg_pool2d}
-    calls: [_adaptive_avg_pool2d, mean.dim]
 
   - schema: adaptive_avg_pool1d(Tensor self, int[1] output_size) -> Tensor
     inputs: self = sizes(2..3); output_size = [1..6]
     doc: The means of as many windows as `output_size` says, which cover the last dimension.
     forms: [out]
     kernels: {CompositeImplicitAutograd: composite::adaptive_avg_pool1d}
-    calls: [adaptive_avg_pool2d, squeeze.dim, unsqueeze]
 
   - schema: >-
       max_pool2d_with_indices_backward(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] stride, int[2]
@@ -95,7 +90,6 @@ operators:
       CompositeImplicitAutograd: composite::max_pool2d_backward
       Autograd: composite::max_pool2d_backward
       CPU: cpu::max_pool2d_backward
-    calls: [contiguous, reshape, scatter_add, to.dtype, view, zeros]
 
   - schema: >-
       avg_pool2d_backward(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] stride, int[2] padding, bool
@@ -107,7 +101,6 @@ operators:
       CompositeImplicitAutograd: CompositeAdjoints::avg_pool2d
       Autograd: CompositeAdjoints::avg_pool2d
       CPU: CpuAdjoints::avg_pool2d
-    calls: [_to_copy, contiguous, index_add, index_select, mul.Tensor, to.dtype, zeros]
 
   - schema: _adaptive_avg_pool2d_backward(Tensor grad_output, Tensor self) -> Tensor
     inputs: like _adaptive_avg_pool2d; grad_output = result.shape
@@ -116,4 +109,3 @@ operators:
       CompositeImplicitAutograd: CompositeAdjoints::adaptive_avg_pool2d
       Autograd: CompositeAdjoints::adaptive_avg_pool2d
       CPU: CpuAdjoints::adaptive_avg_pool2d
-    calls: [_to_copy, contiguous, index_add, index_select, mul.Tensor, to.dtype, zeros]

@@ -3,7 +3,7 @@ operators:
   - schema: uniform_(Tensor(a!) self, float from=0, float to=1, *, Generator? generator=None) -> Tensor(a!)
     inputs: from = -2..0; to = 1..3
     doc: Fills `self` with numbers drawn evenly from `from` up to, but not including, `to`.
-    tags: [keeps_dims, nondeterministic_seeded]
+    tags: [keeps_dims, nondeterministic_seeded, overwrites]
     method: true
     kernels: {CPU: cpu::uniform, CUDA: cuda::uniform, Meta: meta::uniform}
     derivative: {self: zeros_like(grad)}
@@ -11,7 +11,7 @@ operators:
   - schema: normal_(Tensor(a!) self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor(a!)
     inputs: mean = -2..2; std = 0..2
     doc: Fills `self` with numbers drawn from a normal distribution.
-    tags: [keeps_dims, nondeterministic_seeded]
+    tags: [keeps_dims, nondeterministic_seeded, overwrites]
     method: true
     kernels: {CPU: cpu::normal, CUDA: cuda::normal, Meta: meta::normal}
     derivative: {self: zeros_like(grad)}
@@ -21,7 +21,7 @@ operators:
     doc: >-
       Fills `self` with integers drawn evenly from `from` to `to - 1`. With no `to` they go as far as the dtype
       holds every integer.
-    tags: [keeps_dims, nondeterministic_seeded]
+    tags: [keeps_dims, nondeterministic_seeded, overwrites]
     method: true
     kernels: {CPU: cpu::random_integers, CUDA: cuda::random_integers, Meta: meta::random_integers}
     derivative: {self: zeros_like(grad)}
@@ -31,85 +31,76 @@ operators:
       pin_memory=None) -> Tensor
     inputs: size = sizes(0..4)
     doc: A contiguous tensor of numbers drawn evenly from 0 up to, but not including, 1.
-    tags: [nondeterministic_seeded]
+    tags: [always_draws, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::rand}
-    calls: [uniform_]
 
   - schema: >-
       rand_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
       pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
     inputs: any
     doc: A tensor like `self`, filled as by `rand`.
-    tags: [keeps_dims, nondeterministic_seeded]
+    tags: [always_draws, keeps_dims, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::rand_like}
     derivative: none
-    calls: [uniform_]
 
   - schema: >-
       randn(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
       pin_memory=None) -> Tensor
     inputs: size = sizes(0..4)
     doc: A contiguous tensor of numbers drawn from the standard normal distribution.
-    tags: [nondeterministic_seeded]
+    tags: [always_draws, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::randn}
-    calls: [normal_]
 
   - schema: >-
       randn_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
       pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
     inputs: any
     doc: A tensor like `self`, filled as by `randn`.
-    tags: [keeps_dims, nondeterministic_seeded]
+    tags: [always_draws, keeps_dims, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::randn_like}
     derivative: none
-    calls: [normal_]
 
   - schema: >-
       randint(SymInt high, SymInt[] size, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None,
       bool? pin_memory=None) -> Tensor
     inputs: high = 2; size = sizes(0..4)
     doc: A contiguous tensor of integers drawn evenly from 0 to `high - 1`.
-    tags: [nondeterministic_seeded]
+    tags: [always_draws, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::randint}
-    calls: [random_.from]
 
   - schema: >-
       randint.low(SymInt low, SymInt high, SymInt[] size, *, ScalarType? dtype=long, Layout? layout=None, Device?
       device=None, bool? pin_memory=None) -> Tensor
     inputs: low = 0; high = 2; size = sizes(0..4)
     doc: A contiguous tensor of integers drawn evenly from `low` to `high - 1`.
-    tags: [nondeterministic_seeded]
+    tags: [always_draws, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::randint_low}
-    calls: [random_.from]
 
   - schema: >-
       randint_like(Tensor self, SymInt high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None,
       bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
     inputs: high = 2
     doc: A tensor like `self`, of integers drawn evenly from 0 to `high - 1`.
-    tags: [keeps_dims, nondeterministic_seeded]
+    tags: [always_draws, keeps_dims, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::randint_like}
     derivative: none
-    calls: [random_.from]
 
   - schema: >-
       randint_like.low_dtype(Tensor self, SymInt low, SymInt high, *, ScalarType? dtype=None, Layout? layout=None,
       Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
     inputs: low = 0; high = 2
     doc: A tensor like `self`, of integers drawn evenly from `low` to `high - 1`.
-    tags: [keeps_dims, nondeterministic_seeded]
+    tags: [always_draws, keeps_dims, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::randint_like_low}
     derivative: none
-    calls: [random_.from]
 
   - schema: >-
       randperm(SymInt n, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool?
       pin_memory=None) -> Tensor
     inputs: n = 0..9
     doc: The integers from 0 to `n - 1`, in a random order.
-    tags: [nondeterministic_seeded]
+    tags: [always_draws, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::randperm}
-    calls: [copy_, random_.from, sort]
 
   - schema: >-
       randperm.generator(SymInt n, *, Generator? generator, ScalarType? dtype=long, Layout? layout=None, Device?
@@ -118,7 +109,6 @@ operators:
     doc: "`randperm`, drawn from `generator`."
     tags: [nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::randperm_from}
-    calls: [copy_, random_.from, sort]
 
   - schema: dropout(Tensor input, float p, bool train) -> Tensor
     inputs: p = 0 | 0.5 | 1
@@ -127,7 +117,6 @@ operators:
       `p` is 0, the result is `input` itself.
     tags: [keeps_dims, nondeterministic_seeded]
     kernels: {CompositeImplicitAutograd: composite::dropout}
-    calls: [mul.Scalar, native_dropout]
 
   - schema: native_dropout(Tensor input, float p, bool? train) -> (Tensor, Tensor)
     inputs: like dropout; input = [1..5] * (0..4) if smooth else sizes(0..4)
@@ -136,15 +125,13 @@ operators:
     kernels: {CompositeExplicitAutograd: composite::native_dropout}
     derivative:
       input: "train == false ? grad : grad * result1 * (p == 1 ? 0 : 1 / (1 - p))"
-    calls: [clone, ge.Scalar, mul.Scalar, mul.Tensor, ones_like, rand_like]
 
   - schema: bernoulli_.float(Tensor(a!) self, float p=0.5, *, Generator? generator=None) -> Tensor(a!)
     inputs: p = 0 | 0.5 | 1
     doc: Sets each element to 1 with the probability `p`, and otherwise to 0.
-    tags: [keeps_dims, nondeterministic_seeded]
+    tags: [keeps_dims, nondeterministic_seeded, overwrites]
     kernels: {CompositeExplicitAutograd: composite::bernoulli}
     derivative: {self: zeros_like(grad)}
-    calls: [copy_, lt.Scalar, uniform_]
 
   - schema: >-
       multinomial(Tensor self, SymInt num_samples, bool replacement=False, *, Generator? generator=None) -> Tensor
@@ -153,5 +140,3 @@ operators:
     tags: [checks_elements, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::multinomial}
     derivative: none
-    calls: [all, amax, amin, argmax, copy_, div.Tensor, ge.Scalar, gt.Scalar, item, log, logical_and,
-            lt.Scalar, neg, split.Tensor, squeeze.dim, topk, uniform_, unsqueeze]

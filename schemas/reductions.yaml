@@ -2,7 +2,8 @@ includes:
   - kernels/composite/reductions.h
   - kernels/cpu/reduce.h
   - kernels/cuda/reduce.h
-  - kernels/derivatives/formulas.h
+  - kernels/derivatives/indexing.h
+  - kernels/derivatives/reductions.h
 operators:
   - schema: sum(Tensor self, *, ScalarType? dtype=None) -> Tensor
     inputs: any
@@ -13,7 +14,6 @@ operators:
     kernels: {CompositeExplicitAutograd: composite::sum}
     derivative:
       self: expand(grad, self_meta.sizes())
-    calls: [sum.dim_IntList]
 
   - schema: sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
     inputs: any
@@ -34,7 +34,6 @@ operators:
     kernels: {CompositeExplicitAutograd: composite::mean}
     derivative:
       self: autograd::mean_gradient(grad, self_meta, {}, false)
-    calls: [mean.dim]
 
   - schema: mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
     inputs: any
@@ -84,7 +83,6 @@ operators:
     method: true
     forms: [out: var.out]
     kernels: {CompositeImplicitAutograd: composite::var}
-    calls: [var.correction]
 
   - schema: amax(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor
     inputs: any
@@ -105,7 +103,6 @@ operators:
     kernels: {CompositeExplicitAutograd: composite::max}
     derivative:
       self: autograd::extreme_gradient(grad, self, result, {}, false)
-    calls: [amax]
 
   - schema: max.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
     inputs: any
@@ -143,7 +140,6 @@ operators:
     kernels: {CompositeExplicitAutograd: composite::min}
     derivative:
       self: autograd::extreme_gradient(grad, self, result, {}, false)
-    calls: [amin]
 
   - schema: min.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
     inputs: any
@@ -169,7 +165,6 @@ operators:
     method: true
     forms: [out: any.all_out]
     kernels: {CompositeExplicitAutograd: composite::any}
-    calls: [any.dims]
 
   - schema: any.dim(Tensor self, int dim, bool keepdim=False) -> Tensor
     inputs: any
@@ -178,7 +173,6 @@ operators:
     method: true
     forms: [out: any.out]
     kernels: {CompositeExplicitAutograd: composite::any_dim}
-    calls: [any.dims]
 
   - schema: any.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor
     inputs: any
@@ -195,7 +189,6 @@ operators:
     method: true
     forms: [out: all.all_out]
     kernels: {CompositeExplicitAutograd: composite::all}
-    calls: [all.dims]
 
   - schema: all.dim(Tensor self, int dim, bool keepdim=False) -> Tensor
     inputs: any
@@ -204,7 +197,6 @@ operators:
     method: true
     forms: [out: all.out]
     kernels: {CompositeExplicitAutograd: composite::all_dim}
-    calls: [all.dims]
 
   - schema: all.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor
     inputs: any
@@ -220,7 +212,6 @@ operators:
     tags: [data_dependent_output]
     method: true
     kernels: {CompositeExplicitAutograd: composite::equal}
-    calls: [all, eq.Tensor, item]
 
   - schema: >-
       allclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool equal_nan=False) -> bool
@@ -229,5 +220,3 @@ operators:
     tags: [data_dependent_output]
     method: true
     kernels: {CompositeImplicitAutograd: composite::allclose}
-    calls: [abs, add.Scalar, all, eq.Tensor, isnan, item, le.Tensor, logical_and, logical_or, lt.Scalar,
-            mul.Scalar, sub.Tensor, to.dtype]

@@ -19,7 +19,6 @@ operators:
     doc: Like `reflection_pad2d`, for the last dimension only.
     forms: [out]
     kernels: {CompositeImplicitAutograd: composite::reflection_pad1d}
-    calls: [contiguous, reflection_pad2d, squeeze.dim, unsqueeze, view]
 
   - schema: replication_pad2d(Tensor self, SymInt[4] padding) -> Tensor
     inputs: self = sizes(3..4); padding = [0..2 | -1..1] * 4
@@ -34,7 +33,6 @@ operators:
     doc: Like `replication_pad2d`, for the last dimension only.
     forms: [out]
     kernels: {CompositeImplicitAutograd: composite::replication_pad1d}
-    calls: [contiguous, replication_pad2d, squeeze.dim, unsqueeze, view]
 
   - schema: upsample_nearest2d(Tensor self, SymInt[2] output_size, float? scales_h=None, float? scales_w=None) -> Tensor
     inputs: self = [N, C, H, W]; output_size = [1..11] * 2
@@ -51,7 +49,6 @@ operators:
     doc: Resizes a batch of images by repeating or dropping pixels, either to a size or by factors.
     forms: [out]
     kernels: {CompositeImplicitAutograd: composite::upsample_nearest2d}
-    calls: [upsample_nearest2d]
 
   - schema: >-
       upsample_bilinear2d(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float?
@@ -72,7 +69,6 @@ operators:
     doc: Resizes a batch of images by linear interpolation, either to a size or by factors.
     forms: [out]
     kernels: {CompositeImplicitAutograd: composite::upsample_bilinear2d}
-    calls: [upsample_bilinear2d]
 
   - schema: >-
       upsample_nearest2d_backward(Tensor grad_output, SymInt[2] output_size, SymInt[4] input_size, float?
@@ -83,7 +79,6 @@ operators:
       CompositeImplicitAutograd: CompositeAdjoints::upsample_nearest2d
       Autograd: CompositeAdjoints::upsample_nearest2d
       CPU: CpuAdjoints::upsample_nearest2d
-    calls: [_to_copy, contiguous, index_add, index_select, mul.Tensor, to.dtype, zeros]
 
   - schema: >-
       upsample_bilinear2d_backward(Tensor grad_output, SymInt[2] output_size, SymInt[4] input_size, bool
@@ -94,7 +89,6 @@ operators:
       CompositeImplicitAutograd: CompositeAdjoints::upsample_bilinear2d
       Autograd: CompositeAdjoints::upsample_bilinear2d
       CPU: CpuAdjoints::upsample_bilinear2d
-    calls: [_to_copy, contiguous, index_add, index_select, mul.Tensor, to.dtype, zeros]
 
   - schema: reflection_pad2d_backward(Tensor grad_output, Tensor self, SymInt[4] padding) -> Tensor
     inputs: like reflection_pad2d; grad_output = result.shape
@@ -103,7 +97,6 @@ operators:
       CompositeImplicitAutograd: CompositeAdjoints::reflection_pad2d
       Autograd: CompositeAdjoints::reflection_pad2d
       CPU: CpuAdjoints::reflection_pad2d
-    calls: [_to_copy, contiguous, index_add, index_select, mul.Tensor, to.dtype, zeros]
 
   - schema: replication_pad2d_backward(Tensor grad_output, Tensor self, SymInt[4] padding) -> Tensor
     inputs: like replication_pad2d; grad_output = result.shape
@@ -112,4 +105,3 @@ operators:
       CompositeImplicitAutograd: CompositeAdjoints::replication_pad2d
       Autograd: CompositeAdjoints::replication_pad2d
       CPU: CpuAdjoints::replication_pad2d
-    calls: [_to_copy, contiguous, index_add, index_select, mul.Tensor, to.dtype, zeros]

@@ -1,7 +1,7 @@
 includes:
   - kernels/cpu/scans_and_sorts.h
   - kernels/cuda/scans_and_sorts.h
-  - kernels/derivatives/formulas.h
+  - kernels/derivatives/indexing.h
   - kernels/plans/scans_and_sorts.h
 operators:
   - schema: cumsum(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor

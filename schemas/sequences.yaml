@@ -6,7 +6,6 @@ operators:
     inputs: any
     doc: "0, 1, 2 and so on, below `end`."
     kernels: {CompositeExplicitAutograd: AnySequences::arange, CUDA: CudaSequences::arange}
-    calls: [copy_]
 
   - schema: >-
       arange.start(Scalar start, Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device?
@@ -14,7 +13,6 @@ operators:
     inputs: any
     doc: Steps of 1 from `start`, below `end`.
     kernels: {CompositeExplicitAutograd: AnySequences::arange_start, CUDA: CudaSequences::arange_start}
-    calls: [copy_]
 
   - schema: >-
       arange.start_step(Scalar start, Scalar end, Scalar step=1, *, ScalarType? dtype=None, Layout?
@@ -22,7 +20,6 @@ operators:
     inputs: any
     doc: Steps from `start`, short of `end`. By default int64 if no argument is a float, else float32.
     kernels: {CompositeExplicitAutograd: AnySequences::arange_step, CUDA: CudaSequences::arange_step}
-    calls: [copy_]
 
   - schema: >-
       linspace(Scalar start, Scalar end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device?
@@ -30,7 +27,6 @@ operators:
     inputs: steps = 0..9
     doc: "`steps` evenly spaced values from `start` to `end`, both included."
     kernels: {CompositeExplicitAutograd: AnySequences::linspace, CUDA: CudaSequences::linspace}
-    calls: [copy_]
 
   - schema: >-
       logspace(Scalar start, Scalar end, int steps, float base=10., *, ScalarType? dtype=None, Layout?
@@ -38,7 +34,6 @@ operators:
     inputs: steps = 0..9
     doc: "`base` to the power of each value of `linspace`."
     kernels: {CompositeExplicitAutograd: AnySequences::logspace, CUDA: CudaSequences::logspace}
-    calls: [copy_]
 
   - schema: >-
       tril_indices(int row, int col, int offset=0, *, ScalarType? dtype=long, Layout? layout=None, Device?
@@ -46,7 +41,6 @@ operators:
     inputs: row, col = 0..9; offset = -3..3
     doc: The rows, then the columns, of the places on and below the diagonal `offset`.
     kernels: {CompositeExplicitAutograd: AnySequences::tril_indices, CUDA: CudaSequences::tril_indices}
-    calls: [copy_]
 
   - schema: >-
       triu_indices(int row, int col, int offset=0, *, ScalarType? dtype=long, Layout? layout=None, Device?
@@ -54,7 +48,6 @@ operators:
     inputs: row, col = 0..9; offset = -3..3
     doc: The rows, then the columns, of the places on and above the diagonal `offset`.
     kernels: {CompositeExplicitAutograd: AnySequences::triu_indices, CUDA: CudaSequences::triu_indices}
-    calls: [copy_]
 
   - schema: >-
       bartlett_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None,
@@ -62,7 +55,6 @@ operators:
     inputs: window_length = 0..9
     doc: The periodic Bartlett window.
     kernels: {CompositeExplicitAutograd: AnySequences::bartlett_window, CUDA: CudaSequences::bartlett_window}
-    calls: [copy_]
 
   - schema: >-
       bartlett_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout?
@@ -72,7 +64,6 @@ operators:
     kernels:
       CompositeExplicitAutograd: AnySequences::bartlett_window_periodic
       CUDA: CudaSequences::bartlett_window_periodic
-    calls: [copy_]
 
   - schema: >-
       blackman_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None,
@@ -80,7 +71,6 @@ operators:
     inputs: window_length = 0..9
     doc: The periodic Blackman window.
     kernels: {CompositeExplicitAutograd: AnySequences::blackman_window, CUDA: CudaSequences::blackman_window}
-    calls: [copy_]
 
   - schema: >-
       blackman_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout?
@@ -90,7 +80,6 @@ operators:
     kernels:
       CompositeExplicitAutograd: AnySequences::blackman_window_periodic
       CUDA: CudaSequences::blackman_window_periodic
-    calls: [copy_]
 
   - schema: >-
       hamming_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None,
@@ -98,7 +87,6 @@ operators:
     inputs: window_length = 0..9
     doc: The periodic Hamming window.
     kernels: {CompositeExplicitAutograd: AnySequences::hamming_window, CUDA: CudaSequences::hamming_window}
-    calls: [copy_]
 
   - schema: >-
       hamming_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout?
@@ -108,7 +96,6 @@ operators:
     kernels:
       CompositeExplicitAutograd: AnySequences::hamming_window_periodic
       CUDA: CudaSequences::hamming_window_periodic
-    calls: [copy_]
 
   - schema: >-
       hamming_window.periodic_alpha(int window_length, bool periodic, float alpha, *, ScalarType? dtype=None,
@@ -116,7 +103,6 @@ operators:
     inputs: window_length = 0..9; alpha = 0.6
     doc: The window `alpha - 0.46 * cos(x)`, for x from 0 to 2 pi.
     kernels: {CompositeExplicitAutograd: AnySequences::hamming_window_alpha, CUDA: CudaSequences::hamming_window_alpha}
-    calls: [copy_]
 
   - schema: >-
       hamming_window.periodic_alpha_beta(int window_length, bool periodic, float alpha, float beta, *,
@@ -126,7 +112,6 @@ operators:
     kernels:
       CompositeExplicitAutograd: AnySequences::hamming_window_alpha_beta
       CUDA: CudaSequences::hamming_window_alpha_beta
-    calls: [copy_]
 
   - schema: >-
       hann_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None,
@@ -134,7 +119,6 @@ operators:
     inputs: window_length = 0..9
     doc: The periodic Hann window.
     kernels: {CompositeExplicitAutograd: AnySequences::hann_window, CUDA: CudaSequences::hann_window}
-    calls: [copy_]
 
   - schema: >-
       hann_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None,
@@ -142,4 +126,3 @@ operators:
     inputs: window_length = 0..9
     doc: The Hann window. A periodic one is a symmetric one of one more point, less its last.
     kernels: {CompositeExplicitAutograd: AnySequences::hann_window_periodic, CUDA: CudaSequences::hann_window_periodic}
-    calls: [copy_]

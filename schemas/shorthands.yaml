@@ -4,13 +4,11 @@ operators:
     inputs: like view
     doc: "`view`. As in PyTorch, the schema does not say that the result shares the elements of `self`."
     kernels: {CompositeImplicitAutograd: composite::unsafe_view}
-    calls: [view]
 
   - schema: unflatten.int(Tensor(a) self, int dim, SymInt[] sizes) -> Tensor(a)
     inputs: sizes = [-1, 1] | [2, -1] | [1, -1, 3]
     doc: A view with `dim` split into `sizes`, of which one may be -1.
     kernels: {CompositeImplicitAutograd: composite::unflatten}
-    calls: [view]
 
   - schema: lift_fresh(Tensor(a) self) -> Tensor(a)
     inputs: any
@@ -40,7 +38,6 @@ operators:
     doc: "`to.dtype`, with a device."
     tags: [keeps_dims]
     kernels: {CompositeImplicitAutograd: composite::to_device}
-    calls: [_to_copy, to.dtype]
 
   - schema: >-
       to.dtype_layout(Tensor(a) self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
@@ -49,30 +46,27 @@ operators:
     doc: "`to.device`, where what is not given stays as in `self`."
     tags: [keeps_dims]
     kernels: {CompositeImplicitAutograd: composite::to_options}
-    calls: [_to_copy, to.dtype]
 
   - schema: fill_.Tensor(Tensor(a!) self, Tensor value) -> Tensor(a!)
     inputs: value = []
     doc: Sets every element to that of the 0-dim `value`.
-    tags: [pointwise_copy]
+    tags: [overwrites, pointwise_copy]
     mixes_devices: true
     kernels: {CompositeExplicitAutograd: composite::fill_from_tensor}
     derivative: {self: zeros_like(grad), value: grad}
-    calls: [copy_]
 
   - schema: is_nonzero(Tensor self) -> bool
     inputs: self = [1] * (0..4)
     doc: The truth of a tensor of exactly one element.
     tags: [data_dependent_output]
     kernels: {CompositeImplicitAutograd: composite::is_nonzero}
-    calls: [_local_scalar_dense]
 
   - schema: >-
       new_empty(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None,
       bool? pin_memory=None) -> Tensor
     inputs: size = sizes(0..4)
     doc: "`empty`, by default with the dtype and the device of `self`."
-    tags: [uninitialized]
+    tags: [partial_access, uninitialized]
     kernels: {CompositeExplicitAutograd: composite::new_empty}
     derivative: none
 
@@ -81,71 +75,64 @@ operators:
       bool? pin_memory=None) -> Tensor
     inputs: size = sizes(0..4)
     doc: "`zeros`, by default with the dtype and the device of `self`."
+    tags: [partial_access]
     kernels: {CompositeExplicitAutograd: composite::new_zeros}
     derivative: none
-    calls: [copy_]
 
   - schema: >-
       new_ones(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None,
       bool? pin_memory=None) -> Tensor
     inputs: size = sizes(0..4)
     doc: "`ones`, by default with the dtype and the device of `self`."
+    tags: [partial_access]
     kernels: {CompositeExplicitAutograd: composite::new_ones}
     derivative: none
-    calls: [copy_]
 
   - schema: >-
       new_full(Tensor self, SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None,
       Device? device=None, bool? pin_memory=None) -> Tensor
     inputs: size = sizes(0..4)
     doc: "`full`, by default with the dtype and the device of `self`."
+    tags: [partial_access]
     kernels: {CompositeExplicitAutograd: composite::new_full}
     derivative: none
-    calls: [copy_]
 
   - schema: rsub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor
     doc: "`other - alpha * self`."
     tags: [pointwise]
     kernels: {CompositeImplicitAutograd: composite::rsub}
-    calls: [scalar_tensor, sub.Tensor, to.dtype]
 
   - schema: max.other(Tensor self, Tensor other) -> Tensor
     doc: "`maximum`."
     tags: [pointwise]
     kernels: {CompositeImplicitAutograd: opyard::maximum}
-    calls: [maximum]
 
   - schema: min.other(Tensor self, Tensor other) -> Tensor
     doc: "`minimum`."
     tags: [pointwise]
     kernels: {CompositeImplicitAutograd: opyard::minimum}
-    calls: [minimum]
 
   - schema: __and__.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`bitwise_and`."
     tags: [pointwise]
     kernels: {CompositeImplicitAutograd: composite::both}
-    calls: [bitwise_and.Tensor]
 
   - schema: __or__.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`bitwise_or`."
     tags: [pointwise]
     kernels: {CompositeImplicitAutograd: composite::either}
-    calls: [bitwise_or.Tensor]
 
   - schema: where.ScalarSelf(Tensor condition, Scalar self, Tensor other) -> Tensor
     inputs: other = tensor(); condition = mask(broadcast(other.shape))
     doc: "`where`, with a number where `condition` holds."
     tags: [pointwise]
     kernels: {CompositeImplicitAutograd: composite::where_scalar_self}
-    calls: [scalar_tensor, where.self]
 
   - schema: where.ScalarOther(Tensor condition, Tensor self, Scalar other) -> Tensor
     inputs: like where.self
     doc: "`where`, with a number where `condition` does not hold."
     tags: [pointwise]
     kernels: {CompositeImplicitAutograd: composite::where_scalar_other}
-    calls: [scalar_tensor, where.self]
 
   - schema: >-
       isin.Tensor_Tensor(Tensor elements, Tensor test_elements, *, bool assume_unique=False, bool invert=False) ->
@@ -153,31 +140,26 @@ operators:
     inputs: assume_unique = False
     doc: Whether each of `elements` equals one of `test_elements` or, with `invert`, none. It compares every pair.
     kernels: {CompositeImplicitAutograd: composite::isin}
-    calls: [any.dim, eq.Tensor, logical_not, logical_or, reshape, split.Tensor, to.dtype, view, zeros]
 
   - schema: diff(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, Tensor? append=None) -> Tensor
     inputs: self = sizes(1..4); n = 0..2; prepend = resized(self.shape, dim, 2) | None; append = self.shape | None
     doc: The differences of neighbours along `dim`, taken `n` times, of `self` between `prepend` and `append`.
     kernels: {CompositeImplicitAutograd: composite::diff}
-    calls: [cat, clone, logical_xor, slice.Tensor, sub.Tensor]
 
   - schema: pad(Tensor self, SymInt[] pad, str mode="constant", float? value=None) -> Tensor
     inputs: self = sizes(3..4); pad = [0..1, 0..1] * (self.ndim - 2); mode = "constant" | "reflect" | "replicate"
     doc: "`constant_pad_nd` or, over one or two dimensions, the padding that \"reflect\" or \"replicate\" names."
     kernels: {CompositeImplicitAutograd: composite::pad}
-    calls: [constant_pad_nd, reflection_pad1d, reflection_pad2d, replication_pad1d, replication_pad2d]
 
   - schema: floor_divide(Tensor self, Tensor other) -> Tensor
     doc: "`self / other`, rounded down."
     tags: [checks_divisor, pointwise]
     kernels: {CompositeImplicitAutograd: composite::floor_divide}
-    calls: [div.Tensor_mode]
 
   - schema: roll(Tensor self, SymInt[1] shifts, int[1] dims=[]) -> Tensor
     inputs: shifts = [-9..9]; dims = [] | [-self.ndim..self.ndim - 1]
     doc: Moves the elements along each of `dims`, and those that fall off to the start. With none, in row-major order.
     kernels: {CompositeImplicitAutograd: composite::roll}
-    calls: [cat, clone, reshape, slice.Tensor, view]
 
   - schema: >-
       std.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
@@ -185,5 +167,3 @@ operators:
     doc: The square root of `var`.
     tags: [reduction]
     kernels: {CompositeImplicitAutograd: composite::deviation, Autograd: composite::deviation, CPU: cpu::deviation}
-    calls: [amax, amin, clamp, detach, div.Tensor, eq.Scalar, floor, log2, masked_fill.Scalar, maximum, mul.Tensor, neg,
-            pow.Scalar, sqrt, to.dtype, var.correction]

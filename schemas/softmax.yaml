@@ -30,7 +30,6 @@ operators:
     method: true
     forms: [out]
     kernels: {CompositeImplicitAutograd: composite::softmax}
-    calls: [_softmax, to.dtype]
 
   - schema: log_softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor
     inputs: any
@@ -39,7 +38,6 @@ operators:
     method: true
     forms: [out]
     kernels: {CompositeImplicitAutograd: composite::log_softmax}
-    calls: [_log_softmax, to.dtype]
 
   - schema: _softmax_backward_data(Tensor grad_output, Tensor output, int dim, ScalarType input_dtype) -> Tensor
     dtypes: floating
@@ -49,7 +47,6 @@ operators:
       CompositeImplicitAutograd: composite::softmax_backward
       Autograd: composite::softmax_backward
       CPU: cpu::softmax_backward
-    calls: [contiguous, mul.Tensor, sub.Tensor, sum.dim_IntList, to.dtype, view]
 
   - schema: _log_softmax_backward_data(Tensor grad_output, Tensor output, int dim, ScalarType input_dtype) -> Tensor
     dtypes: floating
@@ -59,4 +56,3 @@ operators:
       CompositeImplicitAutograd: composite::log_softmax_backward
       Autograd: composite::log_softmax_backward
       CPU: cpu::log_softmax_backward
-    calls: [contiguous, exp, mul.Tensor, sub.Tensor, sum.dim_IntList, to.dtype, view]

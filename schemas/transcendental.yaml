@@ -1,4 +1,4 @@
-includes: [kernels/derivatives/formulas.h, kernels/plans/transcendental.h]
+includes: [kernels/derivatives/transcendental.h, kernels/plans/transcendental.h]
 operators:
   - schema: exp(Tensor self) -> Tensor
     doc: e to the power of each element.

@@ -1,4 +1,4 @@
-includes: [kernels/derivatives/formulas.h, kernels/plans/unary.h]
+includes: [kernels/plans/unary.h]
 operators:
   - schema: neg(Tensor self) -> Tensor
     doc: "`-self`."

@@ -2,7 +2,7 @@ includes:
   - kernels/composite/composite.h
   - kernels/composite/gradients.h
   - kernels/composite/views.h
-  - kernels/derivatives/formulas.h
+  - kernels/derivatives/views.h
 operators:
   - schema: view(Tensor(a) self, SymInt[] size) -> Tensor(a)
     inputs: >-
@@ -19,7 +19,6 @@ operators:
     doc: Like `view`, but copies where that would throw.
     method: true
     kernels: {CompositeImplicitAutograd: composite::reshape}
-    calls: [view, clone]
 
   - schema: t(Tensor(a) self) -> Tensor(a)
     inputs: self = sizes(0 | 1 | 2 | 2)
@@ -50,6 +49,7 @@ operators:
       self = tensor([9, 9], strides="contiguous"); size = [1..4] * 2; stride = [0..9] * 2;
       storage_offset = None | 0..9
     doc: Any view within the storage of `self`. `storage_offset` counts from the start of that storage.
+    tags: [addresses_storage]
     method: true
     kernels: {CompositeExplicitAutograd: composite::as_strided}
     derivative:
@@ -115,7 +115,6 @@ operators:
     doc: Merges the dimensions from `start_dim` to `end_dim`, as a view if the strides allow it.
     method: true
     kernels: {CompositeImplicitAutograd: composite::flatten}
-    calls: [reshape]
 
   - schema: select.int(Tensor(a) self, int dim, SymInt index) -> Tensor(a)
     inputs: self = sizes(1..4); index = -size(self, dim)..size(self, dim) - 1
@@ -165,7 +164,6 @@ operators:
     doc: At most `chunks` views of one size along `dim`. The last may be shorter.
     method: true
     kernels: {CompositeImplicitAutograd: composite::chunk}
-    calls: [split.Tensor, split_with_sizes]
 
   - schema: unbind.int(Tensor(a -> *) self, int dim=0) -> Tensor(a)[]
     inputs: any
@@ -179,7 +177,6 @@ operators:
     inputs: like select.int; grad_output = result.shape; input_sizes = self.shape
     doc: Zeros, with `grad_output` in the part that `select` gives.
     kernels: {CompositeImplicitAutograd: composite::select_backward}
-    calls: [expand, select_scatter, zeros]
 
   - schema: >-
       slice_backward(Tensor grad_output, SymInt[] input_sizes, int dim, SymInt start, SymInt end, SymInt step) ->
@@ -187,4 +184,3 @@ operators:
     inputs: like slice.Tensor; grad_output = result.shape; input_sizes = self.shape; start = -5..3; end = -2..9
     doc: Zeros, with `grad_output` in the part that `slice` gives.
     kernels: {CompositeImplicitAutograd: composite::slice_backward}
-    calls: [expand, slice_scatter, zeros]

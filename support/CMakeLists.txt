@@ -6,7 +6,16 @@ add_library(opyard_saving OBJECT atomic_file.cpp destination.cpp draft.cpp permi
 target_include_directories(opyard_saving PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
 target_link_libraries(opyard_saving PRIVATE fmt::fmt)
 
-# Files and JSON, for the layers and the tools. libopyard needs neither.
-add_library(opyard_files STATIC input_file.cpp json_reader.cpp json_writer.cpp $<TARGET_OBJECTS:opyard_saving>)
-target_include_directories(opyard_files PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(opyard_files PUBLIC opyard::core fmt::fmt nlohmann_json::nlohmann_json)
+# Files and their formats, for the layers and the tools. libopyard needs none of it.
+add_library(opyard_support STATIC
+  input_file.cpp
+  json_node.cpp
+  json_reader.cpp
+  json_writer.cpp
+  npy.cpp
+  npy_header.cpp
+  safetensors.cpp
+  $<TARGET_OBJECTS:opyard_saving>
+)
+target_include_directories(opyard_support PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(opyard_support PUBLIC opyard::core fmt::fmt nlohmann_json::nlohmann_json)

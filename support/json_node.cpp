@@ -7,7 +7,7 @@
 
 #include "support/json_reader.h"
 
-namespace opyard::detail::tracer {
+namespace opyard {
 namespace {
 
 /// Every child copies its parent's path, so a file must not make that long.
@@ -20,7 +20,7 @@ JsonNode JsonNode::parse(std::string_view text) {
 }
 
 void JsonNode::refuse(std::string_view fault) const {
-  fail<Error>("{} {}", path_.empty() ? "the JSON" : path_, fault);
+  detail::fail<Error>("{} {}", path_.empty() ? "the JSON" : path_, fault);
 }
 
 void JsonNode::expect(bool condition, std::string_view what) const {
@@ -101,4 +101,4 @@ std::vector<std::string> JsonNode::names() const {
   return names;
 }
 
-}  // namespace opyard::detail::tracer
+}  // namespace opyard

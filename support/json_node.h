@@ -10,7 +10,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-namespace opyard::detail::tracer {
+namespace opyard {
 
 /// A value in a JSON document, and the way to it. Asked for what it is not, it throws an Error such as
 /// `calls[3].op must be a string`.
@@ -49,4 +49,4 @@ class JsonNode {
   std::string path_;
 };
 
-}  // namespace opyard::detail::tracer
+}  // namespace opyard

@@ -53,9 +53,9 @@ std::string checksum(std::string_view bytes) {
   return fmt::format("{:016x}", sum);
 }
 
-SafetensorsContent::SafetensorsContent(std::vector<NamedTensor> tensors) : tensors_(std::move(tensors)) {
+SafetensorsContent::SafetensorsContent(std::vector<Entry> tensors) : tensors_(std::move(tensors)) {
   // The format allows no gaps, so only this order aligns every tensor.
-  std::ranges::sort(tensors_, {}, [](const NamedTensor& item) {
+  std::ranges::sort(tensors_, {}, [](const Entry& item) {
     return std::pair(word_bytes / element_size(item.tensor.dtype()), std::string_view(item.name));
   });
   std::string header = "{";
@@ -75,7 +75,7 @@ SafetensorsContent::SafetensorsContent(std::vector<NamedTensor> tensors) : tenso
 
 std::vector<std::string_view> SafetensorsContent::parts() const {
   std::vector<std::string_view> parts{header_};
-  for (const NamedTensor& item : tensors_) parts.push_back(bytes_of(item.tensor));
+  for (const Entry& item : tensors_) parts.push_back(bytes_of(item.tensor));
   return parts;
 }
 

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include <opyard/layers/tracer.h>
+#include <opyard/tensor/tensor.h>
 
 #include "support/input_file.h"
 #include "support/json_node.h"
@@ -24,7 +24,12 @@ std::string checksum(std::string_view bytes);
 /// The bytes of a file that holds these contiguous CPU tensors.
 class SafetensorsContent {
  public:
-  explicit SafetensorsContent(std::vector<NamedTensor> tensors);
+  struct Entry {
+    std::string name;
+    Tensor tensor;
+  };
+
+  explicit SafetensorsContent(std::vector<Entry> tensors);
 
   /// They point into this object and its tensors.
   std::vector<std::string_view> parts() const;
@@ -32,7 +37,7 @@ class SafetensorsContent {
   std::string digest() const;
 
  private:
-  std::vector<NamedTensor> tensors_;
+  std::vector<Entry> tensors_;
   std::string header_;  // With its length before it.
 };
 

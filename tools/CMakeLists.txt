@@ -4,6 +4,4 @@ find_package(nlohmann_json REQUIRED)
 
 add_subdirectory(common)
 add_subdirectory(call_op)
-add_subdirectory(../inspect inspect)
-add_subdirectory(../inspect/samples samples)
 add_subdirectory(dump_registry)

@@ -1,5 +1,15 @@
 #include <numbers>
 
+#include <opyard/aten/ops/add.h>
+#include <opyard/aten/ops/erf.h>
+#include <opyard/aten/ops/exp.h>
+#include <opyard/aten/ops/hardtanh_backward.h>
+#include <opyard/aten/ops/logical_or.h>
+#include <opyard/aten/ops/sigmoid.h>
+#include <opyard/aten/ops/sigmoid_backward.h>
+#include <opyard/aten/ops/sum.h>
+#include <opyard/aten/ops/where.h>
+#include <opyard/aten/ops/zeros_like.h>
 #include <opyard/ops/arithmetic.h>
 
 #include "kernels/composite/gradients.h"

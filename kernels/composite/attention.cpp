@@ -3,10 +3,41 @@
 #include <algorithm>
 #include <limits>
 
+#include <opyard/aten/ops/_scaled_dot_product_flash_attention_for_cpu.h>
+#include <opyard/aten/ops/_softmax.h>
+#include <opyard/aten/ops/_softmax_backward_data.h>
+#include <opyard/aten/ops/add.h>
+#include <opyard/aten/ops/amax.h>
+#include <opyard/aten/ops/clone.h>
+#include <opyard/aten/ops/contiguous.h>
+#include <opyard/aten/ops/copy.h>
+#include <opyard/aten/ops/dropout.h>
+#include <opyard/aten/ops/eq.h>
+#include <opyard/aten/ops/expand.h>
+#include <opyard/aten/ops/flatten.h>
+#include <opyard/aten/ops/log.h>
+#include <opyard/aten/ops/masked_fill.h>
+#include <opyard/aten/ops/matmul.h>
+#include <opyard/aten/ops/mul.h>
+#include <opyard/aten/ops/ne.h>
+#include <opyard/aten/ops/ones.h>
+#include <opyard/aten/ops/permute.h>
+#include <opyard/aten/ops/reshape.h>
+#include <opyard/aten/ops/scalar_tensor.h>
+#include <opyard/aten/ops/squeeze.h>
+#include <opyard/aten/ops/sub.h>
+#include <opyard/aten/ops/sum.h>
+#include <opyard/aten/ops/to.h>
+#include <opyard/aten/ops/transpose.h>
+#include <opyard/aten/ops/tril.h>
+#include <opyard/aten/ops/unsqueeze.h>
+#include <opyard/aten/ops/where.h>
+#include <opyard/aten/ops/zero.h>
 #include <opyard/kernel/check.h>
 #include <opyard/kernel/dims.h>
 #include <opyard/kernel/element.h>
-#include <opyard/opyard.h>
+#include <opyard/library.h>
+#include <opyard/ops/arithmetic.h>
 
 #include "kernels/plans/attention.h"
 #include "kernels/plans/shapes.h"
@@ -76,7 +107,7 @@ Tensor in_order(const Tensor& tensor, const Dims& order) {
     back[there[i]] = static_cast<std::int64_t>(i);
   }
   if (std::ranges::is_sorted(there)) return tensor;
-  return tensor.permute(there).clone(MemoryFormat::Contiguous).permute(back);
+  return opyard::permute(opyard::clone(opyard::permute(tensor, there), MemoryFormat::Contiguous), back);
 }
 
 /// A softmax that gives zeros where every score is hidden, with no NaN on the way to spoil a gradient.
@@ -141,18 +172,19 @@ std::tuple<Tensor, Tensor, Tensor> fused_attention_backward(const Tensor& grad_o
   // The heads that shared one add up, and then lie side by side in memory, as PyTorch's do.
   const auto fitted = [](const Tensor& gradient, const Tensor& to) {
     const std::int64_t sharers = gradient.size(1) / std::max<std::int64_t>(to.size(1), 1);
-    const Tensor sums = gradient.reshape({to.size(0), to.size(1), sharers, to.size(2), to.size(3)}).sum({2});
-    return sums.to(to.dtype()).transpose(1, 2).contiguous().transpose(1, 2);
+    const Tensor sums = opyard::sum(
+        opyard::reshape(gradient, {to.size(0), to.size(1), sharers, to.size(2), to.size(3)}), {2});
+    return opyard::transpose(opyard::contiguous(opyard::transpose(opyard::to(sums, to.dtype()), 1, 2)), 1, 2);
   };
   const Tensor weights =
       weights_of(scores_of(query, key, *attn_mask, is_causal, scale, /*shares_heads=*/true));
   const Tensor gradient = wide(grad_out);
-  const Tensor of_weights = opyard::matmul(gradient, wide(value).transpose(2, 3));
+  const Tensor of_weights = opyard::matmul(gradient, opyard::transpose(wide(value), 2, 3));
   const Tensor of_scores = opyard::_softmax_backward_data(of_weights, weights, -1, weights.dtype()) *
                            attention_scale(query, scale);
   return {fitted(opyard::matmul(of_scores, wide(key)), query),
-          fitted(opyard::matmul(of_scores.transpose(2, 3), wide(query)), key),
-          fitted(opyard::matmul(weights.transpose(2, 3), gradient), value)};
+          fitted(opyard::matmul(opyard::transpose(of_scores, 2, 3), wide(query)), key),
+          fitted(opyard::matmul(opyard::transpose(weights, 2, 3), gradient), value)};
 }
 
 Tensor safe_softmax(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dtype) {

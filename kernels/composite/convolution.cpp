@@ -1,7 +1,11 @@
 #include "kernels/composite/convolution.h"
 
+#include <opyard/aten/ops/convolution.h>
+#include <opyard/aten/ops/squeeze.h>
+#include <opyard/aten/ops/unsqueeze.h>
 #include <opyard/kernel/check.h>
-#include <opyard/opyard.h>
+#include <opyard/library.h>
+#include <opyard/ops/arithmetic.h>
 
 #include "kernels/plans/convolution.h"
 

@@ -1,5 +1,12 @@
+#include <opyard/aten/ops/convolution.h>
+#include <opyard/aten/ops/copy.h>
+#include <opyard/aten/ops/reshape.h>
+#include <opyard/aten/ops/sum.h>
+#include <opyard/aten/ops/transpose.h>
+#include <opyard/aten/ops/zero.h>
 #include <opyard/kernel/dims.h>
-#include <opyard/opyard.h>
+#include <opyard/library.h>
+#include <opyard/ops/arithmetic.h>
 
 #include "kernels/composite/convolution.h"
 

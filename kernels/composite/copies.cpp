@@ -2,10 +2,16 @@
 
 #include <algorithm>
 
+#include <opyard/aten/ops/_local_scalar_dense.h>
+#include <opyard/aten/ops/_to_copy.h>
+#include <opyard/aten/ops/clone.h>
+#include <opyard/aten/ops/copy.h>
+#include <opyard/aten/ops/fill.h>
 #include <opyard/kernel/check.h>
 #include <opyard/kernel/element.h>
 #include <opyard/kernel/tensor_spec.h>
-#include <opyard/opyard.h>
+#include <opyard/library.h>
+#include <opyard/ops/arithmetic.h>
 
 #include "kernels/composite/factories.h"
 #include "kernels/cpu/copies.h"
@@ -58,7 +64,7 @@ Tensor to_copy(const Tensor& self, std::optional<ScalarType> dtype, std::optiona
                std::optional<Device> device, std::optional<bool> pin_memory, bool non_blocking,
                std::optional<MemoryFormat> memory_format) {
   Tensor result = Factory{dtype, layout, device, pin_memory}.like(self, memory_format);
-  result.copy_(self, non_blocking);
+  opyard::copy_(result, self, non_blocking);
   return result;
 }
 

@@ -2,9 +2,11 @@
 
 #include <utility>
 
+#include <opyard/aten/ops/reshape.h>
 #include <opyard/kernel/check.h>
 #include <opyard/kernel/dims.h>
-#include <opyard/opyard.h>
+#include <opyard/library.h>
+#include <opyard/ops/arithmetic.h>
 
 #include "kernels/composite/views.h"
 #include "kernels/plans/shapes.h"

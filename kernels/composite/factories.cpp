@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include <opyard/aten/ops/copy.h>
 #include <opyard/kernel/check.h>
-#include <opyard/opyard.h>
+#include <opyard/library.h>
+#include <opyard/ops/arithmetic.h>
 
 #include "kernels/composite/composite.h"
 #include "kernels/plans/copies.h"
@@ -108,7 +110,7 @@ Tensor eye_m(std::int64_t n, std::int64_t m, std::optional<ScalarType> dtype, st
 
 Tensor clone(const Tensor& self, std::optional<MemoryFormat> memory_format) {
   Tensor result = plan_clone(self, memory_format).result.allocate();
-  result.copy_(self);
+  opyard::copy_(result, self);
   return result;
 }
 

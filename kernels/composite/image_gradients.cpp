@@ -1,5 +1,13 @@
 #include <algorithm>
 
+#include <opyard/aten/ops/_to_copy.h>
+#include <opyard/aten/ops/contiguous.h>
+#include <opyard/aten/ops/index_add.h>
+#include <opyard/aten/ops/index_select.h>
+#include <opyard/aten/ops/mul.h>
+#include <opyard/aten/ops/reshape.h>
+#include <opyard/aten/ops/view.h>
+#include <opyard/aten/ops/zeros.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/composite/gradients.h"

@@ -1,7 +1,17 @@
 #include "kernels/composite/indexing.h"
 
+#include <opyard/aten/ops/_to_copy.h>
+#include <opyard/aten/ops/add.h>
+#include <opyard/aten/ops/expand.h>
+#include <opyard/aten/ops/index_select.h>
+#include <opyard/aten/ops/reshape.h>
+#include <opyard/aten/ops/scatter.h>
+#include <opyard/aten/ops/scatter_add.h>
+#include <opyard/aten/ops/view.h>
+#include <opyard/aten/ops/zeros_like.h>
 #include <opyard/kernel/check.h>
-#include <opyard/opyard.h>
+#include <opyard/library.h>
+#include <opyard/ops/arithmetic.h>
 
 #include "kernels/plans/arithmetic.h"
 #include "kernels/plans/indexing.h"

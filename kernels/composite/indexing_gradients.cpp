@@ -1,3 +1,13 @@
+#include <opyard/aten/ops/clamp.h>
+#include <opyard/aten/ops/div.h>
+#include <opyard/aten/ops/eq.h>
+#include <opyard/aten/ops/expand.h>
+#include <opyard/aten/ops/masked_fill.h>
+#include <opyard/aten/ops/ones.h>
+#include <opyard/aten/ops/reshape.h>
+#include <opyard/aten/ops/select_scatter.h>
+#include <opyard/aten/ops/slice_scatter.h>
+#include <opyard/aten/ops/zeros.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/composite/gradients.h"

@@ -3,10 +3,16 @@
 #include <algorithm>
 #include <vector>
 
+#include <opyard/aten/ops/add.h>
+#include <opyard/aten/ops/cat.h>
+#include <opyard/aten/ops/clone.h>
+#include <opyard/aten/ops/copy.h>
+#include <opyard/aten/ops/view.h>
 #include <opyard/kernel/check.h>
 #include <opyard/kernel/dims.h>
 #include <opyard/kernel/promotion.h>
-#include <opyard/opyard.h>
+#include <opyard/library.h>
+#include <opyard/ops/arithmetic.h>
 
 #include "kernels/composite/factories.h"
 #include "kernels/composite/views.h"

@@ -1,9 +1,18 @@
 #include "kernels/composite/linear_algebra.h"
 
+#include <opyard/aten/ops/add.h>
+#include <opyard/aten/ops/addmm.h>
+#include <opyard/aten/ops/bmm.h>
+#include <opyard/aten/ops/expand.h>
+#include <opyard/aten/ops/mm.h>
+#include <opyard/aten/ops/reshape.h>
+#include <opyard/aten/ops/t.h>
+#include <opyard/aten/ops/view.h>
 #include <opyard/kernel/broadcast.h>
 #include <opyard/kernel/check.h>
 #include <opyard/kernel/dims.h>
-#include <opyard/opyard.h>
+#include <opyard/library.h>
+#include <opyard/ops/arithmetic.h>
 
 #include "kernels/plans/linear_algebra.h"
 #include "kernels/plans/shapes.h"

@@ -2,7 +2,26 @@
 
 #include <algorithm>
 
-#include <opyard/aten/functions.h>
+#include <opyard/aten/ops/add.h>
+#include <opyard/aten/ops/div.h>
+#include <opyard/aten/ops/eq.h>
+#include <opyard/aten/ops/gather.h>
+#include <opyard/aten/ops/index_select.h>
+#include <opyard/aten/ops/isinf.h>
+#include <opyard/aten/ops/log_softmax.h>
+#include <opyard/aten/ops/logical_not.h>
+#include <opyard/aten/ops/masked_fill.h>
+#include <opyard/aten/ops/mean.h>
+#include <opyard/aten/ops/mul.h>
+#include <opyard/aten/ops/neg.h>
+#include <opyard/aten/ops/nll_loss.h>
+#include <opyard/aten/ops/reshape.h>
+#include <opyard/aten/ops/squeeze.h>
+#include <opyard/aten/ops/sub.h>
+#include <opyard/aten/ops/sum.h>
+#include <opyard/aten/ops/unsqueeze.h>
+#include <opyard/aten/ops/where.h>
+#include <opyard/aten/ops/zeros.h>
 #include <opyard/base/error.h>
 #include <opyard/kernel/check.h>
 #include <opyard/kernel/dims.h>
@@ -88,7 +107,7 @@ Tensor weights_of(const Tensor& classes, const Tensor& weight) {
 
 /// That of the samples that are not `ignored`, or with no `weight` their count.
 Tensor total_weight_of(const Tensor& classes, const Tensor& ignored, OptionalTensor weight) {
-  return opyard::sum(weight ? weights_of(classes, *weight).masked_fill(ignored, 0)
+  return opyard::sum(weight ? opyard::masked_fill(weights_of(classes, *weight), ignored, 0)
                             : opyard::logical_not(ignored));
 }
 
@@ -156,7 +175,7 @@ std::tuple<Tensor, Tensor> nll_loss_forward(const Tensor& self, const Tensor& ta
   const Tensor loss = opyard::nll_loss(self, target, weight, reduction, ignore_index);
   if (is_unreduced) return {loss, opyard::zeros({}, {.dtype = self.dtype(), .device = self.device()})};
   const Tensor ignored = opyard::eq(rows, ignore_index);
-  const Tensor classes = weight ? rows.masked_fill(ignored, 0) : rows;
+  const Tensor classes = weight ? opyard::masked_fill(rows, ignored, 0) : rows;
   return {loss, as(total_weight_of(classes, ignored, weight), self.dtype())};
 }
 
@@ -173,9 +192,9 @@ Tensor nll_loss_backward(const Tensor& grad_output, const Tensor& self, const Te
   }
   const Tensor ignored = opyard::eq(rows, ignore_index);
   const Tensor classes = opyard::masked_fill(rows, ignored, 0);
-  Tensor slopes = opyard::neg(widened(grad_output.reshape(sizes)));
+  Tensor slopes = opyard::neg(widened(opyard::reshape(grad_output, sizes)));
   if (wanted == Reduction::Mean) {
-    Tensor total = total_weight.reshape({});
+    Tensor total = opyard::reshape(total_weight, {});
     if (total.dtype() == ScalarType::Float16) {
       // It holds no count past 65,504.
       const Tensor recounted = as(total_weight_of(classes, ignored, weight), ScalarType::Float32);
@@ -185,8 +204,8 @@ Tensor nll_loss_backward(const Tensor& grad_output, const Tensor& self, const Te
   }
   if (weight) slopes = opyard::mul(slopes, weights_of(classes, *weight));
   const Tensor blank = opyard::zeros(self.sizes(), {.dtype = self.dtype(), .device = self.device()});
-  return scatter_sums("target", blank, class_dim(self), classes.unsqueeze(-1),
-                      as(slopes.masked_fill(ignored, 0), self.dtype()).unsqueeze(-1));
+  return scatter_sums("target", blank, class_dim(self), opyard::unsqueeze(classes, -1),
+                      opyard::unsqueeze(as(opyard::masked_fill(slopes, ignored, 0), self.dtype()), -1));
 }
 
 Tensor mse_loss_backward(const Tensor& grad_output, const Tensor& self, const Tensor& target,

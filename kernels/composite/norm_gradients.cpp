@@ -1,3 +1,9 @@
+#include <opyard/aten/ops/add.h>
+#include <opyard/aten/ops/contiguous.h>
+#include <opyard/aten/ops/mean.h>
+#include <opyard/aten/ops/reshape.h>
+#include <opyard/aten/ops/rsqrt.h>
+#include <opyard/aten/ops/sum.h>
 #include <opyard/ops/arithmetic.h>
 #include <opyard/tensor/memory.h>
 

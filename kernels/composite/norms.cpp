@@ -3,6 +3,14 @@
 #include <cmath>
 #include <tuple>
 
+#include <opyard/aten/ops/_native_batch_norm_legit.h>
+#include <opyard/aten/ops/_native_batch_norm_legit_no_training.h>
+#include <opyard/aten/ops/clone.h>
+#include <opyard/aten/ops/contiguous.h>
+#include <opyard/aten/ops/mean.h>
+#include <opyard/aten/ops/native_group_norm.h>
+#include <opyard/aten/ops/native_layer_norm.h>
+#include <opyard/aten/ops/rsqrt.h>
 #include <opyard/kernel/check.h>
 #include <opyard/ops/arithmetic.h>
 

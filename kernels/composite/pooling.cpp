@@ -1,6 +1,16 @@
 #include "kernels/composite/pooling.h"
 
-#include <opyard/opyard.h>
+#include <opyard/aten/ops/_adaptive_avg_pool2d.h>
+#include <opyard/aten/ops/adaptive_avg_pool2d.h>
+#include <opyard/aten/ops/avg_pool2d.h>
+#include <opyard/aten/ops/contiguous.h>
+#include <opyard/aten/ops/max_pool2d.h>
+#include <opyard/aten/ops/max_pool2d_with_indices.h>
+#include <opyard/aten/ops/mean.h>
+#include <opyard/aten/ops/squeeze.h>
+#include <opyard/aten/ops/unsqueeze.h>
+#include <opyard/library.h>
+#include <opyard/ops/arithmetic.h>
 
 #include "kernels/plans/pooling.h"
 

@@ -5,14 +5,25 @@
 #include <algorithm>
 #include <cmath>
 
-#include <opyard/aten/functions.h>
+#include <opyard/aten/ops/amax.h>
+#include <opyard/aten/ops/amin.h>
+#include <opyard/aten/ops/clamp.h>
+#include <opyard/aten/ops/contiguous.h>
+#include <opyard/aten/ops/detach.h>
+#include <opyard/aten/ops/floor.h>
+#include <opyard/aten/ops/log2.h>
+#include <opyard/aten/ops/maximum.h>
+#include <opyard/aten/ops/neg.h>
+#include <opyard/aten/ops/pow.h>
+#include <opyard/aten/ops/to.h>
+#include <opyard/aten/ops/view.h>
 #include <opyard/kernel/element.h>
 
 namespace opyard::kernels::composite {
 
 /// Makes no call that would change nothing, since each shows in a trace.
 inline Tensor as(const Tensor& tensor, ScalarType dtype) {
-  return tensor.dtype() == dtype ? tensor : tensor.to(dtype);
+  return tensor.dtype() == dtype ? tensor : opyard::to(tensor, dtype);
 }
 
 inline Tensor widened(const Tensor& tensor) { return as(tensor, computed_dtype(tensor.dtype())); }

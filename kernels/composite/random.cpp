@@ -2,6 +2,29 @@
 
 #include <limits>
 
+#include <opyard/aten/ops/all.h>
+#include <opyard/aten/ops/amax.h>
+#include <opyard/aten/ops/amin.h>
+#include <opyard/aten/ops/argmax.h>
+#include <opyard/aten/ops/clone.h>
+#include <opyard/aten/ops/copy.h>
+#include <opyard/aten/ops/ge.h>
+#include <opyard/aten/ops/item.h>
+#include <opyard/aten/ops/log.h>
+#include <opyard/aten/ops/logical_and.h>
+#include <opyard/aten/ops/min.h>
+#include <opyard/aten/ops/mul.h>
+#include <opyard/aten/ops/native_dropout.h>
+#include <opyard/aten/ops/normal.h>
+#include <opyard/aten/ops/ones_like.h>
+#include <opyard/aten/ops/rand_like.h>
+#include <opyard/aten/ops/random.h>
+#include <opyard/aten/ops/sort.h>
+#include <opyard/aten/ops/split.h>
+#include <opyard/aten/ops/squeeze.h>
+#include <opyard/aten/ops/topk.h>
+#include <opyard/aten/ops/uniform.h>
+#include <opyard/aten/ops/unsqueeze.h>
 #include <opyard/kernel/check.h>
 #include <opyard/kernel/dims.h>
 #include <opyard/kernel/overlap.h>
@@ -157,7 +180,7 @@ Tensor multinomial(const Tensor& self, std::int64_t num_samples, bool replacemen
   if (self.numel() == 0 || self.device().type() == DeviceType::Meta) return result;
   const Tensor top = opyard::amax(self, {-1});
   const Tensor is_scaled = opyard::logical_and(top > 0, top < std::numeric_limits<double>::infinity());
-  if (!opyard::all(opyard::logical_and(is_scaled, opyard::amin(self, {-1}) >= 0)).item<bool>()) {
+  if (!opyard::item(opyard::all(opyard::logical_and(is_scaled, opyard::amin(self, {-1}) >= 0))).to_bool()) {
     OPYARD_FAIL("each row of 'self' must hold finite numbers of 0 or more, and one above 0");
   }
 
@@ -170,7 +193,7 @@ Tensor multinomial(const Tensor& self, std::int64_t num_samples, bool replacemen
     return weights / -opyard::log(opyard::uniform_(fractions, 0, 1, generator));
   };
   if (!replacement)
-    return opyard::copy_(result, std::get<1>(opyard::topk(speeds(1), num_samples)).squeeze(-2));
+    return opyard::copy_(result, opyard::squeeze(std::get<1>(opyard::topk(speeds(1), num_samples)), -2));
   constexpr std::int64_t most_times = 1 << 22;  // At once, which bounds the memory.
   for (const Tensor& part : opyard::split(result, most_times / self.numel() + 1, -1)) {
     opyard::copy_(part, opyard::argmax(speeds(part.size(-1)), -1));

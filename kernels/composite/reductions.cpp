@@ -2,8 +2,23 @@
 
 #include <limits>
 
+#include <opyard/aten/ops/abs.h>
+#include <opyard/aten/ops/all.h>
+#include <opyard/aten/ops/amax.h>
+#include <opyard/aten/ops/amin.h>
+#include <opyard/aten/ops/any.h>
+#include <opyard/aten/ops/eq.h>
+#include <opyard/aten/ops/isnan.h>
+#include <opyard/aten/ops/item.h>
+#include <opyard/aten/ops/logical_and.h>
+#include <opyard/aten/ops/logical_or.h>
+#include <opyard/aten/ops/mean.h>
+#include <opyard/aten/ops/sum.h>
+#include <opyard/aten/ops/to.h>
+#include <opyard/aten/ops/var.h>
 #include <opyard/kernel/check.h>
-#include <opyard/opyard.h>
+#include <opyard/library.h>
+#include <opyard/ops/arithmetic.h>
 
 #include "kernels/plans/reductions.h"
 #include "kernels/plans/shapes.h"
@@ -11,14 +26,14 @@
 namespace opyard::kernels::composite {
 namespace {
 
-bool holds_everywhere(const Tensor& condition) { return opyard::all(condition).item<bool>(); }
+bool holds_everywhere(const Tensor& condition) { return opyard::item(opyard::all(condition)).to_bool(); }
 
 void check_tolerance(std::string_view name, double tolerance) {
   if (!(tolerance >= 0)) OPYARD_FAIL("'{}' must be 0 or more, but is {}", name, tolerance);
 }
 
 Tensor as_float(const Tensor& tensor) {
-  return is_floating_point(tensor.dtype()) ? tensor : tensor.to(ScalarType::Float32);
+  return is_floating_point(tensor.dtype()) ? tensor : opyard::to(tensor, ScalarType::Float32);
 }
 
 }  // namespace

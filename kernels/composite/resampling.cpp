@@ -1,7 +1,14 @@
 #include "kernels/composite/resampling.h"
 
+#include <opyard/aten/ops/reflection_pad2d.h>
+#include <opyard/aten/ops/replication_pad2d.h>
+#include <opyard/aten/ops/squeeze.h>
+#include <opyard/aten/ops/unsqueeze.h>
+#include <opyard/aten/ops/upsample_bilinear2d.h>
+#include <opyard/aten/ops/upsample_nearest2d.h>
 #include <opyard/kernel/check.h>
-#include <opyard/opyard.h>
+#include <opyard/library.h>
+#include <opyard/ops/arithmetic.h>
 
 #include "kernels/composite/precision.h"
 #include "kernels/plans/resampling.h"

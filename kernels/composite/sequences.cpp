@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
-#include <opyard/opyard.h>
+#include <opyard/aten/ops/copy.h>
+#include <opyard/library.h>
+#include <opyard/ops/arithmetic.h>
 
 namespace opyard::kernels::composite {
 namespace {

@@ -3,9 +3,13 @@
 #include <algorithm>
 #include <limits>
 
+#include <opyard/aten/ops/max.h>
+#include <opyard/aten/ops/split.h>
+#include <opyard/aten/ops/split_with_sizes.h>
 #include <opyard/kernel/check.h>
 #include <opyard/kernel/dims.h>
-#include <opyard/opyard.h>
+#include <opyard/library.h>
+#include <opyard/ops/arithmetic.h>
 
 #include "kernels/composite/views.h"
 #include "kernels/plans/shapes.h"

@@ -2,6 +2,20 @@
 
 #include <limits>
 
+#include <opyard/aten/ops/_native_multi_head_attention.h>
+#include <opyard/aten/ops/_safe_softmax.h>
+#include <opyard/aten/ops/gelu.h>
+#include <opyard/aten/ops/layer_norm.h>
+#include <opyard/aten/ops/linear.h>
+#include <opyard/aten/ops/logical_not.h>
+#include <opyard/aten/ops/matmul.h>
+#include <opyard/aten/ops/mean.h>
+#include <opyard/aten/ops/relu.h>
+#include <opyard/aten/ops/reshape.h>
+#include <opyard/aten/ops/scaled_dot_product_attention.h>
+#include <opyard/aten/ops/slice.h>
+#include <opyard/aten/ops/transpose.h>
+#include <opyard/aten/ops/where.h>
 #include <opyard/kernel/check.h>
 #include <opyard/ops/arithmetic.h>
 #include <opyard/tensor/memory.h>
@@ -50,13 +64,15 @@ std::tuple<Tensor, Tensor> multi_head_attention(const Tensor& query, const Tenso
 
   const auto heads = [&](const Tensor& input, std::int64_t third) {
     const auto part = [&](const Tensor& all) {
-      return all.slice(0, third * embed_dim, (third + 1) * embed_dim);
+      return opyard::slice(all, 0, third * embed_dim, (third + 1) * embed_dim);
     };
     const Tensor projected = opyard::linear(input, part(qkv_weight), part(qkv_bias));
-    return projected.reshape({query.size(0), length, num_head, embed_dim / num_head}).transpose(1, 2);
+    return opyard::transpose(
+        opyard::reshape(projected, {query.size(0), length, num_head, embed_dim / num_head}), 1, 2);
   };
   const auto joined = [&](const Tensor& attended) {
-    return opyard::linear(attended.transpose(1, 2).reshape(query.sizes()), proj_weight, proj_bias);
+    return opyard::linear(opyard::reshape(opyard::transpose(attended, 1, 2), query.sizes()), proj_weight,
+                          proj_bias);
   };
   const Tensor queries = heads(query, 0);
   const Tensor keys = heads(key, 1);
@@ -65,7 +81,7 @@ std::tuple<Tensor, Tensor> multi_head_attention(const Tensor& query, const Tenso
     return {joined(opyard::scaled_dot_product_attention(queries, keys, values, seen)),
             make_tensor({0}, query.dtype(), query.device())};
   }
-  Tensor scores = opyard::matmul(queries * attention_scale(queries, {}), keys.transpose(2, 3));
+  Tensor scores = opyard::matmul(queries * attention_scale(queries, {}), opyard::transpose(keys, 2, 3));
   if (mask) scores = opyard::where(seen, scores, -std::numeric_limits<double>::infinity());
   const Tensor weights = opyard::_safe_softmax(scores, -1);
   return {joined(opyard::matmul(weights, values)),

@@ -1,6 +1,9 @@
+#include <opyard/aten/ops/clone.h>
+#include <opyard/aten/ops/view.h>
 #include <opyard/detail/sharing.h>
 #include <opyard/kernel/check.h>
-#include <opyard/opyard.h>
+#include <opyard/library.h>
+#include <opyard/ops/arithmetic.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/composite/composite.h"

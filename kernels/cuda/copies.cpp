@@ -1,8 +1,11 @@
 #include "kernels/cuda/copies.h"
 
+#include <opyard/aten/ops/clone.h>
+#include <opyard/aten/ops/copy.h>
 #include <opyard/kernel/broadcast.h>
 #include <opyard/kernel/overlap.h>
-#include <opyard/opyard.h>
+#include <opyard/library.h>
+#include <opyard/ops/arithmetic.h>
 
 #include "kernels/cuda/call.h"
 #include "kernels/plans/copies.h"

@@ -1,4 +1,32 @@
-#include "kernels/derivatives/formulas.h"
+#include "kernels/derivatives/indexing.h"
+
+#include <opyard/aten/ops/arange.h>
+#include <opyard/aten/ops/cat.h>
+#include <opyard/aten/ops/constant_pad_nd.h>
+#include <opyard/aten/ops/expand.h>
+#include <opyard/aten/ops/flip.h>
+#include <opyard/aten/ops/gather.h>
+#include <opyard/aten/ops/index.h>
+#include <opyard/aten/ops/index_put.h>
+#include <opyard/aten/ops/isnan.h>
+#include <opyard/aten/ops/logical_and.h>
+#include <opyard/aten/ops/logical_not.h>
+#include <opyard/aten/ops/logical_or.h>
+#include <opyard/aten/ops/masked_fill.h>
+#include <opyard/aten/ops/ones_like.h>
+#include <opyard/aten/ops/reshape.h>
+#include <opyard/aten/ops/scatter.h>
+#include <opyard/aten/ops/scatter_add.h>
+#include <opyard/aten/ops/scatter_reduce.h>
+#include <opyard/aten/ops/slice.h>
+#include <opyard/aten/ops/sort.h>
+#include <opyard/aten/ops/to.h>
+#include <opyard/aten/ops/unsqueeze.h>
+#include <opyard/aten/ops/zeros_like.h>
+#include <opyard/ops/arithmetic.h>
+
+#include "kernels/derivatives/factories.h"
+#include "kernels/derivatives/logic.h"
 
 namespace opyard::autograd {
 namespace {
@@ -36,8 +64,8 @@ Tensor no_numbers(const Tensor& like) { return zeros_like(like, {.dtype = Scalar
 Tensor products_before(const Tensor& factors, const Tensor& group, std::int64_t dim) {
   const std::int64_t length = factors.size(dim);
   const auto shifted = [&](const Tensor& values, std::int64_t distance) {
-    const Tensor is_apart = slice(group, dim, distance) != slice(group, dim, 0, length - distance);
-    const Tensor earlier = masked_fill(slice(values, dim, 0, length - distance), is_apart, 1);
+    const Tensor differs = slice(group, dim, distance) != slice(group, dim, 0, length - distance);
+    const Tensor earlier = masked_fill(slice(values, dim, 0, length - distance), differs, 1);
     return cat({ones_like(slice(values, dim, 0, distance)), earlier}, dim);
   };
   Tensor products = shifted(factors, 1);
@@ -89,8 +117,9 @@ Gradients scatter_reduce_gradients(const Tensor& grad, const Tensor& self, std::
   const Tensor everywhere = ones_like(self, {.dtype = ScalarType::Bool});
   const Tensor self_counts = include_self ? everywhere : scatter(everywhere, dim, index, false);
   if (reduce == "prod") {
-    const Tensor start = masked_fill(widened(self), logical_not(self_counts), 1);
-    const Tensor factors = widened(values);
+    // In float64, a partial product of narrower factors stays in range far longer.
+    const Tensor start = masked_fill(to(self, ScalarType::Float64), logical_not(self_counts), 1);
+    const Tensor factors = to(values, ScalarType::Float64);
     return std::tuple(
         only_where(self_counts, grad * scatter_reduce(ones_like(start), dim, index, factors, "prod")),
         padded(gather(grad * start, dim, index) * products_of_others(factors, dim, index), src));
@@ -102,8 +131,8 @@ Gradients scatter_reduce_gradients(const Tensor& grad, const Tensor& self, std::
   const Tensor src_shares = is_extreme ? logical_or(values == gather(result, dim, index), isnan(values))
                                        : ones_like(values, {.dtype = ScalarType::Bool});
   const Tensor share = reduce == "sum" ? grad
-                                       : grad / scatter_add(self_shares.to(ScalarType::Int64), dim, index,
-                                                            src_shares.to(ScalarType::Int64));
+                                       : grad / scatter_add(to(self_shares, ScalarType::Int64), dim, index,
+                                                            to(src_shares, ScalarType::Int64));
   return std::tuple(only_where(self_shares, share),
                     padded(only_where(src_shares, gather(share, dim, index)), src));
 }

@@ -1,6 +1,12 @@
-#include <opyard/kernel/dims.h>
+#include "kernels/derivatives/norms.h"
 
-#include "kernels/derivatives/formulas.h"
+#include <opyard/aten/ops/native_batch_norm_backward.h>
+#include <opyard/aten/ops/native_group_norm_backward.h>
+#include <opyard/aten/ops/native_layer_norm_backward.h>
+#include <opyard/aten/ops/pow.h>
+#include <opyard/aten/ops/reshape.h>
+#include <opyard/kernel/dims.h>
+#include <opyard/ops/arithmetic.h>
 
 namespace opyard::autograd {
 namespace {

@@ -1,9 +1,27 @@
+#include "kernels/derivatives/reductions.h"
+
 #include <algorithm>
 
+#include <opyard/aten/ops/constant_pad_nd.h>
+#include <opyard/aten/ops/expand.h>
+#include <opyard/aten/ops/flatten.h>
+#include <opyard/aten/ops/flip.h>
+#include <opyard/aten/ops/isnan.h>
+#include <opyard/aten/ops/logical_or.h>
+#include <opyard/aten/ops/mean.h>
+#include <opyard/aten/ops/ones_like.h>
+#include <opyard/aten/ops/reshape.h>
+#include <opyard/aten/ops/select.h>
+#include <opyard/aten/ops/slice.h>
+#include <opyard/aten/ops/sum.h>
+#include <opyard/aten/ops/to.h>
+#include <opyard/aten/ops/transpose.h>
+#include <opyard/aten/ops/unsqueeze.h>
 #include <opyard/kernel/check.h>
 #include <opyard/kernel/dims.h>
+#include <opyard/ops/arithmetic.h>
 
-#include "kernels/derivatives/formulas.h"
+#include "kernels/derivatives/logic.h"
 
 namespace opyard::autograd {
 namespace {
@@ -64,7 +82,8 @@ Tensor extreme_gradient(const Tensor& grad, const Tensor& self, const Tensor& re
 }
 
 Tensor prod_gradient(const Tensor& grad, const Tensor& self, std::optional<std::int64_t> dim, bool keepdim) {
-  const Tensor factors = widened(self.to(grad.dtype()));
+  // In float64, a partial product of narrower factors stays in range far longer.
+  const Tensor factors = to(to(self, grad.dtype()), ScalarType::Float64);
   if (!dim || self.dim() == 0)
     return grad * reshape(products_of_others(reshape(factors, {-1})), self.sizes());
   return kept(grad, self, {*dim}, keepdim) *

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <mutex>
 
-#include <opyard/aten/functions.h>
 #include <opyard/detail/fail.h>
 #include <opyard/layers/autograd.h>
+#include <opyard/schema/schema.h>
 #include <opyard/value/leaves.h>
 
 #include "layers/autograd/history.h"
+#include "layers/autograd/operators.h"
 #include "layers/autograd/read_watch.h"
 #include "layers/autograd/saved_tensor.h"
 
@@ -70,15 +71,15 @@ std::string result_name(std::size_t index) { return index == 0 ? "result" : fmt:
 CallNode::CallNode(Operator op, Ref<const Derivative> derivative)
     : op_(op),
       derivative_(std::move(derivative)),
-      plan_(derivative_ ? &derivative_->plan_for(op) : nullptr) {}
+      bound_(derivative_ ? &derivative_->bound_to(op) : nullptr) {}
 
 bool CallNode::is_constant(std::size_t argument) const {
-  return plan_ != nullptr && argument < plan_->rule_of.size() && plan_->is_constant(argument);
+  return bound_ != nullptr && argument < bound_->formula_of.size() && bound_->is_constant(argument);
 }
 
-bool CallNode::may_run(const Rule& rule) const {
+bool CallNode::may_run(const BoundFormula& formula) const {
   return std::ranges::any_of(inputs, [&](const Input& input) {
-    return input.edge.node && std::ranges::count(rule.of, input.argument) != 0;
+    return input.edge.node && std::ranges::count(formula.of, input.argument) != 0;
   });
 }
 
@@ -88,12 +89,12 @@ void CallNode::take_arguments(std::span<const ValueView> args, TensorList writte
     for_each_tensor(args[i], [&](const Tensor& tensor) {
       inputs.push_back({is_constant(i) ? Edge() : edge_of(tensor), Geometry(tensor), i});
     });
-    if (plan_ != nullptr) args_.emplace_back(inputs.size() == earlier ? args[i] : ValueView());
+    if (bound_ != nullptr) args_.emplace_back(inputs.size() == earlier ? args[i] : ValueView());
   }
-  if (plan_ == nullptr) return;
-  for (const Rule& rule : plan_->rules) {
-    if (rule.read_arguments.empty() || !may_run(rule)) continue;
-    for (const std::uint32_t index : rule.read_arguments) {
+  if (bound_ == nullptr) return;
+  for (const BoundFormula& formula : bound_->formulas) {
+    if (formula.read_arguments.empty() || !may_run(formula)) continue;
+    for (const std::uint32_t index : formula.read_arguments) {
       if (args_[index].is_none()) save_argument(index, args[index], written);
     }
   }
@@ -112,12 +113,12 @@ void CallNode::save_argument(std::uint32_t index, const ValueView& value, Tensor
 
 void CallNode::take_outputs(BoxedCall& call, TensorList outputs) {
   output_count = outputs.size();
-  if (plan_ == nullptr) return;
+  if (bound_ == nullptr) return;
   numbers_ = ResultNumbers::of(call, outputs);
   if (outputs.size() > 1) output_shapes_ = std::vector<Geometry>(outputs.begin(), outputs.end());
-  for (const Rule& rule : plan_->rules) {
-    if (rule.read_results.empty() || !may_run(rule)) continue;
-    for (const std::uint32_t number : rule.read_results) {
+  for (const BoundFormula& formula : bound_->formulas) {
+    if (formula.read_results.empty() || !may_run(formula)) continue;
+    for (const std::uint32_t number : formula.read_results) {
       if (!numbers_) {
         save_result(number, outputs);
         continue;
@@ -157,8 +158,8 @@ std::vector<std::uint32_t> CallNode::item_outputs(std::size_t result) const {
   return {output_numbered(result)};
 }
 
-void CallNode::check_rules(const Step& step) const {
-  if (plan_ == nullptr) {
+void CallNode::check_formulas(const Step& step) const {
+  if (bound_ == nullptr) {
     fail<GradientError>(
         "{} has no derivative, and a gradient has to pass through it.\n  Register opyard::derivative for it "
         "at "
@@ -167,7 +168,8 @@ void CallNode::check_rules(const Step& step) const {
   }
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const std::uint32_t argument = inputs[i].argument;
-    if (!step.wanted[i] || (argument < plan_->rule_of.size() && plan_->rule_of[argument] != Plan::no_rule))
+    if (!step.wanted[i] ||
+        (argument < bound_->formula_of.size() && bound_->formula_of[argument] != BoundDerivative::no_formula))
       continue;
     fail<GradientError>("{} has no derivative for its argument '{}', which requires a gradient. Detach it.",
                         op_.name(), argument_name(op_, argument));
@@ -188,12 +190,12 @@ void CallNode::hand_over(detail::RecordedState& state) {
 }
 
 void CallNode::run(const Step& step) {
-  check_rules(step);
+  check_formulas(step);
   detail::RecordedState state{*this, step, absl::InlinedVector<bool, 8>(output_count)};
   hand_over(state);
-  for (const Rule& rule : plan_->rules) {
+  for (const BoundFormula& formula : bound_->formulas) {
     const auto is_wanted_here = [&](std::uint32_t argument) { return is_wanted(*this, step, argument); };
-    if (std::ranges::any_of(rule.of, is_wanted_here)) apply(rule, state);
+    if (std::ranges::any_of(formula.of, is_wanted_here)) apply(formula, state);
   }
   for (std::size_t i = 0; output_count > 1 && i < output_count; ++i) {
     if (!step.of_outputs[i].defined() || state.asked[i]) continue;
@@ -202,9 +204,9 @@ void CallNode::run(const Step& step) {
   }
 }
 
-Gradients CallNode::compute(const Rule& rule, detail::RecordedState& state) const {
+Gradients CallNode::compute(const BoundFormula& formula, detail::RecordedState& state) const {
   const auto run = [&] {
-    return detail::detaching_exceptions([&] { return (*rule.compute)(RecordedCall(state)); });
+    return detail::detaching_exceptions([&] { return (*formula.compute)(RecordedCall(state)); });
   };
   if (!GradMode::is_enabled()) return run();
   ReadWatch watch(op_, ReadWatch::Subject::Formula);
@@ -220,13 +222,13 @@ Gradients CallNode::compute(const Rule& rule, detail::RecordedState& state) cons
   return gradients;
 }
 
-void CallNode::apply(const Rule& rule, detail::RecordedState& state) {
+void CallNode::apply(const BoundFormula& formula, detail::RecordedState& state) {
   const std::uint64_t versions = sum_of_versions(state.step.of_outputs);
-  Gradients gradients = compute(rule, state);
+  Gradients gradients = compute(formula, state);
   if (sum_of_versions(state.step.of_outputs) != versions) {
     fail<GradientError>(
         "{}: the formula for '{}' wrote to the gradient that it was given, which others share", op_.name(),
-        argument_name(op_, rule.of[0]));
+        argument_name(op_, formula.of[0]));
   }
   // An optional tensor has its place even when it is absent.
   const auto places_of = [&](std::uint32_t argument) -> std::size_t {
@@ -235,13 +237,13 @@ void CallNode::apply(const Rule& rule, detail::RecordedState& state) {
     return is_optional ? 1 : inputs_of(*this, argument).size();
   };
   std::size_t expected = 0;
-  for (const std::uint32_t argument : rule.of) expected += places_of(argument);
+  for (const std::uint32_t argument : formula.of) expected += places_of(argument);
   std::span<Tensor> given = detail::tensors_of(gradients);
   if (given.size() != expected) {
     fail<GradientError>("{}: the formula for '{}' gave {} gradients, but must give {}", op_.name(),
-                        argument_name(op_, rule.of[0]), given.size(), expected);
+                        argument_name(op_, formula.of[0]), given.size(), expected);
   }
-  for (const std::uint32_t argument : rule.of) {
+  for (const std::uint32_t argument : formula.of) {
     const std::span<const Input> own = inputs_of(*this, argument);
     for (std::size_t i = 0; i < own.size(); ++i) {
       const std::size_t index = &own[i] - inputs.data();
@@ -266,7 +268,7 @@ Tensor CallNode::restored(const Tensor& saved, std::uint64_t version, const Edge
         op_.name(), name, to_string(saved.sizes()));
   }
   if (!edge.node || !GradMode::is_enabled() || !is_floating_point(saved.dtype())) return saved;
-  Tensor recorded = detached(saved);
+  Tensor recorded = aten::detach(saved);
   set_history(recorded, History::Kind::Alias, edge);
   if (ReadWatch* const watch = ReadWatch::innermost()) watch->follow(recorded);
   return recorded;

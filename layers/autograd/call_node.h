@@ -38,8 +38,8 @@ class CallNode final : public Node {
 
   /// Gives a pass the saved tensors, or with `retain_graph` copies of their handles.
   void hand_over(detail::RecordedState& state);
-  /// Whether a gradient may come to be asked of this rule.
-  bool may_run(const Rule& rule) const;
+  /// Whether a gradient may come to be asked of this formula.
+  bool may_run(const BoundFormula& formula) const;
   void save_argument(std::uint32_t index, const ValueView& value, TensorList written);
   void save_result(std::uint32_t output, TensorList outputs);
   /// The output that formulas know by this number, or one of the constants of ResultNumbers.
@@ -48,10 +48,10 @@ class CallNode final : public Node {
   std::uint32_t single_output(std::size_t number) const;
   std::vector<std::uint32_t> item_outputs(std::size_t result) const;
   /// While calls are recorded, so is what the formula does, and it runs under a watch.
-  Gradients compute(const Rule& rule, detail::RecordedState& state) const;
-  void apply(const Rule& rule, detail::RecordedState& state);
+  Gradients compute(const BoundFormula& formula, detail::RecordedState& state) const;
+  void apply(const BoundFormula& formula, detail::RecordedState& state);
   /// Throws for an input that is wanted, but has no formula.
-  void check_rules(const Step& step) const;
+  void check_formulas(const Step& step) const;
   /// What was saved, if it still holds the same elements. While calls are recorded, its gradient goes to
   /// `edge`.
   Tensor restored(const Tensor& saved, std::uint64_t version, const Edge& edge, std::string_view name) const;
@@ -59,7 +59,7 @@ class CallNode final : public Node {
 
   Operator op_;
   Ref<const Derivative> derivative_;
-  const Plan* plan_;
+  const BoundDerivative* bound_;
   Mutex mutex_;  ///< Guards the saved tensors, which a pass takes away. No formula runs under it.
   absl::InlinedVector<Value, 3> args_;  ///< One with tensors is None unless it is saved.
   absl::InlinedVector<SavedResult, 1> results_;

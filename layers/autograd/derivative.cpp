@@ -44,34 +44,36 @@ Derivative::Derivative(Ref<Object> anchor, std::span<const Formula> formulas, bo
 }
 
 Derivative::~Derivative() {
-  for (const Plan* plan = plans_; plan != nullptr;) delete std::exchange(plan, plan->next);
+  for (const BoundDerivative* bound = bound_; bound != nullptr;) delete std::exchange(bound, bound->next);
 }
 
-const Plan& Derivative::plan_for(Operator op) const {
-  // Acquire: a plan was filled before it joined the list.
-  const Plan* first = plans_.load(std::memory_order_acquire);
-  for (const Plan* plan = first; plan != nullptr; plan = plan->next) {
-    if (plan->op == op) return *plan;
+const BoundDerivative& Derivative::bound_to(Operator op) const {
+  // Acquire: each was filled before it joined the list.
+  const BoundDerivative* first = bound_.load(std::memory_order_acquire);
+  for (const BoundDerivative* bound = first; bound != nullptr; bound = bound->next) {
+    if (bound->op == op) return *bound;
   }
-  auto plan =
-      std::make_unique<Plan>(Plan{op, {}, std::vector(op.schema().arguments.size(), Plan::no_rule), first});
-  for (const OwnedFormula& formula : formulas_) {
-    Rule rule{formula.compute ? &formula.compute : nullptr};
-    for (const std::string& name : detail::split_at_commas(formula.of)) {
-      rule.of.push_back(argument_named(op, name));
-      if (std::exchange(plan->rule_of[rule.of.back()], static_cast<int>(plan->rules.size())) != Plan::no_rule)
+  auto bound = std::make_unique<BoundDerivative>(
+      BoundDerivative{op, {}, std::vector(op.schema().arguments.size(), BoundDerivative::no_formula), first});
+  for (const OwnedFormula& owned : formulas_) {
+    BoundFormula formula{owned.compute ? &owned.compute : nullptr};
+    for (const std::string& name : detail::split_at_commas(owned.of)) {
+      formula.of.push_back(argument_named(op, name));
+      if (std::exchange(bound->formula_of[formula.of.back()], static_cast<int>(bound->formulas.size())) !=
+          BoundDerivative::no_formula)
         detail::fail<GradientError>("{}: its derivative has two formulas for '{}'", op.name(), name);
     }
-    for (const std::string& name : detail::split_at_commas(formula.reads)) {
+    for (const std::string& name : detail::split_at_commas(owned.reads)) {
       const std::optional<std::uint32_t> result = result_named(op, name);
-      result ? rule.read_results.push_back(*result) : rule.read_arguments.push_back(argument_named(op, name));
+      result ? formula.read_results.push_back(*result)
+             : formula.read_arguments.push_back(argument_named(op, name));
     }
-    plan->rules.push_back(std::move(rule));
+    bound->formulas.push_back(std::move(formula));
   }
   // Two threads may each add one for the same operator, which does no harm.
-  while (!plans_.compare_exchange_weak(plan->next, plan.get())) {
+  while (!bound_.compare_exchange_weak(bound->next, bound.get())) {
   }
-  return *plan.release();
+  return *bound.release();
 }
 
 }  // namespace opyard::autograd

@@ -10,7 +10,7 @@
 namespace opyard::autograd {
 
 /// A formula, with its names resolved against one schema.
-struct Rule {
+struct BoundFormula {
   const std::function<Gradients(const RecordedCall&)>* compute;  ///< Null if its arguments are constants.
   std::vector<std::uint32_t> of;
   std::vector<std::uint32_t> read_arguments;
@@ -18,17 +18,17 @@ struct Rule {
 };
 
 /// A derivative, resolved against the schema of one operator.
-struct Plan {
-  static constexpr int no_rule = -1;
+struct BoundDerivative {
+  static constexpr int no_formula = -1;
 
   bool is_constant(std::size_t argument) const {
-    return rule_of[argument] != no_rule && rules[rule_of[argument]].compute == nullptr;
+    return formula_of[argument] != no_formula && formulas[formula_of[argument]].compute == nullptr;
   }
 
   Operator op;
-  std::vector<Rule> rules;
-  std::vector<int> rule_of;  ///< For each argument.
-  const Plan* next;
+  std::vector<BoundFormula> formulas;
+  std::vector<int> formula_of;  ///< For each argument.
+  const BoundDerivative* next;
 };
 
 /// The index of the argument with this name. Throws GradientError if there is none.
@@ -41,7 +41,7 @@ class Derivative final : public Object {
   ~Derivative() override;
 
   /// Throws GradientError for a name that the schema lacks. Thread-safe.
-  const Plan& plan_for(Operator op) const;
+  const BoundDerivative& bound_to(Operator op) const;
   bool is_view() const { return is_view_; }
 
  private:
@@ -54,7 +54,7 @@ class Derivative final : public Object {
   Ref<Object> anchor_;  // First, so that the formulas' code outlives them.
   std::vector<OwnedFormula> formulas_;
   bool is_view_;
-  mutable std::atomic<const Plan*> plans_ = nullptr;  ///< A list that only grows.
+  mutable std::atomic<const BoundDerivative*> bound_ = nullptr;  ///< A list that only grows.
 };
 
 }  // namespace opyard::autograd

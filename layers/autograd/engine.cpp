@@ -10,10 +10,12 @@
 #include <opyard/detail/fail.h>
 #include <opyard/detail/key_bits.h>
 #include <opyard/detail/layout.h>
+#include <opyard/dispatcher/thread_state.h>
 #include <opyard/kernel/element.h>
-#include <opyard/opyard.h>
+#include <opyard/layers/autograd.h>
 
 #include "layers/autograd/history.h"
+#include "layers/autograd/operators.h"
 #include "layers/interrupt.h"
 
 namespace opyard {
@@ -41,19 +43,21 @@ struct Task {
       sum = std::move(gradient);
     } else if (!std::exchange(has_added, true) || sum.dtype() == computed_dtype(sum.dtype()) ||
                !sum.is_strided()) {
-      sum = add(sum, gradient);
+      sum = aten::add(sum, gradient);
     } else {
       // In bfloat16, a sum of ones would stall at 256.
       wide_sums.resize(gradients.size());
       Tensor& wide = wide_sums[output];
-      wide = add(wide.defined() ? wide : sum.to(ScalarType::Float32), gradient);
+      wide =
+          aten::add(wide.defined() ? wide : aten::to_copy(sum, ScalarType::Float32, sum.device()), gradient);
     }
   }
 
   /// Completes `gradients`, once all have come.
   void round_sums() {
     for (std::size_t i = 0; i < wide_sums.size(); ++i) {
-      if (wide_sums[i].defined()) gradients[i] = wide_sums[i].to(gradients[i].dtype());
+      if (wide_sums[i].defined())
+        gradients[i] = aten::to_copy(wide_sums[i], gradients[i].dtype(), gradients[i].device());
     }
     wide_sums.clear();
   }
@@ -73,11 +77,11 @@ Tensor first_gradient(const Tensor& output, const Tensor& given, std::size_t ind
                         to_string(output.sizes()),
                         given.defined() ? ", not " + to_string(given.sizes()) : ". Give one, or sum it.");
   }
-  if (!given.defined()) return ones(output.sizes(), {.dtype = output.dtype(), .device = output.device()});
+  if (!given.defined()) return aten::ones(output.sizes(), output.dtype(), output.device());
   // Formulas work beneath the layers that tensors carry, such as names, and a view has none of those.
   const KeySet layers = detail::foreign_layers(given);
   const ExcludeKeys beneath(layers);
-  return Geometry(output).fitted(layers == KeySet() ? given : alias(given));
+  return Geometry(output).fitted(layers == KeySet() ? given : aten::alias(given));
 }
 
 /// Counts the passes that this thread is in, so that a formula which runs itself is an error.

@@ -3,13 +3,13 @@
 #include <mutex>
 #include <typeinfo>
 
-#include <opyard/aten/functions.h>
 #include <opyard/detail/fail.h>
 #include <opyard/detail/layout.h>
 #include <opyard/detail/sharing.h>
 #include <opyard/kernel/overlap.h>
 #include <opyard/layers/autograd.h>
 
+#include "layers/autograd/operators.h"
 #include "layers/autograd/strided.h"
 
 namespace opyard::autograd {
@@ -109,7 +109,7 @@ void Leaf::run(const Step& step) {
   for (;;) {
     const Tensor earlier = sum();
     const bool adds = earlier.defined() && earlier.sizes() == gradient.sizes();
-    Tensor total = adds ? add(earlier, gradient) : unshared(gradient);
+    Tensor total = adds ? aten::add(earlier, gradient) : unshared(gradient);
     const std::lock_guard lock(mutex_);
     if (!is_open_) return;
     if (!sum_.is_same(earlier)) continue;
@@ -192,12 +192,6 @@ void finish_write(const Tensor& target, const Edge& edge) {
   const Input whole{before != nullptr ? before->edge : Edge(), Geometry(root)};
   set_history(root, Kind::Result, {partial_write_node(whole, {edge, Geometry(target)})});
   set_history(target, Kind::View, edge, root);
-}
-
-Tensor detached(const Tensor& tensor) {
-  static const auto detach = find_operator("aten::detach").typed<Tensor(const Tensor&)>();
-  using detail::KeyAccess;
-  return detach.redispatch(KeyAccess::set(KeyAccess::bits(tensor.keys()) & ~detail::layer_bits), tensor);
 }
 
 }  // namespace opyard::autograd

@@ -72,7 +72,4 @@ void prepare_write(std::string_view op, std::string_view name, const Tensor& tar
 /// After that write, gives `target` its new history, and the tensor that it is a view of too.
 void finish_write(const Tensor& target, const Edge& edge);
 
-/// A tensor with the same elements and version, and no history. No layer sees the call.
-Tensor detached(const Tensor& tensor);
-
 }  // namespace opyard::autograd

@@ -2,10 +2,12 @@
 
 #include <vector>
 
-#include <opyard/aten/functions.h>
 #include <opyard/detail/sharing.h>
 #include <opyard/kernel/broadcast.h>
 #include <opyard/kernel/overlap.h>
+#include <opyard/tensor/memory.h>
+
+#include "layers/autograd/operators.h"
 
 namespace opyard::autograd {
 namespace {
@@ -20,7 +22,7 @@ Tensor summed_to(const Tensor& gradient, IntList sizes) {
   for (std::int64_t dim = 0; dim < gradient.dim(); ++dim) {
     if (gradient.size(dim) != (dim < added ? 1 : shared[dim - added])) dims.push_back(dim);
   }
-  return reshape(dims.size() == 0 ? gradient : sum(gradient, dims), sizes);
+  return aten::reshape(dims.empty() ? gradient : aten::sum(gradient, dims), sizes);
 }
 
 /// While this thread frees a node, the nodes that wait their turn.
@@ -43,16 +45,16 @@ Tensor Geometry::meta() const {
   return make_view(storage, sizes(), strides(), offset_);
 }
 
-Tensor Geometry::zeros() const { return opyard::zeros(sizes(), {.dtype = dtype_, .device = device_}); }
+Tensor Geometry::zeros() const { return aten::zeros(sizes(), dtype_, device_); }
 
 Tensor Geometry::fitted(Tensor gradient) const {
   if (gradient.sizes() != sizes()) gradient = summed_to(gradient, sizes());
   if (!gradient.defined() || (gradient.dtype() == dtype_ && gradient.device() == device_)) return gradient;
-  return _to_copy(gradient, {.dtype = dtype_, .device = device_});
+  return aten::to_copy(gradient, dtype_, device_);
 }
 
 Tensor unshared(const Tensor& gradient) {
-  return detail::is_sole_owner(gradient) && is_dense(gradient) ? gradient : clone(gradient);
+  return detail::is_sole_owner(gradient) && is_dense(gradient) ? gradient : aten::clone(gradient);
 }
 
 Node::~Node() {

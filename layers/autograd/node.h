@@ -20,7 +20,7 @@ class Geometry {
 
   IntList sizes() const { return std::span(dims_).first(dims_.size() / 2); }
   IntList strides() const { return std::span(dims_).last(dims_.size() / 2); }
-  /// A Meta tensor that lies in its storage in the same way.
+  /// A Meta tensor with the same strides and offset.
   Tensor meta() const;
   Tensor zeros() const;
   /// `gradient` with this shape, dtype and device. Undefined if this shape does not broadcast to its own.

@@ -21,6 +21,7 @@
 #include <opyard/value/leaves.h>
 
 #include "layers/autograd/history.h"
+#include "layers/autograd/operators.h"
 
 namespace opyard::autograd {
 
@@ -262,7 +263,7 @@ Tensor with_lost_gradient(const Tensor& result, const Ref<Node>& lost, bool is_a
   const History* const history = attached_history(result);
   const bool is_shared = detail::TensorAccess::get(result)->owners.total() > 1 ||
                          (history != nullptr && history->kind == Kind::Leaf);
-  Tensor marked = is_shared ? detached(result) : result;
+  Tensor marked = is_shared ? aten::detach(result) : result;
   set_history(marked, is_alias ? Kind::Alias : Kind::Result, std::move(edge));
   return marked;
 }

@@ -11,6 +11,7 @@
 
 #include "layers/autograd/call_node.h"
 #include "layers/autograd/history.h"
+#include "layers/autograd/operators.h"
 #include "layers/autograd/read_watch.h"
 
 namespace opyard::autograd {
@@ -113,7 +114,7 @@ class Recording {
       const ValueView& view = result;
       if (any_tensor({&view, 1}, [&](const Tensor& tensor) { return is_borrowed(tensor); })) {
         result = map_leaves(result, [&](const ValueView& item) {
-          return item.tag() == Tag::Tensor && is_borrowed(item.tensor()) ? detached(item.tensor())
+          return item.tag() == Tag::Tensor && is_borrowed(item.tensor()) ? aten::detach(item.tensor())
                                                                          : Value(item);
         });
       }

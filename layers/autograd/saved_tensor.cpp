@@ -1,10 +1,10 @@
 #include "layers/autograd/saved_tensor.h"
 
-#include <opyard/aten/functions.h>
 #include <opyard/detail/outside_writes.h>
 #include <opyard/kernel/overlap.h>
 
 #include "layers/autograd/history.h"
+#include "layers/autograd/operators.h"
 
 namespace opyard::autograd {
 namespace {
@@ -30,10 +30,10 @@ bool is_better_copied(const Tensor& tensor) {
 }  // namespace
 
 Tensor save(const Tensor& tensor, bool copies) {
-  Tensor saved = detached(tensor);
+  Tensor saved = aten::detach(tensor);
   const bool is_shared = detail::is_shared_outside(saved);
   if (copies || (is_shared && is_better_copied(saved))) {
-    saved = clone(saved);
+    saved = aten::clone(saved);
   } else if (is_shared) {
     detail::count_writes_of_exports(saved);  // Those so far must not be taken for later ones.
     saved.set_attachment(autograd_key(), make_ref<Seal>(saved));

@@ -2,14 +2,16 @@
 
 #include <opyard/detail/fail.h>
 #include <opyard/kernel/overlap.h>
-#include <opyard/opyard.h>
+#include <opyard/layers/autograd.h>
+#include <opyard/tensor/memory.h>
 
-#include "kernels/derivatives/formulas.h"
+#include "layers/autograd/operators.h"
+#include "layers/autograd/strided_gradient.h"
 
 namespace opyard::autograd {
 namespace {
 
-/// The memory from the first element of a tensor to its last, on which it and its views can be laid again.
+/// The memory from the first element of a tensor to its last, in which it and its views can be placed again.
 class Span {
  public:
   /// Throws GradientError unless `source` has each element of `view`. Both have some.
@@ -17,9 +19,10 @@ class Span {
     const std::int64_t offset = view.storage_offset() - start_;
     bool is_within = offset >= 0 && offset + span_of(view) <= size_;
     if (is_within && !is_dense(source)) {
-      const Tensor held = opyard::zeros({size_}, {.dtype = ScalarType::Bool});
-      const Tensor mark = ones({}, {.dtype = ScalarType::Bool});
-      is_within = laid(index_put(held, {places(source, Device())}, mark), view).all().item<bool>();
+      const Tensor held = aten::zeros({size_}, ScalarType::Bool, Device());
+      const Tensor mark = aten::ones({}, ScalarType::Bool, Device());
+      is_within = *aten::all(view_like(aten::index_put(held, places(source, Device()), mark, false), view))
+                       .data<bool>();
     }
     if (is_within) return;
     detail::fail<GradientError>(
@@ -28,25 +31,25 @@ class Span {
         to_string(view.sizes()));
   }
 
-  Tensor zeros(const Tensor& like) const { return zeros_of({size_}, like); }
+  Tensor zeros(const Tensor& like) const { return aten::zeros({size_}, like.dtype(), like.device()); }
 
-  /// The view of `flat` that lies in it as `model` lies in this span.
-  Tensor laid(const Tensor& flat, const Tensor& model) const {
-    return as_strided(flat, model.sizes(), model.strides(), model.storage_offset() - start_);
+  /// The view of `flat` with the strides of `model`, and with its offset in this span.
+  Tensor view_like(const Tensor& flat, const Tensor& model) const {
+    return aten::as_strided(flat, model.sizes(), model.strides(), model.storage_offset() - start_);
   }
 
-  /// For each place, the sum of the `values` whose elements of `model` lie there.
+  /// For each place, the sum of the `values` whose elements of `model` are there.
   Tensor gathered(const Tensor& values, const Tensor& model) const {
     Tensor flat = zeros(values);
     if (may_overlap_itself(model))
-      return index_put(flat, {places(model, values.device())}, values, /*accumulate=*/true);
-    laid(flat, model).copy_(values);
+      return aten::index_put(flat, places(model, values.device()), values, /*accumulate=*/true);
+    aten::copy_into(view_like(flat, model), values);
     return flat;
   }
 
  private:
   Tensor places(const Tensor& model, Device device) const {
-    return laid(arange(size_, {.device = device}), model);
+    return view_like(aten::arange(size_, device), model);
   }
 
   std::int64_t start_;
@@ -81,10 +84,10 @@ class PartialWrite final : public Node {
     }
     const Span span(whole, part);
     const Tensor flat = span.gathered(step.of_outputs[0], whole);
-    if (step.wanted[1]) step.of_inputs[1] = span.laid(flat, part).clone();
+    if (step.wanted[1]) step.of_inputs[1] = aten::clone(span.view_like(flat, part));
     if (!step.wanted[0]) return;
-    span.laid(flat, part).zero_();
-    step.of_inputs[0] = span.laid(flat, whole);
+    aten::set_to_zero(span.view_like(flat, part));
+    step.of_inputs[0] = span.view_like(flat, whole);
   }
 };
 
@@ -92,16 +95,17 @@ class PartialWrite final : public Node {
 
 Tensor as_strided_gradient(const Tensor& grad, const Tensor& self, IntList size, IntList stride,
                            std::optional<std::int64_t> storage_offset) {
-  if (grad.numel() == 0) return zeros_of(self.sizes(), grad);
+  if (grad.numel() == 0) return aten::zeros(self.sizes(), grad.dtype(), grad.device());
   const std::int64_t offset = storage_offset.value_or(self.storage_offset());
   const Tensor shape = make_strided_tensor(size, stride, self.dtype(), DeviceType::Meta);
   const Tensor view =
       make_view(make_tensor({offset + span_of(shape)}, self.dtype(), DeviceType::Meta), size, stride, offset);
   const Span span(self, view);
-  Tensor gradient = span.laid(span.gathered(grad, view), self);
+  Tensor gradient = span.view_like(span.gathered(grad, view), self);
   if (!may_overlap_itself(self)) return gradient;
   // Elements that share a place share its gradient.
-  return gradient / span.laid(span.gathered(ones_like(gradient), self), self);
+  const Tensor ones = aten::ones(self.sizes(), grad.dtype(), grad.device());
+  return aten::div(gradient, span.view_like(span.gathered(ones, self), self));
 }
 
 Ref<Node> view_node(Input root, Geometry view) { return make_ref<View>(std::move(root), std::move(view)); }

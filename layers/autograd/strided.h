@@ -1,6 +1,6 @@
 #pragma once
 
-// Gradients that follow from where a view's elements lie in its storage, whichever operators made it.
+// Gradients that follow from a view's strides and offset in its base, whichever operators made it.
 
 #include "layers/autograd/node.h"
 

@@ -4,8 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "kernels/plans/strides.h"
-
 namespace opyard::detail {
 namespace {
 
@@ -14,7 +12,7 @@ bool share_memory(const Tensor& a, const Tensor& b) {
   if (a.is_same(b)) return true;
   if (!a.is_strided() || !b.is_strided()) return false;
   if (a.shares_storage_with(b)) return true;
-  const std::vector<bool> covered = covered_elements(kernels::unexpanded(a), kernels::unexpanded(b));
+  const std::vector<bool> covered = covered_elements(without_repeats(a), without_repeats(b));
   return std::ranges::find(covered, true) != covered.end();
 }
 

@@ -17,12 +17,9 @@ namespace opyard {
 namespace detail {
 namespace {
 
-/// PyTorch's schemas of these leave the running statistics unmarked, though training updates them.
-void mark_running_statistics(std::string_view op, Operands& arguments) {
-  if (op != "aten::batch_norm" && op != "aten::instance_norm" && op != "aten::native_batch_norm") return;
-  for (Operand& argument : arguments)
-    argument.written |=
-        argument.name == "argument 'running_mean'" || argument.name == "argument 'running_var'";
+/// PyTorch's schemas leave running statistics unmarked, though training updates them.
+void mark_running_statistics(Operands& arguments) {
+  for (Operand& argument : arguments) argument.written |= argument.name.starts_with("argument 'running_");
 }
 
 void check_call(BoxedCall& call) {
@@ -36,7 +33,7 @@ void check_call(BoxedCall& call) {
   const bool is_implicit = has_kernel(composite_implicit) && !has_kernel(composite_explicit);
 
   Operands arguments = arguments_of(schema, call.args());
-  mark_running_statistics(schema.name, arguments);
+  if (call.op().has_tag("updates_running_stats")) mark_running_statistics(arguments);
   const WriteWatch writes(arguments);
   // Other people's composite kernels may read data, and so crash on Meta tensors.
   std::optional<MetaCall> meta;

@@ -6,6 +6,7 @@
 #include <opyard/detail/fail.h>
 #include <opyard/kernel/overlap.h>
 #include <opyard/schema/schema.h>
+#include <opyard/tensor/memory.h>
 
 namespace opyard::detail {
 namespace {
@@ -66,6 +67,14 @@ Operands results_of(const Schema& schema, std::span<const Value> results) {
 
 bool has_bytes(const Tensor& tensor) {
   return tensor.is_strided() && tensor.numel() > 0 && tensor.device().type() != DeviceType::Meta;
+}
+
+Tensor without_repeats(const Tensor& tensor) {
+  std::vector<std::int64_t> sizes(tensor.sizes().begin(), tensor.sizes().end());
+  for (std::int64_t dim = 0; dim < tensor.dim(); ++dim) {
+    if (tensor.stride(dim) == 0) sizes[dim] = std::min<std::int64_t>(sizes[dim], 1);
+  }
+  return make_view(tensor, sizes, tensor.strides(), tensor.storage_offset());
 }
 
 std::vector<std::uintptr_t> addresses_of(const Tensor& tensor) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The tensors of a call, each with what its schema says of it, and where they lie in memory.
+// The tensors of a call, each with what its schema says of it, and their addresses.
 
 #include <cstdint>
 #include <span>
@@ -28,10 +28,12 @@ Operands results_of(const Schema& schema, std::span<const Value> results);
 
 /// Whether it is strided and has elements in memory.
 bool has_bytes(const Tensor& tensor);
+/// A view of it with size 1 in each dimension along which it is expanded.
+Tensor without_repeats(const Tensor& tensor);
 /// Of its elements, in row-major order.
 std::vector<std::uintptr_t> addresses_of(const Tensor& tensor);
-/// For each element of `tensor` in that order, whether one of `other` lies over it. Empty if their spans are
-/// apart.
+/// For each element of `tensor` in that order, whether one of `other` overlaps it. Empty if none
+/// does.
 std::vector<bool> covered_elements(const Tensor& tensor, const Tensor& other);
 
 /// "float32[2, 3]"

@@ -8,13 +8,11 @@
 #include <opyard/kernel/overlap.h>
 #include <opyard/tensor/memory.h>
 
-#include "kernels/plans/strides.h"
-
 namespace opyard::detail {
 namespace {
 
-/// With no gaps, so that what other views keep in them does not count.
-Tensor elements_of(const Tensor& tensor) { return copy_to(kernels::unexpanded(tensor), Device()); }
+/// A dense copy, so that what other views keep between its elements does not count.
+Tensor elements_of(const Tensor& tensor) { return copy_to(without_repeats(tensor), Device()); }
 
 bool have_one_form(const Tensor& a, const Tensor& b) {
   return a.sizes() == b.sizes() && a.strides() == b.strides() && a.storage_offset() == b.storage_offset();
@@ -50,7 +48,7 @@ bool WriteWatch::has_new_elements(const Watched& watched) const {
   const std::vector<std::uintptr_t> was = addresses_of(watched.elements);
   std::vector<bool> excused(is.size());
   for (const Tensor& writable : writable_) {
-    const std::vector<bool> covered = covered_elements(kernels::unexpanded(watched.form), writable);
+    const std::vector<bool> covered = covered_elements(without_repeats(watched.form), writable);
     for (std::size_t i = 0; i < covered.size(); ++i) excused[i] = excused[i] || covered[i];
   }
   for (std::size_t i = 0; i < is.size(); ++i) {

@@ -12,9 +12,12 @@
 
 #include "layers/tracer/data_watch.h"
 #include "layers/tracer/fingerprint.h"
-#include "layers/tracer/program.h"
+#include "layers/tracer/geometry.h"
 
 namespace opyard::detail::tracer {
+
+/// The number by which a listener knows a tensor.
+using VariableId = std::uint32_t;
 
 enum class Origin : std::uint8_t {
   Input,

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <vector>
 
-#include <opyard/detail/type_predicates.h>
 #include <opyard/library.h>
 #include <opyard/ops/random.h>
 
@@ -14,11 +13,6 @@ namespace {
 constexpr std::string_view readers[] = {"opyard_trace::size", "opyard_trace::strides",
                                         "opyard_trace::storage_offset", "opyard_trace::is_contiguous"};
 
-bool starts_with_any(Operator op, std::initializer_list<std::string_view> prefixes) {
-  return std::ranges::any_of(prefixes,
-                             [&](std::string_view prefix) { return op.name().starts_with(prefix); });
-}
-
 bool holds_generator(const Type& type) {
   return type.name == "Generator" || std::ranges::any_of(type.elements, holds_generator);
 }
@@ -28,23 +22,17 @@ bool holds_generator(const Type& type) {
 bool is_built_in(Operator op) { return op.name().starts_with("aten::"); }
 
 bool draws_numbers(Operator op) {
-  return op.name().starts_with("aten::rand") ||
+  return op.has_tag("always_draws") ||
          std::ranges::any_of(op.schema().arguments, holds_generator, &Argument::type);
 }
 
-bool touches_part(Operator op) {
-  const auto is_view = [](const Type& type) { return has_alias_mark(type) && !type.writes(); };
-  return std::ranges::any_of(op.schema().returns, is_view, &Argument::type) ||
-         starts_with_any(op,
-                         {"aten::index", "aten::embedding", "aten::gather", "aten::scatter", "aten::new_"});
-}
+bool touches_part(Operator op) { return op.has_tag("view") || op.has_tag("partial_access"); }
 
 bool overwrites(Operator op, const Argument& argument) {
   if (!argument.type.writes()) return false;
-  if (!is_built_in(op))
-    return argument.name == "out" || argument.name == "output" || argument.name == "result";
-  return argument.keyword_only || draws_numbers(op) ||
-         starts_with_any(op, {"aten::copy_", "aten::fill_.", "aten::zero_"});
+  if (op.has_tag("overwrites")) return true;
+  if (is_built_in(op)) return argument.keyword_only;
+  return argument.name == "out" || argument.name == "output" || argument.name == "result";
 }
 
 Operator reader_of(Property property) { return find_operator(readers[static_cast<std::size_t>(property)]); }

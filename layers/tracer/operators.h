@@ -1,6 +1,7 @@
 #pragma once
 
-// What the tracer knows of operators, and its own: those stand in a graph for what the code did with no call.
+// What the tracer reads from the schemas and tags of operators, and its own operators, which stand in a graph
+// for what the code did with no call.
 
 #include <string_view>
 
@@ -12,7 +13,7 @@
 namespace opyard::detail::tracer {
 
 bool is_built_in(Operator op);
-/// Whether it draws random numbers itself, rather than through another operator.
+/// Whether it draws random numbers itself. One that only may, as `dropout`, does so through such an operator.
 bool draws_numbers(Operator op);
 /// Whether a call may touch few of its arguments' elements, as a view or an indexing does.
 bool touches_part(Operator op);

@@ -3,7 +3,8 @@
 
 #include <cmath>
 
-#include <opyard/aten/functions.h>
+#include <opyard/aten/ops/contiguous.h>
+#include <opyard/aten/ops/copy.h>
 #include <opyard/kernel.h>
 
 #include "lazy/node.h"

@@ -6,6 +6,10 @@
 #include <algorithm>
 #include <cctype>
 
+#include <opyard/aten/ops/alias.h>
+#include <opyard/aten/ops/permute.h>
+#include <opyard/aten/ops/unsqueeze.h>
+
 namespace opyard::plugins::named {
 namespace {
 

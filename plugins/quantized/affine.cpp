@@ -6,6 +6,12 @@
 #include <cmath>
 #include <functional>
 
+#include <opyard/aten/ops/add.h>
+#include <opyard/aten/ops/clamp.h>
+#include <opyard/aten/ops/clone.h>
+#include <opyard/aten/ops/contiguous.h>
+#include <opyard/aten/ops/to.h>
+
 #include "common/vector_clones.h"
 
 namespace opyard::plugins::quantized {

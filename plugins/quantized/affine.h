@@ -8,7 +8,6 @@
 #include <string_view>
 #include <vector>
 
-#include <opyard/aten/functions.h>
 #include <opyard/kernel.h>
 
 namespace opyard::plugins::quantized {

@@ -4,6 +4,11 @@
 
 #include <algorithm>
 
+#include <opyard/aten/ops/clone.h>
+#include <opyard/aten/ops/contiguous.h>
+#include <opyard/aten/ops/sum.h>
+#include <opyard/aten/ops/view.h>
+
 #include "common/vector_clones.h"
 #include "quantized/product.h"
 

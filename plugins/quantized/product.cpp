@@ -8,6 +8,12 @@
 
 #include <dnnl.h>
 
+#include <opyard/aten/ops/copy.h>
+#include <opyard/aten/ops/item.h>
+#include <opyard/aten/ops/max.h>
+#include <opyard/aten/ops/min.h>
+#include <opyard/aten/ops/zeros.h>
+
 #include "common/turns.h"
 #include "common/vector_clones.h"
 

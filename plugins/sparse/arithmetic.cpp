@@ -6,6 +6,22 @@
 #include <iterator>
 #include <optional>
 
+#include <opyard/aten/ops/add.h>
+#include <opyard/aten/ops/alias.h>
+#include <opyard/aten/ops/cat.h>
+#include <opyard/aten/ops/expand.h>
+#include <opyard/aten/ops/index.h>
+#include <opyard/aten/ops/index_select.h>
+#include <opyard/aten/ops/mul.h>
+#include <opyard/aten/ops/reshape.h>
+#include <opyard/aten/ops/select.h>
+#include <opyard/aten/ops/stack.h>
+#include <opyard/aten/ops/sum.h>
+#include <opyard/aten/ops/unbind.h>
+#include <opyard/aten/ops/unsqueeze.h>
+#include <opyard/aten/ops/zero.h>
+#include <opyard/aten/ops/zeros.h>
+
 #include "sparse/coo.h"
 
 namespace opyard::plugins::sparse {

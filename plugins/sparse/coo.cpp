@@ -7,6 +7,23 @@
 #include <numeric>
 #include <optional>
 
+#include <opyard/aten/ops/_to_copy.h>
+#include <opyard/aten/ops/add.h>
+#include <opyard/aten/ops/any.h>
+#include <opyard/aten/ops/contiguous.h>
+#include <opyard/aten/ops/index_put.h>
+#include <opyard/aten/ops/index_select.h>
+#include <opyard/aten/ops/item.h>
+#include <opyard/aten/ops/max.h>
+#include <opyard/aten/ops/ne.h>
+#include <opyard/aten/ops/nonzero.h>
+#include <opyard/aten/ops/reshape.h>
+#include <opyard/aten/ops/select.h>
+#include <opyard/aten/ops/sort.h>
+#include <opyard/aten/ops/to.h>
+#include <opyard/aten/ops/view.h>
+#include <opyard/aten/ops/zeros.h>
+
 namespace opyard::plugins::sparse {
 namespace {
 

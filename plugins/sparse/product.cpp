@@ -3,6 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
+#include <opyard/aten/ops/contiguous.h>
+#include <opyard/aten/ops/t.h>
+#include <opyard/aten/ops/to.h>
+#include <opyard/aten/ops/zero.h>
+
 #include "common/turns.h"
 #include "common/vector_clones.h"
 #include "sparse/coo.h"

@@ -60,8 +60,8 @@ Answer answer(T value) {
 }
 
 Answer selection(Snapshot snapshot, const Names& patterns, const Names& tags, bool as_table) {
-  tools::keep_matching_operators(snapshot, patterns);
-  tools::keep_tagged_operators(snapshot, tags);
+  inspect::keep_matching_operators(snapshot, patterns);
+  inspect::keep_tagged_operators(snapshot, tags);
   return {[snapshot = std::move(snapshot), as_table,
            is_whole = patterns.empty() && tags.empty()](ViewOptions options) {
     if (as_table) return render_table(snapshot, options);

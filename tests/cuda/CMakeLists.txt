@@ -16,6 +16,7 @@ add_library(emulated_cuda SHARED ${device_sources}
 )
 target_link_libraries(emulated_cuda PUBLIC opyard::ops
   PRIVATE opyard_cuda_headers opyard_cuda_host_objects opyard_cuda_plans opyard_cuda_runtime_objects opyard_plans)
+target_compile_definitions(emulated_cuda PRIVATE OPYARD_NO_METHODS)
 # A GPU faults on an access that is not aligned. The fortified longjmp refuses to change stacks.
 target_compile_options(emulated_cuda PRIVATE -Og -fsanitize=alignment -fsanitize-undefined-trap-on-error -U_FORTIFY_SOURCE)
 target_link_options(emulated_cuda PRIVATE LINKER:--no-undefined LINKER:-z,nodelete)

@@ -24,6 +24,6 @@ set(core ${PROJECT_SOURCE_DIR}/core)
 file(GLOB schema_sources CONFIGURE_DEPENDS ${core}/schema/*.cpp)
 opyard_add_fuzzer(schema_fuzzer ${schema_sources} ${core}/base/error.cpp ${core}/base/suggest.cpp)
 
-set(call_op ${PROJECT_SOURCE_DIR}/tools/call_op)
-opyard_add_fuzzer(npy_fuzzer ${call_op}/npy.cpp ${call_op}/npy_header.cpp)
+set(support ${PROJECT_SOURCE_DIR}/support)
+opyard_add_fuzzer(npy_fuzzer ${support}/npy.cpp ${support}/npy_header.cpp)
 target_link_libraries(npy_fuzzer PRIVATE opyard::core)

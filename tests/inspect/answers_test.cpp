@@ -337,7 +337,8 @@ TEST_CASE("a schema breaks callers only when an old call may fail or differ") {
       {"f() -> (int a, int b)", "f() -> (int a, int c)", "result 'b' has lost its name"},
       {"f() -> ()", "f(", "one of the schemas does not parse, so they cannot be compared"},
   };
-  for (const auto& [before, after, reason] : cases) CHECK(tools::why_callers_break(before, after) == reason);
+  for (const auto& [before, after, reason] : cases)
+    CHECK(inspect::why_callers_break(before, after) == reason);
 }
 
 TEST_CASE("what a snapshot holds stays text, on a terminal and in a page") {

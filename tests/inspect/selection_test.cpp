@@ -1,11 +1,11 @@
 #include <opyard/base/error.h>
 
 #include "harness/catch.h"
+#include "inspect/report.h"
 #include "inspect/selection.h"
-#include "inspect/view.h"
 #include "sample_snapshot.h"
 
-namespace opyard::tools {
+namespace opyard::inspect {
 namespace {
 
 using Names = std::vector<std::string>;
@@ -74,4 +74,4 @@ TEST_CASE("in a table, an alias stands for the keys that it covers") {
   CHECK_ERROR(LookupError, runtime_keys({"Nowhere"}), "there is no key 'Nowhere'", "'keys' lists them");
 }
 
-}  // namespace opyard::tools
+}  // namespace opyard::inspect

@@ -4,12 +4,12 @@
 
 #include "harness/catch.h"
 #include "harness/scratch_file.h"
+#include "inspect/report.h"
 #include "inspect/snapshot_writer.h"
-#include "inspect/view.h"
 #include "sample_snapshot.h"
-#include "tools/common/input.h"
+#include "support/input_file.h"
 
-namespace opyard::tools {
+namespace opyard::inspect {
 namespace {
 
 std::string rewritten(std::string_view json) {
@@ -103,4 +103,4 @@ TEST_CASE("a file over 512 MiB is refused before it is read") {
   CHECK_ERROR(Error, load_snapshot(file.path()), file.path(), "limit of 512 MiB");
 }
 
-}  // namespace opyard::tools
+}  // namespace opyard::inspect

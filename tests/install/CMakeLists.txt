@@ -15,6 +15,7 @@ opyard_add_install_test(examples FIXTURES_REQUIRED prefix)
 opyard_add_install_test(bundled_plugin FIXTURES_REQUIRED prefix)
 opyard_add_install_test(clang_plugin FIXTURES_REQUIRED prefix)
 opyard_add_install_test(find_package FIXTURES_REQUIRED prefix)
+opyard_add_install_test(layers_alone FIXTURES_REQUIRED prefix)
 opyard_add_install_test(static_c_plugin FIXTURES_REQUIRED prefix)
 opyard_add_install_test(pkg_config FIXTURES_REQUIRED prefix)
 # The longest test, so it starts first.

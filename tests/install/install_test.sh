@@ -34,9 +34,11 @@ check_tools() {
   local tool
   for tool in call_op dump_registry; do
     expect "=> $1/bin/../$LIBDIR/libopyard.so" ldd "$1/bin/$tool"
+    expect "=> $1/bin/../$LIBDIR/libopyard_layers.so" ldd "$1/bin/$tool"
     expect "=> $1/bin/../$LIBDIR/libopyard_ops.so" ldd "$1/bin/$tool"
   done
   expect "[11, 22]" "$1/bin/call_op" aten::add.Tensor '[1, 2]' '[10, 20]'
+  expect "[11, 22]" "$1/bin/call_op" --device lazy aten::add.Tensor '[1, 2]' '[10, 20]' # The device loads its plugin.
   expect aten::add.Tensor "$1/bin/dump_registry" table add
   [[ -x $1/bin/opyard_torch_snapshot.py ]] || fail "The script for PyTorch's snapshots is missing."
 }
@@ -77,12 +79,22 @@ test_clang_plugin() {
 
 test_find_package() {
   configure "$here/host"
-  cmake --build .
+  cmake --build . --target schema_of why twice declared
   expect "aten::relu(Tensor self)" ./schema_of aten::relu
   expect "The call runs the kernel for CPU" ./why
   cmake --install .
   expect 42 "$prefix/bin/call_op" --plugin twice outside::twice 21
   expect 63 "$prefix/bin/call_op" --plugin ./libdeclared.so declared::thrice 21
+}
+
+test_layers_alone() {
+  configure "$here/host"
+  cmake --build . --target own_backend
+  ./own_backend >printed
+  expect "abacus::twice on Abacus: 2" cat printed
+  expect "replay: 12" cat printed
+  expect "$prefix/$LIBDIR/libopyard_layers.so" cat printed
+  if grep -E 'lib(opyard_ops|dnnl|hwy|sleef)' printed; then fail "The layers have loaded the operators' libraries."; fi
 }
 
 test_static_c_plugin() {
@@ -99,8 +111,9 @@ END
 test_pkg_config() {
   need pkg-config
   export PKG_CONFIG_PATH=$prefix/$LIBDIR/pkgconfig
-  local core ops views
+  local core layers ops views
   read -ra core <<<"$(pkg-config --cflags --libs opyard)"
+  read -ra layers <<<"$(pkg-config --cflags --libs opyard-layers)"
   read -ra ops <<<"$(pkg-config --cflags --libs opyard-ops)"
   read -ra views <<<"$(pkg-config --cflags --libs opyard-views opyard-ops)"
   "$CXX" -std=c++20 -shared -fPIC -fvisibility=hidden "$here/host/twice.cpp" "${core[@]}" -o libtwice.so
@@ -111,6 +124,12 @@ test_pkg_config() {
   "$CXX" -std=c++20 "$here/host/why.cpp" -Wl,--as-needed "${views[@]}" \
     -Wl,-rpath,"$(pkg-config --variable=libdir opyard)" -o why
   expect "The call runs the kernel for CPU" ./why
+  # opyard-ops brings the layers with it.
+  "$CXX" -std=c++20 -c "$here/host/own_backend.cpp" "${layers[@]}"
+  "$CXX" own_backend.o "${layers[@]}" -o with_layers
+  "$CXX" own_backend.o "${ops[@]}" -o with_ops
+  LD_LIBRARY_PATH=$prefix/$LIBDIR expect "replay: 12" ./with_layers
+  LD_LIBRARY_PATH=$prefix/$LIBDIR expect "replay: 12" ./with_ops
 }
 
 # Makes opyard.git, a repository of its own, so that what is not committed yet is tested too.

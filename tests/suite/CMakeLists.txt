@@ -14,9 +14,6 @@ opyard_precompile(operator_suite suite.h)
 # These visit every element.
 set_source_files_properties(comparison.cpp elementwise_rows.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
-# A traced call is boxed, so the calls are checked on the accelerator, where the fallback boxes them anyway.
-set(checking_calls ${CMAKE_CURRENT_SOURCE_DIR}/calls_test.sh
-  ${PROJECT_BINARY_DIR}/kernels/opyard_ops_generated/reference.md $<TARGET_FILE:operator_suite>)
 file(GLOB suite_topics CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schemas/*.yaml topics/*.cpp)
 list(TRANSFORM suite_topics REPLACE "^.*/([^/]*)\\.[a-z]+$" "\\1")
 list(REMOVE_DUPLICATES suite_topics)
@@ -24,9 +21,8 @@ set(suite_topics ${suite_topics} PARENT_SCOPE)
 foreach(topic IN LISTS suite_topics)
   add_test(NAME "operator_suite: ${topic} on the CPU" COMMAND operator_suite ${topic})
   add_test(NAME "operator_suite: ${topic} on the simulated accelerator"
-    COMMAND ${checking_calls} ${topic} sim:1 $<TARGET_FILE:sim>)
+    COMMAND operator_suite ${topic} sim:1 $<TARGET_FILE:sim>)
 endforeach()
-add_test(NAME "operator_suite: attention lists what it calls on the CPU" COMMAND ${checking_calls} attention)
 
 opyard_add_plugin(faulty_kernels faulty_kernels.cpp)
 set_target_properties(faulty_kernels PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fixtures)

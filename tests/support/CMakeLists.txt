@@ -1,2 +1,2 @@
-opyard_add_test(files_test atomic_file_test.cpp)
-target_link_libraries(files_test PRIVATE opyard_files)
+opyard_add_test(support_test atomic_file_test.cpp)
+target_link_libraries(support_test PRIVATE opyard_support)

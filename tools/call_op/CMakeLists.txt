@@ -2,8 +2,6 @@
 add_library(opyard_calls STATIC
   invoke.cpp
   json_value.cpp
-  ../../support/npy.cpp
-  ../../support/npy_header.cpp
   request.cpp
   results.cpp
   tensor_literal.cpp

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include <fmt/format.h>
 
+#include "tools/codegen/api_writer.h"
 #include "tools/codegen/cpp_function.h"
 #include "tools/codegen/derivatives.h"
 #include "tools/codegen/plans.h"
@@ -12,39 +14,9 @@
 namespace opyard::codegen {
 namespace {
 
-constexpr std::string_view notice = "// Written by opyard_codegen from YAML declarations. Edits are lost.\n";
-
-std::string parameter_list(const std::vector<CppParameter>& parameters, bool with_defaults) {
-  std::vector<std::string> items;
-  for (const auto& [type, name, value] : parameters) {
-    items.push_back(fmt::format("{} {}", type, name));
-    if (with_defaults && !value.empty()) items.back() += " = " + value;
-  }
-  return fmt::format("({})", fmt::join(items, ", "));
-}
-
-std::string comment(const Declaration& op) {
-  // A backslash at the end would join the next line to the comment.
-  return op.doc.empty() ? "" : fmt::format("/// {}{}\n", op.doc, op.doc.ends_with('\\') ? "." : "");
-}
-
 std::string source_line(const Place& place) {
   return fmt::format("{}, {}", string_literal(std::filesystem::path(place.file).filename().string()),
                      place.line);
-}
-
-/// The kernel that a plain CPU call runs, if a function may go straight to it. An operator that writes needs
-/// the dispatcher to count versions, and one with a Device argument needs it to find the backend.
-const KernelDeclaration* static_kernel(const Declaration& op) {
-  const auto needs_dispatch = [](const Argument& argument) {
-    return argument.type.writes() || argument.type.spelling().starts_with("Device");
-  };
-  if (!op.selected || std::ranges::any_of(op.schema.arguments, needs_dispatch)) return nullptr;
-  for (const std::string_view key : {"CPU", "CompositeExplicitAutograd", "CompositeImplicitAutograd"}) {
-    const auto found = std::ranges::find(op.kernels, key, &KernelDeclaration::key);
-    if (found != op.kernels.end()) return &*found;
-  }
-  return nullptr;
 }
 
 std::string definition_options(const Declaration& op) {
@@ -65,6 +37,13 @@ std::string kernel_value(const Declaration& op, const KernelDeclaration& kernel)
                      kernel.expression);
 }
 
+/// An in-place form has the derivative of its operator.
+const Declaration& owner_of_formulas(const Topic& topic, const Declaration& op) {
+  if (op.form != Form::InPlace) return op;
+  return *std::ranges::find_if(topic.operators,
+                               [&](const Declaration& other) { return other.schema.name == op.functional; });
+}
+
 bool has_pointwise(const Topic& topic) {
   return std::ranges::any_of(topic.operators,
                              [](const Declaration& op) { return op.plan && op.plan->is_pointwise; });
@@ -73,16 +52,10 @@ bool has_pointwise(const Topic& topic) {
 class Writer {
  public:
   Writer(const Catalog& catalog, WriterOptions options)
-      : catalog_(&catalog),
-        functions_(cpp_functions(catalog)),
-        cpp_namespace_(catalog.is_built_in() ? "opyard" : catalog.name_space),
-        folder_(catalog.is_built_in() ? "opyard/aten" : catalog.name_space),
-        options_(std::move(options)) {}
+      : catalog_(&catalog), functions_(cpp_functions(catalog)), options_(std::move(options)) {}
 
   std::map<std::string, std::string> files() const {
-    std::map<std::string, std::string> texts;
-    texts[fmt::format("include/{}/functions.h", folder_)] = header();
-    if (catalog_->is_built_in()) texts[fmt::format("include/{}/methods.inc", folder_)] = methods();
+    std::map<std::string, std::string> texts = api_files(*catalog_, functions_, options_.static_dispatch);
     for (const Topic& topic : catalog_->topics) {
       texts[topic.name + ".cpp"] = source(topic);
       if (options_.separate_cuda) texts[fmt::format("cuda/{}.cpp", topic.name)] = cuda_source(topic);
@@ -91,42 +64,15 @@ class Writer {
   }
 
  private:
-  std::string header() const {
-    std::string text = fmt::format(
-        "{}#pragma once\n\n#include <opyard/library.h>\n#include <opyard/ops/parameters.h>\n\nnamespace {} "
-        "{{\n\n",
-        notice, cpp_namespace_);
-    for (const CppFunction& function : functions_) {
-      text += fmt::format("{}OPYARD_API {} {}{};\n", comment(*function.op), function.result, function.name,
-                          parameter_list(function.parameters, true));
-    }
-    return text + "\n}\n";
-  }
-
-  std::vector<CppParameter> method_parameters(const CppFunction& function) const {
-    const Place& place = function.op->place;
-    if (!catalog_->is_built_in()) place.fail("only a built-in operator can be a method of Tensor");
-    std::vector<CppParameter> parameters = function.parameters;
-    const auto is_self = [](const CppParameter& p) { return p.name == "self" && p.type == "const Tensor&"; };
-    if (std::erase_if(parameters, is_self) == 0) place.fail("a method needs the argument 'Tensor self'");
-    return parameters;
-  }
-
-  std::string methods() const {
-    std::string text = fmt::format("{}#include <opyard/ops/members.inc>\n", notice);
-    for (const CppFunction& function : functions_) {
-      if (!function.op->method) continue;
-      text += fmt::format("{}{} {}{} const;\n", comment(*function.op), function.result, function.name,
-                          parameter_list(method_parameters(function), true));
-    }
-    return text;
-  }
-
   std::string source(const Topic& topic) const {
-    std::string text = fmt::format(
-        "{}\n#include <{}/functions.h>\n#include <opyard/ops/generated_calls.h>\n\n", notice, folder_);
-    if (std::ranges::any_of(topic.operators, [](const Declaration& op) { return !op.formulas.empty(); }))
-      text += "#include <opyard/layers/derivative.h>\n#include <opyard/ops/arithmetic.h>\n\n";
+    const bool is_built_in = catalog_->is_built_in();
+    std::string text = fmt::format("{}\n#include <opyard/ops/generated_calls.h>\n", notice);
+    text += is_built_in ? "#include <opyard/ops/method_types.h>\n" + operator_includes(topic)
+                        : fmt::format("#include <{}/functions.h>\n", catalog_->name_space);
+    if (std::ranges::any_of(topic.operators, [](const Declaration& op) { return !op.formulas.empty(); })) {
+      text += "#include <opyard/layers/derivative.h>\n#include <opyard/ops/arithmetic.h>\n";
+      if (!is_built_in) text += "#include <opyard/aten/functions.h>\n";
+    }
     const std::string definitions = definitions_of(topic, false);
     if (!definitions.empty()) text += "#include <opyard/detail/planned_kernels.h>\n\n";
     if (has_pointwise(topic)) text += "#include \"kernels/cpu/elementwise.h\"\n";
@@ -134,49 +80,71 @@ class Writer {
       if (!options_.separate_cuda || !path.starts_with("kernels/cuda/"))
         text += fmt::format("#include \"{}\"\n", path);
     }
-    text += fmt::format("\nnamespace {} {{\nnamespace kernels {{\n\n{}{}\n}}\n", cpp_namespace_, definitions,
-                        registrations(topic));
-    for (const CppFunction& function : functions_) {
-      if (function.topic != &topic) continue;
-      text += function_definition(function);
-      if (function.op->method) text += method_definition(function);
-    }
-    return text + "\n}\n";
+    return text + fmt::format("\nnamespace {}::kernels {{\n\n{}{}\n}}\n", catalog_->cpp_namespace(),
+                              definitions, registrations(topic));
   }
 
+  /// The headers of the built-in operators that the topic's C++ expressions call.
+  std::string operator_includes(const Topic& topic) const {
+    std::set<std::string> headers;
+    const auto add = [&](std::string_view expression) {
+      for (const std::string& name : functions_called(expression)) {
+        const auto found = std::ranges::find(functions_, name, &CppFunction::name);
+        if (found != functions_.end()) headers.insert(fmt::format("#include <{}>\n", header_of(*found->op)));
+      }
+    };
+    for (const Declaration& op : topic.operators) {
+      for (const FormulaDeclaration& formula : op.formulas) add(formula.expression);
+      for (const KernelDeclaration& kernel : op.kernels) add(kernel.expression + "(");
+    }
+    return fmt::format("{}", fmt::join(headers, ""));
+  }
+
+  /// Each operator has a function of its own, so that the linker can tell what it alone needs.
   std::string registrations(const Topic& topic) const {
-    // By key, and the definitions under none.
-    std::map<std::string, std::string> blocks;
+    std::set<std::string> keys;
+    std::string text;
     for (const Declaration& op : topic.operators) {
       if (!op.selected) continue;
-      blocks[""] +=
-          fmt::format("  m.def({}, ::opyard::DefinitionOptions{{{}}}, {{{}}});\n",
-                      string_literal(op.schema.to_string()), definition_options(op), source_line(op.place));
+      text += fmt::format("\n{} {{\n  m.def({}, ::opyard::DefinitionOptions{{{}}}, {{{}}});\n",
+                          registration_head(op), string_literal(op.schema.to_string()),
+                          definition_options(op), source_line(op.place));
+      const auto add = [&](const std::string& key, const std::string& kernel, const Place& place) {
+        keys.insert(key);
+        text += fmt::format("  m.impl(\"{}\", key_{}_(), {}, ::opyard::KernelOptions{{}}, {{{}}});\n",
+                            op.schema.name, key, kernel, source_line(place));
+      };
       for (const KernelDeclaration& kernel : op.kernels) {
-        if (is_separate(kernel.key)) continue;
-        blocks[kernel.key] +=
-            fmt::format("  m.impl(\"{}\", {}, ::opyard::KernelOptions{{}}, {{{}}});\n", op.schema.name,
-                        kernel_value(op, kernel), source_line(kernel.place));
+        if (!is_separate(kernel.key)) add(kernel.key, kernel_value(op, kernel), kernel.place);
       }
-      if (!op.formulas.empty()) blocks["Autograd"] += derivative_registration(topic, op);
+      if (const Declaration& owner = owner_of_formulas(topic, op); !owner.formulas.empty())
+        add("Autograd", owner.identifier("derivative") + "()", owner.formulas[0].place);
+      text += "}\n" + direct_call(op);
     }
-    std::string text;
-    for (const auto& [key, body] : blocks) {
-      text += key.empty() ? fmt::format("\nOPYARD_LIBRARY({}, m)", catalog_->name_space)
-                          : fmt::format("\nOPYARD_LIBRARY_IMPL({}, {}, m)", catalog_->name_space, key);
-      text += fmt::format(" {{\n{}}}\n", body);
+    std::string shared;
+    for (const std::string& key : keys) {
+      shared += fmt::format(
+          "[[gnu::noinline]] static ::opyard::Key key_{0}_() {{\n"
+          "  static const ::opyard::Key key = ::opyard::key(\"{0}\");\n  return key;\n}}\n",
+          key);
     }
-    return text;
+    for (const Declaration& op : topic.operators) {
+      if (!op.selected || op.formulas.empty()) continue;
+      shared += fmt::format("[[gnu::noinline]] static ::opyard::Kernel {}() {{\n  return {};\n}}\n",
+                            op.identifier("derivative"), derivative_kernel(op, catalog_->is_built_in()));
+    }
+    return shared + text;
   }
 
-  std::string derivative_registration(const Topic& topic, const Declaration& op) const {
-    std::string names = string_literal(op.schema.name);
-    for (const Declaration& form : topic.operators) {
-      if (form.selected && form.form == Form::InPlace && form.functional == op.schema.name)
-        names += ", " + string_literal(form.schema.name);
-    }
-    return fmt::format("  ::opyard::detail::register_for_all(m, {{{}}}, {}, {{{}}});\n", names,
-                       derivative_kernel(op, catalog_->is_built_in()), source_line(op.formulas[0].place));
+  /// The built-in operators always have theirs, so that every kind of build shares these sources.
+  std::string direct_call(const Declaration& op) const {
+    const KernelDeclaration* const kernel = static_kernel(op);
+    if (kernel == nullptr || !(options_.static_dispatch || catalog_->is_built_in())) return {};
+    std::vector<std::string> arguments;
+    while (arguments.size() < op.schema.arguments.size())
+      arguments.push_back(fmt::format("arg{}_", arguments.size()));
+    return fmt::format("{} {{\n  constexpr auto kernel_ = {};\n  return kernel_({});\n}}\n",
+                       direct_call_head(op), kernel_value(op, *kernel), fmt::join(arguments, ", "));
   }
 
   bool is_separate(std::string_view key) const { return options_.separate_cuda && key == "CUDA"; }
@@ -217,41 +185,8 @@ class Writer {
                definitions_of(topic, true), body);
   }
 
-  // The names that it makes up end in an underscore, to keep clear of the arguments'.
-  std::string function_definition(const CppFunction& function) const {
-    const std::string arguments = fmt::format("{}", fmt::join(function.arguments, ", "));
-    std::string text;
-    std::string shortcut;
-    if (const KernelDeclaration* kernel = options_.static_dispatch ? static_kernel(*function.op) : nullptr) {
-      const std::string name = fmt::format("kernel_{}_", &function - functions_.data());
-      text = fmt::format("\nnamespace kernels {{ constexpr auto {} = {}; }}", name,
-                         kernel_value(*function.op, *kernel));
-      shortcut = fmt::format("  if (::opyard::detail::are_plain_cpu({0})) return kernels::{1}({0});\n",
-                             arguments, name);
-    }
-    return text + fmt::format(
-                      "\n{} {}{} {{\n{}"
-                      "  static const auto op_ = ::opyard::detail::find_typed<{}>(\"{}::{}\");\n"
-                      "  return ::opyard::detail::TypedCall<{}>::run({}{}op_);\n}}\n",
-                      function.result, function.name, parameter_list(function.parameters, false), shortcut,
-                      function.signature, catalog_->name_space, function.op->schema.name, function.signature,
-                      arguments, arguments.empty() ? "" : ", ");
-  }
-
-  std::string method_definition(const CppFunction& function) const {
-    std::vector<std::string> arguments;
-    arguments.reserve(function.parameters.size());
-    for (const CppParameter& p : function.parameters)
-      arguments.push_back(p.name == "self" ? "*this" : p.name);
-    return fmt::format("{0} Tensor::{1}{2} const {{ return opyard::{1}({3}); }}\n", function.result,
-                       function.name, parameter_list(method_parameters(function), false),
-                       fmt::join(arguments, ", "));
-  }
-
   const Catalog* catalog_;
   std::vector<CppFunction> functions_;
-  std::string cpp_namespace_;
-  std::string folder_;
   WriterOptions options_;
 };
 

@@ -91,6 +91,7 @@ struct Catalog {
   std::vector<Topic> topics;
 
   bool is_built_in() const { return name_space == "aten"; }
+  std::string cpp_namespace() const { return is_built_in() ? "opyard" : name_space; }
 };
 
 }  // namespace opyard::codegen

@@ -19,8 +19,9 @@ bool holds_tensors(const Type& type) {
   return type.kind == TypeKind::Tensor || std::ranges::any_of(type.elements, holds_tensors);
 }
 
-/// The words of a C++ expression that may be variables: not members, functions, qualified names or text.
-std::set<std::string> variables_in(std::string_view text) {
+/// The words of a C++ expression that are called, or else those that may be variables. Members, text and
+/// qualified variables are neither.
+std::set<std::string> words_in(std::string_view text, bool called) {
   const auto in_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   std::set<std::string> words;
   bool is_quoted = false;
@@ -30,8 +31,8 @@ std::set<std::string> variables_in(std::string_view text) {
     const std::string_view before = text.substr(0, at);
     const std::size_t end = std::find_if_not(text.begin() + at, text.end(), in_word) - text.begin();
     const std::string_view after = text.substr(end);
-    if (!before.ends_with('.') && !before.ends_with("->") && !before.ends_with("::") &&
-        !after.starts_with('('))
+    if (!before.ends_with('.') && !before.ends_with("->") && after.starts_with('(') == called &&
+        (called || !before.ends_with("::")))
       words.emplace(text.substr(at, end - at));
     at = end - 1;
   }
@@ -40,7 +41,7 @@ std::set<std::string> variables_in(std::string_view text) {
 
 std::string formula_of(const Declaration& op, const FormulaDeclaration& formula) {
   if (formula.expression.empty()) return fmt::format("{{{}}}", string_literal(formula.of));
-  std::set<std::string> unbound = variables_in(formula.expression);
+  std::set<std::string> unbound = words_in(formula.expression, false);
   std::vector<std::string> reads;
   std::string body;
   const auto bind = [&](const std::string& name, const std::string& source) {
@@ -70,6 +71,8 @@ std::string formula_of(const Declaration& op, const FormulaDeclaration& formula)
 }
 
 }  // namespace
+
+std::set<std::string> functions_called(std::string_view expression) { return words_in(expression, true); }
 
 void check_formulas(const Declaration& op) {
   std::vector<std::string_view> tensors;

@@ -11,6 +11,7 @@
 #include "tools/codegen/catalog.h"
 #include "tools/codegen/cpp_writer.h"
 #include "tools/codegen/inputs.h"
+#include "tools/codegen/probe.h"
 #include "tools/codegen/reference.h"
 
 namespace opyard::codegen {
@@ -33,17 +34,32 @@ void update_file(const std::filesystem::path& path, const std::string& text) {
   write_atomically(path, text);
 }
 
+/// Those of operators that are gone would still be found, and installed.
+void remove_other_headers(const std::filesystem::path& output,
+                          const std::map<std::string, std::string>& files) {
+  const std::filesystem::path folder = "include/opyard/aten/ops";
+  std::error_code there_is_none;
+  for (const auto& entry : std::filesystem::directory_iterator(output / folder, there_is_none)) {
+    if (!files.contains(folder / entry.path().filename())) std::filesystem::remove(entry);
+  }
+}
+
 int run(int argc, char** argv) {
   const option options[] = {{"namespace", required_argument, nullptr, 'n'},
                             {"output", required_argument, nullptr, 'o'},
                             {"only", required_argument, nullptr, 'l'},
-                            {"separate-cuda", no_argument, nullptr, 'a'},  // For opyard's own build.
                             {"static-dispatch", no_argument, nullptr, 's'},
+                            // These three are for opyard's own build.
+                            {"separate-cuda", no_argument, nullptr, 'a'},
+                            {"probe-with-engine", required_argument, nullptr, 'p'},
+                            {"reached-by", required_argument, nullptr, 'r'},
                             {"help", no_argument, nullptr, 'h'},
                             {}};
   std::string name_space;
   std::filesystem::path output;
   std::string list;
+  std::string engine;
+  std::string probe;
   WriterOptions writing;
   // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread.
   for (int found = 0; (found = getopt_long(argc, argv, "h", options, nullptr)) != -1;) {
@@ -52,6 +68,8 @@ int run(int argc, char** argv) {
       case 'o': output = optarg; break;
       case 'l': list = optarg; break;
       case 'a': writing.separate_cuda = true; break;
+      case 'p': engine = optarg; break;
+      case 'r': probe = optarg; break;
       case 's': writing.static_dispatch = true; break;
       case 'h': std::cout << usage; return 0;
       default: std::cerr << usage; return 2;
@@ -64,6 +82,11 @@ int run(int argc, char** argv) {
 
   Catalog catalog = read_catalog({argv + optind, argv + argc}, name_space);
   if (!list.empty()) select_operators(catalog, list);
+  if (!probe.empty()) select_reached(catalog, probe);
+  if (!engine.empty()) {
+    update_file(output / "probe.cpp", probe_source(catalog, engine));
+    return 0;
+  }
   // Every fault is found before anything is written.
   const auto files = cpp_files(catalog, writing);
   if (output.empty()) {
@@ -71,6 +94,7 @@ int run(int argc, char** argv) {
     return 0;
   }
   for (const auto& [path, text] : files) update_file(output / path, text);
+  remove_other_headers(output, files);
   update_file(output / "reference.md", reference(catalog));
   update_file(output / (name_space + ".inputs"), inputs_table(catalog));
   return 0;

@@ -21,7 +21,6 @@ std::string entry(const Declaration& op) {
     if (!formula.expression.empty())
       text += fmt::format("- Gradient of {}: `{}`\n", formula.of, formula.expression);
   }
-  if (!op.calls.empty()) text += fmt::format("- Calls: `{}`\n", fmt::join(op.calls, "`, `"));
   if (op.method) text += fmt::format("- Method: `Tensor::{}`\n", op.base_name());
   return text;
 }

@@ -11,11 +11,11 @@
 #include <opyard/detail/suggest.h>
 #include <opyard/plugin/plugin.h>
 
-#include "inspect/keys_view.h"
-#include "inspect/list_view.h"
-#include "inspect/schema_view.h"
+#include "inspect/keys_report.h"
+#include "inspect/list_report.h"
+#include "inspect/schema_report.h"
 #include "inspect/selection.h"
-#include "inspect/table_view.h"
+#include "inspect/table_report.h"
 #include "tools/common/input.h"
 #include "tools/common/output.h"
 #include "tools/common/program.h"
@@ -41,8 +41,8 @@ Snapshot snapshot_for(const DumpOptions& request) {
 /// With just the operators that have the request's tags and match its patterns.
 Snapshot selection_for(const DumpOptions& request) {
   Snapshot snapshot = snapshot_for(request);
-  keep_matching_operators(snapshot, request.words);
-  keep_tagged_operators(snapshot, request.tags);
+  inspect::keep_matching_operators(snapshot, request.words);
+  inspect::keep_tagged_operators(snapshot, request.tags);
   return snapshot;
 }
 
@@ -55,7 +55,7 @@ std::vector<std::string> split_all(const std::vector<std::string>& lists) {
 }
 
 int run_table(const DumpOptions& request) {
-  write_table(selection_for(request), request.keys, request.view, write_output);
+  inspect::write_table(selection_for(request), request.keys, request.view, write_output);
   return exit_done;
 }
 
@@ -63,18 +63,18 @@ int run_list(const DumpOptions& request) {
   // The page shows tables, which would be wrong without the kernels at other keys.
   if (request.view.format == ViewFormat::Html) return run_table(request);
   Snapshot snapshot = selection_for(request);
-  keep_registrations_at(snapshot, request.keys);
+  inspect::keep_registrations_at(snapshot, request.keys);
   // They would bury the operators that were asked for. JSON keeps them, to stay a snapshot with the same
   // tables.
   const bool is_selection = !request.words.empty() || !request.tags.empty();
   if (is_selection && request.view.format == ViewFormat::Text) snapshot.fallbacks.clear();
-  write_list(snapshot, request.view, write_output);
+  inspect::write_list(snapshot, request.view, write_output);
   return exit_done;
 }
 
 int run_keys(const DumpOptions& request) {
   if (!request.words.empty()) fail<UsageError>("keys takes no operand, but got '{}'", request.words.front());
-  write_keys(snapshot_for(request), request.view, write_output);
+  inspect::write_keys(snapshot_for(request), request.view, write_output);
   return exit_done;
 }
 
@@ -87,11 +87,11 @@ int run_schema(const DumpOptions& request) {
   const auto answer = [&](std::string_view text, std::size_t line) {
     try {
       const Schema schema = parse_schema(text);
-      write_output((json ? schema_json(schema) : schema.to_string()) + '\n');
+      write_output((json ? inspect::schema_json(schema) : schema.to_string()) + '\n');
     } catch (const SchemaError& error) {
       status = exit_refused;
       if (json) {
-        write_output(schema_json(error) + '\n');
+        write_output(inspect::schema_json(error) + '\n');
       } else {
         flush_output();  // The message then has its place among the answers.
         report(program_name, line == 0 ? error.what() : fmt::format("line {}: {}", line, error.what()));
@@ -134,7 +134,7 @@ int run_check(const DumpOptions& request) {
   Snapshot snapshot = snapshot_for(request);
   std::vector<Finding> findings = check_snapshot(snapshot);
   // Only now, since the nearest names may be outside the patterns.
-  keep_matching_operators(snapshot, request.words);
+  inspect::keep_matching_operators(snapshot, request.words);
   std::unordered_set<std::string_view> wanted{""};
   for (const Snapshot::Operator& op : snapshot.operators) wanted.insert(op.name);
   std::erase_if(findings, [&](const Finding& finding) { return !wanted.contains(finding.op); });
@@ -197,7 +197,7 @@ int run_what_if(const DumpOptions& request) {
   const std::vector<std::string> keys = split_all(request.words);
   if (keys.empty()) fail<UsageError>("what-if needs the keys that would have kernels");
   const Snapshot plan = what_if(snapshot_for(request), keys);
-  write_table(plan, request.keys, request.view, write_output);
+  inspect::write_table(plan, request.keys, request.view, write_output);
   if (request.view.format != ViewFormat::Text) return exit_done;
   std::vector<Finding> findings = check_snapshot(plan);
   std::erase_if(findings, [](const Finding& finding) { return finding.op.empty(); });

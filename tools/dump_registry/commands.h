@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "inspect/view.h"
+#include "inspect/report.h"
 
 namespace opyard::tools {
 

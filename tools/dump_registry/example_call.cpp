@@ -23,7 +23,7 @@ struct Overload {
 
 /// The one that needs the least conversion, and of equals the first by name.
 Overload best_overload(const Snapshot& snapshot, const Request& request) {
-  const NameFinder finder(snapshot);
+  const inspect::NameFinder finder(snapshot);
   const auto ops = finder.overloads(request.op);
   if (ops.empty()) finder.find_one(request.op);  // It throws, with the nearest names.
   const std::vector<ValueView> args(request.args.begin(), request.args.end());
@@ -75,7 +75,7 @@ Explanation explain_example(const Snapshot& snapshot, std::span<const std::strin
                             const std::vector<std::string>& keys) {
   const Request request = request_from_words(words);
   const Overload overload = best_overload(snapshot, request);
-  std::vector<Explanation::Source> sources = key_sources(overload.schema, overload.binding.values);
+  std::vector<Explanation::Source> sources = inspect::key_sources(overload.schema, overload.binding.values);
   if (is_pytorch(snapshot.key_space)) {
     const auto has_tensor = [](const ValueView& value) { return detail::keys_of(value) != 0; };
     if (std::ranges::any_of(overload.binding.values, has_tensor))
@@ -83,7 +83,7 @@ Explanation explain_example(const Snapshot& snapshot, std::span<const std::strin
     sources.push_back({"every PyTorch thread", "", {"ADInplaceOrView", "BackendSelect"}});
   }
   if (!keys.empty()) sources.push_back({"given", "", keys});
-  return explain_sources(snapshot, *overload.op, std::move(sources));
+  return inspect::explain_sources(snapshot, *overload.op, std::move(sources));
 }
 
 }  // namespace opyard::tools

@@ -1,6 +1,6 @@
 #pragma once
 
-// Recording calls as a graph, and replaying it. It is a part of opyard::ops.
+// Recording calls as a graph, and replaying it. It is a part of opyard::layers.
 
 #include <concepts>
 #include <memory>

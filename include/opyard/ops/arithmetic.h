@@ -5,7 +5,18 @@
 
 #include <concepts>
 
-#include <opyard/aten/functions.h>
+#include <opyard/aten/ops/add.h>
+#include <opyard/aten/ops/div.h>
+#include <opyard/aten/ops/eq.h>
+#include <opyard/aten/ops/ge.h>
+#include <opyard/aten/ops/gt.h>
+#include <opyard/aten/ops/le.h>
+#include <opyard/aten/ops/lt.h>
+#include <opyard/aten/ops/mul.h>
+#include <opyard/aten/ops/ne.h>
+#include <opyard/aten/ops/neg.h>
+#include <opyard/aten/ops/reciprocal.h>
+#include <opyard/aten/ops/sub.h>
 
 namespace opyard {
 

@@ -42,14 +42,11 @@ bool is_plain_cpu([[maybe_unused]] const T& argument) {
   }
 }
 
+/// Whether static dispatch may pass over the registry. A trace or a profiler includes its key, and sees the
+/// call.
 template <class... Args>
-bool are_plain_cpu(const Args&... args) {
-  return (is_plain_cpu(args) && ...);
-}
-
-[[gnu::noinline]] inline void register_for_all(Library& library, std::initializer_list<const char*> names,
-                                               const Kernel& kernel, SourceLine where) {
-  for (const char* name : names) library.impl(name, kernel, {}, where);
+bool may_call_directly(const Args&... args) {
+  return this_thread.apply(0) == 0 && (is_plain_cpu(args) && ...);
 }
 
 }  // namespace opyard::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-// The types that the operator methods of Tensor name.
+// The types that the functions and methods of the built-in operators name.
 
 // IWYU pragma: begin_exports
 #include <string_view>

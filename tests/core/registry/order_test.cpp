@@ -6,8 +6,8 @@
 
 #include "harness/catch.h"
 #include "harness/tensors.h"
-#include "inspect/list_view.h"
-#include "inspect/table_view.h"
+#include "inspect/list_report.h"
+#include "inspect/table_report.h"
 
 using namespace opyard;
 
@@ -53,20 +53,20 @@ class Trial {
  private:
   void check() {
     const Snapshot snapshot = take_snapshot();
-    const tools::KeyIndex index(snapshot);
+    const inspect::KeyIndex index(snapshot);
     std::string dump;
     for (const Snapshot::Operator& op : snapshot.operators) {
       const auto table = index.table(op);
-      dump += tools::torch_list(index, op) + tools::torch_table(table);
+      dump += inspect::torch_list(index, op) + inspect::torch_table(table);
       if (op.schema) check_calls(table);
     }
     if (!dumps_[present_]) dumps_[present_] = dump;
     if (dump != *dumps_[present_]) REQUIRE(dump == *dumps_[present_]);
   }
 
-  void check_calls(const std::vector<tools::TableEntry>& table) const {
+  void check_calls(const std::vector<inspect::TableEntry>& table) const {
     const auto f = find_operator("t::f").typed<std::string()>();
-    for (const tools::TableEntry& entry : table) {
+    for (const inspect::TableEntry& entry : table) {
       if (entry.kernel != nullptr) {
         if (f.redispatch(key(entry.key)) != entry.kernel->debug)
           FAIL(entry.key << " runs another kernel than the dump names");
@@ -119,8 +119,8 @@ TEST_CASE("a live operator prints in PyTorch's form") {
   lib.impl("foo", key("Tracer"), Kernel::fallthrough(), {}, {"foo.cpp", 6});
   lib.impl("foo", key("CPU"), [](BoxedCall&) {}, {.name = "fn3"});
   const Snapshot snapshot = take_snapshot();
-  const tools::KeyIndex index(snapshot);
-  CHECK(tools::torch_list(index, snapshot.operators.at(0)) ==
+  const inspect::KeyIndex index(snapshot);
+  CHECK(inspect::torch_list(index, snapshot.operators.at(0)) ==
         "name: test::foo\n"
         "schema: test::foo(Tensor x) -> Tensor\n"
         "debug: registered at foo.cpp:3\n"

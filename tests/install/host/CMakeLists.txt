@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 project(host LANGUAGES CXX)
 
 # A later release serves a program that asks for an earlier one.
-find_package(opyard 0.0 REQUIRED COMPONENTS core ops views)
+find_package(opyard 0.0 REQUIRED COMPONENTS core layers ops views)
 
 add_executable(schema_of schema_of.cpp)
 target_link_libraries(schema_of PRIVATE opyard::ops)
@@ -12,6 +12,9 @@ target_link_options(schema_of BEFORE PRIVATE LINKER:--as-needed)
 
 add_executable(why why.cpp)
 target_link_libraries(why PRIVATE opyard::ops opyard::views)
+
+add_executable(own_backend own_backend.cpp)
+target_link_libraries(own_backend PRIVATE opyard::layers)
 
 opyard_add_plugin(twice twice.cpp)
 install(TARGETS twice DESTINATION ${opyard_PLUGIN_DIR})

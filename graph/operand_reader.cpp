@@ -1,0 +1,140 @@
+#include "graph/operand_reader.h"
+
+#include <algorithm>
+#include <limits>
+
+#include <fmt/core.h>
+
+#include <opyard/detail/bind.h>
+#include <opyard/tensor/memory.h>
+
+namespace opyard::detail::tracer {
+namespace {
+
+using Kind = Operand::Kind;
+
+double read_real(const JsonNode& node) {
+  using Limits = std::numeric_limits<double>;
+  if (node.kind() != JsonNode::Kind::Text) return node.real();
+  if (node.text() == "nan") return Limits::quiet_NaN();
+  if (node.text() == "inf") return Limits::infinity();
+  if (node.text() == "-inf") return -Limits::infinity();
+  node.refuse(R"(must be a number, "nan", "inf" or "-inf")");
+}
+
+Value read_tagged_literal(const std::string& tag, const JsonNode& node) {
+  if (tag == "float") return read_real(node);
+  if (tag == "dtype") return parse_text(node, parse_scalar_type);
+  if (tag == "layout") return parse_text(node, parse_layout);
+  if (tag == "memory_format") return parse_text(node, parse_memory_format);
+  if (tag == "device") return read_device(node);
+  if (tag == "bytes") {
+    std::string text;
+    for (const std::int64_t byte : node.integers()) {
+      if (byte < 0 || byte > 255) node.refuse("must hold numbers from 0 to 255");
+      text += static_cast<char>(byte);
+    }
+    return text;
+  }
+  if (tag != "bools" && tag != "floats") node.refuse("is no kind of value");
+  const std::vector<JsonNode> items = node.items();
+  ContainerBuilder list(tag == "bools" ? OPYARD_BOOL_LIST : OPYARD_FLOAT_LIST, items.size());
+  for (const JsonNode& item : items) list.add(tag == "bools" ? Value(item.flag()) : Value(read_real(item)));
+  return list.finish();
+}
+
+}  // namespace
+
+Device read_device(const JsonNode& node) {
+  return parse_text(node, [](const std::string& text) { return Device(text); });
+}
+
+VariableId OperandReader::define(const JsonNode& name, Variable variable) {
+  parse_text(name, check_name);
+  variable.name = name.text();
+  const auto id = static_cast<VariableId>(variables_.size());
+  if (!ids_.emplace(variable.name, id).second) name.refuse(fmt::format("defines '{}' again", variable.name));
+  variables_.push_back(std::move(variable));
+  return id;
+}
+
+VariableId OperandReader::find(const JsonNode& name) const {
+  const auto found = ids_.find(name.text());
+  if (found == ids_.end()) name.refuse(fmt::format("is '{}', which nothing before it defines", name.text()));
+  return found->second;
+}
+
+VariableId OperandReader::find_tensor(const JsonNode& name) const {
+  const VariableId id = find(name);
+  if (variables_[id].object_class) name.refuse("must name a tensor");
+  return id;
+}
+
+VariableId OperandReader::define_result(const JsonNode& node) {
+  if (node.has("class")) return define(node["name"], {.object_class = node["class"].text()});
+  Variable variable{.dtype = parse_text(node["dtype"], parse_scalar_type),
+                    .geometry = {node["shape"].shape()}};
+  if (node.has("same_as")) variable.same_as = find_tensor(node["same_as"]);
+  return define(node["name"], std::move(variable));
+}
+
+Operand OperandReader::read_container(const JsonNode& items, Tag tag, bool is_result) {
+  Operand operand{.kind = Kind::Container, .container = tag};
+  for (const JsonNode& item : items.items()) {
+    const Operand& added = operand.items.emplace_back(read(item, is_result));
+    if (tag == Tag::TensorList && (added.kind != Kind::Variable || variables_[added.variable].object_class))
+      item.refuse("must be a tensor");
+  }
+  if (tag == Tag::Dict && operand.items.size() % 2 != 0) items.refuse("must hold keys and values in turn");
+  return operand;
+}
+
+Operand OperandReader::read(const JsonNode& node, bool is_result) {
+  switch (node.kind()) {
+    case JsonNode::Kind::Null: return {};
+    case JsonNode::Kind::Flag: return {.literal = node.flag()};
+    case JsonNode::Kind::Integer: return {.literal = node.integer()};
+    case JsonNode::Kind::Real: node.refuse(R"(must be an integer, or be written as {"float": ...})");
+    case JsonNode::Kind::Text: return {.literal = node.text()};
+    case JsonNode::Kind::Array: return {.literal = node.integers()};
+    case JsonNode::Kind::Object: break;
+  }
+  if (is_result && node.has("name")) return {.kind = Kind::Variable, .variable = define_result(node)};
+  const std::vector<std::string> names = node.names();
+  if (names.size() != 1) node.refuse("must have one member, which says what kind of value it is");
+  const std::string& tag = names[0];
+  const JsonNode content = node[tag];
+  if (tag == "ref" && !is_result) return {.kind = Kind::Variable, .variable = find(content)};
+  if (tag == "device" && content.kind() == JsonNode::Kind::Null) return {.kind = Kind::ReplayDevice};
+  const ContainerName* const container = std::ranges::find(container_names, tag, &ContainerName::name);
+  if (container != std::end(container_names)) return read_container(content, container->tag, is_result);
+  return {.literal = read_tagged_literal(tag, content)};
+}
+
+Value OperandReader::stand_in(const Operand& operand) const {
+  if (operand.kind == Kind::Literal) return operand.literal;
+  if (operand.kind == Kind::ReplayDevice) return Device();
+  if (operand.kind == Kind::Variable) {
+    const Variable& variable = variables_[operand.variable];
+    return make_tensor(variable.geometry.sizes, variable.dtype, DeviceType::Meta);
+  }
+  ContainerBuilder container(static_cast<opyard_tag>(operand.container), operand.items.size());
+  for (const Operand& item : operand.items) container.add(stand_in(item));
+  return container.finish();
+}
+
+void OperandReader::check(const JsonNode& node, const Operand& operand, const Argument& argument) const {
+  // Nothing can stand in for an object. The call itself checks those.
+  bool has_object = false;
+  operand.walk([&](const Operand& part) {
+    has_object |= part.kind == Kind::Variable && variables_[part.variable].object_class.has_value();
+  });
+  if (has_object) return;
+  const Value value = stand_in(operand);
+  const Keyword keyword{argument.name, value};
+  const Binding binding = bind(Schema{.arguments = {argument}}, {}, {&keyword, 1}, nullptr);
+  if (!binding.fault.empty() || !binding.converted.empty())
+    node.refuse(fmt::format("is {}, but must be of type {}", value.to_string(), argument.type.spelling()));
+}
+
+}  // namespace opyard::detail::tracer

@@ -1,0 +1,8 @@
+if(OPYARD_OPERATORS STREQUAL "${CMAKE_CURRENT_SOURCE_DIR}/operators.txt")
+  opyard_add_test(selective_test selective_test.cpp)
+  target_link_libraries(selective_test PRIVATE opyard::ops)
+endif()
+if(OPYARD_STATIC_DISPATCH AND NOT OPYARD_OPERATORS)
+  opyard_add_test(static_dispatch_test static_dispatch_test.cpp)
+  target_link_libraries(static_dispatch_test PRIVATE opyard::ops)
+endif()

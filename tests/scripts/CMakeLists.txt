@@ -1,0 +1,5 @@
+find_package(Python3 COMPONENTS Interpreter)
+if(Python3_FOUND AND NOT OPYARD_SANITIZE)
+  add_test(NAME "layout: the check refuses bad trees"
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/check_layout_test.py)
+endif()
