@@ -8,9 +8,9 @@ operators:
       scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None,
       float dropout_p=0., bool is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor
     inputs: >-
-      within -1..1; batch, heads, queries, keys, features = 1..5 | 9; shared = heads | heads | 1;
-      query = tensor([batch, heads, queries, features], strides="rows");
-      key, value = tensor([batch, shared, keys, features], strides="rows");
+      within -1..1; batch, heads, queries, keys, features = 1..5 | 9; shared = heads | heads | 1; skipped = 0 | 0 | 1;
+      query = tensor([batch, heads, queries, features][skipped:], strides="rows");
+      key, value = tensor([batch, shared, keys, features][skipped:], strides="rows");
       attn_mask = None if is_causal else None | [queries, keys] | [batch, 1, queries, keys] | mask([queries, keys]);
       dropout_p = 0 | 0 | 0 | 0.25; scale = None | 0.3; enable_gqa = True
     doc: >-
@@ -25,7 +25,7 @@ operators:
       _scaled_dot_product_flash_attention_for_cpu(Tensor query, Tensor key, Tensor value, float dropout_p=0.,
       bool is_causal=False, *, Tensor? attn_mask=None, float? scale=None) -> (Tensor output, Tensor logsumexp)
     inputs: >-
-      like scaled_dot_product_attention; dropout_p = 0;
+      like scaled_dot_product_attention; skipped = 0; dropout_p = 0;
       attn_mask = None if is_causal else None | [queries, keys] | [batch, 1, queries, keys]
     doc: >-
       The inner kernel of `scaled_dot_product_attention`, for tensors of shape [batch, heads, length, features], a

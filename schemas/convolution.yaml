@@ -9,8 +9,8 @@ operators:
       convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation,
       bool transposed, SymInt[] output_padding, SymInt groups) -> Tensor
     inputs: >-
-      within -1..1; rank = 1 | 2 | 2 | 3; groups = 1..2; inputs, outputs = 1..5 | 9;
-      input = [N, inputs * groups, *[2..5 | 9] * rank];
+      within -1..1; rank = 1 | 2 | 2 | 3; groups = 1..2; inputs, outputs = 1..5 | 9; batch = [N];
+      input = [*batch, inputs * groups, *[2..5 | 9] * rank];
       channels = [inputs * groups, outputs] if transposed else [outputs * groups, inputs];
       weight = tensor([*channels, *[1..3] * rank], strides="dense"); bias = [outputs * groups] | None;
       stride, dilation = [1..2] * rank; padding = [0..1] * rank;
@@ -45,13 +45,13 @@ operators:
   - schema: >-
       conv2d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=[1, 1], SymInt[2] padding=[0, 0],
       SymInt[2] dilation=[1, 1], SymInt groups=1) -> Tensor
-    inputs: like convolution; rank = 2; transposed = False
+    inputs: like convolution; rank = 2; transposed = False; batch = [N] | [N] | []
     doc: "`convolution` over two dimensions, of a batch of images or of a single one."
     kernels: {CompositeImplicitAutograd: composite::conv2d}
 
   - schema: >-
       conv1d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=[1], SymInt[1] padding=[0], SymInt[1]
       dilation=[1], SymInt groups=1) -> Tensor
-    inputs: like convolution; rank = 1; transposed = False
+    inputs: like conv2d; rank = 1
     doc: "`convolution` over one dimension, of a batch of sequences or of a single one."
     kernels: {CompositeImplicitAutograd: composite::conv1d}

@@ -75,7 +75,9 @@ operators:
       values: autograd::put_gradient(grad, indices, accumulate)
 
   - schema: scatter.src(Tensor self, int dim, Tensor index, Tensor src) -> Tensor
-    inputs: index = distinct([min(n, 1)..n for n in self.shape], dim, size(self, dim)); src = index.shape
+    inputs: >-
+      index = distinct([min(n, 1)..n for n in self.shape], dim, size(self, dim));
+      src = index.shape | [n + (0..1) for n in index.shape]
     doc: A copy of `self` with `src` in place of the elements that `gather` gives.
     tags: [checks_elements, partial_access]
     method: true

@@ -9,7 +9,7 @@ operators:
   - schema: cat(Tensor[] tensors, int dim=0) -> Tensor
     inputs: >-
       shape = sizes(1..4); dim = -len(shape)..len(shape) - 1;
-      tensors = [tensor(resized(shape, dim, 0..3), mixed=True)] * (1 | 2 | 2 | 3)
+      tensors = [*[tensor(resized(shape, dim, 0..3), mixed=True)] * (1 | 2 | 2 | 3), *([] | [] | [] | [[0]])]
     doc: Joins tensors along `dim`, with type promotion.
     tags: [keeps_dims]
     forms: [out]

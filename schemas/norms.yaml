@@ -61,8 +61,9 @@ operators:
     inputs: >-
       input = [2..5 | 9] * (2 | 3 | 4 | 4); channels = input.shape[1:2];
       weight = tensor(channels, strides="dense") | None; bias = channels | None;
-      running_mean, running_var = tensor(channels, low=0.5, strides="dense", constant=True); momentum = 0.25;
-      eps = 0.1
+      is_tracked = True | False if training else True;
+      running_mean, running_var = tensor(channels, low=0.5, strides="dense", constant=True) if is_tracked else None;
+      momentum = 0.25; eps = 0.1
     doc: >-
       Normalises each channel of dimension 1 by the running statistics. In training it uses those of `input`, and
       moves the running ones towards them, in place, by the fraction `momentum`.
@@ -80,7 +81,7 @@ operators:
   - schema: >-
       _native_batch_norm_legit(Tensor input, Tensor? weight, Tensor? bias, Tensor(a!) running_mean, Tensor(b!)
       running_var, bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor)
-    inputs: like batch_norm
+    inputs: like batch_norm; is_tracked = True
     doc: >-
       The result of `batch_norm`, the means, and `1 / sqrt(variance + eps)`. The last two are empty unless
       `training`.
@@ -103,7 +104,7 @@ operators:
   - schema: >-
       _native_batch_norm_legit_no_training(Tensor input, Tensor? weight, Tensor? bias, Tensor running_mean, Tensor
       running_var, float momentum, float eps) -> (Tensor, Tensor, Tensor)
-    inputs: like batch_norm
+    inputs: like batch_norm; is_tracked = True
     doc: "`_native_batch_norm_legit` outside training, where it writes to no argument."
     kernels: {CPU: cpu::batch_norm_no_training, CUDA: cuda::batch_norm_no_training, Meta: meta::batch_norm_no_training}
     derivative:

@@ -10,7 +10,7 @@ operators:
       max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool
       ceil_mode=False) -> Tensor
     inputs: >-
-      rank = 2; self = [*([N] | []), C, *sizes(rank)]; kernel_size = [2..3] * rank; stride = [1..3] * rank | [];
+      rank = 2; self = [*([N] | []), C, *sizes(rank)]; kernel_size = [2..3] * (rank | 1); stride = [1..3] * rank | [];
       padding = [0..1] * rank; dilation = [1..2 if n > 1 else 1 for n in self.shape[-rank:]]
     doc: The maximum of each window of an image, or NaN if it holds one. An empty `stride` is `kernel_size`.
     # A backend skips the indices, unless a gradient will need them.

@@ -35,7 +35,7 @@ operators:
     kernels: {CompositeImplicitAutograd: composite::replication_pad1d}
 
   - schema: upsample_nearest2d(Tensor self, SymInt[2] output_size, float? scales_h=None, float? scales_w=None) -> Tensor
-    inputs: self = [N, C, H, W]; output_size = [1..11] * 2
+    inputs: self = [N, C, H, W]; output_size = [1..11] * 2; scales_h, scales_w = None | None | 0.5..2.5
     doc: Resizes a batch of images by repeating or dropping pixels. A scale replaces the ratio of the sizes.
     forms: [out]
     kernels: {CPU: cpu::upsample_nearest2d, CUDA: cuda::upsample_nearest2d, Meta: meta::upsample_nearest2d}
@@ -53,7 +53,7 @@ operators:
   - schema: >-
       upsample_bilinear2d(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float?
       scales_w=None) -> Tensor
-    inputs: self = [N, C, H, W]; output_size = [1..11] * 2
+    inputs: self = [N, C, H, W]; output_size = [1..11] * 2; scales_h, scales_w = None | None | 0.5..2.5
     doc: Resizes a batch of images by linear interpolation. A scale replaces the ratio of the sizes.
     forms: [out]
     kernels: {CPU: cpu::upsample_bilinear2d, CUDA: cuda::upsample_bilinear2d, Meta: meta::upsample_bilinear2d}

@@ -103,7 +103,7 @@ std::optional<Sample> Sampler::draw(std::uint64_t number, const Options& options
   // An expanded tensor cannot be written, and its equal elements are ties.
   Evaluation evaluation(chain_, Draw(seed, options.smooth), dtype, !is_in_place_ && !options.smooth);
   try {
-    Sample sample{chain_[0].op, evaluation.arguments_of(chain_[0].op)};
+    Sample sample{chain_[0].op, dtype, evaluation.arguments_of(chain_[0].op)};
     for (const Value& argument : sample.args) sample.constant.push_back(evaluation.is_constant(argument));
     return sample;
   } catch (const NoCall&) {

@@ -25,6 +25,7 @@ struct Options {
 /// A call with new tensors on the CPU. The operator may yet refuse it, as for a dtype or an empty tensor.
 struct Sample {
   Operator op;
+  ScalarType dtype;            ///< That of its tensors, unless the description says otherwise.
   std::vector<Value> args;     ///< One for each argument, as `call_boxed` takes them.
   std::vector<bool> constant;  ///< For each argument, whether no gradient is due to it.
 

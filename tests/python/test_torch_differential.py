@@ -16,9 +16,10 @@ from known_differences import CONSTANTS, DIFFERENCES  # noqa: E402
 SEED = int(os.environ.get("OPYARD_TEST_SEED", "0"))
 CALLS = int(os.environ.get("OPYARD_TEST_CALLS", "30"))
 OVERLOADS = [op["name"].removeprefix("aten::") for op in opyard.views.listing("aten::*").data["operators"]]
-# The only failures of PyTorch's backward that excuse a call. The last three are for empty or cropped inputs.
+# The only failures of PyTorch's backward that excuse a call. Its scatter fails for a long `src`, and others
+# fail for empty or cropped inputs.
 NO_BACKWARD = re.compile(
-    r"derivative for \S+ is not implemented"
+    r"derivative for \S+ is not implemented|ScatterBackward0 returned an invalid gradient"
     "|cannot reshape tensor of 0 elements|to have non-zero size|Calculated output H"
 )
 TOLERANCES = {torch.bfloat16: 5e-2, torch.float16: 8e-3, torch.float32: 3e-5, torch.float64: 1e-7}
@@ -60,7 +61,7 @@ class Sample:
         self.seed = SEED + 1000 * number
         self.ours, self.theirs = {}, {}
         draw = opyard.ops.samples.draw
-        functional, values, constant = draw(f"aten::{name}", number, SEED)
+        functional, values, constant, self.has_standard_dtype = draw(f"aten::{name}", number, SEED)
         self.exists = functional is not None
         if not self.exists:
             return
@@ -170,8 +171,8 @@ def faults_of(name, sample, differentiates):
     """The aspects compared, each with details if opyard differs. It is None if PyTorch refuses the call."""
     op = their_operator(name)
     floats = [x for x in tensors_in(sample.theirs) if x.is_floating_point()]
-    tolerance = max((TOLERANCES.get(x.dtype, 1) for x in floats), default=0)
-    differentiates = differentiates and not op._schema.is_mutable and tolerance < 1e-3
+    tolerance = max((TOLERANCES.get(x.dtype, 0) for x in floats), default=0)
+    differentiates &= sample.has_standard_dtype and not op._schema.is_mutable and tolerance < 1e-3
     if differentiates:
         sample.require_gradients()
     try:
@@ -226,7 +227,7 @@ def test_an_operator_agrees_with_pytorch(name):
                 known.covers(base_of(name), aspect, sample.theirs) for known in DIFFERENCES
             ):
                 report.append(f"{aspect}: {details}, in sample {number}: {name}({call})")
-        compared += faults is not None
+        compared += faults is not None and sample.has_standard_dtype
         if compared >= CALLS and ("differentiated" in aspects or "floats" not in aspects):
             break
     assert not report, "\n".join(report)

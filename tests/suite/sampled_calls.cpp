@@ -229,11 +229,20 @@ void check_operator(Suite& suite, const samples::Descriptions& descriptions, con
   const std::int64_t wanted = number_in_environment("OPYARD_TEST_CALLS", 24);
   const std::int64_t failures = suite.failures();
   std::int64_t taken = 0;
-  for (std::int64_t number = 0; taken < wanted && suite.failures() < failures + 2; ++number) {
-    require(number < 20 * wanted, fmt::format("it takes only {} of {} samples", taken, number));
+  // An operator that lists its dtypes must take each.
+  DtypeSet seen = description.dtypes == dtypes::standard ? dtypes::standard : DtypeSet();
+  for (std::int64_t number = 0; taken < wanted || seen != description.dtypes; ++number) {
+    require(number < 20 * std::max<std::int64_t>(wanted, 24),
+            taken < wanted ? fmt::format("it takes only {} of {} samples", taken, number)
+                           : "it takes no sample of one of its `dtypes`");
     const std::optional<samples::Sample> sample = sampler.draw(number, {.seed = test_seed()});
     if (!sample) continue;
-    suite.attempt(sample->to_string(), [&] { taken += check_sample(*sample, suite.device()) ? 1 : 0; });
+    suite.attempt(sample->to_string(), [&] {
+      if (!check_sample(*sample, suite.device())) return;
+      seen = seen | sample->dtype;
+      taken += dtypes::standard.contains(sample->dtype) ? 1 : 0;
+    });
+    if (suite.failures() >= failures + 2) return;
   }
 }
 
