@@ -54,9 +54,8 @@ class Parser {
   bool take(std::string_view token) {
     if (token.empty() || !rest_.starts_with(token)) return false;
     const char next = at(token.size());
-    const bool continues =
-        is_in_word(token.back()) ? is_in_word(next) : token.size() == 1 && next == token[0];
-    if (continues && (is_in_word(next) || next == '.' || next == '=')) return false;
+    if (is_in_word(token.back()) && is_in_word(next)) return false;
+    if ((token == "." || token == "=") && next == token[0]) return false;
     skip(token.size());
     return true;
   }
