@@ -1,4 +1,4 @@
-includes: [kernels/derivatives/arithmetic.h, kernels/derivatives/transcendental.h, kernels/plans/arithmetic.h]
+includes: [kernels/derivatives/arithmetic.h, kernels/plans/arithmetic.h]
 operators:
   - schema: add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor
     doc: "`self + alpha * other`, with broadcasting and type promotion."

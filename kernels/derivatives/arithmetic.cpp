@@ -1,9 +1,14 @@
 #include "kernels/derivatives/arithmetic.h"
 
+#include <limits>
+
+#include <opyard/aten/ops/abs.h>
+#include <opyard/aten/ops/detach.h>
 #include <opyard/aten/ops/log.h>
 #include <opyard/aten/ops/logical_and.h>
 #include <opyard/aten/ops/logical_or.h>
 #include <opyard/aten/ops/masked_fill.h>
+#include <opyard/aten/ops/maximum.h>
 #include <opyard/aten/ops/pow.h>
 #include <opyard/aten/ops/scalar_tensor.h>
 #include <opyard/aten/ops/to.h>
@@ -14,6 +19,11 @@
 #include "kernels/derivatives/logic.h"
 
 namespace opyard::autograd {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+}  // namespace
 
 Tensor scaled(const Tensor& grad, Scalar factor) { return factor.to_double() == 1 ? grad : grad * factor; }
 
@@ -66,6 +76,14 @@ Gradients clamp_gradients(const Tensor& grad, const Tensor& self, OptionalTensor
   return std::tuple(only_where(logical_and(self >= *min, self <= *max), shares),
                     only_where(logical_or(at_min, logical_and(self < *min, *min <= *max)), shares),
                     only_where(logical_or(at_max, logical_or(self > *max, *min > *max)), shares));
+}
+
+Tensor angle_slope(const Tensor& x, const Tensor& y) {
+  const Tensor larger = maximum(abs(detach(x)), abs(detach(y)));
+  const Tensor scale = masked_fill(larger, logical_or(larger == 0, larger == infinity), 1);
+  const Tensor own = x / scale;
+  const Tensor other = y / scale;
+  return own / masked_fill(own * own + other * other, larger == 0, 1) / scale;
 }
 
 }  // namespace opyard::autograd

@@ -21,5 +21,7 @@ Tensor exponent_gradient(const Tensor& grad, Scalar base, const Tensor& exponent
 Tensor clamp_gradient(const Tensor& grad, const Tensor& self, std::optional<Scalar> min,
                       std::optional<Scalar> max);
 Gradients clamp_gradients(const Tensor& grad, const Tensor& self, OptionalTensor min, OptionalTensor max);
+/// `x / (x * x + y * y)`, with no square that overflows or underflows. It is 0 at the origin.
+Tensor angle_slope(const Tensor& x, const Tensor& y);
 
 }  // namespace opyard::autograd

@@ -6,7 +6,6 @@
 #include <opyard/aten/ops/detach.h>
 #include <opyard/aten/ops/logical_or.h>
 #include <opyard/aten/ops/masked_fill.h>
-#include <opyard/aten/ops/maximum.h>
 #include <opyard/aten/ops/reciprocal.h>
 #include <opyard/aten/ops/rsqrt.h>
 #include <opyard/ops/arithmetic.h>
@@ -17,14 +16,6 @@ namespace {
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
 }  // namespace
-
-Tensor angle_slope(const Tensor& x, const Tensor& y) {
-  const Tensor larger = maximum(abs(detach(x)), abs(detach(y)));
-  const Tensor scale = masked_fill(larger, logical_or(larger == 0, larger == infinity), 1);
-  const Tensor own = x / scale;
-  const Tensor other = y / scale;
-  return own / masked_fill(own * own + other * other, larger == 0, 1) / scale;
-}
 
 Tensor asinh_slope(const Tensor& x) {
   const Tensor size = abs(detach(x));

@@ -1,14 +1,12 @@
 #pragma once
 
-// Slopes whose plain formulas would overflow.
+// The parts of the derivatives in schemas/transcendental.yaml that are too long for it.
 
 #include <opyard/tensor/tensor.h>
 
 namespace opyard::autograd {
 
-/// `x / (x * x + y * y)`, with no square that overflows or underflows. It is 0 at the origin.
-Tensor angle_slope(const Tensor& x, const Tensor& y);
-/// `rsqrt(x * x + 1)`, likewise.
+/// `rsqrt(x * x + 1)`, with no square that overflows.
 Tensor asinh_slope(const Tensor& x);
 
 }  // namespace opyard::autograd

@@ -115,6 +115,33 @@ TEST_CASE("files are written only when they change, and overloads lose ambiguous
   fs::remove_all(folder);
 }
 
+TEST_CASE("a change to a built-in operator leaves the files of the others untouched") {
+  const ScratchFile kept(
+      "operators: [{schema: f(Tensor self) -> Tensor, forms: inplace, derivative: {self: h(grad)}}]");
+  const ScratchFile edited("operators: [schema: g() -> int, schema: h(Tensor self) -> Tensor]");
+  const fs::path folder = kept.path() + ".out";
+  const fs::path headers = folder / "include/opyard/aten/ops";
+  const fs::path source = folder / (fs::path(kept.path()).stem() += ".cpp");
+  const auto run = [&](std::vector<std::string> options) {
+    options.insert(options.end(), {"--namespace", "aten", "--output", folder, edited.path()});
+    REQUIRE(generate(kept, options).status == 0);
+  };
+  run({});
+  check_mentions((std::ostringstream() << std::ifstream(source).rdbuf()).str(), {"<opyard/aten/ops/h.h>"});
+  check_mentions((std::ostringstream() << std::ifstream(headers / "f.h").rdbuf()).str(), {" f(", " f_("});
+  const auto long_ago = fs::last_write_time(source) - std::chrono::hours(1);
+  const fs::path untouched[] = {source, headers / "f.h", headers / "h.h"};
+  for (const fs::path& path : untouched) fs::last_write_time(path, long_ago);
+
+  std::ofstream(edited.path())
+      << "operators: [{schema: k(Tensor self) -> int, method: true}, schema: h(Tensor self) -> Tensor]";
+  run({"--static-dispatch"});
+  for (const fs::path& path : untouched) CHECK((fs::last_write_time(path) == long_ago));
+  CHECK(fs::exists(headers / "k.h"));
+  CHECK_FALSE(fs::exists(headers / "g.h"));
+  fs::remove_all(folder);
+}
+
 TEST_CASE("CUDA's kernels can go to sources of their own") {
   const ScratchFile yaml(
       "operators: [{schema: f() -> int, kernels: {CPU: on_host, CUDA: 'on_device<1, 2>'}}]");
