@@ -122,8 +122,9 @@ void keep_tagged_operators(Snapshot& snapshot, std::span<const std::string> tags
   for (const Snapshot::Operator& op : snapshot.operators) known.insert(op.tags.begin(), op.tags.end());
   for (const std::string& tag : tags) {
     if (known.contains(tag)) continue;
-    fail<LookupError>("no operator that was asked for has the tag '{}'.{}", detail::terminal_safe(tag),
-                      terminal_safe(detail::did_you_mean(tag, std::vector(known.begin(), known.end()))));
+    fail<LookupError>(
+        "no operator that was asked for has the tag '{}'.{}", detail::terminal_safe(tag),
+        detail::terminal_safe(detail::did_you_mean(tag, std::vector(known.begin(), known.end()))));
   }
   std::erase_if(snapshot.operators, [&](const Snapshot::Operator& op) {
     return std::ranges::any_of(tags,
