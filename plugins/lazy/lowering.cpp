@@ -34,16 +34,6 @@ bool is_floating(const ValueView& input) {
   return input.tag() == Tag::Tensor ? is_floating_point(input.tensor().dtype()) : input.tag() == Tag::Float;
 }
 
-/// Attention draws numbers only for its dropout.
-bool may_draw(const Node& node) {
-  return node.op.has_tag("nondeterministic_seeded") && node.input("dropout_p") != 0.0;
-}
-
-bool may_refuse_elements(const Node& node) {
-  return node.op.has_tag("checks_elements") ||
-         (node.op.has_tag("checks_divisor") && !is_floating(node.input(0)) && !is_floating(node.input(1)));
-}
-
 /// A pass holds one block for each plain tensor argument, and one for the result. A memory format speaks of
 /// the dimensions of a whole tensor, which a block has in another order.
 bool can_run_on_blocks(const Node& node) {
@@ -57,12 +47,18 @@ bool can_run_on_blocks(const Node& node) {
 }  // namespace
 
 Lowering lower(const Node& node) {
-  const Operator op = node.op;
-  if (op.has_tag("uninitialized")) return Lowering::Nothing;
-  if (may_draw(node) || may_refuse_elements(node)) return Lowering::Now;
-  if (!(op.has_tag("pointwise") || op.has_tag("pointwise_copy")) || !can_run_on_blocks(node))
-    return Lowering::Kernel;
-  const std::string_view family = family_of(op.name());
+  bool is_elementwise = false;
+  for (const std::string_view tag : node.op.tags()) {
+    if (tag == "uninitialized") return Lowering::Nothing;
+    if (tag == "checks_elements") return Lowering::Now;
+    if (tag == "checks_divisor" && !is_floating(node.input(0)) && !is_floating(node.input(1)))
+      return Lowering::Now;
+    // Attention draws numbers only for its dropout.
+    if (tag == "nondeterministic_seeded" && node.input("dropout_p") != 0.0) return Lowering::Now;
+    is_elementwise |= tag == "pointwise" || tag == "pointwise_copy";
+  }
+  if (!is_elementwise || !can_run_on_blocks(node)) return Lowering::Kernel;
+  const std::string_view family = family_of(node.op.name());
   for (const auto& [name, instruction] : instructions) {
     if (name == family && suits_instruction(node)) return instruction;
   }

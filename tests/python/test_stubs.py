@@ -23,7 +23,7 @@ def differences(body, owner):
     for node in body:
         if isinstance(node, ast.ClassDef | ast.FunctionDef):
             declared[node.name] = node
-        elif isinstance(node, ast.Assign | ast.AnnAssign):
+        elif isinstance(node, ast.Assign | ast.AnnAssign) and "TypeVar(" not in ast.unparse(node):
             declared[ast.unparse(getattr(node, "target", None) or node.targets[0])] = node
     members = owner.__members__ if isinstance(owner, enum.EnumType) else vars(owner)
     yield from (f"{name} is not declared" for name in members if name[0] != "_" and name not in declared)
