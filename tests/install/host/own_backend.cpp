@@ -49,14 +49,12 @@ int main() {
   *x.data<float>() = 3;
 
   opyard::Profiler profiler;
-  {
-    const opyard::CheckContracts checked;
-    op(op(x));
-  }
+  op(op(x));
   const opyard::Profile profile = profiler.stop();
   for (const opyard::ProfileRow& row : profile.rows())
     std::cout << row.op << " on " << row.key << ": " << row.calls << '\n';
 
+  const opyard::CheckContracts checked;
   const opyard::Graph graph = opyard::trace({x}, [&](opyard::TensorList inputs) { return op(inputs[0]); });
   std::cout << "replay: " << *graph.run({op(x)})[0].data<float>() << '\n';
 
