@@ -161,6 +161,9 @@ class Chains {
  public:
   Chains(const OperatorEntry& op, const Routing& routing)
       : op_(op), routing_(routing), presence_(routing.keys.resolver().size()) {
+    std::size_t composites = 0;
+    std::uint64_t served_backends = 0;
+    bool came_with_backend = false;
     for (const KernelRecord* kernel : op.kernels) {
       const auto id = routing.keys.id(kernel->key);
       if (!id) continue;
@@ -168,18 +171,25 @@ class Chains {
       add_kernel(presence_[*id], kernel->test != nullptr);
       if (*id >= routing.fallbacks.size()) {
         has_hooked_ |= is_hooked(*kernel);
-        if (!kernel->is_fallthrough() && kernel->key.name() == "Autograd")
+        if (kernel->key.name() != "Autograd") {
+          ++composites;
+        } else if (!kernel->is_fallthrough()) {
           overridden_ |= bit_at(autograd_bit);
+        }
         continue;
       }
       const std::uint64_t bits = routing.keys.bits(*id);
       if ((bits >> dense_bit) == 1) {
         if (!is_first) overridden_ |= bits & backend_bits;
+        served_backends |= bits & backend_bits;
+        came_with_backend |= kernel->origin.owner == op.definitions.front()->origin.owner;
       } else if (!kernel->is_fallthrough()) {
         overridden_ |= bits & ~backend_bits;
       }
       has_rivals_ |= (bits & layer_bits) == 0 && (kernel->test != nullptr || (bits >> dense_bit) > 1);
     }
+    // Where a composite kernel is all that an operator came with, any other one overrides it.
+    if (composites > 0 && !came_with_backend) overridden_ |= composites > 1 ? backend_bits : served_backends;
   }
 
   TablePointer build() {

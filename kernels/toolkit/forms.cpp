@@ -29,7 +29,10 @@ class Targets final : public Destination {
         inputs_(call.args().first(input_count)),
         is_in_place_(input_count == call.args().size()),
         first_(is_in_place_ ? 0 : input_count),
-        count_(is_in_place_ ? 1 : call.args().size() - input_count) {}
+        count_(is_in_place_ ? 1 : call.args().size() - input_count) {
+    // For a fill that prepares nothing, since it passes them on to another operator's form.
+    for (std::size_t i = 0; i < count_; ++i) chosen[i] = &target(i);
+  }
   Targets(const Targets&) = delete;
   Targets& operator=(const Targets&) = delete;
   ~Targets() {
@@ -45,12 +48,9 @@ class Targets final : public Destination {
   void prepare(std::span<const TensorSpec> results) override {
     for (std::size_t i = 0; i < count_; ++i) check(i, results[i].sizes, results[i].dtype, results[i].device);
     for (std::size_t i = 0; i < count_; ++i) {
-      if (can_fill(i, results[i])) {
-        chosen[i] = &target(i);
-      } else {
-        temporaries_[i] = results[i].allocate();
-        chosen[i] = &temporaries_[i];
-      }
+      if (can_fill(i, results[i])) continue;
+      temporaries_[i] = results[i].allocate();
+      chosen[i] = &temporaries_[i];
     }
   }
 

@@ -112,12 +112,12 @@ class KernelWriter {
                        op_->identifier("on_" + backend), joined(parameters_), plan_statement(), body);
   }
 
-  /// With no backend, the forms call the operator and copy.
+  /// With no backend, the forms follow `out_via`, or else call the operator and copy.
   std::string forms(const std::string& backend) const {
     std::string fill = "nullptr";
     std::string text;
-    if (!backend.empty()) {
-      fill = op_->identifier("into_" + backend);
+    if (!backend.empty() || !op_->out_via.empty()) {
+      fill = op_->identifier("into_" + (backend.empty() ? "other" : backend));
       text = fmt::format(
           "static void {}(const opyard::ValueView* args_, opyard::detail::Destination& outs_) {{\n", fill);
       for (std::size_t i = 0; i < names_.size(); ++i)
@@ -125,9 +125,11 @@ class KernelWriter {
             fmt::format("  {} = opyard::detail::from_wire<{}>(args_[{}]);\n", parameters_[i], types_[i], i);
       Texts outputs;
       while (outputs.size() < new_results_) outputs.push_back(fmt::format("outs_[{}]", outputs.size()));
-      text += fmt::format("{}  outs_.prepare({});\n{}}}\n", plan_statement(),
-                          new_results_ == 1 ? "{&plan_.result, 1}" : "plan_.results",
-                          fill_call(backend, outputs));
+      text += backend.empty()
+                  ? fmt::format("  const opyard::Tensor& out = outs_[0];\n  {};\n}}\n", op_->out_via)
+                  : fmt::format("{}  outs_.prepare({});\n{}}}\n", plan_statement(),
+                                new_results_ == 1 ? "{&plan_.result, 1}" : "plan_.results",
+                                fill_call(backend, outputs));
     }
     const auto& arguments = op_->schema.arguments;
     const auto dtype = std::ranges::find_if(arguments, [](const Argument& argument) {

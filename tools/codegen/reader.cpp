@@ -122,7 +122,7 @@ class Reader {
   Declaration declaration(const YAML::Node& entry) const {
     check_fields(entry, "an operator",
                  {"schema", "doc", "method", "mixes_devices", "forms", "kernels", "derivative", "calls",
-                  "plan", "backends", "pointwise", "dtypes", "tags", "inputs"});
+                  "plan", "backends", "pointwise", "dtypes", "tags", "inputs", "out_via"});
     if (!entry["schema"]) place(entry).fail("'schema' is missing");
     Declaration op{.place = place(entry, "schema"),
                    .doc = text(entry, "doc"),
@@ -155,6 +155,9 @@ class Reader {
     }
     op.inputs = text(entry, "inputs");
     if (entry["plan"] || entry["pointwise"] || entry["backends"]) add_plan(entry, op);
+    op.out_via = text(entry, "out_via");
+    if (!op.out_via.empty() && (op.plan || !entry["forms"] || op.schema.returns.size() != 1))
+      place(entry, "out_via").fail("'out_via' needs an out form, one result and no plan");
     if (entry["derivative"]) add_derivative(entry, op);
     return op;
   }
@@ -227,6 +230,8 @@ class Reader {
         (word.IsNull() ? op.place : place(word))
             .fail(fmt::format("a form is inplace or out, not '{}'", form));
       }
+      if (form == "inplace" && !op.out_via.empty())
+        place(word).fail("'out_via' cannot serve an in-place form");
       result.operators.push_back(
           derive_form(op, form == "out" ? Form::Out : Form::InPlace, name, place(word)));
     };
