@@ -76,7 +76,7 @@ set_source_files_properties(
   cpu/indexing.cpp
   cpu/patch.cpp
   cpu/pooling_loops.cpp
-  cpu/reduce.cpp
+  cpu/reductions.cpp
   cpu/resampling.cpp
   cpu/selection.cpp
   cpu/unfolding.cpp

@@ -1,4 +1,5 @@
-includes: [kernels/composite/gradients.h, kernels/derivatives/activations.h, kernels/plans/activations.h]
+includes: [kernels/derivatives/activations.h, kernels/plans/activations.h]
+declare_kernels: true
 operators:
   - schema: relu(Tensor self) -> Tensor
     doc: Zero in place of each negative element. NaN stays.

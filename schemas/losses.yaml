@@ -1,4 +1,4 @@
-includes: [kernels/composite/losses.h]
+declare_kernels: true
 operators:
   - schema: mse_loss(Tensor self, Tensor target, int reduction=1) -> Tensor
     inputs: reduction = 0..2
@@ -17,6 +17,7 @@ operators:
       whose target is `ignore_index` count for nothing, and a mean is weighted.
     tags: [checks_elements]
     forms: [out]
+    dtypes: floating
     kernels: {CompositeImplicitAutograd: composite::nll_loss}
 
   - schema: >-
@@ -29,6 +30,7 @@ operators:
       `nll_loss` of the `log_softmax` over dimension 1, for any number of dimensions. A `target` with the shape of
       `self` holds probabilities. `label_smoothing` is the share of each target that is spread over all classes.
     tags: [checks_elements]
+    dtypes: floating
     kernels: {CompositeImplicitAutograd: composite::cross_entropy_loss}
 
   - schema: >-
@@ -37,6 +39,7 @@ operators:
     inputs: like nll_loss
     doc: "`nll_loss`, and the sum of the weights of the rows. That is 0 for a batch that is not reduced."
     tags: [checks_elements]
+    dtypes: floating
     kernels: {CompositeImplicitAutograd: composite::nll_loss_forward}
 
   - schema: >-

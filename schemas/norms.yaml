@@ -1,11 +1,5 @@
-includes:
-  - kernels/composite/gradients.h
-  - kernels/composite/norms.h
-  - kernels/cpu/gradients.h
-  - kernels/cpu/norms.h
-  - kernels/cuda/norms.h
-  - kernels/derivatives/norms.h
-  - kernels/plans/norms.h
+includes: [kernels/derivatives/norms.h, kernels/plans/norms.h]
+declare_kernels: true
 operators:
   - schema: >-
       layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, Tensor? bias=None, float
@@ -16,6 +10,7 @@ operators:
     doc: >-
       `(input - mean) / sqrt(variance + eps) * weight + bias`, with the statistics of the last dimensions, whose
       sizes are `normalized_shape`.
+    dtypes: floating
     kernels: {CompositeImplicitAutograd: composite::layer_norm}
 
   - schema: >-
@@ -23,7 +18,9 @@ operators:
       (Tensor, Tensor, Tensor)
     inputs: like layer_norm
     doc: The result of `layer_norm`, the means, and `1 / sqrt(variance + eps)`.
-    kernels: {CPU: cpu::layer_norm, CUDA: cuda::layer_norm, Meta: meta::layer_norm}
+    dtypes: floating
+    plan: plan_layer_norm
+    backends: [CPU, CUDA]
     derivative:
       input, weight, bias: autograd::layer_norm_gradients(call, input, weight, bias, result1, result2)
 
@@ -32,7 +29,10 @@ operators:
     doc: >-
       `input / sqrt(mean(input * input) + eps) * weight`, over the last dimensions. `eps` defaults to the epsilon of
       the dtype that is computed in.
-    kernels: {CompositeImplicitAutograd: composite::rms_norm, Autograd: composite::rms_norm, CPU: cpu::rms_norm}
+    dtypes: floating
+    plan: plan_rms_norm
+    backends: [CPU]
+    kernels: {CompositeImplicitAutograd: composite::rms_norm, Autograd: composite::rms_norm}
 
   - schema: >-
       group_norm(Tensor input, int num_groups, Tensor? weight=None, Tensor? bias=None, float eps=1e-05, bool
@@ -41,6 +41,7 @@ operators:
       num_groups = 1..3; input = tensor([N, num_groups * (1..3), *sizes(0 | 1 | 2 | 2)], strides="dense");
       weight, bias = input.shape[1:2] | None; eps = 0.1
     doc: "The result of `native_group_norm`, for an `input` of shape [batch, channels, ...]."
+    dtypes: floating
     kernels: {CompositeImplicitAutograd: composite::group_norm}
 
   - schema: >-
@@ -51,7 +52,8 @@ operators:
     doc: >-
       Normalises each of `N` samples in `group` groups of its `C` channels, with a weight and a bias for each
       channel. Also gives the means and `1 / sqrt(variance + eps)`.
-    kernels: {CPU: cpu::group_norm, CUDA: cuda::group_norm, Meta: meta::group_norm}
+    plan: plan_group_norm
+    backends: [CPU, CUDA]
     derivative:
       input, weight, bias: autograd::group_norm_gradients(call, input, weight, result1, result2)
 
@@ -76,6 +78,7 @@ operators:
     inputs: like batch_norm
     doc: "`batch_norm`, with the three results of `_native_batch_norm_legit`. It too moves the running statistics."
     tags: [updates_running_stats]
+    dtypes: floating
     kernels: {CompositeImplicitAutograd: composite::native_batch_norm}
 
   - schema: >-
@@ -85,7 +88,9 @@ operators:
     doc: >-
       The result of `batch_norm`, the means, and `1 / sqrt(variance + eps)`. The last two are empty unless
       `training`.
-    kernels: {CPU: cpu::batch_norm, CUDA: cuda::batch_norm, Meta: meta::batch_norm}
+    dtypes: floating
+    plan: plan_batch_norm
+    backends: [CPU, CUDA]
     derivative:
       input, weight, bias: >-
         autograd::batch_norm_gradients(call, input, weight, training ? result1 : running_mean, training ? result2 :
@@ -97,7 +102,9 @@ operators:
       float eps) -> (Tensor, Tensor, Tensor)
     inputs: like batch_norm; training = True
     doc: "`_native_batch_norm_legit` with no running statistics. `training` must be true."
-    kernels: {CPU: cpu::batch_norm_no_stats, CUDA: cuda::batch_norm_no_stats, Meta: meta::batch_norm_no_stats}
+    dtypes: floating
+    plan: plan_batch_norm(input, weight, bias, {}, {}, training, momentum, eps)
+    backends: [CPU, CUDA]
     derivative:
       input, weight, bias: autograd::batch_norm_gradients(call, input, weight, result1, result2, true)
 
@@ -106,7 +113,9 @@ operators:
       running_var, float momentum, float eps) -> (Tensor, Tensor, Tensor)
     inputs: like batch_norm; is_tracked = True
     doc: "`_native_batch_norm_legit` outside training, where it writes to no argument."
-    kernels: {CPU: cpu::batch_norm_no_training, CUDA: cuda::batch_norm_no_training, Meta: meta::batch_norm_no_training}
+    dtypes: floating
+    plan: plan_batch_norm(input, weight, bias, running_mean, running_var, false, momentum, eps)
+    backends: [CPU, CUDA]
     derivative:
       input, weight, bias: autograd::batch_norm_gradients(call, input, weight, running_mean, running_var, false)
 
@@ -119,10 +128,10 @@ operators:
     doc: >-
       The gradients of the input, the weight and the bias of `native_layer_norm`, from the statistics that it gave.
       One that `output_mask` leaves out has the shape [0].
-    kernels:
-      CompositeImplicitAutograd: composite::layer_norm_backward
-      Autograd: composite::layer_norm_backward
-      CPU: cpu::layer_norm_backward
+    dtypes: floating
+    plan: plan_layer_norm_backward
+    backends: [CPU]
+    kernels: {CompositeImplicitAutograd: composite::layer_norm_backward, Autograd: composite::layer_norm_backward}
 
   - schema: >-
       native_batch_norm_backward(Tensor grad_out, Tensor input, Tensor? weight, Tensor? running_mean, Tensor?
@@ -134,10 +143,10 @@ operators:
     doc: >-
       Like `native_layer_norm_backward`, for `batch_norm`. It reads the saved statistics if `train`, and otherwise
       the running ones.
-    kernels:
-      CompositeImplicitAutograd: composite::batch_norm_backward
-      Autograd: composite::batch_norm_backward
-      CPU: cpu::batch_norm_backward
+    dtypes: floating
+    plan: plan_batch_norm_backward
+    backends: [CPU]
+    kernels: {CompositeImplicitAutograd: composite::batch_norm_backward, Autograd: composite::batch_norm_backward}
 
   - schema: >-
       native_group_norm_backward(Tensor grad_out, Tensor input, Tensor mean, Tensor rstd, Tensor? weight, SymInt N,
@@ -146,7 +155,7 @@ operators:
       like native_group_norm; grad_out = result.shape; mean = result1; rstd = result2;
       output_mask = [True | True | False, weight != None, weight != None and bias != None]
     doc: Like `native_layer_norm_backward`, for `native_group_norm`.
-    kernels:
-      CompositeImplicitAutograd: composite::group_norm_backward
-      Autograd: composite::group_norm_backward
-      CPU: cpu::group_norm_backward
+    dtypes: floating
+    plan: plan_group_norm_backward
+    backends: [CPU]
+    kernels: {CompositeImplicitAutograd: composite::group_norm_backward, Autograd: composite::group_norm_backward}

@@ -1,9 +1,5 @@
-includes:
-  - kernels/composite/reductions.h
-  - kernels/cpu/reduce.h
-  - kernels/cuda/reduce.h
-  - kernels/derivatives/indexing.h
-  - kernels/derivatives/reductions.h
+includes: [kernels/derivatives/indexing.h, kernels/derivatives/reductions.h, kernels/plans/reductions.h]
+declare_kernels: true
 operators:
   - schema: sum(Tensor self, *, ScalarType? dtype=None) -> Tensor
     inputs: any
@@ -12,6 +8,7 @@ operators:
     method: true
     forms: [out]
     kernels: {CompositeExplicitAutograd: composite::sum}
+    out_via: sum_out(out, self, OptionalIntList(), false, dtype)
     derivative:
       self: expand(grad, self_meta.sizes())
 
@@ -21,7 +18,8 @@ operators:
     tags: [reduction]
     method: true
     forms: [out: sum.IntList_out]
-    kernels: {CPU: CpuReductions::sum, CUDA: CudaReductions::sum, Meta: MetaReductions::sum}
+    plan: plan_total(Statistic::Sum, self, dim, keepdim, dtype)
+    backends: [CPU, CUDA]
     derivative:
       self: autograd::spread(grad, self_meta, dim, keepdim)
 
@@ -32,6 +30,7 @@ operators:
     method: true
     forms: [out: mean.dtype_out]
     kernels: {CompositeExplicitAutograd: composite::mean}
+    out_via: mean_out(out, self, OptionalIntList(), false, dtype)
     derivative:
       self: autograd::mean_gradient(grad, self_meta, {}, false)
 
@@ -41,7 +40,8 @@ operators:
     tags: [reduction]
     method: true
     forms: [out: mean.out]
-    kernels: {CPU: CpuReductions::mean, CUDA: CudaReductions::mean, Meta: MetaReductions::mean}
+    plan: plan_total(Statistic::Mean, self, dim, keepdim, dtype)
+    backends: [CPU, CUDA]
     derivative:
       self: autograd::mean_gradient(grad, self_meta, dim, keepdim)
 
@@ -51,7 +51,8 @@ operators:
     tags: [reduction]
     method: true
     forms: [out]
-    kernels: {CPU: CpuReductions::prod, CUDA: CudaReductions::prod, Meta: MetaReductions::prod}
+    plan: plan_total(Statistic::Product, self, std::nullopt, false, dtype)
+    backends: [CPU, CUDA]
     derivative:
       self: autograd::prod_gradient(grad, self, {}, false)
 
@@ -61,7 +62,8 @@ operators:
     tags: [reduction]
     method: true
     forms: [out: prod.int_out]
-    kernels: {CPU: CpuReductions::prod_dim, CUDA: CudaReductions::prod_dim, Meta: MetaReductions::prod_dim}
+    plan: plan_total(Statistic::Product, self, IntList{dim}, keepdim, dtype)
+    backends: [CPU, CUDA]
     derivative:
       self: autograd::prod_gradient(grad, self, dim, keepdim)
 
@@ -72,7 +74,9 @@ operators:
     tags: [reduction]
     method: true
     forms: [out]
-    kernels: {CPU: CpuReductions::var, CUDA: CudaReductions::var, Meta: MetaReductions::var}
+    dtypes: floating
+    plan: plan_var
+    backends: [CPU, CUDA]
     derivative:
       self: autograd::var_gradient(grad, self, dim, correction, keepdim)
 
@@ -82,7 +86,19 @@ operators:
     tags: [reduction]
     method: true
     forms: [out: var.out]
+    dtypes: floating
     kernels: {CompositeImplicitAutograd: composite::var}
+    out_via: var_out(out, self, dim, Scalar(int{unbiased}), keepdim)
+
+  - schema: >-
+      std.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
+    inputs: any
+    doc: The square root of `var`.
+    tags: [reduction]
+    dtypes: floating
+    plan: plan_std
+    backends: [CPU]
+    kernels: {CompositeImplicitAutograd: composite::deviation, Autograd: composite::deviation}
 
   - schema: amax(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor
     inputs: any
@@ -90,7 +106,8 @@ operators:
     tags: [reduction]
     method: true
     forms: [out]
-    kernels: {CPU: CpuReductions::amax, CUDA: CudaReductions::amax, Meta: MetaReductions::amax}
+    plan: plan_extreme(Statistic::Max, self, dim, keepdim)
+    backends: [CPU, CUDA]
     derivative:
       self: autograd::extreme_gradient(grad, self, result, dim, keepdim)
 
@@ -101,6 +118,7 @@ operators:
     method: true
     forms: [out: max.unary_out]
     kernels: {CompositeExplicitAutograd: composite::max}
+    out_via: amax_out(out, self)
     derivative:
       self: autograd::extreme_gradient(grad, self, result, {}, false)
 
@@ -109,7 +127,9 @@ operators:
     doc: The largest elements along `dim`, and where each first occurs.
     tags: [reduction]
     method: true
-    kernels: {CPU: CpuReductions::max, CUDA: CudaReductions::max, Meta: MetaReductions::max}
+    forms: {out: "max.dim_max(max, max_values)"}
+    plan: plan_indexed_extreme(Statistic::Max, self, dim, keepdim)
+    backends: [CPU, CUDA]
     derivative:
       self: autograd::picked_gradient(grad, self_meta, dim, result1, keepdim)
 
@@ -119,7 +139,9 @@ operators:
     tags: [reduction]
     method: true
     forms: [out]
-    kernels: {CPU: CpuReductions::argmax, CUDA: CudaReductions::argmax, Meta: MetaReductions::argmax}
+    dtypes: numeric
+    plan: plan_arg_extreme(Statistic::Max, self, dim, keepdim)
+    backends: [CPU, CUDA]
 
   - schema: amin(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor
     inputs: any
@@ -127,7 +149,8 @@ operators:
     tags: [reduction]
     method: true
     forms: [out]
-    kernels: {CPU: CpuReductions::amin, CUDA: CudaReductions::amin, Meta: MetaReductions::amin}
+    plan: plan_extreme(Statistic::Min, self, dim, keepdim)
+    backends: [CPU, CUDA]
     derivative:
       self: autograd::extreme_gradient(grad, self, result, dim, keepdim)
 
@@ -138,6 +161,7 @@ operators:
     method: true
     forms: [out: min.unary_out]
     kernels: {CompositeExplicitAutograd: composite::min}
+    out_via: amin_out(out, self)
     derivative:
       self: autograd::extreme_gradient(grad, self, result, {}, false)
 
@@ -146,7 +170,9 @@ operators:
     doc: The smallest elements along `dim`, and where each first occurs.
     tags: [reduction]
     method: true
-    kernels: {CPU: CpuReductions::min, CUDA: CudaReductions::min, Meta: MetaReductions::min}
+    forms: {out: "min.dim_min(min, min_indices)"}
+    plan: plan_indexed_extreme(Statistic::Min, self, dim, keepdim)
+    backends: [CPU, CUDA]
     derivative:
       self: autograd::picked_gradient(grad, self_meta, dim, result1, keepdim)
 
@@ -156,7 +182,9 @@ operators:
     tags: [reduction]
     method: true
     forms: [out]
-    kernels: {CPU: CpuReductions::argmin, CUDA: CudaReductions::argmin, Meta: MetaReductions::argmin}
+    dtypes: numeric
+    plan: plan_arg_extreme(Statistic::Min, self, dim, keepdim)
+    backends: [CPU, CUDA]
 
   - schema: any(Tensor self) -> Tensor
     inputs: any
@@ -165,6 +193,7 @@ operators:
     method: true
     forms: [out: any.all_out]
     kernels: {CompositeExplicitAutograd: composite::any}
+    out_via: any_out(out, self, OptionalIntList())
 
   - schema: any.dim(Tensor self, int dim, bool keepdim=False) -> Tensor
     inputs: any
@@ -173,6 +202,7 @@ operators:
     method: true
     forms: [out: any.out]
     kernels: {CompositeExplicitAutograd: composite::any_dim}
+    out_via: any_out(out, self, OptionalIntList{dim}, keepdim)
 
   - schema: any.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor
     inputs: any
@@ -180,7 +210,8 @@ operators:
     tags: [reduction]
     method: true
     forms: [out]
-    kernels: {CPU: CpuReductions::any, CUDA: CudaReductions::any, Meta: MetaReductions::any}
+    plan: plan_truth(Statistic::Any, self, dim, keepdim)
+    backends: [CPU, CUDA]
 
   - schema: all(Tensor self) -> Tensor
     inputs: any
@@ -189,6 +220,7 @@ operators:
     method: true
     forms: [out: all.all_out]
     kernels: {CompositeExplicitAutograd: composite::all}
+    out_via: all_out(out, self, OptionalIntList())
 
   - schema: all.dim(Tensor self, int dim, bool keepdim=False) -> Tensor
     inputs: any
@@ -197,6 +229,7 @@ operators:
     method: true
     forms: [out: all.out]
     kernels: {CompositeExplicitAutograd: composite::all_dim}
+    out_via: all_out(out, self, OptionalIntList{dim}, keepdim)
 
   - schema: all.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor
     inputs: any
@@ -204,7 +237,8 @@ operators:
     tags: [reduction]
     method: true
     forms: [out]
-    kernels: {CPU: CpuReductions::all, CUDA: CudaReductions::all, Meta: MetaReductions::all}
+    plan: plan_truth(Statistic::All, self, dim, keepdim)
+    backends: [CPU, CUDA]
 
   - schema: equal(Tensor self, Tensor other) -> bool
     inputs: any

@@ -1,8 +1,5 @@
-includes:
-  - kernels/cpu/scans_and_sorts.h
-  - kernels/cuda/scans_and_sorts.h
-  - kernels/derivatives/indexing.h
-  - kernels/plans/scans_and_sorts.h
+includes: [kernels/derivatives/indexing.h, kernels/plans/scans_and_sorts.h]
+declare_kernels: true
 operators:
   - schema: cumsum(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor
     inputs: any
@@ -10,7 +7,8 @@ operators:
     tags: [keeps_dims]
     method: true
     forms: [inplace, out]
-    kernels: {CPU: cpu::cumsum, CUDA: cuda::cumsum, Meta: meta::cumsum}
+    plan: plan_cumsum
+    backends: [CPU, CUDA]
     derivative:
       self: flip(cumsum(flip(grad, {dim}), dim), {dim})
 
@@ -19,7 +17,9 @@ operators:
     doc: The elements in order along `dim`, and where they were. Equal ones keep their order, and NaN is largest.
     tags: [keeps_dims]
     method: true
-    kernels: {CPU: cpu::sort, CUDA: cuda::sort, Meta: meta::sort}
+    forms: [out: sort.values]
+    plan: plan_sort
+    backends: [CPU, CUDA]
     derivative:
       self: autograd::picked_gradient(grad, self_meta, dim, result1)
 
@@ -29,6 +29,9 @@ operators:
     doc: The first `k` results of `sort`, which descends if `largest`. They are in order even without `sorted`.
     tags: [keeps_dims]
     method: true
-    kernels: {CPU: cpu::topk, CUDA: cuda::topk, Meta: meta::topk}
+    forms: [out: topk.values]
+    dtypes: numeric
+    plan: plan_topk(self, k, dim, largest)
+    backends: [CPU, CUDA]
     derivative:
       self: autograd::picked_gradient(grad, self_meta, dim, result1)

@@ -1,4 +1,4 @@
-includes: [kernels/composite/shorthands.h, kernels/cpu/reduce.h]
+includes: [kernels/composite/shorthands.h]
 operators:
   - schema: _unsafe_view(Tensor self, SymInt[] size) -> Tensor
     inputs: like view
@@ -160,10 +160,3 @@ operators:
     inputs: shifts = [-9..9]; dims = [] | [-self.ndim..self.ndim - 1]
     doc: Moves the elements along each of `dims`, and those that fall off to the start. With none, in row-major order.
     kernels: {CompositeImplicitAutograd: composite::roll}
-
-  - schema: >-
-      std.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
-    inputs: any
-    doc: The square root of `var`.
-    tags: [reduction]
-    kernels: {CompositeImplicitAutograd: composite::deviation, Autograd: composite::deviation, CPU: cpu::deviation}

@@ -1,6 +1,4 @@
-#include "kernels/composite/losses.h"
-
-#include <algorithm>
+#include <tuple>
 
 #include <opyard/aten/ops/add.h>
 #include <opyard/aten/ops/div.h>
@@ -31,7 +29,6 @@
 #include "kernels/composite/indexing.h"
 #include "kernels/composite/precision.h"
 #include "kernels/plans/elementwise.h"
-#include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
 namespace {
@@ -40,7 +37,7 @@ namespace {
 enum class Reduction : std::uint8_t { None, Mean, Sum };
 
 Reduction parse_reduction(std::int64_t code) {
-  if (code < 0 || code > 2) OPYARD_FAIL("'reduction' must be 0 (none), 1 (mean) or 2 (sum), not {}", code);
+  OPYARD_CHECK(code >= 0 && code <= 2, "'reduction' must be 0 (none), 1 (mean) or 2 (sum), not {}", code);
   return static_cast<Reduction>(code);
 }
 
@@ -52,14 +49,12 @@ Tensor reduced(const Tensor& losses, Reduction reduction) {
 std::int64_t class_dim(const Tensor& scores) { return scores.dim() == 1 ? 0 : 1; }
 
 void check_scores(const Tensor& self, OptionalTensor weight) {
-  if (self.dim() == 0 || !is_floating_point(self.dtype())) {
-    OPYARD_FAIL("'self' must be floating point and have a dimension of classes, but is {} of shape {}",
-                self.dtype(), self.sizes());
-  }
+  OPYARD_CHECK(self.dim() > 0 && dtypes::floating.contains(self.dtype()),
+               "'self' must be floating point and have a dimension of classes, but is {} of shape {}",
+               self.dtype(), self.sizes());
   const std::int64_t classes = self.size(class_dim(self));
-  if (weight && weight->sizes() != IntList{classes}) {
-    OPYARD_FAIL("'weight' must have shape [{}], for the classes, not {}", classes, weight->sizes());
-  }
+  OPYARD_CHECK(!weight || weight->sizes() == IntList{classes},
+               "'weight' must have shape [{}], for the classes, not {}", classes, weight->sizes());
 }
 
 /// The sum over the classes, each times its weight.
@@ -72,19 +67,17 @@ Tensor weighted_sum(const Tensor& terms, OptionalTensor weight) {
 
 /// `target` as int64, with a class for each sample of `self`.
 Tensor checked_classes(const Tensor& self, const Tensor& target, OptionalTensor weight) {
-  if (target.dtype() != ScalarType::Int64 && target.dtype() != ScalarType::UInt8) {
-    OPYARD_FAIL("'target' must hold classes as int64 or uint8, not {}", target.dtype());
-  }
+  OPYARD_CHECK(target.dtype() == ScalarType::Int64 || target.dtype() == ScalarType::UInt8,
+               "'target' must hold classes as int64 or uint8, not {}", target.dtype());
   if (weight) check_same_dtype("self", self, "weight", *weight);
   Dims samples;
   for (std::int64_t dim = 0; dim < self.dim(); ++dim) {
     if (dim != class_dim(self)) samples.push_back(self.size(dim));
   }
   const bool is_lone = self.dim() == 1 && target.sizes() == IntList{1};
-  if (!is_lone && target.sizes() != IntList(samples)) {
-    OPYARD_FAIL("'self' has shape {}, so 'target' must have shape {}, not {}", self.sizes(), IntList(samples),
-                target.sizes());
-  }
+  OPYARD_CHECK(is_lone || target.sizes() == IntList(samples),
+               "'self' has shape {}, so 'target' must have shape {}, not {}", self.sizes(), IntList(samples),
+               target.sizes());
   return as(is_lone ? opyard::squeeze(target, 0) : target, ScalarType::Int64);
 }
 
@@ -114,9 +107,7 @@ Tensor total_weight_of(const Tensor& classes, const Tensor& ignored, OptionalTen
 /// `checked_classes`, for scores of at most two dimensions.
 Tensor checked_rows(const Tensor& self, const Tensor& target, OptionalTensor weight) {
   check_scores(self, weight);
-  if (self.dim() > 2) {
-    OPYARD_FAIL("'self' must have shape [batch, classes] or [classes], not {}", self.sizes());
-  }
+  OPYARD_CHECK(self.dim() <= 2, "'self' must have shape [batch, classes] or [classes], not {}", self.sizes());
   return checked_classes(self, target, weight);
 }
 
@@ -185,11 +176,10 @@ Tensor nll_loss_backward(const Tensor& grad_output, const Tensor& self, const Te
   const Reduction wanted = parse_reduction(reduction);
   const Tensor rows = checked_rows(self, target, weight);
   const IntList sizes = wanted == Reduction::None ? rows.sizes() : IntList();
-  if (grad_output.dim() > 1 || grad_output.numel() != (sizes.empty() ? 1 : sizes[0]) ||
-      total_weight.numel() != 1) {
-    OPYARD_FAIL("'grad_output' and 'total_weight' must have shapes {} and [], not {} and {}", sizes,
-                grad_output.sizes(), total_weight.sizes());
-  }
+  OPYARD_CHECK(grad_output.dim() <= 1 && grad_output.numel() == (sizes.empty() ? 1 : sizes[0]) &&
+                   total_weight.numel() == 1,
+               "'grad_output' and 'total_weight' must have shapes {} and [], not {} and {}", sizes,
+               grad_output.sizes(), total_weight.sizes());
   const Tensor ignored = opyard::eq(rows, ignore_index);
   const Tensor classes = opyard::masked_fill(rows, ignored, 0);
   Tensor slopes = opyard::neg(widened(opyard::reshape(grad_output, sizes)));
@@ -223,17 +213,17 @@ Tensor cross_entropy_loss(const Tensor& self, const Tensor& target, OptionalTens
                           std::int64_t reduction, std::int64_t ignore_index, double label_smoothing) {
   const Reduction wanted = parse_reduction(reduction);
   check_scores(self, weight);
-  if (label_smoothing > 1) OPYARD_FAIL("'label_smoothing' must be at most 1, not {}", label_smoothing);
+  OPYARD_CHECK(!(label_smoothing > 1), "'label_smoothing' must be at most 1, not {}", label_smoothing);
   const auto scores = [&] { return opyard::log_softmax(widened(self), class_dim(self)); };
   if (target.sizes() != self.sizes()) {
     const Tensor classes = checked_classes(self, target, weight);
     return as(class_loss(scores(), classes, weight, wanted, ignore_index, label_smoothing), self.dtype());
   }
 
-  OPYARD_CHECK(is_floating_point(target.dtype()),
+  OPYARD_CHECK(dtypes::floating.contains(target.dtype()),
                "'target' has the shape of 'self', so it must hold floating-point probabilities, not {}",
                target.dtype());
-  if (ignore_index >= 0) OPYARD_FAIL("'ignore_index' is {}, but 'target' holds probabilities", ignore_index);
+  OPYARD_CHECK(ignore_index < 0, "'ignore_index' is {}, but 'target' holds probabilities", ignore_index);
   const ScalarType dtype = promote(promote(self.dtype(), target.dtype()), (weight ? *weight : self).dtype());
   return as(probability_loss(scores(), widened(target), weight, wanted, label_smoothing), dtype);
 }

@@ -5,7 +5,6 @@
 
 #include <opyard/aten/ops/_local_scalar_dense.h>
 #include <opyard/aten/ops/_to_copy.h>
-#include <opyard/aten/ops/amax.h>
 #include <opyard/aten/ops/any.h>
 #include <opyard/aten/ops/bitwise_and.h>
 #include <opyard/aten/ops/bitwise_or.h>
@@ -18,8 +17,6 @@
 #include <opyard/aten/ops/logical_not.h>
 #include <opyard/aten/ops/logical_or.h>
 #include <opyard/aten/ops/logical_xor.h>
-#include <opyard/aten/ops/masked_fill.h>
-#include <opyard/aten/ops/mul.h>
 #include <opyard/aten/ops/reflection_pad1d.h>
 #include <opyard/aten/ops/reflection_pad2d.h>
 #include <opyard/aten/ops/replication_pad1d.h>
@@ -28,10 +25,8 @@
 #include <opyard/aten/ops/scalar_tensor.h>
 #include <opyard/aten/ops/slice.h>
 #include <opyard/aten/ops/split.h>
-#include <opyard/aten/ops/sqrt.h>
 #include <opyard/aten/ops/sub.h>
 #include <opyard/aten/ops/to.h>
-#include <opyard/aten/ops/var.h>
 #include <opyard/aten/ops/view.h>
 #include <opyard/aten/ops/where.h>
 #include <opyard/aten/ops/zeros.h>
@@ -43,7 +38,6 @@
 #include "kernels/composite/factories.h"
 #include "kernels/composite/precision.h"
 #include "kernels/plans/arithmetic.h"
-#include "kernels/plans/reductions.h"
 #include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
@@ -210,21 +204,6 @@ Tensor roll(const Tensor& self, IntList shifts, IntList dims) {
     result = opyard::cat({opyard::slice(result, dim, cut), opyard::slice(result, dim, 0, cut)}, dim);
   }
   return result.is_same(self) ? opyard::clone(self) : result;
-}
-
-Tensor deviation(const Tensor& self, std::optional<IntList> dim, std::optional<Scalar> correction,
-                 bool keepdim) {
-  variance_rule(self, dim, correction, keepdim);  // So that an error names it.
-  const IntList dims = dim.value_or(IntList());
-  const Tensor x = widened(self);
-  const Tensor scale = needs_scale(self) ? unit_scale(x, dims, 0) : Tensor();
-  const Tensor variance = opyard::var(scale.defined() ? opyard::mul(x, scale) : x, dim, correction, keepdim);
-  // The root has no slope at 0, where the gradient is taken as 0.
-  const Tensor is_zero = opyard::eq(variance, 0);
-  const Tensor root =
-      opyard::masked_fill(opyard::sqrt(opyard::masked_fill(variance, is_zero, 1)), is_zero, 0);
-  if (!scale.defined()) return as(root, self.dtype());
-  return as(opyard::div(root, keepdim ? scale : opyard::amax(scale, dims)), self.dtype());
 }
 
 Tensor pad(const Tensor& self, IntList pad, std::string_view mode, std::optional<double> value) {

@@ -43,8 +43,6 @@ Tensor diff(const Tensor& self, std::int64_t n, std::int64_t dim, OptionalTensor
             OptionalTensor append);
 Tensor floor_divide(const Tensor& self, const Tensor& other);
 Tensor roll(const Tensor& self, IntList shifts, IntList dims);
-Tensor deviation(const Tensor& self, std::optional<IntList> dim, std::optional<Scalar> correction,
-                 bool keepdim);
 Tensor pad(const Tensor& self, IntList pad, std::string_view mode, std::optional<double> value);
 
 }  // namespace opyard::kernels::composite

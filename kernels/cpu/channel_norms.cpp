@@ -10,12 +10,11 @@
 #include <opyard/kernel/parallel.h>
 #include <opyard/tensor/memory.h>
 
-#include "kernels/cpu/copies.h"
 #include "kernels/cpu/extended_moments.h"
 #include "kernels/cpu/map_rows.h"
 #include "kernels/cpu/norm_loops.h"
-#include "kernels/cpu/norms.h"
 #include "kernels/cpu/tiles.h"
+#include "kernels/plans/norms.h"
 
 namespace opyard::kernels::cpu {
 namespace {
@@ -34,7 +33,7 @@ Numbers numbers_of(OptionalTensor tensor, std::int64_t count, double otherwise =
 }
 
 void write(const Tensor& target, Numbers& numbers) {
-  assign(target, borrowing(numbers, target.sizes()), false);
+  copy_converting(target, borrowing(numbers, target.sizes()));
 }
 
 /// What each of several sets of channels is normalised by.
@@ -198,80 +197,56 @@ class Channels {
   std::int64_t blocks_;
 };
 
-/// Fills the results of a batch norm in training, and returns the statistics of the channels.
-Statistics train(const Normalized& results, const Tensor& input, OptionalTensor weight, OptionalTensor bias,
-                 double eps) {
-  const auto& [out, means, inverse_deviations] = results;
-  const Channels channels(out, input, input.size(0), input.size(1), /*as_one_batch=*/true);
-  Statistics statistics = channels.statistics(1, eps);
+/// Fills the results of a norm by the input's own statistics, for each group of `width` channels.
+Statistics normalize(const Channels& channels, std::int64_t width, OptionalTensor weight, OptionalTensor bias,
+                     double eps, const Tensor& means, const Tensor& inverse_deviations) {
+  Statistics statistics = channels.statistics(width, eps);
   channels.normalize(statistics, weight, bias);
   write(means, statistics.means);
   write(inverse_deviations, statistics.inverse_deviations);
   return statistics;
 }
 
-void infer(const Tensor& out, const Tensor& input, OptionalTensor weight, OptionalTensor bias,
-           const Tensor& running_mean, const Tensor& running_var, double eps) {
-  if (out.numel() == 0) return;
-  const std::int64_t count = input.size(1);
-  Statistics statistics{numbers_of(running_mean, count), numbers_of(running_var, count)};
-  for (double& number : statistics.inverse_deviations) number = 1 / std::sqrt(number + eps);
-  Channels(out, input, input.size(0), count, /*as_one_batch=*/true).normalize(statistics, weight, bias);
+Channels batch_of(const Tensor& out, const Tensor& input) {
+  return {out, input, input.size(0), input.size(1), /*as_one_batch=*/true};
 }
 
 }  // namespace
 
-Normalized group_norm(const Tensor& input, OptionalTensor weight, OptionalTensor bias, std::int64_t samples,
-                      std::int64_t channels, std::int64_t positions, std::int64_t groups, double eps) {
-  Normalized results = meta::group_norm(input, weight, bias, samples, channels, positions, groups, eps);
-  const auto& [out, means, inverse_deviations] = results;
-  if (out.numel() == 0) return results;
-  const Channels staged(out, input, samples, channels, /*as_one_batch=*/false);
-  Statistics statistics = staged.statistics(channels / groups, eps);
-  staged.normalize(statistics, weight, bias);
-  write(means, statistics.means);
-  write(inverse_deviations, statistics.inverse_deviations);
-  return results;
+void run(const GroupNormPlan& plan, const Tensor& input, OptionalTensor weight, OptionalTensor bias,
+         const Tensor& out, const Tensor& means, const Tensor& inverse_deviations) {
+  if (out.numel() == 0) return;
+  const Channels channels(out, input, plan.samples, plan.channels, /*as_one_batch=*/false);
+  normalize(channels, plan.channels / plan.groups, weight, bias, plan.eps, means, inverse_deviations);
 }
 
-Normalized batch_norm(const Tensor& input, OptionalTensor weight, OptionalTensor bias,
-                      const Tensor& running_mean, const Tensor& running_var, bool training, double momentum,
-                      double eps) {
-  Normalized results =
-      meta::batch_norm(input, weight, bias, running_mean, running_var, training, momentum, eps);
-  if (!training) {
-    infer(std::get<0>(results), input, weight, bias, running_mean, running_var, eps);
-    return results;
+void run(const BatchNormPlan& plan, const Tensor& input, OptionalTensor weight, OptionalTensor bias,
+         const Tensor& out, const Tensor& means, const Tensor& inverse_deviations) {
+  normalize(batch_of(out, input), 1, weight, bias, plan.eps, means, inverse_deviations);
+}
+
+void run(const BatchNormPlan& plan, const Tensor& input, OptionalTensor weight, OptionalTensor bias,
+         const Tensor& running_mean, const Tensor& running_var, const Tensor& out, const Tensor& means,
+         const Tensor& inverse_deviations) {
+  if (out.numel() == 0) return;
+  const Channels channels = batch_of(out, input);
+  Numbers centres = numbers_of(running_mean, input.size(1));
+  Numbers variances = numbers_of(running_var, input.size(1));
+  if (!plan.training) {
+    for (double& number : variances) number = 1 / std::sqrt(number + plan.eps);
+    channels.normalize({std::move(centres), std::move(variances)}, weight, bias);
+    return;
   }
-  const Statistics batch = train(results, input, weight, bias, eps);
+  const Statistics batch = normalize(channels, 1, weight, bias, plan.eps, means, inverse_deviations);
   const std::int64_t terms = input.numel() / input.size(1);
   // The running variance is the unbiased one.
-  const double share = momentum * static_cast<double>(terms) / static_cast<double>(terms - 1);
-  Numbers means = numbers_of(running_mean, input.size(1));
-  Numbers variances = numbers_of(running_var, input.size(1));
-  for (std::size_t i = 0; i < means.size(); ++i) {
-    means[i] = (1 - momentum) * means[i] + momentum * batch.means[i];
-    variances[i] = (1 - momentum) * variances[i] + share * batch.variances[i];
+  const double share = plan.momentum * static_cast<double>(terms) / static_cast<double>(terms - 1);
+  for (std::size_t i = 0; i < centres.size(); ++i) {
+    centres[i] = (1 - plan.momentum) * centres[i] + plan.momentum * batch.means[i];
+    variances[i] = (1 - plan.momentum) * variances[i] + share * batch.variances[i];
   }
-  write(running_mean, means);
+  write(running_mean, centres);
   write(running_var, variances);
-  return results;
-}
-
-Normalized batch_norm_no_stats(const Tensor& input, OptionalTensor weight, OptionalTensor bias, bool training,
-                               double momentum, double eps) {
-  Normalized results = meta::batch_norm_no_stats(input, weight, bias, training, momentum, eps);
-  train(results, input, weight, bias, eps);
-  return results;
-}
-
-Normalized batch_norm_no_training(const Tensor& input, OptionalTensor weight, OptionalTensor bias,
-                                  const Tensor& running_mean, const Tensor& running_var, double momentum,
-                                  double eps) {
-  Normalized results =
-      meta::batch_norm_no_training(input, weight, bias, running_mean, running_var, momentum, eps);
-  infer(std::get<0>(results), input, weight, bias, running_mean, running_var, eps);
-  return results;
 }
 
 }  // namespace opyard::kernels::cpu

@@ -1,35 +1,23 @@
 #include <limits>
 
-#include <opyard/kernel/element.h>
-#include <opyard/kernel/parallel.h>
-#include <opyard/tensor/memory.h>
-
 #include "kernels/cpu/map_rows.h"
 #include "kernels/cpu/norm_loops.h"
-#include "kernels/cpu/norms.h"
-#include "kernels/cpu/tiles.h"
-#include "kernels/plans/shapes.h"
+#include "kernels/plans/norms.h"
 
 namespace opyard::kernels::cpu {
 namespace {
 
 const void* data_or_null(const Tensor& tensor) { return tensor.defined() ? tensor.raw_data() : nullptr; }
 
-void fill_with(const Tensor& out, double value) {
-  copy_converting(out, from_blob(&value, {}, {.dtype = ScalarType::Float64}));
-}
-
 }  // namespace
 
-Normalized layer_norm(const Tensor& input, IntList normalized_shape, OptionalTensor weight,
-                      OptionalTensor bias, double eps) {
-  Normalized results = meta::layer_norm(input, normalized_shape, weight, bias, eps);
-  const auto& [out, means, inverse_deviations] = results;
+void run(const LayerNormPlan& plan, const Tensor& input, OptionalTensor weight, OptionalTensor bias,
+         const Tensor& out, const Tensor& means, const Tensor& inverse_deviations) {
   if (out.numel() == 0) {
     // The statistics of an empty row are PyTorch's.
-    fill_with(means, 0);
-    fill_with(inverse_deviations, std::numeric_limits<double>::quiet_NaN());
-    return results;
+    set_all(means, 0);
+    set_all(inverse_deviations, std::numeric_limits<double>::quiet_NaN());
+    return;
   }
 
   const ScalarType dtype = computed_dtype(out.dtype());
@@ -42,28 +30,23 @@ Normalized layer_norm(const Tensor& input, IntList normalized_shape, OptionalTen
   map_rows(out, input, length, [&](void* target, const void* source, std::int64_t first, std::int64_t rows) {
     const LayerArrays arrays{data_or_null(factors), data_or_null(terms), element_at(centres, first),
                              element_at(scales, first)};
-    loops.layer_norm(target, source, rows, length, arrays, eps);
+    loops.layer_norm(target, source, rows, length, arrays, plan.eps);
   });
   unstage(means, centres);
   unstage(inverse_deviations, scales);
-  return results;
 }
 
-Tensor rms_norm(const Tensor& input, IntList normalized_shape, OptionalTensor weight,
-                std::optional<double> eps) {
-  const double epsilon = checked_rms_norm(input, normalized_shape, weight, eps);
-  const Tensor out = make_tensor(input.sizes(), input.dtype());
-  if (out.numel() > 0) {
-    const ScalarType dtype = computed_dtype(out.dtype());
-    const Tensor factors = weight ? staged_input(*weight, dtype) : Tensor();
-    const NormLoops& loops = norm_loops(dtype);
-    const std::int64_t length = count_of(normalized_shape);
-    map_rows(out, input, length,
-             [&](void* target, const void* source, std::int64_t /*first*/, std::int64_t rows) {
-               loops.rms_norm(target, source, rows, length, data_or_null(factors), epsilon);
-             });
-  }
-  return staged_input(out, out.dtype(), apparent_format(input));
+void run(const RmsNormPlan& plan, const Tensor& input, OptionalTensor weight, const Tensor& out) {
+  if (out.numel() == 0) return;
+  const ScalarType dtype = computed_dtype(out.dtype());
+  const Tensor factors = weight ? staged_input(*weight, dtype) : Tensor();
+  const Tensor result = staged_result(out, out.dtype(), MemoryFormat::Contiguous);
+  const NormLoops& loops = norm_loops(dtype);
+  map_rows(result, input, plan.length,
+           [&](void* target, const void* source, std::int64_t /*first*/, std::int64_t rows) {
+             loops.rms_norm(target, source, rows, plan.length, data_or_null(factors), plan.eps);
+           });
+  unstage(out, result);
 }
 
 }  // namespace opyard::kernels::cpu

@@ -20,11 +20,12 @@ namespace opyard::kernels::cpu {
 /// not so already is copied to where the result will be.
 class StagedPair {
  public:
-  /// It borrows both. `out` has no gaps, and the shape of `input`.
+  /// It borrows both. `out` is dense, and has the shape of `input`.
   StagedPair(const Tensor& out, const Tensor& input)
       : out_(out), input_(input), staged_(staged_result(out, computed_dtype(out.dtype()))) {
-    const bool lies_alike = out.is_contiguous() ? input.is_contiguous() : input.strides() == out.strides();
-    is_copied_ = !lies_alike || input.dtype() != dtype();
+    const bool has_same_strides =
+        out.is_contiguous() ? input.is_contiguous() : input.strides() == out.strides();
+    is_copied_ = !has_same_strides || input.dtype() != dtype();
     if (is_copied_) copy_converting(staged_, input);
   }
 

@@ -3,17 +3,18 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
 #include <opyard/kernel/element.h>
 #include <opyard/kernel/parallel.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/cpu/elementwise.h"
-#include "kernels/cpu/gradients.h"
 #include "kernels/cpu/norm_gradient_loops.h"
 #include "kernels/cpu/staging.h"
 #include "kernels/cpu/tiles.h"
 #include "kernels/plans/arithmetic.h"
+#include "kernels/plans/norms.h"
 
 namespace opyard::kernels::cpu {
 namespace {
@@ -27,26 +28,27 @@ struct Operands {
   const Tensor& mean;
   const Tensor& rstd;
   OptionalTensor weight;
+  const Tensor* results[3];
 };
 
 /// One call, with its tensors contiguous and of the type `T`. One of the norms fills all three gradients.
 template <class T>
 class Backward {
  public:
-  Backward(const NormBackward& norm, const Operands& operands)
+  Backward(const NormBackwardPlan& norm, const Operands& operands)
       : norm_(norm),
-        out_(make_tensor(operands.input.sizes(), operands.input.dtype())),
-        staged_out_(staged_result(out_, dtype_of<T>)),
-        of_weight_(make_tensor(norm.weight_sizes, dtype_of<T>)),
-        of_bias_(make_tensor(norm.weight_sizes, dtype_of<T>)),
+        operands_(operands),
+        of_input_(room_for(0, operands.input.sizes())),
+        of_weight_(room_for(1, norm.weight_sizes)),
+        of_bias_(room_for(2, norm.weight_sizes)),
         ones_(operands.weight ? 0 : of_weight_.numel(), 1),
-        dx_(staged_out_.data<T>()),
+        dx_(of_input_.data<T>()),
         g_(staged(operands.grad_out)),
         x_(staged(operands.input)),
         mean_(staged(operands.mean)),
         rstd_(staged(operands.rstd)),
         weight_(operands.weight ? staged(*operands.weight) : ones_.data()) {
-    if (out_.numel() > 0) scale_extremes(operands.mean.numel());
+    if (of_input_.numel() > 0) scale_extremes(operands.mean.numel());
   }
 
   void layer_norm() const {
@@ -59,7 +61,8 @@ class Backward {
     for (int64_t column = 0; column < columns; ++column) set_parameters(column, totals[column], 1);
   }
 
-  void batch_norm(bool train) const {
+  void batch_norm() const {
+    const bool train = norm_.train;
     const int64_t samples = norm_.sizes[0];
     const int64_t channels = norm_.sizes[1];
     const int64_t length = norm_.sizes[2];
@@ -108,19 +111,23 @@ class Backward {
     for (int64_t i = 0; i < of_weight_.numel(); ++i) set_parameters(i, {}, 0);
   }
 
-  NormGradients results(const std::vector<bool>& output_mask) const {
-    if (output_mask[0] && scales_.defined()) {
-      std::copy_n(scaled(dx_, norm_.sizes).template data<T>(), out_.numel(), dx_);
+  void finish() const {
+    if (norm_.is_wanted[0] && scales_.defined()) {
+      std::copy_n(scaled(dx_, norm_.sizes).template data<T>(), of_input_.numel(), dx_);
     }
-    if (output_mask[0]) unstage(out_, staged_out_);
-    const auto of_parameter = [&](bool is_wanted, const Tensor& sums) {
-      return is_wanted ? staged_input(sums, norm_.weight_dtype) : make_tensor({0}, norm_.weight_dtype);
-    };
-    return {output_mask[0] ? staged_input(out_, out_.dtype(), norm_.format) : make_tensor({0}, out_.dtype()),
-            of_parameter(output_mask[1], of_weight_), of_parameter(output_mask[2], of_bias_)};
+    for (std::size_t i = 0; const Tensor* gradient : {&of_input_, &of_weight_, &of_bias_}) {
+      if (norm_.is_wanted[i]) unstage(*operands_.results[i], *gradient);
+      ++i;
+    }
   }
 
  private:
+  Tensor room_for(std::size_t result, IntList sizes) const {
+    return norm_.is_wanted[result]
+               ? staged_result(*operands_.results[result], dtype_of<T>, MemoryFormat::Contiguous)
+               : make_tensor(sizes, dtype_of<T>);
+  }
+
   const T* staged(const Tensor& tensor) {
     return inputs_.emplace_back(staged_input(tensor, dtype_of<T>)).template data<T>();
   }
@@ -228,9 +235,9 @@ class Backward {
   }
 
   const NormGradientLoops<T>& loops_ = norm_gradient_loops<T>();
-  const NormBackward& norm_;
-  Tensor out_;
-  Tensor staged_out_;
+  const NormBackwardPlan& norm_;
+  const Operands& operands_;
+  Tensor of_input_;
   Tensor of_weight_;
   Tensor of_bias_;
   Tensor scales_;               ///< Of each set, if any is scaled.
@@ -246,14 +253,13 @@ class Backward {
 
 /// Runs `fill(backward)`.
 template <class Fill>
-NormGradients gradients(const NormBackward& norm, const Operands& operands,
-                        const std::vector<bool>& output_mask, const Fill& fill) {
-  const auto run = [&](const auto& backward) {
+void differentiate(const NormBackwardPlan& plan, const Operands& operands, const Fill& fill) {
+  const auto run_as = [&](const auto& backward) {
     operands.input.numel() > 0 ? fill(backward) : backward.clear_parameters();
-    return backward.results(output_mask);
+    backward.finish();
   };
-  return operands.input.dtype() == ScalarType::Float64 ? run(Backward<double>(norm, operands))
-                                                       : run(Backward<float>(norm, operands));
+  operands.input.dtype() == ScalarType::Float64 ? run_as(Backward<double>(plan, operands))
+                                                : run_as(Backward<float>(plan, operands));
 }
 
 Tensor inverse_deviations(const Tensor& variances, double eps) {
@@ -266,34 +272,30 @@ Tensor inverse_deviations(const Tensor& variances, double eps) {
 
 }  // namespace
 
-NormGradients layer_norm_backward(const Tensor& grad_out, const Tensor& input, IntList normalized_shape,
-                                  const Tensor& mean, const Tensor& rstd, OptionalTensor weight,
-                                  OptionalTensor bias, const std::vector<bool>& output_mask) {
-  const NormBackward norm =
-      checked_layer_norm_backward(grad_out, input, normalized_shape, mean, rstd, weight, bias, output_mask);
-  return gradients(norm, {grad_out, input, mean, rstd, weight}, output_mask,
-                   [](const auto& backward) { backward.layer_norm(); });
+// A layer norm.
+void run(const NormBackwardPlan& plan, const Tensor& grad_out, const Tensor& input, const Tensor& mean,
+         const Tensor& rstd, OptionalTensor weight, OptionalTensor /*bias*/, const Tensor& of_input,
+         const Tensor& of_weight, const Tensor& of_bias) {
+  differentiate(plan, {grad_out, input, mean, rstd, weight, {&of_input, &of_weight, &of_bias}},
+                [](const auto& backward) { backward.layer_norm(); });
 }
 
-NormGradients batch_norm_backward(const Tensor& grad_out, const Tensor& input, OptionalTensor weight,
-                                  OptionalTensor running_mean, OptionalTensor running_var,
-                                  OptionalTensor save_mean, OptionalTensor save_invstd, bool train,
-                                  double eps, const std::vector<bool>& output_mask) {
-  const NormBackward norm = checked_batch_norm_backward(grad_out, input, weight, running_mean, running_var,
-                                                        save_mean, save_invstd, train, output_mask);
-  const Tensor rstd = train ? *save_invstd : inverse_deviations(*running_var, eps);
-  return gradients(norm, {grad_out, input, train ? *save_mean : *running_mean, rstd, weight}, output_mask,
-                   [&](const auto& backward) { backward.batch_norm(train); });
+// A batch norm.
+void run(const NormBackwardPlan& plan, const Tensor& grad_out, const Tensor& input, OptionalTensor weight,
+         OptionalTensor running_mean, OptionalTensor running_var, OptionalTensor save_mean,
+         OptionalTensor save_invstd, const Tensor& of_input, const Tensor& of_weight, const Tensor& of_bias) {
+  const Tensor& mean = plan.train ? *save_mean : *running_mean;
+  const Tensor rstd = plan.train ? *save_invstd : inverse_deviations(*running_var, plan.eps);
+  differentiate(plan, {grad_out, input, mean, rstd, weight, {&of_input, &of_weight, &of_bias}},
+                [](const auto& backward) { backward.batch_norm(); });
 }
 
-NormGradients group_norm_backward(const Tensor& grad_out, const Tensor& input, const Tensor& mean,
-                                  const Tensor& rstd, OptionalTensor weight, std::int64_t samples,
-                                  std::int64_t channels, std::int64_t positions, std::int64_t groups,
-                                  const std::vector<bool>& output_mask) {
-  const NormBackward norm = checked_group_norm_backward(grad_out, input, mean, rstd, weight, samples,
-                                                        channels, positions, groups, output_mask);
-  return gradients(norm, {grad_out, input, mean, rstd, weight}, output_mask,
-                   [](const auto& backward) { backward.group_norm(); });
+// A group norm.
+void run(const NormBackwardPlan& plan, const Tensor& grad_out, const Tensor& input, const Tensor& mean,
+         const Tensor& rstd, OptionalTensor weight, const Tensor& of_input, const Tensor& of_weight,
+         const Tensor& of_bias) {
+  differentiate(plan, {grad_out, input, mean, rstd, weight, {&of_input, &of_weight, &of_bias}},
+                [](const auto& backward) { backward.group_norm(); });
 }
 
 }  // namespace opyard::kernels::cpu

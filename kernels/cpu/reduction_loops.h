@@ -17,7 +17,8 @@ struct Totals {
 };
 
 /// The loops of one statistic. They take rectangles of `dtype` whose columns are adjacent. For sums to be
-/// accurate, one has at most 32,768 elements, and if its columns are reduced, at most 256 rows or no gaps.
+/// accurate, one has at most 32,768 elements, and if its columns are reduced, is dense or has at most 256
+/// rows.
 struct ReductionLoops {
   using Reduce = void (*)(Totals totals, const Patch& patch, std::int64_t rows, std::int64_t columns);
 

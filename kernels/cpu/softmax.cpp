@@ -1,93 +1,121 @@
-#include "kernels/cpu/softmax.h"
+// The loops take whole lines, as dense rows or as adjacent columns. Lines that are neither, or are of a half
+// dtype, go through a workspace, a group at a time.
+
+#include "kernels/plans/softmax.h"
 
 #include <algorithm>
 
-#include <opyard/tensor/memory.h>
-
-#include "kernels/composite/gradients.h"
-#include "kernels/cpu/map_rows.h"
+#include "kernels/cpu/lines.h"
+#include "kernels/cpu/shares.h"
 #include "kernels/cpu/softmax_loops.h"
-#include "kernels/plans/softmax.h"
+#include "kernels/cpu/staging.h"
+#include "kernels/cpu/tiles.h"
+#include "kernels/cpu/workspace.h"
 
 namespace opyard::kernels::cpu {
 namespace {
 
-/// How many of `stride` columns one call takes: as many as it can, while each thread has a call to make.
-/// Columns are independent, so this changes no result.
-std::int64_t panel_width(std::int64_t matrices, std::int64_t stride) {
-  constexpr std::int64_t cache_line = 16;
+constexpr std::int64_t cache_line = 16;  // In floats.
+
+/// How many of `columns` one group has: as many as it can, while each thread has a group. Columns are
+/// independent, so this changes no result.
+std::int64_t panel_width(std::int64_t matrices, std::int64_t columns) {
   const std::int64_t panels =
-      std::max((get_num_threads() - 1) / matrices, (stride - 1) / SoftmaxLoops::max_columns) + 1;
-  return ((stride - 1) / (panels * cache_line) + 1) * cache_line;
+      std::max((get_num_threads() - 1) / matrices, (columns - 1) / SoftmaxLoops::max_columns) + 1;
+  return ((columns - 1) / (panels * cache_line) + 1) * cache_line;
 }
 
-void normalize_columns(const SoftmaxLoops& loops, const Tensor& out, const Tensor& self, std::int64_t length,
-                       std::int64_t stride) {
-  const StagedPair staging(out, self);
-  const std::int64_t matrices = out.numel() / (length * stride);
-  const std::int64_t width = std::min(panel_width(matrices, stride), stride);
-  const std::int64_t panels = (stride - 1) / width + 1;
-  parallel_for_each(matrices * panels, length * width, [&](std::int64_t index) {
-    const std::int64_t column = index % panels * width;
-    const std::int64_t offset = index / panels * length * stride + column;
-    loops.columns(staging.target(offset), staging.source(offset), length, std::min(width, stride - column),
-                  stride);
+/// Some lines, in the computed dtype. `target` may be `source`.
+struct Group {
+  void* target;
+  const void* source;
+  std::int64_t length;
+  std::int64_t count;
+  std::int64_t stride;  ///< Along lines that are columns. For rows it is 0.
+  std::int64_t offset;  ///< In `out`.
+};
+
+/// Fills `out`, which has elements, by calling `body` on threads.
+template <class Body>
+void map_lines(const Tensor& out, const Tensor& input, std::size_t dim, const Body& body) {
+  const Lines lines(dim, {&out, &input});
+  const bool as_columns = lines.are_columns(0);
+  if (lines.are_columns(1) != as_columns && input.dtype() == out.dtype()) {
+    // A group would be too narrow to transpose well.
+    copy_converting(out, input);
+    map_lines(out, out, dim, body);
+    return;
+  }
+
+  const ScalarType dtype = computed_dtype(out.dtype());
+  const std::int64_t length = lines.length();
+  const std::int64_t neighbours = lines.starts().columns().size;
+  const Patch layout = lines.patch(0, {}, as_columns);
+  bool is_direct = layout.dtype == dtype && layout.column_stride == 1;
+  std::int64_t width = std::max<std::int64_t>(TileBuffer::capacity / length, 1);
+  if (as_columns) {
+    width = panel_width(out.numel() / (length * neighbours), neighbours);
+    if (!is_direct) width = std::min(width, (2 * grain_size / (length * cache_line) + 1) * cache_line);
+  } else if (std::min(width, neighbours) > 1 && layout.row_stride != length) {
+    is_direct = false;
+  }
+
+  const Tiling groups(lines.starts(), 1, width);
+  const Shares shares(groups.size(), groups.tile_area() * length);
+  const std::int64_t room =
+      is_direct ? 0 : whole_cache_lines(groups.tile_area() * length * element_size(dtype));
+  Workspace memory(shares.size() * room);
+  shares.run([&](std::int64_t share, std::int64_t first, std::int64_t end) {
+    for (std::int64_t index = first; index < end; ++index) {
+      const Tile group = groups[index];
+      const std::int64_t rows = as_columns ? length : group.columns;
+      const std::int64_t columns = as_columns ? group.columns : length;
+      const Patch to = lines.patch(0, group, as_columns);
+      const Patch from = lines.patch(1, group, as_columns);
+      const Patch work = is_direct ? to : Patch{memory.data() + share * room, dtype, columns};
+      const bool is_ready =
+          from.dtype == dtype && from.column_stride == 1 && (rows == 1 || from.row_stride == work.row_stride);
+      if (!is_ready) convert(work, from, rows, columns);
+      body(Group{work.data, is_ready ? from.data : work.data, length, group.columns,
+                 as_columns ? work.row_stride : 0, group.offsets[0]});
+      if (!is_direct) convert(to, work, rows, columns);
+    }
   });
-  staging.finish();
-}
-
-Tensor normalized(Tensor out, const Tensor& self, std::int64_t dim, bool logarithm) {
-  if (out.numel() == 0) return out;
-  const SoftmaxLoops& loops = softmax_loops(computed_dtype(out.dtype()), logarithm);
-  const std::int64_t length = out.dim() == 0 ? 1 : out.size(dim);
-  const std::int64_t stride = out.dim() == 0 ? 1 : out.stride(dim);
-  if (stride > 1) {
-    normalize_columns(loops, out, self, length, stride);
-  } else {
-    map_rows(out, self, length, [&](void* target, const void* source, std::int64_t, std::int64_t rows) {
-      loops.rows(target, source, length, rows);
-    });
-  }
-  return out;
-}
-
-Tensor gradient(const Tensor& grad_output, const Tensor& output, std::int64_t dim, ScalarType input_dtype,
-                bool logarithm) {
-  const bool has_rows = output.numel() > 0 && output.dim() > 0 && (dim == -1 || dim == output.dim() - 1);
-  if (!has_rows) {
-    return (logarithm ? composite::log_softmax_backward : composite::softmax_backward)(grad_output, output,
-                                                                                       dim, input_dtype);
-  }
-  check_softmax_backward(grad_output, output, dim, input_dtype);
-  Tensor out = make_tensor(output.sizes(), input_dtype);
-  const Tensor y = staged_input(output, computed_dtype(input_dtype));
-  const SoftmaxLoops& loops = softmax_loops(y.dtype(), logarithm);
-  const std::int64_t length = out.size(-1);
-  map_rows(out, grad_output, length,
-           [&](void* target, const void* source, std::int64_t first, std::int64_t rows) {
-             loops.backward(target, source, element_at(y, first * length), length, rows);
-           });
-  return out;
 }
 
 }  // namespace
 
-Tensor softmax(const Tensor& self, std::int64_t dim, bool half_to_float) {
-  return normalized(meta::softmax(self, dim, half_to_float), self, dim, /*logarithm=*/false);
+void run(const SoftmaxPlan& plan, const Tensor& self, const Tensor& out) {
+  if (out.numel() == 0) return;
+  const SoftmaxLoops& loops = softmax_loops(computed_dtype(out.dtype()), plan.kind == SoftmaxKind::Log);
+  map_lines(out, self, plan.dim, [&](const Group& group) {
+    if (group.stride == 0) {
+      loops.rows(group.target, group.source, group.length, group.count);
+    } else {
+      loops.columns(group.target, group.source, group.length, group.count, group.stride);
+    }
+  });
 }
 
-Tensor log_softmax(const Tensor& self, std::int64_t dim, bool half_to_float) {
-  return normalized(meta::log_softmax(self, dim, half_to_float), self, dim, /*logarithm=*/true);
-}
-
-Tensor softmax_backward(const Tensor& grad_output, const Tensor& output, std::int64_t dim,
-                        ScalarType input_dtype) {
-  return gradient(grad_output, output, dim, input_dtype, /*logarithm=*/false);
-}
-
-Tensor log_softmax_backward(const Tensor& grad_output, const Tensor& output, std::int64_t dim,
-                            ScalarType input_dtype) {
-  return gradient(grad_output, output, dim, input_dtype, /*logarithm=*/true);
+void run(const SoftmaxBackwardPlan& plan, const Tensor& grad_output, const Tensor& output,
+         const Tensor& out) {
+  if (out.numel() == 0) return;
+  // These two have the same strides, so a group has one offset in both.
+  const Tensor result = staged_result(out, out.dtype(), MemoryFormat::Contiguous);
+  const Tensor y = staged_input(output, computed_dtype(out.dtype()));
+  const SoftmaxLoops& loops = softmax_loops(y.dtype(), plan.kind == SoftmaxKind::Log);
+  std::int64_t y_stride = 1;
+  for (std::size_t dim = plan.dim + 1; dim < y.sizes().size(); ++dim) y_stride *= y.sizes()[dim];
+  map_lines(result, grad_output, plan.dim, [&](const Group& group) {
+    const void* const own = element_at(y, group.offset);
+    if (group.stride == 0) {
+      loops.backward_rows(group.target, group.source, own, group.length, group.count);
+    } else {
+      loops.backward_columns(group.target, group.source, own, group.length, group.count, group.stride,
+                             y_stride);
+    }
+  });
+  unstage(out, result);
 }
 
 }  // namespace opyard::kernels::cpu

@@ -77,6 +77,18 @@ HWY_INLINE void normalize_row(T* out, const T* x, std::int64_t length) {
   if (rest.count > 0) rest.store(out, logarithm ? M::sub(last, factor) : M::mul(last, factor));
 }
 
+/// Adds each sum to its total. What rounding drops from a finite total starts the next sum.
+template <class T>
+HWY_INLINE void carry(T* totals, T* sums, std::int64_t count) {
+  using M = VectorRows<T>;
+  for (std::int64_t i = 0; i < count; i += M::lanes()) {
+    const auto total = M::add(M::load(totals + i), M::load(sums + i));
+    const auto dropped = M::sub(M::load(sums + i), M::sub(total, M::load(totals + i)));
+    M::store(sums + i, M::select(M::is_nan(dropped), M::zero(), dropped));
+    M::store(totals + i, total);
+  }
+}
+
 // It goes row by row, as memory lies, and keeps a number for each column.
 template <class T, bool logarithm>
 HWY_FLATTEN void normalize_columns(void* results, const void* inputs, std::int64_t length, std::int64_t count,
@@ -107,12 +119,7 @@ HWY_FLATTEN void normalize_columns(void* results, const void* inputs, std::int64
         M::store(sums + at.index, M::add(M::load(sums + at.index), power));
       });
     }
-    // What rounding drops from a total starts the next sum.
-    for (std::int64_t i = 0; i < count; i += M::lanes()) {
-      const auto total = M::add(M::load(totals + i), M::load(sums + i));
-      M::store(sums + i, M::sub(M::load(sums + i), M::sub(total, M::load(totals + i))));
-      M::store(totals + i, total);
-    }
+    carry(totals, sums, count);
   }
 
   T* const factors = sums;
@@ -162,6 +169,13 @@ HWY_FLATTEN void normalize_rows(void* results, const void* inputs, std::int64_t 
   }
 }
 
+/// `total` is the line's sum of `g * y`, or for the logarithm of `g`.
+template <class T, bool logarithm, class V>
+HWY_INLINE V gradient_of(V g, V y, V total) {
+  using M = VectorRows<T>;
+  return logarithm ? M::sub(g, M::mul(M::exp(y), total)) : M::mul(M::sub(g, total), y);
+}
+
 template <class T, bool logarithm>
 HWY_FLATTEN void backward_rows(void* results, const void* gradients, const void* outputs, std::int64_t length,
                                std::int64_t count) {
@@ -181,15 +195,48 @@ HWY_FLATTEN void backward_rows(void* results, const void* gradients, const void*
     }
     const V total = M::splat(sum);
     M::for_each(length, [&](auto at) HWY_ATTR {
-      at.store(out, logarithm ? M::sub(at.load(g), M::mul(M::exp(at.load(y)), total))
-                              : M::mul(M::sub(at.load(g), total), at.load(y)));
+      at.store(out, gradient_of<T, logarithm>(at.load(g), at.load(y), total));
+    });
+  }
+}
+
+template <class T, bool logarithm>
+HWY_FLATTEN void backward_columns(void* results, const void* gradients, const void* outputs,
+                                  std::int64_t length, std::int64_t count, std::int64_t stride,
+                                  std::int64_t y_stride) {
+  using M = VectorRows<T>;
+  T* const out = static_cast<T*>(results);
+  const T* const g = static_cast<const T*>(gradients);
+  const T* const y = static_cast<const T*>(outputs);
+  HWY_ALIGN T sums[SoftmaxLoops::max_columns];
+  HWY_ALIGN T totals[SoftmaxLoops::max_columns];
+  for (std::int64_t i = 0; i < count; i += M::lanes()) {
+    M::store(sums + i, M::zero());
+    M::store(totals + i, M::zero());
+  }
+  for (std::int64_t row = 0; row < length;) {
+    for (const std::int64_t end = std::min(length, row + run_length); row < end; ++row) {
+      M::for_each(count, [&](auto at) HWY_ATTR {
+        const auto sum = M::load(sums + at.index);
+        const auto term = at.load(g + row * stride);
+        M::store(sums + at.index,
+                 logarithm ? M::add(sum, term) : M::fused(term, at.load(y + row * y_stride), sum));
+      });
+    }
+    carry(totals, sums, count);
+  }
+  for (std::int64_t row = length; row-- > 0;) {
+    M::for_each(count, [&](auto at) HWY_ATTR {
+      at.store(out + row * stride,
+               gradient_of<T, logarithm>(at.load(g + row * stride), at.load(y + row * y_stride),
+                                         M::load(totals + at.index)));
     });
   }
 }
 
 template <class T, bool logarithm>
 constexpr SoftmaxLoops loops{normalize_rows<T, logarithm>, normalize_columns<T, logarithm>,
-                             backward_rows<T, logarithm>};
+                             backward_rows<T, logarithm>, backward_columns<T, logarithm>};
 
 const SoftmaxLoops* choose_softmax_loops(ScalarType dtype, bool logarithm) {
   if (dtype == ScalarType::Float64) return logarithm ? &loops<double, true> : &loops<double, false>;

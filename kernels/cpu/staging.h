@@ -21,4 +21,7 @@ Tensor staged_result(const Tensor& out, ScalarType dtype, MemoryFormat format);
 /// Completes `out` from what `staged_result` gave for it.
 void unstage(const Tensor& out, const Tensor& staged);
 
+/// Sets each element of `out`, which may have any strides.
+void set_all(const Tensor& out, double value);
+
 }  // namespace opyard::kernels::cpu

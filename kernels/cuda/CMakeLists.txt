@@ -48,24 +48,24 @@ set_source_files_properties(cudnn_plans.cpp PROPERTIES COMPILE_OPTIONS -Wno-depr
 # The slowest to compile come first.
 set(device_sources
   arithmetic.cu
-  reduce.cu
+  reductions.cu
   logic.cu
   transcendental.cu
   activations.cu
   unary.cu
-  channel_norms.cu
   convolution_direct.cu
   copy_kernels.cu
   faults.cu
   indexing.cu
   integer_product.cu
-  line_norms.cu
   masks.cu
+  norms.cu
   pooling.cu
   random.cu
   resampling.cu
   scans_and_sorts.cu
   sequences.cu
+  softmax.cu
 )
 opyard_add_plugin(opyard_cuda cub_calls.cu ${device_sources})
 target_link_libraries(opyard_cuda PRIVATE

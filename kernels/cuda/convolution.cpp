@@ -5,7 +5,7 @@
 #include "kernels/cuda/copies.h"
 #include "kernels/cuda/cudnn_graph.h"
 #include "kernels/cuda/elementwise.h"
-#include "kernels/cuda/reduce.h"
+#include "kernels/cuda/reductions.h"
 #include "kernels/plans/arithmetic.h"
 #include "kernels/plans/dtype_groups.h"
 #include "kernels/plans/shapes.h"
@@ -92,7 +92,7 @@ ConvolutionGradients convolution_backward(const Tensor& grad_output, const Tenso
   const auto& [of_input, of_weight, of_bias] = gradients;
   if (of_input.numel() > 0) solve(sizes, Role::X, of_input, weight, grad_output);
   if (of_weight.numel() > 0) solve(sizes, Role::W, input, of_weight, grad_output);
-  reduce({Statistic::Sum, ~DimSet(0b10), of_bias}, grad_output);
+  reduce({Statistic::Sum, ~DimSet(0b10)}, grad_output, of_bias);
   return gradients;
 }
 

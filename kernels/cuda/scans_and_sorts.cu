@@ -8,23 +8,20 @@
 #include "kernels/cuda/cub_calls.h"
 #include "kernels/cuda/device/launch.h"
 #include "kernels/cuda/plans/walk.h"
-#include "kernels/cuda/scans_and_sorts.h"
 #include "kernels/plans/dtype_groups.h"
 #include "kernels/plans/scans_and_sorts.h"
-#include "kernels/plans/shapes.h"
 #include "kernels/plans/sort_key.h"
 
 namespace opyard::kernels::cuda {
 namespace {
 
 /// A view whose last dimension is `dim` of `tensor`. A 0-dim tensor is one line.
-Tensor as_lines(const Tensor& tensor, std::int64_t dim) {
+Tensor as_lines(const Tensor& tensor, std::size_t dim) {
   if (tensor.dim() == 0) return make_view(tensor, {1}, {1}, tensor.storage_offset());
   Dims sizes(tensor.sizes());
   Dims strides(tensor.strides());
-  const std::size_t along = dim < 0 ? dim + tensor.dim() : dim;
-  std::swap(sizes[along], sizes[sizes.size() - 1]);
-  std::swap(strides[along], strides[strides.size() - 1]);
+  std::swap(sizes[dim], sizes[sizes.size() - 1]);
+  std::swap(strides[dim], strides[strides.size() - 1]);
   return make_view(tensor, sizes, strides, tensor.storage_offset());
 }
 
@@ -65,59 +62,46 @@ Tensor sorted_positions(const Tensor& lines, bool descending) {
   return sorted_pairs(pairs, line_bits).values;
 }
 
-/// `values` and `indices` have the same strides, and their lines may be shorter than those of `lines`.
+/// The lines of `values` and `indices` may be shorter than those of `lines`.
 template <class T>
 void deliver(const Tensor& values, const Tensor& indices, const Tensor& lines, const Tensor& sorted) {
   Dims line_starts(lines.strides());
   line_starts[line_starts.size() - 1] = 0;
   Dims ranks(line_starts.size(), 0);
   ranks[ranks.size() - 1] = 1;
-  const Walk walk(values.sizes(), {Dims(values.strides()), line_starts, ranks});
+  const Walk walk(values.sizes(), {Dims(values.strides()), line_starts, ranks, Dims(indices.strides())});
   T* const to = device_data<T>(values);
   auto* const places = device_data<std::int64_t>(indices);
   const T* const from = device_data<T>(lines);
   const auto* const positions = device_data<std::int64_t>(sorted);
   launch_each(walk.size(), [=] __device__(std::int64_t i) {
-    const Place at = walk.at<3>(i);
+    const Place at = walk.at<4>(i);
     const std::int64_t position = positions[at.offsets[1] + at.offsets[2]];
     to[at.offsets[0]] = from[position];
-    places[at.offsets[0]] = position - at.offsets[1];
+    places[at.offsets[3]] = position - at.offsets[1];
   });
-}
-
-std::tuple<Tensor, Tensor> sort_into(std::tuple<Tensor, Tensor> results, const Tensor& self, std::int64_t dim,
-                                     bool descending) {
-  if (std::get<0>(results).numel() == 0) return results;
-  const Tensor lines = packed(as_lines(self, dim), self.dtype());
-  const Tensor positions = sorted_positions(lines, descending);
-  visit_opaque(self.dtype(), [&]<class T>() {
-    deliver<T>(as_lines(std::get<0>(results), dim), as_lines(std::get<1>(results), dim), lines, positions);
-  });
-  return results;
 }
 
 }  // namespace
 
-Tensor cumsum(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dtype) {
-  Tensor out = meta::cumsum(self, dim, dtype);
-  if (out.numel() == 0) return out;
+void run(const CumsumPlan& plan, const Tensor& self, const Tensor& out) {
+  if (out.numel() == 0) return;
   const ScalarType wide = staging_dtype(out.dtype());
-  const Tensor terms = packed(converted(as_lines(self, dim), out.dtype()), wide);
-  const Tensor lines = as_lines(out, dim);
+  const Tensor terms = packed(converted(as_lines(self, plan.dim), out.dtype()), wide);
+  const Tensor lines = as_lines(out, plan.dim);
   const Tensor sums =
       lines.is_contiguous() && out.dtype() == wide ? lines : make_scratch(lines.sizes(), wide);
   scan_lines(sums, terms, lines.size(-1));
   if (!sums.is_same(lines)) copy_converting(lines, sums);
-  return out;
 }
 
-std::tuple<Tensor, Tensor> sort(const Tensor& self, std::int64_t dim, bool descending) {
-  return sort_into(meta::sort(self, dim, descending), self, dim, descending);
-}
-
-std::tuple<Tensor, Tensor> topk(const Tensor& self, std::int64_t k, std::int64_t dim, bool largest,
-                                bool sorted) {
-  return sort_into(meta::topk(self, k, dim, largest, sorted), self, dim, largest);
+void run(const SortPlan& plan, const Tensor& self, const Tensor& values, const Tensor& indices) {
+  if (values.numel() == 0) return;
+  const Tensor lines = packed(as_lines(self, plan.dim), self.dtype());
+  const Tensor positions = sorted_positions(lines, plan.descending);
+  visit_opaque(self.dtype(), [&]<class T>() {
+    deliver<T>(as_lines(values, plan.dim), as_lines(indices, plan.dim), lines, positions);
+  });
 }
 
 }  // namespace opyard::kernels::cuda

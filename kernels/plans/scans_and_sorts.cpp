@@ -1,38 +1,34 @@
 #include "kernels/plans/scans_and_sorts.h"
 
 #include <opyard/kernel/check.h>
-#include <opyard/kernel/dims.h>
-#include <opyard/tensor/memory.h>
 
 #include "kernels/plans/reductions.h"
-#include "kernels/plans/shapes.h"
 
-namespace opyard::kernels::meta {
+namespace opyard::kernels {
 
-Tensor cumsum(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dtype) {
-  checked_dim("dim", dim, self.dim());
+CumsumPlan plan_cumsum(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dtype) {
+  CumsumPlan plan{checked_dim("dim", dim, self.dim()),
+                  {self.sizes(), dtype.value_or(summed_dtype(self.dtype())), self.device()}};
   // PyTorch finds this out only when it has something to add.
-  if (dtype == ScalarType::Bool && self.dim() > 0 && self.numel() > 0) OPYARD_FAIL("'dtype' cannot be bool");
-  return make_tensor(self.sizes(), dtype.value_or(summed_dtype(self.dtype())), self.device());
+  OPYARD_CHECK(dtype != ScalarType::Bool || self.dim() == 0 || self.numel() == 0, "'dtype' cannot be bool");
+  plan.result.overwrites = Overwrites::FirstInput;
+  return plan;
 }
 
-std::tuple<Tensor, Tensor> sort(const Tensor& self, std::int64_t dim, bool /*descending*/) {
-  checked_dim("dim", dim, self.dim());
-  return {make_like(self, self.dtype(), self.device()), make_like(self, ScalarType::Int64, self.device())};
+SortPlan plan_sort(const Tensor& self, std::int64_t dim, bool descending) {
+  SortPlan plan{checked_dim("dim", dim, self.dim()), descending, {TensorSpec(self), TensorSpec(self)}};
+  plan.results[1].dtype = ScalarType::Int64;
+  return plan;
 }
 
-std::tuple<Tensor, Tensor> topk(const Tensor& self, std::int64_t k, std::int64_t dim, bool /*largest*/,
-                                bool /*sorted*/) {
+SortPlan plan_topk(const Tensor& self, std::int64_t k, std::int64_t dim, bool largest) {
   const std::size_t index = checked_dim("dim", dim, self.dim());
-  OPYARD_CHECK(self.dtype() != ScalarType::Bool, "'self' cannot be bool. Convert it to uint8.");
   const std::int64_t length = self.dim() == 0 ? 1 : self.sizes()[index];
-  if (k < 0 || k > length) {
-    OPYARD_FAIL("'k' is {}, but must be from 0 to {}, the size of dimension {} of 'self'", k, length, index);
-  }
+  OPYARD_CHECK(k >= 0 && k <= length,
+               "'k' is {}, but must be from 0 to {}, the size of dimension {} of 'self'", k, length, index);
   Dims sizes(self.sizes());
   if (self.dim() > 0) sizes[index] = k;
-  return {make_tensor(sizes, self.dtype(), self.device()),
-          make_tensor(sizes, ScalarType::Int64, self.device())};
+  return {index, largest, {{sizes, self.dtype(), self.device()}, {sizes, ScalarType::Int64, self.device()}}};
 }
 
-}  // namespace opyard::kernels::meta
+}  // namespace opyard::kernels

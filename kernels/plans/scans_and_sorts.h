@@ -1,21 +1,29 @@
 #pragma once
 
-// The rules of the operators that work on each line of elements along one dimension. See meta.h.
+// The plans of the operators that work on each line of elements along one dimension.
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <tuple>
 
-#include <opyard/tensor/tensor.h>
+#include <opyard/kernel/tensor_spec.h>
 
-namespace opyard::kernels::meta {
+namespace opyard::kernels {
 
-/// The result is contiguous.
-Tensor cumsum(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dtype);
+struct CumsumPlan {
+  std::size_t dim;
+  TensorSpec result;
+};
 
-// The values and the indices have the same strides.
-std::tuple<Tensor, Tensor> sort(const Tensor& self, std::int64_t dim, bool descending);
-std::tuple<Tensor, Tensor> topk(const Tensor& self, std::int64_t k, std::int64_t dim, bool largest,
-                                bool sorted);
+/// Each line of the results has the first elements of that line of the input, once it is sorted.
+struct SortPlan {
+  std::size_t dim;
+  bool descending;
+  TensorSpec results[2];  ///< The values and their indices.
+};
 
-}  // namespace opyard::kernels::meta
+CumsumPlan plan_cumsum(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dtype);
+SortPlan plan_sort(const Tensor& self, std::int64_t dim, bool descending);
+SortPlan plan_topk(const Tensor& self, std::int64_t k, std::int64_t dim, bool largest);
+
+}  // namespace opyard::kernels

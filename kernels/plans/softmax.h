@@ -1,21 +1,30 @@
 #pragma once
 
-// The rules of `_softmax` and `_log_softmax`.
+// The plans of `_softmax`, `_log_softmax` and their gradients.
 
+#include <cstddef>
 #include <cstdint>
-#include <string_view>
 
-#include <opyard/tensor/tensor.h>
+#include <opyard/kernel/tensor_spec.h>
 
 namespace opyard::kernels {
 
-void check_softmax_backward(const Tensor& grad_output, const Tensor& output, std::int64_t dim,
-                            ScalarType input_dtype);
+enum class SoftmaxKind : std::uint8_t { Plain, Log };
 
-namespace meta {
+struct SoftmaxPlan {
+  SoftmaxKind kind;
+  std::size_t dim;
+  TensorSpec result;
+};
 
-Tensor softmax(const Tensor& self, std::int64_t dim, bool half_to_float);
-Tensor log_softmax(const Tensor& self, std::int64_t dim, bool half_to_float);
+struct SoftmaxBackwardPlan {
+  SoftmaxKind kind;
+  std::size_t dim;
+  TensorSpec result;
+};
 
-}  // namespace meta
+SoftmaxPlan plan_softmax(SoftmaxKind kind, const Tensor& self, std::int64_t dim, bool half_to_float);
+SoftmaxBackwardPlan plan_softmax_backward(SoftmaxKind kind, const Tensor& grad_output, const Tensor& output,
+                                          std::int64_t dim, ScalarType input_dtype);
+
 }  // namespace opyard::kernels

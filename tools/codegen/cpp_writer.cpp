@@ -96,6 +96,7 @@ class Writer {
     for (const Declaration& op : topic.operators) {
       for (const FormulaDeclaration& formula : op.formulas) add(formula.expression);
       for (const KernelDeclaration& kernel : op.kernels) add(kernel.expression + "(");
+      add(op.out_via);
     }
     return fmt::format("{}", fmt::join(headers, ""));
   }

@@ -3,8 +3,8 @@
 namespace opyard::kernels::cuda {
 
 ReductionPlan ReductionPlan::of(const Tensor& self, const DimSet& dims, int width) {
-  const LoopPlan kept = plan_over(false, self, dims);
-  const LoopPlan reduced = plan_over(true, self, dims, /*counts_terms=*/true);
+  const LoopPlan kept = kept_loops(self, dims);
+  const LoopPlan reduced = reduced_loops(self, dims, /*counts_terms=*/true);
   const bool packs_results = has_closer_results(kept, reduced) || reduced.columns().size == 1;
   const Walk tasks(kept.loops(), packs_results ? width : 1);
   const Walk terms(reduced.loops(), packs_results ? 1 : width);

@@ -217,7 +217,7 @@ void check_rms(Suite& suite) {
     const Tensor huge = tensor_of({peak, -peak}, {2}, dtype);
     for (const char* const name : {"rms_norm", "layer_norm"})
       suite.check({name, {huge, Shape{2}}}, {{dtype, {2}, {1, -1}}}, {.epsilons = 4});
-    suite.refuses({"rms_norm", {x, Shape{3}}}, "'normalized_shape', [3]");
+    suite.refuses({"rms_norm", {x, Shape{3}}}, "'normalized_shape' is [3]");
     suite.refuses({"rms_norm", {x, Shape{2}, x}}, "'weight'");
   }
   suite.refuses({"group_norm", {sample({4}, Float32), 2}}, "[batch, channels, ...]");

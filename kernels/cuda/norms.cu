@@ -1,20 +1,77 @@
-// Group norm and batch norm. Both take moments, make a table of how to rescale each channel, and apply it.
+// A layer norm gives each line to a team. Group norm and batch norm take moments, make a table of how to
+// rescale each channel, and apply it.
 
 #include <cmath>
+#include <limits>
 
 #include <opyard/tensor/memory.h>
 
 #include "kernels/cuda/copies.h"
 #include "kernels/cuda/device/launch.h"
+#include "kernels/cuda/device/lines.h"
 #include "kernels/cuda/device/packs.h"
-#include "kernels/cuda/norms.h"
 #include "kernels/cuda/plans/walk.h"
-#include "kernels/cuda/reduce.h"
-#include "kernels/plans/dtype_groups.h"
+#include "kernels/cuda/reductions.h"
+#include "kernels/plans/norms.h"
 #include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::cuda {
 namespace {
+
+template <class T>
+struct LayerNorm {
+  using Number = Computed<T>;
+  using Numbers = typename Lines<T>::Numbers;
+  static constexpr int width = Lines<T>::width;
+
+  Lines<T> lines;
+  Elements weight;  ///< This and the next may have no data.
+  Elements bias;
+  Elements means;
+  Elements inverse_deviations;
+  Number eps;
+
+  __device__ void operator()() const {
+    const auto length = static_cast<Number>(lines.length);
+    const Number unit = unit_scale();
+    const Number mean = lines.sum([=](Number x) { return x * unit; }) / length;
+    const Number variance =
+        lines.sum([=](Number x) { return (x * unit - mean) * (x * unit - mean); }) / length;
+    // Beside huge equal numbers, the scaled `eps` may underflow.
+    const Number scale = 1 / std::sqrt(variance == 0 ? eps : variance + eps * unit * unit);
+    if (lines.leads()) {
+      means.set(lines.line(), mean / unit);
+      inverse_deviations.set(lines.line(), variance == 0 ? scale : scale * unit);
+    }
+    lines.write([&](Numbers& numbers, std::int64_t position, int size) {
+      const Numbers factors = parameters(weight, position, size, 1);
+      const Numbers terms = parameters(bias, position, size, 0);
+#pragma unroll
+      for (int i = 0; i < width; ++i) numbers[i] = (numbers[i] * unit - mean) * scale * factors[i] + terms[i];
+    });
+  }
+
+ private:
+  /// A power of two by which the line's squares neither overflow nor underflow. It is 1 for most.
+  __device__ Number unit_scale() const {
+    const auto larger = [](Number a, Number b) { return a < b ? b : a; };
+    Number peak = std::sqrt(std::fabs(eps));
+    lines.read([&](Number x) { peak = larger(peak, std::fabs(x)); });
+    peak = merge_in_team(lines.teams, peak, larger);
+    constexpr bool is_double = sizeof(Number) == sizeof(double);
+    const auto limit = static_cast<Number>(is_double ? 0x1p480 : 0x1p48);
+    const auto step = static_cast<Number>(is_double ? 0x1p550 : 0x1p78);
+    return peak > limit ? 1 / step : peak < limit / step ? step : 1;
+  }
+
+  __device__ static Numbers parameters(const Elements& all, std::int64_t position, int size,
+                                       Number otherwise) {
+    if (all.data == nullptr) return Numbers::all(otherwise);
+    if (all.dtype == dtype_of<Number>)
+      return Numbers::load(static_cast<const Number*>(all.data) + position, 1, size);
+    return Pack<T>::load(static_cast<const T*>(all.data) + position, 1, size).template as<Number>();
+  }
+};
 
 /// `(x - centre) * scale + shift`
 template <class Number>
@@ -82,12 +139,18 @@ void rescale(const Tensor& out, const Tensor& input, std::int64_t sets, const Re
   });
 }
 
+struct Results {
+  const Tensor& out;
+  const Tensor& means;
+  const Tensor& inverse_deviations;
+};
+
 /// An input with elements, on its way to a result that is contiguous or channels-last.
 class Channels {
  public:
-  Channels(const Normalized& results, const Tensor& input, std::int64_t samples, std::int64_t channels)
+  Channels(const Results& results, const Tensor& input, std::int64_t samples, std::int64_t channels)
       : results_(results) {
-    const Tensor& out = std::get<0>(results);
+    const Tensor& out = results.out;
     const bool is_contiguous = out.is_contiguous();
     const Tensor staged =
         packed(input, input.dtype(), is_contiguous ? MemoryFormat::Contiguous : apparent_format(out));
@@ -123,32 +186,23 @@ class Channels {
                         .variances = Elements::of(moments.variances),
                         .weight = Elements::of(factors),
                         .bias = Elements::of(terms),
-                        .saved_means = Elements::of(std::get<1>(results_)),
-                        .saved_inverse_deviations = Elements::of(std::get<2>(results_))};
-    visit_dtype<dtypes::floating>(
-        input_.dtype(), [&]<class T>() { rescale<T>(std::get<0>(results_), input_, sets, recipe); });
+                        .saved_means = Elements::of(results_.means),
+                        .saved_inverse_deviations = Elements::of(results_.inverse_deviations)};
+    visit_dtype<dtypes::floating>(input_.dtype(),
+                                  [&]<class T>() { rescale<T>(results_.out, input_, sets, recipe); });
   }
 
  private:
-  const Normalized& results_;
+  Results results_;
   Tensor input_;
 };
 
-Moments train(const Normalized& results, const Tensor& input, OptionalTensor weight, OptionalTensor bias,
+Moments train(const Results& results, const Tensor& input, OptionalTensor weight, OptionalTensor bias,
               double eps) {
   const Channels channels(results, input, input.size(0), input.size(1));
   Moments moments = channels.batch_moments();
   channels.normalize(Channels::By::Batch, moments, weight, bias, eps);
   return moments;
-}
-
-Normalized inferred(Normalized results, const Tensor& input, OptionalTensor weight, OptionalTensor bias,
-                    const Tensor& running_mean, const Tensor& running_var, double eps) {
-  if (input.numel() == 0) return results;
-  Channels(results, input, input.size(0), input.size(1))
-      .normalize(Channels::By::Running, {packed_if_given(running_mean), packed_if_given(running_var)}, weight,
-                 bias, eps);
-  return results;
 }
 
 /// `running = kept * running + gained * observed`
@@ -164,45 +218,57 @@ void update(const Tensor& running, double kept, const Tensor& observed, double g
 
 }  // namespace
 
-Normalized group_norm(const Tensor& input, OptionalTensor weight, OptionalTensor bias, std::int64_t samples,
-                      std::int64_t channels, std::int64_t positions, std::int64_t groups, double eps) {
-  Normalized results = meta::group_norm(input, weight, bias, samples, channels, positions, groups, eps);
-  if (input.numel() == 0) return results;
-  const Channels staged(results, input, samples, channels);
-  staged.normalize(Channels::By::Groups, staged.group_moments(groups), weight, bias, eps);
-  return results;
+void run(const LayerNormPlan& plan, const Tensor& input, OptionalTensor weight, OptionalTensor bias,
+         const Tensor& out, const Tensor& means, const Tensor& inverse_deviations) {
+  if (out.numel() == 0) {
+    // The statistics of an empty row are PyTorch's.
+    fill_with(means, 0);
+    fill_with(inverse_deviations, std::numeric_limits<double>::quiet_NaN());
+    return;
+  }
+  const Tensor rows = packed(input, input.dtype());
+  const Tensor factors = packed_if_given(weight);
+  const Tensor terms = packed_if_given(bias);
+  visit_dtype<dtypes::floating>(out.dtype(), [&]<class T>() {
+    const Lines<T> lines(out, rows, out.numel() / means.numel(), 1);
+    launch(lines.blocks(),
+           LayerNorm<T>{lines, Elements::of(factors), Elements::of(terms), Elements::of(means),
+                        Elements::of(inverse_deviations), static_cast<Computed<T>>(plan.eps)});
+  });
 }
 
-Normalized batch_norm(const Tensor& input, OptionalTensor weight, OptionalTensor bias,
-                      const Tensor& running_mean, const Tensor& running_var, bool training, double momentum,
-                      double eps) {
-  Normalized results =
-      meta::batch_norm(input, weight, bias, running_mean, running_var, training, momentum, eps);
-  if (!training) return inferred(results, input, weight, bias, running_mean, running_var, eps);
+void run(const GroupNormPlan& plan, const Tensor& input, OptionalTensor weight, OptionalTensor bias,
+         const Tensor& out, const Tensor& means, const Tensor& inverse_deviations) {
+  if (input.numel() == 0) return;
+  const Channels staged({out, means, inverse_deviations}, input, plan.samples, plan.channels);
+  staged.normalize(Channels::By::Groups, staged.group_moments(plan.groups), weight, bias, plan.eps);
+}
+
+void run(const BatchNormPlan& plan, const Tensor& input, OptionalTensor weight, OptionalTensor bias,
+         const Tensor& out, const Tensor& means, const Tensor& inverse_deviations) {
+  train({out, means, inverse_deviations}, input, weight, bias, plan.eps);
+}
+
+void run(const BatchNormPlan& plan, const Tensor& input, OptionalTensor weight, OptionalTensor bias,
+         const Tensor& running_mean, const Tensor& running_var, const Tensor& out, const Tensor& means,
+         const Tensor& inverse_deviations) {
+  if (input.numel() == 0) return;
+  const Results results{out, means, inverse_deviations};
+  if (!plan.training) {
+    Channels(results, input, input.size(0), input.size(1))
+        .normalize(Channels::By::Running, {packed_if_given(running_mean), packed_if_given(running_var)},
+                   weight, bias, plan.eps);
+    return;
+  }
   // Neither may change if the other is on another device.
   device_data(running_mean);
   device_data(running_var);
-  const Moments moments = train(results, input, weight, bias, eps);
+  const Moments moments = train(results, input, weight, bias, plan.eps);
   const std::int64_t terms = input.numel() / input.size(1);
   const auto count = static_cast<double>(terms);
-  update(running_mean, 1 - momentum, moments.means, momentum);
+  update(running_mean, 1 - plan.momentum, moments.means, plan.momentum);
   // The running variance is the unbiased one.
-  update(running_var, 1 - momentum, moments.variances, momentum * count / (count - 1));
-  return results;
-}
-
-Normalized batch_norm_no_stats(const Tensor& input, OptionalTensor weight, OptionalTensor bias, bool training,
-                               double momentum, double eps) {
-  Normalized results = meta::batch_norm_no_stats(input, weight, bias, training, momentum, eps);
-  train(results, input, weight, bias, eps);
-  return results;
-}
-
-Normalized batch_norm_no_training(const Tensor& input, OptionalTensor weight, OptionalTensor bias,
-                                  const Tensor& running_mean, const Tensor& running_var, double momentum,
-                                  double eps) {
-  return inferred(meta::batch_norm_no_training(input, weight, bias, running_mean, running_var, momentum, eps),
-                  input, weight, bias, running_mean, running_var, eps);
+  update(running_var, 1 - plan.momentum, moments.variances, plan.momentum * count / (count - 1));
 }
 
 }  // namespace opyard::kernels::cuda

@@ -1,12 +1,13 @@
 #pragma once
 
+// What other families ask of the reductions.
+
 #include "kernels/plans/reductions.h"
 
-namespace opyard::kernels {
-namespace cuda {
+namespace opyard::kernels::cuda {
 
-/// Sets the results of any reduction of `self`.
-void reduce(const Reduction& reduction, const Tensor& self);
+/// Either result may be undefined.
+void reduce(const Reduction& reduction, const Tensor& self, const Tensor& values, const Tensor& indices = {});
 
 struct Moments {
   Tensor means;
@@ -16,8 +17,4 @@ struct Moments {
 /// Those over `dims` of `self`, which has floating-point elements, as float64 vectors in row-major order.
 Moments moments_of(const Tensor& self, const DimSet& dims);
 
-}  // namespace cuda
-
-using CudaReductions = Reductions<cuda::reduce>;
-
-}  // namespace opyard::kernels
+}  // namespace opyard::kernels::cuda

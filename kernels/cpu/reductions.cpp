@@ -2,24 +2,22 @@
 // totals are merged in pairs: the error of a sum grows with the logarithm of its length. How the work is cut
 // never depends on the number of threads, so neither does the result.
 
-#include "kernels/cpu/reduce.h"
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <memory>
 #include <span>
 
 #include <opyard/kernel/element.h>
 #include <opyard/kernel/loop_plan.h>
 #include <opyard/kernel/parallel.h>
-#include <opyard/tensor/memory.h>
 
 #include "kernels/cpu/extended_moments.h"
 #include "kernels/cpu/patch.h"
 #include "kernels/cpu/reduction_loops.h"
+#include "kernels/cpu/shares.h"
 #include "kernels/cpu/staging.h"
-#include "kernels/cpu/tiles.h"
+#include "kernels/cpu/workspace.h"
+#include "kernels/plans/reductions.h"
 
 namespace opyard::kernels::cpu {
 namespace {
@@ -28,16 +26,6 @@ constexpr std::int64_t max_group = 1024;  ///< The most results that are compute
 constexpr std::int64_t max_depth = 256;   ///< The most rows with gaps whose columns a loop may reduce.
 constexpr std::int64_t max_slices = 32;   ///< The most threads that share the terms of one result.
 constexpr std::int64_t total_bytes = 8;   ///< The most that a value or an extra takes.
-
-/// Room for the totals of a group.
-class TotalsBuffer {
- public:
-  Totals totals() { return {values_, extras_}; }
-
- private:
-  alignas(64) std::byte values_[max_group * total_bytes];
-  alignas(64) std::byte extras_[max_group * total_bytes];
-};
 
 /// What the loops are given at a time.
 enum class Walk : std::uint8_t {
@@ -75,21 +63,28 @@ Cut choose_cut(const LoopPlan& kept, const LoopPlan& reduced, bool converts) {
   return {by_columns ? Walk::Columns : Walk::Rows, height, width, 1, depth};
 }
 
-/// One call, whose `self` has elements.
+/// One call, whose `self` has elements. Either result may be undefined.
 class Driver {
  public:
-  Driver(const Reduction& reduction, const Tensor& self, std::int64_t results)
+  Driver(const Reduction& reduction, const Tensor& self, const Tensor& values, const Tensor& indices)
       : reduction_(reduction),
         self_(self),
-        terms_each_(self.numel() / results),
-        term_dtype_(term_dtype(reduction, self)),
-        loops_(reduction_loops(reduction.statistic, reduction.indices.defined(), term_dtype_)),
+        values_(values),
+        indices_(indices),
+        counts_terms_(indices.defined() && reduction.dims.all() && !self.is_contiguous()),
+        terms_each_(self.numel() / (values.defined() ? values : indices).numel()),
+        term_dtype_(
+            term_dtype(reduction.statistic, self.dtype(), (values.defined() ? values : self).dtype())),
+        loops_(reduction_loops(reduction.statistic, indices.defined(), term_dtype_)),
         converts_(self.dtype() != term_dtype_ || self.dtype() != loops_.dtype),
-        kept_(plan_over(false, self, reduction.dims)),
-        reduced_(plan_over(true, self, reduction.dims)),
+        kept_(kept_loops(self, reduction.dims, values, indices)),
+        reduced_(reduced_loops(self, reduction.dims, counts_terms_)),
         cut_(choose_cut(kept_, reduced_, converts_)),
         groups_(kept_, cut_.group_rows, cut_.group_columns),
-        tiles_(reduced_, cut_.term_rows, cut_.term_columns) {}
+        tiles_(reduced_, cut_.term_rows, cut_.term_columns),
+        array_bytes_(whole_cache_lines(groups_.tile_area() * total_bytes)),
+        room_bytes_(2 * array_bytes_ * (1 + std::bit_width(static_cast<std::uint64_t>(tiles_.size() - 1))) +
+                    64) {}
 
   void run() const {
     const std::int64_t cost = groups_.tile_area() * terms_each_;
@@ -100,46 +95,46 @@ class Driver {
       run_in_slices(slices);
       return;
     }
-    parallel_for_each(groups_.size(), cost, [&](std::int64_t index) {
-      const Tile group = groups_[index];
-      TotalsBuffer buffer;
-      Totals totals = buffer.totals();
-      if (void* const place = place_in_result(group)) totals.values = place;
-      reduce_tiles(totals, group, 0, tiles_.size());
-      store(totals, group);
+    const Shares shares(groups_.size(), cost);
+    Workspace memory(shares.size() * room_bytes_);
+    shares.run([&](std::int64_t share, std::int64_t first, std::int64_t end) {
+      std::byte* const room = memory.data() + share * room_bytes_;
+      for (std::int64_t index = first; index < end; ++index) {
+        const Tile group = groups_[index];
+        Totals totals = totals_at(room);
+        if (void* const place = place_in_result(group)) totals.values = place;
+        reduce_tiles(totals, group, 0, tiles_.size(), room + 2 * array_bytes_);
+        store(totals, group);
+      }
     });
   }
 
  private:
   /// Where the floating-point totals of a group can be worked out in place. Otherwise null.
   void* place_in_result(const Tile& group) const {
-    const Tensor& out = reduction_.values;
-    if (!out.defined() || out.dtype() != loops_.dtype || !is_floating_point(out.dtype())) return nullptr;
-    const Patch to = patch_of(out, 1, kept_, group);
+    if (!values_.defined() || values_.dtype() != loops_.dtype || !is_floating_point(loops_.dtype))
+      return nullptr;
+    const Patch to = patch_of(values_, 1, kept_, group);
     return to.column_stride == 1 && (group.rows == 1 || to.row_stride == group.columns) ? to.data : nullptr;
   }
 
   /// For when there are too few groups to share out, so that threads share the tiles of each.
   void run_in_slices(std::int64_t slices) const {
     const std::int64_t groups = groups_.size();
-    // Rounded up, and with a gap, so that no two threads write to one cache line.
-    const std::int64_t bytes = (groups_.tile_area() * total_bytes / 64 + 2) * 64;
-    const auto memory = std::make_unique_for_overwrite<std::byte[]>(groups * slices * 2 * bytes);
-    const auto totals_of = [&](std::int64_t part) {
-      return Totals{&memory[2 * part * bytes], &memory[(2 * part + 1) * bytes]};
-    };
+    Workspace memory(groups * slices * room_bytes_);
+    const auto totals_of = [&](std::int64_t part) { return totals_at(memory.data() + part * room_bytes_); };
     std::int64_t terms[max_slices];
     parallel_for_each(groups * slices, grain_size, [&](std::int64_t part) {
       const std::int64_t slice = part / groups;
       terms[part] = reduce_tiles(totals_of(part), groups_[part % groups], tiles_.size() * slice / slices,
-                                 tiles_.size() * (slice + 1) / slices);
+                                 tiles_.size() * (slice + 1) / slices,
+                                 memory.data() + part * room_bytes_ + 2 * array_bytes_);
     });
     for (std::int64_t index = 0; index < groups; ++index) {
       const Tile group = groups_[index];
       for (std::int64_t gap = groups; gap < groups * slices; gap *= 2) {
         for (std::int64_t part = index; part + gap < groups * slices; part += 2 * gap) {
-          loops_.merge(totals_of(part), totals_of(part + gap), group.rows * group.columns, terms[part],
-                       terms[part + gap]);
+          merge(totals_of(part), totals_of(part + gap), group, terms[part], terms[part + gap]);
           terms[part] += terms[part + gap];
         }
       }
@@ -147,27 +142,23 @@ class Driver {
     }
   }
 
-  /// Sets the totals of a group from these tiles of its terms, and returns how many terms each has.
-  std::int64_t reduce_tiles(Totals totals, const Tile& group, std::int64_t begin, std::int64_t end) const {
-    if (end - begin == 1) return reduce_tile(totals, group, tiles_[begin]);
-    // Each level of the recursion holds the totals of a later half, which would soon fill a small stack.
-    const std::int64_t bytes = (group.rows * group.columns * total_bytes / 64 + 1) * 64;
-    const std::int64_t needed = 2 * bytes * std::bit_width(static_cast<std::uint64_t>(end - begin - 1));
-    alignas(64) std::byte near[sizeof(TotalsBuffer)];
-    const Tensor far = needed > std::ssize(near) ? make_tensor({needed}, ScalarType::UInt8) : Tensor();
-    std::byte* const room = far.defined() ? static_cast<std::byte*>(far.raw_data()) : near;
-    return reduce_halves(totals, group, begin, end, room, bytes);
+  Totals totals_at(std::byte* room) const { return {room, room + array_bytes_}; }
+
+  void merge(Totals totals, Totals later, const Tile& group, std::int64_t terms,
+             std::int64_t later_terms) const {
+    loops_.merge(totals, later, group.rows * group.columns, counts_terms_ ? 0 : terms, later_terms);
   }
 
-  /// `room` has `bytes` for the values and as many for the extras, for each level that is left.
-  std::int64_t reduce_halves(Totals totals, const Tile& group, std::int64_t begin, std::int64_t end,
-                             std::byte* room, std::int64_t bytes) const {
+  /// Sets the totals of a group from these tiles of its terms, and returns how many terms each has. Each
+  /// level of the recursion keeps the totals of its later half in `room`.
+  std::int64_t reduce_tiles(Totals totals, const Tile& group, std::int64_t begin, std::int64_t end,
+                            std::byte* room) const {
     if (end - begin == 1) return reduce_tile(totals, group, tiles_[begin]);
     const std::int64_t middle = begin + (end - begin) / 2;
-    const Totals later{room, room + bytes};
-    const std::int64_t terms = reduce_halves(totals, group, begin, middle, room, bytes);
-    const std::int64_t later_terms = reduce_halves(later, group, middle, end, room + 2 * bytes, bytes);
-    loops_.merge(totals, later, group.rows * group.columns, terms, later_terms);
+    const Totals later = totals_at(room);
+    const std::int64_t terms = reduce_tiles(totals, group, begin, middle, room);
+    const std::int64_t later_terms = reduce_tiles(later, group, middle, end, room + 2 * array_bytes_);
+    merge(totals, later, group, terms, later_terms);
     return terms + later_terms;
   }
 
@@ -193,6 +184,10 @@ class Driver {
 
     const std::int64_t results = group.columns;
     const std::int64_t terms = tile.rows * tile.columns;
+    // Gathered in row-major order, the first extreme of the buffer is the first of the tile.
+    LoopPlan::Loop outer{tile.rows, reduced_.rows().strides};
+    LoopPlan::Loop inner{tile.columns, reduced_.columns().strides};
+    if (outer.strides[1] < inner.strides[1]) std::swap(outer, inner);
     for (std::int64_t row = 0; row < group.rows; ++row) {
       const std::int64_t start = group.offsets[0] + tile.offsets[0] + row * kept_.rows().strides[0];
       const Totals own = totals_from(row * results);
@@ -203,10 +198,14 @@ class Driver {
       } else {
         for (std::int64_t i = 0; i < results; ++i) {
           const Patch gathered =
-              read(start + i * result_step, tile.rows, reduced_.rows().strides[0], tile.columns, term_step);
+              read(start + i * result_step, outer.size, outer.strides[0], inner.size, inner.strides[0]);
           loops_.each_row(totals_from(row * results + i), gathered, 1, terms);
         }
       }
+    }
+    if (counts_terms_) {
+      std::int64_t& index = *static_cast<std::int64_t*>(totals.extras);
+      index = tile.offsets[1] + index / inner.size * outer.strides[1] + index % inner.size * inner.strides[1];
     }
     return terms;
   }
@@ -282,26 +281,22 @@ class Driver {
       if (loops_.dtype == ScalarType::Float32) finish(static_cast<float*>(totals.values), group);
       if (loops_.dtype == ScalarType::Float64) finish(static_cast<double*>(totals.values), group);
     }
-    if (reduction_.values.defined()) write(reduction_.values, group, totals.values, loops_.dtype);
-    if (reduction_.indices.defined()) write(reduction_.indices, group, totals.extras, ScalarType::Int64);
+    if (values_.defined()) write(patch_of(values_, 1, kept_, group), group, totals.values, loops_.dtype);
+    if (indices_.defined())
+      write(patch_of(indices_, 2, kept_, group), group, totals.extras, ScalarType::Int64);
   }
 
-  void write(const Tensor& out, const Tile& group, void* data, ScalarType dtype) const {
-    const Patch to = patch_of(out, 1, kept_, group);
-    if (to.data == data) return;
-    if (to.column_stride == 1) {
-      convert(to, {data, dtype, group.columns}, group.rows, group.columns);
-      return;
-    }
-    for (std::int64_t row = 0; row < group.rows; ++row) {
-      void* const from = static_cast<std::byte*>(data) + row * group.columns * element_size(dtype);
-      convert({element_at(out, group.offsets[1] + row * to.row_stride), to.dtype, to.column_stride},
-              {from, dtype, 1}, group.columns, 1);
-    }
+  static void write(const Patch& to, const Tile& group, void* data, ScalarType dtype) {
+    if (to.data != data) convert(to, {data, dtype, group.columns}, group.rows, group.columns);
   }
 
   const Reduction& reduction_;
   const Tensor& self_;
+  const Tensor& values_;
+  const Tensor& indices_;
+  /// Whether an index is wanted among terms that are not visited in row-major order. Totals then hold the
+  /// index among all the terms.
+  bool counts_terms_;
   std::int64_t terms_each_;
   ScalarType term_dtype_;
   ReductionLoops loops_;
@@ -311,31 +306,31 @@ class Driver {
   Cut cut_;
   Tiling groups_;
   Tiling tiles_;
+  std::int64_t array_bytes_;  ///< For the values of a group, or for its extras.
+  /// For the totals of a group at each level of `reduce_tiles`, and a gap before those of the next thread.
+  std::int64_t room_bytes_;
 };
 
-}  // namespace
-
-void reduce(const Reduction& reduction, const Tensor& self) {
-  const Tensor& out = reduction.values.defined() ? reduction.values : reduction.indices;
-  if (out.numel() == 0) return;
-  if (self.numel() == 0) {
-    double value = of_no_terms(reduction.statistic);
-    convert({out.raw_data(), out.dtype(), 0}, {&value, ScalarType::Float64, 0, 0}, 1, out.numel());
-  } else if (reduction.indices.defined() && reduction.dims.all() && !self.is_contiguous()) {
-    // Terms are counted in the order of their memory.
-    const Tensor copy = staged_input(self, self.dtype());
-    Driver(reduction, copy, out.numel()).run();
-  } else {
-    Driver(reduction, self, out.numel()).run();
+void reduce(const Reduction& reduction, const Tensor& self, const Tensor& values, const Tensor& indices) {
+  if (self.numel() > 0) {
+    Driver(reduction, self, values, indices).run();
+  } else if (values.defined()) {
+    set_all(values, of_no_terms(reduction.statistic));
   }
 }
 
-Tensor deviation(const Tensor& self, std::optional<IntList> dim, std::optional<Scalar> correction,
-                 bool keepdim) {
-  Reduction reduction = variance_rule(self, dim, correction, keepdim);
-  reduction.takes_root = true;
-  reduce(reduction, self);
-  return std::move(reduction.values);
+}  // namespace
+
+void run(const ReducePlan& plan, const Tensor& self, const Tensor& out) {
+  reduce(plan.reduction, self, out, {});
+}
+
+void run(const ArgReducePlan& plan, const Tensor& self, const Tensor& out) {
+  reduce(plan.reduction, self, {}, out);
+}
+
+void run(const IndexedReducePlan& plan, const Tensor& self, const Tensor& values, const Tensor& indices) {
+  reduce(plan.reduction, self, values, indices);
 }
 
 }  // namespace opyard::kernels::cpu

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
+#include "kernels/cuda/contiguous_result.h"
 #include "kernels/cuda/copies.h"
 #include "kernels/cuda/device/folds.h"
 #include "kernels/cuda/device/merge.h"
 #include "kernels/cuda/plans/reduction_plan.h"
-#include "kernels/cuda/reduce.h"
+#include "kernels/cuda/reductions.h"
 #include "kernels/plans/dtype_groups.h"
 
 namespace opyard::kernels::cuda {
@@ -133,12 +134,10 @@ void fold_spread(const folds::Spread& fold, const Tensor& self, const DimSet& di
 }
 
 template <class T>
-void fold_extreme(const Reduction& reduction, const Tensor& self) {
-  const Elements values = Elements::of(reduction.values);
+void fold_extreme(const Reduction& reduction, const Tensor& self, Elements values, const Tensor& indices) {
   const bool is_max = reduction.statistic == Statistic::Max || reduction.statistic == Statistic::Any;
-  if (reduction.indices.defined()) {
-    const folds::PlacedExtreme<Compared<T>> fold{values, device_data<std::int64_t>(reduction.indices),
-                                                 is_max};
+  if (indices.defined()) {
+    const folds::PlacedExtreme<Compared<T>> fold{values, device_data<std::int64_t>(indices), is_max};
     run_fold<T>(fold, self, reduction.dims);
   } else {
     run_fold<T>(folds::Extreme<Compared<T>>{values, is_max}, self, reduction.dims);
@@ -148,18 +147,10 @@ void fold_extreme(const Reduction& reduction, const Tensor& self) {
 /// Whether the sum that a kernel takes of elements of `dtype` is that of their conversions to `terms`.
 bool adds_as(ScalarType dtype, ScalarType terms) { return dtype == terms || terms == staging_dtype(dtype); }
 
-}  // namespace
-
-void reduce(const Reduction& reduction, const Tensor& self) {
-  const Tensor& out = reduction.values.defined() ? reduction.values : reduction.indices;
-  if (out.numel() == 0) return;
-  if (self.numel() == 0) {
-    fill_with(out, of_no_terms(reduction.statistic));
-    return;
-  }
-  const std::int64_t count = self.numel() / out.numel();
-  const Elements values = Elements::of(reduction.values);
-  const ScalarType dtype = term_dtype(reduction, self);
+/// The results are contiguous, and each has `count` terms.
+void fold_statistic(const Reduction& reduction, const Tensor& self, Elements values, const Tensor& indices,
+                    std::int64_t count) {
+  const ScalarType dtype = term_dtype(reduction.statistic, self.dtype(), values.dtype);
   switch (reduction.statistic) {
     case Statistic::Sum:
     case Statistic::Mean: {
@@ -182,8 +173,35 @@ void reduce(const Reduction& reduction, const Tensor& self) {
       fold_spread({{}, values, terms, std::max(0.0, terms - reduction.correction)}, self, reduction.dims);
       break;
     }
-    default: visit_dtype(dtype, [&]<class T>() { fold_extreme<T>(reduction, converted(self, dtype)); });
+    default:
+      visit_dtype(dtype,
+                  [&]<class T>() { fold_extreme<T>(reduction, converted(self, dtype), values, indices); });
   }
+}
+
+}  // namespace
+
+void reduce(const Reduction& reduction, const Tensor& self, const Tensor& values, const Tensor& indices) {
+  if (self.numel() == 0) {
+    if (values.defined()) fill_with(values, of_no_terms(reduction.statistic));
+    return;
+  }
+  const ContiguousResult staged_values(values);
+  const ContiguousResult staged_indices(indices);
+  fold_statistic(reduction, self, Elements::of(staged_values.get()), staged_indices.get(),
+                 self.numel() / (values.defined() ? values : indices).numel());
+  staged_values.finish();
+  staged_indices.finish();
+}
+
+void run(const ReducePlan& plan, const Tensor& self, const Tensor& out) { reduce(plan.reduction, self, out); }
+
+void run(const ArgReducePlan& plan, const Tensor& self, const Tensor& out) {
+  reduce(plan.reduction, self, {}, out);
+}
+
+void run(const IndexedReducePlan& plan, const Tensor& self, const Tensor& values, const Tensor& indices) {
+  reduce(plan.reduction, self, values, indices);
 }
 
 Moments moments_of(const Tensor& self, const DimSet& dims) {
