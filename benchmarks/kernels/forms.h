@@ -37,6 +37,12 @@ inline void add_form_cases() {
   add_square_cases("sum_out", [](std::int64_t n) -> Kernel {
     return [out = input({n}), x = input({n, n})]() mutable { return ops::sum_out(out, x, Shape{1}); };
   });
+  add_square_cases("softmax_out", [](std::int64_t n) -> Kernel {
+    return [out = input({n, n}), x = input({n, n})]() mutable { return ops::softmax_out(out, x, 1); };
+  });
+  add_square_cases("cumsum_out", [](std::int64_t n) -> Kernel {
+    return [out = input({n, n}), x = input({n, n})]() mutable { return ops::cumsum_out(out, x, 1); };
+  });
   add_square_cases("cat_out", [](std::int64_t n) -> Kernel {
     return [out = input({n, 2 * n}), x = input({n, n})]() mutable { return ops::cat_out(out, {x, x}, 1); };
   });

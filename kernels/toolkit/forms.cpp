@@ -82,7 +82,7 @@ class Targets final : public Destination {
     return tensor.device().type() == DeviceType::Meta || !call_.keys().has(meta);
   }
 
-  void check(std::size_t index, IntList sizes, ScalarType dtype, Device device) const {
+  void check(std::size_t index, IntList sizes, ScalarType dtype, Device device) {
     const Tensor& tensor = target(index);
     OPYARD_CHECK(dtype == tensor.dtype() || can_cast(dtype, tensor.dtype()),
                  "the result is {}, which cannot be cast to the {} of '{}'", dtype, tensor.dtype(),
@@ -90,13 +90,16 @@ class Targets final : public Destination {
     OPYARD_CHECK(device == tensor.device(), "the result is on {}, but '{}' is on {}", device, name(index),
                  tensor.device());
     if (sizes != tensor.sizes()) {
+      needs_resize_[index] = true;
       OPYARD_CHECK(!is_in_place_, "the result has the shape {}, but '{}' has {}", sizes, name(index),
                    tensor.sizes());
     } else if (!tensor.is_contiguous()) {
       check_writable(name(index), tensor);
     }
     for (std::size_t other = 0; other < index; ++other) {
-      OPYARD_CHECK(!tensor.is_same(target(other)) && !may_overlap(tensor, target(other)),
+      const bool may_grow_over =
+          (needs_resize_[index] || needs_resize_[other]) && tensor.shares_storage_with(target(other));
+      OPYARD_CHECK(!may_grow_over && !tensor.is_same(target(other)) && !may_overlap(tensor, target(other)),
                    "'{}' and '{}' overlap, but each result needs memory of its own", name(other),
                    name(index));
     }
@@ -139,6 +142,7 @@ class Targets final : public Destination {
   bool is_in_place_;
   std::size_t first_;
   std::size_t count_;
+  bool needs_resize_[max_results] = {};
   Tensor temporaries_[max_results];
   absl::InlinedVector<Resized, max_results> resized_;
 };

@@ -166,6 +166,9 @@ def test_results_are_none_one_or_a_tuple_and_written_tensors_come_back():
     assert aten.neg(x, out=out) is out
     values, indices = aten.sort(x)
     assert (values.tolist(), indices.tolist()) == ([2.0, 4.0], [1, 0])
+    first, second = aten.topk(x, 1, values=values, indices=indices)
+    assert first is values and second is indices
+    assert (values.tolist(), indices.tolist()) == ([4.0], [0])
     assert [part.tolist() for part in x.chunk(2)] == [[4.0], [2.0]]
 
 

@@ -53,6 +53,7 @@ CALLS = {
     "strides of a result": lambda x: x.t() + 1,
     "out": lambda x: torch.add(x[0], 1, out=x[2]),
     "out that grows": lambda x: torch.add(x, 1, out=torch.empty(0)),
+    "two outs": lambda x: torch.max(x, 0, out=(torch.empty(0), torch.empty(0, dtype=torch.int64)))[1],
     "resize_ of a result": lambda x: (x + 1).resize_(20)[:12],
     "resize_ of nothing": lambda x: torch.empty(0).resize_(2, 2).fill_(3),
     "number as a tensor": lambda x: x.half() * 0.1,

@@ -40,6 +40,16 @@ TEST_CASE("names are checked, and generated ones avoid them") {
   check_mentions(trace({{"0", x}}, doubled).to_string(), {"%1: float32[2] = aten::add.Tensor(self=%0"});
 }
 
+TEST_CASE("an out= form with two results is replayed") {
+  const auto work = [](TensorList in) {
+    const Tensor values = empty({0});
+    const Tensor indices = empty({0}, {.dtype = ScalarType::Int64});
+    topk_out(values, indices, in[0], 2);
+    return std::vector{add(values, indices)};
+  };
+  CHECK(first_of(trace({counting({3})}, work), {tensor({10.0, 30.0, 20.0})}) == Floats{31, 22});
+}
+
 TEST_CASE("writes through views, in place and with out= are replayed") {
   const Tensor out = make_tensor({0});
   const auto work = [&](TensorList in) {

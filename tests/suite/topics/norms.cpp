@@ -191,7 +191,7 @@ void check_refusals(Suite& suite) {
   suite.refuses({"layer_norm", {x, Shape{3}, four}}, "'weight' must have shape [3]");
   suite.refuses({"layer_norm", {x, Shape{3}, none, sample({3}, Float64)}}, "'bias' is float64");
   suite.refuses({"layer_norm", {sample({3}, Float16), Shape{3}, three, sample({3}, Float16)}}, "one dtype");
-  suite.refuses({"layer_norm", {sample({3}, Int64), Shape{3}}}, "floating point");
+  suite.refuses({"layer_norm", {sample({3}, Int64), Shape{3}}}, "but it is int64");
   suite.refuses({"native_group_norm", {x, none, none, 2, 4, 4, 2, eps}}, "'HxW'");
   suite.refuses({"native_group_norm", {x, none, none, 2, 4, 3, 3, eps}}, "'group' is 3");
   suite.refuses({"native_group_norm", {x, none, none, 2, 4, 3, 0, eps}}, "'group' is 0");

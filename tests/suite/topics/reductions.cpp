@@ -207,6 +207,7 @@ void check_arguments(Suite& suite) {
   suite.check({"any.dim", {x, 1}}, {{Bool, {2}, {1, 0}}});
   suite.check({"all.dim", {tensor_of({1, 2, 0, 3}, {2, 2}), 0}}, {{Bool, {2}, {0, 1}}});
   suite.check({"argmin", {x, -2, true}}, {{Int64, {1, 3}, {0, 1, 1}}});
+  suite.check({"std.correction", {x, Shape{1}}}, {{Float32, {2}, {2, 0}}});
   suite.check({"var.dim", {x, Shape{1}}}, {{Float32, {2}, {4, 0}}});
   suite.check({"var.dim", {x, Shape{0}, false}}, {{Float32, {3}, {0, 1, 4}}});
   suite.check({"var.correction", {x, Shape{1}}, {{"correction", 2.5}}}, {{Float32, {2}, {16, 0}}});
@@ -216,8 +217,8 @@ void check_arguments(Suite& suite) {
   suite.refuses({"amax", {x, Shape{1, -1}}}, "names dimension 1 twice");
   suite.refuses({"mean", {sample({2}, Int32)}}, "'self' is int32, but a mean is floating point");
   suite.refuses({"mean", {x}, {{"dtype", Int64}}}, "'dtype' is int64");
-  suite.refuses({"var.correction", {sample({2}, Int64)}}, "'self' must be floating point");
-  suite.refuses({"argmax", {sample({2}, Bool)}}, "'self' cannot be bool");
+  suite.refuses({"var.correction", {sample({2}, Int64)}}, "but it is int64");
+  suite.refuses({"argmax", {sample({2}, Bool)}}, "but it is bool");
   suite.refuses({"max", {sample({0}, Float32)}}, "aten::max: 'self' has shape [0]");
   suite.refuses({"min.dim", {sample({2, 0}, Float32), 1}}, "no element to choose along dimension 1");
 }

@@ -80,7 +80,7 @@ void check_arguments(Suite& suite) {
   suite.refuses({"sort", {x, -2}}, "out of the range -1 to 0");
   suite.refuses({"topk", {x, 4}}, "'k' is 4, but must be from 0 to 3");
   suite.refuses({"topk", {x, -1}}, "'k' is -1");
-  suite.refuses({"topk", {sample({2}, Bool), 1}}, "'self' cannot be bool");
+  suite.refuses({"topk", {sample({2}, Bool), 1}}, "but it is bool");
 }
 
 void cases(Suite& suite) {

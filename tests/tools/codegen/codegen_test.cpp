@@ -171,6 +171,8 @@ TEST_CASE("a fault gives its file, line and cause") {
       {"    forms: {out: g.out}", "an overload of f"},
       {"    dtypes: floatng", "Did you mean floating?"},
       {"    plan: p", "'backends' is missing"},
+      {"    out_via: g_out(out)", "needs an out form"},
+      {"  - {schema: g(Tensor x) -> Tensor, forms: [inplace], out_via: h}", "cannot serve an in-place form"},
       {"    pointwise: F", "only the built-in operators have functors"},
       {"  - {schema: g() -> Tensor, backends: [CPU]}", "'plan' is missing"},
       {"  - {schema: g() -> int, plan: p, backends: [CPU]}", "each result must be a new tensor"},
