@@ -27,7 +27,7 @@ bool outlives(const Memory& memory, TensorList outputs) {
 void restore(const Memory& memory, const Tensor& earlier) {
   const AccessScope ignored(Access::Ignored);
   ++storage_of(memory.pin()).version;
-  copy_into(make_view(memory.pin(), earlier.sizes(), {1}, 0), earlier);
+  copy_into(make_view_as(memory.pin(), earlier.dtype(), earlier.sizes(), {1}, 0), earlier);
 }
 
 }  // namespace
@@ -50,6 +50,12 @@ VariableId Recorder::capture(const Tensor& tensor) {
     fail<ArgumentError>(
         "{} shares memory with a tensor that the trace takes or computes, but no traced call made it. Make "
         "it inside the trace with a view operator, or pass it as an input.",
+        text_of(tensor));
+  }
+  if (!is_first && program_.buffers[*memory->buffer].data.dtype() != tensor.dtype()) {
+    fail<ArgumentError>(
+        "{} shares memory with a constant of another dtype. Make the view inside the trace, or pass it as an "
+        "input.",
         text_of(tensor));
   }
   if (!tensor.is_strided())
@@ -109,7 +115,8 @@ void Recorder::check_presumed(Memory& memory) {
     const auto& [variable, geometry] = binding;
     const Tensor seen = [&] {
       const AccessScope ignored(Access::Ignored);
-      return copy_to(make_view(memory.pin(), geometry.sizes, geometry.strides, geometry.offset),
+      return copy_to(make_view_as(memory.pin(), program_.variables[variable].dtype, geometry.sizes,
+                                  geometry.strides, geometry.offset),
                      memory.pin().device());
     }();
     checks_.push_back({.op = find_operator("aten::equal"),

@@ -1,6 +1,7 @@
 #include "graph/operand_reader.h"
 
 #include <algorithm>
+#include <charconv>
 #include <limits>
 
 #include <fmt/core.h>
@@ -22,8 +23,25 @@ double read_real(const JsonNode& node) {
   node.refuse(R"(must be a number, "nan", "inf" or "-inf")");
 }
 
+Value read_uint64(const JsonNode& node) {
+  const std::string& digits = node.text();
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  if (error != std::errc{} || end != digits.data() + digits.size())
+    node.refuse("must be the digits of a uint64");
+  return number;
+}
+
+Value read_complex(const JsonNode& node) {
+  const std::vector<JsonNode> parts = node.items();
+  if (parts.size() != 2) node.refuse("must be a real and an imaginary part");
+  return Complex<double>(read_real(parts[0]), read_real(parts[1]));
+}
+
 Value read_tagged_literal(const std::string& tag, const JsonNode& node) {
   if (tag == "float") return read_real(node);
+  if (tag == "uint64") return read_uint64(node);
+  if (tag == "complex") return read_complex(node);
   if (tag == "dtype") return parse_text(node, parse_scalar_type);
   if (tag == "layout") return parse_text(node, parse_layout);
   if (tag == "memory_format") return parse_text(node, parse_memory_format);

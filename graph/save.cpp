@@ -45,6 +45,11 @@ std::string literal_json(const Value& value) {
     case Tag::Bool: return flag(value.to<bool>());
     case Tag::Int: return value.to_string();
     case Tag::Float: return tagged("float", json_real(value.to<double>()));
+    case Tag::UInt: return tagged("uint64", json_string(value.to_string()));
+    case Tag::Complex: {
+      const Complex<double> number = value.to<Scalar>().to_complex();
+      return tagged("complex", fmt::format("[{}, {}]", json_real(number.real()), json_real(number.imag())));
+    }
     case Tag::ScalarType: return tagged("dtype", json_string(value.to_string()));
     case Tag::Layout: return tagged("layout", json_string(value.to_string()));
     case Tag::MemoryFormat: return tagged("memory_format", json_string(value.to_string()));

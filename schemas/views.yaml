@@ -14,6 +14,15 @@ operators:
     derivative:
       self: reshape(grad, self_meta.sizes())
 
+  - schema: view.dtype(Tensor(a) self, ScalarType dtype) -> Tensor(a)
+    inputs: any
+    doc: >-
+      A view of the same bytes as elements of `dtype`. If their size differs, so does the last dimension, which
+      must have stride 1. It requires no gradient.
+    method: true
+    kernels: {CompositeExplicitAutograd: composite::view_dtype}
+    derivative: none
+
   - schema: reshape(Tensor(a) self, SymInt[] shape) -> Tensor(a)
     inputs: like view; shape = size
     doc: Like `view`, but copies where that would throw.

@@ -19,17 +19,6 @@ constexpr std::string_view magic = "\x93NUMPY";
 constexpr std::size_t header_alignment = 64;
 constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
 
-struct TypeCode {
-  std::string_view code;
-  ScalarType dtype;
-};
-
-constexpr TypeCode type_codes[] = {
-    {"b1", ScalarType::Bool},    {"u1", ScalarType::UInt8},   {"i1", ScalarType::Int8},
-    {"i2", ScalarType::Int16},   {"i4", ScalarType::Int32},   {"i8", ScalarType::Int64},
-    {"f2", ScalarType::Float16}, {"f4", ScalarType::Float32}, {"f8", ScalarType::Float64},
-};
-
 /// Removes the next part of the file from `rest`, and returns it.
 std::string_view take(std::string_view& rest, std::size_t bytes, std::string_view part) {
   if (rest.size() < bytes) {
@@ -56,13 +45,14 @@ std::string_view take_header(std::string_view& rest) {
 
 ScalarType dtype_named(std::string_view descr) {
   const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
-  for (const TypeCode& type : type_codes) {
-    if (type.code == code) return type.dtype;
+  std::string names;
+  for (const DtypeInfo& type : dtype_table) {
+    if (type.npy_name.empty()) continue;
+    if (type.npy_name == code) return type.dtype;
+    names.append(names.empty() ? "" : ", ").append(type.name);
   }
-  fail<Error>(
-      "opyard has no dtype for NumPy's '{}'. Convert it with astype to bool, uint8, or a signed integer "
-      "or float of up to 64 bits.",
-      descr.substr(0, 20));
+  fail<Error>("opyard has no dtype for NumPy's '{}'. Convert it with astype to one of {}.",
+              descr.substr(0, 20), names);
 }
 
 Tensor make_column_major(const std::vector<std::int64_t>& shape, ScalarType dtype) {
@@ -94,15 +84,15 @@ Tensor decode_npy(std::string_view file) {
   }
   std::ranges::copy(data, target);
   if (header.descr.starts_with(native_order == '<' ? '>' : '<')) {
-    const std::size_t item_size = element_size(dtype);
-    for (std::size_t i = 0; i < bytes; i += item_size) std::reverse(target + i, target + i + item_size);
+    const std::size_t part = element_size(dtype) / (is_complex(dtype) ? 2 : 1);
+    for (std::size_t i = 0; i < bytes; i += part) std::reverse(target + i, target + i + part);
   }
   return tensor;
 }
 
 std::string encode_npy(const Tensor& tensor) {
-  const TypeCode* const type = std::ranges::find(type_codes, tensor.dtype(), &TypeCode::dtype);
-  if (type == std::end(type_codes)) fail<Error>("NumPy has no dtype for {}", to_string(tensor.dtype()));
+  const DtypeInfo& type = dtype_info(tensor.dtype());
+  if (type.npy_name.empty()) fail<Error>("NumPy has no dtype for {}", type.name);
   if (tensor.device().type() == DeviceType::Meta) fail<Error>("a meta tensor has no data");
   if (!tensor.is_strided())
     fail<Error>("only a dense tensor fits, not one of {}", detail::layout_key_name(tensor));
@@ -112,7 +102,7 @@ std::string encode_npy(const Tensor& tensor) {
     shape += fmt::format("{}{}", shape.empty() ? "" : ", ", size);
   if (tensor.dim() == 1) shape += ',';
   std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}), }}",
-                                   element_size(type->dtype) == 1 ? '|' : native_order, type->code, shape);
+                                   type.size == 1 ? '|' : native_order, type.npy_name, shape);
   // The version and the length take four bytes, and a newline ends the padding.
   while ((magic.size() + 4 + header.size() + 1) % header_alignment != 0) header += ' ';
   header += '\n';
@@ -121,8 +111,8 @@ std::string encode_npy(const Tensor& tensor) {
   file += {1, 0, static_cast<char>(header.size() & 0xFFU), static_cast<char>(header.size() >> 8U)};
   file += header;
   const std::size_t start = file.size();
-  file.resize(start + tensor.numel() * element_size(type->dtype));
-  copy_into(from_blob(file.data() + start, tensor.sizes(), {.dtype = type->dtype}), tensor);
+  file.resize(start + tensor.numel() * type.size);
+  copy_into(from_blob(file.data() + start, tensor.sizes(), {.dtype = type.dtype}), tensor);
   return file;
 }
 

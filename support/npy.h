@@ -13,7 +13,7 @@ namespace opyard::tools {
 /// Throws Error, before it allocates the tensor, for a damaged file or a dtype that opyard lacks.
 Tensor decode_npy(std::string_view file);
 
-/// A file of version 1, in row-major order. Throws Error for bfloat16, which NumPy lacks, and for Meta.
+/// A file of version 1, in row-major order. Throws Error for a dtype that NumPy lacks, and for Meta.
 std::string encode_npy(const Tensor& tensor);
 
 }  // namespace opyard::tools

@@ -17,21 +17,7 @@ static_assert(std::endian::native == std::endian::little, "safetensors files are
 constexpr std::size_t max_header_bytes = 100'000'000;  // The format's own limit.
 constexpr std::size_t word_bytes = sizeof(std::uint64_t);
 
-struct TypeCode {
-  std::string_view code;
-  ScalarType dtype;
-};
-
-constexpr TypeCode type_codes[] = {
-    {"BOOL", ScalarType::Bool},     {"U8", ScalarType::UInt8},    {"I8", ScalarType::Int8},
-    {"I16", ScalarType::Int16},     {"I32", ScalarType::Int32},   {"I64", ScalarType::Int64},
-    {"F16", ScalarType::Float16},   {"F32", ScalarType::Float32}, {"F64", ScalarType::Float64},
-    {"BF16", ScalarType::BFloat16},
-};
-
-std::string_view code_of(ScalarType dtype) {
-  return std::ranges::find(type_codes, dtype, &TypeCode::dtype)->code;
-}
+std::string_view code_of(ScalarType dtype) { return dtype_info(dtype).safetensors_name; }
 
 }  // namespace
 
@@ -56,7 +42,7 @@ std::string checksum(std::string_view bytes) {
 SafetensorsContent::SafetensorsContent(std::vector<Entry> tensors) : tensors_(std::move(tensors)) {
   // The format allows no gaps, so only this order aligns every tensor.
   std::ranges::sort(tensors_, {}, [](const Entry& item) {
-    return std::pair(word_bytes / element_size(item.tensor.dtype()), std::string_view(item.name));
+    return std::pair(-int{dtype_info(item.tensor.dtype()).size}, std::string_view(item.name));
   });
   std::string header = "{";
   std::size_t end = 0;
@@ -67,7 +53,9 @@ SafetensorsContent::SafetensorsContent(std::vector<Entry> tensors) : tensors_(st
                           opyard::to_string(tensor.sizes()), start, end);
   }
   header += '}';
-  while (header.size() % word_bytes != 0) header += ' ';
+  const std::size_t alignment =
+      tensors_.empty() ? word_bytes : std::max(word_bytes, element_size(tensors_[0].tensor.dtype()));
+  while ((word_bytes + header.size()) % alignment != 0) header += ' ';
   const std::uint64_t length = header.size();
   if (length > max_header_bytes) fail<Error>("{} constants are more than safetensors holds", tensors_.size());
   header_ = std::string(reinterpret_cast<const char*>(&length), word_bytes) + header;

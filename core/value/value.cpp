@@ -119,7 +119,7 @@ std::uint64_t Scalar::to_uint() const {
     const auto whole = static_cast<std::uint64_t>(real());
     if (is_float() || (imag() == 0 && static_cast<double>(whole) == real())) return whole;
   }
-  refuse(*this, "uint64");
+  detail::fail<ArgumentError>("uint64 cannot hold {}", ValueView(*this).to_string());
 }
 
 void Scalar::refuse(Scalar value, const char* wanted) {

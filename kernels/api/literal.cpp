@@ -15,6 +15,7 @@
 #include <opyard/layers/autograd.h>
 #include <opyard/ops/elements.h>
 #include <opyard/tensor/memory.h>
+#include <opyard/value/boxing.h>
 
 #include "layers/tracer/hooks.h"
 
@@ -23,14 +24,8 @@ namespace {
 
 /// `offset` counts elements from the first of a tensor on the CPU.
 Scalar element_at(const Tensor& tensor, std::int64_t offset) {
-  return visit_dtype(tensor.dtype(), [&]<class T>() -> Scalar {
-    const T value = load_element(tensor.data<T>() + offset);
-    if constexpr (std::is_arithmetic_v<T>) {
-      return value;
-    } else {
-      return static_cast<float>(value);
-    }
-  });
+  return visit_dtype<dtypes::all>(
+      tensor.dtype(), [&]<class T>() { return detail::to_scalar(load_element(tensor.data<T>() + offset)); });
 }
 
 /// `path` leads to `list`, for the message.
@@ -53,17 +48,25 @@ void flatten(const detail::Nested& list, IntList sizes, std::vector<std::int64_t
 }
 
 ScalarType default_dtype(const std::vector<Scalar>& numbers) {
+  if (std::ranges::any_of(numbers, &Scalar::is_complex)) return ScalarType::Complex64;
   if (numbers.empty() || std::ranges::any_of(numbers, &Scalar::is_float)) return ScalarType::Float32;
   return std::ranges::all_of(numbers, &Scalar::is_bool) ? ScalarType::Bool : ScalarType::Int64;
 }
 
+/// With the digits that a part of `bytes` bytes has.
+std::string real_text(double value, std::size_t bytes) {
+  if (bytes == sizeof(double)) return fmt::format("{}", value);
+  return bytes == sizeof(float) ? fmt::format("{}", static_cast<float>(value)) : fmt::format("{:.5g}", value);
+}
+
 std::string element_text(const Tensor& tensor, std::int64_t offset) {
   const Scalar value = element_at(tensor, offset);
+  const std::size_t bytes = element_size(tensor.dtype());
   if (value.is_bool()) return value.to_bool() ? "true" : "false";
-  if (value.is_int()) return std::to_string(value.to_int());
-  if (tensor.dtype() == ScalarType::Float64) return fmt::format("{}", value.to_double());
-  if (tensor.dtype() == ScalarType::Float32) return fmt::format("{}", static_cast<float>(value.to_double()));
-  return fmt::format("{:.5g}", value.to_double());
+  if (value.is_int()) return ValueView(value).to_string();
+  if (value.is_float()) return real_text(value.to_double(), bytes);
+  const std::string imag = real_text(value.to_complex().imag(), bytes / 2);
+  return real_text(value.to_complex().real(), bytes / 2) + (imag.starts_with('-') ? "" : "+") + imag + 'j';
 }
 
 /// Lays out the elements of a tensor on the CPU. `width` grows to that of the widest, to which they are
@@ -112,8 +115,9 @@ Tensor tensor(const NestedList& values, TensorOptions options) {
   flatten(detail::contents(values), sizes, path, numbers);
 
   const Tensor result = make_tensor(sizes, options.dtype.value_or(default_dtype(numbers)));
-  visit_dtype(result.dtype(),
-              [&]<class T>() { std::ranges::transform(numbers, result.data<T>(), detail::checked_cast<T>); });
+  visit_dtype<dtypes::all>(result.dtype(), [&]<class T>() {
+    std::ranges::transform(numbers, result.data<T>(), detail::checked_cast<T>);
+  });
   Tensor placed = options.device && !options.device->is_cpu() ? copy_to(result, *options.device) : result;
   detail::tracer::note_new_constant(placed);
   return placed;

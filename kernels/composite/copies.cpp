@@ -103,7 +103,7 @@ Scalar local_scalar_dense(const Tensor& self) {
   OPYARD_CHECK(self.numel() != 0, "'self' has shape {}, with no element", self.sizes());
   OPYARD_CHECK(self.device().type() != DeviceType::Meta, "'self' is on meta, so it has no value to read");
   const Tensor first = on_cpu(make_view(self, {}, {}, self.storage_offset()));
-  return visit_dtype(first.dtype(), [&]<class T>() -> Scalar {
+  return visit_dtype<dtypes::all>(first.dtype(), [&]<class T>() -> Scalar {
     return element_cast<Computed<T>>(load_element(first.data<T>()));
   });
 }

@@ -93,6 +93,7 @@ Tensor scalar_tensor(Scalar s, std::optional<ScalarType> dtype, std::optional<La
 
 Tensor full(IntList size, Scalar fill_value, std::optional<ScalarType> dtype, std::optional<Layout> layout,
             std::optional<Device> device, std::optional<bool> pin_memory) {
+  if (!dtype && fill_value.is_complex()) dtype = ScalarType::Complex64;
   if (!dtype && !fill_value.is_float()) dtype = fill_value.is_bool() ? ScalarType::Bool : ScalarType::Int64;
   const Factory factory{dtype, layout, device, pin_memory};
   return filled(factory.make(size), "fill_value", fill_value);

@@ -7,6 +7,8 @@
 #include <opyard/tensor/memory.h>
 
 #include "kernels/composite/composite.h"
+#include "kernels/composite/views.h"
+#include "kernels/plans/shapes.h"
 #include "kernels/plans/strides.h"
 
 namespace opyard::kernels::composite {
@@ -60,6 +62,33 @@ Tensor view(const Tensor& self, IntList size) {
   Tensor result = detail::try_contiguous_view(self, size);
   if (!result.defined()) result = any_view(self, size);
   return result;
+}
+
+Tensor view_dtype(const Tensor& self, ScalarType dtype) {
+  if (dtype == self.dtype()) return make_alias(self);
+  const auto old_bytes = static_cast<std::int64_t>(element_size(self.dtype()));
+  const auto new_bytes = static_cast<std::int64_t>(element_size(dtype));
+  Dims sizes(self.sizes());
+  Dims strides(self.strides());
+  std::int64_t offset = self.storage_offset();
+  if (old_bytes != new_bytes) {
+    OPYARD_CHECK(
+        self.dim() > 0 && self.stride(-1) == 1,
+        "to view {} as {}, 'self' needs a last dimension with stride 1, but has shape {} and strides {}",
+        self.dtype(), dtype, self.sizes(), self.strides());
+    const auto rescale = [&](std::int64_t& count, std::string_view what) {
+      const std::int64_t bytes = checked_sum(0, count, old_bytes);
+      OPYARD_CHECK(bytes % new_bytes == 0,
+                   "to view {} as {}, {} of 'self' must be a multiple of {}, but is {}", self.dtype(), dtype,
+                   what, new_bytes / old_bytes, count);
+      count = bytes / new_bytes;
+    };
+    const std::size_t last = sizes.size() - 1;
+    rescale(sizes[last], "the last size");
+    rescale(offset, "the storage offset");
+    for (std::size_t dim = 0; dim < last; ++dim) rescale(strides[dim], "each other stride");
+  }
+  return make_view_as(self, dtype, sizes, strides, offset);
 }
 
 Tensor t(const Tensor& self) {

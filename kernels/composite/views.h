@@ -15,6 +15,7 @@ Tensor narrow(const Tensor& self, std::size_t dim, std::int64_t start, std::int6
               std::int64_t step = 1);
 
 Tensor alias(const Tensor& self);
+Tensor view_dtype(const Tensor& self, ScalarType dtype);
 Tensor as_strided(const Tensor& self, IntList size, IntList stride,
                   std::optional<std::int64_t> storage_offset);
 Tensor expand(const Tensor& self, IntList size, bool implicit);

@@ -16,17 +16,6 @@
 namespace opyard::kernels::cpu {
 namespace {
 
-/// Moves a tile out of a buffer, into columns that are not adjacent.
-void spread(const Patch& to, const Patch& buffer, const Tile& tile) {
-  visit_dtype(to.dtype, [&]<class T>() {
-    const T* from = static_cast<const T*>(buffer.data);
-    for (std::int64_t row = 0; row < tile.rows; ++row) {
-      T* const target = static_cast<T*>(to.data) + row * to.row_stride;
-      for (std::int64_t i = 0; i < tile.columns; ++i) target[i * to.column_stride] = *from++;
-    }
-  });
-}
-
 /// Fills `out`, of any strides, by reading `source` from `offset` on, with strides that may be negative.
 void copy_tiles(const Tensor& out, const Tensor& source, const Dims& source_strides, std::int64_t offset) {
   const Dims strides[] = {broadcast_strides(out, out.sizes().size()), source_strides};
@@ -36,14 +25,7 @@ void copy_tiles(const Tensor& out, const Tensor& source, const Dims& source_stri
   parallel_for_each(tiles.size(), tiles.tile_area(), [&](std::int64_t index) {
     Tile tile = tiles[index];
     tile.offsets[1] += offset;
-    const Patch to = patch_of(out, 0, plan, tile);
-    const Patch from = patch_of(source, 1, plan, tile);
-    if (to.column_stride == 1) {
-      convert(to, from, tile.rows, tile.columns);
-    } else {
-      TileBuffer buffer;
-      spread(to, buffer.load(from, to.dtype, to.dtype, tile.rows, tile.columns), tile);
-    }
+    convert(patch_of(out, 0, plan, tile), patch_of(source, 1, plan, tile), tile.rows, tile.columns);
   });
 }
 

@@ -83,6 +83,89 @@ void transpose_words(const Patch& to, const Patch& from, std::int64_t rows, std:
   }
 }
 
+// Loops for all 289 pairs of dtypes would triple this file's code. So each dtype that is only for storage has
+// loops to and from a few others, and reaches the rest through one of those, which changes no result.
+
+constexpr DtypeSet wide_unsigned = ScalarType::UInt16 | ScalarType::UInt32 | ScalarType::UInt64;
+constexpr DtypeSet float8 = ScalarType::Float8E4M3FN | ScalarType::Float8E5M2;
+
+/// The standard dtype through which `from` goes to `to`, where one of them is not standard.
+constexpr ScalarType waypoint(ScalarType to, ScalarType from) {
+  using enum ScalarType;
+  const bool to_doubles = to == Float64 || to == Complex128;
+  if (from == UInt16) return Int32;
+  if (from == UInt32) return Int64;
+  if (from == UInt64) return to_doubles ? Float64 : Float32;  // Through float64, it would be rounded twice.
+  if (from == Complex128) return Float64;
+  if (from == Complex64 || float8.contains(from)) return Float32;
+  if (to == UInt16 || to == UInt32) return Int64;
+  if (to == UInt64) return from == Float64 ? Float64 : Float32;
+  if (is_complex(to) || float8.contains(to)) return to_doubles ? Float64 : Float32;
+  detail::throw_unknown_dtype(dtypes::standard.contains(to) ? from : to);
+}
+
+/// Integers wrap, and a copy only moves bits, so these can use the loops of a standard dtype.
+constexpr ScalarType integer_of_same_size(ScalarType dtype) {
+  using enum ScalarType;
+  const std::size_t size = element_size(dtype);
+  return size == 1 ? UInt8 : size == 2 ? Int16 : size == 4 ? Int32 : Int64;
+}
+
+constexpr bool is_whole(ScalarType dtype) {
+  return (dtypes::integral | wide_unsigned | ScalarType::Bool).contains(dtype);
+}
+
+constexpr bool has_own_loop(ScalarType to, ScalarType from) {
+  if (dtypes::standard.contains(to) && dtypes::standard.contains(from)) return false;
+  if (is_complex(from) && (is_complex(to) || to == ScalarType::Bool)) return true;
+  return waypoint(to, from) == to || waypoint(to, from) == from;
+}
+
+Patch part_of(const Patch& patch, std::int64_t row, std::int64_t column) {
+  const std::int64_t offset = row * patch.row_stride + column * patch.column_stride;
+  return {static_cast<std::byte*>(patch.data) + offset * static_cast<std::int64_t>(element_size(patch.dtype)),
+          patch.dtype, patch.row_stride, patch.column_stride};
+}
+
+[[gnu::noinline]] void convert_in_two_steps(const Patch& to, const Patch& from, std::int64_t rows,
+                                            std::int64_t columns) {
+  const ScalarType via = waypoint(to.dtype, from.dtype);
+  const std::int64_t most_columns = std::min(columns, TileBuffer::capacity);
+  const std::int64_t most_rows = TileBuffer::capacity / most_columns;
+  TileBuffer buffer;
+  for (std::int64_t row = 0; row < rows; row += most_rows) {
+    for (std::int64_t column = 0; column < columns; column += most_columns) {
+      const std::int64_t height = std::min(most_rows, rows - row);
+      const std::int64_t width = std::min(most_columns, columns - column);
+      convert(part_of(to, row, column), buffer.load(part_of(from, row, column), via, via, height, width),
+              height, width);
+    }
+  }
+}
+
+[[gnu::noinline]] void convert_storage_dtypes(Patch to, Patch from, std::int64_t rows, std::int64_t columns) {
+  if (rows == 0 || columns == 0) return;
+  if (to.dtype == from.dtype && element_size(to.dtype) <= sizeof(std::int64_t)) {
+    to.dtype = from.dtype = integer_of_same_size(to.dtype);
+  } else if (wide_unsigned.contains(to.dtype) && is_whole(from.dtype)) {
+    to.dtype = integer_of_same_size(to.dtype);
+  } else if (from.dtype == ScalarType::UInt64 && is_whole(to.dtype)) {
+    from.dtype = ScalarType::Int64;
+  } else {
+    visit_dtype<dtypes::all>(to.dtype, [&]<class To>() {
+      visit_dtype<dtypes::all>(from.dtype, [&]<class From>() {
+        if constexpr (has_own_loop(dtype_of<To>, dtype_of<From>)) {
+          convert_as<To, From>(to, from, rows, columns);
+        } else {
+          convert_in_two_steps(to, from, rows, columns);
+        }
+      });
+    });
+    return;
+  }
+  convert(to, from, rows, columns);
+}
+
 }  // namespace
 
 void convert(const Patch& to, const Patch& from, std::int64_t rows, std::int64_t columns) {
@@ -95,6 +178,10 @@ void convert(const Patch& to, const Patch& from, std::int64_t rows, std::int64_t
     columns *= rows;
     rows = 1;
   }
+  if (!dtypes::standard.contains(to.dtype) || !dtypes::standard.contains(from.dtype)) {
+    convert_storage_dtypes(to, from, rows, columns);
+    return;
+  }
   visit_dtype(to.dtype, [&]<class To>() {
     visit_dtype(from.dtype, [&]<class From>() { convert_as<To, From>(to, from, rows, columns); });
   });
@@ -102,6 +189,7 @@ void convert(const Patch& to, const Patch& from, std::int64_t rows, std::int64_t
 
 Patch TileBuffer::load(const Patch& from, ScalarType via, ScalarType dtype, std::int64_t rows,
                        std::int64_t columns) {
+  if (!holds(dtype)) detail::throw_unsupported_dtype(dtype, dtypes::standard);
   const Patch loaded = patch(dtype, columns);
   if (via == from.dtype || via == dtype) {
     convert(loaded, from, rows, columns);

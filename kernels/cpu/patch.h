@@ -40,10 +40,12 @@ inline Patch patch_of(const Tensor& tensor, std::size_t operand, const LoopPlan&
 /// Copies a rectangle, converting as `element_cast` does.
 void convert(const Patch& to, const Patch& from, std::int64_t rows, std::int64_t columns);
 
-/// Room for a tile of any dtype.
+/// Room for a tile of any dtype but complex128.
 class TileBuffer {
  public:
   static constexpr std::int64_t capacity = 2048;
+
+  static bool holds(ScalarType dtype) { return element_size(dtype) <= sizeof(double); }
 
   /// Its own memory, as rows of `columns` elements with no gaps.
   Patch patch(ScalarType dtype, std::int64_t columns) { return {bytes_, dtype, columns}; }

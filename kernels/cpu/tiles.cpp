@@ -52,7 +52,8 @@ void copy_converting(const Tensor& out, const Tensor& source) {
     Patch from = patch_of(source, 1, plan, tile);
     // Rows far apart compete for the same lines of the cache, so a tile is turned where they are close.
     TileBuffer buffer;
-    if (is_transposed(plan, 1)) from = buffer.load(from, from.dtype, from.dtype, tile.rows, tile.columns);
+    if (is_transposed(plan, 1) && TileBuffer::holds(from.dtype))
+      from = buffer.load(from, from.dtype, from.dtype, tile.rows, tile.columns);
     convert(patch_of(out, 0, plan, tile), from, tile.rows, tile.columns);
   });
 }

@@ -28,15 +28,29 @@ void move_packs(T* to, const T* from, const LoopPlan& plan) {
   });
 }
 
-/// `Via` holds every value of the source.
+/// The dtypes that are converted through `Via`, which holds all their values.
 template <class Via>
-void convert_packs(Elements to, Elements from, std::int64_t offset, const LoopPlan& plan) {
+constexpr DtypeSet staged_in = dtype_of<Via>;
+template <>
+constexpr DtypeSet staged_in<std::int64_t> =
+    dtypes::integral | ScalarType::Bool | ScalarType::UInt16 | ScalarType::UInt32;
+template <>
+constexpr DtypeSet staged_in<float> = ScalarType::Float32 | ScalarType::Float16 | ScalarType::BFloat16 |
+                                      ScalarType::Float8E4M3FN | ScalarType::Float8E5M2;
+template <>
+constexpr DtypeSet staged_in<Complex<double>> = dtypes::complex;
+
+template <class Via>
+void convert_packs(const Tensor& out, const Tensor& source, std::int64_t offset, const LoopPlan& plan) {
   constexpr int width = 4;
+  const Elements to = Elements::of(out, dtypes::all);
+  const Elements from = Elements::of(source, staged_in<Via>);
   const Walk walk(plan.loops(), width);
   launch_each(walk.size(), [=] __device__(std::int64_t i) {
     const Place at = walk.at<2>(i);
-    to.store(from.load<Via, width>(offset + at.offsets[1], walk.step(1), at.count), at.offsets[0],
-             walk.step(0), at.count);
+    to.store<dtypes::all>(
+        from.load<staged_in<Via>, Via, width>(offset + at.offsets[1], walk.step(1), at.count), at.offsets[0],
+        walk.step(0), at.count);
   });
 }
 
@@ -138,17 +152,26 @@ void copy_strided(const Tensor& out, const Tensor& source, const Dims& source_st
   if (out.dtype() == source.dtype()) {
     visit_opaque(out.dtype(),
                  [&]<class T>() { move(device_data<T>(out), device_data<T>(source) + offset, plan); });
+  } else if (staged_in<float>.contains(source.dtype())) {
+    convert_packs<float>(out, source, offset, plan);
+  } else if (source.dtype() == ScalarType::Float64) {
+    convert_packs<double>(out, source, offset, plan);
+  } else if (source.dtype() == ScalarType::UInt64) {
+    convert_packs<std::uint64_t>(out, source, offset, plan);
+  } else if (is_complex(source.dtype())) {
+    convert_packs<Complex<double>>(out, source, offset, plan);
   } else {
-    visit_staging_dtype(source.dtype(), [&]<class T>() {
-      convert_packs<T>(Elements::of(out), Elements::of(source), offset, plan);
-    });
+    convert_packs<std::int64_t>(out, source, offset, plan);
   }
 }
 
 void fill_with(const Tensor& out, Scalar value) {
   if (out.numel() == 0) return;
-  visit_dtype(out.dtype(), [&]<class T>() {
-    const T element = scalar_cast<T>(value);
+  visit_dtype<dtypes::all>(out.dtype(), [&]<class T>() {
+    // It may be the one element of a copy's source, which is converted like any other.
+    const T element = value.is_complex()      ? element_cast<T>(value.to_complex())
+                      : value.exceeds_int64() ? element_cast<T>(value.to_uint())
+                                              : scalar_cast<T>(value);
     fill_packs<OpaqueElement<sizeof(T)>>(out, &element);
   });
 }

@@ -17,25 +17,48 @@
 namespace opyard::kernels {
 namespace {
 
+/// The largest finite number of a floating-point type.
+template <class T>
+constexpr double largest = std::numeric_limits<T>::max();
+template <>
+constexpr double largest<Float16> = 0x1.FFCp15;
+template <>
+constexpr double largest<BFloat16> = 0x1.FEp127;
+template <>
+constexpr double largest<Float8E4M3FN> = 448;
+template <>
+constexpr double largest<Float8E5M2> = 57344;
+
 template <class T>
 bool holds(Scalar value) {
-  const double real = value.to_double();
+  const double real = value.to_complex().real();
+  const double imag = value.to_complex().imag();
   if constexpr (std::same_as<T, bool>) {
     return true;
+  } else if constexpr (detail::ComplexLike<T>) {
+    return holds<typename T::value_type>(real) && holds<typename T::value_type>(imag);
   } else if constexpr (std::integral<T>) {
     using Limits = std::numeric_limits<T>;
-    if (value.is_float())
-      return real >= double{Limits::min()} && real < static_cast<double>(Limits::max()) + 1;
-    return value.to_int() >= Limits::min() && value.to_int() <= Limits::max();
+    if (value.exceeds_int64()) return std::same_as<T, std::uint64_t>;
+    if (value.is_int()) return std::in_range<T>(value.to_int());
+    return imag == 0 && real >= double{Limits::min()} && real < static_cast<double>(Limits::max()) + 1;
   } else {
-    double largest = std::numeric_limits<Computed<T>>::max();
-    if constexpr (Half<T>) largest = std::same_as<T, Float16> ? 0x1.FFCp15 : 0x1.FEp127;
-    return !std::isfinite(real) || std::abs(real) <= largest;
+    if (imag != 0) return false;
+    return std::isinf(real) ? !std::same_as<T, Float8E4M3FN>
+                            : std::isnan(real) || std::abs(real) <= largest<T>;
   }
 }
 
+bool is_unsigned(ScalarType dtype) {
+  return visit_dtype<dtypes::all>(dtype,
+                                  []<class T>() { return std::is_unsigned_v<T> && !std::same_as<T, bool>; });
+}
+
+bool is_negative(Scalar value) { return value.to_complex().real() < 0; }
+
 [[noreturn]] void refuse_misfit(std::string_view name, Scalar value, ScalarType dtype) {
-  OPYARD_FAIL("'{}' is {}, which does not fit {}", name, value.to_double(), dtype);
+  if (!value.is_complex() && !value.exceeds_int64()) value = value.to_double();
+  OPYARD_FAIL("'{}' is {}, which does not fit {}", name, value, dtype);
 }
 
 bool lies_in_order(const Tensor& tensor, IntList innermost_first) {
@@ -74,22 +97,23 @@ std::int64_t count_of(IntList sizes) {
 }
 
 bool is_in_range(Scalar value, ScalarType dtype) {
-  return visit_dtype(dtype, [&]<class T>() { return holds<T>(value); });
+  return visit_dtype<dtypes::all>(dtype, [&]<class T>() { return holds<T>(value); });
 }
 
 void check_fits(std::string_view name, Scalar value, ScalarType dtype) {
-  const bool may_wrap = dtype == ScalarType::UInt8 && value.is_int() && value.to_int() < 0;
-  if (may_wrap ? value.to_int() < -255 : !is_in_range(value, dtype)) refuse_misfit(name, value, dtype);
+  const bool may_wrap = value.is_int() && is_negative(value) && is_unsigned(dtype);
+  if (!is_in_range(may_wrap ? Scalar(0 - static_cast<std::uint64_t>(value.to_int())) : value, dtype))
+    refuse_misfit(name, value, dtype);
 }
 
 void check_sign(std::string_view name, Scalar value, ScalarType dtype) {
-  if (dtype == ScalarType::UInt8 && value.to_double() < 0) refuse_misfit(name, value, dtype);
+  if (is_negative(value) && is_unsigned(dtype)) refuse_misfit(name, value, dtype);
 }
 
 Tensor checked_element(std::string_view name, Scalar value, ScalarType dtype) {
   check_fits(name, value, dtype);
   Tensor element = make_tensor({}, dtype);
-  visit_dtype(dtype, [&]<class T>() { *element.data<T>() = scalar_cast<T>(value); });
+  visit_dtype<dtypes::all>(dtype, [&]<class T>() { *element.data<T>() = scalar_cast<T>(value); });
   return element;
 }
 

@@ -253,7 +253,7 @@ void report_read(const Tensor& tensor) noexcept {
 bool holds_loose_numbers(const ValueView& value) {
   bool found = false;
   for_each_leaf(value, [&](const ValueView& item) {
-    found |= item.tag() == Tag::Float || item.tag() == Tag::FloatList || item.tag() == Tag::Object;
+    found |= item.is_in({Tag::Float, Tag::Complex, Tag::FloatList, Tag::Object});
   });
   return found;
 }

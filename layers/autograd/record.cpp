@@ -45,6 +45,7 @@ class Recording {
     node_->take_arguments(call_.args(), written_);
     call_.redispatch();
     collect_outputs();
+    for (const Tensor& output : outputs_) refuse_complex(output);
     node_->take_outputs(call_, outputs_);
     for (std::uint32_t i = 0; i < outputs_.size(); ++i) {
       if (is_floating_point(outputs_[i].dtype())) link(outputs_[i], {node_, i});
@@ -55,6 +56,14 @@ class Recording {
   }
 
  private:
+  /// It would get no history, and the gradient of whatever came from it would silently be lost.
+  void refuse_complex(const Tensor& output) const {
+    if (!is_complex(output.dtype())) return;
+    fail<GradientError>(
+        "{}: an argument requires a gradient, and none can pass through {}. Use detach or NoGrad.",
+        call_.op().name(), to_string(output.dtype()));
+  }
+
   /// Finds the tensors that the call writes, and refuses before anything is written.
   void prepare_writes() {
     const Operator op = call_.op();
@@ -71,6 +80,7 @@ class Recording {
             op.name(), name);
       }
       for_each_tensor(call_.arg(i), [&](const Tensor& tensor) {
+        refuse_complex(tensor);
         written_.push_back(tensor);
         if (node_->is_constant(i) && history_of(tensor) != nullptr)
           fail<GradientError>("{} writes to '{}' with no gradient, so it must not require one", op.name(),

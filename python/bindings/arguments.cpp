@@ -14,8 +14,13 @@ namespace {
 /// A Conversion takes no context, so the arguments that are being bound wait here.
 constinit thread_local std::span<const ValueView> being_bound;
 
-int category(ScalarType dtype) {
-  return is_floating_point(dtype) ? 2 : static_cast<int>(dtype != ScalarType::Bool);
+DtypeCategory category(ScalarType dtype) { return dtype_info(dtype).category; }
+
+/// The dtype that holds it exactly.
+ScalarType exact_dtype(Scalar number) {
+  if (number.is_int()) return number.exceeds_int64() ? ScalarType::UInt64 : ScalarType::Int64;
+  if (number.is_bool()) return ScalarType::Bool;
+  return number.is_float() ? ScalarType::Float64 : ScalarType::Complex128;
 }
 
 /// PyTorch passes the 2 of `x * 2` as the Tensor of `mul.Tensor`. Such a number may raise the category of the
@@ -30,10 +35,9 @@ std::optional<Value> number_as_tensor(ValueView value, const Type& type) {
   if (peer == nullptr) return std::nullopt;
 
   const auto number = value.to<Scalar>();
-  const int own = number.is_float() ? 2 : static_cast<int>(number.is_int());
-  if (own > category(peer->dtype())) return tensor(number);
-  if (peer->dim() == 0) return tensor(number, {.dtype = peer->dtype()});
-  return number.is_float() ? tensor(number, {.dtype = ScalarType::Float64}) : tensor(number);
+  const ScalarType own = exact_dtype(number);
+  if (category(own) > category(peer->dtype())) return tensor(number);
+  return tensor(number, {.dtype = peer->dim() == 0 ? peer->dtype() : own});
 }
 
 }  // namespace

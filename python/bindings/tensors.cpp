@@ -10,6 +10,7 @@
 #include <opyard/detail/fail.h>
 #include <opyard/detail/layout.h>
 #include <opyard/kernel/element.h>
+#include <opyard/ops/elements.h>
 #include <opyard/ops/literal.h>
 #include <opyard/tensor/dlpack.h>
 #include <opyard/tensor/memory.h>
@@ -49,12 +50,7 @@ using ElementReader = nb::object (*)(const void* data, std::int64_t offset);
 
 template <class T>
 nb::object read_element(const void* data, std::int64_t offset) {
-  const T value = load_element(static_cast<const T*>(data) + offset);
-  if constexpr (std::is_arithmetic_v<T>) {
-    return to_python(value);
-  } else {
-    return to_python(static_cast<float>(value));
-  }
+  return to_python(detail::to_scalar(load_element(static_cast<const T*>(data) + offset)));
 }
 
 nb::object rows(const Tensor& tensor, ElementReader read, std::int64_t dim, std::int64_t offset) {
@@ -74,14 +70,17 @@ nb::object to_list(const Tensor& tensor) {
   const AccessScope brief(Access::Brief);
   // An alias keeps its shape, whatever a finaliser does to the tensor while the lists are made.
   const Tensor source = tensor.device().is_cpu() ? make_alias(tensor) : copy_without_gil(tensor, {});
-  return rows(source, visit_dtype(source.dtype(), []<class T>() -> ElementReader { return read_element<T>; }),
-              0, 0);
+  return rows(
+      source,
+      visit_dtype<dtypes::all>(source.dtype(), []<class T>() -> ElementReader { return read_element<T>; }), 0,
+      0);
 }
 
 /// What a NestedList of Python's numbers borrows, and what it forgets of their types.
 struct Lists {
   std::deque<std::vector<NestedList>> storage;
-  bool has_float64 = false;  ///< One of NumPy's, which float32 would round.
+  bool has_double = false;  ///< One of NumPy's, which float32 would round.
+  bool has_complex = false;
 };
 
 NestedList nested_list(nb::handle data, Lists& lists, std::size_t depth) {
@@ -96,9 +95,11 @@ NestedList nested_list(nb::handle data, Lists& lists, std::size_t depth) {
   const std::optional<Scalar> number = number_in(data);
   if (!number)
     fail<ArgumentError>("tensor: expected numbers or lists of them, got a {}", Py_TYPE(data.ptr())->tp_name);
-  if (number->is_float() && !PyFloat_CheckExact(data.ptr())) {
+  lists.has_complex |= number->is_complex();
+  if ((number->is_float() && !PyFloat_CheckExact(data.ptr())) || number->is_complex()) {
     const std::string_view type = Py_TYPE(data.ptr())->tp_name;
-    lists.has_float64 |= type == "numpy.float64" || type == "numpy.longdouble";
+    lists.has_double |= type == "numpy.float64" || type == "numpy.longdouble" || type == "numpy.complex128" ||
+                        type == "numpy.clongdouble";
   }
   return *number;
 }
@@ -242,7 +243,8 @@ void bind_tensors(nb::module_& module) {
                               Py_TYPE(dtype.ptr())->tp_name);
         Lists lists;
         const NestedList numbers = nested_list(data, lists, 0);
-        if (!options.dtype && lists.has_float64) options.dtype = ScalarType::Float64;
+        if (!options.dtype && lists.has_double)
+          options.dtype = lists.has_complex ? ScalarType::Complex128 : ScalarType::Float64;
         return tensor(numbers, options);
       },
       nb::arg("data").none(), nb::arg("dtype").none());

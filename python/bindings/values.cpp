@@ -25,11 +25,23 @@ struct Opaque {
   Value value;
 };
 
-std::int64_t integer_in(nb::handle object) {
+[[gnu::cold]] Scalar large_integer_in(nb::handle object) {
+  const std::uint64_t integer = PyLong_AsUnsignedLongLong(object.ptr());
+  if (PyErr_Occurred() == nullptr) return integer;
+  PyErr_Clear();
+  fail<ArgumentError>("the int does not fit 64 bits. Pass a float.");
+}
+
+Scalar integer_in(nb::handle object) {
   int overflow = 0;
   const std::int64_t integer = PyLong_AsLongLongAndOverflow(object.ptr(), &overflow);
-  if (overflow != 0) fail<ArgumentError>("the int does not fit 64 bits with a sign. Pass a float.");
-  return integer;
+  return overflow == 0 ? integer : large_integer_in(object);
+}
+
+Scalar complex_in(nb::handle object) {
+  const Py_complex number = PyComplex_AsCComplex(object.ptr());
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  return Complex<double>(number.real, number.imag);
 }
 
 opyard_tag list_tag_of(const std::vector<Value>& items) {
@@ -54,7 +66,11 @@ std::optional<Value> integers_value(nb::handle object) {
     return std::nullopt;
   detail::ContainerBuilder container(PyTuple_CheckExact(object.ptr()) ? OPYARD_TUPLE : OPYARD_INT_LIST,
                                      items.size());
-  for (PyObject* const item : items) container.add(integer_in(item));
+  for (PyObject* const item : items) {
+    const Scalar integer = integer_in(item);
+    if (integer.exceeds_int64()) return std::nullopt;
+    container.add(integer.to_int());
+  }
   return container.finish();
 }
 
@@ -131,7 +147,7 @@ nb::object result_to_python(Value& result, std::span<PyObject* const> given) {
 
 template <class Enum>
 void bind_enum(nb::module_& module, const char* name, const char* doc) {
-  constexpr int codes = 32;
+  constexpr int codes = 64;
   nb::enum_<Enum> type(module, name, doc);
   for (int code = 0; code < codes; ++code) {
     const std::string spelling(opyard::to_string(static_cast<Enum>(code)));
@@ -165,11 +181,13 @@ std::optional<Scalar> number_in(nb::handle object) {
   if (PyBool_Check(object.ptr())) return object.ptr() == Py_True;
   if (PyFloat_Check(object.ptr())) return PyFloat_AS_DOUBLE(object.ptr());
   if (PyLong_Check(object.ptr())) return integer_in(object);
+  if (PyComplex_Check(object.ptr())) return complex_in(object);
   const std::string_view type = Py_TYPE(object.ptr())->tp_name;
   if (!type.starts_with("numpy.") || type == "numpy.ndarray") return std::nullopt;
   if (type.starts_with("numpy.bool")) return PyObject_IsTrue(object.ptr()) == 1;
   if (type.starts_with("numpy.float") || type == "numpy.longdouble")
     return number_in(checked(PyNumber_Float(object.ptr())));
+  if (type.starts_with("numpy.complex") || type == "numpy.clongdouble") return complex_in(object);
   return PyIndex_Check(object.ptr()) != 0 ? number_in(checked(PyNumber_Index(object.ptr()))) : std::nullopt;
 }
 
@@ -194,6 +212,11 @@ nb::object to_python(const ValueView& value) {
     case Tag::Bool: return nb::bool_(value.to<bool>());
     case Tag::Int: return checked(PyLong_FromLongLong(value.to<std::int64_t>()));
     case Tag::Float: return checked(PyFloat_FromDouble(value.to<double>()));
+    case Tag::UInt: return checked(PyLong_FromUnsignedLongLong(value.to<Scalar>().to_uint()));
+    case Tag::Complex: {
+      const Complex<double> number = value.to<Scalar>().to_complex();
+      return checked(PyComplex_FromDoubles(number.real(), number.imag()));
+    }
     case Tag::ScalarType: return nb::cast(value.to<ScalarType>());
     case Tag::Layout: return nb::cast(value.to<Layout>());
     case Tag::MemoryFormat: return nb::cast(value.to<MemoryFormat>());

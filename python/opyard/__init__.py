@@ -56,6 +56,13 @@ float16 = DType.float16
 bfloat16 = DType.bfloat16
 float32 = DType.float32
 float64 = DType.float64
+uint16 = DType.uint16
+uint32 = DType.uint32
+uint64 = DType.uint64
+float8_e4m3fn = DType.float8_e4m3fn
+float8_e5m2 = DType.float8_e5m2
+complex64 = DType.complex64
+complex128 = DType.complex128
 
 # Without `bool` and `LookupError`, which would hide Python's own.
 __all__ = [
@@ -93,10 +100,14 @@ __all__ = [
     "call",
     "check_contracts",
     "cmake_dir",
+    "complex64",
+    "complex128",
     "enable_grad",
     "exclude_keys",
     "fallthrough",
     "find_operator",
+    "float8_e4m3fn",
+    "float8_e5m2",
     "float16",
     "float32",
     "float64",
@@ -118,6 +129,9 @@ __all__ = [
     "tensor",
     "trace",
     "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
     "views",
 ]
 

@@ -22,8 +22,15 @@ class DType(enum.Enum):
     float16 = 5
     float32 = 6
     float64 = 7
+    complex64 = 9
+    complex128 = 10
     bool = 11
     bfloat16 = 15
+    float8_e5m2 = 23
+    float8_e4m3fn = 24
+    uint16 = 27
+    uint32 = 28
+    uint64 = 29
 
 class Layout(enum.Enum):
     strided = 0

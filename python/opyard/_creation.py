@@ -1,6 +1,6 @@
 """Tensors from Python's numbers and lists, and from the arrays of other libraries."""
 
-from numbers import Real
+from numbers import Number
 from typing import Any
 
 from . import _core
@@ -66,12 +66,12 @@ def tensor(
 ) -> Tensor:
     """A new tensor with a copy of `data`: a number, nested lists, or an array of any library.
 
-    Numbers give float32 if any is a float, bool if all are bools, and otherwise int64. An array or a NumPy
-    scalar keeps its dtype, and one of NumPy's float64 in a list makes the tensor float64.
+    Numbers give complex64 if any is complex, float32 if any is a float, bool if all are bools, and otherwise
+    int64. An array or a NumPy scalar keeps its dtype, and NumPy's doubles in a list keep their precision.
     """
     if isinstance(data, Tensor) and _core.is_recording():
         made: Tensor = aten.clone(aten.detach(data)).to(dtype=dtype, device=device)
-    elif hasattr(data, "__dlpack__") and not isinstance(data, Real):
+    elif hasattr(data, "__dlpack__") and not isinstance(data, Number):
         shared = _core.make_alias(data) if isinstance(data, Tensor) else from_dlpack(data)
         made = shared.to(dtype=dtype, device=device)
         if made is shared:

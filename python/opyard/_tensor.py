@@ -36,7 +36,7 @@ _INSTEAD = {
 
 
 def _is_operand(other: object) -> bool:
-    """NumPy's bool is no Number. An operator refuses the numbers that it cannot take, such as a complex."""
+    """NumPy's bool is no Number. An operator refuses the numbers that it cannot take, such as a Decimal."""
     return isinstance(other, Number) or (type(other).__module__ == "numpy" and type(other).__name__ in _BOOLS)
 
 
@@ -66,11 +66,11 @@ def _unary(name: str) -> Unary:
 
 
 def _with_sizes(name: str) -> Callable[..., Tensor]:
-    """A method that takes its list of ints either as one argument or as several."""
+    """A method that takes its list of ints either as one argument or as several. `view` takes a dtype too."""
     op = _core.find_operator(f"aten::{name}")
 
-    def method(self: Tensor, /, *sizes: int | Sequence[int], **options: object) -> Any:
-        if sizes and not isinstance(sizes[0], list | tuple):
+    def method(self: Tensor, /, *sizes: int | Sequence[int] | DType, **options: object) -> Any:
+        if sizes and not isinstance(sizes[0], (list, tuple, DType)):
             return op(self, list(sizes), **options)
         return op(self, *sizes, **options)
 
@@ -220,7 +220,7 @@ class Tensor(_core.TensorBase):
         _core.backward([self], gradient_list(gradient), bool(retain_graph), create_graph)
 
     def item(self) -> Any:
-        """The only element, as a bool, an int or a float."""
+        """The only element, as a bool, an int, a float or a complex."""
         return aten.item(self)
 
     def _detached_item(self) -> Any:
@@ -235,6 +235,9 @@ class Tensor(_core.TensorBase):
 
     def __float__(self) -> float:
         return float(self.item())
+
+    def __complex__(self) -> complex:
+        return complex(self.item())
 
     def __index__(self) -> int:
         # NumPy asks this of an index first, and would take a mask or a vector for a position.
@@ -265,7 +268,7 @@ class Tensor(_core.TensorBase):
         selected: Tensor = _indexing.read(self, index)
         return selected
 
-    def __setitem__(self, index: object, value: Tensor | float) -> None:
+    def __setitem__(self, index: object, value: Tensor | complex) -> None:
         _indexing.write(self, index, value)
 
     def __repr__(self) -> str:

@@ -26,11 +26,13 @@ TEST_CASE("an unsigned number never becomes negative") {
   constexpr std::uint64_t huge = std::uint64_t{1} << 63U;
   const Tensor x = tensor({1.0, 2.0});
   CHECK(tensor(huge - 1).item<std::uint64_t>() == huge - 1);
-  CHECK_THROWS_AS(tensor({huge}, {.dtype = Float64}), ArgumentError);
+  CHECK(tensor(huge, {.dtype = ScalarType::UInt64}).item<std::uint64_t>() == huge);
+  CHECK(tensor({huge}, {.dtype = Float64}).item<double>() == 0x1p63);
+  CHECK_THROWS_AS(tensor({huge}), ArgumentError);
   CHECK_THROWS_AS(x * huge, ArgumentError);
   CHECK_THROWS_AS(huge < x, ArgumentError);
   CHECK_THROWS_AS(x[~std::uint64_t{0}], ArgumentError);
-  CHECK_THROWS_AS(Value(huge), ArgumentError);
+  CHECK_THROWS_AS(Value(huge).to<std::int64_t>(), ArgumentError);
   CHECK_THROWS_AS(tensor(-1).item<std::uint64_t>(), ArgumentError);
 }
 

@@ -65,7 +65,7 @@ def test_a_wrong_name_gets_the_nearest():
         ((1,), {"alhpa": 2}, "Did you mean alpha"),
         ((1,), {"self": 2}, "given twice"),
         ((np.ones(1),), {}, "argument 2: .* numpy.ndarray. Make it a tensor with opyard.from_dlpack"),
-        ((1,), {"alpha": 2**63}, "argument 'alpha': the int does not fit"),
+        ((1,), {"alpha": 2**64}, "argument 'alpha': the int does not fit"),
     ],
 )
 def test_wrong_arguments_are_named(args, kwargs, message):

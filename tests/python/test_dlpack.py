@@ -10,7 +10,7 @@ from opyard import from_dlpack, tensor
 NUMPY_2 = int(np.__version__.split(".")[0]) >= 2
 
 
-@pytest.mark.parametrize("name", [dtype.name for dtype in opyard.DType if dtype is not opyard.bfloat16])
+@pytest.mark.parametrize("name", [dtype.name for dtype in opyard.DType if dtype.name in np.sctypeDict])
 def test_arrays_cross_both_ways_without_a_copy(name):
     array = np.arange(12).reshape(3, 4).astype(name).T[1:, ::2]
     x = from_dlpack(array, copy=False)
@@ -68,8 +68,6 @@ def test_a_copy_on_request():
 def test_what_cannot_cross_is_refused():
     with pytest.raises(opyard.ArgumentError, match="got a list"):
         from_dlpack([1.0])
-    with pytest.raises(opyard.ArgumentError, match="no dtype"):
-        from_dlpack(np.ones(1, np.complex64))
     with pytest.raises(BufferError, match="Meta"):
         tensor([1], device="meta").__dlpack__()
     with pytest.raises(BufferError, match="only there"):

@@ -7,7 +7,13 @@ ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/python.md", pytest.param("docs/pytorch.md", marks=pytest.mark.torch)]
+    "page",
+    [
+        "README.md",
+        "docs/python.md",
+        "docs/dtypes.md",
+        pytest.param("docs/pytorch.md", marks=pytest.mark.torch),
+    ],
 )
 def test_the_sessions_in_the_docs_give_what_they_show(run_script, tmp_path, page):
     if page == "docs/pytorch.md":

@@ -36,10 +36,12 @@ def test_a_tensor_that_requires_a_gradient_is_refused():
 
 
 @pytest.mark.parametrize("shape", [(), (1,)])
-@pytest.mark.parametrize("dtype", opyard.DType)
+@pytest.mark.parametrize(
+    "dtype", ["bool", "uint8", "int8", "int16", "int32", "int64", "half", "bfloat16", "float", "double"]
+)
 @pytest.mark.parametrize("number", [True, 3, 0.1])
 def test_a_number_for_a_tensor_promotes_as_in_pytorch(shape, dtype, number):
-    x = torch.ones(shape, dtype=getattr(torch, dtype.name))
+    x = torch.ones(shape, dtype=getattr(torch, dtype))
     ours = opyard.call("aten::mul.Tensor", opyard.from_dlpack(x), number)
     torch.testing.assert_close(torch.from_dlpack(ours), torch.ops.aten.mul.Tensor(x, number))
 

@@ -105,8 +105,8 @@ def test_what_a_graph_cannot_hold_is_refused():
         bridge.export(torch.special.airy_ai, (x,))
     with pytest.raises(opyard.ArgumentError, match=r"the result\[1\] is a str"):
         bridge.export(lambda x: (x, "text"), (x,))
-    with pytest.raises(opyard.ArgumentError, match=r"'z': opyard has no dtype torch\.complex64"):
-        bridge.export(lambda z: z, (x.cfloat(),))
+    with pytest.raises(opyard.ArgumentError, match=r"'z': opyard has no dtype torch\.float8_e5m2fnuz"):
+        bridge.export(lambda z: z, (x.to(torch.float8_e5m2fnuz),))
     with pytest.raises(opyard.ArgumentError, match="Pass a clone"):
         bridge.export(torch.add, (x, x))
 

@@ -94,12 +94,12 @@ def test_recurrent_layers_run_strictly(kind, grad_mode):
 
 
 @pytest.mark.parametrize("grad_mode", GRAD_MODES)
-def test_stft_leaves_only_its_complex_numbers_to_pytorch(grad_mode):
+def test_stft_restrides_its_complex_numbers_on_opyard(grad_mode):
     x, window = torch.randn(2, 64), torch.hann_window(16)
     with grad_mode(), bridge.Mode() as mode:
         found = torch.stft(x, 16, window=window, return_complex=True)
     torch.testing.assert_close(found, torch.stft(x, 16, window=window, return_complex=True))
-    assert "no dtype torch.complex64" in mode.report.reasons["aten::transpose_"]
+    assert mode.report.opyard["aten::transpose_"] > 0
 
 
 def test_the_kernel_that_runs_is_opyards():
@@ -125,11 +125,11 @@ def test_what_opyard_lacks_runs_on_pytorch_and_is_reported():
         torch.special.airy_ai(x)
 
 
-@pytest.mark.filterwarnings("ignore:.*[Ss]parse")
+@pytest.mark.filterwarnings("ignore:.*([Ss]parse|ComplexHalf)")
 @pytest.mark.parametrize(
     ("make", "reason"),
     [
-        (lambda: torch.ones(2, dtype=torch.complex64).conj(), "no dtype torch.complex64"),
+        (lambda: torch.ones(2, dtype=torch.complex32), "no dtype torch.complex32"),
         (lambda: torch.eye(2).to_sparse(), "the layout torch.sparse_coo"),
         (lambda: torch.ones(2, device="meta"), "this one is on meta"),
     ],

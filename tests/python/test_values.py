@@ -203,7 +203,7 @@ def test_a_list_keeps_the_precision_of_numpys_scalars():
     assert tensor([np.float64(1)], "float32").dtype is tensor([np.float32(1)]).dtype is opyard.float32
 
 
-@pytest.mark.parametrize("number", [2**63, np.uint64(2**63), -(2**63) - 1, 1j, np.complex64(1), Decimal(1)])
+@pytest.mark.parametrize("number", [2**64, -(2**63) - 1, Decimal(1)])
 def test_a_number_that_no_scalar_holds_is_refused(number):
     for call in lambda: tensor([1.0]) == number, lambda: tensor([number]), lambda: aten.full([1], number):
         with pytest.raises(opyard.ArgumentError):

@@ -71,11 +71,13 @@ std::vector<Keyword> keywords_of(const Request& request) {
 }
 
 std::optional<Value> convert_literal(ValueView value, const Type& type) {
-  if (type.kind == TypeKind::Float || type.kind == TypeKind::Scalar) return non_finite(value);
+  if (type.kind == TypeKind::Float || type.kind == TypeKind::Scalar) {
+    const std::optional<Scalar> number = quoted_number(value);
+    return number ? std::optional<Value>(*number) : std::nullopt;
+  }
   // A lone "nan" is left to the overloads that take a number, or they would tie with those that take a
   // tensor.
-  const Tag tag = value.tag();
-  const bool is_literal = tag == Tag::List || tag == Tag::Bool || tag == Tag::Int || tag == Tag::Float;
+  const bool is_literal = value.tag() == Tag::List || value.is_in(tag_sets::numbers);
   if (type.kind == TypeKind::Tensor && is_literal) return tensor_from_lists(value);
   if (const auto data = bare_data(value); data && type.kind == TypeKind::Tensor)
     return tensor_from_lists(*data);

@@ -89,7 +89,8 @@ bool is_tensor(const json& object) {
 
 Value value_from_json(const json& json) {
   if (json.is_boolean()) return json.get<bool>();
-  if (json.is_number_integer()) return integer_of(json);
+  if (json.is_number_unsigned()) return json.get<std::uint64_t>();
+  if (json.is_number_integer()) return json.get<std::int64_t>();
   if (json.is_number_float()) return json.get<double>();
   if (json.is_string()) return json.get_ref<const std::string&>();
   if (json.is_array()) {

@@ -36,6 +36,9 @@ template <class T>
 std::string number_text(T value) {
   if constexpr (std::integral<T>) {
     return fmt::format("{}", value);
+  } else if constexpr (detail::ComplexLike<T>) {
+    const std::string imag = number_text(value.imag());
+    return number_text(value.real()) + (imag.starts_with('-') ? "" : "+") + imag + 'j';
   } else {
     const std::conditional_t<std::same_as<T, double>, double, float> real = value;
     if (std::isnan(real)) return "nan";
@@ -45,8 +48,8 @@ std::string number_text(T value) {
 }
 
 std::string element_text(const Tensor& tensor, std::int64_t index) {
-  return visit_dtype(tensor.dtype(),
-                     [&]<class T>() { return number_text(load_element(tensor.data<T>() + index)); });
+  return visit_dtype<dtypes::all>(
+      tensor.dtype(), [&]<class T>() { return number_text(load_element(tensor.data<T>() + index)); });
 }
 
 std::string tensor_json(const Tensor& tensor) {
@@ -58,7 +61,8 @@ std::string tensor_json(const Tensor& tensor) {
   std::string data;
   for (std::int64_t i = 0; i < host.numel(); ++i) {
     const std::string text = element_text(host, i);
-    data.append(i > 0 ? ", " : "").append(text == "nan" || text.ends_with("inf") ? json_string(text) : text);
+    const bool json_lacks_it = text == "nan" || text.ends_with("inf") || text.ends_with('j');
+    data.append(i > 0 ? ", " : "").append(json_lacks_it ? json_string(text) : text);
   }
   return object.json("data", '[' + data + ']').str();
 }
@@ -80,6 +84,8 @@ std::string value_json(ValueView value) {
     case Tag::None: return "null";
     case Tag::Bool: return number_text(value.to<bool>());
     case Tag::Int: return number_text(value.to<std::int64_t>());
+    case Tag::UInt: return value.to_string();
+    case Tag::Complex: return json_string(number_text(value.to<Scalar>().to_complex()));
     case Tag::Float: return json_real(value.to<double>());
     case Tag::ScalarType: return json_string(to_string(value.to<ScalarType>()));
     case Tag::Layout: return json_string(to_string(value.to<Layout>()));

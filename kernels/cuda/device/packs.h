@@ -92,46 +92,58 @@ struct alignas(sizeof(T) * Width < pack_bytes ? sizeof(T) * Width : pack_bytes) 
   }
 };
 
-/// `visit_dtype` for a kernel, which cannot throw.
-template <class Visitor>
+/// `visit_dtype` for a kernel, which cannot throw. The host has made sure that `dtype` is of `Set`.
+template <DtypeSet Set, class Visitor>
 __device__ auto on_dtype(ScalarType dtype, const Visitor& visitor) {
   switch (dtype) {
-    case ScalarType::UInt8: return visitor(std::uint8_t{});
-    case ScalarType::Int8: return visitor(std::int8_t{});
-    case ScalarType::Int16: return visitor(std::int16_t{});
-    case ScalarType::Int32: return visitor(std::int32_t{});
-    case ScalarType::Int64: return visitor(std::int64_t{});
-    case ScalarType::Float16: return visitor(Float16{});
-    case ScalarType::BFloat16: return visitor(BFloat16{});
-    case ScalarType::Float32: return visitor(float{});
-    case ScalarType::Float64: return visitor(double{});
-    default: return visitor(bool{});
+#define OPYARD_DTYPE(Name, code, name, Type, ...)                         \
+  case ScalarType::Name:                                                  \
+    if constexpr (Set.contains(ScalarType::Name)) return visitor(Type{}); \
+    break;
+    OPYARD_FOR_EACH_DTYPE(OPYARD_DTYPE)
+#undef OPYARD_DTYPE
   }
+  __builtin_unreachable();
 }
 
-/// Elements of any dtype, for where a switch costs less than compiling the kernel for each.
+/// Elements of any of several dtypes, for where a switch costs less than compiling the kernel for each.
 struct Elements {
   void* data = nullptr;
   ScalarType dtype = {};
 
-  /// With no data for an undefined or empty tensor.
-  static Elements of(const Tensor& tensor) {
-    return tensor.defined() && tensor.numel() > 0 ? Elements{device_data(tensor), tensor.dtype()}
-                                                  : Elements{};
+  /// With no data for an undefined or empty tensor. Throws ArgumentError unless its dtype is among `allowed`,
+  /// which must be the `Set` of its loads and stores.
+  static Elements of(const Tensor& tensor, DtypeSet allowed = dtypes::standard) {
+    if (!tensor.defined() || tensor.numel() == 0) return {};
+    if (!allowed.contains(tensor.dtype())) detail::throw_unsupported_dtype(tensor.dtype(), allowed);
+    return {device_data(tensor), tensor.dtype()};
   }
+
+  template <DtypeSet Set, class As, int Width>
+  __device__ Pack<As, Width> load(std::int64_t offset, std::int64_t step, int count) const {
+    return on_dtype<Set>(dtype, [&]<class T>(T) {
+      return Pack<T, Width>::load(static_cast<const T*>(data) + offset, step, count).template as<As>();
+    });
+  }
+
+  template <DtypeSet Set, class From, int Width>
+  __device__ void store(const Pack<From, Width>& pack, std::int64_t offset, std::int64_t step,
+                        int count) const {
+    on_dtype<Set>(
+        dtype, [&]<class T>(T) { pack.template as<T>().store(static_cast<T*>(data) + offset, step, count); });
+  }
+
+  // Overloads, since nvcc cannot pass on a default for `Set` to the host's compiler.
 
   template <class As, int Width>
   __device__ Pack<As, Width> load(std::int64_t offset, std::int64_t step, int count) const {
-    return on_dtype(dtype, [&]<class T>(T) {
-      return Pack<T, Width>::load(static_cast<const T*>(data) + offset, step, count).template as<As>();
-    });
+    return load<dtypes::standard, As, Width>(offset, step, count);
   }
 
   template <class From, int Width>
   __device__ void store(const Pack<From, Width>& pack, std::int64_t offset, std::int64_t step,
                         int count) const {
-    on_dtype(dtype,
-             [&]<class T>(T) { pack.template as<T>().store(static_cast<T*>(data) + offset, step, count); });
+    store<dtypes::standard>(pack, offset, step, count);
   }
 
   template <class As>

@@ -268,7 +268,8 @@ def _needs(name: str, inputs: list[Theirs]) -> list[bool]:
 
 def _check_recordable(their_op: Any, args: Args, kwargs: Kwargs) -> None:
     """PyTorch would have to give a new history to a tensor that the caller already has."""
-    if any(x.is_floating_point() for x in given_tensors(their_op, args, kwargs, written=True)):
+    written = given_tensors(their_op, args, kwargs, written=True)
+    if any(x.is_floating_point() or x.is_complex() for x in written):
         fault = "writes an argument"
     elif any(map(may_alias, their_op._schema.returns)) and given_tensors(
         their_op, args, kwargs, written=False

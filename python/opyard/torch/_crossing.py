@@ -9,7 +9,7 @@ from .. import _core
 from .._creation import tensor
 from .._errors import ArgumentError
 from .._tensor import Tensor
-from ._memory import THEIR_DTYPES, Memory, Theirs, our_dtype, our_geometry, their_geometry
+from ._memory import THEIR_DTYPES, Memory, Theirs, our_dtype, our_geometry, their_geometry, viewed_as
 
 OUR_ENUMERATORS = {getattr(torch, ours.name): ours for ours in (*_core.Layout, *_core.MemoryFormat)}
 THEIR_ENUMERATORS = {ours: theirs for theirs, ours in OUR_ENUMERATORS.items()} | THEIR_DTYPES
@@ -68,7 +68,7 @@ class Crossing:
             return [self.ours(item) for item in value]
         if isinstance(value, dict):
             return {key: self.ours(item) for key, item in value.items()}
-        if value is None or isinstance(value, int | float | str):
+        if value is None or isinstance(value, int | float | complex | str):
             return value
         return self._our_option(value)
 
@@ -110,6 +110,9 @@ class Crossing:
         for theirs, ours in self.pairs:
             if ours.dtype is result.dtype and _core.shares_storage(ours, result):
                 return theirs.as_strided(*our_geometry(result))
+        for theirs, ours in self.pairs:
+            if _core.shares_storage(ours, result):
+                return viewed_as(theirs, THEIR_DTYPES[result.dtype]).as_strided(*our_geometry(result))
         return self._memory.adopt(result)
 
     def _follow_resize(self, theirs: Theirs, ours: Tensor) -> None:

@@ -14,7 +14,16 @@ from .._ops import aten
 from .._tensor import Tensor
 from ._crossing import Crossing
 from ._draws import refusing_second_draws, refusing_wrong_randomness
-from ._memory import THEIR_DTYPES, Memory, Theirs, our_dtype, our_geometry, reach, their_geometry
+from ._memory import (
+    THEIR_DTYPES,
+    Memory,
+    Theirs,
+    is_lazy_view,
+    our_dtype,
+    our_geometry,
+    reach,
+    their_geometry,
+)
 
 Args = Sequence[Any]
 Kwargs = Mapping[str, Any]
@@ -127,20 +136,21 @@ def catch_hidden_tensors(
     """
     if not torch._C._dispatch_tls_is_dispatch_key_excluded(torch._C.DispatchKey.AutogradFunctionality):
         return autograd_kernel(keys, *args, **kwargs)
-    if any(x.is_neg() for x in tensors_in((args, kwargs))):
-        return resolve_negations(their_op, *args, **kwargs)
+    if any(is_lazy_view(x) for x in tensors_in((args, kwargs))):
+        return resolve_lazy_views(their_op, *args, **kwargs)
     return count_writes(their_op, keys, *args, **kwargs)
 
 
-def resolve_negations(their_op: Any, /, *args: object, **kwargs: object) -> Any:
-    """At the key Negative, whose fallback assumes one result, one written argument and no None in a list."""
-    copies = {id(x): x.resolve_neg() for x in tensors_in((args, kwargs)) if x.is_neg()}
-    written = [x for x in given_tensors(their_op, args, kwargs, written=True) if x.is_neg()]
+def resolve_lazy_views(their_op: Any, /, *args: object, **kwargs: object) -> Any:
+    """At Negative and Conjugate, whose fallbacks assume one result, one write and no None in a list."""
+    copies = {id(x): x.resolve_neg().resolve_conj() for x in tensors_in((args, kwargs)) if is_lazy_view(x)}
+    written = [x for x in given_tensors(their_op, args, kwargs, written=True) if is_lazy_view(x)]
     if any(may_alias(result) and not result.is_write for result in their_op._schema.returns) and any(
-        x.is_neg() for x in given_tensors(their_op, args, kwargs, written=False)
+        is_lazy_view(x) for x in given_tensors(their_op, args, kwargs, written=False)
     ):
         raise ArgumentError(
-            f"{their_op.name()} cannot give a view of a lazily negated tensor. Use resolve_neg."
+            f"{their_op.name()} cannot give a view of a lazily negated or conjugated tensor. "
+            "Use resolve_neg or resolve_conj."
         )
     args, kwargs = tree_map_only(torch.Tensor, lambda x: copies.get(id(x), x), (args, kwargs))
     results = their_op(*args, **kwargs)

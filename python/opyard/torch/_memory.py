@@ -14,7 +14,7 @@ from .._tensor import Tensor
 Theirs: TypeAlias = Any  # A torch.Tensor.
 Geometry: TypeAlias = tuple[tuple[int, ...], tuple[int, ...], int]
 
-OUR_DTYPES = {getattr(torch, dtype.name): dtype for dtype in _core.DType}
+OUR_DTYPES = {getattr(torch, dtype.name): dtype for dtype in _core.DType if hasattr(torch, dtype.name)}
 THEIR_DTYPES = {ours: theirs for theirs, ours in OUR_DTYPES.items()}
 
 
@@ -37,10 +37,21 @@ def capacity(theirs: Theirs) -> int:
     return int(theirs.untyped_storage().nbytes() // theirs.element_size())
 
 
+def viewed_as(theirs: Theirs, dtype: Any) -> Theirs:
+    """As much of its storage as makes whole elements of `dtype`."""
+    per_element = max(dtype.itemsize // theirs.element_size(), 1)
+    return theirs.as_strided([capacity(theirs) // per_element * per_element], [1], 0).view(dtype)
+
+
 def our_dtype(dtype: object) -> _core.DType:
     if dtype not in OUR_DTYPES:
         raise ArgumentError(f"opyard has no dtype {dtype}")
     return OUR_DTYPES[dtype]
+
+
+def is_lazy_view(theirs: Theirs) -> bool:
+    """Whether PyTorch notes a negation or a conjugation beside the memory."""
+    return bool(theirs.is_neg() or theirs.is_conj())
 
 
 def check_plain(theirs: Theirs) -> None:
@@ -49,7 +60,7 @@ def check_plain(theirs: Theirs) -> None:
         raise ArgumentError(f"DLPack cannot carry {layout}")
     if theirs.device.type != "cpu":
         raise ArgumentError(f"the bridge carries tensors on the CPU, and this one is on {theirs.device}")
-    if theirs.is_neg() or theirs._is_zerotensor() or not torch._C._has_storage(theirs):
+    if is_lazy_view(theirs) or theirs._is_zerotensor() or not torch._C._has_storage(theirs):
         raise ArgumentError("DLPack cannot carry a tensor whose elements are not those in its memory")
 
 

@@ -115,17 +115,22 @@ def _copies_of_written(func: Any, args: Args, kwargs: Kwargs) -> list[tuple[Thei
         return [(theirs, theirs.clone()) for theirs in tree_leaves(written) if theirs is not None]
 
 
+def _bytes_of(theirs: Theirs) -> Theirs:
+    """PyTorch cannot compare the elements of every dtype."""
+    return theirs.clone(memory_format=torch.contiguous_format).view(-1).view(torch.uint8)
+
+
 def _are_unchanged(copies: list[tuple[Theirs, Theirs]]) -> bool:
     with torch._C._DisableTorchDispatch():
-        return all(torch.allclose(theirs, copy, 0, 0, equal_nan=True) for theirs, copy in copies)
+        return all(torch.equal(_bytes_of(theirs), _bytes_of(copy)) for theirs, copy in copies)
 
 
 def _check_default_dtype(arguments: object, results: object) -> None:
-    """Where no argument has a floating-point dtype, opyard's results are float32."""
+    """Where no argument has a floating-point dtype, opyard's results are float32 or complex64."""
     dtypes = (getattr(value, "dtype", value) for value in tree_leaves(arguments))
-    if not any(isinstance(dtype, torch.dtype) and dtype.is_floating_point for dtype in dtypes) and any(
-        getattr(result, "dtype", None) == torch.float32 for result in tree_leaves(results)
-    ):
+    if not any(
+        isinstance(dtype, torch.dtype) and (dtype.is_floating_point or dtype.is_complex) for dtype in dtypes
+    ) and any(getattr(x, "dtype", None) in (torch.float32, torch.complex64) for x in tree_leaves(results)):
         raise _errors.ArgumentError(f"opyard's default dtype is float32, not {torch.get_default_dtype()}")
 
 

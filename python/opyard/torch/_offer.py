@@ -57,7 +57,8 @@ class Offer:
         library.impl(their_op, kernel, "CompositeExplicitAutograd")
         torch.library.register_fake(their_op, fake_kernel, lib=library)
         library.impl(their_op, autograd_kernel, "Autograd", with_keyset=True)
-        library.impl(their_op, partial(_kernels.resolve_negations, their_op), "Negative")
+        for key in "Negative", "Conjugate":
+            library.impl(their_op, partial(_kernels.resolve_lazy_views, their_op), key)
         library.impl(their_op, partial(_kernels.check_randomness, their_op), "FuncTorchVmapMode")
         if any(
             _may_hold_tensors(kind := str(x.type)) and kind not in DISPATCHED_TYPES for x in schema.arguments

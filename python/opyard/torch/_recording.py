@@ -72,7 +72,7 @@ class Recording(Mode):
             if _clamps_in_place(func) and self._changes_nothing(func, args, kwargs):
                 self.uses.add(args[0])
                 return args[0]
-            self.numbers += (repr(leaf) for leaf in leaves if isinstance(leaf, int | float))
+            self.numbers += (repr(leaf) for leaf in leaves if isinstance(leaf, int | float | complex))
             for theirs in filter(has_storage, tree_leaves(_may_be_written(func, args, kwargs))):
                 self.keep(theirs)
             if name in RESIZES:

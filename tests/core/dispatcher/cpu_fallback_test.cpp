@@ -278,3 +278,15 @@ TEST_CASE_METHOD(Accelerator, "the CPU fallback counts the calls of all threads"
   }
   CHECK(fallback.counts() == CpuFallback::Counts{{"t::a", 300}, {"t::b", 600}});
 }
+
+TEST_CASE_METHOD(Accelerator, "the CPU fallback serves arguments that view one storage in two dtypes") {
+  library.def("clear_(Tensor(a!) bytes, Tensor floats) -> float",
+              [](const Tensor& bytes, const Tensor& floats) {
+                std::fill_n(bytes.data<std::uint8_t>(), bytes.numel(), 0);
+                return double{floats.data<float>()[0] + floats.data<float>()[1]};
+              });
+  const Tensor x = counting({4});
+  const Tensor third = make_view_as(x, ScalarType::UInt8, {4}, {1}, 8);
+  CHECK(call("t::clear_", {third, make_view(x, {2}, {1}, 2)}).to<double>() == 3);
+  CHECK(read(x) == Floats{0, 1, 0, 3});
+}

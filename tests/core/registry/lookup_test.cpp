@@ -40,8 +40,8 @@ TEST_CASE("keywords and defaults fill in the arguments") {
 
 TEST_CASE("a default that opyard has no value for is an error when a call needs it") {
   Library lib("t");
-  lib.def("f(ScalarType a=complex64, ScalarType b=262) -> str", echo);
-  CHECK_ERROR(ArgumentError, call("t::f"), "argument 'a'", "complex64, is no ScalarType");
+  lib.def("f(ScalarType a=complex32, ScalarType b=262) -> str", echo);
+  CHECK_ERROR(ArgumentError, call("t::f"), "argument 'a'", "complex32, is no ScalarType");
   CHECK_ERROR(ArgumentError, call("t::f", {"int8"}), "argument 'b'", "262");
   CHECK(text(call("t::f", {"int8", "bool"})) == "(int8, bool)");
 }

@@ -58,7 +58,7 @@ TEST_CASE("impossible shapes are refused") {
   CHECK_ERROR(ArgumentError, make_strided_tensor({3, 3}, {huge, huge}), "overflow");
   CHECK_ERROR(ArgumentError, make_strided_tensor({3}, {-1}), "negative");
   CHECK_ERROR(ArgumentError, make_strided_tensor({3}, {1, 1}), "one for each dimension");
-  CHECK_ERROR(ArgumentError, make_tensor({1}, static_cast<ScalarType>(9)), "no dtype");
+  CHECK_ERROR(ArgumentError, make_tensor({1}, static_cast<ScalarType>(8)), "no dtype");
   CHECK_ERROR(Error, make_tensor({1}, ScalarType::Float32, DeviceType{5}), "has no backend");
 }
 

@@ -43,9 +43,27 @@ TEST_CASE("tensors of every dtype come back as they went in") {
            tensor("bfloat16", "[2]", R"(["inf", "-inf"])"),
            tensor("float32", "[3]", "[0.1, 1e-45, 3.4028235e+38]"),
            tensor("float64", "[2]", "[0.30000000000000004, 5e-324]"),
+           tensor("uint16", "[1]", "[65535]"),
+           tensor("uint32", "[1]", "[4294967295]"),
+           tensor("uint64", "[2]", "[0, 18446744073709551615]"),
+           tensor("float8_e4m3fn", "[2]", R"([448.0, "nan"])"),
+           tensor("float8_e5m2", "[2]", R"([-0.75, "inf"])"),
+           tensor("complex64", "[2]", R"(["0.1-2.0j", "nan+infj"])"),
+           tensor("complex128", "[1]", R"(["-1e+300+0.30000000000000004j"])"),
        }) {
     CHECK(batch(call("aten::clone", sent)).out == answer(sent));
   }
+}
+
+TEST_CASE("complex numbers are strings, and no number is changed to fit") {
+  CHECK(batch(call("full", R"([1], "2j")")).out == answer(tensor("complex64", "[1]", R"(["0.0+2.0j"])")));
+  CHECK(batch(call("item", R"(["1-2j"])")).out == answer(R"("1.0-2.0j")"));
+  CHECK(batch(call("item", tensor("uint64", "[]", "[9223372036854775808]"))).out ==
+        answer("9223372036854775808"));
+  check_refused(call("clone", R"(["1+2"])"), {"holds numbers"});
+  check_refused(call("clone", R"(["1+-2j"])"), {"holds numbers"});
+  check_refused(call("clone", tensor("float32", "[1]", R"(["1+2j"])")), {"1+2j"});
+  check_refused(call("clone", tensor("uint64", "[1]", "[-1]")), {"uint64 cannot hold -1"});
 }
 
 TEST_CASE("an input's strides are kept, and its data is in row-major order") {

@@ -150,7 +150,7 @@ TEST_CASE("a refused call exits with 1 and names the cause") {
   check_failure({"relu", "[1, [2]]"}, 1, {"ragged", "a number"});
   check_failure({"relu", R"([1, "two"])"}, 1, {"holds numbers", "two"});
   check_failure({"relu", "[1, 2"}, 1, {"argument 1", "cut short"});
-  check_failure({"relu", "[9223372036854775808]"}, 1, {"too large for int64"});
+  check_failure({"relu", "[9223372036854775808]"}, 1, {"int64 cannot hold 9223372036854775808"});
   check_failure({"relu", text.path()}, 1, {text.path(), "not a .npy file"});
   check_failure({"relu", "self=" + text.path() + ".absent.npy"}, 1, {"argument 'self'", "cannot read"});
   check_failure({"ones", "[1]", "dtype=float65"}, 1, {"'dtype'", "float65", "float64"});

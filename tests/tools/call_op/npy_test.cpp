@@ -31,6 +31,21 @@ TEST_CASE("every version and both byte orders are read") {
   CHECK(*decode_npy(npy(header("'>f4'", "()"), "\x3F\xC0\0\0"s)).data<float>() == 1.5F);
 }
 
+TEST_CASE("the parts of a complex number are swapped one by one") {
+  const Tensor big = decode_npy(npy(header("'>c8'", "()"), "\x3F\xC0\0\0\xC0\0\0\0"s));
+  CHECK(*big.data<Complex<float>>() == Complex<float>(1.5F, -2));
+}
+
+TEST_CASE("every dtype that NumPy has is written and read") {
+  for (const DtypeInfo& row : dtype_table) {
+    if (row.npy_name.empty()) continue;
+    const std::string data(2 * std::size_t{row.size}, '\1');
+    const Tensor read = decode_npy(npy(header("'<" + std::string(row.npy_name) + "'", "(2,)"), data));
+    CHECK(decode_npy(encode_npy(read)).dtype() == row.dtype);
+    CHECK(encode_npy(read).ends_with('\n' + data));
+  }
+}
+
 TEST_CASE("Fortran order becomes strides, and is written in row-major order") {
   const Tensor tensor = decode_npy(npy(header("'|u1'", "(2, 3)", "True"), "adbecf"));
   CHECK(to_string(tensor.strides()) == "[1, 2]");
@@ -64,7 +79,7 @@ TEST_CASE("what cannot be read is refused with its cause") {
   for (int i = 0; i < 65; ++i) deep += "1,";
   CHECK_ERROR(Error, decode_npy("PK\x03\x04"), "numpy.savez");
   CHECK_ERROR(Error, decode_npy(npy(header("'<f4'", "()"), "1234", 4)), "version 4");
-  CHECK_ERROR(Error, decode_npy(npy(header("'<c8'", "()"), "12345678")), "'<c8'", "astype");
+  CHECK_ERROR(Error, decode_npy(npy(header("'<M8'", "()"), "12345678")), "'<M8'", "astype");
   CHECK_ERROR(Error, decode_npy(npy(header("[('x', '<f4')]", "()"), "1234")), "named fields");
   CHECK_ERROR(Error, decode_npy(npy(header("'<f4'", "(-1,)"), "")), "damaged", "a size");
   CHECK_ERROR(Error, decode_npy(npy(header("'<f4'", "()", "1"), "")), "True or False");

@@ -122,8 +122,8 @@ TEST_CASE("the C ABI's constants are frozen") {
   CHECK(c_host().abi_version == 2);
   CHECK(codes(OPYARD_NONE, OPYARD_BOOL, OPYARD_INT, OPYARD_FLOAT, OPYARD_SCALAR_TYPE, OPYARD_LAYOUT,
               OPYARD_MEMORY_FORMAT, OPYARD_DEVICE, OPYARD_TENSOR, OPYARD_OBJECT, OPYARD_STR, OPYARD_BOOL_LIST,
-              OPYARD_INT_LIST, OPYARD_FLOAT_LIST, OPYARD_TENSOR_LIST, OPYARD_LIST, OPYARD_TUPLE,
-              OPYARD_DICT) == steps(18));
+              OPYARD_INT_LIST, OPYARD_FLOAT_LIST, OPYARD_TENSOR_LIST, OPYARD_LIST, OPYARD_TUPLE, OPYARD_DICT,
+              OPYARD_COMPLEX, OPYARD_UINT) == steps(20));
   CHECK(codes(OPYARD_OK, OPYARD_ERROR, OPYARD_ARGUMENT_ERROR, OPYARD_LOOKUP_ERROR, OPYARD_DISPATCH_ERROR,
               OPYARD_REGISTRATION_ERROR) == steps(6));
   CHECK(codes(OPYARD_MIXES_DEVICES, OPYARD_SKIP_EXPLICIT_COMPOSITES) == Numbers{1, 1});
@@ -133,9 +133,13 @@ TEST_CASE("the C ABI's constants are frozen") {
   CHECK(codes(CPU, CUDA, Meta) == steps(3));
 
   using enum opyard::ScalarType;
-  const Numbers dtypes = {0, 1, 2, 3, 4, 5, 6, 7, 11, 15};
+  const Numbers dtypes = {0, 1, 2, 3, 4, 5, 6, 7, 11, 15, 27, 28, 29, 24, 23, 9, 10};
+  CHECK(dtypes.size() == std::size(opyard::dtype_table));
   CHECK(codes(OPYARD_DTYPE_UINT8, OPYARD_DTYPE_INT8, OPYARD_DTYPE_INT16, OPYARD_DTYPE_INT32,
               OPYARD_DTYPE_INT64, OPYARD_DTYPE_FLOAT16, OPYARD_DTYPE_FLOAT32, OPYARD_DTYPE_FLOAT64,
-              OPYARD_DTYPE_BOOL, OPYARD_DTYPE_BFLOAT16) == dtypes);
-  CHECK(codes(UInt8, Int8, Int16, Int32, Int64, Float16, Float32, Float64, Bool, BFloat16) == dtypes);
+              OPYARD_DTYPE_BOOL, OPYARD_DTYPE_BFLOAT16, OPYARD_DTYPE_UINT16, OPYARD_DTYPE_UINT32,
+              OPYARD_DTYPE_UINT64, OPYARD_DTYPE_FLOAT8_E4M3FN, OPYARD_DTYPE_FLOAT8_E5M2,
+              OPYARD_DTYPE_COMPLEX64, OPYARD_DTYPE_COMPLEX128) == dtypes);
+  CHECK(codes(UInt8, Int8, Int16, Int32, Int64, Float16, Float32, Float64, Bool, BFloat16, UInt16, UInt32,
+              UInt64, Float8E4M3FN, Float8E5M2, Complex64, Complex128) == dtypes);
 }

@@ -37,6 +37,14 @@ TEST_CASE("a plugin for a newer C ABI version is refused before it runs") {
   CHECK_FALSE(is_mapped("libc_future_abi.so"));
 }
 
+TEST_CASE("a kernel for version 1 of the C ABI gets only the Scalars that it knows") {
+  Plugin plugin = load_plugin(fixture("c_first_abi"));
+  CHECK(call("first::as_float", {-3}).to<double>() == -3);
+  CHECK_ERROR(ArgumentError, call("first::as_float", {Complex<double>(1, 2)}), "version 1", "1+2j");
+  CHECK_ERROR(ArgumentError, call("first::as_float", {UINT64_MAX}), "version 1", "18446744073709551615");
+  plugin.unload();
+}
+
 TEST_CASE("a C plugin is unloaded and reloaded while a tensor's deleter is in it") {
   const PluginFolder files;
   files.build("c_version1");

@@ -24,10 +24,13 @@ TEST_CASE("garbage from C is refused, at any depth") {
   opyard_value cycle{};
   cycle = opyard_box_array(OPYARD_LIST, &cycle, 1);
   const std::pair<opyard_value, const char*> cases[] = {
-      {{18}, "the unknown tag 18"},
+      {{20}, "the unknown tag 20"},
+      {opyard_box_array(OPYARD_COMPLEX, nullptr, 2), "not two doubles"},
+      {opyard_box_array(OPYARD_COMPLEX, flags, 0), "not two doubles"},
+      {opyard_box_integer(OPYARD_UINT, 1), "below 2^63"},
       {{0xFFFFFF08}, "the unknown tag 4294967048"},
       {opyard_box_integer(OPYARD_BOOL, 2), "neither 0 nor 1"},
-      {opyard_box_integer(OPYARD_SCALAR_TYPE, 9), "the unknown dtype 9"},
+      {opyard_box_integer(OPYARD_SCALAR_TYPE, 8), "the unknown dtype 8"},
       {opyard_box_integer(OPYARD_SCALAR_TYPE, 256 + 6), "the unknown dtype 262"},
       {opyard_box_integer(OPYARD_LAYOUT, -1), "the unknown layout -1"},
       {opyard_box_integer(OPYARD_MEMORY_FORMAT, 4), "the unknown memory format 4"},
@@ -88,6 +91,15 @@ TEST_CASE("a retained value outlives what it was made from, until it is released
     api.release(&garbage);
     CHECK(garbage.tag == OPYARD_NONE);
   }
+}
+
+TEST_CASE("a C kernel reads and returns complex numbers") {
+  const RelayedPlugin plugin = plugin_with("(Scalar z) -> Scalar", [](opyard_call* call) {
+    const auto* parts = static_cast<const double*>(call->args[0].as.pointer);
+    const double swapped[] = {parts[1], parts[0]};
+    return call->host->add_result(call, opyard_box_array(OPYARD_COMPLEX, swapped, 2));
+  });
+  CHECK(call("c::f", {Complex<double>(0.1, -2)}) == Value(Complex<double>(-2, 0.1)));
 }
 
 TEST_CASE("C sees a tensor as a DLTensor") {
