@@ -149,7 +149,7 @@ inline constexpr ScalarType dtype_of = detail::DtypeOf<std::remove_const_t<T>>::
 
 /// Calls `visitor.operator()<T>()` with the C++ type of `dtype`, which is compiled only for those of `Set`:
 /// `visit_dtype<dtypes::floating>(d, [&]<class T>() { ... })`. Throws ArgumentError for any other.
-template <DtypeSet Set = dtypes::standard, class Visitor>
+template <DtypeSet Set, class Visitor>
 constexpr decltype(auto) visit_dtype(ScalarType dtype, Visitor&& visitor) {
   switch (dtype) {
 #define OPYARD_DTYPE(Name, code, name, Type, ...)                                             \
@@ -160,6 +160,12 @@ constexpr decltype(auto) visit_dtype(ScalarType dtype, Visitor&& visitor) {
 #undef OPYARD_DTYPE
   }
   detail::throw_unsupported_dtype(dtype, Set);
+}
+
+/// Over `dtypes::standard`. That is no default argument, because nvcc garbles one of a class type.
+template <class Visitor>
+constexpr decltype(auto) visit_dtype(ScalarType dtype, Visitor&& visitor) {
+  return visit_dtype<dtypes::standard>(dtype, visitor);
 }
 
 /// In bytes.
