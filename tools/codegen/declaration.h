@@ -45,6 +45,7 @@ struct PlanDeclaration {
   Place place;
   std::vector<std::string> backends;  ///< Those that have a fill.
   bool is_pointwise = false;          ///< Its fill is each backend's one for functors.
+  bool serves_only_forms = false;     ///< The functional operator stays a composite.
 };
 
 enum class Form : std::uint8_t { Declared, InPlace, Out };

@@ -232,7 +232,7 @@ void add_planned_kernels(Declaration& op) {
     if (backend == "Meta") place.fail("Meta needs no fill, so leave it out of 'backends'");
     if (std::ranges::count(op.kernels, backend, &KernelDeclaration::key) != 0)
       place.fail(fmt::format("{} is given twice, in 'backends' or in 'kernels'", backend));
-    op.kernels.push_back({backend, op.identifier("on_" + backend), place});
+    if (!op.plan->serves_only_forms) op.kernels.push_back({backend, op.identifier("on_" + backend), place});
   }
   if (needs_meta) op.kernels.push_back({"Meta", op.identifier("on_Meta"), place});
 }
@@ -252,6 +252,11 @@ std::string kernel_definitions(const Catalog& catalog, const Topic& topic, const
     if (kernel.key != "Meta") planned += writer.fill_declaration(kernel.key);
     planned += writer.functional(kernel.key);
     if (kernel.key != "Meta" && has_forms) planned += writer.forms(kernel.key);
+  }
+  if (has_forms && op.plan && op.plan->serves_only_forms) {
+    for (const std::string& backend : op.plan->backends) {
+      if (is_wanted(backend)) planned += writer.fill_declaration(backend) + writer.forms(backend);
+    }
   }
   if (!planned.empty()) text += writer.plan() + planned;
   if (has_forms && is_wanted("CompositeExplicitAutograd")) text += writer.forms({});

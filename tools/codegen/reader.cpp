@@ -122,7 +122,7 @@ class Reader {
   Declaration declaration(const YAML::Node& entry) const {
     check_fields(entry, "an operator",
                  {"schema", "doc", "method", "mixes_devices", "forms", "kernels", "derivative", "calls",
-                  "plan", "backends", "pointwise", "dtypes", "tags", "inputs", "out_via"});
+                  "plan", "backends", "form_backends", "pointwise", "dtypes", "tags", "inputs", "out_via"});
     if (!entry["schema"]) place(entry).fail("'schema' is missing");
     Declaration op{.place = place(entry, "schema"),
                    .doc = text(entry, "doc"),
@@ -154,7 +154,8 @@ class Reader {
       check_dtype_names(op.dtypes, place(entry, "dtypes"));
     }
     op.inputs = text(entry, "inputs");
-    if (entry["plan"] || entry["pointwise"] || entry["backends"]) add_plan(entry, op);
+    if (entry["plan"] || entry["pointwise"] || entry["backends"] || entry["form_backends"])
+      add_plan(entry, op);
     op.out_via = text(entry, "out_via");
     if (!op.out_via.empty() && (op.plan || !entry["forms"] || op.schema.returns.size() != 1))
       place(entry, "out_via").fail("'out_via' needs an out form, one result and no plan");
@@ -164,9 +165,13 @@ class Reader {
 
   void add_plan(const YAML::Node& entry, Declaration& op) const {
     const std::string functor = text(entry, "pointwise");
+    const std::string backends = entry["form_backends"] ? "form_backends" : "backends";
     PlanDeclaration plan{.place = place(entry, functor.empty() ? "plan" : "pointwise"),
-                         .backends = texts(entry, "backends"),
-                         .is_pointwise = !functor.empty()};
+                         .backends = texts(entry, backends),
+                         .is_pointwise = !functor.empty(),
+                         .serves_only_forms = backends != "backends"};
+    if (plan.serves_only_forms && (entry["backends"] || plan.is_pointwise || !entry["forms"] || !entry["kernels"]))
+      place(entry, backends).fail("'form_backends' needs 'forms' and 'kernels', and neither 'backends' nor 'pointwise'");
     if (plan.is_pointwise) {
       if (name_space_ != "aten")
         plan.place.fail(
@@ -179,10 +184,10 @@ class Reader {
       plan.call = pointwise_call(op, functor);
     } else {
       if (!entry["plan"]) op.place.fail("'plan' is missing");
-      if (!entry["backends"] && !plan.is_pointwise) plan.place.fail("'backends' is missing");
+      if (!entry[backends] && !plan.is_pointwise) plan.place.fail("'backends' is missing");
       plan.call = plan_call(op, text(entry, "plan"));
     }
-    for (const std::string& backend : plan.backends) check_key({backend, {}, place(entry, "backends")});
+    for (const std::string& backend : plan.backends) check_key({backend, {}, place(entry, backends)});
     op.plan = plan;
     add_planned_kernels(op);
   }
