@@ -72,7 +72,7 @@ set_source_files_properties(
   cpu/attention.cpp
   cpu/convolution_unfolded.cpp
   cpu/cumsum.cpp
-  cpu/image_gradients.cpp
+  cpu/image_maps.cpp
   cpu/indexing.cpp
   cpu/patch.cpp
   cpu/pooling_loops.cpp

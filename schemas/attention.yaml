@@ -1,8 +1,6 @@
 includes:
-  - kernels/composite/attention.h
-  - kernels/composite/transformer.h
-  - kernels/cpu/attention.h
   - kernels/plans/attention.h
+declare_kernels: true
 operators:
   - schema: >-
       scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None,
@@ -19,6 +17,7 @@ operators:
       keys 0 to i. A query that sees no key gives zeros. With `enable_gqa`, neighbouring heads of `query` share one
       of `key` and `value`. `scale` defaults to 1 / sqrt(query.size(-1)).
     tags: [nondeterministic_seeded]
+    dtypes: floating
     kernels: {CompositeImplicitAutograd: composite::scaled_dot_product_attention}
 
   - schema: >-
@@ -31,11 +30,12 @@ operators:
       The inner kernel of `scaled_dot_product_attention`, for tensors of shape [batch, heads, length, features], a
       floating-point mask and no dropout. It also gives the logarithm of each query's softmax denominator.
     tags: [nondeterministic_seeded]
+    dtypes: floating
+    plan: plan_attention
+    backends: [CPU]
     kernels:
       CompositeExplicitAutograd: composite::fused_attention
       Autograd: composite::fused_attention
-      CPU: cpu::fused_attention
-      Meta: meta::fused_attention
 
   - schema: >-
       _scaled_dot_product_flash_attention_for_cpu_backward(Tensor grad_out, Tensor query, Tensor key, Tensor value,

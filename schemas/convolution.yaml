@@ -1,9 +1,7 @@
 includes:
-  - kernels/composite/convolution.h
-  - kernels/cpu/convolution.h
-  - kernels/cuda/convolution.h
   - kernels/derivatives/convolution.h
   - kernels/plans/convolution.h
+declare_kernels: true
 operators:
   - schema: >-
       convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation,
@@ -20,7 +18,8 @@ operators:
       kernel...], over one to three dimensions. If `transposed`, it is the adjoint of that, and `weight` has shape
       [in, out / groups, kernel...]. A list of one value serves every dimension.
     forms: [out]
-    kernels: {CPU: cpu::convolution, CUDA: cuda::convolution, Meta: meta::convolution}
+    plan: plan_convolution
+    backends: [CPU, CUDA]
     derivative:
       input, weight, bias: autograd::convolution_gradients(call, input, weight)
 
@@ -34,11 +33,11 @@ operators:
     doc: >-
       The gradients of the input, the weight and the bias of `convolution`, given that of its result. One that
       `output_mask` leaves out has the shape [0]. `bias_sizes` is not read.
-    kernels:
-      CompositeExplicitAutograd: composite::convolution_backward
-      CPU: cpu::convolution_backward
-      CUDA: cuda::convolution_backward
-      Meta: meta::convolution_backward
+    plan: >-
+      plan_convolution_backward(grad_output, input, weight, stride, padding, dilation, transposed, output_padding,
+      groups, output_mask)
+    backends: [CPU, CUDA]
+    kernels: {CompositeExplicitAutograd: composite::convolution_backward}
     derivative:
       grad_output, input, weight: autograd::convolution_backward_gradients(call, grad_output, input, weight)
 

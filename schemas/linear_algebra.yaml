@@ -1,17 +1,16 @@
 includes:
-  - kernels/composite/linear_algebra.h
-  - kernels/cpu/linear_algebra.h
-  - kernels/cuda/linear_algebra.h
   - kernels/derivatives/arithmetic.h
   - kernels/derivatives/linear_algebra.h
   - kernels/plans/linear_algebra.h
+declare_kernels: true
 operators:
   - schema: mm(Tensor self, Tensor mat2) -> Tensor
     inputs: self = [M, K]; mat2 = [K, N | 17]
     doc: The product of two matrices of one dtype.
     method: true
     forms: [out]
-    kernels: {CPU: cpu::mm, CUDA: cuda::mm, Meta: meta::mm}
+    plan: plan_mm
+    backends: [CPU, CUDA]
     derivative:
       self: autograd::mm_like(self_meta, grad, t(mat2))
       mat2: autograd::mm_like(mat2_meta, t(self), grad)
@@ -21,7 +20,8 @@ operators:
     doc: "`beta * self + alpha * mm(mat1, mat2)`, where `self` broadcasts. A term whose factor is 0 is not read."
     method: true
     forms: [inplace, out]
-    kernels: {CPU: cpu::addmm, CUDA: cuda::addmm, Meta: meta::addmm}
+    plan: plan_addmm
+    backends: [CPU, CUDA]
     derivative:
       self: autograd::scaled(grad, beta)
       mat1: autograd::scaled(autograd::mm_like(mat1_meta, grad, t(mat2)), alpha)
@@ -32,7 +32,8 @@ operators:
     doc: The product of each matrix of a 3-dim batch with its counterpart in another.
     method: true
     forms: [out]
-    kernels: {CPU: cpu::bmm, CUDA: cuda::bmm, Meta: meta::bmm}
+    plan: plan_bmm
+    backends: [CPU, CUDA]
     derivative:
       self: bmm(grad, transpose(mat2, 1, 2))
       mat2: bmm(transpose(self, 1, 2), grad)
@@ -44,10 +45,14 @@ operators:
       1-dim `other` a column, and the result lacks that dimension.
     method: true
     forms: [out]
+    plan: plan_matmul
+    form_backends: [CPU]
     kernels: {CompositeImplicitAutograd: composite::matmul}
 
   - schema: linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor
     inputs: input = [*sizes(0..3), K]; weight = [N, K]; bias = [N] | None
     doc: "`input` times the transpose of `weight`, plus `bias`, over the last dimension of `input`."
     forms: [out]
+    plan: plan_linear
+    form_backends: [CPU]
     kernels: {CompositeImplicitAutograd: composite::linear}

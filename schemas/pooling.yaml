@@ -1,10 +1,7 @@
 includes:
-  - kernels/composite/gradients.h
-  - kernels/composite/pooling.h
-  - kernels/cpu/gradients.h
-  - kernels/cpu/pooling.h
-  - kernels/cuda/pooling.h
+  - kernels/composite/image_maps.h
   - kernels/plans/pooling.h
+declare_kernels: true
 operators:
   - schema: >-
       max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool
@@ -14,21 +11,21 @@ operators:
       padding = [0..1] * rank; dilation = [1..2 if n > 1 else 1 for n in self.shape[-rank:]]
     doc: The maximum of each window of an image, or NaN if it holds one. An empty `stride` is `kernel_size`.
     # A backend skips the indices, unless a gradient will need them.
+    dtypes: numeric
+    plan: plan_max_pool(2, self, {kernel_size, stride, padding, dilation, ceil_mode})
+    backends: [CPU, CUDA]
     kernels:
       CompositeImplicitAutograd: composite::max_pool2d
       Autograd: composite::max_pool2d
-      CPU: cpu::max_pool2d
-      CUDA: cuda::max_pool2d
 
   - schema: >-
       max_pool2d_with_indices(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2]
       dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)
     inputs: like max_pool2d
     doc: "`max_pool2d`, and where each first maximum or last NaN lies, as `row * width + column`."
-    kernels:
-      CPU: cpu::max_pool2d_with_indices
-      CUDA: cuda::max_pool2d_with_indices
-      Meta: meta::max_pool2d_with_indices
+    dtypes: numeric
+    plan: with_indices(plan_max_pool(2, self, {kernel_size, stride, padding, dilation, ceil_mode}))
+    backends: [CPU, CUDA]
     derivative:
       self: max_pool2d_with_indices_backward(grad, self, kernel_size, stride, padding, dilation, ceil_mode, result1)
 
@@ -37,6 +34,7 @@ operators:
       ceil_mode=False) -> Tensor
     inputs: like max_pool2d; rank = 1
     doc: The maximum of each window along the last dimension.
+    dtypes: [floating, int64]
     kernels: {CompositeImplicitAutograd: composite::max_pool1d}
 
   - schema: >-
@@ -47,7 +45,9 @@ operators:
       padding = [0..1] * rank; divisor_override = None | 3
     doc: The mean of each window of an image, which is padded with zeros.
     forms: [out]
-    kernels: {CPU: cpu::avg_pool2d, CUDA: cuda::avg_pool2d, Meta: meta::avg_pool2d}
+    dtypes: [floating, int64]
+    plan: plan_avg_pool<2>
+    backends: [CPU, CUDA]
     derivative:
       self: >-
         avg_pool2d_backward(grad, self, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override)
@@ -58,13 +58,17 @@ operators:
     inputs: like avg_pool2d; rank = 1
     doc: The mean of each window along the last dimension.
     forms: [out]
+    dtypes: [floating, int64]
+    plan: plan_avg_pool<1>
+    form_backends: [CPU, CUDA]
     kernels: {CompositeImplicitAutograd: composite::avg_pool1d}
 
   - schema: _adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor
     inputs: self = sizes(3 | 4 | 4); output_size = [1..6] * 2
     doc: The kernel under `adaptive_avg_pool2d`.
     forms: [out]
-    kernels: {CPU: cpu::adaptive_avg_pool2d, CUDA: cuda::adaptive_avg_pool2d, Meta: meta::adaptive_avg_pool2d}
+    plan: plan_adaptive_pool(2, self, output_size)
+    backends: [CPU, CUDA]
     derivative:
       self: _adaptive_avg_pool2d_backward(grad, self)
 
@@ -72,12 +76,16 @@ operators:
     inputs: self = sizes(3 | 4 | 4); output_size = [1..6] * 2 | [1..2] * 2
     doc: The means of as many windows as `output_size` says, which cover the image.
     forms: [out]
+    plan: plan_global_or_adaptive_pool
+    form_backends: [CPU, CUDA]
     kernels: {CompositeImplicitAutograd: composite::adaptive_avg_pool2d}
 
   - schema: adaptive_avg_pool1d(Tensor self, int[1] output_size) -> Tensor
     inputs: self = sizes(2..3); output_size = [1..6]
     doc: The means of as many windows as `output_size` says, which cover the last dimension.
     forms: [out]
+    plan: plan_adaptive_pool(1, self, output_size)
+    form_backends: [CPU, CUDA]
     kernels: {CompositeImplicitAutograd: composite::adaptive_avg_pool1d}
 
   - schema: >-
@@ -86,26 +94,33 @@ operators:
     inputs: like max_pool2d_with_indices; grad_output = result.shape; indices = result1
     doc: The gradient of `max_pool2d_with_indices`, from the indices that it gave.
     tags: [checks_elements]
+    dtypes: floating
+    plan: >-
+      plan_max_pool_backward(grad_output, self,
+      plan_max_pool(2, self, {kernel_size, stride, padding, dilation, ceil_mode}), indices)
+    backends: [CPU]
     kernels:
       CompositeImplicitAutograd: composite::max_pool2d_backward
       Autograd: composite::max_pool2d_backward
-      CPU: cpu::max_pool2d_backward
 
   - schema: >-
       avg_pool2d_backward(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] stride, int[2] padding, bool
       ceil_mode, bool count_include_pad, int? divisor_override) -> Tensor
-    dtypes: floating
     inputs: like avg_pool2d; grad_output = result.shape
     doc: The gradient of `avg_pool2d`.
+    dtypes: floating
+    plan: plan_avg_pool_backward<2>
+    backends: [CPU]
     kernels:
-      CompositeImplicitAutograd: CompositeAdjoints::avg_pool2d
-      Autograd: CompositeAdjoints::avg_pool2d
-      CPU: CpuAdjoints::avg_pool2d
+      CompositeImplicitAutograd: composite::Adjoint<plan_avg_pool_backward<2>>::kernel
+      Autograd: composite::Adjoint<plan_avg_pool_backward<2>>::kernel
 
   - schema: _adaptive_avg_pool2d_backward(Tensor grad_output, Tensor self) -> Tensor
     inputs: like _adaptive_avg_pool2d; grad_output = result.shape
     doc: The gradient of `_adaptive_avg_pool2d`.
+    dtypes: floating
+    plan: plan_adaptive_pool_backward<2>
+    backends: [CPU]
     kernels:
-      CompositeImplicitAutograd: CompositeAdjoints::adaptive_avg_pool2d
-      Autograd: CompositeAdjoints::adaptive_avg_pool2d
-      CPU: CpuAdjoints::adaptive_avg_pool2d
+      CompositeImplicitAutograd: composite::Adjoint<plan_adaptive_pool_backward<2>>::kernel
+      Autograd: composite::Adjoint<plan_adaptive_pool_backward<2>>::kernel

@@ -1,5 +1,3 @@
-#include "kernels/composite/attention.h"
-
 #include <algorithm>
 #include <limits>
 
@@ -36,11 +34,8 @@
 #include <opyard/kernel/check.h>
 #include <opyard/kernel/dims.h>
 #include <opyard/kernel/element.h>
-#include <opyard/library.h>
-#include <opyard/ops/arithmetic.h>
 
 #include "kernels/plans/attention.h"
-#include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
 namespace {
@@ -69,10 +64,10 @@ Tensor with_four_dims(Tensor tensor) {
 /// Repeats each head until there are `heads`.
 Tensor repeat_heads(const Tensor& tensor, std::int64_t heads) {
   if (tensor.size(-3) == heads) return tensor;
-  const Tensor apart = opyard::unsqueeze(tensor, -3);
-  Dims sizes(apart.sizes());
+  const Tensor separate = opyard::unsqueeze(tensor, -3);
+  Dims sizes(separate.sizes());
   sizes[sizes.size() - 3] = heads / tensor.size(-3);
-  return opyard::flatten(opyard::expand(apart, sizes), -4, -3);
+  return opyard::flatten(opyard::expand(separate, sizes), -4, -3);
 }
 
 /// `tensor` in the computed dtype, and with the heads of `query`.
@@ -123,9 +118,8 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
                                     OptionalTensor attn_mask, double dropout_p, bool is_causal,
                                     std::optional<double> scale, bool enable_gqa) {
   check_attention(query, key, value, attn_mask, enable_gqa);
-  if (!(dropout_p >= 0 && dropout_p <= 1))
-    OPYARD_FAIL("'dropout_p' is {}, but must be from 0 to 1", dropout_p);
-  if (attn_mask && is_causal) OPYARD_FAIL("'attn_mask' and 'is_causal' must not both be given");
+  OPYARD_CHECK(dropout_p >= 0 && dropout_p <= 1, "'dropout_p' is {}, but must be from 0 to 1", dropout_p);
+  OPYARD_CHECK(!attn_mask || !is_causal, "'attn_mask' and 'is_causal' must not both be given");
   const Tensor bias = attn_mask ? as_bias(*attn_mask, query) : Tensor();
 
   const bool is_fusable = dropout_p == 0 && can_fuse(query, key) && can_fuse(query, value);
@@ -145,8 +139,9 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
 std::tuple<Tensor, Tensor> fused_attention(const Tensor& query, const Tensor& key, const Tensor& value,
                                            double dropout_p, bool is_causal, OptionalTensor attn_mask,
                                            std::optional<double> scale) {
-  const auto [out, logsumexp] =
-      meta::fused_attention(query, key, value, dropout_p, is_causal, attn_mask, scale);
+  const AttentionPlan plan = plan_attention(query, key, value, dropout_p, is_causal, attn_mask, scale);
+  const Tensor out = plan.results[0].allocate();
+  const Tensor logsumexp = plan.results[1].allocate();
   const Tensor scores = scores_of(query, key, *attn_mask, is_causal, scale, /*shares_heads=*/true);
   const Tensor weights = weights_of(scores);
   opyard::copy_(out, applied(weights, query, value, /*shares_heads=*/true));
@@ -165,9 +160,8 @@ std::tuple<Tensor, Tensor, Tensor> fused_attention_backward(const Tensor& grad_o
                                                             const Tensor& /*logsumexp*/, double dropout_p,
                                                             bool is_causal, OptionalTensor attn_mask,
                                                             std::optional<double> scale) {
-  const Tensor model =
-      std::get<0>(meta::fused_attention(query, key, value, dropout_p, is_causal, attn_mask, scale));
-  check_shape("grad_out", grad_out, model.sizes());
+  const AttentionPlan plan = plan_attention(query, key, value, dropout_p, is_causal, attn_mask, scale);
+  check_shape("grad_out", grad_out, plan.results[0].sizes);
   const auto wide = [&](const Tensor& tensor) { return prepared(tensor, query, /*shares_heads=*/true); };
   // The heads that shared one add up, and then lie side by side in memory, as PyTorch's do.
   const auto fitted = [](const Tensor& gradient, const Tensor& to) {
@@ -180,8 +174,8 @@ std::tuple<Tensor, Tensor, Tensor> fused_attention_backward(const Tensor& grad_o
       weights_of(scores_of(query, key, *attn_mask, is_causal, scale, /*shares_heads=*/true));
   const Tensor gradient = wide(grad_out);
   const Tensor of_weights = opyard::matmul(gradient, opyard::transpose(wide(value), 2, 3));
-  const Tensor of_scores = opyard::_softmax_backward_data(of_weights, weights, -1, weights.dtype()) *
-                           attention_scale(query, scale);
+  const Tensor of_scores =
+      opyard::mul(opyard::_softmax_backward_data(of_weights, weights, -1, weights.dtype()), plan.scale);
   return {fitted(opyard::matmul(of_scores, wide(key)), query),
           fitted(opyard::matmul(opyard::transpose(of_scores, 2, 3), wide(query)), key),
           fitted(opyard::matmul(opyard::transpose(weights, 2, 3), gradient), value)};

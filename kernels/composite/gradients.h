@@ -9,14 +9,8 @@
 
 #include <opyard/value/scalar.h>
 
-#include "kernels/plans/image_maps.h"
-
 namespace opyard::kernels {
 namespace composite {
-
-Tensor max_pool2d_backward(const Tensor& grad_output, const Tensor& self, IntList kernel_size, IntList stride,
-                           IntList padding, IntList dilation, bool ceil_mode, const Tensor& indices);
-Tensor image_adjoint(const Tensor& grad_output, const ImageMap& map);
 
 Tensor embedding_backward(const Tensor& grad_output, const Tensor& indices, std::int64_t num_weights,
                           std::int64_t padding_idx, bool scale_grad_by_freq);
@@ -25,7 +19,5 @@ Tensor slice_backward(const Tensor& grad_output, IntList input_sizes, std::int64
                       std::int64_t end, std::int64_t step);
 
 }  // namespace composite
-
-using CompositeAdjoints = Adjoints<composite::image_adjoint>;
 
 }  // namespace opyard::kernels

@@ -1,7 +1,5 @@
 // Attention for a block of queries at a time, so that their scores never leave the cache.
 
-#include "kernels/cpu/attention.h"
-
 #include <algorithm>
 #include <cmath>
 
@@ -10,8 +8,10 @@
 #include <opyard/tensor/memory.h>
 
 #include "kernels/cpu/attention_loops.h"
-#include "kernels/cpu/copies.h"
 #include "kernels/cpu/gemm.h"
+#include "kernels/cpu/staging.h"
+#include "kernels/cpu/tiles.h"
+#include "kernels/cpu/workspace.h"
 #include "kernels/plans/attention.h"
 
 namespace opyard::kernels::cpu {
@@ -35,16 +35,29 @@ struct Attention {
   double scale;
 };
 
+/// It keeps its strides if it has that dtype.
+Tensor widened(const Tensor& tensor, ScalarType dtype) {
+  return dtype == tensor.dtype() ? tensor : staged_input(tensor, dtype);
+}
+
+/// The last two dimensions of `tensor`, `offset` elements after its first.
+template <class T>
+Matrix<T> matrix_of(const Tensor& tensor, std::int64_t offset) {
+  // An empty one has a null pointer, to which nothing may be added.
+  if (tensor.numel() == 0) return {nullptr, tensor.size(-2), tensor.size(-1), 0, 0};
+  return {tensor.data<T>() + offset, tensor.size(-2), tensor.size(-1), tensor.stride(-2), tensor.stride(-1)};
+}
+
 Tensor key_columns_of(const Tensor& key, std::int64_t queries, ScalarType dtype) {
   const Tensor columns =
       make_view(key, {key.size(0), key.size(1), key.size(3), key.size(2)},
                 {key.stride(0), key.stride(1), key.stride(3), key.stride(2)}, key.storage_offset());
-  if (queries < min_queries_to_transpose || key.numel() == 0) return widened(columns);
+  if (queries < min_queries_to_transpose || key.numel() == 0) return widened(columns, dtype);
   // The gaps keep rows whose length is a power of two from competing for one set of the cache.
   const Tensor padded =
       make_tensor({key.size(0), key.size(1), key.size(3), padded_score_count(key.size(2))}, dtype);
   Tensor copy = make_view(padded, columns.sizes(), padded.strides(), 0);
-  assign(copy, columns, /*non_blocking=*/false);
+  copy_converting(copy, columns);
   return copy;
 }
 
@@ -72,8 +85,8 @@ void attend(const Attention& call, std::int64_t head, std::int64_t first, std::i
         tensor, head / heads * tensor.stride(0) + head % heads / (heads / tensor.size(1)) * tensor.stride(1));
   };
   const std::int64_t keys = call.is_causal ? std::min(call.value.size(2), first + count) : call.value.size(2);
-  const Tensor buffer = make_tensor({count, padded_score_count(keys)}, dtype_of<T>);
-  const Matrix<T> scores = matrix_of<T>(buffer).some_columns(0, keys);
+  const Workspace buffer(count * padded_score_count(keys), sizeof(T));
+  const Matrix<T> scores{buffer.data<T>(), count, keys, padded_score_count(keys)};
   const Matrix<T> queries = head_of(call.query).some_rows(first, count);
   const Matrix<T> key_columns = head_of(call.key_columns);
   const std::int64_t step = key_columns.column_stride == 1 ? block_keys : keys;
@@ -108,35 +121,32 @@ void attend(const Attention& call, std::int64_t head, std::int64_t first, std::i
 
 }  // namespace
 
-std::tuple<Tensor, Tensor> fused_attention(const Tensor& query, const Tensor& key, const Tensor& value,
-                                           double dropout_p, bool is_causal, OptionalTensor attn_mask,
-                                           std::optional<double> scale) {
-  auto results = meta::fused_attention(query, key, value, dropout_p, is_causal, attn_mask, scale);
-  const auto& [out, logsumexp] = results;
-  if (logsumexp.numel() == 0) return results;
+// Its operator has no out= form, so both results have the strides of the plan.
+void run(const AttentionPlan& plan, const Tensor& query, const Tensor& key, const Tensor& value,
+         OptionalTensor attn_mask, const Tensor& out, const Tensor& logsumexp) {
+  if (logsumexp.numel() == 0) return;
   const ScalarType dtype = logsumexp.dtype();
   const std::int64_t queries = query.size(2);
   const std::int64_t keys = key.size(2);
   const Attention call{staged_result(out, dtype),
                        logsumexp,
-                       widened(query),
+                       widened(query, dtype),
                        key_columns_of(key, queries, dtype),
-                       widened(value),
+                       widened(value, dtype),
                        attn_mask && keys > 0
                            ? prepared_mask(*attn_mask, {query.size(0), query.size(1), queries, keys}, dtype)
                            : Tensor(),
-                       is_causal,
-                       attention_scale(query, scale)};
+                       plan.is_causal,
+                       plan.scale};
 
   const std::int64_t blocks = (queries - 1) / block_queries + 1;
   const std::int64_t cost = gemm_cost(std::min(queries, block_queries), keys, query.size(3) + value.size(3));
   parallel_tasks(query.size(0) * query.size(1) * blocks, cost, [&](std::int64_t task) {
     const std::int64_t first = task % blocks * block_queries;
-    const auto run = dtype == ScalarType::Float32 ? attend<float> : attend<double>;
-    run(call, task / blocks, first, std::min(block_queries, queries - first));
+    const auto attend_to = dtype == ScalarType::Float32 ? attend<float> : attend<double>;
+    attend_to(call, task / blocks, first, std::min(block_queries, queries - first));
   });
   unstage(out, call.out);
-  return results;
 }
 
 }  // namespace opyard::kernels::cpu

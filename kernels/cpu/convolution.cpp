@@ -1,11 +1,15 @@
 #include "kernels/cpu/convolution.h"
 
 #include <algorithm>
+#include <optional>
 
+#include <opyard/aten/ops/copy.h>
+#include <opyard/aten/ops/sum.h>
+#include <opyard/aten/ops/zero.h>
 #include <opyard/kernel/parallel.h>
-#include <opyard/tensor/memory.h>
 
-#include "kernels/cpu/staging.h"
+#include "kernels/cpu/staged_elements.h"
+#include "kernels/plans/dtype_groups.h"
 
 namespace opyard::kernels::cpu {
 namespace {
@@ -59,75 +63,112 @@ Convolution turned(Convolution sizes) {
   return sizes;
 }
 
-Tensor turned_weight(const Convolution& sizes, const Tensor& weight) {
-  Dims shape(weight.sizes());
-  shape[0] = sizes.groups * sizes.outputs;
-  shape[1] = sizes.inputs;
-  const Tensor source = staged_input(weight, weight.dtype());
-  Tensor result = make_tensor(shape, weight.dtype());
+/// Sets `to` to the weight of `turned(sizes)`, in this format. `from` is contiguous.
+template <class T>
+void turn_weight(const Convolution& sizes, T* to, const T* from, bool channels_last) {
+  const std::int64_t rows = sizes.groups * sizes.outputs;
   const std::int64_t area = sizes.volume(&ConvolutionAxis::kernel);
-  visit_opaque(weight.dtype(), [&]<class T>() {
-    const auto* const from = static_cast<const T*>(source.raw_data());
-    auto* const to = static_cast<T*>(result.raw_data());
-    // Several rows at a time, so that both sides are read and written in long pieces.
-    constexpr std::int64_t band = 16;
-    parallel_for_each((shape[0] - 1) / band + 1, band * sizes.inputs * area, [&](std::int64_t index) {
-      for (std::int64_t input = 0; input < sizes.inputs; ++input) {
-        for (std::int64_t row = index * band; row < std::min(shape[0], (index + 1) * band); ++row) {
-          const T* const kernel =
-              from +
-              ((row / sizes.outputs * sizes.inputs + input) * sizes.outputs + row % sizes.outputs) * area;
+  // Several rows at a time, so that both sides are read and written in long pieces.
+  constexpr std::int64_t band = 16;
+  parallel_for_each((rows - 1) / band + 1, band * sizes.inputs * area, [&](std::int64_t index) {
+    for (std::int64_t input = 0; input < sizes.inputs; ++input) {
+      for (std::int64_t row = index * band; row < std::min(rows, (index + 1) * band); ++row) {
+        const T* const kernel =
+            from +
+            ((row / sizes.outputs * sizes.inputs + input) * sizes.outputs + row % sizes.outputs) * area;
+        if (!channels_last) {
           std::reverse_copy(kernel, kernel + area, to + (row * sizes.inputs + input) * area);
+          continue;
         }
+        for (std::int64_t i = 0; i < area; ++i)
+          to[(row * area + i) * sizes.inputs + input] = kernel[area - 1 - i];
       }
-    });
+    }
   });
-  return result;
 }
 
-void convolve_contiguous(const ConvolutionCall& call) {
-  if (call.out.dtype() == ScalarType::Float32) {
-    if (suits_winograd(call.sizes) && convolve_by_winograd(call)) return;
-    if (suits_onednn(call.sizes) && !is_cheap_to_unfold(call.sizes) && convolve_with_onednn(call)) return;
+/// Runs the best way for that format. Only a channels-last one can return false, which leaves `out` as it
+/// was.
+bool convolve_in(MemoryFormat format, const Convolution& given, const Tensor& out, const Tensor& input,
+                 const Tensor& weight, OptionalTensor bias) {
+  const bool turns = gains_by_turning(given);
+  const bool channels_last = format != MemoryFormat::Contiguous;
+  const Convolution sizes = turns ? turned(given) : given;
+  const ScalarType dtype = staging_dtype(out.dtype());
+  const bool can_use_onednn = dtype == ScalarType::Float32 && suits_onednn(sizes);
+  if (channels_last && !can_use_onednn) return false;
+
+  const StagedElements maps(out, dtype, format);
+  const StagedElements images(input, dtype, format);
+  const StagedElements kernels(weight, dtype, turns ? MemoryFormat::Contiguous : format);
+  std::optional<StagedElements> terms;
+  ConvolutionCall call{
+      sizes,          out.dim() - 2,
+      dtype,          channels_last,
+      maps.data(),    images.load(),
+      kernels.load(), bias ? terms.emplace(*bias, dtype, MemoryFormat::Contiguous).load() : nullptr};
+  const Workspace turned_kernels(turns ? weight.numel() : 0, static_cast<std::int64_t>(element_size(dtype)));
+  if (turns) {
+    visit_staging_dtype(dtype, [&]<class T>() {
+      turn_weight(sizes, turned_kernels.data<T>(), kernels.data<T>(), channels_last);
+    });
+    call.weight = turned_kernels.data();
   }
-  convolve_unfolded(call);
+  if (channels_last) {
+    if (!convolve_with_onednn(call)) return false;
+  } else if (!(dtype == ScalarType::Float32 && suits_winograd(sizes) && convolve_by_winograd(call)) &&
+             !(can_use_onednn && !is_cheap_to_unfold(sizes) && convolve_with_onednn(call))) {
+    convolve_unfolded(call);
+  }
+  maps.store();
+  return true;
+}
+
+/// `out` may leave out the last positions that the input has room for.
+void convolve(const Convolution& sizes, MemoryFormat format, const Tensor& out, const Tensor& input,
+              const Tensor& weight, OptionalTensor bias) {
+  if (out.numel() == 0) return;
+  // With one channel or one position, the result is the same in both formats.
+  const bool prefers_channels_last =
+      format == MemoryFormat::ChannelsLast && out.size(1) > 1 && out.size(2) * out.size(3) > 1;
+  if (prefers_channels_last && convolve_in(format, sizes, out, input, weight, bias)) return;
+  convolve_in(MemoryFormat::Contiguous, sizes, out, input, weight, bias);
+}
+
+/// The convolution that takes the gradient of the result to that of the input.
+Convolution adjoint(const Convolution& sizes) {
+  Convolution other = sizes;
+  other.transposed = true;
+  other = untransposed(other);
+  other.transposed = !sizes.transposed;
+  return other;
 }
 
 }  // namespace
 
-Tensor convolution(const Tensor& input, const Tensor& weight, OptionalTensor bias, IntList stride,
-                   IntList padding, IntList dilation, bool transposed, IntList output_padding,
-                   std::int64_t groups) {
-  const Convolution sizes =
-      checked_convolution(input, weight, bias, stride, padding, dilation, transposed, output_padding, groups);
-  Tensor out = convolution_result(sizes, input, weight);
-  if (out.numel() > 0) convolve(sizes, out, input, weight, bias);
-  return out;
+void run(const ConvolutionPlan& plan, const Tensor& input, const Tensor& weight, OptionalTensor bias,
+         const Tensor& out) {
+  convolve(plan.sizes, plan.format, out, input, weight, bias);
 }
 
-void convolve(const Convolution& sizes, const Tensor& out, const Tensor& input, const Tensor& weight,
-              OptionalTensor bias) {
-  if (gains_by_turning(sizes)) {
-    convolve(turned(sizes), out, input, turned_weight(sizes, weight), bias);
+void run(const ConvolutionBackwardPlan& plan, const Tensor& grad_output, const Tensor& input,
+         const Tensor& weight, const Tensor& of_input, const Tensor& of_weight, const Tensor& of_bias) {
+  if (input.numel() == 0) {
+    opyard::zero_(of_weight);
+    opyard::zero_(of_bias);
     return;
   }
-  const ScalarType dtype = staging_dtype(out.dtype());
-  const auto call_in = [&](MemoryFormat format) {
-    const bool is_like_out = (format == MemoryFormat::Contiguous) == out.is_contiguous();
-    return ConvolutionCall{sizes, is_like_out ? staged_result(out, dtype) : make_tensor(out.sizes(), dtype),
-                           staged_input(input, dtype, format), staged_input(weight, dtype, format),
-                           bias ? staged_input(*bias, dtype) : Tensor()};
-  };
-  if (dtype == ScalarType::Float32 && out.dim() == 4 && !out.is_contiguous() && suits_onednn(sizes)) {
-    const ConvolutionCall call = call_in(MemoryFormat::ChannelsLast);
-    if (convolve_with_onednn(call)) {
-      unstage(out, call.out);
-      return;
-    }
+  convolve(adjoint(plan.sizes), plan.format, of_input, grad_output, weight, {});
+  if (of_weight.numel() > 0) {
+    const ScalarType dtype = staging_dtype(input.dtype());
+    const StagedElements sums(of_weight, dtype, MemoryFormat::Contiguous);
+    const StagedElements maps(plan.sizes.transposed ? input : grad_output, dtype, MemoryFormat::Contiguous);
+    const StagedElements images(plan.sizes.transposed ? grad_output : input, dtype, MemoryFormat::Contiguous);
+    correlate_unfolded({untransposed(plan.sizes), input.dim() - 2, dtype, false, maps.load(), images.load(),
+                        sums.data(), nullptr});
+    sums.store();
   }
-  const ConvolutionCall call = call_in(MemoryFormat::Contiguous);
-  convolve_contiguous(call);
-  unstage(out, call.out);
+  if (of_bias.numel() > 0) opyard::copy_(of_bias, opyard::sum(grad_output, all_but_channels(grad_output)));
 }
 
 }  // namespace opyard::kernels::cpu

@@ -1,35 +1,24 @@
 #pragma once
 
-#include <cstdint>
+// The ways of convolving, among which convolution.cpp chooses.
 
-#include <opyard/tensor/tensor.h>
+#include <cstdint>
 
 #include "kernels/plans/convolution.h"
 
 namespace opyard::kernels::cpu {
 
-Tensor convolution(const Tensor& input, const Tensor& weight, OptionalTensor bias, IntList stride,
-                   IntList padding, IntList dilation, bool transposed, IntList output_padding,
-                   std::int64_t groups);
-ConvolutionGradients convolution_backward(const Tensor& grad_output, const Tensor& input,
-                                          const Tensor& weight, std::optional<IntList> bias_sizes,
-                                          IntList stride, IntList padding, IntList dilation, bool transposed,
-                                          IntList output_padding, std::int64_t groups,
-                                          const std::vector<bool>& output_mask);
-
-/// Fills `out`, which has elements and is contiguous or channels-last, in the best of the ways below. It may
-/// leave out the last positions that the input has room for.
-void convolve(const Convolution& sizes, const Tensor& out, const Tensor& input, const Tensor& weight,
-              OptionalTensor bias);
-
-/// What a way of convolving is given. The tensors are not empty, and have a dtype that `gemm` takes. Each is
-/// contiguous, or all are channels-last.
+/// What a way of convolving is given: the elements of tensors that are not empty, in a dtype that `gemm`
+/// takes.
 struct ConvolutionCall {
   Convolution sizes;
-  Tensor out;
-  Tensor input;
-  Tensor weight;
-  Tensor bias;  ///< Undefined if there is none.
+  std::int64_t spatial_dims;
+  ScalarType dtype;
+  bool channels_last;  ///< Otherwise all are contiguous.
+  void* out;
+  void* input;
+  void* weight;
+  void* bias;  ///< Null if there is none.
 };
 
 /// For float32, and not transposed. Returns false if oneDNN has no fast and safe code for
@@ -46,9 +35,8 @@ bool convolve_by_winograd(const ConvolutionCall& call);
 /// Multiplies the weights by a matrix with a column for each position of the kernel. For contiguous tensors.
 void convolve_unfolded(const ConvolutionCall& call);
 
-/// Likewise sets `weights` to their gradient, given the input of a convolution that is not transposed, and
-/// the gradient of its result.
-void correlate_unfolded(const Convolution& sizes, const Tensor& weights, const Tensor& images,
-                        const Tensor& maps);
+/// Likewise sets `weight` to its gradient, given the input of a convolution that is not transposed, and in
+/// `out` the gradient of its result.
+void correlate_unfolded(const ConvolutionCall& call);
 
 }  // namespace opyard::kernels::cpu

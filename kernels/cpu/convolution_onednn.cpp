@@ -9,7 +9,6 @@
 #include <mutex>
 #include <optional>
 #include <string_view>
-#include <vector>
 
 #include <dnnl.hpp>
 
@@ -17,9 +16,9 @@
 #include <opyard/base/mutex.h>
 #include <opyard/detail/fail.h>
 #include <opyard/kernel/parallel.h>
-#include <opyard/tensor/memory.h>
 
 #include "kernels/cpu/convolution.h"
+#include "kernels/cpu/workspace.h"
 
 namespace opyard::kernels::cpu {
 namespace {
@@ -49,8 +48,8 @@ dnnl::primitive_attr shareable() {
 class Execution {
  public:
   dnnl::memory temporary(const Description& layout) {
-    buffers_.push_back(make_tensor({static_cast<std::int64_t>(layout.get_size())}, ScalarType::UInt8));
-    return {layout, engine(), buffers_.back().raw_data()};
+    const Workspace& buffer = buffers_[buffer_count_++].emplace(static_cast<std::int64_t>(layout.get_size()));
+    return {layout, engine(), buffer.data()};
   }
 
   void run(const dnnl::primitive& primitive, const Description& scratch,
@@ -62,7 +61,8 @@ class Execution {
 
  private:
   dnnl::stream stream_{engine()};
-  std::vector<Tensor> buffers_;
+  std::optional<Workspace> buffers_[7];  ///< For three tensors, and the scratch of four primitives.
+  std::size_t buffer_count_ = 0;
 };
 
 /// The way from one layout of a tensor to another.
@@ -78,8 +78,8 @@ struct Move {
     execution.run(reorder, scratch, {{DNNL_ARG_FROM, source}, {DNNL_ARG_TO, target}});
   }
 
-  dnnl::memory moved(Execution& execution, const Tensor& tensor) const {
-    dnnl::memory source(from, engine(), tensor.raw_data());
+  dnnl::memory moved(Execution& execution, void* elements) const {
+    dnnl::memory source(from, engine(), elements);
     if (!reorder) return source;
     dnnl::memory target = execution.temporary(to);
     run(execution, source, target);
@@ -102,11 +102,11 @@ struct Plan {
   Move out;
 };
 
-/// The strides come from the format, since those of a tensor are arbitrary wherever its size is 1.
-Description describe(const Tensor& tensor, bool channels_last) {
+/// One of the tensors of a call, given its first two sizes and which size of each axis it has.
+Description describe(const ConvolutionCall& call, Sizes sizes, std::int64_t ConvolutionAxis::* spatial) {
   constexpr Tag contiguous[] = {Tag::ncw, Tag::nchw, Tag::ncdhw};
-  return {Sizes(tensor.sizes().begin(), tensor.sizes().end()), float32,
-          channels_last ? Tag::nhwc : contiguous[tensor.dim() - 3]};
+  for (const std::int64_t size : call.sizes.along(call.spatial_dims, spatial)) sizes.push_back(size);
+  return {sizes, float32, call.channels_last ? Tag::nhwc : contiguous[call.spatial_dims - 1]};
 }
 
 /// Whether it is one of the direct kernels. Those built on oneDNN's matrix product move the stack pointer
@@ -118,12 +118,14 @@ bool is_direct(std::string_view implementation) {
 
 /// Null if oneDNN has no direct kernel for the call.
 std::shared_ptr<const Plan> make_plan(const ConvolutionCall& call) {
-  const bool channels_last = !call.out.is_contiguous();
-  const Description input = describe(call.input, channels_last);
-  const Description out = describe(call.out, channels_last);
-  const Description bias =
-      call.bias.defined() ? Description({call.bias.numel()}, float32, Tag::x) : Description();
-  Description weight = describe(call.weight, channels_last);
+  const Convolution& sizes = call.sizes;
+  const bool channels_last = call.channels_last;
+  const std::int64_t channels = sizes.groups * sizes.outputs;
+  const Description input =
+      describe(call, {sizes.batch, sizes.groups * sizes.inputs}, &ConvolutionAxis::input);
+  const Description out = describe(call, {sizes.batch, channels}, &ConvolutionAxis::output);
+  const Description bias = call.bias != nullptr ? Description({channels}, float32, Tag::x) : Description();
+  Description weight = describe(call, {channels, sizes.inputs}, &ConvolutionAxis::kernel);
   if (call.sizes.groups > 1) {
     Sizes grouped = weight.dims();
     grouped[0] = call.sizes.outputs;
@@ -133,7 +135,7 @@ std::shared_ptr<const Plan> make_plan(const ConvolutionCall& call) {
   Sizes strides;
   Sizes gaps;
   Sizes padding;
-  for (const ConvolutionAxis& axis : std::span(call.sizes.axes).last(call.input.dim() - 2)) {
+  for (const ConvolutionAxis& axis : std::span(call.sizes.axes).last(call.spatial_dims)) {
     strides.push_back(axis.stride);
     gaps.push_back(axis.kernel == 1 ? 0 : axis.dilation - 1);
     padding.push_back(axis.padding);
@@ -159,8 +161,8 @@ class PlanCache {
  public:
   struct Key {
     Convolution sizes;
-    std::int64_t ndim;
-    bool contiguous;
+    std::int64_t spatial_dims;
+    bool channels_last;
     bool has_bias;
     int threads;  ///< A primitive divides its work when it is made.
 
@@ -195,21 +197,20 @@ class PlanCache {
 
 void run(const Plan& plan, const ConvolutionCall& call) {
   Execution execution;
-  const dnnl::memory out(plan.out.to, engine(), call.out.raw_data());
+  const dnnl::memory out(plan.out.to, engine(), call.out);
   const dnnl::memory computed = plan.out.reorder ? execution.temporary(plan.out.from) : out;
   std::unordered_map<int, dnnl::memory> arguments{
       {DNNL_ARG_SRC, plan.input.moved(execution, call.input)},
       {DNNL_ARG_WEIGHTS, plan.weight.moved(execution, call.weight)},
       {DNNL_ARG_DST, computed}};
-  if (call.bias.defined())
-    arguments.emplace(DNNL_ARG_BIAS, dnnl::memory(plan.bias, engine(), call.bias.raw_data()));
+  if (call.bias != nullptr) arguments.emplace(DNNL_ARG_BIAS, dnnl::memory(plan.bias, engine(), call.bias));
   execution.run(plan.primitive, plan.scratch, std::move(arguments));
   if (plan.out.reorder) plan.out.run(execution, computed, out);
 }
 
 bool plan_and_run(const ConvolutionCall& call) {
   static auto* const cache = new PlanCache;  // Never destroyed, like the engine.
-  const PlanCache::Key key{call.sizes, call.input.dim(), call.out.is_contiguous(), call.bias.defined(),
+  const PlanCache::Key key{call.sizes, call.spatial_dims, call.channels_last, call.bias != nullptr,
                            get_num_threads()};
   if (const auto known = cache->find(key)) {
     if (*known) run(**known, call);

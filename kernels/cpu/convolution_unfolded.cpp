@@ -6,13 +6,13 @@
 #include <optional>
 
 #include <opyard/kernel/parallel.h>
-#include <opyard/tensor/memory.h>
 
 #include "kernels/cpu/convolution.h"
 #include "kernels/cpu/copy_run.h"
 #include "kernels/cpu/gemm.h"
 #include "kernels/cpu/shares.h"
 #include "kernels/cpu/unfolding.h"
+#include "kernels/plans/dtype_groups.h"
 #include "kernels/plans/scalar_math.h"
 
 namespace opyard::kernels::cpu {
@@ -82,23 +82,23 @@ class Blocks {
     });
   }
 
-  Matrix<T> weights(T* all, const Block& block) const {
-    return {all + block.group * sizes_.outputs * rows_, sizes_.outputs, rows_};
+  Matrix<T> weights(void* all, const Block& block) const {
+    return {static_cast<T*>(all) + block.group * sizes_.outputs * rows_, sizes_.outputs, rows_};
   }
-  Samples<T> images(const Tensor& all, const Block& block) const {
+  Samples<T> images(void* all, const Block& block) const {
     return samples_of(all, block, sizes_.inputs, sizes_.volume(&ConvolutionAxis::input));
   }
-  Matrix<T> unfolded(const Tensor& all, const Block& block, Unfolding<T>& unfolding) const {
+  Matrix<T> unfolded(void* all, const Block& block, Unfolding<T>& unfolding) const {
     const Samples<T> some = images(all, block);
     return needs_unfolding() ? unfolding.unfold(some) : some.first.some_columns(block.first, block.count);
   }
 
   /// Those of several samples are copied side by side, to memory that `owner` then holds.
-  Matrix<T> maps(const Tensor& all, const Block& block, Tensor& owner) const {
+  Matrix<T> maps(void* all, const Block& block, std::optional<Workspace>& owner) const {
     const Samples<T> some = samples_of(all, block, sizes_.outputs, positions_);
     if (block.samples == 1) return some.first.some_columns(block.first, block.count);
-    owner = make_tensor({sizes_.outputs, block.samples * positions_}, dtype_of<T>);
-    const Matrix<T> joined = matrix_of<T>(owner);
+    const Workspace& room = owner.emplace(sizes_.outputs * block.samples * positions_, sizeof(T));
+    const Matrix<T> joined{room.data<T>(), sizes_.outputs, block.samples * positions_};
     for (int64_t row = 0; row < joined.rows; ++row) {
       for (int64_t i = 0; i < some.count; ++i)
         copy_run(&joined.at(row, i * positions_), &some[i].at(row, 0), positions_);
@@ -117,8 +117,8 @@ class Blocks {
   int64_t stacks() const { return divide_up(sizes_.batch, samples_) * sizes_.groups; }
   int64_t cost() const { return gemm_cost(sizes_.outputs, samples_ * width_, rows_); }
 
-  Samples<T> samples_of(const Tensor& all, const Block& block, int64_t channels, int64_t area) const {
-    T* const first = all.data<T>() + (block.sample * sizes_.groups + block.group) * channels * area;
+  Samples<T> samples_of(void* all, const Block& block, int64_t channels, int64_t area) const {
+    T* const first = static_cast<T*>(all) + (block.sample * sizes_.groups + block.group) * channels * area;
     return {{first, channels, area}, block.samples, sizes_.groups * channels * area};
   }
 
@@ -131,9 +131,10 @@ class Blocks {
 
 /// Sets each row, which is a channel of `group`, to its bias, or with none to 0.
 template <class T>
-void start(Matrix<T> out, const Tensor& bias, int64_t group) {
+void start(Matrix<T> out, const void* bias, int64_t group) {
   for (int64_t row = 0; row < out.rows; ++row) {
-    std::fill_n(&out.at(row, 0), out.columns, bias.defined() ? bias.data<T>()[group * out.rows + row] : 0);
+    std::fill_n(&out.at(row, 0), out.columns,
+                bias != nullptr ? static_cast<const T*>(bias)[group * out.rows + row] : 0);
   }
 }
 
@@ -142,12 +143,11 @@ void compute_maps(const ConvolutionCall& call) {
   const Blocks<T> blocks(call.sizes, /*joins=*/false);
   blocks.run(blocks.shares(), /*whole_samples=*/false,
              [&](int64_t /*share*/, const Block& block, Unfolding<T>& unfolding) {
-               Tensor none;
+               std::optional<Workspace> none;
                const Matrix<T> out = blocks.maps(call.out, block, none);
-               if (call.bias.defined()) start(out, call.bias, block.group);
-               gemm(out, blocks.weights(call.weight.data<T>(), block),
-                    blocks.unfolded(call.input, block, unfolding),
-                    call.bias.defined() ? Write::Add : Write::Replace);
+               if (call.bias != nullptr) start(out, call.bias, block.group);
+               gemm(out, blocks.weights(call.weight, block), blocks.unfolded(call.input, block, unfolding),
+                    call.bias != nullptr ? Write::Add : Write::Replace);
              });
 }
 
@@ -159,31 +159,30 @@ void compute_images(const ConvolutionCall& call) {
                const Samples<T> images = blocks.images(call.out, block);
                for (int64_t i = 0; block.first == 0 && i < images.count; ++i)
                  start(images[i], call.bias, block.group);
-               Tensor copy;
-               gemm(unfolding.matrix(block.samples),
-                    blocks.weights(call.weight.data<T>(), block).transposed(),
+               std::optional<Workspace> copy;
+               gemm(unfolding.matrix(block.samples), blocks.weights(call.weight, block).transposed(),
                     blocks.maps(call.input, block, copy));
                unfolding.fold(images);
              });
 }
 
 template <class T>
-void compute_weights(const Convolution& sizes, const Tensor& weights, const Tensor& images,
-                     const Tensor& maps) {
+void compute_weights(const ConvolutionCall& call) {
+  const Convolution& sizes = call.sizes;
   const Blocks<T> blocks(sizes, /*joins=*/true);
-  const int64_t count = weights.numel();
+  const int64_t count = sizes.groups * sizes.outputs * sizes.inputs * sizes.volume(&ConvolutionAxis::kernel);
   const int64_t shares = count <= max_private_weights ? blocks.shares() : 1;
-  const Tensor private_sums = make_tensor({shares - 1, count}, dtype_of<T>);
+  const Workspace private_sums((shares - 1) * count, sizeof(T));
   T* const others = private_sums.data<T>();
-  std::fill_n(others, private_sums.numel(), 0);
-  T* const total = weights.data<T>();
+  std::fill_n(others, (shares - 1) * count, 0);
+  T* const total = static_cast<T*>(call.weight);
   std::fill_n(total, count, 0);
   blocks.run(shares, /*whole_samples=*/false,
              [&](int64_t share, const Block& block, Unfolding<T>& unfolding) {
-               Tensor copy;
+               std::optional<Workspace> copy;
                gemm(blocks.weights(share == 0 ? total : &others[(share - 1) * count], block),
-                    blocks.maps(maps, block, copy), blocks.unfolded(images, block, unfolding).transposed(),
-                    Write::Add);
+                    blocks.maps(call.out, block, copy),
+                    blocks.unfolded(call.input, block, unfolding).transposed(), Write::Add);
              });
   for (int64_t share = 1; share < shares; ++share) {
     const T* const sums = &others[(share - 1) * count];
@@ -194,14 +193,13 @@ void compute_weights(const Convolution& sizes, const Tensor& weights, const Tens
 }  // namespace
 
 void convolve_unfolded(const ConvolutionCall& call) {
-  visit_staging_dtype(call.out.dtype(), [&]<class T>() {
+  visit_staging_dtype(call.dtype, [&]<class T>() {
     call.sizes.transposed ? compute_images<T>(call) : compute_maps<T>(call);
   });
 }
 
-void correlate_unfolded(const Convolution& sizes, const Tensor& weights, const Tensor& images,
-                        const Tensor& maps) {
-  visit_staging_dtype(weights.dtype(), [&]<class T>() { compute_weights<T>(sizes, weights, images, maps); });
+void correlate_unfolded(const ConvolutionCall& call) {
+  visit_staging_dtype(call.dtype, [&]<class T>() { compute_weights<T>(call); });
 }
 
 }  // namespace opyard::kernels::cpu

@@ -4,14 +4,13 @@
 #include <algorithm>
 #include <atomic>
 #include <numeric>
-#include <vector>
 
 #include <opyard/kernel/parallel.h>
-#include <opyard/tensor/memory.h>
 
 #include "kernels/cpu/convolution.h"
 #include "kernels/cpu/gemm.h"
 #include "kernels/cpu/winograd_loops.h"
+#include "kernels/cpu/workspace.h"
 
 namespace opyard::kernels::cpu {
 namespace {
@@ -32,11 +31,10 @@ class Planes {
         columns_(columns),
         pitch_(spread(columns + max_lanes)),
         plane_(spread(rows * pitch_)),
-        memory_(make_tensor({16, plane_})),
-        data_(memory_.data<float>()) {}
+        memory_(16 * plane_, sizeof(float)) {}
 
   Matrix<float> operator[](std::int64_t index) const {
-    return {data_ + index * plane_, rows_, columns_, pitch_};
+    return {memory_.data<float>() + index * plane_, rows_, columns_, pitch_};
   }
   std::int64_t plane() const { return plane_; }
 
@@ -49,8 +47,7 @@ class Planes {
   std::int64_t columns_;
   std::int64_t pitch_;
   std::int64_t plane_;
-  Tensor memory_;
-  float* data_;
+  Workspace memory_;
 };
 
 /// Some of the lines, or of the output channels.
@@ -77,15 +74,24 @@ class Winograd {
     const Range channels{0, sizes_.outputs};
     const std::int64_t tiles = lines.count * line_tiles_;
     if (tiles < channels.count) {
-      const Planes inputs = transformed_inputs(lines);
-      share(channels, std::max(tiles / 2, part_channels), 6, tiles,
-            [&](Range part) { finish(transformed_kernels(part), part, inputs, lines); });
+      const Planes inputs(sizes_.inputs, tiles);
+      transform_inputs(inputs, lines);
+      share(channels, std::max(tiles / 2, part_channels), 6, tiles, [&](Range part) {
+        const Planes kernels(part.count, sizes_.inputs);
+        transform_kernels(kernels, part);
+        finish(kernels, part, inputs, lines);
+      });
     } else {
-      const Planes kernels = transformed_kernels(channels);
+      const Planes kernels(channels.count, sizes_.inputs);
+      transform_kernels(kernels, channels);
       const std::int64_t most = part_tiles / line_tiles_ + 1;
       const std::int64_t whole_vectors = max_lanes / std::gcd(max_lanes, line_tiles_);
       share(lines, most, whole_vectors <= most ? whole_vectors : 1, line_tiles_ * channels.count,
-            [&](Range part) { finish(kernels, channels, transformed_inputs(part), part); });
+            [&](Range part) {
+              const Planes inputs(sizes_.inputs, part.count * line_tiles_);
+              transform_inputs(inputs, part);
+              finish(kernels, channels, inputs, part);
+            });
     }
     return is_finite_;
   }
@@ -105,16 +111,14 @@ class Winograd {
     });
   }
 
-  Planes transformed_kernels(Range channels) const {
-    Planes kernels(channels.count, sizes_.inputs);
+  void transform_kernels(const Planes& kernels, Range channels) const {
     const auto weights = [&](std::int64_t row) {
-      return call_.weight.data<float>() +
+      return static_cast<float*>(call_.weight) +
              std::min(channels.first + row, sizes_.outputs - 1) * sizes_.inputs * 9;
     };
     parallel_for_each(channels.count, 16 * sizes_.inputs, [&](std::int64_t row) {
       loops_.kernels(&kernels[0].at(row, 0), kernels.plane(), weights(row), sizes_.inputs, weights(row + 1));
     });
-    return kernels;
   }
 
   /// Copies the rows that some lines of one image read into `rows`, whose padding at the sides is already 0.
@@ -130,18 +134,20 @@ class Winograd {
     }
   }
 
-  Planes transformed_inputs(Range lines) const {
-    Planes inputs(sizes_.inputs, lines.count * line_tiles_);
-    const float* const input = call_.input.data<float>();
+  void transform_inputs(const Planes& inputs, Range lines) const {
+    const auto* const input = static_cast<float*>(call_.input);
     // A task takes `max_lanes` channels, of which there is a whole number.
     parallel_tasks(sizes_.inputs / max_lanes, max_lanes * 16 * inputs[0].columns, [&](std::int64_t task) {
-      std::vector<float> rows((2 * std::min(lines.count, image_lines_) + 2) * row_pitch_);
+      const std::int64_t size = (2 * std::min(lines.count, image_lines_) + 2) * row_pitch_;
+      const Workspace room(size, sizeof(float));
+      auto* const rows = room.data<float>();
+      std::fill_n(rows, size, 0);
       for (std::int64_t channel = task * max_lanes; channel < (task + 1) * max_lanes; ++channel) {
         for (std::int64_t done = 0; done < lines.count;) {
           const std::int64_t image = (lines.first + done) / image_lines_ * sizes_.inputs + channel;
           const std::int64_t first = (lines.first + done) % image_lines_;
           const std::int64_t count = std::min(lines.count - done, image_lines_ - first);
-          copy_padded(rows.data(), input + image * height_.input * width_.input, {first, count});
+          copy_padded(rows, input + image * height_.input * width_.input, {first, count});
           for (std::int64_t i = 0; i < count; ++i, ++done) {
             loops_.inputs(&inputs[0].at(channel, done * line_tiles_), inputs.plane(),
                           &rows[2 * i * row_pitch_], row_pitch_, line_tiles_);
@@ -149,7 +155,6 @@ class Winograd {
         }
       }
     });
-    return inputs;
   }
 
   /// Multiplies, and writes those channels and lines of the result.
@@ -157,14 +162,15 @@ class Winograd {
     const Planes products(channels.count, inputs[0].columns);
     for (std::int64_t i = 0; i < 16; ++i) gemm(products[i], kernels[i], inputs[i]);
 
-    std::vector<float> rows(2 * row_pitch_);
-    auto* const out = call_.out.data<float>();
+    const Workspace room(2 * row_pitch_, sizeof(float));
+    auto* const rows = room.data<float>();
+    auto* const out = static_cast<float*>(call_.out);
     for (std::int64_t row = 0; row < channels.count; ++row) {
       const std::int64_t channel = channels.first + row;
-      const float bias = call_.bias.defined() ? call_.bias.data<float>()[channel] : 0;
+      const float bias = call_.bias != nullptr ? static_cast<float*>(call_.bias)[channel] : 0;
       for (std::int64_t line = 0; line < lines.count; ++line) {
         const float* const source = &products[0].at(row, line * line_tiles_);
-        if (!loops_.outputs(rows.data(), row_pitch_, source, products.plane(), line_tiles_, bias))
+        if (!loops_.outputs(rows, row_pitch_, source, products.plane(), line_tiles_, bias))
           is_finite_ = false;
         const std::int64_t image = (lines.first + line) / image_lines_ * sizes_.outputs + channel;
         const std::int64_t y = (lines.first + line) % image_lines_ * 2;

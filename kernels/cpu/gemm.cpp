@@ -1,12 +1,13 @@
 #include "kernels/cpu/gemm.h"
 
 #include <algorithm>
+#include <optional>
 
 #include <opyard/kernel/parallel.h>
-#include <opyard/tensor/memory.h>
 
 #include "kernels/cpu/gemm_loops.h"
 #include "kernels/cpu/patch.h"
+#include "kernels/cpu/workspace.h"
 #include "kernels/plans/scalar_math.h"
 
 namespace opyard::kernels::cpu {
@@ -32,22 +33,30 @@ double work_of(Matrix<T> a, Matrix<T> b) {
   return static_cast<double>(a.rows) * static_cast<double>(b.rows * b.columns);
 }
 
-/// A row-major copy, whose memory `owner` then holds.
+/// A matrix with dense rows: the given one, or a copy. With no memory for that, its `data` is null.
 template <class T>
-Matrix<T> copied(Matrix<T> matrix, Tensor& owner) {
-  owner = make_tensor({matrix.rows, matrix.columns}, dtype_of<T>);
-  convert({owner.raw_data(), dtype_of<T>, matrix.columns},
-          {matrix.data, dtype_of<T>, matrix.row_stride, matrix.column_stride}, matrix.rows, matrix.columns);
-  return matrix_of<T>(owner);
-}
+struct DenseRows {
+  explicit DenseRows(Matrix<T> given)
+      : room(given.has_dense_rows() ? 0 : given.rows * given.columns, sizeof(T), std::nothrow),
+        matrix(given) {
+    if (given.has_dense_rows()) return;
+    matrix = {room.data<T>(), given.rows, given.columns};
+    if (matrix.data == nullptr) return;
+    convert({matrix.data, dtype_of<T>, given.columns},
+            {given.data, dtype_of<T>, given.row_stride, given.column_stride}, given.rows, given.columns);
+  }
+
+  Workspace room;
+  Matrix<T> matrix;
+};
 
 template <class T>
 void multiply_plainly(Matrix<T> out, Matrix<T> a, Matrix<T> b, Write write) {
   using M = ScalarMath<T>;
-  Tensor copy;
-  if (b.row_stride != 1 && a.rows > 1 && work_of(a, b) > max_strided_work) {
-    b = copied(b.transposed(), copy).transposed();
-  }
+  std::optional<DenseRows<T>> columns;
+  if (a.rows > 1 && work_of(a, b) > max_strided_work &&
+      columns.emplace(b.transposed()).matrix.data != nullptr)
+    b = columns->matrix.transposed();
   parallel_for_each(out.rows, std::max<std::int64_t>(b.rows * b.columns, 1), [&](std::int64_t i) {
     for (std::int64_t j = 0; j < out.columns; ++j) {
       T total = write == Write::Add ? out.at(i, j) : 0;
@@ -102,9 +111,23 @@ void run_loop(const Loop& loop, Matrix<T> out, Matrix<T> a, Matrix<T> b, Write w
 template <class T>
 void multiply_by_blocks(const Matrix<T>& out, const Matrix<T>& a, const Matrix<T>& b, Write write) {
   const GemmLoops<T>& loops = gemm_loops<T>();
-  // Its size is always the same, so the heap has a cached block for it.
-  const Tensor scratch = make_tensor({loops.scratch_size}, dtype_of<T>);
-  loops.by_blocks(out, a, b, write, scratch.data<T>());
+  const Workspace scratch(loops.scratch_size, sizeof(T), std::nothrow);
+  if (scratch.data() == nullptr) {
+    loops.by_rows(out, a, b, write);
+  } else {
+    loops.by_blocks(out, a, b, write, scratch.data<T>());
+  }
+}
+
+template <class T>
+void multiply_by_dots(Matrix<T> out, Matrix<T> a, Matrix<T> b, Write write) {
+  const DenseRows<T> rows(a);
+  const DenseRows<T> columns(b.transposed());
+  if (rows.matrix.data == nullptr || columns.matrix.data == nullptr) {
+    run_loop(gemm_loops<T>().by_rows, out, a, b, write);
+  } else {
+    run_loop(gemm_loops<T>().by_dots, out, rows.matrix, columns.matrix.transposed(), write);
+  }
 }
 
 template <class T>
@@ -114,17 +137,14 @@ void multiply_by_vectors(Matrix<T> out, Matrix<T> a, Matrix<T> b, Write write) {
     multiply_by_vectors(out.transposed(), b.transposed(), a.transposed(), write);
     return;
   }
-  const GemmLoops<T>& loops = gemm_loops<T>();
   const bool is_narrow = std::min(out.rows, out.columns) <= max_narrow;
-  const bool has_long_dots = b.rows >= min_dot;
-  Tensor copy;
-  if (has_long_dots && b.row_stride == 1 && out.rows <= max_narrow &&
-      (b.column_stride != 1 || b.columns == 1)) {
-    run_loop(loops.by_dots, out, a.has_dense_rows() ? a : copied(a, copy), b, write);
-  } else if (has_long_dots && a.column_stride == 1 && out.columns <= max_dot_columns) {
-    run_loop(loops.by_dots, out, a, b.row_stride == 1 ? b : copied(b.transposed(), copy).transposed(), write);
+  const bool has_few_rows =
+      b.row_stride == 1 && out.rows <= max_narrow && (b.column_stride != 1 || b.columns == 1);
+  const bool has_few_columns = a.column_stride == 1 && out.columns <= max_dot_columns;
+  if (b.rows >= min_dot && (has_few_rows || has_few_columns)) {
+    multiply_by_dots(out, a, b, write);
   } else if (is_narrow || work_of(a, b) <= (b.column_stride == 1 ? max_small_work : max_gathered_work)) {
-    run_loop(loops.by_rows, out, a, b, write);
+    run_loop(gemm_loops<T>().by_rows, out, a, b, write);
   } else {
     run_loop(multiply_by_blocks<T>, out, a, b, write);
   }

@@ -1,121 +1,189 @@
-#include "kernels/cpu/pooling.h"
+#include "kernels/plans/pooling.h"
 
+#include <atomic>
 #include <limits>
-#include <vector>
+#include <span>
 
+#include <opyard/kernel/loop_plan.h>
+
+#include "kernels/cpu/image_maps.h"
 #include "kernels/cpu/planes.h"
 #include "kernels/cpu/pooling_loops.h"
-#include "kernels/cpu/shares.h"
-#include "kernels/plans/pooling.h"
+#include "kernels/plans/dtype_groups.h"
 
 namespace opyard::kernels::cpu {
 namespace {
 
 using std::int64_t;
 
+/// In planes of depth 1, sliding windows form one run, but for those that reach beyond the input.
+int64_t max_runs(const PoolAxis& axis, int64_t depth) {
+  return depth > 1 || axis.kernel == 0 ? axis.output
+                                       : std::min(axis.output, 2 * (axis.padding / axis.stride) + 6);
+}
+
 /// The runs that fill a row of results, for windows that are one row high and start in the first row of the
 /// first plane. In planes of depth 1, neighbours that are alike form one run.
-std::vector<WindowRun> runs_across(const PoolAxis& axis, int64_t depth) {
-  std::vector<WindowRun> runs;
-  runs.reserve(depth == 1 ? 4 : axis.output);
+std::span<const WindowRun> runs_across(const PoolAxis& axis, int64_t depth, WindowRun* room) {
+  WindowRun* end = room;
   for (int64_t i = 0; i < axis.output; ++i) {
     const PoolSpan span = axis[i];
-    if (depth == 1 && i > 0 && runs.back().columns == span.count && runs.back().divisor == span.weight) {
-      WindowRun& run = runs.back();
+    if (depth == 1 && i > 0 && end[-1].columns == span.count && end[-1].divisor == span.weight) {
+      WindowRun& run = end[-1];
       if (run.count == 1) run.step = run.index_step = span.start - run.from;
       if (span.start == run.from + run.count * run.step) {
         ++run.count;
         continue;
       }
     }
-    runs.push_back({.count = depth,
-                    .rows = 1,
-                    .columns = span.count,
-                    .from = span.start * depth,
-                    .step = 1,
-                    .index = span.start,
-                    .index_step = 0,
-                    .to = i * depth,
-                    .divisor = span.weight});
+    *end++ = {.count = depth,
+              .slices = 1,
+              .rows = 1,
+              .columns = span.count,
+              .from = span.start * depth,
+              .step = 1,
+              .index = span.start,
+              .index_step = 0,
+              .to = i * depth,
+              .divisor = span.weight};
   }
-  return runs;
+  return {room, end};
 }
 
 int64_t lowest_integer(ScalarType dtype) {
-  return visit_dtype(dtype, []<class T>() -> int64_t {
+  return visit_dtype<dtypes::numeric>(dtype, []<class T>() -> int64_t {
     return std::numeric_limits<std::conditional_t<std::integral<T>, T, int64_t>>::lowest();
   });
 }
 
-/// `indices` is filled too, if it is defined.
-Tensor pool(PoolKind kind, const Tensor& self, const Pooling& pooling, const Tensor& indices = {},
-            std::optional<int64_t> divisor = {}) {
-  Tensor out = make_pooled(self, pooling, self.dtype());
-  if (out.numel() == 0) return out;
-  const PoolAxis& rows = pooling.rows;
-  const PoolAxis& columns = pooling.columns;
+PoolSteps steps_of(const Pooling& pooling, int64_t depth) {
+  const auto& [slices, rows, columns] = pooling.axes;
+  // A dilation beyond the input is never stepped, and could overflow.
+  const auto step = [](const PoolAxis& axis) { return std::min(axis.dilation, axis.input); };
+  const int64_t back = step(slices) * rows.input * columns.input;
+  const int64_t down = step(rows) * columns.input;
+  return {back * depth, down * depth, step(columns) * depth, back, down, step(columns)};
+}
+
+/// `indices` may be null, and is otherwise dense in the format of `self`.
+void pool(PoolKind kind, const Pooling& pooling, const Tensor& self, const Tensor& out, int64_t* indices) {
+  if (out.numel() == 0) return;
+  const PoolAxis& slices = pooling.axes[0];
+  const PoolAxis& rows = pooling.axes[1];
+  const PoolAxis& columns = pooling.axes[2];
+  const int64_t volume = slices.input * rows.input * columns.input;
   ScalarType dtype = staging_dtype(self.dtype());
   // An index is as wide as an element while it is sought.
-  const bool is_vast = rows.input * columns.input > std::numeric_limits<std::int32_t>::max();
-  if (indices.defined() && is_vast && dtype == ScalarType::Float32) dtype = ScalarType::Float64;
+  const bool is_vast = volume > std::numeric_limits<std::int32_t>::max();
+  if (indices != nullptr && is_vast && dtype == ScalarType::Float32) dtype = ScalarType::Float64;
 
-  const Planes planes(self, dtype);
-  const Tensor values = staged_result(out, dtype);
-  const int64_t input_row = planes.width * planes.depth;
-  const int64_t output_row = columns.output * planes.depth;
-  // A dilation beyond the input is never stepped, and could overflow.
-  const int64_t down = std::min(rows.dilation, planes.height);
-  const int64_t across = std::min(columns.dilation, planes.width);
-  const PoolOperands operands{.input = planes.tensor.raw_data(),
-                              .values = values.raw_data(),
-                              .indices = indices.defined() ? indices.data<int64_t>() : nullptr,
-                              .steps = {down * input_row, across * planes.depth, down * planes.width, across},
-                              .lowest = lowest_integer(self.dtype())};
-  const std::vector<WindowRun> runs = runs_across(columns, planes.depth);
+  const Planes planes(self, pooling.spatial_dims, dtype);
+  const int64_t depth = planes.depth;
+  const Workspace room(max_runs(columns, depth), sizeof(WindowRun));
+  const std::span<const WindowRun> runs = runs_across(columns, depth, room.data<WindowRun>());
+  const PoolOperands shared{.input = planes.elements.data(),
+                            .values = nullptr,
+                            .indices = nullptr,
+                            .steps = steps_of(pooling, depth),
+                            .lowest = lowest_integer(self.dtype())};
   const PoolLoop loop = pool_loop(kind, dtype);
+  const ResultRows result(out, planes, dtype, volume * depth / (slices.output * rows.output));
 
-  const int64_t cost = output_row + input_row * planes.height / rows.output;
-  Shares(planes.count * rows.output, cost).run([&](int64_t /*share*/, int64_t first, int64_t end) {
-    for (int64_t row = first; row < end; ++row) {
-      const PoolSpan span = rows[row % rows.output];
-      const int64_t from = (row / rows.output * planes.height + span.start) * input_row;
-      for (WindowRun run : runs) {
-        run.rows = span.count;
-        run.from += from;
-        run.index += span.start * planes.width;
-        run.to += row * output_row;
-        run.divisor = divisor.value_or(run.divisor * span.weight);
-        loop(operands, run);
+  const auto compute = [&](int64_t first, int64_t end, void* values) {
+    const int64_t length = result.length();
+    PoolOperands operands = shared;
+    operands.values = values;
+    if (indices != nullptr) operands.indices = indices + first * length;
+    int64_t plane = first;
+    int64_t y = take_digit(plane, rows.output);
+    int64_t z = take_digit(plane, slices.output);
+    for (int64_t to = 0; to < (end - first) * length; y = 0) {
+      const PoolSpan back = slices[z];
+      for (; y < rows.output && to < (end - first) * length; ++y, to += length) {
+        const PoolSpan down = rows[y];
+        const int64_t index = (back.start * rows.input + down.start) * columns.input;
+        for (WindowRun run : runs) {
+          run.slices = back.count;
+          run.rows = back.count == 0 ? 0 : down.count;
+          run.from += (plane * volume + index) * depth;
+          run.index += index;
+          run.to += to;
+          run.divisor = pooling.divisor != 0 ? pooling.divisor : weight_of(back, down, run.divisor);
+          loop(operands, run);
+        }
+      }
+      if (++z < slices.output) continue;
+      z = 0;
+      ++plane;
+    }
+  };
+  result.shares().run(
+      [&](int64_t share, int64_t first, int64_t end) { result.write<void>(share, first, end, compute); });
+}
+
+/// Adds each of the `terms` to the element of its plane that `indices` names. Returns an index that is out of
+/// bounds, or null.
+template <class T>
+const int64_t* scatter(T* all_sums, const T* all_terms, const int64_t* indices, int64_t planes, int64_t area,
+                       int64_t windows) {
+  const int64_t height = stack_height(area);
+  std::atomic<const int64_t*> stray = nullptr;
+  parallel_for_each((planes + height - 1) / height, height * (area + windows), [=, &stray](int64_t stack) {
+    const int64_t first = stack * height;
+    const int64_t count = std::min(height, planes - first);
+    T* sums = all_sums + first * area;
+    const T* terms = all_terms + first * windows;
+    const int64_t* at = indices + first * windows;
+    std::fill_n(sums, count * area, 0);
+    for (int64_t plane = 0; plane < count; ++plane, sums += area, terms += windows, at += windows) {
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < windows; ++i) {
+        if (static_cast<std::uint64_t>(at[i]) >= static_cast<std::uint64_t>(area)) {
+          stray = at + i;
+          return;
+        }
+        sums[at[i]] += terms[i];
       }
     }
   });
-  unstage(out, values);
-  return out;
+  return stray;
 }
 
 }  // namespace
 
-Tensor max_pool2d(const Tensor& self, IntList kernel_size, IntList stride, IntList padding, IntList dilation,
-                  bool ceil_mode) {
-  return pool(PoolKind::Max, self, max_pooling(self, {kernel_size, stride, padding, dilation, ceil_mode}));
+void run(const PoolPlan& plan, const Tensor& self, const Tensor& out) {
+  pool(plan.kind, plan.pooling, self, out, nullptr);
 }
 
-std::tuple<Tensor, Tensor> max_pool2d_with_indices(const Tensor& self, IntList kernel_size, IntList stride,
-                                                   IntList padding, IntList dilation, bool ceil_mode) {
-  const Pooling pooling = max_pooling(self, {kernel_size, stride, padding, dilation, ceil_mode});
-  const Tensor indices = make_pooled(self, pooling, ScalarType::Int64);
-  return {pool(PoolKind::MaxWithIndices, self, pooling, indices), indices};
+void run(const IndexedPoolPlan& plan, const Tensor& self, const Tensor& out, const Tensor& indices) {
+  const StagedElements found(indices, ScalarType::Int64, image_format(self, plan.pooling.spatial_dims));
+  pool(PoolKind::MaxWithIndices, plan.pooling, self, out, found.data<int64_t>());
+  found.store();
 }
 
-Tensor avg_pool2d(const Tensor& self, IntList kernel_size, IntList stride, IntList padding, bool ceil_mode,
-                  bool count_include_pad, std::optional<int64_t> divisor_override) {
-  const Pooling pooling = mean_pooling(
-      self, 2, {kernel_size, stride, padding, {1}, ceil_mode, count_include_pad}, divisor_override);
-  return pool(PoolKind::Mean, self, pooling, {}, divisor_override);
+// It meets a bad index only as it writes, so its operators can have no out= form.
+void run(const UnpoolPlan& plan, const Tensor& grad_output, const Tensor& /*self*/, const Tensor& indices,
+         const Tensor& out) {
+  if (out.numel() == 0) return;
+  const auto [slices, rows, columns] = extent_of(out.sizes(), plan.spatial_dims);
+  const int64_t area = slices * rows * columns;
+  const int64_t planes = out.numel() / area;
+  const ScalarType dtype = staging_dtype(out.dtype());
+  const StagedElements sums(out, dtype, MemoryFormat::Contiguous);
+  const StagedElements terms(grad_output, dtype, MemoryFormat::Contiguous);
+  const StagedElements positions(indices, ScalarType::Int64, MemoryFormat::Contiguous);
+  const int64_t* const stray = visit_dtype < ScalarType::Float32 |
+                               ScalarType::Float64 > (dtype, [&]<class T>() {
+                                 return scatter(sums.data<T>(), terms.load<T>(), positions.load<int64_t>(),
+                                                planes, area, indices.numel() / planes);
+                               });
+  OPYARD_CHECK(stray == nullptr, "each element of 'indices' must be from 0 to {}. One is {}.", area - 1,
+               *stray);
+  sums.store();
 }
 
-Tensor adaptive_avg_pool2d(const Tensor& self, IntList output_size) {
-  return pool(PoolKind::Mean, self, adaptive_pooling(self, 2, output_size));
+void run(const MeanPoolMap& plan, const Tensor& grad_output, const Tensor& /*self*/, const Tensor& out) {
+  image_adjoint(plan, grad_output, out);
 }
 
 }  // namespace opyard::kernels::cpu

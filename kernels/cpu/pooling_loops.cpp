@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "kernels/cpu/staging.h"
+#include "kernels/plans/dtype_groups.h"
 #include "kernels/plans/scalar_math.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -18,7 +18,7 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 using std::int64_t;
 
-/// The windows of a run that a vector holds, one in each lane. They lie `Step` apart, which is 1 or 2.
+/// The windows of a run that a vector holds, one in each lane. The `Step` between them is 1 or 2.
 template <class Tag, int64_t Step>
 struct Lanes {
   using T = hn::TFromD<Tag>;
@@ -55,22 +55,49 @@ T lowest_of(const PoolOperands& operands) {
   return std::integral<T> ? static_cast<T>(operands.lowest) : -std::numeric_limits<T>::infinity();
 }
 
+/// Steps through the rows of the windows of a run, slice after slice.
+class WindowRow {
+ public:
+  HWY_INLINE WindowRow(const PoolSteps& steps, const WindowRun& run)
+      : steps_(steps), rows_(run.rows), left_(run.rows), slices_(run.slices) {}
+
+  HWY_INLINE bool is_valid() const { return left_ > 0; }
+  HWY_INLINE void advance() {
+    offset += steps_.down;
+    index += steps_.index_down;
+    if (--left_ > 0 || --slices_ == 0) return;
+    left_ = rows_;
+    offset += steps_.back - rows_ * steps_.down;
+    index += steps_.index_back - rows_ * steps_.index_down;
+  }
+
+  int64_t offset = 0;
+  int64_t index = 0;
+
+ private:
+  const PoolSteps& steps_;
+  int64_t rows_;
+  int64_t left_;
+  int64_t slices_;
+};
+
 /// Takes `Count` vectors of windows at once, which then share the cost of the loops.
 template <class Tag, int64_t Step, int64_t Count, class T>
 HWY_INLINE void take_max(const PoolOperands& operands, const WindowRun& run, const T* from, int64_t window) {
   using L = Lanes<Tag, Step>;
   constexpr auto lanes = static_cast<int64_t>(hn::MaxLanes(Tag()));
   hn::Vec<Tag> best[Count];
-  // What Max makes of NaN depends on the CPU, so NaNs are noted apart. With every bit set, a lane is one.
+  // What Max makes of NaN depends on the CPU, so NaNs are noted separately. With every bit set, a lane is
+  // one.
   hn::Vec<Tag> nans[Count];
 #pragma GCC unroll 4
   for (int64_t i = 0; i < Count; ++i) {
     best[i] = hn::Set(Tag(), lowest_of<T>(operands));
     nans[i] = hn::Zero(Tag());
   }
-  for (int64_t row = 0; row < run.rows; ++row) {
+  for (WindowRow row(operands.steps, run); row.is_valid(); row.advance()) {
     for (int64_t column = 0; column < run.columns; ++column) {
-      const T* const first = from + row * operands.steps.down + column * operands.steps.across;
+      const T* const first = from + row.offset + column * operands.steps.across;
 #pragma GCC unroll 4
       for (int64_t i = 0; i < Count; ++i) {
         const auto x = L::load(first + i * lanes * Step);
@@ -92,12 +119,11 @@ HWY_INLINE void find_max(const PoolOperands& operands, const WindowRun& run, con
   using Index = hn::TFromD<decltype(integers)>;
   auto best = hn::Set(Tag(), lowest_of<T>(operands));
   auto where = hn::Zero(integers);
-  for (int64_t row = 0; row < run.rows; ++row) {
+  for (WindowRow row(operands.steps, run); row.is_valid(); row.advance()) {
     for (int64_t column = 0; column < run.columns; ++column) {
-      const auto x = L::load(from + row * operands.steps.down + column * operands.steps.across);
+      const auto x = L::load(from + row.offset + column * operands.steps.across);
       const auto wins = hn::Or(hn::Gt(x, best), is_nan(x));
-      const auto here =
-          static_cast<Index>(row * operands.steps.index_down + column * operands.steps.index_across);
+      const auto here = static_cast<Index>(row.index + column * operands.steps.index_across);
       best = hn::IfThenElse(wins, x, best);
       where = hn::IfThenElse(hn::RebindMask(integers, wins), hn::Set(integers, here), where);
     }
@@ -119,10 +145,10 @@ HWY_INLINE void take_mean(const PoolOperands& operands, const WindowRun& run, co
   constexpr auto lanes = static_cast<int64_t>(hn::MaxLanes(Tag()));
   hn::Vec<Tag> totals[Count] = {};
   // A sum for each row keeps the error of a large window small.
-  for (int64_t row = 0; row < run.rows; ++row) {
+  for (WindowRow row(operands.steps, run); row.is_valid(); row.advance()) {
     hn::Vec<Tag> sums[Count] = {};
     for (int64_t column = 0; column < run.columns; ++column) {
-      const T* const first = from + row * operands.steps.down + column * operands.steps.across;
+      const T* const first = from + row.offset + column * operands.steps.across;
 #pragma GCC unroll 4
       for (int64_t i = 0; i < Count; ++i) sums[i] = hn::Add(sums[i], L::load(first + i * lanes * Step));
     }

@@ -2,16 +2,16 @@
 
 #include <cstdint>
 
-#include <opyard/tensor/dtype.h>
+#include "kernels/plans/pooling.h"
 
 namespace opyard::kernels::cpu {
 
-enum class PoolKind : std::uint8_t { Max, MaxWithIndices, Mean };
-
 /// How far one element of a window is from the next, in memory and in the indices of max pooling.
 struct PoolSteps {
+  std::int64_t back;
   std::int64_t down;
   std::int64_t across;
+  std::int64_t index_back;
   std::int64_t index_down;
   std::int64_t index_across;
 };
@@ -19,7 +19,8 @@ struct PoolSteps {
 /// Windows of one shape, whose results are adjacent: those of the channels of a pixel, or of pixels in a row.
 struct WindowRun {
   std::int64_t count;
-  std::int64_t rows;
+  std::int64_t slices;
+  std::int64_t rows;  ///< 0 if there are no slices.
   std::int64_t columns;
   std::int64_t from;        ///< The offset of the first window.
   std::int64_t step;        ///< From there to the next.

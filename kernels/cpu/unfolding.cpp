@@ -4,7 +4,6 @@
 #include <utility>
 
 #include <opyard/kernel/parallel.h>
-#include <opyard/tensor/memory.h>
 
 #include "kernels/cpu/copy_run.h"
 #include "kernels/plans/scalar_math.h"
@@ -12,9 +11,17 @@
 namespace opyard::kernels::cpu {
 namespace {
 
+/// The most places of padding that two runs are joined across.
+constexpr std::int64_t max_gap = 3;
+
+/// Each element of the kernel has a run for each line of results that `count` columns can touch.
+std::int64_t max_runs(const Convolution& sizes, std::int64_t count) {
+  return sizes.volume(&ConvolutionAxis::kernel) * (count / sizes.axes[2].output + 2);
+}
+
 /// The runs of `count` columns from `first`, in order. They serve every channel, and leave out the padding.
-std::vector<UnfoldedRun> runs_of(const Convolution& sizes, std::int64_t first, std::int64_t count,
-                                 std::int64_t pitch) {
+std::span<UnfoldedRun> runs_of(const Convolution& sizes, std::int64_t first, std::int64_t count,
+                               std::int64_t pitch, UnfoldedRun* room) {
   const auto& [depth, height, width] = sizes.axes;
   const auto place = [](const ConvolutionAxis& axis, std::int64_t position, std::int64_t element) {
     return position * axis.stride - axis.padding + element * axis.dilation;
@@ -23,7 +30,7 @@ std::vector<UnfoldedRun> runs_of(const Convolution& sizes, std::int64_t first, s
   const auto positions_before = [](const ConvolutionAxis& axis, std::int64_t distance) {
     return distance <= 0 ? 0 : (distance - 1) / axis.stride + 1;
   };
-  std::vector<UnfoldedRun> runs;
+  UnfoldedRun* next = room;
   for (std::int64_t element = 0; element < depth.kernel * height.kernel * width.kernel; ++element) {
     const std::int64_t left = place(width, 0, element % width.kernel);
     const std::int64_t begin = positions_before(width, -left);
@@ -35,32 +42,31 @@ std::vector<UnfoldedRun> runs_of(const Convolution& sizes, std::int64_t first, s
       const std::int64_t from = std::max(begin, -shift);
       const std::int64_t to = std::min(end, count - shift);
       if (from >= to || z < 0 || z >= depth.input || y < 0 || y >= height.input) continue;
-      runs.push_back({element * pitch + shift + from,
-                      (z * height.input + y) * width.input + (left + from * width.stride), to - from});
+      *next++ = {element * pitch + shift + from,
+                 (z * height.input + y) * width.input + (left + from * width.stride), to - from};
     }
   }
-  return runs;
+  return {room, next};
 }
 
 /// Where the lines of the image are as long as those of the matrix, runs follow each other but for a little
 /// padding. This makes them one, and returns the places of the padding that they now cover.
-std::vector<std::int64_t> join_runs(std::vector<UnfoldedRun>& runs, std::int64_t pitch) {
-  constexpr std::int64_t max_gap = 3;
-  std::vector<std::int64_t> gaps;
-  std::vector<UnfoldedRun> joined;
-  for (const UnfoldedRun& run : runs) {
-    const UnfoldedRun last = joined.empty() ? UnfoldedRun{-pitch, 0, 0} : joined.back();
+std::span<std::int64_t> join_runs(std::span<UnfoldedRun>& runs, std::int64_t pitch, std::int64_t* room) {
+  std::int64_t* gaps_end = room;
+  std::size_t joined = 0;
+  for (const UnfoldedRun run : runs) {
+    const UnfoldedRun last = joined == 0 ? UnfoldedRun{-pitch, 0, 0} : runs[joined - 1];
     const std::int64_t distance = run.target - last.target;
     if (distance != run.source - last.source || distance > last.count + max_gap ||
         run.target % pitch < distance) {
-      joined.push_back(run);
+      runs[joined++] = run;
       continue;
     }
-    for (std::int64_t gap = last.target + last.count; gap < run.target; ++gap) gaps.push_back(gap);
-    joined.back().count = distance + run.count;
+    for (std::int64_t gap = last.target + last.count; gap < run.target; ++gap) *gaps_end++ = gap;
+    runs[joined - 1].count = distance + run.count;
   }
-  runs = std::move(joined);
-  return gaps;
+  runs = runs.first(joined);
+  return {room, gaps_end};
 }
 
 }  // namespace
@@ -68,19 +74,22 @@ std::vector<std::int64_t> join_runs(std::vector<UnfoldedRun>& runs, std::int64_t
 template <class T>
 Unfolding<T>::Unfolding(const Convolution& sizes, std::int64_t first, std::int64_t count,
                         std::int64_t max_samples)
-    : count_(count),
+    : rows_(sizes.inputs * sizes.volume(&ConvolutionAxis::kernel)),
+      count_(count),
       // An odd number of cache lines, so that rows do not compete for the same sets.
       pitch_(((max_samples * count + 15) / 16 | 1) * 16),
       step_(sizes.axes[2].stride),
-      runs_(runs_of(sizes, first, count, pitch_)),
-      buffer_(make_tensor({sizes.inputs * sizes.volume(&ConvolutionAxis::kernel), pitch_}, dtype_of<T>)) {
-  if (step_ == 1) gaps_ = join_runs(runs_, pitch_);
+      run_room_(max_runs(sizes, count), sizeof(UnfoldedRun)),
+      runs_(runs_of(sizes, first, count, pitch_, run_room_.data<UnfoldedRun>())),
+      gap_room_(step_ == 1 ? max_gap * std::ssize(runs_) : 0, sizeof(std::int64_t)),
+      buffer_(rows_ * pitch_, sizeof(T)) {
+  if (step_ == 1) gaps_ = join_runs(runs_, pitch_, gap_room_.data<std::int64_t>());
 }
 
 template <class T>
 template <class Visit>
 void Unfolding<T>::for_each_run(const Samples<T>& images, bool folds, const Visit& visit) const {
-  const std::int64_t area = buffer_.numel() / images.first.rows;
+  const std::int64_t area = rows_ * pitch_ / images.first.rows;
   T* const start = buffer_.data<T>();
   parallel_for_each(images.first.rows, area, [&](std::int64_t channel) {
     for (std::int64_t sample = 0; sample < images.count; ++sample) {
@@ -98,7 +107,7 @@ void Unfolding<T>::for_each_run(const Samples<T>& images, bool folds, const Visi
 
 template <class T>
 Matrix<T> Unfolding<T>::unfold(const Samples<T>& images) {
-  if (!std::exchange(has_padding_set_, true)) std::fill_n(buffer_.data<T>(), buffer_.numel(), 0);
+  if (!std::exchange(has_padding_set_, true)) std::fill_n(buffer_.data<T>(), rows_ * pitch_, 0);
   if (step_ == 1) {
     for_each_run(images, /*folds=*/false,
                  [](T* to, const T* from, std::int64_t count) { copy_run(to, from, count); });

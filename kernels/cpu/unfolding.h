@@ -4,9 +4,10 @@
 // position of that kernel. It holds the element of the image that meets that one there, or 0 in the padding.
 
 #include <cstdint>
-#include <vector>
+#include <span>
 
 #include "kernels/cpu/matrix.h"
+#include "kernels/cpu/workspace.h"
 #include "kernels/plans/convolution.h"
 
 namespace opyard::kernels::cpu {
@@ -39,7 +40,7 @@ class Unfolding {
   Unfolding(const Convolution& sizes, std::int64_t first, std::int64_t count, std::int64_t max_samples);
 
   Matrix<T> matrix(std::int64_t samples) const {
-    return {buffer_.data<T>(), buffer_.size(0), samples * count_, pitch_};
+    return {buffer_.data<T>(), rows_, samples * count_, pitch_};
   }
   /// Fills that matrix. The padding is set only once, so nothing else may write to it.
   Matrix<T> unfold(const Samples<T>& images);
@@ -51,12 +52,15 @@ class Unfolding {
   template <class Visit>
   void for_each_run(const Samples<T>& images, bool folds, const Visit& visit) const;
 
+  std::int64_t rows_;
   std::int64_t count_;
   std::int64_t pitch_;
   std::int64_t step_;  ///< Between the elements of a run, in the image.
-  std::vector<UnfoldedRun> runs_;
-  std::vector<std::int64_t> gaps_;  ///< Padding within runs, among the rows of one channel.
-  Tensor buffer_;
+  Workspace run_room_;
+  std::span<UnfoldedRun> runs_;
+  Workspace gap_room_;
+  std::span<std::int64_t> gaps_;  ///< Padding within runs, among the rows of one channel.
+  Workspace buffer_;
   bool has_padding_set_ = false;
 };
 

@@ -2,38 +2,46 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <new>
+
+#include <opyard/tensor/tensor.h>
 
 namespace opyard::kernels::cpu {
 
 /// Scratch memory for one call, aligned to a cache line, whose bytes are not set. A little is on the stack.
-/// More comes from a pool of the blocks that earlier calls used, so a repeated call allocates nothing unless
-/// it needs more than `max_kept_bytes`.
+/// More comes from the blocks that this thread's earlier calls used, so a repeated call allocates nothing
+/// unless it needs more than `max_kept_bytes` in one piece, or twice that in all.
 class Workspace {
  public:
   static constexpr std::int64_t max_kept_bytes = 16 << 20;
 
-  explicit Workspace(std::int64_t bytes) : block_(bytes > stack_bytes ? take(bytes) : nullptr) {}
+  /// Room for `count` items of `size` bytes. Throws Error if memory runs out.
+  explicit Workspace(std::int64_t count, std::int64_t size = 1) {
+    if (count > stack_bytes || count * size > stack_bytes) take(count, size);
+  }
+  /// For a caller that can do without: `data()` is then null.
+  Workspace(std::int64_t count, std::int64_t size, std::nothrow_t /*tag*/) noexcept;
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
   ~Workspace() {
-    if (block_ != nullptr) give_back(block_);
+    if (block_bytes_ > 0) give_back();
   }
 
-  std::byte* data() { return block_ != nullptr ? reinterpret_cast<std::byte*>(block_ + 1) : stack_; }
-
-  /// Its bytes follow it.
-  struct alignas(64) Block {
-    std::int64_t bytes;
-  };
+  template <class T = std::byte>
+  T* data() const {
+    return static_cast<T*>(data_);
+  }
 
  private:
-  static constexpr std::int64_t stack_bytes = 16384;
+  static constexpr std::int64_t stack_bytes = 4096;
 
-  static Block* take(std::int64_t bytes);
-  static void give_back(Block* block) noexcept;
+  void take(std::int64_t count, std::int64_t size);
+  void give_back() noexcept;
 
-  Block* block_;
   alignas(64) std::byte stack_[stack_bytes];
+  void* data_ = stack_;
+  std::int64_t block_bytes_ = 0;  ///< Of a block that will be kept.
+  Tensor owner_;                  ///< Of memory that will not.
 };
 
 /// `bytes`, rounded up to whole cache lines, so that threads with parts of that size share none.

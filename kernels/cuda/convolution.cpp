@@ -9,6 +9,7 @@
 #include "kernels/plans/arithmetic.h"
 #include "kernels/plans/dtype_groups.h"
 #include "kernels/plans/shapes.h"
+#include "kernels/plans/strides.h"
 
 namespace opyard::kernels::cuda {
 namespace {
@@ -22,17 +23,19 @@ bool solve_staged(const ConvolutionProblem& problem, const Tensors& tensors, con
   const auto result = static_cast<std::size_t>(problem.result);
   const Tensor& out = tensors[result];
   const MemoryFormat format = problem.channels_last ? apparent_format(out) : MemoryFormat::Contiguous;
+  const auto is_aligned = [](const Tensor& tensor) {
+    return reinterpret_cast<std::uintptr_t>(tensor.raw_data()) % cudnn_alignment == 0;
+  };
   Tensors staged;
   ConvolutionData data{};
   for (std::size_t role = 0; role < tensors.size(); ++role) {
     if (role != result) {
       staged[role] = packed(tensors[role], problem.dtype, format);
-      const auto address = reinterpret_cast<std::uintptr_t>(staged[role].raw_data());
-      if (address % cudnn_alignment != 0) staged[role] = duplicate(staged[role]);
-    } else if (out.dtype() == problem.dtype && out.is_contiguous() != problem.channels_last) {
+      if (!is_aligned(staged[role])) staged[role] = duplicate(staged[role]);
+    } else if (out.dtype() == problem.dtype && is_packed(out, format) && is_aligned(out)) {
       staged[role] = out;
     } else {
-      staged[role] = make_scratch(out.sizes(), problem.dtype);
+      staged[role] = TensorSpec(out.sizes(), problem.dtype, out.device(), format).allocate();
     }
     data[role] = device_data(staged[role]);
   }
@@ -41,7 +44,7 @@ bool solve_staged(const ConvolutionProblem& problem, const Tensors& tensors, con
   return true;
 }
 
-/// Sets one of the tensors of a call, which is new and has no gaps, from the other two.
+/// Sets one of the tensors of a call from the other two.
 void solve(Convolution sizes, Role result, const Tensor& input, const Tensor& weight, const Tensor& output) {
   const Tensors tensors = sizes.transposed ? Tensors{output, weight, input} : Tensors{input, weight, output};
   if (sizes.transposed && result != Role::W) result = result == Role::X ? Role::Y : Role::X;
@@ -50,12 +53,13 @@ void solve(Convolution sizes, Role result, const Tensor& input, const Tensor& we
     fill_with(out, 0);
     return;
   }
-  ConvolutionProblem problem{.sizes = untransposed(sizes),
-                             .result = result,
-                             .dtype = out.dtype(),
-                             .spatial_dims = out.dim() == 5 ? 3U : 2U,
-                             .channels_last = !out.is_contiguous(),
-                             .tf32 = runtime::is_tf32_allowed()};
+  ConvolutionProblem problem{
+      .sizes = untransposed(sizes),
+      .result = result,
+      .dtype = out.dtype(),
+      .spatial_dims = out.dim() == 5 ? 3U : 2U,
+      .channels_last = !out.is_contiguous() && apparent_format(out) != MemoryFormat::Contiguous,
+      .tf32 = runtime::is_tf32_allowed()};
   if (problem.suits_cudnn() && solve_staged(problem, tensors, convolve_with_cudnn)) return;
   problem.dtype = staging_dtype(problem.dtype);
   problem.channels_last = false;
@@ -64,36 +68,25 @@ void solve(Convolution sizes, Role result, const Tensor& input, const Tensor& we
 
 }  // namespace
 
-Tensor convolution(const Tensor& input, const Tensor& weight, OptionalTensor bias, IntList stride,
-                   IntList padding, IntList dilation, bool transposed, IntList output_padding,
-                   std::int64_t groups) {
-  const Convolution sizes =
-      checked_convolution(input, weight, bias, stride, padding, dilation, transposed, output_padding, groups);
-  Tensor out = convolution_result(sizes, input, weight);
-  if (out.numel() == 0) return out;
-  solve(sizes, Role::Y, input, weight, out);
+void run(const ConvolutionPlan& plan, const Tensor& input, const Tensor& weight, OptionalTensor bias,
+         const Tensor& out) {
+  if (out.numel() == 0) return;
+  // A bias on another device must be refused before `out` is written.
+  if (bias) device_data(*bias);
+  solve(plan.sizes, Role::Y, input, weight, out);
   if (bias) {
     Dims shape(out.sizes().size() - 1, 1);
     shape[0] = bias->numel();
     const Tensor terms = make_view(*bias, shape, Dims(shape.size(), bias->stride(0)), bias->storage_offset());
     run(plan_pointwise<functors::Add>({{"input", out}, {"bias", terms}}), out);
   }
-  return out;
 }
 
-ConvolutionGradients convolution_backward(const Tensor& grad_output, const Tensor& input,
-                                          const Tensor& weight, std::optional<IntList> /*bias_sizes*/,
-                                          IntList stride, IntList padding, IntList dilation, bool transposed,
-                                          IntList output_padding, std::int64_t groups,
-                                          const std::vector<bool>& output_mask) {
-  const Convolution sizes = checked_backward(grad_output, input, weight, stride, padding, dilation,
-                                             transposed, output_padding, groups, output_mask);
-  ConvolutionGradients gradients = make_gradients(grad_output, input, weight, output_mask);
-  const auto& [of_input, of_weight, of_bias] = gradients;
-  if (of_input.numel() > 0) solve(sizes, Role::X, of_input, weight, grad_output);
-  if (of_weight.numel() > 0) solve(sizes, Role::W, input, of_weight, grad_output);
+void run(const ConvolutionBackwardPlan& plan, const Tensor& grad_output, const Tensor& input,
+         const Tensor& weight, const Tensor& of_input, const Tensor& of_weight, const Tensor& of_bias) {
+  if (of_input.numel() > 0) solve(plan.sizes, Role::X, of_input, weight, grad_output);
+  if (of_weight.numel() > 0) solve(plan.sizes, Role::W, input, of_weight, grad_output);
   reduce({Statistic::Sum, ~DimSet(0b10)}, grad_output, of_bias);
-  return gradients;
 }
 
 }  // namespace opyard::kernels::cuda

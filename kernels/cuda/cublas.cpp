@@ -1,6 +1,9 @@
 #include <cublas_v2.h>
 #include <fmt/core.h>
 
+#include <opyard/tensor/memory.h>
+
+#include "kernels/cuda/call.h"
 #include "kernels/cuda/copies.h"
 #include "kernels/cuda/linear_algebra.h"
 #include "kernels/cuda/per_stream.h"
@@ -26,6 +29,17 @@ struct Cublas {
   }
 };
 
+std::optional<BlasFactor> form_of(const Tensor& matrices) {
+  return transpose_for_blas(matrices.size(-2), matrices.size(-1), matrices.stride(-2), matrices.stride(-1));
+}
+
+Tensor transposed(const Tensor& matrices) {
+  Dims sizes(matrices.sizes());
+  Dims strides(matrices.strides());
+  for (Dims* dims : {&sizes, &strides}) std::swap((*dims)[dims->size() - 2], (*dims)[dims->size() - 1]);
+  return make_view(matrices, sizes, strides, matrices.storage_offset());
+}
+
 /// A matrix or a batch as cuBLAS can read it. It is a copy only if neither its rows nor its columns are
 /// dense.
 struct Factor {
@@ -33,7 +47,7 @@ struct Factor {
   BlasFactor form;
 
   static Factor of(const Tensor& given) {
-    const auto form = transpose_for_blas(given.size(-2), given.size(-1), given.stride(-2), given.stride(-1));
+    const auto form = form_of(given);
     return form ? Factor{given, *form} : Factor{packed(given, given.dtype()), {false, given.size(-1)}};
   }
 };
@@ -57,12 +71,12 @@ cublasComputeType_t compute_type_of(ScalarType dtype) {
 
 /// `Real` is the computed type, in which cuBLAS takes the two factors.
 template <class Real>
-void multiply(const Product& product) {
+void multiply(const Product& product, std::int64_t out_leading) {
   const Tensor& out = product.out;
   const Factor left = Factor::of(product.left);
   const Factor right = Factor::of(product.right);
-  const auto call =
-      GemmCall::row_major(out.size(-2), out.size(-1), left.tensor.size(-1), left.form, right.form);
+  auto call = GemmCall::row_major(out.size(-2), out.size(-1), left.tensor.size(-1), left.form, right.form);
+  call.result_leading = out_leading;
   const auto alpha = scalar_cast<Real>(product.alpha);
   const auto beta = scalar_cast<Real>(product.beta);
   const cudaDataType type = data_type_of(out.dtype());
@@ -78,15 +92,25 @@ void multiply(const Product& product) {
     return cublasGemmStridedBatchedEx_64(
         cublas.handle, operation_of(call.first), operation_of(call.second), call.m, call.n, call.k, &alpha,
         first, type, call.first.leading, right.tensor.stride(0), second, type, call.second.leading,
-        left.tensor.stride(0), &beta, device_data(out), type, call.result_leading, call.m * call.n,
-        out.size(0), compute_type_of(out.dtype()), CUBLAS_GEMM_DEFAULT);
+        left.tensor.stride(0), &beta, device_data(out), type, call.result_leading, out.stride(0), out.size(0),
+        compute_type_of(out.dtype()), CUBLAS_GEMM_DEFAULT);
   }));
 }
 
 }  // namespace
 
 void multiply_floats(const Product& product) {
-  (product.out.dtype() == ScalarType::Float64 ? multiply<double> : multiply<float>)(product);
+  const auto& [out, left, right, alpha, beta] = product;
+  const auto solve = out.dtype() == ScalarType::Float64 ? multiply<double> : multiply<float>;
+  if (const auto form = form_of(out); !form) {
+    const Tensor dense = packed(out, out.dtype());
+    solve({dense, left, right, alpha, beta}, out.size(-1));
+    copy_converting(out, dense);
+  } else if (form->transposed) {
+    solve({transposed(out), transposed(right), transposed(left), alpha, beta}, form->leading);
+  } else {
+    solve(product, form->leading);
+  }
 }
 
 }  // namespace opyard::kernels::cuda

@@ -1,5 +1,7 @@
 #include "kernels/cuda/linear_algebra.h"
 
+#include <opyard/kernel/overlap.h>
+
 #include "kernels/cuda/copies.h"
 #include "kernels/cuda/elementwise.h"
 #include "kernels/plans/arithmetic.h"
@@ -13,36 +15,31 @@ bool vanishes(Scalar factor, ScalarType dtype) {
   return is_floating_point(dtype) ? factor.to_double() == 0 : scalar_cast<std::int64_t>(factor) == 0;
 }
 
-Tensor completed(const Product& product) {
-  const Tensor& out = product.out;
-  if (out.numel() == 0) return out;
-  if (product.left.numel() > 0 && !vanishes(product.alpha, out.dtype())) {
-    (is_floating_point(out.dtype()) ? multiply_floats : multiply_integers)(product);
-  } else if (vanishes(product.beta, out.dtype())) {
+}  // namespace
+
+void run(const ProductPlan& plan, const Tensor& self, const Tensor& mat2, const Tensor& out) {
+  if (out.numel() == 0) return;
+  if (self.numel() > 0 && !vanishes(plan.alpha, out.dtype())) {
+    (is_floating_point(out.dtype()) ? multiply_floats
+                                    : multiply_integers)({out, self, mat2, plan.alpha, plan.beta});
+  } else if (vanishes(plan.beta, out.dtype())) {
     fill_with(out, 0);
   } else {
     PointwisePlan<functors::Mul> scaling;
     scaling.describe(functors::Mul::traits, {{"self", out}});
-    scaling.use<functors::Mul>({{"self", out}, {"beta", product.beta}});
+    scaling.use<functors::Mul>({{"self", out}, {"beta", plan.beta}});
     run(scaling, out);
   }
-  return out;
 }
 
-}  // namespace
-
-Tensor mm(const Tensor& self, const Tensor& mat2) {
-  return completed({meta::mm(self, mat2), self, mat2, 1, 0});
-}
-
-Tensor bmm(const Tensor& self, const Tensor& mat2) {
-  return completed({meta::bmm(self, mat2), self, mat2, 1, 0});
-}
-
-Tensor addmm(const Tensor& self, const Tensor& mat1, const Tensor& mat2, Scalar beta, Scalar alpha) {
-  const Tensor out = meta::addmm(self, mat1, mat2, beta, alpha);
-  if (!vanishes(beta, out.dtype())) copy_converting(out, self);
-  return completed({out, mat1, mat2, alpha, beta});
+void run(const ProductPlan& plan, const Tensor& self, const Tensor& mat1, const Tensor& mat2,
+         const Tensor& out) {
+  // A factor on another device must be refused before `out` is written.
+  for (const Tensor* factor : {&mat1, &mat2}) {
+    if (factor->numel() > 0 && out.numel() > 0) device_data(*factor);
+  }
+  if (!vanishes(plan.beta, out.dtype()) && !are_same_elements(out, self)) copy_converting(out, self);
+  run(plan, mat1, mat2, out);
 }
 
 }  // namespace opyard::kernels::cuda

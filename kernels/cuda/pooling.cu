@@ -1,7 +1,6 @@
 #include <limits>
 
 #include "kernels/cuda/device/pixels.h"
-#include "kernels/cuda/pooling.h"
 #include "kernels/plans/pooling.h"
 #include "kernels/plans/scalar_math.h"
 
@@ -15,22 +14,24 @@ struct WindowMax {
   using Number = Computed<T>;
 
   Pooling pooling;
-  int64_t* indices;  ///< May be null.
+  int64_t* indices;  ///< Null, or with the same strides as the result.
 
   __device__ T operator()(const Pixel<T>& pixel) const {
-    const PoolSpan rows = pooling.rows[pixel.row];
-    const PoolSpan columns = pooling.columns[pixel.column];
+    const auto& [back, down, across] = pooling.axes;
+    const PoolSpan slices = back[pixel.slice];
+    const PoolSpan rows = down[pixel.row];
+    const PoolSpan columns = across[pixel.column];
     using Limits = std::numeric_limits<Number>;
     Number best = Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
-    int64_t where = rows.start * pooling.columns.input + columns.start;
-    for (int64_t i = 0; i < rows.count; ++i) {
-      const int64_t y = rows.start + i * pooling.rows.dilation;
-      for (int64_t j = 0; j < columns.count; ++j) {
-        const int64_t x = columns.start + j * pooling.columns.dilation;
-        const auto number = convert<Number>(pixel.input(y, x));
-        if (number > best || ScalarMath<Number>::is_nan(number)) {
-          best = number;
-          where = y * pooling.columns.input + x;
+    int64_t where = (slices.start * down.input + rows.start) * across.input + columns.start;
+    for (int64_t k = 0, z = slices.start; k < slices.count; ++k, z += back.dilation) {
+      for (int64_t i = 0, y = rows.start; i < rows.count; ++i, y += down.dilation) {
+        for (int64_t j = 0, x = columns.start; j < columns.count; ++j, x += across.dilation) {
+          const auto number = convert<Number>(pixel.input(y, x, z));
+          if (number > best || ScalarMath<Number>::is_nan(number)) {
+            best = number;
+            where = (z * down.input + y) * across.input + x;
+          }
         }
       }
     }
@@ -44,69 +45,48 @@ struct WindowMean {
   using M = ScalarMath<Computed<T>>;
 
   Pooling pooling;
-  int64_t divisor;  ///< 0 for the size of the window.
 
   __device__ T operator()(const Pixel<T>& pixel) const {
-    const PoolSpan rows = pooling.rows[pixel.row];
-    const PoolSpan columns = pooling.columns[pixel.column];
+    const PoolSpan slices = pooling.axes[0][pixel.slice];
+    const PoolSpan rows = pooling.axes[1][pixel.row];
+    const PoolSpan columns = pooling.axes[2][pixel.column];
     auto total = M::zero();
-    // A sum for each row keeps the error of a large window small.
-    for (int64_t y = rows.start; y < rows.start + rows.count; ++y) {
-      auto sum = M::zero();
-      for (int64_t x = columns.start; x < columns.start + columns.count; ++x) {
-        sum = M::add(sum, convert<Computed<T>>(pixel.input(y, x)));
+    for (int64_t z = slices.start; z < slices.start + slices.count; ++z) {
+      // A sum for each row keeps the error of a large window small.
+      for (int64_t y = rows.start; y < rows.start + rows.count; ++y) {
+        auto sum = M::zero();
+        for (int64_t x = columns.start; x < columns.start + columns.count; ++x)
+          sum = M::add(sum, convert<Computed<T>>(pixel.input(y, x, z)));
+        total = M::add(total, sum);
       }
-      total = M::add(total, sum);
     }
-    return convert<T>(M::div(total, M::splat(divisor != 0 ? divisor : rows.weight * columns.weight)));
+    const int64_t divisor = pooling.divisor != 0 ? pooling.divisor : weight_of(slices, rows, columns.weight);
+    return convert<T>(M::div(total, M::splat(divisor)));
   }
 };
 
-/// `indices` is filled too, if it is defined.
-Tensor maxima(const Tensor& self, const Pooling& pooling, const Tensor& indices = {}) {
-  Tensor out = make_pooled(self, pooling, self.dtype());
-  if (out.numel() == 0) return out;
-  auto* const places = indices.defined() ? device_data<int64_t>(indices) : nullptr;
-  visit_dtype(out.dtype(), [&]<class T>() {
-    if constexpr (!std::same_as<T, bool>) launch_pixels<T>(out, self, WindowMax<T>{pooling, places});
+void find_maxima(const Pooling& pooling, const Tensor& self, const Tensor& out, int64_t* indices) {
+  visit_dtype<dtypes::numeric>(out.dtype(), [&]<class T>() {
+    launch_pixels<T>(out, self, pooling.spatial_dims, WindowMax<T>{pooling, indices});
   });
-  return out;
-}
-
-Tensor means(const Tensor& self, const Pooling& pooling, int64_t divisor = 0) {
-  Tensor out = make_pooled(self, pooling, self.dtype());
-  if (out.numel() == 0) return out;
-  visit_dtype(out.dtype(), [&]<class T>() {
-    if constexpr (!std::integral<T> || sizeof(T) == 8)
-      launch_pixels<T>(out, self, WindowMean<T>{pooling, divisor});
-  });
-  return out;
 }
 
 }  // namespace
 
-Tensor max_pool2d(const Tensor& self, IntList kernel_size, IntList stride, IntList padding, IntList dilation,
-                  bool ceil_mode) {
-  return maxima(self, max_pooling(self, {kernel_size, stride, padding, dilation, ceil_mode}));
+void run(const PoolPlan& plan, const Tensor& self, const Tensor& out) {
+  if (out.numel() == 0) return;
+  if (plan.kind == PoolKind::Max) {
+    find_maxima(plan.pooling, self, out, nullptr);
+    return;
+  }
+  visit_dtype<dtypes::floating | ScalarType::Int64>(out.dtype(), [&]<class T>() {
+    launch_pixels<T>(out, self, plan.pooling.spatial_dims, WindowMean<T>{plan.pooling});
+  });
 }
 
-std::tuple<Tensor, Tensor> max_pool2d_with_indices(const Tensor& self, IntList kernel_size, IntList stride,
-                                                   IntList padding, IntList dilation, bool ceil_mode) {
-  const Pooling pooling = max_pooling(self, {kernel_size, stride, padding, dilation, ceil_mode});
-  const Tensor indices = make_pooled(self, pooling, ScalarType::Int64);
-  return {maxima(self, pooling, indices), indices};
-}
-
-Tensor avg_pool2d(const Tensor& self, IntList kernel_size, IntList stride, IntList padding, bool ceil_mode,
-                  bool count_include_pad, std::optional<int64_t> divisor_override) {
-  return means(self,
-               mean_pooling(self, 2, {kernel_size, stride, padding, {1}, ceil_mode, count_include_pad},
-                            divisor_override),
-               divisor_override.value_or(0));
-}
-
-Tensor adaptive_avg_pool2d(const Tensor& self, IntList output_size) {
-  return means(self, adaptive_pooling(self, 2, output_size));
+// Its operators have no out= form, so both results have the strides of the plan.
+void run(const IndexedPoolPlan& plan, const Tensor& self, const Tensor& out, const Tensor& indices) {
+  if (out.numel() > 0) find_maxima(plan.pooling, self, out, device_data<int64_t>(indices));
 }
 
 }  // namespace opyard::kernels::cuda

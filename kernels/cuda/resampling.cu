@@ -1,5 +1,4 @@
 #include "kernels/cuda/device/pixels.h"
-#include "kernels/cuda/resampling.h"
 #include "kernels/plans/dtype_groups.h"
 #include "kernels/plans/resampling.h"
 
@@ -9,16 +8,12 @@ namespace {
 using std::int64_t;
 
 struct EdgePadding {
-  EdgeMode mode;
-  int64_t top;
-  int64_t left;
-  int64_t height;
-  int64_t width;
+  PaddedAxis rows;
+  PaddedAxis columns;
 
   template <class T>
   __device__ T operator()(const Pixel<T>& pixel) const {
-    return pixel.input(padded_source(mode, pixel.row - top, height),
-                       padded_source(mode, pixel.column - left, width));
+    return pixel.input(rows.source(pixel.row), columns.source(pixel.column));
   }
 };
 
@@ -63,48 +58,30 @@ struct Bilinear {
   }
 };
 
-template <class Source>
-Tensor remapped(Tensor out, const Tensor& self, const Source& source) {
-  if (out.numel() > 0) visit_opaque(out.dtype(), [&]<class T>() { launch_pixels<T>(out, self, source); });
-  return out;
-}
-
-Tensor padded(Tensor out, const Tensor& self, IntList padding, EdgeMode mode) {
-  return remapped(std::move(out), self,
-                  EdgePadding{mode, padding[2], padding[0], self.size(-2), self.size(-1)});
-}
-
 }  // namespace
 
-Tensor reflection_pad2d(const Tensor& self, IntList padding) {
-  return padded(meta::reflection_pad2d(self, padding), self, padding, EdgeMode::Reflect);
+void run(const PaddingPlan& plan, const Tensor& self, const Tensor& out) {
+  if (out.numel() == 0) return;
+  visit_opaque(out.dtype(), [&]<class T>() {
+    launch_pixels<T>(out, self, plan.spatial_dims, EdgePadding{plan.rows, plan.columns});
+  });
 }
 
-Tensor replication_pad2d(const Tensor& self, IntList padding) {
-  return padded(meta::replication_pad2d(self, padding), self, padding, EdgeMode::Replicate);
-}
-
-Tensor upsample_nearest2d(const Tensor& self, IntList output_size, std::optional<double> scales_h,
-                          std::optional<double> scales_w) {
-  const Tensor out = meta::upsample_nearest2d(self, output_size, scales_h, scales_w);
-  return remapped(out, self,
-                  Nearest{{self.size(2), out.size(2), scales_h}, {self.size(3), out.size(3), scales_w}});
-}
-
-Tensor upsample_bilinear2d(const Tensor& self, IntList output_size, bool align_corners,
-                           std::optional<double> scales_h, std::optional<double> scales_w) {
-  Tensor out = meta::upsample_bilinear2d(self, output_size, align_corners, scales_h, scales_w);
-  if (out.numel() == 0) return out;
-  const ResizedAxis rows{self.size(2), out.size(2), scales_h, align_corners};
-  const ResizedAxis columns{self.size(3), out.size(3), scales_w, align_corners};
-  if (self.dtype() == ScalarType::UInt8) {
-    launch_pixels<std::uint8_t>(out, self,
+void run(const ResizePlan& plan, const Tensor& self, const Tensor& out) {
+  if (out.numel() == 0) return;
+  const ResizedAxis& rows = plan.rows;
+  const ResizedAxis& columns = plan.columns;
+  if (plan.interpolation == Interpolation::Nearest) {
+    visit_opaque(out.dtype(), [&]<class T>() {
+      if constexpr (sizeof(T) <= sizeof(double)) launch_pixels<T>(out, self, 2, Nearest{rows, columns});
+    });
+  } else if (self.dtype() == ScalarType::UInt8) {
+    launch_pixels<std::uint8_t>(out, self, 2,
                                 Bilinear{rows, columns, rows.fixed_point_unit(), columns.fixed_point_unit()});
   } else {
     visit_dtype<dtypes::floating>(
-        self.dtype(), [&]<class T>() { launch_pixels<T>(out, self, Bilinear{rows, columns, 0, 0}); });
+        self.dtype(), [&]<class T>() { launch_pixels<T>(out, self, 2, Bilinear{rows, columns, 0, 0}); });
   }
-  return out;
 }
 
 }  // namespace opyard::kernels::cuda

@@ -7,11 +7,8 @@
 #include <opyard/kernel/check.h>
 #include <opyard/kernel/element.h>
 #include <opyard/kernel/loop_plan.h>
-#include <opyard/kernel/tensor_spec.h>
-#include <opyard/tensor/memory.h>
 
 #include "kernels/plans/linear_algebra.h"
-#include "kernels/plans/shapes.h"
 
 namespace opyard::kernels {
 namespace {
@@ -28,9 +25,9 @@ bool divides(std::int64_t part, std::int64_t whole) {
 }
 
 void check_mask(const Tensor& mask, IntList scores, ScalarType dtype) {
-  if (mask.dtype() != ScalarType::Bool && mask.dtype() != ScalarType::Float32 && mask.dtype() != dtype) {
-    OPYARD_FAIL("'attn_mask' is {}, but must be bool, float32 or the {} of 'query'", mask.dtype(), dtype);
-  }
+  OPYARD_CHECK(
+      mask.dtype() == ScalarType::Bool || mask.dtype() == ScalarType::Float32 || mask.dtype() == dtype,
+      "'attn_mask' is {}, but must be bool, float32 or the {} of 'query'", mask.dtype(), dtype);
   OPYARD_CHECK(broadcasts_to(mask.sizes(), scores),
                "'attn_mask' has shape {}, which does not broadcast to that of the scores, {}", mask.sizes(),
                scores);
@@ -42,12 +39,10 @@ void check_attention(const Tensor& query, const Tensor& key, const Tensor& value
                      bool shares_heads) {
   check_same_dtype("query", query, "key", key);
   check_same_dtype("query", query, "value", value);
-  OPYARD_CHECK(is_floating_point(query.dtype()),
-               "'query', 'key' and 'value' must be floating point, but are {}", query.dtype());
+  check_dtype("query", query.dtype(), dtypes::floating);
   const auto check = [&](bool holds, std::string_view need) {
-    if (holds) return;
-    OPYARD_FAIL("'query', 'key' and 'value' have shapes {}, {} and {}, but {}", query.sizes(), key.sizes(),
-                value.sizes(), need);
+    OPYARD_CHECK(holds, "'query', 'key' and 'value' have shapes {}, {} and {}, but {}", query.sizes(),
+                 key.sizes(), value.sizes(), need);
   };
   const std::int64_t ndim = std::min({query.dim(), key.dim(), value.dim()});
   check(ndim >= 2, "each needs at least 2 dimensions");
@@ -81,26 +76,26 @@ Dims attention_order(const Tensor& query) {
   return order;
 }
 
-std::tuple<Tensor, Tensor> meta::fused_attention(const Tensor& query, const Tensor& key, const Tensor& value,
-                                                 double dropout_p, bool /*is_causal*/,
-                                                 OptionalTensor attn_mask, std::optional<double> /*scale*/) {
-  if (query.dim() != 4 || key.dim() != 4 || value.dim() != 4 || key.size(0) != query.size(0) ||
-      value.size(0) != query.size(0)) {
-    OPYARD_FAIL(
-        "'query', 'key' and 'value' have shapes {}, {} and {}, but need 4 dimensions and one batch size",
-        query.sizes(), key.sizes(), value.sizes());
-  }
+AttentionPlan plan_attention(const Tensor& query, const Tensor& key, const Tensor& value, double dropout_p,
+                             bool is_causal, OptionalTensor attn_mask, std::optional<double> scale) {
+  OPYARD_CHECK(
+      query.dim() == 4 && key.dim() == 4 && value.dim() == 4 && key.size(0) == query.size(0) &&
+          value.size(0) == query.size(0),
+      "'query', 'key' and 'value' have shapes {}, {} and {}, but need 4 dimensions and one batch size",
+      query.sizes(), key.sizes(), value.sizes());
   check_attention(query, key, value, attn_mask, /*shares_heads=*/true);
   OPYARD_CHECK(dropout_p == 0, "'dropout_p' is {}, but must be 0. Call scaled_dot_product_attention.",
                dropout_p);
-  if (attn_mask && attn_mask->dtype() == ScalarType::Bool)
-    OPYARD_FAIL("'attn_mask' must be floating point, not bool");
-  TensorSpec output({query.size(0), query.size(1), query.size(2), value.size(3)}, query.dtype(),
-                    query.device());
-  output.set_order(attention_order(query));
-  TensorSpec sums(query.sizes().first(3), computed_dtype(query.dtype()), query.device());
-  sums.set_order({1, 2, 0});
-  return {output.allocate(), sums.allocate()};
+  OPYARD_CHECK(!attn_mask || attn_mask->dtype() != ScalarType::Bool,
+               "'attn_mask' must be floating point, not bool");
+  AttentionPlan plan{
+      is_causal,
+      attention_scale(query, scale),
+      {{{query.size(0), query.size(1), query.size(2), value.size(3)}, query.dtype(), query.device()},
+       {query.sizes().first(3), computed_dtype(query.dtype()), query.device()}}};
+  plan.results[0].set_order(attention_order(query));
+  plan.results[1].set_order({1, 2, 0});
+  return plan;
 }
 
 }  // namespace opyard::kernels

@@ -1,13 +1,10 @@
 #pragma once
 
-// The rules of attention. All throw ArgumentError.
+// The plan of attention, and the checks that its composites share.
 
 #include <optional>
-#include <string_view>
-#include <tuple>
 
-#include <opyard/kernel/dims.h>
-#include <opyard/tensor/tensor.h>
+#include <opyard/kernel/tensor_spec.h>
 
 namespace opyard::kernels {
 
@@ -22,11 +19,13 @@ double attention_scale(const Tensor& query, std::optional<double> scale);
 /// adjacent, so that heads which were cut from one tensor can be joined by a view.
 Dims attention_order(const Tensor& query);
 
-namespace meta {
+struct AttentionPlan {
+  bool is_causal;
+  double scale;
+  TensorSpec results[2];  ///< The output, and the logarithms of the softmax's denominators.
+};
 
-std::tuple<Tensor, Tensor> fused_attention(const Tensor& query, const Tensor& key, const Tensor& value,
-                                           double dropout_p, bool is_causal, OptionalTensor attn_mask,
-                                           std::optional<double> scale);
+AttentionPlan plan_attention(const Tensor& query, const Tensor& key, const Tensor& value, double dropout_p,
+                             bool is_causal, OptionalTensor attn_mask, std::optional<double> scale);
 
-}  // namespace meta
 }  // namespace opyard::kernels

@@ -1,10 +1,7 @@
 #include "kernels/plans/convolution.h"
 
 #include <algorithm>
-
-#include <opyard/kernel/check.h>
-#include <opyard/kernel/dims.h>
-#include <opyard/kernel/tensor_spec.h>
+#include <utility>
 
 #include "kernels/plans/gradients.h"
 #include "kernels/plans/shapes.h"
@@ -15,25 +12,22 @@ namespace {
 /// The value for dimension `index` of `rank`, from a list that may give one value for them all.
 std::int64_t setting(std::string_view name, IntList values, std::size_t index, std::size_t rank,
                      std::int64_t least) {
-  if (values.size() != 1 && values.size() != rank) {
-    OPYARD_FAIL("'{}' is {}, but must hold one value, or one for each of the {} spatial dimensions", name,
-                values, rank);
-  }
+  OPYARD_CHECK(values.size() == 1 || values.size() == rank,
+               "'{}' is {}, but must hold one value, or one for each of the {} spatial dimensions", name,
+               values, rank);
   const std::int64_t value = values[values.size() == 1 ? 0 : index];
-  if (value < least) OPYARD_FAIL("'{}' is {}, but must be at least {}", name, values, least);
+  OPYARD_CHECK(value >= least, "'{}' is {}, but must be at least {}", name, values, least);
   return value;
 }
 
 void check_tensors(const Tensor& input, const Tensor& weight) {
-  if (weight.dim() < 3 || weight.dim() > 5) {
-    OPYARD_FAIL("'weight' must have 3 to 5 dimensions, but has shape {}", weight.sizes());
-  }
+  OPYARD_CHECK(weight.dim() >= 3 && weight.dim() <= 5,
+               "'weight' must have 3 to 5 dimensions, but has shape {}", weight.sizes());
   OPYARD_CHECK(input.dim() == weight.dim(),
                "'weight' has shape {}, so 'input' must have {} dimensions, but has shape {}", weight.sizes(),
                weight.dim(), input.sizes());
-  if (input.numel() == 0 && input.size(0) > 0 && input.size(1) > 0) {
-    OPYARD_FAIL("'input' has shape {}, but only its batch or its channels may be empty", input.sizes());
-  }
+  OPYARD_CHECK(input.numel() > 0 || input.size(0) == 0 || input.size(1) == 0,
+               "'input' has shape {}, but only its batch or its channels may be empty", input.sizes());
   check_same_dtype("input", input, "weight", weight);
   if (input.numel() == 0) return;
   OPYARD_CHECK(weight.numel() != 0, "'weight' has shape {}, but must not be empty", weight.sizes());
@@ -43,11 +37,10 @@ void check_tensors(const Tensor& input, const Tensor& weight) {
 
 Convolution checked_channels(const Tensor& input, const Tensor& weight, bool transposed,
                              std::int64_t groups) {
-  if (groups <= 0) OPYARD_FAIL("'groups' is {}, but must be at least 1", groups);
-  if (weight.size(0) == 0 || weight.size(0) % groups != 0) {
-    OPYARD_FAIL("'weight' has shape {}, but its first size must be a positive multiple of 'groups', {}",
-                weight.sizes(), groups);
-  }
+  OPYARD_CHECK(groups > 0, "'groups' is {}, but must be at least 1", groups);
+  OPYARD_CHECK(weight.size(0) > 0 && weight.size(0) % groups == 0,
+               "'weight' has shape {}, but its first size must be a positive multiple of 'groups', {}",
+               weight.sizes(), groups);
   Convolution sizes{input.size(0), groups, weight.size(1), weight.size(0) / groups, transposed, {}};
   if (transposed) std::swap(sizes.inputs, sizes.outputs);
   const std::int64_t channels = checked_sum(0, sizes.inputs, groups);
@@ -59,24 +52,21 @@ Convolution checked_channels(const Tensor& input, const Tensor& weight, bool tra
 
 std::int64_t output_size(const ConvolutionAxis& axis, std::int64_t reach) {
   const std::int64_t padded = checked_sum(axis.input, axis.padding, 2);
-  if (reach > padded) {
-    OPYARD_FAIL("the dilated kernel of 'weight' spans {} elements, but the padded 'input' has only {}", reach,
-                padded);
-  }
+  OPYARD_CHECK(reach <= padded,
+               "the dilated kernel of 'weight' spans {} elements, but the padded 'input' has only {}", reach,
+               padded);
   return checked_sum(1, checked_sum(padded, reach, -1) / axis.stride);
 }
 
 std::int64_t transposed_output_size(const ConvolutionAxis& axis, std::int64_t reach,
                                     std::int64_t output_padding, bool is_empty) {
-  if (!is_empty && output_padding >= std::max(axis.stride, axis.dilation)) {
-    OPYARD_FAIL("'output_padding' is {}, but must be less than 'stride', {}, or 'dilation', {}",
-                output_padding, axis.stride, axis.dilation);
-  }
+  OPYARD_CHECK(is_empty || output_padding < std::max(axis.stride, axis.dilation),
+               "'output_padding' is {}, but must be less than 'stride', {}, or 'dilation', {}",
+               output_padding, axis.stride, axis.dilation);
   const std::int64_t full = checked_sum(checked_sum(reach, axis.input - 1, axis.stride), output_padding);
   const std::int64_t size = checked_sum(full, axis.padding, -2);
-  if (size < (is_empty ? 0 : 1)) {
-    OPYARD_FAIL("'padding' takes {} elements off each end, but the result has only {}", axis.padding, full);
-  }
+  OPYARD_CHECK(size >= (is_empty ? 0 : 1),
+               "'padding' takes {} elements off each end, but the result has only {}", axis.padding, full);
   return size;
 }
 
@@ -95,17 +85,16 @@ MemoryFormat result_format(const Tensor& input, const Tensor& weight) {
 
 }  // namespace
 
-Convolution checked_convolution(const Tensor& input, const Tensor& weight, OptionalTensor bias,
-                                IntList stride, IntList padding, IntList dilation, bool transposed,
-                                IntList output_padding, std::int64_t groups) {
+ConvolutionPlan plan_convolution(const Tensor& input, const Tensor& weight, OptionalTensor bias,
+                                 IntList stride, IntList padding, IntList dilation, bool transposed,
+                                 IntList output_padding, std::int64_t groups) {
   check_tensors(input, weight);
   Convolution sizes = checked_channels(input, weight, transposed, groups);
   const std::int64_t channels = checked_sum(0, sizes.outputs, groups);
   if (bias) {
     check_same_dtype("input", input, "bias", *bias);
-    if (bias->sizes() != IntList{channels}) {
-      OPYARD_FAIL("'bias' must have shape [{}], for the output channels, not {}", channels, bias->sizes());
-    }
+    OPYARD_CHECK(bias->sizes() == IntList{channels},
+                 "'bias' must have shape [{}], for the output channels, not {}", channels, bias->sizes());
   }
   const std::size_t rank = weight.sizes().size() - 2;
   for (std::size_t i = 0; i < rank; ++i) {
@@ -120,12 +109,8 @@ Convolution checked_convolution(const Tensor& input, const Tensor& weight, Optio
     axis.output = transposed ? transposed_output_size(axis, reach, extra, input.numel() == 0)
                              : output_size(axis, reach);
   }
-  return sizes;
-}
-
-Tensor convolution_result(const Convolution& sizes, const Tensor& input, const Tensor& weight) {
-  return TensorSpec(result_shape(sizes, input), input.dtype(), input.device(), result_format(input, weight))
-      .allocate();
+  const MemoryFormat format = result_format(input, weight);
+  return {sizes, format, {result_shape(sizes, input), input.dtype(), input.device(), format}};
 }
 
 Convolution untransposed(Convolution sizes) {
@@ -135,45 +120,23 @@ Convolution untransposed(Convolution sizes) {
   return sizes;
 }
 
-Convolution checked_backward(const Tensor& grad_output, const Tensor& input, const Tensor& weight,
-                             IntList stride, IntList padding, IntList dilation, bool transposed,
-                             IntList output_padding, std::int64_t groups,
-                             const std::vector<bool>& output_mask) {
-  const Convolution sizes =
-      checked_convolution(input, weight, {}, stride, padding, dilation, transposed, output_padding, groups);
+ConvolutionBackwardPlan plan_convolution_backward(const Tensor& grad_output, const Tensor& input,
+                                                  const Tensor& weight, IntList stride, IntList padding,
+                                                  IntList dilation, bool transposed, IntList output_padding,
+                                                  std::int64_t groups, const std::vector<bool>& output_mask) {
+  const ConvolutionPlan forward =
+      plan_convolution(input, weight, {}, stride, padding, dilation, transposed, output_padding, groups);
   check_same_dtype("input", input, "grad_output", grad_output);
-  check_gradient_shape("grad_output", grad_output, result_shape(sizes, input));
+  check_gradient_shape("grad_output", grad_output, forward.result.sizes);
   check_output_mask(output_mask);
-  return sizes;
-}
-
-ConvolutionGradients make_gradients(const Tensor& grad_output, const Tensor& input, const Tensor& weight,
-                                    const std::vector<bool>& output_mask) {
-  const auto make = [&](bool is_wanted, IntList shape) {
-    const MemoryFormat format =
-        is_wanted && shape.size() > 1 ? result_format(input, weight) : MemoryFormat::Contiguous;
-    return TensorSpec(is_wanted ? shape : IntList{0}, input.dtype(), input.device(), format).allocate();
+  const auto gradient = [&](bool is_wanted, IntList shape) {
+    const MemoryFormat format = is_wanted && shape.size() > 1 ? forward.format : MemoryFormat::Contiguous;
+    return TensorSpec(is_wanted ? shape : IntList{0}, input.dtype(), input.device(), format);
   };
-  return {make(output_mask[0], input.sizes()), make(output_mask[1], weight.sizes()),
-          make(output_mask[2], {grad_output.size(1)})};
-}
-
-ConvolutionGradients meta::convolution_backward(const Tensor& grad_output, const Tensor& input,
-                                                const Tensor& weight, std::optional<IntList> /*bias_sizes*/,
-                                                IntList stride, IntList padding, IntList dilation,
-                                                bool transposed, IntList output_padding, std::int64_t groups,
-                                                const std::vector<bool>& output_mask) {
-  checked_backward(grad_output, input, weight, stride, padding, dilation, transposed, output_padding, groups,
-                   output_mask);
-  return make_gradients(grad_output, input, weight, output_mask);
-}
-
-Tensor meta::convolution(const Tensor& input, const Tensor& weight, OptionalTensor bias, IntList stride,
-                         IntList padding, IntList dilation, bool transposed, IntList output_padding,
-                         std::int64_t groups) {
-  return convolution_result(
-      checked_convolution(input, weight, bias, stride, padding, dilation, transposed, output_padding, groups),
-      input, weight);
+  return {forward.sizes,
+          forward.format,
+          {gradient(output_mask[0], input.sizes()), gradient(output_mask[1], weight.sizes()),
+           gradient(output_mask[2], {grad_output.size(1)})}};
 }
 
 }  // namespace opyard::kernels

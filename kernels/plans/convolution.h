@@ -1,18 +1,14 @@
 #pragma once
 
-// The rule of convolutions. It throws ArgumentError.
+// The plans of convolutions and their gradients.
 
 #include <array>
 #include <cstdint>
 #include <functional>
-#include <optional>
 #include <span>
-#include <string_view>
-#include <tuple>
 #include <vector>
 
-#include <opyard/kernel/dims.h>
-#include <opyard/tensor/tensor.h>
+#include <opyard/kernel/tensor_spec.h>
 
 namespace opyard::kernels {
 
@@ -54,38 +50,36 @@ struct Convolution {
   bool operator==(const Convolution&) const = default;
 };
 
-Convolution checked_convolution(const Tensor& input, const Tensor& weight, OptionalTensor bias,
-                                IntList stride, IntList padding, IntList dilation, bool transposed,
-                                IntList output_padding, std::int64_t groups);
-
-/// It is channels-last if `input` or `weight` is, and its elements are not yet set.
-Tensor convolution_result(const Convolution& sizes, const Tensor& input, const Tensor& weight);
-
 /// The convolution that a transposed one is the adjoint of, which has its input and result exchanged.
 Convolution untransposed(Convolution sizes);
 
-/// Those of the input, the weight and the bias. One that is not wanted has the shape [0].
-using ConvolutionGradients = std::tuple<Tensor, Tensor, Tensor>;
+struct ConvolutionPlan {
+  Convolution sizes;
+  MemoryFormat format;  ///< Channels-last if the input or the weight is.
+  TensorSpec result;
+};
 
-Convolution checked_backward(const Tensor& grad_output, const Tensor& input, const Tensor& weight,
-                             IntList stride, IntList padding, IntList dilation, bool transposed,
-                             IntList output_padding, std::int64_t groups,
-                             const std::vector<bool>& output_mask);
+ConvolutionPlan plan_convolution(const Tensor& input, const Tensor& weight, OptionalTensor bias,
+                                 IntList stride, IntList padding, IntList dilation, bool transposed,
+                                 IntList output_padding, std::int64_t groups);
 
-/// The first two are channels-last where the result of the convolution is. No element is set yet.
-ConvolutionGradients make_gradients(const Tensor& grad_output, const Tensor& input, const Tensor& weight,
-                                    const std::vector<bool>& output_mask);
+struct ConvolutionBackwardPlan {
+  Convolution sizes;
+  MemoryFormat format;
+  /// The gradients of the input, the weight and the bias. One that is not wanted has the shape [0].
+  TensorSpec results[3];
+};
 
-namespace meta {
+ConvolutionBackwardPlan plan_convolution_backward(const Tensor& grad_output, const Tensor& input,
+                                                  const Tensor& weight, IntList stride, IntList padding,
+                                                  IntList dilation, bool transposed, IntList output_padding,
+                                                  std::int64_t groups, const std::vector<bool>& output_mask);
 
-Tensor convolution(const Tensor& input, const Tensor& weight, OptionalTensor bias, IntList stride,
-                   IntList padding, IntList dilation, bool transposed, IntList output_padding,
-                   std::int64_t groups);
-ConvolutionGradients convolution_backward(const Tensor& grad_output, const Tensor& input,
-                                          const Tensor& weight, std::optional<IntList> bias_sizes,
-                                          IntList stride, IntList padding, IntList dilation, bool transposed,
-                                          IntList output_padding, std::int64_t groups,
-                                          const std::vector<bool>& output_mask);
+/// The dimensions over which the gradient of a bias sums that of the result.
+inline Dims all_but_channels(const Tensor& grad_output) {
+  Dims dims(1, 0);
+  for (std::int64_t dim = 2; dim < grad_output.dim(); ++dim) dims.push_back(dim);
+  return dims;
+}
 
-}  // namespace meta
 }  // namespace opyard::kernels

@@ -1,14 +1,24 @@
 #pragma once
 
-// What pooling and resampling share. Their input is channels of 1 or 2 spatial dimensions, or a batch of
+// What pooling and resampling share. Their input is channels of 1 to 3 spatial dimensions, or a batch of
 // such.
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
-#include <opyard/tensor/tensor.h>
+#include <opyard/kernel/tensor_spec.h>
 
 namespace opyard::kernels {
+
+/// Slices, rows and columns, which the three axes count. Absent ones come first, and are 1.
+using Extent = std::array<std::int64_t, 3>;
+
+inline Extent extent_of(IntList sizes, std::int64_t spatial_dims) {
+  Extent extent{1, 1, 1};
+  for (std::int64_t i = 1; i <= spatial_dims; ++i) extent[3 - i] = sizes[sizes.size() - i];
+  return extent;
+}
 
 /// Refuses `self` unless it has this many spatial dimensions, and only its batch is empty.
 void check_images(const Tensor& self, std::int64_t spatial_dims);
@@ -16,14 +26,15 @@ void check_images(const Tensor& self, std::int64_t spatial_dims);
 /// Refuses a list that does not hold `count` values.
 void check_count(std::string_view name, IntList values, std::size_t count);
 
-/// Refuses the dtype of `self`, and says which there could be.
-[[noreturn]] void refuse_image_dtype(const Tensor& self, std::string_view allowed);
+/// Channels-last for a batch that is, and otherwise Contiguous.
+MemoryFormat image_format(const Tensor& images, std::int64_t spatial_dims);
 
-/// Refuses `grad_output` unless it has the dtype, batch and channels of `self`, and this height and width.
-void check_image_gradient(const Tensor& grad_output, const Tensor& self, std::int64_t height,
-                          std::int64_t width);
+/// Images of this extent, with the batch, channels, dtype and device of `self`, and its format if they have
+/// two spatial dimensions. As in PyTorch, others are contiguous.
+TensorSpec images_like(const Tensor& self, std::int64_t spatial_dims, const Extent& extent);
 
-/// New images with the batch, channels and device of `self`. They are channels-last if it is.
-Tensor make_images(const Tensor& self, std::int64_t height, std::int64_t width, ScalarType dtype);
+/// The gradient of `self`, given that of `result`, which is checked.
+TensorSpec image_gradient(const Tensor& grad_output, const Tensor& self, std::int64_t spatial_dims,
+                          const TensorSpec& result);
 
 }  // namespace opyard::kernels

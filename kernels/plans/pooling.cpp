@@ -2,135 +2,145 @@
 
 #include <limits>
 
-#include <opyard/kernel/check.h>
-
-#include "kernels/plans/images.h"
 #include "kernels/plans/shapes.h"
 
 namespace opyard::kernels {
 namespace {
 
-constexpr PoolAxis single_row{.input = 1, .output = 1};
-
-/// The windows along the spatial dimension `dim`, which counts from the end.
-PoolAxis sliding_axis(const Tensor& self, std::int64_t spatial_dims, std::int64_t dim,
+/// The windows along the spatial dimension `index`.
+PoolAxis sliding_axis(const Tensor& self, std::int64_t spatial_dims, std::int64_t index,
                       const SlidingWindows& windows) {
   const auto read = [&](std::string_view name, IntList values, std::int64_t lowest) {
     if (values.size() != 1) check_count(name, values, spatial_dims);
-    const std::int64_t value = dim == -1 ? values.back() : values.front();
+    const std::int64_t value = values[values.size() == 1 ? 0 : index];
     // PyTorch's limit, under which no product of two overflows.
     constexpr std::int64_t highest = std::numeric_limits<std::int32_t>::max();
-    if (value < lowest || value > highest) {
-      OPYARD_FAIL("'{}' is {}, but must be from {} to {}", name, values, lowest, highest);
-    }
+    OPYARD_CHECK(value >= lowest && value <= highest, "'{}' is {}, but must be from {} to {}", name, values,
+                 lowest, highest);
     return value;
   };
-  PoolAxis axis{.input = self.size(dim), .output = 0, .counts_padding = windows.count_include_pad};
+  PoolAxis axis{.input = self.size(index - spatial_dims), .counts_padding = windows.count_include_pad};
   axis.kernel = read("kernel_size", windows.kernel_size, 1);
   axis.stride = windows.stride.empty() ? axis.kernel : read("stride", windows.stride, 1);
   axis.padding = read("padding", windows.padding, 0);
   axis.dilation = read("dilation", windows.dilation, 1);
-  if (axis.padding > axis.kernel / 2) {
-    OPYARD_FAIL("'padding' is {}, but must be at most half of 'kernel_size', {}", windows.padding,
-                windows.kernel_size);
-  }
+  OPYARD_CHECK(axis.padding <= axis.kernel / 2,
+               "'padding' is {}, but must be at most half of 'kernel_size', {}", windows.padding,
+               windows.kernel_size);
 
   const std::int64_t reach = (axis.kernel - 1) * axis.dilation + 1;
   const std::int64_t overhang = windows.ceil_mode ? axis.stride - 1 : 0;
   const std::int64_t room = checked_sum(axis.input, 2 * axis.padding + overhang) - reach;
-  if (room < 0) {
-    OPYARD_FAIL("'self' has shape {}, which with 'padding' {} is too small for a window that spans {}",
-                self.sizes(), windows.padding, reach);
-  }
+  OPYARD_CHECK(room >= 0,
+               "'self' has shape {}, which with 'padding' {} is too small for a window that spans {}",
+               self.sizes(), windows.padding, reach);
   axis.output = room / axis.stride + 1;
   // A window that hangs over must still start within the input.
   if (windows.ceil_mode && (axis.output - 1) * axis.stride >= axis.input + axis.padding) --axis.output;
   return axis;
 }
 
-Pooling sliding_pooling(const Tensor& self, std::int64_t spatial_dims, const SlidingWindows& windows) {
+Pooling sliding_windows(std::int64_t spatial_dims, const Tensor& self, const SlidingWindows& windows) {
   check_images(self, spatial_dims);
-  return {spatial_dims == 1 ? single_row : sliding_axis(self, spatial_dims, -2, windows),
-          sliding_axis(self, spatial_dims, -1, windows)};
+  Pooling pooling{spatial_dims};
+  for (std::int64_t i = 0; i < spatial_dims; ++i)
+    pooling.axes[3 - spatial_dims + i] = sliding_axis(self, spatial_dims, i, windows);
+  return pooling;
+}
+
+Pooling adaptive_windows(std::int64_t spatial_dims, const Tensor& self, IntList output_size) {
+  Pooling pooling{spatial_dims};
+  for (std::int64_t i = 0; i < spatial_dims; ++i) {
+    const std::int64_t input = self.size(i - spatial_dims);
+    checked_sum(0, input, output_size[i]);  // The bounds of a window are found from this product.
+    pooling.axes[3 - spatial_dims + i] = {.input = input, .output = output_size[i], .kernel = 0};
+  }
+  return pooling;
+}
+
+PoolPlan plan_of(PoolKind kind, const Tensor& self, const Pooling& pooling) {
+  const auto& [slices, rows, columns] = pooling.axes;
+  return {kind, pooling,
+          images_like(self, pooling.spatial_dims, {slices.output, rows.output, columns.output})};
 }
 
 }  // namespace
 
-Pooling max_pooling(const Tensor& self, const SlidingWindows& windows) {
-  if (self.dtype() == ScalarType::Bool) refuse_image_dtype(self, "a number");
-  return sliding_pooling(self, 2, windows);
+PoolPlan plan_max_pool(std::int64_t spatial_dims, const Tensor& self, const SlidingWindows& windows) {
+  return plan_of(PoolKind::Max, self, sliding_windows(spatial_dims, self, windows));
 }
 
-Pooling mean_pooling(const Tensor& self, std::int64_t spatial_dims, const SlidingWindows& windows,
-                     std::optional<std::int64_t> divisor_override) {
-  if (!is_floating_point(self.dtype()) && self.dtype() != ScalarType::Int64) {
-    refuse_image_dtype(self, "floating point or int64");
-  }
+IndexedPoolPlan with_indices(const PoolPlan& maxima) {
+  IndexedPoolPlan plan{maxima.pooling, {maxima.result, maxima.result}};
+  plan.results[1].dtype = ScalarType::Int64;
+  return plan;
+}
+
+PoolPlan plan_mean_pool(std::int64_t spatial_dims, const Tensor& self, const SlidingWindows& windows,
+                        std::optional<std::int64_t> divisor_override) {
   OPYARD_CHECK(divisor_override != 0, "'divisor_override' must not be 0");
-  return sliding_pooling(self, spatial_dims, windows);
+  Pooling pooling = sliding_windows(spatial_dims, self, windows);
+  pooling.divisor = divisor_override.value_or(0);
+  return plan_of(PoolKind::Mean, self, pooling);
 }
 
-Pooling adaptive_pooling(const Tensor& self, std::int64_t spatial_dims, IntList output_size) {
+PoolPlan plan_adaptive_pool(std::int64_t spatial_dims, const Tensor& self, IntList output_size) {
   check_count("output_size", output_size, spatial_dims);
   // Here the channels may be empty too.
   if (self.dim() - spatial_dims < 1 || self.dim() - spatial_dims > 2 ||
       std::ranges::count(self.sizes().last(spatial_dims), 0) > 0) {
     check_images(self, spatial_dims);
   }
-  if (std::ranges::min(output_size) < 0) {
-    OPYARD_FAIL("'output_size' is {}, but must not be negative", output_size);
-  }
-  if (!is_floating_point(self.dtype()) && self.numel() > 0 && std::ranges::min(output_size) > 0) {
-    refuse_image_dtype(self, "floating point");
-  }
-  const auto axis = [&](std::int64_t input, std::int64_t output) {
-    checked_sum(0, input, output);  // The bounds of a window are found from this product.
-    return PoolAxis{input, output};
-  };
-  return {spatial_dims == 1 ? single_row : axis(self.size(-2), output_size.front()),
-          axis(self.size(-1), output_size.back())};
+  const std::int64_t least = std::ranges::min(output_size);
+  OPYARD_CHECK(least >= 0, "'output_size' is {}, but must not be negative", output_size);
+  // As in PyTorch, an empty result may be of any standard dtype.
+  OPYARD_CHECK(is_floating_point(self.dtype()) || self.numel() == 0 || least == 0,
+               "'self' must be floating point, but is {}", self.dtype());
+  return plan_of(PoolKind::Mean, self, adaptive_windows(spatial_dims, self, output_size));
 }
 
-Pooling max_pooling_backward(const Tensor& grad_output, const Tensor& self, const SlidingWindows& windows,
-                             const Tensor& indices) {
-  const Pooling pooling = max_pooling(self, windows);
-  check_image_gradient(grad_output, self, pooling.rows.output, pooling.columns.output);
-  if (indices.dtype() != ScalarType::Int64 || indices.sizes() != grad_output.sizes()) {
-    OPYARD_FAIL("'indices' must be int64 of shape {}, but is {} of shape {}", grad_output.sizes(),
-                indices.dtype(), indices.sizes());
-  }
+PoolPlan plan_global_or_adaptive_pool(const Tensor& self, IntList output_size) {
+  if (!is_global_pool(self, output_size)) return plan_adaptive_pool(2, self, output_size);
+  check_dtype("self", self.dtype(), dtypes::floating);
+  return plan_of(PoolKind::Mean, self, adaptive_windows(2, self, output_size));
+}
+
+UnpoolPlan plan_max_pool_backward(const Tensor& grad_output, const Tensor& self, const PoolPlan& forward,
+                                  const Tensor& indices) {
+  const std::int64_t spatial_dims = forward.pooling.spatial_dims;
+  UnpoolPlan plan{spatial_dims, image_gradient(grad_output, self, spatial_dims, forward.result)};
+  OPYARD_CHECK(indices.dtype() == ScalarType::Int64 && indices.sizes() == grad_output.sizes(),
+               "'indices' must be int64 of shape {}, but is {} of shape {}", grad_output.sizes(),
+               indices.dtype(), indices.sizes());
   // The index of an empty window would send its gradient to some other element.
-  for (const PoolAxis& axis : {pooling.rows, pooling.columns}) {
+  for (const PoolAxis& axis : forward.pooling.axes) {
     for (std::int64_t i = 0; axis.dilation > axis.input && i < axis.output; ++i) {
-      if (axis[i].count > 0) continue;
-      OPYARD_FAIL("'dilation' is {}, so a window holds no element of 'self', whose shape is {}",
-                  windows.dilation, self.sizes());
+      OPYARD_CHECK(axis[i].count > 0,
+                   "'dilation' holds {}, so a window holds no element of 'self', whose shape is {}",
+                   axis.dilation, self.sizes());
     }
   }
-  return pooling;
+  return plan;
 }
 
-Tensor make_pooled(const Tensor& self, const Pooling& pooling, ScalarType dtype) {
-  return make_images(self, pooling.rows.output, pooling.columns.output, dtype);
+MeanPoolMap::MeanPoolMap(const Tensor& grad_output, const Tensor& self, const PoolPlan& forward)
+    : pooling_(forward.pooling) {
+  spatial_dims = pooling_.spatial_dims;
+  result = image_gradient(grad_output, self, spatial_dims, forward.result);
+  for (std::size_t i = 0; i < 3; ++i) {
+    const PoolAxis& axis = pooling_.axes[i];
+    max_taps[i] = std::min(
+        axis.input, axis.kernel > 0 ? axis.kernel : axis.input / std::max<std::int64_t>(axis.output, 1) + 2);
+  }
 }
 
-std::tuple<Tensor, Tensor> meta::max_pool2d_with_indices(const Tensor& self, IntList kernel_size,
-                                                         IntList stride, IntList padding, IntList dilation,
-                                                         bool ceil_mode) {
-  const Pooling pooling = max_pooling(self, {kernel_size, stride, padding, dilation, ceil_mode});
-  return {make_pooled(self, pooling, self.dtype()), make_pooled(self, pooling, ScalarType::Int64)};
-}
-
-Tensor meta::avg_pool2d(const Tensor& self, IntList kernel_size, IntList stride, IntList padding,
-                        bool ceil_mode, bool count_include_pad,
-                        std::optional<std::int64_t> divisor_override) {
-  const Pooling pooling = mean_pooling(
-      self, 2, {kernel_size, stride, padding, {1}, ceil_mode, count_include_pad}, divisor_override);
-  return make_pooled(self, pooling, self.dtype());
-}
-
-Tensor meta::adaptive_avg_pool2d(const Tensor& self, IntList output_size) {
-  return make_pooled(self, adaptive_pooling(self, 2, output_size), self.dtype());
+Tap* MeanPoolMap::add_taps(std::size_t axis, std::int64_t output, Tap* taps) const {
+  const PoolSpan span = pooling_.axes[axis][output];
+  // One axis takes the whole of a given divisor.
+  const std::int64_t share = pooling_.divisor == 0 ? span.weight : axis == 2 ? pooling_.divisor : 1;
+  for (std::int64_t i = 0; i < span.count; ++i)
+    *taps++ = {output, span.start + i, 1 / static_cast<double>(share)};
+  return taps;
 }
 
 }  // namespace opyard::kernels

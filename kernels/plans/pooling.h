@@ -1,29 +1,34 @@
 #pragma once
 
-// Rules of pooling, and the windows that its arguments describe. All throw ArgumentError.
+// The plans of pooling over 1 to 3 spatial dimensions, and the windows that they describe.
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
-#include <string_view>
-#include <tuple>
 
-#include <opyard/tensor/tensor.h>
+#include "kernels/plans/image_maps.h"
 
 namespace opyard::kernels {
 
 /// The part of a window that lies within the input, along one dimension.
 struct PoolSpan {
   std::int64_t start;
-  std::int64_t count;   ///< Of its elements, which lie a dilation apart.
+  std::int64_t count;   ///< Of its elements, at steps of the dilation.
   std::int64_t weight;  ///< What it counts for in the divisor of a mean.
 };
 
-/// The windows along one dimension.
+/// That of a whole window. It saturates, since the padding of three axes can exceed 64 bits.
+constexpr std::int64_t weight_of(const PoolSpan& slices, const PoolSpan& rows, std::int64_t column_weight) {
+  const std::int64_t area = rows.weight * column_weight;
+  return slices.weight > 1 && area > INT64_MAX / slices.weight ? INT64_MAX : area * slices.weight;
+}
+
+/// The windows along one dimension. The defaults are those of a dimension that is absent.
 struct PoolAxis {
-  std::int64_t input;
-  std::int64_t output;
-  std::int64_t kernel = 0;  ///< 0 for adaptive windows, which share out the input.
+  std::int64_t input = 1;
+  std::int64_t output = 1;
+  std::int64_t kernel = 1;  ///< 0 for adaptive windows, which share out the input.
   std::int64_t stride = 1;
   std::int64_t padding = 0;
   std::int64_t dilation = 1;
@@ -50,8 +55,9 @@ struct PoolAxis {
 };
 
 struct Pooling {
-  PoolAxis rows;
-  PoolAxis columns;
+  std::int64_t spatial_dims;
+  std::array<PoolAxis, 3> axes = {};  ///< Those of an Extent.
+  std::int64_t divisor = 0;           ///< Of every mean, or 0 for the weight of its window.
 };
 
 /// Windows of one size, at even steps. A list has a value for each spatial dimension, or one for all.
@@ -64,25 +70,73 @@ struct SlidingWindows {
   bool count_include_pad = false;
 };
 
-/// The windows over `self`. With one spatial dimension, it has a single row.
-Pooling max_pooling(const Tensor& self, const SlidingWindows& windows);
-Pooling mean_pooling(const Tensor& self, std::int64_t spatial_dims, const SlidingWindows& windows,
-                     std::optional<std::int64_t> divisor_override);
-Pooling adaptive_pooling(const Tensor& self, std::int64_t spatial_dims, IntList output_size);
-/// Likewise, from the arguments of `max_pool2d_with_indices_backward`. It reads no index.
-Pooling max_pooling_backward(const Tensor& grad_output, const Tensor& self, const SlidingWindows& windows,
-                             const Tensor& indices);
+enum class PoolKind : std::uint8_t { Max, MaxWithIndices, Mean };
 
-/// The result of pooling images.
-Tensor make_pooled(const Tensor& self, const Pooling& pooling, ScalarType dtype);
+/// For maxima or means.
+struct PoolPlan {
+  PoolKind kind;
+  Pooling pooling;
+  TensorSpec result;
+};
 
-namespace meta {
+struct IndexedPoolPlan {
+  Pooling pooling;
+  TensorSpec results[2];
+};
 
-std::tuple<Tensor, Tensor> max_pool2d_with_indices(const Tensor& self, IntList kernel_size, IntList stride,
-                                                   IntList padding, IntList dilation, bool ceil_mode);
-Tensor avg_pool2d(const Tensor& self, IntList kernel_size, IntList stride, IntList padding, bool ceil_mode,
-                  bool count_include_pad, std::optional<std::int64_t> divisor_override);
-Tensor adaptive_avg_pool2d(const Tensor& self, IntList output_size);
+PoolPlan plan_max_pool(std::int64_t spatial_dims, const Tensor& self, const SlidingWindows& windows);
+IndexedPoolPlan with_indices(const PoolPlan& maxima);
+PoolPlan plan_mean_pool(std::int64_t spatial_dims, const Tensor& self, const SlidingWindows& windows,
+                        std::optional<std::int64_t> divisor_override);
+PoolPlan plan_adaptive_pool(std::int64_t spatial_dims, const Tensor& self, IntList output_size);
 
-}  // namespace meta
+/// Whether `adaptive_avg_pool2d` is a plain mean, which takes any batch dimensions and empty images.
+inline bool is_global_pool(const Tensor& self, IntList output_size) {
+  return output_size == IntList{1, 1} && self.dim() >= 2;
+}
+PoolPlan plan_global_or_adaptive_pool(const Tensor& self, IntList output_size);
+
+template <std::int64_t SpatialDims>
+PoolPlan plan_avg_pool(const Tensor& self, IntList kernel_size, IntList stride, IntList padding,
+                       bool ceil_mode, bool count_include_pad,
+                       std::optional<std::int64_t> divisor_override = {}) {
+  return plan_mean_pool(SpatialDims, self, {kernel_size, stride, padding, {1}, ceil_mode, count_include_pad},
+                        divisor_override);
+}
+
+struct UnpoolPlan {
+  std::int64_t spatial_dims;
+  TensorSpec result;
+};
+
+/// It reads no index.
+UnpoolPlan plan_max_pool_backward(const Tensor& grad_output, const Tensor& self, const PoolPlan& forward,
+                                  const Tensor& indices);
+
+class MeanPoolMap final : public ImageMap {
+ public:
+  MeanPoolMap(const Tensor& grad_output, const Tensor& self, const PoolPlan& forward);
+
+ private:
+  Tap* add_taps(std::size_t axis, std::int64_t output, Tap* taps) const override;
+
+  Pooling pooling_;
+};
+
+template <std::int64_t SpatialDims>
+MeanPoolMap plan_avg_pool_backward(const Tensor& grad_output, const Tensor& self, IntList kernel_size,
+                                   IntList stride, IntList padding, bool ceil_mode, bool count_include_pad,
+                                   std::optional<std::int64_t> divisor_override) {
+  return {grad_output, self,
+          plan_avg_pool<SpatialDims>(self, kernel_size, stride, padding, ceil_mode, count_include_pad,
+                                     divisor_override)};
+}
+
+template <std::int64_t SpatialDims>
+MeanPoolMap plan_adaptive_pool_backward(const Tensor& grad_output, const Tensor& self) {
+  OPYARD_CHECK(grad_output.dim() >= SpatialDims, "'grad_output' must hold images, but has shape {}",
+               grad_output.sizes());
+  return {grad_output, self, plan_adaptive_pool(SpatialDims, self, grad_output.sizes().last(SpatialDims))};
+}
+
 }  // namespace opyard::kernels

@@ -1,32 +1,36 @@
 #pragma once
 
-// Rules of padding by an image's own pixels and of resizing, and where each pixel of a result comes from. All
-// throw ArgumentError.
+// The plans of padding by an image's own pixels and of resizing, which say where each pixel comes from.
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstdint>
 #include <optional>
-#include <string_view>
+#include <vector>
 
-#include <opyard/tensor/tensor.h>
+#include <opyard/kernel/element.h>
 
-#include "kernels/plans/scalar_math.h"
+#include "kernels/plans/image_maps.h"
 
 namespace opyard::kernels {
 
 enum class EdgeMode : std::uint8_t { Reflect, Replicate };
 
-void check_edge_padding(const Tensor& self, std::int64_t spatial_dims, IntList padding, EdgeMode mode);
+/// One dimension that is padded. The defaults are those of a dimension that is absent.
+struct PaddedAxis {
+  EdgeMode mode = EdgeMode::Replicate;
+  std::int64_t input = 1;
+  std::int64_t output = 1;
+  std::int64_t before = 0;
 
-/// The size of the spatial dimension that is `from_end` before the last.
-std::int64_t padded_size(const Tensor& self, IntList padding, std::int64_t from_end);
-
-/// The position within a dimension of this size that stands for `position`, which may be outside.
-constexpr std::int64_t padded_source(EdgeMode mode, std::int64_t position, std::int64_t size) {
-  if (mode == EdgeMode::Replicate) return std::clamp<std::int64_t>(position, 0, size - 1);
-  if (position < 0) return -position;
-  return position < size ? position : 2 * (size - 1) - position;
-}
+  constexpr std::int64_t source(std::int64_t index) const {
+    const std::int64_t position = index - before;
+    if (mode == EdgeMode::Replicate) return std::clamp<std::int64_t>(position, 0, input - 1);
+    if (position < 0) return -position;
+    return position < input ? position : 2 * (input - 1) - position;
+  }
+};
 
 /// Two neighbours in the input, and their weights.
 template <class Real>
@@ -93,17 +97,77 @@ struct ResizedAxis {
   }
 };
 
-/// Refuses `self` unless it is a batch of images that can be resized.
-void check_resizable(const Tensor& self);
+struct PaddingPlan {
+  std::int64_t spatial_dims;  ///< 1 or 2.
+  PaddedAxis rows;
+  PaddedAxis columns;
+  TensorSpec result;
+};
 
-namespace meta {
+PaddingPlan plan_edge_padding(EdgeMode mode, std::int64_t spatial_dims, const Tensor& self, IntList padding);
 
-Tensor reflection_pad2d(const Tensor& self, IntList padding);
-Tensor replication_pad2d(const Tensor& self, IntList padding);
-Tensor upsample_nearest2d(const Tensor& self, IntList output_size, std::optional<double> scales_h,
-                          std::optional<double> scales_w);
-Tensor upsample_bilinear2d(const Tensor& self, IntList output_size, bool align_corners,
-                           std::optional<double> scales_h, std::optional<double> scales_w);
+enum class Interpolation : std::uint8_t { Nearest, Linear };
 
-}  // namespace meta
+/// The size of a result, and the scales that replace the ratios of the sizes.
+struct Resizing {
+  Dims size;
+  std::optional<double> scale_h;
+  std::optional<double> scale_w;
+};
+
+/// From the arguments of a `.vec` overload.
+Resizing checked_resizing(const Tensor& input, std::optional<IntList> output_size,
+                          const std::optional<std::vector<double>>& scale_factors);
+
+struct ResizePlan {
+  Interpolation interpolation;
+  ResizedAxis rows;
+  ResizedAxis columns;
+  TensorSpec result;
+};
+
+ResizePlan plan_resize(Interpolation interpolation, const Tensor& self, const Resizing& to,
+                       bool align_corners = false);
+
+class PaddingMap final : public ImageMap {
+ public:
+  PaddingMap(const Tensor& grad_output, const Tensor& self, const PaddingPlan& forward);
+
+ private:
+  Tap* add_taps(std::size_t axis, std::int64_t output, Tap* taps) const override;
+
+  PaddedAxis rows_;
+  PaddedAxis columns_;
+};
+
+template <EdgeMode Mode>
+PaddingMap plan_padding_backward(const Tensor& grad_output, const Tensor& self, IntList padding) {
+  return {grad_output, self, plan_edge_padding(Mode, 2, self, padding)};
+}
+
+class ResizeMap final : public ImageMap {
+ public:
+  ResizeMap(Interpolation interpolation, const Tensor& grad_output, IntList input_size, const Resizing& to,
+            bool align_corners);
+
+ private:
+  Tap* add_taps(std::size_t axis, std::int64_t output, Tap* taps) const override;
+
+  Interpolation interpolation_;
+  ResizedAxis rows_{};
+  ResizedAxis columns_{};
+};
+
+inline ResizeMap plan_nearest_backward(const Tensor& grad_output, IntList output_size, IntList input_size,
+                                       std::optional<double> scales_h, std::optional<double> scales_w) {
+  return {Interpolation::Nearest, grad_output, input_size, {Dims(output_size), scales_h, scales_w}, false};
+}
+
+inline ResizeMap plan_bilinear_backward(const Tensor& grad_output, IntList output_size, IntList input_size,
+                                        bool align_corners, std::optional<double> scales_h,
+                                        std::optional<double> scales_w) {
+  return {
+      Interpolation::Linear, grad_output, input_size, {Dims(output_size), scales_h, scales_w}, align_corners};
+}
+
 }  // namespace opyard::kernels

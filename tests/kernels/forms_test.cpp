@@ -83,6 +83,109 @@ TEST_CASE("only an overlap or a cast takes a temporary") {
   CHECK(copies_to_add(x, start.to(Float64)));
 }
 
+TEST_CASE("products allocate nothing, on any strides") {
+  // Plain loops, dot products, rows in place, packed blocks, and several tiles each way.
+  const Shape sizes = GENERATE(Shape{2, 3, 4}, Shape{1, 40, 33}, Shape{35, 40, 1}, Shape{30, 20, 45},
+                               Shape{170, 171, 172}, Shape{515, 2, 1027}, Shape{3, 0, 4});
+  for (const ScalarType dtype : {Int32, Float32, Float64}) {
+    CAPTURE(sizes, dtype);
+    if (dtype != Float32 && sizes[0] > 100) continue;
+    const Tensor a = sample({sizes[0], sizes[1]}, dtype, Arrangement::WithGaps);
+    const Tensor b = sample({sizes[1], sizes[2]}, dtype, Arrangement::ColumnMajor);
+    const Tensor c = sample({sizes[0], sizes[2]}, dtype);
+    const Tensor bias = sample({sizes[2]}, dtype);
+    const Tensor weight = b.t();
+    const Tensor product = mm(a, b);
+    check_out(product, [&](const Tensor& out) { mm_out(out, a, b); });
+    check_out(product + bias, [&](const Tensor& out) { addmm_out(out, bias, a, b); });
+    check_out(product + bias, [&](const Tensor& out) { linear_out(out, a, weight, bias); });
+    for (const auto& factors : {Shape{1, 1}, Shape{2, 1}, Shape{3, -2}, Shape{0, 2}, Shape{2, 0}}) {
+      check_out(c * factors[0] + product * factors[1],
+                [&](const Tensor& out) { out.copy_(c).addmm_(a, b, factors[0], factors[1]); });
+    }
+  }
+}
+
+TEST_CASE("batches of products allocate nothing, however they broadcast") {
+  const ScalarType dtype = GENERATE(Float32, BFloat16);
+  const Shape lefts[] = {{5}, {4, 5}, {3, 4, 5}, {3, 1, 5}, {2, 1, 4, 5}};
+  const Shape rights[] = {{5}, {5, 6}, {3, 5, 6}, {1, 5, 1}};
+  for (const Shape& left : lefts) {
+    const Tensor a = uniform(left, Int32, -4, 4).to(dtype);
+    for (const Shape& right : rights) {
+      CAPTURE(dtype, left, right);
+      const Tensor b = uniform(right, Int32, -4, 4, 2).to(dtype);
+      check_out(matmul(a, b), [&](const Tensor& out) { matmul_out(out, a, b); });
+      if (a.dim() == 3 && b.size(0) == 3)
+        check_out(bmm(a, b), [&](const Tensor& out) { bmm_out(out, a, b); });
+      if (b.dim() > 2) continue;
+      const Tensor weight = b.t();
+      const Tensor bias = matmul(a, b);
+      check_out(bias * 2, [&](const Tensor& out) { linear_out(out, a, weight, bias); });
+    }
+  }
+}
+
+TEST_CASE("a product may be written over its factors") {
+  const Tensor x = sample({40, 40}, Float32);
+  const Tensor y = x.clone();
+  check_elements(y.addmm_(y, y), elements(x + mm(x, x)));
+  check_elements(mm_out(y.copy_(x), y, y.t()), elements(mm(x, x.t())));
+  CHECK_ERROR(ArgumentError, y.copy_(x).addmm_(x, x[0]), "'mat2' must be a matrix");
+  check_elements(y, elements(x));
+}
+
+TEST_CASE("pooling, padding and resizing allocate nothing, on any strides") {
+  const Shape shape = GENERATE(Shape{2, 3, 6, 7}, Shape{2, 5, 101, 103});
+  for (const ScalarType dtype : {BFloat16, Float32}) {
+    const Tensor plain =
+        sample(shape, dtype, dtype == Float32 ? Arrangement::RowMajor : Arrangement::WithGaps);
+    for (const Tensor& x : {plain, channels_last(plain)}) {
+      CAPTURE(shape, dtype, strides_of(x));
+      const Shape size{shape[2] + 9, 5};
+      const Tensor rows = x[0];
+      check_out(avg_pool2d(x, {3}, {1}, {1}),
+                [&](const Tensor& out) { avg_pool2d_out(out, x, {3}, {1}, {1}); });
+      check_out(avg_pool1d(rows, {2}), [&](const Tensor& out) { avg_pool1d_out(out, rows, {2}); });
+      check_out(adaptive_avg_pool2d(x, size),
+                [&](const Tensor& out) { adaptive_avg_pool2d_out(out, x, size); });
+      check_out(reflection_pad2d(x, {2, -1, 3, 1}),
+                [&](const Tensor& out) { reflection_pad2d_out(out, x, {2, -1, 3, 1}); });
+      check_out(replication_pad1d(rows, {2, 9}),
+                [&](const Tensor& out) { replication_pad1d_out(out, rows, {2, 9}); });
+      check_out(upsample_nearest2d(x, IntList(size)),
+                [&](const Tensor& out) { upsample_nearest2d_out(out, x, IntList(size)); });
+      check_out(upsample_bilinear2d(x, IntList(size), true),
+                [&](const Tensor& out) { upsample_bilinear2d_out(out, x, IntList(size), true); });
+    }
+  }
+}
+
+TEST_CASE("a convolution by unfolding or by Winograd's method allocates nothing") {
+  const std::int64_t channels = GENERATE(3, 32);
+  const bool transposed = GENERATE(false, true);
+  const Tensor x = uniform({2, channels, 12, 13}, Int32, -4, 4).to(Float32);
+  const Tensor weight = uniform({channels, channels, 3, 3}, Int32, -4, 4).to(Float32);
+  const Tensor bias = sample({channels}, Float32);
+  for (const std::int64_t stride : {1, 2}) {
+    const Tensor exact =
+        convolution(x.to(Int64), weight.to(Int64), bias.to(Int64), {stride}, {1}, {1}, transposed, {0}, 1);
+    check_out(exact.to(Float32), [&](const Tensor& out) {
+      convolution_out(out, x, weight, bias, {stride}, {1}, {1}, transposed, {0}, 1);
+    });
+  }
+}
+
+TEST_CASE("an override of a composite operator serves its out= form") {
+  const Tensor x = ones({2, 2});
+  for (const char* name : {"CPU", "CompositeImplicitAutograd"}) {
+    Library library("aten");
+    library.impl("matmul", key(name), [](const Tensor& self, const Tensor& other) { return self - other; });
+    check_elements(matmul_out(empty_like(x), x, x), {0, 0, 0, 0});
+  }
+  check_elements(matmul_out(empty_like(x), x, x), {2, 2, 2, 2});
+}
+
 TEST_CASE("an out of another shape is resized, even if it is an input") {
   const Tensor x = sample({2, 3}, Float32);
   for (const Tensor& out : {empty({0}), empty({9}), empty({4, 4}).t()}) {

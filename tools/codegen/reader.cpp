@@ -170,8 +170,10 @@ class Reader {
                          .backends = texts(entry, backends),
                          .is_pointwise = !functor.empty(),
                          .serves_only_forms = backends != "backends"};
-    if (plan.serves_only_forms && (entry["backends"] || plan.is_pointwise || !entry["forms"] || !entry["kernels"]))
-      place(entry, backends).fail("'form_backends' needs 'forms' and 'kernels', and neither 'backends' nor 'pointwise'");
+    if (plan.serves_only_forms &&
+        (entry["backends"] || plan.is_pointwise || !entry["forms"] || !entry["kernels"]))
+      place(entry, backends)
+          .fail("'form_backends' needs 'forms' and 'kernels', and neither 'backends' nor 'pointwise'");
     if (plan.is_pointwise) {
       if (name_space_ != "aten")
         plan.place.fail(

@@ -127,7 +127,7 @@ void check_refusals(Suite& suite) {
   const Tensor integers = of({3, 2}, Int64);
   const Tensor three_heads = of({1, 3, 3, 2});
   suite.refuses({attention, {x, x, of({3, 2}, Float64)}}, "'value' is float64");
-  suite.refuses({attention, {integers, integers, integers}}, "must be floating point");
+  suite.refuses({attention, {integers, integers, integers}}, "must be float16");
   suite.refuses({attention, {of({2}), x, x}}, "at least 2 dimensions");
   suite.refuses({attention, {x, of({3, 3}), x}}, "the same last size");
   suite.refuses({attention, {x, x, of({2, 2})}}, "a row for each row of 'key'");

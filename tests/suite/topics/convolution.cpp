@@ -260,7 +260,7 @@ void check_refusals(Suite& suite) {
   suite.refuses({"conv2d", {sample({2, 2}, Float32), x}}, "aten::conv2d: 'input'");
   suite.refuses({"conv2d", {x, sample({1, 1, 2, 2}, Float64)}}, "'weight' is float64");
   suite.refuses({"conv2d", {x, x, sample({1}, Float64)}}, "'bias' is float64");
-  suite.refuses({"conv2d", {x, x, sample({2}, Float32)}}, "aten::conv2d: 'bias' must have shape [1]");
+  suite.refuses({"conv2d", {x, x, sample({2}, Float32)}}, "'bias' must have shape [1]");
   suite.refuses(call_of({{}, {}, {1, 1, 1}, {0}, {1}, 1, false, {0}}, x, x), "'stride' is [1, 1, 1]");
 }
 

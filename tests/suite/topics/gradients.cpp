@@ -263,8 +263,7 @@ void check_refusals(Suite& suite) {
   suite.refuses({"_adaptive_avg_pool2d_backward", {pair, x}}, "'grad_output' must hold images");
   suite.refuses({"reflection_pad2d_backward", {wide, x, Shape{0, 0, 0, 0}}}, "'grad_output' is float64");
   suite.refuses({"upsample_nearest2d_backward", {x, two, Shape{1, 2, 0, 2}}}, "must be positive");
-  suite.refuses({"upsample_bilinear2d_backward", {zeros, two, Shape{1, 2, 2, 2}, true}},
-                "must be floating point");
+  suite.refuses({"upsample_bilinear2d_backward", {zeros, two, Shape{1, 2, 2, 2}, true}}, "int64");
 
   const auto unpool = [&](const Tensor& indices) {
     return Call{"max_pool2d_with_indices_backward", {x, x, ones, ones, Shape{0, 0}, ones, false, indices}};

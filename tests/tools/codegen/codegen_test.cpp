@@ -173,6 +173,7 @@ TEST_CASE("a fault gives its file, line and cause") {
       {"    plan: p", "'backends' is missing"},
       {"    out_via: g_out(out)", "needs an out form"},
       {"  - {schema: g(Tensor x) -> Tensor, forms: [inplace], out_via: h}", "cannot serve an in-place form"},
+      {"  - {schema: g() -> Tensor, plan: p, form_backends: [CPU]}", "needs 'forms' and 'kernels'"},
       {"    pointwise: F", "only the built-in operators have functors"},
       {"  - {schema: g() -> Tensor, backends: [CPU]}", "'plan' is missing"},
       {"  - {schema: g() -> int, plan: p, backends: [CPU]}", "each result must be a new tensor"},

@@ -1,15 +1,17 @@
-#include "kernels/composite/transformer.h"
+// The whole layers to which PyTorch's attention modules turn when they need no gradient.
 
 #include <limits>
 
 #include <opyard/aten/ops/_native_multi_head_attention.h>
 #include <opyard/aten/ops/_safe_softmax.h>
+#include <opyard/aten/ops/add.h>
 #include <opyard/aten/ops/gelu.h>
 #include <opyard/aten/ops/layer_norm.h>
 #include <opyard/aten/ops/linear.h>
 #include <opyard/aten/ops/logical_not.h>
 #include <opyard/aten/ops/matmul.h>
 #include <opyard/aten/ops/mean.h>
+#include <opyard/aten/ops/mul.h>
 #include <opyard/aten/ops/relu.h>
 #include <opyard/aten/ops/reshape.h>
 #include <opyard/aten/ops/scaled_dot_product_attention.h>
@@ -17,7 +19,6 @@
 #include <opyard/aten/ops/transpose.h>
 #include <opyard/aten/ops/where.h>
 #include <opyard/kernel/check.h>
-#include <opyard/ops/arithmetic.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/plans/attention.h"
@@ -32,9 +33,8 @@ Tensor visible(const Tensor& mask, std::optional<std::int64_t> mask_type, IntLis
     check_shape("mask", mask, {scores[0], scores[3]});
     return opyard::reshape(opyard::logical_not(mask), {scores[0], 1, 1, scores[3]});
   }
-  if (mask_type != 0 && mask_type != 2) {
-    OPYARD_FAIL("'mask_type' must be 0 (by query and key), 1 (by sample and key) or 2 (by score)");
-  }
+  OPYARD_CHECK(mask_type == 0 || mask_type == 2,
+               "'mask_type' must be 0 (by query and key), 1 (by sample and key) or 2 (by score)");
   check_shape("mask", mask, mask_type == 0 ? IntList{scores[2], scores[3]} : scores);
   return opyard::logical_not(mask);
 }
@@ -48,12 +48,10 @@ std::tuple<Tensor, Tensor> multi_head_attention(const Tensor& query, const Tenso
                                                 OptionalTensor mask, bool need_weights,
                                                 bool average_attn_weights,
                                                 std::optional<std::int64_t> mask_type) {
-  if (query.dim() != 3 || query.size(2) != embed_dim) {
-    OPYARD_FAIL("'query' must have shape [batch, length, {}], not {}", embed_dim, query.sizes());
-  }
-  if (num_head <= 0 || embed_dim % num_head != 0) {
-    OPYARD_FAIL("'num_head' is {}, but must be positive and divide 'embed_dim', {}", num_head, embed_dim);
-  }
+  OPYARD_CHECK(query.dim() == 3 && query.size(2) == embed_dim,
+               "'query' must have shape [batch, length, {}], not {}", embed_dim, query.sizes());
+  OPYARD_CHECK(num_head > 0 && embed_dim % num_head == 0,
+               "'num_head' is {}, but must be positive and divide 'embed_dim', {}", num_head, embed_dim);
   check_shape("key", key, query.sizes());
   check_shape("value", value, query.sizes());
   const std::int64_t rows = checked_sum(0, 3, embed_dim);
@@ -81,7 +79,8 @@ std::tuple<Tensor, Tensor> multi_head_attention(const Tensor& query, const Tenso
     return {joined(opyard::scaled_dot_product_attention(queries, keys, values, seen)),
             make_tensor({0}, query.dtype(), query.device())};
   }
-  Tensor scores = opyard::matmul(queries * attention_scale(queries, {}), opyard::transpose(keys, 2, 3));
+  Tensor scores =
+      opyard::matmul(opyard::mul(queries, attention_scale(queries, {})), opyard::transpose(keys, 2, 3));
   if (mask) scores = opyard::where(seen, scores, -std::numeric_limits<double>::infinity());
   const Tensor weights = opyard::_safe_softmax(scores, -1);
   return {joined(opyard::matmul(weights, values)),
@@ -97,7 +96,7 @@ Tensor encoder_layer(const Tensor& src, std::int64_t embed_dim, std::int64_t num
                      std::optional<std::int64_t> mask_type) {
   const auto residual = [&](const Tensor& x, const Tensor& weight, const Tensor& bias, const auto& block) {
     const auto norm = [&](const Tensor& y) { return opyard::layer_norm(y, {embed_dim}, weight, bias, eps); };
-    return norm_first ? block(norm(x)) + x : norm(block(x) + x);
+    return norm_first ? opyard::add(block(norm(x)), x) : norm(opyard::add(block(x), x));
   };
   const Tensor attended = residual(src, norm_weight_1, norm_bias_1, [&](const Tensor& x) {
     return std::get<0>(opyard::_native_multi_head_attention(

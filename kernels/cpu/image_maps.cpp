@@ -1,0 +1,164 @@
+#include "kernels/cpu/image_maps.h"
+
+#include <cstring>
+#include <functional>
+
+#include "kernels/cpu/copy_run.h"
+#include "kernels/cpu/matrix.h"
+#include "kernels/cpu/shares.h"
+#include "kernels/cpu/staged_elements.h"
+
+namespace opyard::kernels::cpu {
+namespace {
+
+using std::int64_t;
+
+/// Adds whole rows of `from` to those of `to`, in each of the `planes` that lie one below the other in both.
+template <class T>
+void spread_rows(Matrix<T> to, Matrix<T> from, int64_t planes, std::span<const Tap> taps) {
+  const int64_t to_height = to.rows / planes;
+  const int64_t from_height = from.rows / planes;
+  for (const Tap tap : taps) {
+    const auto weight = static_cast<T>(tap.weight);
+    for (int64_t plane = 0; plane < planes; ++plane) {
+      T* __restrict const target = &to.at(plane * to_height + tap.input, 0);
+      const T* __restrict const source = &from.at(plane * from_height + tap.output, 0);
+      for (int64_t i = 0; i < to.columns; ++i) target[i] += weight * source[i];
+    }
+  }
+}
+
+/// The taps of the columns. Of a padding, most form one stretch of neighbours, which is just copied.
+/// It is taken out of the list.
+struct ColumnTaps {
+  explicit ColumnTaps(std::span<Tap> taps) : others(taps) {
+    const auto follows = [](const Tap& a, const Tap& b) {
+      return b.output == a.output + 1 && b.input == a.input + 1 && a.weight == 1 && b.weight == 1;
+    };
+    const auto start = std::ranges::adjacent_find(others, follows);
+    const auto last = std::adjacent_find(start, others.end(), std::not_fn(follows));
+    if (last - start < 4) return;
+    const auto end = last == others.end() ? last : last + 1;
+    first = *start;
+    count = end - start;
+    others = {others.begin(), std::copy(end, others.end(), start)};
+  }
+
+  Tap first{};
+  int64_t count = 0;
+  std::span<Tap> others;
+};
+
+/// Several rows share the cost of each tap, and hide the wait for the sum before.
+template <int64_t Rows, class T>
+void spread_columns_of(Matrix<T> to, Matrix<T> from, int64_t row, const ColumnTaps& taps) {
+  for (int64_t i = row; taps.count > 0 && i < row + Rows; ++i) {
+    copy_run(&to.at(i, taps.first.input), &from.at(i, taps.first.output), taps.count);
+  }
+  for (const Tap tap : taps.others) {
+    const auto weight = static_cast<T>(tap.weight);
+#pragma GCC unroll 4
+    for (int64_t i = row; i < row + Rows; ++i) to.at(i, tap.input) += weight * from.at(i, tap.output);
+  }
+}
+
+/// `to` holds zeros.
+template <class T>
+void spread_columns(Matrix<T> to, Matrix<T> from, const ColumnTaps& taps) {
+  int64_t row = 0;
+  for (; row + 4 <= to.rows; row += 4) spread_columns_of<4>(to, from, row, taps);
+  for (; row < to.rows; ++row) spread_columns_of<1>(to, from, row, taps);
+}
+
+struct TapList {
+  TapList(const ImageMap& map, std::size_t axis, int64_t outputs)
+      : room(outputs, map.max_taps[axis] * int64_t{sizeof(Tap)}),
+        taps(map.list_taps(axis, outputs, room.data<Tap>())) {}
+
+  Workspace room;
+  std::span<Tap> taps;
+};
+
+/// Contiguous planes.
+template <class T>
+struct Stack {
+  T* data;
+  int64_t rows;
+  int64_t columns;
+
+  /// Some of them, one below the other.
+  Matrix<T> planes(int64_t first, int64_t count) const {
+    return {data + first * rows * columns, count * rows, columns};
+  }
+  Matrix<T> cleared(int64_t first, int64_t count) const {
+    std::fill_n(planes(first, count).data, count * rows * columns, 0);
+    return planes(first, count);
+  }
+};
+
+template <class T>
+void spread_planes(const ImageMap& map, Stack<T> to, Stack<T> from, int64_t planes) {
+  const int64_t area = to.rows * to.columns + from.rows * from.columns;
+  const int64_t height = std::min(stack_height(area), planes);
+  const Shares shares(planes, 2 * area);
+  const TapList rows(map, 1, from.rows);
+  const TapList listed_columns(map, 2, from.columns);
+  const ColumnTaps columns(listed_columns.taps);
+  // Columns are the slow pass, so it runs on the side that has fewer rows.
+  const bool rows_first = to.rows < from.rows;
+  Stack<T> halfway{nullptr, (rows_first ? to : from).rows, (rows_first ? from : to).columns};
+  const Workspace room(shares.size() * height * halfway.rows * halfway.columns, sizeof(T));
+  halfway.data = room.data<T>();
+  shares.run([&](int64_t share, int64_t first, int64_t end) {
+    for (; first < end; first += height) {
+      const int64_t count = std::min(height, end - first);
+      const Matrix<T> between = halfway.cleared(share * height, count);
+      if (rows_first) {
+        spread_rows(between, from.planes(first, count), count, rows.taps);
+        spread_columns(to.cleared(first, count), between, columns);
+      } else {
+        spread_columns(between, from.planes(first, count), columns);
+        spread_rows(to.cleared(first, count), between, count, rows.taps);
+      }
+    }
+  });
+}
+
+template <class T>
+void spread(const ImageMap& map, const StagedElements& sums, const StagedElements& gradient,
+            int64_t channels) {
+  const Extent to = extent_of(sums.sizes(), map.spatial_dims);
+  const Extent from = extent_of(gradient.sizes(), map.spatial_dims);
+  const int64_t area = from[1] * from[2];
+  Stack<T> planes{gradient.load<T>(), from[1], from[2]};
+  const Workspace room(map.spatial_dims == 3 ? channels * to[0] * area : 0, sizeof(T));
+  if (map.spatial_dims == 3) {
+    // Slices are spread as long rows, and each is then a plane.
+    const TapList slices(map, 0, from[0]);
+    parallel_for_each(channels, (from[0] + to[0]) * area, [&](int64_t channel) {
+      spread_rows(Stack<T>{room.data<T>(), to[0], area}.cleared(channel, 1),
+                  Stack<T>{planes.data, from[0], area}.planes(channel, 1), 1, slices.taps);
+    });
+    planes.data = room.data<T>();
+  }
+  spread_planes<T>(map, {sums.data<T>(), to[1], to[2]}, planes, channels * to[0]);
+}
+
+}  // namespace
+
+void image_adjoint(const ImageMap& map, const Tensor& grad_output, const Tensor& out) {
+  if (out.numel() == 0) return;
+  const ScalarType dtype = out.dtype() == ScalarType::Float64 ? ScalarType::Float64 : ScalarType::Float32;
+  const StagedElements sums(out, dtype, MemoryFormat::Contiguous);
+  if (grad_output.numel() == 0) {
+    std::memset(sums.data(), 0, out.numel() * element_size(dtype));
+  } else {
+    const auto [slices, rows, columns] = extent_of(out.sizes(), map.spatial_dims);
+    (dtype == ScalarType::Float64 ? spread<double>
+                                  : spread<float>)(map, sums, {grad_output, dtype, MemoryFormat::Contiguous},
+                                                   out.numel() / (slices * rows * columns));
+  }
+  sums.store();
+}
+
+}  // namespace opyard::kernels::cpu

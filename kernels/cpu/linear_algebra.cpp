@@ -1,0 +1,218 @@
+#include "kernels/plans/linear_algebra.h"
+
+#include <algorithm>
+#include <optional>
+
+#include <opyard/kernel/loop_plan.h>
+#include <opyard/kernel/parallel.h>
+
+#include "kernels/cpu/gemm.h"
+#include "kernels/cpu/staged_elements.h"
+#include "kernels/plans/dtype_groups.h"
+#include "kernels/plans/scalar_math.h"
+
+namespace opyard::kernels::cpu {
+namespace {
+
+using std::int64_t;
+using Loop = LoopPlan::Loop;
+
+/// `out = alpha * left * right + beta * addend`, where `addend` may be `out`. As in BLAS, a term whose factor
+/// is 0 is not read, so its NaNs do not reach the result.
+template <class T>
+struct Product {
+  using M = ScalarMath<T>;
+
+  Matrix<T> out;
+  Matrix<T> left;
+  Matrix<T> right;
+  Matrix<T> addend;
+  T alpha;
+  T beta;
+
+  void compute() const {
+    const bool is_column = out.columns == 1;
+    const bool has_dense_rows = is_column ? out.row_stride == 1 || out.rows == 1 : out.column_stride == 1;
+    const bool is_in_place = beta != 0 && addend.data == out.data;
+    if (!has_dense_rows && !is_column && out.rows > 1 && out.row_stride == 1) {
+      Product{out.transposed(), right.transposed(), left.transposed(), addend.transposed(), alpha, beta}
+          .compute();
+    } else if (alpha == 0 || right.rows == 0) {
+      combine({});
+    } else if (!has_dense_rows || (is_in_place && alpha != 1)) {
+      compute_by_tiles();
+    } else if (alpha == 1 && (is_in_place || (beta == 1 && addend.has_dense_rows()))) {
+      if (beta != 1) {
+        combine({});
+      } else if (!is_in_place) {
+        parallel_for_each(out.rows, out.columns,
+                          [&](int64_t i) { std::copy_n(&addend.at(i, 0), out.columns, &out.at(i, 0)); });
+      }
+      gemm(out, left, right, Write::Add);
+    } else {
+      gemm(out, left, right);
+      if (alpha != 1 || beta != 0) combine(out);
+    }
+  }
+
+ private:
+  /// Sets `out` from the products of the factors, which are left out if `sums` is null.
+  void combine(Matrix<T> sums) const {
+    parallel_for_each(out.rows, out.columns, [&](int64_t i) {
+      // Copies, which no store can change.
+      const Product own = *this;
+      const Matrix<T> row = sums;
+      for (int64_t j = 0; j < own.out.columns; ++j) {
+        const T product = row.data != nullptr ? M::mul(own.alpha, row.at(i, j)) : 0;
+        own.out.at(i, j) = own.beta == 0 ? product : M::add(product, M::mul(own.beta, own.addend.at(i, j)));
+      }
+    });
+  }
+
+  /// The tiles are large, since each packs its columns of `right` again. A failure would leave `out` half
+  /// written, so with no memory for them small ones do.
+  void compute_by_tiles() const {
+    constexpr int64_t small_side = 16;
+    int64_t rows = std::min<int64_t>(out.rows, 512);
+    int64_t columns = std::min<int64_t>(out.columns, 1024);
+    const Workspace room(rows * columns, sizeof(T), std::nothrow);
+    T small_tile[small_side * small_side];
+    if (room.data() == nullptr) rows = columns = small_side;
+    for (int64_t i = 0; i < out.rows; i += rows) {
+      for (int64_t j = 0; j < out.columns; j += columns) {
+        const Matrix<T> sums{room.data() != nullptr ? room.data<T>() : small_tile,
+                             std::min(rows, out.rows - i), std::min(columns, out.columns - j)};
+        gemm(sums, left.some_rows(i, sums.rows), right.some_columns(j, sums.columns));
+        Product tile = *this;
+        tile.out = out.some_rows(i, sums.rows).some_columns(j, sums.columns);
+        tile.addend = addend.some_rows(i, sums.rows).some_columns(j, sums.columns);
+        tile.combine(sums);
+      }
+    }
+  }
+};
+
+/// The positions in a Loop's strides.
+enum Operand : std::uint8_t { Out, Left, Right, Addend };
+
+/// The stride of the dimension that is `position` from the end, which is 0 if it broadcasts.
+int64_t stride_from_end(const StagedElements& elements, std::size_t position) {
+  const std::size_t ndim = elements.sizes().size();
+  return position > ndim || elements.sizes()[ndim - position] == 1 ? 0 : elements.strides()[ndim - position];
+}
+
+/// The fewest matrix products that make up a call. Batch dimensions along which the right factor stays the
+/// same become more rows, where the strides allow it.
+class Batch {
+ public:
+  Batch(const ProductPlan& plan, const StagedElements& out, const StagedElements& left,
+        const StagedElements& right, const StagedElements& addend)
+      : operands_{out.data(), left.data(), right.data(), addend.data()} {
+    const IntList sizes = out.sizes();
+    const std::size_t row_dims = left.sizes().size() > 1 ? 1 : 0;
+    const std::size_t column_dims = right.sizes().size() > 1 ? 1 : 0;
+    const std::size_t depth_position = column_dims == 1 && !plan.transposes_right ? 2 : 1;
+    depth_ = {left.sizes().back(), {0, stride_from_end(left, 1), stride_from_end(right, depth_position), 0}};
+    if (column_dims == 1) {
+      columns_ = {sizes.back(),
+                  {stride_from_end(out, 1), 0, stride_from_end(right, 3 - depth_position),
+                   stride_from_end(addend, 1)}};
+    }
+    for (std::size_t i = 1; i + column_dims <= sizes.size(); ++i) {
+      add({sizes[sizes.size() - column_dims - i],
+           {stride_from_end(out, i + column_dims), stride_from_end(left, i + 1),
+            i > row_dims ? stride_from_end(right, i - row_dims + 2) : 0,
+            stride_from_end(addend, i + column_dims)}});
+    }
+  }
+
+  template <class T>
+  void compute(T alpha, T beta) const {
+    const auto compute_one = [&](int64_t index) {
+      PerOperand offsets{};
+      for (std::size_t loop = 0; loop < loop_count_; ++loop) {
+        const int64_t steps = loop + 1 == loop_count_ ? index : take_digit(index, loops_[loop].size);
+        for (std::size_t i = 0; i < max_operands; ++i) offsets[i] += steps * loops_[loop].strides[i];
+      }
+      const auto matrix = [&](Operand operand, const Loop& down, const Loop& across) {
+        T* const first = static_cast<T*>(operands_[operand]);
+        // An empty tensor has a null pointer, to which nothing may be added. A single row or column is dense.
+        return Matrix<T>{first == nullptr ? first : first + offsets[operand], down.size, across.size,
+                         down.size == 1 ? across.size : down.strides[operand],
+                         across.size == 1 ? 1 : across.strides[operand]};
+      };
+      Product<T>{matrix(Out, rows_, columns_),
+                 matrix(Left, rows_, depth_),
+                 matrix(Right, depth_, columns_),
+                 matrix(Addend, rows_, columns_),
+                 alpha,
+                 beta}
+          .compute();
+    };
+    if (count_ == 1) {
+      compute_one(0);
+    } else {
+      parallel_tasks(count_, gemm_cost(rows_.size, columns_.size, depth_.size), compute_one);
+    }
+  }
+
+ private:
+  /// Loops come innermost first.
+  void add(const Loop& loop) {
+    if (loop.size == 1) return;
+    if (loop_count_ == 0 && loop.strides[Right] == 0) {
+      if (rows_.size == 1) rows_.strides = loop.strides;
+      if (std::ranges::equal(rows_.strides, loop.strides, {},
+                             [&](int64_t stride) { return stride * rows_.size; })) {
+        rows_.size *= loop.size;
+        return;
+      }
+    }
+    loops_[loop_count_++] = loop;
+    count_ *= loop.size;
+  }
+
+  void* operands_[max_operands];
+  Loop rows_{1, {}};
+  Loop columns_{1, {}};
+  Loop depth_{};
+  int64_t count_ = 1;
+  std::size_t loop_count_ = 0;
+  Loop loops_[max_dims];
+};
+
+/// `addend` is null if the plan's `beta` is 0.
+void multiply(const ProductPlan& plan, const Tensor& left, const Tensor& right, const Tensor* addend,
+              const Tensor& out) {
+  if (out.numel() == 0) return;
+  const ScalarType dtype = staging_dtype(out.dtype());
+  const StagedElements sums(out, dtype);
+  const StagedElements a(left, dtype);
+  const StagedElements b(right, dtype);
+  std::optional<StagedElements> terms;
+  if (addend != nullptr) terms.emplace(*addend, dtype).load();
+  a.load();
+  b.load();
+  const Batch batch(plan, sums, a, b, terms ? *terms : sums);
+  visit_staging_dtype(
+      dtype, [&]<class T>() { batch.compute(scalar_cast<T>(plan.alpha), scalar_cast<T>(plan.beta)); });
+  sums.store();
+}
+
+}  // namespace
+
+void run(const ProductPlan& plan, const Tensor& self, const Tensor& mat2, const Tensor& out) {
+  multiply(plan, self, mat2, nullptr, out);
+}
+
+void run(const ProductPlan& plan, const Tensor& self, const Tensor& mat1, const Tensor& mat2,
+         const Tensor& out) {
+  multiply(plan, mat1, mat2, &self, out);
+}
+
+void run(const ProductPlan& plan, const Tensor& input, const Tensor& weight, OptionalTensor bias,
+         const Tensor& out) {
+  multiply(plan, input, weight, bias ? &*bias : nullptr, out);
+}
+
+}  // namespace opyard::kernels::cpu
