@@ -62,7 +62,10 @@ void map_tile(const Map& map, const LoopPlan& plan, const Tile& tile) {
   for (std::size_t i = 0; i < map.tensor_count; ++i) {
     Patch& source = sources[i];
     source = patch_of(*map.tensors[i], i + 1, plan, tile);
-    if (source.column_stride == 0 && is_long(tile.columns, dtype)) {
+    if (i > 0 && map.tensors[i]->is_same(*map.tensors[i - 1])) {
+      source = sources[i - 1];
+      rows[map.row_of_tensor[i]].index_mask = rows[map.row_of_tensor[i - 1]].index_mask;
+    } else if (source.column_stride == 0 && is_long(tile.columns, dtype)) {
       source = buffers[i + 1].load(source, map.promoted, dtype, tile.rows, lanes);
       rows[map.row_of_tensor[i]].index_mask = 0;
     } else if (source.dtype != dtype || source.column_stride != 1 ||

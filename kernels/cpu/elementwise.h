@@ -36,12 +36,14 @@ inline void map(RowLoop loop, const ElementwisePlan& plan, const Tensor& out) {
     return;
   }
   Row rows[max_arity];
-  for (std::size_t i = 0; i < plan.count; ++i) rows[i].data = plan.operands[i].tensor->raw_data();
+  rows[0].data = plan.operands[0].tensor->raw_data();
+  if (plan.count > 1) rows[1].data = plan.operands[1].tensor->raw_data();
+  for (std::size_t i = 2; i < plan.count; ++i) rows[i].data = plan.operands[i].tensor->raw_data();
   loop(out.raw_data(), rows, out.numel());
 }
 
 template <class... Functors>
-void run(const PointwisePlan<Functors...>& plan, const Tensor& out) {
+[[gnu::always_inline]] inline void run(const PointwisePlan<Functors...>& plan, const Tensor& out) {
   static constexpr RowLoop (*loops[])(ScalarType) = {row_loop<Functors>...};
   constexpr std::size_t last = sizeof...(Functors) - 1;
   map(loops[last == 0 ? 0 : plan.functor](plan.promoted), plan, out);

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <span>
 
@@ -15,7 +16,6 @@ namespace opyard::kernels {
 
 /// An argument that a functor reads: a borrowed tensor, or a Scalar.
 struct Operand {
-  Operand() = default;
   Operand(const char* argument, const Tensor& value) : name(argument), tensor(&value) {}
   Operand(const char* argument, Scalar value) : name(argument), scalar(value) {}
 
@@ -24,7 +24,7 @@ struct Operand {
   /// The number of a Scalar, or of a 0-dim CPU tensor.
   std::optional<Scalar> known_number() const;
 
-  const char* name = nullptr;
+  const char* name;
   const Tensor* tensor = nullptr;
   Scalar scalar;
 };
@@ -45,6 +45,9 @@ void check_not_wrapped(const Operand& operand, ScalarType dtype);
 
 /// A plan first describes its result from some operands, and then binds those of its functor.
 struct ElementwisePlan {
+  // NOLINTNEXTLINE(modernize-use-equals-default): it leaves the operands unset.
+  ElementwisePlan() noexcept {}
+
   /// Contiguous tensors of one shape and dtype take the fast path.
   template <std::size_t Count>
   [[gnu::always_inline]] void describe(Traits wanted, const Operand (&inputs)[Count]) {
@@ -63,7 +66,8 @@ struct ElementwisePlan {
     promoted = first->dtype();
     result.sizes.assign(first->sizes());
     result.dtype = wanted.has(traits::gives_bool) ? ScalarType::Bool : promoted;
-    result.device = first->device();
+    // In one piece, as it will be loaded.
+    std::memcpy(&result.device, &detail::TensorAccess::get(*first)->storage->device, sizeof(Device));
     result.overwrites = Overwrites::AnyInput;
   }
 
@@ -80,8 +84,13 @@ struct ElementwisePlan {
     count = Count;
 #pragma GCC unroll 4
     for (std::size_t i = 0; i < Count; ++i) {
-      operands[i] = inputs[i];
-      is_flat = is_flat && inputs[i].tensor != nullptr;
+      // Word by word: a wider load of what the caller has just stored in parts would stall.
+      const Tensor* tensor = inputs[i].tensor;
+      asm("" : "+r"(tensor));
+      operands[i].name = inputs[i].name;
+      operands[i].tensor = tensor;
+      if (tensor == nullptr) operands[i].scalar = inputs[i].scalar;
+      is_flat = is_flat && tensor != nullptr;
     }
     if (Count > 1 && !is_flat && wanted.has(traits::gives_bool | traits::no_wrap | traits::divides))
       widen_for_large_numbers();
@@ -103,7 +112,9 @@ struct ElementwisePlan {
       false;  ///< Each operand is a contiguous tensor of the result's shape, in the promoted dtype.
   Traits traits;
   std::size_t count = 0;
-  Operand operands[max_arity];
+  union {
+    Operand operands[max_arity];
+  };
 
  private:
   /// Promotes further if a Scalar or a 0-dim tensor is beyond the range of the dtype, so that it keeps its
@@ -114,9 +125,6 @@ struct ElementwisePlan {
 /// Its type lists the functors that it may choose, so that a backend links just those.
 template <class... Functors>
 struct PointwisePlan : ElementwisePlan {
-  // NOLINTNEXTLINE(modernize-use-equals-default): that would have some callers clear all of it.
-  PointwisePlan() noexcept {}
-
   template <class Functor>
     requires(std::same_as<Functor, Functors> || ...)
   [[gnu::always_inline]] void use(const Operand (&inputs)[Functor::arity]) {
