@@ -53,7 +53,9 @@ struct ElementwisePlan {
   [[gnu::always_inline]] void describe(Traits wanted, const Operand (&inputs)[Count]) {
     const Tensor* const first = inputs[0].tensor;
     bool flat = first != nullptr && first->is_contiguous() && wanted.has(trait_of(first->dtype()));
+#ifndef __CUDACC__
 #pragma GCC unroll 4
+#endif
     for (std::size_t i = 1; flat && i < Count; ++i) {
       const Tensor* const other = inputs[i].tensor;
       flat = other == nullptr ? is_floating_point(first->dtype()) && !inputs[i].scalar.is_complex() &&
@@ -82,7 +84,9 @@ struct ElementwisePlan {
   [[gnu::always_inline]] void bind(Traits wanted, const Operand (&inputs)[Count]) {
     traits = wanted;
     count = Count;
+#ifndef __CUDACC__
 #pragma GCC unroll 4
+#endif
     for (std::size_t i = 0; i < Count; ++i) {
       // Word by word: a wider load of what the caller has just stored in parts would stall.
       const Tensor* tensor = inputs[i].tensor;
