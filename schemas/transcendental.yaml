@@ -104,3 +104,8 @@ operators:
     doc: The error function.
     pointwise: Erf
     derivative: {self: 2 * std::numbers::inv_sqrtpi * grad * exp(-self * self)}
+
+  - schema: erfc(Tensor self) -> Tensor
+    doc: "`1 - erf(self)`, which stays accurate where that is tiny."
+    pointwise: Erfc
+    derivative: {self: -2 * std::numbers::inv_sqrtpi * grad * exp(-self * self)}

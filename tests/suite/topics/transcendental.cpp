@@ -29,6 +29,7 @@ void cases(Suite& suite) {
       {"cos", "T", AsFloats, [](X x) { return std::cos(x.a); }},
       {"cosh", "T", AsFloats, [](X x) { return std::cosh(x.a); }},
       {"erf", "T", AsFloats, [](X x) { return std::erf(x.a); }},
+      {"erfc", "T", AsFloats, [](X x) { return std::erfc(x.a); }},
       {"exp", "T", AsFloats, [](X x) { return std::exp(x.a); }},
       {"expm1", "T", AsFloats, [](X x) { return std::expm1(x.a); }},
       {"log", "T", AsFloats, [](X x) { return std::log(x.a); }},
