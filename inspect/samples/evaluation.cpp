@@ -103,37 +103,32 @@ Value Evaluation::lookup(const std::string& name) {
   if (!is_new && !entry->second) throw Error(fmt::format("'{}' depends on itself", name));
   if (!is_new) return *entry->second;
 
-  const Expression* bound = nullptr;
-  const Argument* argument = nullptr;
-  for (const auto& [op, recipe] : chain_) {
-    for (const Recipe::Binding& binding : recipe.bindings) {
-      if (bound == nullptr && binding.name == name) bound = &binding.value;
-    }
-    for (const Argument& candidate : op.schema().arguments) {
-      if (argument == nullptr && candidate.name == name) argument = &candidate;
-    }
-  }
   auto outer = std::exchange(loop_variables_, {});
-  Value value;
-  if (bound != nullptr) {
-    value = evaluate(*bound);
-    if (argument != nullptr) value = with_tensors(value, *argument, argument->type);
-  } else if (argument != nullptr) {
-    value = by_type(*argument);
-  } else if (name == "smooth") {
-    value = draw_.is_smooth();
-  } else if (name == "result") {
-    value = result(0);
-  } else if (name.size() == 7 && name.starts_with("result")) {
-    value = result(name.back() - '0');
-  } else if (std::isupper(static_cast<unsigned char>(name[0])) != 0) {
-    value = draw_.size();
-  } else {
-    throw Error(fmt::format("'{}' is neither an argument nor given a value", name));
-  }
+  Value value = first_value(name);
   loop_variables_ = std::move(outer);
   entry->second = value;
   return value;
+}
+
+Value Evaluation::first_value(const std::string& name) {
+  const Argument* argument = nullptr;
+  for (const DescribedOperator& link : chain_) {
+    const std::vector<Argument>& arguments = link.op.schema().arguments;
+    const auto found = std::ranges::find(arguments, name, &Argument::name);
+    if (argument == nullptr && found != arguments.end()) argument = &*found;
+  }
+  for (const DescribedOperator& link : chain_) {
+    const auto binding = std::ranges::find(link.recipe.bindings, name, &Recipe::Binding::name);
+    if (binding == link.recipe.bindings.end()) continue;
+    const Value value = evaluate(binding->value);
+    return argument != nullptr ? with_tensors(value, *argument, argument->type) : value;
+  }
+  if (argument != nullptr) return by_type(*argument);
+  if (name == "smooth") return draw_.is_smooth();
+  if (name == "result") return result(0);
+  if (name.size() == 7 && name.starts_with("result")) return result(name.back() - '0');
+  if (std::isupper(static_cast<unsigned char>(name[0])) != 0) return draw_.size();
+  throw Error(fmt::format("'{}' is neither an argument nor given a value", name));
 }
 
 Value Evaluation::result(std::size_t index) {

@@ -35,6 +35,7 @@ class Evaluation {
  private:
   // evaluation.cpp
   Value lookup(const std::string& name);
+  Value first_value(const std::string& name);
   Value evaluate(const Expression& expression);
   Value evaluate_list(const Expression& list);
   Value evaluate_binary(const Expression& binary);
@@ -44,7 +45,11 @@ class Evaluation {
   // functions.cpp
   Value call(const Expression& call);
   Value call_for_tensor(const Expression& call);
+  Value plain_tensor(const Shape& shape, const std::vector<Value>& args);
+
+  // arguments.cpp
   Value by_type(const Argument& argument);
+  std::optional<Value> any_of_kind(const Argument& argument, TypeKind kind);
   Value with_tensors(const Value& value, const Argument& argument, const Type& type);
   Tensor tensor_for(const Argument& argument, const Shape& shape, ScalarType dtype);
   Bounds bounds_of(const std::string& name);

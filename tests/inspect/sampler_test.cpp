@@ -38,9 +38,18 @@ std::vector<Sample> drawn(const std::string& text, const Options& options = {},
 /// The different values that an expression gives for `list`.
 std::set<Shape> lists(const std::string& expression, const std::string& others = "any") {
   std::set<Shape> all;
-  for (const Sample& sample : drawn(others + "; list = " + expression))
-    all.insert(sample.args[3].to<Shape>());
+  const std::string text = others + "; list = " + expression;
+  for (const Sample& sample : drawn(text)) all.insert(sample.args[3].to<Shape>());
   return all;
+}
+
+std::string kind_of(const Tensor& tensor) {
+  if (tensor.dim() == 0) return "0-dim";
+  if (tensor.numel() == 0) return "empty";
+  if (tensor.is_contiguous()) return "contiguous";
+  if (std::ranges::count(tensor.strides(), 0) > 0) return "expanded";
+  if (tensor.storage_offset() > 0) return "sliced";
+  return tensor.dim() == 4 && tensor.stride(1) == 1 ? "channels-last" : "permuted";
 }
 
 TEST_CASE_METHOD(Operators, "expressions mean what they do in Python, with ranges and choices") {
@@ -63,14 +72,7 @@ TEST_CASE_METHOD(Operators, "the types alone give every dtype, and all kinds of 
   for (const Sample& sample : drawn("any", {}, dtypes::all)) {
     const Tensor& self = sample.args[0].tensor();
     seen.insert(self.dtype());
-    const Shape strides = strides_of(self);
-    kinds.insert(self.dim() == 0                      ? "0-dim"
-                 : self.numel() == 0                  ? "empty"
-                 : self.is_contiguous()               ? "contiguous"
-                 : std::ranges::count(strides, 0) > 0 ? "expanded"
-                 : self.storage_offset() > 0          ? "sliced"
-                 : self.dim() == 4 && strides[1] == 1 ? "channels-last"
-                                                      : "permuted");
+    kinds.insert(kind_of(self));
     const std::int64_t rank = std::max<std::int64_t>(self.dim(), 1);
     CHECK((sample.args[2].to<std::int64_t>() >= -rank && sample.args[2].to<std::int64_t>() < rank));
     CHECK(sample.args[4].to<double>() == 1.5);
