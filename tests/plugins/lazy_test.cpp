@@ -166,6 +166,18 @@ TEST_CASE("every operator with the tag pointwise joins a pass") {
   }
 }
 
+TEST_CASE("a dtype with no arithmetic is converted, viewed and refused as in eager mode") {
+  const ScalarType dtype = GENERATE(ScalarType::UInt16, ScalarType::UInt64, ScalarType::Float8E5M2,
+                                    ScalarType::Complex64, ScalarType::Complex128);
+  INFO(to_string(dtype));
+  const Tensor x = remainder(arange(20000.0), 7);
+  const Tensor converted = (x.to(lazy()) + 1).to(dtype);
+  CHECK(holds(converted.to(ScalarType::Float32), x + 1));
+  const Tensor bytes = aten("view.dtype", {converted, ScalarType::UInt8});
+  CHECK(same(bytes.cpu(), aten("view.dtype", {(x + 1).to(dtype), ScalarType::UInt8})));
+  CHECK_ERROR(ArgumentError, converted + converted, "aten::add", to_string(dtype));
+}
+
 TEST_CASE("a call takes what it needs of the world when it is made") {
   const Tensor x = ones({4}, {.device = lazy()});
   const Tensor factor = tensor(2.0);
