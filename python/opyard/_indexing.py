@@ -123,7 +123,7 @@ def read(tensor: TensorBase, index: object) -> Any:
     return aten.alias(view) if view is tensor else view
 
 
-def write(tensor: TensorBase, index: object, value: TensorBase | float) -> None:
+def write(tensor: TensorBase, index: object, value: TensorBase | complex) -> None:
     view, tensors = _split(tensor, index)
     if isinstance(value, TensorBase):
         while value.ndim > _rank_selected(view, tensors) and value.shape[0] == 1:
