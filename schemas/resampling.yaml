@@ -7,7 +7,7 @@ operators:
     inputs: self = sizes(3..4); padding = [0..2 | -1..1] * 4
     doc: Extends an image to the left, right, top and bottom by mirroring it in its edge. A negative amount cuts.
     forms: [out]
-    dtypes: numeric
+    dtypes: [numeric, complex, uint16, uint32, uint64, float8_e4m3fn, float8_e5m2]
     plan: plan_edge_padding(EdgeMode::Reflect, 2, self, padding)
     backends: [CPU, CUDA]
     derivative:
@@ -17,7 +17,7 @@ operators:
     inputs: self = sizes(2..3); padding = [0..2 | -1..1] * 2
     doc: Like `reflection_pad2d`, for the last dimension only.
     forms: [out]
-    dtypes: numeric
+    dtypes: [numeric, complex, uint16, uint32, uint64, float8_e4m3fn, float8_e5m2]
     plan: plan_edge_padding(EdgeMode::Reflect, 1, self, padding)
     form_backends: [CPU, CUDA]
     kernels: {CompositeImplicitAutograd: composite::reflection_pad1d}
@@ -26,7 +26,7 @@ operators:
     inputs: self = sizes(3..4); padding = [0..2 | -1..1] * 4
     doc: Extends an image to the left, right, top and bottom by repeating its edge. A negative amount cuts.
     forms: [out]
-    dtypes: numeric
+    dtypes: [numeric, complex, uint16, uint32, uint64, float8_e4m3fn, float8_e5m2]
     plan: plan_edge_padding(EdgeMode::Replicate, 2, self, padding)
     backends: [CPU, CUDA]
     derivative:
@@ -36,7 +36,7 @@ operators:
     inputs: self = sizes(2..3); padding = [0..2 | -1..1] * 2
     doc: Like `replication_pad2d`, for the last dimension only.
     forms: [out]
-    dtypes: numeric
+    dtypes: [numeric, complex, uint16, uint32, uint64, float8_e4m3fn, float8_e5m2]
     plan: plan_edge_padding(EdgeMode::Replicate, 1, self, padding)
     form_backends: [CPU, CUDA]
     kernels: {CompositeImplicitAutograd: composite::replication_pad1d}

@@ -1,7 +1,6 @@
 #include "kernels/cpu/convolution.h"
 
 #include <algorithm>
-#include <optional>
 
 #include <opyard/aten/ops/copy.h>
 #include <opyard/aten/ops/sum.h>
@@ -101,12 +100,9 @@ bool convolve_in(MemoryFormat format, const Convolution& given, const Tensor& ou
   const StagedElements maps(out, dtype, format);
   const StagedElements images(input, dtype, format);
   const StagedElements kernels(weight, dtype, turns ? MemoryFormat::Contiguous : format);
-  std::optional<StagedElements> terms;
-  ConvolutionCall call{
-      sizes,          out.dim() - 2,
-      dtype,          channels_last,
-      maps.data(),    images.load(),
-      kernels.load(), bias ? terms.emplace(*bias, dtype, MemoryFormat::Contiguous).load() : nullptr};
+  const StagedElements terms(*bias, dtype, MemoryFormat::Contiguous);
+  ConvolutionCall call{sizes,       out.dim() - 2, dtype,          channels_last,
+                       maps.data(), images.load(), kernels.load(), terms.load()};
   const Workspace turned_kernels(turns ? weight.numel() : 0, static_cast<std::int64_t>(element_size(dtype)));
   if (turns) {
     visit_staging_dtype(dtype, [&]<class T>() {

@@ -48,7 +48,8 @@ dnnl::primitive_attr shareable() {
 class Execution {
  public:
   dnnl::memory temporary(const Description& layout) {
-    const Workspace& buffer = buffers_[buffer_count_++].emplace(static_cast<std::int64_t>(layout.get_size()));
+    Workspace& buffer = buffers_[buffer_count_++];
+    buffer.reserve(static_cast<std::int64_t>(layout.get_size()));
     return {layout, engine(), buffer.data()};
   }
 
@@ -61,7 +62,7 @@ class Execution {
 
  private:
   dnnl::stream stream_{engine()};
-  std::optional<Workspace> buffers_[7];  ///< For three tensors, and the scratch of four primitives.
+  Workspace buffers_[7];  ///< For three tensors, and the scratch of four primitives.
   std::size_t buffer_count_ = 0;
 };
 

@@ -3,7 +3,6 @@
 // other two.
 
 #include <algorithm>
-#include <optional>
 
 #include <opyard/kernel/parallel.h>
 
@@ -94,11 +93,11 @@ class Blocks {
   }
 
   /// Those of several samples are copied side by side, to memory that `owner` then holds.
-  Matrix<T> maps(void* all, const Block& block, std::optional<Workspace>& owner) const {
+  Matrix<T> maps(void* all, const Block& block, Workspace& owner) const {
     const Samples<T> some = samples_of(all, block, sizes_.outputs, positions_);
     if (block.samples == 1) return some.first.some_columns(block.first, block.count);
-    const Workspace& room = owner.emplace(sizes_.outputs * block.samples * positions_, sizeof(T));
-    const Matrix<T> joined{room.data<T>(), sizes_.outputs, block.samples * positions_};
+    owner.reserve(sizes_.outputs * block.samples * positions_, sizeof(T));
+    const Matrix<T> joined{owner.data<T>(), sizes_.outputs, block.samples * positions_};
     for (int64_t row = 0; row < joined.rows; ++row) {
       for (int64_t i = 0; i < some.count; ++i)
         copy_run(&joined.at(row, i * positions_), &some[i].at(row, 0), positions_);
@@ -143,7 +142,7 @@ void compute_maps(const ConvolutionCall& call) {
   const Blocks<T> blocks(call.sizes, /*joins=*/false);
   blocks.run(blocks.shares(), /*whole_samples=*/false,
              [&](int64_t /*share*/, const Block& block, Unfolding<T>& unfolding) {
-               std::optional<Workspace> none;
+               Workspace none;
                const Matrix<T> out = blocks.maps(call.out, block, none);
                if (call.bias != nullptr) start(out, call.bias, block.group);
                gemm(out, blocks.weights(call.weight, block), blocks.unfolded(call.input, block, unfolding),
@@ -159,7 +158,7 @@ void compute_images(const ConvolutionCall& call) {
                const Samples<T> images = blocks.images(call.out, block);
                for (int64_t i = 0; block.first == 0 && i < images.count; ++i)
                  start(images[i], call.bias, block.group);
-               std::optional<Workspace> copy;
+               Workspace copy;
                gemm(unfolding.matrix(block.samples), blocks.weights(call.weight, block).transposed(),
                     blocks.maps(call.input, block, copy));
                unfolding.fold(images);
@@ -179,7 +178,7 @@ void compute_weights(const ConvolutionCall& call) {
   std::fill_n(total, count, 0);
   blocks.run(shares, /*whole_samples=*/false,
              [&](int64_t share, const Block& block, Unfolding<T>& unfolding) {
-               std::optional<Workspace> copy;
+               Workspace copy;
                gemm(blocks.weights(share == 0 ? total : &others[(share - 1) * count], block),
                     blocks.maps(call.out, block, copy),
                     blocks.unfolded(call.input, block, unfolding).transposed(), Write::Add);

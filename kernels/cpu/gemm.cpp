@@ -1,7 +1,6 @@
 #include "kernels/cpu/gemm.h"
 
 #include <algorithm>
-#include <optional>
 
 #include <opyard/kernel/parallel.h>
 
@@ -53,10 +52,6 @@ struct DenseRows {
 template <class T>
 void multiply_plainly(Matrix<T> out, Matrix<T> a, Matrix<T> b, Write write) {
   using M = ScalarMath<T>;
-  std::optional<DenseRows<T>> columns;
-  if (a.rows > 1 && work_of(a, b) > max_strided_work &&
-      columns.emplace(b.transposed()).matrix.data != nullptr)
-    b = columns->matrix.transposed();
   parallel_for_each(out.rows, std::max<std::int64_t>(b.rows * b.columns, 1), [&](std::int64_t i) {
     for (std::int64_t j = 0; j < out.columns; ++j) {
       T total = write == Write::Add ? out.at(i, j) : 0;
@@ -64,6 +59,12 @@ void multiply_plainly(Matrix<T> out, Matrix<T> a, Matrix<T> b, Write write) {
       out.at(i, j) = total;
     }
   });
+}
+
+template <class T>
+void multiply_plainly_with_copy(Matrix<T> out, Matrix<T> a, Matrix<T> b, Write write) {
+  const DenseRows<T> columns(b.transposed());
+  multiply_plainly(out, a, columns.matrix.data != nullptr ? columns.matrix.transposed() : b, write);
 }
 
 /// The size of the parts of a result that threads share.
@@ -160,6 +161,9 @@ void gemm(Matrix<T> out, Matrix<T> a, Matrix<T> b, Write write) {
       multiply_by_vectors(out, a, b, write);
       return;
     }
+  } else if (a.rows > 1 && work_of(a, b) > max_strided_work) {
+    multiply_plainly_with_copy(out, a, b, write);
+    return;
   }
   multiply_plainly(out, a, b, write);
 }

@@ -1,7 +1,6 @@
 #include "kernels/plans/linear_algebra.h"
 
 #include <algorithm>
-#include <optional>
 
 #include <opyard/kernel/loop_plan.h>
 #include <opyard/kernel/parallel.h>
@@ -31,6 +30,15 @@ struct Product {
   T beta;
 
   void compute() const {
+    if (alpha == 1 && beta == 0 && out.columns > 1 && out.column_stride == 1 && right.rows > 0) {
+      gemm(out, left, right);
+    } else {
+      choose_and_compute();
+    }
+  }
+
+ private:
+  void choose_and_compute() const {
     const bool is_column = out.columns == 1;
     const bool has_dense_rows = is_column ? out.row_stride == 1 || out.rows == 1 : out.column_stride == 1;
     const bool is_in_place = beta != 0 && addend.data == out.data;
@@ -55,7 +63,6 @@ struct Product {
     }
   }
 
- private:
   /// Sets `out` from the products of the factors, which are left out if `sums` is null.
   void combine(Matrix<T> sums) const {
     parallel_for_each(out.rows, out.columns, [&](int64_t i) {
@@ -71,7 +78,7 @@ struct Product {
 
   /// The tiles are large, since each packs its columns of `right` again. A failure would leave `out` half
   /// written, so with no memory for them small ones do.
-  void compute_by_tiles() const {
+  [[gnu::noinline]] void compute_by_tiles() const {
     constexpr int64_t small_side = 16;
     int64_t rows = std::min<int64_t>(out.rows, 512);
     int64_t columns = std::min<int64_t>(out.columns, 1024);
@@ -96,7 +103,8 @@ struct Product {
 enum Operand : std::uint8_t { Out, Left, Right, Addend };
 
 /// The stride of the dimension that is `position` from the end, which is 0 if it broadcasts.
-int64_t stride_from_end(const StagedElements& elements, std::size_t position) {
+template <class Elements>
+int64_t stride_from_end(const Elements& elements, std::size_t position) {
   const std::size_t ndim = elements.sizes().size();
   return position > ndim || elements.sizes()[ndim - position] == 1 ? 0 : elements.strides()[ndim - position];
 }
@@ -181,38 +189,72 @@ class Batch {
   Loop loops_[max_dims];
 };
 
-/// `addend` is null if the plan's `beta` is 0.
-void multiply(const ProductPlan& plan, const Tensor& left, const Tensor& right, const Tensor* addend,
-              const Tensor& out) {
-  if (out.numel() == 0) return;
+/// The common case of one matrix product with no conversion. For small ones, making a Batch would take as
+/// long.
+template <class T>
+void multiply_matrices(const ProductPlan& plan, const Tensor& left, const Tensor& right, const Tensor& addend,
+                       const Tensor& out) {
+  const auto matrix = [](const Tensor& tensor) {
+    const IntList sizes = tensor.sizes();
+    const IntList strides = tensor.strides();
+    return Matrix<T>{static_cast<T*>(tensor.raw_data()), sizes[0], sizes[1],
+                     sizes[0] == 1 ? sizes[1] : strides[0], sizes[1] == 1 ? 1 : strides[1]};
+  };
+  const Matrix<T> result = matrix(out);
+  Matrix<T> terms = result;
+  if (addend.defined()) {
+    terms = {static_cast<T*>(addend.raw_data()), result.rows, result.columns, stride_from_end(addend, 2),
+             stride_from_end(addend, 1)};
+  }
+  Product<T>{result,
+             matrix(left),
+             plan.transposes_right ? matrix(right).transposed() : matrix(right),
+             terms,
+             scalar_cast<T>(plan.alpha),
+             scalar_cast<T>(plan.beta)}
+      .compute();
+}
+
+[[gnu::noinline]] void multiply_batch(const ProductPlan& plan, const Tensor& left, const Tensor& right,
+                                      const Tensor& addend, const Tensor& out) {
   const ScalarType dtype = staging_dtype(out.dtype());
   const StagedElements sums(out, dtype);
   const StagedElements a(left, dtype);
   const StagedElements b(right, dtype);
-  std::optional<StagedElements> terms;
-  if (addend != nullptr) terms.emplace(*addend, dtype).load();
-  a.load();
-  b.load();
-  const Batch batch(plan, sums, a, b, terms ? *terms : sums);
+  const StagedElements terms(addend, dtype);
+  for (const StagedElements* input : {&a, &b, &terms}) input->load();
+  const Batch batch(plan, sums, a, b, addend.defined() ? terms : sums);
   visit_staging_dtype(
       dtype, [&]<class T>() { batch.compute(scalar_cast<T>(plan.alpha), scalar_cast<T>(plan.beta)); });
   sums.store();
 }
 
+/// `addend` may be undefined if the plan's `beta` is 0.
+void multiply(const ProductPlan& plan, const Tensor& left, const Tensor& right, const Tensor& addend,
+              const Tensor& out) {
+  if (out.numel() == 0) return;
+  if (left.dim() == 2 && right.dim() == 2 && out.dtype() == staging_dtype(out.dtype())) {
+    visit_staging_dtype(out.dtype(),
+                        [&]<class T>() { multiply_matrices<T>(plan, left, right, addend, out); });
+  } else {
+    multiply_batch(plan, left, right, addend, out);
+  }
+}
+
 }  // namespace
 
 void run(const ProductPlan& plan, const Tensor& self, const Tensor& mat2, const Tensor& out) {
-  multiply(plan, self, mat2, nullptr, out);
+  multiply(plan, self, mat2, {}, out);
 }
 
 void run(const ProductPlan& plan, const Tensor& self, const Tensor& mat1, const Tensor& mat2,
          const Tensor& out) {
-  multiply(plan, mat1, mat2, &self, out);
+  multiply(plan, mat1, mat2, self, out);
 }
 
 void run(const ProductPlan& plan, const Tensor& input, const Tensor& weight, OptionalTensor bias,
          const Tensor& out) {
-  multiply(plan, input, weight, bias ? &*bias : nullptr, out);
+  multiply(plan, input, weight, *bias, out);
 }
 
 }  // namespace opyard::kernels::cpu

@@ -86,7 +86,7 @@ void pool(PoolKind kind, const Pooling& pooling, const Tensor& self, const Tenso
                             .indices = nullptr,
                             .steps = steps_of(pooling, depth),
                             .lowest = lowest_integer(self.dtype())};
-  const PoolLoop loop = pool_loop(kind, dtype);
+  const PoolLoop loop = pool_loop(kind, dtype, slices.input > 1);
   const ResultRows result(out, planes, dtype, volume * depth / (slices.output * rows.output));
 
   const auto compute = [&](int64_t first, int64_t end, void* values) {
@@ -102,10 +102,12 @@ void pool(PoolKind kind, const Pooling& pooling, const Tensor& self, const Tenso
       for (; y < rows.output && to < (end - first) * length; ++y, to += length) {
         const PoolSpan down = rows[y];
         const int64_t index = (back.start * rows.input + down.start) * columns.input;
+        const int64_t from = (plane * volume + index) * depth;
+        const int64_t height = back.count == 0 ? 0 : down.count;
         for (WindowRun run : runs) {
           run.slices = back.count;
-          run.rows = back.count == 0 ? 0 : down.count;
-          run.from += (plane * volume + index) * depth;
+          run.rows = height;
+          run.from += from;
           run.index += index;
           run.to += to;
           run.divisor = pooling.divisor != 0 ? pooling.divisor : weight_of(back, down, run.divisor);

@@ -55,34 +55,32 @@ T lowest_of(const PoolOperands& operands) {
   return std::integral<T> ? static_cast<T>(operands.lowest) : -std::numeric_limits<T>::infinity();
 }
 
-/// Steps through the rows of the windows of a run, slice after slice.
+/// Steps through the rows of the windows of a run: if `Deep`, slice after slice, and otherwise of just one.
+template <bool Deep>
 class WindowRow {
  public:
-  HWY_INLINE WindowRow(const PoolSteps& steps, const WindowRun& run)
-      : steps_(steps), rows_(run.rows), left_(run.rows), slices_(run.slices) {}
+  HWY_INLINE explicit WindowRow(const WindowRun& run) : left_(run.rows), slices_(run.slices) {}
 
   HWY_INLINE bool is_valid() const { return left_ > 0; }
-  HWY_INLINE void advance() {
-    offset += steps_.down;
-    index += steps_.index_down;
-    if (--left_ > 0 || --slices_ == 0) return;
-    left_ = rows_;
-    offset += steps_.back - rows_ * steps_.down;
-    index += steps_.index_back - rows_ * steps_.index_down;
+  HWY_INLINE void advance(const PoolSteps& steps, const WindowRun& run) {
+    offset += steps.down;
+    index += steps.index_down;
+    if (--left_ > 0 || !Deep || --slices_ == 0) return;
+    left_ = run.rows;
+    offset += steps.back - run.rows * steps.down;
+    index += steps.index_back - run.rows * steps.index_down;
   }
 
   int64_t offset = 0;
   int64_t index = 0;
 
  private:
-  const PoolSteps& steps_;
-  int64_t rows_;
   int64_t left_;
   int64_t slices_;
 };
 
 /// Takes `Count` vectors of windows at once, which then share the cost of the loops.
-template <class Tag, int64_t Step, int64_t Count, class T>
+template <bool Deep, class Tag, int64_t Step, int64_t Count, class T>
 HWY_INLINE void take_max(const PoolOperands& operands, const WindowRun& run, const T* from, int64_t window) {
   using L = Lanes<Tag, Step>;
   constexpr auto lanes = static_cast<int64_t>(hn::MaxLanes(Tag()));
@@ -95,7 +93,7 @@ HWY_INLINE void take_max(const PoolOperands& operands, const WindowRun& run, con
     best[i] = hn::Set(Tag(), lowest_of<T>(operands));
     nans[i] = hn::Zero(Tag());
   }
-  for (WindowRow row(operands.steps, run); row.is_valid(); row.advance()) {
+  for (WindowRow<Deep> row(run); row.is_valid(); row.advance(operands.steps, run)) {
     for (int64_t column = 0; column < run.columns; ++column) {
       const T* const first = from + row.offset + column * operands.steps.across;
 #pragma GCC unroll 4
@@ -112,14 +110,14 @@ HWY_INLINE void take_max(const PoolOperands& operands, const WindowRun& run, con
     hn::StoreU(L::in_order(hn::Or(best[i], nans[i])), Tag(), to + i * lanes);
 }
 
-template <class Tag, int64_t Step, class T>
+template <bool Deep, class Tag, int64_t Step, class T>
 HWY_INLINE void find_max(const PoolOperands& operands, const WindowRun& run, const T* from, int64_t window) {
   using L = Lanes<Tag, Step>;
   const hn::RebindToSigned<Tag> integers;
   using Index = hn::TFromD<decltype(integers)>;
   auto best = hn::Set(Tag(), lowest_of<T>(operands));
   auto where = hn::Zero(integers);
-  for (WindowRow row(operands.steps, run); row.is_valid(); row.advance()) {
+  for (WindowRow<Deep> row(run); row.is_valid(); row.advance(operands.steps, run)) {
     for (int64_t column = 0; column < run.columns; ++column) {
       const auto x = L::load(from + row.offset + column * operands.steps.across);
       const auto wins = hn::Or(hn::Gt(x, best), is_nan(x));
@@ -139,13 +137,13 @@ HWY_INLINE void find_max(const PoolOperands& operands, const WindowRun& run, con
   }
 }
 
-template <class Tag, int64_t Step, int64_t Count, class T>
+template <bool Deep, class Tag, int64_t Step, int64_t Count, class T>
 HWY_INLINE void take_mean(const PoolOperands& operands, const WindowRun& run, const T* from, int64_t window) {
   using L = Lanes<Tag, Step>;
   constexpr auto lanes = static_cast<int64_t>(hn::MaxLanes(Tag()));
   hn::Vec<Tag> totals[Count] = {};
   // A sum for each row keeps the error of a large window small.
-  for (WindowRow row(operands.steps, run); row.is_valid(); row.advance()) {
+  for (WindowRow<Deep> row(run); row.is_valid(); row.advance(operands.steps, run)) {
     hn::Vec<Tag> sums[Count] = {};
     for (int64_t column = 0; column < run.columns; ++column) {
       const T* const first = from + row.offset + column * operands.steps.across;
@@ -167,55 +165,61 @@ HWY_INLINE void take_mean(const PoolOperands& operands, const WindowRun& run, co
 }
 
 /// The run has at least a vector of windows. Its last vector overlaps the one before, in place of a tail.
-template <PoolKind Kind, class Tag, int64_t Step>
+template <PoolKind Kind, bool Deep, class Tag, int64_t Step>
 HWY_INLINE void pool_vectors(const PoolOperands& operands, const WindowRun& run) {
   const auto lanes = static_cast<int64_t>(hn::Lanes(Tag()));
   const auto* const first = static_cast<const hn::TFromD<Tag>*>(operands.input) + run.from;
   int64_t next = 0;
-  if constexpr (Kind != PoolKind::MaxWithIndices && hn::MaxLanes(Tag()) > 1) {
+  if constexpr (!Deep && Kind != PoolKind::MaxWithIndices && hn::MaxLanes(Tag()) > 1) {
     for (; next + 4 * lanes <= run.count; next += 4 * lanes) {
       const auto* const from = first + next * Step;
-      if constexpr (Kind == PoolKind::Max) take_max<Tag, Step, 4>(operands, run, from, next);
-      if constexpr (Kind == PoolKind::Mean) take_mean<Tag, Step, 4>(operands, run, from, next);
+      if constexpr (Kind == PoolKind::Max) take_max<Deep, Tag, Step, 4>(operands, run, from, next);
+      if constexpr (Kind == PoolKind::Mean) take_mean<Deep, Tag, Step, 4>(operands, run, from, next);
     }
   }
   for (; next < run.count; next += lanes) {
     const int64_t window = std::min(next, run.count - lanes);
     const auto* const from = first + window * run.step;
-    if constexpr (Kind == PoolKind::Max) take_max<Tag, Step, 1>(operands, run, from, window);
-    if constexpr (Kind == PoolKind::MaxWithIndices) find_max<Tag, Step>(operands, run, from, window);
-    if constexpr (Kind == PoolKind::Mean) take_mean<Tag, Step, 1>(operands, run, from, window);
+    if constexpr (Kind == PoolKind::Max) take_max<Deep, Tag, Step, 1>(operands, run, from, window);
+    if constexpr (Kind == PoolKind::MaxWithIndices) find_max<Deep, Tag, Step>(operands, run, from, window);
+    if constexpr (Kind == PoolKind::Mean) take_mean<Deep, Tag, Step, 1>(operands, run, from, window);
   }
 }
 
 /// Uses vectors of `Count` lanes if the run is long enough, and otherwise narrower ones.
-template <PoolKind Kind, class T, std::size_t Count>
+template <PoolKind Kind, bool Deep, class T, std::size_t Count>
 HWY_INLINE void pool_with(const PoolOperands& operands, const WindowRun& run) {
   using Tag = hn::CappedTag<T, Count>;
   constexpr std::size_t lanes = hn::MaxLanes(Tag());
   if constexpr (lanes > 1) {
     const bool fills = run.count >= static_cast<int64_t>(lanes);
-    if (fills && run.step == 2) return pool_vectors<Kind, Tag, 2>(operands, run);
-    if (!fills || run.step != 1) return pool_with<Kind, T, (lanes > 4 ? 4 : 1)>(operands, run);
+    if (fills && run.step == 2) return pool_vectors<Kind, Deep, Tag, 2>(operands, run);
+    if (!fills || run.step != 1) return pool_with<Kind, Deep, T, (lanes > 4 ? 4 : 1)>(operands, run);
   }
-  pool_vectors<Kind, Tag, 1>(operands, run);
+  pool_vectors<Kind, Deep, Tag, 1>(operands, run);
 }
 
-template <PoolKind Kind, class T>
+template <PoolKind Kind, bool Deep, class T>
 void pool(const PoolOperands& shared, const WindowRun& given) {
   // Copies, since a vector store could change whatever is behind a reference.
   const PoolOperands operands = shared;
   const WindowRun run = given;
-  // Rows of images are short, so vectors of over 32 bytes would seldom be filled.
-  pool_with<Kind, T, std::integral<T> ? 1 : 32 / sizeof(T)>(operands, run);
+  // Rows of images are short, so vectors of over 32 bytes would seldom be filled. Those of volumes are
+  // shorter.
+  pool_with<Kind, Deep, T, std::integral<T> ? 1 : (Deep ? 16 : 32) / sizeof(T)>(operands, run);
 }
 
-PoolLoop choose_loop(PoolKind kind, ScalarType dtype) {
+template <bool Deep>
+PoolLoop loop_for(PoolKind kind, ScalarType dtype) {
   return visit_staging_dtype(dtype, [&]<class T>() -> PoolLoop {
-    if (kind == PoolKind::Max) return pool<PoolKind::Max, T>;
-    if (kind == PoolKind::Mean) return pool<PoolKind::Mean, T>;
-    return pool<PoolKind::MaxWithIndices, T>;
+    if (kind == PoolKind::Max) return pool<PoolKind::Max, Deep, T>;
+    if (kind == PoolKind::Mean) return pool<PoolKind::Mean, Deep, T>;
+    return pool<PoolKind::MaxWithIndices, Deep, T>;
   });
+}
+
+PoolLoop choose_loop(PoolKind kind, ScalarType dtype, bool is_deep) {
+  return is_deep ? loop_for<true>(kind, dtype) : loop_for<false>(kind, dtype);
 }
 
 }  // namespace
@@ -227,7 +231,9 @@ namespace opyard::kernels::cpu {
 
 HWY_EXPORT(choose_loop);
 
-PoolLoop pool_loop(PoolKind kind, ScalarType dtype) { return HWY_DYNAMIC_DISPATCH(choose_loop)(kind, dtype); }
+PoolLoop pool_loop(PoolKind kind, ScalarType dtype, bool is_deep) {
+  return HWY_DYNAMIC_DISPATCH(choose_loop)(kind, dtype, is_deep);
+}
 
 }  // namespace opyard::kernels::cpu
 #endif

@@ -41,7 +41,8 @@ struct PoolOperands {
 
 using PoolLoop = void (*)(const PoolOperands& operands, const WindowRun& run);
 
-/// The loop for the widest vectors that this CPU has. In float32, indices must fit 32 bits.
-PoolLoop pool_loop(PoolKind kind, ScalarType dtype);
+/// The loop for the widest vectors that this CPU has. In float32, indices must fit 32 bits. Unless `is_deep`,
+/// windows have at most one slice.
+PoolLoop pool_loop(PoolKind kind, ScalarType dtype, bool is_deep);
 
 }  // namespace opyard::kernels::cpu

@@ -8,7 +8,7 @@
 
 namespace opyard::kernels::cpu {
 
-void StagedElements::choose_strides(std::optional<MemoryFormat> format) {
+void StagedElements::make_room(std::optional<MemoryFormat> format) {
   TensorSpec layout = format ? TensorSpec(sizes(), dtype_, {}, *format) : TensorSpec(tensor_);
   if (layout.strides.empty()) {
     Dims row_major;
@@ -16,6 +16,8 @@ void StagedElements::choose_strides(std::optional<MemoryFormat> format) {
     layout.set_order(row_major);
   }
   strides_ = layout.strides;
+  memory_.reserve(tensor_.numel(), static_cast<std::int64_t>(element_size(dtype_)));
+  data_ = memory_.data();
 }
 
 void StagedElements::copy(bool loads) const {

@@ -15,19 +15,18 @@ namespace opyard::kernels::cpu {
 /// and otherwise room for a dense copy.
 class StagedElements {
  public:
-  /// With no `format`, any strides will do.
+  /// With no `format`, any strides will do. An undefined tensor has null data.
   StagedElements(const Tensor& tensor, ScalarType dtype, std::optional<MemoryFormat> format = {})
-      : tensor_(tensor),
-        dtype_(dtype),
-        is_copy_((dtype != tensor.dtype() || (format && !is_packed(tensor, *format))) && tensor.numel() > 0),
-        memory_(is_copy_ ? tensor.numel() : 0,
-                is_copy_ ? static_cast<std::int64_t>(element_size(dtype)) : 0) {
-    if (is_copy_) choose_strides(format);
+      : tensor_(tensor), dtype_(dtype) {
+    if (!tensor.defined()) return;
+    data_ = tensor.raw_data();
+    is_copy_ = (dtype != tensor.dtype() || (format && !is_packed(tensor, *format))) && tensor.numel() > 0;
+    if (is_copy_) make_room(format);
   }
 
   template <class T = void>
   T* data() const {
-    return static_cast<T*>(is_copy_ ? memory_.data() : tensor_.raw_data());
+    return static_cast<T*>(data_);
   }
   IntList sizes() const { return tensor_.sizes(); }
   IntList strides() const { return is_copy_ ? IntList(strides_) : tensor_.strides(); }
@@ -44,12 +43,13 @@ class StagedElements {
   }
 
  private:
-  void choose_strides(std::optional<MemoryFormat> format);
+  void make_room(std::optional<MemoryFormat> format);
   void copy(bool loads) const;
 
   const Tensor& tensor_;
   ScalarType dtype_;
-  bool is_copy_;
+  void* data_ = nullptr;
+  bool is_copy_ = false;
   Dims strides_;
   Workspace memory_;
 };

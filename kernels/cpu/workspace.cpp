@@ -88,7 +88,7 @@ class Pool {
 
 Workspace::Workspace(std::int64_t count, std::int64_t size, std::nothrow_t /*tag*/) noexcept {
   try {
-    if (count > stack_bytes || count * size > stack_bytes) take(count, size);
+    reserve(count, size);
   } catch (const std::exception&) {
     data_ = nullptr;
   }

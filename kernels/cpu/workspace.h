@@ -15,16 +15,21 @@ class Workspace {
  public:
   static constexpr std::int64_t max_kept_bytes = 16 << 20;
 
-  /// Room for `count` items of `size` bytes. Throws Error if memory runs out.
-  explicit Workspace(std::int64_t count, std::int64_t size = 1) {
-    if (count > stack_bytes || count * size > stack_bytes) take(count, size);
-  }
+  /// For `reserve`. It takes the place of a `std::optional`, which would clear the bytes on the stack.
+  Workspace() noexcept {
+  }  // NOLINT(modernize-use-equals-default): that would have `Workspace{}` clear them too.
+  explicit Workspace(std::int64_t count, std::int64_t size = 1) { reserve(count, size); }
   /// For a caller that can do without: `data()` is then null.
   Workspace(std::int64_t count, std::int64_t size, std::nothrow_t /*tag*/) noexcept;
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
   ~Workspace() {
     if (block_bytes_ > 0) give_back();
+  }
+
+  /// Makes room for `count` items of `size` bytes, at most once. Throws Error if memory runs out.
+  void reserve(std::int64_t count, std::int64_t size = 1) {
+    if (count > stack_bytes || count * size > stack_bytes) take(count, size);
   }
 
   template <class T = std::byte>

@@ -37,7 +37,7 @@ void check_factors(std::string_view name, const Tensor& left, const Tensor& mat2
 
 ProductPlan plan_mm(const Tensor& self, const Tensor& mat2) {
   check_factors("self", self, mat2, 2);
-  return {{{self.size(0), mat2.size(1)}, self.dtype(), self.device()}};
+  return {{self.size(0), mat2.size(1)}, self};
 }
 
 ProductPlan plan_addmm(const Tensor& self, const Tensor& mat1, const Tensor& mat2, Scalar beta,
@@ -52,7 +52,9 @@ ProductPlan plan_addmm(const Tensor& self, const Tensor& mat1, const Tensor& mat
     if (!is_integer_one(beta)) check_fits("beta", beta, computed_dtype(self.dtype()));
     if (!is_integer_one(alpha)) check_fits("alpha", alpha, computed_dtype(self.dtype()));
   }
-  ProductPlan plan{{sizes, mat1.dtype(), mat1.device()}, alpha, beta};
+  ProductPlan plan(sizes, mat1);
+  plan.alpha = alpha;
+  plan.beta = beta;
   plan.result.overwrites = Overwrites::FirstInput;
   return plan;
 }
@@ -62,7 +64,7 @@ ProductPlan plan_bmm(const Tensor& self, const Tensor& mat2) {
   OPYARD_CHECK(self.size(0) == mat2.size(0),
                "'self' holds {} matrices and 'mat2' holds {}, but they must hold as many. matmul broadcasts.",
                self.size(0), mat2.size(0));
-  return {{{self.size(0), self.size(1), mat2.size(2)}, self.dtype(), self.device()}};
+  return {{self.size(0), self.size(1), mat2.size(2)}, self};
 }
 
 Dims matmul_shape(const Tensor& self, const Tensor& other) {
@@ -100,15 +102,15 @@ Dims linear_shape(const Tensor& input, const Tensor& weight, OptionalTensor bias
 }
 
 ProductPlan plan_matmul(const Tensor& self, const Tensor& other) {
-  ProductPlan plan{{matmul_shape(self, other), self.dtype(), self.device()}};
+  ProductPlan plan(matmul_shape(self, other), self);
   check_numbers("self", self, "other", other);
   return plan;
 }
 
 ProductPlan plan_linear(const Tensor& input, const Tensor& weight, OptionalTensor bias) {
-  ProductPlan plan{.result = {linear_shape(input, weight, bias), input.dtype(), input.device()},
-                   .beta = bias ? 1 : 0,
-                   .transposes_right = true};
+  ProductPlan plan(linear_shape(input, weight, bias), input);
+  plan.beta = bias ? 1 : 0;
+  plan.transposes_right = true;
   check_numbers("input", input, "weight", weight);
   return plan;
 }

@@ -10,6 +10,9 @@ namespace opyard::kernels {
 /// `alpha * left * right + beta * addend`. The factors broadcast as in `matmul`, and the addend to the
 /// result.
 struct ProductPlan {
+  /// The result has the dtype and device of `left`.
+  ProductPlan(IntList sizes, const Tensor& left) : result(sizes, left.dtype(), left.device()) {}
+
   TensorSpec result;
   Scalar alpha = 1;
   Scalar beta = 0;

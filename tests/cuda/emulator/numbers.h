@@ -7,7 +7,6 @@
 
 #include <opyard/kernel/element.h>
 
-#include "kernels/plans/dtype_groups.h"
 #include "tests/cuda/emulator/machine.h"
 
 namespace emulator {
@@ -21,7 +20,7 @@ class Numbers {
   }
 
   double operator[](std::int64_t index) const {
-    const double number = opyard::kernels::visit_float_dtype(
+    const double number = opyard::visit_dtype<opyard::dtypes::floating>(
         dtype_, [&]<class T>() { return opyard::element_cast<double>(static_cast<T*>(data_)[index]); });
     if (!as_tf32_) return number;
     return std::bit_cast<float>((std::bit_cast<std::uint32_t>(static_cast<float>(number)) + 0x1000U) &
@@ -29,7 +28,7 @@ class Numbers {
   }
 
   void set(std::int64_t index, double number) const {
-    opyard::kernels::visit_float_dtype(
+    opyard::visit_dtype<opyard::dtypes::floating>(
         dtype_, [&]<class T>() { static_cast<T*>(data_)[index] = opyard::element_cast<T>(number); });
   }
 
