@@ -86,7 +86,7 @@ void run(const ConvolutionBackwardPlan& plan, const Tensor& grad_output, const T
          const Tensor& weight, const Tensor& of_input, const Tensor& of_weight, const Tensor& of_bias) {
   if (of_input.numel() > 0) solve(plan.sizes, Role::X, of_input, weight, grad_output);
   if (of_weight.numel() > 0) solve(plan.sizes, Role::W, input, of_weight, grad_output);
-  reduce({Statistic::Sum, ~DimSet(0b10)}, grad_output, of_bias);
+  if (of_bias.numel() > 0) reduce({Statistic::Sum, ~DimSet(0b10)}, grad_output, of_bias);
 }
 
 }  // namespace opyard::kernels::cuda
