@@ -63,6 +63,19 @@ operators:
     form_backends: [CPU, CUDA]
     kernels: {CompositeImplicitAutograd: composite::avg_pool1d}
 
+  - schema: >-
+      avg_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, bool ceil_mode=False, bool
+      count_include_pad=True, int? divisor_override=None) -> Tensor
+    inputs: like avg_pool2d; rank = 3
+    doc: The mean of each window of a volume, which is padded with zeros.
+    forms: [out]
+    dtypes: [floating, int64]
+    plan: plan_avg_pool<3>
+    backends: [CPU, CUDA]
+    derivative:
+      self: >-
+        avg_pool3d_backward(grad, self, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override)
+
   - schema: _adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor
     inputs: self = sizes(3 | 4 | 4); output_size = [1..6] * 2
     doc: The kernel under `adaptive_avg_pool2d`.
@@ -114,6 +127,19 @@ operators:
     kernels:
       CompositeImplicitAutograd: composite::Adjoint<plan_avg_pool_backward<2>>::kernel
       Autograd: composite::Adjoint<plan_avg_pool_backward<2>>::kernel
+
+  - schema: >-
+      avg_pool3d_backward(Tensor grad_output, Tensor self, int[3] kernel_size, int[3] stride, int[3] padding, bool
+      ceil_mode, bool count_include_pad, int? divisor_override) -> Tensor
+    inputs: like avg_pool3d; grad_output = result.shape
+    doc: The gradient of `avg_pool3d`.
+    forms: {out: avg_pool3d_backward.grad_input(grad_input)}
+    dtypes: floating
+    plan: plan_avg_pool_backward<3>
+    backends: [CPU]
+    kernels:
+      CompositeImplicitAutograd: composite::Adjoint<plan_avg_pool_backward<3>>::kernel
+      Autograd: composite::Adjoint<plan_avg_pool_backward<3>>::kernel
 
   - schema: _adaptive_avg_pool2d_backward(Tensor grad_output, Tensor self) -> Tensor
     inputs: like _adaptive_avg_pool2d; grad_output = result.shape

@@ -80,6 +80,12 @@ PoolPlan plan_mean_pool(std::int64_t spatial_dims, const Tensor& self, const Sli
                         std::optional<std::int64_t> divisor_override) {
   OPYARD_CHECK(divisor_override != 0, "'divisor_override' must not be 0");
   Pooling pooling = sliding_windows(spatial_dims, self, windows);
+  // In three dimensions PyTorch does not let padding make up for a small input.
+  for (const PoolAxis& axis : pooling.axes) {
+    OPYARD_CHECK(spatial_dims < 3 || axis.kernel <= axis.input,
+                 "'self' has shape {}, which is too small for 'kernel_size' {}", self.sizes(),
+                 windows.kernel_size);
+  }
   pooling.divisor = divisor_override.value_or(0);
   return plan_of(PoolKind::Mean, self, pooling);
 }

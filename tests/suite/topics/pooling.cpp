@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <optional>
+#include <utility>
 
 #include "suite/suite.h"
 
@@ -167,7 +169,73 @@ void maxima_of_rows(Suite& suite) {
   suite.refuses({"max_pool1d", {row, Shape{6}}}, "aten::max_pool1d");
 }
 
+/// Checks the means of cubic windows, and the gradient that gives each element its shares of them.
+void check_volume(Suite& suite, const Tensor& x, const Geometry& g, bool counts_padding,
+                  std::optional<std::int64_t> divisor = {}) {
+  const Shape extent{x.size(-3), x.size(-2), x.size(-1)};
+  const Windows along[] = {sliding(extent[0], g), sliding(extent[1], g), sliding(extent[2], g)};
+  Shape shape = shape_of(x);
+  for (const int i : {0, 1, 2}) shape.end()[i - 3] = std::ssize(along[i]);
+  const Tensor grad = uniform(shape, x.dtype(), 1, 9);
+  const Numbers input = elements(x);
+  const Numbers terms = elements(grad);
+  Expected means{x.dtype(), shape};
+  Expected gradient{x.dtype(), shape_of(x), Numbers(input.size())};
+  for (std::int64_t window = 0; window < grad.numel(); ++window) {
+    // The offsets of the window's elements, which grow by one dimension at a time.
+    Shape places{0};
+    std::int64_t rest = window;
+    std::int64_t stride = 1;
+    std::int64_t padded = 1;
+    for (const int i : {2, 1, 0}) {
+      const Shape& positions = along[i][rest % std::ssize(along[i])];
+      for (const std::int64_t place : std::exchange(places, {})) {
+        for (const std::int64_t at : positions) {
+          if (at >= 0 && at < extent[i]) places.push_back(place + at * stride);
+        }
+      }
+      rest /= std::ssize(along[i]);
+      stride *= extent[i];
+      padded *= std::ssize(positions);
+    }
+    const auto count = static_cast<double>(divisor.value_or(counts_padding ? padded : std::ssize(places)));
+    double sum = 0;
+    for (const std::int64_t place : places) {
+      sum += input[rest * stride + place];
+      gradient.numbers[rest * stride + place] += terms[window] / count;
+    }
+    means.numbers.push_back(sum / count);
+  }
+  std::vector<Value> args{x,
+                          Shape{g.kernel},
+                          Shape{g.stride},
+                          Shape{g.padding},
+                          g.ceil_mode,
+                          counts_padding,
+                          divisor ? Value(*divisor) : Value()};
+  suite.check({"avg_pool3d", args}, {means}, {.epsilons = 1});
+  if (x.dtype() == Int64) return;
+  args.insert(args.begin(), grad);
+  suite.check({"avg_pool3d_backward", args}, {gradient}, {.epsilons = 8});
+}
+
+void volumes(Suite& suite) {
+  suite.on_every_target([&] {
+    check_volume(suite, sample({2, 4, 3, 70}, Float32), {2, 2}, true);
+    check_volume(suite, sample({2, 2, 4, 5, 21}, Float64), {3, 1, 1}, false);
+  });
+  for (const bool counts_padding : {false, true})
+    check_volume(suite, sample({2, 3, 4, 6, 5}, Float32), {3, 2, 1, 1, true}, counts_padding);
+  check_volume(suite, sample({1, 4, 4, 4}, Float16), {2, 2}, true, -4);
+  check_volume(suite, sample({1, 3, 4, 5}, Int64), {2, 1}, true);
+  check_volume(suite, sample({0, 1, 2, 2, 2}, Float32), {2, 2}, true);
+  const Tensor x = sample({1, 2, 3, 3}, Float32);
+  suite.refuses({"avg_pool3d", {x, Shape{3}, Shape{1}, Shape{1}}}, "too small");
+  suite.refuses({"avg_pool3d", {sample({2, 3, 3}, Float32), Shape{1}}}, "depth, height, width");
+}
+
 void cases(Suite& suite) {
+  volumes(suite);
   maxima_of_rows(suite);
   windows(suite);
   corners(suite);
