@@ -156,12 +156,15 @@ std::tuple<Tensor, Tensor> fused_attention(const Tensor& query, const Tensor& ke
 
 std::tuple<Tensor, Tensor, Tensor> fused_attention_backward(const Tensor& grad_out, const Tensor& query,
                                                             const Tensor& key, const Tensor& value,
-                                                            const Tensor& /*out*/,
-                                                            const Tensor& /*logsumexp*/, double dropout_p,
-                                                            bool is_causal, OptionalTensor attn_mask,
+                                                            const Tensor& out, const Tensor& logsumexp,
+                                                            double dropout_p, bool is_causal,
+                                                            OptionalTensor attn_mask,
                                                             std::optional<double> scale) {
   const AttentionPlan plan = plan_attention(query, key, value, dropout_p, is_causal, attn_mask, scale);
   check_shape("grad_out", grad_out, plan.results[0].sizes);
+  check_dtype("grad_out", grad_out.dtype(), dtypes::floating);
+  check_dtype("out", out.dtype(), dtypes::standard);
+  check_dtype("logsumexp", logsumexp.dtype(), dtypes::standard);
   const auto wide = [&](const Tensor& tensor) { return prepared(tensor, query, /*shares_heads=*/true); };
   // The heads that shared one add up, and then lie side by side in memory, as PyTorch's do.
   const auto fitted = [](const Tensor& gradient, const Tensor& to) {
@@ -182,6 +185,7 @@ std::tuple<Tensor, Tensor, Tensor> fused_attention_backward(const Tensor& grad_o
 }
 
 Tensor safe_softmax(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dtype) {
+  check_dtype("self", self.dtype(), dtypes::standard);
   checked_dim("dim", dim, self.dim());
   return weights_of(opyard::to(self, dtype.value_or(self.dtype())), dim);
 }

@@ -180,6 +180,8 @@ Tensor nll_loss_backward(const Tensor& grad_output, const Tensor& self, const Te
                    total_weight.numel() == 1,
                "'grad_output' and 'total_weight' must have shapes {} and [], not {} and {}", sizes,
                grad_output.sizes(), total_weight.sizes());
+  check_dtype("grad_output", grad_output.dtype(), dtypes::standard);
+  check_dtype("total_weight", total_weight.dtype(), dtypes::standard);
   const Tensor ignored = opyard::eq(rows, ignore_index);
   const Tensor classes = opyard::masked_fill(rows, ignored, 0);
   Tensor slopes = opyard::neg(widened(opyard::reshape(grad_output, sizes)));

@@ -105,7 +105,7 @@ bool is_nonzero(const Tensor& self) {
   OPYARD_CHECK(self.numel() == 1, "'self' must have exactly one element, but has shape {}. Use any or all.",
                self.sizes());
   const NoGrad a_truth_value_loses_no_gradient;
-  return opyard::_local_scalar_dense(self).to_double() != 0;
+  return opyard::_local_scalar_dense(self).to_bool();
 }
 
 Tensor new_empty(const Tensor& self, IntList size, std::optional<ScalarType> dtype,

@@ -131,10 +131,10 @@ def their_results(name, arguments):
 
 
 def fault_of(name, arguments, ours):
+    has_values = not {"uninitialized", "nondeterministic_seeded"} & set(our_operator(name).tags)
     theirs, is_exact = their_results(name, arguments)
     if theirs is None:
-        return "only PyTorch refuses it"
-    has_values = not {"uninitialized", "nondeterministic_seeded"} & set(our_operator(name).tags)
+        return "only PyTorch refuses it" if has_values else None
     for result, expected in zip(ours, theirs, strict=True):
         if not isinstance(expected, torch.Tensor):
             if expected is not None and result != expected:
