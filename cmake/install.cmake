@@ -7,7 +7,7 @@ set(plugin_dir ${opyard_PLUGIN_DIR})
 set(generated ${PROJECT_BINARY_DIR}/package)
 
 set(libraries opyard opyard_toolkit)
-set(pkg_config_names opyard opyard-toolkit)
+set(pkg_config_names opyard)
 set_target_properties(opyard PROPERTIES EXPORT_NAME core)
 set_target_properties(opyard_toolkit PROPERTIES EXPORT_NAME toolkit)
 if(TARGET opyard_layers)
