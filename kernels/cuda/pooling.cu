@@ -9,6 +9,9 @@ namespace {
 
 using std::int64_t;
 
+/// It has a name, since nvcc takes no expression for a set as a template argument.
+constexpr DtypeSet averaged_dtypes = dtypes::floating | ScalarType::Int64;
+
 template <class T>
 struct WindowMax {
   using Number = Computed<T>;
@@ -79,7 +82,7 @@ void run(const PoolPlan& plan, const Tensor& self, const Tensor& out) {
     find_maxima(plan.pooling, self, out, nullptr);
     return;
   }
-  visit_dtype<dtypes::floating | ScalarType::Int64>(out.dtype(), [&]<class T>() {
+  visit_dtype<averaged_dtypes>(out.dtype(), [&]<class T>() {
     launch_pixels<T>(out, self, plan.pooling.spatial_dims, WindowMean<T>{plan.pooling});
   });
 }

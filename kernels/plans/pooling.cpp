@@ -129,6 +129,12 @@ UnpoolPlan plan_max_pool_backward(const Tensor& grad_output, const Tensor& self,
   return plan;
 }
 
+IntList pooled_size(const Tensor& grad_output, std::int64_t spatial_dims) {
+  OPYARD_CHECK(grad_output.dim() >= spatial_dims, "'grad_output' must hold images, but has shape {}",
+               grad_output.sizes());
+  return grad_output.sizes().last(spatial_dims);
+}
+
 MeanPoolMap::MeanPoolMap(const Tensor& grad_output, const Tensor& self, const PoolPlan& forward)
     : pooling_(forward.pooling) {
   spatial_dims = pooling_.spatial_dims;

@@ -132,11 +132,12 @@ MeanPoolMap plan_avg_pool_backward(const Tensor& grad_output, const Tensor& self
                                      divisor_override)};
 }
 
+/// The `output_size` of the call whose result has this gradient.
+IntList pooled_size(const Tensor& grad_output, std::int64_t spatial_dims);
+
 template <std::int64_t SpatialDims>
 MeanPoolMap plan_adaptive_pool_backward(const Tensor& grad_output, const Tensor& self) {
-  OPYARD_CHECK(grad_output.dim() >= SpatialDims, "'grad_output' must hold images, but has shape {}",
-               grad_output.sizes());
-  return {grad_output, self, plan_adaptive_pool(SpatialDims, self, grad_output.sizes().last(SpatialDims))};
+  return {grad_output, self, plan_adaptive_pool(SpatialDims, self, pooled_size(grad_output, SpatialDims))};
 }
 
 }  // namespace opyard::kernels
