@@ -74,16 +74,18 @@ void scan_group(const Scan& scan, const Tile& group) {
   }
 }
 
-}  // namespace
-
-void run(const CumsumPlan& plan, const Tensor& self, const Tensor& out) {
-  if (out.numel() == 0) return;
-  if (self.dim() == 0) {
-    if (out.raw_data() != self.raw_data()) copy_converting(out, self);
+template <class Total, class T>
+void scan_lines(const Tensor& out, const Tensor& self, std::size_t dim, ScalarType dtype) {
+  if (are_dense_rows(out, dim, dtype) && are_dense_rows(self, dim, dtype)) {
+    const std::int64_t length = out.sizes().back();
+    T* const sums = static_cast<T*>(out.raw_data());
+    const T* const terms = static_cast<const T*>(self.raw_data());
+    parallel_for_each(out.numel() / length, length, [=](std::int64_t i) {
+      scan_row(sums + i * length, terms + i * length, length, Total{0});
+    });
     return;
   }
-  const Lines lines(plan.dim, {&out, &self});
-  const ScalarType dtype = staging_dtype(out.dtype());
+  const Lines lines(dim, {&out, &self});
   const bool as_columns = lines.are_columns(0);
   const auto is_direct = [&](std::size_t operand) {
     const Patch patch = lines.patch(operand, {}, as_columns);
@@ -99,13 +101,25 @@ void run(const CumsumPlan& plan, const Tensor& self, const Tensor& out) {
                      lines.starts().columns().size);
     scan.depth = std::min(scan.depth, TileBuffer::capacity / width);
   }
-  // Integers are added as unsigned ones, so that they wrap.
-  const auto scan_one = dtype == ScalarType::Float32   ? scan_group<double, float>
-                        : dtype == ScalarType::Float64 ? scan_group<double, double>
-                                                       : scan_group<std::uint64_t, std::uint64_t>;
   const Tiling groups(lines.starts(), 1, width);
   parallel_for_each(groups.size(), groups.tile_area() * lines.length(),
-                    [&](std::int64_t index) { scan_one(scan, groups[index]); });
+                    [&](std::int64_t index) { scan_group<Total, T>(scan, groups[index]); });
+}
+
+}  // namespace
+
+void run(const CumsumPlan& plan, const Tensor& self, const Tensor& out) {
+  if (out.numel() == 0) return;
+  const ScalarType dtype = staging_dtype(out.dtype());
+  if (self.dim() == 0) {
+    if (out.raw_data() != self.raw_data()) copy_converting(out, self);
+  } else if (dtype == ScalarType::Float32) {
+    scan_lines<double, float>(out, self, plan.dim, dtype);
+  } else if (dtype == ScalarType::Float64) {
+    scan_lines<double, double>(out, self, plan.dim, dtype);
+  } else {
+    scan_lines<std::uint64_t, std::uint64_t>(out, self, plan.dim, dtype);  // Unsigned, so that it wraps.
+  }
 }
 
 }  // namespace opyard::kernels::cpu

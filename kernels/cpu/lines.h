@@ -10,6 +10,11 @@
 
 namespace opyard::kernels::cpu {
 
+/// Whether the lines along `dim` are of this dtype and follow each other. A fast path then needs no Lines.
+inline bool are_dense_rows(const Tensor& tensor, std::size_t dim, ScalarType dtype) {
+  return tensor.dtype() == dtype && dim + 1 == tensor.sizes().size() && tensor.is_contiguous();
+}
+
 /// The lines along one dimension of some tensors, which have elements, any strides, and the same sizes in the
 /// other dimensions. A 0-dim tensor is one line. It borrows the tensors.
 class Lines {

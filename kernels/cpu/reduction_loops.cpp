@@ -180,19 +180,14 @@ struct Located {
     for (std::int64_t i = 0; i < columns; ++i) values[i] = row_of<T>(patch, places[i])[i];
   }
 
-  /// Whether an element remains the first extreme beside one that comes after it.
-  static HWY_INLINE bool holds_against(T first, T second) {
-    return __builtin_isnan(static_cast<double>(first)) || (largest ? first >= second : first <= second);
-  }
-
   static void merge(Totals totals, Totals later, std::int64_t count, std::int64_t terms, std::int64_t) {
     auto* const values = static_cast<T*>(totals.values);
     auto* const places = static_cast<std::int64_t*>(totals.extras);
     for (std::int64_t i = 0; i < count; ++i) {
       const T a = values[i];
       const T b = static_cast<const T*>(later.values)[i];
+      const bool stays = __builtin_isnan(static_cast<double>(a)) || (largest ? a >= b : a <= b);
       const std::int64_t later_place = terms + static_cast<const std::int64_t*>(later.extras)[i];
-      const bool stays = places[i] < later_place ? holds_against(a, b) : !holds_against(b, a);
       values[i] = stays ? a : b;
       places[i] = stays ? places[i] : later_place;
     }

@@ -82,9 +82,8 @@ class Driver {
         cut_(choose_cut(kept_, reduced_, converts_)),
         groups_(kept_, cut_.group_rows, cut_.group_columns),
         tiles_(reduced_, cut_.term_rows, cut_.term_columns),
-        array_bytes_(whole_cache_lines(groups_.tile_area() * total_bytes)),
-        room_bytes_(2 * array_bytes_ * (1 + std::bit_width(static_cast<std::uint64_t>(tiles_.size() - 1))) +
-                    64) {}
+        array_bytes_(whole_cache_lines(groups_.tile_area() * total_bytes) + 64),
+        room_bytes_(2 * array_bytes_ * (1 + std::bit_width(static_cast<std::uint64_t>(tiles_.size() - 1)))) {}
 
   void run() const {
     const std::int64_t cost = groups_.tile_area() * terms_each_;
@@ -146,6 +145,13 @@ class Driver {
 
   void merge(Totals totals, Totals later, const Tile& group, std::int64_t terms,
              std::int64_t later_terms) const {
+    // Of equal extremes the loops keep that in `totals`, so it must be the one with the lower index.
+    if (counts_terms_ &&
+        *static_cast<std::int64_t*>(later.extras) < *static_cast<std::int64_t*>(totals.extras)) {
+      auto* const value = static_cast<std::byte*>(totals.values);
+      std::swap_ranges(value, value + element_size(loops_.dtype), static_cast<std::byte*>(later.values));
+      std::swap(*static_cast<std::int64_t*>(totals.extras), *static_cast<std::int64_t*>(later.extras));
+    }
     loops_.merge(totals, later, group.rows * group.columns, counts_terms_ ? 0 : terms, later_terms);
   }
 
@@ -306,9 +312,9 @@ class Driver {
   Cut cut_;
   Tiling groups_;
   Tiling tiles_;
-  std::int64_t array_bytes_;  ///< For the values of a group, or for its extras.
-  /// For the totals of a group at each level of `reduce_tiles`, and a gap before those of the next thread.
-  std::int64_t room_bytes_;
+  /// For the values of a group, or for its extras. A gap keeps the arrays out of each other's cache sets.
+  std::int64_t array_bytes_;
+  std::int64_t room_bytes_;  ///< For the totals of a group at each level of `reduce_tiles`.
 };
 
 void reduce(const Reduction& reduction, const Tensor& self, const Tensor& values, const Tensor& indices) {

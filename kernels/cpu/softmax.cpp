@@ -38,6 +38,14 @@ struct Group {
 /// Fills `out`, which has elements, by calling `body` on threads.
 template <class Body>
 void map_lines(const Tensor& out, const Tensor& input, std::size_t dim, const Body& body) {
+  const ScalarType dtype = computed_dtype(out.dtype());
+  if (out.numel() <= TileBuffer::capacity && are_dense_rows(out, dim, dtype) &&
+      are_dense_rows(input, dim, dtype)) {
+    const std::int64_t length = out.sizes().back();
+    body(Group{out.raw_data(), input.raw_data(), length, out.numel() / length, 0, 0});
+    return;
+  }
+
   const Lines lines(dim, {&out, &input});
   const bool as_columns = lines.are_columns(0);
   if (lines.are_columns(1) != as_columns && input.dtype() == out.dtype()) {
@@ -47,7 +55,6 @@ void map_lines(const Tensor& out, const Tensor& input, std::size_t dim, const Bo
     return;
   }
 
-  const ScalarType dtype = computed_dtype(out.dtype());
   const std::int64_t length = lines.length();
   const std::int64_t neighbours = lines.starts().columns().size;
   const Patch layout = lines.patch(0, {}, as_columns);
@@ -55,7 +62,7 @@ void map_lines(const Tensor& out, const Tensor& input, std::size_t dim, const Bo
   std::int64_t width = std::max<std::int64_t>(TileBuffer::capacity / length, 1);
   if (as_columns) {
     width = panel_width(out.numel() / (length * neighbours), neighbours);
-    if (!is_direct) width = std::min(width, (2 * grain_size / (length * cache_line) + 1) * cache_line);
+    if (!is_direct) width = std::min(width, (8 * grain_size / (length * cache_line) + 1) * cache_line);
   } else if (std::min(width, neighbours) > 1 && layout.row_stride != length) {
     is_direct = false;
   }

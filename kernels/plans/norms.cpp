@@ -166,8 +166,11 @@ NormBackwardPlan plan_layer_norm_backward(const Tensor& grad_out, const Tensor& 
   check_shapes(statistics, layer_statistics(input, normalized_shape));
   check_shapes(parameters, normalized_shape);
   const std::int64_t columns = count_of(normalized_shape);
-  NormBackwardPlan plan{Dims(IntList{mean.numel(), columns}), Dims(IntList{mean.numel(), 1}),
-                        Dims(IntList{1, columns}), Dims(normalized_shape)};
+  NormBackwardPlan plan;
+  plan.sizes.assign({mean.numel(), columns});
+  plan.statistics.assign({mean.numel(), 1});
+  plan.parameters.assign({1, columns});
+  plan.weight_sizes.assign(normalized_shape);
   complete(plan, grad_out, input, parameters, statistics, output_mask);
   return plan;
 }
@@ -186,14 +189,14 @@ NormBackwardPlan plan_batch_norm_backward(const Tensor& grad_out, const Tensor& 
   }
   check_per_channel(parameters, channels);
   check_per_channel(statistics, channels);
-  const Dims each(IntList{1, channels, 1});
-  NormBackwardPlan plan{.sizes = Dims(IntList{input.size(0), channels, count_of(input.sizes().subspan(2))}),
-                        .statistics = each,
-                        .parameters = each,
-                        .weight_sizes = weight ? Dims(weight->sizes()) : Dims(1, channels),
-                        .format = apparent_format(input),
-                        .train = train,
-                        .eps = eps};
+  NormBackwardPlan plan;
+  plan.sizes.assign({input.size(0), channels, count_of(input.sizes().subspan(2))});
+  plan.statistics.assign({1, channels, 1});
+  plan.parameters = plan.statistics;
+  plan.weight_sizes = weight ? Dims(weight->sizes()) : Dims(1, channels);
+  plan.format = apparent_format(input);
+  plan.train = train;
+  plan.eps = eps;
   complete(plan, grad_out, input, parameters, statistics, output_mask);
   return plan;
 }
@@ -207,9 +210,12 @@ NormBackwardPlan plan_group_norm_backward(const Tensor& grad_out, const Tensor& 
   const Parameter statistics[] = {{"mean", mean}, {"rstd", rstd}};
   check_shapes(parameters, {channels});
   check_shapes(statistics, {samples, groups});
-  NormBackwardPlan plan{Dims(IntList{samples, groups, channels / groups, positions}),
-                        Dims(IntList{samples, groups, 1, 1}), Dims(IntList{1, groups, channels / groups, 1}),
-                        Dims(1, channels), apparent_format(input)};
+  NormBackwardPlan plan;
+  plan.sizes.assign({samples, groups, channels / groups, positions});
+  plan.statistics.assign({samples, groups, 1, 1});
+  plan.parameters.assign({1, groups, channels / groups, 1});
+  plan.weight_sizes = Dims(1, channels);
+  plan.format = apparent_format(input);
   complete(plan, grad_out, input, parameters, statistics, output_mask);
   return plan;
 }

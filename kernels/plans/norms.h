@@ -56,7 +56,7 @@ struct NormBackwardPlan {
   double eps = 0;     ///< For running statistics.
   bool is_wanted[3] = {};
   /// The gradients of the input, the weight and the bias. One that is not wanted has the shape [0].
-  TensorSpec results[3] = {};
+  TensorSpec results[3];
 };
 
 /// The channels of an input of shape [batch, channels, ...].
