@@ -61,6 +61,7 @@ target_sources(opyard PRIVATE
   registry/modules.cpp
   registry/operator_tags.cpp
   registry/name_index.cpp
+  registry/override_counts.cpp
   registry/predicates.cpp
   registry/records.cpp
   registry/registry.cpp

@@ -60,7 +60,7 @@ operators:
     forms: [out]
     dtypes: [floating, int64]
     plan: plan_avg_pool<1>
-    form_backends: [CPU, CUDA]
+    form_backends: [CPU]
     kernels: {CompositeImplicitAutograd: composite::avg_pool1d}
 
   - schema: >-
@@ -90,7 +90,7 @@ operators:
     doc: The means of as many windows as `output_size` says, which cover the image.
     forms: [out]
     plan: plan_global_or_adaptive_pool
-    form_backends: [CPU, CUDA]
+    form_backends: [CPU]
     kernels: {CompositeImplicitAutograd: composite::adaptive_avg_pool2d}
 
   - schema: adaptive_avg_pool1d(Tensor self, int[1] output_size) -> Tensor
@@ -98,7 +98,7 @@ operators:
     doc: The means of as many windows as `output_size` says, which cover the last dimension.
     forms: [out]
     plan: plan_adaptive_pool(1, self, output_size)
-    form_backends: [CPU, CUDA]
+    form_backends: [CPU]
     kernels: {CompositeImplicitAutograd: composite::adaptive_avg_pool1d}
 
   - schema: >-

@@ -19,7 +19,7 @@ operators:
     forms: [out]
     dtypes: [numeric, complex, uint16, uint32, uint64, float8_e4m3fn, float8_e5m2]
     plan: plan_edge_padding(EdgeMode::Reflect, 1, self, padding)
-    form_backends: [CPU, CUDA]
+    form_backends: [CPU]
     kernels: {CompositeImplicitAutograd: composite::reflection_pad1d}
 
   - schema: replication_pad2d(Tensor self, SymInt[4] padding) -> Tensor
@@ -38,7 +38,7 @@ operators:
     forms: [out]
     dtypes: [numeric, complex, uint16, uint32, uint64, float8_e4m3fn, float8_e5m2]
     plan: plan_edge_padding(EdgeMode::Replicate, 1, self, padding)
-    form_backends: [CPU, CUDA]
+    form_backends: [CPU]
     kernels: {CompositeImplicitAutograd: composite::replication_pad1d}
 
   - schema: upsample_nearest2d(Tensor self, SymInt[2] output_size, float? scales_h=None, float? scales_w=None) -> Tensor
@@ -59,7 +59,7 @@ operators:
     forms: [out]
     dtypes: [floating, uint8]
     plan: plan_resize(Interpolation::Nearest, input, checked_resizing(input, output_size, scale_factors))
-    form_backends: [CPU, CUDA]
+    form_backends: [CPU]
     kernels: {CompositeImplicitAutograd: composite::upsample_nearest2d}
 
   - schema: >-
@@ -85,7 +85,7 @@ operators:
     dtypes: [floating, uint8]
     plan: >-
       plan_resize(Interpolation::Linear, input, checked_resizing(input, output_size, scale_factors), align_corners)
-    form_backends: [CPU, CUDA]
+    form_backends: [CPU]
     kernels: {CompositeImplicitAutograd: composite::upsample_bilinear2d}
 
   - schema: >-

@@ -6,6 +6,7 @@
 #include "core/dispatcher/reclaim.h"
 #include "core/registry/diagnostics.h"
 #include "core/registry/operator_tags.h"
+#include "core/registry/override_counts.h"
 #include "core/registry/tables.h"
 #include "core/registry/validation.h"
 #include "core/registry/watchers.h"
@@ -239,6 +240,7 @@ class Registry::Commit {
   void swap_table(Slot& slot, const Table* table) {
     const Table* old = slot.table.exchange(table);
     if (old == awaiting_table()) old = slot.suspended_table;
+    count_overrides(*old, *table);
     if (old != removed_table()) retired_->tables.push_back(own_table(old));
   }
 

@@ -3,6 +3,7 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include <opyard/detail/overrides.h>
 #include <opyard/detail/planned_kernels.h>
 #include <opyard/kernel/overlap.h>
 #include <opyard/kernel/promotion.h>
@@ -158,10 +159,11 @@ const OperatorSlot& functional_slot(const Forms& forms) {
 }
 
 /// Whether a call of the functional operator could reach a kernel that its plan and fill do not stand for.
-bool is_overridden(const OperatorSlot& slot, std::span<const ValueView> inputs) {
+bool is_overridden(const Forms& forms, const OperatorSlot& slot, std::span<const ValueView> inputs) {
   std::uint64_t keys = 0;
   for (const ValueView& input : inputs) keys |= keys_of(input);
   keys = this_thread.apply(keys);
+  if (forms.skips_calls) return (keys_overridden_anywhere() & keys) != 0;
   const CallScope scope(slot, keys);
   return (scope.table().facts().overridden_keys & keys) != 0;
 }
@@ -184,7 +186,7 @@ void run_form(const Forms& forms, BoxedCall& call, CopyResult copy) {
     inputs = with_dtype;
   }
 
-  if (forms.fill != nullptr && !is_overridden(slot, inputs)) {
+  if (forms.fill != nullptr && !is_overridden(forms, slot, inputs)) {
     forms.fill(inputs.data(), targets);
   } else {
     Value results[max_results];

@@ -214,6 +214,19 @@ TEST_CASE("a refused call writes nothing, and resizes nothing") {
   check_elements(out, {7, 8});
 }
 
+TEST_CASE("an override serves the forms of the composites that call its operator") {
+  const Tensor x = sample({4, 4}, Float32);
+  const Tensor out = empty({4, 4});
+  {
+    Library library("aten");
+    library.impl("mm", key("CPU"),
+                 [](const Tensor& self, const Tensor& /*mat2*/) { return full_like(self, 7); });
+    check_elements(matmul_out(out, x, x), Numbers(16, 7));
+    check_elements(linear_out(out.zero_(), x, x), Numbers(16, 7));
+  }
+  check_out(mm(x, x), [&](const Tensor& target) { matmul_out(target, x, x); });
+}
+
 TEST_CASE("an override of an operator serves its forms, and finds its argument as it was") {
   const Tensor start = sample({41, 53}, Float32);
   int calls = 0;

@@ -135,10 +135,11 @@ class KernelWriter {
     const auto dtype = std::ranges::find_if(arguments, [](const Argument& argument) {
       return argument.name == "dtype" && argument.type.spelling() == "ScalarType?";
     });
-    return text + fmt::format("static constinit opyard::detail::Forms {}{{\"{}::{}\", {}, {}}};\n",
+    return text + fmt::format("static constinit opyard::detail::Forms {}{{\"{}::{}\", {}, {}, {}}};\n",
                               op_->identifier(backend.empty() ? "forms" : "forms_on_" + backend),
                               catalog_->name_space, op_->schema.name, fill,
-                              dtype == arguments.end() ? -1 : dtype - arguments.begin());
+                              dtype == arguments.end() ? -1 : dtype - arguments.begin(),
+                              op_->plan && op_->plan->serves_only_forms);
   }
 
  private:

@@ -50,7 +50,8 @@ struct Forms {
   /// Plans and fills, given its arguments. Without this, or where that operator is overridden, a form calls
   /// the operator and copies.
   void (*fill)(const ValueView* args, Destination& destination) = nullptr;
-  int dtype_argument = -1;  ///< The position of `ScalarType? dtype`, which `out` decides.
+  int dtype_argument = -1;   ///< The position of `ScalarType? dtype`, which `out` decides.
+  bool skips_calls = false;  ///< The fill stands for a composite kernel, and so for whatever that would call.
   mutable std::atomic<const OperatorSlot*> slot = nullptr;  ///< Found by the first call.
 };
 
