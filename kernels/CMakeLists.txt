@@ -73,7 +73,7 @@ set_source_files_properties(
   cpu/convolution_unfolded.cpp
   cpu/cumsum.cpp
   cpu/image_maps.cpp
-  cpu/indexing.cpp
+  cpu/indexing_masks.cpp
   cpu/patch.cpp
   cpu/pooling_loops.cpp
   cpu/reductions.cpp

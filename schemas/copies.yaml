@@ -1,4 +1,5 @@
-includes: [kernels/composite/copies.h, kernels/cpu/copies.h, kernels/cuda/copies.h]
+includes: [kernels/plans/copies.h]
+declare_kernels: true
 operators:
   - schema: copy_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)
     inputs: any
@@ -37,7 +38,7 @@ operators:
 
   - schema: contiguous(Tensor(a) self, *, MemoryFormat memory_format=contiguous_format) -> Tensor(a)
     inputs: any
-    doc: "`self` if it lies in this format with no gaps, and otherwise a copy that does."
+    doc: "`self` if it is dense in this format, and otherwise a copy that is."
     tags: [keeps_dims]
     method: true
     kernels: {CompositeImplicitAutograd: composite::contiguous}
@@ -47,6 +48,9 @@ operators:
     doc: Sets every element to `value`, which must fit the dtype.
     tags: [overwrites, pointwise_copy]
     method: true
+    dtypes: all
+    plan: plan_fill
+    backends: [CPU, CUDA]
     kernels: {CompositeExplicitAutograd: composite::fill_in_place}
     derivative: {self: zeros_like(grad)}
 

@@ -1,4 +1,5 @@
-includes: [kernels/composite/composite.h, kernels/composite/factories.h, kernels/plans/copies.h]
+includes: [kernels/plans/copies.h]
+declare_kernels: true
 operators:
   - schema: >-
       empty.memory_format(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None,

@@ -1,12 +1,10 @@
 includes:
-  - kernels/composite/gradients.h
-  - kernels/composite/indexing.h
   - kernels/cpu/indexing.h
   - kernels/cuda/indexing.h
   - kernels/derivatives/factories.h
   - kernels/derivatives/indexing.h
   - kernels/derivatives/logic.h
-  - kernels/plans/indexing.h
+declare_kernels: true
 operators:
   - schema: gather(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor
     inputs: index = index([min(n, 1)..n for n in self.shape], size(self, dim)); sparse_grad = False
@@ -14,7 +12,9 @@ operators:
     tags: [checks_elements, partial_access]
     method: true
     forms: [out]
-    kernels: {CPU: CpuIndexing::gather, CUDA: CudaIndexing::gather, Meta: meta::gather}
+    dtypes: all
+    plan: plan_gather(self, dim, index)
+    backends: [CPU, CUDA]
     derivative:
       self: autograd::picked_gradient(grad, self_meta, dim, index)
 
@@ -24,7 +24,9 @@ operators:
     tags: [checks_elements, partial_access]
     method: true
     forms: [out]
-    kernels: {CPU: CpuIndexing::index_select, CUDA: CudaIndexing::index_select, Meta: meta::index_select}
+    dtypes: all
+    plan: plan_index_select
+    backends: [CPU, CUDA]
     derivative:
       self: index_add(autograd::zeros_of(self_meta.sizes(), grad), dim, index, grad)
 
@@ -43,10 +45,10 @@ operators:
     doc: The row of the matrix `weight` for each of `indices`. The other arguments concern only its gradient.
     tags: [checks_elements, partial_access]
     forms: [out]
-    kernels:
-      CompositeExplicitAutograd: composite::embedding
-      CPU: CpuIndexing::embedding
-      CUDA: CudaIndexing::embedding
+    dtypes: all
+    plan: plan_embedding(weight, indices)
+    backends: [CPU, CUDA]
+    kernels: {CompositeExplicitAutograd: composite::embedding}
     derivative:
       weight: embedding_dense_backward(grad, indices, weight_meta.size(0), padding_idx, scale_grad_by_freq)
 
@@ -59,7 +61,9 @@ operators:
     tags: [checks_elements, dynamic_output_shape, partial_access]
     method: true
     forms: [out]
-    kernels: {CPU: CpuIndexing::index, CUDA: CudaIndexing::index, Meta: meta::index}
+    dtypes: all
+    plan: plan_index(self, indices, find_positions)
+    backends: [CPU, CUDA]
     derivative:
       self: index_put(autograd::zeros_of(self_meta.sizes(), grad), indices, grad, true)
 
@@ -69,7 +73,9 @@ operators:
     tags: [checks_elements, partial_access]
     method: true
     forms: [inplace, out]
-    kernels: {CPU: CpuIndexing::index_put, CUDA: CudaIndexing::index_put, Meta: meta::index_put}
+    dtypes: all
+    plan: plan_index_put
+    backends: [CPU, CUDA]
     derivative:
       self: "accumulate ? grad : index_put(grad, indices, autograd::zeros_of({}, grad))"
       values: autograd::put_gradient(grad, indices, accumulate)
@@ -82,7 +88,9 @@ operators:
     tags: [checks_elements, partial_access]
     method: true
     forms: [inplace, out]
-    kernels: {CPU: CpuIndexing::scatter, CUDA: CudaIndexing::scatter, Meta: meta::scatter}
+    dtypes: all
+    plan: plan_scatter(self, dim, index, src, ScatterMode::Replace)
+    backends: [CPU, CUDA]
     derivative:
       self: scatter(grad, dim, index, 0)
       src: autograd::scattered_gradient(grad, src_meta, dim, index, false)
@@ -93,6 +101,9 @@ operators:
     tags: [checks_elements, partial_access]
     method: true
     forms: [inplace, out]
+    dtypes: all
+    plan: plan_scatter_value
+    backends: [CPU, CUDA]
     kernels: {CompositeExplicitAutograd: composite::scatter_value}
     derivative:
       self: scatter(grad, dim, index, 0)
@@ -103,7 +114,8 @@ operators:
     tags: [checks_elements, partial_access]
     method: true
     forms: [inplace, out]
-    kernels: {CPU: CpuIndexing::scatter_add, CUDA: CudaIndexing::scatter_add, Meta: meta::scatter_add}
+    plan: plan_scatter(self, dim, index, src, ScatterMode::Sum)
+    backends: [CPU, CUDA]
     derivative:
       self: grad
       src: autograd::scattered_gradient(grad, src_meta, dim, index, true)
@@ -116,7 +128,8 @@ operators:
     tags: [checks_elements, partial_access]
     method: true
     forms: [inplace, out]
-    kernels: {CPU: CpuIndexing::scatter_reduce, CUDA: CudaIndexing::scatter_reduce, Meta: meta::scatter_reduce}
+    plan: plan_scatter_reduce
+    backends: [CPU, CUDA]
     derivative:
       self, src: autograd::scatter_reduce_gradients(grad, self, dim, index, src, reduce, include_self, result)
 
@@ -126,7 +139,9 @@ operators:
     tags: [checks_elements]
     method: true
     forms: [inplace, out]
-    kernels: {CPU: cpu::masked_scatter, CUDA: cuda::masked_scatter, Meta: meta::masked_scatter}
+    dtypes: all
+    plan: plan_masked_scatter
+    backends: [CPU, CUDA]
     derivative:
       self: autograd::except_where(mask, grad)
       source: autograd::masked_source_gradient(grad, source_meta, mask)

@@ -1,10 +1,5 @@
-includes:
-  - kernels/composite/joins.h
-  - kernels/cpu/copies.h
-  - kernels/cuda/copies.h
-  - kernels/derivatives/factories.h
-  - kernels/derivatives/joins.h
-  - kernels/plans/shapes.h
+includes: [kernels/derivatives/factories.h, kernels/derivatives/joins.h, kernels/plans/joins.h]
+declare_kernels: true
 operators:
   - schema: cat(Tensor[] tensors, int dim=0) -> Tensor
     inputs: >-
@@ -13,6 +8,9 @@ operators:
     doc: Joins tensors along `dim`, with type promotion.
     tags: [keeps_dims]
     forms: [out]
+    dtypes: all
+    plan: plan_cat
+    backends: [CPU, CUDA]
     kernels: {CompositeExplicitAutograd: composite::cat}
     derivative:
       tensors: autograd::cat_gradients(grad, tensors_meta, dim)
@@ -21,6 +19,9 @@ operators:
     inputs: shape = sizes(0..4); dim = -len(shape) - 1..len(shape); tensors = [shape] * (1..3)
     doc: Joins tensors of one shape along a new dimension.
     forms: [out]
+    dtypes: all
+    plan: plan_stack
+    backends: [CPU, CUDA]
     kernels: {CompositeExplicitAutograd: composite::stack}
     derivative:
       tensors: unbind(grad, dim)
@@ -64,7 +65,9 @@ operators:
     inputs: any
     doc: A copy with the order along each of `dims` reversed.
     method: true
-    kernels: {CPU: cpu::flip, CUDA: cuda::flip, Meta: meta::flip}
+    dtypes: all
+    plan: plan_flip
+    backends: [CPU, CUDA]
     derivative:
       self: flip(grad, dims)
 
@@ -73,7 +76,9 @@ operators:
     doc: Each matrix with zeros above the diagonal `diagonal`.
     method: true
     forms: [inplace, out]
-    kernels: {CPU: cpu::tril, CUDA: cuda::tril, Meta: meta::tril}
+    dtypes: all
+    plan: plan_triangle(self, diagonal, /*keeps_lower=*/true)
+    backends: [CPU, CUDA]
     derivative:
       self: tril(grad, diagonal)
 
@@ -82,6 +87,8 @@ operators:
     doc: Each matrix with zeros below the diagonal `diagonal`.
     method: true
     forms: [inplace, out]
-    kernels: {CPU: cpu::triu, CUDA: cuda::triu, Meta: meta::triu}
+    dtypes: all
+    plan: plan_triangle(self, diagonal, /*keeps_lower=*/false)
+    backends: [CPU, CUDA]
     derivative:
       self: triu(grad, diagonal)

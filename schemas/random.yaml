@@ -1,11 +1,14 @@
-includes: [kernels/composite/random.h, kernels/cpu/random.h, kernels/cuda/random.h, kernels/plans/random.h]
+includes: [kernels/plans/random.h]
+declare_kernels: true
 operators:
   - schema: uniform_(Tensor(a!) self, float from=0, float to=1, *, Generator? generator=None) -> Tensor(a!)
     inputs: from = -2..0; to = 1..3
     doc: Fills `self` with numbers drawn evenly from `from` up to, but not including, `to`.
     tags: [keeps_dims, nondeterministic_seeded, overwrites]
     method: true
-    kernels: {CPU: cpu::uniform, CUDA: cuda::uniform, Meta: meta::uniform}
+    dtypes: floating
+    plan: plan_uniform
+    backends: [CPU, CUDA]
     derivative: {self: zeros_like(grad)}
 
   - schema: normal_(Tensor(a!) self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor(a!)
@@ -13,7 +16,9 @@ operators:
     doc: Fills `self` with numbers drawn from a normal distribution.
     tags: [keeps_dims, nondeterministic_seeded, overwrites]
     method: true
-    kernels: {CPU: cpu::normal, CUDA: cuda::normal, Meta: meta::normal}
+    dtypes: floating
+    plan: plan_normal
+    backends: [CPU, CUDA]
     derivative: {self: zeros_like(grad)}
 
   - schema: random_.from(Tensor(a!) self, int from, int? to, *, Generator? generator=None) -> Tensor(a!)
@@ -23,7 +28,8 @@ operators:
       holds every integer.
     tags: [keeps_dims, nondeterministic_seeded, overwrites]
     method: true
-    kernels: {CPU: cpu::random_integers, CUDA: cuda::random_integers, Meta: meta::random_integers}
+    plan: plan_integers
+    backends: [CPU, CUDA]
     derivative: {self: zeros_like(grad)}
 
   - schema: >-
@@ -130,6 +136,8 @@ operators:
     inputs: p = 0 | 0.5 | 1
     doc: Sets each element to 1 with the probability `p`, and otherwise to 0.
     tags: [keeps_dims, nondeterministic_seeded, overwrites]
+    plan: plan_bernoulli
+    backends: [CPU]
     kernels: {CompositeExplicitAutograd: composite::bernoulli}
     derivative: {self: zeros_like(grad)}
 

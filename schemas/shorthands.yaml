@@ -1,4 +1,4 @@
-includes: [kernels/composite/shorthands.h]
+declare_kernels: true
 operators:
   - schema: _unsafe_view(Tensor self, SymInt[] size) -> Tensor
     inputs: like view
@@ -105,12 +105,12 @@ operators:
   - schema: max.other(Tensor self, Tensor other) -> Tensor
     doc: "`maximum`."
     tags: [pointwise]
-    kernels: {CompositeImplicitAutograd: opyard::maximum}
+    kernels: {CompositeImplicitAutograd: maximum}
 
   - schema: min.other(Tensor self, Tensor other) -> Tensor
     doc: "`minimum`."
     tags: [pointwise]
-    kernels: {CompositeImplicitAutograd: opyard::minimum}
+    kernels: {CompositeImplicitAutograd: minimum}
 
   - schema: __and__.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`bitwise_and`."

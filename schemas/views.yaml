@@ -1,8 +1,5 @@
-includes:
-  - kernels/composite/composite.h
-  - kernels/composite/gradients.h
-  - kernels/composite/views.h
-  - kernels/derivatives/views.h
+includes: [kernels/derivatives/views.h]
+declare_kernels: true
 operators:
   - schema: view(Tensor(a) self, SymInt[] size) -> Tensor(a)
     inputs: >-

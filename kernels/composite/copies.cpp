@@ -1,4 +1,4 @@
-#include "kernels/composite/copies.h"
+// Copies, conversions and fills, for every backend. They need only its memory and its copies of bytes.
 
 #include <algorithm>
 
@@ -14,7 +14,7 @@
 #include <opyard/ops/arithmetic.h>
 
 #include "kernels/composite/factories.h"
-#include "kernels/cpu/copies.h"
+#include "kernels/plans/copies.h"
 #include "kernels/plans/shapes.h"
 #include "kernels/plans/strides.h"
 
@@ -22,6 +22,15 @@ namespace opyard::kernels::composite {
 namespace {
 
 Tensor on_cpu(const Tensor& tensor) { return tensor.device().is_cpu() ? tensor : copy_to(tensor, Device()); }
+
+/// Runs just the CPU's kernel, since a backend that the thread includes would bring a call back here.
+void copy_on_cpu(const Tensor& self, const Tensor& src) {
+  static const auto copy =
+      find_operator("aten::copy_").typed<const Tensor&(const Tensor&, const Tensor&, bool)>();
+  // Another handle, so that the version of `self` rises only once.
+  const Tensor target = from_blob(self.raw_data(), self.sizes(), {self.dtype(), Device(), self.strides()});
+  copy.redispatch(target.keys(), target, src, false);
+}
 
 bool is_in_format(const Tensor& self, MemoryFormat format) {
   if (format == MemoryFormat::Contiguous) return self.is_contiguous();
@@ -38,7 +47,7 @@ void check_one_element(const Tensor& self) {
 
 }  // namespace
 
-Tensor assign(const Tensor& self, const Tensor& src, bool /*non_blocking*/) {
+const Tensor& assign(const Tensor& self, const Tensor& src, bool /*non_blocking*/) {
   check_copy(self, src);
   if (self.numel() == 0 || self.device().type() == DeviceType::Meta) return self;
   if (self.dtype() == src.dtype() && self.sizes() == src.sizes() && self.strides() == src.strides()) {
@@ -47,8 +56,7 @@ Tensor assign(const Tensor& self, const Tensor& src, bool /*non_blocking*/) {
   }
   // A backend moves only runs of bytes, so the CPU converts, broadcasts and rearranges.
   const Tensor staged = self.device().is_cpu() ? self : make_like(self, self.dtype(), Device());
-  // Not dispatched, since a backend that the thread includes would bring the call back here.
-  cpu::assign(staged, on_cpu(src), false);
+  copy_on_cpu(staged, on_cpu(src));
   if (!staged.is_same(self)) copy_into(self, staged);
   return self;
 }
@@ -81,9 +89,9 @@ Tensor contiguous(const Tensor& self, MemoryFormat memory_format) {
   return is_in_format(self, memory_format) ? self : opyard::clone(self, memory_format);
 }
 
-Tensor fill_in_place(const Tensor& self, Scalar value) {
+const Tensor& fill_in_place(const Tensor& self, Scalar value) {
   check_sign("value", value, self.dtype());
-  const Tensor element = fill_element("value", value, self);
+  const Tensor element = checked_element("value", value, fill_dtype(self.dtype(), self.numel()));
   // An expanded tensor can be filled, by writing each of its places once.
   opyard::copy_(unexpanded(self), element);
   return self;
@@ -94,7 +102,7 @@ Tensor fill(const Tensor& self, Scalar value) {
   return filled(make_like(self, self.dtype(), self.device()), "value", value);
 }
 
-Tensor zero_in_place(const Tensor& self) {
+const Tensor& zero_in_place(const Tensor& self) {
   opyard::fill_(self, 0);
   return self;
 }

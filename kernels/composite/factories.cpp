@@ -7,7 +7,6 @@
 #include <opyard/library.h>
 #include <opyard/ops/arithmetic.h>
 
-#include "kernels/composite/composite.h"
 #include "kernels/plans/copies.h"
 #include "kernels/plans/shapes.h"
 
@@ -15,7 +14,7 @@ namespace opyard::kernels::composite {
 namespace {
 
 Tensor identity(const Factory& factory, std::int64_t n, std::int64_t m) {
-  if (n < 0 || m < 0) OPYARD_FAIL("a matrix cannot have {} rows and {} columns", n, m);
+  OPYARD_CHECK(n >= 0 && m >= 0, "a matrix cannot have {} rows and {} columns", n, m);
   Tensor result = filled(factory.make({n, m}), "value", 0);
   filled(make_view(result, {std::min(n, m)}, {checked_sum(m, 1)}, 0), "value", 1);
   return result;
@@ -24,7 +23,7 @@ Tensor identity(const Factory& factory, std::int64_t n, std::int64_t m) {
 }  // namespace
 
 Tensor filled(Tensor result, std::string_view name, Scalar value) {
-  opyard::copy_(result, fill_element(name, value, result));
+  opyard::copy_(result, checked_element(name, value, fill_dtype(result.dtype(), result.numel())));
   return result;
 }
 

@@ -2,18 +2,25 @@
 
 #include <opyard/aten/ops/_to_copy.h>
 #include <opyard/aten/ops/add.h>
+#include <opyard/aten/ops/clamp.h>
+#include <opyard/aten/ops/div.h>
+#include <opyard/aten/ops/eq.h>
 #include <opyard/aten/ops/expand.h>
 #include <opyard/aten/ops/index_select.h>
+#include <opyard/aten/ops/masked_fill.h>
+#include <opyard/aten/ops/ones.h>
 #include <opyard/aten/ops/reshape.h>
 #include <opyard/aten/ops/scatter.h>
 #include <opyard/aten/ops/scatter_add.h>
 #include <opyard/aten/ops/view.h>
+#include <opyard/aten/ops/zeros.h>
 #include <opyard/aten/ops/zeros_like.h>
 #include <opyard/kernel/check.h>
-#include <opyard/library.h>
-#include <opyard/ops/arithmetic.h>
+#include <opyard/tensor/memory.h>
 
+#include "kernels/composite/precision.h"
 #include "kernels/plans/arithmetic.h"
+#include "kernels/plans/gradients.h"
 #include "kernels/plans/indexing.h"
 #include "kernels/plans/scalar_cast.h"
 #include "kernels/plans/shapes.h"
@@ -22,16 +29,14 @@ namespace opyard::kernels::composite {
 
 Tensor embedding(const Tensor& weight, const Tensor& indices, std::int64_t /*padding_idx*/,
                  bool /*scale_grad_by_freq*/, bool /*sparse*/) {
-  const Dims sizes = embedding_sizes(weight, indices);
+  const Dims sizes = plan_embedding(weight, indices).result.sizes;
   const Tensor list = indices.dim() <= 1 ? indices : opyard::reshape(indices, {indices.numel()});
   return opyard::view(opyard::index_select(weight, 0, list), sizes);
 }
 
 Tensor scatter_value(const Tensor& self, std::int64_t dim, const Tensor& index, Scalar value) {
-  // As in PyTorch, a value that is written nowhere need not fit.
-  if (index.numel() == 0) value = 0;
-  check_sign("value", value, self.dtype());
-  Tensor element = checked_element("value", value, self.dtype());
+  Tensor element =
+      checked_element("value", plan_scatter_value(self, dim, index, value).values.number, self.dtype());
   if (!self.device().is_cpu()) element = opyard::_to_copy(element, {.device = self.device()});
   return opyard::scatter(self, dim, index, make_view(element, index.sizes(), Dims(index.dim(), 0), 0));
 }
@@ -46,6 +51,33 @@ Tensor index_add(const Tensor& self, std::int64_t dim, const Tensor& index, cons
   if (self.dim() > 0) sizes[along] = index.numel();
   const Tensor positions = opyard::expand(opyard::reshape(moved_beside(index, self), sizes), source.sizes());
   return scatter_sums("index", self, along, positions, terms);
+}
+
+Tensor embedding_backward(const Tensor& grad_output, const Tensor& indices, std::int64_t num_weights,
+                          std::int64_t padding_idx, bool scale_grad_by_freq) {
+  check_positions("indices", indices, grad_output);
+  Dims sizes(indices.sizes());
+  sizes.push_back(grad_output.dim() == 0 ? 1 : grad_output.size(-1));
+  check_gradient("grad_output", grad_output, sizes);
+  OPYARD_CHECK(num_weights >= 0, "'num_weights' is {}, but must not be negative", num_weights);
+
+  const Tensor rows = opyard::reshape(moved_beside(indices, grad_output), {indices.numel(), 1});
+  const auto sum_by_row = [&](const Tensor& terms) {
+    // These zeros take no memory, since whatever is scattered into is copied first.
+    const Tensor blank =
+        opyard::expand(opyard::zeros({}, {terms.dtype(), terms.device()}), {num_weights, terms.size(1)});
+    return scatter_sums("indices", blank, 0, opyard::expand(rows, terms.sizes()), terms);
+  };
+  Tensor terms = opyard::reshape(widened(grad_output), {indices.numel(), grad_output.size(-1)});
+  if (padding_idx >= 0 && padding_idx < num_weights) {
+    terms = opyard::masked_fill(terms, opyard::eq(rows, padding_idx), 0);
+  }
+  Tensor sums = sum_by_row(terms);
+  if (scale_grad_by_freq) {
+    const Tensor counts = sum_by_row(opyard::ones(rows.sizes(), {ScalarType::Int64, rows.device()}));
+    sums = opyard::div(sums, opyard::clamp(counts, 1));
+  }
+  return as(sums, grad_output.dtype());
 }
 
 Tensor scatter_sums(std::string_view name, const Tensor& self, std::size_t dim, const Tensor& index,

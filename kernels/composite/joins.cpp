@@ -1,18 +1,14 @@
-#include "kernels/composite/joins.h"
+// Tensors put together from others, for every backend, through views and `copy_`.
+
+#include "kernels/plans/joins.h"
 
 #include <algorithm>
-#include <vector>
 
-#include <opyard/aten/ops/add.h>
-#include <opyard/aten/ops/cat.h>
 #include <opyard/aten/ops/clone.h>
 #include <opyard/aten/ops/copy.h>
 #include <opyard/aten/ops/view.h>
 #include <opyard/kernel/check.h>
-#include <opyard/kernel/dims.h>
-#include <opyard/kernel/promotion.h>
-#include <opyard/library.h>
-#include <opyard/ops/arithmetic.h>
+#include <opyard/tensor/memory.h>
 
 #include "kernels/composite/factories.h"
 #include "kernels/composite/views.h"
@@ -21,32 +17,15 @@
 namespace opyard::kernels::composite {
 namespace {
 
-void check_joinable(TensorList tensors) {
-  if (tensors.empty()) OPYARD_FAIL("'tensors' must hold at least one tensor");
+Tensor join(const JoinPlan& plan, TensorList tensors) {
+  Tensor result = plan.result.allocate();
+  std::int64_t start = 0;
   for (const Tensor& tensor : tensors) {
-    OPYARD_CHECK(tensor.device() == tensors[0].device(),
-                 "'tensors' are on {} and {}. Move them to one device.", tensors[0].device().to_string(),
-                 tensor.device().to_string());
+    if (tensor.numel() == 0) continue;
+    opyard::copy_(plan.part(result, tensor, start), tensor);
+    start += plan.length_of(tensor);
   }
-}
-
-/// `cat` passes over a tensor of shape [0], whatever the shapes of the others.
-bool takes_part(const Tensor& tensor) { return tensor.dim() != 1 || tensor.numel() != 0; }
-
-Dims joined_sizes(TensorList tensors, const Tensor& model, std::size_t dim) {
-  Dims sizes(model.sizes());
-  std::int64_t total = 0;
-  for (std::size_t i = 0; i < tensors.size(); ++i) {
-    if (!takes_part(tensors[i])) continue;
-    const IntList own = tensors[i].sizes();
-    if (own.size() == sizes.size()) sizes[dim] = own[dim];
-    OPYARD_CHECK(own == IntList(sizes),
-                 "'tensors[{}]' has shape {}, but may differ from {} only in dimension {}", i, own,
-                 model.sizes(), dim);
-    total = checked_sum(total, own[dim]);
-  }
-  sizes[dim] = total;
-  return sizes;
+  return result;
 }
 
 void write_part(const Tensor& part, const Tensor& src) {
@@ -57,51 +36,16 @@ void write_part(const Tensor& part, const Tensor& src) {
 
 }  // namespace
 
-Tensor cat(TensorList tensors, std::int64_t dim) {
-  check_joinable(tensors);
-  ScalarType dtype = tensors[0].dtype();
-  MemoryFormat format = apparent_format(tensors[0]);
-  for (const Tensor& tensor : tensors) {
-    OPYARD_CHECK(tensor.dim() != 0, "'tensors' holds a 0-dim tensor. Use aten::stack.");
-    dtype = promote(dtype, tensor.dtype());
-    if (apparent_format(tensor) != format) format = MemoryFormat::Contiguous;
-  }
-  const Factory factory{.dtype = dtype, .device = tensors[0].device()};
-  const auto model = std::ranges::find_if(tensors, takes_part);
-  if (model == tensors.end()) return factory.make({0});
+Tensor cat(TensorList tensors, std::int64_t dim) { return join(plan_cat(tensors, dim), tensors); }
 
-  const std::size_t along = checked_dim("dim", dim, model->dim());
-  Tensor result = factory.make(joined_sizes(tensors, *model, along), format);
-  std::int64_t start = 0;
-  for (const Tensor& tensor : tensors) {
-    if (tensor.numel() == 0) continue;
-    opyard::copy_(narrow(result, along, start, tensor.sizes()[along]), tensor);
-    start += tensor.sizes()[along];
-  }
-  return result;
-}
-
-Tensor stack(TensorList tensors, std::int64_t dim) {
-  check_joinable(tensors);
-  check_rank(tensors[0].sizes().size() + 1);
-  checked_dim("dim", dim, tensors[0].dim() + 1);
-  std::vector<Tensor> layers;
-  layers.reserve(tensors.size());
-  for (const Tensor& tensor : tensors) {
-    OPYARD_CHECK(tensor.sizes() == tensors[0].sizes(),
-                 "'tensors[{}]' has shape {}, but all must have the shape of the first, {}", layers.size(),
-                 tensor.sizes(), tensors[0].sizes());
-    layers.push_back(composite::unsqueeze(tensor, dim));
-  }
-  return opyard::cat(layers, dim);
-}
+Tensor stack(TensorList tensors, std::int64_t dim) { return join(plan_stack(tensors, dim), tensors); }
 
 Tensor repeat(const Tensor& self, IntList repeats) {
   check_rank(repeats.size());
-  if (repeats.size() < self.sizes().size() || std::ranges::any_of(repeats, [](auto n) { return n < 0; })) {
-    OPYARD_FAIL("'repeats' is {}, but needs a count of 0 or more for each dimension of the shape {}", repeats,
-                self.sizes());
-  }
+  OPYARD_CHECK(
+      repeats.size() >= self.sizes().size() && std::ranges::all_of(repeats, [](auto n) { return n >= 0; }),
+      "'repeats' is {}, but needs a count of 0 or more for each dimension of the shape {}", repeats,
+      self.sizes());
   const std::size_t added = repeats.size() - self.sizes().size();
   Dims sizes(repeats);
   for (std::size_t i = added; i < sizes.size(); ++i) {

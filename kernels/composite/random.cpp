@@ -1,4 +1,4 @@
-#include "kernels/composite/random.h"
+// Random tensors and dropout, for every backend that has `uniform_`, `normal_` and `random_.from`.
 
 #include <limits>
 
@@ -8,13 +8,16 @@
 #include <opyard/aten/ops/argmax.h>
 #include <opyard/aten/ops/clone.h>
 #include <opyard/aten/ops/copy.h>
+#include <opyard/aten/ops/div.h>
 #include <opyard/aten/ops/ge.h>
+#include <opyard/aten/ops/gt.h>
 #include <opyard/aten/ops/item.h>
 #include <opyard/aten/ops/log.h>
 #include <opyard/aten/ops/logical_and.h>
-#include <opyard/aten/ops/min.h>
+#include <opyard/aten/ops/lt.h>
 #include <opyard/aten/ops/mul.h>
 #include <opyard/aten/ops/native_dropout.h>
+#include <opyard/aten/ops/neg.h>
 #include <opyard/aten/ops/normal.h>
 #include <opyard/aten/ops/ones_like.h>
 #include <opyard/aten/ops/rand_like.h>
@@ -27,20 +30,13 @@
 #include <opyard/aten/ops/unsqueeze.h>
 #include <opyard/kernel/check.h>
 #include <opyard/kernel/dims.h>
-#include <opyard/kernel/overlap.h>
-#include <opyard/ops/arithmetic.h>
 #include <opyard/tensor/memory.h>
 
-#include "kernels/composite/factories.h"
+#include "kernels/plans/factories.h"
 #include "kernels/plans/random.h"
 
 namespace opyard::kernels::composite {
 namespace {
-
-Tensor with_integers(const Tensor& result, std::int64_t low, std::int64_t high) {
-  integers_between(low, high, result.dtype());  // So that an error names `op`.
-  return opyard::random_(result, low, high);
-}
 
 Tensor permutation(Factory factory, std::int64_t n, const std::optional<Generator>& generator) {
   factory.dtype = factory.dtype.value_or(ScalarType::Int64);
@@ -66,10 +62,6 @@ Tensor permutation(Factory factory, std::int64_t n, const std::optional<Generato
   }
   if (!is_direct) opyard::copy_(result, shuffled);
   return result;
-}
-
-void check_probability(double p) {
-  if (!(p >= 0 && p <= 1)) OPYARD_FAIL("'p' must be from 0 to 1, not {}", p);
 }
 
 }  // namespace
@@ -99,21 +91,21 @@ Tensor randn_like(const Tensor& self, std::optional<ScalarType> dtype, std::opti
 Tensor randint(std::int64_t high, IntList size, std::optional<ScalarType> dtype, std::optional<Layout> layout,
                std::optional<Device> device, std::optional<bool> pin_memory) {
   const Factory factory{dtype.value_or(ScalarType::Int64), layout, device, pin_memory};
-  return with_integers(factory.make(size), 0, high);
+  return opyard::random_(factory.make(size), 0, high);
 }
 
 Tensor randint_low(std::int64_t low, std::int64_t high, IntList size, std::optional<ScalarType> dtype,
                    std::optional<Layout> layout, std::optional<Device> device,
                    std::optional<bool> pin_memory) {
   const Factory factory{dtype.value_or(ScalarType::Int64), layout, device, pin_memory};
-  return with_integers(factory.make(size), low, high);
+  return opyard::random_(factory.make(size), low, high);
 }
 
 Tensor randint_like(const Tensor& self, std::int64_t high, std::optional<ScalarType> dtype,
                     std::optional<Layout> layout, std::optional<Device> device,
                     std::optional<bool> pin_memory, std::optional<MemoryFormat> memory_format) {
   const Factory factory{dtype, layout, device, pin_memory};
-  return with_integers(factory.like(self, memory_format), 0, high);
+  return opyard::random_(factory.like(self, memory_format), 0, high);
 }
 
 Tensor randint_like_low(const Tensor& self, std::int64_t low, std::int64_t high,
@@ -121,7 +113,7 @@ Tensor randint_like_low(const Tensor& self, std::int64_t low, std::int64_t high,
                         std::optional<Device> device, std::optional<bool> pin_memory,
                         std::optional<MemoryFormat> memory_format) {
   const Factory factory{dtype, layout, device, pin_memory};
-  return with_integers(factory.like(self, memory_format), low, high);
+  return opyard::random_(factory.like(self, memory_format), low, high);
 }
 
 Tensor randperm(std::int64_t n, std::optional<ScalarType> dtype, std::optional<Layout> layout,
@@ -149,40 +141,38 @@ std::tuple<Tensor, Tensor> native_dropout(const Tensor& input, double p, std::op
     return {opyard::clone(input), opyard::ones_like(input, {.dtype = ScalarType::Bool})};
   }
   check_probability(p);
-  OPYARD_CHECK(is_floating_point(input.dtype()), "'input' must be floating point, not {}", input.dtype());
+  check_dtype("input", input.dtype(), dtypes::floating);
   // A half dtype has too few fractions to honour a small probability.
   Tensor kept = opyard::ge(opyard::rand_like(input, {.dtype = ScalarType::Float32}), p);
   return {opyard::mul(opyard::mul(input, kept), p == 1 ? 0 : 1 / (1 - p)), kept};
 }
 
-Tensor bernoulli(const Tensor& self, double p, const std::optional<Generator>& generator) {
-  check_probability(p);
-  check_writable("self", self);
+const Tensor& bernoulli(const Tensor& self, double p, const std::optional<Generator>& generator) {
+  plan_bernoulli(self, p, generator);
   const Tensor fractions = Factory{ScalarType::Float32}.like(self, {});
-  return opyard::copy_(self, opyard::uniform_(fractions, 0, 1, generator) < p);
+  return opyard::copy_(self, opyard::lt(opyard::uniform_(fractions, 0, 1, generator), p));
 }
 
 Tensor multinomial(const Tensor& self, std::int64_t num_samples, bool replacement,
                    const std::optional<Generator>& generator) {
-  if (!is_floating_point(self.dtype()) || self.dim() < 1 || self.dim() > 2 || self.size(-1) == 0) {
-    OPYARD_FAIL(
-        "'self' must be floating point, of shape [classes] or [batch, classes] with a class at least, but "
-        "is {} of shape {}",
-        self.dtype(), self.sizes());
-  }
-  if (num_samples <= 0 || (!replacement && num_samples > self.size(-1))) {
-    OPYARD_FAIL("'num_samples' is {}, but must be positive and, without 'replacement', at most {}",
-                num_samples, self.size(-1));
-  }
+  OPYARD_CHECK(
+      dtypes::floating.contains(self.dtype()) && self.dim() >= 1 && self.dim() <= 2 && self.size(-1) > 0,
+      "'self' must be floating point, of shape [classes] or [batch, classes] with a class at least, but "
+      "is {} of shape {}",
+      self.dtype(), self.sizes());
+  OPYARD_CHECK(num_samples > 0 && (replacement || num_samples <= self.size(-1)),
+               "'num_samples' is {}, but must be positive and, without 'replacement', at most {}",
+               num_samples, self.size(-1));
   Dims sizes(self.sizes());
   sizes[sizes.size() - 1] = num_samples;
   Tensor result = Factory{ScalarType::Int64, {}, self.device()}.make(sizes);
   if (self.numel() == 0 || self.device().type() == DeviceType::Meta) return result;
   const Tensor top = opyard::amax(self, {-1});
-  const Tensor is_scaled = opyard::logical_and(top > 0, top < std::numeric_limits<double>::infinity());
-  if (!opyard::item(opyard::all(opyard::logical_and(is_scaled, opyard::amin(self, {-1}) >= 0))).to_bool()) {
-    OPYARD_FAIL("each row of 'self' must hold finite numbers of 0 or more, and one above 0");
-  }
+  const Tensor is_scaled =
+      opyard::logical_and(opyard::gt(top, 0), opyard::lt(top, std::numeric_limits<double>::infinity()));
+  const Tensor is_valid = opyard::logical_and(is_scaled, opyard::ge(opyard::amin(self, {-1}), 0));
+  OPYARD_CHECK(opyard::item(opyard::all(is_valid)).to_bool(),
+               "each row of 'self' must hold finite numbers of 0 or more, and one above 0");
 
   // The classes race, each with an exponential time at the rate of its weight. The first to arrive are drawn.
   const auto speeds = [&](std::int64_t races) {
@@ -190,7 +180,7 @@ Tensor multinomial(const Tensor& self, std::int64_t num_samples, bool replacemen
     Dims shape(weights.sizes());
     shape[shape.size() - 2] = races;
     const Tensor fractions = make_tensor(shape, ScalarType::Float64, self.device());
-    return weights / -opyard::log(opyard::uniform_(fractions, 0, 1, generator));
+    return opyard::div(weights, opyard::neg(opyard::log(opyard::uniform_(fractions, 0, 1, generator))));
   };
   if (!replacement)
     return opyard::copy_(result, opyard::squeeze(std::get<1>(opyard::topk(speeds(1), num_samples)), -2));

@@ -1,4 +1,4 @@
-#include "kernels/composite/sequences.h"
+#include "kernels/plans/sequences.h"
 
 #include <algorithm>
 
@@ -39,9 +39,10 @@ void generate(const Tensor& result, const formulas::TrianglePlaces& triangle) {
 
 }  // namespace
 
-void fill_sequence(const Sequence& sequence) {
-  if (sequence.result.device().type() == DeviceType::Meta) return;
-  std::visit([&](const auto& formula) { generate(sequence.result, formula); }, sequence.formula);
+/// The CPU computes the elements, and `copy_` delivers them to any backend.
+void run(const SequencePlan& plan, const Tensor& out) {
+  if (out.numel() == 0 || out.device().type() == DeviceType::Meta) return;
+  std::visit([&](const auto& formula) { generate(out, formula); }, plan.formula);
 }
 
 }  // namespace opyard::kernels::composite

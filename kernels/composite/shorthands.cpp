@@ -1,4 +1,4 @@
-#include "kernels/composite/shorthands.h"
+// The operators that only rearrange a call of others.
 
 #include <algorithm>
 #include <vector>
@@ -79,7 +79,9 @@ Tensor unflatten(const Tensor& self, std::int64_t dim, IntList sizes) {
   return opyard::view(self, shape);
 }
 
-Tensor detach_in_place(const Tensor& self) { return self.requires_grad_(false); }
+Tensor itself(const Tensor& self) { return self; }
+
+const Tensor& detach_in_place(const Tensor& self) { return self.requires_grad_(false); }
 
 Tensor to_device(const Tensor& self, Device device, ScalarType dtype, bool non_blocking, bool copy,
                  std::optional<MemoryFormat> memory_format) {
@@ -95,7 +97,7 @@ Tensor to_options(const Tensor& self, std::optional<ScalarType> dtype, std::opti
                    memory_format);
 }
 
-Tensor fill_from_tensor(const Tensor& self, const Tensor& value) {
+const Tensor& fill_from_tensor(const Tensor& self, const Tensor& value) {
   OPYARD_CHECK(value.dim() == 0, "'value' must have no dimensions, but has shape {}. Use copy_.",
                value.sizes());
   return opyard::copy_(self, value);

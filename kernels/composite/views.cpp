@@ -6,7 +6,6 @@
 #include <opyard/ops/arithmetic.h>
 #include <opyard/tensor/memory.h>
 
-#include "kernels/composite/composite.h"
 #include "kernels/composite/views.h"
 #include "kernels/plans/shapes.h"
 #include "kernels/plans/strides.h"

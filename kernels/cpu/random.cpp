@@ -1,16 +1,25 @@
-#include "kernels/cpu/random.h"
+#include "kernels/plans/random.h"
 
 #include <algorithm>
 
 #include <opyard/kernel/parallel.h>
-#include <opyard/tensor/memory.h>
 
-#include "kernels/cpu/copies.h"
 #include "kernels/cpu/patch.h"
-#include "kernels/plans/random.h"
+#include "kernels/cpu/runs.h"
 
 namespace opyard::kernels::cpu {
 namespace {
+
+struct Bernoulli {
+  using Number = std::uint8_t;
+  static constexpr int per_block = Uniform<float>::per_block;
+
+  float p;
+
+  void draw(Number* out, const RandomBlock& block) const {
+    for (int i = 0; i < per_block; ++i) out[i] = block.fraction<float>(i) < p ? 1 : 0;
+  }
+};
 
 template <class Distribution>
 void fill(const Tensor& self, const Distribution& distribution, const std::optional<Generator>& generator) {
@@ -19,7 +28,8 @@ void fill(const Tensor& self, const Distribution& distribution, const std::optio
   constexpr std::int64_t batch = 1024;
   const std::int64_t numel = self.numel();
   if (numel == 0) return;
-  const Tensor out = self.is_contiguous() ? self : make_tensor(self.sizes(), self.dtype());
+  const Dims strides[] = {row_major_strides(self.sizes()), Dims(self.strides())};
+  const LoopPlan plan(self.sizes(), strides);
   const RandomStream stream = reserve(generator, (numel - 1) / per_block + 1);
   parallel_for_each((numel - 1) / batch + 1, batch, [&](std::int64_t index) {
     const std::int64_t first = index * batch;
@@ -28,33 +38,19 @@ void fill(const Tensor& self, const Distribution& distribution, const std::optio
     for (std::int64_t i = 0; i * per_block < count; ++i) {
       distribution.draw(numbers + i * per_block, stream[first / per_block + i]);
     }
-    convert({element_at(out, first), out.dtype(), count}, {numbers, dtype_of<Number>, count}, 1, count);
+    for_each_run(plan, first, first + count, [&](const PerOperand& at, std::int64_t length) {
+      convert({element_at(self, at[1]), self.dtype(), 0, plan.columns().strides[1]},
+              {numbers + (at[0] - first), dtype_of<Number>, 0}, 1, length);
+    });
   });
-  if (!out.is_same(self)) assign(self, out, false);
 }
 
 }  // namespace
 
-Tensor uniform(const Tensor& self, double from, double to, const std::optional<Generator>& generator) {
-  meta::uniform(self, from, to, generator);
-  visit_reals<Uniform>(
-      self.dtype(), [&](const auto& reals) { fill(self, reals, generator); }, from, to - from,
-      last_before(from, to, self.dtype()));
-  return self;
+void run(const DrawPlan& plan, const Tensor& self) {
+  std::visit([&](const auto& distribution) { fill(self, distribution, plan.generator); }, plan.distribution);
 }
 
-Tensor normal(const Tensor& self, double mean, double deviation, const std::optional<Generator>& generator) {
-  meta::normal(self, mean, deviation, generator);
-  visit_reals<Normal>(
-      self.dtype(), [&](const auto& reals) { fill(self, reals, generator); }, mean, deviation);
-  return self;
-}
-
-Tensor random_integers(const Tensor& self, std::int64_t from, std::optional<std::int64_t> to,
-                       const std::optional<Generator>& generator) {
-  meta::random_integers(self, from, to, generator);
-  fill(self, integers_between(from, to, self.dtype()), generator);
-  return self;
-}
+void run(const BernoulliPlan& plan, const Tensor& self) { fill(self, Bernoulli{plan.p}, plan.generator); }
 
 }  // namespace opyard::kernels::cpu

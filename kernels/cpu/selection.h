@@ -1,19 +1,33 @@
 #pragma once
 
-// The two loops under all indexing by tensors: reading the elements that are picked, and writing them.
+// The loops under all indexing by positions: reading the elements that are picked, and writing them.
 
-#include <cstdint>
+#include <optional>
 
+#include "kernels/cpu/any_element.h"
+#include "kernels/cpu/workspace.h"
 #include "kernels/plans/selection.h"
 
 namespace opyard::kernels::cpu {
 
-/// Fills `out`, which has the shape of the selection, from `table`, which has its dtype.
-void take(const Tensor& out, const Tensor& table, const Selection& selection);
+class CpuPicker final : public Picker {
+ public:
+  /// Refuses a position that is out of the bounds of `table`. It borrows both.
+  CpuPicker(const Selection& selection, const Tensor& table);
 
-/// Merges `values`, which lie `value_strides` apart, into `table`, whose elements do not overlap. Those that
-/// meet do so in row-major order. The two have one dtype. Mean only adds.
-void put(const Tensor& table, const Selection& selection, const Tensor& values, const Dims& value_strides,
-         ScatterMode mode);
+  void take(const Strided& out, const Strided& table) const override;
+  void put(const Strided& table, const Strided& values, ScatterMode mode) const override;
+  void copy(IntList sizes, const Strided& target, const Strided& source) const override;
+  void divide(const Strided& sums, const Strided& counts, std::int64_t size) const override;
+  void* element(Scalar value, ScalarType dtype) override { return (element_ = {value, dtype}).data(); }
+  void* workspace(std::int64_t bytes) override { return workspace_.emplace(bytes).data(); }
+
+ private:
+  const Selection& selection_;
+  const Tensor& shape_;  ///< Has that of every table.
+  bool is_direct_;       ///< Whether the loops can read the positions as they are.
+  AnyElement element_;
+  std::optional<Workspace> workspace_;
+};
 
 }  // namespace opyard::kernels::cpu

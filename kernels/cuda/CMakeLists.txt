@@ -57,8 +57,9 @@ set(device_sources
   copy_kernels.cu
   faults.cu
   indexing.cu
+  indexing_masks.cu
   integer_product.cu
-  masks.cu
+  joins.cu
   norms.cu
   pooling.cu
   random.cu

@@ -75,7 +75,7 @@ Tensor packed(const Tensor& tensor, ScalarType dtype, MemoryFormat format) {
   return staged;
 }
 
-Tensor assign(const Tensor& self, const Tensor& src, bool non_blocking) {
+const Tensor& assign(const Tensor& self, const Tensor& src, bool non_blocking) {
   check_copy(self, src);
   if (self.numel() == 0) return self;
   // A single element goes in a kernel's parameters, unless an earlier copy may still be on its way to it. One
@@ -100,12 +100,8 @@ Tensor duplicate(const Tensor& source) {
 
 void run(const ClonePlan& /*plan*/, const Tensor& self, const Tensor& out) { copy_converting(out, self); }
 
-Tensor flip(const Tensor& self, IntList dims) {
-  Tensor out = meta::flip(self, dims);
-  if (out.numel() == 0) return out;
-  const auto [strides, offset] = flipped_layout(self, dims);
-  copy_strided(out, self, strides, offset);
-  return out;
+void run(const FillPlan& plan, const Tensor& self) {
+  fill_with(self.is_contiguous() ? self : unexpanded(self), plan.value);
 }
 
 }  // namespace opyard::kernels::cuda

@@ -1,6 +1,6 @@
 #pragma once
 
-// Copies, conversions and fills on the call's device, and the kernels that only move elements.
+// Copies, conversions and fills on the call's device.
 
 #include <cstdint>
 #include <optional>
@@ -27,17 +27,12 @@ Tensor duplicate(const Tensor& source);
 /// `tensor` if it is on the device in this dtype, and otherwise a copy that is.
 Tensor converted(const Tensor& tensor, ScalarType dtype);
 
-/// Likewise, and also in this format with no gaps.
+/// Likewise, and also dense in this format.
 Tensor packed(const Tensor& tensor, ScalarType dtype, MemoryFormat format = MemoryFormat::Contiguous);
 
 /// `packed` in its own dtype, or an undefined tensor for none.
 inline Tensor packed_if_given(OptionalTensor tensor) {
   return tensor ? packed(*tensor, tensor->dtype()) : Tensor();
 }
-
-Tensor assign(const Tensor& self, const Tensor& src, bool non_blocking);
-Tensor flip(const Tensor& self, IntList dims);
-Tensor tril(const Tensor& self, std::int64_t diagonal);
-Tensor triu(const Tensor& self, std::int64_t diagonal);
 
 }  // namespace opyard::kernels::cuda

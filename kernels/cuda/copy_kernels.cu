@@ -9,7 +9,6 @@
 #include "kernels/cuda/plans/walk.h"
 #include "kernels/plans/dtype_groups.h"
 #include "kernels/plans/scalar_cast.h"
-#include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::cuda {
 namespace {
@@ -122,28 +121,6 @@ void fill_packs(const Tensor& out, const void* element) {
   });
 }
 
-template <class T>
-void keep_triangle(const Tensor& out, const Tensor& self, std::int64_t diagonal, Triangle kept) {
-  // As an operand, these give the diagonal that an element is on.
-  Dims diagonals(out.sizes().size() - 2, 0);
-  diagonals.push_back(-1);
-  diagonals.push_back(1);
-  const Walk walk(out.sizes(), {strides_of(out), strides_of(self), diagonals});
-  T* const to = device_data<T>(out);
-  const T* const from = device_data<T>(self);
-  launch_each(walk.size(), [=] __device__(std::int64_t i) {
-    const Place at = walk.at<3>(i);
-    const bool is_kept = kept == Triangle::Lower ? at.offsets[2] <= diagonal : at.offsets[2] >= diagonal;
-    to[at.offsets[0]] = is_kept ? from[at.offsets[1]] : T{};
-  });
-}
-
-Tensor triangle_of(Tensor out, const Tensor& self, std::int64_t diagonal, Triangle kept) {
-  if (out.numel() > 0)
-    visit_opaque(out.dtype(), [&]<class T>() { keep_triangle<T>(out, self, diagonal, kept); });
-  return out;
-}
-
 }  // namespace
 
 void copy_strided(const Tensor& out, const Tensor& source, const Dims& source_strides, std::int64_t offset) {
@@ -174,14 +151,6 @@ void fill_with(const Tensor& out, Scalar value) {
                                               : scalar_cast<T>(value);
     fill_packs<OpaqueElement<sizeof(T)>>(out, &element);
   });
-}
-
-Tensor tril(const Tensor& self, std::int64_t diagonal) {
-  return triangle_of(meta::tril(self, diagonal), self, diagonal, Triangle::Lower);
-}
-
-Tensor triu(const Tensor& self, std::int64_t diagonal) {
-  return triangle_of(meta::triu(self, diagonal), self, diagonal, Triangle::Upper);
 }
 
 }  // namespace opyard::kernels::cuda

@@ -99,10 +99,11 @@ void map(MapLauncher launcher, const ElementwisePlan& plan, const Tensor& out) {
     launch_with({});
     return;
   }
-  const Rollback rollback;
-  launch_with(checked_divisor(operands[1].name, inputs[1], plan.promoted));
+  const FaultReport zero_divisor = checked_divisor(operands[1].name, inputs[1], plan.promoted);
+  // The kernel that divides reports too, but by then it has written.
+  if (held[1].defined() && WriteGuard::is_active()) report_zeros(held[1], zero_divisor);
+  launch_with(zero_divisor);
   await_faults_if_blocking();
-  if (held[0].defined()) rollback.finish(out, held[0]);
 }
 
 }  // namespace opyard::kernels::cuda

@@ -1,61 +1,58 @@
-#include <algorithm>
-#include <utility>
-
 #include <opyard/dispatcher/thread_state.h>
-#include <opyard/kernel/broadcast.h>
 
 #include "kernels/cuda/copies.h"
 #include "kernels/cuda/device/launch.h"
+#include "kernels/cuda/device/packs.h"
 #include "kernels/cuda/faults.h"
 #include "kernels/cuda/plans/walk.h"
-#include "kernels/plans/dtype_groups.h"
+#include "kernels/plans/strides.h"
 
 namespace opyard::kernels::cuda {
 namespace {
 
-/// Few, since they nearly always have nothing to do.
-constexpr std::int64_t max_restoring_threads = std::int64_t{16} * block_threads;
-
-thread_local Rollback* innermost = nullptr;
-
-template <class T>
-void restore_if(const bool* failed, const Tensor& out, const Tensor& self) {
-  const std::size_t ndim = out.sizes().size();
-  const Walk walk(out.sizes(), {broadcast_strides(out, ndim), broadcast_strides(self, ndim)});
-  T* const to = device_data<T>(out);
-  const T* const from = device_data<T>(self);
-  const std::int64_t threads = std::min(walk.size(), max_restoring_threads);
-  launch_each(threads, [=] __device__(std::int64_t first) {
-    if (!*failed) return;
-    for (std::int64_t i = first; i < walk.size(); i += threads) {
-      const Place at = walk.at<2>(i);
-      to[at.offsets[0]] = from[at.offsets[1]];
-    }
-  });
-}
+thread_local WriteGuard* innermost = nullptr;
 
 }  // namespace
 
 FaultReport report_of(Fault fault) {
   fault.op = detail::running_operator();
-  if (innermost == nullptr) return {runtime::fault_record(), nullptr, fault};
-  Tensor& failed = innermost->failed_;
-  if (!failed.defined()) {
-    failed = make_scratch({}, ScalarType::Bool);
-    fill_with(failed, false);
+  WriteGuard* const guard = WriteGuard::current();
+  if (guard == nullptr) return {runtime::fault_record(), nullptr, fault};
+  if (!guard->failed_.defined()) {
+    // Kept only once it is cleared, or the kernel that clears it would heed it.
+    const Tensor flag = make_scratch({}, ScalarType::Bool);
+    fill_with(flag, false);
+    guard->failed_ = flag;
   }
-  return {runtime::fault_record(), device_data<bool>(failed), fault};
+  return {runtime::fault_record(), device_data<bool>(guard->failed_), fault};
 }
 
-Rollback::Rollback() : outer_(std::exchange(innermost, this)) {}
+void report_zeros(const Tensor& divisor, const FaultReport& to) {
+  const Tensor distinct = unexpanded(divisor);
+  const Elements numbers = Elements::of(distinct);
+  const Walk walk(distinct.sizes(), {Dims(distinct.strides())});
+  launch_each(walk.size(), [=] __device__(std::int64_t i) {
+    if (numbers.get<std::int64_t>(walk.at<1>(i).offsets[0]) == 0) report(to, 0);
+  });
+}
 
-Rollback::~Rollback() { innermost = outer_; }
+WriteGuard::WriteGuard()
+    : outer_(innermost), device_(current_scope().device()), stream_(current_scope().stream()) {
+  if (current() == nullptr) innermost = this;
+}
 
-Tensor Rollback::finish(Tensor out, const Tensor& self) const {
-  if (!failed_.defined() || out.numel() == 0) return out;
-  const Tensor before = converted(self, out.dtype());
-  visit_opaque(out.dtype(), [&]<class T>() { restore_if<T>(device_data<bool>(failed_), out, before); });
-  return out;
+WriteGuard::~WriteGuard() { innermost = outer_; }
+
+const bool* WriteGuard::flag() {
+  const WriteGuard* const guard = current();
+  return guard == nullptr || !guard->failed_.defined() ? nullptr : device_data<bool>(guard->failed_);
+}
+
+WriteGuard* WriteGuard::current() {
+  // An override may call operators elsewhere, whose kernels are not ordered with the flag.
+  const bool applies = innermost != nullptr && innermost->device_ == current_scope().device() &&
+                       innermost->stream_ == current_scope().stream();
+  return applies ? innermost : nullptr;
 }
 
 }  // namespace opyard::kernels::cuda

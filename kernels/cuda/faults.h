@@ -12,7 +12,7 @@ using runtime::FaultRecord;
 /// What a kernel needs to report a fault.
 struct FaultReport {
   FaultRecord* record;
-  bool* call_failed;  ///< On the device. Null outside a Rollback.
+  bool* call_failed;  ///< On the device. Null outside a WriteGuard.
   Fault fault;
 };
 
@@ -23,22 +23,31 @@ inline void await_faults_if_blocking() {
   if (runtime::is_blocking()) runtime::synchronize();
 }
 
-/// The scope of a call that has an in-place form. That form copies the result to `self` before the host can
-/// know of a fault, so the result of a call that has one must be `self` as it was.
-class Rollback {
- public:
-  Rollback();
-  Rollback(const Rollback&) = delete;
-  Rollback& operator=(const Rollback&) = delete;
-  ~Rollback();
+/// Launches a kernel that reports if the integer tensor `divisor` holds a 0.
+void report_zeros(const Tensor& divisor, const FaultReport& to);
 
-  /// Queues a kernel that copies `self` to `out` if a kernel of this scope has reported. Returns `out`.
-  Tensor finish(Tensor out, const Tensor& self) const;
+/// The scope of an in-place or out= call, which must write nothing if it has a fault. The host does not wait
+/// to learn of one. Instead a report sets a flag on the device, and each later kernel of the call then
+/// returns at once. So such a call must launch the kernel that checks before any that writes.
+class WriteGuard {
+ public:
+  /// Inside another on the same stream, it leaves the call to that.
+  WriteGuard();
+  WriteGuard(const WriteGuard&) = delete;
+  WriteGuard& operator=(const WriteGuard&) = delete;
+  ~WriteGuard();
+
+  static bool is_active() { return current() != nullptr; }
+  /// The flag for the next kernel to heed, or null if no kernel of the call can have set one.
+  static const bool* flag();
 
  private:
   friend FaultReport report_of(Fault fault);
+  static WriteGuard* current();
 
-  Rollback* outer_;
+  WriteGuard* outer_;
+  Device device_;
+  const void* stream_;
   Tensor failed_;  ///< Made by the first `report_of`.
 };
 

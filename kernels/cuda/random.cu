@@ -1,7 +1,6 @@
 #include "kernels/cuda/copies.h"
 #include "kernels/cuda/device/launch.h"
 #include "kernels/cuda/device/packs.h"
-#include "kernels/cuda/random.h"
 #include "kernels/plans/random.h"
 
 namespace opyard::kernels::cuda {
@@ -28,26 +27,8 @@ void draw(const Tensor& self, const Distribution& distribution, const std::optio
 
 }  // namespace
 
-Tensor uniform(const Tensor& self, double from, double to, const std::optional<Generator>& generator) {
-  meta::uniform(self, from, to, generator);
-  visit_reals<Uniform>(
-      self.dtype(), [&](const auto& reals) { draw(self, reals, generator); }, from, to - from,
-      last_before(from, to, self.dtype()));
-  return self;
-}
-
-Tensor normal(const Tensor& self, double mean, double deviation, const std::optional<Generator>& generator) {
-  meta::normal(self, mean, deviation, generator);
-  visit_reals<Normal>(
-      self.dtype(), [&](const auto& reals) { draw(self, reals, generator); }, mean, deviation);
-  return self;
-}
-
-Tensor random_integers(const Tensor& self, std::int64_t from, std::optional<std::int64_t> to,
-                       const std::optional<Generator>& generator) {
-  meta::random_integers(self, from, to, generator);
-  draw(self, integers_between(from, to, self.dtype()), generator);
-  return self;
+void run(const DrawPlan& plan, const Tensor& self) {
+  std::visit([&](const auto& distribution) { draw(self, distribution, plan.generator); }, plan.distribution);
 }
 
 }  // namespace opyard::kernels::cuda

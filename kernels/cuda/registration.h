@@ -8,6 +8,7 @@
 #include <opyard/cuda.h>
 #include <opyard/detail/planned_kernels.h>
 #include <opyard/library.h>
+#include <opyard/ops/generated_calls.h>
 
 namespace opyard::kernels::cuda {
 

@@ -1,6 +1,6 @@
 #include "kernels/cuda/device/launch.h"
 #include "kernels/cuda/device/packs.h"
-#include "kernels/cuda/sequences.h"
+#include "kernels/plans/sequences.h"
 
 namespace opyard::kernels::cuda {
 namespace {
@@ -13,8 +13,8 @@ void generate(const Tensor& result, const Function& value) {
 
 }  // namespace
 
-void fill_sequence(const Sequence& sequence) {
-  std::visit([&](const auto& formula) { generate(sequence.result, formula); }, sequence.formula);
+void run(const SequencePlan& plan, const Tensor& out) {
+  if (out.numel() > 0) std::visit([&](const auto& formula) { generate(out, formula); }, plan.formula);
 }
 
 }  // namespace opyard::kernels::cuda

@@ -4,11 +4,9 @@
 
 #include <opyard/kernel/broadcast.h>
 #include <opyard/kernel/check.h>
-#include <opyard/kernel/tensor_spec.h>
 #include <opyard/tensor/memory.h>
 
-#include "kernels/plans/elementwise.h"
-#include "kernels/plans/gradients.h"
+#include "kernels/plans/scalar_cast.h"
 #include "kernels/plans/shapes.h"
 
 namespace opyard::kernels {
@@ -16,17 +14,9 @@ namespace {
 
 /// The dispatcher lets a 0-dim CPU tensor mix with others, but the one that is indexed decides the device.
 void check_beside(std::string_view name, const Tensor& tensor, const Tensor& indexed) {
-  if (tensor.device() != indexed.device() && !tensor.device().is_cpu()) {
-    OPYARD_FAIL("'{}' is on {}, but the tensor that is indexed is on {}", name, tensor.device().to_string(),
-                indexed.device().to_string());
-  }
-}
-
-void check_positions(std::string_view name, const Tensor& index, const Tensor& indexed) {
-  if (index.dtype() != ScalarType::Int64 && index.dtype() != ScalarType::Int32) {
-    OPYARD_FAIL("'{}' must be int64 or int32, but is {}", name, index.dtype());
-  }
-  check_beside(name, index, indexed);
+  OPYARD_CHECK(tensor.device() == indexed.device() || tensor.device().is_cpu(),
+               "'{}' is on {}, but the tensor that is indexed is on {}", name, tensor.device(),
+               indexed.device());
 }
 
 void check_values(std::string_view name, const Tensor& values, const Tensor& self) {
@@ -42,171 +32,293 @@ void check_covers(std::string_view name, const Tensor& tensor, const Tensor& ind
                "'index' has shape {}, but must have as many dimensions as '{}', of shape {}", index.sizes(),
                name, tensor.sizes());
   for (std::size_t dim = 0; dim < rank(index); ++dim) {
-    if (dim != free && extent_of(index, dim) > extent_of(tensor, dim)) {
-      OPYARD_FAIL("'index' has shape {}, but in dimension {} must be no larger than '{}', of shape {}",
-                  index.sizes(), dim, name, tensor.sizes());
-    }
+    OPYARD_CHECK(dim == free || extent_of(index, dim) <= extent_of(tensor, dim),
+                 "'index' has shape {}, but in dimension {} must be no larger than '{}', of shape {}",
+                 index.sizes(), dim, name, tensor.sizes());
   }
 }
 
-/// As in PyTorch, an empty `index` may have any shape and dtype.
-void check_gather(const Tensor& self, std::int64_t dim, const Tensor& index) {
+void add_dim(Selection& selection, std::int64_t size, std::int64_t table_dim = Selection::no_dim) {
+  selection.sizes.push_back(size);
+  selection.table_dims.push_back(table_dim);
+}
+
+void add_subscript(Selection& selection, const Tensor& positions, std::size_t dim) {
+  selection.list[selection.count++] = {&positions, dim};
+}
+
+/// What `gather` reads and `scatter` writes. As in PyTorch, an empty `index` may have any shape and dtype.
+void select_along(Selection& selection, const Tensor& self, std::int64_t dim, const Tensor& index) {
   const std::size_t along = checked_dim("dim", dim, self.dim());
+  for (std::int64_t i = 0; i < index.dim(); ++i)
+    add_dim(selection, index.size(i), i == static_cast<std::int64_t>(along) ? Selection::no_dim : i);
   if (index.numel() == 0) return;
   check_positions("index", index, self);
   check_covers("self", self, index, along);
+  selection.name = "index";
+  selection.positions_end = selection.sizes.size();
+  add_subscript(selection, index, along);
 }
 
-Tensor make_scattered(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src) {
-  check_gather(self, dim, index);
-  check_values("src", src, self);
-  if (index.numel() > 0) check_covers("src", src, index, std::nullopt);
-  return make_tensor(self.sizes(), self.dtype(), self.device());
-}
-
-/// The shape of the slices of `self` that a vector lists.
-Dims slices_sizes(const Tensor& self, std::int64_t dim, const Tensor& index) {
+/// The slices of `self` that a vector lists.
+void select_slices(Selection& selection, const Tensor& self, std::int64_t dim, const Tensor& index) {
   const std::size_t along = checked_dim("dim", dim, self.dim());
   check_positions("index", index, self);
-  if (index.dim() > 1) OPYARD_FAIL("'index' must be a vector, but has shape {}", index.sizes());
-  Dims sizes(self.sizes());
-  if (self.dim() > 0) {
-    sizes[along] = index.numel();
-  } else if (index.numel() != 1) {
-    OPYARD_FAIL("'index' must have one element for a 0-dim 'self', but has {}", index.numel());
+  OPYARD_CHECK(index.dim() <= 1, "'index' must be a vector, but has shape {}", index.sizes());
+  OPYARD_CHECK(self.dim() > 0 || index.numel() == 1,
+               "'index' must have one element for a 0-dim 'self', but has {}", index.numel());
+  for (std::int64_t i = 0; i < self.dim(); ++i) {
+    i == static_cast<std::int64_t>(along) ? add_dim(selection, index.numel())
+                                          : add_dim(selection, self.size(i), i);
   }
-  return sizes;
+  selection.name = "index";
+  selection.positions_end = along + 1;
+  add_subscript(selection, index, along);
 }
 
-bool is_mask(const std::optional<Tensor>& index) {
+bool is_mask(const OptionalTensorList::value_type& index) {
   return index && (index->dtype() == ScalarType::Bool || index->dtype() == ScalarType::UInt8);
 }
 
 void check_mask(const Tensor& mask, const Tensor& self, std::size_t dim) {
   const std::size_t ndim = mask.sizes().size();
-  if (ndim == 0 || dim + ndim > self.sizes().size() || mask.sizes() != self.sizes().subspan(dim, ndim)) {
-    OPYARD_FAIL("'indices' holds a mask of shape {}, which must match 'self', {}, from dimension {} on",
-                mask.sizes(), self.sizes(), dim);
-  }
+  OPYARD_CHECK(
+      ndim > 0 && dim + ndim <= self.sizes().size() && mask.sizes() == self.sizes().subspan(dim, ndim),
+      "'indices' holds a mask of shape {}, which must match 'self', {}, from dimension {} on", mask.sizes(),
+      self.sizes(), dim);
   check_beside("indices", mask, self);
 }
 
-std::vector<Subscripts::Subscript> list_subscripts(const Tensor& self, const IndexList& indices,
-                                                   Tensor (*nonzero)(const Tensor&)) {
-  std::vector<Subscripts::Subscript> list;
+/// Lists the subscripts, and returns the shape to which they broadcast. A mask gives one for each of its
+/// dimensions. With no `find`, those have no positions, and it is taken to pick one element, which broadcasts
+/// with any others.
+Dims list_subscripts(Selection& selection, std::vector<Tensor>& mask_positions, const Tensor& self,
+                     OptionalTensorList indices, FindPositions find) {
+  Dims shape;
+  const auto widen = [&](IntList sizes) {
+    OPYARD_CHECK(broadcast_with(shape, sizes),
+                 "'indices' holds positions of the shapes {} and {}, which do not broadcast", shape, sizes);
+  };
   std::size_t dim = 0;
-  for (const std::optional<Tensor>& index : indices) {
+  for (const auto& index : indices) {
     OPYARD_CHECK(dim != self.sizes().size(),
                  "'indices' covers more dimensions than 'self' has, whose shape is {}", self.sizes());
-    if (is_mask(index)) {
-      check_mask(*index, self, dim);
-      const Tensor found = nonzero(*index);
-      for (std::int64_t i = 0; i < index->dim(); ++i) {
-        list.push_back({dim++, make_view(found, {found.size(0)}, {1}, i * found.size(0))});
+    if (!is_mask(index)) {
+      if (index) {
+        check_positions("indices", *index, self);
+        widen(index->sizes());
+        add_subscript(selection, *index, dim);
       }
+      ++dim;
       continue;
     }
-    if (index) {
-      check_positions("indices", *index, self);
-      list.push_back({dim, *index});
+    check_mask(*index, self, dim);
+    if (find == nullptr) {
+      widen({index->numel() == 0 ? 0 : 1});
+      for (std::int64_t i = 0; i < index->dim(); ++i) selection.list[selection.count++] = {nullptr, dim++};
+      continue;
     }
-    ++dim;
+    OPYARD_CHECK(index->device().type() != DeviceType::Meta,
+                 "'indices' holds a mask, whose elements decide the shape, and meta has none");
+    const Tensor found = find(*index);
+    widen({found.size(0)});
+    mask_positions.reserve(self.sizes().size());  // So that none moves.
+    for (std::int64_t i = 0; i < index->dim(); ++i) {
+      mask_positions.push_back(make_view(found, {found.size(0)}, {1}, i * found.size(0)));
+      add_subscript(selection, mask_positions.back(), dim++);
+    }
   }
-  if (list.empty()) OPYARD_FAIL("'indices' must hold at least one tensor");
-  return list;
+  OPYARD_CHECK(selection.count > 0, "'indices' must hold at least one tensor");
+  return shape;
+}
+
+/// What `index` reads and `index_put` writes, by NumPy's rules.
+void select_by(Selection& selection, std::vector<Tensor>& mask_positions, const Tensor& self,
+               OptionalTensorList indices, FindPositions find) {
+  const Dims shape = list_subscripts(selection, mask_positions, self, indices, find);
+  const std::span subscripts = selection.subscripts();
+  check_rank(self.sizes().size() - subscripts.size() + shape.size());
+  // Adjacent subscripts put their shape where they stand, and others put it first.
+  const bool are_adjacent = subscripts.back().dim - subscripts.front().dim < subscripts.size();
+  const std::size_t place = are_adjacent ? subscripts.front().dim : 0;
+  const bool picks_any = std::ranges::count(shape, 0) == 0 &&
+                         std::ranges::count(subscripts, nullptr, &Subscript::positions) == 0;
+  for (std::size_t dim = 0, next = 0; dim < self.sizes().size(); ++dim) {
+    if (dim == place) {
+      for (const std::int64_t size : shape) add_dim(selection, size);
+    }
+    if (next == subscripts.size() || subscripts[next].dim != dim) {
+      add_dim(selection, self.sizes()[dim], static_cast<std::int64_t>(dim));
+      continue;
+    }
+    ++next;
+    OPYARD_CHECK(!picks_any || self.sizes()[dim] > 0,
+                 "'indices' picks from dimension {} of 'self', which is empty", dim);
+  }
+  selection.name = "indices";
+  selection.wraps = true;
+  selection.positions_end = place + shape.size();
+  // As in PyTorch, positions that pick nothing have no bounds.
+  if (selection.is_empty()) selection.count = 0;
+}
+
+/// Once the selection is known.
+void spread_values(IndexPutPlan& plan) {
+  const Tensor& values = *plan.values.tensor;
+  const Dims& sizes = plan.selection.sizes;
+  OPYARD_CHECK(plan.is_masked_fill || broadcasts_to(values.sizes(), sizes),
+               "'values' has shape {}, which does not broadcast to that of the elements picked, {}",
+               values.sizes(), sizes);
+  plan.values.strides = plan.is_masked_fill ? Dims(sizes.size(), 0) : broadcast_strides(values, sizes.size());
+}
+
+void describe(TensorSpec& result, IntList sizes, const Tensor& self,
+              Overwrites overwrites = Overwrites::Nothing) {
+  result.sizes.assign(sizes);
+  result.dtype = self.dtype();
+  result.device = self.device();
+  result.overwrites = overwrites;
 }
 
 }  // namespace
 
-ScatterMode parse_scatter_mode(std::string_view reduce) {
-  if (reduce == "sum") return ScatterMode::Sum;
-  if (reduce == "prod") return ScatterMode::Product;
-  if (reduce == "mean") return ScatterMode::Mean;
-  if (reduce == "amax" || reduce == "max") return ScatterMode::Max;
-  if (reduce == "amin" || reduce == "min") return ScatterMode::Min;
-  OPYARD_FAIL("'reduce' is '{}'. Use sum, prod, mean, amax or amin.", reduce);
+TakePlan plan_gather(const Tensor& self, std::int64_t dim, const Tensor& index) {
+  TakePlan plan;
+  select_along(plan.selection, self, dim, index);
+  describe(plan.result, plan.selection.sizes, self);
+  return plan;
 }
 
-Dims embedding_sizes(const Tensor& weight, const Tensor& indices) {
+TakePlan plan_index_select(const Tensor& self, std::int64_t dim, const Tensor& index) {
+  TakePlan plan;
+  select_slices(plan.selection, self, dim, index);
+  describe(plan.result, plan.selection.sizes, self);
+  return plan;
+}
+
+TakePlan plan_embedding(const Tensor& weight, const Tensor& indices) {
   OPYARD_CHECK(weight.dim() == 2, "'weight' must be a matrix, but has shape {}", weight.sizes());
   check_positions("indices", indices, weight);
-  check_rank(indices.sizes().size() + 1);
-  Dims sizes(indices.sizes());
-  sizes.push_back(weight.size(1));
-  return sizes;
+  TakePlan plan;
+  for (const std::int64_t size : indices.sizes()) add_dim(plan.selection, size);
+  add_dim(plan.selection, weight.size(1), 1);
+  plan.selection.name = "indices";
+  plan.selection.positions_end = indices.sizes().size();
+  add_subscript(plan.selection, indices, 0);
+  describe(plan.result, plan.selection.sizes, weight);
+  return plan;
 }
 
-void check_embedding_backward(const Tensor& grad_output, const Tensor& indices, std::int64_t num_weights) {
-  check_positions("indices", indices, grad_output);
-  check_rank(indices.sizes().size() + 1);
-  Dims sizes(indices.sizes());
-  sizes.push_back(grad_output.dim() == 0 ? 1 : grad_output.size(-1));
-  check_gradient("grad_output", grad_output, sizes);
-  if (num_weights < 0) OPYARD_FAIL("'num_weights' is {}, but must not be negative", num_weights);
+TakePlan plan_index(const Tensor& self, OptionalTensorList indices, FindPositions find) {
+  TakePlan plan;
+  select_by(plan.selection, plan.mask_positions, self, indices, find);
+  const bool keeps_dims = std::ranges::count(plan.selection.table_dims, Selection::no_dim) == 1 &&
+                          plan.selection.sizes.size() == self.sizes().size();
+  plan.result = {plan.selection.sizes, self.dtype(), self.device(),
+                 keeps_dims ? apparent_format(self) : MemoryFormat::Contiguous};
+  return plan;
+}
+
+IndexPutPlan plan_index_put(const Tensor& self, OptionalTensorList indices, const Tensor& values,
+                            bool accumulate) {
+  if (accumulate) check_dtype("self", self.dtype(), dtypes::standard);
+  IndexPutPlan plan;
+  plan.result = TensorSpec(self);
+  plan.result.overwrites = Overwrites::FirstInput;
+  plan.values.tensor = &values;
+  plan.mode = accumulate ? ScatterMode::Sum : ScatterMode::Replace;
+  plan.has_masks = std::ranges::any_of(indices, is_mask);
+  select_by(plan.selection, plan.mask_positions, self, indices, nullptr);
+
+  // As in PyTorch, one value under one mask is a fill, and so may have any dtype and rank.
+  plan.is_masked_fill = plan.has_masks && !accumulate && values.numel() == 1 &&
+                        std::ranges::count_if(indices, [](const auto& index) { return !!index; }) == 1;
+  if (!plan.is_masked_fill) {
+    check_values("values", values, self);
+  } else {
+    check_beside("values", values, self);
+    if (values.dtype() != self.dtype() && values.device().is_cpu() && dtypes::integral.contains(self.dtype()))
+      check_value("values", only_element(values), self.dtype());
+  }
+  if (!plan.has_masks) spread_values(plan);
+  return plan;
+}
+
+IndexPutPlan without_masks(const IndexPutPlan& plan, const Tensor& self, OptionalTensorList indices,
+                           FindPositions find) {
+  IndexPutPlan known;
+  known.values.tensor = plan.values.tensor;
+  known.mode = plan.mode;
+  known.is_masked_fill = plan.is_masked_fill;
+  select_by(known.selection, known.mask_positions, self, indices, find);
+  spread_values(known);
+  return known;
+}
+
+PutPlan plan_scatter(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src,
+                     ScatterMode mode) {
+  PutPlan plan;
+  select_along(plan.selection, self, dim, index);
+  check_values("src", src, self);
+  if (index.numel() > 0) check_covers("src", src, index, std::nullopt);
+  describe(plan.result, self.sizes(), self, Overwrites::FirstInput);
+  plan.values.tensor = &src;
+  // A 0-dim tensor and a vector of one element stand for each other.
+  plan.values.strides = src.dim() == index.dim() ? Dims(src.strides()) : Dims(index.sizes().size(), 0);
+  plan.mode = mode;
+  return plan;
+}
+
+PutPlan plan_scatter_value(const Tensor& self, std::int64_t dim, const Tensor& index, Scalar value) {
+  PutPlan plan;
+  select_along(plan.selection, self, dim, index);
+  // As in PyTorch, a value that is written nowhere need not fit.
+  if (index.numel() > 0) check_value("value", value, self.dtype());
+  describe(plan.result, self.sizes(), self, Overwrites::FirstInput);
+  plan.values = {nullptr, Dims(index.sizes().size(), 0), index.numel() > 0 ? value : 0};
+  return plan;
+}
+
+PutPlan plan_scatter_reduce(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src,
+                            std::string_view reduce, bool include_self) {
+  const auto mode = [&] {
+    if (reduce == "sum") return ScatterMode::Sum;
+    if (reduce == "prod") return ScatterMode::Product;
+    if (reduce == "amax" || reduce == "max") return ScatterMode::Max;
+    if (reduce == "amin" || reduce == "min") return ScatterMode::Min;
+    OPYARD_CHECK(reduce == "mean", "'reduce' is '{}'. Use sum, prod, mean, amax or amin.", reduce);
+    OPYARD_CHECK(self.dtype() != ScalarType::Bool,
+                 "'self' is bool, which has no mean. Convert it to a number.");
+    return ScatterMode::Mean;
+  };
+  PutPlan plan = plan_scatter(self, dim, index, src, mode());
+  plan.include_self = include_self;
+  return plan;
+}
+
+MaskedScatterPlan plan_masked_scatter(const Tensor& self, const Tensor& mask, const Tensor& source) {
+  OPYARD_CHECK(mask.dtype() == ScalarType::Bool, "'mask' must be bool, but is {}", mask.dtype());
+  check_beside("mask", mask, self);
+  check_values("source", source, self);
+  MaskedScatterPlan plan;
+  describe(plan.result, broadcast_shape("self", self, "mask", mask), self, Overwrites::FirstInput);
+  return plan;
 }
 
 std::size_t check_index_add(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& source) {
-  const Dims sizes = slices_sizes(self, dim, index);
+  Selection slices;
+  select_slices(slices, self, dim, index);
   check_values("source", source, self);
-  OPYARD_CHECK(source.sizes() == IntList(sizes),
+  OPYARD_CHECK(source.sizes() == IntList(slices.sizes),
                "'source' has shape {}, but the slices that 'index' lists have shape {}", source.sizes(),
-               sizes);
-  return checked_dim("dim", dim, self.dim());
+               slices.sizes);
+  return slices.list[0].dim;
 }
 
-Subscripts read_subscripts(const Tensor& self, const IndexList& indices, Tensor (*nonzero)(const Tensor&)) {
-  Subscripts read;
-  read.list = list_subscripts(self, indices, nonzero);
-  std::bitset<max_dims> is_indexed;
-  for (const auto& [dim, positions] : read.list) {
-    OPYARD_CHECK(broadcast_with(read.shape, positions.sizes()),
-                 "'indices' holds positions of the shapes {} and {}, which do not broadcast", read.shape,
-                 positions.sizes());
-    is_indexed[dim] = true;
-  }
-  check_rank(self.sizes().size() - read.list.size() + read.shape.size());
-
-  // Adjacent subscripts put their shape where they stand, and others put it first.
-  const bool are_adjacent = read.list.back().dim - read.list.front().dim < read.list.size();
-  read.place = are_adjacent ? read.list.front().dim : 0;
-  const bool picks_any = std::ranges::count(read.shape, 0) == 0;
-  for (std::size_t dim = 0; dim < self.sizes().size(); ++dim) {
-    if (dim == read.place) {
-      for (const std::int64_t size : read.shape) read.sizes.push_back(size);
-    }
-    if (!is_indexed[dim]) {
-      read.sizes.push_back(self.sizes()[dim]);
-    } else if (picks_any && self.sizes()[dim] == 0) {
-      OPYARD_FAIL("'indices' picks from dimension {} of 'self', which is empty", dim);
-    }
-  }
-  return read;
-}
-
-Tensor make_indexed(const Tensor& self, const Subscripts& subscripts) {
-  const bool keeps_dims = subscripts.list.size() == 1 && subscripts.shape.size() == 1;
-  return TensorSpec(subscripts.sizes, self.dtype(), self.device(),
-                    keeps_dims ? apparent_format(self) : MemoryFormat::Contiguous)
-      .allocate();
-}
-
-Tensor make_index_put(const Tensor& self, const IndexList& indices, const Tensor& values, bool accumulate,
-                      std::optional<IntList> picked) {
-  // As in PyTorch, one value under one mask is a fill, and so may have any dtype and rank.
-  const bool is_fill = !accumulate && values.numel() == 1 && std::ranges::count_if(indices, is_mask) == 1 &&
-                       std::ranges::count_if(indices, &std::optional<Tensor>::has_value) == 1;
-  if (is_fill) {
-    check_beside("values", values, self);
-    if (values.dtype() != self.dtype())
-      check_not_wrapped({"values", make_view(values, {}, {}, values.storage_offset())}, self.dtype());
-  } else {
-    check_values("values", values, self);
-    if (picked && !broadcasts_to(values.sizes(), *picked)) {
-      OPYARD_FAIL("'values' has shape {}, which does not broadcast to that of the elements picked, {}",
-                  values.sizes(), *picked);
-    }
-  }
-  return make_like(self, self.dtype(), self.device());
+void check_positions(std::string_view name, const Tensor& positions, const Tensor& indexed) {
+  OPYARD_CHECK(positions.dtype() == ScalarType::Int64 || positions.dtype() == ScalarType::Int32,
+               "'{}' must be int64 or int32, but is {}", name, positions.dtype());
+  check_beside(name, positions, indexed);
 }
 
 Tensor make_positions(const Tensor& self, std::int64_t count) {
@@ -215,64 +327,11 @@ Tensor make_positions(const Tensor& self, std::int64_t count) {
   return result.allocate();
 }
 
-void refuse_index(std::string_view name, std::int64_t index, std::size_t dim, std::int64_t size) {
-  OPYARD_FAIL("'{}' holds {}, which is out of bounds for dimension {}, of size {}", name, index, dim, size);
-}
+namespace meta {
 
-Tensor meta::gather(const Tensor& self, std::int64_t dim, const Tensor& index, bool /*sparse_grad*/) {
-  check_gather(self, dim, index);
-  return make_tensor(index.sizes(), self.dtype(), self.device());
-}
-
-Tensor meta::index_select(const Tensor& self, std::int64_t dim, const Tensor& index) {
-  const Dims sizes = slices_sizes(self, dim, index);
-  return make_tensor(sizes, self.dtype(), self.device());
-}
-
-Tensor meta::index(const Tensor& self, const IndexList& indices) {
-  const auto refuse_mask = [](const Tensor& /*mask*/) -> Tensor {
-    OPYARD_FAIL("'indices' holds a mask, whose elements decide the shape, and meta has none");
-  };
-  return make_indexed(self, read_subscripts(self, indices, refuse_mask));
-}
-
-Tensor meta::index_put(const Tensor& self, const IndexList& indices, const Tensor& values, bool accumulate) {
-  // How many elements a mask picks is unknown. One of them broadcasts with any other subscript.
-  const auto pick_one = [](const Tensor& mask) { return make_positions(mask, mask.numel() == 0 ? 0 : 1); };
-  const Subscripts subscripts = read_subscripts(self, indices, pick_one);
-  if (std::ranges::any_of(indices, is_mask)) return make_index_put(self, indices, values, accumulate, {});
-  return make_index_put(self, indices, values, accumulate, IntList(subscripts.sizes));
-}
-
-Tensor meta::scatter(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src) {
-  return make_scattered(self, dim, index, src);
-}
-
-Tensor meta::scatter_add(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src) {
-  return make_scattered(self, dim, index, src);
-}
-
-Tensor meta::scatter_reduce(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src,
-                            std::string_view reduce, bool /*include_self*/) {
-  if (parse_scatter_mode(reduce) == ScatterMode::Mean && self.dtype() == ScalarType::Bool) {
-    OPYARD_FAIL("'self' is bool, which has no mean. Convert it to a number.");
-  }
-  return make_scattered(self, dim, index, src);
-}
-
-Tensor meta::masked_scatter(const Tensor& self, const Tensor& mask, const Tensor& source) {
-  OPYARD_CHECK(mask.dtype() == ScalarType::Bool, "'mask' must be bool, but is {}", mask.dtype());
-  check_beside("mask", mask, self);
-  check_values("source", source, self);
-  Dims shape(self.sizes());
-  OPYARD_CHECK(broadcast_with(shape, mask.sizes()),
-               "'self' has shape {} and 'mask' has shape {}, which do not broadcast", self.sizes(),
-               mask.sizes());
-  return make_tensor(shape, self.dtype(), self.device());
-}
-
-Tensor meta::nonzero(const Tensor& /*self*/) {
+Tensor nonzero(const Tensor& /*self*/) {
   OPYARD_FAIL("the elements of 'self' decide the shape, and meta has none");
 }
 
+}  // namespace meta
 }  // namespace opyard::kernels

@@ -1,83 +1,82 @@
 #pragma once
 
-// Rules of the operators that index by tensors. All throw ArgumentError. None reads an index, so a kernel
-// must check their bounds.
+// The plans of the operators that index by tensors. None reads a position, so a fill checks their bounds.
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 #include <vector>
 
-#include <opyard/kernel/dims.h>
-#include <opyard/tensor/tensor.h>
+#include <opyard/kernel/tensor_spec.h>
+#include <opyard/ops/optional_tensor_list.h>
+
+#include "kernels/plans/selection.h"
 
 namespace opyard::kernels {
 
-/// The C++ type of `Tensor?[]`.
-using IndexList = std::vector<std::optional<Tensor>>;
+/// The result is what a selection picks from the first argument.
+struct TakePlan {
+  TensorSpec result;
+  Selection selection;
+  std::vector<Tensor> mask_positions;  ///< What the selection borrows in place of masks.
+};
 
-/// What becomes of the values that land in one element.
-enum class ScatterMode : std::uint8_t { Replace, Sum, Product, Mean, Max, Min };
+/// A value for each place in a selection: from a tensor, or else one number. Only a tensor of one element may
+/// have another dtype than the table.
+struct PutValues {
+  const Tensor* tensor;
+  Dims strides;
+  Scalar number = {};
+};
 
-/// The argument `reduce` of `scatter_reduce`.
-ScatterMode parse_scatter_mode(std::string_view reduce);
+/// The result is `self`, with values merged into what a selection picks.
+struct PutPlan {
+  TensorSpec result;
+  Selection selection;
+  PutValues values;
+  ScatterMode mode = ScatterMode::Replace;
+  bool include_self = true;
+};
 
-/// The size of a dimension, where a 0-dim tensor counts as a vector of one element.
-inline std::int64_t extent_of(const Tensor& tensor, std::size_t dim) {
-  return tensor.dim() == 0 ? 1 : tensor.sizes()[dim];
-}
+/// With masks, the selection and the values are only known once a fill has called `without_masks`.
+struct IndexPutPlan : PutPlan {
+  bool has_masks = false;
+  bool is_masked_fill = false;  ///< One value replaces whatever one mask picks.
+  std::vector<Tensor> mask_positions;
+};
 
-/// The shape of the result of `embedding`.
-Dims embedding_sizes(const Tensor& weight, const Tensor& indices);
+struct MaskedScatterPlan {
+  TensorSpec result;
+};
 
-void check_embedding_backward(const Tensor& grad_output, const Tensor& indices, std::int64_t num_weights);
+/// A backend's `nonzero`, which turns a mask into positions.
+using FindPositions = Tensor (*)(const Tensor& mask);
+
+TakePlan plan_gather(const Tensor& self, std::int64_t dim, const Tensor& index);
+TakePlan plan_index_select(const Tensor& self, std::int64_t dim, const Tensor& index);
+TakePlan plan_embedding(const Tensor& weight, const Tensor& indices);
+/// It reads masks, since they decide the shape.
+TakePlan plan_index(const Tensor& self, OptionalTensorList indices, FindPositions find);
+
+IndexPutPlan plan_index_put(const Tensor& self, OptionalTensorList indices, const Tensor& values,
+                            bool accumulate);
+IndexPutPlan without_masks(const IndexPutPlan& plan, const Tensor& self, OptionalTensorList indices,
+                           FindPositions find);
+
+PutPlan plan_scatter(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src,
+                     ScatterMode mode);
+PutPlan plan_scatter_value(const Tensor& self, std::int64_t dim, const Tensor& index, Scalar value);
+PutPlan plan_scatter_reduce(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src,
+                            std::string_view reduce, bool include_self);
+MaskedScatterPlan plan_masked_scatter(const Tensor& self, const Tensor& mask, const Tensor& source);
 
 /// Returns the index of `dim`.
 std::size_t check_index_add(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& source);
 
-/// The argument `indices` of `index` and `index_put`, read as NumPy reads it.
-struct Subscripts {
-  struct Subscript {
-    std::size_t dim;   ///< Of `self`.
-    Tensor positions;  ///< Integers, which count from the end if negative.
-  };
-
-  /// A mask gives one for each of its dimensions.
-  std::vector<Subscript> list;
-  Dims shape;  ///< To which they all broadcast.
-  Dims sizes;  ///< Of the elements picked: `shape`, among the dimensions of `self` that have no subscript.
-  std::size_t place;  ///< Where `shape` starts in `sizes`.
-};
-
-/// `nonzero` is the backend's kernel, which turns a mask into positions.
-Subscripts read_subscripts(const Tensor& self, const IndexList& indices, Tensor (*nonzero)(const Tensor&));
-
-/// The result of `index`.
-Tensor make_indexed(const Tensor& self, const Subscripts& subscripts);
-
-/// The result of `index_put`. `picked` is the shape that `values` must broadcast to, if that is known.
-Tensor make_index_put(const Tensor& self, const IndexList& indices, const Tensor& values, bool accumulate,
-                      std::optional<IntList> picked);
+/// Refuses what cannot be the argument `name`, which holds positions into `indexed`.
+void check_positions(std::string_view name, const Tensor& positions, const Tensor& indexed);
 
 /// The result of `nonzero`, which is column-major as in PyTorch.
 Tensor make_positions(const Tensor& self, std::int64_t count);
 
-[[noreturn]] void refuse_index(std::string_view name, std::int64_t index, std::size_t dim, std::int64_t size);
-
-namespace meta {
-
-Tensor gather(const Tensor& self, std::int64_t dim, const Tensor& index, bool sparse_grad);
-Tensor index_select(const Tensor& self, std::int64_t dim, const Tensor& index);
-Tensor index(const Tensor& self, const IndexList& indices);
-Tensor index_put(const Tensor& self, const IndexList& indices, const Tensor& values, bool accumulate);
-Tensor scatter(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src);
-Tensor scatter_add(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src);
-Tensor scatter_reduce(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src,
-                      std::string_view reduce, bool include_self);
-Tensor masked_scatter(const Tensor& self, const Tensor& mask, const Tensor& source);
-/// Always throws, since the shape depends on the elements.
-Tensor nonzero(const Tensor& self);
-
-}  // namespace meta
 }  // namespace opyard::kernels

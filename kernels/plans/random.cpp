@@ -7,6 +7,7 @@
 #include <opyard/kernel/check.h>
 #include <opyard/kernel/element.h>
 #include <opyard/kernel/overlap.h>
+#include <opyard/ops/random.h>
 
 namespace opyard::kernels {
 namespace {
@@ -21,7 +22,9 @@ struct Capacity {
   bool is_signed = true;
 
   /// Up to here it holds every integer.
-  Wide last_exact(ScalarType dtype) const { return (Wide{1} << digits) - (is_floating_point(dtype) ? 0 : 1); }
+  Wide last_exact(ScalarType dtype) const {
+    return (Wide{1} << digits) - (dtypes::floating.contains(dtype) ? 0 : 1);
+  }
 };
 
 Capacity capacity_of(ScalarType dtype) {
@@ -42,8 +45,11 @@ Wide round_down(Wide number, int digits) {
   return number >> dropped << dropped;
 }
 
-template <class T, class Bits>
+/// The largest `T` that is below `to`, or `from` if the two round alike.
+template <class T>
 double last_before(double from, double to) {
+  using Bits = std::conditional_t<Half<T>, std::uint16_t,
+                                  std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
   const T end = element_cast<T>(to);
   const auto real = [](T number) { return element_cast<double>(number); };
   if (real(end) == real(element_cast<T>(from))) return real(end);
@@ -52,23 +58,7 @@ double last_before(double from, double to) {
   return real(std::bit_cast<T>(static_cast<Bits>(real(end) > 0 ? bits - 1 : bits + 1)));
 }
 
-void check_real(const Tensor& self) {
-  OPYARD_CHECK(is_floating_point(self.dtype()),
-               "the dtype must be floating point, not {}. For integers use randint or random_.",
-               self.dtype());
-}
-
-}  // namespace
-
-double last_before(double from, double to, ScalarType dtype) {
-  switch (dtype) {
-    case ScalarType::Float16: return last_before<Float16, std::uint16_t>(from, to);
-    case ScalarType::BFloat16: return last_before<BFloat16, std::uint16_t>(from, to);
-    case ScalarType::Float32: return last_before<float, std::uint32_t>(from, to);
-    default: return last_before<double, std::uint64_t>(from, to);
-  }
-}
-
+/// The integers from `from` to `to - 1`, whose ends are drawn in until `dtype` holds them exactly.
 Integers integers_between(std::int64_t from, std::optional<std::int64_t> to, ScalarType dtype) {
   const Capacity capacity = capacity_of(dtype);
   const Wide last = to ? Wide{*to} - 1 : capacity.last_exact(dtype);
@@ -77,7 +67,7 @@ Integers integers_between(std::int64_t from, std::optional<std::int64_t> to, Sca
     OPYARD_FAIL("the range from {} up to {} {} {}", from, to ? std::to_string(*to) : "the last exact integer",
                 complaint, dtype);
   };
-  const bool is_real = is_floating_point(dtype);
+  const bool is_real = dtypes::floating.contains(dtype);
   const Wide top =
       is_real ? static_cast<Wide>(std::min(capacity.largest, 0x1p63)) : capacity.last_exact(dtype);
   const Wide bottom = is_real ? -top : capacity.is_signed ? -top - 1 : 0;
@@ -88,40 +78,57 @@ Integers integers_between(std::int64_t from, std::optional<std::int64_t> to, Sca
   return {static_cast<std::int64_t>(lowest), static_cast<std::int64_t>(highest)};
 }
 
+/// With the distribution that has these parameters, in the type that `self` is computed in.
+template <template <class> class Distribution, class... Reals>
+DrawPlan plan_reals(const Tensor& self, const std::optional<Generator>& generator, Reals... parameters) {
+  check_writable("self", self);
+  if (self.dtype() == ScalarType::Float64) return {Distribution<double>{parameters...}, generator};
+  return {Distribution<float>{static_cast<float>(parameters)...}, generator};
+}
+
+}  // namespace
+
+RandomStream reserve(const std::optional<Generator>& generator, std::int64_t blocks) {
+  const Generator source = generator ? *generator : default_generator();
+  return {source.seed(), source.advance(blocks)};
+}
+
+void check_probability(double p) { OPYARD_CHECK(p >= 0 && p <= 1, "'p' must be from 0 to 1, not {}", p); }
+
 void check_permutation(std::int64_t n, ScalarType dtype) {
-  if (n < 0) OPYARD_FAIL("'n' is {}, but cannot be negative", n);
-  OPYARD_CHECK(dtype != ScalarType::Bool, "'dtype' cannot be bool");
-  if (n - 1 > capacity_of(dtype).last_exact(dtype)) {
-    OPYARD_FAIL("'n' is {}, but {} does not hold every integer up to {}", n, dtype, n - 1);
-  }
+  OPYARD_CHECK(n >= 0, "'n' is {}, but cannot be negative", n);
+  check_dtype("dtype", dtype, dtypes::numeric);
+  OPYARD_CHECK(n - 1 <= capacity_of(dtype).last_exact(dtype),
+               "'n' is {}, but {} does not hold every integer up to {}", n, dtype, n - 1);
 }
 
-Tensor meta::uniform(const Tensor& self, double from, double to,
-                     const std::optional<Generator>& /*generator*/) {
-  check_real(self);
-  if (from > to) OPYARD_FAIL("'from' is {}, which is above 'to', {}", from, to);
+DrawPlan plan_uniform(const Tensor& self, double from, double to, const std::optional<Generator>& generator) {
+  OPYARD_CHECK(!(from > to), "'from' is {}, which is above 'to', {}", from, to);
   const double largest = capacity_of(self.dtype()).largest;
-  if (!(from >= -largest && to <= largest && to - from <= largest)) {
-    OPYARD_FAIL("'from' is {} and 'to' is {}, but both and their difference must be finite in {}", from, to,
-                self.dtype());
-  }
-  check_writable("self", self);
-  return self;
+  OPYARD_CHECK(from >= -largest && to <= largest && to - from <= largest,
+               "'from' is {} and 'to' is {}, but both and their difference must be finite in {}", from, to,
+               self.dtype());
+  const double last =
+      visit_dtype<dtypes::floating>(self.dtype(), [&]<class T>() { return last_before<T>(from, to); });
+  return plan_reals<Uniform>(self, generator, from, to - from, last);
 }
 
-Tensor meta::normal(const Tensor& self, double /*mean*/, double deviation,
-                    const std::optional<Generator>& /*generator*/) {
-  if (!(deviation >= 0)) OPYARD_FAIL("'std' must be 0 or more, not {}", deviation);
-  if (self.numel() > 0) check_real(self);
-  check_writable("self", self);
-  return self;
+DrawPlan plan_normal(const Tensor& self, double mean, double deviation,
+                     const std::optional<Generator>& generator) {
+  OPYARD_CHECK(deviation >= 0, "'std' must be 0 or more, not {}", deviation);
+  return plan_reals<Normal>(self, generator, mean, deviation);
 }
 
-Tensor meta::random_integers(const Tensor& self, std::int64_t from, std::optional<std::int64_t> to,
-                             const std::optional<Generator>& /*generator*/) {
-  integers_between(from, to, self.dtype());
+DrawPlan plan_integers(const Tensor& self, std::int64_t from, std::optional<std::int64_t> to,
+                       const std::optional<Generator>& generator) {
   check_writable("self", self);
-  return self;
+  return {integers_between(from, to, self.dtype()), generator};
+}
+
+BernoulliPlan plan_bernoulli(const Tensor& self, double p, const std::optional<Generator>& generator) {
+  check_probability(p);
+  check_writable("self", self);
+  return {static_cast<float>(p), generator};
 }
 
 }  // namespace opyard::kernels

@@ -1,51 +1,44 @@
 #pragma once
 
-// The rules of the operators that draw random numbers, and the distributions that their arguments stand for.
-// All throw ArgumentError.
+// The plans of the operators that fill a tensor with random numbers. None takes anything from a generator.
 
 #include <cstdint>
 #include <optional>
-#include <string_view>
+#include <variant>
 
-#include <opyard/ops/random.h>
 #include <opyard/tensor/tensor.h>
+#include <opyard/value/generator.h>
 
 #include "kernels/plans/philox.h"
 
 namespace opyard::kernels {
 
 /// Takes the next `blocks` blocks of `generator`, or of the default one.
-inline RandomStream reserve(const std::optional<Generator>& generator, std::int64_t blocks) {
-  const Generator source = generator ? *generator : default_generator();
-  return {source.seed(), source.advance(blocks)};
-}
+RandomStream reserve(const std::optional<Generator>& generator, std::int64_t blocks);
 
-/// Calls `visitor` with the distribution that has these parameters, in the type that `dtype` is computed in.
-template <template <class> class Distribution, class Visitor, class... Reals>
-void visit_reals(ScalarType dtype, const Visitor& visitor, Reals... parameters) {
-  if (dtype == ScalarType::Float64) {
-    visitor(Distribution<double>{parameters...});
-  } else {
-    visitor(Distribution<float>{static_cast<float>(parameters)...});
-  }
-}
+struct DrawPlan {
+  std::variant<Uniform<float>, Uniform<double>, Normal<float>, Normal<double>, Integers> distribution;
+  const std::optional<Generator>& generator;
+};
 
-/// The largest number of the floating-point `dtype` that is below `to`, or `from` if the two round alike.
-double last_before(double from, double to, ScalarType dtype);
-
-/// The integers from `from` to `to - 1`, whose ends are drawn in until `dtype` holds them exactly.
-Integers integers_between(std::int64_t from, std::optional<std::int64_t> to, ScalarType dtype);
-
-/// Whether `randperm` can give this many numbers in `dtype`.
-void check_permutation(std::int64_t n, ScalarType dtype);
-
-// These return `self`, and take nothing from the generator.
-namespace meta {
-
-Tensor uniform(const Tensor& self, double from, double to, const std::optional<Generator>& generator);
-Tensor normal(const Tensor& self, double mean, double deviation, const std::optional<Generator>& generator);
-Tensor random_integers(const Tensor& self, std::int64_t from, std::optional<std::int64_t> to,
+DrawPlan plan_uniform(const Tensor& self, double from, double to, const std::optional<Generator>& generator);
+DrawPlan plan_normal(const Tensor& self, double mean, double deviation,
+                     const std::optional<Generator>& generator);
+DrawPlan plan_integers(const Tensor& self, std::int64_t from, std::optional<std::int64_t> to,
                        const std::optional<Generator>& generator);
 
-}  // namespace meta
+/// An element is 1 where `uniform_` would give a float32 a fraction below `p`.
+struct BernoulliPlan {
+  float p;
+  const std::optional<Generator>& generator;
+};
+
+BernoulliPlan plan_bernoulli(const Tensor& self, double p, const std::optional<Generator>& generator);
+
+/// Refuses the argument `p` unless it is one.
+void check_probability(double p);
+
+/// Refuses a `randperm` of more numbers than `dtype` holds.
+void check_permutation(std::int64_t n, ScalarType dtype);
+
 }  // namespace opyard::kernels

@@ -4,7 +4,7 @@
 
 #include <opyard/kernel/check.h>
 
-#include "kernels/plans/scalar_cast.h"
+#include "kernels/plans/shapes.h"
 
 namespace opyard::kernels {
 namespace {
@@ -18,9 +18,8 @@ std::int64_t range_length(Scalar start, Scalar end, Scalar step, bool exact) {
   const bool rises = stride > 0;
   bool leads = (rises && last >= first) || (stride < 0 && last <= first);
   if (exact && leads) leads = rises ? end.to_int() >= start.to_int() : end.to_int() <= start.to_int();
-  if (!leads || !std::isfinite(first) || !std::isfinite(last)) {
-    OPYARD_FAIL("steps of {} do not lead from {} to {}", stride, first, last);
-  }
+  OPYARD_CHECK(leads && std::isfinite(first) && std::isfinite(last), "steps of {} do not lead from {} to {}",
+               stride, first, last);
   if (exact) {
     const std::uint64_t distance = rises ? wrapped(end) - wrapped(start) : wrapped(start) - wrapped(end);
     const std::uint64_t length =
@@ -32,89 +31,91 @@ std::int64_t range_length(Scalar start, Scalar end, Scalar step, bool exact) {
   OPYARD_FAIL("the count of steps of {} from {} to {} overflows 64 bits", stride, first, last);
 }
 
-Tensor make_steps(const Factory& factory, std::int64_t steps) {
-  if (steps < 0) OPYARD_FAIL("'steps' cannot be negative, but is {}", steps);
-  if (steps > 1 && factory.dtype == ScalarType::Bool)
-    OPYARD_FAIL("'dtype' must be that of numbers, not bool");
-  return factory.make({steps});
+TensorSpec steps_spec(const Factory& factory, std::int64_t steps) {
+  OPYARD_CHECK(steps >= 0, "'steps' cannot be negative, but is {}", steps);
+  OPYARD_CHECK(steps <= 1 || factory.dtype != ScalarType::Bool, "'dtype' must be that of numbers, not bool");
+  return factory.spec({steps});
 }
 
-/// `result` with `value` in each element, if it has any.
-Sequence constant(const Tensor& result, std::string_view name, Scalar value) {
-  if (result.numel() > 0) value = only_element(fill_element(name, value, result));
+/// `value` once it has been an element of `dtype`, which it must fit.
+Scalar as_element(std::string_view name, Scalar value, ScalarType dtype) {
+  check_fits(name, value, dtype);
+  return visit_dtype(dtype, [&]<class T>() -> Scalar {
+    return element_cast<std::conditional_t<std::integral<T>, std::int64_t, double>>(scalar_cast<T>(value));
+  });
+}
+
+/// For a result of one element at most.
+SequencePlan constant(const TensorSpec& result, std::string_view name, Scalar value) {
+  if (result.sizes[0] == 0) return {result, {}};
+  value = as_element(name, value, fill_dtype(result.dtype, 1));
   if (value.is_float()) return {result, formulas::Constant<double>{value.to_double()}};
   return {result, formulas::Constant<std::int64_t>{value.to_int()}};
 }
 
 /// The ends are first converted to the dtype of the result.
-formulas::Spacing spacing(Scalar start, Scalar end, const Tensor& result) {
-  check_sign("start", start, result.dtype());
-  check_sign("end", end, result.dtype());
-  return {only_element(checked_element("start", start, result.dtype())).to_double(),
-          only_element(checked_element("end", end, result.dtype())).to_double(), result.numel()};
+formulas::Spacing spacing(Scalar start, Scalar end, const TensorSpec& result) {
+  check_sign("start", start, result.dtype);
+  check_sign("end", end, result.dtype);
+  return {as_element("start", start, result.dtype).to_double(),
+          as_element("end", end, result.dtype).to_double(), result.sizes[0]};
 }
 
 }  // namespace
 
-Sequence range_rule(Factory factory, Scalar start, Scalar end, Scalar step) {
+SequencePlan plan_range(Scalar start, Scalar end, Scalar step, Factory factory) {
   const bool whole = !start.is_float() && !end.is_float() && !step.is_float();
   const ScalarType dtype = factory.dtype.value_or(whole ? ScalarType::Int64 : ScalarType::Float32);
-  OPYARD_CHECK(dtype != ScalarType::Bool, "'dtype' must be that of numbers, not bool");
   factory.dtype = dtype;
-  const Tensor result = factory.make({range_length(start, end, step, whole)});
-  const auto checked = [&](const auto& range) -> Sequence {
-    if (result.numel() > 0) {
+  const std::int64_t length = range_length(start, end, step, whole);
+  const TensorSpec result = factory.spec({length});
+  const auto checked = [&](const auto& range) -> SequencePlan {
+    if (length > 0) {
       check_fits("start", range(0), dtype);
-      check_fits("end - step", range(result.numel() - 1), dtype);
+      check_fits("end - step", range(length - 1), dtype);
     }
     return {result, range};
   };
-  if (is_floating_point(dtype)) return checked(formulas::Range<double>{start.to_double(), step.to_double()});
+  if (dtypes::floating.contains(dtype))
+    return checked(formulas::Range<double>{start.to_double(), step.to_double()});
   check_fits("start", start, ScalarType::Int64);
   check_fits("step", step, ScalarType::Int64);
   return checked(
       formulas::Range<std::int64_t>{scalar_cast<std::int64_t>(start), scalar_cast<std::int64_t>(step)});
 }
 
-Sequence linspace_rule(const Factory& factory, Scalar start, Scalar end, std::int64_t steps) {
-  const Tensor result = make_steps(factory, steps);
+SequencePlan plan_linspace(Scalar start, Scalar end, std::int64_t steps, const Factory& factory) {
+  const TensorSpec result = steps_spec(factory, steps);
   if (steps <= 1) return constant(result, "start", start);
   return {result, spacing(start, end, result)};
 }
 
-Sequence logspace_rule(const Factory& factory, Scalar start, Scalar end, std::int64_t steps, double base) {
-  const Tensor result = make_steps(factory, steps);
+SequencePlan plan_logspace(Scalar start, Scalar end, std::int64_t steps, double base,
+                           const Factory& factory) {
+  const TensorSpec result = steps_spec(factory, steps);
   if (steps <= 1) return constant(result, "base ** start", std::pow(base, start.to_double()));
   return {result, formulas::Powers{base, spacing(start, end, result)}};
 }
 
-Sequence triangle_rule(Factory factory, std::int64_t rows, std::int64_t columns, std::int64_t offset,
-                       Triangle kept) {
-  if (rows < 0 || columns < 0) OPYARD_FAIL("a matrix cannot have {} rows and {} columns", rows, columns);
+SequencePlan plan_triangle_indices(std::int64_t rows, std::int64_t columns, std::int64_t offset,
+                                   bool is_lower, Factory factory) {
+  OPYARD_CHECK(rows >= 0 && columns >= 0, "a matrix cannot have {} rows and {} columns", rows, columns);
   factory.dtype = factory.dtype.value_or(ScalarType::Int64);
-  if (factory.dtype != ScalarType::Int64 && factory.dtype != ScalarType::Int32) {
-    OPYARD_FAIL("'dtype' must be int32 or int64, not {}", *factory.dtype);
-  }
-  if (rows == 0 || columns == 0) return {factory.make({2, 0}), {}};
+  if (rows == 0 || columns == 0) return {factory.spec({2, 0}), {}};
   // With room for twice the matrix, no count below overflows.
   checked_sum(0, checked_sum(rows, rows), checked_sum(columns, 1));
-  const formulas::TrianglePlaces places{rows, columns, std::clamp(offset, -rows, columns),
-                                        kept == Triangle::Lower};
-  return {factory.make({2, places.count}), places};
+  const formulas::TrianglePlaces places{rows, columns, std::clamp(offset, -rows, columns), is_lower};
+  return {factory.spec({2, places.count}), places};
 }
 
-Sequence window_rule(const Factory& factory, std::int64_t length, bool periodic,
-                     std::optional<formulas::CosineWindow> cosines) {
-  if (length < 0) OPYARD_FAIL("'window_length' cannot be negative, but is {}", length);
-  if (const ScalarType dtype = factory.dtype.value_or(ScalarType::Float32); !is_floating_point(dtype)) {
-    OPYARD_FAIL("'dtype' must be floating point, not {}", dtype);
-  }
+SequencePlan plan_window(Window window, std::int64_t length, bool periodic, const Factory& factory) {
+  OPYARD_CHECK(length >= 0, "'window_length' cannot be negative, but is {}", length);
   const auto period = static_cast<double>(periodic ? length : length - 1);
-  const Tensor result = factory.make({length});
+  const TensorSpec result = factory.spec({length});
   if (length == 1) return {result, formulas::Constant<double>{1}};
-  if (!cosines) return {result, formulas::TriangularWindow{period}};
-  cosines->period = period;
-  return {result, *cosines};
+  if (!window) return {result, formulas::TriangularWindow{period}};
+  window->period = period;
+  return {result, *window};
 }
 
 }  // namespace opyard::kernels

@@ -5,10 +5,7 @@
 #include <limits>
 #include <utility>
 
-#include <opyard/kernel/broadcast.h>
 #include <opyard/kernel/check.h>
-#include <opyard/kernel/loop_plan.h>
-#include <opyard/kernel/overlap.h>
 #include <opyard/kernel/tensor_spec.h>
 #include <opyard/tensor/memory.h>
 
@@ -61,23 +58,16 @@ bool is_negative(Scalar value) { return value.to_complex().real() < 0; }
   OPYARD_FAIL("'{}' is {}, which does not fit {}", name, value, dtype);
 }
 
-bool lies_in_order(const Tensor& tensor, IntList innermost_first) {
-  if (tensor.numel() == 0 || tensor.stride(1) == 0) return false;
+bool is_in_order(IntList sizes, IntList strides, IntList innermost_first) {
+  if (std::ranges::count(sizes, 0) > 0 || strides[1] == 0) return false;
   std::uint64_t reach = 0;
   for (const std::int64_t dim : innermost_first) {
-    const auto stride = static_cast<std::uint64_t>(tensor.stride(dim));
+    const auto stride = static_cast<std::uint64_t>(strides[dim]);
     // A batch of single elements is in every order, and counts as row-major.
-    if (stride < reach || (dim == 0 && std::cmp_equal(reach, tensor.stride(1)))) return false;
-    reach = stride * tensor.size(dim);
+    if (stride < reach || (dim == 0 && std::cmp_equal(reach, strides[1]))) return false;
+    reach = stride * sizes[dim];
   }
   return true;
-}
-
-Tensor matrices_like(const Tensor& self) {
-  if (self.dim() < 2) {
-    OPYARD_FAIL("'self' must have at least 2 dimensions, but has shape {}", self.sizes());
-  }
-  return make_tensor(self.sizes(), self.dtype(), self.device());
 }
 
 }  // namespace
@@ -94,6 +84,17 @@ std::int64_t count_of(IntList sizes) {
   std::int64_t count = 1;
   for (const std::int64_t size : sizes) count = checked_sum(0, count, size);
   return count;
+}
+
+void check_size(IntList size, ScalarType dtype) {
+  OPYARD_CHECK(size.size() <= max_dims, "'size' has {} dimensions, and the limit is {}", size.size(),
+               max_dims);
+  auto bytes = static_cast<std::int64_t>(element_size(dtype));
+  for (const std::int64_t length : size) {
+    OPYARD_CHECK(length >= 0, "'size' is {}, but no size can be negative", size);
+    OPYARD_CHECK(!__builtin_mul_overflow(bytes, std::max<std::int64_t>(length, 1), &bytes),
+                 "'size' is {}, which overflows a 64-bit count of bytes", size);
+  }
 }
 
 bool is_in_range(Scalar value, ScalarType dtype) {
@@ -117,15 +118,18 @@ Tensor checked_element(std::string_view name, Scalar value, ScalarType dtype) {
   return element;
 }
 
-Tensor fill_element(std::string_view name, Scalar value, const Tensor& target) {
-  const bool is_lone_half = target.numel() == 1 && target.dtype() != computed_dtype(target.dtype());
-  return checked_element(name, value, is_lone_half ? ScalarType::Float64 : target.dtype());
+ScalarType fill_dtype(ScalarType dtype, std::int64_t numel) {
+  return numel == 1 && dtype != computed_dtype(dtype) ? ScalarType::Float64 : dtype;
+}
+
+MemoryFormat apparent_format(IntList sizes, IntList strides) {
+  if (sizes.size() == 4 && is_in_order(sizes, strides, {1, 3, 2, 0})) return MemoryFormat::ChannelsLast;
+  if (sizes.size() == 5 && is_in_order(sizes, strides, {1, 4, 3, 2, 0})) return MemoryFormat::ChannelsLast3d;
+  return MemoryFormat::Contiguous;
 }
 
 MemoryFormat apparent_format(const Tensor& tensor) {
-  if (tensor.dim() == 4 && lies_in_order(tensor, {1, 3, 2, 0})) return MemoryFormat::ChannelsLast;
-  if (tensor.dim() == 5 && lies_in_order(tensor, {1, 4, 3, 2, 0})) return MemoryFormat::ChannelsLast3d;
-  return MemoryFormat::Contiguous;
+  return apparent_format(tensor.sizes(), tensor.strides());
 }
 
 Tensor make_like(const Tensor& self, ScalarType dtype, Device device, MemoryFormat format) {
@@ -135,36 +139,5 @@ Tensor make_like(const Tensor& self, ScalarType dtype, Device device, MemoryForm
   result.device = device;
   return result.allocate();
 }
-
-void check_copy(const Tensor& self, const Tensor& src) {
-  OPYARD_CHECK(broadcasts_to(src.sizes(), self.sizes()),
-               "'src' has shape {}, which does not broadcast to that of 'self', {}", src.sizes(),
-               self.sizes());
-  check_writable("self", self);
-  if (src.device().type() == DeviceType::Meta && self.device() != src.device() && self.numel() > 0) {
-    OPYARD_FAIL("a tensor on meta has no elements to copy to {}", self.device().to_string());
-  }
-}
-
-FlippedLayout flipped_layout(const Tensor& self, IntList dims) {
-  const auto flipped = checked_dims("dims", dims, self.dim());
-  Dims strides = broadcast_strides(self, self.sizes().size());
-  std::int64_t offset = 0;
-  for (std::size_t dim = 0; dim < strides.size(); ++dim) {
-    if (!flipped[dim]) continue;
-    offset += (self.sizes()[dim] - 1) * strides[dim];
-    strides[dim] = -strides[dim];
-  }
-  return {strides, offset};
-}
-
-Tensor meta::flip(const Tensor& self, IntList dims) {
-  checked_dims("dims", dims, self.dim());
-  return make_like(self, self.dtype(), self.device());
-}
-
-Tensor meta::tril(const Tensor& self, std::int64_t /*diagonal*/) { return matrices_like(self); }
-
-Tensor meta::triu(const Tensor& self, std::int64_t /*diagonal*/) { return matrices_like(self); }
 
 }  // namespace opyard::kernels

@@ -1,6 +1,6 @@
 #pragma once
 
-// The checks that many rules share, and the rules of the operators that only move elements. All throw
+// What many plans share about sizes, numbers that must fit a dtype, and memory formats. All throw
 // ArgumentError.
 
 #include <bitset>
@@ -19,6 +19,9 @@ std::int64_t checked_sum(std::int64_t a, std::int64_t b, std::int64_t c = 1);
 /// The product of `sizes`, which must not overflow.
 std::int64_t count_of(IntList sizes);
 
+/// Refuses the shape of a result if a size is negative, or its bytes cannot be counted.
+void check_size(IntList size, ScalarType dtype);
+
 /// Whether a number is in the range of `dtype`. A floating-point one takes NaN and the infinities.
 bool is_in_range(Scalar value, ScalarType dtype);
 
@@ -29,37 +32,26 @@ void check_fits(std::string_view name, Scalar value, ScalarType dtype);
 /// Refuses those too.
 void check_sign(std::string_view name, Scalar value, ScalarType dtype);
 
+/// Both checks, for a number that is to be written.
+inline void check_value(std::string_view name, Scalar value, ScalarType dtype) {
+  check_sign(name, value, dtype);
+  check_fits(name, value, dtype);
+}
+
+/// The dtype that a number must fit to fill `numel` elements. As in PyTorch, a single half may overflow to
+/// infinity.
+ScalarType fill_dtype(ScalarType dtype, std::int64_t numel);
+
 /// A 0-dim CPU tensor that holds `value`, which must fit `dtype`.
 Tensor checked_element(std::string_view name, Scalar value, ScalarType dtype);
 
-/// Likewise, to be copied to all of `target`. As in PyTorch, a single half may overflow to infinity.
-Tensor fill_element(std::string_view name, Scalar value, const Tensor& target);
-
-/// The channels-last format in whose order the dimensions of `tensor` lie, or else Contiguous.
+/// The channels-last format that has the order of these strides, or else Contiguous.
 MemoryFormat apparent_format(const Tensor& tensor);
+MemoryFormat apparent_format(IntList sizes, IntList strides);
 
-/// A new tensor with the shape of `self` and no gaps. Preserve keeps the strides of `self` if that has none
-/// either, and otherwise their order.
+/// A new, dense tensor with the shape of `self`. Preserve keeps the strides of `self` if that is dense
+/// too, and otherwise their order.
 Tensor make_like(const Tensor& self, ScalarType dtype, Device device,
                  MemoryFormat format = MemoryFormat::Preserve);
 
-/// Whether `src` can be written to `self`.
-void check_copy(const Tensor& self, const Tensor& src);
-
-/// How to read `flip(self, dims)` from `self`, which has elements: strides that may be negative, and a start.
-struct FlippedLayout {
-  Dims strides;
-  std::int64_t offset;
-};
-FlippedLayout flipped_layout(const Tensor& self, IntList dims);
-
-enum class Triangle : std::uint8_t { Lower, Upper };
-
-namespace meta {
-
-Tensor flip(const Tensor& self, IntList dims);
-Tensor tril(const Tensor& self, std::int64_t diagonal);
-Tensor triu(const Tensor& self, std::int64_t diagonal);
-
-}  // namespace meta
 }  // namespace opyard::kernels

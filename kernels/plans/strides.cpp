@@ -27,12 +27,16 @@ bool split_run(std::int64_t count, std::int64_t step, IntList sizes, std::size_t
 
 }  // namespace
 
-Tensor unexpanded(const Tensor& tensor) {
+Dims unexpanded_sizes(const Tensor& tensor) {
   Dims sizes(tensor.sizes());
   for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
     if (tensor.strides()[dim] == 0) sizes[dim] = std::min<std::int64_t>(sizes[dim], 1);
   }
-  return make_view(tensor, sizes, tensor.strides(), tensor.storage_offset());
+  return sizes;
+}
+
+Tensor unexpanded(const Tensor& tensor) {
+  return make_view(tensor, unexpanded_sizes(tensor), tensor.strides(), tensor.storage_offset());
 }
 
 bool is_packed(const Tensor& tensor, MemoryFormat format) {

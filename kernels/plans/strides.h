@@ -6,7 +6,10 @@
 
 namespace opyard::kernels {
 
-/// A view of `tensor` with size 1 again in each dimension along which it was expanded.
+/// The shape of `tensor`, with size 1 again in each dimension along which it was expanded.
+Dims unexpanded_sizes(const Tensor& tensor);
+
+/// A view of it in that shape.
 Tensor unexpanded(const Tensor& tensor);
 
 /// Whether `tensor` is dense in this format, which must suit its number of dimensions.

@@ -77,13 +77,14 @@ TEST_CASE("a fault in the elements is thrown once, by the next wait for its stre
   other.synchronize();
   CHECK_ERROR(ArgumentError, Stream::current().synchronize(), "aten::index_select: 'index' holds",
               "of size 3", "OPYARD_CUDA_BLOCKING");
-  CHECK_ERROR(ArgumentError, fetched(remainder(x, sub(x, 5))), "aten::remainder: division by zero: 'other'");
+  CHECK_ERROR(ArgumentError, fetched(remainder(x, sub(x, 5))),
+              "aten::remainder.Tensor: division by zero: 'other'");
   CHECK_ERROR(ArgumentError, fetched(masked_scatter(x, gt(x, 0), slice(x, 0, 1))),
               "picks 3 elements, but 'source' has only 2");
   CHECK(fetched(x) == Numbers{4, 5, 6});
 }
 
-TEST_CASE("an in-place call with a fault in its elements leaves its tensor as it was") {
+TEST_CASE("an in-place or out= call with a fault in its elements leaves its tensor as it was") {
   using Write = void (*)(const Tensor& x, const Tensor& index);
   const Write writes[] = {
       [](const Tensor& x, const Tensor& index) { x.index_put_({index, index}, ones({}, {.dtype = Int32})); },
@@ -100,10 +101,14 @@ TEST_CASE("an in-place call with a fault in its elements leaves its tensor as it
         // Only one column is divided by 0.
         x.div_(sub(arange(3, 73, {.device = gpu}), index[1]), "floor");
       },
+      [](const Tensor& x, const Tensor& index) { scatter_out(x, neg(x), 0, index.unsqueeze(0), -1); },
+      [](const Tensor& x, const Tensor& index) { gather_out(x, neg(x), 0, index.repeat({70, 35})); },
+      // These go through a temporary, for a cast and for an overlap.
+      [](const Tensor& x, const Tensor& index) { fmod_out(x, x.to(Int64), sub(index.repeat({35}), 70)); },
+      [](const Tensor& x, const Tensor& index) { index_select_out(x, x, 0, index.repeat({35})); },
   };
   const Tensor good = on_cuda(tensor_of({1, 2}, {2}, Int64));
   const Tensor bad = on_cuda(tensor_of({1, 70}, {2}, Int64));
-  // Transposed, and with more elements than there are threads to restore them.
   const Tensor before = arange(4900, {.dtype = Int32}).view({70, 70}).t();
   for (const Write write : writes) {
     CAPTURE(std::ranges::find(writes, write) - writes);

@@ -23,7 +23,8 @@ set_source_files_properties(shape_test.cpp PROPERTIES
   COMPILE_DEFINITIONS SIM_PLUGIN="$<TARGET_FILE:sim>")
 add_dependencies(kernels_test sim)
 
-opyard_add_test(forms_test checks.cpp forms_test.cpp reduction_forms_test.cpp ../harness/allocation_count.cpp)
+opyard_add_test(forms_test checks.cpp forms_test.cpp indexing_forms_test.cpp reduction_forms_test.cpp
+  ../harness/allocation_count.cpp)
 target_link_libraries(forms_test PRIVATE opyard::ops opyard_samples opyard_highway)
 
 opyard_add_test(toolkit_test toolkit/loop_plan_test.cpp toolkit/toolkit_test.cpp)

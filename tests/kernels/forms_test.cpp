@@ -3,26 +3,13 @@
 #include <opyard/layers/profiler.h>
 #include <opyard/opyard.h>
 
-#include "harness/allocation_count.h"
 #include "harness/catch.h"
-#include "kernels/samples.h"
+#include "kernels/form_checks.h"
 
 namespace opyard {
 namespace {
 
 using enum ScalarType;
-
-/// `write(out)` must give `expected` and allocate nothing, whatever the strides of `out`.
-void check_out(const Tensor& expected, const std::function<void(const Tensor&)>& write) {
-  for (const Arrangement arrangement : all_arrangements) {
-    CAPTURE(arrangement);
-    const Tensor out = arranged(shape_of(expected), expected.dtype(), arrangement);
-    const Shape strides = strides_of(out);
-    CHECK(allocations_in([&] { write(out); }) == 0);
-    check_elements(out, elements(expected));
-    CHECK(strides_of(out) == strides);
-  }
-}
 
 /// Whether `self.add_(other)` goes through a temporary. Either way it must be right.
 bool copies_to_add(const Tensor& self, const Tensor& other) {

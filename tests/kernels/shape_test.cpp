@@ -221,7 +221,7 @@ std::vector<Refusal> refusals() {
       {CALL(arange(lowest, highest, 1, on(x))), "overflows 64 bits"},
       {CALL(linspace(0, 1, -1, on(x))), "'steps' cannot be negative"},
       {CALL(tril_indices(highest, highest, 0, on(x))), "overflows 64 bits"},
-      {CALL(hann_window(3, on(x, Int32))), "must be floating point"},
+      {CALL(hann_window(3, on(x, Int32))), "but it is int32"},
       {CALL(cat({x, t(x)})), "'tensors[1]' has shape [3, 2]"},
       {CALL(stack({x, t(x)})), "aten::stack: 'tensors[1]'"},
       {CALL(repeat(x, {2})), "'repeats' is [2]"},

@@ -50,6 +50,8 @@ class Speller {
       case TypeKind::List:
         if (element == TypeKind::Int) return own("IntList");
         if (element == TypeKind::Tensor) return own("TensorList");
+        if (element == TypeKind::Optional && type.elements[0].elements[0].kind == TypeKind::Tensor)
+          return own("OptionalTensorList");
         break;
       case TypeKind::Tensor:
       case TypeKind::Object: break;
@@ -201,7 +203,8 @@ std::vector<CppFunction> cpp_functions(const Catalog& catalog) {
 std::string value_type(const Declaration& op, const Type& type) {
   const Speller spell(op, false);
   const std::string borrowing = spell.borrowing(type);
-  return borrowing.ends_with('&') ? spell.owning(type) : borrowing;
+  return borrowing.ends_with('&') || borrowing.ends_with("OptionalTensorList") ? spell.owning(type)
+                                                                               : borrowing;
 }
 
 std::string kernel_parameter_type(const Declaration& op, const Type& type) {

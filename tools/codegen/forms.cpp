@@ -85,7 +85,9 @@ Declaration derive_form(const Declaration& op, Form form, const std::string& spe
   };
   add_kernel("CompositeExplicitAutograd", "forms");
   if (op.plan) {
-    for (const std::string& backend : op.plan->backends) add_kernel(backend, "forms_on_" + backend);
+    for (const std::string& backend : op.plan->backends) {
+      if (!backend.starts_with("Composite")) add_kernel(backend, "forms_on_" + backend);
+    }
   }
 
   Schema& schema = derived.schema;

@@ -144,6 +144,7 @@ class KernelWriter {
 
  private:
   static std::string namespace_of(std::string backend) {
+    if (backend.starts_with("Composite")) return "composite";
     for (char& c : backend) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
     return backend;
   }
@@ -228,14 +229,14 @@ void add_planned_kernels(Declaration& op) {
     return std::ranges::any_of(
         op.kernels, [&](const KernelDeclaration& kernel) { return kernel.key.starts_with(prefix); });
   };
-  const bool needs_meta = !has_kernel("Meta") && !has_kernel("Composite");
   for (const std::string& backend : op.plan->backends) {
     if (backend == "Meta") place.fail("Meta needs no fill, so leave it out of 'backends'");
     if (std::ranges::count(op.kernels, backend, &KernelDeclaration::key) != 0)
       place.fail(fmt::format("{} is given twice, in 'backends' or in 'kernels'", backend));
     if (!op.plan->serves_only_forms) op.kernels.push_back({backend, op.identifier("on_" + backend), place});
   }
-  if (needs_meta) op.kernels.push_back({"Meta", op.identifier("on_Meta"), place});
+  if (!has_kernel("Meta") && !has_kernel("Composite"))
+    op.kernels.push_back({"Meta", op.identifier("on_Meta"), place});
 }
 
 std::string kernel_definitions(const Catalog& catalog, const Topic& topic, const Declaration& op,
@@ -252,7 +253,8 @@ std::string kernel_definitions(const Catalog& catalog, const Topic& topic, const
     if (!op.plan || kernel.expression != op.identifier("on_" + kernel.key)) continue;
     if (kernel.key != "Meta") planned += writer.fill_declaration(kernel.key);
     planned += writer.functional(kernel.key);
-    if (kernel.key != "Meta" && has_forms) planned += writer.forms(kernel.key);
+    if (kernel.key != "Meta" && !kernel.key.starts_with("Composite") && has_forms)
+      planned += writer.forms(kernel.key);
   }
   if (has_forms && op.plan && op.plan->serves_only_forms) {
     for (const std::string& backend : op.plan->backends) {

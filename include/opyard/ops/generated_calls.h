@@ -5,8 +5,21 @@
 #include <optional>
 
 #include <opyard/library.h>
+#include <opyard/ops/optional_tensor_list.h>
 
 namespace opyard::detail {
+
+template <>
+struct Boxing<OptionalTensorList> {
+  static_assert(sizeof(OptionalTensorItem) == sizeof(ValueView));
+  static constexpr TypeSpec type = container_of<OptionalTensor>(TypeKind::List, true);
+  static ValueView box(OptionalTensorList items) {
+    return box_array(OPYARD_LIST, items.data(), items.size());
+  }
+  static OptionalTensorList unbox(const ValueView& value) noexcept {
+    return OptionalTensorList(unbox_array<OptionalTensorItem>(value));
+  }
+};
 
 // Operators outnumber their signatures many times over, so these two are compiled once for each signature.
 
@@ -30,7 +43,8 @@ bool is_plain_cpu([[maybe_unused]] const T& argument) {
   if constexpr (std::same_as<T, Tensor>) {
     static const KeySet plain = make_tensor({}).keys();
     return argument.defined() && argument.keys() == plain;
-  } else if constexpr (std::same_as<T, OptionalTensor> || std::same_as<T, std::optional<Tensor>>) {
+  } else if constexpr (std::same_as<T, OptionalTensor> || std::same_as<T, OptionalTensorItem> ||
+                       std::same_as<T, std::optional<Tensor>>) {
     return !argument || is_plain_cpu(*argument);
   } else if constexpr (requires { argument.begin(); }) {
     for (const auto& item : argument) {

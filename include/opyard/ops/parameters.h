@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include <opyard/ops/optional_tensor_list.h>
 #include <opyard/tensor/device.h>
 #include <opyard/tensor/dtype.h>
 #include <opyard/tensor/int_list.h>

@@ -10,16 +10,23 @@
 
 namespace opyard::kernels::cuda {
 
+template <class Body>
+struct Guarded {
+  const bool* call_failed;  ///< See WriteGuard.
+  Body body;
+};
+
 // A grid constant is read where it lies. Otherwise each thread would copy a body whose arrays it indexes.
 template <class Body>
-__global__ void __launch_bounds__(block_threads) run(const Body __grid_constant__ body) {
-  body();
+__global__ void __launch_bounds__(block_threads) run_body(const Guarded<Body> __grid_constant__ guarded) {
+  if (guarded.call_failed == nullptr || !*guarded.call_failed) guarded.body();
 }
 
 /// Runs `body()` in each thread of so many blocks, on the current scope's stream.
 template <class Body>
 void launch(std::int64_t blocks, const Body& body) {
-  launch_kernel(reinterpret_cast<const void*>(&run<Body>), blocks, &body);
+  const Guarded<Body> guarded{WriteGuard::flag(), body};
+  launch_kernel(reinterpret_cast<const void*>(&run_body<Body>), blocks, &guarded);
 }
 
 __device__ inline int thread_in_block() { return static_cast<int>(threadIdx.x); }

@@ -179,8 +179,8 @@ void check_refusals(Suite& suite) {
   suite.refuses({"uniform_", {x, -6e4, 6e4}}, "finite in float16");
   suite.refuses({"uniform_", {x, 0.0, std::nan("")}}, "finite in float16");
   suite.refuses({"normal_", {x, 0.0, -1.0}}, "'std'");
-  suite.refuses({"rand", {Shape{3}}, {{"dtype", Int64}}}, "floating point");
-  suite.refuses({"randn_like", {sample({3}, Bool)}}, "floating point");
+  suite.refuses({"rand", {Shape{3}}, {{"dtype", Int64}}}, "but it is int64");
+  suite.refuses({"randn_like", {sample({3}, Bool)}}, "but it is bool");
   suite.refuses({"randn", {Shape{-1}}}, "negative");
   suite.refuses({"randint", {0, Shape{3}}}, "holds no number");
   suite.refuses({"randint.low", {0, int64_min, Shape{3}}}, "holds no number");
@@ -191,7 +191,7 @@ void check_refusals(Suite& suite) {
   suite.refuses({"randperm", {2}, {{"dtype", Bool}}}, "bool");
   suite.refuses({"dropout", {x, 1.5, false}}, "'p'");
   suite.refuses({"native_dropout", {x, -0.5, true}}, "'p'");
-  suite.refuses({"dropout", {sample({3}, Int32), 0.5, true}}, "floating point");
+  suite.refuses({"dropout", {sample({3}, Int32), 0.5, true}}, "but it is int32");
 }
 
 void check_choices(Suite& suite) {

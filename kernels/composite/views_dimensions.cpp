@@ -8,7 +8,6 @@
 #include <opyard/library.h>
 #include <opyard/ops/arithmetic.h>
 
-#include "kernels/composite/views.h"
 #include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {

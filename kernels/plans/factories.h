@@ -1,9 +1,8 @@
 #pragma once
 
 #include <optional>
-#include <string_view>
 
-#include <opyard/tensor/tensor.h>
+#include <opyard/kernel/tensor_spec.h>
 
 namespace opyard::kernels {
 
@@ -17,6 +16,7 @@ struct Factory {
   /// Refuses options that no backend has.
   void check() const;
   /// By default, of float32 and on the CPU.
+  TensorSpec spec(IntList size, MemoryFormat format = MemoryFormat::Contiguous) const;
   Tensor make(IntList size, MemoryFormat format = MemoryFormat::Contiguous) const;
   /// By default, with the dtype, the device and the order in memory of `self`.
   Tensor like(const Tensor& self, std::optional<MemoryFormat> format) const;
