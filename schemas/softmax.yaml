@@ -37,9 +37,7 @@ operators:
     method: true
     forms: [out]
     kernels: {CompositeImplicitAutograd: composite::log_softmax}
-    out_via: >-
-      check_dtype("self", self.dtype(), dtypes::standard),
-      _log_softmax_out(out, self.dtype() == dtype ? self : to(self, *dtype), dim, false)
+    out_via: "_log_softmax_out(out, self.dtype() == dtype ? self : to(self, *dtype), dim, false)"
 
   - schema: _softmax_backward_data(Tensor grad_output, Tensor output, int dim, ScalarType input_dtype) -> Tensor
     dtypes: floating

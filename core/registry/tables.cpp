@@ -182,7 +182,8 @@ class Chains {
       if ((bits >> dense_bit) == 1) {
         if (!is_first) overridden_ |= bits & backend_bits;
         served_backends |= bits & backend_bits;
-        came_with_backend |= kernel->origin.owner == op.definitions.front()->origin.owner;
+        came_with_backend |=
+            kernel->key.name() != "Meta" && kernel->origin.owner == op.definitions.front()->origin.owner;
       } else if (!kernel->is_fallthrough()) {
         overridden_ |= bits & ~backend_bits;
       }

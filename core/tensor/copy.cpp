@@ -36,7 +36,7 @@ using Dims = absl::InlinedVector<std::int64_t, detail::TensorImpl::inline_dims>;
 struct Runs {
   std::int64_t length = 1;
   Dims counts;          ///< The sizes, with 1 for the dimensions that lie within a run.
-  Dims packed_strides;  ///< Strides that give the same runs with no gaps between them.
+  Dims packed_strides;  ///< Strides that give the same runs in dense memory.
 };
 
 Runs runs_of(const Tensor& tensor) {

@@ -53,7 +53,8 @@ ScalarType common_dtype(const Operand (&operands)[2]) { return promoted_dtype(tr
 
 /// `number`, in the dtype to which it and `tensor` promote.
 Tensor scalar_beside(const Tensor& tensor, const char* name, Scalar number) {
-  const ScalarType dtype = common_dtype({{"self", tensor}, {"other", number}});
+  const ScalarType dtype =
+      common_dtype({{name == std::string_view("self") ? "other" : "self", tensor}, {name, number}});
   check_not_wrapped({name, number}, dtype);
   return opyard::scalar_tensor(number, {.dtype = dtype, .device = tensor.device()});
 }

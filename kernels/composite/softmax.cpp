@@ -13,10 +13,12 @@
 namespace opyard::kernels::composite {
 
 Tensor softmax(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dtype) {
+  check_dtype("self", self.dtype(), dtypes::standard);
   return dtype ? opyard::_softmax(opyard::to(self, *dtype), dim, false) : opyard::_softmax(self, dim, false);
 }
 
 Tensor log_softmax(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dtype) {
+  check_dtype("self", self.dtype(), dtypes::standard);
   return dtype ? opyard::_log_softmax(opyard::to(self, *dtype), dim, false)
                : opyard::_log_softmax(self, dim, false);
 }

@@ -39,7 +39,7 @@ struct Rescaling {
   const void* shifts;
 };
 
-/// Loops over a matrix `x` with elements and no gaps. All arrays have its dtype, and `out` may be `x`.
+/// Loops over a dense matrix `x` that has elements. All arrays have its dtype, and `out` may be `x`.
 struct NormLoops {
   /// The most rows whose sums `column_moments` keeps accurate.
   static constexpr std::int64_t max_rows = 128;

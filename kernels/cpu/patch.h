@@ -47,7 +47,7 @@ class TileBuffer {
 
   static bool holds(ScalarType dtype) { return element_size(dtype) <= sizeof(double); }
 
-  /// Its own memory, as rows of `columns` elements with no gaps.
+  /// Its own memory, as dense rows of `columns` elements.
   Patch patch(ScalarType dtype, std::int64_t columns) { return {bytes_, dtype, columns}; }
 
   /// Fills it with a rectangle, converted first to `via` and then to `dtype`.

@@ -64,14 +64,17 @@ class Targets final : public Destination {
     }
   }
 
-  void finish(CopyResult copy) {
-    for (std::size_t i = 0; i < count_; ++i) {
-      if (temporaries_[i].defined() && temporaries_[i].sizes() != target(i).sizes())
-        resize_tensor(target(i), temporaries_[i].sizes());
+  void finish() {
+    // Every storage grows before any target changes, since one may be unable to.
+    for (const bool only_storage : {true, false}) {
+      for (std::size_t i = only_storage ? 1 : 0; i < count_; ++i) {
+        if (temporaries_[i].defined() && temporaries_[i].sizes() != target(i).sizes())
+          resize_tensor(only_storage ? make_alias(target(i)) : target(i), temporaries_[i].sizes());
+      }
     }
     resized_.clear();
     for (std::size_t i = 0; i < count_; ++i) {
-      if (temporaries_[i].defined() && has_elements(target(i))) copy(target(i), temporaries_[i]);
+      if (temporaries_[i].defined() && has_elements(target(i))) copy_by_operator(target(i), temporaries_[i]);
       call_.add_result(target(i));
     }
   }
@@ -170,7 +173,7 @@ bool is_overridden(const Forms& forms, const OperatorSlot& slot, std::span<const
 
 }  // namespace
 
-void run_form(const Forms& forms, BoxedCall& call, CopyResult copy) {
+void run_form(const Forms& forms, BoxedCall& call) {
   const OperatorSlot& slot = functional_slot(forms);
   std::span inputs = call.args().first(slot.argument_count);
   Targets targets(call, inputs.size());
@@ -193,7 +196,7 @@ void run_form(const Forms& forms, BoxedCall& call, CopyResult copy) {
     OperatorAccess::handle(slot).call_boxed(inputs, {results, slot.result_count});
     targets.adopt({results, slot.result_count});
   }
-  targets.finish(copy != nullptr ? copy : copy_by_operator);
+  targets.finish();
 }
 
 }  // namespace opyard::detail

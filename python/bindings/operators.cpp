@@ -124,8 +124,8 @@ nb::object run(Operator op, std::span<const ValueView> args, std::span<PyObject*
 }
 
 /// Binds a call of a form that has no plan.
-[[gnu::noinline]] nb::object call_afresh(Handle& handle, const Arguments& given,
-                                         std::span<PyObject* const> objects, PyObject* names) {
+[[gnu::noinline]] nb::object call_slow_path(Handle& handle, const Arguments& given,
+                                            std::span<PyObject* const> objects, PyObject* names) {
   if (const auto exact = given.bind_keeping_numbers(handle.name)) return run(exact->op, exact->args, objects);
   const detail::BoundCall bound = given.bind(handle.name);
   if (std::ranges::count(given.values(), unique_form, form_of) == 0) {
@@ -144,7 +144,7 @@ nb::object call(Handle& handle, std::span<PyObject* const> objects, PyObject* na
   }
   const auto known =
       std::ranges::find_if(handle.plans, [&](const auto& plan) { return plan->serves(values, names); });
-  if (known == handle.plans.end()) return call_afresh(handle, given, objects, names);
+  if (known == handle.plans.end()) return call_slow_path(handle, given, objects, names);
   // Shared: the arguments borrow its defaults, and a kernel or another thread may drop it meanwhile.
   const std::shared_ptr<const Plan> plan = *known;  // NOLINT(performance-unnecessary-copy-initialization)
   if (plan->converts) {

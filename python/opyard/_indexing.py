@@ -131,8 +131,8 @@ def write(tensor: TensorBase, index: object, value: TensorBase | complex) -> Non
             value = aten.select.int(value, 0, 0)
     if tensors:
         # As in PyTorch, scalar_tensor would let it wrap.
-        if view.dtype is DType.uint8 and isinstance(value, Real) and value < 0:
-            raise ArgumentError(f"the value is {value}, which does not fit uint8")
+        if view.dtype.name.startswith("uint") and isinstance(value, Real) and value < 0:
+            raise ArgumentError(f"the value is {value}, which does not fit {view.dtype.name}")
         source = (
             converted(value, view.dtype, view.device)
             if isinstance(value, TensorBase)

@@ -187,7 +187,7 @@ TEST_CASE("half dtypes round a single term, but not a single factor") {
   check_elements(add(tensor_of({-60000}, {2}, Float16), tensor_of({100000}, {2}, Int64)), {inf, inf});
 }
 
-TEST_CASE("a result lies in memory like its inputs, with no gaps") {
+TEST_CASE("a result is dense, in the order of its inputs' strides") {
   const Tensor transposed = sample({3, 4}, Float32, Arrangement::ColumnMajor);
   CHECK(strides_of(relu(transposed)) == Shape{1, 3});
   CHECK(strides_of(add(sample({4}, Float32), transposed)) == Shape{1, 3});

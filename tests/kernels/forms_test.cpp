@@ -201,6 +201,20 @@ TEST_CASE("a refused call writes nothing, and resizes nothing") {
   check_elements(out, {7, 8});
 }
 
+TEST_CASE("no out is resized if another cannot be") {
+  const Tensor values = tensor_of({7}, {1}, Float64);
+  double memory = 0;
+  const Tensor indices = from_blob(&memory, {1}, {.dtype = Float64});
+  CHECK_THROWS_AS(sort_out(values, indices, sample({3, 4}, Float32)), Error);
+  CHECK(shape_of(values) == Shape{1});
+  check_elements(values, {7});
+}
+
+TEST_CASE("a form does not convert a dtype that its operator refuses") {
+  CHECK_ERROR(ArgumentError, softmax_out(empty({2}), ones({2}, {.dtype = Complex64}), 0), "'self'",
+              "complex64");
+}
+
 TEST_CASE("an override serves the forms of the composites that call its operator") {
   const Tensor x = sample({4, 4}, Float32);
   const Tensor out = empty({4, 4});

@@ -89,7 +89,7 @@ DIFFERENCES = [
         "copy select_scatter slice_scatter",
         "strides",
         "views_and_copies",
-        "give a result with no gaps",
+        "give a dense result",
         has_gaps,
     ),
     Difference(

@@ -2,7 +2,6 @@
 
 // What the YAML files declare. docs/codegen.md describes the format.
 
-#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -51,7 +50,8 @@ struct PlanDeclaration {
 enum class Form : std::uint8_t { Declared, InPlace, Out };
 
 inline std::string identifier_for(std::string name, std::string_view role) {
-  std::ranges::replace(name, '.', '_');
+  // Not a bare underscore, with which `norm.backward` would be `norm_backward`.
+  if (const std::size_t dot = name.find('.'); dot != std::string::npos) name.replace(dot, 1, "_dot_");
   return fmt::format("{}_{}", name, role);
 }
 
@@ -76,7 +76,7 @@ struct Declaration {
 
   /// "add" for add.Tensor.
   std::string base_name() const { return schema.name.substr(0, schema.name.find('.')); }
-  /// What the generated code calls its `role`, such as "add_Tensor_plan".
+  /// What the generated code calls its `role`, such as "add_dot_Tensor_plan".
   std::string identifier(std::string_view role) const { return identifier_for(schema.name, role); }
 };
 

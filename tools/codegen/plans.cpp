@@ -125,11 +125,11 @@ class KernelWriter {
             fmt::format("  {} = opyard::detail::from_wire<{}>(args_[{}]);\n", parameters_[i], types_[i], i);
       Texts outputs;
       while (outputs.size() < new_results_) outputs.push_back(fmt::format("outs_[{}]", outputs.size()));
-      text += backend.empty()
-                  ? fmt::format("  const opyard::Tensor& out = outs_[0];\n  {};\n}}\n", op_->out_via)
-                  : fmt::format("{}  outs_.prepare({});\n{}}}\n", plan_statement(),
-                                new_results_ == 1 ? "{&plan_.result, 1}" : "plan_.results",
-                                fill_call(backend, outputs));
+      text += backend.empty() ? fmt::format("{}  const opyard::Tensor& out = outs_[0];\n  {};\n}}\n",
+                                            dtype_checks(), op_->out_via)
+                              : fmt::format("{}  outs_.prepare({});\n{}}}\n", plan_statement(),
+                                            new_results_ == 1 ? "{&plan_.result, 1}" : "plan_.results",
+                                            fill_call(backend, outputs));
     }
     const auto& arguments = op_->schema.arguments;
     const auto dtype = std::ranges::find_if(arguments, [](const Argument& argument) {
@@ -151,7 +151,7 @@ class KernelWriter {
 
   /// `dtypes` are those of the first tensor. The other arguments may also have the standard ones.
   std::string dtype_checks() const {
-    if (op_->plan->is_pointwise || op_->dtypes == Texts{"all"}) return {};
+    if ((op_->plan && op_->plan->is_pointwise) || op_->dtypes == Texts{"all"}) return {};
     const std::string own = dtype_set(op_->dtypes.empty() ? Texts{"standard"} : op_->dtypes);
     std::string text;
     for (const Argument& argument : op_->schema.arguments) {

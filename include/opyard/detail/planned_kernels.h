@@ -55,11 +55,8 @@ struct Forms {
   mutable std::atomic<const OperatorSlot*> slot = nullptr;  ///< Found by the first call.
 };
 
-/// Copies a temporary to its argument.
-using CopyResult = void (*)(const Tensor& target, const Tensor& result);
-
-/// Runs a call of either form. By default it copies with `aten::copy_`.
-OPYARD_API void run_form(const Forms& forms, BoxedCall& call, CopyResult copy = nullptr);
+/// Runs a call of either form.
+OPYARD_API void run_form(const Forms& forms, BoxedCall& call);
 
 /// Inline, so that the kernel's code is its library's, and keeps that loaded.
 [[gnu::noinline, gnu::visibility("hidden")]] inline Kernel form_kernel(const Forms& forms) {

@@ -14,7 +14,7 @@ namespace opyard::kernels::cuda {
 /// gradients, given that of `y`. A transposed convolution computes `x`.
 enum class Role : std::uint8_t { X, W, Y };
 
-/// All that a plan depends on. The three tensors have no gaps.
+/// All that a plan depends on. The three tensors are dense.
 struct ConvolutionProblem {
   Convolution sizes;  ///< Never transposed.
   Role result;

@@ -36,7 +36,7 @@ TEST_CASE("a copy to a device writes the target's runs, and not the gaps between
     CHECK(backend->writes == std::vector<std::size_t>{2, 2});
     CHECK(floats(copy_to(base, {})) == Floats{0, 0, 2, 0, 0, 1, 3, 0});
   }
-  SECTION("no gaps") {
+  SECTION("dense") {
     copy_into(make_view(base, {2, 1, 4}, {1, 7, 2}, 0), counting({2, 1, 4}));
     CHECK(backend->writes == std::vector<std::size_t>{8});
     CHECK(floats(copy_to(base, {})) == Floats{0, 4, 1, 5, 2, 6, 3, 7});
