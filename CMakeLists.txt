@@ -89,7 +89,7 @@ if(OPYARD_BUILD_BENCHMARKS)
 endif()
 
 if(OPYARD_SANITIZE)
-  foreach(target opyard opyard_schema opyard_plans opyard_layers opyard_kernels opyard_inspect)
+  foreach(target opyard opyard_schema opyard_plans opyard_layers opyard_kernel_objects opyard_inspect)
     if(TARGET ${target})
       opyard_precompile(${target})
     endif()

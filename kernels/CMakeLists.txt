@@ -26,16 +26,16 @@ target_link_libraries(opyard_plans PUBLIC opyard::toolkit fmt::fmt)
 target_compile_options(opyard_plans PRIVATE -fno-plt)
 
 # The kernels, formulas and registrations. A selective build and static dispatch use the same objects.
-add_library(opyard_kernels OBJECT ${sources})
-target_link_libraries(opyard_kernels
+add_library(opyard_kernel_objects OBJECT ${sources})
+target_link_libraries(opyard_kernel_objects
   PUBLIC opyard::layers opyard_plans
   PRIVATE opyard_highway DNNL::dnnl OpenMP::OpenMP_CXX ${OPYARD_SLEEF_LIBRARY} ${CMAKE_DL_LIBS})
 if(OPYARD_SANITIZE)
   # A sanitized build has one instruction set, which should be the one that a release build would choose.
-  target_compile_options(opyard_kernels PRIVATE -march=native)
+  target_compile_options(opyard_kernel_objects PRIVATE -march=native)
 endif()
 # With no fused multiply-add, arithmetic gives the same bits on every CPU.
-target_compile_options(opyard_kernels PRIVATE -ffp-contract=off -fno-semantic-interposition -fno-plt)
+target_compile_options(opyard_kernel_objects PRIVATE -ffp-contract=off -fno-semantic-interposition -fno-plt)
 set_source_files_properties(api/members.cpp PROPERTIES COMPILE_OPTIONS -UOPYARD_NO_METHODS)  # It defines some.
 
 add_library(opyard_ops SHARED)
@@ -53,16 +53,16 @@ opyard_generate_operators(opyard_ops NAMESPACE aten SCHEMAS ${schemas} SEPARATE_
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/opyard_ops_generated)
 get_target_property(registrations opyard_ops SOURCES)
 list(REMOVE_ITEM registrations ${generated}/aten.functions.cpp)
-target_sources(opyard_kernels PRIVATE ${registrations})
-target_include_directories(opyard_kernels PUBLIC ${generated}/include)
-add_dependencies(opyard_kernels opyard_ops_generated)
+target_sources(opyard_kernel_objects PRIVATE ${registrations})
+target_include_directories(opyard_kernel_objects PUBLIC ${generated}/include)
+add_dependencies(opyard_kernel_objects opyard_ops_generated)
 if(OPYARD_OPERATORS)
-  opyard_select_operators(generated OBJECTS opyard_kernels opyard_plans SCHEMAS ${schemas} OPTIONS ${static_option})
+  opyard_select_operators(generated OBJECTS opyard_kernel_objects opyard_plans SCHEMAS ${schemas} OPTIONS ${static_option})
 endif()
 set_target_properties(opyard_ops PROPERTIES SOURCES ${generated}/aten.functions.cpp REFERENCE ${generated}/reference.md)
 
 target_link_libraries(opyard_ops
-  PUBLIC opyard::layers opyard::toolkit PRIVATE $<BUILD_INTERFACE:opyard_kernels> $<BUILD_INTERFACE:opyard_plans>)
+  PUBLIC opyard::layers opyard::toolkit PRIVATE $<BUILD_INTERFACE:opyard_kernel_objects> $<BUILD_INTERFACE:opyard_plans>)
 target_compile_options(opyard_ops PRIVATE -fno-semantic-interposition -fno-plt)
 # nodelete: OpenMP's threads outlive any call, and crash if their library is unmapped.
 target_link_options(opyard_ops PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete LINKER:--gc-sections)
