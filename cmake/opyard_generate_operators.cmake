@@ -39,7 +39,7 @@ function(opyard_generate_operators target)
     cmake_path(ABSOLUTE_PATH schema)
     cmake_path(GET schema STEM LAST_ONLY topic)
     list(APPEND schemas ${schema})
-    list(APPEND outputs ${folder}/${topic}.cpp)
+    list(APPEND outputs ${folder}/${topic}.cpp ${folder}/include/${arg_NAMESPACE}/kernels/${topic}.h)
     list(APPEND cuda_outputs ${folder}/cuda/${topic}.cpp)
   endforeach()
 

@@ -5,6 +5,7 @@
 
 #include <numbers>
 
+#include <aten/kernels/activations.h>
 #include <opyard/aten/ops/add.h>
 #include <opyard/aten/ops/div.h>
 #include <opyard/aten/ops/erf.h>

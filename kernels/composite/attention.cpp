@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <limits>
 
+#include <aten/kernels/attention.h>
 #include <opyard/aten/ops/_scaled_dot_product_flash_attention_for_cpu.h>
 #include <opyard/aten/ops/_softmax.h>
 #include <opyard/aten/ops/_softmax_backward_data.h>

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include <aten/kernels/attention.h>
 #include <opyard/aten/ops/_native_multi_head_attention.h>
 #include <opyard/aten/ops/_safe_softmax.h>
 #include <opyard/aten/ops/add.h>

@@ -1,3 +1,4 @@
+#include <aten/kernels/convolution.h>
 #include <opyard/aten/ops/convolution.h>
 #include <opyard/aten/ops/copy.h>
 #include <opyard/aten/ops/reshape.h>

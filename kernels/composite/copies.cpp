@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <aten/kernels/copies.h>
 #include <opyard/aten/ops/_local_scalar_dense.h>
 #include <opyard/aten/ops/_to_copy.h>
 #include <opyard/aten/ops/clone.h>

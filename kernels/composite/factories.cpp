@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <aten/kernels/factories.h>
 #include <opyard/aten/ops/copy.h>
 #include <opyard/kernel/check.h>
 #include <opyard/library.h>

@@ -1,5 +1,6 @@
 #include "kernels/composite/indexing.h"
 
+#include <aten/kernels/indexing.h>
 #include <opyard/aten/ops/_to_copy.h>
 #include <opyard/aten/ops/add.h>
 #include <opyard/aten/ops/clamp.h>

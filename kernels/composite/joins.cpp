@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <aten/kernels/joins.h>
 #include <opyard/aten/ops/clone.h>
 #include <opyard/aten/ops/copy.h>
 #include <opyard/aten/ops/view.h>

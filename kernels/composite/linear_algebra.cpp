@@ -1,5 +1,6 @@
 // Products that only call other operators, through the dispatcher, so every layer sees their parts.
 
+#include <aten/kernels/linear_algebra.h>
 #include <opyard/aten/ops/add.h>
 #include <opyard/aten/ops/addmm.h>
 #include <opyard/aten/ops/bmm.h>

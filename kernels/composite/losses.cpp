@@ -1,5 +1,6 @@
 #include <tuple>
 
+#include <aten/kernels/losses.h>
 #include <opyard/aten/ops/add.h>
 #include <opyard/aten/ops/div.h>
 #include <opyard/aten/ops/eq.h>

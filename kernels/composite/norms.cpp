@@ -3,6 +3,7 @@
 #include <cmath>
 #include <tuple>
 
+#include <aten/kernels/norms.h>
 #include <opyard/aten/ops/_native_batch_norm_legit.h>
 #include <opyard/aten/ops/_native_batch_norm_legit_no_training.h>
 #include <opyard/aten/ops/add.h>

@@ -1,5 +1,6 @@
 // The poolings that are special cases of others, and the gradient of the maxima.
 
+#include <aten/kernels/pooling.h>
 #include <opyard/aten/ops/_adaptive_avg_pool2d.h>
 #include <opyard/aten/ops/adaptive_avg_pool2d.h>
 #include <opyard/aten/ops/avg_pool2d.h>

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include <aten/kernels/random.h>
 #include <opyard/aten/ops/all.h>
 #include <opyard/aten/ops/amax.h>
 #include <opyard/aten/ops/amin.h>

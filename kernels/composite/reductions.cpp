@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include <aten/kernels/reductions.h>
 #include <opyard/aten/ops/abs.h>
 #include <opyard/aten/ops/add.h>
 #include <opyard/aten/ops/all.h>

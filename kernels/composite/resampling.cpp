@@ -1,5 +1,6 @@
 // The paddings and resizings that are special cases of others.
 
+#include <aten/kernels/resampling.h>
 #include <opyard/aten/ops/reflection_pad2d.h>
 #include <opyard/aten/ops/replication_pad2d.h>
 #include <opyard/aten/ops/squeeze.h>

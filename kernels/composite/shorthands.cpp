@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include <aten/kernels/shorthands.h>
 #include <opyard/aten/ops/_local_scalar_dense.h>
 #include <opyard/aten/ops/_to_copy.h>
 #include <opyard/aten/ops/any.h>

@@ -1,5 +1,6 @@
 #include "kernels/plans/softmax.h"
 
+#include <aten/kernels/softmax.h>
 #include <opyard/aten/ops/_log_softmax.h>
 #include <opyard/aten/ops/_softmax.h>
 #include <opyard/aten/ops/exp.h>

@@ -1,3 +1,4 @@
+#include <aten/kernels/views.h>
 #include <opyard/aten/ops/clone.h>
 #include <opyard/aten/ops/view.h>
 #include <opyard/detail/sharing.h>

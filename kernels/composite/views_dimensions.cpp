@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include <aten/kernels/views.h>
 #include <opyard/aten/ops/reshape.h>
 #include <opyard/kernel/check.h>
 #include <opyard/kernel/dims.h>

@@ -1,5 +1,6 @@
 // The gradients of `select` and `slice`, which can be differentiated in turn.
 
+#include <aten/kernels/views.h>
 #include <opyard/aten/ops/expand.h>
 #include <opyard/aten/ops/select_scatter.h>
 #include <opyard/aten/ops/slice_scatter.h>

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include <aten/kernels/views.h>
 #include <opyard/aten/ops/max.h>
 #include <opyard/aten/ops/split.h>
 #include <opyard/aten/ops/split_with_sizes.h>

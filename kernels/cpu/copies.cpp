@@ -4,6 +4,7 @@
 #include <cstring>
 #include <cwchar>
 
+#include <aten/kernels/copies.h>
 #include <opyard/kernel/overlap.h>
 #include <opyard/kernel/parallel.h>
 

@@ -2,6 +2,7 @@
 #include <numeric>
 #include <vector>
 
+#include <aten/kernels/indexing.h>
 #include <opyard/kernel/broadcast.h>
 #include <opyard/kernel/overlap.h>
 

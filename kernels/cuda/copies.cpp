@@ -1,5 +1,6 @@
 #include "kernels/cuda/copies.h"
 
+#include <aten/kernels/copies.h>
 #include <opyard/aten/ops/clone.h>
 #include <opyard/aten/ops/copy.h>
 #include <opyard/kernel/broadcast.h>

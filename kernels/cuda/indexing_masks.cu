@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include <aten/kernels/indexing.h>
 #include <opyard/kernel/overlap.h>
 
 #include "kernels/cuda/copies.h"

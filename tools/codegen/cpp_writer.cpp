@@ -58,12 +58,27 @@ class Writer {
     std::map<std::string, std::string> texts = api_files(*catalog_, functions_, options_.static_dispatch);
     for (const Topic& topic : catalog_->topics) {
       texts[topic.name + ".cpp"] = source(topic);
+      texts["include/" + kernels_header(topic)] = declarations(topic);
       if (options_.separate_cuda) texts[fmt::format("cuda/{}.cpp", topic.name)] = cuda_source(topic);
     }
     return texts;
   }
 
  private:
+  std::string kernels_header(const Topic& topic) const {
+    return fmt::format("{}/kernels/{}.h", catalog_->name_space, topic.name);
+  }
+
+  /// A kernel's own source includes these too, so that the compiler checks its result type.
+  std::string declarations(const Topic& topic) const {
+    std::string text;
+    for (const Declaration& op : topic.operators) text += kernel_declarations(*catalog_, op);
+    return fmt::format(
+        "{}#pragma once\n\n#include <opyard/ops/method_types.h>\n#include "
+        "<opyard/tensor/tensor.h>\n\nnamespace {}::kernels {{\n{}}}\n",
+        notice, catalog_->cpp_namespace(), text);
+  }
+
   std::string source(const Topic& topic) const {
     const bool is_built_in = catalog_->is_built_in();
     std::string text = fmt::format("{}\n#include <opyard/ops/generated_calls.h>\n", notice);
@@ -73,6 +88,7 @@ class Writer {
       text += "#include <opyard/layers/derivative.h>\n#include <opyard/ops/arithmetic.h>\n";
       if (!is_built_in) text += "#include <opyard/aten/functions.h>\n";
     }
+    text += fmt::format("#include <{}>\n", kernels_header(topic));
     const std::string definitions = definitions_of(topic, false);
     if (!definitions.empty()) text += "#include <opyard/detail/planned_kernels.h>\n\n";
     if (has_pointwise(topic)) text += "#include \"kernels/cpu/elementwise.h\"\n";
@@ -174,7 +190,8 @@ class Writer {
     }
     std::string text(notice);
     if (body.empty()) return text;
-    text += "\n#include \"kernels/cuda/registration.h\"\n";
+    text +=
+        fmt::format("\n#include <{}>\n\n#include \"kernels/cuda/registration.h\"\n", kernels_header(topic));
     if (has_pointwise(topic)) text += "#include \"kernels/cuda/elementwise.h\"\n";
     for (const std::string& path : topic.includes) {
       if (path.starts_with("kernels/plans/") || path.starts_with("kernels/cuda/"))

@@ -2,6 +2,7 @@
 
 // What the YAML files declare. docs/codegen.md describes the format.
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -239,6 +240,16 @@ void add_planned_kernels(Declaration& op) {
     op.kernels.push_back({"Meta", op.identifier("on_Meta"), place});
 }
 
+std::string kernel_declarations(const Catalog& catalog, const Declaration& op) {
+  std::set<std::string> names;
+  for (const KernelDeclaration& kernel : op.kernels) {
+    if (kernel.needs_declaration) names.insert(kernel.expression);
+  }
+  std::string text;
+  for (const std::string& name : names) text += KernelWriter(catalog, op).declaration(name);
+  return text;
+}
+
 std::string kernel_definitions(const Catalog& catalog, const Topic& topic, const Declaration& op,
                                const std::function<bool(std::string_view key)>& is_wanted) {
   const KernelWriter writer(catalog, op);
@@ -249,7 +260,6 @@ std::string kernel_definitions(const Catalog& catalog, const Topic& topic, const
   std::string planned;
   for (const KernelDeclaration& kernel : op.kernels) {
     if (!is_wanted(kernel.key)) continue;
-    if (kernel.needs_declaration) text += writer.declaration(kernel.expression);
     if (!op.plan || kernel.expression != op.identifier("on_" + kernel.key)) continue;
     if (kernel.key != "Meta") planned += writer.fill_declaration(kernel.key);
     planned += writer.functional(kernel.key);

@@ -22,8 +22,11 @@ std::string pointwise_call(const Declaration& op, const std::string& functor);
 /// Adds to `op`, which has a plan, a kernel for each backend, and one for Meta unless another serves it.
 void add_planned_kernels(Declaration& op);
 
+/// The declarations of the hand-written kernels of `op` that its file asks for.
+std::string kernel_declarations(const Catalog& catalog, const Declaration& op);
+
 /// What one source file needs to register the kernels of `op` and its forms at the keys that `is_wanted`
-/// accepts: the declarations of hand-written kernels and fills, and the definitions of the rest.
+/// accepts: the declarations of fills, and the definitions of the rest.
 std::string kernel_definitions(const Catalog& catalog, const Topic& topic, const Declaration& op,
                                const std::function<bool(std::string_view key)>& is_wanted);
 
