@@ -21,7 +21,7 @@ operators:
     forms: [out]
     dtypes: all
     plan: plan_stack
-    backends: [CPU, CUDA]
+    form_backends: [CPU]
     kernels: {CompositeExplicitAutograd: composite::stack}
     derivative:
       tensors: unbind(grad, dim)

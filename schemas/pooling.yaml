@@ -89,16 +89,17 @@ operators:
     inputs: self = sizes(3 | 4 | 4); output_size = [1..6] * 2 | [1..2] * 2
     doc: The means of as many windows as `output_size` says, which cover the image.
     forms: [out]
-    plan: plan_global_or_adaptive_pool
-    form_backends: [CPU]
+    # `mean` works in the dtype of `out`, so for another the result is made first.
+    out_via: >-
+      is_global_pool(self, output_size)
+      ? mean_out(out, out.dtype() == self.dtype() ? self : mean(self, {-2, -1}, true), {-2, -1}, true)
+      : _adaptive_avg_pool2d_out(out, self, output_size)
     kernels: {CompositeImplicitAutograd: composite::adaptive_avg_pool2d}
 
   - schema: adaptive_avg_pool1d(Tensor self, int[1] output_size) -> Tensor
     inputs: self = sizes(2..3); output_size = [1..6]
     doc: The means of as many windows as `output_size` says, which cover the last dimension.
     forms: [out]
-    plan: plan_adaptive_pool(1, self, output_size)
-    form_backends: [CPU]
     kernels: {CompositeImplicitAutograd: composite::adaptive_avg_pool1d}
 
   - schema: >-

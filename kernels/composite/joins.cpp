@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include <aten/kernels/joins.h>
+#include <opyard/aten/ops/cat.h>
 #include <opyard/aten/ops/clone.h>
 #include <opyard/aten/ops/copy.h>
+#include <opyard/aten/ops/unsqueeze.h>
 #include <opyard/aten/ops/view.h>
 #include <opyard/kernel/check.h>
 #include <opyard/tensor/memory.h>
@@ -39,7 +41,13 @@ void write_part(const Tensor& part, const Tensor& src) {
 
 Tensor cat(TensorList tensors, std::int64_t dim) { return join(plan_cat(tensors, dim), tensors); }
 
-Tensor stack(TensorList tensors, std::int64_t dim) { return join(plan_stack(tensors, dim), tensors); }
+Tensor stack(TensorList tensors, std::int64_t dim) {
+  const auto axis = static_cast<std::int64_t>(plan_stack(tensors, dim).dim);
+  std::vector<Tensor> parts;
+  parts.reserve(tensors.size());
+  for (const Tensor& tensor : tensors) parts.push_back(opyard::unsqueeze(tensor, axis));
+  return opyard::cat(parts, axis);
+}
 
 Tensor repeat(const Tensor& self, IntList repeats) {
   check_rank(repeats.size());

@@ -148,7 +148,7 @@ void spread(const ImageMap& map, const StagedElements& sums, const StagedElement
 
 void image_adjoint(const ImageMap& map, const Tensor& grad_output, const Tensor& out) {
   if (out.numel() == 0) return;
-  const ScalarType dtype = out.dtype() == ScalarType::Float64 ? ScalarType::Float64 : ScalarType::Float32;
+  const ScalarType dtype = computed_dtype(out.dtype());
   const StagedElements sums(out, dtype, MemoryFormat::Contiguous);
   if (grad_output.numel() == 0) {
     std::memset(sums.data(), 0, out.numel() * element_size(dtype));

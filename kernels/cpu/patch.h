@@ -12,9 +12,6 @@
 
 namespace opyard::kernels::cpu {
 
-/// The fewest adjacent elements that are worth a call of a vector loop.
-inline constexpr std::int64_t min_vector_row = 16;
-
 /// The widest vector that a loop uses.
 inline constexpr std::size_t max_vector_bytes = 64;
 

@@ -174,11 +174,10 @@ void run(const UnpoolPlan& plan, const Tensor& grad_output, const Tensor& /*self
   const StagedElements sums(out, dtype, MemoryFormat::Contiguous);
   const StagedElements terms(grad_output, dtype, MemoryFormat::Contiguous);
   const StagedElements positions(indices, ScalarType::Int64, MemoryFormat::Contiguous);
-  const int64_t* const stray = visit_dtype < ScalarType::Float32 |
-                               ScalarType::Float64 > (dtype, [&]<class T>() {
-                                 return scatter(sums.data<T>(), terms.load<T>(), positions.load<int64_t>(),
-                                                planes, area, indices.numel() / planes);
-                               });
+  const int64_t* const stray = visit_dtype<wide_floats>(dtype, [&]<class T>() {
+    return scatter(sums.data<T>(), terms.load<T>(), positions.load<int64_t>(), planes, area,
+                   indices.numel() / planes);
+  });
   OPYARD_CHECK(stray == nullptr, "each element of 'indices' must be from 0 to {}. One is {}.", area - 1,
                *stray);
   sums.store();

@@ -20,7 +20,11 @@ class CpuPicker final : public Picker {
   void copy(IntList sizes, const Strided& target, const Strided& source) const override;
   void divide(const Strided& sums, const Strided& counts, std::int64_t size) const override;
   void* element(Scalar value, ScalarType dtype) override { return (element_ = {value, dtype}).data(); }
-  void* workspace(std::int64_t bytes) override { return workspace_.emplace(bytes).data(); }
+  void* workspace(std::int64_t bytes, bool is_sparse) override {
+    Workspace& room = workspace_.emplace();
+    is_sparse ? room.reserve_sparse(bytes) : room.reserve(bytes);
+    return room.data();
+  }
 
  private:
   const Selection& selection_;

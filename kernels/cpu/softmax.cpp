@@ -104,8 +104,7 @@ void run(const SoftmaxPlan& plan, const Tensor& self, const Tensor& out) {
   });
 }
 
-void run(const SoftmaxBackwardPlan& plan, const Tensor& grad_output, const Tensor& output,
-         const Tensor& out) {
+void run(const SoftmaxPlan& plan, const Tensor& grad_output, const Tensor& output, const Tensor& out) {
   if (out.numel() == 0) return;
   // These two have the same strides, so a group has one offset in both.
   const Tensor result = staged_result(out, out.dtype(), MemoryFormat::Contiguous);

@@ -3,7 +3,6 @@
 #include <opyard/kernel/overlap.h>
 #include <opyard/kernel/tensor_spec.h>
 
-#include "kernels/cpu/patch.h"
 #include "kernels/cpu/tiles.h"
 #include "kernels/plans/strides.h"
 
@@ -32,13 +31,8 @@ void unstage(const Tensor& out, const Tensor& staged) {
 }
 
 void set_all(const Tensor& out, double value) {
-  if (out.numel() == 0) return;
-  const LoopPlan plan = loops_for(out, {});
-  const Tiling tiles(plan, plan.rows().size, plan.columns().size);
-  for (std::int64_t index = 0; index < tiles.size(); ++index) {
-    const Tile tile = tiles[index];
-    convert(patch_of(out, 0, plan, tile), {&value, ScalarType::Float64, 0, 0}, tile.rows, tile.columns);
-  }
+  if (out.numel() > 0)
+    copy_strided(out.sizes(), Strided::of(out), {&value, ScalarType::Float64, Dims(out.dim(), 0)});
 }
 
 }  // namespace opyard::kernels::cpu

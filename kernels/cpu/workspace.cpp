@@ -107,6 +107,25 @@ void Workspace::take(std::int64_t count, std::int64_t size) {
   data_ = owner_.raw_data();
 }
 
-void Workspace::give_back() noexcept { Pool::of_this_thread()->keep({data_, block_bytes_}); }
+void Workspace::reserve_sparse(std::int64_t bytes) {
+  void* const pages = bytes <= max_kept_bytes ? MAP_FAILED
+                                              : mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                                                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (pages == MAP_FAILED) {
+    reserve(bytes);
+    return;
+  }
+  madvise(pages, bytes, MADV_NOHUGEPAGE);
+  data_ = pages;
+  block_bytes_ = bytes;
+}
+
+void Workspace::give_back() noexcept {
+  if (block_bytes_ > max_kept_bytes) {
+    munmap(data_, block_bytes_);
+  } else {
+    Pool::of_this_thread()->keep({data_, block_bytes_});
+  }
+}
 
 }  // namespace opyard::kernels::cpu

@@ -16,8 +16,8 @@ class Workspace {
   static constexpr std::int64_t max_kept_bytes = 16 << 20;
 
   /// For `reserve`. It takes the place of a `std::optional`, which would clear the bytes on the stack.
-  Workspace() noexcept {
-  }  // NOLINT(modernize-use-equals-default): that would have `Workspace{}` clear them too.
+  // NOLINTNEXTLINE(modernize-use-equals-default): that would have `Workspace{}` clear them too.
+  Workspace() noexcept {}
   explicit Workspace(std::int64_t count, std::int64_t size = 1) { reserve(count, size); }
   /// For a caller that can do without: `data()` is then null.
   Workspace(std::int64_t count, std::int64_t size, std::nothrow_t /*tag*/) noexcept;
@@ -32,6 +32,9 @@ class Workspace {
     if (count > stack_bytes || count * size > stack_bytes) take(count, size);
   }
 
+  /// Likewise, for memory of which little will be touched. Only those pages then cost anything.
+  void reserve_sparse(std::int64_t bytes);
+
   template <class T = std::byte>
   T* data() const {
     return static_cast<T*>(data_);
@@ -45,8 +48,8 @@ class Workspace {
 
   alignas(64) std::byte stack_[stack_bytes];
   void* data_ = stack_;
-  std::int64_t block_bytes_ = 0;  ///< Of a block that will be kept.
-  Tensor owner_;                  ///< Of memory that will not.
+  std::int64_t block_bytes_ = 0;  ///< Of a block that will be kept, or if larger than those, of a mapping.
+  Tensor owner_;                  ///< Of any other memory.
 };
 
 /// `bytes`, rounded up to whole cache lines, so that threads with parts of that size share none.

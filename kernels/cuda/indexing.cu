@@ -210,7 +210,7 @@ class CudaPicker final : public Picker {
   void* element(Scalar value, ScalarType dtype) override {
     return device_data(element_ = filled_element(value, dtype));
   }
-  void* workspace(int64_t bytes) override {
+  void* workspace(int64_t bytes, bool /*is_sparse*/) override {
     return device_data(workspace_ = make_scratch({bytes}, ScalarType::UInt8));
   }
 

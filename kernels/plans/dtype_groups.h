@@ -16,11 +16,13 @@ constexpr ScalarType staging_dtype(ScalarType dtype) {
   return ScalarType::Int64;
 }
 
+inline constexpr DtypeSet wide_floats = ScalarType::Float32 | ScalarType::Float64;
+inline constexpr DtypeSet staging_dtypes = wide_floats | ScalarType::Int64;
+
 /// Like `visit_dtype`, but with the C++ type of `staging_dtype(dtype)`.
 template <class Visitor>
 decltype(auto) visit_staging_dtype(ScalarType dtype, const Visitor& visitor) {
-  return visit_dtype < ScalarType::Int64 | ScalarType::Float32 |
-         ScalarType::Float64 > (staging_dtype(dtype), visitor);
+  return visit_dtype<staging_dtypes>(staging_dtype(dtype), visitor);
 }
 
 /// An element that is only moved, so that all dtypes of one size share a loop.

@@ -237,7 +237,9 @@ IndexPutPlan plan_index_put(const Tensor& self, OptionalTensorList indices, cons
     check_values("values", values, self);
   } else {
     check_beside("values", values, self);
-    if (values.dtype() != self.dtype() && values.device().is_cpu() && dtypes::integral.contains(self.dtype()))
+    const bool may_lose =
+        dtypes_in(DtypeCategory::Integer).contains(self.dtype()) || is_complex(values.dtype());
+    if (may_lose && values.dtype() != self.dtype() && values.device().is_cpu())
       check_value("values", only_element(values), self.dtype());
   }
   if (!plan.has_masks) spread_values(plan);
@@ -306,6 +308,7 @@ MaskedScatterPlan plan_masked_scatter(const Tensor& self, const Tensor& mask, co
 }
 
 std::size_t check_index_add(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& source) {
+  check_dtype("self", self.dtype(), dtypes::standard);
   Selection slices;
   select_slices(slices, self, dim, index);
   check_values("source", source, self);

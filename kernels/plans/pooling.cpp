@@ -105,12 +105,6 @@ PoolPlan plan_adaptive_pool(std::int64_t spatial_dims, const Tensor& self, IntLi
   return plan_of(PoolKind::Mean, self, adaptive_windows(spatial_dims, self, output_size));
 }
 
-PoolPlan plan_global_or_adaptive_pool(const Tensor& self, IntList output_size) {
-  if (!is_global_pool(self, output_size)) return plan_adaptive_pool(2, self, output_size);
-  check_dtype("self", self.dtype(), dtypes::floating);
-  return plan_of(PoolKind::Mean, self, adaptive_windows(2, self, output_size));
-}
-
 UnpoolPlan plan_max_pool_backward(const Tensor& grad_output, const Tensor& self, const PoolPlan& forward,
                                   const Tensor& indices) {
   const std::int64_t spatial_dims = forward.pooling.spatial_dims;

@@ -94,7 +94,6 @@ PoolPlan plan_adaptive_pool(std::int64_t spatial_dims, const Tensor& self, IntLi
 inline bool is_global_pool(const Tensor& self, IntList output_size) {
   return output_size == IntList{1, 1} && self.dim() >= 2;
 }
-PoolPlan plan_global_or_adaptive_pool(const Tensor& self, IntList output_size);
 
 template <std::int64_t SpatialDims>
 PoolPlan plan_avg_pool(const Tensor& self, IntList kernel_size, IntList stride, IntList padding,

@@ -60,7 +60,8 @@ class Merger {
     }
     Arena arena(picker_.workspace(
         Arena::room_for(whole, dtype) + (is_mean ? Arena::room_for(whole, Int64) : 0) +
-        Arena::room_for(distinct, dtype) + (is_sparse ? 3 * Arena::room_for(sizes_, Int64) : 0)));
+            Arena::room_for(distinct, dtype) + (is_sparse ? 3 * Arena::room_for(sizes_, Int64) : 0),
+        is_sparse));
     const bool works_in_place = dtype == table.dtype && !is_sparse && tensor.is_contiguous();
     const Strided work = works_in_place ? table : arena.take(whole, dtype);
     const Strided counts = is_mean ? arena.take(whole, Int64) : work;

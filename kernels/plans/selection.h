@@ -75,7 +75,8 @@ class Picker {
 
   // What these two return lasts until the same one is called again.
   virtual void* element(Scalar value, ScalarType dtype) = 0;
-  virtual void* workspace(std::int64_t bytes) = 0;
+  /// With `is_sparse`, little of it will be touched.
+  virtual void* workspace(std::int64_t bytes, bool is_sparse) = 0;
 
  protected:
   ~Picker() = default;

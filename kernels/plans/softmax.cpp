@@ -16,8 +16,8 @@ SoftmaxPlan plan_softmax(SoftmaxKind kind, const Tensor& self, std::int64_t dim,
   return plan;
 }
 
-SoftmaxBackwardPlan plan_softmax_backward(SoftmaxKind kind, const Tensor& grad_output, const Tensor& output,
-                                          std::int64_t dim, ScalarType input_dtype) {
+SoftmaxPlan plan_softmax_backward(SoftmaxKind kind, const Tensor& grad_output, const Tensor& output,
+                                  std::int64_t dim, ScalarType input_dtype) {
   check_dtype("grad_output", grad_output.dtype(), dtypes::floating);
   check_gradient_shape("grad_output", grad_output, output.sizes());
   check_same_dtype("output", output, "grad_output", grad_output);

@@ -17,14 +17,8 @@ struct SoftmaxPlan {
   TensorSpec result;
 };
 
-struct SoftmaxBackwardPlan {
-  SoftmaxKind kind;
-  std::size_t dim;
-  TensorSpec result;
-};
-
 SoftmaxPlan plan_softmax(SoftmaxKind kind, const Tensor& self, std::int64_t dim, bool half_to_float);
-SoftmaxBackwardPlan plan_softmax_backward(SoftmaxKind kind, const Tensor& grad_output, const Tensor& output,
-                                          std::int64_t dim, ScalarType input_dtype);
+SoftmaxPlan plan_softmax_backward(SoftmaxKind kind, const Tensor& grad_output, const Tensor& output,
+                                  std::int64_t dim, ScalarType input_dtype);
 
 }  // namespace opyard::kernels

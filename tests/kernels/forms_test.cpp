@@ -210,6 +210,31 @@ TEST_CASE("no out is resized if another cannot be") {
   check_elements(values, {7});
 }
 
+TEST_CASE("a global mean is as accurate through its form") {
+  const Tensor x = full({1, 1, 1000000}, 0.1);
+  for (const ScalarType dtype : {Float32, Float64}) {
+    const Tensor out = empty({0}, {.dtype = dtype});
+    CHECK(adaptive_avg_pool2d_out(out, x, {1, 1}).item<double>() == Approx(0.1).epsilon(1e-6));
+    CHECK(adaptive_avg_pool1d_out(out, x, {1}).item<double>() == Approx(0.1).epsilon(1e-6));
+  }
+}
+
+TEST_CASE("adding a few rows to a large table of halves allocates nothing") {
+  const Tensor table = zeros({40000, 256}, {.dtype = BFloat16});
+  const Tensor rows = tensor({7, 39999, 7});
+  const Tensor values = ones({3, 256}, {.dtype = BFloat16});
+  CHECK(allocations_in([&] { table.index_put_({rows}, values, true); }) == 0);
+  check_elements(table[7], Numbers(256, 4));
+  check_elements(table[-1], Numbers(256, 2));
+}
+
+TEST_CASE("a value under a mask must fit any dtype") {
+  const Tensor mask = tensor({true});
+  CHECK_ERROR(ArgumentError, zeros({1}, {.dtype = UInt16}).index_put_({mask}, tensor(-1.5)), "'values'",
+              "uint16");
+  CHECK_ERROR(ArgumentError, zeros({1}).index_put_({mask}, tensor(Complex<float>(1, 2))), "'values'");
+}
+
 TEST_CASE("a form does not convert a dtype that its operator refuses") {
   CHECK_ERROR(ArgumentError, softmax_out(empty({2}), ones({2}, {.dtype = Complex64}), 0), "'self'",
               "complex64");

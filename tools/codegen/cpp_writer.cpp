@@ -181,7 +181,16 @@ class Writer {
     std::string body;
     for (const Declaration& op : topic.operators) {
       const auto kernel = std::ranges::find(op.kernels, "CUDA", &KernelDeclaration::key);
-      if (!op.selected || kernel == op.kernels.end()) continue;
+      if (!op.selected) continue;
+      if (kernel == op.kernels.end()) {
+        // A form that only calls and copies must be guarded too, if its operator can have a fault.
+        if (op.form == Form::Declared || std::ranges::count(op.tags, "checks_elements") == 0) continue;
+        body += fmt::format(
+            "  static constinit detail::Forms {0}{{\"aten::{1}\"}};\n  cuda::add_kernel(m, \"aten::{2}\", "
+            "{0}, {{{3}}});\n",
+            op.identifier("forms"), op.functional, op.schema.name, source_line(op.place));
+        continue;
+      }
       body += fmt::format("  cuda::add_kernel(m, \"{}::{}\", {}, {{{}}});\n", catalog_->name_space,
                           op.schema.name,
                           op.form == Form::Declared ? kernel_value(op, *kernel)

@@ -58,7 +58,7 @@ struct FormatArgument {
 /// Not constexpr, so that a format which reaches it does not compile.
 void format_needs_one_pair_of_braces_for_each_argument();
 
-template <std::size_t Count>
+template <class... Args>
 struct Format {
   consteval Format(const char* literal) : text(literal) {
     std::size_t fields = 0;
@@ -67,14 +67,15 @@ struct Format {
       if (text[i] >= '0' && text[i] <= '9') return;  // Numbered fields may repeat.
       ++fields;
     }
-    if (fields != Count) format_needs_one_pair_of_braces_for_each_argument();
+    if (fields != sizeof...(Args)) format_needs_one_pair_of_braces_for_each_argument();
   }
 
   std::string_view text;
 };
 
 template <class... Args>
-[[noreturn, gnu::cold]] void fail_check(Format<sizeof...(Args)> format, const Args&... args) {
+[[noreturn, gnu::cold]] void fail_check(typename std::type_identity<Format<Args...>>::type format,
+                                        const Args&... args) {
   throw_failed_check(format.text, {FormatArgument(args)...});
 }
 

@@ -48,7 +48,7 @@ struct OptionalTensorRoom {
 }  // namespace detail
 
 /// Borrowed tensors, of which any may be absent: the C++ type of `Tensor?[]` that allocates nothing. Made
-/// from braces or from a vector, it is good until the end of the statement.
+/// from braces, a vector or iterators, it is good until the end of the statement.
 class OptionalTensorList : public std::span<const detail::OptionalTensorItem> {
  public:
   constexpr OptionalTensorList() = default;
@@ -56,11 +56,15 @@ class OptionalTensorList : public std::span<const detail::OptionalTensorItem> {
   constexpr OptionalTensorList(std::initializer_list<value_type> items) noexcept
       : span(items.begin(), items.size()) {}
   template <std::same_as<Tensor> T>
-  OptionalTensorList(const std::vector<std::optional<T>>& tensors, detail::OptionalTensorRoom&& room = {}) {
-    if (tensors.size() > std::size(room.few)) room.many.resize(tensors.size());
+  OptionalTensorList(const std::vector<std::optional<T>>& tensors, detail::OptionalTensorRoom&& room = {})
+      : OptionalTensorList(tensors.begin(), tensors.end(), std::move(room)) {}
+  template <std::forward_iterator Iterator>
+  OptionalTensorList(Iterator first, Iterator last, detail::OptionalTensorRoom&& room = {}) {
+    const auto count = static_cast<std::size_t>(std::distance(first, last));
+    if (count > std::size(room.few)) room.many.resize(count);
     value_type* const items = room.many.empty() ? room.few : room.many.data();
-    for (std::size_t i = 0; i < tensors.size(); ++i) items[i] = tensors[i];
-    span::operator=({items, tensors.size()});
+    for (std::size_t i = 0; i < count; ++i) items[i] = *first++;
+    span::operator=({items, count});
   }
 
   /// A copy that owns the tensors.

@@ -43,7 +43,8 @@ TEST_CASE("a check names the running operator, and formats what kernels deal in"
 
 TEST_CASE("a switch over some dtypes refuses the others by name") {
   const auto size_of = [](ScalarType dtype) {
-    return visit_dtype < Float32 | Float64 > (dtype, []<std::floating_point T>() { return sizeof(T); });
+    constexpr DtypeSet wide = Float32 | Float64;
+    return visit_dtype<wide>(dtype, []<std::floating_point T>() { return sizeof(T); });
   };
   CHECK(size_of(Float64) == 8);
   check_mentions(refusal_of([&] { size_of(Complex64); }), {"demo::f", "float32 or float64", "complex64"});
