@@ -3,6 +3,8 @@
 #include <cstring>
 #include <functional>
 
+#include <opyard/kernel/element.h>
+
 #include "kernels/cpu/copy_run.h"
 #include "kernels/cpu/matrix.h"
 #include "kernels/cpu/shares.h"
