@@ -39,6 +39,13 @@
 namespace opyard::kernels::composite {
 namespace {
 
+/// As in PyTorch, an empty result may have any standard dtype.
+Tensor with_normals(const Tensor& result) {
+  const bool has_no_floats =
+      result.numel() == 0 && (dtypes::integral | ScalarType::Bool).contains(result.dtype());
+  return has_no_floats ? result : opyard::normal_(result);
+}
+
 Tensor permutation(Factory factory, std::int64_t n, const std::optional<Generator>& generator) {
   factory.dtype = factory.dtype.value_or(ScalarType::Int64);
   check_permutation(n, *factory.dtype);
@@ -80,13 +87,13 @@ Tensor rand_like(const Tensor& self, std::optional<ScalarType> dtype, std::optio
 
 Tensor randn(IntList size, std::optional<ScalarType> dtype, std::optional<Layout> layout,
              std::optional<Device> device, std::optional<bool> pin_memory) {
-  return opyard::normal_(Factory{dtype, layout, device, pin_memory}.make(size));
+  return with_normals(Factory{dtype, layout, device, pin_memory}.make(size));
 }
 
 Tensor randn_like(const Tensor& self, std::optional<ScalarType> dtype, std::optional<Layout> layout,
                   std::optional<Device> device, std::optional<bool> pin_memory,
                   std::optional<MemoryFormat> memory_format) {
-  return opyard::normal_(Factory{dtype, layout, device, pin_memory}.like(self, memory_format));
+  return with_normals(Factory{dtype, layout, device, pin_memory}.like(self, memory_format));
 }
 
 Tensor randint(std::int64_t high, IntList size, std::optional<ScalarType> dtype, std::optional<Layout> layout,

@@ -31,7 +31,8 @@ std::int64_t range_length(Scalar start, Scalar end, Scalar step, bool exact) {
   OPYARD_FAIL("the count of steps of {} from {} to {} overflows 64 bits", stride, first, last);
 }
 
-TensorSpec steps_spec(const Factory& factory, std::int64_t steps) {
+TensorSpec steps_spec(Scalar start, Scalar end, std::int64_t steps, const Factory& factory) {
+  OPYARD_CHECK(!start.is_complex() && !end.is_complex(), "'start' and 'end' must be real, not complex");
   OPYARD_CHECK(steps >= 0, "'steps' cannot be negative, but is {}", steps);
   OPYARD_CHECK(steps <= 1 || factory.dtype != ScalarType::Bool, "'dtype' must be that of numbers, not bool");
   return factory.spec({steps});
@@ -85,14 +86,14 @@ SequencePlan plan_range(Scalar start, Scalar end, Scalar step, Factory factory) 
 }
 
 SequencePlan plan_linspace(Scalar start, Scalar end, std::int64_t steps, const Factory& factory) {
-  const TensorSpec result = steps_spec(factory, steps);
+  const TensorSpec result = steps_spec(start, end, steps, factory);
   if (steps <= 1) return constant(result, "start", start);
   return {result, spacing(start, end, result)};
 }
 
 SequencePlan plan_logspace(Scalar start, Scalar end, std::int64_t steps, double base,
                            const Factory& factory) {
-  const TensorSpec result = steps_spec(factory, steps);
+  const TensorSpec result = steps_spec(start, end, steps, factory);
   if (steps <= 1) return constant(result, "base ** start", std::pow(base, start.to_double()));
   return {result, formulas::Powers{base, spacing(start, end, result)}};
 }

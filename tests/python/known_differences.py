@@ -61,12 +61,12 @@ def loses_in_half(arguments):
     return not torch.allclose(own, exact, 4 * torch.finfo(dtype).eps, 0)
 
 
-def wraps_into_uint8(arguments):
-    """Whether a single negative integer meets uint8."""
+def wraps_into_unsigned(arguments):
+    """Whether a single negative integer meets an unsigned dtype."""
     values = [value for name, value in arguments.items() if name not in ("dim", "out")]
     singles = [x.item() if torch.is_tensor(x) and x.dim() == 0 else x for x in values]
-    has_uint8 = any(getattr(x, "dtype", x) is torch.uint8 for x in values)
-    return has_uint8 and any(type(x) is int and x < 0 for x in singles)
+    has_unsigned = any(str(getattr(x, "dtype", x)).startswith("torch.uint") for x in values)
+    return has_unsigned and any(type(x) is int and x < 0 for x in singles)
 
 
 DIFFERENCES = [
@@ -75,14 +75,21 @@ DIFFERENCES = [
         "values",
         "elementwise",
         "PyTorch wraps the number first",
-        wraps_into_uint8,
+        wraps_into_unsigned,
     ),
     Difference(
         "fill masked_fill index_put where scatter constant_pad_nd linspace logspace minimum min clamp",
         "refusal",
         "elementwise",
         "PyTorch wraps the number first",
-        wraps_into_uint8,
+        wraps_into_unsigned,
+    ),
+    Difference(
+        "index_put",
+        "refusal",
+        "dtypes",
+        "`index_put` accumulates only in the standard dtypes",
+        lambda a: a["accumulate"] and bool(re.search("float8|complex|uint(16|32|64)", str(a["self"].dtype))),
     ),
     Difference("*", "strides", "operators", "An expanded input leaves the order", has_expanded),
     Difference(

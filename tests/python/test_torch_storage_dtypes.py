@@ -107,12 +107,12 @@ def variants(name, arguments):
             changed = mapped(
                 lambda x, dtype=dtype: converted(x, dtype), {key: arguments[key] for key in keys}
             )
-            yield arguments | changed, words
+            yield arguments | changed, (*words, "j), which does not fit")
         for key in (key for key in arguments if declared[key] == "ScalarType?" and arguments[key] is None):
             yield arguments | {key: dtype}, words
     for key in (key for key in arguments if declared[key] in ("Scalar", "Scalar?")):
         for number, words in SCALARS.items():
-            yield arguments | {key: number}, (*words, f"'{key}'")
+            yield arguments | {key: number}, (*words, f"'{key}")
 
 
 def their_results(name, arguments):
@@ -145,7 +145,11 @@ def fault_of(name, arguments, ours):
             return f"{described(found)} for {described(expected)}"
         exact, wanted = (x.to(found.dtype).to(torch.complex128) for x in (found, expected))
         is_half = {torch.float16, torch.bfloat16} & set(map(dtype_of, arguments.values()))
-        tolerance = 5e-2 if is_half else 1e-4
+        # A last place of float32 can tip the rounding to float8.
+        is_rounded = (
+            found.dtype != expected.dtype and found.dtype.is_floating_point and found.element_size() == 1
+        )
+        tolerance = 0.25 if is_rounded else 5e-2 if is_half else 1e-4
         if has_values and not torch.allclose(exact, wanted, tolerance, tolerance, equal_nan=True):
             return f"{exact.flatten()[:4].tolist()} for {wanted.flatten()[:4].tolist()}"
     return None
