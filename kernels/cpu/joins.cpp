@@ -19,10 +19,11 @@ namespace {
 using std::int64_t;
 
 /// Copies `rows` of `columns` adjacent elements, which follow each other in `from`.
-void copy_rows(void* to, int64_t row_stride, const Tensor& from, int64_t rows, int64_t columns) {
+void copy_rows(void* to, int64_t row_stride, const Tensor& from, int64_t rows, int64_t columns,
+               int64_t first_row = 0) {
   visit_opaque(from.dtype(), [&]<class T>() {
     T* const target = static_cast<T*>(to);
-    const T* const source = static_cast<const T*>(from.raw_data());
+    const T* const source = static_cast<const T*>(from.raw_data()) + first_row * columns;
     if (columns == 1) {
       for (int64_t row = 0; row < rows; ++row) target[row * row_stride] = source[row];
     } else {
@@ -58,6 +59,26 @@ void run(const JoinPlan& plan, TensorList tensors, const Tensor& out) {
   for (const int64_t size : out.sizes().first(plan.dim)) rows *= size;
   const int64_t width = out.numel() / rows;
   const int64_t inner = width / out.sizes()[plan.dim];
+
+  // A few rows of every part at a time write the result from start to end, which is what memory is best at.
+  const auto is_plain = [&](const Tensor& part) {
+    return part.is_contiguous() && part.dtype() == out.dtype();
+  };
+  const int64_t block = std::max<int64_t>(1024 * std::ssize(tensors) / width, 1);
+  if (out.numel() > grain_size && rows >= 8 * block && out.is_contiguous() &&
+      std::ranges::all_of(tensors, is_plain)) {
+    parallel_for_each((rows - 1) / block + 1, block * width, [&](int64_t index) {
+      const int64_t first = index * block;
+      int64_t start = first * width;
+      for (const Tensor& part : tensors) {
+        if (part.numel() == 0) continue;
+        const int64_t columns = plan.length_of(part) * inner;
+        copy_rows(element_at(out, std::exchange(start, start + columns)), width, part,
+                  std::min(block, rows - first), columns, first);
+      }
+    });
+    return;
+  }
 
   const auto copy_parts = [&](int64_t first, int64_t end) {
     int64_t start = 0;

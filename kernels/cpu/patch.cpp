@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "kernels/cpu/half_loops.h"
+#include "kernels/cpu/strided_loops.h"
 
 namespace opyard::kernels::cpu {
 namespace {
@@ -48,33 +49,6 @@ template <class To, class From>
       for (std::int64_t i = 0; i < columns; ++i)
         target[i * to_step] = element_cast<To>(load_element(source + i * step));
     }
-  }
-}
-
-/// Copies a rectangle whose elements are not adjacent on one side or both. Four loads and then their stores,
-/// as one where they are adjacent, take half the time of a plain loop.
-template <class Word>
-void move_strided(const Patch& to, const Patch& from, std::int64_t rows, std::int64_t columns) {
-  using Bits [[gnu::may_alias]] = Word;
-  using Four [[gnu::vector_size(4 * sizeof(Word))]] = Word;
-  const std::int64_t step = from.column_stride;
-  const std::int64_t to_step = to.column_stride;
-  for (std::int64_t row = 0; row < rows; ++row) {
-    Bits* const target = static_cast<Bits*>(to.data) + row * to.row_stride;
-    const Bits* const source = static_cast<const Bits*>(from.data) + row * from.row_stride;
-    std::int64_t i = 0;
-    for (; to_step == 1 && i + 4 <= columns; i += 4) {
-      const Four four = {source[i * step], source[(i + 1) * step], source[(i + 2) * step],
-                         source[(i + 3) * step]};
-      std::memcpy(target + i, &four, sizeof four);
-    }
-    for (; i + 4 <= columns; i += 4) {
-      const Word four[] = {source[i * step], source[(i + 1) * step], source[(i + 2) * step],
-                           source[(i + 3) * step]};
-#pragma GCC unroll 4
-      for (int j = 0; j < 4; ++j) target[(i + j) * to_step] = four[j];
-    }
-    for (; i < columns; ++i) target[i * to_step] = source[i * step];
   }
 }
 
@@ -205,12 +179,9 @@ void convert(const Patch& to, const Patch& from, std::int64_t rows, std::int64_t
     columns *= rows;
     rows = 1;
   }
-  if (to.dtype == from.dtype && (to.column_stride > 1 || from.column_stride > 1)) {
-    const std::size_t size = element_size(to.dtype);
-    if (size == 2) return move_strided<std::uint16_t>(to, from, rows, columns);
-    if (size == 4) return move_strided<std::uint32_t>(to, from, rows, columns);
-    if (size == 8 && !is_complex(to.dtype)) return move_strided<std::uint64_t>(to, from, rows, columns);
-  }
+  if (to.dtype == from.dtype && (to.column_stride > 1 || from.column_stride > 1) &&
+      move_strided(to, from, rows, columns))
+    return;
   if (!dtypes::standard.contains(to.dtype) || !dtypes::standard.contains(from.dtype)) {
     convert_storage_dtypes(to, from, rows, columns);
     return;

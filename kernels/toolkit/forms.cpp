@@ -75,7 +75,7 @@ class Targets final : public Destination {
     resized_.clear();
     for (std::size_t i = 0; i < count_; ++i) {
       if (temporaries_[i].defined() && has_elements(target(i))) copy_by_operator(target(i), temporaries_[i]);
-      call_.add_result(target(i));
+      call_.add_result(call_.args()[first_ + i]);
     }
   }
 

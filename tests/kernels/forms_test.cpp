@@ -38,6 +38,26 @@ TEST_CASE("element-wise forms allocate nothing, on any strides") {
   }
 }
 
+TEST_CASE("a target at any step is written, and its gaps are not") {
+  const ScalarType dtype = GENERATE(Float16, Float32, Float64);
+  const Tensor start = sample({3, 1000}, dtype);
+  on_every_target([&] {
+    for (std::int64_t step = 2; step < 8; ++step) {
+      const Tensor x = start.clone();
+      const Tensor part = x.slice(1, 1, 990, step);
+      const Tensor other = start.slice(1, 0, 2 * part.size(1), 2);
+      part.add_(other);
+      Numbers expected = elements(start);
+      for (std::int64_t i = 0; i < part.numel(); ++i) {
+        const std::int64_t row = i / part.size(1) * 1000;
+        expected[row + 1 + i % part.size(1) * step] += elements(other[i / part.size(1)][i % part.size(1)])[0];
+      }
+      check_elements(x, expected);
+      check_elements(part.copy_(other), elements(other));
+    }
+  });
+}
+
 TEST_CASE("a number beyond the dtype keeps its value in place too") {
   const Tensor x = tensor_of({1, 200}, {2}, UInt8);
   check_out(x, [&](const Tensor& out) { out.copy_(x).remainder_(300); });
