@@ -7,7 +7,7 @@ namespace opyard::kernels::cpu {
 
 /// Copies adjacent elements, which may be few, to where they do not overlap.
 template <class T>
-void copy_run(T* to, const T* from, std::int64_t count) {
+[[gnu::always_inline]] inline void copy_run(T* to, const T* from, std::int64_t count) {
   constexpr std::int64_t piece = 16 / sizeof(T);
   if (count < piece || count > 4 * piece) {
     std::memcpy(to, from, count * sizeof(T));

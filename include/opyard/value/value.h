@@ -124,13 +124,10 @@ class OPYARD_API Value : public ValueView {
     raw_.tag = raw_.as.pointer == nullptr ? OPYARD_NONE : OPYARD_TENSOR;
   }
   Value(const Value& other) : Value(static_cast<const ValueView&>(other)) {}
-  Value(Value&& other) noexcept : ValueView(std::exchange(other.raw_, opyard_value{})) {}
+  Value(Value&& other) noexcept { take_from(other); }
   Value& operator=(Value other) noexcept {
-    // Field by field: a 16-byte copy of what was just stored in parts would stall.
     const opyard_value old = raw_;
-    raw_.tag = std::exchange(other.raw_.tag, OPYARD_NONE);
-    raw_.size = other.raw_.size;
-    raw_.as = other.raw_.as;
+    take_from(other);
     if (!detail::view_of(old).is_in(tag_sets::immediate)) detail::dispose(old);
     return *this;
   }
@@ -143,6 +140,12 @@ class OPYARD_API Value : public ValueView {
 
  private:
   bool owns() const noexcept { return !is_in(tag_sets::immediate); }
+  /// Field by field: a 16-byte copy of what was just stored in parts would stall.
+  void take_from(Value& other) noexcept {
+    raw_.tag = std::exchange(other.raw_.tag, OPYARD_NONE);
+    raw_.size = std::exchange(other.raw_.size, 0);
+    raw_.as.integer = std::exchange(other.raw_.as.integer, 0);
+  }
 };
 
 constexpr const opyard_value& detail::raw(const ValueView& value) noexcept { return value.raw_; }
