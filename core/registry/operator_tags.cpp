@@ -17,7 +17,7 @@ bool aliases_without_writing(const Type& type) {
 
 void sort_and_drop_repeats(TagList& tags) {
   std::ranges::sort(tags);
-  tags.erase(std::unique(tags.begin(), tags.end()), tags.end());
+  tags.erase(std::ranges::unique(tags).begin(), tags.end());
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 namespace signal_ops::kernels {
 
-using namespace opyard;
+using namespace opyard;  // NOLINT(google-build-using-namespace)
 
 struct SmoothPlan {
   TensorSpec result;

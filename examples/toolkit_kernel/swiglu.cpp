@@ -4,7 +4,7 @@
 
 #include <opyard/kernel.h>
 
-using namespace opyard;
+using namespace opyard;  // NOLINT(google-build-using-namespace)
 
 static Tensor swiglu(const Tensor& gate, const Tensor& up, double beta) {
   constexpr DtypeSet supported = ScalarType::Float32 | ScalarType::Float16 | ScalarType::BFloat16;

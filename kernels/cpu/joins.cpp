@@ -33,6 +33,29 @@ void copy_rows(void* to, int64_t row_stride, const Tensor& from, int64_t rows, i
   });
 }
 
+/// Copies a few rows of every part at a time, and so writes `out` from start to end, which memory is best at.
+/// Returns false, having done nothing, unless all are contiguous in one dtype and have many rows.
+bool join_by_rows(const JoinPlan& plan, TensorList tensors, const Tensor& out, int64_t rows) {
+  const int64_t width = out.numel() / rows;
+  const int64_t inner = width / out.sizes()[plan.dim];
+  const int64_t block = std::max<int64_t>(1024 * std::ssize(tensors) / width, 1);
+  const auto is_plain = [&](const Tensor& part) {
+    return part.is_contiguous() && part.dtype() == out.dtype();
+  };
+  if (rows < 8 * block || !out.is_contiguous() || !std::ranges::all_of(tensors, is_plain)) return false;
+  parallel_for_each((rows - 1) / block + 1, block * width, [&](int64_t index) {
+    const int64_t first = index * block;
+    int64_t start = first * width;
+    for (const Tensor& part : tensors) {
+      if (part.numel() == 0) continue;
+      const int64_t columns = plan.length_of(part) * inner;
+      copy_rows(element_at(out, std::exchange(start, start + columns)), width, part,
+                std::min(block, rows - first), columns, first);
+    }
+  });
+  return true;
+}
+
 /// The lines of a matrix, which are its rows or its columns, whichever have their elements closer in `out`.
 struct MatrixLines {
   MatrixLines(const TrianglePlan& plan, const Tensor& out) {
@@ -60,25 +83,7 @@ void run(const JoinPlan& plan, TensorList tensors, const Tensor& out) {
   const int64_t width = out.numel() / rows;
   const int64_t inner = width / out.sizes()[plan.dim];
 
-  // A few rows of every part at a time write the result from start to end, which is what memory is best at.
-  const auto is_plain = [&](const Tensor& part) {
-    return part.is_contiguous() && part.dtype() == out.dtype();
-  };
-  const int64_t block = std::max<int64_t>(1024 * std::ssize(tensors) / width, 1);
-  if (out.numel() > grain_size && rows >= 8 * block && out.is_contiguous() &&
-      std::ranges::all_of(tensors, is_plain)) {
-    parallel_for_each((rows - 1) / block + 1, block * width, [&](int64_t index) {
-      const int64_t first = index * block;
-      int64_t start = first * width;
-      for (const Tensor& part : tensors) {
-        if (part.numel() == 0) continue;
-        const int64_t columns = plan.length_of(part) * inner;
-        copy_rows(element_at(out, std::exchange(start, start + columns)), width, part,
-                  std::min(block, rows - first), columns, first);
-      }
-    });
-    return;
-  }
+  if (out.numel() > grain_size && join_by_rows(plan, tensors, out, rows)) return;
 
   const auto copy_parts = [&](int64_t first, int64_t end) {
     int64_t start = 0;
@@ -111,6 +116,7 @@ void run(const FlipPlan& plan, const Tensor& self, const Tensor& out) {
                {element_at(self, plan.offset), self.dtype(), plan.strides});
 }
 
+// NOLINTNEXTLINE(readability-function-cognitive-complexity): its inner loops are lambdas, to be inlined.
 void run(const TrianglePlan& plan, const Tensor& self, const Tensor& out) {
   if (out.numel() == 0) return;
   const MatrixLines lines(plan, out);

@@ -180,7 +180,7 @@ class Batch {
     count_ *= loop.size;
   }
 
-  void* operands_[max_operands];
+  void* operands_[max_operands];  // NOLINT(modernize-use-default-member-init)
   Loop rows_{1, {}};
   Loop columns_{1, {}};
   Loop depth_{};

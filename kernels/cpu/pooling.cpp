@@ -66,6 +66,7 @@ PoolSteps steps_of(const Pooling& pooling, int64_t depth) {
 }
 
 /// `indices` may be null, and is otherwise dense in the format of `self`.
+// NOLINTNEXTLINE(readability-function-cognitive-complexity): its inner loops are lambdas, to be inlined.
 void pool(PoolKind kind, const Pooling& pooling, const Tensor& self, const Tensor& out, int64_t* indices) {
   if (out.numel() == 0) return;
   const PoolAxis& slices = pooling.axes[0];

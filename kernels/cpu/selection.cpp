@@ -135,6 +135,7 @@ auto visit_positions(const Tensor& positions, const Visit& visit) {
 }
 
 /// Refuses a position that is out of bounds. Returns whether any is negative.
+// NOLINTNEXTLINE(readability-function-cognitive-complexity): its inner loops are lambdas, to be inlined.
 bool check_bounds(const Selection& selection, const Subscript& subscript, std::int64_t size) {
   const Tensor& positions = *subscript.positions;
   if (positions.numel() == 0) return false;
@@ -276,6 +277,7 @@ class Walker {
     return piece;
   }
 
+  // NOLINTNEXTLINE(readability-function-cognitive-complexity): its inner loops are lambdas, to be inlined.
   void walk_piece(const Box& piece, bool is_shared) const {
     Dims sizes = piece.sizes;
     Dims strides(sizes.size(), 0);

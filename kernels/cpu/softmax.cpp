@@ -37,6 +37,7 @@ struct Group {
 
 /// Fills `out`, which has elements, by calling `body` on threads.
 template <class Body>
+// NOLINTNEXTLINE(readability-function-cognitive-complexity): its inner loops are lambdas, to be inlined.
 void map_lines(const Tensor& out, const Tensor& input, std::size_t dim, const Body& body) {
   const ScalarType dtype = computed_dtype(out.dtype());
   if (out.numel() <= TileBuffer::capacity && are_dense_rows(out, dim, dtype) &&

@@ -68,6 +68,7 @@ struct WindowMean {
   }
 };
 
+// NOLINTNEXTLINE(readability-non-const-parameter): its kernel writes there.
 void find_maxima(const Pooling& pooling, const Tensor& self, const Tensor& out, int64_t* indices) {
   visit_dtype<dtypes::numeric>(out.dtype(), [&]<class T>() {
     launch_pixels<T>(out, self, pooling.spatial_dims, WindowMax<T>{pooling, indices});

@@ -4,10 +4,6 @@
 
 #include "kernels/plans/elementwise.h"
 
-namespace opyard::kernels {
-
-namespace functors {
+namespace opyard::kernels::functors {
 #include "kernels/plans/transcendental_functors.inc"
-}  // namespace functors
-
-}  // namespace opyard::kernels
+}  // namespace opyard::kernels::functors

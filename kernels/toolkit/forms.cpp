@@ -32,7 +32,7 @@ class Targets final : public Destination {
         first_(is_in_place_ ? 0 : input_count),
         count_(is_in_place_ ? 1 : call.args().size() - input_count) {
     // For a fill that prepares nothing, since it passes them on to another operator's form.
-    for (std::size_t i = 0; i < count_; ++i) chosen[i] = &target(i);
+    for (std::size_t i = 0; i < count_; ++i) chosen_[i] = &target(i);
   }
   Targets(const Targets&) = delete;
   Targets& operator=(const Targets&) = delete;
@@ -51,7 +51,7 @@ class Targets final : public Destination {
     for (std::size_t i = 0; i < count_; ++i) {
       if (can_fill(i, results[i])) continue;
       temporaries_[i] = results[i].allocate();
-      chosen[i] = &temporaries_[i];
+      chosen_[i] = &temporaries_[i];
     }
   }
 

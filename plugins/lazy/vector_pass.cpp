@@ -118,7 +118,7 @@ void run_vector_pass(const Step& step, std::span<const Node> nodes) {
   const std::int64_t numel = nodes[step.nodes[0]].target().numel();
   plugins::parallel_turns(numel, blocks_a_turn * block_size, [&](std::int64_t start, std::int64_t end) {
     const Tensor strips = make_tensor({std::ssize(program.places), strip_size});
-    float* const own = strips.data<float>();
+    auto* const own = strips.data<float>();
     for (std::size_t i = 0; i < program.places.size(); ++i)
       std::fill_n(own + i * strip_size, strip_size, program.places[i].constant);
     execute(program, own, start, end);

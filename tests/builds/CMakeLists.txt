@@ -6,3 +6,8 @@ if(OPYARD_STATIC_DISPATCH AND NOT OPYARD_OPERATORS)
   opyard_add_test(static_dispatch_test static_dispatch_test.cpp)
   target_link_libraries(static_dispatch_test PRIVATE opyard::ops)
 endif()
+if(NOT OPYARD_OPERATORS AND NOT OPYARD_STATIC_DISPATCH)
+  # Never built. It tells scripts/lint how to compile them.
+  add_library(builds_tests OBJECT EXCLUDE_FROM_ALL selective_test.cpp static_dispatch_test.cpp)
+  target_link_libraries(builds_tests PRIVATE opyard_test_support opyard::ops)
+endif()

@@ -109,7 +109,7 @@ TEST_CASE("cumsum allocates nothing, on any strides and in place") {
 
 TEST_CASE("softmax allocates nothing, on any strides and over its input") {
   for_each_sample(GENERATE(BFloat16, Float32), [](const Tensor& whole, std::int64_t dim) {
-    const Tensor x = whole.div_(32);
+    const Tensor& x = whole.div_(32);
     const Tensor exact = log_softmax(x.to(Float64).contiguous(), dim);
     const double tolerance = x.dtype() == Float32 ? 1e-6 : 1e-2;
     check_out(exp(exact).to(x.dtype()), [&](const Tensor& out) { softmax_out(out, x, dim); }, tolerance);

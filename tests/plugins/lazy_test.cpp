@@ -158,8 +158,8 @@ TEST_CASE("every operator with the tag pointwise joins a pass") {
         full({20000}, 1, {.dtype = op == "aten::bitwise_not" ? ScalarType::Int32 : ScalarType::Float32});
     const Tensor on_lazy = x.to(lazy());
     const std::int64_t kernels = counter("kernels");
-    const Tensor y = call(op, {on_lazy * 1}).to<Tensor>();
-    const Tensor expected = call(op, {x}).to<Tensor>();
+    const auto y = call(op, {on_lazy * 1}).to<Tensor>();
+    const auto expected = call(op, {x}).to<Tensor>();
     CHECK(allclose(y.cpu().to(ScalarType::Float64), expected.to(ScalarType::Float64)));
     CHECK(counter("kernels") == kernels);
     check_mentions(last_plan(), {"pass over [20000]", op});

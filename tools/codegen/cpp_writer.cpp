@@ -39,6 +39,7 @@ std::string kernel_value(const Declaration& op, const KernelDeclaration& kernel)
 
 /// An in-place form has the derivative of its operator.
 const Declaration& owner_of_formulas(const Topic& topic, const Declaration& op) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is one of `topic`.
   if (op.form != Form::InPlace) return op;
   return *std::ranges::find_if(topic.operators,
                                [&](const Declaration& other) { return other.schema.name == op.functional; });
@@ -52,7 +53,7 @@ bool has_pointwise(const Topic& topic) {
 class Writer {
  public:
   Writer(const Catalog& catalog, WriterOptions options)
-      : catalog_(&catalog), functions_(cpp_functions(catalog)), options_(std::move(options)) {}
+      : catalog_(&catalog), functions_(cpp_functions(catalog)), options_(options) {}
 
   std::map<std::string, std::string> files() const {
     std::map<std::string, std::string> texts = api_files(*catalog_, functions_, options_.static_dispatch);

@@ -36,12 +36,12 @@ class OPYARD_API Destination {
 
   /// Throws ArgumentError if a result cannot be written to its argument.
   virtual void prepare(std::span<const TensorSpec> results) = 0;
-  const Tensor& operator[](std::size_t index) const { return *chosen[index]; }
+  const Tensor& operator[](std::size_t index) const { return *chosen_[index]; }
 
  protected:
   ~Destination() = default;
 
-  const Tensor* chosen[max_results] = {};  // NOLINT(misc-non-private-member-variables-in-classes)
+  const Tensor* chosen_[max_results] = {};
 };
 
 /// What the forms of one operator share on one backend.

@@ -57,8 +57,7 @@ inline std::uint64_t call_depth() noexcept {
 /// dispatch. The calls that the kernel makes keep their own names.
 class OPYARD_API RunningOperator {
  public:
-  [[nodiscard]] explicit RunningOperator(std::string_view name) noexcept
-      : name_(name), depth_(call_depth()), outer_(innermost) {
+  [[nodiscard]] explicit RunningOperator(std::string_view name) noexcept : name_(name), depth_(call_depth()) {
     innermost = this;
   }
   RunningOperator(const RunningOperator&) = delete;
@@ -71,7 +70,7 @@ class OPYARD_API RunningOperator {
 
   std::string_view name_;
   std::uint64_t depth_;
-  const RunningOperator* outer_;
+  const RunningOperator* outer_ = innermost;
 };
 
 /// Does what CallScope's constructor does, in any case, and returns the table.

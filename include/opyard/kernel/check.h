@@ -63,7 +63,9 @@ struct Format {
   consteval Format(const char* literal) : text(literal) {
     std::size_t fields = 0;
     for (std::size_t i = 0; i + 1 < text.size(); ++i) {
-      if (text[i] != '{' || text[++i] == '{') continue;
+      if (text[i] != '{') continue;
+      ++i;
+      if (text[i] == '{') continue;
       if (text[i] >= '0' && text[i] <= '9') return;  // Numbered fields may repeat.
       ++fields;
     }
@@ -74,8 +76,7 @@ struct Format {
 };
 
 template <class... Args>
-[[noreturn, gnu::cold]] void fail_check(typename std::type_identity<Format<Args...>>::type format,
-                                        const Args&... args) {
+[[noreturn, gnu::cold]] void fail_check(std::type_identity_t<Format<Args...>> format, const Args&... args) {
   throw_failed_check(format.text, {FormatArgument(args)...});
 }
 

@@ -141,8 +141,10 @@ TEST_CASE("map_elements broadcasts, follows strides, and refuses an overlap") {
   const Tensor out = make_tensor({n, n});
   map_elements<float, float, float>(out, {x, row}, [](float a, float b) { return a - b; });
   map_elements<float, float>(out, {out}, [](float a) { return 2 * a; });
-  std::vector<float> expected;
-  for (int64_t i = 0; i < n * n; ++i) expected.push_back(static_cast<float>(2 * (i / n + i % n * (n - 1))));
+  std::vector<float> expected(n * n);
+  for (int64_t i = 0; i < n; ++i) {
+    for (int64_t j = 0; j < n; ++j) expected[i * n + j] = static_cast<float>(2 * (i + j * (n - 1)));
+  }
   CHECK(floats(out) == expected);
 
   const auto copy = [&](const Tensor& from) {

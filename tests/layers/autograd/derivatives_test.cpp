@@ -73,6 +73,7 @@ class Case {
   std::vector<Value> with_tensors(Device device,
                                   const std::function<Tensor(const Tensor&, bool)>& change) const {
     std::vector<Value> args;
+    args.reserve(sample_.args.size());
     for (std::size_t i = 0; i < sample_.args.size(); ++i) {
       args.push_back(map_leaves(sample_.args[i], [&](const ValueView& item) -> Value {
         if (item.tag() != Tag::Tensor) return item.tag() == Tag::Device ? Value(device) : Value(item);
