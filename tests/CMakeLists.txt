@@ -58,9 +58,11 @@ function(opyard_add_test name)
   endif()
 endfunction()
 
+if(OPYARD_BUILD_OPS)
+  add_subdirectory(builds)
+endif()
 # The other tests need every operator, and override some.
 if(OPYARD_OPERATORS OR OPYARD_STATIC_DISPATCH)
-  add_subdirectory(builds)
   return()
 endif()
 
