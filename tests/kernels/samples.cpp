@@ -89,9 +89,13 @@ Tensor tensor_of(const Numbers& numbers, const Shape& shape, ScalarType dtype) {
 Numbers elements(const Tensor& tensor, IntList shape) {
   Numbers numbers;
   opyard::visit_dtype(tensor.dtype(), [&]<class T>() {
-    const T* const data = tensor.data<T>();
-    for (const std::int64_t offset : offsets_of(tensor, shape))
-      numbers.push_back(static_cast<double>(data[offset]));
+    // A view of another dtype may give a bool any byte.
+    constexpr bool is_bool = std::is_same_v<T, bool>;
+    const auto* const data = static_cast<std::conditional_t<is_bool, std::uint8_t, T>*>(tensor.raw_data());
+    for (const std::int64_t offset : offsets_of(tensor, shape)) {
+      const auto number = static_cast<double>(data[offset]);
+      numbers.push_back(is_bool && number != 0 ? 1 : number);
+    }
   });
   return numbers;
 }
