@@ -45,8 +45,6 @@ int64_t move_by_masks([[maybe_unused]] const Patch& to, [[maybe_unused]] const P
       const Word* const source = static_cast<const Word*>(from.data) + row * from.row_stride;
       for (int64_t i = 0; i < end; i += count) {
         const auto words = hn::TableLookupLanes(hn::MaskedLoad(reads, tag, source + i * step), order);
-        // A target is read again by the next tile, whose loads would otherwise wait for memory.
-        if (to_step > 1) __builtin_prefetch(target + (i + columns) * to_step, 1, 2);
         hn::BlendedStore(words, writes, tag, target + i * to_step);
       }
     }
@@ -56,7 +54,7 @@ int64_t move_by_masks([[maybe_unused]] const Patch& to, [[maybe_unused]] const P
   return 0;
 }
 
-/// Four loads and then their stores, as one where they are adjacent, take half the time of a plain loop.
+/// Loads several elements before it stores them, and stores four as one where they are adjacent.
 template <class Word>
 HWY_NOINLINE void move_row(void* to, int64_t to_step, const void* from, int64_t step, int64_t count) {
   using Bits [[gnu::may_alias]] = Word;
