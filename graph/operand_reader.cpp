@@ -4,9 +4,8 @@
 #include <charconv>
 #include <limits>
 
-#include <fmt/core.h>
-
 #include <opyard/detail/bind.h>
+#include <opyard/detail/format.h>
 #include <opyard/tensor/memory.h>
 
 namespace opyard::detail::tracer {

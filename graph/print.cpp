@@ -1,7 +1,6 @@
 // A graph as text for a person. Arguments that have their defaults are left out.
 
-#include <fmt/core.h>
-
+#include <opyard/detail/format.h>
 #include <opyard/detail/terminal_safe.h>
 
 #include "graph/program.h"

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include <fmt/core.h>
-
+#include <opyard/detail/format.h>
 #include <opyard/detail/name_pattern.h>
 #include <opyard/detail/suggest.h>
 #include <opyard/schema/schema.h>

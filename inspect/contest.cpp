@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include <fmt/core.h>
+#include <opyard/detail/format.h>
 
 #include "inspect/text_table.h"
 

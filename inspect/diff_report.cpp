@@ -3,7 +3,7 @@
 #include <map>
 #include <unordered_map>
 
-#include <fmt/core.h>
+#include <opyard/detail/format.h>
 
 #include "inspect/page.h"
 #include "inspect/snapshot_writer.h"

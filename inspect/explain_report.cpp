@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include <fmt/core.h>
+#include <opyard/detail/format.h>
 
 #include "inspect/contest.h"
 #include "inspect/page.h"

@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include <fmt/core.h>
+#include <opyard/detail/format.h>
 
 #include "inspect/key_index.h"
 #include "inspect/page.h"

@@ -1,6 +1,6 @@
 #include "inspect/list_report.h"
 
-#include <fmt/core.h>
+#include <opyard/detail/format.h>
 
 #include "inspect/page.h"
 #include "inspect/snapshot_writer.h"

@@ -2,8 +2,7 @@
 
 #include <unordered_map>
 
-#include <fmt/core.h>
-
+#include <opyard/detail/format.h>
 #include <opyard/detail/terminal_safe.h>
 
 #include "inspect/contest.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include <fmt/core.h>
+#include <opyard/detail/format.h>
 
 namespace opyard::inspect {
 

@@ -1,6 +1,6 @@
 #include "inspect/snapshot_writer.h"
 
-#include <fmt/core.h>
+#include <opyard/detail/format.h>
 
 namespace opyard::inspect {
 namespace {

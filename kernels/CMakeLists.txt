@@ -1,16 +1,16 @@
-find_package(dnnl 2 REQUIRED)
+find_package(dnnl REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_library(OPYARD_SLEEF_LIBRARY sleef REQUIRED)
 
-# Highway, without two of its instruction sets. A CPU with SSSE3 but no SSE4 is too rare to compile every loop again
-# for. -march=native selects AVX3_DL on a CPU with AVX-512 and AVX-VNNI, and there Highway 1.0.3 fails to compile
-# a choice at run time, and truncates 32-bit lanes to the wrong bytes.
+# Highway, without the instruction sets that are not worth compiling every loop again for. A CPU with SSSE3 but no SSE4
+# is rare. The bits below HWY_AVX3 are its successors (AVX3_DL, AVX3_ZEN4, AVX3_SPR, AVX10_2), which add nothing that
+# the loops use, so their CPUs run AVX3. With AVX3_DL, Highway 1.0.3 also truncates 32-bit lanes to the wrong bytes.
 add_library(opyard_highway INTERFACE)
 target_link_libraries(opyard_highway INTERFACE hwy::hwy)
 target_compile_definitions(opyard_highway INTERFACE
-  "OPYARD_SKIPPED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL)" HWY_DISABLED_TARGETS=OPYARD_SKIPPED_TARGETS)
+  "OPYARD_SKIPPED_TARGETS=(HWY_SSSE3|(HWY_AVX3-1))" HWY_DISABLED_TARGETS=OPYARD_SKIPPED_TARGETS)
 
 # The linker can then tell what each operator needs, and drop the rest.
 add_compile_options(-ffunction-sections -fdata-sections)

@@ -5,7 +5,7 @@ if(PROJECT_IS_TOP_LEVEL)
   find_package(opyard REQUIRED)
 endif()
 
-find_package(dnnl 2 REQUIRED)
+find_package(dnnl REQUIRED)
 
 # opyard_add_bundled_plugin(NAME SOURCE...): libopyard_NAME.so, which loads as NAME. It sees this folder and
 # the public headers, and no other part of the source tree.

@@ -11,7 +11,7 @@
 #include <fstream>
 #include <random>
 
-#include <fmt/core.h>
+#include <opyard/detail/format.h>
 
 namespace opyard {
 namespace {

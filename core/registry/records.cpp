@@ -1,6 +1,6 @@
 #include "core/registry/records.h"
 
-#include <fmt/core.h>
+#include <opyard/detail/format.h>
 
 namespace opyard::detail {
 

@@ -4,8 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include <fmt/core.h>
-
+#include <opyard/detail/format.h>
 #include <opyard/detail/key_bits.h>
 #include <opyard/detail/name_pattern.h>
 #include <opyard/detail/terminal_safe.h>

@@ -1,8 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/core.h>
-
+#include <opyard/detail/format.h>
 #include <opyard/schema/schema.h>
 
 #include "core/schema/default_parser.h"

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include <fmt/core.h>
+#include <opyard/detail/format.h>
 
 namespace opyard::detail {
 

@@ -51,7 +51,7 @@ class Tokenizer {
   template <class... Args>
   [[noreturn, gnu::cold]] void fail(std::string_view where, fmt::format_string<const Args&...> format,
                                     const Args&... args) const {
-    throw_syntax_error(schema_, offset_of(where), format, fmt::make_format_args(args...));
+    throw_syntax_error(schema_, offset_of(where), format_text(format), fmt::make_format_args(args...));
   }
   /// Throws "expected WHAT, found" the next token.
   [[noreturn, gnu::cold]] void fail_expected(std::string_view what) const;

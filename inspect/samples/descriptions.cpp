@@ -4,9 +4,8 @@
 #include <fstream>
 #include <sstream>
 
-#include <fmt/core.h>
-
 #include <opyard/base/error.h>
+#include <opyard/detail/format.h>
 
 namespace opyard::samples {
 namespace {

@@ -5,8 +5,7 @@
 #include <cmath>
 #include <utility>
 
-#include <fmt/core.h>
-
+#include <opyard/detail/format.h>
 #include <opyard/registry/lookup.h>
 #include <opyard/tensor/memory.h>
 #include <opyard/value/leaves.h>

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include <fmt/core.h>
-
 #include <opyard/base/error.h>
+#include <opyard/detail/format.h>
 #include <opyard/value/containers.h>
 
 #include "inspect/samples/evaluation.h"

@@ -5,9 +5,8 @@
 #include <initializer_list>
 #include <span>
 
-#include <fmt/core.h>
-
 #include <opyard/base/error.h>
+#include <opyard/detail/format.h>
 #include <opyard/value/boxing.h>
 
 namespace opyard::samples {

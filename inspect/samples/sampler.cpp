@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
-
+#include <opyard/detail/format.h>
 #include <opyard/registry/lookup.h>
 #include <opyard/value/leaves.h>
 

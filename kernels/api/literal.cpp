@@ -6,9 +6,8 @@
 #include <ostream>
 #include <vector>
 
-#include <fmt/core.h>
-
 #include <opyard/base/error.h>
+#include <opyard/detail/format.h>
 #include <opyard/detail/layout.h>
 #include <opyard/kernel/check.h>
 #include <opyard/kernel/element.h>

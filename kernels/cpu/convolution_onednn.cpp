@@ -37,6 +37,25 @@ const dnnl::engine& engine() {
   return *cpu;
 }
 
+// The differences between oneDNN 2 and 3.
+#if DNNL_VERSION_MAJOR < 3
+Sizes sizes_of(const Description& layout) { return layout.dims(); }
+
+template <class... Problem>
+dnnl::convolution_forward::primitive_desc choose(const dnnl::primitive_attr& attributes,
+                                                 const Problem&... problem) {
+  return {dnnl::convolution_forward::desc(problem...), attributes, engine(), /*allow_empty=*/true};
+}
+#else
+Sizes sizes_of(const Description& layout) { return layout.get_dims(); }
+
+template <class... Problem>
+dnnl::convolution_forward::primitive_desc choose(const dnnl::primitive_attr& attributes,
+                                                 const Problem&... problem) {
+  return {engine(), problem..., attributes, /*allow_empty=*/true};
+}
+#endif
+
 /// With a scratch memory for each call, threads may share a primitive.
 dnnl::primitive_attr shareable() {
   dnnl::primitive_attr attributes;
@@ -113,7 +132,9 @@ Description describe(const ConvolutionCall& call, Sizes sizes, std::int64_t Conv
 /// Whether it is one of the direct kernels. Those built on oneDNN's matrix product move the stack pointer
 /// into the heap, where a signal handler then writes, and its reference code is slow.
 bool is_direct(std::string_view implementation) {
-  constexpr std::string_view families[] = {"jit", "jit_1x1", "jit_dw", "brgconv", "brgconv_1x1", "brdgmm_dw"};
+  // During version 3, "brgconv" became "brg_conv_fwd".
+  constexpr std::string_view families[] = {"jit",          "jit_1x1",     "jit_dw",   "brgconv",
+                                           "brg_conv_fwd", "brgconv_1x1", "brdgmm_dw"};
   return std::ranges::count(families, implementation.substr(0, implementation.find(':'))) > 0;
 }
 
@@ -128,7 +149,7 @@ std::shared_ptr<const Plan> make_plan(const ConvolutionCall& call) {
   const Description bias = call.bias != nullptr ? Description({channels}, float32, Tag::x) : Description();
   Description weight = describe(call, {channels, sizes.inputs}, &ConvolutionAxis::kernel);
   if (call.sizes.groups > 1) {
-    Sizes grouped = weight.dims();
+    Sizes grouped = sizes_of(weight);
     grouped[0] = call.sizes.outputs;
     grouped.insert(grouped.begin(), call.sizes.groups);
     weight = weight.reshape(grouped);
@@ -141,13 +162,11 @@ std::shared_ptr<const Plan> make_plan(const ConvolutionCall& call) {
     gaps.push_back(axis.kernel == 1 ? 0 : axis.dilation - 1);
     padding.push_back(axis.padding);
   }
-  const auto any = [](const Description& layout) { return Description(layout.dims(), float32, Tag::any); };
-  const dnnl::convolution_forward::desc problem(
-      dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_direct,
-      channels_last ? input : any(input), any(weight), bias, channels_last ? out : any(out), strides, gaps,
-      padding, padding);
-  const dnnl::convolution_forward::primitive_desc choice(problem, shareable(), engine(),
-                                                         /*allow_empty=*/true);
+  const auto any = [](const Description& layout) { return Description(sizes_of(layout), float32, Tag::any); };
+  const dnnl::convolution_forward::primitive_desc choice =
+      choose(shareable(), dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_direct,
+             channels_last ? input : any(input), any(weight), bias, channels_last ? out : any(out), strides,
+             gaps, padding, padding);
   if (!choice || !is_direct(choice.impl_info_str())) return nullptr;
   return std::make_shared<Plan>(Plan{dnnl::convolution_forward(choice),
                                      choice.scratchpad_desc(),

@@ -32,15 +32,19 @@ HWY_NOINLINE V each_lane(V a, V b) {
 }
 
 // sleef.h declares only what the command line's instruction set can call, so the functions are declared here.
-#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX3_DL
+// Highway gives better targets lower numbers, so each branch also serves those that later versions add.
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
 #define OPYARD_SLEEF(name, ulp, ...) \
   OPYARD_SLEEF_AS(name, Sleef_##name##f16_##ulp##avx512f, Sleef_##name##d8_##ulp##avx512f, __VA_ARGS__)
-#elif HWY_TARGET == HWY_AVX2
+#elif HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
 #define OPYARD_SLEEF(name, ulp, ...) \
   OPYARD_SLEEF_AS(name, Sleef_##name##f8_##ulp##avx2, Sleef_##name##d4_##ulp##avx2, __VA_ARGS__)
-#elif HWY_TARGET == HWY_SSE4
+#elif HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
 #define OPYARD_SLEEF(name, ulp, ...) \
   OPYARD_SLEEF_AS(name, Sleef_##name##f4_##ulp##sse4, Sleef_##name##d2_##ulp##sse4, __VA_ARGS__)
+#elif HWY_ARCH_X86
+#define OPYARD_SLEEF(name, ulp, ...) \
+  OPYARD_SLEEF_AS(name, Sleef_##name##f4_##ulp##sse2, Sleef_##name##d2_##ulp##sse2, __VA_ARGS__)
 #else
 #define OPYARD_SLEEF(name, ulp, ...)        \
   template <class T, class... Lanes>        \

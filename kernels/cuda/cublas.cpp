@@ -1,6 +1,6 @@
 #include <cublas_v2.h>
-#include <fmt/core.h>
 
+#include <opyard/detail/format.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/cuda/call.h"

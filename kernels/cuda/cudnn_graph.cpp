@@ -1,7 +1,6 @@
 #include "kernels/cuda/cudnn_graph.h"
 
-#include <fmt/core.h>
-
+#include <opyard/detail/format.h>
 #include <opyard/kernel/element.h>
 
 #include "kernels/cuda/call.h"

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include <fmt/core.h>
-
+#include <opyard/detail/format.h>
 #include <opyard/kernel/broadcast.h>
 #include <opyard/kernel/loop_plan.h>
 #include <opyard/kernel/promotion.h>

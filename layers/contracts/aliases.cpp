@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <opyard/detail/format.h>
 
 namespace opyard::detail {
 namespace {

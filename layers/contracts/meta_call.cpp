@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
-
 #include <opyard/detail/elements.h>
+#include <opyard/detail/format.h>
 #include <opyard/detail/type_predicates.h>
 #include <opyard/schema/schema.h>
 #include <opyard/tensor/memory.h>

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include <fmt/core.h>
-
+#include <opyard/detail/format.h>
 #include <opyard/kernel/overlap.h>
 #include <opyard/tensor/memory.h>
 

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include <fmt/core.h>
-
 #include <opyard/detail/fail.h>
+#include <opyard/detail/format.h>
 #include <opyard/layers/profiler.h>
 #include <opyard/tensor/int_list.h>
 

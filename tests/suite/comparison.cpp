@@ -3,7 +3,7 @@
 #include <cmath>
 #include <stdexcept>
 
-#include <fmt/core.h>
+#include <opyard/detail/format.h>
 
 namespace opyard::suite {
 namespace {

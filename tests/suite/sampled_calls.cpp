@@ -4,8 +4,7 @@
 #include <cmath>
 #include <optional>
 
-#include <fmt/core.h>
-
+#include <opyard/detail/format.h>
 #include <opyard/layers/contracts.h>
 #include <opyard/ops/random.h>
 

@@ -6,9 +6,9 @@
 #include <optional>
 #include <stdexcept>
 
-#include <fmt/core.h>
 #include <hwy/targets.h>
 
+#include <opyard/detail/format.h>
 #include <opyard/schema/schema.h>
 
 #include "suite/comparison.h"

@@ -4,9 +4,8 @@
 #include <cmath>
 #include <vector>
 
-#include <fmt/core.h>
-
 #include <opyard/detail/elements.h>
+#include <opyard/detail/format.h>
 #include <opyard/detail/layout.h>
 #include <opyard/kernel/element.h>
 #include <opyard/schema/schema.h>

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <set>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "tools/codegen/api_writer.h"
 #include "tools/codegen/cpp_function.h"

@@ -9,9 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include <fmt/core.h>
-
 #include <opyard/base/error.h>
+#include <opyard/detail/format.h>
 #include <opyard/schema/schema.h>
 
 namespace opyard::codegen {

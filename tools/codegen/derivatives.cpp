@@ -4,7 +4,7 @@
 #include <cctype>
 #include <set>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <opyard/detail/name_pattern.h>
 #include <opyard/detail/suggest.h>

@@ -1,6 +1,6 @@
 #include "tools/codegen/forms.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <opyard/detail/name_pattern.h>
 

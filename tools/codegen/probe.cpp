@@ -4,7 +4,7 @@
 #include <set>
 #include <sstream>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "tools/codegen/api_writer.h"
 

@@ -1,6 +1,6 @@
 #include "tools/codegen/reference.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace opyard::codegen {
 namespace {

@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <system_error>
 
-#include <fmt/core.h>
+#include <opyard/detail/format.h>
 
 namespace opyard::tools {
 namespace {

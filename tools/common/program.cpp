@@ -3,7 +3,7 @@
 #include <csignal>
 #include <new>
 
-#include <fmt/core.h>
+#include <opyard/detail/format.h>
 
 #include "tools/common/output.h"
 

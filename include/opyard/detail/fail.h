@@ -1,8 +1,7 @@
 #pragma once
 
-#include <fmt/core.h>
-
 #include <opyard/base/error.h>
+#include <opyard/detail/format.h>
 
 namespace opyard::detail {
 
@@ -14,7 +13,7 @@ template <class E>
 /// Throws an `E` with a formatted message, keeping the formatting out of the caller's code.
 template <class E, class... Args>
 [[noreturn, gnu::cold]] void fail(fmt::format_string<const Args&...> format, const Args&... args) {
-  throw_formatted<E>(format, fmt::make_format_args(args...));
+  throw_formatted<E>(format_text(format), fmt::make_format_args(args...));
 }
 
 }  // namespace opyard::detail

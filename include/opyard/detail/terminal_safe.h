@@ -3,9 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include <fmt/core.h>
-
 #include <opyard/detail/characters.h>
+#include <opyard/detail/format.h>
 
 namespace opyard::detail {
 

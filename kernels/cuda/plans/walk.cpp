@@ -1,8 +1,7 @@
 #include "kernels/cuda/plans/walk.h"
 
-#include <fmt/core.h>
-
 #include <opyard/base/error.h>
+#include <opyard/detail/format.h>
 
 namespace opyard::kernels::cuda {
 

@@ -5,9 +5,8 @@
 #include <limits>
 #include <memory>
 
-#include <fmt/core.h>
-
 #include <opyard/base/error.h>
+#include <opyard/detail/format.h>
 
 #include "kernels/cuda/runtime/state.h"
 

@@ -3,9 +3,8 @@
 
 #include <bit>
 
-#include <fmt/core.h>
-
 #include <opyard/base/error.h>
+#include <opyard/detail/format.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/cuda/runtime/state.h"

@@ -1,8 +1,7 @@
 // The operator, device and stream that a thread is working for, and the errors that name them.
 
-#include <fmt/core.h>
-
 #include <opyard/base/error.h>
+#include <opyard/detail/format.h>
 
 #include "kernels/cuda/runtime/state.h"
 
