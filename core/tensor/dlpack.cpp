@@ -15,6 +15,10 @@ namespace opyard {
 namespace detail {
 namespace {
 
+/// The version whose rules an export follows, whichever header this was built with: 1.1 has the float8 codes,
+/// and 1.2 requires strides.
+constexpr DLPackVersion exported_version = {1, 2};
+
 DLDataType export_dtype(ScalarType dtype) {
   const DtypeInfo& info = dtype_info(dtype);
   return {info.dlpack_code, static_cast<std::uint8_t>(8 * info.size), 1};
@@ -80,11 +84,14 @@ class ForeignMemory final : public Blob {
   CodeHold static_data_;
 };
 
-/// What `to_dlpack` hands out.
+/// What `to_dlpack` and `to_dlpack_versioned` hand out.
+template <class Managed>
 struct Export {
   // An alias has sizes of its own, so the consumer's do not change when the original is resized.
   explicit Export(const Tensor& tensor)
-      : alias(make_alias(tensor)), managed{describe_as_dlpack(alias), this, &destroy} {
+      : alias(make_alias(tensor)), managed{.dl_tensor = describe_as_dlpack(alias)} {
+    managed.manager_ctx = this;
+    managed.deleter = &destroy;
     count().fetch_add(1, std::memory_order_relaxed);  // Relaxed: no resize may run beside an export anyway.
   }
   Export(const Export&) = delete;
@@ -97,12 +104,52 @@ struct Export {
 
   std::atomic<std::uint32_t>& count() const { return TensorAccess::get(alias)->storage->exports; }
 
-  static void destroy(DLManagedTensor* managed) { delete static_cast<Export*>(managed->manager_ctx); }
+  static void destroy(Managed* managed) { delete static_cast<Export*>(managed->manager_ctx); }
 
   Tensor alias;
-  DLManagedTensor managed;
+  Managed managed;
   std::optional<ExportWatch> watch{std::in_place, alias};
 };
+
+void check_exportable(const Tensor& tensor) {
+  if (tensor.device().type() == DeviceType::Meta)
+    fail<ArgumentError>("DLPack: a Meta tensor has no memory to share");
+  if (!tensor.is_strided())
+    fail<ArgumentError>("DLPack: only dense tensors fit, not one of {}", tensor.keys().to_string());
+}
+
+/// A tensor over the original storage if opyard made `managed`, and else an undefined one.
+template <class Managed>
+Tensor exported_tensor(const Managed& managed) {
+  if (managed.deleter != &Export<Managed>::destroy) return {};
+  return static_cast<const Export<Managed>*>(managed.manager_ctx)->alias;
+}
+
+template <class Managed>
+Tensor import_shared(Managed& managed, std::optional<DeviceType> backend) {
+  // Over the same storage, so that the two share a version, and each follows when the other grows.
+  if (Tensor alias = exported_tensor(managed); alias.defined()) {
+    managed.deleter(&managed);
+    return alias;
+  }
+  const auto release = [](void* context) {
+    auto* self = static_cast<Managed*>(context);
+    self->deleter(self);
+  };
+  ForeignOwner owner;
+  if (managed.deleter != nullptr) owner = {release, &managed, reinterpret_cast<void*>(managed.deleter)};
+  return wrap_dlpack(managed.dl_tensor, backend, owner);
+}
+
+Tensor import_copy(DLManagedTensorVersioned& managed, std::optional<DeviceType> backend) {
+  Tensor source = exported_tensor(managed);
+  if (!source.defined()) source = wrap_dlpack(managed.dl_tensor, backend, {});
+  Tensor copy = copy_to(source, source.device());
+  // The producer may reuse its memory next, and a backend need only finish its copies for one to the CPU.
+  if (!copy.device().is_cpu() && copy.numel() > 0) copy_to(make_view(copy, {}, {}, 0), Device());
+  if (managed.deleter != nullptr) managed.deleter(&managed);
+  return copy;
+}
 
 }  // namespace
 
@@ -147,28 +194,40 @@ Tensor wrap_dlpack(const DLTensor& memory, std::optional<DeviceType> backend, co
 }  // namespace detail
 
 DLManagedTensor* to_dlpack(const Tensor& tensor) {
-  if (tensor.device().type() == DeviceType::Meta)
-    detail::fail<ArgumentError>("DLPack: a Meta tensor has no memory to share");
-  if (!tensor.is_strided())
-    detail::fail<ArgumentError>("DLPack: only dense tensors fit, not one of {}", tensor.keys().to_string());
-  return &(new detail::Export(tensor))->managed;
+  detail::check_exportable(tensor);
+  return &(new detail::Export<DLManagedTensor>(tensor))->managed;
 }
 
 Tensor from_dlpack(DLManagedTensor* managed, std::optional<DeviceType> backend) {
   if (managed == nullptr) detail::fail<ArgumentError>("DLPack: the managed tensor is null");
-  if (managed->deleter == &detail::Export::destroy) {
-    // Over the same storage, so that the two share a version, and each follows when the other grows.
-    Tensor alias = static_cast<const detail::Export*>(managed->manager_ctx)->alias;
-    managed->deleter(managed);
-    return alias;
+  return detail::import_shared(*managed, backend);
+}
+
+DLManagedTensorVersioned* to_dlpack_versioned(const Tensor& tensor, std::uint64_t flags) {
+  if (const auto unknown = flags & ~(DLPACK_FLAG_BITMASK_READ_ONLY | DLPACK_FLAG_BITMASK_IS_COPIED))
+    detail::fail<ArgumentError>("DLPack: an export can be read-only or copied, but has no flags {:#x}",
+                                unknown);
+  detail::check_exportable(tensor);
+  const bool copies = (flags & DLPACK_FLAG_BITMASK_IS_COPIED) != 0;
+  auto* const made =
+      new detail::Export<DLManagedTensorVersioned>(copies ? copy_to(tensor, tensor.device()) : tensor);
+  made->managed.version = detail::exported_version;
+  made->managed.flags = flags;
+  return &made->managed;
+}
+
+Tensor from_dlpack_versioned(DLManagedTensorVersioned* managed, const DlpackOptions& options) {
+  if (managed == nullptr) detail::fail<ArgumentError>("DLPack: the managed tensor is null");
+  // First, since another major version may lay out the tensor differently.
+  if (const DLPackVersion version = managed->version; version.major != detail::exported_version.major) {
+    detail::fail<ArgumentError>("DLPack: expected version {}.x, got {}.{}", detail::exported_version.major,
+                                version.major, version.minor);
   }
-  const auto release = [](void* context) {
-    auto* self = static_cast<DLManagedTensor*>(context);
-    self->deleter(self);
-  };
-  detail::ForeignOwner owner;
-  if (managed->deleter != nullptr) owner = {release, managed, reinterpret_cast<void*>(managed->deleter)};
-  return detail::wrap_dlpack(managed->dl_tensor, backend, owner);
+  if ((managed->flags & DLPACK_FLAG_BITMASK_READ_ONLY) == 0)
+    return detail::import_shared(*managed, options.backend);
+  if (!options.may_copy)
+    detail::fail<ArgumentError>("DLPack: the memory is read-only, and a tensor never is. Allow a copy.");
+  return detail::import_copy(*managed, options.backend);
 }
 
 }  // namespace opyard
