@@ -59,6 +59,7 @@ target_sources(opyard PRIVATE
   registry/library.cpp
   registry/lookup.cpp
   registry/modules.cpp
+  registry/operator_names.cpp
   registry/operator_tags.cpp
   registry/name_index.cpp
   registry/override_counts.cpp
@@ -72,7 +73,10 @@ target_sources(opyard PRIVATE
   registry/watchers.cpp
   plugin/c_backend.cpp
   plugin/c_calls.cpp
+  plugin/c_graphs.cpp
   plugin/c_host.cpp
+  plugin/c_library.cpp
+  plugin/c_loader.cpp
   plugin/c_plugin.cpp
   plugin/c_status.cpp
   plugin/c_values.cpp
@@ -88,6 +92,7 @@ target_sources(opyard PRIVATE
   plugin/plugin_versions.cpp
   plugin/private_copy.cpp
   plugin/shared_library.cpp
+  plugin/sibling_libraries.cpp
 )
 add_subdirectory(schema)
 target_link_libraries(opyard PRIVATE $<BUILD_INTERFACE:opyard_schema>)

@@ -27,6 +27,11 @@ add_executable(replay model_replay/replay.cpp)
 target_link_libraries(replay PRIVATE opyard::ops)
 add_dependencies(replay bfloat16_addmm)
 
+# It links only the core, which loads the operators at run time.
+add_executable(c_host c_host/host.c)
+target_link_libraries(c_host PRIVATE opyard::core)
+add_dependencies(c_host demo opyard::ops)
+
 if(TARGET opyard::cuda)
   include(CheckLanguage)
   check_language(CUDA)

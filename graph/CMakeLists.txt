@@ -4,6 +4,7 @@ target_sources(opyard_layers PRIVATE
   constants.cpp
   graph.cpp
   graph_files.cpp
+  graph_hook.cpp
   load.cpp
   operand_reader.cpp
   print.cpp

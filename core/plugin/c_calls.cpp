@@ -16,6 +16,7 @@
 #include "core/plugin/c_status.h"
 #include "core/plugin/c_user_data.h"
 #include "core/plugin/c_values.h"
+#include "core/registry/operator_names.h"
 
 namespace opyard::detail::c_api {
 namespace {
@@ -210,6 +211,32 @@ void call_operator(const opyard_operator* op, const opyard_value* args, std::siz
   absl::InlinedVector<Value, 4> values(result_count);
   callee.call_boxed(views, values);
   hand_over(values, results);
+}
+
+void call_by_name(const char* name, const opyard_value* args, std::size_t arg_count,
+                  const opyard_keyword* keywords, std::size_t keyword_count, opyard_value* result) {
+  required(name, "name");
+  required(result, "result");
+  Views views;
+  for (std::size_t i = 0; i < arg_count; ++i) {
+    if (const std::string fault = fault_of(required(args, "args")[i]); !fault.empty())
+      fail<ArgumentError>("{}: got {} for args[{}]", name, fault, i);
+    views.push_back(view_of(args[i]));
+  }
+  absl::InlinedVector<Keyword, 4> named;
+  for (std::size_t i = 0; i < keyword_count; ++i) {
+    const opyard_keyword& keyword = required(keywords, "keywords")[i];
+    required(keyword.name, "keywords[i].name");
+    if (const std::string fault = fault_of(keyword.value); !fault.empty())
+      fail<ArgumentError>("{}: got {} for argument '{}'", name, fault, keyword.name);
+    named.push_back({keyword.name, view_of(keyword.value)});
+  }
+  *result = release_value(opyard::call(name, std::span(views), std::span(named)));
+}
+
+void list_operators(const char* scope, opyard_value* names) {
+  required(names, "names");
+  *names = release_value(operator_names(scope != nullptr ? scope : ""));
 }
 
 void describe_call(opyard_call* call, opyard_call_info* info) {

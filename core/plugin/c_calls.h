@@ -26,6 +26,9 @@ void has_tag(const opyard_operator* op, const char* tag, bool* answer);
 void operator_tags(const opyard_operator* op, opyard_value* tags);
 void call_operator(const opyard_operator* op, const opyard_value* args, std::size_t arg_count,
                    opyard_value* results, std::size_t result_count);
+void call_by_name(const char* name, const opyard_value* args, std::size_t arg_count,
+                  const opyard_keyword* keywords, std::size_t keyword_count, opyard_value* result);
+void list_operators(const char* scope, opyard_value* names);
 
 void describe_call(opyard_call* call, opyard_call_info* info);
 opyard_status add_result(opyard_call* call, opyard_value result);

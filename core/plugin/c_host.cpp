@@ -1,9 +1,13 @@
 #include "core/plugin/c_host.h"
 
 #include "core/plugin/c_calls.h"
+#include "core/plugin/c_graphs.h"
+#include "core/plugin/c_library.h"
+#include "core/plugin/c_loader.h"
 #include "core/plugin/c_plugin.h"
 #include "core/plugin/c_status.h"
 #include "core/plugin/c_values.h"
+#include "core/plugin/sibling_libraries.h"
 
 namespace opyard::detail::c_api {
 namespace {
@@ -52,6 +56,28 @@ constinit const opyard_host host = {
     .define_tagged = guarded<define_tagged>,
     .has_tag = guarded<has_tag>,
     .operator_tags = guarded<operator_tags>,
+    .from_dlpack_versioned = guarded<from_dlpack_versioned>,
+    .to_dlpack_versioned = guarded<to_dlpack_versioned>,
+    .load_plugin = guarded<load_plugin>,
+    .reload_plugin = guarded<reload_plugin>,
+    .unload_plugin = guarded<unload_plugin>,
+    .open_library = guarded<open_library>,
+    .commit_library = guarded<commit_library>,
+    .close_library = guarded<close_library>,
+    .call_by_name = guarded<call_by_name>,
+    .list_operators = guarded<list_operators>,
+    .load_graph = guarded<load_graph>,
+    .graph_inputs = guarded<graph_inputs>,
+    .run_graph = guarded<run_graph>,
+    .close_graph = guarded<close_graph>,
 };
 
 }  // namespace opyard::detail::c_api
+
+const opyard_host* opyard_get_host(std::uint32_t abi_version) {
+  namespace c_api = opyard::detail::c_api;
+  if (abi_version == 0 || abi_version > OPYARD_C_ABI_VERSION) return nullptr;
+  // The table serves without the operators too, and an error about one of them says why they did not load.
+  c_api::guarded<opyard::detail::load_built_in_operators>();
+  return &c_api::host;
+}

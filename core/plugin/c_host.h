@@ -4,7 +4,7 @@
 
 namespace opyard::detail::c_api {
 
-/// The table that every C plugin is given.
+/// The table that every C plugin is given, and `opyard_get_host` returns.
 extern const opyard_host host;
 
 }  // namespace opyard::detail::c_api

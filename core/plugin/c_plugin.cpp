@@ -10,19 +10,22 @@
 #include "core/plugin/c_backend.h"
 #include "core/plugin/c_calls.h"
 #include "core/plugin/c_host.h"
+#include "core/plugin/c_library.h"
 #include "core/plugin/c_status.h"
 
 namespace opyard::detail::c_api {
 namespace {
 
-/// What an opyard_library points to.
+/// What this thread is registering into: a plugin for the whole of its load, or an open library for one call.
 class Loading {
  public:
-  Loading(const opyard_plugin& plugin, Staging& staging)
-      : staging_(staging),
+  /// With no `handle`, it stands for itself.
+  Loading(Staging& staging, SourceLine where, std::uint32_t abi_version, opyard_library* handle = nullptr)
+      : handle_(handle != nullptr ? handle : reinterpret_cast<opyard_library*>(this)),
+        staging_(staging),
         library_(staging.library("_", std::nullopt)),
-        where_(plugin.file, plugin.line),
-        abi_version_(plugin.abi_version),
+        where_(where),
+        abi_version_(abi_version),
         outer_(std::exchange(innermost, this)) {
     staging.namespaces.pop_back();  // The real ones are noted as they come.
   }
@@ -30,21 +33,28 @@ class Loading {
   Loading& operator=(const Loading&) = delete;
   ~Loading() { innermost = outer_; }
 
-  opyard_library* handle() { return reinterpret_cast<opyard_library*>(this); }
+  opyard_library* handle() const { return handle_; }
 
   /// The handle is only compared, since a plugin may have kept one whose load is over.
   static Loading& of(opyard_library* handle) {
-    if (innermost == nullptr || innermost->handle() != handle)
-      fail<RegistrationError>("a C plugin registers during its load, with the library that it is given then");
+    if (innermost == nullptr || innermost->handle() != handle) {
+      fail<RegistrationError>(
+          "C API: 'library' is not open. A C plugin registers during its load, with the library that it is "
+          "given then. At any other time, use open_library.");
+    }
     return *innermost;
   }
 
   /// That of the plugin which this thread is loading.
   static std::uint32_t abi_version() { return innermost != nullptr ? innermost->abi_version_ : 0; }
 
-  /// The first registration that throws fails the load, so a plugin need not check each status.
-  template <class Action>
-  static void attempt(const Action& registration) {
+  /// The first registration that throws fails the load or the commit, so nobody need check each status.
+  static void attempt(opyard_library* handle, absl::FunctionRef<void()> registration) {
+    const auto stage = [&](Staging& staging, SourceLine where) {
+      const Loading loading(staging, where, OPYARD_C_ABI_VERSION, handle);
+      registration();
+    };
+    if (stage_if_open(handle, stage)) return;
     try {
       registration();
     } catch (...) {
@@ -72,6 +82,7 @@ class Loading {
  private:
   static constinit inline thread_local Loading* innermost = nullptr;
 
+  opyard_library* handle_;
   Staging& staging_;
   Library library_;
   SourceLine where_;
@@ -80,12 +91,6 @@ class Loading {
   FailureScope failures_;
   Loading* outer_;
 };
-
-/// Whether `flag` is set. Any other bit may mean something to a later version, so it is refused.
-bool has_flag(std::uint32_t flags, std::uint32_t flag) {
-  if ((flags & ~flag) != 0) fail<ArgumentError>("C API: 'flags' has the unknown bits {:#x}", flags & ~flag);
-  return flags != 0;
-}
 
 }  // namespace
 
@@ -98,7 +103,7 @@ void stage_plugin(const opyard_plugin* plugin, Staging& staging) {
   if (plugin->abi_version == 0 || plugin->load == nullptr)
     throw Error(
         "its opyard_plugin_init gives no version or no load function. Define it with OPYARD_C_PLUGIN.");
-  Loading loading(*plugin, staging);
+  Loading loading(staging, {plugin->file, plugin->line}, plugin->abi_version);
   loading.finish(plugin->load(&host, loading.handle()));
 }
 
@@ -108,7 +113,7 @@ void define(opyard_library* library, const char* schema, std::uint32_t flags) {
 
 void define_tagged(opyard_library* library, const char* schema, std::uint32_t flags, const char* const* tags,
                    std::size_t tag_count) {
-  Loading::attempt([&] {
+  Loading::attempt(library, [&] {
     Loading& loading = Loading::of(library);
     Library& target = loading.library_for(required(schema, "schema"));
     DefinitionOptions options{.mixes_devices = has_flag(flags, OPYARD_MIXES_DEVICES)};
@@ -119,7 +124,7 @@ void define_tagged(opyard_library* library, const char* schema, std::uint32_t fl
 }
 
 void add_fallthrough(opyard_library* library, const char* name, const char* key) {
-  Loading::attempt([&] {
+  Loading::attempt(library, [&] {
     Loading& loading = Loading::of(library);
     const Key passed = opyard::key(required(key, "key"));
     if (name == nullptr) {
@@ -133,7 +138,7 @@ void add_fallthrough(opyard_library* library, const char* name, const char* key)
 // These three adapt before they check anything else, so that the user data is destroyed whatever is wrong.
 
 void add_kernel(opyard_library* library, const char* name, const char* key, const opyard_kernel* kernel) {
-  Loading::attempt([&] {
+  Loading::attempt(library, [&] {
     AdaptedKernel adapted = adapt(*required(kernel, "kernel"), Loading::abi_version());
     Loading& loading = Loading::of(library);
     Library& target = loading.library_for(required(name, "name"));
@@ -148,7 +153,7 @@ void add_kernel(opyard_library* library, const char* name, const char* key, cons
 }
 
 void add_fallback(opyard_library* library, const char* key, const opyard_kernel* kernel) {
-  Loading::attempt([&] {
+  Loading::attempt(library, [&] {
     AdaptedKernel adapted = adapt(*required(kernel, "kernel"), Loading::abi_version());
     Loading& loading = Loading::of(library);
     loading.library().fallback(opyard::key(required(key, "key")), std::move(adapted.kernel),
@@ -158,7 +163,7 @@ void add_fallback(opyard_library* library, const char* key, const opyard_kernel*
 
 void add_backend(opyard_library* library, const char* name, const opyard_backend* backend,
                  std::uint32_t flags) {
-  Loading::attempt([&] {
+  Loading::attempt(library, [&] {
     Ref<Backend> adapted = adapt(*required(backend, "backend"));
     Loading& loading = Loading::of(library);
     const bool skips = has_flag(flags, OPYARD_SKIP_EXPLICIT_COMPOSITES);

@@ -1,6 +1,6 @@
 #pragma once
 
-// Running a C plugin's registrations.
+// Registrations from C: those of a plugin's load, and those into an open library.
 
 #include <cstddef>
 #include <cstdint>

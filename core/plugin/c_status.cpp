@@ -88,4 +88,9 @@ void FailureScope::throw_failure(opyard_status status, std::string_view who) con
 
 void throw_null(const char* parameter) { fail<ArgumentError>("C API: '{}' is null", parameter); }
 
+bool has_flag(std::uint32_t flags, std::uint32_t flag) {
+  if ((flags & ~flag) != 0) fail<ArgumentError>("C API: 'flags' has the unknown bits {:#x}", flags & ~flag);
+  return flags != 0;
+}
+
 }  // namespace opyard::detail::c_api

@@ -49,4 +49,8 @@ T* required(T* pointer, const char* parameter) {
   return pointer;
 }
 
+/// Whether `flag` is set. Throws ArgumentError for any other bit, which may mean something to a later
+/// version.
+bool has_flag(std::uint32_t flags, std::uint32_t flag);
+
 }  // namespace opyard::detail::c_api

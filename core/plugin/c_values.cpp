@@ -79,15 +79,6 @@ void refuse_if(const std::string& fault, const char* parameter) {
   if (!fault.empty()) fail<ArgumentError>("C API: got {} for '{}'", fault, parameter);
 }
 
-/// Borrowed from `value`.
-const Tensor& tensor_in(const opyard_value& value, const char* parameter) {
-  if (value.tag != OPYARD_TENSOR || value.as.pointer == nullptr) [[unlikely]] {
-    refuse_if(fault_of(value), parameter);
-    fail<ArgumentError>("C API: '{}' must be a tensor, not {}", parameter, describe(view_of(value)));
-  }
-  return TensorAccess::lend(value.as.pointer);
-}
-
 DeviceType backend_from_c(std::int32_t type) {
   refuse_if(device_fault({type, -1}), "backend");
   return static_cast<DeviceType>(type);
@@ -98,6 +89,19 @@ opyard_value owned(Tensor tensor) { return release_value(std::move(tensor)); }
 }  // namespace
 
 std::string fault_of(const opyard_value& value) { return fault_at(value, 0); }
+
+const Tensor& tensor_in(const opyard_value& value, const char* parameter) {
+  if (value.tag != OPYARD_TENSOR || value.as.pointer == nullptr) [[unlikely]] {
+    refuse_if(fault_of(value), parameter);
+    fail<ArgumentError>("C API: '{}' must be a tensor, not {}", parameter, describe(view_of(value)));
+  }
+  return TensorAccess::lend(value.as.pointer);
+}
+
+Device checked_device(opyard_device device) {
+  refuse_if(device_fault(device), "device");
+  return {static_cast<DeviceType>(device.type), device.index};
+}
 
 void retain(opyard_value value, opyard_value* owned) {
   required(owned, "owned");
@@ -126,9 +130,8 @@ void make_tensor(const std::int64_t* sizes, std::int32_t ndim, opyard_dtype dtyp
                  opyard_value* tensor) {
   required(tensor, "tensor");
   refuse_if(enum_fault<ScalarType>(dtype, "dtype"), "dtype");
-  refuse_if(device_fault(device), "device");
-  *tensor = owned(opyard::make_tensor(checked_sizes(sizes, ndim), static_cast<ScalarType>(dtype),
-                                      Device(static_cast<DeviceType>(device.type), device.index)));
+  const Device place = checked_device(device);
+  *tensor = owned(opyard::make_tensor(checked_sizes(sizes, ndim), static_cast<ScalarType>(dtype), place));
 }
 
 void make_view_from(opyard_value source, const std::int64_t* sizes, const std::int64_t* strides,
@@ -167,6 +170,19 @@ void from_dlpack(DLManagedTensor* managed, std::int32_t backend, opyard_value* t
 void to_dlpack(opyard_value tensor, DLManagedTensor** managed) {
   required(managed, "managed");
   *managed = opyard::to_dlpack(tensor_in(tensor, "tensor"));
+}
+
+void from_dlpack_versioned(DLManagedTensorVersioned* managed, std::int32_t backend, std::uint32_t flags,
+                           opyard_value* tensor) {
+  required(tensor, "tensor");
+  *tensor = owned(opyard::from_dlpack_versioned(
+      managed, {.backend = backend_from_c(backend), .may_copy = !has_flag(flags, OPYARD_NEVER_COPY)}));
+}
+
+void to_dlpack_versioned(opyard_value tensor, std::uint64_t dlpack_flags,
+                         DLManagedTensorVersioned** managed) {
+  required(managed, "managed");
+  *managed = opyard::to_dlpack_versioned(tensor_in(tensor, "tensor"), dlpack_flags);
 }
 
 }  // namespace opyard::detail::c_api

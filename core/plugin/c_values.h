@@ -13,6 +13,12 @@ namespace opyard::detail::c_api {
 /// What makes `value`, or something in it, unfit for the core, as in "a null tensor". Empty if nothing does.
 std::string fault_of(const opyard_value& value);
 
+/// Throws ArgumentError unless it is a tensor, which is borrowed from `value`.
+const Tensor& tensor_in(const opyard_value& value, const char* parameter);
+
+/// Throws ArgumentError for a device that is unknown.
+Device checked_device(opyard_device device);
+
 inline opyard_device to_c(Device device) {
   return {static_cast<std::int32_t>(device.type()), device.index()};
 }
@@ -34,5 +40,8 @@ void wrap_tensor(const DLTensor* memory, std::int32_t backend, void (*deleter)(v
                  opyard_value* tensor);
 void from_dlpack(DLManagedTensor* managed, std::int32_t backend, opyard_value* tensor);
 void to_dlpack(opyard_value tensor, DLManagedTensor** managed);
+void from_dlpack_versioned(DLManagedTensorVersioned* managed, std::int32_t backend, std::uint32_t flags,
+                           opyard_value* tensor);
+void to_dlpack_versioned(opyard_value tensor, std::uint64_t dlpack_flags, DLManagedTensorVersioned** managed);
 
 }  // namespace opyard::detail::c_api

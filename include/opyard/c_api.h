@@ -1,9 +1,10 @@
-/* opyard's C ABI, for plugins in C11 or in any language that can speak it. A plugin links nothing: the host
- * hands it a table of functions. Once built, it loads into every later version of opyard.
+/* opyard's C ABI, for plugins and programs in C11 or in any language that can speak it. It is one table of
+ * functions. A plugin links nothing, and is handed the table; a program gets it from `opyard_get_host`. Once
+ * built, both work with every later version of opyard. The macros and inline functions only fill in structs.
  *
  * Three rules hold throughout:
  * - Whatever is passed in, to the host or to a kernel, is borrowed until that function returns.
- * - A value that the host writes through a pointer is owned by the plugin, which must `release` it.
+ * - A value that the host writes through a pointer is owned by the caller, which must `release` it.
  * - A function that fails returns a status other than OPYARD_OK, and writes nothing. */
 #ifndef OPYARD_C_API_H
 #define OPYARD_C_API_H
@@ -13,8 +14,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include <dlpack/dlpack.h>
-
+#include <opyard/tensor/dlpack_versions.h>
 #include <opyard/value/c_value.h>
 
 #ifdef __cplusplus
@@ -65,12 +65,27 @@ enum {
 enum { OPYARD_MIXES_DEVICES = 1 };
 /* For `add_backend`: CompositeExplicitAutograd kernels do not serve it. */
 enum { OPYARD_SKIP_EXPLICIT_COMPOSITES = 1 };
+/* For `from_dlpack_versioned`: read-only memory is refused, and not copied. */
+enum { OPYARD_NEVER_COPY = 1 };
+/* For `load_graph`: it takes inputs of any sizes, as after Graph::with_any_sizes. */
+enum { OPYARD_ANY_SIZES = 1 };
 
 typedef struct opyard_host opyard_host;
-/* What a plugin registers with. It is good during `load`, on that thread. */
+/* What registrations go into. A plugin's is good during `load`, on that thread. One from `open_library` is
+ * good on any thread until it is closed. */
 typedef struct opyard_library opyard_library;
 /* One overload with one schema. It is good for the life of the process, on any thread. */
 typedef struct opyard_operator opyard_operator;
+/* The plugin at one path, loaded or not. It is good for the life of the process, on any thread. */
+typedef struct opyard_plugin_handle opyard_plugin_handle;
+/* A saved graph. It is good on any number of threads at once, until it is closed. */
+typedef struct opyard_graph opyard_graph;
+
+/* An argument that is passed by its name. */
+typedef struct opyard_keyword {
+  const char* name;
+  opyard_value value;
+} opyard_keyword;
 
 /* A tensor's properties. The pointers are good while the tensor lives and is not resized. */
 typedef struct opyard_tensor_info {
@@ -133,7 +148,7 @@ typedef struct opyard_backend {
   void (*destroy)(void* user_data);
 } opyard_backend;
 
-/* What the host does for a plugin. The table is good for the life of the process, on any thread. */
+/* What opyard does for a plugin or a program. It is good for the life of the process, on any thread. */
 struct opyard_host {
   uint32_t abi_version;
 
@@ -144,8 +159,7 @@ struct opyard_host {
   /* The message of this thread's latest failure, or "". It is good until the next use of this table. */
   const char* (*last_error)(void);
 
-  /* ---- Registration. Names are in full, as in "demo::axpy". If one of these fails, so does the load. ----
-   */
+  /* ---- Registration. Names are in full: "demo::axpy". If one fails, so does the load or the commit. ---- */
 
   opyard_status (*define)(opyard_library* library, const char* schema, uint32_t flags);
   /* A null key is CompositeImplicitAutograd. */
@@ -226,7 +240,63 @@ struct opyard_host {
   opyard_status (*has_tag)(const opyard_operator* op, const char* tag, bool* answer);
   /* All of them, sorted, as an OPYARD_LIST of OPYARD_STR. */
   opyard_status (*operator_tags)(const opyard_operator* op, opyard_value* tags);
+
+  /* ---- The struct of DLPack 1. Since version 2. ---- */
+
+  /* As `from_dlpack`, but read-only memory is copied, and its deleter called at once. */
+  opyard_status (*from_dlpack_versioned)(DLManagedTensorVersioned* managed, int32_t backend, uint32_t flags,
+                                         opyard_value* tensor);
+  /* `dlpack_flags` are those of the struct. With DLPACK_FLAG_BITMASK_IS_COPIED it exports a copy. */
+  opyard_status (*to_dlpack_versioned)(opyard_value tensor, uint64_t dlpack_flags,
+                                       DLManagedTensorVersioned** managed);
+
+  /* ---- Plugins, in C or C++. Since version 2. ---- */
+
+  /* By a path, or by a name with no slash. A file that is loaded already gives the same handle. */
+  opyard_status (*load_plugin)(const char* path_or_name, opyard_plugin_handle** plugin);
+  /* Loads what is at its path now, also after an unload. If this fails, the old version goes on serving. */
+  opyard_status (*reload_plugin)(opyard_plugin_handle* plugin);
+  /* Removes its registrations, if it is loaded. Calls that are running them finish. */
+  opyard_status (*unload_plugin)(opyard_plugin_handle* plugin);
+
+  /* ---- Registering outside a plugin's load. Since version 2. ---- */
+
+  /* Dumps and errors say that its registrations are at `file` and `line`. */
+  opyard_status (*open_library)(const char* file, int32_t line, opyard_library** library);
+  /* What was registered since the last commit takes effect together. If any of it is refused, now or earlier,
+   * all of it is dropped, and this returns the first refusal. */
+  opyard_status (*commit_library)(opyard_library* library);
+  /* Removes all of its registrations, and ends the handle. Null does nothing. */
+  opyard_status (*close_library)(opyard_library* library);
+
+  /* ---- Operators by name. Since version 2. ---- */
+
+  /* Calls as Python would: it chooses among the overloads of a name such as "aten::add", fills in defaults
+   * and converts arguments. `result` is None, the one result, or an OPYARD_TUPLE of several. */
+  opyard_status (*call_by_name)(const char* name, const opyard_value* args, size_t arg_count,
+                                const opyard_keyword* keywords, size_t keyword_count, opyard_value* result);
+  /* Full names, sorted, as an OPYARD_LIST of OPYARD_STR. `scope` is a namespace such as "aten", a name such
+   * as "aten::add" for its overloads, or null for every operator. */
+  opyard_status (*list_operators)(const char* scope, opyard_value* names);
+
+  /* ---- Graphs. They need libopyard_layers beside libopyard. Since version 2. ---- */
+
+  /* The operators that it calls must exist. */
+  opyard_status (*load_graph)(const char* path, uint32_t flags, opyard_graph** graph);
+  /* An OPYARD_DICT, in order, from each input's name to a Meta tensor with its dtype and sizes. */
+  opyard_status (*graph_inputs)(opyard_graph* graph, opyard_value* inputs);
+  /* `outputs` is an OPYARD_TUPLE of tensors, even of one. Constants and factories go to `device`, or if that
+   * is null to the device of the inputs. */
+  opyard_status (*run_graph)(opyard_graph* graph, const opyard_value* inputs, size_t input_count,
+                             const opyard_device* device, opyard_value* outputs);
+  /* Ends the handle. Runs that have begun finish. Null does nothing. */
+  opyard_status (*close_graph)(opyard_graph* graph);
 };
+
+/* The table, for a program that was written for `abi_version`. Null if that is 0, or newer than this
+ * libopyard. Thread-safe. The first call loads the built-in operators, if libopyard_ops is beside libopyard
+ * and nothing has defined an operator in `aten`. */
+__attribute__((visibility("default"))) const opyard_host* opyard_get_host(uint32_t abi_version);
 
 /* What a plugin says of itself. The host reads no more than `abi_version` until it has accepted that. */
 typedef struct opyard_plugin {

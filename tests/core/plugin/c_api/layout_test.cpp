@@ -52,6 +52,19 @@ TEST_CASE("the C ABI's sizes and offsets are frozen") {
     const Numbers offsets = {offsetof(T, dl_tensor), offsetof(T, manager_ctx), offsetof(T, deleter)};
     CHECK(offsets == Numbers{0, 48, 56});
   }
+  SECTION("DLManagedTensorVersioned") {
+    using T = DLManagedTensorVersioned;
+    CHECK(sizeof(T) == 80);
+    const Numbers offsets = {offsetof(T, version.major), offsetof(T, version.minor), offsetof(T, manager_ctx),
+                             offsetof(T, deleter),       offsetof(T, flags),         offsetof(T, dl_tensor)};
+    CHECK(offsets == Numbers{0, 4, 8, 16, 24, 32});
+  }
+  SECTION("opyard_keyword") {
+    using T = opyard_keyword;
+    CHECK(sizeof(T) == 24);
+    const Numbers offsets = {offsetof(T, name), offsetof(T, value)};
+    CHECK(offsets == Numbers{0, 8});
+  }
   SECTION("opyard_tensor_info") {
     using T = opyard_tensor_info;
     CHECK(sizeof(T) == 72);
@@ -97,23 +110,52 @@ TEST_CASE("the C ABI's sizes and offsets are frozen") {
   }
   SECTION("opyard_host") {
     using T = opyard_host;
-    CHECK(sizeof(T) == 240);
-    const Numbers offsets = {offsetof(T, abi_version),     offsetof(T, fail),
-                             offsetof(T, last_error),      offsetof(T, define),
-                             offsetof(T, add_kernel),      offsetof(T, add_fallback),
-                             offsetof(T, add_fallthrough), offsetof(T, add_backend),
-                             offsetof(T, find_operator),   offsetof(T, operator_schema),
-                             offsetof(T, call_operator),   offsetof(T, describe_call),
-                             offsetof(T, add_result),      offsetof(T, redispatch),
-                             offsetof(T, call_next),       offsetof(T, run_on_cpu),
-                             offsetof(T, retain),          offsetof(T, release),
-                             offsetof(T, find_device),     offsetof(T, describe_tensor),
-                             offsetof(T, make_tensor),     offsetof(T, make_view_from),
-                             offsetof(T, resize_tensor),   offsetof(T, copy_into),
-                             offsetof(T, wrap_tensor),     offsetof(T, from_dlpack),
-                             offsetof(T, to_dlpack),       offsetof(T, define_tagged),
-                             offsetof(T, has_tag),         offsetof(T, operator_tags)};
-    CHECK(offsets == steps(30, 8));
+    CHECK(sizeof(T) == 352);
+    const Numbers offsets = {offsetof(T, abi_version),
+                             offsetof(T, fail),
+                             offsetof(T, last_error),
+                             offsetof(T, define),
+                             offsetof(T, add_kernel),
+                             offsetof(T, add_fallback),
+                             offsetof(T, add_fallthrough),
+                             offsetof(T, add_backend),
+                             offsetof(T, find_operator),
+                             offsetof(T, operator_schema),
+                             offsetof(T, call_operator),
+                             offsetof(T, describe_call),
+                             offsetof(T, add_result),
+                             offsetof(T, redispatch),
+                             offsetof(T, call_next),
+                             offsetof(T, run_on_cpu),
+                             offsetof(T, retain),
+                             offsetof(T, release),
+                             offsetof(T, find_device),
+                             offsetof(T, describe_tensor),
+                             offsetof(T, make_tensor),
+                             offsetof(T, make_view_from),
+                             offsetof(T, resize_tensor),
+                             offsetof(T, copy_into),
+                             offsetof(T, wrap_tensor),
+                             offsetof(T, from_dlpack),
+                             offsetof(T, to_dlpack),
+                             offsetof(T, define_tagged),
+                             offsetof(T, has_tag),
+                             offsetof(T, operator_tags),
+                             offsetof(T, from_dlpack_versioned),
+                             offsetof(T, to_dlpack_versioned),
+                             offsetof(T, load_plugin),
+                             offsetof(T, reload_plugin),
+                             offsetof(T, unload_plugin),
+                             offsetof(T, open_library),
+                             offsetof(T, commit_library),
+                             offsetof(T, close_library),
+                             offsetof(T, call_by_name),
+                             offsetof(T, list_operators),
+                             offsetof(T, load_graph),
+                             offsetof(T, graph_inputs),
+                             offsetof(T, run_graph),
+                             offsetof(T, close_graph)};
+    CHECK(offsets == steps(44, 8));
   }
 }
 
@@ -127,6 +169,8 @@ TEST_CASE("the C ABI's constants are frozen") {
   CHECK(codes(OPYARD_OK, OPYARD_ERROR, OPYARD_ARGUMENT_ERROR, OPYARD_LOOKUP_ERROR, OPYARD_DISPATCH_ERROR,
               OPYARD_REGISTRATION_ERROR) == steps(6));
   CHECK(codes(OPYARD_MIXES_DEVICES, OPYARD_SKIP_EXPLICIT_COMPOSITES) == Numbers{1, 1});
+  CHECK(codes(OPYARD_NEVER_COPY, OPYARD_ANY_SIZES) == Numbers{1, 1});
+  CHECK(codes(DLPACK_FLAG_BITMASK_READ_ONLY, DLPACK_FLAG_BITMASK_IS_COPIED) == Numbers{1, 2});
 
   using enum opyard::DeviceType;
   CHECK(codes(OPYARD_DEVICE_CPU, OPYARD_DEVICE_CUDA, OPYARD_DEVICE_META) == steps(3));

@@ -167,6 +167,27 @@ TEST_CASE("C exchanges tensors through DLPack without a copy") {
   CHECK_STATUS(OPYARD_ARGUMENT_ERROR, api.from_dlpack(nullptr, 0, &tensor), "is null");
 }
 
+TEST_CASE("C exchanges tensors in the versioned struct, and copies one that is read-only") {
+  const opyard_host& api = c_host();
+  const Tensor original = counting({3});
+  const std::uint64_t flags = GENERATE(0UL, DLPACK_FLAG_BITMASK_READ_ONLY);
+  DLManagedTensorVersioned* managed = nullptr;
+  REQUIRE(api.to_dlpack_versioned(lent(original), flags, &managed) == OPYARD_OK);
+  CHECK(managed->flags == flags);
+
+  opyard_value tensor{};
+  const opyard_status refused = OPYARD_ARGUMENT_ERROR;
+  CHECK_STATUS(refused, api.from_dlpack_versioned(managed, 0, 2, &tensor), "unknown bits");
+  CHECK_STATUS(refused, api.from_dlpack_versioned(managed, 0, 0, nullptr), "'tensor' is null");
+  CHECK_STATUS(refused, api.to_dlpack_versioned(lent(original), 0, nullptr), "'managed' is null");
+  if (flags != 0)
+    CHECK_STATUS(refused, api.from_dlpack_versioned(managed, 0, OPYARD_NEVER_COPY, &tensor), "read-only");
+  REQUIRE(api.from_dlpack_versioned(managed, 0, 0, &tensor) == OPYARD_OK);
+  const auto back = detail::adopt_value(tensor).to<Tensor>();
+  CHECK(floats(back) == floats(original));
+  CHECK((back.raw_data() == original.raw_data()) == (flags == 0));
+}
+
 TEST_CASE("C wraps its own memory, which stays its own if that fails") {
   const opyard_host& api = c_host();
   Library host("host");
