@@ -35,6 +35,21 @@ bool is_on_stack(CodeImage::Range code) {
   return search.found;
 }
 
+SharedObject search_with_dladdr(const void* address) noexcept {
+  Dl_info object;
+  void* library = nullptr;
+  if (dladdr1(address, &object, &library, RTLD_DL_LINKMAP) == 0) return {};
+  const auto* const header = static_cast<const ElfW(Ehdr)*>(object.dli_fbase);
+  const auto begin = reinterpret_cast<std::uintptr_t>(header);
+  SharedObject found{{begin, begin}, static_cast<const link_map*>(library)};
+  for (const auto& segment :
+       std::span(reinterpret_cast<const ElfW(Phdr)*>(begin + header->e_phoff), header->e_phnum)) {
+    if (segment.p_type == PT_LOAD)
+      found.range.end = found.library->l_addr + segment.p_vaddr + segment.p_memsz;
+  }
+  return found;
+}
+
 }  // namespace
 
 CodeImage* CodeImage::open(void* handle, Range range, const std::string& name) {
@@ -123,30 +138,22 @@ const char* SharedObject::path() const noexcept { return library != nullptr ? li
 
 // Not dl_iterate_phdr, whose lock stays taken in the child of a fork. dladdr1 is the second choice because it
 // also searches the symbol table, which takes a hundred times as long.
+SharedObject shared_object_at(const void* address) noexcept {
 #if __GLIBC_PREREQ(2, 35)
-SharedObject shared_object_at(const void* address) noexcept {
-  dl_find_object found;
-  if (_dl_find_object(const_cast<void*>(address), &found) != 0) return {};
-  return {{reinterpret_cast<std::uintptr_t>(found.dlfo_map_start),
-           reinterpret_cast<std::uintptr_t>(found.dlfo_map_end)},
-          found.dlfo_link_map};
-}
-#else
-SharedObject shared_object_at(const void* address) noexcept {
-  Dl_info object;
-  void* library = nullptr;
-  if (dladdr1(address, &object, &library, RTLD_DL_LINKMAP) == 0) return {};
-  const auto* const header = static_cast<const ElfW(Ehdr)*>(object.dli_fbase);
-  const auto begin = reinterpret_cast<std::uintptr_t>(header);
-  SharedObject found{{begin, begin}, static_cast<const link_map*>(library)};
-  for (const auto& segment :
-       std::span(reinterpret_cast<const ElfW(Phdr)*>(begin + header->e_phoff), header->e_phnum)) {
-    if (segment.p_type == PT_LOAD)
-      found.range.end = found.library->l_addr + segment.p_vaddr + segment.p_memsz;
+  // By name, so that what is built here also runs on glibc 2.34. The first call is made while libopyard
+  // loads.
+  static const auto find_object =
+      reinterpret_cast<decltype(&_dl_find_object)>(dlsym(RTLD_DEFAULT, "_dl_find_object"));
+  if (find_object != nullptr) {
+    dl_find_object found;
+    if (find_object(const_cast<void*>(address), &found) != 0) return {};
+    return {{reinterpret_cast<std::uintptr_t>(found.dlfo_map_start),
+             reinterpret_cast<std::uintptr_t>(found.dlfo_map_end)},
+            found.dlfo_link_map};
   }
-  return found;
-}
 #endif
+  return search_with_dladdr(address);
+}
 
 std::string owner_name_at(const void* address) {
   if (const CodeHold plugin(address, Holder::Loader); plugin.image() != nullptr)
