@@ -165,10 +165,12 @@ struct Plugin::State {
 
 Plugin load_plugin(const std::string& path_or_name) {
   detail::run_linked_blocks();
+  // Before the lock, since the host's finder may wait for a lock of its own, such as Python's.
+  std::string path;
+  attempt(path_or_name, std::nullopt, [&] { path = detail::locate_plugin(path_or_name); });
   const LoaderLock lock;
   Plugin::State* state = nullptr;
-  attempt(path_or_name, std::nullopt,
-          [&] { state = &Plugin::State::find(detail::locate_plugin(path_or_name)); });
+  attempt(path_or_name, std::nullopt, [&] { state = &Plugin::State::find(path); });
   if (!state->serving) state->load();
   return Plugin(*state);
 }
@@ -179,9 +181,7 @@ void detail::load_device_plugin(std::string_view name, const std::function<bool(
   if (is_supplied() ||
       name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string_view::npos)
     return;
-  // With this prefix alone, so that a vendor's library on the path is not taken for the plugin.
-  if (const std::optional<std::string> path = find_in_plugin_folders({fmt::format("libopyard_{}.so", name)}))
-    load_plugin(*path);
+  if (const std::optional<std::string> path = locate_device_plugin(std::string(name))) load_plugin(*path);
 }
 
 const std::string& Plugin::path() const noexcept { return state_->path; }

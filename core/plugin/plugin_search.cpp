@@ -1,12 +1,15 @@
 #include "core/plugin/plugin_search.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <filesystem>
+#include <initializer_list>
 #include <system_error>
 #include <vector>
 
 #include <opyard/detail/fail.h>
+#include <opyard/detail/plugin_finder.h>
 
 #include "core/base/code_image.h"
 
@@ -14,6 +17,8 @@ namespace opyard::detail {
 namespace {
 
 namespace fs = std::filesystem;
+
+constinit std::atomic<PluginFinder> host_finder{nullptr};
 
 // Made absolute at load, since the program may change its directory later.
 const fs::path& own_folder() {
@@ -50,8 +55,6 @@ std::string absolute_path(const std::string& path) {
   return result;
 }
 
-}  // namespace
-
 std::optional<std::string> find_in_plugin_folders(std::initializer_list<std::string> file_names) {
   std::error_code ignored;
   for (const fs::path& folder : search_folders()) {
@@ -60,6 +63,23 @@ std::optional<std::string> find_in_plugin_folders(std::initializer_list<std::str
     }
   }
   return std::nullopt;
+}
+
+std::optional<std::string> ask_host(const std::string& name) {
+  const PluginFinder finder = host_finder;
+  const std::optional<std::string> path = finder != nullptr ? finder(name) : std::nullopt;
+  return path ? std::optional(absolute_path(*path)) : std::nullopt;
+}
+
+}  // namespace
+
+void set_plugin_finder(PluginFinder finder) noexcept { host_finder = finder; }
+
+std::optional<std::string> locate_device_plugin(const std::string& name) {
+  const std::string file_name = "libopyard_" + name + ".so";
+  if (std::optional<std::string> found = find_in_plugin_folders({file_name})) return found;
+  const std::optional<std::string> installed = ask_host(name);
+  return installed && fs::path(*installed).filename() == file_name ? installed : std::nullopt;
 }
 
 std::string locate_plugin(const std::string& path_or_name) {
@@ -71,6 +91,7 @@ std::string locate_plugin(const std::string& path_or_name) {
           {path_or_name, "lib" + path_or_name + ".so", "libopyard_" + path_or_name + ".so"})) {
     return *found;
   }
+  if (const std::optional<std::string> installed = ask_host(path_or_name)) return *installed;
   std::error_code ignored;
   if (fs::is_regular_file(path_or_name, ignored)) {
     fail<Error>("the current directory is not searched. For the file there, write ./{}", path_or_name);
@@ -78,7 +99,8 @@ std::string locate_plugin(const std::string& path_or_name) {
   std::string searched;
   for (const fs::path& folder : search_folders())
     searched += (searched.empty() ? "" : ", ") + folder.string();
-  fail<Error>("no plugin of that name is in {}. Give its path, or set OPYARD_PLUGIN_PATH.", searched);
+  fail<Error>("no plugin of that name is in {}{}. Give its path, or set OPYARD_PLUGIN_PATH.", searched,
+              host_finder.load() != nullptr ? ", or in an installed package" : "");
 }
 
 }  // namespace opyard::detail

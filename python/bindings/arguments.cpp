@@ -59,8 +59,8 @@ void Arguments::add(std::string_view op, nb::handle object, std::size_t total) {
     const std::size_t positional = total - keyword_count();
     const std::size_t i = values_.size();
     if (i < positional) detail::fail<ArgumentError>("{}: argument {}: {}", op, i + 1, error.what());
-    detail::fail<ArgumentError>("{}: argument '{}': {}", op,
-                                text_in(PyTuple_GET_ITEM(names_, i - positional)), error.what());
+    detail::fail<ArgumentError>("{}: argument '{}': {}", op, text_in(PyTuple_GetItem(names_, i - positional)),
+                                error.what());
   }
 }
 
@@ -68,7 +68,7 @@ std::vector<Keyword> Arguments::keywords() const {
   std::vector<Keyword> keywords;
   keywords.reserve(keyword_count());
   for (const ValueView& value : values().last(keyword_count()))
-    keywords.push_back({text_in(PyTuple_GET_ITEM(names_, keywords.size())), value});
+    keywords.push_back({text_in(PyTuple_GetItem(names_, keywords.size())), value});
   return keywords;
 }
 

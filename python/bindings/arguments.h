@@ -2,11 +2,11 @@
 
 // The arguments of a call from Python, on their way to a schema.
 
-#include "python/bindings/values.h"
-
 #include <absl/container/inlined_vector.h>
 
 #include <opyard/registry/lookup.h>
+
+#include "python/bindings/values.h"
 
 namespace opyard::python {
 
@@ -37,7 +37,7 @@ class Arguments {
   std::optional<detail::BoundCall> bind_keeping_numbers(std::string_view name) const;
 
  private:
-  std::size_t keyword_count() const noexcept { return names_ != nullptr ? PyTuple_GET_SIZE(names_) : 0; }
+  std::size_t keyword_count() const noexcept { return names_ != nullptr ? Py_SIZE(names_) : 0; }
   void add(std::string_view op, nb::handle object, std::size_t total);
 
   PyObject* names_;

@@ -18,6 +18,9 @@
 #include <opyard/detail/thread_stack.h>
 #include <opyard/layers/autograd.h>
 
+// The stable ABI has this, and its headers do not.
+extern "C" PyAPI_FUNC(void) PyThreadState_DeleteCurrent();  // NOLINT(readability-identifier-naming)
+
 namespace opyard::python {
 namespace {
 
@@ -36,10 +39,11 @@ constinit std::atomic<Postponed*> postponed{nullptr};
 
 /// The module of the exception classes.
 PyObject* errors = nullptr;
+PyInterpreterState* interpreter = nullptr;
 
 // Unlike PyGILState_Check, this is right after exit too.
 bool holds_gil() noexcept {
-  const PyThreadState* const running = _PyThreadState_UncheckedGet();
+  const PyThreadState* const running = running_thread_state();
   return running != nullptr && running == PyGILState_GetThisThreadState();
 }
 
@@ -124,7 +128,7 @@ void check_stack() {
 struct Raised {
   void restore() const {
     PyObject* const object = exception.get();
-    PyErr_Restore(Py_NewRef(Py_TYPE(object)), Py_NewRef(object), PyException_GetTraceback(object));
+    PyErr_Restore(PyObject_Type(object), Py_NewRef(object), PyException_GetTraceback(object));
   }
 
   SharedObject exception;
@@ -286,7 +290,7 @@ WithGil::WithGil() {
   {
     // This takes a lock of Python's without the GIL, and a forked child needs that lock first of all.
     const DeferFork while_listing;
-    own_state_ = PyThreadState_New(PyInterpreterState_Main());
+    own_state_ = PyThreadState_New(interpreter);
   }
   if (own_state_ == nullptr) throw std::bad_alloc();
   or_sleep_for_ever([&] { PyEval_RestoreThread(own_state_); });
@@ -308,14 +312,14 @@ nb::object call_python(nb::handle function, const nb::tuple& args, nb::handle kw
 
 void throw_through_cpp(const nb::python_error& error) {
   const nb::handle raised = error.value();
-  std::string message = Py_TYPE(raised.ptr())->tp_name;
+  std::string message = type_name_of(raised);
   try {
     const nb::object text = call_python(nb::getattr(errors, "describe"), nb::make_tuple(raised));
     message = nb::borrow<nb::bytes>(text).c_str();
   } catch (const nb::python_error& second) {
     // With no memory or depth left for that call, the name has to do. An interrupt comes before the error.
     if (!second.matches(PyExc_Exception))
-      throw CarriedAs<Error>(Py_TYPE(second.value().ptr())->tp_name, second.value());
+      throw CarriedAs<Error>(type_name_of(second.value()), second.value());
   }
   if (error.matches(error_class("ArgumentError"))) throw CarriedAs<ArgumentError>(message, raised);
   if (error.matches(error_class("LookupError"))) throw CarriedAs<LookupError>(message, raised);
@@ -349,6 +353,7 @@ nb::object decoded(std::string_view text) {
 }
 
 void attach_to_interpreter() {
+  interpreter = PyInterpreterState_Get();
   errors = nb::module_::import_("opyard._errors").release().ptr();
   nb::register_exception_translator([](const std::exception_ptr& exception, void* /*payload*/) {
     if (!exception) sleep_for_ever();  // As in raise_current_exception.

@@ -2,15 +2,13 @@
 
 // Entering and leaving the interpreter: the GIL, freeing from any thread, exceptions, and exit.
 
-#include <nanobind/nanobind.h>
-
 #include <memory>
 #include <string_view>
 #include <utility>
 
-namespace opyard::python {
+#include "python/bindings/stable_abi.h"
 
-namespace nb = nanobind;
+namespace opyard::python {
 
 /// Runs `release(context)` with the GIL: now if this thread has it, and otherwise soon, on a thread that
 /// does. So no destructor waits for the GIL, whatever lock it runs under. After exit it is never run.

@@ -31,7 +31,7 @@ KeySet key_set(const Names& names) {
 Tensor tensor_or_none(nb::handle object, const char* role) {
   if (object.is_none()) return {};
   if (const Tensor* tensor = tensor_in(object)) return *tensor;
-  detail::fail<ArgumentError>("{} is a tensor or None, not a {}", role, Py_TYPE(object.ptr())->tp_name);
+  detail::fail<ArgumentError>("{} is a tensor or None, not a {}", role, type_name_of(object));
 }
 
 Tensors tensors_or_none(nb::handle objects, const char* role) {

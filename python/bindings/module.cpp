@@ -9,6 +9,7 @@
 
 #include <functional>
 
+#include <opyard/detail/plugin_finder.h>
 #include <opyard/kernel/parallel.h>
 #include <opyard/ops/random.h>
 #include <opyard/plugin/plugin.h>
@@ -22,9 +23,19 @@ namespace {
 
 using Names = std::vector<std::string>;
 
+std::optional<std::string> find_entry_point(const std::string& name) {
+  if (Py_IsInitialized() == 0) return std::nullopt;
+  return in_python([&]() -> std::optional<std::string> {
+    const nb::object find = nb::module_::import_("opyard._entry_points").attr("find");
+    const nb::object path = call_python(find, nb::make_tuple(decoded(name)));
+    return path.is_none() ? std::nullopt : std::optional(path_in(path));
+  });
+}
+
 // A plugin's blocks run under the loader's lock and may call Python kernels, so none of these waits for that
 // lock with the GIL.
 void bind_plugins(nb::module_& module) {
+  detail::set_plugin_finder(find_entry_point);
   nb::class_<Plugin>(module, "Plugin", "A plugin, which stays loaded when this handle goes.")
       .def_prop_ro("path",
                    [](Plugin self) { return checked(PyUnicode_DecodeFSDefault(self.path().c_str())); })
@@ -109,14 +120,6 @@ void bind_views(nb::module_& module) {
     const detail::BoundCall bound = given.bind(op);
     return answer(explain_call(bound.op, bound.args));
   });
-}
-
-/// nanobind 3.1 crashes if there is no memory for a bound method, and Python's own kind does not. The class
-/// of `any_method` is this module's alone, since that has a domain of its own.
-void bind_methods_as_python_does(nb::handle any_method) {
-  Py_TYPE(any_method.ptr())->tp_descr_get = [](PyObject* method, PyObject* self, PyObject* /*type*/) {
-    return self != nullptr ? PyMethod_New(method, self) : Py_NewRef(method);
-  };
 }
 
 }  // namespace

@@ -68,10 +68,7 @@ struct Plan {
     if (keyword_names == names.ptr()) return true;
     if (keyword_names == nullptr || !names.is_valid()) return false;
     // Names are interned, as a rule.
-    const auto all = [](PyObject* tuple) {
-      return std::span(&PyTuple_GET_ITEM(tuple, 0), PyTuple_GET_SIZE(tuple));
-    };
-    return std::ranges::equal(all(keyword_names), all(names.ptr()));
+    return std::ranges::equal(items_in(keyword_names), items_in(names));
   }
 
   std::vector<std::uint64_t> forms;
@@ -92,7 +89,7 @@ struct Handle {
 /// There is one for each name, and it is never freed.
 struct OperatorObject {
   PyObject head;
-  vectorcallfunc call;
+  Vectorcall call;
   PyObject* attributes;
   Handle* handle;
 };
@@ -157,8 +154,7 @@ nb::object call(Handle& handle, std::span<PyObject* const> objects, PyObject* na
 }
 
 PyObject* vectorcall(PyObject* self, PyObject* const* args, std::size_t count_and_flag, PyObject* names) {
-  const std::size_t count =
-      PyVectorcall_NARGS(count_and_flag) + (names != nullptr ? PyTuple_GET_SIZE(names) : 0);
+  const std::size_t count = NB_VECTORCALL_NARGS(count_and_flag) + (names != nullptr ? Py_SIZE(names) : 0);
   return in_slot(
       [&] { return call(*reinterpret_cast<OperatorObject*>(self)->handle, {args, count}, names); });
 }
@@ -172,10 +168,10 @@ std::vector<Operator> overloads_of(std::string_view name) {
 
 nb::handle intern_operator(nb::handle name, bool must_exist) {
   if (PyUnicode_Check(name.ptr()) == 0)
-    detail::fail<ArgumentError>("an operator's name is a str, not a {}", Py_TYPE(name.ptr())->tp_name);
+    detail::fail<ArgumentError>("an operator's name is a str, not a {}", type_name_of(name));
   if (PyObject* const known = PyDict_GetItem(operators_by_name, name.ptr())) return known;
   if (must_exist) overloads_of(text_in(name));
-  const nb::object object = checked(operator_class->tp_alloc(operator_class, 0));
+  const nb::object object = checked(PyType_GenericAlloc(operator_class, 0));
   auto& fields = *reinterpret_cast<OperatorObject*>(object.ptr());
   fields.call = vectorcall;
   fields.handle = new Handle{std::string(text_in(name))};

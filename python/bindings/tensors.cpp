@@ -34,10 +34,9 @@ Tensor reading(Property property, Tensor tensor) {
 }
 
 nb::object as_tuple(IntList values) {
-  nb::object tuple = checked(PyTuple_New(std::ssize(values)));
-  for (Py_ssize_t i = 0; const std::int64_t value : values)
-    PyTuple_SET_ITEM(tuple.ptr(), i++, checked(PyLong_FromLongLong(value)).release().ptr());
-  return tuple;
+  nb::builder<nb::tuple> tuple(values.size());
+  for (const std::int64_t value : values) tuple.put(checked(PyLong_FromLongLong(value)));
+  return tuple.commit();
 }
 
 Tensor copy_without_gil(const Tensor& tensor, Device device) {
@@ -55,11 +54,10 @@ nb::object read_element(const void* data, std::int64_t offset) {
 
 nb::object rows(const Tensor& tensor, ElementReader read, std::int64_t dim, std::int64_t offset) {
   if (dim == tensor.dim()) return read(tensor.raw_data(), offset);
-  nb::object list = checked(PyList_New(tensor.size(dim)));
+  nb::builder<nb::list> list(tensor.size(dim));
   for (std::int64_t i = 0; i < tensor.size(dim); ++i)
-    PyList_SET_ITEM(list.ptr(), i,
-                    rows(tensor, read, dim + 1, offset + (i * tensor.stride(dim))).release().ptr());
-  return list;
+    list.put(rows(tensor, read, dim + 1, offset + (i * tensor.stride(dim))));
+  return list.commit();
 }
 
 nb::object to_list(const Tensor& tensor) {
@@ -84,20 +82,21 @@ struct Lists {
 };
 
 NestedList nested_list(nb::handle data, Lists& lists, std::size_t depth) {
-  if (PyList_Check(data.ptr()) || PyTuple_Check(data.ptr()) || PyRange_Check(data.ptr())) {
+  if (PyFloat_CheckExact(data.ptr())) return Scalar(PyFloat_AsDouble(data.ptr()));
+  if (PyType_HasFeature(Py_TYPE(data.ptr()), Py_TPFLAGS_LIST_SUBCLASS | Py_TPFLAGS_TUPLE_SUBCLASS) ||
+      PyRange_Check(data.ptr())) {
     if (depth == max_dims) fail<ArgumentError>("tensor: the lists are nested more than {} deep", max_dims);
     std::vector<NestedList>& items = lists.storage.emplace_back();
-    const auto snapshot = nb::borrow<nb::tuple>(checked(PySequence_Tuple(data.ptr())));
-    items.reserve(snapshot.size());
-    for (const nb::handle item : snapshot) items.push_back(nested_list(item, lists, depth + 1));
+    const nb::object snapshot = checked(PySequence_Tuple(data.ptr()));
+    items.reserve(Py_SIZE(snapshot.ptr()));
+    for (const nb::handle item : items_in(snapshot)) items.push_back(nested_list(item, lists, depth + 1));
     return NestedList(items);
   }
   const std::optional<Scalar> number = number_in(data);
-  if (!number)
-    fail<ArgumentError>("tensor: expected numbers or lists of them, got a {}", Py_TYPE(data.ptr())->tp_name);
+  if (!number) fail<ArgumentError>("tensor: expected numbers or lists of them, got a {}", type_name_of(data));
   lists.has_complex |= number->is_complex();
-  if ((number->is_float() && !PyFloat_CheckExact(data.ptr())) || number->is_complex()) {
-    const std::string_view type = Py_TYPE(data.ptr())->tp_name;
+  if (number->is_float() || number->is_complex()) {
+    const std::string_view type = immutable_type_name_of(data);
     lists.has_double |= type == "numpy.float64" || type == "numpy.longdouble" || type == "numpy.complex128" ||
                         type == "numpy.clongdouble";
   }
@@ -179,7 +178,7 @@ nb::tuple from_capsule(nb::handle capsule) {
   auto* const managed = contents<VersionedTensor>(capsule.ptr());
   if (managed == nullptr) {
     fail<ArgumentError>("from_dlpack: expected an object with __dlpack__ or an unused capsule, got a {}",
-                        Py_TYPE(capsule.ptr())->tp_name);
+                        type_name_of(capsule));
   }
   if (managed->major != 1)
     fail<ArgumentError>("from_dlpack: expected DLPack 1, got version {}", managed->major);
@@ -190,8 +189,8 @@ nb::tuple from_capsule(nb::handle capsule) {
 void deallocate(PyObject* self) {
   PyTypeObject* const type = Py_TYPE(self);
   const Tensor last = std::move(reinterpret_cast<TensorObject*>(self)->tensor);
-  type->tp_free(self);
-  Py_DECREF(type);
+  reinterpret_cast<freefunc>(PyType_GetSlot(type, Py_tp_free))(self);
+  Py_DECREF(reinterpret_cast<PyObject*>(type));
 }
 
 void add_members(nb::handle type) {
@@ -239,8 +238,7 @@ void bind_tensors(nb::module_& module) {
         TensorOptions options;
         if (nb::isinstance<ScalarType>(dtype)) options.dtype = nb::cast<ScalarType>(dtype);
         if (!options.dtype && !dtype.is_none())
-          fail<ArgumentError>("tensor: a dtype is one such as opyard.float32, not a {}",
-                              Py_TYPE(dtype.ptr())->tp_name);
+          fail<ArgumentError>("tensor: a dtype is one such as opyard.float32, not a {}", type_name_of(dtype));
         Lists lists;
         const NestedList numbers = nested_list(data, lists, 0);
         if (!options.dtype && lists.has_double)

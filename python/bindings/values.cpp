@@ -39,9 +39,7 @@ Scalar integer_in(nb::handle object) {
 }
 
 Scalar complex_in(nb::handle object) {
-  const Py_complex number = PyComplex_AsCComplex(object.ptr());
-  if (PyErr_Occurred() != nullptr) throw nb::python_error();
-  return Complex<double>(number.real, number.imag);
+  return Complex<double>(PyComplex_RealAsDouble(object.ptr()), PyComplex_ImagAsDouble(object.ptr()));
 }
 
 opyard_tag list_tag_of(const std::vector<Value>& items) {
@@ -61,7 +59,7 @@ Value nested_value(nb::handle object, int depth);
 /// The commonest container, a list or tuple of plain ints, in one pass.
 std::optional<Value> integers_value(nb::handle object) {
   if (!PyList_CheckExact(object.ptr()) && !PyTuple_CheckExact(object.ptr())) return std::nullopt;
-  const std::span items(PySequence_Fast_ITEMS(object.ptr()), PySequence_Fast_GET_SIZE(object.ptr()));
+  const std::span items = items_in(object);
   if (items.empty() || !std::ranges::all_of(items, [](PyObject* item) { return PyLong_CheckExact(item); }))
     return std::nullopt;
   detail::ContainerBuilder container(PyTuple_CheckExact(object.ptr()) ? OPYARD_TUPLE : OPYARD_INT_LIST,
@@ -79,13 +77,13 @@ Value container_value(nb::handle object, int depth) {
   if (depth == max_nesting) fail<ArgumentError>("lists are nested more than {} deep", max_nesting);
   const bool is_dict = PyDict_Check(object.ptr());
   // A copy, since converting an item may run code that changes the original.
-  const auto snapshot = nb::borrow<nb::tuple>(
-      checked(PySequence_Tuple(is_dict ? checked(PyDict_Items(object.ptr())).ptr() : object.ptr())));
+  const nb::object snapshot =
+      checked(PySequence_Tuple(is_dict ? checked(PyDict_Items(object.ptr())).ptr() : object.ptr()));
   std::vector<Value> items;
-  items.reserve(snapshot.size());
-  for (const nb::handle item : snapshot) {
-    if (is_dict) items.push_back(nested_value(PyTuple_GET_ITEM(item.ptr(), 0), depth + 1));
-    items.push_back(nested_value(is_dict ? PyTuple_GET_ITEM(item.ptr(), 1) : item, depth + 1));
+  items.reserve(Py_SIZE(snapshot.ptr()));
+  for (const nb::handle item : items_in(snapshot)) {
+    if (is_dict) items.push_back(nested_value(PyTuple_GetItem(item.ptr(), 0), depth + 1));
+    items.push_back(nested_value(is_dict ? PyTuple_GetItem(item.ptr(), 1) : item, depth + 1));
   }
   const opyard_tag sequence_tag = PyTuple_Check(object.ptr()) ? OPYARD_TUPLE : list_tag_of(items);
   detail::ContainerBuilder container(is_dict ? OPYARD_DICT : sequence_tag, items.size());
@@ -103,8 +101,10 @@ bool take(nb::handle object, Value& value) {
 Value nested_value(nb::handle object, int depth) {
   if (object.is_none()) return {};
   if (const Tensor* tensor = tensor_in(object)) return *tensor;
-  if (PyUnicode_Check(object.ptr())) return text_in(object);
-  if (PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()) || PyDict_Check(object.ptr()))
+  if (PyLong_CheckExact(object.ptr())) return integer_in(object);
+  const unsigned long flags = PyType_GetFlags(Py_TYPE(object.ptr()));
+  if ((flags & Py_TPFLAGS_UNICODE_SUBCLASS) != 0) return text_in(object);
+  if ((flags & (Py_TPFLAGS_LIST_SUBCLASS | Py_TPFLAGS_TUPLE_SUBCLASS | Py_TPFLAGS_DICT_SUBCLASS)) != 0)
     return container_value(object, depth);
   if (const std::optional<Scalar> number = number_in(object)) return *number;
   if (Value value; take<ScalarType>(object, value) || take<Device>(object, value) ||
@@ -113,11 +113,10 @@ Value nested_value(nb::handle object, int depth) {
     return value;
   }
   if (nb::isinstance<Opaque>(object)) return nb::cast<const Opaque&>(object).value;
-  // With its module, which the `tp_name` of a class written in Python lacks.
-  PyTypeObject* const type = Py_TYPE(object.ptr());
-  const nb::str name =
-      PyType_HasFeature(type, Py_TPFLAGS_HEAPTYPE) != 0 ? nb::inst_name(object) : nb::str(type->tp_name);
-  fail<ArgumentError>("no schema type holds a {}{}", name.c_str(),
+  // With its module, which `type_name_of` leaves out for a class written in Python.
+  const std::string name =
+      (flags & Py_TPFLAGS_HEAPTYPE) != 0 ? nb::inst_name(object).c_str() : type_name_of(object);
+  fail<ArgumentError>("no schema type holds a {}{}", name,
                       nb::hasattr(object, "__dlpack__") ? ". Make it a tensor with opyard.from_dlpack." : "");
 }
 
@@ -172,22 +171,24 @@ PyTypeObject* tensor_class = nullptr;
 
 nb::object wrap(Tensor tensor) {
   if (!tensor.defined()) return nb::none();
-  nb::object object = checked(tensor_class->tp_alloc(tensor_class, 0));
+  nb::object object = checked(PyType_GenericAlloc(tensor_class, 0));
   new (&reinterpret_cast<TensorObject*>(object.ptr())->tensor) Tensor(std::move(tensor));
   return object;
 }
 
 std::optional<Scalar> number_in(nb::handle object) {
   if (PyBool_Check(object.ptr())) return object.ptr() == Py_True;
-  if (PyFloat_Check(object.ptr())) return PyFloat_AS_DOUBLE(object.ptr());
+  if (PyLong_CheckExact(object.ptr())) return integer_in(object);
+  if (PyFloat_Check(object.ptr())) return PyFloat_AsDouble(object.ptr());
   if (PyLong_Check(object.ptr())) return integer_in(object);
   if (PyComplex_Check(object.ptr())) return complex_in(object);
-  const std::string_view type = Py_TYPE(object.ptr())->tp_name;
+  const std::string_view type = immutable_type_name_of(object);
   if (!type.starts_with("numpy.") || type == "numpy.ndarray") return std::nullopt;
   if (type.starts_with("numpy.bool")) return PyObject_IsTrue(object.ptr()) == 1;
   if (type.starts_with("numpy.float") || type == "numpy.longdouble")
     return number_in(checked(PyNumber_Float(object.ptr())));
-  if (type.starts_with("numpy.complex") || type == "numpy.clongdouble") return complex_in(object);
+  if (type.starts_with("numpy.complex") || type == "numpy.clongdouble")
+    return complex_in(nb::handle(reinterpret_cast<PyObject*>(&PyComplex_Type))(object));
   return PyIndex_Check(object.ptr()) != 0 ? number_in(checked(PyNumber_Index(object.ptr()))) : std::nullopt;
 }
 
