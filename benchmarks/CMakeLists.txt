@@ -1,6 +1,10 @@
 # One program for each system, with the same names for the same cases. scripts/bench runs and compares them.
 # They cannot share a process: PyTorch brings its own libstdc++, Abseil and OpenMP.
-find_package(benchmark REQUIRED)
+find_package(benchmark QUIET)
+if(NOT benchmark_FOUND)
+  message(NOTICE "The benchmarks are left out: they need Google Benchmark.")
+  return()
+endif()
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/benchmarks)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/benchmarks)

@@ -18,7 +18,7 @@ namespace {
 
 // A search goes through every name, so without a limit the cost could grow as the square.
 constexpr std::size_t max_searches = 100;
-constexpr std::size_t max_listed = 3;
+constexpr std::size_t max_related = 3;
 
 class Checker {
  public:
@@ -64,7 +64,7 @@ class Checker {
         if (detail::spellings_of(defined)[spelling] == detail::spellings_of(name)[spelling])
           related.emplace_back(defined);
       }
-      if (!related.empty()) return " Did you mean " + joined(related, max_listed) + '?';
+      if (!related.empty()) return " Did you mean " + joined(related, max_related) + '?';
     }
     if (std::string advice = detail::did_you_mean(name, defined_names_); !advice.empty()) return advice;
     std::vector<std::string_view> bases = defined_names_;

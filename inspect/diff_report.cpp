@@ -16,7 +16,7 @@ using enum Diff::Change;
 
 constexpr std::size_t max_listed = 4;
 
-std::string_view name_of(Diff::Change change) {
+std::string_view change_name(Diff::Change change) {
   constexpr auto names = std::to_array<std::string_view>({"added", "removed", "changed", "affected"});
   return names.at(static_cast<std::size_t>(change));
 }
@@ -108,14 +108,14 @@ std::string text_of(const Diff& diff, bool color) {
   std::vector<std::string> counts;
   for (const Diff::Change change : {Added, Removed, Changed, Affected}) {
     counts.push_back(fmt::format("{} {}", std::ranges::count(diff.operators, change, &Diff::Operator::change),
-                                 name_of(change)));
+                                 change_name(change)));
   }
   const auto breaking =
       std::ranges::count_if(diff.operators, [](const auto& op) { return !op.breaks.empty(); });
   return std::move(out) + fmt::format("Operators: {}; {} breaking callers\n", joined(counts), breaking);
 }
 
-JsonObject kernel_json(JsonObject object, const Snapshot::Kernel& kernel) {
+JsonObject with_kernel(JsonObject object, const Snapshot::Kernel& kernel) {
   object.text("key", kernel.key);
   add_kernel_details(object, kernel);
   return object;
@@ -123,8 +123,8 @@ JsonObject kernel_json(JsonObject object, const Snapshot::Kernel& kernel) {
 
 std::string kernel_change_json(const Diff::KernelChange& change) {
   JsonObject object =
-      kernel_json(JsonObject().text("change", change.added ? "added" : "removed"), change.kernel);
-  if (change.overrides) object.json("overrides", kernel_json({}, *change.overrides).str());
+      with_kernel(JsonObject().text("change", change.added ? "added" : "removed"), change.kernel);
+  if (change.overrides) object.json("overrides", with_kernel({}, *change.overrides).str());
   return object.str();
 }
 
@@ -141,7 +141,7 @@ class EntryWriter {
     std::string& text = known_[entry.kernel.get()][entry.label];
     if (text.empty()) {
       const JsonObject object = JsonObject().text("label", entry.label);
-      text = entry.kernel ? kernel_json(object, *entry.kernel).str() : object.str();
+      text = entry.kernel ? with_kernel(object, *entry.kernel).str() : object.str();
     }
     return text;
   }
@@ -149,9 +149,9 @@ class EntryWriter {
   std::unordered_map<const Snapshot::Kernel*, std::map<std::string_view, std::string>> known_;
 };
 
-std::string operator_json(const Diff::Operator& op, EntryWriter& entries) {
+std::string changes_json(const Diff::Operator& op, EntryWriter& entries) {
   JsonObject object;
-  object.text("name", op.name).text("change", name_of(op.change));
+  object.text("name", op.name).text("change", change_name(op.change));
   if (op.old_schema != op.new_schema)
     object.json("old_schema", text_or_null(op.old_schema)).json("new_schema", text_or_null(op.new_schema));
   object.text_if_any("breaks", op.breaks).json("kernels", json_lines("    ", op.kernels, kernel_change_json));
@@ -169,7 +169,7 @@ std::string json_of(const Diff& diff) {
                   json_lines("  ", diff.fallbacks, kernel_change_json));
   EntryWriter entries;
   write_json_lines([&](std::string_view piece) { out += piece; }, "  ", diff.operators,
-                   [&](const Diff::Operator& op) { return operator_json(op, entries); });
+                   [&](const Diff::Operator& op) { return changes_json(op, entries); });
   out += '}';
   return out;
 }

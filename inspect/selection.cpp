@@ -19,7 +19,7 @@ using detail::fail;
 using detail::matches_pattern;
 using detail::spellings_of;
 
-constexpr std::size_t max_listed = 6;
+constexpr std::size_t max_matches = 6;
 
 [[noreturn]] void fail_no_match(const Snapshot& snapshot, const std::string& pattern) {
   std::vector<std::string_view> names;
@@ -95,7 +95,7 @@ const Snapshot::Operator& NameFinder::find_one(std::string_view name) const {
   names.reserve(ops.size());
   for (const Snapshot::Operator* op : ops) names.push_back(op->name);
   fail<LookupError>("'{}' stands for {} operators. Name one of them: {}", detail::terminal_safe(name),
-                    ops.size(), detail::terminal_safe(joined(names, max_listed)));
+                    ops.size(), detail::terminal_safe(joined(names, max_matches)));
 }
 
 void check_declared(const KeySpace& space, std::span<const std::string> keys) {

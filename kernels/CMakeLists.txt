@@ -19,6 +19,17 @@ add_compile_options(-ffunction-sections -fdata-sections)
 file(GLOB plans CONFIGURE_DEPENDS plans/*.cpp)
 file(GLOB sources CONFIGURE_DEPENDS api/*.cpp composite/*.cpp cpu/*.cpp derivatives/*.cpp)
 
+# opyard_keep_chosen(LIST): with OPYARD_KERNEL_FILES, drops the sources that it does not name.
+function(opyard_keep_chosen list)
+  if(OPYARD_KERNEL_FILES)
+    list(JOIN OPYARD_KERNEL_FILES | names)
+    list(FILTER ${list} INCLUDE REGEX "/(${names})\\.cpp$")
+    set(${list} ${${list}} PARENT_SCOPE)
+  endif()
+endfunction()
+opyard_keep_chosen(plans)
+opyard_keep_chosen(sources)
+
 # What every backend shares.
 add_library(opyard_plans OBJECT ${plans})
 target_include_directories(opyard_plans PUBLIC ${PROJECT_SOURCE_DIR})
@@ -30,6 +41,8 @@ add_library(opyard_kernel_objects OBJECT ${sources})
 target_link_libraries(opyard_kernel_objects
   PUBLIC opyard::layers opyard_plans
   PRIVATE opyard_highway DNNL::dnnl OpenMP::OpenMP_CXX ${OPYARD_SLEEF_LIBRARY} ${CMAKE_DL_LIBS})
+# Highway includes a source again for each instruction set, so each is a translation unit of its own.
+set_target_properties(opyard_kernel_objects PROPERTIES UNITY_BUILD OFF)
 if(OPYARD_SANITIZE)
   # A sanitized build has one instruction set, which should be the one that a release build would choose.
   target_compile_options(opyard_kernel_objects PRIVATE -march=native)
@@ -47,16 +60,23 @@ if(OPYARD_STATIC_DISPATCH)
   set(static_dispatch STATIC_DISPATCH)
   set(static_option --static-dispatch)
 endif()
-opyard_generate_operators(opyard_ops NAMESPACE aten SCHEMAS ${schemas} SEPARATE_CUDA ${static_dispatch})
+# To find what the listed operators call takes every kernel. With only some, the list is all that is registered.
+set(only "")
+if(OPYARD_KERNEL_FILES)
+  set(only ONLY ${OPYARD_OPERATORS})
+  target_link_options(opyard_ops PRIVATE LINKER:--no-undefined)
+endif()
+opyard_generate_operators(opyard_ops NAMESPACE aten SCHEMAS ${schemas} SEPARATE_CUDA ${static_dispatch} ${only})
 
 # Of the generated sources, only the one with the functions stays out of the shared objects.
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/opyard_ops_generated)
 get_target_property(registrations opyard_ops SOURCES)
 list(REMOVE_ITEM registrations ${generated}/aten.functions.cpp)
+opyard_keep_chosen(registrations)
 target_sources(opyard_kernel_objects PRIVATE ${registrations})
 target_include_directories(opyard_kernel_objects PUBLIC ${generated}/include)
 add_dependencies(opyard_kernel_objects opyard_ops_generated)
-if(OPYARD_OPERATORS)
+if(OPYARD_OPERATORS AND NOT OPYARD_KERNEL_FILES)
   opyard_select_operators(generated OBJECTS opyard_kernel_objects opyard_plans SCHEMAS ${schemas} OPTIONS ${static_option})
 endif()
 set_target_properties(opyard_ops PROPERTIES SOURCES ${generated}/aten.functions.cpp REFERENCE ${generated}/reference.md)

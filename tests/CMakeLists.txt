@@ -1,4 +1,8 @@
-find_package(Catch2 REQUIRED)
+find_package(Catch2 QUIET)
+if(NOT Catch2_FOUND)
+  message(NOTICE "The tests are left out: they need Catch2.")
+  return()
+endif()
 include(Catch)
 
 # Tests are dominated by compile time, not by run time.

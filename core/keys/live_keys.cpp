@@ -14,7 +14,7 @@ std::vector<std::string> layout_keys(const KeyChoice& choice, unsigned backend) 
   return names;
 }
 
-KeySpace describe(const KeyChoice& choice) {
+KeySpace key_space_of(const KeyChoice& choice) {
   KeySpace::Alias explicit_alias{std::string(composite_explicit), "default backend kernel"};
   KeySpace::Alias implicit_alias{std::string(composite_implicit), "math kernel", {}, {explicit_alias.name}};
   KeySpace::Alias autograd{std::string(autograd_alias), "autograd kernel"};
@@ -48,7 +48,7 @@ KeySpace describe(const KeyChoice& choice) {
 
 }  // namespace
 
-LiveKeys::LiveKeys(KeyChoice choice) : space_(describe(choice)), resolver_(space_) {
+LiveKeys::LiveKeys(KeyChoice choice) : space_(key_space_of(choice)), resolver_(space_) {
   for (const auto& runtime : space_.keys) keys_.push_back(opyard::key(runtime.name));
   for (const auto& alias : space_.aliases) keys_.push_back(opyard::key(alias.name));
 }

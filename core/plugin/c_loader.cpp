@@ -25,7 +25,7 @@ Handles& handles() {
   return *all;
 }
 
-opyard_plugin_handle* handle_of(std::optional<Plugin>& plugin) {
+opyard_plugin_handle* plugin_handle_of(std::optional<Plugin>& plugin) {
   return reinterpret_cast<opyard_plugin_handle*>(&plugin);
 }
 
@@ -33,7 +33,7 @@ Plugin plugin_of(opyard_plugin_handle* handle) {
   required(handle, "plugin");
   Handles& all = handles();
   const std::lock_guard lock(all.mutex);
-  const auto plugin = std::ranges::find(all.plugins, handle, handle_of);
+  const auto plugin = std::ranges::find(all.plugins, handle, plugin_handle_of);
   if (plugin == all.plugins.end()) throw ArgumentError("C API: 'plugin' is not from load_plugin");
   return **plugin;
 }
@@ -48,7 +48,7 @@ void load_plugin(const char* path_or_name, opyard_plugin_handle** plugin) {
   loaded.front() = opyard::load_plugin(required(path_or_name, "path_or_name"));
   const std::lock_guard lock(all.mutex);
   const auto known = std::ranges::find(all.plugins, loaded.front());
-  *plugin = handle_of(known != all.plugins.end() ? *known : loaded.front());
+  *plugin = plugin_handle_of(known != all.plugins.end() ? *known : loaded.front());
   if (known == all.plugins.end()) all.plugins.splice(known, loaded);
 }
 

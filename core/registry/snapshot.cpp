@@ -19,7 +19,7 @@ std::optional<std::string> signature_text(const KernelRecord& kernel) {
   return std::nullopt;
 }
 
-Snapshot::Kernel describe(const KernelRecord& kernel, Key key) {
+Snapshot::Kernel snapshot_of(const KernelRecord& kernel, Key key) {
   return {
       .key = std::string(key.name()),
       .debug = kernel.name.empty() ? "registered at " + kernel.origin.location() : kernel.name,
@@ -35,7 +35,7 @@ Snapshot::Kernel describe(const KernelRecord& kernel, Key key) {
 }
 
 /// By key, in the key space's order. Kernels that wait for their key come last.
-std::vector<Snapshot::Kernel> describe(std::vector<const KernelRecord*> kernels, const LiveKeys& keys) {
+std::vector<Snapshot::Kernel> snapshot_of(std::vector<const KernelRecord*> kernels, const LiveKeys& keys) {
   const auto place = [&](const KernelRecord* kernel) {
     return std::pair(keys.id(kernel->key).value_or(std::numeric_limits<std::size_t>::max()),
                      kernel->key.name());
@@ -45,13 +45,13 @@ std::vector<Snapshot::Kernel> describe(std::vector<const KernelRecord*> kernels,
   });
   std::vector<Snapshot::Kernel> described;
   described.reserve(kernels.size());
-  for (const KernelRecord* kernel : kernels) described.push_back(describe(*kernel, kernel->key));
+  for (const KernelRecord* kernel : kernels) described.push_back(snapshot_of(*kernel, kernel->key));
   return described;
 }
 
-Snapshot::Operator describe(const OperatorEntry& op, const LiveKeys& keys) {
+Snapshot::Operator snapshot_of(const OperatorEntry& op, const LiveKeys& keys) {
   Snapshot::Operator described{.name = op.name,
-                               .kernels = describe({op.kernels.begin(), op.kernels.end()}, keys)};
+                               .kernels = snapshot_of({op.kernels.begin(), op.kernels.end()}, keys)};
   if (op.definitions.empty()) return described;
   const DefinitionRecord& definition = *op.definitions.front();
   described.schema = definition.slot->schema.to_string();
@@ -69,13 +69,13 @@ std::vector<Snapshot::Kernel> describe_fallbacks(const Registry& registry) {
   std::vector<Snapshot::Kernel> described;
   for (std::size_t id = 0; id < routing.fallbacks.size(); ++id) {
     for (const KernelRecord* fallback : routing.fallbacks[id])
-      described.push_back(describe(*fallback, routing.keys.key(id)));
+      described.push_back(snapshot_of(*fallback, routing.keys.key(id)));
   }
   std::vector<const KernelRecord*> waiting;
   for (const KernelRecord* fallback : registry.fallbacks()) {
     if (!routing.keys.id(fallback->key)) waiting.push_back(fallback);
   }
-  for (auto& fallback : describe(waiting, routing.keys)) described.push_back(std::move(fallback));
+  for (auto& fallback : snapshot_of(waiting, routing.keys)) described.push_back(std::move(fallback));
   return described;
 }
 
@@ -94,7 +94,8 @@ Snapshot take_snapshot() {
 
   const detail::LiveKeys& keys = registry.routing().keys;
   Snapshot snapshot{"opyard " OPYARD_VERSION, keys.space(), detail::describe_fallbacks(registry), {}};
-  for (const detail::OperatorEntry* op : entries) snapshot.operators.push_back(detail::describe(*op, keys));
+  for (const detail::OperatorEntry* op : entries)
+    snapshot.operators.push_back(detail::snapshot_of(*op, keys));
   return snapshot;
 }
 
@@ -103,7 +104,7 @@ Snapshot::Operator take_snapshot_of(std::string_view name) {
   const auto lock = registry.lock();
   const detail::OperatorEntry* const op = registry.names().find(name);
   return op == nullptr ? Snapshot::Operator{.name = std::string(name)}
-                       : detail::describe(*op, registry.routing().keys);
+                       : detail::snapshot_of(*op, registry.routing().keys);
 }
 
 }  // namespace opyard

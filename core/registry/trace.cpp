@@ -13,7 +13,7 @@ namespace opyard::detail {
 namespace {
 
 constinit thread_local int depth = 0;
-constinit thread_local int thread_number = 0;  // From 1, in the order of their first lines.
+constinit thread_local int shown_thread = 0;  // From 1, in the order of their first lines.
 constinit std::atomic<int> thread_count{0};
 
 std::vector<std::string> read_patterns() {
@@ -39,11 +39,11 @@ bool is_traced(std::string_view name) {
 }
 
 void trace_kernel(const KernelRecord& kernel, const BoxedCall& call, std::string_view note) {
-  if (thread_number == 0) thread_number = ++thread_count;
+  if (shown_thread == 0) shown_thread = ++thread_count;
   std::string args;
   for (const ValueView& arg : call.args()) args.append(args.empty() ? "" : ", ").append(arg.to_string());
-  const std::string line = fmt::format("opyard[{}] {:{}}{} @ {} [{}{}{}]{} ({})", thread_number, "",
-                                       2 * depth, call.op().name(), route_of(kernel, call), kernel.name,
+  const std::string line = fmt::format("opyard[{}] {:{}}{} @ {} [{}{}{}]{} ({})", shown_thread, "", 2 * depth,
+                                       call.op().name(), route_of(kernel, call), kernel.name,
                                        kernel.name.empty() ? "" : ", ", kernel.origin.brief(), note, args);
   // One write, so that the lines of different threads stay whole.
   std::fputs((terminal_safe(line) + '\n').c_str(), stderr);

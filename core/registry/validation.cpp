@@ -53,7 +53,7 @@ std::string fault_of(const KernelRecord& kernel, const Slot& slot) {
                     slot.schema);
 }
 
-std::string describe(const DefinitionRecord& definition) {
+std::string definition_text(const DefinitionRecord& definition) {
   return fmt::format("\n  {}: {}{}", definition.origin.brief(), definition.slot->schema.to_string(),
                      definition.mixes_devices ? ", mixing devices" : "");
 }
@@ -75,7 +75,7 @@ void validate(const OperatorEntry& op) {
     if (other->slot == first.slot && other->mixes_devices == first.mixes_devices) continue;
     fail<RegistrationError>(
         "{} is defined already, with another schema.{}{}\n  Use the same schema, or another overload name.",
-        op.name, describe(first), describe(*other));
+        op.name, definition_text(first), definition_text(*other));
   }
 
   std::string faults;
@@ -87,7 +87,7 @@ void validate(const OperatorEntry& op) {
                           kernel->key.name(), kernel->origin.brief(), fault);
   }
   if (count > max_named_kernels) faults += fmt::format("\n  And {} more.", count - max_named_kernels);
-  if (count > 0) fail<RegistrationError>("{}: {}{}", op.name, faults, describe(first));
+  if (count > 0) fail<RegistrationError>("{}: {}{}", op.name, faults, definition_text(first));
 }
 
 void validate(std::span<const KeyRecord* const> keys) {

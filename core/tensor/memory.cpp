@@ -23,14 +23,14 @@ namespace {
 constexpr std::size_t max_inline_bytes = 512;
 
 /// The one allocation of a new tensor. Small data follows it.
-struct alignas(16) Block {
+struct alignas(16) TensorBlock {
   StorageImpl storage;
   TensorImpl tensor;
 };
 
 /// Every block has room for this much data, so that any can serve the next tensor that needs no more.
 constexpr std::size_t min_inline_bytes = 32;
-using SpareBlock = SpareMemory<sizeof(Block) + min_inline_bytes>;
+using SpareBlock = SpareMemory<sizeof(TensorBlock) + min_inline_bytes>;
 using SpareView = SpareMemory<sizeof(TensorImpl)>;
 
 /// Data for a storage, and the means to free it.
@@ -95,9 +95,9 @@ void set_contiguous_strides(TensorImpl& tensor) noexcept {
 [[gnu::always_inline]] inline Tensor new_tensor(IntList sizes, const Extent& extent, ScalarType dtype,
                                                 std::size_t item_size, Device device,
                                                 std::size_t inline_bytes) {
-  void* const memory =
-      inline_bytes <= min_inline_bytes ? SpareBlock::take() : operator new(sizeof(Block) + inline_bytes);
-  auto* block = new (memory) Block;
+  void* const memory = inline_bytes <= min_inline_bytes ? SpareBlock::take()
+                                                        : operator new(sizeof(TensorBlock) + inline_bytes);
+  auto* block = new (memory) TensorBlock;
   block->storage.device = device;
   block->storage.bytes = inline_bytes;
   block->storage.data = inline_bytes == 0 ? nullptr : block + 1;
@@ -172,11 +172,11 @@ void destroy(TensorImpl* tensor) noexcept {
     return;
   }
   // A storage heads its block, so a tensor that lies in there is freed with it.
-  auto* block = reinterpret_cast<Block*>(tensor->storage);
+  auto* block = reinterpret_cast<TensorBlock*>(tensor->storage);
   if (tensor != &block->tensor) SpareView::give(tensor);
   if (!block->storage.owners.release()) return;
   free_data(block->storage);
-  block->~Block();
+  block->~TensorBlock();
   SpareBlock::give(block);
 }
 

@@ -1,5 +1,4 @@
 find_package(fmt REQUIRED)
-find_path(OPYARD_CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS} REQUIRED)
 
 # The host's code is kept in object libraries, which the tests link again to an emulator.
 add_library(opyard_cuda_headers INTERFACE)

@@ -7,7 +7,7 @@
 namespace opyard::detail::tracer {
 namespace {
 
-constexpr std::size_t page_bytes = 4096;
+constexpr std::size_t bytes_per_page = 4096;
 
 bool lies_in_blob(const Tensor& tensor) {
   return dynamic_cast<const Blob*>(storage_of(tensor).allocator.get()) != nullptr;
@@ -52,7 +52,7 @@ void Memory::take_fingerprint() {
 /// A check that costs no more than the call is always made, and so is any while the traced code is known to
 /// have a pointer. The others, as in a loop over the rows of a table, share a few passes over the storage.
 bool Memory::can_afford(const Tensor& tensor, bool reads_part) {
-  constexpr std::size_t small_bytes = 16 * page_bytes;
+  constexpr std::size_t small_bytes = 16 * bytes_per_page;
   constexpr std::size_t most_passes = 4;
   const std::size_t bytes = ByteRange::of(tensor).size();
   if (bytes <= small_bytes || pointer_taken || is_exported()) return true;
@@ -95,7 +95,7 @@ Memory& MemoryMap::add(const Tensor& tensor, Origin origin, std::string_view sou
   const auto [place, is_new] = memories_.try_emplace(&storage_of(tensor), tensor, log_, origin, source);
   if (is_new) {
     has_blobs_ |= lies_in_blob(tensor);
-    pages_since_sweep_ += 1 + (tensor.storage_bytes() / page_bytes);
+    pages_since_sweep_ += 1 + (tensor.storage_bytes() / bytes_per_page);
   }
   return place->second;
 }

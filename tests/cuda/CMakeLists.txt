@@ -1,6 +1,10 @@
 find_package(fmt REQUIRED)
-find_library(OPYARD_CBLAS_LIBRARY NAMES openblas cblas REQUIRED)
-find_path(OPYARD_CBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas REQUIRED)
+find_library(OPYARD_CBLAS_LIBRARY NAMES openblas cblas)
+find_path(OPYARD_CBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas)
+if(NOT OPYARD_CBLAS_LIBRARY OR NOT OPYARD_CBLAS_INCLUDE_DIR)
+  message(NOTICE "The CUDA backend's tests are left out: they need CBLAS.")
+  return()
+endif()
 
 # The backend's own code, with its .cu files compiled as C++, over an emulator of CUDA, cuBLAS and cuDNN.
 get_target_property(device_sources opyard_cuda DEVICE_SOURCES)
