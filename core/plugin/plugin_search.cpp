@@ -4,7 +4,6 @@
 #include <atomic>
 #include <cstdlib>
 #include <filesystem>
-#include <initializer_list>
 #include <system_error>
 #include <vector>
 
@@ -55,16 +54,6 @@ std::string absolute_path(const std::string& path) {
   return result;
 }
 
-std::optional<std::string> find_in_plugin_folders(std::initializer_list<std::string> file_names) {
-  std::error_code ignored;
-  for (const fs::path& folder : search_folders()) {
-    for (const std::string& name : file_names) {
-      if (fs::is_regular_file(folder / name, ignored)) return absolute_path(folder / name);
-    }
-  }
-  return std::nullopt;
-}
-
 std::optional<std::string> ask_host(const std::string& name) {
   const PluginFinder finder = host_finder;
   const std::optional<std::string> path = finder != nullptr ? finder(name) : std::nullopt;
@@ -74,6 +63,16 @@ std::optional<std::string> ask_host(const std::string& name) {
 }  // namespace
 
 void set_plugin_finder(PluginFinder finder) noexcept { host_finder = finder; }
+
+std::optional<std::string> find_in_plugin_folders(std::initializer_list<std::string> file_names) {
+  std::error_code ignored;
+  for (const fs::path& folder : search_folders()) {
+    for (const std::string& name : file_names) {
+      if (fs::is_regular_file(folder / name, ignored)) return absolute_path(folder / name);
+    }
+  }
+  return std::nullopt;
+}
 
 std::optional<std::string> locate_device_plugin(const std::string& name) {
   const std::string file_name = "libopyard_" + name + ".so";
