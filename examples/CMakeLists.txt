@@ -11,6 +11,7 @@ opyard_add_plugin(saturating_add conditional_override/saturating_add.cpp)
 opyard_add_plugin(logging logging_layer/logging.cpp)
 opyard_add_plugin(sim simulated_accelerator/sim.cpp)
 opyard_add_plugin(swiglu toolkit_kernel/swiglu.cpp)
+opyard_add_plugin(snake plugin_wheel/snake.cpp)
 
 opyard_add_plugin(smooth planned_operator/smooth.cpp)
 opyard_generate_operators(smooth NAMESPACE signal_ops SCHEMAS planned_operator/smooth.yaml)

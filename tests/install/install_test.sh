@@ -172,12 +172,11 @@ test_deb() {
   check_tools "$PWD/unpacked/usr"
 }
 
-# Moves to a new folder outside the checkout, with opyard.git and an empty virtual environment, venv.
+# Moves to a new folder outside the checkout, with an empty virtual environment, venv.
 prepare_pip() {
   outside=$(mktemp --directory)
   trap 'rm -rf "$outside"' EXIT
   cd "$outside"
-  make_repository
   # ccache has every object from the ordinary build, and finds them sooner if it trusts files that were just cloned.
   export TMPDIR=$outside CCACHE_SLOPPINESS=include_file_ctime,include_file_mtime
   export PIP_CONSTRAINT=$SOURCE/scripts/requirements.txt PIP_BUILD_CONSTRAINT=$SOURCE/scripts/requirements.txt
@@ -199,13 +198,38 @@ check_package() {
   expect libdemo.so venv/bin/dump_registry table --plugin plugin/libdemo.so demo::axpy
 }
 
+# The recipe in examples/ builds in isolation, is repaired without a copy of libopyard, and is found by its name.
+check_plugin_wheel() {
+  local tools=$SOURCE/build/venv/bin
+  "$PYTHON" -m pip download --quiet --dest wheels scikit-build-core
+  "$PYTHON" -m pip wheel --no-deps --no-index --find-links wheels "$SOURCE/examples/plugin_wheel"
+  PATH=$tools:$PATH auditwheel repair --exclude 'libopyard*' --wheel-dir wheels opyard_snake-*.whl
+  pip_install --no-index --find-links wheels opyard-snake
+  [[ -z $(find venv -path '*opyard_snake*' -name 'libopyard*') ]] || fail "The plugin's wheel has its own libopyard."
+  expect "[0.0, 1.708]" venv/bin/python -c 'import opyard
+opyard.load_plugin("snake")
+print([round(y, 3) for y in opyard.ops.snake.snake(opyard.tensor([0.0, 1.0])).tolist()])'
+  expect "0.0, 1.708" venv/bin/call_op --plugin snake snake::snake '[0.0, 1.0]'
+  expect libsnake.so venv/bin/dump_registry table --plugin snake snake::snake
+
+  find venv -name libsnake.so -delete
+  if venv/bin/call_op --plugin snake snake::snake '[0.0]' 2>errors; then fail "A plugin that is gone was loaded."; fi
+  expect "the entry point 'snake = opyard_snake' of opyard-snake" cat errors
+  expect "[11, 22]" venv/bin/call_op --device lazy aten::add.Tensor '[1, 2]' '[10, 20]'
+}
+
 test_pip_wheel() {
+  need dpkg-query
   prepare_pip
-  git clone --quiet opyard.git checkout
-  "$PYTHON" -m pip wheel --no-build-isolation ./checkout
-  rm -rf checkout
-  pip_install opyard-*.whl
+  "$SOURCE/scripts/wheel" wheels
+  pip_install --no-index wheels/opyard-*.whl
+  venv/bin/python "$here/check_wheel.py" wheels/opyard-*.whl
   check_package
+  # These two need the wheel's dlpack.h and its generator.
+  cmake --build plugin --target cdemo smooth
+  expect "[0.0, 6.0]" venv/bin/call_op --plugin plugin/libcdemo.so cdemo::relu6 '[-1.0, 9.0]'
+  expect libsmooth.so venv/bin/dump_registry table --plugin plugin/libsmooth.so 'signal_ops::*'
+  check_plugin_wheel
   # The other tests have NumPy 2, and NumPy 1 speaks an older DLPack.
   PIP_CONSTRAINT='' pip_install 'numpy==1.26.4; python_version < "3.13"' 'numpy; python_version >= "3.13"' \
     "$(grep ^pytest= "$SOURCE/scripts/requirements.txt")"
@@ -214,6 +238,7 @@ test_pip_wheel() {
 
 test_pip_git_url() {
   prepare_pip
+  make_repository
   pip_install "git+file://$PWD/opyard.git"
   check_package
 }

@@ -7,7 +7,7 @@ import opyard
 
 package = Path(opyard.__file__).resolve().parent
 assert package.is_relative_to(Path(sys.prefix).resolve()), package
-for part in "py.typed", "_core.pyi", "include/opyard/library.h":
+for part in "py.typed", "_core.pyi", "include/opyard/library.h", "include/dlpack/dlpack.h":
     assert (package / part).is_file(), part
 assert not list(package.rglob("libopyard_cuda*"))
 
