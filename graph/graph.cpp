@@ -13,6 +13,12 @@ Graph Graph::load(const std::string& path) {
 
 void Graph::save(const std::string& path) const { tracer::save(replayer_->program(), path); }
 
+std::string Graph::to_bytes() const { return tracer::to_bytes(replayer_->program()); }
+
+Graph Graph::from_bytes(std::string_view bytes) {
+  return Graph(std::make_shared<tracer::Replayer>(tracer::from_bytes(bytes)));
+}
+
 std::vector<Tensor> Graph::run(TensorList inputs, std::optional<Device> device) const {
   return replayer_->run(inputs, device);
 }

@@ -87,7 +87,11 @@ fs::path data_path(const JsonNode& name, const std::string& path) {
 
 class Reader {
  public:
-  Program read(const JsonNode& root, const std::string& path) {
+  /// The constants are in the file that the JSON at `path` names.
+  explicit Reader(std::string path) : path_(std::move(path)) {}
+  explicit Reader(SafetensorsFile::InMemory constants) : constants_(constants) {}
+
+  Program read(const JsonNode& root) {
     if (!root.has("format") || root["format"].kind() != JsonNode::Kind::Text ||
         root["format"].text() != format_name)
       fail<Error>(R"(it is no graph: it lacks "format": "{}")", format_name);
@@ -106,7 +110,7 @@ class Reader {
           operands_.define(node["name"], {.dtype = dtype, .geometry = read_geometry(node, dtype)}));
     }
     if (const std::vector<JsonNode> buffers = root["buffers"].items(); !buffers.empty())
-      read_buffers(buffers, data_path(root["data"], path));
+      read_buffers(buffers, constants_ ? "its constants" : data_path(root["data"], path_));
     for (const JsonNode& node : root["constants"].items()) read_constant(node);
     for (const JsonNode& node : root["calls"].items()) read_call(node);
     for (const JsonNode& node : root["outputs"].items())
@@ -126,7 +130,7 @@ class Reader {
       expected.emplace_back(parse_text(node["dtype"], parse_scalar_type), node["checksum"].text());
     }
     try {
-      SafetensorsFile file(path);
+      SafetensorsFile file = constants_ ? SafetensorsFile(*constants_) : SafetensorsFile(path);
       for (std::size_t i = 0; i < nodes.size(); ++i)
         program_.buffers[i].data = file.read(program_.buffers[i].name, expected[i].first, expected[i].second);
     } catch (const Error& error) {
@@ -175,6 +179,8 @@ class Reader {
     program_.calls.push_back(std::move(call));
   }
 
+  std::string path_;
+  std::optional<SafetensorsFile::InMemory> constants_;
   Program program_;
   OperandReader operands_{program_.variables};
   std::unordered_map<std::string, SavedOperator> operators_;
@@ -190,13 +196,27 @@ std::string complaint(const std::string& path, std::string_view message) {
 
 }  // namespace
 
+Program from_bytes(std::string_view bytes) {
+  const std::string name = "the bytes of a graph";
+  try {
+    const std::size_t end = bytes.find('\0');
+    if (end == std::string_view::npos) fail<Error>("they are cut short, or are no graph");
+    return Reader(SafetensorsFile::InMemory{bytes.substr(end + 1)})
+        .read(JsonNode::parse(bytes.substr(0, end)));
+  } catch (const LookupError& error) {
+    throw LookupError(complaint(name, error.what()));
+  } catch (const Error& error) {
+    throw Error(complaint(name, error.what()));
+  }
+}
+
 Program load(const std::string& path) {
   while (true) {
     // While it is open, the save that replaces it leaves its constants. The one after that does not.
     InputFile file(path);
     const std::string text = file.read_all();
     try {
-      return Reader().read(JsonNode::parse(text), path);
+      return Reader(path).read(JsonNode::parse(text));
     } catch (const LookupError& error) {
       throw LookupError(complaint(path, error.what()));
     } catch (const Error& error) {

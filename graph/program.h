@@ -110,5 +110,7 @@ Operand literal_operand(ValueView value);
 std::string print(const Program& program);
 void save(const Program& program, const std::string& path);
 Program load(const std::string& path);
+std::string to_bytes(const Program& program);
+Program from_bytes(std::string_view bytes);
 
 }  // namespace opyard::detail::tracer

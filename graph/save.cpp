@@ -154,13 +154,12 @@ class Writer {
   const Program& program_;
 };
 
-void save_pair(const Program& program, const std::string& path) {
-  check_extension(path, ".json");
-  const Destination destination(path);
-  if (destination.is_stream && !program.buffers.empty())
-    fail<Error>(
-        "it is not a regular file, so the constants cannot go beside it. Save to a file in a folder.");
+struct SavedBuffers {
+  SafetensorsContent data;
+  std::vector<std::string> entries;  ///< The JSON of each.
+};
 
+SavedBuffers saved_buffers(const Program& program) {
   std::vector<SafetensorsContent::Entry> tensors;
   std::vector<std::string> entries;
   for (const Buffer& buffer : program.buffers) {
@@ -177,8 +176,17 @@ void save_pair(const Program& program, const std::string& path) {
     if (buffer.per_run) entry.flag("per_run", true);
     entries.push_back(entry.str());
   }
+  return {SafetensorsContent(std::move(tensors)), std::move(entries)};
+}
 
-  const SafetensorsContent data(std::move(tensors));
+void save_pair(const Program& program, const std::string& path) {
+  check_extension(path, ".json");
+  const Destination destination(path);
+  if (destination.is_stream && !program.buffers.empty())
+    fail<Error>(
+        "it is not a regular file, so the constants cannot go beside it. Save to a file in a folder.");
+
+  const auto [data, entries] = saved_buffers(program);
   const std::string data_file = entries.empty() ? "" : data_file_name(destination.path, data.digest());
   const std::string text = Writer(program).document(data_file, entries);
   if (text.size() > max_input_bytes)
@@ -188,6 +196,21 @@ void save_pair(const Program& program, const std::string& path) {
 }
 
 }  // namespace
+
+std::string to_bytes(const Program& program) {
+  try {
+    const auto [data, entries] = saved_buffers(program);
+    std::string bytes = Writer(program).document("", entries) + '\0';
+    const std::vector<std::string_view> parts = data.parts();
+    std::size_t size = bytes.size();
+    for (const std::string_view part : parts) size += part.size();
+    bytes.reserve(size);
+    for (const std::string_view part : parts) bytes += part;
+    return bytes;
+  } catch (const Error& error) {
+    fail<Error>("cannot save the graph: {}", terminal_safe(error.what()));
+  }
+}
 
 void save(const Program& program, const std::string& path) {
   try {

@@ -26,6 +26,7 @@ add_library(opyard_layers SHARED
   profiler/profiler.cpp
   profiler/recording.cpp
   profiler/thread_log.cpp
+  safetensors.cpp
   tracer/data_watch.cpp
   tracer/default_generator.cpp
   tracer/fingerprint.cpp

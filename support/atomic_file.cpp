@@ -16,23 +16,36 @@ namespace {
 
 using detail::fail;
 
-void write_stream(const Destination& stream, std::string_view content) {
+void write_stream(const Destination& stream, std::span<const std::string_view> parts) {
   if (stream.standard_stream >= 0) {
     // Opened anew, a file that it is redirected to would be written from its start.
     std::fflush(stream.standard_stream == STDOUT_FILENO ? stdout : stderr);
-    write_parts(stream.standard_stream, {&content, 1});
+    write_parts(stream.standard_stream, parts);
     return;
   }
   const Descriptor file(::open(stream.path.c_str(), O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC));
   check_system_call(file.is_open());
-  write_parts(file.get(), {&content, 1});
+  write_parts(file.get(), parts);
 }
 
 }  // namespace
 
 void write_atomically(const std::string& path, std::string_view content) {
-  const FileContent file{path, content};
-  write_atomically({&file, 1});
+  write_atomically(path, std::span(&content, 1));
+}
+
+void write_atomically(const std::string& path, std::span<const std::string_view> parts) {
+  try {
+    const Destination to(path);
+    if (to.is_stream) {
+      write_stream(to, parts);
+      return;
+    }
+    remove_abandoned_drafts(to.path.parent_path());
+    Draft(to.path, parts, Permissions::of(to.path)).commit();
+  } catch (const std::system_error& error) {
+    fail<Error>("cannot write {}: {}", path, error.code().message());
+  }
 }
 
 void write_atomically(std::span<const FileContent> files) {
@@ -49,7 +62,7 @@ void write_atomically(std::span<const FileContent> files) {
     }
     for (i = 0; i < files.size(); ++i) {
       const Destination& to = destinations[i];
-      to.is_stream ? write_stream(to, files[i].content) : drafts.at(to.path).link();
+      to.is_stream ? write_stream(to, {&files[i].content, 1}) : drafts.at(to.path).link();
     }
     for (i = 0; i < files.size(); ++i) {
       if (!destinations[i].is_stream) drafts.at(destinations[i].path).commit();

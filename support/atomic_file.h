@@ -11,6 +11,9 @@ namespace opyard {
 /// Error, and then leaves a regular file as it was.
 void write_atomically(const std::string& path, std::string_view content);
 
+/// Likewise, for content that is in parts.
+void write_atomically(const std::string& path, std::span<const std::string_view> parts);
+
 struct FileContent {
   std::string path;
   std::string_view content;

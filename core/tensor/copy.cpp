@@ -2,6 +2,7 @@
 // rearranged is rearranged on the CPU.
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <numeric>
 #include <utility>
@@ -89,10 +90,33 @@ void for_each_pair(const Tensor& target, const Tensor& source, IntList counts, c
   walk(walk, 0, static_cast<std::byte*>(target.raw_data()), static_cast<const std::byte*>(source.raw_data()));
 }
 
+using RowCopy = void (*)(std::byte* to, std::int64_t to_step, const std::byte* from, std::int64_t from_step,
+                         std::int64_t count);
+
+template <std::int64_t bytes>
+void copy_row(std::byte* to, std::int64_t to_step, const std::byte* from, std::int64_t from_step,
+              std::int64_t count) {
+  if (to_step == 1 && from_step == 1) {
+    std::memcpy(to, from, count * bytes);
+    return;
+  }
+  for (std::int64_t i = 0; i < count; ++i)
+    std::memcpy(to + (i * to_step * bytes), from + (i * from_step * bytes), bytes);
+}
+
+/// Neither is empty or 0-dim.
+void copy_rows(const Tensor& target, const Tensor& source) {
+  constexpr RowCopy by_size[] = {copy_row<1>, copy_row<2>, copy_row<4>, copy_row<8>, copy_row<16>};
+  const RowCopy copy = by_size[std::countr_zero(element_size(target.dtype()))];
+  const std::int64_t count = target.size(-1);
+  const std::int64_t to_step = target.stride(-1);
+  const std::int64_t from_step = source.stride(-1);
+  for_each_pair(target, source, std::span(target.sizes().data(), target.dim() - 1),
+                [&](std::byte* to, const std::byte* from) { copy(to, to_step, from, from_step, count); });
+}
+
 void copy_on_cpu(const Tensor& target, const Tensor& source) {
-  const std::size_t bytes = element_size(target.dtype());
-  for_each_pair(target, source, target.sizes(),
-                [bytes](void* to, const void* from) { std::memcpy(to, from, bytes); });
+  target.dim() == 0 ? copy_span(target, source) : copy_rows(target, source);
 }
 
 /// Run by run, because the gaps belong to other views, which other threads may be writing.

@@ -8,6 +8,7 @@
 #include <opyard/detail/heap.h>
 #include <opyard/detail/layout.h>
 #include <opyard/detail/sharing.h>
+#include <opyard/detail/outside_writes.h>
 #include <opyard/detail/watch.h>
 
 #include "core/tensor/attachment.h"
@@ -291,6 +292,11 @@ void resize_tensor(const Tensor& tensor, IntList sizes) {
   if (detail::has_autograd_key(tensor) && (tensor.sizes() != sizes || !impl.contiguous)) {
     detail::fail<ArgumentError>(
         "a tensor of shape {} requires a gradient, so it cannot be resized to {}. Resize its detach().",
+        to_string(tensor.sizes()), to_string(sizes));
+  }
+  if ((storage.marks & detail::shape_is_fixed) != 0 && (tensor.sizes() != sizes || !impl.contiguous)) {
+    detail::fail<ArgumentError>(
+        "another library's array of shape {} cannot be resized to {}. Pass one of that shape.",
         to_string(tensor.sizes()), to_string(sizes));
   }
   const std::size_t bytes = detail::bytes_needed(impl.offset, extent.span, impl.item_size);

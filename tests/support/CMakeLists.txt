@@ -1,2 +1,5 @@
 opyard_add_test(support_test atomic_file_test.cpp)
 target_link_libraries(support_test PRIVATE opyard_support)
+
+opyard_add_test(safetensors_test safetensors_test.cpp)
+target_link_libraries(safetensors_test PRIVATE opyard::layers)

@@ -13,11 +13,16 @@ namespace opyard::detail {
 
 /// The bit in a storage's `marks` which says that autograd has noted its version. It is never cleared.
 inline constexpr std::uint8_t version_is_noted = 1;
+/// The bit which says that the memory is an array that another library passed to a call. That library would
+/// not see a new shape, so `resize_tensor` refuses one.
+inline constexpr std::uint8_t shape_is_fixed = 2;
 
 /// The tensor's version, which from here on also counts `copy_into`, and writes through later exports.
 inline std::uint64_t noted_version(const Tensor& tensor) {
-  // Relaxed: whatever orders a later write after this call orders the mark too. No other bit is in use.
-  TensorAccess::checked(tensor).storage->marks.store(version_is_noted, std::memory_order_relaxed);
+  // Relaxed: whatever orders a later write after this call orders the mark too.
+  // The other bit is set before anyone else has the storage.
+  std::atomic<std::uint8_t>& marks = TensorAccess::checked(tensor).storage->marks;
+  marks.store(marks.load(std::memory_order_relaxed) | version_is_noted, std::memory_order_relaxed);
   return tensor.version();
 }
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -38,6 +39,10 @@ class OPYARD_API Graph {
   /// Writes JSON to `path`, and the constants to a safetensors file beside it. If it throws, an earlier save
   /// still loads.
   void save(const std::string& path) const;
+  /// The two files of `save` in one string: the JSON, a zero byte, and the constants.
+  std::string to_bytes() const;
+  /// The reverse, which checks and throws as `load` does.
+  static Graph from_bytes(std::string_view bytes);
 
   /// Makes the calls again, and gives the outputs. Constants and factories go to `device`, by default that of
   /// the inputs. Throws ArgumentError where the traced code might have made other calls for these inputs.

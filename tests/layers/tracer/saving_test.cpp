@@ -63,6 +63,15 @@ TEST_CASE_METHOD(Saves, "constants stay for as long as any copy names them, and 
   CHECK(data_files().size() == 2);
 }
 
+TEST_CASE("a graph comes back from its bytes, and from no part of them") {
+  std::string bytes = holding(3).to_bytes();
+  CHECK(first_of(Graph::from_bytes(bytes), {}) == Floats{3});
+  for (std::size_t size = 0; size < bytes.size(); ++size)
+    CHECK_THROWS_AS(Graph::from_bytes(bytes.substr(0, size)), Error);
+  ++bytes.back();
+  CHECK_THROWS_AS(Graph::from_bytes(bytes), Error);
+}
+
 TEST_CASE_METHOD(Saves, "constants with one checksum do not take each other's file") {
   holding(tensor({0.0, 1.0, 0.0, 0.0})).save(model);
   fs::copy_file(model, folder / "best.json");
