@@ -7,8 +7,8 @@
 #include <opyard/detail/fail.h>
 #include <opyard/detail/heap.h>
 #include <opyard/detail/layout.h>
-#include <opyard/detail/sharing.h>
 #include <opyard/detail/outside_writes.h>
+#include <opyard/detail/sharing.h>
 #include <opyard/detail/watch.h>
 
 #include "core/tensor/attachment.h"

@@ -52,7 +52,7 @@ Arguments::Arguments(std::string_view op, const nb::tuple& args, const nb::dict&
 
 void Arguments::add(std::string_view op, nb::handle object, std::size_t total) {
   try {
-    Value value = to_value(object);
+    Value value = to_argument(object, copies_);
     values_.push_back(value);
     if (!value.is_in(tag_sets::immediate)) owned_.push_back(std::move(value));
   } catch (const ArgumentError& error) {
@@ -72,10 +72,26 @@ std::vector<Keyword> Arguments::keywords() const {
   return keywords;
 }
 
+detail::BoundCall Arguments::without_lost_writes(detail::BoundCall bound) const {
+  if (!has_copies()) return bound;
+  for (std::size_t i = 0; const Argument& argument : bound.op.schema().arguments) {
+    for_each_tensor(bound.args[i++], [&](const Tensor& tensor) {
+      const auto is_it = [&](const Tensor& copy) { return copy.is_same(tensor); };
+      if (!argument.type.writes() || std::ranges::none_of(copies_, is_it)) return;
+      detail::fail<ArgumentError>(
+          "{}: argument '{}' is written, but the array is read-only, reversed, misaligned or lazily negated, "
+          "so no "
+          "tensor can share its memory. Pass a writable copy.",
+          bound.op.name(), argument.name);
+    });
+  }
+  return bound;
+}
+
 detail::BoundCall Arguments::bind(std::string_view name) const {
   being_bound = values();
-  return detail::bind_call(name, values().first(values_.size() - keyword_count()), keywords(),
-                           number_as_tensor);
+  return without_lost_writes(detail::bind_call(name, values().first(values_.size() - keyword_count()),
+                                               keywords(), number_as_tensor));
 }
 
 detail::BoundCall Arguments::bind(Operator op) const {
@@ -86,7 +102,7 @@ detail::BoundCall Arguments::bind(Operator op) const {
     detail::fail<ArgumentError>("{}: {}\n  Its schema: {}", op.name(), binding.fault,
                                 op.schema().to_string());
   }
-  return {op, std::move(binding.values), std::move(binding.converted)};
+  return without_lost_writes({op, std::move(binding.values), std::move(binding.converted)});
 }
 
 std::optional<detail::BoundCall> Arguments::bind_keeping_numbers(std::string_view name) const {
@@ -111,7 +127,7 @@ std::optional<detail::BoundCall> Arguments::bind_keeping_numbers(std::string_vie
   };
   being_bound = values();
   detail::bind_call(name, positional, keywords(), any_number);
-  return detail::bind_call(base, positional, keywords());
+  return without_lost_writes(detail::bind_call(base, positional, keywords()));
 }
 
 bool is_brief(Operator op, std::span<const ValueView> args) {

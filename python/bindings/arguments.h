@@ -36,14 +36,19 @@ class Arguments {
   /// for a built-in overload that would need that, this binds its sibling that takes the number itself.
   std::optional<detail::BoundCall> bind_keeping_numbers(std::string_view name) const;
 
+  /// Whether an array among them had to be copied. Binding then refuses an operator that would write to it.
+  bool has_copies() const noexcept { return !copies_.empty(); }
+
  private:
   std::size_t keyword_count() const noexcept { return names_ != nullptr ? Py_SIZE(names_) : 0; }
   void add(std::string_view op, nb::handle object, std::size_t total);
+  detail::BoundCall without_lost_writes(detail::BoundCall bound) const;
 
   PyObject* names_;
   nb::object own_names_;
   absl::InlinedVector<ValueView, 8> values_;
   absl::InlinedVector<Value, 2> owned_;
+  std::vector<Tensor> copies_;
 };
 
 /// Whether the call is known to take less time than handing the GIL over and waiting to get it back.

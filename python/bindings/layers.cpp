@@ -12,6 +12,7 @@
 #include <opyard/layers/profiler.h>
 
 #include "layers/interrupt.h"
+#include "python/bindings/arrays.h"
 #include "python/bindings/library.h"
 #include "python/bindings/module.h"
 #include "python/bindings/scope.h"
@@ -31,6 +32,7 @@ KeySet key_set(const Names& names) {
 Tensor tensor_or_none(nb::handle object, const char* role) {
   if (object.is_none()) return {};
   if (const Tensor* tensor = tensor_in(object)) return *tensor;
+  if (const std::optional<ImportedArray> array = array_in(object)) return array->tensor;
   detail::fail<ArgumentError>("{} is a tensor or None, not a {}", role, type_name_of(object));
 }
 

@@ -131,10 +131,12 @@ NB_MODULE(_core, module) {         // NOLINT: nanobind's macro.
   attach_to_interpreter();
   bind_values(module);
   bind_tensors(module);
+  bind_arrays(module);
   bind_operators(module);
   bind_library(module);
   bind_layers(module);
   bind_tracer(module);
+  bind_stored(module);
   bind_plugins(module);
   bind_threads(module);
   bind_draws(module);

@@ -2,18 +2,20 @@
 
 // The parts of the module `opyard._core`. python/opyard/_core.pyi declares what they add.
 
-#include "python/bindings/interpreter.h"
-
 #include <utility>
+
+#include "python/bindings/interpreter.h"
 
 namespace opyard::python {
 
 void bind_values(nb::module_& module);
 void bind_tensors(nb::module_& module);
+void bind_arrays(nb::module_& module);
 void bind_operators(nb::module_& module);
 void bind_library(nb::module_& module);
 void bind_layers(nb::module_& module);
 void bind_tracer(nb::module_& module);
+void bind_stored(nb::module_& module);
 
 using Unlocked = nb::call_guard<WithoutGil>;
 

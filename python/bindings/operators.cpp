@@ -144,7 +144,7 @@ nb::object call(Handle& handle, std::span<PyObject* const> objects, PyObject* na
   if (known == handle.plans.end()) return call_slow_path(handle, given, objects, names);
   // Shared: the arguments borrow its defaults, and a kernel or another thread may drop it meanwhile.
   const std::shared_ptr<const Plan> plan = *known;  // NOLINT(performance-unnecessary-copy-initialization)
-  if (plan->converts) {
+  if (plan->converts || given.has_copies()) {
     const std::optional<detail::BoundCall> exact = given.bind_keeping_numbers(handle.name);
     return exact ? run(exact->op, exact->args, objects) : run(plan->op, given.bind(plan->op).args, objects);
   }

@@ -1,4 +1,4 @@
-// `TensorBase`: what `opyard.Tensor` knows without calling an operator, literals, and DLPack's capsules.
+// `TensorBase`: what `opyard.Tensor` knows without calling an operator, and literals.
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -12,7 +12,6 @@
 #include <opyard/kernel/element.h>
 #include <opyard/ops/elements.h>
 #include <opyard/ops/literal.h>
-#include <opyard/tensor/dlpack.h>
 #include <opyard/tensor/memory.h>
 
 #include "layers/tracer/hooks.h"
@@ -103,89 +102,6 @@ NestedList nested_list(nb::handle data, Lists& lists, std::size_t depth) {
   return *number;
 }
 
-/// DLManagedTensorVersioned of DLPack 1, which is newer than some systems' header.
-struct VersionedTensor {
-  static constexpr std::uint64_t read_only = 1;
-  static constexpr std::uint64_t copied = 2;
-
-  std::uint32_t major;
-  std::uint32_t minor;
-  void* manager_ctx;
-  void (*deleter)(VersionedTensor*);
-  std::uint64_t flags;
-  DLTensor dl_tensor;
-};
-
-template <class Managed>
-constexpr const char* capsule_name =
-    std::same_as<Managed, VersionedTensor> ? "dltensor_versioned" : "dltensor";
-template <class Managed>
-constexpr const char* used_name =
-    std::same_as<Managed, VersionedTensor> ? "used_dltensor_versioned" : "used_dltensor";
-
-template <class Managed>
-void dispose(void* pointer) {
-  auto* const managed = static_cast<Managed*>(pointer);
-  if (managed->deleter != nullptr) managed->deleter(managed);
-}
-
-/// Null if it is of another kind, or has been consumed.
-template <class Managed>
-Managed* contents(PyObject* capsule) {
-  if (PyCapsule_IsValid(capsule, capsule_name<Managed>) == 0) return nullptr;
-  return static_cast<Managed*>(PyCapsule_GetPointer(capsule, capsule_name<Managed>));
-}
-
-template <class Managed>
-nb::object make_capsule(Managed* managed) {
-  PyObject* const capsule = PyCapsule_New(managed, capsule_name<Managed>, [](PyObject* self) {
-    if (auto* const unused = contents<Managed>(self)) dispose<Managed>(unused);
-  });
-  if (capsule == nullptr) dispose<Managed>(managed);
-  return checked(capsule);
-}
-
-/// Its deleter needs no GIL.
-nb::object to_capsule(const Tensor& tensor, bool versioned, bool copied) {
-  const AccessScope brief(Access::Brief);
-  if (!versioned) return make_capsule(to_dlpack(tensor));
-  auto wrapper = std::make_unique<VersionedTensor>();
-  DLManagedTensor* const managed = to_dlpack(tensor);
-  const auto deleter = [](VersionedTensor* self) {
-    dispose<DLManagedTensor>(std::unique_ptr<VersionedTensor>(self)->manager_ctx);
-  };
-  *wrapper = {1, 0, managed, deleter, copied ? VersionedTensor::copied : 0, managed->dl_tensor};
-  return make_capsule(wrapper.release());
-}
-
-/// The producer's deleter may wait for the GIL, so it is called only by a thread that has it.
-template <class Managed>
-Tensor consume(PyObject* capsule, Managed* managed) {
-  const auto deleter = [](DLManagedTensor* self) {
-    release_with_gil(dispose<Managed>, std::unique_ptr<DLManagedTensor>(self)->manager_ctx);
-  };
-  auto wrapper = std::make_unique<DLManagedTensor>(DLManagedTensor{managed->dl_tensor, managed, deleter});
-  Tensor tensor = from_dlpack(wrapper.get());
-  std::ignore = wrapper.release();
-  PyCapsule_SetName(capsule, used_name<Managed>);
-  return tensor;
-}
-
-/// The tensor, and whether it is read-only.
-nb::tuple from_capsule(nb::handle capsule) {
-  if (auto* const managed = contents<DLManagedTensor>(capsule.ptr()))
-    return nb::make_tuple(consume(capsule.ptr(), managed), false);
-  auto* const managed = contents<VersionedTensor>(capsule.ptr());
-  if (managed == nullptr) {
-    fail<ArgumentError>("from_dlpack: expected an object with __dlpack__ or an unused capsule, got a {}",
-                        type_name_of(capsule));
-  }
-  if (managed->major != 1)
-    fail<ArgumentError>("from_dlpack: expected DLPack 1, got version {}", managed->major);
-  const bool read_only = (managed->flags & VersionedTensor::read_only) != 0;
-  return nb::make_tuple(consume(capsule.ptr(), managed), read_only);
-}
-
 void deallocate(PyObject* self) {
   PyTypeObject* const type = Py_TYPE(self);
   const Tensor last = std::move(reinterpret_cast<TensorObject*>(self)->tensor);
@@ -254,8 +170,6 @@ void bind_tensors(nb::module_& module) {
                              std::int64_t offset) { return make_view(source, sizes, strides, offset); });
   module.def("storage_version", [](const Tensor& tensor) { return tensor.version(); });
   module.def("shares_storage", [](const Tensor& a, const Tensor& b) { return a.shares_storage_with(b); });
-  module.def("to_capsule", to_capsule);
-  module.def("from_capsule", from_capsule, nb::arg("capsule").none());
 }
 
 }  // namespace opyard::python

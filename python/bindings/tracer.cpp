@@ -1,7 +1,5 @@
 // Traces and graphs, and what Python's own short cuts tell a trace.
 
-#include "python/bindings/values.h"
-
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -12,6 +10,7 @@
 #include "layers/tracer/hooks.h"
 #include "python/bindings/module.h"
 #include "python/bindings/scope.h"
+#include "python/bindings/values.h"
 
 namespace opyard::python {
 namespace {
@@ -77,6 +76,8 @@ void bind_tracer(nb::module_& module) {
                      for (const auto& [name, tensor] : self.inputs()) inputs[decoded(name)] = tensor;
                      return inputs;
                    })
+      .def("__copy__", [](nb::handle self) { return self; })
+      .def("__deepcopy__", [](nb::handle self, nb::handle /*memo*/) { return self; })
       .def("__repr__", [](const Graph& self) { return decoded(self.to_string()); });
   nb::class_<OpenTrace>(module, "OpenTrace")
       .def("finish",

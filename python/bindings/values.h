@@ -2,18 +2,20 @@
 
 // Python objects as boxed values, and back. All of this needs the GIL.
 
-#include "python/bindings/interpreter.h"
-
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <opyard/value/containers.h>
 
+#include "python/bindings/interpreter.h"
+
 namespace opyard::python {
 
-/// An instance of `TensorBase`. Its tensor is defined, and never replaced.
+/// An instance of `TensorBase`. Its tensor is defined, and replaced only while unpickling or a deep copy
+/// makes it.
 struct TensorObject {
   PyObject head;
   Tensor tensor;
@@ -34,9 +36,11 @@ nb::object wrap(Tensor tensor);
 /// A bool, an int, a float or one of NumPy's like. Throws ArgumentError for an int past 64 bits.
 std::optional<Scalar> number_in(nb::handle object);
 
-/// A list of only bools, ints, floats or tensors takes the form that such a list has in a schema. Throws
-/// ArgumentError for what no schema type can hold.
+/// Another library's array is a tensor. A list of only bools, ints, floats or tensors takes the form that
+/// such a list has in a schema. Throws ArgumentError for what no schema type can hold.
 Value to_value(nb::handle object);
+/// Likewise for an argument. It adds to `copies` the tensors of the arrays that could not be shared.
+Value to_argument(nb::handle object, std::vector<Tensor>& copies);
 nb::object to_python(const ValueView& value);
 
 /// None, the only result, or a tuple. A tensor that one of `given` already stands for is that object.

@@ -1,6 +1,6 @@
 """An operator dispatcher with a runtime registry."""
 
-from . import _core, _shutdown, views
+from . import _core, _pickling, _shutdown, views
 from ._core import (
     Argument,
     Call,
@@ -22,6 +22,7 @@ from ._core import (
     get_num_threads,
     is_grad_enabled,
     load_plugin,
+    load_safetensors_metadata,
 )
 from ._creation import from_dlpack, tensor
 from ._errors import (
@@ -40,6 +41,7 @@ from ._layers import check_contracts, enable_grad, exclude_keys, include_keys, n
 from ._library import Library, Registration, fallthrough
 from ._ops import call, ops
 from ._prefix import cmake_dir, include_dir
+from ._safetensors import load_safetensors, save_safetensors
 from ._tensor import Tensor
 from ._tracing import Trace, trace
 from ._values import manual_seed, set_num_threads
@@ -122,9 +124,12 @@ __all__ = [
     "int64",
     "is_grad_enabled",
     "load_plugin",
+    "load_safetensors",
+    "load_safetensors_metadata",
     "manual_seed",
     "no_grad",
     "ops",
+    "save_safetensors",
     "set_num_threads",
     "tensor",
     "trace",
@@ -137,4 +142,5 @@ __all__ = [
 
 for _error in Error, *Error.__subclasses__():
     _error.__module__ = __name__
+_pickling.register()
 _shutdown.guard_exit()

@@ -8,11 +8,11 @@ from typing import TypeAlias
 
 from . import _core
 from ._errors import ArgumentError
-from ._tensor import Tensor
+from ._tensor import Operand, Tensor
 from ._values import gradient_list, tensor_list
 
-Tensors: TypeAlias = "Tensor | Iterable[Tensor]"
-Gradients: TypeAlias = "Tensor | Sequence[Tensor | None] | None"
+Tensors: TypeAlias = "Operand | Iterable[Operand]"
+Gradients: TypeAlias = "Operand | Sequence[Operand | None] | None"
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from ._conversion import converted
 from ._core import DType, TensorBase
 from ._errors import ArgumentError, type_name
 from ._ops import aten
+from ._values import tensor_from
 
 LARGEST = 2**63 - 1
 MASKS = (DType.bool, DType.uint8)
@@ -29,8 +30,10 @@ def _normalised(item: Any) -> Any:
             return bool(item)
         with suppress(TypeError):
             return operator.index(item)
+    if hasattr(item, "__dlpack__"):
+        return tensor_from(item, "an index")
     raise ArgumentError(
-        f"an index is an int, a slice, None, ..., a list or an opyard tensor, not a {type_name(item)}"
+        f"an index is an int, a slice, None, ..., a list, a tensor or an array, not a {type_name(item)}"
     )
 
 
@@ -55,7 +58,9 @@ def _sliced(view: TensorBase, dim: int, item: slice) -> Any:
 
 def _split(tensor: TensorBase, index: object) -> tuple[TensorBase, list[TensorBase | None]]:
     """The view that the plain items select, and the tensors that then index its dimensions."""
-    if isinstance(index, list) and any(isinstance(item, list | tuple | TensorBase) for item in index):
+    if isinstance(index, list) and any(
+        isinstance(item, list | tuple) or hasattr(item, "__dlpack__") for item in index
+    ):
         raise IndexError(
             "a nested list is ambiguous as an index: PyTorch reads it as a tuple, and NumPy as an array. "
             "Write x[tuple(index)] or x[opyard.tensor(index)]."
@@ -123,8 +128,10 @@ def read(tensor: TensorBase, index: object) -> Any:
     return aten.alias(view) if view is tensor else view
 
 
-def write(tensor: TensorBase, index: object, value: TensorBase | complex) -> None:
+def write(tensor: TensorBase, index: object, value: object) -> None:
     view, tensors = _split(tensor, index)
+    if hasattr(value, "__dlpack__"):
+        value = tensor_from(value, "the value")
     if isinstance(value, TensorBase):
         while value.ndim > _rank_selected(view, tensors) and value.shape[0] == 1:
             _core.note_size(value, 0)

@@ -4,23 +4,21 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from numbers import Number
 from types import MethodType
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, TypeAlias
 
-from . import _core, _dlpack, _indexing
+from . import _arithmetic, _core, _dlpack, _indexing, _pickling
+from ._arrays import Array
 from ._conversion import converted
 from ._core import Device, DType
-from ._errors import ArgumentError, Error, type_name
+from ._errors import ArgumentError, Error
 from ._ops import aten
 from ._values import dtype_from, gradient_list
 
-Binary: TypeAlias = "Callable[[Tensor, Tensor | float], Tensor]"
+Operand: TypeAlias = "Tensor | Array"
+Binary: TypeAlias = "Callable[[Tensor, Operand | float], Tensor]"
 Unary: TypeAlias = "Callable[[Tensor], Tensor]"
 
-# These come first: asking Number takes longer than a small call.
-_OPERANDS = (_core.TensorBase, float, int)
-_BOOLS = ("bool", "bool_")  # In NumPy 2 and 1.
 # What to write for PyTorch's methods that are no operators.
 _INSTEAD = {
     "size": "shape",
@@ -35,29 +33,16 @@ _INSTEAD = {
 }
 
 
-def _is_operand(other: object) -> bool:
-    """NumPy's bool is no Number. An operator refuses the numbers that it cannot take, such as a Decimal."""
-    return isinstance(other, Number) or (type(other).__module__ == "numpy" and type(other).__name__ in _BOOLS)
+def _binary(name: str, **options: str) -> Binary:
+    return _arithmetic.binary(name, **options)
 
 
-def _decline(other: object) -> Any:
-    if hasattr(other, "__dlpack__"):  # Or `x == array` would quietly be False.
-        raise ArgumentError(f"a {type_name(other)} is no opyard tensor. Make it one with opyard.from_dlpack.")
-    return NotImplemented
+def _reflected(overload: str, *, commutes: bool = False, **options: str) -> Binary:
+    return _arithmetic.reflected(overload, commutes=commutes, **options)
 
 
-def _binary(name: str, *, reflected: bool = False, **options: str) -> Binary:
-    op = _core.find_operator(f"aten::{name}")
-
-    def plain(self: Tensor, other: Tensor | float) -> Any:
-        return op(self, other) if isinstance(other, _OPERANDS) or _is_operand(other) else _decline(other)
-
-    def general(self: Tensor, other: Tensor | float) -> Any:
-        if not (isinstance(other, _OPERANDS) or _is_operand(other)):
-            return _decline(other)
-        return op(other, self, **options) if reflected else op(self, other, **options)
-
-    return general if reflected or options else plain
+def _with_reflection(name: str) -> tuple[Binary, Binary]:
+    return _binary(name), _reflected(name, commutes=True)
 
 
 def _unary(name: str) -> Unary:
@@ -74,7 +59,7 @@ def _with_sizes(name: str) -> Callable[..., Tensor]:
             return op(self, list(sizes), **options)
         return op(self, *sizes, **options)
 
-    method.__doc__ = op.__doc__
+    method.__name__, method.__doc__ = name, op.__doc__
     return method
 
 
@@ -101,9 +86,10 @@ class Tensor(_core.TensorBase):
 
     __slots__ = ("__weakref__",)
     __module__ = "opyard"
-    __array_priority__ = 1000  # NumPy's scalars then leave `2 * x` to us.
+    __array_priority__ = 1000  # NumPy then leaves `array * x` to us.
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
+        name = name.removeprefix("aten::")  # A pickled method comes back by its operator's name.
         op = None if name.startswith("__") else getattr(aten, name, None)
         if op is None or not _is_method(op):
             advice = f". Use `{_INSTEAD[name]}`." if name in _INSTEAD else f", and aten::{name} is no method"
@@ -114,11 +100,11 @@ class Tensor(_core.TensorBase):
     def __dir__(self) -> list[str]:
         return sorted({*super().__dir__(), *(name for name in dir(aten) if _is_method(getattr(aten, name)))})
 
-    __add__ = __radd__ = _binary("add")
-    __mul__ = __rmul__ = _binary("mul")
-    __and__ = __rand__ = _binary("bitwise_and")
-    __or__ = __ror__ = _binary("bitwise_or")
-    __xor__ = __rxor__ = _binary("bitwise_xor")
+    __add__, __radd__ = _with_reflection("add")
+    __mul__, __rmul__ = _with_reflection("mul")
+    __and__, __rand__ = _with_reflection("bitwise_and")
+    __or__, __ror__ = _with_reflection("bitwise_or")
+    __xor__, __rxor__ = _with_reflection("bitwise_xor")
     __sub__ = _binary("sub")
     __truediv__ = _binary("div")
     __floordiv__ = _binary("div", rounding_mode="floor")
@@ -126,16 +112,23 @@ class Tensor(_core.TensorBase):
     __pow__ = _binary("pow")
     __matmul__ = _binary("matmul")
 
-    __rsub__ = _binary("sub.Tensor", reflected=True)
-    __rfloordiv__ = _binary("div.Tensor_mode", reflected=True, rounding_mode="floor")
-    __rmod__ = _binary("remainder.Tensor", reflected=True)
-    __rpow__ = _binary("pow.Scalar", reflected=True)
+    __rsub__ = _reflected("sub.Tensor")
+    __rfloordiv__ = _reflected("div.Tensor_mode", rounding_mode="floor")
+    __rmod__ = _reflected("remainder.Tensor")
+    __rpow__ = _reflected("pow.Scalar")
 
-    def __rtruediv__(self, other: float) -> Tensor:
+    def __rtruediv__(self, other: Array | float) -> Tensor:
         # As in C++ and PyTorch. The number need not fit the tensor's dtype.
-        is_operand = isinstance(other, _OPERANDS) or _is_operand(other)
-        quotient: Tensor = aten.mul(aten.reciprocal(self), other) if is_operand else _decline(other)
+        quotient: Tensor = (
+            aten.mul(aten.reciprocal(self), other)
+            if isinstance(other, _arithmetic.OPERANDS) or _arithmetic.is_number(other)
+            else _arithmetic.after_array("div", other, self)
+        )
         return quotient
+
+    def __rmatmul__(self, other: Array) -> Tensor:
+        product: Tensor = _arithmetic.after_array("matmul", other, self)
+        return product
 
     __iadd__ = _binary("add_")
     __isub__ = _binary("sub_")
@@ -210,11 +203,11 @@ class Tensor(_core.TensorBase):
         return _core.grad_of(self)
 
     @grad.setter
-    def grad(self, gradient: Tensor | None) -> None:
+    def grad(self, gradient: Operand | None) -> None:
         _core.set_grad(self, gradient)
 
     def backward(
-        self, gradient: Tensor | None = None, *, retain_graph: bool | None = None, create_graph: bool = False
+        self, gradient: Operand | None = None, *, retain_graph: bool | None = None, create_graph: bool = False
     ) -> None:
         """`opyard.backward` of this tensor."""
         _core.backward([self], gradient_list(gradient), bool(retain_graph), create_graph)
@@ -261,14 +254,14 @@ class Tensor(_core.TensorBase):
         _core.note_size(self, 0)
         return map(self.__getitem__, rows)
 
-    def __contains__(self, value: Tensor | float) -> bool:
+    def __contains__(self, value: Operand | float) -> bool:
         return bool(aten.any(aten.eq(self, value)))
 
     def __getitem__(self, index: object) -> Tensor:
         selected: Tensor = _indexing.read(self, index)
         return selected
 
-    def __setitem__(self, index: object, value: Tensor | complex) -> None:
+    def __setitem__(self, index: object, value: Operand | complex) -> None:
         _indexing.write(self, index, value)
 
     def __repr__(self) -> str:
@@ -281,10 +274,16 @@ class Tensor(_core.TensorBase):
             text = text.replace("true", "True").replace("false", "False")
         return f"{text[:-1]}, requires_grad=True)" if self.requires_grad else text
 
-    def __reduce__(self) -> NoReturn:
-        raise ArgumentError(
-            "a Tensor cannot be pickled or copied by `copy`. Use clone(), numpy() or tolist()."
-        )
+    def __reduce__(self) -> _pickling.Recipe:
+        return _pickling.recipe(self)
+
+    def __copy__(self) -> Tensor:
+        alias: Tensor = _pickling.shallow_copy(self)
+        return alias
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Tensor:
+        made: Tensor = _pickling.deep_copy(self, memo)
+        return made
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return _dlpack.device_code(self.device)

@@ -6,26 +6,35 @@ from collections.abc import Callable, Mapping
 from typing import Self
 
 from . import _core
+from ._arrays import TracedArrays
+from ._errors import ArgumentError
 from ._gradients import Tensors
-from ._tensor import Tensor
-from ._values import tensor_list
-
-
-def _named(tensors: Tensors | Mapping[str, Tensor], role: str) -> tuple[list[str], list[Tensor]]:
-    if isinstance(tensors, Mapping):
-        return list(tensors), tensor_list(tensors.values(), role)
-    values = tensor_list(tensors, role)
-    return [""] * len(values), values
-
+from ._tensor import Operand, Tensor
+from ._values import listed, tensor_from, tensor_list
 
 _run_list = _core.Graph.run
 
 
+def _refuse_lost_writes(copies: list[_core.TensorBase]) -> None:
+    # Each is new, and so has the version 0 until an operator writes to it.
+    if any(map(_core.storage_version, copies)):
+        raise ArgumentError(
+            "the graph writes to an input, but that array is read-only, reversed or misaligned, so only a "
+            "copy of it was written. Pass a writable copy."
+        )
+
+
 def _run(self: _core.Graph, inputs: Tensors, device: _core.Device | str | None = None) -> list[Tensor]:
     """Makes the calls again, and gives the outputs."""
-    return _run_list(self, tensor_list(inputs, "the inputs"), device)
+    copies: list[_core.TensorBase] = []
+    outputs = _run_list(self, tensor_list(inputs, "the inputs", copies), device)
+    if copies:
+        _refuse_lost_writes(copies)
+    return outputs
 
 
+# By these names `pickle` finds it, as for `pool.map(graph.run, inputs)`.
+_run.__module__, _run.__qualname__, _run.__name__ = "opyard", "Graph.run", "run"
 _core.Graph.run = _run  # type: ignore[assignment, method-assign]
 
 
@@ -38,25 +47,41 @@ class Trace:
     __module__ = "opyard"
 
     def __init__(
-        self, inputs: Tensors | Mapping[str, Tensor], constants: Mapping[str, Tensor] | None = None
+        self, inputs: Tensors | Mapping[str, Operand], constants: Mapping[str, Operand] | None = None
     ) -> None:
-        names, self._inputs = _named(inputs, "the inputs")
-        self._open = _core.open_trace(names, self._inputs, *_named(constants or {}, "the constants"))
+        self._arrays = TracedArrays()
+        self._copies: list[_core.TensorBase] = []
+        names, self._inputs = self._named(inputs, "the inputs")
+        self._open = _core.open_trace(names, self._inputs, *self._named(constants or {}, "the constants"))
+
+    def _named(self, given: Tensors | Mapping[str, Operand], role: str) -> tuple[list[str], list[Tensor]]:
+        items = listed(given.values() if isinstance(given, Mapping) else given)
+        tensors = []
+        for item in items:
+            count = len(self._copies)
+            tensors.append(tensor_from(item, role, self._copies))
+            if tensors[-1] is not item:
+                self._arrays.known[id(item)] = item, tensors[-1], len(self._copies) > count
+        return list(given) if isinstance(given, Mapping) else [""] * len(items), tensors
 
     def finish(self, outputs: Tensors) -> _core.Graph:
-        return self._open.finish(tensor_list(outputs, "the outputs"))
+        graph = self._open.finish(tensor_list(outputs, "the outputs"))
+        self._arrays.close()
+        _refuse_lost_writes(self._copies)
+        return graph
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self._arrays.close()
         self._open.close()
 
 
 def trace(
     function: Callable[..., Tensors],
-    inputs: Tensors | Mapping[str, Tensor],
-    constants: Mapping[str, Tensor] | None = None,
+    inputs: Tensors | Mapping[str, Operand],
+    constants: Mapping[str, Operand] | None = None,
 ) -> _core.Graph:
     """The graph of `function`, which is given the inputs in their order."""
     with Trace(inputs, constants) as scope:

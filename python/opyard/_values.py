@@ -1,6 +1,7 @@
 """Python's ways to write dtypes, devices, seeds, counts and lists of tensors."""
 
 from collections.abc import Iterable
+from itertools import repeat
 from numbers import Integral
 from typing import Any
 
@@ -17,14 +18,32 @@ def dtype_from(given: DType | str | None) -> DType | None:
     raise ArgumentError(f"{given!r} is no dtype of opyard's. Those are {', '.join(DType.__members__)}.")
 
 
-def tensor_list(tensors: object, role: str) -> list[Any]:
-    """One tensor stands for a list of it."""
-    items = (
-        list(tensors) if isinstance(tensors, Iterable) and not hasattr(tensors, "__dlpack__") else [tensors]
-    )
+def tensor_from(item: object, role: str, copies: list[_core.TensorBase] | None = None) -> Any:
+    """A tensor, or the one for an array. If that had to be a copy, it is added to `copies`."""
+    if isinstance(item, _core.TensorBase):
+        return item
+    if not hasattr(item, "__dlpack__"):
+        raise ArgumentError(f"{role}: expected a tensor or an array, and a {type_name(item)} is none")
+    try:
+        tensor, copied = _core.from_array(item)
+    except ArgumentError as error:
+        raise ArgumentError(f"{role}: {error}") from None
+    if copied and copies is not None:
+        copies.append(tensor)
+    return tensor
+
+
+def listed(tensors: object) -> list[Any]:
+    """One tensor or array stands for a list of it."""
+    is_many = type(tensors) is list or (not hasattr(tensors, "__dlpack__") and isinstance(tensors, Iterable))
+    return list(tensors) if is_many else [tensors]  # type: ignore[call-overload]
+
+
+def tensor_list(tensors: object, role: str, copies: list[_core.TensorBase] | None = None) -> list[Any]:
+    items = listed(tensors)
     for item in items:
         if not isinstance(item, _core.TensorBase):
-            raise ArgumentError(f"{role} are opyard tensors, and a {type_name(item)} is none")
+            return list(map(tensor_from, items, repeat(role), repeat(copies)))
     return items
 
 
@@ -32,9 +51,8 @@ def gradient_list(gradients: object) -> list[Any]:
     """Likewise, where an item may be None, and None stands for no list."""
     if gradients is None:
         return []
-    items = list(gradients) if isinstance(gradients, list | tuple) else [gradients]
-    tensor_list([item for item in items if item is not None], "the gradients")
-    return items
+    items = gradients if isinstance(gradients, list | tuple) else [gradients]
+    return [None if item is None else tensor_from(item, "the gradients") for item in items]
 
 
 def manual_seed(seed: int) -> None:

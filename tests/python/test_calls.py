@@ -64,7 +64,7 @@ def test_a_wrong_name_gets_the_nearest():
         (("two",), {}, "argument 'other' expects Tensor"),
         ((1,), {"alhpa": 2}, "Did you mean alpha"),
         ((1,), {"self": 2}, "given twice"),
-        ((np.ones(1),), {}, "argument 2: .* numpy.ndarray. Make it a tensor with opyard.from_dlpack"),
+        ((np.dtype(int),), {}, "argument 2: no schema type holds a numpy.dtypes.Int64DType"),
         ((1,), {"alpha": 2**64}, "argument 'alpha': the int does not fit"),
     ],
 )

@@ -12,6 +12,7 @@ ROOT = Path(__file__).parents[2]
         "README.md",
         "docs/python.md",
         "docs/dtypes.md",
+        "docs/saving.md",
         pytest.param("docs/pytorch.md", marks=pytest.mark.torch),
     ],
 )

@@ -79,9 +79,6 @@ def test_other_operators_and_operands():
     assert operator.eq(x, None) is False and x in {x}
     with pytest.raises(TypeError, match="unsupported operand"):
         x + "a"
-    for left, right in (x, np.ones(2)), (np.ones(2), x):
-        with pytest.raises(TypeError, match="from_dlpack"):
-            operator.eq(left, right)
 
 
 def test_scalars():

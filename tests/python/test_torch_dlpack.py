@@ -26,8 +26,8 @@ def test_a_lazily_negated_tensor_keeps_its_sign():
 
 
 def test_a_vector_of_one_element_is_no_position():
-    with pytest.raises(opyard.ArgumentError, match="an index is"):
-        opyard.tensor([1, 2])[torch.tensor([True])]
+    assert opyard.tensor([1, 2])[torch.tensor([1])].tolist() == [2]
+    assert opyard.tensor([1])[torch.tensor([False])].tolist() == []
 
 
 def test_a_tensor_that_requires_a_gradient_is_refused():

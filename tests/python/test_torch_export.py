@@ -151,10 +151,10 @@ def test_tensors_in_other_containers_are_inputs_or_refused():
 
 
 def test_pytorchs_tensor_is_called_so_in_errors():
-    x, theirs = opyard.tensor([1.0]), torch.ones(1)
+    x, theirs = opyard.tensor([1.0]), torch.ones(1, requires_grad=True)
     run = opyard.trace(lambda x: -x, x).run
     for mistake in lambda: x + theirs, lambda: x[theirs], lambda: run([theirs]), lambda: run(theirs):
-        with pytest.raises(opyard.ArgumentError, match=r"a torch\.Tensor"):
+        with pytest.raises(opyard.ArgumentError, match=r"the torch\.Tensor requires"):
             mistake()
 
 

@@ -1,0 +1,62 @@
+"""PyTorch's tensors as arguments, and safetensors files against the format's own package."""
+
+import pytest
+
+import opyard
+from opyard import ops, tensor
+
+torch = pytest.importorskip("torch")
+pytestmark = pytest.mark.torch
+aten = ops.aten
+
+
+def test_pytorch_s_tensors_are_arguments_and_operands():
+    theirs, x = torch.tensor([1.0, 2.0]), tensor([10.0, 20.0])
+    assert aten.alias(theirs).data_ptr() == theirs.data_ptr()
+    for result in x - theirs, -(theirs - x), aten.sub(x, theirs):
+        assert isinstance(result, opyard.Tensor) and result.tolist() == [9, 18]
+    assert (theirs < x).tolist() == (theirs != x).tolist() == [True, True]
+    assert x[torch.tensor([1])].tolist() == [20]
+    same = theirs
+    aten.mul_(theirs, 2)
+    theirs += x
+    assert theirs is same and same.tolist() == [12, 24]
+
+
+def test_a_tensor_that_requires_a_gradient_or_has_no_dense_memory_is_refused():
+    for theirs, reason in [
+        (torch.nn.Parameter(torch.ones(1)), r"requires a gradient.*detach\(\)"),
+        (torch.ones(1).to_sparse(), "cannot be a tensor"),
+        (torch.ones(1, device="meta"), "cannot be a tensor"),
+    ]:
+        with pytest.raises(opyard.ArgumentError, match=f"aten::neg: argument 1: .*{reason}"):
+            aten.neg(theirs)
+
+
+def test_a_lazily_negated_tensor_is_read_at_its_value_and_not_written():
+    theirs = torch.tensor([1 + 2j]).conj().imag
+    assert aten.add(theirs, 0).tolist() == [-2]
+    with pytest.raises(opyard.ArgumentError, match="'self' is written"):
+        aten.zero_(theirs)
+
+
+def test_safetensors_files_cross_both_ways(tmp_path):
+    import safetensors.torch
+
+    path, metadata = tmp_path / "model.safetensors", {"format": "pt", "é": '"\n'}
+    names = [dtype.name for dtype in opyard.DType if dtype != opyard.complex128]
+    theirs = {name: torch.arange(6).view(2, 3).to(getattr(torch, name)) for name in names}
+    theirs |= {"scalar": torch.tensor(1.5), "empty": torch.ones(2, 0)}
+
+    def contents(tensors):
+        return {
+            name: (str(x.dtype).partition(".")[2], tuple(x.shape), x.tolist()) for name, x in tensors.items()
+        }
+
+    safetensors.torch.save_file(theirs, path, metadata)
+    ours = opyard.load_safetensors(path)
+    assert contents(ours) == contents(theirs) and opyard.load_safetensors_metadata(path) == metadata
+    opyard.save_safetensors(ours, path, metadata)
+    assert contents(safetensors.torch.load_file(path)) == contents(theirs)
+    with safetensors.safe_open(path, "pt") as file:
+        assert file.metadata() == metadata
