@@ -15,7 +15,8 @@ from ._ops import aten
 Method = Callable[[Any, Any], Any]
 
 # These come first: asking Number takes longer than a small call.
-OPERANDS = (TensorBase, float, int)
+NUMBERS = frozenset({float, int})
+operand_types: set[type] = {*NUMBERS}  # `Tensor` adds itself.
 _BOOLS = ("bool", "bool_")  # In NumPy 2 and 1.
 # The instructions of `a += b`, `a @= b` and the others, as this Python compiles them.
 _AUGMENTED = {
@@ -40,10 +41,12 @@ def binary(name: str, **options: str) -> Method:
     op = _core.find_operator(f"aten::{name}")
 
     def plain(self: TensorBase, other: object) -> Any:
-        return op(self, other) if isinstance(other, OPERANDS) or _is_operand(other) else NotImplemented
+        if type(other) in operand_types or _is_operand(other):
+            return op(self, other)
+        return NotImplemented
 
     def with_options(self: TensorBase, other: object) -> Any:
-        if isinstance(other, OPERANDS) or _is_operand(other):
+        if type(other) in operand_types or _is_operand(other):
             return op(self, other, **options)
         return NotImplemented
 
@@ -80,12 +83,12 @@ def reflected(overload: str, *, commutes: bool = False, **options: str) -> Metho
     op, name = _core.find_operator(f"aten::{overload}"), overload.partition(".")[0]
 
     def commuted(self: TensorBase, other: object) -> Any:
-        if isinstance(other, OPERANDS) or is_number(other):
+        if type(other) in NUMBERS or is_number(other):
             return op(self, other)
         return after_array(name, other, self)
 
     def method(self: TensorBase, other: object) -> Any:
-        if isinstance(other, OPERANDS) or is_number(other):
+        if type(other) in NUMBERS or is_number(other):
             return op(other, self, **options)
         return after_array(name, other, self, **options)
 

@@ -73,6 +73,19 @@ def take(source: Any, may_copy: bool) -> tuple[Any, bool]:
         return _core.from_capsule(_capsule_of(duplicate()), True)[0], True
 
 
+def _plain_torch_capsule(array: Any) -> object | None:
+    """PyTorch's `__dlpack__` is written in Python, and takes several times as long as its `to_dlpack`."""
+    torch = sys.modules.get("torch")
+    if (
+        torch is None
+        or type(array) is not torch.Tensor
+        or not array.is_cpu
+        or array.layout is not torch.strided
+    ):
+        return None
+    return None if array.is_neg() or array.is_conj() else torch.to_dlpack(array)
+
+
 def _take_argument(array: Any) -> tuple[Any, bool] | str:
     """As `take`, or else the reason, to which the caller adds the operator and the argument."""
     traces = _own_traces() if _core.is_recording() else ()
@@ -86,6 +99,9 @@ def _take_argument(array: Any) -> tuple[Any, bool] | str:
     if isinstance(array, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())):
         return "a masked array would lose its mask. Pass its filled() or its data."
     try:
+        # An export watches `__dlpack__`, to refuse reads that its graph could not repeat.
+        if not _core.is_recording() and (capsule := _plain_torch_capsule(array)) is not None:
+            return _core.from_capsule(capsule)
         tensor, is_copy = take(array, True)
     except MemoryError:
         raise

@@ -7,6 +7,7 @@ from numbers import Real
 from typing import Any
 
 from . import _core
+from ._arithmetic import NUMBERS
 from ._conversion import converted
 from ._core import DType, TensorBase
 from ._errors import ArgumentError, type_name
@@ -130,9 +131,8 @@ def read(tensor: TensorBase, index: object) -> Any:
 
 def write(tensor: TensorBase, index: object, value: object) -> None:
     view, tensors = _split(tensor, index)
-    if hasattr(value, "__dlpack__"):
-        value = tensor_from(value, "the value")
-    if isinstance(value, TensorBase):
+    if type(value) not in NUMBERS and hasattr(value, "__dlpack__"):
+        value = value if isinstance(value, TensorBase) else tensor_from(value, "the value")
         while value.ndim > _rank_selected(view, tensors) and value.shape[0] == 1:
             _core.note_size(value, 0)
             value = aten.select.int(value, 0, 0)

@@ -121,7 +121,7 @@ class Tensor(_core.TensorBase):
         # As in C++ and PyTorch. The number need not fit the tensor's dtype.
         quotient: Tensor = (
             aten.mul(aten.reciprocal(self), other)
-            if isinstance(other, _arithmetic.OPERANDS) or _arithmetic.is_number(other)
+            if type(other) in _arithmetic.NUMBERS or _arithmetic.is_number(other)
             else _arithmetic.after_array("div", other, self)
         )
         return quotient
@@ -313,3 +313,4 @@ class Tensor(_core.TensorBase):
 
 
 _core.set_tensor_class(Tensor)
+_arithmetic.operand_types.add(Tensor)
