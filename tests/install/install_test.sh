@@ -19,6 +19,12 @@ need() {
   exit 77
 }
 
+need_system_libraries() {
+  [[ -n $LIBRARIES ]] || return 0
+  echo "Skipped: the libraries are not the system's, but those in $LIBRARIES."
+  exit 77
+}
+
 # expect TEXT COMMAND...: the command succeeds, and its output holds the text.
 expect() {
   local output
@@ -27,7 +33,7 @@ expect() {
 }
 
 # configure PROJECT [CMAKE-OPTION...]: configures a project against the moved prefix, in the current folder.
-configure() { cmake -S "$1" -B . -DCMAKE_PREFIX_PATH="$prefix" "${@:2}"; }
+configure() { cmake -S "$1" -B . -DCMAKE_PREFIX_PATH="$prefix;$LIBRARIES" "${@:2}"; }
 
 # The tools under this prefix work, with its libraries and not those of the build.
 check_tools() {
@@ -154,6 +160,15 @@ test_fetch_content() {
   done
 }
 
+test_missing_parts() {
+  cmake -S "$SOURCE" -B . -DCMAKE_PREFIX_PATH="$LIBRARIES" -DOPYARD_BUILD_BENCHMARKS=ON -DOPYARD_CUDNN_INCLUDE_DIR=OFF \
+    -DCMAKE_DISABLE_FIND_PACKAGE_Catch2=ON -DCMAKE_DISABLE_FIND_PACKAGE_benchmark=ON 2>printed
+  expect "The CUDA backend is left out" cat printed
+  expect "The tests are left out" cat printed
+  expect "The benchmarks are left out" cat printed
+  (($(wc -l <printed) == 3)) || fail "Expected one line for each part: $(<printed)"
+}
+
 test_archive() {
   cpack --config "$BUILD/CPackConfig.cmake" -G TGZ -B "$PWD"
   mkdir unpacked
@@ -164,6 +179,7 @@ test_archive() {
 
 test_deb() {
   need dpkg-shlibdeps
+  need_system_libraries
   cpack --config "$BUILD/CPackConfig.cmake" -G DEB -B "$PWD"
   for package in libfmt libabsl libhwy libdnnl libyaml-cpp; do
     expect $package dpkg-deb --field opyard_*.deb Depends
