@@ -89,7 +89,7 @@ void BoxedRunner::call_slow_path(const OperatorSlot& slot, const KeySet* keys,
     return this_thread.apply(is_regular(own) ? own : settle_keys(slot, args));
   };
   const std::uint64_t chosen = keys != nullptr ? KeyAccess::bits(*keys) : keys_of_call();
-  const auto earlier = set_aside(results);
+  [[maybe_unused]] const auto earlier = set_aside(results);
   dispatch(slot, chosen, args, results);
 }
 
@@ -148,7 +148,7 @@ void BoxedCall::call_next(std::span<const ValueView> args) {
 
 void BoxedCall::run_next(std::span<const ValueView> args) {
   added_ = 0;
-  const auto earlier = detail::set_aside(results_);
+  [[maybe_unused]] const auto earlier = detail::set_aside(results_);
   const detail::CallScope scope(*slot_, keys_);  // Counts the depth of a long stack of kernels.
   if (slot_->writes) bump_versions(*slot_, keys_, args);
   BoxedRunner::run(*slot_, *kernel_->next, keys_, args, results_);
