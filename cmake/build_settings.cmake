@@ -26,7 +26,8 @@ if(OPYARD_CCACHE AND PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # The setting is in the command, since a preset's environment does not reach pip's build or a plain `cmake --build`.
   set(CMAKE_CXX_COMPILER_LAUNCHER ${OPYARD_CCACHE})
   if(OPYARD_CCACHE_BASEDIR)
-    list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${OPYARD_CCACHE_BASEDIR})
+    # Where no locale is set, Python sets LC_CTYPE for pip's build, and ccache would then find nothing.
+    list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER env -u LC_CTYPE CCACHE_BASEDIR=${OPYARD_CCACHE_BASEDIR})
   endif()
   set(CMAKE_C_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
 endif()
