@@ -44,6 +44,9 @@ binaries = [path for path in package.rglob("*") if path.is_file() and path.read_
 assert package / "bin/opyard_codegen" in binaries
 for binary in binaries:
     assert ".symtab" not in subprocess.check_output(["readelf", "--sections", binary], text=True), binary
+    # ldd lists these with the library that loads them, whose search path they inherit.
+    if binary.parent.name == "lib" and not binary.name.startswith("libopyard"):
+        continue
     for name, place in re.findall(r"(\S+) => (\S+)", subprocess.check_output(["ldd", binary], text=True)):
         is_inside = Path(place).resolve().is_relative_to(package)
         assert is_inside or SYSTEM.fullmatch(name), f"{binary} takes {name} from {place}"
