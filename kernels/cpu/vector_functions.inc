@@ -119,20 +119,25 @@ struct VectorFunctions : VectorMath<T> {
     }
   }
 
+  /// SSE2 has no instruction that rounds, and Highway's stand-ins lose the sign of a zero.
+  static Value with_sign_of([[maybe_unused]] Value x, Value rounded) {
+    if constexpr (HWY_ARCH_X86 && HWY_TARGET > HWY_SSE4) return hn::CopySign(rounded, x);
+    return rounded;
+  }
   static Value ceil(Value x) {
-    if constexpr (M::is_float) return hn::Ceil(x);
+    if constexpr (M::is_float) return with_sign_of(x, hn::Ceil(x));
     return x;
   }
   static Value floor(Value x) {
-    if constexpr (M::is_float) return hn::Floor(x);
+    if constexpr (M::is_float) return with_sign_of(x, hn::Floor(x));
     return x;
   }
   static Value round(Value x) {
-    if constexpr (M::is_float) return hn::Round(x);
+    if constexpr (M::is_float) return with_sign_of(x, hn::Round(x));
     return x;
   }
   static Value trunc(Value x) {
-    if constexpr (M::is_float) return hn::Trunc(x);
+    if constexpr (M::is_float) return with_sign_of(x, hn::Trunc(x));
     return x;
   }
 

@@ -165,6 +165,9 @@ TEST_CASE("zeros keep their signs") {
     CHECK(is_negative(neg(tensor_of({0}, {19}))));
     CHECK_FALSE(is_negative(abs(tensor_of({-0.0}, {19}))));
     CHECK(is_negative(ceil(tensor_of({-0.5}, {19}))));
+    CHECK(is_negative(floor(tensor_of({-0.0}, {19}))));
+    CHECK(is_negative(round(tensor_of({-0.25}, {19}))));
+    CHECK(is_negative(trunc(tensor_of({-0.5}, {19}))));
     CHECK(is_negative(div(tensor_of({0}, {19}), -2, "floor")));
   });
 }

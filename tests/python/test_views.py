@@ -9,20 +9,26 @@ from opyard import tensor, views
 @pytest.mark.parametrize(
     ("view", "command"),
     [
-        (lambda: views.listing("axpy", "add"), "list axpy add"),
-        (lambda: views.listing(tags="view"), "list --tag view"),
-        (lambda: views.table("demo::*"), "table demo::*"),
-        (lambda: views.explain("axpy", ["CPU"]), "explain axpy --keys CPU"),
-        (lambda: views.explain_call("aten::add", tensor([1]), 2, alpha=3), "explain add [1] 2 alpha=3"),
-        (lambda: views.coverage("Meta"), "coverage --key Meta"),
-        (views.check, "check"),
+        ('views.listing("axpy", "add")', "list axpy add"),
+        ('views.listing(tags="view")', "list --tag view"),
+        ('views.table("demo::*")', "table demo::*"),
+        ('views.explain("axpy", ["CPU"])', "explain axpy --keys CPU"),
+        ('views.explain_call("aten::add", tensor([1]), 2, alpha=3)', "explain add [1] 2 alpha=3"),
+        ('views.coverage("Meta")', "coverage --key Meta"),
+        ("views.check()", "check"),
     ],
 )
 @pytest.mark.parametrize("form", ["text", "json"])
-def test_a_view_is_what_the_tool_prints(build, load, view, command, form):
-    plugin = load("demo")
-    words = [build / "bin/dump_registry", *command.split(), "--plugin", plugin.path, "--format", form]
-    assert view().render(form) == subprocess.check_output(words, text=True)
+def test_a_view_is_what_the_tool_prints(build, run_script, view, command, form):
+    # In a new process, since other tests leave keys behind.
+    plugin = str((build / "lib/libdemo.so").resolve())
+    printed = run_script(f"""
+        from opyard import tensor, views
+        opyard.load_plugin({plugin!r})
+        print({view}.render({form!r}), end="")
+    """)
+    words = [build / "bin/dump_registry", *command.split(), "--plugin", plugin, "--format", form]
+    assert printed == subprocess.check_output(words, text=True)
 
 
 def test_snapshots_are_saved_loaded_and_compared(lib, tmp_path):
