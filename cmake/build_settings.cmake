@@ -34,6 +34,10 @@ endif()
 
 # Option structs are filled with designated initialisers that leave most fields at their defaults.
 set(host_options -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 15)
+  # It takes a loop over part of a span for one over a temporary's own elements.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-dangling-reference>)
+endif()
 # Dumps and errors show where a kernel was registered, and need not say where the checkout was.
 list(APPEND host_options -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 if(OPYARD_WERROR)

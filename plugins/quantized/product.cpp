@@ -3,7 +3,10 @@
 
 #include "quantized/product.h"
 
+#include <pthread.h>
+
 #include <algorithm>
+#include <atomic>
 #include <string>
 
 #include <dnnl.h>
@@ -26,6 +29,19 @@ using std::int32_t;
 /// oneDNN does not check every allocation while it generates its code, so that needs this much to spare.
 constexpr std::size_t room_for_code = 64 << 20;
 
+/// Whether this thread can generate that code, which in oneDNN 3.13 takes over 200 KiB of stack.
+bool has_stack_for_code() {
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return false;
+  void* lowest = nullptr;
+  std::size_t bytes = 0;
+  pthread_attr_getstack(&attributes, &lowest, &bytes);
+  pthread_attr_destroy(&attributes);
+  const std::uintptr_t left =
+      reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) - reinterpret_cast<std::uintptr_t>(lowest);
+  return left < bytes && left > (512 << 10);  // A fiber is outside its thread's stack.
+}
+
 Tensor narrow_product(const Tensor& x, const Tensor& w) {
   Tensor sums = make_tensor({x.size(0), w.size(0)}, ScalarType::Int32);
   const int32_t no_offset = 0;
@@ -45,6 +61,8 @@ Tensor narrow_product(const Tensor& x, const Tensor& w) {
 
 bool suits_onednn(const Tensor& weight) {
   if (weight.numel() == 0 || !has_room_for(room_for_code)) return false;
+  static constinit std::atomic<bool> has_code{false};
+  if (!has_code && !has_stack_for_code()) return false;
   // The first product generates the code of all, under a lock. A fork waits for a static's initialiser.
   static const bool saturates = [] {
     constexpr int64_t side = 32;
@@ -56,6 +74,7 @@ bool suits_onednn(const Tensor& weight) {
     return std::count(sums.data<int32_t>(), sums.data<int32_t>() + sums.numel(), side * 255 * 127) !=
            sums.numel();
   }();
+  has_code = true;
   return !saturates || (item(min(weight)).to_int() >= -64 && item(max(weight)).to_int() <= 64);
 }
 

@@ -67,9 +67,11 @@ class SchemaGenerator {
   Type type(int depth, bool has_literals) {
     Type result = leaf(has_literals);
     if (depth > 0 && one_in(2)) {
-      result = has_literals || one_in(2)
-                   ? Type{.kind = pick<TypeKind>({Optional, List, List, Tuple})}
-                   : pick<Type>({{.kind = Dict, .name = "Dict"}, {.kind = Union, .name = "Union"}});
+      if (has_literals || one_in(2)) {
+        result = Type{.kind = pick<TypeKind>({Optional, List, List, Tuple})};
+      } else {
+        result = pick<Type>({{.kind = Dict, .name = "Dict"}, {.kind = Union, .name = "Union"}});
+      }
       if (!result.name.empty()) result.elements.push_back(leaf(true));
       for (std::size_t i = result.kind == Tuple ? below(3) : 1; i > 0; --i) {
         result.elements.push_back(type(depth - 1, has_literals));
