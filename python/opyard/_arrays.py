@@ -86,6 +86,13 @@ def _plain_torch_capsule(array: Any) -> object | None:
     return None if array.is_neg() or array.is_conj() else torch.to_dlpack(array)
 
 
+def note_write(array: Any) -> None:
+    """Has PyTorch refuse a backward pass that saved the old elements, as it does after its own writes."""
+    torch = sys.modules.get("torch")
+    if torch is not None and isinstance(array, torch.Tensor) and not array.is_inference():
+        torch.autograd.graph.increment_version(array)
+
+
 def _take_argument(array: Any) -> tuple[Any, bool] | str:
     """As `take`, or else the reason, to which the caller adds the operator and the argument."""
     traces = _own_traces() if _core.is_recording() else ()

@@ -23,6 +23,18 @@ def test_pytorch_s_tensors_are_arguments_and_operands():
     assert theirs is same and same.tolist() == [12, 24]
 
 
+def test_an_augmented_assignment_does_not_spoil_pytorch_s_gradient():
+    weight, theirs = torch.ones(2, requires_grad=True), torch.tensor([3.0, 4.0])
+    loss = (weight * theirs).sum()
+    theirs += tensor([1.0, 1.0])
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+    with torch.inference_mode():
+        unversioned = torch.ones(1)
+        unversioned += tensor([1.0])
+    assert unversioned.tolist() == [2]
+
+
 def test_a_tensor_that_requires_a_gradient_or_has_no_dense_memory_is_refused():
     for theirs, reason in [
         (torch.nn.Parameter(torch.ones(1)), r"requires a gradient.*detach\(\)"),
