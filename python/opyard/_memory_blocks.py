@@ -62,6 +62,9 @@ class Memory:
         if _core.foreign_keys(tensor):
             aten.rename_(moved, aten.names(tensor))
         set_gradient_state(moved, _core.requires_grad(tensor), _core.grad_of(tensor))
+        owner = _gradient_owners.get(id(tensor))
+        if owner is not None and (gradient := _core.grad_of(owner)) is not None and gradient.is_same(tensor):
+            set_gradient_state(owner, _core.requires_grad(owner), moved)
         _core.rebind(tensor, moved)
         self.members.append((tensor, strides, start))
 
@@ -71,6 +74,15 @@ def set_gradient_state(tensor: TensorBase, requires_grad: bool, gradient: Tensor
         _core.set_requires_grad(tensor, True)
         _core.set_grad(tensor, gradient)
     _core.set_requires_grad(tensor, requires_grad)
+
+
+# By the `id` of a gradient's deep copy, which may have gone to another object since.
+_gradient_owners: WeakValueDictionary[int, TensorBase] = WeakValueDictionary()
+
+
+def follow_gradient(owner: TensorBase, gradient: TensorBase) -> None:
+    """The core holds a gradient itself, and so would keep the old one if a later block took it over."""
+    _gradient_owners[id(gradient)] = owner
 
 
 def memory_v1(

@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 from . import _core
 from ._core import Device, DType, TensorBase
 from ._errors import ArgumentError, GradientError, LookupError
-from ._memory_blocks import Ints, Memory, block_for, set_gradient_state
+from ._memory_blocks import Ints, Memory, block_for, follow_gradient, set_gradient_state
 from ._ops import aten
 
 Recipe: TypeAlias = tuple[Callable[..., Any], tuple[Any, ...]]
@@ -126,7 +126,10 @@ def deep_copy(tensor: TensorBase, memo: dict[int, Any]) -> Any:
         made = function(*copy.deepcopy(args, memo))
         _core.note_new_constant(made)
     memo[id(tensor)] = made
-    set_gradient_state(made, _core.requires_grad(tensor), copy.deepcopy(_core.grad_of(tensor), memo))
+    gradient = copy.deepcopy(_core.grad_of(tensor), memo)
+    set_gradient_state(made, _core.requires_grad(tensor), gradient)
+    if gradient is not None:
+        follow_gradient(made, gradient)
     return made
 
 

@@ -117,6 +117,19 @@ def test_a_pickler_that_stays_open_sees_writes():
     assert unpickler.load().tolist() == [1, 1]
 
 
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+def test_a_deep_copy_keeps_gradients_in_their_flat_buffer(order):
+    weights, gradients = aten.zeros([2000]), aten.zeros([2000])
+    halves = [weights[start : start + 1000].detach().requires_grad_() for start in (0, 1000)]
+    halves[0].grad, halves[1].grad = gradients[:1000], gradients[1000:]
+    parts = halves, weights, gradients
+    made = copy.deepcopy({i: parts[i] for i in order})
+    made[1] += 1
+    made[2] += 2
+    assert [(half[0].item(), half.grad[0].item()) for half in made[0]] == [(1, 2), (1, 2)]
+    assert halves[0].grad[0].item() == 0
+
+
 def test_gradients():
     w = tensor([1.0, 2.0], requires_grad=True)
     (w * w).sum().backward()
