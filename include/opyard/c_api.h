@@ -271,8 +271,8 @@ struct opyard_host {
 
   /* ---- Operators by name. Since version 2. ---- */
 
-  /* Calls as Python would: it chooses among the overloads of a name such as "aten::add", fills in defaults
-   * and converts arguments. `result` is None, the one result, or an OPYARD_TUPLE of several. */
+  /* Calls as `opyard::call` does: it chooses among the overloads of a name such as "aten::add", fills in
+   * defaults and converts arguments. `result` is None, the one result, or an OPYARD_TUPLE of several. */
   opyard_status (*call_by_name)(const char* name, const opyard_value* args, size_t arg_count,
                                 const opyard_keyword* keywords, size_t keyword_count, opyard_value* result);
   /* Full names, sorted, as an OPYARD_LIST of OPYARD_STR. `scope` is a namespace such as "aten", a name such

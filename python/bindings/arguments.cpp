@@ -40,6 +40,16 @@ std::optional<Value> number_as_tensor(ValueView value, const Type& type) {
   return tensor(number, {.dtype = peer->dim() == 0 ? peer->dtype() : own});
 }
 
+bool is_written(const detail::BoundCall& call, const Argument& argument) {
+  if (argument.type.writes()) return true;
+  if (!argument.name.starts_with("running_") || !call.op.has_tag("updates_running_stats")) return false;
+  const std::vector<Argument>& all = call.op.schema().arguments;
+  const auto training = std::ranges::find(all, "training", &Argument::name);
+  if (training == all.end()) return true;
+  const ValueView& value = call.args[training - all.begin()];
+  return value.tag() != Tag::Bool || value.to<bool>();
+}
+
 }  // namespace
 
 Arguments::Arguments(std::string_view op, const nb::tuple& args, const nb::dict& kwargs)
@@ -52,7 +62,7 @@ Arguments::Arguments(std::string_view op, const nb::tuple& args, const nb::dict&
 
 void Arguments::add(std::string_view op, nb::handle object, std::size_t total) {
   try {
-    Value value = to_argument(object, copies_);
+    Value value = to_argument(object, watched_);
     values_.push_back(value);
     if (!value.is_in(tag_sets::immediate)) owned_.push_back(std::move(value));
   } catch (const ArgumentError& error) {
@@ -76,12 +86,13 @@ detail::BoundCall Arguments::without_lost_writes(detail::BoundCall bound) const 
   if (!has_copies()) return bound;
   for (std::size_t i = 0; const Argument& argument : bound.op.schema().arguments) {
     for_each_tensor(bound.args[i++], [&](const Tensor& tensor) {
-      const auto is_it = [&](const Tensor& copy) { return copy.is_same(tensor); };
-      if (!argument.type.writes() || std::ranges::none_of(copies_, is_it)) return;
+      const auto is_it = [&](const WatchedArray& array) {
+        return array.is_copy && array.tensor.is_same(tensor);
+      };
+      if (std::ranges::none_of(watched_, is_it) || !is_written(bound, argument)) return;
       detail::fail<ArgumentError>(
           "{}: argument '{}' is written, but the array is read-only, reversed, misaligned or lazily negated, "
-          "so no "
-          "tensor can share its memory. Pass a writable copy.",
+          "so no tensor can share its memory. Pass a writable copy.",
           bound.op.name(), argument.name);
     });
   }

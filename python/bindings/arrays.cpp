@@ -25,6 +25,8 @@ constexpr const char* used_name =
 /// `_arrays._take_argument`, which knows the libraries' ways. It gives a tensor and whether that is a copy,
 /// or why it cannot.
 PyObject* importer = nullptr;
+/// `_arrays.note_write`
+PyObject* write_listener = nullptr;
 
 template <class Managed>
 void dispose(void* pointer) {
@@ -152,6 +154,8 @@ void fix_shape(const Tensor& imported) {
   if ((storage.marks & detail::shape_is_fixed) == 0) storage.marks |= detail::shape_is_fixed;
 }
 
+void note_write(nb::handle array) { call_python(write_listener, nb::make_tuple(array)); }
+
 void bind_arrays(nb::module_& module) {
   module.def("to_capsule", to_capsule);
   module.def(
@@ -164,7 +168,10 @@ void bind_arrays(nb::module_& module) {
     fix_shape(array->tensor);
     return as_pair(*array);
   });
-  module.def("set_array_importer", [](nb::handle function) { importer = function.inc_ref().ptr(); });
+  module.def("set_array_hooks", [](nb::handle take, nb::handle written) {
+    importer = take.inc_ref().ptr();
+    write_listener = written.inc_ref().ptr();
+  });
 }
 
 }  // namespace opyard::python

@@ -44,7 +44,10 @@ struct Call {
       return pass_on(values, [&](BoxedCall& call) { action(call, values); });
     };
     if (args.empty() && kwargs.empty()) return run(live->args());
-    return run(Arguments(op.name(), args, kwargs).bind(op).args);
+    const Arguments replacements(op.name(), args, kwargs);
+    nb::object result = run(replacements.bind(op).args);
+    replacements.report_writes();
+    return result;
   }
 
   Operator op;

@@ -132,8 +132,7 @@ nb::object run(Operator op, std::span<const ValueView> args, std::span<PyObject*
   return run(bound.op, bound.args, objects);
 }
 
-nb::object call(Handle& handle, std::span<PyObject* const> objects, PyObject* names) {
-  const Arguments given(handle.name, objects, names);
+nb::object call(Handle& handle, const Arguments& given, std::span<PyObject* const> objects, PyObject* names) {
   const std::span<const ValueView> values = given.values();
   if (const std::uint64_t version = detail::registry_version(); version != handle.version) {
     handle.plans.clear();
@@ -155,8 +154,13 @@ nb::object call(Handle& handle, std::span<PyObject* const> objects, PyObject* na
 
 PyObject* vectorcall(PyObject* self, PyObject* const* args, std::size_t count_and_flag, PyObject* names) {
   const std::size_t count = NB_VECTORCALL_NARGS(count_and_flag) + (names != nullptr ? Py_SIZE(names) : 0);
-  return in_slot(
-      [&] { return call(*reinterpret_cast<OperatorObject*>(self)->handle, {args, count}, names); });
+  return in_slot([&] {
+    Handle& handle = *reinterpret_cast<OperatorObject*>(self)->handle;
+    const Arguments given(handle.name, {args, count}, names);
+    nb::object result = call(handle, given, {args, count}, names);
+    given.report_writes();
+    return result;
+  });
 }
 
 /// Throws LookupError, with the nearest names, if there is none.

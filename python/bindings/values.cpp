@@ -21,7 +21,7 @@ using detail::fail;
 
 constexpr int max_nesting = 64;
 
-using Copies = std::vector<Tensor>;
+using Watched = std::vector<WatchedArray>;
 
 /// An object of a plugin's class, which Python can only pass on.
 struct Opaque {
@@ -57,7 +57,7 @@ opyard_tag list_tag_of(const std::vector<Value>& items) {
   }
 }
 
-Value nested_value(nb::handle object, int depth, Copies* copies);
+Value nested_value(nb::handle object, int depth, Watched* watched);
 
 /// The commonest container, a list or tuple of plain ints, in one pass.
 std::optional<Value> integers_value(nb::handle object) {
@@ -75,7 +75,7 @@ std::optional<Value> integers_value(nb::handle object) {
   return container.finish();
 }
 
-Value container_value(nb::handle object, int depth, Copies* copies) {
+Value container_value(nb::handle object, int depth, Watched* watched) {
   if (std::optional<Value> integers = integers_value(object)) return std::move(*integers);
   if (depth == max_nesting) fail<ArgumentError>("lists are nested more than {} deep", max_nesting);
   const bool is_dict = PyDict_Check(object.ptr());
@@ -85,8 +85,8 @@ Value container_value(nb::handle object, int depth, Copies* copies) {
   std::vector<Value> items;
   items.reserve(Py_SIZE(snapshot.ptr()));
   for (const nb::handle item : items_in(snapshot)) {
-    if (is_dict) items.push_back(nested_value(PyTuple_GetItem(item.ptr(), 0), depth + 1, copies));
-    items.push_back(nested_value(is_dict ? PyTuple_GetItem(item.ptr(), 1) : item, depth + 1, copies));
+    if (is_dict) items.push_back(nested_value(PyTuple_GetItem(item.ptr(), 0), depth + 1, watched));
+    items.push_back(nested_value(is_dict ? PyTuple_GetItem(item.ptr(), 1) : item, depth + 1, watched));
   }
   const opyard_tag sequence_tag = PyTuple_Check(object.ptr()) ? OPYARD_TUPLE : list_tag_of(items);
   detail::ContainerBuilder container(is_dict ? OPYARD_DICT : sequence_tag, items.size());
@@ -94,9 +94,12 @@ Value container_value(nb::handle object, int depth, Copies* copies) {
   return container.finish();
 }
 
-/// `copies` is null unless it is an argument.
-Value array_value(ImportedArray array, Copies* copies) {
-  if (copies != nullptr) array.is_copy ? copies->push_back(array.tensor) : fix_shape(array.tensor);
+/// `watched` is null unless it is an argument.
+Value array_value(nb::handle source, ImportedArray array, Watched* watched) {
+  if (watched == nullptr) return std::move(array.tensor);
+  if (!array.is_copy) fix_shape(array.tensor);
+  if (array.is_copy || Py_TYPE(source.ptr()) != numpy_array_class)
+    watched->push_back({nb::borrow(source), array.tensor, array.is_copy, array.tensor.version()});
   return std::move(array.tensor);
 }
 
@@ -107,15 +110,16 @@ bool take(nb::handle object, Value& value) {
   return true;
 }
 
-Value nested_value(nb::handle object, int depth, Copies* copies) {
+Value nested_value(nb::handle object, int depth, Watched* watched) {
   if (object.is_none()) return {};
   if (const Tensor* tensor = tensor_in(object)) return *tensor;
   if (PyLong_CheckExact(object.ptr())) return integer_in(object);
-  if (Py_TYPE(object.ptr()) == numpy_array_class) return array_value(array_in(object).value(), copies);
+  if (Py_TYPE(object.ptr()) == numpy_array_class)
+    return array_value(object, array_in(object).value(), watched);
   const unsigned long flags = PyType_GetFlags(Py_TYPE(object.ptr()));
   if ((flags & Py_TPFLAGS_UNICODE_SUBCLASS) != 0) return text_in(object);
   if ((flags & (Py_TPFLAGS_LIST_SUBCLASS | Py_TPFLAGS_TUPLE_SUBCLASS | Py_TPFLAGS_DICT_SUBCLASS)) != 0)
-    return container_value(object, depth, copies);
+    return container_value(object, depth, watched);
   if (const std::optional<Scalar> number = number_in(object)) return *number;
   if (Value value; take<ScalarType>(object, value) || take<Device>(object, value) ||
                    take<MemoryFormat>(object, value) || take<Layout>(object, value) ||
@@ -123,7 +127,8 @@ Value nested_value(nb::handle object, int depth, Copies* copies) {
     return value;
   }
   if (nb::isinstance<Opaque>(object)) return nb::cast<const Opaque&>(object).value;
-  if (std::optional<ImportedArray> array = array_in(object)) return array_value(std::move(*array), copies);
+  if (std::optional<ImportedArray> array = array_in(object))
+    return array_value(object, std::move(*array), watched);
   // With its module, which `type_name_of` leaves out for a class written in Python.
   const std::string name =
       (flags & Py_TPFLAGS_HEAPTYPE) != 0 ? nb::inst_name(object).c_str() : type_name_of(object);
@@ -217,7 +222,7 @@ std::string path_in(nb::handle path) {
 
 Value to_value(nb::handle object) { return nested_value(object, 0, nullptr); }
 
-Value to_argument(nb::handle object, Copies& copies) { return nested_value(object, 0, &copies); }
+Value to_argument(nb::handle object, Watched& watched) { return nested_value(object, 0, &watched); }
 
 nb::object to_python(const ValueView& value) {
   switch (value.tag()) {

@@ -39,8 +39,18 @@ std::optional<Scalar> number_in(nb::handle object);
 /// Another library's array is a tensor. A list of only bools, ints, floats or tensors takes the form that
 /// such a list has in a schema. Throws ArgumentError for what no schema type can hold.
 Value to_value(nb::handle object);
-/// Likewise for an argument. It adds to `copies` the tensors of the arrays that could not be shared.
-Value to_argument(nb::handle object, std::vector<Tensor>& copies);
+
+/// An array for which a write matters: its tensor is a copy, or its library may count writes, as NumPy does
+/// not.
+struct WatchedArray {
+  nb::object source;
+  Tensor tensor;
+  bool is_copy;
+  std::uint64_t version;  ///< Of the tensor, before the call.
+};
+
+/// As `to_value`, for an argument.
+Value to_argument(nb::handle object, std::vector<WatchedArray>& watched);
 nb::object to_python(const ValueView& value);
 
 /// None, the only result, or a tuple. A tensor that one of `given` already stands for is that object.

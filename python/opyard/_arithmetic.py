@@ -8,7 +8,6 @@ from types import FrameType
 from typing import Any
 
 from . import _core
-from ._arrays import note_write
 from ._core import TensorBase
 from ._errors import ArgumentError, type_name
 from ._ops import aten
@@ -76,7 +75,6 @@ def after_array(name: str, array: object, tensor: TensorBase, **options: str) ->
         aten.matmul(array, tensor, out=array)
     else:
         _core.call(f"aten::{name}_", array, tensor, **options)
-    note_write(array)
     return array
 
 

@@ -27,6 +27,9 @@ class TracedArrays:
 
     def close(self) -> None:
         _traces.pop(id(self), None)
+        for array, tensor, _ in self.known.values():
+            if _core.storage_version(tensor):
+                note_write(array)
         self.known.clear()
 
 
@@ -119,4 +122,4 @@ def _take_argument(array: Any) -> tuple[Any, bool] | str:
     return tensor, is_copy
 
 
-_core.set_array_importer(_take_argument)
+_core.set_array_hooks(_take_argument, note_write)

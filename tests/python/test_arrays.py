@@ -201,3 +201,11 @@ def test_a_graph_writes_to_an_array_or_says_that_it_cannot(array):
         with pytest.raises(opyard.ArgumentError, match="read-only"):
             action()
     assert opyard.trace(aten.neg, array).run(array)[0].tolist() == (-array).tolist()
+
+
+def test_running_statistics_that_cannot_be_written_serve_only_for_inference():
+    x, mean, variance = np.float32([[1, 2], [5, 8]]), np.zeros(2, np.float32), np.ones(4, np.float32)[::-2]
+    with pytest.raises(opyard.ArgumentError, match="'running_var' is written"):
+        aten.batch_norm(x, None, None, mean, variance, True, 0.1, 0.0, False)
+    assert mean.tolist() == [0, 0]
+    assert aten.batch_norm(x, None, None, mean, variance, False, 0.1, 0.0, False).tolist() == x.tolist()

@@ -23,12 +23,34 @@ def test_pytorch_s_tensors_are_arguments_and_operands():
     assert theirs is same and same.tolist() == [12, 24]
 
 
-def test_an_augmented_assignment_does_not_spoil_pytorch_s_gradient():
+def add_to(array):
+    array += tensor([1.0, 1.0])
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        add_to,
+        lambda array: aten.add_(array, 1),
+        lambda array: aten.neg(tensor([1.0, 1.0]), out=array),
+        lambda array: aten.batch_norm(
+            torch.rand(3, 2), None, None, array, torch.ones(2), True, 0.1, 1e-5, False
+        ),
+        lambda array: opyard.trace(lambda x: x.add_(1), [array]),
+        lambda array: opyard.trace(lambda x: x.add_(1), [tensor([0.0, 0.0])]).run([array]),
+    ],
+)
+def test_a_write_does_not_spoil_pytorch_s_gradient(write):
     weight, theirs = torch.ones(2, requires_grad=True), torch.tensor([3.0, 4.0])
     loss = (weight * theirs).sum()
-    theirs += tensor([1.0, 1.0])
+    aten.add(theirs, 1)
+    loss.backward(retain_graph=True)
+    write(theirs)
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         loss.backward()
+
+
+def test_an_inference_tensor_can_be_written():
     with torch.inference_mode():
         unversioned = torch.ones(1)
         unversioned += tensor([1.0])
