@@ -62,7 +62,7 @@ add_dependencies(opyard_python opyard_nanobind)
 opyard_use_python(opyard_python ${OPYARD_PYTHON} _core .abi3.so)
 target_include_directories(opyard_python PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(opyard_python PRIVATE OPYARD_VERSION="${PROJECT_VERSION}"
-  Py_LIMITED_API=0x030B0000 NB_DOMAIN=opyard NB_BACKEND_MODULE=opyard._nb_backend_v1 NB_BACKEND_PYPI=nanobind-backend)
+  Py_LIMITED_API=0x030B0000 NB_DOMAIN=opyard NB_BACKEND_MODULE=opyard._nb_backend_v1 NB_BACKEND_PYPI=nanobind_backend)
 target_compile_options(opyard_python PRIVATE -fno-plt)
 target_link_libraries(opyard_python PRIVATE opyard::ops opyard::views absl::inlined_vector fmt::fmt)
 # Conda has newer builds of libstdc++, OpenMP and SLEEF, which a later `import torch` needs. This module names

@@ -209,3 +209,9 @@ def test_running_statistics_that_cannot_be_written_serve_only_for_inference():
         aten.batch_norm(x, None, None, mean, variance, True, 0.1, 0.0, False)
     assert mean.tolist() == [0, 0]
     assert aten.batch_norm(x, None, None, mean, variance, False, 0.1, 0.0, False).tolist() == x.tolist()
+
+
+@pytest.mark.parametrize("width", [128, 129, 1000, (1 << 18) + 3])
+def test_long_rows_are_joined_whole(width):
+    left, right = np.arange(9 * width, dtype=np.float32).reshape(9, width), np.ones((9, 1), np.float32)
+    assert np.array_equal(aten.cat([left, right], 1).numpy(), np.hstack([left, right]))
