@@ -162,7 +162,7 @@ test_fetch_content() {
 
 test_missing_parts() {
   cmake -S "$SOURCE" -B . -DCMAKE_PREFIX_PATH="$LIBRARIES" -DOPYARD_BUILD_BENCHMARKS=ON -DOPYARD_CUDNN_INCLUDE_DIR=OFF \
-    -DCMAKE_DISABLE_FIND_PACKAGE_Catch2=ON -DCMAKE_DISABLE_FIND_PACKAGE_benchmark=ON 2>printed
+    -DCMAKE_DISABLE_FIND_PACKAGE_Catch2=ON -DCMAKE_DISABLE_FIND_PACKAGE_benchmark=ON --no-warn-unused-cli 2>printed
   expect "The CUDA backend is left out" cat printed
   expect "The tests are left out" cat printed
   expect "The benchmarks are left out" cat printed
