@@ -4,7 +4,6 @@
 
 #include "core/plugin/c_host.h"
 #include "core/plugin/c_status.h"
-#include "core/plugin/c_user_data.h"
 #include "core/plugin/c_values.h"
 
 namespace opyard::detail::c_api {
@@ -65,8 +64,8 @@ class CBackend final : public Backend {
 
 }  // namespace
 
-Ref<Backend> adapt(const opyard_backend& backend) {
-  auto adapter = make_ref<CBackend>(backend, UserData(backend.user_data, backend.destroy, Holder::Object));
+Ref<Backend> adapt(const opyard_backend& backend, UserData data) {
+  auto adapter = make_ref<CBackend>(backend, std::move(data));
   required(backend.allocate, "allocate");
   required(backend.deallocate, "deallocate");
   required(backend.copy, "copy");

@@ -3,10 +3,11 @@
 #include <opyard/c_api.h>
 #include <opyard/tensor/backend.h>
 
+#include "core/plugin/c_user_data.h"
+
 namespace opyard::detail::c_api {
 
-/// A Backend that calls these functions, and keeps their plugin mapped. It takes over the user data, even if
-/// this throws.
-Ref<Backend> adapt(const opyard_backend& backend);
+/// A Backend that calls these functions, and keeps their plugin mapped.
+Ref<Backend> adapt(const opyard_backend& backend, UserData data);
 
 }  // namespace opyard::detail::c_api

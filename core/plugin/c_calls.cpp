@@ -14,7 +14,6 @@
 #include "core/dispatcher/slot.h"
 #include "core/plugin/c_host.h"
 #include "core/plugin/c_status.h"
-#include "core/plugin/c_user_data.h"
 #include "core/plugin/c_values.h"
 #include "core/registry/operator_names.h"
 
@@ -156,8 +155,8 @@ void pass_on(opyard_call* call, const opyard_value* args, std::size_t arg_count,
 
 }  // namespace
 
-AdaptedKernel adapt(const opyard_kernel& kernel, std::uint32_t abi_version) {
-  const auto adapter = make_ref<CKernel>(kernel, UserData(kernel.user_data, kernel.destroy, Holder::Kernel));
+AdaptedKernel adapt(const opyard_kernel& kernel, UserData user_data, std::uint32_t abi_version) {
+  const auto adapter = make_ref<CKernel>(kernel, std::move(user_data));
   required(kernel.run, "run");
 
   KernelData data;

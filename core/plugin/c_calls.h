@@ -7,6 +7,8 @@
 #include <opyard/c_api.h>
 #include <opyard/registry/registration.h>
 
+#include "core/plugin/c_user_data.h"
+
 namespace opyard::detail::c_api {
 
 /// A C kernel, as a Library takes it. The options borrow its strings.
@@ -15,8 +17,8 @@ struct AdaptedKernel {
   KernelOptions options;
 };
 
-/// Takes over the user data, even if it throws, and keeps the kernel's plugin mapped.
-AdaptedKernel adapt(const opyard_kernel& kernel, std::uint32_t abi_version);
+/// Keeps the kernel's plugin mapped.
+AdaptedKernel adapt(const opyard_kernel& kernel, UserData user_data, std::uint32_t abi_version);
 
 // The functions of these names in opyard_host. Those that return nothing throw instead.
 

@@ -92,6 +92,12 @@ class Loading {
   Loading* outer_;
 };
 
+template <class Functions>
+UserData user_data_of(const Functions* functions, Holder holder) noexcept {
+  if (functions == nullptr) return {nullptr, nullptr, holder};
+  return {functions->user_data, functions->destroy, holder};
+}
+
 }  // namespace
 
 void stage_plugin(const opyard_plugin* plugin, Staging& staging) {
@@ -135,11 +141,12 @@ void add_fallthrough(opyard_library* library, const char* name, const char* key)
   });
 }
 
-// These three adapt before they check anything else, so that the user data is destroyed whatever is wrong.
+// These three take the user data before they check or allocate, so that it is destroyed whatever goes wrong.
 
 void add_kernel(opyard_library* library, const char* name, const char* key, const opyard_kernel* kernel) {
+  UserData data = user_data_of(kernel, Holder::Kernel);
   Loading::attempt(library, [&] {
-    AdaptedKernel adapted = adapt(*required(kernel, "kernel"), Loading::abi_version());
+    AdaptedKernel adapted = adapt(*required(kernel, "kernel"), std::move(data), Loading::abi_version());
     Loading& loading = Loading::of(library);
     Library& target = loading.library_for(required(name, "name"));
     if (adapted.options.signature.empty()) {
@@ -153,8 +160,9 @@ void add_kernel(opyard_library* library, const char* name, const char* key, cons
 }
 
 void add_fallback(opyard_library* library, const char* key, const opyard_kernel* kernel) {
+  UserData data = user_data_of(kernel, Holder::Kernel);
   Loading::attempt(library, [&] {
-    AdaptedKernel adapted = adapt(*required(kernel, "kernel"), Loading::abi_version());
+    AdaptedKernel adapted = adapt(*required(kernel, "kernel"), std::move(data), Loading::abi_version());
     Loading& loading = Loading::of(library);
     loading.library().fallback(opyard::key(required(key, "key")), std::move(adapted.kernel),
                                std::move(adapted.options), loading.where());
@@ -163,8 +171,9 @@ void add_fallback(opyard_library* library, const char* key, const opyard_kernel*
 
 void add_backend(opyard_library* library, const char* name, const opyard_backend* backend,
                  std::uint32_t flags) {
+  UserData data = user_data_of(backend, Holder::Object);
   Loading::attempt(library, [&] {
-    Ref<Backend> adapted = adapt(*required(backend, "backend"));
+    Ref<Backend> adapted = adapt(*required(backend, "backend"), std::move(data));
     Loading& loading = Loading::of(library);
     const bool skips = has_flag(flags, OPYARD_SKIP_EXPLICIT_COMPOSITES);
     loading.library().backend(required(name, "name"), std::move(adapted), {.explicit_composites = !skips},

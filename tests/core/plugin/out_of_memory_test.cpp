@@ -4,6 +4,7 @@
 #include <optional>
 #include <thread>
 
+#include <opyard/c_api.h>
 #include <opyard/library.h>
 
 #include "core/plugin/plugin_folder.h"
@@ -78,6 +79,29 @@ TEST_CASE("what a C plugin has made is destroyed once when its load runs out of 
   CHECK(alive == 2);
   load_plugin(path).unload();
   CHECK(alive == 0);
+}
+
+TEST_CASE("a host's user data is destroyed once when registering it runs out of memory") {
+  const opyard_host* const host = opyard_get_host(OPYARD_C_ABI_VERSION);
+  opyard_status status = OPYARD_ERROR;
+  long successes = 0;
+  for (; status != OPYARD_OK; ++successes) {
+    int destroyed = 0;
+    const opyard_kernel kernel{.run = host->run_on_cpu,
+                               .signature = "(Tensor x) -> Tensor",
+                               .user_data = &destroyed,
+                               .destroy = [](void* count) { ++*static_cast<int*>(count); }};
+    opyard_library* library = nullptr;
+    REQUIRE(host->open_library(__FILE__, __LINE__, &library) == OPYARD_OK);
+    {
+      const FailingAllocations failing(successes);
+      status = host->add_kernel(library, "hosted::same", "CPU", &kernel);
+    }
+    REQUIRE(host->close_library(library) == OPYARD_OK);
+    REQUIRE(destroyed == 1);
+    REQUIRE(successes < 1000);
+  }
+  CHECK(successes > 1);
 }
 
 TEST_CASE("a dependency's blocks are not lost when memory runs out") {
