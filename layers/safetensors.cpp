@@ -7,6 +7,7 @@
 #include <opyard/tensor/memory.h>
 
 #include "support/atomic_file.h"
+#include "support/contiguous.h"
 #include "support/destination.h"
 #include "support/json_writer.h"
 #include "support/safetensors.h"
@@ -40,13 +41,6 @@ void check_fits(const std::string& name, const Tensor& tensor) {
   }
 }
 
-Tensor contiguous_on_cpu(const Tensor& tensor) {
-  if (tensor.device().is_cpu() && tensor.is_contiguous()) return tensor;
-  Tensor copy = make_tensor(tensor.sizes(), tensor.dtype());
-  copy_into(copy, tensor);
-  return copy;
-}
-
 /// Runs `action`, and has its errors name the file on one line.
 template <class Action>
 auto about_file(std::string_view verb, const std::string& path, const Action& action) {
@@ -78,7 +72,7 @@ void save_safetensors(const TensorsByName& tensors, const std::string& path,
     for (const auto& [name, tensor] : tensors) check_fits(name, tensor);
     std::vector<detail::SafetensorsContent::Entry> entries;
     entries.reserve(tensors.size());
-    for (const auto& [name, tensor] : tensors) entries.emplace_back(name, contiguous_on_cpu(tensor));
+    for (const auto& [name, tensor] : tensors) entries.emplace_back(name, detail::contiguous_on_cpu(tensor));
     return detail::SafetensorsContent(std::move(entries), metadata);
   });
   write_atomically(path, content.parts());

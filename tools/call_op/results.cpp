@@ -11,6 +11,7 @@
 #include <opyard/schema/schema.h>
 #include <opyard/tensor/memory.h>
 
+#include "support/contiguous.h"
 #include "support/json_writer.h"
 
 namespace opyard::tools {
@@ -21,13 +22,6 @@ constexpr std::int64_t edge_items = 3;
 
 bool has_data(const Tensor& tensor) {
   return tensor.device().type() != DeviceType::Meta && tensor.is_strided();
-}
-
-Tensor row_major_on_cpu(const Tensor& tensor) {
-  if (tensor.device().is_cpu() && tensor.is_contiguous()) return tensor;
-  Tensor copy = make_tensor(tensor.sizes(), tensor.dtype());
-  copy_into(copy, tensor);
-  return copy;
 }
 
 /// A float has the fewest digits that read back the same, and always looks like a float.
@@ -56,7 +50,7 @@ std::string tensor_json(const Tensor& tensor) {
   object.text("dtype", to_string(tensor.dtype())).json("shape", to_string(tensor.sizes()));
   if (!tensor.is_strided()) object.text("key", detail::layout_key_name(tensor));
   if (!has_data(tensor)) return object.str();
-  const Tensor host = row_major_on_cpu(tensor);
+  const Tensor host = detail::contiguous_on_cpu(tensor);
   std::string data;
   for (std::int64_t i = 0; i < host.numel(); ++i) {
     const std::string text = element_text(host, i);
@@ -169,7 +163,7 @@ std::string tensor_text(const Tensor& tensor) {
   std::string text = fmt::format("{}{}", to_string(tensor.dtype()), to_string(tensor.sizes()));
   if (!tensor.is_strided()) text += " as " + detail::layout_key_name(tensor);
   if (!tensor.device().is_cpu()) text += " on " + tensor.device().to_string();
-  if (has_data(tensor) && tensor.numel() > 0) text += '\n' + Grid(row_major_on_cpu(tensor)).text();
+  if (has_data(tensor) && tensor.numel() > 0) text += '\n' + Grid(detail::contiguous_on_cpu(tensor)).text();
   return text;
 }
 
