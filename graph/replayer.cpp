@@ -18,7 +18,8 @@ namespace {
 using Kind = Operand::Kind;
 
 constexpr std::string_view sizes_advice =
-    "The traced code may have read the sizes. If it did not, use with_any_sizes (call_op: --any-sizes).";
+    "The traced code may have read the sizes. If it did not, use with_any_sizes "
+    "(call_op: --any-sizes, C: OPYARD_ANY_SIZES).";
 
 bool is_large(const Variable& variable) {
   double count = 1;

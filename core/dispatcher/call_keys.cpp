@@ -1,6 +1,7 @@
 #include <opyard/dispatcher/call_keys.h>
 
 #include <opyard/detail/fail.h>
+#include <opyard/detail/outside_writes.h>
 #include <opyard/dispatcher/boxed_call.h>
 #include <opyard/value/leaves.h>
 
@@ -46,8 +47,10 @@ std::uint64_t settle_keys(const OperatorSlot& operator_slot, std::span<const Val
 void bump_version(const Tensor& tensor) noexcept {
   if (!tensor.defined()) return;
   // Relaxed, and no read-modify-write: threads that write to one tensor at once are in a race already.
-  std::atomic<std::uint64_t>& version = TensorAccess::get(tensor)->storage->version;
-  version.store(version.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  StorageImpl& storage = *TensorAccess::get(tensor)->storage;
+  storage.version.store(storage.version.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  if (OPYARD_UNLIKELY((storage.marks.load(std::memory_order_relaxed) & writes_are_reported) != 0))
+    report_write(storage);
 }
 
 void bump_versions(const OperatorSlot& slot, std::uint64_t keys, std::span<const ValueView> args) noexcept {

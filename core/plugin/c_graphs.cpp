@@ -67,8 +67,11 @@ void run_graph(opyard_graph* graph, const opyard_value* inputs, std::size_t inpu
                const opyard_device* device, opyard_value* outputs) {
   required(outputs, "outputs");
   absl::InlinedVector<Tensor, 8> tensors;
-  for (std::size_t i = 0; i < input_count; ++i)
-    tensors.push_back(tensor_in(required(inputs, "inputs")[i], "inputs[i]"));
+  for (std::size_t i = 0; i < input_count; ++i) {
+    const opyard_value& input = required(inputs, "inputs")[i];
+    const bool fits = input.tag == OPYARD_TENSOR && input.as.pointer != nullptr;  // Then it needs no name.
+    tensors.push_back(tensor_in(input, fits ? "" : fmt::format("inputs[{}]", i).c_str()));
+  }
   const auto place = device != nullptr ? std::optional(checked_device(*device)) : std::nullopt;
 
   std::vector<Tensor> results = graph_of(graph)->run(TensorList(tensors.data(), tensors.size()), place);

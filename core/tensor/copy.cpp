@@ -148,6 +148,7 @@ void copy_into(const Tensor& target, const Tensor& source) {
   }
   if (target.numel() == 0 || target.device().type() == DeviceType::Meta) return;
   detail::count_write(target);
+  detail::report_write(*detail::TensorAccess::get(target)->storage);
   const bool shared = spans_overlap(target, source);
   if (!shared && target.strides() == source.strides() && is_dense(target)) {
     copy_span(target, source);

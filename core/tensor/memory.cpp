@@ -182,7 +182,8 @@ void destroy(TensorImpl* tensor) noexcept {
 }
 
 void* Blob::allocate(std::size_t bytes, Device /*device*/) {
-  fail<ArgumentError>("a tensor over memory from from_blob cannot grow to {} bytes", bytes);
+  fail<ArgumentError>(
+      "a tensor over borrowed memory cannot grow to {} bytes. Pass one of the size that is needed.", bytes);
 }
 
 void Blob::deallocate(void* /*data*/, std::size_t /*bytes*/, Device /*device*/) noexcept {}

@@ -12,7 +12,6 @@
 #include <opyard/base/mutex.h>
 #include <opyard/tensor/memory.h>
 
-#include "core/dispatcher/slot.h"
 #include "core/tensor/backends.h"
 #include "core/tensor/shape.h"
 
@@ -39,10 +38,30 @@ std::map<Place, Checksum>& watched_exports() {
   return *all;
 }
 
+/// Takes the place of the lender's Blob, and keeps that alive.
+struct ListenedBlob final : Blob {
+  Ref<Allocator> lender;
+  std::function<void()> listener;
+};
+
 }  // namespace
 
+void listen_for_writes(const Tensor& imported, std::function<void()> listener) {
+  StorageImpl& storage = storage_of(imported);
+  if (!is_borrowed_memory(storage)) return;
+  Ref<ListenedBlob> blob = make_ref<ListenedBlob>();
+  blob->listener = std::move(listener);
+  blob->lender = std::move(storage.allocator);
+  storage.allocator = std::move(blob);
+  storage.marks |= writes_are_reported;
+}
+
+void report_write(const StorageImpl& storage) noexcept {
+  if (const auto* const blob = dynamic_cast<const ListenedBlob*>(storage.allocator.get())) blob->listener();
+}
+
 void count_write(const Tensor& tensor) noexcept {
-  if (is_noted(tensor)) bump_version(tensor);
+  if (is_noted(tensor)) storage_of(tensor).version.fetch_add(1, std::memory_order_relaxed);  // As it is read.
 }
 
 bool is_borrowed_memory(const StorageImpl& storage) noexcept {

@@ -62,7 +62,7 @@ Arguments::Arguments(std::string_view op, const nb::tuple& args, const nb::dict&
 
 void Arguments::add(std::string_view op, nb::handle object, std::size_t total) {
   try {
-    Value value = to_argument(object, watched_);
+    Value value = to_argument(object, copies_);
     values_.push_back(value);
     if (!value.is_in(tag_sets::immediate)) owned_.push_back(std::move(value));
   } catch (const ArgumentError& error) {
@@ -86,10 +86,8 @@ detail::BoundCall Arguments::without_lost_writes(detail::BoundCall bound) const 
   if (!has_copies()) return bound;
   for (std::size_t i = 0; const Argument& argument : bound.op.schema().arguments) {
     for_each_tensor(bound.args[i++], [&](const Tensor& tensor) {
-      const auto is_it = [&](const WatchedArray& array) {
-        return array.is_copy && array.tensor.is_same(tensor);
-      };
-      if (std::ranges::none_of(watched_, is_it) || !is_written(bound, argument)) return;
+      const auto is_it = [&](const Tensor& copy) { return copy.is_same(tensor); };
+      if (std::ranges::none_of(copies_, is_it) || !is_written(bound, argument)) return;
       detail::fail<ArgumentError>(
           "{}: argument '{}' is written, but the array is read-only, reversed, misaligned or lazily negated, "
           "so no tensor can share its memory. Pass a writable copy.",

@@ -2,13 +2,10 @@
 
 // The arguments of a call from Python, on their way to a schema.
 
-#include <algorithm>
-
 #include <absl/container/inlined_vector.h>
 
 #include <opyard/registry/lookup.h>
 
-#include "python/bindings/arrays.h"
 #include "python/bindings/values.h"
 
 namespace opyard::python {
@@ -40,14 +37,7 @@ class Arguments {
   std::optional<detail::BoundCall> bind_keeping_numbers(std::string_view name) const;
 
   /// Whether an array among them had to be copied. Binding then refuses an operator that would write to it.
-  bool has_copies() const noexcept { return std::ranges::any_of(watched_, &WatchedArray::is_copy); }
-
-  /// After the call: tells the libraries of the arrays that it wrote to.
-  void report_writes() const {
-    for (const WatchedArray& array : watched_) {
-      if (array.tensor.version() != array.version) note_write(array.source);
-    }
-  }
+  bool has_copies() const noexcept { return !copies_.empty(); }
 
  private:
   std::size_t keyword_count() const noexcept { return names_ != nullptr ? Py_SIZE(names_) : 0; }
@@ -58,7 +48,7 @@ class Arguments {
   nb::object own_names_;
   absl::InlinedVector<ValueView, 8> values_;
   absl::InlinedVector<Value, 2> owned_;
-  std::vector<WatchedArray> watched_;
+  std::vector<Tensor> copies_;
 };
 
 /// Whether the call is known to take less time than handing the GIL over and waiting to get it back.

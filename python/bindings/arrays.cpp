@@ -25,7 +25,7 @@ constexpr const char* used_name =
 /// `_arrays._take_argument`, which knows the libraries' ways. It gives a tensor and whether that is a copy,
 /// or why it cannot.
 PyObject* importer = nullptr;
-/// `_arrays.note_write`
+/// `_arrays._note_write`
 PyObject* write_listener = nullptr;
 
 template <class Managed>
@@ -130,6 +130,22 @@ std::optional<ImportedArray> plain_numpy_array(nb::handle array) {
   }
 }
 
+/// Owns `context`, a SharedObject of the array.
+void note_write(void* context) {
+  const std::unique_ptr<SharedObject> array(static_cast<SharedObject*>(context));
+  try {
+    in_python([&] { call_python(write_listener, nb::make_tuple(nb::handle(array->get()))); });
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): an interrupt is raised again later.
+  }
+}
+
+/// The writer may not have the GIL. It then runs the note itself, at the latest, as it returns to Python.
+void tell_of_writes(const Tensor& imported, nb::handle lender) {
+  detail::listen_for_writes(imported, [array = share(lender)] {
+    if (auto* const context = new (std::nothrow) SharedObject(array)) release_with_gil(note_write, context);
+  });
+}
+
 nb::tuple as_pair(const ImportedArray& array) { return nb::make_tuple(array.tensor, array.is_copy); }
 
 }  // namespace
@@ -154,14 +170,16 @@ void fix_shape(const Tensor& imported) {
   if ((storage.marks & detail::shape_is_fixed) == 0) storage.marks |= detail::shape_is_fixed;
 }
 
-void note_write(nb::handle array) { call_python(write_listener, nb::make_tuple(array)); }
-
 void bind_arrays(nb::module_& module) {
   module.def("to_capsule", to_capsule);
   module.def(
       "from_capsule",
-      [](nb::handle capsule, bool may_copy) { return as_pair(from_capsule(capsule, may_copy)); },
-      nb::arg("capsule").none(), nb::arg("may_copy") = true);
+      [](nb::handle capsule, bool may_copy, nb::handle lender) {
+        const ImportedArray array = from_capsule(capsule, may_copy);
+        if (!array.is_copy && !lender.is_none()) tell_of_writes(array.tensor, lender);
+        return as_pair(array);
+      },
+      nb::arg("capsule").none(), nb::arg("may_copy") = true, nb::arg("lender").none() = nb::none());
   module.def("from_array", [](nb::handle object) {
     const std::optional<ImportedArray> array = array_in(object);
     if (!array) fail<ArgumentError>("a {} has no __dlpack__", type_name_of(object));

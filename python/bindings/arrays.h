@@ -24,7 +24,4 @@ std::optional<ImportedArray> array_in(nb::handle object);
 /// For an argument: has `out=` refuse to resize it, since the array would keep its shape.
 void fix_shape(const Tensor& imported);
 
-/// Lets the array's library know that an operator has written to it.
-void note_write(nb::handle array);
-
 }  // namespace opyard::python

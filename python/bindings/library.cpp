@@ -45,9 +45,7 @@ struct Call {
     };
     if (args.empty() && kwargs.empty()) return run(live->args());
     const Arguments replacements(op.name(), args, kwargs);
-    nb::object result = run(replacements.bind(op).args);
-    replacements.report_writes();
-    return result;
+    return run(replacements.bind(op).args);
   }
 
   Operator op;

@@ -157,9 +157,7 @@ PyObject* vectorcall(PyObject* self, PyObject* const* args, std::size_t count_an
   return in_slot([&] {
     Handle& handle = *reinterpret_cast<OperatorObject*>(self)->handle;
     const Arguments given(handle.name, {args, count}, names);
-    nb::object result = call(handle, given, {args, count}, names);
-    given.report_writes();
-    return result;
+    return call(handle, given, {args, count}, names);
   });
 }
 

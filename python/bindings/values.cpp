@@ -21,7 +21,7 @@ using detail::fail;
 
 constexpr int max_nesting = 64;
 
-using Watched = std::vector<WatchedArray>;
+using Copies = std::vector<Tensor>;
 
 /// An object of a plugin's class, which Python can only pass on.
 struct Opaque {
@@ -57,7 +57,7 @@ opyard_tag list_tag_of(const std::vector<Value>& items) {
   }
 }
 
-Value nested_value(nb::handle object, int depth, Watched* watched);
+Value nested_value(nb::handle object, int depth, Copies* copies);
 
 /// The commonest container, a list or tuple of plain ints, in one pass.
 std::optional<Value> integers_value(nb::handle object) {
@@ -75,7 +75,7 @@ std::optional<Value> integers_value(nb::handle object) {
   return container.finish();
 }
 
-Value container_value(nb::handle object, int depth, Watched* watched) {
+Value container_value(nb::handle object, int depth, Copies* copies) {
   if (std::optional<Value> integers = integers_value(object)) return std::move(*integers);
   if (depth == max_nesting) fail<ArgumentError>("lists are nested more than {} deep", max_nesting);
   const bool is_dict = PyDict_Check(object.ptr());
@@ -85,8 +85,8 @@ Value container_value(nb::handle object, int depth, Watched* watched) {
   std::vector<Value> items;
   items.reserve(Py_SIZE(snapshot.ptr()));
   for (const nb::handle item : items_in(snapshot)) {
-    if (is_dict) items.push_back(nested_value(PyTuple_GetItem(item.ptr(), 0), depth + 1, watched));
-    items.push_back(nested_value(is_dict ? PyTuple_GetItem(item.ptr(), 1) : item, depth + 1, watched));
+    if (is_dict) items.push_back(nested_value(PyTuple_GetItem(item.ptr(), 0), depth + 1, copies));
+    items.push_back(nested_value(is_dict ? PyTuple_GetItem(item.ptr(), 1) : item, depth + 1, copies));
   }
   const opyard_tag sequence_tag = PyTuple_Check(object.ptr()) ? OPYARD_TUPLE : list_tag_of(items);
   detail::ContainerBuilder container(is_dict ? OPYARD_DICT : sequence_tag, items.size());
@@ -94,12 +94,10 @@ Value container_value(nb::handle object, int depth, Watched* watched) {
   return container.finish();
 }
 
-/// `watched` is null unless it is an argument.
-Value array_value(nb::handle source, ImportedArray array, Watched* watched) {
-  if (watched == nullptr) return std::move(array.tensor);
-  if (!array.is_copy) fix_shape(array.tensor);
-  if (array.is_copy || Py_TYPE(source.ptr()) != numpy_array_class)
-    watched->push_back({nb::borrow(source), array.tensor, array.is_copy, array.tensor.version()});
+/// `copies` is null unless it is an argument.
+Value array_value(ImportedArray array, Copies* copies) {
+  if (copies == nullptr) return std::move(array.tensor);
+  array.is_copy ? copies->push_back(array.tensor) : fix_shape(array.tensor);
   return std::move(array.tensor);
 }
 
@@ -110,16 +108,15 @@ bool take(nb::handle object, Value& value) {
   return true;
 }
 
-Value nested_value(nb::handle object, int depth, Watched* watched) {
+Value nested_value(nb::handle object, int depth, Copies* copies) {
   if (object.is_none()) return {};
   if (const Tensor* tensor = tensor_in(object)) return *tensor;
   if (PyLong_CheckExact(object.ptr())) return integer_in(object);
-  if (Py_TYPE(object.ptr()) == numpy_array_class)
-    return array_value(object, array_in(object).value(), watched);
+  if (Py_TYPE(object.ptr()) == numpy_array_class) return array_value(array_in(object).value(), copies);
   const unsigned long flags = PyType_GetFlags(Py_TYPE(object.ptr()));
   if ((flags & Py_TPFLAGS_UNICODE_SUBCLASS) != 0) return text_in(object);
   if ((flags & (Py_TPFLAGS_LIST_SUBCLASS | Py_TPFLAGS_TUPLE_SUBCLASS | Py_TPFLAGS_DICT_SUBCLASS)) != 0)
-    return container_value(object, depth, watched);
+    return container_value(object, depth, copies);
   if (const std::optional<Scalar> number = number_in(object)) return *number;
   if (Value value; take<ScalarType>(object, value) || take<Device>(object, value) ||
                    take<MemoryFormat>(object, value) || take<Layout>(object, value) ||
@@ -127,12 +124,16 @@ Value nested_value(nb::handle object, int depth, Watched* watched) {
     return value;
   }
   if (nb::isinstance<Opaque>(object)) return nb::cast<const Opaque&>(object).value;
-  if (std::optional<ImportedArray> array = array_in(object))
-    return array_value(object, std::move(*array), watched);
+  if (std::optional<ImportedArray> array = array_in(object)) return array_value(std::move(*array), copies);
+  if (PyType_Check(object.ptr()))
+    fail<ArgumentError>("no schema type holds the class {}. A dtype is one of opyard's, or its name.",
+                        nb::type_name(object).c_str());
   // With its module, which `type_name_of` leaves out for a class written in Python.
   const std::string name =
       (flags & Py_TPFLAGS_HEAPTYPE) != 0 ? nb::inst_name(object).c_str() : type_name_of(object);
-  fail<ArgumentError>("no schema type holds a {}", name);
+  const bool is_option = name.find("dtype") != std::string::npos || name == "torch.device";
+  fail<ArgumentError>("no schema type holds a {}{}", name,
+                      is_option ? ". Pass opyard's own, or its name." : "");
 }
 
 nb::object container_to_python(const ValueView& value) {
@@ -222,7 +223,7 @@ std::string path_in(nb::handle path) {
 
 Value to_value(nb::handle object) { return nested_value(object, 0, nullptr); }
 
-Value to_argument(nb::handle object, Watched& watched) { return nested_value(object, 0, &watched); }
+Value to_argument(nb::handle object, Copies& copies) { return nested_value(object, 0, &copies); }
 
 nb::object to_python(const ValueView& value) {
   switch (value.tag()) {

@@ -40,17 +40,8 @@ std::optional<Scalar> number_in(nb::handle object);
 /// such a list has in a schema. Throws ArgumentError for what no schema type can hold.
 Value to_value(nb::handle object);
 
-/// An array for which a write matters: its tensor is a copy, or its library may count writes, as NumPy does
-/// not.
-struct WatchedArray {
-  nb::object source;
-  Tensor tensor;
-  bool is_copy;
-  std::uint64_t version;  ///< Of the tensor, before the call.
-};
-
-/// As `to_value`, for an argument.
-Value to_argument(nb::handle object, std::vector<WatchedArray>& watched);
+/// As `to_value`, for an argument. Adds the tensors that are copies of arrays, where a write would be lost.
+Value to_argument(nb::handle object, std::vector<Tensor>& copies);
 nb::object to_python(const ValueView& value);
 
 /// None, the only result, or a tuple. A tensor that one of `given` already stands for is that object.

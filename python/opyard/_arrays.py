@@ -27,9 +27,6 @@ class TracedArrays:
 
     def close(self) -> None:
         _traces.pop(id(self), None)
-        for array, tensor, _ in self.known.values():
-            if _core.storage_version(tensor):
-                note_write(array)
         self.known.clear()
 
 
@@ -59,6 +56,11 @@ def _capsule_of(source: Any) -> object:
         return source.__dlpack__(**options)
 
 
+def _if_versioned(array: object) -> object | None:
+    """The array if its library counts writes, and so must hear of ours."""
+    return array if isinstance(array, getattr(sys.modules.get("torch"), "Tensor", ())) else None
+
+
 def take(source: Any, may_copy: bool) -> tuple[Any, bool]:
     """A tensor with the elements of an array or a capsule, and whether it had to be a copy."""
     if _is_lazily_negated(source):
@@ -66,7 +68,7 @@ def take(source: Any, may_copy: bool) -> tuple[Any, bool]:
             raise BufferError("from_dlpack: the tensor's memory holds its negation. Allow a copy.")
         return take(source.resolve_neg(), True)[0], True
     try:
-        return _core.from_capsule(_capsule_of(source), may_copy)
+        return _core.from_capsule(_capsule_of(source), may_copy, _if_versioned(source))
     except (BufferError, TypeError) as error:  # NumPy 1 refuses with either.
         duplicate = getattr(source, "copy", None)
         if not hasattr(source, "__dlpack__"):
@@ -89,11 +91,10 @@ def _plain_torch_capsule(array: Any) -> object | None:
     return None if array.is_neg() or array.is_conj() else torch.to_dlpack(array)
 
 
-def note_write(array: Any) -> None:
+def _note_write(array: Any) -> None:
     """Has PyTorch refuse a backward pass that saved the old elements, as it does after its own writes."""
-    torch = sys.modules.get("torch")
-    if torch is not None and isinstance(array, torch.Tensor) and not array.is_inference():
-        torch.autograd.graph.increment_version(array)
+    if not array.is_inference():
+        sys.modules["torch"].autograd.graph.increment_version(array)
 
 
 def _take_argument(array: Any) -> tuple[Any, bool] | str:
@@ -111,7 +112,7 @@ def _take_argument(array: Any) -> tuple[Any, bool] | str:
     try:
         # An export watches `__dlpack__`, to refuse reads that its graph could not repeat.
         if not _core.is_recording() and (capsule := _plain_torch_capsule(array)) is not None:
-            return _core.from_capsule(capsule)
+            return _core.from_capsule(capsule, True, array)
         tensor, is_copy = take(array, True)
     except MemoryError:
         raise
@@ -122,4 +123,4 @@ def _take_argument(array: Any) -> tuple[Any, bool] | str:
     return tensor, is_copy
 
 
-_core.set_array_hooks(_take_argument, note_write)
+_core.set_array_hooks(_take_argument, _note_write)

@@ -32,6 +32,11 @@ def _normalised(item: Any) -> Any:
         with suppress(TypeError):
             return operator.index(item)
     if hasattr(item, "__dlpack__"):
+        if str(getattr(item, "dtype", "")) == "uint8":  # PyTorch's is "torch.uint8".
+            raise IndexError(
+                "an array of uint8 is ambiguous as an index: PyTorch reads it as a mask, and NumPy as "
+                "positions. Pass its astype(bool) or astype(int)."
+            )
         return tensor_from(item, "an index")
     raise ArgumentError(
         f"an index is an int, a slice, None, ..., a list, a tensor or an array, not a {type_name(item)}"

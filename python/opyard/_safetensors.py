@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from . import _core
 from ._core import Device
@@ -16,7 +17,7 @@ def _texts(items: Iterable[object], role: str) -> list[str]:
     texts = []
     for item in items:
         if not isinstance(item, str):
-            raise ArgumentError(f"{role} is a str, not a {type_name(item)} such as {item!r}")
+            raise ArgumentError(f"{role} must be a str, got the {type_name(item)} {item!r}")
         if not item.isascii() and item.encode(errors="replace").decode() != item:
             raise ArgumentError(f"{role} must fit UTF-8, and {item!r} does not")
         texts.append(item)
@@ -25,8 +26,15 @@ def _texts(items: Iterable[object], role: str) -> list[str]:
 
 def _mapping(given: object, role: str) -> Mapping[object, object]:
     if not isinstance(given, Mapping):
-        raise ArgumentError(f"save_safetensors: `{role}` is a dict, not a {type_name(given)}")
+        raise ArgumentError(f"save_safetensors: `{role}` must be a dict, got {type_name(given)}")
     return given
+
+
+def _detached(value: Any) -> object:
+    """A file keeps no gradient, so PyTorch's parameters lose nothing."""
+    return (
+        value.detach() if not isinstance(value, Tensor) and getattr(value, "requires_grad", False) else value
+    )
 
 
 def save_safetensors(
@@ -35,7 +43,7 @@ def save_safetensors(
     """Writes the elements of dense tensors or arrays. If it fails, an earlier file at `path` is whole."""
     named, notes = _mapping(tensors, "tensors"), _mapping({} if metadata is None else metadata, "metadata")
     names = _texts(named, "save_safetensors: a tensor's name")
-    values = [tensor_from(named[name], f"save_safetensors: {name!r}") for name in names]
+    values = [tensor_from(_detached(named[name]), f"save_safetensors: {name!r}") for name in names]
     keys = _texts(notes, "save_safetensors: a key of the metadata")
     texts = _texts(notes.values(), "save_safetensors: a value of the metadata")
     _core.save_safetensors(dict(zip(names, values, strict=True)), path, dict(zip(keys, texts, strict=True)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import MethodType
 from typing import Any, TypeAlias
 
@@ -177,6 +177,8 @@ class Tensor(_core.TensorBase):
                 dtype = item
             elif isinstance(item, Device | str) and device is None:
                 device = item
+            elif not isinstance(item, DType | Device | str):
+                raise ArgumentError(f"to takes opyard's dtypes and devices or their names, not {item!r}")
             else:
                 raise ArgumentError(f"to takes at most one dtype and one device, and then got {item!r}")
         return converted(self, dtype_from(dtype), device)
@@ -310,6 +312,20 @@ class Tensor(_core.TensorBase):
         if copy is False and result is not array:
             raise ValueError(f"an array of {dtype} would be a copy")
         return result
+
+    def __array_function__(
+        self, function: Any, types: Sequence[type], args: Sequence[object], kwargs: Mapping[str, object]
+    ) -> Any:
+        """NumPy would call the method of the function's name, and `nonzero` or `sum` differs from its own."""
+        import numpy
+
+        def plain(value: object) -> object:
+            is_read = isinstance(value, Tensor) and function not in (numpy.shape, numpy.ndim)
+            return numpy.asarray(value) if is_read else value
+
+        others = tuple(kind for kind in types if not issubclass(kind, Tensor))
+        options = {name: plain(value) for name, value in kwargs.items()}
+        return numpy.empty(0).__array_function__(function, others, tuple(map(plain, args)), options)
 
 
 _core.set_tensor_class(Tensor)

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from operator import is_
 from typing import Self
 
 from . import _core
-from ._arrays import TracedArrays, note_write
+from ._arrays import TracedArrays
 from ._errors import ArgumentError
 from ._gradients import Tensors
 from ._tensor import Operand, Tensor
@@ -28,17 +27,9 @@ def _refuse_lost_writes(copies: list[_core.TensorBase]) -> None:
 def _run(self: _core.Graph, inputs: Tensors, device: _core.Device | str | None = None) -> list[Tensor]:
     """Makes the calls again, and gives the outputs."""
     copies: list[_core.TensorBase] = []
-    items = listed(inputs)
-    tensors = tensor_list(items, "the inputs", copies)
-    if all(map(is_, items, tensors)):
-        return _run_list(self, tensors, device)
-    try:
-        outputs = _run_list(self, tensors, device)
-    finally:  # A replay that fails may have written too.
-        for item, tensor in zip(items, tensors, strict=True):
-            if item is not tensor and _core.storage_version(tensor):
-                note_write(item)
-    _refuse_lost_writes(copies)
+    outputs = _run_list(self, tensor_list(inputs, "the inputs", copies), device)
+    if copies:
+        _refuse_lost_writes(copies)
     return outputs
 
 

@@ -23,7 +23,7 @@ def tensor_from(item: object, role: str, copies: list[_core.TensorBase] | None =
     if isinstance(item, _core.TensorBase):
         return item
     if not hasattr(item, "__dlpack__"):
-        raise ArgumentError(f"{role}: expected a tensor or an array, and a {type_name(item)} is none")
+        raise ArgumentError(f"{role}: expected a tensor or an array, got {type_name(item)}")
     try:
         tensor, copied = _core.from_array(item)
     except ArgumentError as error:

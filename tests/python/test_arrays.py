@@ -215,3 +215,18 @@ def test_running_statistics_that_cannot_be_written_serve_only_for_inference():
 def test_long_rows_are_joined_whole(width):
     left, right = np.arange(9 * width, dtype=np.float32).reshape(9, width), np.ones((9, 1), np.float32)
     assert np.array_equal(aten.cat([left, right], 1).numpy(), np.hstack([left, right]))
+
+
+def test_numpy_s_functions_treat_a_tensor_as_an_array():
+    array = np.float32([[0, 5], [6, 7]])
+    x = tensor(array)
+    assert array[np.nonzero(array > tensor(5.5))].tolist() == [6, 7]
+    assert np.all(x >= 0) and np.sum(x, axis=0).tolist() == [6, 12] and np.max(a=x) == 7 and np.size(x) == 4
+    assert np.std(x) == np.std(array)
+    assert np.concatenate([x, array]).tolist() == 2 * array.tolist()
+    assert np.shape(x.to("meta")) == (2, 2) and np.ndim(x.requires_grad_()) == 2
+
+
+def test_an_array_of_uint8_is_no_index():
+    with pytest.raises(IndexError, match="ambiguous"):
+        tensor([10.0, 20.0, 30.0])[np.uint8([2, 2, 2])]

@@ -36,7 +36,7 @@ def test_a_replay_runs_the_kernel_of_the_moment(lib):
 
 def test_a_trace_that_fails_is_abandoned():
     x = tensor([1.0])
-    with pytest.raises(opyard.ArgumentError, match="a float is none"):
+    with pytest.raises(opyard.ArgumentError, match="got float"):
         opyard.trace(lambda x: x.item(), x)
     with opyard.Trace(x) as scope:
         pass

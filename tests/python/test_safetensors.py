@@ -39,11 +39,11 @@ def test_what_the_format_cannot_hold_is_refused_before_anything_is_written(path,
     load("opyard_sparse"), load("opyard_named")
     x = tensor([1.0])
     for tensors, metadata, reason in [
-        ([x], None, "`tensors` is a dict, not a list"),
-        ({1: x}, None, "name is a str"),
+        ([x], None, "`tensors` must be a dict, got list"),
+        ({1: x}, None, "name must be a str"),
         ({"\udc80": x}, None, "UTF-8"),
         ({"a": {"b": x}}, None, "'a': expected a tensor"),
-        ({"a": x}, {"step": 3}, "value of the metadata is a str"),
+        ({"a": x}, {"step": 3}, "value of the metadata must be a str"),
         ({"a": x.to_sparse()}, None, "'a' is a tensor of SparseCPU"),
         ({"a": x.rename(["N"])}, None, "'a' carries the layer Named"),
     ]:

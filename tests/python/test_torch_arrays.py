@@ -1,5 +1,8 @@
 """PyTorch's tensors as arguments, and safetensors files against the format's own package."""
 
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 import opyard
@@ -38,6 +41,11 @@ def add_to(array):
         ),
         lambda array: opyard.trace(lambda x: x.add_(1), [array]),
         lambda array: opyard.trace(lambda x: x.add_(1), [tensor([0.0, 0.0])]).run([array]),
+        lambda array: aten.view(array, [2]).mul_(5),
+        lambda array: aten.select(array, 0, 0).detach().mul_(5),
+        lambda array: opyard.from_dlpack(array).mul_(5),
+        lambda array: opyard.from_dlpack(array).__setitem__(0, 1.0),
+        lambda array: opyard.trace(lambda x: x.add_(1), [tensor([0.0, 0.0])]).run([aten.alias(array)]),
     ],
 )
 def test_a_write_does_not_spoil_pytorch_s_gradient(write):
@@ -48,6 +56,42 @@ def test_a_write_does_not_spoil_pytorch_s_gradient(write):
     write(theirs)
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         loss.backward()
+
+
+@pytest.mark.parametrize("size", [3, 100_000])  # The larger call runs without the GIL.
+@pytest.mark.parametrize("share", [opyard.from_dlpack, aten.alias, lambda array: aten.mul_(array, 1)])
+def test_a_later_write_from_any_thread_is_reported_and_a_read_is_not(share, size):
+    weight, theirs = torch.ones(size, requires_grad=True), torch.ones(size)
+    ours = share(theirs)
+    loss = (weight * theirs).sum()
+    ours.sum(), ours.clone().zero_()
+    loss.backward(retain_graph=True)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(ours.mul_, 5).result()
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+def test_a_shared_tensor_is_let_go_with_its_last_view():
+    theirs = torch.ones(2)
+    alive, ours = weakref.ref(theirs), aten.alias(theirs).add_(1)
+    del theirs
+    assert ours.add_(1).tolist() == [3, 3]
+    del ours
+    assert alive() is None
+
+
+def test_pytorch_s_dtypes_are_refused_with_the_remedy():
+    with pytest.raises(opyard.ArgumentError, match=r"opyard's dtypes .* not torch\.float64"):
+        tensor([1.0]).to(torch.float64)
+    with pytest.raises(opyard.ArgumentError, match=r"torch\.dtype\. Pass opyard's own"):
+        aten.zeros([1], dtype=torch.float64)
+
+
+def test_a_model_s_parameters_can_be_saved(tmp_path):
+    model, path = torch.nn.Linear(2, 3), tmp_path / "model.safetensors"
+    opyard.save_safetensors(dict(model.named_parameters()), path)
+    assert opyard.load_safetensors(path)["weight"].tolist() == model.weight.tolist()
 
 
 def test_an_inference_tensor_can_be_written():

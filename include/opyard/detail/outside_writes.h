@@ -1,11 +1,13 @@
 #pragma once
 
 // Writes that no operator makes: by `copy_into`, or by another library that shares a tensor's memory. Where
-// autograd relies on a storage's version, they change that too. All of this is thread-safe.
+// autograd relies on a storage's version, they change that too. In turn, such a library can hear of opyard's
+// writes. All of this is thread-safe.
 
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 
 #include <opyard/tensor/tensor.h>
 
@@ -16,21 +18,31 @@ inline constexpr std::uint8_t version_is_noted = 1;
 /// The bit which says that the memory is an array that another library passed to a call. That library would
 /// not see a new shape, so `resize_tensor` refuses one.
 inline constexpr std::uint8_t shape_is_fixed = 2;
+/// The bit which says that the memory's lender has a listener.
+inline constexpr std::uint8_t writes_are_reported = 4;
 
 /// The tensor's version, which from here on also counts `copy_into`, and writes through later exports.
 inline std::uint64_t noted_version(const Tensor& tensor) {
   // Relaxed: whatever orders a later write after this call orders the mark too.
-  // The other bit is set before anyone else has the storage.
+  // The other bits are set before anyone else has the storage.
   std::atomic<std::uint8_t>& marks = TensorAccess::checked(tensor).storage->marks;
   marks.store(marks.load(std::memory_order_relaxed) | version_is_noted, std::memory_order_relaxed);
   return tensor.version();
 }
 
-/// Bumps the version, if that has been noted.
+/// Bumps the version, if that has been noted. No listener hears of it, since the lender may be the writer.
 OPYARD_API void count_write(const Tensor& tensor) noexcept;
 
 /// Whether its memory came from `from_blob` or DLPack.
 OPYARD_API bool is_borrowed_memory(const StorageImpl& storage) noexcept;
+
+/// For a new tensor over borrowed memory, which nobody else has yet. `listener` then runs for each write by
+/// an operator or `copy_into`, through any tensor over that storage, on the writer's thread. It must not
+/// throw.
+OPYARD_API void listen_for_writes(const Tensor& imported, std::function<void()> listener);
+
+/// Runs the storage's listener, if it has one.
+void report_write(const StorageImpl& storage) noexcept;
 
 /// Whether its elements can change while its version stays.
 inline bool is_shared_outside(const Tensor& tensor) {

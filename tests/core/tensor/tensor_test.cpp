@@ -1,6 +1,7 @@
 #include <cmath>
 #include <limits>
 
+#include <opyard/detail/outside_writes.h>
 #include <opyard/detail/sharing.h>
 
 #include "harness/catch.h"
@@ -117,6 +118,23 @@ TEST_CASE("views follow a resize") {
   CHECK(tail.data<float>() == base.data<float>() + 2);
   resize_tensor(base, base.sizes().last(2));
   CHECK(base.strides() == IntList{1000, 1});
+}
+
+TEST_CASE("a lender hears of writes through any view, and its memory is freed as before") {
+  float data[] = {1, 2};
+  int writes = 0;
+  int deletions = 0;
+  Tensor lent = from_blob(data, {2}, {}, [&](void* /*data*/) { ++deletions; });
+  detail::listen_for_writes(lent, [&] { ++writes; });
+  Tensor view = make_view(std::exchange(lent, {}), {1}, {1}, 1);
+  float seven = 7;
+  copy_into(view, from_blob(&seven, {1}));
+  copy_into(from_blob(&seven, {1}), view);
+  CHECK(data[1] == 7);
+  CHECK(writes == 1);
+  CHECK(deletions == 0);
+  view = {};
+  CHECK(deletions == 1);
 }
 
 TEST_CASE("from_blob calls its deleter once, when the last view goes") {

@@ -110,7 +110,7 @@ TEST_CASE("bad files, inputs and handles of graphs are refused") {
   opyard_value out{};
   check_refused(api().run_graph(graph, nullptr, 0, nullptr, &out), "input");
   check_refused(api().run_graph(graph, nullptr, 1, nullptr, &out), "'inputs' is null");
-  check_refused(api().run_graph(graph, &number, 1, nullptr, &out), "must be a tensor");
+  check_refused(api().run_graph(graph, &number, 1, nullptr, &out), "'inputs[0]' must be a tensor");
   check_refused(api().run_graph(graph, &input, 1, &unknown, &out), "device type 99");
   check_refused(api().run_graph(graph, &input, 1, nullptr, nullptr), "'outputs' is null");
   check_refused(api().graph_inputs(graph, nullptr), "'inputs' is null");
