@@ -40,6 +40,10 @@ std::map<Place, Checksum>& watched_exports() {
 
 /// Takes the place of the lender's Blob, and keeps that alive.
 struct ListenedBlob final : Blob {
+  void deallocate(void* data, std::size_t bytes, Device device) noexcept override {
+    lender->deallocate(data, bytes, device);
+  }
+
   Ref<Allocator> lender;
   std::function<void()> listener;
 };

@@ -2,16 +2,12 @@
 
 #include <algorithm>
 
-#include <opyard/tensor/memory.h>
+#include <opyard/detail/outside_writes.h>
 
 namespace opyard::detail::tracer {
 namespace {
 
 constexpr std::size_t bytes_per_page = 4096;
-
-bool lies_in_blob(const Tensor& tensor) {
-  return dynamic_cast<const Blob*>(storage_of(tensor).allocator.get()) != nullptr;
-}
 
 bool overlap(const StorageImpl& a, const StorageImpl& b) {
   if (&a == &b || a.device != b.device || a.data == nullptr || b.data == nullptr) return false;
@@ -38,7 +34,7 @@ void Memory::bind(const Tensor& tensor, VariableId variable) {
   tensors_[TensorAccess::get(tensor)] = {variable, Geometry::of(tensor)};
 }
 
-bool Memory::is_blob() const { return lies_in_blob(pin()); }
+bool Memory::is_blob() const { return is_borrowed_memory(storage_of(pin())); }
 
 bool Memory::is_exported() const {
   return !is_bridged && (was_exported_ || was_accessed) && storage_of(pin()).exports > 0;
@@ -94,7 +90,7 @@ Memory* MemoryMap::find(const Tensor& tensor) {
 Memory& MemoryMap::add(const Tensor& tensor, Origin origin, std::string_view source) {
   const auto [place, is_new] = memories_.try_emplace(&storage_of(tensor), tensor, log_, origin, source);
   if (is_new) {
-    has_blobs_ |= lies_in_blob(tensor);
+    has_blobs_ |= is_borrowed_memory(storage_of(tensor));
     pages_since_sweep_ += 1 + (tensor.storage_bytes() / bytes_per_page);
   }
   return place->second;
@@ -102,7 +98,7 @@ Memory& MemoryMap::add(const Tensor& tensor, Origin origin, std::string_view sou
 
 std::vector<Memory*> MemoryMap::overlapping(const Tensor& tensor) {
   std::vector<Memory*> found;
-  if (!has_blobs_ && !lies_in_blob(tensor)) return found;
+  if (!has_blobs_ && !is_borrowed_memory(storage_of(tensor))) return found;
   for (auto& [storage, memory] : memories_) {
     if ((memory.buffer || !memory.is_constant()) && overlap(*storage, storage_of(tensor)))
       found.push_back(&memory);

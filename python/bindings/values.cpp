@@ -12,6 +12,7 @@
 #include <opyard/ops/random.h>
 
 #include "python/bindings/arrays.h"
+#include "python/bindings/interpreter.h"
 #include "python/bindings/module.h"
 
 namespace opyard::python {
@@ -125,9 +126,11 @@ Value nested_value(nb::handle object, int depth, Copies* copies) {
   }
   if (nb::isinstance<Opaque>(object)) return nb::cast<const Opaque&>(object).value;
   if (std::optional<ImportedArray> array = array_in(object)) return array_value(std::move(*array), copies);
-  if (PyType_Check(object.ptr()))
-    fail<ArgumentError>("no schema type holds the class {}. A dtype is one of opyard's, or its name.",
-                        nb::type_name(object).c_str());
+  if (PyType_Check(object.ptr())) {
+    // As `type` prints it: with the module, and whatever its metaclass does.
+    const nb::object text = call_python(nb::handle(&PyType_Type).attr("__repr__"), nb::make_tuple(object));
+    fail<ArgumentError>("no schema type holds {}. A dtype is one of opyard's, or its name.", text_in(text));
+  }
   // With its module, which `type_name_of` leaves out for a class written in Python.
   const std::string name =
       (flags & Py_TPFLAGS_HEAPTYPE) != 0 ? nb::inst_name(object).c_str() : type_name_of(object);

@@ -65,7 +65,7 @@ def test_a_wrong_name_gets_the_nearest():
         ((1,), {"alhpa": 2}, "Did you mean alpha"),
         ((1,), {"self": 2}, "given twice"),
         ((np.dtype(int),), {}, "argument 2: no schema type holds a numpy.dtypes.Int64DType"),
-        ((np.float32,), {}, "argument 2: no schema type holds the class numpy.float32"),
+        ((np.float32,), {}, "argument 2: no schema type holds <class 'numpy.float32'>"),
         ((1,), {"alpha": 2**64}, "argument 'alpha': the int does not fit"),
     ],
 )
