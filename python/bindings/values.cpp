@@ -12,7 +12,6 @@
 #include <opyard/ops/random.h>
 
 #include "python/bindings/arrays.h"
-#include "python/bindings/interpreter.h"
 #include "python/bindings/module.h"
 
 namespace opyard::python {
