@@ -49,8 +49,7 @@ void bump_version(const Tensor& tensor) noexcept {
   // Relaxed, and no read-modify-write: threads that write to one tensor at once are in a race already.
   StorageImpl& storage = *TensorAccess::get(tensor)->storage;
   storage.version.store(storage.version.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-  if (OPYARD_UNLIKELY((storage.marks.load(std::memory_order_relaxed) & writes_are_reported) != 0))
-    report_write(storage);
+  report_write(storage);
 }
 
 void bump_versions(const OperatorSlot& slot, std::uint64_t keys, std::span<const ValueView> args) noexcept {

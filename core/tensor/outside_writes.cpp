@@ -60,7 +60,7 @@ void listen_for_writes(const Tensor& imported, std::function<void()> listener) {
   storage.marks |= writes_are_reported;
 }
 
-void report_write(const StorageImpl& storage) noexcept {
+void run_listener(const StorageImpl& storage) noexcept {
   if (const auto* const blob = dynamic_cast<const ListenedBlob*>(storage.allocator.get())) blob->listener();
 }
 

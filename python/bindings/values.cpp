@@ -97,7 +97,11 @@ Value container_value(nb::handle object, int depth, Copies* copies) {
 /// `copies` is null unless it is an argument.
 Value array_value(ImportedArray array, Copies* copies) {
   if (copies == nullptr) return std::move(array.tensor);
-  array.is_copy ? copies->push_back(array.tensor) : fix_shape(array.tensor);
+  if (array.is_copy) {
+    copies->push_back(array.tensor);
+  } else {
+    fix_shape(array.tensor);
+  }
   return std::move(array.tensor);
 }
 
@@ -126,7 +130,7 @@ Value nested_value(nb::handle object, int depth, Copies* copies) {
   if (nb::isinstance<Opaque>(object)) return nb::cast<const Opaque&>(object).value;
   if (std::optional<ImportedArray> array = array_in(object)) return array_value(std::move(*array), copies);
   if (PyType_Check(object.ptr())) {
-    // As `type` prints it: with the module, and whatever its metaclass does.
+    // `type`'s own repr has the module, and runs no code of a metaclass.
     const nb::object text = call_python(nb::handle(&PyType_Type).attr("__repr__"), nb::make_tuple(object));
     fail<ArgumentError>("no schema type holds {}. A dtype is one of opyard's, or its name.", text_in(text));
   }

@@ -41,8 +41,13 @@ OPYARD_API bool is_borrowed_memory(const StorageImpl& storage) noexcept;
 /// throw.
 OPYARD_API void listen_for_writes(const Tensor& imported, std::function<void()> listener);
 
+void run_listener(const StorageImpl& storage) noexcept;
+
 /// Runs the storage's listener, if it has one.
-void report_write(const StorageImpl& storage) noexcept;
+inline void report_write(const StorageImpl& storage) noexcept {
+  if (OPYARD_UNLIKELY((storage.marks.load(std::memory_order_relaxed) & writes_are_reported) != 0))
+    run_listener(storage);
+}
 
 /// Whether its elements can change while its version stays.
 inline bool is_shared_outside(const Tensor& tensor) {
