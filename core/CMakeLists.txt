@@ -84,8 +84,10 @@ target_sources(opyard PRIVATE
   plugin/debugger.cpp
   plugin/dlopen_failure.cpp
   plugin/elf_file.cpp
+  plugin/hosted_library.cpp
   plugin/link_maps.cpp
   plugin/loader.cpp
+  plugin/needed_files.cpp
   plugin/open_file.cpp
   plugin/plugin_file.cpp
   plugin/plugin_search.cpp

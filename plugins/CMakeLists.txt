@@ -38,3 +38,23 @@ if(OPYARD_SANITIZE)
   # Instrumenting the standard library's templates once saves half the time.
   set_target_properties(opyard_lazy PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()
+
+# The loader opens this one itself, for a library on PyTorch's stable ABI.
+set(torch_abi_sources blas codes cpu cuda_libraries devices dispatch host libraries operators python shims stand_ins tensors
+  threads values)
+list(TRANSFORM torch_abi_sources REPLACE .+ torch_abi/\\0.cpp)
+opyard_add_bundled_plugin(torch_abi ${torch_abi_sources})
+target_link_libraries(opyard_torch_abi PRIVATE ${CMAKE_DL_LIBS})
+# Hosted libraries call back by name, so nothing here refers to the operators that they need.
+target_link_options(opyard_torch_abi PRIVATE LINKER:--no-as-needed)
+set_target_properties(opyard_torch_abi PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+if(TARGET opyard::cuda)
+  find_package(CUDAToolkit REQUIRED)
+  opyard_add_plugin(opyard_torch_abi_cuda torch_abi/cuda_runtime.cpp)
+  target_include_directories(opyard_torch_abi_cuda PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(opyard_torch_abi_cuda PRIVATE opyard::cuda CUDA::cudart CUDA::cublas)
+  set_target_properties(opyard_torch_abi_cuda PROPERTIES INSTALL_RPATH $ORIGIN/.. INSTALL_RPATH_USE_LINK_PATH ON)
+  if(PROJECT_IS_TOP_LEVEL OR OPYARD_INSTALL)
+    install(TARGETS opyard_torch_abi_cuda DESTINATION ${opyard_PLUGIN_DIR} COMPONENT cuda)
+  endif()
+endif()

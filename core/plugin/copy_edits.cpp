@@ -3,49 +3,16 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cctype>
-#include <cstdlib>
-#include <string_view>
 #include <vector>
 
 #include <opyard/base/error.h>
 
 #include "core/plugin/elf_file.h"
+#include "core/plugin/hosted_library.h"
+#include "core/plugin/needed_files.h"
 
 namespace opyard::detail {
 namespace {
-
-/// With `folder` for each $ORIGIN and ${ORIGIN}.
-std::string with_origin(std::string text, const std::string& folder) {
-  for (const std::string_view token : {"$ORIGIN", "${ORIGIN}"}) {
-    for (std::size_t at = 0; (at = text.find(token, at)) != std::string::npos;) {
-      const auto next = static_cast<unsigned char>(text[at + token.size()]);
-      const bool is_whole = token.ends_with('}') || (std::isalnum(next) == 0 && next != '_');
-      if (is_whole) text.replace(at, token.size(), folder);
-      at += is_whole ? folder.size() : token.size();
-    }
-  }
-  return text;
-}
-
-/// The file that the dynamic linker would take for a DT_NEEDED entry, short of the system's folders.
-std::optional<FileId> find_needed(const std::string& name, const ElfFile& elf, const std::string& origin) {
-  if (name.find('/') != std::string::npos) return file_at(name);
-  const auto listed = [&](std::int64_t tag) {
-    return elf.value_of(tag) != 0 ? elf.string_at(elf.value_of(tag)) : "";
-  };
-  const char* const variable = secure_getenv("LD_LIBRARY_PATH");
-  const std::string run_path = listed(DT_RUNPATH);
-  const std::string folders = (run_path.empty() ? listed(DT_RPATH) : "") + ':' +
-                              (variable != nullptr ? variable : "") + ':' + run_path + ':';
-  for (std::size_t begin = 0, end = 0; (end = folders.find(':', begin)) != std::string::npos;
-       begin = end + 1) {
-    if (end == begin) continue;
-    if (const auto file = file_at(with_origin(folders.substr(begin, end - begin), origin) + '/' + name))
-      return file;
-  }
-  return std::nullopt;
-}
 
 /// The string table has no room, so new strings go into a new last segment. The table of segments has none
 /// either, and moves there too.
@@ -85,6 +52,10 @@ class Editor {
       if (needed.vn_next == 0) break;
       address += needed.vn_next;
     }
+  }
+
+  void replace_symbols(std::span<const ElfSymbol> symbols) const {
+    write(symbols.data(), symbols.size_bytes(), elf_.offset_of(elf_.value_of(DT_SYMTAB)));
   }
 
   /// `dynamic` is no longer than the original's.
@@ -132,7 +103,8 @@ bool names_files(const ElfDynamic& entry) {
 
 }  // namespace
 
-Initialisers edit_copy(const PluginFile& plugin, std::span<const LoadedPlugin> loaded) {
+Initialisers edit_copy(const PluginFile& plugin, std::span<const LoadedPlugin> loaded,
+                       const HostedLibrary* hosted) {
   const ElfFile& elf = plugin.elf();
   const std::string origin = folder_of(plugin.path());
   // Such a folder cannot be written out, so the copy was made in it.
@@ -144,9 +116,12 @@ Initialisers edit_copy(const PluginFile& plugin, std::span<const LoadedPlugin> l
     const std::string original = elf.string_at(entry.d_un.d_val);
     std::string text = keeps_origin ? original : with_origin(original, origin);
     if (entry.d_tag == DT_NEEDED && !loaded.empty()) {
-      const auto other =
-          std::ranges::find(loaded, find_needed(text, elf, origin).value_or(FileId{}), &LoadedPlugin::file);
+      const FileId file = file_at(find_needed(original, elf, origin).value_or("")).value_or(FileId{});
+      const auto other = std::ranges::find(loaded, file, &LoadedPlugin::file);
       if (other != loaded.end()) text = other->name;
+    }
+    if (entry.d_tag == DT_NEEDED && hosted != nullptr) {
+      if (std::string path = hosted->replacement_for(original); !path.empty()) text = std::move(path);
     }
     if (text == original) continue;
     entry.d_un.d_val = editor.add_string(text);
@@ -155,6 +130,12 @@ Initialisers edit_copy(const PluginFile& plugin, std::span<const LoadedPlugin> l
   std::erase_if(dynamic, [](const ElfDynamic& entry) {
     return entry.d_tag == DT_INIT || entry.d_tag == DT_INIT_ARRAY || entry.d_tag == DT_INIT_ARRAYSZ;
   });
+  if (hosted != nullptr) {
+    // No other library may take it for the original, nor may its own references go to that.
+    std::erase_if(dynamic, [](const ElfDynamic& entry) { return entry.d_tag == DT_SONAME; });
+    if (dynamic.size() < elf.dynamic().size()) dynamic.push_back({.d_tag = DT_SYMBOLIC});
+    editor.replace_symbols(hosted->symbols());
+  }
   editor.finish(std::move(dynamic));
   return {elf.value_of(DT_INIT), elf.value_of(DT_INIT_ARRAY), elf.value_of(DT_INIT_ARRAYSZ)};
 }

@@ -23,7 +23,11 @@ struct LoadedPlugin {
   std::string name;  ///< For dlopen.
 };
 
-/// Makes the copy link what the original would, and hides its initialisers from dlopen. Throws Error.
-Initialisers edit_copy(const PluginFile& plugin, std::span<const LoadedPlugin> loaded);
+class HostedLibrary;
+
+/// Makes the copy link what the original would, or what `hosted` says unless that is null, and hides its
+/// initialisers from dlopen. Throws Error.
+Initialisers edit_copy(const PluginFile& plugin, std::span<const LoadedPlugin> loaded,
+                       const HostedLibrary* hosted);
 
 }  // namespace opyard::detail

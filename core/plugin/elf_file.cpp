@@ -56,6 +56,28 @@ std::string ElfFile::string_at(std::uint64_t index) const {
   throw_cut_short();
 }
 
+template <class Table>
+Table ElfFile::table(std::int64_t tag, std::uint64_t bytes) const {
+  if (bytes == 0) return {};
+  const std::uint64_t offset = offset_of(value_of(tag));
+  check_range(bytes, offset);
+  Table entries;
+  entries.resize(bytes / sizeof(typename Table::value_type));
+  read(entries.data(), entries.size() * sizeof(typename Table::value_type), offset);
+  return entries;
+}
+
+std::string ElfFile::strings() const { return table<std::string>(DT_STRTAB, value_of(DT_STRSZ)); }
+
+std::vector<ElfSymbol> ElfFile::relocated_symbols() const {
+  std::uint64_t last = 0;
+  for (const auto& [tag, size_tag] : {std::pair(DT_RELA, DT_RELASZ), std::pair(DT_JMPREL, DT_PLTRELSZ)}) {
+    for (const auto& relocation : table<std::vector<ElfW(Rela)>>(tag, value_of(size_tag)))
+      last = std::max<std::uint64_t>(last, ELF64_R_SYM(relocation.r_info));
+  }
+  return table<std::vector<ElfSymbol>>(DT_SYMTAB, (last + 1) * sizeof(ElfSymbol));
+}
+
 std::uint64_t ElfFile::offset_of(std::uint64_t address) const {
   for (const ElfSegment& segment : segments_) {
     if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz)

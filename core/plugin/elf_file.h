@@ -15,6 +15,7 @@ namespace opyard::detail {
 using ElfHeader = ElfW(Ehdr);
 using ElfSegment = ElfW(Phdr);
 using ElfDynamic = ElfW(Dyn);
+using ElfSymbol = ElfW(Sym);
 
 /// The headers of a shared library. Its functions throw Error if the file is not a whole one.
 class ElfFile {
@@ -34,6 +35,10 @@ class ElfFile {
   std::uint64_t value_of(std::int64_t tag) const noexcept;
   /// From the dynamic string table.
   std::string string_at(std::uint64_t index) const;
+  /// All of that table.
+  std::string strings() const;
+  /// The dynamic symbols, up to the last that a relocation names.
+  std::vector<ElfSymbol> relocated_symbols() const;
   /// Where in the file the bytes for this address are.
   std::uint64_t offset_of(std::uint64_t address) const;
   /// How much of the file the dynamic linker reads. The rest is for debuggers.
@@ -43,6 +48,9 @@ class ElfFile {
   void read(void* data, std::size_t size, std::uint64_t offset) const;
 
  private:
+  /// `bytes` from the address in the dynamic entry with this tag.
+  template <class Table>
+  Table table(std::int64_t tag, std::uint64_t bytes) const;
   void check_range(std::uint64_t size, std::uint64_t offset) const;
 
   const OpenFile& file_;

@@ -12,6 +12,7 @@
 
 #include "core/dispatcher/reclaim.h"
 #include "core/plugin/c_plugin.h"
+#include "core/plugin/hosted_library.h"
 #include "core/plugin/plugin_search.h"
 #include "core/plugin/plugin_versions.h"
 #include "core/registry/modules.h"
@@ -19,6 +20,7 @@
 
 namespace opyard {
 
+using detail::HostedLibrary;
 using detail::LoadedPlugin;
 using detail::LoaderLock;
 using detail::Registry;
@@ -38,8 +40,17 @@ const detail::Module* checked_module(const SharedLibrary& library) {
   return module;
 }
 
-void initialise(SharedLibrary& library) {
+const void* address_of(const SharedLibrary& library) {
+  return reinterpret_cast<const void*>(library.image().range().begin);
+}
+
+/// `host` is null for a plugin of opyard's own, here and below.
+void initialise(SharedLibrary& library, AbiHost* host) {
   try {
+    if (host != nullptr && !library.is_initialised()) {
+      host->initialise(address_of(library), [&] { library.initialise(); });
+      library.keep_mapped();
+    }
     library.initialise();
   } catch (...) {
     detail::fail<Error>("a static initialiser threw: {}", detail::current_exception_message());
@@ -47,7 +58,12 @@ void initialise(SharedLibrary& library) {
 }
 
 /// Runs the registrations of a library that has been initialised.
-void stage(const SharedLibrary& library, const detail::Module* module, Staging& staging) {
+void stage(const SharedLibrary& library, const detail::Module* module, AbiHost* host, Staging& staging) {
+  if (host != nullptr) {
+    host->stage(address_of(library),
+                [&](std::string_view name) { return staging.library(name, std::nullopt); });
+    return;
+  }
   const bool has_blocks = module != nullptr && module->first != nullptr;
   const auto c_entry = reinterpret_cast<decltype(&opyard_plugin_init)>(library.symbol("opyard_plugin_init"));
   if (!has_blocks && c_entry == nullptr) {
@@ -80,6 +96,15 @@ struct Plugin::State {
     SharedLibrary library;
     LoadedPlugin identity;
     detail::FilePin pin;
+    bool is_hosted;
+  };
+  /// What a load has so far.
+  struct Attempt {
+    std::optional<SharedLibrary> library;
+    LoadedPlugin identity;
+    detail::FilePin pin;
+    AbiHost* host = nullptr;
+    std::vector<State*> dependencies;  ///< The hosted libraries that were loaded for its sake.
   };
 
   explicit State(std::string absolute_path) : path(std::move(absolute_path)) {}
@@ -102,7 +127,8 @@ struct Plugin::State {
     return own != all().end() ? *own : all().emplace_back(path);
   }
 
-  void load() {
+  /// Returns the other plugins that it had to load.
+  std::vector<State*> load() {
     if (loading_thread == detail::thread_number())
       detail::fail<PluginError>("cannot load {}: it is being loaded, by a block that leads here", path);
     loading_thread = detail::thread_number();
@@ -110,23 +136,29 @@ struct Plugin::State {
       loading_thread = 0;
       versions.forget_unmapped();
     };
-    std::optional<SharedLibrary> opened;  // Outlives the staging and any exception, whose code it may have.
-    LoadedPlugin identity;
-    detail::FilePin pin;
+    Attempt made;  // Outlives the staging and any exception, whose code it may have.
+    absl::Cleanup on_failure = [&] {
+      for (State* dependency : made.dependencies) {
+        Registry::instance().remove_without_failing(dependency->owner);
+        dependency->serve(std::nullopt);
+      }
+    };
     std::optional<Staging> staging;
     attempt(path, staging, [&] {
-      const detail::Module* module = open(opened, identity, pin);
+      const detail::Module* module = open(made);
       staging.emplace(detail::file_name_of(path)).change.owner = owner;
-      stage(*opened, module, *staging);
+      stage(*made.library, module, made.host, *staging);
       Registry::instance().commit(staging->change, owner);
     });
     // Nothing can fail after the commit.
-    serve(InService{std::move(*opened), std::move(identity), std::move(pin)});
+    std::move(on_failure).Cancel();
+    serve(InService{std::move(*made.library), std::move(made.identity), std::move(made.pin),
+                    made.host != nullptr});
+    return std::move(made.dependencies);
   }
 
-  /// Makes `opened` the initialised library of the file at the path.
-  const detail::Module* open(std::optional<SharedLibrary>& opened, LoadedPlugin& identity,
-                             detail::FilePin& pin) {
+  /// Gives `made` the initialised library of the file at the path.
+  const detail::Module* open(Attempt& made) {
     std::vector<LoadedPlugin> others;
     for (const State& state : all()) {
       if (state.serving && &state != this) others.push_back(state.serving->identity);
@@ -134,16 +166,34 @@ struct Plugin::State {
     detail::ModuleCapture capture;
     {
       detail::PluginFile file(path);
-      pin = file.pin();
-      versions.open(file, others, capture, opened);
-      identity = {file.id(), opened->name()};
+      made.pin = file.pin();
+      std::optional<HostedLibrary> hosted = HostedLibrary::recognise(file.elf(), path);
+      if (hosted) link(*hosted, made);
+      versions.open(file, others, hosted ? &*hosted : nullptr, capture, made.library);
+      made.identity = {file.id(), made.library->name()};
     }
-    const detail::Module* module = checked_module(*opened);
+    const detail::Module* module = checked_module(*made.library);
     detail::run_linked_blocks();  // Its dependencies' come first.
-    initialise(*opened);
-    versions.note_initialised(*opened);
+    initialise(*made.library, made.host);
+    versions.note_initialised(*made.library);
     detail::run_linked_blocks();  // Of libraries that its initialisers opened.
     return module;
+  }
+
+  static void link(HostedLibrary& hosted, Attempt& made) {
+    made.host = &hosted.host();
+    std::vector<std::string> hosted_paths;
+    for (const State& state : all()) {
+      if (state.serving && state.serving->is_hosted) hosted_paths.push_back(state.path);
+    }
+    hosted.link(hosted_paths, [&](const std::string& needed) -> const SharedLibrary& {
+      State& dependency = find(detail::locate_plugin(needed));
+      if (!dependency.serving) {
+        made.dependencies.push_back(&dependency);
+        for (State* further : dependency.load()) made.dependencies.push_back(further);
+      }
+      return dependency.serving->library;
+    });
   }
 
   /// The old version goes with the parameter, when forks are no longer deferred.
@@ -151,7 +201,7 @@ struct Plugin::State {
     const DeferFork while_swapping;
     serving.swap(version);
     if (version) version->library.stand_down();
-    if (serving) serving->library.stand_for(serving->identity.file);
+    if (serving && !serving->is_hosted) serving->library.stand_for(serving->identity.file);
   }
 
   const std::string path;

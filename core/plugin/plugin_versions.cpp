@@ -7,8 +7,8 @@
 
 namespace opyard::detail {
 
-void PluginVersions::open(PluginFile& file, std::span<const LoadedPlugin> loaded, ModuleCapture& capture,
-                          std::optional<SharedLibrary>& opened) {
+void PluginVersions::open(PluginFile& file, std::span<const LoadedPlugin> loaded, const HostedLibrary* hosted,
+                          ModuleCapture& capture, std::optional<SharedLibrary>& opened) {
   const DeferFork until_recorded;
   forget_unmapped();
   for (Version& known : versions_) {
@@ -27,19 +27,23 @@ void PluginVersions::open(PluginFile& file, std::span<const LoadedPlugin> loaded
         "it was overwritten, and there is no place for a copy that would tell the new version from the old. "
         "Unload it first, or replace the file as mv and install do.");
   }
-  Version version{.file = file.id(), .digest = file.digest()};
-  while (version.number < versions_.size() && versions_[version.number].number == version.number)
-    ++version.number;
+  if (hosted != nullptr && file.copy() == nullptr)
+    throw Error(
+        "there is no place for the copy that hosting it takes. Set TMPDIR to a folder that can hold code.");
+  // The plain spelling of a hosted library's path is left to its own runtime.
+  Version version{.number = hosted != nullptr ? 1U : 0U, .file = file.id(), .digest = file.digest()};
+  for (const Version& known : versions_) version.number += known.number == version.number ? 1 : 0;
   const std::string name = spelling(file.path(), version.number);
   version.name = name;
   versions_.reserve(versions_.size() + 1);  // A library that is mapped must be recorded.
 
   // The program may have opened or linked the file. If a version of ours came from it, this would find that.
-  if (std::ranges::count(versions_, file.id(), &Version::file) == 0) opened = SharedLibrary::find(name);
+  if (hosted == nullptr && std::ranges::count(versions_, file.id(), &Version::file) == 0)
+    opened = SharedLibrary::find(name);
   if (opened || file.copy() == nullptr) version.pin = file.pin();
   if (!opened) {
     capture.expect(name);
-    opened.emplace(file, name, loaded);
+    opened.emplace(file, name, loaded, hosted);
   }
   version.serial = opened->image().serial();
   version.range = opened->image().range();

@@ -18,8 +18,8 @@ class PluginVersions {
  public:
   /// Makes `opened` the library for this file: an earlier one if the file has not changed, else a new one,
   /// which may have yet to be initialised. Throws Error.
-  void open(PluginFile& file, std::span<const LoadedPlugin> loaded, ModuleCapture& capture,
-            std::optional<SharedLibrary>& opened);
+  void open(PluginFile& file, std::span<const LoadedPlugin> loaded, const HostedLibrary* hosted,
+            ModuleCapture& capture, std::optional<SharedLibrary>& opened);
   /// Lets `open` give this library again.
   void note_initialised(const SharedLibrary& library) noexcept;
 

@@ -9,6 +9,7 @@
 
 #include "core/plugin/debugger.h"
 #include "core/plugin/dlopen_failure.h"
+#include "core/plugin/hosted_library.h"
 #include "core/plugin/link_maps.h"
 #include "core/registry/modules.h"
 
@@ -41,11 +42,11 @@ std::optional<SharedLibrary> SharedLibrary::find(const std::string& name) {
 }
 
 SharedLibrary::SharedLibrary(const PluginFile& file, const std::string& name,
-                             std::span<const LoadedPlugin> loaded) {
+                             std::span<const LoadedPlugin> loaded, const HostedLibrary* hosted) {
   const std::string folder = folder_of(file.path());
   std::string opened_by = name;
   if (file.copy() != nullptr) {
-    initialisers_ = edit_copy(file, loaded);
+    initialisers_ = edit_copy(file, loaded, hosted);
     opened_by = std::string(name.size(), '/') + file.copy()->path();  // Room for `rename_library`.
   }
 
@@ -61,6 +62,7 @@ SharedLibrary::SharedLibrary(const PluginFile& file, const std::string& name,
     detach_from_file(library, file.elf().segments());
   }
   check_dependencies(library);
+  if (hosted != nullptr) hosted->check_dependencies(library);
   pin_dependencies(library);
   make_image(library, name);
   if (file.copy() == nullptr) return;
@@ -78,6 +80,11 @@ void SharedLibrary::initialise() {
   uninitialised_.get_deleter().has_started = true;
   run_initialisers(*uninitialised_, initialisers_);
   std::ignore = uninitialised_.release();
+}
+
+void SharedLibrary::keep_mapped() const noexcept {
+  const DeferFork while_linking;
+  if (void* const handle = dlopen(name(), RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE)) dlclose(handle);
 }
 
 const char* SharedLibrary::name() const noexcept {

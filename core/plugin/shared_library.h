@@ -19,12 +19,16 @@ class SharedLibrary {
 
   /// Maps the file's copy as a new library, which then goes by `name`, a spelling of its path. With no copy
   /// it maps the file itself, whose initialisers run at once. Throws Error with the dynamic linker's reason.
-  SharedLibrary(const PluginFile& file, const std::string& name, std::span<const LoadedPlugin> loaded);
+  SharedLibrary(const PluginFile& file, const std::string& name, std::span<const LoadedPlugin> loaded,
+                const HostedLibrary* hosted);
 
   /// Runs the static initialisers, unless they have run. An exception could not unwind through dlopen, which
   /// would keep its lock. If one throws, what the others made is destroyed with this object.
   void initialise();
   bool is_initialised() const noexcept { return !uninitialised_; }
+
+  /// For a library whose code is held in ways that opyard cannot count.
+  void keep_mapped() const noexcept;
 
   /// What dlopen knows it by. Under a debugger, a copy keeps the name that it was opened by.
   const char* name() const noexcept;

@@ -24,12 +24,11 @@ std::optional<std::string> find_library(const std::string& name) {
       {fmt::format("{}.so.{}", name, version.substr(0, version.rfind('.'))), name + ".so"});
 }
 
-/// Why it failed, or nothing.
-std::string open_for_good(const std::string& path) {
+void* open_for_good(const std::string& path) {
   const DeferFork while_linking;
   // Local, so that oneDNN and SLEEF do not meet another library's copies. A plugin finds opyard by its
   // sonames.
-  return dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL) != nullptr ? "" : dlopen_failure(path, path);
+  return dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
 }
 
 /// A refusal of another library's blocks is no reason to go without the operators. Later errors cite it.
@@ -45,17 +44,20 @@ void run_blocks_past_refusals() {
 
 }  // namespace
 
-void load_sibling_library(const std::string& name) {
+void* load_sibling_library(const std::string& name) {
   const std::optional<std::string> path = find_library(name);
-  if (!path) return;
+  if (!path) return nullptr;
   const LoaderLock lock;
   const ModuleCapture capture;  // So no other thread runs the first blocks before the last are there.
-  if (const std::string cause = open_for_good(*path); !cause.empty()) {
+  void* const handle = open_for_good(*path);
+  if (handle == nullptr) {
+    const std::string cause = dlopen_failure(*path, *path);
     Registry::instance().note_failure({*path, cause, {}});
     fail<PluginError>("cannot load {}: {}", *path, cause);
   }
   Registry::instance().forget_failure(*path);
   run_linked_blocks();
+  return handle;
 }
 
 void load_built_in_operators() {
