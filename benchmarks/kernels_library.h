@@ -6,12 +6,15 @@
 
 namespace bench {
 
-/// Opens this system's library of kernels for good.
-inline void* open_kernels() {
-  void* library = dlopen(KERNELS, RTLD_NOW);
+/// For good.
+inline void* open_library(const char* path) {
+  void* library = dlopen(path, RTLD_NOW);
   if (library == nullptr) throw std::runtime_error(dlerror());
   return library;
 }
+
+/// This system's library of kernels.
+inline void* open_kernels() { return open_library(KERNELS); }
 
 /// A function or variable that it exports.
 template <class T>

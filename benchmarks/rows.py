@@ -84,6 +84,8 @@ ROWS = (
     Row("redispatch", "through one redispatching layer", (faster("redispatch", 5),)),
     Row("boxed", "boxed call, packing included", (faster("boxed", 4), faster("boxed", 1, "tvm_ffi"))),
     Row("c_plugin", "the same, into a C plugin", (within("c_plugin", 1.5, "boxed"),)),
+    Row("stable", "the same, into a library on PyTorch's stable ABI", (faster("stable", 2),)),
+    Row("stable_typed", "that kernel through a typed handle", (faster("stable_typed", 2),)),
     Row("lookup", "look-up by name, then boxed", (faster("lookup", 3),)),
     Row("fallback", "unboxed through a boxed fallback", (faster("fallback", 4),)),
     Row("profiled", "unboxed under the profiler", (under("profiled", "100 ns", 100e-9),)),
@@ -122,6 +124,8 @@ ROWS = (
     Row("backend", "add a backend to 4,000 operators", (under("backend", "20 ms", 20e-3),)),
     Row("start_up", "a process that calls add once", (faster("start_up", 20),)),
     Row("start_up", "its peak resident memory", (under("start_up", "25 MB", 25e6, "memory"),), "memory"),
+    Row("nms", "call_op of torchvision's nms", (under("nms", "50 ms", 50e-3),)),
+    Row("nms", "its peak resident memory", (under("nms", "40 MB", 40e6, "memory"),), "memory"),
     Row("compile", "compile a one-operator plugin", (faster("compile", 4),)),
     Row("size", "libopyard, stripped", (under("size", "1 MB", 1e6, "memory"),), "memory"),
 )

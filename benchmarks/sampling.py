@@ -23,6 +23,7 @@ SECONDS_A_SAMPLE = 0.1
 # These take seconds a sample, over which noise averages out.
 SLOW_CASES = {"compile", "operators_100k"}
 SLOW_ROUNDS = 3
+TORCHVISION = "wheels/torchvision/_C_stable.so"
 PYTHON_CASES = ["python_add", "python_handle"]
 
 
@@ -76,6 +77,21 @@ def start_up(program: Path) -> Sample:
     return {"time": seconds, "memory": int(peak) * 1024}
 
 
+def hosted_nms(build: Path) -> Sample:
+    """Of 1,000 random boxes, in .npy files."""
+    call_op = build / "bin" / "call_op"
+    with tempfile.TemporaryDirectory() as folder:
+        run(call_op, "rand", "[1000, 4]", "--out", "boxes.npy", cwd=folder)
+        run(call_op, "add", "boxes.npy", "[0, 0, 1, 1]", "--out", "boxes.npy", cwd=folder)
+        run(call_op, "rand", "[1000]", "--out", "scores.npy", cwd=folder)
+        call = "--plugin", build / TORCHVISION, "torchvision::nms", "boxes.npy", "scores.npy", "0.5"
+        start = time.perf_counter()
+        peak = run(
+            "time", "--format=%M", "--output=/dev/stdout", "--append", call_op, *call, cwd=folder
+        ).split()[-1]
+        return {"time": time.perf_counter() - start, "memory": int(peak) * 1024}
+
+
 def stripped_size(library: Path) -> Sample:
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, library.name)
@@ -109,6 +125,7 @@ def probes_of(build: Path, system: System) -> list[Probe]:
         probes.append(Probe("start_up", system, partial(start_up, program.with_name(f"{system}_start_up"))))
     if system == "opyard":
         probes.append(Probe("size", system, partial(stripped_size, build / "lib" / "libopyard.so")))
+        probes.append(Probe("nms", system, partial(hosted_nms, build)))
     return probes
 
 

@@ -22,6 +22,9 @@ add_executable(train training/train.cpp)
 target_link_libraries(train PRIVATE opyard::ops)
 add_dependencies(train squareplus)
 
+opyard_add_plugin(roi_align hosted_derivative/roi_align.cpp)
+target_link_libraries(roi_align PRIVATE opyard::ops)
+
 opyard_add_plugin(bfloat16_addmm model_replay/bfloat16_addmm.cpp)
 target_link_libraries(bfloat16_addmm PRIVATE opyard::ops)
 add_executable(replay model_replay/replay.cpp)

@@ -6,7 +6,7 @@ opyard_add_benchmark(opyard calls.cpp gradients.cpp layouts.cpp lazy.cpp operato
 target_link_libraries(opyard_bench PRIVATE opyard::ops)
 target_compile_definitions(opyard_bench PRIVATE ONE_OPERATOR="$<TARGET_FILE:opyard_one_operator>")
 target_compile_definitions(opyard_bench PRIVATE C_KERNELS="$<TARGET_FILE:opyard_c_kernels>")
-add_dependencies(opyard_bench opyard_c_kernels opyard_lazy opyard_quantized opyard_sparse squareplus)
+add_dependencies(opyard_bench call_op opyard_c_kernels opyard_lazy opyard_quantized opyard_sparse opyard_torch_abi squareplus)
 
 opyard_add_kernel_benchmarks(opyard opyard::ops)
 

@@ -96,6 +96,22 @@ void c_plugin(State& state) {
 }
 BENCHMARK(c_plugin);
 
+#ifdef STABLE_KERNELS  // It takes PyTorch's headers to build.
+void stable(State& state) {
+  const Inputs in;
+  opyard::load_plugin(STABLE_KERNELS);
+  const opyard::Operator op = opyard::find_operator("stable_bench::noop");
+  bench::time_calls(state, [&](std::int64_t n) { return call_boxed(op, in, n); });
+}
+BENCHMARK(stable);
+
+void stable_typed(State& state) {
+  opyard::load_plugin(STABLE_KERNELS);
+  call_unboxed(state, "stable_bench::noop");
+}
+BENCHMARK(stable_typed);
+#endif
+
 void lookup(State& state) {
   const Inputs in;
   const std::string name(find("bench::noop").name());

@@ -18,3 +18,12 @@ add_library(torch_kernels MODULE kernels.cpp)
 add_library(torch_one_operator MODULE one_operator.cpp)
 opyard_add_benchmark(torch cases.cpp layouts.cpp gradients.cpp)
 opyard_add_kernel_benchmarks(torch torch_peer)
+
+add_library(stable_kernels MODULE stable_kernels.cpp)
+# Not the peer's libraries: a conda environment's libstdc++ is not the one that opyard has loaded.
+set_target_properties(stable_kernels PROPERTIES LINK_LIBRARIES "")
+target_include_directories(stable_kernels SYSTEM PRIVATE ${root}/include)
+foreach(system opyard torch)
+  target_compile_definitions(${system}_bench PRIVATE STABLE_KERNELS="$<TARGET_FILE:stable_kernels>")
+  add_dependencies(${system}_bench stable_kernels)
+endforeach()

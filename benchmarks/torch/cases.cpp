@@ -85,6 +85,21 @@ void boxed(State& state) {
 }
 BENCHMARK(boxed);
 
+void stable(State& state) {
+  const Inputs in;
+  bench::open_library(STABLE_KERNELS);
+  const c10::OperatorHandle op = find("stable_bench::noop");
+  torch::jit::Stack stack;
+  bench::time_calls(state, [&](std::int64_t n) { return call_boxed(op, stack, in, n); });
+}
+BENCHMARK(stable);
+
+void stable_typed(State& state) {
+  bench::open_library(STABLE_KERNELS);
+  call_unboxed(state, "stable_bench::noop");
+}
+BENCHMARK(stable_typed);
+
 void lookup(State& state) {
   const Inputs in;
   const c10::OperatorName name = find("bench::noop").operator_name();

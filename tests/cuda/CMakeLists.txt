@@ -37,7 +37,9 @@ add_dependencies(cuda_host_test opyard_cuda cuda_demo)
 add_library(cuda_device_cases OBJECT large_calls_test.cpp runtime_test.cpp)
 target_link_libraries(cuda_device_cases PRIVATE opyard_test_support opyard::ops)
 
-opyard_add_test(cuda_emulated_test queue_test.cpp)
+opyard_add_test(cuda_emulated_test hosted_test.cpp queue_test.cpp)
+target_compile_definitions(cuda_emulated_test PRIVATE HOSTED="$<TARGET_FILE:hosted_kernels>")
+add_dependencies(cuda_emulated_test hosted_kernels opyard_torch_abi opyard_torch_abi_cuda)
 target_include_directories(cuda_emulated_test PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(cuda_emulated_test PRIVATE cuda_device_cases emulated_cuda opyard_samples)
 
