@@ -47,6 +47,7 @@ opyard_add_bundled_plugin(torch_abi ${torch_abi_sources})
 target_link_libraries(opyard_torch_abi PRIVATE ${CMAKE_DL_LIBS})
 # Hosted libraries call back by name, so nothing here refers to the operators that they need.
 target_link_options(opyard_torch_abi PRIVATE LINKER:--no-as-needed)
+target_compile_options(opyard_torch_abi PRIVATE -fno-plt)
 set_target_properties(opyard_torch_abi PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 if(TARGET opyard::cuda)
   find_package(CUDAToolkit REQUIRED)

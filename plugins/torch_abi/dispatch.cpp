@@ -21,7 +21,7 @@ const Schema& fixed_schema(Operator op) {
 }
 
 /// Throws the library's message as an Error that names the operator.
-[[noreturn, gnu::cold]] void rethrow_named(std::string_view op) {
+[[noreturn, gnu::cold, gnu::noinline]] void rethrow_named(std::string_view op) {
   try {
     throw;
   } catch (const std::bad_alloc&) {
@@ -37,9 +37,16 @@ const Schema& fixed_schema(Operator op) {
   }
 }
 
-void run(StackFunction function, WordFormat format, BoxedCall& call) {
+struct HostedKernel {
+  [[gnu::flatten]] inline void operator()(BoxedCall& call) const;
+
+  StackFunction function;
+  WordFormat format;
+};
+
+void HostedKernel::operator()(BoxedCall& call) const {
   const Schema& schema = fixed_schema(call.op());
-  const std::span<const Argument> arguments = schema.arguments;
+  const std::span arguments(schema.arguments.data(), call.args().size());
   const std::span<const Argument> returns = schema.returns;
   const std::size_t size = std::max(arguments.size(), returns.size());
   CallBuffer<Word> buffer(size);
@@ -87,9 +94,7 @@ void call_back(const char* name, const char* overload, Word* stack, WordFormat f
 
 }  // namespace
 
-Kernel hosted_kernel(StackFunction function, WordFormat format) {
-  return [function, format](BoxedCall& call) { run(function, format, call); };
-}
+Kernel hosted_kernel(StackFunction function, WordFormat format) { return HostedKernel{function, format}; }
 
 void add_dispatch_shims(Shims& shims) {
   shims.add("aoti_torch_call_dispatcher", [](const char* name, const char* overload, Word* stack) {

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include <opyard/kernel/check.h>
 #include <opyard/value/containers.h>
@@ -26,19 +27,19 @@ T take(Word word) {
   return std::move(*std::unique_ptr<T>(reinterpret_cast<T*>(word)));
 }
 
-/// From 2.16 on, a SymInt word below -2^62 refers to an object, which here holds just such an integer.
+/// What a SymInt word refers to. Here that is only ever an integer which is too low to be its own word.
 struct LowInteger {
-  static constexpr std::int64_t lowest_plain = -(std::int64_t{1} << 62U);
   static constexpr Word mark = Word{1} << 63U;
 
   static std::int64_t word_of(std::int64_t integer) {
-    return integer >= lowest_plain
+    return integer >= lowest_plain_symint
                ? integer
                : static_cast<std::int64_t>(reinterpret_cast<Word>(new LowInteger{integer}) | mark);
   }
   /// Null for a word that is its own value.
   static LowInteger* at(std::int64_t word) {
-    return word >= lowest_plain ? nullptr : reinterpret_cast<LowInteger*>(static_cast<Word>(word) ^ mark);
+    return word >= lowest_plain_symint ? nullptr
+                                       : reinterpret_cast<LowInteger*>(static_cast<Word>(word) ^ mark);
   }
   static std::int64_t value_of(std::int64_t word) { return at(word) != nullptr ? at(word)->value : word; }
   static void release(std::int64_t word) {
@@ -77,13 +78,13 @@ WordFormat::WordFormat(std::uint64_t built_with, std::uint64_t target)
 }
 
 bool WordFormat::is_reference(std::int64_t integer, const Type& type) const {
-  return integer < LowInteger::lowest_plain && has_symints_ && type.name == "SymInt";
+  return integer < lowest_plain_symint && has_symints_ && type.name == "SymInt";
 }
 
-Word WordFormat::word_of(const ValueView& value, const Type& type) const {
+Word WordFormat::other_word_of(const ValueView& value, const Type& type) const {
   switch (type.kind) {
     case TypeKind::Tensor:
-      return std::bit_cast<Word>(TensorHandle::owning(value.is_none() ? Tensor() : value.tensor()));
+      return std::bit_cast<Word>(TensorHandle::owning({}));  // `word_of` takes those that are defined.
     case TypeKind::Bool: return value.to<bool>() ? 1 : 0;
     case TypeKind::Float: return std::bit_cast<Word>(value.to<double>());
     case TypeKind::ScalarType: return static_cast<Word>(value.to<ScalarType>());

@@ -7,8 +7,8 @@
 #include <bit>
 #include <cstddef>
 #include <exception>
+#include <memory>
 #include <span>
-#include <vector>
 
 #include <opyard/schema/schema.h>
 #include <opyard/value/value.h>
@@ -18,18 +18,21 @@
 
 namespace opyard::torch_abi {
 
+/// From 2.16 on, a SymInt word below this refers to an object.
+inline constexpr std::int64_t lowest_plain_symint = -(std::int64_t{1} << 62U);
+
 /// Room for the values of one call, which is on the stack unless they are many.
 template <class T>
 class CallBuffer {
  public:
   explicit CallBuffer(std::size_t size) {
-    if (size > few_.size()) many_.resize(size);
+    if (OPYARD_UNLIKELY(size > few_.size())) many_ = std::make_unique<T[]>(size);
   }
-  T* data() noexcept { return many_.empty() ? few_.data() : many_.data(); }
+  T* data() noexcept { return many_ ? many_.get() : few_.data(); }
 
  private:
   std::array<T, 16> few_;
-  std::vector<T> many_;
+  std::unique_ptr<T[]> many_;
 };
 
 /// How one library writes words, which depends on the version of PyTorch that it targets.
@@ -45,12 +48,7 @@ class WordFormat {
   void write(const Values* values, std::span<const Argument> declared, Word* words) const {
     std::size_t done = 0;
     try {
-      for (; done < declared.size(); ++done) {
-        const Type& type = declared[done].type;
-        words[done] = type.kind == TypeKind::Tensor && !values[done].is_none()
-                          ? std::bit_cast<Word>(TensorHandle::owning(values[done].tensor()))
-                          : word_of(values[done], type);
-      }
+      for (; done < declared.size(); ++done) words[done] = word_of(values[done], declared[done].type);
     } catch (...) {
       discard(words, declared.first(done));
       throw;
@@ -61,16 +59,28 @@ class WordFormat {
   /// caller has other words to end.
   Value read(Word word, const Type& type, std::exception_ptr& fault) const {
     if (type.kind == TypeKind::Tensor) return std::bit_cast<TensorHandle>(word).take();
+    if (type.kind == TypeKind::Int && is_plain(static_cast<std::int64_t>(word)))
+      return static_cast<std::int64_t>(word);
     return read_other(word, type, fault);
   }
 
  private:
-  Word word_of(const ValueView& value, const Type& type) const;
+  /// Whether it is its own word, whatever its type.
+  static bool is_plain(std::int64_t integer) noexcept { return integer >= lowest_plain_symint; }
+
+  Word word_of(const ValueView& value, const Type& type) const {
+    if (value.tag() == Tag::Tensor && type.kind == TypeKind::Tensor)
+      return std::bit_cast<Word>(TensorHandle::owning(value.tensor()));
+    if (value.tag() == Tag::Int && type.kind == TypeKind::Int && is_plain(value.to<std::int64_t>()))
+      return value.to<std::int64_t>();
+    return other_word_of(value, type);
+  }
+  [[gnu::noinline]] Word other_word_of(const ValueView& value, const Type& type) const;
   Word word_of_list(const ValueView& value, const Type& element) const;
-  Value read_other(Word word, const Type& type, std::exception_ptr& fault) const;
+  [[gnu::noinline]] Value read_other(Word word, const Type& type, std::exception_ptr& fault) const;
   Value read_list(Word word, const Type& element, std::exception_ptr& fault) const;
   Value read_leaf(Word word, const Type& type) const;
-  void discard(const Word* words, std::span<const Argument> declared) const;
+  [[gnu::noinline]] void discard(const Word* words, std::span<const Argument> declared) const;
   bool is_reference(std::int64_t integer, const Type& type) const;
 
   bool has_symints_ = false;

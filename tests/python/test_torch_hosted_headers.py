@@ -103,7 +103,7 @@ def test_python_objects_are_refused_by_name(host):
 def test_tags_and_generators(libraries):
     plugin = opyard.load_plugin(libraries[1])
     assert list(opyard.find_operator("newest::draw").tags) == ["nondeterministic_seeded", "view_copy"]
-    x, generator = opyard.zeros(3), opyard.Generator(5)
+    x, generator = opyard.tensor([0.0] * 3), opyard.Generator(5)
     first, second = (opyard.ops.newest.draw(x, generator).tolist() for _ in range(2))
     assert first == opyard.ops.aten.uniform_(x, generator=opyard.Generator(5)).tolist() != second
     plugin.unload()

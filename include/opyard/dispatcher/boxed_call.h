@@ -129,7 +129,7 @@ struct OPYARD_API BoxedRunner {
     const Table& table = scope.table();
     const KernelEntry* kernel = &table.fast_kernel;
     if (OPYARD_UNLIKELY(keys != table.fast_keys)) {
-      kernel = &table.find(keys);
+      if (keys != dense_keys(0)) kernel = &table.find(keys);
       if (OPYARD_UNLIKELY(slot.writes)) bump_versions(slot, keys, args);
     }
     run(slot, *kernel, keys, args, results);

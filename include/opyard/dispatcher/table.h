@@ -52,7 +52,7 @@ struct Table {
   /// The fast path, for the call where overhead matters most: dense CPU tensors and no layer. A call with
   /// exactly these keys can run `fast_kernel` unboxed, with nothing else to do. Otherwise no call has them.
   std::uint64_t fast_keys;
-  KernelEntry fast_kernel;
+  KernelEntry fast_kernel;  ///< The kernel for dense CPU tensors, even if it is boxed or the operator writes.
   /// For each backend, from `this`, in column units. Backends that resolve alike share a column.
   std::uint8_t column_offset[max_backends];
   std::uint8_t facts_offset;  ///< Likewise.
