@@ -45,6 +45,7 @@ SavedOperator find_saved(const Schema& saved) {
   const auto op = std::ranges::find(overloads, saved.name, &Operator::name);
   if (op == overloads.end())
     fail<LookupError>("it calls {}, and there is no such operator. Load its plugin first.", saved.name);
+  if (accesses_files(*op)) fail<Error>("it calls {}, and a graph may not open files", saved.name);
   if (!still_serves(op->schema(), saved)) {
     fail<LookupError>("it calls {}, whose schema is now {}. Load the plugin that it was traced with.",
                       saved.to_string(), op->schema().to_string());

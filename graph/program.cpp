@@ -21,6 +21,8 @@ void check_name(std::string_view name) {
 
 bool addresses_storage(Operator op) { return op.has_tag("addresses_storage"); }
 
+bool accesses_files(Operator op) { return op.has_tag("accesses_files"); }
+
 std::optional<Value> default_of(const Argument& argument) {
   const Binding binding = bind(Schema{.arguments = {argument}}, {}, {}, nullptr);
   return binding.fault.empty() ? std::optional<Value>(binding.values[0]) : std::nullopt;

@@ -98,6 +98,10 @@ void check_name(std::string_view name);
 /// Whether the operator's arguments say where in a storage to look.
 bool addresses_storage(Operator op);
 
+/// Whether the operator opens a file that its arguments name. No graph may call one, since the graph's author
+/// would choose the file.
+bool accesses_files(Operator op);
+
 /// What a call by name passes for an argument that is left out, if it may be.
 std::optional<Value> default_of(const Argument& argument);
 

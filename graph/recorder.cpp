@@ -204,6 +204,12 @@ void Recorder::begin_call(const BoxedCall& call) {
   in_call_ = true;
   dependence_ = Dependence::Fixed;
   runs_plugins_ = false;
+  if (accesses_files(call.op())) {
+    fail<ArgumentError>(
+        "{} cannot be traced, since a graph may not open files. Call it first, and use its result as a "
+        "constant or an input.",
+        call.op().name());
+  }
   refuse_stray_access();
   memories_.sweep();
   const std::size_t first_buffer = program_.buffers.size();

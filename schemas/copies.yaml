@@ -81,3 +81,9 @@ operators:
     tags: [data_dependent_output]
     method: true
     kernels: {CompositeImplicitAutograd: composite::item}
+
+  - schema: is_pinned(Tensor self, Device? device=None) -> bool
+    inputs: device = None
+    doc: Whether its memory is from `cuda::make_pinned_tensor`. A `device` that is not CUDA's has pinned none.
+    method: true
+    kernels: {CompositeImplicitAutograd: composite::is_pinned}

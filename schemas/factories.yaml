@@ -104,3 +104,13 @@ operators:
     inputs: n, m = 0..9
     doc: A matrix of `n` rows and `m` columns, with ones on its diagonal and zeros elsewhere.
     kernels: {CompositeExplicitAutograd: composite::eye_m}
+
+  - schema: >-
+      from_file(str filename, bool? shared=None, int? size=0, *, ScalarType? dtype=None, Layout? layout=None,
+      Device? device=None, bool? pin_memory=None) -> Tensor
+    inputs: filename = "/proc/self/exe"; shared = None | False; size = 0..7
+    doc: >-
+      A vector of the first `size` elements of a file. With `shared` it maps the file, which it creates or
+      lengthens if need be, so that writes reach it.
+    tags: [accesses_files]
+    kernels: {CompositeImplicitAutograd: composite::from_file}

@@ -36,6 +36,33 @@ operators:
     tags: [checks_elements, partial_access]
     kernels: {CompositeImplicitAutograd: composite::index_add}
 
+  - schema: index_fill.int_Scalar(Tensor self, int dim, Tensor index, Scalar value) -> Tensor
+    inputs: index = index([0..4] | [3] | [], size(self, dim), negative=True)
+    doc: A copy of `self` with `value` in the slices along `dim` that the vector `index` lists.
+    tags: [checks_elements, partial_access]
+    method: true
+    forms: [inplace]
+    dtypes: all
+    plan: plan_index_fill
+    backends: [CPU, CUDA]
+    kernels: {CompositeExplicitAutograd: composite::index_fill_scalar}
+    derivative:
+      self: index_fill(grad, dim, index, 0)
+
+  - schema: index_fill.int_Tensor(Tensor self, int dim, Tensor index, Tensor value) -> Tensor
+    inputs: like index_select; self = sizes(1..4); value = []
+    doc: "`index_fill` with the element of the 0-dim `value`."
+    tags: [checks_elements, partial_access]
+    method: true
+    forms: [inplace]
+    dtypes: all
+    plan: plan_index_fill
+    backends: [CPU, CUDA]
+    kernels: {CompositeExplicitAutograd: composite::index_fill_tensor}
+    derivative:
+      self: index_fill(grad, dim, index, 0)
+      value: autograd::filled_gradient(grad, dim, index)
+
   - schema: >-
       embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool scale_grad_by_freq=False, bool
       sparse=False) -> Tensor
@@ -145,6 +172,17 @@ operators:
     derivative:
       self: autograd::except_where(mask, grad)
       source: autograd::masked_source_gradient(grad, source_meta, mask)
+
+  - schema: masked_select(Tensor self, Tensor mask) -> Tensor
+    inputs: mask = mask(broadcast(self.shape) | [2, *self.shape])
+    doc: A vector of the elements of `self` where `mask` is true, in row-major order. The two broadcast.
+    tags: [dynamic_output_shape]
+    method: true
+    forms: [out]
+    dtypes: all
+    kernels: {CPU: cpu::masked_select, CompositeExplicitAutograd: composite::masked_select}
+    derivative:
+      self: masked_scatter(autograd::zeros_of(self_meta.sizes(), grad), mask, grad)
 
   - schema: nonzero(Tensor self) -> Tensor
     inputs: any

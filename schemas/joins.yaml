@@ -92,3 +92,29 @@ operators:
     backends: [CPU, CUDA]
     derivative:
       self: triu(grad, diagonal)
+
+  - schema: repeat_interleave.Tensor(Tensor repeats, *, SymInt? output_size=None) -> Tensor
+    inputs: repeats = index([N], 4)
+    doc: Each index of the vector `repeats`, as many times as it says. `output_size` is their sum, for Meta.
+    tags: [checks_elements, dynamic_output_shape]
+    forms: [out]
+    kernels: {CPU: cpu::repeated_indices, CompositeExplicitAutograd: composite::repeated_indices}
+
+  - schema: >-
+      repeat_interleave.self_Tensor(Tensor self, Tensor repeats, int? dim=None, *, SymInt? output_size=None) -> Tensor
+    inputs: >-
+      flattens = False | False | True; along = -self.ndim..max(self.ndim - 1, 0); dim = None if flattens else along;
+      count = prod(self.shape) if flattens else size(self, along); repeats = index([count] | [count] | [1] | [], 4)
+    doc: Each slice along `dim`, or with none each element, as many times as `repeats` says for it or for all.
+    tags: [checks_elements, dynamic_output_shape]
+    method: true
+    dtypes: all
+    kernels: {CompositeImplicitAutograd: composite::repeat_interleave}
+
+  - schema: >-
+      repeat_interleave.self_int(Tensor self, SymInt repeats, int? dim=None, *, SymInt? output_size=None) -> Tensor
+    inputs: repeats = 0..3
+    doc: Each slice along `dim`, or with none each element, `repeats` times.
+    method: true
+    dtypes: all
+    kernels: {CompositeImplicitAutograd: composite::repeat_interleave_evenly}

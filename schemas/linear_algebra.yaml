@@ -1,4 +1,5 @@
 includes:
+  - kernels/composite/linear_algebra.h
   - kernels/derivatives/arithmetic.h
   - kernels/derivatives/linear_algebra.h
   - kernels/plans/linear_algebra.h
@@ -14,6 +15,13 @@ operators:
     derivative:
       self: autograd::mm_like(self_meta, grad, t(mat2))
       mat2: autograd::mm_like(mat2_meta, t(self), grad)
+
+  - schema: mm.dtype(Tensor self, Tensor mat2, ScalarType out_dtype) -> Tensor
+    inputs: like mm; single = tensor([], dtype="float32"); out_dtype = self.dtype | single.dtype
+    doc: "`mm` in `out_dtype`, which is that of the factors, or float32 for float16 and bfloat16."
+    forms: [out]
+    kernels: {CompositeImplicitAutograd: composite::mm_in_dtype}
+    out_via: mm_out(out, composite::left_factor(self, mat2, out_dtype), to(mat2, out_dtype))
 
   - schema: addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
     inputs: columns = N | 17; mat1 = [M, K]; mat2 = [K, columns]; self = [M, columns] | [columns] | []
@@ -37,6 +45,13 @@ operators:
     derivative:
       self: bmm(grad, transpose(mat2, 1, 2))
       mat2: bmm(transpose(self, 1, 2), grad)
+
+  - schema: bmm.dtype(Tensor self, Tensor mat2, ScalarType out_dtype) -> Tensor
+    inputs: like bmm; single = tensor([], dtype="float32"); out_dtype = self.dtype | single.dtype
+    doc: "`bmm` in `out_dtype`, which is that of the factors, or float32 for float16 and bfloat16."
+    forms: [out]
+    kernels: {CompositeImplicitAutograd: composite::bmm_in_dtype}
+    out_via: bmm_out(out, composite::left_factor(self, mat2, out_dtype), to(mat2, out_dtype))
 
   - schema: matmul(Tensor self, Tensor other) -> Tensor
     inputs: self = [*sizes(0..3), K]; other = [K] | [*broadcast(self.shape[:-2]), K, N] | [K, N]

@@ -102,6 +102,14 @@ operators:
     doc: "`self ^ other`, for integers and bools."
     pointwise: BitwiseXor
 
+  - schema: bitwise_left_shift.Tensor(Tensor self, Tensor other) -> Tensor
+    doc: "`self << other`, for integers. A count that is negative, or not below the dtype's bits, gives 0."
+    pointwise: ShiftLeft
+
+  - schema: bitwise_right_shift.Tensor(Tensor self, Tensor other) -> Tensor
+    doc: "`self >> other`, for integers. A count that is negative, or not below the dtype's bits, leaves the sign: 0 or -1."
+    pointwise: ShiftRight
+
   - schema: where.self(Tensor condition, Tensor self, Tensor other) -> Tensor
     inputs: condition = mask(broadcast(self.shape))
     doc: "`self` where `condition` holds, and `other` elsewhere."

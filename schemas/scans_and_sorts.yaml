@@ -1,4 +1,4 @@
-includes: [kernels/derivatives/indexing.h, kernels/plans/scans_and_sorts.h]
+includes: [kernels/derivatives/indexing.h, kernels/derivatives/reductions.h, kernels/plans/scans_and_sorts.h]
 declare_kernels: true
 operators:
   - schema: cumsum(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor
@@ -24,6 +24,17 @@ operators:
       self: autograd::picked_gradient(grad, self_meta, dim, result1)
 
   - schema: >-
+      sort.stable(Tensor self, *, bool? stable, int dim=-1, bool descending=False) -> (Tensor values, Tensor indices)
+    inputs: self = sizes(0..4); stable = True
+    doc: "`sort`, which is stable whatever `stable` says."
+    tags: [keeps_dims]
+    method: true
+    forms: [out: sort.values_stable]
+    plan: plan_sort(self, dim, descending)
+    form_backends: [CPU]
+    kernels: {CompositeImplicitAutograd: composite::sort_stable}
+
+  - schema: >-
       topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True) -> (Tensor values, Tensor indices)
     inputs: like sort; k = 0..size(self, dim); sorted = True
     doc: The first `k` results of `sort`, which descends if `largest`. They are in order even without `sorted`.
@@ -35,3 +46,27 @@ operators:
     backends: [CPU, CUDA]
     derivative:
       self: autograd::picked_gradient(grad, self_meta, dim, result1)
+
+  - schema: median(Tensor self) -> Tensor
+    inputs: any
+    doc: The middle element in order, or the lower of two. It is NaN if any element is, or if there is none.
+    tags: [reduction]
+    method: true
+    forms: [out]
+    dtypes: numeric
+    kernels: {CompositeExplicitAutograd: composite::median}
+    derivative:
+      self: autograd::extreme_gradient(grad, self, result, {}, false)
+
+  - schema: median.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
+    inputs: self = tensor(sizes(0..4))  # Never an expanded one, whose lines PyTorch misreads.
+    doc: The middle elements of `sort` along `dim`, or the lower of two, and where they were. The first NaN beats them.
+    tags: [reduction]
+    method: true
+    forms: [out: median.dim_values]
+    dtypes: numeric
+    plan: plan_median
+    backends: [CPU]
+    kernels: {CompositeExplicitAutograd: composite::median_dim}
+    derivative:
+      self: autograd::picked_gradient(grad, self_meta, dim, result1, keepdim)

@@ -97,6 +97,20 @@ operators:
     kernels: {CompositeExplicitAutograd: composite::new_full}
     derivative: none
 
+  - schema: subtract.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor
+    doc: "`sub`."
+    tags: [pointwise]
+    method: true
+    forms: [out: subtract.out]
+    kernels: {CompositeImplicitAutograd: composite::subtract}
+    out_via: sub_out(out, self, other, alpha)
+
+  - schema: subtract_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!)
+    doc: "`sub_`."
+    tags: [pointwise]
+    method: true
+    kernels: {CompositeImplicitAutograd: composite::subtract_in_place}
+
   - schema: rsub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor
     doc: "`other - alpha * self`."
     tags: [pointwise]
@@ -160,3 +174,10 @@ operators:
     inputs: shifts = [-9..9]; dims = [] | [-self.ndim..self.ndim - 1]
     doc: Moves the elements along each of `dims`, and those that fall off to the start. With none, in row-major order.
     kernels: {CompositeImplicitAutograd: composite::roll}
+
+  - schema: rot90(Tensor self, int k=1, int[] dims=[0, 1]) -> Tensor
+    inputs: self = sizes(2..4); k = -5..5; dims = [n | n - self.ndim for n in permutation(self.ndim)[:2]]
+    doc: A copy after `k` quarter turns, from the first of the two `dims` towards the second.
+    method: true
+    forms: [out]
+    kernels: {CompositeImplicitAutograd: composite::rot90}

@@ -141,6 +141,15 @@ operators:
     derivative:
       self: slice_backward(grad, self_meta.sizes(), dim, start.value_or(0), end.value_or(INT64_MAX), step)
 
+  - schema: narrow(Tensor(a) self, int dim, SymInt start, SymInt length) -> Tensor(a)
+    inputs: >-
+      self = sizes(1..4); first = 0..size(self, dim); start = first | first - size(self, dim);
+      length = 0..size(self, dim) - first
+    doc: A view of `length` indices along `dim`, from `start` on. Unlike `slice`, it refuses to pass the end.
+    tags: [keeps_dims]
+    method: true
+    kernels: {CompositeImplicitAutograd: composite::narrow}
+
   - schema: diagonal(Tensor(a) self, int offset=0, int dim1=0, int dim2=1) -> Tensor(a)
     inputs: self = sizes(2..4); offset = -2..2
     doc: A view whose last dimension is a diagonal of `dim1` and `dim2`, `offset` above the main one.

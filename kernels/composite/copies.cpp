@@ -16,6 +16,7 @@
 
 #include "kernels/composite/factories.h"
 #include "kernels/plans/copies.h"
+#include "kernels/plans/pinned_memory.h"
 #include "kernels/plans/shapes.h"
 #include "kernels/plans/strides.h"
 
@@ -106,6 +107,12 @@ Tensor fill(const Tensor& self, Scalar value) {
 const Tensor& zero_in_place(const Tensor& self) {
   opyard::fill_(self, 0);
   return self;
+}
+
+bool is_pinned(const Tensor& self, std::optional<Device> device) {
+  if (device && device->type() != DeviceType::CUDA) return false;
+  return self.is_strided() && dynamic_cast<const PinnedMemory*>(
+                                  detail::TensorAccess::get(self)->storage->allocator.get()) != nullptr;
 }
 
 Scalar local_scalar_dense(const Tensor& self) {

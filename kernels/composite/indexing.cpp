@@ -7,6 +7,8 @@
 #include <opyard/aten/ops/div.h>
 #include <opyard/aten/ops/eq.h>
 #include <opyard/aten/ops/expand.h>
+#include <opyard/aten/ops/index.h>
+#include <opyard/aten/ops/index_put.h>
 #include <opyard/aten/ops/index_select.h>
 #include <opyard/aten/ops/masked_fill.h>
 #include <opyard/aten/ops/ones.h>
@@ -27,6 +29,18 @@
 #include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
+namespace {
+
+/// `value` is 0-dim, and the arguments have been checked.
+Tensor filled_slices(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& value) {
+  std::vector<std::optional<Tensor>> indices(checked_dim("dim", dim, self.dim()));
+  indices.emplace_back(moved_beside(index, self));
+  const Tensor table = self.dim() == 0 ? opyard::view(self, {1}) : self;
+  const Tensor result = opyard::index_put(table, indices, as(moved_beside(value, self), self.dtype()));
+  return self.dim() == 0 ? opyard::view(result, self.sizes()) : result;
+}
+
+}  // namespace
 
 Tensor embedding(const Tensor& weight, const Tensor& indices, std::int64_t /*padding_idx*/,
                  bool /*scale_grad_by_freq*/, bool /*sparse*/) {
@@ -52,6 +66,22 @@ Tensor index_add(const Tensor& self, std::int64_t dim, const Tensor& index, cons
   if (self.dim() > 0) sizes[along] = index.numel();
   const Tensor positions = opyard::expand(opyard::reshape(moved_beside(index, self), sizes), source.sizes());
   return scatter_sums("index", self, along, positions, terms);
+}
+
+Tensor index_fill_scalar(const Tensor& self, std::int64_t dim, const Tensor& index, Scalar value) {
+  plan_index_fill(self, dim, index, value);
+  return filled_slices(self, dim, index, checked_element("value", value, self.dtype()));
+}
+
+Tensor index_fill_tensor(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& value) {
+  plan_index_fill(self, dim, index, value);
+  return filled_slices(self, dim, index, value);
+}
+
+Tensor masked_select(const Tensor& self, const Tensor& mask) {
+  Dims sizes = check_masked_select(self, mask);
+  if (sizes.empty()) sizes.push_back(1);
+  return opyard::index(opyard::expand(self, sizes), {opyard::expand(moved_beside(mask, self), sizes)});
 }
 
 Tensor embedding_backward(const Tensor& grad_output, const Tensor& indices, std::int64_t num_weights,

@@ -96,7 +96,7 @@ Tensor constant_pad_nd(const Tensor& self, IntList pad, Scalar value) {
     const std::int64_t after = std::min<std::int64_t>(pad[i + 1], 0);
     const std::int64_t length = checked_sum(sizes[dim] + before, after);
     if (length < 0) fail("cuts off more than there is");
-    kept = narrow(kept, dim, -before, length);
+    kept = part_of(kept, dim, -before, length);
     starts[dim] = pad[i] - before;
     sizes[dim] = checked_sum(checked_sum(length, starts[dim]), pad[i + 1] - after);
   }
@@ -107,7 +107,7 @@ Tensor constant_pad_nd(const Tensor& self, IntList pad, Scalar value) {
   Tensor result = filled(factory.make(sizes, apparent_format(self)), "value", value);
   Tensor inside = result;
   for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
-    inside = narrow(inside, dim, starts[dim], kept.sizes()[dim]);
+    inside = part_of(inside, dim, starts[dim], kept.sizes()[dim]);
   }
   opyard::copy_(inside, kept);
   return result;

@@ -1,5 +1,7 @@
 // Products that only call other operators, through the dispatcher, so every layer sees their parts.
 
+#include "kernels/composite/linear_algebra.h"
+
 #include <aten/kernels/linear_algebra.h>
 #include <opyard/aten/ops/add.h>
 #include <opyard/aten/ops/addmm.h>
@@ -9,7 +11,9 @@
 #include <opyard/aten/ops/reshape.h>
 #include <opyard/aten/ops/t.h>
 #include <opyard/aten/ops/view.h>
+#include <opyard/kernel/check.h>
 
+#include "kernels/composite/precision.h"
 #include "kernels/plans/linear_algebra.h"
 #include "kernels/plans/shapes.h"
 
@@ -34,6 +38,25 @@ Tensor as_batch(const Tensor& tensor, IntList batch) {
 }
 
 }  // namespace
+
+Tensor left_factor(const Tensor& self, const Tensor& mat2, ScalarType out_dtype) {
+  check_dtype("self", self.dtype(), dtypes::standard);
+  check_same_dtype("self", self, "mat2", mat2);
+  OPYARD_CHECK(out_dtype == self.dtype() || out_dtype == computed_dtype(self.dtype()),
+               "'out_dtype' is {}, but must be that of the factors, {}, or float32 for float16 and bfloat16",
+               out_dtype, self.dtype());
+  return as(self, out_dtype);
+}
+
+Tensor mm_in_dtype(const Tensor& self, const Tensor& mat2, ScalarType out_dtype) {
+  const Tensor left = left_factor(self, mat2, out_dtype);
+  return opyard::mm(left, as(mat2, out_dtype));
+}
+
+Tensor bmm_in_dtype(const Tensor& self, const Tensor& mat2, ScalarType out_dtype) {
+  const Tensor left = left_factor(self, mat2, out_dtype);
+  return opyard::bmm(left, as(mat2, out_dtype));
+}
 
 Tensor matmul(const Tensor& self, const Tensor& other) {
   const Dims sizes = matmul_shape(self, other);

@@ -15,6 +15,7 @@
 #include <opyard/aten/ops/copy.h>
 #include <opyard/aten/ops/div.h>
 #include <opyard/aten/ops/eq.h>
+#include <opyard/aten/ops/flip.h>
 #include <opyard/aten/ops/logical_not.h>
 #include <opyard/aten/ops/logical_or.h>
 #include <opyard/aten/ops/logical_xor.h>
@@ -28,6 +29,7 @@
 #include <opyard/aten/ops/split.h>
 #include <opyard/aten/ops/sub.h>
 #include <opyard/aten/ops/to.h>
+#include <opyard/aten/ops/transpose.h>
 #include <opyard/aten/ops/view.h>
 #include <opyard/aten/ops/where.h>
 #include <opyard/aten/ops/zeros.h>
@@ -135,6 +137,15 @@ Tensor new_full(const Tensor& self, IntList size, Scalar fill_value, std::option
   return filled(make_beside(self, size, factory), "fill_value", fill_value);
 }
 
+Tensor subtract(const Tensor& self, const Tensor& other, Scalar alpha) {
+  return opyard::sub(self, other, alpha);
+}
+
+const Tensor& subtract_in_place(const Tensor& self, const Tensor& other, Scalar alpha) {
+  opyard::sub_(self, other, alpha);
+  return self;
+}
+
 Tensor rsub(const Tensor& self, Scalar other, Scalar alpha) {
   const Operand operands[] = {{"self", self}, {"other", other}};
   for (const Operand& operand : operands) check_not_bool(operand);
@@ -208,6 +219,16 @@ Tensor roll(const Tensor& self, IntList shifts, IntList dims) {
     result = opyard::cat({opyard::slice(result, dim, cut), opyard::slice(result, dim, 0, cut)}, dim);
   }
   return result.is_same(self) ? opyard::clone(self) : result;
+}
+
+Tensor rot90(const Tensor& self, std::int64_t k, IntList dims) {
+  OPYARD_CHECK(self.dim() >= 2, "'self' must have at least two dimensions, but has shape {}", self.sizes());
+  OPYARD_CHECK(dims.size() == 2, "'dims' must name two dimensions, but is {}", dims);
+  checked_dims("dims", dims, self.dim());
+  const std::int64_t turns = (k % 4 + 4) % 4;
+  if (turns == 0) return opyard::clone(self, MemoryFormat::Contiguous);
+  if (turns == 2) return opyard::flip(self, dims);
+  return opyard::flip(opyard::transpose(self, dims[0], dims[1]), {dims[turns == 1 ? 0 : 1]});
 }
 
 Tensor pad(const Tensor& self, IntList pad, std::string_view mode, std::optional<double> value) {

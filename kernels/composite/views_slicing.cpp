@@ -5,6 +5,7 @@
 
 #include <aten/kernels/views.h>
 #include <opyard/aten/ops/max.h>
+#include <opyard/aten/ops/slice.h>
 #include <opyard/aten/ops/split.h>
 #include <opyard/aten/ops/split_with_sizes.h>
 #include <opyard/kernel/check.h>
@@ -36,8 +37,8 @@ std::int64_t divide_up(std::int64_t count, std::int64_t step) {
 
 }  // namespace
 
-Tensor narrow(const Tensor& self, std::size_t dim, std::int64_t start, std::int64_t length,
-              std::int64_t step) {
+Tensor part_of(const Tensor& self, std::size_t dim, std::int64_t start, std::int64_t length,
+               std::int64_t step) {
   Dims sizes(self.sizes());
   Dims strides(self.strides());
   const std::int64_t offset = checked_sum(self.storage_offset(), start, strides[dim]);
@@ -74,7 +75,20 @@ Tensor slice(const Tensor& self, std::int64_t dim, std::optional<std::int64_t> s
     return std::clamp(index < 0 ? index + size : index, lowest, size);
   };
   const std::int64_t first = place(start.value_or(0), 0);
-  return narrow(self, cut, first, divide_up(place(end.value_or(size), first) - first, step), step);
+  return part_of(self, cut, first, divide_up(place(end.value_or(size), first) - first, step), step);
+}
+
+Tensor narrow(const Tensor& self, std::int64_t dim, std::int64_t start, std::int64_t length) {
+  const std::size_t cut = dim_to_cut(self, dim);
+  const std::int64_t size = self.sizes()[cut];
+  OPYARD_CHECK(start >= -size && start <= size,
+               "'start' is {}, which is out of range for dimension {} of shape {}", start, cut, self.sizes());
+  const std::int64_t first = start < 0 ? start + size : start;
+  OPYARD_CHECK(
+      length >= 0 && length <= size - first,
+      "'length' is {}, but must be from 0 to {}, which is what dimension {} of shape {} has from {} on",
+      length, size - first, cut, self.sizes(), first);
+  return opyard::slice(self, dim, first, first + length);
 }
 
 Tensor diagonal(const Tensor& self, std::int64_t offset, std::int64_t dim1, std::int64_t dim2) {
@@ -110,7 +124,7 @@ std::vector<Tensor> split(const Tensor& self, std::int64_t split_size, std::int6
   std::int64_t start = 0;
   for (Tensor& part : parts) {
     const std::int64_t length = std::min(split_size, size - start);
-    part = narrow(self, cut, start, length);
+    part = part_of(self, cut, start, length);
     start += length;
   }
   return parts;
@@ -123,7 +137,7 @@ std::vector<Tensor> split_with_sizes(const Tensor& self, IntList split_sizes, st
   std::int64_t start = 0;
   for (const std::int64_t length : split_sizes) {
     if (length < 0 || length > size - start) break;
-    parts.push_back(narrow(self, cut, start, length));
+    parts.push_back(part_of(self, cut, start, length));
     start += length;
   }
   if (parts.size() != split_sizes.size() || start != size) {

@@ -95,6 +95,50 @@ class Masked {
   LoopPlan plan_;
 };
 
+/// A range of row-major positions, cut into parts for threads. Each part knows how many elements the mask
+/// picks before it.
+class CountedParts {
+ public:
+  /// `numel` is that of the tensor, and at least 1.
+  CountedParts(const Masked& masked, int64_t numel)
+      : masked_(masked),
+        numel_(numel),
+        length_(std::max(grain_size, (numel - 1) / max_parts + 1)),
+        parts_((numel - 1) / length_ + 1) {
+    starts_[0] = 0;
+    parallel_for_each(parts_, length_, [&](int64_t part) {
+      starts_[part + 1] = masked.count_true(part * length_, end_of(part));
+    });
+    std::partial_sum(starts_, starts_ + parts_ + 1, starts_);
+  }
+
+  int64_t picked() const { return starts_[parts_]; }
+
+  /// Calls `visit(before, offsets, count)` for each batch, with the number that are picked before it.
+  template <class Visit>
+  void for_each_batch(const Visit& visit) const {
+    parallel_for_each(parts_, length_, [&](int64_t part) {
+      int64_t before = starts_[part];
+      if (before == starts_[part + 1]) return;
+      masked_.for_each_batch(part * length_, end_of(part), [&](const int64_t* offsets, int64_t count) {
+        visit(before, offsets, count);
+        before += count;
+      });
+    });
+  }
+
+ private:
+  static constexpr int64_t max_parts = 256;
+
+  int64_t end_of(int64_t part) const { return std::min((part + 1) * length_, numel_); }
+
+  const Masked& masked_;
+  int64_t numel_;
+  int64_t length_;
+  int64_t parts_;
+  int64_t starts_[max_parts + 1];
+};
+
 /// Writes `count` elements, which are `step` apart, at these offsets in `out`.
 void place(const Tensor& out, const int64_t* offsets, int64_t count, const void* elements, int64_t step) {
   visit_opaque(out.dtype(), [=, data = out.raw_data()]<class T>() {
@@ -118,34 +162,38 @@ void fill_masked(const Tensor& out, const Tensor& mask, const Tensor& value) {
 
 void run(const MaskedScatterPlan& /*plan*/, const Tensor& self, const Tensor& mask, const Tensor& source,
          const Tensor& out) {
-  const int64_t numel = out.numel();
-  if (numel == 0) return;
+  if (out.numel() == 0) return;
   const Masked masked(out, mask);
-  // Each part starts in the source after all that the parts before it pick.
-  constexpr int64_t max_parts = 256;
-  const int64_t length = std::max(grain_size, (numel - 1) / max_parts + 1);
-  const int64_t parts = (numel - 1) / length + 1;
-  const auto end_of = [&](int64_t part) { return std::min((part + 1) * length, numel); };
-  int64_t starts[max_parts + 1];
-  starts[0] = 0;
-  parallel_for_each(parts, length,
-                    [&](int64_t part) { starts[part + 1] = masked.count_true(part * length, end_of(part)); });
-  std::partial_sum(starts, starts + parts + 1, starts);
-  if (starts[parts] > source.numel()) refuse_short_source(starts[parts], source.numel());
+  const CountedParts parts(masked, out.numel());
+  if (parts.picked() > source.numel()) refuse_short_source(parts.picked(), source.numel());
 
   if (!are_same_elements(out, self)) copy_converting(out, self);
-  if (starts[parts] == 0) return;
+  if (parts.picked() == 0) return;
   const Dims strides[] = {row_major_strides(source.sizes()), Dims(source.strides())};
   const LoopPlan elements(source.sizes(), strides);
-  parallel_for_each(parts, length, [&](int64_t part) {
-    int64_t next = starts[part];
-    masked.for_each_batch(part * length, end_of(part), [&](const int64_t* offsets, int64_t count) {
-      for_each_run(elements, next, next + count, [&](const PerOperand& at, int64_t taken) {
-        place(out, offsets + (at[0] - next), taken, element_at(source, at[1]), elements.columns().strides[1]);
-      });
-      next += count;
+  parts.for_each_batch([&](int64_t before, const int64_t* offsets, int64_t count) {
+    for_each_run(elements, before, before + count, [&](const PerOperand& at, int64_t taken) {
+      place(out, offsets + (at[0] - before), taken, element_at(source, at[1]), elements.columns().strides[1]);
     });
   });
+}
+
+Tensor masked_select(const Tensor& self, const Tensor& mask) {
+  const Dims sizes = check_masked_select(self, mask);
+  const Tensor whole = make_view(self, sizes, broadcast_strides(self, sizes.size()), self.storage_offset());
+  if (whole.numel() == 0) return make_tensor({0}, self.dtype());
+  const Masked masked(whole, mask);
+  const CountedParts parts(masked, whole.numel());
+  Tensor out = make_tensor({parts.picked()}, self.dtype());
+  parts.for_each_batch([&, from = whole.raw_data(), to = out.raw_data()](
+                           int64_t before, const int64_t* offsets, int64_t count) {
+    visit_opaque(out.dtype(), [=]<class T>() {
+      const T* const elements = static_cast<const T*>(from);
+      std::transform(offsets, offsets + count, static_cast<T*>(to) + before,
+                     [=](int64_t offset) { return elements[offset]; });
+    });
+  });
+  return out;
 }
 
 Tensor nonzero(const Tensor& self) {

@@ -72,6 +72,21 @@ struct VectorMath {
   static Value bit_or(Value a, Value b) { return hn::Or(a, b); }
   static Value bit_xor(Value a, Value b) { return hn::Xor(a, b); }
 
+  static Value shift_left(Value x, Value count) { return shifted<true>(x, count); }
+  static Value shift_right(Value x, Value count) { return shifted<false>(x, count); }
+  /// Few CPUs shift narrow lanes each by its own count, so those move by one bit of the count at a time.
+  template <bool Left, int Step = 4 * sizeof(T)>
+  static Value shifted(Value x, [[maybe_unused]] Value count) {
+    if constexpr (sizeof(T) >= 4) {
+      return Left ? hn::Shl(x, count) : hn::Shr(x, count);
+    } else if constexpr (Step == 0) {
+      return x;
+    } else {
+      const Value moved = Left ? hn::ShiftLeft<Step>(x) : hn::ShiftRight<Step>(x);
+      return shifted<Left, Step / 2>(select(hn::TestBit(count, splat(Step)), moved, x), count);
+    }
+  }
+
   static Value neg(Value x) { return is_float ? hn::Xor(x, splat(-0.0)) : sub(zero(), x); }
   static Value abs(Value x) {
     return is_float ? hn::AndNot(splat(-0.0), x) : select(less(x, zero()), neg(x), x);

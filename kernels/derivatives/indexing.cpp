@@ -7,6 +7,7 @@
 #include <opyard/aten/ops/flip.h>
 #include <opyard/aten/ops/gather.h>
 #include <opyard/aten/ops/index.h>
+#include <opyard/aten/ops/index_fill.h>
 #include <opyard/aten/ops/index_put.h>
 #include <opyard/aten/ops/isnan.h>
 #include <opyard/aten/ops/logical_and.h>
@@ -20,6 +21,7 @@
 #include <opyard/aten/ops/scatter_reduce.h>
 #include <opyard/aten/ops/slice.h>
 #include <opyard/aten/ops/sort.h>
+#include <opyard/aten/ops/sum.h>
 #include <opyard/aten/ops/to.h>
 #include <opyard/aten/ops/unsqueeze.h>
 #include <opyard/aten/ops/zeros_like.h>
@@ -140,6 +142,10 @@ Gradients scatter_reduce_gradients(const Tensor& grad, const Tensor& self, std::
 Tensor masked_source_gradient(const Tensor& grad, const Tensor& model, const Tensor& mask) {
   const Tensor taken = index(reshape(grad, {-1}), {reshape(expand(mask, grad.sizes()), {-1})});
   return reshape(constant_pad_nd(taken, {0, model.numel() - taken.numel()}), model.sizes());
+}
+
+Tensor filled_gradient(const Tensor& grad, std::int64_t dim, const Tensor& index) {
+  return sum(only_where(index_fill(zeros_like(grad, {.dtype = ScalarType::Bool}), dim, index, true), grad));
 }
 
 }  // namespace opyard::autograd

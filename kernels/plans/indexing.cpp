@@ -24,6 +24,14 @@ void check_values(std::string_view name, const Tensor& values, const Tensor& sel
   check_beside(name, values, self);
 }
 
+/// For one value that is converted to the dtype of `self`. It must fit, which only one on the CPU can show.
+void check_single_value(std::string_view name, const Tensor& value, const Tensor& self) {
+  check_beside(name, value, self);
+  const bool may_lose = dtypes_in(DtypeCategory::Integer).contains(self.dtype()) || is_complex(value.dtype());
+  if (may_lose && value.dtype() != self.dtype() && value.device().is_cpu())
+    check_value(name, only_element(value), self.dtype());
+}
+
 /// `index` must have the rank of `tensor`, and be no larger in any dimension but `free`.
 void check_covers(std::string_view name, const Tensor& tensor, const Tensor& index,
                   std::optional<std::size_t> free) {
@@ -60,12 +68,14 @@ void select_along(Selection& selection, const Tensor& self, std::int64_t dim, co
   add_subscript(selection, index, along);
 }
 
-/// The slices of `self` that a vector lists.
-void select_slices(Selection& selection, const Tensor& self, std::int64_t dim, const Tensor& index) {
+/// The slices of `self` that a vector lists. With `any_count`, it may list a 0-dim `self` other than once.
+void select_slices(Selection& selection, const Tensor& self, std::int64_t dim, const Tensor& index,
+                   bool any_count = false) {
   const std::size_t along = checked_dim("dim", dim, self.dim());
   check_positions("index", index, self);
   OPYARD_CHECK(index.dim() <= 1, "'index' must be a vector, but has shape {}", index.sizes());
-  OPYARD_CHECK(self.dim() > 0 || index.numel() == 1,
+  if (self.dim() == 0 && any_count) add_dim(selection, index.numel());
+  OPYARD_CHECK(self.dim() > 0 || any_count || index.numel() == 1,
                "'index' must have one element for a 0-dim 'self', but has {}", index.numel());
   for (std::int64_t i = 0; i < self.dim(); ++i) {
     i == static_cast<std::int64_t>(along) ? add_dim(selection, index.numel())
@@ -180,6 +190,23 @@ void describe(TensorSpec& result, IntList sizes, const Tensor& self,
   result.overwrites = overwrites;
 }
 
+/// All of the plan of `index_fill` but its value.
+PutPlan plan_filled_slices(const Tensor& self, std::int64_t dim, const Tensor& index) {
+  PutPlan plan;
+  select_slices(plan.selection, self, dim, index, /*any_count=*/true);
+  plan.selection.wraps = true;
+  // As in PyTorch, positions that pick nothing have no bounds.
+  if (plan.selection.is_empty()) plan.selection.count = 0;
+  plan.result = TensorSpec(self);
+  plan.result.overwrites = Overwrites::FirstInput;
+  plan.values = {nullptr, Dims(plan.selection.sizes.size(), 0)};
+  return plan;
+}
+
+void check_bool_mask(const Tensor& mask) {
+  OPYARD_CHECK(mask.dtype() == ScalarType::Bool, "'mask' must be bool, but is {}", mask.dtype());
+}
+
 }  // namespace
 
 TakePlan plan_gather(const Tensor& self, std::int64_t dim, const Tensor& index) {
@@ -236,11 +263,7 @@ IndexPutPlan plan_index_put(const Tensor& self, OptionalTensorList indices, cons
   if (!plan.is_masked_fill) {
     check_values("values", values, self);
   } else {
-    check_beside("values", values, self);
-    const bool may_lose =
-        dtypes_in(DtypeCategory::Integer).contains(self.dtype()) || is_complex(values.dtype());
-    if (may_lose && values.dtype() != self.dtype() && values.device().is_cpu())
-      check_value("values", only_element(values), self.dtype());
+    check_single_value("values", values, self);
   }
   if (!plan.has_masks) spread_values(plan);
   return plan;
@@ -299,12 +322,36 @@ PutPlan plan_scatter_reduce(const Tensor& self, std::int64_t dim, const Tensor& 
 }
 
 MaskedScatterPlan plan_masked_scatter(const Tensor& self, const Tensor& mask, const Tensor& source) {
-  OPYARD_CHECK(mask.dtype() == ScalarType::Bool, "'mask' must be bool, but is {}", mask.dtype());
+  check_bool_mask(mask);
   check_beside("mask", mask, self);
   check_values("source", source, self);
   MaskedScatterPlan plan;
   describe(plan.result, broadcast_shape("self", self, "mask", mask), self, Overwrites::FirstInput);
   return plan;
+}
+
+PutPlan plan_index_fill(const Tensor& self, std::int64_t dim, const Tensor& index, Scalar value) {
+  PutPlan plan = plan_filled_slices(self, dim, index);
+  check_value("value", value, self.dtype());
+  plan.values.number = value;
+  return plan;
+}
+
+PutPlan plan_index_fill(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& value) {
+  PutPlan plan = plan_filled_slices(self, dim, index);
+  OPYARD_CHECK(value.dim() == 0, "'value' must have no dimensions, but has shape {}", value.sizes());
+  check_single_value("value", value, self);
+  plan.values.tensor = &value;
+  return plan;
+}
+
+Dims check_masked_select(const Tensor& self, const Tensor& mask) {
+  check_bool_mask(mask);
+  check_beside("mask", mask, self);
+  const Dims sizes = broadcast_shape("self", self, "mask", mask);
+  OPYARD_CHECK(self.device().type() != DeviceType::Meta,
+               "the elements of 'mask' decide the shape, and meta has none");
+  return sizes;
 }
 
 std::size_t check_index_add(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& source) {

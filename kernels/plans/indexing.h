@@ -69,6 +69,11 @@ PutPlan plan_scatter_value(const Tensor& self, std::int64_t dim, const Tensor& i
 PutPlan plan_scatter_reduce(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src,
                             std::string_view reduce, bool include_self);
 MaskedScatterPlan plan_masked_scatter(const Tensor& self, const Tensor& mask, const Tensor& source);
+PutPlan plan_index_fill(const Tensor& self, std::int64_t dim, const Tensor& index, Scalar value);
+PutPlan plan_index_fill(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& value);
+
+/// Returns the shape to which the two broadcast.
+Dims check_masked_select(const Tensor& self, const Tensor& mask);
 
 /// Returns the index of `dim`.
 std::size_t check_index_add(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& source);

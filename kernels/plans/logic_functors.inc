@@ -29,6 +29,20 @@ OPYARD_FUNCTOR(BitwiseAnd, traits::bits, V a, V b) { return M::bit_and(a, b); }
 OPYARD_FUNCTOR(BitwiseOr, traits::bits, V a, V b) { return M::bit_or(a, b); }
 OPYARD_FUNCTOR(BitwiseXor, traits::bits, V a, V b) { return M::bit_xor(a, b); }
 
+// A count that is negative or too large has a bit outside `most`, and shifts out every bit.
+OPYARD_FUNCTOR(ShiftLeft, traits::integers | traits::no_wrap, V x, V count) {
+  const V most = M::splat(8 * sizeof(typename M::Lane) - 1);
+  const V valid = M::bit_and(count, most);
+  return M::select(M::equal(count, valid), M::shift_left(x, valid), M::zero());
+}
+
+OPYARD_FUNCTOR(ShiftRight, traits::integers | traits::no_wrap, V x, V count) {
+  const V most = M::splat(8 * sizeof(typename M::Lane) - 1);
+  const V valid = M::bit_and(count, most);
+  const V sign = M::select(M::less(x, M::zero()), M::splat(-1), M::zero());
+  return M::select(M::equal(count, valid), M::shift_right(x, valid), sign);
+}
+
 OPYARD_FUNCTOR(Where, traits::any_dtype | traits::has_condition, V condition, V yes, V no) {
   return M::select(M::nonzero(condition), yes, no);
 }

@@ -100,6 +100,10 @@ struct ScalarMath {
   OPYARD_HOST_DEVICE static T bit_or(T a, T b) { return static_cast<T>(widen(a) | widen(b)); }
   OPYARD_HOST_DEVICE static T bit_xor(T a, T b) { return static_cast<T>(widen(a) ^ widen(b)); }
 
+  // For integers, and a count from 0 to below their bits. A shift to the right keeps the sign.
+  OPYARD_HOST_DEVICE static T shift_left(T x, T count) { return static_cast<T>(widen(x) << count); }
+  OPYARD_HOST_DEVICE static T shift_right(T x, T count) { return static_cast<T>(x >> count); }
+
   // For floats.
   OPYARD_HOST_DEVICE static T atan2(T y, T x) { return std::atan2(y, x); }
   OPYARD_HOST_DEVICE static T acosh(T x) { return std::acosh(x); }

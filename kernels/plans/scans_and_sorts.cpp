@@ -31,4 +31,9 @@ SortPlan plan_topk(const Tensor& self, std::int64_t k, std::int64_t dim, bool la
   return {index, largest, {{sizes, self.dtype(), self.device()}, {sizes, ScalarType::Int64, self.device()}}};
 }
 
+MedianPlan plan_median(const Tensor& self, std::int64_t dim, bool keepdim) {
+  const IndexedReducePlan choice = plan_indexed_extreme(Statistic::Min, self, dim, keepdim);
+  return {checked_dim("dim", dim, self.dim()), {choice.results[0], choice.results[1]}};
+}
+
 }  // namespace opyard::kernels

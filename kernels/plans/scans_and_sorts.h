@@ -22,8 +22,14 @@ struct SortPlan {
   TensorSpec results[2];  ///< The values and their indices.
 };
 
+struct MedianPlan {
+  std::size_t dim;
+  TensorSpec results[2];  ///< The values and their indices.
+};
+
 CumsumPlan plan_cumsum(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dtype);
 SortPlan plan_sort(const Tensor& self, std::int64_t dim, bool descending);
 SortPlan plan_topk(const Tensor& self, std::int64_t k, std::int64_t dim, bool largest);
+MedianPlan plan_median(const Tensor& self, std::int64_t dim, bool keepdim);
 
 }  // namespace opyard::kernels

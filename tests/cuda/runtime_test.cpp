@@ -122,6 +122,17 @@ TEST_CASE("an in-place or out= call with a fault in its elements leaves its tens
   }
 }
 
+TEST_CASE("is_pinned knows pinned memory and its views") {
+  const Tensor host = cuda::make_pinned_tensor({2, 3});
+  CHECK(host.is_pinned());
+  CHECK(host[1].is_pinned(gpu));
+  CHECK(!host.is_pinned(Device()));
+  CHECK(!host.clone().is_pinned());
+  CHECK(!host.to(gpu).is_pinned());
+  float borrowed = 0;
+  CHECK(!from_blob(&borrowed, {1}).is_pinned());
+}
+
 TEST_CASE("copies through pinned memory need not block") {
   const Tensor host = cuda::make_pinned_tensor({2, 3});
   host.copy_(tensor_of({1, 2, 3, 4, 5, 6}, {2, 3}));

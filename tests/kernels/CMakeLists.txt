@@ -12,6 +12,7 @@ opyard_add_test(kernels_test
   checks.cpp
   elementwise_test.cpp
   factories_test.cpp
+  from_file_test.cpp
   result_strides_test.cpp
   shape_test.cpp
   tensor_api_test.cpp

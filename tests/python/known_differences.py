@@ -71,14 +71,15 @@ def wraps_into_unsigned(arguments):
 
 DIFFERENCES = [
     Difference(
-        "eq ne lt le gt ge div floor_divide fmod remainder pow maximum minimum max min clamp isin",
+        "eq ne lt le gt ge div floor_divide fmod remainder pow maximum minimum max min clamp isin "
+        "bitwise_left_shift bitwise_right_shift",
         "values",
         "elementwise",
         "PyTorch wraps the number first",
         wraps_into_unsigned,
     ),
     Difference(
-        "fill masked_fill index_put where scatter constant_pad_nd linspace logspace minimum min clamp",
+        "fill masked_fill index_fill index_put where scatter constant_pad_nd linspace logspace minimum min clamp",
         "refusal",
         "elementwise",
         "PyTorch wraps the number first",
@@ -153,6 +154,13 @@ DIFFERENCES = [
     ),
     Difference(
         "var std", "gradients", "reductions", "over an empty list of dimensions", lambda a: a["dim"] == []
+    ),
+    Difference(
+        "median",
+        "refusal",
+        "reductions",
+        "The `median` of no integers is an error",
+        lambda a: a["self"].numel() == 0 and not a["self"].is_floating_point(),
     ),
     Difference("std", "gradients", "reductions", "With no degrees of freedom", has_no_freedom),
     Difference(

@@ -30,9 +30,25 @@ def base_of(name):
     return re.sub(r"(?<!_)_$", "", name.partition(".")[0])
 
 
+class ProductInDtype:
+    """Stands in for `mm.dtype` and its like, which PyTorch has only on a GPU."""
+
+    def __init__(self, op):
+        self._schema = op._schema
+
+    def __call__(self, /, **arguments):
+        left, right, dtype = arguments["self"], arguments["mat2"], arguments["out_dtype"]
+        widens = dtype == torch.float32 and left.dtype in (torch.float16, torch.bfloat16)
+        if left.dtype != right.dtype or not (widens or dtype == left.dtype):
+            raise RuntimeError("the product cannot have this dtype")
+        product = getattr(torch, self._schema.name.removeprefix("aten::"))
+        return product(left.to(dtype), right.to(dtype), out=arguments.get("out"))
+
+
 def their_operator(name):
     packet, _, overload = name.partition(".")
-    return getattr(getattr(torch.ops.aten, packet), overload or "default")
+    op = getattr(getattr(torch.ops.aten, packet), overload or "default")
+    return ProductInDtype(op) if packet in ("mm", "bmm") and overload.startswith("dtype") else op
 
 
 def our_operator(name):

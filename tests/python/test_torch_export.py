@@ -258,7 +258,7 @@ SMALL_NET = torch.nn.Sequential(
         lambda x: x[:2, None, [0, 1], ..., 0:5] * 2,
         fill_prefix,
         lambda x: x.mT.square().type_as(x).movedim(0, 1).clip(0, 1),
-        lambda x: x.narrow(1, -1, 1) * 2,
+        lambda x: x.narrow(3, -1, 1) * 2,
         lambda x: torch.hstack([x, x]).split(4, 1)[1],
         SMALL_NET,
     ],
@@ -272,7 +272,6 @@ def test_what_reads_no_size_works_for_any(function):
 @pytest.mark.parametrize(
     "function",
     [
-        lambda x: x.narrow(2, -1, 1),
         lambda x: x[:, :, :1].expand_as(x),
         lambda x: x.tensor_split(2, 2)[1],
         lambda x: torch.einsum("bij,bkj->bik", x, x),

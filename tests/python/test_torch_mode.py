@@ -310,3 +310,13 @@ def test_threads_do_not_disturb_each_others_seeds():
     with opyard.Library("aten") as lib, ThreadPoolExecutor(4) as pool:
         lib.impl("uniform_", lambda call: time.sleep(0.02) or call.call_next(), "CPU", boxed=True)
         assert list(pool.map(draw, range(4))) == expected
+
+
+def test_a_shared_file_stays_with_pytorch(tmp_path):
+    path = tmp_path / "bytes"
+    path.write_bytes(b"ab")
+    with bridge.Mode() as mode:
+        torch.from_file(str(path), shared=True, size=2, dtype=torch.uint8).add_(1)
+        read = torch.from_file(str(path), size=2, dtype=torch.uint8)
+    assert path.read_bytes() == bytes(read.tolist()) == b"bc"
+    assert mode.report.pytorch["aten::from_file"] == mode.report.opyard["aten::from_file"] == 1

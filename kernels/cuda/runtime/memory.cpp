@@ -8,6 +8,7 @@
 #include <opyard/tensor/memory.h>
 
 #include "kernels/cuda/runtime/state.h"
+#include "kernels/plans/pinned_memory.h"
 
 namespace opyard::cuda {
 namespace detail {
@@ -60,18 +61,21 @@ void* new_block(const DeviceState& owner, const OperatorScope& scope, std::size_
                   bytes, scope.device().to_string(), free, total));
 }
 
-void free_pinned(void* data) noexcept {
-  // A copy that did not block may still be using it.
-  for (int index = 0; index < device_count(); ++index) {
-    if (device_state_if_used(index) == nullptr) continue;
-    int previous = 0;
-    cudaGetDevice(&previous);
-    cudaSetDevice(index);
-    cudaDeviceSynchronize();
-    cudaSetDevice(previous);
+class HostBlock final : public kernels::PinnedMemory {
+ public:
+  void deallocate(void* data, std::size_t /*bytes*/, Device /*device*/) noexcept override {
+    // A copy that did not block may still be using it.
+    for (int index = 0; index < device_count(); ++index) {
+      if (device_state_if_used(index) == nullptr) continue;
+      int previous = 0;
+      cudaGetDevice(&previous);
+      cudaSetDevice(index);
+      cudaDeviceSynchronize();
+      cudaSetDevice(previous);
+    }
+    cudaFreeHost(data);
   }
-  cudaFreeHost(data);
-}
+};
 
 }  // namespace
 
@@ -137,7 +141,7 @@ Tensor make_pinned_tensor(IntList sizes, ScalarType dtype) {
   if (bytes == 0) return make_tensor(sizes, dtype);
   void* data = nullptr;
   check(cudaHostAlloc(&data, bytes, cudaHostAllocPortable));
-  return from_blob(data, sizes, {.dtype = dtype}, detail::free_pinned);
+  return opyard::detail::wrap_blob(data, sizes, {.dtype = dtype}, make_ref<detail::HostBlock>());
 }
 
 }  // namespace opyard::cuda

@@ -162,6 +162,8 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
             return func(*args, **kwargs)
         if any(isinstance(value, UninitializedTensorMixin) for value in args):
             return func(*args, **kwargs)  # A lazy module's placeholder has no elements yet.
+        if name == "aten::from_file" and (args[1] if len(args) > 1 else kwargs.get("shared")):
+            return self._fall_back(func, args, kwargs, "writes to the mode's copy would not reach the file")
         if name in RESIZES:
             self._make_room(args[0], args[1].shape if name == "aten::resize_as_" else args[1])
             return func(*args, **kwargs)

@@ -125,8 +125,6 @@ class Recording(Mode):
         is_blind = torch.Tag.pointwise in func.tags or name in SIZE_BLIND or name.startswith("is_")
         if name in SHAPED_LIKE:
             self.memory.fix_sizes(args[1])
-        elif name == "narrow":
-            self.memory.fix_sizes(args[0], args[1])
         elif not is_blind:
             self.memory.fix_sizes((args, kwargs))
         outer, self._reads_sizes = self._reads_sizes, self._reads_sizes or not is_blind

@@ -186,6 +186,18 @@ TEST_CASE("an operator must be there at load, with a schema that still serves") 
   CHECK(first_of(Graph::load(folder.json), {ones({1})}) == Floats{11});
 }
 
+TEST_CASE("a graph cannot open files") {
+  const Folder folder;
+  const std::string target = folder.path / "target";
+  CHECK_ERROR(ArgumentError, trace({}, [&](TensorList) { return from_file(target, true, 4); }),
+              "aten::from_file cannot be traced", "Call it first");
+  CHECK(folder.files().empty());
+
+  write(folder.json, R"({"format": "opyard-graph", "version": 1, "schemas": [")" +
+                         find_operator("aten::from_file").schema().to_string() + R"("]})");
+  CHECK(folder.refusal().ends_with("it calls aten::from_file, and a graph may not open files"));
+}
+
 TEST_CASE("a save replaces the pair of files, or leaves it working") {
   const Folder folder;
   scaling(2).save(folder.json);

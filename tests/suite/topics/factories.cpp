@@ -27,11 +27,28 @@ void check_factories(Suite& suite, ScalarType dtype, const Shape& shape) {
   suite.check({"full_like", {x, 5}}, {all(5)});
 }
 
+/// A library that calls through PyTorch's stable ABI spells out every option.
+void check_explicit_options(Suite& suite) {
+  const Keywords options{
+      {"dtype", Int16}, {"layout", Layout::Strided}, {"device", Device()}, {"pin_memory", false}};
+  const Tensor x = sample({2}, Float32);
+  const Shape size{2};
+  for (const Call& call :
+       {Call{"empty.memory_format", {size}, options}, Call{"new_empty", {x, size}, options},
+        Call{"new_zeros", {x, size}, options}, Call{"empty_like", {x}, options},
+        Call{"full", {size, 1}, options}, Call{"empty_strided", {size, Shape{1}}, options},
+        Call{"to.dtype_layout", {x}, options}}) {
+    const Tensor made = suite.run(call)[0];
+    suite.expect(made.dtype() == Int16 && shape_of(made) == size, call.overload + " takes every option");
+  }
+}
+
 void cases(Suite& suite) {
   for (const ScalarType dtype : all_dtypes) {
     for (const Shape& shape : {Shape{0, 2}, Shape{3, 37}}) check_factories(suite, dtype, shape);
   }
   check_factories(suite, Float32, {261, 259});
+  check_explicit_options(suite);
 }
 
 const Topic topic("factories", cases);

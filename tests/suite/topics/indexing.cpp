@@ -221,13 +221,16 @@ void masks(Suite& suite, const Shape& shape, ScalarType dtype) {
   const Numbers values = elements(source);
   Expected filled = same_as(x);
   Expected found{Int64, {0, mask.dim()}};
+  Numbers selected;
   std::size_t at = 0;
   for_each_index(shape, [&](const Shape& index) {
     if (flags[at++] == 0) return;
+    selected.push_back(filled.numbers[at - 1]);
     filled.numbers[at - 1] = values[found.shape[0]++];
     found.numbers.insert(found.numbers.end(), index.begin(), index.end());
   });
   suite.check({"masked_scatter", {x, mask, source}}, {filled});
+  suite.check({"masked_select", {x, mask}}, {{dtype, {found.shape[0]}, selected}}, {.needs_data = true});
   suite.check({"nonzero", {tensor_of(flags, shape, dtype)}}, {found}, {.needs_data = true});
 }
 
@@ -241,6 +244,39 @@ void corners_of_masks(Suite& suite) {
   suite.refuses({"masked_scatter", {x, x, x}}, "bool");
   suite.refuses({"masked_scatter", {x, sample({2}, Bool), x}}, "do not broadcast");
   suite.refuses_data({"masked_scatter", {x, mask, tensor_of({1}, {2})}}, "has only 2");
+}
+
+void corners_of_selections(Suite& suite) {
+  const auto check = [&](const Tensor& x, const Tensor& mask, const Numbers& selected) {
+    suite.check({"masked_select", {x, mask}}, {{Float32, {std::ssize(selected)}, selected}},
+                {.needs_data = true});
+  };
+  const Tensor x = tensor_of({1, 2}, {2});
+  const Tensor yes = tensor_of({1}, {}, Bool);
+  check(x, tensor_of({1, 0, 1}, {3, 1}, Bool), {1, 2, 1, 2});
+  check(x, yes, {1, 2});
+  check(tensor_of({7}, {}), yes, {7});
+  check(x, tensor_of({0}, {2}, Bool), {});
+  check(x, sample({0, 1}, Bool), {});
+  suite.refuses({"masked_select", {x, sample({2}, UInt8)}}, "'mask' must be bool");
+  suite.refuses({"masked_select", {x, sample({3}, Bool)}}, "do not broadcast");
+}
+
+void fills_of_slices(Suite& suite) {
+  const std::string number = "index_fill.int_Scalar";
+  const std::string element = "index_fill.int_Tensor";
+  const Tensor x = tensor_of({1, 2, 3, 4, 5, 6}, {2, 3}, UInt8);
+  const Tensor first = integers({0}, {});
+  suite.check({number, {x, 1, integers({-1, 0, 2}, {3}), 9}}, {{UInt8, {2, 3}, {9, 2, 9, 9, 5, 9}}});
+  suite.check({element, {x, -2, first, tensor_of({7.5}, {})}}, {{UInt8, {2, 3}, {7, 7, 7, 4, 5, 6}}});
+  suite.check({number, {x, 0, sample({0}, Int64), 9}}, {same_as(x)});
+  suite.check({number, {tensor_of({1}, {}), 0, integers({0, -1}, {2}), 9}}, {{Float32, {}, {9}}});
+  suite.check({number, {tensor_of({1}, {}), 0, sample({0}, Int64), 9}}, {{Float32, {}, {1}}});
+  suite.refuses_data({"index_fill_.int_Scalar", {x, 1, integers({0, 3}, {2}), 9}}, "holds 3");
+  suite.refuses_data({"index_fill_.int_Tensor", {x, 0, integers({0, -3}, {2}), first}}, "holds -3");
+  suite.refuses({number, {x, 0, first, 256}}, "'value'");
+  suite.refuses({number, {x, 0, integers({0}, {1, 1}), 9}}, "'index' must be a vector");
+  suite.refuses({element, {x, 0, first, sample({1}, UInt8)}}, "'value' must have no dimensions");
 }
 
 void threads(Suite& suite) {
@@ -264,6 +300,8 @@ void cases(Suite& suite) {
   subscripts(suite);
   for (const ScalarType dtype : all_dtypes) masks(suite, {3, 4, 5}, dtype);
   corners_of_masks(suite);
+  corners_of_selections(suite);
+  fills_of_slices(suite);
   threads(suite);
 }
 

@@ -158,6 +158,21 @@ void check_refusals(Suite& suite) {
   suite.refuses({"linear", {x, x, flags}}, "'bias' is bool");
 }
 
+void check_out_dtype(Suite& suite) {
+  for (const ScalarType dtype : {Float16, BFloat16}) {
+    // Neither half dtype holds the sum.
+    const Tensor row = tensor_of({256, 1}, {1, 2}, dtype);
+    const Tensor column = tensor_of({256, 1}, {2, 1}, dtype);
+    suite.check({"mm.dtype", {row, column, Float32}}, {{Float32, {1, 1}, {65537}}});
+    suite.check({"bmm.dtype",
+                 {tensor_of({256, 1}, {3, 1, 2}, dtype), tensor_of({256, 1}, {3, 2, 1}, dtype), Float32}},
+                {{Float32, {3, 1, 1}, {65537, 65537, 65537}}});
+    suite.refuses({"mm.dtype", {row, column, Float64}}, "'out_dtype' is float64");
+    suite.refuses({"mm.dtype", {row, sample({2, 1}, Float32), Float32}}, "'mat2'");
+    suite.refuses({"bmm.dtype", {row, column, Float32}}, "3-dim");
+  }
+}
+
 void cases(Suite& suite) {
   for (const ScalarType dtype : std::span(all_dtypes).subspan(1)) {
     for (const Shape& mkn : {Shape{2, 4, 3}, Shape{13, 19, 17}, Shape{0, 2, 3}, Shape{2, 0, 3}}) {
@@ -188,6 +203,7 @@ void cases(Suite& suite) {
   check_matmul(suite, {2, 5, 4}, {4, 3}, {2}, {2, 5, 3});
   check_matmul(suite, {2, 1, 5, 4}, {6, 4, 3}, {2, 6}, {2, 6, 5, 3});
   check_linear(suite);
+  check_out_dtype(suite);
   check_refusals(suite);
 }
 

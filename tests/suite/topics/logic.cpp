@@ -5,6 +5,41 @@ namespace {
 
 std::int64_t bits(double number) { return static_cast<std::int64_t>(number); }
 
+/// Each value meets each count from below 0 to past the bits of the dtype, and the dtype's extremes.
+void check_shifts(Suite& suite, ScalarType dtype) {
+  const auto width = static_cast<int>(8 * element_size(dtype));
+  Numbers counts{-128, 127, std::ldexp(1, width - 2)};
+  for (int count = -2; count <= width + 1; ++count) counts.push_back(count);
+  const Shape shape{7, std::ssize(counts)};
+  const Tensor x = tensor_of({0, 1, 5, 127, -1, -128, -std::ldexp(1, width - 1)}, {7, 1}, dtype);
+  const Tensor by = tensor_of(counts, {shape[1]}, dtype);
+  const Numbers values = elements(x);
+  counts = elements(by);
+  const auto shifted = [&](int direction) {
+    return tabulated(dtype, shape, [&](const Shape& i) {
+      const int count = counts[i[1]] < 0 || counts[i[1]] > width ? width : static_cast<int>(counts[i[1]]);
+      const double exact = std::floor(std::ldexp(values[i[0]], direction * count));
+      const double period = std::ldexp(1, width);
+      return exact - period * std::floor(exact / period + 0.5);
+    });
+  };
+  suite.check({"bitwise_left_shift.Tensor", {x, by}}, {shifted(1)});
+  suite.check({"bitwise_right_shift.Tensor", {x, by}}, {shifted(-1)});
+}
+
+void check_shifts(Suite& suite) {
+  using enum ScalarType;
+  suite.on_every_target([&] {
+    for (const ScalarType dtype : {UInt8, Int8, Int16, Int32, Int64}) check_shifts(suite, dtype);
+  });
+  const Tensor x = tensor_of({3, -4}, {2}, Int8);
+  // 257 would wrap to 1. A 0-dim tensor on another device is not read to find that out.
+  if (suite.device().is_cpu())
+    suite.check({"bitwise_right_shift.Tensor", {x, tensor_of({257}, {}, Int64)}}, {{Int8, {2}, {0, -1}}});
+  suite.refuses({"bitwise_left_shift.Tensor", {x, sample({2}, Float32)}}, "float32");
+  suite.refuses({"bitwise_right_shift.Tensor", {sample({2}, Bool), sample({2}, Bool)}}, "bool");
+}
+
 void cases(Suite& suite) {
   using enum Takes;
   using X = Elements;
@@ -39,6 +74,7 @@ void cases(Suite& suite) {
       {"masked_fill.Scalar", "TM", Any, [](X x) { return x.b != 0 ? 9 : x.a; }, {{"value", 9}}},
   });
   // clang-format on
+  check_shifts(suite);
 }
 
 const Topic topic("logic", cases);

@@ -62,6 +62,51 @@ void check_sorts(Suite& suite, const Tensor& x, std::int64_t dim, bool descendin
   suite.check({"topk", {x, k, dim, descending}}, sorted(x, dim, descending, k));
 }
 
+/// `x` is a matrix, whose rows are searched.
+void check_median(Suite& suite, const Tensor& x) {
+  const std::int64_t length = x.size(1);
+  const std::vector<Expected> order = sorted(x, 1, false, length);
+  std::vector<Expected> medians{{x.dtype(), {x.size(0)}}, {Int64, {x.size(0)}}};
+  for (std::int64_t first = 0; first < x.numel(); first += length) {
+    std::int64_t place = first;
+    while (place < first + length && !std::isnan(order[0].numbers[place])) ++place;
+    if (place == first + length) place = first + (length - 1) / 2;
+    for (const int i : {0, 1}) medians[i].numbers.push_back(order[i].numbers[place]);
+  }
+  suite.check({"median.dim", {x, 1}}, medians);
+}
+
+void check_medians(Suite& suite) {
+  for (const ScalarType dtype : all_dtypes) {
+    if (dtype == Bool) continue;
+    for (const std::int64_t length : {1, 2, 12, 13, 600}) check_median(suite, sample({5, length}, dtype));
+    if (!is_floating_point(dtype)) continue;
+    for (const std::int64_t length : {5, 30})
+      check_median(suite, tensor_of({1, inf, -nan, 0, nan}, {1, length}, dtype));
+  }
+  check_median(suite, uniform({300, 70}, Float32, -1, 1));
+  // Long lines are sampled. Their median lies between the bounds, is either of them, or is missed.
+  check_median(suite, uniform({1, 70001}, Float32, -1, 1));
+  for (const Numbers& period : {Numbers{3}, Numbers{0, 1}, Numbers{1, 0, 1, 0, 1}})
+    check_median(suite, tensor_of(period, {1, 8193}, Int16));
+  for (const double outlier : {-inf, inf, nan}) {
+    Numbers numbers = elements(sample({8192}, Float64));
+    for (std::size_t i = 0; i < numbers.size() / 16; ++i) numbers[16 * i + i % 16] = outlier;
+    check_median(suite, tensor_of(numbers, {1, 8192}, Float64));
+  }
+
+  const Tensor x = tensor_of({5, 1, 2, 4, 3, 6}, {2, 3});
+  suite.check({"median", {x}}, {{Float32, {}, {3}}});
+  suite.check({"median", {tensor_of({1, nan, 2}, {3})}}, {{Float32, {}, {nan}}});
+  suite.check({"median", {sample({0, 2}, Float16)}}, {{Float16, {}, {nan}}});
+  suite.check({"median.dim", {x, 0, true}}, {{Float32, {1, 3}, {4, 1, 2}}, {Int64, {1, 3}, {1, 0, 0}}});
+  suite.check({"median.dim", {tensor_of({7}, {}), -1}}, {{Float32, {}, {7}}, {Int64, {}, {0}}});
+  suite.check({"median.dim", {sample({0, 2}, Int8), 1}}, {{Int8, {0}}, {Int64, {0}}});
+  suite.refuses({"median", {sample({0}, Int32)}}, "no element to choose");
+  suite.refuses({"median.dim", {sample({0, 2}, Float32), 0}}, "no element to choose");
+  suite.refuses({"median", {sample({2}, Bool)}}, "but it is bool");
+}
+
 void check_arguments(Suite& suite) {
   const Tensor x = tensor_of({1.5, 100, 100}, {3});
   suite.check({"cumsum", {x, -1}, {{"dtype", Int8}}}, {{Int8, {3}, {1, 101, -55}}});
@@ -69,6 +114,8 @@ void check_arguments(Suite& suite) {
               {{Float32, {3}, {0x1p24, 0x1p24, 0x1p24 + 2}}});
   suite.check({"topk", {x, 0}}, {{Float32, {0}}, {Int64, {0}}});
   suite.check({"topk", {x, 3}}, {{Float32, {3}, {100, 100, 1.5}}, {Int64, {3}, {1, 2, 0}}});
+
+  suite.check({"sort.stable", {x}, {{"stable", Value()}, {"descending", true}}}, sorted(x, 0, true, 3));
 
   const Tensor single = tensor_of({7}, {}, Int16);
   suite.check({"cumsum", {single, 0}}, {{Int64, {}, {7}}});
@@ -102,6 +149,7 @@ void cases(Suite& suite) {
   check_sorts(suite, uniform({33, 2051}, Float32, -1, 1), 1, true);
   check_sorts(suite, sample({2, 45}, Float64), 1, false);
   check_arguments(suite);
+  check_medians(suite);
 }
 
 const Topic topic("scans_and_sorts", cases);

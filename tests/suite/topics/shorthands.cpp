@@ -34,6 +34,8 @@ void check_arithmetic(Suite& suite, ScalarType dtype) {
   const Tensor mask = tensor_of({1, 0}, {2, 1}, Bool);
   suite.check({"rsub.Scalar", {x, 20, 2}}, {{dtype, {2, 2}, {18, 16, 12, 6}}});
   suite.check({"rsub.Scalar", {y, 0.5}}, {{is_floating_point(dtype) ? dtype : Float32, {2}, {-3.5, -0.5}}});
+  suite.check({"subtract.Tensor", {tensor_of({9, 5}, {2}, dtype), y}, {{"alpha", 2}}},
+              {{dtype, {2}, {1, 3}}});
   suite.check({"max.other", {x, y}}, {{dtype, {2, 2}, {4, 2, 4, 7}}});
   suite.check({"min.other", {x, y}}, {{dtype, {2, 2}, {1, 1, 4, 1}}});
   suite.check({"where.ScalarSelf", {mask, 9, x}}, {{dtype, {2, 2}, {9, 9, 4, 7}}});
@@ -58,11 +60,25 @@ void check_arithmetic(Suite& suite, ScalarType dtype) {
   suite.check({"pad", {image, Shape{0, 0, 1, 0}, "replicate"}}, {{dtype, {1, 3, 1}, {1, 1, 2}}});
 }
 
+void check_turns(Suite& suite) {
+  const Tensor x = tensor_of({1, 2, 3, 4, 5, 6}, {2, 3}, Int16);
+  const Expected left{Int16, {3, 2}, {3, 6, 2, 5, 1, 4}};
+  suite.check({"rot90", {x}}, {left});
+  suite.check({"rot90", {x, -1, Shape{-1, 0}}}, {left});
+  suite.check({"rot90", {x, 6}}, {{Int16, {2, 3}, {6, 5, 4, 3, 2, 1}}});
+  suite.check({"rot90", {x, -1}}, {{Int16, {3, 2}, {4, 1, 5, 2, 6, 3}}});
+  suite.check({"rot90", {x, INT64_MIN}}, {same_as(x)});
+  suite.refuses({"rot90", {sample({2}, Int16)}}, "at least two dimensions");
+  suite.refuses({"rot90", {x, 1, Shape{0}}}, "'dims' must name two dimensions");
+  suite.refuses({"rot90", {x, 0, Shape{1, -1}}}, "'dims'");
+}
+
 void cases(Suite& suite) {
   for (const ScalarType dtype : {Int32, BFloat16, Float32}) {
     check_views_and_copies(suite, sample({2, 6}, dtype));
     check_arithmetic(suite, dtype);
   }
+  check_turns(suite);
   const Tensor bits = tensor_of({3, 6}, {2}, Int16);
   const Tensor five = tensor_of({5}, {}, Int64);
   suite.check({"__and__.Tensor", {bits, five}}, {{Int16, {2}, {1, 4}}});

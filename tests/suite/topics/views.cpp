@@ -41,6 +41,8 @@ void check_parts(Suite& suite, const Tensor& x) {
   suite.check({"select.int", {x, 0, -2}}, {row(1)});
   suite.check({"unbind.int", {x}}, {row(0), row(1), row(2)});
   suite.check({"slice.Tensor", {x, 1, -6, 99, 2}}, {columns(1, 3, 2)});
+  suite.check({"narrow", {x, -1, -5, 3}}, {columns(2, 3)});
+  suite.check({"narrow", {x, 1, 7, 0}}, {columns(7, 0)});
   suite.check({"diagonal", {x, 5}}, {picked(x, {2}, [](Index i) { return Shape{i[0], i[0] + 5}; })});
   suite.check({"split.Tensor", {x, 5, 1}}, {columns(0, 5), columns(5, 2)});
   suite.check({"split_with_sizes", {x, Shape{1, 0, 6}, -1}}, {columns(0, 1), columns(1, 0), columns(1, 6)});
@@ -52,6 +54,12 @@ void cases(Suite& suite) {
     check_shapes(suite, sample({4, 1, 6}, dtype));
     check_parts(suite, sample({3, 7}, dtype));
   }
+  const Tensor x = sample({3}, ScalarType::Int8);
+  suite.refuses({"narrow", {x, 0, -4, 1}}, "'start' is -4");
+  suite.refuses({"narrow", {x, 0, -1, 2}}, "'length' is 2, but must be from 0 to 1");
+  suite.refuses({"narrow", {x, 0, 1, -1}}, "'length' is -1");
+  suite.refuses({"narrow", {x, 0, 1, INT64_MAX}}, "'length'");
+  suite.refuses({"narrow", {sample({}, ScalarType::Int8), 0, 0, 1}}, "at least one dimension");
 }
 
 const Topic topic("views", cases);
