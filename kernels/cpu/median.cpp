@@ -34,21 +34,22 @@ Ranked select_key(Key* keys, Key* spare, int64_t count, int64_t rank) {
     const Key pivot = guesses == 0 ? keys[rank] : std::clamp(keys[count / 2], low, high);
     int64_t less = 0;
     int64_t greater = 0;
-    // Each key is stored on both sides and kept on at most one, since a branch would be mispredicted.
+    // Each key is stored at both ends and kept at one at most, since a branch would be mispredicted.
     for (int64_t i = 0; i < count; ++i) {
       const Key key = keys[i];
-      keys[less] = spare[greater] = key;
-      less += key < pivot ? 1 : 0;
-      greater += key > pivot ? 1 : 0;
+      spare[less] = spare[count - 1 - greater] = key;
+      less += static_cast<int64_t>(key < pivot);
+      greater += static_cast<int64_t>(key > pivot);
     }
+    std::swap(keys, spare);
     if (rank < less) {
       count = less;
     } else if (rank < count - greater) {
       return {pivot, rank - less};
     } else {
       rank -= count - greater;
+      keys += count - greater;
       count = greater;
-      std::swap(keys, spare);
     }
   }
 }
@@ -93,6 +94,7 @@ class Line {
       if (const std::optional<Ranked> found = select_within_sample(room)) return index_of(*found);
     }
     if (read(room, 0, length_) == nan_) return index_of({*nan_, 0});
+    if (std::is_sorted(room, room + length_)) return middle();
     return index_of(select_key(room, room + length_, length_, middle()));
   }
 
@@ -141,10 +143,10 @@ class Line {
       const Key width = std::max<Key>(high - low, 1) - 1;
       for (const Key key : std::span(keys, count)) {
         kept[sums.between] = key;
-        sums.between += key - low - 1 < width ? 1 : 0;
-        sums.below_low += key < low ? 1 : 0;
-        sums.up_to_high += key <= high ? 1 : 0;
-        sums.up_to_low += key <= low ? 1 : 0;
+        sums.between += static_cast<int64_t>(key - low - 1 < width);
+        sums.below_low += static_cast<int64_t>(key < low);
+        sums.up_to_high += static_cast<int64_t>(key <= high);
+        sums.up_to_low += static_cast<int64_t>(key <= low);
       }
     }
     return sums;

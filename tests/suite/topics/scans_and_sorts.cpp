@@ -85,6 +85,7 @@ void check_medians(Suite& suite) {
       check_median(suite, tensor_of({1, inf, -nan, 0, nan}, {1, length}, dtype));
   }
   check_median(suite, uniform({300, 70}, Float32, -1, 1));
+  check_median(suite, tensor_of({3}, {1, 20}));
   // Long lines are sampled. Their median lies between the bounds, is either of them, or is missed.
   check_median(suite, uniform({1, 70001}, Float32, -1, 1));
   for (const Numbers& period : {Numbers{3}, Numbers{0, 1}, Numbers{1, 0, 1, 0, 1}})
