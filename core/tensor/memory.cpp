@@ -29,9 +29,13 @@ struct alignas(16) TensorBlock {
   TensorImpl tensor;
 };
 
+/// As on the heap, and in PyTorch, whose kernels may use aligned vector accesses on a new tensor.
+constexpr std::size_t data_alignment = 64;
+constexpr std::size_t padded_block_bytes = sizeof(TensorBlock) + data_alignment - alignof(TensorBlock);
+
 /// Every block has room for this much data, so that any can serve the next tensor that needs no more.
 constexpr std::size_t min_inline_bytes = 32;
-using SpareBlock = SpareMemory<sizeof(TensorBlock) + min_inline_bytes>;
+using SpareBlock = SpareMemory<padded_block_bytes + min_inline_bytes>;
 using SpareView = SpareMemory<sizeof(TensorImpl)>;
 
 /// Data for a storage, and the means to free it.
@@ -96,12 +100,14 @@ void set_contiguous_strides(TensorImpl& tensor) noexcept {
 [[gnu::always_inline]] inline Tensor new_tensor(IntList sizes, const Extent& extent, ScalarType dtype,
                                                 std::size_t item_size, Device device,
                                                 std::size_t inline_bytes) {
-  void* const memory = inline_bytes <= min_inline_bytes ? SpareBlock::take()
-                                                        : operator new(sizeof(TensorBlock) + inline_bytes);
+  void* const memory =
+      inline_bytes <= min_inline_bytes ? SpareBlock::take() : operator new(padded_block_bytes + inline_bytes);
   auto* block = new (memory) TensorBlock;
   block->storage.device = device;
   block->storage.bytes = inline_bytes;
-  block->storage.data = inline_bytes == 0 ? nullptr : block + 1;
+  auto* const end = reinterpret_cast<std::byte*>(block + 1);
+  block->storage.data =
+      inline_bytes == 0 ? nullptr : end + (-reinterpret_cast<std::uintptr_t>(end) % data_alignment);
   block->tensor.dtype = dtype;
   block->tensor.item_size = static_cast<std::uint8_t>(item_size);
   block->tensor.keys = dense_keys(static_cast<unsigned>(device.type()));

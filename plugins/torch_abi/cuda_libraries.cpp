@@ -36,8 +36,8 @@ std::string escaped(std::string_view text) {
   return pattern;
 }
 
-/// The first match of `pattern` in a folder above `user`, such as site-packages. It must be the same person's
-/// file, or root's, since one of those folders may be open to everyone.
+/// The first match of `pattern` in a folder above `user`, such as site-packages. One of those may be open to
+/// everyone, so the match's first folder must belong to the owner of `user`, or to root.
 std::string beside_package(const std::string& user, const std::string& pattern) {
   struct stat own{};
   stat(user.c_str(), &own);
@@ -48,9 +48,11 @@ std::string beside_package(const std::string& user, const std::string& pattern) 
     // NOLINTNEXTLINE(concurrency-mt-unsafe): only the expansion of a tilde is not.
     glob((escaped(std::string_view(user).substr(0, end)) + '/' + pattern).c_str(), 0, nullptr, &matches);
     for (std::size_t i = 0; i < matches.gl_pathc && found.empty(); ++i) {
-      struct stat match{};
-      if (lstat(matches.gl_pathv[i], &match) == 0 && (match.st_uid == own.st_uid || match.st_uid == 0))
-        found = matches.gl_pathv[i];
+      const std::string match = matches.gl_pathv[i];
+      struct stat top{};
+      if (lstat(match.substr(0, match.find('/', end + 1)).c_str(), &top) == 0 &&
+          (top.st_uid == own.st_uid || top.st_uid == 0))
+        found = match;
     }
     globfree(&matches);
   }

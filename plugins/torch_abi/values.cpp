@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <memory>
 #include <string>
 #include <vector>
@@ -10,6 +11,7 @@
 #include <opyard/value/containers.h>
 
 #include "torch_abi/codes.h"
+#include "torch_abi/tensor_handle.h"
 
 namespace opyard::torch_abi {
 namespace {
@@ -27,7 +29,10 @@ T take(Word word) {
   return std::move(*std::unique_ptr<T>(reinterpret_cast<T*>(word)));
 }
 
-/// What a SymInt word refers to. Here that is only ever an integer which is too low to be its own word.
+/// From 2.16 on, a SymInt word below this refers to an object.
+constexpr std::int64_t lowest_plain_symint = -(std::int64_t{1} << 62U);
+
+/// Here that object is only ever an integer which is too low to be its own word.
 struct LowInteger {
   static constexpr Word mark = Word{1} << 63U;
 
@@ -77,14 +82,19 @@ WordFormat::WordFormat(std::uint64_t built_with, std::uint64_t target)
   }
 }
 
+bool WordFormat::is_plain(const Type& type) const {
+  if (type.kind == TypeKind::Int) return !has_symints_ || type.name != "SymInt";
+  return type.kind == TypeKind::Tensor || type.kind == TypeKind::Float || type.kind == TypeKind::Bool;
+}
+
 bool WordFormat::is_reference(std::int64_t integer, const Type& type) const {
   return integer < lowest_plain_symint && has_symints_ && type.name == "SymInt";
 }
 
-Word WordFormat::other_word_of(const ValueView& value, const Type& type) const {
+Word WordFormat::word_of(const ValueView& value, const Type& type) const {
   switch (type.kind) {
     case TypeKind::Tensor:
-      return std::bit_cast<Word>(TensorHandle::owning({}));  // `word_of` takes those that are defined.
+      return std::bit_cast<Word>(TensorHandle::owning(value.is_none() ? Tensor() : value.tensor()));
     case TypeKind::Bool: return value.to<bool>() ? 1 : 0;
     case TypeKind::Float: return std::bit_cast<Word>(value.to<double>());
     case TypeKind::ScalarType: return static_cast<Word>(value.to<ScalarType>());
@@ -129,7 +139,7 @@ Word WordFormat::word_of_list(const ValueView& value, const Type& element) const
   }
 }
 
-Value WordFormat::read_other(Word word, const Type& type, std::exception_ptr& fault) const try {
+Value WordFormat::read(Word word, const Type& type, std::exception_ptr& fault) const try {
   if (type.kind == TypeKind::Optional)
     return word == 0 ? Value() : read(take<Word>(word), type.elements[0], fault);
   return type.kind == TypeKind::List ? read_list(word, type.elements[0], fault) : read_leaf(word, type);
@@ -158,6 +168,7 @@ Value WordFormat::read_list(Word word, const Type& element, std::exception_ptr& 
 Value WordFormat::read_leaf(Word word, const Type& type) const {
   const auto code = static_cast<std::int32_t>(word);
   switch (type.kind) {
+    case TypeKind::Tensor: return std::bit_cast<TensorHandle>(word).take();
     case TypeKind::Bool: return static_cast<std::uint8_t>(word) != 0;
     case TypeKind::Float: return std::bit_cast<double>(word);
     case TypeKind::ScalarType: return dtype_from(code);

@@ -4,7 +4,6 @@
 // reads it takes that over.
 
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <exception>
 #include <memory>
@@ -14,12 +13,8 @@
 #include <opyard/value/value.h>
 
 #include "torch_abi/shims.h"
-#include "torch_abi/tensor_handle.h"
 
 namespace opyard::torch_abi {
-
-/// From 2.16 on, a SymInt word below this refers to an object.
-inline constexpr std::int64_t lowest_plain_symint = -(std::int64_t{1} << 62U);
 
 /// Room for the values of one call, which is on the stack unless they are many.
 template <class T>
@@ -57,30 +52,17 @@ class WordFormat {
 
   /// Ends the word. A fault, such as an unknown dtype, goes to `fault` if that is empty, and gives None: the
   /// caller has other words to end.
-  Value read(Word word, const Type& type, std::exception_ptr& fault) const {
-    if (type.kind == TypeKind::Tensor) return std::bit_cast<TensorHandle>(word).take();
-    if (type.kind == TypeKind::Int && is_plain(static_cast<std::int64_t>(word)))
-      return static_cast<std::int64_t>(word);
-    return read_other(word, type, fault);
-  }
+  Value read(Word word, const Type& type, std::exception_ptr& fault) const;
+
+  /// Whether it is a tensor, or a number that is always its own word.
+  bool is_plain(const Type& type) const;
 
  private:
-  /// Whether it is its own word, whatever its type.
-  static bool is_plain(std::int64_t integer) noexcept { return integer >= lowest_plain_symint; }
-
-  Word word_of(const ValueView& value, const Type& type) const {
-    if (value.tag() == Tag::Tensor && type.kind == TypeKind::Tensor)
-      return std::bit_cast<Word>(TensorHandle::owning(value.tensor()));
-    if (value.tag() == Tag::Int && type.kind == TypeKind::Int && is_plain(value.to<std::int64_t>()))
-      return value.to<std::int64_t>();
-    return other_word_of(value, type);
-  }
-  [[gnu::noinline]] Word other_word_of(const ValueView& value, const Type& type) const;
+  Word word_of(const ValueView& value, const Type& type) const;
   Word word_of_list(const ValueView& value, const Type& element) const;
-  [[gnu::noinline]] Value read_other(Word word, const Type& type, std::exception_ptr& fault) const;
   Value read_list(Word word, const Type& element, std::exception_ptr& fault) const;
   Value read_leaf(Word word, const Type& type) const;
-  [[gnu::noinline]] void discard(const Word* words, std::span<const Argument> declared) const;
+  void discard(const Word* words, std::span<const Argument> declared) const;
   bool is_reference(std::int64_t integer, const Type& type) const;
 
   bool has_symints_ = false;

@@ -35,6 +35,9 @@ expect() {
 # configure PROJECT [CMAKE-OPTION...]: configures a project against the moved prefix, in the current folder.
 configure() { cmake -S "$1" -B . -DCMAKE_PREFIX_PATH="$prefix;$LIBRARIES" "${@:2}"; }
 
+# This call_op finds the host of PyTorch's stable ABI.
+check_hosting() { expect "[-1, -2]" "$1" --plugin "$BUILD/tests/hosted/libhosted_kernels.so" hosted::negate '[1, 2]'; }
+
 # The tools under this prefix work, with its libraries and not those of the build.
 check_tools() {
   local tool
@@ -45,6 +48,7 @@ check_tools() {
   done
   expect "[11, 22]" "$1/bin/call_op" aten::add.Tensor '[1, 2]' '[10, 20]'
   expect "[11, 22]" "$1/bin/call_op" --device lazy aten::add.Tensor '[1, 2]' '[10, 20]' # The device loads its plugin.
+  check_hosting "$1/bin/call_op"
   expect aten::add.Tensor "$1/bin/dump_registry" table add
   [[ -x $1/bin/opyard_torch_snapshot.py ]] || fail "The script for PyTorch's snapshots is missing."
 }
@@ -212,6 +216,7 @@ check_package() {
   venv/bin/python "$here/use_package.py" plugin/libdemo.so
   expect "[23.0, 46.0]" venv/bin/call_op --plugin plugin/libdemo.so demo::axpy '[1.0, 2.0]' '[20.0, 40.0]' a=3
   expect libdemo.so venv/bin/dump_registry table --plugin plugin/libdemo.so demo::axpy
+  check_hosting venv/bin/call_op
 }
 
 # The recipe in examples/ builds in isolation, is repaired without a copy of libopyard, and is found by its name.

@@ -46,13 +46,15 @@ class Host:
         self.command = [build / "bin/call_op", "--batch", "-", *(f"--plugin={plugin}" for plugin in plugins)]
 
     def answer(self, name, *args):
-        line = json.dumps({"op": name, "args": to_json(args)})
+        # Twice, since a kernel's first call takes another path than the rest.
+        line = 2 * (json.dumps({"op": name, "args": to_json(args)}) + "\n")
         done = subprocess.run(
             self.command, input=line, capture_output=True, text=True, timeout=60, check=False
         )
         assert "Sanitizer" not in done.stderr, done.stderr
-        answer = json.loads(done.stdout or "{}")
-        assert done.returncode == ("error" in answer), done.stderr
+        assert done.stdout.count("\n") == 2, done.stderr
+        first, answer = map(json.loads, done.stdout.splitlines())
+        assert (done.returncode, answer) == ("error" in answer, first), done.stderr
         return answer
 
     def call(self, name, *args):

@@ -49,6 +49,14 @@ TEST_CASE("a new tensor is contiguous, for every dtype and any number of dimensi
   CHECK(on_meta({1L << 40}).raw_data() == nullptr);
 }
 
+TEST_CASE("a new tensor's data is aligned for any vector, however small it is") {
+  std::vector<Tensor> kept;
+  for (std::int64_t size = 1; size < 600; size += 7) {
+    kept.push_back(make_tensor({size}, ScalarType::UInt8));
+    CHECK(reinterpret_cast<std::uintptr_t>(kept.back().raw_data()) % 64 == 0);
+  }
+}
+
 TEST_CASE("impossible shapes are refused") {
   constexpr std::int64_t huge = std::int64_t{1} << 62;
   CHECK_ERROR(ArgumentError, make_tensor(std::vector<std::int64_t>(65, 1)), "at most 64 dimensions");

@@ -80,7 +80,8 @@ TEST_CASE("a kernel that reads a Meta tensor fails, and an undefined result is e
   CHECK(call("hosted::first", {full({1}, 7)}).to<std::int64_t>() == 7);
   CHECK_ERROR(Error, call("hosted::first", {full({1}, 7, {.device = DeviceType::Meta})}),
               "meta, which has none");
-  CHECK(call("hosted::unset").to<Tensor>().sizes() == IntList{0});
+  // A kernel's first call takes the slow path.
+  for (int i = 0; i < 2; ++i) CHECK(call("hosted::unset").to<Tensor>().sizes() == IntList{0});
 }
 
 TEST_CASE("a tensor over a library's memory outlives the unload, and is freed once") {
