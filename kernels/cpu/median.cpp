@@ -27,7 +27,7 @@ struct Ranked {
 
 /// The element that a stable sort would put at `rank`. It overwrites both arrays, of `count` keys each.
 Ranked select_key(Key* keys, Key* spare, int64_t count, int64_t rank) {
-  for (int64_t guesses = 2 * int64_t(std::bit_width(static_cast<Key>(count)));; --guesses) {
+  for (int64_t guesses = 2 * static_cast<int64_t>(std::bit_width(static_cast<Key>(count)));; --guesses) {
     // Poor pivots would take quadratic time.
     if (guesses == 0) std::nth_element(keys, keys + rank, keys + count);
     const auto [low, high] = std::minmax(keys[count / 4], keys[count - 1 - count / 4]);

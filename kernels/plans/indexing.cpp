@@ -340,6 +340,8 @@ PutPlan plan_index_fill(const Tensor& self, std::int64_t dim, const Tensor& inde
 PutPlan plan_index_fill(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& value) {
   PutPlan plan = plan_filled_slices(self, dim, index);
   OPYARD_CHECK(value.dim() == 0, "'value' must have no dimensions, but has shape {}", value.sizes());
+  OPYARD_CHECK(!is_complex(value.dtype()) || is_complex(self.dtype()), "'value' is {}, but 'self' is only {}",
+               value.dtype(), self.dtype());
   check_single_value("value", value, self);
   plan.values.tensor = &value;
   return plan;

@@ -79,7 +79,8 @@ DIFFERENCES = [
         wraps_into_unsigned,
     ),
     Difference(
-        "fill masked_fill index_fill index_put where scatter constant_pad_nd linspace logspace minimum min clamp",
+        "fill masked_fill index_fill index_put where scatter constant_pad_nd linspace logspace "
+        "minimum min clamp",
         "refusal",
         "elementwise",
         "PyTorch wraps the number first",
