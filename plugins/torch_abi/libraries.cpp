@@ -1,5 +1,6 @@
 #include "torch_abi/libraries.h"
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <map>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include <opyard/base/mutex.h>
+#include <opyard/schema/schema.h>
 
 #include "torch_abi/codes.h"
 #include "torch_abi/dispatch.h"
@@ -89,6 +91,14 @@ Key key_for(const std::string& name) {
   return key(name);
 }
 
+/// PyTorch has no tag for that, so it goes by the names: `write_file(str filename, Tensor data)`.
+bool takes_a_path(const Schema& schema) {
+  return std::ranges::any_of(schema.arguments, [](const Argument& argument) {
+    return argument.type.spelling().starts_with("str") && (argument.name.find("file") != std::string::npos ||
+                                                           argument.name.find("path") != std::string::npos);
+  });
+}
+
 void define(const BlockRef* handle, const char* text, const std::int32_t* tags, std::int32_t tag_count) {
   Block& block = block_at(handle);
   submit(block, [schema = std::string(text), codes = std::vector(tags, tags + tag_count),
@@ -96,6 +106,7 @@ void define(const BlockRef* handle, const char* text, const std::int32_t* tags, 
     // PyTorch leaves the devices to the kernel, and many take their sizes or indices on the CPU.
     DefinitionOptions options{.mixes_devices = true};
     for (const std::int32_t code : codes) options.tags.push_back(tag_from(code));
+    if (takes_a_path(parse_schema(schema))) options.tags.emplace_back("accesses_files");
     return library.def(schema, options, where);
   });
 }

@@ -57,6 +57,13 @@ TEST_CASE("a hosted kernel's calls back are dispatched, so they have gradients a
   CHECK(equal(graph.run({tensor({3.0F, 4.0F})})[0], tensor({-3.0F, -4.0F})));
 }
 
+TEST_CASE("an operator that takes a file's name is kept out of graphs") {
+  load_plugin(fixture("kernels"));
+  const auto save = [](TensorList in) { return call("hosted::save", {in[0], std::nullopt}).to<Tensor>(); };
+  CHECK_ERROR(Error, trace({{"x", ones({2})}}, save), "hosted::save", "file");
+  CHECK(find_operator("hosted::identity").tags().empty());
+}
+
 TEST_CASE("errors keep their messages") {
   load_plugin(fixture("kernels"));
   CHECK(message_of<Error>([] { call("hosted::refuse"); }) == "hosted::refuse: boxes should be a 2d tensor");

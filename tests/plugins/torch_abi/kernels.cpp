@@ -101,6 +101,7 @@ const Registered all[] = {
     {"hosted", "first", "first(Tensor x) -> int", "CompositeExplicitAutograd", first},
     {"hosted", "refuse", "refuse() -> ()", "BackendSelect", refuse},
     {"hosted", "scaled", "scaled(Tensor[] x, Scalar? a) -> Tensor[]", "CPU", identity},
+    {"hosted", "save", "save(Tensor x, str? filename) -> Tensor", "CPU", identity},
     {"hosted", "blob", "blob() -> Tensor", "CPU", blob},
     {"hosted", "live_blobs", "live_blobs() -> int", "CPU",
      [](Word* stack, Word, Word) { stack[0] = live_blobs; }},
