@@ -34,10 +34,6 @@ opyard_add_bundled_plugin(lazy lazy/composites.cpp lazy/graph.cpp lazy/kernel_pa
   lazy/optimizers.cpp lazy/overrides.cpp lazy/plan.cpp lazy/plugin.cpp lazy/record.cpp lazy/vector_pass.cpp)
 # Its loops round as the CPU kernels do, and GCC vectorises them only when asked.
 target_compile_options(opyard_lazy PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math -ftree-vectorize)
-if(OPYARD_SANITIZE)
-  # Instrumenting the standard library's templates once saves half the time.
-  set_target_properties(opyard_lazy PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-endif()
 
 # The loader opens this one itself, for a library on PyTorch's stable ABI.
 set(torch_abi_sources blas codes cpu cuda_libraries devices dispatch host libraries operators python shims stand_ins tensors
@@ -48,7 +44,6 @@ target_link_libraries(opyard_torch_abi PRIVATE ${CMAKE_DL_LIBS})
 # Hosted libraries call back by name, so nothing here refers to the operators that they need.
 target_link_options(opyard_torch_abi PRIVATE LINKER:--no-as-needed)
 target_compile_options(opyard_torch_abi PRIVATE -fno-plt)
-set_target_properties(opyard_torch_abi PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 if(TARGET opyard::cuda)
   find_package(CUDAToolkit QUIET)
 endif()
@@ -60,4 +55,9 @@ if(TARGET opyard::cuda AND CUDAToolkit_FOUND)
   if(PROJECT_IS_TOP_LEVEL OR OPYARD_INSTALL)
     install(TARGETS opyard_torch_abi_cuda DESTINATION ${opyard_PLUGIN_DIR} COMPONENT cuda)
   endif()
+endif()
+
+if(OPYARD_SANITIZE)
+  # Instrumenting the standard library's templates once saves half the time.
+  set_target_properties(opyard_lazy opyard_torch_abi PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()

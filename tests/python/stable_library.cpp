@@ -51,8 +51,7 @@ string describe(const Tensor& x, const optional<Tensor>& maybe, double real, boo
       << dtype << static_cast<int>(layout) << static_cast<int>(format) << static_cast<int>(device.type())
       << device.index() << Device("cuda:1").index();
   for (const auto& row : rows) out << '|' << std::accumulate(row.begin(), row.end(), int64_t{0});
-  for (const Size size : sizes)
-    out << '|' << value_of(size);  // NOLINT(performance-for-range-copy): it is tested.
+  for (const Size& size : vector(sizes)) out << '|' << value_of(size);  // A copy counts references.
   for (const string& word : words.value_or(vector<string>{"none"})) out << '|' << word;
   return out.str();
 }

@@ -13,8 +13,8 @@ LIBRARY = str(WHEELS / "torchvision/_C_stable.so")
 OURS = f"plugin = opyard.load_plugin({LIBRARY!r})"
 THEIRS = f"import torch; torch.ops.load_library({LIBRARY!r})"
 THEIRS_GLOBALLY = (
-    "import ctypes, torch; "
-    f"[ctypes.CDLL(path, ctypes.RTLD_GLOBAL) for path in (torch.__path__[0] + '/lib/libtorch_cpu.so', {LIBRARY!r})]"
+    "import ctypes, torch; ctypes.CDLL(torch.__path__[0] + '/lib/libtorch_cpu.so', ctypes.RTLD_GLOBAL); "
+    f"ctypes.CDLL({LIBRARY!r}, ctypes.RTLD_GLOBAL)"
 )
 
 
@@ -25,7 +25,8 @@ def test_each_has_its_own_operators_whichever_came_first(run_script, first, seco
     output = run_script(f"""
         {first}
         {second}
-        boxes, scores = torch.tensor([[0.0, 0, 2, 2], [0, 0, 2, 2.1], [5, 5, 6, 6]]), torch.tensor([0.1, 0.9, 0.5])
+        boxes = torch.tensor([[0.0, 0, 2, 2], [0, 0, 2, 2.1], [5, 5, 6, 6]])
+        scores = torch.tensor([0.1, 0.9, 0.5])
         print(opyard.ops.torchvision.nms(opyard.from_dlpack(boxes), opyard.from_dlpack(scores), 0.5).tolist())
         plugin.unload()
         print(torch.ops.torchvision.nms(boxes, scores, 0.5).tolist())

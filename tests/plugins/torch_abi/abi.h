@@ -44,3 +44,6 @@ inline Word& shared_count() {
   static Word count = 0;
   return count;
 }
+
+/// In part.cpp.
+Word count_in_part();

@@ -8,7 +8,7 @@ namespace {
 void nothing(Word* /*stack*/, std::uint64_t /*arguments*/, std::uint64_t /*results*/) {}
 const Registered sound("faulty", "sound", "sound() -> ()", "CPU", nothing);
 
-#if defined(BAD_SCHEMA)
+#ifdef BAD_SCHEMA
 const Registered unsound("faulty", "unsound", "unsound(Tensor x -> ()", "CPU", nothing);
 #elif defined(BAD_VERSION)
 const Registered unsound("faulty", "unsound", "unsound() -> ()", "CPU", nothing, torch_version(17));
@@ -19,13 +19,13 @@ const int unsound = []() -> int { throw "no licence was found"; }();
 }  // namespace
 #endif
 
-#if defined(BAD_FUNCTION)
+#ifdef BAD_FUNCTION
 extern "C" int torch_teleport();
 extern "C" int aoti_torch_cpu_levitate();
-int use() { return torch_teleport() + aoti_torch_cpu_levitate(); }
+extern "C" int use() { return torch_teleport() + aoti_torch_cpu_levitate(); }
 #elif defined(BAD_CLASSIC)
 namespace c10 {
 int fail(const char* message);
 }
-int use() { return c10::fail(""); }
+extern "C" int use() { return c10::fail(""); }
 #endif

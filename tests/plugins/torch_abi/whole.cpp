@@ -1,7 +1,5 @@
 #include "abi.h"
 
-Word count_in_part();
-
 namespace {
 const Registered count("whole", "count", "count() -> int", "CPU",
                        [](Word* stack, std::uint64_t, std::uint64_t) {
