@@ -27,7 +27,9 @@ namespace {
 /// What this thread gave up in its innermost WithoutGil. Null while it runs Python.
 /// With any other model, a thread's first use of this module's variables aborts if memory has run out.
 [[gnu::tls_model("initial-exec")]] constinit thread_local PyThreadState* suspended = nullptr;
-/// How many threads are suspended.
+/// Whether this thread is in a NativeCall, is not suspended, and has not entered Python since.
+[[gnu::tls_model("initial-exec")]] constinit thread_local bool in_native_call = false;
+/// How many threads are suspended or in such a call.
 constinit std::atomic<int> threads_in_cpp{0};
 
 struct Postponed {
@@ -86,6 +88,12 @@ void suspend() noexcept {
 void resume() noexcept {
   --threads_in_cpp;
   or_sleep_for_ever([] { PyEval_RestoreThread(std::exchange(suspended, nullptr)); });
+}
+
+/// Returns what it was before.
+bool set_in_native_call(bool inside) noexcept {
+  if (inside != in_native_call) threads_in_cpp += inside ? 1 : -1;
+  return std::exchange(in_native_call, inside);
 }
 
 /// Dropping any reference may run a finaliser, outside `or_sleep_for_ever`. If Python ends the thread there,
@@ -273,8 +281,13 @@ WithoutGil::~WithoutGil() {
   run_postponed(nullptr);
 }
 
+NativeCall::NativeCall() noexcept : was_in_call_(set_in_native_call(suspended == nullptr)) {}
+
+NativeCall::~NativeCall() { set_in_native_call(was_in_call_); }
+
 WithGil::WithGil() {
   check_stack();
+  was_in_call_ = set_in_native_call(false);
   if (holds_gil()) return;
   if (suspended != nullptr) {
     resumed_ = true;
@@ -297,6 +310,7 @@ WithGil::WithGil() {
 }
 
 WithGil::~WithGil() {
+  set_in_native_call(was_in_call_);
   if (resumed_) suspend();
   if (ensured_) or_sleep_for_ever([&] { PyGILState_Release(state_); });
   if (own_state_ == nullptr) return;
@@ -369,7 +383,7 @@ void attach_to_interpreter() {
   nb::set_leak_warnings(false);
   nb::module_::import_("atexit").attr("register")(nb::cpp_function(trap_ended_threads));
   Py_AtExit(wait_for_daemon_threads);
-  pthread_atfork(nullptr, nullptr, [] { threads_in_cpp = suspended != nullptr ? 1 : 0; });
+  pthread_atfork(nullptr, nullptr, [] { threads_in_cpp = suspended != nullptr || in_native_call ? 1 : 0; });
 }
 
 }  // namespace opyard::python

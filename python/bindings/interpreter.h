@@ -30,6 +30,19 @@ class WithoutGil {
   bool released_;
 };
 
+/// For a scope in which a kernel runs for another library, which has given up the GIL itself. Exit waits for
+/// it, as it does for a WithoutGil.
+class NativeCall {
+ public:
+  NativeCall() noexcept;
+  NativeCall(const NativeCall&) = delete;
+  NativeCall& operator=(const NativeCall&) = delete;
+  ~NativeCall();
+
+ private:
+  bool was_in_call_;
+};
+
 /// Holds the GIL during a scope, on any thread. Throws DispatchError if the interpreter has exited, or if the
 /// thread's stack is nearly full.
 class WithGil {
@@ -42,6 +55,7 @@ class WithGil {
  private:
   bool resumed_ = false;
   bool ensured_ = false;
+  bool was_in_call_ = false;
   PyGILState_STATE state_{};
   PyThreadState* own_state_ = nullptr;  // Of a thread that Python did not know.
 };

@@ -137,6 +137,7 @@ NB_MODULE(_core, module) {         // NOLINT: nanobind's macro.
   bind_layers(module);
   bind_tracer(module);
   bind_stored(module);
+  bind_torch(module);
   bind_plugins(module);
   bind_threads(module);
   bind_draws(module);

@@ -16,6 +16,7 @@ void bind_library(nb::module_& module);
 void bind_layers(nb::module_& module);
 void bind_tracer(nb::module_& module);
 void bind_stored(nb::module_& module);
+void bind_torch(nb::module_& module);
 
 using Unlocked = nb::call_guard<WithoutGil>;
 

@@ -33,6 +33,7 @@ from ._kernels import (
     CopyingMemory,
     Kwargs,
     OfferedCrossing,
+    call_again,
     fake_kernel,
     given_tensors,
     may_alias,
@@ -289,27 +290,27 @@ def _record(call: Callable[[], object], their_op: Any, args: Args, kwargs: Kwarg
     return _RecordedNode.record(call, their_op.name(), inputs)
 
 
-def autograd_kernel(their_op: Any, recording_op: Any, keys: Any, /, *args: object, **kwargs: object) -> Any:
+def autograd_kernel(their_op: Any, recording_op: Any, /, *args: object, **kwargs: object) -> Any:
     """`recording_op` is None for an operator that returns no tensor."""
     needs = _needs(their_op.name(), tensors_in((args, kwargs)))
     if any(needs):
         _check_recordable(their_op, args, kwargs)
     if not any(needs) or recording_op is None:
-        below = keys & torch._C._after_autograd_keyset
-        return _below_autograd(lambda: their_op.redispatch(below, *args, **kwargs))
+        return call_again(their_op, torch._C._AutoDispatchBelowAutograd, args, kwargs)
     results = _record(lambda: recording_op(needs, *args, **kwargs), their_op, args, kwargs)[:-1]
     return results[0] if len(results) == 1 else results
 
 
 def recording_autograd_kernel(
-    their_op: Any, recording_op: Any, keys: Any, asked: list[bool], /, *args: object, **kwargs: object
+    their_op: Any, recording_op: Any, asked: list[bool], /, *args: object, **kwargs: object
 ) -> Any:
     """For a traced graph that has the recording operator in it, and for the outer levels of torch.func."""
     needs = _needs(their_op.name(), tensors_in((args, kwargs)))
     either = [a or b for a, b in zip(asked, needs, strict=True)]
-    below = keys & torch._C._after_autograd_keyset
-    call = functools.partial(recording_op.redispatch, below, either, *args, **kwargs)
-    return _record(call, their_op, args, kwargs) if any(needs) else _below_autograd(call)
+    call = functools.partial(
+        call_again, recording_op, torch._C._AutoDispatchBelowAutograd, (either, *args), kwargs
+    )
+    return _record(call, their_op, args, kwargs) if any(needs) else call()
 
 
 def _backward_autograd_kernel(keys: Any, name: str, /, *args: object) -> Any:

@@ -9,7 +9,7 @@ from .. import _core
 from .._creation import tensor
 from .._errors import ArgumentError
 from .._tensor import Tensor
-from ._memory import THEIR_DTYPES, Memory, Theirs, our_dtype, our_geometry, their_geometry, viewed_as
+from ._memory import THEIR_DTYPES, Memory, Theirs, our_dtype, our_geometry, view_as_other_dtype
 
 OUR_ENUMERATORS = {getattr(torch, ours.name): ours for ours in (*_core.Layout, *_core.MemoryFormat)}
 THEIR_ENUMERATORS = {ours: theirs for theirs, ours in OUR_ENUMERATORS.items()} | THEIR_DTYPES
@@ -41,7 +41,7 @@ class Crossing:
             self._memory.write_back()
             for (theirs, ours), geometry in zip(self.pairs, before, strict=True):
                 if our_geometry(ours) != geometry:
-                    self._follow_resize(theirs, ours)
+                    self._memory.follow_resize(theirs, ours)
             return self.results(results)
 
     def invoke(self, op: _core.Operator, args: Sequence[object], kwargs: Mapping[str, object]) -> Any:
@@ -112,14 +112,5 @@ class Crossing:
                 return theirs.as_strided(*our_geometry(result))
         for theirs, ours in self.pairs:
             if _core.shares_storage(ours, result):
-                return viewed_as(theirs, THEIR_DTYPES[result.dtype]).as_strided(*our_geometry(result))
+                return view_as_other_dtype(theirs, result)
         return self._memory.adopt(result)
-
-    def _follow_resize(self, theirs: Theirs, ours: Tensor) -> None:
-        if theirs.untyped_storage().nbytes() > 0:
-            theirs.as_strided_(*our_geometry(ours))
-        else:
-            grown = self._memory.adopt(ours)
-            sizes, strides, offset = their_geometry(grown)
-            theirs.set_(grown.untyped_storage(), offset, sizes, strides)
-        self._memory.bind(theirs, ours)

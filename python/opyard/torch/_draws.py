@@ -33,17 +33,17 @@ def _is_recomputing() -> bool:
     return torch.is_grad_enabled() or any(module.startswith(RECOMPUTING_MODULES) for module in modules)
 
 
-def refusing_second_draws(name: str) -> AbstractContextManager[None]:
+def check_draw(name: str) -> None:
     """A checkpoint runs its calls again in the backward pass, and takes their results for the first ones."""
+    if _is_recomputing():
+        raise GradientError(
+            f"{name} draws from opyard's default generator, so a checkpoint that runs it again gets "
+            "other numbers. Call it outside the checkpoint, or give it a seed as an argument."
+        )
 
-    def check() -> None:
-        if _is_recomputing():
-            raise GradientError(
-                f"{name} draws from opyard's default generator, so a checkpoint that runs it again gets "
-                "other numbers. Call it outside the checkpoint, or give it a seed as an argument."
-            )
 
-    return _after_draws(check)
+def refusing_second_draws(name: str) -> AbstractContextManager[None]:
+    return _after_draws(lambda: check_draw(name))
 
 
 def refusing_wrong_randomness(name: str, randomness: str, is_batched: bool) -> AbstractContextManager[None]:

@@ -107,10 +107,21 @@ class OfferedCrossing(Crossing):
             )
 
 
+def tracking_views() -> Any:
+    """A guard under which a view shares its base's version, also below `count_writes`."""
+    return torch._C._SetExcludeDispatchKeyGuard(torch._C.DispatchKey.ADInplaceOrView, False)
+
+
+def call_again(their_op: Any, guard: Any, args: Args, kwargs: Kwargs) -> Any:
+    """Without the keys that `guard` excludes. It stands for a redispatch: a stable kernel is told no keys."""
+    with guard(), torch._C.DisableTorchFunction():
+        return their_op(*args, **kwargs)
+
+
 def kernel(op: _core.Operator, their_op: Any, /, *args: object, **kwargs: object) -> Any:
     crossing = OfferedCrossing(CopyingMemory(), their_op)
     try:
-        with refusing_second_draws(their_op.name()):
+        with refusing_second_draws(their_op.name()), tracking_views():
             return crossing.call(op, args, kwargs)
     finally:
         crossing.count_undeclared_writes(args, kwargs)
@@ -121,24 +132,24 @@ def fake_kernel(op: _core.Operator, their_op: Any, /, *args: object, **kwargs: o
     return crossing.results(op(*crossing.ours(args), **crossing.ours(kwargs)))
 
 
-def count_writes(their_op: Any, keys: Any, /, *args: object, **kwargs: object) -> Any:
+def count_writes(their_op: Any, /, *args: object, **kwargs: object) -> Any:
     """At the key ADInplaceOrView. It counts first, since a kernel may write and then fail."""
     torch.autograd.graph.increment_version(given_tensors(their_op, args, kwargs, written=True))
-    return their_op.redispatch(keys & torch._C._after_ADInplaceOrView_keyset, *args, **kwargs)
+    return call_again(their_op, torch._C._AutoDispatchBelowADInplaceOrView, args, kwargs)
 
 
 def catch_hidden_tensors(
-    their_op: Any, autograd_kernel: Any, keys: Any, /, *args: object, **kwargs: object
+    their_op: Any, autograd_kernel: Any, /, *args: object, **kwargs: object
 ) -> Any:
     """PyTorch takes no keys from the tensors in a `Tensor[]?`, a nested list, a tuple or a Dict.
 
     This stands in for the kernels that it has skipped, at ADInplaceOrView, which calls have by default.
     """
     if not torch._C._dispatch_tls_is_dispatch_key_excluded(torch._C.DispatchKey.AutogradFunctionality):
-        return autograd_kernel(keys, *args, **kwargs)
+        return autograd_kernel(*args, **kwargs)
     if any(is_lazy_view(x) for x in tensors_in((args, kwargs))):
         return resolve_lazy_views(their_op, *args, **kwargs)
-    return count_writes(their_op, keys, *args, **kwargs)
+    return count_writes(their_op, *args, **kwargs)
 
 
 def resolve_lazy_views(their_op: Any, /, *args: object, **kwargs: object) -> Any:

@@ -43,6 +43,11 @@ def viewed_as(theirs: Theirs, dtype: Any) -> Theirs:
     return theirs.as_strided([capacity(theirs) // per_element * per_element], [1], 0).view(dtype)
 
 
+def view_as_other_dtype(theirs: Theirs, ours: Tensor) -> Theirs:
+    """The view of theirs that ours is of the same memory."""
+    return viewed_as(theirs, THEIR_DTYPES[ours.dtype]).as_strided(*our_geometry(ours))
+
+
 def our_dtype(dtype: object) -> _core.DType:
     if dtype not in OUR_DTYPES:
         raise ArgumentError(f"opyard has no dtype {dtype}")
@@ -122,6 +127,16 @@ class Memory:
             return torch.empty_strided(*geometry[:2], dtype=THEIR_DTYPES[ours.dtype], device="cpu")
         whole = _core.make_view(ours, [reach(*geometry)], [1], 0)
         return torch.from_dlpack(_core.to_capsule(whole, False, False)).as_strided_(*geometry)
+
+    def follow_resize(self, theirs: Theirs, ours: Tensor) -> None:
+        """Gives theirs the shape, and if it had none the memory, that a kernel gave ours."""
+        if theirs.untyped_storage().nbytes() > 0:
+            theirs.as_strided_(*our_geometry(ours))
+        else:
+            grown = self.adopt(ours)
+            sizes, strides, offset = their_geometry(grown)
+            theirs.set_(grown.untyped_storage(), offset, sizes, strides)
+        self.bind(theirs, ours)
 
     def bind(self, theirs: Theirs, ours: Tensor) -> None:
         """Hears of each result. One call has no use for that."""

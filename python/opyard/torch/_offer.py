@@ -9,7 +9,7 @@ from torch._library.effects import EffectType
 import torch
 
 from .. import _core, _errors
-from . import _autograd, _kernels
+from . import _autograd, _kernels, _native
 
 # PyTorch takes a call's keys from the arguments of these types.
 DISPATCHED_TYPES = {"Tensor", "Optional[Tensor]", "List[Tensor]", "List[Optional[Tensor]]"}
@@ -54,21 +54,22 @@ class Offer:
     def _implement(self, their_op: Any, kernel: Any, fake_kernel: Any, autograd_kernel: Any) -> None:
         library, schema = torch.library.Library(their_op.namespace, "FRAGMENT"), their_op._schema
         self._libraries.append(library)
-        library.impl(their_op, kernel, "CompositeExplicitAutograd")
-        torch.library.register_fake(their_op, fake_kernel, lib=library)
-        library.impl(their_op, autograd_kernel, "Autograd", with_keyset=True)
-        for key in "Negative", "Conjugate":
-            library.impl(their_op, partial(_kernels.resolve_lazy_views, their_op), key)
-        library.impl(their_op, partial(_kernels.check_randomness, their_op), "FuncTorchVmapMode")
+        kernels = {_native.BACKEND_KEY: kernel, "Autograd": autograd_kernel}
         if any(
             _may_hold_tensors(kind := str(x.type)) and kind not in DISPATCHED_TYPES for x in schema.arguments
         ):
-            catch = partial(_kernels.catch_hidden_tensors, their_op, autograd_kernel)
-            library.impl(their_op, catch, "ADInplaceOrView", with_keyset=True)
+            kernels["ADInplaceOrView"] = partial(_kernels.catch_hidden_tensors, their_op, autograd_kernel)
         elif schema.is_mutable:
-            library.impl(
-                their_op, partial(_kernels.count_writes, their_op), "ADInplaceOrView", with_keyset=True
-            )
+            kernels["ADInplaceOrView"] = partial(_kernels.count_writes, their_op)
+        for key, in_python in kernels.items():
+            if their_op.namespace == _autograd.NAMESPACE:
+                library.impl(their_op, in_python, key)
+            else:
+                _native.implement(library, their_op, key, in_python)
+        torch.library.register_fake(their_op, fake_kernel, lib=library)
+        for key in "Negative", "Conjugate":
+            library.impl(their_op, partial(_kernels.resolve_lazy_views, their_op), key)
+        library.impl(their_op, partial(_kernels.check_randomness, their_op), "FuncTorchVmapMode")
         # torch.compile would drop a call with no result, and in a checkpoint repeat a recorded one.
         has_effect = not schema.returns or their_op.namespace == _autograd.NAMESPACE
         if has_effect and not any(map(_kernels.may_alias, schema.arguments)):
