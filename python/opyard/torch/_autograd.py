@@ -28,18 +28,19 @@ from .._layers import enable_grad
 from .._tensor import Tensor
 from ._crossing import Crossing
 from ._draws import refusing_second_draws
+from ._fake import call_registered
 from ._kernels import (
     Args,
     CopyingMemory,
     Kwargs,
     OfferedCrossing,
     call_again,
-    fake_kernel,
     given_tensors,
     may_alias,
     tensors_in,
 )
 from ._memory import Memory, Theirs
+from ._size_checks import inside_effect, with_traced_checks
 
 NAMESPACE = "opyard_recorded"
 
@@ -159,10 +160,11 @@ def recording_kernel(
 
 
 def fake_recording_kernel(
-    op: _core.Operator, their_op: Any, _needs: list[bool], /, *args: object, **kwargs: object
+    their_op: Any, _needs: list[bool], /, *args: object, **kwargs: object
 ) -> tuple[Any, ...]:
     tape = tensors_in((args, kwargs))[0].new_empty([1], dtype=torch.int64)
-    return _with_tape(their_op, fake_kernel(op, their_op, *args, **kwargs), tape)
+    with inside_effect():
+        return _with_tape(their_op, call_registered(their_op, args, kwargs), tape)
 
 
 def _fake_backward_kernel(
@@ -292,6 +294,11 @@ def _record(call: Callable[[], object], their_op: Any, args: Args, kwargs: Kwarg
 
 def autograd_kernel(their_op: Any, recording_op: Any, /, *args: object, **kwargs: object) -> Any:
     """`recording_op` is None for an operator that returns no tensor."""
+    run = functools.partial(_call_or_record, their_op, recording_op, args, kwargs)
+    return with_traced_checks(their_op, run, args, kwargs)
+
+
+def _call_or_record(their_op: Any, recording_op: Any, args: Args, kwargs: Kwargs) -> Any:
     needs = _needs(their_op.name(), tensors_in((args, kwargs)))
     if any(needs):
         _check_recordable(their_op, args, kwargs)

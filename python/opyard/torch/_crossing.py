@@ -80,7 +80,7 @@ class Crossing:
         if isinstance(value, torch.Generator):
             return self._memory.generator(value)
         if isinstance(value, torch.SymInt):
-            return int(value)
+            return self._memory.integer(value)
         if isinstance(value, torch.SymFloat):
             return float(value)
         if isinstance(value, torch.memory_format) or value is torch.strided:

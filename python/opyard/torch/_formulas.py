@@ -29,15 +29,13 @@ def _products(count: int, most_factors: int) -> list[Formula]:
     return [_product(indices) for indices in (*itertools.islice(sets, MAX_TERMS), *squares)]
 
 
-def _pairings(count: int) -> Iterator[Formula]:
-    def pairing(function: Callable[[Any, Any], Any], first: Formula, second: int) -> Formula:
-        return lambda row: function(first(row), row[second])
+def _paired(function: Callable[[Any, Any], Any], first: Formula, second: int) -> Formula:
+    return lambda row: function(first(row), row[second])
 
-    for i, j in itertools.combinations(range(count), 2):
-        for function in torch.sym_min, torch.sym_max:
-            yield pairing(function, _product([i]), j)
-    for product, j in itertools.product(_products(count, 3), range(count)):
-        yield pairing(operator.floordiv, product, j)
+
+def _pairs(count: int, *functions: Callable[[Any, Any], Any]) -> list[Formula]:
+    pairs = itertools.combinations(range(count), 2)
+    return [_paired(function, _product([i]), j) for i, j in pairs for function in functions]
 
 
 def _stepped(term: Formula, xs: Column, ys: Column) -> Formula | None:
@@ -99,16 +97,22 @@ def _candidates(rows: Sequence[Column], ys: Column) -> Iterator[Formula | None]:
         yield lambda row, i=i: torch.sym_min(row[i], most)  # type: ignore[misc]
         yield lambda row, i=i: torch.sym_max(row[i], least)  # type: ignore[misc]
     yield _linear([_product([i]) for i in range(count)], rows, ys)
-    yield from _pairings(count)
+    yield from _pairs(count, torch.sym_min, torch.sym_max)
+    for product, i in itertools.product(_products(count, 3), range(count)):
+        yield _paired(operator.floordiv, product, i)
+    for term in _pairs(count, operator.sub, operator.add):
+        yield _stepped(term, [term(row) for row in rows], ys)
     yield _linear(_products(count, 3), rows, ys)
 
 
 def fit(rows: Sequence[Column], ys: Column) -> Formula | None:
     """The simplest formula that gives each of `ys` from its row. That does not prove it for other rows."""
+    varying = [i for i, column in enumerate(zip(*rows, strict=True)) if len(set(column)) > 1]
+    rows = [[row[i] for i in varying] for row in rows]
     for formula in _candidates(rows, ys):
         try:
             if formula is not None and all(formula(row) == y for row, y in zip(rows, ys, strict=True)):
-                return formula
+                return lambda row: formula([row[i] for i in varying])  # noqa: B023
         except ZeroDivisionError:
             continue
     return None

@@ -10,20 +10,10 @@ import torch
 
 from .. import _core
 from .._errors import ArgumentError
-from .._ops import aten
 from .._tensor import Tensor
 from ._crossing import Crossing
 from ._draws import refusing_second_draws, refusing_wrong_randomness
-from ._memory import (
-    THEIR_DTYPES,
-    Memory,
-    Theirs,
-    is_lazy_view,
-    our_dtype,
-    our_geometry,
-    reach,
-    their_geometry,
-)
+from ._memory import Memory, Theirs, is_lazy_view
 
 Args = Sequence[Any]
 Kwargs = Mapping[str, Any]
@@ -52,35 +42,6 @@ class CopyingMemory(Memory):
 
     def adopt(self, ours: Tensor) -> Theirs:
         return super().adopt(ours).clone()
-
-
-class FakeMemory(Memory):
-    """Pairs PyTorch's fake and meta tensors with Meta tensors."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._device = torch.device("cpu")
-
-    def device(self, device: Any) -> _core.Device:
-        self._device = device
-        return _core.Device("meta")
-
-    def generator(self, theirs: Any) -> _core.Generator:
-        return _core.Generator(0)
-
-    def lend(self, theirs: Theirs) -> Tensor:
-        geometry = their_geometry(theirs)
-        whole: Tensor = aten.empty(
-            [reach(*geometry)], dtype=our_dtype(theirs.dtype), device=self.device(theirs.device)
-        )
-        return _core.make_view(whole, *geometry)
-
-    def adopt(self, ours: Tensor) -> Theirs:
-        """With the strides that CopyingMemory gives."""
-        sizes, strides, _ = our_geometry(ours)
-        return torch.empty_strided(
-            sizes, strides, dtype=THEIR_DTYPES[ours.dtype], device=self._device
-        ).clone()
 
 
 class OfferedCrossing(Crossing):
@@ -125,11 +86,6 @@ def kernel(op: _core.Operator, their_op: Any, /, *args: object, **kwargs: object
             return crossing.call(op, args, kwargs)
     finally:
         crossing.count_undeclared_writes(args, kwargs)
-
-
-def fake_kernel(op: _core.Operator, their_op: Any, /, *args: object, **kwargs: object) -> Any:
-    crossing = OfferedCrossing(FakeMemory(), their_op)
-    return crossing.results(op(*crossing.ours(args), **crossing.ours(kwargs)))
 
 
 def count_writes(their_op: Any, /, *args: object, **kwargs: object) -> Any:

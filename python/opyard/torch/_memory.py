@@ -80,6 +80,10 @@ class Memory:
         self._wholes: dict[tuple[int, object], Tensor] = {}
         self._copies: list[tuple[Any, Any, Tensor, int]] = []  # A storage, its copy, ours and its version.
 
+    def integer(self, theirs: Any) -> int:
+        """Of a SymInt."""
+        return int(theirs)
+
     def device(self, device: Any) -> _core.Device:
         if device.type != "cpu":
             raise ArgumentError(f"the bridge carries tensors on the CPU, and this call asks for {device}")

@@ -1,5 +1,6 @@
 """opyard's operators as `torch.ops`."""
 
+import contextlib
 import re
 from functools import partial
 from typing import Any, Self
@@ -9,7 +10,7 @@ from torch._library.effects import EffectType
 import torch
 
 from .. import _core, _errors
-from . import _autograd, _kernels, _native
+from . import _autograd, _fake, _kernels, _native
 
 # PyTorch takes a call's keys from the arguments of these types.
 DISPATCHED_TYPES = {"Tensor", "Optional[Tensor]", "List[Tensor]", "List[Optional[Tensor]]"}
@@ -45,7 +46,12 @@ class Offer:
         namespace, _, own_name = name.partition("::")
         self._libraries.append(torch.library.Library(namespace, "FRAGMENT"))
         # Any kernel may be random. Without the tag, torch.compile would merge equal calls or fold them.
-        self._libraries[-1].define(own_name + signature, tags=[torch.Tag.nondeterministic_seeded])
+        tags = [torch.Tag.nondeterministic_seeded]
+        # With this one it takes an operator that writes its first argument, and returns that.
+        with contextlib.suppress(ValueError):
+            torch.library._validate_inplace_schema(own_name + signature)
+            tags.append(torch.Tag.inplace)
+        self._libraries[-1].define(own_name + signature, tags=tags)
         self._names.append(name)
         offered[name] = source
         base, _, overload = own_name.partition(".")
@@ -66,7 +72,7 @@ class Offer:
                 library.impl(their_op, in_python, key)
             else:
                 _native.implement(library, their_op, key, in_python)
-        torch.library.register_fake(their_op, fake_kernel, lib=library)
+        _fake.register(library, their_op, fake_kernel)
         for key in "Negative", "Conjugate":
             library.impl(their_op, partial(_kernels.resolve_lazy_views, their_op), key)
         library.impl(their_op, partial(_kernels.check_randomness, their_op), "FuncTorchVmapMode")
@@ -92,13 +98,13 @@ class Offer:
             self._implement(
                 recording_op,
                 partial(_autograd.recording_kernel, op, their_op),
-                partial(_autograd.fake_recording_kernel, op, their_op),
+                partial(_autograd.fake_recording_kernel, their_op),
                 partial(_autograd.recording_autograd_kernel, their_op, recording_op),
             )
         self._implement(
             their_op,
             partial(_kernels.kernel, op, their_op),
-            partial(_kernels.fake_kernel, op, their_op),
+            partial(_fake.fake_kernel, op, their_op),
             partial(_autograd.autograd_kernel, their_op, recording_op),
         )
         self.operators.append(name)
