@@ -17,3 +17,6 @@ target_link_libraries(opyard_gpu_bench PRIVATE opyard::ops)
 add_executable(opyard_model_bench model_bench.cpp)
 target_include_directories(opyard_model_bench PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(opyard_model_bench PRIVATE opyard::ops)
+
+opyard_add_plugin(opyard_offered offered.cpp)
+target_link_libraries(opyard_offered PRIVATE opyard::ops)

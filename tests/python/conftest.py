@@ -47,6 +47,25 @@ def lib():
 
 
 @pytest.fixture
+def offered(lib):
+    """Defines an operator with a kernel, by default a composite one, and gives PyTorch's."""
+    torch, bridge = pytest.importorskip("torch"), pytest.importorskip("opyard.torch")
+    offers = []
+
+    def offer(schema, kernel, *key):
+        name = schema.partition("(")[0]
+        lib.define(schema)
+        lib.impl(name, kernel, *key)
+        offers.append(bridge.offer(f"t::{name}"))
+        return getattr(torch.ops.t, name)
+
+    yield offer
+    torch.compiler.reset()
+    for one in offers:
+        one.close()
+
+
+@pytest.fixture
 def run_script(build):
     """Runs code in a new interpreter, which must end with 0 and no complaint. Returns its output."""
 

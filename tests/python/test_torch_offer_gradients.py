@@ -18,24 +18,6 @@ pytestmark = [pytest.mark.torch, pytest.mark.filterwarnings("ignore:.*torch.jit.
 
 
 @pytest.fixture
-def offered(lib):
-    """Defines an operator with a composite kernel, and gives PyTorch's."""
-    offers = []
-
-    def offer(schema, kernel):
-        name = schema.partition("(")[0]
-        lib.define(schema)
-        lib.impl(name, kernel)
-        offers.append(bridge.offer(f"t::{name}"))
-        return getattr(torch.ops.t, name)
-
-    yield offer
-    torch.compiler.reset()
-    for one in offers:
-        one.close()
-
-
-@pytest.fixture
 def drop(offered):
     return offered("drop(Tensor x) -> Tensor", lambda x: ops.aten.dropout(x, 0.5, True))
 

@@ -311,13 +311,6 @@ def fake_kernel(op: _core.Operator, their_op: Any, /, *args: object, **kwargs: o
         raise
 
 
-def register(library: Any, their_op: Any, kernel: Callable[..., object]) -> None:
-    """Under any fake kernel that the user has registered already."""
-    torch.library.register_fake(their_op, kernel, lib=library)
-    kernels = registry.find(their_op.name()).fake_impl.kernels
-    kernels.insert(0, kernels.pop())
-
-
 def call_registered(their_op: Any, args: Args, kwargs: Kwargs) -> Any:
     """The user's fake kernel if there is one, and otherwise ours."""
     return registry.find(their_op.name()).fake_impl.kernel(*args, **kwargs)

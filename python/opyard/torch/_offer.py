@@ -72,7 +72,7 @@ class Offer:
                 library.impl(their_op, in_python, key)
             else:
                 _native.implement(library, their_op, key, in_python)
-        _fake.register(library, their_op, fake_kernel)
+        torch.library.register_fake(their_op, fake_kernel, lib=library)
         for key in "Negative", "Conjugate":
             library.impl(their_op, partial(_kernels.resolve_lazy_views, their_op), key)
         library.impl(their_op, partial(_kernels.check_randomness, their_op), "FuncTorchVmapMode")

@@ -44,7 +44,9 @@ class Prober(Generic[Outcome]):
             unit = math.gcd(*(self._start[symbol] for symbol in group)) or 1
             in_proportion = {symbol: self._start[symbol] // unit or 1 for symbol in group}
             for steps in in_proportion, dict.fromkeys(group, 1):
-                if any(self._at([(steps, count)]) is not None for count in (unit, 1, -1, -unit // 2)):
+                # One other point may be a chance, such as a size of 1 that is broadcast.
+                counts = {1, 2, -1, -2, unit, 2 * unit, -unit // 2}
+                if sum(self._at([(steps, count)]) is not None for count in counts) > 1:
                     found.append(self._explored(steps, unit))
                     left[:] = (symbol for symbol in left if symbol not in group)
                     break
