@@ -6,10 +6,9 @@ import timeit
 from collections.abc import Callable
 from typing import Any
 
-import torch
-
 import opyard
 import opyard.torch
+import torch
 
 TARGET_MICROSECONDS = 5
 ROUNDS = 9
@@ -26,7 +25,7 @@ CASES = {
     "a float and a string": (
         "offered.options(x, 2.0, 'negated')",
         "custom.options(x, 2.0, 'negated')",
-        "aten.div(x, 2.0, rounding_mode='trunc')",
+        "aten.leaky_relu(x, 2.0)",
     ),
     "a `Scalar`": ("offered.scalar(x, 2)", "custom.scalar(x, 2)", "aten.mul(x, 2)"),
     "a result of 4 MB": ("offered.neg(large)", "custom.neg(large)", "aten.neg(large)"),
@@ -35,7 +34,7 @@ MODES = {"default": torch.enable_grad, "no_grad": torch.no_grad, "inference_mode
 
 
 def define_custom_ops() -> None:
-    def copy(out: Any, x: Any) -> None:
+    def copy(out: torch.Tensor, x: torch.Tensor) -> None:
         out.copy_(x)
 
     kernels: dict[str, Callable[..., object]] = {

@@ -13,7 +13,8 @@ using opyard::Tensor;
 
 OPYARD_LIBRARY(offered, m) {
   m.def("neg(Tensor x) -> Tensor", [](const Tensor& x) { return opyard::neg(x); });
-  m.def("copy(Tensor! out, Tensor x) -> ()", [](const Tensor& out, const Tensor& x) { opyard::copy_(out, x); });
+  m.def("copy(Tensor! out, Tensor x) -> ()",
+        [](const Tensor& out, const Tensor& x) { opyard::copy_(out, x); });
   m.def("pair(Tensor x) -> (Tensor, Tensor)",
         [](const Tensor& x) { return std::tuple(opyard::neg(x), opyard::neg(x)); });
   m.def("lists(Tensor[] xs, int[] picks, Tensor? other=None) -> Tensor",

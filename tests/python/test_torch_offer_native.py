@@ -94,7 +94,11 @@ def test_enumerators_and_defaults(offered, factor):
     assert natively(f, x, 4, t=torch.half, l=torch.strided, m=torch.channels_last).dtype == torch.half
     assert f(x.requires_grad_(), t=torch.double).dtype == torch.double
     plain = 3, "a", None, None, None, [1, 1]
-    assert seen == [plain, (4, "a", _core.Layout.strided, _core.MemoryFormat.channels_last, None, [1, 1]), plain]
+    assert seen == [
+        plain,
+        (4, "a", _core.Layout.strided, _core.MemoryFormat.channels_last, None, [1, 1]),
+        plain,
+    ]
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -188,7 +188,8 @@ Value Crossing::ours(const WordType& type, Word word, bool is_written) {
       return static_cast<std::int32_t>(word >> 32U) == shims.device_type_cpu() ? Value(Device()) : decline();
     case Kind::Generator: return decline();
     case Kind::Scalar: return *pointer_in<Scalar*>(word);
-    case Kind::Optional: return word == 0 ? Value() : ours(*type.element, *pointer_in<Word*>(word), is_written);
+    case Kind::Optional:
+      return word == 0 ? Value() : ours(*type.element, *pointer_in<Word*>(word), is_written);
     case Kind::List: break;
   }
   const std::size_t size = list_size(word);

@@ -11,10 +11,10 @@ namespace opyard::python::torch {
 
 /// The functions of opyard.torch._native for what is rare. They are set once, and never freed.
 struct Hooks {
-  nb::handle follow_resize;       ///< (theirs, ours)
+  nb::handle follow_resize;        ///< (theirs, ours)
   nb::handle view_as_other_dtype;  ///< (theirs, ours)
-  nb::handle check_draw;          ///< (name)
-  nb::handle raising;  ///< (error), which gives a SymInt that raises it when it is read.
+  nb::handle check_draw;           ///< (name)
+  nb::handle raising;              ///< (error), which gives a SymInt that raises it when it is read.
 };
 extern Hooks hooks;
 

@@ -174,7 +174,8 @@ class Kernel final : public Trampoline::Target {
         PyObject* value = i < given.size() ? given[i] : nullptr;
         if (value == nullptr && keywords.size() != 0)
           value = PyDict_GetItemString(keywords.ptr(), op_.schema().arguments[i].name.c_str());
-        words.add(word_from_python(arguments_.types[i], value != nullptr ? value : items_in(defaults_.get())[i]));
+        words.add(
+            word_from_python(arguments_.types[i], value != nullptr ? value : items_in(defaults_.get())[i]));
       }
     } catch (const ArgumentError&) {
       return std::nullopt;
@@ -234,9 +235,9 @@ class NativeKernel {
 
 void attach_to_torch(nb::handle library, const nb::dict& measured, const nb::dict& functions) {
   const auto number = [&](const char* name) { return nb::cast<std::uint64_t>(measured[name]); };
-  attach(path_in(library),
-         {number("plain_keys"), number("cpu_keys"), number("view_key"), number("keys_place"),
-          number("storage_place"), number("resizable_place"), number("allocator_place"), number("allocator")});
+  attach(path_in(library), {number("plain_keys"), number("cpu_keys"), number("view_key"),
+                            number("keys_place"), number("storage_place"), number("resizable_place"),
+                            number("allocator_place"), number("allocator")});
   const auto kept = [&](const char* name) { return nb::object(functions[name]).release(); };
   hooks = {kept("follow_resize"), kept("view_as_other_dtype"), kept("check_draw"), kept("raising")};
 }

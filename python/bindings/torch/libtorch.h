@@ -1,6 +1,7 @@
 #pragma once
 
-// The PyTorch that this process has loaded. Nothing links to it: every function is looked up in its libraries.
+// The PyTorch that this process has loaded. Nothing links to it: every function is looked up in its
+// libraries.
 
 #include <cstddef>
 #include <cstdint>
@@ -22,58 +23,58 @@ using Handle = TheirTensor*;
 using Ints = const std::int64_t*;
 
 // The functions of the stable ABI, with their names less the prefix.
-#define OPYARD_TORCH_SHIMS(X)                                                                               \
-  X(aoti_torch_, clone, Status(Handle, Handle*))                                                            \
-  X(aoti_torch_, delete_library_object, Status(void*))                                                      \
-  X(aoti_torch_, delete_tensor_object, Status(Handle))                                                      \
-  X(aoti_torch_, device_type_cpu, std::int32_t())                                                           \
-  X(aoti_torch_, empty_strided,                                                                             \
-    Status(std::int64_t, Ints, Ints, std::int32_t, std::int32_t, std::int32_t, Handle*))                    \
-  X(aoti_torch_, get_data_ptr, Status(Handle, void**))                                                      \
-  X(aoti_torch_, get_dim, Status(Handle, std::int64_t*))                                                    \
-  X(aoti_torch_, get_dtype, Status(Handle, std::int32_t*))                                                  \
-  X(aoti_torch_, get_sizes, Status(Handle, Ints*))                                                          \
-  X(aoti_torch_, get_storage_offset, Status(Handle, std::int64_t*))                                         \
-  X(aoti_torch_, get_storage_size, Status(Handle, std::int64_t*))                                           \
-  X(aoti_torch_, get_strides, Status(Handle, Ints*))                                                        \
-  X(aoti_torch_, grad_mode_is_enabled, bool())                                                              \
-  X(aoti_torch_, library_init_impl, Status(const char*, const char*, const char*, std::uint32_t, void**))   \
-  X(aoti_torch_, new_tensor_handle, Status(Handle, Handle*))                                                \
-  X(aoti_torch_, new_uninitialized_tensor, Status(Handle*))                                                 \
-  X(aoti_torch__, reinterpret_tensor, Status(Handle, std::int64_t, Ints, Ints, std::int64_t, Handle*))      \
-  X(torch_, call_dispatcher, Status(const char*, const char*, Word*, std::uint64_t))                        \
-  X(torch_, decref_symint, Status(Word))                                                                    \
-  X(torch_, delete_generator, Status(Word))                                                                 \
-  X(torch_, delete_list, Status(Word))                                                                      \
-  X(torch_, delete_stable_ivalue, Status(Word*))                                                            \
-  X(torch_, delete_string, Status(Word))                                                                    \
-  X(torch_, device_from_pyobject, Status(PyObject*, std::int32_t*, std::int32_t*))                          \
-  X(torch_, device_to_pyobject, Status(std::int32_t, std::int32_t, PyObject**))                             \
-  X(torch_, dtype_from_pyobject, Status(PyObject*, std::int32_t*))                                          \
-  X(torch_, dtype_to_pyobject, Status(std::int32_t, PyObject**))                                            \
-  X(torch_, exception_get_what_without_backtrace, const char*())                                            \
-  X(torch_, from_blob,                                                                                      \
-    Status(void*, std::int64_t, Ints, Ints, std::int64_t, std::int32_t, std::int32_t, std::int32_t,         \
-           Handle*, std::int32_t, const std::uint8_t*, std::int64_t, void (*)(void*, void*), void*))        \
-  X(torch_, generator_from_pyobject, Status(PyObject*, Word*))                                              \
-  X(torch_, generator_to_pyobject, Status(Word, PyObject**))                                                \
-  X(torch_, is_inference, Status(Handle, bool*))                                                            \
-  X(torch_, layout_from_pyobject, Status(PyObject*, std::int32_t*))                                         \
-  X(torch_, layout_to_pyobject, Status(std::int32_t, PyObject**))                                           \
-  X(torch_, library_impl_v2, Status(void*, const char*, StableKernel, std::uint64_t, std::uint64_t))        \
-  X(torch_, list_get_item, Status(Word, std::size_t, Word*))                                                \
-  X(torch_, list_push_back, Status(Word, Word))                                                             \
-  X(torch_, list_size, Status(Word, std::size_t*))                                                          \
-  X(torch_, memory_format_from_pyobject, Status(PyObject*, std::int32_t*))                                  \
-  X(torch_, memory_format_to_pyobject, Status(std::int32_t, PyObject**))                                    \
-  X(torch_, new_list_reserve_size, Status(std::size_t, Word*))                                              \
-  X(torch_, new_stable_ivalue, Status(Word**))                                                              \
-  X(torch_, new_string_handle, Status(const char*, std::size_t, Word*))                                     \
-  X(torch_, string_c_str, Status(Word, const char**))                                                       \
-  X(torch_, string_length, Status(Word, std::size_t*))                                                      \
-  X(torch_, symint_from_int, Status(std::int64_t, Word*))                                                   \
-  X(torch_, symint_maybe_as_int, Status(Word, std::int64_t*, bool*))                                        \
-  X(torch_, tensor_from_pyobject, Status(PyObject*, Handle*))                                               \
+#define OPYARD_TORCH_SHIMS(X)                                                                                \
+  X(aoti_torch_, clone, Status(Handle, Handle*))                                                             \
+  X(aoti_torch_, delete_library_object, Status(void*))                                                       \
+  X(aoti_torch_, delete_tensor_object, Status(Handle))                                                       \
+  X(aoti_torch_, device_type_cpu, std::int32_t())                                                            \
+  X(aoti_torch_, empty_strided,                                                                              \
+    Status(std::int64_t, Ints, Ints, std::int32_t, std::int32_t, std::int32_t, Handle*))                     \
+  X(aoti_torch_, get_data_ptr, Status(Handle, void**))                                                       \
+  X(aoti_torch_, get_dim, Status(Handle, std::int64_t*))                                                     \
+  X(aoti_torch_, get_dtype, Status(Handle, std::int32_t*))                                                   \
+  X(aoti_torch_, get_sizes, Status(Handle, Ints*))                                                           \
+  X(aoti_torch_, get_storage_offset, Status(Handle, std::int64_t*))                                          \
+  X(aoti_torch_, get_storage_size, Status(Handle, std::int64_t*))                                            \
+  X(aoti_torch_, get_strides, Status(Handle, Ints*))                                                         \
+  X(aoti_torch_, grad_mode_is_enabled, bool())                                                               \
+  X(aoti_torch_, library_init_impl, Status(const char*, const char*, const char*, std::uint32_t, void**))    \
+  X(aoti_torch_, new_tensor_handle, Status(Handle, Handle*))                                                 \
+  X(aoti_torch_, new_uninitialized_tensor, Status(Handle*))                                                  \
+  X(aoti_torch__, reinterpret_tensor, Status(Handle, std::int64_t, Ints, Ints, std::int64_t, Handle*))       \
+  X(torch_, call_dispatcher, Status(const char*, const char*, Word*, std::uint64_t))                         \
+  X(torch_, decref_symint, Status(Word))                                                                     \
+  X(torch_, delete_generator, Status(Word))                                                                  \
+  X(torch_, delete_list, Status(Word))                                                                       \
+  X(torch_, delete_stable_ivalue, Status(Word*))                                                             \
+  X(torch_, delete_string, Status(Word))                                                                     \
+  X(torch_, device_from_pyobject, Status(PyObject*, std::int32_t*, std::int32_t*))                           \
+  X(torch_, device_to_pyobject, Status(std::int32_t, std::int32_t, PyObject**))                              \
+  X(torch_, dtype_from_pyobject, Status(PyObject*, std::int32_t*))                                           \
+  X(torch_, dtype_to_pyobject, Status(std::int32_t, PyObject**))                                             \
+  X(torch_, exception_get_what_without_backtrace, const char*())                                             \
+  X(torch_, from_blob,                                                                                       \
+    Status(void*, std::int64_t, Ints, Ints, std::int64_t, std::int32_t, std::int32_t, std::int32_t, Handle*, \
+           std::int32_t, const std::uint8_t*, std::int64_t, void (*)(void*, void*), void*))                  \
+  X(torch_, generator_from_pyobject, Status(PyObject*, Word*))                                               \
+  X(torch_, generator_to_pyobject, Status(Word, PyObject**))                                                 \
+  X(torch_, is_inference, Status(Handle, bool*))                                                             \
+  X(torch_, layout_from_pyobject, Status(PyObject*, std::int32_t*))                                          \
+  X(torch_, layout_to_pyobject, Status(std::int32_t, PyObject**))                                            \
+  X(torch_, library_impl_v2, Status(void*, const char*, StableKernel, std::uint64_t, std::uint64_t))         \
+  X(torch_, list_get_item, Status(Word, std::size_t, Word*))                                                 \
+  X(torch_, list_push_back, Status(Word, Word))                                                              \
+  X(torch_, list_size, Status(Word, std::size_t*))                                                           \
+  X(torch_, memory_format_from_pyobject, Status(PyObject*, std::int32_t*))                                   \
+  X(torch_, memory_format_to_pyobject, Status(std::int32_t, PyObject**))                                     \
+  X(torch_, new_list_reserve_size, Status(std::size_t, Word*))                                               \
+  X(torch_, new_stable_ivalue, Status(Word**))                                                               \
+  X(torch_, new_string_handle, Status(const char*, std::size_t, Word*))                                      \
+  X(torch_, string_c_str, Status(Word, const char**))                                                        \
+  X(torch_, string_length, Status(Word, std::size_t*))                                                       \
+  X(torch_, symint_from_int, Status(std::int64_t, Word*))                                                    \
+  X(torch_, symint_maybe_as_int, Status(Word, std::int64_t*, bool*))                                         \
+  X(torch_, tensor_from_pyobject, Status(PyObject*, Handle*))                                                \
   X(torch_, tensor_to_pyobject, Status(Handle, void*, PyObject**))
 
 struct Shims {

@@ -1,6 +1,7 @@
 #include "python/bindings/torch/trampolines.h"
 
 #include <atomic>
+#include <string_view>
 
 #include <opyard/base/error.h>
 
@@ -8,10 +9,8 @@
 // because so many instances of a template would take minutes to compile.
 #if defined(__x86_64__)
 #define OPYARD_TRAMPOLINE "endbr64; movl $opyard_index, %esi; jmp opyard_enter_trampoline"
-#elif defined(__aarch64__)
-#define OPYARD_TRAMPOLINE "hint #34; mov w1, #opyard_index; b opyard_enter_trampoline"
 #else
-#error "This processor needs its three instructions for a trampoline."
+#define OPYARD_TRAMPOLINE ""
 #endif
 
 asm(R"(
@@ -58,6 +57,7 @@ extern "C" [[gnu::visibility("hidden"), gnu::used]] void opyard_enter_trampoline
 }
 
 std::unique_ptr<Trampoline> Trampoline::to(std::shared_ptr<const Target> target) {
+  if (std::string_view(OPYARD_TRAMPOLINE).empty()) return nullptr;
   for (std::size_t tried = 0; tried < trampoline_count; ++tried) {
     const std::size_t index = pool().next++ % trampoline_count;
     if (pool().targets[index].load() != nullptr) continue;

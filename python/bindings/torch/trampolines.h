@@ -20,7 +20,7 @@ class Trampoline {
     ~Target() = default;
   };
 
-  /// Null if all are in use. A call that has begun keeps its target alive.
+  /// Null if all are in use, or off x86-64. A call that has begun keeps its target alive.
   static std::unique_ptr<Trampoline> to(std::shared_ptr<const Target> target);
 
   Trampoline(const Trampoline&) = delete;

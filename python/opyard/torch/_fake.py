@@ -131,7 +131,7 @@ class SymbolicCall:
         return bool(self._all)
 
     def results(self) -> tuple[Any] | None:
-        """None if no formulas fit."""
+        """What the operator returns, as the only item. None if no formulas fit."""
         env = next(iter(self._all.values())).node.shape_env
         known = _known_shapes.setdefault(env, {})
         if (key := self._key()) not in known:
@@ -156,7 +156,9 @@ class SymbolicCall:
             elif isinstance(form, GivenTensor):
                 leaves.append(self._tensors[form.place])
             else:
-                leaves.append(checked(env, [next(left)], lambda one: one[0]) if form is torch.SymInt else form)
+                leaves.append(
+                    checked(env, [next(left)], lambda one: one[0]) if form is torch.SymInt else form
+                )
         return (tree_unflatten(leaves, tree),)
 
     def _key(self) -> Hashable:
@@ -223,7 +225,7 @@ class SymbolicCall:
         crossing = OfferedCrossing(memory, self._their_op)
         try:
             results = self._op(*crossing.ours(self._args), **crossing.ours(self._kwargs))
-        except Exception:  # noqa: BLE001  # A kernel in Python may refuse sizes with any class.
+        except Exception:  # A kernel in Python may refuse sizes with any class.
             return None
         probe = Probe([values[size] for size in self._places], (tree_flatten(results)[1], []), [], [], [])
         declared = zip(self._op.schema.returns, self._their_op._schema.returns, strict=True)

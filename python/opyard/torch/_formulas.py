@@ -58,7 +58,7 @@ def _stepped(term: Formula, xs: Column, ys: Column) -> Formula | None:
         likely = shifts if len(shifts) == 1 else [s for s in shifts if s % divisor in (0, divisor - 1)]
         if likely:
             shift = likely[0]
-            return lambda row: step * ((slope * term(row) + shift) // divisor) + rest  # noqa: B023
+            return lambda row: step * ((slope * term(row) + shift) // divisor) + rest
     return None
 
 
@@ -112,7 +112,7 @@ def fit(rows: Sequence[Column], ys: Column) -> Formula | None:
     for formula in _candidates(rows, ys):
         try:
             if formula is not None and all(formula(row) == y for row, y in zip(rows, ys, strict=True)):
-                return lambda row: formula([row[i] for i in varying])  # noqa: B023
+                return lambda row: formula([row[i] for i in varying])
         except ZeroDivisionError:
             continue
     return None

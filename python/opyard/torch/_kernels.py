@@ -94,9 +94,7 @@ def count_writes(their_op: Any, /, *args: object, **kwargs: object) -> Any:
     return call_again(their_op, torch._C._AutoDispatchBelowADInplaceOrView, args, kwargs)
 
 
-def catch_hidden_tensors(
-    their_op: Any, autograd_kernel: Any, /, *args: object, **kwargs: object
-) -> Any:
+def catch_hidden_tensors(their_op: Any, autograd_kernel: Any, /, *args: object, **kwargs: object) -> Any:
     """PyTorch takes no keys from the tensors in a `Tensor[]?`, a nested list, a tuple or a Dict.
 
     This stands in for the kernels that it has skipped, at ADInplaceOrView, which calls have by default.

@@ -8,7 +8,7 @@ import ctypes
 import functools
 import struct
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +30,7 @@ LIBRARY = Path(torch.__file__).parent / "lib" / "libtorch_python.so"
 TENSOR_BYTES, STORAGE_BYTES = 192, 96
 
 
-def _places(layout: str, samples: Sequence[tuple[int, int]], end: int) -> Any:
+def _places(layout: str, samples: Sequence[tuple[int, int]], end: int) -> Iterator[int]:
     """The offsets at which each sample, an address and a number, has that number."""
     size = struct.calcsize(layout)
     for place in range(0, end, size):
@@ -50,13 +50,9 @@ def _measure_keys() -> dict[str, int]:
     place = next(_places("Q", [(x._cdata, _keys_of(x)) for x in samples], TENSOR_BYTES), None)
     if place is None:
         raise _errors.LookupError("the dispatch keys of a tensor were not found")
-    view_key, cpu_keys = (
-        torch._C.DispatchKeySet(key).raw_repr()
-        for key in (torch._C.DispatchKey.ADInplaceOrView, torch._C.DispatchKey.CPU)
-    )
-    autograd, autocast = (
-        torch._C.DispatchKeySet(key).raw_repr()
-        for key in (torch._C.DispatchKey.AutogradCPU, torch._C.DispatchKey.AutocastCPU)
+    cpu_keys, view_key, autograd, autocast = (
+        torch._C.DispatchKeySet(getattr(torch._C.DispatchKey, name)).raw_repr()
+        for name in ("CPU", "ADInplaceOrView", "AutogradCPU", "AutocastCPU")
     )
     plain_keys = cpu_keys | view_key | autograd | autocast
     return {"plain_keys": plain_keys, "cpu_keys": cpu_keys, "view_key": view_key, "keys_place": place}
