@@ -17,7 +17,7 @@ CASES = {
     "functional": ("offered.neg(x)", "custom.neg(x)", "aten.neg(x)"),
     "`Tensor!`": ("offered.copy(out, x)", "custom.copy(out, x)", "aten.copy_(out, x)"),
     "two results": ("offered.pair(x)", "custom.pair(x)", "aten.frexp(x)"),
-    "lists and an optional": (
+    "two lists and an optional": (
         "offered.lists([x, out], [0, 1], x)",
         "custom.lists([x, out], [0, 1], x)",
         "aten.cat([x, out], 0)",

@@ -232,7 +232,7 @@ Tensor Crossing::lend(Handle theirs) {
   if (first == nullptr || reinterpret_cast<std::uintptr_t>(first) % item_size != 0) return {};
   void* const start = first - (geometry.offset * item_size);
 
-  const auto known = std::ranges::find_if(loans_, [&](const Loan& loan) {
+  const Loan* const known = std::ranges::find_if(loans_, [&](const Loan& loan) {
     return storage_of(loan.whole).data == start && loan.whole.dtype() == dtype &&
            loan.whole.numel() == capacity;
   });

@@ -172,12 +172,12 @@ class Kernel final : public Trampoline::Target {
     try {
       for (std::size_t i = 0; i < arguments_.types.size(); ++i) {
         PyObject* value = i < given.size() ? given[i] : nullptr;
-        if (value == nullptr && keywords.size() != 0)
+        if (value == nullptr && !keywords.empty())
           value = PyDict_GetItemString(keywords.ptr(), op_.schema().arguments[i].name.c_str());
         words.add(
             word_from_python(arguments_.types[i], value != nullptr ? value : items_in(defaults_.get())[i]));
       }
-    } catch (const ArgumentError&) {
+    } catch (const Error&) {
       return std::nullopt;
     }
     return words;

@@ -7,7 +7,7 @@
 
 // Each trampoline puts its index in the place of the second argument, and jumps on. They are in assembly
 // because so many instances of a template would take minutes to compile.
-#if defined(__x86_64__)
+#ifdef __x86_64__
 #define OPYARD_TRAMPOLINE "endbr64; movl $opyard_index, %esi; jmp opyard_enter_trampoline"
 #else
 #define OPYARD_TRAMPOLINE ""
