@@ -60,6 +60,11 @@ def test_an_operator_that_writes_passes_opcheck_and_compiles_once(offered, signa
     assert compilations(lambda *args: f(*args), lambda n: (rand(n, 3), rand(n, 3), rand(1))) == 1
 
 
+def test_inductor_takes_an_operator_that_writes_and_has_a_result(offered):
+    f = offered("f(Tensor x, Tensor! total) -> Tensor", lambda x, total: total.add_(x) * 2)
+    assert compilations(lambda x, total: f(x, total), lambda n: (rand(n, 3), rand(n, 3)), "inductor") == 1
+
+
 def test_an_operator_with_no_result_needs_no_meta_kernel(offered):
     f = offered("f(Tensor x, Tensor! total, Tensor! count) -> ()", accumulate, "CPU")
     torch.library.opcheck(f.default, (rand(2), rand(2), rand(1)))

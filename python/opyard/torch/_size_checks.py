@@ -76,11 +76,16 @@ def note_formulas(their_op: Any, numbers: Callable[[Args, Kwargs], list[Any]], c
         call.numbers, call.counts = numbers, counts
 
 
+def _is_functionalizing() -> bool:
+    return torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.FUNCTIONAL) is not None
+
+
 def with_traced_checks(their_op: Any, run: Callable[[], Any], args: Args, kwargs: Kwargs) -> Any:
     """At the Autograd key, where the calls that a kernel makes are traced."""
     with _setting(_call, call := _Call(their_op, is_traced=get_proxy_mode() is not None)):
         results = run()
-    if call.is_traced and call.numbers is not None:
+    # Only AOTAutograd functionalizes. Inductor traces its graph again, and must get no more nodes.
+    if call.is_traced and call.numbers is not None and _is_functionalizing():
         numbers = iter(call.numbers(args, kwargs))
         for leaf, count in zip(tree_leaves(results), call.counts, strict=True):
             sizes = [next(numbers) for _ in range(count)]
