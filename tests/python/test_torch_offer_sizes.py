@@ -115,9 +115,14 @@ def test_sizes_follow_from_the_meta_kernel(offered, name):
     assert compilations(lambda *args: f(*args).sin(), make_args) == 1
 
 
-def test_several_results_and_a_symint_result(offered):
-    f = offered("f(Tensor x) -> (Tensor, Tensor[], SymInt)", lambda x: (x.sum(), [x, x.sum([1])], x.numel()))
+def test_several_results(offered):
+    f = offered("f(Tensor x) -> (Tensor, Tensor[], Tensor?)", lambda x: (x.sum(), [x, x.sum([1])], None))
     assert compilations(lambda x: f(x), lambda n: (rand(n, n + 20),)) == 1
+
+
+def test_a_result_that_is_a_number_fixes_the_sizes(offered):
+    f = offered("f(Tensor x) -> (Tensor, SymInt)", lambda x: (x, x.numel() + (x.numel() == 777)))
+    assert compilations(lambda x: x * f(x)[1], lambda n: (rand(5 if n < 9 else 777),)) == 2
 
 
 @pytest.mark.parametrize("backend", ["aot_eager", "inductor"])

@@ -28,6 +28,8 @@ from ._size_checks import checked, note_formulas
 
 # The first value to try for a size that depends on data.
 SOME_SIZE = 48
+# The form of a view, and of a result that is no tensor, which a graph could not check.
+NO_FORMULA = object()
 
 
 class FakeMemory(Memory):
@@ -77,7 +79,6 @@ class NewTensor(NamedTuple):
             env,
             sizes,
             lambda sizes: torch.empty_strided(sizes, strides, dtype=self.dtype, device=self.device),
-            are_sizes=True,
         )
 
 
@@ -90,7 +91,7 @@ class Probe(NamedTuple):
 
     given: list[int]  # The values of the call's symbolic sizes.
     form: tuple[Any, list[object]]  # The tree of the results, and for each leaf all that must not vary.
-    numbers: list[int]  # The sizes of the new tensors, and the SymInt results.
+    numbers: list[int]  # The sizes of the new tensors.
     strides: list[tuple[int, ...]]  # Of each leaf. Empty but for a new tensor.
     sizes: list[tuple[int, ...]]  # Likewise.
 
@@ -147,7 +148,7 @@ class SymbolicCall:
             return [formula([sizes[place] for place in places]) for formula in shapes.formulas]
 
         tree, forms = shapes.form
-        note_formulas(self._their_op, numbers, [_number_count(form) for form in forms])
+        note_formulas(self._their_op, numbers, [len(order) for order in shapes.orders])
         left = iter(numbers(self._args, self._kwargs))
         leaves = []
         for form, order in zip(forms, shapes.orders, strict=True):
@@ -156,9 +157,7 @@ class SymbolicCall:
             elif isinstance(form, GivenTensor):
                 leaves.append(self._tensors[form.place])
             else:
-                leaves.append(
-                    checked(env, [next(left)], lambda one: one[0]) if form is torch.SymInt else form
-                )
+                leaves.append(None)
         return (tree_unflatten(leaves, tree),)
 
     def _key(self) -> Hashable:
@@ -178,7 +177,7 @@ class SymbolicCall:
         start, bounds = {}, {}
         for symbol in symbols:
             start[symbol], bounds[symbol] = _start_and_bounds(env, symbol)
-        if (first := self._probe(start)) is None or any(form is Tensor for form in first.form[1]):
+        if (first := self._probe(start)) is None or NO_FORMULA in first.form[1]:
             return None
         prober = Prober(self._probe, start, bounds)
 
@@ -228,29 +227,26 @@ class SymbolicCall:
         except Exception:  # A kernel in Python may refuse sizes with any class.
             return None
         probe = Probe([values[size] for size in self._places], (tree_flatten(results)[1], []), [], [], [])
-        declared = zip(self._op.schema.returns, self._their_op._schema.returns, strict=True)
-        for i, (ours, theirs) in enumerate(declared):
-            for leaf in tree_leaves(results[i] if len(self._their_op._schema.returns) > 1 else results):
-                form = self._form_of(leaf, crossing, memory, may_alias(theirs), "SymInt" in ours.type)
+        returns = self._their_op._schema.returns
+        for i, declared in enumerate(returns):
+            for leaf in tree_leaves(results[i] if len(returns) > 1 else results):
+                form = self._form_of(leaf, crossing, memory, may_alias(declared))
                 sizes = leaf.shape if isinstance(form, NewTensor) else ()
                 strides = () if not sizes else leaf.strides if leaf.is_contiguous() else None
                 probe.form[1].append(form)
-                probe.numbers.extend([leaf] if form is torch.SymInt else sizes)
+                probe.numbers.extend(sizes)
                 probe.sizes.append(sizes)
                 probe.strides.append(memory.adopt(leaf).stride() if strides is None else strides)
         return probe
 
-    def _form_of(
-        self, leaf: Any, crossing: OfferedCrossing, memory: FakeMemory, shares: bool, is_symint: bool
-    ) -> object:
-        """The class Tensor stands for a view, which gets no formulas."""
+    def _form_of(self, leaf: Any, crossing: OfferedCrossing, memory: FakeMemory, shares: bool) -> object:
         if not isinstance(leaf, Tensor):
-            return torch.SymInt if is_symint and type(leaf) is int else crossing.theirs(leaf)
+            return None if leaf is None else NO_FORMULA
         for theirs, ours in crossing.pairs if shares else ():
             if ours.is_same(leaf):
                 return GivenTensor(next(i for i, x in enumerate(self._tensors) if x is theirs))
             if _core.shares_storage(ours, leaf):
-                return Tensor
+                return NO_FORMULA
         return NewTensor(THEIR_DTYPES[leaf.dtype], memory.their_device, leaf.ndim)
 
 
@@ -266,10 +262,6 @@ def _sizes_in(args: Args, kwargs: Kwargs) -> list[Any]:
     """Those of the tensors, and the other arguments."""
     leaves = tree_leaves((args, kwargs))
     return [size for x in leaves for size in (x.shape if isinstance(x, torch.Tensor) else [x])]
-
-
-def _number_count(form: object) -> int:
-    return form.ndim if isinstance(form, NewTensor) else int(form is torch.SymInt)
 
 
 def _value_at(point: Point, size: Any) -> int:

@@ -50,14 +50,14 @@ def inside_effect() -> Any:
     return _setting(_may_bind, call is not None and not call.is_traced)
 
 
-def checked(env: Any, expected: list[Any], make: Callable[[list[Any]], Any], are_sizes: bool = False) -> Any:
-    """`make(expected)`, for the result of a fake kernel. The graph compares the real one's numbers."""
+def checked(env: Any, expected: list[Any], make: Callable[[list[Any]], Any]) -> Any:
+    """`make(expected)`, for the result of a fake kernel. The graph compares the real one's sizes."""
     if not _may_bind.get():
         return make(expected)
     unknowns = [env.create_unbacked_symint() for _ in expected]
     symbols = [unknown.node.expr for unknown in unknowns]
     env.ignorable_fresh_unbacked_symbols += symbols  # Another operator's fake kernel may drop this result.
-    for unknown in unknowns if are_sizes else ():
+    for unknown in unknowns:
         torch._check(unknown >= 0)
     result = make(unknowns)  # While they are still symbols, which is how PyTorch finds them in it.
     for unknown, symbol, number in zip(unknowns, symbols, expected, strict=True):
@@ -89,6 +89,6 @@ def with_traced_checks(their_op: Any, run: Callable[[], Any], args: Args, kwargs
         numbers = iter(call.numbers(args, kwargs))
         for leaf, count in zip(tree_leaves(results), call.counts, strict=True):
             sizes = [next(numbers) for _ in range(count)]
-            if sizes and isinstance(leaf, torch.Tensor):
+            if sizes:
                 torch.ops.aten._assert_tensor_metadata(leaf, sizes)
     return results
