@@ -10,20 +10,10 @@ import torch
 
 from .. import _core
 from .._errors import ArgumentError
-from .._ops import aten
 from .._tensor import Tensor
 from ._crossing import Crossing
 from ._draws import refusing_second_draws, refusing_wrong_randomness
-from ._memory import (
-    THEIR_DTYPES,
-    Memory,
-    Theirs,
-    is_lazy_view,
-    our_dtype,
-    our_geometry,
-    reach,
-    their_geometry,
-)
+from ._memory import Memory, Theirs, is_lazy_view
 
 Args = Sequence[Any]
 Kwargs = Mapping[str, Any]
@@ -54,35 +44,6 @@ class CopyingMemory(Memory):
         return super().adopt(ours).clone()
 
 
-class FakeMemory(Memory):
-    """Pairs PyTorch's fake and meta tensors with Meta tensors."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._device = torch.device("cpu")
-
-    def device(self, device: Any) -> _core.Device:
-        self._device = device
-        return _core.Device("meta")
-
-    def generator(self, theirs: Any) -> _core.Generator:
-        return _core.Generator(0)
-
-    def lend(self, theirs: Theirs) -> Tensor:
-        geometry = their_geometry(theirs)
-        whole: Tensor = aten.empty(
-            [reach(*geometry)], dtype=our_dtype(theirs.dtype), device=self.device(theirs.device)
-        )
-        return _core.make_view(whole, *geometry)
-
-    def adopt(self, ours: Tensor) -> Theirs:
-        """With the strides that CopyingMemory gives."""
-        sizes, strides, _ = our_geometry(ours)
-        return torch.empty_strided(
-            sizes, strides, dtype=THEIR_DTYPES[ours.dtype], device=self._device
-        ).clone()
-
-
 class OfferedCrossing(Crossing):
     """A kernel may hand back an argument, which PyTorch allows only for a result with an alias mark."""
 
@@ -107,38 +68,42 @@ class OfferedCrossing(Crossing):
             )
 
 
+def tracking_views() -> Any:
+    """A guard under which a view shares its base's version, also below `count_writes`."""
+    return torch._C._SetExcludeDispatchKeyGuard(torch._C.DispatchKey.ADInplaceOrView, False)
+
+
+def call_again(their_op: Any, guard: Any, args: Args, kwargs: Kwargs) -> Any:
+    """Without the keys that `guard` excludes. It stands for a redispatch: a stable kernel is told no keys."""
+    with guard(), torch._C.DisableTorchFunction():
+        return their_op(*args, **kwargs)
+
+
 def kernel(op: _core.Operator, their_op: Any, /, *args: object, **kwargs: object) -> Any:
     crossing = OfferedCrossing(CopyingMemory(), their_op)
     try:
-        with refusing_second_draws(their_op.name()):
+        with refusing_second_draws(their_op.name()), tracking_views():
             return crossing.call(op, args, kwargs)
     finally:
         crossing.count_undeclared_writes(args, kwargs)
 
 
-def fake_kernel(op: _core.Operator, their_op: Any, /, *args: object, **kwargs: object) -> Any:
-    crossing = OfferedCrossing(FakeMemory(), their_op)
-    return crossing.results(op(*crossing.ours(args), **crossing.ours(kwargs)))
-
-
-def count_writes(their_op: Any, keys: Any, /, *args: object, **kwargs: object) -> Any:
+def count_writes(their_op: Any, /, *args: object, **kwargs: object) -> Any:
     """At the key ADInplaceOrView. It counts first, since a kernel may write and then fail."""
     torch.autograd.graph.increment_version(given_tensors(their_op, args, kwargs, written=True))
-    return their_op.redispatch(keys & torch._C._after_ADInplaceOrView_keyset, *args, **kwargs)
+    return call_again(their_op, torch._C._AutoDispatchBelowADInplaceOrView, args, kwargs)
 
 
-def catch_hidden_tensors(
-    their_op: Any, autograd_kernel: Any, keys: Any, /, *args: object, **kwargs: object
-) -> Any:
+def catch_hidden_tensors(their_op: Any, autograd_kernel: Any, /, *args: object, **kwargs: object) -> Any:
     """PyTorch takes no keys from the tensors in a `Tensor[]?`, a nested list, a tuple or a Dict.
 
     This stands in for the kernels that it has skipped, at ADInplaceOrView, which calls have by default.
     """
     if not torch._C._dispatch_tls_is_dispatch_key_excluded(torch._C.DispatchKey.AutogradFunctionality):
-        return autograd_kernel(keys, *args, **kwargs)
+        return autograd_kernel(*args, **kwargs)
     if any(is_lazy_view(x) for x in tensors_in((args, kwargs))):
         return resolve_lazy_views(their_op, *args, **kwargs)
-    return count_writes(their_op, keys, *args, **kwargs)
+    return count_writes(their_op, *args, **kwargs)
 
 
 def resolve_lazy_views(their_op: Any, /, *args: object, **kwargs: object) -> Any:
