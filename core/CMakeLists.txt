@@ -84,6 +84,7 @@ target_sources(opyard PRIVATE
   plugin/debugger.cpp
   plugin/dlopen_failure.cpp
   plugin/elf_file.cpp
+  plugin/host_search.cpp
   plugin/hosted_library.cpp
   plugin/link_maps.cpp
   plugin/loader.cpp

@@ -69,6 +69,14 @@ Table ElfFile::table(std::int64_t tag, std::uint64_t bytes) const {
 
 std::string ElfFile::strings() const { return table<std::string>(DT_STRTAB, value_of(DT_STRSZ)); }
 
+std::vector<std::string> ElfFile::needed() const {
+  std::vector<std::string> names;
+  for (const ElfDynamic& entry : dynamic_) {
+    if (entry.d_tag == DT_NEEDED) names.push_back(string_at(entry.d_un.d_val));
+  }
+  return names;
+}
+
 std::vector<ElfSymbol> ElfFile::relocated_symbols() const {
   std::uint64_t last = 0;
   for (const auto& [tag, size_tag] : {std::pair(DT_RELA, DT_RELASZ), std::pair(DT_JMPREL, DT_PLTRELSZ)}) {

@@ -37,6 +37,8 @@ class ElfFile {
   std::string string_at(std::uint64_t index) const;
   /// All of that table.
   std::string strings() const;
+  /// Its DT_NEEDED entries.
+  std::vector<std::string> needed() const;
   /// The dynamic symbols, up to the last that a relocation names.
   std::vector<ElfSymbol> relocated_symbols() const;
   /// Where in the file the bytes for this address are.
@@ -60,6 +62,11 @@ class ElfFile {
   std::vector<ElfDynamic> dynamic_;
   std::uint64_t dynamic_offset_ = 0;
 };
+
+/// `strings` is the file's.
+inline const char* name_in(const std::string& strings, const ElfSymbol& symbol) noexcept {
+  return symbol.st_name < strings.size() ? strings.c_str() + symbol.st_name : "";
+}
 
 [[noreturn]] void throw_cut_short();
 

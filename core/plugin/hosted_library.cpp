@@ -3,21 +3,16 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <set>
 
 #include <opyard/detail/fail.h>
 
 #include "core/plugin/link_maps.h"
 #include "core/plugin/needed_files.h"
 #include "core/plugin/shared_library.h"
-#include "core/plugin/sibling_libraries.h"
 
 namespace opyard::detail {
 namespace {
-
-/// The host of the runtime NAME is libopyard_NAME_abi.so. It is loaded only for a library that mentions NAME.
-constexpr std::string_view hosted_runtime = "torch";
-
-bool is_import(const ElfSymbol& symbol) { return symbol.st_shndx == SHN_UNDEF && symbol.st_name != 0; }
 
 /// The dynamic linker seeks no local symbol, and adds no base to an absolute one.
 void bind_to(ElfSymbol& symbol, const void* address) {
@@ -26,96 +21,87 @@ void bind_to(ElfSymbol& symbol, const void* address) {
   symbol.st_value = reinterpret_cast<std::uintptr_t>(address);
 }
 
-bool needs_host(const std::string& path) try {
-  const OpenFile file(path);
-  return HostedLibrary::recognise(ElfFile(file, file.status().st_size), path).has_value();
-} catch (const Error&) {
-  return false;  // The dynamic linker will say what is wrong with it.
+/// Under the loader's lock.
+std::set<const link_map*>& hosted_copies() {
+  static auto* const all = new std::set<const link_map*>;
+  return *all;
 }
 
 }  // namespace
 
-HostedLibrary::HostedLibrary(const ElfFile& elf, const std::string& path, std::string strings)
-    : strings_(std::move(strings)), symbols_(elf.relocated_symbols()), links_{path} {
-  for (const ElfDynamic& entry : elf.dynamic()) {
-    if (entry.d_tag != DT_NEEDED) continue;
-    const std::string name = elf.string_at(entry.d_un.d_val);
-    const std::optional<std::string> found = find_needed(name, elf, folder_of(path));
-    links_.dependencies.push_back({name, found.has_value(), found.value_or("")});
-  }
-  for (const ElfSymbol& symbol : symbols_) {
-    if (is_import(symbol))
-      links_.imports.push_back({name_of(symbol), ELF64_ST_BIND(symbol.st_info) == STB_WEAK});
-  }
-}
+HostedLibrary::HostedLibrary(const ElfFile& elf, const std::string& path, Host host)
+    : elf_(elf),
+      host_(host),
+      strings_(elf.strings()),
+      symbols_(elf.relocated_symbols()),
+      links_(links_of(elf, path)) {}
 
-std::optional<HostedLibrary> HostedLibrary::recognise(const ElfFile& elf, const std::string& path) {
-  std::string strings = elf.strings();
-  const auto mentions = [&](std::string_view word) { return strings.find(word) != std::string::npos; };
-  if (mentions("opyard_cpp_plugin") || mentions("opyard_plugin_init") || !mentions(hosted_runtime))
-    return std::nullopt;
-
-  HostedLibrary library(elf, path, std::move(strings));
-  const std::string host_name = fmt::format("libopyard_{}_abi", hosted_runtime);
-  library.host_library_ = load_sibling_library(host_name);
-  void* const entry =
-      library.host_library_ != nullptr ? dlsym(library.host_library_, "opyard_abi_host") : nullptr;
-  if (entry == nullptr)
-    fail<Error>("it is no opyard plugin, and {}.so, which may host it, is not installed", host_name);
-  library.host_ = reinterpret_cast<decltype(&opyard_abi_host)>(entry)();
-  if (!library.host_->recognises(library.links_)) return std::nullopt;
-  return library;
-}
-
-void HostedLibrary::link(std::span<const std::string> hosted_paths,
-                         absl::FunctionRef<const SharedLibrary&(const std::string& path)> load) {
-  std::vector<const SharedLibrary*> hosted;
+void HostedLibrary::link(std::span<const std::string> hosted_paths, Load load, Dlopen own_dlopen) {
+  const std::string folder = folder_of(links_.path);
   for (LibraryLinks::Dependency& dependency : links_.dependencies) {
-    std::string path = std::exchange(dependency.replacement, "");
-    if (host_->replaces(dependency.name)) {
-      dependency.replacement = shared_object_at(host_).path();
+    if (host_.abi->replaces(dependency.name)) {
+      dependency.replacement = shared_object_at(host_.abi).path();
       continue;
     }
-    if (path.empty()) {
-      const auto loaded = std::ranges::find(hosted_paths, dependency.name, file_name_of);
-      path = loaded != hosted_paths.end() ? *loaded : folder_of(links_.path) + '/' + dependency.name;
+    const auto loaded = std::ranges::find(hosted_paths, dependency.name, file_name_of);
+    const std::string path =
+        find_needed(dependency.name, elf_, folder)
+            .value_or(loaded != hosted_paths.end() ? *loaded : folder + '/' + dependency.name);
+    if (needs_host(path)) {
+      hosted_dependencies_.push_back(&load(path));
+      dependency = {dependency.name, true, hosted_dependencies_.back()->name()};
+      continue;
     }
-    if (!needs_host(path)) continue;
-    hosted.push_back(&load(path));
-    dependency = {dependency.name, true, hosted.back()->name()};
+    with_library(path, [&](const ElfFile& plain) {
+      walk_libraries(plain, path, [&](const ElfFile& library, const std::string& /*path*/) {
+        plain_names_ += library.strings();
+        return true;
+      });
+    });
   }
-  bind_symbols(hosted);
+  bind_imports(own_dlopen);
+  confine_statics();
 }
 
-void HostedLibrary::bind_symbols(std::span<const SharedLibrary* const> dependencies) {
-  const auto in_dependencies = [&](const ElfSymbol& symbol) -> const void* {
-    if (ELF64_ST_TYPE(symbol.st_info) == STT_TLS) return nullptr;
-    for (const SharedLibrary* dependency : dependencies) {
-      if (const void* address = dependency->symbol(name_of(symbol))) return address;
-    }
-    return nullptr;
-  };
-
-  auto import = links_.imports.begin();
-  for (const ElfSymbol& symbol : symbols_) {
-    if (!is_import(symbol)) continue;
-    if (const void* address = in_dependencies(symbol)) import->address = address;
-    ++import;
+const void* HostedLibrary::in_hosted_dependency(const ElfSymbol& symbol) const {
+  if (ELF64_ST_TYPE(symbol.st_info) == STT_TLS) return nullptr;
+  for (const SharedLibrary* dependency : hosted_dependencies_) {
+    if (const void* address = dependency->symbol(name_in(strings_, symbol))) return address;
   }
-  host_->link(links_);
+  return nullptr;
+}
 
-  import = links_.imports.begin();
+bool HostedLibrary::is_in_plain_dependency(std::string name) const {
+  name += '\0';
+  return plain_names_.find(name) != std::string::npos;
+}
+
+void HostedLibrary::bind_imports(Dlopen own_dlopen) {
+  std::vector<ElfSymbol*> imported;
   for (ElfSymbol& symbol : symbols_) {
-    if (is_import(symbol)) {
-      if (const std::optional<const void*> address = (import++)->address) bind_to(symbol, *address);
-    } else if (ELF64_ST_BIND(symbol.st_info) == STB_GNU_UNIQUE &&
-               dlsym(host_library_, name_of(symbol)) == nullptr) {
-      // There is one of these for the whole process. A static of an inline function, say, would hold the
-      // other runtime's handles. Those of the standard library, which the host links too, must stay so.
-      const void* const address = in_dependencies(symbol);
-      symbol.st_info = ELF64_ST_INFO(STB_WEAK, ELF64_ST_TYPE(symbol.st_info));
-      if (address != nullptr) bind_to(symbol, address);
-    }
+    if (!is_import(symbol)) continue;
+    LibraryLinks::Import& import = links_.imports[imported.size()];
+    imported.push_back(&symbol);
+    if (const void* address = in_hosted_dependency(symbol)) import.address = address;
+    if (import.name == "dlopen") import.address = reinterpret_cast<const void*>(own_dlopen);
+  }
+  host_.abi->link(links_, [this](const std::string& name) { return is_in_plain_dependency(name); });
+  for (std::size_t i = 0; i < imported.size(); ++i) {
+    if (const std::optional<const void*> address = links_.imports[i].address) bind_to(*imported[i], *address);
+  }
+}
+
+// There is one of each GNU-unique symbol for the whole process, and a static of an inline function may hold
+// the other runtime's handles. One that a plain library has too, the standard library included, holds none
+// and must stay shared.
+void HostedLibrary::confine_statics() {
+  for (ElfSymbol& symbol : symbols_) {
+    if (ELF64_ST_BIND(symbol.st_info) != STB_GNU_UNIQUE) continue;
+    const char* const name = name_in(strings_, symbol);
+    if (is_in_plain_dependency(name) || dlsym(host_.library, name) != nullptr) continue;
+    const void* const address = in_hosted_dependency(symbol);
+    symbol.st_info = ELF64_ST_INFO(STB_WEAK, ELF64_ST_TYPE(symbol.st_info));
+    if (address != nullptr) bind_to(symbol, address);
   }
   dlerror();  // NOLINT(concurrency-mt-unsafe): glibc keeps it for each thread.
 }
@@ -125,17 +111,38 @@ std::string HostedLibrary::replacement_for(const std::string& dependency) const 
 }
 
 void HostedLibrary::check_dependencies(const link_map& library) const {
+  const link_map* const host = shared_object_at(host_.abi).library;
+  std::vector<const link_map*> known = dependencies_of(*host);
+  known.push_back(host);
   for (const link_map* dependency : dependencies_of(library)) {
-    if (!host_->replaces(file_name_of(dependency->l_name))) continue;
-    fail<Error>(
-        "one of the libraries that it links is bound to {}, and cannot share tensors with it. Load that one "
-        "as a plugin first.",
-        dependency->l_name);
+    if (hosted_copies().contains(dependency) || std::ranges::count(known, dependency) > 0 ||
+        !needs_host(dependency->l_name))
+      continue;
+    fail<Error>("it links {}, which must be hosted with it. Add that library's folder to LD_LIBRARY_PATH.",
+                dependency->l_name);
   }
+  hosted_copies().insert(&library);
 }
 
-const char* HostedLibrary::name_of(const ElfSymbol& symbol) const noexcept {
-  return strings_.c_str() + std::min<std::size_t>(symbol.st_name, strings_.size());
+void* open_for_hosted_caller(const char* name, int flags, const void* caller,
+                             absl::FunctionRef<std::string(const std::string& path)> host) {
+  if (name == nullptr) return dlopen(name, flags);
+  // dlopen would search the run path of this library, and not the caller's.
+  const std::string own_path = shared_object_at(caller).path();
+  std::string path = name;
+  with_library(own_path, [&](const ElfFile& elf) {
+    path = find_needed(name, elf, folder_of(own_path)).value_or(name);
+  });
+  try {
+    const Host runtime = load_host();
+    if (runtime.abi->replaces(file_name_of(path)))
+      return dlopen(shared_object_at(runtime.abi).path(), RTLD_NOW);
+    if (path.find('/') == std::string::npos || !needs_host(path)) return dlopen(path.c_str(), flags);
+    return dlopen(host(path).c_str(), RTLD_NOW | RTLD_NOLOAD);
+  } catch (const Error& error) {
+    return dlopen(fmt::format("/dev/null/ ({})", error.what()).c_str(),
+                  flags);  // It fails, and dlerror has the cause.
+  }
 }
 
 }  // namespace opyard::detail

@@ -4,16 +4,13 @@
 
 #include <link.h>
 
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include <absl/functional/function_ref.h>
 
-#include <opyard/plugin/abi_host.h>
-
-#include "core/plugin/elf_file.h"
+#include "core/plugin/host_search.h"
 
 namespace opyard::detail {
 
@@ -23,34 +20,43 @@ class SharedLibrary;
 /// later, with its own mapping of the same file. So the copy shares no name and no symbol with either.
 class HostedLibrary {
  public:
-  /// Nothing for an opyard plugin, or a library that no host knows. Throws Error.
-  static std::optional<HostedLibrary> recognise(const ElfFile& elf, const std::string& path);
+  using Load = absl::FunctionRef<const SharedLibrary&(const std::string& path)>;
+  using Dlopen = void* (*)(const char* name, int flags);
 
-  /// Decides what each of its links leads to. A dependency that needs the host too is one of `hosted_paths`,
-  /// or else in the library's run path or folder, and `load` loads it. Throws Error.
-  void link(std::span<const std::string> hosted_paths,
-            absl::FunctionRef<const SharedLibrary&(const std::string& path)> load);
+  /// `elf` must outlive it.
+  HostedLibrary(const ElfFile& elf, const std::string& path, Host host);
+
+  /// Decides what each of its links leads to. A dependency that needs the host too is in the library's run
+  /// path, among `hosted_paths` or in the library's folder, and `load` loads it. Throws Error.
+  void link(std::span<const std::string> hosted_paths, Load load, Dlopen own_dlopen);
 
   /// Empty for a dependency that keeps its name.
   std::string replacement_for(const std::string& dependency) const;
   /// The dynamic symbol table as `link` left it, or the start of that.
   std::span<const ElfSymbol> symbols() const noexcept { return symbols_; }
 
-  /// Throws Error if it has come to link the real runtime, through some other library.
+  /// Throws Error if the dynamic linker found it a dependency that needs the host, and so has the real
+  /// runtime.
   void check_dependencies(const link_map& library) const;
 
-  AbiHost& host() const noexcept { return *host_; }
-
  private:
-  HostedLibrary(const ElfFile& elf, const std::string& path, std::string strings);
-  void bind_symbols(std::span<const SharedLibrary* const> dependencies);
-  const char* name_of(const ElfSymbol& symbol) const noexcept;
+  const void* in_hosted_dependency(const ElfSymbol& symbol) const;
+  bool is_in_plain_dependency(std::string name) const;
+  void bind_imports(Dlopen own_dlopen);
+  void confine_statics();
 
-  void* host_library_ = nullptr;
-  AbiHost* host_ = nullptr;
+  const ElfFile& elf_;
+  Host host_;
   std::string strings_;
   std::vector<ElfSymbol> symbols_;
-  LibraryLinks links_;  // Its imports are in the order of `symbols_`.
+  LibraryLinks links_;
+  std::vector<const SharedLibrary*> hosted_dependencies_;
+  std::string plain_names_;  // The string tables of the other dependencies, outside the system's folders.
 };
+
+/// dlopen, for the hosted code at `caller`. For a library that needs hosting, `host` gives the name of its
+/// copy.
+void* open_for_hosted_caller(const char* name, int flags, const void* caller,
+                             absl::FunctionRef<std::string(const std::string& path)> host);
 
 }  // namespace opyard::detail

@@ -96,7 +96,7 @@ struct Plugin::State {
     SharedLibrary library;
     LoadedPlugin identity;
     detail::FilePin pin;
-    bool is_hosted;
+    AbiHost* host;
   };
   /// What a load has so far.
   struct Attempt {
@@ -152,8 +152,7 @@ struct Plugin::State {
     });
     // Nothing can fail after the commit.
     std::move(on_failure).Cancel();
-    serve(InService{std::move(*made.library), std::move(made.identity), std::move(made.pin),
-                    made.host != nullptr});
+    serve(InService{std::move(*made.library), std::move(made.identity), std::move(made.pin), made.host});
     return std::move(made.dependencies);
   }
 
@@ -167,8 +166,11 @@ struct Plugin::State {
     {
       detail::PluginFile file(path);
       made.pin = file.pin();
-      std::optional<HostedLibrary> hosted = HostedLibrary::recognise(file.elf(), path);
-      if (hosted) link(*hosted, made);
+      std::optional<HostedLibrary> hosted;
+      if (const std::optional<detail::Host> host = detail::find_host(file.elf(), path)) {
+        made.host = host->abi;
+        link(hosted.emplace(file.elf(), path, *host), made);
+      }
       versions.open(file, others, hosted ? &*hosted : nullptr, capture, made.library);
       made.identity = {file.id(), made.library->name()};
     }
@@ -181,27 +183,38 @@ struct Plugin::State {
   }
 
   static void link(HostedLibrary& hosted, Attempt& made) {
-    made.host = &hosted.host();
     std::vector<std::string> hosted_paths;
     for (const State& state : all()) {
-      if (state.serving && state.serving->is_hosted) hosted_paths.push_back(state.path);
+      if (state.serving && state.serving->host != nullptr) hosted_paths.push_back(state.path);
     }
-    hosted.link(hosted_paths, [&](const std::string& needed) -> const SharedLibrary& {
+    const auto load_dependency = [&](const std::string& needed) -> const SharedLibrary& {
       State& dependency = find(detail::locate_plugin(needed));
       if (!dependency.serving) {
         made.dependencies.push_back(&dependency);
         for (State* further : dependency.load()) made.dependencies.push_back(further);
       }
       return dependency.serving->library;
-    });
+    };
+    hosted.link(hosted_paths, load_dependency, &dlopen_from_hosted);
+  }
+
+  /// What a hosted library has for dlopen: one that it opens on the same ABI is loaded as a plugin.
+  static void* dlopen_from_hosted(const char* name, int flags) {
+    return detail::open_for_hosted_caller(name, flags, __builtin_return_address(0),
+                                          [](const std::string& wanted) {
+                                            const LoaderLock lock;
+                                            return load_plugin(wanted).state_->serving->identity.name;
+                                          });
   }
 
   /// The old version goes with the parameter, when forks are no longer deferred.
   void serve(std::optional<InService> version) noexcept {
+    const bool stays = serving && version && address_of(serving->library) == address_of(version->library);
+    if (serving && serving->host != nullptr && !stays) serving->host->withdraw(address_of(serving->library));
     const DeferFork while_swapping;
     serving.swap(version);
     if (version) version->library.stand_down();
-    if (serving && !serving->is_hosted) serving->library.stand_for(serving->identity.file);
+    if (serving && serving->host == nullptr) serving->library.stand_for(serving->identity.file);
   }
 
   const std::string path;

@@ -1,8 +1,12 @@
 #include "core/plugin/needed_files.h"
 
+#include <algorithm>
 #include <cctype>
 #include <cstdlib>
 #include <string_view>
+#include <vector>
+
+#include <opyard/base/error.h>
 
 #include "core/plugin/plugin_file.h"
 
@@ -41,6 +45,41 @@ std::optional<std::string> find_needed(const std::string& name, const ElfFile& e
     if (auto path = if_there(folders.substr(begin, end - begin) + '/' + name)) return path;
   }
   return std::nullopt;
+}
+
+void with_library(const std::string& path, absl::FunctionRef<void(const ElfFile&)> use) {
+  std::optional<OpenFile> file;
+  std::optional<ElfFile> elf;
+  try {
+    file.emplace(path);
+    elf.emplace(*file, file->status().st_size);
+  } catch (const Error&) {
+    return;
+  }
+  use(*elf);
+}
+
+void walk_libraries(const ElfFile& elf, const std::string& path,
+                    absl::FunctionRef<bool(const ElfFile&, const std::string& path)> visit) {
+  std::vector<FileId> seen;
+  std::vector<std::string> waiting;
+  const auto enter = [&](const ElfFile& library, const std::string& its_path) {
+    if (!visit(library, its_path)) return;
+    const std::string folder = folder_of(its_path);
+    for (const std::string& name : library.needed()) {
+      std::string next = find_needed(name, library, folder).value_or(folder + '/' + name);
+      const std::optional<FileId> file = file_at(next);
+      if (!file || std::ranges::count(seen, *file) > 0) continue;
+      seen.push_back(*file);
+      waiting.push_back(std::move(next));
+    }
+  };
+  enter(elf, path);
+  while (!waiting.empty()) {
+    const std::string next = std::move(waiting.back());
+    waiting.pop_back();
+    with_library(next, [&](const ElfFile& library) { enter(library, next); });
+  }
 }
 
 }  // namespace opyard::detail

@@ -13,6 +13,8 @@
 #include <opyard/base/mutex.h>
 #include <opyard/cuda.h>
 
+#include "torch_abi/per_thread.h"
+
 namespace opyard::torch_abi {
 namespace {
 
@@ -43,7 +45,7 @@ void check_blas(cublasStatus_t status) {
     throw Error(std::string("cuBLAS failed with ") + cublasGetStatusName(status));
 }
 
-thread_local std::list<cuda::StreamGuard> pushed;
+std::list<cuda::StreamGuard>& pushed() { return per_thread<std::list<cuda::StreamGuard>>(); }
 
 class Runtime final : public CudaRuntime {
  public:
@@ -69,20 +71,20 @@ class Runtime final : public CudaRuntime {
   void push_stream(void* stream, int device) override {
     Stream current = borrowed(stream, device);
     const KeepDevice keep;
-    pushed.emplace_back(std::move(current));
+    pushed().emplace_back(std::move(current));
   }
 
-  std::size_t stream_depth() noexcept override { return pushed.size(); }
+  std::size_t stream_depth() noexcept override { return pushed().size(); }
 
   void pop_streams(std::size_t depth) noexcept override {
-    if (pushed.size() <= depth) return;
+    if (pushed().size() <= depth) return;
     const KeepDevice keep;
-    while (pushed.size() > depth) pushed.pop_back();
+    while (pushed().size() > depth) pushed().pop_back();
   }
 
   void* blas_handle(bool follows_stream) override {
     using Handle = std::unique_ptr<cublasContext, decltype(&cublasDestroy)>;
-    thread_local std::map<int, Handle> handles;
+    auto& handles = per_thread<std::map<int, Handle>>();
     const cuda::OperatorScope scope({}, DeviceType::CUDA);
     auto found = handles.find(scope.device().index());
     if (found == handles.end()) {

@@ -11,6 +11,7 @@
 #include <opyard/tensor/memory.h>
 
 #include "torch_abi/cuda_runtime.h"
+#include "torch_abi/per_thread.h"
 #include "torch_abi/tensor_handle.h"
 
 namespace opyard::torch_abi {
@@ -40,10 +41,17 @@ const Schema& fixed_schema(Operator op) {
   }
 }
 
-/// PyTorch lets a `Tensor` be undefined, and libraries use that for a result that was not asked for. For one
-/// that is written, the dispatcher puts in the argument.
-[[gnu::cold, gnu::noinline]] Value undefined_result(const Type& type) {
-  return type.marked_written ? Value() : Value(make_tensor({0}));
+/// PyTorch lets a `Tensor` be undefined, and libraries use that for a result that was not asked for. If it
+/// stands for a written argument that was given, it is that one.
+[[gnu::cold, gnu::noinline]] Value undefined_result(const BoxedCall& call, const Type& result) {
+  const std::vector<Argument>& arguments = call.op().schema().arguments;
+  for (std::size_t i = 0; i < arguments.size() && result.marked_written; ++i) {
+    const Type& type = arguments[i].type;
+    const std::string& alias =
+        type.alias.empty() && !type.elements.empty() ? type.elements[0].alias : type.alias;
+    if (type.writes() && alias == result.alias && call.arg(i).tag() == Tag::Tensor) return call.arg(i);
+  }
+  return make_tensor({0});
 }
 
 class HostedKernel {
@@ -72,7 +80,7 @@ class HostedKernel {
     } else if (result_kind_ == TypeKind::Tensor) {
       Tensor result = std::bit_cast<TensorHandle>(stack[0]).take();
       call.add_result(result.defined() ? Value(std::move(result))
-                                       : undefined_result(call.op().schema().returns[0].type));
+                                       : undefined_result(call, call.op().schema().returns[0].type));
     }
   }
 
@@ -99,7 +107,7 @@ class HostedKernel {
     for (const Word* word = stack; const Argument& declared : schema.returns) {
       Value result = format_.read(*word++, declared.type, fault);
       call.add_result(result.is_none() && declared.type.kind == TypeKind::Tensor
-                          ? undefined_result(declared.type)
+                          ? undefined_result(call, declared.type)
                           : std::move(result));
     }
     if (fault) std::rethrow_exception(fault);
@@ -126,7 +134,7 @@ class HostedKernel {
 
 Operator find_overload(const char* name, const char* overload) {
   if (overload == nullptr || *overload == '\0') return find_operator(name);
-  thread_local std::string joined;  // Its memory serves every call.
+  auto& joined = per_thread<std::string>();  // Its memory serves every call.
   return find_operator(joined.assign(name).append(1, '.').append(overload));
 }
 

@@ -37,7 +37,9 @@ std::string demangled(const std::string& name) {
   return std::string(whole.substr(0, whole.find_first_of("(<")));
 }
 
-void bind_imports(std::vector<LibraryLinks::Import>& imports) {
+using IsProvided = std::function<bool(const std::string&)>;
+
+void bind_imports(std::vector<LibraryLinks::Import>& imports, const IsProvided& is_provided) {
   std::string missing;
   for (LibraryLinks::Import& import : imports) {
     if (import.address) continue;
@@ -47,19 +49,20 @@ void bind_imports(std::vector<LibraryLinks::Import>& imports) {
                   ". Use a release of it for the stable ABI, or port it to torch/csrc/stable and "
                   "STABLE_TORCH_LIBRARY.");
     }
-    if (is_shim_name(import.name)) {
-      import.address = Shims::all().find(import.name);
-      if (*import.address == nullptr && !import.is_weak)
-        missing += (missing.empty() ? "" : ", ") + import.name;
+    if (const void* const shim = Shims::all().find(import.name)) {
+      import.address = shim;
+    } else if (is_shim_name(import.name) && !is_provided(import.name)) {
+      import.address = nullptr;
+      if (!import.is_weak) missing += (missing.empty() ? "" : ", ") + import.name;
     } else if (const void* const stand_in = import.is_weak ? nullptr : find_stand_in(import.name)) {
       import.address = stand_in;
     }
   }
   if (missing.empty()) return;
   throw Error("it uses " + missing +
-              ", which opyard does not support. It has torch/csrc/stable as of PyTorch " +
+              ", which opyard does not support. It has what torch/csrc/stable calls in PyTorch " +
               version_text(hosted_version) +
-              ": try a build of the library with a TORCH_TARGET_VERSION of that or less.");
+              ": keep to those headers, with a TORCH_TARGET_VERSION of that or less.");
 }
 
 class Host final : public AbiHost {
@@ -78,8 +81,8 @@ class Host final : public AbiHost {
     return std::ranges::count(torch_libraries, name) > 0;
   }
 
-  void link(LibraryLinks& links) const override {
-    bind_imports(links.imports);
+  void link(LibraryLinks& links, const IsProvided& is_provided) const override {
+    bind_imports(links.imports, is_provided);
     for (LibraryLinks::Dependency& dependency : links.dependencies) {
       if (!dependency.is_found && dependency.replacement.empty())
         dependency.replacement = locate_cuda_library(dependency.name, links.path);
@@ -93,6 +96,8 @@ class Host final : public AbiHost {
   void stage(const void* library, const std::function<Library(std::string_view)>& open) override {
     stage_registrations(library, open);
   }
+
+  void withdraw(const void* library) noexcept override { withdraw_registrations(library); }
 };
 
 }  // namespace

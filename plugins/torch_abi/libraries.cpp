@@ -1,8 +1,11 @@
 #include "torch_abi/libraries.h"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <list>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -29,44 +32,60 @@ struct Block {
   std::string key;
   SourceLine where;  // Its file is a literal of the library, which stays mapped.
   bool is_collecting = false;
-  std::vector<Step> steps = {};
-  std::vector<Registration> staged = {};  // Of every load so far. Under `staged_mutex`.
-  std::atomic<bool> is_deleted{false};
-  std::optional<Library> own = {};  // For what it registers after the library's initialisers.
+  std::list<Step> steps = {};             // For the next load to repeat.
+  std::vector<Registration> staged = {};  // Of every load so far.
+  // What it registers after the library's initialisers takes effect at once, and joins `steps` at an unload.
+  std::optional<Library> late = {};
+  std::list<Step> late_steps = {};
 };
 
 /// PyTorch's TorchLibraryHandle points to one.
 using BlockRef = std::shared_ptr<Block>;
 
-constinit Mutex staged_mutex;
-constinit thread_local std::vector<BlockRef>* collected = nullptr;
+constinit RecursiveMutex blocks_mutex;
+constinit thread_local const void* initialising = nullptr;
 constinit std::atomic<bool> is_exiting{false};
 
-std::map<const void*, std::vector<BlockRef>>& blocks_by_library() {
-  static auto* const all = new std::map<const void*, std::vector<BlockRef>>;
-  return *all;
+/// Those of the library that is mapped at this address.
+std::vector<std::weak_ptr<Block>>& blocks_of(const void* library) {
+  static auto* const all = new std::map<const void*, std::vector<std::weak_ptr<Block>>>;
+  return (*all)[library];
+}
+
+template <class Visit>
+void for_each_block(const void* library, const Visit& visit) {
+  const std::lock_guard lock(blocks_mutex);
+  for (std::size_t i = 0; i < blocks_of(library).size();
+       ++i) {  // NOLINT(*-loop-convert): a watcher's call may add one.
+    if (const BlockRef block = blocks_of(library)[i].lock()) visit(*block);
+  }
 }
 
 void open_block(const char* name_space, const char* key, const char* file, std::uint32_t line,
                 BlockRef** handle) {
   *handle = nullptr;  // The headers do not look at the status.
-  auto block = std::make_unique<BlockRef>(
-      new Block{name_space, key != nullptr ? key : "", {file, static_cast<int>(line)}, collected != nullptr});
-  if (collected != nullptr) collected->push_back(*block);
+  Dl_info owner{};
+  if (initialising == nullptr) dladdr(file, &owner);
+  auto block = std::make_unique<BlockRef>(new Block{
+      name_space, key != nullptr ? key : "", {file, static_cast<int>(line)}, initialising != nullptr});
+  const std::lock_guard lock(blocks_mutex);
+  const DeferFork while_adding;
+  auto& blocks = blocks_of(initialising != nullptr ? initialising : owner.dli_fbase);
+  std::erase_if(blocks, std::mem_fn(&std::weak_ptr<Block>::expired));
+  blocks.emplace_back(*block);
   *handle = block.release();
 }
 
 void close_block(const BlockRef* handle) {
-  // At exit, the plugins that watch the registry may have been destroyed already.
-  if (handle == nullptr || is_exiting) return;
+  if (handle == nullptr) return;
+  const std::lock_guard lock(blocks_mutex);
+  if (is_exiting) {  // The plugins that watch the registry may have been destroyed already.
+    static auto* const kept = new std::vector<const BlockRef*>;
+    kept->push_back(handle);
+    return;
+  }
   const std::unique_ptr<const BlockRef> owner(handle);
-  Block& block = **handle;
-  block.is_deleted = true;
-  block.own.reset();
-  std::unique_lock lock(staged_mutex);
-  const std::vector<Registration> staged = std::move(block.staged);
-  lock.unlock();
-  for (const Registration& registration : staged) registration.remove();
+  for (const Registration& registration : (*handle)->staged) registration.remove();
 }
 
 Block& block_at(const BlockRef* handle) {
@@ -75,12 +94,12 @@ Block& block_at(const BlockRef* handle) {
 }
 
 void submit(Block& block, Step step) {
-  if (block.is_collecting) {
-    block.steps.push_back(std::move(step));
-    return;
+  const std::lock_guard lock(blocks_mutex);
+  if (!block.is_collecting) {
+    if (!block.late) block.late.emplace(block.name_space, block.where);
+    step(*block.late);
   }
-  if (!block.own) block.own.emplace(block.name_space, block.where);
-  step(*block.own);
+  (block.is_collecting ? block.steps : block.late_steps).push_back(std::move(step));
 }
 
 Key key_for(const std::string& name) {
@@ -94,8 +113,9 @@ Key key_for(const std::string& name) {
 /// PyTorch has no tag for that, so it goes by the names: `write_file(str filename, Tensor data)`.
 bool takes_a_path(const Schema& schema) {
   return std::ranges::any_of(schema.arguments, [](const Argument& argument) {
-    return argument.type.spelling().starts_with("str") && (argument.name.find("file") != std::string::npos ||
-                                                           argument.name.find("path") != std::string::npos);
+    const std::string words = '_' + argument.name;
+    return argument.type.spelling().starts_with("str") &&
+           (words.find("_file") != std::string::npos || words.find("_path") != std::string::npos);
   });
 }
 
@@ -123,27 +143,31 @@ void implement(const BlockRef* handle, const char* text, StackFunction function,
 }  // namespace
 
 void collect_registrations(const void* library, const std::function<void()>& initialisers) {
-  struct Collection {
-    std::vector<BlockRef> blocks;
-    std::vector<BlockRef>* outer = std::exchange(collected, &blocks);
-    ~Collection() { collected = outer; }
-  } collection;
+  struct Scope {
+    const void* outer;
+    ~Scope() { initialising = outer; }
+  } const scope{std::exchange(initialising, library)};
+  {
+    const std::lock_guard lock(blocks_mutex);
+    blocks_of(library).clear();  // Of one that failed at this address.
+  }
   initialisers();
-  for (const BlockRef& block : collection.blocks) block->is_collecting = false;
-  blocks_by_library()[library] = std::move(collection.blocks);
+  for_each_block(library, [](Block& block) { block.is_collecting = false; });
   std::atexit([] { is_exiting = true; });  // It runs before the destructors that the initialisers left.
 }
 
 void stage_registrations(const void* library, const std::function<Library(std::string_view)>& open) {
-  for (const BlockRef& block : blocks_by_library()[library]) {
-    if (block->is_deleted) continue;
-    Library staging = open(block->name_space);
-    for (const Step& step : block->steps) {
-      const Registration registration = step(staging);
-      const std::lock_guard lock(staged_mutex);
-      block->staged.push_back(registration);
-    }
-  }
+  for_each_block(library, [&](Block& block) {
+    Library staging = open(block.name_space);
+    for (const Step& step : block.steps) block.staged.push_back(step(staging));
+  });
+}
+
+void withdraw_registrations(const void* library) noexcept {
+  for_each_block(library, [](Block& block) {
+    block.late.reset();
+    block.steps.splice(block.steps.end(), block.late_steps);
+  });
 }
 
 void add_library_shims(Shims& shims) {

@@ -13,5 +13,6 @@ namespace opyard::torch_abi {
 // As in AbiHost.
 void collect_registrations(const void* library, const std::function<void()>& initialisers);
 void stage_registrations(const void* library, const std::function<Library(std::string_view)>& open);
+void withdraw_registrations(const void* library) noexcept;
 
 }  // namespace opyard::torch_abi

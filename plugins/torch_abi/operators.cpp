@@ -4,8 +4,9 @@
 #include <array>
 #include <cmath>
 #include <initializer_list>
-#include <optional>
+#include <utility>
 
+#include <opyard/kernel/check.h>
 #include <opyard/registry/lookup.h>
 
 #include "torch_abi/codes.h"
@@ -158,14 +159,31 @@ void add_reductions(Shims& shims) {
   });
 }
 
+/// Throws ArgumentError unless `T` can hold it.
 template <class T>
-void add_item(Shims& shims) {
-  shims.add("aoti_torch_item_" + std::string(to_string(dtype_of<T>)), [](TensorHandle self, T* item) {
-    const Value converted =
-        result_of("aten::to.dtype_layout", {*self, dtype_of<T>, {}, Device(), {}, false, false, {}});
-    if (converted.tensor().numel() != 1) result_of("aten::item", {converted});  // For its error.
-    *item = *converted.tensor().data<T>();
-  });
+T checked_item(const Scalar& value) {
+  if constexpr (std::same_as<T, bool>) {
+    return value.to_bool();
+  } else if constexpr (std::same_as<T, std::uint64_t>) {
+    return value.to_uint();
+  } else if constexpr (std::integral<T>) {
+    OPYARD_CHECK(std::in_range<T>(value.to_int()), "{} does not fit in {}", value, dtype_of<T>);
+    return static_cast<T>(value.to_int());
+  } else {
+    const auto item = static_cast<T>(value.to_double());
+    OPYARD_CHECK(std::isinf(static_cast<double>(item)) == std::isinf(value.to_double()),
+                 "{} does not fit in {}", value, dtype_of<T>);
+    return item;
+  }
+}
+
+template <class... Types>
+void add_items(Shims& shims) {
+  (shims.add("aoti_torch_item_" + std::string(to_string(dtype_of<Types>)),
+             [](TensorHandle self, Types* item) {
+               *item = checked_item<Types>(result_of("aten::item", {*self}).to<Scalar>());
+             }),
+   ...);
 }
 
 }  // namespace
@@ -175,11 +193,8 @@ void add_operator_shims(Shims& shims) {
   add_views(shims);
   add_writes(shims);
   add_reductions(shims);
-  add_item<bool>(shims);
-  add_item<std::int32_t>(shims);
-  add_item<std::int64_t>(shims);
-  add_item<float>(shims);
-  add_item<double>(shims);
+  add_items<bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t, std::uint16_t,
+            std::uint32_t, std::uint64_t, Float16, BFloat16, float, double>(shims);
 
   shims.add("aoti_torch_aten_add_Tensor",
             [](TensorHandle self, TensorHandle other, double alpha, TensorHandle* made) {

@@ -7,14 +7,27 @@
 
 #include <opyard/base/error.h>
 
+#include "torch_abi/per_thread.h"
+
 namespace opyard::torch_abi {
 namespace {
 
-thread_local std::string failure;
+std::string& failure() {
+  struct Message : std::string {};
+  return per_thread<Message>();
+}
 
 void add_error_shims(Shims& shims) {
-  for (const char* name : {"torch_exception_get_what", "torch_exception_get_what_without_backtrace"})
-    shims.add_exact(name, +[] { return failure.c_str(); });
+  shims.add_exact("torch_exception_get_what_without_backtrace", +[] { return failure().c_str(); });
+  // The headers print this one, and add no end of line.
+  shims.add_exact(
+      "torch_exception_get_what", +[] {
+        struct Line : std::string {};
+        std::string& line = per_thread<Line>();
+        if (line != failure() + '\n')
+          line = failure() + '\n';  // A pointer to it is good until the next failure.
+        return line.c_str();
+      });
   shims.add_exact(
       "aoti_torch_check", +[](bool holds, const char* /*function*/, const char* /*file*/,
                               std::uint32_t /*line*/, const char* message) {
@@ -38,15 +51,15 @@ Status note_failure() {
   try {
     throw;
   } catch (const std::exception& error) {
-    failure = error.what();
+    failure() = error.what();
   } catch (...) {
     if (!std::current_exception()) throw;  // Not a C++ exception: the thread is being cancelled.
-    failure = "something was thrown that is no std::exception";
+    failure() = "something was thrown that is no std::exception";
   }
   return 1;
 }
 
-const std::string& last_failure() noexcept { return failure; }
+const std::string& last_failure() { return failure(); }
 
 const Shims& Shims::all() {
   // Never destroyed, like all that a hosted library's static destructors may use.

@@ -25,7 +25,7 @@ std::string version_text(std::uint64_t version);
 /// Keeps the message of the exception that is being handled, and returns the status for it.
 Status note_failure();
 /// The message of this thread's last shim that failed.
-const std::string& last_failure() noexcept;
+const std::string& last_failure();
 
 class Shims {
  public:

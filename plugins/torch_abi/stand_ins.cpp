@@ -13,9 +13,9 @@ namespace {
 
 /// The headers seek a shim that is newer than their target by its name, and must not be given PyTorch's.
 void* find_symbol(void* library, const char* name) {
-  if (library == RTLD_DEFAULT && is_shim_name(name)) return const_cast<void*>(Shims::all().find(name));
-  void* const found = dlsym(library, name);
-  if (found != nullptr || library != RTLD_DEFAULT) return found;
+  if (const void* const shim = Shims::all().find(name)) return const_cast<void*>(shim);
+  if (library != RTLD_DEFAULT) return dlsym(library, name);
+  if (void* const found = is_shim_name(name) ? nullptr : dlsym(library, name)) return found;
   // The default scope includes the caller's own libraries, and dlsym has taken this one for the caller.
   Dl_info ignored;
   void* caller = nullptr;

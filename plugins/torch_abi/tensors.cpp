@@ -93,13 +93,17 @@ void add_blob_shims(Shims& shims) {
 }
 
 template <class T>
-void add_scalar_shim(Shims& shims) {
-  shims.add("aoti_torch_scalar_to_tensor_" + std::string(to_string(dtype_of<T>)),
-            [](T value, TensorHandle* made) {
-              Tensor tensor = make_tensor({}, dtype_of<T>);
-              *tensor.data<T>() = value;
-              *made = TensorHandle::owning(std::move(tensor));
-            });
+TensorHandle tensor_of(T value) {
+  Tensor tensor = make_tensor({}, dtype_of<T>);
+  *tensor.data<T>() = value;
+  return TensorHandle::owning(std::move(tensor));
+}
+
+template <class... Types>
+void add_scalar_shims(Shims& shims) {
+  (shims.add("aoti_torch_scalar_to_tensor_" + std::string(to_string(dtype_of<Types>)),
+             [](Types value, TensorHandle* made) { *made = tensor_of(value); }),
+   ...);
 }
 
 }  // namespace
@@ -111,11 +115,8 @@ void add_tensor_shims(Shims& shims) {
     shims.add(name, [](TensorHandle tensor, TensorHandle* made) { *made = TensorHandle::owning(*tensor); });
   shims.add("aoti_torch_delete_tensor_object", [](TensorHandle tensor) { tensor.take(); });
   add_blob_shims(shims);
-  add_scalar_shim<bool>(shims);
-  add_scalar_shim<std::int32_t>(shims);
-  add_scalar_shim<std::int64_t>(shims);
-  add_scalar_shim<float>(shims);
-  add_scalar_shim<double>(shims);
+  add_scalar_shims<bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t, std::uint16_t,
+                   std::uint32_t, std::uint64_t, float, double>(shims);
 
   for (const char* name :
        {"aoti_torch_get_data_ptr", "torch_get_mutable_data_ptr", "torch_get_const_data_ptr"})

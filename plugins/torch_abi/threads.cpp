@@ -8,6 +8,7 @@
 #include <opyard/kernel/parallel.h>
 #include <opyard/layers/autograd.h>
 
+#include "torch_abi/per_thread.h"
 #include "torch_abi/shims.h"
 
 namespace opyard::torch_abi {
@@ -75,7 +76,7 @@ void add_thread_shims(Shims& shims) {
   shims.add_exact(
       "aoti_torch_grad_mode_set_enabled", +[](bool is_on) {
         // A mode is a scope, which the call that sets it back ends.
-        thread_local std::optional<GradMode> scope;
+        auto& scope = per_thread<std::optional<GradMode>>();
         if (is_on != GradMode::is_enabled()) scope.reset();
         if (is_on != GradMode::is_enabled()) scope.emplace(is_on);
       });

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <opyard/kernel/check.h>
+#include <opyard/tensor/memory.h>
 #include <opyard/value/containers.h>
 
 #include "torch_abi/codes.h"
@@ -159,7 +160,11 @@ Value WordFormat::read_list(Word word, const Type& element, std::exception_ptr& 
     case TypeKind::Bool: return list_of<bool>(items);
     case TypeKind::Int: return list_of<std::int64_t>(items);
     case TypeKind::Float: return list_of<double>(items);
-    case TypeKind::Tensor: return list_of<Tensor>(items);
+    case TypeKind::Tensor:
+      for (Value& item : items) {
+        if (item.is_none()) item = make_tensor({0});  // As for a single result.
+      }
+      return list_of<Tensor>(items);
     default: return Value::of(Tag::List, std::vector<ValueView>(items.begin(), items.end()));
   }
 }

@@ -40,12 +40,16 @@ class AbiHost {
   virtual bool recognises(const LibraryLinks& links) const = 0;
   /// Whether the library of this file name is a part of the runtime that the host stands in for.
   virtual bool replaces(std::string_view name) const = 0;
-  /// Fills in what it can of the addresses and replacements that are still empty.
-  virtual void link(LibraryLinks& links) const = 0;
+  /// Fills in what it can of the addresses and replacements that are still empty. `is_provided` tells whether
+  /// one of the library's own dependencies has a symbol.
+  virtual void link(LibraryLinks& links,
+                    const std::function<bool(const std::string&)>& is_provided) const = 0;
   /// Runs the library's static initialisers, and keeps what they register.
   virtual void initialise(const void* library, const std::function<void()>& initialisers) = 0;
   /// Repeats those registrations, at each load, in Libraries that `open` makes for their namespaces.
   virtual void stage(const void* library, const std::function<Library(std::string_view)>& open) = 0;
+  /// At an unload, takes back what the library has registered since it was staged.
+  virtual void withdraw(const void* library) noexcept = 0;
 
  protected:
   ~AbiHost() = default;

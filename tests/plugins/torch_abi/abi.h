@@ -47,3 +47,5 @@ inline Word& shared_count() {
 
 /// In part.cpp.
 Word count_in_part();
+/// In between.cpp.
+Word count_between();

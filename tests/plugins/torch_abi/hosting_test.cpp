@@ -89,6 +89,15 @@ TEST_CASE("a kernel that reads a Meta tensor fails, and an undefined result is e
               "meta, which has none");
   // A kernel's first call takes the slow path.
   for (int i = 0; i < 2; ++i) CHECK(call("hosted::unset").to<Tensor>().sizes() == IntList{0});
+  const Tensor x = ones({1});
+  CHECK(call("hosted::unset_written", {x}).to<Tensor>().is_same(x));
+  CHECK(call("hosted::unset_written", {std::nullopt}).to<Tensor>().numel() == 0);
+}
+
+TEST_CASE("an item that does not fit is an error") {
+  load_plugin(fixture("kernels"));
+  CHECK(call("hosted::item", {full({1}, -128)}).to<std::int64_t>() == -128);
+  CHECK_ERROR(Error, call("hosted::item", {full({1}, 128)}), "128 does not fit in int8");
 }
 
 TEST_CASE("a tensor over a library's memory outlives the unload, and is freed once") {
@@ -109,6 +118,10 @@ TEST_CASE("a library may register and withdraw after it has loaded") {
   call("hosted::swap");
   plugin.reload();
   CHECK((!exists("hosted::withdrawn") && exists("hosted::late")));
+  plugin.unload();
+  CHECK_FALSE(exists("hosted::late"));
+  plugin.reload();
+  CHECK((!exists("hosted::withdrawn") && exists("hosted::late")));
 }
 
 TEST_CASE("the process gains none of PyTorch's names") {
@@ -126,6 +139,21 @@ TEST_CASE("a library is hosted with those that it links, and shares statics with
   CHECK(number("part::count") == 1);
   CHECK(number("whole::count") == 3);
   CHECK(number("hosted::count") == 1);
+}
+
+TEST_CASE("a library that is reached through a plain one, or by dlopen, is hosted too") {
+  load_plugin(fixture("indirect"));
+  CHECK(number("indirect::through") == 1);
+  CHECK(number("part::count") == 2);
+  call("indirect::open");
+  CHECK(exists("hosted::identity"));
+  CHECK_ERROR(Error, call("indirect::open_bad"), "torch_teleport");
+}
+
+TEST_CASE("a plain dependency that was there first shares its statics, and may have any names") {
+  REQUIRE(dlopen(fixture("plain").c_str(), RTLD_NOW) != nullptr);
+  load_plugin(fixture("indirect"));
+  CHECK(number("indirect::shared") == 2);
 }
 
 TEST_CASE("a library that cannot be hosted gives one line, and registers nothing") {

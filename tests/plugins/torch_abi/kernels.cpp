@@ -13,6 +13,7 @@ int torch_from_blob(void* data, std::int64_t ndim, const std::int64_t* sizes, co
                     const std::uint8_t* metadata, std::int64_t metadata_size, void (*deleter)(void*, void*),
                     void* context);
 int aoti_torch_dtype_int32();
+int aoti_torch_item_int8(Word tensor, std::int8_t* item);
 int aoti_torch_get_device_index(Word tensor, int* index);
 int aoti_torch_get_current_cuda_stream(int device, Word* stream);
 int torch_get_cuda_stream_from_pool(bool is_urgent, int device, Word* stream);
@@ -91,6 +92,30 @@ void negate_aside(Word* stack, std::uint64_t arguments, std::uint64_t results) {
   stack[1] = stream;
 }
 
+void item(Word* stack, std::uint64_t /*arguments*/, std::uint64_t /*results*/) {
+  std::int8_t value = 0;
+  const int status = aoti_torch_item_int8(stack[0], &value);
+  aoti_torch_delete_tensor_object(stack[0]);
+  check(status);
+  stack[0] = std::int64_t{value};
+}
+
+/// It leaves its optional argument, and returns an undefined tensor.
+void unset_written(Word* stack, std::uint64_t /*arguments*/, std::uint64_t /*results*/) {
+  if (const auto* box = reinterpret_cast<Word*>(stack[0])) {
+    aoti_torch_delete_tensor_object(*box);
+    delete box;
+  }
+  aoti_torch_new_uninitialized_tensor(stack);
+}
+
+/// Under AddressSanitizer, this shows that shims can still be called when the process ends.
+const struct CallsAtExit {
+  ~CallsAtExit() {
+    aoti_torch_call_dispatcher("aten::an_operator_with_a_long_name", "and_an_overload", nullptr);
+  }
+} calls_at_exit;
+
 std::optional<Registered> late;
 std::optional<Registered> withdrawn(std::in_place, "hosted", "withdrawn", "withdrawn() -> ()", "CPU",
                                     identity);
@@ -102,6 +127,8 @@ const Registered all[] = {
     {"hosted", "refuse", "refuse() -> ()", "BackendSelect", refuse},
     {"hosted", "scaled", "scaled(Tensor[] x, Scalar? a) -> Tensor[]", "CPU", identity},
     {"hosted", "save", "save(Tensor x, str? filename) -> Tensor", "CPU", identity},
+    {"hosted", "item", "item(Tensor x) -> int", "CPU", item},
+    {"hosted", "unset_written", "unset_written(Tensor(a!)? x) -> Tensor(a!)", "CPU", unset_written},
     {"hosted", "blob", "blob() -> Tensor", "CPU", blob},
     {"hosted", "live_blobs", "live_blobs() -> int", "CPU",
      [](Word* stack, Word, Word) { stack[0] = live_blobs; }},
