@@ -223,6 +223,62 @@ def test_a_plugins_error_and_its_unloading(load):
             torch.ops.demo.axpy(torch.ones(1), torch.ones(1))
 
 
+def test_a_call_after_close_is_an_error_until_the_next_offer(load):
+    load("demo")
+    x = torch.ones(1)
+    with bridge.offer("demo"):
+        kept = torch.ops.demo.axpy, torch.ops.demo.axpy.default
+    for f in kept:
+        with pytest.raises(opyard.DispatchError, match="demo::axpy has been closed"):
+            f(x, x)
+    with bridge.offer("demo"):
+        assert [f(x, x).item() for f in kept] == [2, 2]
+
+
+def test_an_overload_outlives_the_offer_of_another(lib):
+    for overload, kind in ("a", "int"), ("b", "str"):
+        lib.define(f"f.{overload}(Tensor x, {kind} value) -> {kind}")
+        lib.impl(f"f.{overload}", lambda _, value: value * 2)
+    x = torch.ones(1)
+    with bridge.offer("t::f.a"):
+        with bridge.offer("t::f.b"):
+            first = torch.ops.t.f
+        assert first(x, 2) == first.a(x, 2) == 4
+        kept = first, first.a, torch.ops.t.f, torch.ops.t.f.a
+    for f in kept:
+        with pytest.raises(opyard.DispatchError, match="has been closed"):
+            f(x, 2)
+
+
+@pytest.mark.parametrize("factor", ["int", "Scalar"])
+@pytest.mark.parametrize("needs_gradient", [False, True])
+def test_closing_an_offer_fails_the_call_that_is_running(lib, factor, needs_gradient):
+    lib.define(f"f(Tensor x, {factor} n) -> Tensor")
+    lib.impl("f", lambda x, n: offer.close() or x * n)
+    with bridge.offer("t::f") as offer, pytest.raises(opyard.DispatchError, match="closed during a call"):
+        torch.ops.t.f(torch.ones(1, requires_grad=needs_gradient), 2)
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("name", ["f", "f.other"])
+def test_a_cpu_kernel_that_is_registered_with_pytorch_wins(lib, mode, name):
+    lib.define(f"{name}(Tensor x) -> Tensor")
+    lib.impl(name, lambda x: x * 2)
+    x = torch.ones(1)
+    with bridge.offer("t"), mode():
+        with torch.library._scoped_library("t", "FRAGMENT") as theirs:
+            theirs.impl(name, lambda x: x * 3, "CPU")
+            assert torch.ops.t.f(x).item() == 3
+        assert natively(torch.ops.t.f, x).item() == 2
+
+
+def test_a_kernel_that_calls_pytorch_is_below_its_autograd(offered):
+    weight = torch.full([1], 3.0, requires_grad=True)
+    f = offered("f(Tensor x) -> Tensor", lambda x: opyard.from_dlpack(torch.from_dlpack(x) * weight), "CPU")
+    assert natively(f, torch.ones(1)).item() == 3
+    assert (weight * 2).requires_grad
+
+
 def test_each_thread_has_its_own_modes(load):
     load("demo")
     x = torch.ones(1)

@@ -135,11 +135,8 @@ Handle their_view(Handle base, const Tensor& ours) {
   };
   Word stack[] = {word_of(get<Handle>(shims.new_tensor_handle, base)), list(ours.sizes()),
                   list(ours.strides()), optional_word(ours.storage_offset())};
-  std::uint64_t& excluded = thread_keys().excluded;
-  const std::uint64_t before = std::exchange(excluded, excluded & ~measures.view_key);
-  const Status status = shims.call_dispatcher("aten::as_strided", "", stack, abi_version);
-  excluded = before;
-  check(status);
+  const ExcludedKeys tracking_views(0, measures.view_key);
+  check(shims.call_dispatcher("aten::as_strided", "", stack, abi_version));
   return pointer_in<Handle>(stack[0]);
 }
 

@@ -3,6 +3,9 @@
 
 #include <nanobind/stl/string.h>
 
+#include <atomic>
+
+#include <opyard/detail/fail.h>
 #include <opyard/ops/random.h>
 
 #include "python/bindings/arguments.h"
@@ -15,6 +18,13 @@ namespace {
 
 bool has_alias_mark(const Type& type) {
   return type.marked_written || !type.alias.empty() || std::ranges::any_of(type.elements, has_alias_mark);
+}
+
+/// PyTorch's entry for the operator of that name.
+const void* their_entry(const std::string& name) {
+  const std::size_t dot = name.find('.');
+  const std::string overload = dot == std::string::npos ? "" : name.substr(dot + 1);
+  return internals.find_operator(internals.dispatcher(), name.substr(0, dot).c_str(), overload.c_str()).entry;
 }
 
 /// A schema's arguments, or its results.
@@ -71,10 +81,11 @@ class DrawWatch {
 
 class Kernel final : public Trampoline::Target {
  public:
-  Kernel(Operator op, bool is_last, nb::handle in_python, const nb::tuple& defaults)
-      : op_(op),
-        arguments_(op.schema().arguments),
-        results_(op.schema().returns),
+  Kernel(const std::string& name, bool is_last, nb::handle in_python, const nb::tuple& defaults)
+      : op_(find_operator(name)),
+        their_entry_(is_last ? nullptr : their_entry(name)),
+        arguments_(op_.schema().arguments),
+        results_(op_.schema().returns),
         is_last_(is_last),
         in_python_(share(in_python)),
         defaults_(share(defaults)) {}
@@ -109,9 +120,14 @@ class Kernel final : public Trampoline::Target {
     return call_python(in_python_.get(), positional, keywords);
   }
 
+  void close() noexcept { is_closed_ = true; }
+
  private:
   /// Whether the keys that are still to come, and forward mode, have nothing to do for plain tensors.
-  bool may_run() const { return is_last_ || (is_plain_thread() && !internals.has_forward_level()); }
+  bool may_run() const {
+    return is_last_ || (is_plain_thread() && !internals.has_forward_level() &&
+                        !internals.has_kernel_for_any(their_entry_, measures.cpu_keys));
+  }
 
   /// None if the call is one for Python. Nothing has happened then.
   std::optional<Words> run_natively(const Words& words) const {
@@ -127,6 +143,7 @@ class Kernel final : public Trampoline::Target {
       crossing.count_declared_writes();  // First, since a kernel may write and then fail.
     }
 
+    const ExcludedKeys below_autograd(measures.autograd_keys);  // The kernel may call PyTorch.
     const DrawWatch draws;
     const absl::InlinedVector<ValueView, 12> views(args.begin(), args.end());
     absl::InlinedVector<Value, 4> results(results_.types.size());
@@ -143,6 +160,8 @@ class Kernel final : public Trampoline::Target {
     Words theirs(results_.types);
     for (std::size_t i = 0; i < results.size(); ++i)
       theirs.add(crossing.theirs(results_.types[i], results[i], results_.may_alias[i]));
+    // PyTorch would go on to read the schema that it has freed.
+    if (is_closed_) detail::fail<DispatchError>("the offer of {} was closed during a call", op_.name());
     return theirs;
   }
 
@@ -192,9 +211,11 @@ class Kernel final : public Trampoline::Target {
   }
 
   Operator op_;
+  const void* their_entry_;
   Side arguments_;
   Side results_;
   bool is_last_;  ///< It is the backend's, so that the keys above it have had their turn.
+  std::atomic<bool> is_closed_{false};
   SharedObject in_python_;
   SharedObject defaults_;
 };
@@ -203,7 +224,7 @@ class Kernel final : public Trampoline::Target {
 class NativeKernel {
  public:
   NativeKernel(const std::string& name, bool is_last, nb::handle in_python, const nb::tuple& defaults)
-      : kernel_(std::make_shared<Kernel>(find_operator(name), is_last, in_python, defaults)), name_(name) {}
+      : kernel_(std::make_shared<Kernel>(name, is_last, in_python, defaults)), name_(name) {}
 
   const Kernel& kernel() const noexcept { return *kernel_; }
 
@@ -218,6 +239,7 @@ class NativeKernel {
   }
 
   void close() {
+    kernel_->close();
     library_.reset();
     trampoline_.reset();
   }
@@ -227,7 +249,7 @@ class NativeKernel {
     void operator()(void* library) const noexcept { shims.delete_library_object(library); }
   };
 
-  std::shared_ptr<const Kernel> kernel_;
+  std::shared_ptr<Kernel> kernel_;
   std::string name_;
   std::unique_ptr<Trampoline> trampoline_;
   std::unique_ptr<void, DeleteLibrary> library_;  ///< Last, so that it goes first.
@@ -236,8 +258,8 @@ class NativeKernel {
 void attach_to_torch(nb::handle library, const nb::dict& measured, const nb::dict& functions) {
   const auto number = [&](const char* name) { return nb::cast<std::uint64_t>(measured[name]); };
   attach(path_in(library), {number("plain_keys"), number("cpu_keys"), number("view_key"),
-                            number("keys_place"), number("storage_place"), number("resizable_place"),
-                            number("allocator_place"), number("allocator")});
+                            number("autograd_keys"), number("keys_place"), number("storage_place"),
+                            number("resizable_place"), number("allocator_place"), number("allocator")});
   const auto kept = [&](const char* name) { return nb::object(functions[name]).release(); };
   hooks = {kept("follow_resize"), kept("view_as_other_dtype"), kept("check_draw"), kept("raising")};
 }

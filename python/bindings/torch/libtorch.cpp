@@ -44,6 +44,10 @@ void attach(const std::string& library, const Measures& measured) {
 #define OPYARD_SHIM(prefix, name, ...) look_up(shims.name, #prefix #name);
   OPYARD_TORCH_SHIMS(OPYARD_SHIM)
 #undef OPYARD_SHIM
+  look_up(internals.dispatcher, "_ZN3c1010Dispatcher13realSingletonEv");
+  look_up(internals.find_operator, "_ZN3c1010Dispatcher17findSchemaOrThrowEPKcS2_");
+  look_up(internals.has_kernel_for_any,
+          "_ZNK3c104impl13OperatorEntry26hasKernelForAnyDispatchKeyENS_14DispatchKeySetE");
   look_up(internals.requires_grad, "_ZNK3c1010TensorImpl13requires_gradEv");
   look_up(internals.has_forward_level, "_ZN5torch8autograd14ForwardADLevel13has_any_levelEv");
   look_up(internals.bump_version, "_ZN5torch8autograd4impl12bump_versionERKN2at6TensorE");

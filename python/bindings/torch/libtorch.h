@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <utility>
 
 #include "python/bindings/interpreter.h"
 
@@ -83,8 +84,19 @@ struct Shims {
 #undef OPYARD_SHIM
 };
 
+/// c10::OperatorHandle. Its destructor decides how a function returns it.
+struct OperatorHandle {
+  ~OperatorHandle() {}  // NOLINT(modernize-use-equals-default)
+
+  const void* entry;
+  const void* place;
+};
+
 /// What the stable ABI lacks. These are C++ functions that PyTorch exports.
 struct Internals {
+  void* (*dispatcher)() = nullptr;
+  OperatorHandle (*find_operator)(void* dispatcher, const char* name, const char* overload) = nullptr;
+  bool (*has_kernel_for_any)(const void* entry, std::uint64_t keys) = nullptr;  ///< Alias keys do not count.
   bool (*requires_grad)(const void* tensor_impl) = nullptr;
   bool (*has_forward_level)() = nullptr;
   void (*bump_version)(Handle) = nullptr;
@@ -98,7 +110,8 @@ struct Measures {
   std::uint64_t plain_keys = 0;  ///< All that an ordinary tensor on the CPU, or an ordinary thread, may have.
   std::uint64_t cpu_keys = 0;    ///< Those that each such tensor has.
   std::uint64_t view_key = 0;    ///< ADInplaceOrView
-  std::size_t keys_place = 0;    ///< In a TensorImpl.
+  std::uint64_t autograd_keys = 0;
+  std::size_t keys_place = 0;       ///< In a TensorImpl.
   std::size_t storage_place = 0;    ///< Likewise. Zero if it, or one of the next two, is not known.
   std::size_t resizable_place = 0;  ///< In a StorageImpl.
   std::size_t allocator_place = 0;  ///< Likewise.
@@ -148,6 +161,21 @@ struct ThreadKeys {
   std::uint64_t excluded;
 };
 ThreadKeys& thread_keys() noexcept;
+
+/// Changes the keys that this thread excludes, for a scope.
+class ExcludedKeys {
+ public:
+  explicit ExcludedKeys(std::uint64_t added, std::uint64_t removed = 0) noexcept
+      : excluded_(thread_keys().excluded),
+        before_(std::exchange(excluded_, (excluded_ | added) & ~removed)) {}
+  ExcludedKeys(const ExcludedKeys&) = delete;
+  ExcludedKeys& operator=(const ExcludedKeys&) = delete;
+  ~ExcludedKeys() { excluded_ = before_; }
+
+ private:
+  std::uint64_t& excluded_;
+  std::uint64_t before_;
+};
 
 /// Whether no mode, tracer or transform is waiting for this thread's calls.
 inline bool is_plain_thread() noexcept { return (thread_keys().included & ~measures.plain_keys) == 0; }

@@ -6,6 +6,7 @@ PyTorch keeps those few fields, by comparing its objects with what its Python sa
 
 import ctypes
 import functools
+import operator
 import struct
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -42,6 +43,11 @@ def _keys_of(x: Theirs) -> int:
     return int(torch._C._dispatch_keys(x).raw_repr())
 
 
+def _key_set(*names: str) -> int:
+    sets = (torch._C.DispatchKeySet(getattr(torch._C.DispatchKey, name)) for name in names)
+    return int(functools.reduce(operator.or_, sets).raw_repr())
+
+
 def _measure_keys() -> dict[str, int]:
     plain = torch.empty(1, device="cpu")
     with torch.inference_mode():
@@ -50,12 +56,13 @@ def _measure_keys() -> dict[str, int]:
     place = next(_places("Q", [(x._cdata, _keys_of(x)) for x in samples], TENSOR_BYTES), None)
     if place is None:
         raise _errors.LookupError("the dispatch keys of a tensor were not found")
-    cpu_keys, view_key, autograd, autocast = (
-        torch._C.DispatchKeySet(getattr(torch._C.DispatchKey, name)).raw_repr()
-        for name in ("CPU", "ADInplaceOrView", "AutogradCPU", "AutocastCPU")
-    )
-    plain_keys = cpu_keys | view_key | autograd | autocast
-    return {"plain_keys": plain_keys, "cpu_keys": cpu_keys, "view_key": view_key, "keys_place": place}
+    return {
+        "plain_keys": _key_set("CPU", "ADInplaceOrView", "AutogradCPU", "AutocastCPU"),
+        "cpu_keys": _key_set("CPU"),
+        "view_key": _key_set("ADInplaceOrView"),
+        "autograd_keys": _key_set("AutogradFunctionality", "AutogradOther", "AutogradNestedTensor"),
+        "keys_place": place,
+    }
 
 
 def _measure_storages() -> dict[str, int]:

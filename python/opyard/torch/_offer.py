@@ -23,17 +23,18 @@ class Offer:
 
     operators: list[str]
     _libraries: list[Any]
-    _names: list[str]
+    _their_ops: list[Any]
 
     def __init__(self) -> None:
         raise TypeError("an Offer comes from opyard.torch.offer")
 
     def close(self) -> None:
         """Takes them out of `torch.ops`, if that has not happened yet."""
+        while self._their_ops:
+            del offered[self._their_ops[-1].name()]
+            _redirect(self._their_ops.pop())
         while self._libraries:
             self._libraries.pop()._destroy()
-        while self._names:
-            del offered[self._names.pop()]
         _open_offers.discard(self)
 
     def __enter__(self) -> Self:
@@ -52,10 +53,17 @@ class Offer:
             torch.library._validate_inplace_schema(own_name + signature)
             tags.append(torch.Tag.inplace)
         self._libraries[-1].define(own_name + signature, tags=tags)
-        self._names.append(name)
-        offered[name] = source
         base, _, overload = own_name.partition(".")
-        return getattr(getattr(getattr(torch.ops, namespace), base), overload or "default")
+        their_op = getattr(getattr(getattr(torch.ops, namespace), base), overload or "default")
+        self._their_ops.append(their_op)
+        offered[name] = source
+        return their_op
+
+    def _run(self, name: str, kernel: Any, /, *args: object, **kwargs: object) -> Any:
+        results = kernel(*args, **kwargs)
+        if not self._their_ops:  # PyTorch would go on to read the schema that it has freed.
+            raise _errors.DispatchError(f"the offer of {name} was closed during a call")
+        return results
 
     def _implement(self, their_op: Any, kernel: Any, fake_kernel: Any, autograd_kernel: Any) -> None:
         library, schema = torch.library.Library(their_op.namespace, "FRAGMENT"), their_op._schema
@@ -67,7 +75,8 @@ class Offer:
             kernels["ADInplaceOrView"] = partial(_kernels.catch_hidden_tensors, their_op, autograd_kernel)
         elif schema.is_mutable:
             kernels["ADInplaceOrView"] = partial(_kernels.count_writes, their_op)
-        for key, in_python in kernels.items():
+        for key, function in kernels.items():
+            in_python = partial(self._run, their_op.name(), function)
             if their_op.namespace == _autograd.NAMESPACE:
                 library.impl(their_op, in_python, key)
             else:
@@ -110,6 +119,23 @@ class Offer:
         self.operators.append(name)
 
 
+def _redirect(their_op: Any) -> None:
+    """Has its `torch.ops` objects, which callers may keep, go by name: what they point to is to be freed."""
+    namespace, packet = getattr(torch.ops, their_op.namespace), their_op.overloadpacket
+
+    def call_by_name(overload: str | None, /, *args: object, **kwargs: object) -> Any:
+        found = getattr(namespace, packet.__name__, None)
+        if (found := getattr(found, overload, None) if overload else found) is None:
+            raise _errors.DispatchError(f"the offer of {their_op.name()} has been closed")
+        return found(*args, **kwargs)
+
+    # PyTorch makes a new packet whenever one of its overloads goes.
+    for one in packet, vars(namespace).get(packet.__name__, packet):
+        one._op = partial(call_by_name, None)
+        overload = vars(one).get(their_op._overloadname, their_op)
+        overload._op = partial(call_by_name, their_op._overloadname)
+
+
 def _may_hold_tensors(type_name: str) -> bool:
     return re.search(r"\b(Tensor\b|Any|t([0-9A-Z]|\b))", type_name) is not None
 
@@ -142,7 +168,7 @@ def offer(*names: str) -> Offer:
     known = _core.take_snapshot().operators
     chosen = dict.fromkeys(op for name in names for op in _operators_named(name, known))
     made = Offer.__new__(Offer)
-    made.operators, made._libraries, made._names = [], [], []
+    made.operators, made._libraries, made._their_ops = [], [], []
     for name in chosen:
         try:
             made._add(name)
