@@ -136,10 +136,58 @@ def test_only_a_size_with_no_formula_is_fixed(offered):
     assert compilations(lambda x: f(x), lambda n: (rand(n, 21 + n % 3),)) == 3
 
 
+# What a kernel gives at one size that no probe meets. At any other it gives `[x * 2]`.
+SPECIAL_CASES = {
+    "size": lambda x: [x[1:] * 2],
+    "dtype": lambda x: [x.to(opyard.float64)],
+    "dimensions": lambda x: [x.unsqueeze(-1) * 2],
+    "strides": lambda x: [x.t().contiguous().t() * 2],
+    "length": lambda x: [x * 2, x * 3],
+}
+
+
+def with_special_case(offered, name):
+    return offered("f(Tensor x) -> Tensor[]", lambda x: SPECIAL_CASES[name](x) if len(x) == 777 else [x * 2])
+
+
+@pytest.mark.parametrize(
+    ("name", "backend", "needs_gradient"),
+    [*((name, "aot_eager", False) for name in SPECIAL_CASES), ("size", "inductor", True)],
+)
+def test_a_special_case_of_the_meta_kernel_compiles_anew(offered, name, backend, needs_gradient):
+    f = with_special_case(offered, name)
+
+    def function(x):
+        ys = f(x)
+        return ys[-1], len(ys), ys[0].shape, ys[0].stride(), ys[0].element_size()
+
+    counter = testing.CompileCounterWithBackend(backend)
+    compiled = torch.compile(function, backend=counter, fullgraph=True, dynamic=True)
+    for size in 5, 777, 6, 777:
+        x = rand(size, 3, requires_grad=needs_gradient)
+        torch.testing.assert_close(compiled(x), function(x))
+    assert counter.frame_count == 2
+
+
+def test_a_symint_of_zero_may_have_a_meaning_of_its_own(offered):
+    f = offered("f(Tensor x, SymInt times) -> Tensor", lambda x, times: x.repeat([times or 1]))
+    assert compilations(lambda *args: f(*args), lambda n: (rand(n), 0 if n == 9 else n + 20)) == 2
+
+
+def test_a_guard_asks_the_meta_kernel_once_for_each_size(offered):
+    devices = []
+    f = offered("f(Tensor x) -> Tensor", lambda x: devices.append(x.device.type) or x * 2)
+    compiled = torch.compile(lambda x: f(x), backend="eager", fullgraph=True, dynamic=True)
+    compiled(rand(5))
+    devices.clear()
+    for size in 6, 5, 6:
+        compiled(rand(size))
+    assert devices == ["meta", "cpu", "cpu", "cpu"]
+
+
 @pytest.mark.parametrize("needs_gradient", [False, True])
 @pytest.mark.parametrize("usual", [lambda n: n, lambda _: 3])
-@pytest.mark.parametrize("how", ["eager", "aot_eager", "export"])
-def test_a_formula_that_is_wrong_for_some_size_is_an_error_there(offered, how, usual, needs_gradient):
+def test_an_exported_formula_that_is_wrong_for_some_size_is_an_error_there(offered, usual, needs_gradient):
     f = offered("f(Tensor x) -> Tensor", lambda x: x.sum().expand([usual(x.numel()) + (x.numel() == 777)]))
 
     def function(x):
@@ -147,13 +195,31 @@ def test_a_formula_that_is_wrong_for_some_size_is_an_error_there(offered, how, u
         return y.mean() * y.shape[0]
 
     x, odd = (rand(n, requires_grad=needs_gradient) for n in (5, 777))
-    if how == "export":
-        graph = exported(function, x).module()
-    else:
-        graph = torch.compile(function, backend=how, dynamic=True)
+    graph = exported(function, x).module()
     torch.testing.assert_close(graph(x), function(x))
     with pytest.raises(RuntimeError, match=r"Runtime assertion failed|sizes mismatch"):
         graph(odd)
+
+
+@pytest.mark.parametrize("name", ["dtype", "dimensions"])
+def test_an_exported_program_checks_more_than_sizes(offered, name):
+    f = with_special_case(offered, name)
+    graph, x = exported(lambda x: f(x)[0], rand(4, 3)).module(), rand(5, 3)
+    assert torch.equal(graph(x), x * 2)
+    with pytest.raises(RuntimeError, match="mismatch"):
+        graph(rand(777, 3))
+
+
+@pytest.mark.parametrize("name", ["size", "dtype", "dimensions"])
+def test_a_special_case_at_a_size_that_depends_on_data_is_an_error(offered, name):
+    f = with_special_case(offered, name)
+    compiled = torch.compile(
+        lambda x: f(x[x[:, 0] >= 0])[0], backend="aot_eager", fullgraph=True, dynamic=True
+    )
+    x = rand(5, 3)
+    assert torch.equal(compiled(x), x * 2)
+    with pytest.raises(RuntimeError, match=r"Runtime assertion failed|mismatch"):
+        compiled(rand(777, 3))
 
 
 def test_an_exported_program_takes_any_size_and_can_be_saved(offered):

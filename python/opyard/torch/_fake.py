@@ -1,18 +1,20 @@
 """The fake kernel of an offered operator, which is its Meta kernel.
 
 A Meta kernel takes plain sizes. For symbolic ones it runs at many, and each size of a result gets the formula
-that fits them all. That is no proof, so PyTorch's graph checks the real result against the formula.
+that fits them all. That is no proof, so torch.compile asks the Meta kernel again at each new size, and any
+graph checks the real result against the formula.
 """
 
 import weakref
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import sympy
 from torch._library.simple_registry import singleton as registry
 from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols
-from torch.utils._pytree import tree_flatten, tree_leaves, tree_unflatten
+from torch.utils._pytree import tree_flatten, tree_leaves, tree_map_only, tree_unflatten
 
 import torch
 
@@ -20,11 +22,12 @@ from .. import _core
 from .._errors import DispatchError
 from .._ops import aten
 from .._tensor import Tensor
-from ._formulas import Formula, fit
+from ._crossing import Crossing
+from ._formulas import Formula, fit, gives
 from ._kernels import Args, Kwargs, OfferedCrossing, may_alias, tensors_in
-from ._memory import THEIR_DTYPES, Memory, Theirs, our_dtype, our_geometry, reach
+from ._memory import THEIR_DTYPES, Memory, Theirs, our_dtype, our_geometry, reach, their_geometry
 from ._probes import Axis, Point, Prober, Symbol
-from ._size_checks import checked, note_formulas
+from ._size_checks import checked, guard_compilation, note_formulas
 
 # The first value to try for a size that depends on data.
 SOME_SIZE = 48
@@ -32,16 +35,23 @@ SOME_SIZE = 48
 NO_FORMULA = object()
 
 
+def _meta_tensor(dtype: _core.DType, sizes: tuple[int, ...], strides: tuple[int, ...], offset: int) -> Tensor:
+    whole: Tensor = aten.empty([reach(sizes, strides, offset)], dtype=dtype, device="meta")
+    return _core.make_view(whole, sizes, strides, offset)
+
+
+def _clone_of(ours: Tensor, device: Any) -> Theirs:
+    """With no data, and the strides that CopyingMemory gives."""
+    sizes, strides, _ = our_geometry(ours)
+    return torch.empty_strided(sizes, strides, dtype=THEIR_DTYPES[ours.dtype], device=device).clone()
+
+
 class FakeMemory(Memory):
-    """Pairs PyTorch's fake and meta tensors with Meta tensors. `integer` makes a size into a plain one."""
+    """Pairs PyTorch's fake and meta tensors with Meta tensors. That fixes any symbolic size."""
 
-    def __init__(self, integer: Callable[[Any], int]) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._integer = integer
         self.their_device = torch.device("cpu")
-
-    def integer(self, theirs: Any) -> int:
-        return self._integer(theirs)
 
     def device(self, device: Any) -> _core.Device:
         self.their_device = device
@@ -51,19 +61,44 @@ class FakeMemory(Memory):
         return _core.Generator(0)
 
     def lend(self, theirs: Theirs) -> Tensor:
-        sizes, strides = (tuple(map(self.integer, values)) for values in (theirs.shape, theirs.stride()))
-        geometry = sizes, strides, self.integer(theirs.storage_offset())
-        whole: Tensor = aten.empty(
-            [reach(*geometry)], dtype=our_dtype(theirs.dtype), device=self.device(theirs.device)
-        )
-        return _core.make_view(whole, *geometry)
+        self.device(theirs.device)
+        return _meta_tensor(our_dtype(theirs.dtype), *their_geometry(theirs))
 
     def adopt(self, ours: Tensor) -> Theirs:
-        """With the strides that CopyingMemory gives."""
-        sizes, strides, _ = our_geometry(ours)
-        return torch.empty_strided(
-            sizes, strides, dtype=THEIR_DTYPES[ours.dtype], device=self.their_device
-        ).clone()
+        return _clone_of(ours, self.their_device)
+
+
+@dataclass(eq=False)
+class SymbolicTensor:
+    """Each number is an int or an expression of SymPy's."""
+
+    dtype: _core.DType
+    sizes: list[Any]
+    strides: list[Any]
+    offset: Any
+
+    def at(self, values: dict[Any, int]) -> Tensor:
+        sizes, strides = (tuple(values.get(x, x) for x in numbers) for numbers in (self.sizes, self.strides))
+        return _meta_tensor(self.dtype, sizes, strides, values.get(self.offset, self.offset))
+
+
+class SymbolicMemory(FakeMemory):
+    """Describes the arguments of a call, and leaves their sizes symbolic."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.expressions: set[Any] = set()
+
+    def integer(self, theirs: Any) -> Any:
+        if not _is_symbolic(theirs):
+            return int(theirs)
+        self.expressions.add(theirs.node.expr)
+        return theirs.node.expr
+
+    def lend(self, theirs: Theirs) -> Any:
+        self.device(theirs.device)
+        sizes, strides = (list(map(self.integer, numbers)) for numbers in (theirs.shape, theirs.stride()))
+        return SymbolicTensor(our_dtype(theirs.dtype), sizes, strides, self.integer(theirs.storage_offset()))
 
 
 class NewTensor(NamedTuple):
@@ -105,17 +140,80 @@ class Shapes:
     orders: list[list[int]]  # For each leaf its dimensions, from the innermost.
     conditions: list[Any]
 
+    def fits(self, probe: Probe | None) -> bool:
+        return (
+            probe is not None
+            and probe.form == self.form
+            and all(map(partial(gives, probe.given), self.formulas, probe.numbers))
+            and all(map(_has_order, probe.sizes, probe.strides, self.orders))
+        )
+
+
+def _has_order(sizes: Sequence[int], strides: Sequence[int], order: list[int]) -> bool:
+    steps = [strides[i] for i in order if sizes[i] != 1]
+    return 0 in sizes or steps == sorted(steps)
+
 
 def _order(sizes: Sequence[Sequence[int]], strides: Sequence[Sequence[int]]) -> list[int] | None:
     """The one order of dimensions that gives all these dense tensors their strides."""
-    filled = [pair for pair in zip(sizes, strides, strict=True) if 0 not in pair[0]]
-    size, stride = min(filled, key=lambda pair: pair[0].count(1), default=(sizes[0], strides[0]))
+    pairs = list(zip(sizes, strides, strict=True))
+    size, stride = min(pairs, key=lambda pair: (0 in pair[0], pair[0].count(1)))
     order = sorted(range(len(size)), key=lambda i: (stride[i], size[i], -i))
-    for size, stride in filled:
-        steps = [stride[i] for i in order if size[i] != 1]
-        if steps != sorted(steps):
+    return order if all(_has_order(*pair, order) for pair in pairs) else None
+
+
+class MetaCall:
+    """Runs the Meta kernel at any values of a call's symbols. A guard keeps it, so it has no fake tensor."""
+
+    def __init__(
+        self, op: _core.Operator, their_op: Any, args: Args, kwargs: Kwargs, given: list[Any]
+    ) -> None:
+        memory = SymbolicMemory()
+        self._arguments = Crossing(memory, keeps_identity=True).ours([args, kwargs])
+        self._tensors = [x for x in tree_leaves(self._arguments) if isinstance(x, SymbolicTensor)]
+        self._expressions, self._device = memory.expressions, memory.their_device
+        self._op, self._given = op, given
+        self._may_alias = list(map(may_alias, their_op._schema.returns))
+        self.symbols = sorted({symbol for x in self._expressions for symbol in x.free_symbols}, key=str)
+
+    def probe(self, point: Point) -> Probe | None:
+        """None if the kernel refuses."""
+        try:
+            values = {x: _value_at(point, x) for x in self._expressions}
+            tensors = {x: x.at(values) for x in self._tensors}
+            args, kwargs = tree_map_only(
+                (SymbolicTensor, sympy.Expr), (values | tensors).get, self._arguments
+            )
+            results = self._op(*args, **kwargs)
+        except Exception:  # A kernel in Python may refuse sizes with any class.
             return None
-    return order
+        probe = Probe([values[x] for x in self._given], (tree_flatten(results)[1], []), [], [], [])
+        for i, shares in enumerate(self._may_alias):
+            for leaf in tree_leaves(results[i] if len(self._may_alias) > 1 else results):
+                form = self._form_of(leaf, [tensors[x] for x in self._tensors] if shares else [])
+                sizes = leaf.shape if isinstance(form, NewTensor) else ()
+                probe.form[1].append(form)
+                probe.numbers.extend(sizes)
+                probe.sizes.append(sizes)
+                probe.strides.append(_their_strides(leaf) if sizes else ())
+        return probe
+
+    def _form_of(self, leaf: Any, tensors: list[Tensor]) -> object:
+        if not isinstance(leaf, Tensor):
+            return None if leaf is None else NO_FORMULA
+        for place, given in enumerate(tensors):
+            if given.is_same(leaf):
+                return GivenTensor(place)
+            if _core.shares_storage(given, leaf):
+                return NO_FORMULA
+        return NewTensor(THEIR_DTYPES[leaf.dtype], self._device, leaf.ndim)
+
+
+def _their_strides(result: Tensor) -> tuple[int, ...]:
+    if result.is_contiguous():
+        return result.strides
+    with torch._C._DisableTorchDispatch(), torch._C.DisableTorchFunction():
+        return tuple(_clone_of(result, "meta").stride())
 
 
 class SymbolicCall:
@@ -124,19 +222,23 @@ class SymbolicCall:
         self._tensors = tensors_in((args, kwargs))
         sizes = _sizes_in(args, kwargs)
         steps = [step for x in self._tensors for step in (*x.stride(), x.storage_offset())]
-        # By their expressions: each symbolic size's place among `sizes`, and all that is symbolic.
+        # By its expression, each symbolic size's place among `sizes`.
         self._places = {x.node.expr: i for i, x in enumerate(sizes) if _is_symbolic(x)}
-        self._all = {x.node.expr: x for x in sizes + steps if _is_symbolic(x)}
+        self._env = next((x.node.shape_env for x in sizes + steps if _is_symbolic(x)), None)
 
     def is_symbolic(self) -> bool:
-        return bool(self._all)
+        return self._env is not None
 
     def results(self) -> tuple[Any] | None:
         """What the operator returns, as the only item. None if no formulas fit."""
-        env = next(iter(self._all.values())).node.shape_env
+        env: Any = self._env
         known = _known_shapes.setdefault(env, {})
         if (key := self._key()) not in known:
-            known[key] = self._find_shapes(env)
+            call = MetaCall(self._op, self._their_op, self._args, self._kwargs, list(self._places))
+            known[key] = found = self._find_shapes(env, call)
+            if found is not None:
+                name = self._their_op.name()
+                guard_compilation(env, name, call.symbols, lambda point: found.fits(call.probe(point)))
         if (shapes := known[key]) is None:
             return None
         for condition in shapes.conditions:
@@ -148,7 +250,7 @@ class SymbolicCall:
             return [formula([sizes[place] for place in places]) for formula in shapes.formulas]
 
         tree, forms = shapes.form
-        note_formulas(self._their_op, numbers, [len(order) for order in shapes.orders])
+        note_formulas(self._their_op, numbers, [x.ndim if isinstance(x, NewTensor) else None for x in forms])
         left = iter(numbers(self._args, self._kwargs))
         leaves = []
         for form, order in zip(forms, shapes.orders, strict=True):
@@ -170,16 +272,16 @@ class SymbolicCall:
         leaves, tree = tree_flatten((self._args, self._kwargs))
         return self._their_op, str(tree), *map(described, leaves)
 
-    def _find_shapes(self, env: Any) -> Shapes | None:
-        symbols = sorted({symbol for size in self._all for symbol in size.free_symbols}, key=str)
+    def _find_shapes(self, env: Any, call: MetaCall) -> Shapes | None:
+        symbols = call.symbols
         if not all(symbol.is_integer for symbol in symbols):
             return None
         start, bounds = {}, {}
         for symbol in symbols:
             start[symbol], bounds[symbol] = _start_and_bounds(env, symbol)
-        if (first := self._probe(start)) is None or NO_FORMULA in first.form[1]:
+        if (first := call.probe(start)) is None or NO_FORMULA in first.form[1]:
             return None
-        prober = Prober(self._probe, start, bounds)
+        prober = Prober(call.probe, start, bounds)
 
         def attempt(axes: list[Axis[Probe]]) -> Shapes | None:
             probes = [first, *(probe for axis in axes for probe in axis.outcomes.values())]
@@ -217,37 +319,6 @@ class SymbolicCall:
                 return None
             orders.append(order)
         return Shapes(probes[0].form, formulas, orders, conditions)
-
-    def _probe(self, point: Point) -> Probe | None:
-        values = {size: _value_at(point, size) for size in self._all}
-        memory = FakeMemory(lambda x: values[x.node.expr] if _is_symbolic(x) else int(x))
-        crossing = OfferedCrossing(memory, self._their_op)
-        try:
-            results = self._op(*crossing.ours(self._args), **crossing.ours(self._kwargs))
-        except Exception:  # A kernel in Python may refuse sizes with any class.
-            return None
-        probe = Probe([values[size] for size in self._places], (tree_flatten(results)[1], []), [], [], [])
-        returns = self._their_op._schema.returns
-        for i, declared in enumerate(returns):
-            for leaf in tree_leaves(results[i] if len(returns) > 1 else results):
-                form = self._form_of(leaf, crossing, memory, may_alias(declared))
-                sizes = leaf.shape if isinstance(form, NewTensor) else ()
-                strides = () if not sizes else leaf.strides if leaf.is_contiguous() else None
-                probe.form[1].append(form)
-                probe.numbers.extend(sizes)
-                probe.sizes.append(sizes)
-                probe.strides.append(memory.adopt(leaf).stride() if strides is None else strides)
-        return probe
-
-    def _form_of(self, leaf: Any, crossing: OfferedCrossing, memory: FakeMemory, shares: bool) -> object:
-        if not isinstance(leaf, Tensor):
-            return None if leaf is None else NO_FORMULA
-        for theirs, ours in crossing.pairs if shares else ():
-            if ours.is_same(leaf):
-                return GivenTensor(next(i for i, x in enumerate(self._tensors) if x is theirs))
-            if _core.shares_storage(ours, leaf):
-                return NO_FORMULA
-        return NewTensor(THEIR_DTYPES[leaf.dtype], memory.their_device, leaf.ndim)
 
 
 # For each ShapeEnv. One compilation runs the fake kernel of a call many times.
@@ -294,8 +365,7 @@ def fake_kernel(op: _core.Operator, their_op: Any, /, *args: object, **kwargs: o
             return None
         if found := call.results():
             return found[0]
-    # `int` makes PyTorch compile for this size alone.
-    crossing = OfferedCrossing(FakeMemory(int), their_op)
+    crossing = OfferedCrossing(FakeMemory(), their_op)
     try:
         return crossing.results(op(*crossing.ours(args), **crossing.ours(kwargs)))
     except DispatchError as error:

@@ -105,14 +105,18 @@ def _candidates(rows: Sequence[Column], ys: Column) -> Iterator[Formula | None]:
     yield _linear(_products(count, 3), rows, ys)
 
 
+def gives(row: Column, formula: Formula, y: int) -> bool:
+    try:
+        return bool(formula(row) == y)
+    except ZeroDivisionError:
+        return False
+
+
 def fit(rows: Sequence[Column], ys: Column) -> Formula | None:
     """The simplest formula that gives each of `ys` from its row. That does not prove it for other rows."""
     varying = [i for i, column in enumerate(zip(*rows, strict=True)) if len(set(column)) > 1]
     rows = [[row[i] for i in varying] for row in rows]
     for formula in _candidates(rows, ys):
-        try:
-            if formula is not None and all(formula(row) == y for row, y in zip(rows, ys, strict=True)):
-                return lambda row: formula([row[i] for i in varying])
-        except ZeroDivisionError:
-            continue
+        if formula is not None and all(gives(row, formula, y) for row, y in zip(rows, ys, strict=True)):
+            return lambda row: formula([row[i] for i in varying])
     return None

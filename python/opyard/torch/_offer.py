@@ -10,7 +10,7 @@ from torch._library.effects import EffectType
 import torch
 
 from .. import _core, _errors
-from . import _autograd, _fake, _kernels, _native
+from . import _autograd, _fake, _kernels, _native, _size_checks
 
 # PyTorch takes a call's keys from the arguments of these types.
 DISPATCHED_TYPES = {"Tensor", "Optional[Tensor]", "List[Tensor]", "List[Optional[Tensor]]"}
@@ -116,6 +116,7 @@ class Offer:
             partial(_fake.fake_kernel, op, their_op),
             partial(_autograd.autograd_kernel, their_op, recording_op),
         )
+        _size_checks.check_in_exports(their_op)
         self.operators.append(name)
 
 

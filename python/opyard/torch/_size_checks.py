@@ -1,14 +1,20 @@
 """Has PyTorch's graphs check the sizes that a fake kernel has only inferred.
 
+torch.compile gets a guard, and compiles anew where the Meta kernel departs from the inference. No guard can
+serve an exported program or a size that depends on data, so the graphs have assertions too. Those also put
+the formulas into the keys of PyTorch's caches.
+
 Dynamo and torch.export are told that a size depends on data, and then that it equals its formula. So they
 assert that in the graph, and reason with the formula. When AOTAutograd traces such a graph again it takes
-most of those assertions for true, so there each result gets one that it cannot fold.
+most of those assertions for true. So there, and in an exported program, each result gets one that cannot be
+folded, and that covers its dtype and number of dimensions too.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import Any
 
 import sympy
@@ -19,16 +25,20 @@ from torch.utils._pytree import tree_leaves
 import torch
 
 from ._kernels import Args, Kwargs
+from ._probes import Point, Symbol
+
+# How many of the latest sizes a guard knows without asking.
+REMEMBERED_SIZES = 4096
 
 
 @dataclass
 class _Call:
-    """One that is passing the Autograd key, and what its fake kernel has said of it."""
+    """One that is passing the key Autograd or PreDispatch, and what its fake kernel has said of it."""
 
     their_op: Any
     is_traced: bool
     numbers: Callable[[Args, Kwargs], list[Any]] | None = None
-    counts: Sequence[int] = ()
+    ndims: Sequence[int | None] = ()
 
 
 _call: ContextVar[_Call | None] = ContextVar("call", default=None)
@@ -42,6 +52,40 @@ def _setting(variable: ContextVar[Any], value: object) -> Iterator[None]:
         yield
     finally:
         variable.reset(token)
+
+
+def guard_compilation(env: Any, name: str, symbols: list[Symbol], holds: Callable[[Point], bool]) -> None:
+    """Has the graph that torch.compile is making, if any, run only at values for which it `holds`."""
+    from torch._dynamo import guards, source, symbolic_convert  # Slow to import.
+
+    translator = getattr(symbolic_convert.tls, "current_tx", None)
+    if translator is None or (output := translator.output).shape_env is not env:
+        return
+    # These save their guards, and a function cannot be saved.
+    if output.export or output.package is not None or torch.compiler.is_exporting():
+        return
+    if not all(symbol in env.backed_var_to_val and env.var_to_sources.get(symbol) for symbol in symbols):
+        return
+    sources = [env.var_to_sources[symbol][0] for symbol in symbols]
+
+    @lru_cache(REMEMBERED_SIZES)
+    def check(*values: int) -> bool:
+        return holds(dict(zip(symbols, values, strict=True)))
+
+    def meta_kernel_agrees(builder: Any, _guard: Any) -> None:
+        try:
+            for one in sources:
+                builder.get(one)
+        except Exception:  # It does not come from the frame, as a random number does not.
+            return
+        values = ", ".join(one.name for one in sources)
+        builder.add_python_lambda_leaf_guard_to_root(
+            [f"___opyard_check({values})"],
+            [f"the Meta kernel of {name} gives the inferred results at ({values})"],
+            {**guards._get_closure_vars(), "___opyard_check": check},
+        )
+
+    output.guards.add(source.ShapeEnvSource().make_guard(meta_kernel_agrees))
 
 
 def inside_effect() -> Any:
@@ -70,25 +114,51 @@ def checked(env: Any, expected: list[Any], make: Callable[[list[Any]], Any]) -> 
     return result
 
 
-def note_formulas(their_op: Any, numbers: Callable[[Args, Kwargs], list[Any]], counts: Sequence[int]) -> None:
-    """`numbers` gives those of all the results' leaves from the arguments, and `counts` how many each has."""
+def note_formulas(
+    their_op: Any, numbers: Callable[[Args, Kwargs], list[Any]], ndims: Sequence[int | None]
+) -> None:
+    """`numbers` gives the sizes of all new tensors. `ndims` has None for the other leaves of the results."""
     if (call := _call.get()) is not None and call.their_op is their_op:
-        call.numbers, call.counts = numbers, counts
+        call.numbers, call.ndims = numbers, ndims
 
 
 def _is_functionalizing() -> bool:
     return torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.FUNCTIONAL) is not None
 
 
+def _run_and_check(call: _Call, run: Callable[[], Any], args: Args, kwargs: Kwargs, *, asserts: bool) -> Any:
+    with _setting(_call, call):
+        results = run()
+    if call.numbers is None:
+        return results
+    note_formulas(call.their_op, call.numbers, call.ndims)  # For the same call at a higher key.
+    if asserts:
+        numbers = iter(call.numbers(args, kwargs))
+        for leaf, ndim in zip(tree_leaves(results), call.ndims, strict=True):
+            if ndim is not None:
+                sizes = [next(numbers) for _ in range(ndim)]
+                torch.ops.aten._assert_tensor_metadata(leaf, sizes, dtype=leaf.dtype)
+    return results
+
+
 def with_traced_checks(their_op: Any, run: Callable[[], Any], args: Args, kwargs: Kwargs) -> Any:
     """At the Autograd key, where the calls that a kernel makes are traced."""
-    with _setting(_call, call := _Call(their_op, is_traced=get_proxy_mode() is not None)):
-        results = run()
+    call = _Call(their_op, is_traced=get_proxy_mode() is not None)
     # Only AOTAutograd functionalizes. Inductor traces its graph again, and must get no more nodes.
-    if call.is_traced and call.numbers is not None and _is_functionalizing():
-        numbers = iter(call.numbers(args, kwargs))
-        for leaf, count in zip(tree_leaves(results), call.counts, strict=True):
-            sizes = [next(numbers) for _ in range(count)]
-            if sizes:
-                torch.ops.aten._assert_tensor_metadata(leaf, sizes)
-    return results
+    return _run_and_check(call, run, args, kwargs, asserts=call.is_traced and _is_functionalizing())
+
+
+def check_in_exports(their_op: Any) -> None:
+    """torch.export traces at the key PreDispatch, above any kernel. So this wraps PyTorch's own handler."""
+    get_handler = their_op._get_dispatch
+
+    def checking(handler: Callable[..., Any], /, *args: object, **kwargs: object) -> Any:
+        run, asserts = partial(handler, *args, **kwargs), torch.compiler.is_exporting()
+        return _run_and_check(_Call(their_op, is_traced=False), run, args, kwargs, asserts=asserts)
+
+    def get_checking_handler(key: Any) -> Any:
+        handler = get_handler(key)
+        is_tracer = key == torch._C.DispatchKey.PreDispatch and callable(handler)
+        return partial(checking, handler) if is_tracer else handler
+
+    their_op._get_dispatch = get_checking_handler
