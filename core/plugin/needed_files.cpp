@@ -67,7 +67,7 @@ void walk_libraries(const ElfFile& elf, const std::string& path,
     if (!visit(library, its_path)) return;
     const std::string folder = folder_of(its_path);
     for (const std::string& name : library.needed()) {
-      std::string next = find_needed(name, library, folder).value_or(folder + '/' + name);
+      std::string next = find_needed(name, library, folder).value_or((folder + '/').append(name));
       const std::optional<FileId> file = file_at(next);
       if (!file || std::ranges::count(seen, *file) > 0) continue;
       seen.push_back(*file);

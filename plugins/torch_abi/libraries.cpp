@@ -55,9 +55,9 @@ std::vector<std::weak_ptr<Block>>& blocks_of(const void* library) {
 template <class Visit>
 void for_each_block(const void* library, const Visit& visit) {
   const std::lock_guard lock(blocks_mutex);
-  for (std::size_t i = 0; i < blocks_of(library).size();
-       ++i) {  // NOLINT(*-loop-convert): a watcher's call may add one.
-    if (const BlockRef block = blocks_of(library)[i].lock()) visit(*block);
+  const std::vector<std::weak_ptr<Block>> blocks = blocks_of(library);  // A watcher's call may add one.
+  for (const std::weak_ptr<Block>& each : blocks) {
+    if (const BlockRef block = each.lock()) visit(*block);
   }
 }
 

@@ -155,8 +155,8 @@ def test_rnnt_loss(host):
         ("image::decode_jpeg", (torch.ones(99, dtype=torch.uint8), 0, False), "Not a JPEG file"),
         (
             "torchaudio::forced_align",
-            (torch.ones(1, 2, 3), torch.tensor([[1, 1, 2]]), torch.tensor([2]), torch.tensor([3]), 0),
-            "too long",
+            (torch.ones(1, 2, 3), torch.tensor([[1.0]]), torch.tensor([2]), torch.tensor([1]), 0),
+            "targets must be int32 or int64",
         ),
     ],
 )
