@@ -45,7 +45,8 @@ class Editor {
     for (std::uint64_t left = elf_.value_of(DT_VERNEEDNUM); left > 0; --left) {
       ElfW(Verneed) needed{};
       elf_.read(&needed, sizeof needed, elf_.offset_of(address));
-      if (elf_.string_at(needed.vn_file) == library) {
+      const bool is_renamed = needed.vn_file >= elf_.value_of(DT_STRSZ);
+      if (!is_renamed && elf_.string_at(needed.vn_file) == library) {
         needed.vn_file = new_index;
         write(&needed, sizeof needed, elf_.offset_of(address));
       }

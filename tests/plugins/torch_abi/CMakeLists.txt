@@ -15,6 +15,9 @@ foreach(name torch_cpu cudart)
   set_target_properties(absent_${name} PROPERTIES OUTPUT_NAME ${name})
 endforeach()
 set_target_properties(absent_cudart PROPERTIES SOVERSION 99)
+# Its symbols have a version, as the real one's do.
+target_compile_definitions(absent_cudart PRIVATE CUDA_RUNTIME)
+target_link_options(absent_cudart PRIVATE LINKER:--default-symver)
 
 add_library_in(${fixtures} hosted_kernels kernels.cpp)
 add_library_in(${fixtures} hosted_part part.cpp)
@@ -40,7 +43,7 @@ foreach(fault classic cuda function initialiser schema version)
   target_compile_definitions(hosted_bad_${fault} PRIVATE WITH_OPERATOR BAD_${macro})
   add_dependencies(torch_abi_test hosted_bad_${fault})
 endforeach()
-target_link_libraries(hosted_bad_cuda PRIVATE absent_cudart)
+target_link_libraries(hosted_bad_cuda PRIVATE absent_cudart absent_torch_cpu)
 target_link_libraries(hosted_bad_schema PRIVATE hosted_part)
 
 # For the tests against PyTorch, whose wheels it serves.

@@ -1,4 +1,5 @@
-// A library with one sound operator, and the fault that a macro chooses. With no macro it is empty.
+// A library with one sound operator, and the fault that a macro chooses. Also the libraries that such ones
+// link.
 
 #ifdef WITH_OPERATOR
 #include "abi.h"
@@ -23,6 +24,11 @@ const int unsound = []() -> int { throw "no licence was found"; }();
 extern "C" int torch_teleport();
 extern "C" int aoti_torch_cpu_levitate();
 extern "C" int use() { return torch_teleport() + aoti_torch_cpu_levitate(); }
+#elif defined(CUDA_RUNTIME)
+extern "C" int count_devices() { return 0; }
+#elif defined(BAD_CUDA)
+extern "C" int count_devices();
+extern "C" int use() { return count_devices(); }
 #elif defined(BAD_CLASSIC)
 namespace c10 {
 int fail(const char* message);
