@@ -3,6 +3,7 @@
 // Telling from its file whether a library is another runtime's, and finding the host for it.
 
 #include <optional>
+#include <span>
 #include <string>
 
 #include <opyard/plugin/abi_host.h>
@@ -19,8 +20,9 @@ struct Host {
 /// Throws Error if it is not installed.
 Host load_host();
 
-/// Its imports are those of `elf.relocated_symbols()`, in order.
-LibraryLinks links_of(const ElfFile& elf, const std::string& path);
+/// `strings` and `symbols` are the file's. The imports are in the order of `symbols`.
+LibraryLinks links_of(const ElfFile& elf, const std::string& path, const std::string& strings,
+                      std::span<const ElfSymbol> symbols);
 inline bool is_import(const ElfSymbol& symbol) { return symbol.st_shndx == SHN_UNDEF && symbol.st_name != 0; }
 
 /// The host that a library needs, for itself or for one that it links. An opyard plugin needs none. Throws

@@ -34,7 +34,7 @@ HostedLibrary::HostedLibrary(const ElfFile& elf, const std::string& path, Host h
       host_(host),
       strings_(elf.strings()),
       symbols_(elf.relocated_symbols()),
-      links_(links_of(elf, path)) {}
+      links_(links_of(elf, path, strings_, symbols_)) {}
 
 void HostedLibrary::link(std::span<const std::string> hosted_paths, Load load, Dlopen own_dlopen) {
   const std::string folder = folder_of(links_.path);
