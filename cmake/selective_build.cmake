@@ -1,3 +1,9 @@
+# opyard_function_sources(RESULT FOLDER file.yaml...): the generated sources that define the built-in operators' functions.
+function(opyard_function_sources result folder)
+  list(TRANSFORM ARGN REPLACE "^.*/([^/]*)\\.yaml$" "${folder}/functions/\\1.cpp")
+  set(${result} ${folder}/aten.functions.cpp ${ARGN} PARENT_SCOPE)
+endfunction()
+
 # opyard_select_operators(RESULT OBJECTS target... SCHEMAS file.yaml... [OPTIONS generator-option...])
 #
 # Gives the folder with the aten.functions.cpp that registers only the operators in OPYARD_OPERATORS and those that they reach. The linker works
@@ -19,7 +25,8 @@ function(opyard_select_operators result)
   file(CONFIGURE OUTPUT ${folder}/probe.map CONTENT "{ global: opyard_probe; local: *; };\n")
   target_link_options(opyard_probe PRIVATE LINKER:--gc-sections,--version-script=${folder}/probe.map,--strip-all)
 
-  add_custom_command(OUTPUT ${folder}/aten.functions.cpp ${folder}/reference.md
+  opyard_function_sources(functions ${folder} ${arg_SCHEMAS})
+  add_custom_command(OUTPUT ${functions} ${folder}/reference.md
     COMMAND ${generate} --reached-by $<TARGET_FILE:opyard_probe> ${arg_OPTIONS}
     DEPENDS opyard::codegen opyard_probe ${arg_SCHEMAS} COMMENT "Selecting operators" VERBATIM)
   set(${result} ${folder} PARENT_SCOPE)

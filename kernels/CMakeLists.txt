@@ -68,10 +68,11 @@ if(OPYARD_KERNEL_FILES)
 endif()
 opyard_generate_operators(opyard_ops NAMESPACE aten SCHEMAS ${schemas} SEPARATE_CUDA ${static_dispatch} ${only})
 
-# Of the generated sources, only the one with the functions stays out of the shared objects.
+# Of the generated sources, only those with the functions stay out of the shared objects.
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/opyard_ops_generated)
 get_target_property(registrations opyard_ops SOURCES)
-list(REMOVE_ITEM registrations ${generated}/aten.functions.cpp)
+opyard_function_sources(functions ${generated} ${schemas})
+list(REMOVE_ITEM registrations ${functions})
 opyard_keep_chosen(registrations)
 target_sources(opyard_kernel_objects PRIVATE ${registrations})
 target_include_directories(opyard_kernel_objects PUBLIC ${generated}/include)
@@ -79,7 +80,8 @@ add_dependencies(opyard_kernel_objects opyard_ops_generated)
 if(OPYARD_OPERATORS AND NOT OPYARD_KERNEL_FILES)
   opyard_select_operators(generated OBJECTS opyard_kernel_objects opyard_plans SCHEMAS ${schemas} OPTIONS ${static_option})
 endif()
-set_target_properties(opyard_ops PROPERTIES SOURCES ${generated}/aten.functions.cpp REFERENCE ${generated}/reference.md)
+opyard_function_sources(functions ${generated} ${schemas})
+set_target_properties(opyard_ops PROPERTIES SOURCES "${functions}" REFERENCE ${generated}/reference.md)
 
 target_link_libraries(opyard_ops
   PUBLIC opyard::layers opyard::toolkit PRIVATE $<BUILD_INTERFACE:opyard_kernel_objects> $<BUILD_INTERFACE:opyard_plans>)

@@ -1,6 +1,7 @@
 #include "tools/codegen/api_writer.h"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/ranges.h>
 
@@ -74,7 +75,7 @@ std::string source(const Catalog& catalog, const std::vector<CppFunction>& funct
     const Declaration& op = *function.op;
     if (op.method && !catalog.is_built_in())
       op.place.fail("only a built-in operator can be a method of Tensor");
-    definitions += function_definition(catalog, function, static_dispatch);
+    if (!catalog.is_built_in()) definitions += function_definition(catalog, function, static_dispatch);
     if (op.method) definitions += method_definition(function);
     if (!op.selected) continue;
     declarations += registration_head(op) + ";\n";
@@ -88,6 +89,21 @@ std::string source(const Catalog& catalog, const std::vector<CppFunction>& funct
       catalog.is_built_in() ? "#undef OPYARD_NO_METHODS\n#include <opyard/aten"
                             : "#include <" + catalog.name_space,
       catalog.cpp_namespace(), declarations, catalog.name_space, calls, definitions);
+}
+
+/// The functions of one family of the built-in operators, so that a change compiles no other's again.
+std::string family_source(const Catalog& catalog, const Topic& topic,
+                          const std::vector<CppFunction>& functions, bool static_dispatch) {
+  std::set<std::string> includes;
+  std::string definitions;
+  for (const CppFunction& function : functions) {
+    if (std::ranges::none_of(topic.operators, [&](const Declaration& op) { return &op == function.op; }))
+      continue;
+    includes.insert(fmt::format("#include <{}>\n", header_of(*function.op)));
+    definitions += function_definition(catalog, function, static_dispatch);
+  }
+  return fmt::format("{}\n{}#include <opyard/ops/generated_calls.h>\n\nnamespace opyard {{\n{}\n}}\n", notice,
+                     fmt::join(includes, ""), definitions);
 }
 
 std::string header(const Catalog& catalog, std::string_view includes, std::string_view declarations) {
@@ -108,6 +124,11 @@ std::map<std::string, std::string> api_files(const Catalog& catalog,
     texts[fmt::format("include/{}/functions.h", catalog.name_space)] =
         header(catalog, "#include <opyard/library.h>\n#include <opyard/ops/parameters.h>\n", declarations);
     return texts;
+  }
+
+  for (const Topic& topic : catalog.topics) {
+    texts[fmt::format("functions/{}.cpp", topic.name)] =
+        family_source(catalog, topic, functions, static_dispatch);
   }
 
   // A header for each name, so that a change to one operator recompiles only the sources that call it.

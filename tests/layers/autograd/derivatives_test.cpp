@@ -1,6 +1,7 @@
 // Every built-in derivative, on calls from the description of its operator's inputs.
 
 #include <algorithm>
+#include <sstream>
 
 #include <opyard/registry/snapshot.h>
 #include <opyard/value/leaves.h>
@@ -86,12 +87,25 @@ class Case {
   samples::Sample sample_;
 };
 
+/// Whether its name holds one of the words of OPYARD_TEST_OPERATORS, if that is set.
+bool is_chosen(const std::string& name) {
+  const char* const list =
+      std::getenv("OPYARD_TEST_OPERATORS");  // NOLINT(concurrency-mt-unsafe): none is set.
+  if (list == nullptr) return true;
+  std::istringstream words(list);
+  for (std::string word; words >> word;) {
+    if (name.find(word) != std::string::npos) return true;
+  }
+  return false;
+}
+
 /// Visits some calls of each operator that maps float64 to float64, unless it says that it has no gradient.
 void for_each_case(const std::function<void(const Case&, const samples::Description&)>& visit) {
   const samples::Descriptions descriptions = samples::read_descriptions(INPUTS_FILE);
   const std::int64_t wanted = number_in_environment("OPYARD_TEST_CALLS", 12);
   const Snapshot snapshot = take_snapshot();
   for (const samples::Description& description : descriptions) {
+    if (!is_chosen(description.op)) continue;
     INFO(description.op);
     const auto& kernels =
         std::ranges::find(snapshot.operators, description.op, &Snapshot::Operator::name)->kernels;
