@@ -6,6 +6,7 @@
 #include <opyard/kernel/parallel.h>
 
 #include "kernels/cpu/gemm.h"
+#include "kernels/cpu/products.h"
 #include "kernels/cpu/staged_elements.h"
 #include "kernels/plans/dtype_groups.h"
 #include "kernels/plans/scalar_math.h"
@@ -236,7 +237,7 @@ void multiply(const ProductPlan& plan, const Tensor& left, const Tensor& right, 
   if (left.dim() == 2 && right.dim() == 2 && out.dtype() == staging_dtype(out.dtype())) {
     visit_staging_dtype(out.dtype(),
                         [&]<class T>() { multiply_matrices<T>(plan, left, right, addend, out); });
-  } else {
+  } else if (!multiply_by_vector(plan, left, right, addend, out)) {
     multiply_batch(plan, left, right, addend, out);
   }
 }
