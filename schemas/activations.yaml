@@ -4,12 +4,14 @@ operators:
   - schema: relu(Tensor self) -> Tensor
     doc: Zero in place of each negative element. NaN stays.
     pointwise: Relu
+    decomposes: true
     derivative:
       self: threshold_backward(grad, result, 0)
 
   - schema: sigmoid(Tensor self) -> Tensor
     doc: "`1 / (1 + exp(-self))`."
     pointwise: Sigmoid
+    decomposes: true
     derivative:
       self: sigmoid_backward(grad, result)
 
@@ -18,6 +20,7 @@ operators:
     doc: "`self * sigmoid(self)`."
     method: false
     pointwise: Silu
+    decomposes: true
     derivative:
       self: silu_backward(grad, self)
 
@@ -28,6 +31,7 @@ operators:
     method: false
     pointwise: true
     plan: 'plan_gelu<functors::Gelu, functors::TanhGelu>({{"self", self}}, approximate)'
+    decomposes: true
     derivative:
       self: gelu_backward(grad, self, approximate)
 
@@ -37,6 +41,7 @@ operators:
     method: false
     pointwise: true
     plan: 'plan_activation<functors::LeakyRelu>({{"self", self}, {"negative_slope", negative_slope}})'
+    decomposes: true
     derivative:
       self: where(self > 0, grad, grad * negative_slope)
 
@@ -47,6 +52,7 @@ operators:
     pointwise: true
     plan: >-
       plan_activation<functors::Elu>({{"self", self}, {"alpha", alpha}, {"scale", scale}, {"input_scale", input_scale}})
+    decomposes: true
     derivative:
       self: autograd::elu_gradient(grad, self, alpha, scale, input_scale)
 
@@ -57,6 +63,7 @@ operators:
     method: false
     pointwise: true
     plan: 'plan_activation<functors::Softplus>({{"self", self}, {"beta", beta}, {"threshold", threshold}})'
+    decomposes: true
     derivative:
       self: where(self * beta > threshold, grad, grad * sigmoid(self * beta))
 
@@ -65,6 +72,7 @@ operators:
     method: false
     pointwise: true
     plan: plan_hardtanh
+    decomposes: true
     derivative:
       self: hardtanh_backward(grad, self, min_val, max_val)
 
@@ -74,6 +82,7 @@ operators:
     doc: "`clamp(self + 3, 0, 6) / 6`."
     method: false
     pointwise: Hardsigmoid
+    decomposes: true
     derivative:
       self: hardsigmoid_backward(grad, self)
 
@@ -83,6 +92,7 @@ operators:
     doc: "`self * hardsigmoid(self)`."
     method: false
     pointwise: Hardswish
+    decomposes: true
     derivative:
       self: hardswish_backward(grad, self)
 
@@ -93,6 +103,7 @@ operators:
     forms: []
     pointwise: true
     plan: plan_threshold_backward
+    decomposes: true
     derivative:
       grad_output: threshold_backward(grad, self, threshold)
       self: zeros_like(grad)
@@ -103,6 +114,7 @@ operators:
     method: false
     forms: []
     pointwise: SigmoidBackward
+    decomposes: true
     derivative:
       grad_output: sigmoid_backward(grad, output)
       output: grad * grad_output * (1 - 2 * output)
@@ -113,6 +125,7 @@ operators:
     method: false
     forms: []
     pointwise: TanhBackward
+    decomposes: true
     derivative:
       grad_output: tanh_backward(grad, output)
       output: grad * grad_output * (-2 * output)

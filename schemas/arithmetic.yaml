@@ -5,6 +5,7 @@ operators:
     forms: [inplace, out: add.out]
     pointwise: true
     plan: plan_sum<functors::Add>
+    tags: [primitive]
     derivative:
       self: grad
       other: autograd::scaled(grad, alpha)
@@ -13,6 +14,7 @@ operators:
     doc: "`self + alpha * other`, with type promotion."
     pointwise: true
     plan: plan_sum<functors::Add>
+    decomposes: true
     derivative: {self: grad}
 
   - schema: sub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor
@@ -20,40 +22,46 @@ operators:
     forms: [inplace, out: sub.out]
     pointwise: true
     plan: plan_sum<functors::Sub>
+    decomposes: true
     derivative: {self: grad, other: grad * -alpha.to_double()}
 
   - schema: sub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor
     doc: "`self - alpha * other`, with type promotion."
     pointwise: true
     plan: plan_sum<functors::Sub>
+    decomposes: true
     derivative: {self: grad}
 
   - schema: mul.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self * other`, with broadcasting and type promotion."
     forms: [inplace, out: mul.out]
     pointwise: Mul
+    tags: [primitive]
     derivative: {self: grad * other, other: grad * self}
 
   - schema: mul.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self * other`, with type promotion."
     pointwise: Mul
+    decomposes: true
     derivative: {self: grad * other}
 
   - schema: div.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self / other`. Integers give float32."
     forms: [inplace, out: div.out]
     pointwise: Div
+    tags: [primitive]
     derivative: {self: grad / other, other: -grad * (self / other / other)}
 
   - schema: div.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self / other`. Integers give float32."
     pointwise: Div
+    decomposes: true
     derivative: {self: grad / other}
 
   - schema: div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor
     inputs: rounding_mode = None | "trunc" | "floor"
     doc: "`self / other`, rounded as \"trunc\" or \"floor\" says. Integers then stay integers."
-    tags: [checks_divisor]
+    tags: [primitive, checks_divisor]
     forms: [inplace, out: div.out_mode]
     pointwise: true
     plan: 'plan_division({{"self", self}, {"other", other}}, rounding_mode)'
@@ -67,12 +75,13 @@ operators:
     tags: [checks_divisor]
     pointwise: true
     plan: 'plan_division({{"self", self}, {"other", other}}, rounding_mode)'
+    decomposes: true
     derivative:
       self: "rounding_mode ? zeros_like(grad) : grad / other"
 
   - schema: fmod.Tensor(Tensor self, Tensor other) -> Tensor
     doc: The remainder of `self / other` that has the sign of `self`.
-    tags: [checks_divisor]
+    tags: [primitive, checks_divisor]
     pointwise: Fmod
     derivative:
       self: grad
@@ -82,12 +91,14 @@ operators:
     doc: The remainder of `self / other` that has the sign of `self`.
     tags: [checks_divisor]
     pointwise: Fmod
+    decomposes: true
     derivative: {self: grad}
 
   - schema: remainder.Tensor(Tensor self, Tensor other) -> Tensor
     doc: The remainder of `self / other` that has the sign of `other`.
     tags: [checks_divisor]
     pointwise: Remainder
+    decomposes: true
     derivative:
       self: grad
       other: -grad * div(self, other, "floor")
@@ -96,6 +107,7 @@ operators:
     doc: The remainder of `self / other` that has the sign of `other`.
     tags: [checks_divisor]
     pointwise: Remainder
+    decomposes: true
     derivative: {self: grad}
 
   - schema: pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor
@@ -103,6 +115,7 @@ operators:
     doc: "`self` to the power of `exponent`."
     forms: [inplace: pow_.Tensor, out]
     pointwise: Pow
+    tags: [primitive]
     derivative:
       self: autograd::base_gradient(grad, self, exponent)
       exponent: autograd::exponent_gradient(grad, self, exponent, result)
@@ -113,6 +126,7 @@ operators:
     forms: [inplace: pow_.Scalar, out]
     pointwise: true
     plan: plan_pow
+    decomposes: true
     derivative:
       self: autograd::base_gradient(grad, self, exponent)
 
@@ -122,12 +136,14 @@ operators:
     method: false
     pointwise: true
     plan: plan_pow
+    decomposes: true
     derivative:
       exponent: autograd::exponent_gradient(grad, self, exponent, result)
 
   - schema: atan2(Tensor self, Tensor other) -> Tensor
     doc: The angle in radians of the point whose y is `self` and whose x is `other`.
     pointwise: Atan2
+    tags: [primitive]
     derivative:
       self: grad * autograd::angle_slope(other, self)
       other: -grad * autograd::angle_slope(self, other)
@@ -137,6 +153,7 @@ operators:
     forms: [out]
     pointwise: true
     plan: plan_extremum(Side::Lower, self, other)
+    decomposes: true
     derivative:
       self: autograd::extremum_gradient(grad, self < other, self == other)
       other: autograd::extremum_gradient(grad, other < self, self == other)
@@ -146,6 +163,7 @@ operators:
     forms: [out]
     pointwise: true
     plan: plan_extremum(Side::Upper, self, other)
+    decomposes: true
     derivative:
       self: autograd::extremum_gradient(grad, self > other, self == other)
       other: autograd::extremum_gradient(grad, other > self, self == other)
@@ -154,6 +172,7 @@ operators:
     doc: "`minimum(maximum(self, min), max)`. One of the bounds may be None."
     pointwise: true
     plan: plan_clamp
+    decomposes: true
     derivative:
       self: autograd::clamp_gradient(grad, self, min, max)
 
@@ -161,5 +180,6 @@ operators:
     doc: "`minimum(maximum(self, min), max)`. One of the bounds may be None."
     pointwise: true
     plan: plan_clamp
+    decomposes: true
     derivative:
       self, min, max: autograd::clamp_gradients(grad, self, min, max)

@@ -20,6 +20,7 @@ operators:
     forms: [out]
     plan: plan_convolution
     backends: [CPU, CUDA]
+    tags: [primitive]
     derivative:
       input, weight, bias: autograd::convolution_gradients(call, input, weight)
 

@@ -4,7 +4,7 @@ operators:
   - schema: copy_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)
     inputs: any
     doc: Writes `src` to `self`, broadcasting and converting it, from any device. The two may overlap.
-    tags: [overwrites, pointwise_copy]
+    tags: [primitive, overwrites, pointwise_copy]
     method: true
     mixes_devices: true
     kernels: {CompositeExplicitAutograd: composite::assign, CPU: cpu::assign, CUDA: cuda::assign}

@@ -9,7 +9,7 @@ operators:
   - schema: gather(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor
     inputs: index = index([min(n, 1)..n for n in self.shape], size(self, dim)); sparse_grad = False
     doc: For each element of `index`, that of `self` at the same position, but along `dim` at the one it holds.
-    tags: [checks_elements, partial_access]
+    tags: [primitive, checks_elements, partial_access]
     method: true
     forms: [out]
     dtypes: all
@@ -27,6 +27,7 @@ operators:
     dtypes: all
     plan: plan_index_select
     backends: [CPU, CUDA]
+    kernels: {CompositeExplicitAutograd: composite::decomposed_index_select}
     derivative:
       self: index_add(autograd::zeros_of(self_meta.sizes(), grad), dim, index, grad)
 
@@ -85,7 +86,7 @@ operators:
       before = [None if by_mask else None | index(shape, n, negative=True) for n in self.shape[:last]];
       indices = [*before, mask(self.shape[last:last + (1..2)]) if by_mask else index(shape[-1:], self.shape[last])]
     doc: NumPy's `self[indices]`, for tensors of positions and masks. None stands for a whole dimension.
-    tags: [checks_elements, dynamic_output_shape, partial_access]
+    tags: [primitive, checks_elements, dynamic_output_shape, partial_access]
     method: true
     forms: [out]
     dtypes: all
@@ -97,7 +98,7 @@ operators:
   - schema: index_put(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor
     inputs: like index.Tensor; values = result.shape | [] if accumulate or by_mask else []
     doc: A copy of `self` in which `values` replace, or are added to, the elements that `index` gives.
-    tags: [checks_elements, partial_access]
+    tags: [primitive, checks_elements, partial_access]
     method: true
     forms: [inplace, out]
     dtypes: all
@@ -112,7 +113,7 @@ operators:
       index = distinct([min(n, 1)..n for n in self.shape], dim, size(self, dim));
       src = index.shape | [n + (0..1) for n in index.shape]
     doc: A copy of `self` with `src` in place of the elements that `gather` gives.
-    tags: [checks_elements, partial_access]
+    tags: [primitive, checks_elements, partial_access]
     method: true
     forms: [inplace, out]
     dtypes: all
@@ -143,6 +144,7 @@ operators:
     forms: [inplace, out]
     plan: plan_scatter(self, dim, index, src, ScatterMode::Sum)
     backends: [CPU, CUDA]
+    kernels: {CompositeExplicitAutograd: composite::decomposed_scatter_add}
     derivative:
       self: grad
       src: autograd::scattered_gradient(grad, src_meta, dim, index, true)
@@ -152,7 +154,7 @@ operators:
       -> Tensor
     inputs: like scatter_add; reduce = "sum" | "prod" | "mean" | "amax" | "amin"
     doc: Like `scatter`, but takes the `sum`, `prod`, `mean`, `amax` or `amin` of all that meets in one element.
-    tags: [checks_elements, partial_access]
+    tags: [primitive, checks_elements, partial_access]
     method: true
     forms: [inplace, out]
     plan: plan_scatter_reduce
@@ -169,6 +171,7 @@ operators:
     dtypes: all
     plan: plan_masked_scatter
     backends: [CPU, CUDA]
+    decomposes: true
     derivative:
       self: autograd::except_where(mask, grad)
       source: autograd::masked_source_gradient(grad, source_meta, mask)
@@ -190,7 +193,8 @@ operators:
     tags: [dynamic_output_shape]
     method: true
     forms: [out]
-    kernels: {CPU: cpu::nonzero, CUDA: cuda::nonzero, Meta: meta::nonzero}
+    kernels:
+      {CPU: cpu::nonzero, CUDA: cuda::nonzero, Meta: meta::nonzero, CompositeExplicitAutograd: composite::decomposed_nonzero}
 
   - schema: >-
       embedding_dense_backward(Tensor grad_output, Tensor indices, SymInt num_weights, SymInt padding_idx, bool

@@ -68,6 +68,7 @@ operators:
     dtypes: all
     plan: plan_flip
     backends: [CPU, CUDA]
+    kernels: {CompositeExplicitAutograd: composite::decomposed_flip}
     derivative:
       self: flip(grad, dims)
 
@@ -79,6 +80,7 @@ operators:
     dtypes: all
     plan: plan_triangle(self, diagonal, /*keeps_lower=*/true)
     backends: [CPU, CUDA]
+    decomposes: true
     derivative:
       self: tril(grad, diagonal)
 
@@ -90,6 +92,7 @@ operators:
     dtypes: all
     plan: plan_triangle(self, diagonal, /*keeps_lower=*/false)
     backends: [CPU, CUDA]
+    decomposes: true
     derivative:
       self: triu(grad, diagonal)
 

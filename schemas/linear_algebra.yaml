@@ -12,6 +12,7 @@ operators:
     forms: [out]
     plan: plan_mm
     backends: [CPU, CUDA]
+    decomposes: true
     derivative:
       self: autograd::mm_like(self_meta, grad, t(mat2))
       mat2: autograd::mm_like(mat2_meta, t(self), grad)
@@ -30,6 +31,7 @@ operators:
     forms: [inplace, out]
     plan: plan_addmm
     backends: [CPU, CUDA]
+    decomposes: true
     derivative:
       self: autograd::scaled(grad, beta)
       mat1: autograd::scaled(autograd::mm_like(mat1_meta, grad, t(mat2)), alpha)
@@ -42,6 +44,7 @@ operators:
     forms: [out]
     plan: plan_bmm
     backends: [CPU, CUDA]
+    tags: [primitive]
     derivative:
       self: bmm(grad, transpose(mat2, 1, 2))
       mat2: bmm(transpose(self, 1, 2), grad)

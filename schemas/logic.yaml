@@ -3,104 +3,129 @@ operators:
   - schema: eq.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self == other` as bools, compared in the promoted dtype."
     pointwise: Eq
+    tags: [primitive]
 
   - schema: eq.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self == other` as bools, compared in the promoted dtype."
     pointwise: Eq
+    decomposes: true
 
   - schema: ne.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self != other` as bools, compared in the promoted dtype."
     pointwise: Ne
+    decomposes: true
 
   - schema: ne.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self != other` as bools, compared in the promoted dtype."
     pointwise: Ne
+    decomposes: true
 
   - schema: lt.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self < other` as bools, compared in the promoted dtype."
     pointwise: Lt
+    tags: [primitive]
 
   - schema: lt.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self < other` as bools, compared in the promoted dtype."
     pointwise: Lt
+    decomposes: true
 
   - schema: le.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self <= other` as bools, compared in the promoted dtype."
     pointwise: Le
+    decomposes: true
 
   - schema: le.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self <= other` as bools, compared in the promoted dtype."
     pointwise: Le
+    decomposes: true
 
   - schema: gt.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self > other` as bools, compared in the promoted dtype."
     pointwise: Gt
+    decomposes: true
 
   - schema: gt.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self > other` as bools, compared in the promoted dtype."
     pointwise: Gt
+    decomposes: true
 
   - schema: ge.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self >= other` as bools, compared in the promoted dtype."
     pointwise: Ge
+    decomposes: true
 
   - schema: ge.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self >= other` as bools, compared in the promoted dtype."
     pointwise: Ge
+    decomposes: true
 
   - schema: isnan(Tensor self) -> Tensor
     doc: Whether each element is NaN.
     forms: [out]
     pointwise: IsNan
+    decomposes: true
 
   - schema: isinf(Tensor self) -> Tensor
     doc: Whether each element is an infinity of either sign.
     forms: [out]
     pointwise: IsInf
+    decomposes: true
 
   - schema: logical_not(Tensor self) -> Tensor
     doc: Whether each element is zero.
     pointwise: LogicalNot
+    decomposes: true
 
   - schema: logical_and(Tensor self, Tensor other) -> Tensor
     doc: Whether both of each pair are nonzero.
     pointwise: LogicalAnd
+    decomposes: true
 
   - schema: logical_or(Tensor self, Tensor other) -> Tensor
     doc: Whether either of each pair is nonzero.
     pointwise: LogicalOr
+    decomposes: true
 
   - schema: logical_xor(Tensor self, Tensor other) -> Tensor
     doc: Whether exactly one of each pair is nonzero.
     pointwise: LogicalXor
+    decomposes: true
 
   - schema: bitwise_not(Tensor self) -> Tensor
     doc: "`~self`, for integers and bools."
     pointwise: BitwiseNot
+    decomposes: true
 
   - schema: bitwise_and.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self & other`, for integers and bools."
     pointwise: BitwiseAnd
+    tags: [primitive]
 
   - schema: bitwise_and.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self & other`, for integers and bools."
     pointwise: BitwiseAnd
+    decomposes: true
 
   - schema: bitwise_or.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self | other`, for integers and bools."
     pointwise: BitwiseOr
+    decomposes: true
 
   - schema: bitwise_or.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self | other`, for integers and bools."
     pointwise: BitwiseOr
+    decomposes: true
 
   - schema: bitwise_xor.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self ^ other`, for integers and bools."
     pointwise: BitwiseXor
+    tags: [primitive]
 
   - schema: bitwise_xor.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self ^ other`, for integers and bools."
     pointwise: BitwiseXor
+    decomposes: true
 
   - schema: bitwise_left_shift.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self << other`, for integers. A count that is negative, or not below the dtype's bits, gives 0."
@@ -117,6 +142,7 @@ operators:
     method: false
     pointwise: true
     plan: plan_where
+    tags: [primitive]
     derivative:
       self: autograd::only_where(condition, grad)
       other: autograd::except_where(condition, grad)
@@ -126,5 +152,6 @@ operators:
     doc: "`value` where the bools of `mask` are true, and `self` elsewhere."
     pointwise: true
     plan: plan_masked_fill
+    decomposes: true
     derivative:
       self: autograd::except_where(mask, grad)

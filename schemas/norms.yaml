@@ -21,6 +21,7 @@ operators:
     dtypes: floating
     plan: plan_layer_norm
     backends: [CPU, CUDA]
+    decomposes: true
     derivative:
       input, weight, bias: autograd::layer_norm_gradients(call, input, weight, bias, result1, result2)
 
@@ -54,6 +55,7 @@ operators:
       channel. Also gives the means and `1 / sqrt(variance + eps)`.
     plan: plan_group_norm
     backends: [CPU, CUDA]
+    decomposes: true
     derivative:
       input, weight, bias: autograd::group_norm_gradients(call, input, weight, result1, result2)
 
@@ -91,6 +93,7 @@ operators:
     dtypes: floating
     plan: plan_batch_norm
     backends: [CPU, CUDA]
+    decomposes: true
     derivative:
       input, weight, bias: >-
         autograd::batch_norm_gradients(call, input, weight, training ? result1 : running_mean, training ? result2 :
@@ -105,6 +108,7 @@ operators:
     dtypes: floating
     plan: plan_batch_norm(input, weight, bias, {}, {}, training, momentum, eps)
     backends: [CPU, CUDA]
+    decomposes: true
     derivative:
       input, weight, bias: autograd::batch_norm_gradients(call, input, weight, result1, result2, true)
 
@@ -116,6 +120,7 @@ operators:
     dtypes: floating
     plan: plan_batch_norm(input, weight, bias, running_mean, running_var, false, momentum, eps)
     backends: [CPU, CUDA]
+    decomposes: true
     derivative:
       input, weight, bias: autograd::batch_norm_gradients(call, input, weight, running_mean, running_var, false)
 

@@ -4,7 +4,7 @@ operators:
   - schema: uniform_(Tensor(a!) self, float from=0, float to=1, *, Generator? generator=None) -> Tensor(a!)
     inputs: from = -2..0; to = 1..3
     doc: Fills `self` with numbers drawn evenly from `from` up to, but not including, `to`.
-    tags: [keeps_dims, nondeterministic_seeded, overwrites]
+    tags: [primitive, keeps_dims, nondeterministic_seeded, overwrites]
     method: true
     dtypes: floating
     plan: plan_uniform
@@ -14,7 +14,7 @@ operators:
   - schema: normal_(Tensor(a!) self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor(a!)
     inputs: mean = -2..2; std = 0..2
     doc: Fills `self` with numbers drawn from a normal distribution.
-    tags: [keeps_dims, nondeterministic_seeded, overwrites]
+    tags: [primitive, keeps_dims, nondeterministic_seeded, overwrites]
     method: true
     dtypes: floating
     plan: plan_normal
@@ -26,7 +26,7 @@ operators:
     doc: >-
       Fills `self` with integers drawn evenly from `from` to `to - 1`. With no `to` they go as far as the dtype
       holds every integer.
-    tags: [keeps_dims, nondeterministic_seeded, overwrites]
+    tags: [primitive, keeps_dims, nondeterministic_seeded, overwrites]
     method: true
     plan: plan_integers
     backends: [CPU, CUDA]

@@ -15,7 +15,7 @@ operators:
   - schema: sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
     inputs: any
     doc: The sums along the dimensions `dim`, or all if it is empty. `keepdim` leaves those in the shape, as 1.
-    tags: [reduction]
+    tags: [primitive, reduction]
     method: true
     forms: [out: sum.IntList_out]
     plan: plan_total(Statistic::Sum, self, dim, keepdim, dtype)
@@ -42,6 +42,7 @@ operators:
     forms: [out: mean.out]
     plan: plan_total(Statistic::Mean, self, dim, keepdim, dtype)
     backends: [CPU, CUDA]
+    decomposes: true
     derivative:
       self: autograd::mean_gradient(grad, self_meta, dim, keepdim)
 
@@ -53,13 +54,14 @@ operators:
     forms: [out]
     plan: plan_total(Statistic::Product, self, std::nullopt, false, dtype)
     backends: [CPU, CUDA]
+    decomposes: true
     derivative:
       self: autograd::prod_gradient(grad, self, {}, false)
 
   - schema: prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
     inputs: any
     doc: The products along `dim`.
-    tags: [reduction]
+    tags: [primitive, reduction]
     method: true
     forms: [out: prod.int_out]
     plan: plan_total(Statistic::Product, self, IntList{dim}, keepdim, dtype)
@@ -77,6 +79,7 @@ operators:
     dtypes: floating
     plan: plan_var
     backends: [CPU, CUDA]
+    decomposes: true
     derivative:
       self: autograd::var_gradient(grad, self, dim, correction, keepdim)
 
@@ -103,7 +106,7 @@ operators:
   - schema: amax(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor
     inputs: any
     doc: The largest elements along the dimensions `dim`, or all if it is empty. NaN beats any number.
-    tags: [reduction]
+    tags: [primitive, reduction]
     method: true
     forms: [out]
     plan: plan_extreme(Statistic::Max, self, dim, keepdim)
@@ -130,6 +133,7 @@ operators:
     forms: {out: "max.dim_max(max, max_values)"}
     plan: plan_indexed_extreme(Statistic::Max, self, dim, keepdim)
     backends: [CPU, CUDA]
+    decomposes: true
     derivative:
       self: autograd::picked_gradient(grad, self_meta, dim, result1, keepdim)
 
@@ -142,6 +146,7 @@ operators:
     dtypes: numeric
     plan: plan_arg_extreme(Statistic::Max, self, dim, keepdim)
     backends: [CPU, CUDA]
+    decomposes: true
 
   - schema: amin(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor
     inputs: any
@@ -151,6 +156,7 @@ operators:
     forms: [out]
     plan: plan_extreme(Statistic::Min, self, dim, keepdim)
     backends: [CPU, CUDA]
+    decomposes: true
     derivative:
       self: autograd::extreme_gradient(grad, self, result, dim, keepdim)
 
@@ -173,6 +179,7 @@ operators:
     forms: {out: "min.dim_min(min, min_indices)"}
     plan: plan_indexed_extreme(Statistic::Min, self, dim, keepdim)
     backends: [CPU, CUDA]
+    decomposes: true
     derivative:
       self: autograd::picked_gradient(grad, self_meta, dim, result1, keepdim)
 
@@ -185,6 +192,7 @@ operators:
     dtypes: numeric
     plan: plan_arg_extreme(Statistic::Min, self, dim, keepdim)
     backends: [CPU, CUDA]
+    decomposes: true
 
   - schema: any(Tensor self) -> Tensor
     inputs: any
@@ -212,6 +220,7 @@ operators:
     forms: [out]
     plan: plan_truth(Statistic::Any, self, dim, keepdim)
     backends: [CPU, CUDA]
+    decomposes: true
 
   - schema: all(Tensor self) -> Tensor
     inputs: any
@@ -239,6 +248,7 @@ operators:
     forms: [out]
     plan: plan_truth(Statistic::All, self, dim, keepdim)
     backends: [CPU, CUDA]
+    decomposes: true
 
   - schema: equal(Tensor self, Tensor other) -> bool
     inputs: any

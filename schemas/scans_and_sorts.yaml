@@ -4,7 +4,7 @@ operators:
   - schema: cumsum(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor
     inputs: any
     doc: The running sums along `dim`, in `dtype`. By default that is int64 for bool and integers.
-    tags: [keeps_dims]
+    tags: [primitive, keeps_dims]
     method: true
     forms: [inplace, out]
     plan: plan_cumsum
@@ -15,7 +15,7 @@ operators:
   - schema: sort(Tensor self, int dim=-1, bool descending=False) -> (Tensor values, Tensor indices)
     inputs: shape = sizes(0..4); dim = -max(len(shape), 1)..max(len(shape), 1) - 1; self = distinct(shape, dim)
     doc: The elements in order along `dim`, and where they were. Equal ones keep their order, and NaN is largest.
-    tags: [keeps_dims]
+    tags: [primitive, keeps_dims]
     method: true
     forms: [out: sort.values]
     plan: plan_sort
@@ -44,6 +44,7 @@ operators:
     dtypes: numeric
     plan: plan_topk(self, k, dim, largest)
     backends: [CPU, CUDA]
+    decomposes: true
     derivative:
       self: autograd::picked_gradient(grad, self_meta, dim, result1)
 

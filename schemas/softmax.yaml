@@ -8,6 +8,7 @@ operators:
     forms: [out]
     plan: plan_softmax(SoftmaxKind::Plain, self, dim, half_to_float)
     backends: [CPU, CUDA]
+    decomposes: true
     derivative:
       self: _softmax_backward_data(grad, result, dim, result.dtype())
 
@@ -18,6 +19,7 @@ operators:
     forms: [out]
     plan: plan_softmax(SoftmaxKind::Log, self, dim, half_to_float)
     backends: [CPU, CUDA]
+    decomposes: true
     derivative:
       self: _log_softmax_backward_data(grad, result, dim, result.dtype())
 

@@ -3,52 +3,62 @@ operators:
   - schema: neg(Tensor self) -> Tensor
     doc: "`-self`."
     pointwise: Neg
+    decomposes: true
     derivative: {self: -grad}
 
   - schema: abs(Tensor self) -> Tensor
     doc: The magnitude of each element.
     pointwise: Abs
+    decomposes: true
     derivative: {self: grad * sign(self)}
 
   - schema: sign(Tensor self) -> Tensor
     doc: -1, 0 or 1 for each element. NaN gives 0.
     pointwise: Sign
+    decomposes: true
     derivative: {self: zeros_like(grad)}
 
   - schema: ceil(Tensor self) -> Tensor
     doc: Rounds up.
     pointwise: Ceil
+    decomposes: true
     derivative: {self: zeros_like(grad)}
 
   - schema: floor(Tensor self) -> Tensor
     doc: Rounds down.
     pointwise: Floor
+    tags: [primitive]
     derivative: {self: zeros_like(grad)}
 
   - schema: round(Tensor self) -> Tensor
     doc: Rounds to the nearest whole number, and a tie to the even one.
     pointwise: Round
+    decomposes: true
     derivative: {self: zeros_like(grad)}
 
   - schema: trunc(Tensor self) -> Tensor
     doc: Rounds towards zero.
     pointwise: Trunc
+    decomposes: true
     derivative: {self: zeros_like(grad)}
 
   - schema: reciprocal(Tensor self) -> Tensor
     doc: "`1 / self`."
     pointwise: Reciprocal
+    decomposes: true
     derivative: {self: -grad * (result * result)}
 
   - schema: sqrt(Tensor self) -> Tensor
     inputs: self in 0..3
     doc: The square root.
     pointwise: Sqrt
+    tags: [primitive]
     derivative: {self: grad / (2 * result)}
 
   - schema: rsqrt(Tensor self) -> Tensor
     inputs: self in 0..3
     doc: "`1 / sqrt(self)`."
     pointwise: Rsqrt
+    decomposes: true
     derivative:
       self: -0.5 * grad * pow(result, 3)

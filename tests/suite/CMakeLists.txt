@@ -24,6 +24,10 @@ foreach(topic IN LISTS suite_topics)
     COMMAND operator_suite ${topic} sim:1 $<TARGET_FILE:sim>)
 endforeach()
 
+opyard_add_plugin(minimal minimal_backend.cpp)
+set_target_properties(minimal PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fixtures)
+add_dependencies(operator_suite minimal)
+
 opyard_add_plugin(faulty_kernels faulty_kernels.cpp)
 set_target_properties(faulty_kernels PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fixtures)
 add_test(NAME "operator_suite: it finds faulty kernels" COMMAND operator_suite joins cpu $<TARGET_FILE:faulty_kernels>)

@@ -82,6 +82,8 @@ void require(bool holds, std::string_view complaint) {
 void in_context(std::string_view context, const std::function<void()>& body) {
   try {
     body();
+  } catch (const DispatchError&) {
+    throw;  // It names its operator and its key, and the suite may excuse it.
   } catch (const std::exception& error) {
     throw std::runtime_error(fmt::format("{}: {}", context, error.what()));
   }

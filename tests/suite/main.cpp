@@ -35,13 +35,14 @@ std::map<std::string, std::vector<std::string>> families() {
 
 bool passes(const std::string& topic, const std::vector<std::string>& operators, Device device) {
   Suite suite(device);
-  if (topics().contains(topic)) topics().at(topic)(suite);
+  if (topics().contains(topic)) suite.attempt(topic, [&] { topics().at(topic)(suite); });
   const std::int64_t cases = suite.checks();
   // The path starts at the program, since scripts/gpu-check moves both to another machine.
   const std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
   check_samples(suite, samples::read_descriptions(folder / INPUTS_FILE), operators);
   std::cout << topic << ": " << operators.size() << " operators, " << cases << " cases, "
             << suite.checks() - cases << " samples, " << suite.failures() << " failed\n";
+  for (const std::string& name : suite.lacking()) std::cout << "  passed over, for want of " << name << '\n';
   return suite.failures() == 0;
 }
 

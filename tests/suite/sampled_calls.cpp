@@ -237,7 +237,11 @@ void check_operator(Suite& suite, const samples::Descriptions& descriptions, con
     const std::optional<samples::Sample> sample = sampler.draw(number, {.seed = test_seed()});
     if (!sample) continue;
     suite.attempt(sample->to_string(), [&] {
-      if (!check_sample(*sample, suite.device())) return;
+      try {
+        if (!check_sample(*sample, suite.device())) return;
+      } catch (const DispatchError& error) {
+        if (!suite.excuses(error)) throw;
+      }
       seen = seen | sample->dtype;
       taken += dtypes::standard.contains(sample->dtype) ? 1 : 0;
     });

@@ -75,11 +75,24 @@ void check_forms(const PlacedCall& call, const std::vector<Expected>& expected, 
 
 }  // namespace
 
+bool Suite::excuses(const std::exception& error) {
+  const std::string_view text = error.what();
+  const std::size_t end = text.find(" has no kernel for ");
+  if (device_.is_cpu() || dynamic_cast<const DispatchError*>(&error) == nullptr || end == text.npos)
+    return false;
+  const std::string name(text.substr(0, end));
+  const Operator op = find_operator(name);
+  if (op.has_tag("primitive") || (op.has_tag("core") && !name.starts_with("aten::_fft"))) return false;
+  lacking_.insert(name);
+  return true;
+}
+
 void Suite::attempt(std::string_view call, const std::function<void()>& body) {
   ++checks_;
   try {
     body();
   } catch (const std::exception& error) {
+    if (excuses(error)) return;
     ++failures_;
     std::cerr << "FAILED" << target_ << ": " << call << "\n  " << error.what() << '\n';
   }

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -72,6 +73,10 @@ class Suite {
   /// Counts a check of this call, which failed if `body` throws, and then prints why.
   void attempt(std::string_view call, const std::function<void()>& body);
 
+  /// Whether the error says that the backend lacks a kernel which it may: one outside Core ATen, or an FFT.
+  bool excuses(const std::exception& error);
+  const std::set<std::string>& lacking() const { return lacking_; }
+
   /// Runs `body` with each instruction set that this CPU has, or just once for another device.
   void on_every_target(const std::function<void()>& body);
 
@@ -82,6 +87,7 @@ class Suite {
  private:
   Device device_;
   std::string target_;
+  std::set<std::string> lacking_;
   std::int64_t checks_ = 0;
   std::int64_t failures_ = 0;
 };

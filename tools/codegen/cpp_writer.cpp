@@ -92,7 +92,8 @@ class Writer {
     text += fmt::format("#include <{}>\n", kernels_header(topic));
     const std::string definitions = definitions_of(topic, false);
     if (!definitions.empty()) text += "#include <opyard/detail/planned_kernels.h>\n\n";
-    if (has_pointwise(topic)) text += "#include \"kernels/cpu/elementwise.h\"\n";
+    if (has_pointwise(topic))
+      text += "#include \"kernels/composite/tensor_math.h\"\n#include \"kernels/cpu/elementwise.h\"\n";
     for (const std::string& path : topic.includes) {
       if (!options_.separate_cuda || !path.starts_with("kernels/cuda/"))
         text += fmt::format("#include \"{}\"\n", path);

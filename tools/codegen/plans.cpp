@@ -230,13 +230,16 @@ void add_planned_kernels(Declaration& op) {
     return std::ranges::any_of(
         op.kernels, [&](const KernelDeclaration& kernel) { return kernel.key.starts_with(prefix); });
   };
+  // A composite fill beside the CPU's is a decomposition, which has nothing to tell Meta that the plan lacks.
+  const bool has_composite = has_kernel("Composite");
+  const bool has_cpu_fill = std::ranges::count(op.plan->backends, "CPU") != 0;
   for (const std::string& backend : op.plan->backends) {
     if (backend == "Meta") place.fail("Meta needs no fill, so leave it out of 'backends'");
     if (std::ranges::count(op.kernels, backend, &KernelDeclaration::key) != 0)
       place.fail(fmt::format("{} is given twice, in 'backends' or in 'kernels'", backend));
     if (!op.plan->serves_only_forms) op.kernels.push_back({backend, op.identifier("on_" + backend), place});
   }
-  if (!has_kernel("Meta") && !has_kernel("Composite"))
+  if (!has_kernel("Meta") && !has_composite && (has_cpu_fill || !has_kernel("Composite")))
     op.kernels.push_back({"Meta", op.identifier("on_Meta"), place});
 }
 

@@ -120,9 +120,10 @@ class Reader {
   }
 
   Declaration declaration(const YAML::Node& entry) const {
-    check_fields(entry, "an operator",
-                 {"schema", "doc", "method", "mixes_devices", "forms", "kernels", "derivative", "calls",
-                  "plan", "backends", "form_backends", "pointwise", "dtypes", "tags", "inputs", "out_via"});
+    check_fields(
+        entry, "an operator",
+        {"schema", "doc", "method", "mixes_devices", "forms", "kernels", "derivative", "calls", "plan",
+         "backends", "form_backends", "pointwise", "dtypes", "tags", "inputs", "out_via", "decomposes"});
     if (!entry["schema"]) place(entry).fail("'schema' is missing");
     Declaration op{.place = place(entry, "schema"),
                    .doc = text(entry, "doc"),
@@ -181,6 +182,7 @@ class Reader {
       if (!entry["backends"]) plan.backends = {"CPU", "CUDA"};
       op.tags.emplace_back("pointwise");
     }
+    if (flag(entry, "decomposes")) plan.backends.emplace_back("CompositeExplicitAutograd");
     if (plan.is_pointwise && functor != "true") {
       if (entry["plan"]) plan.place.fail("beside a plan, write 'pointwise: true'");
       plan.call = pointwise_call(op, functor);

@@ -84,7 +84,9 @@ void check_along(Suite& suite, const Tensor& x, const Shape& dims) {
   check("all.dims", truth(dtype), all_of);
   if (is_floating_point(dtype)) {
     check("mean.dim", dtype, mean_of, 1);
-    check("var.correction", dtype, variance_of, dtype == Float64 ? 100 : 1);
+    // A backend need not have float64 to sum the squares of float32 in.
+    const double of_narrower = dtype == Float32 && !suite.device().is_cpu() ? 3 : 1;
+    check("var.correction", dtype, variance_of, dtype == Float64 ? 100 : of_narrower);
   }
   if (groups.terms.empty() || x.numel() > 0) {
     check("amax", dtype, extreme_of<1>);
@@ -142,7 +144,9 @@ void check_large(Suite& suite, const Tensor& x, const Shape& dims) {
                  call.overload + " of " + to_string(x.sizes()) + " along " + to_string(IntList(dims)));
   };
   check({"sum.dim_IntList", {x, dims}}, groups.each(summed(dtype), sum_of));
-  if (is_floating_point(dtype)) check({"var.correction", {x, dims}}, groups.each(dtype, variance_of), 2e-7);
+  if (is_floating_point(dtype))
+    check({"var.correction", {x, dims}}, groups.each(dtype, variance_of),
+          suite.device().is_cpu() ? 2e-7 : 1e-6);
   if (dims.size() == 1) check({"argmax", {x, dims[0]}}, groups.each(Int64, place_of<1>));
 }
 
