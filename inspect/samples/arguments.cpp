@@ -59,7 +59,7 @@ Bounds Evaluation::bounds_of(const std::string& name) {
   for (const DescribedOperator& link : chain_) {
     for (const Recipe::Domain& domain : link.recipe.domains) {
       // What an operator gives outside its domain is worth comparing too.
-      if (domain.name == name && (draw_.is_smooth() || draw_.chance(0.5))) {
+      if (domain.name == name && (draw_.is_smooth() || draw_.is_large() || draw_.chance(0.5))) {
         return {domain.interval.low, domain.interval.high};
       }
     }
@@ -107,14 +107,15 @@ std::optional<Value> Evaluation::any_of_kind(const Argument& argument, TypeKind 
   switch (kind) {
     case TypeKind::Tensor: {
       const Shape shape = draw_.broadcast(leading_shape());
-      return tensor_for(argument, shape, draw_.chance(0.75) ? dtype_ : draw_.dtype());
+      return tensor_for(argument, shape, draw_.is_large() || draw_.chance(0.75) ? dtype_ : draw_.dtype());
     }
     case TypeKind::List:
       if (!names_dimensions(argument.name)) return std::nullopt;
       return some_dimensions(draw_, std::ssize(leading_shape()));
     case TypeKind::Scalar: return draw_.one_of<Scalar>({-2, 0, 1, 2, 3, -1.5, 0.5, 2.25});
     case TypeKind::Bool: return argument.name != "pin_memory" && draw_.chance(0.5);
-    case TypeKind::ScalarType: return leading_ == nullptr || draw_.is_smooth() ? dtype_ : draw_.dtype();
+    case TypeKind::ScalarType:
+      return leading_ == nullptr || draw_.is_smooth() || draw_.is_large() ? dtype_ : draw_.dtype();
     case TypeKind::Device: return Device();
     case TypeKind::MemoryFormat:
       return draw_.one_of({MemoryFormat::Contiguous, MemoryFormat::Preserve, MemoryFormat::ChannelsLast});

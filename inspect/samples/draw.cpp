@@ -72,6 +72,7 @@ ScalarType Draw::dtype() {
 }
 
 std::int64_t Draw::size() {
+  if (is_large()) return size_;
   if (chance(0.015)) return 0;
   return smooth_ ? integer(1, 5) : one_of({1, 2, 3, 4, 5, 9});
 }
@@ -83,7 +84,7 @@ Shape Draw::sizes(std::int64_t count) {
 }
 
 Shape Draw::broadcast(const Shape& shape) {
-  if (chance(0.6)) return shape;
+  if (is_large() || chance(0.6)) return shape;
   Shape last(shape.begin() + integer(0, std::ssize(shape)), shape.end());
   for (std::int64_t& size : last) size = chance(0.33) ? 1 : size;
   return last;
@@ -100,6 +101,9 @@ Shape Draw::permutation(std::int64_t count) {
 
 std::vector<double> Draw::numbers(const Shape& shape, ScalarType dtype, const Bounds& bounds) {
   std::vector<double> numbers(count_of(shape));
+  // So that the draws after these do not depend on the size.
+  Draw own(is_large() ? integer(0, 1 << 30) : 0, /*smooth=*/true);
+  if (is_large()) return own.numbers(shape, dtype, bounds);
   const double reach = smooth_ ? 2 : 4;
   double low = bounds.low.value_or(std::min(-reach, bounds.high.value_or(0) - 1));
   double high = bounds.high.value_or(std::max(reach, low + 1));
@@ -124,6 +128,7 @@ std::vector<double> Draw::numbers(const Shape& shape, ScalarType dtype, const Bo
 std::vector<double> Draw::distinct(const Shape& shape, std::int64_t limit, std::size_t dim) {
   std::vector<double> numbers(count_of(shape));
   if (shape.empty() || numbers.empty()) return numbers;
+  if (is_large()) return Draw(integer(0, 1 << 30), smooth_).distinct(shape, limit, dim);
   const std::int64_t length = shape[dim];
   if (length > limit) throw NoCall();
   const std::int64_t step = count_of(Shape(shape.begin() + dim + 1, shape.end()));
@@ -139,7 +144,7 @@ Tensor Draw::tensor(const Shape& shape, ScalarType dtype, const std::vector<doub
                     Strides strides) {
   Tensor values = contiguous_tensor(shape, dtype, numbers);
   const std::int64_t rank = std::ssize(shape);
-  if (strides == Strides::Contiguous || (strides == Strides::Dense && rank != 4)) return values;
+  if (is_large() || strides == Strides::Contiguous || (strides == Strides::Dense && rank != 4)) return values;
 
   Shape order(rank);  // The dimensions, from the outermost in memory.
   std::iota(order.begin(), order.end(), 0);

@@ -31,10 +31,11 @@ struct Bounds {
 
 class Draw {
  public:
-  /// See `Options::smooth`.
-  Draw(std::uint64_t seed, bool smooth) : state_(seed), smooth_(smooth) {}
+  /// See `Options`.
+  Draw(std::uint64_t seed, bool smooth, std::int64_t size = 0) : state_(seed), smooth_(smooth), size_(size) {}
 
   bool is_smooth() const { return smooth_; }
+  bool is_large() const { return size_ > 0; }
   /// From 0 to just under 1.
   double fraction();
   bool chance(double probability) { return fraction() < probability; }
@@ -68,6 +69,7 @@ class Draw {
  private:
   std::uint64_t state_;
   bool smooth_;
+  std::int64_t size_;
 };
 
 std::int64_t count_of(const Shape& shape);

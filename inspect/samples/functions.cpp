@@ -57,7 +57,9 @@ Tensor indices(Draw& draw, const Shape& shape, std::int64_t size, bool negative)
 
 Tensor distinct(Draw& draw, const Shape& shape, ScalarType dtype, std::int64_t dim, const Value& size) {
   if (size.is_none() && dtype == ScalarType::Bool) throw NoCall();
-  const std::int64_t limit = size.is_none() ? 99 : size.to<std::int64_t>();
+  const std::int64_t limit = size.is_none()
+                                 ? (draw.is_large() && !shape.empty() ? std::ranges::max(shape) : 99)
+                                 : size.to<std::int64_t>();
   const std::vector<double> numbers =
       draw.distinct(shape, limit, shape.empty() ? 0 : wrapped(dim, shape.size()));
   return draw.tensor(shape, size.is_none() ? dtype : ScalarType::Int64, numbers);
@@ -129,7 +131,7 @@ Value Evaluation::plain_tensor(const Shape& shape, const std::vector<Value>& arg
   if (!args[2].is_none()) bounds.high = args[2].to<Scalar>().to_double();
   ScalarType dtype = args[3].is_none() ? dtype_ : parse_scalar_type(args[3].to<std::string_view>());
   const Strides strides = args[4].is_none() ? Strides::Any : strides_named(args[4].to<std::string_view>());
-  if (is_true(args[5]) && draw_.chance(0.25)) dtype = draw_.dtype();
+  if (is_true(args[5]) && !draw_.is_large() && draw_.chance(0.25)) dtype = draw_.dtype();
   Value tensor = draw_.tensor(shape, dtype, draw_.numbers(shape, dtype, bounds), strides);
   if (is_true(args[6])) constants_.push_back(tensor);
   return tensor;

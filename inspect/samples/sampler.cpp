@@ -100,7 +100,8 @@ std::optional<Sample> Sampler::draw(std::uint64_t number, const Options& options
   const ScalarType dtype = options.smooth ? ScalarType::Float64 : dtypes_[number % dtypes_.size()];
   const std::uint64_t seed = name_hash_ + options.seed * 0xd1342543de82ef95 + number * 0x2545f4914f6cdd1d;
   // An expanded tensor cannot be written, and its equal elements are ties.
-  Evaluation evaluation(chain_, Draw(seed, options.smooth), dtype, !is_in_place_ && !options.smooth);
+  Evaluation evaluation(chain_, Draw(seed, options.smooth, options.size), dtype,
+                        !is_in_place_ && !options.smooth && options.size == 0);
   try {
     Sample sample{chain_[0].op, dtype, evaluation.arguments_of(chain_[0].op)};
     for (const Value& argument : sample.args) sample.constant.push_back(evaluation.is_constant(argument));

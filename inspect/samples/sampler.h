@@ -20,6 +20,8 @@ struct Options {
   std::uint64_t seed = 0;
   /// For finite differences: float64, with no ties, and with each argument inside its domain.
   bool smooth = false;
+  /// For timing, unless 0: sizes are about this, and tensors are contiguous, alike, and inside their domains.
+  std::int64_t size = 0;
 };
 
 /// A call with new tensors on the CPU. The operator may yet refuse it, as for a dtype or an empty tensor.

@@ -12,10 +12,10 @@ namespace {
 
 using Drawn = std::tuple<std::optional<std::string>, std::vector<Value>, std::vector<bool>, bool>;
 
-Drawn draw(std::string_view op, std::int64_t number, std::int64_t seed) {
+Drawn draw(std::string_view op, std::int64_t number, std::int64_t seed, std::int64_t size) {
   static const Descriptions descriptions = read_descriptions(INPUTS_FILE);
   const std::optional<Sample> sample =
-      Sampler(descriptions, op).draw(number, {static_cast<std::uint64_t>(seed)});
+      Sampler(descriptions, op).draw(number, {.seed = static_cast<std::uint64_t>(seed), .size = size});
   if (!sample) return {};
   return {std::string(sample->op.name()), sample->args, sample->constant,
           dtypes::standard.contains(sample->dtype)};
@@ -30,7 +30,10 @@ Tensor draw_like(const Tensor& model, std::int64_t seed) {
 }  // namespace
 
 OPYARD_LIBRARY(samples, m) {
-  m.def("draw(str op, int number, int seed) -> (str? op, Any[] args, bool[] constant, bool standard)", draw);
+  m.def(
+      "draw(str op, int number, int seed, int size=0) -> (str? op, Any[] args, bool[] constant, bool "
+      "standard)",
+      draw);
   m.def("draw_like(Tensor model, int seed) -> Tensor", draw_like);
   m.def("random_position() -> int", [] { return static_cast<std::int64_t>(default_generator().advance(0)); });
 }
