@@ -61,6 +61,14 @@ operators:
     kernels: {CompositeExplicitAutograd: composite::fill}
     derivative: {self: zeros_like(grad)}
 
+  - schema: fill.Tensor(Tensor self, Tensor value) -> Tensor
+    inputs: value = []
+    doc: A new tensor like `self`, filled with the element of the 0-dim `value`.
+    tags: [pointwise_copy]
+    mixes_devices: true
+    kernels: {CompositeExplicitAutograd: composite::fill_with_tensor}
+    derivative: {self: zeros_like(grad), value: grad}
+
   - schema: zero_(Tensor(a!) self) -> Tensor(a!)
     inputs: any
     doc: Sets every element to zero.

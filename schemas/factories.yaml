@@ -44,6 +44,24 @@ operators:
     kernels: {CompositeExplicitAutograd: composite::empty_strided}
 
   - schema: >-
+      empty_permuted(SymInt[] size, int[] physical_layout, *, ScalarType? dtype=None, Layout? layout=None, Device?
+      device=None, bool? pin_memory=None) -> Tensor
+    inputs: size = sizes(0..4); physical_layout = permutation(len(size))
+    doc: A dense tensor whose elements are not initialised. `physical_layout` lists its dimensions, outermost first.
+    tags: [uninitialized]
+    kernels: {CompositeExplicitAutograd: composite::empty_permuted}
+
+  - schema: >-
+      new_empty_strided(Tensor self, SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? layout=None,
+      Device? device=None, bool? pin_memory=None) -> Tensor
+    inputs: size = sizes(0..4); stride = [0..9] * len(size)
+    doc: "`empty_strided`, by default with the dtype and the device of `self`."
+    tags: [partial_access, uninitialized]
+    method: true
+    kernels: {CompositeExplicitAutograd: composite::new_empty_strided}
+    derivative: none
+
+  - schema: >-
       zeros(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
       pin_memory=None) -> Tensor
     inputs: size = sizes(0..4)

@@ -29,6 +29,24 @@ operators:
     backends: [CompositeExplicitAutograd, CUDA]
 
   - schema: >-
+      range(Scalar start, Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
+      pin_memory=None) -> Tensor
+    inputs: any
+    doc: Steps of 1 from `start`, up to and including `end`. By default float32.
+    dtypes: numeric
+    plan: plan_closed_range(start, end, 1, {dtype, layout, device, pin_memory})
+    backends: [CompositeExplicitAutograd, CUDA]
+
+  - schema: >-
+      range.step(Scalar start, Scalar end, Scalar step=1, *, ScalarType? dtype=None, Layout? layout=None, Device?
+      device=None, bool? pin_memory=None) -> Tensor
+    inputs: any
+    doc: Steps from `start`, up to and including `end`. By default float32.
+    dtypes: numeric
+    plan: plan_closed_range(start, end, step, {dtype, layout, device, pin_memory})
+    backends: [CompositeExplicitAutograd, CUDA]
+
+  - schema: >-
       linspace(Scalar start, Scalar end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device?
       device=None, bool? pin_memory=None) -> Tensor
     inputs: steps = 0..9
@@ -43,6 +61,66 @@ operators:
     doc: "`base` to the power of each value of `linspace`."
     plan: plan_logspace(start, end, steps, base, {dtype, layout, device, pin_memory})
     backends: [CompositeExplicitAutograd, CUDA]
+
+  - schema: >-
+      linspace.Tensor_Tensor(Tensor start, Tensor end, int steps, *, ScalarType? dtype=None, Layout? layout=None,
+      Device? device=None, bool? pin_memory=None) -> Tensor
+    inputs: start, end = []; steps = 0..9
+    doc: "`linspace`, with the number in a 0-dim tensor. By default, the result is on its device."
+    tags: [data_dependent_output]
+    kernels: {CompositeExplicitAutograd: composite::linspace_between}
+    mixes_devices: true
+    derivative: none
+
+  - schema: >-
+      linspace.Tensor_Scalar(Tensor start, Scalar end, int steps, *, ScalarType? dtype=None, Layout? layout=None,
+      Device? device=None, bool? pin_memory=None) -> Tensor
+    inputs: start = []; steps = 0..9
+    doc: "`linspace`, with the number in a 0-dim tensor. By default, the result is on its device."
+    tags: [data_dependent_output]
+    kernels: {CompositeExplicitAutograd: composite::linspace_between}
+    mixes_devices: true
+    derivative: none
+
+  - schema: >-
+      linspace.Scalar_Tensor(Scalar start, Tensor end, int steps, *, ScalarType? dtype=None, Layout? layout=None,
+      Device? device=None, bool? pin_memory=None) -> Tensor
+    inputs: end = []; steps = 0..9
+    doc: "`linspace`, with the number in a 0-dim tensor. By default, the result is on its device."
+    tags: [data_dependent_output]
+    kernels: {CompositeExplicitAutograd: composite::linspace_between}
+    mixes_devices: true
+    derivative: none
+
+  - schema: >-
+      logspace.Tensor_Tensor(Tensor start, Tensor end, int steps, float base=10., *, ScalarType? dtype=None, Layout?
+      layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+    inputs: start, end = []; steps = 0..9
+    doc: "`logspace`, with the number in a 0-dim tensor. By default, the result is on its device."
+    tags: [data_dependent_output]
+    kernels: {CompositeExplicitAutograd: composite::logspace_between}
+    mixes_devices: true
+    derivative: none
+
+  - schema: >-
+      logspace.Tensor_Scalar(Tensor start, Scalar end, int steps, float base=10., *, ScalarType? dtype=None, Layout?
+      layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+    inputs: start = []; steps = 0..9
+    doc: "`logspace`, with the number in a 0-dim tensor. By default, the result is on its device."
+    tags: [data_dependent_output]
+    kernels: {CompositeExplicitAutograd: composite::logspace_between}
+    mixes_devices: true
+    derivative: none
+
+  - schema: >-
+      logspace.Scalar_Tensor(Scalar start, Tensor end, int steps, float base=10., *, ScalarType? dtype=None, Layout?
+      layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+    inputs: end = []; steps = 0..9
+    doc: "`logspace`, with the number in a 0-dim tensor. By default, the result is on its device."
+    tags: [data_dependent_output]
+    kernels: {CompositeExplicitAutograd: composite::logspace_between}
+    mixes_devices: true
+    derivative: none
 
   - schema: >-
       tril_indices(int row, int col, int offset=0, *, ScalarType? dtype=long, Layout? layout=None, Device?

@@ -153,7 +153,24 @@ operators:
       Tensor
     inputs: assume_unique = False
     doc: Whether each of `elements` equals one of `test_elements` or, with `invert`, none. It compares every pair.
+    forms: [out]
     kernels: {CompositeImplicitAutograd: composite::isin}
+
+  - schema: >-
+      isin.Tensor_Scalar(Tensor elements, Scalar test_element, *, bool assume_unique=False, bool invert=False) ->
+      Tensor
+    inputs: any
+    doc: "`eq` or, with `invert`, `ne`."
+    forms: [out]
+    kernels: {CompositeImplicitAutograd: composite::isin_number}
+
+  - schema: >-
+      isin.Scalar_Tensor(Scalar element, Tensor test_elements, *, bool assume_unique=False, bool invert=False) ->
+      Tensor
+    inputs: assume_unique = False
+    doc: Whether `element` equals one of `test_elements` or, with `invert`, none.
+    forms: [out]
+    kernels: {CompositeImplicitAutograd: composite::number_isin}
 
   - schema: diff(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, Tensor? append=None) -> Tensor
     inputs: self = sizes(1..4); n = 0..2; prepend = resized(self.shape, dim, 2) | None; append = self.shape | None

@@ -156,7 +156,17 @@ operators:
     method: true
     kernels: {CompositeExplicitAutograd: composite::diagonal}
     derivative:
-      self: autograd::diagonal_gradient(grad, self_meta, offset, dim1, dim2)
+      self: diagonal_backward(grad, self_meta.sizes(), offset, dim1, dim2)
+
+  - schema: unfold(Tensor(a) self, int dimension, int size, int step) -> Tensor(a)
+    inputs: >-
+      dimension = -max(self.ndim, 1)..max(self.ndim - 1, 0); length = [*self.shape, 1][dimension % max(self.ndim, 1)];
+      size = 0..length | 1..length; step = 1..3
+    doc: A view of the windows of `size` along `dimension`, `step` apart. A new last dimension runs along each.
+    method: true
+    kernels: {CompositeExplicitAutograd: composite::unfold}
+    derivative:
+      self: unfold_backward(grad, self_meta.sizes(), dimension, size, step)
 
   - schema: split.Tensor(Tensor(a -> *) self, SymInt split_size, int dim=0) -> Tensor(a)[]
     inputs: self = sizes(1..4); split_size = 1..4
@@ -199,3 +209,16 @@ operators:
     inputs: like slice.Tensor; grad_output = result.shape; input_sizes = self.shape; start = -5..3; end = -2..9
     doc: Zeros, with `grad_output` in the part that `slice` gives.
     kernels: {CompositeImplicitAutograd: composite::slice_backward}
+
+  - schema: diagonal_backward(Tensor grad_output, SymInt[] input_sizes, int offset, int dim1, int dim2) -> Tensor
+    inputs: like diagonal; grad_output = result.shape; input_sizes = self.shape
+    doc: Zeros, with `grad_output` in the part that `diagonal` gives.
+    kernels: {CompositeImplicitAutograd: composite::diagonal_backward}
+
+  - schema: unfold_backward(Tensor grad_in, SymInt[] input_sizes, int dim, int size, int step) -> Tensor
+    inputs: like unfold; grad_in = result.shape; input_sizes = self.shape; dim = dimension
+    doc: For each element, the sum of `grad_in` over the windows of `unfold` that hold it.
+    dtypes: [floating, complex]
+    kernels: {CompositeExplicitAutograd: composite::unfold_backward}
+    derivative:
+      grad_in: unfold(grad, dim, size, step)

@@ -104,6 +104,12 @@ Tensor fill(const Tensor& self, Scalar value) {
   return filled(make_like(self, self.dtype(), self.device()), "value", value);
 }
 
+Tensor fill_with_tensor(const Tensor& self, const Tensor& value) {
+  Tensor result = make_like(self, self.dtype(), self.device());
+  opyard::fill_(result, value);
+  return result;
+}
+
 const Tensor& zero_in_place(const Tensor& self) {
   opyard::fill_(self, 0);
   return self;

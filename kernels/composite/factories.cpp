@@ -52,6 +52,28 @@ Tensor empty_strided(IntList size, IntList stride, std::optional<ScalarType> dty
   }
 }
 
+Tensor empty_permuted(IntList size, IntList physical_layout, std::optional<ScalarType> dtype,
+                      std::optional<Layout> layout, std::optional<Device> device,
+                      std::optional<bool> pin_memory) {
+  TensorSpec result = Factory{dtype, layout, device, pin_memory}.spec(size);
+  Dims order;
+  for (std::size_t i = physical_layout.size(); i-- > 0;) order.push_back(physical_layout[i]);
+  Dims identity;
+  while (identity.size() < size.size()) identity.push_back(static_cast<std::int64_t>(identity.size()));
+  OPYARD_CHECK(std::is_permutation(order.begin(), order.end(), identity.begin(), identity.end()),
+               "'physical_layout' is {}, but must name each dimension of the shape {} once, from 0 on",
+               physical_layout, size);
+  result.set_order(order);
+  return result.allocate();
+}
+
+Tensor new_empty_strided(const Tensor& self, IntList size, IntList stride, std::optional<ScalarType> dtype,
+                         std::optional<Layout> layout, std::optional<Device> device,
+                         std::optional<bool> pin_memory) {
+  return empty_strided(size, stride, dtype.value_or(self.dtype()), layout, device.value_or(self.device()),
+                       pin_memory);
+}
+
 Tensor zeros(IntList size, std::optional<ScalarType> dtype, std::optional<Layout> layout,
              std::optional<Device> device, std::optional<bool> pin_memory) {
   const Factory factory{dtype, layout, device, pin_memory};

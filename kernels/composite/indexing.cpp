@@ -15,6 +15,7 @@
 #include <opyard/aten/ops/reshape.h>
 #include <opyard/aten/ops/scatter.h>
 #include <opyard/aten/ops/scatter_add.h>
+#include <opyard/aten/ops/scatter_reduce.h>
 #include <opyard/aten/ops/view.h>
 #include <opyard/aten/ops/zeros.h>
 #include <opyard/aten/ops/zeros_like.h>
@@ -40,6 +41,23 @@ Tensor filled_slices(const Tensor& self, std::int64_t dim, const Tensor& index, 
   return self.dim() == 0 ? opyard::view(result, self.sizes()) : result;
 }
 
+/// `value`, for each of `index`.
+Tensor scattered_number(const Tensor& self, std::int64_t dim, const Tensor& index, Scalar value) {
+  Tensor element =
+      checked_element("value", plan_scatter_value(self, dim, index, value).values.number, self.dtype());
+  if (!self.device().is_cpu()) element = opyard::_to_copy(element, {.device = self.device()});
+  return make_view(element, index.sizes(), Dims(index.dim(), 0), 0);
+}
+
+/// Checks the arguments of `index_add`, and returns what it adds.
+Tensor added_slices(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& source,
+                    Scalar alpha) {
+  check_dtype("self", self.dtype(), dtypes::standard);
+  plan_put_slices(self, dim, index, source, ScatterMode::Sum);
+  if (is_integer_one(alpha)) return source;
+  return opyard::add(opyard::zeros_like(source), source, checked_alpha(alpha, self.dtype(), false));
+}
+
 }  // namespace
 
 Tensor embedding(const Tensor& weight, const Tensor& indices, std::int64_t /*padding_idx*/,
@@ -50,22 +68,45 @@ Tensor embedding(const Tensor& weight, const Tensor& indices, std::int64_t /*pad
 }
 
 Tensor scatter_value(const Tensor& self, std::int64_t dim, const Tensor& index, Scalar value) {
-  Tensor element =
-      checked_element("value", plan_scatter_value(self, dim, index, value).values.number, self.dtype());
-  if (!self.device().is_cpu()) element = opyard::_to_copy(element, {.device = self.device()});
-  return opyard::scatter(self, dim, index, make_view(element, index.sizes(), Dims(index.dim(), 0), 0));
+  return opyard::scatter(self, dim, index, scattered_number(self, dim, index, value));
+}
+
+Tensor scatter_older_reduce(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src,
+                            std::string_view reduce) {
+  if (older_scatter_mode(reduce) == ScatterMode::Sum) return opyard::scatter_add(self, dim, index, src);
+  return opyard::scatter_reduce(self, dim, index, src, "prod");
+}
+
+Tensor scatter_value_reduce(const Tensor& self, std::int64_t dim, const Tensor& index, Scalar value,
+                            std::string_view reduce) {
+  older_scatter_mode(reduce);
+  return opyard::scatter(self, dim, index, scattered_number(self, dim, index, value), reduce);
 }
 
 Tensor index_add(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& source,
                  Scalar alpha) {
-  const std::size_t along = check_index_add(self, dim, index, source);
-  const Tensor terms = is_integer_one(alpha) ? source
-                                             : opyard::add(opyard::zeros_like(source), source,
-                                                           checked_alpha(alpha, self.dtype(), false));
-  Dims sizes(self.sizes().size(), 1);
-  if (self.dim() > 0) sizes[along] = index.numel();
-  const Tensor positions = opyard::expand(opyard::reshape(moved_beside(index, self), sizes), source.sizes());
-  return scatter_sums("index", self, along, positions, terms);
+  const Tensor terms = added_slices(self, dim, index, source, alpha);
+  return scatter_sums("index", self, checked_dim("dim", dim, self.dim()),
+                      slice_positions(self, dim, index, source), terms);
+}
+
+const Tensor& index_add_in_place(const Tensor& self, std::int64_t dim, const Tensor& index,
+                                 const Tensor& source, Scalar alpha) {
+  const Tensor terms = added_slices(self, dim, index, source, alpha);
+  opyard::scatter_add_(self, dim, slice_positions(self, dim, index, source), terms);
+  return self;
+}
+
+Tensor index_copy(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& source) {
+  plan_put_slices(self, dim, index, source, ScatterMode::Replace);
+  return opyard::scatter(self, dim, slice_positions(self, dim, index, source), source);
+}
+
+Tensor index_reduce(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& source,
+                    std::string_view reduce, bool include_self) {
+  plan_index_reduce(self, dim, index, source, reduce, include_self);
+  return opyard::scatter_reduce(self, dim, slice_positions(self, dim, index, source), source, reduce,
+                                include_self);
 }
 
 Tensor index_fill_scalar(const Tensor& self, std::int64_t dim, const Tensor& index, Scalar value) {
@@ -119,6 +160,12 @@ Tensor scatter_sums(std::string_view name, const Tensor& self, std::size_t dim, 
     OPYARD_FAIL("each element of '{}' must be from 0 to {}.\n  {}", name, extent_of(self, dim) - 1,
                 error.what());
   }
+}
+
+Tensor slice_positions(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& source) {
+  Dims sizes(source.sizes().size(), 1);
+  if (source.dim() > 0) sizes[checked_dim("dim", dim, source.dim())] = index.numel();
+  return opyard::expand(opyard::reshape(moved_beside(index, self), sizes), source.sizes());
 }
 
 Tensor moved_beside(const Tensor& index, const Tensor& indexed) {

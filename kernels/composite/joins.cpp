@@ -10,7 +10,10 @@
 #include <opyard/aten/ops/copy.h>
 #include <opyard/aten/ops/unsqueeze.h>
 #include <opyard/aten/ops/view.h>
+#include <opyard/aten/ops/zeros.h>
 #include <opyard/kernel/check.h>
+#include <opyard/kernel/overlap.h>
+#include <opyard/kernel/promotion.h>
 #include <opyard/tensor/memory.h>
 
 #include "kernels/composite/factories.h"
@@ -123,6 +126,67 @@ Tensor slice_scatter(const Tensor& self, const Tensor& src, std::int64_t dim,
                      std::optional<std::int64_t> start, std::optional<std::int64_t> end, std::int64_t step) {
   Tensor result = opyard::clone(self);
   write_part(composite::slice(result, dim, start, end, step), src);
+  return result;
+}
+
+Tensor diagonal_scatter(const Tensor& self, const Tensor& src, std::int64_t offset, std::int64_t dim1,
+                        std::int64_t dim2) {
+  Tensor result = opyard::clone(self);
+  write_part(composite::diagonal(result, offset, dim1, dim2), src);
+  return result;
+}
+
+Tensor as_strided_scatter(const Tensor& self, const Tensor& src, IntList size, IntList stride,
+                          std::optional<std::int64_t> storage_offset) {
+  Tensor result;
+  if (may_overlap_itself(self)) {
+    result = opyard::clone(self);
+  } else {
+    const auto count = static_cast<std::int64_t>(self.storage_bytes() / element_size(self.dtype()));
+    const Tensor storage = opyard::clone(make_view(self, {count}, {1}, 0));
+    result = make_alias(make_view(storage, self.sizes(), self.strides(), self.storage_offset()));
+  }
+  write_part(composite::as_strided(result, size, stride, storage_offset), src);
+  return result;
+}
+
+Tensor diag_embed(const Tensor& self, std::int64_t offset, std::int64_t dim1, std::int64_t dim2) {
+  OPYARD_CHECK(self.dim() > 0, "'self' must have at least one dimension");
+  const std::size_t down = checked_dim("dim1", dim1, self.dim() + 1);
+  const std::size_t across = checked_dim("dim2", dim2, self.dim() + 1);
+  OPYARD_CHECK(down != across, "'dim1' and 'dim2' must differ, but both name dimension {}", down);
+  const std::int64_t side = checked_sum(self.size(-1), offset, offset < 0 ? -1 : 1);
+  Dims sizes;
+  for (std::size_t dim = 0, next = 0; dim <= self.sizes().size(); ++dim)
+    sizes.push_back(dim == down || dim == across ? side : self.sizes()[next++]);
+  Tensor result = opyard::zeros(sizes, {self.dtype(), self.device()});
+  opyard::copy_(composite::diagonal(result, offset, dim1, dim2), self);
+  return result;
+}
+
+Tensor block_diag(TensorList tensors) {
+  if (tensors.empty()) return opyard::zeros({1, 0});
+  ScalarType dtype = tensors[0].dtype();
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+  for (const Tensor& block : tensors) {
+    OPYARD_CHECK(block.dim() <= 2, "each of 'tensors' must have at most 2 dimensions, but one has shape {}",
+                 block.sizes());
+    dtype = promote(dtype, block.dtype());
+    rows = checked_sum(rows, block.dim() == 2 ? block.size(0) : 1);
+    columns = checked_sum(columns, block.dim() == 0 ? 1 : block.size(-1));
+  }
+  const auto* const away = std::ranges::find_if(tensors.data(), tensors.data() + tensors.size() - 1,
+                                                [](const Tensor& block) { return !block.device().is_cpu(); });
+  Tensor result = opyard::zeros({rows, columns}, {dtype, away->device()});
+  rows = columns = 0;
+  for (const Tensor& block : tensors) {
+    const Tensor band = part_of(result, 0, rows, block.dim() == 2 ? block.size(0) : 1);
+    const Tensor place = part_of(band, 1, columns, block.dim() == 0 ? 1 : block.size(-1));
+    opyard::copy_(place, block);
+    rows += place.size(0);
+    columns += place.size(1);
+  }
   return result;
 }
 

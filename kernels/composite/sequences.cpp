@@ -2,7 +2,12 @@
 
 #include <algorithm>
 
+#include <aten/kernels/sequences.h>
 #include <opyard/aten/ops/copy.h>
+#include <opyard/aten/ops/item.h>
+#include <opyard/aten/ops/linspace.h>
+#include <opyard/aten/ops/logspace.h>
+#include <opyard/kernel/check.h>
 #include <opyard/library.h>
 #include <opyard/ops/arithmetic.h>
 
@@ -37,7 +42,54 @@ void generate(const Tensor& result, const formulas::TrianglePlaces& triangle) {
   opyard::copy_(result, host);
 }
 
+Scalar end_of_steps(std::string_view name, const Tensor& tensor) {
+  OPYARD_CHECK(tensor.dim() == 0, "'{}' must have no dimensions, but has shape {}", name, tensor.sizes());
+  return opyard::item(tensor);
+}
+
 }  // namespace
+
+Tensor linspace_between(const Tensor& start, const Tensor& end, std::int64_t steps,
+                        std::optional<ScalarType> dtype, std::optional<Layout> layout,
+                        std::optional<Device> device, std::optional<bool> pin_memory) {
+  return opyard::linspace(end_of_steps("start", start), end_of_steps("end", end), steps,
+                          {dtype, device.value_or(start.device()), layout, pin_memory});
+}
+
+Tensor linspace_between(const Tensor& start, Scalar end, std::int64_t steps, std::optional<ScalarType> dtype,
+                        std::optional<Layout> layout, std::optional<Device> device,
+                        std::optional<bool> pin_memory) {
+  return opyard::linspace(end_of_steps("start", start), end, steps,
+                          {dtype, device.value_or(start.device()), layout, pin_memory});
+}
+
+Tensor linspace_between(Scalar start, const Tensor& end, std::int64_t steps, std::optional<ScalarType> dtype,
+                        std::optional<Layout> layout, std::optional<Device> device,
+                        std::optional<bool> pin_memory) {
+  return opyard::linspace(start, end_of_steps("end", end), steps,
+                          {dtype, device.value_or(end.device()), layout, pin_memory});
+}
+
+Tensor logspace_between(const Tensor& start, const Tensor& end, std::int64_t steps, double base,
+                        std::optional<ScalarType> dtype, std::optional<Layout> layout,
+                        std::optional<Device> device, std::optional<bool> pin_memory) {
+  return opyard::logspace(end_of_steps("start", start), end_of_steps("end", end), steps, base,
+                          {dtype, device.value_or(start.device()), layout, pin_memory});
+}
+
+Tensor logspace_between(const Tensor& start, Scalar end, std::int64_t steps, double base,
+                        std::optional<ScalarType> dtype, std::optional<Layout> layout,
+                        std::optional<Device> device, std::optional<bool> pin_memory) {
+  return opyard::logspace(end_of_steps("start", start), end, steps, base,
+                          {dtype, device.value_or(start.device()), layout, pin_memory});
+}
+
+Tensor logspace_between(Scalar start, const Tensor& end, std::int64_t steps, double base,
+                        std::optional<ScalarType> dtype, std::optional<Layout> layout,
+                        std::optional<Device> device, std::optional<bool> pin_memory) {
+  return opyard::logspace(start, end_of_steps("end", end), steps, base,
+                          {dtype, device.value_or(end.device()), layout, pin_memory});
+}
 
 /// The CPU computes the elements, and `copy_` delivers them to any backend.
 void run(const SequencePlan& plan, const Tensor& out) {

@@ -19,6 +19,7 @@
 #include <opyard/aten/ops/logical_not.h>
 #include <opyard/aten/ops/logical_or.h>
 #include <opyard/aten/ops/logical_xor.h>
+#include <opyard/aten/ops/ne.h>
 #include <opyard/aten/ops/reflection_pad1d.h>
 #include <opyard/aten/ops/reflection_pad2d.h>
 #include <opyard/aten/ops/replication_pad1d.h>
@@ -181,6 +182,15 @@ Tensor isin(const Tensor& elements, const Tensor& test_elements, bool /*assume_u
     found = opyard::logical_or(found, opyard::any(opyard::eq(column, part), 1));
   }
   return opyard::view(invert ? opyard::logical_not(found) : found, elements.sizes());
+}
+
+Tensor isin_number(const Tensor& elements, Scalar test_element, bool /*assume_unique*/, bool invert) {
+  return invert ? opyard::ne(elements, test_element) : opyard::eq(elements, test_element);
+}
+
+Tensor number_isin(Scalar element, const Tensor& test_elements, bool /*assume_unique*/, bool invert) {
+  const Tensor found = opyard::any(opyard::eq(test_elements, element));
+  return invert ? opyard::logical_not(found) : found;
 }
 
 Tensor diff(const Tensor& self, std::int64_t n, std::int64_t dim, OptionalTensor prepend,

@@ -19,23 +19,22 @@
 namespace opyard::kernels::composite {
 namespace {
 
-std::size_t dim_to_cut(const Tensor& self, std::int64_t dim) {
-  OPYARD_CHECK(self.dim() != 0, "'self' must have at least one dimension");
-  return checked_dim("dim", dim, self.dim());
-}
-
-/// An empty or expanded tensor can be cut into more parts than any memory holds.
-std::size_t checked_parts(std::int64_t count) {
-  constexpr std::int64_t most = std::numeric_limits<std::int32_t>::max();
-  if (count > most) OPYARD_FAIL("the result would have {} tensors, and the limit is {}", count, most);
-  return static_cast<std::size_t>(count);
-}
-
 std::int64_t divide_up(std::int64_t count, std::int64_t step) {
   return count == 0 ? 0 : (count - 1) / step + 1;
 }
 
 }  // namespace
+
+std::size_t dim_to_cut(const Tensor& self, std::int64_t dim) {
+  OPYARD_CHECK(self.dim() != 0, "'self' must have at least one dimension");
+  return checked_dim("dim", dim, self.dim());
+}
+
+std::size_t checked_parts(std::int64_t count) {
+  constexpr std::int64_t most = std::numeric_limits<std::int32_t>::max();
+  if (count > most) OPYARD_FAIL("the result would have {} tensors, and the limit is {}", count, most);
+  return static_cast<std::size_t>(count);
+}
 
 Tensor part_of(const Tensor& self, std::size_t dim, std::int64_t start, std::int64_t length,
                std::int64_t step) {
@@ -112,6 +111,23 @@ Tensor diagonal(const Tensor& self, std::int64_t offset, std::int64_t dim1, std:
   if (length == 0) return make_view(self, sizes, strides, start);
   return make_view(self, sizes, strides,
                    checked_sum(start, row + column, self.strides()[shift < 0 ? down : across]));
+}
+
+Tensor unfold(const Tensor& self, std::int64_t dimension, std::int64_t size, std::int64_t step) {
+  const std::size_t along = checked_dim("dimension", dimension, self.dim());
+  const std::int64_t length = self.dim() == 0 ? 1 : self.sizes()[along];
+  OPYARD_CHECK(size >= 0 && size <= length,
+               "'size' is {}, but must be from 0 to {}, which is that of dimension {}", size, length, along);
+  OPYARD_CHECK(step > 0, "'step' must be positive, not {}", step);
+  if (self.dim() == 0) return make_view(self, {size}, {1}, self.storage_offset());
+  Dims sizes(self.sizes());
+  Dims strides(self.strides());
+  sizes.push_back(size);
+  strides.push_back(strides[along]);
+  sizes[along] = checked_sum((length - size) / step, 1);
+  // A step so long that it overflows leaves one window, whose stride does not matter.
+  if (std::int64_t apart = 0; !__builtin_mul_overflow(strides[along], step, &apart)) strides[along] = apart;
+  return make_view(self, sizes, strides, self.storage_offset());
 }
 
 std::vector<Tensor> split(const Tensor& self, std::int64_t split_size, std::int64_t dim) {

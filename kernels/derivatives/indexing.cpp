@@ -3,12 +3,13 @@
 #include <opyard/aten/ops/arange.h>
 #include <opyard/aten/ops/cat.h>
 #include <opyard/aten/ops/constant_pad_nd.h>
-#include <opyard/aten/ops/expand.h>
 #include <opyard/aten/ops/flip.h>
 #include <opyard/aten/ops/gather.h>
 #include <opyard/aten/ops/index.h>
+#include <opyard/aten/ops/index_copy.h>
 #include <opyard/aten/ops/index_fill.h>
 #include <opyard/aten/ops/index_put.h>
+#include <opyard/aten/ops/index_select.h>
 #include <opyard/aten/ops/isnan.h>
 #include <opyard/aten/ops/logical_and.h>
 #include <opyard/aten/ops/logical_not.h>
@@ -25,6 +26,7 @@
 #include <opyard/aten/ops/to.h>
 #include <opyard/aten/ops/unsqueeze.h>
 #include <opyard/aten/ops/zeros_like.h>
+#include <opyard/kernel/dims.h>
 #include <opyard/ops/arithmetic.h>
 
 #include "kernels/derivatives/factories.h"
@@ -139,9 +141,16 @@ Gradients scatter_reduce_gradients(const Tensor& grad, const Tensor& self, std::
                     padded(only_where(src_shares, gather(share, dim, index)), src));
 }
 
-Tensor masked_source_gradient(const Tensor& grad, const Tensor& model, const Tensor& mask) {
-  const Tensor taken = index(reshape(grad, {-1}), {reshape(expand(mask, grad.sizes()), {-1})});
-  return reshape(constant_pad_nd(taken, {0, model.numel() - taken.numel()}), model.sizes());
+Tensor copied_slices_gradient(const Tensor& grad, const Tensor& model, std::int64_t dim,
+                              const Tensor& index) {
+  const Tensor table = as_vector(grad);
+  const Tensor list = reshape(index, {index.numel()});
+  const Tensor numbers = arange(index.numel(), {.device = grad.device()});
+  const Tensor last = index_copy(zeros_of({table.size(dim)}, numbers), 0, list, numbers);
+  Dims sizes(table.sizes().size(), 1);
+  sizes[checked_dim("dim", dim, table.dim())] = index.numel();
+  const Tensor stayed = reshape(index_select(last, 0, list) == numbers, sizes);
+  return reshape(only_where(stayed, index_select(table, dim, list)), model.sizes());
 }
 
 Tensor filled_gradient(const Tensor& grad, std::int64_t dim, const Tensor& index) {

@@ -22,7 +22,8 @@ Tensor scattered_gradient(const Tensor& grad, const Tensor& model, std::int64_t 
 Gradients scatter_reduce_gradients(const Tensor& grad, const Tensor& self, std::int64_t dim,
                                    const Tensor& index, const Tensor& src, std::string_view reduce,
                                    bool include_self, const Tensor& result);
-Tensor masked_source_gradient(const Tensor& grad, const Tensor& model, const Tensor& mask);
+/// For the source of `index_copy`.
+Tensor copied_slices_gradient(const Tensor& grad, const Tensor& model, std::int64_t dim, const Tensor& index);
 /// For the value of `index_fill`. A slice that is listed twice counts once.
 Tensor filled_gradient(const Tensor& grad, std::int64_t dim, const Tensor& index);
 

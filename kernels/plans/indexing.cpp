@@ -203,6 +203,17 @@ PutPlan plan_filled_slices(const Tensor& self, std::int64_t dim, const Tensor& i
   return plan;
 }
 
+ScatterMode scatter_mode(std::string_view reduce, const Tensor& self) {
+  if (reduce == "sum") return ScatterMode::Sum;
+  if (reduce == "prod") return ScatterMode::Product;
+  if (reduce == "amax" || reduce == "max") return ScatterMode::Max;
+  if (reduce == "amin" || reduce == "min") return ScatterMode::Min;
+  OPYARD_CHECK(reduce == "mean", "'reduce' is '{}'. Use sum, prod, mean, amax or amin.", reduce);
+  OPYARD_CHECK(self.dtype() != ScalarType::Bool,
+               "'self' is bool, which has no mean. Convert it to a number.");
+  return ScatterMode::Mean;
+}
+
 void check_bool_mask(const Tensor& mask) {
   OPYARD_CHECK(mask.dtype() == ScalarType::Bool, "'mask' must be bool, but is {}", mask.dtype());
 }
@@ -294,8 +305,10 @@ PutPlan plan_scatter(const Tensor& self, std::int64_t dim, const Tensor& index, 
   return plan;
 }
 
-PutPlan plan_scatter_value(const Tensor& self, std::int64_t dim, const Tensor& index, Scalar value) {
+PutPlan plan_scatter_value(const Tensor& self, std::int64_t dim, const Tensor& index, Scalar value,
+                           ScatterMode mode) {
   PutPlan plan;
+  plan.mode = mode;
   select_along(plan.selection, self, dim, index);
   // As in PyTorch, a value that is written nowhere need not fit.
   if (index.numel() > 0) check_value("value", value, self.dtype());
@@ -304,19 +317,39 @@ PutPlan plan_scatter_value(const Tensor& self, std::int64_t dim, const Tensor& i
   return plan;
 }
 
+ScatterMode older_scatter_mode(std::string_view reduce) {
+  OPYARD_CHECK(reduce == "add" || reduce == "multiply", "'reduce' is '{}'. Use add or multiply.", reduce);
+  return reduce == "add" ? ScatterMode::Sum : ScatterMode::Product;
+}
+
 PutPlan plan_scatter_reduce(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src,
                             std::string_view reduce, bool include_self) {
-  const auto mode = [&] {
-    if (reduce == "sum") return ScatterMode::Sum;
-    if (reduce == "prod") return ScatterMode::Product;
-    if (reduce == "amax" || reduce == "max") return ScatterMode::Max;
-    if (reduce == "amin" || reduce == "min") return ScatterMode::Min;
-    OPYARD_CHECK(reduce == "mean", "'reduce' is '{}'. Use sum, prod, mean, amax or amin.", reduce);
-    OPYARD_CHECK(self.dtype() != ScalarType::Bool,
-                 "'self' is bool, which has no mean. Convert it to a number.");
-    return ScatterMode::Mean;
-  };
-  PutPlan plan = plan_scatter(self, dim, index, src, mode());
+  PutPlan plan = plan_scatter(self, dim, index, src, scatter_mode(reduce, self));
+  plan.include_self = include_self;
+  return plan;
+}
+
+PutPlan plan_put_slices(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& source,
+                        ScatterMode mode) {
+  PutPlan plan;
+  select_slices(plan.selection, self, dim, index);
+  check_values("source", source, self);
+  const Dims& sizes = plan.selection.sizes;
+  // A 0-dim tensor and a vector of one element stand for each other.
+  const bool is_single = source.numel() == 1 && source.dim() <= 1 && self.dim() <= 1 && index.numel() == 1;
+  OPYARD_CHECK(is_single || source.sizes() == IntList(sizes),
+               "'source' has shape {}, but the slices that 'index' lists have shape {}", source.sizes(),
+               sizes);
+  describe(plan.result, self.sizes(), self, Overwrites::FirstInput);
+  plan.values.tensor = &source;
+  plan.values.strides = is_single ? Dims(sizes.size(), 0) : Dims(source.strides());
+  plan.mode = mode;
+  return plan;
+}
+
+PutPlan plan_index_reduce(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& source,
+                          std::string_view reduce, bool include_self) {
+  PutPlan plan = plan_put_slices(self, dim, index, source, scatter_mode(reduce, self));
   plan.include_self = include_self;
   return plan;
 }
@@ -354,17 +387,6 @@ Dims check_masked_select(const Tensor& self, const Tensor& mask) {
   OPYARD_CHECK(self.device().type() != DeviceType::Meta,
                "the elements of 'mask' decide the shape, and meta has none");
   return sizes;
-}
-
-std::size_t check_index_add(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& source) {
-  check_dtype("self", self.dtype(), dtypes::standard);
-  Selection slices;
-  select_slices(slices, self, dim, index);
-  check_values("source", source, self);
-  OPYARD_CHECK(source.sizes() == IntList(slices.sizes),
-               "'source' has shape {}, but the slices that 'index' lists have shape {}", source.sizes(),
-               slices.sizes);
-  return slices.list[0].dim;
 }
 
 void check_positions(std::string_view name, const Tensor& positions, const Tensor& indexed) {

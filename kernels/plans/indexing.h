@@ -65,18 +65,22 @@ IndexPutPlan without_masks(const IndexPutPlan& plan, const Tensor& self, Optiona
 
 PutPlan plan_scatter(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src,
                      ScatterMode mode);
-PutPlan plan_scatter_value(const Tensor& self, std::int64_t dim, const Tensor& index, Scalar value);
+PutPlan plan_scatter_value(const Tensor& self, std::int64_t dim, const Tensor& index, Scalar value,
+                           ScatterMode mode = ScatterMode::Replace);
+/// The mode that "add" or "multiply" names.
+ScatterMode older_scatter_mode(std::string_view reduce);
 PutPlan plan_scatter_reduce(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src,
                             std::string_view reduce, bool include_self);
+PutPlan plan_put_slices(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& source,
+                        ScatterMode mode);
+PutPlan plan_index_reduce(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& source,
+                          std::string_view reduce, bool include_self);
 MaskedScatterPlan plan_masked_scatter(const Tensor& self, const Tensor& mask, const Tensor& source);
 PutPlan plan_index_fill(const Tensor& self, std::int64_t dim, const Tensor& index, Scalar value);
 PutPlan plan_index_fill(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& value);
 
 /// Returns the shape to which the two broadcast.
 Dims check_masked_select(const Tensor& self, const Tensor& mask);
-
-/// Returns the index of `dim`.
-std::size_t check_index_add(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& source);
 
 /// Refuses what cannot be the argument `name`, which holds positions into `indexed`.
 void check_positions(std::string_view name, const Tensor& positions, const Tensor& indexed);

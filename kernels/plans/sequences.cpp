@@ -62,13 +62,8 @@ formulas::Spacing spacing(Scalar start, Scalar end, const TensorSpec& result) {
           as_element("end", end, result.dtype).to_double(), result.sizes[0]};
 }
 
-}  // namespace
-
-SequencePlan plan_range(Scalar start, Scalar end, Scalar step, Factory factory) {
-  const bool whole = !start.is_float() && !end.is_float() && !step.is_float();
-  const ScalarType dtype = factory.dtype.value_or(whole ? ScalarType::Int64 : ScalarType::Float32);
-  factory.dtype = dtype;
-  const std::int64_t length = range_length(start, end, step, whole);
+SequencePlan steps_from(Scalar start, Scalar step, std::int64_t length, const Factory& factory) {
+  const ScalarType dtype = factory.dtype.value_or(ScalarType::Float32);
   const TensorSpec result = factory.spec({length});
   const auto checked = [&](const auto& range) -> SequencePlan {
     if (length > 0) {
@@ -83,6 +78,23 @@ SequencePlan plan_range(Scalar start, Scalar end, Scalar step, Factory factory) 
   check_fits("step", step, ScalarType::Int64);
   return checked(
       formulas::Range<std::int64_t>{scalar_cast<std::int64_t>(start), scalar_cast<std::int64_t>(step)});
+}
+
+}  // namespace
+
+SequencePlan plan_range(Scalar start, Scalar end, Scalar step, Factory factory) {
+  const bool whole = !start.is_float() && !end.is_float() && !step.is_float();
+  factory.dtype = factory.dtype.value_or(whole ? ScalarType::Int64 : ScalarType::Float32);
+  return steps_from(start, step, range_length(start, end, step, whole), factory);
+}
+
+SequencePlan plan_closed_range(Scalar start, Scalar end, Scalar step, const Factory& factory) {
+  const bool whole = !start.is_float() && !end.is_float() && !step.is_float();
+  const std::int64_t short_of_end = range_length(start, end, step, whole);
+  const bool lands =
+      whole ? wrapped(start) + wrapped(short_of_end) * wrapped(step) == wrapped(end)
+            : (end.to_double() - start.to_double()) / step.to_double() == static_cast<double>(short_of_end);
+  return steps_from(start, step, checked_sum(short_of_end, lands ? 1 : 0), factory);
 }
 
 SequencePlan plan_linspace(Scalar start, Scalar end, std::int64_t steps, const Factory& factory) {

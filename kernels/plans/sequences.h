@@ -19,6 +19,8 @@ struct SequencePlan {
 };
 
 SequencePlan plan_range(Scalar start, Scalar end, Scalar step, Factory factory);
+/// It includes `end`, if a step lands there.
+SequencePlan plan_closed_range(Scalar start, Scalar end, Scalar step, const Factory& factory);
 SequencePlan plan_linspace(Scalar start, Scalar end, std::int64_t steps, const Factory& factory);
 SequencePlan plan_logspace(Scalar start, Scalar end, std::int64_t steps, double base, const Factory& factory);
 SequencePlan plan_triangle_indices(std::int64_t rows, std::int64_t columns, std::int64_t offset,

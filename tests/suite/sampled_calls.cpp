@@ -202,7 +202,9 @@ bool check_sample(const samples::Sample& sample, Device device) {
           "it draws random numbers, but lacks the tag nondeterministic_seeded");
   for (const Placement placement : {Placement::Exact, Placement::Contiguous, Placement::Sliced}) {
     // A view may need the strides that it has.
-    if (placement == Placement::Sliced && std::ranges::count(outcome->aliases(), true) > 0) break;
+    const bool needs_strides =
+        std::ranges::count(outcome->aliases(), true) > 0 || sample.op.has_tag("addresses_storage");
+    if (placement == Placement::Sliced && needs_strides) break;
     in_context(describe(placement), [&] { check_placed(call, device, placement, *outcome); });
   }
   if (const std::optional<Operator> form = out_form(sample.op)) {
