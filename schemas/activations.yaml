@@ -10,13 +10,15 @@ operators:
 
   - schema: sigmoid(Tensor self) -> Tensor
     doc: "`1 / (1 + exp(-self))`."
+    tags: [complex_gradient]
+    dtypes: [standard, complex]
     pointwise: Sigmoid
     decomposes: true
     derivative:
       self: sigmoid_backward(grad, result)
 
   - schema: silu(Tensor self) -> Tensor
-    dtypes: floating
+    dtypes: [floating, complex]
     doc: "`self * sigmoid(self)`."
     method: false
     pointwise: Silu
@@ -109,26 +111,28 @@ operators:
       self: zeros_like(grad)
 
   - schema: sigmoid_backward(Tensor grad_output, Tensor output) -> Tensor
-    dtypes: floating
+    tags: [complex_gradient]
+    dtypes: [floating, complex]
     doc: The gradient of `sigmoid`, from its result.
     method: false
     forms: []
     pointwise: SigmoidBackward
     decomposes: true
     derivative:
-      grad_output: sigmoid_backward(grad, output)
-      output: grad * grad_output * (1 - 2 * output)
+      grad_output: sigmoid_backward(grad, conj(output))
+      output: conj(grad) * grad_output * (1 - 2 * conj(output))
 
   - schema: tanh_backward(Tensor grad_output, Tensor output) -> Tensor
-    dtypes: floating
+    tags: [complex_gradient]
+    dtypes: [floating, complex]
     doc: The gradient of `tanh`, from its result.
     method: false
     forms: []
     pointwise: TanhBackward
     decomposes: true
     derivative:
-      grad_output: tanh_backward(grad, output)
-      output: grad * grad_output * (-2 * output)
+      grad_output: tanh_backward(grad, conj(output))
+      output: conj(grad) * grad_output * (-2 * conj(output))
 
   - schema: gelu_backward(Tensor grad_output, Tensor self, *, str approximate="none") -> Tensor
     dtypes: floating

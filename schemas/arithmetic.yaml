@@ -3,15 +3,18 @@ operators:
   - schema: add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor
     doc: "`self + alpha * other`, with broadcasting and type promotion."
     forms: [inplace, out: add.out]
+    dtypes: [standard, complex]
     pointwise: true
     plan: plan_sum<functors::Add>
-    tags: [primitive]
+    tags: [complex_gradient, primitive]
     derivative:
       self: grad
-      other: autograd::scaled(grad, alpha)
+      other: autograd::scaled(grad, autograd::conjugate(alpha))
 
   - schema: add.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor
     doc: "`self + alpha * other`, with type promotion."
+    tags: [complex_gradient]
+    dtypes: [standard, complex]
     pointwise: true
     plan: plan_sum<functors::Add>
     decomposes: true
@@ -19,14 +22,20 @@ operators:
 
   - schema: sub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor
     doc: "`self - alpha * other`, with broadcasting and type promotion."
+    tags: [complex_gradient]
     forms: [inplace, out: sub.out]
+    dtypes: [standard, complex]
     pointwise: true
     plan: plan_sum<functors::Sub>
     decomposes: true
-    derivative: {self: grad, other: grad * -alpha.to_double()}
+    derivative:
+      self: grad
+      other: -autograd::scaled(grad, autograd::conjugate(alpha))
 
   - schema: sub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor
     doc: "`self - alpha * other`, with type promotion."
+    tags: [complex_gradient]
+    dtypes: [standard, complex]
     pointwise: true
     plan: plan_sum<functors::Sub>
     decomposes: true
@@ -35,12 +44,15 @@ operators:
   - schema: mul.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self * other`, with broadcasting and type promotion."
     forms: [inplace, out: mul.out]
+    dtypes: [standard, complex]
     pointwise: Mul
-    tags: [primitive]
+    tags: [holomorphic, primitive]
     derivative: {self: grad * other, other: grad * self}
 
   - schema: mul.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self * other`, with type promotion."
+    tags: [holomorphic]
+    dtypes: [standard, complex]
     pointwise: Mul
     decomposes: true
     derivative: {self: grad * other}
@@ -48,12 +60,15 @@ operators:
   - schema: div.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self / other`. Integers give float32."
     forms: [inplace, out: div.out]
+    dtypes: [standard, complex]
     pointwise: Div
-    tags: [primitive]
+    tags: [holomorphic, primitive]
     derivative: {self: grad / other, other: -grad * (self / other / other)}
 
   - schema: div.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self / other`. Integers give float32."
+    tags: [holomorphic]
+    dtypes: [standard, complex]
     pointwise: Div
     decomposes: true
     derivative: {self: grad / other}
@@ -61,8 +76,9 @@ operators:
   - schema: div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor
     inputs: rounding_mode = None | "trunc" | "floor"
     doc: "`self / other`, rounded as \"trunc\" or \"floor\" says. Integers then stay integers."
-    tags: [primitive, checks_divisor]
+    tags: [checks_divisor, holomorphic, primitive]
     forms: [inplace, out: div.out_mode]
+    dtypes: [standard, complex]
     pointwise: true
     plan: 'plan_division({{"self", self}, {"other", other}}, rounding_mode)'
     derivative:
@@ -72,7 +88,8 @@ operators:
   - schema: div.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor
     inputs: rounding_mode = None | "trunc" | "floor"
     doc: "`self / other`, rounded as \"trunc\" or \"floor\" says. Integers then stay integers."
-    tags: [checks_divisor]
+    tags: [checks_divisor, holomorphic]
+    dtypes: [standard, complex]
     pointwise: true
     plan: 'plan_division({{"self", self}, {"other", other}}, rounding_mode)'
     decomposes: true
@@ -114,8 +131,9 @@ operators:
     inputs: self in 0..3
     doc: "`self` to the power of `exponent`."
     forms: [inplace: pow_.Tensor, out]
+    dtypes: [standard, complex]
     pointwise: Pow
-    tags: [primitive]
+    tags: [holomorphic, primitive]
     derivative:
       self: autograd::base_gradient(grad, self, exponent)
       exponent: autograd::exponent_gradient(grad, self, exponent, result)
@@ -123,7 +141,9 @@ operators:
   - schema: pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor
     inputs: self in 0..3
     doc: "`self` to the power of `exponent`. Integers take no negative one."
+    tags: [holomorphic]
     forms: [inplace: pow_.Scalar, out]
+    dtypes: [standard, complex]
     pointwise: true
     plan: plan_pow
     decomposes: true
@@ -132,8 +152,10 @@ operators:
 
   - schema: pow.Scalar(Scalar self, Tensor exponent) -> Tensor
     doc: "`self` to the power of `exponent`."
+    tags: [holomorphic]
     forms: [out]
     method: false
+    dtypes: [standard, complex]
     pointwise: true
     plan: plan_pow
     decomposes: true

@@ -38,6 +38,7 @@ operators:
     tags: [checks_elements, partial_access]
     method: true
     forms: [out]
+    dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::index_add}
 
   - schema: index_add_(Tensor(a!) self, int dim, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor(a!)
@@ -205,12 +206,14 @@ operators:
   - schema: scatter_add(Tensor self, int dim, Tensor index, Tensor src) -> Tensor
     inputs: like gather; src = index.shape
     doc: A copy of `self` with `src` added to the elements that `gather` gives.
-    tags: [checks_elements, partial_access]
+    tags: [checks_elements, complex_gradient, partial_access]
     method: true
     forms: [inplace, out]
+    dtypes: [standard, complex]
     plan: plan_scatter(self, dim, index, src, ScatterMode::Sum)
     backends: [CPU, CUDA]
     kernels: {CompositeExplicitAutograd: composite::decomposed_scatter_add}
+    complex: composite::complex_scatter_add
     derivative:
       self: grad
       src: autograd::scattered_gradient(grad, src_meta, dim, index, true)

@@ -29,7 +29,9 @@ operators:
   - schema: repeat(Tensor self, SymInt[] repeats) -> Tensor
     inputs: repeats = [1..2 | 1..2 | 0..2] * (self.ndim + (0..1))
     doc: "`self` tiled this many times along each dimension."
+    tags: [complex_gradient]
     method: true
+    dtypes: [standard, complex]
     kernels: {CompositeExplicitAutograd: composite::repeat}
     derivative:
       self: autograd::repeat_gradient(grad, self_meta, repeats)
@@ -37,6 +39,8 @@ operators:
   - schema: constant_pad_nd(Tensor self, SymInt[] pad, Scalar value=0) -> Tensor
     inputs: pad = [-1..2, -1..2] * (0..self.ndim)
     doc: Adds `value` before and after each dimension, the last first. A negative `pad` cuts.
+    tags: [complex_gradient]
+    dtypes: [standard, complex]
     kernels: {CompositeExplicitAutograd: composite::constant_pad_nd}
     derivative:
       self: autograd::pad_gradient(grad, pad)
@@ -44,7 +48,9 @@ operators:
   - schema: select_scatter(Tensor self, Tensor src, int dim, SymInt index) -> Tensor
     inputs: like select.int; src = result.shape
     doc: A copy of `self` with `src` in place of the part that `select` gives.
+    tags: [complex_gradient]
     method: true
+    dtypes: [standard, complex]
     kernels: {CompositeExplicitAutograd: composite::select_scatter}
     derivative:
       self: select_scatter(grad, autograd::zeros_of(src_meta.sizes(), grad), dim, index)
@@ -55,7 +61,9 @@ operators:
       -> Tensor
     inputs: like slice.Tensor; src = result.shape
     doc: A copy of `self` with `src` in place of the part that `slice` gives.
+    tags: [complex_gradient]
     method: true
+    dtypes: [standard, complex]
     kernels: {CompositeExplicitAutograd: composite::slice_scatter}
     derivative:
       self: slice_scatter(grad, autograd::zeros_of(src_meta.sizes(), grad), dim, start, end, step)

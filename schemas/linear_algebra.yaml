@@ -8,11 +8,14 @@ operators:
   - schema: mm(Tensor self, Tensor mat2) -> Tensor
     inputs: self = [M, K]; mat2 = [K, N | 17]
     doc: The product of two matrices of one dtype.
+    tags: [holomorphic]
     method: true
     forms: [out]
+    dtypes: [standard, complex]
     plan: plan_mm
     backends: [CPU, CUDA]
     decomposes: true
+    complex: composite::complex_mm
     derivative:
       self: autograd::mm_like(self_meta, grad, t(mat2))
       mat2: autograd::mm_like(mat2_meta, t(self), grad)
@@ -27,11 +30,14 @@ operators:
   - schema: addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
     inputs: columns = N | 17; mat1 = [M, K]; mat2 = [K, columns]; self = [M, columns] | [columns] | []
     doc: "`beta * self + alpha * mm(mat1, mat2)`, where `self` broadcasts. A term whose factor is 0 is not read."
+    tags: [holomorphic]
     method: true
     forms: [inplace, out]
+    dtypes: [standard, complex]
     plan: plan_addmm
     backends: [CPU, CUDA]
     decomposes: true
+    complex: composite::complex_addmm
     derivative:
       self: autograd::scaled(grad, beta)
       mat1: autograd::scaled(autograd::mm_like(mat1_meta, grad, t(mat2)), alpha)
@@ -42,9 +48,11 @@ operators:
     doc: The product of each matrix of a 3-dim batch with its counterpart in another.
     method: true
     forms: [out]
+    dtypes: [standard, complex]
     plan: plan_bmm
     backends: [CPU, CUDA]
-    tags: [primitive]
+    tags: [holomorphic, primitive]
+    complex: composite::complex_bmm
     derivative:
       self: bmm(grad, transpose(mat2, 1, 2))
       mat2: bmm(transpose(self, 1, 2), grad)
@@ -63,14 +71,18 @@ operators:
       1-dim `other` a column, and the result lacks that dimension.
     method: true
     forms: [out]
+    dtypes: [standard, complex]
     plan: plan_matmul
     form_backends: [CPU]
     kernels: {CompositeImplicitAutograd: composite::matmul}
+    complex: composite::matmul
 
   - schema: linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor
     inputs: input = [*sizes(0..3), K]; weight = [N, K]; bias = [N] | None
     doc: "`input` times the transpose of `weight`, plus `bias`, over the last dimension of `input`."
     forms: [out]
+    dtypes: [standard, complex]
     plan: plan_linear
     form_backends: [CPU]
     kernels: {CompositeImplicitAutograd: composite::linear}
+    complex: composite::linear

@@ -2,21 +2,25 @@ includes: [kernels/derivatives/logic.h, kernels/plans/logic.h]
 operators:
   - schema: eq.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self == other` as bools, compared in the promoted dtype."
+    dtypes: [standard, complex]
     pointwise: Eq
     tags: [primitive]
 
   - schema: eq.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self == other` as bools, compared in the promoted dtype."
+    dtypes: [standard, complex]
     pointwise: Eq
     decomposes: true
 
   - schema: ne.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self != other` as bools, compared in the promoted dtype."
+    dtypes: [standard, complex]
     pointwise: Ne
     decomposes: true
 
   - schema: ne.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self != other` as bools, compared in the promoted dtype."
+    dtypes: [standard, complex]
     pointwise: Ne
     decomposes: true
 
@@ -63,32 +67,38 @@ operators:
   - schema: isnan(Tensor self) -> Tensor
     doc: Whether each element is NaN.
     forms: [out]
+    dtypes: [standard, complex]
     pointwise: IsNan
     decomposes: true
 
   - schema: isinf(Tensor self) -> Tensor
     doc: Whether each element is an infinity of either sign.
     forms: [out]
+    dtypes: [standard, complex]
     pointwise: IsInf
     decomposes: true
 
   - schema: logical_not(Tensor self) -> Tensor
     doc: Whether each element is zero.
+    dtypes: [standard, complex]
     pointwise: LogicalNot
     decomposes: true
 
   - schema: logical_and(Tensor self, Tensor other) -> Tensor
     doc: Whether both of each pair are nonzero.
+    dtypes: [standard, complex]
     pointwise: LogicalAnd
     decomposes: true
 
   - schema: logical_or(Tensor self, Tensor other) -> Tensor
     doc: Whether either of each pair is nonzero.
+    dtypes: [standard, complex]
     pointwise: LogicalOr
     decomposes: true
 
   - schema: logical_xor(Tensor self, Tensor other) -> Tensor
     doc: Whether exactly one of each pair is nonzero.
+    dtypes: [standard, complex]
     pointwise: LogicalXor
     decomposes: true
 
@@ -140,9 +150,10 @@ operators:
     doc: "`self` where `condition` holds, and `other` elsewhere."
     forms: [out]
     method: false
+    dtypes: [standard, complex]
     pointwise: true
     plan: plan_where
-    tags: [primitive]
+    tags: [complex_gradient, primitive]
     derivative:
       self: autograd::only_where(condition, grad)
       other: autograd::except_where(condition, grad)
@@ -150,6 +161,8 @@ operators:
   - schema: masked_fill.Scalar(Tensor self, Tensor mask, Scalar value) -> Tensor
     inputs: mask = mask(broadcast(self.shape))
     doc: "`value` where the bools of `mask` are true, and `self` elsewhere."
+    tags: [complex_gradient]
+    dtypes: [standard, complex]
     pointwise: true
     plan: plan_masked_fill
     decomposes: true

@@ -4,21 +4,23 @@ operators:
   - schema: uniform_(Tensor(a!) self, float from=0, float to=1, *, Generator? generator=None) -> Tensor(a!)
     inputs: from = -2..0; to = 1..3
     doc: Fills `self` with numbers drawn evenly from `from` up to, but not including, `to`.
-    tags: [primitive, keeps_dims, nondeterministic_seeded, overwrites]
+    tags: [complex_gradient, keeps_dims, nondeterministic_seeded, overwrites, primitive]
     method: true
-    dtypes: floating
+    dtypes: [floating, complex]
     plan: plan_uniform
     backends: [CPU, CUDA]
+    complex: composite::complex_uniform
     derivative: {self: zeros_like(grad)}
 
   - schema: normal_(Tensor(a!) self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor(a!)
     inputs: mean = -2..2; std = 0..2
     doc: Fills `self` with numbers drawn from a normal distribution.
-    tags: [primitive, keeps_dims, nondeterministic_seeded, overwrites]
+    tags: [complex_gradient, keeps_dims, nondeterministic_seeded, overwrites, primitive]
     method: true
-    dtypes: floating
+    dtypes: [floating, complex]
     plan: plan_normal
     backends: [CPU, CUDA]
+    complex: composite::complex_normal
     derivative: {self: zeros_like(grad)}
 
   - schema: random_.from(Tensor(a!) self, int from, int? to, *, Generator? generator=None) -> Tensor(a!)

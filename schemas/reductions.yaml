@@ -4,9 +4,10 @@ operators:
   - schema: sum(Tensor self, *, ScalarType? dtype=None) -> Tensor
     inputs: any
     doc: The sum of all elements, each converted to `dtype`. By default that is int64 for bool and integers.
-    tags: [reduction]
+    tags: [complex_gradient, reduction]
     method: true
     forms: [out]
+    dtypes: [standard, complex]
     kernels: {CompositeExplicitAutograd: composite::sum}
     out_via: sum_out(out, self, OptionalIntList(), false, dtype)
     derivative:
@@ -15,20 +16,23 @@ operators:
   - schema: sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
     inputs: any
     doc: The sums along the dimensions `dim`, or all if it is empty. `keepdim` leaves those in the shape, as 1.
-    tags: [primitive, reduction]
+    tags: [complex_gradient, primitive, reduction]
     method: true
     forms: [out: sum.IntList_out]
+    dtypes: [standard, complex]
     plan: plan_total(Statistic::Sum, self, dim, keepdim, dtype)
     backends: [CPU, CUDA]
+    complex: composite::complex_sum
     derivative:
       self: autograd::spread(grad, self_meta, dim, keepdim)
 
   - schema: mean(Tensor self, *, ScalarType? dtype=None) -> Tensor
     inputs: any
     doc: The mean of all elements, or NaN if there are none. `dtype`, or else `self`, must be floating point.
-    tags: [reduction]
+    tags: [complex_gradient, reduction]
     method: true
     forms: [out: mean.dtype_out]
+    dtypes: [standard, complex]
     kernels: {CompositeExplicitAutograd: composite::mean}
     out_via: mean_out(out, self, OptionalIntList(), false, dtype)
     derivative:
@@ -37,35 +41,41 @@ operators:
   - schema: mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
     inputs: any
     doc: The means along the dimensions `dim`, or all if it is empty.
-    tags: [reduction]
+    tags: [complex_gradient, reduction]
     method: true
     forms: [out: mean.out]
+    dtypes: [standard, complex]
     plan: plan_total(Statistic::Mean, self, dim, keepdim, dtype)
     backends: [CPU, CUDA]
     decomposes: true
+    complex: composite::complex_mean
     derivative:
       self: autograd::mean_gradient(grad, self_meta, dim, keepdim)
 
   - schema: prod(Tensor self, *, ScalarType? dtype=None) -> Tensor
     inputs: any
     doc: The product of all elements, each converted to `dtype`. By default that is int64 for bool and integers.
-    tags: [reduction]
+    tags: [holomorphic, reduction]
     method: true
     forms: [out]
+    dtypes: [standard, complex]
     plan: plan_total(Statistic::Product, self, std::nullopt, false, dtype)
     backends: [CPU, CUDA]
     decomposes: true
+    complex: composite::complex_prod
     derivative:
       self: autograd::prod_gradient(grad, self, {}, false)
 
   - schema: prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
     inputs: any
     doc: The products along `dim`.
-    tags: [primitive, reduction]
+    tags: [holomorphic, primitive, reduction]
     method: true
     forms: [out: prod.int_out]
+    dtypes: [standard, complex]
     plan: plan_total(Statistic::Product, self, IntList{dim}, keepdim, dtype)
     backends: [CPU, CUDA]
+    complex: composite::complex_prod
     derivative:
       self: autograd::prod_gradient(grad, self, dim, keepdim)
 
@@ -73,13 +83,14 @@ operators:
       var.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
     inputs: any
     doc: The sums of squared distances from the means, over the number of terms less `correction` (by default 1).
-    tags: [reduction]
+    tags: [complex_gradient, reduction]
     method: true
     forms: [out]
-    dtypes: floating
+    dtypes: [floating, complex]
     plan: plan_var
     backends: [CPU, CUDA]
     decomposes: true
+    complex: composite::complex_var
     derivative:
       self: autograd::var_gradient(grad, self, dim, correction, keepdim)
 
@@ -89,7 +100,7 @@ operators:
     tags: [reduction]
     method: true
     forms: [out: var.out]
-    dtypes: floating
+    dtypes: [floating, complex]
     kernels: {CompositeImplicitAutograd: composite::var}
     out_via: var_out(out, self, dim, Scalar(int{unbiased}), keepdim)
 
@@ -98,10 +109,11 @@ operators:
     inputs: any
     doc: The square root of `var`.
     tags: [reduction]
-    dtypes: floating
+    dtypes: [floating, complex]
     plan: plan_std
     backends: [CPU]
     kernels: {CompositeImplicitAutograd: composite::deviation, Autograd: composite::deviation}
+    complex: composite::complex_std
 
   - schema: amax(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor
     inputs: any
@@ -200,6 +212,7 @@ operators:
     tags: [reduction]
     method: true
     forms: [out: any.all_out]
+    dtypes: [standard, complex]
     kernels: {CompositeExplicitAutograd: composite::any}
     out_via: any_out(out, self, OptionalIntList())
 
@@ -209,6 +222,7 @@ operators:
     tags: [reduction]
     method: true
     forms: [out: any.out]
+    dtypes: [standard, complex]
     kernels: {CompositeExplicitAutograd: composite::any_dim}
     out_via: any_out(out, self, OptionalIntList{dim}, keepdim)
 
@@ -218,9 +232,11 @@ operators:
     tags: [reduction]
     method: true
     forms: [out]
+    dtypes: [standard, complex]
     plan: plan_truth(Statistic::Any, self, dim, keepdim)
     backends: [CPU, CUDA]
     decomposes: true
+    complex: composite::complex_any
 
   - schema: all(Tensor self) -> Tensor
     inputs: any
@@ -228,6 +244,7 @@ operators:
     tags: [reduction]
     method: true
     forms: [out: all.all_out]
+    dtypes: [standard, complex]
     kernels: {CompositeExplicitAutograd: composite::all}
     out_via: all_out(out, self, OptionalIntList())
 
@@ -237,6 +254,7 @@ operators:
     tags: [reduction]
     method: true
     forms: [out: all.out]
+    dtypes: [standard, complex]
     kernels: {CompositeExplicitAutograd: composite::all_dim}
     out_via: all_out(out, self, OptionalIntList{dim}, keepdim)
 
@@ -246,15 +264,18 @@ operators:
     tags: [reduction]
     method: true
     forms: [out]
+    dtypes: [standard, complex]
     plan: plan_truth(Statistic::All, self, dim, keepdim)
     backends: [CPU, CUDA]
     decomposes: true
+    complex: composite::complex_all
 
   - schema: equal(Tensor self, Tensor other) -> bool
     inputs: any
     doc: Whether the two have one shape and equal elements, with type promotion. NaN equals nothing.
     tags: [data_dependent_output]
     method: true
+    dtypes: [standard, complex]
     kernels: {CompositeExplicitAutograd: composite::equal}
 
   - schema: >-
@@ -263,4 +284,5 @@ operators:
     doc: Whether `|self - other| <= atol + rtol * |other|` everywhere, with broadcasting. They must have one dtype.
     tags: [data_dependent_output]
     method: true
+    dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::allclose}

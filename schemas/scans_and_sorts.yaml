@@ -4,11 +4,13 @@ operators:
   - schema: cumsum(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor
     inputs: any
     doc: The running sums along `dim`, in `dtype`. By default that is int64 for bool and integers.
-    tags: [primitive, keeps_dims]
+    tags: [complex_gradient, keeps_dims, primitive]
     method: true
     forms: [inplace, out]
+    dtypes: [standard, complex]
     plan: plan_cumsum
     backends: [CPU, CUDA]
+    complex: composite::complex_cumsum
     derivative:
       self: flip(cumsum(flip(grad, {dim}), dim), {dim})
 

@@ -51,16 +51,20 @@ operators:
       device=None, bool? pin_memory=None) -> Tensor
     inputs: steps = 0..9
     doc: "`steps` evenly spaced values from `start` to `end`, both included."
+    dtypes: [standard, complex]
     plan: plan_linspace(start, end, steps, {dtype, layout, device, pin_memory})
     backends: [CompositeExplicitAutograd, CUDA]
+    complex: composite::complex_linspace
 
   - schema: >-
       logspace(Scalar start, Scalar end, int steps, float base=10., *, ScalarType? dtype=None, Layout?
       layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
     inputs: steps = 0..9
     doc: "`base` to the power of each value of `linspace`."
+    dtypes: [standard, complex]
     plan: plan_logspace(start, end, steps, base, {dtype, layout, device, pin_memory})
     backends: [CompositeExplicitAutograd, CUDA]
+    complex: composite::complex_logspace
 
   - schema: >-
       linspace.Tensor_Tensor(Tensor start, Tensor end, int steps, *, ScalarType? dtype=None, Layout? layout=None,

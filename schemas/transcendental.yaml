@@ -2,59 +2,69 @@ includes: [kernels/derivatives/transcendental.h, kernels/plans/transcendental.h]
 operators:
   - schema: exp(Tensor self) -> Tensor
     doc: e to the power of each element.
+    dtypes: [standard, complex]
     pointwise: Exp
-    tags: [primitive]
+    tags: [holomorphic, primitive]
     derivative: {self: grad * result}
 
   - schema: expm1(Tensor self) -> Tensor
     doc: "`exp(self) - 1`, accurate near 0."
+    dtypes: [standard, complex]
     pointwise: Expm1
-    tags: [primitive]
+    tags: [holomorphic, primitive]
     derivative: {self: grad * (result + 1)}
 
   - schema: log(Tensor self) -> Tensor
     inputs: self in 0..3
     doc: The natural logarithm.
+    dtypes: [standard, complex]
     pointwise: Log
-    tags: [primitive]
+    tags: [holomorphic, primitive]
     derivative: {self: grad / self}
 
   - schema: log2(Tensor self) -> Tensor
     inputs: self in 0..3
     doc: The logarithm to base 2.
+    dtypes: [standard, complex]
     pointwise: Log2
-    tags: [primitive]
+    tags: [holomorphic, primitive]
     derivative: {self: grad / (self * std::numbers::ln2)}
 
   - schema: log10(Tensor self) -> Tensor
     inputs: self in 0..3
     doc: The logarithm to base 10.
+    dtypes: [standard, complex]
     pointwise: Log10
-    tags: [primitive]
+    tags: [holomorphic, primitive]
     derivative: {self: grad / (self * std::numbers::ln10)}
 
   - schema: log1p(Tensor self) -> Tensor
     inputs: self in -1..3
     doc: "`log(1 + self)`, accurate near 0."
+    dtypes: [standard, complex]
     pointwise: Log1p
-    tags: [primitive]
+    tags: [holomorphic, primitive]
     derivative: {self: grad / (self + 1)}
 
   - schema: sin(Tensor self) -> Tensor
     doc: The sine of angles in radians.
+    dtypes: [standard, complex]
     pointwise: Sin
-    tags: [primitive]
+    tags: [holomorphic, primitive]
     derivative: {self: grad * cos(self)}
 
   - schema: cos(Tensor self) -> Tensor
     doc: The cosine of angles in radians.
+    dtypes: [standard, complex]
     pointwise: Cos
-    tags: [primitive]
+    tags: [holomorphic, primitive]
     derivative: {self: -grad * sin(self)}
 
   - schema: tan(Tensor self) -> Tensor
     inputs: self in -1..1
     doc: The tangent of angles in radians.
+    tags: [holomorphic]
+    dtypes: [standard, complex]
     pointwise: Tan
     decomposes: true
     derivative: {self: grad * (1 + result * result)}
@@ -62,6 +72,8 @@ operators:
   - schema: asin(Tensor self) -> Tensor
     inputs: self in -1..1
     doc: The inverse sine.
+    tags: [holomorphic]
+    dtypes: [standard, complex]
     pointwise: Asin
     decomposes: true
     derivative: {self: grad * rsqrt(1 - self * self)}
@@ -69,30 +81,40 @@ operators:
   - schema: acos(Tensor self) -> Tensor
     inputs: self in -1..1
     doc: The inverse cosine.
+    tags: [holomorphic]
+    dtypes: [standard, complex]
     pointwise: Acos
     decomposes: true
     derivative: {self: -grad * rsqrt(1 - self * self)}
 
   - schema: atan(Tensor self) -> Tensor
     doc: The inverse tangent.
+    tags: [holomorphic]
+    dtypes: [standard, complex]
     pointwise: Atan
     decomposes: true
     derivative: {self: grad / (self * self + 1)}
 
   - schema: sinh(Tensor self) -> Tensor
     doc: The hyperbolic sine.
+    tags: [holomorphic]
+    dtypes: [standard, complex]
     pointwise: Sinh
     decomposes: true
     derivative: {self: grad * cosh(self)}
 
   - schema: cosh(Tensor self) -> Tensor
     doc: The hyperbolic cosine.
+    tags: [holomorphic]
+    dtypes: [standard, complex]
     pointwise: Cosh
     decomposes: true
     derivative: {self: grad * sinh(self)}
 
   - schema: tanh(Tensor self) -> Tensor
     doc: The hyperbolic tangent.
+    tags: [complex_gradient]
+    dtypes: [standard, complex]
     pointwise: Tanh
     decomposes: true
     derivative:
@@ -100,6 +122,8 @@ operators:
 
   - schema: asinh(Tensor self) -> Tensor
     doc: The inverse hyperbolic sine.
+    tags: [holomorphic]
+    dtypes: [standard, complex]
     pointwise: Asinh
     decomposes: true
     derivative: {self: "grad * autograd::asinh_slope(self)"}
@@ -107,13 +131,17 @@ operators:
   - schema: acosh(Tensor self) -> Tensor
     inputs: self in 1..4
     doc: The inverse hyperbolic cosine.
+    tags: [holomorphic]
+    dtypes: [standard, complex]
     pointwise: Acosh
     decomposes: true
-    derivative: {self: grad * rsqrt(abs(self) - 1) * rsqrt(abs(self) + 1)}
+    derivative: {self: grad * autograd::acosh_slope(self)}
 
   - schema: atanh(Tensor self) -> Tensor
     inputs: self in -1..1
     doc: The inverse hyperbolic tangent.
+    tags: [holomorphic]
+    dtypes: [standard, complex]
     pointwise: Atanh
     decomposes: true
     derivative: {self: grad / (1 - self * self)}

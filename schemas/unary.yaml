@@ -1,16 +1,20 @@
-includes: [kernels/plans/unary.h]
+includes: [kernels/derivatives/complex.h, kernels/plans/unary.h]
 operators:
   - schema: neg(Tensor self) -> Tensor
     doc: "`-self`."
+    tags: [complex_gradient]
+    dtypes: [standard, complex]
     pointwise: Neg
     decomposes: true
     derivative: {self: -grad}
 
   - schema: abs(Tensor self) -> Tensor
     doc: The magnitude of each element.
+    tags: [complex_gradient]
+    dtypes: [standard, complex]
     pointwise: Abs
     decomposes: true
-    derivative: {self: grad * sign(self)}
+    derivative: {self: grad * autograd::direction(self)}
 
   - schema: sign(Tensor self) -> Tensor
     doc: -1, 0 or 1 for each element. NaN gives 0.
@@ -44,6 +48,8 @@ operators:
 
   - schema: reciprocal(Tensor self) -> Tensor
     doc: "`1 / self`."
+    tags: [holomorphic]
+    dtypes: [standard, complex]
     pointwise: Reciprocal
     decomposes: true
     derivative: {self: -grad * (result * result)}
@@ -51,13 +57,16 @@ operators:
   - schema: sqrt(Tensor self) -> Tensor
     inputs: self in 0..3
     doc: The square root.
+    dtypes: [standard, complex]
     pointwise: Sqrt
-    tags: [primitive]
+    tags: [holomorphic, primitive]
     derivative: {self: grad / (2 * result)}
 
   - schema: rsqrt(Tensor self) -> Tensor
     inputs: self in 0..3
     doc: "`1 / sqrt(self)`."
+    tags: [holomorphic]
+    dtypes: [standard, complex]
     pointwise: Rsqrt
     decomposes: true
     derivative:

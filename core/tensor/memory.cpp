@@ -269,18 +269,23 @@ Tensor make_view(const Tensor& source, IntList sizes, IntList strides, std::int6
                                impl.item_size);
 }
 
-// A view has the dtype of its base, on which autograd relies when it compares their strides.
+// A view has the dtype of its base, or is that in pairs or in parts. Autograd relies on it when it compares
+// their strides.
 Tensor make_view_as(const Tensor& source, ScalarType dtype, IntList sizes, IntList strides,
                     std::int64_t offset) {
   if (dtype == source.dtype()) return make_view(source, sizes, strides, offset);
   detail::report_sharing(source);
-  const detail::TensorImpl& impl = TensorAccess::checked(source);
+  detail::TensorImpl& impl = TensorAccess::checked(source);
   const std::size_t item_size = element_size(dtype);
   if (reinterpret_cast<std::uintptr_t>(impl.storage->data) % item_size != 0) {
     detail::fail<ArgumentError>("the memory is not aligned to the {} bytes of {}. View a clone.", item_size,
                                 to_string(dtype));
   }
-  Tensor view = detail::share_storage(impl, nullptr, sizes, strides, offset, item_size);
+  const DtypeSet both = dtype | source.dtype();
+  const bool is_linked = both == (ScalarType::Float32 | ScalarType::Complex64) ||
+                         both == (ScalarType::Float64 | ScalarType::Complex128);
+  detail::TensorImpl* const base = impl.base != nullptr ? impl.base : &impl;
+  Tensor view = detail::share_storage(impl, is_linked ? base : nullptr, sizes, strides, offset, item_size);
   TensorAccess::get(view)->dtype = dtype;
   TensorAccess::get(view)->item_size = static_cast<std::uint8_t>(item_size);
   return view;

@@ -97,7 +97,8 @@ Sampler::Sampler(const Descriptions& descriptions, std::string_view op) {
 Sampler::~Sampler() = default;
 
 std::optional<Sample> Sampler::draw(std::uint64_t number, const Options& options) const {
-  const ScalarType dtype = options.smooth ? ScalarType::Float64 : dtypes_[number % dtypes_.size()];
+  const ScalarType smooth_dtype = options.complex ? ScalarType::Complex128 : ScalarType::Float64;
+  const ScalarType dtype = options.smooth ? smooth_dtype : dtypes_[number % dtypes_.size()];
   const std::uint64_t seed = name_hash_ + options.seed * 0xd1342543de82ef95 + number * 0x2545f4914f6cdd1d;
   // An expanded tensor cannot be written, and its equal elements are ties.
   Evaluation evaluation(chain_, Draw(seed, options.smooth, options.size), dtype,

@@ -22,6 +22,7 @@ struct Options {
   bool smooth = false;
   /// For timing, unless 0: sizes are about this, and tensors are contiguous, alike, and inside their domains.
   std::int64_t size = 0;
+  bool complex = false;  ///< Smooth calls are in complex128 instead.
 };
 
 /// A call with new tensors on the CPU. The operator may yet refuse it, as for a dtype or an empty tensor.

@@ -52,7 +52,7 @@ Tensor scattered_number(const Tensor& self, std::int64_t dim, const Tensor& inde
 /// Checks the arguments of `index_add`, and returns what it adds.
 Tensor added_slices(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& source,
                     Scalar alpha) {
-  check_dtype("self", self.dtype(), dtypes::standard);
+  check_dtype("self", self.dtype(), dtypes::standard | dtypes::complex);
   plan_put_slices(self, dim, index, source, ScatterMode::Sum);
   if (is_integer_one(alpha)) return source;
   return opyard::add(opyard::zeros_like(source), source, checked_alpha(alpha, self.dtype(), false));

@@ -39,7 +39,7 @@ void check_tolerance(std::string_view name, double tolerance) {
 }
 
 Tensor as_float(const Tensor& tensor) {
-  return is_floating_point(tensor.dtype()) ? tensor : as(tensor, ScalarType::Float32);
+  return is_floating_point(tensor.dtype()) || is_complex(tensor.dtype()) ? tensor : as(tensor, ScalarType::Float32);
 }
 
 }  // namespace
@@ -58,7 +58,8 @@ Tensor var(const Tensor& self, std::optional<IntList> dim, bool unbiased, bool k
 
 Tensor deviation(const Tensor& self, std::optional<IntList> dim, std::optional<Scalar> correction,
                  bool keepdim) {
-  check_dtype("self", self.dtype(), dtypes::floating);
+  check_dtype("self", self.dtype(), dtypes::floating | dtypes::complex);
+  if (is_complex(self.dtype())) return complex_std(self, dim, correction, keepdim);
   const IntList dims = dim.value_or(IntList());
   checked_dims("dim", dims, self.dim());
   const Tensor x = widened(self);

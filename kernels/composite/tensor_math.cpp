@@ -231,4 +231,17 @@ void fill_decomposed(Decomposition decomposition, const ElementwisePlan& plan, c
   opyard::copy_(out, decomposition(operands, is_floating_point(plan.promoted)));
 }
 
+void fill_through_cpu(cpu::RowLoop loop, const ElementwisePlan& plan, const Tensor& out) {
+  ElementwisePlan on_cpu = plan;
+  Terms copies;
+  for (std::size_t i = 0; i < plan.count; ++i) {
+    if (plan.operands[i].tensor == nullptr) continue;
+    copies[i] = copy_to(*plan.operands[i].tensor, DeviceType::CPU);
+    on_cpu.operands[i].tensor = &copies[i];
+  }
+  const Tensor answers = make_tensor(out.sizes(), out.dtype());
+  cpu::map_slow_path(loop, on_cpu, answers);
+  opyard::copy_(out, answers);
+}
+
 }  // namespace opyard::kernels::composite

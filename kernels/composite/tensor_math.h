@@ -8,7 +8,7 @@
 #include <span>
 #include <tuple>
 
-#include "kernels/plans/elementwise.h"
+#include "kernels/cpu/elementwise.h"
 
 namespace opyard::kernels::functors {
 struct Acos;
@@ -108,11 +108,20 @@ Tensor decomposed<functors::Tan>(const Terms& operands, bool is_float);
 /// Converts the operands as a loop would, and stores the answers.
 void fill_decomposed(Decomposition decomposition, const ElementwisePlan& plan, const Tensor& out);
 
+/// The primitives need not take complex numbers, so those go to the CPU's loop and back.
+void fill_through_cpu(cpu::RowLoop loop, const ElementwisePlan& plan, const Tensor& out);
+
 template <class... Functors>
 void run(const PointwisePlan<Functors...>& plan, const Tensor& out) {
-  static constexpr Decomposition each[] = {decomposed<Functors>...};
-  fill_decomposed(each[plan.functor], plan, out);
-  if (plan.has_second_pass) fill_decomposed(each[sizeof...(Functors) - 1], plan_second_pass(out), out);
+  if constexpr ((Functors::traits.has(traits::complexes) || ...)) {
+    static constexpr cpu::RowLoop (*loops[])(ScalarType) = {cpu::loop_of<Functors>...};
+    if (is_complex(plan.promoted)) return fill_through_cpu(loops[plan.functor](plan.promoted), plan, out);
+  }
+  if constexpr ((Functors::traits.has(traits::any_dtype) && ...)) {
+    static constexpr Decomposition each[] = {decomposed<Functors>...};
+    fill_decomposed(each[plan.functor], plan, out);
+    if (plan.has_second_pass) fill_decomposed(each[sizeof...(Functors) - 1], plan_second_pass(out), out);
+  }
 }
 
 }  // namespace opyard::kernels::composite

@@ -17,7 +17,7 @@ class Constant {
   /// Holds `value`, converted first to `via` and then to `dtype`.
   Row hold(Scalar value, ScalarType via, ScalarType dtype) {
     if (via != dtype) value = rounded_to(via, value);
-    visit_dtype(dtype, [&]<class T>() {
+    visit_dtype<dtypes::standard | dtypes::complex>(dtype, [&]<class T>() {
       std::fill_n(reinterpret_cast<T*>(bytes_), max_vector_bytes / sizeof(T), scalar_cast<T>(value));
     });
     return {.data = bytes_, .index_mask = 0};
@@ -102,13 +102,20 @@ bool is_read_in_place(const Map& map, const LoopPlan& plan) {
          plan.columns().strides[0] == 1 && is_long(plan.columns().size, map.promoted);
 }
 
+/// A buffer holds half as many elements of complex128 as of any other dtype.
+Tiling tiles_to_buffer(const LoopPlan& plan, ScalarType dtype) {
+  if (TileBuffer::holds(dtype)) return buffered_tiles(plan);
+  const std::int64_t columns = std::min(plan.columns().size, TileBuffer::capacity / 2);
+  return Tiling(plan, TileBuffer::capacity / 2 / columns, columns);
+}
+
 [[gnu::noinline]] void map_tiles(const Map& map) {
   const LoopPlan plan = loops_for(map.out, std::span(map.tensors, map.tensor_count));
   // Setting up a tile costs as much as 400 additions, so those that can be larger are.
   const std::int64_t columns = std::min(plan.columns().size, grain_size / 4);
   const std::int64_t rows =
       std::min<std::int64_t>(grain_size / 4 / columns, TileBuffer::capacity / max_vector_bytes);
-  const Tiling tiles = is_read_in_place(map, plan) ? Tiling(plan, rows, columns) : buffered_tiles(plan);
+  const Tiling tiles = is_read_in_place(map, plan) ? Tiling(plan, rows, columns) : tiles_to_buffer(plan, map.promoted);
   parallel_for_each(tiles.size(), tiles.tile_area(),
                     [&](std::int64_t index) { map_tile(map, plan, tiles[index]); });
 }
@@ -152,7 +159,7 @@ void map_slow_path(RowLoop loop, const ElementwisePlan& plan, const Tensor& out)
   if (plan.traits.has(traits::divides) && !is_floating_point(plan.promoted))
     check_divisor(plan.operands[1], plan.promoted);
   const ScalarType dtype = computed_dtype(plan.promoted);
-  Map map{loop, out, plan.promoted, plan.traits.has(traits::gives_bool) ? ScalarType::Bool : dtype};
+  Map map{loop, out, plan.promoted, answer_dtype(plan.traits, dtype)};
   bool is_one_row = out.is_contiguous() && out.dtype() == map.answers && plan.promoted == dtype;
   Constant constants[max_arity];
   for (std::size_t i = 0; i < plan.count; ++i) {

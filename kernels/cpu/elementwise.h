@@ -25,6 +25,23 @@ using RowLoop = void (*)(void* out, const Row* operands, std::int64_t count);
 template <class Functor>
 RowLoop row_loop(ScalarType dtype);
 
+/// Its loop for a complex dtype, which is compiled once.
+template <class Functor>
+RowLoop complex_row_loop(ScalarType dtype);
+
+template <class Functor>
+RowLoop loop_of(ScalarType dtype) {
+  if constexpr (!Functor::traits.has(traits::complexes)) {
+    return row_loop<Functor>(dtype);
+  } else if constexpr (!Functor::traits.has(traits::any_dtype)) {
+    return complex_row_loop<Functor>(dtype);
+  } else {
+    if (is_complex(dtype)) [[unlikely]]
+      return complex_row_loop<Functor>(dtype);
+    return row_loop<Functor>(dtype);
+  }
+}
+
 /// Runs a loop over tensors of any strides and dtypes.
 void map_slow_path(RowLoop loop, const ElementwisePlan& plan, const Tensor& out);
 
@@ -44,7 +61,7 @@ inline void map(RowLoop loop, const ElementwisePlan& plan, const Tensor& out) {
 
 template <class... Functors>
 [[gnu::always_inline]] inline void run(const PointwisePlan<Functors...>& plan, const Tensor& out) {
-  static constexpr RowLoop (*loops[])(ScalarType) = {row_loop<Functors>...};
+  static constexpr RowLoop (*loops[])(ScalarType) = {loop_of<Functors>...};
   constexpr std::size_t last = sizeof...(Functors) - 1;
   map(loops[last == 0 ? 0 : plan.functor](plan.promoted), plan, out);
   if (last > 0 && plan.has_second_pass) map_slow_path(loops[last](plan.promoted), plan_second_pass(out), out);

@@ -100,7 +100,7 @@ RowLoop loop_for(ScalarType dtype) {
 
 #undef OPYARD_FUNCTOR
 #undef OPYARD_LIBRARY_FUNCTOR
-#define OPYARD_LIBRARY_FUNCTOR(Name, function, ulp) \
+#define OPYARD_LIBRARY_FUNCTOR(Name, function, ulp, ...) \
   OPYARD_SLEEF(function, ulp, OPYARD_RAW)           \
   OPYARD_FUNCTOR(Name, traits::as_floats, V x) { return sleef_##function<typename M::Lane>(x); }
 #define OPYARD_FUNCTOR(Name, ...)                                                    \
@@ -127,7 +127,7 @@ RowLoop row_loop(ScalarType dtype) {
 // This time only the names are wanted, so each body goes to a template that nothing uses.
 #undef OPYARD_FUNCTOR
 #undef OPYARD_LIBRARY_FUNCTOR
-#define OPYARD_LIBRARY_FUNCTOR(Name, function, ulp) \
+#define OPYARD_LIBRARY_FUNCTOR(Name, function, ulp, ...) \
   OPYARD_FUNCTOR(Name, traits::as_floats, V x) { return x; }
 #define OPYARD_FUNCTOR(Name, its_traits, ...)                                                          \
   HWY_EXPORT(loop_for_##Name);                                                                         \

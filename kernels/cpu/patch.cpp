@@ -193,7 +193,7 @@ void convert(const Patch& to, const Patch& from, std::int64_t rows, std::int64_t
 
 Patch TileBuffer::load(const Patch& from, ScalarType via, ScalarType dtype, std::int64_t rows,
                        std::int64_t columns) {
-  if (!holds(dtype)) detail::throw_unsupported_dtype(dtype, dtypes::standard);
+  if (!holds(dtype) && rows * columns > capacity / 2) detail::throw_unsupported_dtype(dtype, dtypes::standard);
   const Patch loaded = patch(dtype, columns);
   if (via == from.dtype || via == dtype) {
     convert(loaded, from, rows, columns);

@@ -48,6 +48,7 @@ set_source_files_properties(cudnn_plans.cpp PROPERTIES COMPILE_OPTIONS -Wno-depr
 set(device_sources
   arithmetic.cu
   reductions.cu
+  complex_maps.cu
   logic.cu
   transcendental.cu
   activations.cu

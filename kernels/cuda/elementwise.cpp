@@ -14,7 +14,7 @@ namespace {
 MapInput constant_input(Scalar value, ScalarType via, ScalarType dtype) {
   MapInput input{.kind = MapInput::Kind::Constant, .data = nullptr, .constant = {}};
   if (via != dtype) value = rounded_to(via, value);
-  visit_dtype(dtype, [&]<class T>() {
+  visit_dtype<dtypes::standard | dtypes::complex>(dtype, [&]<class T>() {
     const T element = scalar_cast<T>(value);
     std::memcpy(input.constant, &element, sizeof(T));
   });
@@ -61,8 +61,7 @@ Walk walk_for(const Tensor& out, std::span<const Tensor> inputs, int width) {
 
 void map(MapLauncher launcher, const ElementwisePlan& plan, const Tensor& out) {
   if (out.numel() == 0) return;
-  if (const ScalarType answers = plan.traits.has(traits::gives_bool) ? ScalarType::Bool : plan.promoted;
-      answers != out.dtype()) {
+  if (const ScalarType answers = answer_dtype(plan.traits, plan.promoted); answers != out.dtype()) {
     const Tensor wide = make_scratch(out.sizes(), answers);
     map(launcher, plan, wide);
     copy_converting(out, wide);
@@ -70,6 +69,7 @@ void map(MapLauncher launcher, const ElementwisePlan& plan, const Tensor& out) {
   }
   const std::span operands = plan.bound();
   const ScalarType computed = computed_dtype(plan.promoted);
+  const bool keeps_condition = plan.traits.has(traits::has_condition) && !is_complex(plan.promoted);
   MapInput inputs[max_arity] = {};
   Tensor held[max_arity];
   for (std::size_t i = 0; i < operands.size(); ++i) {
@@ -83,7 +83,7 @@ void map(MapLauncher launcher, const ElementwisePlan& plan, const Tensor& out) {
           constant_input(tensor == nullptr ? operands[i].scalar : only_element(*tensor), via, computed);
       continue;
     }
-    held[i] = i == 0 && plan.traits.has(traits::has_condition) ? *tensor : converted(*tensor, via);
+    held[i] = i == 0 && keeps_condition ? *tensor : converted(*tensor, via);
     inputs[i] = {
         via == plan.promoted ? MapInput::Kind::Elements : MapInput::Kind::Single, device_data(held[i]), {}};
   }

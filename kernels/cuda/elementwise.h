@@ -15,12 +15,12 @@ struct MapInput {
   enum class Kind : std::uint8_t {
     Constant,  ///< `constant` holds it, in the computed dtype.
     Single,    ///< One element on the device, in the computed dtype.
-    Elements,  ///< An operand of the walk, in the promoted dtype. A condition is in bytes.
+    Elements,  ///< An operand of the walk, in the promoted dtype. A real one's condition is in bytes.
   };
 
   Kind kind;
   const void* data;
-  alignas(8) std::byte constant[8];
+  alignas(8) std::byte constant[16];
 };
 
 struct MapArguments {
@@ -36,11 +36,25 @@ using MapLauncher = void (*)(const MapArguments& arguments);
 template <class Functor>
 MapLauncher map_launcher(ScalarType dtype);
 
+template <class Functor>
+MapLauncher complex_map_launcher(ScalarType dtype);
+
+template <class Functor>
+MapLauncher launcher_of(ScalarType dtype) {
+  if constexpr (!Functor::traits.has(traits::complexes)) {
+    return map_launcher<Functor>(dtype);
+  } else if constexpr (!Functor::traits.has(traits::any_dtype)) {
+    return complex_map_launcher<Functor>(dtype);
+  } else {
+    return is_complex(dtype) ? complex_map_launcher<Functor>(dtype) : map_launcher<Functor>(dtype);
+  }
+}
+
 void map(MapLauncher launcher, const ElementwisePlan& plan, const Tensor& out);
 
 template <class... Functors>
 void run(const PointwisePlan<Functors...>& plan, const Tensor& out) {
-  static constexpr MapLauncher (*launchers[])(ScalarType) = {map_launcher<Functors>...};
+  static constexpr MapLauncher (*launchers[])(ScalarType) = {launcher_of<Functors>...};
   map(launchers[plan.functor](plan.promoted), plan, out);
   if (plan.has_second_pass)
     map(launchers[sizeof...(Functors) - 1](plan.promoted), plan_second_pass(out), out);

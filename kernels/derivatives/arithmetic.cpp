@@ -10,6 +10,7 @@
 #include <opyard/aten/ops/masked_fill.h>
 #include <opyard/aten/ops/maximum.h>
 #include <opyard/aten/ops/pow.h>
+#include <opyard/aten/ops/real.h>
 #include <opyard/aten/ops/scalar_tensor.h>
 #include <opyard/aten/ops/to.h>
 #include <opyard/aten/ops/where.h>
@@ -25,7 +26,14 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 
 }  // namespace
 
-Tensor scaled(const Tensor& grad, Scalar factor) { return factor.to_double() == 1 ? grad : grad * factor; }
+Tensor scaled(const Tensor& grad, Scalar factor) {
+  return factor.to_complex() == Complex<double>(1, 0) ? grad : grad * factor;
+}
+
+Scalar conjugate(Scalar number) {
+  if (!number.is_complex()) return number;
+  return Complex<double>(number.to_complex().real(), -number.to_complex().imag());
+}
 
 Tensor extremum_gradient(const Tensor& grad, const Tensor& loses, const Tensor& ties) {
   return except_where(loses, where(ties, grad / 2, grad));
@@ -38,6 +46,8 @@ Tensor base_gradient(const Tensor& grad, const Tensor& base, const Tensor& expon
 }
 
 Tensor base_gradient(const Tensor& grad, const Tensor& base, Scalar exponent) {
+  if (const Complex<double> number = exponent.to_complex(); number.imag() != 0)
+    return grad * (pow(base, Scalar(Complex<double>(number.real() - 1, number.imag()))) * exponent);
   const double power = exponent.to_double();
   if (power == 0) return zeros_like(grad);
   return grad * ((power == 2 ? base : pow(base, power - 1)) * power);
@@ -46,7 +56,7 @@ Tensor base_gradient(const Tensor& grad, const Tensor& base, Scalar exponent) {
 // 0 to any power that is not negative is taken as constant.
 Tensor exponent_gradient(const Tensor& grad, const Tensor& base, const Tensor& exponent,
                          const Tensor& power) {
-  return grad * power * log(masked_fill(to(base, grad.dtype()), logical_and(base == 0, exponent >= 0), 1));
+  return grad * power * log(masked_fill(to(base, grad.dtype()), logical_and(base == 0, real(exponent) >= 0), 1));
 }
 
 Tensor exponent_gradient(const Tensor& grad, Scalar base, const Tensor& exponent, const Tensor& power) {

@@ -12,6 +12,7 @@ namespace opyard::autograd {
 
 /// `grad` itself if `factor` is 1.
 Tensor scaled(const Tensor& grad, Scalar factor);
+Scalar conjugate(Scalar number);
 /// The share of the operand that `loses` where it does. A tie is shared evenly.
 Tensor extremum_gradient(const Tensor& grad, const Tensor& loses, const Tensor& ties);
 Tensor base_gradient(const Tensor& grad, const Tensor& base, const Tensor& exponent);

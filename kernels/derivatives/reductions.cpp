@@ -19,6 +19,7 @@
 #include <opyard/aten/ops/unsqueeze.h>
 #include <opyard/kernel/check.h>
 #include <opyard/kernel/dims.h>
+#include <opyard/kernel/promotion.h>
 #include <opyard/ops/arithmetic.h>
 
 #include "kernels/derivatives/logic.h"
@@ -83,7 +84,7 @@ Tensor extreme_gradient(const Tensor& grad, const Tensor& self, const Tensor& re
 
 Tensor prod_gradient(const Tensor& grad, const Tensor& self, std::optional<std::int64_t> dim, bool keepdim) {
   // In float64, a partial product of narrower factors stays in range far longer.
-  const Tensor factors = to(to(self, grad.dtype()), ScalarType::Float64);
+  const Tensor factors = to(to(self, grad.dtype()), promote(grad.dtype(), ScalarType::Float64));
   if (!dim || self.dim() == 0)
     return grad * reshape(products_of_others(reshape(factors, {-1})), self.sizes());
   return kept(grad, self, {*dim}, keepdim) *

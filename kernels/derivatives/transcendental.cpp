@@ -24,4 +24,10 @@ Tensor asinh_slope(const Tensor& x) {
   return rsqrt(own * own + reciprocal(scale * scale)) / scale;
 }
 
+Tensor acosh_slope(const Tensor& x) {
+  // As in PyTorch, a real number below -1 has the slope of its magnitude.
+  const Tensor own = is_complex(x.dtype()) ? x : abs(x);
+  return rsqrt(own - 1) * rsqrt(own + 1);
+}
+
 }  // namespace opyard::autograd

@@ -8,5 +8,6 @@ namespace opyard::autograd {
 
 /// `rsqrt(x * x + 1)`, with no square that overflows.
 Tensor asinh_slope(const Tensor& x);
+Tensor acosh_slope(const Tensor& x);
 
 }  // namespace opyard::autograd

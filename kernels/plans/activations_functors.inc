@@ -5,8 +5,8 @@ OPYARD_HOST_DEVICE static inline V times_sigmoid(V factor, V x) {
   return M::div(factor, M::add(M::splat(1), M::exp(M::neg(x))));
 }
 
-OPYARD_FUNCTOR(Sigmoid, traits::as_floats, V x) { return times_sigmoid<M>(M::splat(1), x); }
-OPYARD_FUNCTOR(Silu, traits::floats, V x) { return times_sigmoid<M>(x, x); }
+OPYARD_FUNCTOR(Sigmoid, traits::as_floats | traits::complexes, V x) { return times_sigmoid<M>(M::splat(1), x); }
+OPYARD_FUNCTOR(Silu, traits::floats | traits::complexes, V x) { return times_sigmoid<M>(x, x); }
 OPYARD_FUNCTOR(Relu, traits::numbers, V x) { return M::select(M::less(x, M::zero()), M::zero(), x); }
 
 template <class M, class V>
@@ -63,9 +63,9 @@ OPYARD_FUNCTOR(ThresholdBackward, traits::floats | traits::exact_scalars, V grad
                V x, V threshold) {
   return M::select(M::either(M::less(x, threshold), M::equal(x, threshold)), M::zero(), gradient);
 }
-OPYARD_FUNCTOR(SigmoidBackward, traits::floats, V gradient, V y) {
+OPYARD_FUNCTOR(SigmoidBackward, traits::floats | traits::complexes, V gradient, V y) {
   return M::mul(M::mul(gradient, M::sub(M::splat(1), y)), y);
 }
-OPYARD_FUNCTOR(TanhBackward, traits::floats, V gradient, V y) {
+OPYARD_FUNCTOR(TanhBackward, traits::floats | traits::complexes, V gradient, V y) {
   return M::mul(gradient, M::sub(M::splat(1), M::mul(y, y)));
 }

@@ -34,6 +34,11 @@ void use_extremum(ClampPlan& plan, Side side, const Operand (&operands)[2], bool
   }
 }
 
+Scalar negated(Scalar number) {
+  if (number.is_complex()) return Complex<double>(-number.to_complex().real(), -number.to_complex().imag());
+  return number.is_float() ? Scalar(-number.to_double()) : ScalarMath<std::int64_t>::neg(number.to_int());
+}
+
 template <class Bound>
 std::optional<Operand> operand_if_given(const char* name, const Bound& bound) {
   return bound ? std::optional(Operand(name, *bound)) : std::nullopt;
@@ -44,12 +49,12 @@ std::optional<Operand> operand_if_given(const char* name, const Bound& bound) {
 Scalar checked_alpha(Scalar alpha, ScalarType dtype, bool negate) {
   OPYARD_CHECK(!alpha.is_bool() || dtype == ScalarType::Bool,
                "'alpha' is a bool, but the result is {}. Pass a number.", dtype);
-  OPYARD_CHECK(!alpha.is_float() || is_floating_point(dtype),
+  OPYARD_CHECK(!alpha.is_float() || is_floating_point(real_dtype(dtype)),
                "'alpha' is a float, but the result is {}. Pass an integer, or floating-point tensors.",
                dtype);
-  check_dtype("alpha", Operand("alpha", alpha).dtype(), dtypes::standard);
-  if (negate)
-    alpha = alpha.is_float() ? Scalar(-alpha.to_double()) : ScalarMath<std::int64_t>::neg(alpha.to_int());
+  check_dtype("alpha", Operand("alpha", alpha).dtype(),
+              is_complex(dtype) ? dtypes::standard | dtypes::complex : dtypes::standard);
+  if (negate) alpha = negated(alpha);
   check_fits({negate ? "-alpha" : "alpha", alpha}, dtype);
   return alpha;
 }
@@ -83,10 +88,12 @@ PowerPlan plan_pow(const Tensor& self, Scalar exponent) {
   const Operand base{"self", self};
   const Operand operands[] = {base, {"exponent", exponent}};
   PowerPlan plan;
-  plan.describe(traits::any_dtype, operands);
+  plan.describe(traits::any_dtype | traits::complexes, operands);
   const ScalarType dtype = plan.promoted;
-  const double power = exponent.to_double();
-  OPYARD_CHECK(is_floating_point(dtype) || power >= 0,
+  // NaN is none of the powers that have a functor of their own.
+  const Complex<double> number = exponent.to_complex();
+  const double power = number.imag() == 0 ? number.real() : std::numeric_limits<double>::quiet_NaN();
+  OPYARD_CHECK(is_floating_point(real_dtype(dtype)) || power >= 0,
                "'exponent' is {}, but {} has no negative powers. Pass a float.", exponent, dtype);
   if (dtype != ScalarType::Float32) check_fits(operands[1], dtype);
   // Roots differ from powers at -0 and -inf, and PyTorch takes them in every dtype but this.

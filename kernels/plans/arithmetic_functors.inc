@@ -1,12 +1,12 @@
 // The functors that compute a number from two or three, and those of powers. See functors.h.
 
-OPYARD_FUNCTOR(Add, traits::any_dtype, V a, V b) { return M::add(a, b); }
-OPYARD_FUNCTOR(Sub, traits::numbers, V a, V b) { return M::sub(a, b); }
-OPYARD_FUNCTOR(AddScaled, traits::any_dtype, V a, V b, V alpha) { return M::add(a, M::mul(b, alpha)); }
-OPYARD_FUNCTOR(Mul, traits::any_dtype | traits::exact_scalars, V a, V b) { return M::mul(a, b); }
-OPYARD_FUNCTOR(Div, traits::as_floats | traits::exact_scalars, V a, V b) { return M::div(a, b); }
-OPYARD_FUNCTOR(Pow, traits::numbers | traits::no_wrap, V a, V b) { return M::pow(a, b); }
-OPYARD_FUNCTOR(Cube, traits::numbers, V x) { return M::mul(M::mul(x, x), x); }
+OPYARD_FUNCTOR(Add, traits::any_dtype | traits::complexes, V a, V b) { return M::add(a, b); }
+OPYARD_FUNCTOR(Sub, traits::numbers | traits::complexes, V a, V b) { return M::sub(a, b); }
+OPYARD_FUNCTOR(AddScaled, traits::any_dtype | traits::complexes, V a, V b, V alpha) { return M::add(a, M::mul(b, alpha)); }
+OPYARD_FUNCTOR(Mul, traits::any_dtype | traits::exact_scalars | traits::complexes, V a, V b) { return M::mul(a, b); }
+OPYARD_FUNCTOR(Div, traits::as_floats | traits::exact_scalars | traits::complexes, V a, V b) { return M::div(a, b); }
+OPYARD_FUNCTOR(Pow, traits::numbers | traits::no_wrap | traits::complexes, V a, V b) { return M::pow(a, b); }
+OPYARD_FUNCTOR(Cube, traits::numbers | traits::complexes, V x) { return M::mul(M::mul(x, x), x); }
 OPYARD_FUNCTOR(Atan2, traits::as_floats, V a, V b) { return M::atan2(a, b); }
 OPYARD_FUNCTOR(Fmod, traits::numbers | traits::divides, V a, V b) { return M::fmod(a, b); }
 

@@ -54,16 +54,17 @@ ScalarType promoted_dtype(Traits traits, std::span<const Operand> operands) {
   ScalarType of_arrays = ScalarType::Bool;
   ScalarType of_zero_dims = ScalarType::Bool;
   ScalarType of_scalars = ScalarType::Bool;
+  const DtypeSet taken = traits.has(traits::complexes) ? dtypes::standard | dtypes::complex : dtypes::standard;
   for (const Operand& operand : operands) {
     const ScalarType own = operand.dtype();
-    check_dtype(operand.name, own, dtypes::standard);
+    check_dtype(operand.name, own, taken);
     ScalarType& dtype = operand.tensor == nullptr    ? of_scalars
                         : operand.tensor->dim() == 0 ? of_zero_dims
                                                      : of_arrays;
     dtype = dtype == ScalarType::Bool || dtype == own ? own : promote(dtype, own);
   }
   const ScalarType dtype = promote_weakly(of_arrays, promote_weakly(of_zero_dims, of_scalars));
-  if (traits.has(trait_of(dtype))) return dtype;
+  if (traits.has(trait_of(dtype)) || is_complex(dtype)) return dtype;
   if (traits.has(traits::else_float32)) return ScalarType::Float32;
   const std::string_view wanted = traits.has(traits::bools)      ? "bools or integers"
                                   : traits.has(traits::integers) ? "numbers"
@@ -112,7 +113,7 @@ void refuse_zero_divisor(std::string_view name, ScalarType dtype) {
 void ElementwisePlan::broadcast(Traits wanted, std::span<const Operand> inputs, ScalarType dtype) {
   promoted = dtype;
   result.sizes = broadcast_sizes(inputs);
-  result.dtype = wanted.has(traits::gives_bool) ? ScalarType::Bool : dtype;
+  result.dtype = answer_dtype(wanted, dtype);
   result.overwrites = Overwrites::AnyInput;
   bool contiguous = true;
   for (const Operand& input : inputs) {
@@ -131,10 +132,10 @@ void ElementwisePlan::broadcast(Traits wanted, std::span<const Operand> inputs, 
 }
 
 void ElementwisePlan::widen_for_large_numbers() {
-  const bool is_float = is_floating_point(promoted);
+  const bool is_float = is_floating_point(real_dtype(promoted));
   if (is_float && !traits.has(traits::gives_bool)) return;
   if (std::ranges::any_of(bound(), [&](const Operand& operand) { return may_overflow(operand, promoted); }))
-    promoted = is_float ? ScalarType::Float64 : ScalarType::Int64;
+    promoted = is_float ? promote(promoted, ScalarType::Float64) : ScalarType::Int64;
 }
 
 ElementwisePlan plan_second_pass(const Tensor& out) {

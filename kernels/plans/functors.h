@@ -35,6 +35,10 @@ inline constexpr unsigned divides = 64U;
 inline constexpr unsigned no_wrap = 128U;
 /// The first operand only chooses among the others, and may keep its dtype of bool or uint8.
 inline constexpr unsigned has_condition = 256U;
+/// It takes complex dtypes too, for which complex_functors.inc has its body.
+inline constexpr unsigned complexes = 1U << 16U;
+/// Of complex operands it gives a real number of their precision.
+inline constexpr unsigned gives_real = 1U << 17U;
 }  // namespace traits
 
 /// All that a plan needs to know of a functor.
@@ -60,13 +64,26 @@ constexpr unsigned trait_of(ScalarType dtype) {
   return dtype == ScalarType::Bool ? traits::bools : 0;
 }
 
+/// The dtype of the parts of a complex dtype. Any other stays as it is.
+constexpr ScalarType real_dtype(ScalarType dtype) {
+  if (dtype == ScalarType::Complex64) return ScalarType::Float32;
+  return dtype == ScalarType::Complex128 ? ScalarType::Float64 : dtype;
+}
+
+/// The dtype of what a functor gives for operands of `dtype`.
+constexpr ScalarType answer_dtype(Traits of_functor, ScalarType dtype) {
+  if (of_functor.has(traits::gives_bool)) return ScalarType::Bool;
+  return of_functor.has(traits::gives_real) ? real_dtype(dtype) : dtype;
+}
+
 /// Declares the functor `Name`, whose body follows. That is a template over a vocabulary `M`, such as
 /// ScalarMath, and its value type `V`, which every parameter has.
 #define OPYARD_FUNCTOR OPYARD_DECLARE_FUNCTOR
 
 /// The functor of a function of floats from <cmath>. Vectors call SLEEF's, of the accuracy that `ulp` names.
-#define OPYARD_LIBRARY_FUNCTOR(Name, function, ulp) \
-  OPYARD_FUNCTOR(Name, traits::as_floats, V x) { return std::function(x); }
+/// Further traits may follow.
+#define OPYARD_LIBRARY_FUNCTOR(Name, function, ulp, ...) \
+  OPYARD_FUNCTOR(Name, traits::as_floats __VA_OPT__(|) __VA_ARGS__, V x) { return std::function(x); }
 
 #define OPYARD_DECLARE_FUNCTOR(Name, its_traits, ...)                                \
   struct Name {                                                                      \

@@ -15,7 +15,7 @@ PointwisePlan<functors::Where> plan_where(const Tensor& condition, const Tensor&
   const Operand operands[] = {{"condition", condition}, {"self", self}, {"other", other}};
   const std::span branches = std::span(operands).subspan(1);
   PointwisePlan<functors::Where> plan;
-  plan.broadcast(traits::any_dtype, operands, promoted_dtype(traits::any_dtype, branches));
+  plan.broadcast(traits::any_dtype, operands, promoted_dtype(functors::Where::traits, branches));
   if (self.dtype() != other.dtype()) {
     for (const Operand& branch : branches) check_not_wrapped(branch, plan.promoted);
   }
@@ -24,7 +24,7 @@ PointwisePlan<functors::Where> plan_where(const Tensor& condition, const Tensor&
 }
 
 PointwisePlan<functors::Where> plan_masked_fill(const Tensor& self, const Tensor& mask, Scalar value) {
-  check_dtype("self", self.dtype(), dtypes::standard);
+  check_dtype("self", self.dtype(), dtypes::standard | dtypes::complex);
   check_condition("mask", mask, ScalarType::Bool);
   const Operand operands[] = {{"self", self}, {"mask", mask}, {"value", value}};
   check_fits(operands[2], self.dtype());

@@ -1,25 +1,25 @@
 // The functors that compare, combine conditions or bits, and choose. See functors.h.
 
-OPYARD_FUNCTOR(Eq, traits::predicate, V a, V b) { return M::equal(a, b); }
-OPYARD_FUNCTOR(Ne, traits::predicate, V a, V b) { return M::invert(M::equal(a, b)); }
+OPYARD_FUNCTOR(Eq, traits::predicate | traits::complexes, V a, V b) { return M::equal(a, b); }
+OPYARD_FUNCTOR(Ne, traits::predicate | traits::complexes, V a, V b) { return M::invert(M::equal(a, b)); }
 OPYARD_FUNCTOR(Lt, traits::predicate, V a, V b) { return M::less(a, b); }
 OPYARD_FUNCTOR(Gt, traits::predicate, V a, V b) { return M::less(b, a); }
 OPYARD_FUNCTOR(Le, traits::predicate, V a, V b) { return M::either(M::less(a, b), M::equal(a, b)); }
 OPYARD_FUNCTOR(Ge, traits::predicate, V a, V b) { return M::either(M::less(b, a), M::equal(a, b)); }
-OPYARD_FUNCTOR(IsNan, traits::predicate, V x) { return M::is_nan(x); }
-OPYARD_FUNCTOR(IsInf, traits::predicate, V x) { return M::is_inf(x); }
+OPYARD_FUNCTOR(IsNan, traits::predicate | traits::complexes, V x) { return M::is_nan(x); }
+OPYARD_FUNCTOR(IsInf, traits::predicate | traits::complexes, V x) { return M::is_inf(x); }
 
-OPYARD_FUNCTOR(LogicalNot, traits::predicate, V x) { return M::equal(x, M::zero()); }
+OPYARD_FUNCTOR(LogicalNot, traits::predicate | traits::complexes, V x) { return M::equal(x, M::zero()); }
 
-OPYARD_FUNCTOR(LogicalAnd, traits::predicate, V a, V b) {
+OPYARD_FUNCTOR(LogicalAnd, traits::predicate | traits::complexes, V a, V b) {
   return M::both(M::nonzero(a), M::nonzero(b));
 }
 
-OPYARD_FUNCTOR(LogicalOr, traits::predicate, V a, V b) {
+OPYARD_FUNCTOR(LogicalOr, traits::predicate | traits::complexes, V a, V b) {
   return M::either(M::nonzero(a), M::nonzero(b));
 }
 
-OPYARD_FUNCTOR(LogicalXor, traits::predicate, V a, V b) {
+OPYARD_FUNCTOR(LogicalXor, traits::predicate | traits::complexes, V a, V b) {
   return M::differ(M::nonzero(a), M::nonzero(b));
 }
 
@@ -43,6 +43,6 @@ OPYARD_FUNCTOR(ShiftRight, traits::integers | traits::no_wrap, V x, V count) {
   return M::select(M::equal(count, valid), M::shift_right(x, valid), sign);
 }
 
-OPYARD_FUNCTOR(Where, traits::any_dtype | traits::has_condition, V condition, V yes, V no) {
+OPYARD_FUNCTOR(Where, traits::any_dtype | traits::has_condition | traits::complexes, V condition, V yes, V no) {
   return M::select(M::nonzero(condition), yes, no);
 }

@@ -60,7 +60,7 @@ IndexedReducePlan plan_indexed_extreme(Statistic statistic, const Tensor& self, 
 
 /// The default dtype of a sum or a product.
 constexpr ScalarType summed_dtype(ScalarType dtype) {
-  return dtypes::floating.contains(dtype) ? dtype : ScalarType::Int64;
+  return (dtypes::floating | dtypes::complex).contains(dtype) ? dtype : ScalarType::Int64;
 }
 
 /// Refuses to take an extreme of all the elements if there are none.

@@ -171,6 +171,16 @@ bool is_overridden(const Forms& forms, const OperatorSlot& slot, std::span<const
   return (scope.table().facts().overridden_keys & keys) != 0;
 }
 
+bool any_is_complex(std::span<const ValueView> inputs) {
+  bool found = false;
+  for (const ValueView& input : inputs) {
+    found = found || input.tag() == Tag::Complex ||
+            (input.tag() == Tag::ScalarType && is_complex(input.to<ScalarType>()));
+    for_each_tensor(input, [&](const Tensor& tensor) { found = found || is_complex(tensor.dtype()); });
+  }
+  return found;
+}
+
 }  // namespace
 
 void run_form(const Forms& forms, BoxedCall& call) {
@@ -189,7 +199,7 @@ void run_form(const Forms& forms, BoxedCall& call) {
     inputs = with_dtype;
   }
 
-  if (forms.fill != nullptr && !is_overridden(forms, slot, inputs)) {
+  if (forms.fill != nullptr && !(forms.is_real && any_is_complex(inputs)) && !is_overridden(forms, slot, inputs)) {
     forms.fill(inputs.data(), targets);
   } else {
     Value results[max_results];

@@ -33,6 +33,8 @@ struct detail::RecordedState {
   absl::InlinedVector<CallNode::SavedResult, 1> results = {};
   absl::InlinedVector<Value, 2> restored = {};  ///< Owns what `value` has lent.
   bool was_released = false;
+  /// For a holomorphic operator, the gradient is `conj(formula(conj(grad)))`.
+  bool conjugates = false;
 };
 
 namespace autograd {
@@ -114,6 +116,8 @@ void CallNode::save_argument(std::uint32_t index, const ValueView& value, Tensor
 void CallNode::take_outputs(BoxedCall& call, TensorList outputs) {
   output_count = outputs.size();
   if (bound_ == nullptr) return;
+  is_complex_ = std::ranges::any_of(outputs, is_complex, &Tensor::dtype) ||
+                std::ranges::any_of(inputs, [](const Input& input) { return is_complex(input.geometry.dtype()); });
   numbers_ = ResultNumbers::of(call, outputs);
   if (outputs.size() > 1) output_shapes_ = std::vector<Geometry>(outputs.begin(), outputs.end());
   for (const BoundFormula& formula : bound_->formulas) {
@@ -176,6 +180,15 @@ void CallNode::check_formulas(const Step& step) const {
   }
 }
 
+bool CallNode::needs_conjugates() const {
+  if (!is_complex_ || derivative_->is_view() || op_.has_tag("complex_gradient")) return false;
+  if (op_.has_tag("holomorphic")) return true;
+  fail<GradientError>(
+      "{} has a derivative for real numbers only, and this call has complex ones.\n  If its formulas suit "
+      "those, tag it holomorphic or complex_gradient. Otherwise detach its arguments.",
+      op_.name());
+}
+
 void CallNode::hand_over(detail::RecordedState& state) {
   const bool retains = state.step.retain_graph;
   state.saved.resize(args_.size());
@@ -192,6 +205,7 @@ void CallNode::hand_over(detail::RecordedState& state) {
 void CallNode::run(const Step& step) {
   check_formulas(step);
   detail::RecordedState state{*this, step, absl::InlinedVector<bool, 8>(output_count)};
+  state.conjugates = needs_conjugates();
   hand_over(state);
   for (const BoundFormula& formula : bound_->formulas) {
     const auto is_wanted_here = [&](std::uint32_t argument) { return is_wanted(*this, step, argument); };
@@ -206,7 +220,11 @@ void CallNode::run(const Step& step) {
 
 Gradients CallNode::compute(const BoundFormula& formula, detail::RecordedState& state) const {
   const auto run = [&] {
-    return detail::detaching_exceptions([&] { return (*formula.compute)(RecordedCall(state)); });
+    Gradients given = detail::detaching_exceptions([&] { return (*formula.compute)(RecordedCall(state)); });
+    for (Tensor& gradient : detail::tensors_of(given)) {
+      if (state.conjugates && gradient.defined()) gradient = aten::conj(gradient);
+    }
+    return given;
   };
   if (!GradMode::is_enabled()) return run();
   ReadWatch watch(op_, ReadWatch::Subject::Formula);
@@ -216,7 +234,7 @@ Gradients CallNode::compute(const BoundFormula& formula, detail::RecordedState& 
   Gradients gradients = run();
   const Ref<Node> lost = watch.finish();
   for (Tensor& gradient : detail::tensors_of(gradients)) {
-    if (lost && gradient.defined() && is_floating_point(gradient.dtype()))
+    if (lost && gradient.defined() && is_differentiable(gradient.dtype()))
       gradient = with_lost_gradient(gradient, lost, /*is_alias=*/false);
   }
   return gradients;
@@ -267,7 +285,7 @@ Tensor CallNode::restored(const Tensor& saved, std::uint64_t version, const Edge
         "not in-place.",
         op_.name(), name, to_string(saved.sizes()));
   }
-  if (!edge.node || !GradMode::is_enabled() || !is_floating_point(saved.dtype())) return saved;
+  if (!edge.node || !GradMode::is_enabled() || !is_differentiable(saved.dtype())) return saved;
   Tensor recorded = aten::detach(saved);
   set_history(recorded, History::Kind::Alias, edge);
   if (ReadWatch* const watch = ReadWatch::innermost()) watch->follow(recorded);
@@ -294,7 +312,7 @@ bool detail::RecordedState::has_grad(std::uint32_t output) {
 }
 
 Tensor detail::RecordedState::grad(std::uint32_t output) {
-  if (has_grad(output)) return step.of_outputs[output];
+  if (has_grad(output)) return conjugates ? autograd::aten::conj(step.of_outputs[output]) : step.of_outputs[output];
   return output < node.output_count ? node.output_shapes_[output].zeros() : Tensor();
 }
 

@@ -50,6 +50,8 @@ class CallNode final : public Node {
   /// While calls are recorded, so is what the formula does, and it runs under a watch.
   Gradients compute(const BoundFormula& formula, detail::RecordedState& state) const;
   void apply(const BoundFormula& formula, detail::RecordedState& state);
+  /// Whether its formulas work on conjugates. Throws if the call is complex, and they are not said to suit that.
+  bool needs_conjugates() const;
   /// Throws for an input that is wanted, but has no formula.
   void check_formulas(const Step& step) const;
   /// What was saved, if it still holds the same elements. While calls are recorded, its gradient goes to
@@ -66,6 +68,7 @@ class CallNode final : public Node {
   std::vector<Geometry> output_shapes_;  ///< Only if there are several outputs.
   std::unique_ptr<const ResultNumbers> numbers_;
   bool is_released_ = false;
+  bool is_complex_ = false;  ///< An input or an output is.
 };
 
 }  // namespace opyard::autograd

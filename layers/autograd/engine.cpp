@@ -72,6 +72,8 @@ Edge checked_edge(const Tensor& tensor, std::string_view role, std::size_t index
 }
 
 Tensor first_gradient(const Tensor& output, const Tensor& given, std::size_t index) {
+  if (!given.defined() && is_complex(output.dtype()))
+    fail<ArgumentError>("output {} is complex, so it needs a gradient. A loss must be real.", index);
   if (given.defined() ? given.sizes() != output.sizes() : output.numel() != 1) {
     fail<ArgumentError>("output {} has shape {}, so it needs a gradient of that shape{}", index,
                         to_string(output.sizes()),

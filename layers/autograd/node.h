@@ -13,6 +13,9 @@
 
 namespace opyard::autograd {
 
+/// Whether a tensor of this dtype can have a gradient.
+constexpr bool is_differentiable(ScalarType dtype) { return is_floating_point(dtype) || is_complex(dtype); }
+
 /// All that a tensor is but its elements.
 class Geometry {
  public:
@@ -20,6 +23,7 @@ class Geometry {
 
   IntList sizes() const { return std::span(dims_).first(dims_.size() / 2); }
   IntList strides() const { return std::span(dims_).last(dims_.size() / 2); }
+  ScalarType dtype() const { return dtype_; }
   /// A Meta tensor with the same strides and offset.
   Tensor meta() const;
   Tensor zeros() const;

@@ -51,6 +51,16 @@ Tensor reshape(const Tensor& self, IntList sizes) {
   return op(self, sizes);
 }
 
+Tensor view_as_real(const Tensor& self) {
+  static const auto op = find_operator("aten::view_as_real").typed<Tensor(const Tensor&)>();
+  return op(self);
+}
+
+Tensor view_as_complex(const Tensor& self) {
+  static const auto op = find_operator("aten::view_as_complex").typed<Tensor(const Tensor&)>();
+  return op(self);
+}
+
 Tensor detach(const Tensor& self) {
   static const auto op = find_operator("aten::detach").typed<Tensor(const Tensor&)>();
   using detail::KeyAccess;
@@ -100,6 +110,11 @@ Tensor sum(const Tensor& self, IntList dims) {
   static const auto op = find_operator("aten::sum.dim_IntList")
                              .typed<Tensor(const Tensor&, optional<IntList>, bool, optional<ScalarType>)>();
   return op(self, dims, false, nullopt);
+}
+
+Tensor conj(const Tensor& self) {
+  static const auto op = find_operator("aten::conj").typed<Tensor(const Tensor&)>();
+  return op(self);
 }
 
 Tensor all(const Tensor& self) {

@@ -16,6 +16,8 @@ Tensor arange(std::int64_t end, Device device);
 Tensor alias(const Tensor& self);
 Tensor as_strided(const Tensor& self, IntList sizes, IntList strides, std::int64_t offset);
 Tensor reshape(const Tensor& self, IntList sizes);
+Tensor view_as_real(const Tensor& self);
+Tensor view_as_complex(const Tensor& self);
 /// A tensor with the same elements and version, and no history. No layer sees this call.
 Tensor detach(const Tensor& self);
 
@@ -29,6 +31,7 @@ Tensor index_put(const Tensor& self, const Tensor& index, const Tensor& values, 
 Tensor add(const Tensor& self, const Tensor& other);
 Tensor div(const Tensor& self, const Tensor& other);
 Tensor sum(const Tensor& self, IntList dims);
+Tensor conj(const Tensor& self);
 Tensor all(const Tensor& self);
 
 }  // namespace opyard::autograd::aten

@@ -147,7 +147,7 @@ void mark_written(const BoxedCall& call, const Ref<Node>& lost) {
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     if (!arguments[i].type.writes()) continue;
     for_each_tensor(call.arg(i), [&](const Tensor& target) {
-      if (!is_floating_point(target.dtype()) || shows_a_leaf(target)) return;
+      if (!is_differentiable(target.dtype()) || shows_a_leaf(target)) return;
       prepare_write(call.op().name(), arguments[i].name, target);
       finish_write(target, {make_ref<Branch>(target, lost)});
     });
@@ -156,7 +156,7 @@ void mark_written(const BoxedCall& call, const Ref<Node>& lost) {
 
 void mark_results(BoxedCall& call, const Ref<Node>& lost) {
   const auto marked = [&](const ValueView& item) -> Value {
-    if (item.tag() != Tag::Tensor || !is_floating_point(item.tensor().dtype())) return item;
+    if (item.tag() != Tag::Tensor || !is_differentiable(item.tensor().dtype())) return item;
     const Tensor& result = item.tensor();
     bool is_alias = false;
     for (const ValueView& arg : call.args())

@@ -45,10 +45,9 @@ class Recording {
     node_->take_arguments(call_.args(), written_);
     call_.redispatch();
     collect_outputs();
-    for (const Tensor& output : outputs_) refuse_complex(output);
     node_->take_outputs(call_, outputs_);
     for (std::uint32_t i = 0; i < outputs_.size(); ++i) {
-      if (is_floating_point(outputs_[i].dtype())) link(outputs_[i], {node_, i});
+      if (is_differentiable(outputs_[i].dtype())) link(outputs_[i], {node_, i});
     }
     if (ReadWatch* const watch = ReadWatch::innermost()) {
       for (const Tensor& output : outputs_) watch->follow(output);
@@ -56,14 +55,6 @@ class Recording {
   }
 
  private:
-  /// It would get no history, and the gradient of whatever came from it would silently be lost.
-  void refuse_complex(const Tensor& output) const {
-    if (!is_complex(output.dtype())) return;
-    fail<GradientError>(
-        "{}: an argument requires a gradient, and none can pass through {}. Use detach or NoGrad.",
-        call_.op().name(), to_string(output.dtype()));
-  }
-
   /// Finds the tensors that the call writes, and refuses before anything is written.
   void prepare_writes() {
     const Operator op = call_.op();
@@ -80,12 +71,11 @@ class Recording {
             op.name(), name);
       }
       for_each_tensor(call_.arg(i), [&](const Tensor& tensor) {
-        refuse_complex(tensor);
         written_.push_back(tensor);
         if (node_->is_constant(i) && history_of(tensor) != nullptr)
           fail<GradientError>("{} writes to '{}' with no gradient, so it must not require one", op.name(),
                               name);
-        if (node_->is_constant(i) || !is_floating_point(tensor.dtype())) return;
+        if (node_->is_constant(i) || !is_differentiable(tensor.dtype())) return;
         if (std::ranges::any_of(targets_, [&](const Tensor& other) { return may_overlap(tensor, other); }))
           fail<GradientError>("{}: '{}' may overlap another tensor that the call writes", op.name(), name);
         prepare_write(op.name(), name, tensor);
@@ -96,7 +86,7 @@ class Recording {
 
   /// A kernel may return an argument, or a tensor that it keeps, and neither must gain a history by that.
   bool is_borrowed(const Tensor& result) const {
-    return is_floating_point(result.dtype()) && !holds(written_, result) &&
+    return is_differentiable(result.dtype()) && !holds(written_, result) &&
            (detail::TensorAccess::get(result)->owners.total() > 1 || attached_history(result) != nullptr);
   }
 
@@ -108,7 +98,7 @@ class Recording {
       if (result.tag() != Tag::Tensor) continue;
       const Tensor& tensor = result.tensor();
       const detail::StorageImpl& storage = *detail::TensorAccess::get(tensor)->storage;
-      if (!storage.allocator || !detail::is_borrowed_memory(storage) || !is_floating_point(tensor.dtype()) ||
+      if (!storage.allocator || !detail::is_borrowed_memory(storage) || !is_differentiable(tensor.dtype()) ||
           !tensor.is_strided() || detail::foreign_layers(tensor) != KeySet() ||
           !call_.op().schema().returns[i].type.alias.empty() ||
           any_tensor(call_.args(), [&](const Tensor& arg) { return arg.shares_storage_with(tensor); })) {

@@ -56,14 +56,22 @@ class Span {
   std::int64_t size_;
 };
 
+// A view may be real and its base complex, or the reverse, so both are placed in memory by their parts.
+Tensor in_parts(const Tensor& tensor) { return is_complex(tensor.dtype()) ? aten::view_as_real(tensor) : tensor; }
+
+Tensor from_parts(const Tensor& parts, const Input& input) {
+  return is_complex(input.geometry.dtype()) ? aten::view_as_complex(parts) : parts;
+}
+
 class View final : public Node {
  public:
   View(Input root, Geometry view) : view_(std::move(view)) { inputs.push_back(std::move(root)); }
 
   void run(const Step& step) override {
-    const Tensor view = view_.meta();
-    step.of_inputs[0] = as_strided_gradient(step.of_outputs[0], inputs[0].geometry.meta(), view.sizes(),
-                                            view.strides(), view.storage_offset());
+    const Tensor view = in_parts(view_.meta());
+    const Tensor parts = as_strided_gradient(in_parts(step.of_outputs[0]), in_parts(inputs[0].geometry.meta()),
+                                             view.sizes(), view.strides(), view.storage_offset());
+    step.of_inputs[0] = from_parts(parts, inputs[0]);
   }
 
  private:
@@ -75,19 +83,19 @@ class PartialWrite final : public Node {
   PartialWrite(Input whole, Input part) { inputs = {std::move(whole), std::move(part)}; }
 
   void run(const Step& step) override {
-    const Tensor whole = inputs[0].geometry.meta();
-    const Tensor part = inputs[1].geometry.meta();
+    const Tensor whole = in_parts(inputs[0].geometry.meta());
+    const Tensor part = in_parts(inputs[1].geometry.meta());
     if (part.numel() == 0) {
       step.of_inputs[0] = step.of_outputs[0];
       step.of_inputs[1] = inputs[1].geometry.zeros();
       return;
     }
     const Span span(whole, part);
-    const Tensor flat = span.gathered(step.of_outputs[0], whole);
-    if (step.wanted[1]) step.of_inputs[1] = aten::clone(span.view_like(flat, part));
+    const Tensor flat = span.gathered(in_parts(step.of_outputs[0]), whole);
+    if (step.wanted[1]) step.of_inputs[1] = from_parts(aten::clone(span.view_like(flat, part)), inputs[1]);
     if (!step.wanted[0]) return;
     aten::set_to_zero(span.view_like(flat, part));
-    step.of_inputs[0] = span.view_like(flat, whole);
+    step.of_inputs[0] = from_parts(span.view_like(flat, whole), inputs[0]);
   }
 };
 

@@ -27,8 +27,8 @@ bool Tensor::requires_grad() const { return autograd::history_of(*this) != nullp
 
 const Tensor& Tensor::requires_grad_(bool required) const {
   if (required == requires_grad()) return *this;
-  if (!is_floating_point(dtype())) {
-    fail<ArgumentError>("only a floating-point tensor can require a gradient, and this one is {}",
+  if (!autograd::is_differentiable(dtype())) {
+    fail<ArgumentError>("only a floating-point or complex tensor can require a gradient, and this one is {}",
                         to_string(dtype()));
   }
   if (autograd::Leaf* const leaf = leaf_of(*this, "requires_grad_")) {

@@ -35,7 +35,21 @@ Shape offsets_of(const Tensor& tensor, IntList shape) {
   return offsets;
 }
 
+/// A complex tensor as real numbers, with a last dimension for the two parts.
+Tensor parts_of(const Tensor& tensor) {
+  Shape shape = shape_of(tensor);
+  Shape strides = strides_of(tensor);
+  for (std::int64_t& stride : strides) stride *= 2;
+  shape.push_back(2);
+  strides.push_back(1);
+  return opyard::make_view_as(tensor, part_dtype(tensor.dtype()), shape, strides, 2 * tensor.storage_offset());
+}
+
 Tensor filled(Tensor tensor, const Numbers& numbers) {
+  if (is_complex(tensor.dtype())) {
+    filled(parts_of(tensor), numbers);
+    return tensor;
+  }
   opyard::visit_dtype(tensor.dtype(), [&]<class T>() {
     T* const data = tensor.data<T>();
     std::size_t next = 0;
@@ -47,6 +61,11 @@ Tensor filled(Tensor tensor, const Numbers& numbers) {
 }
 
 }  // namespace
+
+ScalarType part_dtype(ScalarType dtype) {
+  if (dtype == ScalarType::Complex64) return ScalarType::Float32;
+  return dtype == ScalarType::Complex128 ? ScalarType::Float64 : dtype;
+}
 
 Tensor arranged(const Shape& shape, ScalarType dtype, Arrangement arrangement, opyard::Device device) {
   const bool gaps = arrangement == Arrangement::WithGaps;
@@ -73,11 +92,11 @@ Tensor sample(const Shape& shape, ScalarType dtype, Arrangement arrangement, uns
 
 Tensor uniform(const Shape& shape, ScalarType dtype, double low, double high, unsigned seed) {
   std::mt19937 random(seed);
-  Numbers numbers(count_of(shape));
+  Numbers numbers(count_of(shape) * (is_complex(dtype) ? 2 : 1));
   for (double& number : numbers) {
     const double fraction = static_cast<double>(random()) * 0x1p-32;
     number =
-        low + (is_floating_point(dtype) ? fraction * (high - low) : std::floor(fraction * (high - low + 1)));
+        low + (is_floating_point(part_dtype(dtype)) ? fraction * (high - low) : std::floor(fraction * (high - low + 1)));
   }
   return tensor_of(numbers, shape, dtype);
 }
@@ -100,7 +119,9 @@ Numbers elements(const Tensor& tensor, IntList shape) {
   return numbers;
 }
 
-Numbers elements(const Tensor& tensor) { return elements(tensor, tensor.sizes()); }
+Numbers elements(const Tensor& tensor) {
+  return is_complex(tensor.dtype()) ? elements(parts_of(tensor)) : elements(tensor, tensor.sizes());
+}
 
 Shape shape_of(const Tensor& tensor) { return {tensor.sizes().begin(), tensor.sizes().end()}; }
 Shape strides_of(const Tensor& tensor) { return {tensor.strides().begin(), tensor.strides().end()}; }

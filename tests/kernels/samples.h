@@ -45,7 +45,10 @@ opyard::Tensor channels_last(const opyard::Tensor& images);
 
 /// The elements in row-major order, once broadcast to `shape`.
 Numbers elements(const opyard::Tensor& tensor, opyard::IntList shape);
+/// A complex element is two numbers here, as it is for `tensor_of` and `uniform`.
 Numbers elements(const opyard::Tensor& tensor);
+/// That of the parts of a complex dtype, and otherwise `dtype` itself.
+opyard::ScalarType part_dtype(opyard::ScalarType dtype);
 
 Shape shape_of(const opyard::Tensor& tensor);
 Shape strides_of(const opyard::Tensor& tensor);

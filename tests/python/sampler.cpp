@@ -18,7 +18,7 @@ Drawn draw(std::string_view op, std::int64_t number, std::int64_t seed, std::int
       Sampler(descriptions, op).draw(number, {.seed = static_cast<std::uint64_t>(seed), .size = size});
   if (!sample) return {};
   return {std::string(sample->op.name()), sample->args, sample->constant,
-          dtypes::standard.contains(sample->dtype)};
+          (dtypes::standard | dtypes::complex).contains(sample->dtype)};
 }
 
 Tensor draw_like(const Tensor& model, std::int64_t seed) {
@@ -32,7 +32,7 @@ Tensor draw_like(const Tensor& model, std::int64_t seed) {
 OPYARD_LIBRARY(samples, m) {
   m.def(
       "draw(str op, int number, int seed, int size=0) -> (str? op, Any[] args, bool[] constant, bool "
-      "standard)",
+      "computed)",
       draw);
   m.def("draw_like(Tensor model, int seed) -> Tensor", draw_like);
   m.def("random_position() -> int", [] { return static_cast<std::int64_t>(default_generator().advance(0)); });

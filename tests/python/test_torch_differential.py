@@ -23,6 +23,7 @@ NO_BACKWARD = re.compile(
     "|cannot reshape tensor of 0 elements|to have non-zero size|Calculated output H"
 )
 TOLERANCES = {torch.bfloat16: 5e-2, torch.float16: 8e-3, torch.float32: 3e-5, torch.float64: 1e-7}
+TOLERANCES |= {torch.complex64: 3e-5, torch.complex128: 1e-7}
 
 
 def base_of(name):
@@ -59,6 +60,10 @@ def listed(value):
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
+def is_inexact(theirs):
+    return theirs.is_floating_point() or theirs.is_complex()
+
+
 def for_torch(value):
     """A tensor keeps its memory."""
     if isinstance(value, opyard.Tensor):
@@ -77,7 +82,7 @@ class Sample:
         self.seed = SEED + 1000 * number
         self.ours, self.theirs = {}, {}
         draw = opyard.ops.samples.draw
-        functional, values, constant, self.has_standard_dtype = draw(f"aten::{name}", number, SEED)
+        functional, values, constant, self.has_computed_dtype = draw(f"aten::{name}", number, SEED)
         self.exists = functional is not None
         if not self.exists:
             return
@@ -100,7 +105,7 @@ class Sample:
         for key in self.theirs:
             if key not in self.constants and not CONSTANTS.fullmatch(key):
                 for ours, theirs in zip(listed(self.ours[key]), listed(self.theirs[key]), strict=True):
-                    if torch.is_tensor(theirs) and theirs.is_floating_point():
+                    if torch.is_tensor(theirs) and is_inexact(theirs):
                         ours.requires_grad_()
                         theirs.requires_grad_()
 
@@ -119,11 +124,14 @@ def value_fault(ours, theirs, tolerance):
     ours = torch.from_dlpack(ours.detach())
     if (ours.dtype, ours.shape) != (theirs.dtype, theirs.shape):
         return f"{described(ours)} for {described(theirs)}"
-    if theirs.is_floating_point():
-        ours, tolerance = ours.double(), max(tolerance, TOLERANCES.get(theirs.dtype, 0))
-        theirs = theirs.detach().double()
-        scale = theirs.nan_to_num(0, 0, 0).abs().clamp(1).mean().nan_to_num(1).item()
+    if is_inexact(theirs):
+        wide = torch.complex128 if theirs.is_complex() else torch.float64
+        ours, tolerance = ours.to(wide), max(tolerance, TOLERANCES.get(theirs.dtype, 0))
+        theirs = theirs.detach().to(wide)
+        scale = theirs.abs().nan_to_num(0, 0, 0).clamp(1).mean().nan_to_num(1).item()
         wrong = ~torch.isclose(ours, theirs, tolerance, 4 * tolerance * scale, equal_nan=True)
+        if theirs.is_complex():  # At a pole, PyTorch's own vector and scalar loops differ in which parts are NaN.
+            wrong &= ours.isfinite() | theirs.isfinite()
     else:
         wrong = ours != theirs
     return wrong.any() and f"{ours[wrong][:3].tolist()} for {theirs[wrong][:3].tolist()}"
@@ -186,9 +194,9 @@ def gradient_faults(sample, our_results, their_results, tolerance):
 def faults_of(name, sample, differentiates):
     """The aspects compared, each with details if opyard differs. It is None if PyTorch refuses the call."""
     op = their_operator(name)
-    floats = [x for x in tensors_in(sample.theirs) if x.is_floating_point()]
+    floats = [x for x in tensors_in(sample.theirs) if is_inexact(x)]
     tolerance = max((TOLERANCES.get(x.dtype, 0) for x in floats), default=0)
-    differentiates &= sample.has_standard_dtype and not op._schema.is_mutable and tolerance < 1e-3
+    differentiates &= sample.has_computed_dtype and not op._schema.is_mutable and tolerance < 1e-3
     if differentiates:
         sample.require_gradients()
     try:
@@ -243,7 +251,7 @@ def test_an_operator_agrees_with_pytorch(name):
                 known.covers(base_of(name), aspect, sample.theirs) for known in DIFFERENCES
             ):
                 report.append(f"{aspect}: {details}, in sample {number}: {name}({call})")
-        compared += faults is not None and sample.has_standard_dtype
+        compared += faults is not None and sample.has_computed_dtype
         if compared >= CALLS and ("differentiated" in aspects or "floats" not in aspects):
             break
     assert not report, "\n".join(report)

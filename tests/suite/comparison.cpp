@@ -14,7 +14,7 @@ struct Precision {
 };
 
 Precision precision_of(ScalarType dtype) {
-  switch (dtype) {
+  switch (part_dtype(dtype)) {
     case ScalarType::Float64: return {0x1p-52, 1e-300};
     case ScalarType::Float32: return {0x1p-23, 1e-35};
     case ScalarType::Float16: return {0x1p-10, 0x1p-24};
@@ -30,9 +30,9 @@ bool is_near(double got, double wanted, Precision precision, const Options& opti
   return std::abs(got - wanted) <= allowed + precision.negligible;
 }
 
-/// No operator computes in the dtypes outside the standard ten, so their bytes stand for their elements.
+/// No operator computes in the dtypes that are only for storage, so their bytes stand for their elements.
 Numbers numbers_of(const Tensor& tensor) {
-  if (dtypes::standard.contains(tensor.dtype())) return elements(tensor);
+  if (dtypes::standard.contains(part_dtype(tensor.dtype()))) return elements(tensor);
   const Tensor copy = make_tensor(tensor.sizes(), tensor.dtype());
   copy_into(copy, tensor);
   const auto* const bytes = static_cast<const std::uint8_t*>(copy.raw_data());
@@ -51,8 +51,8 @@ void compare_one(const Tensor& result, const Expected& expected, const Options& 
   const Precision precision = precision_of(expected.dtype);
   for (std::size_t i = 0; i < got.size(); ++i) {
     if (got[i] == expected.numbers[i]) continue;
-    const bool is_standard = dtypes::standard.contains(expected.dtype);
-    const double wanted = is_standard ? stored_as(expected.dtype, expected.numbers[i]) : expected.numbers[i];
+    const ScalarType dtype = part_dtype(expected.dtype);
+    const double wanted = dtypes::standard.contains(dtype) ? stored_as(dtype, expected.numbers[i]) : expected.numbers[i];
     if (!is_near(got[i], wanted, precision, options)) {
       throw std::runtime_error(fmt::format("element {} is {}, not {}", i, got[i], wanted));
     }

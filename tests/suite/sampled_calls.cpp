@@ -231,7 +231,9 @@ void check_operator(Suite& suite, const samples::Descriptions& descriptions, con
   const std::int64_t failures = suite.failures();
   std::int64_t taken = 0;
   // An operator that lists its dtypes must take each.
-  DtypeSet seen = description.dtypes == dtypes::standard ? dtypes::standard : DtypeSet();
+  constexpr DtypeSet computed = dtypes::standard | dtypes::complex;
+  const bool lists_real = description.dtypes != dtypes::standard && description.dtypes != computed;
+  DtypeSet seen = lists_real ? DtypeSet() : dtypes::standard;
   for (std::int64_t number = 0; taken < wanted || seen != description.dtypes; ++number) {
     require(number < 20 * std::max<std::int64_t>(wanted, 24),
             taken < wanted ? fmt::format("it takes only {} of {} samples", taken, number)
@@ -245,7 +247,7 @@ void check_operator(Suite& suite, const samples::Descriptions& descriptions, con
         if (!suite.excuses(error)) throw;
       }
       seen = seen | sample->dtype;
-      taken += dtypes::standard.contains(sample->dtype) ? 1 : 0;
+      taken += computed.contains(sample->dtype) ? 1 : 0;
     });
     if (suite.failures() >= failures + 2) return;
   }

@@ -71,6 +71,7 @@ struct Declaration {
   std::vector<std::string> dtypes;  ///< Names of sets and of dtypes. Empty for the standard ones.
   std::string inputs;               ///< The description of its test inputs.
   std::optional<PlanDeclaration> plan;
+  std::string complex;     ///< The function that stands for its plan and fill if an argument is complex.
   std::string out_via;     ///< In C++, a call of another operator's out= form that stands for its own.
   std::string functional;  ///< For a form, its operator.
 

@@ -109,8 +109,8 @@ class KernelWriter {
     if (backend != "Meta") body += fill_call(backend, outputs);
     body += returned.size() > 1 ? fmt::format("  return {{{}}};\n", joined(returned))
                                 : fmt::format("  return {};\n", joined(returned));
-    return fmt::format("static {} {}({}) {{\n{}{}}}\n", kernel_result_type(*op_),
-                       op_->identifier("on_" + backend), joined(parameters_), plan_statement(), body);
+    return fmt::format("static {} {}({}) {{\n{}{}{}}}\n", kernel_result_type(*op_),
+                       op_->identifier("on_" + backend), joined(parameters_), complex_branch(), plan_statement(), body);
   }
 
   /// With no backend, the forms follow `out_via`, or else call the operator and copy.
@@ -136,11 +136,11 @@ class KernelWriter {
     const auto dtype = std::ranges::find_if(arguments, [](const Argument& argument) {
       return argument.name == "dtype" && argument.type.spelling() == "ScalarType?";
     });
-    return text + fmt::format("static constinit opyard::detail::Forms {}{{\"{}::{}\", {}, {}, {}}};\n",
+    return text + fmt::format("static constinit opyard::detail::Forms {}{{\"{}::{}\", {}, {}, {}, {}}};\n",
                               op_->identifier(backend.empty() ? "forms" : "forms_on_" + backend),
                               catalog_->name_space, op_->schema.name, fill,
                               dtype == arguments.end() ? -1 : dtype - arguments.begin(),
-                              op_->plan && op_->plan->serves_only_forms);
+                              op_->plan && op_->plan->serves_only_forms, !op_->complex.empty());
   }
 
  private:
@@ -161,6 +161,12 @@ class KernelWriter {
                           text.empty() ? "" : " | ::opyard::dtypes::standard");
     }
     return text;
+  }
+
+  std::string complex_branch() const {
+    if (op_->complex.empty()) return {};
+    return fmt::format("  if (opyard::detail::has_complex({0})) [[unlikely]] {{\n{1}  return {2}({0});\n  }}\n",
+                       joined(names_), dtype_checks(), op_->complex);
   }
 
   std::string plan_statement() const {
@@ -248,6 +254,7 @@ std::string kernel_declarations(const Catalog& catalog, const Declaration& op) {
   for (const KernelDeclaration& kernel : op.kernels) {
     if (kernel.needs_declaration) names.insert(kernel.expression);
   }
+  if (!op.complex.empty()) names.insert(op.complex);
   std::string text;
   for (const std::string& name : names) text += KernelWriter(catalog, op).declaration(name);
   return text;

@@ -123,7 +123,7 @@ class Reader {
     check_fields(
         entry, "an operator",
         {"schema", "doc", "method", "mixes_devices", "forms", "kernels", "derivative", "calls", "plan",
-         "backends", "form_backends", "pointwise", "dtypes", "tags", "inputs", "out_via", "decomposes"});
+         "backends", "form_backends", "pointwise", "dtypes", "tags", "inputs", "out_via", "complex", "decomposes"});
     if (!entry["schema"]) place(entry).fail("'schema' is missing");
     Declaration op{.place = place(entry, "schema"),
                    .doc = text(entry, "doc"),
@@ -160,6 +160,9 @@ class Reader {
     op.out_via = text(entry, "out_via");
     if (!op.out_via.empty() && (op.plan || !entry["forms"] || op.schema.returns.size() != 1))
       place(entry, "out_via").fail("'out_via' needs an out form, one result and no plan");
+    op.complex = text(entry, "complex");
+    if (!op.complex.empty() && (!op.plan || !is_qualified_name(op.complex)))
+      place(entry, "complex").fail("'complex' needs a plan, and is a name such as composite::complex_mm");
     if (entry["derivative"]) add_derivative(entry, op);
     return op;
   }
@@ -214,6 +217,9 @@ class Reader {
       op.formulas.push_back({of, expression == "none" ? "" : expression, place(formula.first)});
     }
     check_formulas(op);
+    // These only move elements, and such a formula is the same for complex ones.
+    const bool moves = op.dtypes == std::vector<std::string>{"all"} || std::ranges::count(op.tags, "pointwise_copy") != 0;
+    if (name_space_ == "aten" && moves) op.tags.emplace_back("complex_gradient");
   }
 
   /// A plugin may bring any key, so only what cannot be one, or is a slip for a built-in one, is refused.

@@ -28,6 +28,31 @@ void check_dtypes(std::string_view name, const Argument& argument, DtypeSet supp
   }
 }
 
+/// Whether it is a complex tensor, ScalarType or Scalar, or an optional or a list that holds one.
+template <class Argument>
+bool is_complex_argument(const Argument& argument) {
+  if constexpr (std::same_as<Argument, Tensor>) {
+    return is_complex(argument.dtype());
+  } else if constexpr (std::same_as<Argument, ScalarType>) {
+    return is_complex(argument);
+  } else if constexpr (std::same_as<Argument, Scalar>) {
+    return argument.is_complex();
+  } else if constexpr (requires { *argument; }) {
+    return argument && is_complex_argument(*argument);
+  } else if constexpr (requires { argument.begin(); }) {
+    bool found = false;
+    for (const auto& item : argument) found = found || is_complex_argument(item);
+    return found;
+  } else {
+    return false;
+  }
+}
+
+template <class... Arguments>
+bool has_complex(const Arguments&... arguments) {
+  return (is_complex_argument(arguments) || ...);
+}
+
 /// Chooses where the fill of an in-place or out= call writes: to the caller's tensors, or for an overlap or a
 /// cast to temporaries.
 class OPYARD_API Destination {
@@ -52,6 +77,7 @@ struct Forms {
   void (*fill)(const ValueView* args, Destination& destination) = nullptr;
   int dtype_argument = -1;   ///< The position of `ScalarType? dtype`, which `out` decides.
   bool skips_calls = false;  ///< The fill stands for a composite kernel, and so for whatever that would call.
+  bool is_real = false;      ///< The fill takes no complex argument, though the operator does.
   mutable std::atomic<const OperatorSlot*> slot = nullptr;  ///< Found by the first call.
 };
 

@@ -9,6 +9,7 @@ import torch
 from .. import _core
 from .._creation import tensor
 from .._errors import ArgumentError
+from .._ops import aten
 from .._tensor import Tensor
 
 Theirs: TypeAlias = Any  # A torch.Tensor.
@@ -146,11 +147,41 @@ class Memory:
         """Hears of each result. One call has no use for that."""
 
 
+def _as_noted(theirs: Theirs, ours: Tensor) -> Tensor:
+    """Ours, with the conjugation and the negation that theirs notes. Each is its own inverse."""
+    conjugated: Tensor = aten.conj(ours) if theirs.is_conj() else ours
+    return aten.neg(conjugated) if theirs.is_neg() else conjugated
+
+
 class ResizableMemory(Memory):
     """Copies each result to memory of PyTorch's own.
 
     PyTorch cannot grow any other, and a failed attempt leaves the tensor with sizes beyond its storage.
+    A lazily conjugated or negated tensor is lent as a copy of its values.
     """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._resolved: list[tuple[Theirs, Tensor, Tensor, int]] = []  # Its memory, the copy and its version.
+
+    def lend(self, theirs: Theirs) -> Tensor:
+        if not is_lazy_view(theirs):
+            return super().lend(theirs)
+        plain = torch.empty(0, dtype=theirs.dtype, device=theirs.device)
+        sizes, strides, offset = their_geometry(theirs)
+        stored = super().lend(plain.set_(theirs.untyped_storage(), offset, sizes, strides))
+        ours = _as_noted(theirs, stored)
+        self._resolved.append((theirs, stored, ours, _core.storage_version(ours)))
+        return ours
+
+    def write_back(self) -> None:
+        for theirs, stored, ours, version in self._resolved:
+            if _core.storage_version(ours) == version:
+                continue
+            if ours.shape != stored.shape:
+                raise ArgumentError("the bridge cannot resize a lazily conjugated or negated tensor")
+            aten.copy_(stored, _as_noted(theirs, ours))
+        super().write_back()
 
     def adopt(self, ours: Tensor) -> Theirs:
         theirs = super().adopt(ours)

@@ -19,7 +19,7 @@ from .. import _core, _errors
 from . import _autograd
 from ._crossing import Crossing
 from ._draws import refusing_second_draws
-from ._memory import Memory, ResizableMemory, Theirs, capacity, their_geometry
+from ._memory import Memory, ResizableMemory, Theirs, capacity, is_lazy_view, their_geometry
 from ._offer import offered
 
 COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
@@ -33,6 +33,8 @@ BOOKKEEPING = {
 # These differ only in what PyTorch's autograd, above this mode, knows of their results.
 SYNONYMS = {"aten::unsafe_split": "aten::split", "aten::unsafe_split_with_sizes": "aten::split_with_sizes"}
 RESIZES = {"aten::resize_", "aten::resize_as_"}
+# PyTorch only notes these beside the memory of a tensor, where opyard computes a copy.
+LAZY_VIEWS = {f"aten::{name}" for name in ("_conj", "_neg_view", "conj", "mH", "matrix_H", "adjoint")}
 # An argument that has this value says that the call draws no random number.
 NOT_RANDOM = {"train": False, "training": False, "dropout_p": 0.0}
 # All threads share opyard's default generator, so none may seed it between another's seeding and its call.
@@ -172,6 +174,8 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
             return func(*args, **kwargs)
 
         restrides = torch.Tag.inplace_view in func.tags
+        if (restrides or func.is_view) and self._views_lazily(name, args[0]):
+            return self._run_missing(func, args, kwargs) if _is_composite(func.name()) else func(*args, **kwargs)
         op = (
             _find_view(func)
             if restrides
@@ -193,6 +197,10 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
 
     def _memory(self) -> Memory:
         return ResizableMemory()
+
+    def _views_lazily(self, name: str, theirs: Theirs) -> bool:
+        """Whether a view is left to PyTorch, since it is or becomes lazily conjugated or negated."""
+        return name in LAZY_VIEWS or (isinstance(theirs, torch.Tensor) and is_lazy_view(theirs))
 
     def _can_grow(self, theirs: Theirs) -> bool:
         return bool(theirs.untyped_storage().resizable())

@@ -109,6 +109,9 @@ class Recording(Mode):
     def _memory(self) -> Memory:
         return self.memory
 
+    def _views_lazily(self, name: str, theirs: Theirs) -> bool:
+        return False  # The trace must see the conjugation.
+
     def _can_grow(self, theirs: Theirs) -> bool:
         return False  # The trace would not see it.
 

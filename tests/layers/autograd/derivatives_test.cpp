@@ -18,7 +18,9 @@ namespace {
 
 constexpr ScalarType float64 = ScalarType::Float64;
 
-/// A call, as a function of its float64 tensors.
+bool is_double(const Tensor& tensor) { return part_dtype(tensor.dtype()) == float64; }
+
+/// A call, as a function of its float64 and complex128 tensors.
 class Case {
  public:
   explicit Case(samples::Sample sample) : sample_(std::move(sample)) {}
@@ -55,12 +57,22 @@ class Case {
     if (inputs.empty() || sample_.op.has_tag("uninitialized")) return false;
     try {
       Tensors results = function()(inputs);
-      std::erase_if(results, [](const Tensor& result) { return result.dtype() != float64; });
+      std::erase_if(results, [](const Tensor& result) { return !is_double(result); });
       const auto is_moderate = [](const Tensor& result) { return (abs(result) < 1e3).all().item<bool>(); };
       return !results.empty() && std::ranges::all_of(results, is_moderate);
     } catch (const ArgumentError&) {
       return false;
     }
+  }
+
+  /// Whether a formula on the way is for real numbers only, and says so.
+  bool refuses_complex_gradient() const {
+    try {
+      gradient_of(function())(variables());
+    } catch (const GradientError& error) {
+      return std::string_view(error.what()).find("for real numbers only") != std::string_view::npos;
+    }
+    return false;
   }
 
   /// Whether the first tensor has the shape and the dtype of the result.
@@ -78,7 +90,7 @@ class Case {
     for (std::size_t i = 0; i < sample_.args.size(); ++i) {
       args.push_back(map_leaves(sample_.args[i], [&](const ValueView& item) -> Value {
         if (item.tag() != Tag::Tensor) return item.tag() == Tag::Device ? Value(device) : Value(item);
-        return change(item.tensor(), !sample_.constant[i] && item.tensor().dtype() == float64);
+        return change(item.tensor(), !sample_.constant[i] && is_double(item.tensor()));
       }));
     }
     return args;
@@ -99,8 +111,29 @@ bool is_chosen(const std::string& name) {
   return false;
 }
 
-/// Visits some calls of each operator that maps float64 to float64, unless it says that it has no gradient.
-void for_each_case(const std::function<void(const Case&, const samples::Description&)>& visit) {
+using Visitor = std::function<void(const Case&, const samples::Description&)>;
+
+/// Visits up to `wanted` calls that have a slope, and says how many it found.
+std::int64_t visit_cases(const samples::Sampler& sampler, const samples::Description& description,
+                         bool is_complex, std::int64_t wanted, const Visitor& visit) {
+  // An operator that does not list the dtype most likely refuses it.
+  const bool is_listed = !is_complex || description.dtypes.contains(ScalarType::Complex128);
+  std::int64_t visited = 0;
+  for (std::int64_t number = 0; visited < wanted && number < (is_listed ? 20 : 1) * wanted; ++number) {
+    const std::optional<samples::Sample> sample =
+        sampler.draw(number, {.seed = test_seed(), .smooth = true, .complex = is_complex});
+    if (!sample) continue;
+    INFO(sample->to_string());
+    const Case row(*sample);
+    if (!row.has_slope()) continue;
+    ++visited;
+    if (!is_complex || !row.refuses_complex_gradient()) CHECK_NOTHROW(visit(row, description));
+  }
+  return visited;
+}
+
+/// Visits some real and some complex calls of each operator, unless it says that it has no gradient.
+void for_each_case(const Visitor& visit) {
   const samples::Descriptions descriptions = samples::read_descriptions(INPUTS_FILE);
   const std::int64_t wanted = number_in_environment("OPYARD_TEST_CALLS", 12);
   const Snapshot snapshot = take_snapshot();
@@ -111,17 +144,12 @@ void for_each_case(const std::function<void(const Case&, const samples::Descript
         std::ranges::find(snapshot.operators, description.op, &Snapshot::Operator::name)->kernels;
     if (std::ranges::any_of(kernels, &Snapshot::Kernel::fallthrough)) continue;
     const samples::Sampler sampler(descriptions, description.op);
-    std::int64_t visited = 0;
-    for (std::int64_t number = 0; visited < wanted && number < 20 * wanted; ++number) {
-      const std::optional<samples::Sample> sample =
-          sampler.draw(number, {.seed = test_seed(), .smooth = true});
-      if (!sample) continue;
-      INFO(sample->to_string());
-      const Case row(*sample);
-      if (!row.has_slope()) continue;
-      ++visited;
-      CHECK_NOTHROW(visit(row, description));
+    const std::int64_t in_complex = visit_cases(sampler, description, true, (wanted + 1) / 2, visit);
+    if (description.dtypes == dtypes::complex) {
+      CHECK(in_complex > 0);
+      continue;
     }
+    const std::int64_t visited = visit_cases(sampler, description, false, wanted, visit);
     // A composite operator may have no slope at all, but one with a derivative must.
     if (visited > 0 || std::ranges::count(kernels, "Autograd", &Snapshot::Kernel::key) > 0)
       CHECK(visited == wanted);

@@ -9,11 +9,14 @@ using namespace opyard;
 
 namespace {
 
+Tensor in_parts(const Tensor& tensor) { return is_complex(tensor.dtype()) ? view_as_real(tensor) : tensor; }
+
 /// The weights pass through a square, so that the gradient that each formula is given has a history too.
 Tensor weighted_sum(const Tensors& results, Device device) {
   Tensor total = zeros({}, {.dtype = ScalarType::Float64, .device = device});
   unsigned seed = 100;
-  for (const Tensor& result : results) {
+  for (const Tensor& whole : results) {
+    const Tensor result = in_parts(whole);
     if (result.dtype() != ScalarType::Float64) continue;
     const Tensor terms = result * uniform(shape_of(result), ScalarType::Float64, 0.5, 1.5, ++seed).to(device);
     total = total + (terms + terms * terms / 8).sum();
@@ -50,8 +53,9 @@ void check_gradients(const Function& function, const Tensors& inputs) {
   if (const Tensor total = weighted_sum(function(leaves), Device()); total.requires_grad()) total.backward();
 
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const Tensor found = leaves[i].grad().defined() ? leaves[i].grad() : zeros_like(inputs[i]);
-    REQUIRE(shape_of(found) == shape_of(inputs[i]));
+    // The gradient of a complex number is that of its real part, plus i times that of its imaginary part.
+    const Tensor found = in_parts(leaves[i].grad().defined() ? leaves[i].grad() : zeros_like(inputs[i]));
+    REQUIRE(shape_of(found) == shape_of(in_parts(inputs[i])));
     // A wrong element changes the slope along a random direction, unless by chance another makes up for it.
     for (const unsigned seed : {1U, 2U}) {
       const Tensor signs = uniform(shape_of(found), ScalarType::Float64, -1, 1, seed + 2 * i);
@@ -61,7 +65,8 @@ void check_gradients(const Function& function, const Tensors& inputs) {
       const auto agrees = [&](double step) {
         const auto total_at = [&](double offset) {
           Tensors moved = inputs;
-          moved[i] = inputs[i].clone().add_(direction, offset);
+          moved[i] = inputs[i].clone();
+          in_parts(moved[i]).add_(direction, offset);
           return weighted_sum(function(moved), Device()).item<double>();
         };
         const double above = total_at(step);
