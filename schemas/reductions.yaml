@@ -109,6 +109,8 @@ operators:
     inputs: any
     doc: The square root of `var`.
     tags: [reduction]
+    method: true
+    forms: [out]
     dtypes: [floating, complex]
     plan: plan_std
     backends: [CPU]

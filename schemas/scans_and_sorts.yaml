@@ -36,6 +36,29 @@ operators:
     form_backends: [CPU]
     kernels: {CompositeImplicitAutograd: composite::sort_stable}
 
+  - schema: argsort(Tensor self, int dim=-1, bool descending=False) -> Tensor
+    inputs: like sort
+    doc: The indices of `sort`.
+    tags: [keeps_dims]
+    method: true
+    kernels: {CompositeImplicitAutograd: composite::argsort}
+
+  - schema: argsort.stable(Tensor self, *, bool stable, int dim=-1, bool descending=False) -> Tensor
+    inputs: like sort.stable
+    doc: "`argsort`, which is stable whatever `stable` says."
+    tags: [keeps_dims]
+    method: true
+    forms: [out]
+    kernels: {CompositeImplicitAutograd: composite::argsort}
+
+  - schema: msort(Tensor self) -> Tensor
+    inputs: self = distinct(sizes(0..4), 0)
+    doc: The values of `sort` along the first dimension.
+    tags: [keeps_dims]
+    method: true
+    forms: [out]
+    kernels: {CompositeImplicitAutograd: composite::msort}
+
   - schema: >-
       topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True) -> (Tensor values, Tensor indices)
     inputs: like sort; k = 0..size(self, dim); sorted = True

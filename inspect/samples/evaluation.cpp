@@ -125,6 +125,7 @@ Value Evaluation::first_value(const std::string& name) {
   if (argument != nullptr) return by_type(*argument);
   if (name == "smooth") return draw_.is_smooth();
   if (name == "large") return draw_.is_large();
+  if (name == "inf") return HUGE_VAL;
   if (name == "result") return result(0);
   if (name.size() == 7 && name.starts_with("result")) return result(name.back() - '0');
   if (std::isupper(static_cast<unsigned char>(name[0])) != 0) return draw_.size();

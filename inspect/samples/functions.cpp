@@ -55,6 +55,22 @@ Tensor indices(Draw& draw, const Shape& shape, std::int64_t size, bool negative)
   return draw.tensor(shape, ScalarType::Int64, draw.numbers(shape, ScalarType::Int64, bounds));
 }
 
+Tensor ascending(Draw& draw, const Shape& shape, ScalarType dtype, Bounds bounds) {
+  std::vector<double> numbers = draw.numbers(shape, dtype, bounds);
+  const std::int64_t length = shape.empty() ? 1 : shape.back();
+  for (auto row = numbers.begin(); row != numbers.end(); row += length) std::sort(row, row + length);
+  return draw.tensor(shape, dtype, numbers);
+}
+
+Tensor offsets(Draw& draw, std::int64_t count, std::int64_t total, bool closed) {
+  if (count < (closed ? 2 : 1)) throw NoCall();
+  std::vector<double> numbers = draw.numbers({count}, ScalarType::Int64, {0, static_cast<double>(total)});
+  std::ranges::sort(numbers);
+  numbers.front() = 0;
+  if (closed) numbers.back() = static_cast<double>(total);
+  return draw.tensor({count}, ScalarType::Int64, numbers);
+}
+
 Tensor distinct(Draw& draw, const Shape& shape, ScalarType dtype, std::int64_t dim, const Value& size) {
   if (size.is_none() && dtype == ScalarType::Bool) throw NoCall();
   const std::int64_t limit = size.is_none()
@@ -95,6 +111,10 @@ Value Evaluation::call(const Expression& call) {
     if (!shape.empty()) shape[wrapped(args[1].to<std::int64_t>(), shape.size())] = args[2].to<std::int64_t>();
     return list_of(shape);
   }
+  if (name == "offsets_into") {
+    const std::vector<Value> args = arguments({"total", "count", "closed"});
+    return offsets(draw_, args[1].to<std::int64_t>(), args[0].to<std::int64_t>(), is_true(args[2]));
+  }
   return call_for_tensor(call);
 }
 
@@ -118,6 +138,7 @@ Value Evaluation::call_for_tensor(const Expression& call) {
     const Shape shape = bind({"shape", "size", "negative"}, 2);
     return indices(draw_, shape, args[1].to<std::int64_t>(), is_true(args[2]));
   }
+  if (call.word == "ascending") return ascending(draw_, bind({"shape"}, 1), dtype_, bounds_of(""));
   if (call.word == "distinct") {
     const Shape shape = bind({"shape", "dim", "size"}, 2);
     return distinct(draw_, shape, dtype_, args[1].to<std::int64_t>(), args[2]);

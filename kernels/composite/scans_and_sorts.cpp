@@ -25,6 +25,16 @@ std::tuple<Tensor, Tensor> sort_stable(const Tensor& self, std::optional<bool> /
   return opyard::sort(self, dim, descending);
 }
 
+Tensor argsort(const Tensor& self, std::int64_t dim, bool descending) {
+  return std::get<1>(opyard::sort(self, dim, descending));
+}
+
+Tensor argsort(const Tensor& self, bool /*stable*/, std::int64_t dim, bool descending) {
+  return argsort(self, dim, descending);
+}
+
+Tensor msort(const Tensor& self) { return std::get<0>(opyard::sort(self, 0)); }
+
 Tensor median(const Tensor& self) {
   check_dtype("self", self.dtype(), dtypes::numeric);
   if (self.numel() == 0 && is_floating_point(self.dtype()))

@@ -68,13 +68,23 @@ struct AddDistances : Add {
   }
 };
 
+template <class Base, Term kind>
+struct OfTerms : Base {
+  template <class V>
+  static HWY_INLINE V term(V element, V /*center*/) {
+    if constexpr (kind == Term::Square) return hn::Mul(element, element);
+    if constexpr (kind == Term::Magnitude) return hn::Abs(element);
+    return hn::IfThenZeroElse(hn::IsNaN(element), element);
+  }
+};
+
 template <class T>
 HWY_INLINE const T* row_of(const Patch& patch, std::int64_t row) {
   return static_cast<const T*>(patch.data) + row * patch.row_stride;
 }
 
-/// A statistic that is one operation over its terms.
-template <class Op, class T>
+/// A statistic that is one operation over its terms. `OfTotals` is that operation on partial results.
+template <class Op, class T, class OfTotals = Op>
 struct Folded {
   static void each_row(Totals totals, const Patch& patch, std::int64_t rows, std::int64_t columns) {
     auto* const values = static_cast<T*>(totals.values);
@@ -92,7 +102,7 @@ struct Folded {
     if (patch.row_stride == columns && together >= 8) {
       alignas(64) T wide[room];
       fold_columns<Op, T>(wide, true, nullptr, data, together * columns, rows / together, together * columns);
-      fold_columns<Op, T>(values, true, nullptr, wide, columns, together, columns);
+      fold_columns<OfTotals, T>(values, true, nullptr, wide, columns, together, columns);
       done = rows - rows % together;
     }
     fold_columns<Op, T>(values, done == 0, nullptr, row_of<T>(patch, done), patch.row_stride, rows - done,
@@ -101,7 +111,7 @@ struct Folded {
 
   static void merge(Totals totals, Totals later, std::int64_t count, std::int64_t, std::int64_t) {
     const auto* const more = static_cast<const T*>(later.values);
-    fold_columns<Op, T>(static_cast<T*>(totals.values), false, nullptr, more, 0, 1, count);
+    fold_columns<OfTotals, T>(static_cast<T*>(totals.values), false, nullptr, more, 0, 1, count);
   }
 };
 
@@ -275,6 +285,19 @@ ReductionLoops choose_loops(Statistic statistic, bool with_indices, ScalarType d
   return loops_of<Moments>(ScalarType::Float64);
 }
 
+template <class Op, Term term>
+ReductionLoops loops_of_terms(ScalarType dtype) {
+  if (dtype == ScalarType::Float64) return loops_of<Folded<OfTerms<Op, term>, double, Op>>(dtype);
+  return loops_of<Folded<OfTerms<Op, term>, float, Op>>(ScalarType::Float32);
+}
+
+ReductionLoops choose_term_loops(Statistic statistic, Term term, ScalarType dtype) {
+  if (statistic == Statistic::Max) return loops_of_terms<Extreme<true>, Term::Magnitude>(dtype);
+  if (term == Term::Magnitude) return loops_of_terms<Add, Term::Magnitude>(dtype);
+  if (term == Term::Square) return loops_of_terms<Add, Term::Square>(dtype);
+  return loops_of_terms<Add, Term::Number>(dtype);
+}
+
 }  // namespace
 }  // namespace opyard::kernels::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -283,9 +306,14 @@ HWY_AFTER_NAMESPACE();
 namespace opyard::kernels::cpu {
 
 HWY_EXPORT(choose_loops);
+HWY_EXPORT(choose_term_loops);
 
 ReductionLoops reduction_loops(Statistic statistic, bool with_indices, ScalarType dtype) {
   return HWY_DYNAMIC_DISPATCH(choose_loops)(statistic, with_indices, dtype);
+}
+
+ReductionLoops term_loops(Statistic statistic, Term term, ScalarType dtype) {
+  return HWY_DYNAMIC_DISPATCH(choose_term_loops)(statistic, term, dtype);
 }
 
 }  // namespace opyard::kernels::cpu

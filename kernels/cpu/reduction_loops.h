@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "kernels/cpu/patch.h"
-#include "kernels/plans/reductions.h"
+#include "kernels/cpu/reductions.h"
 
 namespace opyard::kernels::cpu {
 
@@ -33,5 +33,8 @@ struct ReductionLoops {
 /// Those for terms of `dtype`, with the widest vectors that this CPU has. They may want them in a wider
 /// dtype.
 ReductionLoops reduction_loops(Statistic statistic, bool with_indices, ScalarType dtype);
+
+/// Likewise for a Term other than Element.
+ReductionLoops term_loops(Statistic statistic, Term term, ScalarType dtype);
 
 }  // namespace opyard::kernels::cpu

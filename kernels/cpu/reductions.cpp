@@ -2,6 +2,8 @@
 // totals are merged in pairs: the error of a sum grows with the logarithm of its length. How the work is cut
 // never depends on the number of threads, so neither does the result.
 
+#include "kernels/cpu/reductions.h"
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -17,7 +19,6 @@
 #include "kernels/cpu/shares.h"
 #include "kernels/cpu/staging.h"
 #include "kernels/cpu/workspace.h"
-#include "kernels/plans/reductions.h"
 
 namespace opyard::kernels::cpu {
 namespace {
@@ -66,8 +67,10 @@ Cut choose_cut(const LoopPlan& kept, const LoopPlan& reduced, bool converts) {
 /// One call, whose `self` has elements. Either result may be undefined.
 class Driver {
  public:
-  Driver(const Reduction& reduction, const Tensor& self, const Tensor& values, const Tensor& indices)
+  Driver(const Reduction& reduction, const Tensor& self, const Tensor& values, const Tensor& indices,
+         Term term = Term::Element)
       : reduction_(reduction),
+        term_(term),
         self_(self),
         values_(values),
         indices_(indices),
@@ -75,7 +78,8 @@ class Driver {
         terms_each_(self.numel() / (values.defined() ? values : indices).numel()),
         term_dtype_(
             term_dtype(reduction.statistic, self.dtype(), (values.defined() ? values : self).dtype())),
-        loops_(reduction_loops(reduction.statistic, indices.defined(), term_dtype_)),
+        loops_(term == Term::Element ? reduction_loops(reduction.statistic, indices.defined(), term_dtype_)
+                                     : term_loops(reduction.statistic, term, term_dtype_)),
         converts_(self.dtype() != term_dtype_ || self.dtype() != loops_.dtype),
         kept_(kept_loops(self, reduction.dims, values, indices)),
         reduced_(reduced_loops(self, reduction.dims, counts_terms_)),
@@ -229,8 +233,9 @@ class Driver {
     T least = 0;
     if (reduction_.takes_root) {
       for (T& value : values) value = std::sqrt(value);
-      // The squares of smaller distances underflow. Those of the other dtypes are taken in a wider one.
+      // The squares of smaller terms underflow, unless they are taken in a wider dtype.
       if (self_.dtype() == ScalarType::Float64) least = static_cast<T>(0x1p-480);
+      if (std::same_as<T, float> && self_.dtype() != ScalarType::Float16) least = 0x1p-48F;
     }
     const auto is_sound = [least](T value) {
       return std::abs(value) >= least && std::abs(value) <= std::numeric_limits<T>::max();
@@ -251,28 +256,47 @@ class Driver {
     }
   }
 
-  /// The result whose terms lie from `start` on, if they are finite.
-  [[gnu::noinline]] std::optional<Extended> redone(std::int64_t start) const {
-    const std::optional<ExtendedMoments> moments = extended_moments([&](const auto& visit) {
-      constexpr std::int64_t batch = 64;  // Short, since the first term is often the infinite one.
-      TileBuffer buffer;
-      for (std::int64_t index = 0; index < tiles_.size(); ++index) {
-        Tile tile = tiles_[index];
-        tile.offsets[0] += start;
-        const Patch all = patch_of(self_, 0, reduced_, tile);
-        for (std::int64_t row = 0; row < tile.rows; ++row) {
-          for (std::int64_t column = 0; column < tile.columns; column += batch) {
-            const std::int64_t count = std::min(batch, tile.columns - column);
-            Patch part = all;
-            part.data =
-                element_at(self_, tile.offsets[0] + row * all.row_stride + column * all.column_stride);
-            const void* const terms = buffer.load(part, term_dtype_, ScalarType::Float64, 1, count).data;
-            if (!std::ranges::all_of(std::span(static_cast<const double*>(terms), count), visit))
-              return false;
-          }
+  /// Whether `visit` holds for each element of the result whose terms lie from `start` on.
+  template <class Visit>
+  bool holds_for_elements(std::int64_t start, const Visit& visit) const {
+    constexpr std::int64_t batch = 64;  // Short, since the first term is often the infinite one.
+    TileBuffer buffer;
+    for (std::int64_t index = 0; index < tiles_.size(); ++index) {
+      Tile tile = tiles_[index];
+      tile.offsets[0] += start;
+      const Patch all = patch_of(self_, 0, reduced_, tile);
+      for (std::int64_t row = 0; row < tile.rows; ++row) {
+        for (std::int64_t column = 0; column < tile.columns; column += batch) {
+          const std::int64_t count = std::min(batch, tile.columns - column);
+          Patch part = all;
+          part.data = element_at(self_, tile.offsets[0] + row * all.row_stride + column * all.column_stride);
+          const void* const terms = buffer.load(part, term_dtype_, ScalarType::Float64, 1, count).data;
+          if (!std::ranges::all_of(std::span(static_cast<const double*>(terms), count), visit)) return false;
         }
       }
-      return true;
+    }
+    return true;
+  }
+
+  /// The root of the sum of the squares from `start` on, if they are finite.
+  std::optional<Extended> redone_norm(std::int64_t start) const {
+    // Zeros are common, and need no slow arithmetic.
+    if (holds_for_elements(start, [](double x) { return x == 0; })) return 0;
+    Extended squares = 0;
+    const bool are_finite = holds_for_elements(start, [&](double x) {
+      squares += Extended{x} * x;
+      return std::isfinite(x);
+    });
+    return are_finite ? std::optional(std::sqrt(squares)) : std::nullopt;
+  }
+
+  /// The result whose terms lie from `start` on, if they are finite.
+  [[gnu::noinline]] std::optional<Extended> redone(std::int64_t start) const {
+    if (term_ == Term::Square) return redone_norm(start);
+    if (term_ == Term::Magnitude) return std::nullopt;  // No partial sum is larger than the whole.
+    const std::optional<ExtendedMoments> moments = extended_moments([&](const auto& visit) {
+      return holds_for_elements(
+          start, [&](double x) { return visit(term_ == Term::Number && std::isnan(x) ? 0 : x); });
     });
     if (!moments) return std::nullopt;
     if (reduction_.statistic == Statistic::Sum) return moments->sum;
@@ -297,6 +321,7 @@ class Driver {
   }
 
   const Reduction& reduction_;
+  Term term_;
   const Tensor& self_;
   const Tensor& values_;
   const Tensor& indices_;
@@ -326,6 +351,16 @@ void reduce(const Reduction& reduction, const Tensor& self, const Tensor& values
 }
 
 }  // namespace
+
+Tensor reduced_terms(const ReducePlan& plan, Term term, const Tensor& self) {
+  Tensor out = plan.result.allocate();
+  if (self.numel() > 0) {
+    Driver(plan.reduction, self, out, {}, term).run();
+  } else {
+    set_all(out, 0);
+  }
+  return out;
+}
 
 void run(const ReducePlan& plan, const Tensor& self, const Tensor& out) {
   reduce(plan.reduction, self, out, {});

@@ -37,11 +37,6 @@ Dims kept_sizes(const Tensor& model, OptionalIntList dims) {
   return sizes;
 }
 
-/// A result of a reduction, ready to broadcast against `model`.
-Tensor kept(const Tensor& reduced, const Tensor& model, OptionalIntList dims, bool keepdim) {
-  return keepdim || reduced.dim() == 0 ? reduced : reshape(reduced, kept_sizes(model, dims));
-}
-
 /// How many elements go into each of the results.
 double term_count(const Tensor& grad, const Tensor& model) {
   return static_cast<double>(model.numel()) / static_cast<double>(std::max<std::int64_t>(grad.numel(), 1));
@@ -61,6 +56,10 @@ Tensor products_of_others(const Tensor& rows) {
 }
 
 }  // namespace
+
+Tensor kept(const Tensor& reduced, const Tensor& model, OptionalIntList dims, bool keepdim) {
+  return keepdim || reduced.dim() == 0 ? reduced : reshape(reduced, kept_sizes(model, dims));
+}
 
 Tensor spread(const Tensor& reduced, const Tensor& model, OptionalIntList dims, bool keepdim) {
   return expand(kept(reduced, model, dims, keepdim), model.sizes());

@@ -10,7 +10,9 @@
 
 namespace opyard::autograd {
 
-/// A result of a reduction of `model`, repeated to its shape.
+/// A result of a reduction of `model`, ready to broadcast against it.
+Tensor kept(const Tensor& reduced, const Tensor& model, OptionalIntList dims, bool keepdim);
+/// That, repeated to its shape.
 Tensor spread(const Tensor& reduced, const Tensor& model, OptionalIntList dims, bool keepdim);
 Tensor mean_gradient(const Tensor& grad, const Tensor& model, OptionalIntList dims, bool keepdim);
 Tensor var_gradient(const Tensor& grad, const Tensor& self, OptionalIntList dims,

@@ -45,8 +45,8 @@ def has_no_result(arguments):
 
 
 def has_no_freedom(arguments):
-    x, correction = arguments["self"], arguments["correction"]
-    terms = torch.ones(x.shape).sum(arguments["dim"])
+    x, correction = arguments["self"], arguments.get("correction", arguments.get("unbiased"))
+    terms = torch.ones(x.shape).sum(arguments.get("dim"))
     return bool((terms <= (1 if correction is None else correction)).all())
 
 
@@ -151,10 +151,18 @@ DIFFERENCES = [
         lambda a: a["self"].requires_grad,
     ),
     Difference(
-        "cumsum", "refusal", "reductions", "`cumsum_` refuses bool", lambda a: a["self"].dtype == torch.bool
+        "cumsum cumprod",
+        "refusal",
+        "reductions",
+        "`cumsum_` and `cumprod_` refuse bool",
+        lambda a: a["self"].dtype == torch.bool,
     ),
     Difference(
-        "var std", "gradients", "reductions", "over an empty list of dimensions", lambda a: a["dim"] == []
+        "var std var_mean std_mean",
+        "gradients",
+        "reductions",
+        "over an empty list of dimensions",
+        lambda a: a.get("dim") == [],
     ),
     Difference(
         "median",
@@ -163,7 +171,7 @@ DIFFERENCES = [
         "The `median` of no integers is an error",
         lambda a: a["self"].numel() == 0 and not a["self"].is_floating_point(),
     ),
-    Difference("std", "gradients", "reductions", "With no degrees of freedom", has_no_freedom),
+    Difference("std std_mean", "gradients", "reductions", "With no degrees of freedom", has_no_freedom),
     Difference(
         "index_put",
         "gradients",

@@ -22,9 +22,25 @@ std::string comment(const Declaration& op) {
   return op.doc.empty() ? "" : fmt::format("/// {}{}\n", op.doc, op.doc.ends_with('\\') ? "." : "");
 }
 
+/// The overload for the `braced_call` of a function or a method that has these parameters, if it has one.
+std::string braced_overload(const CppFunction& function, std::vector<CppParameter> parameters,
+                            bool is_method) {
+  if (function.braced_call == 0 || function.braced_call < required(function.parameters)) return "";
+  parameters.resize(function.braced_call - (is_method ? 1 : 0));
+  std::vector<std::string> arguments;
+  arguments.reserve(parameters.size());
+  for (const CppParameter& p : parameters) arguments.push_back(p.name);
+  arguments.back() = fmt::format("{}({})", parameters.back().type, arguments.back());
+  parameters.back().type = "std::initializer_list<std::int64_t>";
+  return fmt::format("inline {0} {1}{2}{3} {{ return {1}({4}); }}\n", function.result, function.name,
+                     parameter_list(parameters, false), is_method ? " const" : "",
+                     fmt::join(arguments, ", "));
+}
+
 std::string function_declaration(const CppFunction& function) {
-  return fmt::format("{}OPYARD_API {} {}{};\n", comment(*function.op), function.result, function.name,
-                     parameter_list(function.parameters, true));
+  return fmt::format("{}OPYARD_API {} {}{};\n{}", comment(*function.op), function.result, function.name,
+                     parameter_list(function.parameters, true),
+                     braced_overload(function, function.parameters, false));
 }
 
 // The names that it makes up end in an underscore, to keep clear of the arguments'.
@@ -139,6 +155,7 @@ std::map<std::string, std::string> api_files(const Catalog& catalog,
     if (!function.op->method) continue;
     methods += fmt::format("{}{} {}{} const;\n", comment(*function.op), function.result, function.name,
                            parameter_list(method_parameters(function), true));
+    methods += braced_overload(function, method_parameters(function), true);
   }
   std::string all =
       fmt::format("{}#pragma once\n\n#include <opyard/library.h>\n\n// IWYU pragma: begin_exports\n", notice);

@@ -126,13 +126,6 @@ void drop_defaults_before(std::vector<CppParameter>& parameters, std::size_t end
   for (std::size_t i = 0; i < end; ++i) parameters[i].default_value.clear();
 }
 
-/// How many arguments a call needs.
-std::size_t required(const std::vector<CppParameter>& parameters) {
-  std::size_t count = parameters.size();
-  while (count > 0 && !parameters[count - 1].default_value.empty()) --count;
-  return count;
-}
-
 CppFunction cpp_function(const Topic& topic, const Declaration& op, bool built_in) {
   const Schema& schema = op.schema;
   if (schema.variadic_arguments || schema.variadic_returns) {
@@ -168,8 +161,21 @@ CppFunction cpp_function(const Topic& topic, const Declaration& op, bool built_i
   return function;
 }
 
+/// The two have the same first `alike` parameters.
+void claim_braces(CppFunction& function, const CppFunction& other, std::size_t alike) {
+  const auto may_end_there = [alike](const CppFunction& f) {
+    return alike < f.parameters.size() && required(f.parameters) <= alike + 1;
+  };
+  if (!may_end_there(function) || !may_end_there(other)) return;
+  const std::string& rival = other.parameters[alike].type;
+  if (function.parameters[alike].type.ends_with("IntList") &&
+      (rival == "bool" || rival == "std::optional<std::int64_t>")) {
+    function.braced_call = alike + 1;
+  }
+}
+
 /// `longer` gives up each default with which a call would fit `shorter` too.
-void tell_apart(const CppFunction& shorter, CppFunction& longer) {
+void tell_apart(CppFunction& shorter, CppFunction& longer) {
   std::size_t alike = 0;
   while (alike < shorter.parameters.size() &&
          shorter.parameters[alike].type == longer.parameters[alike].type) {
@@ -180,9 +186,17 @@ void tell_apart(const CppFunction& shorter, CppFunction& longer) {
                                       longer.op->schema.name));
   }
   if (alike >= required(shorter.parameters)) drop_defaults_before(longer.parameters, alike + 1);
+  claim_braces(shorter, longer, alike);
+  claim_braces(longer, shorter, alike);
 }
 
 }  // namespace
+
+std::size_t required(const std::vector<CppParameter>& parameters) {
+  std::size_t count = parameters.size();
+  while (count > 0 && !parameters[count - 1].default_value.empty()) --count;
+  return count;
+}
 
 std::vector<CppFunction> cpp_functions(const Catalog& catalog) {
   std::vector<CppFunction> functions;

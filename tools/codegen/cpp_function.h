@@ -23,7 +23,13 @@ struct CppFunction {
   std::vector<CppParameter> parameters;
   std::string signature;               ///< For `Operator::typed`.
   std::vector<std::string> arguments;  ///< One expression for each argument of the schema.
+  /// If not 0, a call with this many arguments ends in a list, which in braces another overload would take
+  /// for a bool or a number: the `{1}` of `var(x, {1})`. Such a call gets an overload of its own.
+  std::size_t braced_call = 0;
 };
+
+/// How many arguments a call needs.
+std::size_t required(const std::vector<CppParameter>& parameters);
 
 /// One for each operator, in order. An overload loses the defaults that would make a call ambiguous. Fails at
 /// an operator that C++ cannot express, or cannot tell from another.
