@@ -94,6 +94,8 @@ set_source_files_properties(
   cpu/attention.cpp
   cpu/convolution_unfolded.cpp
   cpu/cumsum.cpp
+  cpu/filters.cpp
+  cpu/grid_sampling.cpp
   cpu/image_maps.cpp
   cpu/indexing_masks.cpp
   cpu/patch.cpp

@@ -55,3 +55,65 @@ operators:
     inputs: like conv2d; rank = 1
     doc: "`convolution` over one dimension, of a batch of sequences or of a single one."
     kernels: {CompositeImplicitAutograd: composite::conv1d}
+
+  - schema: >-
+      conv3d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=[1, 1, 1], SymInt[3] padding=[0, 0, 0],
+      SymInt[3] dilation=[1, 1, 1], SymInt groups=1) -> Tensor
+    inputs: like conv2d; rank = 3
+    doc: "`convolution` over three dimensions, of a batch of volumes or of a single one."
+    kernels: {CompositeImplicitAutograd: composite::conv3d}
+
+  - schema: >-
+      conv1d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=[1], str padding="valid",
+      SymInt[1] dilation=[1], SymInt groups=1) -> Tensor
+    inputs: like conv1d; padding = "same" | "valid"; stride = [1 if padding == "same" else 1..2] * rank
+    doc: >-
+      `conv1d` with the padding "valid", which is none, or "same", which keeps the size at a stride of 1.
+    kernels: {CompositeImplicitAutograd: composite::conv1d}
+
+  - schema: >-
+      conv2d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=[1, 1], str padding="valid",
+      SymInt[2] dilation=[1, 1], SymInt groups=1) -> Tensor
+    inputs: like conv2d; padding = "same" | "valid"; stride = [1 if padding == "same" else 1..2] * rank
+    doc: >-
+      `conv2d` with the padding "valid", which is none, or "same", which keeps the size at a stride of 1.
+    kernels: {CompositeImplicitAutograd: composite::conv2d}
+
+  - schema: >-
+      conv3d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=[1, 1, 1], str padding="valid",
+      SymInt[3] dilation=[1, 1, 1], SymInt groups=1) -> Tensor
+    inputs: like conv3d; padding = "same" | "valid"; stride = [1 if padding == "same" else 1..2] * rank
+    doc: >-
+      `conv3d` with the padding "valid", which is none, or "same", which keeps the size at a stride of 1.
+    kernels: {CompositeImplicitAutograd: composite::conv3d}
+
+  - schema: >-
+      conv_transpose1d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=[1], SymInt[1] padding=[0],
+      SymInt[1] output_padding=[0], SymInt groups=1, SymInt[1] dilation=[1]) -> Tensor
+    inputs: like conv1d; transposed = True
+    doc: The adjoint of `conv1d`. `weight` has shape [in, out / groups, kernel...].
+    kernels: {CompositeImplicitAutograd: composite::conv_transpose1d}
+
+  - schema: >-
+      conv_transpose2d.input(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=[1, 1], SymInt[2]
+      padding=[0, 0], SymInt[2] output_padding=[0, 0], SymInt groups=1, SymInt[2] dilation=[1, 1]) -> Tensor
+    inputs: like conv2d; transposed = True
+    doc: The adjoint of `conv2d`. `weight` has shape [in, out / groups, kernel...].
+    kernels: {CompositeImplicitAutograd: composite::conv_transpose2d}
+
+  - schema: >-
+      conv_transpose3d.input(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=[1, 1, 1], SymInt[3]
+      padding=[0, 0, 0], SymInt[3] output_padding=[0, 0, 0], SymInt groups=1, SymInt[3] dilation=[1, 1, 1]) -> Tensor
+    inputs: like conv3d; transposed = True
+    doc: The adjoint of `conv3d`. `weight` has shape [in, out / groups, kernel...].
+    kernels: {CompositeImplicitAutograd: composite::conv_transpose3d}
+
+  - schema: >-
+      thnn_conv2d(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=[1, 1],
+      SymInt[2] padding=[0, 0]) -> Tensor
+    inputs: >-
+      like conv2d; batch = [N]; groups = 1; kernel_size = [1..3] * 2;
+      weight = tensor([*channels, *kernel_size], strides="contiguous")
+    doc: "`conv2d` of a batch, with no dilation or groups. `weight` may have each kernel as one row."
+    forms: [out]
+    kernels: {CompositeImplicitAutograd: composite::thnn_conv2d}

@@ -1,42 +1,6 @@
-includes:
-  - kernels/composite/image_maps.h
-  - kernels/plans/pooling.h
+includes: [kernels/plans/pooling.h]
 declare_kernels: true
 operators:
-  - schema: >-
-      max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool
-      ceil_mode=False) -> Tensor
-    inputs: >-
-      rank = 2; self = [*([N] | []), C, *sizes(rank)]; kernel_size = [2..3] * (rank | 1); stride = [1..3] * rank | [];
-      padding = [0..1] * rank; dilation = [1..2 if n > 1 else 1 for n in self.shape[-rank:]]
-    doc: The maximum of each window of an image, or NaN if it holds one. An empty `stride` is `kernel_size`.
-    # A backend skips the indices, unless a gradient will need them.
-    dtypes: numeric
-    plan: plan_max_pool(2, self, {kernel_size, stride, padding, dilation, ceil_mode})
-    backends: [CPU, CUDA]
-    kernels:
-      CompositeImplicitAutograd: composite::max_pool2d
-      Autograd: composite::max_pool2d
-
-  - schema: >-
-      max_pool2d_with_indices(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2]
-      dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)
-    inputs: like max_pool2d
-    doc: "`max_pool2d`, and where each first maximum or last NaN lies, as `row * width + column`."
-    dtypes: numeric
-    plan: with_indices(plan_max_pool(2, self, {kernel_size, stride, padding, dilation, ceil_mode}))
-    backends: [CPU, CUDA]
-    derivative:
-      self: max_pool2d_with_indices_backward(grad, self, kernel_size, stride, padding, dilation, ceil_mode, result1)
-
-  - schema: >-
-      max_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=[0], int[1] dilation=[1], bool
-      ceil_mode=False) -> Tensor
-    inputs: like max_pool2d; rank = 1
-    doc: The maximum of each window along the last dimension.
-    dtypes: [floating, int64]
-    kernels: {CompositeImplicitAutograd: composite::max_pool1d}
-
   - schema: >-
       avg_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, bool ceil_mode=False, bool
       count_include_pad=True, int? divisor_override=None) -> Tensor
@@ -48,6 +12,7 @@ operators:
     dtypes: [floating, int64]
     plan: plan_avg_pool<2>
     backends: [CPU, CUDA]
+    decomposes: true
     derivative:
       self: >-
         avg_pool2d_backward(grad, self, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override)
@@ -72,6 +37,7 @@ operators:
     dtypes: [floating, int64]
     plan: plan_avg_pool<3>
     backends: [CPU, CUDA]
+    decomposes: true
     derivative:
       self: >-
         avg_pool3d_backward(grad, self, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override)
@@ -82,6 +48,7 @@ operators:
     forms: [out]
     plan: plan_adaptive_pool(2, self, output_size)
     backends: [CPU, CUDA]
+    decomposes: true
     derivative:
       self: _adaptive_avg_pool2d_backward(grad, self)
 
@@ -91,7 +58,7 @@ operators:
     forms: [out]
     # `mean` works in the dtype of `out`, so for another the result is made first.
     out_via: >-
-      is_global_pool(self, output_size)
+      is_global_pool(2, self, output_size)
       ? mean_out(out, out.dtype() == self.dtype() ? self : mean(self, {-2, -1}, true), {-2, -1}, true)
       : _adaptive_avg_pool2d_out(out, self, output_size)
     kernels: {CompositeImplicitAutograd: composite::adaptive_avg_pool2d}
@@ -102,20 +69,23 @@ operators:
     forms: [out]
     kernels: {CompositeImplicitAutograd: composite::adaptive_avg_pool1d}
 
-  - schema: >-
-      max_pool2d_with_indices_backward(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] stride, int[2]
-      padding, int[2] dilation, bool ceil_mode, Tensor indices) -> Tensor
-    inputs: like max_pool2d_with_indices; grad_output = result.shape; indices = result1
-    doc: The gradient of `max_pool2d_with_indices`, from the indices that it gave.
-    tags: [checks_elements]
+  - schema: _adaptive_avg_pool3d(Tensor self, SymInt[3] output_size) -> Tensor
+    inputs: self = sizes(4 | 5 | 5); output_size = [1..4] * 3
+    doc: The kernel under `adaptive_avg_pool3d`.
+    forms: [out]
     dtypes: floating
-    plan: >-
-      plan_max_pool_backward(grad_output, self,
-      plan_max_pool(2, self, {kernel_size, stride, padding, dilation, ceil_mode}), indices)
-    backends: [CPU]
-    kernels:
-      CompositeImplicitAutograd: composite::max_pool2d_backward
-      Autograd: composite::max_pool2d_backward
+    plan: plan_adaptive_pool(3, self, output_size)
+    backends: [CPU, CUDA]
+    decomposes: true
+    derivative:
+      self: _adaptive_avg_pool3d_backward(grad, self)
+
+  - schema: adaptive_avg_pool3d(Tensor self, SymInt[3] output_size) -> Tensor
+    inputs: like _adaptive_avg_pool3d; output_size = [1..4] * 3 | [1..2] * 3
+    doc: The means of as many windows as `output_size` says, which cover the volume.
+    forms: [out]
+    dtypes: floating
+    kernels: {CompositeImplicitAutograd: composite::adaptive_avg_pool3d}
 
   - schema: >-
       avg_pool2d_backward(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] stride, int[2] padding, bool
@@ -125,9 +95,10 @@ operators:
     dtypes: floating
     plan: plan_avg_pool_backward<2>
     backends: [CPU]
-    kernels:
-      CompositeImplicitAutograd: composite::Adjoint<plan_avg_pool_backward<2>>::kernel
-      Autograd: composite::Adjoint<plan_avg_pool_backward<2>>::kernel
+    decomposes: true
+    derivative:
+      grad_output: avg_pool2d(grad, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override)
+      self: none
 
   - schema: >-
       avg_pool3d_backward(Tensor grad_output, Tensor self, int[3] kernel_size, int[3] stride, int[3] padding, bool
@@ -138,16 +109,29 @@ operators:
     dtypes: floating
     plan: plan_avg_pool_backward<3>
     backends: [CPU]
-    kernels:
-      CompositeImplicitAutograd: composite::Adjoint<plan_avg_pool_backward<3>>::kernel
-      Autograd: composite::Adjoint<plan_avg_pool_backward<3>>::kernel
+    decomposes: true
+    derivative:
+      grad_output: avg_pool3d(grad, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override)
+      self: none
 
   - schema: _adaptive_avg_pool2d_backward(Tensor grad_output, Tensor self) -> Tensor
     inputs: like _adaptive_avg_pool2d; grad_output = result.shape
     doc: The gradient of `_adaptive_avg_pool2d`.
     dtypes: floating
-    plan: plan_adaptive_pool_backward<2>
+    plan: MeanPoolMap(grad_output, self, adaptive_pool_under(2, grad_output, self))
     backends: [CPU]
-    kernels:
-      CompositeImplicitAutograd: composite::Adjoint<plan_adaptive_pool_backward<2>>::kernel
-      Autograd: composite::Adjoint<plan_adaptive_pool_backward<2>>::kernel
+    decomposes: true
+    derivative:
+      grad_output: _adaptive_avg_pool2d(grad, grad_output_meta.sizes().last(2))
+      self: none
+
+  - schema: _adaptive_avg_pool3d_backward(Tensor grad_output, Tensor self) -> Tensor
+    inputs: like _adaptive_avg_pool3d; grad_output = result.shape
+    doc: The gradient of `_adaptive_avg_pool3d`.
+    dtypes: floating
+    plan: MeanPoolMap(grad_output, self, adaptive_pool_under(3, grad_output, self))
+    backends: [CPU]
+    decomposes: true
+    derivative:
+      grad_output: _adaptive_avg_pool3d(grad, grad_output_meta.sizes().last(3))
+      self: none

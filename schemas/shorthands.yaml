@@ -178,8 +178,10 @@ operators:
     kernels: {CompositeImplicitAutograd: composite::diff}
 
   - schema: pad(Tensor self, SymInt[] pad, str mode="constant", float? value=None) -> Tensor
-    inputs: self = sizes(3..4); pad = [0..1, 0..1] * (self.ndim - 2); mode = "constant" | "reflect" | "replicate"
-    doc: "`constant_pad_nd` or, over one or two dimensions, the padding that \"reflect\" or \"replicate\" names."
+    inputs: >-
+      self = sizes(3..5); pad = [0..1, 0..1] * (self.ndim - 2);
+      mode = "constant" | "reflect" | "replicate" | "circular"
+    doc: "`constant_pad_nd` or, over one to three dimensions, the padding that the `mode` names."
     kernels: {CompositeImplicitAutograd: composite::pad}
 
   - schema: floor_divide(Tensor self, Tensor other) -> Tensor

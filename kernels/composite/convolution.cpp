@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include <aten/kernels/convolution.h>
+#include <opyard/aten/ops/constant_pad_nd.h>
 #include <opyard/aten/ops/convolution.h>
 #include <opyard/aten/ops/copy.h>
 #include <opyard/aten/ops/reshape.h>
@@ -10,22 +13,59 @@
 #include <opyard/tensor/memory.h>
 
 #include "kernels/plans/convolution.h"
+#include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
 namespace {
 
-Tensor convolve(std::int64_t spatial_dims, const Tensor& input, const Tensor& weight, OptionalTensor bias,
-                IntList stride, IntList padding, IntList dilation, std::int64_t groups) {
+void check_convolved_ranks(std::int64_t spatial_dims, const Tensor& input, const Tensor& weight) {
+  constexpr std::string_view names[] = {"length", "height, width", "depth, height, width"};
   const std::int64_t ndim = spatial_dims + 2;
   OPYARD_CHECK(input.dim() == ndim - 1 || input.dim() == ndim,
                "'input' must have shape [batch, channels, {}], with or without the batch, not {}",
-               spatial_dims == 1 ? "length" : "height, width", input.sizes());
+               names[spatial_dims - 1], input.sizes());
   OPYARD_CHECK(weight.dim() == ndim, "'weight' must have {} dimensions, but has shape {}", ndim,
                weight.sizes());
-  const Tensor batch = input.dim() == ndim ? input : opyard::unsqueeze(input, 0);
-  const Tensor result = opyard::convolution(batch, weight, bias, stride, padding, dilation, false,
-                                            Dims(spatial_dims, 0), groups);
-  return input.dim() == ndim ? result : opyard::squeeze(result, 0);
+}
+
+/// It is transposed if it has an `output_padding`.
+Tensor convolve(std::int64_t spatial_dims, const Tensor& input, const Tensor& weight, OptionalTensor bias,
+                IntList stride, IntList padding, IntList dilation, std::int64_t groups,
+                std::optional<IntList> output_padding = {}) {
+  check_convolved_ranks(spatial_dims, input, weight);
+  const bool has_batch = input.dim() == weight.dim();
+  const Dims none(spatial_dims, 0);
+  const Tensor result =
+      opyard::convolution(has_batch ? input : opyard::unsqueeze(input, 0), weight, bias, stride, padding,
+                          dilation, output_padding.has_value(), output_padding.value_or(none), groups);
+  return has_batch ? result : opyard::squeeze(result, 0);
+}
+
+/// With a padding that is "valid", which is none, or that keeps the size the "same".
+Tensor convolve_by_mode(std::int64_t spatial_dims, const Tensor& input, const Tensor& weight,
+                        OptionalTensor bias, IntList stride, std::string_view padding, IntList dilation,
+                        std::int64_t groups) {
+  OPYARD_CHECK(padding == "valid" || padding == "same",
+               R"('padding' must be "valid" or "same", but it is "{}")", padding);
+  Dims both_sides(spatial_dims, 0);
+  if (padding == "valid")
+    return convolve(spatial_dims, input, weight, bias, stride, both_sides, dilation, groups);
+  check_convolved_ranks(spatial_dims, input, weight);
+  OPYARD_CHECK(std::ranges::count(stride, 1) == std::ssize(stride),
+               R"('stride' is {}, but must be 1 for the 'padding' "same")", stride);
+  OPYARD_CHECK(dilation.size() == 1 || std::ssize(dilation) == spatial_dims,
+               "'dilation' is {}, but must have the length 1 or {}", dilation, spatial_dims);
+  // A convolution pads both sides alike, so what is left over of an odd amount is added first, at the end.
+  Dims left_over(2 * spatial_dims, 0);
+  for (std::int64_t i = 0; i < spatial_dims; ++i) {
+    const std::int64_t total = std::max<std::int64_t>(
+        checked_sum(0, weight.size(2 + i) - 1, dilation[dilation.size() == 1 ? 0 : i]), 0);
+    both_sides[i] = total / 2;
+    left_over[2 * (spatial_dims - i) - 1] = total % 2;
+  }
+  const bool is_even = std::ranges::count(left_over, 1) == 0;
+  return convolve(spatial_dims, is_even ? input : opyard::constant_pad_nd(input, left_over), weight, bias,
+                  stride, both_sides, dilation, groups);
 }
 
 /// Sets `gradient` from the start of `computed`, which goes on wherever a stride left some of its input
@@ -74,6 +114,56 @@ Tensor conv1d(const Tensor& input, const Tensor& weight, OptionalTensor bias, In
 Tensor conv2d(const Tensor& input, const Tensor& weight, OptionalTensor bias, IntList stride, IntList padding,
               IntList dilation, std::int64_t groups) {
   return convolve(2, input, weight, bias, stride, padding, dilation, groups);
+}
+
+Tensor conv3d(const Tensor& input, const Tensor& weight, OptionalTensor bias, IntList stride, IntList padding,
+              IntList dilation, std::int64_t groups) {
+  return convolve(3, input, weight, bias, stride, padding, dilation, groups);
+}
+
+Tensor conv1d(const Tensor& input, const Tensor& weight, OptionalTensor bias, IntList stride,
+              std::string_view padding, IntList dilation, std::int64_t groups) {
+  return convolve_by_mode(1, input, weight, bias, stride, padding, dilation, groups);
+}
+
+Tensor conv2d(const Tensor& input, const Tensor& weight, OptionalTensor bias, IntList stride,
+              std::string_view padding, IntList dilation, std::int64_t groups) {
+  return convolve_by_mode(2, input, weight, bias, stride, padding, dilation, groups);
+}
+
+Tensor conv3d(const Tensor& input, const Tensor& weight, OptionalTensor bias, IntList stride,
+              std::string_view padding, IntList dilation, std::int64_t groups) {
+  return convolve_by_mode(3, input, weight, bias, stride, padding, dilation, groups);
+}
+
+Tensor conv_transpose1d(const Tensor& input, const Tensor& weight, OptionalTensor bias, IntList stride,
+                        IntList padding, IntList output_padding, std::int64_t groups, IntList dilation) {
+  return convolve(1, input, weight, bias, stride, padding, dilation, groups, output_padding);
+}
+
+Tensor conv_transpose2d(const Tensor& input, const Tensor& weight, OptionalTensor bias, IntList stride,
+                        IntList padding, IntList output_padding, std::int64_t groups, IntList dilation) {
+  return convolve(2, input, weight, bias, stride, padding, dilation, groups, output_padding);
+}
+
+Tensor conv_transpose3d(const Tensor& input, const Tensor& weight, OptionalTensor bias, IntList stride,
+                        IntList padding, IntList output_padding, std::int64_t groups, IntList dilation) {
+  return convolve(3, input, weight, bias, stride, padding, dilation, groups, output_padding);
+}
+
+Tensor thnn_conv2d(const Tensor& self, const Tensor& weight, IntList kernel_size, OptionalTensor bias,
+                   IntList stride, IntList padding) {
+  OPYARD_CHECK(self.dim() == 4, "'self' has shape {}, but must be [batch, channels, height, width]",
+               self.sizes());
+  OPYARD_CHECK(kernel_size.size() == 2, "'kernel_size' is {}, but must have the length 2", kernel_size);
+  const Dims kernels(
+      IntList{weight.dim() > 0 ? weight.size(0) : 0, self.size(1), kernel_size[0], kernel_size[1]});
+  OPYARD_CHECK(weight.dim() == 2 ? weight.size(1) == count_of(IntList(kernels).subspan(1))
+                                 : weight.sizes() == IntList(kernels),
+               "'weight' has shape {}, but must have {}, or a row for each of those kernels", weight.sizes(),
+               kernels);
+  return convolve(2, self, weight.dim() == 2 ? opyard::reshape(weight, kernels) : weight, bias, stride,
+                  padding, {1}, 1);
 }
 
 /// Each gradient as a convolution of the other two tensors.

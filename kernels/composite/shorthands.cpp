@@ -5,6 +5,7 @@
 
 #include <aten/kernels/shorthands.h>
 #include <opyard/aten/ops/_local_scalar_dense.h>
+#include <opyard/aten/ops/_pad_circular.h>
 #include <opyard/aten/ops/_to_copy.h>
 #include <opyard/aten/ops/any.h>
 #include <opyard/aten/ops/bitwise_and.h>
@@ -22,8 +23,10 @@
 #include <opyard/aten/ops/ne.h>
 #include <opyard/aten/ops/reflection_pad1d.h>
 #include <opyard/aten/ops/reflection_pad2d.h>
+#include <opyard/aten/ops/reflection_pad3d.h>
 #include <opyard/aten/ops/replication_pad1d.h>
 #include <opyard/aten/ops/replication_pad2d.h>
+#include <opyard/aten/ops/replication_pad3d.h>
 #include <opyard/aten/ops/reshape.h>
 #include <opyard/aten/ops/scalar_tensor.h>
 #include <opyard/aten/ops/slice.h>
@@ -243,17 +246,18 @@ Tensor rot90(const Tensor& self, std::int64_t k, IntList dims) {
 
 Tensor pad(const Tensor& self, IntList pad, std::string_view mode, std::optional<double> value) {
   if (mode == "constant") return opyard::constant_pad_nd(self, pad, value.value_or(0));
-  if (mode != "reflect" && mode != "replicate") {
-    OPYARD_FAIL(R"('mode' must be "constant", "reflect" or "replicate", but it is "{}")", mode);
+  if (mode != "reflect" && mode != "replicate" && mode != "circular") {
+    OPYARD_FAIL(R"('mode' must be "constant", "reflect", "replicate" or "circular", but it is "{}")", mode);
   }
   OPYARD_CHECK(value.value_or(0) == 0, R"('value' is {}, but only the mode "constant" takes one)", *value);
-  if (pad.size() != 2 && pad.size() != 4) {
-    OPYARD_FAIL(R"('pad' must have the length 2 or 4 in the mode "{}", but is {})", mode, pad);
+  if (mode == "circular") return opyard::_pad_circular(self, pad);
+  const bool reflects = mode == "reflect";
+  switch (pad.size()) {
+    case 2: return reflects ? opyard::reflection_pad1d(self, pad) : opyard::replication_pad1d(self, pad);
+    case 4: return reflects ? opyard::reflection_pad2d(self, pad) : opyard::replication_pad2d(self, pad);
+    case 6: return reflects ? opyard::reflection_pad3d(self, pad) : opyard::replication_pad3d(self, pad);
+    default: OPYARD_FAIL(R"('pad' must have the length 2, 4 or 6 in the mode "{}", but is {})", mode, pad);
   }
-  if (mode == "reflect") {
-    return pad.size() == 2 ? opyard::reflection_pad1d(self, pad) : opyard::reflection_pad2d(self, pad);
-  }
-  return pad.size() == 2 ? opyard::replication_pad1d(self, pad) : opyard::replication_pad2d(self, pad);
 }
 
 }  // namespace opyard::kernels::composite

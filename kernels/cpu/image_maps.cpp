@@ -109,11 +109,16 @@ void spread_planes(const ImageMap& map, Stack<T> to, Stack<T> from, int64_t plan
   // Columns are the slow pass, so it runs on the side that has fewer rows.
   const bool rows_first = to.rows < from.rows;
   Stack<T> halfway{nullptr, (rows_first ? to : from).rows, (rows_first ? from : to).columns};
-  const Workspace room(shares.size() * height * halfway.rows * halfway.columns, sizeof(T));
+  const Workspace room(map.spatial_dims == 1 ? 0 : shares.size() * height * halfway.rows * halfway.columns,
+                       sizeof(T));
   halfway.data = room.data<T>();
   shares.run([&](int64_t share, int64_t first, int64_t end) {
     for (; first < end; first += height) {
       const int64_t count = std::min(height, end - first);
+      if (map.spatial_dims == 1) {
+        spread_columns(to.cleared(first, count), from.planes(first, count), columns);
+        continue;
+      }
       const Matrix<T> between = halfway.cleared(share * height, count);
       if (rows_first) {
         spread_rows(between, from.planes(first, count), count, rows.taps);

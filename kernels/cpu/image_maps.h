@@ -6,7 +6,7 @@
 
 namespace opyard::kernels::cpu {
 
-/// Fills `out` with the gradient that `map` describes, over 2 or 3 spatial dimensions.
+/// Fills `out` with the gradient that `map` describes.
 void image_adjoint(const ImageMap& map, const Tensor& grad_output, const Tensor& out);
 
 /// How many planes of this area to take at a time: they share the cost of the loops, and stay in the cache.

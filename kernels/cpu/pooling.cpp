@@ -1,6 +1,7 @@
 #include "kernels/plans/pooling.h"
 
 #include <atomic>
+#include <cmath>
 #include <limits>
 #include <span>
 
@@ -152,6 +153,70 @@ const int64_t* scatter(T* all_sums, const T* all_terms, const int64_t* indices, 
   return stray;
 }
 
+/// Where the windows of one channel start along an axis. No sample takes one out of the input.
+template <class T>
+void place_fractional_windows(const PoolAxis& axis, T sample, int64_t* starts) {
+  const int64_t last = axis.input - axis.kernel;
+  const T step = static_cast<T>(last) / static_cast<T>(std::max<int64_t>(axis.output - 1, 1));
+  const auto whole = [](T position) { return static_cast<double>(element_cast<int64_t>(position)); };
+  for (int64_t i = 0; i < axis.output - 1; ++i) {
+    const double start = whole((static_cast<T>(i) + sample) * step) - whole(sample * step);
+    starts[i] = static_cast<int64_t>(std::clamp(start, 0.0, static_cast<double>(last)));
+  }
+  starts[axis.output - 1] = last;
+}
+
+/// The index of the first maximum, or the last NaN, of the window that starts at `first`.
+template <class T>
+int64_t find_in_window(const T* plane, int64_t first, const std::array<PoolAxis, 3>& axes) {
+  int64_t where = first;
+  T best = plane[first];
+  for (int64_t z = 0; z < axes[0].kernel; ++z) {
+    for (int64_t y = 0; y < axes[1].kernel; ++y) {
+      const int64_t row = first + (z * axes[1].input + y) * axes[2].input;
+      for (int64_t i = row; i < row + axes[2].kernel; ++i) {
+        // A mask, since a branch here could not be predicted.
+        const int64_t wins = -static_cast<int64_t>(plane[i] > best);
+        where ^= (where ^ i) & wins;
+        best = plane[i] > best ? plane[i] : best;
+        if (std::isnan(plane[i])) [[unlikely]] {
+          where = i;
+          best = plane[i];
+        }
+      }
+    }
+  }
+  return where;
+}
+
+template <class T>
+void pool_fractions(const FractionalPoolPlan& plan, const T* input, const T* samples, T* values,
+                    int64_t* indices, int64_t planes) {
+  const std::array<PoolAxis, 3> axes = plan.pooling.axes;
+  const int64_t dims = plan.pooling.spatial_dims;
+  const int64_t volume = axes[0].input * axes[1].input * axes[2].input;
+  const int64_t windows = axes[0].output * axes[1].output * axes[2].output;
+  parallel_for_each(planes, volume, [&](int64_t plane) {
+    const Workspace room(axes[0].output + axes[1].output + axes[2].output, sizeof(int64_t));
+    int64_t* const starts[] = {room.data<int64_t>(), room.data<int64_t>() + axes[0].output,
+                               room.data<int64_t>() + axes[0].output + axes[1].output};
+    starts[0][0] = 0;
+    for (int64_t axis = 3 - dims; axis < 3; ++axis)
+      place_fractional_windows(axes[axis], samples[plane * dims + plan.sample_of(axis)], starts[axis]);
+    const T* const from = input + plane * volume;
+    int64_t to = plane * windows;
+    for (const int64_t z : std::span(starts[0], axes[0].output)) {
+      for (const int64_t y : std::span(starts[1], axes[1].output)) {
+        for (const int64_t x : std::span(starts[2], axes[2].output)) {
+          const int64_t where = find_in_window(from, (z * axes[1].input + y) * axes[2].input + x, axes);
+          values[to] = from[where];
+          indices[to++] = where;
+        }
+      }
+    }
+  });
+}
+
 }  // namespace
 
 void run(const PoolPlan& plan, const Tensor& self, const Tensor& out) {
@@ -161,6 +226,22 @@ void run(const PoolPlan& plan, const Tensor& self, const Tensor& out) {
 void run(const IndexedPoolPlan& plan, const Tensor& self, const Tensor& out, const Tensor& indices) {
   const StagedElements found(indices, ScalarType::Int64, image_format(self, plan.pooling.spatial_dims));
   pool(PoolKind::MaxWithIndices, plan.pooling, self, out, found.data<int64_t>());
+  found.store();
+}
+
+void run(const FractionalPoolPlan& plan, const Tensor& self, const Tensor& random_samples, const Tensor& out,
+         const Tensor& indices) {
+  if (out.numel() == 0) return;
+  const ScalarType dtype = staging_dtype(self.dtype());
+  const StagedElements input(self, dtype, MemoryFormat::Contiguous);
+  const StagedElements samples(random_samples, dtype, MemoryFormat::Contiguous);
+  const StagedElements values(out, dtype, MemoryFormat::Contiguous);
+  const StagedElements found(indices, ScalarType::Int64, MemoryFormat::Contiguous);
+  const auto [slices, rows, columns] = extent_of(out.sizes(), plan.pooling.spatial_dims);
+  visit_dtype<wide_floats>(dtype, [&, planes = out.numel() / (slices * rows * columns)]<class T>() {
+    pool_fractions(plan, input.load<T>(), samples.load<T>(), values.data<T>(), found.data<int64_t>(), planes);
+  });
+  values.store();
   found.store();
 }
 

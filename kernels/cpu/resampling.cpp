@@ -4,6 +4,9 @@
 #include <span>
 #include <utility>
 
+#include <opyard/kernel/loop_plan.h>
+
+#include "kernels/cpu/filters.h"
 #include "kernels/cpu/image_maps.h"
 #include "kernels/cpu/planes.h"
 #include "kernels/plans/dtype_groups.h"
@@ -55,7 +58,7 @@ T* pick_pixels(T* to, const T* row, Sources columns, int64_t depth) {
   return to;
 }
 
-/// Fills `out` with the pixels of `self` in these rows and columns.
+/// Fills `out` with the pixels of `self` in these rows and columns. Rows are counted through the slices.
 void remap(const Tensor& out, const Tensor& self, int64_t spatial_dims, Sources rows, Sources columns) {
   const Planes planes(self, spatial_dims, self.dtype());
   const ResultRows result(out, planes, out.dtype());
@@ -67,12 +70,13 @@ void remap(const Tensor& out, const Tensor& self, int64_t spatial_dims, Sources 
       const int64_t length = result.length();
       const int64_t height = std::ssize(rows);
       const int64_t input_row = input[2] * depth;
-      const T* plane = planes.elements.data<T>() + first / height * input[1] * input_row;
+      const int64_t input_plane = input[0] * input[1] * input_row;
+      const T* plane = planes.elements.data<T>() + first / height * input_plane;
       const T* previous = nullptr;
       for (int64_t row = first, y = first % height; row < end; ++row, ++y) {
         if (y == height) {
           y = 0;
-          plane += input[1] * input_row;
+          plane += input_plane;
         }
         const T* const from = plane + rows[y] * input_row;
         if (std::exchange(previous, from) == from) {
@@ -87,6 +91,19 @@ void remap(const Tensor& out, const Tensor& self, int64_t spatial_dims, Sources 
     result.shares().run(
         [&](int64_t share, int64_t first, int64_t end) { result.write<T>(share, first, end, compute); });
   });
+}
+
+/// `source(axis, i)` is the position in the input of the position `i` of the result.
+template <class Axis, class Source>
+void remap_along(const std::array<Axis, 3>& axes, const Tensor& out, const Tensor& self, int64_t spatial_dims,
+                 const Source& source) {
+  const int64_t height = axes[1].output;
+  const Table<int64_t> rows(axes[0].output * height, [&](int64_t row) {
+    const int64_t y = take_digit(row, height);
+    return source(axes[0], row) * axes[1].input + source(axes[1], y);
+  });
+  remap(out, self, spatial_dims, rows,
+        Table<int64_t>(axes[2].output, [&, axis = axes[2]](int64_t i) { return source(axis, i); }));
 }
 
 template <class T>
@@ -125,12 +142,12 @@ void round_to_bytes(T* values, int64_t count) {
 template <class T>
 void interpolate(const ResizePlan& plan, const Tensor& self, const Tensor& out) {
   const bool rounds = out.dtype() == ScalarType::UInt8;
-  const Table<Blend<T>> row_table = blends_along<T>(plan.rows, rounds);
-  const Table<Blend<T>> columns = blends_along<T>(plan.columns, rounds);
+  const Table<Blend<T>> row_table = blends_along<T>(plan.axes[1], rounds);
+  const Table<Blend<T>> columns = blends_along<T>(plan.axes[2], rounds);
   const std::span<const Blend<T>> rows = row_table;
   const Planes planes(self, 2, dtype_of<T>);
   const ResultRows result(out, planes, dtype_of<T>);
-  const int64_t height = plan.rows.output;
+  const int64_t height = plan.axes[1].output;
   const int64_t length = result.length();
   const Workspace buffers(result.shares().size() * 2 * length, sizeof(T));
   result.shares().run([&](int64_t share, int64_t first, int64_t end) {
@@ -139,7 +156,7 @@ void interpolate(const ResizePlan& plan, const Tensor& self, const Tensor& out) 
     const auto resized = [&](int64_t row) {
       T* const buffer = buffers.data<T>() + (2 * share + row % 2) * length;
       if (std::exchange(held[row % 2], row) == row) return buffer;
-      resize_row<T>(buffer, planes.elements.data<T>() + row * plan.columns.input * planes.depth, columns,
+      resize_row<T>(buffer, planes.elements.data<T>() + row * plan.axes[2].input * planes.depth, columns,
                     planes.depth);
       if (rounds) round_to_bytes(buffer, length);
       return buffer;
@@ -147,7 +164,7 @@ void interpolate(const ResizePlan& plan, const Tensor& self, const Tensor& out) 
     result.write<T>(share, first, end, [&](int64_t row, int64_t until, T* to) {
       for (; row < until; ++row, to += length) {
         const Blend<T>& blend = rows[row % height];
-        const int64_t top = row / height * plan.rows.input;
+        const int64_t top = row / height * plan.axes[1].input;
         mix(to, resized(top + blend.first), resized(top + blend.second), blend, length);
         if (rounds) round_to_bytes(to, length);
       }
@@ -159,22 +176,20 @@ void interpolate(const ResizePlan& plan, const Tensor& self, const Tensor& out) 
 
 void run(const PaddingPlan& plan, const Tensor& self, const Tensor& out) {
   if (out.numel() == 0) return;
-  const auto sources = [](const PaddedAxis& axis) {
-    return Table<int64_t>(axis.output, [axis](int64_t i) { return axis.source(i); });
-  };
-  remap(out, self, plan.spatial_dims, sources(plan.rows), sources(plan.columns));
+  remap_along(plan.axes, out, self, plan.spatial_dims,
+              [](const PaddedAxis& axis, int64_t i) { return axis.source(i); });
 }
 
 void run(const ResizePlan& plan, const Tensor& self, const Tensor& out) {
   if (out.numel() == 0) return;
-  if (plan.interpolation == Interpolation::Linear) {
+  if (plan.axes[2].picks_pixels()) {
+    remap_along(plan.axes, out, self, plan.spatial_dims,
+                [](const ResizedAxis& axis, int64_t i) { return axis.nearest(i); });
+  } else if (plan.axes[2].interpolation == Interpolation::Linear && plan.spatial_dims == 2) {
     (self.dtype() == ScalarType::Float64 ? interpolate<double> : interpolate<float>)(plan, self, out);
-    return;
+  } else {
+    resize_by_filters(plan, self, out);
   }
-  const auto sources = [](const ResizedAxis& axis) {
-    return Table<int64_t>(axis.output, [axis](int64_t i) { return axis.nearest(i); });
-  };
-  remap(out, self, 2, sources(plan.rows), sources(plan.columns));
 }
 
 void run(const PaddingMap& plan, const Tensor& grad_output, const Tensor& /*self*/, const Tensor& out) {

@@ -8,22 +8,21 @@ namespace {
 using std::int64_t;
 
 struct EdgePadding {
-  PaddedAxis rows;
-  PaddedAxis columns;
+  std::array<PaddedAxis, 3> axes;
 
   template <class T>
   __device__ T operator()(const Pixel<T>& pixel) const {
-    return pixel.input(rows.source(pixel.row), columns.source(pixel.column));
+    return pixel.input(axes[1].source(pixel.row), axes[2].source(pixel.column), axes[0].source(pixel.slice));
   }
 };
 
 struct Nearest {
-  ResizedAxis rows;
-  ResizedAxis columns;
+  std::array<ResizedAxis, 3> axes;
 
   template <class T>
   __device__ T operator()(const Pixel<T>& pixel) const {
-    return pixel.input(rows.nearest(pixel.row), columns.nearest(pixel.column));
+    return pixel.input(axes[1].nearest(pixel.row), axes[2].nearest(pixel.column),
+                       axes[0].nearest(pixel.slice));
   }
 };
 
@@ -62,18 +61,19 @@ struct Bilinear {
 
 void run(const PaddingPlan& plan, const Tensor& self, const Tensor& out) {
   if (out.numel() == 0) return;
-  visit_opaque(out.dtype(), [&]<class T>() {
-    launch_pixels<T>(out, self, plan.spatial_dims, EdgePadding{plan.rows, plan.columns});
-  });
+  visit_opaque(out.dtype(),
+               [&]<class T>() { launch_pixels<T>(out, self, plan.spatial_dims, EdgePadding{plan.axes}); });
 }
 
+// Of the operators that blend pixels, only `upsample_bilinear2d` has this fill.
 void run(const ResizePlan& plan, const Tensor& self, const Tensor& out) {
   if (out.numel() == 0) return;
-  const ResizedAxis& rows = plan.rows;
-  const ResizedAxis& columns = plan.columns;
-  if (plan.interpolation == Interpolation::Nearest) {
+  const ResizedAxis& rows = plan.axes[1];
+  const ResizedAxis& columns = plan.axes[2];
+  if (columns.picks_pixels()) {
     visit_opaque(out.dtype(), [&]<class T>() {
-      if constexpr (sizeof(T) <= sizeof(double)) launch_pixels<T>(out, self, 2, Nearest{rows, columns});
+      if constexpr (sizeof(T) <= sizeof(double))
+        launch_pixels<T>(out, self, plan.spatial_dims, Nearest{plan.axes});
     });
   } else if (self.dtype() == ScalarType::UInt8) {
     launch_pixels<std::uint8_t>(out, self, 2,

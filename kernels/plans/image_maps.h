@@ -20,7 +20,7 @@ struct Tap {
 /// The plan of such a backward operator. Its axes are those of an Extent.
 class ImageMap {
  public:
-  /// Lists the taps of an axis that is not absent, in the order of their outputs. `room` holds
+  /// Lists the taps of an axis, in the order of their outputs. `room` holds
   /// `max_taps[axis]` for each of those.
   std::span<Tap> list_taps(std::size_t axis, std::int64_t outputs, Tap* room) const {
     Tap* end = room;

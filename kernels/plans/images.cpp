@@ -25,19 +25,20 @@ MemoryFormat image_format(const Tensor& images, std::int64_t spatial_dims) {
   return images.dim() == spatial_dims + 2 ? apparent_format(images) : MemoryFormat::Contiguous;
 }
 
-TensorSpec images_like(const Tensor& self, std::int64_t spatial_dims, const Extent& extent) {
+TensorSpec images_like(const Tensor& self, std::int64_t spatial_dims, const Extent& extent,
+                       ImageLayout layout) {
   Dims sizes(self.sizes());
   for (std::int64_t i = 1; i <= spatial_dims; ++i) sizes[sizes.size() - i] = extent[3 - i];
   return {sizes, self.dtype(), self.device(),
-          spatial_dims == 2 ? image_format(self, 2) : MemoryFormat::Contiguous};
+          layout == ImageLayout::Kept ? image_format(self, spatial_dims) : MemoryFormat::Contiguous};
 }
 
 TensorSpec image_gradient(const Tensor& grad_output, const Tensor& self, std::int64_t spatial_dims,
-                          const TensorSpec& result) {
+                          const TensorSpec& result, ImageLayout layout) {
   check_dtype("grad_output", grad_output.dtype(), dtypes::floating);
   check_gradient_shape("grad_output", grad_output, result.sizes);
   check_same_dtype("self", self, "grad_output", grad_output);
-  return images_like(self, spatial_dims, extent_of(self.sizes(), spatial_dims));
+  return images_like(self, spatial_dims, extent_of(self.sizes(), spatial_dims), layout);
 }
 
 }  // namespace opyard::kernels

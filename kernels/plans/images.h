@@ -29,12 +29,16 @@ void check_count(std::string_view name, IntList values, std::size_t count);
 /// Channels-last for a batch that is, and otherwise Contiguous.
 MemoryFormat image_format(const Tensor& images, std::int64_t spatial_dims);
 
-/// Images of this extent, with the batch, channels, dtype and device of `self`, and its format if they have
-/// two spatial dimensions. As in PyTorch, others are contiguous.
-TensorSpec images_like(const Tensor& self, std::int64_t spatial_dims, const Extent& extent);
+/// Whether the result of an operator is channels-last where its input is. That follows PyTorch, which has no
+/// rule for it.
+enum class ImageLayout : std::uint8_t { Contiguous, Kept };
+
+/// Images of this extent, with the batch, channels, dtype and device of `self`.
+TensorSpec images_like(const Tensor& self, std::int64_t spatial_dims, const Extent& extent,
+                       ImageLayout layout);
 
 /// The gradient of `self`, given that of `result`, which is checked.
 TensorSpec image_gradient(const Tensor& grad_output, const Tensor& self, std::int64_t spatial_dims,
-                          const TensorSpec& result);
+                          const TensorSpec& result, ImageLayout layout);
 
 }  // namespace opyard::kernels

@@ -58,16 +58,47 @@ Pooling adaptive_windows(std::int64_t spatial_dims, const Tensor& self, IntList 
   return pooling;
 }
 
-PoolPlan plan_of(PoolKind kind, const Tensor& self, const Pooling& pooling) {
+PoolPlan plan_of(PoolKind kind, const Tensor& self, const Pooling& pooling, ImageLayout layout) {
   const auto& [slices, rows, columns] = pooling.axes;
   return {kind, pooling,
-          images_like(self, pooling.spatial_dims, {slices.output, rows.output, columns.output})};
+          images_like(self, pooling.spatial_dims, {slices.output, rows.output, columns.output}, layout),
+          layout};
+}
+
+/// That of all but sliding maxima.
+ImageLayout pooled_layout(std::int64_t spatial_dims) {
+  return spatial_dims == 2 ? ImageLayout::Kept : ImageLayout::Contiguous;
+}
+
+PoolPlan fractional_windows(std::int64_t spatial_dims, const Tensor& self, IntList kernel_size,
+                            IntList output_size) {
+  check_count("kernel_size", kernel_size, spatial_dims);
+  check_count("output_size", output_size, spatial_dims);
+  check_images(self, spatial_dims);
+  OPYARD_CHECK(std::ranges::min(kernel_size) > 0 && std::ranges::min(output_size) >= 0,
+               "'kernel_size' is {} and must be positive, and 'output_size' is {} and must not be negative",
+               kernel_size, output_size);
+  Pooling pooling{spatial_dims};
+  for (std::int64_t i = 0; i < spatial_dims; ++i) {
+    const std::int64_t input = self.size(i - spatial_dims);
+    OPYARD_CHECK(output_size[i] - 1 <= input - kernel_size[i],
+                 "'self' has shape {}, which is too small for {} different windows of the size {}",
+                 self.sizes(), output_size, kernel_size);
+    pooling.axes[3 - spatial_dims + i] = {.input = input, .output = output_size[i], .kernel = kernel_size[i]};
+  }
+  return plan_of(PoolKind::Max, self, pooling, ImageLayout::Contiguous);
+}
+
+void check_pool_indices(const Tensor& indices, IntList sizes) {
+  OPYARD_CHECK(indices.dtype() == ScalarType::Int64 && indices.sizes() == sizes,
+               "'indices' must be int64 of shape {}, but is {} of shape {}", sizes, indices.dtype(),
+               indices.sizes());
 }
 
 }  // namespace
 
 PoolPlan plan_max_pool(std::int64_t spatial_dims, const Tensor& self, const SlidingWindows& windows) {
-  return plan_of(PoolKind::Max, self, sliding_windows(spatial_dims, self, windows));
+  return plan_of(PoolKind::Max, self, sliding_windows(spatial_dims, self, windows), ImageLayout::Kept);
 }
 
 IndexedPoolPlan with_indices(const PoolPlan& maxima) {
@@ -87,7 +118,7 @@ PoolPlan plan_mean_pool(std::int64_t spatial_dims, const Tensor& self, const Sli
                  windows.kernel_size);
   }
   pooling.divisor = divisor_override.value_or(0);
-  return plan_of(PoolKind::Mean, self, pooling);
+  return plan_of(PoolKind::Mean, self, pooling, pooled_layout(spatial_dims));
 }
 
 PoolPlan plan_adaptive_pool(std::int64_t spatial_dims, const Tensor& self, IntList output_size) {
@@ -102,16 +133,29 @@ PoolPlan plan_adaptive_pool(std::int64_t spatial_dims, const Tensor& self, IntLi
   // As in PyTorch, an empty result may be of any standard dtype.
   OPYARD_CHECK(is_floating_point(self.dtype()) || self.numel() == 0 || least == 0,
                "'self' must be floating point, but is {}", self.dtype());
-  return plan_of(PoolKind::Mean, self, adaptive_windows(spatial_dims, self, output_size));
+  return plan_of(PoolKind::Mean, self, adaptive_windows(spatial_dims, self, output_size),
+                 pooled_layout(spatial_dims));
+}
+
+FractionalPoolPlan plan_fractional_pool(std::int64_t spatial_dims, const Tensor& self, IntList kernel_size,
+                                        IntList output_size, const Tensor& random_samples) {
+  const IndexedPoolPlan plan = with_indices(fractional_windows(spatial_dims, self, kernel_size, output_size));
+  check_same_dtype("self", self, "random_samples", random_samples);
+  const std::int64_t batch = self.dim() == spatial_dims + 2 ? self.size(0) : 1;
+  const std::int64_t channels = self.size(-1 - spatial_dims);
+  OPYARD_CHECK(random_samples.dim() == 3 && random_samples.size(0) >= batch &&
+                   random_samples.size(1) == channels && random_samples.size(2) == spatial_dims,
+               "'random_samples' has shape {}, but must have [{}, {}, {}]", random_samples.sizes(), batch,
+               channels, spatial_dims);
+  return {plan.pooling, {plan.results[0], plan.results[1]}};
 }
 
 UnpoolPlan plan_max_pool_backward(const Tensor& grad_output, const Tensor& self, const PoolPlan& forward,
                                   const Tensor& indices) {
   const std::int64_t spatial_dims = forward.pooling.spatial_dims;
-  UnpoolPlan plan{spatial_dims, image_gradient(grad_output, self, spatial_dims, forward.result)};
-  OPYARD_CHECK(indices.dtype() == ScalarType::Int64 && indices.sizes() == grad_output.sizes(),
-               "'indices' must be int64 of shape {}, but is {} of shape {}", grad_output.sizes(),
-               indices.dtype(), indices.sizes());
+  UnpoolPlan plan{spatial_dims,
+                  image_gradient(grad_output, self, spatial_dims, forward.result, forward.layout)};
+  check_pool_indices(indices, grad_output.sizes());
   // The index of an empty window would send its gradient to some other element.
   for (const PoolAxis& axis : forward.pooling.axes) {
     for (std::int64_t i = 0; axis.dilation > axis.input && i < axis.output; ++i) {
@@ -123,16 +167,34 @@ UnpoolPlan plan_max_pool_backward(const Tensor& grad_output, const Tensor& self,
   return plan;
 }
 
-IntList pooled_size(const Tensor& grad_output, std::int64_t spatial_dims) {
+UnpoolPlan plan_fractional_pool_backward(std::int64_t spatial_dims, const Tensor& grad_output,
+                                         const Tensor& self, IntList kernel_size, IntList output_size,
+                                         const Tensor& indices) {
+  return plan_max_pool_backward(grad_output, self,
+                                fractional_windows(spatial_dims, self, kernel_size, output_size), indices);
+}
+
+TensorSpec checked_unpooling(std::int64_t spatial_dims, const Tensor& self, const Tensor& indices,
+                             IntList output_size) {
+  check_dtype("self", self.dtype(), dtypes::floating);
+  check_count("output_size", output_size, spatial_dims);
+  check_images(self, spatial_dims);
+  check_pool_indices(indices, self.sizes());
+  OPYARD_CHECK(std::ranges::min(output_size) >= 0, "'output_size' is {}, but must not be negative",
+               output_size);
+  return images_like(self, spatial_dims, extent_of(output_size, spatial_dims), pooled_layout(spatial_dims));
+}
+
+PoolPlan adaptive_pool_under(std::int64_t spatial_dims, const Tensor& grad_output, const Tensor& self) {
   OPYARD_CHECK(grad_output.dim() >= spatial_dims, "'grad_output' must hold images, but has shape {}",
                grad_output.sizes());
-  return grad_output.sizes().last(spatial_dims);
+  return plan_adaptive_pool(spatial_dims, self, grad_output.sizes().last(spatial_dims));
 }
 
 MeanPoolMap::MeanPoolMap(const Tensor& grad_output, const Tensor& self, const PoolPlan& forward)
     : pooling_(forward.pooling) {
   spatial_dims = pooling_.spatial_dims;
-  result = image_gradient(grad_output, self, spatial_dims, forward.result);
+  result = image_gradient(grad_output, self, spatial_dims, forward.result, forward.layout);
   for (std::size_t i = 0; i < 3; ++i) {
     const PoolAxis& axis = pooling_.axes[i];
     max_taps[i] = std::min(

@@ -77,6 +77,7 @@ struct PoolPlan {
   PoolKind kind;
   Pooling pooling;
   TensorSpec result;
+  ImageLayout layout;
 };
 
 struct IndexedPoolPlan {
@@ -88,11 +89,25 @@ PoolPlan plan_max_pool(std::int64_t spatial_dims, const Tensor& self, const Slid
 IndexedPoolPlan with_indices(const PoolPlan& maxima);
 PoolPlan plan_mean_pool(std::int64_t spatial_dims, const Tensor& self, const SlidingWindows& windows,
                         std::optional<std::int64_t> divisor_override);
+/// It serves for maxima too, through `with_indices`.
 PoolPlan plan_adaptive_pool(std::int64_t spatial_dims, const Tensor& self, IntList output_size);
 
-/// Whether `adaptive_avg_pool2d` is a plain mean, which takes any batch dimensions and empty images.
-inline bool is_global_pool(const Tensor& self, IntList output_size) {
-  return output_size == IntList{1, 1} && self.dim() >= 2;
+/// Windows of one size at uneven steps, which a sample for each channel and axis decides.
+struct FractionalPoolPlan {
+  Pooling pooling;  ///< Only its sizes count.
+  TensorSpec results[2];
+
+  /// Which of a channel's samples belongs to an axis. PyTorch has the width first for images, and last for
+  /// volumes.
+  std::int64_t sample_of(std::int64_t axis) const { return pooling.spatial_dims == 2 ? 2 - axis : axis; }
+};
+
+FractionalPoolPlan plan_fractional_pool(std::int64_t spatial_dims, const Tensor& self, IntList kernel_size,
+                                        IntList output_size, const Tensor& random_samples);
+
+/// Whether an adaptive mean is a plain one, which takes any batch dimensions and empty images.
+inline bool is_global_pool(std::int64_t spatial_dims, const Tensor& self, IntList output_size) {
+  return output_size == IntList(Dims(spatial_dims, 1)) && self.dim() >= spatial_dims;
 }
 
 template <std::int64_t SpatialDims>
@@ -111,6 +126,13 @@ struct UnpoolPlan {
 /// It reads no index.
 UnpoolPlan plan_max_pool_backward(const Tensor& grad_output, const Tensor& self, const PoolPlan& forward,
                                   const Tensor& indices);
+UnpoolPlan plan_fractional_pool_backward(std::int64_t spatial_dims, const Tensor& grad_output,
+                                         const Tensor& self, IntList kernel_size, IntList output_size,
+                                         const Tensor& indices);
+
+/// For `max_unpool2d` and `max_unpool3d`. It too reads no index.
+TensorSpec checked_unpooling(std::int64_t spatial_dims, const Tensor& self, const Tensor& indices,
+                             IntList output_size);
 
 class MeanPoolMap final : public ImageMap {
  public:
@@ -131,12 +153,7 @@ MeanPoolMap plan_avg_pool_backward(const Tensor& grad_output, const Tensor& self
                                      divisor_override)};
 }
 
-/// The `output_size` of the call whose result has this gradient.
-IntList pooled_size(const Tensor& grad_output, std::int64_t spatial_dims);
-
-template <std::int64_t SpatialDims>
-MeanPoolMap plan_adaptive_pool_backward(const Tensor& grad_output, const Tensor& self) {
-  return {grad_output, self, plan_adaptive_pool(SpatialDims, self, pooled_size(grad_output, SpatialDims))};
-}
+/// The plan of the adaptive call whose result has this gradient.
+PoolPlan adaptive_pool_under(std::int64_t spatial_dims, const Tensor& grad_output, const Tensor& self);
 
 }  // namespace opyard::kernels

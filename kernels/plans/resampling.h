@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <vector>
 
@@ -15,7 +16,7 @@
 
 namespace opyard::kernels {
 
-enum class EdgeMode : std::uint8_t { Reflect, Replicate };
+enum class EdgeMode : std::uint8_t { Reflect, Replicate, Circular };
 
 /// One dimension that is padded. The defaults are those of a dimension that is absent.
 struct PaddedAxis {
@@ -27,6 +28,12 @@ struct PaddedAxis {
   constexpr std::int64_t source(std::int64_t index) const {
     const std::int64_t position = index - before;
     if (mode == EdgeMode::Replicate) return std::clamp<std::int64_t>(position, 0, input - 1);
+    if (mode == EdgeMode::Circular) {
+      // Only what is not cut off comes round again.
+      const std::int64_t first = std::max<std::int64_t>(-before, 0);
+      const std::int64_t end = std::min(input, output - before);
+      return position + (position < first ? end - first : position < end ? 0 : first - end);
+    }
     if (position < 0) return -position;
     return position < input ? position : 2 * (input - 1) - position;
   }
@@ -47,17 +54,36 @@ constexpr Real rounded_to_byte(Real value) {
   return static_cast<Real>(std::min(static_cast<int>(value + Real{0.5}), 255));
 }
 
+enum class Interpolation : std::uint8_t {
+  Nearest,
+  NearestExact,  ///< By the centres of the pixels, where Nearest goes by their corners.
+  Linear,
+  Cubic,
+  AntialiasedLinear,
+  AntialiasedCubic,
+  AntialiasedLanczos,
+  Area,
+  CoarseArea,  ///< What Area becomes if some dimension grows: it blends at most two pixels.
+};
+
 /// One dimension that is resized. Positions are rounded as PyTorch rounds them, since that decides pixels.
+/// The defaults are those of a dimension that is absent.
 struct ResizedAxis {
-  std::int64_t input;
-  std::int64_t output;
-  std::optional<double> scale;
+  Interpolation interpolation = Interpolation::Nearest;
+  std::int64_t input = 1;
+  std::int64_t output = 1;
+  double scale = 0;  ///< If positive, it replaces `output / input`.
   bool align_corners = false;
 
+  constexpr bool picks_pixels() const { return interpolation <= Interpolation::NearestExact; }
+
   constexpr std::int64_t nearest(std::int64_t index) const {
-    if (output == input) return index;
-    if (output == 2 * input) return index / 2;
-    return floor_within(static_cast<float>(index) * ratio<float>());
+    if (scale == 0 && output == input) return index;
+    if (scale == 0 && output == 2 * input) return index / 2;
+    if (interpolation == Interpolation::Nearest)
+      return floor_within(static_cast<float>(index) * ratio<float>());
+    const auto centre = static_cast<float>((static_cast<double>(index) + 0.5) * ratio<float>() - 0.5);
+    return floor_within(centre + 0.5F);
   }
 
   template <class Real>
@@ -83,91 +109,74 @@ struct ResizedAxis {
     return {exact.first, exact.second, fixed(exact.first_weight), fixed(exact.second_weight)};
   }
 
- private:
+  /// The distance in the input between two pixels of the result.
   template <class Real>
   constexpr Real ratio() const {
     if (align_corners) return output > 1 ? static_cast<Real>(input - 1) / static_cast<Real>(output - 1) : 0;
     // A ratio stays finite, or 0 times it would be NaN.
-    if (scale > 0) return static_cast<Real>(std::min(1 / *scale, 0x1p63));
+    if (scale > 0) return static_cast<Real>(std::min(1 / scale, 0x1p63));
     return static_cast<Real>(input) / static_cast<Real>(output);
   }
 
+ private:
   constexpr std::int64_t floor_within(double position) const {
     return position < static_cast<double>(input - 1) ? static_cast<std::int64_t>(position) : input - 1;
   }
 };
 
 struct PaddingPlan {
-  std::int64_t spatial_dims;  ///< 1 or 2.
-  PaddedAxis rows;
-  PaddedAxis columns;
+  std::int64_t spatial_dims;
+  std::array<PaddedAxis, 3> axes;  ///< Those of an Extent.
   TensorSpec result;
 };
 
 PaddingPlan plan_edge_padding(EdgeMode mode, std::int64_t spatial_dims, const Tensor& self, IntList padding);
+PaddingPlan plan_circular_padding(const Tensor& self, IntList pad);
 
-enum class Interpolation : std::uint8_t { Nearest, Linear };
-
-/// The size of a result, and the scales that replace the ratios of the sizes.
+/// The size of a result, and for each of its spatial dimensions the scale that replaces the ratio of the
+/// sizes.
 struct Resizing {
+  Resizing(IntList output_size, std::initializer_list<std::optional<double>> given) : size(output_size) {
+    std::ranges::copy(given, scales.begin());
+  }
+
   Dims size;
-  std::optional<double> scale_h;
-  std::optional<double> scale_w;
+  std::array<std::optional<double>, 3> scales;
 };
 
 /// From the arguments of a `.vec` overload.
-Resizing checked_resizing(const Tensor& input, std::optional<IntList> output_size,
+Resizing checked_resizing(std::int64_t spatial_dims, const Tensor& input, std::optional<IntList> output_size,
                           const std::optional<std::vector<double>>& scale_factors);
 
 struct ResizePlan {
-  Interpolation interpolation;
-  ResizedAxis rows;
-  ResizedAxis columns;
+  std::int64_t spatial_dims;
+  std::array<ResizedAxis, 3> axes;  ///< Those of an Extent.
   TensorSpec result;
 };
 
-ResizePlan plan_resize(Interpolation interpolation, const Tensor& self, const Resizing& to,
-                       bool align_corners = false);
+ResizePlan plan_resize(Interpolation interpolation, std::int64_t spatial_dims, const Tensor& self,
+                       const Resizing& to, bool align_corners = false);
 
 class PaddingMap final : public ImageMap {
  public:
-  PaddingMap(const Tensor& grad_output, const Tensor& self, const PaddingPlan& forward);
+  PaddingMap(EdgeMode mode, std::int64_t dims, const Tensor& grad_output, const Tensor& self,
+             IntList padding);
 
  private:
   Tap* add_taps(std::size_t axis, std::int64_t output, Tap* taps) const override;
 
-  PaddedAxis rows_;
-  PaddedAxis columns_;
+  std::array<PaddedAxis, 3> axes_;
 };
-
-template <EdgeMode Mode>
-PaddingMap plan_padding_backward(const Tensor& grad_output, const Tensor& self, IntList padding) {
-  return {grad_output, self, plan_edge_padding(Mode, 2, self, padding)};
-}
 
 class ResizeMap final : public ImageMap {
  public:
-  ResizeMap(Interpolation interpolation, const Tensor& grad_output, IntList input_size, const Resizing& to,
-            bool align_corners);
+  ResizeMap(Interpolation interpolation, std::int64_t dims, const Tensor& grad_output, IntList input_size,
+            const Resizing& to, bool align_corners = false);
 
  private:
   Tap* add_taps(std::size_t axis, std::int64_t output, Tap* taps) const override;
 
-  Interpolation interpolation_;
-  ResizedAxis rows_{};
-  ResizedAxis columns_{};
+  std::array<ResizedAxis, 3> axes_;
 };
-
-inline ResizeMap plan_nearest_backward(const Tensor& grad_output, IntList output_size, IntList input_size,
-                                       std::optional<double> scales_h, std::optional<double> scales_w) {
-  return {Interpolation::Nearest, grad_output, input_size, {Dims(output_size), scales_h, scales_w}, false};
-}
-
-inline ResizeMap plan_bilinear_backward(const Tensor& grad_output, IntList output_size, IntList input_size,
-                                        bool align_corners, std::optional<double> scales_h,
-                                        std::optional<double> scales_w) {
-  return {
-      Interpolation::Linear, grad_output, input_size, {Dims(output_size), scales_h, scales_w}, align_corners};
-}
 
 }  // namespace opyard::kernels

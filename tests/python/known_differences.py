@@ -69,6 +69,29 @@ def wraps_into_unsigned(arguments):
     return has_unsigned and any(type(x) is int and x < 0 for x in singles)
 
 
+def has_scale_for_kept_size(arguments):
+    """Whether a resizing is given a scale along a dimension whose size stays or doubles."""
+    images = arguments.get("self", arguments.get("input"))
+    sizes = (arguments.get("input_size") or images.shape)[2:]
+    scales = arguments.get("scale_factors") or [x for key, x in arguments.items() if key.startswith("scales")]
+    outputs = arguments["output_size"] or [int(n * scale) for n, scale in zip(sizes, scales, strict=True)]
+    return any(
+        scale and output in (n, 2 * n) and output != n * scale
+        for n, output, scale in zip(sizes, outputs, scales, strict=False)
+    )
+
+
+def has_repeated_index(arguments):
+    planes = arguments["indices"].flatten(-len(arguments["output_size"]))
+    return bool((planes.sort().values.diff() == 0).any())
+
+
+# PyTorch's own results and gradients disagree on whether such a scale counts.
+UNSURE_OF_SCALES = (
+    "upsample_nearest1d upsample_nearest3d upsample_bicubic2d "
+    "_upsample_bilinear2d_aa _upsample_bicubic2d_aa _upsample_lanczos2d_aa"
+)
+
 DIFFERENCES = [
     Difference(
         "eq ne lt le gt ge div floor_divide fmod remainder pow maximum minimum max min clamp isin "
@@ -109,11 +132,11 @@ DIFFERENCES = [
         lambda a: not all(x is None or x.is_contiguous() for x in [a["self"], *a["indices"]]),
     ),
     Difference(
-        "convolution convolution_backward",
+        "convolution convolution_backward conv3d conv_transpose3d",
         "strides",
         "products",
         "In three dimensions",
-        lambda a: a["input"].dim() == 5,
+        lambda a: a["weight"].dim() == 5,
     ),
     Difference(
         "convolution convolution_backward",
@@ -130,7 +153,7 @@ DIFFERENCES = [
         lambda a: not all(a["output_mask"]),
     ),
     Difference(
-        "conv1d convolution stack",
+        "conv1d conv_transpose1d convolution stack",
         "strides",
         "operators",
         "So may a dimension of size 1",
@@ -142,6 +165,44 @@ DIFFERENCES = [
         "norms_and_losses",
         "The gradient of a mean `mse_loss`",
         lambda a: a["self"].shape != a["target"].shape,
+    ),
+    *(
+        Difference(names, aspect, "images", "along a dimension whose size stays", has_scale_for_kept_size)
+        for names, aspect in [
+            (UNSURE_OF_SCALES, "gradients"),
+            (" ".join(f"{name}_backward" for name in UNSURE_OF_SCALES.split()), "values"),
+            ("upsample_nearest1d_backward upsample_nearest3d_backward", "gradients"),
+            ("upsample_nearest3d", "values"),
+        ]
+    ),
+    Difference(
+        "reflection_pad3d replication_pad3d reflection_pad3d_backward replication_pad3d_backward "
+        "max_pool3d max_pool3d_with_indices max_pool3d_with_indices_backward",
+        "strides",
+        "images",
+        "The result for a volume with no batch is contiguous",
+        lambda a: a["self"].dim() == 4 and not a["self"].is_contiguous(),
+    ),
+    Difference(
+        "pixel_shuffle pixel_unshuffle",
+        "shape",
+        "images",
+        "change the shape of an empty tensor too",
+        lambda a: a["self"].numel() == 0,
+    ),
+    Difference(
+        "max_unpool2d max_unpool3d",
+        "gradients",
+        "images",
+        "only the one that stays has a gradient",
+        has_repeated_index,
+    ),
+    Difference(
+        "fractional_max_pool2d fractional_max_pool3d",
+        "values",
+        "images",
+        "places its windows in float32",
+        lambda a: a["self"].element_size() == 2,
     ),
     Difference(
         "max_pool1d",

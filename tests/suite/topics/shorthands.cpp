@@ -96,7 +96,7 @@ void cases(Suite& suite) {
   suite.refuses({"roll", {bits, Shape{1, 1}, Shape{0}}}, "'shifts' is [1, 1]");
   suite.refuses({"diff", {five}}, "at least one dimension");
   suite.refuses({"diff", {bits, -1}}, "'n'");
-  suite.refuses({"pad", {bits, Shape{1, 1}, "circular"}}, "'mode'");
+  suite.refuses({"pad", {bits, Shape{1, 1}, "wrap"}}, "'mode'");
   suite.refuses({"pad", {bits, Shape{1, 1}, "reflect", 2.0}}, "'value'");
   suite.refuses({"pad", {bits, Shape{1}, "reflect"}}, "'pad'");
 }
