@@ -58,7 +58,8 @@ operators:
     tags: [complex_gradient]
     forms: [out]
     dtypes: [standard, complex]
-    pointwise: Angle
+    pointwise: true
+    plan: plan_angle
     decomposes: true
     derivative:
       self: autograd::phase_gradient(grad, self)

@@ -46,6 +46,7 @@ operators:
     doc: "`index_add`, written to `self`."
     tags: [checks_elements, partial_access]
     method: true
+    dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::index_add_in_place}
 
   - schema: index_copy(Tensor self, int dim, Tensor index, Tensor source) -> Tensor
@@ -213,7 +214,6 @@ operators:
     plan: plan_scatter(self, dim, index, src, ScatterMode::Sum)
     backends: [CPU, CUDA]
     kernels: {CompositeExplicitAutograd: composite::decomposed_scatter_add}
-    complex: composite::complex_scatter_add
     derivative:
       self: grad
       src: autograd::scattered_gradient(grad, src_meta, dim, index, true)
@@ -262,6 +262,7 @@ operators:
     tags: [dynamic_output_shape]
     method: true
     forms: [out]
+    dtypes: [standard, complex]
     kernels:
       {CPU: cpu::nonzero, CUDA: cuda::nonzero, Meta: meta::nonzero, CompositeExplicitAutograd: composite::decomposed_nonzero}
 
@@ -371,4 +372,5 @@ operators:
     doc: The first `size` rows of `nonzero`, followed if need be by rows of `fill_value`.
     method: true
     forms: [out]
+    dtypes: [standard, complex]
     kernels: {CompositeExplicitAutograd: composite::nonzero_static}

@@ -6,11 +6,14 @@ operators:
   - schema: dot(Tensor self, Tensor tensor) -> Tensor
     inputs: length = K | 70; self, tensor = [length]
     doc: The sum of the products of the elements of two vectors.
+    tags: [holomorphic]
     method: true
     forms: [out]
+    dtypes: [standard, complex]
     plan: plan_dot("tensor", self, tensor)
     backends: [CPU]
     kernels: {CompositeExplicitAutograd: composite::dot}
+    complex: composite::dot
     derivative:
       self: grad * tensor
       tensor: grad * self
@@ -20,16 +23,20 @@ operators:
     doc: "`dot` of the conjugate of `self` and `other`."
     method: true
     forms: [out]
+    dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::vdot}
 
   - schema: mv(Tensor self, Tensor vec) -> Tensor
     inputs: rows = M | 37; columns = K | 70; self = [rows, columns]; vec = [columns]
     doc: The product of a matrix and a vector.
+    tags: [holomorphic]
     method: true
     forms: [out]
+    dtypes: [standard, complex]
     plan: plan_mv
     backends: [CPU]
     kernels: {CompositeExplicitAutograd: composite::mv}
+    complex: composite::mv
     derivative:
       self: outer(grad, vec)
       vec: mv(t(self), grad)
@@ -40,11 +47,14 @@ operators:
       rows = 1..5 | 37; columns = K | 70; mat = [rows, columns]; vec = [columns];
       self = [rows] if columns == 0 else [rows] | [1] | []
     doc: "`beta * self + alpha * mv(mat, vec)`, where `self` broadcasts. A term whose factor is 0 is not read."
+    tags: [holomorphic]
     method: true
     forms: [inplace, out]
+    dtypes: [standard, complex]
     plan: plan_addmv
     backends: [CPU]
     kernels: {CompositeExplicitAutograd: composite::addmv}
+    complex: composite::addmv
     derivative:
       self: autograd::scaled(grad, beta)
       mat: outer(autograd::scaled(grad, alpha), vec)
@@ -55,11 +65,14 @@ operators:
       columns = N | 17; batch1 = [B, M, K]; batch2 = [B, K, columns];
       self = [B, M, columns] | broadcast([B, M, columns])
     doc: "`beta * self + alpha * bmm(batch1, batch2)`, where `self` broadcasts. A term whose factor is 0 is not read."
+    tags: [holomorphic]
     method: true
     forms: [inplace, out]
+    dtypes: [standard, complex]
     plan: plan_baddbmm
     backends: [CPU, CUDA]
     kernels: {CompositeExplicitAutograd: composite::baddbmm}
+    complex: composite::baddbmm
     derivative:
       self: autograd::scaled(grad, beta)
       batch1: autograd::scaled(bmm(grad, transpose(batch2, 1, 2)), alpha)
@@ -68,8 +81,10 @@ operators:
   - schema: addbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
     inputs: batch1 = [B, M, K]; batch2 = [B, K, N]; self = [M, N] | broadcast([M, N])
     doc: "`addmm` with the sum of the products of two batches of matrices."
+    tags: [holomorphic]
     method: true
     forms: [inplace, out]
+    dtypes: [standard, complex]
     kernels: {CompositeExplicitAutograd: composite::addbmm}
     derivative:
       self: autograd::scaled(grad, beta)
@@ -81,6 +96,7 @@ operators:
     doc: The matrix of the products of each element of `self` with each of `vec2`.
     method: true
     forms: [out]
+    dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::outer}
 
   - schema: ger(Tensor self, Tensor vec2) -> Tensor
@@ -88,13 +104,16 @@ operators:
     doc: Another name for `outer`.
     method: true
     forms: [out]
+    dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::outer}
 
   - schema: addr(Tensor self, Tensor vec1, Tensor vec2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
     inputs: vec1 = [M]; vec2 = [N]; self = [M, N] | broadcast([M, N])
     doc: "`beta * self + alpha * outer(vec1, vec2)`, where `self` broadcasts, and is not read if `beta` is 0."
+    tags: [holomorphic]
     method: true
     forms: [inplace, out]
+    dtypes: [standard, complex]
     kernels: {CompositeExplicitAutograd: composite::addr}
     derivative:
       self: autograd::scaled(grad, beta)
@@ -106,11 +125,13 @@ operators:
       before, after = sizes(0..2); dim = len(before) | -1 - len(after); self = [*before, 3, *after];
       other = [*[n | 1 for n in before], 3, *[n | 1 for n in after]]
     doc: The cross products of the vectors of three elements along `dim`. The other dimensions broadcast.
+    tags: [holomorphic]
     forms: [out]
-    dtypes: numeric
+    dtypes: [numeric, complex]
     plan: plan_cross
     backends: [CPU]
     kernels: {CompositeExplicitAutograd: composite::linalg_cross}
+    complex: composite::linalg_cross
     derivative:
       self: linalg_cross(other, grad, dim)
       other: linalg_cross(grad, self, dim)
@@ -120,7 +141,7 @@ operators:
     doc: "`linalg_cross`, by default along the first dimension of size 3."
     method: true
     forms: [out]
-    dtypes: numeric
+    dtypes: [numeric, complex]
     kernels: {CompositeImplicitAutograd: composite::cross}
 
   - schema: trace(Tensor self) -> Tensor
@@ -128,11 +149,14 @@ operators:
     doc: The sum of the diagonal of a matrix.
     method: true
     forms: [out]
+    dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::trace}
 
   - schema: trace_backward(Tensor grad, SymInt[] sizes) -> Tensor
     inputs: grad = []; side = 1..5; sizes = [side, side | 1..5]
     doc: The gradient of `trace`, which is a matrix with `grad` on its diagonal.
+    tags: [complex_gradient]
+    dtypes: [standard, complex]
     kernels: {CompositeExplicitAutograd: composite::trace_backward}
     derivative:
       grad: trace(call.grad())

@@ -218,6 +218,7 @@ operators:
   - schema: unfold_backward(Tensor grad_in, SymInt[] input_sizes, int dim, int size, int step) -> Tensor
     inputs: like unfold; grad_in = result.shape; input_sizes = self.shape; dim = dimension
     doc: For each element, the sum of `grad_in` over the windows of `unfold` that hold it.
+    tags: [complex_gradient]
     dtypes: [floating, complex]
     kernels: {CompositeExplicitAutograd: composite::unfold_backward}
     derivative:

@@ -2,7 +2,6 @@
 
 #include <numbers>
 
-#include <aten/kernels/indexing.h>
 #include <aten/kernels/random.h>
 #include <aten/kernels/reductions.h>
 #include <aten/kernels/scans_and_sorts.h>
@@ -25,7 +24,6 @@
 #include <opyard/aten/ops/prod.h>
 #include <opyard/aten/ops/real.h>
 #include <opyard/aten/ops/reshape.h>
-#include <opyard/aten/ops/scatter_add.h>
 #include <opyard/aten/ops/slice.h>
 #include <opyard/aten/ops/sqrt.h>
 #include <opyard/aten/ops/sum.h>
@@ -107,13 +105,6 @@ Tensor complex_any(const Tensor& self, std::optional<IntList> dim, bool keepdim)
 
 Tensor complex_all(const Tensor& self, std::optional<IntList> dim, bool keepdim) {
   return opyard::all(as(self, ScalarType::Bool), dim, keepdim);
-}
-
-Tensor complex_scatter_add(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src) {
-  check_same_dtype("self", self, "src", src);
-  check_dtype("self", self.dtype(), dtypes::complex);
-  return opyard::complex(opyard::scatter_add(opyard::real(self), dim, index, opyard::real(src)),
-                         opyard::scatter_add(opyard::imag(self), dim, index, opyard::imag(src)));
 }
 
 const Tensor& complex_uniform(const Tensor& self, double from, double to, const std::optional<Generator>& generator) {

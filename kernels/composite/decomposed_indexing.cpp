@@ -3,21 +3,25 @@
 #include <aten/kernels/indexing.h>
 #include <aten/kernels/joins.h>
 #include <opyard/aten/ops/arange.h>
+#include <opyard/aten/ops/complex.h>
 #include <opyard/aten/ops/copy.h>
 #include <opyard/aten/ops/cumsum.h>
 #include <opyard/aten/ops/div.h>
 #include <opyard/aten/ops/expand.h>
 #include <opyard/aten/ops/gather.h>
 #include <opyard/aten/ops/gt.h>
+#include <opyard/aten/ops/imag.h>
 #include <opyard/aten/ops/index_put.h>
 #include <opyard/aten/ops/index_select.h>
 #include <opyard/aten/ops/item.h>
 #include <opyard/aten/ops/lt.h>
 #include <opyard/aten/ops/mul.h>
 #include <opyard/aten/ops/narrow.h>
+#include <opyard/aten/ops/real.h>
 #include <opyard/aten/ops/remainder.h>
 #include <opyard/aten/ops/reshape.h>
 #include <opyard/aten/ops/scatter.h>
+#include <opyard/aten/ops/scatter_add.h>
 #include <opyard/aten/ops/scatter_reduce.h>
 #include <opyard/aten/ops/select.h>
 #include <opyard/aten/ops/sub.h>
@@ -61,11 +65,14 @@ Tensor decomposed_index_select(const Tensor& self, std::int64_t dim, const Tenso
 }
 
 Tensor decomposed_scatter_add(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src) {
-  return opyard::scatter_reduce(self, dim, index, src, "sum");
+  if (!is_complex(self.dtype())) return opyard::scatter_reduce(self, dim, index, src, "sum");
+  const TensorSpec result = plan_scatter(self, dim, index, src, ScatterMode::Sum).result;
+  return laid_out_as(result, opyard::complex(opyard::scatter_add(opyard::real(self), dim, index, opyard::real(src)),
+                                             opyard::scatter_add(opyard::imag(self), dim, index, opyard::imag(src))));
 }
 
 Tensor decomposed_nonzero(const Tensor& self) {
-  check_dtype("self", self.dtype(), dtypes::standard);
+  check_dtype("self", self.dtype(), dtypes::standard | dtypes::complex);
   if (self.numel() == 0) return make_positions(self, 0);
   const Tensor mask = opyard::reshape(as(self, ScalarType::Bool), {-1});
   const Tensor ranks = opyard::cumsum(mask, 0);

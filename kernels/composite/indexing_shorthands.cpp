@@ -154,7 +154,7 @@ std::vector<Tensor> nonzero_numpy(const Tensor& self) {
 }
 
 Tensor nonzero_static(const Tensor& self, std::int64_t size, std::int64_t fill_value) {
-  check_dtype("self", self.dtype(), dtypes::standard);
+  check_dtype("self", self.dtype(), dtypes::standard | dtypes::complex);
   OPYARD_CHECK(size >= 0, "'size' cannot be negative, but is {}", size);
   Tensor result = opyard::empty({size, self.dim()}, {ScalarType::Int64, self.device()});
   if (result.numel() == 0 || self.device().type() == DeviceType::Meta) return result;

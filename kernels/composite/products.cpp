@@ -6,6 +6,7 @@
 #include <opyard/aten/ops/add.h>
 #include <opyard/aten/ops/addmm.h>
 #include <opyard/aten/ops/bmm.h>
+#include <opyard/aten/ops/conj.h>
 #include <opyard/aten/ops/copy.h>
 #include <opyard/aten/ops/diagonal.h>
 #include <opyard/aten/ops/dot.h>
@@ -29,16 +30,17 @@ namespace {
 
 /// A factor as a product of `dtype` takes it: truncated for integers.
 Scalar factor_in(ScalarType dtype, Scalar factor) {
-  if (dtype == ScalarType::Bool) return factor.to_double() != 0;
-  return is_floating_point(dtype) ? factor : Scalar(scalar_cast<std::int64_t>(factor));
+  if (dtype == ScalarType::Bool) return factor.to_bool();
+  return dtypes::integral.contains(dtype) ? Scalar(scalar_cast<std::int64_t>(factor)) : factor;
 }
 
 Tensor times_factor(const Tensor& tensor, Scalar factor) {
-  return factor.to_double() == 1 ? tensor : opyard::mul(tensor, factor);
+  return factor.to_complex() == Complex<double>(1, 0) ? tensor : opyard::mul(tensor, factor);
 }
 
 void check_addr_factor(std::string_view name, Scalar factor, ScalarType dtype) {
-  OPYARD_CHECK(is_floating_point(dtype) || !factor.is_float(),
+  OPYARD_CHECK(is_complex(dtype) || !factor.is_complex(), "'{}' is complex, but the tensors are {}", name, dtype);
+  OPYARD_CHECK(is_floating_point(dtype) || is_complex(dtype) || !factor.is_float(),
                "'{}' is {}, but must be a whole number for tensors of {}", name, factor, dtype);
   if (dtype != ScalarType::Bool) check_fits(name, factor, computed_dtype(dtype));
 }
@@ -52,7 +54,7 @@ Tensor dot(const Tensor& self, const Tensor& tensor) {
 
 Tensor vdot(const Tensor& self, const Tensor& other) {
   plan_dot("other", self, other);
-  return opyard::dot(self, other);
+  return opyard::dot(opyard::conj(self), other);
 }
 
 Tensor mv(const Tensor& self, const Tensor& vec) {
@@ -69,12 +71,14 @@ Tensor addmv(const Tensor& self, const Tensor& mat, const Tensor& vec, Scalar be
 Tensor baddbmm(const Tensor& self, const Tensor& batch1, const Tensor& batch2, Scalar beta, Scalar alpha) {
   const TensorSpec result = plan_baddbmm(self, batch1, batch2, beta, alpha).result;
   const ScalarType dtype = computed_dtype(result.dtype);
+  OPYARD_CHECK(is_complex(dtype) || !(alpha.is_complex() || beta.is_complex()),
+               "'alpha' or 'beta' is complex, but the tensors are {}", result.dtype);
   alpha = factor_in(dtype, alpha);
   beta = factor_in(dtype, beta);
-  Tensor sums = alpha.to_double() == 0 || batch1.numel() == 0
+  Tensor sums = !alpha.to_bool() || batch1.numel() == 0
                     ? opyard::zeros(result.sizes, {dtype, result.device})
                     : times_factor(opyard::bmm(widened(batch1), widened(batch2)), alpha);
-  if (beta.to_double() != 0) sums = opyard::add(sums, times_factor(widened(self), beta));
+  if (beta.to_bool()) sums = opyard::add(sums, times_factor(widened(self), beta));
   return packed(sums, result.sizes, result.dtype);
 }
 
@@ -104,7 +108,7 @@ Tensor addr(const Tensor& self, const Tensor& vec1, const Tensor& vec2, Scalar b
   const ScalarType wide = computed_dtype(dtype);
   const Tensor column = opyard::unsqueeze(times_factor(as(vec1, wide), factor_in(wide, alpha)), 1);
   const Tensor products = opyard::mul(column, as(vec2, wide));
-  if (beta.to_double() == 0) return as(products, dtype);
+  if (!beta.to_bool()) return as(products, dtype);
   return as(opyard::add(times_factor(as(self, wide), factor_in(wide, beta)), products), dtype);
 }
 

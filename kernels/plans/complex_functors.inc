@@ -19,10 +19,7 @@ OPYARD_COMPLEX_FUNCTOR(Div, Z a, Z b) { return over(a, b); }
 OPYARD_COMPLEX_FUNCTOR(Cube, Z z) { return times(times(z, z), z); }
 OPYARD_COMPLEX_FUNCTOR(Reciprocal, Z z) { return over(Z(1), z); }
 OPYARD_COMPLEX_FUNCTOR(Rsqrt, Z z) { return over(Z(1), sqrt(z)); }
-OPYARD_COMPLEX_FUNCTOR(Pow, Z a, Z b) {
-  if (!is_nonzero(b)) return Z(1);
-  return b == Z(1) ? a : pow(a, b);
-}
+OPYARD_COMPLEX_FUNCTOR(Pow, Z a, Z b) { return pow(a, b); }
 
 OPYARD_COMPLEX_FUNCTOR(Eq, Z a, Z b) { return a == b; }
 OPYARD_COMPLEX_FUNCTOR(Ne, Z a, Z b) { return a != b; }

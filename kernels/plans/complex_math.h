@@ -39,7 +39,7 @@ OPYARD_HOST_DEVICE Z over(Z a, Z b) {
     a = {a.imag(), -a.real()};
     b = {b.imag(), -b.real()};
   }
-  if (b.real() == 0 && b.imag() == 0) return {a.real() / Real<Z>{0}, a.imag() / Real<Z>{0}};
+  if (b.real() == 0 && b.imag() == 0) return a / std::fabs(b.real());
   const Real<Z> ratio = b.imag() / b.real();
   const Real<Z> divisor = b.real() + b.imag() * ratio;
   return {(a.real() + a.imag() * ratio) / divisor, (a.imag() - a.real() * ratio) / divisor};

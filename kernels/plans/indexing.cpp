@@ -259,7 +259,7 @@ TakePlan plan_index(const Tensor& self, OptionalTensorList indices, FindPosition
 
 IndexPutPlan plan_index_put(const Tensor& self, OptionalTensorList indices, const Tensor& values,
                             bool accumulate) {
-  if (accumulate) check_dtype("self", self.dtype(), dtypes::standard);
+  if (accumulate) check_dtype("self", self.dtype(), dtypes::standard | dtypes::complex);
   IndexPutPlan plan;
   plan.result = TensorSpec(self);
   plan.result.overwrites = Overwrites::FirstInput;

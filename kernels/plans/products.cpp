@@ -8,7 +8,7 @@
 namespace opyard::kernels {
 namespace {
 
-constexpr DtypeSet factor_dtypes = dtypes::numeric;
+constexpr DtypeSet factor_dtypes = dtypes::numeric | dtypes::complex;
 
 void check_factor_dtypes(std::string_view left_name, const Tensor& left, std::string_view right_name,
                          const Tensor& right) {

@@ -6,6 +6,7 @@
 #include <opyard/kernel/broadcast.h>
 #include <opyard/kernel/check.h>
 
+#include "kernels/plans/functors.h"
 #include "kernels/plans/shapes.h"
 
 namespace opyard::kernels {
@@ -30,6 +31,14 @@ class Arena {
 
   std::byte* next_;
 };
+
+/// The real parts of complex elements, or with 1 the imaginary ones.
+Strided one_part(Strided whole, std::size_t part) {
+  whole.dtype = real_dtype(whole.dtype);
+  whole.data = static_cast<std::byte*>(whole.data) + part * element_size(whole.dtype);
+  for (std::size_t dim = 0; dim < whole.strides.size(); ++dim) whole.strides[dim] *= 2;
+  return whole;
+}
 
 /// The steps of `merge_values`.
 class Merger {
@@ -146,6 +155,8 @@ void merge_values(Picker& picker, const Selection& selection, const Tensor& tabl
   const bool rounds = dtype != table.dtype() && (mode == ScatterMode::Sum || mode == ScatterMode::Product);
   if (mode == ScatterMode::Mean || (rounds && selection.may_repeat())) {
     merger.merge_in_workspace(table, values, dtype);
+  } else if (is_complex(dtype) && mode == ScatterMode::Sum) {
+    for (const std::size_t part : {0, 1}) merger.merge(one_part(Strided::of(table), part), one_part(values, part));
   } else {
     merger.merge(Strided::of(table), values);
   }

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import MethodType
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from . import _arithmetic, _core, _dlpack, _indexing, _pickling
 from ._arrays import Array
@@ -163,6 +163,26 @@ class Tensor(_core.TensorBase):
     def T(self) -> Tensor:  # noqa: N802
         """A view with the dimensions in reverse."""
         return self.permute(list(reversed(range(self.ndim))))
+
+    @property
+    def mT(self) -> Tensor:  # noqa: N802
+        """A view with the last two dimensions swapped."""
+        return cast(Tensor, aten.mT(self))
+
+    @property
+    def mH(self) -> Tensor:  # noqa: N802
+        """The conjugate of `mT`."""
+        return cast(Tensor, aten.mH(self))
+
+    @property
+    def real(self) -> Tensor:
+        """A view of the real parts."""
+        return cast(Tensor, aten.real(self))
+
+    @property
+    def imag(self) -> Tensor:
+        """A view of the imaginary parts of a complex tensor."""
+        return cast(Tensor, aten.imag(self))
 
     def to(
         self,

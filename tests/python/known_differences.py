@@ -94,6 +94,16 @@ UNSURE_OF_SCALES = (
 
 DIFFERENCES = [
     Difference(
+        "conj _conj conj_physical mH adjoint matrix_H", "strides", "dtypes", "is a new, dense tensor", has_gaps
+    ),
+    Difference(
+        "pow",
+        "gradients",
+        "dtypes",
+        "0 to a complex power",
+        lambda a: torch.as_tensor(a["exponent"]).is_complex() and bool((torch.as_tensor(a["self"]) == 0).any()),
+    ),
+    Difference(
         "eq ne lt le gt ge div floor_divide fmod remainder pow maximum minimum max min clamp isin "
         "bitwise_left_shift bitwise_right_shift",
         "values",
@@ -113,8 +123,8 @@ DIFFERENCES = [
         "index_put",
         "refusal",
         "dtypes",
-        "`index_put` accumulates only in the standard dtypes",
-        lambda a: a["accumulate"] and bool(re.search("float8|complex|uint(16|32|64)", str(a["self"].dtype))),
+        "`index_put` accumulates only in the dtypes of arithmetic",
+        lambda a: a["accumulate"] and bool(re.search("float8|uint(16|32|64)", str(a["self"].dtype))),
     ),
     Difference("*", "strides", "operators", "An expanded input leaves the order", has_expanded),
     Difference(

@@ -72,20 +72,36 @@ def test_a_write_shows_in_a_view_of_another_dtype(load, device):
     assert (x * 1).tolist() == expected.tolist()
 
 
-def test_gradients_pass_through_float8_and_never_vanish_in_complex_numbers():
+def test_gradients_pass_through_float8():
     x = tensor([1.0, 2.0], requires_grad=True)
     (x.to(opyard.float8_e4m3fn).to(opyard.float32) * 3).sum().backward()
     assert x.grad.tolist() == [3, 3]
     assert not x.view(opyard.int32).requires_grad and not x.view(opyard.float32).requires_grad
     assert aten.zeros_like(x, dtype=opyard.complex64).tolist() == [0, 0]
 
+
+def test_the_gradient_of_a_complex_number_points_up_the_slope():
+    z = tensor([3 + 4j], requires_grad=True)
+    abs(z * 2j).sum().backward()
+    assert z.grad.tolist() == pytest.approx([1.2 + 1.6j])
+    with pytest.raises(opyard.ArgumentError, match="A loss must be real"):
+        z.sum().backward()
+
+
+def test_gradients_follow_writes_to_the_parts_of_a_complex_tensor():
+    x = tensor([1.0, 2.0], requires_grad=True)
     z = aten.zeros([2], dtype=opyard.complex64)
-    with pytest.raises(opyard.ArgumentError, match="complex64"):
-        z.requires_grad_()
-    for call in lambda: x.to(opyard.complex64), lambda: z.copy_(x):
-        with pytest.raises(opyard.GradientError, match="complex64"):
-            call()
-    assert z.tolist() == [0, 0]
+    z.imag.copy_(x)
+    real = z.real
+    z.mul_(3j)
+    (real * tensor([1.0, 2.0])).sum().backward()
+    assert x.grad.tolist() == [-3, -6]
+
+
+def test_a_formula_for_real_numbers_refuses_complex_ones():
+    z = tensor([1 + 2j], requires_grad=True)
+    with pytest.raises(opyard.GradientError, match="aten::silu has a derivative for real numbers only"):
+        abs(aten.silu(z)).sum().backward()
 
 
 def test_a_write_through_another_dtype_does_not_give_a_wrong_gradient():

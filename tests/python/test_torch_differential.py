@@ -17,11 +17,11 @@ SEED = int(os.environ.get("OPYARD_TEST_SEED", "0"))
 CALLS = int(os.environ.get("OPYARD_TEST_CALLS", "30"))
 OVERLOADS = [op["name"].removeprefix("aten::") for op in opyard.views.listing("aten::*").data["operators"]]
 # The only failures of PyTorch's backward that excuse a call. Its scatter fails for a long `src`, and others
-# fail for empty, cropped or strided inputs.
+# fail for empty, cropped or strided inputs, or for a real one beside a complex one.
 NO_BACKWARD = re.compile(
     r"derivative for \S+ is not implemented|ScatterBackward0 returned an invalid gradient"
     "|cannot reshape tensor of 0 elements|to have non-zero size|Calculated output H"
-    "|view size is not compatible"
+    "|view size is not compatible|input_is_complex == grad_is_complex"
 )
 TOLERANCES = {torch.bfloat16: 5e-2, torch.float16: 8e-3, torch.float32: 3e-5, torch.float64: 1e-7}
 TOLERANCES |= {torch.complex64: 3e-5, torch.complex128: 1e-7}

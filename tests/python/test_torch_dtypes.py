@@ -158,13 +158,34 @@ def test_the_mode_keeps_a_view_of_another_dtype_a_view():
     assert x.tolist() == [0, 1, 2, 3, 1]
 
 
-@pytest.mark.parametrize("dtype", [torch.complex64, torch.uint16, torch.float8_e5m2])
+@pytest.mark.parametrize("dtype", [torch.uint16, torch.float8_e5m2])
 def test_the_mode_leaves_their_arithmetic_to_pytorch(dtype):
     x = torch.tensor([1, 2]).to(dtype)
     with bridge.Mode() as mode:
         x.mul_(x)
     assert x.tolist() == [1, 4]
     assert str(dtype).removeprefix("torch.") in mode.report.reasons["aten::mul_.Tensor"]
+
+
+def use_lazy_views(z):
+    lazy = z.conj()
+    results = [lazy.clone(), lazy[1:].t().reshape(-1), lazy.imag.clone(), lazy @ z.mH, lazy[0].dot(z[1])]
+    results += [lazy[None].bmm(z.adjoint()[None]), torch.zeros_like(z).copy_(lazy), lazy.resolve_conj()]
+    results += [lazy.to(torch.complex128), lazy.conj_physical(), lazy * z, torch.cat([lazy, z]), lazy.conj() + 1]
+    lazy[0].copy_(z[1] * 2j)
+    lazy.imag[1].add_(1)
+    torch.mm(z[:, :2].clone(), z.clone(), out=lazy)
+    return [*results, z, lazy.is_conj()]
+
+
+@pytest.mark.parametrize("grad_mode", [torch.enable_grad, torch.inference_mode])
+def test_the_mode_reads_and_writes_lazily_conjugated_tensors(grad_mode):
+    z = torch.randn(2, 3, dtype=torch.complex64)
+    with grad_mode():
+        expected = use_lazy_views(z.clone())
+        with bridge.Mode(strict=True):
+            found = use_lazy_views(z.clone())
+    torch.testing.assert_close(found, expected)
 
 
 def test_a_lazily_conjugated_tensor_is_taken_at_its_value(lib):

@@ -132,9 +132,12 @@ class Writer {
     std::string text;
     for (const Declaration& op : topic.operators) {
       if (!op.selected) continue;
+      const bool exports = exports_complex(*catalog_, op);
+      if (exports) text += fmt::format("\ndecltype({0}) {0} = nullptr;", op.identifier("complex"));
       text += fmt::format("\n{} {{\n  m.def({}, ::opyard::DefinitionOptions{{{}}}, {{{}}});\n",
                           registration_head(op), string_literal(op.schema.to_string()),
                           definition_options(op), source_line(op.place));
+      if (exports) text += fmt::format("  {} = {};\n", op.identifier("complex"), op.complex);
       const auto add = [&](const std::string& key, const std::string& kernel, const Place& place) {
         keys.insert(key);
         text += fmt::format("  m.impl(\"{}\", key_{}_(), {}, ::opyard::KernelOptions{{}}, {{{}}});\n",

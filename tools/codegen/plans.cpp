@@ -70,6 +70,11 @@ class KernelWriter {
                        name.substr(scope + 2), joined(types_));
   }
 
+  std::string exported_pointer() const {
+    return fmt::format("OPYARD_API extern {} (*{})({});\n", kernel_result_type(*op_), op_->identifier("complex"),
+                       joined(types_));
+  }
+
   /// It takes references, so that a plan may point to the arguments of its kernel.
   std::string plan() const {
     Texts parameters;
@@ -110,7 +115,7 @@ class KernelWriter {
     body += returned.size() > 1 ? fmt::format("  return {{{}}};\n", joined(returned))
                                 : fmt::format("  return {};\n", joined(returned));
     return fmt::format("static {} {}({}) {{\n{}{}{}}}\n", kernel_result_type(*op_),
-                       op_->identifier("on_" + backend), joined(parameters_), complex_branch(), plan_statement(), body);
+                       op_->identifier("on_" + backend), joined(parameters_), complex_branch(backend), plan_statement(), body);
   }
 
   /// With no backend, the forms follow `out_via`, or else call the operator and copy.
@@ -163,10 +168,11 @@ class KernelWriter {
     return text;
   }
 
-  std::string complex_branch() const {
+  std::string complex_branch(const std::string& backend) const {
     if (op_->complex.empty()) return {};
+    const bool is_elsewhere = backend == "CUDA" && exports_complex(*catalog_, *op_);
     return fmt::format("  if (opyard::detail::has_complex({0})) [[unlikely]] {{\n{1}  return {2}({0});\n  }}\n",
-                       joined(names_), dtype_checks(), op_->complex);
+                       joined(names_), dtype_checks(), is_elsewhere ? op_->identifier("complex") : op_->complex);
   }
 
   std::string plan_statement() const {
@@ -249,6 +255,10 @@ void add_planned_kernels(Declaration& op) {
     op.kernels.push_back({"Meta", op.identifier("on_Meta"), place});
 }
 
+bool exports_complex(const Catalog& catalog, const Declaration& op) {
+  return catalog.is_built_in() && !op.complex.empty() && std::ranges::count(op.plan->backends, "CUDA") != 0;
+}
+
 std::string kernel_declarations(const Catalog& catalog, const Declaration& op) {
   std::set<std::string> names;
   for (const KernelDeclaration& kernel : op.kernels) {
@@ -257,6 +267,7 @@ std::string kernel_declarations(const Catalog& catalog, const Declaration& op) {
   if (!op.complex.empty()) names.insert(op.complex);
   std::string text;
   for (const std::string& name : names) text += KernelWriter(catalog, op).declaration(name);
+  if (exports_complex(catalog, op)) text += KernelWriter(catalog, op).exported_pointer();
   return text;
 }
 
