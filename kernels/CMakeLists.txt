@@ -105,7 +105,7 @@ set_source_files_properties(
   cpu/selection.cpp
   cpu/unfolding.cpp
   PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
-set_source_files_properties(cpu/complex_loops.cpp PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-fno-math-errno")
+set_source_files_properties(cpu/complex_loops.cpp PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-fno-math-errno;-fno-trapping-math")
 
 # A program that calls operators only by name uses no symbol of this library, and --as-needed would drop it.
 target_link_options(opyard_ops INTERFACE LINKER:--push-state,--no-as-needed,$<TARGET_LINKER_FILE:opyard::ops>,--pop-state)

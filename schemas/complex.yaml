@@ -58,8 +58,8 @@ operators:
     tags: [complex_gradient]
     forms: [out]
     dtypes: [standard, complex]
-    pointwise: true
-    plan: plan_angle
+    pointwise: Angle
+    complex: composite::complex_angle
     decomposes: true
     derivative:
       self: autograd::phase_gradient(grad, self)

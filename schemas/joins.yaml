@@ -72,7 +72,9 @@ operators:
   - schema: diagonal_scatter(Tensor self, Tensor src, int offset=0, int dim1=0, int dim2=1) -> Tensor
     inputs: like diagonal; src = result.shape
     doc: A copy of `self` with `src` in place of the part that `diagonal` gives.
+    tags: [complex_gradient]
     method: true
+    dtypes: [standard, complex]
     kernels: {CompositeExplicitAutograd: composite::diagonal_scatter}
     derivative:
       self: diagonal_scatter(grad, autograd::zeros_of(src_meta.sizes(), grad), offset, dim1, dim2)
@@ -84,8 +86,9 @@ operators:
       self = tensor([9, 9], strides="contiguous"); size = [1..4] * 2; stride = [1, 4..9] | [8..9, 1..2];
       storage_offset = None | 0..9; src = size
     doc: A copy of `self`, with its strides and offset, that has `src` in the part that `as_strided` gives.
-    tags: [addresses_storage]
+    tags: [addresses_storage, complex_gradient]
     method: true
+    dtypes: [standard, complex]
     kernels: {CompositeExplicitAutograd: composite::as_strided_scatter}
     derivative:
       self, src: autograd::strided_scatter_gradients(grad, self_meta, size, stride, storage_offset)

@@ -2,11 +2,14 @@
 
 #include <aten/kernels/complex.h>
 #include <opyard/aten/ops/_conj_physical.h>
+#include <opyard/aten/ops/atan2.h>
 #include <opyard/aten/ops/clone.h>
 #include <opyard/aten/ops/conj.h>
+#include <opyard/aten/ops/contiguous.h>
 #include <opyard/aten/ops/eq.h>
 #include <opyard/aten/ops/imag.h>
 #include <opyard/aten/ops/ones_like.h>
+#include <opyard/aten/ops/real.h>
 #include <opyard/aten/ops/select.h>
 #include <opyard/aten/ops/transpose.h>
 #include <opyard/aten/ops/view_as_real.h>
@@ -61,6 +64,10 @@ Tensor conj(const Tensor& self) { return is_complex(self.dtype()) ? opyard::_con
 
 Tensor conj_physical(const Tensor& self) {
   return is_complex(self.dtype()) ? opyard::_conj_physical(self) : opyard::clone(self);
+}
+
+Tensor complex_angle(const Tensor& self) {
+  return opyard::contiguous(opyard::atan2(opyard::imag(self), opyard::real(self)));
 }
 
 Tensor transposed_matrices(const Tensor& self) {

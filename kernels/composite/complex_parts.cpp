@@ -29,6 +29,7 @@
 #include <opyard/aten/ops/sum.h>
 #include <opyard/aten/ops/uniform.h>
 #include <opyard/aten/ops/var.h>
+#include <opyard/aten/ops/view_as_complex.h>
 #include <opyard/aten/ops/view_as_real.h>
 #include <opyard/kernel/check.h>
 #include <opyard/kernel/overlap.h>
@@ -48,6 +49,19 @@ Tensor by_parts(const Tensor& self, std::optional<ScalarType> dtype, const Funct
   return opyard::complex(function(opyard::real(z), std::nullopt), function(opyard::imag(z), std::nullopt));
 }
 
+/// Whether a reduction along `dim` keeps the last dimension. It then reads both parts in one pass.
+bool reduces_pairs(const Tensor& self, std::optional<IntList> dim, std::optional<ScalarType> dtype) {
+  return dtype.value_or(self.dtype()) == self.dtype() && dim && !dim->empty() && self.dim() > 0 &&
+         !checked_dims("dim", *dim, self.dim())[self.dim() - 1];
+}
+
+/// `dim`, counted from the first.
+Dims from_first(IntList dim, const Tensor& self) {
+  Dims dims;
+  for (const std::int64_t each : dim) dims.push_back(each < 0 ? each + self.dim() : each);
+  return dims;
+}
+
 /// The products along `dim`, which is kept. It multiplies one half by the other until one element is left.
 Tensor products_by_halves(Tensor factors, std::int64_t dim) {
   for (std::int64_t length = factors.size(dim); length > 1; length /= 2) {
@@ -62,10 +76,14 @@ Tensor products_by_halves(Tensor factors, std::int64_t dim) {
 }  // namespace
 
 Tensor complex_sum(const Tensor& self, std::optional<IntList> dim, bool keepdim, std::optional<ScalarType> dtype) {
+  if (reduces_pairs(self, dim, dtype))
+    return make_alias(opyard::view_as_complex(opyard::sum(opyard::view_as_real(self), IntList(from_first(*dim, self)), keepdim)));
   return by_parts(self, dtype, [&](const Tensor& x, std::optional<ScalarType> in) { return opyard::sum(x, dim, keepdim, in); });
 }
 
 Tensor complex_mean(const Tensor& self, std::optional<IntList> dim, bool keepdim, std::optional<ScalarType> dtype) {
+  if (reduces_pairs(self, dim, dtype))
+    return make_alias(opyard::view_as_complex(opyard::mean(opyard::view_as_real(self), IntList(from_first(*dim, self)), keepdim)));
   return by_parts(self, dtype, [&](const Tensor& x, std::optional<ScalarType> in) { return opyard::mean(x, dim, keepdim, in); });
 }
 

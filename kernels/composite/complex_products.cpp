@@ -4,15 +4,18 @@
 #include <opyard/aten/ops/add.h>
 #include <opyard/aten/ops/bmm.h>
 #include <opyard/aten/ops/cat.h>
+#include <opyard/aten/ops/clone.h>
 #include <opyard/aten/ops/complex.h>
 #include <opyard/aten/ops/flatten.h>
 #include <opyard/aten/ops/imag.h>
+#include <opyard/aten/ops/mT.h>
 #include <opyard/aten/ops/mm.h>
 #include <opyard/aten/ops/mul.h>
 #include <opyard/aten/ops/neg.h>
 #include <opyard/aten/ops/real.h>
 #include <opyard/aten/ops/slice.h>
 #include <opyard/aten/ops/stack.h>
+#include <opyard/aten/ops/sum.h>
 #include <opyard/aten/ops/unflatten.h>
 #include <opyard/aten/ops/view_as_complex.h>
 #include <opyard/aten/ops/view_as_real.h>
@@ -34,7 +37,7 @@ Tensor as_complex_rows(const Tensor& matrices) {
 Tensor times_i(const Tensor& z) { return opyard::complex(opyard::neg(opyard::imag(z)), opyard::real(z)); }
 
 /// One factor is read as it is, and the smaller one is laid out to suit it.
-Tensor complex_product(const Tensor& left, const Tensor& right) {
+Tensor product_by_rows(const Tensor& left, const Tensor& right) {
   const auto multiply = [](const Tensor& a, const Tensor& b) {
     return as_complex_rows(a.dim() == 2 ? opyard::mm(a, b) : opyard::bmm(a, b));
   };
@@ -46,6 +49,17 @@ Tensor complex_product(const Tensor& left, const Tensor& right) {
   }
   const Tensor halves = multiply(opyard::cat({opyard::real(left), opyard::imag(left)}, -2), as_real_rows(right));
   return opyard::add(opyard::slice(halves, -2, 0, rows), times_i(opyard::slice(halves, -2, rows)));
+}
+
+Tensor complex_product(const Tensor& left, const Tensor& right) {
+  if (left.size(-2) == 1 && right.size(-1) == 1)
+    return opyard::sum(opyard::mul(left, opyard::mT(right)), {-1}, /*keepdim=*/true);
+  // A larger factor that is column-major would have to be copied, but its transpose need not.
+  const Tensor& larger = left.size(-2) >= right.size(-1) ? left : right;
+  if (larger.stride(-1) == 1 || larger.stride(-2) != 1 || left.size(-2) == right.size(-1))
+    return product_by_rows(left, right);
+  const Tensor product = opyard::mT(product_by_rows(opyard::mT(right), opyard::mT(left)));
+  return opyard::clone(product, MemoryFormat::Contiguous);
 }
 
 Tensor scaled_term(const Tensor& term, Scalar factor) {

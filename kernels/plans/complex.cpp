@@ -10,12 +10,6 @@ PointwisePlan<functors::Conj> plan_conjugate(const Tensor& self) {
   return plan_pointwise<functors::Conj>({{"self", self}});
 }
 
-PointwisePlan<functors::Angle> plan_angle(const Tensor& self) {
-  auto plan = plan_pointwise<functors::Angle>({{"self", self}});
-  if (is_complex(self.dtype())) plan.make_contiguous();
-  return plan;
-}
-
 ScalarType paired_dtype(const Operand (&parts)[2]) {
   check_dtype(parts[0].name, parts[0].dtype(), ScalarType::Float32 | ScalarType::Float64);
   check_same_dtype(parts[0].name, *parts[0].tensor, parts[1].name, *parts[1].tensor);

@@ -22,7 +22,6 @@ struct Polar : OnlyComplex<2> {};
 }  // namespace functors
 
 PointwisePlan<functors::Conj> plan_conjugate(const Tensor& self);
-PointwisePlan<functors::Angle> plan_angle(const Tensor& self);
 
 /// The complex dtype that is made of two tensors, which must both be float32 or both float64.
 ScalarType paired_dtype(const Operand (&parts)[2]);

@@ -9,7 +9,6 @@ OPYARD_COMPLEX_FUNCTOR(Polar, Z size, Z angle) {
 OPYARD_COMPLEX_FUNCTOR(Conj, Z z) { return conj(z); }
 OPYARD_COMPLEX_FUNCTOR(Neg, Z z) { return -z; }
 OPYARD_COMPLEX_FUNCTOR(Abs, Z z) { return magnitude(z); }
-OPYARD_COMPLEX_FUNCTOR(Angle, Z z) { return std::atan2(z.imag(), z.real()); }
 
 OPYARD_COMPLEX_FUNCTOR(Add, Z a, Z b) { return a + b; }
 OPYARD_COMPLEX_FUNCTOR(Sub, Z a, Z b) { return a - b; }
@@ -46,8 +45,8 @@ OPYARD_COMPLEX_FUNCTOR(Sinh, Z z) { return sinh(z); }
 OPYARD_COMPLEX_FUNCTOR(Sqrt, Z z) { return sqrt(z); }
 OPYARD_COMPLEX_FUNCTOR(Tan, Z z) { return tan(z); }
 OPYARD_COMPLEX_FUNCTOR(Tanh, Z z) { return tanh(z); }
-OPYARD_COMPLEX_FUNCTOR(Log2, Z z) { return log(z) / std::numbers::ln2_v<Real<Z>>; }
-OPYARD_COMPLEX_FUNCTOR(Log10, Z z) { return log(z) / std::numbers::ln10_v<Real<Z>>; }
+OPYARD_COMPLEX_FUNCTOR(Log2, Z z) { return log(z) / static_cast<Real<Z>>(std::numbers::ln2); }
+OPYARD_COMPLEX_FUNCTOR(Log10, Z z) { return log(z) / static_cast<Real<Z>>(std::numbers::ln10); }
 
 // Near 0, these two keep the digits that a sum with 1 would lose.
 OPYARD_COMPLEX_FUNCTOR(Expm1, Z z) {

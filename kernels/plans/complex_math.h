@@ -32,17 +32,18 @@ OPYARD_HOST_DEVICE Z times(Z a, Z b) {
   return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
 }
 
-/// Smith's division, which squares nothing. Over 0, each part is as a real number over 0.
+/// Smith's division, which squares nothing. It has no branch, which would be hard to predict.
 template <class Z>
-OPYARD_HOST_DEVICE Z over(Z a, Z b) {
-  if (std::fabs(b.real()) < std::fabs(b.imag())) {
-    a = {a.imag(), -a.real()};
-    b = {b.imag(), -b.real()};
-  }
-  if (b.real() == 0 && b.imag() == 0) return a / std::fabs(b.real());
-  const Real<Z> ratio = b.imag() / b.real();
-  const Real<Z> divisor = b.real() + b.imag() * ratio;
-  return {(a.real() + a.imag() * ratio) / divisor, (a.imag() - a.real() * ratio) / divisor};
+[[gnu::always_inline]] OPYARD_HOST_DEVICE inline Z over(Z a, Z b) {
+  // Both are turned by -i if that gives the divisor the larger real part.
+  const bool turns = std::fabs(b.real()) < std::fabs(b.imag());
+  const Real<Z> x = turns ? a.imag() : a.real();
+  const Real<Z> y = turns ? -a.real() : a.imag();
+  const Real<Z> larger = turns ? b.imag() : b.real();
+  const Real<Z> smaller = turns ? -b.real() : b.imag();
+  const Real<Z> ratio = smaller / (larger == 0 ? 1 : larger);
+  const Real<Z> divisor = larger == 0 ? 0 : larger + smaller * ratio;
+  return {(x + y * ratio) / divisor, (y - x * ratio) / divisor};
 }
 
 OPYARD_HOST_DEVICE inline double magnitude(complex<double> z) { return std::hypot(z.real(), z.imag()); }

@@ -3,7 +3,7 @@
 OPYARD_FUNCTOR(Neg, traits::numbers | traits::complexes, V x) { return M::neg(x); }
 OPYARD_FUNCTOR(Abs, traits::numbers | traits::complexes | traits::gives_real, V x) { return M::abs(x); }
 
-OPYARD_FUNCTOR(Angle, traits::as_floats | traits::complexes | traits::gives_real, V x) {
+OPYARD_FUNCTOR(Angle, traits::as_floats, V x) {
   return M::select(M::is_nan(x), x, M::select(M::less(x, M::zero()), M::splat(std::numbers::pi), M::zero()));
 }
 

@@ -44,8 +44,8 @@ def test_a_uint64_never_wraps():
         lambda: aten.zeros([2], dtype=opyard.uint32).fill_(-1),
         lambda: aten.zeros([1]).fill_(1j),
         lambda: tensor([1]) + HUGE,
-        lambda: tensor([1.0]) * (1 + 0j),
-        lambda: tensor([1.0]) == 1j,
+        lambda: tensor([1.0]).mul_(1j),
+        lambda: tensor([1.0]) < 1j,
     ],
 )
 def test_a_number_that_would_change_is_refused(call):
