@@ -175,7 +175,8 @@ Operand Recorder::operand_of(ValueView value, bool is_result, bool written) {
   using Kind = Operand::Kind;
   if (value.tag() == Tag::Tensor) {
     if (is_result) return {.kind = Kind::Variable, .variable = define_result(value.tensor())};
-    uses_.push_back({value.tensor(), use(value.tensor(), touches_part(program_.calls.back().op)), written});
+    const VariableId variable = use(value.tensor(), touches_part(program_.calls.back().op));
+    uses_.push_back({value.tensor(), variable, written, memories_.find(value.tensor())});
     return {.kind = Kind::Variable, .variable = uses_.back().variable};
   }
   if (value.tag() == Tag::Object) {
@@ -260,7 +261,7 @@ void Recorder::note_call(const BoxedCall& call) {
 void Recorder::note_effects(const Use& used) {
   Memory* const memory = memories_.find(used.tensor);
   const Operator op = program_.calls.back().op;
-  if (memory == nullptr)
+  if (memory != used.memory)
     fail<ArgumentError>("{} cannot be traced: it replaced a tensor's storage", op.name());
   const bool reshaped = !memory->variable_of(used.tensor);
   if (reshaped) memory->bind(used.tensor, used.variable);

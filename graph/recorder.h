@@ -43,6 +43,7 @@ class Recorder final : public Listener {
     Tensor tensor;
     VariableId variable;
     bool declared_written;
+    const Memory* memory;  ///< Where it was before the call.
     bool is_overwritten = false;
   };
 

@@ -197,8 +197,9 @@ void Replayer::check_inputs(TensorList inputs) const {
     if (!program_.any_sizes && input.sizes() != geometry.sizes) refuse(sizes_advice);
     if (addresses_storage_ &&
         (input.strides() != geometry.strides || input.storage_offset() != geometry.offset)) {
-      refuse(fmt::format("The graph calls as_strided, so it needs the strides {} and the storage offset {}.",
-                         opyard::to_string(geometry.strides), geometry.offset));
+      refuse(fmt::format(
+          "The graph calls as_strided or the like, so it needs the strides {} and the storage offset {}.",
+          opyard::to_string(geometry.strides), geometry.offset));
     }
   }
 }

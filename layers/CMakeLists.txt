@@ -15,6 +15,7 @@ add_library(opyard_layers SHARED
   autograd/saved_tensor.cpp
   autograd/strided.cpp
   autograd/tensor_members.cpp
+  autograd/tensor_state.cpp
   contracts/aliases.cpp
   contracts/contracts.cpp
   contracts/meta_call.cpp

@@ -95,3 +95,17 @@ operators:
     doc: Whether its memory is from `cuda::make_pinned_tensor`. A `device` that is not CUDA's has pinned none.
     method: true
     kernels: {CompositeImplicitAutograd: composite::is_pinned}
+
+  - schema: pin_memory(Tensor(a) self, Device? device=None) -> Tensor(a)
+    inputs: device = None
+    doc: "`self` if it is pinned, and otherwise `_pin_memory`."
+    tags: [keeps_dims]
+    method: true
+    kernels: {CompositeImplicitAutograd: composite::pin_memory}
+
+  - schema: _pin_memory(Tensor self, Device? device=None) -> Tensor
+    inputs: device = None
+    doc: A contiguous copy. That of a CPU tensor is in pinned memory, if the CUDA backend is loaded.
+    tags: [keeps_dims]
+    kernels: {CompositeExplicitAutograd: composite::pinned_copy, CUDA: cuda::pinned_copy}
+    derivative: {self: grad}

@@ -335,7 +335,7 @@ operators:
     kernels: {CompositeImplicitAutograd: composite::unsafe_index}
 
   - schema: _unsafe_index_put(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor
-    inputs: like index.Tensor; values = result.shape | [] if accumulate or by_mask else []
+    inputs: like index.Tensor; by_mask = False; values = result.shape | [] if accumulate else []
     doc: "`index_put`, which checks the bounds."
     tags: [checks_elements, partial_access]
     kernels: {CompositeImplicitAutograd: composite::unsafe_index_put}

@@ -25,8 +25,9 @@ operators:
 
   - schema: view_copy.dtype(Tensor self, ScalarType dtype) -> Tensor
     inputs: like view.dtype
-    doc: A contiguous copy of the bytes, as elements of `dtype`.
-    kernels: {CompositeImplicitAutograd: composite::view_copy}
+    doc: A contiguous copy of the bytes, as elements of `dtype`. It requires no gradient.
+    kernels: {CompositeExplicitAutograd: composite::view_copy}
+    derivative: none
 
   - schema: expand_copy(Tensor self, SymInt[] size, *, bool implicit=False) -> Tensor
     inputs: like expand

@@ -34,7 +34,7 @@ operators:
 
   - schema: sum_to_size(Tensor self, SymInt[] size) -> Tensor
     inputs: size = broadcast(self.shape)
-    doc: Sums over the dimensions in which `size` broadcasts to `self`. With none, it is `self`.
+    doc: Sums over the dimensions in which `size` broadcasts to `self`. A `size` of its own gives `self`.
     method: true
     kernels: {CompositeImplicitAutograd: composite::sum_to_size}
 

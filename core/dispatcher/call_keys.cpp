@@ -53,7 +53,8 @@ void bump_version(const Tensor& tensor) noexcept {
 }
 
 void bump_versions(const OperatorSlot& slot, std::uint64_t keys, std::span<const ValueView> args) noexcept {
-  if ((keys & layer_bits) != 0) return;
+  // Relaxed: a call that races with a new tag may count as earlier or as later.
+  if ((keys & layer_bits) != 0 || slot_of(slot).keeps_elements.load(std::memory_order_relaxed)) return;
   for (const std::uint16_t index : slot_of(slot).written) for_each_tensor(args[index], bump_version);
 }
 

@@ -25,6 +25,7 @@ struct Slot : OperatorSlot {
   const Argument& result(std::size_t index) const;
 
   std::atomic<bool> mixes_devices{false};
+  std::atomic<bool> keeps_elements{false};             ///< It has the tag inplace_view.
   std::atomic<const TagList*> operator_tags{nullptr};  ///< Null when it has none.
   const Table* suspended_table = nullptr;              ///< See Registry::remove_without_failing.
   absl::InlinedVector<std::uint32_t, 4> plain;         ///< What `tags` points to.

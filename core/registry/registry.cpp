@@ -228,6 +228,7 @@ class Registry::Commit {
         if (kernel->written_for == nullptr) kernel->written_for = &slot->schema;
       }
       slot->mixes_devices = op.definitions.front()->mixes_devices;
+      slot->keeps_elements = op.next_tags != nullptr && std::ranges::count(*op.next_tags, "inplace_view") > 0;
       // Release, for the readers in Operator::tags.
       slot->operator_tags.store(op.next_tags, std::memory_order_release);
       swap_table(*slot, static_cast<const Table*>(table.release()));

@@ -73,8 +73,9 @@ void run_standing_in(const KernelRecord& kernel, BoxedCall& call) {
 
 void run_directly(void* state, BoxedCall& call) {
   const auto& kernel = *static_cast<const KernelRecord*>(state);
-  if ((KeyAccess::bits(call.keys()) & layer_bits) != 0 &&
-      stands_in_for_backend(kernel, OperatorAccess::slot(call.op()))) {
+  const Slot& slot = slot_of(OperatorAccess::slot(call.op()));
+  if ((KeyAccess::bits(call.keys()) & layer_bits) != 0 && stands_in_for_backend(kernel, slot) &&
+      !slot.keeps_elements) {
     run_standing_in(kernel, call);
   } else {
     kernel.data.boxed(kernel.data.callable.state, call);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <new>
+#include <span>
 
 #include <opyard/detail/fail.h>
 #include <opyard/detail/heap.h>
@@ -10,11 +11,13 @@
 #include <opyard/detail/outside_writes.h>
 #include <opyard/detail/sharing.h>
 #include <opyard/detail/watch.h>
+#include <opyard/dispatcher/thread_state.h>
 
 #include "core/tensor/attachment.h"
 #include "core/tensor/backends.h"
 #include "core/tensor/shape.h"
 #include "core/tensor/spare_memory.h"
+#include "core/tensor/tensor_block.h"
 
 namespace opyard {
 namespace detail {
@@ -23,12 +26,6 @@ namespace {
 /// Up to here the whole allocation stays within malloc's per-thread cache.
 constexpr std::size_t max_inline_bytes = 512;
 
-/// The one allocation of a new tensor. Small data follows it.
-struct alignas(16) TensorBlock {
-  StorageImpl storage;
-  TensorImpl tensor;
-};
-
 /// As on the heap, and in PyTorch, whose kernels may use aligned vector accesses on a new tensor.
 constexpr std::size_t data_alignment = 64;
 constexpr std::size_t padded_block_bytes = sizeof(TensorBlock) + data_alignment - alignof(TensorBlock);
@@ -36,7 +33,7 @@ constexpr std::size_t padded_block_bytes = sizeof(TensorBlock) + data_alignment 
 /// Every block has room for this much data, so that any can serve the next tensor that needs no more.
 constexpr std::size_t min_inline_bytes = 32;
 using SpareBlock = SpareMemory<padded_block_bytes + min_inline_bytes>;
-using SpareView = SpareMemory<sizeof(TensorImpl)>;
+using SpareView = SpareMemory<sizeof(TensorNode)>;
 
 /// Data for a storage, and the means to free it.
 struct Buffer {
@@ -136,11 +133,17 @@ void set_contiguous_strides(TensorImpl& tensor) noexcept {
   return new_tensor(sizes, extent, dtype, item_size, device, bytes);
 }
 
+/// Whether a write to the memory of this new view may one day have to give it a gradient.
+bool may_gain_gradient(const TensorImpl& view) {
+  return (this_thread.keep & bit_at(autograd_bit)) != 0 &&
+         (is_floating_point(view.dtype) || is_complex(view.dtype));
+}
+
 /// A second tensor over the storage of `source`, with no sizes yet. `base` is null or an owner of that
 /// storage.
 [[gnu::always_inline]] inline Tensor new_sharer(const TensorImpl& source, TensorImpl* base,
                                                 std::int64_t offset) {
-  auto* view = new (SpareView::take()) TensorImpl;
+  auto* view = new (SpareView::take()) TensorNode;
   view->dtype = source.dtype;
   view->item_size = source.item_size;
   view->keys = source.keys & ~layer_bits;
@@ -148,43 +151,115 @@ void set_contiguous_strides(TensorImpl& tensor) noexcept {
   view->base = base;
   view->offset = offset;
   base != nullptr ? base->owners.retain(TensorImpl::view_weight) : source.storage->owners.retain();
+  if (base != nullptr && may_gain_gradient(*view)) block_of(*view->storage).views.add(*view);
   return TensorAccess::adopt(view);
+}
+
+[[gnu::always_inline]] inline void check_within(const StorageImpl& storage, std::size_t bytes, IntList sizes,
+                                                IntList strides, std::int64_t offset) {
+  if (OPYARD_UNLIKELY(bytes > storage.bytes)) {
+    fail<ArgumentError>(
+        "a view of shape {} with strides {} at offset {} needs {} bytes, but the storage has {}",
+        to_string(sizes), to_string(strides), offset, bytes, storage.bytes);
+  }
 }
 
 [[gnu::always_inline]] inline Tensor share_storage(const TensorImpl& source, TensorImpl* base, IntList sizes,
                                                    IntList strides, std::int64_t offset,
                                                    std::size_t item_size) {
   const Extent extent = strided_extent(sizes, strides);
-  const std::size_t bytes = bytes_needed(offset, extent.span, item_size);
-  if (OPYARD_UNLIKELY(bytes > source.storage->bytes)) {
-    fail<ArgumentError>(
-        "a view of shape {} with strides {} at offset {} needs {} bytes, but the storage has {}",
-        to_string(sizes), to_string(strides), offset, bytes, source.storage->bytes);
-  }
+  check_within(*source.storage, bytes_needed(offset, extent.span, item_size), sizes, strides, offset);
   Tensor tensor = new_sharer(source, base, offset);
   set_sizes(*TensorAccess::get(tensor), sizes, extent);
   set_strides(*TensorAccess::get(tensor), strides);
   return tensor;
 }
 
+[[gnu::always_inline]] inline void release_block(TensorBlock& block) noexcept {
+  if (!block.users.release()) return;
+  block.~TensorBlock();
+  SpareBlock::give(&block);
+}
+
+[[gnu::always_inline]] inline void release_storage(StorageImpl& storage) noexcept {
+  if (!storage.owners.release()) return;
+  free_data(storage);
+  storage.allocator = nullptr;
+  release_block(block_of(storage));
+}
+
+/// `sizes` and `strides` may be the tensor's own.
+void replace_geometry(const Tensor& tensor, IntList sizes, IntList strides, std::int64_t offset,
+                      const Extent& extent) {
+  if ((TensorAccess::get(tensor)->storage->marks & shape_is_fixed) != 0) {
+    fail<ArgumentError>(
+        "another library's array cannot be changed in place, since it would not see that. Take a view.");
+  }
+  TensorImpl& impl = *TensorAccess::get(tensor);
+  std::int64_t both[2 * max_dims];
+  std::ranges::copy(strides, std::ranges::copy(sizes, both).out);
+  set_sizes(impl, std::span<const std::int64_t>(both, sizes.size()), extent);
+  set_strides(impl, std::span<const std::int64_t>(both + sizes.size(), sizes.size()));
+  impl.offset = offset;
+}
+
 }  // namespace
 
 void destroy(TensorImpl* tensor) noexcept {
-  while (tensor->attachments != nullptr) delete std::exchange(tensor->attachments, tensor->attachments->next);
-  if (tensor->dims != tensor->local_dims) delete[] tensor->dims;
+  auto& node = static_cast<TensorNode&>(*tensor);
+  TensorBlock& block = block_of(*node.storage);
+  block.views.remove(node);  // First, since whoever visits the list may attach to it.
+  while (node.attachments != nullptr) delete std::exchange(node.attachments, node.attachments->next);
+  if (node.dims != node.local_dims) delete[] node.dims;
 
-  if (TensorImpl* base = tensor->base) {
-    SpareView::give(tensor);
+  if (TensorImpl* base = node.base) {
+    SpareView::give(&node);
     if (base->owners.release(TensorImpl::view_weight)) destroy(base);
     return;
   }
-  // A storage heads its block, so a tensor that lies in there is freed with it.
-  auto* block = reinterpret_cast<TensorBlock*>(tensor->storage);
-  if (tensor != &block->tensor) SpareView::give(tensor);
-  if (!block->storage.owners.release()) return;
-  free_data(block->storage);
-  block->~TensorBlock();
-  SpareBlock::give(block);
+  // A tensor that lies in a block is freed with it.
+  TensorBlock* const left_block = node.left_block;
+  if (left_block == nullptr && &node != &block.tensor) SpareView::give(&node);
+  release_storage(block.storage);
+  if (left_block != nullptr) release_block(*left_block);
+}
+
+void set_geometry(const Tensor& tensor, IntList sizes, IntList strides, std::int64_t offset) {
+  const TensorImpl& impl = TensorAccess::checked(tensor);
+  const Extent extent = strided_extent(sizes, strides);
+  check_within(*impl.storage, bytes_needed(offset, extent.span, impl.item_size), sizes, strides, offset);
+  replace_geometry(tensor, sizes, strides, offset, extent);
+}
+
+void set_storage(const Tensor& tensor, const Tensor& source) {
+  report_sharing(source);
+  auto& node = static_cast<TensorNode&>(TensorAccess::checked(tensor));
+  const TensorImpl& model = *TensorAccess::get(source);
+  const bool moves = node.storage != model.storage || node.dtype != model.dtype;
+  if (moves && view_count(tensor) > 0) {
+    fail<ArgumentError>(
+        "a tensor cannot move to other memory while views of it are alive. Drop those first.");
+  }
+  replace_geometry(tensor, source.sizes(), source.strides(), model.offset,
+                   strided_extent(source.sizes(), source.strides()));
+  if (!moves) return;
+
+  model.storage->owners.retain();
+  TensorBlock& before = block_of(*node.storage);
+  before.views.remove(node);
+  node.storage = model.storage;
+  node.dtype = model.dtype;
+  node.item_size = model.item_size;
+  node.keys = (node.keys & layer_bits) | (model.keys & ~layer_bits);
+  if (TensorImpl* const base = std::exchange(node.base, nullptr)) {
+    if (base->owners.release(TensorImpl::view_weight)) destroy(base);
+    return;
+  }
+  if (&node == &before.tensor && node.left_block == nullptr) {
+    before.users.retain();
+    node.left_block = &before;
+  }
+  release_storage(before.storage);
 }
 
 void* Blob::allocate(std::size_t bytes, Device /*device*/) {
@@ -237,6 +312,14 @@ Tensor try_contiguous_view(const Tensor& source, IntList sizes) {
 
 std::size_t view_count(const Tensor& tensor) {
   return TensorAccess::checked(tensor).owners.total() / TensorImpl::view_weight;
+}
+
+void for_each_listed_view(const Tensor& tensor, const std::function<void(const Tensor&)>& visit) {
+  const TensorImpl& impl = TensorAccess::checked(tensor);
+  block_of(*impl.storage).views.for_each([&](TensorImpl& view) {
+    TensorImpl* const pointer = &view;
+    if (view.base == &impl) visit(TensorAccess::lend(pointer));
+  });
 }
 
 bool is_sole_owner(const Tensor& tensor) {

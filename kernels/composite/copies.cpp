@@ -4,10 +4,12 @@
 
 #include <aten/kernels/copies.h>
 #include <opyard/aten/ops/_local_scalar_dense.h>
+#include <opyard/aten/ops/_pin_memory.h>
 #include <opyard/aten/ops/_to_copy.h>
 #include <opyard/aten/ops/clone.h>
 #include <opyard/aten/ops/copy.h>
 #include <opyard/aten/ops/fill.h>
+#include <opyard/detail/kernel_keys.h>
 #include <opyard/kernel/check.h>
 #include <opyard/kernel/element.h>
 #include <opyard/kernel/tensor_spec.h>
@@ -15,6 +17,7 @@
 #include <opyard/ops/arithmetic.h>
 
 #include "kernels/composite/factories.h"
+#include "kernels/composite/views.h"
 #include "kernels/plans/copies.h"
 #include "kernels/plans/pinned_memory.h"
 #include "kernels/plans/shapes.h"
@@ -34,6 +37,12 @@ void copy_on_cpu(const Tensor& self, const Tensor& src) {
   copy.redispatch(target.keys(), target, src, false);
 }
 
+void check_one_element(const Tensor& self) {
+  OPYARD_CHECK(self.numel() == 1, "'self' must have exactly one element, but has shape {}", self.sizes());
+}
+
+}  // namespace
+
 bool is_in_format(const Tensor& self, MemoryFormat format) {
   if (format == MemoryFormat::Contiguous) return self.is_contiguous();
   const Tensor model = TensorSpec(self.sizes(), self.dtype(), DeviceType::Meta, format).allocate();
@@ -42,12 +51,6 @@ bool is_in_format(const Tensor& self, MemoryFormat format) {
   }
   return true;
 }
-
-void check_one_element(const Tensor& self) {
-  OPYARD_CHECK(self.numel() == 1, "'self' must have exactly one element, but has shape {}", self.sizes());
-}
-
-}  // namespace
 
 const Tensor& assign(const Tensor& self, const Tensor& src, bool /*non_blocking*/) {
   check_copy(self, src);
@@ -119,6 +122,20 @@ bool is_pinned(const Tensor& self, std::optional<Device> device) {
   if (device && device->type() != DeviceType::CUDA) return false;
   return self.is_strided() && dynamic_cast<const PinnedMemory*>(
                                   detail::TensorAccess::get(self)->storage->allocator.get()) != nullptr;
+}
+
+Tensor pin_memory(const Tensor& self, std::optional<Device> device) {
+  return composite::is_pinned(self, device) ? self : opyard::_pin_memory(self, device);
+}
+
+Tensor pinned_copy(const Tensor& self, std::optional<Device> device) {
+  OPYARD_CHECK(!device || device->type() == DeviceType::CUDA,
+               "memory can be pinned only for cuda, not for {}", *device);
+  // No argument is on CUDA, so none leads the call there.
+  static const Operator op = find_operator("aten::_pin_memory");
+  if (self.device().is_cpu() && std::ranges::count(detail::keys_with_kernels(op), "CUDA", &Key::name) > 0)
+    return op.typed<Tensor(const Tensor&, std::optional<Device>)>().redispatch(key("CUDA"), self, device);
+  return opyard::clone(self, MemoryFormat::Contiguous);
 }
 
 Scalar local_scalar_dense(const Tensor& self) {

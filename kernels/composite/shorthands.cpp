@@ -188,7 +188,7 @@ Tensor isin(const Tensor& elements, const Tensor& test_elements, bool /*assume_u
 }
 
 Tensor isin_number(const Tensor& elements, Scalar test_element, bool /*assume_unique*/, bool invert) {
-  return invert ? opyard::ne(elements, test_element) : opyard::eq(elements, test_element);
+  return opyard::contiguous(invert ? opyard::ne(elements, test_element) : opyard::eq(elements, test_element));
 }
 
 Tensor number_isin(Scalar element, const Tensor& test_elements, bool /*assume_unique*/, bool invert) {

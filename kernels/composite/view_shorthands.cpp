@@ -74,6 +74,7 @@ std::vector<Tensor> broadcast_tensors(TensorList tensors) {
 Tensor sum_to_size(const Tensor& self, IntList size) {
   OPYARD_CHECK(broadcasts_to(size, self.sizes()),
                "'size' is {}, which does not broadcast to 'self', of shape {}", size, self.sizes());
+  if (size.empty()) return opyard::sum(self);
   if (size == self.sizes()) return self;
   const std::size_t added = self.sizes().size() - size.size();
   Dims dims;

@@ -20,6 +20,9 @@ Tensor unfold(const Tensor& self, std::int64_t dimension, std::int64_t size, std
 Tensor as_strided(const Tensor& self, IntList size, IntList stride,
                   std::optional<std::int64_t> storage_offset);
 
+/// Whether `self` is dense in a format, which must be one for its number of dimensions.
+bool is_in_format(const Tensor& self, MemoryFormat format);
+
 /// `count`, unless no memory holds that many tensors, into which an empty or expanded one can be cut.
 std::size_t checked_parts(std::int64_t count);
 /// The index of `dim`, for a `self` that must have dimensions.

@@ -3,6 +3,7 @@
 #include <aten/kernels/copies.h>
 #include <opyard/aten/ops/clone.h>
 #include <opyard/aten/ops/copy.h>
+#include <opyard/cuda.h>
 #include <opyard/kernel/broadcast.h>
 #include <opyard/kernel/overlap.h>
 #include <opyard/library.h>
@@ -97,6 +98,13 @@ Tensor duplicate(const Tensor& source) {
   Tensor copy = TensorSpec(source).allocate();
   copy_converting(copy, source);
   return copy;
+}
+
+Tensor pinned_copy(const Tensor& self, std::optional<Device> /*device*/) {
+  if (!self.device().is_cpu()) return opyard::clone(self, MemoryFormat::Contiguous);
+  Tensor pinned = opyard::cuda::make_pinned_tensor(self.sizes(), self.dtype());
+  copy_into(pinned, self);
+  return pinned;
 }
 
 void run(const ClonePlan& /*plan*/, const Tensor& self, const Tensor& out) { copy_converting(out, self); }

@@ -89,6 +89,12 @@ SequencePlan plan_range(Scalar start, Scalar end, Scalar step, Factory factory) 
 }
 
 SequencePlan plan_closed_range(Scalar start, Scalar end, Scalar step, const Factory& factory) {
+  if (factory.dtype && dtypes::integral.contains(*factory.dtype)) {
+    // As in PyTorch, the length too is that of the whole numbers.
+    start = as_element("start", start, ScalarType::Int64);
+    end = as_element("end", end, ScalarType::Int64);
+    step = as_element("step", step, ScalarType::Int64);
+  }
   const bool whole = !start.is_float() && !end.is_float() && !step.is_float();
   const std::int64_t short_of_end = range_length(start, end, step, whole);
   const bool lands =

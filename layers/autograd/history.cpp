@@ -2,6 +2,7 @@
 
 #include <mutex>
 #include <typeinfo>
+#include <vector>
 
 #include <opyard/detail/fail.h>
 #include <opyard/detail/layout.h>
@@ -72,6 +73,29 @@ Tensor root_of(const Tensor& target, const History* history) {
   return target.base().defined() ? target.base() : target;
 }
 
+/// The views of `root`, other than `target`, that would follow it if it got a history.
+std::size_t follower_count(const Tensor& root, const Tensor& target) {
+  std::size_t count = 0;
+  detail::for_each_listed_view(root, [&](const Tensor& view) {
+    count += !view.is_same(target) && attached_history(view) == nullptr ? 1 : 0;
+  });
+  return count;
+}
+
+/// Gives the views of a tensor that has just got its first history theirs. Each finds its edge when it is
+/// next used.
+void lead_views(const Tensor& root) {
+  constexpr std::uint64_t no_version = -1;
+  std::vector<Ref<History>> histories(follower_count(root, root));
+  for (Ref<History>& history : histories) history = make_ref<History>(Kind::View, Edge(), no_version, root);
+  detail::for_each_listed_view(root, [&](const Tensor& view) {
+    if (histories.empty() || attached_history(view) != nullptr) return;
+    view.set_attachment(autograd_key(), histories.back());
+    view.set_key(autograd_key());
+    histories.pop_back();
+  });
+}
+
 /// Why `target` may not be written to, or nothing.
 std::string_view objection(const Tensor& target, const Tensor& root) {
   const bool is_view = !root.is_same(target);
@@ -80,12 +104,10 @@ std::string_view objection(const Tensor& target, const Tensor& root) {
   if (history_of(target) == nullptr) {
     if (history_of(root) != nullptr)
       return "a view that was made with no gradient, of a tensor that requires one. Make the view again";
-    // Nothing leads from a tensor to its views, so they could not be told.
-    if (detail::view_count(root) <= (is_view ? 1 : 0)) return {};
-    return "about to require a gradient, but other views of its memory are alive, and would not follow. The "
-           "result of `view` or `linear` may be one, and so is the `x[0]` in `x[0][1]`.\n  Index in one "
-           "step, "
-           "or start from `tensor.requires_grad_().clone()`";
+    const std::size_t others = detail::view_count(root) - (is_view ? 1 : 0);
+    if (others == 0 || others <= follower_count(root, target)) return {};
+    return "about to require a gradient, but other views of its memory are alive that cannot follow: they "
+           "were made under NoGrad, or have had a gradient of their own.\n  Drop them, or write to a clone";
   }
   switch (attached_history(root)->kind) {
     case Kind::Leaf:
@@ -108,7 +130,8 @@ void Leaf::run(const Step& step) {
   // No kernel runs under the lock: it might wait for a thread that is freeing this leaf, as for Python's GIL.
   for (;;) {
     const Tensor earlier = sum();
-    const bool adds = earlier.defined() && earlier.sizes() == gradient.sizes();
+    const bool adds = earlier.defined() && earlier.sizes() == gradient.sizes() &&
+                      earlier.dtype() == gradient.dtype() && earlier.device() == gradient.device();
     Tensor total = adds ? aten::add(earlier, gradient) : unshared(gradient);
     const std::lock_guard lock(mutex_);
     if (!is_open_) return;
@@ -184,14 +207,16 @@ void prepare_write(std::string_view op, std::string_view name, const Tensor& tar
 
 void finish_write(const Tensor& target, const Edge& edge) {
   const Tensor root = root_of(target, history_of(target));
+  const History* const before = history_of(root);
+  const bool is_first = before == nullptr;
   if (root.is_same(target)) {
     set_history(target, Kind::Result, edge);
-    return;
+  } else {
+    const Input whole{is_first ? Edge() : before->edge, Geometry(root)};
+    set_history(root, Kind::Result, {partial_write_node(whole, {edge, Geometry(target)})});
+    set_history(target, Kind::View, edge, root);
   }
-  const History* const before = history_of(root);
-  const Input whole{before != nullptr ? before->edge : Edge(), Geometry(root)};
-  set_history(root, Kind::Result, {partial_write_node(whole, {edge, Geometry(target)})});
-  set_history(target, Kind::View, edge, root);
+  if (is_first && detail::view_count(root) > 0) lead_views(root);
 }
 
 }  // namespace opyard::autograd

@@ -18,7 +18,7 @@ Key autograd_key();
 /// The end of the graph, where gradients add up. It may outlive its tensor.
 class Leaf final : public Node {
  public:
-  /// Adds the gradient to the sum, or replaces a sum from before the tensor was resized.
+  /// Adds the gradient to the sum, or replaces a sum from before the tensor was resized or converted.
   void run(const Step& step) override;
   Tensor sum() const;
   void set_sum(Tensor gradient);
@@ -69,7 +69,7 @@ Edge edge_of(const Tensor& tensor);
 /// Call this before an operator writes to `target`, which then gets a new history. Throws GradientError
 /// where that would make a gradient wrong.
 void prepare_write(std::string_view op, std::string_view name, const Tensor& target);
-/// After that write, gives `target` its new history, and the tensor that it is a view of too.
+/// After that write, gives `target` its new history, and its base and that one's other views too.
 void finish_write(const Tensor& target, const Edge& edge);
 
 }  // namespace opyard::autograd

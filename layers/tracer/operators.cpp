@@ -26,7 +26,9 @@ bool draws_numbers(Operator op) {
          std::ranges::any_of(op.schema().arguments, holds_generator, &Argument::type);
 }
 
-bool touches_part(Operator op) { return op.has_tag("view") || op.has_tag("partial_access"); }
+bool touches_part(Operator op) {
+  return op.has_tag("view") || op.has_tag("inplace_view") || op.has_tag("partial_access");
+}
 
 bool overwrites(Operator op, const Argument& argument) {
   if (!argument.type.writes()) return false;

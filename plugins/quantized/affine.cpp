@@ -10,6 +10,7 @@
 #include <opyard/aten/ops/clamp.h>
 #include <opyard/aten/ops/clone.h>
 #include <opyard/aten/ops/contiguous.h>
+#include <opyard/aten/ops/empty.h>
 #include <opyard/aten/ops/to.h>
 
 #include "common/vector_clones.h"
@@ -133,6 +134,27 @@ Tensor make_per_channel(const Tensor& self, const Tensor& scale, const Tensor& z
   return make_quantized(clone(self), per_channel(self, scale, zero_point, axis, self.dtype()));
 }
 
+Tensor empty_integers(IntList size, const TensorOptions& options, std::optional<MemoryFormat> memory_format) {
+  OPYARD_CHECK(options.dtype.has_value(), "'dtype' must be given, as uint8 or int8");
+  return empty(size, options, memory_format);
+}
+
+Tensor empty_per_tensor(IntList size, std::optional<ScalarType> dtype, std::optional<Layout> layout,
+                        std::optional<Device> device, std::optional<bool> pin_memory, double scale,
+                        int64_t zero_point, std::optional<MemoryFormat> memory_format) {
+  const Tensor integers = empty_integers(size, {dtype, device, layout, pin_memory}, memory_format);
+  return make_quantized(integers, per_tensor({scale, zero_point}, integers.dtype()));
+}
+
+Tensor empty_per_channel(IntList size, const Tensor& scales, const Tensor& zero_points, int64_t axis,
+                         std::optional<ScalarType> dtype, std::optional<Layout> layout,
+                         std::optional<Device> device, std::optional<bool> pin_memory,
+                         std::optional<MemoryFormat> memory_format) {
+  OPYARD_CHECK(!device || device->is_cpu(), "'device' must be cpu, but is {}", *device);
+  const Tensor integers = empty_integers(size, {dtype, device, layout, pin_memory}, memory_format);
+  return make_quantized(integers, per_channel(integers, scales, zero_points, axis, integers.dtype()));
+}
+
 Tensor dequantize(const Tensor& self) {
   const Affine& affine = affine_of("self", self);
   const Tensor integers = contiguous(integers_of(self));
@@ -148,6 +170,9 @@ Tensor dequantize(const Tensor& self) {
 Tensor int_repr(const Tensor& self) { return clone(integers_of(self)); }
 double q_scale(const Tensor& self) { return step_of("self", self).scale; }
 int64_t q_zero_point(const Tensor& self) { return step_of("self", self).zero_point; }
+
+/// PyTorch's numbers for `per_tensor_affine` and `per_channel_affine`.
+int64_t qscheme(const Tensor& self) { return affine_of("self", self).axis ? 1 : 0; }
 
 const Affine& channels_of(const Tensor& self) {
   const Affine& affine = affine_of("self", self);
@@ -248,11 +273,23 @@ OPYARD_LIBRARY_IMPL(aten, CPU, m) {
   m.def(
       "_make_per_channel_quantized_tensor(Tensor self, Tensor scale, Tensor zero_point, int axis) -> Tensor",
       make_per_channel);
+
+  const std::string options =
+      "ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, ";
+  const std::string ending = "MemoryFormat? memory_format=contiguous_format) -> Tensor";
+  m.def(
+      "_empty_affine_quantized(SymInt[] size, *, " + options + "float scale=1., int zero_point=0, " + ending,
+      empty_per_tensor);
+  m.def(
+      "_empty_per_channel_affine_quantized(SymInt[] size, *, Tensor scales, Tensor zero_points, int axis, " +
+          options + ending,
+      empty_per_channel);
 }
 
 OPYARD_LIBRARY_IMPL(aten, QuantizedCPU, m) {
   m.def("dequantize.self(Tensor self) -> Tensor", dequantize);
   m.def("int_repr(Tensor self) -> Tensor", int_repr);
+  m.def("qscheme(Tensor self) -> QScheme", qscheme);
   m.def("q_scale(Tensor self) -> float", q_scale);
   m.def("q_zero_point(Tensor self) -> int", q_zero_point);
   m.def("q_per_channel_scales(Tensor self) -> Tensor", channel_scales);

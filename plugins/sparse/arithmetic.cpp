@@ -62,6 +62,13 @@ Tensor sparse_add(const Tensor& self, const Tensor& other, Scalar alpha) {
   return with_entries(a, tensor_of(places), add(values_at(a, places), values_at(b, places), alpha));
 }
 
+/// The values of a dense tensor of the same shape, at each entry.
+Tensor values_under(const Coo& coo, const Tensor& dense) {
+  const std::vector<Tensor> rows = unbind(indices_of(coo));
+  if (rows.empty()) return index_select(unsqueeze(dense, 0), 0, coo.places);
+  return index(dense, {rows.begin(), rows.end()});
+}
+
 Tensor mul_by_dense(const Tensor& sparse, const Tensor& dense) {
   const Coo coo = coalesced(coo_of(sparse));
   // A tensor of no dimensions promotes as a number does, so it stays one.
@@ -69,10 +76,21 @@ Tensor mul_by_dense(const Tensor& sparse, const Tensor& dense) {
   OPYARD_CHECK(broadcasts_to(dense.sizes(), sparse.sizes()),
                "the dense argument has shape {}, which does not broadcast to the sparse one's, {}",
                dense.sizes(), sparse.sizes());
-  const Tensor whole = expand(dense, sparse.sizes());
-  const std::vector<Tensor> rows = unbind(indices_of(coo));
-  const Tensor factors = rows.empty() ? unsqueeze(whole, 0) : index(whole, {rows.begin(), rows.end()});
-  return with_entries(coo, coo.places, mul(coo.values, factors));
+  return with_entries(coo, coo.places, mul(coo.values, values_under(coo, expand(dense, sparse.sizes()))));
+}
+
+Tensor sparse_mask(const Tensor& self, const Tensor& mask) {
+  OPYARD_CHECK(is_sparse(mask), "'mask' must be sparse. Call to_sparse on it first.");
+  OPYARD_CHECK(self.sizes() == mask.sizes(), "'self' has shape {}, but 'mask' has {}", self.sizes(),
+               mask.sizes());
+  if (is_sparse(self)) {
+    const auto [own, kept] = coalesced_pair(self, mask);
+    const std::span places = kept.place_list();
+    return with_entries(kept, kept.places, values_at(own, {places.begin(), places.end()}));
+  }
+  Coo coo = coo_of(mask);
+  coo.values = values_under(coo, self);
+  return make_sparse(std::move(coo));
 }
 
 Tensor sparse_mul(const Tensor& self, const Tensor& other) {
@@ -150,6 +168,8 @@ Tensor sparse_sum_dims(const Tensor& self, OptionalIntList dims, bool keepdim,
 }  // namespace
 
 OPYARD_LIBRARY_IMPL(aten, SparseCPU, m) {
+  m.def("sparse_mask(Tensor self, Tensor mask) -> Tensor", sparse_mask);
+
   m.impl("add.Tensor", sparse_add);
   m.impl("mul.Tensor", sparse_mul);
   m.impl("mul.Scalar", sparse_mul_scalar);

@@ -10,6 +10,7 @@
 #include <opyard/aten/ops/_to_copy.h>
 #include <opyard/aten/ops/add.h>
 #include <opyard/aten/ops/any.h>
+#include <opyard/aten/ops/constant_pad_nd.h>
 #include <opyard/aten/ops/contiguous.h>
 #include <opyard/aten/ops/index_put.h>
 #include <opyard/aten/ops/index_select.h>
@@ -19,10 +20,12 @@
 #include <opyard/aten/ops/nonzero.h>
 #include <opyard/aten/ops/reshape.h>
 #include <opyard/aten/ops/select.h>
+#include <opyard/aten/ops/set_data.h>
 #include <opyard/aten/ops/sort.h>
 #include <opyard/aten/ops/to.h>
 #include <opyard/aten/ops/view.h>
 #include <opyard/aten/ops/zeros.h>
+#include <opyard/layers/autograd.h>
 
 namespace opyard::plugins::sparse {
 namespace {
@@ -45,8 +48,9 @@ int64_t place_count(IntList sizes, int64_t sparse_dim) {
 }
 
 /// It has no layer's key and a shape of its own. Unlike an alias, it tells autograd that the memory is
-/// shared.
+/// shared, with a tensor that cannot follow a gradient.
 Tensor whole_view(const Tensor& tensor) {
+  const NoGrad unfollowed;
   return make_view(tensor, tensor.sizes(), tensor.strides(), tensor.storage_offset());
 }
 
@@ -110,10 +114,83 @@ Tensor from_indices(const Tensor& indices, const Tensor& values, optional<Scalar
   return from_indices_and_size(indices, values, size, dtype, layout, device, pin_memory, is_coalesced);
 }
 
+void check_dim_counts(int64_t sparse_dim, int64_t dense_dim, IntList size) {
+  OPYARD_CHECK(
+      sparse_dim >= 0 && sparse_dim <= std::ssize(size) && dense_dim == std::ssize(size) - sparse_dim,
+      "'sparse_dim' is {} and 'dense_dim' is {}, but they must share out the dimensions of 'size', {}",
+      sparse_dim, dense_dim, size);
+}
+
+Tensor with_dims(int64_t sparse_dim, int64_t dense_dim, IntList size, optional<ScalarType> dtype,
+                 optional<Layout> layout, optional<Device> device, optional<bool> pin_memory) {
+  check_dim_counts(sparse_dim, dense_dim, size);
+  const Coo model{Integers(size.begin(), size.end()), sparse_dim};
+  return from_indices_and_size(make_tensor({sparse_dim, 0}, ScalarType::Int64),
+                               make_tensor(model.values_shape(0)), size, dtype, layout, device, pin_memory,
+                               true);
+}
+
 Tensor from_size(IntList size, optional<ScalarType> dtype, optional<Layout> layout, optional<Device> device,
                  optional<bool> pin_memory) {
-  return from_indices_and_size(make_tensor({std::ssize(size), 0}, ScalarType::Int64), make_tensor({0}), size,
-                               dtype, layout, device, pin_memory, true);
+  return with_dims(std::ssize(size), 0, size, dtype, layout, device, pin_memory);
+}
+
+Tensor with_dims_and_tensors(int64_t sparse_dim, int64_t dense_dim, IntList size, const Tensor& indices,
+                             const Tensor& values, optional<ScalarType> dtype, optional<Layout> layout,
+                             optional<Device> device, optional<bool> pin_memory,
+                             optional<bool> is_coalesced) {
+  check_dim_counts(sparse_dim, dense_dim, size);
+  check_entries(indices, values);
+  OPYARD_CHECK(indices.size(0) == sparse_dim, "'sparse_dim' is {}, but 'indices' has {} rows", sparse_dim,
+               indices.size(0));
+  return from_indices_and_size(indices, values, size, dtype, layout, device, pin_memory, is_coalesced);
+}
+
+/// Makes `self` what the new sparse tensor `other` is.
+const Tensor& replace(const Tensor& self, const Tensor& other) {
+  OPYARD_CHECK(!self.requires_grad(),
+               "'self' requires a gradient, so it cannot be resized. Resize its detach().");
+  // `set_data` takes only dense tensors, which the two shells are for that long.
+  other.set_key(sparse_key(), false);
+  self.set_key(sparse_key(), false);
+  try {
+    set_data(self, other);
+  } catch (...) {
+    self.set_key(sparse_key());
+    throw;
+  }
+  self.set_key(sparse_key());
+  self.set_attachment(sparse_key(), Ref(other.attachment(sparse_key())));
+  return self;
+}
+
+const Tensor& resize_and_clear(const Tensor& self, IntList size, int64_t sparse_dim, int64_t dense_dim) {
+  return replace(self, with_dims(sparse_dim, dense_dim, size, self.dtype(), {}, {}, {}));
+}
+
+const Tensor& resize(const Tensor& self, IntList size, int64_t sparse_dim, int64_t dense_dim) {
+  const Coo& coo = coo_of(self);
+  if (coo.count() == 0) return resize_and_clear(self, size, sparse_dim, dense_dim);
+  check_dim_counts(sparse_dim, dense_dim, size);
+  OPYARD_CHECK(
+      sparse_dim == coo.sparse_dim && std::ranges::equal(size, coo.sizes, std::greater_equal()),
+      "'self' has entries, so its shape, {} with {} sparse dimensions, can only grow, and not become {} with "
+      "{}. Use sparse_resize_and_clear_.",
+      coo.sizes, coo.sparse_dim, size, sparse_dim);
+  Integers pad;
+  for (int64_t dim = self.dim(); dim-- > sparse_dim;) pad.insert(pad.end(), {0, size[dim] - coo.sizes[dim]});
+  const bool keeps_values = std::ranges::count(pad, 0) == std::ssize(pad);
+  const Tensor values = keeps_values ? coo.values : constant_pad_nd(coo.values, pad);
+  return replace(self, from_indices_and_size(indices_of(coo), values, size, {}, {}, {}, {}, coo.coalesced));
+}
+
+const Tensor& set_coalesced(const Tensor& self, bool coalesced) {
+  Coo coo = coo_of(self);
+  OPYARD_CHECK(!coalesced || ascend(coo.place_list()),
+               "the indices of 'self' are out of order or repeat. Call coalesce.");
+  coo.coalesced = coalesced;
+  self.set_attachment(sparse_key(), make_ref<Attached>(std::move(coo)));
+  return self;
 }
 
 /// The kernel of both layouts.
@@ -286,6 +363,17 @@ OPYARD_LIBRARY_IMPL(aten, CPU, m) {
   m.def("sparse_coo_tensor.indices(Tensor indices, Tensor values, " + ending, from_indices);
   m.def("sparse_coo_tensor.indices_size(Tensor indices, Tensor values, int[] size, " + ending,
         from_indices_and_size);
+  m.def("_sparse_coo_tensor_unsafe(Tensor indices, Tensor values, SymInt[] size, " + ending,
+        from_indices_and_size);
+  m.def("_sparse_coo_tensor_with_dims(int sparse_dim, int dense_dim, int[] size, " + options +
+            "False) -> Tensor",
+        with_dims);
+  m.def(
+      "_sparse_coo_tensor_with_dims_and_tensors(int sparse_dim, int dense_dim, SymInt[] size, Tensor "
+      "indices, "
+      "Tensor values, " +
+          options + "False, bool? is_coalesced=None) -> Tensor",
+      with_dims_and_tensors);
   m.def(
       "to_sparse(Tensor self, *, Layout? layout=None, int[2]? blocksize=None, int? dense_dim=None) -> Tensor",
       to_sparse);
@@ -301,6 +389,12 @@ OPYARD_LIBRARY_IMPL(aten, SparseCPU, m) {
   m.def("_indices(Tensor self) -> Tensor", raw_indices);
   m.def("_values(Tensor(a) self) -> Tensor(a)", raw_values);
   m.def("_nnz(Tensor self) -> int", nnz);
+  m.def("_dimI(Tensor self) -> int", sparse_dim);
+  m.def("_dimV(Tensor self) -> int", dense_dim);
+  m.def("_coalesced_(Tensor(a!) self, bool coalesced) -> Tensor(a!)", set_coalesced);
+  m.def("sparse_resize_(Tensor(a!) self, int[] size, int sparse_dim, int dense_dim) -> Tensor(a!)", resize);
+  m.def("sparse_resize_and_clear_(Tensor(a!) self, int[] size, int sparse_dim, int dense_dim) -> Tensor(a!)",
+        resize_and_clear);
 
   m.impl("to_sparse", to_sparse);
   m.impl("to_sparse.sparse_dim", to_sparse_dim);

@@ -3,9 +3,14 @@
 #include <algorithm>
 #include <numeric>
 
+#include <opyard/aten/ops/add.h>
+#include <opyard/aten/ops/arange.h>
 #include <opyard/aten/ops/contiguous.h>
+#include <opyard/aten/ops/flatten.h>
+#include <opyard/aten/ops/mul.h>
 #include <opyard/aten/ops/t.h>
 #include <opyard/aten/ops/to.h>
+#include <opyard/aten/ops/view.h>
 #include <opyard/aten/ops/zero.h>
 
 #include "common/turns.h"
@@ -95,7 +100,7 @@ Tensor sparse_by_dense(const Coo& coo, const Tensor& dense) {
   return to(result, dense.dtype());
 }
 
-Tensor sparse_mm(const Tensor& self, const Tensor& mat2) {
+void check_factors(const Tensor& self, const Tensor& mat2) {
   const Tensor& sparse = is_sparse(self) ? self : mat2;
   const Tensor& dense = is_sparse(self) ? mat2 : self;
   OPYARD_CHECK(dense.keys().has(key("CPU")),
@@ -107,12 +112,51 @@ Tensor sparse_mm(const Tensor& self, const Tensor& mat2) {
   check_dtype("self", self.dtype(), dtypes::numeric);
   OPYARD_CHECK(coo_of(sparse).sparse_dim == 2, "the sparse argument needs 2 sparse dimensions, but has {}",
                coo_of(sparse).sparse_dim);
+}
+
+Tensor sparse_mm(const Tensor& self, const Tensor& mat2) {
+  check_factors(self, mat2);
   if (is_sparse(self)) return sparse_by_dense(coo_of(self), mat2);
   return contiguous(t(sparse_by_dense(coo_of(t(mat2)), t(self))));
 }
 
+/// The result has an entry in every column of the rows in which `self` has any.
+Tensor smm(const Tensor& self, const Tensor& mat2) {
+  OPYARD_CHECK(is_sparse(self), "the first factor must be sparse, and the second dense");
+  check_factors(self, mat2);
+  Coo packed = coalesced(coo_of(self));
+  const int64_t inner = self.size(1);
+  const int64_t width = mat2.size(1);
+  const Integers sizes{self.size(0), width};
+  make_tensor(sizes, ScalarType::Bool, DeviceType::Meta);  // It refuses more places than can be counted.
+  Integers rows;
+  Integers places;
+  for (const int64_t place : packed.place_list()) {
+    if (rows.empty() || rows.back() != place / inner) rows.push_back(place / inner);
+    places.push_back((std::ssize(rows) - 1) * inner + place % inner);
+  }
+  packed.sizes[0] = std::ssize(rows);
+  packed.places = tensor_of(places);
+  const Tensor filled = add(arange(width), view(tensor_of(rows), {std::ssize(rows), 1}), width);
+  return make_sparse({sizes, 2, flatten(filled), flatten(sparse_by_dense(packed, mat2)), true});
+}
+
+Tensor sspaddmm(const Tensor& self, const Tensor& mat1, const Tensor& mat2, Scalar beta, Scalar alpha) {
+  OPYARD_CHECK(is_sparse(self), "'self' must be sparse. For a dense one, use addmm.");
+  check_same_dtype("self", self, "mat1", mat1);
+  OPYARD_CHECK(!beta.is_float() || is_floating_point(self.dtype()), "'beta' must be an integer for {}",
+               self.dtype());
+  return add(mul(self, beta), smm(mat1, mat2), alpha);
+}
+
 }  // namespace
 
-OPYARD_LIBRARY_IMPL(aten, SparseCPU, m) { m.impl("mm", sparse_mm); }
+OPYARD_LIBRARY_IMPL(aten, SparseCPU, m) {
+  m.def("smm(Tensor self, Tensor mat2) -> Tensor", smm);
+  m.def("sspaddmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor",
+        sspaddmm);
+
+  m.impl("mm", sparse_mm);
+}
 
 }  // namespace opyard::plugins::sparse

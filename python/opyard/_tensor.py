@@ -21,9 +21,6 @@ Unary: TypeAlias = "Callable[[Tensor], Tensor]"
 
 # What to write for PyTorch's methods that are no operators.
 _INSTEAD = {
-    "size": "shape",
-    "dim": "ndim",
-    "stride": "strides",
     "bool": "to(opyard.bool)",
     "half": "to(opyard.float16)",
     "float": "to(opyard.float32)",
@@ -158,6 +155,37 @@ class Tensor(_core.TensorBase):
     expand = _with_sizes("expand")
     permute = _with_sizes("permute")
     repeat = _with_sizes("repeat")
+    tile = _with_sizes("tile")
+    broadcast_to = _with_sizes("broadcast_to")
+    sum_to_size = _with_sizes("sum_to_size")
+    resize_ = _with_sizes("resize_")
+
+    def size(self, dim: int | None = None) -> Any:
+        """`shape`, or the size of one dimension. A replay of a trace checks what this has read."""
+        return tuple(map(self.size, range(self.ndim))) if dim is None else aten.size(self, dim)
+
+    def stride(self, dim: int | None = None) -> Any:
+        """`strides`, or the stride of one dimension."""
+        return self.strides if dim is None else aten.stride(self, dim)
+
+    @property
+    def data(self) -> Tensor:
+        """`detach()`. Assigning to it is `set_data`."""
+        detached: Tensor = aten.data(self)
+        return detached
+
+    @data.setter
+    def data(self, new_data: Tensor) -> None:
+        aten.set_data(self, new_data)
+
+    @property
+    def output_nr(self) -> int:
+        """Which result of its recorded call it is."""
+        return int(aten.output_nr(self))
+
+    @property
+    def _version(self) -> int:
+        return _core.storage_version(self)
 
     @property
     def T(self) -> Tensor:  # noqa: N802

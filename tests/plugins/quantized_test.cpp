@@ -141,3 +141,19 @@ TEST_CASE("faulty quantized arguments are refused") {
   CHECK_ERROR(DispatchError, q + q, "aten::add.Tensor has no kernel for QuantizedCPU");
   CHECK_ERROR(ArgumentError, copy_into(integers(q), q), "QuantizedCPU");
 }
+
+TEST_CASE("an empty quantized tensor has its scheme") {
+  load_plugin("quantized");
+  const Tensor q =
+      aten("_empty_affine_quantized", {{2, 3}}, {{"dtype", UInt8}, {"scale", 0.5}, {"zero_point", 3}});
+  CHECK((q.sizes() == IntList{2, 3} && call("aten::qscheme", {q}) == 0 && call("aten::q_scale", {q}) == 0.5));
+  const Tensor scales = tensor({0.5, 0.25, 2.0});
+  const auto by_channel = [&](int64_t axis) {
+    return aten("_empty_per_channel_affine_quantized", {{2, 3}},
+                {{"scales", scales}, {"zero_points", arange(3)}, {"axis", axis}, {"dtype", Int8}});
+  };
+  CHECK(call("aten::qscheme", {by_channel(1)}) == 1);
+  CHECK(same(aten("q_per_channel_scales", {by_channel(1)}), scales.to(Float64)));
+  CHECK_ERROR(ArgumentError, by_channel(0), "2 channels");
+  CHECK_ERROR(ArgumentError, aten("_empty_affine_quantized", {{2, 3}}), "'dtype' must be given");
+}

@@ -180,3 +180,48 @@ TEST_CASE("a gradient through sparse operators is right, or an error") {
   aten("_values", {a}).add_(1);
   CHECK_ERROR(GradientError, loss.backward(), "has been written to");
 }
+
+TEST_CASE("a mask picks its entries, and the products with a sparse result agree with the dense ones") {
+  load_plugin("sparse");
+  manual_seed(4);
+  for (const int64_t sparse_dim : {0, 1, 2}) {
+    const Tensor mask = aten("coalesce", {sample({4, 3}, sparse_dim, 5, ScalarType::Float32).first});
+    const Tensor pattern = dense(
+        aten("sparse_coo_tensor", {aten("indices", {mask}), ones_like(aten("values", {mask})), {4, 3}}));
+    const auto [other, x] = sample({4, 3}, sparse_dim, 6, ScalarType::Float32);
+    CHECK(same(dense(aten("sparse_mask", {x, mask})), x * pattern));
+    CHECK(same(dense(aten("sparse_mask", {other, mask})), x * pattern));
+  }
+  for (const ScalarType dtype : {ScalarType::Float32, ScalarType::Int64}) {
+    const auto [a, x] = sample({9, 3}, 2, 5, dtype);
+    const auto [b, y] = sample({9, 4}, 2, 7, dtype);
+    const Tensor w = numbers({3, 4}, dtype);
+    CHECK(same(dense(aten("smm", {a, w})), mm(x, w)));
+    const Tensor sum = aten("sspaddmm", {b, a, w}, {{"beta", 2}, {"alpha", 3}});
+    CHECK((is_sparse(sum) && same(dense(sum), 2 * y + 3 * mm(x, w))));
+    CHECK_ERROR(ArgumentError, aten("smm", {w.t(), a.t()}), "the first factor must be sparse");
+    CHECK_ERROR(ArgumentError, aten("sparse_mask", {w, a}), "'mask' has [9, 3]");
+  }
+}
+
+TEST_CASE("a sparse tensor is made from its parts, and resized in place") {
+  load_plugin("sparse");
+  const Tensor indices = tensor({{2, 0}});
+  const Tensor values = tensor({{1.0, 2.0}, {3.0, 4.0}});
+  const Tensor a = aten("_sparse_coo_tensor_with_dims_and_tensors", {1, 1, {3, 2}, indices, values});
+  CHECK(same(dense(a), dense(aten("_sparse_coo_tensor_unsafe", {indices, values, {3, 2}}))));
+  CHECK_ERROR(ArgumentError, aten("_sparse_coo_tensor_unsafe", {indices, values, {2, 2}}), "out of range");
+  CHECK_ERROR(ArgumentError, aten("_sparse_coo_tensor_with_dims", {1, 2, {3, 2}}), "'dense_dim' is 2");
+  CHECK_ERROR(ArgumentError, aten("_coalesced_", {a, true}), "out of order");
+  CHECK(call("aten::is_coalesced", {aten("_coalesced_", {aten("coalesce", {a}), false})}) == false);
+
+  const Tensor twin = a.detach();
+  CHECK(aten("sparse_resize_", {a, {4, 3}, 1, 1}).is_same(a));
+  CHECK(same(dense(a), constant_pad_nd(dense(twin), {0, 1, 0, 1})));
+  CHECK_ERROR(ArgumentError, aten("sparse_resize_", {a, {2, 3}, 1, 1}), "can only grow");
+  CHECK_ERROR(ArgumentError, aten("sparse_resize_", {a, {4, 3}, 2, 0}), "can only grow");
+  CHECK_ERROR(ArgumentError, a.resize_({2}), "must be strided");
+  aten("sparse_resize_and_clear_", {a, {2, 1, 5}, 2, 1});
+  CHECK((call("aten::_dimI", {a}) == 2 && call("aten::_dimV", {a}) == 1));
+  CHECK(same(dense(a), zeros({2, 1, 5})));
+}

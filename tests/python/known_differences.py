@@ -128,14 +128,15 @@ DIFFERENCES = [
     ),
     Difference("*", "strides", "operators", "An expanded input leaves the order", has_expanded),
     Difference(
-        "copy select_scatter slice_scatter",
+        "copy select_scatter slice_scatter diagonal_scatter",
         "strides",
         "views_and_copies",
         "give a dense result",
         has_gaps,
     ),
+    Difference("as_strided_scatter", "gradients", "views_and_copies", "PyTorch's is that of the other part"),
     Difference(
-        "index",
+        "index _unsafe_index",
         "strides",
         "indexing",
         "The result of `index` is contiguous",
@@ -244,7 +245,7 @@ DIFFERENCES = [
     ),
     Difference("std std_mean", "gradients", "reductions", "With no degrees of freedom", has_no_freedom),
     Difference(
-        "index_put",
+        "index_put _unsafe_index_put",
         "gradients",
         "autograd",
         "only the one that stays has a gradient",

@@ -199,7 +199,7 @@ def test_a_numpy_scalar_keeps_its_dtype():
     assert [tensor(x).dtype for x in (np.float64(1.5), np.int8(1))] == [opyard.float64, opyard.int8]
 
 
-@pytest.mark.parametrize(("name", "advice"), [("size", "shape"), ("dim", "ndim"), ("float", "float32")])
+@pytest.mark.parametrize(("name", "advice"), [("long", "int64"), ("float", "float32")])
 def test_pytorchs_other_methods_point_to_ours(name, advice):
     with pytest.raises(AttributeError, match=advice):
         getattr(tensor(1), name)

@@ -47,9 +47,18 @@ class ProductInDtype:
         return product(left.to(dtype), right.to(dtype), out=arguments.get("out"))
 
 
+class PlainCopy(ProductInDtype):
+    """Stands in for `pin_memory`, which PyTorch has only beside a GPU."""
+
+    def __call__(self, /, **arguments):
+        return arguments["self"].clone(memory_format=torch.contiguous_format)
+
+
 def their_operator(name):
     packet, _, overload = name.partition(".")
     op = getattr(getattr(torch.ops.aten, packet), overload or "default")
+    if packet.endswith("pin_memory"):
+        return PlainCopy(op)
     return ProductInDtype(op) if packet in ("mm", "bmm") and overload.startswith("dtype") else op
 
 
@@ -141,7 +150,7 @@ def value_fault(ours, theirs, tolerance):
 def result_faults(ours, theirs, tolerance, is_repeatable):
     if not isinstance(theirs, torch.Tensor):
         if theirs is None:  # Where PyTorch has no tensor, opyard has one of the shape [0].
-            yield "values", ours.shape != (0,) and f"{ours.shape} for None"
+            yield "values", ours is not None and ours.shape != (0,) and f"{ours.shape} for None"
         else:
             yield "values", (type(ours), ours) != (type(theirs), theirs) and f"{ours} for {theirs}"
         return

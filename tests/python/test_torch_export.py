@@ -261,6 +261,8 @@ SMALL_NET = torch.nn.Sequential(
         lambda x: x.narrow(3, -1, 1) * 2,
         lambda x: torch.hstack([x, x]).split(4, 1)[1],
         SMALL_NET,
+        lambda x: x[:, :, :1].expand_as(x),
+        lambda x: x.tensor_split(2, 2)[1],
     ],
 )
 def test_what_reads_no_size_works_for_any(function):
@@ -272,8 +274,6 @@ def test_what_reads_no_size_works_for_any(function):
 @pytest.mark.parametrize(
     "function",
     [
-        lambda x: x[:, :, :1].expand_as(x),
-        lambda x: x.tensor_split(2, 2)[1],
         lambda x: torch.einsum("bij,bkj->bik", x, x),
         lambda x: torch.cov(x[0]),
         lambda x: F.adaptive_avg_pool2d(x, (1, None)),

@@ -23,15 +23,14 @@ from ._memory import Memory, ResizableMemory, Theirs, capacity, is_lazy_view, th
 from ._offer import offered
 
 COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
-# PyTorch's autograd calls this. It is composite too, but its kernel has another key.
-SHORTHANDS = {"aten::new_empty_strided": torch._C.DispatchKey.CompositeExplicitAutogradNonFunctional}
-# These manage PyTorch's own objects, and compute nothing.
+# These manage PyTorch's own objects, or ask about what the bridge does not carry, and compute nothing.
 BOOKKEEPING = {
     f"aten::{name}"
-    for name in ("lift_fresh", "set_", "is_pinned", "is_same_size", "is_set_to", "_has_same_storage_numel")
+    for name in (
+        *("lift_fresh", "set_", "set_data", "data", "is_set_to", "is_same_size", "_has_same_storage_numel"),
+        *("is_pinned", "pin_memory", "_pin_memory", "is_leaf", "output_nr", "_version"),
+    )
 }
-# These differ only in what PyTorch's autograd, above this mode, knows of their results.
-SYNONYMS = {"aten::unsafe_split": "aten::split", "aten::unsafe_split_with_sizes": "aten::split_with_sizes"}
 RESIZES = {"aten::resize_", "aten::resize_as_"}
 # PyTorch only notes these beside the memory of a tensor, where opyard computes a copy.
 LAZY_VIEWS = {f"aten::{name}" for name in ("_conj", "_neg_view", "conj", "mH", "matrix_H", "adjoint")}
@@ -176,11 +175,7 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
         restrides = torch.Tag.inplace_view in func.tags
         if (restrides or func.is_view) and self._views_lazily(name, args[0]):
             return self._run_missing(func, args, kwargs) if _is_composite(func.name()) else func(*args, **kwargs)
-        op = (
-            _find_view(func)
-            if restrides
-            else find_operator(SYNONYMS.get(name, name), func._schema.overload_name)
-        )
+        op = _find_view(func) if restrides else find_operator(name, func._schema.overload_name)
         if op is None:
             return self._run_missing(func, args, kwargs)
         try:
@@ -257,11 +252,10 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
 
     def _run_missing(self, func: Any, args: Args, kwargs: Kwargs) -> Any:
         # Autograd takes composite operators apart, so they come here only when it is off.
-        key = SHORTHANDS.get(func.name(), COMPOSITE)
-        if torch._C._dispatch_has_kernel_for_dispatch_key(func.name(), key):
+        if torch._C._dispatch_has_kernel_for_dispatch_key(func.name(), COMPOSITE):
             self.report.decomposed[func.name()] += 1
             with self:
-                return func._op_dk(key, *args, **kwargs)
+                return func._op_dk(COMPOSITE, *args, **kwargs)
         reason = f"opyard has no such operator\n  A plugin or an opyard.Library can define it: {func._schema}"
         return self._fall_back(func, args, kwargs, reason)
 

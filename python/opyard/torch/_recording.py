@@ -21,15 +21,11 @@ SIZE_BLIND = {
     *("absolute", "arccos", "arccosh", "arcsin", "arcsinh", "arctan", "arctan2", "arctanh", "clip", "fix"),
     *("divide", "true_divide", "multiply", "subtract", "negative"),
     *("greater", "greater_equal", "less", "less_equal", "not_equal", "isclose", "isreal"),
-    *("conj", "real", "to", "type_as", "result_type", "where", "argsort", "msort"),
-    *("adjoint", "mH", "mT", "matrix_H", "numpy_T", "moveaxis", "movedim", "swapaxes", "swapdims"),
-    *("atleast_1d", "atleast_2d", "atleast_3d", "broadcast_to", "fliplr", "flipud", "split", "tile"),
-    *("concat", "concatenate", "dstack", "hstack", "vstack", "row_stack", "std", "var", "l1_loss"),
+    *("conj", "real", "to", "result_type", "where", "argsort", "msort"),
+    *("adjoint", "mH", "mT", "matrix_H", "swapaxes", "swapdims", "row_stack", "std", "var", "l1_loss"),
     *("conv1d", "conv2d", "conv3d", "conv_transpose1d", "conv_transpose2d", "conv_transpose3d"),
-    *("dropout", "log_sigmoid", "prelu", "relu6", "new_empty_strided"),
+    *("dropout", "log_sigmoid", "prelu", "relu6"),
 }
-# These read only the sizes of their second argument.
-SHAPED_LIKE = {"expand_as", "reshape_as", "view_as"}
 
 
 def _clamps_in_place(func: Any) -> bool:
@@ -126,9 +122,7 @@ class Recording(Mode):
     def _run_missing(self, func: Any, args: Args, kwargs: Kwargs) -> Any:
         name = func._schema.name.removeprefix("aten::").removesuffix("_")
         is_blind = torch.Tag.pointwise in func.tags or name in SIZE_BLIND or name.startswith("is_")
-        if name in SHAPED_LIKE:
-            self.memory.fix_sizes(args[1])
-        elif not is_blind:
+        if not is_blind:
             self.memory.fix_sizes((args, kwargs))
         outer, self._reads_sizes = self._reads_sizes, self._reads_sizes or not is_blind
         try:

@@ -1,6 +1,8 @@
 // After any write, a gradient is right or it is an error.
 
+#include <algorithm>
 #include <random>
+#include <thread>
 
 #include "harness/catch.h"
 #include "kernels/samples.h"
@@ -22,7 +24,7 @@ Tensors random_program(unsigned seed, const Tensors& inputs) {
     const Tensor x = live[below(live.size())];
     const Tensor other = live[below(live.size())];
     const Tensor source = other.sizes() == x.sizes() ? other : inputs[1];
-    switch (below(x.dim() == 0 ? 6 : 12)) {
+    switch (below(x.dim() == 0 ? 6 : 15)) {
       case 0: x.mul_(source); break;
       case 1: x.add_(inputs[1]); break;
       case 2: x.copy_(sin(source)); break;
@@ -34,6 +36,9 @@ Tensors random_program(unsigned seed, const Tensors& inputs) {
       case 8: live.push_back(x[Slice{.step = 2}]); break;
       case 9: live.push_back(x.dim() == 2 ? x.diagonal() : x.reshape({-1})); break;
       case 10: live.push_back(x.unbind(-1).back()); break;
+      case 11: x.transpose_(0, -1); break;
+      case 12: x.unsqueeze_(0).squeeze_(-1); break;
+      case 13: x[0].unsqueeze(0)[0].add_(inputs[1]); break;
       default: x[0].mul_(inputs[1]); break;
     }
   }
@@ -59,7 +64,7 @@ TEST_CASE("random views and writes give the right gradients of two orders, or an
     check_gradients(program, inputs);
     if (seed % 4 == 0) check_gradients(gradient_of(program), inputs);
   }
-  CHECK(accepted > 100);
+  CHECK(accepted > 250);
 }
 
 TEST_CASE("a saved tensor that is overwritten is caught, however that happens") {
@@ -117,6 +122,92 @@ TEST_CASE("a tensor gains a gradient by writes to its parts") {
   CHECK(elements(x.grad()) == Numbers{1, 1, 2, 2});
 }
 
+TEST_CASE("the views of a tensor follow it when a write gives it its first gradient") {
+  const Tensors inputs = {uniform({2, 3}, ScalarType::Float64, -1, 1)};
+  const Function function = [](const Tensors& x) {
+    const Tensor out = ones({6}, {.dtype = ScalarType::Float64}).view({3, 2});
+    const Tensor column = out.t()[1];
+    const Tensor repeated = out[2].expand({2, 2});
+    for (std::int64_t i = 0; i < 3; ++i) {
+      for (std::int64_t j = 0; j < 2; ++j) out[i][j].copy_(sin(x[0][j][i]));
+    }
+    column[0].add_(x[0][0][0]);
+    return Tensors{out * out, column * column, repeated * 2};
+  };
+  check_gradients(function, inputs);
+  check_gradients(gradient_of(function), inputs);
+
+  const Tensor whole = zeros({2, 2});
+  const Tensor row = whole[1];
+  const Tensor constant = whole.detach()[1];
+  const Tensor x = leaf();
+  whole.add_(x);
+  CHECK((row.requires_grad() && !row.is_leaf() && !constant.requires_grad()));
+  row.sum().backward();
+  CHECK(elements(x.grad()) == Numbers{0, 0, 1, 1});
+}
+
+TEST_CASE("views that follow a tensor do not keep its memory") {
+  float memory[4] = {};
+  bool is_freed = false;
+  {
+    const Tensor out = from_blob(memory, {2, 2}, {}, [&](void* /*data*/) { is_freed = true; });
+    const Tensor row = out[0];
+    out[0][1].copy_(leaf()[0][0]);
+    row.sum().backward();
+  }
+  CHECK(is_freed);
+}
+
+TEST_CASE("other threads may make and drop views, and those that stay all follow") {
+  const Tensor out = zeros({4, 2});
+  Tensors rows(4);
+  std::vector<std::thread> threads;
+  threads.reserve(rows.size());
+  for (std::int64_t i = 0; i < 4; ++i) {
+    threads.emplace_back([&, i] {
+      for (int round = 0; round < 5000; ++round) rows[i] = out.t().t()[i];
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  const Tensor x = leaf();
+  out[3][0].copy_(x[0][1]);
+  CHECK(std::ranges::all_of(rows, &Tensor::requires_grad));
+  (rows[3] * 2 + rows[0]).sum().backward();
+  CHECK(elements(x.grad()) == Numbers{0, 2, 0, 0});
+}
+
+TEST_CASE("an in-place view keeps the gradient of its tensor, and spoils no other") {
+  const Tensor x = leaf();
+  const Tensor y = exp(x);
+  const Tensor row = y[0];
+  y.detach().unsqueeze_(0);
+  y.t_().unsqueeze_(0);
+  (y[0][0] * 2 + row).sum().backward();
+  CHECK(allclose(x.grad(), exp(x.detach()) * tensor({{3.0, 1.0}, {2.0, 0.0}})));
+
+  CHECK_ERROR(GradientError, x.t_(), "aten::t_", "is a leaf");
+  CHECK_ERROR(GradientError, y.resize_({4}), "cannot be resized");
+  CHECK_ERROR(GradientError, zeros({2}).set_(x), "none can pass");
+  CHECK_ERROR(GradientError, y.set_data(x), "result of a recorded call");
+  const NoGrad off;
+  CHECK_ERROR(GradientError, y.squeeze_(), "not recorded");
+  CHECK(y.sizes() == IntList{1, 2, 2});
+}
+
+TEST_CASE("a leaf can be given other elements") {
+  const Tensor x = leaf();
+  const Tensor earlier = (x * x).sum();
+  x.set_data(tensor({{5.0, 6.0}, {7.0, 8.0}}));
+  earlier.backward();
+  CHECK(elements(x.grad()) == Numbers{2, 4, 6, 8});
+  x.set_data(ones({3}, {.dtype = ScalarType::Float64}));
+  (x * x).sum().backward();
+  CHECK(elements(x.grad()) == Numbers{2, 2, 2});
+  CHECK_ERROR(ArgumentError, x.set_data(arange(2)), "cannot become int64");
+  CHECK(x.unbind()[2].output_nr() == 2);
+}
+
 TEST_CASE("a write that would spoil a gradient is refused before it happens") {
   const Tensor x = leaf();
   const Tensor saved = x * x;
@@ -126,15 +217,19 @@ TEST_CASE("a write that would spoil a gradient is refused before it happens") {
 
   const Tensor plain = zeros({2, 2});
   const std::uint64_t version = plain.version();
-  const Tensor straggler = plain[0];
-  CHECK_ERROR(GradientError, plain.add_(x), "other views of its memory are alive");
+  const auto unrecorded_row = [](const Tensor& tensor) {
+    const NoGrad off;
+    return tensor[0];
+  };
+  const Tensor straggler = unrecorded_row(plain);
+  CHECK_ERROR(GradientError, plain.add_(x), "other views of its memory are alive", "NoGrad");
   CHECK_ERROR(GradientError, plain[1].add_(x[0]), "other views of its memory are alive");
+  const Tensor table = zeros({2, 2});
+  const Tensor own_leaf = table[0].requires_grad_();
+  CHECK_ERROR(GradientError, table[1].add_(x[0]), "a gradient of their own");
 
   const Tensor y = x * 1;
-  const Tensor blind = [&] {
-    const NoGrad off;
-    return y[0];
-  }();
+  const Tensor blind = unrecorded_row(y);
   CHECK_ERROR(GradientError, blind.add_(x[0]), "made with no gradient");
 
   CHECK((x.version() == 0 && plain.version() == version && y.version() == 0));
