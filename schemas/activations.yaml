@@ -1,4 +1,4 @@
-includes: [kernels/derivatives/activations.h, kernels/plans/activations.h]
+includes: [kernels/plans/activations.h]
 declare_kernels: true
 operators:
   - schema: relu(Tensor self) -> Tensor
@@ -42,10 +42,10 @@ operators:
     doc: "`self` where it is positive, and `self * negative_slope` elsewhere."
     method: false
     pointwise: true
-    plan: 'plan_activation<functors::LeakyRelu>({{"self", self}, {"negative_slope", negative_slope}})'
+    plan: 'plan_with_parameters<functors::LeakyRelu>({{"self", self}, {"negative_slope", negative_slope}})'
     decomposes: true
     derivative:
-      self: where(self > 0, grad, grad * negative_slope)
+      self: leaky_relu_backward(grad, self, negative_slope, false)
 
   - schema: elu(Tensor self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor
     dtypes: floating
@@ -53,10 +53,11 @@ operators:
     method: false
     pointwise: true
     plan: >-
-      plan_activation<functors::Elu>({{"self", self}, {"alpha", alpha}, {"scale", scale}, {"input_scale", input_scale}})
+      plan_with_parameters<functors::Elu>({{"self", self}, {"alpha", alpha}, {"scale", scale},
+      {"input_scale", input_scale}})
     decomposes: true
     derivative:
-      self: autograd::elu_gradient(grad, self, alpha, scale, input_scale)
+      self: elu_backward(grad, alpha, scale, input_scale, false, self)
 
   - schema: softplus(Tensor self, Scalar beta=1, Scalar threshold=20) -> Tensor
     dtypes: floating
@@ -64,10 +65,10 @@ operators:
     forms: [out]
     method: false
     pointwise: true
-    plan: 'plan_activation<functors::Softplus>({{"self", self}, {"beta", beta}, {"threshold", threshold}})'
+    plan: 'plan_with_parameters<functors::Softplus>({{"self", self}, {"beta", beta}, {"threshold", threshold}})'
     decomposes: true
     derivative:
-      self: where(self * beta > threshold, grad, grad * sigmoid(self * beta))
+      self: softplus_backward(grad, self, beta, threshold)
 
   - schema: hardtanh(Tensor self, Scalar min_val=-1, Scalar max_val=1) -> Tensor
     doc: "`clamp`, but the result has the dtype of `self`."

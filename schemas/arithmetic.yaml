@@ -127,6 +127,16 @@ operators:
     decomposes: true
     derivative: {self: grad}
 
+  - schema: remainder.Scalar_Tensor(Scalar self, Tensor other) -> Tensor
+    doc: The remainder of `self / other` that has the sign of `other`.
+    tags: [checks_divisor]
+    forms: []
+    method: false
+    pointwise: Remainder
+    decomposes: true
+    derivative:
+      other: -grad * round((self - result) / other)
+
   - schema: pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor
     inputs: self in 0..3
     doc: "`self` to the power of `exponent`."

@@ -145,6 +145,41 @@ operators:
     doc: "`self >> other`, for integers. A count that is negative, or not below the dtype's bits, leaves the sign: 0 or -1."
     pointwise: ShiftRight
 
+  - schema: bitwise_left_shift.Tensor_Scalar(Tensor self, Scalar other) -> Tensor
+    doc: "`self << other`, for integers."
+    pointwise: ShiftLeft
+
+  - schema: bitwise_left_shift.Scalar_Tensor(Scalar self, Tensor other) -> Tensor
+    doc: "`self << other`, for integers."
+    forms: []
+    method: false
+    pointwise: ShiftLeft
+
+  - schema: bitwise_right_shift.Tensor_Scalar(Tensor self, Scalar other) -> Tensor
+    doc: "`self >> other`, for integers."
+    pointwise: ShiftRight
+
+  - schema: bitwise_right_shift.Scalar_Tensor(Scalar self, Tensor other) -> Tensor
+    doc: "`self >> other`, for integers."
+    forms: []
+    method: false
+    pointwise: ShiftRight
+
+  - schema: bitwise_and.Scalar_Tensor(Scalar self, Tensor other) -> Tensor
+    doc: "`self & other`, for integers and bools."
+    alias_of: bitwise_and(other, self)
+    tags: [pointwise]
+
+  - schema: bitwise_or.Scalar_Tensor(Scalar self, Tensor other) -> Tensor
+    doc: "`self | other`, for integers and bools."
+    alias_of: bitwise_or(other, self)
+    tags: [pointwise]
+
+  - schema: bitwise_xor.Scalar_Tensor(Scalar self, Tensor other) -> Tensor
+    doc: "`self ^ other`, for integers and bools."
+    alias_of: bitwise_xor(other, self)
+    tags: [pointwise]
+
   - schema: where.self(Tensor condition, Tensor self, Tensor other) -> Tensor
     inputs: condition = mask(broadcast(self.shape))
     doc: "`self` where `condition` holds, and `other` elsewhere."
@@ -168,3 +203,15 @@ operators:
     decomposes: true
     derivative:
       self: autograd::except_where(mask, grad)
+
+  - schema: masked_fill.Tensor(Tensor self, Tensor mask, Tensor value) -> Tensor
+    inputs: mask = mask(broadcast(self.shape)); value = []
+    doc: The element of the 0-dim `value` where the bools of `mask` are true, and `self` elsewhere.
+    tags: [complex_gradient]
+    dtypes: [standard, complex]
+    pointwise: true
+    plan: plan_masked_fill
+    decomposes: true
+    derivative:
+      self: autograd::except_where(mask, grad)
+      value: autograd::only_where(mask, grad)

@@ -97,20 +97,6 @@ operators:
     kernels: {CompositeExplicitAutograd: composite::new_full}
     derivative: none
 
-  - schema: subtract.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor
-    doc: "`sub`."
-    tags: [pointwise]
-    method: true
-    forms: [out: subtract.out]
-    kernels: {CompositeImplicitAutograd: composite::subtract}
-    out_via: sub_out(out, self, other, alpha)
-
-  - schema: subtract_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!)
-    doc: "`sub_`."
-    tags: [pointwise]
-    method: true
-    kernels: {CompositeImplicitAutograd: composite::subtract_in_place}
-
   - schema: rsub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor
     doc: "`other - alpha * self`."
     tags: [pointwise]
@@ -125,16 +111,6 @@ operators:
     doc: "`minimum`."
     tags: [pointwise]
     kernels: {CompositeImplicitAutograd: minimum}
-
-  - schema: __and__.Tensor(Tensor self, Tensor other) -> Tensor
-    doc: "`bitwise_and`."
-    tags: [pointwise]
-    kernels: {CompositeImplicitAutograd: composite::both}
-
-  - schema: __or__.Tensor(Tensor self, Tensor other) -> Tensor
-    doc: "`bitwise_or`."
-    tags: [pointwise]
-    kernels: {CompositeImplicitAutograd: composite::either}
 
   - schema: where.ScalarSelf(Tensor condition, Scalar self, Tensor other) -> Tensor
     inputs: other = tensor(); condition = mask(broadcast(other.shape))
@@ -183,11 +159,6 @@ operators:
       mode = "constant" | "reflect" | "replicate" | "circular"
     doc: "`constant_pad_nd` or, over one to three dimensions, the padding that the `mode` names."
     kernels: {CompositeImplicitAutograd: composite::pad}
-
-  - schema: floor_divide(Tensor self, Tensor other) -> Tensor
-    doc: "`self / other`, rounded down."
-    tags: [checks_divisor, pointwise]
-    kernels: {CompositeImplicitAutograd: composite::floor_divide}
 
   - schema: roll(Tensor self, SymInt[1] shifts, int[1] dims=[]) -> Tensor
     inputs: shifts = [-9..9]; dims = [] | [-self.ndim..self.ndim - 1]

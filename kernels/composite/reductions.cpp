@@ -1,27 +1,18 @@
 // The reductions that are special cases of others, and the comparisons of whole tensors.
 
-#include <limits>
-
 #include <aten/kernels/reductions.h>
-#include <opyard/aten/ops/abs.h>
-#include <opyard/aten/ops/add.h>
 #include <opyard/aten/ops/all.h>
 #include <opyard/aten/ops/amax.h>
 #include <opyard/aten/ops/amin.h>
 #include <opyard/aten/ops/any.h>
 #include <opyard/aten/ops/div.h>
 #include <opyard/aten/ops/eq.h>
-#include <opyard/aten/ops/isnan.h>
+#include <opyard/aten/ops/isclose.h>
 #include <opyard/aten/ops/item.h>
-#include <opyard/aten/ops/le.h>
-#include <opyard/aten/ops/logical_and.h>
-#include <opyard/aten/ops/logical_or.h>
-#include <opyard/aten/ops/lt.h>
 #include <opyard/aten/ops/masked_fill.h>
 #include <opyard/aten/ops/mean.h>
 #include <opyard/aten/ops/mul.h>
 #include <opyard/aten/ops/sqrt.h>
-#include <opyard/aten/ops/sub.h>
 #include <opyard/aten/ops/sum.h>
 #include <opyard/aten/ops/var.h>
 #include <opyard/kernel/check.h>
@@ -33,14 +24,6 @@ namespace opyard::kernels::composite {
 namespace {
 
 bool holds_everywhere(const Tensor& condition) { return opyard::item(opyard::all(condition)).to_bool(); }
-
-void check_tolerance(std::string_view name, double tolerance) {
-  OPYARD_CHECK(tolerance >= 0, "'{}' must be 0 or more, but is {}", name, tolerance);
-}
-
-Tensor as_float(const Tensor& tensor) {
-  return is_floating_point(tensor.dtype()) || is_complex(tensor.dtype()) ? tensor : as(tensor, ScalarType::Float32);
-}
 
 }  // namespace
 
@@ -100,20 +83,7 @@ bool equal(const Tensor& self, const Tensor& other) {
 }
 
 bool allclose(const Tensor& self, const Tensor& other, double rtol, double atol, bool equal_nan) {
-  check_same_dtype("self", self, "other", other);
-  check_tolerance("rtol", rtol);
-  check_tolerance("atol", atol);
-
-  Tensor close = opyard::eq(self, other);
-  if (equal_nan)
-    close = opyard::logical_or(close, opyard::logical_and(opyard::isnan(self), opyard::isnan(other)));
-  // With no tolerance, integers that float32 cannot tell apart must still differ.
-  if (rtol == 0 && atol == 0) return holds_everywhere(close);
-  const Tensor reference = as_float(other);
-  const Tensor distance = opyard::abs(opyard::sub(as_float(self), reference));
-  const Tensor is_near = opyard::le(distance, opyard::add(opyard::abs(opyard::mul(reference, rtol)), atol));
-  const Tensor is_finite = opyard::lt(distance, std::numeric_limits<double>::infinity());
-  return holds_everywhere(opyard::logical_or(close, opyard::logical_and(is_near, is_finite)));
+  return holds_everywhere(opyard::isclose(self, other, rtol, atol, equal_nan));
 }
 
 }  // namespace opyard::kernels::composite

@@ -8,13 +8,10 @@
 #include <opyard/aten/ops/_pad_circular.h>
 #include <opyard/aten/ops/_to_copy.h>
 #include <opyard/aten/ops/any.h>
-#include <opyard/aten/ops/bitwise_and.h>
-#include <opyard/aten/ops/bitwise_or.h>
 #include <opyard/aten/ops/cat.h>
 #include <opyard/aten/ops/clone.h>
 #include <opyard/aten/ops/constant_pad_nd.h>
 #include <opyard/aten/ops/copy.h>
-#include <opyard/aten/ops/div.h>
 #include <opyard/aten/ops/eq.h>
 #include <opyard/aten/ops/flip.h>
 #include <opyard/aten/ops/logical_not.h>
@@ -141,15 +138,6 @@ Tensor new_full(const Tensor& self, IntList size, Scalar fill_value, std::option
   return filled(make_beside(self, size, factory), "fill_value", fill_value);
 }
 
-Tensor subtract(const Tensor& self, const Tensor& other, Scalar alpha) {
-  return opyard::sub(self, other, alpha);
-}
-
-const Tensor& subtract_in_place(const Tensor& self, const Tensor& other, Scalar alpha) {
-  opyard::sub_(self, other, alpha);
-  return self;
-}
-
 Tensor rsub(const Tensor& self, Scalar other, Scalar alpha) {
   const Operand operands[] = {{"self", self}, {"other", other}};
   for (const Operand& operand : operands) check_not_bool(operand);
@@ -158,10 +146,6 @@ Tensor rsub(const Tensor& self, Scalar other, Scalar alpha) {
   const Tensor minuend = opyard::scalar_tensor(other, {.dtype = wide, .device = self.device()});
   return opyard::sub(as(minuend, common_dtype(operands)), self, alpha);
 }
-
-Tensor both(const Tensor& self, const Tensor& other) { return opyard::bitwise_and(self, other); }
-
-Tensor either(const Tensor& self, const Tensor& other) { return opyard::bitwise_or(self, other); }
 
 Tensor where_scalar_self(const Tensor& condition, Scalar self, const Tensor& other) {
   return opyard::where(condition, scalar_beside(other, "self", self), other);
@@ -214,8 +198,6 @@ Tensor diff(const Tensor& self, std::int64_t n, std::int64_t dim, OptionalTensor
   }
   return result;
 }
-
-Tensor floor_divide(const Tensor& self, const Tensor& other) { return opyard::div(self, other, "floor"); }
 
 Tensor roll(const Tensor& self, IntList shifts, IntList dims) {
   OPYARD_CHECK(shifts.size() == std::max<std::size_t>(dims.size(), 1),

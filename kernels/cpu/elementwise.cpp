@@ -86,7 +86,7 @@ void map_tile(const Map& map, const LoopPlan& plan, const Tile& tile) {
   const std::int64_t length = is_one_row ? tile.rows * tile.columns : tile.columns;
   for (std::int64_t row = 0; row < row_count; ++row) {
     map.loop(static_cast<std::byte*>(target.data) + row * target_step, rows.data(), length);
-#pragma GCC unroll 4
+#pragma GCC unroll 5
     for (std::size_t i = 0; i < max_arity; ++i)
       rows[i].data = static_cast<const std::byte*>(rows[i].data) + steps[i];
   }

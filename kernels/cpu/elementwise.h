@@ -67,4 +67,10 @@ template <class... Functors>
   if (last > 0 && plan.has_second_pass) map_slow_path(loops[last](plan.promoted), plan_second_pass(out), out);
 }
 
+template <class First, class Second>
+void run(const PointwisePair<First, Second>& plan, const Tensor& first, const Tensor& second) {
+  run(plan.first, first);
+  run(plan.second, second);
+}
+
 }  // namespace opyard::kernels::cpu

@@ -85,6 +85,8 @@ OPYARD_SLEEF(tanh, u10, OPYARD_RAW)
 OPYARD_SLEEF(atan2, u10, OPYARD_TWO_RAW)
 OPYARD_SLEEF(pow, u10, OPYARD_TWO_RAW)
 OPYARD_SLEEF(fmod, , OPYARD_TWO_RAW)
+OPYARD_SLEEF(hypot, u05, OPYARD_TWO_RAW)
+OPYARD_SLEEF(nextafter, , OPYARD_TWO_RAW)
 
 #include "kernels/cpu/float_functions.inc"
 
@@ -143,6 +145,9 @@ struct VectorFunctions : VectorMath<T> {
 
   static Value sqrt(Value x) { return hn::Sqrt(x); }
   static Value atan2(Value y, Value x) { return sleef_atan2<T>(y, x); }
+  static Value copysign(Value x, Value sign) { return hn::CopySign(x, sign); }
+  static Value hypot(Value a, Value b) { return sleef_hypot<T>(a, b); }
+  static Value nextafter(Value x, Value target) { return sleef_nextafter<T>(x, target); }
   static Value expm1(Value x) { return sleef_expm1<T>(x); }
   static Value log(Value x) { return sleef_log<T>(x); }
 

@@ -52,6 +52,8 @@ set(device_sources
   logic.cu
   transcendental.cu
   activations.cu
+  numerics.cu
+  special.cu
   unary.cu
   convolution_direct.cu
   copy_kernels.cu

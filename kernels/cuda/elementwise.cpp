@@ -90,7 +90,7 @@ void map(MapLauncher launcher, const ElementwisePlan& plan, const Tensor& out) {
 
   const auto launch_with = [&](const FaultReport& report) {
     launcher({device_data(out),
-              {inputs[0], inputs[1], inputs[2], inputs[3]},
+              {inputs[0], inputs[1], inputs[2], inputs[3], inputs[4]},
               report,
               walk_for(out, std::span(held, std::min(operands.size(), max_operands - 1)),
                        pack_bytes / static_cast<int>(element_size(plan.promoted)))});

@@ -27,7 +27,7 @@ struct MapArguments {
   void* out;
   MapInput inputs[max_arity];
   FaultReport zero_divisor;
-  Walk walk;  ///< Operand 0 is the result, and the inputs follow. A fourth is never Elements.
+  Walk walk;  ///< Operand 0 is the result, and the inputs follow. Only three can be Elements.
 };
 
 using MapLauncher = void (*)(const MapArguments& arguments);
@@ -58,6 +58,12 @@ void run(const PointwisePlan<Functors...>& plan, const Tensor& out) {
   map(launchers[plan.functor](plan.promoted), plan, out);
   if (plan.has_second_pass)
     map(launchers[sizeof...(Functors) - 1](plan.promoted), plan_second_pass(out), out);
+}
+
+template <class First, class Second>
+void run(const PointwisePair<First, Second>& plan, const Tensor& first, const Tensor& second) {
+  run(plan.first, first);
+  run(plan.second, second);
 }
 
 }  // namespace opyard::kernels::cuda

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "kernels/plans/arithmetic.h"
+#include "kernels/plans/parameters.h"
 
 namespace opyard::kernels {
 
@@ -12,22 +13,22 @@ namespace functors {
 #include "kernels/plans/activations_functors.inc"
 }  // namespace functors
 
-/// The operands after the first are parameters, which take no part in promotion.
-template <class Functor>
-PointwisePlan<Functor> plan_activation(const Operand (&operands)[Functor::arity]) {
-  PointwisePlan<Functor> plan;
-  plan.describe(Functor::traits, {operands[0]});
-  for (const Operand& operand : operands) {
-    check_dtype(operand.name, operand.dtype(), dtypes::standard);
-    check_fits(operand, computed_dtype(plan.promoted));
-  }
-  plan.template use<Functor>(operands);
-  return plan;
-}
-
 ClampPlan plan_hardtanh(const Tensor& self, Scalar min_val, Scalar max_val);
 PointwisePlan<functors::ThresholdBackward> plan_threshold_backward(const Tensor& grad_output,
                                                                    const Tensor& self, Scalar threshold);
+
+PointwisePlan<functors::Threshold> plan_threshold(const Tensor& self, Scalar threshold, Scalar value);
+PointwisePlan<functors::Softshrink> plan_softshrink(const Tensor& self, Scalar lambd);
+
+using EluBackwardPlan = PointwisePlan<functors::EluBackward, functors::EluResultBackward>;
+EluBackwardPlan plan_elu_backward(const Tensor& grad_output, Scalar alpha, Scalar scale, Scalar input_scale,
+                                  bool is_result, const Tensor& self_or_result);
+PointwisePlan<functors::LeakyReluBackward> plan_leaky_relu_backward(const Tensor& grad_output,
+                                                                    const Tensor& self, Scalar negative_slope,
+                                                                    bool self_is_result);
+
+/// The `input_scale` with which `elu` is `celu`.
+double celu_input_scale(Scalar alpha);
 
 /// Whether gelu's `approximate` asks for tanh.
 bool is_tanh_approximation(std::string_view approximate);

@@ -59,6 +59,67 @@ OPYARD_FUNCTOR(Softplus, traits::floats | traits::exact_scalars, V x, V beta, V 
   return M::select(M::less(threshold, scaled), x, M::div(M::log1p(M::exp(scaled)), beta));
 }
 
+template <class M, class V>
+OPYARD_HOST_DEVICE static inline auto at_most(V a, V b) {
+  return M::either(M::less(a, b), M::equal(a, b));
+}
+
+OPYARD_FUNCTOR(Threshold, traits::numbers | traits::exact_scalars, V x, V threshold, V value) {
+  return M::select(at_most<M>(x, threshold), value, x);
+}
+
+OPYARD_FUNCTOR(Softshrink, traits::floats | traits::exact_scalars, V x, V lambda) {
+  const V shrunk = M::select(M::less(x, M::zero()), M::add(x, lambda), M::sub(x, lambda));
+  return M::select(at_most<M>(M::abs(x), lambda), M::zero(), shrunk);
+}
+
+OPYARD_FUNCTOR(ShrinkBackward, traits::floats, V gradient, V x, V lambda) {
+  return M::select(at_most<M>(M::abs(x), lambda), M::zero(), gradient);
+}
+
+// With `e` for `exp(x)`, `tanh(log1p(e))` is `n / (n + 2)`, where `n` is `e * (e + 2)`. From 20 on it is 1.
+template <class M, class V>
+OPYARD_HOST_DEVICE static inline V mish_argument(V x) {
+  return M::select(M::less(M::splat(20), x), M::splat(20), x);
+}
+
+OPYARD_FUNCTOR(Mish, traits::floats, V x) {
+  const V e = M::exp(mish_argument<M>(x));
+  const V n = M::mul(e, M::add(e, M::splat(2)));
+  return M::mul(x, M::div(n, M::add(n, M::splat(2))));
+}
+
+OPYARD_FUNCTOR(MishBackward, traits::floats, V gradient, V x) {
+  const V bounded = mish_argument<M>(x);
+  const V e = M::exp(bounded);
+  const V n = M::mul(e, M::add(e, M::splat(2)));
+  const V divisor = M::add(n, M::splat(2));
+  const V growth = M::div(M::mul(M::mul(e, M::add(e, M::splat(1))), M::splat(4)), divisor);
+  return M::mul(gradient, M::div(M::add(n, M::mul(bounded, growth)), divisor));
+}
+
+OPYARD_FUNCTOR(LeakyReluBackward, traits::floats | traits::exact_scalars, V x, V gradient, V slope) {
+  return M::select(M::less(M::zero(), x), gradient, M::mul(gradient, slope));
+}
+
+OPYARD_FUNCTOR(EluBackward, traits::floats | traits::exact_scalars, V gradient, V x, V alpha, V scale,
+               V input_scale) {
+  const V below = M::mul(M::exp(M::mul(x, input_scale)), M::mul(M::mul(alpha, scale), input_scale));
+  return M::mul(gradient, M::select(M::less(M::zero(), x), scale, below));
+}
+
+OPYARD_FUNCTOR(EluResultBackward, traits::floats | traits::exact_scalars, V gradient, V y, V alpha, V scale,
+               V input_scale) {
+  const V below = M::mul(M::add(y, M::mul(alpha, scale)), input_scale);
+  return M::mul(gradient, M::select(M::less(M::zero(), y), scale, below));
+}
+
+OPYARD_FUNCTOR(SoftplusBackward, traits::floats | traits::exact_scalars, V gradient, V x, V beta,
+               V threshold) {
+  const V scaled = M::mul(x, beta);
+  return M::select(M::less(threshold, scaled), gradient, times_sigmoid<M>(gradient, scaled));
+}
+
 OPYARD_FUNCTOR(ThresholdBackward, traits::floats | traits::exact_scalars, V gradient,
                V x, V threshold) {
   return M::select(M::either(M::less(x, threshold), M::equal(x, threshold)), M::zero(), gradient);

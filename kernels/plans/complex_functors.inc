@@ -19,6 +19,12 @@ OPYARD_COMPLEX_FUNCTOR(Cube, Z z) { return times(times(z, z), z); }
 OPYARD_COMPLEX_FUNCTOR(Reciprocal, Z z) { return over(Z(1), z); }
 OPYARD_COMPLEX_FUNCTOR(Rsqrt, Z z) { return over(Z(1), sqrt(z)); }
 OPYARD_COMPLEX_FUNCTOR(Pow, Z a, Z b) { return pow(a, b); }
+OPYARD_COMPLEX_FUNCTOR(Addcmul, Z z, Z a, Z b, Z value) { return z + times(times(value, a), b); }
+OPYARD_COMPLEX_FUNCTOR(Addcdiv, Z z, Z a, Z b, Z value) { return z + over(times(value, a), b); }
+OPYARD_COMPLEX_FUNCTOR(Lerp, Z start, Z end, Z weight) {
+  const bool is_near = 4 * (weight.real() * weight.real() + weight.imag() * weight.imag()) < 1;
+  return (is_near ? start : end) + times(is_near ? weight : weight - Z(1), end - start);
+}
 
 OPYARD_COMPLEX_FUNCTOR(Eq, Z a, Z b) { return a == b; }
 OPYARD_COMPLEX_FUNCTOR(Ne, Z a, Z b) { return a != b; }
@@ -45,6 +51,7 @@ OPYARD_COMPLEX_FUNCTOR(Sinh, Z z) { return sinh(z); }
 OPYARD_COMPLEX_FUNCTOR(Sqrt, Z z) { return sqrt(z); }
 OPYARD_COMPLEX_FUNCTOR(Tan, Z z) { return tan(z); }
 OPYARD_COMPLEX_FUNCTOR(Tanh, Z z) { return tanh(z); }
+OPYARD_COMPLEX_FUNCTOR(Exp2, Z z) { return exp(z * static_cast<Real<Z>>(std::numbers::ln2)); }
 OPYARD_COMPLEX_FUNCTOR(Log2, Z z) { return log(z) / static_cast<Real<Z>>(std::numbers::ln2); }
 OPYARD_COMPLEX_FUNCTOR(Log10, Z z) { return log(z) / static_cast<Real<Z>>(std::numbers::ln10); }
 

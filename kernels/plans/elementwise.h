@@ -54,7 +54,7 @@ struct ElementwisePlan {
     const Tensor* const first = inputs[0].tensor;
     bool flat = first != nullptr && first->is_contiguous() && wanted.has(trait_of(first->dtype()));
 #ifndef __CUDACC__
-#pragma GCC unroll 4
+#pragma GCC unroll 5
 #endif
     for (std::size_t i = 1; flat && i < Count; ++i) {
       const Tensor* const other = inputs[i].tensor;
@@ -85,7 +85,7 @@ struct ElementwisePlan {
     traits = wanted;
     count = Count;
 #ifndef __CUDACC__
-#pragma GCC unroll 4
+#pragma GCC unroll 5
 #endif
     for (std::size_t i = 0; i < Count; ++i) {
       // Word by word: a wider load of what the caller has just stored in parts would stall.
@@ -148,6 +148,14 @@ PointwisePlan<Functor> plan_pointwise(const Operand (&operands)[Functor::arity])
   plan.describe_and_bind(Functor::traits, operands);
   return plan;
 }
+
+/// The plan of an operator with two results, each from a pass of its own.
+template <class First, class Second>
+struct PointwisePair {
+  PointwisePlan<First> first;
+  PointwisePlan<Second> second;
+  TensorSpec results[2];
+};
 
 /// The plan of a second pass over `out`.
 ElementwisePlan plan_second_pass(const Tensor& out);

@@ -50,7 +50,7 @@ struct Traits {
 };
 
 /// The most parameters that a functor has. At most three of them are given tensors.
-inline constexpr std::size_t max_arity = 4;
+inline constexpr std::size_t max_arity = 5;
 
 template <class... Parameters>
 constexpr std::size_t arity_of(void (* /*function*/)(Parameters...)) {

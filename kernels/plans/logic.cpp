@@ -36,4 +36,18 @@ PointwisePlan<functors::Where> plan_masked_fill(const Tensor& self, const Tensor
   return plan;
 }
 
+PointwisePlan<functors::Where> plan_masked_fill(const Tensor& self, const Tensor& mask, const Tensor& value) {
+  OPYARD_CHECK(value.dim() == 0, "'value' must have no dimensions, but has shape {}. Use where.",
+               value.sizes());
+  const Operand operand{"value", value};
+  check_dtype("value", value.dtype(),
+              is_complex(self.dtype()) ? dtypes::standard | dtypes::complex : dtypes::standard);
+  // The number is only checked. The functor reads the tensor, which a backend may do later.
+  const std::optional<Scalar> number = value.dtype() == self.dtype() ? std::nullopt : operand.known_number();
+  PointwisePlan<functors::Where> plan = plan_masked_fill(self, mask, number.value_or(0));
+  plan.operands[1] = operand;
+  if (plan.result.device.is_cpu()) plan.result.device = value.device();
+  return plan;
+}
+
 }  // namespace opyard::kernels

@@ -12,5 +12,6 @@ namespace functors {
 
 PointwisePlan<functors::Where> plan_where(const Tensor& condition, const Tensor& self, const Tensor& other);
 PointwisePlan<functors::Where> plan_masked_fill(const Tensor& self, const Tensor& mask, Scalar value);
+PointwisePlan<functors::Where> plan_masked_fill(const Tensor& self, const Tensor& mask, const Tensor& value);
 
 }  // namespace opyard::kernels

@@ -106,6 +106,9 @@ struct ScalarMath {
 
   // For floats.
   OPYARD_HOST_DEVICE static T atan2(T y, T x) { return std::atan2(y, x); }
+  OPYARD_HOST_DEVICE static T copysign(T x, T sign) { return std::copysign(x, sign); }
+  OPYARD_HOST_DEVICE static T hypot(T a, T b) { return std::hypot(a, b); }
+  OPYARD_HOST_DEVICE static T nextafter(T x, T target) { return std::nextafter(x, target); }
   OPYARD_HOST_DEVICE static T acosh(T x) { return std::acosh(x); }
   OPYARD_HOST_DEVICE static T asinh(T x) { return std::asinh(x); }
   OPYARD_HOST_DEVICE static T cosh(T x) { return std::cosh(x); }

@@ -37,6 +37,7 @@ std::optional<ScalarType> result_dtype(Takes takes, ScalarType promoted) {
     case Takes::Any: return promoted;
     case Takes::Numbers: return promoted != Bool ? std::optional(promoted) : std::nullopt;
     case Takes::Floats: return floats ? std::optional(promoted) : std::nullopt;
+    case Takes::Integers: return floats || promoted == Bool ? std::nullopt : std::optional(promoted);
     case Takes::Bits: return floats ? std::nullopt : std::optional(promoted);
     case Takes::AsFloats: return floats ? promoted : Float32;
     case Takes::Predicate: return Bool;
@@ -90,7 +91,7 @@ void check_rows(Suite& suite, const std::vector<Row>& rows) {
       for (const Shape& shape : {Shape{}, Shape{2, 0}, Shape{64}}) check_row(suite, row, dtype, shape);
       for (const Shape& shape : {Shape{5, 3}, Shape{3, 67}}) check_row(suite, row, dtype, shape, true);
     }
-    check_row(suite, row, row.takes == Takes::Bits ? Int16 : Float32, {259, 261}, true);
+    check_row(suite, row, row.takes == Takes::Bits || row.takes == Takes::Integers ? Int16 : Float32, {259, 261}, true);
   }
 }
 

@@ -17,6 +17,7 @@ enum class Takes : std::uint8_t {
   Any,
   Numbers,
   Floats,
+  Integers,
   Bits,       ///< Bools and integers.
   AsFloats,   ///< Any, but bools and integers give float32.
   Predicate,  ///< Any, and gives bool.

@@ -6,6 +6,7 @@
 
 #include <fmt/ranges.h>
 
+#include "tools/codegen/aliases.h"
 #include "tools/codegen/api_writer.h"
 #include "tools/codegen/cpp_function.h"
 #include "tools/codegen/derivatives.h"
@@ -122,6 +123,7 @@ class Writer {
       for (const FormulaDeclaration& formula : op.formulas) add(formula.expression);
       for (const KernelDeclaration& kernel : op.kernels) add(kernel.expression + "(");
       add(op.out_via);
+      add(op.alias_of);
     }
     return fmt::format("{}", fmt::join(headers, ""));
   }
@@ -181,7 +183,8 @@ class Writer {
   std::string definitions_of(const Topic& topic, bool separate) const {
     std::string text;
     for (const Declaration& op : topic.operators) {
-      if (!op.selected || op.form != Form::Declared) continue;
+      if (op.selected && !op.alias_of.empty() && !separate) text += alias_kernel(op);
+      if (!op.selected || op.form != Form::Declared || !op.alias_of.empty()) continue;
       text += kernel_definitions(*catalog_, topic, op,
                                  [&](std::string_view key) { return is_separate(key) == separate; });
     }

@@ -4,6 +4,8 @@
 
 #include <opyard/detail/name_pattern.h>
 
+#include "tools/codegen/aliases.h"
+
 namespace opyard::codegen {
 namespace {
 
@@ -109,6 +111,7 @@ Declaration derive_form(const Declaration& op, Form form, const std::string& spe
       schema.arguments.push_back({.name = targets[i], .type = written, .keyword_only = true});
     }
   }
+  if (!op.alias_of.empty()) make_alias_form(derived, op);
   return derived;
 }
 

@@ -11,6 +11,7 @@
 
 #include <opyard/detail/suggest.h>
 
+#include "tools/codegen/aliases.h"
 #include "tools/codegen/derivatives.h"
 #include "tools/codegen/forms.h"
 #include "tools/codegen/plans.h"
@@ -123,7 +124,8 @@ class Reader {
     check_fields(
         entry, "an operator",
         {"schema", "doc", "method", "mixes_devices", "forms", "kernels", "derivative", "calls", "plan",
-         "backends", "form_backends", "pointwise", "dtypes", "tags", "inputs", "out_via", "complex", "decomposes"});
+         "backends", "form_backends", "pointwise", "dtypes", "tags", "inputs", "out_via", "complex",
+         "decomposes", "alias_of"});
     if (!entry["schema"]) place(entry).fail("'schema' is missing");
     Declaration op{.place = place(entry, "schema"),
                    .doc = text(entry, "doc"),
@@ -155,6 +157,7 @@ class Reader {
       check_dtype_names(op.dtypes, place(entry, "dtypes"));
     }
     op.inputs = text(entry, "inputs");
+    if (entry["alias_of"]) return alias(entry, std::move(op));
     if (entry["plan"] || entry["pointwise"] || entry["backends"] || entry["form_backends"])
       add_plan(entry, op);
     op.out_via = text(entry, "out_via");
@@ -164,6 +167,15 @@ class Reader {
     if (!op.complex.empty() && (!op.plan || !is_qualified_name(op.complex)))
       place(entry, "complex").fail("'complex' needs a plan, and is a name such as composite::complex_mm");
     if (entry["derivative"]) add_derivative(entry, op);
+    return op;
+  }
+
+  Declaration alias(const YAML::Node& entry, Declaration op) const {
+    for (const char* field : {"kernels", "plan", "backends", "form_backends", "derivative", "out_via"}) {
+      if (entry[field]) place(entry, field).fail(fmt::format("an alias has no '{}' of its own", field));
+    }
+    if (flag(entry, "pointwise")) op.tags.emplace_back("pointwise");
+    make_alias(op, text(entry, "alias_of"), place(entry, "alias_of"));
     return op;
   }
 

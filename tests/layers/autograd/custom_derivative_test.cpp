@@ -12,7 +12,7 @@ using namespace opyard;
 namespace {
 
 Tensor leaf() { return tensor(3.0).requires_grad_(); }
-Tensor square(const Tensor& x) { return x * x; }
+Tensor squared(const Tensor& x) { return x * x; }
 Tensor run(std::string_view name, std::initializer_list<CallArgument> args) {
   return call(name, args).to<Tensor>();
 }
@@ -22,7 +22,7 @@ Tensor run(std::string_view name, std::initializer_list<CallArgument> args) {
 TEST_CASE("an operator with only a CPU kernel is an error at backward, until it has a derivative") {
   Library lib("t");
   lib.def("sq(Tensor x) -> Tensor");
-  lib.impl("sq", key("CPU"), square);
+  lib.impl("sq", key("CPU"), squared);
   const Tensor w = leaf();
   const Tensor y = run("t::sq", {w}) + w;
   CHECK(y.item<float>() == 12);
@@ -39,12 +39,12 @@ TEST_CASE("an operator with only a CPU kernel is an error at backward, until it 
 
 TEST_CASE("a CPU kernel for a composite operator makes its gradient an error, and check warns") {
   Library lib("t");
-  lib.def("sq(Tensor x) -> Tensor", square);
+  lib.def("sq(Tensor x) -> Tensor", squared);
   const Tensor w = leaf();
   CHECK(grad({run("t::sq", {w}) + w}, {w})[0].item<float>() == 7);
   CHECK(check_snapshot(take_snapshot()).empty());
 
-  lib.impl("sq", key("CPU"), square);
+  lib.impl("sq", key("CPU"), squared);
   CHECK_ERROR(GradientError, (run("t::sq", {w}) + w).backward(), "t::sq has no derivative");
   check_mentions(render(check_snapshot(take_snapshot())), {"warning[lost-gradient] t::sq"});
 }
@@ -117,7 +117,7 @@ TEST_CASE("a faulty derivative is an error that names its fault") {
   check_mentions(fault_of({{"input", "", recurses}, {"other"}}), {"nested 64 deep"});
 
   lib.def("g(Tensor x) -> Tensor");
-  lib.impl("g", key("CPU"), square);
+  lib.impl("g", key("CPU"), squared);
   lib.impl("g", key("Autograd"), derivative({{"x", "", [](const RecordedCall&) { return ones({3}); }}}));
   CHECK_ERROR(GradientError, run("t::g", {ones({2}).requires_grad_()}).sum().backward(), "t::g", "shape [3]");
 }
@@ -162,7 +162,7 @@ TEST_CASE("a graph keeps the plugin of its derivative mapped") {
 }
 
 TEST_CASE("a backward pass refuses to be traced") {
-  const Tensor y = square(leaf());
+  const Tensor y = squared(leaf());
   const IncludeKeys tracer(key("Tracer"));
   CHECK_ERROR(GradientError, y.backward(), "cannot be traced");
 }

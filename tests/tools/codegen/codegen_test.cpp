@@ -174,6 +174,7 @@ TEST_CASE("a fault gives its file, line and cause") {
       {"    out_via: g_out(out)", "needs an out form"},
       {"  - {schema: g(Tensor x) -> Tensor, forms: [inplace], out_via: h}", "cannot serve an in-place form"},
       {"  - {schema: g() -> Tensor, plan: p, form_backends: [CPU]}", "needs 'forms' and 'kernels'"},
+      {"  - {schema: g() -> Tensor, alias_of: h, plan: p}", "an alias has no 'plan'"},
       {"    pointwise: F", "only the built-in operators have functors"},
       {"  - {schema: g() -> Tensor, backends: [CPU]}", "'plan' is missing"},
       {"  - {schema: g() -> int, plan: p, backends: [CPU]}", "each result must be a new tensor"},

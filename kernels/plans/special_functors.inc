@@ -1,0 +1,88 @@
+// The functors that go one element at a time, so that `V` is always a number. See functors.h.
+
+/// Where a series for a result of this type may end.
+template <class V>
+OPYARD_HOST_DEVICE static inline double negligible() {
+  return sizeof(V) == sizeof(float) ? 1e-9 : 1e-17;
+}
+
+OPYARD_FUNCTOR(Polygamma, traits::as_floats | traits::exact_scalars, V x, V n) {
+  return static_cast<V>(special::polygamma(n, x, negligible<V>()));
+}
+OPYARD_FUNCTOR(Zeta, traits::as_floats, V s, V q) {
+  return static_cast<V>(special::zeta(s, q, negligible<V>()));
+}
+OPYARD_FUNCTOR(IncompleteGamma, traits::floats, V a, V x, V is_upper) {
+  return static_cast<V>(special::incomplete_gamma(a, x, is_upper != 0, negligible<V>()));
+}
+OPYARD_FUNCTOR(BesselI, traits::as_floats, V x, V order, V is_scaled) {
+  return static_cast<V>(special::bessel_i(static_cast<int>(order), is_scaled != 0, x, negligible<V>()));
+}
+
+OPYARD_FUNCTOR(Ndtri, traits::as_floats, V p) {
+  const double mass = p;
+  return static_cast<V>(special::normal_quantile(mass - 0.5, mass < 0.5 ? mass : 1 - mass));
+}
+OPYARD_FUNCTOR(Erfinv, traits::as_floats, V x) {
+  const double offset = static_cast<double>(x) / 2;
+  return static_cast<V>(special::normal_quantile(offset, 0.5 - std::fabs(offset)) / std::numbers::sqrt2);
+}
+
+OPYARD_FUNCTOR(Sinc, traits::as_floats, V x) {
+  const V angle = x * static_cast<V>(special::pi);
+  if (std::isinf(angle) && !std::isinf(x)) return static_cast<V>(0);
+  return x == 0 ? static_cast<V>(1) : std::sin(angle) / angle;
+}
+
+OPYARD_FUNCTOR(Mantissa, traits::floats, V x) {
+  int exponent = 0;
+  return std::frexp(x, &exponent);
+}
+OPYARD_FUNCTOR(Exponent, traits::floats, V x) {
+  int exponent = 0;
+  if (std::isfinite(x)) std::frexp(x, &exponent);
+  return static_cast<V>(exponent);
+}
+
+// The power of two alone may overflow or vanish where the product does not.
+OPYARD_FUNCTOR(Ldexp, traits::as_floats, V x, V exponent) {
+  if (!std::isfinite(exponent)) return x * std::exp2(exponent);
+  const int whole = static_cast<int>(exponent < -5000 ? -5000 : exponent > 5000 ? 5000 : exponent);
+  const V rest = exponent - static_cast<V>(whole);
+  const V scaled = std::ldexp(x, whole);
+  return rest == 0 || std::fabs(rest) >= 1 ? scaled : scaled * std::exp2(rest);
+}
+
+// `nextafter` for a half dtype, computed in float32. A step of 5/8 to 5/4 of the gap rounds to the neighbour.
+OPYARD_FUNCTOR(NextHalf, traits::floats, V x, V target, V relative_step, V least, V largest) {
+  if (std::isnan(x) || std::isnan(target)) return x + target;
+  if (x == target) return target;
+  if (std::isinf(x)) return std::copysign(largest, x);
+  const V step = std::fmax(std::fabs(x) * relative_step, least);
+  const V next = x < target ? x + step : x - step;
+  return next == 0 ? std::copysign(next, x) : next;
+}
+
+/// As an unsigned number, which holds that of the lowest integer too.
+template <class V>
+OPYARD_HOST_DEVICE static inline std::make_unsigned_t<V> magnitude_of(V x) {
+  return static_cast<std::make_unsigned_t<V>>(ScalarMath<V>::abs(x));
+}
+
+template <class Unsigned>
+OPYARD_HOST_DEVICE static inline Unsigned common_divisor(Unsigned a, Unsigned b) {
+  while (b != 0) {
+    const auto rest = static_cast<Unsigned>(a % b);
+    a = b;
+    b = rest;
+  }
+  return a;
+}
+
+OPYARD_FUNCTOR(Gcd, traits::integers | traits::no_wrap, V a, V b) {
+  return static_cast<V>(common_divisor(magnitude_of(a), magnitude_of(b)));
+}
+OPYARD_FUNCTOR(Lcm, traits::integers | traits::no_wrap, V a, V b) {
+  const auto divisor = common_divisor(magnitude_of(a), magnitude_of(b));
+  return divisor == 0 ? M::zero() : M::mul(static_cast<V>(magnitude_of(a) / divisor), M::abs(b));
+}
