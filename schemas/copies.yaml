@@ -106,6 +106,6 @@ operators:
   - schema: _pin_memory(Tensor self, Device? device=None) -> Tensor
     inputs: device = None
     doc: A contiguous copy. That of a CPU tensor is in pinned memory, if the CUDA backend is loaded.
-    tags: [keeps_dims]
+    tags: [complex_gradient, keeps_dims]
     kernels: {CompositeExplicitAutograd: composite::pinned_copy, CUDA: cuda::pinned_copy}
     derivative: {self: grad}

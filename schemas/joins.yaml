@@ -98,6 +98,7 @@ operators:
       self = sizes(1..3); offset = -2..2; order = permutation(self.ndim + 1); dim1 = order[0];
       dim2 = order[1] | order[1] - self.ndim - 1
     doc: Square matrices in `dim1` and `dim2`, of zeros but for a diagonal that holds the last dimension of `self`.
+    tags: [complex_gradient]
     method: true
     kernels: {CompositeExplicitAutograd: composite::diag_embed}
     derivative:
@@ -119,6 +120,7 @@ operators:
   - schema: block_diag(Tensor[] tensors) -> Tensor
     inputs: tensors = [tensor(sizes(0..2), mixed=True)] * (1..3)
     doc: A matrix of zeros with `tensors` along its diagonal, with type promotion. A vector is one row.
+    tags: [complex_gradient]
     kernels: {CompositeExplicitAutograd: composite::block_diag}
     derivative:
       tensors: autograd::block_gradients(grad, tensors_meta)

@@ -128,9 +128,10 @@ operators:
       isin.Tensor_Tensor(Tensor elements, Tensor test_elements, *, bool assume_unique=False, bool invert=False) ->
       Tensor
     inputs: assume_unique = False
-    doc: Whether each of `elements` equals one of `test_elements` or, with `invert`, none. It compares every pair.
+    doc: Whether each of `elements` equals one of `test_elements` or, with `invert`, none.
     forms: [out]
-    kernels: {CompositeImplicitAutograd: composite::isin}
+    kernels: {CPU: cpu::isin, CompositeExplicitAutograd: composite::isin}
+    derivative: none
 
   - schema: >-
       isin.Tensor_Scalar(Tensor elements, Scalar test_element, *, bool assume_unique=False, bool invert=False) ->

@@ -47,13 +47,17 @@ struct FlatPick {
   std::vector<std::optional<Tensor>> indices;
 };
 
-/// The table shares the elements of `self`, unless it `may_copy` and that costs less.
-FlatPick flat_pick(const Tensor& self, const Tensor& index, bool may_copy) {
+/// Whether a contiguous copy of `self` costs less than taking each of `index` apart.
+bool is_worth_copying(const Tensor& self, const Tensor& index) {
+  return !self.is_contiguous() && index.numel() > self.numel() / 32;
+}
+
+/// The table shares the elements of `self`.
+FlatPick flat_pick(const Tensor& self, const Tensor& index) {
   check_positions("index", index, self);
   OPYARD_CHECK(self.numel() > 0 || index.numel() == 0, "'index' picks from 'self', which is empty");
   Tensor rest = moved_beside(index, self);
-  if (self.is_contiguous() || self.numel() == 0 || (may_copy && index.numel() > self.numel() / 32))
-    return {opyard::reshape(self, {self.numel()}), {rest}};
+  if (self.is_contiguous() || self.numel() == 0) return {opyard::reshape(self, {self.numel()}), {rest}};
   // The first position is in bounds just if the number is, counted from either end.
   FlatPick pick{self, std::vector<std::optional<Tensor>>(self.sizes().size())};
   for (std::size_t dim = self.sizes().size() - 1; dim > 0; --dim) {
@@ -74,7 +78,8 @@ Tensor put_source(const Tensor& self, const Tensor& index, const Tensor& source)
 }  // namespace
 
 Tensor take(const Tensor& self, const Tensor& index) {
-  const auto [table, indices] = flat_pick(self, index, /*may_copy=*/true);
+  const auto [table, indices] =
+      flat_pick(is_worth_copying(self, index) ? opyard::contiguous(self) : self, index);
   return opyard::contiguous(opyard::index(table, indices));
 }
 
@@ -102,7 +107,9 @@ Tensor put(const Tensor& self, const Tensor& index, const Tensor& source, bool a
 }
 
 const Tensor& put_in_place(const Tensor& self, const Tensor& index, const Tensor& source, bool accumulate) {
-  const auto [table, indices] = flat_pick(self, index, /*may_copy=*/false);
+  if (is_worth_copying(self, index))
+    return opyard::copy_(self, put_in_place(opyard::contiguous(self), index, source, accumulate));
+  const auto [table, indices] = flat_pick(self, index);
   opyard::index_put_(table, indices, put_source(self, index, source), accumulate);
   return self;
 }

@@ -42,6 +42,7 @@
 #include "kernels/composite/factories.h"
 #include "kernels/composite/precision.h"
 #include "kernels/plans/arithmetic.h"
+#include "kernels/plans/membership.h"
 #include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
@@ -158,10 +159,7 @@ Tensor where_scalar_other(const Tensor& condition, const Tensor& self, Scalar ot
 Tensor isin(const Tensor& elements, const Tensor& test_elements, bool /*assume_unique*/, bool invert) {
   constexpr std::int64_t most_pairs = 1 << 24;  // At once, which bounds the memory.
   const std::int64_t count = elements.numel();
-  const Operand operands[] = {{"elements", elements}, {"test_elements", test_elements}};
-  ScalarType dtype = common_dtype(operands);
-  // A 0-dim integer must not wrap.
-  if (!is_floating_point(dtype)) dtype = promote(elements.dtype(), test_elements.dtype());
+  const ScalarType dtype = membership_dtype(elements, test_elements);
   const Tensor column = as(opyard::reshape(elements, {count, 1}), dtype);
   const Tensor row = as(opyard::reshape(test_elements, {test_elements.numel()}), dtype);
   Tensor found = opyard::zeros({count}, {.dtype = ScalarType::Bool, .device = elements.device()});
@@ -172,10 +170,14 @@ Tensor isin(const Tensor& elements, const Tensor& test_elements, bool /*assume_u
 }
 
 Tensor isin_number(const Tensor& elements, Scalar test_element, bool /*assume_unique*/, bool invert) {
+  check_dtype("elements", elements.dtype(), dtypes::standard);
+  OPYARD_CHECK(!test_element.is_complex(), "'test_element' must be real, not complex");
   return opyard::contiguous(invert ? opyard::ne(elements, test_element) : opyard::eq(elements, test_element));
 }
 
 Tensor number_isin(Scalar element, const Tensor& test_elements, bool /*assume_unique*/, bool invert) {
+  check_dtype("test_elements", test_elements.dtype(), dtypes::standard);
+  OPYARD_CHECK(!element.is_complex(), "'element' must be real, not complex");
   const Tensor found = opyard::any(opyard::eq(test_elements, element));
   return invert ? opyard::logical_not(found) : found;
 }

@@ -59,7 +59,7 @@ void move_to_storage(const Tensor& self, std::string_view name, const Tensor& so
   check_stateless("self", self);
   check_stateless(name, source, /*allows_layers=*/true);
   if (!self.is_leaf()) refuse_gradient("'self' is the result of a recorded call. Change its detach().");
-  OPYARD_CHECK(!self.requires_grad() || is_floating_point(source.dtype()) || source.dtype() == self.dtype(),
+  OPYARD_CHECK(!self.requires_grad() || is_floating_point(source.dtype()) || is_complex(source.dtype()),
                "'self' requires a gradient, so it cannot become {}", source.dtype());
   with_operator_name([&] { detail::set_storage(self, source); });
 }

@@ -179,7 +179,8 @@ void convert(const Patch& to, const Patch& from, std::int64_t rows, std::int64_t
     columns *= rows;
     rows = 1;
   }
-  if (to.dtype == from.dtype && (to.column_stride > 1 || from.column_stride > 1) &&
+  if (to.dtype == from.dtype &&
+      (to.column_stride > 1 || from.column_stride > 1 || from.column_stride == -1) &&
       move_strided(to, from, rows, columns))
     return;
   if (!dtypes::standard.contains(to.dtype) || !dtypes::standard.contains(from.dtype)) {
@@ -193,7 +194,8 @@ void convert(const Patch& to, const Patch& from, std::int64_t rows, std::int64_t
 
 Patch TileBuffer::load(const Patch& from, ScalarType via, ScalarType dtype, std::int64_t rows,
                        std::int64_t columns) {
-  if (!holds(dtype) && rows * columns > capacity / 2) detail::throw_unsupported_dtype(dtype, dtypes::standard);
+  if (!holds(dtype) && rows * columns > capacity / 2)
+    detail::throw_unsupported_dtype(dtype, dtypes::standard);
   const Patch loaded = patch(dtype, columns);
   if (via == from.dtype || via == dtype) {
     convert(loaded, from, rows, columns);

@@ -54,6 +54,22 @@ int64_t move_by_masks([[maybe_unused]] const Patch& to, [[maybe_unused]] const P
   return 0;
 }
 
+/// Reverses whole vectors of each row, and returns how many elements that is.
+template <class Word>
+int64_t move_reversed(const Patch& to, const Patch& from, int64_t rows, int64_t columns) {
+  namespace hn = hwy::HWY_NAMESPACE;
+  const hn::ScalableTag<Word> tag;
+  const auto lanes = static_cast<int64_t>(hn::Lanes(tag));
+  const int64_t end = columns / lanes * lanes;
+  for (int64_t row = 0; row < rows; ++row) {
+    Word* const target = static_cast<Word*>(to.data) + row * to.row_stride;
+    const Word* const source = static_cast<const Word*>(from.data) + row * from.row_stride;
+    for (int64_t i = 0; i < end; i += lanes)
+      hn::StoreU(hn::Reverse(tag, hn::LoadU(tag, source - i - (lanes - 1))), tag, target + i);
+  }
+  return end;
+}
+
 /// Loads several elements before it stores them, and stores four as one where they are adjacent.
 template <class Word>
 HWY_NOINLINE void move_row(void* to, int64_t to_step, const void* from, int64_t step, int64_t count) {
@@ -78,7 +94,8 @@ HWY_NOINLINE void move_row(void* to, int64_t to_step, const void* from, int64_t 
 
 template <class Word>
 void move(const Patch& to, const Patch& from, int64_t rows, int64_t columns) {
-  const int64_t done = move_by_masks<Word>(to, from, rows, columns);
+  const bool reverses = from.column_stride == -1 && to.column_stride == 1;
+  const int64_t done = (reverses ? move_reversed<Word> : move_by_masks<Word>)(to, from, rows, columns);
   for (int64_t row = 0; done < columns && row < rows; ++row) {
     move_row<Word>(static_cast<Word*>(to.data) + row * to.row_stride + done * to.column_stride,
                    to.column_stride,

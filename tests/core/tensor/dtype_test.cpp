@@ -66,7 +66,8 @@ TEST_CASE("a view in another dtype shares bytes, and stays within them") {
   const Tensor pairs = make_view_as(floats, ScalarType::Complex64, {1}, {1}, 1);
   CHECK(*pairs.data<std::complex<float>>() == std::complex<float>(2, 3));
   CHECK(pairs.shares_storage_with(floats));
-  CHECK_FALSE(pairs.base().defined());
+  CHECK(pairs.base().is_same(floats));
+  CHECK_FALSE(make_view_as(floats, ScalarType::Int32, {1}, {1}, 0).base().defined());
   CHECK(make_view_as(floats, ScalarType::UInt8, {20}, {1}, 0).raw_data() == floats.raw_data());
   CHECK_ERROR(ArgumentError, make_view_as(floats, ScalarType::Complex64, {3}, {1}, 0), "24 bytes", "has 20");
 

@@ -33,6 +33,29 @@ void check_every_value_survives() {
 
 }  // namespace
 
+TEST_CASE("a tensor that moves to another storage lets go of its own, and may come back") {
+  float memory[4] = {1, 2, 3, 4};
+  int frees = 0;
+  Tensor moved = from_blob(memory, {4}, {}, [&](void* /*data*/) { ++frees; });
+  Tensor earlier = make_alias(moved);
+  Tensor other = make_tensor({1, 1, 1, 1, 1, 2}, ScalarType::Int64);
+  detail::set_storage(moved, other);
+  CHECK(
+      (moved.shares_storage_with(other) && moved.sizes() == other.sizes() && moved.dtype() == other.dtype()));
+  detail::set_storage(moved, earlier);
+  earlier = Tensor();
+  CHECK((frees == 0 && moved.data<float>()[3] == 4));
+  detail::set_storage(moved, other);
+  other = Tensor();
+  CHECK(frees == 1);
+
+  Tensor view = make_view(moved, {1}, {1}, 1);
+  CHECK_ERROR(ArgumentError, detail::set_storage(moved, make_tensor({2})), "views of it are alive");
+  CHECK_ERROR(ArgumentError, detail::set_geometry(view, {2}, {1}, 1), "the storage has 16");
+  detail::set_storage(view, make_tensor({2}));
+  CHECK((!view.base().defined() && detail::view_count(moved) == 0));
+}
+
 TEST_CASE("a new tensor is contiguous, for every dtype and any number of dimensions") {
   for (const char* name :
        {"bool", "uint8", "int8", "int16", "int32", "int64", "float16", "bfloat16", "float32", "float64"}) {

@@ -1,5 +1,8 @@
 // What the views, joins and indexing by other names refuse, and their cases that no sample reaches.
 
+#include <cmath>
+#include <numeric>
+
 #include "suite/suite.h"
 
 namespace opyard::suite {
@@ -27,6 +30,13 @@ void check_views(Suite& suite, const Tensor& x) {
 }
 
 void check_joins(Suite& suite, const Tensor& x) {
+  suite.on_every_target([&] {
+    for (const ScalarType dtype : {Int16, Float32, Float64}) {
+      const Tensor rows = sample({2, 75}, dtype);
+      suite.check({"fliplr", {rows}},
+                  {picked(rows, {2, 75}, [](const Shape& i) { return Shape{i[0], 74 - i[1]}; })});
+    }
+  });
   suite.refuses({"diag_embed", {x, INT64_MIN}}, "overflow");
   suite.refuses({"diag_embed", {x, 0, 1, -2}}, "must differ");
   suite.refuses({"diagonal_scatter", {x, x}}, "'src' has shape");
@@ -43,8 +53,14 @@ void check_indexing(Suite& suite, const Tensor& x) {
   const Tensor pair = tensor_of({7, 8}, {2}, Float32);
   suite.check({"put", {x, at({-6, 5}), pair}}, {{Float32, {2, 3}, {7, 2, 3, 4, 5, 8}}});
   // With few positions, a table that is not contiguous is not copied.
-  const Tensor wide = tensor_of(Numbers(200, 1), {10, 20}, Float32);
-  suite.check({"take", {wide, at({-200, 199})}}, {{Float32, {2}, {1, 1}}});
+  Numbers numbers(200);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  const Tensor wide = tensor_of(numbers, {10, 20}, Float32);
+  suite.check({"take", {wide, at({-179, 198})}}, {{Float32, {2}, {21, 198}}});
+  numbers[21] = 7;
+  numbers[198] = 8;
+  suite.check({"put", {wide, at({-179, 198}), pair}}, {{Float32, {10, 20}, numbers}});
+  suite.refuses_data({"take", {wide, at({-201})}}, "out of bounds");
   for (const double stray : {-7, 6}) {
     suite.refuses_data({"take", {x, at({stray})}}, "out of bounds");
     suite.refuses_data({"put_", {x, at({0, stray}), pair}}, "out of bounds");
@@ -58,11 +74,24 @@ void check_indexing(Suite& suite, const Tensor& x) {
   suite.refuses({"nonzero_static", {x}, {{"size", -1}}}, "'size'");
 }
 
+void check_membership(Suite& suite) {
+  const Tensor odd = tensor_of({0.0, NAN, INFINITY, 1}, {4}, Float32);
+  suite.check({"isin.Tensor_Tensor", {odd, tensor_of({-0.0, NAN, INFINITY}, {3}, Float32)}},
+              {{Bool, {4}, {1, 0, 1, 0}}});
+  Numbers all(70000);
+  std::iota(all.begin(), all.end(), -100);
+  Numbers multiples(300);
+  for (std::size_t i = 0; i < multiples.size(); ++i) multiples[i] = 256.0 * static_cast<double>(i);
+  suite.check({"isin.Tensor_Tensor", {tensor_of(all, {70000}, Int32), tensor_of(multiples, {300}, Int64)}},
+              {tabulated(Bool, {70000}, [](const Shape& i) { return i[0] % 256 == 100 ? 1 : 0; })});
+}
+
 void cases(Suite& suite) {
   const Tensor x = tensor_of({1, 2, 3, 4, 5, 6}, {2, 3}, Float32);
   check_views(suite, x);
   check_joins(suite, x);
   check_indexing(suite, x);
+  check_membership(suite);
 }
 
 const Topic topic("view_shorthands", cases);
