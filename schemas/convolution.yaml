@@ -47,6 +47,7 @@ operators:
       SymInt[2] dilation=[1, 1], SymInt groups=1) -> Tensor
     inputs: like convolution; rank = 2; transposed = False; batch = [N] | [N] | []
     doc: "`convolution` over two dimensions, of a batch of images or of a single one."
+    dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::conv2d}
 
   - schema: >-
@@ -54,6 +55,7 @@ operators:
       dilation=[1], SymInt groups=1) -> Tensor
     inputs: like conv2d; rank = 1
     doc: "`convolution` over one dimension, of a batch of sequences or of a single one."
+    dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::conv1d}
 
   - schema: >-
@@ -61,6 +63,7 @@ operators:
       SymInt[3] dilation=[1, 1, 1], SymInt groups=1) -> Tensor
     inputs: like conv2d; rank = 3
     doc: "`convolution` over three dimensions, of a batch of volumes or of a single one."
+    dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::conv3d}
 
   - schema: >-
@@ -69,6 +72,7 @@ operators:
     inputs: like conv1d; padding = "same" | "valid"; stride = [1 if padding == "same" else 1..2] * rank
     doc: >-
       `conv1d` with the padding "valid", which is none, or "same", which keeps the size at a stride of 1.
+    dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::conv1d}
 
   - schema: >-
@@ -77,6 +81,7 @@ operators:
     inputs: like conv2d; padding = "same" | "valid"; stride = [1 if padding == "same" else 1..2] * rank
     doc: >-
       `conv2d` with the padding "valid", which is none, or "same", which keeps the size at a stride of 1.
+    dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::conv2d}
 
   - schema: >-
@@ -85,6 +90,7 @@ operators:
     inputs: like conv3d; padding = "same" | "valid"; stride = [1 if padding == "same" else 1..2] * rank
     doc: >-
       `conv3d` with the padding "valid", which is none, or "same", which keeps the size at a stride of 1.
+    dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::conv3d}
 
   - schema: >-
@@ -92,6 +98,7 @@ operators:
       SymInt[1] output_padding=[0], SymInt groups=1, SymInt[1] dilation=[1]) -> Tensor
     inputs: like conv1d; transposed = True
     doc: The adjoint of `conv1d`. `weight` has shape [in, out / groups, kernel...].
+    dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::conv_transpose1d}
 
   - schema: >-
@@ -99,6 +106,7 @@ operators:
       padding=[0, 0], SymInt[2] output_padding=[0, 0], SymInt groups=1, SymInt[2] dilation=[1, 1]) -> Tensor
     inputs: like conv2d; transposed = True
     doc: The adjoint of `conv2d`. `weight` has shape [in, out / groups, kernel...].
+    dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::conv_transpose2d}
 
   - schema: >-
@@ -106,6 +114,7 @@ operators:
       padding=[0, 0, 0], SymInt[3] output_padding=[0, 0, 0], SymInt groups=1, SymInt[3] dilation=[1, 1, 1]) -> Tensor
     inputs: like conv3d; transposed = True
     doc: The adjoint of `conv3d`. `weight` has shape [in, out / groups, kernel...].
+    dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::conv_transpose3d}
 
   - schema: >-

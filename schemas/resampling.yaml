@@ -4,6 +4,7 @@ operators:
   - schema: reflection_pad2d(Tensor self, SymInt[4] padding) -> Tensor
     inputs: self = sizes(3..4); padding = [0..2 | -1..1] * 4
     doc: Extends an image to the left, right, top and bottom by mirroring it in its edge. A negative amount cuts.
+    tags: [complex_gradient]
     forms: [out]
     dtypes: [numeric, complex, uint16, uint32, uint64, float8_e4m3fn, float8_e5m2]
     plan: plan_edge_padding(EdgeMode::Reflect, 2, self, padding)
@@ -24,6 +25,7 @@ operators:
   - schema: reflection_pad3d(Tensor self, SymInt[6] padding) -> Tensor
     inputs: self = sizes(4..5); padding = [0..1 | 0..2 | -1..1] * 6
     doc: Like `reflection_pad2d`, and then to the front and back of a volume.
+    tags: [complex_gradient]
     forms: [out]
     dtypes: [numeric, complex, uint16, uint32, uint64, float8_e4m3fn, float8_e5m2]
     plan: plan_edge_padding(EdgeMode::Reflect, 3, self, padding)
@@ -35,6 +37,7 @@ operators:
   - schema: replication_pad2d(Tensor self, SymInt[4] padding) -> Tensor
     inputs: self = sizes(3..4); padding = [0..2 | -1..1] * 4
     doc: Extends an image to the left, right, top and bottom by repeating its edge. A negative amount cuts.
+    tags: [complex_gradient]
     forms: [out]
     dtypes: [numeric, complex, uint16, uint32, uint64, float8_e4m3fn, float8_e5m2]
     plan: plan_edge_padding(EdgeMode::Replicate, 2, self, padding)
@@ -55,6 +58,7 @@ operators:
   - schema: replication_pad3d(Tensor self, SymInt[6] padding) -> Tensor
     inputs: self = sizes(4..5); padding = [0..1 | 0..2 | -1..1] * 6
     doc: Like `replication_pad2d`, and then to the front and back of a volume.
+    tags: [complex_gradient]
     forms: [out]
     dtypes: [numeric, complex, uint16, uint32, uint64, float8_e4m3fn, float8_e5m2]
     plan: plan_edge_padding(EdgeMode::Replicate, 3, self, padding)
@@ -74,10 +78,12 @@ operators:
   - schema: reflection_pad1d_backward(Tensor grad_output, Tensor self, SymInt[2] padding) -> Tensor
     inputs: like reflection_pad1d; grad_output = result.shape
     doc: The gradient of `reflection_pad1d`.
-    dtypes: floating
+    tags: [complex_gradient]
+    dtypes: [floating, complex]
     plan: PaddingMap(EdgeMode::Reflect, 1, grad_output, self, padding)
     backends: [CPU]
     decomposes: true
+    complex: composite::complex_reflection_pad1d_backward
     derivative:
       grad_output: reflection_pad1d(grad, padding)
       self: none
@@ -85,10 +91,12 @@ operators:
   - schema: reflection_pad2d_backward(Tensor grad_output, Tensor self, SymInt[4] padding) -> Tensor
     inputs: like reflection_pad2d; grad_output = result.shape
     doc: The gradient of `reflection_pad2d`.
-    dtypes: floating
+    tags: [complex_gradient]
+    dtypes: [floating, complex]
     plan: PaddingMap(EdgeMode::Reflect, 2, grad_output, self, padding)
     backends: [CPU]
     decomposes: true
+    complex: composite::complex_reflection_pad2d_backward
     derivative:
       grad_output: reflection_pad2d(grad, padding)
       self: none
@@ -96,10 +104,12 @@ operators:
   - schema: reflection_pad3d_backward(Tensor grad_output, Tensor self, SymInt[6] padding) -> Tensor
     inputs: like reflection_pad3d; grad_output = result.shape
     doc: The gradient of `reflection_pad3d`.
-    dtypes: floating
+    tags: [complex_gradient]
+    dtypes: [floating, complex]
     plan: PaddingMap(EdgeMode::Reflect, 3, grad_output, self, padding)
     backends: [CPU]
     decomposes: true
+    complex: composite::complex_reflection_pad3d_backward
     derivative:
       grad_output: reflection_pad3d(grad, padding)
       self: none
@@ -107,10 +117,12 @@ operators:
   - schema: replication_pad1d_backward(Tensor grad_output, Tensor self, SymInt[2] padding) -> Tensor
     inputs: like replication_pad1d; grad_output = result.shape
     doc: The gradient of `replication_pad1d`.
-    dtypes: floating
+    tags: [complex_gradient]
+    dtypes: [floating, complex]
     plan: PaddingMap(EdgeMode::Replicate, 1, grad_output, self, padding)
     backends: [CPU]
     decomposes: true
+    complex: composite::complex_replication_pad1d_backward
     derivative:
       grad_output: replication_pad1d(grad, padding)
       self: none
@@ -118,10 +130,12 @@ operators:
   - schema: replication_pad2d_backward(Tensor grad_output, Tensor self, SymInt[4] padding) -> Tensor
     inputs: like replication_pad2d; grad_output = result.shape
     doc: The gradient of `replication_pad2d`.
-    dtypes: floating
+    tags: [complex_gradient]
+    dtypes: [floating, complex]
     plan: PaddingMap(EdgeMode::Replicate, 2, grad_output, self, padding)
     backends: [CPU]
     decomposes: true
+    complex: composite::complex_replication_pad2d_backward
     derivative:
       grad_output: replication_pad2d(grad, padding)
       self: none
@@ -129,10 +143,12 @@ operators:
   - schema: replication_pad3d_backward(Tensor grad_output, Tensor self, SymInt[6] padding) -> Tensor
     inputs: like replication_pad3d; grad_output = result.shape
     doc: The gradient of `replication_pad3d`.
-    dtypes: floating
+    tags: [complex_gradient]
+    dtypes: [floating, complex]
     plan: PaddingMap(EdgeMode::Replicate, 3, grad_output, self, padding)
     backends: [CPU]
     decomposes: true
+    complex: composite::complex_replication_pad3d_backward
     derivative:
       grad_output: replication_pad3d(grad, padding)
       self: none

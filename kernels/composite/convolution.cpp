@@ -1,11 +1,16 @@
 #include <algorithm>
 
 #include <aten/kernels/convolution.h>
+#include <opyard/aten/ops/add.h>
+#include <opyard/aten/ops/complex.h>
 #include <opyard/aten/ops/constant_pad_nd.h>
 #include <opyard/aten/ops/convolution.h>
 #include <opyard/aten/ops/copy.h>
+#include <opyard/aten/ops/imag.h>
+#include <opyard/aten/ops/real.h>
 #include <opyard/aten/ops/reshape.h>
 #include <opyard/aten/ops/squeeze.h>
+#include <opyard/aten/ops/sub.h>
 #include <opyard/aten/ops/sum.h>
 #include <opyard/aten/ops/transpose.h>
 #include <opyard/aten/ops/unsqueeze.h>
@@ -33,6 +38,19 @@ Tensor convolve(std::int64_t spatial_dims, const Tensor& input, const Tensor& we
                 IntList stride, IntList padding, IntList dilation, std::int64_t groups,
                 std::optional<IntList> output_padding = {}) {
   check_convolved_ranks(spatial_dims, input, weight);
+  if (is_complex(input.dtype())) {
+    check_same_dtype("input", input, "weight", weight);
+    if (bias) check_same_dtype("input", input, "bias", *bias);
+    const auto of_parts = [&](const Tensor& x, const Tensor& w, OptionalTensor b) {
+      return convolve(spatial_dims, x, w, b, stride, padding, dilation, groups, output_padding);
+    };
+    const Tensor x = opyard::real(input);
+    const Tensor y = opyard::imag(input);
+    const Tensor u = opyard::real(weight);
+    const Tensor v = opyard::imag(weight);
+    return opyard::complex(opyard::sub(of_parts(x, u, bias ? opyard::real(*bias) : Tensor()), of_parts(y, v, {})),
+                           opyard::add(of_parts(x, v, bias ? opyard::imag(*bias) : Tensor()), of_parts(y, u, {})));
+  }
   const bool has_batch = input.dim() == weight.dim();
   const Dims none(spatial_dims, 0);
   const Tensor result =

@@ -172,6 +172,7 @@ TEST_CASE("a fault gives its file, line and cause") {
       {"    dtypes: floatng", "Did you mean floating?"},
       {"    plan: p", "'backends' is missing"},
       {"    out_via: g_out(out)", "needs an out form"},
+      {"    complex: composite::f", "'complex' needs a plan"},
       {"  - {schema: g(Tensor x) -> Tensor, forms: [inplace], out_via: h}", "cannot serve an in-place form"},
       {"  - {schema: g() -> Tensor, plan: p, form_backends: [CPU]}", "needs 'forms' and 'kernels'"},
       {"  - {schema: g() -> Tensor, alias_of: h, plan: p}", "an alias has no 'plan'"},
