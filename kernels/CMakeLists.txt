@@ -96,6 +96,7 @@ set_source_files_properties(
   cpu/cumsum.cpp
   cpu/filters.cpp
   cpu/grid_sampling.cpp
+  cpu/image_blocks.cpp
   cpu/image_maps.cpp
   cpu/indexing_masks.cpp
   cpu/patch.cpp

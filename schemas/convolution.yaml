@@ -120,8 +120,10 @@ operators:
   - schema: >-
       thnn_conv2d(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=[1, 1],
       SymInt[2] padding=[0, 0]) -> Tensor
+    # PyTorch's gradients are wrong for other strides.
     inputs: >-
       like conv2d; batch = [N]; groups = 1; kernel_size = [1..3] * 2;
+      self = tensor([N, inputs, *[2..5 | 9] * 2], strides="contiguous");
       weight = tensor([*channels, *kernel_size], strides="contiguous")
     doc: "`conv2d` of a batch, with no dilation or groups. `weight` may have each kernel as one row."
     forms: [out]

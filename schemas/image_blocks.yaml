@@ -7,7 +7,8 @@ operators:
     forms: [out]
     dtypes: all
     plan: plan_pixel_shuffle
-    backends: [CompositeExplicitAutograd]
+    backends: [CPU]
+    decomposes: true
     derivative:
       self: pixel_unshuffle(grad, upscale_factor)
 
@@ -18,7 +19,8 @@ operators:
     forms: [out]
     dtypes: all
     plan: plan_pixel_unshuffle
-    backends: [CompositeExplicitAutograd]
+    backends: [CPU]
+    decomposes: true
     derivative:
       self: pixel_shuffle(grad, downscale_factor)
 
@@ -28,7 +30,8 @@ operators:
     forms: [out]
     dtypes: all
     plan: plan_channel_shuffle
-    backends: [CompositeExplicitAutograd]
+    backends: [CPU]
+    decomposes: true
     derivative:
       self: channel_shuffle(grad, std::max<std::int64_t>(grad.size(1) / groups, 1))
 
@@ -42,7 +45,8 @@ operators:
     tags: [complex_gradient]
     dtypes: [floating, complex, bool]
     plan: plan_im2col
-    backends: [CompositeExplicitAutograd]
+    backends: [CPU]
+    decomposes: true
     derivative:
       self: col2im(grad, self_meta.sizes().last(2), kernel_size, dilation, padding, stride)
 
@@ -58,6 +62,7 @@ operators:
     tags: [complex_gradient]
     dtypes: [floating, complex, bool]
     plan: plan_col2im
-    backends: [CompositeExplicitAutograd]
+    backends: [CPU]
+    decomposes: true
     derivative:
       self: im2col(grad, kernel_size, dilation, padding, stride)

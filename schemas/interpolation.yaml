@@ -141,7 +141,8 @@ operators:
   - schema: >-
       _upsample_bilinear2d_aa(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float?
       scales_w=None) -> Tensor
-    inputs: like upsample_nearest2d
+    # A scale that does not fit the sizes can leave a pixel no weights, of which PyTorch makes NaN.
+    inputs: like upsample_nearest2d; scales_h, scales_w = None
     doc: >-
       Resizes a batch of images by a triangle filter, which widens as they shrink. A scale replaces the ratio of the
       sizes.
@@ -178,7 +179,7 @@ operators:
   - schema: >-
       _upsample_bicubic2d_aa(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float?
       scales_w=None) -> Tensor
-    inputs: like upsample_nearest2d
+    inputs: like _upsample_bilinear2d_aa
     doc: >-
       Resizes a batch of images by a cubic filter, which widens as they shrink. A scale replaces the ratio of the sizes.
     forms: [out]
@@ -214,7 +215,7 @@ operators:
   - schema: >-
       _upsample_lanczos2d_aa(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float?
       scales_w=None) -> Tensor
-    inputs: like upsample_nearest2d
+    inputs: like _upsample_bilinear2d_aa
     doc: >-
       Resizes a batch of images by a Lanczos-3 filter, which widens as they shrink. A scale replaces the ratio of the
       sizes.

@@ -42,7 +42,6 @@
 
 #include "kernels/composite/image_maps.h"
 #include "kernels/composite/precision.h"
-#include "kernels/plans/filters.h"
 #include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
@@ -82,15 +81,12 @@ GridPositions grid_positions(const GridSampling& sampling, const GridAxis& axis,
 }
 
 /// The weight of each tap, or its slope, at the fraction `t` of the way from one pixel to the next.
-Tensor tap_polynomials(GridInterpolation interpolation, const Tensor& t, bool of_slopes) {
-  constexpr double linear_coefficients[2][4] = {{1, -1}, {0, 1}};
-  const bool is_cubic = interpolation == GridInterpolation::Cubic;
-  const int64_t taps = is_cubic ? 4 : 2;
+Tensor tap_polynomials(TapPolynomials polynomials, const Tensor& t, bool of_slopes) {
+  const int64_t taps = std::ssize(polynomials);
   Tensor sum;
   for (int64_t power = taps - 1; power >= (of_slopes ? 1 : 0); --power) {
     std::vector<double> factors(taps);
-    for (int64_t i = 0; i < taps; ++i)
-      factors[i] = (is_cubic ? cubic_coefficients : linear_coefficients)[i][power] * (of_slopes ? power : 1);
+    for (int64_t i = 0; i < taps; ++i) factors[i] = polynomials[i][power] * (of_slopes ? power : 1);
     const Tensor term = uploaded(factors, {taps}, t.dtype(), t.device());
     sum = sum.defined() ? opyard::add(opyard::mul(sum, t), term) : term;
   }
@@ -114,13 +110,13 @@ GridTaps taps_along(const GridSampling& sampling, const GridAxis& axis, const Te
     const Tensor t = opyard::sub(positions.values, whole);
     taps.indices = opyard::add(as(whole, ScalarType::Int64),
                                opyard::arange(1 - reach, 1 + reach, {ScalarType::Int64, t.device()}));
-    taps.weights = tap_polynomials(sampling.interpolation, t, false);
+    taps.weights = tap_polynomials(sampling.polynomials, t, false);
     if (has_slopes)
-      taps.slopes = {opyard::mul(tap_polynomials(sampling.interpolation, t, true), positions.slopes)};
+      taps.slopes = {opyard::mul(tap_polynomials(sampling.polynomials, t, true), positions.slopes)};
   }
   if (sampling.interpolation == GridInterpolation::Cubic && sampling.padding != GridPadding::Zeros) {
     if (sampling.padding == GridPadding::Reflection) {
-      const int64_t repeats_edge = sampling.align_corners ? 0 : 1;
+      const int64_t repeats_edge = axis.mirror == 0 ? 0 : 1;
       taps.indices = opyard::maximum(taps.indices, opyard::rsub(taps.indices, -repeats_edge));
       taps.indices = opyard::minimum(taps.indices, opyard::rsub(taps.indices, 2 * last + repeats_edge));
     }

@@ -1,8 +1,8 @@
-// Shuffles, `im2col` and `col2im` are copies between strided views, on every backend.
+// Shuffles, `im2col` and `col2im` for any backend, as copies between strided views.
 
 #include "kernels/plans/image_blocks.h"
 
-#include <vector>
+#include <algorithm>
 
 #include <opyard/aten/ops/add.h>
 #include <opyard/aten/ops/as_strided.h>
@@ -19,49 +19,35 @@ namespace {
 
 using std::int64_t;
 
-/// Along one axis, pairs of an element of the kernel and a block that lie in the image, and not its padding.
-/// Only one of the two goes on from pair to pair, so no pixel comes twice.
-struct BlockRun {
-  int64_t pixel;
-  int64_t element;
-  int64_t block;
-  int64_t count;
-};
-
-/// The fewest runs that cover an axis, one for each element of the kernel or one for each block.
-struct BlockRuns {
-  explicit BlockRuns(const ConvolutionAxis& axis)
-      : follows_blocks(axis.kernel <= axis.output), step(follows_blocks ? axis.stride : axis.dilation) {
-    const int64_t length = follows_blocks ? axis.output : axis.kernel;
-    const auto steps_to = [&](int64_t distance) {
-      return distance <= 0 ? 0 : std::min((distance - 1) / step + 1, length);
-    };
-    for (int64_t i = 0; i < std::min(axis.kernel, axis.output); ++i) {
-      const int64_t start = i * (follows_blocks ? axis.dilation : axis.stride) - axis.padding;
-      const int64_t first = steps_to(-start);
-      const int64_t count = steps_to(axis.input - start) - first;
-      if (count > 0)
-        runs.push_back({start + first * step, follows_blocks ? i : first, follows_blocks ? first : i, count});
-    }
-    // A step beyond the image is never taken, and could overflow a stride.
-    step = std::min(step, axis.input);
-  }
-
-  bool follows_blocks;
-  int64_t step;  ///< In the image.
-  std::vector<BlockRun> runs;
-};
+/// Whether one view of the image has all its blocks, and may be written if they are folded into it.
+bool is_one_block_view(const BlocksPlan& plan) {
+  return std::ranges::all_of(plan.axes, [&](const ConvolutionAxis& axis) {
+    return axis.padding == 0 && axis.stride <= axis.input && axis.dilation <= axis.input &&
+           (!plan.folds || axis.stride >= axis.reach());
+  });
+}
 
 /// Calls `visit(pixels, entries)` with views of `image` and `columns` that correspond, until all have been
 /// seen.
 template <class Visit>
 void for_each_block_view(const BlocksPlan& plan, const Tensor& image, const Tensor& columns,
                          const Visit& visit) {
-  const BlockRuns down(plan.axes[0]);
-  const BlockRuns across(plan.axes[1]);
   const bool has_batch = image.dim() == 4;
   const int64_t element_strides[] = {plan.axes[1].kernel * columns.stride(-2), columns.stride(-2)};
   const int64_t block_strides[] = {plan.axes[1].output * columns.stride(-1), columns.stride(-1)};
+  if (is_one_block_view(plan)) {
+    const auto& [y, x] = plan.axes;
+    const Dims sizes(
+        IntList{has_batch ? image.size(0) : 1, image.size(-3), y.kernel, x.kernel, y.output, x.output});
+    visit(opyard::as_strided(
+              image, sizes,
+              {has_batch ? image.stride(0) : 0, image.stride(-3), y.dilation * image.stride(-2),
+               x.dilation * image.stride(-1), y.stride * image.stride(-2), x.stride * image.stride(-1)}),
+          opyard::view(columns, sizes));
+    return;
+  }
+  const BlockRuns down(plan.axes[0]);
+  const BlockRuns across(plan.axes[1]);
   const Dims of_image(IntList{has_batch ? image.stride(0) : 0, image.stride(-3), down.step * image.stride(-2),
                               across.step * image.stride(-1)});
   const Dims of_columns(IntList{has_batch ? columns.stride(0) : 0, plan.axes[0].kernel * element_strides[0],

@@ -99,7 +99,7 @@ Tensor image_adjoint(const ImageMap& map, const Tensor& grad_output) {
     const int64_t dim = sums.dim() - 3 + axis;
     const int64_t outputs = grad_output.numel() == 0 ? 0 : grad_output.size(dim);
     std::vector<Tap> room(checked_sum(0, outputs, map.max_taps[axis]));
-    sums = axis_adjoint(sums, dim, map.result.sizes[dim], map.list_taps(axis, outputs, room.data()));
+    sums = axis_adjoint(sums, dim, map.result.sizes[dim], map.list_taps(axis, 0, outputs, room.data()));
   }
   return sums;
 }

@@ -1,4 +1,4 @@
-// The norms that are batch norms under another name or schema.
+// The norms that are others under another name or schema.
 
 #include <aten/kernels/norm_variants.h>
 #include <opyard/aten/ops/_native_batch_norm_legit.h>
@@ -7,6 +7,7 @@
 #include <opyard/aten/ops/clone.h>
 #include <opyard/aten/ops/copy.h>
 #include <opyard/aten/ops/empty.h>
+#include <opyard/aten/ops/group_norm.h>
 #include <opyard/aten/ops/mean.h>
 #include <opyard/aten/ops/repeat.h>
 
@@ -16,14 +17,22 @@
 
 namespace opyard::kernels::composite {
 
-// Each channel of each sample becomes a channel of a single one.
 Tensor instance_norm(const Tensor& input, OptionalTensor weight, OptionalTensor bias,
                      OptionalTensor running_mean, OptionalTensor running_var, bool use_input_stats,
                      double momentum, double eps, bool cudnn_enabled) {
   const std::int64_t channels = checked_channels(input);
   const std::int64_t batch = input.size(0);
-  OPYARD_CHECK(use_input_stats || (running_mean && running_var),
-               "give both 'running_mean' and 'running_var', or 'use_input_stats'");
+  const Tensor dense = packed(input, input.sizes(), input.dtype());
+  if (!use_input_stats) {
+    OPYARD_CHECK(running_mean && running_var,
+                 "give both 'running_mean' and 'running_var', or 'use_input_stats'");
+    return opyard::batch_norm(dense, weight, bias, running_mean, running_var, false, momentum, eps,
+                              cudnn_enabled);
+  }
+  if (!running_mean && !running_var && input.numel() > 0)
+    return opyard::group_norm(dense, channels, weight, bias, eps, cudnn_enabled);
+
+  // For its own running statistics, each channel of each sample becomes a channel of a single one.
   const auto repeated = [&](std::string_view name, OptionalTensor values) -> std::optional<Tensor> {
     if (!values) return {};
     check_shape(name, *values, {channels});
@@ -32,10 +41,10 @@ Tensor instance_norm(const Tensor& input, OptionalTensor weight, OptionalTensor 
   const std::optional<Tensor> means = repeated("running_mean", running_mean);
   const std::optional<Tensor> variances = repeated("running_var", running_var);
   const Tensor together =
-      packed(input, {1, checked_sum(0, batch, channels), count_of(input.sizes().subspan(2))}, input.dtype());
+      opyard::view(dense, {1, checked_sum(0, batch, channels), count_of(input.sizes().subspan(2))});
   const Tensor result = opyard::batch_norm(together, repeated("weight", weight), repeated("bias", bias),
-                                           means, variances, use_input_stats, momentum, eps, cudnn_enabled);
-  if (use_input_stats && means && input.numel() > 0) {
+                                           means, variances, true, momentum, eps, cudnn_enabled);
+  if (means && input.numel() > 0) {
     opyard::copy_(*running_mean, opyard::mean(opyard::view(*means, {batch, channels}), {0}));
     opyard::copy_(*running_var, opyard::mean(opyard::view(*variances, {batch, channels}), {0}));
   }

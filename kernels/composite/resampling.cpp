@@ -46,13 +46,11 @@ Tensor as_single_rows(const Tensor& self) {
 /// `dtype` is that of the images. If they are bytes that are blended, `x` holds them in int64.
 Tensor resized_along(const Tensor& x, std::int64_t dim, const ResizedAxis& axis, ScalarType dtype) {
   std::vector<Tap> room(checked_sum(0, axis.output, filter_width(axis)));
-  Tap* end = room.data();
-  for (std::int64_t i = 0; i < axis.output; ++i) end = add_filter_taps(axis, dtype, i, end);
-  const std::span<Tap> taps(room.data(), end);
+  const std::span<Tap> taps = list_filter_taps(axis, dtype, 0, axis.output, room.data());
   if (x.dtype() != ScalarType::Int64) return sum_taps(x, dim, axis.output, taps);
-  const FixedPoint fixed(axis);
+  const FixedPoint fixed(taps);
   for (Tap& tap : taps) tap.weight = fixed(tap.weight);
-  const Tensor sums = opyard::add(sum_taps(x, dim, axis.output, taps), fixed.half());
+  const Tensor sums = opyard::add(sum_taps(x, dim, axis.output, taps), (1 << fixed.bits()) / 2);
   return opyard::clamp(opyard::div(sums, 1 << fixed.bits(), "trunc"), 0, 255);
 }
 

@@ -6,6 +6,7 @@
 
 #include <opyard/kernel/parallel.h>
 
+#include "kernels/cpu/filter_loops.h"
 #include "kernels/cpu/staged_elements.h"
 #include "kernels/plans/filters.h"
 #include "kernels/plans/shapes.h"
@@ -15,115 +16,157 @@ namespace {
 
 using std::int64_t;
 
-/// The weights of every position along one axis. Those of bytes are in fixed point.
+/// The weights of the positions `first` to `end` of an axis, which are numbered from 0 here. Those of bytes
+/// are in fixed point.
 template <class T>
 class AxisFilter {
-  static constexpr bool of_bytes = std::integral<T>;
-  using Weight = std::conditional_t<of_bytes, std::int16_t, T>;
-  using Sum = std::conditional_t<of_bytes, std::uint32_t, T>;
-
-  struct Reach {
-    int64_t first;
-    int64_t count;
-  };
+  using Weight = std::conditional_t<std::integral<T>, std::int16_t, T>;
 
  public:
-  explicit AxisFilter(const ResizedAxis& axis)
-      : width_(filter_width(axis)),
-        reaches_(axis.output, sizeof(Reach)),
-        weights_(axis.output, width_ * int64_t{sizeof(Weight)}) {
-    if constexpr (of_bytes) {
-      const FixedPoint fixed(axis);
+  AxisFilter(const ResizedAxis& axis, int64_t first, int64_t end)
+      : count(end - first),
+        width((filter_width(axis) + 1) / 2 * 2),
+        reaches_(count, sizeof(FilterReach)),
+        weights_(count, width * int64_t{sizeof(Weight)}) {
+    const Workspace room(count, width * int64_t{sizeof(Tap)});
+    const std::span<const Tap> taps = list_filter_taps(axis, dtype_of<T>, first, end, room.data<Tap>());
+    if constexpr (std::integral<T>) {
+      const FixedPoint fixed(taps);
       bits_ = fixed.bits();
-      start_ = fixed.half();
-      tabulate(axis, fixed);
+      std::fill_n(weights_.data<Weight>(), count * width, 0);
+      tabulate(taps, first, fixed);
     } else {
-      tabulate(axis, [](double weight) { return static_cast<T>(weight); });
+      tabulate(taps, first, [](double weight) { return static_cast<T>(weight); });
     }
   }
 
-  int64_t width() const { return width_; }
+  ByteFilter for_bytes() const {
+    return {reaches_.data<FilterReach>(), weights_.data<std::int16_t>(), width, bits_};
+  }
 
   /// Computes one position of several lines at once. In the input their elements are `step` apart, and the
   /// lines `from_gap`.
   template <int64_t Lines>
   [[gnu::always_inline]] void blend(int64_t position, T* __restrict to, int64_t to_gap, const T* from,
                                     int64_t from_gap, int64_t step) const {
-    const Reach reach = reaches_.data<Reach>()[position];
-    Sum sums[Lines];
-    std::fill_n(sums, Lines, start_);
+    const FilterReach reach = reaches_.data<FilterReach>()[position];
+    T sums[Lines] = {};
     from += reach.first * step;
-    for (const Weight weight : std::span(weights_.data<Weight>() + position * width_, reach.count)) {
-#pragma GCC unroll 32
+    for (const T weight : std::span(weights_.data<T>() + position * width, reach.count)) {
+#pragma GCC unroll 16
       for (int64_t line = 0; line < Lines; ++line) sums[line] += weight * from[line * from_gap];
       from += step;
     }
-#pragma GCC unroll 32
-    for (int64_t line = 0; line < Lines; ++line) {
-      if constexpr (of_bytes) {
-        to[line * to_gap] = std::clamp(static_cast<std::int32_t>(sums[line]) >> bits_, 0, 255);
-      } else {
-        to[line * to_gap] = sums[line];
-      }
-    }
+#pragma GCC unroll 16
+    for (int64_t line = 0; line < Lines; ++line) to[line * to_gap] = sums[line];
   }
+
+  int64_t count;
+  int64_t width;
 
  private:
   template <class Convert>
-  void tabulate(const ResizedAxis& axis, const Convert& convert) {
-    const Workspace room(width_, sizeof(Tap));
-    Tap* const taps = room.data<Tap>();
-    for (int64_t i = 0; i < axis.output; ++i) {
-      const int64_t count = add_filter_taps(axis, dtype_of<T>, i, taps) - taps;
-      reaches_.data<Reach>()[i] = {count == 0 ? 0 : taps->input, count};
-      for (int64_t k = 0; k < count; ++k) weights_.data<Weight>()[i * width_ + k] = convert(taps[k].weight);
+  void tabulate(std::span<const Tap> taps, int64_t first, const Convert& convert) {
+    auto tap = taps.begin();
+    for (int64_t i = 0; i < count; ++i) {
+      const auto start = tap;
+      Weight* weight = weights_.data<Weight>() + i * width;
+      for (; tap != taps.end() && tap->output == first + i; ++tap) *weight++ = convert(tap->weight);
+      reaches_.data<FilterReach>()[i] = {tap == start ? 0 : start->input, tap - start};
     }
   }
 
-  int64_t width_;
   int bits_ = 0;
-  Sum start_ = 0;
   Workspace reaches_;
   Workspace weights_;
 };
 
-/// Along an axis whose neighbours are close in memory, several of the `outer` blocks share each weight.
+/// One pass, from and to dense memory.
+template <class T>
+struct FilterPass {
+  T* to;
+  const T* from;
+  int64_t outer;
+  int64_t inner;
+  int64_t to_block;  ///< The elements of each of the `outer` blocks.
+  int64_t from_block;
+};
+
+/// Along an axis whose neighbours are close in memory, several blocks share each weight.
 template <int64_t Blocks, class T>
-void filter_blocks(const AxisFilter<T>& filter, const ResizedAxis& axis, T* to, const T* from,
-                   int64_t inner) {
-  const int64_t outputs = axis.output;
-  const int64_t from_gap = axis.input * inner;
-  for (int64_t i = 0; i < inner; ++i) {
-    for (int64_t position = 0; position < outputs; ++position)
-      filter.template blend<Blocks>(position, to + position * inner + i, outputs * inner, from + i, from_gap,
-                                    inner);
+void filter_blocks(const AxisFilter<T>& filter, const FilterPass<T> pass, int64_t first) {
+  for (int64_t i = 0; i < pass.inner; ++i) {
+    T* const to = pass.to + first * pass.to_block + i;
+    const T* const from = pass.from + first * pass.from_block + i;
+    for (int64_t position = 0; position < filter.count; ++position)
+      filter.template blend<Blocks>(position, to + position * pass.inner, pass.to_block, from,
+                                    pass.from_block, pass.inner);
   }
 }
 
 template <class T>
-void filter_axis(const ResizedAxis& axis, T* to, const T* from, int64_t outer, int64_t inner) {
+void filter_piece(const AxisFilter<T>& filter, const FilterPass<T>& pass) {
   constexpr int64_t lanes = 16;
-  const AxisFilter<T> filter(axis);
-  const int64_t from_block = axis.input * inner;
-  const int64_t to_block = axis.output * inner;
-  if (inner >= lanes) {
-    parallel_for_each(outer * axis.output, inner * filter.width(), [&](int64_t row) {
-      const int64_t position = row % axis.output;
-      const T* const block = from + row / axis.output * from_block;
-      for (int64_t next = 0; next < inner; next += lanes) {
-        // The last vector overlaps the one before, in place of a tail.
-        const int64_t i = std::min(next, inner - lanes);
-        filter.template blend<lanes>(position, to + row * inner + i, 1, block + i, 1, inner);
-      }
+  const int64_t inner = pass.inner;
+  if (inner < lanes) {
+    parallel_for(0, pass.outer, grain_size / (filter.count * filter.width * inner),
+                 [&](int64_t first, int64_t end) {
+                   for (; first + 4 <= end; first += 4) filter_blocks<4>(filter, pass, first);
+                   for (; first < end; ++first) filter_blocks<1>(filter, pass, first);
+                 });
+    return;
+  }
+  parallel_for_each(pass.outer * filter.count, inner * filter.width, [&](int64_t row) {
+    const int64_t position = row % filter.count;
+    T* const to = pass.to + row / filter.count * pass.to_block + position * inner;
+    const T* const from = pass.from + row / filter.count * pass.from_block;
+    for (int64_t next = 0; next < inner; next += lanes) {
+      // The last vector overlaps the one before, in place of a tail.
+      const int64_t i = std::min(next, inner - lanes);
+      filter.template blend<lanes>(position, to + i, 1, from + i, 1, inner);
+    }
+  });
+}
+
+/// A sequence may be very long, so only the weights of a piece of it are held at a time.
+template <class T>
+void filter_axis(const ResizedAxis& axis, FilterPass<T> pass) {
+  constexpr int64_t piece = 2048;
+  for (int64_t first = 0; first < axis.output; first += piece) {
+    if (first > 0) pass.to += piece * pass.inner;
+    filter_piece(AxisFilter<T>(axis, first, std::min(first + piece, axis.output)), pass);
+  }
+}
+
+void filter_axis(const ResizedAxis& axis, const FilterPass<std::uint8_t>& pass) {
+  const AxisFilter<std::uint8_t> tables(axis, 0, axis.output);
+  const ByteFilter filter = tables.for_bytes();
+  if (pass.inner >= byte_lanes) {
+    parallel_for_each(pass.outer * axis.output, pass.inner, [&](int64_t row) {
+      const int64_t block = row / axis.output;
+      blend_byte_rows(filter, pass.to + block * pass.to_block, pass.from + block * pass.from_block,
+                      pass.inner, row % axis.output, row % axis.output + 1);
     });
     return;
   }
-  parallel_for(0, outer, grain_size / (from_block + to_block), [&](int64_t first, int64_t end) {
-    for (; first + 4 <= end; first += 4)
-      filter_blocks<4>(filter, axis, to + first * to_block, from + first * from_block, inner);
-    for (; first < end; ++first)
-      filter_blocks<1>(filter, axis, to + first * to_block, from + first * from_block, inner);
-  });
+  // Once some blocks are transposed, each has a lane.
+  const int64_t group_bytes = (pass.from_block + pass.to_block) * byte_lanes;
+  parallel_for(0, (pass.outer - 1) / byte_lanes + 1, grain_size / group_bytes,
+               [&](int64_t group, int64_t end) {
+                 const Workspace room(group_bytes);
+                 auto* const from = room.data<std::uint8_t>();
+                 auto* const to = from + pass.from_block * byte_lanes;
+                 for (; group < end; ++group) {
+                   const int64_t first = group * byte_lanes;
+                   const int64_t blocks = std::min(byte_lanes, pass.outer - first);
+                   if (blocks < byte_lanes) std::fill(from, to, 0);
+                   transpose_bytes(from, byte_lanes, pass.from + first * pass.from_block, pass.from_block,
+                                   blocks, pass.from_block);
+                   blend_byte_rows(filter, to, from, pass.inner * byte_lanes, 0, axis.output);
+                   transpose_bytes(pass.to + first * pass.to_block, pass.to_block, to, byte_lanes,
+                                   pass.to_block, blocks);
+                 }
+               });
 }
 
 /// The axes that change, in the order of their passes. That of the columns is the slow one, so the others
@@ -162,7 +205,10 @@ void filter_images(const ResizePlan& plan, const Tensor& self, const Tensor& out
       halfway[pass].reserve(count_of(all), sizeof(T));
       to = halfway[pass].data<T>();
     }
-    filter_axis(plan.axes[axis], to, from, count_of(all.first(axis + 1)), count_of(all.subspan(axis + 2)));
+    const ResizedAxis& along = plan.axes[axis];
+    const int64_t inner = count_of(all.subspan(axis + 2));
+    filter_axis(along, FilterPass<T>{to, from, count_of(all.first(axis + 1)), inner, along.output * inner,
+                                     along.input * inner});
     from = to;
   }
   result.store();

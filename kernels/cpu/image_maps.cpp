@@ -5,7 +5,6 @@
 
 #include <opyard/kernel/element.h>
 
-#include "kernels/cpu/copy_run.h"
 #include "kernels/cpu/matrix.h"
 #include "kernels/cpu/shares.h"
 #include "kernels/cpu/staged_elements.h"
@@ -30,7 +29,7 @@ void spread_rows(Matrix<T> to, Matrix<T> from, int64_t planes, std::span<const T
   }
 }
 
-/// The taps of the columns. Of a padding, most form one stretch of neighbours, which is just copied.
+/// The taps of the columns. Of a padding, most form one stretch of neighbours, which is added as a whole.
 /// It is taken out of the list.
 struct ColumnTaps {
   explicit ColumnTaps(std::span<Tap> taps) : others(taps) {
@@ -55,16 +54,20 @@ struct ColumnTaps {
 template <int64_t Rows, class T>
 void spread_columns_of(Matrix<T> to, Matrix<T> from, int64_t row, const ColumnTaps& taps) {
   for (int64_t i = row; taps.count > 0 && i < row + Rows; ++i) {
-    copy_run(&to.at(i, taps.first.input), &from.at(i, taps.first.output), taps.count);
+    T* __restrict const target = &to.at(i, taps.first.input);
+    const T* __restrict const source = &from.at(i, taps.first.output);
+    for (int64_t k = 0; k < taps.count; ++k) target[k] += source[k];
   }
+  T* const targets = &to.at(row, 0);
+  const T* const sources = &from.at(row, 0);
   for (const Tap tap : taps.others) {
     const auto weight = static_cast<T>(tap.weight);
 #pragma GCC unroll 4
-    for (int64_t i = row; i < row + Rows; ++i) to.at(i, tap.input) += weight * from.at(i, tap.output);
+    for (int64_t i = 0; i < Rows; ++i)
+      targets[i * to.columns + tap.input] += weight * sources[i * from.columns + tap.output];
   }
 }
 
-/// `to` holds zeros.
 template <class T>
 void spread_columns(Matrix<T> to, Matrix<T> from, const ColumnTaps& taps) {
   int64_t row = 0;
@@ -75,7 +78,7 @@ void spread_columns(Matrix<T> to, Matrix<T> from, const ColumnTaps& taps) {
 struct TapList {
   TapList(const ImageMap& map, std::size_t axis, int64_t outputs)
       : room(outputs, map.max_taps[axis] * int64_t{sizeof(Tap)}),
-        taps(map.list_taps(axis, outputs, room.data<Tap>())) {}
+        taps(map.list_taps(axis, 0, outputs, room.data<Tap>())) {}
 
   Workspace room;
   std::span<Tap> taps;
@@ -109,16 +112,11 @@ void spread_planes(const ImageMap& map, Stack<T> to, Stack<T> from, int64_t plan
   // Columns are the slow pass, so it runs on the side that has fewer rows.
   const bool rows_first = to.rows < from.rows;
   Stack<T> halfway{nullptr, (rows_first ? to : from).rows, (rows_first ? from : to).columns};
-  const Workspace room(map.spatial_dims == 1 ? 0 : shares.size() * height * halfway.rows * halfway.columns,
-                       sizeof(T));
+  const Workspace room(shares.size() * height * halfway.rows * halfway.columns, sizeof(T));
   halfway.data = room.data<T>();
   shares.run([&](int64_t share, int64_t first, int64_t end) {
     for (; first < end; first += height) {
       const int64_t count = std::min(height, end - first);
-      if (map.spatial_dims == 1) {
-        spread_columns(to.cleared(first, count), from.planes(first, count), columns);
-        continue;
-      }
       const Matrix<T> between = halfway.cleared(share * height, count);
       if (rows_first) {
         spread_rows(between, from.planes(first, count), count, rows.taps);
@@ -131,6 +129,20 @@ void spread_planes(const ImageMap& map, Stack<T> to, Stack<T> from, int64_t plan
   });
 }
 
+/// A sequence may be very long, so only the taps of a piece of it are listed at a time.
+template <class T>
+void spread_sequences(const ImageMap& map, Matrix<T> to, Matrix<T> from) {
+  constexpr int64_t piece = 1024;
+  parallel_for(0, to.rows, grain_size / (to.columns + from.columns), [&](int64_t first, int64_t end) {
+    const Workspace room(std::min(piece, from.columns), map.max_taps[2] * int64_t{sizeof(Tap)});
+    std::fill_n(&to.at(first, 0), (end - first) * to.columns, 0);
+    for (int64_t start = 0; start < from.columns; start += piece) {
+      const ColumnTaps taps(map.list_taps(2, start, std::min(start + piece, from.columns), room.data<Tap>()));
+      spread_columns(to.some_rows(first, end - first), from.some_rows(first, end - first), taps);
+    }
+  });
+}
+
 template <class T>
 void spread(const ImageMap& map, const StagedElements& sums, const StagedElements& gradient,
             int64_t channels) {
@@ -138,6 +150,10 @@ void spread(const ImageMap& map, const StagedElements& sums, const StagedElement
   const Extent from = extent_of(gradient.sizes(), map.spatial_dims);
   const int64_t area = from[1] * from[2];
   Stack<T> planes{gradient.load<T>(), from[1], from[2]};
+  if (map.spatial_dims == 1) {
+    spread_sequences<T>(map, {sums.data<T>(), channels, to[2]}, planes.planes(0, channels));
+    return;
+  }
   const Workspace room(map.spatial_dims == 3 ? channels * to[0] * area : 0, sizeof(T));
   if (map.spatial_dims == 3) {
     // Slices are spread as long rows, and each is then a plane.

@@ -108,30 +108,45 @@ void add_coarsely_covered(const ResizedAxis& axis, int64_t output, FilterTaps& t
   const double scale =
       axis.scale > 0 ? axis.scale : static_cast<double>(axis.output) / static_cast<double>(axis.input);
   const int64_t first = pixel_within(axis, static_cast<double>(output) * (1 / scale));
-  const double beyond =
-      std::max(std::fma(-static_cast<double>(first + 1), scale, static_cast<double>(output + 1)), 0.0);
+  const double beyond = std::max(
+      static_cast<float>(static_cast<double>(output + 1) - static_cast<double>(first + 1) * scale), 0.0F);
   const double share = beyond - std::floor(beyond);
   taps.add(first, 1 - share);
   taps.add(first + 1, share);
 }
 
+void add_nearest(const ResizedAxis& axis, int64_t output, FilterTaps& taps) {
+  taps.add(axis.nearest(output), 1);
+}
+
 template <class Real>
-void add_interpolated(const ResizedAxis& axis, int64_t output, FilterTaps& taps) {
-  switch (axis.interpolation) {
+void add_linear(const ResizedAxis& axis, int64_t output, FilterTaps& taps) {
+  const Blend<Real> blend = axis.linear<Real>(output);
+  taps.add(blend.first, blend.first_weight);
+  taps.add(blend.second, blend.second_weight);
+}
+
+/// It has its own `axis`, which no tap can then overwrite.
+template <auto Add>
+[[gnu::flatten]] Tap* add_each_output(const ResizedAxis axis, int64_t first, int64_t end, Tap* room) {
+  for (int64_t output = first; output < end; ++output) {
+    FilterTaps taps(axis, output, room);
+    Add(axis, output, taps);
+    room = taps.finish();
+  }
+  return room;
+}
+
+template <class Real>
+auto tap_lister(Interpolation interpolation) {
+  switch (interpolation) {
     case Interpolation::Nearest:
-    case Interpolation::NearestExact: taps.add(axis.nearest(output), 1); return;
-    case Interpolation::Linear: {
-      const Blend<Real> blend = axis.linear<Real>(output);
-      taps.add(blend.first, blend.first_weight);
-      taps.add(blend.second, blend.second_weight);
-      return;
-    }
-    case Interpolation::Cubic: add_cubic<Real>(axis, output, taps); return;
-    case Interpolation::AntialiasedLinear:
-    case Interpolation::AntialiasedCubic:
-    case Interpolation::AntialiasedLanczos: add_antialiased<Real>(axis, output, taps); return;
-    case Interpolation::Area: add_covered(axis, output, taps); return;
-    case Interpolation::CoarseArea: add_coarsely_covered(axis, output, taps); return;
+    case Interpolation::NearestExact: return &add_each_output<add_nearest>;
+    case Interpolation::Linear: return &add_each_output<add_linear<Real>>;
+    case Interpolation::Cubic: return &add_each_output<add_cubic<Real>>;
+    case Interpolation::Area: return &add_each_output<add_covered>;
+    case Interpolation::CoarseArea: return &add_each_output<add_coarsely_covered>;
+    default: return &add_each_output<add_antialiased<Real>>;
   }
 }
 
@@ -149,26 +164,17 @@ int64_t filter_width(const ResizedAxis& axis) {
   return pixel_within(axis, length + 2);
 }
 
-Tap* add_filter_taps(const ResizedAxis& axis, ScalarType dtype, int64_t output, Tap* taps) {
-  FilterTaps list(axis, output, taps);
-  if (is_identity(axis)) {
-    list.add(output, 1);
-  } else if (computed_dtype(dtype) == ScalarType::Float32) {
-    add_interpolated<float>(axis, output, list);
-  } else {
-    add_interpolated<double>(axis, output, list);
-  }
-  return list.finish();
+std::span<Tap> list_filter_taps(const ResizedAxis& axis, ScalarType dtype, int64_t first, int64_t end,
+                                Tap* room) {
+  const Interpolation interpolation = is_identity(axis) ? Interpolation::Nearest : axis.interpolation;
+  const auto list = computed_dtype(dtype) == ScalarType::Float32 ? tap_lister<float>(interpolation)
+                                                                 : tap_lister<double>(interpolation);
+  return {room, list(axis, first, end, room)};
 }
 
-FixedPoint::FixedPoint(const ResizedAxis& axis) {
-  std::vector<Tap> room(filter_width(axis));
+FixedPoint::FixedPoint(std::span<const Tap> taps) {
   double largest = 0;
-  for (int64_t output = 0; output < axis.output; ++output) {
-    for (const Tap& tap :
-         std::span(room.data(), add_filter_taps(axis, ScalarType::UInt8, output, room.data())))
-      largest = std::max(largest, std::abs(tap.weight));
-  }
+  for (const Tap& tap : taps) largest = std::max(largest, std::abs(tap.weight));
   // 22 bits leave room in int32 for a sum of bytes.
   while (bits_ < 22 && std::ldexp(largest, bits_ + 1) + 0.5 < 0x1p15) ++bits_;
 }

@@ -19,18 +19,19 @@ constexpr bool is_identity(const ResizedAxis& axis) { return axis.output == axis
 /// The most taps that one position of the result has.
 std::int64_t filter_width(const ResizedAxis& axis);
 
-/// Writes the taps of one position, and returns their end. Their inputs are consecutive, and there may be
-/// none. `dtype` is that of the images, and decides how positions are rounded.
-Tap* add_filter_taps(const ResizedAxis& axis, ScalarType dtype, std::int64_t output, Tap* taps);
+/// Lists the taps of the outputs `first` to `end`, in `room` for `filter_width` of each. The inputs of one
+/// output are consecutive, and there may be none. `dtype` is that of the images, and decides how positions
+/// are rounded.
+std::span<Tap> list_filter_taps(const ResizedAxis& axis, ScalarType dtype, std::int64_t first,
+                                std::int64_t end, Tap* room);
 
 /// PyTorch blends uint8 in fixed point, with as many bits after the point as let every weight fit int16.
 class FixedPoint {
  public:
-  explicit FixedPoint(const ResizedAxis& axis);
+  /// `taps` are all those of an axis.
+  explicit FixedPoint(std::span<const Tap> taps);
 
   int bits() const { return bits_; }
-  /// What is added to a sum to round it half up.
-  std::int32_t half() const { return (1 << bits_) / 2; }
   std::int16_t operator()(double weight) const;
 
  private:

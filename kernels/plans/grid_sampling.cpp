@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/plans/filters.h"
 #include "kernels/plans/gradients.h"
 #include "kernels/plans/shapes.h"
 
@@ -26,10 +27,13 @@ GridSamplePlan plan_grid_sample(std::int64_t spatial_dims, const Tensor& input, 
   check_same_dtype("input", input, "grid", grid);
 
   const IntList extent = grid.sizes().subspan(1, spatial_dims);
+  static constexpr double linear[2][4] = {{1, -1}, {0, 1}};
+  static constexpr double nearest[1][4] = {{1}};
+  const TapPolynomials polynomials[] = {linear, nearest, cubic_coefficients};
   GridSampling sampling{spatial_dims,
                         static_cast<GridInterpolation>(interpolation_mode),
                         static_cast<GridPadding>(padding_mode),
-                        align_corners,
+                        polynomials[interpolation_mode],
                         {},
                         count_of(extent)};
   // A cubic reaches two pixels far, and its padding applies to each pixel that it reads, not to the position.

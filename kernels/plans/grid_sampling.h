@@ -3,6 +3,7 @@
 // The plans of reading images at the points of a grid.
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "kernels/plans/images.h"
@@ -25,11 +26,15 @@ struct GridAxis {
   double highest = 0;
 };
 
+/// For each pixel that a point reads along an axis, its weight as the coefficients of the powers 0 to 3 of
+/// the fraction of the point's position.
+using TapPolynomials = std::span<const double[4]>;
+
 struct GridSampling {
   std::int64_t spatial_dims;
   GridInterpolation interpolation;
   GridPadding padding;
-  bool align_corners;
+  TapPolynomials polynomials;
   std::array<GridAxis, 3> axes;  ///< In the order of a point's coordinates: the width comes first.
   std::int64_t points;           ///< For each image.
 };

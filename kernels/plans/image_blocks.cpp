@@ -92,6 +92,23 @@ ShufflePlan plan_channel_shuffle(const Tensor& self, int64_t groups) {
   return plan;
 }
 
+BlockRuns::BlockRuns(const ConvolutionAxis& axis)
+    : follows_blocks(axis.kernel <= axis.output), step(follows_blocks ? axis.stride : axis.dilation) {
+  const int64_t length = follows_blocks ? axis.output : axis.kernel;
+  const auto steps_to = [&](int64_t distance) {
+    return distance <= 0 ? 0 : std::min((distance - 1) / step + 1, length);
+  };
+  for (int64_t i = 0; i < std::min(axis.kernel, axis.output); ++i) {
+    const int64_t start = i * (follows_blocks ? axis.dilation : axis.stride) - axis.padding;
+    const int64_t first = steps_to(-start);
+    const int64_t count = steps_to(axis.input - start) - first;
+    if (count > 0)
+      runs.push_back({start + first * step, follows_blocks ? i : first, follows_blocks ? first : i, count});
+  }
+  // A step beyond the image is never taken, and could overflow a stride.
+  step = std::min(step, axis.input);
+}
+
 BlocksPlan plan_im2col(const Tensor& self, IntList kernel_size, IntList dilation, IntList padding,
                        IntList stride) {
   check_images(self, 2);

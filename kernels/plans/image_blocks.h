@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <vector>
 
 #include <opyard/kernel/tensor_spec.h>
 
@@ -28,6 +29,24 @@ struct BlocksPlan {
   /// Down and across. The `input` of each is the size of the image, and its `output` the number of blocks.
   std::array<ConvolutionAxis, 2> axes;
   TensorSpec result;
+};
+
+/// Along one axis, pairs of an element of the kernel and a block that lie in the image, and not its padding.
+/// Only one of the two goes on from pair to pair, so no pixel comes twice.
+struct BlockRun {
+  std::int64_t pixel;
+  std::int64_t element;
+  std::int64_t block;
+  std::int64_t count;
+};
+
+/// The fewest runs that cover an axis, one for each element of the kernel or one for each block.
+struct BlockRuns {
+  explicit BlockRuns(const ConvolutionAxis& axis);
+
+  bool follows_blocks;
+  std::int64_t step;  ///< In the image.
+  std::vector<BlockRun> runs;
 };
 
 BlocksPlan plan_im2col(const Tensor& self, IntList kernel_size, IntList dilation, IntList padding,

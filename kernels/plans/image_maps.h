@@ -20,13 +20,10 @@ struct Tap {
 /// The plan of such a backward operator. Its axes are those of an Extent.
 class ImageMap {
  public:
-  /// Lists the taps of an axis, in the order of their outputs. `room` holds
-  /// `max_taps[axis]` for each of those.
-  std::span<Tap> list_taps(std::size_t axis, std::int64_t outputs, Tap* room) const {
-    Tap* end = room;
-    for (std::int64_t output = 0; output < outputs; ++output) end = add_taps(axis, output, end);
-    return {room, end};
-  }
+  /// Lists the taps of the outputs `first` to `end` of an axis, in their order. `room` holds `max_taps[axis]`
+  /// for each of those.
+  virtual std::span<Tap> list_taps(std::size_t axis, std::int64_t first, std::int64_t end,
+                                   Tap* room) const = 0;
 
   TensorSpec result;  ///< The gradient of the input.
   std::int64_t spatial_dims = 2;
@@ -34,10 +31,6 @@ class ImageMap {
 
  protected:
   ~ImageMap() = default;
-
- private:
-  /// Writes the taps of one position, and returns their end.
-  virtual Tap* add_taps(std::size_t axis, std::int64_t output, Tap* taps) const = 0;
 };
 
 }  // namespace opyard::kernels

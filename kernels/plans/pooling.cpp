@@ -178,7 +178,9 @@ TensorSpec checked_unpooling(std::int64_t spatial_dims, const Tensor& self, cons
                              IntList output_size) {
   check_dtype("self", self.dtype(), dtypes::floating);
   check_count("output_size", output_size, spatial_dims);
-  check_images(self, spatial_dims);
+  // Here the channels may be empty too, if they come first.
+  if (self.dim() != spatial_dims + 1 || std::ranges::count(self.sizes().subspan(1), 0) > 0)
+    check_images(self, spatial_dims);
   check_pool_indices(indices, self.sizes());
   OPYARD_CHECK(std::ranges::min(output_size) >= 0, "'output_size' is {}, but must not be negative",
                output_size);
@@ -202,13 +204,17 @@ MeanPoolMap::MeanPoolMap(const Tensor& grad_output, const Tensor& self, const Po
   }
 }
 
-Tap* MeanPoolMap::add_taps(std::size_t axis, std::int64_t output, Tap* taps) const {
-  const PoolSpan span = pooling_.axes[axis][output];
-  // One axis takes the whole of a given divisor.
-  const std::int64_t share = pooling_.divisor == 0 ? span.weight : axis == 2 ? pooling_.divisor : 1;
-  for (std::int64_t i = 0; i < span.count; ++i)
-    *taps++ = {output, span.start + i, 1 / static_cast<double>(share)};
-  return taps;
+std::span<Tap> MeanPoolMap::list_taps(std::size_t axis, std::int64_t first, std::int64_t end,
+                                      Tap* room) const {
+  Tap* taps = room;
+  for (std::int64_t output = first; output < end; ++output) {
+    const PoolSpan span = pooling_.axes[axis][output];
+    // One axis takes the whole of a given divisor.
+    const std::int64_t share = pooling_.divisor == 0 ? span.weight : axis == 2 ? pooling_.divisor : 1;
+    for (std::int64_t i = 0; i < span.count; ++i)
+      *taps++ = {output, span.start + i, 1 / static_cast<double>(share)};
+  }
+  return {room, taps};
 }
 
 }  // namespace opyard::kernels

@@ -138,9 +138,9 @@ class MeanPoolMap final : public ImageMap {
  public:
   MeanPoolMap(const Tensor& grad_output, const Tensor& self, const PoolPlan& forward);
 
- private:
-  Tap* add_taps(std::size_t axis, std::int64_t output, Tap* taps) const override;
+  std::span<Tap> list_taps(std::size_t axis, std::int64_t first, std::int64_t end, Tap* room) const override;
 
+ private:
   Pooling pooling_;
 };
 

@@ -153,9 +153,12 @@ PaddingMap::PaddingMap(EdgeMode mode, std::int64_t dims, const Tensor& grad_outp
   result = image_gradient(grad_output, self, dims, forward.result, ImageLayout::Kept);
 }
 
-Tap* PaddingMap::add_taps(std::size_t axis, std::int64_t output, Tap* taps) const {
-  *taps = {output, axes_[axis].source(output), 1};
-  return taps + 1;
+std::span<Tap> PaddingMap::list_taps(std::size_t axis, std::int64_t first, std::int64_t end,
+                                     Tap* room) const {
+  const PaddedAxis along = axes_[axis];
+  for (std::int64_t output = first; output < end; ++output)
+    room[output - first] = {output, along.source(output), 1};
+  return {room, room + (end - first)};
 }
 
 ResizeMap::ResizeMap(Interpolation interpolation, std::int64_t dims, const Tensor& grad_output,
@@ -176,8 +179,8 @@ ResizeMap::ResizeMap(Interpolation interpolation, std::int64_t dims, const Tenso
   std::ranges::transform(axes_, max_taps.begin(), filter_width);
 }
 
-Tap* ResizeMap::add_taps(std::size_t axis, std::int64_t output, Tap* taps) const {
-  return add_filter_taps(axes_[axis], result.dtype, output, taps);
+std::span<Tap> ResizeMap::list_taps(std::size_t axis, std::int64_t first, std::int64_t end, Tap* room) const {
+  return list_filter_taps(axes_[axis], result.dtype, first, end, room);
 }
 
 }  // namespace opyard::kernels

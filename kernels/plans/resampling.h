@@ -162,9 +162,9 @@ class PaddingMap final : public ImageMap {
   PaddingMap(EdgeMode mode, std::int64_t dims, const Tensor& grad_output, const Tensor& self,
              IntList padding);
 
- private:
-  Tap* add_taps(std::size_t axis, std::int64_t output, Tap* taps) const override;
+  std::span<Tap> list_taps(std::size_t axis, std::int64_t first, std::int64_t end, Tap* room) const override;
 
+ private:
   std::array<PaddedAxis, 3> axes_;
 };
 
@@ -173,9 +173,9 @@ class ResizeMap final : public ImageMap {
   ResizeMap(Interpolation interpolation, std::int64_t dims, const Tensor& grad_output, IntList input_size,
             const Resizing& to, bool align_corners = false);
 
- private:
-  Tap* add_taps(std::size_t axis, std::int64_t output, Tap* taps) const override;
+  std::span<Tap> list_taps(std::size_t axis, std::int64_t first, std::int64_t end, Tap* room) const override;
 
+ private:
   std::array<ResizedAxis, 3> axes_;
 };
 

@@ -85,6 +85,13 @@ void paddings(Suite& suite) {
   const Tensor x = tensor_of({1, 2, 3}, {1, 1, 3});
   suite.check({"reflection_pad1d", {x, Shape{2, 1}}}, {{Float32, {1, 1, 6}, {3, 2, 1, 2, 3, 2}}});
   suite.check({"replication_pad1d", {x, Shape{-4, 3}}}, {{Float32, {1, 1, 2}, {3, 3}}});
+  suite.check({"_pad_circular", {x, Shape{3, 1}}}, {{Float32, {1, 1, 7}, {1, 2, 3, 1, 2, 3, 1}}});
+  suite.check({"_pad_circular", {x, Shape{2, -1}}}, {{Float32, {1, 1, 4}, {1, 2, 1, 2}}});
+  suite.refuses({"_pad_circular", {x, Shape{3, -1}}}, "more than once");
+  // The gradient of a long sequence is summed in pieces, which the mirrored edge reaches across.
+  suite.check(
+      {"reflection_pad1d_backward", {tensor_of({1}, {1, 4500}), tensor_of({1}, {1, 3000}), Shape{1500, 0}}},
+      {tabulated(Float32, {1, 3000}, [](const Shape& at) { return at[1] > 0 && at[1] <= 1500 ? 2 : 1; })});
   suite.refuses({"reflection_pad1d", {x, Shape{3, 0}}}, "less than the size");
   suite.refuses({"reflection_pad2d", {x, Shape{-3, -3, 0, 0}}}, "more than there is");
   suite.refuses({"replication_pad1d", {x, Shape{-1, -2}}}, "leaves nothing");

@@ -1,0 +1,44 @@
+// Sliding windows have their cases in pooling.cpp, beside those of means.
+
+#include <cmath>
+
+#include "suite/suite.h"
+
+namespace opyard::suite {
+namespace {
+
+using enum ScalarType;
+
+void cases(Suite& suite) {
+  const double nan = std::nan("");
+  const Tensor x = tensor_of({5, 5, nan, 1, nan, 0, 2}, {1, 1, 7});
+  suite.check({"adaptive_max_pool2d", {x, Shape{1, 3}}},
+              {{Float32, {1, 1, 3}, {nan, nan, nan}}, {Int64, {1, 1, 3}, {2, 4, 4}}});
+  // The windows start at 0, at 2 or 3, and at 5, wherever the sample lies.
+  const auto check_fractions = [&](double sample, double value, double index) {
+    suite.check({"fractional_max_pool2d", {x, Shape{1, 2}, Shape{1, 3}, tensor_of({sample, 0}, {1, 1, 2})}},
+                {{Float32, {1, 1, 3}, {5, value, 2}}, {Int64, {1, 1, 3}, {0, index, 6}}});
+  };
+  check_fractions(0, nan, 2);
+  check_fractions(0.25, nan, 4);
+  check_fractions(nan, 5, 0);
+  check_fractions(-1e30, 5, 0);
+  const Tensor samples = sample({1, 1, 2}, Float32);
+  suite.refuses({"fractional_max_pool2d", {x, Shape{1, 2}, Shape{1, 7}, samples}}, "too small");
+  suite.refuses({"fractional_max_pool2d", {x, Shape{1, 2}, Shape{1, 3}, sample({1, 2}, Float32)}},
+                "'random_samples'");
+
+  const Tensor values = tensor_of({1, 2, 3}, {1, 1, 3});
+  const Tensor indices = tensor_of({3, 0, 3}, {1, 1, 3}, Int64);
+  suite.check({"max_unpool2d", {values, indices, Shape{2, 2}}}, {{Float32, {1, 2, 2}, {2, 0, 0, 3}}});
+  suite.refuses_data({"max_unpool2d", {values, indices, Shape{1, 3}}}, "from 0 to 2");
+  suite.refuses_data({"max_unpool2d", {values, tensor_of({-1}, {1, 1, 3}, Int64), Shape{2, 2}}},
+                     "from 0 to 3");
+  suite.refuses_data({"adaptive_max_pool2d_backward", {values, values, indices}}, "from 0 to 2");
+  suite.refuses({"max_unpool2d", {values, indices, Shape{-2, -2}}}, "negative");
+}
+
+const Topic topic("max_pooling", cases);
+
+}  // namespace
+}  // namespace opyard::suite
