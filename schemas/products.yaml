@@ -13,18 +13,23 @@ operators:
     plan: plan_dot("tensor", self, tensor)
     backends: [CPU]
     kernels: {CompositeExplicitAutograd: composite::dot}
-    complex: composite::dot
     derivative:
       self: grad * tensor
       tensor: grad * self
 
   - schema: vdot(Tensor self, Tensor other) -> Tensor
-    inputs: self, other = [K]
+    inputs: length = K | 70; self, other = [length]
     doc: "`dot` of the conjugate of `self` and `other`."
+    tags: [complex_gradient]
     method: true
     forms: [out]
     dtypes: [standard, complex]
-    kernels: {CompositeImplicitAutograd: composite::vdot}
+    plan: plan_vdot
+    backends: [CPU]
+    kernels: {CompositeExplicitAutograd: composite::vdot}
+    derivative:
+      self: conj(grad) * other
+      other: grad * self
 
   - schema: mv(Tensor self, Tensor vec) -> Tensor
     inputs: rows = M | 37; columns = K | 70; self = [rows, columns]; vec = [columns]
@@ -36,7 +41,6 @@ operators:
     plan: plan_mv
     backends: [CPU]
     kernels: {CompositeExplicitAutograd: composite::mv}
-    complex: composite::mv
     derivative:
       self: outer(grad, vec)
       vec: mv(t(self), grad)
@@ -54,7 +58,6 @@ operators:
     plan: plan_addmv
     backends: [CPU]
     kernels: {CompositeExplicitAutograd: composite::addmv}
-    complex: composite::addmv
     derivative:
       self: autograd::scaled(grad, beta)
       mat: outer(autograd::scaled(grad, alpha), vec)
@@ -155,7 +158,7 @@ operators:
   - schema: trace_backward(Tensor grad, SymInt[] sizes) -> Tensor
     inputs: grad = []; side = 1..5; sizes = [side, side | 1..5]
     doc: The gradient of `trace`, which is a matrix with `grad` on its diagonal.
-    tags: [complex_gradient]
+    tags: [holomorphic]
     dtypes: [standard, complex]
     kernels: {CompositeExplicitAutograd: composite::trace_backward}
     derivative:

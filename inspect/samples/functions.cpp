@@ -130,6 +130,13 @@ Value Evaluation::call_for_tensor(const Expression& call) {
     const Shape shape = bind({"shape", "low", "high", "dtype", "strides", "mixed", "constant"}, 0);
     return plain_tensor(shape, args);
   }
+  if (call.word == "integers") {
+    const Shape items = bind({"list", "dtype"}, 1);
+    return draw_.tensor(
+        {std::ssize(items)},
+        args[1].is_none() ? ScalarType::Int64 : parse_scalar_type(args[1].to<std::string_view>()),
+        {items.begin(), items.end()}, Strides::Contiguous);
+  }
   if (call.word == "mask") {
     const Shape shape = bind({"shape", "first"}, 0);
     return mask(draw_, shape, args[1]);

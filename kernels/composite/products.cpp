@@ -39,8 +39,9 @@ Tensor times_factor(const Tensor& tensor, Scalar factor) {
 }
 
 void check_addr_factor(std::string_view name, Scalar factor, ScalarType dtype) {
-  OPYARD_CHECK(is_complex(dtype) || !factor.is_complex(), "'{}' is complex, but the tensors are {}", name, dtype);
-  OPYARD_CHECK(is_floating_point(dtype) || is_complex(dtype) || !factor.is_float(),
+  OPYARD_CHECK(is_complex(dtype) || !factor.is_complex(), "'{}' is complex, but the tensors are {}", name,
+               dtype);
+  OPYARD_CHECK(is_complex(dtype) || is_floating_point(dtype) || !factor.is_float(),
                "'{}' is {}, but must be a whole number for tensors of {}", name, factor, dtype);
   if (dtype != ScalarType::Bool) check_fits(name, factor, computed_dtype(dtype));
 }
@@ -53,7 +54,7 @@ Tensor dot(const Tensor& self, const Tensor& tensor) {
 }
 
 Tensor vdot(const Tensor& self, const Tensor& other) {
-  plan_dot("other", self, other);
+  plan_vdot(self, other);
   return opyard::dot(opyard::conj(self), other);
 }
 
@@ -71,8 +72,6 @@ Tensor addmv(const Tensor& self, const Tensor& mat, const Tensor& vec, Scalar be
 Tensor baddbmm(const Tensor& self, const Tensor& batch1, const Tensor& batch2, Scalar beta, Scalar alpha) {
   const TensorSpec result = plan_baddbmm(self, batch1, batch2, beta, alpha).result;
   const ScalarType dtype = computed_dtype(result.dtype);
-  OPYARD_CHECK(is_complex(dtype) || !(alpha.is_complex() || beta.is_complex()),
-               "'alpha' or 'beta' is complex, but the tensors are {}", result.dtype);
   alpha = factor_in(dtype, alpha);
   beta = factor_in(dtype, beta);
   Tensor sums = !alpha.to_bool() || batch1.numel() == 0

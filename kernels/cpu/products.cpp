@@ -1,6 +1,8 @@
 #include "kernels/cpu/products.h"
 
 #include <algorithm>
+#include <complex>
+#include <numeric>
 
 #include <opyard/kernel/parallel.h>
 
@@ -23,62 +25,68 @@ constexpr int64_t min_vector_run = 32;
 /// The products of the rows of a matrix, or of a vector as a single row, with a vector.
 class RowProducts {
  public:
-  RowProducts(const Tensor& left, const Tensor& right)
+  RowProducts(const Tensor& left, const Tensor& right, bool conjugates)
       : left_(left),
         right_(right),
-        loops_(vector_product_loops(left.dtype())),
+        loops_(vector_product_loops(left.dtype(), conjugates)),
         rows_(left.dim() == 2 ? left.size(0) : 1),
-        depth_(right.size(0)) {}
+        depth_(right.size(0)),
+        sum_size_(static_cast<int64_t>(element_size(computed_dtype(left.dtype())))) {}
 
-  /// Into `sums`, which are zeros of the staging dtype.
-  template <class T>
-  void compute(T* sums) const {
-    if (rows_ > 1 && left_.stride(1) != 1) {
-      add_columns(sums, sizeof(T));
-    } else if (rows_ > 1) {
+  /// How many sums `compute` gives. A single row has one for each of its parts, which are the same on any
+  /// number of threads, and keep the rounding errors of a long sum small.
+  int64_t sum_count() const { return rows_ == 1 ? (depth_ + part_size - 1) / part_size : rows_; }
+
+  /// Into `sums`, of the computed dtype.
+  void compute(std::byte* sums) const {
+    std::fill_n(sums, sum_count() * sum_size_, std::byte());
+    if (depth_ == 0) return;
+    if (rows_ == 1) {
+      parallel_for_each(sum_count(), part_size,
+                        [&](int64_t part) { add_part(sums + part * sum_size_, 0, part * part_size); });
+    } else if (left_.stride(1) == 1) {
       const StagedElements dense(right_, right_.dtype(), MemoryFormat::Contiguous);
       const void* const vector = dense.load();
       parallel_for_each(rows_, depth_, [&](int64_t row) {
-        loops_.add_dot(sums + row, element_at(left_, row * left_.stride(0)), vector, depth_);
+        loops_.add_dot(sums + row * sum_size_, element_at(left_, row * left_.stride(0)), vector, depth_);
       });
+    } else if (left_.stride(0) == 1) {
+      add_columns(sums);
     } else {
-      // The parts are the same on any number of threads, and keep the rounding errors of a long sum small.
-      const int64_t parts = (depth_ - 1) / part_size + 1;
-      const Workspace room(parts, sizeof(T));
-      T* const totals = room.data<T>();
-      std::fill_n(totals, parts, 0);
-      parallel_for_each(parts, part_size, [&](int64_t part) { add_part(totals + part, part * part_size); });
-      Accumulator<T> total = 0;
-      for (int64_t i = 0; i < parts; ++i) total = ScalarMath<Accumulator<T>>::add(total, totals[i]);
-      *sums = static_cast<T>(total);
+      parallel_for_each(rows_, depth_, [&](int64_t row) {
+        for (int64_t k = 0; k < depth_; k += part_size)
+          add_part(sums + row * sum_size_, row * left_.stride(0), k);
+      });
     }
   }
 
  private:
-  static constexpr int64_t part_size = TileBuffer::capacity;
+  /// A TileBuffer holds so many elements of any dtype.
+  static constexpr int64_t part_size = TileBuffer::capacity / 2;
 
-  void add_part(void* sum, int64_t first) const {
+  void add_part(void* sum, int64_t row_offset, int64_t first) const {
     const int64_t count = std::min(part_size, depth_ - first);
-    const auto adjacent = [&](const Tensor& vector, TileBuffer& buffer) {
-      const Patch own{element_at(vector, first * vector.stride(-1)), vector.dtype(), 0, vector.stride(-1)};
-      if (own.column_stride == 1) return own.data;
+    const auto adjacent = [&](const Tensor& tensor, int64_t offset, TileBuffer& buffer) {
+      const int64_t step = tensor.stride(-1);
+      const Patch own{element_at(tensor, offset + first * step), tensor.dtype(), 0, step};
+      if (step == 1) return own.data;
       const Patch copy = buffer.patch(own.dtype, count);
       convert(copy, own, 1, count);
       return copy.data;
     };
     TileBuffer a;
     TileBuffer b;
-    loops_.add_dot(sum, adjacent(left_, a), adjacent(right_, b), count);
+    loops_.add_dot(sum, adjacent(left_, row_offset, a), adjacent(right_, 0, b), count);
   }
 
   /// For dense columns. The sums of a band of rows stay in the first-level cache.
-  void add_columns(void* sums, int64_t sum_size) const {
+  void add_columns(std::byte* sums) const {
+    const int64_t band = (8 << 10) / sum_size_;
     parallel_for(0, rows_, std::max(grain_size / depth_, min_vector_run), [&](int64_t from, int64_t to) {
-      for (int64_t row = from; row < to; row += part_size) {
+      for (int64_t row = from; row < to; row += band) {
         for (int64_t k = 0; k < depth_; ++k) {
-          loops_.add_multiple(static_cast<std::byte*>(sums) + row * sum_size,
-                              element_at(left_, row + k * left_.stride(1)),
-                              element_at(right_, k * right_.stride(0)), std::min(part_size, to - row));
+          loops_.add_multiple(sums + row * sum_size_, element_at(left_, row + k * left_.stride(1)),
+                              element_at(right_, k * right_.stride(0)), std::min(band, to - row));
         }
       }
     });
@@ -89,11 +97,12 @@ class RowProducts {
   VectorProductLoops loops_;
   int64_t rows_;
   int64_t depth_;
+  int64_t sum_size_;
 };
 
 bool suits_row_products(const Tensor& left, const Tensor& right) {
-  if (right.dim() != 1 || left.dim() > 2 || left.numel() == 0 || !dtypes::numeric.contains(left.dtype()))
-    return false;
+  if (right.dim() != 1 || left.dim() > 2 || left.dtype() == ScalarType::Bool) return false;
+  if (is_complex(left.dtype())) return true;  // `gemm` has no loops for these.
   if (left.dim() == 1 || left.size(0) == 1) return right.size(0) >= min_vector_run;
   // The loops of `gemm` take several rows at a time, but only in these dtypes.
   if (wide_floats.contains(left.dtype())) return false;
@@ -130,33 +139,50 @@ void cross_run(T* out, const T* a, const T* b, int64_t count, PerOperand steps, 
   }
 }
 
+/// Completes `out` from `count` sums of the computed dtype, in `T`: double, its complex, or uint64, which
+/// wraps.
+template <class T>
+void scale_and_add(const Patch& given, int64_t count, const Tensor& addend, const Tensor& out, T alpha,
+                   T beta) {
+  const ScalarType dtype = std::integral<T>         ? ScalarType::Int64
+                           : std::floating_point<T> ? ScalarType::Float64
+                                                    : ScalarType::Complex128;
+  const StagedElements result(out, dtype);
+  const StagedElements terms(addend, dtype);
+  const Workspace room(std::max(count, out.numel()), sizeof(T));
+  T* const sums = room.data<T>();
+  if (count > 0) convert({sums, dtype, 0}, given, 1, count);
+  if (out.numel() == 1) sums[0] = std::accumulate(sums, sums + count, T());
+  const T* const addends = beta == T() ? nullptr : terms.load<T>();
+  const int64_t step = step_of(result);
+  const int64_t term_step = addends == nullptr ? 0 : step_of(terms);
+  for (int64_t i = 0; i < out.numel(); ++i) {
+    const T product = alpha == T() ? T() : alpha == T(1) ? sums[i] : alpha * sums[i];
+    result.data<T>()[i * step] = addends == nullptr ? product : product + beta * addends[i * term_step];
+  }
+  result.store();
+}
+
 }  // namespace
 
 bool multiply_by_vector(const ProductPlan& plan, const Tensor& left, const Tensor& right,
                         const Tensor& addend, const Tensor& out) {
   if (!suits_row_products(left, right)) return false;
-  const ScalarType dtype = staging_dtype(out.dtype());
-  const StagedElements result(out, dtype);
-  const StagedElements terms(addend, dtype);
-  const int64_t count = out.numel();
+  const ScalarType dtype = computed_dtype(out.dtype());
+  const RowProducts products(left, right, plan.conjugates_left);
+  const int64_t count = products.sum_count();
   const Workspace room(count, static_cast<int64_t>(element_size(dtype)));
-  terms.load();
-  visit_staging_dtype(dtype, [&]<class T>() {
-    using M = ScalarMath<T>;
-    const T alpha = scalar_cast<T>(plan.alpha);
-    const T beta = scalar_cast<T>(plan.beta);
-    T* const sums = room.data<T>();
-    std::fill_n(sums, count, 0);
-    if (alpha != 0) RowProducts(left, right).compute(sums);
-    const int64_t step = step_of(result);
-    const int64_t term_step = beta == 0 ? 0 : step_of(terms);
-    for (int64_t i = 0; i < count; ++i) {
-      const T product = M::mul(alpha, sums[i]);
-      result.data<T>()[i * step] =
-          beta == 0 ? product : M::add(product, M::mul(beta, terms.data<T>()[i * term_step]));
-    }
-  });
-  result.store();
+  products.compute(room.data());
+  const auto finish = [&](const auto& cast) {
+    scale_and_add({room.data(), dtype, 0}, count, addend, out, cast(plan.alpha), cast(plan.beta));
+  };
+  if (is_complex(dtype)) {
+    finish([](Scalar x) { return std::complex<double>(x.to_complex().real(), x.to_complex().imag()); });
+  } else if (is_floating_point(dtype)) {
+    finish([](Scalar x) { return x.to_double(); });
+  } else {
+    finish([](Scalar x) { return static_cast<std::uint64_t>(scalar_cast<int64_t>(x)); });
+  }
   return true;
 }
 

@@ -85,20 +85,59 @@ void add_integer_dot(void* sum, const void* left, const void* right, std::int64_
   Bits total = 0;
 #pragma omp simd reduction(+ : total)
   for (std::int64_t i = 0; i < count; ++i) total += static_cast<Bits>(Product{a[i]} * b[i]);
-  *static_cast<std::uint64_t*>(sum) += total;
+  *static_cast<Bits*>(sum) += total;
 }
 
 template <class Bits>
 void add_integer_multiple(void* totals, const void* elements, const void* factor, std::int64_t count) {
   using Product = std::common_type_t<Bits, unsigned>;
-  auto* const sums = static_cast<std::uint64_t*>(totals);
+  Bits* const sums = static_cast<Bits*>(totals);
   const Bits* const a = static_cast<const Bits*>(elements);
   const Product times = *static_cast<const Bits*>(factor);
 #pragma omp simd
-  for (std::int64_t i = 0; i < count; ++i) sums[i] += static_cast<Product>(a[i] * times);
+  for (std::int64_t i = 0; i < count; ++i) sums[i] += static_cast<Bits>(a[i] * times);
 }
 
-VectorProductLoops target_vector_product_loops(ScalarType dtype) {
+// A complex number is two of `Part`.
+
+template <class Part, bool Conjugates>
+void add_complex_dot(void* sum, const void* left, const void* right, std::int64_t count) {
+  const Part* const a = static_cast<const Part*>(left);
+  const Part* const b = static_cast<const Part*>(right);
+  Part real = 0;
+  Part imag = 0;
+#pragma omp simd reduction(+ : real, imag)
+  for (std::int64_t i = 0; i < count; ++i) {
+    const Part own = Conjugates ? -a[2 * i + 1] : a[2 * i + 1];
+    real += a[2 * i] * b[2 * i] - own * b[2 * i + 1];
+    imag += a[2 * i] * b[2 * i + 1] + own * b[2 * i];
+  }
+  static_cast<Part*>(sum)[0] += real;
+  static_cast<Part*>(sum)[1] += imag;
+}
+
+template <class Part>
+void add_complex_multiple(void* totals, const void* elements, const void* factor, std::int64_t count) {
+  Part* const sums = static_cast<Part*>(totals);
+  const Part* const a = static_cast<const Part*>(elements);
+  const Part real = static_cast<const Part*>(factor)[0];
+  const Part imag = static_cast<const Part*>(factor)[1];
+#pragma omp simd
+  for (std::int64_t i = 0; i < count; ++i) {
+    sums[2 * i] += a[2 * i] * real - a[2 * i + 1] * imag;
+    sums[2 * i + 1] += a[2 * i + 1] * real + a[2 * i] * imag;
+  }
+}
+
+template <class Part>
+VectorProductLoops complex_product_loops(bool conjugates) {
+  return {conjugates ? add_complex_dot<Part, true> : add_complex_dot<Part, false>,
+          add_complex_multiple<Part>};
+}
+
+VectorProductLoops target_vector_product_loops(ScalarType dtype, bool conjugates) {
+  if (dtype == ScalarType::Complex64) return complex_product_loops<float>(conjugates);
+  if (dtype == ScalarType::Complex128) return complex_product_loops<double>(conjugates);
   if (is_floating_point(dtype)) {
     return visit_dtype<dtypes::floating>(
         dtype, []<class T>() { return VectorProductLoops{add_float_dot<T>, add_float_multiple<T>}; });
@@ -118,8 +157,8 @@ namespace opyard::kernels::cpu {
 
 HWY_EXPORT(target_vector_product_loops);
 
-VectorProductLoops vector_product_loops(ScalarType dtype) {
-  return HWY_DYNAMIC_DISPATCH(target_vector_product_loops)(dtype);
+VectorProductLoops vector_product_loops(ScalarType dtype, bool conjugates) {
+  return HWY_DYNAMIC_DISPATCH(target_vector_product_loops)(dtype, conjugates);
 }
 
 }  // namespace opyard::kernels::cpu

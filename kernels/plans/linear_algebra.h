@@ -17,6 +17,7 @@ struct ProductPlan {
   Scalar alpha = 1;
   Scalar beta = 0;
   bool transposes_right = false;
+  bool conjugates_left = false;  ///< Only for two vectors.
 };
 
 ProductPlan plan_mm(const Tensor& self, const Tensor& mat2);

@@ -31,6 +31,8 @@ ProductPlan plan_added_product(const Tensor& self, IntList sizes, std::string_vi
                                Scalar beta, Scalar alpha) {
   check_same_dtype("self", self, name, left);
   check_addend(self, sizes);
+  OPYARD_CHECK(is_complex(self.dtype()) || !(alpha.is_complex() || beta.is_complex()),
+               "'alpha' or 'beta' is complex, but the tensors are {}", self.dtype());
   if (left.numel() > 0 && count_of(sizes) > 0) {
     check_fits("beta", beta, computed_dtype(self.dtype()));
     check_fits("alpha", alpha, computed_dtype(self.dtype()));
@@ -75,6 +77,12 @@ ProductPlan plan_dot(std::string_view name, const Tensor& self, const Tensor& ot
   return {IntList(), self};
 }
 
+ProductPlan plan_vdot(const Tensor& self, const Tensor& other) {
+  ProductPlan plan = plan_dot("other", self, other);
+  plan.conjugates_left = true;
+  return plan;
+}
+
 ProductPlan plan_mv(const Tensor& self, const Tensor& vec) {
   check_matrix_and_vector("self", self, vec);
   return {self.sizes().first(1), self};
@@ -103,6 +111,36 @@ CrossPlan plan_cross(const Tensor& self, const Tensor& other, std::int64_t dim) 
                "'self' has shape {} and 'other' has shape {}, but dimension {} must have the size 3 in both",
                self.sizes(), other.sizes(), dim);
   return {{broadcast_shape("self", self, "other", other), self.dtype(), self.device()}, index};
+}
+
+GroupedProductPlan plan_grouped_mm(const Tensor& self, const Tensor& mat2, OptionalTensor offs,
+                                   OptionalTensor bias, std::optional<ScalarType> out_dtype) {
+  const auto check = [&](bool holds, std::string_view need) {
+    OPYARD_CHECK(holds, "'self' has shape {} and 'mat2' has shape {}, but {}", self.sizes(), mat2.sizes(),
+                 need);
+  };
+  check((self.dim() == 2 || self.dim() == 3) && (mat2.dim() == 2 || mat2.dim() == 3),
+        "each must have 2 or 3 dimensions");
+  check(self.size(-1) == mat2.size(-2), "'mat2' needs a row for each column of 'self'");
+  check_same_dtype("self", self, "mat2", mat2);
+  OPYARD_CHECK(!bias, "'bias' must be None. Add it to the result.");
+  OPYARD_CHECK(out_dtype.value_or(self.dtype()) == self.dtype(),
+               "'out_dtype' is {}, but must be that of the factors, {}", *out_dtype, self.dtype());
+  const bool is_cut = self.dim() == 2 || mat2.dim() == 2;
+  check(is_cut == static_cast<bool>(offs),
+        is_cut ? "a 2-dim factor needs 'offs'" : "then 'offs' must be None");
+  if (offs) {
+    check_dtype("offs", offs->dtype(), ScalarType::Int32);
+    check_vector("offs", *offs);
+  }
+  const std::int64_t groups = offs ? offs->size(0) : self.size(0);
+  for (const Tensor* factor : {&self, &mat2}) {
+    OPYARD_CHECK(factor->dim() == 2 || factor->size(0) == groups,
+                 "there are {} groups, but '{}' holds {} matrices", groups, factor == &self ? "self" : "mat2",
+                 factor->size(0));
+  }
+  const std::int64_t sizes[] = {groups, self.size(-2), mat2.size(-1)};
+  return {{IntList(sizes).last(self.dim() == mat2.dim() ? 3 : 2), self.dtype(), self.device()}};
 }
 
 }  // namespace opyard::kernels

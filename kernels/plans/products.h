@@ -1,7 +1,8 @@
 #pragma once
 
-// The plans of the products with vectors, and of the sums of products of batches.
+// The plans of the products with vectors, of the sums of products of batches, and of grouped products.
 
+#include <optional>
 #include <string_view>
 
 #include "kernels/plans/linear_algebra.h"
@@ -10,6 +11,7 @@ namespace opyard::kernels {
 
 /// `name` is that of the second vector.
 ProductPlan plan_dot(std::string_view name, const Tensor& self, const Tensor& other);
+ProductPlan plan_vdot(const Tensor& self, const Tensor& other);
 ProductPlan plan_mv(const Tensor& self, const Tensor& vec);
 ProductPlan plan_addmv(const Tensor& self, const Tensor& mat, const Tensor& vec, Scalar beta, Scalar alpha);
 ProductPlan plan_baddbmm(const Tensor& self, const Tensor& batch1, const Tensor& batch2, Scalar beta,
@@ -28,5 +30,12 @@ struct CrossPlan {
 };
 
 CrossPlan plan_cross(const Tensor& self, const Tensor& other, std::int64_t dim);
+
+struct GroupedProductPlan {
+  TensorSpec result;
+};
+
+GroupedProductPlan plan_grouped_mm(const Tensor& self, const Tensor& mat2, OptionalTensor offs,
+                                   OptionalTensor bias, std::optional<ScalarType> out_dtype);
 
 }  // namespace opyard::kernels

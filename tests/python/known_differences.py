@@ -265,6 +265,21 @@ DIFFERENCES = [
         lambda a: a["scale_grad_by_freq"],
     ),
     Difference(
+        "einsum",
+        "strides",
+        "products",
+        "If an operand has a size of 0 or 1, `einsum` may",
+        lambda a: any(size <= 1 for x in a["tensors"] for size in x.shape),
+    ),
+    Difference(
+        "_foreach_maximum _foreach_minimum",
+        "gradients",
+        "optimizers",
+        "PyTorch halves the gradient of an element that equals the Scalar",
+        lambda a: "other" not in a,
+    ),
+    Difference("gru_cell", "strides", "recurrent", "The results of a cell are contiguous"),
+    Difference(
         "adaptive_avg_pool1d",
         "refusal",
         "images",

@@ -22,6 +22,8 @@ NO_BACKWARD = re.compile(
     r"derivative for \S+ is not implemented|ScatterBackward0 returned an invalid gradient"
     "|cannot reshape tensor of 0 elements|to have non-zero size|Calculated output H"
     "|view size is not compatible|input_is_complex == grad_is_complex"
+    "|Invalid strides/sizes|multiple of 16 bytes|inconsistent range for TensorList"
+    r"|^select\(\)"
 )
 TOLERANCES = {torch.bfloat16: 5e-2, torch.float16: 8e-3, torch.float32: 3e-5, torch.float64: 1e-7}
 TOLERANCES |= {torch.complex64: 3e-5, torch.complex128: 1e-7}
@@ -182,7 +184,7 @@ def gradient_faults(sample, our_results, their_results, tolerance):
         expected = torch.autograd.grad(
             [theirs for _, theirs in ends], their_leaves, for_torch(weights), allow_unused=True
         )
-    except RuntimeError as error:
+    except (RuntimeError, IndexError) as error:
         if NO_BACKWARD.search(str(error)):
             return
         raise

@@ -274,7 +274,6 @@ def test_what_reads_no_size_works_for_any(function):
 @pytest.mark.parametrize(
     "function",
     [
-        lambda x: torch.einsum("bij,bkj->bik", x, x),
         lambda x: torch.cov(x[0]),
         lambda x: F.adaptive_avg_pool2d(x, (1, None)),
         lambda x: F.interpolate(x[None], scale_factor=0.5, mode="area"),

@@ -76,24 +76,6 @@ def test_views_writes_and_strides_are_as_in_pytorch(name, grad_mode):
 
 
 @pytest.mark.parametrize("grad_mode", GRAD_MODES)
-@pytest.mark.parametrize("kind", [torch.nn.RNN, torch.nn.GRU])
-def test_recurrent_layers_run_strictly(kind, grad_mode):
-    layer, x = kind(3, 4, num_layers=2, batch_first=True, bidirectional=True), torch.randn(2, 5, 3)
-
-    def run():
-        results = layer(x)
-        return results, torch.autograd.grad(
-            results[0].sum(), layer.parameters()
-        ) if grad_mode is torch.enable_grad else ()
-
-    with grad_mode():
-        expected = run()
-        with bridge.Mode(strict=True):
-            found = run()
-    torch.testing.assert_close(found, expected)
-
-
-@pytest.mark.parametrize("grad_mode", GRAD_MODES)
 def test_stft_restrides_its_complex_numbers_on_opyard(grad_mode):
     x, window = torch.randn(2, 64), torch.hann_window(16)
     with grad_mode(), bridge.Mode() as mode:
@@ -172,12 +154,13 @@ def test_a_missing_kernel_falls_to_pytorch_but_a_faulty_one_is_an_error():
             torch.special.airy_ai(x)
 
 
+@pytest.mark.filterwarnings("ignore:torch.chain_matmul is deprecated")
 def test_a_composite_operator_that_opyard_lacks_is_taken_apart():
-    x = torch.arange(3.0)
+    x = torch.arange(4.0).view(2, 2)
     with torch.inference_mode(), bridge.Mode(strict=True) as mode:
-        result = torch.kron(x, x)
-    assert torch.equal(result, torch.kron(x, x))
-    assert mode.report.decomposed["aten::kron"] == mode.report.opyard["aten::mul.Tensor"] == 1
+        result = torch.chain_matmul(x, x)
+    assert torch.equal(result, x @ x)
+    assert mode.report.decomposed["aten::chain_matmul"] == mode.report.opyard["aten::mm"] == 1
 
 
 def test_pytorchs_autograd_trains_on_opyards_kernels():

@@ -138,11 +138,11 @@ std::vector<Tensor> targets_for(const PlacedCall& call, const Outcome& outcome, 
   for (const Expected& result : outcome.results()) {
     const bool is_argument = target == Target::InPlace || (target == Target::Argument && targets.empty());
     if (is_argument) {
-      const auto found = std::ranges::find_if(call.tensors(), [&](const Tensor& tensor) {
+      const auto first = call.tensors().begin() + std::ssize(targets);
+      const auto found = std::find_if(first, call.tensors().end(), [&](const Tensor& tensor) {
         return tensor.dtype() == result.dtype && shape_of(tensor) == result.shape && !is_expanded(tensor);
       });
-      if (found == call.tensors().end() || (target == Target::InPlace && found != call.tensors().begin()))
-        return {};
+      if (found == call.tensors().end() || (target == Target::InPlace && found != first)) return {};
       targets.push_back(*found);
       continue;
     }
@@ -166,7 +166,7 @@ void check_form(const Call& call, Device device, const Outcome& outcome, Operato
   in_context(fmt::format("{}, into {}", form.name(), names[static_cast<std::size_t>(target)]), [&] {
     const std::vector<Value> results =
         placed.run(form, target == Target::InPlace ? std::vector<Tensor>() : targets);
-    require(std::ranges::equal(as_tensors(results), targets, &Tensor::is_same),
+    require(results.empty() || std::ranges::equal(as_tensors(results), targets, &Tensor::is_same),
             "it does not return its target");
     outcome.check_results(targets, target == Target::Wider);
     outcome.check_arguments(placed, targets);

@@ -176,12 +176,13 @@ std::string header_of(const Declaration& op) {
 }
 
 // An operator that writes needs the dispatcher to count versions, and one with a Device argument needs it to
-// find the backend.
+// find the backend. A foreach kernel is boxed.
 const KernelDeclaration* static_kernel(const Declaration& op) {
   const auto needs_dispatch = [](const Argument& argument) {
     return argument.type.writes() || argument.type.spelling().starts_with("Device");
   };
-  if (!op.selected || std::ranges::any_of(op.schema.arguments, needs_dispatch)) return nullptr;
+  if (!op.selected || !op.foreach.empty() || std::ranges::any_of(op.schema.arguments, needs_dispatch))
+    return nullptr;
   for (const std::string_view key : {"CPU", "CompositeExplicitAutograd", "CompositeImplicitAutograd"}) {
     const auto found = std::ranges::find(op.kernels, key, &KernelDeclaration::key);
     if (found != op.kernels.end()) return &*found;

@@ -74,6 +74,7 @@ struct Declaration {
   std::string complex;     ///< The function that stands for its plan and fill if an argument is complex.
   std::string out_via;     ///< In C++, a call of another operator's out= form that stands for its own.
   std::string alias_of;    ///< In C++, the call of another operator that is all that it does.
+  std::string foreach;     ///< In C++, the call that it makes for each item of its lists.
   std::string functional;  ///< For a form, its operator.
 
   /// "add" for add.Tensor.

@@ -5,6 +5,7 @@
 #include <opyard/detail/name_pattern.h>
 
 #include "tools/codegen/aliases.h"
+#include "tools/codegen/foreach.h"
 
 namespace opyard::codegen {
 namespace {
@@ -65,6 +66,7 @@ std::vector<std::string> out_names(const Declaration& op, std::string_view spell
 }  // namespace
 
 Declaration derive_form(const Declaration& op, Form form, const std::string& spelling, const Place& place) {
+  if (!op.foreach.empty() && form == Form::InPlace) return in_place_foreach(op);
   check_derivable(op, form, place);
   const bool in_place = form == Form::InPlace;
   const std::string name = spelling.substr(0, spelling.find('('));

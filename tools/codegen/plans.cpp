@@ -71,8 +71,8 @@ class KernelWriter {
   }
 
   std::string exported_pointer() const {
-    return fmt::format("OPYARD_API extern {} (*{})({});\n", kernel_result_type(*op_), op_->identifier("complex"),
-                       joined(types_));
+    return fmt::format("OPYARD_API extern {} (*{})({});\n", kernel_result_type(*op_),
+                       op_->identifier("complex"), joined(types_));
   }
 
   /// It takes references, so that a plan may point to the arguments of its kernel.
@@ -115,7 +115,8 @@ class KernelWriter {
     body += returned.size() > 1 ? fmt::format("  return {{{}}};\n", joined(returned))
                                 : fmt::format("  return {};\n", joined(returned));
     return fmt::format("static {} {}({}) {{\n{}{}{}}}\n", kernel_result_type(*op_),
-                       op_->identifier("on_" + backend), joined(parameters_), complex_branch(backend), plan_statement(), body);
+                       op_->identifier("on_" + backend), joined(parameters_), complex_branch(backend),
+                       plan_statement(), body);
   }
 
   /// With no backend, the forms follow `out_via`, or else call the operator and copy.
@@ -171,8 +172,9 @@ class KernelWriter {
   std::string complex_branch(const std::string& backend) const {
     if (op_->complex.empty()) return {};
     const bool is_elsewhere = backend == "CUDA" && exports_complex(*catalog_, *op_);
-    return fmt::format("  if (opyard::detail::has_complex({0})) [[unlikely]] {{\n{1}  return {2}({0});\n  }}\n",
-                       joined(names_), dtype_checks(), is_elsewhere ? op_->identifier("complex") : op_->complex);
+    return fmt::format(
+        "  if (opyard::detail::has_complex({0})) [[unlikely]] {{\n{1}  return {2}({0});\n  }}\n",
+        joined(names_), dtype_checks(), is_elsewhere ? op_->identifier("complex") : op_->complex);
   }
 
   std::string plan_statement() const {
@@ -275,7 +277,7 @@ std::string kernel_definitions(const Catalog& catalog, const Topic& topic, const
                                const std::function<bool(std::string_view key)>& is_wanted) {
   const KernelWriter writer(catalog, op);
   const bool has_forms = std::ranges::any_of(topic.operators, [&](const Declaration& form) {
-    return form.selected && form.functional == op.schema.name;
+    return form.selected && form.functional == op.schema.name && form.foreach.empty();
   });
   std::string text;
   std::string planned;

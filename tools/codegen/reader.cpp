@@ -13,6 +13,7 @@
 
 #include "tools/codegen/aliases.h"
 #include "tools/codegen/derivatives.h"
+#include "tools/codegen/foreach.h"
 #include "tools/codegen/forms.h"
 #include "tools/codegen/plans.h"
 
@@ -121,11 +122,10 @@ class Reader {
   }
 
   Declaration declaration(const YAML::Node& entry) const {
-    check_fields(
-        entry, "an operator",
-        {"schema", "doc", "method", "mixes_devices", "forms", "kernels", "derivative", "calls", "plan",
-         "backends", "form_backends", "pointwise", "dtypes", "tags", "inputs", "out_via", "complex",
-         "decomposes", "alias_of"});
+    check_fields(entry, "an operator",
+                 {"schema", "doc",     "method",   "mixes_devices", "forms",     "kernels", "derivative",
+                  "calls",  "plan",    "backends", "form_backends", "pointwise", "dtypes",  "tags",
+                  "inputs", "out_via", "complex",  "decomposes",    "alias_of",  "foreach"});
     if (!entry["schema"]) place(entry).fail("'schema' is missing");
     Declaration op{.place = place(entry, "schema"),
                    .doc = text(entry, "doc"),
@@ -160,6 +160,7 @@ class Reader {
     if (entry["alias_of"]) return alias(entry, std::move(op));
     if (entry["plan"] || entry["pointwise"] || entry["backends"] || entry["form_backends"])
       add_plan(entry, op);
+    if (entry["foreach"]) make_foreach(op, text(entry, "foreach"), place(entry, "foreach"));
     op.out_via = text(entry, "out_via");
     if (!op.out_via.empty() && (op.plan || !entry["forms"] || op.schema.returns.size() != 1))
       place(entry, "out_via").fail("'out_via' needs an out form, one result and no plan");
@@ -230,7 +231,8 @@ class Reader {
     }
     check_formulas(op);
     // These only move elements, and such a formula is the same for complex ones.
-    const bool moves = op.dtypes == std::vector<std::string>{"all"} || std::ranges::count(op.tags, "pointwise_copy") != 0;
+    const bool moves =
+        op.dtypes == std::vector<std::string>{"all"} || std::ranges::count(op.tags, "pointwise_copy") != 0;
     if (name_space_ == "aten" && moves) op.tags.emplace_back("complex_gradient");
   }
 

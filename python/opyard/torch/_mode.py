@@ -16,7 +16,7 @@ from torch.utils._pytree import tree_leaves
 import torch
 
 from .. import _core, _errors
-from . import _autograd
+from . import _autograd, _onednn
 from ._crossing import Crossing
 from ._draws import refusing_second_draws
 from ._memory import Memory, ResizableMemory, Theirs, capacity, is_lazy_view, their_geometry
@@ -148,7 +148,12 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
 
     def __enter__(self) -> Self:
         super().__enter__()
+        _onednn.suspend()
         return self
+
+    def __exit__(self, *exception: object) -> None:
+        _onednn.resume()
+        super().__exit__(*exception)
 
     def __torch_dispatch__(
         self, func: Any, types: Args, args: Args = (), kwargs: Kwargs | None = None

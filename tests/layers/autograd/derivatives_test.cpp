@@ -43,8 +43,10 @@ class Case {
         return (is_variable ? *next++ : tensor.to(device)).clone();
       });
       manual_seed(1);
+      std::vector<Value> values = detail::BoundCall{form, {args.begin(), args.end()}}.run();
+      if (values.empty() && form != sample_.op) values = {args[0]};  // A list that it has written to.
       Tensors results;
-      for (const Value& result : detail::BoundCall{form, {args.begin(), args.end()}}.run())
+      for (const Value& result : values)
         for_each_tensor(result, [&](const Tensor& tensor) { results.push_back(tensor); });
       return results;
     };
@@ -77,7 +79,8 @@ class Case {
 
   /// Whether the first tensor has the shape and the dtype of the result.
   bool fits_in_place() const {
-    const Tensor& first = sample_.args[0].tensor();
+    const Value& self = sample_.args[0];
+    const Tensor first = self.tag() == Tag::Tensor ? self.tensor() : self.to<TensorList>()[0];
     const Tensor result = function()(variables())[0];
     return result.sizes() == first.sizes() && result.dtype() == first.dtype();
   }
