@@ -16,6 +16,8 @@ set(CPACK_SOURCE_GENERATOR "")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# It is loaded at first use, so dpkg-shlibdeps does not see it.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libopenblas0-openmp | liblapack.so.3")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libdlpack-dev)  # The C ABI's header includes it.
 
 include(CPack)

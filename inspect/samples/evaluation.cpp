@@ -94,6 +94,10 @@ bool Evaluation::is_constant(const ValueView& value) const {
   return std::ranges::any_of(constants_, [&](const Value& constant) { return constant == value; });
 }
 
+bool Evaluation::is_hermitian(const ValueView& value) const {
+  return std::ranges::any_of(hermitians_, [&](const Value& matrices) { return matrices == value; });
+}
+
 Value Evaluation::lookup(const std::string& name) {
   if (const auto variable = loop_variables_.find(name); variable != loop_variables_.end()) {
     return variable->second;

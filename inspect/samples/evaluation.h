@@ -29,8 +29,10 @@ class Evaluation {
 
   /// One value of exactly the right type for each argument of `op`, which is in the chain.
   std::vector<Value> arguments_of(Operator op);
-  /// Whether the recipe made this tensor with `constant=True`.
+  /// Whether the recipe made this tensor a constant.
   bool is_constant(const ValueView& value) const;
+  /// Whether it made these matrices Hermitian.
+  bool is_hermitian(const ValueView& value) const;
 
  private:
   // evaluation.cpp
@@ -66,6 +68,7 @@ class Evaluation {
   std::map<std::string, Value> loop_variables_;
   std::optional<std::vector<Value>> results_;
   std::vector<Value> constants_;
+  std::vector<Value> hermitians_;
 };
 
 Value list_of(const std::vector<Value>& items);

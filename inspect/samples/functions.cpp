@@ -8,6 +8,7 @@
 #include <opyard/value/containers.h>
 
 #include "inspect/samples/evaluation.h"
+#include "inspect/samples/matrices.h"
 
 namespace opyard::samples {
 namespace {
@@ -115,6 +116,7 @@ Value Evaluation::call(const Expression& call) {
     const std::vector<Value> args = arguments({"total", "count", "closed"});
     return offsets(draw_, args[1].to<std::int64_t>(), args[0].to<std::int64_t>(), is_true(args[2]));
   }
+  if (name == "constant") return constants_.emplace_back(arguments({"tensor"})[0]);
   return call_for_tensor(call);
 }
 
@@ -136,6 +138,17 @@ Value Evaluation::call_for_tensor(const Expression& call) {
         {std::ssize(items)},
         args[1].is_none() ? ScalarType::Int64 : parse_scalar_type(args[1].to<std::string_view>()),
         {items.begin(), items.end()}, Strides::Contiguous);
+  }
+  if (call.word == "matrices") {
+    const Shape shape = bind({"shape", "kind", "view"}, 2);
+    const MatrixKind kind = matrix_kind_named(args[1].to<std::string_view>());
+    Value matrices = draw_matrices(draw_, shape, args[2].is_none() ? shape : shape_in(args[2]), dtype_, kind);
+    if (kind == MatrixKind::Hermitian || kind == MatrixKind::Positive) hermitians_.push_back(matrices);
+    return matrices;
+  }
+  if (call.word == "pivots") {
+    const Shape shape = bind({"shape", "rows"}, 2);
+    return draw_pivots(draw_, shape, args[1].to<std::int64_t>());
   }
   if (call.word == "mask") {
     const Shape shape = bind({"shape", "first"}, 0);

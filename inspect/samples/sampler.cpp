@@ -105,7 +105,10 @@ std::optional<Sample> Sampler::draw(std::uint64_t number, const Options& options
                         !is_in_place_ && !options.smooth && options.size == 0);
   try {
     Sample sample{chain_[0].op, dtype, evaluation.arguments_of(chain_[0].op)};
-    for (const Value& argument : sample.args) sample.constant.push_back(evaluation.is_constant(argument));
+    for (const Value& argument : sample.args) {
+      sample.constant.push_back(evaluation.is_constant(argument));
+      sample.hermitian.push_back(evaluation.is_hermitian(argument));
+    }
     return sample;
   } catch (const NoCall&) {
     return std::nullopt;

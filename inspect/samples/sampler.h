@@ -28,9 +28,10 @@ struct Options {
 /// A call with new tensors on the CPU. The operator may yet refuse it, as for a dtype or an empty tensor.
 struct Sample {
   Operator op;
-  ScalarType dtype;            ///< That of its tensors, unless the description says otherwise.
-  std::vector<Value> args;     ///< One for each argument, as `call_boxed` takes them.
-  std::vector<bool> constant;  ///< For each argument, whether no gradient is due to it.
+  ScalarType dtype;             ///< That of its tensors, unless the description says otherwise.
+  std::vector<Value> args;      ///< One for each argument, as `call_boxed` takes them.
+  std::vector<bool> constant;   ///< For each argument, whether no gradient is due to it.
+  std::vector<bool> hermitian;  ///< Likewise, whether the operator counts on its being Hermitian.
 
   /// The call, with the shapes and strides of its tensors.
   std::string to_string() const;

@@ -190,7 +190,10 @@ void run_form(const Forms& forms, BoxedCall& call) {
 
   absl::InlinedVector<ValueView, 12> with_dtype;
   if (forms.dtype_argument >= 0 && inputs.size() < call.args().size()) {
-    const ScalarType dtype = targets.target(0).dtype();
+    ScalarType dtype = targets.target(0).dtype();
+    if (inputs[0].tag() == Tag::Tensor && is_complex(inputs[0].tensor().dtype()) &&
+        call.op().has_tag("real_result"))
+      dtype = promote(dtype, ScalarType::Complex64);
     const ValueView& given = inputs[forms.dtype_argument];
     OPYARD_CHECK(given.is_none() || given.to<ScalarType>() == dtype, "'dtype' is {}, but '{}' is {}",
                  given.to<ScalarType>(), targets.name(0), dtype);
@@ -199,7 +202,8 @@ void run_form(const Forms& forms, BoxedCall& call) {
     inputs = with_dtype;
   }
 
-  if (forms.fill != nullptr && !(forms.is_real && any_is_complex(inputs)) && !is_overridden(forms, slot, inputs)) {
+  if (forms.fill != nullptr && !(forms.is_real && any_is_complex(inputs)) &&
+      !is_overridden(forms, slot, inputs)) {
     forms.fill(inputs.data(), targets);
   } else {
     Value results[max_results];

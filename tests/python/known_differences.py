@@ -94,6 +94,35 @@ UNSURE_OF_SCALES = (
 
 DIFFERENCES = [
     Difference(
+        "linalg_solve linalg_solve_ex _linalg_solve_ex",
+        "strides",
+        "linalg",
+        "a batch of vectors from `solve` is contiguous",
+        lambda a: a["B"].dim() == 1 or a["B"].shape == a["A"].shape[:-1],
+    ),
+    Difference(
+        "linalg_lstsq",
+        "strides",
+        "linalg",
+        "A solution of `lstsq` is dense",
+        lambda a: a["self"].shape[-2] > a["self"].shape[-1],
+    ),
+    Difference("cholesky_inverse", "gradients", "linalg", "is zero in the triangle that is not read"),
+    Difference(
+        "linalg_cholesky linalg_cholesky_ex",
+        "gradients",
+        "linalg",
+        "A complex `cholesky` passes back no gradient from the imaginary parts of its diagonal",
+        lambda a: a["self"].is_complex(),
+    ),
+    Difference(
+        "linalg_matrix_exp matrix_exp",
+        "values",
+        "linalg",
+        "`matrix_exp` of float16 and bfloat16 is computed in float32",
+        lambda a: a["self"].element_size() == 2,
+    ),
+    Difference(
         "conj _conj conj_physical mH adjoint matrix_H", "strides", "dtypes", "is a new, dense tensor", has_gaps
     ),
     Difference(

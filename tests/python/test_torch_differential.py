@@ -20,6 +20,10 @@ OVERLOADS = [op["name"].removeprefix("aten::") for op in opyard.views.listing("a
 # fail for empty, cropped or strided inputs, or for a real one beside a complex one.
 NO_BACKWARD = re.compile(
     r"derivative for \S+ is not implemented|ScatterBackward0 returned an invalid gradient"
+    "|derivative of linalg.qr depends on Q|not differentiable when mode='complete'|output 0 of LinalgInvEx"
+    # These are for a result that was not asked for, and so has one dimension.
+    r"|Got 1-D tensor|triu: input tensor must have at least 2|range of \[-1, 0\], but got -2"
+    r"|U.dim\(\) >= 2 && Vh.dim\(\) >= 2|exceeds dimension size \(0\)"
     "|cannot reshape tensor of 0 elements|to have non-zero size|Calculated output H"
     "|view size is not compatible|input_is_complex == grad_is_complex"
     "|Invalid strides/sizes|multiple of 16 bytes|inconsistent range for TensorList"
@@ -203,6 +207,23 @@ def gradient_faults(sample, our_results, their_results, tolerance):
         yield "gradients", fault and f"of leaf {i}: {fault}"
 
 
+def made_unique(name, results, aten):
+    """Orders eigenvalues, and gives the squared magnitudes of vectors whose phases are free.
+
+    The results belong to the library of `aten`.
+    """
+    if base_of(name).endswith(("linalg_eig", "linalg_eigvals")):
+        values = torch.from_dlpack(results[0].detach())
+        order = (values.real + 0.37 * values.imag).argsort()
+        orders = [order, order.unsqueeze(-2).expand(*order.shape, order.shape[-1])]
+        own = opyard.from_dlpack if aten is opyard.ops.aten else torch.as_tensor
+        results = [aten.gather(x, -1, own(index)) for x, index in zip(results, orders, strict=False)]
+    if "free_phase" not in our_operator(name).tags:
+        return results
+    dimensions = len(results[1 if len(results) == 3 else 0].shape) + 1  # One more than the values have.
+    return [aten.real(x * aten.conj(x)) * 1 if len(x.shape) == dimensions else x for x in results]
+
+
 def faults_of(name, sample, differentiates):
     """The aspects compared, each with details if opyard differs. It is None if PyTorch refuses the call."""
     op = their_operator(name)
@@ -222,7 +243,11 @@ def faults_of(name, sample, differentiates):
         is_random = opyard.ops.samples.random_position() != position
         is_repeatable = not is_random and "uninitialized" not in our_operator(name).tags
         # The arguments count too: both must write the same to them, or nothing.
-        pairs = zip(ours + tensors_in(sample.ours), theirs + tensors_in(sample.theirs), strict=True)
+        ours = made_unique(name, ours, opyard.ops.aten)
+        theirs = made_unique(name, theirs, torch.ops.aten)
+        inputs = [key for key in sample.ours if key not in sample.outs]  # Those are among the results.
+        our_inputs, their_inputs = ({key: each[key] for key in inputs} for each in (sample.ours, sample.theirs))
+        pairs = zip(ours + tensors_in(our_inputs), theirs + tensors_in(their_inputs), strict=True)
         faults = [fault for pair in pairs for fault in result_faults(*pair, tolerance, is_repeatable)]
         if floats and is_repeatable and not op._schema.is_mutable:
             faults.append(("differentiated" if differentiates else "floats", None))

@@ -14,6 +14,7 @@ from test_torch_differential import (  # noqa: E402
     Sample,
     described,
     listed,
+    made_unique,
     our_operator,
     sampler,  # noqa: F401
     their_operator,
@@ -130,11 +131,19 @@ def their_results(name, arguments):
     return None, False
 
 
+def pytorch_is_wrong(name, arguments):
+    """It takes the diagonal of a Cholesky factor for real, and lets the powers in a norm overflow."""
+    if name.startswith("cholesky_inverse"):
+        return arguments["self"].is_complex()
+    return name.startswith("linalg_norm") and arguments["ord"] == 2**63
+
+
 def fault_of(name, arguments, ours):
     has_values = not {"uninitialized", "nondeterministic_seeded"} & set(our_operator(name).tags)
     theirs, is_exact = their_results(name, arguments)
     if theirs is None:
         return "only PyTorch refuses it" if has_values else None
+    compared = []
     for result, expected in zip(ours, theirs, strict=True):
         if not isinstance(expected, torch.Tensor):
             if expected is not None and result != expected:
@@ -143,14 +152,19 @@ def fault_of(name, arguments, ours):
         found = torch.from_dlpack(result)
         if found.shape != expected.shape or (is_exact and found.dtype != expected.dtype):
             return f"{described(found)} for {described(expected)}"
-        exact, wanted = (x.to(found.dtype).to(torch.complex128) for x in (found, expected))
         is_half = {torch.float16, torch.bfloat16} & set(map(dtype_of, arguments.values()))
         # A last place of float32 can tip the rounding to float8.
         is_rounded = (
             found.dtype != expected.dtype and found.dtype.is_floating_point and found.element_size() == 1
         )
         tolerance = 0.25 if is_rounded else 5e-2 if is_half else 1e-4
-        if has_values and not torch.allclose(exact, wanted, tolerance, tolerance, equal_nan=True):
+        compared.append((*(x.to(found.dtype).to(torch.complex128) for x in (found, expected)), tolerance))
+    if not has_values or not compared or pytorch_is_wrong(name, arguments):
+        return None
+    *sides, tolerances = zip(*compared, strict=True)
+    sides = [made_unique(name, list(side), torch.ops.aten) for side in sides]
+    for exact, wanted, tolerance in zip(*sides, tolerances, strict=True):
+        if not torch.allclose(exact, wanted, tolerance, tolerance, equal_nan=True):
             return f"{exact.flatten()[:4].tolist()} for {wanted.flatten()[:4].tolist()}"
     return None
 

@@ -48,6 +48,10 @@ class Case {
       Tensors results;
       for (const Value& result : values)
         for_each_tensor(result, [&](const Tensor& tensor) { results.push_back(tensor); });
+      for (Tensor& result : results) {
+        if (form.has_tag("free_phase") && result.dim() == inputs[0].dim())
+          result = real(result * result.conj());
+      }
       return results;
     };
   }
@@ -93,7 +97,9 @@ class Case {
     for (std::size_t i = 0; i < sample_.args.size(); ++i) {
       args.push_back(map_leaves(sample_.args[i], [&](const ValueView& item) -> Value {
         if (item.tag() != Tag::Tensor) return item.tag() == Tag::Device ? Value(device) : Value(item);
-        return change(item.tensor(), !sample_.constant[i] && is_double(item.tensor()));
+        const Tensor tensor = change(item.tensor(), !sample_.constant[i] && is_double(item.tensor()));
+        // A step in any direction must leave it Hermitian.
+        return sample_.hermitian[i] ? (tensor + tensor.mH()) / 2 : tensor;
       }));
     }
     return args;
