@@ -4,11 +4,13 @@ operators:
   - schema: cumprod(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor
     inputs: any
     doc: The running products along `dim`, in `dtype`. By default that is int64 for bool and integers.
-    tags: [keeps_dims]
+    tags: [holomorphic, keeps_dims]
     method: true
     forms: [inplace, out]
+    dtypes: [standard, complex]
     plan: plan_cumprod
     backends: [CPU]
+    complex: composite::cumprod
     kernels: {CompositeExplicitAutograd: composite::cumprod}
     derivative:
       self: autograd::cumprod_gradient(grad, self, dim)

@@ -125,15 +125,6 @@ operators:
     kernels: {CompositeImplicitAutograd: composite::where_scalar_other}
 
   - schema: >-
-      isin.Tensor_Tensor(Tensor elements, Tensor test_elements, *, bool assume_unique=False, bool invert=False) ->
-      Tensor
-    inputs: assume_unique = False
-    doc: Whether each of `elements` equals one of `test_elements` or, with `invert`, none.
-    forms: [out]
-    kernels: {CPU: cpu::isin, CompositeExplicitAutograd: composite::isin}
-    derivative: none
-
-  - schema: >-
       isin.Tensor_Scalar(Tensor elements, Scalar test_element, *, bool assume_unique=False, bool invert=False) ->
       Tensor
     inputs: any

@@ -6,7 +6,7 @@ operators:
     doc: The variance of all elements, with a correction of 1 if `unbiased`, and otherwise 0.
     tags: [reduction]
     method: true
-    dtypes: floating
+    dtypes: [floating, complex]
     kernels: {CompositeImplicitAutograd: composite::whole_var}
 
   - schema: std(Tensor self, bool unbiased=True) -> Tensor
@@ -14,7 +14,7 @@ operators:
     doc: The square root of the variance of all elements.
     tags: [reduction]
     method: true
-    dtypes: floating
+    dtypes: [floating, complex]
     kernels: {CompositeImplicitAutograd: composite::deviation}
 
   - schema: std.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor
@@ -23,14 +23,14 @@ operators:
     tags: [reduction]
     method: true
     forms: [out: std.out]
-    dtypes: floating
+    dtypes: [floating, complex]
     kernels: {CompositeImplicitAutograd: composite::deviation}
 
   - schema: var_mean(Tensor self, bool unbiased=True) -> (Tensor, Tensor)
     inputs: any
     doc: The variance and the mean of all elements.
     tags: [reduction]
-    dtypes: floating
+    dtypes: [floating, complex]
     kernels: {CompositeImplicitAutograd: composite::var_mean}
 
   - schema: >-
@@ -39,21 +39,21 @@ operators:
     inputs: any
     doc: "`var` and `mean` along the dimensions `dim`."
     tags: [reduction]
-    dtypes: floating
+    dtypes: [floating, complex]
     kernels: {CompositeImplicitAutograd: composite::var_mean}
 
   - schema: var_mean.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> (Tensor, Tensor)
     inputs: any
     doc: Likewise, with a correction of 1 if `unbiased`, and otherwise 0.
     tags: [reduction]
-    dtypes: floating
+    dtypes: [floating, complex]
     kernels: {CompositeImplicitAutograd: composite::var_mean}
 
   - schema: std_mean(Tensor self, bool unbiased=True) -> (Tensor, Tensor)
     inputs: any
     doc: The standard deviation and the mean of all elements.
     tags: [reduction]
-    dtypes: floating
+    dtypes: [floating, complex]
     kernels: {CompositeImplicitAutograd: composite::std_mean}
 
   - schema: >-
@@ -62,14 +62,14 @@ operators:
     inputs: any
     doc: "`std` and `mean` along the dimensions `dim`."
     tags: [reduction]
-    dtypes: floating
+    dtypes: [floating, complex]
     kernels: {CompositeImplicitAutograd: composite::std_mean}
 
   - schema: std_mean.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> (Tensor, Tensor)
     inputs: any
     doc: Likewise, with a correction of 1 if `unbiased`, and otherwise 0.
     tags: [reduction]
-    dtypes: floating
+    dtypes: [floating, complex]
     kernels: {CompositeImplicitAutograd: composite::std_mean}
 
   - schema: aminmax(Tensor self, *, int? dim=None, bool keepdim=False) -> (Tensor min, Tensor max)
@@ -85,6 +85,7 @@ operators:
     doc: How many elements along `dim`, or with none in all, are other than 0.
     tags: [reduction]
     method: true
+    dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::count_nonzero}
 
   - schema: count_nonzero.dim_IntList(Tensor self, int[] dim) -> Tensor
@@ -92,14 +93,16 @@ operators:
     doc: How many elements along the dimensions `dim`, or all if it is empty, are other than 0.
     tags: [reduction]
     method: true
+    dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::count_nonzero}
 
   - schema: logsumexp(Tensor self, int[1] dim, bool keepdim=False) -> Tensor
     inputs: any
     doc: "`log(sum(exp(self)))` along the dimensions `dim`, with no overflow. Bool and integers give float32."
-    tags: [reduction]
+    tags: [holomorphic, reduction]
     method: true
     forms: [out]
+    dtypes: [standard, complex]
     kernels: {CompositeExplicitAutograd: composite::logsumexp}
     derivative:
       self: autograd::logsumexp_gradient(grad, self, result, dim, keepdim)
@@ -138,3 +141,11 @@ operators:
     tags: [reduction]
     dtypes: bool
     kernels: {CompositeImplicitAutograd: composite::is_any_true}
+
+  - schema: hash_tensor(Tensor self, int[1] dim=[], *, bool keepdim=False, int mode=0) -> Tensor
+    inputs: any
+    doc: The exclusive or, in uint64, of the bits that the elements along `dim` have in float64 or int64.
+    tags: [reduction]
+    method: true
+    kernels: {CompositeExplicitAutograd: composite::hash_tensor}
+    derivative: none

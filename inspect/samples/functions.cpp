@@ -69,7 +69,7 @@ Tensor offsets(Draw& draw, std::int64_t count, std::int64_t total, bool closed) 
   std::ranges::sort(numbers);
   numbers.front() = 0;
   if (closed) numbers.back() = static_cast<double>(total);
-  return draw.tensor({count}, ScalarType::Int64, numbers);
+  return draw.tensor({count}, ScalarType::Int64, numbers, Strides::Contiguous);
 }
 
 Tensor distinct(Draw& draw, const Shape& shape, ScalarType dtype, std::int64_t dim, const Value& size) {

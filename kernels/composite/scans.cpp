@@ -3,17 +3,13 @@
 #include "kernels/composite/scans.h"
 
 #include <aten/kernels/scans.h>
-#include <opyard/aten/ops/abs.h>
 #include <opyard/aten/ops/arange.h>
 #include <opyard/aten/ops/cat.h>
-#include <opyard/aten/ops/exp.h>
 #include <opyard/aten/ops/expand.h>
 #include <opyard/aten/ops/flatten.h>
 #include <opyard/aten/ops/isnan.h>
-#include <opyard/aten/ops/log1p.h>
+#include <opyard/aten/ops/logaddexp.h>
 #include <opyard/aten/ops/logical_or.h>
-#include <opyard/aten/ops/masked_fill.h>
-#include <opyard/aten/ops/maximum.h>
 #include <opyard/aten/ops/slice.h>
 #include <opyard/aten/ops/stack.h>
 #include <opyard/aten/ops/to.h>
@@ -49,10 +45,7 @@ ScanItems product_of_items(const ScanItems& earlier, const ScanItems& later) {
 }
 
 ScanItems log_sum_of_items(const ScanItems& earlier, const ScanItems& later) {
-  const Tensor& a = earlier[0];
-  const Tensor& b = later[0];
-  const Tensor distance = opyard::masked_fill(opyard::abs(a - b), a == b, 0);
-  return {opyard::maximum(a, b) + opyard::log1p(opyard::exp(-distance))};
+  return {opyard::logaddexp(earlier[0], later[0])};
 }
 
 template <bool largest>

@@ -15,7 +15,6 @@
 #include <opyard/aten/ops/eq.h>
 #include <opyard/aten/ops/flip.h>
 #include <opyard/aten/ops/logical_not.h>
-#include <opyard/aten/ops/logical_or.h>
 #include <opyard/aten/ops/logical_xor.h>
 #include <opyard/aten/ops/ne.h>
 #include <opyard/aten/ops/reflection_pad1d.h>
@@ -27,13 +26,11 @@
 #include <opyard/aten/ops/reshape.h>
 #include <opyard/aten/ops/scalar_tensor.h>
 #include <opyard/aten/ops/slice.h>
-#include <opyard/aten/ops/split.h>
 #include <opyard/aten/ops/sub.h>
 #include <opyard/aten/ops/to.h>
 #include <opyard/aten/ops/transpose.h>
 #include <opyard/aten/ops/view.h>
 #include <opyard/aten/ops/where.h>
-#include <opyard/aten/ops/zeros.h>
 #include <opyard/kernel/check.h>
 #include <opyard/kernel/promotion.h>
 #include <opyard/layers/autograd.h>
@@ -42,7 +39,6 @@
 #include "kernels/composite/factories.h"
 #include "kernels/composite/precision.h"
 #include "kernels/plans/arithmetic.h"
-#include "kernels/plans/membership.h"
 #include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
@@ -154,19 +150,6 @@ Tensor where_scalar_self(const Tensor& condition, Scalar self, const Tensor& oth
 
 Tensor where_scalar_other(const Tensor& condition, const Tensor& self, Scalar other) {
   return opyard::where(condition, self, scalar_beside(self, "other", other));
-}
-
-Tensor isin(const Tensor& elements, const Tensor& test_elements, bool /*assume_unique*/, bool invert) {
-  constexpr std::int64_t most_pairs = 1 << 24;  // At once, which bounds the memory.
-  const std::int64_t count = elements.numel();
-  const ScalarType dtype = membership_dtype(elements, test_elements);
-  const Tensor column = as(opyard::reshape(elements, {count, 1}), dtype);
-  const Tensor row = as(opyard::reshape(test_elements, {test_elements.numel()}), dtype);
-  Tensor found = opyard::zeros({count}, {.dtype = ScalarType::Bool, .device = elements.device()});
-  for (const Tensor& part : opyard::split(row, most_pairs / (count + 1) + 1)) {
-    found = opyard::logical_or(found, opyard::any(opyard::eq(column, part), 1));
-  }
-  return opyard::view(invert ? opyard::logical_not(found) : found, elements.sizes());
 }
 
 Tensor isin_number(const Tensor& elements, Scalar test_element, bool /*assume_unique*/, bool invert) {

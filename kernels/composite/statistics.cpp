@@ -6,6 +6,8 @@
 #include <opyard/aten/ops/amax.h>
 #include <opyard/aten/ops/amin.h>
 #include <opyard/aten/ops/any.h>
+#include <opyard/aten/ops/bitwise_xor.h>
+#include <opyard/aten/ops/clone.h>
 #include <opyard/aten/ops/count_nonzero.h>
 #include <opyard/aten/ops/div.h>
 #include <opyard/aten/ops/eq.h>
@@ -16,10 +18,13 @@
 #include <opyard/aten/ops/masked_fill.h>
 #include <opyard/aten/ops/mean.h>
 #include <opyard/aten/ops/nansum.h>
+#include <opyard/aten/ops/real.h>
+#include <opyard/aten/ops/slice.h>
 #include <opyard/aten/ops/std.h>
 #include <opyard/aten/ops/std_mean.h>
 #include <opyard/aten/ops/sub.h>
 #include <opyard/aten/ops/sum.h>
+#include <opyard/aten/ops/to.h>
 #include <opyard/aten/ops/var.h>
 #include <opyard/aten/ops/var_mean.h>
 #include <opyard/aten/ops/view.h>
@@ -88,12 +93,13 @@ Tensor count_nonzero(const Tensor& self, IntList dim) {
 }
 
 Tensor logsumexp(const Tensor& self, IntList dim, bool keepdim) {
-  check_dtype("self", self.dtype(), dtypes::standard);
-  const ScalarType dtype = is_floating_point(self.dtype()) ? self.dtype() : ScalarType::Float32;
+  check_dtype("self", self.dtype(), dtypes::standard | dtypes::complex);
+  const bool is_real = !is_complex(self.dtype());
+  const ScalarType dtype = is_floating_point(self.dtype()) || !is_real ? self.dtype() : ScalarType::Float32;
   const Tensor x = as(self, computed_dtype(dtype));
   const OptionalIntList dims(dim);
   if (x.numel() == 0) return as(opyard::log(opyard::sum(x, dims, keepdim)), dtype);
-  const Tensor peak = opyard::amax(x, dim, /*keepdim=*/true);
+  const Tensor peak = opyard::amax(is_real ? x : opyard::real(x), dim, /*keepdim=*/true);
   const Tensor shift = opyard::masked_fill(peak, opyard::isinf(peak), 0);
   const Tensor total = opyard::sum(opyard::exp_(opyard::sub(x, shift)), dims, keepdim);
   return as(opyard::add(opyard::log(total), opyard::view(shift, total.sizes())), dtype);
@@ -111,6 +117,26 @@ Tensor nanmean(const Tensor& self, std::optional<IntList> dim, bool keepdim,
   const ScalarType of_result = plan_total(Statistic::Mean, self, dim, keepdim, dtype).result.dtype;
   const Tensor total = opyard::nansum(self, dim, keepdim, computed_dtype(of_result));
   return as(opyard::div(total, opyard::sum(opyard::eq(self, self), dim, keepdim)), of_result);
+}
+
+Tensor hash_tensor(const Tensor& self, IntList dim, bool keepdim, std::int64_t mode) {
+  check_dtype("self", self.dtype(), dtypes::standard);
+  OPYARD_CHECK(mode == 0, "'mode' must be 0 (exclusive or), but it is {}", mode);
+  const ReducePlan plan = plan_extreme(Statistic::Max, self, dim, keepdim);
+  const ScalarType wide = is_floating_point(self.dtype()) ? ScalarType::Float64 : ScalarType::Int64;
+  Tensor bits =
+      opyard::view(opyard::to(self, wide, false, /*copy=*/true, MemoryFormat::Contiguous), ScalarType::Int64);
+  // Each step folds the end of a dimension onto its start.
+  for (std::int64_t along = 0; along < self.dim(); ++along) {
+    for (std::int64_t length = bits.size(along); plan.reduction.dims[along] && length > 1;
+         length -= length / 2) {
+      opyard::bitwise_xor_(opyard::slice(bits, along, 0, length / 2),
+                           opyard::slice(bits, along, length - length / 2));
+      bits = opyard::slice(bits, along, 0, length - length / 2);
+    }
+  }
+  return opyard::view(opyard::view(opyard::clone(bits, MemoryFormat::Contiguous), plan.result.sizes),
+                      ScalarType::UInt64);
 }
 
 Tensor is_all_true(const Tensor& self) {

@@ -71,15 +71,6 @@ Tensor slice_norms(const Tensor& tensor, Scalar order, std::size_t dim) {
                       one_for_each_slice(tensor, dim));
 }
 
-/// Checks that `g` has a number for each slice of `v` along `dim`, and gives them a shape that broadcasts.
-Tensor slice_gains(std::string_view name, const Tensor& g, const Tensor& v, std::size_t dim) {
-  check_dtype(name, g.dtype(), dtypes::floating);
-  const std::int64_t count = v.dim() == 0 ? 1 : v.sizes()[dim];
-  OPYARD_CHECK(g.numel() == count, "'{}' has shape {}, but needs a number for each of {} slices", name,
-               g.sizes(), count);
-  return opyard::reshape(g, one_for_each_slice(v, dim));
-}
-
 }  // namespace
 
 Tensor vector_norm(const Tensor& self, Scalar ord, std::optional<IntList> dim, bool keepdim,
@@ -124,7 +115,7 @@ Tensor renorm(const Tensor& self, Scalar p, std::int64_t dim, Scalar maxnorm) {
                maxnorm);
   const Tensor x = widened(self);
   const Tensor norms = slice_norms(x, p, checked_dim("dim", dim, self.dim()));
-  const Tensor factors = opyard::where(norms > maxnorm, maxnorm / (norms + 1e-7), 1);
+  const Tensor factors = opyard::where(norms > maxnorm, maxnorm / (norms + renorm_margin), 1);
   return packed(x * factors, self.sizes(), self.dtype());
 }
 
@@ -141,7 +132,8 @@ Tensor weight_norm(const Tensor& v, const Tensor& g, std::int64_t dim) {
 std::tuple<Tensor, Tensor> weight_norm_interface(const Tensor& v, const Tensor& g, std::int64_t dim) {
   check_same_dtype("v", v, "g", g);
   const std::size_t along = checked_dim("dim", dim, v.dim());
-  const Tensor gains = slice_gains("g", g, v, along);
+  check_slice_numbers("g", g, v, along);
+  const Tensor gains = opyard::reshape(g, one_for_each_slice(v, along));
   const Tensor x = widened(v);
   const Tensor norms = slice_norms(x, 2, along);
   return {packed(x * (gains / norms), v.sizes(), v.dtype()), opyard::view(norms, g.sizes())};
@@ -150,10 +142,9 @@ std::tuple<Tensor, Tensor> weight_norm_interface(const Tensor& v, const Tensor& 
 std::tuple<Tensor, Tensor> weight_norm_backward(const Tensor& grad_w, const Tensor& saved_v,
                                                 const Tensor& saved_g, const Tensor& saved_norms,
                                                 std::int64_t dim) {
-  check_shape("grad_w", grad_w, saved_v.sizes());
-  const std::size_t along = checked_dim("dim", dim, saved_v.dim());
-  const Tensor gains = slice_gains("saved_g", saved_g, saved_v, along);
-  const Tensor norms = slice_gains("saved_norms", saved_norms, saved_v, along);
+  const std::size_t along = check_weight_norm_backward(grad_w, saved_v, saved_g, saved_norms, dim);
+  const Tensor gains = opyard::reshape(saved_g, one_for_each_slice(saved_v, along));
+  const Tensor norms = opyard::reshape(saved_norms, gains.sizes());
   const Tensor grad = widened(grad_w);
   const Dims dims = dims_of_slices(saved_v, along);
   const Tensor products = opyard::sum(with_a_spare_dim(grad * saved_v), IntList(dims));

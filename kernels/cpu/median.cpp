@@ -1,4 +1,5 @@
-// `median`. Elements of any dtype become unsigned keys, among which one is selected by its rank.
+// `median`, `nanmedian` and `kthvalue`. Elements of any dtype become unsigned keys, among which one is
+// selected by its rank.
 
 #include <algorithm>
 #include <bit>
@@ -10,6 +11,7 @@
 #include "kernels/cpu/shares.h"
 #include "kernels/cpu/staging.h"
 #include "kernels/cpu/workspace.h"
+#include "kernels/plans/order_statistics.h"
 #include "kernels/plans/scans_and_sorts.h"
 #include "kernels/plans/sort_key.h"
 
@@ -68,34 +70,39 @@ Key read_keys(Key* keys, const void* elements, int64_t count) {
 /// Adjacent elements, at least one.
 class Line {
  public:
-  Line(const Tensor& lines, int64_t length)
+  /// With no `rank`, the middle of its numbers is wanted. With `nan_wins`, its first NaN is, if it has one.
+  Line(const Tensor& lines, int64_t length, std::optional<int64_t> rank, bool nan_wins)
       : elements_(static_cast<const std::byte*>(lines.raw_data())),
         length_(length),
-        item_size_(static_cast<int64_t>(element_size(lines.dtype()))) {
+        item_size_(static_cast<int64_t>(element_size(lines.dtype()))),
+        rank_(rank.value_or((length - 1) / 2)) {
     visit_dtype<dtypes::numeric>(lines.dtype(), [&]<class T>() {
       read_ = read_keys<T>;
       if constexpr (!std::integral<T>) nan_ = sort_key(T(std::numeric_limits<float>::quiet_NaN()));
     });
+    if (!rank && !nan_wins) skipped_ = nan_;
+    if (!nan_wins) nan_.reset();
   }
 
   /// The line that is `count` after this one.
   Line advanced(int64_t count) const {
     Line later = *this;
     later.elements_ = element(count * length_);
+    if (skipped_) later.rank_ = (length_ - later.count_of(*skipped_) - 1) / 2;
     return later;
   }
 
   const std::byte* element(int64_t index) const { return elements_ + index * item_size_; }
 
   /// `room` holds twice as many keys as there are elements.
-  int64_t median_index(Key* room) const {
+  int64_t wanted_index(Key* room) const {
     if (length_ <= max_short) return index_by_counting(room);
     if (length_ >= min_long) {
       if (const std::optional<Ranked> found = select_within_sample(room)) return index_of(*found);
     }
     if (read(room, 0, length_) == nan_) return index_of({*nan_, 0});
-    if (std::is_sorted(room, room + length_)) return middle();
-    return index_of(select_key(room, room + length_, length_, middle()));
+    if (std::is_sorted(room, room + length_)) return rank_;
+    return index_of(select_key(room, room + length_, length_, rank_));
   }
 
  private:
@@ -113,9 +120,17 @@ class Line {
     Key largest = 0;
   };
 
-  int64_t middle() const { return (length_ - 1) / 2; }
-
   Key read(Key* keys, int64_t first, int64_t count) const { return read_(keys, element(first), count); }
+
+  int64_t count_of(Key wanted) const {
+    Key keys[chunk];
+    int64_t found = 0;
+    for (int64_t first = 0; first < length_; first += chunk) {
+      const int64_t count = std::min(chunk, length_ - first);
+      if (read(keys, first, count) >= wanted) found += std::count(keys, keys + count, wanted);
+    }
+    return found;
+  }
 
   int64_t index_by_counting(Key* keys) const {
     if (read(keys, 0, length_) == nan_) return index_of({*nan_, 0});
@@ -130,7 +145,7 @@ class Line {
       ranks[i] = i - passed;
     }
     int64_t index = 0;
-    for (int64_t i = 0; i < length_; ++i) index += ranks[i] == middle() ? i : 0;
+    for (int64_t i = 0; i < length_; ++i) index += ranks[i] == rank_ ? i : 0;
     return index;
   }
 
@@ -152,7 +167,7 @@ class Line {
     return sums;
   }
 
-  /// A sample gives two bounds near the median, so that only the few keys between them need selecting from.
+  /// A sample gives two bounds near the rank, so that only the few keys between them need selecting from.
   /// Gives nothing if they miss it.
   std::optional<Ranked> select_within_sample(Key* room) const {
     const int64_t gap = std::max<int64_t>(length_ >> 14, 16);
@@ -164,8 +179,9 @@ class Line {
       std::copy_n(room, samples, room + samples);
       return select_key(room + samples, room + 2 * samples, samples, rank).key;
     };
-    const Key low = bound(samples / 2 - margin);
-    const Key high = bound(samples / 2 + margin);
+    const int64_t center = rank_ / gap;
+    const Key low = center < margin ? 0 : bound(center - margin);
+    const Key high = center + margin >= samples ? ~Key{0} : bound(center + margin);
 
     const Shares shares(length_, 1);
     std::vector<Tally> parts(shares.size());
@@ -181,9 +197,9 @@ class Line {
       all.between += part.between;
       all.up_to_high += part.up_to_high;
     }
-    if (middle() < all.below_low || middle() >= all.up_to_high) return std::nullopt;
-    if (middle() < all.up_to_low) return Ranked{low, middle() - all.below_low};
-    const int64_t rank = middle() - all.up_to_low;
+    if (rank_ < all.below_low || rank_ >= all.up_to_high) return std::nullopt;
+    if (rank_ < all.up_to_low) return Ranked{low, rank_ - all.below_low};
+    const int64_t rank = rank_ - all.up_to_low;
     if (rank >= all.between) return Ranked{high, rank - all.between};
     return select_key(room, room + length_, all.between, rank);
   }
@@ -204,8 +220,10 @@ class Line {
   const std::byte* elements_;
   int64_t length_;
   int64_t item_size_;
+  int64_t rank_;
   Key (*read_)(Key*, const void*, int64_t) = nullptr;
-  std::optional<Key> nan_;
+  std::optional<Key> nan_;      ///< The key of NaN, if that wins.
+  std::optional<Key> skipped_;  ///< The key of NaN, if that does not count.
 };
 
 /// The elements of `self`, with each line along `dim` after the other.
@@ -221,13 +239,12 @@ Tensor packed_lines(const Tensor& self, std::size_t dim) {
   return staged_input(make_view(self, sizes, strides, self.storage_offset()), self.dtype());
 }
 
-}  // namespace
-
-void run(const MedianPlan& plan, const Tensor& self, const Tensor& values, const Tensor& indices) {
+void select_ranks(const Tensor& values, const Tensor& indices, const Tensor& self, std::size_t dim,
+                  std::optional<int64_t> rank, bool nan_wins) {
   if (values.numel() == 0) return;
   const int64_t length = self.numel() / values.numel();
-  const Tensor lines = packed_lines(self, plan.dim);
-  const Line start(lines, length);
+  const Tensor lines = packed_lines(self, dim);
+  const Line start(lines, length, rank, nan_wins);
   const Tensor medians = staged_result(values, values.dtype(), MemoryFormat::Contiguous);
   const Tensor places = staged_result(indices, ScalarType::Int64, MemoryFormat::Contiguous);
   auto* const value_bytes = static_cast<std::byte*>(medians.raw_data());
@@ -242,12 +259,22 @@ void run(const MedianPlan& plan, const Tensor& self, const Tensor& values, const
   shares.run([&](int64_t share, int64_t first, int64_t end) {
     for (int64_t i = first; i < end; ++i) {
       const Line line = start.advanced(i);
-      place[i] = line.median_index(reinterpret_cast<Key*>(memory.data() + share * room));
+      place[i] = line.wanted_index(reinterpret_cast<Key*>(memory.data() + share * room));
       std::memcpy(value_bytes + i * item_size, line.element(place[i]), item_size);
     }
   });
   unstage(values, medians);
   unstage(indices, places);
+}
+
+}  // namespace
+
+void run(const MedianPlan& plan, const Tensor& self, const Tensor& values, const Tensor& indices) {
+  select_ranks(values, indices, self, plan.dim, std::nullopt, true);
+}
+
+void run(const RankPlan& plan, const Tensor& self, const Tensor& values, const Tensor& indices) {
+  select_ranks(values, indices, self, plan.dim, plan.rank, false);
 }
 
 }  // namespace opyard::kernels::cpu

@@ -1,18 +1,17 @@
 // `isin`, by a hash table of the test elements.
 
-#include "kernels/plans/membership.h"
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <span>
 #include <vector>
 
-#include <aten/kernels/shorthands.h>
+#include <aten/kernels/searching.h>
 #include <opyard/kernel/parallel.h>
 #include <opyard/tensor/memory.h>
 
-#include "kernels/cpu/tiles.h"
+#include "kernels/cpu/staging.h"
+#include "kernels/plans/searching.h"
 
 namespace opyard::kernels::cpu {
 namespace {
@@ -52,21 +51,14 @@ class WordSet {
 std::uint64_t word_of(double number) { return std::bit_cast<std::uint64_t>(number + 0.0); }
 std::uint64_t word_of(std::int64_t number) { return static_cast<std::uint64_t>(number); }
 
-Tensor contiguous_as(const Tensor& tensor, ScalarType dtype) {
-  if (tensor.dtype() == dtype && tensor.is_contiguous()) return tensor;
-  Tensor copy = make_tensor(tensor.sizes(), dtype);
-  copy_converting(copy, tensor);
-  return copy;
-}
-
 template <class T>
 void find_members(const Tensor& elements, const Tensor& tests, bool invert, const Tensor& out) {
-  const Tensor wide_tests = contiguous_as(tests, dtype_of<T>);
+  const Tensor wide_tests = staged_input(tests, dtype_of<T>);
   WordSet set(tests.numel());
   for (const T test : std::span(wide_tests.data<T>(), tests.numel())) {
     if (!std::isnan(test)) set.insert(word_of(test));
   }
-  const Tensor wide = contiguous_as(elements, dtype_of<T>);
+  const Tensor wide = staged_input(elements, dtype_of<T>);
   const T* const numbers = wide.data<T>();
   bool* const found = out.data<bool>();
   parallel_for(0, out.numel(), grain_size, [&](std::int64_t first, std::int64_t end) {
@@ -77,10 +69,10 @@ void find_members(const Tensor& elements, const Tensor& tests, bool invert, cons
 }  // namespace
 
 Tensor isin(const Tensor& elements, const Tensor& test_elements, bool /*assume_unique*/, bool invert) {
-  const ScalarType dtype = membership_dtype(elements, test_elements);
+  const ScalarType dtype = compared_dtype("elements", elements, "test_elements", test_elements);
   Tensor out = make_tensor(elements.sizes(), ScalarType::Bool);
   const auto find = is_floating_point(dtype) ? find_members<double> : find_members<std::int64_t>;
-  find(contiguous_as(elements, dtype), contiguous_as(test_elements, dtype), invert, out);
+  find(staged_input(elements, dtype), staged_input(test_elements, dtype), invert, out);
   return out;
 }
 

@@ -74,6 +74,9 @@ struct OfTerms : Base {
   static HWY_INLINE V term(V element, V /*center*/) {
     if constexpr (kind == Term::Square) return hn::Mul(element, element);
     if constexpr (kind == Term::Magnitude) return hn::Abs(element);
+    const hn::DFromV<V> d;
+    if constexpr (kind == Term::Nonzero)
+      return hn::IfThenZeroElse(hn::Eq(element, hn::Zero(d)), hn::Set(d, 1));
     return hn::IfThenZeroElse(hn::IsNaN(element), element);
   }
 };
@@ -295,6 +298,7 @@ ReductionLoops choose_term_loops(Statistic statistic, Term term, ScalarType dtyp
   if (statistic == Statistic::Max) return loops_of_terms<Extreme<true>, Term::Magnitude>(dtype);
   if (term == Term::Magnitude) return loops_of_terms<Add, Term::Magnitude>(dtype);
   if (term == Term::Square) return loops_of_terms<Add, Term::Square>(dtype);
+  if (term == Term::Nonzero) return loops_of_terms<Add, Term::Nonzero>(dtype);
   return loops_of_terms<Add, Term::Number>(dtype);
 }
 

@@ -246,10 +246,18 @@ class Driver {
       static const auto add_up = reduction_loops(Statistic::Sum, false, dtype_of<T>).each_row;
       add_up({&sum, nullptr}, {totals, dtype_of<T>, 0}, 1, std::ssize(values));
     }
-    if (std::isfinite(sum) && least == 0) return;
+    if ((std::isfinite(sum) && least == 0) || std::ranges::all_of(values, is_sound)) return;
 
+    // Norms of zeros are common, and their sums of magnitudes show that nothing underflowed.
+    const bool is_norm = term_ == Term::Square;
+    const Workspace magnitudes(is_norm ? room_bytes_ : 0);
+    if (is_norm) {
+      Driver(reduction_, self_, values_, indices_, Term::Magnitude)
+          .reduce_tiles(totals_at(magnitudes.data()), group, 0, tiles_.size(),
+                        magnitudes.data() + 2 * array_bytes_);
+    }
     for (std::int64_t i = 0; i < std::ssize(values); ++i) {
-      if (is_sound(values[i])) continue;
+      if (is_sound(values[i]) || (is_norm && magnitudes.data<T>()[i] == 0)) continue;
       const std::int64_t start = group.offsets[0] + i / group.columns * kept_.rows().strides[0] +
                                  i % group.columns * kept_.columns().strides[0];
       if (const std::optional<Extended> exact = redone(start)) values[i] = static_cast<T>(*exact);
@@ -280,8 +288,6 @@ class Driver {
 
   /// The root of the sum of the squares from `start` on, if they are finite.
   std::optional<Extended> redone_norm(std::int64_t start) const {
-    // Zeros are common, and need no slow arithmetic.
-    if (holds_for_elements(start, [](double x) { return x == 0; })) return 0;
     Extended squares = 0;
     const bool are_finite = holds_for_elements(start, [&](double x) {
       squares += Extended{x} * x;
@@ -293,7 +299,8 @@ class Driver {
   /// The result whose terms lie from `start` on, if they are finite.
   [[gnu::noinline]] std::optional<Extended> redone(std::int64_t start) const {
     if (term_ == Term::Square) return redone_norm(start);
-    if (term_ == Term::Magnitude) return std::nullopt;  // No partial sum is larger than the whole.
+    if (term_ == Term::Magnitude || term_ == Term::Nonzero)
+      return std::nullopt;  // No partial sum is larger than the whole.
     const std::optional<ExtendedMoments> moments = extended_moments([&](const auto& visit) {
       return holds_for_elements(
           start, [&](double x) { return visit(term_ == Term::Number && std::isnan(x) ? 0 : x); });

@@ -8,8 +8,8 @@
 
 namespace opyard::kernels::cpu {
 
-/// What an element counts as. A Number is the element, or 0 for NaN.
-enum class Term : std::uint8_t { Element, Magnitude, Square, Number };
+/// What an element counts as. A Number is the element, or 0 for NaN. Nonzero is 1 or 0.
+enum class Term : std::uint8_t { Element, Magnitude, Square, Number, Nonzero };
 
 /// A Sum of such terms, or the Max of magnitudes, which is 0 if there are none. `self` and the result are
 /// floating point. Of squares, the plan takes the root.

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <limits>
 
 #include <opyard/kernel/parallel.h>
@@ -57,18 +56,23 @@ struct LogOfSum {
   }
 };
 
-template <class T, class Beats>
+template <class T, bool largest>
 void running_extremes(const Tensor& values, const Tensor& indices, const Tensor& x, std::size_t dim) {
   struct Leader {
     T value;
     std::int64_t index;
   };
-  walk_lines(x, dim, Leader{},
+  using Limits = std::numeric_limits<T>;
+  constexpr T most = Limits::has_infinity ? Limits::infinity() : Limits::max();
+  constexpr T least = Limits::has_infinity ? -most : Limits::lowest();
+  walk_lines(x, dim, Leader{largest ? least : most, 0},
              [in = x.data<T>(), out = values.data<T>(), places = indices.data<std::int64_t>()](
                  Leader& leader, std::int64_t offset, std::int64_t position) {
                const T value = in[offset];
-               if (position == 0 || Beats()(value, leader.value) || std::isnan(value))
-                 leader = {value, position};
+               const bool loses = largest ? value < leader.value : value > leader.value;
+               if (!loses) [[unlikely]] {
+                 if (!std::isnan(leader.value) || std::isnan(value)) leader = {value, position};
+               }
                out[offset] = leader.value;
                places[offset] = leader.index;
              });
@@ -110,9 +114,9 @@ void run(const RunningExtremePlan& plan, const Tensor& self, const Tensor& value
   const Tensor places = staged_result(indices, ScalarType::Int64, MemoryFormat::Contiguous);
   visit_staging_dtype(x.dtype(), [&]<class T>() {
     if (plan.largest) {
-      running_extremes<T, std::greater_equal<>>(leaders, places, x, plan.dim);
+      running_extremes<T, true>(leaders, places, x, plan.dim);
     } else {
-      running_extremes<T, std::less_equal<>>(leaders, places, x, plan.dim);
+      running_extremes<T, false>(leaders, places, x, plan.dim);
     }
   });
   unstage(values, leaders);

@@ -11,6 +11,7 @@
 #include <opyard/aten/ops/to.h>
 #include <opyard/aten/ops/zeros_like.h>
 #include <opyard/kernel/check.h>
+#include <opyard/kernel/promotion.h>
 #include <opyard/ops/arithmetic.h>
 
 #include "kernels/composite/precision.h"
@@ -40,7 +41,7 @@ Tensor carried_back(const Tensor& grad, const Tensor& links, std::int64_t dim) {
 Tensor cumprod_gradient(const Tensor& grad, const Tensor& self, std::int64_t dim) {
   if (self.numel() <= 1 || self.size(dim) == 1) return grad;
   // In float64, a partial product of narrower factors stays in range far longer.
-  const Tensor factors = to(to(self, grad.dtype()), ScalarType::Float64);
+  const Tensor factors = to(to(self, grad.dtype()), promote(grad.dtype(), ScalarType::Float64));
   const Tensor before =
       cat({ones_like(slice(factors, dim, 0, 1)), cumprod(slice(factors, dim, 0, -1), dim)}, dim);
   const Tensor gradient = before * carried_back(grad, slice(factors, dim, 1), dim);

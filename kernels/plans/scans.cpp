@@ -7,8 +7,8 @@
 namespace opyard::kernels {
 
 CumprodPlan plan_cumprod(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dtype) {
-  check_dtype("self", self.dtype(), dtypes::standard);
-  if (dtype) check_dtype("dtype", *dtype, dtypes::standard);
+  check_dtype("self", self.dtype(), dtypes::standard | dtypes::complex);
+  if (dtype) check_dtype("dtype", *dtype, dtypes::standard | dtypes::complex);
   const CumsumPlan sums = plan_cumsum(self, dim, dtype);
   return {sums.dim, sums.result};
 }

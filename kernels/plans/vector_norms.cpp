@@ -5,13 +5,15 @@
 #include <opyard/kernel/check.h>
 #include <opyard/kernel/promotion.h>
 
+#include "kernels/plans/functors.h"
+#include "kernels/plans/gradients.h"
+
 namespace opyard::kernels {
 namespace {
 
 ScalarType dtype_of_norm(std::string_view name, ScalarType dtype) {
-  check_dtype(name, dtype, dtypes::floating | ScalarType::Complex64 | ScalarType::Complex128);
-  if (dtype == ScalarType::Complex64) return ScalarType::Float32;
-  return dtype == ScalarType::Complex128 ? ScalarType::Float64 : dtype;
+  check_dtype(name, dtype, dtypes::floating | dtypes::complex);
+  return real_dtype(dtype);
 }
 
 }  // namespace
@@ -27,6 +29,23 @@ ReducePlan plan_vector_norm(const Tensor& self, Scalar ord, std::optional<IntLis
   if (ord.to_double() < 0 || std::isinf(ord.to_double()))
     plan_extreme(Statistic::Max, self, dim.value_or(IntList()), keepdim);
   return plan_total(Statistic::Sum, self, dim, keepdim, wanted);
+}
+
+void check_slice_numbers(std::string_view name, const Tensor& numbers, const Tensor& v, std::size_t dim) {
+  check_dtype(name, numbers.dtype(), dtypes::floating);
+  const std::int64_t count = v.dim() == 0 ? 1 : v.sizes()[dim];
+  OPYARD_CHECK(numbers.numel() == count, "'{}' has shape {}, but needs a number for each of {} slices", name,
+               numbers.sizes(), count);
+}
+
+std::size_t check_weight_norm_backward(const Tensor& grad_w, const Tensor& saved_v, const Tensor& saved_g,
+                                       const Tensor& saved_norms, std::int64_t dim) {
+  check_gradient("grad_w", grad_w, saved_v.sizes());
+  check_same_dtype("grad_w", grad_w, "saved_v", saved_v);
+  const std::size_t along = checked_dim("dim", dim, saved_v.dim());
+  check_slice_numbers("saved_g", saved_g, saved_v, along);
+  check_slice_numbers("saved_norms", saved_norms, saved_v, along);
+  return along;
 }
 
 }  // namespace opyard::kernels

@@ -130,10 +130,13 @@ DIFFERENCES = [
         "gradients",
         "dtypes",
         "0 to a complex power",
-        lambda a: torch.as_tensor(a["exponent"]).is_complex() and bool((torch.as_tensor(a["self"]) == 0).any()),
+        lambda a: (
+            torch.as_tensor(a["exponent"]).is_complex() and bool((torch.as_tensor(a["self"]) == 0).any())
+        ),
     ),
     Difference(
         "eq ne lt le gt ge div floor_divide fmod remainder pow maximum minimum max min clamp isin "
+        "searchsorted bucketize "
         "bitwise_left_shift bitwise_right_shift",
         "values",
         "elementwise",
@@ -266,7 +269,14 @@ DIFFERENCES = [
         lambda a: a.get("dim") == [],
     ),
     Difference(
-        "median",
+        "_embedding_bag _embedding_bag_forward_only embedding_bag",
+        "shape",
+        "distances_and_bags",
+        "For a sum, PyTorch often leaves `offset2bag` empty",
+        lambda a: a["mode"] == 0 or a["include_last_offset"],
+    ),
+    Difference(
+        "median nanmedian",
         "refusal",
         "reductions",
         "The `median` of no integers is an error",

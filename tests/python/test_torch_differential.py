@@ -73,7 +73,7 @@ def our_operator(name):
 
 
 def listed(value):
-    return list(value) if isinstance(value, list | tuple) else [value]
+    return [leaf for item in value for leaf in listed(item)] if isinstance(value, list | tuple) else [value]
 
 
 def is_inexact(theirs):
