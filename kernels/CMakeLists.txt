@@ -3,6 +3,8 @@ find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_library(OPYARD_SLEEF_LIBRARY sleef REQUIRED)
+# Only its C++ template is used, so there is nothing to link.
+find_path(OPYARD_KISSFFT_INCLUDE_DIR kissfft.hh PATH_SUFFIXES kissfft REQUIRED)
 
 # Highway, without the instruction sets that are not worth compiling every loop again for. A CPU with SSSE3 but no SSE4
 # is rare. The bits below HWY_AVX3 are its successors (AVX3_DL, AVX3_ZEN4, AVX3_SPR, AVX10_2), which add nothing that
@@ -49,6 +51,7 @@ if(OPYARD_SANITIZE)
 endif()
 # With no fused multiply-add, arithmetic gives the same bits on every CPU.
 target_compile_options(opyard_kernel_objects PRIVATE -ffp-contract=off -fno-semantic-interposition -fno-plt)
+set_source_files_properties(cpu/fft_loops.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${OPYARD_KISSFFT_INCLUDE_DIR}")
 set_source_files_properties(api/members.cpp PROPERTIES COMPILE_OPTIONS -UOPYARD_NO_METHODS)  # It defines some.
 
 add_library(opyard_ops SHARED)
@@ -101,6 +104,7 @@ set_source_files_properties(
   cpu/indexing_masks.cpp
   cpu/patch.cpp
   cpu/pooling_loops.cpp
+  cpu/random.cpp
   cpu/reductions.cpp
   cpu/resampling.cpp
   cpu/selection.cpp

@@ -34,7 +34,7 @@ carried = [re.split(r"[-.]", path.name)[0] for path in package.glob("lib/*.so*")
 assert {"libdnnl", "libgomp", "libsleef"} <= set(carried), carried
 # A library is found by a package's name, or by that of its source.
 titles = {name: f"{name} {text.splitlines()[0].decode()}".lower() for name, text in notices.items()}
-for library in *carried, "nlohmann", "cli11", "dlpack", "nanobind", "robin_map":
+for library in *carried, "nlohmann", "cli11", "dlpack", "kissfft", "nanobind", "robin_map":
     word = library.lower().removeprefix("lib").partition("_")[0]
     texts = [notices[name] for name, title in titles.items() if word in title]
     assert texts and all(b"copyright" in text.lower() for text in texts), library
