@@ -55,3 +55,38 @@ operators:
     inputs: like mse_loss; target = self.shape; grad_output = result.shape
     doc: The gradient of `mse_loss` for `self`.
     kernels: {CompositeImplicitAutograd: composite::mse_loss_backward}
+
+  - schema: >-
+      nll_loss_nd(Tensor self, Tensor target, Tensor? weight=None, int reduction=1, SymInt ignore_index=-100) -> Tensor
+    inputs: like nll_loss; self = sizes(1..4)
+    doc: "`nll_loss` over dimension 1, for any number of dimensions."
+    tags: [checks_elements]
+    dtypes: floating
+    kernels: {CompositeImplicitAutograd: composite::nll_loss_nd}
+
+  - schema: >-
+      nll_loss2d(Tensor self, Tensor target, Tensor? weight=None, int reduction=1, SymInt ignore_index=-100) -> Tensor
+    inputs: like nll_loss; self = sizes(4)
+    doc: "`nll_loss` for each pixel of scores of shape [batch, classes, height, width]."
+    tags: [checks_elements]
+    forms: [out]
+    dtypes: floating
+    kernels: {CompositeImplicitAutograd: composite::nll_loss2d}
+
+  - schema: >-
+      nll_loss2d_forward(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index) -> (Tensor
+      output, Tensor total_weight)
+    inputs: like nll_loss2d
+    doc: "`nll_loss2d`, and the sum of the weights of the pixels. That is 0 if they are not reduced."
+    tags: [checks_elements]
+    dtypes: floating
+    kernels: {CompositeImplicitAutograd: composite::nll_loss2d_forward}
+
+  - schema: >-
+      nll_loss2d_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, SymInt
+      ignore_index, Tensor total_weight) -> Tensor
+    inputs: >-
+      like nll_loss2d_forward; grad_output = result.shape; total_weight = tensor([], low=0.5) if smooth else result1
+    doc: The gradient of `nll_loss2d_forward`.
+    tags: [checks_elements]
+    kernels: {CompositeImplicitAutograd: composite::nll_loss2d_backward}

@@ -138,6 +138,7 @@ operators:
     inputs: p = 0 | 0.5 | 1
     doc: Sets each element to 1 with the probability `p`, and otherwise to 0.
     tags: [keeps_dims, nondeterministic_seeded, overwrites]
+    method: true
     plan: plan_bernoulli
     backends: [CPU]
     kernels: {CompositeExplicitAutograd: composite::bernoulli}
@@ -149,4 +150,89 @@ operators:
     doc: Indices into each row of `self`, drawn in proportion to its elements.
     tags: [checks_elements, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::multinomial}
+    derivative: none
+
+  - schema: random_.to(Tensor(a!) self, int to, *, Generator? generator=None) -> Tensor(a!)
+    inputs: to = 2
+    doc: "`random_` from 0."
+    tags: [keeps_dims, nondeterministic_seeded, overwrites]
+    method: true
+    kernels: {CompositeExplicitAutograd: composite::random_below}
+    derivative: {self: zeros_like(grad)}
+
+  - schema: random_(Tensor(a!) self, *, Generator? generator=None) -> Tensor(a!)
+    inputs: any
+    doc: "`random_` from 0, as far as the dtype holds every integer."
+    tags: [keeps_dims, nondeterministic_seeded, overwrites]
+    method: true
+    kernels: {CompositeExplicitAutograd: composite::random_any}
+    derivative: {self: zeros_like(grad)}
+
+  - schema: >-
+      rand.generator(SymInt[] size, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device?
+      device=None, bool? pin_memory=None) -> Tensor
+    inputs: size = sizes(0..4)
+    doc: "`rand`, drawn from `generator`."
+    tags: [nondeterministic_seeded]
+    kernels: {CompositeExplicitAutograd: composite::rand_from}
+
+  - schema: >-
+      rand_like.generator(Tensor self, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device?
+      device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+    inputs: any
+    doc: "`rand_like`, drawn from `generator`."
+    tags: [keeps_dims, nondeterministic_seeded]
+    kernels: {CompositeExplicitAutograd: composite::rand_like_from}
+    derivative: none
+
+  - schema: >-
+      randn.generator(SymInt[] size, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device?
+      device=None, bool? pin_memory=None) -> Tensor
+    inputs: size = sizes(0..4)
+    doc: "`randn`, drawn from `generator`."
+    tags: [nondeterministic_seeded]
+    kernels: {CompositeExplicitAutograd: composite::randn_from}
+
+  - schema: >-
+      randn_like.generator(Tensor self, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device?
+      device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+    inputs: any
+    doc: "`randn_like`, drawn from `generator`."
+    tags: [keeps_dims, nondeterministic_seeded]
+    kernels: {CompositeExplicitAutograd: composite::randn_like_from}
+    derivative: none
+
+  - schema: >-
+      randint.generator(SymInt high, SymInt[] size, *, Generator? generator, ScalarType? dtype=long, Layout?
+      layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+    inputs: like randint
+    doc: "`randint`, drawn from `generator`."
+    tags: [nondeterministic_seeded]
+    kernels: {CompositeExplicitAutograd: composite::randint_from}
+
+  - schema: >-
+      randint.low_generator(SymInt low, SymInt high, SymInt[] size, *, Generator? generator, ScalarType? dtype=long,
+      Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+    inputs: like randint.low
+    doc: "`randint.low`, drawn from `generator`."
+    tags: [nondeterministic_seeded]
+    kernels: {CompositeExplicitAutograd: composite::randint_low_from}
+
+  - schema: >-
+      randint_like.generator(Tensor self, SymInt high, *, Generator? generator, ScalarType? dtype=None, Layout?
+      layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+    inputs: high = 2
+    doc: "`randint_like`, drawn from `generator`."
+    tags: [keeps_dims, nondeterministic_seeded]
+    kernels: {CompositeExplicitAutograd: composite::randint_like_from}
+    derivative: none
+
+  - schema: >-
+      randint_like.low_generator_dtype(Tensor self, SymInt low, SymInt high, *, Generator? generator, ScalarType?
+      dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) ->
+      Tensor
+    inputs: low = 0; high = 2
+    doc: "`randint_like.low_dtype`, drawn from `generator`."
+    tags: [keeps_dims, nondeterministic_seeded]
+    kernels: {CompositeExplicitAutograd: composite::randint_like_low_from}
     derivative: none

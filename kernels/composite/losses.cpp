@@ -1,3 +1,6 @@
+#include "kernels/composite/losses.h"
+
+#include <limits>
 #include <tuple>
 
 #include <aten/kernels/losses.h>
@@ -14,6 +17,7 @@
 #include <opyard/aten/ops/mul.h>
 #include <opyard/aten/ops/neg.h>
 #include <opyard/aten/ops/nll_loss.h>
+#include <opyard/aten/ops/nll_loss2d.h>
 #include <opyard/aten/ops/reshape.h>
 #include <opyard/aten/ops/squeeze.h>
 #include <opyard/aten/ops/sub.h>
@@ -33,19 +37,6 @@
 
 namespace opyard::kernels::composite {
 namespace {
-
-/// With PyTorch's codes.
-enum class Reduction : std::uint8_t { None, Mean, Sum };
-
-Reduction parse_reduction(std::int64_t code) {
-  OPYARD_CHECK(code >= 0 && code <= 2, "'reduction' must be 0 (none), 1 (mean) or 2 (sum), not {}", code);
-  return static_cast<Reduction>(code);
-}
-
-Tensor reduced(const Tensor& losses, Reduction reduction) {
-  if (reduction == Reduction::None) return losses;
-  return reduction == Reduction::Mean ? opyard::mean(losses) : opyard::sum(losses);
-}
 
 std::int64_t class_dim(const Tensor& scores) { return scores.dim() == 1 ? 0 : 1; }
 
@@ -112,8 +103,58 @@ Tensor checked_rows(const Tensor& self, const Tensor& target, OptionalTensor wei
   return checked_classes(self, target, weight);
 }
 
+/// Likewise, for the scores of a batch of images.
+Tensor checked_pixels(const Tensor& self, const Tensor& target, OptionalTensor weight) {
+  check_scores(self, weight);
+  OPYARD_CHECK(self.dim() == 4, "'self' must have shape [batch, classes, height, width], not {}",
+               self.sizes());
+  return checked_classes(self, target, weight);
+}
+
+/// The results of `nll_loss_forward`.
+std::tuple<Tensor, Tensor> with_total_weight(const Tensor& loss, const Tensor& target, OptionalTensor weight,
+                                             std::int64_t ignore_index) {
+  if (loss.dim() > 0) return {loss, opyard::zeros({}, {.dtype = loss.dtype(), .device = loss.device()})};
+  const Tensor ignored = opyard::eq(target, ignore_index);
+  const Tensor classes = weight ? opyard::masked_fill(target, ignored, 0) : target;
+  return {loss, as(total_weight_of(classes, ignored, weight), loss.dtype())};
+}
+
+/// The gradient of `class_loss`, with no smoothing.
+Tensor class_loss_gradient(const Tensor& grad_output, const Tensor& self, const Tensor& target,
+                           OptionalTensor weight, LossReduction reduction, std::int64_t ignore_index,
+                           const Tensor& total_weight) {
+  const IntList sizes = reduction == LossReduction::None ? target.sizes() : IntList();
+  const bool is_lone = sizes.empty() && grad_output.sizes() == IntList{1};
+  OPYARD_CHECK((is_lone || grad_output.sizes() == sizes) && total_weight.numel() == 1,
+               "'grad_output' and 'total_weight' must have shapes {} and [], not {} and {}", sizes,
+               grad_output.sizes(), total_weight.sizes());
+  check_dtype("grad_output", grad_output.dtype(), dtypes::standard);
+  check_dtype("total_weight", total_weight.dtype(), dtypes::standard);
+  const Tensor ignored = opyard::eq(target, ignore_index);
+  const Tensor classes = opyard::masked_fill(target, ignored, 0);
+  Tensor slopes = opyard::neg(widened(opyard::reshape(grad_output, sizes)));
+  if (reduction == LossReduction::Mean) {
+    Tensor total = opyard::reshape(total_weight, {});
+    if (total.dtype() == ScalarType::Float16) {
+      // It holds no count past 65,504.
+      const Tensor recounted = as(total_weight_of(classes, ignored, weight), ScalarType::Float32);
+      total = opyard::where(opyard::isinf(total), recounted, total);
+    }
+    // Where no sample counts, the gradient is 0, and so are its own gradients.
+    total = opyard::masked_fill(as(total, computed_dtype(self.dtype())), opyard::eq(total, 0),
+                                std::numeric_limits<double>::infinity());
+    slopes = opyard::div(slopes, total);
+  }
+  if (weight) slopes = opyard::mul(slopes, weights_of(classes, *weight));
+  const Tensor blank = opyard::zeros(self.sizes(), {.dtype = self.dtype(), .device = self.device()});
+  const std::int64_t dim = class_dim(self);
+  return scatter_sums("target", blank, dim, opyard::unsqueeze(classes, dim),
+                      opyard::unsqueeze(as(opyard::masked_fill(slopes, ignored, 0), self.dtype()), dim));
+}
+
 /// The loss of log-probabilities against `checked_classes`, in their computed dtype.
-Tensor class_loss(const Tensor& scores, const Tensor& target, OptionalTensor weight, Reduction reduction,
+Tensor class_loss(const Tensor& scores, const Tensor& target, OptionalTensor weight, LossReduction reduction,
                   std::int64_t ignore_index, double smoothing) {
   const Tensor ignored = opyard::eq(target, ignore_index);
   const Tensor classes = opyard::masked_fill(target, ignored, 0);
@@ -125,85 +166,92 @@ Tensor class_loss(const Tensor& scores, const Tensor& target, OptionalTensor wei
     gains = opyard::add(opyard::mul(gains, 1 - smoothing), weighted_sum(scores, weight), share);
   }
   const Tensor losses = opyard::masked_fill(opyard::neg(gains), ignored, 0);
-  if (reduction != Reduction::Mean) return reduced(losses, reduction);
+  if (reduction != LossReduction::Mean) return reduced_loss(losses, reduction);
   const Tensor counted = weight ? opyard::masked_fill(weights, ignored, 0) : opyard::logical_not(ignored);
   return opyard::div(opyard::sum(losses), opyard::sum(counted));
 }
 
 /// The loss of log-probabilities against probabilities of their shape.
-Tensor probability_loss(const Tensor& scores, Tensor target, OptionalTensor weight, Reduction reduction,
+Tensor probability_loss(const Tensor& scores, Tensor target, OptionalTensor weight, LossReduction reduction,
                         double smoothing) {
   const std::int64_t classes = scores.size(class_dim(scores));
-  if (classes == 0 && reduction == Reduction::Mean) return opyard::mean(scores);  // NaN, as in PyTorch.
+  if (classes == 0 && reduction == LossReduction::Mean) return opyard::mean(scores);  // NaN, as in PyTorch.
   if (smoothing > 0) {
     target = opyard::add(opyard::mul(target, 1 - smoothing), smoothing / static_cast<double>(classes));
   }
-  return reduced(opyard::neg(weighted_sum(opyard::mul(scores, target), weight)), reduction);
+  return reduced_loss(opyard::neg(weighted_sum(opyard::mul(scores, target), weight)), reduction);
 }
 
 }  // namespace
 
+Tensor reduced_loss(const Tensor& losses, LossReduction reduction) {
+  if (reduction == LossReduction::None) return losses;
+  return reduction == LossReduction::Mean ? opyard::mean(losses) : opyard::sum(losses);
+}
+
 Tensor mse_loss(const Tensor& self, const Tensor& target, std::int64_t reduction) {
-  const Reduction wanted = parse_reduction(reduction);
+  const LossReduction wanted = parse_loss_reduction(reduction);
   const Operand operands[] = {{"self", self}, {"target", target}};
   const ScalarType dtype = promoted_dtype(traits::floats, operands);
   // Only so that an error names these arguments.
   if (self.sizes() != target.sizes()) broadcast_sizes(operands);
   const Tensor errors = opyard::sub(as(self, computed_dtype(dtype)), as(target, computed_dtype(dtype)));
-  return as(reduced(opyard::mul(errors, errors), wanted), dtype);
+  return as(reduced_loss(opyard::mul(errors, errors), wanted), dtype);
 }
 
 Tensor nll_loss(const Tensor& self, const Tensor& target, OptionalTensor weight, std::int64_t reduction,
                 std::int64_t ignore_index) {
-  const Reduction wanted = parse_reduction(reduction);
+  const LossReduction wanted = parse_loss_reduction(reduction);
   const Tensor classes = checked_rows(self, target, weight);
+  return as(class_loss(self, classes, weight, wanted, ignore_index, 0), self.dtype());
+}
+
+Tensor nll_loss2d(const Tensor& self, const Tensor& target, OptionalTensor weight, std::int64_t reduction,
+                  std::int64_t ignore_index) {
+  const LossReduction wanted = parse_loss_reduction(reduction);
+  const Tensor classes = checked_pixels(self, target, weight);
+  return as(class_loss(self, classes, weight, wanted, ignore_index, 0), self.dtype());
+}
+
+Tensor nll_loss_nd(const Tensor& self, const Tensor& target, OptionalTensor weight, std::int64_t reduction,
+                   std::int64_t ignore_index) {
+  const LossReduction wanted = parse_loss_reduction(reduction);
+  check_scores(self, weight);
+  const Tensor classes = checked_classes(self, target, weight);
   return as(class_loss(self, classes, weight, wanted, ignore_index, 0), self.dtype());
 }
 
 std::tuple<Tensor, Tensor> nll_loss_forward(const Tensor& self, const Tensor& target, OptionalTensor weight,
                                             std::int64_t reduction, std::int64_t ignore_index) {
   const Tensor rows = checked_rows(self, target, weight);
-  const bool is_unreduced = parse_reduction(reduction) == Reduction::None && self.dim() == 2;
-  const Tensor loss = opyard::nll_loss(self, target, weight, reduction, ignore_index);
-  if (is_unreduced) return {loss, opyard::zeros({}, {.dtype = self.dtype(), .device = self.device()})};
-  const Tensor ignored = opyard::eq(rows, ignore_index);
-  const Tensor classes = weight ? opyard::masked_fill(rows, ignored, 0) : rows;
-  return {loss, as(total_weight_of(classes, ignored, weight), self.dtype())};
+  return with_total_weight(opyard::nll_loss(self, target, weight, reduction, ignore_index), rows, weight,
+                           ignore_index);
+}
+
+std::tuple<Tensor, Tensor> nll_loss2d_forward(const Tensor& self, const Tensor& target, OptionalTensor weight,
+                                              std::int64_t reduction, std::int64_t ignore_index) {
+  const Tensor pixels = checked_pixels(self, target, weight);
+  return with_total_weight(opyard::nll_loss2d(self, target, weight, reduction, ignore_index), pixels, weight,
+                           ignore_index);
 }
 
 Tensor nll_loss_backward(const Tensor& grad_output, const Tensor& self, const Tensor& target,
                          OptionalTensor weight, std::int64_t reduction, std::int64_t ignore_index,
                          const Tensor& total_weight) {
-  const Reduction wanted = parse_reduction(reduction);
-  const Tensor rows = checked_rows(self, target, weight);
-  const IntList sizes = wanted == Reduction::None ? rows.sizes() : IntList();
-  OPYARD_CHECK(grad_output.dim() <= 1 && grad_output.numel() == (sizes.empty() ? 1 : sizes[0]) &&
-                   total_weight.numel() == 1,
-               "'grad_output' and 'total_weight' must have shapes {} and [], not {} and {}", sizes,
-               grad_output.sizes(), total_weight.sizes());
-  check_dtype("grad_output", grad_output.dtype(), dtypes::standard);
-  check_dtype("total_weight", total_weight.dtype(), dtypes::standard);
-  const Tensor ignored = opyard::eq(rows, ignore_index);
-  const Tensor classes = opyard::masked_fill(rows, ignored, 0);
-  Tensor slopes = opyard::neg(widened(opyard::reshape(grad_output, sizes)));
-  if (wanted == Reduction::Mean) {
-    Tensor total = opyard::reshape(total_weight, {});
-    if (total.dtype() == ScalarType::Float16) {
-      // It holds no count past 65,504.
-      const Tensor recounted = as(total_weight_of(classes, ignored, weight), ScalarType::Float32);
-      total = opyard::where(opyard::isinf(total), recounted, total);
-    }
-    slopes = opyard::div(slopes, total);
-  }
-  if (weight) slopes = opyard::mul(slopes, weights_of(classes, *weight));
-  const Tensor blank = opyard::zeros(self.sizes(), {.dtype = self.dtype(), .device = self.device()});
-  return scatter_sums("target", blank, class_dim(self), opyard::unsqueeze(classes, -1),
-                      opyard::unsqueeze(as(opyard::masked_fill(slopes, ignored, 0), self.dtype()), -1));
+  return class_loss_gradient(grad_output, self, checked_rows(self, target, weight), weight,
+                             parse_loss_reduction(reduction), ignore_index, total_weight);
+}
+
+Tensor nll_loss2d_backward(const Tensor& grad_output, const Tensor& self, const Tensor& target,
+                           OptionalTensor weight, std::int64_t reduction, std::int64_t ignore_index,
+                           const Tensor& total_weight) {
+  return class_loss_gradient(grad_output, self, checked_pixels(self, target, weight), weight,
+                             parse_loss_reduction(reduction), ignore_index, total_weight);
 }
 
 Tensor mse_loss_backward(const Tensor& grad_output, const Tensor& self, const Tensor& target,
                          std::int64_t reduction) {
-  const bool is_mean = parse_reduction(reduction) == Reduction::Mean;
+  const bool is_mean = parse_loss_reduction(reduction) == LossReduction::Mean;
   const Operand operands[] = {{"grad_output", grad_output}, {"self", self}, {"target", target}};
   const ScalarType dtype = promoted_dtype(traits::floats, operands);
   const Dims sizes = broadcast_sizes(operands);
@@ -214,7 +262,7 @@ Tensor mse_loss_backward(const Tensor& grad_output, const Tensor& self, const Te
 
 Tensor cross_entropy_loss(const Tensor& self, const Tensor& target, OptionalTensor weight,
                           std::int64_t reduction, std::int64_t ignore_index, double label_smoothing) {
-  const Reduction wanted = parse_reduction(reduction);
+  const LossReduction wanted = parse_loss_reduction(reduction);
   check_scores(self, weight);
   OPYARD_CHECK(!(label_smoothing > 1), "'label_smoothing' must be at most 1, not {}", label_smoothing);
   const auto scores = [&] { return opyard::log_softmax(widened(self), class_dim(self)); };

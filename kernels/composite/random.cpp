@@ -40,10 +40,10 @@ namespace opyard::kernels::composite {
 namespace {
 
 /// As in PyTorch, an empty result may have any standard dtype.
-Tensor with_normals(const Tensor& result) {
+Tensor with_normals(const Tensor& result, const std::optional<Generator>& generator = {}) {
   const bool has_no_floats =
       result.numel() == 0 && (dtypes::integral | ScalarType::Bool).contains(result.dtype());
-  return has_no_floats ? result : opyard::normal_(result);
+  return has_no_floats ? result : opyard::normal_(result, 0, 1, generator);
 }
 
 Tensor permutation(Factory factory, std::int64_t n, const std::optional<Generator>& generator) {
@@ -122,6 +122,69 @@ Tensor randint_like_low(const Tensor& self, std::int64_t low, std::int64_t high,
                         std::optional<MemoryFormat> memory_format) {
   const Factory factory{dtype, layout, device, pin_memory};
   return opyard::random_(factory.like(self, memory_format), low, high);
+}
+
+Tensor rand_from(IntList size, const std::optional<Generator>& generator, std::optional<ScalarType> dtype,
+                 std::optional<Layout> layout, std::optional<Device> device, std::optional<bool> pin_memory) {
+  return opyard::uniform_(Factory{dtype, layout, device, pin_memory}.make(size), 0, 1, generator);
+}
+
+Tensor rand_like_from(const Tensor& self, const std::optional<Generator>& generator,
+                      std::optional<ScalarType> dtype, std::optional<Layout> layout,
+                      std::optional<Device> device, std::optional<bool> pin_memory,
+                      std::optional<MemoryFormat> memory_format) {
+  return opyard::uniform_(Factory{dtype, layout, device, pin_memory}.like(self, memory_format), 0, 1,
+                          generator);
+}
+
+Tensor randn_from(IntList size, const std::optional<Generator>& generator, std::optional<ScalarType> dtype,
+                  std::optional<Layout> layout, std::optional<Device> device,
+                  std::optional<bool> pin_memory) {
+  return with_normals(Factory{dtype, layout, device, pin_memory}.make(size), generator);
+}
+
+Tensor randn_like_from(const Tensor& self, const std::optional<Generator>& generator,
+                       std::optional<ScalarType> dtype, std::optional<Layout> layout,
+                       std::optional<Device> device, std::optional<bool> pin_memory,
+                       std::optional<MemoryFormat> memory_format) {
+  return with_normals(Factory{dtype, layout, device, pin_memory}.like(self, memory_format), generator);
+}
+
+Tensor randint_from(std::int64_t high, IntList size, const std::optional<Generator>& generator,
+                    std::optional<ScalarType> dtype, std::optional<Layout> layout,
+                    std::optional<Device> device, std::optional<bool> pin_memory) {
+  return randint_low_from(0, high, size, generator, dtype, layout, device, pin_memory);
+}
+
+Tensor randint_low_from(std::int64_t low, std::int64_t high, IntList size,
+                        const std::optional<Generator>& generator, std::optional<ScalarType> dtype,
+                        std::optional<Layout> layout, std::optional<Device> device,
+                        std::optional<bool> pin_memory) {
+  const Factory factory{dtype.value_or(ScalarType::Int64), layout, device, pin_memory};
+  return opyard::random_(factory.make(size), low, high, generator);
+}
+
+Tensor randint_like_from(const Tensor& self, std::int64_t high, const std::optional<Generator>& generator,
+                         std::optional<ScalarType> dtype, std::optional<Layout> layout,
+                         std::optional<Device> device, std::optional<bool> pin_memory,
+                         std::optional<MemoryFormat> memory_format) {
+  return randint_like_low_from(self, 0, high, generator, dtype, layout, device, pin_memory, memory_format);
+}
+
+Tensor randint_like_low_from(const Tensor& self, std::int64_t low, std::int64_t high,
+                             const std::optional<Generator>& generator, std::optional<ScalarType> dtype,
+                             std::optional<Layout> layout, std::optional<Device> device,
+                             std::optional<bool> pin_memory, std::optional<MemoryFormat> memory_format) {
+  return opyard::random_(Factory{dtype, layout, device, pin_memory}.like(self, memory_format), low, high,
+                         generator);
+}
+
+const Tensor& random_below(const Tensor& self, std::int64_t to, const std::optional<Generator>& generator) {
+  return opyard::random_(self, 0, to, generator);
+}
+
+const Tensor& random_any(const Tensor& self, const std::optional<Generator>& generator) {
+  return opyard::random_(self, 0, std::nullopt, generator);
 }
 
 Tensor randperm(std::int64_t n, std::optional<ScalarType> dtype, std::optional<Layout> layout,

@@ -5,6 +5,7 @@
 #include <opyard/kernel/parallel.h>
 
 #include "kernels/cpu/patch.h"
+#include "kernels/cpu/philox_loops.h"
 #include "kernels/cpu/runs.h"
 
 namespace opyard::kernels::cpu {
@@ -35,9 +36,10 @@ void fill(const Tensor& self, const Distribution& distribution, const std::optio
     const std::int64_t first = index * batch;
     const std::int64_t count = std::min(batch, numel - first);
     Number numbers[batch];
-    for (std::int64_t i = 0; i * per_block < count; ++i) {
-      distribution.draw(numbers + i * per_block, stream[first / per_block + i]);
-    }
+    RandomBlock blocks[batch / per_block];
+    const std::int64_t block_count = (count - 1) / per_block + 1;
+    fill_blocks(blocks, stream, first / per_block, block_count);
+    for (std::int64_t i = 0; i < block_count; ++i) distribution.draw(numbers + i * per_block, blocks[i]);
     for_each_run(plan, first, first + count, [&](const PerOperand& at, std::int64_t length) {
       convert({element_at(self, at[1]), self.dtype(), 0, plan.columns().strides[1]},
               {numbers + (at[0] - first), dtype_of<Number>, 0}, 1, length);

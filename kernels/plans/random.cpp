@@ -95,6 +95,19 @@ RandomStream reserve(const std::optional<Generator>& generator, std::int64_t blo
 
 void check_probability(double p) { OPYARD_CHECK(p >= 0 && p <= 1, "'p' must be from 0 to 1, not {}", p); }
 
+void check_element_within(std::string_view name, double value, double low, double high) {
+  OPYARD_CHECK(value >= low && value <= high, "each element of '{}' must be from {} to {}, but one is {}",
+               name, low, high, value);
+}
+
+double largest_number(ScalarType dtype) {
+  return dtype == ScalarType::Int64 ? 0x1p63 - 0x1p10 : capacity_of(dtype).largest;
+}
+
+double least_positive(ScalarType dtype) {
+  return dtype == ScalarType::Float16 ? 0x1p-24 : dtype == ScalarType::Float64 ? 0x1p-1022 : 0x1p-126;
+}
+
 void check_permutation(std::int64_t n, ScalarType dtype) {
   OPYARD_CHECK(n >= 0, "'n' is {}, but cannot be negative", n);
   check_dtype("dtype", dtype, dtypes::numeric);

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <variant>
 
 #include <opyard/tensor/tensor.h>
@@ -37,6 +38,15 @@ BernoulliPlan plan_bernoulli(const Tensor& self, double p, const std::optional<G
 
 /// Refuses the argument `p` unless it is one.
 void check_probability(double p);
+
+/// Refuses an element of the argument `name` that is NaN, or outside the range from `low` to `high`.
+void check_element_within(std::string_view name, double value, double low, double high);
+
+/// The largest finite number of a standard dtype, or for int64 the largest that is a double too.
+double largest_number(ScalarType dtype);
+
+/// The smallest normal number of a floating-point dtype, or for float16 the smallest positive one.
+double least_positive(ScalarType dtype);
 
 /// Refuses a `randperm` of more numbers than `dtype` holds.
 void check_permutation(std::int64_t n, ScalarType dtype);

@@ -8,6 +8,7 @@ import torch
 
 # PyTorch takes no gradient of these arguments.
 CONSTANTS = re.compile("save_.*|mean|rstd|attn_mask|logsumexp|out|total_weight")
+FFTS = "fft", "ifft", "rfft", "irfft", "hfft", "ihfft"
 
 
 @dataclass
@@ -247,6 +248,29 @@ DIFFERENCES = [
         "places its windows in float32",
         lambda a: a["self"].element_size() == 2,
     ),
+    Difference(
+        "_fft_c2c _fft_r2c _fft_c2r stft " + " ".join(f"fft_{name}{suffix}" for name in FFTS for suffix in ("", 2, "n")),
+        "strides",
+        "fft",
+        "The result of a transform is contiguous",
+    ),
+    Difference(
+        "fft_ihfftn",
+        "values",
+        "fft",
+        "`fft_ihfftn` along one dimension writes to `out`",
+        lambda a: "out" in a and len(a["dim"] or a["s"] or a["self"].shape) == 1,
+    ),
+    Difference("ctc_loss _ctc_loss", "gradients", "norms_and_losses", "PyTorch's adds `exp(log_probs)`"),
+    Difference("_ctc_loss", "values", "norms_and_losses", "where PyTorch's is not set"),
+    Difference(
+        "nll_loss_backward nll_loss2d_backward",
+        "gradients",
+        "norms_and_losses",
+        "add up to 0, its gradient is 0",
+        lambda a: a["reduction"] == 1 and a["total_weight"] == 0,
+    ),
+    Difference("_standard_gamma_grad _dirichlet_grad", "values", "random", "with about three digits"),
     Difference(
         "max_pool1d",
         "strides",

@@ -25,7 +25,7 @@ NO_BACKWARD = re.compile(
     r"|Got 1-D tensor|triu: input tensor must have at least 2|range of \[-1, 0\], but got -2"
     r"|U.dim\(\) >= 2 && Vh.dim\(\) >= 2|exceeds dimension size \(0\)"
     "|cannot reshape tensor of 0 elements|to have non-zero size|Calculated output H"
-    "|view size is not compatible|input_is_complex == grad_is_complex"
+    "|view size is not compatible|input_is_complex == grad_is_complex|grad_input must be contiguous"
     "|Invalid strides/sizes|multiple of 16 bytes|inconsistent range for TensorList"
     r"|^select\(\)"
 )

@@ -159,8 +159,10 @@ void for_each_case(const Visitor& visit) {
       continue;
     }
     const std::int64_t visited = visit_cases(sampler, description, false, wanted, visit);
-    // A composite operator may have no slope at all, but one with a derivative must.
-    if (visited > 0 || std::ranges::count(kernels, "Autograd", &Snapshot::Kernel::key) > 0)
+    // A composite operator may have no slope at all, but one with a derivative must, unless its results
+    // are random: they need not follow their gradient for one seed.
+    const bool is_random = find_operator(description.op).has_tag("nondeterministic_seeded");
+    if (visited > 0 || (!is_random && std::ranges::count(kernels, "Autograd", &Snapshot::Kernel::key) > 0))
       CHECK(visited == wanted);
   }
 }

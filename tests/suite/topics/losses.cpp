@@ -145,6 +145,17 @@ void check_forward_and_backward(Suite& suite) {
   suite.check(
       {"nll_loss_backward", {tensor_of({1, 2, 3}, {3}), scores, target, none, unreduced, -100, number(0)}},
       {{Float32, {3, 2}, {0, -1, 0, 0, -3, 0}}});
+  const Tensor no_weight = tensor_of({0}, {2});
+  suite.check({"nll_loss_backward", {number(8), scores, target, no_weight, by_mean, -100, number(0)}},
+              {{Float32, {3, 2}, Numbers(6, 0)}});
+  const Tensor image = tensor_of({-1, -2, -3, -4, -5, -6}, {1, 2, 1, 3});
+  const Tensor pixels = tensor_of({1, -100, 0}, {1, 1, 3}, Int64);
+  suite.check({"nll_loss2d_forward", {image, pixels, weight, by_mean, -100}},
+              {{Float32, {}, {3.75}}, {Float32, {}, {4}}});
+  suite.check({"nll_loss2d_backward", {number(8), image, pixels, weight, by_mean, -100, number(4)}},
+              {{Float32, {1, 2, 1, 3}, {0, 0, -2, -6, 0, 0}}});
+  suite.refuses({"nll_loss2d", {scores, target}}, "[batch, classes, height, width]");
+  suite.refuses_data({"nll_loss2d", {image, tensor_of({2}, {1, 1, 3}, Int64)}}, "one of the 2 classes");
   suite.refuses({"nll_loss_backward", {weight, scores, target, none, by_sum, -100, number(0)}},
                 "'grad_output'");
   suite.check({"mse_loss_backward", {number(3), weight, number(2), by_mean}}, {{Float32, {2}, {-3, 3}}});

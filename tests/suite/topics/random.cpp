@@ -106,6 +106,18 @@ void check_reproducibility(Suite& suite) {
   suite.expect(drawn(suite, {"rand", {Shape{4}}}) == known, "rand is Philox");
   suite.expect(drawn(suite, {"rand", {Shape{4}}}) != known, "a second call draws other numbers");
 
+  // A block alone takes no vector. These cross a carry into the counter's second word.
+  const auto from_position = [&](std::int64_t offset, std::int64_t count) {
+    const Generator source(0xFEDCBA9876543210);
+    source.advance((std::int64_t{1} << 32) - 5 + offset);
+    return drawn(suite, {"uniform_", {sample({4 * count}, Float32)}, {{"generator", source}}});
+  };
+  suite.on_every_target([&] {
+    Numbers singles;
+    for (std::int64_t i = 0; i < 19; ++i) std::ranges::copy(from_position(i, 1), std::back_inserter(singles));
+    suite.expect(from_position(0, 19) == singles, "vectors give the same blocks");
+  });
+
   // One thread draws each piece, and several draw the whole.
   manual_seed(7);
   const Numbers whole = drawn(suite, {"randn", {Shape{80000}}});
