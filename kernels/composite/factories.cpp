@@ -60,7 +60,7 @@ Tensor empty_permuted(IntList size, IntList physical_layout, std::optional<Scala
   for (std::size_t i = physical_layout.size(); i-- > 0;) order.push_back(physical_layout[i]);
   Dims identity;
   while (identity.size() < size.size()) identity.push_back(static_cast<std::int64_t>(identity.size()));
-  OPYARD_CHECK(std::is_permutation(order.begin(), order.end(), identity.begin(), identity.end()),
+  OPYARD_CHECK(std::ranges::is_permutation(IntList(order), IntList(identity)),
                "'physical_layout' is {}, but must name each dimension of the shape {} once, from 0 on",
                physical_layout, size);
   result.set_order(order);

@@ -161,7 +161,7 @@ const Tensor& replace(const Tensor& self, const Tensor& other) {
   }
   self.set_key(sparse_key());
   self.set_attachment(sparse_key(), Ref(other.attachment(sparse_key())));
-  return self;
+  return self;  // NOLINT(bugprone-return-const-ref-from-parameter): as every in-place kernel does.
 }
 
 const Tensor& resize_and_clear(const Tensor& self, IntList size, int64_t sparse_dim, int64_t dense_dim) {
@@ -190,7 +190,7 @@ const Tensor& set_coalesced(const Tensor& self, bool coalesced) {
                "the indices of 'self' are out of order or repeat. Call coalesce.");
   coo.coalesced = coalesced;
   self.set_attachment(sparse_key(), make_ref<Attached>(std::move(coo)));
-  return self;
+  return self;  // NOLINT(bugprone-return-const-ref-from-parameter): as every in-place kernel does.
 }
 
 /// The kernel of both layouts.
