@@ -79,10 +79,10 @@ def test_names_follow_an_in_place_view_or_refuse_it():
     plugin = opyard.load_plugin("named")
     x = matrix().rename(["N", "C"])
     assert x.t_().names() == ["C", "N"]
-    for change in (lambda: x.unsqueeze_(0), lambda: x.resize_(6), x.set_):
+    for name, args in {"unsqueeze_": [0], "resize_": [6], "set_": []}.items():
         with pytest.raises(opyard.Error, match="Named"):
-            change()
-    del x, change
+            getattr(x, name)(*args)
+    del x
     plugin.unload()
 
 

@@ -188,7 +188,12 @@ def convert_buffer(self, x):
     return x + self.total
 
 
-@pytest.mark.parametrize("step", [clamp_weight, use_scratch, convert_buffer])
+def convert_like_input(self, x):
+    self.total = self.total.type_as(x)
+    return x + self.total
+
+
+@pytest.mark.parametrize("step", [clamp_weight, use_scratch, convert_buffer, convert_like_input])
 def test_a_write_that_keeps_no_state_is_exported(step):
     model = Stateful(step)
     graph = bridge.export(model, (torch.ones(2, dtype=torch.float64),))

@@ -179,7 +179,9 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
 
         restrides = torch.Tag.inplace_view in func.tags
         if (restrides or func.is_view) and self._views_lazily(name, args[0]):
-            return self._run_missing(func, args, kwargs) if _is_composite(func.name()) else func(*args, **kwargs)
+            return (
+                self._run_missing(func, args, kwargs) if _is_composite(func.name()) else func(*args, **kwargs)
+            )
         op = _find_view(func) if restrides else find_operator(name, func._schema.overload_name)
         if op is None:
             return self._run_missing(func, args, kwargs)

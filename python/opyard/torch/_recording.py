@@ -71,6 +71,10 @@ class Recording(Mode):
             self.numbers += (repr(leaf) for leaf in leaves if isinstance(leaf, int | float | complex))
             for theirs in filter(has_storage, tree_leaves(_may_be_written(func, args, kwargs))):
                 self.keep(theirs)
+            if name == "aten::type_as":
+                # As an argument, `other` would make the converted constant vary with the inputs.
+                with self:
+                    return args[0].to(args[1].device, args[1].dtype)
             if name in RESIZES:
                 self.memory.fix_sizes(args)
             # The memory of `from_numpy`, which cannot be resized, may be older than this run.
