@@ -9,6 +9,7 @@ operators:
   - schema: rsub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor
     alias_of: sub(other, self, alpha)
     tags: [pointwise]
+    dtypes: [standard, complex]
   - schema: floor_divide(Tensor self, Tensor other) -> Tensor
     alias_of: div(self, other, "floor")
     pointwise: true

@@ -85,10 +85,10 @@ operators:
 
   - schema: _conj(Tensor(a) self) -> Tensor(a)
     inputs: any
-    doc: "`conj`."
+    doc: "`conj` of a complex tensor."
     tags: [keeps_dims]
     dtypes: complex
-    kernels: {CompositeImplicitAutograd: composite::conj}
+    kernels: {CompositeImplicitAutograd: composite::complex_conj}
 
   - schema: conj_physical(Tensor self) -> Tensor
     inputs: any

@@ -76,9 +76,12 @@ operators:
   - schema: nan_to_num(Tensor self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor
     inputs: nan, posinf, neginf = None | -2.0..2
     doc: Replaces NaN and the infinities, by default with 0 and the ends of the dtype's finite range.
+    tags: [complex_gradient]
+    dtypes: [standard, complex]
     pointwise: true
     plan: plan_nan_to_num
     decomposes: true
+    complex: composite::complex_nan_to_num
     derivative:
       self: autograd::only_where(isfinite(self), grad)
 
@@ -192,12 +195,14 @@ operators:
     derivative: {self: grad * result * std::numbers::ln2}
 
   - schema: logaddexp(Tensor self, Tensor other) -> Tensor
-    dtypes: floating
+    tags: [holomorphic]
+    dtypes: [floating, complex]
     doc: "`log(exp(self) + exp(other))`, with no power that overflows."
     forms: [out]
     pointwise: true
     plan: 'plan_with_parameters<functors::LogAddExp, 2>({{"self", self}, {"other", other}, {"log_base", 1.0}})'
     decomposes: true
+    complex: composite::complex_logaddexp
     derivative:
       self: autograd::log_sum_gradient(grad, self, other, 1)
       other: autograd::log_sum_gradient(grad, other, self, 1)

@@ -100,6 +100,7 @@ operators:
   - schema: rsub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor
     doc: "`other - alpha * self`."
     tags: [pointwise]
+    dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::rsub}
 
   - schema: max.other(Tensor self, Tensor other) -> Tensor
@@ -116,12 +117,14 @@ operators:
     inputs: other = tensor(); condition = mask(broadcast(other.shape))
     doc: "`where`, with a number where `condition` holds."
     tags: [pointwise]
+    dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::where_scalar_self}
 
   - schema: where.ScalarOther(Tensor condition, Tensor self, Scalar other) -> Tensor
     inputs: like where.self
     doc: "`where`, with a number where `condition` does not hold."
     tags: [pointwise]
+    dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::where_scalar_other}
 
   - schema: >-

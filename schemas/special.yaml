@@ -120,7 +120,10 @@ operators:
 
   - schema: sinc(Tensor self) -> Tensor
     doc: "`sin(pi * self) / (pi * self)`, and 1 at 0."
+    tags: [holomorphic]
+    dtypes: [standard, complex]
     pointwise: Sinc
+    complex: composite::complex_sinc
     derivative:
       self: grad * autograd::sinc_slope(self, result)
 
@@ -135,8 +138,11 @@ operators:
 
   - schema: ldexp.Tensor(Tensor self, Tensor other) -> Tensor
     doc: "`self * pow(2, other)`, with no power that overflows."
+    tags: [holomorphic]
     forms: [inplace: ldexp_, out: ldexp.out]
+    dtypes: [standard, complex]
     pointwise: Ldexp
+    complex: composite::complex_ldexp
     derivative:
       self: ldexp(grad, other)
       other: grad * result * std::numbers::ln2

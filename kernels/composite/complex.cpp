@@ -24,7 +24,8 @@ namespace opyard::kernels::composite {
 
 Tensor view_as_real(const Tensor& self) {
   check_dtype("self", self.dtype(), dtypes::complex);
-  OPYARD_CHECK(self.sizes().size() < max_dims, "'self' has {} dimensions, so it cannot have one more", self.dim());
+  OPYARD_CHECK(self.sizes().size() < max_dims, "'self' has {} dimensions, so it cannot have one more",
+               self.dim());
   Dims sizes(self.sizes());
   Dims strides(self.strides());
   for (std::size_t dim = 0; dim < strides.size(); ++dim) strides[dim] = checked_sum(0, strides[dim], 2);
@@ -37,18 +38,19 @@ Tensor view_as_real(const Tensor& self) {
 Tensor view_as_complex(const Tensor& self) {
   check_dtype("self", self.dtype(), ScalarType::Float32 | ScalarType::Float64);
   OPYARD_CHECK(self.dim() > 0 && self.size(-1) == 2 && self.stride(-1) == 1,
-               "'self' needs a last dimension of size 2 and stride 1, but has shape {} and strides {}", self.sizes(),
-               self.strides());
+               "'self' needs a last dimension of size 2 and stride 1, but has shape {} and strides {}",
+               self.sizes(), self.strides());
   OPYARD_CHECK(self.storage_offset() % 2 == 0, "the storage offset of 'self' must be even, but is {}",
                self.storage_offset());
   const IntList sizes = self.sizes().first(self.dim() - 1);
   Dims strides(self.strides().first(sizes.size()));
   for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
-    OPYARD_CHECK(strides[dim] % 2 == 0 || sizes[dim] == 1, "the strides of 'self' must be even before the last, but are {}",
-                 self.strides());
+    OPYARD_CHECK(strides[dim] % 2 == 0 || sizes[dim] == 1,
+                 "the strides of 'self' must be even before the last, but are {}", self.strides());
     strides[dim] /= 2;
   }
-  return make_view_as(self, promote(self.dtype(), ScalarType::Complex64), sizes, strides, self.storage_offset() / 2);
+  return make_view_as(self, promote(self.dtype(), ScalarType::Complex64), sizes, strides,
+                      self.storage_offset() / 2);
 }
 
 Tensor real(const Tensor& self) {
@@ -61,6 +63,8 @@ Tensor imag(const Tensor& self) {
 }
 
 Tensor conj(const Tensor& self) { return is_complex(self.dtype()) ? opyard::_conj_physical(self) : self; }
+
+Tensor complex_conj(const Tensor& self) { return opyard::_conj_physical(self); }
 
 Tensor conj_physical(const Tensor& self) {
   return is_complex(self.dtype()) ? opyard::_conj_physical(self) : opyard::clone(self);
@@ -78,8 +82,8 @@ Tensor transposed_matrices(const Tensor& self) {
 Tensor adjoint(const Tensor& self) { return opyard::conj(transposed_matrices(self)); }
 
 Tensor matrix_adjoint(const Tensor& self) {
-  OPYARD_CHECK(self.dim() == 0 || self.dim() == 2, "'self' must be a matrix, but has shape {}. mH takes a batch.",
-               self.sizes());
+  OPYARD_CHECK(self.dim() == 0 || self.dim() == 2,
+               "'self' must be a matrix, but has shape {}. mH takes a batch.", self.sizes());
   return adjoint(self);
 }
 

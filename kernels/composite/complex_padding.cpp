@@ -15,11 +15,12 @@
 namespace opyard::kernels::composite {
 namespace {
 
-Tensor padding_gradient_by_parts(Tensor (*of_reals)(const Tensor&, const Tensor&, IntList), const Tensor& grad_output,
-                                 const Tensor& self, IntList padding) {
+Tensor padding_gradient_by_parts(Tensor (*of_reals)(const Tensor&, const Tensor&, IntList),
+                                 const Tensor& grad_output, const Tensor& self, IntList padding) {
   check_same_dtype("grad_output", grad_output, "self", self);
   const Tensor model = opyard::real(self);
-  return opyard::complex(of_reals(opyard::real(grad_output), model, padding), of_reals(opyard::imag(grad_output), model, padding));
+  return opyard::complex(of_reals(opyard::real(grad_output), model, padding),
+                         of_reals(opyard::imag(grad_output), model, padding));
 }
 
 }  // namespace

@@ -66,7 +66,8 @@ Dims from_first(IntList dim, const Tensor& self) {
 Tensor products_by_halves(Tensor factors, std::int64_t dim) {
   for (std::int64_t length = factors.size(dim); length > 1; length /= 2) {
     const std::int64_t half = length / 2;
-    Tensor next = opyard::mul(opyard::slice(factors, dim, 0, half), opyard::slice(factors, dim, half, 2 * half));
+    Tensor next =
+        opyard::mul(opyard::slice(factors, dim, 0, half), opyard::slice(factors, dim, half, 2 * half));
     if (length % 2 != 0) opyard::mul_(opyard::slice(next, dim, 0, 1), opyard::slice(factors, dim, 2 * half));
     factors = std::move(next);
   }
@@ -75,20 +76,29 @@ Tensor products_by_halves(Tensor factors, std::int64_t dim) {
 
 }  // namespace
 
-Tensor complex_sum(const Tensor& self, std::optional<IntList> dim, bool keepdim, std::optional<ScalarType> dtype) {
+Tensor complex_sum(const Tensor& self, std::optional<IntList> dim, bool keepdim,
+                   std::optional<ScalarType> dtype) {
   if (reduces_pairs(self, dim, dtype))
-    return make_alias(opyard::view_as_complex(opyard::sum(opyard::view_as_real(self), IntList(from_first(*dim, self)), keepdim)));
-  return by_parts(self, dtype, [&](const Tensor& x, std::optional<ScalarType> in) { return opyard::sum(x, dim, keepdim, in); });
+    return make_alias(opyard::view_as_complex(
+        opyard::sum(opyard::view_as_real(self), IntList(from_first(*dim, self)), keepdim)));
+  return by_parts(self, dtype, [&](const Tensor& x, std::optional<ScalarType> in) {
+    return opyard::sum(x, dim, keepdim, in);
+  });
 }
 
-Tensor complex_mean(const Tensor& self, std::optional<IntList> dim, bool keepdim, std::optional<ScalarType> dtype) {
+Tensor complex_mean(const Tensor& self, std::optional<IntList> dim, bool keepdim,
+                    std::optional<ScalarType> dtype) {
   if (reduces_pairs(self, dim, dtype))
-    return make_alias(opyard::view_as_complex(opyard::mean(opyard::view_as_real(self), IntList(from_first(*dim, self)), keepdim)));
-  return by_parts(self, dtype, [&](const Tensor& x, std::optional<ScalarType> in) { return opyard::mean(x, dim, keepdim, in); });
+    return make_alias(opyard::view_as_complex(
+        opyard::mean(opyard::view_as_real(self), IntList(from_first(*dim, self)), keepdim)));
+  return by_parts(self, dtype, [&](const Tensor& x, std::optional<ScalarType> in) {
+    return opyard::mean(x, dim, keepdim, in);
+  });
 }
 
 Tensor complex_cumsum(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dtype) {
-  return by_parts(self, dtype, [&](const Tensor& x, std::optional<ScalarType> in) { return opyard::cumsum(x, dim, in); });
+  return by_parts(self, dtype,
+                  [&](const Tensor& x, std::optional<ScalarType> in) { return opyard::cumsum(x, dim, in); });
 }
 
 Tensor complex_prod(const Tensor& self, std::int64_t dim, bool keepdim, std::optional<ScalarType> dtype) {
@@ -104,13 +114,15 @@ Tensor complex_prod(const Tensor& self, std::optional<ScalarType> dtype) {
   return complex_prod(opyard::reshape(self, {-1}), 0, false, dtype);
 }
 
-Tensor complex_var(const Tensor& self, std::optional<IntList> dim, std::optional<Scalar> correction, bool keepdim) {
+Tensor complex_var(const Tensor& self, std::optional<IntList> dim, std::optional<Scalar> correction,
+                   bool keepdim) {
   OPYARD_CHECK(!correction || !correction->is_complex(), "'correction' must be real, not complex");
   return opyard::add(opyard::var(opyard::real(self), dim, correction, keepdim),
                      opyard::var(opyard::imag(self), dim, correction, keepdim));
 }
 
-Tensor complex_std(const Tensor& self, std::optional<IntList> dim, std::optional<Scalar> correction, bool keepdim) {
+Tensor complex_std(const Tensor& self, std::optional<IntList> dim, std::optional<Scalar> correction,
+                   bool keepdim) {
   const Tensor variance = complex_var(self, dim, correction, keepdim);
   // The root has no slope at 0, where the gradient is taken as 0.
   const Tensor is_zero = opyard::eq(variance, 0);
@@ -125,7 +137,8 @@ Tensor complex_all(const Tensor& self, std::optional<IntList> dim, bool keepdim)
   return opyard::all(as(self, ScalarType::Bool), dim, keepdim);
 }
 
-const Tensor& complex_uniform(const Tensor& self, double from, double to, const std::optional<Generator>& generator) {
+const Tensor& complex_uniform(const Tensor& self, double from, double to,
+                              const std::optional<Generator>& generator) {
   check_writable("self", self);
   opyard::uniform_(opyard::view_as_real(self), from, to, generator);
   return self;
@@ -141,7 +154,8 @@ const Tensor& complex_normal(const Tensor& self, double mean, double deviation,
 }
 
 Tensor complex_linspace(Scalar start, Scalar end, std::int64_t steps, std::optional<ScalarType> dtype,
-                        std::optional<Layout> layout, std::optional<Device> device, std::optional<bool> pin_memory) {
+                        std::optional<Layout> layout, std::optional<Device> device,
+                        std::optional<bool> pin_memory) {
   const ScalarType wanted = dtype.value_or(ScalarType::Complex64);
   OPYARD_CHECK(is_complex(wanted), "'start' or 'end' is complex, but 'dtype' is {}", wanted);
   const TensorOptions options{real_dtype(wanted), device, layout, pin_memory};
@@ -151,11 +165,13 @@ Tensor complex_linspace(Scalar start, Scalar end, std::int64_t steps, std::optio
                          opyard::linspace(first.imag(), last.imag(), steps, options));
 }
 
-Tensor complex_logspace(Scalar start, Scalar end, std::int64_t steps, double base, std::optional<ScalarType> dtype,
-                        std::optional<Layout> layout, std::optional<Device> device, std::optional<bool> pin_memory) {
+Tensor complex_logspace(Scalar start, Scalar end, std::int64_t steps, double base,
+                        std::optional<ScalarType> dtype, std::optional<Layout> layout,
+                        std::optional<Device> device, std::optional<bool> pin_memory) {
   const ScalarType wanted = dtype.value_or(ScalarType::Complex64);
   OPYARD_CHECK(is_complex(wanted), "'start' or 'end' is complex, but 'dtype' is {}", wanted);
-  const Tensor exponents = complex_linspace(start, end, steps, ScalarType::Complex128, layout, device, pin_memory);
+  const Tensor exponents =
+      complex_linspace(start, end, steps, ScalarType::Complex128, layout, device, pin_memory);
   return as(opyard::pow(base, exponents), wanted);
 }
 

@@ -47,7 +47,8 @@ Tensor product_by_rows(const Tensor& left, const Tensor& right) {
     const Tensor both = opyard::flatten(opyard::stack({right, times_i(right)}, -2), -3, -2);
     return make_alias(multiply(as_real_rows(left), as_real_rows(both)));
   }
-  const Tensor halves = multiply(opyard::cat({opyard::real(left), opyard::imag(left)}, -2), as_real_rows(right));
+  const Tensor halves =
+      multiply(opyard::cat({opyard::real(left), opyard::imag(left)}, -2), as_real_rows(right));
   return opyard::add(opyard::slice(halves, -2, 0, rows), times_i(opyard::slice(halves, -2, rows)));
 }
 
@@ -80,8 +81,10 @@ Tensor complex_bmm(const Tensor& self, const Tensor& mat2) {
 
 Tensor complex_addmm(const Tensor& self, const Tensor& mat1, const Tensor& mat2, Scalar beta, Scalar alpha) {
   const ProductPlan plan = plan_addmm(self, mat1, mat2, beta, alpha);
-  OPYARD_CHECK(is_complex(self.dtype()), "'alpha' or 'beta' is complex, but the tensors are {}", self.dtype());
-  Tensor sum = alpha.to_bool() ? scaled_term(complex_product(mat1, mat2), alpha) : opyard::zero_(plan.result.allocate());
+  OPYARD_CHECK(is_complex(self.dtype()), "'alpha' or 'beta' is complex, but the tensors are {}",
+               self.dtype());
+  Tensor sum = alpha.to_bool() ? scaled_term(complex_product(mat1, mat2), alpha)
+                               : opyard::zero_(plan.result.allocate());
   if (beta.to_bool()) opyard::add_(sum, scaled_term(self, beta));
   return sum;
 }

@@ -48,8 +48,9 @@ Tensor convolve(std::int64_t spatial_dims, const Tensor& input, const Tensor& we
     const Tensor y = opyard::imag(input);
     const Tensor u = opyard::real(weight);
     const Tensor v = opyard::imag(weight);
-    return opyard::complex(opyard::sub(of_parts(x, u, bias ? opyard::real(*bias) : Tensor()), of_parts(y, v, {})),
-                           opyard::add(of_parts(x, v, bias ? opyard::imag(*bias) : Tensor()), of_parts(y, u, {})));
+    return opyard::complex(
+        opyard::sub(of_parts(x, u, bias ? opyard::real(*bias) : Tensor()), of_parts(y, v, {})),
+        opyard::add(of_parts(x, v, bias ? opyard::imag(*bias) : Tensor()), of_parts(y, u, {})));
   }
   const bool has_batch = input.dim() == weight.dim();
   const Dims none(spatial_dims, 0);
@@ -171,6 +172,7 @@ Tensor conv_transpose3d(const Tensor& input, const Tensor& weight, OptionalTenso
 
 Tensor thnn_conv2d(const Tensor& self, const Tensor& weight, IntList kernel_size, OptionalTensor bias,
                    IntList stride, IntList padding) {
+  check_dtype("self", self.dtype(), dtypes::standard);
   OPYARD_CHECK(self.dim() == 4, "'self' has shape {}, but must be [batch, channels, height, width]",
                self.sizes());
   OPYARD_CHECK(kernel_size.size() == 2, "'kernel_size' is {}, but must have the length 2", kernel_size);

@@ -67,8 +67,9 @@ Tensor decomposed_index_select(const Tensor& self, std::int64_t dim, const Tenso
 Tensor decomposed_scatter_add(const Tensor& self, std::int64_t dim, const Tensor& index, const Tensor& src) {
   if (!is_complex(self.dtype())) return opyard::scatter_reduce(self, dim, index, src, "sum");
   const TensorSpec result = plan_scatter(self, dim, index, src, ScatterMode::Sum).result;
-  return laid_out_as(result, opyard::complex(opyard::scatter_add(opyard::real(self), dim, index, opyard::real(src)),
-                                             opyard::scatter_add(opyard::imag(self), dim, index, opyard::imag(src))));
+  return laid_out_as(result,
+                     opyard::complex(opyard::scatter_add(opyard::real(self), dim, index, opyard::real(src)),
+                                     opyard::scatter_add(opyard::imag(self), dim, index, opyard::imag(src))));
 }
 
 Tensor decomposed_nonzero(const Tensor& self) {

@@ -50,7 +50,9 @@ Tensor make_beside(const Tensor& self, IntList size, Factory factory) {
   return factory.make(size);
 }
 
-ScalarType common_dtype(const Operand (&operands)[2]) { return promoted_dtype(traits::any_dtype, operands); }
+ScalarType common_dtype(const Operand (&operands)[2]) {
+  return promoted_dtype(traits::any_dtype | traits::complexes, operands);
+}
 
 /// `number`, in the dtype to which it and `tensor` promote.
 Tensor scalar_beside(const Tensor& tensor, const char* name, Scalar number) {
@@ -139,7 +141,8 @@ Tensor rsub(const Tensor& self, Scalar other, Scalar alpha) {
   const Operand operands[] = {{"self", self}, {"other", other}};
   for (const Operand& operand : operands) check_not_bool(operand);
   // By way of a wide dtype, so that it wraps or overflows as it would in `sub`.
-  const ScalarType wide = other.is_float() ? ScalarType::Float64 : ScalarType::Int64;
+  const ScalarType real = other.is_float() ? ScalarType::Float64 : ScalarType::Int64;
+  const ScalarType wide = other.is_complex() ? ScalarType::Complex128 : real;
   const Tensor minuend = opyard::scalar_tensor(other, {.dtype = wide, .device = self.device()});
   return opyard::sub(as(minuend, common_dtype(operands)), self, alpha);
 }

@@ -33,7 +33,8 @@ void complex_loop(void* out, const Row* operands, std::int64_t count) {
 #ifndef __clang__
 #pragma GCC ivdep
 #endif
-    for (std::int64_t i = 0; i < count; ++i) store_answer(out, i, Body::apply(load_parts(inputs[Input], i)...));
+    for (std::int64_t i = 0; i < count; ++i)
+      store_answer(out, i, Body::apply(load_parts(inputs[Input], i)...));
   } else {
     for (std::int64_t i = 0; i < count; ++i)
       store_answer(out, i, Body::apply(load_parts(inputs[Input], i & masks[Input])...));
@@ -42,7 +43,8 @@ void complex_loop(void* out, const Row* operands, std::int64_t count) {
 
 template <class Body, std::size_t... Input>
 RowLoop complex_loop_for(ScalarType dtype, std::index_sequence<Input...> /*inputs*/) {
-  return dtype == ScalarType::Complex64 ? complex_loop<Body, float, Input...> : complex_loop<Body, double, Input...>;
+  return dtype == ScalarType::Complex64 ? complex_loop<Body, float, Input...>
+                                        : complex_loop<Body, double, Input...>;
 }
 
 }  // namespace

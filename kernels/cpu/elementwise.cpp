@@ -115,7 +115,8 @@ Tiling tiles_to_buffer(const LoopPlan& plan, ScalarType dtype) {
   const std::int64_t columns = std::min(plan.columns().size, grain_size / 4);
   const std::int64_t rows =
       std::min<std::int64_t>(grain_size / 4 / columns, TileBuffer::capacity / max_vector_bytes);
-  const Tiling tiles = is_read_in_place(map, plan) ? Tiling(plan, rows, columns) : tiles_to_buffer(plan, map.promoted);
+  const Tiling tiles =
+      is_read_in_place(map, plan) ? Tiling(plan, rows, columns) : tiles_to_buffer(plan, map.promoted);
   parallel_for_each(tiles.size(), tiles.tile_area(),
                     [&](std::int64_t index) { map_tile(map, plan, tiles[index]); });
 }

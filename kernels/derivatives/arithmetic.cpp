@@ -56,7 +56,8 @@ Tensor base_gradient(const Tensor& grad, const Tensor& base, Scalar exponent) {
 // 0 to any power that is not negative is taken as constant.
 Tensor exponent_gradient(const Tensor& grad, const Tensor& base, const Tensor& exponent,
                          const Tensor& power) {
-  return grad * power * log(masked_fill(to(base, grad.dtype()), logical_and(base == 0, real(exponent) >= 0), 1));
+  return grad * power *
+         log(masked_fill(to(base, grad.dtype()), logical_and(base == 0, real(exponent) >= 0), 1));
 }
 
 Tensor exponent_gradient(const Tensor& grad, Scalar base, const Tensor& exponent, const Tensor& power) {

@@ -41,7 +41,8 @@ Tensor direction_gradient(const Tensor& grad, const Tensor& x, const Tensor& dir
 // Near 0 the difference cancels, so a series takes its place.
 Tensor sinc_slope(const Tensor& x, const Tensor& sinc) {
   constexpr double pi = std::numbers::pi;
-  const Tensor is_near = abs(x) < (x.dtype() == ScalarType::Float64 ? 0.005 : 0.125);
+  const Tensor is_near =
+      abs(x) < ((ScalarType::Float64 | ScalarType::Complex128).contains(x.dtype()) ? 0.005 : 0.125);
   const Tensor angle = where(is_near, x, 0) * pi;
   const Tensor square = angle * angle;
   const Tensor series = angle * pi * ((square / -840 + 1.0 / 30) * square - 1.0 / 3);

@@ -58,12 +58,14 @@ OPYARD_COMPLEX_FUNCTOR(Log10, Z z) { return log(z) / static_cast<Real<Z>>(std::n
 // Near 0, these two keep the digits that a sum with 1 would lose.
 OPYARD_COMPLEX_FUNCTOR(Expm1, Z z) {
   const Real<Z> half = std::sin(z.imag() / 2);
-  return Z(std::expm1(z.real()) * std::cos(z.imag()) - 2 * half * half, std::exp(z.real()) * std::sin(z.imag()));
+  return Z(std::expm1(z.real()) * std::cos(z.imag()) - 2 * half * half,
+           std::exp(z.real()) * std::sin(z.imag()));
 }
 OPYARD_COMPLEX_FUNCTOR(Log1p, Z z) {
   const Real<Z> x = z.real();
   const Real<Z> y = z.imag();
-  if (2 * std::fabs(x) < 1 && 2 * std::fabs(y) < 1) return Z(std::log1p(x * (2 + x) + y * y) / 2, std::atan2(y, 1 + x));
+  if (2 * std::fabs(x) < 1 && 2 * std::fabs(y) < 1)
+    return Z(std::log1p(x * (2 + x) + y * y) / 2, std::atan2(y, 1 + x));
   return log(Z(1 + x, y));
 }
 

@@ -54,7 +54,8 @@ ScalarType promoted_dtype(Traits traits, std::span<const Operand> operands) {
   ScalarType of_arrays = ScalarType::Bool;
   ScalarType of_zero_dims = ScalarType::Bool;
   ScalarType of_scalars = ScalarType::Bool;
-  const DtypeSet taken = traits.has(traits::complexes) ? dtypes::standard | dtypes::complex : dtypes::standard;
+  const DtypeSet taken =
+      traits.has(traits::complexes) ? dtypes::standard | dtypes::complex : dtypes::standard;
   for (const Operand& operand : operands) {
     const ScalarType own = operand.dtype();
     check_dtype(operand.name, own, taken);

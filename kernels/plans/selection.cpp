@@ -156,7 +156,8 @@ void merge_values(Picker& picker, const Selection& selection, const Tensor& tabl
   if (mode == ScatterMode::Mean || (rounds && selection.may_repeat())) {
     merger.merge_in_workspace(table, values, dtype);
   } else if (is_complex(dtype) && mode == ScatterMode::Sum) {
-    for (const std::size_t part : {0, 1}) merger.merge(one_part(Strided::of(table), part), one_part(values, part));
+    for (const std::size_t part : {0, 1})
+      merger.merge(one_part(Strided::of(table), part), one_part(values, part));
   } else {
     merger.merge(Strided::of(table), values);
   }

@@ -197,9 +197,12 @@ void run_form(const Forms& forms, BoxedCall& call) {
     const ValueView& given = inputs[forms.dtype_argument];
     OPYARD_CHECK(given.is_none() || given.to<ScalarType>() == dtype, "'dtype' is {}, but '{}' is {}",
                  given.to<ScalarType>(), targets.name(0), dtype);
-    with_dtype.assign(inputs.begin(), inputs.end());
-    with_dtype[forms.dtype_argument] = ValueView(dtype);
-    inputs = with_dtype;
+    // Only a `dtype` that is given may drop imaginary parts.
+    if (is_complex(dtype) || !any_is_complex(inputs)) {
+      with_dtype.assign(inputs.begin(), inputs.end());
+      with_dtype[forms.dtype_argument] = ValueView(dtype);
+      inputs = with_dtype;
+    }
   }
 
   if (forms.fill != nullptr && !(forms.is_real && any_is_complex(inputs)) &&

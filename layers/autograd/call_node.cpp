@@ -116,8 +116,9 @@ void CallNode::save_argument(std::uint32_t index, const ValueView& value, Tensor
 void CallNode::take_outputs(BoxedCall& call, TensorList outputs) {
   output_count = outputs.size();
   if (bound_ == nullptr) return;
-  is_complex_ = std::ranges::any_of(outputs, is_complex, &Tensor::dtype) ||
-                std::ranges::any_of(inputs, [](const Input& input) { return is_complex(input.geometry.dtype()); });
+  is_complex_ =
+      std::ranges::any_of(outputs, is_complex, &Tensor::dtype) ||
+      std::ranges::any_of(inputs, [](const Input& input) { return is_complex(input.geometry.dtype()); });
   numbers_ = ResultNumbers::of(call, outputs);
   if (outputs.size() > 1) output_shapes_ = std::vector<Geometry>(outputs.begin(), outputs.end());
   for (const BoundFormula& formula : bound_->formulas) {
@@ -312,7 +313,8 @@ bool detail::RecordedState::has_grad(std::uint32_t output) {
 }
 
 Tensor detail::RecordedState::grad(std::uint32_t output) {
-  if (has_grad(output)) return conjugates ? autograd::aten::conj(step.of_outputs[output]) : step.of_outputs[output];
+  if (has_grad(output))
+    return conjugates ? autograd::aten::conj(step.of_outputs[output]) : step.of_outputs[output];
   return output < node.output_count ? node.output_shapes_[output].zeros() : Tensor();
 }
 

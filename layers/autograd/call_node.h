@@ -50,7 +50,8 @@ class CallNode final : public Node {
   /// While calls are recorded, so is what the formula does, and it runs under a watch.
   Gradients compute(const BoundFormula& formula, detail::RecordedState& state) const;
   void apply(const BoundFormula& formula, detail::RecordedState& state);
-  /// Whether its formulas work on conjugates. Throws if the call is complex, and they are not said to suit that.
+  /// Whether its formulas work on conjugates. Throws if the call is complex, and they are not said to suit
+  /// that.
   bool needs_conjugates() const;
   /// Throws for an input that is wanted, but has no formula.
   void check_formulas(const Step& step) const;

@@ -57,7 +57,9 @@ class Span {
 };
 
 // A view may be real and its base complex, or the reverse, so both are placed in memory by their parts.
-Tensor in_parts(const Tensor& tensor) { return is_complex(tensor.dtype()) ? aten::view_as_real(tensor) : tensor; }
+Tensor in_parts(const Tensor& tensor) {
+  return is_complex(tensor.dtype()) ? aten::view_as_real(tensor) : tensor;
+}
 
 Tensor from_parts(const Tensor& parts, const Input& input) {
   return is_complex(input.geometry.dtype()) ? aten::view_as_complex(parts) : parts;
@@ -69,8 +71,9 @@ class View final : public Node {
 
   void run(const Step& step) override {
     const Tensor view = in_parts(view_.meta());
-    const Tensor parts = as_strided_gradient(in_parts(step.of_outputs[0]), in_parts(inputs[0].geometry.meta()),
-                                             view.sizes(), view.strides(), view.storage_offset());
+    const Tensor parts =
+        as_strided_gradient(in_parts(step.of_outputs[0]), in_parts(inputs[0].geometry.meta()), view.sizes(),
+                            view.strides(), view.storage_offset());
     step.of_inputs[0] = from_parts(parts, inputs[0]);
   }
 

@@ -42,7 +42,8 @@ Tensor parts_of(const Tensor& tensor) {
   for (std::int64_t& stride : strides) stride *= 2;
   shape.push_back(2);
   strides.push_back(1);
-  return opyard::make_view_as(tensor, part_dtype(tensor.dtype()), shape, strides, 2 * tensor.storage_offset());
+  return opyard::make_view_as(tensor, part_dtype(tensor.dtype()), shape, strides,
+                              2 * tensor.storage_offset());
 }
 
 Tensor filled(Tensor tensor, const Numbers& numbers) {
@@ -95,8 +96,8 @@ Tensor uniform(const Shape& shape, ScalarType dtype, double low, double high, un
   Numbers numbers(count_of(shape) * (is_complex(dtype) ? 2 : 1));
   for (double& number : numbers) {
     const double fraction = static_cast<double>(random()) * 0x1p-32;
-    number =
-        low + (is_floating_point(part_dtype(dtype)) ? fraction * (high - low) : std::floor(fraction * (high - low + 1)));
+    number = low + (is_floating_point(part_dtype(dtype)) ? fraction * (high - low)
+                                                         : std::floor(fraction * (high - low + 1)));
   }
   return tensor_of(numbers, shape, dtype);
 }

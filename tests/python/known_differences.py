@@ -124,7 +124,11 @@ DIFFERENCES = [
         lambda a: a["self"].element_size() == 2,
     ),
     Difference(
-        "conj _conj conj_physical mH adjoint matrix_H", "strides", "dtypes", "is a new, dense tensor", has_gaps
+        "conj _conj conj_physical mH adjoint matrix_H",
+        "strides",
+        "dtypes",
+        "is a new, dense tensor",
+        has_gaps,
     ),
     Difference(
         "pow",

@@ -146,7 +146,7 @@ def value_fault(ours, theirs, tolerance):
         theirs = theirs.detach().to(wide)
         scale = theirs.abs().nan_to_num(0, 0, 0).clamp(1).mean().nan_to_num(1).item()
         wrong = ~torch.isclose(ours, theirs, tolerance, 4 * tolerance * scale, equal_nan=True)
-        if theirs.is_complex():  # At a pole, PyTorch's own vector and scalar loops differ in which parts are NaN.
+        if theirs.is_complex():  # At a pole, which parts are NaN depends on the formula.
             wrong &= ours.isfinite() | theirs.isfinite()
     else:
         wrong = ours != theirs

@@ -171,7 +171,13 @@ def use_lazy_views(z):
     lazy = z.conj()
     results = [lazy.clone(), lazy[1:].t().reshape(-1), lazy.imag.clone(), lazy @ z.mH, lazy[0].dot(z[1])]
     results += [lazy[None].bmm(z.adjoint()[None]), torch.zeros_like(z).copy_(lazy), lazy.resolve_conj()]
-    results += [lazy.to(torch.complex128), lazy.conj_physical(), lazy * z, torch.cat([lazy, z]), lazy.conj() + 1]
+    results += [
+        lazy.to(torch.complex128),
+        lazy.conj_physical(),
+        lazy * z,
+        torch.cat([lazy, z]),
+        lazy.conj() + 1,
+    ]
     lazy[0].copy_(z[1] * 2j)
     lazy.imag[1].add_(1)
     torch.mm(z[:, :2].clone(), z.clone(), out=lazy)

@@ -52,7 +52,8 @@ void compare_one(const Tensor& result, const Expected& expected, const Options& 
   for (std::size_t i = 0; i < got.size(); ++i) {
     if (got[i] == expected.numbers[i]) continue;
     const ScalarType dtype = part_dtype(expected.dtype);
-    const double wanted = dtypes::standard.contains(dtype) ? stored_as(dtype, expected.numbers[i]) : expected.numbers[i];
+    const double wanted =
+        dtypes::standard.contains(dtype) ? stored_as(dtype, expected.numbers[i]) : expected.numbers[i];
     if (!is_near(got[i], wanted, precision, options)) {
       throw std::runtime_error(fmt::format("element {} is {}, not {}", i, got[i], wanted));
     }

@@ -38,8 +38,8 @@ std::string kernel_value(const Declaration& op, const KernelDeclaration& kernel)
     std::vector<std::string> names;
     for (std::string& type : types) type += " " + names.emplace_back(fmt::format("arg{}_", names.size()));
     return fmt::format("+[]({0}) -> {1} {{ return opyard::detail::has_complex({2}) ? {3}({2}) : {4}({2}); }}",
-                       fmt::join(types, ", "), kernel_result_type(op), fmt::format("{}", fmt::join(names, ", ")),
-                       op.complex, kernel.expression);
+                       fmt::join(types, ", "), kernel_result_type(op),
+                       fmt::format("{}", fmt::join(names, ", ")), op.complex, kernel.expression);
   }
   return fmt::format("static_cast<{} (*)({})>({})", kernel_result_type(op), fmt::join(types, ", "),
                      kernel.expression);

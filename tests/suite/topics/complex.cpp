@@ -20,7 +20,8 @@ Tensor pairs(const Numbers& parts, ScalarType dtype = Complex64) {
 
 void edges(Suite& suite) {
   const Options near{.epsilons = 4};
-  suite.check({"abs", {pairs({3e30, -4e30, 3e-30, 4e-30, nan, -inf})}}, {{Float32, {3}, {5e30, 5e-30, inf}}}, near);
+  suite.check({"abs", {pairs({3e30, -4e30, 3e-30, 4e-30, nan, -inf})}}, {{Float32, {3}, {5e30, 5e-30, inf}}},
+              near);
   suite.check({"div.Tensor", {pairs({3e30, 4e30, 1, -1}), pairs({0, 2e30, 0, 0})}},
               {{Complex64, {2}, {2, -1.5, inf, -inf}}}, near);
   suite.check({"sqrt", {pairs({-4, 0.0, -4, -0.0})}}, {{Complex64, {2}, {0, 2, 0, -2}}});
@@ -51,7 +52,8 @@ void large(Suite& suite) {
   const Tensor x = uniform({2100}, Float32, -2, 2, 2);
   const Numbers factors = elements(x);
   Expected product = same_as(z);
-  for (std::size_t i = 0; i < product.numbers.size(); ++i) product.numbers[i] *= factors[i / 2 % factors.size()];
+  for (std::size_t i = 0; i < product.numbers.size(); ++i)
+    product.numbers[i] *= factors[i / 2 % factors.size()];
   suite.check({"mul.Tensor", {z, x}}, {product});
 }
 
