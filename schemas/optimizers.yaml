@@ -93,7 +93,7 @@ operators:
       inv_scale = tensor([] | [1], 0.125, 1, "float32")
     doc: Sets `found_inf` to 1 if an element of `self` is infinite or NaN, and multiplies `self` by `inv_scale`.
     dtypes: floating
-    kernels: {CompositeExplicitAutograd: composite::check_and_unscale}
+    kernels: {CPU: cpu::check_and_unscale, CompositeExplicitAutograd: composite::check_and_unscale}
 
   - schema: >-
       _amp_update_scale_(Tensor(a!) self, Tensor(b!) growth_tracker, Tensor found_inf, float scale_growth_factor, float

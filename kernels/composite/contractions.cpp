@@ -9,6 +9,7 @@
 #include <opyard/aten/ops/bmm.h>
 #include <opyard/aten/ops/cat.h>
 #include <opyard/aten/ops/conj.h>
+#include <opyard/aten/ops/expand.h>
 #include <opyard/aten/ops/gelu.h>
 #include <opyard/aten/ops/matmul.h>
 #include <opyard/aten/ops/mm.h>
@@ -158,8 +159,19 @@ Tensor kron(const Tensor& self, const Tensor& other) {
     for (const int64_t size : {int64_t{1}, length}) within.push_back(size);
     sizes.push_back(count_of({count, length}));
   }
-  const Tensor left = opyard::view(opyard::contiguous(self), blocks);
-  return opyard::reshape(opyard::mul(left, opyard::view(opyard::contiguous(other), within)), sizes);
+  Tensor left = opyard::view(opyard::contiguous(self), blocks);
+  Tensor right = opyard::view(opyard::contiguous(other), within);
+  // Small copies that hold whole rows of the result make the loop's runs as long as those.
+  const auto has_many_rows = [](const Tensor& factor) {
+    return factor.dim() > 1 && factor.numel() > 0 && factor.numel() / factor.size(-1) >= 8;
+  };
+  if (has_many_rows(self) && has_many_rows(other)) {
+    blocks[blocks.size() - 1] = other.size(-1);
+    within[within.size() - 2] = self.size(-1);
+    left = opyard::contiguous(opyard::expand(left, blocks));
+    right = opyard::contiguous(opyard::expand(right, within));
+  }
+  return opyard::reshape(opyard::mul(left, right), sizes);
 }
 
 Tensor linalg_vecdot(const Tensor& x, const Tensor& y, int64_t dim) {
@@ -176,6 +188,7 @@ Tensor linalg_matmul(const Tensor& self, const Tensor& other) { return opyard::m
 
 Tensor linalg_multi_dot(TensorList tensors) {
   OPYARD_CHECK(tensors.size() >= 2, "'tensors' needs at least 2, but has {}", tensors.size());
+  check_dtype("tensors", tensors[0].dtype(), dtypes::standard | dtypes::complex);
   const std::size_t last = tensors.size() - 1;
   std::vector<Tensor> matrices;
   for (std::size_t i = 0; i <= last; ++i) {
@@ -201,6 +214,7 @@ Tensor trilinear(const Tensor& i1, const Tensor& i2, const Tensor& i3, IntList e
                  IntList expand3, IntList sumdim, int64_t unroll_dim) {
   const int64_t count = i1.dim() + std::ssize(expand1);
   check_rank(count);
+  check_dtype("i1", i1.dtype(), dtypes::standard | dtypes::complex);
   OPYARD_CHECK(unroll_dim >= 0 && unroll_dim < count, "'unroll_dim' is {}, but there are {} dimensions",
                unroll_dim, count);
   const auto summed = checked_dims("sumdim", sumdim, count);
@@ -240,6 +254,7 @@ Tensor bilinear(const Tensor& input1, const Tensor& input2, const Tensor& weight
   OPYARD_CHECK(weight.dim() == 3 && weight.size(1) == input1.size(-1) && weight.size(2) == input2.size(-1),
                "'weight' must have shape [out_features, {}, {}], not {}", input1.size(-1), input2.size(-1),
                weight.sizes());
+  check_dtype("input1", input1.dtype(), dtypes::standard | dtypes::complex);
   check_same_dtype("input1", input1, "input2", input2);
   check_same_dtype("input1", input1, "weight", weight);
   if (bias) {

@@ -77,6 +77,7 @@ class Contraction {
   Contraction(std::vector<LabelledTensor> terms, int64_t kept, int64_t label_count)
       : terms_(std::move(terms)), sizes_(label_count, 1), kept_(kept), dtype_(terms_[0].tensor.dtype()) {
     for (LabelledTensor& term : terms_) {
+      check_dtype("tensors", term.tensor.dtype(), dtypes::standard | dtypes::complex);
       if (term.tensor.dtype() != dtype_) other_dtype_ = term.tensor.dtype();
       const Labels units = take_dims(term, [&](int64_t dim) { return term.tensor.size(dim) == 1; });
       if (!units.empty()) term.tensor = opyard::squeeze(term.tensor, units);

@@ -60,15 +60,32 @@ class ForeachArguments {
   std::size_t count_ = 0;
 };
 
+void check_not_leaf(const Tensor& target, std::size_t index) {
+  if (!target.requires_grad() || !GradMode::is_enabled() || !target.is_leaf()) return;
+  throw GradientError(
+      fmt::format("{} cannot write to item {} of 'self', a leaf that requires a gradient. Write to a "
+                  "clone, or under NoGrad.",
+                  detail::running_operator(), index));
+}
+
+/// Whether an in-place call is sure to be taken if the `first` is: its tensors have one shape, and it differs
+/// in nothing else that a check looks at.
+bool resembles_first(std::span<const ValueView> args, std::span<const ValueView> first) {
+  const Tensor& target = args[0].tensor();
+  if (!target.is_strided() || !target.is_contiguous()) return false;
+  return std::ranges::equal(args, first, [&](const ValueView& own, const ValueView& model) {
+    if (own.tag() != Tag::Tensor) return own == model;
+    const Tensor& a = own.tensor();
+    const Tensor& b = model.tensor();
+    return a.dtype() == b.dtype() && a.device() == b.device() && (a.dim() == 0) == (b.dim() == 0) &&
+           (a.numel() == 0) == (b.numel() == 0) &&
+           (a.sizes() == target.sizes() || (a.dim() == 0 && a.is_same(b)));
+  });
+}
+
 /// Makes an in-place call on Meta, unseen by any layer, to learn whether it would be refused.
 void rehearse(ForeachItem item, std::span<const ValueView> args, std::size_t index, bool mixes_devices) {
   const Tensor& target = args[0].tensor();
-  if (target.requires_grad() && GradMode::is_enabled() && target.is_leaf()) {
-    throw GradientError(
-        fmt::format("{} cannot write to item {} of 'self', a leaf that requires a gradient. Write to a "
-                    "clone, or under NoGrad.",
-                    detail::running_operator(), index));
-  }
   std::vector<Value> stand_ins(args.begin(), args.end());
   for (std::size_t i = 0; i < args.size(); ++i) {
     if (args[i].tag() != Tag::Tensor) continue;
@@ -88,7 +105,12 @@ void run_foreach(ForeachItem item, bool mixes_devices, BoxedCall& call) {
   ForeachArguments arguments(call);
   if (call.op().schema().returns.empty()) {
     // The first item needs no rehearsal, since nothing is written before it.
-    for (std::size_t i = 1; i < arguments.count(); ++i) rehearse(item, arguments.item(i), i, mixes_devices);
+    ForeachArguments first(call);
+    for (std::size_t i = 1; i < arguments.count(); ++i) {
+      const std::span<const ValueView> args = arguments.item(i);
+      check_not_leaf(args[0].tensor(), i);
+      if (!resembles_first(args, first.item(0))) rehearse(item, args, i, mixes_devices);
+    }
     for (std::size_t i = 0; i < arguments.count(); ++i) item(arguments.item(i).data());
     return;
   }

@@ -10,7 +10,6 @@
 #include <opyard/aten/ops/sqrt.h>
 #include <opyard/aten/ops/where.h>
 #include <opyard/kernel/check.h>
-#include <opyard/kernel/overlap.h>
 #include <opyard/ops/arithmetic.h>
 
 #include "kernels/composite/precision.h"
@@ -22,7 +21,6 @@ namespace {
 #include "kernels/plans/optimizer_formulas.inc"
 
 struct TensorRuleMath {
-  static double number(double value) { return value; }
   static Tensor sqrt(const Tensor& x) { return opyard::sqrt(x); }
   static Tensor maximum(const Tensor& a, const Tensor& b) { return opyard::maximum(a, b); }
 };
@@ -41,11 +39,12 @@ void optimizer_step(BoxedCall& call) {
   const Tensor grad_scale = number(plan.grad_scale, 1);
   const Tensor lr = number(plan.lr_tensor, plan.lr);
   const Tensor skips = plan.found_inf.defined() ? without_dims(plan.found_inf) == 1 : Tensor();
+  const RuleConstants<double> constants(plan.rule, [](double value) { return value; });
   for (std::size_t index = 0; index < plan.operands[0].size(); ++index) {
     const Tensor step = plan.steps.empty() ? lr : number(plan.steps[index], 0);
     Tensor x[max_optimizer_operands];
     for (std::size_t i = 0; i < plan.rule.operand_count; ++i) x[i] = widened(plan.operands[i][index]);
-    apply_rule<TensorRuleMath>(plan.rule, step_factors(plan.rule, grad_scale, lr, step), x);
+    apply_rule<TensorRuleMath>(plan.rule, constants, step_factors(plan.rule, grad_scale, lr, step), x);
     for (std::size_t i = 0; i < plan.rule.operand_count; ++i) {
       const Tensor& target = plan.operands[i][index];
       if (i != 1 || plan.rule.unscales)
@@ -55,14 +54,7 @@ void optimizer_step(BoxedCall& call) {
 }
 
 void check_and_unscale(TensorList self, const Tensor& found_inf, const Tensor& inv_scale) {
-  check_single("found_inf", found_inf, ScalarType::Float32);
-  check_single("inv_scale", inv_scale, ScalarType::Float32);
-  for (const Tensor& tensor : self) {
-    check_dtype("self", tensor.dtype(), dtypes::floating);
-    check_writable("self", tensor);
-    OPYARD_CHECK(tensor.device() == found_inf.device(), "'found_inf' is on {}, but one of 'self' is on {}",
-                 found_inf.device(), tensor.device());
-  }
+  check_unscaling(self, found_inf, inv_scale);
   const Tensor factor = without_dims(inv_scale);
   for (const Tensor& tensor : self) {
     if (tensor.numel() == 0) continue;

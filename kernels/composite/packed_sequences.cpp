@@ -9,7 +9,6 @@
 #include <opyard/aten/ops/expand.h>
 #include <opyard/aten/ops/flatten.h>
 #include <opyard/aten/ops/full.h>
-#include <opyard/aten/ops/index_select.h>
 #include <opyard/aten/ops/narrow.h>
 #include <opyard/aten/ops/split_with_sizes.h>
 #include <opyard/aten/ops/transpose.h>
@@ -104,13 +103,17 @@ std::tuple<Tensor, Tensor> pack_padded_sequence(const Tensor& input, const Tenso
                "'input' has {} sequences of {} steps, but 'lengths' has {} of up to {}", batch, steps,
                own.size(), own[0]);
   const Counts counts = transposed_counts(own);
-  Counts rows;
+  // Steps that as many sequences reach make one block.
+  Counts runs;
   for (int64_t step = 0; step < own[0]; ++step) {
-    for (int64_t i = 0; i < counts[step]; ++i)
-      rows.push_back(batch_first ? i * steps + step : step * batch + i);
+    if (step == 0 || counts[step] != counts[step - 1]) runs.push_back(0);
+    ++runs.back();
   }
-  return {opyard::index_select(opyard::flatten(input, 0, 1), 0, counts_on(input.device(), rows)),
-          counts_on(lengths.device(), counts)};
+  const Tensor by_steps = batch_first ? opyard::transpose(input, 0, 1) : input;
+  std::vector<Tensor> blocks = opyard::split_with_sizes(opyard::narrow(by_steps, 0, 0, own[0]), runs);
+  for (int64_t i = 0, step = 0; i < std::ssize(blocks); step += runs[i++])
+    blocks[i] = opyard::flatten(opyard::narrow(blocks[i], 1, 0, counts[step]), 0, 1);
+  return {opyard::contiguous(opyard::cat(blocks)), counts_on(lengths.device(), counts)};
 }
 
 std::tuple<Tensor, Tensor> pad_packed_sequence(const Tensor& data, const Tensor& batch_sizes,

@@ -1,6 +1,7 @@
 #include "kernels/cpu/optimizers.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
 #include <opyard/kernel/overlap.h>
@@ -8,6 +9,7 @@
 
 #include "kernels/cpu/patch.h"
 #include "kernels/cpu/staging.h"
+#include "kernels/cpu/tiles.h"
 #include "kernels/plans/optimizers.h"
 #include "kernels/plans/scalar_cast.h"
 
@@ -33,63 +35,109 @@ struct RuleMath {
   using Tag = hn::ScalableTag<T>;
   using Value = hn::Vec<Tag>;
 
-  static HWY_INLINE Value number(double value) { return hn::Set(Tag(), static_cast<T>(value)); }
+  static Value number(double value) { return hn::Set(Tag(), static_cast<T>(value)); }
   static HWY_INLINE Value sqrt(Value x) { return hn::Sqrt(x); }
   static HWY_INLINE Value maximum(Value a, Value b) {
     return hn::IfThenElse(hn::Or(hn::Lt(a, b), hn::IsNaN(b)), b, a);
   }
 };
 
-/// `rule` is a copy, which no store can change.
-template <class T>
-void apply_to_vectors(const OptimizerRule rule, const StepFactors<double>& given, void* const* data,
+/// With the `Count` of operands known, they stay in registers, and most of the rule's branches fold.
+template <class T, std::size_t Count>
+void apply_to_vectors(OptimizerRule rule, const StepFactors<double>& given, void* const* data,
                       std::int64_t count) {
   using M = RuleMath<T>;
   const typename M::Tag tag;
   const StepFactors<typename M::Value> factors{M::number(given.grad_scale), M::number(given.rate),
                                                M::number(given.shrinking), M::number(given.correction)};
-  T* operands[max_optimizer_operands];
-  for (std::size_t i = 0; i < max_optimizer_operands; ++i) operands[i] = static_cast<T*>(data[i]);
+  const RuleConstants<typename M::Value> constants(rule, M::number);
+  rule.operand_count = Count;
+  T* operands[Count];
+#pragma GCC unroll 5
+  for (std::size_t i = 0; i < Count; ++i) operands[i] = static_cast<T*>(data[i]);
   for (std::int64_t at = 0; at < count; at += hn::Lanes(tag)) {
     typename M::Value x[max_optimizer_operands];
 #pragma GCC unroll 5
-    for (std::size_t i = 0; i < max_optimizer_operands; ++i)
-      x[i] = i < rule.operand_count ? hn::LoadU(tag, operands[i] + at) : hn::Zero(tag);
-    apply_rule<M>(rule, factors, x);
+    for (std::size_t i = 0; i < Count; ++i) x[i] = hn::LoadU(tag, operands[i] + at);
+    apply_rule<M>(rule, constants, factors, x);
 #pragma GCC unroll 5
-    for (std::size_t i = 0; i < max_optimizer_operands; ++i) {
-      if (i < rule.operand_count && (i != 1 || rule.unscales)) hn::StoreU(x[i], tag, operands[i] + at);
+    for (std::size_t i = 0; i < Count; ++i) {
+      if (i != 1 || rule.unscales) hn::StoreU(x[i], tag, operands[i] + at);
     }
   }
 }
 
-/// Updates `count` elements from `first` on of tensors that are dense, with the same strides.
-void update_elements(const OptimizerRule& rule, const double (&numbers)[3], const Tensor* tensors,
-                     std::int64_t first, std::int64_t count) {
-  const StepFactors<double> factors = step_factors(rule, numbers[0], numbers[1], numbers[2]);
+template <class T>
+auto rule_loop(std::size_t operand_count) {
+  constexpr decltype(&apply_to_vectors<T, 2>) loops[] = {apply_to_vectors<T, 2>, apply_to_vectors<T, 3>,
+                                                         apply_to_vectors<T, 4>, apply_to_vectors<T, 5>};
+  return loops[operand_count - 2];
+}
+
+/// Returns whether all were finite.
+template <class T>
+bool unscale_vectors(void* data, double factor, std::int64_t count) {
+  const hn::ScalableTag<T> tag;
+  T* const elements = static_cast<T*>(data);
+  const auto times = RuleMath<T>::number(factor);
+  // Only a finite number less itself is 0.
+  auto bits = hn::Zero(tag);
+  for (std::int64_t at = 0; at < count; at += hn::Lanes(tag)) {
+    const auto x = hn::LoadU(tag, elements + at);
+    bits = hn::Or(bits, x - x);
+    hn::StoreU(x * times, tag, elements + at);
+  }
+  return hn::AllTrue(tag, hn::Eq(bits, hn::Zero(tag)));
+}
+
+/// Calls `apply(data, length)` for `count` elements from `first` on of tensors that are dense, with the same
+/// strides. It is given them in their computed dtype, and may go on to the end of a vector. It writes to all
+/// but tensor `constant`.
+template <class Apply>
+void for_computed_runs(std::span<const Tensor> tensors, std::size_t constant, std::int64_t first,
+                       std::int64_t count, const Apply& apply) {
   const ScalarType dtype = tensors[0].dtype();
   const ScalarType wide = computed_dtype(dtype);
-  const auto apply = wide == ScalarType::Float64 ? apply_to_vectors<double> : apply_to_vectors<float>;
   void* data[max_optimizer_operands] = {};
   std::int64_t done = dtype == wide ? count - count % static_cast<std::int64_t>(max_vector_bytes) : 0;
-  for (std::size_t i = 0; i < rule.operand_count; ++i) data[i] = element_at(tensors[i], first);
-  apply(rule, factors, data, done);
+  for (std::size_t i = 0; i < tensors.size(); ++i) data[i] = element_at(tensors[i], first);
+  apply(data, done);
 
   // Halves, and the elements after the last whole vector, pass through buffers.
-  constexpr std::int64_t capacity = 512;
-  double buffers[max_optimizer_operands][capacity] = {};
+  constexpr std::int64_t capacity = 1024;
+  alignas(max_vector_bytes)
+      std::byte buffers[max_optimizer_operands][capacity * sizeof(float) + max_vector_bytes];
   for (; done < count; done += capacity) {
     const std::int64_t length = std::min(capacity, count - done);
     const auto own = [&](std::size_t i) { return Patch{element_at(tensors[i], first + done), dtype, 0}; };
-    for (std::size_t i = 0; i < rule.operand_count; ++i) {
+    for (std::size_t i = 0; i < tensors.size(); ++i) {
       data[i] = buffers[i];
       convert({data[i], wide, 0}, own(i), 1, length);
+      std::fill_n(buffers[i] + length * element_size(wide), max_vector_bytes, std::byte());
     }
-    apply(rule, factors, data, length);
-    for (std::size_t i = 0; i < rule.operand_count; ++i) {
-      if (i != 1 || rule.unscales) convert(own(i), {data[i], wide, 0}, 1, length);
+    apply(data, length);
+    for (std::size_t i = 0; i < tensors.size(); ++i) {
+      if (i != constant) convert(own(i), {data[i], wide, 0}, 1, length);
     }
   }
+}
+
+void update_elements(const OptimizerRule& rule, const double (&numbers)[3], const Tensor* tensors,
+                     std::int64_t first, std::int64_t count) {
+  const StepFactors<double> factors = step_factors(rule, numbers[0], numbers[1], numbers[2]);
+  const auto apply = tensors[0].dtype() == ScalarType::Float64 ? rule_loop<double>(rule.operand_count)
+                                                               : rule_loop<float>(rule.operand_count);
+  for_computed_runs({tensors, rule.operand_count}, rule.unscales ? max_optimizer_operands : 1, first, count,
+                    [&](void* const* data, std::int64_t length) { apply(rule, factors, data, length); });
+}
+
+bool unscale_elements(const Tensor& tensor, double factor, std::int64_t first, std::int64_t count) {
+  const auto apply = tensor.dtype() == ScalarType::Float64 ? unscale_vectors<double> : unscale_vectors<float>;
+  bool is_finite = true;
+  for_computed_runs(
+      {&tensor, 1}, max_optimizer_operands, first, count,
+      [&](void* const* data, std::int64_t length) { is_finite &= apply(data[0], factor, length); });
+  return is_finite;
 }
 
 }  // namespace
@@ -101,6 +149,7 @@ namespace opyard::kernels::cpu {
 namespace {
 
 HWY_EXPORT(update_elements);
+HWY_EXPORT(unscale_elements);
 
 /// `numbers` are the scale of the gradient, the learning rate and the step.
 void update_parameter(const OptimizerPlan& plan, std::size_t index, const double (&numbers)[3]) {
@@ -132,6 +181,23 @@ void optimizer_step(BoxedCall& call) {
     update_parameter(plan, i,
                      {number(plan.grad_scale, 1), number(plan.lr_tensor, plan.lr),
                       plan.steps.empty() ? 0 : number(plan.steps[i], 0)});
+  }
+}
+
+void check_and_unscale(TensorList self, const Tensor& found_inf, const Tensor& inv_scale) {
+  check_unscaling(self, found_inf, inv_scale);
+  const double factor = only_element(inv_scale).to_double();
+  for (const Tensor& tensor : self) {
+    const Tensor dense = staged_result(tensor, tensor.dtype());
+    if (!dense.is_same(tensor)) copy_converting(dense, tensor);
+    // Relaxed: the end of the loop orders these stores before the load.
+    std::atomic<bool> is_finite = true;
+    parallel_for(0, dense.numel(), grain_size, [&](std::int64_t from, std::int64_t to) {
+      if (!HWY_DYNAMIC_DISPATCH(unscale_elements)(dense, factor, from, to - from))
+        is_finite.store(false, std::memory_order_relaxed);
+    });
+    unstage(tensor, dense);
+    if (!is_finite.load(std::memory_order_relaxed)) set_all(found_inf, 1);
   }
 }
 

@@ -86,8 +86,23 @@ void add_complex_dot(void* sum, const void* left, const void* right, std::int64_
   const Part* const b = static_cast<const Part*>(right);
   Part real = 0;
   Part imag = 0;
-#pragma omp simd reduction(+ : real, imag)
-  for (std::int64_t i = 0; i < count; ++i) {
+  std::int64_t i = 0;
+#if HWY_TARGET != HWY_SCALAR
+  const hn::ScalableTag<Part> tag;
+  const auto lanes = static_cast<std::int64_t>(hn::Lanes(tag));
+  auto alike = hn::Zero(tag);
+  auto crossed = alike;
+  for (; 2 * i + lanes <= 2 * count; i += lanes / 2) {
+    const auto x = hn::LoadU(tag, a + 2 * i);
+    const auto y = hn::LoadU(tag, b + 2 * i);
+    alike = hn::MulAdd(x, y, alike);
+    crossed = hn::MulAdd(x, hn::Reverse2(tag, y), crossed);
+  }
+  // The odd lanes have the products of the imaginary parts of `a`.
+  real = hn::GetLane(hn::SumOfLanes(tag, Conjugates ? alike : hn::OddEven(hn::Neg(alike), alike)));
+  imag = hn::GetLane(hn::SumOfLanes(tag, Conjugates ? hn::OddEven(hn::Neg(crossed), crossed) : crossed));
+#endif
+  for (; i < count; ++i) {
     const Part own = Conjugates ? -a[2 * i + 1] : a[2 * i + 1];
     real += a[2 * i] * b[2 * i] - own * b[2 * i + 1];
     imag += a[2 * i] * b[2 * i + 1] + own * b[2 * i];

@@ -73,6 +73,17 @@ void check_single(std::string_view name, const Tensor& tensor, DtypeSet supporte
   OPYARD_CHECK(tensor.numel() == 1, "'{}' must have one element, but has shape {}", name, tensor.sizes());
 }
 
+void check_unscaling(TensorList self, const Tensor& found_inf, const Tensor& inv_scale) {
+  check_single("found_inf", found_inf, ScalarType::Float32);
+  check_single("inv_scale", inv_scale, ScalarType::Float32);
+  for (const Tensor& tensor : self) {
+    check_dtype("self", tensor.dtype(), dtypes::floating);
+    check_writable("self", tensor);
+    OPYARD_CHECK(tensor.device() == found_inf.device(), "'found_inf' is on {}, but one of 'self' is on {}",
+                 found_inf.device(), tensor.device());
+  }
+}
+
 OptimizerPlan plan_optimizer_step(const BoxedCall& call) {
   using enum OptimizerRule::Kind;
   const OptimizerArguments args(call);
@@ -84,6 +95,7 @@ OptimizerPlan plan_optimizer_step(const BoxedCall& call) {
                               .beta2 = args.number("beta2"),
                               .eps = args.number("eps"),
                               .lr_decay = args.number("lr_decay"),
+                              .decays = args.number("weight_decay") != 0,
                               .maximize = args.flag("maximize"),
                               .nesterov = args.flag("nesterov"),
                               .is_first_step = args.flag("is_first_step"),

@@ -21,6 +21,7 @@ struct OptimizerRule {
   double beta2;
   double eps;
   double lr_decay;
+  bool decays;  ///< `weight_decay` is not 0.
   bool maximize;
   bool nesterov;
   bool is_first_step;
@@ -44,6 +45,9 @@ struct OptimizerPlan {
 
 /// For a call of any of those operators.
 OptimizerPlan plan_optimizer_step(const BoxedCall& call);
+
+/// The checks of `_amp_foreach_non_finite_check_and_unscale_`.
+void check_unscaling(TensorList self, const Tensor& found_inf, const Tensor& inv_scale);
 
 /// Refuses a tensor of another dtype, or of more or fewer elements than one.
 void check_single(std::string_view name, const Tensor& tensor, DtypeSet supported);

@@ -143,6 +143,8 @@ def fault_of(name, arguments, ours):
     theirs, is_exact = their_results(name, arguments)
     if theirs is None:
         return "only PyTorch refuses it" if has_values else None
+    if ours[0] is None:  # It only writes to a list.
+        return None
     compared = []
     for result, expected in zip(ours, theirs, strict=True):
         if not isinstance(expected, torch.Tensor):
