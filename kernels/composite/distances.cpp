@@ -72,7 +72,7 @@ Tensor distance_slopes(const Tensor& differences, const Tensor& distances, doubl
     const Tensor magnitudes = opyard::abs(differences);
     return opyard::sign(differences) * (magnitudes == opyard::amax(magnitudes, {-1}, /*keepdim=*/true));
   }
-  const Tensor ratios = differences / opyard::masked_fill(distances, distances == 0, HUGE_VAL);
+  Tensor ratios = differences / opyard::masked_fill(distances, distances == 0, HUGE_VAL);
   if (p == 2) return ratios;
   return opyard::sign(ratios) * opyard::pow(opyard::masked_fill(opyard::abs(ratios), ratios == 0, 1), p - 1);
 }

@@ -14,6 +14,7 @@
 #include <opyard/aten/ops/cummax.h>
 #include <opyard/aten/ops/detach.h>
 #include <opyard/aten/ops/div.h>
+#include <opyard/aten/ops/eq.h>
 #include <opyard/aten/ops/floor.h>
 #include <opyard/aten/ops/full.h>
 #include <opyard/aten/ops/gather.h>
@@ -46,8 +47,7 @@ namespace opyard::kernels::composite {
 namespace {
 
 Tensor count_of_numbers(const Tensor& self, std::int64_t dim) {
-  return opyard::sum(self == self, {dim},
-                     /*keepdim=*/true);  // NOLINT(misc-redundant-expression): NaN is not.
+  return opyard::sum(opyard::eq(self, self), {dim}, /*keepdim=*/true);  // NaN does not equal itself.
 }
 
 /// The results of `sort` at `ranks`, which has the shape of `self` but for a 1 along `dim`.

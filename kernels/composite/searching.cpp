@@ -1,6 +1,6 @@
 // Searches in sorted rows, and the operators that find equal elements by sorting.
 
-#include "kernels/composite/searching.h"
+#include "kernels/plans/searching.h"
 
 #include <algorithm>
 
@@ -47,7 +47,6 @@
 #include "kernels/composite/indexing.h"
 #include "kernels/composite/precision.h"
 #include "kernels/composite/verdict.h"
-#include "kernels/plans/searching.h"
 
 namespace opyard::kernels::composite {
 namespace {
@@ -78,11 +77,8 @@ class EqualRuns {
 
   const Tensor& starts() const { return starts_; }
 
-  /// The run of each item, at the place that `order`, if it is defined, took the item from.
-  Tensor inverse(const Tensor& order) const {
-    Tensor runs = opyard::sub_(opyard::cumsum(opens_, 0), 1);
-    return order.defined() ? opyard::scatter(runs, 0, order, runs) : runs;
-  }
+  /// The run of each item.
+  Tensor inverse() const { return opyard::sub_(opyard::cumsum(opens_, 0), 1); }
 
   Tensor counts() const {
     return opyard::slice(opyard::constant_pad_nd(starts_, {0, 1}, length_), 0, 1) - starts_;
@@ -93,6 +89,20 @@ class EqualRuns {
   Tensor opens_;
   Tensor starts_;
 };
+
+/// A matrix with a row for each slice along the first dimension of a contiguous tensor.
+Tensor slices_as_rows(const Tensor& slices) {
+  return opyard::view(slices, {slices.size(0), slices.numel() / std::max<std::int64_t>(slices.size(0), 1)});
+}
+
+/// As in PyTorch, each slice of the result is contiguous.
+std::tuple<Tensor, Tensor, Tensor> runs_of_slices(const Tensor& self, std::int64_t dim) {
+  check_compared_slices(self, dim);
+  const Tensor slices = opyard::contiguous(opyard::movedim(self, dim, 0));
+  const EqualRuns runs(slices_as_rows(slices));
+  return {opyard::movedim(opyard::index_select(slices, 0, runs.starts()), 0, dim), runs.inverse(),
+          runs.counts()};
+}
 
 /// `_unique2` of bools, which need no sorting.
 std::tuple<Tensor, Tensor, Tensor> unique_bools(const Tensor& self, bool return_inverse, bool return_counts) {
@@ -187,46 +197,29 @@ std::tuple<Tensor, Tensor, Tensor> unique(const Tensor& self, bool /*sorted*/, b
 std::tuple<Tensor, Tensor, Tensor> unique_consecutive(const Tensor& self, bool return_inverse,
                                                       bool return_counts, std::optional<std::int64_t> dim) {
   if (dim) checked_dim("dim", *dim, self.dim());
-  if (dim && self.dim() > 0 && (self.dim() > 1 || dim != 0))
-    return runs_of_slices(self, *dim, slices_as_rows(self, *dim), {});
+  if (dim && self.dim() > 0 && (self.dim() > 1 || dim != 0)) return runs_of_slices(self, *dim);
   check_dtype("self", self.dtype(), dtypes::standard);
   const Tensor items = opyard::reshape(self, {self.numel()});
   const EqualRuns runs(items);
   return {opyard::index_select(items, 0, runs.starts()),
-          return_inverse ? opyard::view(runs.inverse({}), self.sizes()) : no_positions(self),
+          return_inverse ? opyard::view(runs.inverse(), self.sizes()) : no_positions(self),
           return_counts ? runs.counts() : no_positions(self)};
 }
 
 std::tuple<Tensor, Tensor, Tensor> unique_slices(const Tensor& self, std::int64_t dim, bool /*sorted*/,
                                                  bool /*return_inverse*/, bool /*return_counts*/) {
-  const Tensor rows = slices_as_rows(self, dim);
+  check_compared_slices(self, dim);
+  const Tensor slices = opyard::contiguous(opyard::movedim(self, dim, 0));
+  const Tensor rows = slices_as_rows(slices);
   // Stable sorts, from the last column to the first.
   Tensor order = opyard::arange(rows.size(0), {ScalarType::Int64, rows.device()});
   for (std::int64_t column = rows.size(1); column-- > 0;) {
     const Tensor keys = opyard::index_select(opyard::select(rows, 1, column), 0, order);
     order = opyard::index_select(order, 0, opyard::argsort(keys));
   }
-  return runs_of_slices(self, dim, rows, order);
-}
-
-Tensor slices_as_rows(const Tensor& self, std::int64_t dim) {
-  check_dtype("self", self.dtype(), dtypes::standard);
-  OPYARD_CHECK(self.dim() > 0, "'self' must have at least one dimension");
-  const auto along = static_cast<std::int64_t>(checked_dim("dim", dim, self.dim()));
-  const std::int64_t count = self.size(along);
-  return opyard::view(opyard::contiguous(opyard::movedim(self, along, 0)),
-                      {count, self.numel() / std::max<std::int64_t>(count, 1)});
-}
-
-std::tuple<Tensor, Tensor, Tensor> runs_of_slices(const Tensor& self, std::int64_t dim, const Tensor& rows,
-                                                  const Tensor& order) {
-  const Tensor items = order.defined() ? opyard::index_select(rows, 0, order) : rows;
-  const EqualRuns runs(items);
-  // As in PyTorch, each slice of the result is contiguous.
-  Dims sizes(opyard::movedim(self, dim, 0).sizes());
-  sizes[0] = runs.starts().numel();
-  const Tensor slices = opyard::view(opyard::index_select(items, 0, runs.starts()), sizes);
-  return {opyard::movedim(slices, 0, dim), runs.inverse(order), runs.counts()};
+  const auto [values, runs, counts] =
+      opyard::unique_consecutive(opyard::index_select(slices, 0, order), true, true, 0);
+  return {opyard::movedim(values, 0, dim), opyard::scatter(runs, 0, order, runs), counts};
 }
 
 }  // namespace opyard::kernels::composite

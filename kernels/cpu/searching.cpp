@@ -10,11 +10,14 @@
 #include <aten/kernels/searching.h>
 #include <opyard/aten/ops/clone.h>
 #include <opyard/aten/ops/gather.h>
+#include <opyard/aten/ops/index_select.h>
+#include <opyard/aten/ops/movedim.h>
 #include <opyard/aten/ops/resize.h>
+#include <opyard/aten/ops/scatter.h>
+#include <opyard/aten/ops/unique_consecutive.h>
 #include <opyard/kernel/check.h>
 #include <opyard/kernel/parallel.h>
 
-#include "kernels/composite/searching.h"
 #include "kernels/cpu/patch.h"
 #include "kernels/cpu/staging.h"
 #include "kernels/plans/sort_key.h"
@@ -147,22 +150,27 @@ std::tuple<Tensor, Tensor, Tensor> unique_consecutive(const Tensor& self, bool r
 
 std::tuple<Tensor, Tensor, Tensor> unique_slices(const Tensor& self, std::int64_t dim, bool /*sorted*/,
                                                  bool /*return_inverse*/, bool /*return_counts*/) {
-  const Tensor rows = composite::slices_as_rows(self, dim);
-  const Tensor staged = staged_input(rows, staging_dtype(rows.dtype()));
-  const Tensor keys = make_tensor(rows.sizes(), ScalarType::UInt64);
+  check_compared_slices(self, dim);
+  const Tensor slices = staged_input(opyard::movedim(self, dim, 0), self.dtype());
+  const Tensor staged = staged_input(slices, staging_dtype(self.dtype()));
+  const std::int64_t count = slices.size(0);
+  const Tensor keys = make_tensor(slices.sizes(), ScalarType::UInt64);
   auto* const all_keys = keys.data<std::uint64_t>();
-  visit_staging_dtype(rows.dtype(), [&]<class T>() {
+  visit_staging_dtype(self.dtype(), [&]<class T>() {
     std::transform(staged.data<T>(), staged.data<T>() + staged.numel(), all_keys, sort_key<T>);
   });
-  const Tensor order = make_tensor({rows.size(0)}, ScalarType::Int64);
+  const Tensor order = make_tensor({count}, ScalarType::Int64);
   const std::span indices(order.data<std::int64_t>(), order.numel());
   std::iota(indices.begin(), indices.end(), 0);
-  std::ranges::sort(indices, [all_keys, width = rows.size(1)](std::int64_t a, std::int64_t b) {
+  std::ranges::sort(indices, [all_keys, width = keys.numel() / std::max<std::int64_t>(count, 1)](
+                                 std::int64_t a, std::int64_t b) {
     const std::uint64_t* const end = all_keys + (a + 1) * width;
     const auto [ours, theirs] = std::mismatch(end - width, end, all_keys + b * width);
     return ours == end ? a < b : *ours < *theirs;
   });
-  return composite::runs_of_slices(self, dim, rows, order);
+  const auto [values, runs, counts] =
+      opyard::unique_consecutive(opyard::index_select(slices, 0, order), true, true, 0);
+  return {opyard::movedim(values, 0, dim), opyard::scatter(runs, 0, order, runs), counts};
 }
 
 }  // namespace opyard::kernels::cpu

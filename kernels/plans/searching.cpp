@@ -32,6 +32,12 @@ SearchPlan plan_search(const Tensor& sorted_sequence, const Tensor& self, bool o
           {self.sizes(), out_int32 ? ScalarType::Int32 : ScalarType::Int64, sorted_sequence.device()}};
 }
 
+void check_compared_slices(const Tensor& self, std::int64_t dim) {
+  check_dtype("self", self.dtype(), dtypes::standard);
+  OPYARD_CHECK(self.dim() > 0, "'self' must have at least one dimension");
+  checked_dim("dim", dim, self.dim());
+}
+
 ScalarType compared_dtype(const char* name, const Tensor& tensor, const char* other_name,
                           const Tensor& other) {
   check_dtype(name, tensor.dtype(), dtypes::standard);

@@ -1,5 +1,5 @@
-#include <cmath>
 #include <limits>
+#include <numbers>
 
 #include <opyard/aten/ops/count_nonzero.h>
 #include <opyard/aten/ops/var.h>
@@ -24,7 +24,7 @@ void cases(Suite& suite) {
   suite.check({"nanmean", {few, Shape{1}}}, {{Float32, {3}, {1.5, nan, nan}}});
   suite.check({"count_nonzero", {tensor_of({0, -0.0, nan, 0.25}, {4})}}, {{Int64, {}, {2}}});
   suite.check({"logsumexp", {tensor_of({1000, 1000, -inf, -inf, inf, 0, nan, 0}, {4, 2}), Shape{1}}},
-              {{Float32, {4}, {1000 + std::log(2.0), -inf, inf, nan}}}, {.epsilons = 2});
+              {{Float32, {4}, {1000 + std::numbers::ln2, -inf, inf, nan}}}, {.epsilons = 2});
   suite.check({"logsumexp", {sample({2, 0}, Int8), Shape{1}}}, {{Float32, {2}, {-inf, -inf}}});
   suite.expect(var(few, {1}).dim() == 1 && count_nonzero(few, {0}).dim() == 1, "a list in braces is no bool");
   suite.refuses({"aminmax", {sample({0}, Float32)}}, "no element to choose");
