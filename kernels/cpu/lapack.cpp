@@ -25,7 +25,7 @@ namespace {
 /// In the order of Routine: the real name, and the complex one if that differs.
 constexpr std::string_view routine_names[routine_count][2] = {
     {"gemm"},  {"trsm"},           {"getrf"},          {"getrs"},          {"potrf"},
-    {"potri"}, {"sytrf"},          {"sytrs"},          {"sytrf", "hetrf"}, {"sytrs", "hetrs"},
+    {"potri"}, {"sytrf"},          {"sytrs2"},          {"sytrf", "hetrf"}, {"sytrs2", "hetrs2"},
     {"geqrf"}, {"orgqr", "ungqr"}, {"ormqr", "unmqr"}, {"gesdd"},          {"syevd", "heevd"},
     {"geev"},  {"gels"},           {"gelsy"},          {"gelsd"},          {"gelss"},
 };

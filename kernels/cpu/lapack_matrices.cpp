@@ -91,6 +91,7 @@ Matrices::Matrices(Tensor tensor)
       data_(static_cast<std::byte*>(tensor_.raw_data())),
       rows_(tensor_.size(-2)),
       columns_(tensor_.size(-1)),
+      count_(tensor_.numel() == 0 ? 0 : tensor_.numel() / (rows_ * columns_)),
       element_bytes_(static_cast<std::int64_t>(element_size(tensor_.dtype()))),
       is_double_(linalg::part_dtype(tensor_.dtype()) == ScalarType::Float64),
       is_complex_(is_complex(tensor_.dtype())) {}
@@ -129,9 +130,9 @@ double Matrices::products(std::int64_t depth) const {
   return static_cast<double>(rows_) * static_cast<double>(columns_) * static_cast<double>(depth);
 }
 
-std::byte* Matrices::beside(const Matrices& other, std::int64_t index) const {
-  if (tensor_.numel() == rows_ * columns_) return data_;
-  return (*this)[broadcast_position(batch_of(tensor_), batch_of(other.tensor_), index)];
+std::int64_t Matrices::position_beside(const Matrices& other, std::int64_t index) const {
+  if (count_ == other.count_) return index;
+  return broadcast_position(batch_of(tensor_), batch_of(other.tensor_), index);
 }
 
 double Matrices::real(std::int64_t index, std::int64_t row, std::int64_t column) const {

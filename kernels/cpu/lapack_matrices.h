@@ -45,7 +45,7 @@ class Matrices {
   std::int64_t rows() const { return rows_; }
   std::int64_t columns() const { return columns_; }
   /// How many there are, or 0 if they are empty.
-  std::int64_t count() const { return tensor_.numel() == 0 ? 0 : tensor_.numel() / (rows_ * columns_); }
+  std::int64_t count() const { return count_; }
   /// The rows times the columns times `depth`: about the multiplications that work on one takes.
   double products(std::int64_t depth) const;
 
@@ -53,8 +53,8 @@ class Matrices {
   std::byte* element(std::int64_t index, std::int64_t row, std::int64_t column) const {
     return data_ + ((index * columns_ + column) * rows_ + row) * element_bytes_;
   }
-  /// The one that broadcasts to the matrix `index` of `other`.
-  std::byte* beside(const Matrices& other, std::int64_t index) const;
+  /// The index of the one that broadcasts to the matrix `index` of `other`.
+  std::int64_t position_beside(const Matrices& other, std::int64_t index) const;
 
   /// The real part of an element.
   double real(std::int64_t index, std::int64_t row, std::int64_t column) const;
@@ -77,6 +77,7 @@ class Matrices {
   std::byte* data_;
   std::int64_t rows_;
   std::int64_t columns_;
+  std::int64_t count_;
   std::int64_t element_bytes_;
   bool is_double_;
   bool is_complex_;

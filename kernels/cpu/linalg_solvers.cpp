@@ -12,6 +12,7 @@
 
 #include "kernels/cpu/lapack.h"
 #include "kernels/cpu/lapack_matrices.h"
+#include "kernels/cpu/small_factors.h"
 #include "kernels/cpu/staging.h"
 
 namespace opyard::kernels::cpu {
@@ -65,12 +66,6 @@ Tensor checked_ldl_pivots(const Tensor& pivots) {
                  row);
   }
   return contiguous_integers(pivots, ScalarType::Int32);
-}
-
-/// Those of the matrix that broadcasts to the matrix `index` of `solution`.
-const std::int32_t* pivots_beside(const Tensor& pivots, const Matrices& solution, std::int64_t index) {
-  return pivots.data<std::int32_t>() +
-         broadcast_position(rows_of(pivots), batch_of(solution.tensor()), index) * pivots.size(-1);
 }
 
 void fill_permutations(const Tensor& pivots, const Tensor& out) {
@@ -137,8 +132,9 @@ void run(const LuPlan& plan, const Tensor& a, const Tensor& factors, const Tenso
   std::int32_t* const rows = swaps.data();
   std::int32_t* const codes = status.data();
   const std::int64_t k = pivots.size(-1);
+  const SmallFactors* const small = SmallFactors::find(a.dtype(), lu.rows(), lu.columns());
   for_each_matrix(a.dtype(), lu.count(), lu.products(k), [&](Lapack& lapack, std::int64_t i) {
-    codes[i] = lapack.call(Routine::Getrf, {lu.rows(), lu.columns(), lu[i], lu.rows(), rows + i * k});
+    codes[i] = small ? small->lu(lu.rows(), lu.columns(), lu[i], rows + i * k) : lapack.call(Routine::Getrf, {lu.rows(), lu.columns(), lu[i], lu.rows(), rows + i * k});
   });
   if (plan.check_errors) status.check("linalg.lu_factor");
   lu.finish();
@@ -166,10 +162,18 @@ void run(const LuSolvePlan& plan, const Tensor& factors, const Tensor& pivots, c
   const bool conjugates = !plan.left && plan.adjoint;
   const char adjoint = is_complex(out.dtype()) ? 'C' : 'T';
   const char letter = plan.left != plan.adjoint ? 'N' : plan.left ? adjoint : 'T';
+  const std::int32_t* const first_swap = swaps.data<std::int32_t>();
+  const SmallFactors* const small = SmallFactors::find(out.dtype(), n, x.columns());
   for_each_matrix(out.dtype(), x.count(), x.products(n), [&](Lapack& lapack, std::int64_t i) {
+    const std::int64_t own = lu.position_beside(x, i);
+    const std::int32_t* const rows = first_swap + own * n;
+    if (small) {
+      small->lu_solve(letter != 'N', n, x.columns(), lu[own], rows, x[i]);
+      return;
+    }
     if (conjugates) x.conjugate(i);
     lapack.call(Routine::Getrs,
-                {letter, n, x.columns(), lu.beside(x, i), n, pivots_beside(swaps, x, i), x[i], n});
+                {letter, n, x.columns(), lu[own], n, rows, x[i], n});
     if (conjugates) x.conjugate(i);
   });
   x.finish();
@@ -180,8 +184,13 @@ void run(const CholeskyPlan& plan, const Tensor& self, const Tensor& out, const 
   const LapackIntegers status(info);
   std::int32_t* const codes = status.data();
   const std::int64_t n = factor.rows();
+  const SmallFactors* const small = SmallFactors::find(self.dtype(), n, n);
   for_each_matrix(self.dtype(), factor.count(), factor.products(n) / 3, [&](Lapack& lapack, std::int64_t i) {
     factor.keep(i, triangle_of(plan.upper));
+    if (small) {
+      codes[i] = small->cholesky(plan.upper, n, factor[i]);
+      return;
+    }
     codes[i] = lapack.call(Routine::Potrf, {plan.upper ? 'U' : 'L', n, factor[i], n});
     // OpenBLAS takes NaN for a positive number.
     for (std::int32_t row = 0; row < n && codes[i] == 0; ++row) {
@@ -220,7 +229,7 @@ void run(const TriangularSolvePlan& plan, const Tensor& self, const Tensor& b, c
   for_each_matrix(out.dtype(), x.count(), x.products(a.rows()) / 2, [&](Lapack& lapack, std::int64_t i) {
     lapack.call(Routine::Trsm, {plan.left ? 'L' : 'R', plan.upper != transposes ? 'U' : 'L',
                                 transposes ? 'T' : 'N', plan.unitriangular ? 'U' : 'N', x.rows(), x.columns(),
-                                one[0], a.beside(x, i), a.rows(), x[i], x.rows()});
+                                one[0], a[a.position_beside(x, i)], a.rows(), x[i], x.rows()});
   });
   x.finish();
 }
@@ -253,8 +262,12 @@ void run(const LdlSolvePlan& plan, const Tensor& factors, const Tensor& pivots, 
   const Matrices x = Matrices::result(out, b);
   const std::int64_t n = ld.rows();
   for_each_matrix(out.dtype(), x.count(), x.products(n), [&](Lapack& lapack, std::int64_t i) {
-    lapack.call(plan.hermitian ? Routine::Hetrs : Routine::Sytrs,
-                {'L', n, x.columns(), ld.beside(x, i), n, pivots_beside(swaps, x, i), x[i], n});
+    // LAPACK rearranges the factors while it works, so each call gets a copy, with its workspace behind it.
+    const std::int64_t own = ld.position_beside(x, i);
+    std::byte* const copy = lapack.reals(2 * (n + 1) * n);
+    std::byte* const work = std::copy(ld[own], ld[own + 1], copy);
+    lapack.call(plan.hermitian ? Routine::Hetrs2 : Routine::Sytrs2,
+                {'L', n, x.columns(), copy, n, swaps.data<std::int32_t>() + own * n, x[i], n, work});
   });
   x.finish();
 }

@@ -75,7 +75,7 @@ def test_lapack_runs_on_a_small_stack_and_in_the_child_of_a_busy_process(run_scr
 def test_extreme_matrices_are_answered_or_refused_in_silence(dtype, capfd):
     unary = "inv_ex slogdet cholesky_ex ldl_factor_ex lu qr svd svdvals eigh eigvalsh eig eigvals matrix_exp"
     limits = np.finfo(dtype)
-    for n in 1, 3, 40:
+    for n in 1, 3, 9, 40:
         base = np.random.default_rng(0).uniform(-1, 1, (n, n)).astype(dtype)
         for number in np.nan, np.inf, limits.max, limits.smallest_subnormal, 0:
             for where in np.eye(n, k=-n // 2 + 1, dtype=bool), np.ones((n, n), bool):

@@ -25,7 +25,7 @@ void check_known_factors(Suite& suite) {
 
 /// Enough small systems for the threads to share them, and one large enough for LAPACK's own threads.
 void check_threaded_solves(Suite& suite) {
-  for (const Shape& shape : {Shape{700, 6, 6}, Shape{1, 200, 200}}) {
+  for (const Shape& shape : {Shape{700, 6, 6}, Shape{300, 10, 10}, Shape{1, 200, 200}}) {
     const std::int64_t n = shape[1];
     Numbers a = elements(uniform(shape, Float64, -1, 1));
     Numbers sums(shape[0] * n);
