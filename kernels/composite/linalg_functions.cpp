@@ -4,7 +4,6 @@
 #include <limits>
 
 #include <aten/kernels/linalg_functions.h>
-#include <opyard/aten/ops/abs.h>
 #include <opyard/aten/ops/amax.h>
 #include <opyard/aten/ops/amin.h>
 #include <opyard/aten/ops/clone.h>
@@ -57,13 +56,6 @@ struct MatrixDims {
   std::int64_t columns;
 };
 
-Tensor norm_of_magnitudes(const Tensor& self, Scalar ord, std::optional<IntList> dim, bool keepdim,
-                          std::optional<ScalarType> dtype) {
-  check_norm_dtype_widens(self, dtype);
-  if (!is_complex(self.dtype())) return opyard::linalg_vector_norm(self, ord, dim, keepdim, dtype);
-  return opyard::linalg_vector_norm(opyard::abs(as(self, dtype.value_or(self.dtype()))), ord, dim, keepdim);
-}
-
 /// The largest or the smallest of numbers that are not negative. The largest of none is 0.
 Tensor extreme_norm(const Tensor& norms, std::int64_t dim, bool largest, bool keepdim) {
   if (norms.size(dim) > 0)
@@ -111,7 +103,7 @@ Tensor condition_by_inverse(const Tensor& self, Order ord) {
 }
 
 Tensor condition_of_empty(const Tensor& self) {
-  return opyard::new_zeros(self, batch_of(self), {.dtype = linalg::part_dtype(self.dtype())});
+  return opyard::new_zeros(self, batch_of(self), {.dtype = real_dtype(self.dtype())});
 }
 
 }  // namespace
@@ -147,7 +139,7 @@ Tensor matrix_norm(const Tensor& self, Scalar ord, IntList dim, bool keepdim,
   }
   const std::int64_t summed = std::isinf(order) ? dims.columns : dims.rows;
   const std::int64_t compared = std::isinf(order) ? dims.rows : dims.columns;
-  const Tensor sums = norm_of_magnitudes(self, 1, IntList(&summed, 1), keepdim, dtype);
+  const Tensor sums = opyard::linalg_vector_norm(self, 1, {summed}, keepdim, dtype);
   return extreme_norm(sums, !keepdim && summed < compared ? compared - 1 : compared, order > 0, keepdim);
 }
 
@@ -155,7 +147,7 @@ Tensor named_matrix_norm(const Tensor& self, std::string_view ord, IntList dim, 
                          std::optional<ScalarType> dtype) {
   const MatrixDims dims(self, dim, dtype);
   check_matrix_order("ord", ord);
-  if (ord == "fro") return norm_of_magnitudes(self, 2, dim, keepdim, dtype);
+  if (ord == "fro") return opyard::linalg_vector_norm(self, 2, dim, keepdim, dtype);
   return spectral_norm(self, dims, keepdim, dtype,
                        [](const Tensor& values) { return opyard::sum(values, {-1}); });
 }
@@ -167,7 +159,8 @@ Tensor linalg_norm(const Tensor& self, std::optional<Scalar> ord, std::optional<
       count == 1 || count == 2 || (!dim && !ord),
       "'dim' must name one or two dimensions, or with an 'ord' 'self' must have so many, but there are {}",
       count);
-  if (!ord || count == 1) return norm_of_magnitudes(self, ord.value_or(2), dim, keepdim, dtype);
+  check_norm_dtype_widens(self, dtype);
+  if (!ord || count == 1) return opyard::linalg_vector_norm(self, ord.value_or(2), dim, keepdim, dtype);
   const std::int64_t both[] = {0, 1};
   return opyard::linalg_matrix_norm(self, *ord, dim ? *dim : IntList(both), keepdim, dtype);
 }

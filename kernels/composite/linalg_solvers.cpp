@@ -24,7 +24,7 @@
 #include <opyard/aten/ops/permute.h>
 #include <opyard/aten/ops/prod.h>
 #include <opyard/aten/ops/reshape.h>
-#include <opyard/aten/ops/sign.h>
+#include <opyard/aten/ops/sgn.h>
 #include <opyard/aten/ops/squeeze.h>
 #include <opyard/aten/ops/sum.h>
 #include <opyard/aten/ops/where.h>
@@ -115,10 +115,8 @@ Tensor det(const Tensor& a) { return std::get<0>(opyard::_linalg_det(a)); }
 FourTensors slogdet_with_factors(const Tensor& a) {
   const auto [factors, pivots, info] = factors_for_determinant(a);
   const Tensor elements = linalg::signed_diagonal(factors, pivots);
-  const Tensor sizes = opyard::abs(elements);
-  const Tensor signs =
-      is_complex(a.dtype()) ? elements / opyard::where(sizes == 0, 1, sizes) : opyard::sign(elements);
-  return {opyard::prod(signs, -1), opyard::sum(opyard::log(sizes), {-1}), factors, pivots};
+  return {opyard::prod(opyard::sgn(elements), -1), opyard::sum(opyard::log(opyard::abs(elements)), {-1}),
+          factors, pivots};
 }
 
 TwoTensors slogdet(const Tensor& a) {

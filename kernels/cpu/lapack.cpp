@@ -6,15 +6,16 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cmath>
 #include <cstdlib>
 #include <limits>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <utility>
 
 #include <opyard/base/error.h>
-#include <opyard/base/mutex.h>
 #include <opyard/kernel/parallel.h>
 
 #include "kernels/plans/linalg.h"
@@ -25,7 +26,7 @@ namespace {
 /// In the order of Routine: the real name, and the complex one if that differs.
 constexpr std::string_view routine_names[routine_count][2] = {
     {"gemm"},  {"trsm"},           {"getrf"},          {"getrs"},          {"potrf"},
-    {"potri"}, {"sytrf"},          {"sytrs2"},          {"sytrf", "hetrf"}, {"sytrs2", "hetrs2"},
+    {"potri"}, {"sytrf"},          {"sytrs2"},         {"sytrf", "hetrf"}, {"sytrs2", "hetrs2"},
     {"geqrf"}, {"orgqr", "ungqr"}, {"ormqr", "unmqr"}, {"gesdd"},          {"syevd", "heevd"},
     {"geev"},  {"gels"},           {"gelsy"},          {"gelsd"},          {"gelss"},
 };
@@ -41,6 +42,34 @@ struct LapackLibrary {
   int (*get_threads)() = nullptr;
   void (*set_threads)(int) = nullptr;
 };
+
+// seq_cst, on both: either a fork sees a caller, or the caller the fork.
+constinit std::atomic<std::int64_t> lapack_callers{0};
+constinit std::atomic<int> lapack_forks{0};
+constexpr std::chrono::microseconds lapack_poll_interval(50);
+
+void enter_lapack(std::int64_t callers) {
+  for (lapack_callers += callers; lapack_forks > 0; lapack_callers += callers) {
+    lapack_callers -= callers;
+    while (lapack_forks > 0) std::this_thread::sleep_for(lapack_poll_interval);
+  }
+}
+
+/// A child would find the library's locks taken, and OpenBLAS ends its threads before a fork, even in the
+/// middle of a call. DeferFork would wait too late for that: handlers that were added later run first.
+void make_forks_wait_for_lapack() {
+  const auto before = [] {
+    ++lapack_forks;
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10);
+    while (lapack_callers > 0 && std::chrono::steady_clock::now() < deadline)
+      std::this_thread::sleep_for(lapack_poll_interval);
+  };
+  const auto in_child = [] {
+    lapack_callers = 0;
+    lapack_forks = 0;
+  };
+  pthread_atfork(before, [] { --lapack_forks; }, in_child);
+}
 
 void require_blas_buffers(std::int64_t count) {
   if (!has_room_for(count * blas_buffer_bytes))
@@ -102,6 +131,7 @@ LapackLibrary load_lapack() {
     library.get_threads = reinterpret_cast<int (*)()>(find("openblas_get_num_threads"));
     library.set_threads = reinterpret_cast<void (*)(int)>(find("openblas_set_num_threads"));
   }
+  make_forks_wait_for_lapack();
   return library;
 }
 
@@ -130,13 +160,13 @@ class LapackSession {
  public:
   LapackSession(const LapackLibrary& library, std::int64_t workers, int threads)
       : library_(&library), workers_(workers) {
-    // Relaxed, here and below: these only count.
-    const std::int64_t buffers = busy.load(std::memory_order_relaxed) + workers + threads;
+    // Relaxed: it is only an estimate.
+    const std::int64_t buffers = lapack_callers + workers + threads;
     if (const std::int64_t known = most_buffers.load(std::memory_order_relaxed); buffers > known) {
       require_blas_buffers(buffers - known);
       most_buffers.store(buffers, std::memory_order_relaxed);
     }
-    busy.fetch_add(workers, std::memory_order_relaxed);
+    enter_lapack(workers);
     if (library.set_threads == nullptr || library.get_threads() == threads) return;
     threads_to_restore_ = library.get_threads();
     library.set_threads(threads);
@@ -145,14 +175,12 @@ class LapackSession {
   LapackSession& operator=(const LapackSession&) = delete;
   ~LapackSession() {
     if (threads_to_restore_ > 0) library_->set_threads(threads_to_restore_);
-    busy.fetch_sub(workers_, std::memory_order_relaxed);
+    lapack_callers -= workers_;
   }
 
  private:
-  static inline constinit std::atomic<std::int64_t> busy{0};
   static inline constinit std::atomic<std::int64_t> most_buffers{0};
 
-  DeferFork defer_;  // A child would find the library's locks taken.
   const LapackLibrary* library_;
   std::int64_t workers_;
   int threads_to_restore_ = 0;
@@ -195,7 +223,7 @@ std::int32_t Lapack::call_with(Routine routine, std::initializer_list<Argument> 
   if (routine > Routine::Trsm) *next++ = &info;
   std::fill_n(next, letters, reinterpret_cast<const void*>(1));  // The length of each string comes last.
 
-  const bool is_double = linalg::part_dtype(dtype_) == ScalarType::Float64;
+  const bool is_double = real_dtype(dtype_) == ScalarType::Float64;
   const std::size_t letter = (is_complex(dtype_) ? 2 : 0) + (is_double ? 1 : 0);
   const auto index = static_cast<std::size_t>(routine);
   call_fortran(lapack_library().routines[letter][index], words,
@@ -212,7 +240,7 @@ std::int32_t Lapack::call(Routine routine, std::initializer_list<Argument> argum
   if (length == 0 && std::ranges::count(arguments, Argument::Kind::Workspace, &Argument::kind) > 0) {
     double wide[2] = {};
     float narrow[2] = {};
-    const bool is_double = linalg::part_dtype(dtype_) == ScalarType::Float64;
+    const bool is_double = real_dtype(dtype_) == ScalarType::Float64;
     call_with(routine, arguments, is_double ? static_cast<void*>(wide) : narrow, -1);
     // A float may have rounded the length down. If it overflowed, the most there can be will do.
     const double wanted = is_double ? wide[0] : std::floor(narrow[0] * (1 + 0x1p-22));
@@ -226,7 +254,7 @@ std::int32_t Lapack::call(Routine routine, std::initializer_list<Argument> argum
 }
 
 std::byte* Lapack::reals(std::int64_t count) {
-  reals_.resize(std::max<std::size_t>(reals_.size(), count * element_size(linalg::part_dtype(dtype_))));
+  reals_.resize(std::max<std::size_t>(reals_.size(), count * element_size(real_dtype(dtype_))));
   return reals_.data();
 }
 

@@ -87,8 +87,8 @@ class Lapack {
 };
 
 /// Calls `body` for each index below `count`, where a call takes about `products` multiplications. The
-/// threads share the batch, or if its matrices are few and large, each matrix. `body` must make no tensor,
-/// since forks wait meanwhile. Throws Error if there is no LAPACK, or too little memory for it.
+/// threads share the batch, or if its matrices are few and large, each matrix. Forks wait meanwhile. Throws
+/// Error if there is no LAPACK, or too little memory for it.
 void for_each_matrix(ScalarType dtype, std::int64_t count, double products,
                      const std::function<void(Lapack&, std::int64_t)>& body);
 

@@ -93,7 +93,7 @@ Matrices::Matrices(Tensor tensor)
       columns_(tensor_.size(-1)),
       count_(tensor_.numel() == 0 ? 0 : tensor_.numel() / (rows_ * columns_)),
       element_bytes_(static_cast<std::int64_t>(element_size(tensor_.dtype()))),
-      is_double_(linalg::part_dtype(tensor_.dtype()) == ScalarType::Float64),
+      is_double_(real_dtype(tensor_.dtype()) == ScalarType::Float64),
       is_complex_(is_complex(tensor_.dtype())) {}
 
 Matrices::Matrices(ScalarType dtype, IntList batch, std::int64_t rows, std::int64_t columns)

@@ -251,7 +251,7 @@ std::tuple<Tensor, Tensor, Tensor, Tensor> least_squares(const Tensor& self, con
   set_all(x.tensor(), 0);
   if (x.count() > 0 && sides.numel() > 0) copy_converting(corner_view(x.tensor(), m, columns), sides);
 
-  const ScalarType real = linalg::part_dtype(self.dtype());
+  const ScalarType real = real_dtype(self.dtype());
   const Matrices values(real, plan.batch, std::min(m, n), 1);
   std::vector<std::int32_t> ranks(a.count());
   const auto narrow_rcond = static_cast<float>(std::clamp(plan.rcond, -1.0, 1e38));

@@ -134,7 +134,8 @@ void run(const LuPlan& plan, const Tensor& a, const Tensor& factors, const Tenso
   const std::int64_t k = pivots.size(-1);
   const SmallFactors* const small = SmallFactors::find(a.dtype(), lu.rows(), lu.columns());
   for_each_matrix(a.dtype(), lu.count(), lu.products(k), [&](Lapack& lapack, std::int64_t i) {
-    codes[i] = small ? small->lu(lu.rows(), lu.columns(), lu[i], rows + i * k) : lapack.call(Routine::Getrf, {lu.rows(), lu.columns(), lu[i], lu.rows(), rows + i * k});
+    codes[i] = small ? small->lu(lu.rows(), lu.columns(), lu[i], rows + i * k)
+                     : lapack.call(Routine::Getrf, {lu.rows(), lu.columns(), lu[i], lu.rows(), rows + i * k});
   });
   if (plan.check_errors) status.check("linalg.lu_factor");
   lu.finish();
@@ -172,8 +173,7 @@ void run(const LuSolvePlan& plan, const Tensor& factors, const Tensor& pivots, c
       return;
     }
     if (conjugates) x.conjugate(i);
-    lapack.call(Routine::Getrs,
-                {letter, n, x.columns(), lu[own], n, rows, x[i], n});
+    lapack.call(Routine::Getrs, {letter, n, x.columns(), lu[own], n, rows, x[i], n});
     if (conjugates) x.conjugate(i);
   });
   x.finish();

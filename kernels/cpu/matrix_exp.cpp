@@ -133,7 +133,7 @@ void run(const MatrixExpPlan& /*plan*/, const Tensor& self, const Tensor& out) {
   const Matrices a(dtype, batch_of(out), n, n);
   copy_converting(a.tensor(), transposed_view(self));
   for_each_matrix(dtype, a.count(), 6 * a.products(n), [&](Lapack& lapack, std::int64_t i) {
-    if (linalg::part_dtype(dtype) == ScalarType::Float64) {
+    if (real_dtype(dtype) == ScalarType::Float64) {
       MatrixExponential<double>(lapack, n, parts).apply(reinterpret_cast<double*>(a[i]));
     } else {
       MatrixExponential<float>(lapack, n, parts).apply(reinterpret_cast<float*>(a[i]));

@@ -14,7 +14,8 @@ std::int32_t small_lu(std::int64_t rows, std::int64_t columns, std::byte* matrix
   for (std::int32_t k = 0; k < std::min(rows, columns); ++k) {
     Real* const column = a + k * rows;
     std::int32_t best = k;
-    for (std::int32_t i = k + 1; i < rows; ++i) best = std::abs(column[i]) > std::abs(column[best]) ? i : best;
+    for (std::int32_t i = k + 1; i < rows; ++i)
+      best = std::abs(column[i]) > std::abs(column[best]) ? i : best;
     pivots[k] = best + 1;
     for (std::int64_t j = 0; j < columns; ++j) std::swap(a[j * rows + k], a[j * rows + best]);
     const Real pivot = column[k];
@@ -29,7 +30,8 @@ std::int32_t small_lu(std::int64_t rows, std::int64_t columns, std::byte* matrix
 
 /// Takes `factor` times the row `from` of `x` off its row `to`.
 template <class Real>
-void subtract_row(Real* x, std::int64_t n, std::int64_t columns, std::int64_t to, std::int64_t from, Real factor) {
+void subtract_row(Real* x, std::int64_t n, std::int64_t columns, std::int64_t to, std::int64_t from,
+                  Real factor) {
   for (std::int64_t j = 0; j < columns; ++j) x[j * n + to] -= factor * x[j * n + from];
 }
 

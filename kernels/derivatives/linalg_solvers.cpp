@@ -133,7 +133,7 @@ Tensor det_gradient(const RecordedCall& call, const Tensor& factors, const Tenso
   Tensor regular = factors;
   if (factors.numel() > 0) {
     // A singular matrix has cofactors too. They are those of a regular one within rounding of it.
-    const double least = linalg::part_dtype(factors.dtype()) == ScalarType::Float64 ? 1e-150 : 1e-18;
+    const double least = kernels::real_dtype(factors.dtype()) == ScalarType::Float64 ? 1e-150 : 1e-18;
     const Tensor scale = linalg::as_column(amax(abs(detach(factors)), {-2, -1}));
     const Tensor nudge = clamp(scale * linalg::epsilon_of(factors.dtype()), Scalar(least));
     regular = factors + diag_embed(where(linalg::diagonal_of(factors) == 0, nudge, 0));

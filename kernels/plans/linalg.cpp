@@ -10,12 +10,7 @@
 namespace opyard::kernels {
 namespace linalg {
 
-ScalarType part_dtype(ScalarType dtype) {
-  if (dtype == ScalarType::Complex64) return ScalarType::Float32;
-  return dtype == ScalarType::Complex128 ? ScalarType::Float64 : dtype;
-}
-
-double epsilon_of(ScalarType dtype) { return part_dtype(dtype) == ScalarType::Float64 ? 0x1p-52 : 0x1p-23; }
+double epsilon_of(ScalarType dtype) { return real_dtype(dtype) == ScalarType::Float64 ? 0x1p-52 : 0x1p-23; }
 
 Dims shape_of(IntList batch, IntList last) {
   Dims sizes(batch);
@@ -68,7 +63,6 @@ bool holds_vectors(const Tensor& a, const Tensor& b) { return b.dim() == 1 || b.
 using linalg::check_matrices;
 using linalg::check_square;
 using linalg::column_major;
-using linalg::part_dtype;
 using linalg::system_batch;
 
 namespace {
@@ -231,7 +225,7 @@ SvdPlan plan_svd(const Tensor& a, bool full_matrices, bool compute_uv,
   const std::int64_t m = a.size(-2);
   const std::int64_t n = a.size(-1);
   check_lapack_size("A", m, n, compute_uv ? 6 : 0);
-  const TensorSpec values = per_diagonal(a, part_dtype(a.dtype()));
+  const TensorSpec values = per_diagonal(a, real_dtype(a.dtype()));
   if (!compute_uv) return {false, false, {absent_result(a, a.dtype()), values, absent_result(a, a.dtype())}};
   if (full_matrices) check_lapack_size("full_matrices", std::max(m, n), std::max(m, n));
   const std::int64_t k = std::min(m, n);
@@ -249,13 +243,13 @@ EighPlan plan_eigh(const Tensor& a, std::string_view triangle, bool compute_v) {
   const TensorSpec vectors = lapack_result("A", a, batch_of(a), compute_v ? 1 : 0);
   return {upper,
           compute_v,
-          {per_diagonal(a, part_dtype(a.dtype())), compute_v ? vectors : absent_result(a, a.dtype())}};
+          {per_diagonal(a, real_dtype(a.dtype())), compute_v ? vectors : absent_result(a, a.dtype())}};
 }
 
 EigPlan plan_eig(const Tensor& self) {
   check_square("self", self);
   const ScalarType dtype =
-      part_dtype(self.dtype()) == ScalarType::Float64 ? ScalarType::Complex128 : ScalarType::Complex64;
+      real_dtype(self.dtype()) == ScalarType::Float64 ? ScalarType::Complex128 : ScalarType::Complex64;
   EigPlan plan{{per_diagonal(self, dtype), lapack_result("self", self, batch_of(self))}};
   plan.results[1].dtype = dtype;
   return plan;
@@ -283,7 +277,7 @@ LstsqPlan plan_lstsq(const Tensor& self, const Tensor& b, std::optional<double> 
   const std::int64_t columns = plan.has_vectors ? 1 : b.size(-1);
   check_lapack_size("self", m, n, 2);
   check_lapack_size("b", std::max(m, n), columns, 1);
-  const ScalarType real = part_dtype(self.dtype());
+  const ScalarType real = real_dtype(self.dtype());
   plan.solution = plan.has_vectors ? TensorSpec(linalg::shape_of(plan.batch, {n}), b.dtype(), b.device())
                                    : column_major(b, plan.batch, n, columns);
   plan.residuals = plan.has_residuals ? TensorSpec(linalg::shape_of(plan.batch, {columns}), real, b.device())

@@ -8,6 +8,7 @@
 
 #include <opyard/kernel/tensor_spec.h>
 
+#include "kernels/plans/functors.h"
 #include "kernels/plans/linear_algebra.h"
 
 namespace opyard::kernels {
@@ -15,8 +16,6 @@ namespace linalg {
 
 inline constexpr DtypeSet lapack_dtypes = ScalarType::Float32 | ScalarType::Float64 | dtypes::complex;
 
-/// That of each part of a complex number, or `dtype` itself if it is real.
-ScalarType part_dtype(ScalarType dtype);
 /// The distance from 1 to the next number.
 double epsilon_of(ScalarType dtype);
 

@@ -253,7 +253,8 @@ DIFFERENCES = [
         lambda a: a["self"].element_size() == 2,
     ),
     Difference(
-        "_fft_c2c _fft_r2c _fft_c2r stft " + " ".join(f"fft_{name}{suffix}" for name in FFTS for suffix in ("", 2, "n")),
+        "_fft_c2c _fft_r2c _fft_c2r stft "
+        + " ".join(f"fft_{name}{suffix}" for name in FFTS for suffix in ("", 2, "n")),
         "strides",
         "fft",
         "The result of a transform is contiguous",

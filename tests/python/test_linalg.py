@@ -12,9 +12,9 @@ aten = opyard.ops.aten
 
 def test_lapack_is_loaded_by_the_first_call_that_needs_it(run_script):
     run_script("""
-        import os, pathlib
+        import os, pathlib, re
         aten = opyard.ops.aten
-        is_loaded = lambda: any(name in pathlib.Path("/proc/self/maps").read_text() for name in ("blas", "lapack"))
+        is_loaded = lambda: re.search("blas|lapack", pathlib.Path("/proc/self/maps").read_text())
         assert aten.linalg_inv(aten.ones([0, 0])).shape == (0, 0) and not is_loaded()
         for library, complaint in ("/nowhere/liblapack.so", "OPYARD_LAPACK"), ("libm.so.6", "lacks sgemm_"):
             os.environ["OPYARD_LAPACK"] = library
@@ -82,7 +82,9 @@ def test_extreme_matrices_are_answered_or_refused_in_silence(dtype, capfd):
                 a = opyard.from_dlpack(np.where(where, dtype(number), base))
                 calls = [(f"linalg_{name}", [a], {}) for name in unary.split()]
                 for driver in "gels", "gelsy", "gelsd", "gelss":
-                    calls += [("linalg_lstsq", [x, a], {"driver": driver}) for x in (a, opyard.from_dlpack(base))]
+                    calls += [
+                        ("linalg_lstsq", [x, a], {"driver": driver}) for x in (a, opyard.from_dlpack(base))
+                    ]
                 for name, args, keywords in calls:
                     with contextlib.suppress(opyard.ArgumentError):
                         getattr(aten, name)(*args, **keywords)
@@ -106,7 +108,9 @@ def test_repeated_values_leave_the_gradients_of_unique_results_finite():
     assert np.allclose(gradient(lambda x: aten.linalg_eigvalsh(x).sum(), identity), identity)
     assert np.allclose(gradient(lambda x: aten.pinverse(x).sum(), identity), -1)
     assert np.allclose(gradient(lambda x: aten.linalg_matrix_sqrth(x).sum(), identity), 0.5)
-    assert np.allclose(gradient(lambda x: aten.linalg_polar(x)[0][0][1], identity)[:2, :2], [[0, 0.5], [-0.5, 0]])
+    assert np.allclose(
+        gradient(lambda x: aten.linalg_polar(x)[0][0][1], identity)[:2, :2], [[0, 0.5], [-0.5, 0]]
+    )
 
 
 @pytest.mark.parametrize("shape", [(4, 4), (5, 3), (3, 5)])

@@ -246,7 +246,9 @@ def faults_of(name, sample, differentiates):
         ours = made_unique(name, ours, opyard.ops.aten)
         theirs = made_unique(name, theirs, torch.ops.aten)
         inputs = [key for key in sample.ours if key not in sample.outs]  # Those are among the results.
-        our_inputs, their_inputs = ({key: each[key] for key in inputs} for each in (sample.ours, sample.theirs))
+        our_inputs, their_inputs = (
+            {key: each[key] for key in inputs} for each in (sample.ours, sample.theirs)
+        )
         pairs = zip(ours + tensors_in(our_inputs), theirs + tensors_in(their_inputs), strict=True)
         faults = [fault for pair in pairs for fault in result_faults(*pair, tolerance, is_repeatable)]
         if floats and is_repeatable and not op._schema.is_mutable:
