@@ -27,8 +27,8 @@ Tensor view_as_real(const Tensor& self) {
   OPYARD_CHECK(self.sizes().size() < max_dims, "'self' has {} dimensions, so it cannot have one more",
                self.dim());
   Dims sizes(self.sizes());
-  Dims strides(self.strides());
-  for (std::size_t dim = 0; dim < strides.size(); ++dim) strides[dim] = checked_sum(0, strides[dim], 2);
+  Dims strides;
+  for (const std::int64_t stride : self.strides()) strides.push_back(checked_sum(0, stride, 2));
   sizes.push_back(2);
   strides.push_back(1);
   const std::int64_t offset = checked_sum(self.storage_offset(), self.storage_offset());

@@ -71,8 +71,8 @@ class KernelWriter {
   }
 
   std::string exported_pointer() const {
-    return fmt::format("OPYARD_API extern {} (*{})({});\n", kernel_result_type(*op_),
-                       op_->identifier("complex"), joined(types_));
+    return fmt::format("OPYARD_API extern {} (*{})({});  // NOLINT(readability-identifier-naming)\n",
+                       kernel_result_type(*op_), op_->identifier("complex"), joined(types_));
   }
 
   /// It takes references, so that a plan may point to the arguments of its kernel.
