@@ -9,7 +9,9 @@ target_link_libraries(operator_suite PRIVATE opyard::ops opyard_sampler opyard_s
 file(RELATIVE_PATH relative_inputs ${PROJECT_BINARY_DIR}/tests ${inputs_file})
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS INPUTS_FILE="${relative_inputs}")
 set_target_properties(operator_suite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-add_dependencies(operator_suite sim)
+opyard_add_plugin(minimal minimal_backend.cpp)
+set_target_properties(minimal PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fixtures)
+add_dependencies(operator_suite minimal sim)
 opyard_precompile(operator_suite suite.h)
 # These visit every element.
 set_source_files_properties(comparison.cpp elementwise_rows.cpp PROPERTIES COMPILE_OPTIONS -O1)
@@ -22,11 +24,9 @@ foreach(topic IN LISTS suite_topics)
   add_test(NAME "operator_suite: ${topic} on the CPU" COMMAND operator_suite ${topic})
   add_test(NAME "operator_suite: ${topic} on the simulated accelerator"
     COMMAND operator_suite ${topic} sim:1 $<TARGET_FILE:sim>)
+  add_test(NAME "operator_suite: ${topic} with only the primitives"
+    COMMAND operator_suite ${topic} minimal $<TARGET_FILE:minimal>)
 endforeach()
-
-opyard_add_plugin(minimal minimal_backend.cpp)
-set_target_properties(minimal PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fixtures)
-add_dependencies(operator_suite minimal)
 
 opyard_add_plugin(faulty_kernels faulty_kernels.cpp)
 set_target_properties(faulty_kernels PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fixtures)
