@@ -90,9 +90,14 @@ if(OPYARD_BUILD_BENCHMARKS)
 endif()
 
 if(OPYARD_SANITIZE)
-  foreach(target opyard opyard_schema opyard_plans opyard_layers opyard_kernel_objects opyard_inspect)
-    if(TARGET ${target})
-      opyard_precompile(${target})
+  # Parsing and instrumenting the standard library's templates once for many sources saves half the time.
+  foreach(name "" _schema _toolkit _support _layers _codegen _plans _kernel_objects _ops _inspect _calls _sampler _lazy
+      _torch_abi _sparse _named)
+    if(TARGET opyard${name})
+      set_target_properties(opyard${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 24)
     endif()
   endforeach()
+  if(TARGET opyard_kernel_objects)
+    opyard_precompile(opyard_kernel_objects)
+  endif()
 endif()

@@ -43,8 +43,9 @@ add_library(opyard_kernel_objects OBJECT ${sources})
 target_link_libraries(opyard_kernel_objects
   PUBLIC opyard::layers opyard_plans
   PRIVATE opyard_highway DNNL::dnnl OpenMP::OpenMP_CXX ${OPYARD_SLEEF_LIBRARY} ${CMAKE_DL_LIBS})
-# Highway includes a source again for each instruction set, so each is a translation unit of its own.
-set_target_properties(opyard_kernel_objects PROPERTIES UNITY_BUILD OFF)
+# Highway includes a source again for each instruction set, so each of the CPU's is a translation unit of its own.
+file(GLOB cpu_sources cpu/*.cpp)
+set_source_files_properties(${cpu_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(OPYARD_SANITIZE)
   # A sanitized build has one instruction set, which should be the one that a release build would choose.
   target_compile_options(opyard_kernel_objects PRIVATE -march=native)

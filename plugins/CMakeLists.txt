@@ -56,8 +56,3 @@ if(TARGET opyard::cuda AND CUDAToolkit_FOUND)
     install(TARGETS opyard_torch_abi_cuda DESTINATION ${opyard_PLUGIN_DIR} COMPONENT cuda)
   endif()
 endif()
-
-if(OPYARD_SANITIZE)
-  # Instrumenting the standard library's templates once saves half the time.
-  set_target_properties(opyard_lazy opyard_torch_abi PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-endif()

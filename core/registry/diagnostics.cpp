@@ -5,6 +5,7 @@
 #include <opyard/detail/fail.h>
 #include <opyard/detail/suggest.h>
 
+#include "core/dispatcher/running_operator.h"
 #include "core/registry/registry.h"
 
 namespace opyard::detail {
@@ -54,6 +55,16 @@ std::string list_kernels(const OperatorEntry& op, const LiveKeys& keys) {
   }
   if (kernels.size() > max_listed) text += fmt::format(", and {} more", kernels.size() - max_listed);
   return text;
+}
+
+/// A composite's user has not called the operator that lacks a kernel, and may not know it.
+std::string list_callers(std::string_view name) {
+  std::vector<std::string_view> callers = running_operators();
+  std::erase(callers, name);
+  std::string text;
+  for (std::size_t i = 0; i < std::min(callers.size(), max_listed); ++i)
+    text += fmt::format("{} {}", i == 0 ? "\n  It was called by" : ", within", callers[i]);
+  return text.empty() ? text : text + '.';
 }
 
 /// The newest failure that may be why something in this namespace is missing.
@@ -119,8 +130,9 @@ void throw_no_kernel(void* /*state*/, BoxedCall& call) {
     advice += ", or move the inputs to CPU";
   }
   const bool passed_on = std::ranges::count(op.kernels, *key, &KernelRecord::key) > 0;
-  fail<DispatchError>("{} has no kernel for {} ({}){}.{}{}\n  {}.", name, key->name(), chooser(call),
-                      passed_on ? " that takes this call" : "", list_kernels(op, registry.routing().keys),
+  fail<DispatchError>("{} has no kernel for {} ({}){}.{}{}{}\n  {}.", name, key->name(), chooser(call),
+                      passed_on ? " that takes this call" : "", list_callers(name),
+                      list_kernels(op, registry.routing().keys),
                       cite_failed_load(registry, namespace_of(name)), advice);
 }
 

@@ -22,6 +22,8 @@ target_link_libraries(kernels_test PRIVATE
   opyard::ops opyard_samples opyard_highway OpenMP::OpenMP_CXX)
 set_source_files_properties(shape_test.cpp PROPERTIES
   COMPILE_DEFINITIONS SIM_PLUGIN="$<TARGET_FILE:sim>")
+set_source_files_properties(backends_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS PRIMITIVES_PAGE="${PROJECT_SOURCE_DIR}/docs/primitives.md")
 add_dependencies(kernels_test sim)
 
 opyard_add_test(forms_test checks.cpp forms_test.cpp indexing_forms_test.cpp reduction_forms_test.cpp

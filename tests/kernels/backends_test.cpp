@@ -1,8 +1,11 @@
 // The operators on backends other than the CPU: Meta, and one that has memory but no kernels.
 
 #include <cstring>
+#include <fstream>
 
+#include <opyard/dispatcher/cpu_fallback.h>
 #include <opyard/opyard.h>
+#include <opyard/registry/snapshot.h>
 
 #include "harness/catch.h"
 #include "kernels/samples.h"
@@ -44,7 +47,40 @@ TEST_CASE("a backend with no kernels has the factories, views and copies") {
   CHECK(shape_of(on_cpu(empty({4, 5}, {.device = plain}))) == Shape{4, 5});
   const Tensor x = copy_to(tensor_of({0, 1, 2, 3, 4, 5}, {6}), plain);
   check_elements(on_cpu(reshape(t(view(x, {2, 3})), {6})), {0, 3, 1, 4, 2, 5});
-  CHECK_ERROR(DispatchError, relu(x), "aten::relu", "Plain");
+  CHECK_ERROR(DispatchError, relu(x), "aten::lt.Tensor has no kernel for Plain",
+              "It was called by aten::relu.");
+  const Tensor matrix = view(x, {2, 3});
+  CHECK_ERROR(DispatchError, linear(matrix, matrix), "aten::bmm", "by aten::mm, within aten::linear.");
+}
+
+TEST_CASE("a backend's own kernel takes over from a decomposition") {
+  Library library("plain");
+  library.backend("Plain", make_ref<PlainMemory>());
+  Library kernels("aten");
+  std::vector<std::string> calls;
+  const auto record = [&](BoxedCall& call) {
+    calls.emplace_back(call.op().name());
+    run_on_cpu(call);
+  };
+  const Tensor x = copy_to(tensor_of({1, 2, 3, 4}, {2, 2}), Device("plain"));
+  for (const std::string name : {"bmm", "mm", "addmm"}) {
+    kernels.impl(name, key("Plain"), record);
+    calls.clear();
+    check_elements(addmm(x, x, x, 0).cpu(), {7, 10, 15, 22});
+    CHECK(calls == std::vector{"aten::" + name});
+  }
+}
+
+TEST_CASE("there are 40 primitives, and their page lists them") {
+  std::ostringstream page;
+  page << std::ifstream(PRIMITIVES_PAGE).rdbuf();
+  int count = 0;
+  for (const Snapshot::Operator& op : take_snapshot().operators) {
+    if (std::ranges::count(op.tags, "primitive") == 0) continue;
+    ++count;
+    CHECK(page.str().find("`" + op.name.substr(6) + "`") < page.str().find("## Decompositions"));
+  }
+  CHECK(count == 40);
 }
 
 TEST_CASE("linear reaches its parts through the dispatcher") {
