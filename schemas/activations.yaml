@@ -5,12 +5,13 @@ operators:
     doc: Zero in place of each negative element. NaN stays.
     pointwise: Relu
     decomposes: true
+    tags: [core]
     derivative:
       self: threshold_backward(grad, result, 0)
 
   - schema: sigmoid(Tensor self) -> Tensor
     doc: "`1 / (1 + exp(-self))`."
-    tags: [complex_gradient]
+    tags: [core, complex_gradient]
     dtypes: [standard, complex]
     pointwise: Sigmoid
     decomposes: true
@@ -34,6 +35,7 @@ operators:
     pointwise: true
     plan: 'plan_gelu<functors::Gelu, functors::TanhGelu>({{"self", self}}, approximate)'
     decomposes: true
+    tags: [core]
     derivative:
       self: gelu_backward(grad, self, approximate)
 
@@ -44,6 +46,7 @@ operators:
     pointwise: true
     plan: 'plan_with_parameters<functors::LeakyRelu>({{"self", self}, {"negative_slope", negative_slope}})'
     decomposes: true
+    tags: [core]
     derivative:
       self: leaky_relu_backward(grad, self, negative_slope, false)
 
@@ -56,6 +59,7 @@ operators:
       plan_with_parameters<functors::Elu>({{"self", self}, {"alpha", alpha}, {"scale", scale},
       {"input_scale", input_scale}})
     decomposes: true
+    tags: [core]
     derivative:
       self: elu_backward(grad, alpha, scale, input_scale, false, self)
 
@@ -76,6 +80,7 @@ operators:
     pointwise: true
     plan: plan_hardtanh
     decomposes: true
+    tags: [core]
     derivative:
       self: hardtanh_backward(grad, self, min_val, max_val)
 

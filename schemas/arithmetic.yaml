@@ -6,14 +6,14 @@ operators:
     dtypes: [standard, complex]
     pointwise: true
     plan: plan_sum<functors::Add>
-    tags: [complex_gradient, primitive]
+    tags: [core, complex_gradient, primitive]
     derivative:
       self: grad
       other: autograd::scaled(grad, autograd::conjugate(alpha))
 
   - schema: add.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor
     doc: "`self + alpha * other`, with type promotion."
-    tags: [complex_gradient]
+    tags: [core, complex_gradient]
     dtypes: [standard, complex]
     pointwise: true
     plan: plan_sum<functors::Add>
@@ -22,7 +22,7 @@ operators:
 
   - schema: sub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor
     doc: "`self - alpha * other`, with broadcasting and type promotion."
-    tags: [complex_gradient]
+    tags: [core, complex_gradient]
     forms: [inplace, out: sub.out]
     dtypes: [standard, complex]
     pointwise: true
@@ -34,7 +34,7 @@ operators:
 
   - schema: sub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor
     doc: "`self - alpha * other`, with type promotion."
-    tags: [complex_gradient]
+    tags: [core, complex_gradient]
     dtypes: [standard, complex]
     pointwise: true
     plan: plan_sum<functors::Sub>
@@ -46,12 +46,12 @@ operators:
     forms: [inplace, out: mul.out]
     dtypes: [standard, complex]
     pointwise: Mul
-    tags: [holomorphic, primitive]
+    tags: [core, holomorphic, primitive]
     derivative: {self: grad * other, other: grad * self}
 
   - schema: mul.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self * other`, with type promotion."
-    tags: [holomorphic]
+    tags: [core, holomorphic]
     dtypes: [standard, complex]
     pointwise: Mul
     decomposes: true
@@ -62,12 +62,12 @@ operators:
     forms: [inplace, out: div.out]
     dtypes: [standard, complex]
     pointwise: Div
-    tags: [holomorphic, primitive]
+    tags: [core, holomorphic, primitive]
     derivative: {self: grad / other, other: -grad * (self / other / other)}
 
   - schema: div.Scalar(Tensor self, Scalar other) -> Tensor
     doc: "`self / other`. Integers give float32."
-    tags: [holomorphic]
+    tags: [core, holomorphic]
     dtypes: [standard, complex]
     pointwise: Div
     decomposes: true
@@ -76,7 +76,7 @@ operators:
   - schema: div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor
     inputs: rounding_mode = None | "trunc" | "floor"
     doc: "`self / other`, rounded as \"trunc\" or \"floor\" says. Integers then stay integers."
-    tags: [checks_divisor, holomorphic, primitive]
+    tags: [core, checks_divisor, holomorphic, primitive]
     forms: [inplace, out: div.out_mode]
     dtypes: [standard, complex]
     pointwise: true
@@ -88,7 +88,7 @@ operators:
   - schema: div.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor
     inputs: rounding_mode = None | "trunc" | "floor"
     doc: "`self / other`, rounded as \"trunc\" or \"floor\" says. Integers then stay integers."
-    tags: [checks_divisor, holomorphic]
+    tags: [core, checks_divisor, holomorphic]
     dtypes: [standard, complex]
     pointwise: true
     plan: 'plan_division({{"self", self}, {"other", other}}, rounding_mode)'
@@ -98,7 +98,7 @@ operators:
 
   - schema: fmod.Tensor(Tensor self, Tensor other) -> Tensor
     doc: The remainder of `self / other` that has the sign of `self`.
-    tags: [primitive, checks_divisor]
+    tags: [core, primitive, checks_divisor]
     pointwise: Fmod
     derivative:
       self: grad
@@ -106,14 +106,14 @@ operators:
 
   - schema: fmod.Scalar(Tensor self, Scalar other) -> Tensor
     doc: The remainder of `self / other` that has the sign of `self`.
-    tags: [checks_divisor]
+    tags: [core, checks_divisor]
     pointwise: Fmod
     decomposes: true
     derivative: {self: grad}
 
   - schema: remainder.Tensor(Tensor self, Tensor other) -> Tensor
     doc: The remainder of `self / other` that has the sign of `other`.
-    tags: [checks_divisor]
+    tags: [core, checks_divisor]
     pointwise: Remainder
     decomposes: true
     derivative:
@@ -122,7 +122,7 @@ operators:
 
   - schema: remainder.Scalar(Tensor self, Scalar other) -> Tensor
     doc: The remainder of `self / other` that has the sign of `other`.
-    tags: [checks_divisor]
+    tags: [core, checks_divisor]
     pointwise: Remainder
     decomposes: true
     derivative: {self: grad}
@@ -143,7 +143,7 @@ operators:
     forms: [inplace: pow_.Tensor, out]
     dtypes: [standard, complex]
     pointwise: Pow
-    tags: [holomorphic, primitive]
+    tags: [core, holomorphic, primitive]
     derivative:
       self: autograd::base_gradient(grad, self, exponent)
       exponent: autograd::exponent_gradient(grad, self, exponent, result)
@@ -151,7 +151,7 @@ operators:
   - schema: pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor
     inputs: self in 0..3
     doc: "`self` to the power of `exponent`. Integers take no negative one."
-    tags: [holomorphic]
+    tags: [core, holomorphic]
     forms: [inplace: pow_.Scalar, out]
     dtypes: [standard, complex]
     pointwise: true
@@ -162,7 +162,7 @@ operators:
 
   - schema: pow.Scalar(Scalar self, Tensor exponent) -> Tensor
     doc: "`self` to the power of `exponent`."
-    tags: [holomorphic]
+    tags: [core, holomorphic]
     forms: [out]
     method: false
     dtypes: [standard, complex]
@@ -175,7 +175,7 @@ operators:
   - schema: atan2(Tensor self, Tensor other) -> Tensor
     doc: The angle in radians of the point whose y is `self` and whose x is `other`.
     pointwise: Atan2
-    tags: [primitive]
+    tags: [core, primitive]
     derivative:
       self: grad * autograd::angle_slope(other, self)
       other: -grad * autograd::angle_slope(self, other)
@@ -186,6 +186,7 @@ operators:
     pointwise: true
     plan: plan_extremum(Side::Lower, self, other)
     decomposes: true
+    tags: [core]
     derivative:
       self: autograd::extremum_gradient(grad, self < other, self == other)
       other: autograd::extremum_gradient(grad, other < self, self == other)
@@ -196,6 +197,7 @@ operators:
     pointwise: true
     plan: plan_extremum(Side::Upper, self, other)
     decomposes: true
+    tags: [core]
     derivative:
       self: autograd::extremum_gradient(grad, self > other, self == other)
       other: autograd::extremum_gradient(grad, other > self, self == other)
@@ -205,6 +207,7 @@ operators:
     pointwise: true
     plan: plan_clamp
     decomposes: true
+    tags: [core]
     derivative:
       self: autograd::clamp_gradient(grad, self, min, max)
 
@@ -213,5 +216,6 @@ operators:
     pointwise: true
     plan: plan_clamp
     decomposes: true
+    tags: [core]
     derivative:
       self, min, max: autograd::clamp_gradients(grad, self, min, max)

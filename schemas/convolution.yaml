@@ -20,7 +20,7 @@ operators:
     forms: [out]
     plan: plan_convolution
     backends: [CPU, CUDA]
-    tags: [primitive]
+    tags: [core, primitive]
     derivative:
       input, weight, bias: autograd::convolution_gradients(call, input, weight)
 
@@ -38,6 +38,7 @@ operators:
       plan_convolution_backward(grad_output, input, weight, stride, padding, dilation, transposed, output_padding,
       groups, output_mask)
     backends: [CPU, CUDA]
+    tags: [core]
     kernels: {CompositeExplicitAutograd: composite::convolution_backward}
     derivative:
       grad_output, input, weight: autograd::convolution_backward_gradients(call, grad_output, input, weight)

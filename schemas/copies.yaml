@@ -13,7 +13,7 @@ operators:
   - schema: copy(Tensor self, Tensor src, bool non_blocking=False) -> Tensor
     inputs: any
     doc: A new tensor like `self` that holds `src`, broadcast and converted.
-    tags: [pointwise_copy]
+    tags: [core, pointwise_copy]
     mixes_devices: true
     kernels: {CompositeExplicitAutograd: composite::copy}
     derivative: {self: zeros_like(grad), src: grad}
@@ -23,7 +23,7 @@ operators:
       pin_memory=None, bool non_blocking=False, MemoryFormat? memory_format=None) -> Tensor
     inputs: any
     doc: A copy in another dtype, device or memory format. What is not given stays as in `self`.
-    tags: [pointwise_copy]
+    tags: [core, pointwise_copy]
     kernels: {CompositeExplicitAutograd: composite::to_copy}
     derivative: {self: grad}
 
@@ -57,7 +57,7 @@ operators:
   - schema: fill.Scalar(Tensor self, Scalar value) -> Tensor
     inputs: any
     doc: A new tensor like `self`, filled with `value`.
-    tags: [pointwise_copy]
+    tags: [core, pointwise_copy]
     kernels: {CompositeExplicitAutograd: composite::fill}
     derivative: {self: zeros_like(grad)}
 
@@ -80,7 +80,7 @@ operators:
   - schema: _local_scalar_dense(Tensor self) -> Scalar
     inputs: self = [1] * (0..4)
     doc: The first element, read from any device.
-    tags: [data_dependent_output]
+    tags: [core, data_dependent_output]
     kernels: {CompositeExplicitAutograd: composite::local_scalar_dense}
 
   - schema: item(Tensor self) -> Scalar

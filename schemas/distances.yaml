@@ -26,6 +26,7 @@ operators:
       p = 2.0 | 2.0 | 1.0 | 0.0 | 0.5 | 1.5 | 3.0 | inf; compute_mode = None | 2 | 2
     doc: The kernel of `cdist`.
     dtypes: floating
+    tags: [core]
     kernels: {CPU: cpu::cdist_forward, CompositeExplicitAutograd: composite::cdist_forward}
     derivative:
       x1: _cdist_backward(grad, x1, x2, p, result)
@@ -61,6 +62,7 @@ operators:
     dtypes: floating
     plan: plan_pdist
     backends: [CPU]
+    tags: [core]
     kernels: {CompositeExplicitAutograd: composite::pdist_forward}
     derivative:
       self: _pdist_backward(grad, self, p, result)

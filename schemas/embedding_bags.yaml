@@ -12,7 +12,7 @@ operators:
       per_sample_weights = None | tensor([count]) if mode == 0 else None; sparse = False;
       scale_grad_by_freq = False if smooth or mode == 2 else True | False
     doc: The kernel of `embedding_bag`, whose `padding_idx` is not negative, or -1 for none.
-    tags: [checks_elements, partial_access]
+    tags: [core, checks_elements, partial_access]
     dtypes: floating
     plan: plan_embedding_bag(weight, indices, offsets, mode, per_sample_weights, include_last_offset, padding_idx)
     backends: [CPU]

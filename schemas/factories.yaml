@@ -6,7 +6,7 @@ operators:
       bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
     inputs: size = sizes(0..4)
     doc: A tensor whose elements are not initialised, by default a contiguous one.
-    tags: [uninitialized]
+    tags: [core, uninitialized]
     kernels: {CompositeExplicitAutograd: composite::empty}
 
   - schema: >-
@@ -18,7 +18,7 @@ operators:
 
   - schema: clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor
     doc: A dense copy. By default its dimensions lie in memory in the same order as those of `self`.
-    tags: [pointwise, pointwise_copy]
+    tags: [core, pointwise, pointwise_copy]
     method: true
     dtypes: all
     plan: plan_clone
@@ -40,7 +40,7 @@ operators:
       device=None, bool? pin_memory=None) -> Tensor
     inputs: size = sizes(0..4); stride = [0..9] * len(size)
     doc: A tensor with these strides whose elements are not initialised.
-    tags: [uninitialized]
+    tags: [core, uninitialized]
     kernels: {CompositeExplicitAutograd: composite::empty_strided}
 
   - schema: >-
@@ -91,6 +91,7 @@ operators:
       device=None, bool? pin_memory=None) -> Tensor
     inputs: size = sizes(0..4)
     doc: A contiguous tensor of one value. By default it is bool, int64 or float32, as that value is.
+    tags: [core]
     kernels: {CompositeExplicitAutograd: composite::full}
 
   - schema: >-
@@ -98,7 +99,7 @@ operators:
       device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
     inputs: any
     doc: A tensor like `self`, of one value.
-    tags: [pointwise_copy]
+    tags: [core, pointwise_copy]
     kernels: {CompositeExplicitAutograd: composite::full_like}
     derivative: none
 
@@ -107,6 +108,7 @@ operators:
       pin_memory=None) -> Tensor
     inputs: any
     doc: A 0-dim tensor, by default of float32.
+    tags: [core]
     kernels: {CompositeExplicitAutograd: composite::scalar_tensor}
 
   - schema: >-

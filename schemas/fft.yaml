@@ -23,7 +23,7 @@ operators:
       size.
     forms: [out]
     dtypes: [float32, float64]
-    tags: [complex_gradient]
+    tags: [core, complex_gradient]
     plan: plan_fft_r2c
     backends: [CPU]
     derivative:
@@ -38,7 +38,7 @@ operators:
       `last_dim_size` points.
     forms: [out]
     dtypes: complex
-    tags: [complex_gradient]
+    tags: [core, complex_gradient]
     plan: plan_fft_c2r
     backends: [CPU]
     derivative:

@@ -15,6 +15,7 @@ operators:
     plan: plan_grid_sample(2, input, grid, interpolation_mode, padding_mode, align_corners)
     backends: [CPU]
     decomposes: true
+    tags: [core]
     derivative:
       input, grid: autograd::grid_sampler_gradients(call, input, grid)
 

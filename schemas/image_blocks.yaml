@@ -59,7 +59,7 @@ operators:
       // stride[i] + 1, 0) for i in [0, 1]]; self = [*batch, (1..3) * prod(kernel_size), prod(blocks)]
     doc: The adjoint of `im2col`, which adds each column to its block of an image of zeros.
     forms: [out]
-    tags: [complex_gradient]
+    tags: [core, complex_gradient]
     dtypes: [floating, complex, bool]
     plan: plan_col2im
     backends: [CPU]

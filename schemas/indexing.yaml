@@ -10,7 +10,7 @@ operators:
   - schema: gather(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor
     inputs: index = index([min(n, 1)..n for n in self.shape], size(self, dim)); sparse_grad = False
     doc: For each element of `index`, that of `self` at the same position, but along `dim` at the one it holds.
-    tags: [primitive, checks_elements, partial_access]
+    tags: [core, primitive, checks_elements, partial_access]
     method: true
     forms: [out]
     dtypes: all
@@ -22,7 +22,7 @@ operators:
   - schema: index_select(Tensor self, int dim, Tensor index) -> Tensor
     inputs: index = index([0..4] | [3] | [], size(self, dim))
     doc: The slices of `self` along `dim` that the vector `index` lists.
-    tags: [checks_elements, partial_access]
+    tags: [core, checks_elements, partial_access]
     method: true
     forms: [out]
     dtypes: all
@@ -114,7 +114,7 @@ operators:
       weight = [N, C]; indices = index(sizes(0..2), N); padding_idx = -1 if smooth else -1..0;
       scale_grad_by_freq = False if smooth else True | False; sparse = False
     doc: The row of the matrix `weight` for each of `indices`. The other arguments concern only its gradient.
-    tags: [checks_elements, partial_access]
+    tags: [core, checks_elements, partial_access]
     forms: [out]
     dtypes: all
     plan: plan_embedding(weight, indices)
@@ -129,7 +129,7 @@ operators:
       before = [None if by_mask else None | index(shape, n, negative=True) for n in self.shape[:last]];
       indices = [*before, mask(self.shape[last:last + (1..2)]) if by_mask else index(shape[-1:], self.shape[last])]
     doc: NumPy's `self[indices]`, for tensors of positions and masks. None stands for a whole dimension.
-    tags: [primitive, checks_elements, dynamic_output_shape, partial_access]
+    tags: [core, primitive, checks_elements, dynamic_output_shape, partial_access]
     method: true
     forms: [out]
     dtypes: all
@@ -141,7 +141,7 @@ operators:
   - schema: index_put(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor
     inputs: like index.Tensor; values = result.shape | [] if accumulate or by_mask else []
     doc: A copy of `self` in which `values` replace, or are added to, the elements that `index` gives.
-    tags: [primitive, checks_elements, partial_access]
+    tags: [core, primitive, checks_elements, partial_access]
     method: true
     forms: [inplace, out]
     dtypes: all
@@ -156,7 +156,7 @@ operators:
       index = distinct([min(n, 1)..n for n in self.shape], dim, size(self, dim));
       src = index.shape | [n + (0..1) for n in index.shape]
     doc: A copy of `self` with `src` in place of the elements that `gather` gives.
-    tags: [primitive, checks_elements, partial_access]
+    tags: [core, primitive, checks_elements, partial_access]
     method: true
     forms: [inplace, out]
     dtypes: all
@@ -169,7 +169,7 @@ operators:
   - schema: scatter.value(Tensor self, int dim, Tensor index, Scalar value) -> Tensor
     inputs: like scatter.src
     doc: A copy of `self` with `value` in place of the elements that `gather` gives.
-    tags: [checks_elements, partial_access]
+    tags: [core, checks_elements, partial_access]
     method: true
     forms: [inplace, out]
     dtypes: all
@@ -207,7 +207,7 @@ operators:
   - schema: scatter_add(Tensor self, int dim, Tensor index, Tensor src) -> Tensor
     inputs: like gather; src = index.shape
     doc: A copy of `self` with `src` added to the elements that `gather` gives.
-    tags: [checks_elements, complex_gradient, partial_access]
+    tags: [core, checks_elements, complex_gradient, partial_access]
     method: true
     forms: [inplace, out]
     dtypes: [standard, complex]
@@ -223,7 +223,7 @@ operators:
       -> Tensor
     inputs: like scatter_add; reduce = "sum" | "prod" | "mean" | "amax" | "amin"
     doc: Like `scatter`, but takes the `sum`, `prod`, `mean`, `amax` or `amin` of all that meets in one element.
-    tags: [primitive, checks_elements, partial_access]
+    tags: [core, primitive, checks_elements, partial_access]
     method: true
     forms: [inplace, out]
     plan: plan_scatter_reduce
@@ -234,7 +234,7 @@ operators:
   - schema: masked_scatter(Tensor self, Tensor mask, Tensor source) -> Tensor
     inputs: mask = mask(broadcast(self.shape)); source = self.shape
     doc: A copy of `self` with the elements of `source`, in row-major order, wherever `mask` is true.
-    tags: [checks_elements]
+    tags: [core, checks_elements]
     method: true
     forms: [inplace, out]
     dtypes: all
@@ -259,7 +259,7 @@ operators:
   - schema: nonzero(Tensor self) -> Tensor
     inputs: any
     doc: A row with the position of each element that is not zero, in row-major order.
-    tags: [dynamic_output_shape]
+    tags: [core, dynamic_output_shape]
     method: true
     forms: [out]
     dtypes: [standard, complex]
@@ -276,7 +276,7 @@ operators:
     doc: >-
       The gradient of the weight of `embedding`. The row `padding_idx` is 0. With `scale_grad_by_freq`, a row is the
       mean of what lands in it, not the sum.
-    tags: [checks_elements, partial_access]
+    tags: [core, checks_elements, partial_access]
     kernels: {CompositeImplicitAutograd: composite::embedding_backward}
 
   - schema: masked_scatter_backward(Tensor grad_output, Tensor mask, SymInt[] sizes) -> Tensor

@@ -54,6 +54,7 @@ operators:
       plan_resize(Interpolation::Linear, 2, input, checked_resizing(2, input, output_size, scale_factors),
       align_corners)
     form_backends: [CPU]
+    tags: [core]
     kernels: {CompositeImplicitAutograd: composite::upsample_bilinear2d}
 
   - schema: >-

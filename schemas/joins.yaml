@@ -6,7 +6,7 @@ operators:
       shape = sizes(1..4); dim = -len(shape)..len(shape) - 1;
       tensors = [*[tensor(resized(shape, dim, 0..3), mixed=True)] * (1 | 2 | 2 | 3), *([] | [] | [] | [[0]])]
     doc: Joins tensors along `dim`, with type promotion.
-    tags: [keeps_dims]
+    tags: [core, keeps_dims]
     forms: [out]
     dtypes: all
     plan: plan_cat
@@ -29,7 +29,7 @@ operators:
   - schema: repeat(Tensor self, SymInt[] repeats) -> Tensor
     inputs: repeats = [1..2 | 1..2 | 0..2] * (self.ndim + (0..1))
     doc: "`self` tiled this many times along each dimension."
-    tags: [complex_gradient]
+    tags: [core, complex_gradient]
     method: true
     dtypes: [standard, complex]
     kernels: {CompositeExplicitAutograd: composite::repeat}
@@ -39,7 +39,7 @@ operators:
   - schema: constant_pad_nd(Tensor self, SymInt[] pad, Scalar value=0) -> Tensor
     inputs: pad = [-1..2, -1..2] * (0..self.ndim)
     doc: Adds `value` before and after each dimension, the last first. A negative `pad` cuts.
-    tags: [complex_gradient]
+    tags: [core, complex_gradient]
     dtypes: [standard, complex]
     kernels: {CompositeExplicitAutograd: composite::constant_pad_nd}
     derivative:
@@ -48,7 +48,7 @@ operators:
   - schema: select_scatter(Tensor self, Tensor src, int dim, SymInt index) -> Tensor
     inputs: like select.int; src = result.shape
     doc: A copy of `self` with `src` in place of the part that `select` gives.
-    tags: [complex_gradient]
+    tags: [core, complex_gradient]
     method: true
     dtypes: [standard, complex]
     kernels: {CompositeExplicitAutograd: composite::select_scatter}
@@ -61,7 +61,7 @@ operators:
       -> Tensor
     inputs: like slice.Tensor; src = result.shape
     doc: A copy of `self` with `src` in place of the part that `slice` gives.
-    tags: [complex_gradient]
+    tags: [core, complex_gradient]
     method: true
     dtypes: [standard, complex]
     kernels: {CompositeExplicitAutograd: composite::slice_scatter}
@@ -203,6 +203,7 @@ operators:
     dtypes: all
     plan: plan_flip
     backends: [CPU, CUDA]
+    tags: [core]
     kernels: {CompositeExplicitAutograd: composite::decomposed_flip}
     derivative:
       self: flip(grad, dims)

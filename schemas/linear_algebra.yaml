@@ -8,7 +8,7 @@ operators:
   - schema: mm(Tensor self, Tensor mat2) -> Tensor
     inputs: self = [M, K]; mat2 = [K, N | 17]
     doc: The product of two matrices of one dtype.
-    tags: [holomorphic]
+    tags: [core, holomorphic]
     method: true
     forms: [out]
     dtypes: [standard, complex]
@@ -30,7 +30,7 @@ operators:
   - schema: addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
     inputs: columns = N | 17; mat1 = [M, K]; mat2 = [K, columns]; self = [M, columns] | [columns] | []
     doc: "`beta * self + alpha * mm(mat1, mat2)`, where `self` broadcasts. A term whose factor is 0 is not read."
-    tags: [holomorphic]
+    tags: [core, holomorphic]
     method: true
     forms: [inplace, out]
     dtypes: [standard, complex]
@@ -51,7 +51,7 @@ operators:
     dtypes: [standard, complex]
     plan: plan_bmm
     backends: [CPU, CUDA]
-    tags: [holomorphic, primitive]
+    tags: [core, holomorphic, primitive]
     complex: composite::complex_bmm
     derivative:
       self: bmm(grad, transpose(mat2, 1, 2))

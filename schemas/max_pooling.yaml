@@ -25,6 +25,7 @@ operators:
     plan: with_indices(plan_max_pool(2, self, {kernel_size, stride, padding, dilation, ceil_mode}))
     backends: [CPU, CUDA]
     decomposes: true
+    tags: [core]
     derivative:
       self: max_pool2d_with_indices_backward(grad, self, kernel_size, stride, padding, dilation, ceil_mode, result1)
 
@@ -65,6 +66,7 @@ operators:
     plan: with_indices(plan_max_pool(3, self, {kernel_size, stride, padding, dilation, ceil_mode}))
     backends: [CPU, CUDA]
     decomposes: true
+    tags: [core]
     derivative:
       self: max_pool3d_with_indices_backward(grad, self, kernel_size, stride, padding, dilation, ceil_mode, result1)
 
@@ -151,7 +153,7 @@ operators:
       padding, int[2] dilation, bool ceil_mode, Tensor indices) -> Tensor
     inputs: like max_pool2d_with_indices; grad_output = result.shape; indices = result1
     doc: The gradient of `max_pool2d_with_indices`, from the indices that it gave.
-    tags: [checks_elements]
+    tags: [core, checks_elements]
     dtypes: floating
     plan: >-
       plan_max_pool_backward(grad_output, self, plan_max_pool(2, self, {kernel_size, stride, padding, dilation,

@@ -22,6 +22,7 @@ operators:
     plan: plan_layer_norm
     backends: [CPU, CUDA]
     decomposes: true
+    tags: [core]
     derivative:
       input, weight, bias: autograd::layer_norm_gradients(call, input, weight, bias, result1, result2)
 
@@ -56,6 +57,7 @@ operators:
     plan: plan_group_norm
     backends: [CPU, CUDA]
     decomposes: true
+    tags: [core]
     derivative:
       input, weight, bias: autograd::group_norm_gradients(call, input, weight, result1, result2)
 
@@ -94,6 +96,7 @@ operators:
     plan: plan_batch_norm
     backends: [CPU, CUDA]
     decomposes: true
+    tags: [core]
     derivative:
       input, weight, bias: >-
         autograd::batch_norm_gradients(call, input, weight, training ? result1 : running_mean, training ? result2 :
@@ -109,6 +112,7 @@ operators:
     plan: plan_batch_norm(input, weight, bias, {}, {}, training, momentum, eps)
     backends: [CPU, CUDA]
     decomposes: true
+    tags: [core]
     derivative:
       input, weight, bias: autograd::batch_norm_gradients(call, input, weight, result1, result2, true)
 
@@ -121,6 +125,7 @@ operators:
     plan: plan_batch_norm(input, weight, bias, running_mean, running_var, false, momentum, eps)
     backends: [CPU, CUDA]
     decomposes: true
+    tags: [core]
     derivative:
       input, weight, bias: autograd::batch_norm_gradients(call, input, weight, running_mean, running_var, false)
 
@@ -136,6 +141,7 @@ operators:
     dtypes: floating
     plan: plan_layer_norm_backward
     backends: [CPU]
+    tags: [core]
     kernels: {CompositeImplicitAutograd: composite::layer_norm_backward, Autograd: composite::layer_norm_backward}
 
   - schema: >-
@@ -163,4 +169,5 @@ operators:
     dtypes: floating
     plan: plan_group_norm_backward
     backends: [CPU]
+    tags: [core]
     kernels: {CompositeImplicitAutograd: composite::group_norm_backward, Autograd: composite::group_norm_backward}

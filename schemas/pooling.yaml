@@ -13,6 +13,7 @@ operators:
     plan: plan_avg_pool<2>
     backends: [CPU, CUDA]
     decomposes: true
+    tags: [core]
     derivative:
       self: >-
         avg_pool2d_backward(grad, self, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override)
@@ -26,6 +27,7 @@ operators:
     dtypes: [floating, int64]
     plan: plan_avg_pool<1>
     form_backends: [CPU]
+    tags: [core]
     kernels: {CompositeImplicitAutograd: composite::avg_pool1d}
 
   - schema: >-
@@ -38,6 +40,7 @@ operators:
     plan: plan_avg_pool<3>
     backends: [CPU, CUDA]
     decomposes: true
+    tags: [core]
     derivative:
       self: >-
         avg_pool3d_backward(grad, self, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override)
@@ -49,6 +52,7 @@ operators:
     plan: plan_adaptive_pool(2, self, output_size)
     backends: [CPU, CUDA]
     decomposes: true
+    tags: [core]
     derivative:
       self: _adaptive_avg_pool2d_backward(grad, self)
 
@@ -67,6 +71,7 @@ operators:
     inputs: self = sizes(2..3); output_size = [1..6]
     doc: The means of as many windows as `output_size` says, which cover the last dimension.
     forms: [out]
+    tags: [core]
     kernels: {CompositeImplicitAutograd: composite::adaptive_avg_pool1d}
 
   - schema: _adaptive_avg_pool3d(Tensor self, SymInt[3] output_size) -> Tensor
@@ -77,6 +82,7 @@ operators:
     plan: plan_adaptive_pool(3, self, output_size)
     backends: [CPU, CUDA]
     decomposes: true
+    tags: [core]
     derivative:
       self: _adaptive_avg_pool3d_backward(grad, self)
 
@@ -96,6 +102,7 @@ operators:
     plan: plan_avg_pool_backward<2>
     backends: [CPU]
     decomposes: true
+    tags: [core]
     derivative:
       grad_output: avg_pool2d(grad, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override)
       self: none
@@ -121,6 +128,7 @@ operators:
     plan: MeanPoolMap(grad_output, self, adaptive_pool_under(2, grad_output, self))
     backends: [CPU]
     decomposes: true
+    tags: [core]
     derivative:
       grad_output: _adaptive_avg_pool2d(grad, grad_output_meta.sizes().last(2))
       self: none

@@ -39,7 +39,7 @@ operators:
       pin_memory=None) -> Tensor
     inputs: size = sizes(0..4)
     doc: A contiguous tensor of numbers drawn evenly from 0 up to, but not including, 1.
-    tags: [always_draws, nondeterministic_seeded]
+    tags: [core, always_draws, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::rand}
 
   - schema: >-
@@ -56,7 +56,7 @@ operators:
       pin_memory=None) -> Tensor
     inputs: size = sizes(0..4)
     doc: A contiguous tensor of numbers drawn from the standard normal distribution.
-    tags: [always_draws, nondeterministic_seeded]
+    tags: [core, always_draws, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::randn}
 
   - schema: >-
@@ -107,7 +107,7 @@ operators:
       pin_memory=None) -> Tensor
     inputs: n = 0..9
     doc: The integers from 0 to `n - 1`, in a random order.
-    tags: [always_draws, nondeterministic_seeded]
+    tags: [core, always_draws, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::randperm}
 
   - schema: >-
@@ -129,7 +129,7 @@ operators:
   - schema: native_dropout(Tensor input, float p, bool? train) -> (Tensor, Tensor)
     inputs: like dropout; input = [1..5] * (0..4) if smooth else sizes(0..4)
     doc: The result of `dropout`, always as a new tensor, and the mask of the elements that it kept.
-    tags: [keeps_dims, nondeterministic_seeded]
+    tags: [core, keeps_dims, nondeterministic_seeded]
     kernels: {CompositeExplicitAutograd: composite::native_dropout}
     derivative:
       input: "train == false ? grad : grad * result1 * (p == 1 ? 0 : 1 / (1 - p))"

@@ -16,7 +16,7 @@ operators:
   - schema: sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
     inputs: any
     doc: The sums along the dimensions `dim`, or all if it is empty. `keepdim` leaves those in the shape, as 1.
-    tags: [complex_gradient, primitive, reduction]
+    tags: [core, complex_gradient, primitive, reduction]
     method: true
     forms: [out: sum.IntList_out]
     dtypes: [standard, complex]
@@ -29,7 +29,7 @@ operators:
   - schema: mean(Tensor self, *, ScalarType? dtype=None) -> Tensor
     inputs: any
     doc: The mean of all elements, or NaN if there are none. `dtype`, or else `self`, must be floating point.
-    tags: [complex_gradient, reduction]
+    tags: [core, complex_gradient, reduction]
     method: true
     forms: [out: mean.dtype_out]
     dtypes: [standard, complex]
@@ -41,7 +41,7 @@ operators:
   - schema: mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
     inputs: any
     doc: The means along the dimensions `dim`, or all if it is empty.
-    tags: [complex_gradient, reduction]
+    tags: [core, complex_gradient, reduction]
     method: true
     forms: [out: mean.out]
     dtypes: [standard, complex]
@@ -55,7 +55,7 @@ operators:
   - schema: prod(Tensor self, *, ScalarType? dtype=None) -> Tensor
     inputs: any
     doc: The product of all elements, each converted to `dtype`. By default that is int64 for bool and integers.
-    tags: [holomorphic, reduction]
+    tags: [core, holomorphic, reduction]
     method: true
     forms: [out]
     dtypes: [standard, complex]
@@ -69,7 +69,7 @@ operators:
   - schema: prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
     inputs: any
     doc: The products along `dim`.
-    tags: [holomorphic, primitive, reduction]
+    tags: [core, holomorphic, primitive, reduction]
     method: true
     forms: [out: prod.int_out]
     dtypes: [standard, complex]
@@ -83,7 +83,7 @@ operators:
       var.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
     inputs: any
     doc: The sums of squared distances from the means, over the number of terms less `correction` (by default 1).
-    tags: [complex_gradient, reduction]
+    tags: [core, complex_gradient, reduction]
     method: true
     forms: [out]
     dtypes: [floating, complex]
@@ -97,7 +97,7 @@ operators:
   - schema: var.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor
     inputs: any
     doc: The variances along the dimensions `dim`, with a correction of 1 if `unbiased`, and otherwise 0.
-    tags: [reduction]
+    tags: [core, reduction]
     method: true
     forms: [out: var.out]
     dtypes: [floating, complex]
@@ -120,7 +120,7 @@ operators:
   - schema: amax(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor
     inputs: any
     doc: The largest elements along the dimensions `dim`, or all if it is empty. NaN beats any number.
-    tags: [primitive, reduction]
+    tags: [core, primitive, reduction]
     method: true
     forms: [out]
     plan: plan_extreme(Statistic::Max, self, dim, keepdim)
@@ -142,7 +142,7 @@ operators:
   - schema: max.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
     inputs: any
     doc: The largest elements along `dim`, and where each first occurs.
-    tags: [reduction]
+    tags: [core, reduction]
     method: true
     forms: {out: "max.dim_max(max, max_values)"}
     plan: plan_indexed_extreme(Statistic::Max, self, dim, keepdim)
@@ -154,7 +154,7 @@ operators:
   - schema: argmax(Tensor self, int? dim=None, bool keepdim=False) -> Tensor
     inputs: any
     doc: Where the largest element first occurs along `dim`, or with none among all in row-major order.
-    tags: [reduction]
+    tags: [core, reduction]
     method: true
     forms: [out]
     dtypes: numeric
@@ -165,7 +165,7 @@ operators:
   - schema: amin(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor
     inputs: any
     doc: The smallest elements along the dimensions `dim`, or all if it is empty. NaN beats any number.
-    tags: [reduction]
+    tags: [core, reduction]
     method: true
     forms: [out]
     plan: plan_extreme(Statistic::Min, self, dim, keepdim)
@@ -188,7 +188,7 @@ operators:
   - schema: min.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
     inputs: any
     doc: The smallest elements along `dim`, and where each first occurs.
-    tags: [reduction]
+    tags: [core, reduction]
     method: true
     forms: {out: "min.dim_min(min, min_indices)"}
     plan: plan_indexed_extreme(Statistic::Min, self, dim, keepdim)
@@ -200,7 +200,7 @@ operators:
   - schema: argmin(Tensor self, int? dim=None, bool keepdim=False) -> Tensor
     inputs: any
     doc: Where the smallest element first occurs along `dim`, or with none among all in row-major order.
-    tags: [reduction]
+    tags: [core, reduction]
     method: true
     forms: [out]
     dtypes: numeric
@@ -211,7 +211,7 @@ operators:
   - schema: any(Tensor self) -> Tensor
     inputs: any
     doc: Whether any element is other than 0. The result is bool, or uint8 for uint8.
-    tags: [reduction]
+    tags: [core, reduction]
     method: true
     forms: [out: any.all_out]
     dtypes: [standard, complex]
@@ -221,7 +221,7 @@ operators:
   - schema: any.dim(Tensor self, int dim, bool keepdim=False) -> Tensor
     inputs: any
     doc: Whether any element along `dim` is other than 0.
-    tags: [reduction]
+    tags: [core, reduction]
     method: true
     forms: [out: any.out]
     dtypes: [standard, complex]
@@ -231,7 +231,7 @@ operators:
   - schema: any.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor
     inputs: any
     doc: Whether any element along the dimensions `dim` is other than 0. None names all, and an empty list none.
-    tags: [reduction]
+    tags: [core, reduction]
     method: true
     forms: [out]
     dtypes: [standard, complex]

@@ -4,7 +4,7 @@ operators:
   - schema: reflection_pad2d(Tensor self, SymInt[4] padding) -> Tensor
     inputs: self = sizes(3..4); padding = [0..2 | -1..1] * 4
     doc: Extends an image to the left, right, top and bottom by mirroring it in its edge. A negative amount cuts.
-    tags: [complex_gradient]
+    tags: [core, complex_gradient]
     forms: [out]
     dtypes: [numeric, complex, uint16, uint32, uint64, float8_e4m3fn, float8_e5m2]
     plan: plan_edge_padding(EdgeMode::Reflect, 2, self, padding)
@@ -20,12 +20,13 @@ operators:
     dtypes: [numeric, complex, uint16, uint32, uint64, float8_e4m3fn, float8_e5m2]
     plan: plan_edge_padding(EdgeMode::Reflect, 1, self, padding)
     form_backends: [CPU]
+    tags: [core]
     kernels: {CompositeImplicitAutograd: composite::reflection_pad1d}
 
   - schema: reflection_pad3d(Tensor self, SymInt[6] padding) -> Tensor
     inputs: self = sizes(4..5); padding = [0..1 | 0..2 | -1..1] * 6
     doc: Like `reflection_pad2d`, and then to the front and back of a volume.
-    tags: [complex_gradient]
+    tags: [core, complex_gradient]
     forms: [out]
     dtypes: [numeric, complex, uint16, uint32, uint64, float8_e4m3fn, float8_e5m2]
     plan: plan_edge_padding(EdgeMode::Reflect, 3, self, padding)
@@ -37,7 +38,7 @@ operators:
   - schema: replication_pad2d(Tensor self, SymInt[4] padding) -> Tensor
     inputs: self = sizes(3..4); padding = [0..2 | -1..1] * 4
     doc: Extends an image to the left, right, top and bottom by repeating its edge. A negative amount cuts.
-    tags: [complex_gradient]
+    tags: [core, complex_gradient]
     forms: [out]
     dtypes: [numeric, complex, uint16, uint32, uint64, float8_e4m3fn, float8_e5m2]
     plan: plan_edge_padding(EdgeMode::Replicate, 2, self, padding)
@@ -58,7 +59,7 @@ operators:
   - schema: replication_pad3d(Tensor self, SymInt[6] padding) -> Tensor
     inputs: self = sizes(4..5); padding = [0..1 | 0..2 | -1..1] * 6
     doc: Like `replication_pad2d`, and then to the front and back of a volume.
-    tags: [complex_gradient]
+    tags: [core, complex_gradient]
     forms: [out]
     dtypes: [numeric, complex, uint16, uint32, uint64, float8_e4m3fn, float8_e5m2]
     plan: plan_edge_padding(EdgeMode::Replicate, 3, self, padding)
@@ -202,6 +203,7 @@ operators:
     dtypes: [floating, uint8]
     plan: plan_resize(Interpolation::Nearest, 2, input, checked_resizing(2, input, output_size, scale_factors))
     form_backends: [CPU]
+    tags: [core]
     kernels: {CompositeImplicitAutograd: composite::upsample_nearest2d}
 
   - schema: >-

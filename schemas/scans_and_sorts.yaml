@@ -4,7 +4,7 @@ operators:
   - schema: cumsum(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor
     inputs: any
     doc: The running sums along `dim`, in `dtype`. By default that is int64 for bool and integers.
-    tags: [complex_gradient, keeps_dims, primitive]
+    tags: [core, complex_gradient, keeps_dims, primitive]
     method: true
     forms: [inplace, out]
     dtypes: [standard, complex]
@@ -17,7 +17,7 @@ operators:
   - schema: sort(Tensor self, int dim=-1, bool descending=False) -> (Tensor values, Tensor indices)
     inputs: shape = sizes(0..4); dim = -max(len(shape), 1)..max(len(shape), 1) - 1; self = distinct(shape, dim)
     doc: The elements in order along `dim`, and where they were. Equal ones keep their order, and NaN is largest.
-    tags: [primitive, keeps_dims]
+    tags: [core, primitive, keeps_dims]
     method: true
     forms: [out: sort.values]
     plan: plan_sort
@@ -63,7 +63,7 @@ operators:
       topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True) -> (Tensor values, Tensor indices)
     inputs: like sort; k = 0..size(self, dim); sorted = True
     doc: The first `k` results of `sort`, which descends if `largest`. They are in order even without `sorted`.
-    tags: [keeps_dims]
+    tags: [core, keeps_dims]
     method: true
     forms: [out: topk.values]
     dtypes: numeric

@@ -27,6 +27,7 @@ operators:
     dtypes: numeric
     plan: plan_range(start, end, step, {dtype, layout, device, pin_memory})
     backends: [CompositeExplicitAutograd, CUDA]
+    tags: [core]
 
   - schema: >-
       range(Scalar start, Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?

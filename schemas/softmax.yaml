@@ -4,7 +4,7 @@ operators:
   - schema: _softmax(Tensor self, int dim, bool half_to_float) -> Tensor
     inputs: half_to_float = False
     doc: The kernel of `softmax`. The result is contiguous, and `half_to_float` must be false.
-    tags: [keeps_dims]
+    tags: [core, keeps_dims]
     forms: [out]
     plan: plan_softmax(SoftmaxKind::Plain, self, dim, half_to_float)
     backends: [CPU, CUDA]
@@ -15,7 +15,7 @@ operators:
   - schema: _log_softmax(Tensor self, int dim, bool half_to_float) -> Tensor
     inputs: half_to_float = False
     doc: The kernel of `log_softmax`. The result is contiguous, and `half_to_float` must be false.
-    tags: [keeps_dims]
+    tags: [core, keeps_dims]
     forms: [out]
     plan: plan_softmax(SoftmaxKind::Log, self, dim, half_to_float)
     backends: [CPU, CUDA]

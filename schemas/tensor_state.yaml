@@ -54,7 +54,7 @@ operators:
     doc: >-
       Makes `self` dense with this shape, over the same memory, which grows if it must. New elements are not
       initialised. With its own shape and no format, nothing changes.
-    tags: [addresses_storage, inplace_view]
+    tags: [core, addresses_storage, inplace_view]
     method: true
     kernels: {CompositeImplicitAutograd: composite::resize_in_place}
 
@@ -129,19 +129,19 @@ operators:
   - schema: sym_size.int(Tensor self, int dim) -> SymInt
     inputs: self = sizes(1..4)
     doc: The size of a dimension.
-    tags: [partial_access]
+    tags: [core, partial_access]
     kernels: {CompositeImplicitAutograd: composite::queried_size}
 
   - schema: sym_stride.int(Tensor self, int dim) -> SymInt
     inputs: self = tensor(sizes(1..4), strides="contiguous")
     doc: The stride of a dimension, in elements.
-    tags: [addresses_storage, partial_access]
+    tags: [core, addresses_storage, partial_access]
     kernels: {CompositeImplicitAutograd: composite::queried_stride}
 
   - schema: sym_numel(Tensor self) -> SymInt
     inputs: any
     doc: The number of elements.
-    tags: [partial_access]
+    tags: [core, partial_access]
     kernels: {CompositeImplicitAutograd: composite::queried_numel}
 
   - schema: dim(Tensor self) -> int
@@ -153,13 +153,13 @@ operators:
   - schema: sym_storage_offset(Tensor self) -> SymInt
     inputs: self = tensor(sizes(1..4), strides="contiguous")
     doc: Where it starts in its storage, in elements.
-    tags: [addresses_storage, partial_access]
+    tags: [core, addresses_storage, partial_access]
     kernels: {CompositeImplicitAutograd: composite::queried_offset}
 
   - schema: sym_is_contiguous(Tensor self, MemoryFormat memory_format=contiguous_format) -> SymBool
     inputs: self = tensor(strides="contiguous")
     doc: Whether it is dense in this format.
-    tags: [addresses_storage, partial_access]
+    tags: [core, addresses_storage, partial_access]
     kernels: {CompositeImplicitAutograd: composite::is_dense_in}
 
   - schema: is_complex(Tensor self) -> bool

@@ -4,14 +4,14 @@ operators:
     doc: e to the power of each element.
     dtypes: [standard, complex]
     pointwise: Exp
-    tags: [holomorphic, primitive]
+    tags: [core, holomorphic, primitive]
     derivative: {self: grad * result}
 
   - schema: expm1(Tensor self) -> Tensor
     doc: "`exp(self) - 1`, accurate near 0."
     dtypes: [standard, complex]
     pointwise: Expm1
-    tags: [holomorphic, primitive]
+    tags: [core, holomorphic, primitive]
     derivative: {self: grad * (result + 1)}
 
   - schema: log(Tensor self) -> Tensor
@@ -19,7 +19,7 @@ operators:
     doc: The natural logarithm.
     dtypes: [standard, complex]
     pointwise: Log
-    tags: [holomorphic, primitive]
+    tags: [core, holomorphic, primitive]
     derivative: {self: grad / self}
 
   - schema: log2(Tensor self) -> Tensor
@@ -27,7 +27,7 @@ operators:
     doc: The logarithm to base 2.
     dtypes: [standard, complex]
     pointwise: Log2
-    tags: [holomorphic, primitive]
+    tags: [core, holomorphic, primitive]
     derivative: {self: grad / (self * std::numbers::ln2)}
 
   - schema: log10(Tensor self) -> Tensor
@@ -35,7 +35,7 @@ operators:
     doc: The logarithm to base 10.
     dtypes: [standard, complex]
     pointwise: Log10
-    tags: [holomorphic, primitive]
+    tags: [core, holomorphic, primitive]
     derivative: {self: grad / (self * std::numbers::ln10)}
 
   - schema: log1p(Tensor self) -> Tensor
@@ -43,27 +43,27 @@ operators:
     doc: "`log(1 + self)`, accurate near 0."
     dtypes: [standard, complex]
     pointwise: Log1p
-    tags: [holomorphic, primitive]
+    tags: [core, holomorphic, primitive]
     derivative: {self: grad / (self + 1)}
 
   - schema: sin(Tensor self) -> Tensor
     doc: The sine of angles in radians.
     dtypes: [standard, complex]
     pointwise: Sin
-    tags: [holomorphic, primitive]
+    tags: [core, holomorphic, primitive]
     derivative: {self: grad * cos(self)}
 
   - schema: cos(Tensor self) -> Tensor
     doc: The cosine of angles in radians.
     dtypes: [standard, complex]
     pointwise: Cos
-    tags: [holomorphic, primitive]
+    tags: [core, holomorphic, primitive]
     derivative: {self: -grad * sin(self)}
 
   - schema: tan(Tensor self) -> Tensor
     inputs: self in -1..1
     doc: The tangent of angles in radians.
-    tags: [holomorphic]
+    tags: [core, holomorphic]
     dtypes: [standard, complex]
     pointwise: Tan
     decomposes: true
@@ -72,7 +72,7 @@ operators:
   - schema: asin(Tensor self) -> Tensor
     inputs: self in -1..1
     doc: The inverse sine.
-    tags: [holomorphic]
+    tags: [core, holomorphic]
     dtypes: [standard, complex]
     pointwise: Asin
     decomposes: true
@@ -81,7 +81,7 @@ operators:
   - schema: acos(Tensor self) -> Tensor
     inputs: self in -1..1
     doc: The inverse cosine.
-    tags: [holomorphic]
+    tags: [core, holomorphic]
     dtypes: [standard, complex]
     pointwise: Acos
     decomposes: true
@@ -89,7 +89,7 @@ operators:
 
   - schema: atan(Tensor self) -> Tensor
     doc: The inverse tangent.
-    tags: [holomorphic]
+    tags: [core, holomorphic]
     dtypes: [standard, complex]
     pointwise: Atan
     decomposes: true
@@ -97,7 +97,7 @@ operators:
 
   - schema: sinh(Tensor self) -> Tensor
     doc: The hyperbolic sine.
-    tags: [holomorphic]
+    tags: [core, holomorphic]
     dtypes: [standard, complex]
     pointwise: Sinh
     decomposes: true
@@ -105,7 +105,7 @@ operators:
 
   - schema: cosh(Tensor self) -> Tensor
     doc: The hyperbolic cosine.
-    tags: [holomorphic]
+    tags: [core, holomorphic]
     dtypes: [standard, complex]
     pointwise: Cosh
     decomposes: true
@@ -113,7 +113,7 @@ operators:
 
   - schema: tanh(Tensor self) -> Tensor
     doc: The hyperbolic tangent.
-    tags: [complex_gradient]
+    tags: [core, complex_gradient]
     dtypes: [standard, complex]
     pointwise: Tanh
     decomposes: true
@@ -122,7 +122,7 @@ operators:
 
   - schema: asinh(Tensor self) -> Tensor
     doc: The inverse hyperbolic sine.
-    tags: [holomorphic]
+    tags: [core, holomorphic]
     dtypes: [standard, complex]
     pointwise: Asinh
     decomposes: true
@@ -131,7 +131,7 @@ operators:
   - schema: acosh(Tensor self) -> Tensor
     inputs: self in 1..4
     doc: The inverse hyperbolic cosine.
-    tags: [holomorphic]
+    tags: [core, holomorphic]
     dtypes: [standard, complex]
     pointwise: Acosh
     decomposes: true
@@ -140,7 +140,7 @@ operators:
   - schema: atanh(Tensor self) -> Tensor
     inputs: self in -1..1
     doc: The inverse hyperbolic tangent.
-    tags: [holomorphic]
+    tags: [core, holomorphic]
     dtypes: [standard, complex]
     pointwise: Atanh
     decomposes: true
@@ -149,7 +149,7 @@ operators:
   - schema: erf(Tensor self) -> Tensor
     doc: The error function.
     pointwise: Erf
-    tags: [primitive]
+    tags: [core, primitive]
     derivative: {self: 2 * std::numbers::inv_sqrtpi * grad * exp(-self * self)}
 
   - schema: erfc(Tensor self) -> Tensor

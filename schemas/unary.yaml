@@ -2,7 +2,7 @@ includes: [kernels/derivatives/complex.h, kernels/plans/unary.h]
 operators:
   - schema: neg(Tensor self) -> Tensor
     doc: "`-self`."
-    tags: [complex_gradient]
+    tags: [core, complex_gradient]
     dtypes: [standard, complex]
     pointwise: Neg
     decomposes: true
@@ -10,7 +10,7 @@ operators:
 
   - schema: abs(Tensor self) -> Tensor
     doc: The magnitude of each element.
-    tags: [complex_gradient]
+    tags: [core, complex_gradient]
     dtypes: [standard, complex]
     pointwise: Abs
     decomposes: true
@@ -20,35 +20,39 @@ operators:
     doc: -1, 0 or 1 for each element. NaN gives 0.
     pointwise: Sign
     decomposes: true
+    tags: [core]
     derivative: {self: zeros_like(grad)}
 
   - schema: ceil(Tensor self) -> Tensor
     doc: Rounds up.
     pointwise: Ceil
     decomposes: true
+    tags: [core]
     derivative: {self: zeros_like(grad)}
 
   - schema: floor(Tensor self) -> Tensor
     doc: Rounds down.
     pointwise: Floor
-    tags: [primitive]
+    tags: [core, primitive]
     derivative: {self: zeros_like(grad)}
 
   - schema: round(Tensor self) -> Tensor
     doc: Rounds to the nearest whole number, and a tie to the even one.
     pointwise: Round
     decomposes: true
+    tags: [core]
     derivative: {self: zeros_like(grad)}
 
   - schema: trunc(Tensor self) -> Tensor
     doc: Rounds towards zero.
     pointwise: Trunc
     decomposes: true
+    tags: [core]
     derivative: {self: zeros_like(grad)}
 
   - schema: reciprocal(Tensor self) -> Tensor
     doc: "`1 / self`."
-    tags: [holomorphic]
+    tags: [core, holomorphic]
     dtypes: [standard, complex]
     pointwise: Reciprocal
     decomposes: true
@@ -59,13 +63,13 @@ operators:
     doc: The square root.
     dtypes: [standard, complex]
     pointwise: Sqrt
-    tags: [holomorphic, primitive]
+    tags: [core, holomorphic, primitive]
     derivative: {self: grad / (2 * result)}
 
   - schema: rsqrt(Tensor self) -> Tensor
     inputs: self in 0..3
     doc: "`1 / sqrt(self)`."
-    tags: [holomorphic]
+    tags: [core, holomorphic]
     dtypes: [standard, complex]
     pointwise: Rsqrt
     decomposes: true

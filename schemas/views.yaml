@@ -7,6 +7,7 @@ operators:
       size = [*self.shape[:cut], -1] | [-1, *self.shape[cut:]] | [*self.shape[:cut], 1, *self.shape[cut:]]
     doc: A view with another shape, in which one size may be -1. Throws if the strides of `self` do not allow it.
     method: true
+    tags: [core]
     kernels: {CompositeExplicitAutograd: composite::view}
     derivative:
       self: reshape(grad, self_meta.sizes())
@@ -36,7 +37,7 @@ operators:
   - schema: alias(Tensor(a) self) -> Tensor(a)
     inputs: any
     doc: A view of the whole of `self`.
-    tags: [keeps_dims]
+    tags: [core, keeps_dims]
     method: true
     kernels: {CompositeExplicitAutograd: composite::alias}
     derivative: {self: grad}
@@ -55,7 +56,7 @@ operators:
       self = tensor([9, 9], strides="contiguous"); size = [1..4] * 2; stride = [0..9] * 2;
       storage_offset = None | 0..9
     doc: Any view within the storage of `self`. `storage_offset` counts from the start of that storage.
-    tags: [addresses_storage]
+    tags: [core, addresses_storage]
     method: true
     kernels: {CompositeExplicitAutograd: composite::as_strided}
     derivative:
@@ -65,6 +66,7 @@ operators:
     inputs: size = sizes(0..4); self = broadcast(size); implicit = False
     doc: A view in which sizes of 1 and new first dimensions repeat. A size of -1 stays as it is.
     method: true
+    tags: [core]
     kernels: {CompositeExplicitAutograd: composite::expand}
     derivative: {self: grad}
 
@@ -72,6 +74,7 @@ operators:
     inputs: dims = [n | n - self.ndim for n in permutation(self.ndim)]
     doc: A view whose dimensions are those of `self` in the order `dims`.
     method: true
+    tags: [core]
     kernels: {CompositeExplicitAutograd: composite::permute}
     derivative:
       self: autograd::permute_gradient(grad, dims)
@@ -96,6 +99,7 @@ operators:
     inputs: any
     doc: A view without the dimension `dim`, if its size is 1.
     method: true
+    tags: [core]
     kernels: {CompositeExplicitAutograd: composite::squeeze_dim}
     derivative:
       self: reshape(grad, self_meta.sizes())
@@ -104,6 +108,7 @@ operators:
     inputs: any
     doc: A view without those of the dimensions `dim` whose size is 1.
     method: true
+    tags: [core]
     kernels: {CompositeExplicitAutograd: composite::squeeze_dims}
     derivative:
       self: reshape(grad, self_meta.sizes())
@@ -112,6 +117,7 @@ operators:
     inputs: dim = -self.ndim - 1..self.ndim
     doc: A view with a new dimension of size 1 at `dim`.
     method: true
+    tags: [core]
     kernels: {CompositeExplicitAutograd: composite::unsqueeze}
     derivative:
       self: squeeze(grad, dim)
@@ -126,6 +132,7 @@ operators:
     inputs: self = sizes(1..4); index = -size(self, dim)..size(self, dim) - 1
     doc: A view of the elements at `index` along `dim`, without that dimension.
     method: true
+    tags: [core]
     kernels: {CompositeExplicitAutograd: composite::select}
     derivative:
       self: select_backward(grad, self_meta.sizes(), dim, index)
@@ -135,7 +142,7 @@ operators:
       Tensor(a)
     inputs: self = sizes(1..4); start = -5..3 | -5..3 | None; end = -2..9 | -2..9 | None; step = 1..3
     doc: A view of every `step`th index from `start` up to `end`. Bounds are clamped as in Python.
-    tags: [keeps_dims]
+    tags: [core, keeps_dims]
     method: true
     kernels: {CompositeExplicitAutograd: composite::slice}
     derivative:
@@ -154,6 +161,7 @@ operators:
     inputs: self = sizes(2..4); offset = -2..2
     doc: A view whose last dimension is a diagonal of `dim1` and `dim2`, `offset` above the main one.
     method: true
+    tags: [core]
     kernels: {CompositeExplicitAutograd: composite::diagonal}
     derivative:
       self: diagonal_backward(grad, self_meta.sizes(), offset, dim1, dim2)
@@ -180,6 +188,7 @@ operators:
     inputs: self = sizes(1..4); first = 0..size(self, dim); split_sizes = [first, size(self, dim) - first]
     doc: Views of these sizes, which add up to that of `dim`.
     method: true
+    tags: [core]
     kernels: {CompositeExplicitAutograd: composite::split_with_sizes}
     derivative:
       self: cat(grads, dim)

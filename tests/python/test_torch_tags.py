@@ -24,7 +24,7 @@ def tagged(tag):
     return ours, theirs
 
 
-@pytest.mark.parametrize("tag", ["view", "inplace_view", "nondeterministic_seeded"])
+@pytest.mark.parametrize("tag", ["core", "view", "inplace_view", "nondeterministic_seeded"])
 def test_a_tag_is_on_the_operators_that_have_it_in_pytorch(tag):
     ours, theirs = tagged(tag)
     assert ours - {"aten::set_data"} == theirs  # PyTorch treats that one by hand.

@@ -113,6 +113,8 @@ Declaration derive_form(const Declaration& op, Form form, const std::string& spe
       schema.arguments.push_back({.name = targets[i], .type = written, .keyword_only = true});
     }
   }
+  // These two say which overloads a backend must provide, and a form is never one.
+  std::erase_if(derived.tags, [](const std::string& tag) { return tag == "core" || tag == "primitive"; });
   if (!op.alias_of.empty()) make_alias_form(derived, op);
   return derived;
 }
