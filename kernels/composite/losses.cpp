@@ -19,6 +19,7 @@
 #include <opyard/aten/ops/nll_loss.h>
 #include <opyard/aten/ops/nll_loss2d.h>
 #include <opyard/aten/ops/reshape.h>
+#include <opyard/aten/ops/scatter_add.h>
 #include <opyard/aten/ops/squeeze.h>
 #include <opyard/aten/ops/sub.h>
 #include <opyard/aten/ops/sum.h>
@@ -31,7 +32,6 @@
 #include <opyard/kernel/element.h>
 #include <opyard/kernel/promotion.h>
 
-#include "kernels/composite/indexing.h"
 #include "kernels/composite/precision.h"
 #include "kernels/plans/elementwise.h"
 
@@ -73,14 +73,19 @@ Tensor checked_classes(const Tensor& self, const Tensor& target, OptionalTensor 
   return as(is_lone ? opyard::squeeze(target, 0) : target, ScalarType::Int64);
 }
 
+/// For the `error` of an operator that was given the classes as indices.
+[[noreturn]] void refuse_class(const Tensor& scores, const ArgumentError& error) {
+  OPYARD_FAIL("each 'target' must be one of the {} classes, or 'ignore_index'.\n  {}",
+              scores.size(class_dim(scores)), error.what());
+}
+
 /// The score of each sample's class.
 Tensor picked(const Tensor& scores, const Tensor& classes) {
   const std::int64_t dim = class_dim(scores);
   try {
     return opyard::squeeze(opyard::gather(scores, dim, opyard::unsqueeze(classes, dim)), dim);
   } catch (const ArgumentError& error) {
-    OPYARD_FAIL("each 'target' must be one of the {} classes, or 'ignore_index'.\n  {}", scores.size(dim),
-                error.what());
+    refuse_class(scores, error);
   }
 }
 
@@ -149,8 +154,12 @@ Tensor class_loss_gradient(const Tensor& grad_output, const Tensor& self, const 
   if (weight) slopes = opyard::mul(slopes, weights_of(classes, *weight));
   const Tensor blank = opyard::zeros(self.sizes(), {.dtype = self.dtype(), .device = self.device()});
   const std::int64_t dim = class_dim(self);
-  return scatter_sums("target", blank, dim, opyard::unsqueeze(classes, dim),
-                      opyard::unsqueeze(as(opyard::masked_fill(slopes, ignored, 0), self.dtype()), dim));
+  slopes = opyard::unsqueeze(as(opyard::masked_fill(slopes, ignored, 0), self.dtype()), dim);
+  try {
+    return opyard::scatter_add_(blank, dim, opyard::unsqueeze(classes, dim), slopes);
+  } catch (const ArgumentError& error) {
+    refuse_class(self, error);
+  }
 }
 
 /// The loss of log-probabilities against `checked_classes`, in their computed dtype.
