@@ -85,9 +85,10 @@ double count_by_inversion(ElementDraws& draws, double first, const Ratio& ratio)
     double left = draws.next();
     double probability = first;
     // Rounding may leave some over when the probabilities have run out.
-    for (int count = 0; probability > 0; probability *= ratio(++count)) {
+    for (int count = 0; probability > 0; ++count) {
       left -= probability;
       if (left <= 0) return count;
+      probability *= ratio(count + 1);
     }
   }
 }

@@ -145,29 +145,33 @@ void load_reals(Lanes<T, lanes>* to, std::int64_t step, const LineGroup<T, lanes
   }
 }
 
+/// Stores as many adjacent numbers of each line as fill whole vectors, and returns how many that is.
 template <class T, int lanes>
-void store_reals(const LineGroup<T, lanes>& lines, const Lanes<T, lanes>* from, std::int64_t step,
-                 std::int64_t count, T scale) {
-  std::int64_t i = 0;
-  if (step == 1 && lines.stride == 1) {
-    if constexpr (lanes == 1) {
-      T* const to = lines.starts[0];
+HWY_INLINE std::int64_t store_rows(const LineGroup<T, lanes>& lines, const Lanes<T, lanes>* from,
+                                   std::int64_t count, T scale) {
+  if constexpr (lanes == 1) {
+    T* const to = lines.starts[0];
 #pragma omp simd
-      for (std::int64_t j = 0; j < count; ++j) to[j] = from[j] * scale;
-      return;
-    } else {
-      for (; i + lanes <= count; i += lanes) {
-        Lanes<T, lanes> rows[lanes];
+    for (std::int64_t i = 0; i < count; ++i) to[i] = from[i] * scale;
+  } else {
+    for (std::int64_t i = 0; i + lanes <= count; i += lanes) {
+      Lanes<T, lanes> rows[lanes];
 #pragma GCC unroll 8
-        for (int j = 0; j < lanes; ++j) rows[j] = from[i + j] * scale;
-        transpose_lanes<lanes / 2>(rows, std::make_index_sequence<lanes>());
+      for (int j = 0; j < lanes; ++j) rows[j] = from[i + j] * scale;
+      transpose_lanes<lanes / 2>(rows, std::make_index_sequence<lanes>());
 #pragma GCC unroll 8
-        for (int j = 0; j < lanes; ++j) {
-          if (j < lines.count) std::memcpy(lines.starts[j] + i, &rows[j], sizeof(rows[j]));
-        }
+      for (int j = 0; j < lanes; ++j) {
+        if (j < lines.count) std::memcpy(lines.starts[j] + i, &rows[j], sizeof(rows[j]));
       }
     }
   }
+  return count - count % lanes;
+}
+
+template <class T, int lanes>
+void store_reals(const LineGroup<T, lanes>& lines, const Lanes<T, lanes>* from, std::int64_t step,
+                 std::int64_t count, T scale) {
+  std::int64_t i = step == 1 && lines.stride == 1 ? store_rows(lines, from, count, scale) : 0;
   for (; i < count; ++i) {
     const T* const numbers = reinterpret_cast<const T*>(from + i * step);
     for (int j = 0; j < lines.count; ++j) lines.starts[j][i * lines.stride] = numbers[j] * scale;

@@ -1,4 +1,4 @@
-"""The gradients of random samples. Their mean over many samples is the gradient of the distribution's mean."""
+"""The gradients of random samples, whose mean is the gradient of the mean of their distribution."""
 
 import pytest
 
