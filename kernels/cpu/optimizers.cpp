@@ -28,7 +28,27 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+#include "kernels/cpu/widened_loads.inc"
 #include "kernels/plans/optimizer_formulas.inc"
+
+/// The loops take these as they lie. float16 passes through a buffer of float32.
+constexpr DtypeSet loop_dtypes = wide_floats | ScalarType::BFloat16;
+
+template <class T>
+HWY_INLINE void store_narrowed(hn::Vec<SumTag<T>> x, T* to) {
+  if constexpr (std::same_as<T, BFloat16>) {
+    // To nearest even, where Highway's own conversion truncates. A computed NaN is quiet, and so stays one.
+    const hn::RebindToUnsigned<SumTag<T>> words;
+    const hn::Rebind<std::uint16_t, SumTag<T>> halves;
+    const auto bits = hn::BitCast(words, x);
+    const auto half = hn::And(hn::ShiftRight<16>(bits), hn::Set(words, 1)) + hn::Set(words, 0x7FFF);
+    const auto rounded = bits + hn::IfThenZeroElse(hn::RebindMask(words, hn::IsNaN(x)), half);
+    hn::StoreU(hn::TruncateTo(halves, hn::ShiftRight<16>(rounded)), halves,
+               reinterpret_cast<std::uint16_t*>(to));
+  } else {
+    hn::StoreU(x, SumTag<T>(), to);
+  }
+}
 
 template <class T>
 struct RuleMath {
@@ -46,7 +66,7 @@ struct RuleMath {
 template <class T, std::size_t Count>
 void apply_to_vectors(OptimizerRule rule, const StepFactors<double>& given, void* const* data,
                       std::int64_t count) {
-  using M = RuleMath<T>;
+  using M = RuleMath<Computed<T>>;
   const typename M::Tag tag;
   const StepFactors<typename M::Value> factors{M::number(given.grad_scale), M::number(given.rate),
                                                M::number(given.shrinking), M::number(given.correction)};
@@ -58,11 +78,11 @@ void apply_to_vectors(OptimizerRule rule, const StepFactors<double>& given, void
   for (std::int64_t at = 0; at < count; at += hn::Lanes(tag)) {
     typename M::Value x[max_optimizer_operands];
 #pragma GCC unroll 5
-    for (std::size_t i = 0; i < Count; ++i) x[i] = hn::LoadU(tag, operands[i] + at);
+    for (std::size_t i = 0; i < Count; ++i) x[i] = load_widened(operands[i] + at);
     apply_rule<M>(rule, constants, factors, x);
 #pragma GCC unroll 5
     for (std::size_t i = 0; i < Count; ++i) {
-      if (i != 1 || rule.unscales) hn::StoreU(x[i], tag, operands[i] + at);
+      if (i != 1 || rule.unscales) store_narrowed(x[i], operands[i] + at);
     }
   }
 }
@@ -77,33 +97,35 @@ auto rule_loop(std::size_t operand_count) {
 /// Returns whether all were finite.
 template <class T>
 bool unscale_vectors(void* data, double factor, std::int64_t count) {
-  const hn::ScalableTag<T> tag;
+  const SumTag<T> tag;
   T* const elements = static_cast<T*>(data);
-  const auto times = RuleMath<T>::number(factor);
+  const auto times = RuleMath<Computed<T>>::number(factor);
   // Only a finite number less itself is 0.
   auto bits = hn::Zero(tag);
   for (std::int64_t at = 0; at < count; at += hn::Lanes(tag)) {
-    const auto x = hn::LoadU(tag, elements + at);
-    bits = hn::Or(bits, x - x);
-    hn::StoreU(x * times, tag, elements + at);
+    const auto x = load_widened(elements + at);
+    bits = hn::Or(bits, hn::Sub(x, x));
+    store_narrowed(x * times, elements + at);
   }
   return hn::AllTrue(tag, hn::Eq(bits, hn::Zero(tag)));
 }
 
-/// Calls `apply(data, length)` for `count` elements from `first` on of tensors that are dense, with the same
-/// strides. It is given them in their computed dtype, and may go on to the end of a vector. It writes to all
-/// but tensor `constant`.
+/// Calls `apply<T>(data, length)` for `count` elements from `first` on of tensors that are dense, with the
+/// same strides. It may go on to the end of a vector, and writes to all but tensor `constant`.
 template <class Apply>
 void for_computed_runs(std::span<const Tensor> tensors, std::size_t constant, std::int64_t first,
                        std::int64_t count, const Apply& apply) {
   const ScalarType dtype = tensors[0].dtype();
-  const ScalarType wide = computed_dtype(dtype);
+  const ScalarType wide = loop_dtypes.contains(dtype) ? dtype : computed_dtype(dtype);
   void* data[max_optimizer_operands] = {};
   std::int64_t done = dtype == wide ? count - count % static_cast<std::int64_t>(max_vector_bytes) : 0;
   for (std::size_t i = 0; i < tensors.size(); ++i) data[i] = element_at(tensors[i], first);
-  apply(data, done);
+  const auto run = [&](std::int64_t length) {
+    visit_dtype<loop_dtypes>(wide, [&]<class T>() { apply.template operator()<T>(data, length); });
+  };
+  run(done);
 
-  // Halves, and the elements after the last whole vector, pass through buffers.
+  // float16, and the elements after the last whole vector, pass through buffers.
   constexpr std::int64_t capacity = 1024;
   alignas(max_vector_bytes)
       std::byte buffers[max_optimizer_operands][capacity * sizeof(float) + max_vector_bytes];
@@ -115,7 +137,7 @@ void for_computed_runs(std::span<const Tensor> tensors, std::size_t constant, st
       convert({data[i], wide, 0}, own(i), 1, length);
       std::fill_n(buffers[i] + length * element_size(wide), max_vector_bytes, std::byte());
     }
-    apply(data, length);
+    run(length);
     for (std::size_t i = 0; i < tensors.size(); ++i) {
       if (i != constant) convert(own(i), {data[i], wide, 0}, 1, length);
     }
@@ -125,18 +147,18 @@ void for_computed_runs(std::span<const Tensor> tensors, std::size_t constant, st
 void update_elements(const OptimizerRule& rule, const double (&numbers)[3], const Tensor* tensors,
                      std::int64_t first, std::int64_t count) {
   const StepFactors<double> factors = step_factors(rule, numbers[0], numbers[1], numbers[2]);
-  const auto apply = tensors[0].dtype() == ScalarType::Float64 ? rule_loop<double>(rule.operand_count)
-                                                               : rule_loop<float>(rule.operand_count);
   for_computed_runs({tensors, rule.operand_count}, rule.unscales ? max_optimizer_operands : 1, first, count,
-                    [&](void* const* data, std::int64_t length) { apply(rule, factors, data, length); });
+                    [&]<class T>(void* const* data, std::int64_t length) {
+                      rule_loop<T>(rule.operand_count)(rule, factors, data, length);
+                    });
 }
 
 bool unscale_elements(const Tensor& tensor, double factor, std::int64_t first, std::int64_t count) {
-  const auto apply = tensor.dtype() == ScalarType::Float64 ? unscale_vectors<double> : unscale_vectors<float>;
   bool is_finite = true;
-  for_computed_runs(
-      {&tensor, 1}, max_optimizer_operands, first, count,
-      [&](void* const* data, std::int64_t length) { is_finite &= apply(data[0], factor, length); });
+  for_computed_runs({&tensor, 1}, max_optimizer_operands, first, count,
+                    [&]<class T>(void* const* data, std::int64_t length) {
+                      is_finite &= unscale_vectors<T>(data[0], factor, length);
+                    });
   return is_finite;
 }
 
