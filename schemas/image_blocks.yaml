@@ -13,8 +13,10 @@ operators:
       self: pixel_unshuffle(grad, upscale_factor)
 
   - schema: pixel_unshuffle(Tensor self, int downscale_factor) -> Tensor
+    # None is empty, since PyTorch would return that as it is.
     inputs: >-
-      downscale_factor = 1..3; self = [*sizes(0 | 1 | 1 | 2), C, (1..3) * downscale_factor, (1..3) * downscale_factor]
+      downscale_factor = 1..3;
+      self = [*[max(N, 1)] * (0 | 1 | 1 | 2), max(C, 1), (1..3) * downscale_factor, (1..3) * downscale_factor]
     doc: The inverse of `pixel_shuffle`.
     forms: [out]
     dtypes: all

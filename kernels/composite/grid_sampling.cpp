@@ -5,7 +5,6 @@
 #include <vector>
 
 #include <aten/kernels/grid_sampling.h>
-#include <opyard/aten/ops/abs.h>
 #include <opyard/aten/ops/add.h>
 #include <opyard/aten/ops/arange.h>
 #include <opyard/aten/ops/copy.h>
@@ -67,9 +66,11 @@ GridPositions grid_positions(const GridSampling& sampling, const GridAxis& axis,
   Tensor slopes = opyard::full_like(coordinates, axis.factor);
   if (sampling.padding == GridPadding::Reflection && axis.factor > 0) {
     const double period = 4 * axis.factor;
-    const Tensor distances = opyard::fmod(opyard::abs(values), period);
+    // `abs` would have no slope at the mirror, where a cubic still bends.
+    const Tensor is_before = opyard::lt(values, 0);
+    const Tensor distances = opyard::fmod(opyard::where(is_before, opyard::neg(values), values), period);
     const Tensor is_forth = opyard::lt(distances, period / 2);
-    slopes = opyard::where(opyard::ne(opyard::lt(values, 0), is_forth), slopes, -axis.factor);
+    slopes = opyard::where(opyard::ne(is_before, is_forth), slopes, -axis.factor);
     values = opyard::where(is_forth, distances, opyard::rsub(distances, period));
   }
   values = opyard::add(values, axis.mirror);

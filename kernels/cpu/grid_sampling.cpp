@@ -50,7 +50,7 @@ class GridBlocks {
     return first;
   }
 
-  GridLoops<T> loops = static_cast<const GridLoops<T>&>(grid_loops());
+  GridLoops<T> loops = std::get<GridLoops<T>>(grid_loops());
 
  private:
   const GridSampling& sampling_;

@@ -73,12 +73,18 @@ class GridAxisLanes {
     const Vector mirror = splat(mirror_);
     Vector position = hn::MulAdd(hn::Add(coordinate, splat(1)), splat(factor_), mirror);
     if (padding_ == GridPadding::Reflection && factor_ > 0) {
+      // Measuring from the mirror costs a bit, which PyTorch loses too, except for a cubic.
+      const T origin = count_ == 4 ? 0 : mirror_;
+      const T near = mirror_ - origin;
       const Vector period = splat(4 * factor_);
-      const Vector away = hn::Abs(hn::Sub(position, mirror));
-      const Vector distance = hn::NegMulAdd(hn::Trunc(hn::Div(away, period)), period, away);
-      const auto is_forth = hn::Lt(distance, splat(2 * factor_));
+      const Vector from_origin = hn::Sub(position, splat(origin));
+      const Vector away = hn::Max(from_origin, hn::Sub(splat(2 * near), from_origin));
+      const Vector folded =
+          hn::NegMulAdd(hn::Trunc(hn::Div(hn::Sub(away, splat(near)), period)), period, away);
+      const auto is_forth = hn::Lt(folded, splat(2 * factor_ + near));
       slope = hn::IfThenElse(hn::Xor(hn::Lt(position, mirror), is_forth), slope, hn::Neg(slope));
-      position = hn::Add(hn::IfThenElse(is_forth, distance, hn::Sub(period, distance)), mirror);
+      position = hn::Add(hn::IfThenElse(is_forth, folded, hn::Sub(splat(4 * factor_ + 2 * near), folded)),
+                         splat(origin));
     }
     // NaN is neither.
     const auto is_above = hn::Gt(position, splat(lowest_));

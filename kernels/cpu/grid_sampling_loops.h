@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include "kernels/plans/grid_sampling.h"
 
@@ -31,7 +32,7 @@ struct GridLoops {
   void (*sample)(const GridBlock<T>& block, T* to, const T* channel);
 };
 
-struct AllGridLoops : GridLoops<float>, GridLoops<double> {};
+using AllGridLoops = std::pair<GridLoops<float>, GridLoops<double>>;
 
 /// Those for the widest vectors that this CPU has.
 AllGridLoops grid_loops();

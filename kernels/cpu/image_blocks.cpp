@@ -67,7 +67,6 @@ void for_each_block_entry(const BlocksPlan& plan, int64_t channels, const Clear&
   const auto move_run = [move, pixel_step = across.step, entry_step = across.follows_blocks ? 1 : blocks](
                             int64_t pixel, int64_t entry, int64_t count) {
     if (pixel_step == 1 && entry_step == 1) {
-#pragma GCC ivdep
       for (int64_t i = 0; i < count; ++i) move(pixel + i, entry + i);
     } else {
       for (int64_t i = 0; i < count; ++i) move(pixel + i * pixel_step, entry + i * entry_step);

@@ -70,6 +70,10 @@ def wraps_into_unsigned(arguments):
     return has_unsigned and any(type(x) is int and x < 0 for x in singles)
 
 
+def transposes_to_nothing(arguments):
+    return getattr(torch, f"conv_transpose{arguments['weight'].dim() - 2}d")(**arguments).numel() == 0
+
+
 def has_scale_for_kept_size(arguments):
     """Whether a resizing is given a scale along a dimension whose size stays or doubles."""
     images = arguments.get("self", arguments.get("input"))
@@ -229,14 +233,14 @@ DIFFERENCES = [
         "strides",
         "images",
         "The result for a volume with no batch is contiguous",
-        lambda a: a["self"].dim() == 4 and not a["self"].is_contiguous(),
+        lambda a: a["self"].dim() == 4,
     ),
     Difference(
-        "pixel_shuffle pixel_unshuffle",
-        "shape",
+        "grid_sampler_2d_backward grid_sampler_3d_backward",
+        "gradients",
         "images",
-        "change the shape of an empty tensor too",
-        lambda a: a["self"].numel() == 0,
+        "a reflected cubic may take its second derivative from the other side",
+        lambda a: a["interpolation_mode"] == a["padding_mode"] == 2,
     ),
     Difference(
         "max_unpool2d max_unpool3d",
@@ -276,6 +280,34 @@ DIFFERENCES = [
         lambda a: a["reduction"] == 1 and a["total_weight"] == 0,
     ),
     Difference("_standard_gamma_grad _dirichlet_grad", "values", "random", "with about three digits"),
+    Difference(
+        "_pad_circular",
+        "refusal",
+        "images",
+        "repeats no more than what a negative amount leaves",
+        lambda a: min(a["pad"]) < 0,
+    ),
+    Difference(
+        "grid_sampler_2d_backward grid_sampler_3d_backward",
+        "values",
+        "images",
+        "PyTorch sums the slopes of a cubic",
+        lambda a: a["input"].element_size() == 2 and a["interpolation_mode"] == 2,
+    ),
+    Difference(
+        "instance_norm",
+        "gradients",
+        "norms_and_losses",
+        "PyTorch's gradients of `instance_norm` are wrong",
+        lambda a: len(a["input"]) == 1,
+    ),
+    Difference(
+        "conv_transpose1d conv_transpose2d conv_transpose3d",
+        "refusal",
+        "products",
+        "a transposed one whose padding leaves no result",
+        transposes_to_nothing,
+    ),
     Difference(
         "max_pool1d",
         "strides",

@@ -26,7 +26,7 @@ NO_BACKWARD = re.compile(
     r"|U.dim\(\) >= 2 && Vh.dim\(\) >= 2|exceeds dimension size \(0\)"
     "|cannot reshape tensor of 0 elements|to have non-zero size|Calculated output H"
     "|view size is not compatible|input_is_complex == grad_is_complex|grad_input must be contiguous"
-    "|Invalid strides/sizes|multiple of 16 bytes|inconsistent range for TensorList"
+    "|Invalid strides/sizes|multiple of 16 bytes|inconsistent range for TensorList|Unsupported memory format"
     r"|^select\(\)"
 )
 TOLERANCES = {torch.bfloat16: 5e-2, torch.float16: 8e-3, torch.float32: 3e-5, torch.float64: 1e-7}

@@ -17,6 +17,7 @@ void shuffles(Suite& suite) {
     suite.check({"pixel_unshuffle", {suite.run({"pixel_shuffle", {x, 2}})[0], 2}}, {same_as(x)},
                 {.needs_strides = true});
   }
+  suite.check({"pixel_unshuffle", {sample({0, 1, 2, 4}, Int16), 2}}, {{Int16, {0, 4, 1, 2}}});
   suite.refuses({"pixel_shuffle", {planes, 3}}, "multiple of the square");
   suite.refuses({"pixel_shuffle", {planes, std::int64_t{1} << 32}}, "overflows");
   suite.refuses({"pixel_unshuffle", {planes, 0}}, "positive");
