@@ -1,4 +1,5 @@
 includes:
+  - kernels/composite/numerics.h
   - kernels/derivatives/arithmetic.h
   - kernels/derivatives/logic.h
   - kernels/derivatives/numerics.h
@@ -322,7 +323,7 @@ operators:
     forms: [inplace, out]
     kernels: {CompositeExplicitAutograd: composite::mvlgamma}
     derivative:
-      self: grad * sum(digamma(autograd::half_steps_below(self, p)), {-1})
+      self: grad * sum(digamma(kernels::composite::half_steps_below(self, p)), {-1})
 
   - schema: special_erfcx(Tensor self) -> Tensor
     inputs: self in -2..4

@@ -1,4 +1,4 @@
-includes: [kernels/derivatives/complex.h, kernels/plans/unary.h]
+includes: [kernels/plans/unary.h]
 operators:
   - schema: neg(Tensor self) -> Tensor
     doc: "`-self`."
@@ -14,7 +14,7 @@ operators:
     dtypes: [standard, complex]
     pointwise: Abs
     decomposes: true
-    derivative: {self: grad * autograd::direction(self)}
+    derivative: {self: grad * sgn(self)}
 
   - schema: sign(Tensor self) -> Tensor
     doc: -1, 0 or 1 for each element. NaN gives 0.

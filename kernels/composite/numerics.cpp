@@ -1,5 +1,7 @@
 // The element-wise operators that take a few passes of others.
 
+#include "kernels/composite/numerics.h"
+
 #include <cmath>
 #include <limits>
 #include <numbers>
@@ -8,6 +10,8 @@
 #include <aten/kernels/numerics.h>
 #include <opyard/aten/ops/abs.h>
 #include <opyard/aten/ops/add.h>
+#include <opyard/aten/ops/arange.h>
+#include <opyard/aten/ops/div.h>
 #include <opyard/aten/ops/eq.h>
 #include <opyard/aten/ops/gt.h>
 #include <opyard/aten/ops/isnan.h>
@@ -16,16 +20,17 @@
 #include <opyard/aten/ops/logical_and.h>
 #include <opyard/aten/ops/logical_or.h>
 #include <opyard/aten/ops/lt.h>
+#include <opyard/aten/ops/masked_fill.h>
 #include <opyard/aten/ops/mul.h>
 #include <opyard/aten/ops/scalar_tensor.h>
+#include <opyard/aten/ops/sign.h>
 #include <opyard/aten/ops/sub.h>
 #include <opyard/aten/ops/sum.h>
+#include <opyard/aten/ops/unsqueeze.h>
 #include <opyard/aten/ops/where.h>
 #include <opyard/kernel/check.h>
 
 #include "kernels/composite/precision.h"
-#include "kernels/derivatives/complex.h"
-#include "kernels/derivatives/numerics.h"
 #include "kernels/plans/logic.h"
 
 namespace opyard::kernels::composite {
@@ -64,7 +69,14 @@ Tensor isclose(const Tensor& self, const Tensor& other, double rtol, double atol
 
 Tensor sgn(const Tensor& self) {
   check_dtype("self", self.dtype(), dtypes::standard | dtypes::complex);
-  return autograd::direction(self);
+  if (!is_complex(self.dtype())) return opyard::sign(self);
+  const Tensor size = opyard::abs(self);
+  return opyard::div(self, opyard::masked_fill(size, opyard::eq(size, 0), 1));
+}
+
+Tensor half_steps_below(const Tensor& x, std::int64_t count) {
+  const Tensor steps = opyard::arange(count, {.dtype = computed_dtype(x.dtype()), .device = x.device()});
+  return opyard::sub(opyard::unsqueeze(x, -1), steps, 0.5);
 }
 
 Tensor heaviside(const Tensor& self, const Tensor& values) {
@@ -92,7 +104,7 @@ Tensor mvlgamma(const Tensor& self, std::int64_t p) {
   OPYARD_CHECK(p >= 1, "'p' must be 1 or more, but it is {}", p);
   const Tensor x = as_inexact(self);
   const auto count = static_cast<double>(p);
-  const Tensor total = opyard::sum(opyard::lgamma(autograd::half_steps_below(x, p)), {-1});
+  const Tensor total = opyard::sum(opyard::lgamma(half_steps_below(x, p)), {-1});
   return as(opyard::add(total, count * (count - 1) / 4 * std::log(std::numbers::pi)), x.dtype());
 }
 

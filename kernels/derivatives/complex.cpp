@@ -1,20 +1,12 @@
 #include "kernels/derivatives/complex.h"
 
-#include <opyard/aten/ops/abs.h>
 #include <opyard/aten/ops/complex.h>
 #include <opyard/aten/ops/conj.h>
 #include <opyard/aten/ops/masked_fill.h>
-#include <opyard/aten/ops/sign.h>
 #include <opyard/aten/ops/zeros_like.h>
 #include <opyard/ops/arithmetic.h>
 
 namespace opyard::autograd {
-
-Tensor direction(const Tensor& self) {
-  if (!is_complex(self.dtype())) return sign(self);
-  const Tensor size = abs(self);
-  return self / masked_fill(size, size == 0, 1);
-}
 
 Tensor phase_gradient(const Tensor& grad, const Tensor& self) {
   if (!is_complex(self.dtype())) return zeros_like(grad);

@@ -49,11 +49,6 @@ Tensor sinc_slope(const Tensor& x, const Tensor& sinc) {
   return where(is_near, series, (cos(x * pi) - sinc) / masked_fill(x, is_near, 1));
 }
 
-Tensor half_steps_below(const Tensor& x, std::int64_t count) {
-  const Tensor steps = arange(count, {.dtype = computed_dtype(x.dtype()), .device = x.device()});
-  return sub(unsqueeze(x, -1), steps, 0.5);
-}
-
 Tensor gamma_density(const Tensor& a, const Tensor& x, ScalarType dtype) {
   const Tensor shape = to(a, dtype);
   return exp(xlogy(shape - 1, x) - x - lgamma(shape));

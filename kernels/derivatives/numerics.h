@@ -12,8 +12,6 @@ Tensor log_sum_gradient(const Tensor& grad, const Tensor& own, const Tensor& oth
 Tensor quotient_or(const Tensor& dividend, const Tensor& x, double limit);
 Tensor direction_gradient(const Tensor& grad, const Tensor& x, const Tensor& direction);
 Tensor sinc_slope(const Tensor& x, const Tensor& sinc);
-/// `x`, `x - 1/2` and so on, `count` in all, along a new last dimension.
-Tensor half_steps_below(const Tensor& x, std::int64_t count);
 /// The density at `x` of the gamma distribution of the shape `a`.
 Tensor gamma_density(const Tensor& a, const Tensor& x, ScalarType dtype);
 

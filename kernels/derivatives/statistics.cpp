@@ -11,6 +11,7 @@
 #include <opyard/aten/ops/masked_fill.h>
 #include <opyard/aten/ops/pow.h>
 #include <opyard/aten/ops/real.h>
+#include <opyard/aten/ops/sgn.h>
 #include <opyard/aten/ops/sum.h>
 #include <opyard/aten/ops/to.h>
 #include <opyard/aten/ops/where.h>
@@ -19,7 +20,6 @@
 #include <opyard/ops/arithmetic.h>
 
 #include "kernels/composite/precision.h"
-#include "kernels/derivatives/complex.h"
 #include "kernels/derivatives/logic.h"
 #include "kernels/derivatives/reductions.h"
 #include "kernels/plans/vector_norms.h"
@@ -46,18 +46,18 @@ Tensor vector_norm_gradient(const Tensor& grad, const Tensor& self, const Tensor
   if (ord == 0) return {};
   const Tensor x = kernels::composite::widened(self);
   const Tensor weight = kept(grad, self, dims, keepdim);
-  if (ord == 1) return weight * direction(x);
+  if (ord == 1) return weight * sgn(x);
   const Tensor norms = kept(result, self, dims, keepdim);
   if (std::isinf(ord)) {
     const Tensor sizes = abs(to(x, promote(x.dtype(), norms.dtype())));
     const Tensor wins = logical_or(sizes == norms, isnan(x));
-    return only_where(wins, direction(x) * (weight / sum(wins, dims, /*keepdim=*/true)));
+    return only_where(wins, sgn(x) * (weight / sum(wins, dims, /*keepdim=*/true)));
   }
   const Tensor vanishes = norms == 0;
   const Tensor ratios = x / masked_fill(norms, vanishes, 1);
   if (ord == 2) return ratios * except_where(vanishes, weight);
   const Tensor is_flat = logical_or(x == 0, vanishes);
-  return except_where(is_flat, direction(x) * pow(masked_fill(abs(ratios), is_flat, 1), ord - 1) * weight);
+  return except_where(is_flat, sgn(x) * pow(masked_fill(abs(ratios), is_flat, 1), ord - 1) * weight);
 }
 
 Tensor renorm_gradient(const Tensor& grad, const Tensor& self, Scalar p, std::int64_t dim, Scalar maxnorm) {

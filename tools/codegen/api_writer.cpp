@@ -32,9 +32,9 @@ std::string braced_overload(const CppFunction& function, std::vector<CppParamete
   for (const CppParameter& p : parameters) arguments.push_back(p.name);
   arguments.back() = fmt::format("{}({})", parameters.back().type, arguments.back());
   parameters.back().type = "std::initializer_list<std::int64_t>";
-  return fmt::format("inline {0} {1}{2}{3} {{ return {1}({4}); }}\n", function.result, function.name,
-                     parameter_list(parameters, false), is_method ? " const" : "",
-                     fmt::join(arguments, ", "));
+  return fmt::format("{5}{0} {1}{2}{3} {{ return {1}({4}); }}\n", function.result, function.name,
+                     parameter_list(parameters, false), is_method ? " const" : "", fmt::join(arguments, ", "),
+                     is_method ? "" : "inline ");
 }
 
 std::string function_declaration(const CppFunction& function) {
