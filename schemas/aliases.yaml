@@ -26,6 +26,13 @@ operators:
     tags: [pointwise]
     kernels: {CompositeImplicitAutograd: composite::where_scalars}
 
+  - schema: >-
+      _efficientzerotensor(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool?
+      pin_memory=None) -> Tensor
+    inputs: size = sizes(0..4)
+    doc: "`zeros`. PyTorch's autograd makes the gradient of `sgn` with it."
+    kernels: {CompositeExplicitAutograd: composite::zeros}
+
   # NumPy's and SciPy's names
   - {schema: "clip(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor", alias_of: clamp, pointwise: true}
   - {schema: "clip.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor", alias_of: clamp, pointwise: true}

@@ -43,6 +43,7 @@ operators:
   - schema: addcdiv(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor
     dtypes: [floating, complex]
     tags: [holomorphic]
+    inputs: tensor1, tensor2 = broadcast(self.shape)
     doc: "`self + value * tensor1 / tensor2`."
     pointwise: true
     plan: >-
@@ -347,3 +348,52 @@ operators:
     pointwise: LogNdtr
     derivative:
       self: grad * (std::numbers::sqrt2 * std::numbers::inv_sqrtpi) / special_erfcx(self / -std::numbers::sqrt2)
+
+  - schema: erfinv(Tensor self) -> Tensor
+    inputs: self in -1..1
+    doc: The inverse of `erf`.
+    pointwise: Erfinv
+    derivative: {self: grad * exp(result * result) * (0.5 / std::numbers::inv_sqrtpi)}
+
+  - schema: special_ndtri(Tensor self) -> Tensor
+    inputs: self in 0..1
+    doc: The inverse of `special_ndtr`.
+    forms: [out]
+    method: false
+    pointwise: Ndtri
+    derivative: {self: grad * exp(result * result / 2) * (std::numbers::sqrt2 / std::numbers::inv_sqrtpi)}
+
+  - schema: i0(Tensor self) -> Tensor
+    doc: The modified Bessel function of the first kind and the order 0.
+    pointwise: true
+    plan: 'plan_with_parameters<functors::BesselI0>({{"self", self}, {"is_scaled", Scalar(false)}})'
+    derivative: {self: grad * special_i1(self)}
+
+  - schema: special_i0e(Tensor self) -> Tensor
+    doc: "`exp(-abs(self)) * i0(self)`, which never overflows."
+    forms: [out]
+    method: false
+    pointwise: true
+    plan: 'plan_with_parameters<functors::BesselI0>({{"self", self}, {"is_scaled", Scalar(true)}})'
+    derivative: {self: grad * (special_i1e(self) - sign(self) * result)}
+
+  - schema: special_i1(Tensor self) -> Tensor
+    doc: The modified Bessel function of the first kind and the order 1.
+    forms: [out]
+    method: false
+    pointwise: true
+    plan: 'plan_with_parameters<functors::BesselI1>({{"self", self}, {"is_scaled", Scalar(false)}})'
+    derivative:
+      self: grad * (i0(self) - autograd::quotient_or(result, self, 0.5))
+
+  - schema: special_i1e(Tensor self) -> Tensor
+    doc: "`exp(-abs(self)) * special_i1(self)`, which never overflows."
+    forms: [out]
+    method: false
+    pointwise: true
+    plan: 'plan_with_parameters<functors::BesselI1>({{"self", self}, {"is_scaled", Scalar(true)}})'
+    derivative:
+      self: grad * (special_i0e(self) - sign(self) * result - autograd::quotient_or(result, self, 0.5))
+
+  - {schema: special_modified_bessel_i0(Tensor self) -> Tensor, alias_of: i0, tags: [pointwise]}
+  - {schema: special_modified_bessel_i1(Tensor self) -> Tensor, alias_of: special_i1, tags: [pointwise]}

@@ -63,19 +63,19 @@ operators:
   - schema: log_sigmoid(Tensor self) -> Tensor
     dtypes: floating
     doc: "`log(sigmoid(self))`, accurate at both ends."
-    alias_of: softplus(self, -1, 40)
+    alias_of: softplus(contiguous(self), -1, 40)
     tags: [pointwise]
     forms: [out]
 
   - schema: log_sigmoid_forward(Tensor self) -> (Tensor output, Tensor buffer)
     dtypes: floating
-    doc: "`log_sigmoid(self)`, and `exp(-abs(self))`, which has no gradient. Both are contiguous."
+    doc: "`log_sigmoid(self)`, and `exp(-abs(self))`. Both are contiguous."
     tags: [pointwise]
     kernels: {CompositeImplicitAutograd: composite::log_sigmoid_forward}
 
   - schema: glu(Tensor self, int dim=-1) -> Tensor
     dtypes: floating
-    inputs: self = [2 * (0..3) for n in sizes(1..3)]
+    inputs: self = [2 * n for n in sizes(1..3)]
     doc: "`a * sigmoid(b)`, where `a` and `b` are the halves of `self` along `dim`."
     tags: [keeps_dims]
     forms: [out]
@@ -176,6 +176,7 @@ operators:
 
   - schema: mish_backward(Tensor grad_output, Tensor self) -> Tensor
     dtypes: floating
+    inputs: grad_output = broadcast(self.shape)
     doc: The gradient of `mish`.
     method: false
     forms: []

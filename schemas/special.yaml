@@ -30,13 +30,13 @@ operators:
       self: grad * polygamma(n + 1, self)
 
   - schema: special_zeta(Tensor self, Tensor other) -> Tensor
-    inputs: self = tensor(constant=True); self in 1..4; other in 0..3
+    inputs: self = tensor(constant=True); self in 1..4; other = broadcast(self.shape); other in 0..3
     doc: Hurwitz's zeta function, the sum of `pow(other + k, -self)` over `k` from 0. `self` has no gradient.
     forms: [out]
     method: false
     pointwise: Zeta
     derivative:
-      other: -grad * self * special_zeta(self + 1, other)
+      other: -grad * self * special_zeta(to(self, grad.dtype()) + 1, other)
 
   - schema: special_zeta.other_scalar(Tensor self, Scalar other) -> Tensor
     inputs: self = tensor(constant=True); self in 1..4
@@ -71,52 +71,6 @@ operators:
     plan: plan_incomplete_gamma(self, other, true)
     derivative:
       other: -grad * autograd::gamma_density(self, other, grad.dtype())
-
-  - schema: erfinv(Tensor self) -> Tensor
-    inputs: self in -1..1
-    doc: The inverse of `erf`.
-    pointwise: Erfinv
-    derivative: {self: grad * exp(result * result) * (0.5 / std::numbers::inv_sqrtpi)}
-
-  - schema: special_ndtri(Tensor self) -> Tensor
-    inputs: self in 0..1
-    doc: The inverse of `special_ndtr`.
-    forms: [out]
-    method: false
-    pointwise: Ndtri
-    derivative: {self: grad * exp(result * result / 2) * (std::numbers::sqrt2 / std::numbers::inv_sqrtpi)}
-
-  - schema: i0(Tensor self) -> Tensor
-    doc: The modified Bessel function of the first kind and the order 0.
-    pointwise: true
-    plan: plan_bessel_i(self, 0, false)
-    derivative: {self: grad * special_i1(self)}
-
-  - schema: special_i0e(Tensor self) -> Tensor
-    doc: "`exp(-abs(self)) * i0(self)`, which never overflows."
-    forms: [out]
-    method: false
-    pointwise: true
-    plan: plan_bessel_i(self, 0, true)
-    derivative: {self: grad * (special_i1e(self) - sign(self) * result)}
-
-  - schema: special_i1(Tensor self) -> Tensor
-    doc: The modified Bessel function of the first kind and the order 1.
-    forms: [out]
-    method: false
-    pointwise: true
-    plan: plan_bessel_i(self, 1, false)
-    derivative:
-      self: grad * (i0(self) - autograd::quotient_or(result, self, 0.5))
-
-  - schema: special_i1e(Tensor self) -> Tensor
-    doc: "`exp(-abs(self)) * special_i1(self)`, which never overflows."
-    forms: [out]
-    method: false
-    pointwise: true
-    plan: plan_bessel_i(self, 1, true)
-    derivative:
-      self: grad * (special_i0e(self) - sign(self) * result - autograd::quotient_or(result, self, 0.5))
 
   - schema: sinc(Tensor self) -> Tensor
     doc: "`sin(pi * self) / (pi * self)`, and 1 at 0."

@@ -71,7 +71,7 @@ Tensor drawn_slopes(const Tensor& self, const Tensor& noise, Scalar lower, Scala
 std::tuple<Tensor, Tensor> log_sigmoid_forward(const Tensor& self) {
   const Tensor x = opyard::contiguous(self);
   Tensor output = opyard::log_sigmoid(x);
-  const Tensor buffer = opyard::abs(opyard::detach(x));
+  const Tensor buffer = opyard::abs(x);
   return {std::move(output), opyard::exp_(opyard::neg_(buffer))};
 }
 
@@ -115,9 +115,9 @@ std::tuple<Tensor, Tensor> prelu_backward(const Tensor& grad_output, const Tenso
 Tensor rrelu_with_noise(const Tensor& self, const Tensor& noise, Scalar lower, Scalar upper, bool training,
                         const std::optional<Generator>& generator) {
   const double slope = mean_slope(lower, upper);
-  if (!training) return opyard::leaky_relu(self, slope);
+  if (!training) return opyard::contiguous(opyard::leaky_relu(self, slope));
   const Tensor slopes = drawn_slopes(self, noise, lower, upper, generator);
-  Tensor result = opyard::mul(self, slopes);
+  Tensor result = opyard::contiguous(opyard::mul(self, slopes));
   opyard::copy_(noise, slopes);
   return result;
 }
@@ -136,7 +136,7 @@ const Tensor& rrelu_with_noise_in_place(const Tensor& self, const Tensor& noise,
 Tensor rrelu_with_noise_backward(const Tensor& grad_output, const Tensor& self, const Tensor& noise,
                                  Scalar lower, Scalar upper, bool training, bool self_is_result) {
   const double slope = mean_slope(lower, upper);
-  return training ? opyard::mul(grad_output, noise)
+  return training ? opyard::mul(noise, grad_output)
                   : opyard::leaky_relu_backward(grad_output, self, slope, self_is_result);
 }
 

@@ -1,5 +1,6 @@
 #include "kernels/derivatives/numerics.h"
 
+#include <cmath>
 #include <numbers>
 
 #include <opyard/aten/ops/abs.h>
@@ -51,7 +52,7 @@ Tensor sinc_slope(const Tensor& x, const Tensor& sinc) {
 
 Tensor gamma_density(const Tensor& a, const Tensor& x, ScalarType dtype) {
   const Tensor shape = to(a, dtype);
-  return exp(xlogy(shape - 1, x) - x - lgamma(shape));
+  return masked_fill(exp(xlogy(shape - 1, x) - x - lgamma(shape)), x < 0, NAN);
 }
 
 }  // namespace opyard::autograd

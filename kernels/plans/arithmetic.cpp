@@ -100,8 +100,8 @@ PowerPlan plan_pow(const Tensor& self, Scalar exponent) {
   const bool takes_roots = dtype != ScalarType::Float16;
   if (dtype == ScalarType::Bool) {
     plan.use<functors::Ge>(operands);  // Between bools, a power is false only for 0 to the 1.
-  } else if (is_complex(dtype) && (power == 0 || power == 1)) {
-    // A complex power goes through a logarithm, which is inexact, and has no value at 0.
+  } else if (power == 0 || power == 1) {
+    // A power goes through a logarithm, which is slow, and for a complex number inexact.
     const Operand one{"exponent", Scalar(1)};
     plan.use<functors::Mul>({power == 0 ? one : base, one});
   } else if (power == 2) {

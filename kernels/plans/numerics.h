@@ -4,6 +4,7 @@
 
 #include <limits>
 #include <optional>
+#include <utility>
 
 #include "kernels/plans/arithmetic.h"
 #include "kernels/plans/parameters.h"
@@ -11,6 +12,14 @@
 namespace opyard::kernels {
 
 inline constexpr double infinite = std::numeric_limits<double>::infinity();
+
+/// Of the power series of a modified Bessel function in `x * x / 4`, or of its asymptotic series in `1 / x`.
+template <int Order, bool IsAsymptotic, int K>
+inline constexpr double bessel_coefficient =
+    bessel_coefficient<Order, IsAsymptotic, K - 1> *
+    (IsAsymptotic ? ((2 * K - 1) * (2 * K - 1) - 4 * Order) / (8.0 * K) : 1.0 / (K * (K + Order)));
+template <int Order, bool IsAsymptotic>
+inline constexpr double bessel_coefficient<Order, IsAsymptotic, 0> = 1;
 
 namespace functors {
 #include "kernels/plans/numerics_functors.inc"

@@ -127,3 +127,116 @@ OPYARD_FUNCTOR(LogNdtr, traits::as_floats, V x) {
   return M::select(M::less(x, M::zero()), M::add(M::log(scaled), exponent),
                    M::log1p(M::neg(M::mul(scaled, M::exp(exponent)))));
 }
+
+// The three fractions of Wichura's algorithm AS 241 (Applied Statistics 37, 1988), to 7 or 16 digits.
+
+template <class M, class V>
+OPYARD_HOST_DEVICE static inline void central_fraction(V x, V& top, V& bottom) {
+  if constexpr (sizeof(typename M::Lane) == sizeof(float)) {
+    top = polynomial_at<M>(x, 59.109374720, 159.29113202, 50.434271938, 3.3871327179);
+    bottom = polynomial_at<M>(x, 67.187563600, 78.757757664, 17.895169469, 1.0);
+  } else {
+    top = polynomial_at<M>(x, 2.5090809287301226727e+3, 3.3430575583588128105e+4, 6.7265770927008700853e+4,
+                4.5921953931549871457e+4, 1.3731693765509461125e+4, 1.9715909503065514427e+3,
+                1.3314166789178437745e+2, 3.3871328727963666080);
+    bottom = polynomial_at<M>(x, 5.2264952788528545610e+3, 2.8729085735721942674e+4, 3.9307895800092710610e+4,
+                2.1213794301586595867e+4, 5.3941960214247511077e+3, 6.8718700749205790830e+2,
+                4.2313330701600911252e+1, 1.0);
+  }
+}
+
+template <class M, class V>
+OPYARD_HOST_DEVICE static inline void near_fraction(V x, V& top, V& bottom) {
+  if constexpr (sizeof(typename M::Lane) == sizeof(float)) {
+    top = polynomial_at<M>(x, 0.17023821103, 1.3067284816, 2.7568153900, 1.4234372777);
+    bottom = polynomial_at<M>(x, 0.12021132975, 0.73700164250, 1.0);
+  } else {
+    top = polynomial_at<M>(x, 7.74545014278341407640e-4, 2.27238449892691845833e-2, 2.41780725177450611770e-1,
+                1.27045825245236838258, 3.64784832476320460504, 5.76949722146069140550,
+                4.63033784615654529590, 1.42343711074968357734);
+    bottom = polynomial_at<M>(x, 1.05075007164441684324e-9, 5.47593808499534494600e-4,
+                1.51986665636164571966e-2, 1.48103976427480074590e-1, 6.89767334985100004550e-1,
+                1.67638483018380384940, 2.05319162663775882187, 1.0);
+  }
+}
+
+template <class M, class V>
+OPYARD_HOST_DEVICE static inline void far_fraction(V x, V& top, V& bottom) {
+  if constexpr (sizeof(typename M::Lane) == sizeof(float)) {
+    top = polynomial_at<M>(x, 0.017337203997, 0.42868294337, 3.0812263860, 6.6579051150);
+    bottom = polynomial_at<M>(x, 0.012258202635, 0.24197894225, 1.0);
+  } else {
+    top = polynomial_at<M>(x, 2.01033439929228813265e-7, 2.71155556874348757815e-5, 1.24266094738807843860e-3,
+                2.65321895265761230930e-2, 2.96560571828504891230e-1, 1.78482653991729133580,
+                5.46378491116411436990, 6.65790464350110377720);
+    bottom = polynomial_at<M>(x, 2.04426310338993978564e-15, 1.42151175831644588870e-7,
+                1.84631831751005468180e-5, 7.86869131145613259100e-4, 1.48753612908506148525e-2,
+                1.36929880922735805310e-1, 5.99832206555887937690e-1, 1.0);
+  }
+}
+
+/// The quantile of the standard normal distribution at `1/2 + offset`. `tail` is `1/2 - abs(offset)`, which
+/// the caller knows to more digits. `MayBeFar` says that it may be below 1e-11.
+template <class M, bool MayBeFar, class V>
+OPYARD_HOST_DEVICE static inline V normal_quantile(V offset, V tail) {
+  const V depth = M::sqrt(M::neg(M::log(tail)));
+  V top = M::zero();
+  V bottom = top;
+  V other_top = top;
+  V other_bottom = top;
+  near_fraction<M>(M::sub(depth, M::splat(1.6)), top, bottom);
+  if constexpr (MayBeFar) {
+    far_fraction<M>(M::sub(depth, M::splat(5)), other_top, other_bottom);
+    top = M::select(M::less(M::splat(5), depth), other_top, top);
+    bottom = M::select(M::less(M::splat(5), depth), other_bottom, bottom);
+  }
+  const V room = M::sub(M::splat(0.180625), M::mul(offset, offset));
+  central_fraction<M>(room, other_top, other_bottom);
+  const auto is_outer = M::less(room, M::zero());
+  const V magnitude = M::div(M::select(is_outer, top, M::mul(M::abs(offset), other_top)),
+                             M::select(is_outer, bottom, other_bottom));
+  return M::copysign(M::select(M::nonzero(tail), magnitude, M::splat(infinite)), offset);
+}
+
+OPYARD_FUNCTOR(Ndtri, traits::as_floats, V p) {
+  const V half = M::splat(0.5);
+  return normal_quantile<M, true>(M::sub(p, half), M::select(M::less(p, half), p, M::sub(M::splat(1), p)));
+}
+
+OPYARD_FUNCTOR(Erfinv, traits::as_floats, V x) {
+  const V offset = M::mul(x, M::splat(0.5));
+  const V tail = M::sub(M::splat(0.5), M::abs(offset));
+  return M::mul(normal_quantile<M, sizeof(typename M::Lane) == sizeof(double)>(offset, tail),
+                M::splat(std::numbers::sqrt2 / 2));
+}
+
+template <class M, int Order, bool IsAsymptotic, class V, int... K>
+OPYARD_HOST_DEVICE static inline V bessel_series(V x, std::integer_sequence<int, K...> /*terms*/) {
+  constexpr int highest = sizeof...(K) - 1;
+  return polynomial_at<M>(x, bessel_coefficient<Order, IsAsymptotic, highest - K>...);
+}
+
+/// The modified Bessel function of the first kind at `abs(x)`, and if `is_scaled` times `exp(-abs(x))`.
+template <class M, int Order, class V>
+OPYARD_HOST_DEVICE static inline V bessel_i(V x, V is_scaled) {
+  constexpr bool is_single = sizeof(typename M::Lane) == sizeof(float);
+  const V size = M::abs(x);
+  const V half = M::mul(size, M::splat(0.5));
+  const V inverse = M::div(M::splat(1), size);
+  V near = bessel_series<M, Order, false>(M::mul(half, half),
+                                          std::make_integer_sequence<int, is_single ? 17 : 35>());
+  if constexpr (Order == 1) near = M::mul(near, half);
+  const V far =
+      M::mul(bessel_series<M, Order, true>(inverse, std::make_integer_sequence<int, is_single ? 11 : 27>()),
+             M::mul(M::sqrt(inverse), M::splat(std::numbers::inv_sqrtpi / std::numbers::sqrt2)));
+  // The asymptotic series is scaled, and the other is not. The factor comes in two, since it overflows early.
+  const auto is_near = M::less(size, M::splat(is_single ? 10 : 20));
+  const V root = M::exp(M::select(M::nonzero(is_scaled), M::select(is_near, M::neg(half), M::zero()),
+                                  M::select(is_near, M::zero(), half)));
+  return M::mul(M::mul(root, M::select(is_near, near, far)), root);
+}
+
+OPYARD_FUNCTOR(BesselI0, traits::as_floats, V x, V is_scaled) { return bessel_i<M, 0>(x, is_scaled); }
+OPYARD_FUNCTOR(BesselI1, traits::as_floats, V x, V is_scaled) {
+  return M::copysign(bessel_i<M, 1>(x, is_scaled), x);
+}

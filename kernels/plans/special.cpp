@@ -16,11 +16,6 @@ PointwisePlan<functors::IncompleteGamma> plan_incomplete_gamma(const Tensor& sel
       {{"self", self}, {"other", other}, {"is_upper", Scalar(is_upper)}});
 }
 
-PointwisePlan<functors::BesselI> plan_bessel_i(const Tensor& self, int order, bool is_scaled) {
-  return plan_with_parameters<functors::BesselI>(
-      {{"self", self}, {"order", Scalar(order)}, {"is_scaled", Scalar(is_scaled)}});
-}
-
 PointwisePair<functors::Mantissa, functors::Exponent> plan_frexp(const Tensor& self) {
   PointwisePair<functors::Mantissa, functors::Exponent> plan;
   plan.first.describe_and_bind(traits::floats, {{"self", self}});

@@ -2,6 +2,8 @@
 
 // The plans of the operators that go one element at a time.
 
+#include <cstring>
+
 #include "kernels/plans/numerics.h"
 #include "kernels/plans/special_functions.h"
 
@@ -14,7 +16,6 @@ namespace functors {
 PointwisePlan<functors::Polygamma> plan_polygamma(std::int64_t n, const Tensor& self);
 PointwisePlan<functors::IncompleteGamma> plan_incomplete_gamma(const Tensor& self, const Tensor& other,
                                                                bool is_upper);
-PointwisePlan<functors::BesselI> plan_bessel_i(const Tensor& self, int order, bool is_scaled);
 
 PointwisePair<functors::Mantissa, functors::Exponent> plan_frexp(const Tensor& self);
 PointwisePlan<functors::NextAfter, functors::NextHalf> plan_nextafter(const Tensor& self,

@@ -1,8 +1,8 @@
 #pragma once
 
-// The special functions that neither <cmath> on a CUDA device nor SLEEF has, for one double. Every loop has a
-// bound that does not depend on the arguments. They are not inlined, so that the kernels of all dtypes share
-// one copy.
+// The special functions that branch and loop, for one double. Every loop has a bound that does not depend on
+// the arguments, and `epsilon` is the relative size of a term that may be dropped. They are not inlined, so
+// that the kernels of all dtypes share one copy.
 
 #include <cmath>
 #include <limits>
@@ -21,63 +21,6 @@ template <class... Lower>
 OPYARD_HOST_DEVICE inline double polynomial(double x, double highest, Lower... lower) {
   ((highest = highest * x + lower), ...);
   return highest;
-}
-
-/// The quantile of the standard normal distribution at `1/2 + offset`. `tail` is `1/2 - abs(offset)`, which
-/// the caller knows to more digits. This is Wichura's algorithm AS 241 (Applied Statistics 37, 1988).
-[[gnu::noinline]] OPYARD_HOST_DEVICE inline double normal_quantile(double offset, double tail) {
-  if (std::fabs(offset) <= 0.425) {
-    const double r = 0.180625 - offset * offset;
-    return offset *
-           polynomial(r, 2.5090809287301226727e+3, 3.3430575583588128105e+4, 6.7265770927008700853e+4,
-                      4.5921953931549871457e+4, 1.3731693765509461125e+4, 1.9715909503065514427e+3,
-                      1.3314166789178437745e+2, 3.3871328727963666080) /
-           polynomial(r, 5.2264952788528545610e+3, 2.8729085735721942674e+4, 3.9307895800092710610e+4,
-                      2.1213794301586595867e+4, 5.3941960214247511077e+3, 6.8718700749205790830e+2,
-                      4.2313330701600911252e+1, 1.0);
-  }
-  if (!(tail > 0)) return tail == 0 ? std::copysign(infinity, offset) : not_a_number;
-  const double r = std::sqrt(-std::log(tail));
-  const double magnitude =
-      r <= 5 ? polynomial(r - 1.6, 7.74545014278341407640e-4, 2.27238449892691845833e-2,
-                          2.41780725177450611770e-1, 1.27045825245236838258, 3.64784832476320460504,
-                          5.76949722146069140550, 4.63033784615654529590, 1.42343711074968357734) /
-                   polynomial(r - 1.6, 1.05075007164441684324e-9, 5.47593808499534494600e-4,
-                              1.51986665636164571966e-2, 1.48103976427480074590e-1, 6.89767334985100004550e-1,
-                              1.67638483018380384940, 2.05319162663775882187, 1.0)
-             : polynomial(r - 5, 2.01033439929228813265e-7, 2.71155556874348757815e-5,
-                          1.24266094738807843860e-3, 2.65321895265761230930e-2, 2.96560571828504891230e-1,
-                          1.78482653991729133580, 5.46378491116411436990, 6.65790464350110377720) /
-                   polynomial(r - 5, 2.04426310338993978564e-15, 1.42151175831644588870e-7,
-                              1.84631831751005468180e-5, 7.86869131145613259100e-4, 1.48753612908506148525e-2,
-                              1.36929880922735805310e-1, 5.99832206555887937690e-1, 1.0);
-  return std::copysign(magnitude, offset);
-}
-
-/// The modified Bessel function of the first kind, of the order 0 or 1. If `is_scaled`, times `exp(-abs(x))`.
-[[gnu::noinline]] OPYARD_HOST_DEVICE inline double bessel_i(int order, bool is_scaled, double x,
-                                                            double epsilon) {
-  const double size = std::fabs(x);
-  const double sign = order == 0 ? 1 : std::copysign(1.0, x);
-  double term = 1;
-  double sum = 1;
-  if (size < 20) {
-    const double quarter = size * size / 4;
-    for (int k = 1; term > sum * epsilon; ++k) {
-      term *= quarter / (k * (k + order));
-      sum += term;
-    }
-    return (order == 0 ? sum : sum * x / 2) * (is_scaled ? std::exp(-size) : 1);
-  }
-  // The asymptotic series, whose terms fall below 1e-17 before they grow.
-  for (int k = 1; k < 40 && !(std::fabs(term) < epsilon); ++k) {
-    term *= ((2 * k - 1) * (2 * k - 1) - 4 * order) / (8 * k * size);
-    sum += term;
-  }
-  const double scaled = sign * sum / (std::sqrt(2 * pi) * std::sqrt(size));
-  if (is_scaled) return scaled;
-  const double root = std::exp(size / 2);
-  return size == infinity ? sign * infinity : root * scaled * root;
 }
 
 // These two reflect a negative argument, step up to 10 or beyond, and take the asymptotic series there.
@@ -105,11 +48,12 @@ OPYARD_HOST_DEVICE inline double polynomial(double x, double highest, Lower... l
          z * polynomial(z, 1.0 / 12, -691.0 / 32760, 1.0 / 132, -1.0 / 240, 1.0 / 252, -1.0 / 120, 1.0 / 12);
 }
 
-[[gnu::noinline]] OPYARD_HOST_DEVICE inline double trigamma(double x) {
+[[gnu::noinline]] OPYARD_HOST_DEVICE inline double trigamma(double x, double epsilon) {
   double reflection = 0;
   const bool is_negative = x < 0;
   if (is_negative) {
-    const double ratio = pi / std::sin(pi * (x - std::rint(x)));
+    const double angle = pi * (x - std::rint(x));
+    const double ratio = pi / (epsilon > 1e-12 ? std::sin(static_cast<float>(angle)) : std::sin(angle));
     reflection = ratio * ratio;
     x = 1 - x;
   }
@@ -170,12 +114,14 @@ OPYARD_HOST_DEVICE inline double inverse_power(double q, double s) {
 /// The sum of `pow(q + k, -s)` over `k` from 0. A negative `q` needs a whole `s`.
 OPYARD_HOST_DEVICE inline double zeta(double s, double q, double epsilon) {
   if (s == 1) return infinity;
-  if (!(s > 1) || std::isnan(q)) return not_a_number;
+  if (s < 1) return not_a_number;
+  if (q <= 0 && q == std::floor(q)) return infinity;
+  if (std::isnan(s) || !std::isfinite(q) || (s == infinity && q > 1)) return not_a_number;
   if (q > 0) return positive_zeta(s, q, epsilon);
-  if (q == std::floor(q)) return infinity;
   if (s != std::floor(s)) return not_a_number;
   // The negative terms are the difference of two series.
-  const double sign = std::fmod(s, 2.0) == 0 ? 1 : -1;
+  const double sign = std::fmod(s, 2.0) == 1 ? -1 : 1;
+  if (s == infinity) return infinity;
   return positive_zeta(s, q - std::floor(q), epsilon) + sign * positive_zeta(s, std::ceil(q) - q, epsilon) -
          sign * positive_zeta(s, 1 - q, epsilon);
 }
@@ -183,7 +129,7 @@ OPYARD_HOST_DEVICE inline double zeta(double s, double q, double epsilon) {
 /// `n` is a whole number from 0 to 170.
 [[gnu::noinline]] OPYARD_HOST_DEVICE inline double polygamma(double n, double x, double epsilon) {
   if (n == 0) return digamma(x);
-  if (n == 1) return trigamma(x);
+  if (n == 1) return trigamma(x, epsilon);
   double factor = 1;
   for (int k = 2; k <= static_cast<int>(n); ++k) factor *= -k;
   return factor * zeta(n + 1, x, epsilon);
@@ -197,10 +143,11 @@ OPYARD_HOST_DEVICE inline double log_deficit(double a, double x) {
 
 /// `pow(x, a) * exp(-x) / tgamma(a + 1)`. With Stirling's series, the large terms cancel before they are
 /// rounded.
-OPYARD_HOST_DEVICE inline double poisson_weight(double a, double x) {
+OPYARD_HOST_DEVICE inline double poisson_weight(double a, double x, double epsilon) {
   double product = 1;
   double shifted = a;
-  while (shifted < 12) {
+  const double start = epsilon > 1e-12 ? 4 : 12;
+  while (shifted < start) {
     shifted += 1;
     product *= shifted;
   }
@@ -252,7 +199,7 @@ OPYARD_HOST_DEVICE inline double gamma_near_peak(double a, double x, bool is_upp
   if (is_upper && a < 0.01 && x < a + 1) return gamma_tail_near_zero(a, x);
 
   constexpr int most_steps = 2000;
-  const double weight = poisson_weight(a, x);
+  const double weight = poisson_weight(a, x, epsilon);
   if (x < a + 1) {
     double term = 1;
     double sum = 1;

@@ -3,7 +3,7 @@
 /// Where a series for a result of this type may end.
 template <class V>
 OPYARD_HOST_DEVICE static inline double negligible() {
-  return sizeof(V) == sizeof(float) ? 1e-9 : 1e-17;
+  return sizeof(V) == sizeof(float) ? 1e-8 : 1e-17;
 }
 
 OPYARD_FUNCTOR(Polygamma, traits::as_floats | traits::exact_scalars, V x, V n) {
@@ -15,18 +15,6 @@ OPYARD_FUNCTOR(Zeta, traits::as_floats, V s, V q) {
 OPYARD_FUNCTOR(IncompleteGamma, traits::floats, V a, V x, V is_upper) {
   return static_cast<V>(special::incomplete_gamma(a, x, is_upper != 0, negligible<V>()));
 }
-OPYARD_FUNCTOR(BesselI, traits::as_floats, V x, V order, V is_scaled) {
-  return static_cast<V>(special::bessel_i(static_cast<int>(order), is_scaled != 0, x, negligible<V>()));
-}
-
-OPYARD_FUNCTOR(Ndtri, traits::as_floats, V p) {
-  const double mass = p;
-  return static_cast<V>(special::normal_quantile(mass - 0.5, mass < 0.5 ? mass : 1 - mass));
-}
-OPYARD_FUNCTOR(Erfinv, traits::as_floats, V x) {
-  const double offset = static_cast<double>(x) / 2;
-  return static_cast<V>(special::normal_quantile(offset, 0.5 - std::fabs(offset)) / std::numbers::sqrt2);
-}
 
 OPYARD_FUNCTOR(Sinc, traits::as_floats, V x) {
   const V angle = x * static_cast<V>(special::pi);
@@ -34,19 +22,38 @@ OPYARD_FUNCTOR(Sinc, traits::as_floats, V x) {
   return x == 0 ? static_cast<V>(1) : std::sin(angle) / angle;
 }
 
+/// `frexp`, which for a normal number only moves bits.
+template <class V>
+OPYARD_HOST_DEVICE static inline V split_off_exponent(V x, int& exponent) {
+  using Limits = std::numeric_limits<V>;
+  using Bits = std::conditional_t<sizeof(V) == 4, std::uint32_t, std::uint64_t>;
+  constexpr int shift = Limits::digits - 1;
+  constexpr Bits all = 2 * Limits::max_exponent - 1;
+  constexpr Bits of_half = Limits::max_exponent - 2;
+  Bits bits = 0;
+  memcpy(&bits, &x, sizeof(V));
+  const Bits field = (bits >> shift) & all;
+  exponent = 0;
+  if (field == 0 || field == all) return field == 0 ? std::frexp(x, &exponent) : x;
+  exponent = static_cast<int>(field) - static_cast<int>(of_half);
+  bits ^= (field ^ of_half) << shift;
+  memcpy(&x, &bits, sizeof(V));
+  return x;
+}
+
 OPYARD_FUNCTOR(Mantissa, traits::floats, V x) {
   int exponent = 0;
-  return std::frexp(x, &exponent);
+  return split_off_exponent(x, exponent);
 }
 OPYARD_FUNCTOR(Exponent, traits::floats, V x) {
   int exponent = 0;
-  if (std::isfinite(x)) std::frexp(x, &exponent);
+  split_off_exponent(x, exponent);
   return static_cast<V>(exponent);
 }
 
 // The power of two alone may overflow or vanish where the product does not.
 OPYARD_FUNCTOR(Ldexp, traits::as_floats, V x, V exponent) {
-  if (!std::isfinite(exponent)) return x * std::exp2(exponent);
+  if (std::fabs(exponent) < 100 || !std::isfinite(exponent)) return x * std::exp2(exponent);
   const int whole = static_cast<int>(exponent < -5000 ? -5000 : exponent > 5000 ? 5000 : exponent);
   const V rest = exponent - static_cast<V>(whole);
   const V scaled = std::ldexp(x, whole);

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import torch
 
 # PyTorch takes no gradient of these arguments.
-CONSTANTS = re.compile("save_.*|mean|rstd|attn_mask|logsumexp|out|total_weight")
+CONSTANTS = re.compile("save_.*|mean|rstd|attn_mask|logsumexp|out|total_weight|buffer")
 FFTS = "fft", "ifft", "rfft", "irfft", "hfft", "ihfft"
 
 
@@ -60,6 +60,12 @@ def loses_in_half(arguments):
     wide = arguments | {"self": arguments["self"].to(dtype).float(), "dtype": None}
     own, exact = torch.ops.aten.prod(**arguments), torch.ops.aten.prod(**wide).to(dtype)
     return not torch.allclose(own, exact, 4 * torch.finfo(dtype).eps, 0)
+
+
+def has_pole(arguments):
+    """Whether `self` has a negative whole number or, after a call in place, PyTorch's value at one."""
+    x = arguments["self"].detach().double()
+    return bool((((x < 0) & (x == x.round())) | (x > 1e12)).any())
 
 
 def wraps_into_unsigned(arguments):
@@ -145,7 +151,8 @@ DIFFERENCES = [
     ),
     Difference(
         "eq ne lt le gt ge div floor_divide fmod remainder pow maximum minimum max min clamp isin "
-        "searchsorted bucketize "
+        "searchsorted bucketize divide clip clamp_min clamp_max fmax fmin gcd lcm "
+        "greater greater_equal less less_equal not_equal __lshift__ __rshift__ __ilshift__ __irshift__ "
         "bitwise_left_shift bitwise_right_shift",
         "values",
         "elementwise",
@@ -154,7 +161,7 @@ DIFFERENCES = [
     ),
     Difference(
         "fill masked_fill index_fill index_put where scatter constant_pad_nd linspace logspace "
-        "minimum min clamp",
+        "minimum min clamp clip clamp_max fmin threshold",
         "refusal",
         "elementwise",
         "PyTorch wraps the number first",
@@ -166,6 +173,22 @@ DIFFERENCES = [
         "dtypes",
         "`index_put` accumulates only in the dtypes of arithmetic",
         lambda a: a["accumulate"] and bool(re.search("float8|uint(16|32|64)", str(a["self"].dtype))),
+    ),
+    Difference("polygamma", "values", "elementwise", "At a negative whole number", has_pole),
+    Difference("digamma polygamma", "gradients", "elementwise", "At a negative whole number", has_pole),
+    Difference(
+        "igamma igammac",
+        "gradients",
+        "elementwise",
+        "for a shape of 1 at 0",
+        lambda a: bool(((a["self"] == 1) & (a["other"] == 0)).any()),
+    ),
+    Difference(
+        "_prelu_kernel_backward",
+        "gradients",
+        "backward_operators",
+        "`_prelu_kernel_backward` counts 0 as negative",
+        lambda a: bool((a["self"] == 0).any()),
     ),
     Difference("*", "strides", "operators", "An expanded input leaves the order", has_expanded),
     Difference(

@@ -91,7 +91,8 @@ void check_rows(Suite& suite, const std::vector<Row>& rows) {
       for (const Shape& shape : {Shape{}, Shape{2, 0}, Shape{64}}) check_row(suite, row, dtype, shape);
       for (const Shape& shape : {Shape{5, 3}, Shape{3, 67}}) check_row(suite, row, dtype, shape, true);
     }
-    check_row(suite, row, row.takes == Takes::Bits || row.takes == Takes::Integers ? Int16 : Float32, {259, 261}, true);
+    check_row(suite, row, row.takes == Takes::Bits || row.takes == Takes::Integers ? Int16 : Float32,
+              {259, 261}, true);
   }
 }
 

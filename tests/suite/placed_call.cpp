@@ -148,6 +148,15 @@ bool PlacedCall::is_alias(const Tensor& result) const {
   return std::ranges::any_of(tensors_, [&](const Tensor& own) { return result.shares_storage_with(own); });
 }
 
+bool PlacedCall::may_write(const Tensor& tensor) const {
+  for (std::size_t i = 0; i < placed_.args.size(); ++i) {
+    for (const Tensor& argument : tensors_in(placed_.args[i])) {
+      if (schema().arguments[i].type.writes() && argument.is_same(tensor)) return true;
+    }
+  }
+  return false;
+}
+
 void PlacedCall::check_unwritten(bool even_marked) const {
   for (std::size_t i = 0; i < original_.args.size(); ++i) {
     const Argument& argument = schema().arguments[i];

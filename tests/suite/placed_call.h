@@ -47,6 +47,8 @@ class PlacedCall {
   /// Throws unless Meta gives the dtypes, shapes and strides of `results`.
   void check_meta(const std::vector<Value>& results) const;
   bool is_alias(const Tensor& result) const;
+  /// Whether the schema marks this one of its tensors as written.
+  bool may_write(const Tensor& tensor) const;
   /// Throws if an argument has changed that the schema does not mark as written, or `even_marked` if any has.
   void check_unwritten(bool even_marked) const;
 

@@ -45,9 +45,10 @@ class Outcome {
       aliases_.push_back(placed.is_alias(result));
     }
     for (const Tensor& argument : placed.tensors()) {
-      const auto is_result = [&](const Tensor& result) { return result.is_same(argument); };
       arguments_.push_back(same_as(argument));
-      if (is_random_ && std::ranges::any_of(results, is_result)) arguments_.back().numbers.clear();
+      const auto is_result = [&](const Tensor& result) { return result.is_same(argument); };
+      if (is_random_ && (placed.may_write(argument) || std::ranges::any_of(results, is_result)))
+        arguments_.back().numbers.clear();
       epsilon_ = std::max(epsilon_, epsilon_of(argument.dtype()));
     }
   }

@@ -40,9 +40,10 @@ void check_sums_of_products(Suite& suite) {
   suite.check({"addcmul", {big, big, big}, {{"value", 0x1p-30}}}, {{Float16, {2}, {1024, -512}}});
   suite.check({"addcmul", {big, big, big}, {{"value", 0x1p-10}}}, {{Float16, {2}, {2048, -256}}});
   suite.check({"addcdiv", {big, big, big}, {{"value", 8}}}, {{Float16, {2}, {1032, -504}}});
-  suite.check({"lerp.Tensor",
-               {tensor_of({1e10}, {1}, Float32), tensor_of({1}, {1}, Float32), tensor_of({0, 1}, {2}, Float32)}},
-              {{Float32, {2}, {1e10, 1}}});
+  suite.check(
+      {"lerp.Tensor",
+       {tensor_of({1e10}, {1}, Float32), tensor_of({1}, {1}, Float32), tensor_of({0, 1}, {2}, Float32)}},
+      {{Float32, {2}, {1e10, 1}}});
 }
 
 void check_edges(Suite& suite) {
