@@ -314,7 +314,7 @@ Tensor contract(std::vector<LabelledTensor> terms, int64_t kept, int64_t label_c
   if (steps == 0) {
     Labels labels(label_count);
     std::iota(labels.begin(), labels.end(), 0);
-    const Tensor ordered = aligned_to(terms[0], labels);
+    Tensor ordered = aligned_to(terms[0], labels);
     if (kept < label_count) return opyard::sum(ordered, IntList(IntList(labels).subspan(kept)));
     return ordered;
   }
