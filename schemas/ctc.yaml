@@ -39,7 +39,7 @@ operators:
     doc: >-
       The loss of each sample, and the logarithm of the probability of each state in each frame, of shape [batch,
       frames, states]. It leaves `zero_infinity` to `ctc_loss`.
-    tags: [checks_elements]
+    tags: [checks_elements, dynamic_output_shape]
     dtypes: [float32, float64]
     plan: plan_ctc
     backends: [CPU]

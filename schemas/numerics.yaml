@@ -94,8 +94,8 @@ operators:
     tags: [pointwise]
     method: true
 
-  - {schema: isposinf(Tensor self) -> Tensor, alias_of: "eq(self, infinite)", pointwise: true, forms: [out]}
-  - {schema: isneginf(Tensor self) -> Tensor, alias_of: "eq(self, -infinite)", pointwise: true, forms: [out]}
+  - {schema: isposinf(Tensor self) -> Tensor, dtypes: standard, alias_of: "eq(self, infinite)", pointwise: true, forms: [out]}
+  - {schema: isneginf(Tensor self) -> Tensor, dtypes: standard, alias_of: "eq(self, -infinite)", pointwise: true, forms: [out]}
 
   - schema: >-
       isclose(Tensor self, Tensor other, float rtol=1.0000000000000001e-05, float atol=1e-08, bool equal_nan=False) ->
@@ -161,8 +161,8 @@ operators:
     decomposes: true
     derivative: {self: zeros_like(grad)}
 
-  - {schema: deg2rad(Tensor self) -> Tensor, alias_of: "mul(self, std::numbers::pi / 180)", pointwise: true}
-  - {schema: rad2deg(Tensor self) -> Tensor, alias_of: "mul(self, 180 / std::numbers::pi)", pointwise: true}
+  - {schema: deg2rad(Tensor self) -> Tensor, dtypes: standard, alias_of: "mul(self, std::numbers::pi / 180)", pointwise: true}
+  - {schema: rad2deg(Tensor self) -> Tensor, dtypes: standard, alias_of: "mul(self, 180 / std::numbers::pi)", pointwise: true}
 
   - schema: hypot(Tensor self, Tensor other) -> Tensor
     dtypes: floating

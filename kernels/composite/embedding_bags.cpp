@@ -178,7 +178,9 @@ Tensor embedding_bag_dense_backward(const Tensor& grad, const Tensor& indices, c
   OPYARD_CHECK(grad.dim() == 2, "'grad' must be a matrix, but has shape {}", grad.sizes());
   check_size({num_weights, grad.size(1)}, ScalarType::Float64);
   const std::int64_t count = grad.size(0);
-  if (how != BagMode::Sum) check_bag_positions("bag_size", bag_size);
+  check_bag_positions("bag_size", bag_size);
+  check_bag_positions("maximum_indices", maximum_indices);
+  if (per_sample_weights) check_same_dtype("grad", grad, "per_sample_weights", *per_sample_weights);
   if (how != BagMode::Sum) check_shape("bag_size", bag_size, {count});
   Tensor terms = widened(grad);
   if (how == BagMode::Max) {

@@ -129,7 +129,10 @@ Tensor histc(const Tensor& self, std::int64_t bins, Scalar min, Scalar max) {
   OPYARD_CHECK(!min.is_complex() && !max.is_complex(), "'min' and 'max' must be real, but are {} and {}", min,
                max);
   const BinRange given{min.to_double(), max.to_double()};
-  const auto [low, high] = checked_range(given.low == given.high ? range_of_elements(self, given) : given, 1);
+  const BinRange found = given.low == given.high ? range_of_elements(self, given) : given;
+  // Beside a large number a margin of 1 is rounded away, so it is at least the step to the next one.
+  const double step = std::exp2(std::logb(found.low) - (self.dtype() == ScalarType::Float64 ? 52 : 23));
+  const auto [low, high] = checked_range(found, step > 1 ? step : 1);
   const Tensor x = widened(opyard::reshape(self, {self.numel()}));
   // Where the distances could overflow, or the bins outnumber the whole numbers of float32, edges decide.
   const bool is_tame =

@@ -82,6 +82,7 @@ Tensor glu(const Tensor& self, std::int64_t dim) {
 
 Tensor glu_backward(const Tensor& grad_output, const Tensor& self, std::int64_t dim) {
   const auto [values, gates] = glu_halves(self, dim);
+  check_dtype("grad_output", grad_output.dtype(), dtypes::standard);
   check_gradient("grad_output", grad_output, values.sizes());
   const Tensor gradient = widened(grad_output);
   const Tensor openness = opyard::sigmoid(widened(gates));

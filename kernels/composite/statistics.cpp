@@ -106,6 +106,8 @@ Tensor logsumexp(const Tensor& self, IntList dim, bool keepdim) {
 }
 
 Tensor nansum(const Tensor& self, std::optional<IntList> dim, bool keepdim, std::optional<ScalarType> dtype) {
+  check_dtype("self", self.dtype(), dtypes::standard);
+  if (dtype) check_dtype("dtype", *dtype, dtypes::standard);
   const bool is_whole = (dtypes::integral | ScalarType::Bool).contains(self.dtype());
   return opyard::sum(is_whole ? self : opyard::masked_fill(self, opyard::isnan(self), 0), dim, keepdim,
                      dtype);

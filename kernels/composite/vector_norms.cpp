@@ -109,6 +109,7 @@ Tensor dist(const Tensor& self, const Tensor& other, Scalar p) {
 }
 
 Tensor renorm(const Tensor& self, Scalar p, std::int64_t dim, Scalar maxnorm) {
+  check_dtype("self", self.dtype(), dtypes::floating | dtypes::complex);
   OPYARD_CHECK(self.dim() >= 2, "'self' must have at least two dimensions, but has shape {}", self.sizes());
   OPYARD_CHECK(!p.is_complex() && p.to_double() > 0, "'p' must be positive, but it is {}", p);
   OPYARD_CHECK(!maxnorm.is_complex() && maxnorm.to_double() >= 0, "'maxnorm' must be 0 or more, but it is {}",
@@ -125,6 +126,8 @@ Tensor norm_except_dim(const Tensor& v, std::int64_t pow, std::int64_t dim) {
 }
 
 Tensor weight_norm(const Tensor& v, const Tensor& g, std::int64_t dim) {
+  check_dtype("v", v.dtype(), dtypes::floating);
+  check_dtype("g", g.dtype(), dtypes::floating);
   const Tensor x = widened(v);
   return as(x * (g / opyard::norm_except_dim(x, 2, dim)), promote(v.dtype(), g.dtype()));
 }

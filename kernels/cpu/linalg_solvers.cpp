@@ -116,6 +116,17 @@ void make_diagonal_real(std::byte* factor, std::int64_t n, bool upper) {
   }
 }
 
+/// Fills a matrix of `out` with NaN if the diagonal of its factor has one, and tells whether it did. LAPACK
+/// scales by the reciprocals of that diagonal, and OpenBLAS's `sscal` takes NaN for 0.
+bool spread_diagonal_nan(const Matrices& factors, std::int64_t own, const Matrices& out, std::int64_t index) {
+  for (std::int64_t row = 0; row < factors.rows(); ++row) {
+    if (!std::isnan(factors.real(own, row, row))) continue;
+    std::fill(out[index], out[index + 1], std::byte{0xFF});  // NaN in both precisions.
+    return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void check_linalg_errors(const Tensor& info, std::string_view api_name, bool is_matrix) {
@@ -212,7 +223,7 @@ void run(const CholeskyInversePlan& plan, const Tensor& self, const Tensor& out)
     // OpenBLAS overlooks some zeros.
     for (std::int32_t row = 0; row < n && codes[i] == 0; ++row)
       codes[i] = inverse.real(i, row, row) == 0 ? row + 1 : 0;
-    if (codes[i] != 0) return;
+    if (codes[i] != 0 || spread_diagonal_nan(inverse, i, inverse, i)) return;
     codes[i] = lapack.call(Routine::Potri, {plan.upper ? 'U' : 'L', n, inverse[i], n});
     inverse.mirror(i, triangle_of(plan.upper));
   });
@@ -262,8 +273,9 @@ void run(const LdlSolvePlan& plan, const Tensor& factors, const Tensor& pivots, 
   const Matrices x = Matrices::result(out, b);
   const std::int64_t n = ld.rows();
   for_each_matrix(out.dtype(), x.count(), x.products(n), [&](Lapack& lapack, std::int64_t i) {
-    // LAPACK rearranges the factors while it works, so each call gets a copy, with its workspace behind it.
     const std::int64_t own = ld.position_beside(x, i);
+    if (spread_diagonal_nan(ld, own, x, i)) return;
+    // LAPACK rearranges the factors while it works, so each call gets a copy, with its workspace behind it.
     std::byte* const copy = lapack.reals(2 * (n + 1) * n);
     std::byte* const work = std::copy(ld[own], ld[own + 1], copy);
     lapack.call(plan.hermitian ? Routine::Hetrs2 : Routine::Sytrs2,

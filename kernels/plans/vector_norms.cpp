@@ -22,6 +22,8 @@ ReducePlan plan_vector_norm(const Tensor& self, Scalar ord, std::optional<IntLis
                             std::optional<ScalarType> dtype) {
   const ScalarType own = dtype_of_norm("self", self.dtype());
   const ScalarType wanted = dtype ? dtype_of_norm("dtype", *dtype) : own;
+  OPYARD_CHECK(!dtype || is_complex(*dtype) == is_complex(self.dtype()),
+               "'dtype' is {} and 'self' is {}, but both must be complex or neither", *dtype, self.dtype());
   OPYARD_CHECK(promote(own, wanted) == wanted, "'dtype' is {}, which cannot hold each value of {}", *dtype,
                self.dtype());
   OPYARD_CHECK(!ord.is_complex(), "the order of a norm must be real, but it is {}", ord);

@@ -56,6 +56,11 @@ def widened(value):
     return WIDER.get(value, value) if isinstance(value, torch.dtype) else value.to(widened(value.dtype))
 
 
+def complex_of(value):
+    """For `lerp`, in which opyard promotes and PyTorch wants one dtype."""
+    return value.to(torch.complex128)
+
+
 def copied(value):
     return value if isinstance(value, torch.dtype) else value.clone()
 
@@ -123,6 +128,7 @@ def their_results(name, arguments):
     for op, given, is_exact in (
         (their_operator(name), arguments, True),
         (their_operator(name), mapped(widened, arguments), False),
+        *([(their_operator(name), mapped(complex_of, arguments), False)] if "lerp" in name else []),
         (sample.functional, inputs, False),
         (sample.functional, mapped(widened, inputs), False),
     ):
@@ -132,18 +138,23 @@ def their_results(name, arguments):
 
 
 def pytorch_is_wrong(name, arguments):
-    """It takes the diagonal of a Cholesky factor for real, and lets the powers in a norm overflow."""
+    """It takes the diagonal of a Cholesky factor for real, and lets the powers in a norm overflow.
+
+    It also leaves `out` unwritten in `ihfftn` over one dimension.
+    """
+    if name == "fft_ihfftn.out":
+        return len(arguments["s"] or arguments["dim"] or arguments["self"].shape) == 1
     if name.startswith("cholesky_inverse"):
         return arguments["self"].is_complex()
-    return name.startswith("linalg_norm") and arguments["ord"] == 2**63
+    return ("norm" in name or name == "dist") and 2**63 in (arguments.get("ord"), arguments.get("p"))
 
 
 def fault_of(name, arguments, ours):
     has_values = not {"uninitialized", "nondeterministic_seeded"} & set(our_operator(name).tags)
     theirs, is_exact = their_results(name, arguments)
     if theirs is None:
-        return "only PyTorch refuses it" if has_values else None
-    if ours[0] is None:  # It only writes to a list.
+        return "only PyTorch refuses it" if has_values and not pytorch_is_wrong(name, arguments) else None
+    if not ours or ours[0] is None:  # It gives an empty list, or only writes to one.
         return None
     compared = []
     for result, expected in zip(ours, theirs, strict=True):
@@ -156,9 +167,8 @@ def fault_of(name, arguments, ours):
             return f"{described(found)} for {described(expected)}"
         is_half = {torch.float16, torch.bfloat16} & set(map(dtype_of, arguments.values()))
         # A last place of float32 can tip the rounding to float8.
-        is_rounded = (
-            found.dtype != expected.dtype and found.dtype.is_floating_point and found.element_size() == 1
-        )
+        is_rounded = found.dtype.is_floating_point and found.element_size() == 1
+        is_rounded &= found.dtype != expected.dtype or name == "nextafter.out"
         tolerance = 0.25 if is_rounded else 5e-2 if is_half else 1e-4
         compared.append((*(x.to(found.dtype).to(torch.complex128) for x in (found, expected)), tolerance))
     if not has_values or not compared or pytorch_is_wrong(name, arguments):

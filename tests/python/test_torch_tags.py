@@ -27,7 +27,8 @@ def tagged(tag):
 @pytest.mark.parametrize("tag", ["core", "view", "inplace_view", "nondeterministic_seeded"])
 def test_a_tag_is_on_the_operators_that_have_it_in_pytorch(tag):
     ours, theirs = tagged(tag)
-    assert ours - {"aten::set_data"} == theirs  # PyTorch treats that one by hand.
+    # PyTorch treats `set_data` by hand, and counts one form as Core ATen.
+    assert ours - {"aten::set_data"} == theirs - {"aten::atan2.out"}
 
 
 # PyTorch leaves these off some operators of which they are true, such as `hardswish` and `index.Tensor_out`.

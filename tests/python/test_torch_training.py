@@ -111,7 +111,9 @@ class Experts(nn.Module):
         for expert, mask in enumerate(functional.one_hot(chosen, 4).permute(2, 1, 0)):
             rank, token = torch.where(mask)
             hidden = self.gated(functional.linear(tokens[token], self.up[expert]))
-            mixed.index_add_(0, token, functional.linear(hidden, self.down[expert]) * weights[token, rank, None])
+            mixed.index_add_(
+                0, token, functional.linear(hidden, self.down[expert]) * weights[token, rank, None]
+            )
         return mixed
 
 
@@ -174,7 +176,9 @@ def test_an_optimizer_agrees_with_gradient_clipping(kind, options, way):
     foreach = None if way == "default" else True
 
     def run(model):
-        optimizer = getattr(torch.optim, kind)(model.parameters(), 0.01, weight_decay=0.1, **options, **chosen)
+        optimizer = getattr(torch.optim, kind)(
+            model.parameters(), 0.01, weight_decay=0.1, **options, **chosen
+        )
         norms = []
         for _ in range(3):
             optimizer.zero_grad(set_to_none=way == "default")

@@ -33,8 +33,9 @@ std::string alias_kernel(const Declaration& op) {
     parameters.push_back(
         fmt::format("[[maybe_unused]] {} {}", kernel_parameter_type(op, argument.type), argument.name));
   }
-  return fmt::format("static {} {}({}) {{\n  return {};\n}}\n", kernel_result_type(op),
-                     op.identifier("alias"), fmt::join(parameters, ", "), op.alias_of);
+  return fmt::format("static {} {}({}) {{\n{}  return {};\n}}\n", kernel_result_type(op),
+                     op.identifier("alias"), fmt::join(parameters, ", "),
+                     op.dtypes.empty() ? "" : dtype_checks(op), op.alias_of);
 }
 
 }  // namespace opyard::codegen

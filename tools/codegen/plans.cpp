@@ -83,7 +83,7 @@ class KernelWriter {
       parameters.push_back(fmt::format("[[maybe_unused]] {} {}", type, names_[i]));
     }
     return fmt::format("[[gnu::always_inline]] static inline auto {}({}) {{\n{}  return {};\n}}\n",
-                       op_->identifier("plan"), joined(parameters), dtype_checks(), op_->plan->call);
+                       op_->identifier("plan"), joined(parameters), dtype_checks(*op_), op_->plan->call);
   }
 
   std::string fill_declaration(const std::string& backend) const {
@@ -133,7 +133,7 @@ class KernelWriter {
       Texts outputs;
       while (outputs.size() < new_results_) outputs.push_back(fmt::format("outs_[{}]", outputs.size()));
       text += backend.empty() ? fmt::format("{}  const opyard::Tensor& out = outs_[0];\n  {};\n}}\n",
-                                            dtype_checks(), op_->out_via)
+                                            dtype_checks(*op_), op_->out_via)
                               : fmt::format("{}  outs_.prepare({});\n{}}}\n", plan_statement(),
                                             new_results_ == 1 ? "{&plan_.result, 1}" : "plan_.results",
                                             fill_call(backend, outputs));
@@ -156,25 +156,12 @@ class KernelWriter {
     return backend;
   }
 
-  /// `dtypes` are those of the first tensor. The other arguments may also have the standard ones.
-  std::string dtype_checks() const {
-    if ((op_->plan && op_->plan->is_pointwise) || op_->dtypes == Texts{"all"}) return {};
-    const std::string own = dtype_set(op_->dtypes.empty() ? Texts{"standard"} : op_->dtypes);
-    std::string text;
-    for (const Argument& argument : op_->schema.arguments) {
-      if (!holds(argument.type, TypeKind::Tensor) && !holds(argument.type, TypeKind::ScalarType)) continue;
-      text += fmt::format("  opyard::detail::check_dtypes(\"{0}\", {0}, {1}{2});\n", argument.name, own,
-                          text.empty() ? "" : " | ::opyard::dtypes::standard");
-    }
-    return text;
-  }
-
   std::string complex_branch(const std::string& backend) const {
     if (op_->complex.empty()) return {};
     const bool is_elsewhere = backend == "CUDA" && exports_complex(*catalog_, *op_);
     return fmt::format(
         "  if (opyard::detail::has_complex({0})) [[unlikely]] {{\n{1}  return {2}({0});\n  }}\n",
-        joined(names_), dtype_checks(), is_elsewhere ? op_->identifier("complex") : op_->complex);
+        joined(names_), dtype_checks(*op_), is_elsewhere ? op_->identifier("complex") : op_->complex);
   }
 
   std::string plan_statement() const {
@@ -209,6 +196,18 @@ void check_dtype_names(const Texts& names, const Place& place) {
     place.fail(fmt::format("'{}' is neither a dtype nor one of: {}.{}", name, fmt::join(set_names, ", "),
                            detail::did_you_mean(name, known)));
   }
+}
+
+std::string dtype_checks(const Declaration& op) {
+  if ((op.plan && op.plan->is_pointwise) || op.dtypes == Texts{"all"}) return {};
+  const std::string own = dtype_set(op.dtypes.empty() ? Texts{"standard"} : op.dtypes);
+  std::string text;
+  for (const Argument& argument : op.schema.arguments) {
+    if (!holds(argument.type, TypeKind::Tensor) && !holds(argument.type, TypeKind::ScalarType)) continue;
+    text += fmt::format("  opyard::detail::check_dtypes(\"{0}\", {0}, {1}{2});\n", argument.name, own,
+                        text.empty() ? "" : " | ::opyard::dtypes::standard");
+  }
+  return text;
 }
 
 std::string plan_call(const Declaration& op, const std::string& text) {

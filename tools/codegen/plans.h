@@ -30,6 +30,10 @@ std::string kernel_declarations(const Catalog& catalog, const Declaration& op);
 std::string kernel_definitions(const Catalog& catalog, const Topic& topic, const Declaration& op,
                                const std::function<bool(std::string_view key)>& is_wanted);
 
+/// The statements that check `dtypes`, which are those of the first tensor. The other arguments may also have
+/// the standard ones.
+std::string dtype_checks(const Declaration& op);
+
 /// Whether the CUDA plugin calls the operator's `complex` function. It does so through a pointer that the
 /// registration sets, since an exported function would stay in every selective build.
 bool exports_complex(const Catalog& catalog, const Declaration& op);

@@ -15,6 +15,7 @@ void cases(Suite& suite) {
   suite.check({"histc", {x, 2, 0, 2}}, {{Float32, {2}, {2, 2}}});
   suite.check({"histc", {tensor_of({-3e38, 1, 3e38}, {3}), 2}}, {{Float32, {2}, {1, 2}}});
   suite.check({"histc", {tensor_of({1}, {4096}, BFloat16), 3}}, {{BFloat16, {3}, {0, 4096, 0}}});
+  suite.check({"histc", {tensor_of({1e9}, {2}), 3}}, {{Float32, {3}, {0, 2, 0}}});
   suite.check({"histogram.bins_tensor", {x, tensor_of({0, 0.5, 2.5}, {3})}, {{"density", true}}},
               {{Float32, {2}, {0.4, 0.4}}, {Float32, {3}, {0, 0.5, 2.5}}}, {.epsilons = 1});
   suite.refuses_data({"histc", {x}}, "must be finite");

@@ -21,6 +21,11 @@ void check_known_factors(Suite& suite) {
   suite.check({"linalg_cholesky", {lower}}, {{Float32, {2, 2}, {2, 0, 1, 3}}}, near);
   suite.check({"linalg_solve_triangular", {lower, tensor_of({4, 12}, {2, 1})}, {{"upper", false}}},
               {{Float32, {2, 1}, {1, 1}}}, near);
+  const double nan = std::nan("");
+  const Tensor unknown = tensor_of({nan}, {1, 1});
+  suite.check({"cholesky_inverse", {unknown}}, {{Float32, {1, 1}, {nan}}});
+  suite.check({"linalg_ldl_solve", {unknown, tensor_of({1}, {1}, Int32), tensor_of({1}, {1, 1})}},
+              {{Float32, {1, 1}, {nan}}});
 }
 
 /// Enough small systems for the threads to share them, and one large enough for LAPACK's own threads.
