@@ -191,11 +191,12 @@ bool may_gain_gradient(const TensorImpl& view) {
 /// `sizes` and `strides` may be the tensor's own.
 void replace_geometry(const Tensor& tensor, IntList sizes, IntList strides, std::int64_t offset,
                       const Extent& extent) {
-  if ((TensorAccess::get(tensor)->storage->marks & shape_is_fixed) != 0) {
+  TensorImpl& impl = *TensorAccess::get(tensor);
+  // Only the tensor that was made with the storage stands for the array.
+  if ((impl.storage->marks & shape_is_fixed) != 0 && &impl == &block_of(*impl.storage).tensor) {
     fail<ArgumentError>(
         "another library's array cannot be changed in place, since it would not see that. Take a view.");
   }
-  TensorImpl& impl = *TensorAccess::get(tensor);
   std::int64_t both[2 * max_dims];
   std::ranges::copy(strides, std::ranges::copy(sizes, both).out);
   set_sizes(impl, std::span<const std::int64_t>(both, sizes.size()), extent);

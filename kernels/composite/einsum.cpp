@@ -7,6 +7,7 @@
 #include <string>
 
 #include <aten/kernels/contractions.h>
+#include <opyard/aten/ops/alias.h>
 #include <opyard/aten/ops/bmm.h>
 #include <opyard/aten/ops/diagonal.h>
 #include <opyard/aten/ops/dot.h>
@@ -316,6 +317,8 @@ Tensor contract(std::vector<LabelledTensor> terms, int64_t kept, int64_t label_c
     std::iota(labels.begin(), labels.end(), 0);
     Tensor ordered = aligned_to(terms[0], labels);
     if (kept < label_count) return opyard::sum(ordered, IntList(IntList(labels).subspan(kept)));
+    // Never the argument itself, which an in-place view of the result would change.
+    if (ordered.is_same(terms[0].tensor)) return opyard::alias(ordered);
     return ordered;
   }
   OPYARD_CHECK(!path || std::ssize(*path) == 2 * steps, "'path' is {}, but {} tensors need {} pairs", *path,

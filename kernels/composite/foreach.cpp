@@ -61,11 +61,14 @@ class ForeachArguments {
 };
 
 void check_not_leaf(const Tensor& target, std::size_t index) {
-  if (!target.requires_grad() || !GradMode::is_enabled() || !target.is_leaf()) return;
+  if (!target.requires_grad() || !GradMode::is_enabled()) return;
+  const Tensor base = target.base();
+  const bool views_leaf = base.defined() && base.requires_grad() && base.is_leaf();
+  if (!views_leaf && !target.is_leaf()) return;
   throw GradientError(
-      fmt::format("{} cannot write to item {} of 'self', a leaf that requires a gradient. Write to a "
+      fmt::format("{} cannot write to item {} of 'self', {}a leaf that requires a gradient. Write to a "
                   "clone, or under NoGrad.",
-                  detail::running_operator(), index));
+                  detail::running_operator(), index, views_leaf ? "a view of " : ""));
 }
 
 /// Whether an in-place call is sure to be taken if the `first` is: its tensors have one shape, and it differs

@@ -66,6 +66,27 @@ std::uint64_t sum_of_versions(std::span<const Tensor> tensors) {
   return total;
 }
 
+/// Changes when a formula gives one of the tensors that it is lent another shape or other memory, which no
+/// version shows.
+std::uint64_t geometry_digest(const detail::RecordedState& state) {
+  std::uint64_t digest = 0;
+  const auto mix = [&](auto number) {
+    digest = (digest + static_cast<std::uint64_t>(number) + 1) * 0x9E3779B97F4A7C15U;
+  };
+  const auto add = [&](const Tensor& tensor) {
+    if (!tensor.defined()) return;
+    mix(reinterpret_cast<std::uintptr_t>(detail::TensorAccess::get(tensor)->storage));
+    mix(tensor.dtype());
+    mix(tensor.storage_offset());
+    for (const std::int64_t size : tensor.sizes()) mix(size);
+    for (const std::int64_t stride : tensor.strides()) mix(stride);
+  };
+  for (const Tensor& gradient : state.step.of_outputs) add(gradient);
+  for (const ValueView& saved : state.saved) for_each_tensor(saved, add);
+  for (const auto& result : state.results) add(result.tensor);
+  return digest;
+}
+
 std::string result_name(std::size_t index) { return index == 0 ? "result" : fmt::format("result{}", index); }
 
 }  // namespace
@@ -243,7 +264,14 @@ Gradients CallNode::compute(const BoundFormula& formula, detail::RecordedState& 
 
 void CallNode::apply(const BoundFormula& formula, detail::RecordedState& state) {
   const std::uint64_t versions = sum_of_versions(state.step.of_outputs);
+  const std::uint64_t geometries = geometry_digest(state);
   Gradients gradients = compute(formula, state);
+  if (geometry_digest(state) != geometries) {
+    fail<GradientError>(
+        "{}: the formula for '{}' changed the shape, strides or memory of a tensor that it was given, which "
+        "others share. Take a view, such as t() for t_().",
+        op_.name(), argument_name(op_, formula.of[0]));
+  }
   if (sum_of_versions(state.step.of_outputs) != versions) {
     fail<GradientError>(
         "{}: the formula for '{}' wrote to the gradient that it was given, which others share", op_.name(),

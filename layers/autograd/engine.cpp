@@ -41,6 +41,12 @@ struct Task {
     Tensor& sum = gradients[output];
     if (!sum.defined()) {
       sum = std::move(gradient);
+    } else if (sum.sizes() != gradient.sizes()) {
+      // `add` might broadcast them.
+      fail<GradientError>(
+          "a leaf has gradients of the shapes {} and {}, since its shape was changed between two of its "
+          "uses, as by set_data. Run the earlier calls' pass first, or make a new leaf.",
+          to_string(sum.sizes()), to_string(gradient.sizes()));
     } else if (!std::exchange(has_added, true) || sum.dtype() == computed_dtype(sum.dtype()) ||
                !sum.is_strided()) {
       sum = aten::add(sum, gradient);

@@ -58,6 +58,30 @@ def test_an_array_keeps_its_memory_and_its_shape():
     assert array[999] == 999
     with pytest.raises(opyard.ArgumentError, match="another library's array"):
         aten.t_(numpy.ones((2, 3)))
+    assert aten.t(numpy.ones((2, 3))).t_().shape == (2, 3)
+    x.data = numpy.ones(3)
+    x.data = matrix()
+
+
+def test_a_pass_refuses_a_leaf_that_was_used_with_two_shapes():
+    x = aten.ones([3]).requires_grad_()
+    earlier = x.sum()
+    x.data = aten.ones([1])
+    with pytest.raises(opyard.GradientError, match="its shape was changed"):
+        (earlier + x.sum()).backward()
+
+
+def test_einsum_does_not_return_its_argument():
+    x = matrix()
+    aten.einsum("ij->ij", [x]).t_()
+    assert x.shape == (2, 3)
+
+
+def test_a_list_with_a_view_of_a_leaf_is_not_written():
+    x, y = matrix().requires_grad_(), matrix()
+    with pytest.raises(opyard.GradientError, match="item 1 of 'self', a view of a leaf"):
+        aten._foreach_zero_([y, x[0]])
+    assert y.tolist() == matrix().tolist()
 
 
 def test_a_replay_repeats_in_place_views_and_checks_sizes_that_were_read():

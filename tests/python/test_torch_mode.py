@@ -303,3 +303,13 @@ def test_a_shared_file_stays_with_pytorch(tmp_path):
         read = torch.from_file(str(path), size=2, dtype=torch.uint8)
     assert path.read_bytes() == bytes(read.tolist()) == b"bc"
     assert mode.report.pytorch["aten::from_file"] == mode.report.opyard["aten::from_file"] == 1
+
+
+def test_autograd_sees_a_write_to_a_list():
+    x = torch.ones(2, requires_grad=True)
+    with bridge.Mode(strict=True):
+        loss = (x * x).sum()
+        with torch.no_grad():
+            torch._foreach_mul_([x], 2)
+        with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+            loss.backward()

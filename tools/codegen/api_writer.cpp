@@ -123,8 +123,10 @@ std::string family_source(const Catalog& catalog, const Topic& topic,
 }
 
 std::string header(const Catalog& catalog, std::string_view includes, std::string_view declarations) {
-  return fmt::format("{}#pragma once\n\n{}\nnamespace {} {{\n\n{}\n}}\n", notice, includes,
-                     catalog.cpp_namespace(), declarations);
+  const bool takes_text = declarations.find("TextArgument") != std::string_view::npos;
+  return fmt::format("{}#pragma once\n\n{}{}\nnamespace {} {{\n\n{}\n}}\n", notice, includes,
+                     takes_text ? "#include <opyard/ops/text_argument.h>\n" : "", catalog.cpp_namespace(),
+                     declarations);
 }
 
 }  // namespace

@@ -162,10 +162,12 @@ CppFunction cpp_function(const Topic& topic, const Declaration& op, bool built_i
 }
 
 /// The two have the same first `alike` parameters.
-void claim_braces(CppFunction& function, const CppFunction& other, std::size_t alike) {
-  const auto may_end_there = [alike](const CppFunction& f) {
-    return alike < f.parameters.size() && required(f.parameters) <= alike + 1;
-  };
+void claim_braces(CppFunction& function, CppFunction& other, std::size_t alike) {
+  if (alike >= function.parameters.size() || alike >= other.parameters.size()) return;
+  if (function.parameters[alike].type.ends_with("IntList") &&
+      other.parameters[alike].type == "std::string_view")
+    other.parameters[alike].type = "::opyard::TextArgument";
+  const auto may_end_there = [alike](const CppFunction& f) { return required(f.parameters) <= alike + 1; };
   if (!may_end_there(function) || !may_end_there(other)) return;
   const std::string& rival = other.parameters[alike].type;
   if (function.parameters[alike].type.ends_with("IntList") &&

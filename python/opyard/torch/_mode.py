@@ -194,6 +194,9 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
                 raise  # A kernel has run, and is at fault.
         else:
             self.report.opyard[func.name()] += 1
+            if name.startswith("aten::_foreach_") and name.endswith("_"):
+                # PyTorch counts these writes in its kernel, which has not run.
+                torch.autograd.graph.increment_version(args[0])
             return results
         return self._fall_back(func, args, kwargs, reason)
 

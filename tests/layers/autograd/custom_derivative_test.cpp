@@ -109,6 +109,8 @@ TEST_CASE("a faulty derivative is an error that names its fault") {
 
   const auto writes = [](const RecordedCall& call) { return call.grad().mul_(2); };
   check_mentions(fault_of({{"input", "", writes}, {"other"}}), {"wrote to the gradient"});
+  const auto reshapes = [](const RecordedCall& call) { return call.grad().unsqueeze_(0); };
+  check_mentions(fault_of({{"input", "", reshapes}, {"other"}}), {"changed the shape"});
   const auto recurses = [](const RecordedCall& /*call*/) {
     const GradMode on(true);
     call("t::f", {leaf(), leaf()}).items()[0].tensor().backward();
