@@ -17,11 +17,11 @@ ROOT = Path(__file__).resolve().parents[1]
 DRIVER = ROOT.parent / "shared" / "conformance" / "opinfo.py"
 PAGE = ROOT / "docs" / "pytorch_tests.md"
 MARK = "<!-- The rest is written by .ci/opinfo.py --write. -->\n"
-# For a huge quotient PyTorch's remainders are NaN, and opyard's are exact.
-NO_REMAINDERS = "^(?!fmod|remainder|__rmod__)"
+# Leaves out the entries whose extreme values PyTorch gets wrong, as the page explains.
+COMPARABLE = r"^(?!fmod|remainder|__rmod__|special\.zeta|polygamma\.polygamma_n_1)"
 RUNS = {
     "float32, with gradients": ["--gradients", "--at-least=88"],
-    "float32, extreme values": ["--hard", "--seed=1", "--at-least=90", NO_REMAINDERS],
+    "float32, extreme values": ["--hard", "--seed=1", "--at-least=90", COMPARABLE],
     "float32": ["--at-least=90"],
     "bfloat16": ["--dtype=bfloat16", "--at-least=90"],
     "int64": ["--dtype=int64", "--at-least=90"],
