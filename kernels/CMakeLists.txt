@@ -79,6 +79,7 @@ opyard_function_sources(functions ${generated} ${schemas})
 list(REMOVE_ITEM registrations ${functions})
 opyard_keep_chosen(registrations)
 target_sources(opyard_kernel_objects PRIVATE ${registrations})
+set_source_files_properties(${registrations} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # Their private names repeat.
 target_include_directories(opyard_kernel_objects PUBLIC ${generated}/include)
 add_dependencies(opyard_kernel_objects opyard_ops_generated)
 if(OPYARD_OPERATORS AND NOT OPYARD_KERNEL_FILES)

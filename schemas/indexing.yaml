@@ -269,7 +269,7 @@ operators:
   - schema: >-
       embedding_dense_backward(Tensor grad_output, Tensor indices, SymInt num_weights, SymInt padding_idx, bool
       scale_grad_by_freq) -> Tensor
-    dtypes: floating
+    dtypes: [floating, complex]
     inputs: >-
       grad_output = sizes(2..3); num_weights = 4; indices = index(grad_output.shape[:-1], num_weights);
       padding_idx = -1..3

@@ -266,6 +266,7 @@ operators:
     forms: []
     method: false
     pointwise: Xlog1py
+    decomposes: true
     derivative:
       self: >-
         other.to_double() > -1 ? special_xlog1py(grad, other) : autograd::except_where(self == 0,
@@ -277,6 +278,7 @@ operators:
     forms: []
     method: false
     pointwise: Xlog1py
+    decomposes: true
     derivative: {other: grad * self / (other + 1)}
 
   - schema: special_entr(Tensor self) -> Tensor

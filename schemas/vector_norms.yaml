@@ -23,7 +23,7 @@ operators:
     kernels: {CompositeImplicitAutograd: composite::norm}
 
   - schema: norm.ScalarOpt_dtype(Tensor self, Scalar? p, *, ScalarType dtype) -> Tensor
-    inputs: p = None | 1 | 2.5
+    inputs: p = None | 1 | 2.5; dtype = self.dtype | "float64"
     doc: Likewise, in `dtype`.
     tags: [reduction]
     method: true
@@ -40,7 +40,7 @@ operators:
     kernels: {CompositeImplicitAutograd: composite::norm}
 
   - schema: norm.ScalarOpt_dim_dtype(Tensor self, Scalar? p, int[1] dim, bool keepdim, *, ScalarType dtype) -> Tensor
-    inputs: p = None | 1 | 2.5
+    inputs: p = None | 1 | 2.5; dtype = self.dtype | "float64"
     doc: Likewise, in `dtype`.
     tags: [reduction]
     method: true

@@ -179,7 +179,7 @@ Tensor embedding_bag_dense_backward(const Tensor& grad, const Tensor& indices, c
   check_size({num_weights, grad.size(1)}, ScalarType::Float64);
   const std::int64_t count = grad.size(0);
   check_bag_positions("bag_size", bag_size);
-  check_bag_positions("maximum_indices", maximum_indices);
+  check_dtype("maximum_indices", maximum_indices.dtype(), ScalarType::Int32 | ScalarType::Int64);
   if (per_sample_weights) check_same_dtype("grad", grad, "per_sample_weights", *per_sample_weights);
   if (how != BagMode::Sum) check_shape("bag_size", bag_size, {count});
   Tensor terms = widened(grad);

@@ -4,14 +4,17 @@
 #include <opyard/aten/ops/_to_copy.h>
 #include <opyard/aten/ops/add.h>
 #include <opyard/aten/ops/clamp.h>
+#include <opyard/aten/ops/complex.h>
 #include <opyard/aten/ops/div.h>
 #include <opyard/aten/ops/eq.h>
 #include <opyard/aten/ops/expand.h>
+#include <opyard/aten/ops/imag.h>
 #include <opyard/aten/ops/index.h>
 #include <opyard/aten/ops/index_put.h>
 #include <opyard/aten/ops/index_select.h>
 #include <opyard/aten/ops/masked_fill.h>
 #include <opyard/aten/ops/ones.h>
+#include <opyard/aten/ops/real.h>
 #include <opyard/aten/ops/reshape.h>
 #include <opyard/aten/ops/scatter.h>
 #include <opyard/aten/ops/scatter_add.h>
@@ -130,6 +133,12 @@ Tensor embedding_backward(const Tensor& grad_output, const Tensor& indices, std:
   check_positions("indices", indices, grad_output);
   Dims sizes(indices.sizes());
   sizes.push_back(grad_output.dim() == 0 ? 1 : grad_output.size(-1));
+  if (is_complex(grad_output.dtype())) {
+    const auto of_part = [&](const Tensor& part) {
+      return embedding_backward(part, indices, num_weights, padding_idx, scale_grad_by_freq);
+    };
+    return opyard::complex(of_part(opyard::real(grad_output)), of_part(opyard::imag(grad_output)));
+  }
   check_gradient("grad_output", grad_output, sizes);
   OPYARD_CHECK(num_weights >= 0, "'num_weights' is {}, but must not be negative", num_weights);
 

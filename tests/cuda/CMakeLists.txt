@@ -30,7 +30,8 @@ opyard_add_test(cuda_host_test plans_test.cpp plugin_test.cpp
   $<TARGET_OBJECTS:opyard_cuda_plans> $<TARGET_OBJECTS:opyard_plans>)
 target_include_directories(cuda_host_test PRIVATE ${OPYARD_CBLAS_INCLUDE_DIR})
 target_link_libraries(cuda_host_test PRIVATE opyard_cuda_headers opyard::cuda opyard::ops ${OPYARD_CUDNN_LIBRARY} ${OPYARD_CBLAS_LIBRARY})
-target_compile_definitions(cuda_host_test PRIVATE DUMP_REGISTRY="$<TARGET_FILE:dump_registry>" CALL_OP="$<TARGET_FILE:call_op>")
+target_compile_definitions(cuda_host_test PRIVATE DUMP_REGISTRY="$<TARGET_FILE:dump_registry>" CALL_OP="$<TARGET_FILE:call_op>"
+  CUDA_PAGE="${PROJECT_SOURCE_DIR}/docs/cuda.md")
 add_dependencies(cuda_host_test opyard_cuda cuda_demo)
 
 # These cases run on the emulator, and again on a GPU.

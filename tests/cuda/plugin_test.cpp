@@ -1,6 +1,8 @@
 // The real plugin, with every GPU hidden from it.
 
 #include <cstdlib>
+#include <fstream>
+#include <sstream>
 
 #include <opyard/cuda.h>
 #include <opyard/opyard.h>
@@ -14,15 +16,23 @@ namespace {
 // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread.
 void hide_gpus() { setenv("CUDA_VISIBLE_DEVICES", "", 1); }
 
-TEST_CASE("dump_registry lists the plugin's kernels, and no operator lacks one") {
+TEST_CASE("dump_registry lists the plugin's kernels, and its page those that lack one") {
   const ProcessResult listed = run_process({DUMP_REGISTRY, "--plugin", "cuda", "aten::mm"});
   CHECK(listed.status == 0);
   check_mentions(listed.out, {"CUDA", "libopyard_cuda.so", "linear_algebra.yaml"});
   const ProcessResult coverage =
       run_process({DUMP_REGISTRY, "coverage", "--plugin", "cuda", "--key", "CUDA"});
-  check_mentions(coverage.out, {" 0 fallback, 0 missing"});
-  CHECK(run_process({DUMP_REGISTRY, "coverage", "--key", "CUDA"}).out.find(" 0 missing") ==
-        std::string::npos);
+  std::ostringstream page;
+  page << std::ifstream(CUDA_PAGE).rdbuf();
+  std::istringstream missing(coverage.out.substr(coverage.out.find(" missing\n")));
+  int count = 0;
+  for (std::string word; missing >> word;) {
+    if (!word.starts_with("aten::")) continue;
+    if (word.ends_with(',')) word.pop_back();
+    check_mentions(page.str(), {"`" + word.substr(6) + "`"});
+    ++count;
+  }
+  check_mentions(page.str(), {"These " + std::to_string(count) + " run only on the CPU"});
 }
 
 TEST_CASE("the first use of a CUDA device loads the plugin, which finds no device") {

@@ -176,7 +176,7 @@ TEST_CASE("the accelerator runs its own kernels, composite ones, and the rest on
   CHECK(y.device() == x.device());
   CHECK(read(y) == Floats{-1, 3});
   CHECK(read(mul(x, y)) == Floats{1, 0, 3, 6});
-  CHECK(fallbacks() == R"({"aten::mm": 1, "aten::mul.Tensor": 1})");
+  CHECK(fallbacks() == R"({"aten::bmm": 1, "aten::mul.Tensor": 1})");
 }
 
 TEST_CASE("call_op runs each example as its first lines say") {

@@ -18,10 +18,17 @@ inline opyard::Tensor aten(const std::string& name, std::initializer_list<opyard
 inline std::vector<std::string> unary_pointwise_operators() {
   std::vector<std::string> names;
   for (const opyard::Snapshot::Operator& op : opyard::take_snapshot().operators) {
+    if (op.name == "aten::_conj_physical") continue;  // It takes only complex numbers.
     if (std::ranges::count(op.tags, "pointwise") > 0 && op.schema->ends_with("(Tensor self) -> Tensor"))
       names.push_back(op.name);
   }
   return names;
+}
+
+inline bool has_kernel_at(const std::string& name, std::string_view key) {
+  static const opyard::Snapshot snapshot = opyard::take_snapshot();
+  const auto op = std::ranges::find(snapshot.operators, name, &opyard::Snapshot::Operator::name);
+  return std::ranges::count(op->kernels, key, &opyard::Snapshot::Kernel::key) > 0;
 }
 
 /// Dense tensors of one dtype, one shape and equal elements.

@@ -162,11 +162,13 @@ TEST_CASE("every operator with the tag pointwise joins a pass") {
     const auto expected = call(op, {x}).to<Tensor>();
     CHECK(allclose(y.cpu().to(ScalarType::Float64), expected.to(ScalarType::Float64)));
     CHECK(counter("kernels") == kernels);
-    check_mentions(last_plan(), {"pass over [20000]", op});
+    check_mentions(last_plan(), {"pass over [20000]"});
+    // The others are recorded as their parts.
+    if (!has_kernel_at(op, "CompositeImplicitAutograd")) check_mentions(last_plan(), {op});
   }
 }
 
-TEST_CASE("a dtype with no arithmetic is converted, viewed and refused as in eager mode") {
+TEST_CASE("a dtype that no pass computes in is converted, viewed, added or refused as in eager mode") {
   const ScalarType dtype = GENERATE(ScalarType::UInt16, ScalarType::UInt64, ScalarType::Float8E5M2,
                                     ScalarType::Complex64, ScalarType::Complex128);
   INFO(to_string(dtype));
@@ -175,7 +177,11 @@ TEST_CASE("a dtype with no arithmetic is converted, viewed and refused as in eag
   CHECK(holds(converted.to(ScalarType::Float32), x + 1));
   const Tensor bytes = aten("view.dtype", {converted, ScalarType::UInt8});
   CHECK(same(bytes.cpu(), aten("view.dtype", {(x + 1).to(dtype), ScalarType::UInt8})));
-  CHECK_ERROR(ArgumentError, converted + converted, "aten::add", to_string(dtype));
+  if (is_complex(dtype)) {
+    CHECK(same((converted + converted).cpu(), (2 * x + 2).to(dtype)));
+  } else {
+    CHECK_ERROR(ArgumentError, converted + converted, "aten::add", to_string(dtype));
+  }
 }
 
 TEST_CASE("a call takes what it needs of the world when it is made") {

@@ -225,8 +225,9 @@ TEST_CASE("explain takes keys, or arguments that it puts to the predicates") {
   const std::string pixel = R"({"dtype": "uint8", "data": [200]})";
   check_mentions(dump_registry({"explain", "add", pixel, pixel, "--plugin", "saturating_add"}).out,
                  {"runs the kernel for CPU:\n  saturating_add at ", "its predicate accepts the call"});
-  check_mentions(dump_registry({"explain", "relu", "[1]", "--plugin", "sim", "--device", "sim"}).out,
-                 {"runs the backend fallback for Sim", "its predicate refuses the call"});
+  check_mentions(
+      dump_registry({"explain", "mul.Tensor", "[1]", "[2]", "--plugin", "sim", "--device", "sim"}).out,
+      {"runs the backend fallback for Sim", "its predicate refuses the call"});
   check_mentions(dump_registry({"explain", "relu", "[1]", "--plugin", "logging", "--keys", "Logging"}).out,
                  {"for Logging", "this thread includes", "if passed on"});
 }

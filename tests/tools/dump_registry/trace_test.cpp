@@ -21,17 +21,17 @@ std::string without_places(std::string trace) {
   return '\n' + trace;
 }
 
-const std::vector<std::string> relu_on_sim{"--plugin", "sim", "--device", "sim", "relu", "[1, -2]"};
+const std::vector<std::string> mul_on_sim{"--plugin", "sim", "--device", "sim", "mul", "[1]", "[2]"};
 
 }  // namespace
 
 TEST_CASE("the trace gives each kernel, indented under its caller") {
-  const std::string trace = trace_of("1", relu_on_sim);
-  check_mentions(trace, {"aten::relu @ Sim [libsim.so, sim.cpp:"});
+  const std::string trace = trace_of("1", mul_on_sim);
+  check_mentions(trace, {"aten::mul.Tensor @ Sim [libsim.so, sim.cpp:"});
   CHECK(without_places(trace) == R"(
-opyard[1] aten::relu @ Sim declines (Tensor(int64[2], sim:0))
-opyard[1] aten::relu @ Sim by fallback (Tensor(int64[2], sim:0))
-opyard[1]   aten::relu @ CPU (Tensor(int64[2], cpu))
+opyard[1] aten::mul.Tensor @ Sim declines (Tensor(int64[1], sim:0), Tensor(int64[1], sim:0))
+opyard[1] aten::mul.Tensor @ Sim by fallback (Tensor(int64[1], sim:0), Tensor(int64[1], sim:0))
+opyard[1]   aten::mul.Tensor @ CPU (Tensor(int64[1], cpu), Tensor(int64[1], cpu))
 )");
 }
 
