@@ -85,7 +85,14 @@ add_dependencies(opyard_kernel_objects opyard_ops_generated)
 if(OPYARD_OPERATORS AND NOT OPYARD_KERNEL_FILES)
   opyard_select_operators(generated OBJECTS opyard_kernel_objects opyard_plans SCHEMAS ${schemas} OPTIONS ${static_option})
 endif()
-opyard_function_sources(functions ${generated} ${schemas})
+if(OPYARD_STATIC_DISPATCH)
+  opyard_function_sources(functions ${generated} ${schemas})
+  set_target_properties(opyard_ops PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 32)
+else()
+  # Only the registrations depend on a selection, so ccache may have the rest from another build.
+  list(POP_FRONT functions)
+  list(PREPEND functions ${generated}/aten.functions.cpp)
+endif()
 set_target_properties(opyard_ops PROPERTIES SOURCES "${functions}" REFERENCE ${generated}/reference.md)
 
 target_link_libraries(opyard_ops

@@ -84,6 +84,8 @@ std::string method_definition(const CppFunction& function) {
 }
 
 std::string source(const Catalog& catalog, const std::vector<CppFunction>& functions, bool static_dispatch) {
+  const bool is_selective =
+      std::ranges::any_of(functions, [](const CppFunction& function) { return !function.op->selected; });
   std::string declarations;
   std::string calls;
   std::string definitions;
@@ -96,6 +98,9 @@ std::string source(const Catalog& catalog, const std::vector<CppFunction>& funct
     if (!op.selected) continue;
     declarations += registration_head(op) + ";\n";
     calls += fmt::format("  {}(m);\n", op.identifier("registration"));
+    if (decomposition_of(op) == nullptr || (is_selective && catalog.is_built_in())) continue;
+    declarations += registration_head(op, "decomposition") + ";\n";
+    calls += fmt::format("  {}(m);\n", op.identifier("decomposition"));
   }
   return fmt::format(
       "{}\n{}/functions.h>\n#include <opyard/ops/generated_calls.h>\n\nnamespace {} {{\nnamespace kernels "
@@ -192,9 +197,15 @@ const KernelDeclaration* static_kernel(const Declaration& op) {
   return nullptr;
 }
 
-std::string registration_head(const Declaration& op) {
+const KernelDeclaration* decomposition_of(const Declaration& op) {
+  if (!op.plan || !op.plan->decomposes) return nullptr;
+  const auto found = std::ranges::find(op.kernels, "CompositeExplicitAutograd", &KernelDeclaration::key);
+  return found == op.kernels.end() ? nullptr : &*found;
+}
+
+std::string registration_head(const Declaration& op, std::string_view role) {
   return fmt::format("[[gnu::cold, gnu::visibility(\"hidden\")]] void {}(::opyard::Library& m)",
-                     op.identifier("registration"));
+                     op.identifier(role));
 }
 
 std::string direct_call_head(const Declaration& op) {

@@ -28,7 +28,11 @@ const KernelDeclaration* static_kernel(const Declaration& op);
 // The heads of two functions that a topic's source defines, in the namespace `kernels`.
 
 /// It registers the operator and its kernels with `m`.
-std::string registration_head(const Declaration& op);
+std::string registration_head(const Declaration& op, std::string_view role = "registration");
+
+/// The kernel that `decomposes` gives it, or null. It has a registration of its own, which a selective build
+/// leaves out with all that it calls.
+const KernelDeclaration* decomposition_of(const Declaration& op);
 /// It calls the `static_kernel` with `arg0_`, `arg1_` and so on.
 std::string direct_call_head(const Declaration& op);
 

@@ -145,11 +145,17 @@ class Writer {
         text += fmt::format("  m.impl(\"{}\", key_{}_(), {}, ::opyard::KernelOptions{{}}, {{{}}});\n",
                             op.schema.name, key, kernel, source_line(place));
       };
+      const KernelDeclaration* const decomposition = decomposition_of(op);
       for (const KernelDeclaration& kernel : op.kernels) {
-        if (!is_separate(kernel.key)) add(kernel.key, kernel_value(op, kernel), kernel.place);
+        if (!is_separate(kernel.key) && &kernel != decomposition)
+          add(kernel.key, kernel_value(op, kernel), kernel.place);
       }
       if (const Declaration& owner = owner_of_formulas(topic, op); !owner.formulas.empty())
         add("Autograd", owner.identifier("derivative") + "()", owner.formulas[0].place);
+      if (decomposition != nullptr) {
+        text += fmt::format("}}\n{} {{\n", registration_head(op, "decomposition"));
+        add(decomposition->key, kernel_value(op, *decomposition), decomposition->place);
+      }
       text += "}\n" + direct_call(op);
     }
     std::string shared;

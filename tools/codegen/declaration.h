@@ -44,6 +44,7 @@ struct PlanDeclaration {
   Place place;
   std::vector<std::string> backends;  ///< Those that have a fill.
   bool is_pointwise = false;          ///< Its fill is each backend's one for functors.
+  bool decomposes = false;            ///< Its composite fill serves only backends that have no other.
   bool serves_only_forms = false;     ///< The functional operator stays a composite.
 };
 

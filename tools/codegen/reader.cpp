@@ -198,7 +198,8 @@ class Reader {
       if (!entry["backends"]) plan.backends = {"CPU", "CUDA"};
       op.tags.emplace_back("pointwise");
     }
-    if (flag(entry, "decomposes")) plan.backends.emplace_back("CompositeExplicitAutograd");
+    plan.decomposes = flag(entry, "decomposes");
+    if (plan.decomposes) plan.backends.emplace_back("CompositeExplicitAutograd");
     if (plan.is_pointwise && functor != "true") {
       if (entry["plan"]) plan.place.fail("beside a plan, write 'pointwise: true'");
       plan.call = pointwise_call(op, functor);
