@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs PyTorch's own operator tests on the kernels in build/, where their driver lies beside the project.
 
-It needs the Python that scripts/test-torch installs. With --write, it puts the results in docs/pytorch_tests.md.
+It needs the Python that scripts/test-torch installs. --write puts the results in docs/pytorch_tests.md.
 """
 
 import argparse

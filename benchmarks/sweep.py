@@ -14,9 +14,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import torch
-
 import opyard
+import torch
 
 SAMPLER = Path(__file__).parents[1] / "build" / "tests" / "fixtures" / "libpython_sampler.so"
 # A call is large once a tensor has this many elements, or PyTorch needs this many seconds.

@@ -36,7 +36,7 @@ class Arena {
 Strided one_part(Strided whole, std::size_t part) {
   whole.dtype = real_dtype(whole.dtype);
   whole.data = static_cast<std::byte*>(whole.data) + part * element_size(whole.dtype);
-  for (std::size_t dim = 0; dim < whole.strides.size(); ++dim) whole.strides[dim] *= 2;
+  for (std::size_t dim = whole.strides.size(); dim-- > 0;) whole.strides[dim] *= 2;
   return whole;
 }
 

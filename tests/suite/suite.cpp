@@ -78,7 +78,8 @@ void check_forms(const PlacedCall& call, const std::vector<Expected>& expected, 
 bool Suite::excuses(const std::exception& error) {
   const std::string_view text = error.what();
   const std::size_t end = text.find(" has no kernel for ");
-  if (device_.is_cpu() || dynamic_cast<const DispatchError*>(&error) == nullptr || end == text.npos)
+  if (device_.is_cpu() || dynamic_cast<const DispatchError*>(&error) == nullptr ||
+      end == std::string_view::npos)
     return false;
   const std::string name(text.substr(0, end));
   const Operator op = find_operator(name);

@@ -1,8 +1,8 @@
 """Turns PyTorch's oneDNN off while any thread is in a mode.
 
-PyTorch takes an LSTM apart before a mode sees it. With oneDNN the parts are `mkldnn_rnn_layer`, whose backward
-pass reads a workspace that only oneDNN can write. Without it they are ordinary operators. The switch is one for
-the whole process.
+PyTorch takes an LSTM apart before a mode sees it. With oneDNN the parts are `mkldnn_rnn_layer`, whose
+backward pass reads a workspace that only oneDNN can write. Without it they are ordinary operators. The switch
+is one for the whole process.
 """
 
 import os

@@ -1,4 +1,5 @@
 #include <limits>
+#include <numbers>
 #include <numeric>
 
 #include "suite/elementwise_rows.h"
@@ -53,7 +54,7 @@ void check_values(Suite& suite) {
                {{7.52316384526264e-37, -12.626696560491395},
                 {0.0009765625, -3.0972690781987846},
                 {0.25, -0.6744897501960817},
-                {0.625, 0.31863936396437514}});
+                {0.625, 0.31863936396437514}});  // NOLINT(modernize-use-std-numbers): it is not 1 / pi.
   check_points(suite, "i0", 16,
                {{0, 1.0},
                 {-3, 4.8807925858650245},
@@ -141,7 +142,7 @@ void check_representations(Suite& suite) {
   }
   check_points(
       suite, "ldexp.Tensor", 2,
-      {{0x1p-100, 200, 0x1p100}, {0x1p100, -200, 0x1p-100}, {3, 1.5, 6 * std::sqrt(2.0)}, {0, 1e30, 0}});
+      {{0x1p-100, 200, 0x1p100}, {0x1p100, -200, 0x1p-100}, {3, 1.5, 6 * std::numbers::sqrt2}, {0, 1e30, 0}});
 }
 
 void cases(Suite& suite) {
