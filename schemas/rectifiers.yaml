@@ -200,6 +200,7 @@ operators:
 
   - schema: softshrink_backward(Tensor grad_output, Tensor self, Scalar lambd) -> Tensor
     dtypes: floating
+    inputs: grad_output = self.shape
     doc: The gradient of `softshrink`.
     alias_of: hardshrink_backward
     tags: [pointwise]

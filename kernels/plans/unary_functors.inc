@@ -4,7 +4,9 @@ OPYARD_FUNCTOR(Neg, traits::numbers | traits::complexes, V x) { return M::neg(x)
 OPYARD_FUNCTOR(Abs, traits::numbers | traits::complexes | traits::gives_real, V x) { return M::abs(x); }
 
 OPYARD_FUNCTOR(Angle, traits::as_floats, V x) {
-  return M::select(M::is_nan(x), x, M::select(M::less(x, M::zero()), M::splat(std::numbers::pi), M::zero()));
+  // The reciprocal shows the sign of a zero.
+  const auto is_negative = M::either(M::less(x, M::zero()), M::less(M::div(M::splat(1), x), M::zero()));
+  return M::select(M::is_nan(x), x, M::select(is_negative, M::splat(std::numbers::pi), M::zero()));
 }
 
 OPYARD_FUNCTOR(Sign, traits::any_dtype, V x) {

@@ -263,7 +263,11 @@ def faults_of(name, sample, differentiates):
 @pytest.fixture(scope="module", autouse=True)
 def sampler(build):
     plugin = opyard.load_plugin(build / "tests" / "fixtures" / "libpython_sampler.so")
+    # Where several elements land in one place, as in `max_unpool3d`, PyTorch's threads would race.
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
     yield
+    torch.set_num_threads(threads)
     plugin.unload()
 
 

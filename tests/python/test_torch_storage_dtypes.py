@@ -140,8 +140,10 @@ def their_results(name, arguments):
 def pytorch_is_wrong(name, arguments):
     """It takes the diagonal of a Cholesky factor for real, and lets the powers in a norm overflow.
 
-    It also leaves `out` unwritten in `ihfftn` over one dimension.
+    It also leaves `out` unwritten in `ihfftn` over one dimension, and fails on a complex `dtype` for `norm`.
     """
+    if name.startswith("norm.") and arguments.get("dtype", torch.float32).is_complex:
+        return True
     if name == "fft_ihfftn.out":
         return len(arguments["s"] or arguments["dim"] or arguments["self"].shape) == 1
     if name.startswith("cholesky_inverse"):
