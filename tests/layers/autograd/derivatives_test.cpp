@@ -128,9 +128,8 @@ std::int64_t visit_cases(const samples::Sampler& sampler, const samples::Descrip
   // An operator that does not list the dtype most likely refuses it.
   const bool is_listed = !is_complex || description.dtypes.contains(ScalarType::Complex128);
   std::int64_t visited = 0;
-  for (std::int64_t number = 0;
-       visited < wanted && number < (is_listed ? 20 * std::max<std::int64_t>(wanted, 12) : wanted);
-       ++number) {
+  const auto most_draws = [&] { return wanted * (!is_listed ? 1 : visited > 0 ? 120 : 20); };
+  for (std::int64_t number = 0; visited < wanted && number < most_draws(); ++number) {
     const std::optional<samples::Sample> sample =
         sampler.draw(number, {.seed = test_seed(), .smooth = true, .complex = is_complex});
     if (!sample) continue;

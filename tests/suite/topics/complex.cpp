@@ -26,7 +26,7 @@ void edges(Suite& suite) {
               {{Complex64, {2}, {2, -1.5, inf, -inf}}}, near);
   suite.check({"sqrt", {pairs({-4, 0.0, -4, -0.0})}}, {{Complex64, {2}, {0, 2, 0, -2}}});
   suite.check({"angle", {pairs({-1, 0.0, -1, -0.0})}}, {{Float32, {2}, {pi, -pi}}}, near);
-  suite.check({"angle", {tensor_of({-2, 0, nan}, {3})}}, {{Float32, {3}, {pi, 0, nan}}});
+  suite.check({"angle", {tensor_of({-2, 0, -0.0, nan}, {4})}}, {{Float32, {4}, {pi, 0, pi, nan}}});
   for (const char* name : {"expm1", "log1p"})
     suite.check({name, {pairs({1e-12, 2e-12})}}, {{Complex64, {1}, {1e-12, 2e-12}}}, near);
   suite.check({"pow.Tensor_Scalar", {pairs({0, 0}), 0}}, {{Complex64, {1}, {1, 0}}});
