@@ -11,6 +11,7 @@ option(OPYARD_BUILD_TESTS "Build the tests, or without the tools those of the co
 option(OPYARD_BUILD_BENCHMARKS "Add the target `benchmarks`, which needs Google Benchmark" OFF)
 option(OPYARD_BUILD_FUZZERS "Link the libFuzzer programs, which needs Clang" OFF)
 option(OPYARD_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(OPYARD_UNITY_BUILD "Compile sources in batches" ON)
 option(OPYARD_WERROR "Treat warnings as errors" OFF)
 option(OPYARD_STATIC_DISPATCH "Make the built-in operators' functions call CPU kernels directly" OFF)
 set(OPYARD_OPERATORS "" CACHE FILEPATH "A file that lists the only built-in operators to link")
@@ -29,6 +30,7 @@ set(opyard_PLUGIN_DIR ${CMAKE_INSTALL_LIBDIR}/opyard CACHE INTERNAL "")
 
 include(cmake/build_settings.cmake)
 include(cmake/precompile.cmake)
+include(cmake/unity.cmake)
 include(cmake/opyard_add_plugin.cmake)
 include(cmake/opyard_generate_operators.cmake)
 include(cmake/selective_build.cmake)
@@ -89,16 +91,9 @@ if(OPYARD_BUILD_BENCHMARKS)
   add_subdirectory(benchmarks EXCLUDE_FROM_ALL)
 endif()
 
-if(OPYARD_SANITIZE)
-  # Parsing and instrumenting the standard library's templates once for many sources saves half the time.
-  foreach(name "" _schema _toolkit _support _layers _codegen _plans _kernel_objects _ops _inspect _calls _sampler _lazy
-      _torch_abi _sparse _named)
-    if(TARGET opyard${name})
-      set_target_properties(opyard${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 24)
-      target_compile_options(opyard${name} PRIVATE -Wno-shadow)
-    endif()
-  endforeach()
-  if(TARGET opyard_kernel_objects)
-    opyard_precompile(opyard_kernel_objects)
-  endif()
+opyard_unite(opyard opyard_schema opyard_toolkit opyard_support opyard_layers opyard_codegen opyard_plans
+  opyard_kernel_objects opyard_ops opyard_inspect opyard_calls opyard_sampler opyard_lazy opyard_torch_abi opyard_sparse
+  opyard_named opyard_python opyard_cuda_host_objects opyard_cuda_runtime_objects)
+if(OPYARD_SANITIZE AND TARGET opyard_kernel_objects)
+  opyard_precompile(opyard_kernel_objects)
 endif()

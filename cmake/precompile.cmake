@@ -1,5 +1,5 @@
 # Parsing the standard headers takes a third of a source's time. So the tests, and in a sanitized build the large
-# libraries too, share a precompiled copy. A release build of the libraries has none, and so shows a missing include.
+# libraries too, share a precompiled copy.
 
 # Without these settings, ccache passes over a source that uses a precompiled header.
 function(opyard_cache_precompiled target)

@@ -43,9 +43,13 @@ add_library(opyard_kernel_objects OBJECT ${sources})
 target_link_libraries(opyard_kernel_objects
   PUBLIC opyard::layers opyard_plans
   PRIVATE opyard_highway DNNL::dnnl OpenMP::OpenMP_CXX ${OPYARD_SLEEF_LIBRARY} ${CMAKE_DL_LIBS})
-# Highway includes a source again for each instruction set, so each of the CPU's is a translation unit of its own.
-file(GLOB cpu_sources cpu/*.cpp)
-set_source_files_properties(${cpu_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Highway includes a source again for each instruction set, so one that uses it is a translation unit of its own.
+foreach(source IN LISTS sources)
+  file(STRINGS ${source} vector_includes REGEX "^#include .*(foreach_target\\.h|functor_loops\\.inc)")
+  if(vector_includes)
+    set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  endif()
+endforeach()
 if(OPYARD_SANITIZE)
   # A sanitized build has one instruction set, which should be the one that a release build would choose.
   target_compile_options(opyard_kernel_objects PRIVATE -march=native)
@@ -79,7 +83,6 @@ opyard_function_sources(functions ${generated} ${schemas})
 list(REMOVE_ITEM registrations ${functions})
 opyard_keep_chosen(registrations)
 target_sources(opyard_kernel_objects PRIVATE ${registrations})
-set_source_files_properties(${registrations} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # Their private names repeat.
 target_include_directories(opyard_kernel_objects PUBLIC ${generated}/include)
 add_dependencies(opyard_kernel_objects opyard_ops_generated)
 if(OPYARD_OPERATORS AND NOT OPYARD_KERNEL_FILES)
@@ -87,12 +90,12 @@ if(OPYARD_OPERATORS AND NOT OPYARD_KERNEL_FILES)
 endif()
 if(OPYARD_STATIC_DISPATCH)
   opyard_function_sources(functions ${generated} ${schemas})
-  set_target_properties(opyard_ops PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 32)
 else()
   # Only the registrations depend on a selection, so ccache may have the rest from another build.
   list(POP_FRONT functions)
   list(PREPEND functions ${generated}/aten.functions.cpp)
 endif()
+set_source_files_properties(${generated}/aten.functions.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(opyard_ops PROPERTIES SOURCES "${functions}" REFERENCE ${generated}/reference.md)
 
 target_link_libraries(opyard_ops

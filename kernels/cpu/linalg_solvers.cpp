@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <complex>
 #include <numeric>
 #include <span>
 #include <utility>
@@ -105,7 +106,7 @@ void make_diagonal_real(std::byte* factor, std::int64_t n, bool upper) {
   for (std::int64_t j = 0; j < n; ++j) {
     Real* number = reinterpret_cast<Real*>(factor) + 2 * j * (n + 1);
     if (number[1] == 0) continue;
-    const Real length = std::hypot(number[0], number[1]);
+    const Real length = std::abs(std::complex(number[0], number[1]));
     const Real cosine = number[0] / length;
     const Real sine = number[1] / length;
     for (std::int64_t i = j; i < n; ++i, number += upper ? 2 * n : 2) {

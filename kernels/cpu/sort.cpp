@@ -38,7 +38,7 @@ Entry* radix_sort(Entry* entries, Entry* spare, std::int64_t count, std::size_t 
 }
 
 /// What all lines of a call share.
-struct Line {
+struct SortedLine {
   std::int64_t length;
   std::int64_t step;
   std::int64_t wanted;  ///< How many of its first elements, once sorted, a line gives.
@@ -53,7 +53,7 @@ struct Line {
 /// Finds the least entries of a line, which it is offered in the order of their indices.
 class Selection {
  public:
-  Selection(const Line& line, Entry* room) : line_(line), entries_(room) {}
+  Selection(const SortedLine& line, Entry* room) : line_(line), entries_(room) {}
 
   /// Once enough are known, an element is a candidate only if it beats one of them.
   bool wants(std::uint64_t key) const { return key < limit_ || count_ < line_.wanted; }
@@ -95,14 +95,14 @@ class Selection {
     limit_ = entries_[count_ - 1].key;
   }
 
-  Line line_;
+  SortedLine line_;
   Entry* entries_;
   std::int64_t count_ = 0;
   std::uint64_t limit_ = std::numeric_limits<std::uint64_t>::max();
 };
 
 template <class T>
-void sort_line(void* values, std::int64_t* indices, const void* input, Line line, Entry* room) {
+void sort_line(void* values, std::int64_t* indices, const void* input, SortedLine line, Entry* room) {
   const auto* const elements = static_cast<const T*>(input);
   Selection selection(line, room);
   for (std::int64_t i = 0; i < line.length; ++i) {
@@ -121,12 +121,12 @@ void sort_line(void* values, std::int64_t* indices, const void* input, Line line
 void run(const SortPlan& plan, const Tensor& self, const Tensor& values, const Tensor& indices) {
   if (values.numel() == 0) return;
   const Lines lines(plan.dim, {&self, &values, &indices});
-  const Line line{.length = lines.length(0),
-                  .step = lines.step(0),
-                  .wanted = lines.length(1),
-                  .value_step = lines.step(1),
-                  .index_step = lines.step(2),
-                  .flip = plan.descending ? ~std::uint64_t{0} : 0};
+  const SortedLine line{.length = lines.length(0),
+                        .step = lines.step(0),
+                        .wanted = lines.length(1),
+                        .value_step = lines.step(1),
+                        .index_step = lines.step(2),
+                        .flip = plan.descending ? ~std::uint64_t{0} : 0};
   const Tiling starts(lines.starts(), 1, 1);
   const auto sort_one = visit_dtype<dtypes::standard>(self.dtype(), []<class T>() { return sort_line<T>; });
 

@@ -46,7 +46,8 @@ template <class Z>
   return {(x + y * ratio) / divisor, (y - x * ratio) / divisor};
 }
 
-OPYARD_HOST_DEVICE inline double magnitude(complex<double> z) { return std::hypot(z.real(), z.imag()); }
+/// glibc gave `hypot` a new version in 2.35, so a wheel that called it would not run on older systems.
+OPYARD_HOST_DEVICE inline double magnitude(complex<double> z) { return abs(z); }
 
 /// No square of a float overflows a double.
 OPYARD_HOST_DEVICE inline float magnitude(complex<float> z) {

@@ -56,7 +56,8 @@ struct ElementwisePlan {
 #ifndef __CUDACC__
 #pragma GCC unroll 5
 #endif
-    for (std::size_t i = 1; flat && i < Count; ++i) {
+    for (std::size_t i = 1; i < Count; ++i) {
+      if (!flat) break;
       const Tensor* const other = inputs[i].tensor;
       flat = other == nullptr ? is_floating_point(first->dtype()) && !inputs[i].scalar.is_complex() &&
                                     !inputs[i].scalar.exceeds_int64()

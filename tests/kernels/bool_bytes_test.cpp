@@ -23,7 +23,7 @@ Tensor bools(std::int64_t count, std::int64_t first, bool odd) {
   return mask;
 }
 
-std::string printed(const Tensor& x) { return (std::ostringstream() << x).str(); }
+std::string as_text(const Tensor& x) { return (std::ostringstream() << x).str(); }
 
 std::vector<Tensor> results_of(const Tensor& a, const Tensor& b) {
   const Tensor places = zeros(a.sizes(), {.dtype = Int64});
@@ -62,7 +62,7 @@ TEST_CASE("any byte but 0 is a true bool") {
       const std::vector<Tensor> actual = results_of(bools(131, 0, true)[part], bools(131, 1, true)[part]);
       for (std::size_t i = 0; i < expected.size(); ++i) {
         CAPTURE(i);
-        CHECK(printed(actual[i]) == printed(expected[i]));
+        CHECK(as_text(actual[i]) == as_text(expected[i]));
       }
     }
   });

@@ -13,6 +13,7 @@ opyard_add_plugin(minimal minimal_backend.cpp)
 set_target_properties(minimal PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fixtures)
 add_dependencies(operator_suite minimal sim)
 opyard_precompile(operator_suite suite.h)
+opyard_unite(operator_suite)
 # These visit every element.
 set_source_files_properties(comparison.cpp elementwise_rows.cpp PROPERTIES COMPILE_OPTIONS -O1)
 

@@ -130,6 +130,10 @@ class Writer {
 
   /// Each operator has a function of its own, so that the linker can tell what it alone needs.
   std::string registrations(const Topic& topic) const {
+    // Several topics may share a translation unit.
+    const auto key_function = [&](const std::string& key) {
+      return topic.operators[0].identifier("key_" + key);
+    };
     std::set<std::string> keys;
     std::string text;
     for (const Declaration& op : topic.operators) {
@@ -142,8 +146,8 @@ class Writer {
       if (exports) text += fmt::format("  {} = {};\n", op.identifier("complex"), op.complex);
       const auto add = [&](const std::string& key, const std::string& kernel, const Place& place) {
         keys.insert(key);
-        text += fmt::format("  m.impl(\"{}\", key_{}_(), {}, ::opyard::KernelOptions{{}}, {{{}}});\n",
-                            op.schema.name, key, kernel, source_line(place));
+        text += fmt::format("  m.impl(\"{}\", {}(), {}, ::opyard::KernelOptions{{}}, {{{}}});\n",
+                            op.schema.name, key_function(key), kernel, source_line(place));
       };
       const KernelDeclaration* const decomposition = decomposition_of(op);
       for (const KernelDeclaration& kernel : op.kernels) {
@@ -161,9 +165,9 @@ class Writer {
     std::string shared;
     for (const std::string& key : keys) {
       shared += fmt::format(
-          "[[gnu::noinline]] static ::opyard::Key key_{0}_() {{\n"
-          "  static const ::opyard::Key key = ::opyard::key(\"{0}\");\n  return key;\n}}\n",
-          key);
+          "[[gnu::noinline]] static ::opyard::Key {}() {{\n"
+          "  static const ::opyard::Key key = ::opyard::key(\"{}\");\n  return key;\n}}\n",
+          key_function(key), key);
     }
     for (const Declaration& op : topic.operators) {
       if (!op.selected || op.formulas.empty()) continue;

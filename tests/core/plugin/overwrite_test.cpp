@@ -21,7 +21,7 @@ namespace {
 
 bool has_memory_files = true;
 
-int64_t version() { return call("fixture::version").to<int64_t>(); }
+int64_t loaded_version() { return call("fixture::version").to<int64_t>(); }
 int64_t count() { return call("fixture::count").to<int64_t>(); }
 
 /// In its scope no file can be written, so no plugin can be copied.
@@ -83,7 +83,7 @@ TEST_CASE("a program that opens a loaded plugin by another name gets that plugin
     dlclose(handle);
     scratch.overwrite(next);
     plugin.reload();
-    CHECK("version" + std::to_string(version()) == next);
+    CHECK("version" + std::to_string(loaded_version()) == next);
   }
   plugin.unload();
   CHECK_FALSE(is_mapped(scratch.folder));
@@ -115,7 +115,7 @@ TEST_CASE("a half-written file is refused, and the old version goes on serving")
     CHECK_ERROR(PluginError, plugin.reload(), "still being written");
     std::filesystem::resize_file(scratch.path, size);
     CHECK_THROWS_AS(plugin.reload(), PluginError);
-    CHECK(version() == 1);
+    CHECK(loaded_version() == 1);
   }
 }
 
@@ -137,7 +137,7 @@ TEST_CASE("a reload takes a whole version or none while the file is being overwr
         const std::string message = error.what();
         REQUIRE((message.ends_with("still being written?") || message.ends_with("not a shared library")));
       }
-      REQUIRE(version() == 1 + static_cast<int64_t>(find_overloads("fixture::only_in_2").size()));
+      REQUIRE(loaded_version() == 1 + static_cast<int64_t>(find_overloads("fixture::only_in_2").size()));
     }
   }
   plugin.unload();
@@ -158,7 +158,7 @@ TEST_CASE("a plugin with much debugging information loads without it") {
   scratch.build("version1");
   std::filesystem::resize_file(scratch.path, std::filesystem::file_size(scratch.path) + (4 << 20));
   load_plugin(scratch.path);
-  CHECK(version() == 1);
+  CHECK(loaded_version() == 1);
 }
 
 TEST_CASE("without files in memory the copy is in a temporary folder, where nothing is left") {
@@ -174,9 +174,9 @@ TEST_CASE("without files in memory the copy is in a temporary folder, where noth
 
   setenv("TMPDIR", "/nowhere", 1);
   scratch.overwrite("version2");
-  CHECK(version() == 1);
+  CHECK(loaded_version() == 1);
   plugin.reload();
-  CHECK(version() == 2);
+  CHECK(loaded_version() == 2);
   CHECK_FALSE(is_mapped(temporary.path()));
 }
 
@@ -197,10 +197,10 @@ TEST_CASE("with no place for a copy a plugin still loads, and outlasts its file"
   scratch.overwrite("version2");
   CHECK(count() == 2);
   CHECK_ERROR(PluginError, reload(), "it was overwritten", "replace the file");
-  CHECK(version() == 1);
+  CHECK(loaded_version() == 1);
   scratch.build("version2");
   reload();
-  CHECK(version() == 2);
+  CHECK(loaded_version() == 2);
   plugin.unload();
   CHECK_FALSE(is_mapped(scratch.folder));
 }

@@ -12,14 +12,14 @@ constexpr std::uint64_t read_only = DLPACK_FLAG_BITMASK_READ_ONLY;
 constexpr std::uint64_t is_copied = DLPACK_FLAG_BITMASK_IS_COPIED;
 
 /// Another library's tensor: 0 to 5 as float32, seen as 2 by 3, with the null strides that DLPack 1.0 allows.
-struct Producer {
+struct VersionedProducer {
   float data[6] = {0, 1, 2, 3, 4, 5};
   std::int64_t shape[2] = {2, 3};
   int deletions = 0;
   DLManagedTensorVersioned managed{
       {1, 0},
       this,
-      [](DLManagedTensorVersioned* self) { ++static_cast<Producer*>(self->manager_ctx)->deletions; },
+      [](DLManagedTensorVersioned* self) { ++static_cast<VersionedProducer*>(self->manager_ctx)->deletions; },
       0,
       {data, {kDLCPU, 0}, 2, {kDLFloat, 32, 1}, shape, nullptr, 0}};
 };
@@ -57,7 +57,7 @@ TEST_CASE("an export that is marked as copied is a copy") {
 }
 
 TEST_CASE("writable memory of any minor version is shared until the last tensor over it goes") {
-  Producer producer;
+  VersionedProducer producer;
   producer.managed.version.minor = GENERATE(0U, 99U);
   producer.managed.flags = GENERATE(as<std::uint64_t>(), 0, is_copied);
   {
@@ -70,7 +70,7 @@ TEST_CASE("writable memory of any minor version is shared until the last tensor 
 }
 
 TEST_CASE("read-only memory is copied and given back at once, or refused") {
-  Producer producer;
+  VersionedProducer producer;
   producer.managed.flags = GENERATE(as<std::uint64_t>(), read_only, read_only | is_copied);
   CHECK_ERROR(ArgumentError, from_dlpack_versioned(&producer.managed, {.may_copy = false}), "read-only");
   CHECK(producer.deletions == 0);
@@ -99,7 +99,7 @@ TEST_CASE("a read-only export comes back as a copy on its own device") {
 }
 
 TEST_CASE("a versioned import that is refused stays the caller's") {
-  Producer producer;
+  VersionedProducer producer;
   producer.managed.flags = GENERATE(as<std::uint64_t>(), 0, read_only);
   producer.managed.version = {2, 1};
   CHECK_ERROR(ArgumentError, from_dlpack_versioned(&producer.managed), "expected version 1.x, got 2.1");

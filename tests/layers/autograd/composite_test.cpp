@@ -18,7 +18,7 @@ using Args = std::span<const ValueView>;
 
 Tensor leaf() { return tensor({3.0}).requires_grad_(); }
 Tensor f(const Tensor& x) { return call("t::f", {x}).to<Tensor>(); }
-Tensor squared(const Tensor& x) { return x * x; }
+Tensor self_product(const Tensor& x) { return x * x; }
 Tensor square_by_hand(const Tensor& x) { return tensor({x.data<float>()[0] * x.data<float>()[0]}); }
 
 /// Of `f(w) + w`, at 3.
@@ -61,7 +61,7 @@ TEST_CASE("a composite that takes elements out of a tensor runs, and its gradien
 
 TEST_CASE("a composite may read what has no gradient, or what it has detached") {
   const std::pair<Unary, float> kernels[] = {
-      {squared, 7},
+      {self_product, 7},
       {[](const Tensor& x) { return x * x.detach().item<float>(); }, 4},
       {[](const Tensor& x) { return square_by_hand(x.detach()); }, 1},
       {[](const Tensor& x) { return zeros_like(x); }, 1},
@@ -108,7 +108,7 @@ TEST_CASE("what a composite writes from elements that it read has no gradient ei
 
 TEST_CASE("a formula that takes elements out gives the first gradient, and the second is an error") {
   Library lib("t");
-  lib.def("f(Tensor x) -> Tensor", squared);
+  lib.def("f(Tensor x) -> Tensor", self_product);
   const auto by_hand = [](const RecordedCall& call) {
     return call.grad() * (2 * call.arg("x").item<float>());
   };
@@ -156,7 +156,7 @@ TEST_CASE("a composite gives way to a kernel beneath it in just the calls that t
 TEST_CASE("a kernel for a layout leaves dense tensors the gradient of the composite") {
   Library lib("t");
   lib.layout("Mine");
-  lib.def("f(Tensor x) -> Tensor", squared);
+  lib.def("f(Tensor x) -> Tensor", self_product);
   lib.impl("f", key("MineCPU"), [](const Tensor&) { return tensor({5.0}); });
   CHECK(slope() == 7);
   const Tensor mine = leaf();

@@ -11,7 +11,7 @@ using namespace opyard;
 
 namespace {
 
-Tensor leaf() { return tensor(3.0).requires_grad_(); }
+Tensor scalar_leaf() { return tensor(3.0).requires_grad_(); }
 Tensor squared(const Tensor& x) { return x * x; }
 Tensor run(std::string_view name, std::initializer_list<CallArgument> args) {
   return call(name, args).to<Tensor>();
@@ -23,7 +23,7 @@ TEST_CASE("an operator with only a CPU kernel is an error at backward, until it 
   Library lib("t");
   lib.def("sq(Tensor x) -> Tensor");
   lib.impl("sq", key("CPU"), squared);
-  const Tensor w = leaf();
+  const Tensor w = scalar_leaf();
   const Tensor y = run("t::sq", {w}) + w;
   CHECK(y.item<float>() == 12);
   CHECK_ERROR(GradientError, y.backward(), "t::sq has no derivative", "opyard::derivative");
@@ -40,7 +40,7 @@ TEST_CASE("an operator with only a CPU kernel is an error at backward, until it 
 TEST_CASE("a CPU kernel for a composite operator makes its gradient an error, and check warns") {
   Library lib("t");
   lib.def("sq(Tensor x) -> Tensor", squared);
-  const Tensor w = leaf();
+  const Tensor w = scalar_leaf();
   CHECK(grad({run("t::sq", {w}) + w}, {w})[0].item<float>() == 7);
   CHECK(check_snapshot(take_snapshot()).empty());
 
@@ -54,15 +54,15 @@ TEST_CASE("what an operator with no derivative writes has no gradient either") {
   lib.def("add_to(Tensor(a!)[] sums, Tensor x) -> ()");
   lib.impl("add_to", key("CPU"), [](TensorList sums, const Tensor& x) { sums[0].add_(x); });
   const Tensor sum = zeros({});
-  call("t::add_to", {{sum}, leaf()});
+  call("t::add_to", {{sum}, scalar_leaf()});
   CHECK_ERROR(GradientError, sum.backward(), "t::add_to has no derivative");
-  CHECK_ERROR(GradientError, call("t::add_to", {{leaf()}, sum}), "'sums'", "It is a leaf");
+  CHECK_ERROR(GradientError, call("t::add_to", {{scalar_leaf()}, sum}), "'sums'", "It is a leaf");
 }
 
 TEST_CASE("a composite operator may write in place, with no derivative") {
   Library lib("t");
   lib.def("double_(Tensor(a!) x) -> Tensor(a!)", [](const Tensor& x) { return x.mul_(2); });
-  const Tensor w = leaf();
+  const Tensor w = scalar_leaf();
   CHECK(grad({run("t::double_", {w * 1})}, {w})[0].item<float>() == 2);
   const std::uint64_t version = w.version();
   CHECK_ERROR(GradientError, run("t::double_", {w}), "It is a leaf");
@@ -79,7 +79,7 @@ TEST_CASE("a kernel may return its argument, which keeps its own history") {
   lib.impl("reverse", key("CPU"), [](const Tensor& x) { return x; });
   lib.impl("reverse", key("Autograd"),
            derivative({{"x", "", [](const RecordedCall& call) { return -call.grad(); }}}));
-  const Tensor w = leaf();
+  const Tensor w = scalar_leaf();
   const Tensor y = run("t::reverse", {w});
   CHECK((w.is_leaf() && y.shares_storage_with(w)));
   CHECK(grad({y * 2 + w}, {w})[0].item<float>() == -1);
@@ -93,7 +93,7 @@ TEST_CASE("a faulty derivative is an error that names its fault") {
   const auto fault_of = [&](std::initializer_list<Formula> formulas, std::size_t result = 0) {
     lib.impl("f", key("Autograd"), derivative(formulas));
     return message_of<GradientError>(
-        [&] { call("t::f", {leaf(), leaf()}).items()[result].tensor().backward(); });
+        [&] { call("t::f", {scalar_leaf(), scalar_leaf()}).items()[result].tensor().backward(); });
   };
   const auto pass = [](const RecordedCall& call) { return call.grad(); };
   const auto reads_input = [](const RecordedCall& call) { return call.arg("input"); };
@@ -113,7 +113,7 @@ TEST_CASE("a faulty derivative is an error that names its fault") {
   check_mentions(fault_of({{"input", "", reshapes}, {"other"}}), {"changed the shape"});
   const auto recurses = [](const RecordedCall& /*call*/) {
     const GradMode on(true);
-    call("t::f", {leaf(), leaf()}).items()[0].tensor().backward();
+    call("t::f", {scalar_leaf(), scalar_leaf()}).items()[0].tensor().backward();
     return Tensor();
   };
   check_mentions(fault_of({{"input", "", recurses}, {"other"}}), {"nested 64 deep"});
@@ -143,7 +143,7 @@ TEST_CASE("results are numbered as in the schema, whatever the others hold") {
     return call.grads(2).at(1) * 3 + call.grads(2).at(0) * 2 + call.grads().at(3) * 4 + call.grad(5) * 5;
   };
   lib.impl("f", key("Autograd"), derivative({{"x", "result, result2, result3, result5", formula}}));
-  const Tensor w = leaf();
+  const Tensor w = scalar_leaf();
   const Value results = call("t::f", {w});
   const Tensor in_list = results.items()[2].to<std::vector<Tensor>>().at(1);
   const Tensor total =
@@ -164,7 +164,7 @@ TEST_CASE("a graph keeps the plugin of its derivative mapped") {
 }
 
 TEST_CASE("a backward pass refuses to be traced") {
-  const Tensor y = squared(leaf());
+  const Tensor y = squared(scalar_leaf());
   const IncludeKeys tracer(key("Tracer"));
   CHECK_ERROR(GradientError, y.backward(), "cannot be traced");
 }

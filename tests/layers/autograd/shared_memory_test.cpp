@@ -13,7 +13,7 @@ using namespace opyard;
 
 namespace {
 
-Tensor leaf() { return tensor({1.0}).requires_grad_(); }
+Tensor unit_leaf() { return tensor({1.0}).requires_grad_(); }
 
 /// Another library's hold on a tensor's memory.
 class Consumer {
@@ -32,7 +32,7 @@ TEST_CASE("a small tensor that is shared already is saved as a copy") {
   float number = 2;
   const Tensor exported = tensor({5.0});
   const Consumer consumer(exported);
-  const Tensor w = leaf();
+  const Tensor w = unit_leaf();
   const Tensor y = w * from_blob(&number, {1}) + w * exported;
   consumer.first() = 100;
   from_blob(&number, {1}).mul_(50);
@@ -42,7 +42,7 @@ TEST_CASE("a small tensor that is shared already is saved as a copy") {
 
 TEST_CASE("a large tensor that is shared already may be read, and a write to it is an error") {
   std::vector<float> numbers(1 << 18, 2);
-  const Tensor w = leaf();
+  const Tensor w = unit_leaf();
   const Tensor y = (w * from_blob(numbers.data(), {std::ssize(numbers)})).sum();
   y.backward({}, {.retain_graph = true});
   CHECK(w.grad().item<float>() == 1 << 19);
@@ -53,7 +53,7 @@ TEST_CASE("a large tensor that is shared already may be read, and a write to it 
 TEST_CASE("a saved tensor that is exported later may be read, and a write to it is an error") {
   const bool is_released = GENERATE(false, true);
   const Tensor saved = tensor({2.0});
-  const Tensor w = leaf();
+  const Tensor w = unit_leaf();
   const Tensor y = w * saved;
   CHECK(Consumer(saved).first() == 2);
   auto consumer = std::make_unique<Consumer>(saved);
@@ -65,7 +65,7 @@ TEST_CASE("a saved tensor that is exported later may be read, and a write to it 
 }
 
 TEST_CASE("a result that another library writes to has no gradient any more") {
-  const Tensor y = leaf() * 2;
+  const Tensor y = unit_leaf() * 2;
   const Consumer consumer(y);
   y.mul_(3);
   const Tensor earlier = y.sum();
@@ -76,17 +76,17 @@ TEST_CASE("a result that another library writes to has no gradient any more") {
 
 TEST_CASE("copy_into counts as a write") {
   const Tensor saved = tensor({2.0});
-  const Tensor y = leaf() * saved;
+  const Tensor y = unit_leaf() * saved;
   copy_into(saved, ones({1}));
   CHECK_ERROR(GradientError, y.backward(), "written to since");
 
-  const Tensor result = leaf() * 2;
+  const Tensor result = unit_leaf() * 2;
   copy_into(result, saved);
   CHECK_ERROR(GradientError, result.backward(), "a write that autograd did not see");
 }
 
 TEST_CASE("a tensor that requires a gradient cannot be resized, and a saved one keeps its shape") {
-  const Tensor w = leaf();
+  const Tensor w = unit_leaf();
   CHECK_ERROR(ArgumentError, resize_tensor(w, {3}), "requires a gradient");
   CHECK_ERROR(ArgumentError, resize_tensor(w * 2, {1, 1}), "requires a gradient");
 

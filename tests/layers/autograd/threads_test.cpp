@@ -14,7 +14,7 @@ using namespace opyard;
 
 namespace {
 
-Tensor leaf() { return tensor({1.0, 2.0}).requires_grad_(); }
+Tensor vector_leaf() { return tensor({1.0, 2.0}).requires_grad_(); }
 
 /// Runs `body` 1000 times in all.
 void on_four_threads(const std::function<void()>& body) {
@@ -29,7 +29,7 @@ void on_four_threads(const std::function<void()>& body) {
 }  // namespace
 
 TEST_CASE("threads share a graph, a view and a leaf", "[threads]") {
-  const Tensor x = leaf();
+  const Tensor x = vector_leaf();
   const Tensor base = x * 1;
   const Tensor view = base[1];
   base.mul_(3);
@@ -38,7 +38,7 @@ TEST_CASE("threads share a graph, a view and a leaf", "[threads]") {
 }
 
 TEST_CASE("threads run a retained graph while they export what it saved", "[threads]") {
-  const Tensor x = leaf();
+  const Tensor x = vector_leaf();
   const Tensor y = (x * x).sum();
   on_four_threads([&] {
     DLManagedTensor* const exported = to_dlpack(x);
@@ -51,7 +51,7 @@ TEST_CASE("threads run a retained graph while they export what it saved", "[thre
 TEST_CASE("threads call a composite on a shared leaf, beside others that read its detach", "[threads]") {
   Library lib("t");
   lib.def("cube(Tensor x) -> Tensor", [](const Tensor& x) { return x * x * x; });
-  const Tensor x = leaf();
+  const Tensor x = vector_leaf();
   on_four_threads(
       [&] { (call("t::cube", {x}).to<Tensor>() * x.detach().data<float>()[0]).sum().backward(); });
   CHECK(elements(x.grad()) == Numbers{3000, 12000});
@@ -67,13 +67,14 @@ TEST_CASE("a composite loses a gradient through its worker thread only by an err
     std::thread([&] { factor = by_item ? source[0].item<float>() : source.data<float>()[0]; }).join();
     return x * factor;
   });
-  CHECK_ERROR(GradientError, call("t::f", {leaf()}).to<Tensor>().sum().backward(), "without an operator");
+  CHECK_ERROR(GradientError, call("t::f", {vector_leaf()}).to<Tensor>().sum().backward(),
+              "without an operator");
 }
 
 TEST_CASE("a forked child takes gradients of a graph that other threads were running") {
   Library lib("t");
   lib.def("square(Tensor x) -> Tensor", [](const Tensor& x) { return x * x; });
-  const Tensor x = leaf();
+  const Tensor x = vector_leaf();
   const Tensor shared = x * x;
   const auto total = [&] { return (shared + call("t::square", {x}).to<Tensor>()).sum(); };
   const auto keep_busy = [&](const std::stop_token& stop) {

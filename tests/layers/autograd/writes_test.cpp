@@ -12,7 +12,7 @@ using namespace opyard;
 
 namespace {
 
-Tensor leaf() { return tensor({{1.0, 2.0}, {3.0, 4.0}}).requires_grad_(); }
+Tensor matrix_leaf() { return tensor({{1.0, 2.0}, {3.0, 4.0}}).requires_grad_(); }
 
 /// Views of two matrices, one of them with no gradient at first, and writes through those views, at random.
 Tensors random_program(unsigned seed, const Tensors& inputs) {
@@ -70,7 +70,7 @@ TEST_CASE("random views and writes give the right gradients of two orders, or an
 TEST_CASE("a saved tensor that is overwritten is caught, however that happens") {
   const auto check_caught = [](void (*overwrite)(const Tensor&)) {
     const Tensor saved = ones({2, 2});
-    const Tensor y = (leaf() * saved).sum();
+    const Tensor y = (matrix_leaf() * saved).sum();
     overwrite(saved);
     CHECK_ERROR(GradientError, y.backward(), "aten::mul.Tensor", "'other'", "written to since");
   };
@@ -78,9 +78,9 @@ TEST_CASE("a saved tensor that is overwritten is caught, however that happens") 
   check_caught([](const Tensor& saved) { saved.t()[0].zero_(); });
   check_caught([](const Tensor& saved) { saved.detach().fill_(2); });
   check_caught([](const Tensor& saved) { neg_out(saved, ones({2, 2})); });
-  check_caught([](const Tensor& saved) { saved.copy_(leaf()); });
+  check_caught([](const Tensor& saved) { saved.copy_(matrix_leaf()); });
 
-  const Tensor weight = leaf();
+  const Tensor weight = matrix_leaf();
   const Tensor unread = weight * ones({2, 2});
   const Tensor read = weight * weight;
   {
@@ -92,7 +92,7 @@ TEST_CASE("a saved tensor that is overwritten is caught, however that happens") 
 }
 
 TEST_CASE("a result that is written with no record has no gradient any more") {
-  const Tensor y = leaf() * 3;
+  const Tensor y = matrix_leaf() * 3;
   const Tensor earlier = y.sum();
   y.detach()[0].mul_(2);
   CHECK_NOTHROW(earlier.backward());
@@ -112,7 +112,7 @@ TEST_CASE("a view of a leaf stays right when an optimiser moves the leaf") {
 }
 
 TEST_CASE("a tensor gains a gradient by writes to its parts") {
-  const Tensor x = leaf();
+  const Tensor x = matrix_leaf();
   const Tensor out = zeros({3, 2});
   out[0].copy_(x[1] * 2);
   const Tensor last = out[2];
@@ -140,7 +140,7 @@ TEST_CASE("the views of a tensor follow it when a write gives it its first gradi
   const Tensor whole = zeros({2, 2});
   const Tensor row = whole[1];
   const Tensor constant = whole.detach()[1];
-  const Tensor x = leaf();
+  const Tensor x = matrix_leaf();
   whole.add_(x);
   CHECK((row.requires_grad() && !row.is_leaf() && !constant.requires_grad()));
   row.sum().backward();
@@ -153,7 +153,7 @@ TEST_CASE("views that follow a tensor do not keep its memory") {
   {
     const Tensor out = from_blob(memory, {2, 2}, {}, [&](void* /*data*/) { is_freed = true; });
     const Tensor row = out[0];
-    out[0][1].copy_(leaf()[0][0]);
+    out[0][1].copy_(matrix_leaf()[0][0]);
     row.sum().backward();
   }
   CHECK(is_freed);
@@ -170,7 +170,7 @@ TEST_CASE("other threads may make and drop views, and those that stay all follow
     });
   }
   for (std::thread& thread : threads) thread.join();
-  const Tensor x = leaf();
+  const Tensor x = matrix_leaf();
   out[3][0].copy_(x[0][1]);
   CHECK(std::ranges::all_of(rows, &Tensor::requires_grad));
   (rows[3] * 2 + rows[0]).sum().backward();
@@ -178,7 +178,7 @@ TEST_CASE("other threads may make and drop views, and those that stay all follow
 }
 
 TEST_CASE("an in-place view keeps the gradient of its tensor, and spoils no other") {
-  const Tensor x = leaf();
+  const Tensor x = matrix_leaf();
   const Tensor y = exp(x);
   const Tensor row = y[0];
   y.detach().unsqueeze_(0);
@@ -196,7 +196,7 @@ TEST_CASE("an in-place view keeps the gradient of its tensor, and spoils no othe
 }
 
 TEST_CASE("a leaf can be given other elements") {
-  const Tensor x = leaf();
+  const Tensor x = matrix_leaf();
   const Tensor earlier = (x * x).sum();
   x.set_data(tensor({{5.0, 6.0}, {7.0, 8.0}}));
   earlier.backward();
@@ -209,7 +209,7 @@ TEST_CASE("a leaf can be given other elements") {
 }
 
 TEST_CASE("a write that would spoil a gradient is refused before it happens") {
-  const Tensor x = leaf();
+  const Tensor x = matrix_leaf();
   const Tensor saved = x * x;
   CHECK_ERROR(GradientError, x.add_(1), "aten::add_.Scalar", "'self'", "It is a leaf", "NoGrad");
   CHECK_ERROR(GradientError, x.t()[0].zero_(), "a view of a leaf");
@@ -237,7 +237,7 @@ TEST_CASE("a write that would spoil a gradient is refused before it happens") {
 }
 
 TEST_CASE("out= refuses tensors that require a gradient") {
-  const Tensor x = leaf();
+  const Tensor x = matrix_leaf();
   const Tensor out = zeros({2, 2});
   CHECK_ERROR(GradientError, exp_out(out, x), "aten::exp.out", "'out' cannot be given");
   CHECK_ERROR(GradientError, exp_out(x * 1, out), "'out' cannot be given");
@@ -249,12 +249,12 @@ TEST_CASE("out= refuses tensors that require a gradient") {
 TEST_CASE("running statistics stay constants") {
   const Tensor mean = zeros({2});
   const Tensor variance = ones({2});
-  batch_norm(leaf(), {}, {}, mean, variance, true, 0.5, 1e-5, false).sum().backward();
+  batch_norm(matrix_leaf(), {}, {}, mean, variance, true, 0.5, 1e-5, false).sum().backward();
   CHECK((!mean.requires_grad() && elements(mean) == Numbers{1, 1.5}));
   mean.requires_grad_();
-  CHECK_ERROR(GradientError, batch_norm(leaf(), {}, {}, mean, variance, true, 0.5, 1e-5, false),
+  CHECK_ERROR(GradientError, batch_norm(matrix_leaf(), {}, {}, mean, variance, true, 0.5, 1e-5, false),
               "'running_mean'");
-  const Tensor evaluated = batch_norm(leaf(), {}, {}, mean, variance, false, 0.5, 1e-5, false);
+  const Tensor evaluated = batch_norm(matrix_leaf(), {}, {}, mean, variance, false, 0.5, 1e-5, false);
   CHECK_ERROR(GradientError, evaluated.sum().backward(), "no derivative for its argument 'running_mean'");
 }
 

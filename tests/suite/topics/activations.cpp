@@ -2,7 +2,7 @@
 
 #include "suite/elementwise_rows.h"
 
-namespace opyard::suite {
+namespace opyard::suite::activations_topic {
 namespace {
 
 double tanh_gelu(Elements x) {
@@ -37,4 +37,4 @@ void cases(Suite& suite) {
 const Topic topic("activations", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::activations_topic

@@ -1,6 +1,6 @@
 #include "suite/elementwise_rows.h"
 
-namespace opyard::suite {
+namespace opyard::suite::arithmetic_topic {
 namespace {
 
 /// An intermediate value, which overflows as a float32 in all but float64.
@@ -62,4 +62,4 @@ void cases(Suite& suite) {
 const Topic topic("arithmetic", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::arithmetic_topic

@@ -5,7 +5,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::attention_topic {
 namespace {
 
 using enum ScalarType;
@@ -242,4 +242,4 @@ void cases(Suite& suite) {
 const Topic topic("attention", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::attention_topic

@@ -4,7 +4,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::complex_topic {
 namespace {
 
 using enum ScalarType;
@@ -66,4 +66,4 @@ void cases(Suite& suite) {
 const Topic topic("complex", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::complex_topic

@@ -1,6 +1,6 @@
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::contractions_topic {
 namespace {
 
 using enum ScalarType;
@@ -77,4 +77,4 @@ void contraction_cases(Suite& suite) {
 const Topic contraction_topic("contractions", contraction_cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::contractions_topic

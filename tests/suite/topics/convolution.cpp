@@ -5,7 +5,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::convolution_topic {
 namespace {
 
 using enum ScalarType;
@@ -313,4 +313,4 @@ void cases(Suite& suite) {
 const Topic topic("convolution", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::convolution_topic

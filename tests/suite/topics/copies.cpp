@@ -1,6 +1,6 @@
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::copies_topic {
 namespace {
 
 using enum ScalarType;
@@ -42,4 +42,4 @@ void cases(Suite& suite) {
 const Topic topic("copies", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::copies_topic

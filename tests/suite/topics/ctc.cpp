@@ -3,7 +3,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::ctc_topic {
 namespace {
 
 using enum ScalarType;
@@ -57,4 +57,4 @@ void cases(Suite& suite) {
 const Topic topic("ctc", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::ctc_topic

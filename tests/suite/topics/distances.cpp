@@ -4,7 +4,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::distances_topic {
 namespace {
 
 using enum ScalarType;
@@ -58,4 +58,4 @@ void cases(Suite& suite) {
 const Topic topic("distances", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::distances_topic

@@ -7,7 +7,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::distributions_topic {
 namespace {
 
 using enum ScalarType;
@@ -206,4 +206,4 @@ void cases(Suite& suite) {
 const Topic topic("distributions", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::distributions_topic

@@ -4,7 +4,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::elementwise_losses_topic {
 namespace {
 
 using enum ScalarType;
@@ -62,4 +62,4 @@ void cases(Suite& suite) {
 const Topic topic("elementwise_losses", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::elementwise_losses_topic

@@ -2,7 +2,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::embedding_bags_topic {
 namespace {
 
 using enum ScalarType;
@@ -61,4 +61,4 @@ void cases(Suite& suite) {
 const Topic topic("embedding_bags", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::embedding_bags_topic

@@ -1,6 +1,6 @@
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::factories_topic {
 namespace {
 
 using enum ScalarType;
@@ -54,4 +54,4 @@ void cases(Suite& suite) {
 const Topic topic("factories", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::factories_topic

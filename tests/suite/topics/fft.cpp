@@ -5,7 +5,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::fft_topic {
 namespace {
 
 using enum ScalarType;
@@ -123,4 +123,4 @@ void cases(Suite& suite) {
 const Topic topic("fft", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::fft_topic

@@ -1,6 +1,6 @@
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::foreach_topic {
 namespace {
 
 using enum ScalarType;
@@ -22,4 +22,4 @@ void foreach_cases(Suite& suite) {
 const Topic foreach_topic("foreach", foreach_cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::foreach_topic

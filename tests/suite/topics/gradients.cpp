@@ -3,7 +3,7 @@
 
 #include "suite/elementwise_rows.h"
 
-namespace opyard::suite {
+namespace opyard::suite::gradients_topic {
 namespace {
 
 using enum ScalarType;
@@ -341,4 +341,4 @@ void cases(Suite& suite) {
 const Topic topic("gradients", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::gradients_topic

@@ -3,7 +3,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::grid_sampling_topic {
 namespace {
 
 using enum ScalarType;
@@ -65,4 +65,4 @@ void cases(Suite& suite) {
 const Topic topic("grid_sampling", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::grid_sampling_topic

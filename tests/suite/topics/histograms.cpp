@@ -2,7 +2,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::histograms_topic {
 namespace {
 
 using enum ScalarType;
@@ -30,4 +30,4 @@ void cases(Suite& suite) {
 const Topic topic("histograms", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::histograms_topic

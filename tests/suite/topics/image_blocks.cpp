@@ -2,7 +2,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::image_blocks_topic {
 namespace {
 
 using enum ScalarType;
@@ -52,4 +52,4 @@ void cases(Suite& suite) {
 const Topic topic("image_blocks", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::image_blocks_topic

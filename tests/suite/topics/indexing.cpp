@@ -5,7 +5,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::indexing_topic {
 namespace {
 
 using enum ScalarType;
@@ -308,4 +308,4 @@ void cases(Suite& suite) {
 const Topic topic("indexing", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::indexing_topic

@@ -5,7 +5,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::interpolation_topic {
 namespace {
 
 using enum ScalarType;
@@ -86,4 +86,4 @@ void cases(Suite& suite) {
 const Topic topic("interpolation", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::interpolation_topic

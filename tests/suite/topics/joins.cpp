@@ -1,6 +1,6 @@
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::joins_topic {
 namespace {
 
 using enum ScalarType;
@@ -84,4 +84,4 @@ void cases(Suite& suite) {
 const Topic topic("joins", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::joins_topic

@@ -3,7 +3,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::linalg_decompositions_topic {
 namespace {
 
 using enum ScalarType;
@@ -61,4 +61,4 @@ void decomposition_cases(Suite& suite) {
 const Topic decompositions_topic("linalg_decompositions", decomposition_cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::linalg_decompositions_topic

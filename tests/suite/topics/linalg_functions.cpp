@@ -3,7 +3,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::linalg_functions_topic {
 namespace {
 
 using enum ScalarType;
@@ -40,4 +40,4 @@ void matrix_function_cases(Suite& suite) {
 const Topic matrix_functions_topic("linalg_functions", matrix_function_cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::linalg_functions_topic

@@ -2,7 +2,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::linalg_solvers_topic {
 namespace {
 
 using enum ScalarType;
@@ -82,4 +82,4 @@ void solver_cases(Suite& suite) {
 const Topic solvers_topic("linalg_solvers", solver_cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::linalg_solvers_topic

@@ -3,7 +3,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::linear_algebra_topic {
 namespace {
 
 using enum ScalarType;
@@ -210,4 +210,4 @@ void cases(Suite& suite) {
 const Topic topic("linear_algebra", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::linear_algebra_topic

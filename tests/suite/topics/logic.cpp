@@ -1,6 +1,6 @@
 #include "suite/elementwise_rows.h"
 
-namespace opyard::suite {
+namespace opyard::suite::logic_topic {
 namespace {
 
 std::int64_t bits(double number) { return static_cast<std::int64_t>(number); }
@@ -80,4 +80,4 @@ void cases(Suite& suite) {
 const Topic topic("logic", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::logic_topic

@@ -4,7 +4,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::losses_topic {
 namespace {
 
 using enum ScalarType;
@@ -182,4 +182,4 @@ void cases(Suite& suite) {
 const Topic topic("losses", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::losses_topic

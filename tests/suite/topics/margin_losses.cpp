@@ -1,6 +1,6 @@
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::margin_losses_topic {
 namespace {
 
 using enum ScalarType;
@@ -35,4 +35,4 @@ void cases(Suite& suite) {
 const Topic topic("margin_losses", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::margin_losses_topic

@@ -4,7 +4,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::max_pooling_topic {
 namespace {
 
 using enum ScalarType;
@@ -41,4 +41,4 @@ void cases(Suite& suite) {
 const Topic topic("max_pooling", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::max_pooling_topic

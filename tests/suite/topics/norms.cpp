@@ -4,7 +4,7 @@
 #include "suite/comparison.h"
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::norms_topic {
 namespace {
 
 using enum ScalarType;
@@ -264,4 +264,4 @@ void cases(Suite& suite) {
 const Topic topic("norms", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::norms_topic

@@ -3,7 +3,7 @@
 
 #include "suite/elementwise_rows.h"
 
-namespace opyard::suite {
+namespace opyard::suite::numerics_topic {
 namespace {
 
 using enum ScalarType;
@@ -97,4 +97,4 @@ void cases(Suite& suite) {
 const Topic topic("numerics", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::numerics_topic

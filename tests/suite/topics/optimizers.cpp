@@ -5,7 +5,7 @@
 #include "suite/placed_call.h"
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::optimizers_topic {
 namespace {
 
 using enum ScalarType;
@@ -70,4 +70,4 @@ void optimizer_cases(Suite& suite) {
 const Topic optimizer_topic("optimizers", optimizer_cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::optimizers_topic

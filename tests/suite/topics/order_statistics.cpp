@@ -4,7 +4,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::order_statistics_topic {
 namespace {
 
 using enum ScalarType;
@@ -49,4 +49,4 @@ void cases(Suite& suite) {
 const Topic topic("order_statistics", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::order_statistics_topic

@@ -6,7 +6,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::pooling_topic {
 namespace {
 
 using enum ScalarType;
@@ -244,4 +244,4 @@ void cases(Suite& suite) {
 const Topic topic("pooling", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::pooling_topic

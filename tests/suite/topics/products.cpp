@@ -2,7 +2,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::products_topic {
 namespace {
 
 using enum ScalarType;
@@ -75,4 +75,4 @@ void product_cases(Suite& suite) {
 const Topic product_topic("products", product_cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::products_topic

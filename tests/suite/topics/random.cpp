@@ -9,7 +9,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::random_topic {
 namespace {
 
 using enum ScalarType;
@@ -247,4 +247,4 @@ void cases(Suite& suite) {
 const Topic topic("random", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::random_topic

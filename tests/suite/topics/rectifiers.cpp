@@ -1,6 +1,6 @@
 #include "suite/elementwise_rows.h"
 
-namespace opyard::suite {
+namespace opyard::suite::rectifiers_topic {
 namespace {
 
 void check_refusals(Suite& suite) {
@@ -47,4 +47,4 @@ void cases(Suite& suite) {
 const Topic topic("rectifiers", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::rectifiers_topic

@@ -1,6 +1,6 @@
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::recurrent_topic {
 namespace {
 
 using enum ScalarType;
@@ -43,4 +43,4 @@ void recurrent_cases(Suite& suite) {
 const Topic recurrent_topic("recurrent", recurrent_cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::recurrent_topic

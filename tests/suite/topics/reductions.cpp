@@ -7,7 +7,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::reductions_topic {
 namespace {
 
 using enum ScalarType;
@@ -277,4 +277,4 @@ void cases(Suite& suite) {
 const Topic topic("reductions", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::reductions_topic

@@ -5,7 +5,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::resampling_topic {
 namespace {
 
 using enum ScalarType;
@@ -144,4 +144,4 @@ void cases(Suite& suite) {
 const Topic topic("resampling", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::resampling_topic

@@ -3,7 +3,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::scans_topic {
 namespace {
 
 using enum ScalarType;
@@ -36,4 +36,4 @@ void cases(Suite& suite) {
 const Topic topic("scans", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::scans_topic

@@ -5,7 +5,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::scans_and_sorts_topic {
 namespace {
 
 using enum ScalarType;
@@ -156,4 +156,4 @@ void cases(Suite& suite) {
 const Topic topic("scans_and_sorts", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::scans_and_sorts_topic

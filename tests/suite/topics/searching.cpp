@@ -3,7 +3,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::searching_topic {
 namespace {
 
 using enum ScalarType;
@@ -55,4 +55,4 @@ void cases(Suite& suite) {
 const Topic topic("searching", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::searching_topic

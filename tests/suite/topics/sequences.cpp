@@ -3,7 +3,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::sequences_topic {
 namespace {
 
 using enum ScalarType;
@@ -79,4 +79,4 @@ void cases(Suite& suite) {
 const Topic topic("sequences", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::sequences_topic

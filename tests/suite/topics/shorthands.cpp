@@ -1,6 +1,6 @@
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::shorthands_topic {
 namespace {
 
 using enum ScalarType;
@@ -104,4 +104,4 @@ void cases(Suite& suite) {
 const Topic topic("shorthands", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::shorthands_topic

@@ -4,7 +4,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::softmax_topic {
 namespace {
 
 using enum ScalarType;
@@ -91,4 +91,4 @@ void cases(Suite& suite) {
 const Topic topic("softmax", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::softmax_topic

@@ -4,7 +4,7 @@
 
 #include "suite/elementwise_rows.h"
 
-namespace opyard::suite {
+namespace opyard::suite::special_topic {
 namespace {
 
 using enum ScalarType;
@@ -161,4 +161,4 @@ void cases(Suite& suite) {
 const Topic topic("special", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::special_topic

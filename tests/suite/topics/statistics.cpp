@@ -6,7 +6,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::statistics_topic {
 namespace {
 
 using enum ScalarType;
@@ -34,4 +34,4 @@ void cases(Suite& suite) {
 const Topic topic("statistics", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::statistics_topic

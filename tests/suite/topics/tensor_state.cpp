@@ -1,6 +1,6 @@
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::tensor_state_topic {
 namespace {
 
 void cases(Suite& suite) {
@@ -19,4 +19,4 @@ void cases(Suite& suite) {
 const Topic topic("tensor_state", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::tensor_state_topic

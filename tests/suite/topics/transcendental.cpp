@@ -1,6 +1,6 @@
 #include "suite/elementwise_rows.h"
 
-namespace opyard::suite {
+namespace opyard::suite::transcendental_topic {
 namespace {
 
 /// A float32 function at closely spaced points, which meet each branch of an approximation.
@@ -47,4 +47,4 @@ void cases(Suite& suite) {
 const Topic topic("transcendental", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::transcendental_topic

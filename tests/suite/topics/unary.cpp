@@ -1,6 +1,6 @@
 #include "suite/elementwise_rows.h"
 
-namespace opyard::suite {
+namespace opyard::suite::unary_topic {
 namespace {
 
 void cases(Suite& suite) {
@@ -25,4 +25,4 @@ void cases(Suite& suite) {
 const Topic topic("unary", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::unary_topic

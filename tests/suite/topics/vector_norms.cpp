@@ -4,7 +4,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::vector_norms_topic {
 namespace {
 
 using enum ScalarType;
@@ -57,4 +57,4 @@ void cases(Suite& suite) {
 const Topic topic("vector_norms", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::vector_norms_topic

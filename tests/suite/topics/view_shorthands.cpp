@@ -5,7 +5,7 @@
 
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::view_shorthands_topic {
 namespace {
 
 using enum ScalarType;
@@ -97,4 +97,4 @@ void cases(Suite& suite) {
 const Topic topic("view_shorthands", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::view_shorthands_topic

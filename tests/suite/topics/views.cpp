@@ -1,6 +1,6 @@
 #include "suite/suite.h"
 
-namespace opyard::suite {
+namespace opyard::suite::views_topic {
 namespace {
 
 using Index = const Shape&;
@@ -65,4 +65,4 @@ void cases(Suite& suite) {
 const Topic topic("views", cases);
 
 }  // namespace
-}  // namespace opyard::suite
+}  // namespace opyard::suite::views_topic
