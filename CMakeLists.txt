@@ -94,6 +94,10 @@ endif()
 opyard_unite(opyard opyard_schema opyard_toolkit opyard_support opyard_layers opyard_codegen opyard_plans
   opyard_kernel_objects opyard_ops opyard_inspect opyard_calls opyard_sampler opyard_lazy opyard_torch_abi opyard_sparse
   opyard_named opyard_python opyard_cuda_host_objects opyard_cuda_runtime_objects)
+if(TARGET opyard_ops)
+  # Its sources share most of their templates.
+  set_target_properties(opyard_ops PROPERTIES UNITY_BUILD_BATCH_SIZE 32)
+endif()
 if(OPYARD_SANITIZE AND TARGET opyard_kernel_objects)
   opyard_precompile(opyard_kernel_objects)
 endif()

@@ -43,10 +43,10 @@ add_library(opyard_kernel_objects OBJECT ${sources})
 target_link_libraries(opyard_kernel_objects
   PUBLIC opyard::layers opyard_plans
   PRIVATE opyard_highway DNNL::dnnl OpenMP::OpenMP_CXX ${OPYARD_SLEEF_LIBRARY} ${CMAKE_DL_LIBS})
-# Highway includes a source again for each instruction set, so one that uses it is a translation unit of its own.
+# A source that includes itself or the functors again, with macros of its own, is a translation unit of its own.
 foreach(source IN LISTS sources)
-  file(STRINGS ${source} vector_includes REGEX "^#include .*(foreach_target\\.h|functor_loops\\.inc)")
-  if(vector_includes)
+  file(STRINGS ${source} repeated REGEX "^#include .*(foreach_target\\.h|functor(s|_loops)\\.inc)")
+  if(repeated)
     set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   endif()
 endforeach()
@@ -122,7 +122,8 @@ set_source_files_properties(
   cpu/selection.cpp
   cpu/unfolding.cpp
   PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
-set_source_files_properties(cpu/complex_loops.cpp PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-fno-math-errno;-fno-trapping-math")
+set_source_files_properties(cpu/complex_loops.cpp cpu/philox_loops.cpp
+  PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-fno-math-errno;-fno-trapping-math")
 
 # A program that calls operators only by name uses no symbol of this library, and --as-needed would drop it.
 target_link_options(opyard_ops INTERFACE LINKER:--push-state,--no-as-needed,$<TARGET_LINKER_FILE:opyard::ops>,--pop-state)

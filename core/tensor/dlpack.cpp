@@ -57,7 +57,7 @@ std::vector<std::int64_t> import_strides(const std::int64_t* given, IntList size
     if (strides[i] >= 0) continue;
     if (sizes[i] > 1 && !is_empty) {
       fail<ArgumentError>("DLPack: the strides {} include a negative one. Make a contiguous copy first.",
-                          to_string(std::span(given, sizes.size())));
+                          opyard::to_string(IntList(given, sizes.size())));
     }
     strides[i] = 1;  // No step is ever taken along it.
   }

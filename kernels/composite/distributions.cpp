@@ -9,19 +9,13 @@
 #include <opyard/aten/ops/ceil.h>
 #include <opyard/aten/ops/clamp.h>
 #include <opyard/aten/ops/copy.h>
-#include <opyard/aten/ops/cos.h>
 #include <opyard/aten/ops/detach.h>
 #include <opyard/aten/ops/exp.h>
 #include <opyard/aten/ops/log.h>
 #include <opyard/aten/ops/lt.h>
-#include <opyard/aten/ops/narrow.h>
 #include <opyard/aten/ops/normal.h>
-#include <opyard/aten/ops/select.h>
-#include <opyard/aten/ops/sin.h>
-#include <opyard/aten/ops/sqrt.h>
 #include <opyard/aten/ops/tan.h>
 #include <opyard/aten/ops/uniform.h>
-#include <opyard/aten/ops/view.h>
 #include <opyard/kernel/broadcast.h>
 #include <opyard/kernel/overlap.h>
 #include <opyard/ops/arithmetic.h>
@@ -63,22 +57,11 @@ void check_deviations(const Tensor& deviations) {
   check_elements_within("std", deviations, 0, std::numeric_limits<double>::infinity());
 }
 
-/// Contiguous standard normal numbers in the dtype that `dtype` is computed in, by the method of Box and
-/// Muller. On the CPU this is faster than `normal_`, which calls the C library for one element at a time.
+/// Contiguous standard normal numbers, in the dtype that `dtype` is computed in.
 Tensor standard_normals(IntList sizes, ScalarType dtype, Device device,
                         const std::optional<Generator>& generator) {
   check_size(sizes, computed_dtype(dtype));
-  const std::int64_t count = count_of(sizes);
-  const Tensor pairs = make_tensor({2, count - count / 2}, computed_dtype(dtype), device);
-  const Tensor radii = make_tensor({pairs.size(1)}, pairs.dtype(), device);
-  const Tensor angles = opyard::select(pairs, 0, 1);
-  draw_logarithms(radii, generator);
-  opyard::sqrt_(radii *= -2);
-  opyard::uniform_(angles, -std::numbers::pi, std::numbers::pi, generator);
-  opyard::cos_out(opyard::select(pairs, 0, 0), angles);
-  opyard::sin_(angles);
-  pairs *= radii;
-  return opyard::view(opyard::narrow(opyard::view(pairs, {pairs.numel()}), 0, 0, count), sizes);
+  return opyard::normal_(make_tensor(sizes, computed_dtype(dtype), device), 0, 1, generator);
 }
 
 void check_deviation(double deviation) {
@@ -169,13 +152,7 @@ Tensor normal_of_deviations(double mean, const Tensor& deviation, const std::opt
 Tensor normal_of_size(double mean, double deviation, IntList size, const std::optional<Generator>& generator,
                       std::optional<ScalarType> dtype, std::optional<Layout> layout,
                       std::optional<Device> device, std::optional<bool> pin_memory) {
-  const TensorSpec spec = Factory{dtype, layout, device, pin_memory}.spec(size);
-  if (!dtypes::floating.contains(spec.dtype))
-    return opyard::normal_(spec.allocate(), mean, deviation, generator);
-  check_deviation(deviation);
-  const Tensor draws = standard_normals(size, spec.dtype, spec.device, generator);
-  draws *= deviation;
-  return as(draws += mean, spec.dtype);
+  return opyard::normal_(Factory{dtype, layout, device, pin_memory}.make(size), mean, deviation, generator);
 }
 
 }  // namespace opyard::kernels::composite

@@ -10,8 +10,10 @@
 #include <opyard/aten/ops/log.h>
 #include <opyard/aten/ops/log1p.h>
 #include <opyard/aten/ops/masked_fill.h>
+#include <opyard/aten/ops/ones.h>
 #include <opyard/aten/ops/rsub.h>
 #include <opyard/aten/ops/sigmoid.h>
+#include <opyard/aten/ops/sigmoid_backward.h>
 #include <opyard/aten/ops/softplus.h>
 #include <opyard/aten/ops/sub.h>
 #include <opyard/aten/ops/where.h>
@@ -140,10 +142,15 @@ Tensor binary_cross_entropy(const Tensor& self, const Tensor& target, OptionalTe
 Tensor binary_cross_entropy_backward(const Tensor& grad_output, const Tensor& self, const Tensor& target,
                                      OptionalTensor weight, std::int64_t reduction) {
   const LossPair pair = probability_pair(self, target);
-  Tensor factors = pair.checked_gradient(grad_output, reduction);
-  if (weight) factors = factors * pair.checked_weight("weight", *weight);
-  const Tensor variance = opyard::clamp(opyard::rsub(pair.x, 1) * pair.x, 1e-12);
-  return as((pair.x - pair.target) / variance * factors, pair.dtype);
+  const Tensor factors = pair.checked_gradient(grad_output, reduction);
+  const Tensor weights = weight ? pair.checked_weight("weight", *weight) : Tensor();
+  // `x * (1 - x)` in one pass. The rest is in place, so that few tensors pass through the cache.
+  const Tensor variance =
+      opyard::sigmoid_backward(opyard::ones({}, {pair.x.dtype(), pair.x.device()}), pair.x);
+  const Tensor slopes = pair.x - pair.target;
+  slopes /= opyard::clamp_(variance, 1e-12);
+  slopes *= factors;
+  return as(weight ? slopes *= weights : slopes, pair.dtype);
 }
 
 Tensor binary_cross_entropy_with_logits(const Tensor& self, const Tensor& target, OptionalTensor weight,

@@ -10,6 +10,7 @@
 #include <opyard/aten/ops/cat.h>
 #include <opyard/aten/ops/clamp.h>
 #include <opyard/aten/ops/constant_pad_nd.h>
+#include <opyard/aten/ops/copy.h>
 #include <opyard/aten/ops/cumsum.h>
 #include <opyard/aten/ops/diff.h>
 #include <opyard/aten/ops/expand.h>
@@ -23,6 +24,7 @@
 #include <opyard/aten/ops/logical_and.h>
 #include <opyard/aten/ops/logical_or.h>
 #include <opyard/aten/ops/masked_fill.h>
+#include <opyard/aten/ops/ones.h>
 #include <opyard/aten/ops/ones_like.h>
 #include <opyard/aten/ops/renorm.h>
 #include <opyard/aten/ops/reshape.h>
@@ -234,8 +236,15 @@ const Tensor& embedding_renorm(const Tensor& self, const Tensor& indices, double
   OPYARD_CHECK(max_norm >= 0 && norm_type > 0,
                "'max_norm' must be 0 or more and 'norm_type' positive, but they are {} and {}", max_norm,
                norm_type);
-  // A row that is listed twice is written twice, with the same elements.
   const Tensor listed = opyard::reshape(indices, {indices.numel()});
+  if (listed.numel() > self.size(0)) {
+    // Then rows repeat, and one pass over the table costs less.
+    const TensorOptions flags{ScalarType::Bool, self.device()};
+    const Tensor is_listed = opyard::zeros({self.size(0), 1}, flags);
+    opyard::index_put_(is_listed, {listed}, opyard::ones({}, flags));
+    return opyard::copy_(self, opyard::where(is_listed, opyard::renorm(self, norm_type, 0, max_norm), self));
+  }
+  // A row that is listed twice is written twice, with the same elements.
   return opyard::index_put_(self, {listed},
                             opyard::renorm(opyard::index(self, {listed}), norm_type, 0, max_norm));
 }

@@ -31,6 +31,7 @@
 #include <opyard/ops/arithmetic.h>
 
 #include "kernels/composite/precision.h"
+#include "kernels/plans/histograms.h"
 #include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
@@ -107,18 +108,12 @@ std::pair<Tensor, std::optional<Tensor>> elements_as_points(const Tensor& self, 
 }  // namespace
 
 Tensor bincount(const Tensor& self, OptionalTensor weights, std::int64_t minlength) {
-  check_dtype("self", self.dtype(), dtypes::integral);
-  OPYARD_CHECK(self.dim() == 1, "'self' must be a vector, but has shape {}", self.sizes());
-  OPYARD_CHECK(minlength >= 0, "'minlength' must be 0 or more, but it is {}", minlength);
-  if (weights) check_dtype("weights", weights->dtype(), dtypes::standard);
-  if (weights) check_shape("weights", *weights, self.sizes());
+  check_bincount(self, weights, minlength);
   if (self.numel() == 0) return opyard::zeros({minlength}, {ScalarType::Int64, self.device()});
   const auto [low, high] = opyard::aminmax(self);
   OPYARD_CHECK(low.device().type() != DeviceType::Meta,
                "the elements of 'self' decide the shape, and meta has none");
-  const std::int64_t least = opyard::item(low).to_int();
-  OPYARD_CHECK(least >= 0, "'self' holds {}, but must not be negative", least);
-  const std::int64_t count = std::max(checked_sum(opyard::item(high).to_int(), 1), minlength);
+  const std::int64_t count = counted_bins(opyard::item(low).to_int(), opyard::item(high).to_int(), minlength);
   Tensor totals = bin_totals(as(self, ScalarType::Int64), count, weights);
   return weights && weights->dtype() == ScalarType::Float32 ? as(totals, ScalarType::Float32) : totals;
 }

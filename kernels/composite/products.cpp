@@ -10,6 +10,7 @@
 #include <opyard/aten/ops/copy.h>
 #include <opyard/aten/ops/diagonal.h>
 #include <opyard/aten/ops/dot.h>
+#include <opyard/aten/ops/expand.h>
 #include <opyard/aten/ops/linalg_cross.h>
 #include <opyard/aten/ops/mm.h>
 #include <opyard/aten/ops/mul.h>
@@ -74,10 +75,12 @@ Tensor baddbmm(const Tensor& self, const Tensor& batch1, const Tensor& batch2, S
   const ScalarType dtype = computed_dtype(result.dtype);
   alpha = factor_in(dtype, alpha);
   beta = factor_in(dtype, beta);
-  Tensor sums = !alpha.to_bool() || batch1.numel() == 0
-                    ? opyard::zeros(result.sizes, {dtype, result.device})
-                    : times_factor(opyard::bmm(widened(batch1), widened(batch2)), alpha);
-  if (beta.to_bool()) sums = opyard::add(sums, times_factor(widened(self), beta));
+  if (!alpha.to_bool() || batch1.numel() == 0) {
+    if (!beta.to_bool()) return opyard::zeros(result.sizes, {result.dtype, result.device});
+    return packed(opyard::mul(opyard::expand(widened(self), result.sizes), beta), result.sizes, result.dtype);
+  }
+  const Tensor sums = times_factor(opyard::bmm(widened(batch1), widened(batch2)), alpha);
+  if (beta.to_bool()) opyard::add_(sums, widened(self), beta);
   return packed(sums, result.sizes, result.dtype);
 }
 
@@ -107,8 +110,8 @@ Tensor addr(const Tensor& self, const Tensor& vec1, const Tensor& vec2, Scalar b
   const ScalarType wide = computed_dtype(dtype);
   const Tensor column = opyard::unsqueeze(times_factor(as(vec1, wide), factor_in(wide, alpha)), 1);
   const Tensor products = opyard::mul(column, as(vec2, wide));
-  if (!beta.to_bool()) return as(products, dtype);
-  return as(opyard::add(times_factor(as(self, wide), factor_in(wide, beta)), products), dtype);
+  if (beta.to_bool()) opyard::add_(products, as(self, wide), factor_in(wide, beta));
+  return as(products, dtype);
 }
 
 Tensor linalg_cross(const Tensor& self, const Tensor& other, std::int64_t dim) {

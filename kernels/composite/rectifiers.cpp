@@ -86,7 +86,7 @@ Tensor glu_backward(const Tensor& grad_output, const Tensor& self, std::int64_t 
   check_gradient("grad_output", grad_output, values.sizes());
   const Tensor gradient = widened(grad_output);
   const Tensor openness = opyard::sigmoid(widened(gates));
-  const Tensor of_gates = opyard::sigmoid_backward(opyard::mul(gradient, values), openness);
+  const Tensor of_gates = opyard::mul_(opyard::sigmoid_backward(gradient, openness), values);
   return packed(opyard::cat({opyard::mul(gradient, openness), of_gates}, dim), self.sizes(), self.dtype());
 }
 

@@ -173,7 +173,8 @@ void sample_grid_channel(const GridBlock<T>& block, T* to, const T* channel) {
   constexpr int64_t lanes = GridAxisLanes<T>::lanes;
   const int64_t points = block.points;
   const int64_t pitch = block.pitch;
-  for (int64_t point = 0; point < points; point += lanes) {
+  int64_t point = 0;
+  for (; point + lanes / 2 < points; point += lanes) {
     auto sum = hn::Zero(tag);
     for (int64_t tap = point; tap < GridBlock<T>::capacity; tap += pitch) {
       const auto offset = hn::Load(integers, block.offsets + tap);
@@ -189,6 +190,13 @@ void sample_grid_channel(const GridBlock<T>& block, T* to, const T* channel) {
       hn::StoreU(sum, tag, tail);
       for (int64_t i = 0; i < lanes && point + i < points; ++i) to[point + i] = tail[i];
     }
+  }
+  // A gather costs as much for a few lanes as for all.
+  for (; point < points; ++point) {
+    T sum = 0;
+    for (int64_t tap = point; tap < GridBlock<T>::capacity; tap += pitch)
+      sum += (block.offsets[tap] < 0 ? 0 : channel[block.offsets[tap]]) * block.weights[tap];
+    to[point] = sum;
   }
 }
 

@@ -148,23 +148,26 @@ void spread(const ImageMap& map, const StagedElements& sums, const StagedElement
             int64_t channels) {
   const Extent to = extent_of(sums.sizes(), map.spatial_dims);
   const Extent from = extent_of(gradient.sizes(), map.spatial_dims);
-  const int64_t area = from[1] * from[2];
-  Stack<T> planes{gradient.load<T>(), from[1], from[2]};
-  if (map.spatial_dims == 1) {
-    spread_sequences<T>(map, {sums.data<T>(), channels, to[2]}, planes.planes(0, channels));
-    return;
-  }
-  const Workspace room(map.spatial_dims == 3 ? channels * to[0] * area : 0, sizeof(T));
-  if (map.spatial_dims == 3) {
-    // Slices are spread as long rows, and each is then a plane.
-    const TapList slices(map, 0, from[0]);
-    parallel_for_each(channels, (from[0] + to[0]) * area, [&](int64_t channel) {
-      spread_rows(Stack<T>{room.data<T>(), to[0], area}.cleared(channel, 1),
-                  Stack<T>{planes.data, from[0], area}.planes(channel, 1), 1, slices.taps);
-    });
-    planes.data = room.data<T>();
-  }
-  spread_planes<T>(map, {sums.data<T>(), to[1], to[2]}, planes, channels * to[0]);
+  const Stack<T> source{gradient.load<T>(), from[1], from[2]};
+  const Stack<T> target{sums.data<T>(), to[1], to[2]};
+  if (map.spatial_dims == 1) spread_sequences<T>(map, target.planes(0, channels), source.planes(0, channels));
+  if (map.spatial_dims == 2) spread_planes<T>(map, target, source, channels);
+  if (map.spatial_dims < 3) return;
+  // Slices are spread as long rows, which is the fast pass. So the planes are those of the side with fewer.
+  const bool slices_first = to[0] <= from[0];
+  const Extent side = slices_first ? from : to;
+  const int64_t area = side[1] * side[2];
+  const int64_t planes = channels * std::min(to[0], from[0]);
+  const Workspace room(planes * area, sizeof(T));
+  const Stack<T> halfway{room.data<T>(), side[1], side[2]};
+  if (!slices_first) spread_planes<T>(map, halfway, source, planes);
+  const TapList slices(map, 0, from[0]);
+  const Stack<T> spread_to{(slices_first ? halfway : target).data, to[0], area};
+  const Stack<T> spread_from{(slices_first ? source : halfway).data, from[0], area};
+  parallel_for_each(channels, (from[0] + to[0]) * area, [&](int64_t channel) {
+    spread_rows(spread_to.cleared(channel, 1), spread_from.planes(channel, 1), 1, slices.taps);
+  });
+  if (slices_first) spread_planes<T>(map, target, halfway, planes);
 }
 
 }  // namespace

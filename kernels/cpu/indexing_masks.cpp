@@ -18,7 +18,8 @@ namespace {
 
 using std::int64_t;
 
-/// The offsets of the true elements of a contiguous bool tensor, as a vector of int64.
+/// Room for the result of `nonzero`, whose first column holds the offsets of the true elements. `mask` is
+/// contiguous.
 Tensor offsets_of_true(const Tensor& mask) {
   const auto* const flags = static_cast<const std::uint8_t*>(mask.raw_data());
   const Shares shares(mask.numel(), 1);
@@ -27,7 +28,8 @@ Tensor offsets_of_true(const Tensor& mask) {
     starts[share + 1] = end - first - std::count(flags + first, flags + end, 0);
   });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  Tensor offsets = make_tensor({starts.back()}, ScalarType::Int64);
+  Tensor offsets = make_positions(mask, starts.back());
+  if (offsets.numel() == 0) return offsets;
   shares.run([&](int64_t share, int64_t first, int64_t end) {
     int64_t* next = offsets.data<int64_t>() + starts[share];
     const int64_t* const last = offsets.data<int64_t>() + starts[share + 1];
@@ -199,13 +201,12 @@ Tensor masked_select(const Tensor& self, const Tensor& mask) {
 Tensor nonzero(const Tensor& self) {
   // A thread that includes Meta brings the masks of any device here.
   OPYARD_CHECK(self.device().is_cpu(), "the elements of a mask decide the shape, and meta has none");
-  const Tensor offsets = offsets_of_true(staged_input(self, ScalarType::Bool));
-  const int64_t count = offsets.numel();
-  Tensor out = make_positions(self, count);
+  Tensor out = offsets_of_true(staged_input(self, ScalarType::Bool));
+  const int64_t count = out.size(0);
   if (out.numel() == 0) return out;
   Shares(count, self.dim()).run([&](int64_t /*share*/, int64_t first, int64_t end) {
-    auto* const rest = offsets.data<int64_t>();
-    for (int64_t dim = self.dim() - 1; dim >= 0; --dim) {
+    auto* const rest = out.data<int64_t>();
+    for (int64_t dim = self.dim() - 1; dim > 0; --dim) {
       int64_t* const column = out.data<int64_t>() + dim * count;
       const int64_t size = self.size(dim);
       // The offsets ascend, so most share their quotient with the one before, and need no division.

@@ -101,7 +101,7 @@ struct Product {
 };
 
 /// The positions in a Loop's strides.
-enum Operand : std::uint8_t { Out, Left, Right, Addend };
+enum ProductOperand : std::uint8_t { Out, Left, Right, Addend };
 
 /// The stride of the dimension that is `position` from the end, which is 0 if it broadcasts.
 template <class Elements>
@@ -143,7 +143,7 @@ class Batch {
         const int64_t steps = loop + 1 == loop_count_ ? index : take_digit(index, loops_[loop].size);
         for (std::size_t i = 0; i < max_operands; ++i) offsets[i] += steps * loops_[loop].strides[i];
       }
-      const auto matrix = [&](Operand operand, const Loop& down, const Loop& across) {
+      const auto matrix = [&](ProductOperand operand, const Loop& down, const Loop& across) {
         T* const first = static_cast<T*>(operands_[operand]);
         // An empty tensor has a null pointer, to which nothing may be added. A single row or column is dense.
         return Matrix<T>{first == nullptr ? first : first + offsets[operand], down.size, across.size,

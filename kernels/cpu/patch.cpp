@@ -26,6 +26,13 @@ void convert_adjacent(To* to, const From* from, std::int64_t count) {
     }
   } else if constexpr (std::same_as<To, From>) {
     std::memcpy(to, from, count * sizeof(To));
+  } else if constexpr (std::floating_point<From> && detail::ComplexLike<To>) {
+    // Part by part, which GCC vectorises.
+    auto* const parts = reinterpret_cast<typename To::value_type*>(to);
+    for (std::int64_t i = 0; i < count; ++i) {
+      parts[2 * i] = from[i];
+      parts[2 * i + 1] = 0;
+    }
   } else if constexpr (requires { convert_halves(to, from, count); }) {
     convert_halves(to, from, count);
   } else {

@@ -41,6 +41,13 @@ void fill_philox_blocks(RandomBlock* out, RandomStream stream, std::int64_t coun
   for (; i < count; ++i) out[i] = stream[i];
 }
 
+void draw_normal_floats(float* __restrict out, Normal<float> normal, const RandomBlock* blocks,
+                        std::int64_t count) {
+  const auto* const words = reinterpret_cast<const std::uint32_t*>(blocks);
+  for (std::int64_t i = 0; i < 2 * count; ++i) normal_pair(out + 2 * i, words[2 * i], words[2 * i + 1]);
+  for (std::int64_t i = 0; i < 4 * count; ++i) out[i] = normal.mean + normal.deviation * out[i];
+}
+
 }  // namespace
 }  // namespace opyard::kernels::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -49,10 +56,15 @@ HWY_AFTER_NAMESPACE();
 namespace opyard::kernels::cpu {
 
 HWY_EXPORT(fill_philox_blocks);
+HWY_EXPORT(draw_normal_floats);
 
 void fill_blocks(RandomBlock* out, RandomStream stream, std::int64_t first, std::int64_t count) {
   stream.first += first;
   HWY_DYNAMIC_DISPATCH(fill_philox_blocks)(out, stream, count);
+}
+
+void draw_blocks(float* out, Normal<float> normal, const RandomBlock* blocks, std::int64_t count) {
+  HWY_DYNAMIC_DISPATCH(draw_normal_floats)(out, normal, blocks, count);
 }
 
 }  // namespace opyard::kernels::cpu

@@ -137,6 +137,37 @@ HWY_INLINE void find_max(const PoolOperands& operands, const WindowRun& run, con
   }
 }
 
+/// `find_max` for one window, whose rows are adjacent elements and fill a vector. It returns false, having
+/// written nothing, if there is a NaN.
+template <bool Deep, class Tag, class T>
+HWY_INLINE bool find_max_across(const PoolOperands& operands, const WindowRun& run, const T* from,
+                                int64_t window) {
+  const hn::RebindToSigned<Tag> integers;
+  using Index = hn::TFromD<decltype(integers)>;
+  constexpr auto lanes = static_cast<int64_t>(hn::MaxLanes(Tag()));
+  auto best = hn::Set(Tag(), lowest_of<T>(operands));
+  auto nans = hn::Zero(Tag());
+  auto where = hn::Zero(integers);
+  for (WindowRow<Deep> row(run); row.is_valid(); row.advance(operands.steps, run)) {
+    for (int64_t next = 0; next < run.columns; next += lanes) {
+      const int64_t column = std::min(next, run.columns - lanes);
+      const auto x = hn::LoadU(Tag(), from + row.offset + column);
+      const auto here = hn::Set(integers, static_cast<Index>(row.offset + column));
+      where = hn::IfThenElse(hn::RebindMask(integers, hn::Gt(x, best)), here, where);
+      best = hn::Max(best, x);
+      nans = hn::Or(nans, hn::VecFromMask(Tag(), is_nan(x)));
+    }
+  }
+  if (!hn::AllFalse(Tag(), is_nan(nans))) return false;
+  const auto is_best = hn::RebindMask(integers, hn::Eq(best, hn::MaxOfLanes(Tag(), best)));
+  const auto places = hn::IfThenElse(is_best, hn::Add(where, hn::Iota(integers, 0)),
+                                     hn::Set(integers, std::numeric_limits<Index>::max()));
+  const int64_t first = hn::GetLane(hn::MinOfLanes(integers, places));
+  static_cast<T*>(operands.values)[run.to + window] = from[first];
+  operands.indices[run.to + window] = run.index + window * run.index_step + first;
+  return true;
+}
+
 template <bool Deep, class Tag, int64_t Step, int64_t Count, class T>
 HWY_INLINE void take_mean(const PoolOperands& operands, const WindowRun& run, const T* from, int64_t window) {
   using L = Lanes<Tag, Step>;
@@ -204,6 +235,21 @@ void pool(const PoolOperands& shared, const WindowRun& given) {
   // Copies, since a vector store could change whatever is behind a reference.
   const PoolOperands operands = shared;
   const WindowRun run = given;
+  if constexpr (Kind == PoolKind::MaxWithIndices && std::floating_point<T>) {
+    // Where windows cannot share a vector, each fills its own. With these steps, an offset is also an index.
+    const bool is_alone = run.count < 4 || run.step > 2;
+    if (is_alone && run.columns >= 4 && run.rows > 0 && operands.steps.across == 1) {
+      for (int64_t window = 0; window < run.count; ++window) {
+        const T* const from = static_cast<const T*>(operands.input) + run.from + window * run.step;
+        const bool is_done =
+            run.columns >= 32
+                ? find_max_across<Deep, hn::CappedTag<T, 32 / sizeof(T)>>(operands, run, from, window)
+                : find_max_across<Deep, hn::CappedTag<T, 16 / sizeof(T)>>(operands, run, from, window);
+        if (!is_done) find_max<Deep, hn::CappedTag<T, 1>, 1>(operands, run, from, window);
+      }
+      return;
+    }
+  }
   // Rows of images are short, so vectors of over 32 bytes would seldom be filled. Those of volumes are
   // shorter.
   pool_with<Kind, Deep, T, std::integral<T> ? 1 : (Deep ? 16 : 32) / sizeof(T)>(operands, run);

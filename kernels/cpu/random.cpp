@@ -39,7 +39,7 @@ void fill(const Tensor& self, const Distribution& distribution, const std::optio
     RandomBlock blocks[batch / per_block];
     const std::int64_t block_count = (count - 1) / per_block + 1;
     fill_blocks(blocks, stream, first / per_block, block_count);
-    for (std::int64_t i = 0; i < block_count; ++i) distribution.draw(numbers + i * per_block, blocks[i]);
+    draw_blocks(numbers, distribution, blocks, block_count);
     for_each_run(plan, first, first + count, [&](const PerOperand& at, std::int64_t length) {
       convert({element_at(self, at[1]), self.dtype(), 0, plan.columns().strides[1]},
               {numbers + (at[0] - first), dtype_of<Number>, 0}, 1, length);

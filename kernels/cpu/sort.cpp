@@ -51,9 +51,9 @@ struct SortedLine {
 };
 
 /// Finds the least entries of a line, which it is offered in the order of their indices.
-class Selection {
+class LineSelection {
  public:
-  Selection(const SortedLine& line, Entry* room) : line_(line), entries_(room) {}
+  LineSelection(const SortedLine& line, Entry* room) : line_(line), entries_(room) {}
 
   /// Once enough are known, an element is a candidate only if it beats one of them.
   bool wants(std::uint64_t key) const { return key < limit_ || count_ < line_.wanted; }
@@ -104,7 +104,7 @@ class Selection {
 template <class T>
 void sort_line(void* values, std::int64_t* indices, const void* input, SortedLine line, Entry* room) {
   const auto* const elements = static_cast<const T*>(input);
-  Selection selection(line, room);
+  LineSelection selection(line, room);
   for (std::int64_t i = 0; i < line.length; ++i) {
     const std::uint64_t key = sort_key(load_element(elements + i * line.step)) ^ line.flip;
     if (selection.wants(key)) selection.add({key, i});

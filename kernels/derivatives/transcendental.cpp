@@ -1,6 +1,6 @@
 #include "kernels/derivatives/transcendental.h"
 
-#include <limits>
+#include <cmath>
 
 #include <opyard/aten/ops/abs.h>
 #include <opyard/aten/ops/detach.h>
@@ -11,15 +11,10 @@
 #include <opyard/ops/arithmetic.h>
 
 namespace opyard::autograd {
-namespace {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
-
-}  // namespace
 
 Tensor asinh_slope(const Tensor& x) {
   const Tensor size = abs(detach(x));
-  const Tensor scale = masked_fill(size, logical_or(size < 1, size == infinity), 1);
+  const Tensor scale = masked_fill(size, logical_or(size < 1, size == INFINITY), 1);
   const Tensor own = x / scale;
   return rsqrt(own * own + reciprocal(scale * scale)) / scale;
 }

@@ -110,6 +110,8 @@ PowerPlan plan_pow(const Tensor& self, Scalar exponent) {
     plan.use<functors::Cube>({base});
   } else if (power == -1) {
     plan.use<functors::Reciprocal>({base});
+  } else if (power == -2 && !is_complex(dtype)) {
+    plan.use<functors::InverseSquare>({base});
   } else if (power == 0.5 && takes_roots) {
     plan.use<functors::Sqrt>({base});
   } else if (power == -0.5 && takes_roots) {

@@ -44,8 +44,9 @@ template <class Functor, class Other>
 using DivisionPlan = PointwisePlan<functors::Div, functors::FloorDiv, functors::TruncDiv, functors::Trunc>;
 DivisionPlan plan_division(const Operand (&operands)[2], std::optional<std::string_view> rounding_mode);
 
-using PowerPlan = PointwisePlan<functors::Pow, functors::Ge, functors::Mul, functors::Cube,
-                                functors::Reciprocal, functors::Sqrt, functors::Rsqrt>;
+using PowerPlan =
+    PointwisePlan<functors::Pow, functors::Ge, functors::Mul, functors::Cube, functors::Reciprocal,
+                  functors::InverseSquare, functors::Sqrt, functors::Rsqrt>;
 PowerPlan plan_pow(const Tensor& self, Scalar exponent);
 PointwisePlan<functors::Pow> plan_pow(Scalar self, const Tensor& exponent);
 

@@ -73,7 +73,35 @@ struct Uniform {
   }
 };
 
-/// By the method of Box and Muller.
+/// Two standard normal floats from two words, by the method of Box and Muller. It is plain arithmetic with no
+/// branch, which compiles to vector code and gives the same bits on every backend.
+[[gnu::always_inline]] OPYARD_HOST_DEVICE inline void normal_pair(float* out, std::uint32_t first,
+                                                                  std::uint32_t second) {
+  const auto as_float = [](std::int32_t bits) { return __builtin_bit_cast(float, bits); };
+  // The logarithm of a fraction, which is `2^power` times a number from the root of 1/2 to that of 2.
+  const float fraction = 1 - static_cast<float>(static_cast<std::int32_t>(first >> 8)) * 0x1p-24F;
+  const auto bits = __builtin_bit_cast(std::int32_t, fraction);
+  const std::int32_t power = (bits - 0x3F3504F3) >> 23;
+  const float near_one = as_float(bits - power * (1 << 23));
+  const float s = (near_one - 1) / (near_one + 1);
+  const float q = s * s;
+  const float atanh = s + s * q * (1.0F / 3 + q * (1.0F / 5 + q * (1.0F / 7 + q * (1.0F / 9))));
+  const float radius = std::sqrt(static_cast<float>(power) * (-2 * std::numbers::ln2_v<float>)-4 * atanh);
+
+  // The angle is some quarter turns, and `x` more.
+  const auto steps = static_cast<std::int32_t>(second >> 8);
+  const std::int32_t quarters = (steps + (1 << 21)) >> 22;
+  const float x = static_cast<float>(steps - (quarters << 22)) * (std::numbers::pi_v<float> * 0x1p-23F);
+  const float y = x * x;
+  const float sine = x - x * y * (1.0F / 6 - y * (1.0F / 120 - y * (1.0F / 5040 - y * (1.0F / 362880))));
+  const float cosine = 1 - y * (0.5F - y * (1.0F / 24 - y * (1.0F / 720 - y * (1.0F / 40320))));
+  const auto odd = static_cast<float>(quarters & 1);
+  const float signed_radius = radius * static_cast<float>(1 - (quarters & 2));
+  out[0] = signed_radius * ((1 - odd) * cosine - odd * sine);
+  out[1] = signed_radius * ((1 - odd) * sine + odd * cosine);
+}
+
+/// By that method in float64 too.
 template <class T>
 struct Normal {
   using Number = T;
@@ -83,12 +111,16 @@ struct Normal {
   T deviation;
 
   OPYARD_HOST_DEVICE void draw(T* out, const RandomBlock& block) const {
-    for (int i = 0; i < per_block; i += 2) {
-      const T radius = std::sqrt(-2 * std::log(1 - block.fraction<T>(i)));
-      const T angle = 2 * std::numbers::pi_v<T> * block.fraction<T>(i + 1);
-      out[i] = mean + deviation * (radius * std::cos(angle));
-      out[i + 1] = mean + deviation * (radius * std::sin(angle));
+    if constexpr (sizeof(T) == 4) {
+      normal_pair(out, block.words[0], block.words[1]);
+      normal_pair(out + 2, block.words[2], block.words[3]);
+    } else {
+      const T radius = std::sqrt(-2 * std::log(1 - block.fraction<T>(0)));
+      const T angle = 2 * std::numbers::pi_v<T> * block.fraction<T>(1);
+      out[0] = radius * std::cos(angle);
+      out[1] = radius * std::sin(angle);
     }
+    for (int i = 0; i < per_block; ++i) out[i] = mean + deviation * out[i];
   }
 };
 

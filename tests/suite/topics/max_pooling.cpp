@@ -1,6 +1,7 @@
 // Sliding windows have their cases in pooling.cpp, beside those of means.
 
 #include <cmath>
+#include <limits>
 
 #include "suite/suite.h"
 
@@ -9,7 +10,27 @@ namespace {
 
 using enum ScalarType;
 
+/// Windows that fill vectors, with ties, a NaN, and nothing above the lowest number.
+void check_wide_windows(Suite& suite, ScalarType dtype, std::int64_t width) {
+  const double lowest = -std::numeric_limits<double>::infinity();
+  Numbers x(2 * 3 * width, lowest);
+  x[width - 1] = x[width - 2] = x[3 * width] = 7;
+  x[width + 1] = x[5 * width - 1] = std::nan("");
+  x[width + 2] = 9;
+  const auto at = [&](std::int64_t windows, std::int64_t more) {
+    return static_cast<double>(windows * width + more);
+  };
+  suite.check(
+      {"adaptive_max_pool2d", {tensor_of(x, {1, 2, 3 * width}, dtype), Shape{1, 3}}},
+      {{dtype, {1, 1, 3}, {7, std::nan(""), lowest}}, {Int64, {1, 1, 3}, {at(1, -2), at(5, -1), at(2, 0)}}});
+}
+
 void cases(Suite& suite) {
+  suite.on_every_target([&] {
+    for (const std::int64_t width : {4, 7, 37}) {
+      for (const ScalarType dtype : {Float32, Float64}) check_wide_windows(suite, dtype, width);
+    }
+  });
   const double nan = std::nan("");
   const Tensor x = tensor_of({5, 5, nan, 1, nan, 0, 2}, {1, 1, 7});
   suite.check({"adaptive_max_pool2d", {x, Shape{1, 3}}},

@@ -51,6 +51,24 @@ bool has_independent_signs(const Numbers& x) {
   return is_even(patterns, 8);
 }
 
+/// Normal floats come from polynomials, which must follow the functions that they stand for.
+void check_box_muller(Suite& suite) {
+  const auto from_seed = [&](const char* name) {
+    return drawn(suite, {name, {sample({many - 1}, Float32)}, {{"generator", Generator(5)}}});
+  };
+  const Numbers flat = from_seed("uniform_");
+  const Numbers bell = from_seed("normal_");
+  bool is_close = true;
+  for (std::size_t i = 0; i < flat.size(); i += 2) {
+    const double radius = std::sqrt(-2 * std::log(1 - flat[i]));
+    const double angle = 2 * std::numbers::pi * flat[i + 1];
+    const double error =
+        std::hypot(bell[i] - radius * std::cos(angle), bell[i + 1] - radius * std::sin(angle));
+    is_close = is_close && error <= 3e-7 * radius;
+  }
+  suite.expect(is_close, "normal_ is the Box-Muller transform of uniform_");
+}
+
 void check_reals(Suite& suite, ScalarType dtype, std::int64_t count) {
   const double slack = element_size(dtype) == 2 ? 0.01 : 0;
   const Numbers flat = drawn(suite, {"uniform_", {sample({count}, dtype), -3.0, 3.0}});
@@ -117,6 +135,8 @@ void check_reproducibility(Suite& suite) {
     for (std::int64_t i = 0; i < 19; ++i) std::ranges::copy(from_position(i, 1), std::back_inserter(singles));
     suite.expect(from_position(0, 19) == singles, "vectors give the same blocks");
   });
+
+  suite.on_every_target([&] { check_box_muller(suite); });
 
   // One thread draws each piece, and several draw the whole.
   manual_seed(7);
