@@ -1,4 +1,4 @@
-includes: [kernels/derivatives/complex.h, kernels/plans/complex.h]
+includes: [kernels/cpu/complex_pairs.h, kernels/derivatives/complex.h, kernels/plans/complex.h]
 declare_kernels: true
 operators:
   - schema: view_as_real(Tensor(a) self) -> Tensor(a)

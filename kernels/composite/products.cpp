@@ -10,7 +10,6 @@
 #include <opyard/aten/ops/copy.h>
 #include <opyard/aten/ops/diagonal.h>
 #include <opyard/aten/ops/dot.h>
-#include <opyard/aten/ops/expand.h>
 #include <opyard/aten/ops/linalg_cross.h>
 #include <opyard/aten/ops/mm.h>
 #include <opyard/aten/ops/mul.h>
@@ -75,12 +74,10 @@ Tensor baddbmm(const Tensor& self, const Tensor& batch1, const Tensor& batch2, S
   const ScalarType dtype = computed_dtype(result.dtype);
   alpha = factor_in(dtype, alpha);
   beta = factor_in(dtype, beta);
-  if (!alpha.to_bool() || batch1.numel() == 0) {
-    if (!beta.to_bool()) return opyard::zeros(result.sizes, {result.dtype, result.device});
-    return packed(opyard::mul(opyard::expand(widened(self), result.sizes), beta), result.sizes, result.dtype);
-  }
-  const Tensor sums = times_factor(opyard::bmm(widened(batch1), widened(batch2)), alpha);
-  if (beta.to_bool()) opyard::add_(sums, widened(self), beta);
+  Tensor sums = !alpha.to_bool() || batch1.numel() == 0
+                    ? opyard::zeros(result.sizes, {dtype, result.device})
+                    : times_factor(opyard::bmm(widened(batch1), widened(batch2)), alpha);
+  if (beta.to_bool()) sums = opyard::add(sums, times_factor(widened(self), beta));
   return packed(sums, result.sizes, result.dtype);
 }
 

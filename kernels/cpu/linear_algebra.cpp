@@ -70,6 +70,14 @@ struct Product {
       // Copies, which no store can change.
       const Product own = *this;
       const Matrix<T> row = sums;
+      const bool is_dense = own.beta != 0 && own.out.column_stride == 1 && own.addend.column_stride == 1;
+      if (is_dense && row.data == nullptr && own.out.columns > 0) {
+        T* const to = &own.out.at(i, 0);
+        const T* const terms = &own.addend.at(i, 0);
+#pragma omp simd
+        for (int64_t j = 0; j < own.out.columns; ++j) to[j] = M::add(0, M::mul(own.beta, terms[j]));
+        return;
+      }
       for (int64_t j = 0; j < own.out.columns; ++j) {
         const T product = row.data != nullptr ? M::mul(own.alpha, row.at(i, j)) : 0;
         own.out.at(i, j) = own.beta == 0 ? product : M::add(product, M::mul(own.beta, own.addend.at(i, j)));
