@@ -35,7 +35,10 @@ Tensor room_for_draws(const Tensor& self, ScalarType dtype) {
   return self.dtype() == dtype ? self : make_tensor(self.sizes(), dtype, self.device());
 }
 
-Tensor room_for_draws(const Tensor& self) { return room_for_draws(self, computed_dtype(self.dtype())); }
+Tensor room_for_draws(const Tensor& self) {
+  check_dtype("self", self.dtype(), dtypes::floating);
+  return room_for_draws(self, computed_dtype(self.dtype()));
+}
 
 /// Half the distance between the fractions that `uniform_` draws.
 double half_step(const Tensor& draws) { return draws.dtype() == ScalarType::Float64 ? 0x1p-54 : 0x1p-25; }

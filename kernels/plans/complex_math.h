@@ -46,8 +46,9 @@ template <class Z>
   return {(x + y * ratio) / divisor, (y - x * ratio) / divisor};
 }
 
-/// glibc gave `hypot` a new version in 2.35, so a wheel that called it would not run on older systems.
-OPYARD_HOST_DEVICE inline double magnitude(complex<double> z) { return abs(z); }
+OPYARD_HOST_DEVICE inline double magnitude(complex<double> z) {
+  return ScalarMath<double>::hypot(z.real(), z.imag());
+}
 
 /// No square of a float overflows a double.
 OPYARD_HOST_DEVICE inline float magnitude(complex<float> z) {

@@ -107,7 +107,15 @@ struct ScalarMath {
   // For floats.
   OPYARD_HOST_DEVICE static T atan2(T y, T x) { return std::atan2(y, x); }
   OPYARD_HOST_DEVICE static T copysign(T x, T sign) { return std::copysign(x, sign); }
-  OPYARD_HOST_DEVICE static T hypot(T a, T b) { return std::hypot(a, b); }
+  OPYARD_HOST_DEVICE static T hypot(T a, T b) {
+#ifdef __CUDACC__
+    return std::hypot(a, b);
+#else
+    // glibc gave `hypot` a new version in 2.35, so a wheel that called it would not run on older systems.
+    __extension__ const __complex__ double pair = {a, b};
+    return static_cast<T>(__builtin_cabs(pair));
+#endif
+  }
   OPYARD_HOST_DEVICE static T nextafter(T x, T target) { return std::nextafter(x, target); }
   OPYARD_HOST_DEVICE static T acosh(T x) { return std::acosh(x); }
   OPYARD_HOST_DEVICE static T asinh(T x) { return std::asinh(x); }

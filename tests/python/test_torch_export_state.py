@@ -236,3 +236,31 @@ def test_export_draws_none_of_pytorchs_numbers_and_refuses_a_fixed_seed():
         with pytest.raises(opyard.DispatchError, match="has seeded"):
             bridge.export(seeded, ())
     assert torch.equal(torch.get_rng_state(), before)
+
+
+def scale_the_base(z):
+    z = z.clone()
+    conjugate = z.conj()
+    z.mul_(2)
+    return conjugate + 0
+
+
+def clear_through_the_conjugate(z):
+    z = z.clone()
+    z.mH.imag.zero_()
+    return z
+
+
+@pytest.mark.parametrize(
+    "function", [scale_the_base, clear_through_the_conjugate, lambda z: z.conj().mul_(2)]
+)
+def test_a_write_that_a_conjugate_would_share_is_refused(function):
+    with pytest.raises(opyard.DispatchError, match="conjugate"):
+        bridge.export(function, (torch.tensor([[1 + 1j, 2 + 3j]]),))
+
+
+def test_a_write_to_a_conjugate_alone_is_exported():
+    z = torch.tensor([1 + 1j, 2 + 3j])
+    graph = bridge.export(lambda z: z.clone().conj().mul_(2j), (z,))
+    (result,) = graph.run([opyard.from_dlpack(z * 2)])
+    assert result.tolist() == [4 + 4j, 12 + 8j]

@@ -123,6 +123,7 @@ def _record(
                     raise _LeakError
             outputs = list(_outputs(results))
             for theirs in outputs:
+                recording.conjugates.check_use(theirs)
                 recording.uses.add_output(theirs)
             stored = state.check(memory, recording.uses)
             graph = trace.finish([lent("result", theirs) for theirs in outputs])

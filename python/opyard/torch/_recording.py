@@ -9,8 +9,9 @@ import torch
 
 from .. import _core
 from .._errors import ArgumentError, DispatchError
+from ._conjugates import Conjugates
 from ._memory import Memory, Theirs
-from ._mode import RESIZES, Args, Kwargs, Mode
+from ._mode import LAZY_VIEWS, RESIZES, Args, Kwargs, Mode
 from ._model_state import ModelState, is_just_seeded
 from ._traced_memory import TracedMemory, has_storage
 from ._uses import Uses, key_of
@@ -53,6 +54,7 @@ class Recording(Mode):
         self.memory = memory
         self.state = state
         self.uses = Uses()
+        self.conjugates = Conjugates(memory)
         self.numbers: list[object] = []  # Those that the model has given to calls, and made tensors of.
         self.is_random = False
         self._reads_sizes = False  # The calls come from a composite operator that may.
@@ -65,12 +67,16 @@ class Recording(Mode):
         # The guard is the model's. What the bridge itself reads is no part of the graph.
         with torch._C.DisableTorchFunction(), closing(_core.ignore_access()):
             leaves = tree_leaves((args, kwargs))
+            for theirs in filter(has_storage, leaves):
+                self.conjugates.check_use(theirs)
             if _clamps_in_place(func) and self._changes_nothing(func, args, kwargs):
                 self.uses.add(args[0])
                 return args[0]
             self.numbers += (repr(leaf) for leaf in leaves if isinstance(leaf, int | float | complex))
             for theirs in filter(has_storage, tree_leaves(_may_be_written(func, args, kwargs))):
                 self.keep(theirs)
+                if torch.Tag.inplace_view not in func.tags:
+                    self.conjugates.note_write(theirs)
             if name == "aten::type_as":
                 # As an argument, `other` would make the converted constant vary with the inputs.
                 with self:
@@ -84,6 +90,8 @@ class Recording(Mode):
                     self.memory.add_new_constant(args[0])
             results = super().__torch_dispatch__(func, types, args, kwargs)
             self.uses.add_call(func, args, kwargs, results)
+            if name in LAZY_VIEWS:
+                self.conjugates.add(args[0], results)
             if self._reads_sizes and torch.Tag.dynamic_output_shape in func.tags:
                 self.memory.fix_sizes(results)
             return results

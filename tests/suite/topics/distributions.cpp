@@ -188,6 +188,10 @@ void cases(Suite& suite) {
   check_seeds(suite);
 
   const Tensor x = tensor_of({0.5}, {2});
+  for (const char* name : {"exponential_", "cauchy_", "log_normal_"}) {
+    for (const ScalarType dtype : {Complex64, Int32})
+      suite.refuses({name, {sample({2}, dtype)}}, "'self' must be");
+  }
   suite.refuses({"exponential_", {x, 0.0}}, "'lambd'");
   suite.refuses({"cauchy_", {x, 0.0, 0.0}}, "'sigma'");
   suite.refuses({"geometric_", {x, 1.0}}, "'p'");
