@@ -51,9 +51,10 @@ def paragraph(names: set[str]) -> str:
 def page_of(outputs: dict[str, str]) -> str:
     lines = ["", "| Inputs | Entries | Pass | Lack an operator | Are refused | Are wrong |", "|-|-|-|-|-|-|"]
     for title, output in sorted(outputs.items()):
-        passed, total, share, missing, refused, wrong = re.findall(
+        passed, total, _, missing, refused, wrong = re.findall(
             r"\d+", output.splitlines()[-1].partition(":")[2]
         )
+        share = 100 * int(passed) // int(total)  # Rounded down, so that 100% means all.
         lines.append(f"| {title} | {total} | {passed} ({share}%) | {missing} | {refused} | {wrong} |")
     absent = set(re.findall(r"(?m)^missing .*: (?:aten::)?(\S+)$", "".join(outputs.values())))
     lines += [

@@ -6,7 +6,7 @@ operators:
     tags: [checks_elements, dynamic_output_shape]
     method: true
     dtypes: integral
-    kernels: {CPU: cpu::bincount, CompositeImplicitAutograd: composite::bincount}
+    kernels: {CPU: cpu::bincount, CompositeExplicitAutograd: composite::bincount}
 
   - schema: histc(Tensor self, int bins=100, Scalar min=0, Scalar max=0) -> Tensor
     inputs: bins = 1 | 2 | 4 | 8; min = 0 | -2; max = 0 if min == 0 else 2
