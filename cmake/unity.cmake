@@ -8,6 +8,8 @@ function(opyard_unite)
       set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
       # A local may have the name of something private to another source.
       target_compile_options(${target} PRIVATE -Wno-shadow $<$<CXX_COMPILER_ID:GNU>:-Wshadow=local>)
+      # GCC inlines less in a large unit, which would slow the calls.
+      target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=large-unit-insns=1000000>)
     endif()
   endforeach()
 endfunction()

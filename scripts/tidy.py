@@ -18,7 +18,9 @@ WORK = Path("build/lint").resolve()
 TORCH_HEADERS = list(Path("build/torch-venv").resolve().glob("lib/*/site-packages/torch/include"))
 # A precompiled header halves the time, and needs the same options for every source.
 SHARED_OPTIONS = "-std=c++20 -O2 -DNDEBUG -fPIC -fopenmp -fvisibility=hidden -fvisibility-inlines-hidden"
-GCC_ONLY = re.compile(r" -fno-(gnu-unique|math-errno)| -Wshadow=local| -include \S*cmake_pch.hxx")
+GCC_ONLY = re.compile(
+    r" -fno-(gnu-unique|math-errno)| -Wshadow=local| --param=\S+| -include \S*cmake_pch.hxx"
+)
 
 Entry = dict[str, str]
 

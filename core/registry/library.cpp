@@ -45,7 +45,11 @@ struct Library::State {
     if (colons == std::string_view::npos) {
       if (name_space == any_namespace)
         fail<RegistrationError>("'{}' needs a namespace: this library has none", name);
-      return fmt::format("{}::{}", name_space, name);
+      // Formatting it would be a tenth of the time that registering takes.
+      std::string joined;
+      joined.reserve(name_space.size() + 2 + name.size());
+      joined.append(name_space).append("::").append(name);
+      return joined;
     }
     if (name_space != any_namespace && name.substr(0, colons) != name_space) {
       fail<RegistrationError>(
@@ -67,7 +71,7 @@ struct Library::State {
     record->mixes_devices = options.mixes_devices;
     record->tags = detail::tags_of_definition(schema, options.tags);
     std::string name = schema.name;
-    return {0, std::move(record), std::move(name), std::move(schema)};
+    return {0, std::move(record), std::move(name), std::make_unique<Schema>(std::move(schema))};
   }
 
   /// With no name, a fallback.
@@ -103,7 +107,7 @@ struct Library::State {
       const bool held = !record->holds.empty() && record->holds.back().image() == hold.image();
       if (hold.image() != nullptr && !held) record->holds.push_back(std::move(hold));
     }
-    return {0, std::move(record), std::move(name), std::nullopt};
+    return {0, std::move(record), std::move(name), nullptr};
   }
 
   Registration add_key(unsigned bit, bool explicit_composites, Ref<Backend> backend, SourceLine where) const {
@@ -111,8 +115,7 @@ struct Library::State {
       fail<RegistrationError>("{} is built in, and cannot be added", detail::bit_name(bit));
     }
     detail::KeyRecord record{origin(where), bit, explicit_composites, std::move(backend)};
-    return submit(
-        Change::Addition{0, std::make_unique<detail::KeyRecord>(std::move(record)), {}, std::nullopt});
+    return submit(Change::Addition{0, std::make_unique<detail::KeyRecord>(std::move(record)), {}, nullptr});
   }
 
   template <class... Additions>

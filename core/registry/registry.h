@@ -26,8 +26,8 @@ struct Change {
   struct Addition {
     std::uint64_t id;  ///< A definition and the kernel given with it share one.
     Record record;
-    std::string name;              ///< Of the operator, if any.
-    std::optional<Schema> schema;  ///< Of a definition.
+    std::string name;                ///< Of the operator, if any.
+    std::unique_ptr<Schema> schema;  ///< Of a definition.
   };
 
   std::uint64_t owner = next_id();
