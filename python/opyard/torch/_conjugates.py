@@ -28,7 +28,7 @@ class Conjugates:
     def check_use(self, theirs: Theirs) -> None:
         if key_of(theirs) in self._stale:
             raise DispatchError(
-                "export: the model writes to a tensor or to its conjugate, and needs the other to change too. "
-                "In a graph, `conj`, `mH` and `adjoint` copy. Take the conjugate after the write, or compute "
-                "out of place."
+                "export: the model writes to a tensor or to its conjugate, and needs the other to change "
+                "too. In a graph, `conj`, `mH` and `adjoint` copy. Take the conjugate after the write, or "
+                "compute out of place."
             )
