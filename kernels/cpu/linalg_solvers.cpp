@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <complex>
 #include <numeric>
 #include <span>
 #include <utility>
@@ -15,6 +14,7 @@
 #include "kernels/cpu/lapack_matrices.h"
 #include "kernels/cpu/small_factors.h"
 #include "kernels/cpu/staging.h"
+#include "kernels/plans/scalar_math.h"
 
 namespace opyard::kernels::cpu {
 namespace {
@@ -106,7 +106,7 @@ void make_diagonal_real(std::byte* factor, std::int64_t n, bool upper) {
   for (std::int64_t j = 0; j < n; ++j) {
     Real* number = reinterpret_cast<Real*>(factor) + 2 * j * (n + 1);
     if (number[1] == 0) continue;
-    const Real length = std::abs(std::complex(number[0], number[1]));
+    const Real length = ScalarMath<Real>::hypot(number[0], number[1]);
     const Real cosine = number[0] / length;
     const Real sine = number[1] / length;
     for (std::int64_t i = j; i < n; ++i, number += upper ? 2 * n : 2) {
