@@ -97,7 +97,7 @@ std::size_t Recorder::add_buffer(const Tensor& tensor, const std::vector<Memory*
 
 /// After `x.cpu()` a replay computes on the CPU, and the constants that the call has brought must stay there.
 void Recorder::place_constants(std::size_t first_buffer) {
-  const std::vector<Operand>& args = program_.calls.back().args;
+  const std::vector<Operand>& args = program_.body.calls.back().args;
   const bool meets_placed =
       std::ranges::any_of(uses_, [&](const Use& used) { return placed_.contains(used.variable); });
   const auto names_device = [](const Operand& operand) { return operand.literal.tag() == Tag::Device; };
@@ -120,8 +120,8 @@ void Recorder::check_presumed(Memory& memory) {
                      memory.pin().device());
     }();
     checks_.push_back({.op = find_operator("aten::equal"),
-                       .args = {{.kind = Operand::Kind::Variable, .variable = variable},
-                                {.kind = Operand::Kind::Variable, .variable = capture(seen)}},
+                       .args = {Operand::of(variable),
+                                Operand::of(capture(seen))},
                        .results = {{.literal = true}}});
   }
 }

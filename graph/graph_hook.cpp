@@ -8,7 +8,7 @@ namespace {
 
 class HookedGraph final : public LoadedGraph {
  public:
-  explicit HookedGraph(Graph graph) : graph_(std::move(graph)) {}
+  explicit HookedGraph(Graph graph, std::optional<GraphState> state = {}) : graph_(std::move(graph)), state_(std::move(state)) {}
 
   std::vector<std::pair<std::string, Tensor>> inputs() const override {
     std::vector<std::pair<std::string, Tensor>> named;
@@ -18,11 +18,18 @@ class HookedGraph final : public LoadedGraph {
   }
 
   std::vector<Tensor> run(TensorList inputs, std::optional<Device> device) const override {
-    return graph_.run(inputs, device);
+    if (!state_) return graph_.run(inputs, device);
+    if (device) throw ArgumentError("C API: a state runs on the device that it was made for, so 'device' must be null");
+    return state_->run(inputs);
+  }
+
+  std::shared_ptr<const LoadedGraph> with_new_state(Device device) const override {
+    return std::make_shared<HookedGraph>(graph_, graph_.new_state(device));
   }
 
  private:
   Graph graph_;
+  std::optional<GraphState> state_;
 };
 
 std::shared_ptr<const LoadedGraph> load_graph(const std::string& path, bool any_sizes) {

@@ -4,9 +4,8 @@
 #include <charconv>
 #include <limits>
 
-#include <opyard/detail/bind.h>
 #include <opyard/detail/format.h>
-#include <opyard/tensor/memory.h>
+#include <opyard/value/containers.h>
 
 namespace opyard::detail::tracer {
 namespace {
@@ -72,25 +71,32 @@ VariableId OperandReader::define(const JsonNode& name, Variable variable) {
   const auto id = static_cast<VariableId>(variables_.size());
   if (!ids_.emplace(variable.name, id).second) name.refuse(fmt::format("defines '{}' again", variable.name));
   variables_.push_back(std::move(variable));
+  owners_.push_back(block_);
   return id;
 }
 
 VariableId OperandReader::find(const JsonNode& name) const {
   const auto found = ids_.find(name.text());
-  if (found == ids_.end()) name.refuse(fmt::format("is '{}', which nothing before it defines", name.text()));
+  if (found == ids_.end() || owners_[found->second] != block_) name.refuse(fmt::format("is '{}', which nothing before it defines", name.text()));
   return found->second;
 }
 
 VariableId OperandReader::find_tensor(const JsonNode& name) const {
   const VariableId id = find(name);
-  if (variables_[id].object_class) name.refuse("must name a tensor");
+  if (variables_[id].tag != Tag::Tensor) name.refuse("must name a tensor");
   return id;
 }
 
 VariableId OperandReader::define_result(const JsonNode& node) {
-  if (node.has("class")) return define(node["name"], {.object_class = node["class"].text()});
+  if (node.has("class")) return define(node["name"], {.tag = Tag::Object, .object_class = node["class"].text()});
+  if (node.has("type")) {
+    const TagName* const type = std::ranges::find(plain_type_names, node["type"].text(), &TagName::name);
+    if (type == std::end(plain_type_names)) node["type"].refuse("must be int, float, bool or none");
+    return define(node["name"], {.tag = type->tag});
+  }
   Variable variable{.dtype = parse_text(node["dtype"], parse_scalar_type),
                     .geometry = {node["shape"].shape()}};
+  if (node.has("symbolic_shape")) variable.symbolic_shape = node["symbolic_shape"].text();
   if (node.has("same_as")) variable.same_as = find_tensor(node["same_as"]);
   return define(node["name"], std::move(variable));
 }
@@ -99,8 +105,8 @@ Operand OperandReader::read_container(const JsonNode& items, Tag tag, bool is_re
   Operand operand{.kind = Kind::Container, .container = tag};
   for (const JsonNode& item : items.items()) {
     const Operand& added = operand.items.emplace_back(read(item, is_result));
-    if (tag == Tag::TensorList && (added.kind != Kind::Variable || variables_[added.variable].object_class))
-      item.refuse("must be a tensor");
+    if (const Tag wanted = element_tag(tag); wanted != Tag::None && tag_of(added, variables_) != wanted)
+      item.refuse(wanted == Tag::Tensor ? "must be a tensor" : "must be a number of the list's kind");
   }
   if (tag == Tag::Dict && operand.items.size() % 2 != 0) items.refuse("must hold keys and values in turn");
   return operand;
@@ -116,42 +122,23 @@ Operand OperandReader::read(const JsonNode& node, bool is_result) {
     case JsonNode::Kind::Array: return {.literal = node.integers()};
     case JsonNode::Kind::Object: break;
   }
-  if (is_result && node.has("name")) return {.kind = Kind::Variable, .variable = define_result(node)};
+  if (is_result && node.has("name")) return Operand::of(define_result(node));
   const std::vector<std::string> names = node.names();
   if (names.size() != 1) node.refuse("must have one member, which says what kind of value it is");
   const std::string& tag = names[0];
   const JsonNode content = node[tag];
-  if (tag == "ref" && !is_result) return {.kind = Kind::Variable, .variable = find(content)};
+  if (tag == "ref" && !is_result) return Operand::of(find(content));
+  if (tag == "as_tensor" && !is_result) return read_number_as_tensor(content);
   if (tag == "device" && content.kind() == JsonNode::Kind::Null) return {.kind = Kind::ReplayDevice};
-  const ContainerName* const container = std::ranges::find(container_names, tag, &ContainerName::name);
+  const TagName* const container = std::ranges::find(container_names, tag, &TagName::name);
   if (container != std::end(container_names)) return read_container(content, container->tag, is_result);
   return {.literal = read_tagged_literal(tag, content)};
 }
 
-Value OperandReader::stand_in(const Operand& operand) const {
-  if (operand.kind == Kind::Literal) return operand.literal;
-  if (operand.kind == Kind::ReplayDevice) return Device();
-  if (operand.kind == Kind::Variable) {
-    const Variable& variable = variables_[operand.variable];
-    return make_tensor(variable.geometry.sizes, variable.dtype, DeviceType::Meta);
-  }
-  ContainerBuilder container(static_cast<opyard_tag>(operand.container), operand.items.size());
-  for (const Operand& item : operand.items) container.add(stand_in(item));
-  return container.finish();
-}
-
-void OperandReader::check(const JsonNode& node, const Operand& operand, const Argument& argument) const {
-  // Nothing can stand in for an object. The call itself checks those.
-  bool has_object = false;
-  operand.walk([&](const Operand& part) {
-    has_object |= part.kind == Kind::Variable && variables_[part.variable].object_class.has_value();
-  });
-  if (has_object) return;
-  const Value value = stand_in(operand);
-  const Keyword keyword{argument.name, value};
-  const Binding binding = bind(Schema{.arguments = {argument}}, {}, {&keyword, 1}, nullptr);
-  if (!binding.fault.empty() || !binding.converted.empty())
-    node.refuse(fmt::format("is {}, but must be of type {}", value.to_string(), argument.type.spelling()));
+Operand OperandReader::read_number_as_tensor(const JsonNode& node) {
+  const Operand number = read(node["value"], false);
+  if (!tag_sets::numbers.contains(tag_of(number, variables_))) node["value"].refuse("must be a number");
+  return {.kind = Kind::NumberAsTensor, .literal = parse_text(node["dtype"], parse_scalar_type), .items = {number}};
 }
 
 }  // namespace opyard::detail::tracer

@@ -33,17 +33,23 @@ class OperandReader {
   VariableId find_tensor(const JsonNode& name) const;
 
   Operand read(const JsonNode& node, bool is_result);
-  /// Refuses an argument of a type that the operator does not take.
-  void check(const JsonNode& node, const Operand& operand, const Argument& argument) const;
+  /// The input of a block, or a result.
+  VariableId define_result(const JsonNode& node);
+
+  /// A block sees only its own variables. `end_block` takes what `begin_block` gave.
+  std::size_t begin_block() { return std::exchange(block_, ++blocks_); }
+  void end_block(std::size_t outer) { block_ = outer; }
 
  private:
   VariableId find(const JsonNode& name) const;
-  VariableId define_result(const JsonNode& node);
   Operand read_container(const JsonNode& items, Tag tag, bool is_result);
-  Value stand_in(const Operand& operand) const;
+  Operand read_number_as_tensor(const JsonNode& node);
 
   std::vector<Variable>& variables_;
   std::unordered_map<std::string, VariableId> ids_;
+  std::vector<std::size_t> owners_;  ///< By variable, the block that defines it.
+  std::size_t block_ = 0;
+  std::size_t blocks_ = 0;
 };
 
 }  // namespace opyard::detail::tracer

@@ -1,5 +1,7 @@
 // A graph as text for a person. Arguments that have their defaults are left out.
 
+#include <algorithm>
+
 #include <opyard/detail/format.h>
 #include <opyard/detail/terminal_safe.h>
 
@@ -20,30 +22,67 @@ class Printer {
   explicit Printer(const Program& program) : program_(program) {}
 
   std::string graph() const {
-    std::string text =
-        fmt::format("graph({}){}:\n", joined(program_.inputs, [&](VariableId id) { return definition(id); }),
-                    program_.any_sizes ? " for any sizes" : "");
-    for (const auto& [variable, index] : program_.constants) {
-      const Buffer& buffer = program_.buffers[index];
-      text += fmt::format("  {} = constant", definition(variable));
+    const bool has_no_limits = program_.any_sizes && !program_.exported;
+    std::string text = fmt::format("graph({}){}:\n", inputs(program_.body), has_no_limits ? " for any sizes" : "");
+    if (program_.exported && program_.any_sizes) text += conditions(*program_.exported);
+    for (const Constant& constant : program_.constants) {
+      const VariableId variable = constant.variable;
+      const Buffer& buffer = program_.buffers[constant.buffer];
+      text += fmt::format("  {} = {}", definition(variable), buffer.is_state ? "state" : "constant");
       if (buffer.device) text += " on " + buffer.device->to_string();
       if (buffer.name != program_.variables[variable].name) text += ", sharing memory with %" + buffer.name;
       text += buffer.per_run ? ", copied for each run\n" : "\n";
     }
-    for (const Call& call : program_.calls) text += line(call);
-    const std::string outputs = joined(program_.outputs, [&](VariableId id) { return reference(id); });
-    return text + (outputs.empty() ? "  return" : "  return ") + outputs + '\n';
+    return text + lines(program_.body, "  ");
   }
 
  private:
   std::string reference(VariableId id) const { return '%' + program_.variables[id].name; }
-  std::string definition(VariableId id) const { return reference(id) + ": " + program_.variables[id].type(); }
+
+  std::string definition(VariableId id) const {
+    const Variable& variable = program_.variables[id];
+    const bool is_as_example = !program_.any_sizes && !variable.symbolic_shape.empty() &&
+                               std::ranges::count(variable.geometry.sizes, 0) == 0;
+    return reference(id) + ": " +
+           (is_as_example ? Variable{.dtype = variable.dtype, .geometry = variable.geometry} : variable).type();
+  }
+
+  std::string inputs(const Block& block) const {
+    return joined(block.inputs, [&](VariableId id) { return definition(id); });
+  }
+
+  std::string conditions(const Signature& signature) const {
+    std::string text;
+    for (const auto& [symbol, range] : signature.ranges) {
+      if (!range.least && !range.most) continue;
+      text += fmt::format("  require {}{}{}\n", range.least ? fmt::format("{} <= ", *range.least) : "",
+                          terminal_safe(symbol), range.most ? fmt::format(" <= {}", *range.most) : "");
+    }
+    std::vector<std::string> names;
+    names.reserve(program_.body.inputs.size());
+    for (const VariableId id : program_.body.inputs) names.push_back(reference(id));
+    for (const Expression& guard : signature.guards)
+      text += fmt::format("  require {}\n", format_expression(guard, names));
+    return text;
+  }
+
+  std::string lines(const Block& block, const std::string& indent) const {
+    std::string text;
+    for (const Call& call : block.calls) {
+      text += indent + line(call);
+      for (const Block& inner : call.blocks)
+        text += fmt::format("{}  block({}):\n{}", indent, inputs(inner), lines(inner, indent + "    "));
+    }
+    const std::string outputs = joined(block.outputs, [&](const Operand& item) { return text_of(item, false); });
+    return fmt::format("{}{}return{}{}\n", text, indent, outputs.empty() ? "" : " ", outputs);
+  }
 
   std::string text_of(const Operand& operand, bool is_result) const {
     switch (operand.kind) {
       case Operand::Kind::Variable:
         return is_result ? definition(operand.variable) : reference(operand.variable);
       case Operand::Kind::ReplayDevice: return "%device";
+      case Operand::Kind::NumberAsTensor: return text_of(operand.items[0], false);
       case Operand::Kind::Container: break;
       case Operand::Kind::Literal:
         // A shape is never cut short.
@@ -68,7 +107,7 @@ class Printer {
   }
 
   std::string line(const Call& call) const {
-    const std::vector<Argument>& declared = call.op.schema().arguments;
+    const auto declared = call.op ? std::span(call.op->schema().arguments) : std::span<const Argument>();
     std::string args;
     for (std::size_t i = 0; i < call.args.size(); ++i) {
       if (i < declared.size() && is_default(call.args[i], declared[i])) continue;
@@ -77,12 +116,12 @@ class Printer {
     }
     const std::string results =
         joined(call.results, [&](const Operand& item) { return text_of(item, true); });
-    const std::string made = fmt::format("{}({})", call.op.name(), args);
+    const std::string made = fmt::format("{}({})", call.name(), args);
     const bool is_check = call.results.size() == 1 && call.results[0].kind == Operand::Kind::Literal;
     const std::string statement = is_check          ? fmt::format("check {} == {}", made, results)
                                   : results.empty() ? made
                                                     : fmt::format("{} = {}", results, made);
-    return fmt::format("  {}{}\n", statement, call.no_grad ? " with no gradient" : "");
+    return fmt::format("{}{}\n", statement, call.no_grad ? " with no gradient" : "");
   }
 
   const Program& program_;

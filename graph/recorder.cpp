@@ -43,7 +43,7 @@ Recorder::Recorder(const std::vector<NamedTensor>& inputs, const std::vector<Nam
     }
     memory.dependence = Dependence::Varying;
     memory.take_fingerprint();
-    program_.inputs.push_back(define(tensor, name));
+    program_.body.inputs.push_back(define(tensor, name));
     for (Memory* other : memories_.overlapping(tensor))
       other->overlaps_another = memory.overlaps_another = true;
     inputs_.push_back(tensor);
@@ -112,7 +112,7 @@ Dependence Recorder::dependence_of(const Tensor& tensor) {
 
 void Recorder::note_new_generator(const Generator& generator) {
   Operand result = operand_of(Value(generator), true);
-  program_.calls.push_back({.op = find_operator("opyard_trace::generator"),
+  program_.body.calls.push_back({.op = find_operator("opyard_trace::generator"),
                             .args = {{.literal = static_cast<std::int64_t>(generator.seed())}},
                             .results = {std::move(result)}});
 }
@@ -121,7 +121,7 @@ void Recorder::note_read(const Tensor& tensor, Property property, std::int64_t d
   if (dependence_of(tensor) == Dependence::Fixed) return;
   const std::optional<VariableId> variable = memories_.find(tensor)->variable_of(tensor);
   if (!variable || !reads_.emplace(*variable, property, dim).second) return;
-  Call check{.op = reader_of(property), .args = {{.kind = Operand::Kind::Variable, .variable = *variable}}};
+  Call check{.op = reader_of(property), .args = {Operand::of(*variable)}};
   Value& expected = check.results.emplace_back().literal;
   switch (property) {
     case Property::Size:
@@ -132,7 +132,7 @@ void Recorder::note_read(const Tensor& tensor, Property property, std::int64_t d
     case Property::StorageOffset: expected = tensor.storage_offset(); break;
     case Property::IsContiguous: expected = tensor.is_contiguous(); break;
   }
-  program_.calls.push_back(std::move(check));
+  program_.body.calls.push_back(std::move(check));
 }
 
 /// The argument or the earlier result that this result is, unless the schema says that it must be.
@@ -146,15 +146,14 @@ std::optional<VariableId> Recorder::twin_of(const Tensor& result) {
 
 VariableId Recorder::define_result(const Tensor& tensor) {
   const std::optional<VariableId> twin = twin_of(tensor);
-  const Call& call = program_.calls.back();
+  const Call& call = program_.body.calls.back();
   const Memory* const known = memories_.find(tensor);
   if (known == nullptr || (known->is_constant() && !known->buffer)) {
-    Memory& memory = memories_.add(tensor, Origin::Result, call.op.name());
+    Memory& memory = memories_.add(tensor, Origin::Result, call.name());
     memory.origin = Origin::Result;
     memory.dependence = dependence_;
-    memory.is_bridged = AccessScope::current() == Access::Ignored;
     // To any other there is no way but to ask for its data, which is refused.
-    if (dependence_ != Dependence::Varying || memory.is_bridged || known != nullptr || memory.is_blob() ||
+    if (dependence_ != Dependence::Varying || known != nullptr || memory.is_blob() ||
         memory.is_exported())
       memory.take_fingerprint();
   }
@@ -163,7 +162,7 @@ VariableId Recorder::define_result(const Tensor& tensor) {
   if (!twin) return id;
   // From here on the trace cannot tell the two apart. Where a replay has two tensors, a
   // built-in operator such as `contiguous` gives them equal values, so that matters only after a write.
-  if (is_built_in(call.op) && !call.no_grad) {
+  if (is_built_in(call.op.value()) && !call.no_grad) {
     memories_.find(tensor)->returned_unchanged.emplace_back(id, *twin);
   } else {
     program_.variables[id].same_as = twin;
@@ -174,10 +173,10 @@ VariableId Recorder::define_result(const Tensor& tensor) {
 Operand Recorder::operand_of(ValueView value, bool is_result, bool written) {
   using Kind = Operand::Kind;
   if (value.tag() == Tag::Tensor) {
-    if (is_result) return {.kind = Kind::Variable, .variable = define_result(value.tensor())};
-    const VariableId variable = use(value.tensor(), touches_part(program_.calls.back().op));
+    if (is_result) return Operand::of(define_result(value.tensor()));
+    const VariableId variable = use(value.tensor(), touches_part(program_.body.calls.back().op.value()));
     uses_.push_back({value.tensor(), variable, written, memories_.find(value.tensor())});
-    return {.kind = Kind::Variable, .variable = uses_.back().variable};
+    return Operand::of(uses_.back().variable);
   }
   if (value.tag() == Tag::Object) {
     const Object& object = object_in(value);
@@ -187,10 +186,10 @@ Operand Recorder::operand_of(ValueView value, bool is_result, bool written) {
     }
     if (is_result) {
       objects_[&object] = {static_cast<VariableId>(program_.variables.size()), value};
-      program_.variables.push_back({.object_class = std::string(class_name(object))});
+      program_.variables.push_back({.tag = Tag::Object, .object_class = std::string(class_name(object))});
     }
     if (const auto made = objects_.find(&object); made != objects_.end())
-      return {.kind = Kind::Variable, .variable = made->second.first};
+      return Operand::of(made->second.first);
   }
   if (value.tag() == Tag::Device && follows(value.to<Device>()) && !FixedDevices::are_on())
     return {.kind = Kind::ReplayDevice};
@@ -218,7 +217,7 @@ void Recorder::begin_call(const BoxedCall& call) {
   // A guard around the whole trace is not the traced code's own.
   const bool no_grad =
       !GradMode::is_enabled() && (began_with_grad_ || autograd::grad_mode_depth() > outer_grad_modes_);
-  Call& recorded = program_.calls.emplace_back(Call{.op = call.op(), .no_grad = no_grad});
+  Call& recorded = program_.body.calls.emplace_back(Call{.op = call.op(), .no_grad = no_grad});
   for (std::size_t i = 0; i < call.args().size(); ++i) {
     const bool is_declared = i < declared.size();
     const std::size_t first_use = uses_.size();
@@ -237,7 +236,7 @@ void Recorder::begin_call(const BoxedCall& call) {
       recorded.args[i] = operand_of(Device(), false);
   }
   place_constants(first_buffer);
-  program_.calls.insert(std::prev(program_.calls.end()), checks_.begin(), checks_.end());
+  program_.body.calls.insert(std::prev(program_.body.calls.end()), checks_.begin(), checks_.end());
   checks_.clear();
 
   for (const Use& used : uses_) {
@@ -260,7 +259,7 @@ void Recorder::note_call(const BoxedCall& call) {
 /// Schemas do not declare every write: `batch_norm` makes its own through another operator.
 void Recorder::note_effects(const Use& used) {
   Memory* const memory = memories_.find(used.tensor);
-  const Operator op = program_.calls.back().op;
+  const Operator op = program_.body.calls.back().op.value();
   if (memory != used.memory)
     fail<ArgumentError>("{} cannot be traced: it replaced a tensor's storage", op.name());
   const bool reshaped = !memory->variable_of(used.tensor);
@@ -301,7 +300,7 @@ void Recorder::end_call(BoxedCall& call) {
   for (const Use& used : uses_) note_effects(used);
   first_result_ = static_cast<VariableId>(program_.variables.size());
   for (const Value& result : call.results())
-    program_.calls.back().results.push_back(operand_of(result, true));
+    program_.body.calls.back().results.push_back(operand_of(result, true));
   leave_call();
 }
 
@@ -327,7 +326,7 @@ void Recorder::generate_names() {
       if (!names_.contains(candidate)) own = std::move(candidate);
     }
   };
-  for (const VariableId id : program_.inputs) name(id, "input");
+  for (const VariableId id : program_.body.inputs) name(id, "input");
   number = 0;
   for (const Constant& constant : program_.constants) name(constant.variable, "constant");
   number = 0;
@@ -342,16 +341,16 @@ Program Recorder::finish(TensorList outputs) {
   }
   for (const Tensor& output : outputs) {
     try {
-      program_.outputs.push_back(use(output, false));
+      program_.body.outputs.push_back(Operand::of(use(output, false)));
     } catch (const ArgumentError& error) {
-      fail<ArgumentError>("trace: output {}: {}", program_.outputs.size(), error.what());
+      fail<ArgumentError>("trace: output {}: {}", program_.body.outputs.size(), error.what());
     }
     if (const auto buffer = memories_.find(output)->buffer) program_.buffers[*buffer].per_run = true;
   }
   std::vector<Memory*> all;
   for (auto& [storage, memory] : memories_) all.push_back(&memory);
   for (Memory* memory : all) check_presumed(*memory);
-  program_.calls.insert(program_.calls.end(), checks_.begin(), checks_.end());
+  program_.body.calls.insert(program_.body.calls.end(), checks_.begin(), checks_.end());
   generate_names();
   check_outside_memory(outputs);
   trim_buffers(program_, whole_buffers_);

@@ -1,4 +1,4 @@
-// Writes the format of docs/tracing.md, with one line for each constant and each call.
+// Writes the format of docs/graph_format.md, with one line for each constant and each call.
 
 #include <algorithm>
 #include <functional>
@@ -62,34 +62,65 @@ std::string literal_json(const Value& value) {
   }
 }
 
+std::string signature_json(const Signature& signature) {
+  const auto size = [](const SymbolicSize& item) {
+    JsonObject object;
+    object.json("input", std::to_string(item.input)).json("dim", std::to_string(item.dim));
+    return object.text("size", format_expression(item.size)).str();
+  };
+  const auto range = [](const auto& item) {
+    JsonObject object;
+    object.text("symbol", item.first);
+    if (item.second.least) object.json("min", std::to_string(*item.second.least));
+    if (item.second.most) object.json("max", std::to_string(*item.second.most));
+    return object.str();
+  };
+  const auto guard = [](const Expression& item) { return json_string(format_expression(item)); };
+  const auto fixed = [](const FixedInput& item) {
+    JsonObject object;
+    object.text("name", item.name).json("position", std::to_string(item.position));
+    return object.json("value", literal_json(item.value)).str();
+  };
+  JsonObject object;
+  object.json("sizes", on_lines(signature.sizes, size)).json("ranges", on_lines(signature.ranges, range));
+  object.json("guards", on_lines(signature.guards, guard));
+  object.json("fixed_inputs", on_lines(signature.fixed_inputs, fixed));
+  return object.json("output_names", json_array(signature.output_names, json_string)).str();
+}
+
 class Writer {
  public:
   explicit Writer(const Program& program) : program_(program) {}
 
   std::string document(std::string_view data_file, const std::vector<std::string>& buffers) const {
     std::map<std::string_view, Operator> used;
-    for (const Call& call : program_.calls) used.emplace(call.op.name(), call.op);
+    for_each_call(program_.body, [&](const Call& call) {
+      if (call.op) used.emplace(call.name(), *call.op);
+    });
     const auto schema = [](const auto& entry) { return json_string(entry.second.schema().to_string()); };
     const auto input = [&](VariableId id) { return with_geometry(typed(id), id); };
     const auto constant = [&](const Constant& item) {
       JsonObject object;
       object.json("name", name(item.variable)).text("buffer", program_.buffers[item.buffer].name);
       object.json("shape", opyard::to_string(program_.variables[item.variable].geometry.sizes));
+      if (item.is_parameter) object.flag("parameter", true);
+      if (item.requires_grad) object.flag("requires_grad", true);
       return with_geometry(object, item.variable);
     };
 
-    std::string text = fmt::format(R"({{"format": "{}", "version": {})", format_name, format_version);
+    std::string text = fmt::format(R"({{"format": "{}", "version": {})", format_name, program_.exported ? format_version : 1);
     const auto add = [&](std::string_view member, const std::string& json) {
       text += fmt::format(",\n  \"{}\": {}", member, json);
     };
     if (program_.any_sizes) add("any_sizes", "true");
     if (!data_file.empty()) add("data", json_string(data_file));
     add("schemas", on_lines(used, schema));
-    add("inputs", on_lines(program_.inputs, input));
+    add("inputs", on_lines(program_.body.inputs, input));
+    if (program_.exported) add("signature", signature_json(*program_.exported));
     add("buffers", on_lines(buffers, std::identity()));
     add("constants", on_lines(program_.constants, constant));
-    add("calls", on_lines(program_.calls, [&](const Call& call) { return call_json(call); }));
-    add("outputs", json_array(program_.outputs, [&](VariableId id) { return name(id); }));
+    add("calls", on_lines(program_.body.calls, [&](const Call& call) { return call_json(call); }));
+    add("outputs", json_array(program_.body.outputs, [&](const Operand& x) { return name(x.variable); }));
     return text + "\n}\n";
   }
 
@@ -100,9 +131,11 @@ class Writer {
     const Variable& variable = program_.variables[id];
     JsonObject object;
     object.json("name", name(id));
-    if (variable.object_class) return object.text("class", *variable.object_class);
+    if (variable.tag == Tag::Object) return object.text("class", variable.object_class);
+    if (variable.tag != Tag::Tensor) return object.text("type", variable.type());
     object.text("dtype", opyard::to_string(variable.dtype));
     object.json("shape", opyard::to_string(variable.geometry.sizes));
+    object.text_if_any("symbolic_shape", variable.symbolic_shape);
     if (variable.same_as) object.json("same_as", name(*variable.same_as));
     return object;
   }
@@ -119,21 +152,52 @@ class Writer {
       case Operand::Kind::ReplayDevice: return tagged("device", "null");
       case Operand::Kind::Variable:
         return is_result ? typed(operand.variable).str() : tagged("ref", name(operand.variable));
+      case Operand::Kind::NumberAsTensor: {
+        JsonObject number;
+        number.json("value", operand_json(operand.items[0], false)).text("dtype", operand.literal.to_string());
+        return tagged("as_tensor", number.str());
+      }
       case Operand::Kind::Container: break;
     }
     if (depth == max_container_depth) fail<Error>("is nested deeper than the limit of {}", depth);
     const auto item_json = [&](const Operand& item) { return operand_json(item, is_result, depth + 1); };
-    return tagged(std::ranges::find(container_names, operand.container, &ContainerName::tag)->name,
+    return tagged(std::ranges::find(container_names, operand.container, &TagName::tag)->name,
                   json_array(operand.items, item_json));
   }
 
+  std::string operands_json(const std::vector<Operand>& operands, bool are_results) const {
+    return json_array(operands, [&](const Operand& operand) { return operand_json(operand, are_results); });
+  }
+
+  std::string block_json(const Block& block) const {
+    JsonObject object;
+    object.json("inputs", json_array(block.inputs, [&](VariableId id) { return typed(id).str(); }));
+    object.json("calls", on_lines(block.calls, [&](const Call& call) { return call_json(call); }));
+    return object.json("outputs", operands_json(block.outputs, false)).str();
+  }
+
   std::string call_json(const Call& call) const {
-    const std::vector<Argument>& declared = call.op.schema().arguments;
+    JsonObject object = call.op ? operator_call(call, *call.op) : function_call(call);
+    if (call.no_grad) object.flag("no_grad", true);
+    return object.text_if_any("module", call.module).str();
+  }
+
+  JsonObject function_call(const Call& call) const {
+    JsonObject object;
+    object.text("function", call.name());
+    object.json("args", operands_json(call.args, false)).json("results", operands_json(call.results, true));
+    if (call.blocks.empty()) return object;
+    object.json("carried", std::to_string(call.carried)).json("sliced", std::to_string(call.sliced));
+    return object.json("blocks", json_array(call.blocks, [&](const Block& block) { return block_json(block); }));
+  }
+
+  JsonObject operator_call(const Call& call, Operator op) const {
+    const std::vector<Argument>& declared = op.schema().arguments;
     const auto part = [&](const Operand& operand, bool is_result, std::string_view what) {
       try {
         return operand_json(operand, is_result);
       } catch (const Error& error) {
-        fail<Error>("{} of {} {}", what, call.op.name(), error.what());
+        fail<Error>("{} of {} {}", what, op.name(), error.what());
       }
     };
     JsonObject args;
@@ -144,11 +208,10 @@ class Writer {
                                   [&](const Operand& extra) { return part(extra, false, "an argument"); }));
     }
     JsonObject object;
-    object.text("op", call.op.name()).json("args", args.str());
+    object.text("op", op.name()).json("args", args.str());
     object.json("results",
                 json_array(call.results, [&](const Operand& item) { return part(item, true, "a result"); }));
-    if (call.no_grad) object.flag("no_grad", true);
-    return object.str();
+    return object;
   }
 
   const Program& program_;
@@ -160,6 +223,7 @@ struct SavedBuffers {
 };
 
 SavedBuffers saved_buffers(const Program& program) {
+  program.check_mapping();
   std::vector<SafetensorsContent::Entry> tensors;
   std::vector<std::string> entries;
   for (const Buffer& buffer : program.buffers) {
@@ -174,6 +238,7 @@ SavedBuffers saved_buffers(const Program& program) {
     entry.text("checksum", checksum(bytes_of(data)));
     if (buffer.device) entry.text("device", buffer.device->to_string());
     if (buffer.per_run) entry.flag("per_run", true);
+    if (buffer.is_state) entry.flag("state", true);
     entries.push_back(entry.str());
   }
   return {SafetensorsContent(std::move(tensors)), std::move(entries)};

@@ -2,7 +2,6 @@
 #include <opyard/layers/tracer.h>
 
 #include "graph/recorder.h"
-#include "graph/replayer.h"
 
 namespace opyard {
 
@@ -29,7 +28,7 @@ Graph Trace::finish(TensorList outputs) {
   recorder->abandoned = true;
   tracer::drop_abandoned();
   if (!saw_all) fail<Error>("the trace missed calls, since an IncludeKeys from before it ended inside it");
-  return Graph(std::make_shared<tracer::Replayer>(recorder->finish(outputs)));
+  return Graph(recorder->finish(outputs));
 }
 
 }  // namespace opyard

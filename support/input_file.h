@@ -18,6 +18,7 @@ class InputFile {
  public:
   explicit InputFile(const std::string& path);
 
+  const Descriptor& descriptor() const { return descriptor_; }
   /// 0 where it is not known beforehand, as for a pipe.
   std::size_t size() const;
   /// What has arrived, waiting if nothing has. Empty at the end. Valid until the next call.

@@ -16,5 +16,6 @@ void graph_inputs(opyard_graph* graph, opyard_value* inputs);
 void run_graph(opyard_graph* graph, const opyard_value* inputs, std::size_t input_count,
                const opyard_device* device, opyard_value* outputs);
 void close_graph(opyard_graph* graph);
+void new_graph_state(opyard_graph* graph, const opyard_device* device, opyard_graph** state);
 
 }  // namespace opyard::detail::c_api

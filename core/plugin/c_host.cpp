@@ -70,6 +70,7 @@ constinit const opyard_host host = {
     .graph_inputs = guarded<graph_inputs>,
     .run_graph = guarded<run_graph>,
     .close_graph = guarded<close_graph>,
+    .new_graph_state = guarded<new_graph_state>,
 };
 
 }  // namespace opyard::detail::c_api

@@ -281,7 +281,7 @@ struct opyard_host {
 
   /* ---- Graphs. They need libopyard_layers beside libopyard. Since version 2. ---- */
 
-  /* The operators that it calls must exist. */
+  /* Reads a saved graph or a .pt2. The operators that it calls must exist. */
   opyard_status (*load_graph)(const char* path, uint32_t flags, opyard_graph** graph);
   /* An OPYARD_DICT, in order, from each input's name to a Meta tensor with its dtype and sizes. */
   opyard_status (*graph_inputs)(opyard_graph* graph, opyard_value* inputs);
@@ -291,6 +291,9 @@ struct opyard_host {
                              const opyard_device* device, opyard_value* outputs);
   /* Ends the handle. Runs that have begun finish. Null does nothing. */
   opyard_status (*close_graph)(opyard_graph* graph);
+  /* Another handle, to close likewise, whose runs update a state of its own: the buffers that the model writes, as
+   * they were saved. All else is shared. It runs on `device`, or if that is null on the CPU. */
+  opyard_status (*new_graph_state)(opyard_graph* graph, const opyard_device* device, opyard_graph** state);
 };
 
 /* The table, for a program that was written for `abi_version`. Null if that is 0, or newer than this

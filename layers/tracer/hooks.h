@@ -27,7 +27,7 @@ OPYARD_API void note_read(const Tensor& tensor, Property property, std::int64_t 
 enum class Access : std::uint8_t {
   Pointer,  ///< For anything, at any later time.
   Brief,    ///< To copy the elements, or for a DLPack export, whose end the storage sees.
-  Ignored,  ///< To print, or for a bridge that guards the other library's reads itself. So are strides.
+  Ignored,  ///< To print, or for the trace's own use. So are strides.
 };
 
 /// Sets that for this thread, in a scope.

@@ -37,7 +37,7 @@ void Memory::bind(const Tensor& tensor, VariableId variable) {
 bool Memory::is_blob() const { return is_borrowed_memory(storage_of(pin())); }
 
 bool Memory::is_exported() const {
-  return !is_bridged && (was_exported_ || was_accessed) && storage_of(pin()).exports > 0;
+  return (was_exported_ || was_accessed) && storage_of(pin()).exports > 0;
 }
 
 void Memory::take_fingerprint() {

@@ -59,7 +59,6 @@ class Memory : public Watch {
   std::optional<std::size_t> buffer;  ///< Of a constant, from its first use.
   bool written = false;               ///< By a traced call.
   bool holds_state = false;           ///< A call has used the elements that it had before the trace.
-  bool is_bridged = false;            ///< Another library has a tensor over it.
   bool overlaps_another = false;
   /// Results that were their own argument, each with that argument, since the last write.
   std::vector<std::pair<VariableId, VariableId>> returned_unchanged;

@@ -135,6 +135,7 @@ NB_MODULE(_core, module) {         // NOLINT: nanobind's macro.
   bind_operators(module);
   bind_library(module);
   bind_layers(module);
+  bind_graphs(module);
   bind_tracer(module);
   bind_stored(module);
   bind_torch(module);

@@ -14,6 +14,7 @@ void bind_arrays(nb::module_& module);
 void bind_operators(nb::module_& module);
 void bind_library(nb::module_& module);
 void bind_layers(nb::module_& module);
+void bind_graphs(nb::module_& module);
 void bind_tracer(nb::module_& module);
 void bind_stored(nb::module_& module);
 void bind_torch(nb::module_& module);

@@ -1,4 +1,4 @@
-// Traces and graphs, and what Python's own short cuts tell a trace.
+// Traces, and what Python's own short cuts tell a trace.
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -6,7 +6,6 @@
 #include <opyard/base/error.h>
 #include <opyard/layers/tracer.h>
 
-#include "layers/interrupt.h"
 #include "layers/tracer/hooks.h"
 #include "python/bindings/module.h"
 #include "python/bindings/scope.h"
@@ -42,7 +41,6 @@ void bind_hooks(nb::module_& module) {
     const tracer::AccessScope scope(is_brief ? tracer::Access::Brief : tracer::Access::Pointer);
     tensor.raw_data();
   });
-  module.def("ignore_access", [] { return Scope::enter<tracer::AccessScope>(tracer::Access::Ignored); });
   module.def("fix_devices", [] { return Scope::enter<tracer::FixedDevices>(); });
 }
 
@@ -50,35 +48,6 @@ void bind_hooks(nb::module_& module) {
 
 void bind_tracer(nb::module_& module) {
   bind_hooks(module);
-  nb::class_<Graph>(module, "Graph", "Recorded calls, with a copy of each constant. It never changes.")
-      .def_static(
-          "load", [](nb::handle path) { return with_path(path, &Graph::load); }, nb::arg("path"))
-      .def(
-          "save",
-          [](const Graph& self, nb::handle path) {
-            with_path(path, [&](const std::string& name) { self.save(name); });
-          },
-          nb::arg("path"), "Writes JSON, and the constants to a safetensors file beside it.")
-      .def(
-          "run",
-          [](const Graph& self, const Tensors& inputs, nb::handle device) {
-            std::optional<Device> target;
-            if (!device.is_none()) target = Device(text_in(nb::str(device)));
-            const detail::Interruptible interruptible(handle_signals);
-            const WithoutGil unlocked;
-            return self.run(inputs, target);
-          },
-          nb::arg("inputs"), nb::arg("device") = nb::none(), "Makes the calls again, and gives the outputs.")
-      .def("with_any_sizes", &Graph::with_any_sizes, "This graph, for inputs of any sizes.")
-      .def_prop_ro("inputs",
-                   [](const Graph& self) {
-                     nb::dict inputs;
-                     for (const auto& [name, tensor] : self.inputs()) inputs[decoded(name)] = tensor;
-                     return inputs;
-                   })
-      .def("__copy__", [](nb::handle self) { return self; })
-      .def("__deepcopy__", [](nb::handle self, nb::handle /*memo*/) { return self; })
-      .def("__repr__", [](const Graph& self) { return decoded(self.to_string()); });
   nb::class_<OpenTrace>(module, "OpenTrace")
       .def("finish",
            [](const OpenTrace& self, const Tensors& outputs) {

@@ -110,8 +110,7 @@ def _take_argument(array: Any) -> tuple[Any, bool] | str:
     if isinstance(array, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())):
         return "a masked array would lose its mask. Pass its filled() or its data."
     try:
-        # An export watches `__dlpack__`, to refuse reads that its graph could not repeat.
-        if not _core.is_recording() and (capsule := _plain_torch_capsule(array)) is not None:
+        if (capsule := _plain_torch_capsule(array)) is not None:
             return _core.from_capsule(capsule, True, array)
         tensor, is_copy = take(array, True)
     except MemoryError:

@@ -7,35 +7,10 @@ from typing import Self
 
 from . import _core
 from ._arrays import TracedArrays
-from ._errors import ArgumentError
 from ._gradients import Tensors
+from ._graphs import refuse_lost_writes
 from ._tensor import Operand, Tensor
 from ._values import listed, tensor_from, tensor_list
-
-_run_list = _core.Graph.run
-
-
-def _refuse_lost_writes(copies: list[_core.TensorBase]) -> None:
-    # Each is new, and so has the version 0 until an operator writes to it.
-    if any(map(_core.storage_version, copies)):
-        raise ArgumentError(
-            "the graph writes to an input, but that array is read-only, reversed or misaligned, so only a "
-            "copy of it was written. Pass a writable copy."
-        )
-
-
-def _run(self: _core.Graph, inputs: Tensors, device: _core.Device | str | None = None) -> list[Tensor]:
-    """Makes the calls again, and gives the outputs."""
-    copies: list[_core.TensorBase] = []
-    outputs = _run_list(self, tensor_list(inputs, "the inputs", copies), device)
-    if copies:
-        _refuse_lost_writes(copies)
-    return outputs
-
-
-# By these names `pickle` finds it, as for `pool.map(graph.run, inputs)`.
-_run.__module__, _run.__qualname__, _run.__name__ = "opyard", "Graph.run", "run"
-_core.Graph.run = _run  # type: ignore[assignment, method-assign]
 
 
 class Trace:
@@ -67,7 +42,7 @@ class Trace:
     def finish(self, outputs: Tensors) -> _core.Graph:
         graph = self._open.finish(tensor_list(outputs, "the outputs"))
         self._arrays.close()
-        _refuse_lost_writes(self._copies)
+        refuse_lost_writes(self._copies)
         return graph
 
     def __enter__(self) -> Self:

@@ -68,7 +68,7 @@ void run_graph(const CallOptions& options, std::optional<Device> device) {
   if (options.print) {
     write_output(graph.to_string());
   } else {
-    deliver(replay(graph, request_from_words(options.words), device), options);
+    deliver(replay(graph, options.words, device), options);
   }
 }
 

@@ -9,7 +9,7 @@ constexpr const char* usage = R"(Calls an operator by name, through the dispatch
 Usage:
   call_op OP [ARG...] [NAME=ARG...]   one call
   call_op --batch FILE | -            one JSON call a line in, one JSON answer a line out
-  call_op --graph FILE [ARG...]       replay a traced graph; inputs may be given as NAME=ARG
+  call_op --graph FILE [ARG...]       run a saved graph or a .pt2; inputs may be given as NAME=ARG
 
 OP may leave out the overload, and the namespace aten. An ARG is JSON, where nested lists make
 a tensor, or a .npy file, or a bare word such as float64, cpu, inf or None.)";
@@ -55,7 +55,7 @@ int run(int argc, const char* const* argv) {
   CLI::App app(usage, std::string(call_op_name));
   app.footer(examples);
   app.add_option("--batch", batch, "Make the calls in this file, or - for standard input")->type_name("FILE");
-  app.add_option("--graph", graph, "Replay the graph that is saved in this file")->type_name("FILE");
+  app.add_option("--graph", graph, "Run the graph in this file, opyard's or a .pt2")->type_name("FILE");
   app.add_flag("--print", options.print, "Print the graph instead");
   app.add_flag("--any-sizes", options.any_sizes, "Allow other sizes than the graph was traced with");
   app.add_option("--plugin", options.plugins, "Load this plugin first")

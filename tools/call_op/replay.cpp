@@ -1,5 +1,7 @@
 #include "tools/call_op/replay.h"
 
+#include <algorithm>
+
 #include <opyard/detail/bind.h>
 #include <opyard/detail/fail.h>
 #include <opyard/schema/schema.h>
@@ -20,10 +22,29 @@ Tensor input_from(const ValueView& value, const NamedTensor& traced) {
   }
 }
 
+/// An argument that the export fixed may be named too, if it has that value.
+Request request_for(const Graph& graph, std::span<const std::string> words) {
+  const std::vector<FixedInput> fixed = graph.fixed_inputs();
+  std::vector<std::string> names;
+  for (const NamedTensor& input : graph.inputs()) names.push_back(input.name);
+  for (const FixedInput& input : fixed) names.push_back(input.name);
+  Request request = request_from_words(words, names);
+  std::erase_if(request.kwargs, [&](const auto& keyword) {
+    const auto found = std::ranges::find(fixed, keyword.first, &FixedInput::name);
+    if (found != fixed.end() && found->value != keyword.second) {
+      fail<ArgumentError>("input '{}' is {}, but the graph was exported for {}", found->name,
+                          keyword.second.to_string(), found->value.to_string());
+    }
+    return found != fixed.end();
+  });
+  return request;
+}
+
 }  // namespace
 
-Outcome replay(const Graph& graph, const Request& request, std::optional<Device> device) {
+Outcome replay(const Graph& graph, std::span<const std::string> words, std::optional<Device> device) {
   const std::vector<NamedTensor> traced = graph.inputs();
+  const Request request = request_for(graph, words);
   Schema schema;
   std::string names;
   for (const NamedTensor& input : traced) {

@@ -8,8 +8,7 @@
 
 namespace opyard::tools {
 
-/// Runs a graph, which the request's `op` names, on its arguments. Nested lists take the dtype of their
-/// input. With a `device`, the inputs are copied there, and the constants and factories follow.
-Outcome replay(const Graph& graph, const Request& request, std::optional<Device> device);
+/// Runs a graph on `FILE [ARG...] [NAME=ARG...]`. Nested lists take the dtype of their input. Throws Error.
+Outcome replay(const Graph& graph, std::span<const std::string> words, std::optional<Device> device);
 
 }  // namespace opyard::tools

@@ -101,7 +101,10 @@ Value value_from_word(const std::string& word) {
 }
 
 /// The NAME of `NAME=ARG`, or nothing.
-std::string_view keyword_of(std::string_view word) {
+std::string_view keyword_of(std::string_view word, std::span<const std::string> other_names) {
+  for (const std::string& other : other_names) {
+    if (word.starts_with(other + '=')) return other;
+  }
   const std::string_view name = word.substr(0, word.find('='));
   const bool is_name = std::ranges::all_of(name, [](unsigned char c) { return c == '_' || std::isalnum(c); });
   return is_name && name.size() < word.size() ? name : std::string_view();
@@ -123,10 +126,10 @@ std::vector<std::string> notes_of(const json& call) {
 
 }  // namespace
 
-Request request_from_words(std::span<const std::string> words) {
+Request request_from_words(std::span<const std::string> words, std::span<const std::string> other_names) {
   Request request{.op = words.front()};
   for (const std::string& word : words.subspan(1)) {
-    const std::string_view name = keyword_of(word);
+    const std::string_view name = keyword_of(word, other_names);
     if (name.empty()) {
       request.args.push_back(reading(positional_name(request), [&] { return value_from_word(word); }));
     } else {

@@ -20,8 +20,9 @@ struct Request {
   std::vector<std::string> notes;  ///< The names of a batch line's other members.
 };
 
-/// From `OP [ARG...] [NAME=ARG...]`, reading the .npy files that it names. Throws Error, naming the argument.
-Request request_from_words(std::span<const std::string> words);
+/// From `OP [ARG...] [NAME=ARG...]`, reading the .npy files that it names. A NAME is a plain word, or one of
+/// `other_names`. Throws Error, naming the argument.
+Request request_from_words(std::span<const std::string> words, std::span<const std::string> other_names = {});
 
 /// From `{"op": ..., "args": [...], "kwargs": {...}}`. Throws Error, naming the argument.
 Request request_from_json(std::string_view line);

@@ -9,6 +9,7 @@
 #include <opyard/detail/fail.h>
 #include <opyard/detail/name_pattern.h>
 #include <opyard/detail/suggest.h>
+#include <opyard/layers/tracer.h>
 #include <opyard/plugin/plugin.h>
 
 #include "inspect/keys_report.h"
@@ -152,6 +153,7 @@ bool can_be_in_name(unsigned char c) { return std::isalnum(c) != 0 || c == '_' |
 
 /// Any number of names a line, up to a `#`.
 std::vector<std::string> read_operator_list(const std::string& path) {
+  if (path.ends_with(".pt2") || path.ends_with(".json")) return Graph::operators_in(path);
   std::vector<std::string> names;
   for_each_line(path, [&](std::string_view line, std::size_t number) {
     for (std::string& name : detail::split_at_commas(line.substr(0, line.find('#')))) {

@@ -27,7 +27,7 @@ constexpr const char* examples = R"(Examples:
   dump_registry table add --key CPU
   dump_registry explain add '[1, 2]' '[3, 4]' --plugin saturating_add
   dump_registry diff --plugin sim
-  dump_registry coverage --plugin sim --key Sim --ops model.txt
+  dump_registry coverage --plugin sim --key Sim --ops model.pt2
   dump_registry coverage --plugin sim --key Sim --tag pointwise
   dump_registry what-if CPU CompositeImplicitAutograd
   dump_registry --format html > registry.html
@@ -64,7 +64,7 @@ int run(int argc, const char* const* argv) {
       ->type_name("K,K")
       ->allow_extra_args(false);
   app.add_option("--device", device, "For explain: put the arguments on this device")->type_name("DEVICE");
-  app.add_option("--ops", ops, "For coverage: only the operators that this file names")->type_name("FILE");
+  app.add_option("--ops", ops, "For coverage: only the operators of this list, graph or .pt2")->type_name("FILE");
   app.add_option("--plugin", request.plugins, "Load this plugin first")
       ->type_name("LIB")
       ->allow_extra_args(false);

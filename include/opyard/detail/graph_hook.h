@@ -20,6 +20,8 @@ class OPYARD_API LoadedGraph {
 
   virtual std::vector<std::pair<std::string, Tensor>> inputs() const = 0;
   virtual std::vector<Tensor> run(TensorList inputs, std::optional<Device> device) const = 0;
+  /// The same graph, whose `run` is that of a new GraphState.
+  virtual std::shared_ptr<const LoadedGraph> with_new_state(Device device) const = 0;
 };
 
 using GraphLoader = std::shared_ptr<const LoadedGraph> (*)(const std::string& path, bool any_sizes);

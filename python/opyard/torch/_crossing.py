@@ -90,9 +90,7 @@ class Crossing:
     def theirs(self, value: object, *, shares: bool = True) -> Any:
         """Unless it `shares`, no tensor is taken for an argument or a view of one."""
         if isinstance(value, Tensor):
-            result = self._their_tensor(value) if shares else self._memory.adopt(value)
-            self._memory.bind(result, value)
-            return result
+            return self._their_tensor(value) if shares else self._memory.adopt(value)
         if isinstance(value, list | tuple):
             return type(value)(self.theirs(item, shares=shares) for item in value)
         if isinstance(value, dict):

@@ -1,216 +1,160 @@
-"""A PyTorch model as an opyard graph."""
+"""A PyTorch model as an opyard graph, by way of `torch.export` and the reader of .pt2 files."""
 
-import dataclasses
-import inspect
+import contextlib
+import io
+import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing
 from typing import Any
 
-from torch.utils._pytree import keystr, tree_flatten_with_path
+from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
+from torch.utils._pytree import tree_is_leaf, tree_leaves
 
 import torch
 
 from .. import _core
-from .._errors import ArgumentError, DispatchError
-from .._tensor import Tensor
-from .._tracing import Trace
-from ._memory import Theirs
-from ._mode import Args, Kwargs
-from ._model_state import ModelState, refuse_state
-from ._read_guard import ReadGuard
-from ._recording import Recording
-from ._traced_memory import OtherThreads, TracedMemory, has_storage
-from ._uses import Uses, key_of
+from .._errors import ArgumentError, DispatchError, Error
+from ._flat_arguments import FlatArguments
+from ._hidden_state import refuse_hidden_state
+from ._mode import find_operator
+from ._model_state import REGISTRIES, ModelState
 
 
-def _holds_tensors(value: object) -> bool:
-    """The tensors of a Module or a function do not count. They are constants, as the model's are."""
-    seen, pending = {}, [value]
-    while pending:
-        item = pending.pop()
-        if isinstance(item, torch.Tensor):
-            return True
-        if id(item) in seen or callable(item) or inspect.ismodule(item):
-            continue
-        seen[id(item)] = item
-        pending.append(object.__getstate__(item))  # Its attributes, also those in slots.
-        if isinstance(item, Mapping | list | tuple | set | frozenset):
-            pending += item.values() if isinstance(item, Mapping) else item
-    return False
-
-
-def _tensors_in(arguments: Kwargs) -> Iterator[tuple[str, Theirs]]:
-    for root, value in arguments.items():
-        for path, leaf in tree_flatten_with_path(value)[0]:
-            name = root + keystr(path)
-            if isinstance(leaf, torch.Tensor):
-                yield name, leaf
-            elif isinstance(leaf, Mapping):
-                yield from _tensors_in({f"{name}[{key!r}]": item for key, item in leaf.items()})
-            elif dataclasses.is_dataclass(leaf) and not isinstance(leaf, type):
-                fields = (field.name for field in dataclasses.fields(leaf))
-                yield from _tensors_in({f"{name}.{field}": getattr(leaf, field, None) for field in fields})
-            elif _holds_tensors(leaf):
-                raise ArgumentError(
-                    f"export: '{name}' is a {type(leaf).__name__} that holds tensors, which would become "
-                    "constants. Pass them by themselves, or in a list, a mapping or a dataclass."
-                )
-
-
-def _by_name(model: Callable[..., object], args: Args, kwargs: Kwargs) -> Kwargs:
-    try:
-        signature = inspect.signature(getattr(model, "forward", model))
-    except ValueError:  # A built-in function has none.
-        return {"args": args, **kwargs}
-    return {**signature.bind_partial(*args).arguments, **kwargs}
-
-
-def _outputs(results: object) -> Iterator[Theirs]:
-    for path, leaf in tree_flatten_with_path(results)[0]:
-        if isinstance(leaf, torch.Tensor):
-            yield leaf
-        elif leaf is not None:
-            raise ArgumentError(
-                f"export: the result{keystr(path)} is a {type(leaf).__name__}, and a graph gives only "
-                "tensors. Wrap the model in one that returns those that you need."
-            )
-
-
-@dataclasses.dataclass
-class _Run:
-    graph: _core.Graph
-    outputs: list[Theirs]
-    numbers: list[object]
-    is_random: bool
-    uses: Uses
-    stored: dict[str, Theirs]
-    """The tensors that the model has kept and that vary, by attribute."""
-
-
-class _LeakError(Exception):
-    """Another thread has used a tensor that varies."""
-
-
-def _record(
-    model: Callable[..., Any], args: Args, kwargs: Kwargs, state: ModelState, *, watches_threads: bool = False
-) -> _Run:
-    given = dict(_tensors_in(_by_name(model, args, kwargs)))
-    named = [*model.named_parameters(), *model.named_buffers()] if isinstance(model, torch.nn.Module) else []
-    with closing(TracedMemory(watches_threads=watches_threads)) as memory:
-
-        def lent(name: str, theirs: Theirs) -> Tensor:
-            try:
-                with torch._C._DisableTorchDispatch():
-                    return memory.lend(theirs)
-            except ArgumentError as error:
-                raise ArgumentError(f"export: '{name}': {error}") from None
-
-        inputs = {name: lent(name, theirs) for name, theirs in given.items()}
-        constants = {name: lent(name, theirs) for name, theirs in named}
-        for name, theirs in given.items():
-            state.add_input(theirs)
-            memory.bind(theirs, inputs[name])
-
-        recording = Recording(memory, state)
-        with Trace(inputs, constants) as trace:
-            # Below autograd, calls such as attention come whole. Unlike inference_mode, this leaves ordinary
-            # tensors in the model's caches.
-            try:
-                with torch.no_grad(), torch._C._AutoDispatchBelowAutograd(), recording, ReadGuard(recording):
-                    results = model(*args, **kwargs)
-            finally:
-                if memory.has_leaked():
-                    raise _LeakError
-            outputs = list(_outputs(results))
-            for theirs in outputs:
-                recording.conjugates.check_use(theirs)
-                recording.uses.add_output(theirs)
-            stored = state.check(memory, recording.uses)
-            graph = trace.finish([lent("result", theirs) for theirs in outputs])
-    copies = [theirs.detach().clone() for theirs in outputs] if state.changes() else []
-    return _Run(graph, copies, recording.numbers, recording.is_random, recording.uses, stored)
-
-
-def _is_repeated(first: _Run, second: _Run, *, has_caches: bool) -> bool:
-    """A model that has filled a cache makes other calls the second time, but gives the same outputs."""
-    if not has_caches and (str(first.graph), first.numbers) != (str(second.graph), second.numbers):
-        return False
-    return first.is_random or all(
-        (a.shape, a.dtype) == (b.shape, b.dtype) and torch.allclose(a, b, 0, 0, equal_nan=True)
-        for a, b in zip(first.outputs, second.outputs, strict=False)
+def _plain(result: Any, name: str = "") -> Any:
+    """In lists and dicts, which a file can describe with no class of the model's."""
+    if isinstance(result, Mapping) and all(isinstance(key, str | int) for key in result):
+        return {key: _plain(item, f"{name}[{key!r}]") for key, item in result.items()}
+    if not tree_is_leaf(result):
+        items = result if isinstance(result, list | tuple) else tree_leaves(result)
+        return [_plain(item, f"{name}[{i}]") for i, item in enumerate(items)]
+    if result is None or isinstance(result, (torch.Tensor, int, float, *torch.types.py_sym_types)):
+        return result
+    raise ArgumentError(
+        f"export: the result{name} is a {type(result).__name__}, and a graph gives only tensors and numbers. "
+        "Wrap the model in one that returns those that you need."
     )
 
 
-def _check_state(
-    model: Callable[..., Any], args: Args, kwargs: Kwargs, state: ModelState, first: _Run
-) -> None:
-    """Only another call can tell state from a note that the model never reads, as of its last attention."""
-    if not (changes := state.changes()):
-        return
-    caches = {
-        name: value for name, value in changes.items() if has_storage(value) and name not in first.stored
-    }
-    state.restore_inputs()
-    second = _record(model, args, kwargs, state)
-    for name, theirs in first.stored.items():
-        if key_of(theirs) in second.uses and not state.is_input(theirs):
-            refuse_state(f"'{name}'")
-    later = state.changes()
-    for name, theirs in caches.items():
-        is_replaced = has_storage(now := later.get(name)) and not torch.equal(now, theirs)
-        if is_replaced and key_of(theirs) in second.uses:
-            refuse_state(f"'{name}'")
-    for storage in first.uses.scratch - second.uses.scratch:
-        if storage in second.uses and (owner := state.name_of_written(storage)):
-            refuse_state(owner)
-    if not _is_repeated(first, second, has_caches=bool(caches)):
-        numbers = (name for name, value in changes.items() if isinstance(value, int | float))
-        refuse_state(repr([*numbers, *first.stored, *changes][0]))
+class _Flat(torch.nn.Module):  # type: ignore[misc]
+    """Calls the model on a list of inputs. It has the model's own parameters, buffers and parts."""
+
+    def __init__(self, model: Callable[..., Any], arguments: FlatArguments) -> None:
+        super().__init__()
+        owner = getattr(model, "__self__", model)
+        if isinstance(owner, torch.nn.Module) and not isinstance(owner, torch.jit.ScriptModule):
+            vars(self).update({name: vars(owner)[name] for name in (*REGISTRIES, "_non_persistent_buffers_set")})
+        self.registries = {id(module._buffers) for module in self.modules()}
+        self.changes: dict[str, Any] = {}
+        # In a function, since PyTorch would take a Module for a part, and puts attributes back after its call.
+        self.call = lambda inputs, changes=self.changes: self._call(model, arguments, inputs, changes)
+
+    def _call(self, model: Callable[..., Any], arguments: FlatArguments, inputs: Any, changes: dict[str, Any]) -> Any:
+        buffers = {name for name, _ in self.named_buffers(remove_duplicate=False)}
+        with ModelState(model) as state:
+            try:
+                return _plain(arguments.call(model, inputs))
+            finally:
+                changes.update({name: None for name in state.changes() if name not in buffers})
+                state.restore(keeping=self.registries)
+
+    def forward(self, *flat_args: Any) -> Any:
+        return self.call(flat_args)
 
 
-def _check_threads(
-    model: Callable[..., Any],
-    args: Args,
-    kwargs: Kwargs,
-    state: ModelState,
-    first: _Run,
-    *,
-    has_started: bool,
-) -> None:
-    state.restore()
-    try:
-        is_safe = str(_record(model, args, kwargs, state, watches_threads=True).graph) == str(first.graph)
-        is_safe |= not has_started
-    except _LeakError:
-        raise DispatchError(
-            "export: another thread used an input or a computed tensor, where a graph cannot follow, so "
-            "every replay would use this run's values. Make those calls on the thread that exports."
-        ) from None
-    except Exception:  # The first run had none, so it comes from the class of the watched tensors.
-        is_safe = not has_started
-    if not is_safe:
-        raise DispatchError(
-            "export: the model starts another thread, and takes another path when its tensors are watched, "
-            "as it does if it tests their exact type. Make its calls on the thread that exports."
+def _traced(flat: _Flat, examples: tuple[Any, ...], shapes: tuple[Any, ...]) -> Any:
+    """Where the model branches on a value, the example decides, and the graph asserts that."""
+    dynamic_shapes = (shapes,) if shapes else None
+    # PyTorch prints all of a graph that it could not finish.
+    with contextlib.suppress(GuardOnDataDependentSymNode), contextlib.redirect_stderr(io.StringIO()):
+        return torch.export.export(flat, examples, dynamic_shapes=dynamic_shapes)
+    with torch._functorch.config.patch(fake_tensor_propagate_real_tensors=True):
+        return torch.export.export(flat, examples, dynamic_shapes=dynamic_shapes)
+
+
+def _traced_for_most_sizes(flat: _Flat, examples: tuple[Any, ...]) -> Any:
+    """So that `with_any_sizes` knows which are right. Not every model can be followed with symbols for sizes."""
+    with contextlib.suppress(Exception):
+        return _traced(flat, examples, tuple([torch.export.Dim.AUTO] * example.dim() for example in examples))
+    return _traced(flat, examples, ())
+
+
+def _operators(program: Any) -> Iterator[Any]:
+    for module in program.graph_module.modules():
+        yield from (node.target for node in module.graph.nodes if isinstance(node.target, torch._ops.OpOverload))
+
+
+def _with_known_operators(program: Any) -> Any:
+    """PyTorch takes apart those that opyard lacks, as far as it can."""
+    tried: set[Any] = set()
+    while missing := {
+        op for op in set(_operators(program)) - tried if not find_operator(op._schema.name, op._schema.overload_name)
+    }:
+        tried |= missing
+        known = torch.export.default_decompositions()
+        if table := {op: known[op] for op in missing if op in known}:
+            program = program.run_decompositions(table)
+    return program
+
+
+@contextlib.contextmanager
+def _watching_seeds() -> Iterator[Callable[[], bool]]:
+    """Gives a function that tells whether PyTorch's generator has been seeded since. It then puts that back."""
+
+    def is_just_seeded() -> bool:
+        unused = torch.Generator().manual_seed(torch.initial_seed())
+        return bool(torch.equal(torch.get_rng_state(), unused.get_state()))
+
+    with torch.random.fork_rng(devices=[]):
+        torch.rand(1, device="cpu")
+        yield is_just_seeded
+
+
+def _program(model: Callable[..., Any], arguments: FlatArguments, *, is_dynamic: bool) -> Any:
+    flat, examples = _Flat(model, arguments), tuple(arguments.examples)
+    with _watching_seeds() as was_seeded:
+        program = (
+            _traced(flat, examples, tuple(arguments.shapes)) if is_dynamic else _traced_for_most_sizes(flat, examples)
         )
+        if was_seeded() and any(torch.Tag.nondeterministic_seeded in op.tags for op in _operators(program)):
+            raise DispatchError(
+                "export: the model draws from a generator that it has seeded, and a graph draws new numbers "
+                "in every run. Draw them once, and keep them in a buffer."
+            )
+    if flat.changes:
+        refuse_hidden_state(model, arguments, flat.changes, flat.registries)
+    program = _with_known_operators(program)
+    program.module_call_graph[0].signature.forward_arg_names = arguments.names
+    program.example_inputs = None
+    return program
 
 
 def export(
-    model: Callable[..., Any], args: tuple[object, ...], kwargs: Mapping[str, object] | None = None
+    model: Callable[..., Any],
+    args: tuple[object, ...],
+    kwargs: Mapping[str, object] | None = None,
+    *,
+    dynamic_shapes: object = None,
 ) -> _core.Graph:
-    """Runs `model(*args, **kwargs)` on opyard's kernels, without gradients, and gives the graph of that.
+    """The graph of `model(*args, **kwargs)`. The arguments are those of `torch.export.export`.
 
     Its inputs are the tensors among the arguments, in their order, and its outputs those in the result. The
-    parameters and buffers of a Module are constants under their own names, and tied ones under the first.
-    The model is left as it was. One that keeps state between its calls is an ArgumentError.
+    parameters and buffers of a Module are copied under their own names, and tied ones under the first. The model
+    is left as it was.
     """
     if not isinstance(args, tuple):
         raise ArgumentError(f"export: `args` is a tuple, such as (x,), not a {type(args).__name__}")
-    kwargs = dict(kwargs or {})
-    with ModelState(model) as state:
-        with OtherThreads() as threads:
-            first = _record(model, args, kwargs, state)
-        _check_state(model, args, kwargs, state, first)
-        if threads.existed or threads.started:
-            _check_threads(model, args, kwargs, state, first, has_started=threads.started)
-        return first.graph
+    if hasattr(dynamic_shapes, "dynamic_shapes"):  # A ShapesCollection, or AdditionalInputs.
+        dynamic_shapes = dynamic_shapes.dynamic_shapes(model, args, kwargs)
+    arguments = FlatArguments(model, args, kwargs or {}, dynamic_shapes)
+    file = io.BytesIO()
+    try:
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):  # Of PyTorch's use of itself.
+            torch.export.save(_program(model, arguments, is_dynamic=dynamic_shapes is not None), file)
+    except Error:
+        raise
+    except Exception as error:
+        raise DispatchError(f"export: torch.export cannot follow the model: {error}") from error
+    try:
+        graph = _core.graph_from_bytes(file.getvalue())
+    except Error as error:
+        raise DispatchError(f"export: {str(error).partition(': ')[2]}") from None
+    return graph if dynamic_shapes is not None else graph.with_example_sizes()

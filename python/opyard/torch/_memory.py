@@ -141,10 +141,6 @@ class Memory:
             grown = self.adopt(ours)
             sizes, strides, offset = their_geometry(grown)
             theirs.set_(grown.untyped_storage(), offset, sizes, strides)
-        self.bind(theirs, ours)
-
-    def bind(self, theirs: Theirs, ours: Tensor) -> None:
-        """Hears of each result. One call has no use for that."""
 
 
 def _as_noted(theirs: Theirs, ours: Tensor) -> Tensor:

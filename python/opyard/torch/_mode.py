@@ -5,7 +5,6 @@ import math
 import os
 import threading
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -19,7 +18,7 @@ from .. import _core, _errors
 from . import _autograd, _onednn
 from ._crossing import Crossing
 from ._draws import refusing_second_draws
-from ._memory import Memory, ResizableMemory, Theirs, capacity, is_lazy_view, their_geometry
+from ._memory import ResizableMemory, Theirs, capacity, is_lazy_view, their_geometry
 from ._offer import offered
 
 COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
@@ -92,15 +91,20 @@ def _find_view(func: Any) -> _core.Operator | None:
     return None
 
 
-def _seeded(seed: Callable[[Any], None], func: Any, args: Args, kwargs: Kwargs) -> tuple[Args, Kwargs]:
-    """Calls `seed` with the call's generator if it draws numbers. Gives the arguments without a generator."""
+def _views_lazily(name: str, theirs: Theirs) -> bool:
+    """Whether a view is left to PyTorch, since it is or becomes lazily conjugated or negated."""
+    return name in LAZY_VIEWS or (isinstance(theirs, torch.Tensor) and is_lazy_view(theirs))
+
+
+def _seeded(func: Any, args: Args, kwargs: Kwargs) -> tuple[Args, Kwargs]:
+    """Lets PyTorch's generator decide opyard's next numbers. Gives the arguments without a generator."""
     declared = func._schema.arguments
     values = {argument.name: argument.default_value for argument in declared}
     values |= {argument.name: value for argument, value in zip(declared, args, strict=False)} | kwargs
     generator = values.get("generator")
     if not any(values.get(name) == value for name, value in NOT_RANDOM.items()):
         with torch._C._DisableTorchDispatch():
-            seed(generator)
+            _core.manual_seed(int(torch.randint(1 << 62, (), generator=generator, device="cpu")))
     return (
         tuple(None if value is generator else value for value in args),
         {name: None if value is generator else value for name, value in kwargs.items()},
@@ -178,7 +182,7 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
             return func(*args, **kwargs)
 
         restrides = torch.Tag.inplace_view in func.tags
-        if (restrides or func.is_view) and self._views_lazily(name, args[0]):
+        if (restrides or func.is_view) and _views_lazily(name, args[0]):
             return (
                 self._run_missing(func, args, kwargs) if _is_composite(func.name()) else func(*args, **kwargs)
             )
@@ -200,20 +204,6 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
             return results
         return self._fall_back(func, args, kwargs, reason)
 
-    def _memory(self) -> Memory:
-        return ResizableMemory()
-
-    def _views_lazily(self, name: str, theirs: Theirs) -> bool:
-        """Whether a view is left to PyTorch, since it is or becomes lazily conjugated or negated."""
-        return name in LAZY_VIEWS or (isinstance(theirs, torch.Tensor) and is_lazy_view(theirs))
-
-    def _can_grow(self, theirs: Theirs) -> bool:
-        return bool(theirs.untyped_storage().resizable())
-
-    def _seed(self, generator: Any) -> None:
-        """Lets PyTorch's generator decide opyard's next numbers."""
-        _core.manual_seed(int(torch.randint(1 << 62, (), generator=generator, device="cpu")))
-
     def _run(self, func: Any, op: _core.Operator, args: Args, kwargs: Kwargs) -> Any:
         if func.name() in offered:
             with refusing_second_draws(func.name()):
@@ -221,12 +211,12 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
         if torch.Tag.nondeterministic_seeded not in func.tags:
             return self._cross(func, op, args, kwargs)
         with _seeding:
-            return self._cross(func, op, *_seeded(self._seed, func, args, kwargs))
+            return self._cross(func, op, *_seeded(func, args, kwargs))
 
     def _cross(self, func: Any, op: _core.Operator, args: Args, kwargs: Kwargs) -> Any:
         # Autograd, above this mode, insists on a new tensor from any other operator.
         keeps_identity = func._schema.is_mutable or _is_composite(func.name())
-        crossing = Crossing(self._memory(), keeps_identity=keeps_identity)
+        crossing = Crossing(ResizableMemory(), keeps_identity=keeps_identity)
         # The dispatcher counts a declared write before the kernel runs, so there only the elements can tell.
         saved = [] if self.strict else _copies_of_written(func, args, kwargs)
         try:
@@ -244,16 +234,15 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
 
     def _restride(self, view_op: _core.Operator, args: Args, kwargs: Kwargs) -> Theirs:
         """`x.t_()` makes `x` what `x.t()` is."""
-        memory = self._memory()
-        view = Crossing(memory, keeps_identity=False).call(view_op, args, kwargs)
+        view = Crossing(ResizableMemory(), keeps_identity=False).call(view_op, args, kwargs)
         with torch._C._DisableTorchDispatch():
-            memory.bind(args[0].as_strided_(*their_geometry(view)), memory.lend(view))
+            args[0].as_strided_(*their_geometry(view))
         return args[0]
 
     def _make_room(self, theirs: Theirs, sizes: list[int]) -> None:
         """PyTorch cannot grow memory that came through DLPack, so the tensor moves to a larger one."""
         needed = theirs.storage_offset() + math.prod(sizes)
-        if theirs.layout != torch.strided or needed <= capacity(theirs) or self._can_grow(theirs):
+        if theirs.layout != torch.strided or needed <= capacity(theirs) or theirs.untyped_storage().resizable():
             return
         with self:
             larger = torch.empty(needed, dtype=theirs.dtype, device=theirs.device)

@@ -154,8 +154,9 @@ TEST_CASE("the C ABI's sizes and offsets are frozen") {
                              offsetof(T, load_graph),
                              offsetof(T, graph_inputs),
                              offsetof(T, run_graph),
-                             offsetof(T, close_graph)};
-    CHECK(offsets == steps(44, 8));
+                             offsetof(T, close_graph),
+                             offsetof(T, new_graph_state)};
+    CHECK(offsets == steps(45, 8));
   }
 }
 
