@@ -13,6 +13,8 @@ target_sources(opyard_layers PRIVATE
   input_check.cpp
   json_graph.cpp
   load.cpp
+  memory_order.cpp
+  memory_uses.cpp
   needed_operators.cpp
   operand_reader.cpp
   print.cpp
@@ -22,7 +24,6 @@ target_sources(opyard_layers PRIVATE
   save.cpp
   schedule.cpp
   trace.cpp
-  writes.cpp
   pt2/archive.cpp
   pt2/builder.cpp
   pt2/conditions.cpp

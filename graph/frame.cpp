@@ -51,8 +51,8 @@ Frame::Frame(const Program& program, const Schedule& schedule, Device device)
       program_(program),
       schedule_(schedule),
       device_(device),
-      // On meta there is no value to read. The shapes are those of any replay that gives the traced one. But a
-      // trace of this replay must not lose the check.
+      // On meta there is no value to read. The shapes are those of any replay that gives the traced one. But
+      // a trace of this replay must not lose the check.
       skips_reads_(device.type() == DeviceType::Meta && (this_thread.apply(0) & tracer_mask) == 0),
       cells_(schedule.most_operands),
       elements_(schedule.most_operands * widest_element),
@@ -82,7 +82,8 @@ void Frame::run_call(const Call& call, const Step& step) {
   const std::span<const ValueView> args = make_anew(call.args);
   if (call.op) {
     const std::span<Value> results(results_.data(), call.results.size());
-    call.op->call_boxed(args, results);
+    const bool reshapes = step.reshape && !args[0].tensor().is_contiguous();
+    (reshapes ? *step.reshape : *call.op).call_boxed(args, results);
     for (std::size_t i = 0; i < results.size(); ++i) take(call.results[i], std::move(results[i]), call);
   } else if (call.kind == Call::Kind::Arithmetic) {
     absl::InlinedVector<Scalar, 4> operands;
@@ -94,7 +95,8 @@ void Frame::run_call(const Call& call, const Step& step) {
   }
 }
 
-std::vector<Value> Frame::run_block(const Block& block, const std::vector<Step>& steps, std::span<const Value> inputs) {
+std::vector<Value> Frame::run_block(const Block& block, const std::vector<Step>& steps,
+                                    std::span<const Value> inputs) {
   if (interruptible_ != nullptr) interruptible_->poll();
   for (std::size_t i = 0; i < inputs.size(); ++i) values[block.inputs[i]] = inputs[i];
   run_calls(block, steps);
@@ -127,7 +129,8 @@ std::vector<Value> Frame::run_control(const Call& call, const Step& step, std::v
 std::vector<Value> Frame::run_scan(const Call& call, const Step& step, std::vector<Value> args) {
   std::vector<Value> slices;
   for (const Value& sequence : std::span(args).subspan(call.carried, call.sliced)) {
-    const std::size_t length = element_count(slices.emplace_back(opyard::call("aten::unbind.int", {sequence})));
+    const std::size_t length =
+        element_count(slices.emplace_back(opyard::call("aten::unbind.int", {sequence})));
     if (length == 0 || length != element_count(slices[0]))
       fail<ArgumentError>("the sequences must be of one length, and not empty");
   }
@@ -169,10 +172,12 @@ ValueView Frame::make_container(const Operand& operand) {
   const auto tag = static_cast<opyard_tag>(operand.container);
   const Tag element = element_tag(operand.container);
   if (element == Tag::None) return box_array(tag, make_all(operand.items).data(), size);
-  std::byte* const made = elements_.data() + std::exchange(elements_used_, elements_used_ + (size * widest_element));
+  std::byte* const made =
+      elements_.data() + std::exchange(elements_used_, elements_used_ + (size * widest_element));
   for (std::size_t i = 0; i < size; ++i) {
     const ValueView item = make(operand.items[i]);
-    if (item.tag() != element) fail<ArgumentError>("{} is not of the type of the list that has it", item.to_string());
+    if (item.tag() != element)
+      fail<ArgumentError>("{} is not of the type of the list that has it", item.to_string());
     if (element == Tag::Bool) {
       made[i] = static_cast<std::byte>(item.to<bool>());
     } else {
@@ -190,26 +195,36 @@ ValueView Frame::literal(const Operand& operand) const {
 
 void Frame::take(const Operand& expected, Value&& result, const Call& call) {
   if (expected.kind == Operand::Kind::Variable) {
-    // An exported program has its checks among its calls.
-    if (!program_.exported) check(program_.variables[expected.variable], result);
+    const Variable& variable = program_.variables[expected.variable];
+    if (!program_.exported) {
+      check(variable, result);  // An exported program has its checks among its calls.
+    } else if (!variable.geometry.strides.empty()) {
+      const MemoryOrder order(variable.geometry);
+      const Tensor& tensor = result.tensor();
+      if (!order.holds_for(tensor) || tensor.storage_offset() != 0) result = order.copy_of(tensor);
+    }
     values[expected.variable] = std::move(result);
   } else if (expected.kind == Operand::Kind::Container) {
     const Value container = std::move(result);
     if (container.tag() != expected.container || element_count(container) != expected.items.size()) {
-      diverge(fmt::format("a list of {}", element_count(container)), fmt::format("one of {}", expected.items.size()),
+      diverge(fmt::format("a list of {}", element_count(container)),
+              fmt::format("one of {}", expected.items.size()),
               program_.exported ? "Export again for such inputs." : "Trace again for such inputs.");
     }
-    for (std::size_t i = 0; i < expected.items.size(); ++i) take(expected.items[i], element_at(container, i), call);
+    for (std::size_t i = 0; i < expected.items.size(); ++i)
+      take(expected.items[i], element_at(container, i), call);
   } else if (!same_literal(result, literal(expected))) {
     diverge(result.to_string(), literal(expected).to_string(),
             reads_property(call.op.value())
                 ? "The traced code read that, or a library did for it. Trace again for such inputs."
-                : "The traced code may have chosen its calls by that value. Compute with tensors, or trace again.");
+                : "The traced code may have chosen its calls by that value. Compute with tensors, or trace "
+                  "again.");
   }
 }
 
 void Frame::check(const Variable& expected, const Value& result) const {
-  if (result.tag() != expected.tag) diverge(result.to_string(), expected.type(), "Trace again for such inputs.");
+  if (result.tag() != expected.tag)
+    diverge(result.to_string(), expected.type(), "Trace again for such inputs.");
   if (expected.tag != Tag::Tensor) return;
   if (!program_.any_sizes && result.tensor().sizes() != expected.geometry.sizes)
     diverge(result.to_string(), expected.type(), sizes_advice);
@@ -221,17 +236,18 @@ void Frame::check(const Variable& expected, const Value& result) const {
 }
 
 void Frame::diverge(std::string_view got, std::string_view recorded, std::string_view advice) const {
-  fail<Divergence>("gave {}, but {} when it was {}.\n  {}", got, recorded, program_.exported ? "exported" : "traced",
-                   advice);
+  fail<Divergence>("gave {}, but {} when it was {}.\n  {}", got, recorded,
+                   program_.exported ? "exported" : "traced", advice);
 }
 
 void Frame::locate_error(const Block& block, std::size_t position) const {
   const Call& call = block.calls[position];
-  const bool names_result = program_.exported && !call.results.empty() && call.results[0].kind == Operand::Kind::Variable;
-  const std::string place =
-      fmt::format("call {} of {}, {}{}{}", position + 1, &block == &program_.body ? "the graph" : "a block",
-                  names_result ? fmt::format("%{} = ", program_.variables[call.results[0].variable].name) : "",
-                  call.name(), call.module.empty() ? "" : fmt::format(", in the module '{}'", call.module));
+  const bool names_result =
+      program_.exported && !call.results.empty() && call.results[0].kind == Operand::Kind::Variable;
+  const std::string place = fmt::format(
+      "call {} of {}, {}{}{}", position + 1, &block == &program_.body ? "the graph" : "a block",
+      names_result ? fmt::format("%{} = ", program_.variables[call.results[0].variable].name) : "",
+      call.name(), call.module.empty() ? "" : fmt::format(", in the module '{}'", call.module));
   try {
     throw;
   } catch (const Divergence& error) {

@@ -1,15 +1,12 @@
 #include "graph/input_check.h"
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 
 #include <absl/container/inlined_vector.h>
 
 #include <opyard/detail/fail.h>
 #include <opyard/registry/lookup.h>
-
-#include "graph/writes.h"
 
 namespace opyard::detail::tracer {
 namespace {
@@ -35,40 +32,17 @@ std::string all_of(const std::set<std::string>& phrases) {
   return text;
 }
 
-bool is_dense_in(IntList order, IntList sizes, IntList strides) {
-  if (std::ranges::count(sizes, 0) > 0) return true;
-  std::int64_t expected = 1;
-  for (std::size_t i = order.size(); i-- > 0;) {
-    const auto dim = static_cast<std::size_t>(order[i]);
-    if (sizes[dim] != 1 && strides[dim] != expected) return false;
-    expected *= sizes[dim];
-  }
-  return true;
-}
-
-std::vector<std::int64_t> order_in_memory(const Geometry& geometry) {
-  std::vector<std::int64_t> order(geometry.sizes.size());
-  std::iota(order.begin(), order.end(), 0);
-  const bool is_expanded = std::ranges::count(geometry.strides, 0) > 0;
-  if (is_expanded || is_dense_in(order, geometry.sizes, geometry.strides)) return order;
-  std::ranges::stable_sort(order, std::greater(), [&](std::int64_t dim) { return geometry.strides[dim]; });
-  return order;
-}
-
 }  // namespace
 
-InputCheck::InputCheck(const Program& program) : program_(program), layouts_(program.body.inputs.size()) {
-  for_each_call(program.body, [&](const Call& call) { addresses_storage_ |= call.op && addresses_storage(*call.op); });
-  const std::vector<bool> written = program.exported ? written_variables(program) : std::vector<bool>();
-  for (std::size_t i = 0; i < layouts_.size(); ++i) {
-    Layout& layout = layouts_[i];
-    layout.is_exact = addresses_storage_;
-    if (!program.exported) continue;
-    const Geometry& example = program.input(i).geometry;
-    layout.order = order_in_memory(example);
-    layout.is_written = written[program.body.inputs[i]];
-    layout.is_exact &= example.offset != 0 || !is_dense_in(layout.order, example.sizes, example.strides);
-    layout.varies.resize(example.sizes.size());
+InputCheck::InputCheck(const Program& program, const std::vector<MemoryUse>& uses) : program_(program) {
+  const auto addresses = [](const Call& call) { return call.op && addresses_storage(*call.op); };
+  const bool trace_addresses = !program.exported && std::ranges::any_of(program.body.calls, addresses);
+  for (const VariableId id : program.body.inputs) {
+    const Geometry& example = program.variables[id].geometry;
+    const MemoryOrder order(example);
+    const MemoryUse use = program.exported ? uses[id] : MemoryUse();
+    const bool is_exact = trace_addresses || (use.is_addressed && !order.is_plain());
+    expected_.push_back({order, use, is_exact, std::vector<bool>(example.sizes.size())});
   }
   if (program.exported) define_symbols(*program.exported);
 }
@@ -76,17 +50,21 @@ InputCheck::InputCheck(const Program& program) : program_(program), layouts_(pro
 void InputCheck::define_symbols(const Signature& signature) {
   std::vector<const SymbolicSize*> rest;
   for (const SymbolicSize& size : signature.sizes) {
-    layouts_[size.input].varies[size.dim] = true;
+    expected_[size.input].varies[size.dim] = true;
     rest.push_back(&size);
   }
   // A dimension that is just a symbol makes for the plainest errors.
-  std::ranges::stable_partition(rest, [](const auto* item) { return item->size.kind == Expression::Kind::Symbol; });
+  std::ranges::stable_partition(rest,
+                                [](const auto* item) { return item->size.kind == Expression::Kind::Symbol; });
   std::erase_if(rest, [&](const SymbolicSize* item) {
     const Expression* const symbol = linear_symbol(item->size);
     if (symbol == nullptr || symbols_.contains(symbol->symbol)) return false;
-    const auto at = [&](int value) { return evaluate(item->size, [&](const Expression&) { return value; }).to_int(); };
+    const auto at = [&](int value) {
+      return evaluate(item->size, [&](const Expression&) { return value; }).to_int();
+    };
     Definition definition{.size = item, .shift = at(0)};
-    if (__builtin_sub_overflow(at(1), definition.shift, &definition.scale) || definition.scale <= 0) return false;
+    if (__builtin_sub_overflow(at(1), definition.shift, &definition.scale) || definition.scale <= 0)
+      return false;
     if (const auto range = signature.ranges.find(symbol->symbol); range != signature.ranges.end())
       definition.range = {range->second.least_allowed(), range->second.most};
     symbols_.emplace(symbol->symbol, definitions_.size());
@@ -103,11 +81,12 @@ void InputCheck::define_symbols(const Signature& signature) {
 void InputCheck::refuse(std::size_t position, const Tensor& input, std::string_view advice) const {
   const Variable& made_for = program_.input(position);
   fail<ArgumentError>("input '{}' of the graph was {} as {}, got {}.{}{}", made_for.name,
-                      program_.exported ? "exported" : "traced", made_for.type(), ValueView(input).to_string(),
-                      advice.empty() ? "" : "\n  ", advice);
+                      program_.exported ? "exported" : "traced", made_for.type(),
+                      ValueView(input).to_string(), advice.empty() ? "" : "\n  ", advice);
 }
 
-void InputCheck::refuse_size(std::size_t input, std::size_t dim, TensorList inputs, std::string_view wanted) const {
+void InputCheck::refuse_size(std::size_t input, std::size_t dim, TensorList inputs,
+                             std::string_view wanted) const {
   fail<ArgumentError>("dimension {} of input '{}' is {}, but the graph was exported for {}", dim,
                       program_.input(input).name, inputs[input].sizes()[dim], wanted);
 }
@@ -120,7 +99,8 @@ void InputCheck::check_symbols(TensorList inputs) const {
       return evaluate(item->size, [&](const Expression&) { return value; }).to_int();
     };
     std::int64_t scaled = 0;
-    if (__builtin_sub_overflow(inputs[item->input].sizes()[item->dim], shift, &scaled) || scaled % scale != 0) {
+    if (__builtin_sub_overflow(inputs[item->input].sizes()[item->dim], shift, &scaled) ||
+        scaled % scale != 0) {
       wrong(shift == 0 ? fmt::format("a multiple of {}", scale)
                        : fmt::format("a multiple of {}, plus {}", scale, shift));
     }
@@ -160,7 +140,8 @@ void InputCheck::check_guard(const Expression& guard, TensorList inputs) const {
   for (std::size_t i = 0; i < inputs.size(); ++i) names.push_back(program_.input(i).name);
   std::set<std::string> facts;
   guard.for_each_leaf([&](const Expression& leaf) {
-    const std::string what = leaf.kind == Size   ? fmt::format("dimension {} of input '{}'", leaf.dim, names[leaf.input])
+    const std::string what = leaf.kind == Size
+                                 ? fmt::format("dimension {} of input '{}'", leaf.dim, names[leaf.input])
                              : leaf.kind == Item ? fmt::format("input '{}'", names[leaf.input])
                                                  : format_expression(leaf, names);
     facts.insert(fmt::format("{} is {}", what, Value(value_of(leaf)).to_string()));
@@ -169,25 +150,23 @@ void InputCheck::check_guard(const Expression& guard, TensorList inputs) const {
                       format_expression(guard, names), reason);
 }
 
-/// An export turns `reshape` into `view`, and drops `contiguous`, where the example's strides allow it.
-Tensor InputCheck::in_exported_layout(std::size_t position, const Tensor& input) const {
-  const Layout& layout = layouts_[position];
+Tensor InputCheck::in_exported_order(std::size_t position, const Tensor& input) const {
+  const Expectation& expected = expected_[position];
   const Geometry& example = program_.input(position).geometry;
-  if (layout.is_exact || !input.is_strided() || example.fits(input)) return input;
-  if (is_dense_in(layout.order, input.sizes(), input.strides()) && (!addresses_storage_ || input.storage_offset() == 0))
+  if (expected.is_exact || !input.is_strided() || example.fits(input)) return input;
+  if (expected.order.holds_for(input) && (!expected.use.is_addressed || input.storage_offset() == 0))
     return input;
-  if (layout.is_written) {
+  if (expected.use.is_written) {
     refuse(position, input,
-           fmt::format("The graph writes to it, so it must lie in memory as the example did, whose strides were {}.",
-                       opyard::to_string(example.strides)));
+           fmt::format(
+               "The graph writes to it, so it must lie in memory as the example did, whose strides were {}.",
+               opyard::to_string(example.strides)));
   }
-  const Value copy = call("aten::empty_permuted", {input.sizes(), layout.order},
-                          {{"dtype", input.dtype()}, {"device", input.device()}});
-  return call("aten::copy_", {copy, input}).to<Tensor>();
+  return expected.order.copy_of(input);
 }
 
 std::vector<Tensor> InputCheck::accept(TensorList inputs) const {
-  if (const std::size_t count = layouts_.size(); inputs.size() != count)
+  if (const std::size_t count = expected_.size(); inputs.size() != count)
     fail<ArgumentError>("the graph takes {} input{}, got {}", count, count == 1 ? "" : "s", inputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const Variable& made_for = program_.input(i);
@@ -195,22 +174,27 @@ std::vector<Tensor> InputCheck::accept(TensorList inputs) const {
     const Tensor& input = inputs[i];
     if (!input.defined() || input.dtype() != made_for.dtype || input.sizes().size() != example.sizes.size())
       refuse(i, input, "");
-    if (!program_.exported && !program_.any_sizes && input.sizes() != example.sizes) refuse(i, input, sizes_advice);
+    if (!program_.exported && !program_.any_sizes && input.sizes() != example.sizes)
+      refuse(i, input, sizes_advice);
     for (std::size_t dim = 0; program_.exported && dim < example.sizes.size(); ++dim) {
-      if (input.sizes()[dim] == example.sizes[dim] || (program_.any_sizes && layouts_[i].varies[dim])) continue;
+      if (input.sizes()[dim] == example.sizes[dim] || (program_.any_sizes && expected_[i].varies[dim]))
+        continue;
       refuse_size(i, dim, inputs,
                   fmt::format("{} alone. Export it with dynamic_shapes for others.", example.sizes[dim]));
     }
-    if (layouts_[i].is_exact && (input.strides() != example.strides || input.storage_offset() != example.offset)) {
-      refuse(i, input,
-             fmt::format("The graph calls as_strided or the like, so it needs the strides {} and the storage offset {}.",
-                         opyard::to_string(example.strides), example.offset));
+    if (expected_[i].is_exact &&
+        (input.strides() != example.strides || input.storage_offset() != example.offset)) {
+      refuse(
+          i, input,
+          fmt::format(
+              "The graph calls as_strided or the like, so it needs the strides {} and the storage offset {}.",
+              opyard::to_string(example.strides), example.offset));
     }
   }
   std::vector<Tensor> accepted(inputs.begin(), inputs.end());
   if (!program_.exported) return accepted;
   check_symbols(inputs);
-  for (std::size_t i = 0; i < inputs.size(); ++i) accepted[i] = in_exported_layout(i, inputs[i]);
+  for (std::size_t i = 0; i < inputs.size(); ++i) accepted[i] = in_exported_order(i, inputs[i]);
   for (const Expression& guard : program_.exported->guards) check_guard(guard, accepted);
   return accepted;
 }

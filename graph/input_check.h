@@ -7,6 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "graph/memory_order.h"
+#include "graph/memory_uses.h"
 #include "graph/program.h"
 
 namespace opyard::detail::tracer {
@@ -19,10 +21,10 @@ inline constexpr std::string_view sizes_advice =
 class InputCheck {
  public:
   /// It borrows the program.
-  explicit InputCheck(const Program& program);
+  InputCheck(const Program& program, const std::vector<MemoryUse>& uses);
 
-  /// The tensors to replay on: the inputs, or copies with the strides that an exported program counts on. Throws
-  /// ArgumentError.
+  /// The tensors to replay on: the inputs, or copies with the strides that an exported program counts on.
+  /// Throws ArgumentError.
   std::vector<Tensor> accept(TensorList inputs) const;
 
  private:
@@ -34,23 +36,23 @@ class InputCheck {
     SymbolRange range;
   };
 
-  struct Layout {
-    std::vector<std::int64_t> order;  ///< Of the dimensions, from the outermost in memory.
-    bool is_written = false;
-    bool is_exact = false;  ///< Only the example's strides and offset will do.
+  struct Expectation {
+    MemoryOrder order;
+    MemoryUse use;
+    bool is_exact = false;     ///< Only the example's strides and offset will do.
     std::vector<bool> varies;  ///< By dimension.
   };
 
   void define_symbols(const Signature& signature);
   [[noreturn]] void refuse(std::size_t position, const Tensor& input, std::string_view advice) const;
-  [[noreturn]] void refuse_size(std::size_t input, std::size_t dim, TensorList inputs, std::string_view wanted) const;
+  [[noreturn]] void refuse_size(std::size_t input, std::size_t dim, TensorList inputs,
+                                std::string_view wanted) const;
   void check_symbols(TensorList inputs) const;
   void check_guard(const Expression& guard, TensorList inputs) const;
-  Tensor in_exported_layout(std::size_t position, const Tensor& input) const;
+  Tensor in_exported_order(std::size_t position, const Tensor& input) const;
 
   const Program& program_;
-  bool addresses_storage_ = false;
-  std::vector<Layout> layouts_;  ///< By input.
+  std::vector<Expectation> expected_;  ///< By input.
   std::vector<Definition> definitions_;
   std::unordered_map<std::string_view, std::size_t> symbols_;  ///< Positions in `definitions_`.
   std::vector<const SymbolicSize*> derived_;                   ///< The dimensions that follow from those.

@@ -7,9 +7,7 @@
 #include <opyard/detail/fail.h>
 #include <opyard/detail/terminal_safe.h>
 #include <opyard/registry/lookup.h>
-#include <opyard/tensor/memory.h>
 
-#include "graph/buffers.h"
 #include "graph/needed_operators.h"
 #include "graph/operand_reader.h"
 #include "support/destination.h"
@@ -50,18 +48,6 @@ SavedOperator find_saved(const Schema& saved) {
     found.added.push_back(is_new ? std::optional(literal_operand(*default_of(argument))) : std::nullopt);
   }
   return found;
-}
-
-/// Checks that it stays within `data`, or without any that it is a possible one.
-Geometry read_geometry(const JsonNode& node, ScalarType dtype, const Tensor& data = {}) {
-  Geometry geometry{node["shape"].shape(), node["strides"].integers(), node["offset"].integer()};
-  try {
-    make_strided_tensor(geometry.sizes, geometry.strides, dtype, DeviceType::Meta);
-    if (data.defined()) constant_in(data, geometry);
-  } catch (const ArgumentError& error) {
-    node.refuse(fmt::format("is wrong: {}", error.what()));
-  }
-  return geometry;
 }
 
 fs::path data_path(const JsonNode& name, const std::string& path) {
@@ -154,7 +140,8 @@ class Reader {
     if (found == buffers_.end()) node["buffer"].refuse(R"(is not among the "buffers")");
     const Tensor& data = program_.buffers[found->second].data;
     const Variable variable{.dtype = data.dtype(), .geometry = read_geometry(node, data.dtype(), data)};
-    program_.constants.push_back({operands_.define(node["name"], variable), found->second, node.flag("parameter"), node.flag("requires_grad")});
+    program_.constants.push_back({operands_.define(node["name"], variable), found->second,
+                                  node.flag("parameter"), node.flag("requires_grad")});
   }
 
   void read_signature(const JsonNode& node) {
@@ -182,16 +169,19 @@ class Reader {
       signature.fixed_inputs.push_back({read_name(input["name"]), read_count(input["position"]),
                                         operands_.read(input["value"], false).literal});
     }
-    for (const JsonNode& name : node["output_names"].items()) signature.output_names.push_back(read_name(name));
+    for (const JsonNode& name : node["output_names"].items())
+      signature.output_names.push_back(read_name(name));
     check_signature(program_);
   }
 
   Block read_block(const JsonNode& node) {
     const std::size_t outer = operands_.begin_block();
     Block block;
-    for (const JsonNode& input : node["inputs"].items()) block.inputs.push_back(operands_.define_result(input));
+    for (const JsonNode& input : node["inputs"].items())
+      block.inputs.push_back(operands_.define_result(input));
     for (const JsonNode& call : node["calls"].items()) block.calls.push_back(read_call(call));
-    for (const JsonNode& output : node["outputs"].items()) block.outputs.push_back(operands_.read(output, false));
+    for (const JsonNode& output : node["outputs"].items())
+      block.outputs.push_back(operands_.read(output, false));
     operands_.end_block(outer);
     return block;
   }
@@ -206,7 +196,8 @@ class Reader {
   Call read_function_call(const JsonNode& node) {
     const std::string& name = node["function"].text();
     Call call{.kind = Call::Kind::Arithmetic};
-    if (const auto* const control = std::ranges::find(control_names, name); control != std::end(control_names)) {
+    if (const auto* const control = std::ranges::find(control_names, name);
+        control != std::end(control_names)) {
       call.kind = static_cast<Call::Kind>(static_cast<int>(Call::Kind::Cond) + (control - control_names));
       call.carried = read_count(node["carried"]);
       call.sliced = read_count(node["sliced"]);
@@ -215,8 +206,10 @@ class Reader {
       call.function = find_arithmetic(name);
       if (call.function == nullptr) node["function"].refuse("is none that opyard has");
     }
-    for (const JsonNode& argument : node["args"].items()) call.args.push_back(operands_.read(argument, false));
-    for (const JsonNode& result : node["results"].items()) call.results.push_back(operands_.read(result, true));
+    for (const JsonNode& argument : node["args"].items())
+      call.args.push_back(operands_.read(argument, false));
+    for (const JsonNode& result : node["results"].items())
+      call.results.push_back(operands_.read(result, true));
     parse_text(node["function"], [&](const std::string&) { call.check_form(); });
     return call;
   }
@@ -237,7 +230,8 @@ class Reader {
       }
       const JsonNode value = args[argument.name];
       call.args.push_back(operands_.read(value, false));
-      if (const std::string fault = type_fault(call.args.back(), argument, program_.variables); !fault.empty())
+      if (const std::string fault = type_fault(call.args.back(), argument, program_.variables);
+          !fault.empty())
         value.refuse(fault);
     }
     for (const std::string& name : args.names()) {

@@ -5,7 +5,10 @@
 #include <limits>
 
 #include <opyard/detail/format.h>
+#include <opyard/tensor/memory.h>
 #include <opyard/value/containers.h>
+
+#include "graph/buffers.h"
 
 namespace opyard::detail::tracer {
 namespace {
@@ -65,6 +68,17 @@ Device read_device(const JsonNode& node) {
   return parse_text(node, [](const std::string& text) { return Device(text); });
 }
 
+Geometry read_geometry(const JsonNode& node, ScalarType dtype, const Tensor& data) {
+  Geometry geometry{node["shape"].shape(), node["strides"].integers(), node["offset"].integer()};
+  try {
+    make_strided_tensor(geometry.sizes, geometry.strides, dtype, DeviceType::Meta);
+    if (data.defined()) constant_in(data, geometry);
+  } catch (const ArgumentError& error) {
+    node.refuse(fmt::format("is wrong: {}", error.what()));
+  }
+  return geometry;
+}
+
 VariableId OperandReader::define(const JsonNode& name, Variable variable) {
   parse_text(name, check_name);
   variable.name = name.text();
@@ -77,7 +91,8 @@ VariableId OperandReader::define(const JsonNode& name, Variable variable) {
 
 VariableId OperandReader::find(const JsonNode& name) const {
   const auto found = ids_.find(name.text());
-  if (found == ids_.end() || owners_[found->second] != block_) name.refuse(fmt::format("is '{}', which nothing before it defines", name.text()));
+  if (found == ids_.end() || owners_[found->second] != block_)
+    name.refuse(fmt::format("is '{}', which nothing before it defines", name.text()));
   return found->second;
 }
 
@@ -88,7 +103,8 @@ VariableId OperandReader::find_tensor(const JsonNode& name) const {
 }
 
 VariableId OperandReader::define_result(const JsonNode& node) {
-  if (node.has("class")) return define(node["name"], {.tag = Tag::Object, .object_class = node["class"].text()});
+  if (node.has("class"))
+    return define(node["name"], {.tag = Tag::Object, .object_class = node["class"].text()});
   if (node.has("type")) {
     const TagName* const type = std::ranges::find(plain_type_names, node["type"].text(), &TagName::name);
     if (type == std::end(plain_type_names)) node["type"].refuse("must be int, float, bool or none");
@@ -96,6 +112,7 @@ VariableId OperandReader::define_result(const JsonNode& node) {
   }
   Variable variable{.dtype = parse_text(node["dtype"], parse_scalar_type),
                     .geometry = {node["shape"].shape()}};
+  if (node.has("strides")) variable.geometry = read_geometry(node, variable.dtype);
   if (node.has("symbolic_shape")) variable.symbolic_shape = node["symbolic_shape"].text();
   if (node.has("same_as")) variable.same_as = find_tensor(node["same_as"]);
   return define(node["name"], std::move(variable));
@@ -138,7 +155,9 @@ Operand OperandReader::read(const JsonNode& node, bool is_result) {
 Operand OperandReader::read_number_as_tensor(const JsonNode& node) {
   const Operand number = read(node["value"], false);
   if (!tag_sets::numbers.contains(tag_of(number, variables_))) node["value"].refuse("must be a number");
-  return {.kind = Kind::NumberAsTensor, .literal = parse_text(node["dtype"], parse_scalar_type), .items = {number}};
+  return {.kind = Kind::NumberAsTensor,
+          .literal = parse_text(node["dtype"], parse_scalar_type),
+          .items = {number}};
 }
 
 }  // namespace opyard::detail::tracer

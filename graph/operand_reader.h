@@ -23,6 +23,8 @@ auto parse_text(const JsonNode& node, const Parse& parse) {
 }
 
 Device read_device(const JsonNode& node);
+/// Checks that it stays within `data`, or without any that it is a possible one.
+Geometry read_geometry(const JsonNode& node, ScalarType dtype, const Tensor& data = {});
 
 class OperandReader {
  public:

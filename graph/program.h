@@ -24,14 +24,15 @@ namespace opyard::detail::tracer {
 /// A position in `Program::variables`.
 using VariableId = std::uint32_t;
 
-/// A tensor, an opaque object or a number that a replay holds. Each is defined once: as an input, a constant or
-/// a result.
+/// A tensor, an opaque object or a number that a replay holds. Each is defined once: as an input, a constant
+/// or a result.
 struct Variable {
   std::string name;
   Tag tag = Tag::Tensor;     ///< Or Object, Bool, Int or Float; or None, for a result that has no use.
   std::string object_class;  ///< Of an Object.
   ScalarType dtype = ScalarType::Float32;
-  Geometry geometry;  ///< Of a result, only the sizes count.
+  /// Of a traced result, only the sizes count. An exported one has strides if a later call counts on them.
+  Geometry geometry;
   /// For people, as "[s0, 3]", if the sizes vary. Those of `geometry` are then the example's, or 0.
   std::string symbolic_shape;
   /// The argument or earlier result that the call returned as this one, where the trace hangs on its doing so
@@ -44,8 +45,8 @@ struct Variable {
 
 /// An argument to make, or a result to take apart. As a result, a literal is what the call must give.
 struct Operand {
-  /// `NumberAsTensor` is its one item as a CPU tensor of no dimensions, whose dtype is `literal`. PyTorch passes
-  /// the 2 of `x * 2` so.
+  /// `NumberAsTensor` is its one item as a CPU tensor of no dimensions, whose dtype is `literal`. PyTorch
+  /// passes the 2 of `x * 2` so.
   enum class Kind : std::uint8_t { Literal, Variable, ReplayDevice, Container, NumberAsTensor };
 
   static Operand of(VariableId id) { return {.kind = Kind::Variable, .variable = id}; }
@@ -80,17 +81,18 @@ struct Call {
     Arithmetic,
     /// The first argument chooses the first block or the second, which takes the others.
     Cond,
-    /// The blocks are a condition and a body, which take all the arguments. The body gives the first `carried`
-    /// anew.
+    /// The blocks are a condition and a body, which take all the arguments. The body gives the first
+    /// `carried` anew.
     WhileLoop,
-    /// The block takes the `carried` arguments, a slice of each of the next `sliced`, and the rest. It gives the
-    /// carried ones anew, and then tensors to stack.
+    /// The block takes the `carried` arguments, a slice of each of the next `sliced`, and the rest. It gives
+    /// the carried ones anew, and then tensors to stack.
     Scan,
   };
 
   Kind kind = Kind::Operator;
   std::optional<Operator> op;
-  std::vector<Operand> args;  ///< Of an operator, one for each argument of its schema, then any variadic ones.
+  std::vector<Operand>
+      args;  ///< Of an operator, one for each argument of its schema, then any variadic ones.
   std::vector<Operand> results;
   bool no_grad = false;
   const Arithmetic* function = nullptr;
@@ -183,10 +185,10 @@ struct TagName {
 };
 
 /// Lists of numbers are containers only if a variable is among them.
-inline constexpr TagName container_names[] = {
-    {Tag::TensorList, "tensors"}, {Tag::List, "list"},          {Tag::Tuple, "tuple"},
-    {Tag::Dict, "dict"},          {Tag::IntList, "sym_ints"},   {Tag::FloatList, "sym_floats"},
-    {Tag::BoolList, "sym_bools"}};
+inline constexpr TagName container_names[] = {{Tag::TensorList, "tensors"}, {Tag::List, "list"},
+                                              {Tag::Tuple, "tuple"},        {Tag::Dict, "dict"},
+                                              {Tag::IntList, "sym_ints"},   {Tag::FloatList, "sym_floats"},
+                                              {Tag::BoolList, "sym_bools"}};
 
 /// The variables that are neither tensors nor objects.
 inline constexpr TagName plain_type_names[] = {
@@ -217,7 +219,8 @@ Tag tag_of(const Operand& operand, const std::vector<Variable>& variables);
 Tag element_tag(Tag container);
 
 /// Why an operand is not of the argument's type, as "is 3, but must be of type Tensor". Empty if it is.
-std::string type_fault(const Operand& operand, const Argument& argument, const std::vector<Variable>& variables);
+std::string type_fault(const Operand& operand, const Argument& argument,
+                       const std::vector<Variable>& variables);
 
 /// Throws Error unless the sizes and guards are of dimensions that the inputs have.
 void check_signature(const Program& program);

@@ -57,8 +57,9 @@ class Replayer {
   std::vector<Tensor> replay(TensorList accepted, const Placement& placement) const;
 
   Program program_;
-  Schedule schedule_{program_};
-  InputCheck input_check_{program_};
+  std::vector<MemoryUse> uses_ = memory_uses(program_);
+  Schedule schedule_{program_, uses_};
+  InputCheck input_check_{program_, uses_};
   std::vector<bool> is_state_;      ///< By buffer. Empty if none is.
   mutable RecursiveMutex placing_;  ///< Held while a backend copies.
   mutable std::list<Placement> placements_;

@@ -108,7 +108,8 @@ class Writer {
       return with_geometry(object, item.variable);
     };
 
-    std::string text = fmt::format(R"({{"format": "{}", "version": {})", format_name, program_.exported ? format_version : 1);
+    std::string text = fmt::format(R"({{"format": "{}", "version": {})", format_name,
+                                   program_.exported ? format_version : 1);
     const auto add = [&](std::string_view member, const std::string& json) {
       text += fmt::format(",\n  \"{}\": {}", member, json);
     };
@@ -146,15 +147,21 @@ class Writer {
     return object.json("offset", std::to_string(geometry.offset)).str();
   }
 
+  std::string result_json(VariableId id) const {
+    const bool has_strides = program_.exported && !program_.variables[id].geometry.strides.empty();
+    return has_strides ? with_geometry(typed(id), id) : typed(id).str();
+  }
+
   std::string operand_json(const Operand& operand, bool is_result, int depth = 0) const {
     switch (operand.kind) {
       case Operand::Kind::Literal: return literal_json(operand.literal);
       case Operand::Kind::ReplayDevice: return tagged("device", "null");
       case Operand::Kind::Variable:
-        return is_result ? typed(operand.variable).str() : tagged("ref", name(operand.variable));
+        return is_result ? result_json(operand.variable) : tagged("ref", name(operand.variable));
       case Operand::Kind::NumberAsTensor: {
         JsonObject number;
-        number.json("value", operand_json(operand.items[0], false)).text("dtype", operand.literal.to_string());
+        number.json("value", operand_json(operand.items[0], false))
+            .text("dtype", operand.literal.to_string());
         return tagged("as_tensor", number.str());
       }
       case Operand::Kind::Container: break;
@@ -188,7 +195,8 @@ class Writer {
     object.json("args", operands_json(call.args, false)).json("results", operands_json(call.results, true));
     if (call.blocks.empty()) return object;
     object.json("carried", std::to_string(call.carried)).json("sliced", std::to_string(call.sliced));
-    return object.json("blocks", json_array(call.blocks, [&](const Block& block) { return block_json(block); }));
+    return object.json("blocks",
+                       json_array(call.blocks, [&](const Block& block) { return block_json(block); }));
   }
 
   JsonObject operator_call(const Call& call, Operator op) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "graph/needed_operators.h"
 #include "layers/tracer/operators.h"
 
 namespace opyard::detail::tracer {
@@ -23,8 +24,8 @@ bool only_reads(const Call& call) {
 }
 
 /// `needed_later` is by variable.
-std::vector<Step> steps_of(const Block& block, const Program& program, std::vector<bool>& needed_later,
-                           Schedule& schedule) {
+std::vector<Step> steps_of(const Block& block, const Program& program, const std::vector<MemoryUse>& uses,
+                           std::vector<bool>& needed_later, Schedule& schedule) {
   std::size_t operands = 0;
   for (const Operand& output : block.outputs) {
     output.walk([&](const Operand& part) {
@@ -37,6 +38,8 @@ std::vector<Step> steps_of(const Block& block, const Program& program, std::vect
     const Call& call = block.calls[i];
     Step& step = steps[i];
     step.only_reads = only_reads(call);
+    if (program.exported && call.name() == "aten::view" && !uses[call.args[0].variable].is_written)
+      step.reshape = existing_operator("aten::reshape");
     // Reading the clock would show in the time of calls that are known to be small.
     step.polls = i % 16 == 0 || (call.op && (program.any_sizes || !is_built_in(*call.op)));
     const auto use = [&](VariableId id) {
@@ -53,7 +56,8 @@ std::vector<Step> steps_of(const Block& block, const Program& program, std::vect
     };
     for (const Operand& result : call.results) result.walk(visit);
     for (const Operand& argument : call.args) argument.walk(visit);
-    for (const Block& inner : call.blocks) step.blocks.push_back(steps_of(inner, program, needed_later, schedule));
+    for (const Block& inner : call.blocks)
+      step.blocks.push_back(steps_of(inner, program, uses, needed_later, schedule));
     schedule.most_results = std::max(schedule.most_results, call.results.size());
   }
   return steps;
@@ -61,9 +65,9 @@ std::vector<Step> steps_of(const Block& block, const Program& program, std::vect
 
 }  // namespace
 
-Schedule::Schedule(const Program& program) {
+Schedule::Schedule(const Program& program, const std::vector<MemoryUse>& uses) {
   std::vector<bool> needed_later(program.variables.size());
-  steps = steps_of(program.body, program, needed_later, *this);
+  steps = steps_of(program.body, program, uses, needed_later, *this);
 }
 
 }  // namespace opyard::detail::tracer

@@ -91,6 +91,12 @@ operators:
   - {schema: "less_equal.Scalar(Tensor self, Scalar other) -> Tensor", alias_of: le, pointwise: true, forms: [out]}
   - {schema: "not_equal.Tensor(Tensor self, Tensor other) -> Tensor", alias_of: ne, pointwise: true, forms: [out]}
   - {schema: "not_equal.Scalar(Tensor self, Scalar other) -> Tensor", alias_of: ne, pointwise: true, forms: [out]}
+  - {schema: "special_polygamma(int n, Tensor self) -> Tensor", alias_of: polygamma, inputs: like polygamma, tags: [pointwise]}
+  - {schema: "row_stack(Tensor[] tensors) -> Tensor", alias_of: vstack, inputs: like vstack}
+  - schema: linalg_diagonal(Tensor(a) A, *, int offset=0, int dim1=-2, int dim2=-1) -> Tensor(a)
+    alias_of: diagonal
+    inputs: A = sizes(2..4); offset = -2..2; dim1 = -2; dim2 = -1
+  - {schema: "positive(Tensor(a) self) -> Tensor(a)", alias_of: alias, inputs: any, dtypes: [numeric, complex]}
   - {schema: "special_expit(Tensor self) -> Tensor", alias_of: sigmoid, tags: [pointwise], forms: [out]}
 
   # Python's operators

@@ -78,7 +78,7 @@ operators:
   - schema: conj(Tensor(a) self) -> Tensor(a)
     inputs: any
     doc: The conjugates of a complex tensor, as a new one, or a real tensor itself.
-    tags: [keeps_dims]
+    tags: [conjugate_view, keeps_dims]
     method: true
     dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::conj}
@@ -86,7 +86,7 @@ operators:
   - schema: _conj(Tensor(a) self) -> Tensor(a)
     inputs: any
     doc: "`conj` of a complex tensor."
-    tags: [keeps_dims]
+    tags: [conjugate_view, keeps_dims]
     dtypes: complex
     kernels: {CompositeImplicitAutograd: composite::complex_conj}
 
@@ -113,6 +113,7 @@ operators:
     method: true
     dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::adjoint}
+    tags: [conjugate_view]
 
   - schema: adjoint(Tensor(a) self) -> Tensor(a)
     inputs: like mT
@@ -120,12 +121,14 @@ operators:
     method: true
     dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::adjoint}
+    tags: [conjugate_view]
 
   - schema: matrix_H(Tensor(a) self) -> Tensor(a)
     inputs: self = sizes(2)
     doc: "`mH` of one matrix."
     dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::matrix_adjoint}
+    tags: [conjugate_view]
 
   - schema: isreal(Tensor self) -> Tensor
     inputs: any

@@ -64,19 +64,23 @@ class WrittenViews {
   Operand view(const std::string& prefix, std::span<const Operand> bases) {
     const Value index = need(prefix + "_base_index").literal;
     if (index.is_none()) return {};
-    if (static_cast<std::size_t>(index.to<std::int64_t>()) >= bases.size()) fail<Error>("{} has no base", prefix);
+    if (static_cast<std::size_t>(index.to<std::int64_t>()) >= bases.size())
+      fail<Error>("{} has no base", prefix);
     const Operand& base = bases[index.to<std::int64_t>()];
+    if (!builder_.is_tensor(base)) fail<Error>("{} has no base", prefix);
     const Variable part{.name = prefix, .dtype = builder_.variable(base).dtype, .symbolic_shape = "[...]"};
     take(prefix + "_alias");
     if (const std::optional<Operand> dim = take(prefix + "_slice_dim")) {
-      return builder_.compute("aten::slice.Tensor",
-                              {{"", base}, {"", *dim}, {"", need(prefix + "_slice_start")}, {"", need(prefix + "_slice_end")}},
-                              part);
+      return builder_.compute(
+          "aten::slice.Tensor",
+          {{"", base}, {"", *dim}, {"", need(prefix + "_slice_start")}, {"", need(prefix + "_slice_end")}},
+          part);
     }
     if (const std::optional<Operand> size = take(prefix + "_size")) {
-      return builder_.compute("aten::as_strided",
-                              {{"", base}, {"", *size}, {"", need(prefix + "_stride")}, {"", need(prefix + "_storage_offset")}},
-                              part);
+      return builder_.compute(
+          "aten::as_strided",
+          {{"", base}, {"", *size}, {"", need(prefix + "_stride")}, {"", need(prefix + "_storage_offset")}},
+          part);
     }
     return base;
   }
@@ -141,7 +145,8 @@ std::vector<Operand> NodeReader::read_outputs(const Scope& scope) {
 void NodeReader::add_inline(HigherOrderCall& call, std::size_t skipped) {
   Scope inner = open(call.graphs[0]);
   const std::vector<JsonView> inputs = inner.graph()["inputs"].items();
-  if (inputs.size() != call.positional.size() - skipped) fail<Error>("its graph takes another number of inputs");
+  if (inputs.size() != call.positional.size() - skipped)
+    fail<Error>("its graph takes another number of inputs");
   for (std::size_t i = 0; i < inputs.size(); ++i) inner.bind(inputs[i], call.positional[skipped + i]);
   read_nodes(inner);
   const std::vector<Operand> outputs = read_outputs(inner);
@@ -174,7 +179,8 @@ void NodeReader::add_control(HigherOrderCall& call, Call made) {
     Block block;
     Block* const outer = std::exchange(builder_.context.block, &block);
     Scope inner = open(graph);
-    for (const JsonView& input : graph["inputs"].items()) block.inputs.push_back(inner.define(input).variable);
+    for (const JsonView& input : graph["inputs"].items())
+      block.inputs.push_back(inner.define(input).variable);
     read_nodes(inner);
     block.outputs = read_outputs(inner);
     builder_.context.block = outer;
@@ -208,7 +214,8 @@ void NodeReader::read_with_effects(HigherOrderCall& call) {
   if (call.results.empty()) fail<Error>("it gives no token");
   call.scope.bind(call.results[0], {});
   std::vector<Operand> results;
-  for (const JsonView& result : std::span(call.results).subspan(1)) results.push_back(call.scope.define(result));
+  for (const JsonView& result : std::span(call.results).subspan(1))
+    results.push_back(call.scope.define(result));
   builder_.add_call(operator_of(call.target), std::move(args), std::move(results));
 }
 
@@ -216,7 +223,8 @@ void NodeReader::read_with_effects(HigherOrderCall& call) {
 void NodeReader::read_functionalized(HigherOrderCall& call) {
   const Operator op = operator_of(call.target);
   const auto copy_all = [&](Operand tensors) {
-    for (Operand& item : tensors.kind == Operand::Kind::Container ? std::span(tensors.items) : std::span(&tensors, 1)) {
+    for (Operand& item :
+         tensors.kind == Operand::Kind::Container ? std::span(tensors.items) : std::span(&tensors, 1)) {
       if (builder_.is_tensor(item)) {
         item = builder_.compute("aten::clone", {{"", item}}, builder_.variable(item));
       } else if (item.kind != Operand::Kind::Literal || !item.literal.is_none()) {
@@ -239,9 +247,11 @@ void NodeReader::read_functionalized(HigherOrderCall& call) {
   }
 
   const std::size_t own = std::max<std::size_t>(op.schema().returns.size(), 1);
-  if (call.results.size() != own + copies.size()) fail<Error>("its results are not those of {}", op.schema().to_string());
+  if (call.results.size() != own + copies.size())
+    fail<Error>("its results are not those of {}", op.schema().to_string());
   std::vector<Operand> results;
-  for (const JsonView& result : std::span(call.results).first(own)) results.push_back(call.scope.define(result));
+  for (const JsonView& result : std::span(call.results).first(own))
+    results.push_back(call.scope.define(result));
   builder_.add_call(op, std::move(args), std::move(results));
   for (std::size_t i = 0; i < copies.size(); ++i) call.scope.bind(call.results[own + i], copies[i]);
 }

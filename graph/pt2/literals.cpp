@@ -17,11 +17,14 @@ Enum decoded(JsonView code, const std::pair<std::int64_t, Enum> (&table)[Count])
   code.refuse(fmt::format("is {}, which stands for none that opyard has", code.integer()));
 }
 
-Layout read_layout(JsonView code) { return decoded<Layout>(code, {{1, Layout::SparseCoo}, {7, Layout::Strided}}); }
+Layout read_layout(JsonView code) {
+  return decoded<Layout>(code, {{1, Layout::SparseCoo}, {7, Layout::Strided}});
+}
 
 MemoryFormat read_memory_format(JsonView code) {
   using enum MemoryFormat;
-  return decoded<MemoryFormat>(code, {{1, Contiguous}, {2, ChannelsLast}, {3, ChannelsLast3d}, {4, Preserve}});
+  return decoded<MemoryFormat>(code,
+                               {{1, Contiguous}, {2, ChannelsLast}, {3, ChannelsLast3d}, {4, Preserve}});
 }
 
 double read_float(JsonView number) {
@@ -48,9 +51,23 @@ Value read_floats(JsonView list) { return list_of(list, OPYARD_FLOAT_LIST, read_
 
 ScalarType read_dtype(JsonView code) {
   using enum ScalarType;
-  return decoded<ScalarType>(code, {{1, UInt8}, {2, Int8}, {3, Int16}, {4, Int32}, {5, Int64}, {6, Float16}, {7, Float32},
-                                    {8, Float64}, {10, Complex64}, {11, Complex128}, {12, Bool}, {13, BFloat16},
-                                    {28, UInt16}, {29, Float8E4M3FN}, {30, Float8E5M2}, {34, UInt32}, {35, UInt64}});
+  return decoded<ScalarType>(code, {{1, UInt8},
+                                    {2, Int8},
+                                    {3, Int16},
+                                    {4, Int32},
+                                    {5, Int64},
+                                    {6, Float16},
+                                    {7, Float32},
+                                    {8, Float64},
+                                    {10, Complex64},
+                                    {11, Complex128},
+                                    {12, Bool},
+                                    {13, BFloat16},
+                                    {28, UInt16},
+                                    {29, Float8E4M3FN},
+                                    {30, Float8E5M2},
+                                    {34, UInt32},
+                                    {35, UInt64}});
 }
 
 std::string read_device_name(JsonView device) {
@@ -95,10 +112,12 @@ std::int64_t example_of(JsonView size) {
 }
 
 Geometry read_geometry(JsonView tensor_meta) {
-  if (read_layout(tensor_meta["layout"]) != Layout::Strided) fail<Error>("it is sparse, and must be dense");
+  if (read_layout(tensor_meta["layout"]) != Layout::Strided)
+    fail<Error>("a tensor is sparse, and must be dense");
   Geometry geometry{.offset = example_of(tensor_meta["storage_offset"])};
   for (const JsonView& size : tensor_meta["sizes"].items()) geometry.sizes.push_back(example_of(size));
-  for (const JsonView& stride : tensor_meta["strides"].items()) geometry.strides.push_back(example_of(stride));
+  for (const JsonView& stride : tensor_meta["strides"].items())
+    geometry.strides.push_back(example_of(stride));
   make_strided_tensor(geometry.sizes, geometry.strides, read_dtype(tensor_meta["dtype"]), DeviceType::Meta);
   return geometry;
 }

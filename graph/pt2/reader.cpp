@@ -6,12 +6,13 @@
 #include <opyard/detail/terminal_safe.h>
 
 #include "graph/buffers.h"
+#include "graph/memory_order.h"
+#include "graph/memory_uses.h"
 #include "graph/needed_operators.h"
 #include "graph/pt2/conditions.h"
 #include "graph/pt2/literals.h"
 #include "graph/pt2/nodes.h"
 #include "graph/pt2/weights.h"
-#include "graph/writes.h"
 
 namespace opyard::detail::tracer::pt2 {
 namespace {
@@ -19,17 +20,19 @@ namespace {
 constexpr std::int64_t schema_major = 8;
 constexpr std::int64_t newest_opset = 10;
 
-/// A later minor version only adds to the format, and what opyard does not know of that is refused where it is met.
+/// A later minor version only adds to the format, and what opyard does not know of that is refused where it
+/// is met.
 void check_versions(JsonView root) {
   const JsonView version = root["schema_version"];
   if (const std::int64_t major = version["major"].integer(); major != schema_major) {
-    fail<Error>("it has version {}.{} of PyTorch's export schema, and this opyard reads version {}. {}", major,
-                version["minor"].integer(), schema_major,
+    fail<Error>("it has version {}.{} of PyTorch's export schema, and this opyard reads version {}. {}",
+                major, version["minor"].integer(), schema_major,
                 major > schema_major ? "Use a newer opyard." : "Export it again with PyTorch 2.11 or later.");
   }
   if (const auto opset = root["opset_version"].find("aten"); opset && opset->integer() > newest_opset) {
-    fail<Error>("it has version {} of the aten operators, and this opyard has version {}. Use a newer opyard.",
-                opset->integer(), newest_opset);
+    fail<Error>(
+        "it has version {} of the aten operators, and this opyard has version {}. Use a newer opyard.",
+        opset->integer(), newest_opset);
   }
 }
 
@@ -46,16 +49,18 @@ std::set<std::string> operators_of(JsonView root) {
 }
 
 void check_operators(const std::set<std::string>& names) {
-  const auto is_construct = [](const std::string& name) {
-    return name.starts_with("higher_order::") || name.find("::") == std::string::npos;
+  const auto is_pytorchs_own = [](const std::string& name) {
+    const bool is_pytorchs = name.starts_with("aten::") || name.starts_with("higher_order::") ||
+                             name.find("::") == std::string::npos;
+    return is_pytorchs && !existing_operator(name);
   };
   try {
     require_operators(names);
   } catch (const LookupError& error) {
-    const auto found = std::ranges::find_if(names, is_construct);
-    if (found == names.end()) throw;
-    fail<LookupError>("{} No plugin can give {}, but run_decompositions() before the save may take it out.", error.what(),
-                      found->substr(0, 200));
+    if (std::ranges::none_of(names, is_pytorchs_own)) throw;
+    fail<LookupError>(
+        "{} Or call run_decompositions() before the save, which replaces most of PyTorch's own.",
+        error.what());
   }
 }
 
@@ -69,6 +74,20 @@ std::string home_of(const Scope& scope) {
     if (name != "cpu") return name;
   }
   return "cpu";
+}
+
+/// Those of new memory stay if a call addresses it, so that a replay can give it the same order.
+void drop_strides_of_results(Program& program, const std::vector<MemoryUse>& uses) {
+  for_each_call(program.body, [&](const Call& call) {
+    for (const Operand& result : call.results) {
+      result.walk([&](const Operand& part) {
+        if (part.kind != Operand::Kind::Variable) return;
+        Geometry& geometry = program.variables[part.variable].geometry;
+        const MemoryUse use = uses[part.variable];
+        if (!use.is_addressed || use.is_view || !MemoryOrder(geometry).is_plain()) geometry.strides.clear();
+      });
+    }
+  });
 }
 
 class ProgramReader {
@@ -87,10 +106,11 @@ class ProgramReader {
     program.any_sizes = true;
     program.exported = std::move(signature_);
     check_signature(program);
-    const std::vector<bool> written = written_variables(program);
+    const std::vector<MemoryUse> uses = memory_uses(program);
+    drop_strides_of_results(program, uses);
     std::unordered_set<std::size_t> all_buffers;
     for (const Constant& constant : program.constants) {
-      program.buffers[constant.buffer].is_state |= written[constant.variable];
+      program.buffers[constant.buffer].is_state |= uses[constant.variable].is_written;
       all_buffers.insert(constant.buffer);
     }
     trim_buffers(program, all_buffers);
@@ -107,9 +127,11 @@ class ProgramReader {
       if (kind == "token") {
         scope_.bind(spec["arg"], {});
       } else if (kind == "parameter" || kind == "buffer" || kind == "tensor_constant") {
-        read_stored(spec[std::string(kind) + "_name"].text(), spec["arg"]["name"].text(), kind == "parameter");
+        read_stored(spec[std::string(kind) + "_name"].text(), spec["arg"]["name"].text(),
+                    kind == "parameter");
       } else if (kind == "custom_obj") {
-        fail<Error>("'{}' is an object, which only a pickle describes, and opyard reads none", spec["custom_obj_name"].text());
+        fail<Error>("'{}' is an object, which only a pickle describes, and opyard reads none",
+                    spec["custom_obj_name"].text());
       } else {
         if (position == leaves.size()) fail<Error>("it has more inputs than the model has arguments");
         const Leaf& leaf = leaves[position];
@@ -141,11 +163,11 @@ class ProgramReader {
     }
     const std::optional<std::string_view> placeholder = Scope::name_in(spec["arg"]);
     const std::string_view kind = spec["arg"].only_member().name();
-    if (!placeholder || (kind != "as_tensor" && kind != "as_sym_int")) fail<Error>("it is neither a tensor nor an int");
+    if (!placeholder || (kind != "as_tensor" && kind != "as_sym_int"))
+      fail<Error>("it is neither a tensor nor an int");
     Variable variable{.dtype = ScalarType::Int64};
     if (kind == "as_tensor") {
       variable = scope_.describe(*placeholder);
-      variable.geometry = read_geometry(scope_.meta_of(*placeholder));
       conditions_.add_tensor(leaf, position, *placeholder, scope_.meta_of(*placeholder));
     } else {
       conditions_.add_integer(leaf, position, *placeholder, scope_.graph()["sym_int_values"][*placeholder]);
@@ -153,20 +175,22 @@ class ProgramReader {
     variable.name = leaf.name;
     const Operand input = Operand::of(builder_.define(std::move(variable)));
     builder_.program.body.inputs.push_back(input.variable);
-    scope_.bind(*placeholder, kind == "as_tensor"
-                                  ? input
-                                  : builder_.compute("aten::item", {{"", input}}, {.name = leaf.name, .tag = Tag::Int}));
+    scope_.bind(*placeholder, kind == "as_tensor" ? input
+                                                  : builder_.compute("aten::item", {{"", input}},
+                                                                     {.name = leaf.name, .tag = Tag::Int}));
   }
 
   /// After `run_decompositions`, a model's writes to what outlives it are outputs.
   void read_mutation(JsonView spec) {
     const bool is_of_input = spec.name() == "user_input_mutation";
-    const std::string_view name = spec[std::string(spec.name().substr(0, spec.name().rfind('_'))) + "_name"].text();
+    const std::string_view name =
+        spec[std::string(spec.name().substr(0, spec.name().rfind('_'))) + "_name"].text();
     if (!is_of_input && !stored_.contains(name)) fail<Error>("it updates '{}', which it does not have", name);
     const Operand target = is_of_input ? scope_.find(name) : stored_.at(name);
     if (!builder_.is_tensor(target)) fail<Error>("it updates '{}', which is no tensor", name);
     builder_.context.no_grad = !is_of_input;
-    builder_.compute("aten::copy_", {{"", target}, {"", scope_.read(spec["arg"])}}, builder_.variable(target));
+    builder_.compute("aten::copy_", {{"", target}, {"", scope_.read(spec["arg"])}},
+                     builder_.variable(target));
     builder_.context.no_grad = false;
   }
 
@@ -175,7 +199,9 @@ class ProgramReader {
     const Tag tag = tag_of(output, builder_.program.variables);
     if (tag == Tag::None || tag == Tag::Str) return;
     if (tag != Tag::Tensor) {
-      const ScalarType dtype = tag == Tag::Int ? ScalarType::Int64 : tag == Tag::Bool ? ScalarType::Bool : ScalarType::Float64;
+      const ScalarType dtype = tag == Tag::Int    ? ScalarType::Int64
+                               : tag == Tag::Bool ? ScalarType::Bool
+                                                  : ScalarType::Float64;
       output = builder_.compute("aten::scalar_tensor", {{"", output}, {"dtype", {.literal = dtype}}},
                                 {.name = name, .dtype = dtype});
     }
@@ -191,7 +217,8 @@ class ProgramReader {
       if (is_mutation(spec)) {
         read_mutation(spec);
       } else if (spec.name() == "gradient_to_parameter" || spec.name() == "gradient_to_user_input") {
-        const JsonView of = spec[spec.name() == "gradient_to_parameter" ? "parameter_name" : "user_input_name"];
+        const JsonView of =
+            spec[spec.name() == "gradient_to_parameter" ? "parameter_name" : "user_input_name"];
         add_output(scope_.read(spec["arg"]), fmt::format("gradient['{}']", of.text()));
       } else if (spec.name() == "user_output" || spec.name() == "loss_output") {
         if (position == leaves.size()) fail<Error>("it has more outputs than the model has results");
@@ -223,6 +250,8 @@ Program read(const Source& source) {
   return program;
 }
 
-std::set<std::string> operators_in(const Source& source) { return operators_of(Archive(source).program().root()); }
+std::set<std::string> operators_in(const Source& source) {
+  return operators_of(Archive(source).program().root());
+}
 
 }  // namespace opyard::detail::tracer::pt2

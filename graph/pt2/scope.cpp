@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include <opyard/detail/fail.h>
-#include <opyard/tensor/memory.h>
 
 #include "graph/pt2/literals.h"
 
@@ -11,7 +10,8 @@ namespace opyard::detail::tracer::pt2 {
 namespace {
 
 /// The kinds of argument that are a name or a literal, with what such a name holds.
-constexpr TagName named_kinds[] = {{Tag::Int, "as_sym_int"}, {Tag::Float, "as_sym_float"}, {Tag::Bool, "as_sym_bool"}};
+constexpr TagName named_kinds[] = {
+    {Tag::Int, "as_sym_int"}, {Tag::Float, "as_sym_float"}, {Tag::Bool, "as_sym_bool"}};
 
 constexpr std::string_view list_kinds[] = {"as_tensors",   "as_sym_ints",         "as_sym_floats",
                                            "as_sym_bools", "as_optional_tensors", "as_nested_tensors"};
@@ -45,7 +45,8 @@ const std::string& Scope::text_of(std::string_view formula) const {
   const auto [found, is_new] = size_texts_.try_emplace(formula, "?");
   try {
     if (is_new) found->second = format_expression(parse_expression(formula));
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is only for people. The calls compute the sizes.
+  } catch (
+      const Error&) {  // NOLINT(bugprone-empty-catch): it is only for people. The calls compute the sizes.
   }
   if (found->second.size() > 200) found->second = "?";
   return found->second;
@@ -53,11 +54,11 @@ const std::string& Scope::text_of(std::string_view formula) const {
 
 Variable Scope::describe(std::string_view tensor) const {
   const JsonView meta = meta_of(tensor);
-  Variable variable{.name = std::string(tensor), .dtype = read_dtype(meta["dtype"])};
+  Variable variable{
+      .name = std::string(tensor), .dtype = read_dtype(meta["dtype"]), .geometry = read_geometry(meta)};
   const std::vector<JsonView> sizes = meta["sizes"].items();
-  for (const JsonView& size : sizes) variable.geometry.sizes.push_back(example_of(size));
-  make_tensor(variable.geometry.sizes, variable.dtype, DeviceType::Meta);  // Which checks them.
-  if (std::ranges::none_of(sizes, [](JsonView size) { return formula_of(size).has_value(); })) return variable;
+  if (std::ranges::none_of(sizes, [](JsonView size) { return formula_of(size).has_value(); }))
+    return variable;
   for (const JsonView& size : sizes) {
     const std::optional<std::string_view> formula = formula_of(size);
     variable.symbolic_shape += variable.symbolic_shape.empty() ? "[" : ", ";
@@ -76,7 +77,8 @@ Operand Scope::find(std::string_view name) const {
 /// Its tag is left to the type that it is passed as. PyTorch also writes a mixed list as one of tensors.
 Operand Scope::read_list(JsonView list) const {
   Operand made{.kind = Operand::Kind::Container, .container = Tag::List};
-  for (const JsonView& item : list.items()) made.items.push_back(item.is_list() ? read_list(item) : read(item));
+  for (const JsonView& item : list.items())
+    made.items.push_back(item.is_list() ? read_list(item) : read(item));
   return made;
 }
 
@@ -87,7 +89,8 @@ Operand Scope::read(JsonView argument) const {
   if (const std::optional<Value> literal = read_literal(member)) return literal_operand(*literal);
   if (kind == "as_device") return builder_.device(read_device_name(member));
   if (std::ranges::count(list_kinds, kind) > 0) return read_list(member);
-  if (kind == "as_optional_tensor" || std::ranges::count(named_kinds, kind, &TagName::name) > 0) return read(member);
+  if (kind == "as_optional_tensor" || std::ranges::count(named_kinds, kind, &TagName::name) > 0)
+    return read(member);
   if (kind == "as_custom_obj") fail<Error>("it takes an object, which only a pickle describes");
   if (kind != "as_string_to_argument") fail<Error>("opyard knows no argument of the kind {}", kind);
   Operand dict{.kind = Operand::Kind::Container, .container = Tag::Dict};

@@ -25,7 +25,7 @@ class Scope {
 
   JsonView graph() const { return graph_; }
   JsonView meta_of(std::string_view tensor) const;
-  /// A tensor as the graph describes it, with the sizes of the example.
+  /// A tensor as the graph describes it, with the sizes and strides of the example.
   Variable describe(std::string_view tensor) const;
 
   Operand read(JsonView argument) const;

@@ -55,7 +55,7 @@ TEST_CASE("reductions in slices agree with the CPU") {
 
 TEST_CASE("softmax and the norms agree with the CPU on long lines") {
   check_against_cpu(
-      uniform({2, 6, 37, 301}, Float32, -3, 5),
+      uniform_tensor({2, 6, 37, 301}, Float32, -3, 5),
       {[](const Tensor& x) { return softmax(x, -1); }, [](const Tensor& x) { return log_softmax(x, 2); },
        [](const Tensor& x) { return log_softmax(view(x, {-1, 3}), 0); },
        [](const Tensor& x) { return layer_norm(x, {37, 301}, select(select(x, 0, 0), 0, 1)); },

@@ -25,7 +25,7 @@ TEST_CASE("element-wise forms allocate nothing, on any strides") {
     for (const Arrangement arrangement : all_arrangements) {
       CAPTURE(shape, dtype, arrangement);
       const Tensor x = sample(shape, dtype, arrangement);
-      const Tensor y = uniform({shape.back()}, dtype, 1, 9);
+      const Tensor y = uniform_tensor({shape.back()}, dtype, 1, 9);
       const Tensor mask = x > 0;
       check_out(x + y, [&](const Tensor& out) { add_out(out, x, y); });
       check_out(x * 3, [&](const Tensor& out) { out.copy_(x).mul_(3); });
@@ -118,10 +118,10 @@ TEST_CASE("batches of products allocate nothing, however they broadcast") {
   const Shape lefts[] = {{5}, {4, 5}, {3, 4, 5}, {3, 1, 5}, {2, 1, 4, 5}};
   const Shape rights[] = {{5}, {5, 6}, {3, 5, 6}, {1, 5, 1}};
   for (const Shape& left : lefts) {
-    const Tensor a = uniform(left, Int32, -4, 4).to(dtype);
+    const Tensor a = uniform_tensor(left, Int32, -4, 4).to(dtype);
     for (const Shape& right : rights) {
       CAPTURE(dtype, left, right);
-      const Tensor b = uniform(right, Int32, -4, 4, 2).to(dtype);
+      const Tensor b = uniform_tensor(right, Int32, -4, 4, 2).to(dtype);
       check_out(matmul(a, b), [&](const Tensor& out) { matmul_out(out, a, b); });
       if (a.dim() == 3 && b.size(0) == 3)
         check_out(bmm(a, b), [&](const Tensor& out) { bmm_out(out, a, b); });
@@ -171,8 +171,8 @@ TEST_CASE("pooling, padding and resizing allocate nothing, on any strides") {
 TEST_CASE("a convolution by unfolding or by Winograd's method allocates nothing") {
   const std::int64_t channels = GENERATE(3, 32);
   const bool transposed = GENERATE(false, true);
-  const Tensor x = uniform({2, channels, 12, 13}, Int32, -4, 4).to(Float32);
-  const Tensor weight = uniform({channels, channels, 3, 3}, Int32, -4, 4).to(Float32);
+  const Tensor x = uniform_tensor({2, channels, 12, 13}, Int32, -4, 4).to(Float32);
+  const Tensor weight = uniform_tensor({channels, channels, 3, 3}, Int32, -4, 4).to(Float32);
   const Tensor bias = sample({channels}, Float32);
   for (const std::int64_t stride : {1, 2}) {
     const Tensor exact =

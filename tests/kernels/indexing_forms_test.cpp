@@ -12,7 +12,7 @@ using enum ScalarType;
 
 Tensor positions(const Shape& shape, double lowest, double highest, ScalarType dtype, Arrangement arrangement,
                  unsigned seed = 1) {
-  return arranged(shape, dtype, arrangement).copy_(uniform(shape, dtype, lowest, highest, seed));
+  return arranged(shape, dtype, arrangement).copy_(uniform_tensor(shape, dtype, lowest, highest, seed));
 }
 
 TEST_CASE("indexing allocates nothing, on any strides") {
@@ -59,7 +59,7 @@ TEST_CASE("indexing allocates nothing, on any strides") {
 
 TEST_CASE("values that meet do so in row-major order, whatever the positions are stored as") {
   const Shape shape = {3, 70, 50};
-  const Tensor values = uniform(shape, Float32, -1, 1);
+  const Tensor values = uniform_tensor(shape, Float32, -1, 1);
   const Numbers terms = elements(values);
   for (const ScalarType dtype : {Int64, Int32}) {
     for (const Arrangement arrangement : all_arrangements) {

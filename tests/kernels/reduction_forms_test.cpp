@@ -86,7 +86,7 @@ TEST_CASE("a reduction of no terms fills an out of any strides") {
 TEST_CASE("the index of an extreme among all elements counts in row-major order, on any strides") {
   const Shape shape =
       GENERATE(Shape{2, 3}, Shape{2, 5000}, Shape{5000, 2}, Shape{3, 2, 700}, Shape{300, 301});
-  const Tensor row_major = uniform(shape, Int32, -200, 200).to(Float32);
+  const Tensor row_major = uniform_tensor(shape, Int32, -200, 200).to(Float32);
   const Tensor with_nans = row_major.masked_fill(row_major == 7, std::numeric_limits<double>::quiet_NaN());
   for (const Tensor& dense : {row_major, with_nans, zeros(shape)}) {
     for (const Arrangement arrangement : {Arrangement::ColumnMajor, Arrangement::WithGaps}) {

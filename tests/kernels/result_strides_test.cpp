@@ -46,7 +46,7 @@ TEST_CASE("the gradient of a channels-last image is channels-last") {
 
 TEST_CASE("attention leaves heads that were cut from one tensor ready to be joined") {
   for (const Device device : {Device(), Device("meta")}) {
-    const Tensor heads = uniform({2, 5, 3, 4}, dtype, -1, 1).to(device).transpose(1, 2);
+    const Tensor heads = uniform_tensor({2, 5, 3, 4}, dtype, -1, 1).to(device).transpose(1, 2);
     const Tensor out = scaled_dot_product_attention(heads, heads, heads);
     CHECK(out.strides() == heads.strides());
     if (device.is_cpu()) CHECK(allclose(out, scaled_dot_product_attention(heads.contiguous(), heads, heads)));

@@ -91,7 +91,7 @@ Tensor sample(const Shape& shape, ScalarType dtype, Arrangement arrangement, uns
   return filled(tensor, numbers);
 }
 
-Tensor uniform(const Shape& shape, ScalarType dtype, double low, double high, unsigned seed) {
+Tensor uniform_tensor(const Shape& shape, ScalarType dtype, double low, double high, unsigned seed) {
   std::mt19937 random(seed);
   Numbers numbers(count_of(shape) * (is_complex(dtype) ? 2 : 1));
   for (double& number : numbers) {

@@ -28,8 +28,8 @@ opyard::Tensor sample(const Shape& shape, opyard::ScalarType dtype, Arrangement 
                       unsigned seed = 1);
 
 /// Seeded numbers between `low` and `high`, or for an integer dtype the whole ones from `low` to `high`.
-opyard::Tensor uniform(const Shape& shape, opyard::ScalarType dtype, double low, double high,
-                       unsigned seed = 1);
+opyard::Tensor uniform_tensor(const Shape& shape, opyard::ScalarType dtype, double low, double high,
+                              unsigned seed = 1);
 
 /// A tensor on `device` whose elements are not set. It starts one element into its storage, so that nothing
 /// can rely on aligned data.

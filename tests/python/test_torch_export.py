@@ -13,12 +13,9 @@ bridge = pytest.importorskip("opyard.torch")
 replay = pytest.importorskip("torch_replay").replay
 pytestmark = pytest.mark.torch
 
+Dim = torch.export.Dim
+F = torch.nn.functional
 FIXED = torch.tensor(2.0)
-
-
-def on_another_thread(function):
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(function).result()
 
 
 class Tied(torch.nn.Module):
@@ -40,14 +37,63 @@ def test_a_saved_model_has_its_names_and_tied_weights_once(tmp_path):
         tmp_path / "m.json"
     )
     saved = json.loads((tmp_path / "m.json").read_text())
-    weights = {buffer["name"] for buffer in saved["buffers"] if not buffer["name"].startswith("constant")}
-    assert weights == {"words.weight", "scale", "head.bias"}
+    assert {buffer["name"] for buffer in saved["buffers"]} == {"words.weight", "scale", "head.bias"}
 
     graph = opyard.Graph.load(tmp_path / "m.json")
     assert list(graph.inputs) == ["tokens", "extra['bias']"]
+    assert graph.output_names == ["output['logits']", "output['first']"]
     tokens, bias = torch.tensor([6, 0]), torch.arange(4.0)
     expected = model(tokens, {"bias": bias}, shift=2)
     torch.testing.assert_close(replay(graph, tokens, bias), [expected["logits"], expected["first"]])
+
+
+def test_the_graph_has_a_copy_of_the_weights():
+    model, x = torch.nn.Linear(2, 2), torch.ones(2)
+    graph, expected = bridge.export(model, (x,)), model(x)
+    model.weight.data.zero_()
+    torch.testing.assert_close(replay(graph, x), [expected])
+
+
+LENGTH = {0: Dim("length", max=6)}
+
+
+@pytest.mark.parametrize(
+    "shapes",
+    [
+        {"tokens": LENGTH},
+        {"tokens": [LENGTH[0]], "extra": {"bias": None}, "shift": None},
+        (LENGTH, None, None),
+    ],
+)
+def test_dynamic_shapes_are_written_as_for_pytorch(shapes):
+    model, bias = Tied(), torch.rand(4)
+    graph = bridge.export(model, (torch.tensor([1, 2]), {"bias": bias}), {"shift": 2}, dynamic_shapes=shapes)
+    for length in 1, 6:
+        expected = model(torch.arange(length), {"bias": bias}, shift=2)["logits"]
+        torch.testing.assert_close(replay(graph, torch.arange(length), bias)[0], expected)
+    with pytest.raises(opyard.ArgumentError, match="dimension 0 of input 'tokens' is 7, but .* at most 6"):
+        replay(graph, torch.arange(7), bias)
+
+
+def test_dynamic_shapes_reach_into_containers_and_ints():
+    def function(first, *rest, count, **more):
+        return torch.cat([first[0], *rest, more["last"]]) * count
+
+    parts = [torch.rand(size) for size in (2, 3, 4)]
+    free = {0: Dim.DYNAMIC}
+    shapes = {"first": [free], "rest": (free,), "count": Dim.DYNAMIC, "more": {"last": free}}
+    graph = bridge.export(
+        function, ([parts[0]], parts[1]), {"count": 3, "last": parts[2]}, dynamic_shapes=shapes
+    )
+    assert list(graph.inputs) == ["first[0]", "rest[0]", "count", "last"]
+    (result,) = graph.run(
+        {"first": [torch.ones(1)], "rest": [torch.ones(5)], "count": 4, "last": torch.ones(2)}
+    )
+    assert result.tolist() == [4] * 8
+    with pytest.raises(opyard.ArgumentError, match=r"an entry for each of \['x'\]"):
+        bridge.export(lambda x: x, (parts[0],), dynamic_shapes={"y": free})
+    with pytest.raises(opyard.DispatchError, match="specialized"):
+        bridge.export(lambda x: x.view(2), (parts[0],), dynamic_shapes=[free])
 
 
 def write_through_views(x):
@@ -63,82 +109,66 @@ def write_through_views(x):
         write_through_views,
         lambda x: torch.tensor([1.0, 2.0, 3.0]).add_(x[0]),
         lambda x: (x + 1).data[1] * 2,
-        lambda x: torch.empty(0).set_((x * 2).untyped_storage(), 1, [2], [2]) + 1,
         lambda x: torch.add(x, 1, out=torch.empty(0)) * 2,
-        lambda x: (x + 1).resize_(9)[:6],
         lambda x: torch.kron(x, x),
         lambda x: x,
-        lambda x: torch.stack([x.min(), x.max()]),
-        lambda x: x.new_tensor([FIXED, 1]) * x.sum() + FIXED.tolist(),
-        lambda x: x * sum(torch.arange(3).tolist()) * float((FIXED * 2).numpy()),
-        lambda x: x * len(f"{x.shape}") + on_another_thread(lambda: FIXED * x.size(0)),
-        lambda x: print(x + 1) or x * 2,
-        lambda x: x * 2 if type(x) is torch.Tensor else x[0],
-        lambda x: x.tensor_split(torch.tensor([1]))[1] * 2,
+        lambda x: x * FIXED + torch.tensor(x[0].tolist()),
+        lambda x: x * len(f"{x.shape}"),
+        lambda x: x * 2 if isinstance(x.shape[0], int) else x,
+        lambda x: x[: round(x.shape[1] / 2)] * 1,
+        lambda x: torch.trapezoid(x) + torch.linalg.vander(x[0]).sum(),
     ],
 )
 def test_a_replay_on_other_values_does_what_pytorch_does(function):
-    graph = bridge.export(function, (torch.zeros(2, 3),))
+    graph = bridge.export(function, (torch.ones(2, 3),))
     for start in 1, 5:
         ours, theirs = (torch.arange(start, start + 6.0).view(2, 3) for _ in range(2))
         torch.testing.assert_close((replay(graph, ours), ours), ([function(theirs)], theirs))
 
 
-def test_views_that_happen_to_be_equal_stay_apart():
-    def function(x):
-        first, last = x[:1], x[-1:]
-        return first * 10 + last
-
-    graph = bridge.export(function, (torch.ones(1),)).with_any_sizes()
-    assert replay(graph, torch.tensor([1.0, 2.0]))[0].item() == 12
+def test_one_example_may_stand_for_two_inputs():
+    x = torch.ones(2)
+    assert replay(bridge.export(torch.sub, (x, x)), x * 3, x)[0].tolist() == [2, 2]
 
 
-def test_a_branch_on_a_value_is_checked_by_the_replay():
+def test_a_branch_on_a_value_is_checked_by_the_replay(capfd):
     graph = bridge.export(lambda x: x + 1 if x.sum() > 0 else x - 1, (torch.ones(2),))
-    with pytest.raises(opyard.ArgumentError, match="when it was traced"):
+    assert "def forward" not in capfd.readouterr().err
+    assert replay(graph, torch.tensor([3.0, -1]))[0].tolist() == [4, 0]
+    with pytest.raises(opyard.ArgumentError, match="assertion failed"):
         replay(graph, -torch.ones(2))
 
 
-def test_what_a_graph_cannot_hold_is_refused():
-    x = torch.ones(2)
-    with pytest.raises(opyard.DispatchError, match="special_airy_ai"):
-        bridge.export(torch.special.airy_ai, (x,))
-    with pytest.raises(opyard.ArgumentError, match=r"the result\[1\] is a str"):
-        bridge.export(lambda x: (x, "text"), (x,))
-    with pytest.raises(opyard.ArgumentError, match=r"'z': opyard has no dtype torch\.float8_e5m2fnuz"):
-        bridge.export(lambda z: z, (x.to(torch.float8_e5m2fnuz),))
-    with pytest.raises(opyard.ArgumentError, match="Pass a clone"):
-        bridge.export(torch.add, (x, x))
+def on_another_thread(function):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(function).result()
 
 
 @pytest.mark.parametrize(
-    "function",
+    ("function", "message"),
     [
-        lambda x: torch.tensor([x.min(), x.max()]),
-        lambda x: torch.as_tensor(data=[[x[0]]]),
-        lambda x: x.new_tensor((x.sum(),)),
-        lambda x: torch.Tensor([x.min(), x.max()]),
-        lambda x: torch.LongTensor([x.argmax(), 1]),
-        lambda x: torch.tensor(x.tolist()),
-        lambda x: torch.from_numpy((x + 1).numpy()),
-        lambda x: x[None][:, [x.argmax(), 0]],
-        lambda x: x * torch.rand(1).tolist()[0],
-        lambda x: x * torch.tensor([0.0, 0.0]).add_(x).tolist()[0],
-        lambda x: x * x.data_ptr(),
-        lambda x: torch.tensor_split(x, x.long())[0],
-        lambda x: x.tensor_split(tensor_indices_or_sections=x.long())[0],
+        (torch.special.airy_ai, "special_airy_ai"),
+        (lambda x: (x, "text"), r"the result\[1\] is a str"),
+        (lambda x: x.to(torch.float8_e5m2fnuz), "none that opyard has"),
+        (lambda x: torch.tensor([x.min(), x.max()]), "cannot follow"),
+        (lambda x: torch.from_numpy((x + 1).numpy()), "cannot follow"),
+        (lambda x: x + on_another_thread(x.neg), "cannot follow"),
+        (lambda x: x * 2 if type(x) is torch.Tensor else x, "other results than the model"),
+        (lambda x: (z := x * 1j).conj() + z.mul_(2), "its conjugate"),
     ],
 )
-def test_a_value_that_would_be_frozen_is_refused(function):
-    with pytest.raises(opyard.DispatchError, match=r"use torch\.stack"):
+def test_what_a_graph_cannot_hold_is_refused(function, message):
+    with pytest.raises(opyard.Error, match=message):
         bridge.export(function, (torch.ones(2),))
 
 
 def test_tensors_in_other_containers_are_inputs_or_refused():
-    batch = dataclasses.make_dataclass("Batch", ["parts"])(collections.UserDict(x=torch.ones(1)))
-    graph = bridge.export(lambda batch: batch.parts["x"] * 2, (batch,))
-    assert list(graph.inputs) == ["batch.parts['x']"]
-    assert replay(graph, torch.tensor([4.0]))[0].item() == 8
+    batch = dataclasses.make_dataclass("Batch", ["parts"], frozen=True)(collections.UserDict(x=torch.ones(1)))
+    pair = collections.namedtuple("Pair", "left right")
+    graph = bridge.export(lambda batch, p: pair(batch.parts["x"] * p.left, p.right), (batch, pair(2, FIXED)))
+    assert list(graph.inputs) == ["batch.parts['x']", "p.right"]
+    assert [y.item() for y in replay(graph, torch.tensor([4.0]), torch.tensor(5.0))] == [8, 5]
+    assert type(batch.parts["x"]) is torch.Tensor
 
     options = types.SimpleNamespace(scale=2, layer=torch.nn.Linear(1, 1))
     options.itself = options
@@ -158,150 +188,42 @@ def test_pytorchs_tensor_is_called_so_in_errors():
             mistake()
 
 
-@pytest.mark.parametrize("read", [torch.neg, lambda x: x.tolist()[0], lambda x: x.numpy().max()])
-def test_another_thread_may_not_use_what_varies(read):
-    x = torch.ones(2)
-    with pytest.raises(opyard.DispatchError, match="another thread"):
-        bridge.export(lambda x: x + on_another_thread(lambda y=x * 2: read(y)), (x,))
-    assert type(x) is torch.Tensor
+def test_an_offered_operator_is_exported_as_itself(offered):
+    triple = offered("triple(Tensor x) -> Tensor", lambda x: x * 3)
+    graph = bridge.export(lambda x: triple(x) + 1, (torch.ones(2),), dynamic_shapes=[{0: Dim.DYNAMIC}])
+    assert "t::triple" in str(graph)
+    assert replay(graph, torch.ones(3))[0].tolist() == [4, 4, 4]
 
 
-def test_a_waiting_thread_changes_no_graph_and_is_watched():
-    def function(x):
-        assert f"{x.sum():.1f}" == "3.0"
-        return x * 2 if type(x + 1) is torch.Tensor else x[5]
-
-    with ThreadPoolExecutor(1) as pool:
-        pool.submit(int).result()
-        graph = bridge.export(function, (torch.tensor([1.0, 2.0]),))
-        assert replay(graph, torch.tensor([3.0, 0.0]))[0].tolist() == [6, 0]
-        with pytest.raises(opyard.DispatchError, match="another thread"):
-            bridge.export(lambda x: x + pool.submit(x.neg).result(), (torch.ones(2),))
-        assert pool.submit(int).result() == 0
-
-
-def test_an_array_from_before_the_values_came_is_refused():
-    def function(x):
-        total = torch.zeros(2)
-        array = total.numpy()
-        total += x
-        return x * float(array[0])
-
-    with pytest.raises(opyard.Error, match="pointer or an array"):
-        bridge.export(function, (torch.ones(2),))
-
-
-@pytest.mark.parametrize(
-    "function",
-    [
-        lambda x: x.contiguous().view(-1) * 2,
-        lambda x: x.ravel() * 2,
-        lambda x: x.reshape(-1).add_(1) + x.sum(),
-        lambda x: x.to(memory_format=torch.contiguous_format).float().cpu() * 2,
-    ],
-)
-def test_a_replay_on_other_strides_does_what_pytorch_does(function):
-    graph = bridge.export(function, (torch.zeros(3, 3),))
-    ours, theirs = (torch.arange(9.0).view(3, 3).t() for _ in range(2))
-    torch.testing.assert_close((replay(graph, ours), ours), ([function(theirs)], theirs))
-
-
-@pytest.mark.parametrize(
-    "function",
-    [
-        lambda x: x.contiguous().add_(1) * 1,
-        lambda x: x * x.stride(0),
-        lambda x: x + 1 if x.is_contiguous() else x - 1,
-    ],
-)
-def test_code_that_depends_on_strides_is_refused_for_others(function):
-    graph = bridge.export(function, (torch.zeros(3, 3),))
-    torch.testing.assert_close(replay(graph, torch.ones(3, 3)), [function(torch.ones(3, 3))])
-    x = torch.zeros(3, 3).t()
-    with pytest.raises(opyard.ArgumentError, match="when it was traced"):
-        replay(graph, x)
-    assert not x.any()
-
-
-def test_cpu_means_the_cpu_in_a_replay_elsewhere(load):
-    load("opyard_lazy")
-    graph = bridge.export(lambda x: (x.cpu() + 1, x + 1), (torch.ones(2),))
-    outputs = graph.run([opyard.tensor([1.0, 2.0], device="lazy")])
-    assert [(y.device.type, y.tolist()) for y in outputs] == [("cpu", [2, 3]), ("lazy", [2, 3])]
-
-
-def fill_prefix(x):
-    y = x * 1
-    y[..., :8] = 0
-    return y
-
-
-F = torch.nn.functional
 SMALL_NET = torch.nn.Sequential(
     torch.nn.Conv2d(4, 4, 1),
     torch.nn.BatchNorm2d(4),
-    torch.nn.GroupNorm(2, 4),
     torch.nn.ReLU6(inplace=True),
     torch.nn.Upsample(scale_factor=2),
-    torch.nn.MaxPool2d(2),
     torch.nn.AdaptiveAvgPool2d(1),
     torch.nn.Flatten(),
     torch.nn.Linear(4, 3),
-    torch.nn.Softmax(1),
 ).eval()
 
 
 @pytest.mark.parametrize(
     "function",
     [
-        lambda x: x[:, :, :, :8] * 2,
-        lambda x: x[:2, None, [0, 1], ..., 0:5] * 2,
-        fill_prefix,
-        lambda x: x.mT.square().type_as(x).movedim(0, 1).clip(0, 1),
-        lambda x: x.narrow(3, -1, 1) * 2,
-        lambda x: torch.hstack([x, x]).split(4, 1)[1],
         SMALL_NET,
-        lambda x: x[:, :, :1].expand_as(x),
-        lambda x: x.tensor_split(2, 2)[1],
-    ],
-)
-def test_what_reads_no_size_works_for_any(function):
-    graph = bridge.export(function, (torch.ones(2, 4, 4, 4),)).with_any_sizes()
-    x = torch.randn(3, 4, 6, 12)
-    torch.testing.assert_close(replay(graph, x), [function(x)])
-
-
-@pytest.mark.parametrize(
-    "function",
-    [
-        lambda x: torch.cov(x[0]),
+        lambda x: x / x.size(0),
+        lambda x: x[:, :, :1].expand_as(x).narrow(3, -1, 1) * 2,
         lambda x: F.adaptive_avg_pool2d(x, (1, None)),
-        lambda x: F.interpolate(x[None], scale_factor=0.5, mode="area"),
     ],
 )
-def test_a_size_that_pytorch_read_is_checked(function, tmp_path):
-    bridge.export(function, (torch.ones(2, 4, 4),)).save(tmp_path / "graph.json")
-    graph = opyard.Graph.load(tmp_path / "graph.json").with_any_sizes()
-    x = torch.randn(2, 4, 4)
-    torch.testing.assert_close(replay(graph, x), [function(x)])
-    for device in "cpu", "meta":
-        with pytest.raises(opyard.ArgumentError, match="opyard_trace::size, gave 8, but 4"):
-            graph.run([opyard.ops.aten.ones([2, 4, 8], device=device)])
+def test_sizes_are_fixed_until_with_any_sizes(function):
+    graph, x = bridge.export(function, (torch.ones(2, 4, 4, 4),)), torch.randn(3, 4, 6, 12)
+    with pytest.raises(opyard.ArgumentError, match="dimension 0 of input .* is 3, but .* dynamic_shapes"):
+        replay(graph, x)
+    torch.testing.assert_close(replay(graph.with_any_sizes(), x), [function(x)])
 
 
-def test_a_view_that_pytorch_made_with_no_call_fixes_the_sizes():
-    graph = bridge.export(lambda x: (x * 1).resize_as_(x.t()), (torch.ones(2, 3),)).with_any_sizes()
-    with pytest.raises(opyard.ArgumentError, match="opyard_trace::size, gave 4, but 2"):
-        replay(graph, torch.ones(4, 3))
-
-
-def test_a_subclass_still_sees_its_calls():
-    class Doubling(torch.Tensor):
-        @classmethod
-        def __torch_function__(cls, func, types, args=(), kwargs=None):
-            result = super().__torch_function__(func, types, args, kwargs)
-            return result.as_subclass(torch.Tensor) * 2 if func is torch.add else result
-
-    weight = torch.ones(2).as_subclass(Doubling)
-    graph = bridge.export(lambda x: torch.add(x, weight), (torch.ones(2),))
-    assert replay(graph, torch.zeros(2))[0].tolist() == [2, 2]
+@pytest.mark.parametrize("function", [lambda x: x * len(x.T), lambda x: x + 1 if x.shape[1] < 6 else x])
+def test_with_any_sizes_refuses_those_that_the_model_treats_otherwise(function):
+    graph = bridge.export(function, (torch.ones(2, 4),)).with_any_sizes()
+    with pytest.raises(opyard.ArgumentError, match="dimension 1 of input 'x' is 8"):
+        replay(graph, torch.ones(2, 8))

@@ -1,4 +1,4 @@
-"""Export leaves a model as it was, and refuses state that a graph would drop."""
+"""Export leaves a model as it was, carries its buffers, and refuses state that a graph would drop."""
 
 import copy
 import types
@@ -62,28 +62,58 @@ def count_steps(self, x):
     return x * self.calls
 
 
+def read_then_fill(self, x):
+    y = x + self.total.tolist()[0]
+    self.total.copy_(x)
+    return y
+
+
+def check_runs_as_model(graph, model, dtype=torch.float32):
+    for x in torch.arange(6.0, dtype=dtype).view(3, 2):
+        torch.testing.assert_close(replay(graph, x), [model(x)])
+
+
 @pytest.mark.parametrize(
-    ("step", "name"),
+    "step",
     [
-        (lambda self, x: self.total.add_(x) * 1, "total"),
-        (lambda self, x: self.total.copy_(x), "total"),
-        (lambda self, x: self.weight[:1].mul_(2) * x, "weight"),
-        (lambda self, x: self.norm(x[:, None]), "norm.*"),
-        (lambda self, x: self.weight.data.clamp_(2, 3) * x, "weight"),
-        (replace_buffer, "total"),
-        (replace_data, "weight"),
-        (write_through_numpy, "weight"),
-        (carry_hidden, "last"),
-        (carry_list, r"history\[0\]"),
-        (count_steps, "calls"),
+        lambda self, x: self.total.add_(x) * 1,
+        lambda self, x: self.total[:1].copy_(x[:1]) + self.total,
+        lambda self, x: self.weight.data.mul_(2) * x,
+        lambda self, x: self.norm(x[:, None]) + self.norm.running_mean,
+        replace_buffer,
+        read_then_fill,
     ],
 )
-def test_state_is_refused_and_the_module_is_left_as_it_was(step, name):
+def test_buffers_are_state_and_the_module_is_left_as_it_was(step):
     model = Stateful(step)
-    with pytest.raises(opyard.ArgumentError, match=f"updates '{name}'"):
+    graph = bridge.export(model, (torch.ones(2),))
+    model.assert_untouched()
+    check_runs_as_model(graph, model)
+
+
+def test_a_function_keeps_the_state_of_a_module_that_it_calls():
+    model = Stateful(lambda self, x: self.total.add_(x) * 1)
+    graph = bridge.export(lambda x: model(x), (torch.ones(2),))
+    model.assert_untouched()
+    check_runs_as_model(graph, model)
+
+
+@pytest.mark.parametrize(
+    ("step", "message"),
+    [
+        (replace_data, "assigns to a tensor's `data`"),
+        (write_through_numpy, "numpy|NumPy"),
+        (carry_hidden, "updates 'last'"),
+        (carry_list, r"updates 'history\[0\]'"),
+        (count_steps, "updates 'calls'"),
+    ],
+)
+def test_other_state_is_refused_and_the_module_is_left_as_it_was(step, message):
+    model = Stateful(step)
+    with pytest.raises(opyard.Error, match=message):
         bridge.export(model, (torch.zeros(2),))
     model.assert_untouched()
-    with pytest.raises(opyard.ArgumentError, match="keeps no state"):
+    with pytest.raises(opyard.Error, match="^export: "):
         bridge.export(lambda x: model(x), (torch.zeros(2),))
     model.assert_untouched()
 
@@ -129,12 +159,6 @@ def fill_once(self, x):
     return x + self.total
 
 
-def read_then_fill(self, x):
-    y = x + self.total.tolist()[0]
-    self.total.copy_(x)
-    return y
-
-
 @pytest.mark.parametrize(
     ("step", "start"),
     [
@@ -145,8 +169,6 @@ def read_then_fill(self, x):
         (lambda self, x: self.last(x), Accumulator()),
         (count_in_an_array, np.zeros(1)),
         (fill_once, None),
-        (read_then_fill, None),
-        (lambda self, x: self.total[:1].copy_(x[:1]) + self.total, None),
     ],
 )
 def test_state_in_other_forms_is_refused_and_put_back(step, start):
@@ -198,12 +220,11 @@ def test_a_write_that_keeps_no_state_is_exported(step):
     model = Stateful(step)
     graph = bridge.export(model, (torch.ones(2, dtype=torch.float64),))
     model.assert_untouched()
-    for x in torch.arange(4.0, dtype=torch.float64).view(2, 2):
-        torch.testing.assert_close(replay(graph, x), [model(x)])
+    check_runs_as_model(graph, model, torch.float64)
 
 
 def test_a_failed_export_leaves_the_module_as_it_was():
-    model = Stateful(lambda self, x: torch.special.airy_ai(self.total.add_(x) + count_steps(self, x)))
+    model = Stateful(lambda self, x: torch.special.airy_ai(self.total.add_(x)))
     with pytest.raises(opyard.DispatchError, match="airy_ai"):
         bridge.export(model, (torch.ones(2),))
     model.assert_untouched()
@@ -233,34 +254,6 @@ def test_export_draws_none_of_pytorchs_numbers_and_refuses_a_fixed_seed():
         lambda: torch.manual_seed(0) and torch.rand(8),
         lambda: torch.randperm(8, generator=torch.Generator().manual_seed(1)),
     ):
-        with pytest.raises(opyard.DispatchError, match="has seeded"):
+        with pytest.raises(opyard.Error, match="seed a generator|is an object"):
             bridge.export(seeded, ())
     assert torch.equal(torch.get_rng_state(), before)
-
-
-def scale_the_base(z):
-    z = z.clone()
-    conjugate = z.conj()
-    z.mul_(2)
-    return conjugate + 0
-
-
-def clear_through_the_conjugate(z):
-    z = z.clone()
-    z.mH.imag.zero_()
-    return z
-
-
-@pytest.mark.parametrize(
-    "function", [scale_the_base, clear_through_the_conjugate, lambda z: z.conj().mul_(2)]
-)
-def test_a_write_that_a_conjugate_would_share_is_refused(function):
-    with pytest.raises(opyard.DispatchError, match="conjugate"):
-        bridge.export(function, (torch.tensor([[1 + 1j, 2 + 3j]]),))
-
-
-def test_a_write_to_a_conjugate_alone_is_exported():
-    z = torch.tensor([1 + 1j, 2 + 3j])
-    graph = bridge.export(lambda z: z.clone().conj().mul_(2j), (z,))
-    (result,) = graph.run([opyard.from_dlpack(z * 2)])
-    assert result.tolist() == [4 + 4j, 12 + 8j]

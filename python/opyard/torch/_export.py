@@ -3,9 +3,10 @@
 import contextlib
 import io
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+from torch._subclasses.fake_tensor import DataDependentOutputException
 from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
 from torch.utils._pytree import tree_is_leaf, tree_leaves
 
@@ -13,8 +14,8 @@ import torch
 
 from .. import _core
 from .._errors import ArgumentError, DispatchError, Error
+from ._export_check import check_export
 from ._flat_arguments import FlatArguments
-from ._hidden_state import refuse_hidden_state
 from ._mode import find_operator
 from ._model_state import REGISTRIES, ModelState
 
@@ -34,59 +35,70 @@ def _plain(result: Any, name: str = "") -> Any:
     )
 
 
+class _WithoutData(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
+    """`torch.export` loses track of a tensor at `.data`."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None) -> Any:
+        if getattr(func, "__self__", None) is not torch._C.TensorBase.data:
+            return func(*args, **kwargs or {})
+        if func.__name__ == "__get__":
+            return args[0].detach()
+        raise ArgumentError(
+            "export: the model assigns to a tensor's `data`, which a graph cannot. Use `copy_`."
+        )
+
+
 class _Flat(torch.nn.Module):  # type: ignore[misc]
     """Calls the model on a list of inputs. It has the model's own parameters, buffers and parts."""
 
     def __init__(self, model: Callable[..., Any], arguments: FlatArguments) -> None:
         super().__init__()
         owner = getattr(model, "__self__", model)
-        if isinstance(owner, torch.nn.Module) and not isinstance(owner, torch.jit.ScriptModule):
-            vars(self).update({name: vars(owner)[name] for name in (*REGISTRIES, "_non_persistent_buffers_set")})
-        self.registries = {id(module._buffers) for module in self.modules()}
-        self.changes: dict[str, Any] = {}
-        # In a function, since PyTorch would take a Module for a part, and puts attributes back after its call.
-        self.call = lambda inputs, changes=self.changes: self._call(model, arguments, inputs, changes)
+        if isinstance(owner, torch.nn.Module):
+            vars(self).update(
+                {name: vars(owner)[name] for name in (*REGISTRIES, "_non_persistent_buffers_set")}
+            )
+        self._parts = lambda: (model, arguments)  # PyTorch would look into an attribute that held them.
 
-    def _call(self, model: Callable[..., Any], arguments: FlatArguments, inputs: Any, changes: dict[str, Any]) -> Any:
-        buffers = {name for name, _ in self.named_buffers(remove_duplicate=False)}
-        with ModelState(model) as state:
-            try:
-                return _plain(arguments.call(model, inputs))
-            finally:
-                changes.update({name: None for name in state.changes() if name not in buffers})
-                state.restore(keeping=self.registries)
+    def eager(self, *inputs: Any) -> Any:
+        model, arguments = self._parts()
+        with _WithoutData():
+            return _plain(arguments.call(model, inputs))
 
     def forward(self, *flat_args: Any) -> Any:
-        return self.call(flat_args)
+        with ModelState(self._parts()[0]) as state:
+            try:
+                return self.eager(*flat_args)
+            finally:
+                # PyTorch has yet to see which buffers were replaced, and then puts them back itself.
+                state.restore(keeping={id(module._buffers) for module in self.modules()})
 
 
 def _traced(flat: _Flat, examples: tuple[Any, ...], shapes: tuple[Any, ...]) -> Any:
     """Where the model branches on a value, the example decides, and the graph asserts that."""
     dynamic_shapes = (shapes,) if shapes else None
+    needs_values = GuardOnDataDependentSymNode, DataDependentOutputException
     # PyTorch prints all of a graph that it could not finish.
-    with contextlib.suppress(GuardOnDataDependentSymNode), contextlib.redirect_stderr(io.StringIO()):
+    with contextlib.suppress(*needs_values), contextlib.redirect_stderr(io.StringIO()):
         return torch.export.export(flat, examples, dynamic_shapes=dynamic_shapes)
     with torch._functorch.config.patch(fake_tensor_propagate_real_tensors=True):
         return torch.export.export(flat, examples, dynamic_shapes=dynamic_shapes)
 
 
-def _traced_for_most_sizes(flat: _Flat, examples: tuple[Any, ...]) -> Any:
-    """So that `with_any_sizes` knows which are right. Not every model can be followed with symbols for sizes."""
-    with contextlib.suppress(Exception):
-        return _traced(flat, examples, tuple([torch.export.Dim.AUTO] * example.dim() for example in examples))
-    return _traced(flat, examples, ())
-
-
 def _operators(program: Any) -> Iterator[Any]:
     for module in program.graph_module.modules():
-        yield from (node.target for node in module.graph.nodes if isinstance(node.target, torch._ops.OpOverload))
+        yield from (
+            node.target for node in module.graph.nodes if isinstance(node.target, torch._ops.OpOverload)
+        )
 
 
 def _with_known_operators(program: Any) -> Any:
     """PyTorch takes apart those that opyard lacks, as far as it can."""
     tried: set[Any] = set()
     while missing := {
-        op for op in set(_operators(program)) - tried if not find_operator(op._schema.name, op._schema.overload_name)
+        op
+        for op in set(_operators(program)) - tried
+        if not find_operator(op._schema.name, op._schema.overload_name)
     }:
         tried |= missing
         known = torch.export.default_decompositions()
@@ -95,36 +107,25 @@ def _with_known_operators(program: Any) -> Any:
     return program
 
 
-@contextlib.contextmanager
-def _watching_seeds() -> Iterator[Callable[[], bool]]:
-    """Gives a function that tells whether PyTorch's generator has been seeded since. It then puts that back."""
-
-    def is_just_seeded() -> bool:
-        unused = torch.Generator().manual_seed(torch.initial_seed())
-        return bool(torch.equal(torch.get_rng_state(), unused.get_state()))
-
+def _graph(model: Callable[..., Any], arguments: FlatArguments, shapes: Sequence[Any]) -> _core.Graph:
+    flat = _Flat(model, arguments)
     with torch.random.fork_rng(devices=[]):
-        torch.rand(1, device="cpu")
-        yield is_just_seeded
-
-
-def _program(model: Callable[..., Any], arguments: FlatArguments, *, is_dynamic: bool) -> Any:
-    flat, examples = _Flat(model, arguments), tuple(arguments.examples)
-    with _watching_seeds() as was_seeded:
-        program = (
-            _traced(flat, examples, tuple(arguments.shapes)) if is_dynamic else _traced_for_most_sizes(flat, examples)
-        )
-        if was_seeded() and any(torch.Tag.nondeterministic_seeded in op.tags for op in _operators(program)):
-            raise DispatchError(
-                "export: the model draws from a generator that it has seeded, and a graph draws new numbers "
-                "in every run. Draw them once, and keep them in a buffer."
-            )
-    if flat.changes:
-        refuse_hidden_state(model, arguments, flat.changes, flat.registries)
+        program = _traced(flat, tuple(arguments.examples), tuple(shapes))
+    check_export(model, flat.eager, program.module(check_guards=False), arguments.examples)
     program = _with_known_operators(program)
     program.module_call_graph[0].signature.forward_arg_names = arguments.names
     program.example_inputs = None
-    return program
+    file = io.BytesIO()
+    torch.export.save(program, file)
+    return _core.graph_from_bytes(file.getvalue())
+
+
+def _graph_for_example(model: Callable[..., Any], arguments: FlatArguments) -> _core.Graph:
+    """With symbols for its sizes, `with_any_sizes` knows which are right. Not every model can be followed so."""
+    with contextlib.suppress(Exception):
+        automatic = [[torch.export.Dim.AUTO] * example.dim() for example in arguments.examples]
+        return _graph(model, arguments, automatic).with_example_sizes()
+    return _graph(model, arguments, ())
 
 
 def export(
@@ -145,16 +146,17 @@ def export(
     if hasattr(dynamic_shapes, "dynamic_shapes"):  # A ShapesCollection, or AdditionalInputs.
         dynamic_shapes = dynamic_shapes.dynamic_shapes(model, args, kwargs)
     arguments = FlatArguments(model, args, kwargs or {}, dynamic_shapes)
-    file = io.BytesIO()
     try:
-        with warnings.catch_warnings(action="ignore", category=FutureWarning):  # Of PyTorch's use of itself.
-            torch.export.save(_program(model, arguments, is_dynamic=dynamic_shapes is not None), file)
-    except Error:
+        with warnings.catch_warnings():
+            warnings.filterwarnings(
+                "ignore", module=r"torch\.|copyreg"
+            )  # Of steps that the caller did not take.
+            if dynamic_shapes is None:
+                return _graph_for_example(model, arguments)
+            return _graph(model, arguments, arguments.shapes)
+    except (ArgumentError, DispatchError):
         raise
+    except Error as error:
+        raise DispatchError(f"export: {str(error).removeprefix('the bytes of a graph: ')}") from None
     except Exception as error:
         raise DispatchError(f"export: torch.export cannot follow the model: {error}") from error
-    try:
-        graph = _core.graph_from_bytes(file.getvalue())
-    except Error as error:
-        raise DispatchError(f"export: {str(error).partition(': ')[2]}") from None
-    return graph if dynamic_shapes is not None else graph.with_example_sizes()

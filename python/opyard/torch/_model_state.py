@@ -96,15 +96,15 @@ class ModelState:
     this thread calls. It looks at no tensor's elements.
     """
 
-    def __init__(self, model: Callable[..., object]) -> None:
+    def __init__(self, model: Callable[..., object], on_tensor: Callable[[Any], object] = id) -> None:
+        """`on_tensor` is told of each tensor that it finds, before the model uses that."""
         self._thread = threading.get_ident()
         self._modules: dict[int, tuple[str, Any]] = {}
         self._values: dict[str, Any] = {}
         self._containers: list[tuple[Any, Any]] = []
         self._cells: list[tuple[CellType, Any]] = []
         self._arrays: dict[str, tuple[Any, Any]] = {}  # Each of NumPy's, with a copy.
-        self.on_tensor: Callable[[Any], object] = lambda tensor: None
-        """Is told of each tensor in a module that it hears of."""
+        self._on_tensor = on_tensor
         if isinstance(owner := getattr(model, "__self__", model), torch.nn.Module):
             self._add_module(owner, "")
         self._function = None if isinstance(owner, torch.nn.Module) else model
@@ -145,27 +145,22 @@ class ModelState:
         elif _is_writable_array(value):
             self._arrays[name] = value, value.copy()
         elif isinstance(value, torch.Tensor):
-            self.on_tensor(value)
+            self._on_tensor(value)
 
-    def tensors(self) -> list[Any]:
-        return [value for value in self._values.values() if isinstance(value, torch.Tensor)]
-
-    def changes(self) -> dict[str, Any]:
-        """The attributes that have other values, with those."""
+    def changes(self) -> list[str]:
+        """The attributes that have other values."""
         now = {name: value for entry in self._modules.values() for name, value in _contents(*entry)}
         now.update(self._function_contents())
         names = {**self._values, **now}
-        replaced = {name: now.get(name) for name in names if not _is_same(now.get(name), self._values.get(name))}
+        replaced = [name for name in names if not _is_same(now.get(name), self._values.get(name))]
         arrays = self._arrays.items()
-        return replaced | {name: array for name, (array, copy) in arrays if array.tobytes() != copy.tobytes()}
+        return replaced + [name for name, (array, copy) in arrays if array.tobytes() != copy.tobytes()]
 
-    def restore(self, *, keeping: Collection[int] = (), only: Collection[int] | None = None) -> None:
-        """`keeping` and `only` hold the ids of containers."""
+    def restore(self, *, keeping: Collection[int] = ()) -> None:
+        """All but the containers whose ids are in `keeping`."""
         for container, earlier in self._containers:
-            if id(container) not in keeping and (only is None or id(container) in only):
+            if id(container) not in keeping:
                 _restore_container(container, earlier)
-        if only is not None:
-            return
         for cell, earlier in self._cells:
             if earlier is not EMPTY:
                 cell.cell_contents = earlier

@@ -18,7 +18,8 @@ Tensor weighted_sum(const Tensors& results, Device device) {
   for (const Tensor& whole : results) {
     const Tensor result = in_parts(whole);
     if (result.dtype() != ScalarType::Float64) continue;
-    const Tensor terms = result * uniform(shape_of(result), ScalarType::Float64, 0.5, 1.5, ++seed).to(device);
+    const Tensor terms =
+        result * uniform_tensor(shape_of(result), ScalarType::Float64, 0.5, 1.5, ++seed).to(device);
     total = total + (terms + terms * terms / 8).sum();
   }
   return total;
@@ -58,7 +59,7 @@ void check_gradients(const Function& function, const Tensors& inputs) {
     REQUIRE(shape_of(found) == shape_of(in_parts(inputs[i])));
     // A wrong element changes the slope along a random direction, unless by chance another makes up for it.
     for (const unsigned seed : {1U, 2U}) {
-      const Tensor signs = uniform(shape_of(found), ScalarType::Float64, -1, 1, seed + 2 * i);
+      const Tensor signs = uniform_tensor(shape_of(found), ScalarType::Float64, -1, 1, seed + 2 * i);
       const Tensor direction = (signs + sign(signs)) / 2;
       const auto slope = (found * direction).sum().item<double>();
       double expected = 0;

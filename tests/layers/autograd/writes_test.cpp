@@ -49,8 +49,8 @@ Tensors random_program(unsigned seed, const Tensors& inputs) {
 }  // namespace
 
 TEST_CASE("random views and writes give the right gradients of two orders, or an error") {
-  const Tensors inputs = {uniform({3, 3}, ScalarType::Float64, -1, 1),
-                          uniform({}, ScalarType::Float64, 0.5, 1)};
+  const Tensors inputs = {uniform_tensor({3, 3}, ScalarType::Float64, -1, 1),
+                          uniform_tensor({}, ScalarType::Float64, 0.5, 1)};
   int accepted = 0;
   for (unsigned seed = 0; seed < 400; ++seed) {
     INFO("seed " << seed);
@@ -123,7 +123,7 @@ TEST_CASE("a tensor gains a gradient by writes to its parts") {
 }
 
 TEST_CASE("the views of a tensor follow it when a write gives it its first gradient") {
-  const Tensors inputs = {uniform({2, 3}, ScalarType::Float64, -1, 1)};
+  const Tensors inputs = {uniform_tensor({2, 3}, ScalarType::Float64, -1, 1)};
   const Function function = [](const Tensors& x) {
     const Tensor out = ones({6}, {.dtype = ScalarType::Float64}).view({3, 2});
     const Tensor column = out.t()[1];
@@ -259,7 +259,7 @@ TEST_CASE("running statistics stay constants") {
 }
 
 TEST_CASE("as_strided is right on overlapping elements, and refuses those that its argument lacks") {
-  const Tensors inputs = {uniform({6}, ScalarType::Float64, -1, 1)};
+  const Tensors inputs = {uniform_tensor({6}, ScalarType::Float64, -1, 1)};
   check_gradients([](const Tensors& x) { return Tensors{x[0].expand({2, 6}).as_strided({3}, {2}, 1)}; },
                   inputs);
   check_gradients([](const Tensors& x) { return Tensors{x[0][Slice{.step = 2}].as_strided({2}, {2}, 2)}; },

@@ -81,9 +81,9 @@ std::vector<Expected> reference(const Problem& p, const Inputs& inputs) {
 }
 
 void check_problem(Suite& suite, const Problem& p) {
-  const Inputs inputs{uniform({p.batch, p.heads, p.queries, p.features}, p.dtype, -1, 1),
-                      uniform({p.key_batch, p.key_heads, p.keys, p.features}, p.dtype, -1, 1, 2),
-                      uniform({p.key_batch, p.key_heads, p.keys, value_features}, p.dtype, -1, 1, 3)};
+  const Inputs inputs{uniform_tensor({p.batch, p.heads, p.queries, p.features}, p.dtype, -1, 1),
+                      uniform_tensor({p.key_batch, p.key_heads, p.keys, p.features}, p.dtype, -1, 1, 2),
+                      uniform_tensor({p.key_batch, p.key_heads, p.keys, value_features}, p.dtype, -1, 1, 3)};
   const std::vector<Expected> expected = reference(p, inputs);
   const Options options{.epsilons = p.dtype == Float32 || p.dtype == Float64 ? 16.0 : 4.0, .scale = 1};
   Call call{fused, {inputs.query, inputs.key, inputs.value}, {{"is_causal", p.is_causal}}};
@@ -214,9 +214,11 @@ void cases(Suite& suite) {
   check_layers(suite);
   for (const ScalarType dtype : {Float16, BFloat16, Float32, Float64}) {
     check_problem(suite, {.queries = 3, .keys = 21, .dtype = dtype, .scale = -0.3});
+    check_problem(
+        suite,
+        {.queries = 3, .keys = 21, .dtype = dtype, .mask = uniform_tensor({2, 1, 3, 21}, dtype, -2, 2)});
     check_problem(suite,
-                  {.queries = 3, .keys = 21, .dtype = dtype, .mask = uniform({2, 1, 3, 21}, dtype, -2, 2)});
-    check_problem(suite, {.queries = 3, .keys = 21, .dtype = dtype, .mask = uniform({21}, Float32, -2, 2)});
+                  {.queries = 3, .keys = 21, .dtype = dtype, .mask = uniform_tensor({21}, Float32, -2, 2)});
   }
   suite.on_every_target([&] {
     check_problem(suite, {.queries = 7, .keys = 37, .batch = 1, .mask = tensor_of({1, 0, 0}, {7, 37}, Bool)});
@@ -232,8 +234,8 @@ void cases(Suite& suite) {
   check_problem(suite, {.queries = 0, .keys = 3});
   check_problem(suite, {.queries = 3, .keys = 5, .features = 0, .scale = 1});
   // Several blocks of queries, on threads.
-  check_problem(suite,
-                {.queries = 131, .keys = 259, .batch = 1, .mask = uniform({131, 259}, Float32, -2, 2)});
+  check_problem(
+      suite, {.queries = 131, .keys = 259, .batch = 1, .mask = uniform_tensor({131, 259}, Float32, -2, 2)});
   check_problem(suite, {.queries = 131, .keys = 103, .batch = 1, .is_causal = true});
   check_dropout(suite);
   check_refusals(suite);

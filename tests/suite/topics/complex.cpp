@@ -48,8 +48,8 @@ void promotion(Suite& suite) {
 
 /// Enough for threads, and for several buffers in a row.
 void large(Suite& suite) {
-  const Tensor z = uniform({37, 2100}, Complex128, -2, 2, 1);
-  const Tensor x = uniform({2100}, Float32, -2, 2, 2);
+  const Tensor z = uniform_tensor({37, 2100}, Complex128, -2, 2, 1);
+  const Tensor x = uniform_tensor({2100}, Float32, -2, 2, 2);
   const Numbers factors = elements(x);
   Expected product = same_as(z);
   for (std::size_t i = 0; i < product.numbers.size(); ++i)

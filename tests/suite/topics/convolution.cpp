@@ -157,7 +157,7 @@ void check_large_backward(Suite& suite, const Layer& given) {
   if (!suite.device().is_cpu()) return;
   const Layer layer = completed(given);
   const auto small = [](const Shape& shape, unsigned seed) {
-    return tensor_of(elements(uniform(shape, Int32, -9, 9, seed)), shape);
+    return tensor_of(elements(uniform_tensor(shape, Int32, -9, 9, seed)), shape);
   };
   const Tensor input = small(layer.input, 1);
   const Tensor weight = small(layer.weight, 2);
@@ -190,10 +190,10 @@ void check_winograd(Suite& suite) {
   if (suite.device().type() == DeviceType::CUDA) return;  // These need the exactness of the CPU's own method.
   const auto check = [&](const Layer& given, bool has_infinity) {
     const Layer layer = completed(given);
-    Numbers numbers = elements(uniform(layer.input, Int32, -9, 9));
+    Numbers numbers = elements(uniform_tensor(layer.input, Int32, -9, 9));
     if (has_infinity) numbers[numbers.size() / 2 + 10] = std::numeric_limits<double>::infinity();
     const Tensor input = tensor_of(numbers, layer.input);
-    const Tensor weight = tensor_of(elements(uniform(layer.weight, Int32, 1, 9, 2)), layer.weight);
+    const Tensor weight = tensor_of(elements(uniform_tensor(layer.weight, Int32, 1, 9, 2)), layer.weight);
     const Tensor bias = sample({layer.weight[0]}, Float32);
     suite.check(call_of(layer, input, weight, bias), {reference(layer, input, weight, elements(bias))});
   };

@@ -25,7 +25,7 @@ double loss_by_paths(const Numbers& scores, std::int64_t batch, std::int64_t sam
 }
 
 void cases(Suite& suite) {
-  const Tensor x = uniform({5, 6, 3}, Float64, -3, 0);
+  const Tensor x = uniform_tensor({5, 6, 3}, Float64, -3, 0);
   // A repeat, no targets, too few frames, and no frames.
   const std::vector<Shape> words{{0, 0, 2}, {2, 0}, {}, {2, 2}, {}, {0}};
   const Shape frames{5, 3, 4, 2, 0, 0};

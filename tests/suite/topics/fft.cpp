@@ -28,7 +28,7 @@ double fourier_tolerance(const Tensor& x) { return part_dtype(x.dtype()) == Floa
 /// Compares the unitary transform of each row with the definition: at every frequency, or if that would take
 /// long, at about a dozen. The inverse must then bring back every point.
 void check_rows(Suite& suite, std::int64_t rows, std::int64_t n, ScalarType dtype, bool forward) {
-  const Tensor x = uniform({rows, n}, dtype, -1, 1);
+  const Tensor x = uniform_tensor({rows, n}, dtype, -1, 1);
   const bool is_real = part_dtype(dtype) == dtype;
   const Tensor result = suite.run({is_real ? "_fft_r2c" : "_fft_c2c", {x, Shape{1}, 1, forward}})[0];
   const Numbers parts = elements(x);
@@ -88,7 +88,7 @@ void check_edges(Suite& suite) {
   suite.check({"fft_fftfreq", {5, 0.1}}, {{Float32, {5}, {0, 2, 4, -4, -2}}}, near);
 
   const Tensor x = sample({2, 3}, Float32);
-  const Tensor z = uniform({2, 3}, Complex64, -1, 1);
+  const Tensor z = uniform_tensor({2, 3}, Complex64, -1, 1);
   suite.refuses({"fft_fft", {sample({3}, Float16)}}, "float16");
   suite.refuses({"fft_fft", {sample({}, Float32)}}, "a dimension at least");
   suite.refuses({"fft_fft", {sample({2, 0}, Float32)}}, "no points");

@@ -12,7 +12,7 @@ constexpr ScalarType float_dtypes[] = {Float16, BFloat16, Float32, Float64};
 const std::vector<bool> all_wanted = {true, true, true};
 
 Tensor some(const Shape& shape, ScalarType dtype, unsigned seed = 1) {
-  return uniform(shape, dtype, -2, 2, seed);
+  return uniform_tensor(shape, dtype, -2, 2, seed);
 }
 
 /// For sums whose terms come to about `scale`. Half dtypes are added in float32 and rounded once.
@@ -25,7 +25,7 @@ std::vector<Tensor> on_cpu(const Call& call) { return Suite(DeviceType::CPU).run
 
 void check_activations(Suite& suite, ScalarType dtype) {
   const Tensor g = some({3, 23}, dtype);
-  const Tensor x = uniform({3, 23}, dtype, -4, 4, 2);
+  const Tensor x = uniform_tensor({3, 23}, dtype, -4, 4, 2);
   const auto check = [&](const Call& call, double (*slope)(double)) {
     Expected expected = same_as(g);
     const Numbers xs = elements(x);
@@ -47,7 +47,7 @@ void check_activations(Suite& suite, ScalarType dtype) {
 void check_softmax(Suite& suite, const Shape& shape, std::int64_t dim, ScalarType dtype,
                    ScalarType input_dtype) {
   const Tensor g = some(shape, dtype);
-  const Tensor y = uniform(shape, dtype, -1, 0, 2);
+  const Tensor y = uniform_tensor(shape, dtype, -1, 0, 2);
   const Numbers gs = elements(g);
   const Numbers ys = elements(y);
   for (const bool logarithm : {false, true}) {
@@ -104,7 +104,7 @@ void check_norm(Suite& suite, const Norm& norm, ScalarType dtype, bool has_weigh
   const Tensor g = some(norm.shape, dtype);
   const Tensor x = some(norm.shape, dtype, 2);
   const Tensor mean = some(norm.statistics(), wide, 3);
-  const Tensor spread = uniform(norm.statistics(), wide, 0.5, 1, 4);
+  const Tensor spread = uniform_tensor(norm.statistics(), wide, 0.5, 1, 4);
   const Tensor weight = has_weight ? some(parameters, wide, 5) : tensor_of({1}, parameters);
   const Numbers gs = elements(g);
   const Numbers means = elements(mean);

@@ -20,7 +20,7 @@ double add(double old, double value) { return old + value; }
 Tensor integers(const Numbers& numbers, const Shape& shape) { return tensor_of(numbers, shape, Int64); }
 
 Tensor positions(const Shape& shape, std::int64_t size, ScalarType dtype = Int64) {
-  return uniform(shape, dtype, 0, static_cast<double>(size - 1), 7);
+  return uniform_tensor(shape, dtype, 0, static_cast<double>(size - 1), 7);
 }
 
 /// Calls `visit(from, to)` with each position of `index`, and that position with the index at `dim`.
@@ -119,7 +119,7 @@ void scatters(Suite& suite) {
   };
   for (const ScalarType dtype : all_dtypes) {
     const Tensor x = sample({4, 5}, dtype);
-    const Tensor src = uniform({7, 6}, dtype, 0, 3);
+    const Tensor src = uniform_tensor({7, 6}, dtype, 0, 3);
     const std::size_t dim = element_size(dtype) / 4 % 2;
     const Tensor index = positions({4, 4}, x.size(static_cast<std::int64_t>(dim)));
     suite.check({"scatter.src", {x, dim, index, src}}, {scattered(x, dim, index, src, replace)});
@@ -214,7 +214,7 @@ void subscripts(Suite& suite) {
 }
 
 void masks(Suite& suite, const Shape& shape, ScalarType dtype) {
-  const Tensor mask = uniform(shape, Bool, 0, 1);
+  const Tensor mask = uniform_tensor(shape, Bool, 0, 1);
   const Numbers flags = elements(mask);
   const Tensor x = sample(shape, dtype);
   const Tensor source = sample(shape, dtype, {}, 2);

@@ -59,7 +59,7 @@ void filters(Suite& suite) {
 
 /// Sizes that fill vectors and tiles with some left over, take threads, and are listed in pieces.
 void large_calls(Suite& suite) {
-  const Tensor bytes = uniform({2, 3, 74, 150}, UInt8, 0, 255);
+  const Tensor bytes = uniform_tensor({2, 3, 74, 150}, UInt8, 0, 255);
   suite.on_every_target([&] {
     for (const Tensor& x : {bytes, channels_last(bytes), sample({2, 3, 74, 150}, Float32)}) {
       suite.check({"_upsample_inter_area2d", {x, Shape{37, 75}}}, {same_as(halved(halved(x, 3), 2))},

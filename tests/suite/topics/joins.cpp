@@ -45,8 +45,8 @@ void check_repeated_indices(Suite& suite, const Tensor& repeats) {
 
 void check_interleaving(Suite& suite) {
   const auto counts = [](const Numbers& numbers) { return tensor_of(numbers, {std::ssize(numbers)}, Int64); };
-  check_repeated_indices(suite, uniform({40}, Int32, 0, 12));
-  check_repeated_indices(suite, uniform({70001}, Int64, 0, 2));
+  check_repeated_indices(suite, uniform_tensor({40}, Int32, 0, 12));
+  check_repeated_indices(suite, uniform_tensor({70001}, Int64, 0, 2));
   check_repeated_indices(suite, counts({0, 0}));
   check_repeated_indices(suite, sample({0}, Int64));
 

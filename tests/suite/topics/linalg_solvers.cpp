@@ -32,7 +32,7 @@ void check_known_factors(Suite& suite) {
 void check_threaded_solves(Suite& suite) {
   for (const Shape& shape : {Shape{700, 6, 6}, Shape{300, 10, 10}, Shape{1, 200, 200}}) {
     const std::int64_t n = shape[1];
-    Numbers a = elements(uniform(shape, Float64, -1, 1));
+    Numbers a = elements(uniform_tensor(shape, Float64, -1, 1));
     Numbers sums(shape[0] * n);
     for (std::int64_t i = 0; i < std::ssize(a); ++i) {
       if ((i / n + 1) % n == i % n) a[i] += 2 * n;  // Off the diagonal, so that rows are swapped.

@@ -87,26 +87,26 @@ void check_cross_entropy(Suite& suite, const Classified& of) {
 }
 
 void check_reduction(Suite& suite, ScalarType dtype, std::int64_t reduction) {
-  const auto scores = [&](const Shape& shape) { return uniform(shape, dtype, -4, 0); };
-  check_mse(suite, scores({5, 7}), uniform({7}, dtype, 0, 1, 2), dtype, reduction);
+  const auto scores = [&](const Shape& shape) { return uniform_tensor(shape, dtype, -4, 0); };
+  check_mse(suite, scores({5, 7}), uniform_tensor({7}, dtype, 0, 1, 2), dtype, reduction);
   check_mse(suite, scores({0, 3}), scores({3}), dtype, reduction);
-  for (const Tensor& weight : {Tensor(), uniform({4}, dtype, 0.5, 2)}) {
-    check_nll(suite, {scores({9, 4}), uniform({9}, Int64, 0, 3), weight, reduction, 2});
+  for (const Tensor& weight : {Tensor(), uniform_tensor({4}, dtype, 0.5, 2)}) {
+    check_nll(suite, {scores({9, 4}), uniform_tensor({9}, Int64, 0, 3), weight, reduction, 2});
     check_nll(suite, {scores({4}), tensor_of({3}, {}, UInt8), weight, reduction});
     check_nll(suite, {scores({2, 4}), tensor_of({-100}, {2}, Int64), weight, reduction});
     check_nll(suite, {scores({0, 4}), sample({0}, Int64), weight, reduction});
     for (const double smoothing : {0.0, 0.25}) {
       check_cross_entropy(
-          suite, {scores({2, 4, 5}), uniform({2, 5}, Int64, -1, 3), weight, reduction, -1, smoothing});
+          suite, {scores({2, 4, 5}), uniform_tensor({2, 5}, Int64, -1, 3), weight, reduction, -1, smoothing});
       check_cross_entropy(suite, {scores({4}), tensor_of({1}, {}, Int64), weight, reduction, -1, smoothing});
-      check_cross_entropy(
-          suite, {scores({2, 4, 5}), uniform({2, 4, 5}, dtype, 0, 1, 2), weight, reduction, -1, smoothing});
+      check_cross_entropy(suite, {scores({2, 4, 5}), uniform_tensor({2, 4, 5}, dtype, 0, 1, 2), weight,
+                                  reduction, -1, smoothing});
     }
   }
 }
 
 void check_refusals(Suite& suite) {
-  const Tensor x = uniform({2, 3}, Float32, -4, 0);
+  const Tensor x = uniform_tensor({2, 3}, Float32, -4, 0);
   const Tensor classes = tensor_of({0, 2}, {2}, Int64);
   const Value none;
   suite.refuses({"mse_loss", {x, sample({2}, Float32)}}, "'target' has shape [2]");
@@ -168,10 +168,11 @@ void cases(Suite& suite) {
     for (const std::int64_t reduction : {unreduced, by_mean, by_sum})
       check_reduction(suite, dtype, reduction);
   }
-  check_mse(suite, sample({2, 3}, Int32), uniform({}, Float64, 0, 1), Float64, by_mean);
+  check_mse(suite, sample({2, 3}, Int32), uniform_tensor({}, Float64, 0, 1), Float64, by_mean);
   // The sum of these squares is far beyond float16.
   check_mse(suite, sample({70001}, Float16), sample({}, Bool), Float16, by_mean);
-  check_cross_entropy(suite, {uniform({701, 101}, Float32, -4, 4), uniform({701}, Int64, 0, 100), {}});
+  check_cross_entropy(suite,
+                      {uniform_tensor({701, 101}, Float32, -4, 4), uniform_tensor({701}, Int64, 0, 100), {}});
 
   // An ignored row may hold anything.
   const Tensor masked = tensor_of({-std::numeric_limits<double>::infinity(), 0, -1, -2}, {2, 2});

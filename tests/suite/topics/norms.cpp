@@ -40,7 +40,7 @@ struct Affine {
 };
 
 Affine affine(const Shape& shape, ScalarType dtype) {
-  return {uniform(shape, dtype, -2, 2, 2), uniform(shape, dtype, -2, 2, 3)};
+  return {uniform_tensor(shape, dtype, -2, 2, 2), uniform_tensor(shape, dtype, -2, 2, 3)};
 }
 
 /// The three results of a norm. The last two have `shape`.
@@ -109,25 +109,25 @@ void check_batch(Suite& suite, const Tensor& x, const Affine& with) {
 }
 
 Tensor channels_last(const Shape& shape, ScalarType dtype) {
-  const Tensor x = uniform({shape[0], shape[2], shape[3], shape[1]}, dtype, -3, 5);
+  const Tensor x = uniform_tensor({shape[0], shape[2], shape[3], shape[1]}, dtype, -3, 5);
   return make_view(x, shape, {x.stride(0), 1, x.stride(1), x.stride(2)}, x.storage_offset());
 }
 
 void check_loops(Suite& suite, ScalarType dtype) {
   for (const std::int64_t length : {1, 5, 16, 77}) {
-    check_layer(suite, uniform({3, length}, dtype, -3, 5), {length}, affine({length}, dtype));
-    check_group(suite, uniform({2, 6, length}, dtype, -3, 5), 2, affine({6}, dtype));
-    check_batch(suite, uniform({9, 3, length}, dtype, -3, 5), affine({3}, dtype));
+    check_layer(suite, uniform_tensor({3, length}, dtype, -3, 5), {length}, affine({length}, dtype));
+    check_group(suite, uniform_tensor({2, 6, length}, dtype, -3, 5), 2, affine({6}, dtype));
+    check_batch(suite, uniform_tensor({9, 3, length}, dtype, -3, 5), affine({3}, dtype));
     check_batch(suite, channels_last({2, length, 2, 3}, dtype), affine({length}, dtype));
   }
   check_group(suite, channels_last({2, 18, 3, 2}, dtype), 3, {});
 }
 
 void check_running_statistics(Suite& suite, ScalarType dtype, ScalarType of_parameters) {
-  const Tensor x = uniform({4, 3, 5}, dtype, -3, 5);
+  const Tensor x = uniform_tensor({4, 3, 5}, dtype, -3, 5);
   const Affine with = affine({3}, of_parameters);
-  const Tensor mean = uniform({3}, of_parameters, -1, 1, 4);
-  const Tensor var = uniform({3}, of_parameters, 1, 2, 5);
+  const Tensor mean = uniform_tensor({3}, of_parameters, -1, 1, 4);
+  const Tensor var = uniform_tensor({3}, of_parameters, 1, 2, 5);
   const Options options = options_for(x);
   const std::vector<Expected> inferred = {
       reference(x, with, {elements(mean), elements(var)}, {3}, channel_in(x), channel_in(x))[0],
@@ -168,7 +168,7 @@ void check_hard_numbers(Suite& suite) {
   const Tensor level = tensor_of({1000.1}, {3, 2, 37});
   check_layer(suite, level, {37}, {});
   check_batch(suite, level, {});
-  const Tensor offset = uniform({2, 3000}, Float32, 999, 1001);
+  const Tensor offset = uniform_tensor({2, 3000}, Float32, 999, 1001);
   std::vector<Expected> expected = layer_reference(offset, 1, {});
   expected[0].numbers.clear();
   suite.check({"native_layer_norm", {offset, Shape{3000}, Value(), Value(), eps}}, expected,
@@ -182,9 +182,9 @@ void check_hard_numbers(Suite& suite) {
 }
 
 void check_refusals(Suite& suite) {
-  const Tensor x = uniform({2, 4, 3}, Float32, -1, 1);
-  const Tensor three = uniform({3}, Float32, 1, 2);
-  const Tensor four = uniform({4}, Float32, 1, 2);
+  const Tensor x = uniform_tensor({2, 4, 3}, Float32, -1, 1);
+  const Tensor three = uniform_tensor({3}, Float32, 1, 2);
+  const Tensor four = uniform_tensor({4}, Float32, 1, 2);
   const Value none;
   suite.refuses({"layer_norm", {x, Shape{4}}}, "'normalized_shape' is [4]");
   suite.refuses({"layer_norm", {x, Shape{}}}, "'normalized_shape' is []");
@@ -233,11 +233,11 @@ void cases(Suite& suite) {
     check_running_statistics(suite, dtype, dtype);
   check_running_statistics(suite, BFloat16, Float32);
 
-  const Tensor x = uniform({2, 3, 7}, Float32, -3, 5);
+  const Tensor x = uniform_tensor({2, 3, 7}, Float32, -3, 5);
   const Affine with = affine({3, 7}, Float32);
   check_layer(suite, x, {3, 7}, {with.weight, {}});
   check_layer(suite, x, {3, 7}, {{}, with.bias});
-  check_layer(suite, uniform({2, 3, 7}, Float16, -3, 5), {3, 7}, with);
+  check_layer(suite, uniform_tensor({2, 3, 7}, Float16, -3, 5), {3, 7}, with);
   check_hard_numbers(suite);
 
   const Value none;
@@ -254,8 +254,8 @@ void cases(Suite& suite) {
   suite.expect(strides_of(y) == strides_of(image), "a channels-last input gives a channels-last result");
 
   // Threads share blocks of rows, and the moments of blocks are merged.
-  check_layer(suite, uniform({15, 4501}, Float32, -3, 5), {4501}, affine({4501}, Float32));
-  check_group(suite, uniform({2, 66, 601}, Float32, -3, 5), 6, affine({66}, Float32));
+  check_layer(suite, uniform_tensor({15, 4501}, Float32, -3, 5), {4501}, affine({4501}, Float32));
+  check_group(suite, uniform_tensor({2, 66, 601}, Float32, -3, 5), 6, affine({66}, Float32));
   check_group(suite, channels_last({2, 260, 9, 19}, Float32), 13, affine({260}, Float32));
   check_batch(suite, channels_last({3, 19, 31, 43}, Float32), affine({19}, Float32));
   check_refusals(suite);

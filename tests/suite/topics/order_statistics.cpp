@@ -15,7 +15,7 @@ constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 /// A line that is long enough to be sampled, with its ranks at both ends too.
 void check_long_line(Suite& suite) {
   constexpr std::int64_t length = 9001;
-  Numbers numbers = elements(uniform({length}, Float64, -1, 1));
+  Numbers numbers = elements(uniform_tensor({length}, Float64, -1, 1));
   std::fill_n(numbers.begin() + 100, 3000, nan);
   const Tensor x = tensor_of(numbers, {length}, Float64);
   Numbers sorted = numbers;

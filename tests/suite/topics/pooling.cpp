@@ -176,7 +176,7 @@ void check_volume(Suite& suite, const Tensor& x, const Geometry& g, bool counts_
   const Windows along[] = {sliding(extent[0], g), sliding(extent[1], g), sliding(extent[2], g)};
   Shape shape = shape_of(x);
   for (const int i : {0, 1, 2}) shape.end()[i - 3] = std::ssize(along[i]);
-  const Tensor grad = uniform(shape, x.dtype(), 1, 9);
+  const Tensor grad = uniform_tensor(shape, x.dtype(), 1, 9);
   const Numbers input = elements(x);
   const Numbers terms = elements(grad);
   Expected means{x.dtype(), shape};

@@ -180,7 +180,7 @@ void check_factories(Suite& suite) {
 }
 
 void check_dropout(Suite& suite) {
-  const Tensor x = uniform({many}, Float32, 1, 2);
+  const Tensor x = uniform_tensor({many}, Float32, 1, 2);
   manual_seed(5);
   const std::vector<Tensor> results = suite.run({"native_dropout", {x, 0.75, Value()}});
   const Numbers kept = elements(results[1]);

@@ -178,7 +178,7 @@ void check_accuracy(Suite& suite) {
   check({"sum", {tensor_of({1}, {8192}, BFloat16)}}, 8192, 0);
   check({"var.correction", {tensor_of({1e9, 1e9 + 1}, {70000}, Float64)}, {{"correction", 0}}}, 0.25, 1e-12);
 
-  const Tensor x = uniform({600, 250}, Float32, -1, 1);
+  const Tensor x = uniform_tensor({600, 250}, Float32, -1, 1);
   const auto sums_with = [&](int threads) {
     omp_set_num_threads(threads);
     std::vector<Numbers> sums;

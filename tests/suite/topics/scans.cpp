@@ -12,7 +12,7 @@ constexpr double inf = std::numeric_limits<double>::infinity();
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 
 void cases(Suite& suite) {
-  const Tensor x = uniform({1100, 67}, Int8, -3, 60);
+  const Tensor x = uniform_tensor({1100, 67}, Int8, -3, 60);
   Expected peaks = same_as(x);
   Expected places{Int64, peaks.shape, Numbers(x.numel())};
   for (std::int64_t i = 0; i < x.numel(); ++i) {

@@ -84,10 +84,10 @@ void check_medians(Suite& suite) {
     for (const std::int64_t length : {5, 30})
       check_median(suite, tensor_of({1, inf, -nan, 0, nan}, {1, length}, dtype));
   }
-  check_median(suite, uniform({300, 70}, Float32, -1, 1));
+  check_median(suite, uniform_tensor({300, 70}, Float32, -1, 1));
   check_median(suite, tensor_of({3}, {1, 20}));
   // Long lines are sampled. Their median lies between the bounds, is either of them, or is missed.
-  check_median(suite, uniform({1, 70001}, Float32, -1, 1));
+  check_median(suite, uniform_tensor({1, 70001}, Float32, -1, 1));
   for (const Numbers& period : {Numbers{3}, Numbers{0, 1}, Numbers{1, 0, 1, 0, 1}})
     check_median(suite, tensor_of(period, {1, 8193}, Int16));
   for (const double outlier : {-inf, inf, nan}) {
@@ -147,7 +147,7 @@ void cases(Suite& suite) {
     }
   }
   for (const std::int64_t dim : {0, 1}) check_cumsum(suite, sample({33, 2051}, Float32), dim);
-  check_sorts(suite, uniform({33, 2051}, Float32, -1, 1), 1, true);
+  check_sorts(suite, uniform_tensor({33, 2051}, Float32, -1, 1), 1, true);
   check_sorts(suite, sample({2, 45}, Float64), 1, false);
   check_arguments(suite);
   check_medians(suite);

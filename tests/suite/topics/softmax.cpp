@@ -40,8 +40,8 @@ void check_both(Suite& suite, const Tensor& x, std::int64_t dim) {
 
 void check_loops(Suite& suite, ScalarType dtype) {
   for (const std::int64_t length : {1, 3, 23, 32, 77}) {
-    check_both(suite, uniform({3, length}, dtype, -4, 4), -1);
-    check_both(suite, uniform({2, 5, length}, dtype, -4, 4), 1);
+    check_both(suite, uniform_tensor({3, length}, dtype, -4, 4), -1);
+    check_both(suite, uniform_tensor({2, 5, length}, dtype, -4, 4), 1);
   }
   // Each line of 27 has one special element, or nothing else.
   for (const double special : {inf, -inf, std::nan(""), 6e4, -6e4}) {
@@ -59,13 +59,13 @@ void cases(Suite& suite) {
     for (const ScalarType dtype : {Float32, Float64}) check_loops(suite, dtype);
   });
   for (const ScalarType dtype : {Float16, BFloat16}) check_loops(suite, dtype);
-  check_both(suite, uniform({}, Float32, -4, 4), 0);
-  check_both(suite, uniform({2, 0, 3}, Float32, -4, 4), 1);
-  check_both(suite, uniform({2, 2100}, BFloat16, -4, 4), 1);
+  check_both(suite, uniform_tensor({}, Float32, -4, 4), 0);
+  check_both(suite, uniform_tensor({2, 0, 3}, Float32, -4, 4), 1);
+  check_both(suite, uniform_tensor({2, 2100}, BFloat16, -4, 4), 1);
 
   // Threads share rows, and panels of columns. Long sums stay accurate.
   const auto check_large = [&](const Shape& shape, std::int64_t dim, ScalarType dtype) {
-    const Tensor x = uniform(shape, dtype, -4, 4);
+    const Tensor x = uniform_tensor(shape, dtype, -4, 4);
     suite.check({"_softmax", {x, dim, false}}, {reference(x, dim, false, dtype)},
                 {.epsilons = dtype == Float32 ? 16.0 : 1.0, .needs_strides = true});
   };
@@ -75,8 +75,8 @@ void cases(Suite& suite) {
   check_large({35001, 2}, 0, Float32);
   check_large({33, 2101}, 0, Float32);
 
-  const Tensor whole = uniform({4, 5}, Int32, -3, 3);
-  const Tensor real = uniform({4, 5}, Float32, -3, 3);
+  const Tensor whole = uniform_tensor({4, 5}, Int32, -3, 3);
+  const Tensor real = uniform_tensor({4, 5}, Float32, -3, 3);
   for (const bool logarithm : {false, true}) {
     const std::string name = logarithm ? "log_softmax" : "softmax";
     const Options options{.epsilons = 16, .scale = 1};

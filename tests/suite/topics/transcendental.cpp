@@ -5,7 +5,7 @@ namespace {
 
 /// A float32 function at closely spaced points, which meet each branch of an approximation.
 void check_sweep(Suite& suite, const char* overload, double (*function)(double), double reach) {
-  const Tensor x = uniform({20000}, ScalarType::Float32, -reach, reach);
+  const Tensor x = uniform_tensor({20000}, ScalarType::Float32, -reach, reach);
   Expected expected = same_as(x);
   for (double& number : expected.numbers) number = function(number);
   suite.on_every_target([&] { suite.check({overload, {x}}, {expected}, {.epsilons = 2}); });

@@ -33,7 +33,7 @@ void cases(Suite& suite) {
   suite.on_every_target([&] {
     for (const double ord : {1.0, 2.0, inf}) {
       for (const Shape& shape : {Shape{3, 700}, Shape{37, 19}, Shape{2, 40000}})
-        check_row_norms(suite, uniform(shape, Float32, -1, 1), ord);
+        check_row_norms(suite, uniform_tensor(shape, Float32, -1, 1), ord);
       check_row_norms(suite, sample({5, 300}, Float16), ord);
     }
   });

@@ -1,7 +1,10 @@
-#include "graph/writes.h"
+#include "graph/memory_uses.h"
 
 #include <algorithm>
 #include <numeric>
+#include <unordered_set>
+
+#include <opyard/detail/fail.h>
 
 namespace opyard::detail::tracer {
 namespace {
@@ -21,18 +24,20 @@ bool updates_running_stats(const Call& call, Operator op) {
 }
 
 /// Sorts variables into sets that may share memory.
-class WriteFinder {
+class AliasSets {
  public:
-  explicit WriteFinder(const Program& program) : variables_(program.variables), parents_(variables_.size()) {
+  explicit AliasSets(const Program& program)
+      : variables_(program.variables), parents_(variables_.size()), uses_(variables_.size()) {
     std::iota(parents_.begin(), parents_.end(), 0);
     for_each_call(program.body, [&](const Call& call) { call.op ? add(call, *call.op) : add_blocks(call); });
   }
 
-  std::vector<bool> written() {
-    std::vector<bool> all(parents_.size());
-    for (const VariableId id : targets_) all[root(id)] = true;
-    for (VariableId id = 0; id < all.size(); ++id) all[id] = all[root(id)];
-    return all;
+  std::vector<MemoryUse> uses() && {
+    for (const auto fact : {&MemoryUse::is_written, &MemoryUse::is_addressed}) {
+      for (VariableId id = 0; id < uses_.size(); ++id) uses_[root(id)].*fact |= uses_[id].*fact;
+      for (VariableId id = 0; id < uses_.size(); ++id) uses_[id].*fact = uses_[root(id)].*fact;
+    }
+    return std::move(uses_);
   }
 
  private:
@@ -49,14 +54,18 @@ class WriteFinder {
     });
   }
 
-  void join(const Operand& a, const Operand& b) {
+  void join(const Operand& base, const Operand& view) {
     std::optional<VariableId> first;
     const auto add_to_set = [&](VariableId id) {
       if (!first) first = root(id);
       parents_[root(id)] = *first;
     };
-    each_tensor(a, add_to_set);
-    if (first) each_tensor(b, add_to_set);
+    each_tensor(base, add_to_set);
+    if (!first) return;
+    each_tensor(view, [&](VariableId id) {
+      add_to_set(id);
+      uses_[id].is_view = true;
+    });
   }
 
   /// `x.to(dtype)` is marked as a view, and is none if it converts.
@@ -69,19 +78,38 @@ class WriteFinder {
     const Schema& schema = op.schema();
     for (std::size_t i = 0; i < schema.arguments.size(); ++i) {
       const Argument& argument = schema.arguments[i];
-      if (argument.type.writes() || (argument.name.starts_with("running_") && updates_running_stats(call, op)))
-        each_tensor(call.args[i], [&](VariableId id) { targets_.push_back(id); });
+      if (argument.type.writes() ||
+          (argument.name.starts_with("running_") && updates_running_stats(call, op)))
+        each_tensor(call.args[i], [&](VariableId id) { note_write(id, call); });
+      if (addresses_storage(op))
+        each_tensor(call.args[i], [&](VariableId id) { uses_[id].is_addressed = true; });
       if (!has_alias_mark(argument.type)) continue;
       for (std::size_t j = 0; j < std::min(schema.returns.size(), call.results.size()); ++j) {
         if (has_alias_mark(schema.returns[j].type) && !converts(call)) join(call.args[i], call.results[j]);
       }
     }
+    if (op.has_tag("conjugate_view")) {
+      each_tensor(call.args[0], [&](VariableId id) {
+        if (is_complex(variables_[id].dtype)) conjugated_.insert(root(id));
+      });
+    }
+  }
+
+  void note_write(VariableId id, const Call& call) {
+    uses_[id].is_written = true;
+    if (!conjugated_.contains(root(id))) return;
+    fail<Error>(
+        "{} writes to a tensor or to its conjugate, which PyTorch keeps in one memory and opyard in two. "
+        "Take "
+        "the conjugate after the write, or compute out of place.",
+        call.name());
   }
 
   void add_blocks(const Call& call) {
     const std::size_t skipped = call.kind == Call::Kind::Cond ? 1 : 0;
     for (const Block& block : call.blocks) {
-      for (std::size_t i = 0; i < block.inputs.size(); ++i) join(call.args[skipped + i], Operand::of(block.inputs[i]));
+      for (std::size_t i = 0; i < block.inputs.size(); ++i)
+        join(call.args[skipped + i], Operand::of(block.inputs[i]));
       if (block.outputs.size() != call.results.size()) continue;
       for (std::size_t i = 0; i < block.outputs.size(); ++i) join(block.outputs[i], call.results[i]);
     }
@@ -89,11 +117,14 @@ class WriteFinder {
 
   const std::vector<Variable>& variables_;
   std::vector<VariableId> parents_;
-  std::vector<VariableId> targets_;
+  std::vector<MemoryUse> uses_;
+  std::unordered_set<VariableId> conjugated_;  ///< The roots of the sets that have been so far.
 };
 
 }  // namespace
 
-std::vector<bool> written_variables(const Program& program) { return WriteFinder(program).written(); }
+std::vector<MemoryUse> memory_uses(const Program& program) {
+  return program.exported ? AliasSets(program).uses() : std::vector<MemoryUse>();
+}
 
 }  // namespace opyard::detail::tracer

@@ -1,0 +1,48 @@
+"""Usage: make_sample.py FOLDER. Writes the sample as this PyTorch saves it, before and after decomposition."""
+
+import sys
+from pathlib import Path
+
+from torch._higher_order_ops import while_loop
+
+import torch
+
+
+class Sample(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer = torch.nn.Linear(2, 2)
+        self.layer.load_state_dict(
+            {"weight": torch.tensor([[1.0, 2], [3, 4]]), "bias": torch.tensor([0.5, -0.5])}
+        )
+        self.register_buffer("total", torch.zeros(2))
+
+    def forward(self, x, extra, *, scale):
+        with torch.no_grad():
+            self.total.add_(x.sum(0))
+            frozen = self.layer(x)
+        with torch.autocast("cpu", torch.bfloat16):
+            narrow = self.layer(x)
+        return {
+            "y": self.layer(x) * scale + frozen,
+            "total": self.total.clone(),
+            "sums": extra["rows"].reshape(x.shape[0], 2).sum(1),
+            "branch": torch.cond(x.sum() > 0, lambda x: x + 1, lambda x: x - 1, (x,)),
+            "loop": while_loop(lambda x: x.abs().sum() < 100, lambda x: (x * 2,), (x.abs() + 1,))[0],
+            "positive": x[x > 0],
+            "narrow": narrow,
+            "count": x.shape[0] * 3,
+        }
+
+
+n = torch.export.Dim("n", max=8)
+shapes = {"x": {0: n}, "extra": {"rows": {0: 2 * n}}, "scale": None}
+exported = torch.export.export(
+    Sample(), (torch.ones(3, 2), {"rows": torch.ones(6)}), {"scale": 2}, dynamic_shapes=shapes
+)
+release = ".".join(torch.__version__.split(".")[:2])
+for name, program in ("", exported), ("_decomposed", exported.run_decompositions()):
+    for module in program.graph_module.modules():
+        for node in module.graph.nodes:
+            node.meta.pop("stack_trace", None)  # It has this machine's paths.
+    torch.export.save(program, Path(sys.argv[1]) / f"torch_{release}{name}.pt2")
