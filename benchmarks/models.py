@@ -36,10 +36,10 @@ def sample(run: Callable[[], float]) -> float:
 
 def greedy(model: Any, prompt: Any) -> None:
     """The loop of the C++ example, without the extra work of `generate`."""
-    logits, *cache = model(prompt)
-    for position in range(prompt.shape[1], prompt.shape[1] + 19):
-        logits, *cache = model(logits[0, -1].argmax().view(1, 1), torch.tensor([[position]]), *cache)
-    logits[0, -1].argmax()
+    tokens, cache = prompt, list[Any]()
+    for _ in range(20):
+        logits, *cache = model(tokens, cache)
+        tokens = logits.argmax(-1)
 
 
 def compare(program: Path, folder: Path, task: str, eager: Callable[[], object], rounds: int) -> list[float]:
@@ -72,7 +72,7 @@ def main() -> None:
     options = cli.parse_args()
 
     classifier, image = example.resnet18()
-    model, prompt = example.distilgpt2()
+    model, prompt = example.language_model("distilgpt2")
     # As they are mapped from the file, the weights are not aligned, which would slow PyTorch down.
     for weight in *classifier.parameters(), *model.parameters():
         weight.data = weight.data.clone()
@@ -83,7 +83,7 @@ def main() -> None:
             "distilgpt2",
             "logits",
             f"a prompt of {prompt.shape[1]} tokens",
-            functools.partial(language, prompt),
+            functools.partial(language, prompt, []),
         ),
         ("distilgpt2", "greedy", "that and 20 greedy tokens", functools.partial(greedy, language, prompt)),
     ]

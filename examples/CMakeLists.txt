@@ -30,6 +30,8 @@ target_link_libraries(bfloat16_addmm PRIVATE opyard::ops)
 add_executable(replay model_replay/replay.cpp)
 target_link_libraries(replay PRIVATE opyard::ops)
 add_dependencies(replay bfloat16_addmm)
+add_executable(generate model_replay/generate.cpp model_replay/tokenizer.cpp)
+target_link_libraries(generate PRIVATE opyard::ops)
 
 # It links only the core, which loads the operators at run time.
 add_executable(c_host c_host/host.c)

@@ -12,8 +12,8 @@ namespace {
 constexpr std::string_view operators_prefix = "torch.ops.";
 
 const Arithmetic* arithmetic_for(std::string_view target) {
-  for (const std::string_view module : {"_operator.", "operator.", "math.", "builtins.", "torch.sym_", "torch._sym_",
-                                        "torch.fx.experimental.symbolic_shapes."}) {
+  for (const std::string_view module : {"_operator.", "operator.", "math.", "builtins.", "torch.sym_",
+                                        "torch._sym_", "torch.fx.experimental.symbolic_shapes."}) {
     if (target.starts_with(module)) return find_arithmetic(target);
   }
   return nullptr;
@@ -23,7 +23,8 @@ const Arithmetic* arithmetic_for(std::string_view target) {
 std::string module_of(JsonView node) {
   const std::optional<JsonView> metadata = node.find("metadata");
   const std::optional<JsonView> stack = metadata ? metadata->find("nn_module_stack") : std::nullopt;
-  if (!stack) return {};
+  // The calls that PyTorch adds for sizes have a placeholder.
+  if (!stack || stack->text().starts_with("_empty_nn_module_stack")) return {};
   const std::string_view innermost = stack->text().substr(stack->text().rfind(';') + 1);
   const std::string_view from_path = innermost.substr(innermost.find(',') + 1);
   return terminal_safe(from_path.substr(0, std::min<std::size_t>(from_path.rfind(','), 500)));
@@ -45,7 +46,8 @@ void collect_operators(JsonView graph, std::set<std::string>& names) {
     const std::string_view target = node["target"].text();
     const NodeReader::HigherOrderOperator* const known = NodeReader::find_higher_order(target);
     if (known == nullptr) {
-      if (seen.insert(target).second && arithmetic_for(target) == nullptr) names.insert(operator_name(target));
+      if (seen.insert(target).second && arithmetic_for(target) == nullptr)
+        names.insert(operator_name(target));
       continue;
     }
     for (const std::string_view name : known->needs) names.emplace(name);
@@ -59,7 +61,8 @@ void collect_operators(JsonView graph, std::set<std::string>& names) {
 
 Operator NodeReader::operator_of(std::string_view target) {
   auto found = operators_.find(target);
-  if (found == operators_.end()) found = operators_.emplace(target, find_operator(operator_name(target))).first;
+  if (found == operators_.end())
+    found = operators_.emplace(target, find_operator(operator_name(target))).first;
   return found->second;
 }
 
@@ -70,7 +73,8 @@ void NodeReader::read_node(JsonView node, Scope& scope) {
     return;
   }
   std::vector<NamedOperand> args;
-  for (const JsonView& input : node["inputs"].items()) args.push_back({input["name"].text(), scope.read(input["arg"])});
+  for (const JsonView& input : node["inputs"].items())
+    args.push_back({input["name"].text(), scope.read(input["arg"])});
   std::vector<Operand> results;
   for (const JsonView& output : node["outputs"].items()) results.push_back(scope.define(output));
 

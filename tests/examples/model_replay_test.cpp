@@ -2,6 +2,7 @@
 
 #include <opyard/layers/tracer.h>
 #include <opyard/opyard.h>
+#include <opyard/safetensors.h>
 
 #include "harness/catch.h"
 #include "harness/process.h"
@@ -12,30 +13,22 @@ using namespace opyard;
 namespace {
 
 /// A language model as export_models.py would write it. Its cache is the tokens so far, and the likeliest
-/// next token is the last one plus its position plus their number, modulo 7.
+/// next token is the last one plus their number, modulo 7.
 struct CountingModel {
   CountingModel() {
-    const auto prompt = [](TensorList in) { return std::vector{logits(in[0], in[0] * 0 + 1, in[0]), in[0]}; };
     const auto step = [](TensorList in) {
-      const Tensor cache = cat({in[2], in[0]}, 1);
-      return std::vector{logits(in[0], in[1], cache), cache};
+      const Tensor cache = cat({in[1], in[0].unsqueeze(0)}, 2);
+      const Tensor next = remainder(in[0].slice(1, -1) + ones_like(cache).sum(), 7);
+      // The likeliest is `peak`, which bfloat16 rounds to 1.
+      return std::vector{linear(embedding(eye(7) * peak, next), eye(7), zeros({7})), cache};
     };
-    trace({sample}, prompt).save(folder / "model.json");
-    trace({tensor({0}).view({1, 1}), tensor({2}).view({1, 1}), sample}, step)
-        .with_any_sizes()
-        .save(folder / "step.json");
-  }
-
-  /// The likeliest is `peak`, which bfloat16 rounds to 1.
-  static Tensor logits(const Tensor& tokens, const Tensor& position, const Tensor& cache) {
-    const Tensor next = remainder(tokens + position + ones_like(cache).sum(), 7);
-    return linear(embedding(eye(7) * peak, next), eye(7), zeros({7}));
+    trace({sample, sample.unsqueeze(0).clone()}, step).with_any_sizes().save(folder / "model.json");
+    std::filesystem::rename(folder / "model.json", folder / "model.pt2");
   }
 
   ProcessResult replay(const Tensor& their_logits, const Tensor& their_tokens) const {
-    trace({}, [&](TensorList) {
-      return std::vector{sample, their_logits, their_tokens};
-    }).save(folder / "sample.json");
+    save_safetensors({{"input", sample}, {"logits", their_logits}, {"tokens", their_tokens}},
+                     folder / "sample.safetensors");
     return run_process({REPLAY, folder}, {.environment = {"OMP_NUM_THREADS=1"}});
   }
 
@@ -49,11 +42,11 @@ struct CountingModel {
 
 TEST_CASE("an exported model replays, continues greedily, and shows a swapped kernel") {
   const CountingModel model;
-  const Tensor logits = embedding(eye(7) * CountingModel::peak, tensor({1, 6}).view({1, 2}));
+  const Tensor logits = embedding(eye(7) * CountingModel::peak, tensor({5}).view({1, 1}));
   const Tensor tokens = zeros({20}, {.dtype = ScalarType::Int64});
   std::string listed = "tokens:";
   for (int i = 0, token = 3; i < 20; ++i) {
-    token = (token + (i + 1) + (i + 2)) % 7;
+    token = (token + i + 2) % 7;
     tokens[i].fill_(token);
     listed += ' ' + std::to_string(token);
   }
@@ -69,5 +62,5 @@ TEST_CASE("an exported model replays, continues greedily, and shows a swapped ke
   CHECK(model.replay(logits, tokens.flip({0})).status == 1);
   const ProcessResult missing = run_process({REPLAY, model.folder / "none"});
   CHECK(missing.status == 1);
-  CHECK(missing.err.find("none/model.json") != std::string::npos);
+  CHECK(missing.err.find("none/model.pt2") != std::string::npos);
 }

@@ -27,3 +27,11 @@ opyard_add_fuzzer(schema_fuzzer ${schema_sources} ${core}/base/error.cpp ${core}
 set(support ${PROJECT_SOURCE_DIR}/support)
 opyard_add_fuzzer(npy_fuzzer ${support}/npy.cpp ${support}/npy_header.cpp)
 target_link_libraries(npy_fuzzer PRIVATE opyard::core)
+
+# It takes the operators' schemas from the libraries, and has the code for graphs once more.
+set(graph ${PROJECT_SOURCE_DIR}/graph)
+file(GLOB graph_sources CONFIGURE_DEPENDS ${graph}/*.cpp ${graph}/pt2/*.cpp)
+list(FILTER graph_sources EXCLUDE REGEX "/(constants|frame|graph|graph_hook|graph_state|recorder|replayer|trace)\\.cpp$")
+opyard_add_fuzzer(pt2_fuzzer ${graph_sources} ${support}/zip_archive.cpp ${PROJECT_SOURCE_DIR}/layers/tracer/operators.cpp)
+find_package(absl REQUIRED)
+target_link_libraries(pt2_fuzzer PRIVATE opyard::ops opyard::toolkit opyard_archives absl::inlined_vector)

@@ -1,6 +1,7 @@
-"""Two real models, with their weights from Hugging Face."""
+"""Real models, with their weights from Hugging Face. They run only with OPYARD_TEST_REAL_MODELS=1."""
 
 import importlib
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -9,7 +10,11 @@ import pytest
 
 torch = pytest.importorskip("torch")
 bridge = pytest.importorskip("opyard.torch")
-pytestmark = pytest.mark.torch
+pytestmark = [
+    pytest.mark.torch,
+    pytest.mark.filterwarnings("ignore"),
+    pytest.mark.skipif(not os.environ.get("OPYARD_TEST_REAL_MODELS"), reason="they download 1 GB"),
+]
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +40,7 @@ def resnet18(example):
 
 @pytest.fixture(scope="module")
 def distilgpt2(example):
-    return downloaded(example.distilgpt2)
+    return downloaded(lambda: example.language_model("distilgpt2"))
 
 
 def replay(build, folder):
@@ -76,6 +81,25 @@ def test_resnet18_replays_from_cpp(example, resnet18, build, tmp_path):
 def test_distilgpt2_replays_from_cpp(example, distilgpt2, build, tmp_path):
     example.export_language_model(tmp_path, *distilgpt2)
     assert replay(build, tmp_path)[0] == example.greedy(*distilgpt2).tolist()
-    for weights in tmp_path.glob("*.safetensors"):
-        assert weights.stat().st_size < 4.01 * distilgpt2[0].num_parameters()
-        weights.unlink()
+    (tmp_path / "model.pt2").unlink()
+
+
+def test_smollm2_answers_from_cpp_as_it_does_in_python(example, build, tmp_path):
+    model, sample = downloaded(lambda: example.language_model("smollm2"))
+    tokenizer = example.transformers.AutoTokenizer.from_pretrained(example.LANGUAGE_MODELS["smollm2"])
+    example.export_language_model(tmp_path, model, sample)
+    example.export_tokenizer(tmp_path, tokenizer)
+    story = " ".join(f"Crate {i} weighs {i * 7} kg." for i in range(60))
+    for prompt in (
+        "",
+        "Why's  the sky blue?\n\n Say it in 2 or 10 words: café, 空, 🙂 ",
+        f"{story} Which is heaviest?",
+    ):
+        chat = tokenizer.apply_chat_template(
+            [{"role": "user", "content": prompt}], add_generation_prompt=True
+        )
+        tokens = example.greedy(model, torch.tensor([chat["input_ids"]])).tolist()
+        expected = tokenizer.decode(tokens).partition(tokenizer.eos_token)[0]
+        command = [build / "bin" / "generate", tmp_path, prompt, "20"]
+        assert subprocess.check_output(command).decode(errors="replace") == expected + "\n"
+    (tmp_path / "model.pt2").unlink()
