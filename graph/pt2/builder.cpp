@@ -23,7 +23,9 @@ std::optional<Value> between_bool_and_number(ValueView value, const Type& type) 
   return std::nullopt;
 }
 
-const Type& without_optional(const Type& type) { return type.kind == TypeKind::Optional ? type.elements[0] : type; }
+const Type& without_optional(const Type& type) {
+  return type.kind == TypeKind::Optional ? type.elements[0] : type;
+}
 
 DtypeCategory category_of(ScalarType dtype) { return dtype_info(dtype).category; }
 
@@ -44,9 +46,11 @@ std::vector<std::optional<Operand>> in_order(const Schema& schema, std::vector<N
   for (std::size_t i = 0; i < given.size(); ++i) {
     const std::string_view name = given[i].name;
     const std::size_t place =
-        name.empty() ? i : std::ranges::find(schema.arguments, name, &Argument::name) - schema.arguments.begin();
+        name.empty() ? i
+                     : std::ranges::find(schema.arguments, name, &Argument::name) - schema.arguments.begin();
     if (place >= ordered.size() || ordered[place])
-      fail<Error>("it has no place for the argument '{}', since its schema here is {}", name, schema.to_string());
+      fail<Error>("it has no place for the argument '{}', since its schema here is {}", name,
+                  schema.to_string());
     ordered[place] = std::move(given[i].operand);
   }
   return ordered;
@@ -58,10 +62,8 @@ VariableId Builder::define(Variable variable) {
   variable.name = terminal_safe(variable.name);
   if (variable.name.empty() || variable.name == "__metadata__") variable.name += '_';
   const std::string base = variable.name;
-  for (std::size_t& count = name_counts_[base]; count++ > 0;) {
-    variable.name = fmt::format("{}.{}", base, count);
-    if (name_counts_.emplace(variable.name, 1).second) break;
-  }
+  while (!name_counts_.try_emplace(variable.name, 1).second)
+    variable.name = fmt::format("{}.{}", base, ++name_counts_[base]);
   program.variables.push_back(std::move(variable));
   return static_cast<VariableId>(program.variables.size() - 1);
 }
@@ -99,7 +101,9 @@ Operand Builder::converted(Operand operand, const Type& given_type) {
     if (operand.kind != Operand::Kind::Container) return operand;
     for (Operand& item : operand.items) item = converted(std::move(item), type.elements[0]);
     const auto wanted = static_cast<Tag>(list_tag_for(type.elements[0].kind));
-    const auto fits = [&](const Operand& item) { return tag_of(item, program.variables) == element_tag(wanted); };
+    const auto fits = [&](const Operand& item) {
+      return tag_of(item, program.variables) == element_tag(wanted);
+    };
     operand.container = std::ranges::all_of(operand.items, fits) ? wanted : Tag::List;
     return operand;
   }
@@ -107,7 +111,8 @@ Operand Builder::converted(Operand operand, const Type& given_type) {
   constexpr TagSet plain{Tag::Bool, Tag::Int, Tag::Float};
   if (tag == wanted || !plain.contains(tag) || !plain.contains(wanted)) return operand;
   const Arithmetic* const conversion = find_arithmetic(Variable{.tag = wanted}.type());
-  if (operand.kind == Operand::Kind::Literal) return {.literal = conversion->apply({{operand.literal.to<Scalar>()}})};
+  if (operand.kind == Operand::Kind::Literal)
+    return {.literal = conversion->apply({{operand.literal.to<Scalar>()}})};
   Operand result = Operand::of(define({.name = variable(operand).name, .tag = wanted}));
   add({.kind = Call::Kind::Arithmetic, .args = {operand}, .results = {result}, .function = conversion});
   return result;
@@ -115,7 +120,8 @@ Operand Builder::converted(Operand operand, const Type& given_type) {
 
 Operand Builder::fitted(Operand operand, const Schema& parameter) {
   const Argument& argument = parameter.arguments[0];
-  if (argument.type.kind == TypeKind::Tensor && tag_of(operand, program.variables) == Tag::Tensor) return operand;
+  if (argument.type.kind == TypeKind::Tensor && tag_of(operand, program.variables) == Tag::Tensor)
+    return operand;
   if (operand.kind == Operand::Kind::Literal) {
     const Keyword keyword{argument.name, operand.literal};
     const Binding binding = bind(parameter, {}, {&keyword, 1}, between_bool_and_number);
@@ -131,7 +137,8 @@ Operand Builder::fitted(Operand operand, const Schema& parameter) {
 /// Beside a tensor of no dimensions, a number would have to become one of that dtype, which may be too narrow
 /// for it. `mul.Scalar` takes it as it is.
 std::optional<Operator> Builder::overload_for_number(Operator op, const std::vector<Operand>& args) const {
-  if (args.size() < 2 || !is_tensor(args[0]) || !tag_sets::numbers.contains(tag_of(args[1], program.variables)))
+  if (args.size() < 2 || !is_tensor(args[0]) ||
+      !tag_sets::numbers.contains(tag_of(args[1], program.variables)))
     return std::nullopt;
   const Variable& peer = variable(args[0]);
   const std::size_t overload = op.name().find(".Tensor");
@@ -146,7 +153,8 @@ std::optional<Operator> Builder::overload_for_number(Operator op, const std::vec
 void Builder::pass_numbers_as_tensors(Operator op, std::vector<Operand>& args) const {
   const Variable* peer = nullptr;
   for (const Operand& operand : args) {
-    if (is_tensor(operand) && (peer == nullptr || category_of(variable(operand).dtype) > category_of(peer->dtype)))
+    if (is_tensor(operand) &&
+        (peer == nullptr || category_of(variable(operand).dtype) > category_of(peer->dtype)))
       peer = &variable(operand);
   }
   for (std::size_t i = 0; i < args.size(); ++i) {
@@ -172,7 +180,8 @@ void Builder::cast_as_autocast_did(Call& call) {
   const std::vector<Argument>& declared = op.schema().arguments;
   const auto states_dtype = [](const Operand& operand) { return operand.literal.tag() == Tag::ScalarType; };
   if (call.results.empty() || !is_tensor(call.results[0]) || op.has_tag("view") ||
-      std::ranges::any_of(declared, &Type::writes, &Argument::type) || std::ranges::any_of(call.args, states_dtype))
+      std::ranges::any_of(declared, &Type::writes, &Argument::type) ||
+      std::ranges::any_of(call.args, states_dtype))
     return;
   const ScalarType result = variable(call.results[0]).dtype;
   const ScalarType chosen = result == ScalarType::Complex64 ? ScalarType::Float32 : result;
@@ -181,7 +190,8 @@ void Builder::cast_as_autocast_did(Call& call) {
 
   std::vector<Operand*> tensors;
   for (Operand& argument : call.args) {
-    for (Operand& item : argument.kind == Operand::Kind::Container ? std::span(argument.items) : std::span(&argument, 1)) {
+    for (Operand& item :
+         argument.kind == Operand::Kind::Container ? std::span(argument.items) : std::span(&argument, 1)) {
       if (is_tensor(item) && eligible.contains(variable(item).dtype)) tensors.push_back(&item);
     }
   }
@@ -219,7 +229,8 @@ void Builder::add_call(Operator op, std::vector<NamedOperand> args, std::vector<
   }
   // With no tensor and no device a call runs on the CPU, which a replay elsewhere must know.
   for (std::size_t i = 0; !has_tensor && i < call.args.size(); ++i) {
-    if (is_optional_device(op.schema().arguments[i].type) && tag_of(call.args[i], program.variables) == Tag::None)
+    if (is_optional_device(op.schema().arguments[i].type) &&
+        tag_of(call.args[i], program.variables) == Tag::None)
       call.args[i] = device("cpu");
   }
 

@@ -8,6 +8,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include <absl/container/flat_hash_map.h>
+
 #include "graph/program.h"
 
 namespace opyard::detail::tracer::pt2 {
@@ -65,7 +67,7 @@ class Builder {
   void pass_numbers_as_tensors(Operator op, std::vector<Operand>& args) const;
   void cast_as_autocast_did(Call& call);
 
-  std::unordered_map<std::string, std::size_t> name_counts_;
+  absl::flat_hash_map<std::string, std::size_t> name_counts_;
   std::unordered_map<std::string_view, Parameters> parameters_;
 };
 

@@ -6,6 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include <absl/container/flat_hash_map.h>
+
 #include "graph/pt2/builder.h"
 #include "support/json_view.h"
 
@@ -45,8 +47,8 @@ class Scope {
   JsonView graph_;
   Builder& builder_;
   SizeTexts& size_texts_;
-  std::unordered_map<std::string_view, JsonView> metas_;
-  std::unordered_map<std::string_view, Operand> operands_;
+  absl::flat_hash_map<std::string_view, JsonView> metas_;
+  absl::flat_hash_map<std::string_view, Operand> operands_;
 };
 
 }  // namespace opyard::detail::tracer::pt2

@@ -77,7 +77,7 @@ TEST_CASE("the calls of a .pt2 are dispatched, and an error names the call and i
 }
 
 TEST_CASE("a .pt2 from the CPU runs on another backend") {
-  const Plugin plugin = load_plugin(SIM);
+  load_plugin(SIM);
   const Device sim("sim:0");
   const std::vector<Tensor> in = sample_inputs(2);
   const std::vector<Tensor> out = Graph::load(sample_path()).run({in[0].to(sim), in[1].to(sim)});

@@ -60,19 +60,19 @@ def refusal(tool):
 
 def first_output(done):
     assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)[0]["data"]
+    return json.loads(done.stdout)["returns"][0]["data"]
 
 
 def test_call_op_takes_inputs_by_their_nested_names(tool):
     assert first_output(
         tool("call_op", "--format=json", "--graph", SAMPLE, *reversed(INPUTS), "scale=2")
-    ) == [[7.5, 10.5]]
+    ) == [7.5, 10.5]
     assert (
         b"'scale' is 3, but the graph was exported for 2"
         in tool("call_op", "--graph", SAMPLE, *INPUTS, "scale=3").stderr
     )
     piped = tool("call_op", "--format=json", "--graph", "-", *INPUTS, input=SAMPLE.read_bytes())
-    assert first_output(piped) == [[7.5, 10.5]]
+    assert first_output(piped) == [7.5, 10.5]
 
 
 @pytest.mark.parametrize("root", ["", "a/", "odd/place/"])
@@ -84,7 +84,7 @@ def test_an_archive_that_was_packed_again_reads_the_same_and_its_pickle_is_not_r
     entries[PROGRAM]["schema_version"]["minor"] += 1
     entries[PROGRAM]["added_later"] = [1]
     path = pack(entries | {"extra/archive_format": b"a note"}, root, compression)
-    assert first_output(tool("call_op", "--format=json", "--graph", path, *INPUTS)) == [[7.5, 10.5]]
+    assert first_output(tool("call_op", "--format=json", "--graph", path, *INPUTS)) == [7.5, 10.5]
 
 
 def nodes(entries):
