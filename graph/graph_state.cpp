@@ -9,7 +9,9 @@ namespace opyard {
 
 namespace tracer = detail::tracer;
 
-std::vector<Tensor> GraphState::run(TensorList inputs) const { return graph_.replayer_->run(inputs, *state_); }
+std::vector<Tensor> GraphState::run(TensorList inputs) const {
+  return graph_.replayer_->run(inputs, *state_);
+}
 
 std::vector<NamedTensor> GraphState::buffers() const {
   const tracer::Program& program = graph_.replayer_->program();
@@ -17,7 +19,7 @@ std::vector<NamedTensor> GraphState::buffers() const {
   std::vector<NamedTensor> named;
   for (std::size_t i = 0; i < program.constants.size(); ++i) {
     const tracer::Constant& constant = program.constants[i];
-    if (program.buffers[constant.buffer].is_state && !constant.is_parameter)
+    if (program.buffers[constant.buffer].is_state)
       named.emplace_back(program.variables[constant.variable].name, state_->placement.constants[i]);
   }
   return named;

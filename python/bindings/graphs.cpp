@@ -30,14 +30,16 @@ auto unlocked(const Action& action) {
 }
 
 void bind_state(nb::module_& module) {
-  nb::class_<GraphState>(module, "GraphState", "The tensors of an exported model that change between its runs.")
+  nb::class_<GraphState>(module, "GraphState",
+                         "The tensors of an exported model that change between its runs.")
       .def("run",
            [](const GraphState& self, const std::vector<Tensor>& inputs) {
              const detail::Interruptible interruptible(handle_signals);
              return unlocked([&] { return self.run(inputs); });
            })
       .def(
-          "buffers", [](const GraphState& self) { return by_their_names(unlocked([&] { return self.buffers(); })); },
+          "buffers",
+          [](const GraphState& self) { return by_their_names(unlocked([&] { return self.buffers(); })); },
           "Those that the model updates, by name. A write to one reaches the next run.")
       .def(
           "parameters",
@@ -58,21 +60,22 @@ void bind_graphs(nb::module_& module) {
           "load", [](nb::handle path) { return with_path(path, &Graph::load); }, nb::arg("path"),
           "Reads what `save` or `torch.export.save` wrote.")
       .def_static(
-          "operators_in", [](nb::handle path) { return with_path(path, &Graph::operators_in); }, nb::arg("path"),
-          "The names of the operators that such a file calls. They need not exist.")
+          "operators_in", [](nb::handle path) { return with_path(path, &Graph::operators_in); },
+          nb::arg("path"), "The names of the operators that such a file calls. They need not exist.")
       .def(
           "save",
           [](const Graph& self, nb::handle path) {
             with_path(path, [&](const std::string& name) { self.save(name); });
           },
           nb::arg("path"), "Writes JSON, and the constants to a safetensors file beside it.")
-      .def("run",
-           [](const Graph& self, const std::vector<Tensor>& inputs, nb::handle device) {
-             const std::optional<Device> target = device_if_any(device);
-             const detail::Interruptible interruptible(handle_signals);
-             return unlocked([&] { return self.run(inputs, target); });
-           },
-           nb::arg("inputs"), nb::arg("device").none())
+      .def(
+          "run",
+          [](const Graph& self, const std::vector<Tensor>& inputs, nb::handle device) {
+            const std::optional<Device> target = device_if_any(device);
+            const detail::Interruptible interruptible(handle_signals);
+            return unlocked([&] { return self.run(inputs, target); });
+          },
+          nb::arg("inputs"), nb::arg("device").none())
       .def(
           "new_state",
           [](const Graph& self, nb::handle device) {
@@ -81,10 +84,19 @@ void bind_graphs(nb::module_& module) {
           },
           nb::arg("device") = nb::none(), "A state of the caller's own, which starts as the model was saved.")
       .def("with_any_sizes", &Graph::with_any_sizes, "This graph, for inputs of other sizes.")
-      .def("with_example_sizes", &Graph::with_example_sizes, "This graph, for only the sizes that `inputs` has.")
+      .def("with_example_sizes", &Graph::with_example_sizes,
+           "This graph, for only the sizes that `inputs` has.")
       .def_prop_ro("inputs", [](const Graph& self) { return by_their_names(self.inputs()); })
       .def_prop_ro("output_names", &Graph::output_names)
-      .def("__deepcopy__", [](nb::handle self, nb::handle /*memo*/) { return self; })
+      .def("__deepcopy__",
+           [](nb::handle self, nb::handle /*memo*/) {
+             const auto& graph = nb::cast<const Graph&>(self);
+             const auto fresh = unlocked([&]() -> std::optional<Graph> {
+               if (graph.new_state(DeviceType::Meta).buffers().empty()) return std::nullopt;
+               return graph.new_state().to_graph();
+             });
+             return fresh ? nb::cast(*fresh) : nb::borrow(self);
+           })
       .def("__copy__", [](nb::handle self) { return self; })
       .def("__repr__", [](const Graph& self) { return decoded(self.to_string()); });
   module.def("fixed_inputs", [](const Graph& graph) {

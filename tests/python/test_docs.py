@@ -13,11 +13,12 @@ ROOT = Path(__file__).parents[2]
         "docs/python.md",
         "docs/dtypes.md",
         "docs/saving.md",
+        pytest.param("docs/pt2.md", marks=pytest.mark.torch),
         pytest.param("docs/pytorch.md", marks=pytest.mark.torch),
     ],
 )
 def test_the_sessions_in_the_docs_give_what_they_show(run_script, tmp_path, page):
-    if page == "docs/pytorch.md":
+    if page in ("docs/pt2.md", "docs/pytorch.md"):
         pytest.importorskip("torch")
     sessions = "\n".join(re.findall(r"```pycon\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))
     output = run_script(f"""

@@ -1,6 +1,8 @@
 """The command-line tools on .pt2 files, as people have them and as they go wrong. It needs no PyTorch."""
 
+import copy
 import json
+import pickle
 import resource
 import subprocess
 import zipfile
@@ -188,3 +190,13 @@ def test_all_missing_operators_are_listed_and_coverage_names_them(entries, pack,
     report = json.loads(done.stdout)
     assert report["undefined"] == names
     assert {"aten::linear", "aten::is_nonzero"} < {name for group in report.values() for name in group}
+
+
+def test_python_has_states_and_a_deep_copy_shares_none():
+    graph = opyard.Graph.load(SAMPLE)
+    inputs = [opyard.tensor([[1.0, 2.0]]), {"rows": opyard.tensor([0.0, 1.0])}]
+    state = graph.new_state()
+    runners = graph, copy.copy(graph), copy.deepcopy(graph), pickle.loads(pickle.dumps(graph)), state, state
+    assert [runner.run(inputs)[1].tolist()[0] for runner in runners] == [1, 2, 1, 1, 1, 2]
+    assert state.buffers()["total"].tolist() == [2, 4]
+    assert list(state.parameters()) == ["layer.weight", "layer.bias"]
