@@ -6,6 +6,7 @@
 #include <absl/container/inlined_vector.h>
 
 #include <opyard/detail/fail.h>
+#include <opyard/kernel/overlap.h>
 #include <opyard/registry/lookup.h>
 
 namespace opyard::detail::tracer {
@@ -150,13 +151,15 @@ void InputCheck::check_guard(const Expression& guard, TensorList inputs) const {
                       format_expression(guard, names), reason);
 }
 
-Tensor InputCheck::in_exported_order(std::size_t position, const Tensor& input) const {
+Tensor InputCheck::in_exported_order(std::size_t position, TensorList inputs) const {
+  const Tensor& input = inputs[position];
   const Expectation& expected = expected_[position];
   const Geometry& example = program_.input(position).geometry;
   if (expected.is_exact || !input.is_strided() || example.fits(input)) return input;
   if (expected.order.holds_for(input) && (!expected.use.is_addressed || input.storage_offset() == 0))
     return input;
-  if (expected.use.is_written) {
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (!expected_[i].use.is_written || (i != position && !may_overlap(inputs[i], input))) continue;
     refuse(position, input,
            fmt::format(
                "The graph writes to it, so it must lie in memory as the example did, whose strides were {}.",
@@ -194,7 +197,7 @@ std::vector<Tensor> InputCheck::accept(TensorList inputs) const {
   std::vector<Tensor> accepted(inputs.begin(), inputs.end());
   if (!program_.exported) return accepted;
   check_symbols(inputs);
-  for (std::size_t i = 0; i < inputs.size(); ++i) accepted[i] = in_exported_order(i, inputs[i]);
+  for (std::size_t i = 0; i < inputs.size(); ++i) accepted[i] = in_exported_order(i, inputs);
   for (const Expression& guard : program_.exported->guards) check_guard(guard, accepted);
   return accepted;
 }

@@ -49,7 +49,7 @@ class InputCheck {
                                 std::string_view wanted) const;
   void check_symbols(TensorList inputs) const;
   void check_guard(const Expression& guard, TensorList inputs) const;
-  Tensor in_exported_order(std::size_t position, const Tensor& input) const;
+  Tensor in_exported_order(std::size_t position, TensorList inputs) const;
 
   const Program& program_;
   std::vector<Expectation> expected_;  ///< By input.

@@ -37,6 +37,7 @@ class AliasSets {
       for (VariableId id = 0; id < uses_.size(); ++id) uses_[root(id)].*fact |= uses_[id].*fact;
       for (VariableId id = 0; id < uses_.size(); ++id) uses_[id].*fact = uses_[root(id)].*fact;
     }
+    for (VariableId id = 0; id < uses_.size(); ++id) uses_[id].family = root(id);
     return std::move(uses_);
   }
 

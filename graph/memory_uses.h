@@ -8,6 +8,7 @@ namespace opyard::detail::tracer {
 
 /// What may happen to a variable's memory, through it or through another view of that.
 struct MemoryUse {
+  VariableId family = 0;  ///< The same for all that may share it.
   bool is_written = false;
   bool is_addressed = false;  ///< By `as_strided` or the like.
   bool is_view = false;       ///< The variable itself may have the memory of an earlier one.

@@ -23,6 +23,8 @@ endfunction()
 
 opyard_add_bundled_plugin(named named/names.cpp named/rules.cpp)
 
+opyard_add_bundled_plugin(transformers transformers/operators.cpp)
+
 opyard_add_bundled_plugin(sparse sparse/arithmetic.cpp sparse/coo.cpp sparse/product.cpp)
 
 opyard_add_bundled_plugin(quantized quantized/affine.cpp quantized/linear.cpp quantized/product.cpp)

@@ -96,7 +96,7 @@ operators:
   - schema: linalg_diagonal(Tensor(a) A, *, int offset=0, int dim1=-2, int dim2=-1) -> Tensor(a)
     alias_of: diagonal
     inputs: A = sizes(2..4); offset = -2..2; dim1 = -2; dim2 = -1
-  - {schema: "positive(Tensor(a) self) -> Tensor(a)", alias_of: alias, inputs: any, dtypes: [numeric, complex]}
+  - {schema: "positive(Tensor(a) self) -> Tensor(a)", alias_of: alias, inputs: any, tags: [pointwise], dtypes: [numeric, complex]}
   - {schema: "special_expit(Tensor self) -> Tensor", alias_of: sigmoid, tags: [pointwise], forms: [out]}
 
   # Python's operators

@@ -11,6 +11,8 @@ namespace opyard {
 
 using detail::fail;
 
+constexpr unsigned deflate_method = 8;
+
 /// The bytes as a file for minizip, and its handle.
 struct ZipArchive::Reader {
   explicit Reader(std::string_view archive) : bytes(archive) {
@@ -27,7 +29,8 @@ struct ZipArchive::Reader {
     };
     functions.zseek64_file = [](void* self, void*, ZPOS64_T offset, int origin) -> long {
       const std::size_t size = of(self).bytes.size();
-      if (origin != ZLIB_FILEFUNC_SEEK_SET) offset += origin == ZLIB_FILEFUNC_SEEK_END ? size : of(self).position;
+      if (origin != ZLIB_FILEFUNC_SEEK_SET)
+        offset += origin == ZLIB_FILEFUNC_SEEK_END ? size : of(self).position;
       if (offset > size) return -1;
       of(self).position = offset;
       return 0;
@@ -59,10 +62,10 @@ ZipArchive::ZipArchive(std::string_view bytes) : reader_(std::make_unique<Reader
                 .size = info.uncompressed_size,
                 .is_compressed = info.compression_method != 0,
                 .has_checksum = info.crc != 0,  // PyTorch can be told to leave them out.
-                .directory_position = place.pos_in_zip_directory,
+                .directory_position = static_cast<std::uint64_t>(place.pos_in_zip_directory),
                 .number = place.num_of_file};
     if ((info.flag & 1U) != 0) fail<Error>("the entry {} is encrypted", entry.name);
-    if (entry.is_compressed && info.compression_method != Z_DEFLATED)
+    if (entry.is_compressed && info.compression_method != deflate_method)
       fail<Error>("the entry {} is compressed by another method than deflate", entry.name);
     if (!entry.is_compressed && (info.compressed_size != entry.size || entry.size > bytes.size()))
       fail<Error>("the entry {} is not of the size that the archive states", entry.name);
@@ -73,7 +76,9 @@ ZipArchive::ZipArchive(std::string_view bytes) : reader_(std::make_unique<Reader
 ZipArchive::~ZipArchive() = default;
 
 void ZipArchive::open(const Entry& entry) {
-  const unz64_file_pos place{entry.directory_position, entry.number};
+  // minizip-ng has the position signed.
+  const unz64_file_pos place{static_cast<decltype(place.pos_in_zip_directory)>(entry.directory_position),
+                             entry.number};
   if (unzGoToFilePos64(reader_->zip, &place) != UNZ_OK || unzOpenCurrentFile(reader_->zip) != UNZ_OK)
     fail<Error>("the entry {} is damaged", entry.name);
 }

@@ -1,6 +1,7 @@
 #include "graph/pt2/reader.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include <opyard/detail/fail.h>
 #include <opyard/detail/terminal_safe.h>
@@ -104,7 +105,6 @@ class ProgramReader {
 
     Program& program = builder_.program;
     program.any_sizes = true;
-    program.exported = std::move(signature_);
     check_signature(program);
     const std::vector<MemoryUse> uses = memory_uses(program);
     drop_strides_of_results(program, uses);
@@ -118,6 +118,13 @@ class ProgramReader {
   }
 
  private:
+  /// After `run_decompositions`, a model's writes to what outlives it are outputs.
+  struct Mutation {
+    Operand target;
+    Operand value;
+    bool is_of_input;
+  };
+
   void read_inputs() {
     const std::vector<Leaf> leaves = input_leaves(module_);
     std::size_t position = 0;
@@ -180,18 +187,34 @@ class ProgramReader {
                                                                      {.name = leaf.name, .tag = Tag::Int}));
   }
 
-  /// After `run_decompositions`, a model's writes to what outlives it are outputs.
-  void read_mutation(JsonView spec) {
+  Mutation read_mutation(JsonView spec) {
     const bool is_of_input = spec.name() == "user_input_mutation";
     const std::string_view name =
         spec[std::string(spec.name().substr(0, spec.name().rfind('_'))) + "_name"].text();
     if (!is_of_input && !stored_.contains(name)) fail<Error>("it updates '{}', which it does not have", name);
-    const Operand target = is_of_input ? scope_.find(name) : stored_.at(name);
-    if (!builder_.is_tensor(target)) fail<Error>("it updates '{}', which is no tensor", name);
-    builder_.context.no_grad = !is_of_input;
-    builder_.compute("aten::copy_", {{"", target}, {"", scope_.read(spec["arg"])}},
-                     builder_.variable(target));
-    builder_.context.no_grad = false;
+    Mutation mutation{is_of_input ? scope_.find(name) : stored_.at(name), scope_.read(spec["arg"]),
+                      is_of_input};
+    if (!builder_.is_tensor(mutation.target) || !builder_.is_tensor(mutation.value))
+      fail<Error>("it updates '{}' with no tensor", name);
+    return mutation;
+  }
+
+  /// An output or a new value that is one of the targets means what that held before any was written.
+  void apply(std::vector<Mutation> mutations) {
+    if (mutations.empty()) return;
+    const std::vector<MemoryUse> uses = memory_uses(builder_.program);
+    std::unordered_set<VariableId> written;
+    for (const Mutation& mutation : mutations) written.insert(uses[mutation.target.variable].family);
+    const auto keep = [&](Operand& tensor) {
+      if (written.contains(uses[tensor.variable].family))
+        tensor = builder_.compute("aten::clone", {{"", tensor}}, builder_.variable(tensor));
+    };
+    for (Operand& output : builder_.program.body.outputs) keep(output);
+    for (Mutation& mutation : mutations) keep(mutation.value);
+    for (const auto& [target, value, is_of_input] : mutations) {
+      builder_.context.no_grad = !is_of_input;
+      builder_.compute("aten::copy_", {{"", target}, {"", value}}, builder_.variable(target));
+    }
   }
 
   /// A number becomes a tensor of no dimensions. None and text are left out.
@@ -211,11 +234,12 @@ class ProgramReader {
 
   void read_outputs() {
     const std::vector<Leaf> leaves = output_leaves(module_);
+    std::vector<Mutation> mutations;
     std::size_t position = 0;
     for (const JsonView& item : module_["signature"]["output_specs"].items()) {
       const JsonView spec = item.only_member();
       if (is_mutation(spec)) {
-        read_mutation(spec);
+        mutations.push_back(read_mutation(spec));
       } else if (spec.name() == "gradient_to_parameter" || spec.name() == "gradient_to_user_input") {
         const JsonView of =
             spec[spec.name() == "gradient_to_parameter" ? "parameter_name" : "user_input_name"];
@@ -227,11 +251,12 @@ class ProgramReader {
         fail<Error>("opyard knows no output of the kind {}", spec.name());
       }
     }
+    apply(std::move(mutations));
   }
 
   JsonView module_;
   Builder builder_;
-  Signature signature_;
+  Signature& signature_ = builder_.program.exported.emplace();
   NodeReader nodes_{builder_};
   Scope scope_ = nodes_.open(module_["graph"]);
   Weights weights_;

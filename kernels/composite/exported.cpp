@@ -11,7 +11,8 @@ std::tuple<Tensor, Tensor> rrelu_functional(const Tensor& self, const Tensor& no
                                             Scalar upper, bool training,
                                             const std::optional<Generator>& generator) {
   const Tensor factors = opyard::clone(noise);
-  return {opyard::rrelu_with_noise(self, factors, lower, upper, training, generator), factors};
+  return {opyard::rrelu_with_noise_(opyard::clone(self), factors, lower, upper, training, generator),
+          factors};
 }
 
 void check_in_range(Scalar size, std::optional<std::int64_t> min, std::optional<std::int64_t> max) {

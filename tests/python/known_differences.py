@@ -174,8 +174,16 @@ DIFFERENCES = [
         "`index_put` accumulates only in the dtypes of arithmetic",
         lambda a: a["accumulate"] and bool(re.search("float8|uint(16|32|64)", str(a["self"].dtype))),
     ),
-    Difference("polygamma", "values", "elementwise", "At a negative whole number", has_pole),
-    Difference("digamma polygamma", "gradients", "elementwise", "At a negative whole number", has_pole),
+    Difference(
+        "polygamma special_polygamma", "values", "elementwise", "At a negative whole number", has_pole
+    ),
+    Difference(
+        "digamma polygamma special_polygamma",
+        "gradients",
+        "elementwise",
+        "At a negative whole number",
+        has_pole,
+    ),
     Difference(
         "igamma igammac",
         "gradients",

@@ -131,12 +131,44 @@ def test_one_example_may_stand_for_two_inputs():
     assert replay(bridge.export(torch.sub, (x, x)), x * 3, x)[0].tolist() == [2, 2]
 
 
-def test_a_branch_on_a_value_is_checked_by_the_replay(capfd):
-    graph = bridge.export(lambda x: x + 1 if x.sum() > 0 else x - 1, (torch.ones(2),))
+def halved(x):
+    while x.max().item() > 1:
+        x = x / 2
+    return x
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x + 1 if x.sum() > 5 else x - 1,
+        lambda x: x * 2 if x.max().item() > 5 else x + 0,
+        lambda x: x / float(x.max()) * int(x.max() + 0.5),
+        lambda x: x + 1 if torch.equal(x.max(), FIXED) else x,
+        lambda x: x + 1 if torch.allclose(x.max(), FIXED, atol=0.5) else x,
+        halved,
+    ],
+)
+def test_a_value_that_the_model_reads_is_checked_by_the_replay(function, capfd):
+    example = torch.tensor([1.0, 2.0])
+    graph = bridge.export(function, (example,))
     assert "def forward" not in capfd.readouterr().err
-    assert replay(graph, torch.tensor([3.0, -1]))[0].tolist() == [4, 0]
-    with pytest.raises(opyard.ArgumentError, match="assertion failed"):
-        replay(graph, -torch.ones(2))
+    torch.testing.assert_close(replay(graph, example), [function(example)])
+    with pytest.raises(opyard.ArgumentError, match=r"the model read a value at line \d+ of"):
+        replay(graph, torch.tensor([1.0, 7.5]))
+
+
+def test_decomposing_an_operator_keeps_the_gradients_of_the_rest():
+    def function(x):
+        with torch.no_grad():
+            scale = torch.trapezoid(x)
+        return torch.trapezoid(x * x.detach()) * scale + torch.gradient(x)[0].sum()
+
+    graph = bridge.export(function, (torch.ones(4),))
+    theirs = torch.rand(4, requires_grad=True)
+    ours = opyard.from_dlpack(theirs.detach()).requires_grad_()
+    function(theirs).backward()
+    graph.run([ours])[0].backward()
+    torch.testing.assert_close(torch.from_dlpack(ours.grad), theirs.grad)
 
 
 def on_another_thread(function):
@@ -152,6 +184,7 @@ def on_another_thread(function):
         (lambda x: x.to(torch.float8_e5m2fnuz), "none that opyard has"),
         (lambda x: torch.tensor([x.min(), x.max()]), "cannot follow"),
         (lambda x: torch.from_numpy((x + 1).numpy()), "cannot follow"),
+        (lambda x: x * 2 if x.tolist()[1] > 5 else x, "cannot follow"),
         (lambda x: x + on_another_thread(x.neg), "cannot follow"),
         (lambda x: x * 2 if type(x) is torch.Tensor else x, "other results than the model"),
         (lambda x: (z := x * 1j).conj() + z.mul_(2), "its conjugate"),

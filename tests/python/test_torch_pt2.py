@@ -130,6 +130,13 @@ def replaced_buffer(self, x):
     return self.total * 1
 
 
+def shifted_buffers(self, x):
+    oldest = self.norm.running_mean + 0
+    self.norm.running_mean.copy_(self.total)
+    self.total.copy_(x[1])
+    return oldest
+
+
 def written_input(self, x):
     x[0].mul_(2)
     return x + 1
@@ -172,7 +179,7 @@ STEPS = {
     function.__name__: function
     for function in (
         *(arithmetic, numbers_for_tensors, data_dependent, branches, loops, scans, autocast),
-        *(cache, replaced_buffer, written_input, custom_writes),
+        *(cache, replaced_buffer, shifted_buffers, written_input, custom_writes),
     )
 } | {
     "training_norm": lambda self, x: (
@@ -221,6 +228,17 @@ def test_inputs_of_other_strides_are_right_or_refused(convert):
     with pytest.raises(opyard.ArgumentError, match="writes to it"):
         convert(Model(written_input), (torch.rand(4, 4),), dynamic_shapes=ROWS).run([x])
     assert torch.equal(x, before)
+
+
+def test_an_input_is_not_copied_away_from_one_that_is_written(convert):
+    class Writes(torch.nn.Module):
+        def forward(self, x, y):
+            return x.add_(1) + y
+
+    graph, both = convert(Writes(), (torch.ones(3, 3), torch.ones(3, 3))), torch.zeros(3, 3)
+    with pytest.raises(opyard.ArgumentError, match="(?s)input 'y'.*writes to it"):
+        graph.run([both, both.t()])
+    assert run(graph, [both, torch.zeros(3, 3).t()])[0].unique().tolist() == [1]
 
 
 def test_a_kernel_may_give_other_strides_than_pytorchs(convert):

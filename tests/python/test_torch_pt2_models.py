@@ -1,5 +1,6 @@
 """Stock .pt2 files of whole models, in a process with no PyTorch. OPYARD_TEST_REAL_MODELS=1 takes real weights."""
 
+import dataclasses
 import os
 import subprocess
 from pathlib import Path
@@ -82,6 +83,16 @@ def test_each_state_has_a_static_attention_cache_of_its_own(tmp_path):
                 torch.from_dlpack(logits), expected, rtol=0, atol=1e-3 if REAL else 1e-5
             )
     (tmp_path / "model.pt2").unlink()
+
+
+def test_a_mixture_of_experts_runs_with_the_bundled_plugin(call_op):
+    small = {"vocab_size": 99, "num_key_value_heads": 2, "num_local_experts": 4, **models.BLOCKS}
+    case = dataclasses.replace(
+        models.smollm(False), model=models.make(models.hf.MixtralForCausalLM, "", False, **small)
+    )
+    run = call_op(case.export(), "--plugin", "transformers")
+    for inputs in case.inputs[1:]:
+        torch.testing.assert_close(run(inputs), case.expected(inputs), rtol=0, atol=1e-5)
 
 
 def test_a_detector_runs_through_torchvisions_own_nms(call_op, monkeypatch, tmp_path):

@@ -3,21 +3,20 @@
 import contextlib
 import io
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from torch._subclasses.fake_tensor import DataDependentOutputException
-from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
 from torch.utils._pytree import tree_is_leaf, tree_leaves
 
 import torch
 
 from .. import _core
 from .._errors import ArgumentError, DispatchError, Error
-from ._export_check import check_export
+from ._decompose import decompose_missing
+from ._export_check import Trials, check_export
 from ._flat_arguments import FlatArguments
-from ._mode import find_operator
 from ._model_state import REGISTRIES, ModelState
+from ._value_reads import ValueReads
 
 
 def _plain(result: Any, name: str = "") -> Any:
@@ -51,68 +50,48 @@ class _WithoutData(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
 class _Flat(torch.nn.Module):  # type: ignore[misc]
     """Calls the model on a list of inputs. It has the model's own parameters, buffers and parts."""
 
-    def __init__(self, model: Callable[..., Any], arguments: FlatArguments) -> None:
+    def __init__(
+        self, model: Callable[..., Any], arguments: FlatArguments, reads: ValueReads | None = None
+    ) -> None:
         super().__init__()
         owner = getattr(model, "__self__", model)
         if isinstance(owner, torch.nn.Module):
             vars(self).update(
                 {name: vars(owner)[name] for name in (*REGISTRIES, "_non_persistent_buffers_set")}
             )
-        self._parts = lambda: (model, arguments)  # PyTorch would look into an attribute that held them.
+        self._parts = lambda: (
+            model,
+            arguments,
+            reads,
+        )  # PyTorch would look into an attribute that held them.
 
-    def eager(self, *inputs: Any) -> Any:
-        model, arguments = self._parts()
-        with _WithoutData():
+    def eager(self, *inputs: Any, reads: ValueReads | None = None) -> Any:
+        model, arguments, _ = self._parts()
+        with _WithoutData(), reads or contextlib.nullcontext():
             return _plain(arguments.call(model, inputs))
+
+    def call(self, *inputs: Any) -> Any:
+        return self.eager(*inputs, reads=self._parts()[2])
 
     def forward(self, *flat_args: Any) -> Any:
         with ModelState(self._parts()[0]) as state:
             try:
-                return self.eager(*flat_args)
+                return self.call(*flat_args)
             finally:
                 # PyTorch has yet to see which buffers were replaced, and then puts them back itself.
                 state.restore(keeping={id(module._buffers) for module in self.modules()})
 
 
-def _traced(flat: _Flat, examples: tuple[Any, ...], shapes: tuple[Any, ...]) -> Any:
-    """Where the model branches on a value, the example decides, and the graph asserts that."""
-    dynamic_shapes = (shapes,) if shapes else None
-    needs_values = GuardOnDataDependentSymNode, DataDependentOutputException
+def _graph(
+    model: Callable[..., Any], flat: _Flat, arguments: FlatArguments, shapes: Sequence[Any]
+) -> _core.Graph:
     # PyTorch prints all of a graph that it could not finish.
-    with contextlib.suppress(*needs_values), contextlib.redirect_stderr(io.StringIO()):
-        return torch.export.export(flat, examples, dynamic_shapes=dynamic_shapes)
-    with torch._functorch.config.patch(fake_tensor_propagate_real_tensors=True):
-        return torch.export.export(flat, examples, dynamic_shapes=dynamic_shapes)
-
-
-def _operators(program: Any) -> Iterator[Any]:
-    for module in program.graph_module.modules():
-        yield from (
-            node.target for node in module.graph.nodes if isinstance(node.target, torch._ops.OpOverload)
+    with torch.random.fork_rng(devices=[]), contextlib.redirect_stderr(io.StringIO()):
+        program = torch.export.export(
+            flat, tuple(arguments.examples), dynamic_shapes=(tuple(shapes),) if shapes else None
         )
-
-
-def _with_known_operators(program: Any) -> Any:
-    """PyTorch takes apart those that opyard lacks, as far as it can."""
-    tried: set[Any] = set()
-    while missing := {
-        op
-        for op in set(_operators(program)) - tried
-        if not find_operator(op._schema.name, op._schema.overload_name)
-    }:
-        tried |= missing
-        known = torch.export.default_decompositions()
-        if table := {op: known[op] for op in missing if op in known}:
-            program = program.run_decompositions(table)
-    return program
-
-
-def _graph(model: Callable[..., Any], arguments: FlatArguments, shapes: Sequence[Any]) -> _core.Graph:
-    flat = _Flat(model, arguments)
-    with torch.random.fork_rng(devices=[]):
-        program = _traced(flat, tuple(arguments.examples), tuple(shapes))
     check_export(model, flat.eager, program.module(check_guards=False), arguments.examples)
-    program = _with_known_operators(program)
+    decompose_missing(program)
     program.module_call_graph[0].signature.forward_arg_names = arguments.names
     program.example_inputs = None
     file = io.BytesIO()
@@ -120,12 +99,29 @@ def _graph(model: Callable[..., Any], arguments: FlatArguments, shapes: Sequence
     return _core.graph_from_bytes(file.getvalue())
 
 
+def _graph_for_shapes(
+    model: Callable[..., Any], arguments: FlatArguments, shapes: Sequence[Any]
+) -> _core.Graph:
+    """Values that the model reads stay symbols if PyTorch can follow that, and are else those of the example."""
+    try:
+        return _graph(model, _Flat(model, arguments), arguments, shapes)
+    except Error:
+        raise
+    except Exception:
+        reads = ValueReads()
+        flat = _Flat(model, arguments, reads)
+        Trials(model).results(flat.call, [arguments.examples])
+        if not reads.values:
+            raise
+    return _graph(model, flat, arguments, shapes)
+
+
 def _graph_for_example(model: Callable[..., Any], arguments: FlatArguments) -> _core.Graph:
     """With symbols for its sizes, `with_any_sizes` knows which are right. Not every model can be followed so."""
     with contextlib.suppress(Exception):
         automatic = [[torch.export.Dim.AUTO] * example.dim() for example in arguments.examples]
-        return _graph(model, arguments, automatic).with_example_sizes()
-    return _graph(model, arguments, ())
+        return _graph_for_shapes(model, arguments, automatic).with_example_sizes()
+    return _graph_for_shapes(model, arguments, ())
 
 
 def export(
@@ -153,7 +149,7 @@ def export(
             )  # Of steps that the caller did not take.
             if dynamic_shapes is None:
                 return _graph_for_example(model, arguments)
-            return _graph(model, arguments, arguments.shapes)
+            return _graph_for_shapes(model, arguments, arguments.shapes)
     except (ArgumentError, DispatchError):
         raise
     except Error as error:

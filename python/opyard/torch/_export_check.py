@@ -46,7 +46,7 @@ def _agree(first: Sequence[Any], second: Sequence[Any]) -> bool:
     return len(first) == len(second) and all(map(_is_close, first, second))
 
 
-class _Trials:
+class Trials:
     """Runs that each start from the model as it is now."""
 
     def __init__(self, model: Run) -> None:
@@ -72,7 +72,7 @@ class _Trials:
 
 def check_export(model: Run, eager: Run, exported: Run, examples: Sequence[Any]) -> None:
     """Raises ArgumentError if the two differ. `eager` calls `model` on the inputs that `exported` takes."""
-    trials = _Trials(model)
+    trials = Trials(model)
     calls = [examples]
     expected = trials.results(eager, calls)
     if trials.changed:  # Only more calls can tell state from a cache, or from a note that is never read.
@@ -88,12 +88,13 @@ def check_export(model: Run, eager: Run, exported: Run, examples: Sequence[Any])
     # Results that are not initialised, or that a plugin draws, cannot be compared.
     if _agree(expected, got) or not _agree(expected, trials.results(eager, calls)):
         return
-    if trials.changed:
+    buffers = dict(model.named_buffers(remove_duplicate=False)) if isinstance(model, torch.nn.Module) else {}
+    if attributes := [name for name in trials.changed if name not in buffers]:
         raise ArgumentError(
-            f"export: the model updates '{trials.changed[0]}', which a graph cannot keep between its runs. Make it a "
+            f"export: the model updates '{attributes[0]}', which a graph cannot keep between its runs. Make it a "
             "buffer of the exported Module, or take it as an argument and return the new value."
         )
     raise ArgumentError(
         "export: what torch.export made of the model gives other results than the model does. It may seed a "
-        "generator, test the type of a tensor, or write to one through NumPy."
+        "generator, test the type of a tensor, or return a buffer that it has replaced."
     )

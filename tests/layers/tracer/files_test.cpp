@@ -258,7 +258,7 @@ TEST_CASE("JSON that is damaged is refused in one line that says where") {
   const std::string json = content_of(folder.json);
   const std::string edits[][3] = {
       {"opyard-graph", "opyard-registry", "no graph"},
-      {R"("version": 1)", R"("version": 2)", "newer opyard"},
+      {R"("version": 1)", R"("version": 3)", "newer opyard"},
       {R"("data": ")", R"("data": "../)", "no folder"},
       {"Tensor other", "Tensor ?!", "schemas[0] is wrong"},
       {"float32", "float33", "inputs[0].dtype is wrong"},

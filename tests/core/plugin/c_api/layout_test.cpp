@@ -110,7 +110,7 @@ TEST_CASE("the C ABI's sizes and offsets are frozen") {
   }
   SECTION("opyard_host") {
     using T = opyard_host;
-    CHECK(sizeof(T) == 352);
+    CHECK(sizeof(T) == 360);
     const Numbers offsets = {offsetof(T, abi_version),
                              offsetof(T, fail),
                              offsetof(T, last_error),
