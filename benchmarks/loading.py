@@ -19,7 +19,8 @@ CHAT = f"""
 import sys, torch, transformers
 name = "HuggingFaceTB/SmolLM2-135M-Instruct"
 tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-tokens = tokenizer.apply_chat_template([{{"role": "user", "content": {PROMPT!r}}}], add_generation_prompt=True)["input_ids"]
+chat = [{{"role": "user", "content": {PROMPT!r}}}]
+tokens = tokenizer.apply_chat_template(chat, add_generation_prompt=True)["input_ids"]
 """
 FROM_WEIGHTS = f"""{CHAT}
 model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
@@ -36,7 +37,8 @@ with torch.inference_mode():
 """
 ONE_LAYER = """
 import sys, torch
-torch.export.save(torch.export.export(torch.nn.Sequential(torch.nn.LeakyReLU()), (torch.ones(2),)), sys.argv[1])
+model = torch.nn.Sequential(torch.nn.LeakyReLU())
+torch.export.save(torch.export.export(model, (torch.ones(2),)), sys.argv[1])
 """
 
 

@@ -55,12 +55,12 @@ def _arguments(graph: _core.Graph, items: list[Any]) -> dict[str, Any]:
     free = list(names)
     for position, name, _ in _core.fixed_inputs(graph):
         names.insert(position, name)
+    is_nested = any(isinstance(item, Mapping | list | tuple) for item in items)
     for listing in names, free:
         roots = list(dict.fromkeys(re.split(r"[\[.]", name, maxsplit=1)[0] for name in listing))
-        for candidates in listing, roots:
+        for candidates in (roots, listing) if is_nested else (listing, roots):
             if len(candidates) == len(items):
-                nested = any(isinstance(item, Mapping | list | tuple) for item in items)
-                return dict(zip(roots if nested and len(roots) == len(items) else candidates, items, strict=True))
+                return dict(zip(candidates, items, strict=True))
     raise ArgumentError(f"the graph takes {', '.join(free) or 'no inputs'}, got {len(items)} values")
 
 
@@ -75,7 +75,9 @@ def _by_name(graph: _core.Graph, arguments: Mapping[str, Any]) -> list[Any]:
         if name in given:
             raise ArgumentError(f"input '{name}' of the graph is given twice")
         if name in fixed and repr(value) != repr(fixed[name]):
-            raise ArgumentError(f"input '{name}' is {value!r}, but the graph was exported for {fixed[name]!r}")
+            raise ArgumentError(
+                f"input '{name}' is {value!r}, but the graph was exported for {fixed[name]!r}"
+            )
         is_size = type(value) is int and name in inputs and not inputs[name].shape
         given[name] = tensor(value) if is_size else value
     if missing := [name for name in inputs if name not in given]:

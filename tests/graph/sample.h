@@ -1,6 +1,6 @@
 #pragma once
 
-// The model of samples/make_sample.py.
+// The model of tests/python/make_pt2_sample.py.
 
 #include <fstream>
 #include <sstream>

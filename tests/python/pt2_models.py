@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field
 
-import torch
 import transformers as hf
 from torch.export import Dim
+
+import torch
 
 DYNAMIC = Dim.DYNAMIC
 

@@ -1,6 +1,6 @@
 """Replaces the calls that opyard lacks with PyTorch's decompositions of them.
 
-`run_decompositions` would also drop the model's `no_grad` blocks and its `detach` calls, and so change gradients.
+`run_decompositions` would also drop the model's `no_grad` blocks and `detach` calls, which changes gradients.
 """
 
 import contextlib

@@ -56,14 +56,11 @@ class _Flat(torch.nn.Module):  # type: ignore[misc]
         super().__init__()
         owner = getattr(model, "__self__", model)
         if isinstance(owner, torch.nn.Module):
-            vars(self).update(
+            self.__dict__.update(
                 {name: vars(owner)[name] for name in (*REGISTRIES, "_non_persistent_buffers_set")}
             )
-        self._parts = lambda: (
-            model,
-            arguments,
-            reads,
-        )  # PyTorch would look into an attribute that held them.
+        # PyTorch would look into an attribute that held them.
+        self._parts: Callable[[], tuple[Any, ...]] = lambda: (model, arguments, reads)
 
     def eager(self, *inputs: Any, reads: ValueReads | None = None) -> Any:
         model, arguments, _ = self._parts()
@@ -102,7 +99,7 @@ def _graph(
 def _graph_for_shapes(
     model: Callable[..., Any], arguments: FlatArguments, shapes: Sequence[Any]
 ) -> _core.Graph:
-    """Values that the model reads stay symbols if PyTorch can follow that, and are else those of the example."""
+    """Values that the model reads stay symbols if PyTorch can follow that, and else are the example's."""
     try:
         return _graph(model, _Flat(model, arguments), arguments, shapes)
     except Error:
@@ -117,7 +114,7 @@ def _graph_for_shapes(
 
 
 def _graph_for_example(model: Callable[..., Any], arguments: FlatArguments) -> _core.Graph:
-    """With symbols for its sizes, `with_any_sizes` knows which are right. Not every model can be followed so."""
+    """With symbols for its sizes, `with_any_sizes` knows which are right. Not every model allows that."""
     with contextlib.suppress(Exception):
         automatic = [[torch.export.Dim.AUTO] * example.dim() for example in arguments.examples]
         return _graph_for_shapes(model, arguments, automatic).with_example_sizes()
@@ -134,8 +131,8 @@ def export(
     """The graph of `model(*args, **kwargs)`. The arguments are those of `torch.export.export`.
 
     Its inputs are the tensors among the arguments, in their order, and its outputs those in the result. The
-    parameters and buffers of a Module are copied under their own names, and tied ones under the first. The model
-    is left as it was.
+    parameters and buffers of a Module are copied under their own names, and tied ones under the first.
+    The model is left as it was.
     """
     if not isinstance(args, tuple):
         raise ArgumentError(f"export: `args` is a tuple, such as (x,), not a {type(args).__name__}")

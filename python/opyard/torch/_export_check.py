@@ -1,7 +1,7 @@
 """Runs an exported program beside its model.
 
-`torch.export` calls the model on stand-ins for tensors and sizes. It does not see state in an attribute, a seed,
-or a test of a value's type, and would give a graph that computes something else.
+`torch.export` calls the model on stand-ins for tensors and sizes. It does not see state in an attribute,
+a seed, or a test of a value's type, and would give a graph that computes something else.
 """
 
 from collections.abc import Callable, Sequence
@@ -91,8 +91,8 @@ def check_export(model: Run, eager: Run, exported: Run, examples: Sequence[Any])
     buffers = dict(model.named_buffers(remove_duplicate=False)) if isinstance(model, torch.nn.Module) else {}
     if attributes := [name for name in trials.changed if name not in buffers]:
         raise ArgumentError(
-            f"export: the model updates '{attributes[0]}', which a graph cannot keep between its runs. Make it a "
-            "buffer of the exported Module, or take it as an argument and return the new value."
+            f"export: the model updates '{attributes[0]}', which a graph cannot keep between its runs. "
+            "Make it a buffer of the exported Module, or take it as an argument and return the new value."
         )
     raise ArgumentError(
         "export: what torch.export made of the model gives other results than the model does. It may seed a "

@@ -34,7 +34,7 @@ def _holds_tensors(value: object) -> bool:
 
 def _with_items(container: Any, items: Mapping[Any, Any]) -> Any:
     if dataclasses.is_dataclass(container):
-        made = copy.copy(container)
+        made: Any = copy.copy(container)
         for name, item in items.items():
             object.__setattr__(made, name, item)  # It may be frozen.
         return made
@@ -47,15 +47,22 @@ def _with_items(container: Any, items: Mapping[Any, Any]) -> Any:
 
 def _children(value: Any) -> tuple[dict[Any, str], list[Any], Callable[[list[Any]], Any]] | None:
     """The key and the name of each, their values, and how to make the like of `value` from others."""
+    names: dict[Any, str]
     if node := SUPPORTED_NODES.get(_get_node_type(value)):
         items, context = node.flatten_fn(value)
         paths = [path for path, _ in node.flatten_with_keys_fn(value)[0]] if node.flatten_with_keys_fn else []
         names = {getattr(path, "key", getattr(path, "name", i)): str(path) for i, path in enumerate(paths)}
-        return names or {i: f"[{i}]" for i in range(len(items))}, items, lambda new: node.unflatten_fn(new, context)
+        return (
+            names or {i: f"[{i}]" for i in range(len(items))},
+            items,
+            lambda new: node.unflatten_fn(new, context),
+        )
     if isinstance(value, Mapping):
         names, items = {key: f"[{key!r}]" for key in value}, list(value.values())
     elif dataclasses.is_dataclass(value) and not isinstance(value, type):
-        names = {field.name: f".{field.name}" for field in dataclasses.fields(value) if hasattr(value, field.name)}
+        names = {
+            field.name: f".{field.name}" for field in dataclasses.fields(value) if hasattr(value, field.name)
+        }
         items = [getattr(value, name) for name in names]
     else:
         return None
@@ -70,14 +77,20 @@ def _shapes_of(name: str, keys: Sequence[Any], shapes: Any) -> list[Any]:
         return [shapes.get(key) for key in keys]
     if isinstance(shapes, list | tuple) and len(shapes) == len(keys):
         return list(shapes)
-    raise ArgumentError(f"export: dynamic_shapes must have an entry for each of {list(keys)}{name}, got {shapes}")
+    raise ArgumentError(
+        f"export: dynamic_shapes must have an entry for each of {list(keys)}{name}, got {shapes}"
+    )
 
 
 class FlatArguments:
     """The inputs are the tensors, and the ints that `dynamic_shapes` marks."""
 
     def __init__(
-        self, model: Callable[..., object], args: Sequence[Any], kwargs: Mapping[str, Any], dynamic_shapes: Any
+        self,
+        model: Callable[..., object],
+        args: Sequence[Any],
+        kwargs: Mapping[str, Any],
+        dynamic_shapes: Any,
     ) -> None:
         self.names: list[str] = []
         self.examples: list[Any] = []
@@ -89,14 +102,18 @@ class FlatArguments:
         positional = signature.bind_partial(*args).arguments
         bound = signature.bind_partial(*args, **kwargs).arguments
         shapes = self._by_argument(signature, bound, dynamic_shapes)
-        self._spreads = any(signature.parameters[name].kind is inspect.Parameter.VAR_POSITIONAL for name in positional)
+        self._spreads = any(
+            signature.parameters[name].kind is inspect.Parameter.VAR_POSITIONAL for name in positional
+        )
         self._args = [self._add(name, value, shapes.get(name)) for name, value in positional.items()]
         self._kwargs = {name: self._add(name, value, shapes.get(name)) for name, value in kwargs.items()}
 
     @staticmethod
     def _by_argument(signature: inspect.Signature, bound: Mapping[str, Any], shapes: Any) -> dict[str, Any]:
         """What `**kwargs` takes may be given under that name, or each by its own."""
-        rest = next((name for name in bound if signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD), "")
+        rest = next(
+            (name for name in bound if signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD), ""
+        )
         names = [*bound, *bound.get(rest, ())] if isinstance(shapes, Mapping) else list(bound)
         found = dict(zip(names, _shapes_of("", names, shapes), strict=True))
         if (nested := found.get(rest)) is not None:

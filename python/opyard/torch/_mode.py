@@ -242,7 +242,11 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
     def _make_room(self, theirs: Theirs, sizes: list[int]) -> None:
         """PyTorch cannot grow memory that came through DLPack, so the tensor moves to a larger one."""
         needed = theirs.storage_offset() + math.prod(sizes)
-        if theirs.layout != torch.strided or needed <= capacity(theirs) or theirs.untyped_storage().resizable():
+        if (
+            theirs.layout != torch.strided
+            or needed <= capacity(theirs)
+            or theirs.untyped_storage().resizable()
+        ):
             return
         with self:
             larger = torch.empty(needed, dtype=theirs.dtype, device=theirs.device)

@@ -25,7 +25,7 @@ READS = {
 
 
 def _require(tensor: Any, value: Any, message: str) -> None:
-    is_same = (tensor == value) | ((tensor != tensor) & (value != value))  # noqa: PLR0124
+    is_same = (tensor == value) | ((tensor != tensor) & (value != value))
     torch._assert_async(is_same.all(), message)
 
 

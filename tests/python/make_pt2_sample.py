@@ -1,4 +1,4 @@
-"""Usage: make_sample.py FOLDER. Writes the sample as this PyTorch saves it, before and after decomposition."""
+"""Usage: make_pt2_sample.py FOLDER. Writes the .pt2 files of tests/graph/samples as this PyTorch does."""
 
 import sys
 from pathlib import Path
