@@ -120,8 +120,7 @@ void Recorder::check_presumed(Memory& memory) {
                      memory.pin().device());
     }();
     checks_.push_back({.op = find_operator("aten::equal"),
-                       .args = {Operand::of(variable),
-                                Operand::of(capture(seen))},
+                       .args = {Operand::of(variable), Operand::of(capture(seen))},
                        .results = {{.literal = true}}});
   }
 }

@@ -58,7 +58,8 @@ Scalar evaluate(const Expression& expression, const std::function<Scalar(const E
   const std::string_view name = expression.function->name;
   // An earlier operand may be what keeps a later one from dividing by zero.
   if (name == "ite")
-    return evaluate(expression.operands[evaluate(expression.operands[0], value_of).to_bool() ? 1 : 2], value_of);
+    return evaluate(expression.operands[evaluate(expression.operands[0], value_of).to_bool() ? 1 : 2],
+                    value_of);
   absl::InlinedVector<Scalar, 4> operands;
   for (const Expression& operand : expression.operands) {
     const bool is_true = operands.emplace_back(evaluate(operand, value_of)).to_bool();

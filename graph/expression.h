@@ -35,11 +35,12 @@ struct Expression {
   }
 };
 
-/// The position of the input that `L['a'][0].b` names, given {"a", "0", "b"}. It throws Error if there is none.
+/// The position of the input that `L['a'][0].b` names, given {"a", "0", "b"}. It throws Error if there is
+/// none.
 using InputFinder = std::function<std::size_t(std::span<const std::string_view> path)>;
 
-/// Reads Python's notation, or SymPy's `srepr`. With an InputFinder it may name inputs, and with none symbols.
-/// Throws Error.
+/// Reads Python's notation, or SymPy's `srepr`. With an InputFinder it may name inputs, and with none
+/// symbols. Throws Error.
 Expression parse_expression(std::string_view text, const InputFinder& find_input = {});
 
 /// In Python's notation. With no `input_names` it parses to the same, and an input is `L[position]`.

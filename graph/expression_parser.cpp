@@ -42,7 +42,7 @@ class ExpressionParser {
     if (rest_[0] == '\'' || rest_[0] == '"') return rest_.substr(0, rest_.find(rest_[0], 1) + 1);
     if (is_digit(rest_[0])) {
       double ignored = 0;
-      return {rest_.data(), std::from_chars(rest_.data(), rest_.data() + rest_.size(), ignored).ptr};
+      return {rest_.begin(), std::from_chars(rest_.begin(), rest_.end(), ignored).ptr};
     }
     if (continues_word(rest_[0])) return {rest_.begin(), std::ranges::find_if_not(rest_, continues_word)};
     const std::string_view pair = rest_.substr(0, 2);
@@ -68,12 +68,11 @@ class ExpressionParser {
   }
 
   Scalar number(std::string_view digits) const {
-    const char* const end = digits.data() + digits.size();
     std::int64_t whole = 0;
     double real = 0;
     const auto read = [&](auto& value) {
-      const std::from_chars_result result = std::from_chars(digits.data(), end, value);
-      return result.ptr == end && result.ec == std::errc{};
+      const std::from_chars_result result = std::from_chars(digits.begin(), digits.end(), value);
+      return result.ptr == digits.end() && result.ec == std::errc{};
     };
     if (read(whole)) return whole;
     if (!read(real)) refuse(fmt::format("{} is no number", digits));
@@ -102,8 +101,8 @@ class ExpressionParser {
     return applied("ite", std::move(condition), std::move(value), nested(-1));
   }
 
-  /// Every recursion passes through here. It takes operators of `precedence` and above, or if that is negative
-  /// anything.
+  /// Every recursion passes through here. It takes operators of `precedence` and above, or if that is
+  /// negative anything.
   Expression nested(int precedence) {
     if (++depth_ > max_depth) refuse("it is nested too deeply");
     Expression expression = precedence < 0 ? conditional() : infix(precedence);
@@ -129,7 +128,8 @@ class ExpressionParser {
     if (accept("+")) return nested(after_sign);
     if (!accept("-")) return primary();
     Expression negative = applied("neg", nested(after_sign));
-    return negative.operands[0].kind == Kind::Number ? Expression{.number = evaluate(negative, {})} : negative;
+    return negative.operands[0].kind == Kind::Number ? Expression{.number = evaluate(negative, {})}
+                                                     : negative;
   }
 
   Expression primary() {

@@ -27,7 +27,8 @@ class Frame {
 
   void run_calls(const Block& block, const std::vector<Step>& steps);
   void run_call(const Call& call, const Step& step);
-  std::vector<Value> run_block(const Block& block, const std::vector<Step>& steps, std::span<const Value> inputs);
+  std::vector<Value> run_block(const Block& block, const std::vector<Step>& steps,
+                               std::span<const Value> inputs);
   std::vector<Value> run_control(const Call& call, const Step& step, std::vector<Value> args);
   std::vector<Value> run_scan(const Call& call, const Step& step, std::vector<Value> args);
 
@@ -40,7 +41,8 @@ class Frame {
 
   void take(const Operand& expected, Value&& result, const Call& call);
   void check(const Variable& expected, const Value& result) const;
-  [[noreturn, gnu::cold]] void diverge(std::string_view got, std::string_view recorded, std::string_view advice) const;
+  [[noreturn, gnu::cold]] void diverge(std::string_view got, std::string_view recorded,
+                                       std::string_view advice) const;
   /// Rethrows the current exception.
   [[noreturn, gnu::cold]] void locate_error(const Block& block, std::size_t position) const;
 

@@ -8,7 +8,8 @@ namespace {
 
 class HookedGraph final : public LoadedGraph {
  public:
-  explicit HookedGraph(Graph graph, std::optional<GraphState> state = {}) : graph_(std::move(graph)), state_(std::move(state)) {}
+  explicit HookedGraph(Graph graph, std::optional<GraphState> state = {})
+      : graph_(std::move(graph)), state_(std::move(state)) {}
 
   std::vector<std::pair<std::string, Tensor>> inputs() const override {
     std::vector<std::pair<std::string, Tensor>> named;
@@ -19,7 +20,8 @@ class HookedGraph final : public LoadedGraph {
 
   std::vector<Tensor> run(TensorList inputs, std::optional<Device> device) const override {
     if (!state_) return graph_.run(inputs, device);
-    if (device) throw ArgumentError("C API: a state runs on the device that it was made for, so 'device' must be null");
+    if (device)
+      throw ArgumentError("C API: a state runs on the device that it was made for, so 'device' must be null");
     return state_->run(inputs);
   }
 

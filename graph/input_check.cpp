@@ -50,13 +50,13 @@ InputCheck::InputCheck(const Program& program, const std::vector<MemoryUse>& use
 
 void InputCheck::define_symbols(const Signature& signature) {
   std::vector<const SymbolicSize*> rest;
-  for (const SymbolicSize& size : signature.sizes) {
-    expected_[size.input].varies[size.dim] = true;
-    rest.push_back(&size);
+  // Those that are just a symbol go first, since they make for the plainest errors.
+  for (const bool wants_symbols : {true, false}) {
+    for (const SymbolicSize& size : signature.sizes) {
+      expected_[size.input].varies[size.dim] = true;
+      if ((size.size.kind == Expression::Kind::Symbol) == wants_symbols) rest.push_back(&size);
+    }
   }
-  // A dimension that is just a symbol makes for the plainest errors.
-  std::ranges::stable_partition(rest,
-                                [](const auto* item) { return item->size.kind == Expression::Kind::Symbol; });
   std::erase_if(rest, [&](const SymbolicSize* item) {
     const Expression* const symbol = linear_symbol(item->size);
     if (symbol == nullptr || symbols_.contains(symbol->symbol)) return false;

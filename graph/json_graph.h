@@ -1,7 +1,7 @@
 #pragma once
 
-// Reads opyard's own format, which docs/graph_format.md describes. What it returns is safe to replay, whatever
-// the files held. All of it throws Error.
+// Reads opyard's own format, which docs/graph_format.md describes. What it returns is safe to replay,
+// whatever the files held. All of it throws Error.
 
 #include <set>
 #include <string>

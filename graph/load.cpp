@@ -36,7 +36,8 @@ auto naming(const std::string& path, const Read& read) {
 
 /// Gives the file to `read_pt2` or to `read_json`, by its first bytes.
 template <class ReadPt2, class ReadJson>
-auto read_either(InputFile& file, const std::string& path, const ReadPt2& read_pt2, const ReadJson& read_json) {
+auto read_either(InputFile& file, const std::string& path, const ReadPt2& read_pt2,
+                 const ReadJson& read_json) {
   std::string text(std::min<std::size_t>(file.size(), 64), '\0');
   if (!text.empty()) file.read_at(0, text.data(), text.size());
   if (ZipArchive::starts(text)) {
@@ -45,7 +46,8 @@ auto read_either(InputFile& file, const std::string& path, const ReadPt2& read_p
       return read_pt2(pt2::Source{mapped->bytes(), mapped});
     });
   }
-  if (path.ends_with(".pt2") && !text.empty() && text.find('{') != text.find_first_not_of(" \t\r\n\xEF\xBB\xBF")) {
+  if (path.ends_with(".pt2") && !text.empty() &&
+      text.find('{') != text.find_first_not_of(" \t\r\n\xEF\xBB\xBF")) {
     throw Error(complaint(path, text.starts_with("version https://git-lfs")
                                     ? "it is a Git LFS pointer. Fetch the file with `git lfs pull`."
                                     : "it is no zip archive, so torch.export.save did not write it"));
@@ -63,7 +65,8 @@ Program from_bytes(std::string_view bytes) {
     if (ZipArchive::starts(bytes)) return pt2::read({bytes});
     const std::size_t end = bytes.find('\0');
     if (end == std::string_view::npos) fail<Error>("they are cut short, or are no graph");
-    return read_json_graph(JsonNode::parse(bytes.substr(0, end)), SafetensorsFile::InMemory{bytes.substr(end + 1)});
+    return read_json_graph(JsonNode::parse(bytes.substr(0, end)),
+                           SafetensorsFile::InMemory{bytes.substr(end + 1)});
   });
 }
 
@@ -72,7 +75,8 @@ Program load(const std::string& path) {
     // While it is open, the save that replaces it leaves its constants. The one after that does not.
     InputFile file(path);
     try {
-      return read_either(file, path, pt2::read, [&](const JsonNode& root) { return read_json_graph(root, path); });
+      return read_either(file, path, pt2::read,
+                         [&](const JsonNode& root) { return read_json_graph(root, path); });
     } catch (const LookupError&) {
       throw;
     } catch (const Error&) {

@@ -11,7 +11,7 @@ MemoryOrder::MemoryOrder(const Geometry& example) : dims_(example.sizes.size()) 
   std::iota(dims_.begin(), dims_.end(), 0);
   const bool is_expanded = std::ranges::count(example.strides, 0) > 0;
   if (!is_expanded && !holds_for(example.sizes, example.strides))
-    std::ranges::stable_sort(dims_, std::greater(), [&](std::int64_t dim) { return example.strides[dim]; });
+    std::ranges::sort(dims_, {}, [&](std::int64_t dim) { return std::pair(-example.strides[dim], dim); });
   is_plain_ = example.offset == 0 && holds_for(example.sizes, example.strides);
 }
 

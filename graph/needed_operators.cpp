@@ -23,9 +23,11 @@ void require_operators(const std::set<std::string>& names) {
     if (op && accesses_files(*op)) fail<Error>("it calls {}, and a graph may not open files", name);
     if (!op) missing.append(count++ == 0 ? "" : ", ").append(name.substr(0, 200));
   }
-  if (count == 1) fail<LookupError>("it calls {}, and there is no such operator. Load its plugin first.", missing);
+  if (count == 1)
+    fail<LookupError>("it calls {}, and there is no such operator. Load its plugin first.", missing);
   if (count > 1)
-    fail<LookupError>("it calls {} operators that do not exist: {}. Load their plugins first.", count, missing);
+    fail<LookupError>("it calls {} operators that do not exist: {}. Load their plugins first.", count,
+                      missing);
 }
 
 }  // namespace opyard::detail::tracer

@@ -23,7 +23,8 @@ class Printer {
 
   std::string graph() const {
     const bool has_no_limits = program_.any_sizes && !program_.exported;
-    std::string text = fmt::format("graph({}){}:\n", inputs(program_.body), has_no_limits ? " for any sizes" : "");
+    std::string text =
+        fmt::format("graph({}){}:\n", inputs(program_.body), has_no_limits ? " for any sizes" : "");
     if (program_.exported && program_.any_sizes) text += conditions(*program_.exported);
     for (const Constant& constant : program_.constants) {
       const VariableId variable = constant.variable;
@@ -44,7 +45,8 @@ class Printer {
     const bool is_as_example = !program_.any_sizes && !variable.symbolic_shape.empty() &&
                                std::ranges::count(variable.geometry.sizes, 0) == 0;
     return reference(id) + ": " +
-           (is_as_example ? Variable{.dtype = variable.dtype, .geometry = variable.geometry} : variable).type();
+           (is_as_example ? Variable{.dtype = variable.dtype, .geometry = variable.geometry} : variable)
+               .type();
   }
 
   std::string inputs(const Block& block) const {
@@ -73,7 +75,8 @@ class Printer {
       for (const Block& inner : call.blocks)
         text += fmt::format("{}  block({}):\n{}", indent, inputs(inner), lines(inner, indent + "    "));
     }
-    const std::string outputs = joined(block.outputs, [&](const Operand& item) { return text_of(item, false); });
+    const std::string outputs =
+        joined(block.outputs, [&](const Operand& item) { return text_of(item, false); });
     return fmt::format("{}{}return{}{}\n", text, indent, outputs.empty() ? "" : " ", outputs);
   }
 

@@ -12,7 +12,8 @@
 namespace opyard::detail::tracer {
 namespace {
 
-/// A value of the operand's type. None if it has none yet, or holds an object, for which nothing can stand in.
+/// A value of the operand's type. None if it has none yet, or holds an object, for which nothing can stand
+/// in.
 std::optional<Value> stand_in(const Operand& operand, const std::vector<Variable>& variables) {
   using Kind = Operand::Kind;
   switch (operand.kind) {
@@ -44,8 +45,9 @@ std::optional<Value> stand_in(const Operand& operand, const std::vector<Variable
 std::string Variable::type() const {
   if (tag == Tag::Object) return terminal_safe(object_class);
   if (tag != Tag::Tensor) return std::string(std::ranges::find(plain_type_names, tag, &TagName::tag)->name);
-  return fmt::format("{}{}", opyard::to_string(dtype),
-                     symbolic_shape.empty() ? opyard::to_string(geometry.sizes) : terminal_safe(symbolic_shape));
+  return fmt::format(
+      "{}{}", opyard::to_string(dtype),
+      symbolic_shape.empty() ? opyard::to_string(geometry.sizes) : terminal_safe(symbolic_shape));
 }
 
 std::string_view Call::name() const {
@@ -58,7 +60,8 @@ void Call::check_form() const {
   const auto block_is = [&](std::size_t i, std::size_t inputs, std::size_t outputs) {
     return blocks[i].inputs.size() == inputs && blocks[i].outputs.size() == outputs;
   };
-  bool fits = std::ranges::all_of(results, [](const Operand& x) { return x.kind == Operand::Kind::Variable; });
+  bool fits =
+      std::ranges::all_of(results, [](const Operand& x) { return x.kind == Operand::Kind::Variable; });
   switch (kind) {
     case Kind::Operator: return;
     case Kind::Arithmetic:
@@ -75,7 +78,8 @@ void Call::check_form() const {
       break;
     case Kind::Scan:
       fits &= carried <= std::min(results.size(), args.size()) && sliced > 0 &&
-              sliced <= args.size() - carried && blocks.size() == 1 && block_is(0, args.size(), results.size());
+              sliced <= args.size() - carried && blocks.size() == 1 &&
+              block_is(0, args.size(), results.size());
       break;
   }
   if (!fits) fail<Error>("the numbers of arguments and results of {} do not agree", name());
@@ -140,7 +144,8 @@ Tag element_tag(Tag container) {
   }
 }
 
-std::string type_fault(const Operand& operand, const Argument& argument, const std::vector<Variable>& variables) {
+std::string type_fault(const Operand& operand, const Argument& argument,
+                       const std::vector<Variable>& variables) {
   const std::optional<Value> value = stand_in(operand, variables);
   if (!value) return {};  // The call itself checks it.
   const Keyword keyword{argument.name, *value};

@@ -113,8 +113,8 @@ Dependence Recorder::dependence_of(const Tensor& tensor) {
 void Recorder::note_new_generator(const Generator& generator) {
   Operand result = operand_of(Value(generator), true);
   program_.body.calls.push_back({.op = find_operator("opyard_trace::generator"),
-                            .args = {{.literal = static_cast<std::int64_t>(generator.seed())}},
-                            .results = {std::move(result)}});
+                                 .args = {{.literal = static_cast<std::int64_t>(generator.seed())}},
+                                 .results = {std::move(result)}});
 }
 
 void Recorder::note_read(const Tensor& tensor, Property property, std::int64_t dim) {
@@ -153,8 +153,7 @@ VariableId Recorder::define_result(const Tensor& tensor) {
     memory.origin = Origin::Result;
     memory.dependence = dependence_;
     // To any other there is no way but to ask for its data, which is refused.
-    if (dependence_ != Dependence::Varying || known != nullptr || memory.is_blob() ||
-        memory.is_exported())
+    if (dependence_ != Dependence::Varying || known != nullptr || memory.is_blob() || memory.is_exported())
       memory.take_fingerprint();
   }
   const VariableId id = define(tensor);

@@ -67,8 +67,8 @@ void Replayer::take_copies(Placement& placement, const std::vector<bool>& wanted
     const Constant& constant = program_.constants[i];
     if (changed.is_own[constant.buffer] == placement.is_own[constant.buffer]) continue;
     // With no base, each can be a leaf of its own.
-    changed.constants[i] =
-        make_alias(constant_in(changed.buffers[constant.buffer], program_.variables[constant.variable].geometry));
+    changed.constants[i] = make_alias(
+        constant_in(changed.buffers[constant.buffer], program_.variables[constant.variable].geometry));
   }
   placement = std::move(changed);
 }
@@ -118,8 +118,9 @@ std::vector<Tensor> Replayer::replay(TensorList accepted, const Placement& place
       own = copy_to(shared, shared.device());
       note_new_constant(own);
     }
-    frame.values[constant.variable] =
-        own.defined() ? constant_in(own, program_.variables[constant.variable].geometry) : placement.constants[i];
+    frame.values[constant.variable] = own.defined()
+                                          ? constant_in(own, program_.variables[constant.variable].geometry)
+                                          : placement.constants[i];
   }
   own_buffers.clear();
 
@@ -135,9 +136,10 @@ std::vector<Tensor> Replayer::replay(TensorList accepted, const Placement& place
   for (const Operand& operand : program_.body.outputs) {
     const Tensor& output = frame.values[operand.variable].tensor();
     // A trace knows which constants it returns, and has them copied for each run.
-    const bool is_constant = program_.exported && std::ranges::any_of(placement.buffers, [&](const Tensor& buffer) {
-                               return buffer.shares_storage_with(output);
-                             });
+    const bool is_constant =
+        program_.exported && std::ranges::any_of(placement.buffers, [&](const Tensor& buffer) {
+          return buffer.shares_storage_with(output);
+        });
     outputs.push_back(is_constant ? call("aten::clone", {output}).to<Tensor>() : output);
   }
   return outputs;

@@ -23,6 +23,11 @@ bool only_reads(const Call& call) {
          std::ranges::none_of(call.op->schema().arguments, writes);
 }
 
+std::optional<Operator> reshape_for(const Call& call, const std::vector<MemoryUse>& uses) {
+  const bool may_copy = call.name() == "aten::view" && !uses[call.args[0].variable].is_written;
+  return may_copy ? existing_operator("aten::reshape") : std::nullopt;
+}
+
 /// `needed_later` is by variable.
 std::vector<Step> steps_of(const Block& block, const Program& program, const std::vector<MemoryUse>& uses,
                            std::vector<bool>& needed_later, Schedule& schedule) {
@@ -38,8 +43,7 @@ std::vector<Step> steps_of(const Block& block, const Program& program, const std
     const Call& call = block.calls[i];
     Step& step = steps[i];
     step.only_reads = only_reads(call);
-    if (program.exported && call.name() == "aten::view" && !uses[call.args[0].variable].is_written)
-      step.reshape = existing_operator("aten::reshape");
+    if (program.exported) step.reshape = reshape_for(call, uses);
     // Reading the clock would show in the time of calls that are known to be small.
     step.polls = i % 16 == 0 || (call.op && (program.any_sizes || !is_built_in(*call.op)));
     const auto use = [&](VariableId id) {

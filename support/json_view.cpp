@@ -43,7 +43,9 @@ bool JsonView::is_object() const { return Access::element(*this).is_object(); }
 
 bool JsonView::flag() const { return Access::as<bool>(*this, "must be true or false"); }
 std::int64_t JsonView::integer() const { return Access::as<std::int64_t>(*this, "must be an int64"); }
-std::uint64_t JsonView::unsigned_integer() const { return Access::as<std::uint64_t>(*this, "must be an integer"); }
+std::uint64_t JsonView::unsigned_integer() const {
+  return Access::as<std::uint64_t>(*this, "must be an integer");
+}
 double JsonView::real() const { return Access::as<double>(*this, "must be a number"); }
 std::string_view JsonView::text() const { return Access::as<std::string_view>(*this, "must be a string"); }
 

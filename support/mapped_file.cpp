@@ -22,8 +22,8 @@ void MappedFile::check_unchanged() const {
   if (::fstat(file_.get(), &now) == 0 && now.st_size == status_.st_size &&
       now.st_mtim.tv_sec == status_.st_mtim.tv_sec && now.st_mtim.tv_nsec == status_.st_mtim.tv_nsec)
     return;
-  detail::fail<Error>("{} has been overwritten since it was loaded, and the weights were in it. Load it again.",
-                      name_);
+  detail::fail<Error>(
+      "{} has been overwritten since it was loaded, and the weights were in it. Load it again.", name_);
 }
 
 }  // namespace opyard

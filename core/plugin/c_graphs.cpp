@@ -86,7 +86,8 @@ void close_graph(opyard_graph* graph) {
 
 void new_graph_state(opyard_graph* graph, const opyard_device* device, opyard_graph** state) {
   required(state, "state");
-  *state = Graphs::instance().add(graph_of(graph)->with_new_state(device != nullptr ? checked_device(*device) : Device()));
+  *state = Graphs::instance().add(
+      graph_of(graph)->with_new_state(device != nullptr ? checked_device(*device) : Device()));
 }
 
 }  // namespace c_api

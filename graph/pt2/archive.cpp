@@ -12,7 +12,8 @@ namespace {
 
 constexpr std::size_t mebibyte = std::size_t{1} << 20U;
 constexpr std::size_t max_json_bytes = 1024 * mebibyte;
-// All that is inflated or copied. Weights deflate by a tenth and JSON fifty times, but zeros a thousand times.
+// All that is inflated or copied. Weights deflate by a tenth and JSON fifty times, but zeros a thousand
+// times.
 constexpr std::size_t free_bytes = 128 * mebibyte;
 constexpr std::size_t max_growth = 64;
 
@@ -22,7 +23,8 @@ Archive::Archive(Source source) : source_(std::move(source)), zip_(source_.bytes
   find_root();
   if (word("archive_format") != "pt2") fail<Error>("its archive_format is not pt2");
   if (const std::string version = word("archive_version"); version != "0")
-    fail<Error>("it has version {} of the .pt2 archive, and this opyard reads version 0. Use a newer opyard.", version);
+    fail<Error>("it has version {} of the .pt2 archive, and this opyard reads version 0. Use a newer opyard.",
+                version);
   if (zip_.entries().contains(root_ + "byteorder") && word("byteorder") != "little")
     fail<Error>("its weights are big-endian");
   find_model();
@@ -31,7 +33,8 @@ Archive::Archive(Source source) : source_(std::move(source)), zip_(source_.bytes
 void Archive::find_root() {
   constexpr std::string_view marker = "/archive_format";
   const auto has = [&](std::string_view ending) {
-    return std::ranges::any_of(zip_.entries(), [&](const auto& item) { return item.first.ends_with(ending); });
+    return std::ranges::any_of(zip_.entries(),
+                               [&](const auto& item) { return item.first.ends_with(ending); });
   };
   if (zip_.entries().contains(marker.substr(1))) return;
   for (const auto& [name, item] : zip_.entries()) {
@@ -58,7 +61,8 @@ void Archive::find_model() {
       models.push_back(name.substr(folder.size(), name.size() - folder.size() - ending.size()));
   }
   if (models.empty())
-    fail<Error>("it holds no exported program. If it is AOTInductor's, save the model with torch.export.save.");
+    fail<Error>(
+        "it holds no exported program. If it is AOTInductor's, save the model with torch.export.save.");
   if (models.size() > 1 && std::ranges::count(models, "model") == 0)
     fail<Error>("it holds {} programs, and none is named \"model\". Save one by itself.", models.size());
   model_ = models.size() > 1 ? "model" : models[0];
@@ -75,8 +79,10 @@ const ZipArchive::Entry& Archive::entry(const std::string& path) const {
 void Archive::reserve(const ZipArchive::Entry& wanted) {
   const std::size_t limit = free_bytes + (max_growth * source_.bytes.size());
   if (wanted.size > limit - copied_) {
-    fail<Error>("the entry {} inflates past the limit, which is {} MiB for a file of this size. Store it uncompressed.",
-                wanted.name, limit / mebibyte);
+    fail<Error>(
+        "the entry {} inflates past the limit, which is {} MiB for a file of this size. Store it "
+        "uncompressed.",
+        wanted.name, limit / mebibyte);
   }
   copied_ += wanted.size;
 }
@@ -92,7 +98,8 @@ std::string Archive::word(const std::string& path) {
 JsonDocument Archive::json(const std::string& path) {
   const ZipArchive::Entry& found = entry(path);
   reserve(found);
-  if (found.size > max_json_bytes) fail<Error>("{} is over the limit of {} MiB", path, max_json_bytes / mebibyte);
+  if (found.size > max_json_bytes)
+    fail<Error>("{} is over the limit of {} MiB", path, max_json_bytes / mebibyte);
   try {
     return {found.size, [&](char* text) { zip_.extract(found, text); }};
   } catch (const Error& error) {
@@ -107,10 +114,12 @@ Tensor Archive::elements(const std::string& path, ScalarType dtype) {
     fail<Error>("{} has {} bytes, which is no whole number of {}", path, found.size, to_string(dtype));
   const auto count = static_cast<std::int64_t>(found.size / width);
   const std::optional<std::string_view> stored = zip_.in_place(found);
-  if (source_.mapped && stored && count > 0 && reinterpret_cast<std::uintptr_t>(stored->data()) % width == 0) {
+  if (source_.mapped && stored && count > 0 &&
+      reinterpret_cast<std::uintptr_t>(stored->data()) % width == 0) {
     has_mapped_ = true;
     // NOLINTNEXTLINE(*-const-cast): the mapping is writable.
-    return from_blob(const_cast<char*>(stored->data()), {count}, {.dtype = dtype}, [file = source_.mapped](void*) {});
+    return from_blob(const_cast<char*>(stored->data()), {count}, {.dtype = dtype},
+                     [file = source_.mapped](void*) {});
   }
   reserve(found);
   Tensor copy = make_tensor({count}, dtype);

@@ -23,10 +23,6 @@ std::optional<Value> between_bool_and_number(ValueView value, const Type& type) 
   return std::nullopt;
 }
 
-const Type& without_optional(const Type& type) {
-  return type.kind == TypeKind::Optional ? type.elements[0] : type;
-}
-
 DtypeCategory category_of(ScalarType dtype) { return dtype_info(dtype).category; }
 
 /// The dtype that holds such a number exactly.
@@ -73,6 +69,7 @@ Operand Builder::device(const std::string& name) const {
   return {.literal = Device(name)};
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): the block is a part of the program.
 void Builder::add(Call call) {
   call.no_grad = context.no_grad;
   call.module = context.module;
@@ -93,7 +90,7 @@ const Builder::Parameters& Builder::parameters_of(Operator op) {
 
 /// What does not fit stays as it is.
 Operand Builder::converted(Operand operand, const Type& given_type) {
-  const Type& type = without_optional(given_type);
+  const Type& type = given_type.kind == TypeKind::Optional ? given_type.elements[0] : given_type;
   const Tag tag = tag_of(operand, program.variables);
   if (type.kind == TypeKind::List) {
     if (tag_sets::numbers.contains(tag) && type.fixed_size > 0)

@@ -34,19 +34,22 @@ std::size_t Conditions::add_names(const Leaf& leaf, std::size_t position, std::s
   return inputs_++;
 }
 
-void Conditions::add_tensor(const Leaf& leaf, std::size_t position, std::string_view placeholder, JsonView tensor_meta) {
+void Conditions::add_tensor(const Leaf& leaf, std::size_t position, std::string_view placeholder,
+                            JsonView tensor_meta) {
   const std::size_t input = add_names(leaf, position, placeholder);
   const std::vector<JsonView> sizes = tensor_meta["sizes"].items();
   for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
-    if (const auto formula = formula_of(sizes[dim])) signature_.sizes.push_back({input, dim, parse_expression(*formula)});
+    if (const auto formula = formula_of(sizes[dim]))
+      signature_.sizes.push_back({input, dim, parse_expression(*formula)});
   }
 }
 
-void Conditions::add_integer(const Leaf& leaf, std::size_t position, std::string_view placeholder, JsonView size) {
+void Conditions::add_integer(const Leaf& leaf, std::size_t position, std::string_view placeholder,
+                             JsonView size) {
   const std::size_t input = add_names(leaf, position, placeholder);
   const auto require = [&](std::string_view relation, std::int64_t bound) {
-    signature_.guards.push_back(
-        parse_expression(fmt::format("L {} {}", relation, bound), [&](std::span<const std::string_view>) { return input; }));
+    signature_.guards.push_back(parse_expression(fmt::format("L {} {}", relation, bound),
+                                                 [&](std::span<const std::string_view>) { return input; }));
   };
   const std::optional<std::string_view> formula = formula_of(size);
   if (!formula) {
@@ -63,7 +66,8 @@ std::size_t Conditions::find_input(std::span<const std::string_view> path) const
   // What `**kwargs` took is named under it.
   for (const auto steps : {path, path.subspan(path.empty() ? 0 : 1)}) {
     if (const auto found = by_path_.find(key_of(steps, '\0')); found != by_path_.end()) return found->second;
-    if (const auto found = by_flat_name_.find(key_of(steps, '_')); found != by_flat_name_.end()) return found->second;
+    if (const auto found = by_flat_name_.find(key_of(steps, '_')); found != by_flat_name_.end())
+      return found->second;
   }
   fail<Error>("a guard is about {}, which is no input", key_of(path, ' '));
 }
@@ -74,7 +78,8 @@ void Conditions::read_guards() {
   const InputFinder finder = [&](std::span<const std::string_view> path) { return find_input(path); };
   for (const JsonView& guard : guards->items()) {
     // The tensor that an example was a view of is no part of the graph.
-    if (guard.text().find("._base") == std::string_view::npos) signature_.guards.push_back(parse_expression(guard.text(), finder));
+    if (guard.text().find("._base") == std::string_view::npos)
+      signature_.guards.push_back(parse_expression(guard.text(), finder));
   }
 }
 

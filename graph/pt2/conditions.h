@@ -19,7 +19,8 @@ class Conditions {
   /// It reads the ranges into `signature`, and adds the rest to that later.
   Conditions(JsonView root, Signature& signature);
 
-  /// The next input of the graph. `position` is among all the model's, and `placeholder` its name in the file.
+  /// The next input of the graph. `position` is among all the model's, and `placeholder` its name in the
+  /// file.
   void add_tensor(const Leaf& leaf, std::size_t position, std::string_view placeholder, JsonView tensor_meta);
   void add_integer(const Leaf& leaf, std::size_t position, std::string_view placeholder, JsonView size);
 

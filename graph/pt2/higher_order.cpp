@@ -135,12 +135,6 @@ void NodeReader::read_higher_order(const HigherOrderOperator& kind, JsonView nod
   (this->*kind.read)(call);
 }
 
-std::vector<Operand> NodeReader::read_outputs(const Scope& scope) {
-  std::vector<Operand> outputs;
-  for (const JsonView& output : scope.graph()["outputs"].items()) outputs.push_back(scope.read(output));
-  return outputs;
-}
-
 /// The graph's calls take the place of this one. It is given the arguments after the first `skipped`.
 void NodeReader::add_inline(HigherOrderCall& call, std::size_t skipped) {
   Scope inner = open(call.graphs[0]);
@@ -149,7 +143,7 @@ void NodeReader::add_inline(HigherOrderCall& call, std::size_t skipped) {
     fail<Error>("its graph takes another number of inputs");
   for (std::size_t i = 0; i < inputs.size(); ++i) inner.bind(inputs[i], call.positional[skipped + i]);
   read_nodes(inner);
-  const std::vector<Operand> outputs = read_outputs(inner);
+  const std::vector<Operand> outputs = inner.read_outputs();
   for (std::size_t i = 0; i < call.results.size(); ++i) {
     if (i < outputs.size()) call.scope.bind(call.results[i], outputs[i]);
   }
@@ -182,7 +176,7 @@ void NodeReader::add_control(HigherOrderCall& call, Call made) {
     for (const JsonView& input : graph["inputs"].items())
       block.inputs.push_back(inner.define(input).variable);
     read_nodes(inner);
-    block.outputs = read_outputs(inner);
+    block.outputs = inner.read_outputs();
     builder_.context.block = outer;
     made.blocks.push_back(std::move(block));
   }

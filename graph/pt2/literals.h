@@ -18,8 +18,8 @@ ScalarType read_dtype(JsonView code);
 /// As "cuda:0". Making a Device of it would load that backend.
 std::string read_device_name(JsonView device);
 
-/// The member of an argument, such as `"as_ints": [1, 2]`. None unless it is of a kind that names no variable and
-/// no device.
+/// The member of an argument, such as `"as_ints": [1, 2]`. None unless it is of a kind that names no variable
+/// and no device.
 std::optional<Value> read_literal(JsonView member);
 
 /// The text of a size or a number that is symbolic.

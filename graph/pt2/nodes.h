@@ -31,8 +31,8 @@ class NodeReader {
   struct HigherOrderCall {
     Scope& scope;
     std::vector<JsonView> graphs;
-    std::string_view target;              ///< Of the operator among its arguments.
-    std::vector<Operand> positional;      ///< All the others.
+    std::string_view target;          ///< Of the operator among its arguments.
+    std::vector<Operand> positional;  ///< All the others.
     std::vector<NamedOperand> keywords;
     std::vector<JsonView> results;
   };
@@ -53,7 +53,6 @@ class NodeReader {
   Operator operator_of(std::string_view target);
 
   void read_higher_order(const HigherOrderOperator& kind, JsonView node, Scope& scope);
-  std::vector<Operand> read_outputs(const Scope& scope);
   void add_inline(HigherOrderCall& call, std::size_t skipped);
   void add_control(HigherOrderCall& call, Call made);
   void read_grad_mode(HigherOrderCall& call);

@@ -67,9 +67,10 @@ void check_operators(const std::set<std::string>& names) {
 
 /// The first that is not the CPU, as for the inputs of a replay.
 std::string home_of(const Scope& scope) {
-  const std::vector<JsonView> inputs = scope.graph()["inputs"].items();
-  for (auto input = inputs.rbegin(); input != inputs.rend(); ++input) {  // The caller's own come last.
-    const std::optional<JsonView> tensor = input->find("as_tensor");
+  std::vector<JsonView> inputs = scope.graph()["inputs"].items();
+  std::ranges::reverse(inputs);  // The caller's own come last.
+  for (const JsonView& input : inputs) {
+    const std::optional<JsonView> tensor = input.find("as_tensor");
     if (!tensor) continue;
     std::string name = read_device_name(scope.meta_of((*tensor)["name"].text())["device"]);
     if (name != "cpu") return name;

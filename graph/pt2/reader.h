@@ -1,7 +1,7 @@
 #pragma once
 
-// Reads what `torch.export.save` writes. PyTorch's torch/_export/serde/schema.py defines it. What it returns is
-// safe to replay, whatever the file held. All of it throws Error.
+// Reads what `torch.export.save` writes. PyTorch's torch/_export/serde/schema.py defines it. What it returns
+// is safe to replay, whatever the file held. All of it throws Error.
 
 #include <set>
 #include <string>

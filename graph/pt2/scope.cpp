@@ -42,11 +42,11 @@ JsonView Scope::meta_of(std::string_view tensor) const {
 }
 
 const std::string& Scope::text_of(std::string_view formula) const {
-  const auto [found, is_new] = size_texts_.try_emplace(formula, "?");
+  const auto [found, is_new] = size_texts_.try_emplace(formula);
   try {
     if (is_new) found->second = format_expression(parse_expression(formula));
-  } catch (
-      const Error&) {  // NOLINT(bugprone-empty-catch): it is only for people. The calls compute the sizes.
+  } catch (const Error&) {
+    found->second = "?";  // It is only for people. The calls compute the sizes.
   }
   if (found->second.size() > 200) found->second = "?";
   return found->second;
@@ -99,6 +99,12 @@ Operand Scope::read(JsonView argument) const {
     dict.items.push_back(read(entry));
   }
   return dict;
+}
+
+std::vector<Operand> Scope::read_outputs() const {
+  std::vector<Operand> outputs;
+  for (const JsonView& output : graph_["outputs"].items()) outputs.push_back(read(output));
+  return outputs;
 }
 
 Operand Scope::define_tensor(std::string_view name) {

@@ -31,6 +31,7 @@ class Scope {
   Variable describe(std::string_view tensor) const;
 
   Operand read(JsonView argument) const;
+  std::vector<Operand> read_outputs() const;
   Operand find(std::string_view name) const;
 
   /// Makes the variables of a result.

@@ -34,7 +34,8 @@ Labels labels_of(JsonView tree, JsonView graph_module) {
     if (const auto keys = context->find("dict_context"); keys && keys->is_list()) found.add_all(*keys);
   } else if (context->is_text() && tree["type"].text() == "collections.namedtuple") {
     const auto all = graph_module.find("treespec_namedtuple_fields");
-    if (const auto own = all ? all->find(context->text()) : std::nullopt) found.add_all((*own)["field_names"]);
+    if (const auto own = all ? all->find(context->text()) : std::nullopt)
+      found.add_all((*own)["field_names"]);
     found.are_fields = true;
   } else if (context->is_text() && context->text().starts_with('[')) {
     try {
@@ -76,7 +77,8 @@ JsonView root_signature(JsonView graph_module) {
 /// A spec is JSON within a string: a version and the tree.
 JsonView tree_in(const JsonDocument& spec) {
   const std::vector<JsonView> parts = spec.root().items();
-  if (parts.size() != 2 || parts[0].integer() != 1) fail<Error>("its arguments are nested in a newer notation");
+  if (parts.size() != 2 || parts[0].integer() != 1)
+    fail<Error>("its arguments are nested in a newer notation");
   return parts[1];
 }
 

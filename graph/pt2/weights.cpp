@@ -32,9 +32,11 @@ Operand Weights::constant(std::string_view name, const Variable& expected, bool 
   if (found == stored_.end()) fail<Error>("the file does not store it");
   const JsonView payload = found->second.payload;
   if (payload["use_pickle"].flag())
-    fail<Error>("it is pickled, as a subclass of Tensor is, and opyard reads no pickle. Export plain tensors.");
+    fail<Error>(
+        "it is pickled, as a subclass of Tensor is, and opyard reads no pickle. Export plain tensors.");
   const JsonView meta = payload["tensor_meta"];
-  const Variable variable{.name = std::string(name), .dtype = read_dtype(meta["dtype"]), .geometry = read_geometry(meta)};
+  const Variable variable{
+      .name = std::string(name), .dtype = read_dtype(meta["dtype"]), .geometry = read_geometry(meta)};
   if (variable.dtype != expected.dtype || variable.geometry.sizes != expected.geometry.sizes)
     fail<Error>("it is stored as {}, but the graph takes {}", variable.type(), expected.type());
 
@@ -43,13 +45,15 @@ Operand Weights::constant(std::string_view name, const Variable& expected, bool 
   try {
     constant_in(data, variable.geometry);
   } catch (const ArgumentError&) {
-    fail<Error>("it is {}, which does not fit the {} bytes that are stored for it", variable.type(), data.storage_bytes());
+    fail<Error>("it is {}, which does not fit the {} bytes that are stored for it", variable.type(),
+                data.storage_bytes());
   }
   const auto& [sizes, strides, offset] = variable.geometry;
   const auto [place, is_new] = constants_.try_emplace({buffer, sizes, strides, offset});
   if (is_new) {
     place->second = builder_.define(variable);
-    builder_.program.constants.push_back({place->second, buffer, is_parameter, is_parameter && meta["requires_grad"].flag()});
+    builder_.program.constants.push_back(
+        {place->second, buffer, is_parameter, is_parameter && meta["requires_grad"].flag()});
   }
   return Operand::of(place->second);
 }

@@ -291,8 +291,8 @@ struct opyard_host {
                              const opyard_device* device, opyard_value* outputs);
   /* Ends the handle. Runs that have begun finish. Null does nothing. */
   opyard_status (*close_graph)(opyard_graph* graph);
-  /* Another handle, to close likewise, whose runs update a state of its own: the buffers that the model writes, as
-   * they were saved. All else is shared. It runs on `device`, or if that is null on the CPU. */
+  /* Another handle, to close likewise, whose runs update a state of its own: the buffers that the model
+   * writes, as they were saved. All else is shared. It runs on `device`, or if that is null on the CPU. */
   opyard_status (*new_graph_state)(opyard_graph* graph, const opyard_device* device, opyard_graph** state);
 };
 

@@ -36,9 +36,7 @@ void Memory::bind(const Tensor& tensor, VariableId variable) {
 
 bool Memory::is_blob() const { return is_borrowed_memory(storage_of(pin())); }
 
-bool Memory::is_exported() const {
-  return (was_exported_ || was_accessed) && storage_of(pin()).exports > 0;
-}
+bool Memory::is_exported() const { return (was_exported_ || was_accessed) && storage_of(pin()).exports > 0; }
 
 void Memory::take_fingerprint() {
   version_ = pin().version();

@@ -13,6 +13,7 @@ TEST_CASE("one graph serves many threads, each with a state of its own", "[threa
   std::vector<Floats> totals(4);
   {
     std::vector<std::jthread> threads;
+    threads.reserve(totals.size());
     for (std::size_t i = 0; i < totals.size(); ++i) {
       threads.emplace_back([&, i] {
         const GraphState state = graph.new_state();

@@ -71,7 +71,7 @@ def test_dynamic_shapes_are_written_as_for_pytorch(shapes):
     for length in 1, 6:
         expected = model(torch.arange(length), {"bias": bias}, shift=2)["logits"]
         torch.testing.assert_close(replay(graph, torch.arange(length), bias)[0], expected)
-    with pytest.raises(opyard.ArgumentError, match="dimension 0 of input 'tokens' is 7, but .* at most 6"):
+    with pytest.raises(opyard.ArgumentError, match=r"dimension 0 of input 'tokens' is 7, but .* at most 6"):
         replay(graph, torch.arange(7), bias)
 
 
@@ -250,7 +250,7 @@ SMALL_NET = torch.nn.Sequential(
 )
 def test_sizes_are_fixed_until_with_any_sizes(function):
     graph, x = bridge.export(function, (torch.ones(2, 4, 4, 4),)), torch.randn(3, 4, 6, 12)
-    with pytest.raises(opyard.ArgumentError, match="dimension 0 of input .* is 3, but .* dynamic_shapes"):
+    with pytest.raises(opyard.ArgumentError, match=r"dimension 0 of input .* is 3, but .* dynamic_shapes"):
         replay(graph, x)
     torch.testing.assert_close(replay(graph.with_any_sizes(), x), [function(x)])
 

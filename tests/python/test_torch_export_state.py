@@ -113,7 +113,7 @@ def test_other_state_is_refused_and_the_module_is_left_as_it_was(step, message):
     with pytest.raises(opyard.Error, match=message):
         bridge.export(model, (torch.zeros(2),))
     model.assert_untouched()
-    with pytest.raises(opyard.Error, match="^export: "):
+    with pytest.raises(opyard.Error, match=r"^export: "):
         bridge.export(lambda x: model(x), (torch.zeros(2),))
     model.assert_untouched()
 
@@ -254,6 +254,6 @@ def test_export_draws_none_of_pytorchs_numbers_and_refuses_a_fixed_seed():
         lambda: torch.manual_seed(0) and torch.rand(8),
         lambda: torch.randperm(8, generator=torch.Generator().manual_seed(1)),
     ):
-        with pytest.raises(opyard.Error, match="seed a generator|is an object"):
+        with pytest.raises(opyard.Error, match=r"seed a generator|is an object"):
             bridge.export(seeded, ())
     assert torch.equal(torch.get_rng_state(), before)

@@ -236,7 +236,7 @@ def test_an_input_is_not_copied_away_from_one_that_is_written(convert):
             return x.add_(1) + y
 
     graph, both = convert(Writes(), (torch.ones(3, 3), torch.ones(3, 3))), torch.zeros(3, 3)
-    with pytest.raises(opyard.ArgumentError, match="(?s)input 'y'.*writes to it"):
+    with pytest.raises(opyard.ArgumentError, match=r"(?s)input 'y'.*writes to it"):
         graph.run([both, both.t()])
     assert run(graph, [both, torch.zeros(3, 3).t()])[0].unique().tolist() == [1]
 

@@ -1,4 +1,7 @@
-"""Stock .pt2 files of whole models, in a process with no PyTorch. OPYARD_TEST_REAL_MODELS=1 takes real weights."""
+"""Stock .pt2 files of whole models, in a process with no PyTorch.
+
+OPYARD_TEST_REAL_MODELS=1 takes their published weights.
+"""
 
 import dataclasses
 import os

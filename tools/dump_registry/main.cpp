@@ -64,7 +64,8 @@ int run(int argc, const char* const* argv) {
       ->type_name("K,K")
       ->allow_extra_args(false);
   app.add_option("--device", device, "For explain: put the arguments on this device")->type_name("DEVICE");
-  app.add_option("--ops", ops, "For coverage: only the operators of this list, graph or .pt2")->type_name("FILE");
+  app.add_option("--ops", ops, "For coverage: only the operators of this list, graph or .pt2")
+      ->type_name("FILE");
   app.add_option("--plugin", request.plugins, "Load this plugin first")
       ->type_name("LIB")
       ->allow_extra_args(false);

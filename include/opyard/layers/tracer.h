@@ -1,6 +1,7 @@
 #pragma once
 
-// Graphs: recording calls as one, loading one that PyTorch exported, and replaying it. It is a part of opyard::layers.
+// Graphs: recording calls as one, loading one that PyTorch exported, and replaying it. It is a part of
+// opyard::layers.
 
 #include <concepts>
 #include <memory>
@@ -41,8 +42,8 @@ struct FixedInput {
 
 class GraphState;
 
-/// Recorded or exported calls, with the constants that they use. It is cheap to copy, and any number of threads
-/// may use it at once.
+/// Recorded or exported calls, with the constants that they use. It is cheap to copy, and any number of
+/// threads may use it at once.
 class OPYARD_API Graph {
  public:
   /// Reads what `save` or `torch.export.save` wrote. Throws Error for a file that is damaged, and LookupError
@@ -60,14 +61,14 @@ class OPYARD_API Graph {
   static Graph from_bytes(std::string_view bytes);
 
   /// Makes the calls again, and gives the outputs. Constants and factories go to `device`, by default that of
-  /// the inputs. Throws ArgumentError where the code might have made other calls for these inputs. A model that
-  /// updates its buffers does so in a state that the graph and its copies share, one run at a time.
+  /// the inputs. Throws ArgumentError where the code might have made other calls for these inputs. A model
+  /// that updates its buffers does so in a state that the graph and its copies share, one run at a time.
   std::vector<Tensor> run(TensorList inputs, std::optional<Device> device = {}) const;
   /// A state of the caller's own, which starts as the model was saved.
   GraphState new_state(Device device = {}) const;
 
-  /// This graph, for inputs of other sizes. An exported one takes those that its export allows. For a traced one
-  /// it is the caller's promise that the code read no size that will differ.
+  /// This graph, for inputs of other sizes. An exported one takes those that its export allows. For a traced
+  /// one it is the caller's promise that the code read no size that will differ.
   Graph with_any_sizes() const;
   /// The reverse: this graph, for only the sizes that `inputs` has.
   Graph with_example_sizes() const;
@@ -90,8 +91,8 @@ class OPYARD_API Graph {
   std::shared_ptr<const detail::tracer::Replayer> replayer_;
 };
 
-/// The tensors of an exported model that change, such as an attention cache. All else is shared with its graph.
-/// Copies refer to the same state, and its runs take turns.
+/// The tensors of an exported model that change, such as an attention cache. All else is shared with its
+/// graph. Copies refer to the same state, and its runs take turns.
 class OPYARD_API GraphState {
  public:
   /// As `Graph::run`, on the device of this state.

@@ -6,22 +6,21 @@ checks that it would again.
 
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 
 Tensor = torch.Tensor
-# For each way to read, the tensor that has just what was read.
-READS = {
-    **dict.fromkeys((Tensor.item, Tensor.__float__, Tensor.__index__), lambda x: x),
-    **dict.fromkeys((Tensor.__bool__, Tensor.is_nonzero, torch.is_nonzero), lambda x: x.bool()),
-    Tensor.__int__: lambda x: x.long(),
-    **dict.fromkeys((Tensor.equal, torch.equal), lambda x, y: (x == y).all() if x.shape == y.shape else None),
-    **dict.fromkeys(
-        (Tensor.allclose, torch.allclose), lambda *args, **kwargs: torch.isclose(*args, **kwargs).all()
-    ),
-}
+# The ways to read, each with how to make a tensor of just what is read.
+_WAYS: list[tuple[tuple[object, ...], Callable[..., Any]]] = [
+    ((Tensor.item, Tensor.__float__, Tensor.__index__), lambda x: x),
+    ((Tensor.__bool__, Tensor.is_nonzero, torch.is_nonzero), lambda x: x.bool()),
+    ((Tensor.__int__,), lambda x: x.long()),
+    ((Tensor.equal, torch.equal), lambda x, y: (x == y).all() if x.shape == y.shape else None),
+    ((Tensor.allclose, torch.allclose), lambda *args, **kwargs: torch.isclose(*args, **kwargs).all()),
+]
+READS = {function: as_tensor for functions, as_tensor in _WAYS for function in functions}
 
 
 def _require(tensor: Any, value: Any, message: str) -> None:
@@ -61,7 +60,8 @@ class ValueReads(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
             _require(
                 tensor,
                 value,
-                f"the model read a value at line {caller.f_lineno} of {caller.f_code.co_qualname}, which was {value} for "
-                "the example and is not now. It may have chosen its calls by that. Use torch.cond, or export again.",
+                f"the model read a value at line {caller.f_lineno} of {caller.f_code.co_qualname}, which "
+                f"was {value} for the example and is not now. It may have chosen its calls by that. Use "
+                "torch.cond, or export again.",
             )
         return value

@@ -181,6 +181,10 @@ void cases(Suite& suite) {
     check_addmm(suite, dtype);
     check_bmm(suite, dtype, 3, 5, 7, 9);
   }
+  // A right factor that is converted in bands, of which the last has one column.
+  for (const ScalarType dtype : {Float16, BFloat16}) {
+    for (const std::int64_t rows : {1, 30}) check_product(suite, dtype, rows, 70, 3 * 896 + 1);
+  }
   suite.on_every_target([&] {
     for (const Shape& mkn : {Shape{1, 30, 41}, Shape{40, 30, 1}, Shape{30, 1, 40}, Shape{8, 270, 35},
                              Shape{29, 21, 5}, Shape{31, 9, 150}, Shape{19, 20, 28}, Shape{19, 20, 48}}) {
