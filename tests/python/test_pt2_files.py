@@ -89,6 +89,14 @@ def test_an_archive_that_was_packed_again_reads_the_same_and_its_pickle_is_not_r
     assert first_output(tool("call_op", "--format=json", "--graph", path, *INPUTS)) == [7.5, 10.5]
 
 
+def test_a_model_from_a_gpu_runs_on_the_cpu(tool, entries, pack):
+    for name in PROGRAM, INDEX:
+        text = json.dumps(entries[name])
+        entries[name] = text.replace('{"type": "cpu", "index": null}', '{"type": "cuda", "index": 0}')
+        assert entries[name] != text
+    assert first_output(tool("call_op", "--format=json", "--graph", pack(entries), *INPUTS)) == [7.5, 10.5]
+
+
 def nodes(entries):
     return entries[PROGRAM]["graph_module"]["graph"]["nodes"]
 

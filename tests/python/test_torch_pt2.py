@@ -218,6 +218,27 @@ def test_other_sizes_give_what_the_model_does_also_in_opyards_format(convert, na
             torch.testing.assert_close((got, ours), (expected, theirs), equal_nan=True, rtol=1e-5, atol=1e-5)
 
 
+@pytest.mark.usefixtures("custom_operator")
+def test_the_first_form_of_a_functionalized_call_runs(convert):
+    def step(self, x):
+        y = x * 1
+        return add_into(x, y, 3), y
+
+    with pytest.importorskip("torch._export.config").patch(enable_auto_functionalized_v2_for_export=False):
+        graph = convert(Model(step), (torch.rand(4, 4),))
+    x = torch.rand(4, 4)
+    torch.testing.assert_close(run(graph, [x]), [x * 2, x * 4])
+
+
+def test_a_region_that_is_called_twice_runs(convert):
+    region = torch.compiler.nested_compile_region(lambda x: x.sin() * 2)
+    graph, x = (
+        convert(Model(lambda self, x: region(region(x))), (torch.rand(4, 4),), strict=True),
+        torch.rand(4, 4),
+    )
+    torch.testing.assert_close(run(graph, [x]), [(x.sin() * 2).sin() * 2])
+
+
 def test_inputs_of_other_strides_are_right_or_refused(convert):
     x = torch.rand(4, 6).t()
     for example in torch.rand(4, 4), torch.rand(4, 4).t():

@@ -141,9 +141,8 @@ def export(
     arguments = FlatArguments(model, args, kwargs or {}, dynamic_shapes)
     try:
         with warnings.catch_warnings():
-            warnings.filterwarnings(
-                "ignore", module=r"torch\.|copyreg"
-            )  # Of steps that the caller did not take.
+            # These are about steps that the caller did not take.
+            warnings.filterwarnings("ignore", module=r"torch\.|copyreg")
             if dynamic_shapes is None:
                 return _graph_for_example(model, arguments)
             return _graph_for_shapes(model, arguments, arguments.shapes)
