@@ -21,8 +21,7 @@ target_include_directories(opyard_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(opyard_support PUBLIC opyard::core fmt::fmt nlohmann_json::nlohmann_json)
 
 # What only the reader of .pt2 files needs.
-find_package(PkgConfig REQUIRED)
 find_package(simdjson REQUIRED)
-pkg_check_modules(minizip REQUIRED IMPORTED_TARGET GLOBAL minizip)
+find_package(ZLIB REQUIRED)
 add_library(opyard_archives STATIC json_view.cpp mapped_file.cpp zip_archive.cpp)
-target_link_libraries(opyard_archives PUBLIC opyard_support PkgConfig::minizip PRIVATE simdjson::simdjson)
+target_link_libraries(opyard_archives PUBLIC opyard_support PRIVATE simdjson::simdjson ZLIB::ZLIB)

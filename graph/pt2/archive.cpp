@@ -87,7 +87,7 @@ void Archive::reserve(const ZipArchive::Entry& wanted) {
   copied_ += wanted.size;
 }
 
-std::string Archive::word(const std::string& path) {
+std::string Archive::word(const std::string& path) const {
   const ZipArchive::Entry& found = entry(path);
   if (found.size > 64) fail<Error>("the entry {} is too long", path);
   std::string text(found.size, '\0');

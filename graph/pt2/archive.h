@@ -41,7 +41,7 @@ class Archive {
   const ZipArchive::Entry& entry(const std::string& path) const;
   /// Counts an entry that is about to be copied against the limit.
   void reserve(const ZipArchive::Entry& wanted);
-  std::string word(const std::string& path);
+  std::string word(const std::string& path) const;
   JsonDocument json(const std::string& path);
 
   Source source_;

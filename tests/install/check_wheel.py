@@ -10,7 +10,7 @@ from pathlib import Path
 import opyard
 
 # What every manylinux system has.
-SYSTEM = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+))\.so\.\d+")
+SYSTEM = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|gcc_s|z|stdc\+\+))\.so\.\d+")
 
 wheel = Path(sys.argv[1])
 package = Path(opyard.__file__).resolve().parent

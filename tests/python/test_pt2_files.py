@@ -89,6 +89,14 @@ def test_an_archive_that_was_packed_again_reads_the_same_and_its_pickle_is_not_r
     assert first_output(tool("call_op", "--format=json", "--graph", path, *INPUTS)) == [7.5, 10.5]
 
 
+def test_an_archive_with_the_fields_of_a_large_one_reads_the_same(tool, entries, pack, monkeypatch):
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 200)  # So they are used as they would be past 4 GiB.
+    for compression in zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED:
+        path = pack(entries, compression=compression)
+        assert b"PK\6\6" in path.read_bytes()
+        assert first_output(tool("call_op", "--format=json", "--graph", path, *INPUTS)) == [7.5, 10.5]
+
+
 def test_a_model_from_a_gpu_runs_on_the_cpu(tool, entries, pack):
     for name in PROGRAM, INDEX:
         text = json.dumps(entries[name])
@@ -167,6 +175,12 @@ def test_an_entry_that_inflates_too_far_is_refused_unread(entries, pack, refusal
     assert "inflates past the limit" in refusal(
         pack(entries | {name: bytes(300 << 20)}, compression=zipfile.ZIP_DEFLATED)
     )
+
+
+def test_an_entry_that_is_larger_than_it_says_is_not_inflated(entries, pack, refusal):
+    path = pack(entries | {"data/weights/weight_0": bytes(300 << 20)}, compression=zipfile.ZIP_DEFLATED)
+    path.write_bytes(path.read_bytes().replace((300 << 20).to_bytes(4, "little"), (16).to_bytes(4, "little")))
+    assert "not of the size that the archive states" in refusal(path)
 
 
 def test_a_cut_damaged_or_foreign_file_gives_one_line(tmp_path, refusal):
