@@ -16,9 +16,10 @@ std::tuple<Tensor, Tensor> rrelu_functional(const Tensor& self, const Tensor& no
 }
 
 void check_in_range(Scalar size, std::optional<std::int64_t> min, std::optional<std::int64_t> max) {
-  OPYARD_CHECK(size.is_int(), "'size' must be an integer");
-  OPYARD_CHECK(!min || size.to_int() >= *min, "'size' is {}, but must be at least {}", size.to_int(), *min);
-  OPYARD_CHECK(!max || size.to_int() <= *max, "'size' is {}, but must be at most {}", size.to_int(), *max);
+  OPYARD_CHECK(size.is_int() && !size.exceeds_int64(), "'size' must be an integer within int64");
+  const std::int64_t number = size.to_int();
+  OPYARD_CHECK(!min || number >= *min, "'size' is {}, but must be at least {}", number, *min);
+  OPYARD_CHECK(!max || number <= *max, "'size' is {}, but must be at most {}", number, *max);
 }
 
 void check_size_in_range(Scalar size, std::optional<std::int64_t> min, std::optional<std::int64_t> max) {
