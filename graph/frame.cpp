@@ -77,7 +77,7 @@ void Frame::run_calls(const Block& block, const std::vector<Step>& steps) {
   }
 }
 
-void Frame::run_call(const Call& call, const Step& step) {
+[[gnu::always_inline]] inline void Frame::run_call(const Call& call, const Step& step) {
   if (skips_reads_ && step.only_reads) return;
   const std::span<const ValueView> args = make_anew(call.args);
   if (call.op) {
@@ -146,7 +146,8 @@ std::vector<Value> Frame::run_scan(const Call& call, const Step& step, std::vect
   return args;
 }
 
-std::span<const ValueView> Frame::make_anew(const std::vector<Operand>& operands) {
+[[gnu::always_inline]] inline std::span<const ValueView> Frame::make_anew(
+    const std::vector<Operand>& operands) {
   cells_used_ = elements_used_ = 0;
   numbers_.clear();
   return make_all(operands);
@@ -158,7 +159,7 @@ std::span<const ValueView> Frame::make_all(const std::vector<Operand>& operands)
   return {made, operands.size()};
 }
 
-inline ValueView Frame::make(const Operand& operand) {
+[[gnu::always_inline]] inline ValueView Frame::make(const Operand& operand) {
   if (operand.kind == Operand::Kind::Variable) return values[operand.variable];
   if (operand.kind == Operand::Kind::Container) return make_container(operand);
   if (operand.kind != Operand::Kind::NumberAsTensor) return literal(operand);
@@ -187,7 +188,7 @@ ValueView Frame::make_container(const Operand& operand) {
   return box_array(tag, made, size);
 }
 
-ValueView Frame::literal(const Operand& operand) const {
+[[gnu::always_inline]] inline ValueView Frame::literal(const Operand& operand) const {
   const bool follows = operand.kind == Operand::Kind::ReplayDevice ||
                        (operand.literal.tag() == Tag::Device && device_.type() == DeviceType::Meta);
   return follows ? ValueView(device_) : ValueView(operand.literal);
@@ -222,7 +223,7 @@ void Frame::take(const Operand& expected, Value&& result, const Call& call) {
   }
 }
 
-void Frame::check(const Variable& expected, const Value& result) const {
+[[gnu::always_inline]] inline void Frame::check(const Variable& expected, const Value& result) const {
   if (result.tag() != expected.tag)
     diverge(result.to_string(), expected.type(), "Trace again for such inputs.");
   if (expected.tag != Tag::Tensor) return;

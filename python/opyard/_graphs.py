@@ -86,12 +86,17 @@ def _by_name(graph: _core.Graph, arguments: Mapping[str, Any]) -> list[Any]:
 
 
 def _flat(graph: _core.Graph, inputs: object, copies: list[_core.TensorBase]) -> list[Any]:
-    if type(inputs) is not list and isinstance(inputs, Mapping):
+    if type(inputs) is list:  # The usual case, which is kept short.
+        for item in inputs:
+            if not isinstance(item, _core.TensorBase):
+                break
+        else:
+            return inputs
+    if isinstance(inputs, Mapping):
         return tensor_list(_by_name(graph, inputs), _ROLE, copies)
     items = listed(inputs)
-    for item in items:
-        if not isinstance(item, _core.TensorBase) and not hasattr(item, "__dlpack__"):
-            return tensor_list(_by_name(graph, _arguments(graph, items)), _ROLE, copies)
+    if not all(hasattr(item, "__dlpack__") for item in items):
+        items = _by_name(graph, _arguments(graph, items))
     return tensor_list(items, _ROLE, copies)
 
 
