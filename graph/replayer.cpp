@@ -4,7 +4,6 @@
 #include <mutex>
 
 #include <opyard/detail/fail.h>
-#include <opyard/layers/autograd.h>
 #include <opyard/registry/lookup.h>
 #include <opyard/tensor/memory.h>
 

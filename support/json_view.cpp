@@ -35,7 +35,6 @@ struct JsonView::Access {
   static dom::object object(const JsonView& json) { return as<dom::object>(json, "must be an object"); }
 };
 
-bool JsonView::is_null() const { return Access::element(*this).is_null(); }
 bool JsonView::is_text() const { return Access::element(*this).is_string(); }
 bool JsonView::is_integer() const { return Access::element(*this).is_int64(); }
 bool JsonView::is_list() const { return Access::element(*this).is_array(); }

@@ -20,7 +20,6 @@ class JsonView {
   /// Of the member that it is, or that it is an item of.
   std::string_view name() const { return name_; }
 
-  bool is_null() const;
   bool is_text() const;
   bool is_integer() const;
   bool is_list() const;

@@ -17,6 +17,10 @@ constexpr std::size_t max_json_bytes = 1024 * mebibyte;
 constexpr std::size_t free_bytes = 128 * mebibyte;
 constexpr std::size_t max_growth = 64;
 
+[[noreturn]] void refuse_as_old() {
+  fail<Error>("it is from an old PyTorch, which pickled the weights. Save it again with 2.11 or later.");
+}
+
 }  // namespace
 
 Archive::Archive(Source source) : source_(std::move(source)), zip_(source_.bytes) {
@@ -43,8 +47,7 @@ void Archive::find_root() {
       root_ = name.substr(0, name.size() - marker.size() + 1);
   }
   if (!root_.empty()) return;
-  if (has("serialized_exported_program.json"))
-    fail<Error>("it is from an old PyTorch, which pickled the weights. Save it again with 2.11 or later.");
+  if (has("serialized_exported_program.json")) refuse_as_old();
   if (has("data.pkl")) {
     fail<Error>("it is from {}, and opyard reads no pickle. Save the model with torch.export.save.",
                 has("constants.pkl") ? "TorchScript" : "torch.save");
@@ -66,8 +69,7 @@ void Archive::find_model() {
   if (models.size() > 1 && std::ranges::count(models, "model") == 0)
     fail<Error>("it holds {} programs, and none is named \"model\". Save one by itself.", models.size());
   model_ = models.size() > 1 ? "model" : models[0];
-  if (zip_.entries().contains(root_ + "data/weights/" + model_ + ".pt"))
-    fail<Error>("it is from an old PyTorch, which pickled the weights. Save it again with 2.11 or later.");
+  if (zip_.entries().contains(root_ + "data/weights/" + model_ + ".pt")) refuse_as_old();
 }
 
 const ZipArchive::Entry& Archive::entry(const std::string& path) const {

@@ -49,7 +49,6 @@ void record_call(BoxedCall& call) {
 }
 
 void record_generator(const Generator& generator) {
-  if (AccessScope::current() == Access::Ignored) return;  // A bridge's stands for one that lasts.
   for (const auto& listener : recording()) listener->note_new_generator(generator);
 }
 
