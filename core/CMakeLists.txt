@@ -28,17 +28,6 @@ target_sources(opyard PRIVATE
   keys/key_bits.cpp
   keys/live_keys.cpp
   keys/resolution.cpp
-  tensor/backends.cpp
-  tensor/copy.cpp
-  tensor/device.cpp
-  tensor/dlpack.cpp
-  tensor/dtype.cpp
-  tensor/heap.cpp
-  tensor/memory.cpp
-  tensor/outside_writes.cpp
-  tensor/shape.cpp
-  tensor/tensor.cpp
-  tensor/watch.cpp
   value/bind.cpp
   value/type_check.cpp
   value/value.cpp
@@ -54,48 +43,9 @@ target_sources(opyard PRIVATE
   dispatcher/slot.cpp
   dispatcher/table_builder.cpp
   dispatcher/typed_handle.cpp
-  registry/diagnostics.cpp
-  registry/kernel_keys.cpp
-  registry/library.cpp
-  registry/lookup.cpp
-  registry/modules.cpp
-  registry/operator_names.cpp
-  registry/operator_tags.cpp
-  registry/name_index.cpp
-  registry/override_counts.cpp
-  registry/predicates.cpp
-  registry/records.cpp
-  registry/registry.cpp
-  registry/snapshot.cpp
-  registry/tables.cpp
-  registry/trace.cpp
-  registry/validation.cpp
-  registry/watchers.cpp
-  plugin/c_backend.cpp
-  plugin/c_calls.cpp
-  plugin/c_graphs.cpp
-  plugin/c_host.cpp
-  plugin/c_library.cpp
-  plugin/c_loader.cpp
-  plugin/c_plugin.cpp
-  plugin/c_status.cpp
-  plugin/c_values.cpp
-  plugin/copy_edits.cpp
-  plugin/debugger.cpp
-  plugin/dlopen_failure.cpp
-  plugin/elf_file.cpp
-  plugin/host_search.cpp
-  plugin/hosted_library.cpp
-  plugin/link_maps.cpp
-  plugin/loader.cpp
-  plugin/needed_files.cpp
-  plugin/open_file.cpp
-  plugin/plugin_file.cpp
-  plugin/plugin_search.cpp
-  plugin/plugin_versions.cpp
-  plugin/private_copy.cpp
-  plugin/shared_library.cpp
-  plugin/sibling_libraries.cpp
 )
+add_subdirectory(tensor)
+add_subdirectory(registry)
+add_subdirectory(plugin)
 add_subdirectory(schema)
 target_link_libraries(opyard PRIVATE $<BUILD_INTERFACE:opyard_schema>)

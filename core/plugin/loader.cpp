@@ -249,6 +249,8 @@ void detail::load_device_plugin(std::string_view name, const std::function<bool(
 
 const std::string& Plugin::path() const noexcept { return state_->path; }
 
+std::string Plugin::name() const { return path().substr(path().rfind('/') + 1); }
+
 bool Plugin::is_loaded() const {
   const LoaderLock lock;
   return state_->serving.has_value();

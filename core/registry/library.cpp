@@ -69,6 +69,7 @@ struct Library::State {
     auto record = std::make_unique<detail::DefinitionRecord>();
     record->origin = origin(where);
     record->mixes_devices = options.mixes_devices;
+    record->inputs = options.inputs;
     record->tags = detail::tags_of_definition(schema, options.tags);
     std::string name = schema.name;
     return {0, std::move(record), std::move(name), std::make_unique<Schema>(std::move(schema))};

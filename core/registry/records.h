@@ -39,6 +39,7 @@ struct DefinitionRecord {
   std::uint64_t age = 0;  ///< Higher is newer. Dumps show the oldest of those that share a schema.
   bool mixes_devices = false;
   TagList tags;
+  std::string inputs;
 };
 
 /// A kernel, or with no operator a fallback.

@@ -112,6 +112,8 @@ Backend::~Backend() = default;
 
 int Backend::current_device() { return 0; }
 
+Streams* Backend::streams() noexcept { return nullptr; }
+
 void Backend::select_device(int index) {
   if (index != 0) detail::fail<ArgumentError>("this backend has only device 0, not device {}", index);
 }

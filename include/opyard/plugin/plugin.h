@@ -15,6 +15,9 @@ class Plugin;
 /// A name with a slash is a path. Any other, say "demo", is sought as `demo`, `libdemo.so` and
 /// `libopyard_demo.so` in the folders of OPYARD_PLUGIN_PATH, then in `opyard/` beside libopyard, then beside
 /// libopyard itself. The current directory is not searched.
+///
+/// A name that ends in .cpp, .c or .cu is the path of a source file, which is compiled first, or taken from
+/// the user's cache.
 OPYARD_API Plugin load_plugin(const std::string& path_or_name);
 
 /// A handle to a plugin, which stays loaded when the handle goes. Its functions are safe while other threads
@@ -23,6 +26,9 @@ class OPYARD_API Plugin {
  public:
   /// Absolute.
   const std::string& path() const noexcept;
+  /// What dumps and errors call it: its file name, or where another plugin has that, enough of its path to
+  /// tell the two apart.
+  std::string name() const;
   bool is_loaded() const;
 
   /// Removes its registrations at once. The library is unmapped when nothing holds it any more.

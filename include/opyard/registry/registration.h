@@ -29,6 +29,8 @@ struct DefinitionOptions {
   /// Facts about it, by name: "pointwise", or one's own, such as "demo::fusable". They are copied. An
   /// operator that several owners define has the tags of them all. See `Operator::tags`.
   std::vector<std::string_view> tags = {};
+  /// The calls that `check_op` should draw, such as "x = [M, K]; y = [K, N]". It is copied.
+  std::string_view inputs = {};
 };
 
 struct KernelOptions {

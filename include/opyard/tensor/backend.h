@@ -8,6 +8,8 @@
 
 namespace opyard {
 
+class Streams;
+
 /// A source of tensor memory. It lives as long as any memory that it gave, and any thread may call it.
 class OPYARD_API Allocator : public Object {
  public:
@@ -29,6 +31,10 @@ class OPYARD_API Backend : public Allocator {
   virtual int current_device();
   /// Throws for a device that does not exist.
   virtual void select_device(int index);
+
+  /// Its streams, events and non-blocking copies: see <opyard/tensor/streams.h>. They live as long as the
+  /// backend. Null, as it is by default, for a backend that has finished all its work when a call returns.
+  virtual Streams* streams() noexcept;
 
  protected:
   ~Backend() override;

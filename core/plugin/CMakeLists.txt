@@ -1,0 +1,27 @@
+target_sources(opyard PRIVATE
+  c_backend.cpp
+  c_calls.cpp
+  c_graphs.cpp
+  c_host.cpp
+  c_library.cpp
+  c_loader.cpp
+  c_plugin.cpp
+  c_status.cpp
+  c_values.cpp
+  copy_edits.cpp
+  debugger.cpp
+  dlopen_failure.cpp
+  elf_file.cpp
+  host_search.cpp
+  hosted_library.cpp
+  link_maps.cpp
+  loader.cpp
+  needed_files.cpp
+  open_file.cpp
+  plugin_file.cpp
+  plugin_search.cpp
+  plugin_versions.cpp
+  private_copy.cpp
+  shared_library.cpp
+  sibling_libraries.cpp
+)

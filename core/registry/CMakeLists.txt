@@ -1,0 +1,20 @@
+target_sources(opyard PRIVATE
+  described_inputs.cpp
+  diagnostics.cpp
+  kernel_keys.cpp
+  library.cpp
+  lookup.cpp
+  modules.cpp
+  name_index.cpp
+  operator_names.cpp
+  operator_tags.cpp
+  override_counts.cpp
+  predicates.cpp
+  records.cpp
+  registry.cpp
+  snapshot.cpp
+  tables.cpp
+  trace.cpp
+  validation.cpp
+  watchers.cpp
+)
