@@ -9,6 +9,7 @@
 #include <opyard/detail/fail.h>
 #include <opyard/detail/fork.h>
 #include <opyard/plugin/plugin.h>
+#include <opyard/plugin/source.h>
 
 #include "core/dispatcher/reclaim.h"
 #include "core/plugin/c_plugin.h"
@@ -245,6 +246,10 @@ void detail::load_device_plugin(std::string_view name, const std::function<bool(
       name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string_view::npos)
     return;
   if (const std::optional<std::string> path = locate_device_plugin(std::string(name))) load_plugin(*path);
+}
+
+std::vector<std::string> plugin_files(const std::string& path_or_name) {
+  return {detail::locate_plugin(path_or_name)};
 }
 
 const std::string& Plugin::path() const noexcept { return state_->path; }
