@@ -44,7 +44,8 @@ void TableBuilder::route(std::uint64_t key, std::size_t kernel) {
   set(columns_[backend]);
 }
 
-TablePointer TableBuilder::finish(bool writes, TableFacts facts) const {
+TablePointer TableBuilder::finish(bool writes, TableFacts facts,
+                                  std::vector<const KernelEntry*>* entries) const {
   // After the header: the routed kernels, the distinct columns, the facts, then the kernels that only others
   // lead to. That keeps the columns within the reach of their offsets, however deep a stack is.
   Table table{};
@@ -82,6 +83,7 @@ TablePointer TableBuilder::finish(bool writes, TableFacts facts) const {
   for (std::size_t i = 0; i < kernels_.size(); ++i) {
     auto* entry = new (start + offsets[i]) KernelEntry(kernels_[i].kernel);
     entry->next = reinterpret_cast<const KernelEntry*>(start + offsets[kernels_[i].next]);
+    if (entries != nullptr) entries->push_back(entry);
   }
   std::uint64_t fast_keys = dense_keys(0);
   header->fast_kernel = header->find(fast_keys);

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include <absl/container/inlined_vector.h>
 
@@ -26,8 +27,10 @@ class TableBuilder {
   /// Sends the runtime key with these bits to a kernel.
   void route(std::uint64_t key, std::size_t kernel);
 
-  /// `writes` says that every call has versions to bump.
-  TablePointer finish(bool writes, TableFacts facts) const;
+  /// `writes` says that every call has versions to bump. `entries` is given the address of each kernel, by
+  /// index.
+  TablePointer finish(bool writes, TableFacts facts,
+                      std::vector<const KernelEntry*>* entries = nullptr) const;
 
  private:
   friend const Table* make_constant_table(BoxedFunction kernel, void* state);

@@ -1,7 +1,10 @@
 target_sources(opyard PRIVATE
+  choice.cpp
+  choice_table.cpp
   described_inputs.cpp
   diagnostics.cpp
   kernel_keys.cpp
+  kernel_switch.cpp
   library.cpp
   lookup.cpp
   modules.cpp
@@ -9,10 +12,15 @@ target_sources(opyard PRIVATE
   operator_names.cpp
   operator_tags.cpp
   override_counts.cpp
+  picks.cpp
   predicates.cpp
   records.cpp
   registry.cpp
+  saved_choices.cpp
+  selectors.cpp
   snapshot.cpp
+  steered_call.cpp
+  steering.cpp
   tables.cpp
   trace.cpp
   validation.cpp

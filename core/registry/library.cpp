@@ -252,6 +252,8 @@ Library Staging::library(std::string_view name_space, std::optional<Key> default
   return LibraryAccess::make(name_space, default_key, owner_name_, link_);
 }
 
+bool Staging::is_under_way() noexcept { return innermost_staging != nullptr; }
+
 bool Staging::withdraw(std::uint64_t owner, std::uint64_t id) {
   Staging* staging = innermost_staging;
   while (staging != nullptr && staging->change.owner != owner) staging = staging->outer_;

@@ -1,13 +1,21 @@
 #include <opyard/detail/predicates.h>
 
+#include <algorithm>
+
 #include "core/registry/registry.h"
 
 namespace opyard::detail {
 namespace {
 
 const KernelRecord* find_kernel(std::string_view name, KernelPlace place) {
-  const Key key = opyard::key(place.key);
   const Registry& registry = Registry::instance();
+  if (place.serial != 0) {
+    const auto lock = registry.lock();
+    const auto& kernels = registry.names().find(name)->kernels;
+    const auto* const found = std::ranges::find(kernels, place.serial, &KernelRecord::age);
+    return found != kernels.end() ? *found : nullptr;
+  }
+  const Key key = opyard::key(place.key);
   const auto lock = registry.lock();
   std::vector<const KernelRecord*> stack;
   if (!place.is_fallback) {

@@ -20,7 +20,9 @@
 
 namespace opyard::detail {
 
+struct KernelSwitch;
 struct OperatorEntry;
+struct Steering;
 
 /// The strings are interned, so they outlive the plugin that they came from.
 struct Origin {
@@ -44,11 +46,14 @@ struct DefinitionRecord {
 
 /// A kernel, or with no operator a fallback.
 struct KernelRecord {
+  static constexpr std::size_t unranked = SIZE_MAX;
+
   Origin origin;
   OperatorEntry* op = nullptr;
   Key key;
   int priority = 0;
-  std::uint64_t age = 0;  ///< Higher is newer. A reloaded kernel inherits it.
+  std::uint64_t age = 0;        ///< Higher is newer. A reloaded kernel inherits it.
+  std::size_t rank = unranked;  ///< Its place in what `order_kernels` was given.
   std::string name;
   /// For the entry points, the function, the predicate's entry point and its function. Before the callables,
   /// so that they are released after them.
@@ -67,6 +72,7 @@ struct KernelRecord {
   }
   /// The order in which kernels are tried.
   static bool comes_first(const KernelRecord* a, const KernelRecord* b) {
+    if (a->rank != b->rank) return a->rank < b->rank;
     return a->priority != b->priority ? a->priority > b->priority : a->age > b->age;
   }
 };
@@ -85,7 +91,8 @@ using Record = std::variant<std::unique_ptr<DefinitionRecord>, std::unique_ptr<K
 /// All that is known under one name. It is never freed. Only the atomics and the name may be read without
 /// the registry's lock.
 struct OperatorEntry {
-  explicit OperatorEntry(std::string_view full_name) : name(full_name) {}
+  explicit OperatorEntry(std::string_view full_name);
+  ~OperatorEntry();
 
   const std::string name;
   std::atomic<Slot*> current{nullptr};
@@ -93,9 +100,11 @@ struct OperatorEntry {
 
   absl::InlinedVector<Slot*, 1> slots;  ///< One for every schema that it has had.
   absl::InlinedVector<DefinitionRecord*, 1> definitions;
-  absl::InlinedVector<KernelRecord*, 2> kernels;  ///< At all keys, in the order of `comes_first`.
-  const TagList* next_tags = nullptr;             ///< What the change that is being committed will publish.
-  bool touched = false;                           ///< By that change.
+  absl::InlinedVector<KernelRecord*, 2> kernels;        ///< At all keys, in the order of `comes_first`.
+  std::unique_ptr<Steering> steering;                   ///< Null for most.
+  std::vector<std::unique_ptr<KernelSwitch>> switches;  ///< Those of the table in service.
+  const TagList* next_tags = nullptr;  ///< What the change that is being committed will publish.
+  bool touched = false;                ///< By that change.
 };
 
 }  // namespace opyard::detail

@@ -5,8 +5,10 @@
 
 #include "core/dispatcher/reclaim.h"
 #include "core/registry/diagnostics.h"
+#include "core/registry/kernel_switch.h"
 #include "core/registry/operator_tags.h"
 #include "core/registry/override_counts.h"
+#include "core/registry/steering.h"
 #include "core/registry/tables.h"
 #include "core/registry/validation.h"
 #include "core/registry/watchers.h"
@@ -91,9 +93,29 @@ class Registry::Commit {
     publish(change);
   }
 
+  /// Leaves the operators' old steering in `changed`.
+  void run(Steerings& changed) {
+    const auto exchange = [&] {
+      for (auto& [op, steering] : changed) std::swap(op->steering, steering);
+    };
+    Change nothing;
+    touched_.reserve(changed.size());
+    for (const auto& [op, steering] : changed) touch(*op);
+    exchange();
+    try {
+      prepare(nothing);
+    } catch (...) {
+      exchange();
+      undo(nothing);
+      throw;
+    }
+    publish(nothing);
+  }
+
  private:
   struct Retired final : Garbage {
     Records records;
+    std::vector<std::vector<std::unique_ptr<KernelSwitch>>> switches;  // Of the tables.
   };
 
   void undo(const Change& change) noexcept {
@@ -102,7 +124,10 @@ class Registry::Commit {
     for (const auto& addition : change.additions) link(addition.record, false);
     for (const auto& [key, record] : removed_) link(record, false);
     for (const auto& [key, record] : removed_) link(record, true);
-    for (OperatorEntry* op : touched_) op->touched = false;
+    for (OperatorEntry* op : touched_) {
+      arrange_kernels(*op);
+      op->touched = false;
+    }
   }
 
   void relink(const Record& record, bool present) {
@@ -182,10 +207,16 @@ class Registry::Commit {
         if (!op.definitions.empty()) touch(op);
       }
     }
+    std::size_t switched = 0;
     for (OperatorEntry* op : touched_) {
+      if (op->steering) {
+        arrange_kernels(*op);
+        op->steering->selected.clear();
+        switched += op->switches.empty() ? 0 : 1;
+      }
       op->next_tags = shared_tags(*op);
       tables_.push_back(op->definitions.empty()
-                            ? TablePointer(nullptr, nullptr)
+                            ? BuiltTable()
                             : build_table(*op, routing_ ? *routing_ : *registry_.routing_));
     }
     for (const auto& addition : change.additions)
@@ -195,6 +226,7 @@ class Registry::Commit {
       return;  // Nothing goes out of service.
     retired_ = std::make_unique<Retired>();
     retired_->tables.reserve(touched_.size());  // An operator has one table in service at most.
+    retired_->switches.reserve(switched);
   }
 
   void publish(Change& change) noexcept {
@@ -221,7 +253,7 @@ class Registry::Commit {
     retire(std::move(retired_));
   }
 
-  void publish(OperatorEntry& op, TablePointer table) {
+  void publish(OperatorEntry& op, BuiltTable built) {
     Slot* const slot = op.definitions.empty() ? nullptr : op.definitions.front()->slot;
     if (slot != nullptr) {
       for (KernelRecord* kernel : op.kernels) {
@@ -231,10 +263,12 @@ class Registry::Commit {
       slot->keeps_elements = op.next_tags != nullptr && std::ranges::count(*op.next_tags, "inplace_view") > 0;
       // Release, for the readers in Operator::tags.
       slot->operator_tags.store(op.next_tags, std::memory_order_release);
-      swap_table(*slot, static_cast<const Table*>(table.release()));
+      swap_table(*slot, static_cast<const Table*>(built.table.release()));
     }
     if (Slot* old = op.current.exchange(slot); old != nullptr && old != slot)
       swap_table(*old, removed_table());
+    if (!op.switches.empty()) retired_->switches.push_back(std::move(op.switches));
+    op.switches = std::move(built.switches);
     op.touched = false;
   }
 
@@ -257,8 +291,8 @@ class Registry::Commit {
   Registry& registry_;
   Range removed_;
   absl::InlinedVector<OperatorEntry*, 4> touched_;
-  absl::InlinedVector<TablePointer, 4> tables_;  // For each of `touched_`.
-  bool reroute_ = false;                         // A key or a fallback changed, and so may every table.
+  absl::InlinedVector<BuiltTable, 4> tables_;  // For each of `touched_`.
+  bool reroute_ = false;                       // A key or a fallback changed, and so may every table.
   std::unique_ptr<const Routing> routing_;
   Records added_;  // Places for the change's records.
   std::unique_ptr<Retired> retired_;
@@ -267,6 +301,13 @@ class Registry::Commit {
 std::uint64_t next_id() noexcept {
   static constinit std::atomic<std::uint64_t> last{0};
   return ++last;
+}
+
+bool is_listed_before(const LiveKeys& keys, const KernelRecord* a, const KernelRecord* b) {
+  const auto place = [&](const KernelRecord* kernel) {
+    return std::pair(keys.id(kernel->key).value_or(SIZE_MAX), kernel->key.name());
+  };
+  return a->key == b->key ? KernelRecord::comes_first(a, b) : place(a) < place(b);
 }
 
 Registry::Registry() : routing_(make_routing({}, {})) {
@@ -305,6 +346,17 @@ void Registry::remove(std::uint64_t owner, std::optional<std::uint64_t> id) {
     if (const Range removed = owned_by(owner, id); !removed.empty()) Commit(*this, removed).run(nothing);
   }
   report_removal();
+  collect_garbage();
+}
+
+void Registry::steer(const std::function<void(NameIndex& names, Steerings& changed)>& plan) {
+  {
+    Steerings changed;
+    const std::lock_guard lock(mutex_);
+    finish_removals();
+    plan(names_, changed);
+    if (!changed.empty()) Commit(*this, owned_by(0, {})).run(changed);
+  }
   collect_garbage();
 }
 

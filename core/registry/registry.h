@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -40,6 +41,10 @@ struct Routing {
   std::vector<std::vector<const KernelRecord*>> fallbacks;  ///< By runtime key id, in the order of trying.
 };
 
+/// The order of listings: by key, as the key space has them, and then as they are tried. Kernels that wait
+/// for their key come last.
+bool is_listed_before(const LiveKeys& keys, const KernelRecord* a, const KernelRecord* b);
+
 /// A plugin or linked library whose registrations were refused.
 struct FailedLoad {
   std::string path;
@@ -64,6 +69,11 @@ class Registry {
   /// For destructors. If there is no memory for new tables, the operators that need them are suspended: the
   /// next call of one, or the next change, finishes the removal first, or else throws.
   void remove_without_failing(std::uint64_t owner) noexcept;
+
+  using Steerings = std::map<OperatorEntry*, std::unique_ptr<Steering>>;
+  /// Gives operators the steering that `plan`, which runs under the lock, makes for them. Or throws, and
+  /// changes none.
+  void steer(const std::function<void(NameIndex& names, Steerings& changed)>& plan);
 
   /// Remembers why `path` did not load, for the errors about its operators. A later success forgets it.
   void note_failure(FailedLoad failure);

@@ -1,7 +1,6 @@
 #include <opyard/registry/snapshot.h>
 
 #include <algorithm>
-#include <limits>
 
 #include <opyard/registry/watcher.h>
 
@@ -34,15 +33,9 @@ Snapshot::Kernel snapshot_of(const KernelRecord& kernel, Key key) {
   };
 }
 
-/// By key, in the key space's order. Kernels that wait for their key come last.
 std::vector<Snapshot::Kernel> snapshot_of(std::vector<const KernelRecord*> kernels, const LiveKeys& keys) {
-  const auto place = [&](const KernelRecord* kernel) {
-    return std::pair(keys.id(kernel->key).value_or(std::numeric_limits<std::size_t>::max()),
-                     kernel->key.name());
-  };
-  std::ranges::sort(kernels, [&](const KernelRecord* a, const KernelRecord* b) {
-    return a->key == b->key ? KernelRecord::comes_first(a, b) : place(a) < place(b);
-  });
+  std::ranges::sort(
+      kernels, [&](const KernelRecord* a, const KernelRecord* b) { return is_listed_before(keys, a, b); });
   std::vector<Snapshot::Kernel> described;
   described.reserve(kernels.size());
   for (const KernelRecord* kernel : kernels) described.push_back(snapshot_of(*kernel, kernel->key));

@@ -27,6 +27,9 @@ class Staging {
   /// Drops a registration from one of this thread's stagings. Returns whether it was there.
   static bool withdraw(std::uint64_t owner, std::uint64_t id);
 
+  /// Whether this thread is gathering any.
+  static bool is_under_way() noexcept;
+
   Change change;
   std::vector<std::string> namespaces;  ///< Of the libraries so far.
 

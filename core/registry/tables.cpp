@@ -9,6 +9,7 @@
 
 #include "core/base/intern.h"
 #include "core/registry/diagnostics.h"
+#include "core/registry/steering.h"
 #include "core/registry/trace.h"
 
 namespace opyard::detail {
@@ -106,6 +107,13 @@ void run_guarded(void* state, BoxedCall& call) {
   }
 }
 
+template <bool is_short_kernel>
+void trace_and_run(void* state, BoxedCall& call) {
+  trace_kernel(*static_cast<const KernelRecord*>(state), call, "");
+  const TraceIndent inner_calls;
+  run_kernel<is_short_kernel>(state, call);
+}
+
 /// As `run_guarded`, with a line for the trace.
 template <bool is_short_kernel>
 void run_traced(void* state, BoxedCall& call) {
@@ -117,9 +125,7 @@ void run_traced(void* state, BoxedCall& call) {
     trace_kernel(kernel, call, " falls through");
     call.redispatch();
   } else {
-    trace_kernel(kernel, call, "");
-    const TraceIndent inner_calls;
-    run_kernel<is_short_kernel>(state, call);
+    trace_and_run<is_short_kernel>(state, call);
   }
 }
 
@@ -139,6 +145,8 @@ bool is_taken_beneath(const BoxedCall& call) {
   const CallScope scope(OperatorAccess::slot(call.op()), keys);
   const ExcludeKeys predicates_are_not_recorded(KeyAccess::set(bit_at(autograd_bit)));
   for (const KernelEntry* entry = &scope.table().find(keys);; entry = entry->next) {
+    if (entry->boxed == &KernelSwitch::run)
+      entry = static_cast<const KernelSwitch*>(entry->state)->usual.entry;
     const KernelRecord* const kernel = record_of(*entry);
     if (kernel == nullptr) return (keys >> dense_bit) > 1;
     if (is_alias(kernel->key)) return false;
@@ -194,14 +202,21 @@ class Chains {
     if (composites > 0 && !came_with_backend) overridden_ |= composites > 1 ? backend_bits : served_backends;
   }
 
-  TablePointer build() {
+  BuiltTable build() {
     for (std::size_t key = 0; key < routing_.fallbacks.size(); ++key) {
-      const Chain chain = chain_for(key);
+      const Chain chain = op_.steering ? with_switch(key, key, chain_for(key)) : chain_for(key);
       // Unrouted, a layer falls through. A layout has nothing beneath it, so there it is a missing kernel.
       if (!chain.falls_through) table_.route(routing_.keys.bits(key), chain.head);
     }
     const Slot* const slot = op_.definitions.front()->slot;
-    return table_.finish(slot->writes, {slot, overridden_});
+    std::vector<const KernelEntry*> entries;
+    TablePointer table =
+        table_.finish(slot->writes, {slot, overridden_}, switches_.empty() ? nullptr : &entries);
+    for (const auto& made : switches_) {
+      made->usual.entry = entries[made->usual.index];
+      for (KernelSwitch::Option& option : made->options) option.target.entry = entries[option.target.index];
+    }
+    return {std::move(table), std::move(switches_)};
   }
 
  private:
@@ -217,11 +232,22 @@ class Chains {
     const KernelRecord* kernel;
     std::size_t next;
     Guard guard;
+    bool is_accepted = false;  // A switch has asked the predicate.
     bool operator==(const Known&) const = default;
   };
 
   /// The winning stack, then whatever would win without it.
   Chain chain_for(std::size_t key) {
+    const Chain usual = unsteered_chain(key);
+    if (!op_.steering || !is_autograd(routing_.keys.bits(key))) return usual;
+    // Where no derivative takes the call, a composite that is to run at the backend must run here instead,
+    // so that the calls that it makes are recorded.
+    const auto has = [&](std::string_view name) { return presence_[id_of(name)] != Presence::None; };
+    if (presence_[key] != Presence::None || has(autograd_alias) || !has(composite_implicit)) return usual;
+    return with_switch(key, id_of(routing_.keys.space().keys[key].over.front()), usual);
+  }
+
+  Chain unsteered_chain(std::size_t key) {
     const Stack fallbacks = routing_.fallbacks[key];
     const Resolver& resolver = routing_.keys.resolver();
     const Resolution winner = resolver.resolve(key, presence_, !fallbacks.empty());
@@ -239,11 +265,7 @@ class Chains {
     const std::pair source_here(winner.source, has_hooked_ && is_autograd(routing_.keys.bits(key)));
     if (!has_rivals_ && last_source_ == source_here) return last_chain_;
 
-    absl::InlinedVector<const KernelRecord*, 4> stack;
-    const Key source = routing_.keys.key(winner.source);
-    for (const KernelRecord* kernel : op_.kernels) {
-      if (kernel->key == source) stack.push_back(kernel);
-    }
+    const auto stack = stack_at(routing_.keys.key(winner.source));
     const bool may_hide = has_rivals_ && !resolver.rivals(key, winner, presence_).empty();
     if (!may_hide && std::ranges::any_of(stack, is_final)) {
       last_source_ = source_here;
@@ -253,6 +275,83 @@ class Chains {
     const std::size_t rest = chain_for(key).head;
     presence_[winner.source] = own;
     return link(key, stack, rest, may_hide);
+  }
+
+  absl::InlinedVector<const KernelRecord*, 4> stack_at(Key key) const {
+    absl::InlinedVector<const KernelRecord*, 4> stack;
+    for (const KernelRecord* kernel : op_.kernels) {
+      if (kernel->key == key) stack.push_back(kernel);
+    }
+    return stack;
+  }
+
+  /// Of a key or an alias that is in service.
+  std::size_t id_of(std::string_view name) const { return routing_.keys.resolver().id(name).value_or(0); }
+
+  /// Puts a switch before `usual`, if a kernel that is picked or chosen at the key `steered` would run in its
+  /// place. That key is `key` itself, or the backend beneath it, of whose kernels only composites run here.
+  Chain with_switch(std::size_t key, std::size_t steered, Chain usual) {
+    auto made = std::make_unique<KernelSwitch>(KernelSwitch{.op = &op_, .is_traced = traced_});
+    const auto [kernels, winners] = steered_kernels(steered, *made);
+    const auto runs_here = [&](const KernelRecord* kernel) {
+      return steered == key || kernel->key.name() == composite_implicit;
+    };
+    const Known head = usual.head != 0 ? known_[usual.head - 1] : Known{};
+    const auto changes_nothing = [&](const KernelRecord* kernel) {
+      return !runs_here(kernel) || (kernel == head.kernel && head.guard != Guard::UnlessHiding);
+    };
+    if (std::ranges::all_of(kernels, changes_nothing)) return usual;
+
+    for (const KernelRecord* kernel : kernels) {
+      const std::size_t next = runs_here(kernel) ? beneath(key, *kernel) : 0;
+      const std::size_t entry =
+          runs_here(kernel) ? entry_for({kernel, next, guard_at(key, *kernel), true}) : 0;
+      made->options.push_back({kernel, {entry}, kernel->data.unboxed == nullptr && next != head.next});
+    }
+    for (const KernelRecord* winner : winners) {
+      const auto option = std::ranges::find(made->options, winner, &KernelSwitch::Option::kernel);
+      made->winners.push_back(option != made->options.end() ? &*option : nullptr);
+    }
+    made->usual = {usual.head};
+    // So that the in-place and out= forms come here too.
+    const std::uint64_t bits = routing_.keys.bits(key);
+    overridden_ |= (bits >> dense_bit) == 1 ? bits & backend_bits : bits & ~backend_bits;
+    known_.push_back({nullptr, head.next, Guard::None});
+    switches_.push_back(std::move(made));
+    return {table_.add({nullptr, switches_.back().get(), &KernelSwitch::run}, head.next)};
+  }
+
+  /// The kernels that may be picked or chosen at a key, and the one for each of its choices' selectors.
+  std::pair<KernelList, KernelList> steered_kernels(std::size_t key, KernelSwitch& made) const {
+    KernelList winners;
+    made.choices = op_.steering->choices_at(routing_.keys.key(key));
+    made.layout = routing_.keys.bits(key) & layout_bits;
+    for (const std::string& selector :
+         made.choices ? made.choices->kernels() : std::span<const std::string>()) {
+      const KernelList named = chosen_kernels(op_, routing_, key, selector);
+      winners.push_back(named.size() == 1 ? named.front() : nullptr);
+    }
+    KernelList kernels;
+    for (const KernelRecord* kernel : op_.kernels) {
+      // A reload may have left a fallthrough in the place of a picked kernel.
+      const bool is_picked =
+          std::ranges::count(op_.steering->picked, kernel->age) > 0 && !kernel->is_fallthrough();
+      if (is_picked || std::ranges::count(winners, kernel) > 0) kernels.push_back(kernel);
+    }
+    return {serving(op_, routing_, key, std::move(kernels)), std::move(winners)};
+  }
+
+  /// Where a kernel's call goes on, as if all that comes before it at this key were not registered.
+  std::size_t beneath(std::size_t key, const KernelRecord& kernel) {
+    if (kernel.data.unboxed != nullptr) return 0;
+    const auto everything = presence_;
+    presence_[key] = presence_[id_of(kernel.key.name())] = Presence::None;
+    if (kernel.key.name() == composite_implicit) presence_[id_of(composite_explicit)] = Presence::None;
+    const std::size_t rest = chain_for(key).head;
+    presence_ = everything;
+    const auto stack = stack_at(kernel.key);
+    const Stack lower(std::ranges::find(stack, &kernel) + 1, stack.end());
+    return lower.empty() ? rest : link(key, lower, rest, false).head;
   }
 
   Chain link(std::size_t key, Stack stack, std::size_t next, bool may_hide) {
@@ -279,25 +378,30 @@ class Chains {
   }
 
   /// Null for a kernel that can be called directly.
-  BoxedFunction guard_function(const KernelRecord& kernel, Guard guard) const {
+  BoxedFunction guard_function(const KernelRecord& kernel, Guard guard, bool is_accepted) const {
     const Slot& slot = *op_.definitions.front()->slot;
     const bool is_short_kernel = is_short(kernel, slot);
+    const bool is_bare = guard == Guard::None && !stands_in_for_backend(kernel, slot);
+    if (is_accepted) {
+      if (traced_) return is_short_kernel ? &trace_and_run<true> : &trace_and_run<false>;
+      if (is_short_kernel) return &run_kernel<true>;
+      return is_bare ? nullptr : &run_kernel<false>;
+    }
     if (traced_) return is_short_kernel ? with<&run_traced<true>>(guard) : with<&run_traced<false>>(guard);
     if (is_short_kernel) return with<&run_guarded<true>>(guard);
-    const bool is_plain = guard == Guard::None && kernel.test == nullptr && !kernel.is_fallthrough() &&
-                          !stands_in_for_backend(kernel, slot);
+    const bool is_plain = is_bare && kernel.test == nullptr && !kernel.is_fallthrough();
     return is_plain ? nullptr : with<&run_guarded<false>>(guard);
   }
 
   /// Keys that share an alias share its entries.
   std::size_t entry_for(Known wanted) {
-    const auto& [kernel, next, guard] = wanted;
+    const auto& [kernel, next, guard, is_accepted] = wanted;
     // An entry is made after the one that it leads to, so the search can start there.
     for (std::size_t i = next; i < known_.size(); ++i) {
       if (known_[i] == wanted) return i + 1;
     }
     known_.push_back(wanted);
-    if (const BoxedFunction guarded = guard_function(*kernel, guard))
+    if (const BoxedFunction guarded = guard_function(*kernel, guard, is_accepted))
       return table_.add({nullptr, const_cast<KernelRecord*>(kernel), guarded}, next);
     return table_.add({kernel->data.unboxed, kernel->data.callable.state, kernel->data.boxed}, next);
   }
@@ -315,6 +419,7 @@ class Chains {
   Chain last_fallback_chain_;
   absl::InlinedVector<Presence, 64> presence_;
   absl::InlinedVector<Known, 8> known_;  // Entry i + 1.
+  std::vector<std::unique_ptr<KernelSwitch>> switches_;
   TableBuilder table_{&throw_no_kernel};
 };
 
@@ -352,7 +457,7 @@ std::unique_ptr<const Routing> make_routing(std::span<const KeyRecord* const> ke
   return routing;
 }
 
-TablePointer build_table(const OperatorEntry& op, const Routing& routing) {
+BuiltTable build_table(const OperatorEntry& op, const Routing& routing) {
   return Chains(op, routing).build();
 }
 

@@ -4,8 +4,10 @@
 
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "core/dispatcher/table_builder.h"
+#include "core/registry/kernel_switch.h"
 #include "core/registry/registry.h"
 
 namespace opyard::detail {
@@ -13,7 +15,12 @@ namespace opyard::detail {
 std::unique_ptr<const Routing> make_routing(std::span<const KeyRecord* const> keys,
                                             std::span<const KernelRecord* const> fallbacks);
 
+struct BuiltTable {
+  TablePointer table{nullptr, nullptr};
+  std::vector<std::unique_ptr<KernelSwitch>> switches;  ///< They must last as long as the table.
+};
+
 /// For an operator that is defined and valid.
-TablePointer build_table(const OperatorEntry& op, const Routing& routing);
+BuiltTable build_table(const OperatorEntry& op, const Routing& routing);
 
 }  // namespace opyard::detail

@@ -3,6 +3,7 @@
 // Asking a kernel's predicate about a call, without running the kernel. `explain` does so.
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string_view>
 
@@ -15,6 +16,7 @@ struct KernelPlace {
   std::string_view key;
   bool is_fallback = false;
   std::size_t position = 0;  ///< Among those at its key.
+  std::uint64_t serial = 0;  ///< A `KernelInfo::serial`, in place of all the above.
 };
 
 /// Whether that kernel would take a call with these arguments, which have been checked. False if the kernel

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "core/registry/choice_table.h"
+#include "core/registry/records.h"
+
+namespace opyard::detail {
+
+/// The state of a table's entry that sends each call to the kernel that its thread has picked, or else that
+/// the saved choices name, or else to the usual stack. Only a key with such a kernel gets one. It lives as
+/// long as its table.
+struct KernelSwitch {
+  /// Another entry of the table.
+  struct Target {
+    std::size_t index = 0;
+    const KernelEntry* entry = nullptr;  ///< Known once the table is laid out.
+  };
+
+  struct Option {
+    const KernelRecord* kernel;
+    /// It does not ask the kernel's predicate again. Index 0 leaves the call to the usual stack.
+    Target target;
+    /// It may pass the call on, and to another entry than the switch's own `next`.
+    bool needs_own_call;
+  };
+
+  static void run(void* state, BoxedCall& call);
+
+  const OperatorEntry* op = nullptr;
+  std::vector<Option> options;  ///< The key's own kernels before an alias's.
+  Target usual;                 ///< The switch has the same `next`, so this can run with the switch's call.
+  std::shared_ptr<const ChoiceTable> choices;
+  std::vector<const Option*> winners;  ///< For each of the choices' kernels. Null for one that is absent.
+  std::uint64_t layout = 0;            ///< The bit of the layout that the choices were measured for.
+  bool is_traced = false;
+};
+
+}  // namespace opyard::detail
