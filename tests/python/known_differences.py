@@ -81,7 +81,7 @@ def transposes_to_nothing(arguments):
 
 
 def has_scale_for_kept_size(arguments):
-    """Whether a resizing is given a scale along a dimension whose size stays or doubles."""
+    """Whether a resizing is given a scale If a dimension keeps or doubles its size or doubles."""
     images = arguments.get("self", arguments.get("input"))
     sizes = (arguments.get("input_size") or images.shape)[2:]
     scales = arguments.get("scale_factors") or [x for key, x in arguments.items() if key.startswith("scales")]
@@ -171,7 +171,7 @@ DIFFERENCES = [
         "index_put",
         "refusal",
         "dtypes",
-        "`index_put` accumulates only in the dtypes of arithmetic",
+        "`index_put` can accumulate only in the standard and complex dtypes",
         lambda a: a["accumulate"] and bool(re.search("float8|uint(16|32|64)", str(a["self"].dtype))),
     ),
     Difference(
@@ -198,7 +198,7 @@ DIFFERENCES = [
         "`_prelu_kernel_backward` counts 0 as negative",
         lambda a: bool((a["self"] == 0).any()),
     ),
-    Difference("*", "strides", "operators", "An expanded input leaves the order", has_expanded),
+    Difference("*", "strides", "operators", "With an expanded input, the order", has_expanded),
     Difference(
         "copy select_scatter slice_scatter diagonal_scatter",
         "strides",
@@ -206,7 +206,9 @@ DIFFERENCES = [
         "give a dense result",
         has_gaps,
     ),
-    Difference("as_strided_scatter", "gradients", "views_and_copies", "PyTorch's is that of the other part"),
+    Difference(
+        "as_strided_scatter", "gradients", "views_and_copies", "PyTorch gives the gradient of the wrong part"
+    ),
     Difference(
         "index _unsafe_index",
         "strides",
@@ -218,14 +220,14 @@ DIFFERENCES = [
         "convolution convolution_backward conv3d conv_transpose3d",
         "strides",
         "products",
-        "In three dimensions",
+        "A 3-D convolution of a channels-last input",
         lambda a: a["weight"].dim() == 5,
     ),
     Difference(
         "convolution convolution_backward",
         "refusal",
         "products",
-        "a transposed one whose padding leaves no result",
+        "a transposed convolution whose padding leaves no result",
         has_no_result,
     ),
     Difference(
@@ -239,7 +241,7 @@ DIFFERENCES = [
         "conv1d conv_transpose1d convolution stack",
         "strides",
         "operators",
-        "So may a dimension of size 1",
+        "a dimension of size 1 has an unusual stride",
         has_odd_unit_stride,
     ),
     Difference(
@@ -250,7 +252,9 @@ DIFFERENCES = [
         lambda a: a["self"].shape != a["target"].shape,
     ),
     *(
-        Difference(names, aspect, "images", "along a dimension whose size stays", has_scale_for_kept_size)
+        Difference(
+            names, aspect, "images", "If a dimension keeps or doubles its size", has_scale_for_kept_size
+        )
         for names, aspect in [
             (UNSURE_OF_SCALES, "gradients"),
             (" ".join(f"{name}_backward" for name in UNSURE_OF_SCALES.split()), "values"),
@@ -270,14 +274,14 @@ DIFFERENCES = [
         "grid_sampler_2d_backward grid_sampler_3d_backward",
         "gradients",
         "images",
-        "a reflected cubic may take its second derivative from the other side",
+        "may take its second derivative from the other side",
         lambda a: a["interpolation_mode"] == a["padding_mode"] == 2,
     ),
     Difference(
         "max_unpool2d max_unpool3d",
         "gradients",
         "images",
-        "only the one that stays has a gradient",
+        "that stays gets a gradient",
         has_repeated_index,
     ),
     Difference(
@@ -315,7 +319,7 @@ DIFFERENCES = [
         "_pad_circular",
         "refusal",
         "images",
-        "repeats no more than what a negative amount leaves",
+        "can repeat only what is left after negative amounts",
         lambda a: min(a["pad"]) < 0,
     ),
     Difference(
@@ -336,7 +340,7 @@ DIFFERENCES = [
         "conv_transpose1d conv_transpose2d conv_transpose3d",
         "refusal",
         "products",
-        "a transposed one whose padding leaves no result",
+        "a transposed convolution whose padding leaves no result",
         transposes_to_nothing,
     ),
     Difference(
@@ -357,7 +361,7 @@ DIFFERENCES = [
         "var std var_mean std_mean",
         "gradients",
         "reductions",
-        "over an empty list of dimensions",
+        "With an empty list of dimensions",
         lambda a: a.get("dim") == [],
     ),
     Difference(
@@ -371,7 +375,7 @@ DIFFERENCES = [
         "median nanmedian",
         "refusal",
         "reductions",
-        "The `median` of no integers is an error",
+        "of an empty integer tensor are errors",
         lambda a: a["self"].numel() == 0 and not a["self"].is_floating_point(),
     ),
     Difference("std std_mean", "gradients", "reductions", "With no degrees of freedom", has_no_freedom),
@@ -379,20 +383,20 @@ DIFFERENCES = [
         "index_put _unsafe_index_put",
         "gradients",
         "autograd",
-        "only the one that stays has a gradient",
+        "that stays gets a gradient",
         lambda a: not a["accumulate"],
     ),
     Difference(
         "native_layer_norm_backward native_batch_norm_backward",
         "gradients",
         "backward_operators",
-        "The statistics that a norm's gradient is given are constants",
+        "treats the statistics that it is given as constants",
     ),
     Difference(
         "embedding_dense_backward",
         "gradients",
         "backward_operators",
-        "heeds `scale_grad_by_freq`",
+        "respects `scale_grad_by_freq`",
         lambda a: a["scale_grad_by_freq"],
     ),
     Difference(
