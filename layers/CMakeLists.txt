@@ -16,6 +16,7 @@ add_library(opyard_layers SHARED
   autograd/strided.cpp
   autograd/tensor_members.cpp
   autograd/tensor_state.cpp
+  choices.cpp
   contracts/aliases.cpp
   contracts/contracts.cpp
   contracts/meta_call.cpp

@@ -34,7 +34,7 @@ CORE_AND_ITS_TESTS = ("core/", "tests/core/", "tests/fuzz/")
 # A public header needs the folder that defines what it declares. Those not listed need only core/.
 DEFINED_IN = {
     "kernels/toolkit": ("opyard/kernel.h", "opyard/kernel/", "opyard/ops/resources.h"),
-    "layers": ("opyard/layers/", "opyard/ops/random.h", "opyard/safetensors.h"),
+    "layers": ("opyard/layers/", "opyard/choices.h", "opyard/ops/random.h", "opyard/safetensors.h"),
     "kernels/api": (
         "opyard/opyard.h",
         "opyard/aten/",

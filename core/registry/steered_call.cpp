@@ -71,6 +71,15 @@ std::optional<SteeredCall> steered_call(Operator op, Key key, std::span<const Va
   return steered;
 }
 
+std::string choice_file_for(std::string_view op, Key key) {
+  apply_choices_variable();
+  const Registry& registry = Registry::instance();
+  const auto lock = registry.lock();
+  const OperatorEntry* const entry = registry.names().find(op);
+  const auto choices = entry != nullptr && entry->steering ? entry->steering->choices_at(key) : nullptr;
+  return choices ? choices->file() : "";
+}
+
 std::size_t ordered_kernel_count(std::string_view op, Key key) {
   const Registry& registry = Registry::instance();
   const auto lock = registry.lock();

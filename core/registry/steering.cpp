@@ -5,6 +5,15 @@
 #include "core/registry/registry.h"
 
 namespace opyard::detail {
+namespace {
+
+/// A plugin's name gains folders when a namesake is loaded.
+bool is_same_plugin(std::string_view a, std::string_view b) {
+  if (a.size() < b.size()) std::swap(a, b);
+  return a.ends_with(b) && (a.size() == b.size() || a[a.size() - b.size() - 1] == '/');
+}
+
+}  // namespace
 
 std::shared_ptr<const ChoiceTable> Steering::choices_at(Key key) const {
   const auto found = std::ranges::find(choices, key, &ChoiceTable::key);
@@ -32,7 +41,8 @@ void arrange_kernels(OperatorEntry& op) noexcept {
     const Steering::Placed& gone = order[rank];
     auto* const successor = std::ranges::find_if(op.kernels, [&](const KernelRecord* kernel) {
       return kernel->rank == KernelRecord::unranked && kernel->age > gone.age && kernel->key == gone.key &&
-             *kernel->origin.owner == *gone.owner && kernel->name == gone.name && !kernel->is_fallthrough();
+             is_same_plugin(*kernel->origin.owner, *gone.owner) && kernel->name == gone.name &&
+             !kernel->is_fallthrough();
     });
     if (successor != op.kernels.end()) (*successor)->rank = rank;
   }

@@ -50,7 +50,7 @@ struct SteeredCall {
   std::string file;      ///< Of a saved choice. Empty for a UseKernel.
   std::string measured;  ///< The nearest measured call: "float32[4, 64], float32[64]". Empty if none fits.
   std::string kernel;    ///< Its id.
-  std::string fault;     ///< Why the usual stack runs after all: "is not loaded". Else empty.
+  std::string fault;     ///< Why the usual stack runs after all: "no such kernel is loaded". Else empty.
   std::string key;       ///< Where the kernel is, if it is loaded.
   std::size_t position = 0;  ///< Among the kernels at that key, as a snapshot lists them.
 };
@@ -58,6 +58,9 @@ struct SteeredCall {
 /// For a call that has reached `key`. None if nothing steers the operator there. It asks the kernel's
 /// predicate, and throws what that does.
 OPYARD_API std::optional<SteeredCall> steered_call(Operator op, Key key, std::span<const ValueView> args);
+
+/// The file that has choices for this operator and key, or else empty. Throws Error for a bad OPYARD_CHOICES.
+OPYARD_API std::string choice_file_for(std::string_view op, Key key);
 
 /// How many kernels at the top of this key's stack `order_kernels` has put there.
 OPYARD_API std::size_t ordered_kernel_count(std::string_view op, Key key);

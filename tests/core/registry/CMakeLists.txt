@@ -2,3 +2,6 @@ opyard_add_test(registry_test lookup_test.cpp new_keys_test.cpp registration_tes
 opyard_add_test(order_test order_test.cpp)
 target_link_libraries(order_test PRIVATE opyard_inspect)
 opyard_add_test(out_of_memory_test out_of_memory_test.cpp ../../harness/failing_allocations.cpp)
+opyard_add_test(choice_test choice_test.cpp)
+target_compile_definitions(choice_test PRIVATE FIXTURES="${PROJECT_BINARY_DIR}/tests/fixtures")
+add_dependencies(choice_test version1 version2)
