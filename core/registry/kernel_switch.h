@@ -39,4 +39,6 @@ struct KernelSwitch {
   bool is_traced = false;
 };
 
+using KernelSwitches = std::vector<std::shared_ptr<KernelSwitch>>;
+
 }  // namespace opyard::detail

@@ -2,7 +2,6 @@
 
 #include <opyard/detail/format.h>
 
-#include "core/registry/kernel_switch.h"
 #include "core/registry/steering.h"
 
 namespace opyard::detail {

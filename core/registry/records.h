@@ -20,7 +20,6 @@
 
 namespace opyard::detail {
 
-struct KernelSwitch;
 struct OperatorEntry;
 struct Steering;
 
@@ -46,14 +45,14 @@ struct DefinitionRecord {
 
 /// A kernel, or with no operator a fallback.
 struct KernelRecord {
-  static constexpr std::size_t unranked = SIZE_MAX;
+  static constexpr std::uint32_t unranked = UINT32_MAX;
 
   Origin origin;
   OperatorEntry* op = nullptr;
   Key key;
   int priority = 0;
-  std::uint64_t age = 0;        ///< Higher is newer. A reloaded kernel inherits it.
-  std::size_t rank = unranked;  ///< Its place in what `order_kernels` was given.
+  std::uint32_t rank = unranked;  ///< Its place in what `order_kernels` was given.
+  std::uint64_t age = 0;          ///< Higher is newer. A reloaded kernel inherits it.
   std::string name;
   /// For the entry points, the function, the predicate's entry point and its function. Before the callables,
   /// so that they are released after them.
@@ -100,11 +99,10 @@ struct OperatorEntry {
 
   absl::InlinedVector<Slot*, 1> slots;  ///< One for every schema that it has had.
   absl::InlinedVector<DefinitionRecord*, 1> definitions;
-  absl::InlinedVector<KernelRecord*, 2> kernels;        ///< At all keys, in the order of `comes_first`.
-  std::unique_ptr<Steering> steering;                   ///< Null for most.
-  std::vector<std::unique_ptr<KernelSwitch>> switches;  ///< Those of the table in service.
-  const TagList* next_tags = nullptr;  ///< What the change that is being committed will publish.
-  bool touched = false;                ///< By that change.
+  absl::InlinedVector<KernelRecord*, 2> kernels;  ///< At all keys, in the order of `comes_first`.
+  std::unique_ptr<Steering> steering;             ///< Null for most.
+  const TagList* next_tags = nullptr;             ///< What the change that is being committed will publish.
+  bool touched = false;                           ///< By that change.
 };
 
 }  // namespace opyard::detail

@@ -5,7 +5,6 @@
 
 #include "core/dispatcher/reclaim.h"
 #include "core/registry/diagnostics.h"
-#include "core/registry/kernel_switch.h"
 #include "core/registry/operator_tags.h"
 #include "core/registry/override_counts.h"
 #include "core/registry/steering.h"
@@ -115,7 +114,7 @@ class Registry::Commit {
  private:
   struct Retired final : Garbage {
     Records records;
-    std::vector<std::vector<std::unique_ptr<KernelSwitch>>> switches;  // Of the tables.
+    std::vector<KernelSwitches> switches;  // Of the tables.
   };
 
   void undo(const Change& change) noexcept {
@@ -207,12 +206,12 @@ class Registry::Commit {
         if (!op.definitions.empty()) touch(op);
       }
     }
-    std::size_t switched = 0;
+    std::size_t steered = 0;
     for (OperatorEntry* op : touched_) {
       if (op->steering) {
         arrange_kernels(*op);
         op->steering->selected.clear();
-        switched += op->switches.empty() ? 0 : 1;
+        ++steered;
       }
       op->next_tags = shared_tags(*op);
       tables_.push_back(op->definitions.empty()
@@ -226,7 +225,7 @@ class Registry::Commit {
       return;  // Nothing goes out of service.
     retired_ = std::make_unique<Retired>();
     retired_->tables.reserve(touched_.size());  // An operator has one table in service at most.
-    retired_->switches.reserve(switched);
+    retired_->switches.reserve(steered);
   }
 
   void publish(Change& change) noexcept {
@@ -267,8 +266,10 @@ class Registry::Commit {
     }
     if (Slot* old = op.current.exchange(slot); old != nullptr && old != slot)
       swap_table(*old, removed_table());
-    if (!op.switches.empty()) retired_->switches.push_back(std::move(op.switches));
-    op.switches = std::move(built.switches);
+    if (op.steering) {
+      std::swap(op.steering->switches, built.switches);
+      if (!built.switches.empty()) retired_->switches.push_back(std::move(built.switches));
+    }
     op.touched = false;
   }
 

@@ -31,12 +31,12 @@ std::unique_ptr<Steering> copy_steering(const OperatorEntry& op) {
 void arrange_kernels(OperatorEntry& op) noexcept {
   for (KernelRecord* kernel : op.kernels) kernel->rank = KernelRecord::unranked;
   const auto order = op.steering ? std::span(op.steering->order) : std::span<Steering::Placed>();
-  for (std::size_t rank = 0; rank < order.size(); ++rank) {
+  for (std::uint32_t rank = 0; rank < order.size(); ++rank) {
     auto* const kernel = std::ranges::find(op.kernels, order[rank].age, &KernelRecord::age);
     if (kernel != op.kernels.end()) (*kernel)->rank = rank;
   }
   std::ranges::sort(op.kernels, KernelRecord::comes_first);
-  for (std::size_t rank = 0; rank < order.size(); ++rank) {
+  for (std::uint32_t rank = 0; rank < order.size(); ++rank) {
     if (std::ranges::count(op.kernels, rank, &KernelRecord::rank) > 0) continue;
     const Steering::Placed& gone = order[rank];
     auto* const successor = std::ranges::find_if(op.kernels, [&](const KernelRecord* kernel) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/registry/choice_table.h"
+#include "core/registry/kernel_switch.h"
 #include "core/registry/records.h"
 #include "core/registry/selectors.h"
 
@@ -33,6 +34,7 @@ struct Steering {
   std::vector<std::shared_ptr<const ChoiceTable>> choices;
   /// What the selectors of those scopes named. Any change to the operator empties it.
   std::map<std::string, std::vector<std::uint64_t>, std::less<>> selected;
+  KernelSwitches switches;  ///< Those of the table in service.
 
   std::shared_ptr<const ChoiceTable> choices_at(Key key) const;
 };

@@ -291,7 +291,7 @@ class Chains {
   /// Puts a switch before `usual`, if a kernel that is picked or chosen at the key `steered` would run in its
   /// place. That key is `key` itself, or the backend beneath it, of whose kernels only composites run here.
   Chain with_switch(std::size_t key, std::size_t steered, Chain usual) {
-    auto made = std::make_unique<KernelSwitch>(KernelSwitch{.op = &op_, .is_traced = traced_});
+    auto made = std::make_shared<KernelSwitch>(KernelSwitch{.op = &op_, .is_traced = traced_});
     const auto [kernels, winners] = steered_kernels(steered, *made);
     const auto runs_here = [&](const KernelRecord* kernel) {
       return steered == key || kernel->key.name() == composite_implicit;
@@ -419,7 +419,7 @@ class Chains {
   Chain last_fallback_chain_;
   absl::InlinedVector<Presence, 64> presence_;
   absl::InlinedVector<Known, 8> known_;  // Entry i + 1.
-  std::vector<std::unique_ptr<KernelSwitch>> switches_;
+  KernelSwitches switches_;
   TableBuilder table_{&throw_no_kernel};
 };
 

@@ -4,7 +4,6 @@
 
 #include <memory>
 #include <span>
-#include <vector>
 
 #include "core/dispatcher/table_builder.h"
 #include "core/registry/kernel_switch.h"
@@ -17,7 +16,7 @@ std::unique_ptr<const Routing> make_routing(std::span<const KeyRecord* const> ke
 
 struct BuiltTable {
   TablePointer table{nullptr, nullptr};
-  std::vector<std::unique_ptr<KernelSwitch>> switches;  ///< They must last as long as the table.
+  KernelSwitches switches;  ///< They must last as long as the table.
 };
 
 /// For an operator that is defined and valid.
