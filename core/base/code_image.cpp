@@ -65,6 +65,7 @@ CodeImage* CodeImage::open(void* handle, Range range, const std::string& name) {
   }
   if (spare == nullptr) first_image = spare = new CodeImage(first_image);
   spare->name_ = name;
+  spare->given_name_ = nullptr;
   spare->handle_ = handle;
   spare->serial_ = ++last_serial;
   spare->begin_ = range.begin;

@@ -46,7 +46,12 @@ class CodeImage {
   static bool is_mapped(std::uint64_t serial, Range range);
   Range range() const noexcept { return {begin_, end_}; }
   std::uint64_t serial() const noexcept { return serial_; }
-  const std::string& name() const noexcept { return name_; }
+  const std::string& name() const noexcept {
+    const std::string* const given = given_name_;
+    return given != nullptr ? *given : name_;
+  }
+  /// In place of its file's name. The string must never be freed. It needs a hold.
+  void set_name(const std::string* name) const noexcept { given_name_ = name; }
 
  private:
   static constexpr std::size_t closed = SIZE_MAX;
@@ -66,6 +71,7 @@ class CodeImage {
   // These need a hold, or the lock.
   void* handle_ = nullptr;
   std::string name_;
+  mutable std::atomic<const std::string*> given_name_{nullptr};
   std::uint64_t serial_ = 0;
 };
 
@@ -106,7 +112,7 @@ struct SharedObject {
 
 SharedObject shared_object_at(const void* address) noexcept;
 
-/// The file name of the plugin, library or program that contains `address`.
+/// The name of the plugin, or the file name of the library or program, that contains `address`.
 std::string owner_name_at(const void* address);
 
 }  // namespace opyard::detail

@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include <opyard/base/error.h>
+#include <opyard/detail/fail.h>
 
 namespace opyard::detail {
 namespace {
@@ -49,6 +49,39 @@ bool OpenFile::write(const void* data, std::size_t size, std::uint64_t offset) c
   // Writing past the limit ends the process with SIGXFSZ, even for a file in memory.
   if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size > limit.rlim_cur) return false;
   return transfer_all(descriptor_, static_cast<const char*>(data), size, offset, &pwrite);
+}
+
+std::optional<std::string> OpenFile::contents() const {
+  struct stat file{};
+  if (fstat(descriptor_, &file) != 0 || !S_ISREG(file.st_mode)) return std::nullopt;
+  // To its end, and not by its size: it may be changing, or be one of /proc.
+  std::string bytes(file.st_size + 1, '\0');
+  for (std::size_t done = 0;;) {
+    if (done == bytes.size()) bytes.resize((2 * done) + 4096);
+    const ssize_t count = pread(descriptor_, &bytes[done], bytes.size() - done, static_cast<off_t>(done));
+    if (count < 0 && errno != EINTR) return std::nullopt;
+    if (count > 0) done += count;
+    if (count != 0) continue;
+    bytes.resize(done);
+    return bytes;
+  }
+}
+
+std::optional<std::string> contents_of(const std::string& path) {
+  return OpenFile(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)).contents();
+}
+
+void write_new_file(const std::string& path, std::string_view contents) {
+  const OpenFile file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (file.descriptor() >= 0) errno = EFBIG;  // For the refusal that no system call makes.
+  if (file.descriptor() < 0 || !file.write(contents.data(), contents.size(), 0))
+    fail<Error>("cannot write {}: {}", path, std::generic_category().message(errno));
+}
+
+std::string stamp_of_file(const std::string& path) {
+  struct stat file{};
+  if (stat(path.c_str(), &file) != 0) return "";
+  return fmt::format("{} {} {}.{}", file.st_ino, file.st_size, file.st_ctim.tv_sec, file.st_ctim.tv_nsec);
 }
 
 void throw_file_error() {

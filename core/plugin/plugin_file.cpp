@@ -53,7 +53,7 @@ std::optional<FileId> file_at(const std::string& path) noexcept {
 
 void Unpin::operator()(void* page) const noexcept { munmap(page, 1); }
 
-PluginFile::PluginFile(const std::string& path) : path_(path), file_(path) {
+PluginFile::PluginFile(const std::string& path, const OpenFile& file) : path_(path), file_(file) {
   const struct stat status = file_.status();
   if (!S_ISREG(status.st_mode)) throw Error("it is not a shared library");
   id_ = {status.st_dev, status.st_ino};

@@ -36,8 +36,9 @@ using FilePin = std::unique_ptr<void, Unpin>;
 /// A whole shared library, and a copy of it that no later write can change.
 class PluginFile {
  public:
-  /// Throws Error unless the file is one. dlopen would crash on a file that is cut short.
-  explicit PluginFile(const std::string& path);
+  /// `file` was opened at `path`, and must outlive this. Throws Error unless it is one: dlopen would crash on
+  /// a file that is cut short.
+  PluginFile(const std::string& path, const OpenFile& file);
   PluginFile(const PluginFile&) = delete;
   PluginFile& operator=(const PluginFile&) = delete;
 
@@ -58,7 +59,7 @@ class PluginFile {
 
  private:
   std::string path_;
-  OpenFile file_;
+  const OpenFile& file_;
   FileId id_;
   std::uint64_t digest_ = 0;
   std::optional<PrivateCopy> copy_;

@@ -11,6 +11,7 @@
 #include <opyard/detail/plugin_finder.h>
 
 #include "core/base/code_image.h"
+#include "core/plugin/compile/source.h"
 
 namespace opyard::detail {
 namespace {
@@ -62,6 +63,8 @@ std::optional<std::string> ask_host(const std::string& name) {
 
 }  // namespace
 
+std::string own_library_folder() { return own_folder(); }
+
 void set_plugin_finder(PluginFinder finder) noexcept { host_finder = finder; }
 
 std::optional<std::string> find_in_plugin_folders(std::initializer_list<std::string> file_names) {
@@ -84,7 +87,8 @@ std::optional<std::string> locate_device_plugin(const std::string& name) {
 std::string locate_plugin(const std::string& path_or_name) {
   if (path_or_name.empty() || path_or_name.find('\0') != std::string::npos)
     throw Error("that is not a file's name");
-  if (path_or_name.find('/') != std::string::npos) return absolute_path(path_or_name);
+  if (path_or_name.find('/') != std::string::npos || language_of(path_or_name))
+    return absolute_path(path_or_name);
 
   if (const std::optional<std::string> found = find_in_plugin_folders(
           {path_or_name, "lib" + path_or_name + ".so", "libopyard_" + path_or_name + ".so"})) {

@@ -8,6 +8,9 @@
 
 namespace opyard::detail {
 
+/// The absolute path of the folder of libopyard.
+std::string own_library_folder();
+
 /// The absolute path for what was given to `load_plugin`. Throws Error for a name that is nowhere.
 std::string locate_plugin(const std::string& path_or_name);
 

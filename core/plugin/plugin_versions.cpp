@@ -60,15 +60,22 @@ void PluginVersions::note_initialised(const SharedLibrary& library) noexcept {
   for (Version& version : versions_) version.is_initialised |= version.serial == library.image().serial();
 }
 
+void PluginVersions::note_serving(const SharedLibrary& library, const void* plugin) noexcept {
+  for (Version& version : versions_) {
+    if (version.serial == library.image().serial()) version.plugin = plugin;
+  }
+}
+
 void PluginVersions::forget_unmapped() noexcept {
   const DeferFork while_erasing;
   std::erase_if(versions_, [](const Version& old) { return !CodeImage::is_mapped(old.serial, old.range); });
 }
 
-std::vector<std::string> PluginVersions::holders(const SharedLibrary* in_service) const {
+std::vector<std::string> PluginVersions::holders(const SharedLibrary* in_service, const void* plugin) const {
   std::vector<std::string> reasons;
   for (const Version& old : versions_) {
     if (in_service != nullptr && old.serial == in_service->image().serial()) continue;
+    if (old.plugin != nullptr && old.plugin != plugin) continue;
     const std::size_t kernels = CodeImage::count(old.serial, Holder::Kernel);
     const std::size_t objects = CodeImage::count(old.serial, Holder::Object);
     if (kernels > 0) {

@@ -13,7 +13,8 @@
 
 namespace opyard::detail {
 
-/// The libraries that came from one path and may still be mapped. It needs the loader's lock.
+/// The libraries that came from one path, or from any inline source, and may still be mapped. It needs the
+/// loader's lock.
 class PluginVersions {
  public:
   /// Makes `opened` the library for this file: an earlier one if the file has not changed, else a new one,
@@ -22,10 +23,12 @@ class PluginVersions {
             ModuleCapture& capture, std::optional<SharedLibrary>& opened);
   /// Lets `open` give this library again.
   void note_initialised(const SharedLibrary& library) noexcept;
+  /// `plugin` is any address that stands for the one that put the library in service.
+  void note_serving(const SharedLibrary& library, const void* plugin) noexcept;
 
   void forget_unmapped() noexcept;
-  /// Why each but `in_service`, which may be null, is still mapped.
-  std::vector<std::string> holders(const SharedLibrary* in_service) const;
+  /// Why each is still mapped, but for `in_service`, which may be null, and those of other plugins.
+  std::vector<std::string> holders(const SharedLibrary* in_service, const void* plugin) const;
 
  private:
   struct Version {
@@ -38,6 +41,7 @@ class PluginVersions {
     std::uint64_t serial = 0;
     CodeImage::Range range;
     bool is_initialised = false;
+    const void* plugin = nullptr;  ///< Null if it never served.
   };
 
   std::vector<Version> versions_;  // By number.

@@ -213,8 +213,9 @@ void bind_library(nb::module_& module) {
       .def(nb::init<const std::string&>())
       .def("define",
            [](PythonLibrary& self, std::string_view schema, bool mixes_devices,
-              const std::vector<std::string>& tags, const std::string& file, int line) {
-             const DefinitionOptions options{mixes_devices, {tags.begin(), tags.end()}};
+              const std::vector<std::string>& tags, std::string_view inputs, const std::string& file,
+              int line) {
+             const DefinitionOptions options{mixes_devices, {tags.begin(), tags.end()}, inputs};
              return self.keep(self.library().def(schema, options, {file.c_str(), line}));
            })
       .def("add_kernel", add_kernel, nb::arg("name"), nb::arg("key"), nb::arg("function").none(),

@@ -1,5 +1,4 @@
-// The module's entry, with the parts that only forward: plugins, threads, draws, and the views of the
-// registry.
+// The module's entry, with the parts that only forward: threads, draws, and the views of the registry.
 
 #include "python/bindings/module.h"
 
@@ -9,7 +8,6 @@
 
 #include <functional>
 
-#include <opyard/detail/plugin_finder.h>
 #include <opyard/kernel/parallel.h>
 #include <opyard/ops/random.h>
 #include <opyard/plugin/plugin.h>
@@ -22,32 +20,6 @@ namespace opyard::python {
 namespace {
 
 using Names = std::vector<std::string>;
-
-std::optional<std::string> find_entry_point(const std::string& name) {
-  if (Py_IsInitialized() == 0) return std::nullopt;
-  return in_python([&]() -> std::optional<std::string> {
-    const nb::object find = nb::module_::import_("opyard._entry_points").attr("find");
-    const nb::object path = call_python(find, nb::make_tuple(decoded(name)));
-    return path.is_none() ? std::nullopt : std::optional(path_in(path));
-  });
-}
-
-// A plugin's blocks run under the loader's lock and may call Python kernels, so none of these waits for that
-// lock with the GIL.
-void bind_plugins(nb::module_& module) {
-  detail::set_plugin_finder(find_entry_point);
-  nb::class_<Plugin>(module, "Plugin", "A plugin, which stays loaded when this handle goes.")
-      .def_prop_ro("path",
-                   [](Plugin self) { return checked(PyUnicode_DecodeFSDefault(self.path().c_str())); })
-      .def("is_loaded", &Plugin::is_loaded, Unlocked())
-      .def("unload", &Plugin::unload, Unlocked(), "Removes its registrations.")
-      .def("reload", &Plugin::reload, Unlocked(), "Loads what is at its path now, all or nothing.")
-      .def("holders", &Plugin::holders, Unlocked(), "What keeps its earlier versions in memory.")
-      .def("__repr__", [](nb::handle self) { return nb::str("<plugin {}>").format(self.attr("path")); });
-  module.def(
-      "load_plugin", [](nb::handle path) { return with_path(path, load_plugin); }, nb::arg("path"),
-      "Loads a plugin, by its path or by a short name such as 'demo'.");
-}
 
 void bind_threads(nb::module_& module) {
   module.def("set_num_threads", &set_num_threads, nb::arg("count"));

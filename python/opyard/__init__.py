@@ -38,6 +38,7 @@ from ._errors import (
 )
 from ._errors import LookupError as LookupError
 from ._gradients import Formula, backward, grad
+from ._inline import load_inline
 from ._layers import check_contracts, enable_grad, exclude_keys, include_keys, no_grad
 from ._library import Library, Registration, fallthrough
 from ._ops import call, ops
@@ -125,6 +126,7 @@ __all__ = [
     "int32",
     "int64",
     "is_grad_enabled",
+    "load_inline",
     "load_plugin",
     "load_safetensors",
     "load_safetensors_metadata",

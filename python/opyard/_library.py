@@ -64,16 +64,22 @@ class Library:
     def __init__(self, namespace: str) -> None:
         self._owned = _core.Registrations(namespace)
 
-    def define(self, schema: str, *, mixes_devices: bool = False, tags: Iterable[str] = ()) -> Registration:
+    def define(
+        self, schema: str, *, mixes_devices: bool = False, tags: Iterable[str] = (), inputs: str = ""
+    ) -> Registration:
         """Defines an operator: "axpy(Tensor x, Tensor y, *, float a=1.0) -> Tensor".
 
-        `tags` are facts about it, such as "pointwise". One str stands for a list of it.
+        `tags` are facts about it, such as "pointwise". One str stands for a list of it. `inputs` describes the
+        calls that `check_op` should draw: "x = [M, K]; y = [K, N]".
         """
+        if not isinstance(inputs, str):
+            raise ArgumentError(f"'inputs' is a str, such as 'x = [M, N]', and a {type_name(inputs)} is none")
         names = list(tags) if isinstance(tags, Iterable) and not isinstance(tags, str) else [tags]
         for name in names:
             if not isinstance(name, str):
                 raise ArgumentError(f"a tag is a str, such as 'pointwise', and a {type_name(name)} is none")
-        return Registration(self._owned, self._owned.define(schema, mixes_devices, names, *_callers_line()))
+        number = self._owned.define(schema, mixes_devices, names, inputs, *_callers_line())
+        return Registration(self._owned, number)
 
     def impl(
         self,

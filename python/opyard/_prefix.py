@@ -56,5 +56,9 @@ def call_op() -> NoReturn:
     _become("call_op")
 
 
+def check_op() -> NoReturn:
+    _become("check_op")
+
+
 def dump_registry() -> NoReturn:
     _become("dump_registry")

@@ -40,10 +40,11 @@ target_compile_definitions(old_abi_symbols PRIVATE NEEDS_OLD_SYMBOL)
 add_executable(exit_program fixtures/exit_program.cpp)
 target_link_libraries(exit_program PRIVATE opyard::core)
 
-opyard_add_test(plugin_test initialiser_test.cpp load_test.cpp overwrite_test.cpp unload_test.cpp)
+opyard_add_test(plugin_test initialiser_test.cpp load_test.cpp overwrite_test.cpp source_test.cpp unload_test.cpp)
 target_link_libraries(plugin_test PRIVATE archived)
 target_compile_definitions(plugin_test PRIVATE
-  FIXTURES="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}" EXIT_PROGRAM="$<TARGET_FILE:exit_program>")
+  FIXTURES="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}" EXIT_PROGRAM="$<TARGET_FILE:exit_program>"
+  C_COMPILER="${CMAKE_C_COMPILER}" CXX_COMPILER="${CMAKE_CXX_COMPILER}")
 add_dependencies(plugin_test version1 version2 sticky faulty unresolved future_abi crowd dependent dependent_by_rpath
   no_plugin old_abi old_abi_symbols stepping unique c_version1 c_version2 exit_program)
 

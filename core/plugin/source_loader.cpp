@@ -1,0 +1,128 @@
+#include <algorithm>
+#include <cfenv>
+
+#include <absl/cleanup/cleanup.h>
+
+#include <opyard/base/mutex.h>
+#include <opyard/detail/format.h>
+#include <opyard/plugin/source.h>
+
+#include "core/plugin/compile/compiled_source.h"
+#include "core/plugin/plugin_search.h"
+#include "core/plugin/plugin_state.h"
+
+namespace opyard {
+namespace {
+
+constexpr const char* inline_folder = "<inline>/";
+
+}  // namespace
+
+detail::PluginVersions& Plugin::State::inline_versions() {
+  static auto* const versions = new detail::PluginVersions;
+  return *versions;
+}
+
+void Plugin::State::load_compiled(const detail::CompiledSource& compiled, const Heir& choose_heir) {
+  // With -ffast-math, older compilers link an initialiser that flushes subnormals to zero for all other code.
+  std::fenv_t modes;
+  std::fegetenv(&modes);
+  const absl::Cleanup at_end = [&] { std::fesetenv(&modes); };
+  load(&compiled, choose_heir);
+}
+
+void Plugin::State::compile_and_load(bool even_if_serving) {
+  const auto stored_source = [&] {
+    const detail::LoaderLock lock;
+    return inline_source;
+  };
+  std::optional<detail::CompiledSource> compiled;
+  std::vector<std::string> inputs;
+  detail::attempt_load(path, std::nullopt, [&] {
+    compiled.emplace(is_inline() ? stored_source() : detail::source_in_file(path));
+    if (!is_inline()) inputs = compiled->local_files();
+  });
+  const detail::LoaderLock lock;
+  compiler_inputs.swap(inputs);
+  if (even_if_serving || !serving) load_compiled(*compiled);
+}
+
+Plugin Plugin::State::load_inline(std::string_view text, const InlineOptions& options) {
+  detail::run_linked_blocks();
+  const std::string label = options.name.empty() ? detail::unnamed_source : inline_folder + options.name;
+  detail::Source source;
+  std::optional<detail::CompiledSource> compiled;
+  detail::attempt_load(label, std::nullopt,
+                       [&] { compiled.emplace(source = detail::inline_source(text, options)); });
+  const struct stat file = compiled->file().status();
+
+  const detail::LoaderLock lock;
+  for (State& state : all()) {
+    const bool may_be_it = options.name.empty() ? state.is_unnamed : state.path == label;
+    if (may_be_it && state.serving &&
+        state.serving->identity.file == detail::FileId{file.st_dev, file.st_ino})
+      return Plugin(state);
+  }
+  State& state = options.name.empty() ? load_unnamed(*compiled) : at(label);
+  if (!options.name.empty()) state.load_compiled(*compiled);
+  state.is_unnamed = options.name.empty();
+  state.inline_source = std::move(source);
+  return Plugin(state);
+}
+
+// It is loaded as a new plugin, which is dropped again if the source turns out to be an edit of another.
+Plugin::State& Plugin::State::load_unnamed(const detail::CompiledSource& compiled) {
+  std::string free_path;
+  for (int number = 1; free_path.empty() || std::ranges::count(all(), free_path, &State::path) > 0; ++number)
+    free_path = fmt::format("{}inline-{}", inline_folder, number);
+  State& draft = at(free_path);
+  draft.is_unnamed = true;
+  const absl::Cleanup at_end = [&] {
+    const DeferFork while_erasing;
+    all().remove_if([&](const State& state) { return &state == &draft && !draft.serving; });
+  };
+
+  State* heir = &draft;
+  detail::Footprint registered;
+  draft.load_compiled(compiled, [&](const detail::Change& change) -> State& {
+    registered = detail::Footprint(change);
+    std::size_t most = 0;
+    for (State& state : all()) {
+      const bool is_candidate = state.is_unnamed && state.serving && state.loading_thread == 0;
+      if (const std::size_t common = is_candidate ? registered.overlap(state.footprint) : 0; common > most) {
+        most = common;
+        heir = &state;
+      }
+    }
+    return *heir;
+  });
+  heir->footprint = std::move(registered);
+  return *heir;
+}
+
+std::vector<std::string> Plugin::State::known_files(const std::string& path) {
+  const detail::LoaderLock lock;
+  const auto state = std::ranges::find(all(), path, &State::path);
+  return state != all().end() ? state->compiler_inputs : std::vector<std::string>();
+}
+
+Plugin load_inline(std::string_view source, const InlineOptions& options) {
+  return load_inline_in_state(source, options);
+}
+
+std::vector<std::string> plugin_files(const std::string& path_or_name) {
+  std::vector<std::string> files{detail::locate_plugin(path_or_name)};
+  if (!detail::language_of(files[0])) return files;
+  const auto add = [&](const std::vector<std::string>& more) {
+    for (const std::string& path : more) {
+      if (std::ranges::count(files, path) == 0) files.push_back(path);
+    }
+  };
+  add(files_known_to_state(files[0]));
+  const detail::Source source{*detail::language_of(files[0]), files[0],
+                              detail::contents_of(files[0]).value_or("")};
+  add(detail::files_named_by(source, detail::headers_beside(source)));
+  return files;
+}
+
+}  // namespace opyard
