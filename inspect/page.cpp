@@ -66,8 +66,8 @@ class Pool {
   std::string items_;
 };
 
-/// What page.js reads. The rules are applied here, once for each shape: operators with like kernels at the
-/// same keys have the same rulings, which refer to kernels by position.
+/// What the page's script reads. The rules are applied here, once for each shape: operators with like kernels
+/// at the same keys have the same rulings, which refer to kernels by position.
 class MatrixData {
  public:
   MatrixData(const Snapshot& snapshot, std::span<const std::string> keys)
@@ -86,6 +86,7 @@ class MatrixData {
     data.json("operators",
               json_lines("", snapshot_->operators, [&](const auto& op) { return operator_json(op); }));
     return data.json("kernels", kernels_.json())
+        .json("owners", owners_.json())
         .json("rulings", rulings_.json())
         .json("shapes", shapes_.json())
         .str();
@@ -94,14 +95,15 @@ class MatrixData {
  private:
   std::string kernels_json(std::span<const Snapshot::Kernel> kernels) {
     return json_array(kernels, [&](const Snapshot::Kernel& kernel) {
-      return kernels_.add(
-          fmt::format("[{},{}]", json_string(kernel.key), json_string(describe_with_owner(kernel))));
+      return kernels_.add(fmt::format("[{},{},{}]", json_string(kernel.key),
+                                      json_string(describe_with_owner(kernel)),
+                                      owners_.add(json_string(kernel.owner))));
     });
   }
 
   std::string operator_json(const Snapshot::Operator& op) {
-    return fmt::format("[{},{},{},{}]", json_string(op.name), json_string(heading_of(op)), shape_of(op),
-                       kernels_json(op.kernels));
+    return fmt::format("[{},{},{},{},{}]", json_string(op.name), json_string(heading_of(op)), shape_of(op),
+                       kernels_json(op.kernels), owners_.add(json_string(op.owner)));
   }
 
   const std::string& shape_of(const Snapshot::Operator& op) {
@@ -148,6 +150,7 @@ class MatrixData {
   const Snapshot* snapshot_;
   KeyIndex index_;
   std::vector<std::size_t> columns_;
+  Pool owners_;
   Pool kernels_;
   Pool rulings_;
   Pool shapes_;

@@ -27,8 +27,10 @@ constexpr std::size_t max_matches = 6;
     const auto spellings = spellings_of(op.name);
     names.insert(names.end(), spellings.begin(), spellings.end());
   }
+  std::string advice = detail::did_you_mean(pattern, names);
+  if (advice.empty()) advice = detail::did_you_mean(detail::from_python_name(pattern), names);
   fail<LookupError>("no operator matches '{}'.{}", detail::terminal_safe(pattern),
-                    detail::terminal_safe(detail::did_you_mean(pattern, names)));
+                    detail::terminal_safe(advice));
 }
 
 std::unordered_set<std::string_view> declared_keys(const KeySpace& space) {
@@ -60,13 +62,12 @@ NameFinder::NameFinder(const Snapshot& snapshot) : snapshot_(&snapshot) {
 
 std::vector<const Snapshot::Operator*> NameFinder::overloads(std::string_view name) const {
   constexpr std::string_view no_overload = ".default";
-  if (name.starts_with("torch.ops.")) name.remove_prefix(name.find("ops.") + 4);
+  name = detail::without_python_prefix(name);
   const bool is_default = name.ends_with(no_overload);
   if (is_default) name.remove_suffix(no_overload.size());
 
   auto found = by_spelling_.find(name);
-  if (const std::size_t dot = name.find('.'); found == by_spelling_.end() && dot != std::string_view::npos)
-    found = by_spelling_.find(std::string(name).replace(dot, 1, "::"));
+  if (found == by_spelling_.end()) found = by_spelling_.find(detail::from_python_name(name));
   if (found == by_spelling_.end()) return {};
 
   auto ops = found->second;

@@ -20,8 +20,8 @@ add_library(opyard_support STATIC
 target_include_directories(opyard_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(opyard_support PUBLIC opyard::core fmt::fmt nlohmann_json::nlohmann_json)
 
-# What only the reader of .pt2 files needs.
+# What only .pt2 and .npz files need.
 find_package(simdjson REQUIRED)
 find_package(ZLIB REQUIRED)
-add_library(opyard_archives STATIC json_view.cpp mapped_file.cpp zip_archive.cpp)
+add_library(opyard_archives STATIC json_view.cpp mapped_file.cpp npz.cpp zip_archive.cpp zip_writer.cpp)
 target_link_libraries(opyard_archives PUBLIC opyard_support PRIVATE simdjson::simdjson ZLIB::ZLIB)

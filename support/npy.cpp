@@ -30,7 +30,7 @@ std::string_view take(std::string_view& rest, std::size_t bytes, std::string_vie
 }
 
 std::string_view take_header(std::string_view& rest) {
-  if (rest.starts_with("PK")) fail<Error>("it is a zip archive, as from numpy.savez. Use numpy.save.");
+  if (rest.starts_with("PK")) fail<Error>("it is a zip archive, as from numpy.savez. End its name in .npz.");
   if (!rest.starts_with(magic)) fail<Error>("it is not a .npy file, as numpy.save writes");
   rest.remove_prefix(magic.size());
   const auto version = static_cast<unsigned char>(take(rest, 2, "version")[0]);
@@ -92,7 +92,8 @@ Tensor decode_npy(std::string_view file) {
 
 std::string encode_npy(const Tensor& tensor) {
   const DtypeInfo& type = dtype_info(tensor.dtype());
-  if (type.npy_name.empty()) fail<Error>("NumPy has no dtype for {}", type.name);
+  if (type.npy_name.empty())
+    fail<Error>("NumPy has no dtype for {}. A .safetensors file can hold it.", type.name);
   if (tensor.device().type() == DeviceType::Meta) fail<Error>("a meta tensor has no data");
   if (!tensor.is_strided())
     fail<Error>("only a dense tensor fits, not one of {}", detail::layout_key_name(tensor));

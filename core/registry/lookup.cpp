@@ -1,14 +1,17 @@
 #include <opyard/registry/lookup.h>
 
 #include <algorithm>
+#include <optional>
 
 #include <opyard/detail/bind.h>
 #include <opyard/detail/fail.h>
+#include <opyard/detail/name_pattern.h>
 #include <opyard/detail/version.h>
 
 #include "core/registry/diagnostics.h"
 #include "core/registry/modules.h"
 #include "core/registry/registry.h"
+#include "core/registry/saved_choices.h"
 
 namespace opyard {
 namespace detail {
@@ -22,13 +25,24 @@ const Slot* find_slot(std::string_view name) {
   return op == nullptr ? nullptr : op->current.load(std::memory_order_acquire);  // Its table came first.
 }
 
+/// For "torch.ops.aten.add" or "aten.add", the name as the registry has it. Nothing for any other name.
+[[gnu::noinline]] std::optional<std::string> respelled(std::string_view name) {
+  if (name.find("::") != std::string_view::npos || name.find('.') == std::string_view::npos) return {};
+  return from_python_name(name);
+}
+
 /// A change is published one operator at a time, under the lock. Whoever has seen a part of it and misses
 /// another part waits here for the rest.
 [[gnu::noinline]] const Slot* find_slot_slow_path(std::string_view name) {
+  if (const auto name_in_registry = respelled(name)) return find_slot_slow_path(*name_in_registry);
   if (name.ends_with(default_overload)) name.remove_suffix(default_overload.size());
   if (const Slot* slot = find_slot(name)) return slot;
   const auto lock = Registry::instance().lock();
   return find_slot(name);
+}
+
+[[noreturn]] void throw_not_found(std::string_view name) {
+  throw_no_such_operator(respelled(name).value_or(std::string(name)));
 }
 
 void add_overloads(std::string_view base, std::vector<Operator>& overloads) {
@@ -76,12 +90,13 @@ BoundCall bind_call(std::string_view name, std::span<const ValueView> args, std:
   absl::InlinedVector<Candidate, 2> candidates;
   for (const Operator op : find_overloads(name))
     candidates.push_back({op, bind(op.schema(), args, keywords, extra)});
-  if (candidates.empty()) throw_no_such_operator(name);
+  if (candidates.empty()) throw_not_found(name);
 
   const auto rank = [&](const Candidate& candidate) {
     const std::vector<Argument>& declared = candidate.op.schema().arguments;
-    return std::tuple(!candidate.binding.fault.empty(), candidate.binding.cost, candidate.op.name() != name,
-                      declared.size(), std::ranges::count(declared, true, &Argument::keyword_only));
+    return std::tuple(!candidate.binding.fault.empty(), candidate.binding.cost,
+                      candidate.op.name().find('.') != std::string_view::npos, declared.size(),
+                      std::ranges::count(declared, true, &Argument::keyword_only));
   };
   Candidate& best = *std::ranges::min_element(candidates, {}, rank);
   if (!best.binding.fault.empty()) throw_no_match(name, candidates);
@@ -105,18 +120,25 @@ std::vector<Value> BoundCall::run() const {
 
 Operator find_operator(std::string_view name) {
   detail::run_linked_blocks();
+  detail::apply_choices_variable();
   const detail::Slot* slot = detail::find_slot(name);
   if (OPYARD_UNLIKELY(slot == nullptr)) slot = detail::find_slot_slow_path(name);
-  if (OPYARD_UNLIKELY(slot == nullptr)) detail::throw_no_such_operator(name);
+  if (OPYARD_UNLIKELY(slot == nullptr)) detail::throw_not_found(name);
   return detail::OperatorAccess::handle(*slot);
 }
 
 std::vector<Operator> find_overloads(std::string_view name) {
   detail::run_linked_blocks();
+  detail::apply_choices_variable();
   std::vector<Operator> overloads;
   if (name.find('.') != std::string_view::npos) {
-    if (const auto* slot = detail::find_slot_slow_path(name))
-      overloads.push_back(detail::OperatorAccess::handle(*slot));
+    const detail::Slot* slot = detail::find_slot(name);
+    if (slot == nullptr) {
+      // In "aten.add", the dot ends the namespace, and no overload is named.
+      if (const auto name_in_registry = detail::respelled(name)) return find_overloads(*name_in_registry);
+      slot = detail::find_slot_slow_path(name);
+    }
+    if (slot != nullptr) overloads.push_back(detail::OperatorAccess::handle(*slot));
     return overloads;
   }
   const detail::Registry& registry = detail::Registry::instance();

@@ -48,6 +48,15 @@ TEST_CASE("the overload default is the one with no name") {
   CHECK_ERROR(LookupError, matching({"add.default"}), "no operator matches 'add.default'");
 }
 
+TEST_CASE("a pattern may be written as in Python") {
+  CHECK(matching({"torch.ops.demo.add.out"}) == Names{"demo::add.out"});
+  CHECK(matching({"torch.ops.demo.add"}) == matching({"demo::add"}));
+  CHECK(matching({"demo.*"}) == matching({"demo::*"}));
+  CHECK(matching({"torch.ops.*.addmm", "other.addmm.default"}) == Names{"other::addmm"});
+  CHECK_ERROR(LookupError, matching({"*.addmm"}), "no operator matches");
+  CHECK_ERROR(LookupError, matching({"torch.ops.demo.dad"}), "Did you mean demo::add?");
+}
+
 TEST_CASE("patterns are globs, and an operator that matches several is kept once") {
   CHECK(matching({}).size() == 3);
   CHECK(matching({"other::*"}) == Names{"other::addmm"});

@@ -5,61 +5,34 @@
 #include <algorithm>
 #include <new>
 
-#include <opyard/detail/fail.h>
+#include <opyard/detail/format.h>
 #include <opyard/layers/contracts.h>
 #include <opyard/library.h>
+#include <opyard/ops/random.h>
 
-#include "support/atomic_file.h"
 #include "support/destination.h"
 #include "support/json_writer.h"
-#include "support/npy.h"
 #include "tools/call_op/invoke.h"
+#include "tools/call_op/out_files.h"
+#include "tools/call_op/random_tensor.h"
 #include "tools/call_op/replay.h"
 #include "tools/call_op/results.h"
 #include "tools/common/input.h"
 #include "tools/common/output.h"
 #include "tools/common/program.h"
+#include "tools/common/watch.h"
 
 namespace opyard::tools {
 namespace {
 
-using detail::fail;
-
-void save_tensors(const Outcome& outcome, const std::vector<std::string>& paths) {
-  std::vector<Tensor> tensors;
-  const auto keep = [&](const Tensor& tensor) { tensors.push_back(tensor); };
-  for (const Value& result : outcome.results) for_each_tensor(result, keep);
-  const std::size_t returned = tensors.size();
-  for (const auto& argument : outcome.written) for_each_tensor(argument.second, keep);
-  if (tensors.size() != paths.size()) {
-    fail<Error>(
-        "give --out once for each tensor: {} returned {}{}, and it was given {}", outcome.name, returned,
-        outcome.written.empty() ? "" : fmt::format(" and wrote {}", tensors.size() - returned), paths.size());
-  }
-  // All are encoded first, so that a tensor that cannot be saved leaves every file as it was.
-  std::vector<std::string> files;
-  for (std::size_t i = 0; i < tensors.size(); ++i) {
-    try {
-      check_extension(paths[i], ".npy");
-      files.push_back(encode_npy(tensors[i]));
-    } catch (const Error& error) {
-      fail<Error>("cannot write {}: {}", paths[i], error.what());
-    }
-  }
-  std::vector<FileContent> contents;
-  contents.reserve(files.size());
-  for (std::size_t i = 0; i < files.size(); ++i) contents.push_back({paths[i], files[i]});
-  write_atomically(contents);
-}
-
 void deliver(const Outcome& outcome, const CallOptions& options) {
-  if (!options.out_files.empty()) save_tensors(outcome, options.out_files);
+  if (!options.out_files.empty()) save_outcome(outcome, options.out_files);
   // Text after it would spoil the file that standard output has become.
   const auto is_output = [](const std::string& path) {
     return Destination(path).standard_stream == STDOUT_FILENO;
   };
   if (std::ranges::any_of(options.out_files, is_output)) return;
-  write_output(options.json ? results_as_json(outcome.results) + '\n' : results_as_text(outcome));
+  write_output(options.json ? results_as_json(outcome) + '\n' : results_as_text(outcome));
 }
 
 void run_graph(const CallOptions& options, std::optional<Device> device) {
@@ -72,7 +45,12 @@ void run_graph(const CallOptions& options, std::optional<Device> device) {
   }
 }
 
-int run_batch(const std::string& path, std::optional<Device> device) {
+Outcome invoke_with(Request request, const CallOptions& options, std::optional<Device> device) {
+  if (!request.kernel) request.kernel = options.kernel;
+  return invoke(request, device);
+}
+
+int run_batch(const std::string& path, const CallOptions& options, std::optional<Device> device) {
   std::size_t calls = 0;
   std::size_t failures = 0;
   std::size_t first_failure = 0;
@@ -83,7 +61,7 @@ int run_batch(const std::string& path, std::optional<Device> device) {
     };
     std::string answer;
     try {
-      answer = results_as_json(invoke(request_from_json(line), device).results);
+      answer = results_as_json(invoke_with(request_from_json(line, is_meta(device)), options, device));
     } catch (const std::bad_alloc&) {
       answer = refusal("out of memory");
     } catch (const std::exception& error) {
@@ -104,21 +82,30 @@ int run_batch(const std::string& path, std::optional<Device> device) {
   return exit_refused;
 }
 
-}  // namespace
-
-int run_calls(const CallOptions& options) {
-  for (const std::string& plugin : options.plugins) load_plugin(plugin);
+int run_once(const CallOptions& options) {
+  if (options.seed) {
+    set_input_seed(*options.seed);
+    manual_seed(*options.seed);
+  }
   std::optional<CheckContracts> contracts;
   if (options.check) contracts.emplace();
   // Named only now, since a plugin may add it.
   const std::optional<Device> device = options.device ? std::optional(Device(*options.device)) : std::nullopt;
-  if (options.batch) return run_batch(*options.batch, device);
+  if (options.batch) return run_batch(*options.batch, options, device);
   if (options.graph) {
     run_graph(options, device);
   } else {
-    deliver(invoke(request_from_words(options.words), device), options);
+    deliver(invoke_with(request_from_words(options.words, {}, is_meta(device)), options, device), options);
   }
   return exit_done;
+}
+
+}  // namespace
+
+int run_calls(const CallOptions& options) {
+  if (options.watch) run_watching(call_op_name, options.plugins, [&] { run_once(options); });
+  for (const std::string& plugin : options.plugins) load_plugin(plugin);
+  return run_once(options);
 }
 
 }  // namespace opyard::tools

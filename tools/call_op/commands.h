@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,6 +18,9 @@ struct CallOptions {
   std::vector<std::string> plugins;
   std::optional<std::string> device;
   std::vector<std::string> out_files;
+  std::optional<std::string> kernel;
+  std::optional<std::uint64_t> seed;
+  bool watch = false;
   bool json = false;
   bool graph = false;
   bool any_sizes = false;

@@ -5,28 +5,21 @@
 #include <opyard/detail/fail.h>
 #include <opyard/detail/type_predicates.h>
 #include <opyard/library.h>
+#include <opyard/registry/choice.h>
 
+#include "tools/call_op/operator_name.h"
 #include "tools/call_op/tensor_literal.h"
 
 namespace opyard::tools {
 namespace {
 
-/// The name to look up. Throws LookupError for Python's spelling of an operator that exists.
-std::string full_name(const std::string& op) {
-  if (op.find("::") != std::string::npos) return op;
-  std::string name = "aten::" + op;
-  if (!find_overloads(name).empty()) return name;
-  std::string rest = op;
-  for (const std::string_view module : {"torch.", "ops."}) {
-    if (rest.starts_with(module)) rest.erase(0, module.size());
-  }
-  std::string qualified = rest;
-  if (const std::size_t dot = rest.find('.'); dot != std::string::npos) qualified.replace(dot, 1, "::");
-  for (const std::string& meant : {qualified, "aten::" + rest}) {
-    if (!find_overloads(meant).empty())
-      detail::fail<LookupError>("there is no operator {}. Did you mean {}?", op, meant);
-  }
-  return name;
+/// Python's `torch.add` is a function, which need not do as the operator of that name does.
+void refuse_torch_function(const std::string& typed, const std::string& name) {
+  constexpr std::string_view module = "torch::";
+  if (!name.starts_with(module) || !find_overloads(name).empty()) return;
+  const std::string meant = "aten::" + name.substr(module.size());
+  if (!find_overloads(meant).empty())
+    detail::fail<LookupError>("there is no operator {}. Did you mean {}?", typed, meant);
 }
 
 /// Every overload counts, since the lack of the argument may be what chooses another.
@@ -50,16 +43,36 @@ bool is_returned(ValueView argument, const std::vector<Value>& results) {
   return all;
 }
 
+/// The whole storage is copied, so the gaps between the elements are the same on the device.
+Tensor tensor_on(const Tensor& tensor, Device device) {
+  const auto length = static_cast<std::int64_t>(tensor.storage_bytes() / element_size(tensor.dtype()));
+  if (tensor.is_contiguous() && tensor.storage_offset() == 0 && length == tensor.numel()) {
+    Tensor copy = make_strided_tensor(tensor.sizes(), tensor.strides(), tensor.dtype(), device);
+    copy_into(copy, tensor);
+    return copy;
+  }
+  const Tensor storage = copy_to(make_view(tensor, {length}, {1}, 0), device);
+  return make_alias(make_view(storage, tensor.sizes(), tensor.strides(), tensor.storage_offset()));
+}
+
+std::string result_name(const detail::BoundCall& call, const Argument& declared, const Value& result) {
+  if (!declared.name.empty() || result.tag() != Tag::Tensor) return declared.name;
+  const std::vector<Argument>& arguments = call.op.schema().arguments;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const ValueView& given = call.args[i];
+    if (arguments[i].type.writes() && given.tag() == Tag::Tensor && given.tensor().is_same(result.tensor()))
+      return arguments[i].name;
+  }
+  return {};
+}
+
 }  // namespace
 
 Value moved_to(ValueView value, Device device) {
   return map_leaves(value, [&](const ValueView& item) -> Value {
     if (item.tag() == Tag::Device) return device;
     if (item.tag() != Tag::Tensor || item.tensor().device() == device) return item;
-    const Tensor& tensor = item.tensor();
-    Tensor copy = make_strided_tensor(tensor.sizes(), tensor.strides(), tensor.dtype(), device);
-    copy_into(copy, tensor);
-    return copy;
+    return tensor_on(item.tensor(), device);
   });
 }
 
@@ -86,7 +99,8 @@ std::optional<Value> convert_literal(ValueView value, const Type& type) {
 
 detail::BoundCall bind_request(const Request& request, std::optional<Device> device) {
   const std::vector<ValueView> args(request.args.begin(), request.args.end());
-  const std::string name = full_name(request.op);
+  const std::string name = registry_name(request.op);
+  refuse_torch_function(request.op, name);
   refuse_arguments_as_notes(name, request.notes);
   detail::BoundCall call = detail::bind_call(name, args, keywords_of(request), convert_literal);
 
@@ -102,7 +116,11 @@ detail::BoundCall bind_request(const Request& request, std::optional<Device> dev
 Outcome invoke(const Request& request, std::optional<Device> device) {
   const detail::BoundCall call = bind_request(request, device);
   const std::vector<Argument>& declared = call.op.schema().arguments;
-  Outcome outcome{std::string(call.op.name()), call.op.schema().returns, call.run(), {}};
+  std::optional<UseKernel> chosen;
+  if (request.kernel) chosen.emplace(call.op, *request.kernel);
+  Outcome outcome{std::string(call.op.name()), call.op.schema().returns, call.run(), {}, {}};
+  for (std::size_t i = 0; i < std::min(outcome.returns.size(), outcome.results.size()); ++i)
+    outcome.result_names.push_back(result_name(call, outcome.returns[i], outcome.results[i]));
   for (std::size_t i = 0; i < declared.size(); ++i) {
     if (declared[i].type.writes() && !is_returned(call.args[i], outcome.results))
       outcome.written.emplace_back(declared[i].name, call.args[i]);

@@ -14,7 +14,6 @@ namespace {
 using detail::fail;
 
 Tensor input_from(const ValueView& value, const NamedTensor& traced) {
-  if (value.tag() == Tag::Tensor) return value.tensor();
   try {
     return tensor_from_lists(bare_data(value).value_or(value), traced.tensor.dtype());
   } catch (const ArgumentError& error) {
@@ -23,12 +22,12 @@ Tensor input_from(const ValueView& value, const NamedTensor& traced) {
 }
 
 /// An argument that the export fixed may be named too, if it has that value.
-Request request_for(const Graph& graph, std::span<const std::string> words) {
+Request request_for(const Graph& graph, std::span<const std::string> words, bool shapes_only) {
   const std::vector<FixedInput> fixed = graph.fixed_inputs();
   std::vector<std::string> names;
   for (const NamedTensor& input : graph.inputs()) names.push_back(input.name);
   for (const FixedInput& input : fixed) names.push_back(input.name);
-  Request request = request_from_words(words, names);
+  Request request = request_from_words(words, names, shapes_only);
   std::erase_if(request.kwargs, [&](const auto& keyword) {
     const auto found = std::ranges::find(fixed, keyword.first, &FixedInput::name);
     if (found != fixed.end() && found->value != keyword.second) {
@@ -44,7 +43,7 @@ Request request_for(const Graph& graph, std::span<const std::string> words) {
 
 Outcome replay(const Graph& graph, std::span<const std::string> words, std::optional<Device> device) {
   const std::vector<NamedTensor> traced = graph.inputs();
-  const Request request = request_for(graph, words);
+  const Request request = request_for(graph, words, is_meta(device));
   Schema schema;
   std::string names;
   for (const NamedTensor& input : traced) {

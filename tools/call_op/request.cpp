@@ -9,33 +9,19 @@
 #include <opyard/detail/characters.h>
 #include <opyard/detail/fail.h>
 #include <opyard/detail/suggest.h>
+#include <opyard/registry/lookup.h>
+#include <opyard/schema/schema.h>
 #include <opyard/value/containers.h>
 
 #include "support/json_reader.h"
-#include "support/npy.h"
 #include "tools/call_op/json_value.h"
-#include "tools/common/input.h"
+#include "tools/call_op/operator_name.h"
 
 namespace opyard::tools {
 namespace {
 
 using detail::fail;
 using nlohmann::json;
-
-/// Puts `subject` before the message of any Error that `read` throws.
-template <class Read>
-Value reading(std::string_view subject, const Read& read) {
-  try {
-    return read();
-  } catch (const Error& error) {
-    fail<Error>("{}: {}", subject, error.what());
-  }
-}
-
-std::string positional_name(const Request& request) {
-  return fmt::format("argument {}", request.args.size() + 1);
-}
-std::string keyword_name(std::string_view name) { return fmt::format("argument '{}'", name); }
 
 /// Whether there is a number such as `1.` or `.5`.
 bool has_bare_point(std::string_view text) {
@@ -75,29 +61,77 @@ bool is_number(const std::string& word) {
   return word.find_first_of("-+.0123456789") == 0 && word != "-inf" && *end == '\0';
 }
 
-bool names_npy(std::string_view word) { return word.ends_with(".npy"); }
-
-Value read_npy(const std::string& path) {
-  const std::string file = read_file(path);
-  return reading(path, [&] { return decode_npy(file); });
+bool type_mentions(const Type& type, TypeKind kind) {
+  return type.kind == kind ||
+         std::ranges::any_of(type.elements, [&](const Type& part) { return type_mentions(part, kind); });
 }
 
-Value value_from_word(const std::string& word) {
-  if (names_npy(word)) return read_npy(word);
+/// Whether some overload has a `kind` within the argument `keyword`, or with none, within the next
+/// positional.
+bool next_takes(const Request& request, std::string_view keyword, TypeKind kind) {
+  return std::ranges::any_of(find_overloads(registry_name(request.op)), [&](Operator op) {
+    const std::vector<Argument>& declared = op.schema().arguments;
+    const std::size_t i = keyword.empty()
+                              ? request.args.size()
+                              : std::ranges::find(declared, keyword, &Argument::name) - declared.begin();
+    return i < declared.size() && type_mentions(declared[i].type, kind);
+  });
+}
+
+/// The items of `[a, b]`, which need not be JSON. None if the word is no such list.
+std::vector<std::string> items_of_list(std::string_view word) {
+  if (!word.starts_with('[') || !word.ends_with(']')) return {};
+  std::vector<std::string> items(1);
+  int depth = 0;
+  for (const char c : word.substr(1, word.size() - 2)) {
+    if (c == '[') ++depth;
+    if ((c == ']' && --depth < 0) || c == '"' || depth >= max_json_depth) return {};
+    if (c == ',' && depth == 0) {
+      items.emplace_back();
+    } else if (c != ' ' || !items.back().empty()) {
+      items.back() += c;
+    }
+  }
+  for (std::string& item : items) item.erase(item.find_last_not_of(' ') + 1);
+  return items;
+}
+
+Value value_from_word(const std::string& word, TensorWords& tensors,
+                      const std::function<bool()>& wants_tensors) {
+  // `[x.npy, float32[2,3]]`, which spares the quotes of JSON.
+  if (const std::vector<std::string> items = items_of_list(word);
+      std::ranges::any_of(items, is_tensor_word)) {
+    detail::ContainerBuilder list(OPYARD_LIST, items.size());
+    for (const std::string& item : items) list.add(value_from_word(item, tensors, wants_tensors));
+    return list.finish();
+  }
+  const bool is_json =
+      word.starts_with('{') || word.starts_with('"') || (word.starts_with('[') && word.ends_with(']'));
+  if (!is_json && is_tensor_word(word) && wants_tensors()) return tensors.read(word);
   if (word == "true" || word == "True") return true;
   if (word == "false" || word == "False") return false;
   if (word == "null" || word == "None") return {};
   if (word.find_first_of(R"([{" )") != 0 && !is_number(word)) return word;
 
   const json parsed = parse_with_hint(word);
-  const auto is_file = [](const json& item) {
-    return item.is_string() && names_npy(item.get<std::string>());
-  };
-  if (!parsed.is_array()) return value_from_json(parsed);
-  detail::ContainerBuilder list(OPYARD_LIST, parsed.size());
-  for (const json& item : parsed)
-    list.add(is_file(item) ? read_npy(item.get<std::string>()) : value_from_json(item));
-  return list.finish();
+  return parsed.is_string() ? Value(parsed.get<std::string>())
+                            : value_from_json(parsed, tensors, wants_tensors);
+}
+
+/// Adds the next positional argument, or with a `keyword` that one.
+void add_argument(Request& request, std::optional<std::string_view> keyword,
+                  const std::function<Value()>& read) {
+  try {
+    Value value = read();
+    if (keyword) {
+      request.kwargs.emplace_back(*keyword, std::move(value));
+    } else {
+      request.args.push_back(std::move(value));
+    }
+  } catch (const Error& error) {
+    if (keyword) fail<Error>("argument '{}': {}", *keyword, error.what());
+    fail<Error>("argument {}: {}", request.args.size() + 1, error.what());
+  }
 }
 
 /// The NAME of `NAME=ARG`, or nothing.
@@ -114,7 +148,7 @@ std::string_view keyword_of(std::string_view word, std::span<const std::string> 
 /// them.
 std::vector<std::string> notes_of(const json& call) {
   std::vector<std::string> notes;
-  constexpr std::string_view known[] = {"op", "args", "kwargs"};
+  constexpr std::string_view known[] = {"op", "args", "kwargs", "kernel"};
   for (const auto& member : call.items()) {
     if (std::ranges::find(known, member.key()) != std::end(known)) continue;
     const std::string hint = detail::did_you_mean(member.key(), std::span(known).subspan(1));
@@ -126,21 +160,23 @@ std::vector<std::string> notes_of(const json& call) {
 
 }  // namespace
 
-Request request_from_words(std::span<const std::string> words, std::span<const std::string> other_names) {
+Request request_from_words(std::span<const std::string> words, std::span<const std::string> other_names,
+                           bool shapes_only) {
   Request request{.op = words.front()};
+  TensorWords tensors(shapes_only);
   for (const std::string& word : words.subspan(1)) {
     const std::string_view name = keyword_of(word, other_names);
-    if (name.empty()) {
-      request.args.push_back(reading(positional_name(request), [&] { return value_from_word(word); }));
-    } else {
-      const std::string text = word.substr(name.size() + 1);
-      request.kwargs.emplace_back(name, reading(keyword_name(name), [&] { return value_from_word(text); }));
-    }
+    const auto wants_tensors = [&] {
+      return next_takes(request, name, TypeKind::Tensor) || !next_takes(request, name, TypeKind::Str);
+    };
+    add_argument(request, name.empty() ? std::nullopt : std::optional(name), [&] {
+      return value_from_word(name.empty() ? word : word.substr(name.size() + 1), tensors, wants_tensors);
+    });
   }
   return request;
 }
 
-Request request_from_json(std::string_view line) {
+Request request_from_json(std::string_view line, bool shapes_only) {
   json call = parse_with_hint(line);
   if (!call.is_object() || !call["op"].is_string()) {
     fail<Error>(R"(a call is an object with an "op", such as {{"op": "aten::relu", "args": [[1, -2]]}})");
@@ -152,13 +188,18 @@ Request request_from_json(std::string_view line) {
   if (!args.is_array() && !args.is_null()) fail<Error>(R"("args" must be a list)");
   if (!kwargs.is_object() && !kwargs.is_null()) fail<Error>(R"("kwargs" must be an object)");
 
-  for (const json& arg : args) {
-    request.args.push_back(reading(positional_name(request), [&] { return value_from_json(arg); }));
+  if (const json& kernel = call["kernel"]; !kernel.is_null()) {
+    if (!kernel.is_string()) fail<Error>(R"("kernel" must be the name of one)");
+    request.kernel = kernel.get<std::string>();
   }
-  for (const auto& member : kwargs.items()) {
-    request.kwargs.emplace_back(
-        member.key(), reading(keyword_name(member.key()), [&] { return value_from_json(member.value()); }));
-  }
+
+  TensorWords tensors(shapes_only);
+  const auto add = [&](std::optional<std::string_view> keyword, const json& value) {
+    const auto wants_tensors = [&] { return next_takes(request, keyword.value_or(""), TypeKind::Tensor); };
+    add_argument(request, keyword, [&] { return value_from_json(value, tensors, wants_tensors); });
+  };
+  for (const json& arg : args) add(std::nullopt, arg);
+  for (const auto& member : kwargs.items()) add(member.key(), member.value());
   return request;
 }
 

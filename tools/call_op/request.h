@@ -2,6 +2,7 @@
 
 // A call as its user wrote it: on the command line, or as a line of a batch.
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -17,14 +18,20 @@ struct Request {
   std::string op;
   std::vector<Value> args;
   std::vector<std::pair<std::string, Value>> kwargs;
-  std::vector<std::string> notes;  ///< The names of a batch line's other members.
+  std::optional<std::string> kernel;  ///< The one that a batch line asks for.
+  std::vector<std::string> notes;     ///< The names of a batch line's other members.
 };
 
-/// From `OP [ARG...] [NAME=ARG...]`, reading the .npy files that it names. A NAME is a plain word, or one of
-/// `other_names`. Throws Error, naming the argument.
-Request request_from_words(std::span<const std::string> words, std::span<const std::string> other_names = {});
+// Both read the files that the call names, and draw its random tensors, which with `shapes_only` are on Meta.
+// They throw Error, naming the argument.
 
-/// From `{"op": ..., "args": [...], "kwargs": {...}}`. Throws Error, naming the argument.
-Request request_from_json(std::string_view line);
+/// From `OP [ARG...] [NAME=ARG...]`. A NAME is a plain word, or one of `other_names`. A tensor word is a
+/// tensor unless the operator is loaded, and takes a string and no tensor there.
+Request request_from_words(std::span<const std::string> words, std::span<const std::string> other_names = {},
+                           bool shapes_only = false);
+
+/// From `{"op": ..., "args": [...], "kwargs": {...}, "kernel": ...}`. A tensor word is a tensor where the
+/// operator takes one.
+Request request_from_json(std::string_view line, bool shapes_only = false);
 
 }  // namespace opyard::tools

@@ -185,8 +185,13 @@ std::string value_text(const std::string& label, ValueView value) {
 
 }  // namespace
 
-std::string results_as_json(std::span<const Value> results) {
-  return JsonObject().json("returns", json_array(results, value_json)).str();
+std::string results_as_json(const Outcome& outcome) {
+  JsonObject answer;
+  answer.json("returns", json_array(outcome.results, value_json));
+  if (outcome.written.empty()) return answer.str();
+  JsonObject written;
+  for (const auto& [name, value] : outcome.written) written.json(name, value_json(value));
+  return answer.json("written", written.str()).str();
 }
 
 std::string results_as_text(const Outcome& outcome) {

@@ -112,6 +112,7 @@ std::optional<ValueView> bare_data(ValueView value) {
 }
 
 Tensor tensor_from_lists(ValueView lists, std::optional<ScalarType> dtype) {
+  if (lists.tag() == Tag::Tensor) return lists.tensor();
   const std::vector<std::int64_t> shape = shape_of(lists);
   std::vector<Scalar> numbers;
   flatten(lists, shape, numbers);

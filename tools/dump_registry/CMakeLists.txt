@@ -1,4 +1,4 @@
-add_executable(dump_registry commands.cpp example_call.cpp main.cpp)
+add_executable(dump_registry commands.cpp example_call.cpp help.cpp main.cpp)
 target_link_libraries(dump_registry PRIVATE opyard_inspect opyard_calls opyard::ops)
 
 configure_file(${PROJECT_SOURCE_DIR}/python/opyard/torch/snapshot.py

@@ -17,10 +17,12 @@
 #include "inspect/schema_report.h"
 #include "inspect/selection.h"
 #include "inspect/table_report.h"
+#include "tools/call_op/random_tensor.h"
 #include "tools/common/input.h"
 #include "tools/common/output.h"
 #include "tools/common/program.h"
 #include "tools/dump_registry/example_call.h"
+#include "tools/dump_registry/help.h"
 
 namespace opyard::tools {
 namespace {
@@ -122,6 +124,7 @@ int run_explain(const DumpOptions& request) {
   if (request.words.empty()) fail<UsageError>("explain needs an operator");
   if (request.snapshot && request.device)
     fail<UsageError>("--device is for the live registry. With --snapshot, name the backend in --keys");
+  if (request.seed) set_input_seed(*request.seed);
   try {
     write_output(render(explanation_for(request), request.view));
   } catch (const ArgumentError&) {
@@ -209,25 +212,25 @@ int run_what_if(const DumpOptions& request) {
 
 struct Command {
   std::string_view name;
-  int (*run)(const DumpOptions&);                // The request's words are then the operands.
-  std::array<std::string_view, 3> options = {};  // Besides those that every command takes.
+  int (*run)(const DumpOptions&);  // The request's words are then the operands.
 };
 
 constexpr auto commands = std::to_array<Command>({
-    {"list", run_list, {"--key", "--tag"}},
-    {"table", run_table, {"--key", "--tag"}},
+    {"list", run_list},
+    {"table", run_table},
     {"keys", run_keys},
     {"schema", run_schema},
-    {"explain", run_explain, {"--keys", "--device"}},
+    {"explain", run_explain},
     {"check", run_check},
-    {"coverage", run_coverage, {"--key", "--ops", "--tag"}},
+    {"coverage", run_coverage},
     {"diff", run_diff},
-    {"what-if", run_what_if, {"--key"}},
+    {"what-if", run_what_if},
 });
 
 void check_options(const Command& command, const DumpOptions& request) {
+  const auto& options = std::ranges::find(registry_commands(), command.name, &CommandSyntax::name)->options;
   const auto check = [&](std::string_view option, bool is_given) {
-    if (is_given && std::ranges::count(command.options, option) == 0)
+    if (is_given && std::ranges::count(options, option, &CommandSyntax::Option::name) == 0)
       fail<UsageError>("{} takes no {}", command.name, option);
   };
   check("--key", !request.keys.empty());
@@ -235,6 +238,7 @@ void check_options(const Command& command, const DumpOptions& request) {
   check("--tag", !request.tags.empty());
   check("--ops", request.ops.has_value());
   check("--device", request.device.has_value());
+  check("--seed", request.seed.has_value());
 }
 
 /// `list`, whose first pattern may really be a misspelt command.

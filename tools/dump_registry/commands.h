@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,6 +22,7 @@ struct DumpOptions {
   std::optional<std::string> snapshot;
   std::optional<std::string> ops;
   std::optional<std::string> device;
+  std::optional<std::uint64_t> seed;
   ViewOptions view;
 };
 

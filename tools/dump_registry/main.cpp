@@ -1,42 +1,11 @@
+#include "tools/call_op/argument_words.h"
+#include "tools/call_op/random_tensor.h"
 #include "tools/common/command_line.h"
 #include "tools/dump_registry/commands.h"
+#include "tools/dump_registry/help.h"
 
 namespace opyard::tools {
 namespace {
-
-constexpr const char* usage =
-    R"(Shows what is registered with the dispatcher, which kernel a call runs, and why.
-
-Usage:
-  dump_registry [list] [PATTERN...]     what is registered, per key
-  dump_registry table [PATTERN...]      what each runtime key resolves to, and by which rule
-  dump_registry explain OP --keys K,K   which kernel a call runs, and why the others lose
-  dump_registry explain OP ARG...       the same, from arguments as call_op takes them
-  dump_registry diff OLD [NEW]          what changed between snapshots, or since one
-  dump_registry diff --plugin LIB       what loading a plugin changes
-  dump_registry check [PATTERN...]      faults; errors exit 1, and warnings do not
-  dump_registry coverage --key K        what is native, composite, by fallback or missing
-  dump_registry what-if KEY...          the table of an operator with kernels at just these keys
-  dump_registry keys                    the runtime keys and the aliases
-  dump_registry schema TEXT... | -      parse and print schemas; - reads one a line
-
-A PATTERN is a glob, and may leave out the namespace and the overload.)";
-
-constexpr const char* examples = R"(Examples:
-  dump_registry --plugin libdemo.so 'demo::*'
-  dump_registry table add --key CPU
-  dump_registry explain add '[1, 2]' '[3, 4]' --plugin saturating_add
-  dump_registry diff --plugin sim
-  dump_registry coverage --plugin sim --key Sim --ops model.pt2
-  dump_registry coverage --plugin sim --key Sim --tag pointwise
-  dump_registry what-if CPU CompositeImplicitAutograd
-  dump_registry --format html > registry.html
-  dump_registry list --format json > registry.json
-  opyard_torch_snapshot.py | dump_registry --snapshot - explain relu --keys Autograd,CPU
-  dump_registry schema 'axpy(Tensor x, Tensor y, *, float a=1) -> Tensor' --format json
-
-OPYARD_TRACE=1, or a PATTERN, makes any program that uses opyard print its calls.
-Exit status: 0 done, 1 refused or faults found, 2 wrong usage.)";
 
 ViewFormat format_named(const std::string& name) {
   if (name == "text") return ViewFormat::Text;
@@ -51,9 +20,10 @@ int run(int argc, const char* const* argv) {
   std::string snapshot;
   std::string ops;
   std::string device;
+  std::string seed;
   std::string format = "text";
-  CLI::App app(usage, std::string(program_name));
-  app.footer(examples);
+  CLI::App app{std::string(registry_usage), std::string(program_name)};
+  app.footer(std::string(registry_examples));
   app.add_option("--key", request.keys, "For list, table, what-if and coverage: only this key")
       ->type_name("KEY")
       ->allow_extra_args(false);
@@ -64,21 +34,26 @@ int run(int argc, const char* const* argv) {
       ->type_name("K,K")
       ->allow_extra_args(false);
   app.add_option("--device", device, "For explain: put the arguments on this device")->type_name("DEVICE");
+  app.add_option("--seed", seed, "For explain: the seed of the arguments that are given by shape")
+      ->type_name("N");
   app.add_option("--ops", ops, "For coverage: only the operators of this list, graph or .pt2")
       ->type_name("FILE");
-  app.add_option("--plugin", request.plugins, "Load this plugin first")
+  app.add_option("--plugin", request.plugins, "Load this library, or .cpp, .c or .cu file, first; repeatable")
       ->type_name("LIB")
       ->allow_extra_args(false);
   app.add_option("--snapshot", snapshot, "Read this snapshot, or - for standard input, not the live registry")
       ->type_name("FILE");
-  app.add_option("--format", format, "text (the default), torch, json or html")->type_name("FORMAT");
+  app.add_option("--format", format, "The default is text")->type_name("text|torch|json|html");
 
-  auto words = parse_command_line(app, argc, argv);
+  auto words = parse_command_line(
+      app, argc, argv,
+      {.commands = registry_commands(), .argument_words = argument_words, .load_snapshot = load_snapshot});
   if (!words) return exit_done;
   request.words = std::move(*words);
   if (app.count("--snapshot") > 0) request.snapshot = snapshot;
   if (app.count("--ops") > 0) request.ops = ops;
   if (app.count("--device") > 0) request.device = device;
+  if (app.count("--seed") > 0) request.seed = parse_seed(seed);
   request.view = {.format = format_named(format), .color = output_takes_color()};
   return run_command(std::move(request));
 }

@@ -93,9 +93,7 @@ TEST_CASE("Python's spellings get a hint") {
   check_failure({"t", "[True, False]"}, 1, {"true, false and null"});
   check_failure({"t", "[1., -2.]"}, 1, {"each side of the point"});
   check_failure({"t", ".5"}, 1, {"each side of the point"});
-  check_failure({"aten.add.Tensor"}, 1, {"Did you mean aten::add.Tensor?"});
   check_failure({"torch.add"}, 1, {"Did you mean aten::add?"});
-  check_failure({"torch.ops.aten.add"}, 1, {"Did you mean aten::add?"});
 }
 
 TEST_CASE("the option --device moves tensors and sets Device arguments") {
@@ -121,7 +119,7 @@ TEST_CASE("the option --out leaves a file alone when the call cannot be saved") 
   check_failure({"ones", "[1]", "dtype=bfloat16", "--out", file.path()}, 1, {file.path(), "bfloat16"});
   check_failure({"probe::reverse", "[1, 2]", "--out", file.path()}, 1, {"returned 2", "given 1"});
   check_failure({"ones", "[1]", "--out", file.path() + "/x.npy"}, 1, {"cannot write", "Not a directory"});
-  check_failure({"ones", "[1]", "--out", file.path() + ".safetensors"}, 1, {"End the name in .npy"});
+  check_failure({"ones", "[1]", "--out", file.path() + ".pt"}, 1, {"End the name in .npy"});
   check_failure({"probe::reverse", "[1, 2]", "--out", file.path(), "--out", file.path() + "/x.npy"}, 1,
                 {"cannot write"});
   CHECK(file.content() == "old");

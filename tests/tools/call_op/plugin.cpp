@@ -31,4 +31,13 @@ OPYARD_LIBRARY(probe, m) {
   m.def("scribble(Tensor a) -> ()", [](const Tensor& a) { *a.data<float>() += 1; });
   m.def("keep_(Tensor(a!) x) -> Tensor(a!)", [](Tensor& x) -> Tensor& { return x; });
   m.def("nothing() -> ()", [] {});
+  m.def("place(Tensor x) -> (int[] strides, int offset)", [](const Tensor& x) {
+    return std::tuple(std::vector<std::int64_t>(x.strides().begin(), x.strides().end()), x.storage_offset());
+  });
+  m.def("version(Tensor x) -> int");
+}
+
+OPYARD_LIBRARY_IMPL(probe, CPU, m) {
+  m.impl("version", [](const Tensor& /*x*/) -> std::int64_t { return 1; }, {.name = "first"});
+  m.impl("version", [](const Tensor& /*x*/) -> std::int64_t { return 2; }, {.name = "second", .priority = 1});
 }

@@ -5,10 +5,10 @@ target_compile_definitions(dump_registry_test PRIVATE
   OPYARD_VERSION="${PROJECT_VERSION}")
 add_dependencies(dump_registry_test dump_registry call_op demo logging saturating_add sim)
 
-# These spend their time in Chromium and in PyTorch, where a sanitizer has nothing to find.
+# These spend their time in shells, in Chromium and in PyTorch, where a sanitizer has nothing to find.
 find_package(Python3 COMPONENTS Interpreter)
 if(Python3_FOUND AND NOT OPYARD_SANITIZE)
-  foreach(name page torch_snapshot)
+  foreach(name completion page torch_snapshot)
     add_test(NAME "dump_registry: ${name}"
       COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py $<TARGET_FILE:dump_registry>)
     set_tests_properties("dump_registry: ${name}" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)

@@ -78,9 +78,13 @@ class Browser:
     def events_of(self, method: str) -> list[dict[str, Any]]:
         return [event for event in self.events if event["method"] == method]
 
-    def open(self, page: Path) -> None:
-        self.events.clear()
-        self.send("Page.navigate", url=page.as_uri())
+    def open(self, page: Path, fragment: str = "") -> None:
+        self.visit("about:blank")  # Another fragment of the same page would not load it again.
+        self.visit(page.as_uri() + fragment)
+
+    def visit(self, url: str) -> None:
+        self.events = self.events_of("Runtime.exceptionThrown")
+        self.send("Page.navigate", url=url)
         while not self.events_of("Page.loadEventFired"):
             self.receive()
         self.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")

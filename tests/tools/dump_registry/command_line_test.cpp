@@ -146,6 +146,37 @@ TEST_CASE("help has examples, and there is a version") {
   CHECK(dump_registry({"--version"}).out == "dump_registry " OPYARD_VERSION "\n");
 }
 
+TEST_CASE("each command has its own help, with only its options") {
+  for (const std::string command :
+       {"list", "table", "explain", "diff", "check", "coverage", "what-if", "keys", "schema"}) {
+    const ProcessResult help = dump_registry({command, "--help"});
+    CHECK(help.status == 0);
+    check_mentions(help.out, {"Usage:", "--format", "Examples:\n  dump_registry " + command});
+    CHECK((help.out.find("--device") != std::string::npos) == (command == "explain"));
+    CHECK(dump_registry({"help", command}).out == help.out);
+  }
+  CHECK(dump_registry({"help"}).out == dump_registry({"--help"}).out);
+  const ProcessResult misspelt = dump_registry({"help", "explian"});
+  CHECK(misspelt.status == 2);
+  check_mentions(misspelt.err, {"Did you mean explain?"});
+  CHECK(dump_registry({"--completion", "csh"}).status == 2);
+}
+
+TEST_CASE("every command takes an operator's name as Python has it") {
+  for (const Words& command : {Words{"list"}, Words{"table"}, Words{"check"},
+                               Words{"coverage", "--key", "CPU"}, Words{"explain", "--keys", "CPU"}}) {
+    const auto answer = [&](const std::string& name) {
+      Words words = command;
+      words.push_back(name);
+      return on_sample(words).out;
+    };
+    CHECK_FALSE(answer("demo::add.Tensor").empty());
+    CHECK(answer("torch.ops.demo.add.Tensor") == answer("demo::add.Tensor"));
+  }
+  check_mentions(dump_registry({"explain", "torch.ops.aten.add", "int8[4,2]", "int8[2]", "--seed", "1"}).out,
+                 {"aten::add.Tensor(", "int8[4, 2]"});
+}
+
 TEST_CASE("schemas read the same with CRLF, a byte-order mark, blank lines or no last newline") {
   for (const char* input : {"f()->int\ng()->()\n", "\357\273\277f()->int\r\n\r\n \t\ng()->()"}) {
     const ProcessResult result = dump_registry({"schema", "-"}, {.input = input});

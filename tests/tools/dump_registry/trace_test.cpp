@@ -41,6 +41,7 @@ TEST_CASE("patterns choose the operators to trace") {
   CHECK(trace.starts_with("opyard[1] aten::linear @ CPU by CompositeImplicitAutograd ["));
   CHECK(std::ranges::count(trace, '\n') == 1);
   CHECK(std::ranges::count(trace_of("1", linear), '\n') > 1);
+  CHECK(trace_of("torch.ops.aten.linear.default", linear) == trace);
   for (const char* off : {"", "0", "nothing"}) CHECK(trace_of(off, linear).empty());
 }
 
