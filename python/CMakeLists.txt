@@ -55,8 +55,8 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 opyard_add_nanobind_backend(opyard_nanobind ${OPYARD_PYTHON})
 
 # opyard._core, in nanobind's split mode, for the stable ABI of Python 3.11.
-set(sources arguments arrays graphs interpreter layers library module operators plugins stable_abi stored tensors tracer
-  values torch/crossing torch/kernels torch/libtorch torch/trampolines torch/words)
+set(sources arguments arrays choices graphs interpreter layers library module operators plugins stable_abi stored tensors
+  tracer values torch/crossing torch/kernels torch/libtorch torch/trampolines torch/words)
 list(TRANSFORM sources REPLACE .+ bindings/\\0.cpp)
 add_library(opyard_python MODULE ${sources})
 add_dependencies(opyard_python opyard_nanobind)

@@ -112,16 +112,23 @@ Plugin load_inline(std::string_view source, const InlineOptions& options) {
 
 std::vector<std::string> plugin_files(const std::string& path_or_name) {
   std::vector<std::string> files{detail::locate_plugin(path_or_name)};
-  if (!detail::language_of(files[0])) return files;
+  const std::optional<detail::Language> language = detail::language_of(files[0]);
+  if (!language) return files;
   const auto add = [&](const std::vector<std::string>& more) {
     for (const std::string& path : more) {
       if (std::ranges::count(files, path) == 0) files.push_back(path);
     }
   };
+  // The compiler's own list is missing while the source has an error, which may be in any header.
+  std::vector<detail::FileId> followed;
+  for (std::size_t i = 0; i < files.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows.
+    const std::optional<detail::FileId> file = detail::file_at(files[i]);
+    if (!file || std::ranges::count(followed, *file) > 0) continue;
+    followed.push_back(*file);
+    const detail::Source source{*language, files[i], detail::contents_of(files[i]).value_or("")};
+    add(detail::files_named_by(source, detail::headers_beside(source)));
+  }
   add(files_known_to_state(files[0]));
-  const detail::Source source{*detail::language_of(files[0]), files[0],
-                              detail::contents_of(files[0]).value_or("")};
-  add(detail::files_named_by(source, detail::headers_beside(source)));
   return files;
 }
 

@@ -112,6 +112,7 @@ NB_MODULE(_core, module) {         // NOLINT: nanobind's macro.
   bind_stored(module);
   bind_torch(module);
   bind_plugins(module);
+  bind_choices(module);
   bind_threads(module);
   bind_draws(module);
   bind_views(module);

@@ -1,6 +1,7 @@
 """An operator dispatcher with a runtime registry."""
 
 from . import _core, _pickling, _shutdown, views
+from ._choices import KernelInfo, kernels_of, order_kernels, use_kernel
 from ._core import (
     Argument,
     Call,
@@ -19,9 +20,11 @@ from ._core import (
     ProfileRow,
     RecordedCall,
     Schema,
+    clear_choices,
     find_operator,
     get_num_threads,
     is_grad_enabled,
+    load_choices,
     load_plugin,
     load_safetensors_metadata,
 )
@@ -82,6 +85,7 @@ __all__ = [
     "GradientError",
     "Graph",
     "GraphState",
+    "KernelInfo",
     "Layout",
     "Library",
     "MemoryFormat",
@@ -104,6 +108,7 @@ __all__ = [
     "bfloat16",
     "call",
     "check_contracts",
+    "clear_choices",
     "cmake_dir",
     "complex64",
     "complex128",
@@ -126,6 +131,8 @@ __all__ = [
     "int32",
     "int64",
     "is_grad_enabled",
+    "kernels_of",
+    "load_choices",
     "load_inline",
     "load_plugin",
     "load_safetensors",
@@ -133,6 +140,7 @@ __all__ = [
     "manual_seed",
     "no_grad",
     "ops",
+    "order_kernels",
     "save_safetensors",
     "set_num_threads",
     "tensor",
@@ -141,6 +149,7 @@ __all__ = [
     "uint16",
     "uint32",
     "uint64",
+    "use_kernel",
     "views",
 ]
 

@@ -16,9 +16,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 class Scope:
     """It may be entered any number of times, by any threads."""
 
-    def __init__(self, open_scope: Callable[[], _core.Scope]) -> None:
+    def __init__(self, open_scope: Callable[[], _core.Scope | _core.KernelPick]) -> None:
         self._open = open_scope
-        self._entered: list[tuple[int, _core.Scope]] = []
+        self._entered: list[tuple[int, _core.Scope | _core.KernelPick]] = []
 
     def __enter__(self) -> None:
         self._entered.append((threading.get_ident(), self._open()))

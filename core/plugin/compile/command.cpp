@@ -25,7 +25,7 @@ struct Toolchain {
 
 const Toolchain& toolchain_of(Language language) {
   static constexpr Toolchain toolchains[] = {
-      {"C++", "CXX", "OPYARD_CXXFLAGS", {"c++", "g++", "clang++"}, "GCC 12 or later, or Clang"},
+      {"C++", "CXX", "OPYARD_CXXFLAGS", {"c++", "g++", "clang++"}, "GCC 12 or Clang 19, or later"},
       {"C", "CC", "OPYARD_CFLAGS", {"cc", "gcc", "clang"}, "GCC or Clang"},
       {"CUDA", "CUDACXX", "OPYARD_CUDAFLAGS", {"nvcc", "/usr/local/cuda/bin/nvcc"}, "the CUDA Toolkit"},
   };
@@ -57,6 +57,11 @@ std::string real_library_folder() {
   std::error_code failed;
   const std::filesystem::path real = std::filesystem::canonical(own_library_folder(), failed);
   return failed ? own_library_folder() : real.string();
+}
+
+void check_fit_for_nvcc(const std::string& path) {
+  if (path.find_first_of("$`\"\\,") != std::string::npos)
+    fail<Error>("nvcc passes paths to a shell, so {} must have no comma, and none of $ ` \" \\", path);
 }
 
 bool mentions_openmp(std::string_view text) {
@@ -141,8 +146,10 @@ void CompileCommand::add_flags(const Source& source, std::span<const NamedHeader
   if (mentions_openmp(source.text) || std::ranges::any_of(headers, uses_openmp)) add_for_host("-fopenmp");
 
   for (const std::string& folder : own_header_folders()) flags_.push_back("-I" + folder);
-  if (is_inline_ && !headers.empty())
+  if (is_inline_ && !headers.empty()) {
     flags_.insert(flags_.end(), {language_ == Language::Cuda ? "-I" : "-iquote", folder_of(source.path)});
+    if (language_ == Language::Cuda) check_fit_for_nvcc(flags_.back());
+  }
   flags_.insert(flags_.end(), given.begin(), given.end());
 }
 
@@ -154,7 +161,7 @@ void CompileCommand::add_for_host(const char* flag) {
 // Not -Wl, which would split a path at its commas. nvcc gives the word to a shell as it is.
 void CompileCommand::add_for_linker(const std::string& flag) {
   flags_.emplace_back("-Xlinker");
-  flags_.push_back(language_ == Language::Cuda ? "\\\"" + flag + "\\\"" : flag);
+  flags_.push_back(language_ == Language::Cuda ? '"' + flag + '"' : flag);
 }
 
 // As opyard_add_plugin links them. By their sonames, since a wheel has them under no other name.
@@ -197,10 +204,7 @@ std::vector<std::string> CompileCommand::words(const std::string& path, const st
   if (is_inline_ && language_ != Language::Cuda) all.push_back("-fmacro-prefix-map=" + scratch + "/=");
   all.insert(all.end(), whole.flags_.begin(), whole.flags_.end());
   if (language_ != Language::Cuda) return all;
-  for (const std::string& text : {path, scratch, real_library_folder()}) {
-    if (text.find_first_of("$`\"\\,") != std::string::npos)
-      fail<Error>("nvcc passes paths to a shell, so {} must have none of $ ` \" \\ and no comma", text);
-  }
+  for (const std::string& text : {path, scratch, real_library_folder()}) check_fit_for_nvcc(text);
   return all;
 }
 

@@ -296,6 +296,10 @@ TEST_CASE("the files to watch include headers that are missing, or that only the
   Workbench::save("c.h", "");
   load_plugin("k.c");
   CHECK(watches("c.h"));
+  setenv("OPYARD_CFLAGS", ("-I'" + fs::absolute("far").string() + "'").c_str(), 1);
+  Workbench::save("k.c", "#include <d.h>\n");
+  Workbench::save("far/d.h", "#include \"../far/d.h\"\n#include <e.h>\n");
+  CHECK(watches("far/e.h"));
 }
 
 TEST_CASE("plugins with one file name are told apart by their folders") {
