@@ -13,6 +13,7 @@
 #include <opyard/detail/fail.h>
 #include <opyard/detail/watch.h>
 #include <opyard/schema/schema.h>
+#include <opyard/tensor/host_copies.h>
 #include <opyard/tensor/memory.h>
 
 #include "core/dispatcher/slot.h"
@@ -251,6 +252,12 @@ void run_on_cpu(BoxedCall& call) {
   const Type variadic;
   for (std::size_t i = 0; i < args.size(); ++i)
     tensors.add(args[i], i < declared.size() ? declared[i].type : variadic);
+  const auto named = std::ranges::find(args, Tag::Device, &ValueView::tag);
+  const Device device =
+      named != args.end() ? named->to<Device>() : tensors.first_device_of(backend).value_or(backend);
+  const HostTrip trip(HostCopyReason::Fallback);
+  // The call counts even if its tensors are all empty.
+  if (const std::optional<Device> first = tensors.first_device_of(backend)) trip.add(*first, 0);
   tensors.copy_in();
 
   std::vector<Value> cpu_args;
@@ -266,9 +273,6 @@ void run_on_cpu(BoxedCall& call) {
                   std::vector<ValueView>(cpu_args.begin(), cpu_args.end()));
   tensors.write_back(call.op());
 
-  const auto named = std::ranges::find(args, Tag::Device, &ValueView::tag);
-  const Device device =
-      named != args.end() ? named->to<Device>() : tensors.first_device_of(backend).value_or(backend);
   for (Value& result : call.results()) {
     result = map_leaves(result, [&](const ValueView& value) -> Value {
       if (value.tag() == Tag::Tensor) return tensors.for_caller(value.tensor(), device);

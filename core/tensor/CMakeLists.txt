@@ -5,9 +5,12 @@ target_sources(opyard PRIVATE
   dlpack.cpp
   dtype.cpp
   heap.cpp
+  host_copies.cpp
   memory.cpp
   outside_writes.cpp
+  pending_copies.cpp
   shape.cpp
+  streams.cpp
   tensor.cpp
   watch.cpp
 )

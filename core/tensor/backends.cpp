@@ -9,6 +9,8 @@
 #include <opyard/detail/fail.h>
 #include <opyard/detail/key_bits.h>
 #include <opyard/keys/key.h>
+#include <opyard/tensor/host_copies.h>
+#include <opyard/tensor/streams.h>
 
 namespace opyard {
 namespace detail {
@@ -37,6 +39,9 @@ DeviceTypes& device_types() {
   return *types;
 }
 
+/// A bit for each device type that has ever had a backend whose frees must wait.
+constinit std::atomic<std::uint64_t> types_with_unordered_frees{0};
+
 bool is_built_in(Device device) { return device.is_cpu() || device.type() == DeviceType::Meta; }
 
 /// Null if no plugin supplies it.
@@ -50,11 +55,20 @@ Ref<Backend> find_backend(DeviceType type) {
   return registered_backend(type);
 }
 
+void wait_before_copy(Backend& backend, Device to_device, Device from_device) {
+  Streams* const streams = backend.streams();
+  if (streams == nullptr || streams->orders_copies()) return;
+  if (!to_device.is_cpu()) streams->synchronize(to_device);
+  if (!from_device.is_cpu() && from_device != to_device) streams->synchronize(from_device);
+}
+
 }  // namespace
 
 constinit std::atomic<bool> cpu_allocator_is_set{false};
 
 Ref<Backend> exchange_backend(DeviceType type, Ref<Backend> backend) {
+  if (backend && backend->streams() != nullptr && !backend->streams()->orders_frees())
+    types_with_unordered_frees |= bit_at(static_cast<unsigned>(type));
   DeviceTypes& types = device_types();
   const std::lock_guard lock(types.mutex);
   return std::exchange(types[type].backend, std::move(backend));
@@ -90,15 +104,36 @@ Device resolve_device(Device device) {
   return {device.type(), backend ? detaching_exceptions([&] { return backend->current_device(); }) : 0};
 }
 
+void wait_before_free(const StorageImpl& storage) noexcept {
+  if ((types_with_unordered_frees & bit_at(static_cast<unsigned>(storage.device.type()))) == 0) return;
+  // The backend that gave the memory may have been unloaded since, and still have work.
+  Ref<Backend> backend(dynamic_cast<Backend*>(storage.allocator.get()));
+  if (!backend) backend = registered_backend(storage.device.type());
+  Streams* const streams = backend ? backend->streams() : nullptr;
+  try {
+    if (streams != nullptr && !streams->orders_frees()) streams->synchronize(storage.device);
+  } catch (...) {  // NOLINT(bugprone-empty-catch)
+    // The device has failed, which its next use reports.
+  }
+}
+
 void copy_bytes(void* to, Device to_device, const void* from, Device from_device, std::size_t bytes) {
   if (bytes == 0 || to_device.type() == DeviceType::Meta) return;
   if (from_device.type() == DeviceType::Meta) fail<ArgumentError>("a Meta tensor has no data to copy");
   if (to_device.is_cpu() && from_device.is_cpu()) {
     std::memmove(to, from, bytes);
   } else if (to_device.is_cpu() || from_device.is_cpu() || to_device.type() == from_device.type()) {
-    const Ref<Backend> backend = backend_of(to_device.is_cpu() ? from_device : to_device);
-    detaching_exceptions([&] { backend->copy(to, to_device, from, from_device, bytes); });
+    const Device device = to_device.is_cpu() ? from_device : to_device;
+    const Ref<Backend> backend = backend_of(device);
+    detaching_exceptions([&] {
+      wait_before_copy(*backend, to_device, from_device);
+      backend->copy(to, to_device, from, from_device, bytes);
+    });
+    if (to_device.type() == from_device.type()) return;
+    HostTrip(to_device.is_cpu() ? HostCopyReason::Download : HostCopyReason::Upload)
+        .add(device, static_cast<std::int64_t>(bytes));
   } else {
+    const HostTrip trip(HostCopyReason::BetweenBackends);
     const auto staged = std::make_unique_for_overwrite<std::byte[]>(bytes);
     copy_bytes(staged.get(), {}, from, from_device, bytes);
     copy_bytes(to, to_device, staged.get(), {}, bytes);

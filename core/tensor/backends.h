@@ -10,6 +10,8 @@
 
 namespace opyard::detail {
 
+struct StorageImpl;
+
 /// Whether `set_allocator` is in force for the CPU. Relaxed: it only says whether to take the lock and look.
 extern constinit std::atomic<bool> cpu_allocator_is_set;
 
@@ -36,7 +38,10 @@ Ref<Allocator> allocator_of(Device device);
 /// on one its backend is loaded.
 Device resolve_device(Device device);
 
-/// Between any two devices. Backends that differ meet on the CPU.
+/// Returns once queued work can no longer use the memory of this storage, which is not on the CPU.
+void wait_before_free(const StorageImpl& storage) noexcept;
+
+/// Between any two devices, after the work that they have queued. Backends that differ meet on the CPU.
 void copy_bytes(void* to, Device to_device, const void* from, Device from_device, std::size_t bytes);
 
 }  // namespace opyard::detail

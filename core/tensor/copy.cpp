@@ -12,9 +12,13 @@
 #include <opyard/detail/fail.h>
 #include <opyard/detail/layout.h>
 #include <opyard/detail/outside_writes.h>
+#include <opyard/dispatcher/layers.h>
+#include <opyard/tensor/host_copies.h>
 #include <opyard/tensor/memory.h>
+#include <opyard/tensor/streams.h>
 
 #include "core/tensor/backends.h"
+#include "core/tensor/pending_copies.h"
 #include "core/tensor/shape.h"
 
 namespace opyard {
@@ -136,9 +140,14 @@ void check_layout(const Tensor& tensor) {
                               detail::layout_key_name(tensor));
 }
 
-}  // namespace
+/// For a copy that is not one run of bytes.
+HostCopyReason reason_to_rearrange(Device to, Device from) {
+  if (to.is_cpu()) return HostCopyReason::Download;
+  if (from.is_cpu()) return HostCopyReason::Upload;
+  return to.type() == from.type() ? HostCopyReason::Strided : HostCopyReason::BetweenBackends;
+}
 
-void copy_into(const Tensor& target, const Tensor& source) {
+void check_copy_into(const Tensor& target, const Tensor& source) {
   check_layout(target);
   check_layout(source);
   if (target.sizes() != source.sizes() || target.dtype() != source.dtype()) {
@@ -146,19 +155,86 @@ void copy_into(const Tensor& target, const Tensor& source) {
                                 to_string(source.dtype()), to_string(source.sizes()),
                                 to_string(target.dtype()), to_string(target.sizes()));
   }
-  if (target.numel() == 0 || target.device().type() == DeviceType::Meta) return;
+}
+
+void announce_write(const Tensor& target) {
   detail::count_write(target);
   detail::report_write(*detail::TensorAccess::get(target)->storage);
+}
+
+/// Whether a stream can make the copy later, with nobody the wiser.
+bool can_queue(const Tensor& target, const Tensor& source) {
+  const Device to = target.device();
+  const Device from = source.device();
+  if (target.numel() == 0 || !is_dense(target) || (to.is_cpu() && from.is_cpu())) return false;
+  if (from.is_cpu()) return true;
+  if (target.strides() != source.strides()) return false;
+  if (!to.is_cpu()) return to.type() == from.type() && !spans_overlap(target, source);
+  // Another library, and the tracer, read the memory without asking for it.
+  static const Key tracer = key("Tracer");
+  return !detail::is_shared_outside(target) && !included_layers().has(tracer);
+}
+
+void queue_span(const Stream& stream, const Tensor& target, const Tensor& source) {
+  detail::detaching_exceptions([&] {
+    stream.get()->copy(target.raw_data(), target.device(), source.raw_data(), source.device(),
+                       span_bytes(source));
+  });
+}
+
+/// Between a device and `host`, which is one of the two tensors.
+void queue_transfer(const Stream& stream, const Tensor& target, const Tensor& source, const Tensor& host) {
+  queue_span(stream, target, source);
+  try {
+    detail::hold_until(stream.record(), host);
+  } catch (...) {
+    stream.synchronize();
+    throw;
+  }
+  HostTrip(host.is_same(target) ? HostCopyReason::Download : HostCopyReason::Upload)
+      .add(stream.device(), static_cast<std::int64_t>(span_bytes(source)));
+}
+
+}  // namespace
+
+void copy_into(const Tensor& target, const Tensor& source) {
+  check_copy_into(target, source);
+  if (target.numel() == 0 || target.device().type() == DeviceType::Meta) return;
+  announce_write(target);
   const bool shared = spans_overlap(target, source);
   if (!shared && target.strides() == source.strides() && is_dense(target)) {
     copy_span(target, source);
     return;
   }
+  const HostTrip trip(reason_to_rearrange(target.device(), source.device()));
   const Tensor from = source.device().is_cpu() && !shared ? source : span_on_cpu(source);
   if (target.device().is_cpu()) {
     copy_on_cpu(target, from);
   } else {
     copy_from_cpu(target, from);
+  }
+}
+
+void copy_into_non_blocking(const Tensor& target, const Tensor& source) {
+  check_copy_into(target, source);
+  const Stream stream = Stream::current(target.device().is_cpu() ? source.device() : target.device());
+  if (stream.get() == nullptr || !can_queue(target, source)) {
+    copy_into(target, source);
+    return;
+  }
+  announce_write(target);
+  if (target.device().is_cpu()) {
+    queue_transfer(stream, target, source, target);
+  } else if (source.device().is_cpu()) {
+    // The caller may write to the source at once, even through a pointer that it took before.
+    const Tensor staged = make_strided_tensor(target.sizes(), target.strides(), target.dtype());
+    copy_on_cpu(staged, source);
+    queue_transfer(stream, target, staged, staged);
+  } else {
+    const Stream of_source = Stream::current(source.device());
+    stream.wait_for(of_source);
+    queue_span(stream, target, source);
+    of_source.wait_for(stream);  // Before it overwrites or frees the source.
   }
 }
 

@@ -15,6 +15,7 @@
 
 #include "core/tensor/attachment.h"
 #include "core/tensor/backends.h"
+#include "core/tensor/pending_copies.h"
 #include "core/tensor/shape.h"
 #include "core/tensor/spare_memory.h"
 #include "core/tensor/tensor_block.h"
@@ -55,6 +56,7 @@ void free_data(StorageImpl& storage) noexcept {
   if (storage.owns_heap_data) {
     free_on_heap(storage.data, storage.bytes);
   } else if (storage.allocator && storage.data != nullptr) {
+    if (!storage.device.is_cpu()) wait_before_free(storage);
     storage.allocator->deallocate(storage.data, storage.bytes, storage.device);
   }
 }
@@ -404,6 +406,7 @@ void resize_tensor(const Tensor& tensor, IntList sizes) {
           "first, or resize a copy.",
           to_string(sizes));
     }
+    detail::wait_for_copies(storage);
     // A tensor owns the new memory until the copy has succeeded, and then takes the old away.
     const Tensor spare = make_tensor({0});
     detail::StorageImpl& other = *TensorAccess::get(spare)->storage;

@@ -13,6 +13,7 @@
 #include <opyard/tensor/memory.h>
 
 #include "core/tensor/backends.h"
+#include "core/tensor/pending_copies.h"
 #include "core/tensor/shape.h"
 
 namespace opyard::detail {
@@ -85,6 +86,7 @@ Checksum::Checksum(const Tensor& tensor) : version_(tensor.version()) {
 
 std::size_t Checksum::compute(const StorageImpl& storage) const {
   if (bytes_ == 0 || storage.device.type() == DeviceType::Meta) return 0;
+  wait_for_copies(storage);
   const char* const first = static_cast<const char*>(storage.data) + start_;
   if (storage.device.is_cpu()) return absl::HashOf(std::string_view(first, bytes_));
   std::vector<char> copy(bytes_);

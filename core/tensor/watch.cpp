@@ -2,6 +2,8 @@
 
 #include <atomic>
 
+#include "core/tensor/pending_copies.h"
+
 namespace opyard::detail {
 namespace {
 
@@ -23,6 +25,7 @@ void report_to_autograd(const Tensor& tensor) noexcept {
 }
 
 void report_data_access(const Tensor& tensor) noexcept {
+  wait_for_copies(*TensorAccess::get(tensor)->storage);
   report_to_autograd(tensor);
   if (TensorAccess::get(tensor)->storage->watchers % gradient_watcher_weight == 0) return;
   if (DataWatcher* const watcher = storage_watcher) watcher->accessed(tensor);

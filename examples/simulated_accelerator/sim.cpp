@@ -1,48 +1,35 @@
-// A simulated accelerator: two devices with memory of their own, two kernels, and the CPU for all the rest.
+// A simulated accelerator: two devices with memory and streams, two kernels, and the CPU for all the rest.
 //
 //   call_op --plugin sim --device sim linear '[[1.0, 2.0]]' '[[3.0, 4.0]]'
 
 #include <atomic>
+#include <chrono>
 #include <cstring>
+#include <map>
 #include <span>
 #include <string>
+#include <thread>
 
 #include <opyard/dispatcher/cpu_fallback.h>
 #include <opyard/library.h>
+#include <opyard/tensor/host_copies.h>
+
+#include "addresses.h"
+#include "streams.h"
 
 using opyard::Device;
 using opyard::Tensor;
+using sim::cells_at;
+using sim::device_address;
 
 namespace {
 
-// ---- The hardware ----
-
 constexpr int device_count = 2;
-
-/// An address on device N has N + 1 in bits that no host address uses, so the host faults if it reads there.
-constexpr unsigned device_shift = 52;
-
-std::uintptr_t tag_of(Device device) {
-  return static_cast<std::uintptr_t>(device.index() + 1) << device_shift;
-}
-
-void* device_address(void* cells, Device device) {
-  return reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(cells) | tag_of(device));
-}
-
-/// The device's own way to its memory. For the CPU, whose index is -1, an address is what it seems.
-void* cells_at(const void* address, Device device) {
-  const std::uintptr_t cells = reinterpret_cast<std::uintptr_t>(address) ^ tag_of(device);
-  if (!device.is_cpu() && (cells >> device_shift) != 0) {
-    throw opyard::ArgumentError("that memory is not on " + device.to_string());
-  }
-  return reinterpret_cast<void*>(cells);
-}
 
 thread_local int current_index = 0;
 std::atomic<std::int64_t> bytes_in_use = 0;
 
-// ---- The backend: memory, copies and a current device ----
+// ---- The backend: memory, copies, a current device and streams ----
 
 void check_index(int index) {
   if (index >= device_count) throw opyard::ArgumentError("there is no sim:" + std::to_string(index));
@@ -72,6 +59,11 @@ class Sim final : public opyard::Backend {
     check_index(index);
     current_index = index;
   }
+
+  opyard::Streams* streams() noexcept override { return &streams_; }
+
+ private:
+  sim::Streams streams_;
 };
 
 // ---- Kernels, for the one case that this hardware is good at ----
@@ -94,19 +86,36 @@ float* floats_of(const Tensor& tensor) {
 
 Tensor relu(const Tensor& self) {
   Tensor result = opyard::make_tensor(self.sizes(), self.dtype(), self.device());
-  const float* x = floats_of(self);
-  float* y = floats_of(result);
-  for (std::int64_t i = 0; i < self.numel(); ++i) y[i] = x[i] < 0 ? 0 : x[i];
+  sim::launch(self.device(), [x = floats_of(self), y = floats_of(result), count = self.numel()] {
+    for (std::int64_t i = 0; i < count; ++i) y[i] = x[i] < 0 ? 0 : x[i];
+  });
   return result;
 }
 
 Tensor mul(const Tensor& self, const Tensor& other) {
   Tensor result = opyard::make_tensor(self.sizes(), self.dtype(), self.device());
-  const float* a = floats_of(self);
-  const float* b = floats_of(other);
-  float* product = floats_of(result);
-  for (std::int64_t i = 0; i < self.numel(); ++i) product[i] = a[i] * b[i];
+  sim::launch(self.device(),
+              [a = floats_of(self), b = floats_of(other), product = floats_of(result), count = self.numel()] {
+                for (std::int64_t i = 0; i < count; ++i) product[i] = a[i] * b[i];
+              });
   return result;
+}
+
+/// Keeps the current stream busy, to show what waits for it.
+void sleep_on_stream(Device device, std::int64_t milliseconds) {
+  if (device.type() != Device("sim").type())
+    throw opyard::ArgumentError("sim::sleep is for a sim device, not for " + device.to_string());
+  sim::launch(device, [=] { std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds)); });
+}
+
+/// By reason, the sum of one member of the trips that this backend's tensors have made to the CPU.
+opyard::Dict<std::string, std::int64_t> host_totals(std::int64_t opyard::HostCopies::* member) {
+  std::map<std::string, std::int64_t> totals;
+  for (const opyard::HostCopies& copies : opyard::host_copies()) {
+    if (copies.device.type() == Device("sim").type())
+      totals[std::string(to_string(copies.reason))] += copies.*member;
+  }
+  return {totals.begin(), totals.end()};
 }
 
 }  // namespace
@@ -127,5 +136,8 @@ OPYARD_LIBRARY(sim, m) {
     const auto counts = fallback.counts();
     return opyard::Dict<std::string, std::int64_t>(counts.begin(), counts.end());
   });
+  m.def("host_copy_counts() -> Dict(str, int)", [] { return host_totals(&opyard::HostCopies::calls); });
+  m.def("host_copy_bytes() -> Dict(str, int)", [] { return host_totals(&opyard::HostCopies::bytes); });
+  m.def("sleep(Device device, int milliseconds) -> ()", sleep_on_stream);
   m.def("bytes_in_use() -> int", [] { return bytes_in_use.load(); });
 }

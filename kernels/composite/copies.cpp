@@ -15,6 +15,8 @@
 #include <opyard/kernel/tensor_spec.h>
 #include <opyard/library.h>
 #include <opyard/ops/arithmetic.h>
+#include <opyard/tensor/host_copies.h>
+#include <opyard/tensor/streams.h>
 
 #include "kernels/composite/factories.h"
 #include "kernels/composite/views.h"
@@ -37,6 +39,16 @@ void copy_on_cpu(const Tensor& self, const Tensor& src) {
   copy.redispatch(target.keys(), target, src, false);
 }
 
+/// Why the CPU takes part in a copy that does more than move elements.
+HostCopyReason reason_to_stage(const Tensor& self, const Tensor& src) {
+  if (self.device().is_cpu()) return HostCopyReason::Download;
+  if (src.device().is_cpu())
+    return src.numel() == 1 && self.numel() > 1 ? HostCopyReason::Fill : HostCopyReason::Upload;
+  if (src.device().type() != self.device().type()) return HostCopyReason::BetweenBackends;
+  if (src.dtype() != self.dtype()) return HostCopyReason::Cast;
+  return src.numel() != self.numel() ? HostCopyReason::Broadcast : HostCopyReason::Strided;
+}
+
 void check_one_element(const Tensor& self) {
   OPYARD_CHECK(self.numel() == 1, "'self' must have exactly one element, but has shape {}", self.sizes());
 }
@@ -52,17 +64,19 @@ bool is_in_format(const Tensor& self, MemoryFormat format) {
   return true;
 }
 
-const Tensor& assign(const Tensor& self, const Tensor& src, bool /*non_blocking*/) {
+const Tensor& assign(const Tensor& self, const Tensor& src, bool non_blocking) {
   check_copy(self, src);
   if (self.numel() == 0 || self.device().type() == DeviceType::Meta) return self;
+  const auto move = non_blocking ? copy_into_non_blocking : copy_into;
   if (self.dtype() == src.dtype() && self.sizes() == src.sizes() && self.strides() == src.strides()) {
-    copy_into(self, src);
+    move(self, src);
     return self;
   }
   // A backend moves only runs of bytes, so the CPU converts, broadcasts and rearranges.
+  const HostTrip trip(reason_to_stage(self, src));
   const Tensor staged = self.device().is_cpu() ? self : make_like(self, self.dtype(), Device());
   copy_on_cpu(staged, on_cpu(src));
-  if (!staged.is_same(self)) copy_into(self, staged);
+  if (!staged.is_same(self)) move(self, staged);
   return self;
 }
 

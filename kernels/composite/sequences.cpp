@@ -10,6 +10,7 @@
 #include <opyard/kernel/check.h>
 #include <opyard/library.h>
 #include <opyard/ops/arithmetic.h>
+#include <opyard/tensor/host_copies.h>
 
 namespace opyard::kernels::composite {
 namespace {
@@ -17,6 +18,7 @@ namespace {
 /// Blocks keep the values in the cache until they are converted.
 template <class Function>
 void generate(const Tensor& result, const Function& value) {
+  const HostTrip trip(HostCopyReason::Computed);
   using T = decltype(value(0));
   constexpr std::int64_t block_size = 16384;
   for (std::int64_t start = 0; start < result.numel(); start += block_size) {
@@ -30,6 +32,7 @@ void generate(const Tensor& result, const Function& value) {
 
 /// Row by row, where the formula would search for the row of each place.
 void generate(const Tensor& result, const formulas::TrianglePlaces& triangle) {
+  const HostTrip trip(HostCopyReason::Computed);
   const Tensor host = make_tensor(result.sizes(), ScalarType::Int64);
   auto* const places = host.data<std::int64_t>();
   for (std::int64_t row = triangle(0), next = 0; next < triangle.count; ++row) {

@@ -25,6 +25,7 @@
 #include <opyard/aten/ops/sin.h>
 #include <opyard/aten/ops/sqrt.h>
 #include <opyard/aten/ops/where.h>
+#include <opyard/tensor/host_copies.h>
 
 #include "kernels/composite/precision.h"
 #include "kernels/plans/scalar_cast.h"
@@ -232,6 +233,7 @@ void fill_decomposed(Decomposition decomposition, const ElementwisePlan& plan, c
 }
 
 void fill_through_cpu(cpu::RowLoop loop, const ElementwisePlan& plan, const Tensor& out) {
+  const HostTrip trip(HostCopyReason::Computed);
   ElementwisePlan on_cpu = plan;
   Terms copies;
   for (std::size_t i = 0; i < plan.count; ++i) {

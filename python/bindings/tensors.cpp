@@ -3,6 +3,9 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <unistd.h>
+
+#include <cerrno>
 #include <deque>
 #include <sstream>
 #include <vector>
@@ -12,7 +15,9 @@
 #include <opyard/kernel/element.h>
 #include <opyard/ops/elements.h>
 #include <opyard/ops/literal.h>
+#include <opyard/tensor/host_copies.h>
 #include <opyard/tensor/memory.h>
+#include <opyard/views/coverage_fork.h>
 
 #include "layers/tracer/hooks.h"
 #include "python/bindings/module.h"
@@ -42,6 +47,27 @@ Tensor copy_without_gil(const Tensor& tensor, Device device) {
   const AccessScope brief(Access::Brief);
   const WithoutGil unlocked;
   return copy_to(tensor, device);
+}
+
+/// Each as (device, reason, operator, calls, bytes).
+nb::list rows_of(const std::vector<HostCopies>& counts) {
+  nb::list rows;
+  for (const HostCopies& row : counts) {
+    rows.append(nb::make_tuple(row.device.to_string(), std::string(to_string(row.reason)), row.op, row.calls,
+                               row.bytes));
+  }
+  return rows;
+}
+
+/// As `os.fork`. After a plain fork, a kernel in Python could wait for ever for a thread that wanted the GIL.
+pid_t fork_with_python() {
+  const WithGil locked;
+  PyOS_BeforeFork();
+  const pid_t child = fork();
+  const int cause = errno;
+  child == 0 ? PyOS_AfterFork_Child() : PyOS_AfterFork_Parent();
+  errno = cause;
+  return child;
 }
 
 using ElementReader = nb::object (*)(const void* data, std::int64_t offset);
@@ -164,10 +190,26 @@ void bind_tensors(nb::module_& module) {
       nb::arg("data").none(), nb::arg("dtype").none());
   module.def("tensor_text", [](const Tensor& tensor) { return (std::ostringstream() << tensor).str(); });
   module.def("copy_to", copy_without_gil);
+  module.def("copy_into", [](const Tensor& target, const Tensor& source) {
+    const AccessScope brief(Access::Brief);
+    const WithoutGil unlocked;
+    copy_into(target, source);
+  });
+  detail::set_coverage_fork(fork_with_python);
+  module.def("host_copies", [] { return rows_of(host_copies()); });
+  module.def("counting_host_copies", [](const nb::callable& function) {
+    const HostCopyCounter counter;
+    const nb::object result = function();
+    return nb::make_tuple(result, rows_of(counter.counts()));
+  });
   module.def("make_alias", &make_alias);
   using Ints = std::vector<std::int64_t>;
   module.def("make_view", [](const Tensor& source, const Ints& sizes, const Ints& strides,
                              std::int64_t offset) { return make_view(source, sizes, strides, offset); });
+  module.def("storage_as", [](const Tensor& source, ScalarType dtype) {
+    const auto count = static_cast<std::int64_t>(source.storage_bytes() / element_size(dtype));
+    return make_alias(make_view_as(source, dtype, {count}, {1}, 0));
+  });
   module.def("storage_version", [](const Tensor& tensor) { return tensor.version(); });
   module.def("shares_storage", [](const Tensor& a, const Tensor& b) { return a.shares_storage_with(b); });
 }

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Iterable
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from . import _core
 from ._core import Snapshot, load_snapshot, take_snapshot
 from ._errors import ArgumentError
 
 __all__ = [
+    "HostCopies",
     "Snapshot",
     "View",
     "check",
@@ -16,6 +17,7 @@ __all__ = [
     "diff",
     "explain",
     "explain_call",
+    "host_copies",
     "listing",
     "load_snapshot",
     "table",
@@ -80,11 +82,26 @@ def check(*, snapshot: Snapshot | None = None) -> View:
 
 
 def coverage(key: str, ops: Iterable[str] | None = None, *, snapshot: Snapshot | None = None) -> View:
-    """How `key` serves these operators, or all of them."""
+    """How `key` serves these operators, or all of them, and what the composite ones among them need."""
     registry = snapshot or take_snapshot()
     return View(
         _core.coverage(registry, key) if ops is None else _core.coverage_of(registry, key, _names(ops))
     )
+
+
+class HostCopies(NamedTuple):
+    """The trips to the CPU that have one device, reason and operator."""
+
+    device: str
+    reason: str
+    op: str
+    calls: int
+    bytes: int
+
+
+def host_copies() -> list[HostCopies]:
+    """What opyard has moved between backends and the CPU since the process began, and why."""
+    return [HostCopies(*row) for row in _core.host_copies()]
 
 
 def diff(before: Snapshot, after: Snapshot | None = None) -> View:

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <opyard/cuda.h>
+#include <opyard/tensor/streams.h>
 
 #include "cuda/on_cuda.h"
 #include "harness/catch.h"
@@ -115,6 +116,34 @@ TEST_CASE("only a copy that must, waits") {
   CHECK(copying(empty({4}, {.device = Device("cuda:1")}), x, false) ==
         Names{"cudaEventRecord", "cudaStreamWaitEvent", "cudaMemcpyPeerAsync", "cudaEventRecord",
               "cudaStreamWaitEvent"});
+}
+
+TEST_CASE("the streams that any backend has are CUDA's own") {
+  const Tensor x = ones({4}, {.device = gpu});
+  const Stream usual = Stream::current(gpu);
+  const Stream side(gpu);
+  take_calls();
+  side.wait_for(usual);
+  CHECK(work_done() == Names{"cudaEventRecord", "cudaStreamWaitEvent"});
+  {
+    const StreamGuard guard(side);
+    CHECK(cuda::Stream::current().handle() == side.get()->handle());
+    relu(x);
+    CHECK(take_calls().back().stream == side.get()->handle());
+    const cuda::Stream own;
+    const cuda::StreamGuard inner(own);
+    CHECK(Stream::current(gpu).get()->handle() == own.handle());
+  }
+  CHECK(Stream::current(gpu) == usual);
+  take_calls();
+  side.record().synchronize();
+  synchronize(gpu);
+  CHECK(work_done() == Names{"cudaEventRecord", "cudaEventSynchronize", "cudaDeviceSynchronize"});
+  {
+    const StreamGuard guard(side);
+    index_select(x, 0, full({1}, 9, {.dtype = Int64, .device = gpu}));
+  }
+  CHECK_ERROR(ArgumentError, synchronize(gpu), "index_select", "9");
 }
 
 TEST_CASE("cuBLAS reads transposed and broadcast factors where they lie") {

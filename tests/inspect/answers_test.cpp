@@ -205,11 +205,13 @@ TEST_CASE("coverage sorts operators by how a key serves them") {
   CHECK(shown(coverage(snapshot, "CUDA")) == R"(
 1 native
     a::f
-2 composite
+2 composite, unknown
     a::f.out, a::g.x
+Not all that these call is known
+  a::f.out, a::g.x: only the live registry's kernels can be run, with the backend's plugin loaded
 2 missing
     a::g.y, a::passes
-CUDA, 5 operators: 1 native, 2 composite, 0 fallback, 2 missing
+CUDA, 5 operators: 1 native, 2 composite (2 unknown), 0 fallback, 2 missing
 )");
   snapshot.fallbacks.push_back({.key = "CUDA"});
   CHECK(shown(coverage(snapshot, "CUDA", {"torch.ops.a.f.default", "g", "a.g.x", "stray", "h", "h"}), json) ==
@@ -219,7 +221,9 @@ CUDA, 5 operators: 1 native, 2 composite, 0 fallback, 2 missing
   "a::g.x"], "fallback": [
   "a::g.y"], "missing": [], "undefined": [
   "h",
-  "stray"]}
+  "stray"], "conditional": [], "host": [], "reached": [], "blocked": [], "unknown": [
+  "a::g.x"], "followed": {
+  "a::g.x": {"state": "unknown", "unknown": "only the live registry's kernels can be run, with the backend's plugin loaded", "composites": [], "needs": []}}}
 )");
   CHECK_ERROR(LookupError, coverage(snapshot, "Explicit"), "is an alias", "such as CPU, CUDA");
 }

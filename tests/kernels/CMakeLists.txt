@@ -1,11 +1,5 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-add_library(opyard_samples STATIC samples.cpp)
-target_include_directories(opyard_samples PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(opyard_samples PUBLIC opyard::core)
-# It visits every element.
-target_compile_options(opyard_samples PRIVATE -O1)
-
 opyard_add_test(kernels_test
   backends_test.cpp
   bool_bytes_test.cpp
@@ -25,6 +19,10 @@ set_source_files_properties(shape_test.cpp PROPERTIES
 set_source_files_properties(backends_test.cpp PROPERTIES
   COMPILE_DEFINITIONS PRIMITIVES_PAGE="${PROJECT_SOURCE_DIR}/docs/primitives.md")
 add_dependencies(kernels_test sim)
+
+opyard_add_test(backend_copies_test backend_copies_test.cpp)
+target_link_libraries(backend_copies_test PRIVATE opyard::ops)
+add_dependencies(backend_copies_test sim)
 
 opyard_add_test(forms_test checks.cpp forms_test.cpp indexing_forms_test.cpp reduction_forms_test.cpp
   ../harness/allocation_count.cpp)

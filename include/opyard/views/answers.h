@@ -53,6 +53,15 @@ struct Explanation {
     std::vector<Candidate> candidates;  ///< All that could serve this key, in the order of trying.
   };
 
+  /// What a file of choices, or a UseKernel of this thread, says about the call at one key.
+  struct Choice {
+    std::string key;
+    std::string file;      ///< Empty for a UseKernel.
+    std::string measured;  ///< The file's nearest call, if any: "float32[4, 64], float32[64]".
+    std::string kernel;    ///< The one that it names.
+    std::string fault;     ///< Why the usual stack runs after all. Empty if the choice applies.
+  };
+
   std::string name;
   std::optional<std::string> schema;
   std::vector<Source> sources;
@@ -62,6 +71,7 @@ struct Explanation {
   std::string key;                   ///< Where the call stops. Empty if every key is passed over.
   std::optional<Candidate> winner;   ///< It runs, unless an earlier one that `MayRun` takes the call.
   std::string fault;                 ///< With no winner, why the call fails.
+  std::vector<Choice> choices = {};  ///< Only for a live call: a snapshot has none.
 };
 
 /// For a call with these keys, in any order. "Autograd" stands for the autograd key of their backend. `op`
@@ -82,15 +92,47 @@ OPYARD_API std::vector<Finding> check_snapshot(const Snapshot& snapshot);
 
 /// How one key serves some operators, by their names.
 struct Coverage {
+  /// From the best to the worst.
+  enum class State : std::uint8_t {
+    Served,       ///< By the key's own kernels.
+    Conditional,  ///< By a kernel whose predicate may decline a call.
+    Host,         ///< By a composite kernel that copies to or from the CPU.
+    Fallback,
+    Unknown,
+    Missing,
+  };
+  /// An operator at which a composite's calls end, or that goes through the host.
+  struct Need {
+    std::string op;
+    State state = State::Served;
+    std::vector<std::string> through;       ///< A shortest chain of composites that leads to it.
+    std::vector<std::string> reasons = {};  ///< For `Host`, as in <opyard/tensor/host_copies.h>.
+    bool only_complex = false;              ///< No call with real numbers reached it.
+  };
+  struct Composite {
+    std::string name;
+    State state = State::Unknown;              ///< The worst of its needs.
+    std::vector<Need> needs = {};              ///< By name.
+    std::vector<std::string> composites = {};  ///< The other composites that it calls, at any depth.
+    std::string unknown = {};                  ///< Why it may need more than `needs`. Else empty.
+    bool host_if_complex = false;  ///< Complex numbers make trips to the host that `needs` leaves out.
+  };
+
   std::string key;
   std::vector<std::string> native;
   std::vector<std::string> composite;
-  std::vector<std::string> fallback;
+  std::vector<std::string> fallback;  ///< Also those that the composites need, as in the next.
   std::vector<std::string> missing;
   std::vector<std::string> undefined;  ///< Names that were asked about, and that have no schema.
+
+  std::vector<std::string> conditional;  ///< Asked about or needed, and native only by a predicate.
+  std::vector<std::string> host;         ///< Asked about or needed, and itself goes through the host.
+  std::vector<std::string> reached;      ///< Those in any list here that were not asked about.
+  std::vector<Composite> followed;       ///< One for each of `composite`.
 };
 
-/// Of every defined operator. Throws LookupError unless `key` is a runtime key.
+/// Of every defined operator. Throws LookupError unless `key` is a runtime key. If the snapshot is of the
+/// live registry, a forked process runs the composites on drawn inputs, to see what they call.
 OPYARD_API Coverage coverage(const Snapshot& snapshot, const std::string& key);
 /// Of just these, named as for `explain` or as in Python. A name with no overload that is not itself an
 /// operator stands for all of its overloads.

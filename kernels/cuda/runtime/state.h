@@ -66,6 +66,9 @@ struct Access {
 /// Makes later work on `waiting` start after the work that `other` has now.
 void order_streams(const StreamState& waiting, const StreamState& other);
 
+/// Waits for all its streams, and throws a fault that a kernel on any of them has found.
+void synchronize_device(Device device);
+
 void* allocate_block(std::size_t bytes, Device device);
 void free_block(void* data, std::size_t bytes, Device device) noexcept;
 

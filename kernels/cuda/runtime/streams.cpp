@@ -123,6 +123,18 @@ void order_streams(const StreamState& waiting, const StreamState& other) {
   check(cudaStreamWaitEvent(waiting.handle, event));
 }
 
+void synchronize_device(Device device) {
+  const OperatorScope scope(current_op(), device);
+  check(cudaDeviceSynchronize());
+  DeviceState& owner = device_state(scope.device().index());
+  std::vector<const StreamState*> streams;
+  {
+    const std::lock_guard lock(owner.mutex);
+    for (const StreamState& stream : owner.streams) streams.push_back(&stream);
+  }
+  for (const StreamState* const stream : streams) raise_fault(*stream);
+}
+
 FaultRecord* fault_record() noexcept { return Access::state(current_scope()).faults; }
 
 bool is_blocking() noexcept {

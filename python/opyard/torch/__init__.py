@@ -11,8 +11,9 @@ if importlib.util.find_spec("torch") is None:
 
 from ..views import Snapshot, load_snapshot
 from ._export import export
-from ._mode import Mode, Report
+from ._mode import Mode
 from ._offer import Offer, offer
+from ._report import Report
 
 __all__ = ["Mode", "Offer", "Report", "export", "offer", "take_snapshot"]
 

@@ -112,3 +112,13 @@ class Crossing:
             if _core.shares_storage(ours, result):
                 return view_as_other_dtype(theirs, result)
         return self._memory.adopt(result)
+
+
+class CountingCrossing(Crossing):
+    """Notes what the operator moves between its device and the CPU."""
+
+    host_copies: Sequence[tuple[str, str, str, int, int]] = ()
+
+    def invoke(self, op: _core.Operator, args: Sequence[object], kwargs: Mapping[str, object]) -> Any:
+        results, self.host_copies = _core.counting_host_copies(lambda: op(*args, **kwargs))
+        return results

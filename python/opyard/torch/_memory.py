@@ -160,12 +160,16 @@ class ResizableMemory(Memory):
         super().__init__()
         self._resolved: list[tuple[Theirs, Tensor, Tensor, int]] = []  # Its memory, the copy and its version.
 
+    def lend_stored(self, theirs: Theirs) -> Tensor:
+        """For a tensor whose elements are those in its memory."""
+        return super().lend(theirs)
+
     def lend(self, theirs: Theirs) -> Tensor:
         if not is_lazy_view(theirs):
-            return super().lend(theirs)
+            return self.lend_stored(theirs)
         plain = torch.empty(0, dtype=theirs.dtype, device=theirs.device)
         sizes, strides, offset = their_geometry(theirs)
-        stored = super().lend(plain.set_(theirs.untyped_storage(), offset, sizes, strides))
+        stored = self.lend_stored(plain.set_(theirs.untyped_storage(), offset, sizes, strides))
         ours = _as_noted(theirs, stored)
         self._resolved.append((theirs, stored, ours, _core.storage_version(ours)))
         return ours

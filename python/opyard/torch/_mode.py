@@ -4,8 +4,6 @@ import functools
 import math
 import os
 import threading
-from collections import Counter
-from dataclasses import dataclass, field
 from typing import Any, Self
 
 from torch.nn.parameter import UninitializedTensorMixin
@@ -15,11 +13,14 @@ from torch.utils._pytree import tree_leaves
 import torch
 
 from .. import _core, _errors
+from .._creation import tensor
 from . import _autograd, _onednn
-from ._crossing import Crossing
+from ._crossing import CountingCrossing, Crossing
+from ._device_memory import DeviceMemory, Mirrors
 from ._draws import refusing_second_draws
 from ._memory import ResizableMemory, Theirs, capacity, is_lazy_view, their_geometry
 from ._offer import offered
+from ._report import Report
 
 COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
 # These manage PyTorch's own objects, or ask about what the bridge does not carry, and compute nothing.
@@ -42,26 +43,6 @@ os.register_at_fork(after_in_child=lambda: globals().update(_seeding=threading.R
 
 Args = tuple[Any, ...]
 Kwargs = dict[str, Any]
-
-
-@dataclass
-class Report:
-    """What ran where, as calls by operator. It prints as a table."""
-
-    opyard: Counter[str] = field(default_factory=Counter)
-    decomposed: Counter[str] = field(default_factory=Counter)
-    """Composite operators that opyard lacks. PyTorch made other calls of each, which are counted too."""
-    pytorch: Counter[str] = field(default_factory=Counter)
-    reasons: dict[str, str] = field(default_factory=dict)
-    """Why each of `pytorch` last ran there."""
-
-    def __str__(self) -> str:
-        lines = [f"{self.opyard.total()} calls ran on opyard, and {self.pytorch.total()} on PyTorch."]
-        for place in "pytorch", "decomposed", "opyard":
-            for name, count in getattr(self, place).most_common():
-                reason = f": {self.reasons[name]}" if place == "pytorch" else ""
-                lines.append(f"  {place:<10} {count:>6}  {name}{reason}")
-        return "\n".join(lines)
 
 
 @functools.cache
@@ -132,6 +113,8 @@ def _are_unchanged(copies: list[tuple[Theirs, Theirs]]) -> bool:
 
 def _check_default_dtype(arguments: object, results: object) -> None:
     """Where no argument has a floating-point dtype, opyard's results are float32 or complex64."""
+    if torch.get_default_dtype() == torch.float32:
+        return
     dtypes = (getattr(value, "dtype", value) for value in tree_leaves(arguments))
     if not any(
         isinstance(dtype, torch.dtype) and (dtype.is_floating_point or dtype.is_complex) for dtype in dtypes
@@ -139,16 +122,44 @@ def _check_default_dtype(arguments: object, results: object) -> None:
         raise _errors.ArgumentError(f"opyard's default dtype is float32, not {torch.get_default_dtype()}")
 
 
+def _running_statistics(op: _core.Operator, args: Args, kwargs: Kwargs) -> list[Theirs]:
+    """The arguments that a call may write though its schema does not say so."""
+    if "updates_running_stats" not in op.tags:
+        return []
+    named = {argument.name: value for argument, value in zip(op.schema.arguments, args, strict=False)}
+    return [value for name, value in (named | kwargs).items() if name.startswith("running_")]
+
+
+def _with_device(op: _core.Operator, args: Args, kwargs: Kwargs) -> Kwargs:
+    """A factory that names no device would make its tensor on the CPU."""
+    unfilled = op.schema.arguments[len(args) :]
+    if kwargs.get("device") is None and any(x.name == "device" and x.type == "Device?" for x in unfilled):
+        return kwargs | {"device": torch.device("cpu")}
+    return kwargs
+
+
+def _resolved(device: object) -> _core.Device | None:
+    """With its index. None for the CPU, whose kernels work on PyTorch's own memory."""
+    ours = _core.Device("cpu" if device is None else str(device))
+    if ours.type == "meta":
+        raise _errors.ArgumentError("a model cannot run on meta, whose tensors have no elements")
+    return None if ours.type == "cpu" else _core.copy_to(tensor(0), ours).device
+
+
 class Mode(TorchDispatchMode):  # type: ignore[misc]
     """In its `with` block, this thread's PyTorch calls run on the opyard operators of the same names.
 
     A call that opyard lacks or refuses runs on PyTorch, or with `strict` is an error. `report` counts both.
+    With `device`, such as "sim", the calls run on that backend. PyTorch's tensors stay on the CPU, and the
+    mode keeps a copy of each on the device for as long as both live.
     """
 
-    def __init__(self, *, strict: bool = False) -> None:
+    def __init__(self, *, strict: bool = False, device: str | _core.Device | None = None) -> None:
         super().__init__()
         self.strict = strict
-        self.report = Report()
+        self.device = _resolved(device)
+        self.report = Report(device=self.device and str(self.device))
+        self._mirrors = self.device and Mirrors(self.device)
 
     def __enter__(self) -> Self:
         super().__enter__()
@@ -190,10 +201,14 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
         if op is None:
             return self._run_missing(func, args, kwargs)
         try:
-            results = self._restride(op, args, kwargs) if restrides else self._run(func, op, args, kwargs)
+            results = (
+                self._restride(func, op, args, kwargs) if restrides else self._run(func, op, args, kwargs)
+            )
         except (_errors.ArgumentError, _errors.DispatchError) as error:
             reason = str(error)
             is_missing = reason.startswith(f"{op.name.removesuffix('.default')} has no kernel")
+            # A composite that is cut short on a device has written nothing that PyTorch sees.
+            is_missing |= self.device is not None and " has no kernel for " in reason.partition("\n")[0]
             if isinstance(error, _errors.DispatchError) and not is_missing:
                 raise  # A kernel has run, and is at fault.
         else:
@@ -216,6 +231,8 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
     def _cross(self, func: Any, op: _core.Operator, args: Args, kwargs: Kwargs) -> Any:
         # Autograd, above this mode, insists on a new tensor from any other operator.
         keeps_identity = func._schema.is_mutable or _is_composite(func.name())
+        if self._mirrors is not None:
+            return self._cross_to_device(self._mirrors, func, op, args, kwargs, keeps_identity=keeps_identity)
         crossing = Crossing(ResizableMemory(), keeps_identity=keeps_identity)
         # The dispatcher counts a declared write before the kernel runs, so there only the elements can tell.
         saved = [] if self.strict else _copies_of_written(func, args, kwargs)
@@ -228,13 +245,37 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
             raise _errors.DispatchError(
                 f"{func.name()} wrote to an argument, then failed: {error}"
             ) from error
-        if torch.get_default_dtype() != torch.float32:
-            _check_default_dtype((args, kwargs), results)
+        _check_default_dtype((args, kwargs), results)
         return results
 
-    def _restride(self, view_op: _core.Operator, args: Args, kwargs: Kwargs) -> Theirs:
+    def _cross_to_device(
+        self,
+        mirrors: Mirrors,
+        func: Any,
+        op: _core.Operator,
+        args: Args,
+        kwargs: Kwargs,
+        *,
+        keeps_identity: bool,
+    ) -> Any:
+        statistics = _running_statistics(op, args, kwargs)
+        memory = DeviceMemory(mirrors, self.report, statistics, reads_storages="addresses_storage" in op.tags)
+        crossing = CountingCrossing(memory, keeps_identity=keeps_identity)
+        try:
+            results = crossing.call(op, args, _with_device(op, args, kwargs))
+        except BaseException:
+            memory.discard()
+            raise
+        _check_default_dtype((args, kwargs), results)
+        self.report.add_device_call(func.name(), crossing.host_copies)
+        return results
+
+    def _restride(self, func: Any, view_op: _core.Operator, args: Args, kwargs: Kwargs) -> Theirs:
         """`x.t_()` makes `x` what `x.t()` is."""
-        view = Crossing(ResizableMemory(), keeps_identity=False).call(view_op, args, kwargs)
+        if self._mirrors is not None:
+            view = self._cross_to_device(self._mirrors, func, view_op, args, kwargs, keeps_identity=False)
+        else:
+            view = Crossing(ResizableMemory(), keeps_identity=False).call(view_op, args, kwargs)
         with torch._C._DisableTorchDispatch():
             args[0].as_strided_(*their_geometry(view))
         return args[0]
