@@ -69,8 +69,8 @@ class Library:
     ) -> Registration:
         """Defines an operator: "axpy(Tensor x, Tensor y, *, float a=1.0) -> Tensor".
 
-        `tags` are facts about it, such as "pointwise". One str stands for a list of it. `inputs` describes the
-        calls that `check_op` should draw: "x = [M, K]; y = [K, N]".
+        `tags` are facts about it, such as "pointwise". One str stands for a list of it. `inputs` describes
+        the calls that `check_op` should draw: "x = [M, K]; y = [K, N]".
         """
         if not isinstance(inputs, str):
             raise ArgumentError(f"'inputs' is a str, such as 'x = [M, N]', and a {type_name(inputs)} is none")

@@ -5,6 +5,7 @@ unset LD_LIBRARY_PATH OPYARD_PLUGIN_PATH DESTDIR CMAKE_BUILD_TYPE CMAKE_EXPORT_C
 
 here=$SOURCE/tests/install
 scratch=$BUILD/tests/install/scratch
+export OPYARD_CACHE_DIR=$scratch/$1/cache
 prefix=$scratch/moved_prefix/second
 
 fail() {
@@ -41,7 +42,7 @@ check_hosting() { expect "[-1, -2]" "$1" --plugin "$BUILD/tests/hosted/libhosted
 # The tools under this prefix work, with its libraries and not those of the build.
 check_tools() {
   local tool
-  for tool in call_op dump_registry; do
+  for tool in call_op check_op dump_registry; do
     expect "=> $1/bin/../$LIBDIR/libopyard.so" ldd "$1/bin/$tool"
     expect "=> $1/bin/../$LIBDIR/libopyard_layers.so" ldd "$1/bin/$tool"
     expect "=> $1/bin/../$LIBDIR/libopyard_ops.so" ldd "$1/bin/$tool"
@@ -53,6 +54,13 @@ check_tools() {
   [[ -x $1/bin/opyard_torch_snapshot.py ]] || fail "The script for PyTorch's snapshots is missing."
 }
 
+# This call_op compiles a source with the headers and libraries that are installed beside it.
+check_compiling() {
+  expect "[23.0, 46.0]" "$1" --plugin "$SOURCE/examples/custom_operator/axpy.cpp" demo::axpy '[1.0, 2.0]' '[20.0, 40.0]' a=3
+  expect "[0.0, 6.0]" "$1" --plugin "$SOURCE/examples/c_plugin/clamp.c" cdemo::relu6 '[-1.0, 9.0]'
+  if grep -rlF "$SOURCE/include/" "$OPYARD_CACHE_DIR"; then fail "The checkout's headers were used."; fi
+}
+
 check_demo() {
   expect "[23.0, 46.0]" "$prefix/bin/call_op" --plugin ./libdemo.so demo::axpy '[1.0, 2.0]' '[20.0, 40.0]' a=3
 }
@@ -61,6 +69,7 @@ test_moved_prefix() {
   cmake --install "$BUILD" --prefix "$PWD/first"
   mv first "$prefix"
   check_tools "$prefix"
+  check_compiling "$prefix/bin/call_op"
   if grep -rIlF -e "$SOURCE" -e "$BUILD" "$prefix"; then fail "Those files name the source or the build."; fi
 }
 
@@ -85,6 +94,7 @@ test_clang_plugin() {
   CC=clang-19 CXX=clang++-19 configure "$SOURCE/examples"
   cmake --build . --target demo
   check_demo
+  CC=clang-19 CXX=clang++-19 check_compiling "$prefix/bin/call_op"
 }
 
 test_find_package() {
@@ -217,6 +227,8 @@ check_package() {
   expect "[23.0, 46.0]" venv/bin/call_op --plugin plugin/libdemo.so demo::axpy '[1.0, 2.0]' '[20.0, 40.0]' a=3
   expect libdemo.so venv/bin/dump_registry table --plugin plugin/libdemo.so demo::axpy
   check_hosting venv/bin/call_op
+  check_compiling venv/bin/call_op
+  expect --plugin venv/bin/check_op --help
 }
 
 # The recipe in examples/ builds in isolation, is repaired without a copy of libopyard, and is found by its name.

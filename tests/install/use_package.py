@@ -18,6 +18,14 @@ table = str(opyard.views.table("demo::axpy"))
 print(table)
 assert "libdemo.so" in table
 
+opyard.load_inline("""
+    #include <opyard/opyard.h>
+    OPYARD_LIBRARY(inlined, m) {
+      m.def("twice(Tensor x) -> Tensor", [](const opyard::Tensor& x) { return x + x; });
+    }
+""")
+assert opyard.ops.inlined.twice(result).tolist() == [46.0, 92.0]
+
 mapped = {line.split(maxsplit=5)[-1] for line in Path("/proc/self/maps").read_text().splitlines()}
 cores = [Path(path) for path in mapped if Path(path).name.startswith("libopyard.so")]
 assert cores == list(package.glob("lib/libopyard.so*")) and len(cores) == 1, cores

@@ -23,6 +23,14 @@ def build():
     return Path(os.environ.get("OPYARD_TEST_BUILD", Path(__file__).parents[2] / "build"))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """Keeps what the tests compile out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OPYARD_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture
 def load(build):
     """Loads one of the build's plugins, for this test."""

@@ -174,7 +174,7 @@ void CompileCommand::add_own_libraries() {
   for (const char* part : {"_cuda_runtime", "_views", "_ops", "_layers", "_toolkit", ""}) {
     if (language_ == Language::C && *part != '\0') continue;  // The C ABI is all in libopyard.
     const std::string file = fmt::format("libopyard{}.so.{}", part, version.substr(0, version.rfind('.')));
-    if (std::error_code ignored; std::filesystem::exists(folder + '/' + file, ignored))
+    if (std::error_code ignored; std::filesystem::exists(std::filesystem::path(folder) / file, ignored))
       flags_.push_back("-l:" + file);
   }
   flags_.emplace_back("-lm");

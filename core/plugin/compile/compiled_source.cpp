@@ -65,7 +65,8 @@ std::vector<std::string> files_named_by(const Source& source, std::span<const Na
   }
   for (const std::string& folder : values_of_flags(flags, {"-L"})) {
     for (const std::string& name : values_of_flags(flags, {"-l"}))
-      files.push_back(name.starts_with(':') ? folder + '/' + name.substr(1) : folder + "/lib" + name + ".a");
+      files.push_back(
+          fmt::format("{}/{}", folder, name.starts_with(':') ? name.substr(1) : "lib" + name + ".a"));
   }
   return files;
 }
