@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from compile_table import compile_table
 from formatting import markdown, three_digits, with_unit
 from kernel_table import kernel_table
 from rows import ROWS, TITLES, Figure, Row, System, Target
@@ -64,14 +65,17 @@ def main() -> None:
         "filter", nargs="?", default="", help="a regular expression: only the cases that it finds"
     )
     cli.add_argument("--kernels", action="store_true", help="time the built-in kernels, not the dispatcher")
-    cli.add_argument("--rounds", type=int, help="samples of each figure (9, or 5 with a filter or --kernels)")
+    cli.add_argument("--compile", action="store_true", help="time load_inline, not the dispatcher")
+    cli.add_argument("--rounds", type=int, help="samples of each figure (9, or 5 of a part of the cases)")
     cli.add_argument("--alone", action="store_true", help="leave out the peers")
     options = cli.parse_args()
 
-    rounds = options.rounds or (5 if options.filter or options.kernels else 9)
+    rounds = options.rounds or (5 if options.filter or options.kernels or options.compile else 9)
     try:
         if options.kernels:
             print(kernel_table(BUILD, options.filter, rounds, options.alone))
+        elif options.compile:
+            print(compile_table(BUILD, rounds, options.alone))
         else:
             print(dispatch_table(options.filter, rounds, options.alone))
     except re.error as error:
