@@ -10,27 +10,17 @@
 namespace opyard::inspect {
 namespace {
 
-const Type& without_optional(const Type& type) {
-  return type.kind == TypeKind::Optional ? type.elements[0] : type;
-}
+Type without_optional(const Type& type) { return type.kind == TypeKind::Optional ? type.elements[0] : type; }
 
 /// In the notation of descriptions. Empty where the sampler chooses.
 std::string guessed_value(const Argument& argument, const std::string& shape) {
-  const Type& type = without_optional(argument.type);
+  const Type type = without_optional(argument.type);
   const bool is_list = type.kind == TypeKind::List;
   const TypeKind kind = is_list ? without_optional(type.elements[0]).kind : type.kind;
-  std::string value;
-  if (kind == TypeKind::Tensor) {
-    value = shape;
-  } else if (argument.default_value || argument.name.starts_with("dim")) {
-    return {};
-  } else if (kind == TypeKind::Int) {
-    value = "0..3";
-  } else if (kind == TypeKind::Float) {
-    value = "0.25..2";
-  } else {
-    return {};
-  }
+  const bool is_number = kind == TypeKind::Int || kind == TypeKind::Float;
+  const bool is_open = is_number && !argument.default_value && !argument.name.starts_with("dim");
+  if (kind != TypeKind::Tensor && !is_open) return {};
+  std::string value = kind == TypeKind::Tensor ? shape : kind == TypeKind::Int ? "0..3" : "0.25..2";
   if (is_list) value = fmt::format("[{}] * {}", value, type.fixed_size > 0 ? type.fixed_size : 2);
   return fmt::format("{} = {}{}; ", argument.name, value,
                      argument.type.kind == TypeKind::Optional ? " | None" : "");

@@ -140,8 +140,9 @@ void follow_composites(const Snapshot& snapshot, Coverage& coverage) {
   // A few operators get more calls each, for their rare branches, in about the same time.
   backend.calls_without_news = std::clamp<std::size_t>(16384 / coverage.composite.size(), 48, 1024);
   for (const Snapshot::Operator& op : live.operators) {
-    if (op.schema && (services[op.name] = service_of(op, index, id)) == Service::Composite)
-      backend.composites.insert(op.name);
+    if (!op.schema) continue;
+    services[op.name] = service_of(op, index, id);
+    if (services[op.name] == Service::Composite) backend.composites.insert(op.name);
   }
   const std::vector<CompositeCalls> recorded = record_composites(backend, coverage.composite);
   for (std::size_t i = 0; i < recorded.size(); ++i)

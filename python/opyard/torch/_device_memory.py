@@ -137,11 +137,11 @@ class DeviceMemory(ResizableMemory):
         check_plain(theirs)
         dtype, geometry, storage = our_dtype(theirs.dtype), their_geometry(theirs), theirs.untyped_storage()
         if storage.nbytes() == 0:
-            whole = aten.empty([0], dtype=dtype, device=self._mirrors.device)
+            whole: Tensor = aten.empty([0], dtype=dtype, device=self._mirrors.device)
             return _core.make_view(whole, *geometry)
         span = range(storage.nbytes()) if self._reads_storages else _span(geometry, theirs.element_size())
         on_device = self._mirrors.refreshed(storage, span, self._report.uploads)
-        ours = _core.make_view(_core.storage_as(on_device, dtype), *geometry)
+        ours: Tensor = _core.make_view(_core.storage_as(on_device, dtype), *geometry)
         is_unmarked = any(theirs is written for written in self._unmarked_writes)
         self._loans.append(_Loan(storage, span, ours, None if is_unmarked else _core.storage_version(ours)))
         return ours

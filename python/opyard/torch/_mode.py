@@ -158,8 +158,8 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
         super().__init__()
         self.strict = strict
         self.device = _resolved(device)
-        self.report = Report(device=self.device and str(self.device))
-        self._mirrors = self.device and Mirrors(self.device)
+        self.report = Report(device=None if self.device is None else str(self.device))
+        self._mirrors = None if self.device is None else Mirrors(self.device)
 
     def __enter__(self) -> Self:
         super().__enter__()

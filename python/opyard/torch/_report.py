@@ -63,8 +63,8 @@ class Report:
         places = {"pytorch": self.pytorch, "decomposed": self.decomposed}
         if self.device is not None:
             lines.append(
-                f"On {self.device}, {self.native.total()} ran natively, {self.host.total()} through the host, "
-                f"and {self.fallback.total()} by the fallback."
+                f"On {self.device}, {self.native.total()} ran natively, {self.host.total()} through the "
+                f"host, and {self.fallback.total()} by the fallback."
             )
             places |= {"fallback": self.fallback, "host": self.host, "native": self.native}
         places["opyard"] = self.opyard - self.fallback - self.host - self.native

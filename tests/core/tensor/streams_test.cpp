@@ -52,23 +52,7 @@ struct IdleStream final : BackendStream {
   IdleQueue queue;
 };
 
-struct IdleBackend final : Backend, Streams {
-  void* allocate(std::size_t bytes, Device /*device*/) override { return std::calloc(bytes, 1); }
-  void deallocate(void* data, std::size_t bytes, Device /*device*/) noexcept override {
-    std::memset(data, 0xFF, bytes);
-    freed.emplace_back(data, std::free);
-  }
-  void copy(void* to, Device /*to_device*/, const void* from, Device /*from_device*/,
-            std::size_t bytes) override {
-    std::memmove(to, from, bytes);
-  }
-  int current_device() override { return index; }
-  void select_device(int chosen) override {
-    if (chosen > 1) throw ArgumentError("no such device");
-    index = chosen;
-  }
-  Streams* streams() noexcept override { return this; }
-
+struct IdleStreams final : Streams {
   Ref<BackendStream> default_stream(Device device) override {
     Ref<BackendStream>& stream = defaults[device.index()];
     if (!stream) stream = new_stream(device);
@@ -83,9 +67,29 @@ struct IdleBackend final : Backend, Streams {
     }
   }
 
-  int index = 0;
   Ref<BackendStream> defaults[2];
   std::vector<Ref<IdleStream>> all;
+};
+
+struct IdleBackend final : Backend {
+  void* allocate(std::size_t bytes, Device /*device*/) override { return std::calloc(bytes, 1); }
+  void deallocate(void* data, std::size_t bytes, Device /*device*/) noexcept override {
+    std::memset(data, 0xFF, bytes);
+    freed.emplace_back(data, std::free);
+  }
+  void copy(void* to, Device /*to_device*/, const void* from, Device /*from_device*/,
+            std::size_t bytes) override {
+    std::memmove(to, from, bytes);
+  }
+  int current_device() override { return index; }
+  void select_device(int chosen) override {
+    if (chosen > 1) throw ArgumentError("no such device");
+    index = chosen;
+  }
+  Streams* streams() noexcept override { return &idle_streams; }
+
+  int index = 0;
+  IdleStreams idle_streams;
   std::vector<std::unique_ptr<void, void (*)(void*)>> freed;
 };
 
