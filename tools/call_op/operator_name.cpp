@@ -13,10 +13,10 @@ bool names_some_operator(std::string_view name) {
 }  // namespace
 
 std::string registry_name(std::string_view typed) {
-  const std::string dotted = detail::from_python_name(typed);
+  std::string dotted = detail::from_python_name(typed);
   if (typed.find("::") != std::string_view::npos) return dotted;
   const std::string_view local = detail::without_python_prefix(typed);
-  const std::string in_aten = "aten::" + std::string(local);
+  std::string in_aten = "aten::" + std::string(local);
   if (dotted == local) return in_aten;
   // "a.b" is the operator b of the namespace a, or the overload b of aten::a.
   if (!find_overloads(in_aten).empty()) return in_aten;

@@ -25,16 +25,13 @@ bool takes_all(const std::string& path) { return path.ends_with(".safetensors") 
 
 /// A number, or a list of them, with every digit kept.
 Tensor tensor_of_numbers(ValueView value) {
-  std::vector<ValueView> items;
-  for (std::size_t i = 0; i < detail::element_count(value); ++i)
-    items.push_back(detail::element_at(value, i));
   ScalarType dtype = ScalarType::Int64;
   if (value.is_in({Tag::Bool, Tag::BoolList})) dtype = ScalarType::Bool;
   if (value.is_in({Tag::Float, Tag::FloatList})) dtype = ScalarType::Float64;
   if (value.tag() == Tag::UInt) dtype = ScalarType::UInt64;
   if (value.tag() == Tag::Complex) dtype = ScalarType::Complex128;
-  detail::ContainerBuilder list(OPYARD_LIST, items.size());
-  for (const ValueView& item : items) list.add(item);
+  detail::ContainerBuilder list(OPYARD_LIST, detail::element_count(value));
+  for (std::size_t i = 0; i < detail::element_count(value); ++i) list.add(detail::element_at(value, i));
   return tensor_from_lists(detail::is_list(value) ? list.finish() : Value(value), dtype);
 }
 

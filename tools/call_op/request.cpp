@@ -85,7 +85,8 @@ std::vector<std::string> items_of_list(std::string_view word) {
   int depth = 0;
   for (const char c : word.substr(1, word.size() - 2)) {
     if (c == '[') ++depth;
-    if ((c == ']' && --depth < 0) || c == '"' || depth >= max_json_depth) return {};
+    if (c == ']') --depth;
+    if (depth < 0 || c == '"' || depth >= max_json_depth) return {};
     if (c == ',' && depth == 0) {
       items.emplace_back();
     } else if (c != ' ' || !items.back().empty()) {

@@ -216,7 +216,10 @@ class Completer {
     const bool is_python = local.size() < begun().size();
     head_ += begun().substr(0, begun().size() - local.size());
     const auto offer_in = [&](const std::string& scope, std::string_view name) {
-      if (!local.starts_with(scope)) return offer(scope);
+      if (!local.starts_with(scope)) {
+        offer(scope);
+        return;
+      }
       const bool wants_overload = local.find('.', scope.size()) != std::string_view::npos;
       const std::size_t dot = name.find('.');
       offer(scope + std::string(wants_overload ? name : name.substr(0, dot)) +
@@ -269,13 +272,15 @@ class Completer {
       if (!found_.empty()) return;
     }
     if (given_.contains("--batch")) return;
-    if (given_.contains("--graph")) return offer_arguments("");
+    const bool is_graph = given_.contains("--graph");
     switch (command_ != nullptr ? command_->operands : tool_.operands) {
-      case Operands::None: return;
-      case Operands::Operators: return offer_operators();
-      case Operands::Call: return operands_.empty() ? offer_operators() : offer_arguments(operands_.front());
-      case Operands::Keys: return offer_keys();
-      case Operands::Files: return offer_files();
+      case Operands::None: break;
+      case Operands::Operators: offer_operators(); break;
+      case Operands::Keys: offer_keys(); break;
+      case Operands::Files: offer_files(); break;
+      case Operands::Call:
+        operands_.empty() && !is_graph ? offer_operators()
+                                       : offer_arguments(is_graph ? "" : operands_.front());
     }
   }
 
