@@ -20,11 +20,12 @@ class Figure(NamedTuple):
 
 @dataclass(frozen=True)
 class Target:
-    """A bound on a figure, or on its ratio to another."""
+    """A bound on a figure, on its ratio to another, or on what it adds to another."""
 
     text: str
     figure: Figure
     per: Figure | None = None
+    beyond: Figure | None = None
     at_least: float = 0
     at_most: float = float("inf")
 
@@ -32,7 +33,8 @@ class Target:
         """None when a figure is missing, as for a peer that is not installed."""
         value = medians.get(self.figure)
         divisor = medians.get(self.per) if self.per else 1
-        return value / divisor if value is not None and divisor is not None else None
+        base = medians.get(self.beyond) if self.beyond else 0
+        return None if value is None or divisor is None or base is None else (value - base) / divisor
 
     def is_met_by(self, value: float) -> bool:
         return self.at_least <= value <= self.at_most
@@ -47,7 +49,9 @@ class Row:
 
     def cases(self) -> list[str]:
         """Its own case, and those that its targets compare it with."""
-        figures = (figure for target in self.targets for figure in (target.figure, target.per) if figure)
+        figures = (
+            one for target in self.targets for one in (target.figure, target.per, target.beyond) if one
+        )
         return [self.case, *(figure.case for figure in figures)]
 
 
@@ -62,6 +66,10 @@ def within(case: str, times: float, other: str) -> Target:
 
 def under(case: str, text: str, limit: float, quantity: Quantity = "time") -> Target:
     return Target(f"under {text}", Figure(case, quantity=quantity), at_most=limit)
+
+
+def choosing(case: str, plain: str) -> Target:
+    return Target(f"under 15 ns more than {plain}", Figure(case), beyond=Figure(plain), at_most=15e-9)
 
 
 SCALING = Target(
@@ -88,6 +96,9 @@ ROWS = (
     Row("stable_typed", "that kernel through a typed handle", (faster("stable_typed", 2),)),
     Row("lookup", "look-up by name, then boxed", (faster("lookup", 3),)),
     Row("fallback", "unboxed through a boxed fallback", (faster("fallback", 4),)),
+    Row("picked", "unboxed call of a kernel that a scope picks", (choosing("picked", "unboxed"),)),
+    Row("chosen", "the same, by saved choices, over 64 shapes", (choosing("chosen", "unboxed"),)),
+    Row("chosen_boxed", "the same, boxed", (choosing("chosen_boxed", "boxed"),)),
     Row("profiled", "unboxed under the profiler", (under("profiled", "100 ns", 100e-9),)),
     Row("add", "add of one element", (faster("add", 6),)),
     Row("add_default", "the same, outside inference mode", (faster("add", 6, peer_case="add_default"),)),

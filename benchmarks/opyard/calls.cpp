@@ -1,7 +1,12 @@
 // The read side: what a call costs.
 
+#include <cmath>
+#include <filesystem>
+
+#include <opyard/choices.h>
 #include <opyard/layers/profiler.h>
 #include <opyard/library.h>
+#include <opyard/registry/choice.h>
 
 #include "benchmarks/kernels_library.h"
 #include "benchmarks/timing.h"
@@ -87,6 +92,72 @@ void boxed(State& state) {
   bench::time_calls(state, [&](std::int64_t n) { return call_boxed(op, in, n); });
 }
 BENCHMARK(boxed);
+
+/// An operator with two kernels, of which saved choices give "small" the matrices up to 48 by 48.
+class TwoKernels {
+ public:
+  TwoKernels() {
+    library_.def(std::string("two") + bench::signature);
+    library_.impl("two", [](const Tensor&, const Tensor&, std::int64_t n) { return n; }, {.name = "small"});
+    library_.impl("two", [](const Tensor&, const Tensor&, std::int64_t n) { return n; }, {.name = "large"});
+    std::vector<opyard::KernelChoice> choices;
+    for (const std::int64_t size : {1, 4, 16, 32, 48, 52, 64, 128, 512}) {
+      const opyard::KernelChoice::Operand matrix{opyard::ScalarType::Float32, {size, size}};
+      choices.push_back({"choice::two", "CPU", {matrix, matrix}, size <= 48 ? "small" : "large"});
+    }
+    const auto path =
+        std::filesystem::temp_directory_path() / ("choices-" + std::to_string(getpid()) + ".json");
+    opyard::save_choices(path, choices);
+    opyard::load_choices(path);
+    std::filesystem::remove(path);
+    // None of these was measured, and the winner keeps changing.
+    for (std::size_t i = 0; i < shapes; ++i) {
+      const Tensor x = opyard::make_tensor({side(i / 8), side(i % 8)});
+      inputs_.push_back({x, x});
+    }
+  }
+
+  const Inputs& inputs(std::size_t call) const { return inputs_[call % shapes]; }
+
+ private:
+  static constexpr std::size_t shapes = 64;
+
+  static std::int64_t side(std::size_t step) { return std::llround(5 * std::pow(1.8, step)); }
+
+  opyard::Library library_{"choice", opyard::key("CPU")};
+  std::vector<Inputs> inputs_;
+};
+
+const TwoKernels& two_kernels() {
+  static const TwoKernels kernels;
+  return kernels;
+}
+
+void picked(State& state) {
+  two_kernels();
+  const opyard::UseKernel use(opyard::find_operator("choice::two"), "small");
+  call_unboxed(state, "choice::two");
+}
+BENCHMARK(picked);
+
+void chosen(State& state) {
+  const TwoKernels& kernels = two_kernels();
+  const auto op = opyard::find_operator("choice::two").typed<Noop>();
+  bench::time_calls(state, [&, call = std::size_t{0}](std::int64_t n) mutable {
+    const Inputs& in = kernels.inputs(call++);
+    return op(in.x, in.y, n);
+  });
+}
+BENCHMARK(chosen);
+
+void chosen_boxed(State& state) {
+  const TwoKernels& kernels = two_kernels();
+  const opyard::Operator op = opyard::find_operator("choice::two");
+  bench::time_calls(state, [&, call = std::size_t{0}](std::int64_t n) mutable {
+    return call_boxed(op, kernels.inputs(call++), n);
+  });
+}
+BENCHMARK(chosen_boxed);
 
 void c_plugin(State& state) {
   const Inputs in;

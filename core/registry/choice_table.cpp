@@ -1,13 +1,11 @@
 #include "core/registry/choice_table.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
 #include <numeric>
 
 #include <absl/container/inlined_vector.h>
-#include <absl/numeric/int128.h>
 
 #include <opyard/value/leaves.h>
 
@@ -16,46 +14,35 @@ namespace {
 
 using Coordinates = absl::InlinedVector<double, 16>;
 
-constexpr unsigned cell_bits = 4;
-constexpr std::uint64_t answer_mask = 0xff;
 /// Added to the squared distance for a tensor of another rank, so that one of the call's own rank wins a tie.
 constexpr double other_rank_penalty = 0.25;
 
 /// An empty dimension counts as half an element.
 double log_of_size(std::int64_t size) { return size == 0 ? -1 : std::log2(static_cast<double>(size)); }
 
-/// The exponent, and the first bits of the mantissa.
-std::uint64_t cell_of(std::int64_t size) noexcept {
-  return std::bit_cast<std::uint64_t>(static_cast<double>(size)) >> (52 - cell_bits);
-}
-
 /// The most by which the logarithm of another size in the same cell can differ.
-double cell_width(std::int64_t size) { return size < (2 << cell_bits) ? 0 : 1.45 / (1U << cell_bits); }
-
-std::uint64_t mix_in(std::uint64_t hash, std::uint64_t word) noexcept {
-  const absl::uint128 product = absl::uint128(hash ^ word) * 0x9e3779b97f4a7c15;
-  return absl::Uint128High64(product) ^ absl::Uint128Low64(product);
+double cell_width(std::int64_t size) {
+  constexpr std::int64_t cells_per_doubling = 1 << cell_bits;
+  return size < 2 * cells_per_doubling ? 0 : std::log2(1 + (1.0 / cells_per_doubling));
 }
 
 template <bool by_cell>
-[[gnu::always_inline]] inline std::uint64_t mix_in_tensor(std::uint64_t hash,
-                                                          const TensorImpl& tensor) noexcept {
-  const auto word = [&](std::size_t dim) {
-    return by_cell ? cell_of(tensor.dims[dim]) : static_cast<std::uint64_t>(tensor.dims[dim]);
+std::uint64_t hash_of_call(std::span<const ValueView> args) {
+  ShapeHash<by_cell> hash;
+  const auto add = [&](const Tensor& tensor) {
+    if (tensor.defined()) hash.add(*TensorAccess::get(tensor));
   };
-  // The first size shares a step with the dtype and the rank, since no tensor fills those bits of it.
-  const std::uint64_t kind = (static_cast<std::uint64_t>(tensor.dtype) << 8U) | tensor.ndim;
-  hash = mix_in(hash, (kind << 48U) ^ (tensor.ndim > 0 ? word(0) : 0));
-  for (std::size_t dim = 1; dim < tensor.ndim; ++dim) hash = mix_in(hash, word(dim));
-  return hash;
-}
-
-template <bool by_cell>
-[[gnu::noinline]] std::uint64_t mix_in_nested(std::uint64_t hash, const ValueView& container) {
-  for_each_tensor(container, [&](const Tensor& tensor) {
-    if (tensor.defined()) hash = mix_in_tensor<by_cell>(hash, *TensorAccess::get(tensor));
-  });
-  return hash;
+  for (const ValueView& arg : args) {
+    // The usual cases are spelt out, since the recursive function is not inlined.
+    if (arg.tag() == Tag::Tensor) {
+      add(arg.tensor());
+    } else if (arg.tag() == Tag::TensorList) {
+      std::ranges::for_each(unbox_array<Tensor>(arg), add);
+    } else if (arg.is_in(tag_sets::nested)) {
+      for_each_tensor(arg, add);
+    }
+  }
+  return hash.value();
 }
 
 /// Where a measured call lies among the coordinates of the one that is being made.
@@ -113,7 +100,7 @@ ChoiceTable::ChoiceTable(std::string file, std::vector<MeasuredCall> calls)
   }
 }
 
-ChoiceTable::Search ChoiceTable::search(std::span<const ValueView> args) const {
+[[gnu::noinline]] ChoiceTable::Search ChoiceTable::search(std::span<const ValueView> args) const {
   absl::InlinedVector<const TensorImpl*, 8> tensors;
   Coordinates logs;
   Coordinates widths;
@@ -148,44 +135,24 @@ ChoiceTable::Search ChoiceTable::search(std::span<const ValueView> args) const {
   return found;
 }
 
-// Relaxed throughout: an entry is whole in itself, and a lost one is only found again.
-
-template <bool by_cell>
-[[gnu::always_inline]] inline std::size_t ChoiceTable::cached_answer(std::span<const ValueView> args) const {
-  std::uint64_t hash = by_cell ? 0x243f6a8885a308d3 : 0x13198a2e03707344;
-  for (const ValueView& arg : args) {
-    if (arg.tag() == Tag::Tensor) {
-      hash = mix_in_tensor<by_cell>(hash, *static_cast<const TensorImpl*>(raw(arg).as.pointer));
-    } else if (OPYARD_UNLIKELY(arg.is_in(tag_sets::nested))) {
-      hash = mix_in_nested<by_cell>(hash, arg);
-    }
-  }
-  // Only the entry for this hash leaves a small number, and the least is found with no branch to mispredict.
-  std::uint64_t least = std::numeric_limits<std::uint64_t>::max();
-#pragma GCC unroll 4
-  for (const auto& entry : cache_[hash % cache_sets].entries)
-    least = std::min(least, entry.load(std::memory_order_relaxed) ^ (hash & ~answer_mask));
-  return OPYARD_UNLIKELY(least > answer_mask) ? find_and_cache(args, hash, by_cell) : least;
-}
-
-[[gnu::noinline]] std::size_t ChoiceTable::find_and_cache(std::span<const ValueView> args, std::uint64_t hash,
-                                                          bool by_cell) const {
-  const Search found = search(args);
-  std::size_t answer = found.nearest != nullptr ? found.nearest->kernel : no_winner;
-  if (by_cell && !found.holds_for_cell) answer = crossover;
-  auto& entries = cache_[hash % cache_sets].entries;
-  auto* place = std::ranges::find_if(
-      entries, [](const auto& entry) { return entry.load(std::memory_order_relaxed) == 0; });
-  // The entry to drop depends on what is there, so that two shapes do not evict each other for ever.
-  if (place == std::end(entries))
-    place = &entries[mix_in(hash, entries[hash >> 62U].load(std::memory_order_relaxed)) % std::size(entries)];
-  place->store((hash & ~answer_mask) | answer, std::memory_order_relaxed);
-  return answer;
-}
-
 std::size_t ChoiceTable::winner(std::span<const ValueView> args) const {
-  const std::size_t answer = cached_answer<true>(args);
-  return OPYARD_UNLIKELY(answer == crossover) ? cached_answer<false>(args) : answer;
+  const std::uint64_t shape = hash_of_call<false>(args);
+  if (const std::size_t known = by_shape_.find(shape); known <= max_kernels) return known;
+
+  const std::uint64_t cell = hash_of_call<true>(args);
+  std::size_t answer = by_cell_.find(cell);
+  const bool needs_search = answer > max_kernels;
+  if (needs_search) {
+    const Search found = search(args);
+    const bool is_new_cell = answer != crossover;
+    answer = found.nearest != nullptr ? found.nearest->kernel : kernels_.size();
+    if (is_new_cell) by_cell_.add(cell, found.holds_for_cell ? answer : crossover);
+  }
+  // Only a search is worth an eviction: threads would keep writing to lines that they share.
+  const bool has_room = by_shape_.has_room_for(shape);
+  if (has_room) shapes_seen_.fetch_add(1, std::memory_order_relaxed);
+  if (has_room || needs_search) by_shape_.add(shape, answer);
+  return answer;
 }
 
 const MeasuredCall* ChoiceTable::nearest(std::span<const ValueView> args) const {

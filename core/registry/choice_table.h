@@ -4,25 +4,24 @@
 
 #include <atomic>
 #include <cstddef>
-#include <cstdint>
 #include <span>
 #include <string>
 #include <vector>
 
 #include <opyard/detail/steering.h>
 
+#include "core/registry/shape_cache.h"
+
 namespace opyard::detail {
 
 /// The saved choices of one operator at one key. Any thread may use it, with no lock.
 ///
 /// Two calls are as far apart as the points that the logarithms of their sizes make. The search is too slow
-/// for each call, so its answers are cached. Sizes are first rounded to a cell, a sixteenth of a doubling
-/// wide, so that one answer serves many shapes. Only in a cell that a crossover may cut is each shape cached
-/// for itself.
+/// for each call, so its answers are cached by shape, and also by cell unless a crossover may cut the cell. A
+/// call looks for its shape first, which is quicker, until the program has shown too many shapes for that.
 class ChoiceTable {
  public:
   static constexpr std::size_t max_kernels = 250;
-  static constexpr std::size_t no_winner = max_kernels;
 
   /// The calls are of one operator and key, and name at most `max_kernels` kernels.
   ChoiceTable(std::string file, std::vector<MeasuredCall> calls);
@@ -32,14 +31,21 @@ class ChoiceTable {
   /// The selectors of those that won any call.
   std::span<const std::string> kernels() const noexcept { return kernels_; }
 
-  /// An index into `kernels`, or `no_winner` if no call was measured with these dtypes.
+  /// An index into `kernels`, or their count if no call was measured with these dtypes.
   std::size_t winner(std::span<const ValueView> args) const;
+  /// The same with no function call, if the answer is cached and no tensor is in a container. Else more than
+  /// `max_kernels`.
+  [[gnu::always_inline]] std::size_t known_winner(std::span<const ValueView> args) const noexcept {
+    // Relaxed: either cache gives right answers.
+    return OPYARD_UNLIKELY(shapes_seen_.load(std::memory_order_relaxed) > ShapeCache::comfortable_size)
+               ? find_in<true>(by_cell_, args)
+               : find_in<false>(by_shape_, args);
+  }
   /// The call whose winner that is, or null.
   const MeasuredCall* nearest(std::span<const ValueView> args) const;
 
  private:
   static constexpr std::size_t crossover = max_kernels + 1;
-  static constexpr std::size_t cache_sets = 1024;
 
   struct Point {
     MeasuredCall call;
@@ -50,21 +56,30 @@ class ChoiceTable {
     const Point* nearest = nullptr;
     bool holds_for_cell = true;
   };
-  /// Each entry is a hash, with the answer in place of its low byte. The set's index implies that byte.
-  struct alignas(32) CacheSet {
-    std::atomic<std::uint64_t> entries[4];
-  };
 
   Search search(std::span<const ValueView> args) const;
+
   template <bool by_cell>
-  std::size_t cached_answer(std::span<const ValueView> args) const;
-  std::size_t find_and_cache(std::span<const ValueView> args, std::uint64_t hash, bool by_cell) const;
+  [[gnu::always_inline]] static std::size_t find_in(const ShapeCache& cache,
+                                                    std::span<const ValueView> args) noexcept {
+    ShapeHash<by_cell> hash;
+    for (const ValueView& arg : args) {
+      if (!OPYARD_UNLIKELY(arg.tag() != Tag::Tensor)) {
+        hash.add(*static_cast<const TensorImpl*>(raw(arg).as.pointer));
+      } else if (OPYARD_UNLIKELY(arg.is_in(tag_sets::nested))) {
+        return max_kernels + 1;
+      }
+    }
+    return cache.find(hash.value());
+  }
 
   std::string file_;
   Key key_;
   std::vector<std::string> kernels_;
   std::vector<Point> points_;
-  mutable CacheSet cache_[cache_sets] = {};
+  mutable std::atomic<std::size_t> shapes_seen_ = 0;
+  mutable ShapeCache by_shape_;
+  mutable ShapeCache by_cell_;
 };
 
 }  // namespace opyard::detail

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "core/registry/choice_table.h"
@@ -20,13 +21,25 @@ struct KernelSwitch {
     const KernelEntry* entry = nullptr;  ///< Known once the table is laid out.
   };
 
+  /// The function that a call jumps to, once its kernel is known.
+  struct Shortcut {
+    BoxedFunction boxed = nullptr;
+    void* state = nullptr;
+  };
+
   struct Option {
     const KernelRecord* kernel;
+    std::uint64_t age;  ///< The kernel's.
     /// It does not ask the kernel's predicate again. Index 0 leaves the call to the usual stack.
     Target target;
     /// It may pass the call on, and to another entry than the switch's own `next`.
     bool needs_own_call;
+    const KernelSwitch* owner = nullptr;
+    Shortcut shortcut = {};
   };
+
+  /// Finds the targets among the entries of the table, once that is laid out, and makes the shortcuts.
+  void link(std::span<const KernelEntry* const> entries);
 
   static void run(void* state, BoxedCall& call);
 
@@ -34,8 +47,10 @@ struct KernelSwitch {
   std::vector<Option> options;  ///< The key's own kernels before an alias's.
   Target usual;                 ///< The switch has the same `next`, so this can run with the switch's call.
   std::shared_ptr<const ChoiceTable> choices;
-  std::vector<const Option*> winners;  ///< For each of the choices' kernels. Null for one that is absent.
-  std::uint64_t layout = 0;            ///< The bit of the layout that the choices were measured for.
+  std::vector<const KernelRecord*>
+      winners;               ///< For each of the choices' kernels. Null for one that is absent.
+  std::uint64_t layout = 0;  ///< The bit of the layout that the choices were measured for. 0 with no choices.
+  std::vector<Shortcut> shortcuts;  ///< For each answer of the choices.
   bool is_traced = false;
 };
 

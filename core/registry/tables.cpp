@@ -212,10 +212,7 @@ class Chains {
     std::vector<const KernelEntry*> entries;
     TablePointer table =
         table_.finish(slot->writes, {slot, overridden_}, switches_.empty() ? nullptr : &entries);
-    for (const auto& made : switches_) {
-      made->usual.entry = entries[made->usual.index];
-      for (KernelSwitch::Option& option : made->options) option.target.entry = entries[option.target.index];
-    }
+    for (const auto& made : switches_) made->link(entries);
     return {std::move(table), std::move(switches_)};
   }
 
@@ -292,7 +289,8 @@ class Chains {
   /// place. That key is `key` itself, or the backend beneath it, of whose kernels only composites run here.
   Chain with_switch(std::size_t key, std::size_t steered, Chain usual) {
     auto made = std::make_shared<KernelSwitch>(KernelSwitch{.op = &op_, .is_traced = traced_});
-    const auto [kernels, winners] = steered_kernels(steered, *made);
+    add_choices(steered, *made);
+    const KernelList kernels = steered_kernels(steered, made->winners);
     const auto runs_here = [&](const KernelRecord* kernel) {
       return steered == key || kernel->key.name() == composite_implicit;
     };
@@ -306,11 +304,8 @@ class Chains {
       const std::size_t next = runs_here(kernel) ? beneath(key, *kernel) : 0;
       const std::size_t entry =
           runs_here(kernel) ? entry_for({kernel, next, guard_at(key, *kernel), true}) : 0;
-      made->options.push_back({kernel, {entry}, kernel->data.unboxed == nullptr && next != head.next});
-    }
-    for (const KernelRecord* winner : winners) {
-      const auto option = std::ranges::find(made->options, winner, &KernelSwitch::Option::kernel);
-      made->winners.push_back(option != made->options.end() ? &*option : nullptr);
+      made->options.push_back(
+          {kernel, kernel->age, {entry}, kernel->data.unboxed == nullptr && next != head.next});
     }
     made->usual = {usual.head};
     // So that the in-place and out= forms come here too.
@@ -321,16 +316,18 @@ class Chains {
     return {table_.add({nullptr, switches_.back().get(), &KernelSwitch::run}, head.next)};
   }
 
-  /// The kernels that may be picked or chosen at a key, and the one for each of its choices' selectors.
-  std::pair<KernelList, KernelList> steered_kernels(std::size_t key, KernelSwitch& made) const {
-    KernelList winners;
+  void add_choices(std::size_t key, KernelSwitch& made) const {
     made.choices = op_.steering->choices_at(routing_.keys.key(key));
+    if (!made.choices) return;
     made.layout = routing_.keys.bits(key) & layout_bits;
-    for (const std::string& selector :
-         made.choices ? made.choices->kernels() : std::span<const std::string>()) {
+    for (const std::string& selector : made.choices->kernels()) {
       const KernelList named = chosen_kernels(op_, routing_, key, selector);
-      winners.push_back(named.size() == 1 ? named.front() : nullptr);
+      made.winners.push_back(named.size() == 1 ? named.front() : nullptr);
     }
+  }
+
+  /// The kernels that may be picked or chosen at a key.
+  KernelList steered_kernels(std::size_t key, const KernelList& winners) const {
     KernelList kernels;
     for (const KernelRecord* kernel : op_.kernels) {
       // A reload may have left a fallthrough in the place of a picked kernel.
@@ -338,7 +335,7 @@ class Chains {
           std::ranges::count(op_.steering->picked, kernel->age) > 0 && !kernel->is_fallthrough();
       if (is_picked || std::ranges::count(winners, kernel) > 0) kernels.push_back(kernel);
     }
-    return {serving(op_, routing_, key, std::move(kernels)), std::move(winners)};
+    return serving(op_, routing_, key, std::move(kernels));
   }
 
   /// Where a kernel's call goes on, as if all that comes before it at this key were not registered.
