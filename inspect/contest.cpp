@@ -16,7 +16,8 @@ using Outcome = Explanation::Outcome;
 using Rule = Resolution::Rule;
 
 std::string why_beneath(const Snapshot::Kernel& loser, const Snapshot::Kernel& winner) {
-  if (loser.priority >= winner.priority) return "a newer one comes first";
+  if (loser.priority > winner.priority) return "the stack has been reordered";
+  if (loser.priority == winner.priority) return "a newer one comes first";
   return fmt::format("its priority of {} is below {}", loser.priority, winner.priority);
 }
 

@@ -133,7 +133,7 @@ void decide(Explanation& explanation, bool ends_at_backend) {
 
 Explanation explain_in_order(const KeyIndex& index, const Snapshot::Operator& op,
                              std::vector<Explanation::Source> sources, std::span<const std::string> keys,
-                             const Accepts& accepts) {
+                             const Accepts& accepts, const Amend& amend) {
   Explanation explanation{.name = op.name, .schema = op.schema, .sources = std::move(sources)};
   const Contest contest(index, op);
   std::unordered_set<const Snapshot::Kernel*> met;
@@ -151,6 +151,7 @@ Explanation explain_in_order(const KeyIndex& index, const Snapshot::Operator& op
       continue;
     }
     Ruling ruling = contest.at(*id, accepts, backend);
+    if (amend) amend(*id, ruling);
     step.ending = ruling.ending;
     for (Attempt& attempt : ruling.attempts) {
       met.insert(attempt.kernel);

@@ -9,6 +9,7 @@
 #include <opyard/views.h>
 
 #include "inspect/explain.h"
+#include "inspect/explain_steering.h"
 
 namespace opyard {
 namespace {
@@ -70,7 +71,13 @@ Explanation explain_call(Operator op, std::span<const ValueView> args) {
     const bool is_fallback = source.rule == detail::Resolution::Rule::Fallback;
     return detail::kernel_accepts(op, {index.name(source.source), is_fallback, position}, args);
   };
-  return inspect::explain_in_order(index, *found, std::move(sources), names_of(keys), accepts);
+  const std::vector<std::string> names = names_of(keys);
+  inspect::SteeringAccount steering(index, *found, op, args, names.back());
+  Explanation explanation = inspect::explain_in_order(
+      index, *found, std::move(sources), names, accepts,
+      [&](std::size_t key, inspect::Ruling& ruling) { steering.amend(key, ruling); });
+  explanation.choices = steering.citations();
+  return explanation;
 }
 
 }  // namespace opyard

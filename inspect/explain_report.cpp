@@ -49,6 +49,15 @@ void add_destination(TextTable& table, const Candidate& winner, Steps below) {
   }
 }
 
+std::string choice_text(const Explanation::Choice& choice) {
+  const std::string fault = choice.fault.empty() ? "" : ", but " + choice.fault;
+  if (choice.file.empty())
+    return fmt::format("This thread has picked '{}' for {}{}.", choice.kernel, choice.key, fault);
+  if (choice.measured.empty()) return fmt::format("{} has choices for {}{}.", choice.file, choice.key, fault);
+  return fmt::format("{} chooses '{}' for {}, as measured at {}{}.", choice.file, choice.kernel, choice.key,
+                     choice.measured, fault);
+}
+
 std::string verdict(const Explanation& explanation, bool color) {
   const Steps steps = explanation.steps;
   const auto stop = std::ranges::find(steps, explanation.key, &Explanation::Step::key);
@@ -64,6 +73,8 @@ std::string verdict(const Explanation& explanation, bool color) {
   } else {
     table.add_line(fmt::format("The call fails{}: {}.", doubt, explanation.fault), Style::Red);
   }
+  for (const Explanation::Choice& choice : explanation.choices)
+    table.add_line(choice_text(choice), choice.fault.empty() ? Style::Plain : Style::Yellow);
   return table.str();
 }
 
@@ -145,11 +156,19 @@ std::string step_json(const Explanation::Step& step) {
   return object.json("candidates", json_lines("    ", step.candidates, candidate_json)).str();
 }
 
+std::string citation_json(const Explanation::Choice& choice) {
+  JsonObject object;
+  object.text("key", choice.key).text_if_any("file", choice.file).text_if_any("measured", choice.measured);
+  return object.text_if_any("kernel", choice.kernel).text_if_any("fault", choice.fault).str();
+}
+
 std::string json_of(const Explanation& explanation) {
   JsonObject object;
   object.text("name", explanation.name).json("schema", text_or_null(explanation.schema));
   object.text_if_any("key", explanation.key).text_if_any("fault", explanation.fault);
   object.json("winner", explanation.winner ? candidate_json(*explanation.winner) : "null");
+  if (!explanation.choices.empty())
+    object.json("choices", json_lines("  ", explanation.choices, citation_json));
   object.json("sources", json_lines("  ", explanation.sources, source_json));
   object.json("steps", json_lines("  ", explanation.steps, step_json));
   return object.json("elsewhere", json_lines("  ", explanation.elsewhere, candidate_json)).str();

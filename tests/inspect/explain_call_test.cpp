@@ -1,7 +1,10 @@
 #include <algorithm>
 #include <array>
+#include <list>
 #include <random>
 
+#include <opyard/detail/steering.h>
+#include <opyard/registry/choice.h>
 #include <opyard/views.h>
 
 #include "harness/catch.h"
@@ -88,8 +91,8 @@ bool allows(const Explanation& explanation, const std::string& name) {
   return winner_of(explanation) == name;
 }
 
-/// Returns whether the call ran a kernel.
-bool check_a_random_call(RandomRegistry& random, const Snapshot& stored) {
+/// Returns whether the call ran a kernel. A snapshot, if one is given, must allow that kernel too.
+bool check_a_random_call(RandomRegistry& random, const Snapshot* stored) {
   const bool is_meta = random.below(4) == 0;
   const Tensor x = is_meta ? on_meta() : counting({2});
   if (random.below(3) == 0) x.set_key(key("Autograd"));
@@ -105,7 +108,7 @@ bool check_a_random_call(RandomRegistry& random, const Snapshot& stored) {
   REQUIRE(winner_of(explanation) == real);
   std::vector<std::string> keys;
   for (const Explanation::Step& step : explanation.steps) keys.insert(keys.begin(), step.key);
-  REQUIRE(allows(explain(stored, "f", keys), real));
+  if (stored != nullptr) REQUIRE(allows(explain(*stored, "f", keys), real));
   return real != "fails";
 }
 
@@ -119,12 +122,60 @@ TEST_CASE("in random registries, explain names the kernel that a real call runs"
     const Snapshot stored = parse_snapshot(render_list(take_snapshot(), {.format = ViewFormat::Json}));
     for (int round = 0; round < 12; ++round) {
       CAPTURE(seed, round);
-      const bool has_run = check_a_random_call(random, stored);
+      const bool has_run = check_a_random_call(random, &stored);
       ++(has_run ? ran : failed);
     }
   }
   CHECK(ran > 1000);
   CHECK(failed > 300);
+}
+
+TEST_CASE("with random picks, orders and choices too, explain names the kernel that a real call runs") {
+  int steered = 0;
+  for (unsigned seed = 0; seed < 400; ++seed) {
+    RandomRegistry random(seed);
+    const Operator op = find_operator("t::f");
+    const std::vector<KernelInfo> kernels = kernels_of(op);
+    if (kernels.empty()) continue;
+    ++steered;
+    const auto any_kernel = [&] { return kernels[random.below(kernels.size())].id; };
+    order_kernels(op, random.below(2) == 0 ? std::vector{any_kernel()} : std::vector<std::string>());
+    detail::remove_choices();
+    for (const char* at : {"CPU", "SparseCPU"}) {
+      if (random.below(2) == 0)
+        detail::install_choices({"f.json", {{"t::f", at, {{ScalarType::Float32, {2}}}, any_kernel()}}});
+    }
+    for (int round = 0; round < 12; ++round) {
+      CAPTURE(seed, round);
+      std::list<UseKernel> scopes;
+      for (std::size_t count = random.below(3); count > 0; --count) scopes.emplace_back(op, any_kernel());
+      check_a_random_call(random, nullptr);
+    }
+  }
+  CHECK(steered > 300);
+}
+
+TEST_CASE("explain cites a saved choice, a pick and an order") {
+  Library lib("t", key("CPU"));
+  lib.def("f(Tensor x) -> str");
+  for (const char* name : {"small", "large"}) lib.impl("f", returning(name), {.name = name});
+  const auto text = [](const Tensor& x) { return render(explain_call("t::f", {x})); };
+  detail::install_choices({"best.json",
+                           {{"t::f", "CPU", {{ScalarType::Float32, {4}}}, "small"},
+                            {"t::f", "CPU", {{ScalarType::Float32, {400}}}, "gone"}}});
+  check_mentions(text(counting({5})), {"best.json chooses 'small' for CPU, as measured at float32[4].",
+                                       "another one was the fastest at float32[4]"});
+  check_mentions(render(explain_call("t::f", {counting({5})}), {.format = ViewFormat::Json}),
+                 {R"({"key": "CPU", "file": "best.json", "measured": "float32[4]", "kernel": "small"})"});
+  check_mentions(text(counting({300})), {"at float32[400], but no such kernel is loaded."});
+  check_mentions(text(make_tensor({4}, ScalarType::Bool)), {"but no call was measured with these dtypes."});
+  {
+    const UseKernel use(find_operator("t::f"), "large");
+    check_mentions(text(counting({5})), {"This thread has picked 'large' for CPU."});
+  }
+  detail::remove_choices();
+  order_kernels(find_operator("t::f"), {"small"});
+  check_mentions(text(counting({5})), {"order_kernels put it here", "order_kernels put another one first"});
 }
 
 TEST_CASE("of three kernels at one key, explain shows the choice by priority and then by predicate") {

@@ -4,6 +4,7 @@
 
 #include <opyard/detail/bind.h>
 #include <opyard/detail/fail.h>
+#include <opyard/detail/steering.h>
 #include <opyard/views.h>
 
 #include "inspect/explain.h"
@@ -69,6 +70,15 @@ Explanation explain_example(std::span<const std::string> words, const std::vecto
   for (const std::string& name : keys) included = included | key(name);
   const IncludeKeys guard(included);
   return explain_call(call.op, call.args);
+}
+
+Explanation with_choice_files(Explanation explanation) {
+  for (const Explanation::Step& step : explanation.steps) {
+    if (std::string file = detail::choice_file_for(explanation.name, key(step.key)); !file.empty())
+      explanation.choices.push_back(
+          {.key = step.key, .file = std::move(file), .fault = "which one applies depends on the arguments"});
+  }
+  return explanation;
 }
 
 Explanation explain_example(const Snapshot& snapshot, std::span<const std::string> words,

@@ -18,4 +18,7 @@ Explanation explain_example(std::span<const std::string> words, const std::vecto
 Explanation explain_example(const Snapshot& snapshot, std::span<const std::string> words,
                             const std::vector<std::string>& keys);
 
+/// Adds the files of choices that bear on a live call of which only the keys are known.
+Explanation with_choice_files(Explanation explanation);
+
 }  // namespace opyard::tools
