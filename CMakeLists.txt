@@ -65,6 +65,8 @@ endif()
 
 if(OPYARD_BUILD_TOOLS)
   add_subdirectory(inspect)
+  opyard_add_without_methods(inspect/suite)
+  opyard_add_without_methods(inspect/workbench)
   opyard_add_without_methods(tools)
   opyard_add_without_methods(plugins)
   if(NOT SKBUILD)

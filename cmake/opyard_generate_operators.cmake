@@ -29,6 +29,7 @@ function(opyard_generate_operators target)
   if(arg_NAMESPACE STREQUAL "aten")
     opyard_operator_headers(outputs ${arg_SCHEMAS})
     list(TRANSFORM outputs PREPEND ${folder}/include/opyard/aten/)
+    list(APPEND outputs ${folder}/aten_inputs.inc)
   else()
     set(outputs ${folder}/include/${arg_NAMESPACE}/functions.h)
   endif()
@@ -65,7 +66,7 @@ function(opyard_generate_operators target)
     list(APPEND options --static-dispatch)
   endif()
 
-  add_custom_command(OUTPUT ${outputs} ${cuda_outputs} ${folder}/reference.md ${folder}/${arg_NAMESPACE}.inputs
+  add_custom_command(OUTPUT ${outputs} ${cuda_outputs} ${folder}/reference.md
     COMMAND opyard::codegen ${options} ${schemas}
     DEPENDS opyard::codegen ${schemas} ${arg_ONLY}
     COMMENT "Generating the operators of ${arg_NAMESPACE}" VERBATIM)

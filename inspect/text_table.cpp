@@ -28,7 +28,7 @@ TextTable::Piece TextTable::make_piece(Cell cell) {
   return {.text = std::move(text), .width = width, .style = cell.style};
 }
 
-void TextTable::add_row(std::initializer_list<Cell> cells) {
+void TextTable::add_row(std::span<const Cell> cells) {
   widths_.resize(std::max(widths_.size(), cells.size()));
   std::vector<Piece> pieces;
   pieces.reserve(cells.size());

@@ -23,7 +23,8 @@ class TextTable {
   explicit TextTable(bool color) : color_(color) {}
 
   /// An indented row. A column that is empty in every row takes no room.
-  void add_row(std::initializer_list<Cell> cells);
+  void add_row(std::span<const Cell> cells);
+  void add_row(std::initializer_list<Cell> cells) { add_row(std::span(cells)); }
   void add_line(std::string_view text = {}, Style style = Style::Plain);
   /// Lines beneath a row: `lead`, then `names` with commas, wrapped to a readable width.
   void add_names(std::string_view lead, std::span<const std::string> names, Style style = Style::Faint);

@@ -6,7 +6,7 @@ operators:
       scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None,
       float dropout_p=0., bool is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor
     inputs: >-
-      within -1..1; batch, heads, queries, keys, features = 1..5 | 9; shared = heads | heads | 1; skipped = 0 | 0 | 1;
+      within -1..1; batch, heads, queries, keys, features = extent(1); shared = heads | heads | 1; skipped = 0 | 0 | 1;
       query = tensor([batch, heads, queries, features][skipped:], strides="rows");
       key, value = tensor([batch, shared, keys, features][skipped:], strides="rows");
       attn_mask = None if is_causal else None | [queries, keys] | [batch, 1, queries, keys] | mask([queries, keys]);

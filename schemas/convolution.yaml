@@ -7,8 +7,8 @@ operators:
       convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation,
       bool transposed, SymInt[] output_padding, SymInt groups) -> Tensor
     inputs: >-
-      within -1..1; rank = 1 | 2 | 2 | 3; groups = 1..2; inputs, outputs = 1..5 | 9; batch = [N];
-      input = [*batch, inputs * groups, *[2..5 | 9] * rank];
+      within -1..1; rank = 1 | 2 | 2 | 3; groups = 1..2; inputs, outputs = extent(1); batch = [N];
+      input = [*batch, inputs * groups, *[extent(2)] * rank];
       channels = [inputs * groups, outputs] if transposed else [outputs * groups, inputs];
       weight = tensor([*channels, *[1..3] * rank], strides="dense"); bias = [outputs * groups] | None;
       stride, dilation = [1..2] * rank; padding = [0..1] * rank;
@@ -124,7 +124,7 @@ operators:
     # PyTorch's gradients are wrong for other strides.
     inputs: >-
       like conv2d; batch = [N]; groups = 1; kernel_size = [1..3] * 2;
-      self = tensor([N, inputs, *[2..5 | 9] * 2], strides="contiguous");
+      self = tensor([N, inputs, *[extent(2)] * 2], strides="contiguous");
       weight = tensor([*channels, *kernel_size], strides="contiguous")
     doc: "`conv2d` of a batch, with no dilation or groups. `weight` may have each kernel as one row."
     forms: [out]

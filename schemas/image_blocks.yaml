@@ -39,7 +39,7 @@ operators:
 
   - schema: im2col(Tensor self, int[2] kernel_size, int[2] dilation, int[2] padding, int[2] stride) -> Tensor
     inputs: >-
-      batch = [N] | []; image = [1..5 | 9] * 2; self = [*batch, C, *image]; kernel_size = [1..3] * 2; dilation = [1..2]
+      batch = [N] | []; image = [extent(1)] * 2; self = [*batch, C, *image]; kernel_size = [1..3] * 2; dilation = [1..2]
       * 2; padding = [0..2] * 2; stride = [1..3] * 2
     doc: >-
       Copies each sliding block of an image, which is padded with zeros, into a column: [channels * kernel, blocks].
@@ -56,7 +56,7 @@ operators:
       col2im(Tensor self, SymInt[2] output_size, int[2] kernel_size, int[2] dilation, int[2] padding, int[2] stride) ->
       Tensor
     inputs: >-
-      batch = [N] | []; output_size = [1..5 | 9] * 2; kernel_size = [1..3] * 2; dilation = [1..2] * 2; padding = [0..2]
+      batch = [N] | []; output_size = [extent(1)] * 2; kernel_size = [1..3] * 2; dilation = [1..2] * 2; padding = [0..2]
       * 2; stride = [1..3] * 2; blocks = [max((output_size[i] + 2 * padding[i] - dilation[i] * (kernel_size[i] - 1) - 1)
       // stride[i] + 1, 0) for i in [0, 1]]; self = [*batch, (1..3) * prod(kernel_size), prod(blocks)]
     doc: The adjoint of `im2col`, which adds each column to its block of an image of zeros.

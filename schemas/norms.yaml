@@ -65,7 +65,7 @@ operators:
       batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool
       training, float momentum, float eps, bool cudnn_enabled) -> Tensor
     inputs: >-
-      input = [2..5 | 9] * (2 | 3 | 4 | 4); channels = input.shape[1:2];
+      input = [extent(2)] * (2 | 3 | 4 | 4); channels = input.shape[1:2];
       weight = tensor(channels, strides="dense") | None; bias = channels | None;
       is_tracked = True | False if training else True;
       running_mean, running_var = tensor(channels, low=0.5, strides="dense", constant=True) if is_tracked else None;

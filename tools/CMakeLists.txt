@@ -4,4 +4,5 @@ find_package(nlohmann_json REQUIRED)
 
 add_subdirectory(common)
 add_subdirectory(call_op)
+add_subdirectory(check_op)
 add_subdirectory(dump_registry)

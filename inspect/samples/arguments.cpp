@@ -44,6 +44,11 @@ Value some_dimensions(Draw& draw, std::int64_t rank) {
 
 }  // namespace
 
+Value value_of_default(const Argument& argument) {
+  const Type& type = argument.type.kind == TypeKind::Optional ? argument.type.elements[0] : argument.type;
+  return value_of(*argument.default_value, type.kind);
+}
+
 const Shape& Evaluation::free_shape() {
   if (!free_shape_) free_shape_ = draw_.sizes(draw_.one_of({0, 1, 2, 3, 4, 4}));
   return *free_shape_;
@@ -59,9 +64,21 @@ Bounds Evaluation::bounds_of(const std::string& name) {
   for (const DescribedOperator& link : chain_) {
     for (const Recipe::Domain& domain : link.recipe.domains) {
       // What an operator gives outside its domain is worth comparing too.
-      if (domain.name == name && (draw_.is_smooth() || draw_.is_large() || draw_.chance(0.5))) {
+      if (domain.name == name &&
+          (draw_.is_smooth() || draw_.is_large() || draw_.is_steered() || draw_.chance(0.5))) {
         return {domain.interval.low, domain.interval.high};
       }
+    }
+    if (link.recipe.within) return {link.recipe.within->low, link.recipe.within->high};
+  }
+  return {};
+}
+
+Bounds Evaluation::hard_bounds_of(const std::string& name) const {
+  for (const DescribedOperator& link : chain_) {
+    if (link.is_built_in) break;
+    for (const Recipe::Domain& domain : link.recipe.domains) {
+      if (domain.name == name) return {domain.interval.low, domain.interval.high};
     }
     if (link.recipe.within) return {link.recipe.within->low, link.recipe.within->high};
   }
@@ -72,7 +89,9 @@ Tensor Evaluation::tensor_for(const Argument& argument, const Shape& shape, Scal
   const Bounds bounds = bounds_of(argument.name);
   const bool is_leading = leading_ != nullptr && argument.name == leading_->name;
   if (is_leading && may_expand_ && draw_.chance(0.08)) return draw_.expanded(shape, dtype, bounds);
-  return draw_.tensor(shape, dtype, draw_.numbers(shape, dtype, bounds));
+  Tensor tensor = draw_.tensor(shape, dtype, draw_.numbers(shape, dtype, bounds));
+  draw_.free_elements(hard_bounds_of(argument.name));
+  return tensor;
 }
 
 Value Evaluation::with_tensors(const Value& value, const Argument& argument, const Type& type) {
@@ -90,6 +109,11 @@ Value Evaluation::by_type(const Argument& argument) {
   const TypeKind kind = (is_optional ? argument.type.elements[0] : argument.type).kind;
   if (leading_ != nullptr && argument.name == leading_->name)
     return tensor_for(argument, free_shape(), dtype_);
+  if (draw_.is_plain() && argument.default_value) return value_of_default(argument);
+  if (draw_.is_plain() && names_dimensions(argument.name)) {
+    if (kind == TypeKind::Int) return -1;
+    if (kind == TypeKind::List) return list_of(Shape{-1});
+  }
   if (kind == TypeKind::Int && names_dimensions(argument.name) && !(is_optional && draw_.chance(0.25))) {
     const std::int64_t rank = std::max<std::int64_t>(std::ssize(leading_shape()), 1);
     return draw_.integer(-rank, rank - 1);
@@ -97,17 +121,21 @@ Value Evaluation::by_type(const Argument& argument) {
   const bool has_fallback = argument.default_value || is_optional;
   if (!has_fallback || !draw_.chance(argument.default_value ? 0.5 : 0.25)) {
     if (std::optional<Value> value = any_of_kind(argument, kind)) return *value;
+    if (draw_.is_steered() && !chain_.back().is_built_in) {
+      const Type& type = is_optional ? argument.type.elements[0] : argument.type;
+      if (std::optional<Value> value = guess(argument, type)) return *value;
+    }
   }
   if (!has_fallback)
     throw Error(fmt::format("'{}' has no default, so give it a value", detail::to_string(argument)));
-  return argument.default_value ? value_of(*argument.default_value, kind) : Value();
+  return argument.default_value ? value_of_default(argument) : Value();
 }
 
 std::optional<Value> Evaluation::any_of_kind(const Argument& argument, TypeKind kind) {
   switch (kind) {
     case TypeKind::Tensor: {
       const Shape shape = draw_.broadcast(leading_shape());
-      return tensor_for(argument, shape, draw_.is_large() || draw_.chance(0.75) ? dtype_ : draw_.dtype());
+      return tensor_for(argument, shape, draw_.is_uniform() || draw_.chance(0.75) ? dtype_ : draw_.dtype());
     }
     case TypeKind::List:
       if (!names_dimensions(argument.name)) return std::nullopt;
@@ -115,7 +143,7 @@ std::optional<Value> Evaluation::any_of_kind(const Argument& argument, TypeKind 
     case TypeKind::Scalar: return draw_.one_of<Scalar>({-2, 0, 1, 2, 3, -1.5, 0.5, 2.25});
     case TypeKind::Bool: return argument.name != "pin_memory" && draw_.chance(0.5);
     case TypeKind::ScalarType:
-      return leading_ == nullptr || draw_.is_smooth() || draw_.is_large() ? dtype_ : draw_.dtype();
+      return leading_ == nullptr || draw_.is_smooth() || draw_.is_uniform() ? dtype_ : draw_.dtype();
     case TypeKind::Device: return Device();
     case TypeKind::MemoryFormat:
       return draw_.one_of({MemoryFormat::Contiguous, MemoryFormat::Preserve, MemoryFormat::ChannelsLast});

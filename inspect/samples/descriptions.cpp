@@ -1,14 +1,22 @@
 #include "inspect/samples/descriptions.h"
 
 #include <algorithm>
-#include <fstream>
 #include <sstream>
 
 #include <opyard/base/error.h>
+#include <opyard/detail/described_inputs.h>
 #include <opyard/detail/format.h>
+#include <opyard/registry/snapshot.h>
+
+#include "inspect/samples/recipe.h"
 
 namespace opyard::samples {
 namespace {
+
+/// The generator's table. The fields are those of Description, between tabs.
+constexpr const char* built_in_rows[] = {
+#include "aten_inputs.inc"
+};
 
 std::vector<std::string> split(const std::string& text, char separator) {
   std::vector<std::string> parts;
@@ -17,34 +25,19 @@ std::vector<std::string> split(const std::string& text, char separator) {
   return parts;
 }
 
-DtypeSet dtypes_named(std::string_view name) {
-  if (name == "floating") return dtypes::floating;
-  if (name == "integral") return dtypes::integral;
-  if (name == "numeric") return dtypes::numeric;
-  if (name == "standard") return dtypes::standard;
-  if (name == "complex") return dtypes::complex;
-  return name == "all" ? dtypes::all : parse_scalar_type(name);
-}
-
 }  // namespace
 
-Descriptions read_descriptions(const std::string& path) {
-  std::ifstream file(path);
-  if (!file) throw Error(fmt::format("{} cannot be read", path));
-  std::string line;
-  if (!std::getline(file, line) || line != "opyard inputs 1") {
-    throw Error(fmt::format("{} is not a file of inputs from opyard_codegen", path));
-  }
+Descriptions descriptions_of_registry() {
   Descriptions descriptions;
-  while (std::getline(file, line)) {
-    const std::vector<std::string> fields = split(line + '\t', '\t');
-    if (fields.size() != 5) {
-      throw Error(
-          fmt::format("{}:{}: expected 5 fields, not {}", path, descriptions.size() + 2, fields.size()));
-    }
+  for (const Snapshot::Operator& op : take_snapshot().operators) {
+    if (std::string text = detail::described_inputs(op.name); !text.empty())
+      descriptions.push_back({.op = op.name, .place = op.location, .text = std::move(text)});
+  }
+  for (const char* const row : built_in_rows) {
+    const std::vector<std::string> fields = split(std::string(row) + '\t', '\t');
     DtypeSet set;
     for (const std::string& name : split(fields[2], ' ')) set = set | dtypes_named(name);
-    descriptions.push_back({fields[0], fields[1], set, split(fields[3], ' '), fields[4]});
+    descriptions.push_back({fields[0], fields[1], set, split(fields[3], ' '), fields[4], true});
   }
   return descriptions;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
-// The `inputs` fields of operator declarations, as the generator writes them to NAMESPACE.inputs.
-// docs/testing.md describes the notation.
+// The descriptions of operators' inputs. docs/testing.md describes the notation.
 
 #include <string>
 #include <string_view>
@@ -17,12 +16,13 @@ struct Description {
   DtypeSet dtypes = dtypes::standard;
   std::vector<std::string> forms;  ///< Its in-place and `out=` overloads, which take the same inputs.
   std::string text;                ///< Empty if the declaration has none.
+  bool is_built_in = false;
 };
 
 using Descriptions = std::vector<Description>;
 
-/// Throws Error if the file cannot be read, or is not the generator's.
-Descriptions read_descriptions(const std::string& path);
+/// Those that definitions give now, and then those of the built-in operators.
+Descriptions descriptions_of_registry();
 
 /// That of the operator, or of the one whose form it is. Throws LookupError.
 const Description& find_description(const Descriptions& descriptions, std::string_view op);

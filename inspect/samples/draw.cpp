@@ -45,7 +45,7 @@ std::int64_t count_of(const Shape& shape) {
   for (const std::int64_t size : shape) {
     if (size < 0) throw NoCall();
     if (__builtin_mul_overflow(count, size, &count) || count > std::int64_t{1} << 28) {
-      throw Error("the shape " + to_string(IntList(shape)) + " is too large for a sample");
+      throw TooLarge("the shape " + to_string(IntList(shape)) + " is too large for a sample");
     }
   }
   return count;
@@ -71,8 +71,34 @@ ScalarType Draw::dtype() {
       {Float32, Float32, Float64, Float64, Float16, BFloat16, Bool, UInt8, Int8, Int16, Int32, Int64});
 }
 
+std::int64_t Draw::steered(std::int64_t size) {
+  const std::size_t position = steering_->drawn_sizes.size();
+  const bool is_given = position < steering_->sizes.size() && steering_->sizes[position] >= 0;
+  return steering_->drawn_sizes.emplace_back(is_given ? steering_->sizes[position] : size);
+}
+
+Draw Draw::offshoot(const Shape& shape) {
+  if (is_steered() && count_of(shape) > steering_->max_elements) throw NoCall();
+  return {static_cast<std::uint64_t>(integer(0, 1 << 30)), smooth_};
+}
+
+void Draw::free_elements(const Bounds& bounds) {
+  if (!is_steered()) return;
+  steering_->leeways.back().has_free_elements = true;
+  steering_->leeways.back().bounds = bounds;
+}
+
+std::int64_t Draw::extent(std::int64_t low) {
+  const std::int64_t size = integer(0, 1) == 0 ? integer(low, 5) : 9;
+  if (!is_steered()) return size;
+  const std::int64_t chosen = steered(size);
+  if (chosen < low) throw NoCall();
+  return chosen;
+}
+
 std::int64_t Draw::size() {
   if (is_large()) return size_;
+  if (is_steered()) return steered(one_of({1, 2, 3, 4, 5, 8, 9}));
   if (chance(0.015)) return 0;
   return smooth_ ? integer(1, 5) : one_of({1, 2, 3, 4, 5, 9});
 }
@@ -84,7 +110,7 @@ Shape Draw::sizes(std::int64_t count) {
 }
 
 Shape Draw::broadcast(const Shape& shape) {
-  if (is_large() || chance(0.6)) return shape;
+  if (is_uniform() || chance(0.6)) return shape;
   Shape last(shape.begin() + integer(0, std::ssize(shape)), shape.end());
   for (std::int64_t& size : last) size = chance(0.33) ? 1 : size;
   return last;
@@ -100,6 +126,7 @@ Shape Draw::permutation(std::int64_t count) {
 }
 
 std::vector<double> Draw::numbers(const Shape& shape, ScalarType dtype, const Bounds& bounds) {
+  if (is_steered()) return offshoot(shape).numbers(shape, dtype, bounds);
   std::vector<double> numbers(count_of(shape));
   // So that the draws after these do not depend on the size.
   Draw own(is_large() ? integer(0, 1 << 30) : 0, /*smooth=*/true);
@@ -126,6 +153,13 @@ std::vector<double> Draw::numbers(const Shape& shape, ScalarType dtype, const Bo
 }
 
 std::vector<double> Draw::distinct(const Shape& shape, std::int64_t limit, std::size_t dim) {
+  if (is_steered()) {
+    // Each line takes a permutation of all the numbers.
+    if (!shape.empty() && shape[dim] > 0 &&
+        count_of(shape) / shape[dim] > steering_->max_elements / (limit + 1))
+      throw NoCall();
+    return offshoot(shape).distinct(shape, limit, dim);
+  }
   std::vector<double> numbers(count_of(shape));
   if (shape.empty() || numbers.empty()) return numbers;
   if (is_large()) return Draw(integer(0, 1 << 30), smooth_).distinct(shape, limit, dim);
@@ -142,9 +176,16 @@ std::vector<double> Draw::distinct(const Shape& shape, std::int64_t limit, std::
 
 Tensor Draw::tensor(const Shape& shape, ScalarType dtype, const std::vector<double>& numbers,
                     Strides strides) {
-  Tensor values = contiguous_tensor(shape, dtype, numbers);
+  Tensor tensor = laid_out(contiguous_tensor(shape, dtype, numbers), strides);
+  if (is_steered()) steering_->leeways.push_back({tensor, strides});
+  return tensor;
+}
+
+Tensor Draw::laid_out(const Tensor& values, Strides strides) {
+  const IntList shape = values.sizes();
   const std::int64_t rank = std::ssize(shape);
-  if (is_large() || strides == Strides::Contiguous || (strides == Strides::Dense && rank != 4)) return values;
+  if (is_uniform() || strides == Strides::Contiguous || (strides == Strides::Dense && rank != 4))
+    return values;
 
   Shape order(rank);  // The dimensions, from the outermost in memory.
   std::iota(order.begin(), order.end(), 0);
@@ -168,7 +209,7 @@ Tensor Draw::tensor(const Shape& shape, ScalarType dtype, const std::vector<doub
   }
   if (strides == Strides::Rows && rank > 0 && steps.back() != 1) return values;
 
-  const Tensor storage = make_tensor({extent}, dtype);
+  const Tensor storage = make_tensor({extent}, values.dtype());
   std::memset(storage.raw_data(), 0, storage.storage_bytes());
   Tensor tensor = make_alias(make_view(storage, shape, steps, offset));
   copy_into(tensor, values);

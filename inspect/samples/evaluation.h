@@ -19,6 +19,8 @@ namespace opyard::samples {
 struct DescribedOperator {
   Operator op;
   Recipe recipe;
+  /// Its domains say only where gradients are checked, and an argument that it leaves out is never guessed.
+  bool is_built_in = false;
 };
 
 /// Its functions throw NoCall, or Error for a fault in the recipe.
@@ -55,8 +57,13 @@ class Evaluation {
   Value with_tensors(const Value& value, const Argument& argument, const Type& type);
   Tensor tensor_for(const Argument& argument, const Shape& shape, ScalarType dtype);
   Bounds bounds_of(const std::string& name);
+  /// Those outside which the operator promises nothing.
+  Bounds hard_bounds_of(const std::string& name) const;
   const Shape& free_shape();
   Shape leading_shape();
+
+  // guesses.cpp
+  std::optional<Value> guess(const Argument& argument, const Type& type);
 
   std::span<const DescribedOperator> chain_;
   Draw draw_;
@@ -71,6 +78,8 @@ class Evaluation {
   std::vector<Value> hermitians_;
 };
 
+/// Of an argument that has a default.
+Value value_of_default(const Argument& argument);
 Value list_of(const std::vector<Value>& items);
 Value list_of(const Shape& numbers);
 std::vector<Value> items_of(const Value& list);

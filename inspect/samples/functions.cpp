@@ -74,8 +74,11 @@ Tensor offsets(Draw& draw, std::int64_t count, std::int64_t total, bool closed) 
 
 Tensor distinct(Draw& draw, const Shape& shape, ScalarType dtype, std::int64_t dim, const Value& size) {
   if (size.is_none() && dtype == ScalarType::Bool) throw NoCall();
+  // Narrow dtypes hold few whole numbers.
+  const bool grows = draw.is_steered() && !shape.empty() && element_size(dtype) >= 4;
+  const std::int64_t least = std::max<std::int64_t>(99, grows ? shape[wrapped(dim, shape.size())] : 0);
   const std::int64_t limit = size.is_none()
-                                 ? (draw.is_large() && !shape.empty() ? std::ranges::max(shape) : 99)
+                                 ? (draw.is_large() && !shape.empty() ? std::ranges::max(shape) : least)
                                  : size.to<std::int64_t>();
   const std::vector<double> numbers =
       draw.distinct(shape, limit, shape.empty() ? 0 : wrapped(dim, shape.size()));
@@ -93,6 +96,7 @@ Value Evaluation::call(const Expression& call) {
     return values;
   };
   if (name == "sizes") return list_of(draw_.sizes(arguments({"count"})[0].to<std::int64_t>()));
+  if (name == "extent") return draw_.extent(arguments({"low"})[0].to<std::int64_t>());
   if (name == "permutation") return list_of(draw_.permutation(arguments({"count"})[0].to<std::int64_t>()));
   if (name == "broadcast") return list_of(draw_.broadcast(shape_in(arguments({"shape"})[0])));
   if (name == "len") return std::ssize(items_of(arguments({"list"})[0]));
@@ -172,8 +176,9 @@ Value Evaluation::plain_tensor(const Shape& shape, const std::vector<Value>& arg
   if (!args[2].is_none()) bounds.high = args[2].to<Scalar>().to_double();
   ScalarType dtype = args[3].is_none() ? dtype_ : parse_scalar_type(args[3].to<std::string_view>());
   const Strides strides = args[4].is_none() ? Strides::Any : strides_named(args[4].to<std::string_view>());
-  if (is_true(args[5]) && !draw_.is_large() && draw_.chance(0.25)) dtype = draw_.dtype();
+  if (is_true(args[5]) && !draw_.is_uniform() && draw_.chance(0.25)) dtype = draw_.dtype();
   Value tensor = draw_.tensor(shape, dtype, draw_.numbers(shape, dtype, bounds), strides);
+  draw_.free_elements(args[1].is_none() && args[2].is_none() ? hard_bounds_of("") : bounds);
   if (is_true(args[6])) constants_.push_back(tensor);
   return tensor;
 }

@@ -114,6 +114,9 @@ MatrixKind matrix_kind_named(std::string_view name) {
 }
 
 Tensor draw_matrices(Draw& draw, const Shape& shape, const Shape& view, ScalarType dtype, MatrixKind kind) {
+  // The work grows with the cube of a side.
+  if (draw.is_steered() && !shape.empty() && count_of(shape) * std::ranges::max(shape) > 1 << 20)
+    throw NoCall();
   std::vector<MatrixElement> elements(count_of(shape));
   const bool is_hermitian = kind == MatrixKind::Hermitian || kind == MatrixKind::Positive;
   if (shape.size() < 2 || count_of(view) != count_of(shape) ||

@@ -31,7 +31,7 @@ class Parser {
     Recipe recipe;
     do {
       statement(recipe);
-    } while (take(";"));
+    } while (take(";") && !rest_.empty());
     if (!rest_.empty()) fail("';'");
     return recipe;
   }
@@ -44,7 +44,7 @@ class Parser {
 
   std::string_view skip(std::size_t count) {
     const std::string_view skipped = rest_.substr(0, count);
-    rest_.remove_prefix(std::min(rest_.find_first_not_of(' ', count), rest_.size()));
+    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n", count), rest_.size()));
     return skipped;
   }
 
@@ -97,8 +97,11 @@ class Parser {
     if (take("any")) return;
     if (take("within")) {
       recipe.within = interval();
+    } else if (take("dtypes")) {
+      recipe.dtypes = dtypes_named(word());
+      while (take(",") || is_in_word(at(0))) recipe.dtypes = *recipe.dtypes | dtypes_named(word());
     } else if (take("like")) {
-      recipe.like = skip(std::min(rest_.find_first_of("; "), rest_.size()));
+      recipe.like = skip(std::min(rest_.find_first_of("; \t\r\n"), rest_.size()));
     } else {
       std::vector<std::string> names{word()};
       while (take(",")) names.push_back(word());
@@ -214,6 +217,15 @@ class Parser {
 };
 
 }  // namespace
+
+DtypeSet dtypes_named(std::string_view name) {
+  if (name == "floating") return dtypes::floating;
+  if (name == "integral") return dtypes::integral;
+  if (name == "numeric") return dtypes::numeric;
+  if (name == "standard") return dtypes::standard;
+  if (name == "complex") return dtypes::complex;
+  return name == "all" ? dtypes::all : parse_scalar_type(name);
+}
 
 Recipe parse_recipe(std::string_view text) { return Parser(text).recipe(); }
 

@@ -52,8 +52,12 @@ struct Recipe {
   std::vector<Binding> bindings;   ///< `name = value`
   std::vector<Domain> domains;     ///< `name in low..high`
   std::optional<Interval> within;  ///< `within low..high`
+  std::optional<DtypeSet> dtypes;  ///< `dtypes floating int64`
   std::string like;                ///< `like overload`
 };
+
+/// A dtype, or a set such as "floating". Throws ArgumentError.
+DtypeSet dtypes_named(std::string_view name);
 
 /// Throws Error, which quotes the text from where it went wrong.
 Recipe parse_recipe(std::string_view text);

@@ -22,7 +22,7 @@ bool mentions(const Expression& expression, const std::string& name) {
 
 /// A misspelt argument would otherwise keep its default, and nobody would notice.
 void check_used(const std::string& name, const std::vector<DescribedOperator>& chain) {
-  for (const auto& [op, recipe] : chain) {
+  for (const auto& [op, recipe, is_built_in] : chain) {
     if (std::ranges::count(op.schema().arguments, name, &Argument::name) > 0) return;
     for (const Recipe::Binding& binding : recipe.bindings) {
       if (mentions(binding.value, name)) return;
@@ -39,7 +39,7 @@ std::vector<DescribedOperator> chain_of(const Descriptions& descriptions, const 
       if (next->text.empty())
         throw Error("they are not described. If its types say all, write `inputs: any`");
       if (chain.size() > descriptions.size()) throw Error("it is `like` itself");
-      chain.push_back({find_operator(next->op), parse_recipe(next->text)});
+      chain.push_back({find_operator(next->op), parse_recipe(next->text), next->is_built_in});
       const std::string& like = chain.back().recipe.like;
       if (like.empty()) break;
       const bool is_qualified = like.find("::") != std::string::npos;
@@ -55,6 +55,8 @@ std::vector<DescribedOperator> chain_of(const Descriptions& descriptions, const 
   return chain;
 }
 
+}  // namespace
+
 std::string describe(const ValueView& value) {
   if (value.tag() == Tag::Tensor) {
     const Tensor& tensor = value.tensor();
@@ -66,8 +68,6 @@ std::string describe(const ValueView& value) {
   for_each_leaf(value, [&](const ValueView& item) { items += (items.empty() ? "" : ", ") + describe(item); });
   return "[" + items + "]";
 }
-
-}  // namespace
 
 std::string Sample::to_string() const {
   std::string text;
@@ -84,12 +84,13 @@ Sampler::Sampler(const Descriptions& descriptions, std::string_view op) {
   const std::vector<Argument>& arguments = find_operator(op).schema().arguments;
   is_in_place_ = !arguments.empty() && arguments[0].type.writes();
   for (const char letter : op) name_hash_ = name_hash_ * 1099511628211 + static_cast<unsigned char>(letter);
+  dtype_set_ = chain_[0].recipe.dtypes.value_or(description.dtypes);
   // These two come twice, since only their results are precise enough to show a small fault.
   for (const ScalarType dtype : {ScalarType::Float32, ScalarType::Float64}) {
-    if (description.dtypes.contains(dtype)) dtypes_.push_back(dtype);
+    if (dtype_set_.contains(dtype)) dtypes_.push_back(dtype);
   }
   for (const DtypeInfo& row : dtype_table) {
-    if (description.dtypes.contains(row.dtype)) dtypes_.push_back(row.dtype);
+    if (dtype_set_.contains(row.dtype)) dtypes_.push_back(row.dtype);
   }
   if (dtypes_.empty()) throw Error(context_ + ": there is no dtype");
 }
@@ -98,11 +99,12 @@ Sampler::~Sampler() = default;
 
 std::optional<Sample> Sampler::draw(std::uint64_t number, const Options& options) const {
   const ScalarType smooth_dtype = options.complex ? ScalarType::Complex128 : ScalarType::Float64;
-  const ScalarType dtype = options.smooth ? smooth_dtype : dtypes_[number % dtypes_.size()];
+  const ScalarType dtype =
+      options.dtype.value_or(options.smooth ? smooth_dtype : dtypes_[number % dtypes_.size()]);
   const std::uint64_t seed = name_hash_ + options.seed * 0xd1342543de82ef95 + number * 0x2545f4914f6cdd1d;
   // An expanded tensor cannot be written, and its equal elements are ties.
-  Evaluation evaluation(chain_, Draw(seed, options.smooth, options.size), dtype,
-                        !is_in_place_ && !options.smooth && options.size == 0);
+  Evaluation evaluation(chain_, Draw(seed, options.smooth, options.size, options.steering), dtype,
+                        !is_in_place_ && !options.smooth && options.size == 0 && options.steering == nullptr);
   try {
     Sample sample{chain_[0].op, dtype, evaluation.arguments_of(chain_[0].op)};
     for (const Value& argument : sample.args) {
@@ -113,6 +115,7 @@ std::optional<Sample> Sampler::draw(std::uint64_t number, const Options& options
   } catch (const NoCall&) {
     return std::nullopt;
   } catch (const Error& error) {
+    if (options.steering != nullptr && dynamic_cast<const TooLarge*>(&error) != nullptr) return std::nullopt;
     throw Error(fmt::format("{}: {}", context_, error.what()));
   }
 }

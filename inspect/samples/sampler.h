@@ -15,6 +15,7 @@
 namespace opyard::samples {
 
 struct DescribedOperator;
+struct Steering;
 
 struct Options {
   std::uint64_t seed = 0;
@@ -22,7 +23,9 @@ struct Options {
   bool smooth = false;
   /// For timing, unless 0: sizes are about this, and tensors are contiguous, alike, and inside their domains.
   std::int64_t size = 0;
-  bool complex = false;  ///< Smooth calls are in complex128 instead.
+  bool complex = false;                  ///< Smooth calls are in complex128 instead.
+  std::optional<ScalarType> dtype = {};  ///< In place of the next of the operator's dtypes.
+  Steering* steering = nullptr;
 };
 
 /// A call with new tensors on the CPU. The operator may yet refuse it, as for a dtype or an empty tensor.
@@ -37,6 +40,9 @@ struct Sample {
   std::string to_string() const;
 };
 
+/// An argument for people to read, with the shapes and strides of its tensors.
+std::string describe(const ValueView& value);
+
 class Sampler {
  public:
   /// For an in-place or `out=` form, the samples are calls of its functional operator. Throws Error, with the
@@ -50,9 +56,12 @@ class Sampler {
   /// through the operator's dtypes. Throws Error for a fault in the description. Thread-safe.
   std::optional<Sample> draw(std::uint64_t number, const Options& options = {}) const;
 
+  DtypeSet dtypes() const { return dtype_set_; }
+
  private:
   std::string context_;
   std::vector<DescribedOperator> chain_;
+  DtypeSet dtype_set_;
   std::vector<ScalarType> dtypes_;
   std::uint64_t name_hash_ = 0;
   bool is_in_place_ = false;

@@ -4,7 +4,6 @@
 #include <opyard/library.h>
 
 #include "harness/catch.h"
-#include "harness/scratch_file.h"
 #include "inspect/samples/sampler.h"
 #include "kernels/samples.h"
 
@@ -112,10 +111,11 @@ TEST_CASE_METHOD(Operators, "elements keep to their bounds, and smooth ones to t
 }
 
 TEST_CASE_METHOD(Operators, "an operator that is like another has its names, and its results") {
-  const ScratchFile file(
-      "opyard inputs 1\nt::f\tt.yaml:1\tstandard\t\tself = [n]; n = 2; list = [n + 1] | []\n"
-      "t::f_backward\tt.yaml:2\tint8 int16\t\tlike f; n = 4; grad = result.shape; sizes = self.shape\n");
-  const Sampler sampler(read_descriptions(file.path()), "t::f_backward");
+  const Sampler sampler(
+      {{.op = "t::f", .text = "self = [n]; n = 2; list = [n + 1] | []"},
+       {.op = "t::f_backward",
+        .text = "dtypes int8 int16; like f; n = 4;\n grad = result.shape; sizes = self.shape;"}},
+      "t::f_backward");
   std::set<std::string> calls;
   for (std::uint64_t number = 0; number < 100; ++number) {
     const std::optional<Sample> sample = sampler.draw(number);
@@ -139,11 +139,11 @@ TEST_CASE_METHOD(Operators, "a faulty description is an error with its place") {
       {"dim = \"last\"", "'dim'"},
       {"like f", "`like` itself"},
       {"like g", "t::g"},
+      {"dtypes real", "'real'"},
   };
   for (const auto& fault : faults)
     CHECK_ERROR(Error, drawn(fault.first), "t.yaml:3: the inputs of t::f", fault.second);
   CHECK_ERROR(Error, drawn("self = " + std::string(9999, '[')), "less nesting");
-  CHECK_ERROR(Error, read_descriptions(ScratchFile("operators:").path()), "not a file of inputs");
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 opyard_add_plugin(python_fixture fixture.cpp)
 opyard_add_plugin(python_sampler sampler.cpp)
 target_link_libraries(python_sampler PRIVATE opyard::ops opyard_sampler)
-target_compile_definitions(python_sampler PRIVATE INPUTS_FILE="${inputs_file}")
 set_target_properties(python_fixture python_sampler PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fixtures)
 
 file(GLOB files CONFIGURE_DEPENDS test_*.py)

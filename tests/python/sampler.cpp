@@ -13,7 +13,7 @@ namespace {
 using Drawn = std::tuple<std::optional<std::string>, std::vector<Value>, std::vector<bool>, bool>;
 
 Drawn draw(std::string_view op, std::int64_t number, std::int64_t seed, std::int64_t size) {
-  static const Descriptions descriptions = read_descriptions(INPUTS_FILE);
+  static const Descriptions descriptions = descriptions_of_registry();
   const std::optional<Sample> sample =
       Sampler(descriptions, op).draw(number, {.seed = static_cast<std::uint64_t>(seed), .size = size});
   if (!sample) return {};

@@ -10,6 +10,7 @@
 #include "tools/codegen/api_writer.h"
 #include "tools/codegen/cpp_function.h"
 #include "tools/codegen/derivatives.h"
+#include "tools/codegen/inputs.h"
 #include "tools/codegen/plans.h"
 
 namespace opyard::codegen {
@@ -20,11 +21,13 @@ std::string source_line(const Place& place) {
                      place.line);
 }
 
-std::string definition_options(const Declaration& op) {
+std::string definition_options(const Declaration& op, bool with_inputs) {
   std::vector<std::string> tags;
   tags.reserve(op.tags.size());
   for (const std::string& tag : op.tags) tags.push_back(string_literal(tag));
-  return fmt::format(".mixes_devices = {}, .tags = {{{}}}", op.mixes_devices, fmt::join(tags, ", "));
+  const std::string inputs = with_inputs ? inputs_option(op) : "";
+  return fmt::format(".mixes_devices = {}, .tags = {{{}}}{}", op.mixes_devices, fmt::join(tags, ", "),
+                     inputs.empty() ? "" : ", .inputs = " + string_literal(inputs));
 }
 
 /// A kernel that the generator declares may share its name with those of other overloads.
@@ -142,7 +145,7 @@ class Writer {
       if (exports) text += fmt::format("\ndecltype({0}) {0} = nullptr;", op.identifier("complex"));
       text += fmt::format("\n{} {{\n  m.def({}, ::opyard::DefinitionOptions{{{}}}, {{{}}});\n",
                           registration_head(op), string_literal(op.schema.to_string()),
-                          definition_options(op), source_line(op.place));
+                          definition_options(op, catalog_->name_space != "aten"), source_line(op.place));
       if (exports) text += fmt::format("  {} = {};\n", op.identifier("complex"), op.complex);
       const auto add = [&](const std::string& key, const std::string& kernel, const Place& place) {
         keys.insert(key);

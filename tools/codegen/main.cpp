@@ -20,7 +20,7 @@ namespace {
 constexpr std::string_view usage = R"(Usage: opyard_codegen --namespace NAME [OPTION...] FILE.yaml...
 Checks operator declarations, and prints their reference in Markdown.
 
-  --output DIR       write typed functions, registrations, reference.md and NAME.inputs there instead
+  --output DIR       write typed functions, registrations and reference.md there instead
   --only LIST        register only the operators that this file lists, and those that they call
   --static-dispatch  make the functions call the kernel themselves when given plain CPU tensors
 )";
@@ -96,7 +96,7 @@ int run(int argc, char** argv) {
   for (const auto& [path, text] : files) update_file(output / path, text);
   remove_other_headers(output, files);
   update_file(output / "reference.md", reference(catalog));
-  update_file(output / (name_space + ".inputs"), inputs_table(catalog));
+  if (name_space == "aten") update_file(output / "aten_inputs.inc", inputs_table(catalog));
   return 0;
 }
 

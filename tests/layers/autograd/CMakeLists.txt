@@ -10,7 +10,6 @@ opyard_add_test(autograd_test
 )
 target_link_libraries(autograd_test PRIVATE opyard::ops opyard::views opyard_sampler opyard_samples)
 target_compile_definitions(autograd_test PRIVATE
-  INPUTS_FILE="${inputs_file}"
   SQUAREPLUS_PLUGIN="$<TARGET_FILE:squareplus>"
   SIM_PLUGIN="$<TARGET_FILE:sim>")
 add_dependencies(autograd_test squareplus sim)

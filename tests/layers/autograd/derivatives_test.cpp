@@ -144,7 +144,7 @@ std::int64_t visit_cases(const samples::Sampler& sampler, const samples::Descrip
 
 /// Visits some real and some complex calls of each operator, unless it says that it has no gradient.
 void for_each_case(const Visitor& visit) {
-  const samples::Descriptions descriptions = samples::read_descriptions(INPUTS_FILE);
+  const samples::Descriptions descriptions = samples::descriptions_of_registry();
   const std::int64_t wanted = number_in_environment("OPYARD_TEST_CALLS", 12);
   const Snapshot snapshot = take_snapshot();
   for (const samples::Description& description : descriptions) {

@@ -76,7 +76,7 @@ TEST_CASE("the reference shows each operator with its derived forms") {
                                       "scale.into(Tensor x, *, float a=2.5, Tensor(a!) out) -> Tensor(a!)"});
 }
 
-TEST_CASE("descriptions of inputs go to a file of their own") {
+TEST_CASE("descriptions of inputs go into the definitions") {
   const ScratchFile yaml(R"(operators:
   - schema: f(Tensor x, int n) -> Tensor
     inputs: >-
@@ -89,9 +89,9 @@ TEST_CASE("descriptions of inputs go to a file of their own") {
 )");
   const fs::path folder = yaml.path() + ".out";
   REQUIRE(generate(yaml, {"--output", folder}).status == 0);
-  check_mentions((std::ostringstream() << std::ifstream(folder / "demo.inputs").rdbuf()).str(),
-                 {":2\tfloating bool\tdemo::f_ demo::f.out\tx = [N, 2]; n = 1..3\ndemo::g\t",
-                  ":8\tstandard\t\tany\n", ":9\tstandard\t\t\n"});
+  const fs::path source = folder / fs::path(yaml.path()).filename().replace_extension(".cpp");
+  check_mentions((std::ostringstream() << std::ifstream(source).rdbuf()).str(),
+                 {R"(.inputs = "dtypes floating bool; x = [N, 2]; n = 1..3")"});
   fs::remove_all(folder);
 }
 

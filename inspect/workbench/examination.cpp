@@ -1,0 +1,239 @@
+// The rounds of one subject's calls, and the verdict on them.
+
+#include <algorithm>
+
+#include <opyard/detail/format.h>
+
+#include "inspect/workbench/planning.h"
+#include "inspect/workbench/trials.h"
+
+namespace opyard::workbench {
+namespace {
+
+using Status = Outcome::Status;
+using Verdict = KernelCheck::Verdict;
+
+std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
+
+class Examiner {
+ public:
+  Examiner(const Bench& bench, const Subject& subject)
+      : bench_(bench), subject_(&subject), planner_(bench, subject) {
+    check_ = {.op = std::string(subject.op.name()),
+              .key = subject.kernel.key,
+              .kernel = subject.kernel.id,
+              .location = subject.kernel.location,
+              .inputs = subject.sources.origin};
+    if (subject.against) {
+      check_.reference = subject.against->name();
+    } else if (subject.role == Subject::Role::Gradient) {
+      check_.reference = "finite differences";
+    } else if (!subject.references.empty()) {
+      const KernelInfo& kernel = subject.references[0].kernel;
+      check_.reference = fmt::format("the {} kernel {}", kernel.key, kernel.id);
+    }
+  }
+
+  Examination run() {
+    try {
+      if (subject_->obstacle.empty()) run_rounds();
+      conclude();
+    } catch (const Error& error) {
+      check_.notes = {error.what()};
+    }
+    return {check_, passed_};
+  }
+
+ private:
+  /// Returns false once there is a fault.
+  bool run_round(const std::vector<Spec>& specs, double seconds) {
+    if (check_.fault) return false;
+    if (specs.empty() || reference_deaths_ > 0) return true;
+    const std::vector<Trial> trials =
+        run_trials(bench_, *subject_, specs, {.seconds = seconds * bench_.options->effort});
+    for (const Trial& trial : trials) {
+      const Outcome& outcome = trial.outcome;
+      if (outcome.status == Status::Failed) check_.fault = investigate(bench_, *subject_, trials);
+      if (outcome.status == Status::Invalid && outcome.kind == "hang") ++reference_deaths_;
+      if (outcome.status == Status::Passed && trial.spec.is_gradient) {
+        ++check_.gradient_calls;
+      } else {
+        (outcome.status == Status::Passed ? passed_ : others_).push_back(trial);
+      }
+    }
+    if (!check_.fault) left_out_ += specs.size() - trials.size();
+    return !check_.fault;
+  }
+
+  void run_rounds() {
+    const Subject& subject = *subject_;
+    const std::size_t sources = subject.sources.all.size();
+    const auto for_sources = [&](const auto& plan, double seconds) {
+      // With no reference to refuse it, a later guess could be a call that nobody would make.
+      const bool one_by_one = subject.sources.kind == Sources::Kind::Schema &&
+                              (!subject.has_reference() || subject.role == Subject::Role::Meta);
+      std::vector<Spec> specs;
+      for (std::size_t source = 0; source < sources; ++source) {
+        std::ranges::move(plan(source), std::back_inserter(specs));
+        if (!one_by_one && source + 1 < sources) continue;
+        if (!run_round(std::exchange(specs, {}), seconds) || fits(source)) break;
+      }
+    };
+    for_sources([&](std::size_t source) { return planner_.first_calls(source); }, 1);
+    // Every other call of it is compared with the kernel that it is the reference for.
+    if (subject.is_a_reference && is_composite(subject.kernel) && is_exercised()) return;
+    const bool was_exercised = is_exercised();
+    const std::size_t known = passed_.empty() ? 0 : passed_[0].spec.source;
+    if (was_exercised) {
+      run_round(planner_.rounder_calls(known, passed_), 0.3);
+    } else {
+      for_sources([&](std::size_t source) { return planner_.rounder_calls(source, {}); }, 1);
+    }
+    if (subject.role != Subject::Role::Gradient) run_round(planner_.variations(passed_), 1);
+    if (subject.role == Subject::Role::Backend) run_round(planner_.large_calls(passed_), 0.7);
+    const bool has_gradients = subject.role == Subject::Role::Gradient ||
+                               (subject.role == Subject::Role::Backend && !subject.has_own_gradient_check);
+    const bool has_slope = !subject.op.has_tag("nondeterministic_seeded") &&
+                           !subject.op.has_tag("free_phase") && !subject.op.has_tag("uninitialized");
+    if (has_gradients && has_slope && bench_.options->gradients)
+      run_round(planner_.gradient_calls(passed_), 0.5);
+  }
+
+  /// Whether it took most calls of that source, in the dtypes that it takes at all.
+  bool fits(std::size_t source) const {
+    const auto is_counted = [&](const Trial& trial) {
+      return trial.spec.source == source && trial.outcome.status != Status::Declined &&
+             std::ranges::any_of(passed_,
+                                 [&](const Trial& other) { return other.spec.dtype == trial.spec.dtype; });
+    };
+    return std::ranges::count_if(passed_, is_counted) > std::ranges::count_if(others_, is_counted);
+  }
+
+  bool is_exercised() const {
+    return std::ranges::any_of(passed_, [](const Trial& trial) { return !trial.outcome.is_empty; });
+  }
+
+  /// The most common reason for which calls had that status.
+  std::string usual_reason(Status status, bool of_gradients) const {
+    std::vector<std::string> reasons;
+    for (const Trial& trial : others_) {
+      if (trial.outcome.status == status && trial.spec.is_gradient == of_gradients)
+        reasons.push_back(first_line(trial.outcome.message));
+    }
+    const auto most = std::ranges::max_element(
+        reasons, {}, [&](const std::string& reason) { return std::ranges::count(reasons, reason); });
+    return most == reasons.end() ? "" : *most;
+  }
+
+  std::int64_t count(Status status) const {
+    return std::ranges::count_if(others_, [&](const Trial& trial) {
+      return trial.outcome.status == status && !trial.spec.is_gradient;
+    });
+  }
+
+  void explain_why_unchecked() {
+    std::vector<std::string>& notes = check_.notes;
+    if (!subject_->obstacle.empty()) {
+      notes.push_back(subject_->obstacle);
+      return;
+    }
+    if (count(Status::Declined) > 0)
+      notes.push_back(fmt::format("its predicate declined {} calls", count(Status::Declined)));
+    if (count(Status::Refused) > 0)
+      notes.push_back(fmt::format("it refused {} calls, most with: {}", count(Status::Refused),
+                                  usual_reason(Status::Refused, false)));
+    if (count(Status::Invalid) > 0)
+      notes.push_back(fmt::format("its reference failed {} calls, most with: {}", count(Status::Invalid),
+                                  usual_reason(Status::Invalid, false)));
+    notes.emplace_back("show it a call with --example, or describe its calls with --inputs");
+  }
+
+  void note_gaps() {
+    std::vector<std::string> untried;
+    if (std::ranges::none_of(passed_, [](const Trial& trial) { return trial.outcome.is_strided; }))
+      untried.emplace_back("strided");
+    if (std::ranges::none_of(passed_, [](const Trial& trial) { return trial.outcome.is_empty; }))
+      untried.emplace_back("empty");
+    if (std::ranges::none_of(passed_, [](const Trial& trial) { return trial.outcome.elements >= 65536; }))
+      untried.emplace_back("large");
+    std::string kinds;
+    for (const std::string& kind : untried)
+      kinds += (kinds.empty() ? "" : &kind == &untried.back() ? " or " : ", ") + kind;
+    const bool has_tensors =
+        std::ranges::any_of(passed_, [](const Trial& trial) { return trial.outcome.elements > 0; });
+    if (!kinds.empty() && has_tensors)
+      check_.notes.push_back(fmt::format("no call that it took had a tensor that is {}", kinds));
+    if (count(Status::Refused) > 0)
+      check_.notes.push_back(fmt::format("it refused {} more, most with: {}", count(Status::Refused),
+                                         usual_reason(Status::Refused, false)));
+    const auto death = std::ranges::find_if(others_, [](const Trial& trial) {
+      return trial.outcome.kind == "crash" || trial.outcome.kind == "hang";
+    });
+    if (death != others_.end())
+      check_.notes.push_back("its reference failed a call: " + death->outcome.message);
+    if (left_out_ > 0)
+      check_.notes.push_back(
+          fmt::format("{} more calls were left out for time. --effort gives it more.", left_out_));
+  }
+
+  /// With no reference, this is all that shows a kernel which never looks at its inputs.
+  void check_answers_vary() {
+    std::vector<Trial> repeated = passed_;
+    std::erase_if(repeated,
+                  [](const Trial& trial) { return !trial.outcome.was_repeated || trial.spec.target >= 0; });
+    const bool is_built_in_kernel = is_built_in(subject_->kernel);
+    if (subject_->has_reference() || is_built_in_kernel || repeated.size() < 20 ||
+        subject_->op.has_tag("nondeterministic_seeded") || subject_->op.has_tag("uninitialized") ||
+        std::ranges::any_of(passed_, [](const Trial& trial) { return trial.outcome.answers_differ; }))
+      return;
+    Trial trial = *std::ranges::min_element(
+        repeated, {}, [](const Trial& one) { return std::abs(one.outcome.elements - 3); });
+    trial.outcome.kind = "constant";
+    trial.outcome.message = fmt::format(
+        "in {} calls its answer never depended on the elements of its inputs. If that is meant, give it a "
+        "reference.",
+        repeated.size());
+    check_.fault = investigate(bench_, *subject_, {trial});
+    check_.fault->kind = "values";
+  }
+
+  void conclude() {
+    const Subject::Role role = subject_->role;
+    check_.calls = std::ssize(passed_);
+    for (const DtypeInfo& row : dtype_table) {
+      if (std::ranges::any_of(passed_, [&](const Trial& trial) { return trial.spec.dtype == row.dtype; }))
+        check_.dtypes.push_back(row.dtype);
+    }
+    if (!check_.fault && role == Subject::Role::Backend) check_answers_vary();
+    if (check_.fault) {
+      check_.verdict = Verdict::Faulty;
+    } else if (!is_exercised()) {
+      explain_why_unchecked();
+    } else if (role == Subject::Role::Gradient && check_.gradient_calls == 0) {
+      const std::string reason = usual_reason(Status::Invalid, true);
+      check_.notes.push_back(
+          !reason.empty() ? "no gradient could be checked: " + reason
+                          : "finite differences need float32 or float64, and an operator that is not random");
+    } else {
+      check_.verdict = check_.reference.empty() ? Verdict::Consistent : Verdict::Right;
+      check_.is_reference = subject_->is_a_reference;
+      if (role == Subject::Role::Backend && !(subject_->is_a_reference && is_composite(subject_->kernel)))
+        note_gaps();
+    }
+  }
+
+  Bench bench_;
+  const Subject* subject_;
+  Planner planner_;
+  KernelCheck check_;
+  std::vector<Trial> passed_;
+  std::vector<Trial> others_;
+  std::size_t left_out_ = 0;
+  int reference_deaths_ = 0;
+};
+
+}  // namespace
+
+Examination examine(const Bench& bench, const Subject& subject) { return Examiner(bench, subject).run(); }
+
+}  // namespace opyard::workbench

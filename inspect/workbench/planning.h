@@ -1,0 +1,40 @@
+#pragma once
+
+// Which calls to make. A kernel may take few of those that can be drawn, so the first round looks for calls
+// that it does take, and the later ones vary those.
+
+#include <vector>
+
+#include "inspect/workbench/runner.h"
+
+namespace opyard::workbench {
+
+class Planner {
+ public:
+  Planner(const Bench& bench, const Subject& subject);
+
+  /// Small, ordinary calls in each dtype.
+  std::vector<Spec> first_calls(std::size_t source);
+  /// For a kernel that may want large or round sizes, in the dtypes that none of `passed` has.
+  std::vector<Spec> rounder_calls(std::size_t source, const std::vector<Trial>& passed);
+  /// With other strides, elements and sizes.
+  std::vector<Spec> variations(const std::vector<Trial>& passed);
+  /// Large enough for threads.
+  std::vector<Spec> large_calls(const std::vector<Trial>& passed);
+  std::vector<Spec> gradient_calls(const std::vector<Trial>& passed);
+
+ private:
+  std::vector<ScalarType> dtypes_of(std::size_t source) const;
+  Spec fresh(Spec spec);
+  /// One of these trials with that dtype, with the sizes that it drew, and ordinary elements and strides.
+  std::optional<Spec> seed_from(const std::vector<Trial>& passed, ScalarType dtype, bool needs_sizes = false);
+  void stretch(Spec& spec, std::int64_t size);
+  void add_variations(std::vector<Spec>& specs, const std::vector<Trial>& passed, ScalarType dtype);
+
+  const CheckOptions* options_;
+  const Subject* subject_;
+  samples::Draw draw_;
+  std::uint64_t next_ = 0;
+};
+
+}  // namespace opyard::workbench

@@ -1,0 +1,88 @@
+#pragma once
+
+// Making the calls of one subject, in a child process.
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "inspect/workbench/answer.h"
+#include "inspect/workbench/comparison.h"
+#include "inspect/workbench/guarded_memory.h"
+#include "inspect/workbench/isolation.h"
+#include "inspect/workbench/subject.h"
+#include "inspect/workbench/variation.h"
+
+namespace opyard::workbench {
+
+/// What the checks of one run share.
+struct Bench {
+  const CheckOptions* options;
+  const Lineup* lineup;
+};
+
+/// While it lives, every operator that the plugins override runs as it did without them.
+class UsualKernels {
+ public:
+  explicit UsualKernels(const Lineup& lineup);
+
+ private:
+  std::vector<std::unique_ptr<UseKernel>> scopes_;
+};
+
+class Runner {
+ public:
+  /// A call that takes more than `timeout`, and far longer than its reference, has hung.
+  Runner(const Bench& bench, const Subject& subject, const Child& child, double timeout);
+
+  Outcome run(const Spec& spec);
+  /// None if the sizes leave no call.
+  std::optional<Case> draw(const Spec& spec, Outcome& outcome) const;
+  /// The reference that takes these arguments, which are on the CPU. Null if there is none, or it is
+  /// `against`.
+  const Placed* reference_for(const Args& args) const;
+
+ private:
+  /// Ends a trial.
+  struct End {
+    Outcome::Status status;
+    Mismatch mismatch;
+  };
+
+  // runner.cpp
+  bool takes(const Args& placed) const;
+  /// Throws End if the kernel refuses, or breaks its contract.
+  std::vector<Value> call_kernel(const Args& placed, bool with_contracts = false);
+  /// Throws End if there is none.
+  Answer wanted_for(const Args& args);
+  Answer own_answer_for(const Args& args);
+  void enter(Phase phase) const;
+  void note_time(double start);
+  static void require(const std::optional<Mismatch>& mismatch);
+
+  // value_trial.cpp
+  void check_values(const Spec& spec, const Case& first, Outcome& outcome);
+  Answer checked_call(const Spec& spec, const Case& made, const Args& placed, std::vector<Value>& results,
+                      bool is_second);
+  void check_arguments(const Case& made, const Args& placed) const;
+  void check_against_wide(const Case& made, const Answer& got, Comparison comparison);
+  void check_outs_are_set(const Case& first, const Args& placed) const;
+  std::optional<bool> differ_when_fresh(const Case& first, const Case& second);
+  void check_meta(const Case& made);
+
+  // gradient_trial.cpp
+  void check_gradients(const Spec& spec, const Case& made);
+  Tensors outputs_for(const Args& placed);
+
+  Bench bench_;
+  const Subject* subject_;
+  const Child* child_;
+  double timeout_;
+  double slowest_ = 0;  ///< The seconds of the slowest call in this trial.
+  bool drew_numbers_ = false;
+  bool uses_contracts_ = true;
+  UsualKernels usual_;
+  GuardedMemory memory_;
+};
+
+}  // namespace opyard::workbench

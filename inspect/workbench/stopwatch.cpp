@@ -1,0 +1,122 @@
+#include "inspect/workbench/stopwatch.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <opyard/layers/autograd.h>
+#include <opyard/tensor/memory.h>
+#include <opyard/tensor/streams.h>
+
+#include "inspect/workbench/argument_map.h"
+
+namespace opyard::workbench {
+namespace {
+
+constexpr double seconds_of_a_round = 150e-6;
+constexpr double seconds_of_all_rounds = 0.03;
+constexpr int max_rounds = 15;
+constexpr int min_rounds = 5;
+
+class Lane {
+ public:
+  Lane(Operator op, const Args& args, const Contender& contender)
+      : contender_(&contender),
+        given_(contender.is_other_operator ? ArgumentMap(op, contender.placed.op).apply(args) : args),
+        args_(placed_on(contender.placed.device, given_)),
+        views_(args_.begin(), args_.end()),
+        results_(
+            contender.placed.op.schema().variadic_returns ? 1 : contender.placed.op.schema().returns.size()) {
+  }
+
+  const Contender& contender() const { return *contender_; }
+  bool takes() const {
+    return contender_->is_other_operator ||
+           kernel_takes(contender_->placed.op, contender_->placed.kernel, views_);
+  }
+
+  /// Finds how many calls fill a round, and returns the seconds of one.
+  double warm_up() {
+    double each = run(1);
+    for (int i = 0; i < 3 && each < 20 * seconds_of_a_round; ++i) {
+      each = run(calls_);
+      calls_ = static_cast<std::int64_t>(std::ceil(seconds_of_a_round / std::max(each, 1e-9)));
+    }
+    return each;
+  }
+
+  void add_round() { seconds_.push_back(run(calls_)); }
+
+  CallTiming::Time time() {
+    std::ranges::sort(seconds_);
+    const auto at = [&](std::size_t quarters) {
+      return seconds_[((seconds_.size() - 1) * quarters + 2) / 4] * 1e9;
+    };
+    return {contender_->label, contender_->is_reference, at(2), at(1), at(3)};
+  }
+
+ private:
+  double run(std::int64_t calls) {
+    const Placed& placed = contender_->placed;
+    // Repeated writes may have led to infinities or subnormal numbers, which take another time.
+    const std::vector<Argument>& arguments = placed.op.schema().arguments;
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      const Tensors targets = arguments[i].type.writes() ? tensors_in({&args_[i], 1}) : Tensors();
+      for (std::size_t j = 0; j < targets.size(); ++j) copy_into(targets[j], tensors_in({&given_[i], 1})[j]);
+    }
+    std::optional<UseKernel> scope;
+    if (!contender_->is_other_operator) scope.emplace(placed.op, placed.kernel);
+    synchronize(placed.device);
+    const double start = seconds_now();
+    for (std::int64_t i = 0; i < calls; ++i) {
+      placed.op.call_boxed(views_, results_);
+      std::ranges::fill(results_, Value());
+    }
+    synchronize(placed.device);
+    return (seconds_now() - start) / static_cast<double>(calls);
+  }
+
+  const Contender* contender_;
+  Args given_;
+  Args args_;
+  std::vector<ValueView> views_;
+  std::vector<Value> results_;
+  std::int64_t calls_ = 1;
+  Numbers seconds_;
+};
+
+}  // namespace
+
+std::vector<CallTiming::Time> time_call(Operator op, const Args& args,
+                                        const std::vector<Contender>& contenders, const Child& child) {
+  std::vector<std::unique_ptr<Lane>> lanes;
+  double slowest = 0;
+  for (const Contender& contender : contenders) {
+    child.label(contender.label);
+    child.enter(Phase::Kernel, 60);
+    try {
+      auto lane = std::make_unique<Lane>(op, args, contender);
+      if (!lane->takes()) continue;
+      slowest = std::max(slowest, lane->warm_up());
+      lanes.push_back(std::move(lane));
+    } catch (const std::exception&) {
+      continue;  // It refuses the call.
+    }
+  }
+  const int rounds = slowest > 0.1
+                         ? 3
+                         : std::clamp(static_cast<int>(seconds_of_all_rounds / std::max(slowest, 1e-3)),
+                                      min_rounds, max_rounds);
+  for (std::size_t turn = 0; turn < rounds * lanes.size(); ++turn) {
+    // Each goes first as often as the others.
+    Lane& lane = *lanes[(turn + turn / lanes.size()) % lanes.size()];
+    child.label(lane.contender().label);
+    child.enter(Phase::Kernel, 60);
+    lane.add_round();
+  }
+  std::vector<CallTiming::Time> times;
+  times.reserve(lanes.size());
+  for (const std::unique_ptr<Lane>& lane : lanes) times.push_back(lane->time());
+  return times;
+}
+
+}  // namespace opyard::workbench

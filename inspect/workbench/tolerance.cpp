@@ -1,0 +1,108 @@
+#include "inspect/workbench/tolerance.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace opyard::workbench {
+namespace {
+
+/// The median magnitude of the finite ones, among at most a thousand or so.
+template <class NumberAt>
+double typical(std::size_t count, const NumberAt& number_at) {
+  Numbers sizes;
+  for (std::size_t i = 0; i < count; i += count / 1024 + 1) {
+    if (const double number = number_at(i); std::isfinite(number)) sizes.push_back(std::abs(number));
+  }
+  if (sizes.empty()) return 0;
+  const auto middle = sizes.begin() + std::ssize(sizes) / 2;
+  std::ranges::nth_element(sizes, middle);
+  return *middle;
+}
+
+}  // namespace
+
+Tolerance::Tolerance(const Comparison& comparison, ScalarType dtype, const Numbers& due)
+    : due_(&due), values_(comparison.values), is_exact_(comparison.is_exact), result_(precision_of(dtype)) {
+  epsilon_ = result_.epsilon;
+  double terms = 1;  // About how many go into one element.
+  for (const Tensor& input : tensors_in(*comparison.args)) {
+    epsilon_ = std::max(epsilon_, precision_of(input.dtype()).epsilon);
+    terms = std::max(terms, static_cast<double>(input.numel()) / static_cast<double>(due.size() + 1));
+    for (const std::int64_t size : input.sizes()) terms = std::max(terms, static_cast<double>(size));
+  }
+  // A plain running sum is a right one, and its error grows with its length.
+  const double growth = comparison.op.has_tag("pointwise") ? 1 : 1 + std::sqrt(terms) / 8;
+  constexpr double float_epsilon = 0x1p-23;
+  if (epsilon_ > float_epsilon) {
+    // Steps may be rounded to the narrow dtype, but sums are kept in float32.
+    relative_ = 4 * epsilon_ + 64 * growth * float_epsilon;
+    of_spread_ = 2;
+  } else {
+    const bool is_double = epsilon_ < float_epsilon;
+    relative_ = (is_double ? 16384 : 64) * growth * epsilon_;
+    of_spread_ = (is_double ? 256 : 16) * growth;
+  }
+  // A small element may be the difference of two terms about as large as the inputs, as in 1 + erf(x).
+  const double of_inputs = values_ == Values::Tiny ? std::pow(epsilon_, 0.75) : 1;
+  scale_ = std::max(of_inputs, typical(due.size(), [&](std::size_t i) { return due[i]; }));
+}
+
+bool Tolerance::is_near(double given, double due) const {
+  if (given == due || (std::isnan(given) && std::isnan(due))) return true;
+  return std::isfinite(due) &&
+         std::abs(given - due) <= relative_ * std::abs(due) + relative_ * scale_ + result_.smallest;
+}
+
+void Tolerance::hear(Witnesses witnesses) {
+  has_witnesses_ = true;
+  witnesses_ = std::move(witnesses);
+  usual_spread_ = typical(due_->size(), [&](std::size_t i) { return spread_at(i); });
+}
+
+double Tolerance::spread_at(std::size_t position) const {
+  double spread = 0;
+  for (const auto& [steps, numbers] : witnesses_.nearby) {
+    const double due = (*due_)[position];
+    const double number = numbers[position];
+    if (number == due || (std::isnan(number) && std::isnan(due))) continue;
+    spread = std::isfinite(number - due) ? std::max(spread, std::abs(number - due) / steps) : HUGE_VAL;
+  }
+  return spread;
+}
+
+bool Tolerance::excuses(std::size_t position, double given) const {
+  const double due = (*due_)[position];
+  const double wide = witnesses_.wide.empty() ? due : witnesses_.wide[position];
+  const double spread = spread_at(position);
+  if (result_.epsilon == 0) return (given == wide && wide != due) || (!is_exact_ && spread > 0);
+  if (is_near(given, wide)) return true;
+  if (!is_exact_ && std::isinf(spread)) return true;  // It is on the edge of a domain, or of overflow.
+  if (!std::isfinite(given) || !std::isfinite(due) || !std::isfinite(wide))
+    return excuses_special(position, given);
+  // With no wider dtype to tell, a 0 is most likely the reference's own overflow, as in x / sqrt(inf).
+  if (witnesses_.wide.empty() && due == 0 && values_ >= Values::Huge && values_ <= Values::Extreme)
+    return true;
+
+  // A few moves can leave one element where it was by chance, but not half of them.
+  double allowed = of_spread_ * std::max(spread, usual_spread_);
+  if (is_exact_) allowed = std::min(allowed, std::sqrt(epsilon_) * (std::abs(due) + scale_));
+  allowed += 4 * std::abs(due - wide) + relative_ * (std::abs(due) + scale_);
+  return std::abs(given - due) <= allowed;
+}
+
+bool Tolerance::excuses_special(std::size_t position, double given) const {
+  const double due = (*due_)[position];
+  const bool has_wide = !witnesses_.wide.empty();
+  const double wide = has_wide ? witnesses_.wide[position] : due;
+  const bool may_overflow = values_ >= Values::Medium && values_ <= Values::Extreme;
+  // Where the reference has no number for an infinity, the limit will do, and so will any other.
+  if (std::isnan(due)) return values_ == Values::Infinite || !std::isnan(wide) || (may_overflow && !has_wide);
+  if (std::isinf(due)) {
+    const bool is_too_large = std::abs(wide) > result_.largest;
+    return !is_too_large || (may_overflow && (!has_wide || !std::isfinite(given)));
+  }
+  // The reference is itself far from the truth.
+  return !std::isfinite(wide) || std::abs(due - wide) > 0.25 * (std::abs(wide) + scale_);
+}
+
+}  // namespace opyard::workbench

@@ -1,0 +1,325 @@
+// One call of a kernel against its reference, and then a second with other elements in the same tensors.
+
+#include <algorithm>
+#include <cstring>
+
+#include <opyard/detail/format.h>
+#include <opyard/registry/lookup.h>
+#include <opyard/tensor/memory.h>
+
+#include "inspect/workbench/runner.h"
+
+namespace opyard::workbench {
+namespace {
+
+/// The contract checker copies the tensors of every inner call.
+constexpr std::int64_t max_elements_under_contracts = 4096;
+
+std::int64_t largest_in(const Args& args) {
+  std::int64_t largest = 0;
+  for (const Tensor& tensor : tensors_in(args)) largest = std::max(largest, tensor.numel());
+  return largest;
+}
+
+Tensor reversed(const Tensor& tensor) {
+  Tensor copy = dense_copy(tensor);
+  auto* const bytes = static_cast<char*>(copy.raw_data());
+  const std::size_t size = element_size(copy.dtype());
+  for (std::int64_t i = 0, j = copy.numel() - 1; i < j; ++i, --j)
+    std::swap_ranges(bytes + i * size, bytes + (i + 1) * size, bytes + j * size);
+  return copy;
+}
+
+Args mapped(const Args& args, Tensor (*change)(const Tensor&)) {
+  Tensors tensors = tensors_in(args);
+  std::ranges::transform(tensors, tensors.begin(), change);
+  return with_tensors(args, tensors);
+}
+
+Tensor bytes_of(const Tensor& tensor) {
+  return make_view_as(tensor, ScalarType::UInt8, {static_cast<std::int64_t>(tensor.storage_bytes())}, {1}, 0);
+}
+
+bool keeps_geometry(const Args& before, const Args& after) {
+  return std::ranges::equal(tensors_in(before), tensors_in(after), [](const Tensor& a, const Tensor& b) {
+    return a.sizes() == b.sizes() && a.strides() == b.strides() && a.storage_offset() == b.storage_offset() &&
+           a.storage_bytes() == b.storage_bytes();
+  });
+}
+
+/// The results that have memory of their own.
+Tensors new_tensors_in(const std::vector<Value>& results, const Args& args) {
+  Tensors tensors = tensors_in(results);
+  std::erase_if(tensors, [&](const Tensor& result) {
+    return !result.is_strided() || std::ranges::any_of(tensors_in(args), [&](const Tensor& own) {
+      return own.shares_storage_with(result);
+    });
+  });
+  return tensors;
+}
+
+bool has_elements(const Answer& answer) {
+  return std::ranges::any_of(
+      answer, [](const Output& output) { return !output.tensor.defined() || output.tensor.numel() > 0; });
+}
+
+}  // namespace
+
+void Runner::check_values(const Spec& spec, const Case& first, Outcome& outcome) {
+  const Args placed = placed_on(subject_->device, first.args);
+  if (!takes(placed)) throw End{Outcome::Status::Declined, {}};
+  const Case second = with_other_elements(first, spec);
+  const std::optional<bool> should_differ =
+      spec.probes_state ? differ_when_fresh(first, second) : std::nullopt;
+  std::vector<Value> results;
+  const Answer answer = checked_call(spec, first, placed, results, false);
+  if (!keeps_geometry(first.args, placed) || outcome.elements > 50 * max_elements_under_contracts) return;
+
+  // As an operator writes them, so that a kernel which keeps an answer has the means to know that it is
+  // stale.
+  const Tensors next = tensors_in(second.args);
+  const Tensors targets = tensors_in(placed);
+  bool is_changed = false;
+  for (std::size_t i = 0; i < next.size(); ++i) {
+    is_changed |= !have_same_bytes(storage_of(next[i]), storage_of(tensors_in(first.args)[i])) &&
+                  !first.operands[i].is_out;
+    call("aten::copy_", {bytes_of(targets[i]), bytes_of(next[i])});
+  }
+  const Tensors kept = new_tensors_in(results, placed);
+  Tensors copies = kept;
+  std::ranges::transform(copies, copies.begin(), dense_copy);
+
+  outcome.is_second_call = true;
+  Answer other;
+  try {
+    std::vector<Value> later;
+    other = checked_call(spec, second, placed, later, true);
+  } catch (End& end) {
+    if (end.status != Outcome::Status::Failed) return;
+    if (end.mismatch.kind == "values")
+      end.mismatch = {"state",
+                      "in a second call, with other elements in the same tensors, " + end.mismatch.message};
+    throw;
+  }
+  for (std::size_t i = 0; i < kept.size(); ++i) {
+    if (!have_same_bytes(dense_copy(kept[i]), copies[i]))
+      require(
+          Mismatch{"state", "a second call changed the result of the first. Give each call a new tensor."});
+  }
+  outcome.was_repeated = is_changed && has_elements(answer) && !outcome.is_empty;
+  outcome.answers_differ = !are_identical(answer, other);
+  if (should_differ.value_or(false) && !outcome.answers_differ)
+    require(Mismatch{"state",
+                     "a second call, with other elements, gave the answer of the first. In a new process it "
+                     "gives another."});
+}
+
+Answer Runner::checked_call(const Spec& spec, const Case& made, const Args& placed,
+                            std::vector<Value>& results, bool is_second) {
+  const Subject& subject = *subject_;
+  const bool is_own = !subject.has_reference();
+  const Tensors inputs = tensors_in(made.args);
+  // Its own answer is for contiguous tensors, and if it is pointwise for the elements in the opposite order.
+  const bool may_rearrange = is_own && !subject.op.has_tag("addresses_storage") &&
+                             !subject.op.has_tag("view") && !subject.op.has_tag("inplace_view");
+  const bool reverses =
+      may_rearrange && subject.op.has_tag("pointwise") && !subject.op.has_tag("nondeterministic_seeded");
+  const auto answer_for = [&](const Args& args) {
+    if (!may_rearrange) return wanted_for(args);
+    Answer answer = wanted_for(mapped(args, reverses ? reversed : dense_copy));
+    for (Output& output : answer)
+      output.tensor = reverses && output.tensor.defined() ? reversed(output.tensor) : output.tensor;
+    return answer;
+  };
+  memory_.use(is_second ? Poison::Unset : Poison::OtherUnset);
+  Answer wanted;
+  try {
+    wanted = answer_for(made.args);
+  } catch (const End& end) {
+    if (!may_rearrange || end.status == Outcome::Status::Failed) throw;
+    wanted = wanted_for(made.args);  // It may take only other strides.
+  }
+  // With no reference, the kernel may have a generator of its own.
+  const bool is_random = drew_numbers_ || (is_own && subject.op.has_tag("nondeterministic_seeded"));
+  if (subject.against) {
+    // An `out` of another shape or dtype than the result makes no call of the reference.
+    for (std::size_t i = 0, next = 0; i < inputs.size() && next < wanted.size(); ++i) {
+      if (!made.operands[i].is_written || !wanted[next].tensor.defined()) continue;
+      if (type_text(inputs[i]) != type_text(wanted[next++].tensor))
+        throw End{Outcome::Status::Invalid,
+                  {"", fmt::format("its result does not fit {}", made.operands[i].name)}};
+    }
+  }
+
+  memory_.use(is_second ? Poison::OtherUnset : Poison::Unset);
+  try {
+    results = call_kernel(
+        placed, uses_contracts_ && !is_second && largest_in(made.args) <= max_elements_under_contracts);
+  } catch (End& end) {
+    if (end.status == Outcome::Status::Refused && subject.is_override) {
+      end = {Outcome::Status::Failed,
+             {"error", fmt::format("it refuses a call that worked without it: {}\n  Give it a predicate, "
+                                   "`.when`, so that such calls go "
+                                   "to the kernel beneath.",
+                                   end.mismatch.message)}};
+    }
+    throw;
+  }
+  if (memory_.was_overrun()) require(Mismatch{"bounds", "it wrote just outside the memory of a tensor"});
+  check_arguments(made, placed);
+  for (const Tensor& result : tensors_in(results)) {
+    if (result.device().type() != subject.device.type() && !inputs.empty())
+      require(Mismatch{"shape", fmt::format("a result is on {}, not on {}", result.device().to_string(),
+                                            subject.device.to_string())});
+  }
+  Answer got = answer_of(subject.op, placed, results);
+  if (subject.against && wanted.size() > got.size() && !got.empty()) wanted.resize(got.size());
+
+  const bool is_example = subject.sources.kind == Sources::Kind::Examples;
+  const bool has_other_elements = is_second || spec.skips_first_call;
+  const Values values =
+      has_other_elements && spec.values != Values::Whole && spec.target < 0 ? Values::Fine : spec.values;
+  Comparison comparison{.op = subject.against.value_or(subject.op),
+                        .args = &made.args,
+                        .values = values,
+                        .wanted_from = !is_own         ? "the reference"
+                                       : reverses      ? "a call with contiguous, reversed inputs"
+                                       : may_rearrange ? "a call with contiguous inputs"
+                                                       : "the same call",
+                        .is_exact = values == Values::Whole ||
+                                    (values == Values::AsDrawn && !is_example && !has_other_elements),
+                        .is_random = is_random,
+                        .is_own = is_own,
+                        .answer_for = [&](const Args& args) -> std::optional<Answer> {
+                          try {
+                            Answer answer = answer_for(args);
+                            answer.resize(std::min(answer.size(), wanted.size()));
+                            return answer;
+                          } catch (const End&) {
+                            return std::nullopt;
+                          }
+                        }};
+  if (subject.against) comparison.op = subject.against->has_tag("pointwise") ? *subject.against : subject.op;
+  require(compare(got, wanted, comparison));
+  if (is_own && !is_second && !is_random) {
+    if (values == Values::Fine) check_against_wide(made, got, comparison);
+    if (values == Values::Fine) check_outs_are_set(made, placed);
+  }
+  return got;
+}
+
+void Runner::check_arguments(const Case& made, const Args& placed) const {
+  const Tensors before = tensors_in(made.args);
+  const Tensors after = tensors_in(placed);
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    const Operand& operand = made.operands[i];
+    const bool is_kept = keeps_geometry({before[i]}, {after[i]});
+    if (operand.is_written &&
+        (!is_kept || subject_->op.has_tag("addresses_storage") || subject_->op.has_tag("inplace_view")))
+      continue;
+    if (!is_kept)
+      require(Mismatch{
+          "contract",
+          fmt::format("it changed the shape or the strides of {}, which the schema says is only read",
+                      operand.name)});
+    const Tensor storage = dense_copy(storage_of(after[i]));
+    if (have_same_bytes(storage, storage_of(before[i]))) continue;
+    if (!operand.is_written && !have_same_bytes(dense_copy(after[i]), dense_copy(before[i])))
+      require(Mismatch{"contract",
+                       fmt::format("it wrote to {}, which the schema says is only read", operand.name)});
+    if (operand.is_written)
+      copy_into(make_view(storage, before[i].sizes(), before[i].strides(), before[i].storage_offset()),
+                before[i]);
+    if (!have_same_bytes(storage, storage_of(before[i])))
+      require(Mismatch{
+          "bounds", fmt::format("it wrote between the elements of {}. Is a stride ignored?", operand.name)});
+  }
+}
+
+/// A kernel with no reference should at least give in one dtype about what it gives in another.
+void Runner::check_against_wide(const Case& made, const Answer& got, Comparison comparison) {
+  const std::optional<Args> args = widened(made.args);
+  std::optional<Answer> wide = args ? comparison.answer_for(*args) : std::nullopt;
+  if (!wide || wide->size() != got.size()) return;
+  Answer narrow;
+  Answer rounded;
+  for (std::size_t i = 0; i < got.size(); ++i) {
+    const Tensor& own = got[i].tensor;
+    const Tensor& other = (*wide)[i].tensor;
+    if (!own.defined() || !other.defined() || own.sizes() != other.sizes() ||
+        !is_floating_point(own.dtype()) || !is_floating_point(other.dtype()))
+      return;
+    narrow.push_back(got[i]);
+    rounded.push_back({got[i].name, tensor_with(numbers_in(other), own.sizes(), own.dtype())});
+  }
+  comparison.wanted_from = "the same call in float64";
+  require(compare(narrow, rounded, comparison));
+}
+
+/// With no reference, an element of `out` that is as it was is the only sign that it was passed over.
+void Runner::check_outs_are_set(const Case& first, const Args& placed) const {
+  const Tensors before = tensors_in(first.args);
+  const Tensors after = tensors_in(placed);
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    const bool is_fine =
+        precision_of(before[i].dtype()).epsilon < 1e-6 && is_floating_point(before[i].dtype());
+    if (!first.operands[i].is_out || !is_fine || before[i].numel() > 1000 ||
+        before[i].sizes() != after[i].sizes() || std::ranges::any_of(before, [](const Tensor& tensor) {
+          return !is_inexact(tensor.dtype()) || tensor.numel() == 0;
+        }))
+      continue;
+    const Numbers old = numbers_in(dense_copy(before[i]));
+    const Numbers now = numbers_in(dense_copy(after[i]));
+    const auto same = std::ranges::mismatch(old, now, std::not_equal_to()).in1;
+    if (same != old.end())
+      require(Mismatch{"unwritten",
+                       fmt::format("element {} of {} was never written",
+                                   index_text(before[i], same - old.begin()), first.operands[i].name)});
+  }
+}
+
+std::optional<bool> Runner::differ_when_fresh(const Case& first, const Case& second) {
+  if (!bench_.options->isolate || !subject_->device.is_cpu() ||
+      subject_->op.has_tag("nondeterministic_seeded"))
+    return {};
+  std::vector<std::string> answers;
+  enter(Phase::Kernel);
+  for (const Case* const made : {&first, &second}) {
+    const auto body = [&](const Child& child) {
+      std::string bytes;
+      try {
+        for (const Output& output : own_answer_for(made->args)) {
+          bytes += output.text;
+          if (output.tensor.defined() && output.tensor.numel() > 0)
+            bytes.append(static_cast<const char*>(output.tensor.raw_data()), output.tensor.storage_bytes());
+        }
+      } catch (const End&) {
+        return;
+      }
+      child.send(bytes);
+    };
+    CheckOptions options;
+    options.host.fork = bench_.options->host.fork;
+    run_isolated(options, true, body, [&](std::string_view bytes) { answers.emplace_back(bytes); });
+  }
+  return answers.size() == 2 ? std::optional(answers[0] != answers[1]) : std::nullopt;
+}
+
+void Runner::check_meta(const Case& made) {
+  const Answer wanted = wanted_for(made.args);
+  Tensors tensors = tensors_in(made.args);
+  for (Tensor& tensor : tensors) {
+    const Tensor storage = make_tensor(storage_of(tensor).sizes(), tensor.dtype(), DeviceType::Meta);
+    tensor = make_view(storage, tensor.sizes(), tensor.strides(), tensor.storage_offset());
+  }
+  Args args = with_tensors(made.args, tensors);
+  for (std::size_t i = 0; i < args.size(); ++i) {
+    const Type& type = subject_->op.schema().arguments[i].type;
+    if ((type.kind == TypeKind::Optional ? type.elements[0] : type).kind == TypeKind::Device)
+      args[i] = Device(DeviceType::Meta);
+  }
+  if (!takes(args)) throw End{Outcome::Status::Declined, {}};
+  require(compare_types(answer_of(subject_->op, args, call_kernel(args)), wanted, "the reference"));
+}
+
+}  // namespace opyard::workbench

@@ -1,0 +1,6 @@
+foreach(name mistaken_kernels right_kernels rival_kernels)
+  opyard_add_plugin(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE opyard::ops)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fixtures)
+endforeach()
