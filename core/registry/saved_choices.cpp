@@ -1,5 +1,7 @@
 #include "core/registry/saved_choices.h"
 
+#include <strings.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <map>
@@ -30,6 +32,12 @@ void check_measured_call(const MeasuredCall& call) {
   if (is_alias(backend) || (KeyAccess::info(backend)->bits & layer_bits) != 0)
     fail<Error>("{}: a choice is for a backend or a layout, such as CPU, and {} is neither", call.op,
                 call.key);
+  // Any other name waits for its plugin, as a device's name such as "cpu" would do for ever.
+  for (unsigned bit = 0; bit < max_backends; ++bit) {
+    if (const std::string name = bit_name(bit);
+        name != call.key && ::strcasecmp(name.c_str(), call.key.c_str()) == 0)
+      fail<Error>("{}: the key '{}' is spelt {}", call.op, call.key, name);
+  }
   if (call.kernel.empty()) fail<Error>("{}: a choice names no kernel", call.op);
   for (const MeasuredCall::Operand& tensor : call.tensors) {
     dtype_info(tensor.dtype);

@@ -19,7 +19,7 @@ enum class Fit : std::uint8_t { None, Abbreviated, Exact };
 
 std::string_view last_part(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
-bool is_built_in(const KernelRecord& kernel) {
+bool is_opyards_own(const KernelRecord& kernel) {
   const std::string_view file = last_part(*kernel.origin.owner);
   return file.starts_with("libopyard_ops") || file.starts_with("libopyard_cuda");
 }
@@ -35,7 +35,7 @@ bool abbreviates(std::string_view text, std::string_view file) {
 
 Fit fit_of_plugin(const KernelRecord& kernel, std::string_view text) {
   const std::string_view owner = *kernel.origin.owner;
-  if (text == owner || (text == built_in_selector && is_built_in(kernel))) return Fit::Exact;
+  if (text == owner || (text == built_in_selector && is_opyards_own(kernel))) return Fit::Exact;
   const auto folders = [](std::string_view path) { return "/" + std::string(path, 0, path.rfind('/') + 1); };
   return abbreviates(last_part(text), last_part(owner)) && folders(owner).ends_with(folders(text))
              ? Fit::Abbreviated
@@ -140,7 +140,7 @@ std::string kernel_id(const OperatorEntry& op, const KernelRecord& kernel) {
     };
     return std::ranges::count(found, &kernel) == 1 && std::ranges::none_of(found, is_obstacle);
   };
-  const std::string plugin = is_built_in(kernel) ? std::string(built_in_selector) : *kernel.origin.owner;
+  const std::string plugin = is_opyards_own(kernel) ? std::string(built_in_selector) : *kernel.origin.owner;
   const std::string by_line = fmt::format("{}:{}", plugin, kernel.origin.line);
   // Those that outlast an edit of the source come first.
   for (const std::string& selector :

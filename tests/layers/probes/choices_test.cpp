@@ -101,7 +101,7 @@ TEST_CASE("cached choices agree with a search of all the measured shapes") {
       };
       return std::hypot(gap(0), gap(1));
     };
-    const std::string ran = call("t::f", {shaped(sizes), std::nullopt, {rest}}).to<std::string>();
+    const auto ran = call("t::f", {shaped(sizes), std::nullopt, {rest}}).to<std::string>();
     const double least = distance(*std::ranges::min_element(choices, {}, distance));
     const auto is_right = [&](const KernelChoice& choice) {
       return choice.kernel == ran && distance(choice) < least + 1e-9;
@@ -174,6 +174,7 @@ TEST_CASE("a bad file of choices is refused whole, and is not overwritten") {
       {with_second("t::g", "CPU", R"({"dtype": "float31", "shape": []})"), "choices[1].tensors[0].dtype"},
       {with_second("t::g", "CPU", R"({"dtype": "bool", "shape": [-1]})"), "choices[1].tensors[0].shape"},
       {with_second("g", "CPU", ""), "'g' is not an operator's full name"},
+      {with_second("t::g", "cpu", ""), "the key 'cpu' is spelt CPU"},
       {with_second("t::g", "Autograd", ""), "a choice is for a backend or a layout"},
   };
   for (const auto& [text, complaint] : faults) {
