@@ -43,6 +43,16 @@ if(OPYARD_BUILD_TOOLS)
   set_target_properties(call_op check_op dump_registry PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib})
   install(TARGETS call_op check_op dump_registry)
   install(PROGRAMS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/opyard_torch_snapshot.py TYPE BIN)
+  # Each shell finds these by the tool's name, and they ask the tool for its script.
+  foreach(tool call_op check_op dump_registry)
+    set(stubs ${generated}/completion)
+    file(CONFIGURE OUTPUT ${stubs}/${tool} CONTENT "source <(${tool} --completion bash)\n")
+    file(CONFIGURE OUTPUT ${stubs}/_${tool} CONTENT "#compdef ${tool}\nsource <(${tool} --completion zsh)\n_${tool} \"$@\"\n")
+    file(CONFIGURE OUTPUT ${stubs}/${tool}.fish CONTENT "${tool} --completion fish | source\n")
+    install(FILES ${stubs}/${tool} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+    install(FILES ${stubs}/_${tool} DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
+    install(FILES ${stubs}/${tool}.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
+  endforeach()
 endif()
 
 # A component of its own, which the packages leave out: they would need NVIDIA's libraries.

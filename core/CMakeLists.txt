@@ -20,6 +20,7 @@ target_compile_options(opyard PRIVATE -fno-semantic-interposition -fno-plt)
 target_link_options(opyard PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete LINKER:--as-needed)
 
 target_sources(opyard PRIVATE
+  base/child_process.cpp
   base/code_image.cpp
   base/fork.cpp
   base/mutex.cpp

@@ -6,7 +6,6 @@
 #include <sys/wait.h>
 
 #include <algorithm>
-#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -15,10 +14,10 @@
 
 #include <fmt/ranges.h>
 
+#include <opyard/detail/child_process.h>
 #include <opyard/detail/format.h>
 #include <opyard/registry/lookup.h>
 #include <opyard/value/leaves.h>
-#include <opyard/views/coverage_fork.h>
 
 #include "inspect/call_recorder.h"
 #include "inspect/composite_inputs.h"
@@ -182,8 +181,6 @@ void isolate_child() {
 
 // ---- In the parent ----
 
-constinit std::atomic<pid_t (*)()> fork_function{fork};
-
 void read_answers(int file, std::vector<CompositeCalls>& answers) {
   std::string text(lseek(file, 0, SEEK_END), '\0');
   check_system_call(pread(file, text.data(), text.size(), 0) == std::ssize(text));
@@ -225,7 +222,7 @@ std::string cause_of_death(int status) {
 struct Share {
   void start(const BackendToFollow& backend) {
     file = Descriptor(memfd_create("opyard-coverage", MFD_CLOEXEC));
-    child = file.is_open() ? fork_function.load()() : -1;
+    child = file.is_open() ? detail::fork_for_kernels() : -1;
     if (child == 0) run_child(backend, std::span(ops).subspan(answers.size()), file.get());
     if (child > 0) return;
     answers.resize(ops.size(),
@@ -274,5 +271,3 @@ std::vector<CompositeCalls> record_composites(const BackendToFollow& backend,
 }
 
 }  // namespace opyard::inspect
-
-void opyard::detail::set_coverage_fork(pid_t (*function)()) noexcept { inspect::fork_function = function; }

@@ -6,6 +6,7 @@
 #include <opyard/detail/terminal_safe.h>
 
 #include "inspect/contest.h"
+#include "inspect/html_text.h"
 #include "inspect/selection.h"
 #include "inspect/snapshot_writer.h"
 #include "page_parts.h"
@@ -14,18 +15,6 @@ namespace opyard::inspect {
 namespace {
 
 using Rule = TableEntry::Rule;
-
-std::string html_text(std::string_view text) {
-  std::string out;
-  for (const char c : text) {
-    if (c == '<' || c == '&') {
-      out += c == '<' ? "&lt;" : "&amp;";
-    } else {
-      out += c;
-    }
-  }
-  return out;
-}
 
 /// Only a `<` can end a script element, and in JSON it stands only within strings.
 std::string inside_script(std::string_view json) {

@@ -55,7 +55,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 opyard_add_nanobind_backend(opyard_nanobind ${OPYARD_PYTHON})
 
 # opyard._core, in nanobind's split mode, for the stable ABI of Python 3.11.
-set(sources arguments arrays choices graphs interpreter layers library module operators plugins stable_abi stored tensors
+set(sources arguments arrays check_op choices graphs interpreter layers library module operators plugins stable_abi stored tensors
   tracer values torch/crossing torch/kernels torch/libtorch torch/trampolines torch/words)
 list(TRANSFORM sources REPLACE .+ bindings/\\0.cpp)
 add_library(opyard_python MODULE ${sources})
@@ -65,7 +65,7 @@ target_include_directories(opyard_python PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(opyard_python PRIVATE OPYARD_VERSION="${PROJECT_VERSION}"
   Py_LIMITED_API=0x030B0000 NB_DOMAIN=opyard NB_BACKEND_MODULE=opyard._nb_backend_v1 NB_BACKEND_PYPI=nanobind_backend)
 target_compile_options(opyard_python PRIVATE -fno-plt)
-target_link_libraries(opyard_python PRIVATE opyard::ops opyard::views absl::inlined_vector fmt::fmt)
+target_link_libraries(opyard_python PRIVATE opyard::ops opyard::views opyard::check absl::inlined_vector fmt::fmt)
 # Conda has newer builds of libstdc++, OpenMP and SLEEF, which a later `import torch` needs. This module names
 # them itself, and has no RUNPATH, so that the interpreter's RPATH finds those before the system's.
 target_link_options(opyard_python PRIVATE LINKER:--disable-new-dtags,--no-as-needed)

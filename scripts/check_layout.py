@@ -42,7 +42,7 @@ DEFINED_IN = {
         "opyard/ops/literal.h",
         "opyard/cuda.h",
     ),
-    "inspect": ("opyard/views.h", "opyard/views/"),
+    "inspect": ("opyard/check_op.h", "opyard/views.h", "opyard/views/"),
 }
 
 # These change with every operator. kernels/api/ has the members of Tensor, and so needs them.

@@ -11,6 +11,7 @@
 
 #include <opyard/base/export.h>
 #include <opyard/choices.h>
+#include <opyard/plugin/plugin.h>
 #include <opyard/tensor/device.h>
 #include <opyard/value/value.h>
 #include <opyard/views/answers.h>
@@ -26,6 +27,7 @@ struct ExampleCall {
 struct CheckOptions {
   /// They are loaded, and their kernels are checked. With none, those of `ops` are.
   std::vector<std::string> plugins = {};
+  std::vector<Plugin> loaded = {};    ///< More plugins, such as those of `load_inline`.
   std::vector<std::string> ops = {};  ///< Names or globs. With none, every operator of the plugins.
   std::string kernel = {};            ///< Only the kernels with this id or name.
   std::string against = {};           ///< An operator to be the reference.
@@ -53,21 +55,19 @@ struct CheckOptions {
 
   /// Gets a line when a kernel or a family is done. If it throws, the check ends.
   std::function<void(std::string_view line)> progress = {};
-
-  /// For a host with an interpreter.
-  struct Host {
-    std::function<int()> fork = {};   ///< In place of the C library's.
-    std::function<void()> poll = {};  ///< Runs often while a child does, and may throw to end the check.
-  } host = {};
+  /// Runs often while kernels do, and may throw to end the check.
+  std::function<void()> poll = {};
 };
 
 struct KernelFault {
   /// "values", "unwritten", "bounds", "shape", "state", "contract", "gradient", "error", "crash" or "hang".
   std::string kind;
   std::string message;
-  std::string call;     ///< The smallest that was found to show it.
-  std::string command;  ///< A `call_op` line that makes that call.
+  std::string call;  ///< The smallest that was found to show it.
+  /// A `call_op` line that makes that call. Empty if the kernel is in no file that the tool could load.
+  std::string command;
   std::string reference_command = {};
+  std::string arguments = {};  ///< Those of that call, as a JSON object in the notation of `call_op`.
 };
 
 struct KernelCheck {
@@ -131,8 +131,10 @@ struct OPYARD_API CheckReport {
 
   /// Whether something was checked, and nothing is faulty or unchecked.
   bool passed() const;
-  /// For `save_choices`.
+  /// The fastest right kernel for each call that was timed.
   std::vector<KernelChoice> choices() const;
+  /// Writes those by `save_choices`. Throws Error if there is none.
+  void save(const std::string& path) const;
 };
 
 /// Throws ArgumentError or LookupError for options that make no sense, and PluginError. A kernel's fault is

@@ -1,6 +1,7 @@
 #include <opyard/check_op.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include <opyard/detail/fail.h>
 #include <opyard/kernel/parallel.h>
@@ -23,7 +24,7 @@ bool runs_suite(const CheckOptions& options) {
 }
 
 void check_options(const CheckOptions& options) {
-  if (options.plugins.empty() && options.ops.empty() && !runs_suite(options))
+  if (options.plugins.empty() && options.loaded.empty() && options.ops.empty() && !runs_suite(options))
     fail<ArgumentError>("name a plugin, an operator or a device to check");
   if (!options.families.empty() && !runs_suite(options))
     fail<ArgumentError>(
@@ -61,7 +62,7 @@ void check_selection(const Lineup& lineup, const CheckOptions& options) {
     fail<LookupError>("{} has no kernel{}{}{}", pattern,
                       options.kernel.empty() ? "" : " named " + options.kernel,
                       options.device ? " for " + options.device->to_string() : "",
-                      options.plugins.empty() ? "" : " in these plugins");
+                      options.plugins.empty() && options.loaded.empty() ? "" : " in these plugins");
   }
   if (!options.kernel.empty() && lineup.subjects.empty())
     fail<LookupError>("these plugins have no kernel named {}", options.kernel);
@@ -71,15 +72,35 @@ void check_selection(const Lineup& lineup, const CheckOptions& options) {
   }
 }
 
-/// A Meta kernel or a derivative cannot be held against a kernel that is wrong itself.
-std::string faulty_basis(const Subject& subject, const Lineup& lineup, const std::vector<Examination>& done) {
-  for (std::size_t i = 0; i < done.size() && subject.role != Subject::Role::Backend; ++i) {
-    const Subject& other = lineup.subjects[i];
-    if (other.op == subject.op && other.role == Subject::Role::Backend && done[i].check.fault &&
-        !other.is_override)
-      return fmt::format("mend the {} kernel first", other.kernel.key);
+/// No kernel is held against one that has proved faulty.
+void heed_fault(Lineup& lineup, const Subject& faulty) {
+  for (Subject& subject : lineup.subjects) {
+    if (subject.op != faulty.op || faulty.role != Subject::Role::Backend) continue;
+    std::erase_if(subject.references,
+                  [&](const Placed& reference) { return reference.kernel.serial == faulty.kernel.serial; });
+    if (subject.role != Subject::Role::Backend && subject.references.empty() && !faulty.is_override)
+      subject.obstacle = fmt::format("mend the {} kernel first", faulty.kernel.key);
   }
-  return {};
+}
+
+/// A reference goes before the kernels that cover it, and Meta and Autograd go last.
+std::vector<Examination> examine_all(Lineup& lineup, const CheckOptions& options) {
+  const std::vector<Subject>& subjects = lineup.subjects;
+  std::vector<std::size_t> order(subjects.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) {
+    return std::tuple(subjects[i].op.name(), subjects[i].role, subjects[i].references.size());
+  });
+  std::vector<Examination> examinations(subjects.size());
+  for (std::size_t done = 0; const std::size_t i : order) {
+    examinations[i] = examine({&options, &lineup}, subjects[i]);
+    const KernelCheck& check = examinations[i].check;
+    if (check.fault) heed_fault(lineup, subjects[i]);
+    if (options.progress)
+      options.progress(fmt::format("[{}/{}] {} {}: {}", ++done, order.size(), check.op, check.key,
+                                   verdict_name(check.verdict)));
+  }
+  return examinations;
 }
 
 }  // namespace
@@ -100,16 +121,8 @@ CheckReport check_op(const CheckOptions& options) {
     report.device = options.device->to_string();
     report.families = run_suite(options, *options.device);
   }
-  const Bench bench{&options, &lineup};
-  std::vector<Examination> examinations;
-  for (Subject& subject : lineup.subjects) {
-    if (subject.obstacle.empty()) subject.obstacle = faulty_basis(subject, lineup, examinations);
-    const KernelCheck& check = examinations.emplace_back(examine(bench, subject)).check;
-    if (options.progress)
-      options.progress(fmt::format("[{}/{}] {} {}: {}", examinations.size(), lineup.subjects.size(), check.op,
-                                   check.key, verdict_name(check.verdict)));
-  }
-  if (options.time) report.timings = time_kernels(bench, examinations);
+  std::vector<Examination> examinations = examine_all(lineup, options);
+  if (options.time) report.timings = time_kernels({&options, &lineup}, examinations);
   report.threads = get_num_threads();
   for (Examination& examination : examinations) report.kernels.push_back(std::move(examination.check));
   report.kernels.insert(report.kernels.end(), lineup.fallbacks.begin(), lineup.fallbacks.end());
@@ -139,6 +152,11 @@ std::vector<KernelChoice> CheckReport::choices() const {
     if (std::ranges::none_of(all, is_same)) all.push_back(choice);
   }
   return all;
+}
+
+void CheckReport::save(const std::string& path) const {
+  if (timings.empty()) detail::fail<Error>("no right kernel was timed, so {} was not written", path);
+  save_choices(path, choices());
 }
 
 std::string render(const CheckReport& report, ViewOptions options) {

@@ -13,6 +13,7 @@
 #include "inspect/samples/evaluation.h"
 #include "inspect/samples/sampler.h"
 #include "inspect/workbench/argument_map.h"
+#include "inspect/workbench/subject.h"
 #include "support/descriptor.h"
 #include "support/json_writer.h"
 
@@ -57,6 +58,28 @@ std::string call_text(Operator op, const Args& args) {
     text += fmt::format("{}{}={}", text.empty() ? "" : ", ", argument.name, samples::describe(args[i]));
   }
   return fmt::format("{}({})", op.name(), text);
+}
+
+CommandWriter::CommandWriter(const CheckOptions& options) : plugins_(options.plugins) {
+  for (const Plugin& plugin : options.loaded) {
+    if (std::filesystem::path(plugin.path()).is_absolute()) plugins_.push_back(plugin.path());
+  }
+}
+
+bool CommandWriter::can_load(const KernelInfo& kernel) const {
+  return is_built_in(kernel) || std::ranges::any_of(plugins_, [&](const std::string& path) {
+           return load_plugin(path).name() == kernel.plugin;
+         });
+}
+
+std::string CommandWriter::json_arguments(Operator op, const Args& args) {
+  JsonObject keywords;
+  for (std::size_t i = 0; i < args.size(); ++i) {
+    const Argument& argument = op.schema().arguments[i];
+    if (!is_default(argument, args[i])) keywords.json(argument.name, json_of(args[i]));
+  }
+  if (!saved_.empty()) save_safetensors(saved_, file_);
+  return keywords.str();
 }
 
 std::string CommandWriter::file_word(const Tensor& tensor) {
@@ -120,24 +143,25 @@ std::string CommandWriter::command(const Target& target, const std::vector<Args>
   if (!target.kernel.empty()) line += " --kernel " + shell_word(target.kernel);
   if (!target.device.is_cpu()) line += " --device " + shell_word(target.device.to_string());
   if (target.checks_contracts) line += " --check";
+  if (!target.gradient_of.empty()) line += " --grad " + shell_word(target.gradient_of);
+  for (const Tensor& weight : target.gradient_weights)
+    line += " --grad-output " + shell_word(json_of(weight));
   const bool is_alone = find_overloads(target.op.name()).size() == 1;
   const std::string name = is_alone ? std::string(target.op.name()) : exact_name(target.op);
 
   std::string batch;
-  for (const Args& args : calls) {
-    JsonObject keywords;
-    if (calls.size() == 1) line += " " + shell_word(name);
-    for (std::size_t i = 0; i < args.size(); ++i) {
-      const Argument& argument = target.op.schema().arguments[i];
-      if (is_default(argument, args[i])) continue;
-      const std::string json = json_of(args[i]);
-      keywords.json(argument.name, json);
-      if (calls.size() == 1) line += " " + shell_word(argument.name + "=" + json);
-    }
-    batch += " " + shell_word(JsonObject().text("op", name).json("kwargs", keywords.str()).str());
+  for (const Args& args : calls)
+    batch +=
+        " " + shell_word(JsonObject().text("op", name).json("kwargs", json_arguments(target.op, args)).str());
+  if (calls.size() > 1) return fmt::format("printf '%s\\n'{} | {} --batch -", batch, line);
+
+  line += " " + shell_word(name);
+  for (std::size_t i = 0; i < calls[0].size(); ++i) {
+    const Argument& argument = target.op.schema().arguments[i];
+    if (!is_default(argument, calls[0][i]))
+      line += " " + shell_word(argument.name + "=" + json_of(calls[0][i]));
   }
-  if (!saved_.empty()) save_safetensors(saved_, file_);
-  return calls.size() == 1 ? line : fmt::format("printf '%s\\n'{} | {} --batch -", batch, line);
+  return line;
 }
 
 }  // namespace opyard::workbench

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include <opyard/dispatcher/operator.h>
+#include <opyard/check_op.h>
+#include <opyard/registry/choice.h>
 #include <opyard/safetensors.h>
 
 #include "inspect/workbench/elements.h"
@@ -22,9 +23,16 @@ class CommandWriter {
     std::string kernel = {};
     Device device = {};
     bool checks_contracts = false;
+    std::string gradient_of = {};  ///< An argument.
+    Tensors gradient_weights = {};
   };
 
-  explicit CommandWriter(std::vector<std::string> plugins) : plugins_(std::move(plugins)) {}
+  explicit CommandWriter(const CheckOptions& options);
+
+  /// Whether `call_op` would have the kernels of that plugin or library, with the plugins of the options.
+  bool can_load(const KernelInfo& kernel) const;
+  /// By name, without those that have their defaults.
+  std::string json_arguments(Operator op, const Args& args);
 
   /// For a POSIX shell. Several calls make a batch. Large tensors go to a file in a new temporary folder.
   std::string command(const Target& target, const std::vector<Args>& calls);

@@ -274,7 +274,10 @@ std::optional<Args> widened(const Args& args) {
   }
   Args changed = with_tensors(args, tensors);
   for (Value& argument : changed) {
-    if (argument.tag() == Tag::ScalarType) argument = wide(argument.to<ScalarType>());
+    if (argument.tag() != Tag::ScalarType) continue;
+    const auto dtype = argument.to<ScalarType>();
+    argument = wide(dtype);
+    is_changed |= wide(dtype) != dtype;
   }
   return is_changed ? std::optional(changed) : std::nullopt;
 }

@@ -5,6 +5,7 @@
 #include <opyard/detail/format.h>
 
 #include "inspect/workbench/planning.h"
+#include "inspect/workbench/reports.h"
 #include "inspect/workbench/trials.h"
 
 namespace opyard::workbench {
@@ -12,6 +13,8 @@ namespace {
 
 using Status = Outcome::Status;
 using Verdict = KernelCheck::Verdict;
+
+constexpr std::string_view how_to_help = "show it a call with --example, or describe its calls with --inputs";
 
 std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
 
@@ -30,7 +33,8 @@ class Examiner {
       check_.reference = "finite differences";
     } else if (!subject.references.empty()) {
       const KernelInfo& kernel = subject.references[0].kernel;
-      check_.reference = fmt::format("the {} kernel {}", kernel.key, kernel.id);
+      check_.reference = is_built_in(kernel) ? fmt::format("opyard's {} kernel", kernel.key)
+                                             : "the " + kernel_text(kernel.key, kernel.id);
     }
   }
 
@@ -40,6 +44,7 @@ class Examiner {
       conclude();
     } catch (const Error& error) {
       check_.notes = {error.what()};
+      if (subject_->sources.kind == Sources::Kind::Schema) check_.notes.emplace_back(how_to_help);
     }
     return {check_, passed_};
   }
@@ -145,7 +150,7 @@ class Examiner {
     if (count(Status::Invalid) > 0)
       notes.push_back(fmt::format("its reference failed {} calls, most with: {}", count(Status::Invalid),
                                   usual_reason(Status::Invalid, false)));
-    notes.emplace_back("show it a call with --example, or describe its calls with --inputs");
+    notes.emplace_back(how_to_help);
   }
 
   void note_gaps() {
@@ -171,9 +176,10 @@ class Examiner {
     });
     if (death != others_.end())
       check_.notes.push_back("its reference failed a call: " + death->outcome.message);
-    if (left_out_ > 0)
+    // A few are no gap worth a word.
+    if (20 * left_out_ > passed_.size())
       check_.notes.push_back(
-          fmt::format("{} more calls were left out for time. --effort gives it more.", left_out_));
+          fmt::format("time ran out before {} of its calls. --effort gives it more.", left_out_));
   }
 
   /// With no reference, this is all that shows a kernel which never looks at its inputs.

@@ -7,7 +7,8 @@
 
 #include "inspect/suite/placed_call.h"
 #include "inspect/workbench/argument_map.h"
-#include "inspect/workbench/runner.h"
+#include "inspect/workbench/isolation.h"
+#include "inspect/workbench/subject.h"
 
 namespace opyard::workbench {
 namespace {
@@ -79,7 +80,7 @@ Sources sources_of(const Subject& subject, const samples::Descriptions& descript
     for (Tensor& tensor : tensors) tensor = tensor.device().is_cpu() ? tensor : dense_copy(tensor);
     sources.all.push_back(example_source(with_tensors(args, tensors), may_resize));
   }
-  if (!sources.all.empty() || !options.graph.empty()) {
+  if (!sources.all.empty()) {
     sources.origin = fmt::format("{} {}{}", sources.all.size(), options.graph.empty() ? "example" : "call",
                                  sources.all.size() == 1 ? "" : "s") +
                      (options.graph.empty() ? "" : " in " + options.graph);
@@ -105,14 +106,7 @@ std::vector<ExampleCall> examples_of(const Lineup& lineup, const CheckOptions& o
                                      std::string& obstacle) {
   std::vector<ExampleCall> examples = options.examples;
   if (options.graph.empty()) return examples;
-  std::vector<Operator> ops;
-  for (const Subject& subject : lineup.subjects) {
-    if (std::ranges::count(ops, subject.op) == 0) ops.push_back(subject.op);
-  }
-  const auto record = [&] {
-    const UsualKernels usual(lineup);
-    return calls_in_graph(options.graph, ops);
-  };
+  const auto record = [&] { return calls_in_graph(options.graph, lineup); };
   // The model may call the plugins' own operators. It runs here only once it has run in a child.
   const std::optional<Death> death = options.isolate
                                          ? run_isolated(
@@ -147,8 +141,9 @@ void find_sources(Lineup& lineup, const CheckOptions& options) {
       if (!options.inputs.empty() || !options.examples.empty()) throw ArgumentError(error.what());
       subject.obstacle = error.what();
     }
-    if (subject.obstacle.empty() && subject.sources.all.empty())
-      subject.obstacle = obstacle.empty() ? options.graph + " does not call it" : obstacle;
+    if (!obstacle.empty()) subject.obstacle = obstacle;
+    if (!options.graph.empty() && subject.sources.kind != Sources::Kind::Examples)
+      subject.sources.origin += ", since " + options.graph + " does not call it";
   }
 }
 

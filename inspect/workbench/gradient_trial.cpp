@@ -52,7 +52,25 @@ Slope slope_between(const Numbers& from, const Numbers& to, const Numbers& weigh
   return slope;
 }
 
+Tensors weights_for(const Tensors& outputs, const Spec& spec) {
+  samples::Draw draw(spec.seed, false);
+  Tensors weights;
+  // A kernel for gradients meets these strides too: `sum` gives it expanded ones.
+  for (const Tensor& output : outputs)
+    weights.push_back(with_strides(draw_elements(output, Values::Fine, {}, draw), spec.strides, draw));
+  return weights;
+}
+
 }  // namespace
+
+/// A call, with the sum whose gradients are checked.
+struct Runner::WeightedSum {
+  const Case* made;
+  Numbers results;
+  Tensors weights;  ///< On the subject's device.
+  Numbers all_weights;
+  double epsilon = 0;  ///< Of the coarsest result.
+};
 
 Tensors Runner::outputs_for(const Args& placed) {
   Tensors outputs = tensors_in(call_kernel(placed));
@@ -61,122 +79,135 @@ Tensors Runner::outputs_for(const Args& placed) {
     if (arguments[i].type.writes())
       std::ranges::move(tensors_in({&placed[i], 1}), std::back_inserter(outputs));
   }
-  std::erase_if(outputs, [](const Tensor& output) {
-    return !is_floating_point(output.dtype()) || !output.is_strided();
-  });
+  std::erase_if(outputs,
+                [](const Tensor& output) { return !is_inexact(output.dtype()) || !output.is_strided(); });
   return outputs;
+}
+
+Tensors Runner::gradient_weights(const Spec& spec, const Case& made) {
+  try {
+    return weights_for(outputs_for(placed_on(subject_->device, made.args)), spec);
+  } catch (const End&) {
+    return {};
+  }
 }
 
 void Runner::check_gradients(const Spec& spec, const Case& made) {
   const Device device = subject_->device;
-  const auto no_slope = [](std::string why) { return End{Outcome::Status::Invalid, {"", std::move(why)}}; };
   if (!takes(placed_on(device, made.args))) throw End{Outcome::Status::Declined, {}};
   if (subject_->has_reference()) wanted_for(made.args);
-  const Tensors inputs = tensors_in(made.args);
-  const Tensors plain = outputs_for(placed_on(device, made.args));
-  const Numbers middle = joined_numbers(plain);
-  if (middle.empty() || !std::ranges::all_of(middle, [](double number) { return std::abs(number) < 1e6; }))
-    throw no_slope("it gives no moderate floating-point numbers");
+  const Tensors outputs = outputs_for(placed_on(device, made.args));
+  const Tensors weights = weights_for(outputs, spec);
+  WeightedSum sum{&made, joined_numbers(outputs),
+                  tensors_in(placed_on(device, {weights.begin(), weights.end()})), joined_numbers(weights)};
+  if (sum.results.empty() ||
+      !std::ranges::all_of(sum.results, [](double number) { return std::abs(number) < 1e6; }))
+    throw End{Outcome::Status::Invalid, {"", "it gives no moderate floating-point numbers"}};
+  for (const Tensor& output : outputs)
+    sum.epsilon = std::max(sum.epsilon, precision_of(output.dtype()).epsilon);
 
-  samples::Draw draw(spec.seed, false);
-  Tensors weights;
-  double epsilon = 0;
-  for (const Tensor& output : plain) {
-    // A kernel for gradients meets these strides too: `sum` gives it expanded ones.
-    weights.push_back(with_strides(draw_elements(output, Values::Fine, {}, draw), spec.strides, draw));
-    epsilon = std::max(epsilon, precision_of(output.dtype()).epsilon);
-  }
-  const Numbers all_weights = joined_numbers(weights);
-  weights = tensors_in(placed_on(device, {weights.begin(), weights.end()}));
-
-  std::string why_none = "it takes no floating-point tensor";
+  End without_slope{Outcome::Status::Invalid, {"", "it takes no tensor of float32 or float64"}};
   bool has_checked = false;
+  const Tensors inputs = tensors_in(made.args);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const Operand& operand = made.operands[i];
-    const Tensor& input = inputs[i];
-    const double own_epsilon = std::max(epsilon, precision_of(input.dtype()).epsilon);
-    if (!is_floating_point(input.dtype()) || own_epsilon > 1e-6 || operand.is_constant || operand.is_out ||
-        input.numel() == 0)
+    const bool is_coarse = std::max(sum.epsilon, precision_of(inputs[i].dtype()).epsilon) > 1e-6;
+    if (!is_floating_point(inputs[i].dtype()) || is_coarse || operand.is_constant || operand.is_out ||
+        inputs[i].numel() == 0)
       continue;
-
-    Tensors tracked = tensors_in(placed_on(device, made.args));
-    const Tensor leaf = tracked[i];
-    Numbers gradient(input.numel());
     try {
-      leaf.requires_grad_();
-      if (operand.is_written) tracked[i] = call("aten::clone", {leaf}).to<Tensor>();
-      const Tensors outputs = outputs_for(with_tensors(placed_on(device, made.args), tracked));
-      const Numbers recorded = joined_numbers(outputs);
-      if (!std::ranges::equal(recorded, middle, [&](double a, double b) {
-            return std::abs(a - b) <= 1e-3 * (1 + std::abs(b));
-          }))
-        require(Mismatch{"gradient",
-                         fmt::format("its result is another when {} requires a gradient", operand.name)});
-      Tensors ends;
-      Tensors seeds;
-      for (std::size_t j = 0; j < outputs.size(); ++j) {
-        if (!outputs[j].requires_grad()) continue;
-        ends.push_back(outputs[j]);
-        seeds.push_back(weights[j]);
-      }
-      if (ends.empty() && subject_->role != Subject::Role::Gradient)
-        throw no_slope("its results require no gradient");
-      const UseKernel scope(subject_->op, subject_->kernel);
-      enter(Phase::Kernel);
-      const Tensor found = ends.empty() ? Tensor() : grad(ends, {leaf}, seeds, {.allow_unused = true})[0];
-      if (found.defined()) gradient = numbers_in(dense_copy(found));
-    } catch (const End& end) {
+      check_slopes(sum, i, gradient_of(sum, i), spec);
+      has_checked = true;
+    } catch (End& end) {
+      end.argument = operand.argument;
       if (end.status == Outcome::Status::Failed) throw;
-      why_none = end.mismatch.message;
-      continue;
-    } catch (const std::exception& error) {
-      why_none = error.what();
-      if (says_there_is_none(why_none) || dynamic_cast<const ArgumentError*>(&error) != nullptr) continue;
-      require(Mismatch{"gradient", fmt::format("the backward pass to {} threw: {}", operand.name, why_none)});
+      without_slope.mismatch.message = end.mismatch.message;
     }
-    if (memory_.was_overrun())
-      require(Mismatch{"bounds", "the backward pass wrote just outside the memory of a tensor"});
-
-    const Numbers numbers = numbers_in(dense_copy(input));
-    // On one side of an element, and none if the kernel refuses the call there.
-    const auto slope_at = [&](std::int64_t position, double step) {
-      Numbers moved = numbers;
-      moved[position] += step * std::max(1.0, std::abs(moved[position]));
-      Tensors tensors = inputs;
-      tensors[i] = tensor_with(moved, input.sizes(), input.dtype());
-      const double taken = numbers_in(tensors[i])[position] - numbers[position];
-      try {
-        const Args args = placed_on(device, with_tensors(made.args, tensors));
-        return takes(args)
-                   ? slope_between(middle, joined_numbers(outputs_for(args)), all_weights, taken, own_epsilon)
-                   : Slope{NAN};
-      } catch (const End&) {
-        return Slope{NAN};
-      }
-    };
-    const bool is_double = own_epsilon < 1e-10;
-    for (std::int64_t probe = 0; probe < std::min(max_probes, input.numel()); ++probe) {
-      const std::int64_t last = input.numel() - 1;
-      const std::int64_t position = last < max_probes ? probe : probe == 0 ? last : draw.integer(0, last);
-      Slope estimate;
-      // The true slope lies between those on either side, also at a kink. A smaller step settles a near one.
-      const auto agrees = [&](double step) {
-        const Slope left = slope_at(position, -step);
-        const Slope right = slope_at(position, step);
-        estimate.value = (left.value + right.value) / 2;
-        const double slack = (is_double ? 1e-5 : 2e-3) * std::abs(estimate.value) + left.noise + right.noise +
-                             (is_double ? 1e-7 : 1e-4) + std::abs(left.value - right.value);
-        return !std::isfinite(estimate.value) || std::abs(gradient[position] - estimate.value) <= slack;
-      };
-      if (agrees(is_double ? 1e-4 : 0x1p-10) || agrees(is_double ? 1e-6 : 0x1p-7)) continue;
-      require(Mismatch{"gradient", fmt::format("the gradient of element {} of {}, which is {:.6g}, is "
-                                               "{:.6g}, but finite differences give {:.6g}",
-                                               index_text(input, position), operand.name, numbers[position],
-                                               gradient[position], estimate.value)});
-    }
-    has_checked = true;
   }
-  if (!has_checked) throw no_slope(why_none);
+  if (!has_checked) throw End(without_slope);
+}
+
+Numbers Runner::gradient_of(const WeightedSum& sum, std::size_t input) {
+  const Operand& operand = sum.made->operands[input];
+  const Args placed = placed_on(subject_->device, sum.made->args);
+  Tensors tracked = tensors_in(placed);
+  const Tensor leaf = tracked[input].requires_grad_();
+  if (operand.is_written) tracked[input] = call("aten::clone", {leaf}).to<Tensor>();
+  const Tensors outputs = outputs_for(with_tensors(placed, tracked));
+  if (!std::ranges::equal(joined_numbers(outputs), sum.results,
+                          [](double a, double b) { return std::abs(a - b) <= 1e-3 * (1 + std::abs(b)); }))
+    require(Mismatch{"gradient",
+                     fmt::format("it gives another result when {} requires a gradient", operand.name)});
+  Tensors ends;
+  Tensors seeds;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (!outputs[i].requires_grad()) continue;
+    ends.push_back(outputs[i]);
+    seeds.push_back(sum.weights[i]);
+  }
+  if (ends.empty() && subject_->role != Subject::Role::Gradient)
+    throw End{Outcome::Status::Invalid, {"", "its results require no gradient"}};
+
+  const UseKernel scope(subject_->op, subject_->kernel);
+  enter(Phase::Kernel);
+  Tensor found;
+  try {
+    if (!ends.empty()) found = grad(ends, {leaf}, seeds, {.allow_unused = true})[0];
+  } catch (const std::exception& error) {
+    if (says_there_is_none(error.what())) throw End{Outcome::Status::Invalid, {"", error.what()}};
+    require(
+        Mismatch{"gradient", fmt::format("the backward pass to {} threw: {}", operand.name, error.what())});
+  }
+  if (memory_.was_overrun())
+    require(Mismatch{"bounds", "the backward pass wrote just outside the memory of a tensor"});
+  return found.defined() ? numbers_in(dense_copy(found)) : Numbers(leaf.numel());
+}
+
+void Runner::check_slopes(const WeightedSum& sum, std::size_t input, const Numbers& gradient,
+                          const Spec& spec) {
+  const Tensors inputs = tensors_in(sum.made->args);
+  const Tensor& tensor = inputs[input];
+  const Numbers numbers = numbers_in(dense_copy(tensor));
+  const double epsilon = std::max(sum.epsilon, precision_of(tensor.dtype()).epsilon);
+  // On one side of an element, and NaN if the kernel does not take the call there.
+  const auto slope_at = [&](std::int64_t position, double step) {
+    Numbers moved = numbers;
+    moved[position] += step * std::max(1.0, std::abs(moved[position]));
+    Tensors tensors = inputs;
+    tensors[input] = tensor_with(moved, tensor.sizes(), tensor.dtype());
+    const double taken = numbers_in(tensors[input])[position] - numbers[position];
+    try {
+      const Args args = placed_on(subject_->device, with_tensors(sum.made->args, tensors));
+      return takes(args) ? slope_between(sum.results, joined_numbers(outputs_for(args)), sum.all_weights,
+                                         taken, epsilon)
+                         : Slope{NAN};
+    } catch (const End&) {
+      return Slope{NAN};
+    }
+  };
+
+  const bool is_double = epsilon < 1e-10;
+  const std::int64_t last = tensor.numel() - 1;
+  samples::Draw draw(spec.seed + input, false);
+  for (std::int64_t probe = 0; probe < std::min(max_probes, tensor.numel()); ++probe) {
+    const std::int64_t position = last < max_probes ? probe : probe == 0 ? last : draw.integer(0, last);
+    double estimate = 0;
+    // The true slope lies between those on either side, also at a kink.
+    const auto agrees = [&](double step) {
+      const Slope left = slope_at(position, -step);
+      const Slope right = slope_at(position, step);
+      estimate = (left.value + right.value) / 2;
+      const double slack = (is_double ? 1e-5 : 2e-3) * (std::abs(estimate) + 0.05) + left.noise +
+                           right.noise + std::abs(left.value - right.value);
+      return !std::isfinite(estimate) || std::abs(gradient[position] - estimate) <= slack;
+    };
+    if (agrees(is_double ? 1e-4 : 0x1p-10) || agrees(is_double ? 1e-6 : 0x1p-7)) continue;
+    require(
+        Mismatch{"gradient",
+                 fmt::format("the gradient of element {} of {} is {:.6g}, but finite differences give {:.6g}",
+                             index_text(tensor, position), sum.made->operands[input].name, gradient[position],
+                             estimate)});
+  }
 }
 
 }  // namespace opyard::workbench

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <limits>
+#include <list>
 #include <set>
 
 #include <opyard/layers/tracer.h>
 #include <opyard/library.h>
 
 #include "inspect/samples/sampler.h"
-#include "inspect/workbench/source.h"
+#include "inspect/workbench/subject.h"
 
 namespace opyard::workbench {
 namespace {
@@ -27,7 +28,7 @@ Tensor kept(const Tensor& tensor) { return copy_to(tensor, Device()); }
 
 }  // namespace
 
-std::vector<ExampleCall> calls_in_graph(const std::string& path, const std::vector<Operator>& ops) {
+std::vector<ExampleCall> calls_in_graph(const std::string& path, const Lineup& lineup) {
   const Graph graph = Graph::load(path);
   std::vector<ExampleCall> calls;
   std::set<std::string> seen;
@@ -41,15 +42,29 @@ std::vector<ExampleCall> calls_in_graph(const std::string& path, const std::vect
       std::ranges::transform(tensors, tensors.begin(), kept);
       calls.push_back({std::string(op.name()), with_tensors(args, tensors)});
     }
-    return false;
   };
 
-  // A predicate at the top of each stack sees every call, and takes none.
+  // A kernel at the top of each stack sees every call, and passes it to the one that ran before the plugins.
+  const auto listen = [&](BoxedCall& call) {
+    record(call.op(), call.args());
+    const auto usual = std::ranges::find(lineup.usual, call.op(), &Placed::op);
+    if (usual == lineup.usual.end()) {
+      call.call_next();
+    } else {
+      const UseKernel scope(usual->op, usual->kernel);
+      call.redispatch(call.keys(), call.args());
+    }
+  };
   Library listeners("_");
-  for (const Operator op : ops) {
-    listeners.impl(op.name(), key("CPU"), [](BoxedCall& call) { call.call_next(); },
-                   {.priority = std::numeric_limits<int>::max(), .when = record});
+  std::set<std::string_view> names;
+  for (const Subject& subject : lineup.subjects) names.insert(subject.op.name());
+  for (const std::string_view name : names)
+    listeners.impl(name, key("CPU"), listen, {.priority = std::numeric_limits<int>::max()});
+  std::list<UseKernel> others;
+  for (const Placed& usual : lineup.usual) {
+    if (!names.contains(usual.op.name())) others.emplace_back(usual.op, usual.kernel);
   }
+
   samples::Draw draw(0, false);
   Tensors inputs;
   for (const NamedTensor& input : graph.inputs()) inputs.push_back(made_up(input.tensor, draw));

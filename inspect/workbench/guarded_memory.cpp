@@ -20,7 +20,7 @@ constexpr std::size_t data_alignment = 64;
 constexpr std::size_t front_margin = 256;
 constexpr unsigned char margin_byte = 0xfb;  // No small number in any dtype.
 /// A draw can ask for more, as with a count among its elements.
-constexpr std::size_t largest_tensor = std::size_t{1} << 30;
+constexpr std::size_t largest_tensor = std::size_t{1} << 29;
 
 std::size_t rounded_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
 

@@ -114,12 +114,14 @@ class Investigation {
     const auto simplify = [&] {
       try_with(
           [](Spec& spec) { return std::exchange(spec.strides, Strides::Contiguous) != Strides::Contiguous; });
+      // Unlike those that were drawn, these suit a call of any rank.
+      for (const Strides strides : {Strides::Transposed, Strides::Stepped}) {
+        try_with([&](Spec& spec) { return std::exchange(spec.strides, strides) == Strides::AsDrawn; });
+      }
       // A kink in a gradient, or a lost digit, needs more than whole numbers.
       for (const Values values : {Values::Fine, Values::AsDrawn, Values::Whole}) {
-        try_with([&](Spec& spec) {
-          return spec.values > values && (!spec.is_gradient || values == Values::Fine) &&
-                 (spec.values = values, true);
-        });
+        if (!best_.spec.is_gradient || values == Values::Fine)
+          try_with([&](Spec& spec) { return std::exchange(spec.values, values) > values; });
       }
     };
     const auto shrink_sizes = [&] {
@@ -198,7 +200,8 @@ class Investigation {
     run_isolated(
         *bench_.options, true,
         [&](const Child& child) {
-          body(Runner(bench_, *subject_, child, timeout_of(bench_, *subject_)), child);
+          Runner runner(bench_, *subject_, child, timeout_of(bench_, *subject_));
+          body(runner, child);
         },
         receive);
   }
@@ -216,39 +219,50 @@ class Investigation {
 
   KernelFault describe_call() const {
     KernelFault fault;
-    in_child(
-        [&](const Runner& runner, const Child& child) {
-          const Subject& subject = *subject_;
-          Outcome ignored;
-          std::vector<Args> calls;
-          const auto add = [&](const Spec& spec, bool with_second) {
-            const std::optional<Case> made = runner.draw(spec, ignored);
-            if (made) calls.push_back(made->args);
-            if (made && with_second) calls.push_back(with_other_elements(*made, spec).args);
-          };
-          if (earlier_) add(*earlier_, true);
-          add(best_.spec, best_.outcome.is_second_call);
-          if (calls.empty()) return;
-          CommandWriter writer(bench_.options->plugins);
-          const bool is_picked = subject.role == Subject::Role::Backend;
-          KernelFault found{.call = call_text(subject.op, calls.back())};
-          found.command = writer.command({.op = subject.op,
-                                          .kernel = is_picked ? selector_of(subject.kernel) : "",
-                                          .device = subject.device,
-                                          .checks_contracts = best_.outcome.kind == "contract"},
-                                         calls);
-          child.send(encode(found));
-          if (subject.against) {
-            const Args mapped = ArgumentMap(subject.op, *subject.against).apply(calls.back());
-            found.reference_command = writer.command({.op = *subject.against}, {mapped});
-          } else if (const Placed* const reference = runner.reference_for(calls.back())) {
-            found.reference_command = writer.command(
-                {reference->op, selector_of(reference->kernel), reference->device}, {calls.back()});
-          }
-          if (!best_.spec.is_gradient) child.send(encode(found));
-        },
-        [&](std::string_view message) { fault = decode<KernelFault>(message); });
+    in_child([&](Runner& runner, const Child& child) { send_commands(runner, child); },
+             [&](std::string_view message) { fault = decode<KernelFault>(message); });
     return fault;
+  }
+
+  /// It sends what it has before each step that runs a plugin's code, which may crash.
+  void send_commands(Runner& runner, const Child& child) const {
+    const Subject& subject = *subject_;
+    Outcome ignored;
+    const std::optional<Case> made = runner.draw(best_.spec, ignored);
+    if (!made) return;
+    std::vector<Args> calls;
+    if (const std::optional<Case> before = earlier_ ? runner.draw(*earlier_, ignored) : std::nullopt;
+        before && earlier_)
+      calls = {before->args, with_other_elements(*before, *earlier_).args};
+    calls.push_back(made->args);
+    if (best_.outcome.is_second_call) calls.push_back(with_other_elements(*made, best_.spec).args);
+
+    CommandWriter writer(*bench_.options);
+    KernelFault found{.call = call_text(subject.op, calls.back()),
+                      .arguments = writer.json_arguments(subject.op, calls.back())};
+    CommandWriter::Target target{subject.op,
+                                 subject.role == Subject::Role::Backend ? selector_of(subject.kernel) : "",
+                                 subject.device, best_.outcome.kind == "contract"};
+    if (writer.can_load(subject.kernel)) found.command = writer.command(target, calls);
+    child.send(encode(found));
+    if (found.command.empty()) return;
+
+    if (!best_.outcome.argument.empty()) {
+      target.gradient_of = best_.outcome.argument;
+      target.gradient_weights = runner.gradient_weights(best_.spec, *made);
+      found.command = writer.command(target, {made->args});
+    } else if (subject.against) {
+      if (std::ranges::none_of(kernels_of(*subject.against),
+                               [&](const KernelInfo& kernel) { return writer.can_load(kernel); }))
+        return;
+      found.reference_command = writer.command(
+          {.op = *subject.against}, {ArgumentMap(subject.op, *subject.against).apply(calls.back())});
+    } else if (const Placed* const reference = runner.reference_for(calls.back());
+               reference != nullptr && writer.can_load(reference->kernel)) {
+      found.reference_command =
+          writer.command({reference->op, selector_of(reference->kernel), reference->device}, {calls.back()});
+    }
+    child.send(encode(found));
   }
 
   std::string advice() const {

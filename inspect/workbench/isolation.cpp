@@ -16,6 +16,7 @@
 #include <cstring>
 #include <memory>
 
+#include <opyard/detail/child_process.h>
 #include <opyard/detail/format.h>
 
 #include "inspect/workbench/guarded_memory.h"
@@ -197,7 +198,7 @@ std::optional<Death> run_isolated(const CheckOptions& options, bool is_quiet,
   if (!options.isolate) {
     body(Child(*shared, [&](std::string_view message) {
       receive(message);
-      if (options.host.poll) options.host.poll();
+      if (options.poll) options.poll();
     }));
     return std::nullopt;
   }
@@ -208,7 +209,7 @@ std::optional<Death> run_isolated(const CheckOptions& options, bool is_quiet,
   Descriptor writer(ends[1]);
   check_system_call(::fcntl(reader.get(), F_SETFL, O_NONBLOCK) == 0);
   static_cast<void>(std::fflush(nullptr));  // Or the child would print it again.
-  const pid_t child = options.host.fork ? options.host.fork() : ::fork();
+  const pid_t child = detail::fork_for_kernels();
   check_system_call(child >= 0);
   if (child == 0) be_child(*shared, writer.get(), is_quiet, body);
   writer = Descriptor();
@@ -222,7 +223,7 @@ std::optional<Death> run_isolated(const CheckOptions& options, bool is_quiet,
       was_over = shared->end != Shared::End::None || watcher.has_gone();
       while (read_frames(reader.get(), pending, receive)) {
       }
-      if (options.host.poll) options.host.poll();
+      if (options.poll) options.poll();
       pollfd waiting{reader.get(), POLLIN, 0};
       if (!was_over) is_hang = ::poll(&waiting, 1, 20) <= 0 && watcher.is_hung();
     }

@@ -42,7 +42,7 @@ class Child {
 };
 
 /// Runs `body` in a child, and gives its messages to `receive` in this process. Throws Error if `body`
-/// throws, and whatever `receive` or the host's `poll` does. What a child prints goes to standard error, or
+/// throws, and whatever `receive` or `options.poll` does. What a child prints goes to standard error, or
 /// if `is_quiet` nowhere. Without `options.isolate`, `body` runs here.
 std::optional<Death> run_isolated(const CheckOptions& options, bool is_quiet,
                                   const std::function<void(const Child&)>& body,

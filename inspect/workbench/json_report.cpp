@@ -13,13 +13,11 @@ std::string json_texts(const std::vector<std::string>& texts) {
 std::string json_nanoseconds(double nanoseconds) { return json_real(std::round(nanoseconds * 10) / 10); }
 
 std::string json_fault(const KernelFault& fault) {
-  return JsonObject()
-      .text("kind", fault.kind)
-      .text("message", fault.message)
-      .text_if_any("call", fault.call)
-      .text_if_any("command", fault.command)
-      .text_if_any("reference_command", fault.reference_command)
-      .str();
+  JsonObject object;
+  object.text("kind", fault.kind).text("message", fault.message).text_if_any("call", fault.call);
+  object.text_if_any("command", fault.command).text_if_any("reference_command", fault.reference_command);
+  if (!fault.arguments.empty()) object.json("arguments", fault.arguments);
+  return object.str();
 }
 
 std::string json_kernel(const KernelCheck& check) {

@@ -18,6 +18,8 @@ std::string html_report(const CheckReport& report);
 // What they share, in text_report.cpp.
 
 std::string_view verdict_name(KernelCheck::Verdict verdict);
+/// "CPU kernel fast"
+std::string kernel_text(const std::string& key, const std::string& id);
 /// Without the timings.
 std::string findings_text(const CheckReport& report, bool color);
 /// "1.25 µs"

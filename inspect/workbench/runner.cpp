@@ -27,8 +27,7 @@ bool is_refusal(const std::exception& error) {
 }  // namespace
 
 UsualKernels::UsualKernels(const Lineup& lineup) {
-  for (const Placed& usual : lineup.usual)
-    scopes_.push_back(std::make_unique<UseKernel>(usual.op, usual.kernel));
+  for (const Placed& usual : lineup.usual) scopes_.emplace_back(usual.op, usual.kernel);
 }
 
 Runner::Runner(const Bench& bench, const Subject& subject, const Child& child, double timeout)
@@ -64,6 +63,8 @@ Outcome Runner::run(const Spec& spec) {
       check_values(spec, *made, outcome);
     }
     outcome.status = Outcome::Status::Passed;
+  } catch (const std::bad_alloc&) {
+    outcome.status = Outcome::Status::NoCall;
   } catch (End& end) {
     // That is for the check of the Meta kernel to report.
     if (subject_->has_own_meta_check && end.mismatch.kind == "contract" &&
@@ -73,6 +74,7 @@ Outcome Runner::run(const Spec& spec) {
     outcome.status = end.status;
     outcome.kind = std::move(end.mismatch.kind);
     outcome.message = std::move(end.mismatch.message);
+    outcome.argument = std::move(end.argument);
   }
   outcome.seconds = slowest_;
   return outcome;
@@ -113,6 +115,8 @@ std::vector<Value> Runner::call_kernel(const Args& placed, bool with_contracts) 
     const std::string text = error.what();
     if (text.find("\n  Its schema: ") != std::string::npos)
       throw End{Outcome::Status::Failed, {"contract", text}};
+    // With no reference to show that the result is small, it may be as large as it asks for.
+    if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr && !subject_->has_reference()) throw;
     if (!is_refusal(error)) throw End{Outcome::Status::Failed, {"error", "it threw: " + text}};
     throw End{Outcome::Status::Refused, {"error", text}};
   }

@@ -2,7 +2,7 @@
 
 // Making the calls of one subject, in a child process.
 
-#include <memory>
+#include <list>
 #include <optional>
 #include <vector>
 
@@ -27,7 +27,7 @@ class UsualKernels {
   explicit UsualKernels(const Lineup& lineup);
 
  private:
-  std::vector<std::unique_ptr<UseKernel>> scopes_;
+  std::list<UseKernel> scopes_;
 };
 
 class Runner {
@@ -41,12 +41,16 @@ class Runner {
   /// The reference that takes these arguments, which are on the CPU. Null if there is none, or it is
   /// `against`.
   const Placed* reference_for(const Args& args) const;
+  /// The gradients that a trial of gradients gives the results, on the CPU. Empty if the kernel refuses the
+  /// call.
+  Tensors gradient_weights(const Spec& spec, const Case& made);
 
  private:
   /// Ends a trial.
   struct End {
     Outcome::Status status;
     Mismatch mismatch;
+    std::string argument = {};
   };
 
   // runner.cpp
@@ -71,7 +75,10 @@ class Runner {
   void check_meta(const Case& made);
 
   // gradient_trial.cpp
+  struct WeightedSum;
   void check_gradients(const Spec& spec, const Case& made);
+  Numbers gradient_of(const WeightedSum& sum, std::size_t input);
+  void check_slopes(const WeightedSum& sum, std::size_t input, const Numbers& gradient, const Spec& spec);
   Tensors outputs_for(const Args& placed);
 
   Bench bench_;

@@ -62,7 +62,4 @@ std::vector<std::string> guess_descriptions(Operator op);
 /// Whether the argument is written, and is named as a result is.
 bool is_out_argument(const Argument& argument);
 
-/// The calls of these operators that a model makes on made-up inputs, one for each shape. Throws Error.
-std::vector<ExampleCall> calls_in_graph(const std::string& path, const std::vector<Operator>& ops);
-
 }  // namespace opyard::workbench

@@ -80,6 +80,7 @@ struct Outcome {
   std::string kind = {};     ///< Of a fault: see KernelFault.
   std::string message = {};  ///< The fault, or the refusal.
   bool is_second_call = false;
+  std::string argument = {};             ///< The one whose gradient is wrong.
   std::vector<std::int64_t> sizes = {};  ///< As they were drawn.
   std::int64_t elements = 0;             ///< In the largest tensor.
   std::int64_t rank = 0;                 ///< The highest.
@@ -92,8 +93,8 @@ struct Outcome {
 
   template <class Codec>
   void fields(Codec& codec) {
-    codec(status, kind, message, is_second_call, sizes, elements, rank, is_strided, is_empty, seconds,
-          was_repeated, answers_differ);
+    codec(status, kind, message, is_second_call, argument, sizes, elements, rank, is_strided, is_empty,
+          seconds, was_repeated, answers_differ);
   }
 };
 
@@ -109,7 +110,7 @@ namespace opyard {
 
 template <class Codec>
 void fields(Codec& codec, KernelFault& fault) {
-  codec(fault.kind, fault.message, fault.call, fault.command, fault.reference_command);
+  codec(fault.kind, fault.message, fault.call, fault.command, fault.reference_command, fault.arguments);
 }
 
 }  // namespace opyard

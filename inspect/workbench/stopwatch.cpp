@@ -16,6 +16,16 @@ constexpr double seconds_of_a_round = 150e-6;
 constexpr double seconds_of_all_rounds = 0.03;
 constexpr int max_rounds = 15;
 constexpr int min_rounds = 5;
+constexpr int max_repeats = 4;
+
+/// Whether a kernel that seems clearly slower than the best might not be.
+bool is_in_doubt(const std::vector<CallTiming::Time>& times) {
+  const auto best = std::ranges::min_element(times, {}, &CallTiming::Time::median);
+  return std::ranges::any_of(times, [&](const CallTiming::Time& time) {
+    return &time != &*best && time.low < best->high &&
+           std::max(time.high / time.low, best->high / best->low) > 1.03;
+  });
+}
 
 class Lane {
  public:
@@ -106,16 +116,17 @@ std::vector<CallTiming::Time> time_call(Operator op, const Args& args,
                          ? 3
                          : std::clamp(static_cast<int>(seconds_of_all_rounds / std::max(slowest, 1e-3)),
                                       min_rounds, max_rounds);
-  for (std::size_t turn = 0; turn < rounds * lanes.size(); ++turn) {
-    // Each goes first as often as the others.
-    Lane& lane = *lanes[(turn + turn / lanes.size()) % lanes.size()];
-    child.label(lane.contender().label);
-    child.enter(Phase::Kernel, 60);
-    lane.add_round();
+  std::vector<CallTiming::Time> times(lanes.size());
+  for (int repeat = 0; repeat < max_repeats && (repeat == 0 || is_in_doubt(times)); ++repeat) {
+    for (std::size_t turn = 0; turn < rounds * lanes.size(); ++turn) {
+      // Each goes first as often as the others.
+      Lane& lane = *lanes[(turn + turn / lanes.size()) % lanes.size()];
+      child.label(lane.contender().label);
+      child.enter(Phase::Kernel, 60);
+      lane.add_round();
+    }
+    std::ranges::transform(lanes, times.begin(), &Lane::time);
   }
-  std::vector<CallTiming::Time> times;
-  times.reserve(lanes.size());
-  for (const std::unique_ptr<Lane>& lane : lanes) times.push_back(lane->time());
   return times;
 }
 

@@ -23,6 +23,7 @@ class Selection {
     for (const std::string& path : options.plugins) load_plugin(path);
     // Only now, since a name grows when another plugin has it too.
     for (const std::string& path : options.plugins) plugins_.insert(load_plugin(path).name());
+    for (const Plugin& plugin : options.loaded) plugins_.insert(plugin.name());
     snapshot_ = take_snapshot();
   }
 

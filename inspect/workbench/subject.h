@@ -54,6 +54,10 @@ Lineup line_up(const CheckOptions& options);
 /// Gives each subject its sources.
 void find_sources(Lineup& lineup, const CheckOptions& options);
 
+/// The calls of the subjects' operators that a model makes on made-up inputs, one for each shape. Throws
+/// Error.
+std::vector<ExampleCall> calls_in_graph(const std::string& path, const Lineup& lineup);
+
 /// The defined operators that any of these names or globs match. Throws LookupError for one that matches
 /// none.
 std::vector<std::string> operators_matching(const std::vector<std::string>& patterns);

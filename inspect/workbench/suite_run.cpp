@@ -42,8 +42,8 @@ std::string command_for(const suite::Call& call, Device device, const CheckOptio
   try {
     const Operator op = find_operator("aten::" + call.overload);
     const detail::BoundCall bound = detail::bind_call(exact_name(op), args, keywords);
-    return CommandWriter(options.plugins)
-        .command({.op = op, .device = device}, {Args(bound.args.begin(), bound.args.end())});
+    return CommandWriter(options).command({.op = op, .device = device},
+                                          {Args(bound.args.begin(), bound.args.end())});
   } catch (const Error&) {
     return {};  // It is meant not to fit the schema.
   }

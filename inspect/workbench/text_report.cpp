@@ -24,6 +24,8 @@ void add_indented(TextTable& text, const std::string& lines, Style style = Style
 
 void add_commands(TextTable& text, const KernelFault& fault) {
   if (!fault.command.empty()) add_indented(text, "To repeat it:\n  " + fault.command);
+  if (fault.command.empty() && !fault.arguments.empty())
+    add_indented(text, "Its arguments:\n  " + fault.arguments);
   if (!fault.reference_command.empty())
     add_indented(text, "The reference:\n  " + fault.reference_command, Style::Faint);
 }
@@ -36,7 +38,7 @@ void add_kernel(TextTable& text, const KernelCheck& check) {
   constexpr std::string_view marks[] = {"ok", "ok", "FAULT", "UNCHECKED"};
   constexpr Style styles[] = {Style::Green, Style::Green, Style::Red, Style::Yellow};
   const auto verdict = static_cast<std::size_t>(check.verdict);
-  text.add_line(fmt::format("{}  {}  {} kernel {} ({})", marks[verdict], check.op, check.key, check.kernel,
+  text.add_line(fmt::format("{}  {}  {} ({})", marks[verdict], check.op, kernel_text(check.key, check.kernel),
                             check.location.substr(check.location.rfind('/') + 1)),
                 styles[verdict]);
   if (check.fault) {
@@ -58,12 +60,12 @@ void add_kernel(TextTable& text, const KernelCheck& check) {
                      : fmt::format("Agrees with {} in {} from {}.", check.reference, calls, check.inputs));
     std::vector<std::string> dtypes;
     for (const ScalarType dtype : check.dtypes) dtypes.emplace_back(to_string(dtype));
-    if (!is_derivative && check.key != "Meta") text.add_names("dtypes: ", dtypes);
+    if (!is_derivative && check.key != "Meta") text.add_names("dtypes:", dtypes);
     if (!is_derivative && check.gradient_calls > 0)
-      add_indented(
-          text,
-          fmt::format("gradients: {} agree with finite differences", counted(check.gradient_calls, "call")),
-          Style::Faint);
+      add_indented(text,
+                   fmt::format("gradients: they agree with finite differences in {}",
+                               counted(check.gradient_calls, "call")),
+                   Style::Faint);
   }
   for (const std::string& note : check.notes)
     add_indented(text, "note: " + note, check.verdict == Verdict::Unchecked ? Style::Plain : Style::Faint);
@@ -151,6 +153,10 @@ std::string table_text(const SeriesTable& table, bool color) {
 std::string_view verdict_name(Verdict verdict) {
   constexpr std::string_view names[] = {"right", "consistent", "faulty", "unchecked"};
   return names[static_cast<std::size_t>(verdict)];
+}
+
+std::string kernel_text(const std::string& key, const std::string& id) {
+  return key + " kernel " + (id.ends_with(":" + key) ? id.substr(0, id.size() - key.size() - 1) : id);
 }
 
 std::string duration_text(double nanoseconds) {

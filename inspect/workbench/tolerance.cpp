@@ -24,14 +24,13 @@ double typical(std::size_t count, const NumberAt& number_at) {
 Tolerance::Tolerance(const Comparison& comparison, ScalarType dtype, const Numbers& due)
     : due_(&due), values_(comparison.values), is_exact_(comparison.is_exact), result_(precision_of(dtype)) {
   epsilon_ = result_.epsilon;
-  double terms = 1;  // About how many go into one element.
   for (const Tensor& input : tensors_in(*comparison.args)) {
     epsilon_ = std::max(epsilon_, precision_of(input.dtype()).epsilon);
-    terms = std::max(terms, static_cast<double>(input.numel()) / static_cast<double>(due.size() + 1));
-    for (const std::int64_t size : input.sizes()) terms = std::max(terms, static_cast<double>(size));
+    terms_ = std::max(terms_, static_cast<double>(input.numel()) / static_cast<double>(due.size() + 1));
+    for (const std::int64_t size : input.sizes()) terms_ = std::max(terms_, static_cast<double>(size));
   }
   // A plain running sum is a right one, and its error grows with its length.
-  const double growth = comparison.op.has_tag("pointwise") ? 1 : 1 + std::sqrt(terms) / 8;
+  const double growth = comparison.op.has_tag("pointwise") ? 1 : 1 + std::sqrt(terms_) / 8;
   constexpr double float_epsilon = 0x1p-23;
   if (epsilon_ > float_epsilon) {
     // Steps may be rounded to the narrow dtype, but sums are kept in float32.
@@ -101,6 +100,8 @@ bool Tolerance::excuses_special(std::size_t position, double given) const {
     const bool is_too_large = std::abs(wide) > result_.largest;
     return !is_too_large || (may_overflow && (!has_wide || !std::isfinite(given)));
   }
+  // A long product may overflow before it comes to its 0, or after.
+  if (std::isnan(given) && due == 0 && terms_ > 32 && values_ <= Values::Fine) return true;
   // The reference is itself far from the truth.
   return !std::isfinite(wide) || std::abs(due - wide) > 0.25 * (std::abs(wide) + scale_);
 }

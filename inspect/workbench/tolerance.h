@@ -43,6 +43,7 @@ class Tolerance {
   double epsilon_ = 0;   ///< That of the coarsest dtype of the call.
   double relative_ = 0;  ///< The error that is always allowed, as a part of the element plus the scale.
   double scale_ = 0;
+  double terms_ = 1;      ///< About how many inputs go into one element.
   double of_spread_ = 0;  ///< How many times the reference's own spread is allowed.
   bool has_witnesses_ = false;
   Witnesses witnesses_;

@@ -58,6 +58,15 @@ Tensors new_tensors_in(const std::vector<Value>& results, const Args& args) {
   return tensors;
 }
 
+/// A view, or a question such as `is_contiguous`.
+bool depends_on_strides(Operator op) {
+  const std::vector<Argument>& returns = op.schema().returns;
+  const bool is_question = returns.size() == 1 &&
+                           (returns[0].type.kind == TypeKind::Bool || returns[0].type.kind == TypeKind::Int ||
+                            returns[0].type.spelling().ends_with("nt[]"));
+  return is_question || op.has_tag("addresses_storage") || op.has_tag("view") || op.has_tag("inplace_view");
+}
+
 bool has_elements(const Answer& answer) {
   return std::ranges::any_of(
       answer, [](const Output& output) { return !output.tensor.defined() || output.tensor.numel() > 0; });
@@ -120,8 +129,7 @@ Answer Runner::checked_call(const Spec& spec, const Case& made, const Args& plac
   const bool is_own = !subject.has_reference();
   const Tensors inputs = tensors_in(made.args);
   // Its own answer is for contiguous tensors, and if it is pointwise for the elements in the opposite order.
-  const bool may_rearrange = is_own && !subject.op.has_tag("addresses_storage") &&
-                             !subject.op.has_tag("view") && !subject.op.has_tag("inplace_view");
+  const bool may_rearrange = is_own && !depends_on_strides(subject.op);
   const bool reverses =
       may_rearrange && subject.op.has_tag("pointwise") && !subject.op.has_tag("nondeterministic_seeded");
   const auto answer_for = [&](const Args& args) {
@@ -238,6 +246,7 @@ void Runner::check_arguments(const Case& made, const Args& placed) const {
 
 /// A kernel with no reference should at least give in one dtype about what it gives in another.
 void Runner::check_against_wide(const Case& made, const Answer& got, Comparison comparison) {
+  if (std::ranges::none_of(tensors_in(made.args), is_inexact, &Tensor::dtype)) return;
   const std::optional<Args> args = widened(made.args);
   std::optional<Answer> wide = args ? comparison.answer_for(*args) : std::nullopt;
   if (!wide || wide->size() != got.size()) return;
@@ -298,9 +307,7 @@ std::optional<bool> Runner::differ_when_fresh(const Case& first, const Case& sec
       }
       child.send(bytes);
     };
-    CheckOptions options;
-    options.host.fork = bench_.options->host.fork;
-    run_isolated(options, true, body, [&](std::string_view bytes) { answers.emplace_back(bytes); });
+    run_isolated({}, true, body, [&](std::string_view bytes) { answers.emplace_back(bytes); });
   }
   return answers.size() == 2 ? std::optional(answers[0] != answers[1]) : std::nullopt;
 }

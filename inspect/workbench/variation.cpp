@@ -52,7 +52,7 @@ std::vector<Operand> operands_of(Operator op, const Draft& draft) {
       operands.push_back(
           {draft.args[i].tag() == Tag::Tensor ? fmt::format("'{}'", argument.name)
                                               : fmt::format("tensor {} of '{}'", position++, argument.name),
-           argument.type.writes() || is_statistic, is_out_argument(argument),
+           argument.name, argument.type.writes() || is_statistic, is_out_argument(argument),
            std::ranges::any_of(draft.constants, is_it),
            leeway != draft.leeways.end() ? *leeway : samples::Leeway{tensor, samples::Strides::Contiguous}});
     }
@@ -111,9 +111,11 @@ Case make_case(Operator op, const Draft& draft, const Spec& spec) {
     const Tensor dense = operand.leeway.has_free_elements && values != Values::AsDrawn
                              ? draw_elements(drawn, values, operand.leeway.bounds, draw)
                              : dense_copy(drawn);
+    // Nor may finite differences meet the ties that it makes.
     const bool loses_elements = spec.strides == Strides::Expanded;
-    const bool fits = allows(operand.leeway.strides, spec.strides, drawn.dim()) &&
-                      !(loses_elements && (operand.is_written || !operand.leeway.has_free_elements));
+    const bool fits =
+        allows(operand.leeway.strides, spec.strides, drawn.dim()) &&
+        !(loses_elements && (operand.is_written || !operand.leeway.has_free_elements || spec.is_gradient));
     if (spec.strides == Strides::AsDrawn || op.has_tag("addresses_storage")) {
       tensors[i] = spread_out(dense, drawn.strides(), drawn.storage_offset());
     } else {

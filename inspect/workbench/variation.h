@@ -12,6 +12,7 @@ namespace opyard::workbench {
 /// One of the tensors of a call.
 struct Operand {
   std::string name;  ///< "'x'", or "tensor 1 of 'tensors'"
+  std::string argument;
   bool is_written = false;
   bool is_out = false;
   bool is_constant = false;

@@ -13,6 +13,7 @@
 #include <string>
 
 #include <opyard/base/mutex.h>
+#include <opyard/detail/child_process.h>
 #include <opyard/detail/fail.h>
 #include <opyard/detail/heap.h>
 #include <opyard/detail/thread_stack.h>
@@ -366,7 +367,23 @@ nb::object decoded(std::string_view text) {
   return checked(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
 }
 
+namespace {
+
+/// As `os.fork`. After a plain fork, a kernel in Python could wait for ever for a thread that wanted the GIL.
+pid_t fork_with_python() {
+  const WithGil locked;
+  PyOS_BeforeFork();
+  const pid_t child = fork();
+  const int cause = errno;
+  child == 0 ? PyOS_AfterFork_Child() : PyOS_AfterFork_Parent();
+  errno = cause;
+  return child;
+}
+
+}  // namespace
+
 void attach_to_interpreter() {
+  detail::set_fork_function(fork_with_python);
   interpreter = PyInterpreterState_Get();
   errors = nb::module_::import_("opyard._errors").release().ptr();
   nb::register_exception_translator([](const std::exception_ptr& exception, void* /*payload*/) {

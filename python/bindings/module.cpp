@@ -113,6 +113,7 @@ NB_MODULE(_core, module) {         // NOLINT: nanobind's macro.
   bind_torch(module);
   bind_plugins(module);
   bind_choices(module);
+  bind_check_op(module);
   bind_threads(module);
   bind_draws(module);
   bind_views(module);

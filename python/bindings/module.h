@@ -19,6 +19,7 @@ void bind_tracer(nb::module_& module);
 void bind_stored(nb::module_& module);
 void bind_plugins(nb::module_& module);
 void bind_choices(nb::module_& module);
+void bind_check_op(nb::module_& module);
 void bind_torch(nb::module_& module);
 
 using Unlocked = nb::call_guard<WithoutGil>;

@@ -9,6 +9,7 @@
 #include <cstddef>
 
 #include <opyard/detail/fail.h>
+#include <opyard/detail/name_pattern.h>
 #include <opyard/detail/version.h>
 #include <opyard/schema/schema.h>
 
@@ -172,6 +173,8 @@ nb::handle intern_operator(nb::handle name, bool must_exist) {
   if (PyUnicode_Check(name.ptr()) == 0)
     detail::fail<ArgumentError>("an operator's name is a str, not a {}", type_name_of(name));
   if (PyObject* const known = PyDict_GetItem(operators_by_name, name.ptr())) return known;
+  if (const std::string spelt = detail::from_python_name(text_in(name)); spelt != text_in(name))
+    return intern_operator(decoded(spelt), must_exist);
   if (must_exist) overloads_of(text_in(name));
   const nb::object object = checked(PyType_GenericAlloc(operator_class, 0));
   auto& fields = *reinterpret_cast<OperatorObject*>(object.ptr());

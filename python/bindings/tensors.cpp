@@ -3,8 +3,6 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include <unistd.h>
-
 #include <cerrno>
 #include <deque>
 #include <sstream>
@@ -17,7 +15,6 @@
 #include <opyard/ops/literal.h>
 #include <opyard/tensor/host_copies.h>
 #include <opyard/tensor/memory.h>
-#include <opyard/views/coverage_fork.h>
 
 #include "layers/tracer/hooks.h"
 #include "python/bindings/module.h"
@@ -57,17 +54,6 @@ nb::list rows_of(const std::vector<HostCopies>& counts) {
                                row.bytes));
   }
   return rows;
-}
-
-/// As `os.fork`. After a plain fork, a kernel in Python could wait for ever for a thread that wanted the GIL.
-pid_t fork_with_python() {
-  const WithGil locked;
-  PyOS_BeforeFork();
-  const pid_t child = fork();
-  const int cause = errno;
-  child == 0 ? PyOS_AfterFork_Child() : PyOS_AfterFork_Parent();
-  errno = cause;
-  return child;
 }
 
 using ElementReader = nb::object (*)(const void* data, std::int64_t offset);
@@ -195,7 +181,6 @@ void bind_tensors(nb::module_& module) {
     const WithoutGil unlocked;
     copy_into(target, source);
   });
-  detail::set_coverage_fork(fork_with_python);
   module.def("host_copies", [] { return rows_of(host_copies()); });
   module.def("counting_host_copies", [](const nb::callable& function) {
     const HostCopyCounter counter;

@@ -1,6 +1,7 @@
 """An operator dispatcher with a runtime registry."""
 
 from . import _core, _pickling, _shutdown, views
+from ._check_op import CheckReport, check_op
 from ._choices import KernelInfo, kernels_of, order_kernels, use_kernel
 from ._core import (
     Argument,
@@ -76,6 +77,7 @@ __all__ = [
     "Argument",
     "ArgumentError",
     "Call",
+    "CheckReport",
     "DType",
     "Device",
     "DispatchError",
@@ -108,6 +110,7 @@ __all__ = [
     "bfloat16",
     "call",
     "check_contracts",
+    "check_op",
     "clear_choices",
     "cmake_dir",
     "complex64",

@@ -31,7 +31,7 @@ _Format = Literal["text", "torch", "json", "html"]  # In the order of ViewFormat
 class View:
     """An answer. It prints as `dump_registry` would print it."""
 
-    def __init__(self, answer: _core.Answer) -> None:
+    def __init__(self, answer: _core.Answer | _core.CheckResults) -> None:
         self._answer = answer
 
     def render(self, format: _Format = "text") -> str:

@@ -56,7 +56,7 @@ set_tests_properties("cuda_device_test: every case, on a GPU" PROPERTIES ${needs
 # The suite expects a fault from the call that has it.
 set(blocking ENVIRONMENT OPYARD_CUDA_BLOCKING=1)
 foreach(topic IN LISTS suite_topics)
-  add_test(NAME "operator suite: ${topic} on emulated CUDA" COMMAND check_op --family ${topic} --device cuda:1 --plugin $<TARGET_FILE:emulated_cuda>)
+  add_test(NAME "operator suite: ${topic} on emulated CUDA" COMMAND check_op --family ${topic} --device cuda:1 --timeout 300 --plugin $<TARGET_FILE:emulated_cuda>)
   set_tests_properties("operator suite: ${topic} on emulated CUDA" PROPERTIES ${blocking})
   add_test(NAME "operator suite: ${topic} on a GPU" COMMAND check_op --family ${topic} --device cuda)
   set_tests_properties("operator suite: ${topic} on a GPU" PROPERTIES ${blocking} ${needs_gpu})

@@ -12,6 +12,8 @@ ROOT = Path(__file__).parents[2]
         "README.md",
         "docs/python.md",
         "docs/compiling.md",
+        "docs/choosing.md",
+        "docs/check_op.md",
         "docs/dtypes.md",
         "docs/saving.md",
         pytest.param("docs/pt2.md", marks=pytest.mark.torch),

@@ -14,5 +14,5 @@ add_library(opyard_calls STATIC
 )
 target_link_libraries(opyard_calls PUBLIC opyard_tool_common PRIVATE opyard_archives opyard::ops)
 
-add_executable(call_op commands.cpp main.cpp replay.cpp)
+add_executable(call_op commands.cpp gradients.cpp main.cpp replay.cpp)
 target_link_libraries(call_op PRIVATE opyard_calls opyard::ops)

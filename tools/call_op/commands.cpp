@@ -12,6 +12,7 @@
 
 #include "support/destination.h"
 #include "support/json_writer.h"
+#include "tools/call_op/gradients.h"
 #include "tools/call_op/invoke.h"
 #include "tools/call_op/out_files.h"
 #include "tools/call_op/random_tensor.h"
@@ -47,7 +48,8 @@ void run_graph(const CallOptions& options, std::optional<Device> device) {
 
 Outcome invoke_with(Request request, const CallOptions& options, std::optional<Device> device) {
   if (!request.kernel) request.kernel = options.kernel;
-  return invoke(request, device);
+  if (options.gradients.empty()) return invoke(request, device);
+  return invoke_for_gradients(request, device, options.gradients, options.gradient_weights);
 }
 
 int run_batch(const std::string& path, const CallOptions& options, std::optional<Device> device) {

@@ -19,6 +19,8 @@ struct CallOptions {
   std::optional<std::string> device;
   std::vector<std::string> out_files;
   std::optional<std::string> kernel;
+  std::vector<std::string> gradients;  ///< The arguments whose gradients are wanted.
+  std::vector<std::string> gradient_weights;
   std::optional<std::uint64_t> seed;
   bool watch = false;
   bool json = false;

@@ -43,6 +43,10 @@ void check_usage(const CallOptions& options, const std::string& format) {
       (options.words.size() > 1 || options.json || options.device || !options.out_files.empty()))
     throw UsageError("--print runs nothing, so it takes no ARG, --device, --out or --format json");
   if (options.graph && options.kernel) throw UsageError("--kernel is for a call or a batch, not for --graph");
+  if (!options.gradients.empty() && (options.graph || options.batch))
+    throw UsageError("--grad is for a single call");
+  if (options.gradients.empty() && !options.gradient_weights.empty())
+    throw UsageError("--grad-output needs --grad");
   if (options.watch && options.batch == "-")
     throw UsageError("--watch would read the batch again, so give a file, not standard input");
   if (!options.batch) {
@@ -83,6 +87,12 @@ int run(int argc, const char* const* argv) {
   app.add_option("--device", device, "Put the tensors here, and use it for every Device argument")
       ->type_name("DEVICE");
   app.add_flag("--check", options.check, "Refuse a call whose kernel breaks its schema");
+  app.add_option("--grad", options.gradients, "Give the gradient for this argument, in place of the results")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  app.add_option("--grad-output", options.gradient_weights, "The gradient of a result; by default ones")
+      ->type_name("ARG")
+      ->allow_extra_args(false);
   app.add_option("--out", options.out_files,
                  "Also save all results in a .safetensors or .npz, or each in a .npy")
       ->type_name("FILE")

@@ -80,12 +80,9 @@ int check(const CheckRequest& request) {
   write_output(render(result, {.format = request.format, .color = output_takes_color()}));
   flush_output();
   if (request.choices_file) {
-    const std::vector<KernelChoice> choices = result.choices();
-    if (choices.empty())
-      throw Error("no right kernel was timed, so " + *request.choices_file + " was not written");
-    save_choices(*request.choices_file, choices);
-    report(program_name,
-           fmt::format("saved the fastest kernel for {} calls in {}", choices.size(), *request.choices_file));
+    result.save(*request.choices_file);
+    report(program_name, fmt::format("saved the fastest kernel for {} calls in {}", result.choices().size(),
+                                     *request.choices_file));
   }
   return result.passed() ? exit_done : exit_refused;
 }

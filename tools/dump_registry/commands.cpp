@@ -113,8 +113,10 @@ int run_schema(const DumpOptions& request) {
 
 Explanation explanation_for(const DumpOptions& request) {
   const std::vector<std::string> keys = split_all(request.call_keys);
-  if (request.words.size() == 1 && !keys.empty() && !request.device)
-    return explain(snapshot_for(request), request.words.front(), keys);
+  if (request.words.size() == 1 && !keys.empty() && !request.device) {
+    const Explanation found = explain(snapshot_for(request), request.words.front(), keys);
+    return request.snapshot ? found : with_choice_files(found);
+  }
   if (request.snapshot) return explain_example(snapshot_for(request), request.words, keys);
   load_plugins(request);
   return explain_example(request.words, keys, request.device);
