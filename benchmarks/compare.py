@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import subprocess
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -65,6 +66,7 @@ def main() -> None:
         "filter", nargs="?", default="", help="a regular expression: only the cases that it finds"
     )
     cli.add_argument("--kernels", action="store_true", help="time the built-in kernels, not the dispatcher")
+    cli.add_argument("--choices", action="store_true", help="hold saved choices against the better kernel")
     cli.add_argument("--compile", action="store_true", help="time load_inline, not the dispatcher")
     cli.add_argument("--rounds", type=int, help="samples of each figure (9, or 5 of a part of the cases)")
     cli.add_argument("--alone", action="store_true", help="leave out the peers")
@@ -74,6 +76,8 @@ def main() -> None:
     try:
         if options.kernels:
             print(kernel_table(BUILD, options.filter, rounds, options.alone))
+        elif options.choices:
+            subprocess.run([BUILD / "benchmarks/opyard_choice_bench"], check=True)
         elif options.compile:
             print(compile_table(BUILD, rounds, options.alone))
         else:

@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
-#include <set>
 
 #include <opyard/detail/fail.h>
 #include <opyard/detail/steering.h>
@@ -27,7 +26,11 @@ constexpr std::int64_t choices_version = 1;
 KernelChoice::Operand parse_operand(const JsonNode& node) {
   const JsonNode dtype = node["dtype"];
   const std::string& name = dtype.text();
-  std::vector<std::int64_t> shape = node["shape"].shape();
+  std::vector<std::int64_t> shape;
+  for (const JsonNode& size : node["shape"].items()) {
+    if (shape.emplace_back(size.integer()) < KernelChoice::any_size)
+      size.refuse("must be a size, or -1 for any");
+  }
   try {
     return {parse_scalar_type(name), std::move(shape)};
   } catch (const ArgumentError& error) {
@@ -135,12 +138,17 @@ std::vector<KernelChoice> read_choices(const std::string& path) {
 
 void save_choices(const std::string& path, std::span<const KernelChoice> choices) {
   detail::check_choices(as_measured_calls(choices));
-  std::set<std::pair<std::string_view, std::string_view>> measured;
-  for (const KernelChoice& choice : choices) measured.emplace(choice.op, choice.key);
+  const auto is_measured_anew = [&](const KernelChoice& old) {
+    return std::ranges::any_of(choices, [&](const KernelChoice& choice) {
+      return choice.op == old.op && choice.key == old.key &&
+             std::ranges::equal(choice.tensors, old.tensors, {}, &KernelChoice::Operand::dtype,
+                                &KernelChoice::Operand::dtype);
+    });
+  };
 
   const FolderLock lock(path);
   std::vector<KernelChoice> all = has_content(path) ? read_choices(path) : std::vector<KernelChoice>();
-  std::erase_if(all, [&](const KernelChoice& old) { return measured.contains({old.op, old.key}); });
+  std::erase_if(all, is_measured_anew);
   all.insert(all.end(), choices.begin(), choices.end());
 
   // A line for each, so that the file is easy to edit and to compare.

@@ -20,3 +20,7 @@ target_link_libraries(opyard_model_bench PRIVATE opyard::ops)
 
 opyard_add_plugin(opyard_offered offered.cpp)
 target_link_libraries(opyard_offered PRIVATE opyard::ops)
+
+find_package(fmt REQUIRED)
+add_executable(opyard_choice_bench choice_bench.cpp)
+target_link_libraries(opyard_choice_bench PRIVATE opyard::check fmt::fmt)

@@ -18,7 +18,7 @@ using Coordinates = absl::InlinedVector<double, 16>;
 constexpr double other_rank_penalty = 0.25;
 
 /// An empty dimension counts as half an element.
-double log_of_size(std::int64_t size) { return size == 0 ? -1 : std::log2(static_cast<double>(size)); }
+double log_of_size(std::int64_t size) { return size <= 0 ? -1 : std::log2(static_cast<double>(size)); }
 
 /// The most by which the logarithm of another size in the same cell can differ.
 double cell_width(std::int64_t size) {
@@ -52,6 +52,22 @@ struct Projection {
   bool has_same_ranks = true;
 };
 
+/// For a shape in which some sizes are -1, for any. Its first dimension stands for all the call's leading
+/// ones.
+void project_partly(std::span<const std::int64_t> shape, std::span<const double> theirs,
+                    std::span<const double> own, Projection& projection) {
+  const std::size_t leading = own.size() >= shape.size() ? own.size() - shape.size() + 1 : 0;
+  const double gap =
+      theirs[0] - std::accumulate(own.begin(), own.begin() + static_cast<std::ptrdiff_t>(leading), 0.0);
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    const std::size_t dim = i < leading ? 0 : shape.size() + i - own.size();
+    projection.at.push_back(shape[dim] < 0 ? own[i]
+                            : i < leading  ? own[i] + (gap / static_cast<double>(leading))
+                                           : theirs[dim]);
+  }
+  projection.has_same_ranks = false;
+}
+
 /// A tensor of another rank is compared by its number of elements alone.
 Projection project(const MeasuredCall& measured, std::span<const double> measured_logs,
                    std::span<const TensorImpl* const> tensors, std::span<const double> logs) {
@@ -60,6 +76,10 @@ Projection project(const MeasuredCall& measured, std::span<const double> measure
     const auto own = logs.subspan(projection.at.size(), tensors[i]->ndim);
     const auto theirs = measured_logs.first(measured.tensors[i].shape.size());
     measured_logs = measured_logs.subspan(theirs.size());
+    if (std::ranges::count(measured.tensors[i].shape, -1) > 0) {
+      project_partly(measured.tensors[i].shape, theirs, own, projection);
+      continue;
+    }
     if (own.size() == theirs.size()) {
       projection.at.insert(projection.at.end(), theirs.begin(), theirs.end());
       continue;

@@ -41,7 +41,7 @@ void check_measured_call(const MeasuredCall& call) {
   if (call.kernel.empty()) fail<Error>("{}: a choice names no kernel", call.op);
   for (const MeasuredCall::Operand& tensor : call.tensors) {
     dtype_info(tensor.dtype);
-    if (std::ranges::any_of(tensor.shape, [](std::int64_t size) { return size < 0; }))
+    if (std::ranges::any_of(tensor.shape, [](std::int64_t size) { return size < -1; }))
       fail<Error>("{}: a choice has a negative size", call.op);
   }
 }

@@ -131,7 +131,7 @@ struct OPYARD_API CheckReport {
 
   /// Whether something was checked, and nothing is faulty or unchecked.
   bool passed() const;
-  /// The fastest right kernel for each call that was timed.
+  /// The fastest right kernel for each shape that was timed, or for each value of the one size that decides.
   std::vector<KernelChoice> choices() const;
   /// Writes those by `save_choices`. Throws Error if there is none.
   void save(const std::string& path) const;

@@ -15,6 +15,9 @@ namespace opyard {
 
 /// The winner of one measured call.
 struct KernelChoice {
+  /// In a shape: that size plays no part.
+  static constexpr std::int64_t any_size = -1;
+
   struct Operand {
     ScalarType dtype;
     std::vector<std::int64_t> shape;
@@ -27,8 +30,8 @@ struct KernelChoice {
   double nanoseconds = 0;
 };
 
-/// Writes the file whole or not at all. What it held for other operators and keys stays. Throws Error, also
-/// for a file that holds anything but choices.
+/// Writes the file whole or not at all. What it held for other operators, keys and dtypes stays. Throws
+/// Error, also for a file that holds anything but choices.
 OPYARD_API void save_choices(const std::string& path, std::span<const KernelChoice> choices);
 
 /// What a file holds, in its order. Throws Error.

@@ -2,6 +2,7 @@ add_library(opyard_check SHARED
   answer.cpp
   argument_map.cpp
   check_op.cpp
+  choice_rule.cpp
   command_line.cpp
   comparison.cpp
   described_source.cpp

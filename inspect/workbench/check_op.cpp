@@ -7,6 +7,7 @@
 #include <opyard/kernel/parallel.h>
 #include <opyard/layers/contracts.h>
 
+#include "inspect/workbench/choice_rule.h"
 #include "inspect/workbench/reports.h"
 #include "inspect/workbench/suite_run.h"
 #include "inspect/workbench/timing.h"
@@ -137,22 +138,7 @@ bool CheckReport::passed() const {
          std::ranges::all_of(families, [](const FamilyCheck& family) { return family.failed == 0; });
 }
 
-std::vector<KernelChoice> CheckReport::choices() const {
-  std::vector<KernelChoice> all;
-  const auto same_operand = [](const KernelChoice::Operand& a, const KernelChoice::Operand& b) {
-    return a.dtype == b.dtype && a.shape == b.shape;
-  };
-  for (const CallTiming& timing : timings) {
-    const KernelChoice& choice = timing.choice;
-    // Two series may meet in one call.
-    const auto is_same = [&](const KernelChoice& other) {
-      return other.op == choice.op && other.key == choice.key &&
-             std::ranges::equal(other.tensors, choice.tensors, same_operand);
-    };
-    if (std::ranges::none_of(all, is_same)) all.push_back(choice);
-  }
-  return all;
-}
+std::vector<KernelChoice> CheckReport::choices() const { return workbench::choices_from(timings); }
 
 void CheckReport::save(const std::string& path) const {
   if (timings.empty()) detail::fail<Error>("no right kernel was timed, so {} was not written", path);

@@ -14,7 +14,7 @@
 namespace opyard::workbench {
 namespace {
 
-/// The answers that tell rounding from a mistake. They cost nine more calls, so they wait to be needed.
+/// The answers that tell rounding from a mistake. They cost about ten more calls, so they wait to be needed.
 class Evidence {
  public:
   Evidence(const Comparison& comparison, const Answer& wanted) : comparison_(&comparison), wanted_(&wanted) {}
@@ -33,6 +33,9 @@ class Evidence {
       if (Numbers found = numbers(answer); !found.empty())
         witnesses.nearby.push_back({steps, std::move(found)});
     }
+    for (const std::optional<Answer>& answer : without_nan_) {
+      if (Numbers found = numbers(answer); !found.empty()) witnesses.without_nan.push_back(std::move(found));
+    }
     return witnesses;
   }
 
@@ -42,6 +45,11 @@ class Evidence {
     const Args& args = *comparison_->args;
     if (const std::optional<Args> wide = widened(args)) wide_ = comparison_->answer_for(*wide);
     if (std::ranges::none_of(tensors_in(args), is_inexact, &Tensor::dtype)) return;
+    for (const double stand_in : {50, -50}) {
+      if (comparison_->values != Values::NaN) break;
+      without_nan_.push_back(comparison_->answer_for(with_floats(
+          args, [&](double number, double /*epsilon*/) { return std::isnan(number) ? stand_in : number; })));
+    }
     std::uint64_t seed = 0;
     for (const double steps : {1, 1, 2, 4}) {
       ++seed;
@@ -54,15 +62,20 @@ class Evidence {
   /// Each float goes up or down by a few units in its last place.
   static Args moved(const Args& args, double steps, std::uint64_t seed) {
     samples::Draw draw(seed, false);
+    return with_floats(args, [&](double number, double epsilon) {
+      const double fraction = draw.fraction();
+      return number * (1 + steps * epsilon * (fraction < 0.5 ? -1 - 2 * fraction : 2 * fraction));
+    });
+  }
+
+  static Args with_floats(const Args& args,
+                          const std::function<double(double number, double epsilon)>& change) {
     Tensors tensors = tensors_in(args);
     for (Tensor& tensor : tensors) {
       if (!is_inexact(tensor.dtype())) continue;
-      const double step = steps * precision_of(tensor.dtype()).epsilon;
+      const double epsilon = precision_of(tensor.dtype()).epsilon;
       Numbers numbers = numbers_in(dense_copy(tensor));
-      for (double& number : numbers) {
-        const double fraction = draw.fraction();
-        number *= 1 + step * (fraction < 0.5 ? -1 - 2 * fraction : 2 * fraction);
-      }
+      for (double& number : numbers) number = change(number, epsilon);
       tensor = tensor_with(numbers, tensor.sizes(), tensor.dtype());
     }
     return with_tensors(args, tensors);
@@ -72,6 +85,7 @@ class Evidence {
   const Answer* wanted_;
   bool is_gathered_ = false;
   std::optional<Answer> wide_;
+  std::vector<std::optional<Answer>> without_nan_;
   std::vector<std::pair<double, std::optional<Answer>>> nearby_;
 };
 
@@ -209,9 +223,7 @@ Shape wrong_elements(const Answer& got, const Answer& wanted, std::size_t output
                              ? tolerance.is_near(given[i], due[i])
                              : std::memcmp(static_cast<const char*>(a.raw_data()) + at * size,
                                            static_cast<const char*>(b.raw_data()) + at * size, size) == 0;
-    if (is_same &&
-        (!std::isnan(given[i]) || !is_unset(a, at) || is_unset(b, at) || comparison.values >= Values::NaN))
-      continue;
+    if (is_same) continue;
     if (!comparison.is_own && size > 1 && is_unset(b, at)) continue;
     if (!is_unset(a, at) || size == 1) {
       if (!tolerance.has_witnesses()) tolerance.hear(evidence.of(output));

@@ -33,6 +33,15 @@ class Described final : public Source {
       if (!sample->constant[i] && !sample->hermitian[i]) continue;
       std::ranges::move(tensors_in({&draft.args[i], 1}), std::back_inserter(draft.constants));
     }
+    // One that was not drawn is a result, as a backward operator takes them, and is right only for these
+    // inputs.
+    const auto is_drawn = [&](const Tensor& tensor) {
+      return std::ranges::any_of(
+          draft.leeways, [&](const samples::Leeway& leeway) { return leeway.tensor.is_same(tensor); });
+    };
+    if (!std::ranges::all_of(tensors_in(draft.args), is_drawn)) {
+      for (samples::Leeway& leeway : draft.leeways) leeway.has_free_elements = false;
+    }
     return draft;
   }
 

@@ -201,7 +201,14 @@ void Runner::check_slopes(const WeightedSum& sum, std::size_t input, const Numbe
                            right.noise + std::abs(left.value - right.value);
       return !std::isfinite(estimate) || std::abs(gradient[position] - estimate) <= slack;
     };
-    if (agrees(is_double ? 1e-4 : 0x1p-10) || agrees(is_double ? 1e-6 : 0x1p-7)) continue;
+    if (agrees(is_double ? 1e-4 : 0x1p-10)) continue;
+    const double first = estimate;
+    // Close to a pole, the differences do not even agree with each other.
+    if (agrees(is_double ? 1e-6 : 0x1p-7) || std::abs(estimate - first) > 0.25 * (std::abs(first) + 1))
+      continue;
+    // Between the close jumps of a function such as floor(1 / x), it is flat.
+    const auto is_flat = [&](double step) { return slope_at(position, step * epsilon).value == 0; };
+    if (gradient[position] == 0 && std::abs(estimate) > 100 && (is_flat(4) || is_flat(-4))) continue;
     require(
         Mismatch{"gradient",
                  fmt::format("the gradient of element {} of {} is {:.6g}, but finite differences give {:.6g}",

@@ -22,6 +22,9 @@ constexpr unsigned char margin_byte = 0xfb;  // No small number in any dtype.
 /// A draw can ask for more, as with a count among its elements.
 constexpr std::size_t largest_tensor = std::size_t{1} << 29;
 
+/// A call may give thousands, as `split` does, and a process has only so many mappings.
+constexpr std::size_t max_guarded_tensors = 256;
+
 std::size_t rounded_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
 
 const GuardedMemory* live_memory = nullptr;
@@ -51,6 +54,11 @@ class GuardedMemory::Pages final : public Allocator {
   void* allocate(std::size_t bytes, Device /*device*/) override {
     if (bytes > largest_tensor) throw std::bad_alloc();
     const std::lock_guard lock(mutex_);
+    if (live_.size() >= max_guarded_tensors) {
+      void* const data = operator new(bytes, std::align_val_t{data_alignment});
+      fill_with(poison_, data, bytes);
+      return data;
+    }
     Block& block = live_.emplace_back(block_of(rounded_up(bytes + front_margin + data_alignment, page_)));
     block.bytes = bytes;
     block.reset_margins();
@@ -61,6 +69,10 @@ class GuardedMemory::Pages final : public Allocator {
   void deallocate(void* data, std::size_t /*bytes*/, Device /*device*/) noexcept override {
     const std::lock_guard lock(mutex_);
     const auto found = std::ranges::find(live_, data, &Block::data);
+    if (found == live_.end()) {
+      operator delete(data, std::align_val_t{data_alignment});
+      return;
+    }
     was_overrun_ |= !found->has_margins();
     spare_.push_back(*found);
     live_.erase(found);

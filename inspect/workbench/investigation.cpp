@@ -96,7 +96,7 @@ class Investigation {
       if (smaller >= size || smaller < 1 || (!specs.empty() && specs.back().sizes[position] >= smaller))
         return;
       // Other elements may show it where these do not.
-      for (std::uint64_t other = 0; other < (smaller <= 4 ? 3 : 1); ++other) {
+      for (std::uint64_t other = 0; other < (smaller == 1 ? 8 : smaller <= 4 ? 3 : 1); ++other) {
         specs.push_back(best_.spec);
         specs.back().sizes[position] = smaller;
         specs.back().seed += other;

@@ -27,6 +27,7 @@ Tolerance::Tolerance(const Comparison& comparison, ScalarType dtype, const Numbe
   for (const Tensor& input : tensors_in(*comparison.args)) {
     epsilon_ = std::max(epsilon_, precision_of(input.dtype()).epsilon);
     terms_ = std::max(terms_, static_cast<double>(input.numel()) / static_cast<double>(due.size() + 1));
+    spreads_ &= input.numel() < std::ssize(due);
     for (const std::int64_t size : input.sizes()) terms_ = std::max(terms_, static_cast<double>(size));
   }
   // A plain running sum is a right one, and its error grows with its length.
@@ -94,12 +95,22 @@ bool Tolerance::excuses_special(std::size_t position, double given) const {
   const bool has_wide = !witnesses_.wide.empty();
   const double wide = has_wide ? witnesses_.wide[position] : due;
   const bool may_overflow = values_ >= Values::Medium && values_ <= Values::Extreme;
+  // A NaN that the element does not depend on, as under a mask, need not reach it.
+  const std::vector<Numbers>& without_nan = witnesses_.without_nan;
+  if (std::isnan(due) && without_nan.size() == 2 && without_nan[0][position] == without_nan[1][position])
+    return is_near(given, without_nan[0][position]);
+  // An interpolation may give an infinity the weight 0.
+  if (values_ == Values::Infinite && std::isnan(given) && spreads_) return true;
   // Where the reference has no number for an infinity, the limit will do, and so will any other.
   if (std::isnan(due)) return values_ == Values::Infinite || !std::isnan(wide) || (may_overflow && !has_wide);
   if (std::isinf(due)) {
     const bool is_too_large = std::abs(wide) > result_.largest;
     return !is_too_large || (may_overflow && (!has_wide || !std::isfinite(given)));
   }
+  // It is close to a pole.
+  if (std::isinf(given) && !is_exact_ && spread_at(position) > 0.01 * (std::abs(due) + scale_) &&
+      values_ <= Values::Unit)
+    return true;
   // A long product may overflow before it comes to its 0, or after.
   if (std::isnan(given) && due == 0 && terms_ > 32 && values_ <= Values::Fine) return true;
   // The reference is itself far from the truth.

@@ -17,6 +17,8 @@ struct Witnesses {
 
   Numbers wide;  ///< Computed in float64. Empty if that is no wider, or is refused.
   std::vector<Nearby> nearby;
+  /// With a large number for each NaN among the inputs, and with its negative. Empty if there is no NaN.
+  std::vector<Numbers> without_nan;
 };
 
 class Tolerance {
@@ -43,6 +45,7 @@ class Tolerance {
   double epsilon_ = 0;   ///< That of the coarsest dtype of the call.
   double relative_ = 0;  ///< The error that is always allowed, as a part of the element plus the scale.
   double scale_ = 0;
+  bool spreads_ = true;   ///< The output is larger than every input.
   double terms_ = 1;      ///< About how many inputs go into one element.
   double of_spread_ = 0;  ///< How many times the reference's own spread is allowed.
   bool has_witnesses_ = false;

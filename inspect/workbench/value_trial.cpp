@@ -58,13 +58,17 @@ Tensors new_tensors_in(const std::vector<Value>& results, const Args& args) {
   return tensors;
 }
 
-/// A view, or a question such as `is_contiguous`.
-bool depends_on_strides(Operator op) {
+/// Such as `is_contiguous` or `_version`, which may be about a tensor and not its elements.
+bool is_question(Operator op) {
   const std::vector<Argument>& returns = op.schema().returns;
-  const bool is_question = returns.size() == 1 &&
-                           (returns[0].type.kind == TypeKind::Bool || returns[0].type.kind == TypeKind::Int ||
-                            returns[0].type.spelling().ends_with("nt[]"));
-  return is_question || op.has_tag("addresses_storage") || op.has_tag("view") || op.has_tag("inplace_view");
+  return returns.size() == 1 &&
+         (returns[0].type.kind == TypeKind::Bool || returns[0].type.kind == TypeKind::Int ||
+          returns[0].type.spelling().ends_with("nt[]"));
+}
+
+bool depends_on_strides(Operator op) {
+  return is_question(op) || op.has_tag("addresses_storage") || op.has_tag("view") ||
+         op.has_tag("inplace_view");
 }
 
 bool has_elements(const Answer& answer) {
@@ -83,6 +87,8 @@ void Runner::check_values(const Spec& spec, const Case& first, Outcome& outcome)
   std::vector<Value> results;
   const Answer answer = checked_call(spec, first, placed, results, false);
   if (!keeps_geometry(first.args, placed) || outcome.elements > 50 * max_elements_under_contracts) return;
+
+  if (!subject_->has_reference() && is_question(subject_->op)) return;
 
   // As an operator writes them, so that a kernel which keeps an answer has the means to know that it is
   // stale.

@@ -5,6 +5,7 @@
 #include <set>
 
 #include <opyard/detail/fail.h>
+#include <opyard/detail/name_pattern.h>
 #include <opyard/plugin/plugin.h>
 #include <opyard/registry/snapshot.h>
 
@@ -34,18 +35,30 @@ std::vector<std::string> split_into_words(const std::string& text) {
   return words;
 }
 
+/// It may have several overloads, among which the arguments choose.
 std::string only_operator(const CheckOptions& options) {
-  std::set<std::string> names(options.ops.begin(), options.ops.end());
   std::set<std::string> plugins;
   for (const std::string& path : options.plugins) plugins.insert(load_plugin(path).name());
+  std::set<std::string> overloads;
+  std::set<std::string> names;
   for (const Snapshot::Operator& op : take_snapshot().operators) {
-    const auto is_checked = [&](const Snapshot::Kernel& kernel) { return plugins.contains(kernel.owner); };
-    if (options.ops.empty() && std::ranges::any_of(op.kernels, is_checked)) names.insert(op.name);
+    const auto is_checked = [&](const Snapshot::Kernel& kernel) {
+      return plugins.empty() || plugins.contains(kernel.owner);
+    };
+    const auto matches = [&](const std::string& pattern) {
+      return detail::matches_pattern(pattern, op.name);
+    };
+    if (std::ranges::none_of(op.kernels, is_checked) ||
+        (!options.ops.empty() && std::ranges::none_of(options.ops, matches)))
+      continue;
+    overloads.insert(op.name + (op.name.find('.') == std::string::npos ? ".default" : ""));
+    names.insert(op.name.substr(0, op.name.find('.')));
   }
   if (names.size() != 1)
-    throw Error(
-        "start it with the operator's whole name, such as demo::axpy, since there is not just one to check");
-  return *names.begin();
+    detail::fail<Error>(
+        "there are {} operators to check, so start it with the whole name of one, such as demo::axpy",
+        names.size());
+  return *(overloads.size() == 1 ? overloads : names).begin();
 }
 
 ExampleCall example_of(const Request& request) {

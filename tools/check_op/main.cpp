@@ -81,8 +81,8 @@ int check(const CheckRequest& request) {
   flush_output();
   if (request.choices_file) {
     result.save(*request.choices_file);
-    report(program_name, fmt::format("saved the fastest kernel for {} calls in {}", result.choices().size(),
-                                     *request.choices_file));
+    report(program_name,
+           fmt::format("saved {} choices in {}", result.choices().size(), *request.choices_file));
   }
   return result.passed() ? exit_done : exit_refused;
 }

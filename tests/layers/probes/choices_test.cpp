@@ -112,6 +112,26 @@ TEST_CASE("cached choices agree with a search of all the measured shapes") {
   CHECK(call("t::f", {shaped({4, 4}), rest, {rest}}).to<std::string>() == "usual");
 }
 
+TEST_CASE("a size of -1 plays no part, and leading dimensions count as one") {
+  const NamedKernels kernels;
+  use_choices({won_by("small", {-1, 8}), won_by("large", {-1, 16})});
+  CHECK(runs_at({100000, 11}) + runs_at({1, 12}) + runs_at({9, 9, 4}) + runs_at({64}) ==
+        "smalllargesmalllarge");
+  use_choices({won_by("small", {8, -1}), won_by("large", {16, -1})});
+  CHECK(runs_at({11, 100000}) + runs_at({12, 1}) + runs_at({4, 4, 2}) == "smalllargelarge");
+}
+
+TEST_CASE("saving keeps the choices for other dtypes") {
+  const ScratchFile file;
+  KernelChoice other = won_by("small", {4});
+  other.tensors[0].dtype = ScalarType::Float16;
+  save_choices(file.path(), std::vector{other, won_by("small", {4})});
+  save_choices(file.path(), std::vector{won_by("large", {8})});
+  const std::vector<KernelChoice> read = read_choices(file.path());
+  REQUIRE(read.size() == 2);
+  CHECK((read[0].tensors[0].dtype == ScalarType::Float16 && read[1].kernel == "large"));
+}
+
 TEST_CASE("neighbouring sizes can have different winners") {
   const NamedKernels kernels;
   use_choices({won_by("small", {1024}), won_by("large", {1025}), won_by("small", {1026})});
@@ -172,7 +192,7 @@ TEST_CASE("a bad file of choices is refused whole, and is not overwritten") {
       {"[1]", R"(it lacks "format": "opyard-choices")"},
       {R"({"format": "opyard-choices", "version": 2})", "it has version 2, and this opyard reads version 1"},
       {with_second("t::g", "CPU", R"({"dtype": "float31", "shape": []})"), "choices[1].tensors[0].dtype"},
-      {with_second("t::g", "CPU", R"({"dtype": "bool", "shape": [-1]})"), "choices[1].tensors[0].shape"},
+      {with_second("t::g", "CPU", R"({"dtype": "bool", "shape": [-2]})"), "choices[1].tensors[0].shape"},
       {with_second("g", "CPU", ""), "'g' is not an operator's full name"},
       {with_second("t::g", "cpu", ""), "the key 'cpu' is spelt CPU"},
       {with_second("t::g", "Autograd", ""), "a choice is for a backend or a layout"},

@@ -9,10 +9,10 @@ opyard_add_test(check_op_test library_test.cpp)
 target_link_libraries(check_op_test PRIVATE opyard::check)
 
 # A sanitizer would find the planted mistakes first.
-find_package(Python3 3.11 COMPONENTS Interpreter)
+find_package(Python3 COMPONENTS Interpreter)
 if(Python3_FOUND AND NOT OPYARD_SANITIZE)
   foreach(part Mistakes RightKernels Unchecked Timing Suite)
-    add_test(NAME "check_op: ${part}" COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/command_line_test.py
+    add_test(NAME "check_op: ${part}" COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/command_line_test.py
       $<TARGET_FILE_DIR:check_op> $<TARGET_FILE_DIR:right_kernels> ${part})
     set_tests_properties("check_op: ${part}" PROPERTIES TIMEOUT 300)
   endforeach()

@@ -50,3 +50,29 @@ TEST_CASE("a fault is reported with its smallest call, with or without a child p
   CHECK(fault.command.empty());  // No tool could load this program's kernel.
   CHECK_ERROR(Error, report.save("never.json"), "no right kernel was timed");
 }
+
+TEST_CASE("where one number decides the winner, the choices give only that number") {
+  using Shape = std::vector<std::int64_t>;
+  const auto shapes_for = [](bool (*is_small)(const Shape&)) {
+    CheckReport report;
+    const auto add = [&](const char* series, const Shape& shape) {
+      const double small = is_small(shape) ? 1 : 3;
+      report.timings.push_back(
+          {{"t::f", "CPU", {{ScalarType::Float32, shape}}, small < 2 ? "small" : "large"},
+           series,
+           false,
+           {{"small", false, small, small, small}, {"large", false, 2, 2, 2}}});
+    };
+    for (std::int64_t size = 1; size < 1000; size *= 2) {
+      add("alike", {size, size});
+      add("one row", {1, size});
+      add("short rows", {size, 16});
+    }
+    std::vector<Shape> shapes;
+    for (const KernelChoice& choice : report.choices()) shapes.push_back(choice.tensors[0].shape);
+    return shapes;
+  };
+  CHECK(shapes_for([](const Shape& shape) { return shape[0] * shape[1] < 100; }).at(7) == Shape{128});
+  CHECK(shapes_for([](const Shape& shape) { return shape[1] < 100; }).at(7) == Shape{-1, 128});
+  CHECK(shapes_for([](const Shape& shape) { return shape[0] < 100 && shape[1] < 40; }).size() == 27);
+}
