@@ -113,6 +113,7 @@ struct CallTiming {
     double median = 0;
     double low = 0;
     double high = 0;
+    bool is_disturbed = false;  ///< Other processes kept it from a core, so no choice rests on it.
   };
 
   KernelChoice choice;  ///< The call, and the fastest of the operator's right kernels.

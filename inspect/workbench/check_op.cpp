@@ -142,7 +142,10 @@ std::vector<KernelChoice> CheckReport::choices() const { return workbench::choic
 
 void CheckReport::save(const std::string& path) const {
   if (timings.empty()) detail::fail<Error>("no right kernel was timed, so {} was not written", path);
-  save_choices(path, choices());
+  const std::vector<KernelChoice> all = choices();
+  if (all.empty())
+    detail::fail<Error>("the machine was too busy for any timing to count, so {} was not written", path);
+  save_choices(path, all);
 }
 
 std::string render(const CheckReport& report, ViewOptions options) {

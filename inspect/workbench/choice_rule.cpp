@@ -92,10 +92,15 @@ std::optional<Feature> deciding_feature(Timings timings) {
 
 }  // namespace
 
+bool is_disturbed(const CallTiming& timing) {
+  return std::ranges::any_of(timing.times, &CallTiming::Time::is_disturbed);
+}
+
 std::vector<KernelChoice> choices_from(const std::vector<CallTiming>& timings) {
   // By operator, key, dtypes and ranks, in the order in which they were timed.
   std::vector<Timings> groups;
   for (const CallTiming& timing : timings) {
+    if (is_disturbed(timing)) continue;
     const auto is_alike = [&](const Timings& group) {
       const KernelChoice& other = group[0]->choice;
       return other.op == timing.choice.op && other.key == timing.choice.key &&

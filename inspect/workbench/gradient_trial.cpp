@@ -208,7 +208,7 @@ void Runner::check_slopes(const WeightedSum& sum, std::size_t input, const Numbe
       continue;
     // Between the close jumps of a function such as floor(1 / x), it is flat.
     const auto is_flat = [&](double step) { return slope_at(position, step * epsilon).value == 0; };
-    if (gradient[position] == 0 && std::abs(estimate) > 100 && (is_flat(4) || is_flat(-4))) continue;
+    if (gradient[position] == 0 && (is_flat(64) || is_flat(-64))) continue;
     require(
         Mismatch{"gradient",
                  fmt::format("the gradient of element {} of {} is {:.6g}, but finite differences give {:.6g}",

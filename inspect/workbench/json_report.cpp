@@ -64,6 +64,7 @@ std::string json_timing(const CallTiming& timing) {
         .json("median_ns", json_nanoseconds(one.median))
         .json("low_ns", json_nanoseconds(one.low))
         .json("high_ns", json_nanoseconds(one.high))
+        .flag("disturbed", one.is_disturbed)
         .str();
   };
   return JsonObject()

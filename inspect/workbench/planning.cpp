@@ -155,6 +155,8 @@ void Planner::add_variations(std::vector<Spec>& specs, const std::vector<Trial>&
     // In float64 nothing could tell whether it is the reference that loses the digits.
     const bool is_trusted = std::ranges::any_of(subject_->references, is_built_in, &Placed::kernel) ||
                             (subject_->against && subject_->against->name().starts_with("aten::"));
+    // What a built-in kernel gives there is PyTorch's answer, whatever its decomposition gives.
+    if (values >= Values::NaN && is_built_in(subject_->kernel) && subject_->has_reference()) continue;
     if (values == Values::Tiny && dtype == ScalarType::Float64 && !is_trusted) continue;
     if (values == Values::Extreme && !subject_->against.value_or(subject_->op).has_tag("pointwise") &&
         !subject_->op.has_tag("pointwise") && is_inexact(dtype))

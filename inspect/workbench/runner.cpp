@@ -84,7 +84,11 @@ void Runner::enter(Phase phase) const {
   child_->enter(phase, timeout_ + std::min(200 * slowest_, 5 * timeout_));
 }
 
-void Runner::note_time(double start) { slowest_ = std::max(slowest_, seconds_now() - start); }
+void Runner::leave(Phase phase, double start) {
+  slowest_ = std::max(slowest_, seconds_now() - start);
+  // The time of the comparison is not the call's, but a crash in it is of that call's making.
+  child_->enter(phase, 600);
+}
 
 void Runner::require(const std::optional<Mismatch>& mismatch) {
   if (mismatch) throw End{Outcome::Status::Failed, *mismatch};
@@ -109,7 +113,7 @@ std::vector<Value> Runner::call_kernel(const Args& placed, bool with_contracts) 
   try {
     std::vector<Value> results = workbench::run(subject_->op, placed);
     synchronize(subject_->device);
-    note_time(start);
+    leave(Phase::Kernel, start);
     return results;
   } catch (const std::exception& error) {
     const std::string text = error.what();
@@ -159,7 +163,7 @@ Answer Runner::wanted_for(const Args& args) {
     memory_.was_overrun();
     throw End{Outcome::Status::Invalid, {"", error.what()}};
   }
-  note_time(start);
+  leave(Phase::Reference, start);
   drew_numbers_ = default_generator().advance(0) != 0;
   if (memory_.was_overrun()) throw End{Outcome::Status::Invalid, {"", "it wrote outside a tensor"}};
   return answer;

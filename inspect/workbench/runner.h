@@ -61,7 +61,7 @@ class Runner {
   Answer wanted_for(const Args& args);
   Answer own_answer_for(const Args& args);
   void enter(Phase phase) const;
-  void note_time(double start);
+  void leave(Phase phase, double start);
   static void require(const std::optional<Mismatch>& mismatch);
 
   // value_trial.cpp

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
+#include <fstream>
 
 #include <opyard/layers/autograd.h>
 #include <opyard/tensor/memory.h>
@@ -20,11 +22,26 @@ constexpr int max_repeats = 4;
 
 /// Whether a kernel that seems clearly slower than the best might not be.
 bool is_in_doubt(const std::vector<CallTiming::Time>& times) {
+  if (std::ranges::any_of(times, &CallTiming::Time::is_disturbed)) return true;
   const auto best = std::ranges::min_element(times, {}, &CallTiming::Time::median);
   return std::ranges::any_of(times, [&](const CallTiming::Time& time) {
     return &time != &*best && time.low < best->high &&
            std::max(time.high / time.low, best->high / best->low) > 1.03;
   });
+}
+
+/// How long the threads of this process have been ready to run with no core to run on. 0 where Linux does not
+/// say.
+double seconds_waited() {
+  double total = 0;
+  std::error_code ignored;
+  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task", ignored)) {
+    double ran = 0;
+    double waited = 0;
+    std::ifstream(thread.path() / "schedstat") >> ran >> waited;
+    total += waited * 1e-9;
+  }
+  return total;
 }
 
 class Lane {
@@ -54,14 +71,23 @@ class Lane {
     return each;
   }
 
-  void add_round() { seconds_.push_back(run(calls_)); }
+  /// A round in which a thread waited for a core shows the machine's load, and not the kernel's speed.
+  void add_round() {
+    const double before = seconds_waited();
+    const double each = run(calls_);
+    const bool is_disturbed = seconds_waited() - before > 0.1 * each * static_cast<double>(calls_) + 20e-6;
+    (is_disturbed ? disturbed_ : seconds_).push_back(each);
+  }
 
-  CallTiming::Time time() {
-    std::ranges::sort(seconds_);
+  CallTiming::Time time() const {
+    const bool is_disturbed = seconds_.size() < 3;
+    Numbers seconds = seconds_;
+    if (is_disturbed) seconds.insert(seconds.end(), disturbed_.begin(), disturbed_.end());
+    std::ranges::sort(seconds);
     const auto at = [&](std::size_t quarters) {
-      return seconds_[((seconds_.size() - 1) * quarters + 2) / 4] * 1e9;
+      return seconds[((seconds.size() - 1) * quarters + 2) / 4] * 1e9;
     };
-    return {contender_->label, contender_->is_reference, at(2), at(1), at(3)};
+    return {contender_->label, contender_->is_reference, at(2), at(1), at(3), is_disturbed};
   }
 
  private:
@@ -92,6 +118,7 @@ class Lane {
   std::vector<Value> results_;
   std::int64_t calls_ = 1;
   Numbers seconds_;
+  Numbers disturbed_;
 };
 
 }  // namespace

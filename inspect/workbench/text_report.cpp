@@ -6,6 +6,7 @@
 #include <opyard/tensor/int_list.h>
 
 #include "inspect/text_table.h"
+#include "inspect/workbench/choice_rule.h"
 #include "inspect/workbench/reports.h"
 
 namespace opyard::workbench {
@@ -182,6 +183,7 @@ std::string time_text(const CallTiming::Time& time) {
 }
 
 std::string winner_text(const CallTiming& timing) {
+  if (is_disturbed(timing)) return "unknown: the machine was busy";
   const CallTiming::Time& best = *std::ranges::min_element(timing.times, {}, &CallTiming::Time::median);
   const CallTiming::Time* rival = nullptr;
   for (const CallTiming::Time& time : timing.times) {

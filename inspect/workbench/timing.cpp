@@ -6,6 +6,7 @@
 #include <opyard/detail/format.h>
 
 #include "inspect/workbench/argument_map.h"
+#include "inspect/workbench/choice_rule.h"
 #include "inspect/workbench/message.h"
 #include "inspect/workbench/stopwatch.h"
 
@@ -18,7 +19,7 @@ void fields(Codec& codec, KernelChoice::Operand& operand) {
 
 template <class Codec>
 void fields(Codec& codec, CallTiming::Time& time) {
-  codec(time.kernel, time.is_reference, time.median, time.low, time.high);
+  codec(time.kernel, time.is_reference, time.median, time.low, time.high, time.is_disturbed);
 }
 
 template <class Codec>
@@ -103,6 +104,7 @@ class Sweep {
   /// Adds the points between two, in order, until a size between any two neighbours loses little to either's
   /// winner.
   void refine(const Series& series, const Point& low, const Point& high, std::vector<Point>& points) {
+    if (is_disturbed(low.second) || is_disturbed(high.second)) return;
     const double worst =
         std::max(loss(low.second, high.second.choice.kernel), loss(high.second, low.second.choice.kernel));
     if (worst <= near_tie || high.first - low.first < 2 || is_wrong_ ||

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "kernels/cpu/patch.h"
 #include "kernels/plans/scalar_math.h"
@@ -86,6 +87,17 @@ struct Terms {
   }
 };
 
+/// For rows whose powers overflow or underflow.
+template <class T>
+HWY_NOINLINE T scaled_distance(const T* row, const T* other, std::int64_t columns, double p) {
+  T largest = 0;
+  for (std::int64_t k = 0; k < columns; ++k) largest = std::max(largest, std::abs(row[k] - other[k]));
+  if (largest == 0 || std::isinf(largest)) return largest;
+  double total = 0;
+  for (std::int64_t k = 0; k < columns; ++k) total += std::pow(std::abs(row[k] - other[k]) / largest, p);
+  return static_cast<T>(largest * std::pow(total, 1 / p));
+}
+
 template <class T, Order order>
 struct Distance {
   using M = VectorRows<T>;
@@ -112,8 +124,14 @@ struct Distance {
       T total = whole > 0 ? join_whole_vectors(row, other, whole, p) : 0;
       for (std::int64_t k = whole; k < columns; ++k)
         total = Rest::join(total, Rest::term(row[k] - other[k], p));
-      if constexpr (order == Order::Two) total = std::sqrt(total);
-      if constexpr (order == Order::Other) total = std::pow(total, 1 / p);
+      if constexpr (order == Order::Two || order == Order::Other) {
+        using Limits = std::numeric_limits<T>;
+        if (total > Limits::max() || total < Limits::min() / Limits::epsilon()) {
+          total = scaled_distance(row, other, columns, power);
+        } else {
+          total = order == Order::Two ? std::sqrt(total) : std::pow(total, 1 / p);
+        }
+      }
       static_cast<T*>(distances)[j] = total;
     }
   }

@@ -49,6 +49,12 @@ void cases(Suite& suite) {
   suite.check({"pdist", {x, inf}}, {{Float32, {3}, {nan, inf, nan}}});
   suite.check({"cosine_similarity", {tensor_of({0, 0, 3e30, 0}, {2, 2}), tensor_of({2e30, 0}, {2})}},
               {{Float32, {2}, {0, 1}}});
+  for (const double unit : {1e30, 1e-30}) {
+    if (!suite.device().is_cpu()) break;
+    const Tensor far = tensor_of({3 * unit, 4 * unit, 0, 0}, {2, 2});
+    suite.check({"pdist", {far, 2.0}}, {{Float32, {1}, {5 * unit}}}, {.epsilons = 4});
+    suite.check({"pdist", {far, 3.0}}, {{Float32, {1}, {std::cbrt(91) * unit}}}, {.epsilons = 4});
+  }
   suite.refuses({"pdist", {x, -1.0}}, "'p' must be 0 or more");
   suite.refuses({"cdist", {x, sample({3, 3}, Float32)}}, "rows of one length");
   suite.refuses({"cdist", {sample({2, 1, 1}, Float32), sample({3, 1, 1}, Float32)}}, "do not broadcast");

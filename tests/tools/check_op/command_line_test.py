@@ -170,6 +170,7 @@ class Timing(Case):
             self.assertTrue(
                 all(0 < time["low_ns"] <= time["median_ns"] <= time["high_ns"] for time in times.values())
             )
+        timings = [row for row in timings if not any(time["disturbed"] for time in row["times"])]
         saved = json.loads((self.folder / "choices.json").read_text())["choices"]
         self.assertEqual(
             [(row["tensors"], row["kernel"]) for row in saved],
