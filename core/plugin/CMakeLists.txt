@@ -17,6 +17,7 @@ add_library(opyard_loader STATIC
   compile/cache_folder.cpp
   compile/command.cpp
   compile/compiled_source.cpp
+  compile/inputs.cpp
   compile/machine.cpp
   compile/programs.cpp
   compile/source.cpp

@@ -9,7 +9,9 @@
 
 #include "core/plugin/c_handles.h"
 #include "core/plugin/c_status.h"
+#include "core/plugin/plugin_names.h"
 #include "core/registry/modules.h"
+#include "core/registry/owner_name.h"
 
 namespace opyard::detail::c_api {
 namespace {
@@ -18,7 +20,7 @@ namespace {
 /// each registration has its own.
 class OpenLibrary {
  public:
-  OpenLibrary(const char* file, int line) : owner_name_(owner_name_at(file)), file_(file), line_(line) {}
+  OpenLibrary(const char* file, int line) : owner_name_(OwnerName::at(file)), file_(file), line_(line) {}
   OpenLibrary(const OpenLibrary&) = delete;
   OpenLibrary& operator=(const OpenLibrary&) = delete;
   /// Here and not in `close_library`, so that it comes after any commit that races with the close.
@@ -26,7 +28,7 @@ class OpenLibrary {
 
   void stage(absl::FunctionRef<void(Staging&, SourceLine)> registration) {
     try {
-      Staging staging(owner_name_);
+      Staging staging(*owner_name_.current());
       registration(staging, {file_.c_str(), line_});
       const std::lock_guard lock(mutex_);
       // One call makes one addition, so this moves all or nothing.
@@ -50,12 +52,13 @@ class OpenLibrary {
     // The registry needs this order, which threads that register at once do not keep.
     std::ranges::sort(change.additions, {}, &Change::Addition::id);
     run_linked_blocks();
+    rename_owner(change, owner_name_.current());
     Registry::instance().commit(change);
   }
 
  private:
   const std::uint64_t owner_ = next_id();
-  const std::string owner_name_;
+  const OwnerName owner_name_;
   const std::string file_;
   const int line_;
 

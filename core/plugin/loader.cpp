@@ -176,9 +176,11 @@ void Plugin::State::take_name(Names& before) {
   }
   for (State* state : namesakes) {
     const std::string* const distinct = detail::intern(detail::distinct_end(state->path, paths));
+    if (state != this && (state->name == nullptr || distinct->size() <= state->name->size())) continue;
+    Registry::instance().note_plugin_path(distinct, detail::intern(state->path));
     if (state == this) {
       name = distinct;
-    } else if (state->name != nullptr && distinct->size() > state->name->size()) {
+    } else {
       before.emplace_back(state, state->name);
       state->rename(distinct);
     }

@@ -83,6 +83,8 @@ struct [[gnu::visibility("hidden")]] Plugin::State {
 
   void load_compiled(const detail::CompiledSource& compiled, const Heir& choose_heir = {});
   static State& load_unnamed(const detail::CompiledSource& compiled);
+  /// The latest other source with no name whose kernels compete with this one's, or null.
+  const State* latest_rival() const;
   /// They share one list, since which plugin a library belongs to is known only when it has been opened.
   static detail::PluginVersions& inline_versions();
 
@@ -104,6 +106,7 @@ struct [[gnu::visibility("hidden")]] Plugin::State {
   detail::Source inline_source;
   bool is_unnamed = false;
   detail::Footprint footprint;  ///< Of an inline source with no name.
+  std::uint64_t last_run = 0;   ///< Likewise. Higher is later.
 };
 
 }  // namespace opyard

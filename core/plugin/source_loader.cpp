@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cfenv>
+#include <cstdio>
 
 #include <absl/cleanup/cleanup.h>
 
@@ -8,6 +9,7 @@
 #include <opyard/plugin/source.h>
 
 #include "core/plugin/compile/compiled_source.h"
+#include "core/plugin/compile/inputs.h"
 #include "core/plugin/plugin_search.h"
 #include "core/plugin/plugin_state.h"
 
@@ -59,9 +61,16 @@ Plugin Plugin::State::load_inline(std::string_view text, const InlineOptions& op
   const detail::LoaderLock lock;
   for (State& state : all()) {
     const bool may_be_it = options.name.empty() ? state.is_unnamed : state.path == label;
-    if (may_be_it && state.serving &&
-        state.serving->identity.file == detail::FileId{file.st_dev, file.st_ino})
-      return Plugin(state);
+    if (!may_be_it || !state.serving ||
+        state.serving->identity.file != detail::FileId{file.st_dev, file.st_ino})
+      continue;
+    // The rival may be an edit that has now been undone, so this must come first again.
+    if (const State* rival = state.latest_rival(); rival != nullptr && rival->last_run > state.last_run) {
+      Plugin(state).unload();
+      state.load_compiled(*compiled);
+      state.last_run = detail::next_id();
+    }
+    return Plugin(state);
   }
   State& state = options.name.empty() ? load_unnamed(*compiled) : at(label);
   if (!options.name.empty()) state.load_compiled(*compiled);
@@ -96,8 +105,31 @@ Plugin::State& Plugin::State::load_unnamed(const detail::CompiledSource& compile
     }
     return *heir;
   });
+  const bool is_guess = heir != &draft && !registered.is_plain_edit_of(heir->footprint);
   heir->footprint = std::move(registered);
+  heir->last_run = detail::next_id();
+  if (is_guess) {
+    std::fprintf(stderr,
+                 "opyard: this source replaces %s, which had one of its kernels. To keep both, give "
+                 "load_inline a name for each.\n",
+                 heir->name->c_str());
+  } else if (const State* rival = heir == &draft ? draft.latest_rival() : nullptr) {
+    std::fprintf(stderr,
+                 "opyard: %s stays loaded, for the calls that the predicates of %s decline. To have an edit "
+                 "replace its last version, give load_inline a name.\n",
+                 rival->name->c_str(), draft.name->c_str());
+  }
   return *heir;
+}
+
+const Plugin::State* Plugin::State::latest_rival() const {
+  const State* latest = nullptr;
+  for (const State& state : all()) {
+    if (&state == this || !state.is_unnamed || !state.serving || !footprint.competes_with(state.footprint))
+      continue;
+    if (latest == nullptr || state.last_run > latest->last_run) latest = &state;
+  }
+  return latest;
 }
 
 std::vector<std::string> Plugin::State::known_files(const std::string& path) {
@@ -120,13 +152,15 @@ std::vector<std::string> plugin_files(const std::string& path_or_name) {
     }
   };
   // The compiler's own list is missing while the source has an error, which may be in any header.
+  const detail::Source source{*language, files[0]};
+  const std::vector<std::string> folders = detail::header_folders(source);
+  add(detail::response_files(source));
   std::vector<detail::FileId> followed;
   for (std::size_t i = 0; i < files.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows.
     const std::optional<detail::FileId> file = detail::file_at(files[i]);
     if (!file || std::ranges::count(followed, *file) > 0) continue;
     followed.push_back(*file);
-    const detail::Source source{*language, files[i], detail::contents_of(files[i]).value_or("")};
-    add(detail::files_named_by(source, detail::headers_beside(source)));
+    add(detail::places_of_headers(files[i], detail::contents_of(files[i]).value_or(""), folders));
   }
   add(files_known_to_state(files[0]));
   return files;

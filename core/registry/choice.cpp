@@ -29,7 +29,7 @@ void check_is_current(const OperatorEntry& entry, Operator op) {
 
 /// Under the registry's lock.
 const KernelRecord& record_for(const OperatorEntry& op, const KernelInfo& info) {
-  const auto* const known = std::ranges::find(op.kernels, info.serial, &KernelRecord::age);
+  const auto* const known = std::ranges::find(op.kernels, info.serial, &KernelRecord::serial);
   if (known != op.kernels.end()) return **known;
   // It may have been unloaded and loaded again. But its id may be another plugin's by now.
   for (const KernelRecord* kernel : select_kernels(op, info.id)) {
@@ -40,47 +40,48 @@ const KernelRecord& record_for(const OperatorEntry& op, const KernelInfo& info) 
                     terminal_safe(info.key));
 }
 
-/// Begins a scope, once the operator's table has a way to each of the kernels. `select` gives their ages
+/// Begins a scope, once the operator's table has a way to each of the kernels. `select` gives their serials
 /// under the registry's lock.
 template <class Select>
 Pick* pick_kernels(OperatorEntry& entry, Operator op, const Select& select) {
   Registry& registry = Registry::instance();
   for (;;) {
-    absl::InlinedVector<std::uint64_t, 4> ages;
-    const auto is_missing = [&](std::uint64_t age) {
-      return !entry.steering || std::ranges::count(entry.steering->picked, age) == 0;
+    absl::InlinedVector<std::uint64_t, 4> serials;
+    const auto is_missing = [&](std::uint64_t serial) {
+      return !entry.steering || std::ranges::count(entry.steering->picked, serial) == 0;
     };
     {
       const auto lock = registry.lock();
       check_is_current(entry, op);
-      select(ages);
-      if (std::ranges::none_of(ages, is_missing)) return begin_pick(entry, ages);
+      select(serials);
+      if (std::ranges::none_of(serials, is_missing)) return begin_pick(entry, serials);
     }
     registry.steer([&](NameIndex& /*names*/, Registry::Steerings& changed) {
       auto& steering = changed[&entry] = copy_steering(entry);
-      std::ranges::copy_if(ages, std::back_inserter(steering->picked), is_missing);
+      std::ranges::copy_if(serials, std::back_inserter(steering->picked), is_missing);
     });
   }
 }
 
 Pick* pick_by_selector(Operator op, std::string_view selector) {
   OperatorEntry& entry = entry_of(op);
-  return pick_kernels(entry, op, [&](auto& ages) {
+  return pick_kernels(entry, op, [&](auto& serials) {
     Steering* const steering = entry.steering.get();
     if (steering != nullptr) {
       if (const auto known = steering->selected.find(selector); known != steering->selected.end()) {
-        ages.assign(known->second.begin(), known->second.end());
+        serials.assign(known->second.begin(), known->second.end());
         return;
       }
     }
-    for (const KernelRecord* kernel : select_kernels(entry, selector)) ages.push_back(kernel->age);
-    if (steering != nullptr) steering->selected.emplace(selector, std::vector(ages.begin(), ages.end()));
+    for (const KernelRecord* kernel : select_kernels(entry, selector)) serials.push_back(kernel->serial);
+    if (steering != nullptr)
+      steering->selected.emplace(selector, std::vector(serials.begin(), serials.end()));
   });
 }
 
 Pick* pick_by_info(Operator op, const KernelInfo& kernel) {
   OperatorEntry& entry = entry_of(op);
-  return pick_kernels(entry, op, [&](auto& ages) { ages.push_back(record_for(entry, kernel).age); });
+  return pick_kernels(entry, op, [&](auto& serials) { serials.push_back(record_for(entry, kernel).serial); });
 }
 
 }  // namespace
@@ -98,7 +99,7 @@ std::vector<KernelInfo> kernels_of(Operator op) {
                        .plugin = *kernel->origin.owner,
                        .location = kernel->origin.location(),
                        .has_predicate = kernel->test != nullptr,
-                       .serial = kernel->age});
+                       .serial = kernel->serial});
   }
   return kernels;
 }
@@ -108,7 +109,7 @@ bool kernel_takes(Operator op, const KernelInfo& kernel, std::span<const ValueVi
   const detail::OperatorEntry& entry = detail::entry_of(op);
   auto lock = detail::Registry::instance().lock();
   detail::check_is_current(entry, op);
-  const std::uint64_t serial = detail::record_for(entry, kernel).age;
+  const std::uint64_t serial = detail::record_for(entry, kernel).serial;
   lock.unlock();
   return detail::kernel_accepts(op, {.serial = serial}, args);
 }
@@ -135,8 +136,8 @@ void order_kernels(Operator op, const std::vector<std::string>& kernels) {
     for (const std::string& selector : kernels) {
       const std::size_t placed = order.size();
       for (const detail::KernelRecord* kernel : detail::select_kernels(entry, selector)) {
-        if (std::ranges::count(order, kernel->age, &Steering::Placed::age) == 0)
-          order.push_back({kernel->age, kernel->key, kernel->origin.owner, kernel->name});
+        if (std::ranges::count(order, kernel->serial, &Steering::Placed::serial) == 0)
+          order.push_back({kernel->serial, kernel->key, kernel->origin.owner, kernel->name});
       }
       if (order.size() == placed) {
         detail::fail<LookupError>("{}: '{}' names a kernel that is in the order already", op.name(),

@@ -61,7 +61,7 @@ void run_option(void* state, BoxedCall& call) {
 }
 
 [[gnu::noinline]] void run_under_picks(const KernelSwitch& self, BoxedCall& call) {
-  if (const auto* picked = find_picked(*self.op, std::span(self.options), &KernelSwitch::Option::age)) {
+  if (const auto* picked = find_picked(*self.op, std::span(self.options), &KernelSwitch::Option::serial)) {
     picked->shortcut.boxed(picked->shortcut.state, call);
   } else {
     run_chosen(self, call);

@@ -29,7 +29,7 @@ struct KernelSwitch {
 
   struct Option {
     const KernelRecord* kernel;
-    std::uint64_t age;  ///< The kernel's.
+    std::uint64_t serial;  ///< The kernel's.
     /// It does not ask the kernel's predicate again. Index 0 leaves the call to the usual stack.
     Target target;
     /// It may pass the call on, and to another entry than the switch's own `next`.

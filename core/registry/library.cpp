@@ -9,6 +9,7 @@
 #include "core/dispatcher/signature_check.h"
 #include "core/registry/modules.h"
 #include "core/registry/operator_tags.h"
+#include "core/registry/owner_name.h"
 #include "core/registry/staging.h"
 #include "core/registry/validation.h"
 
@@ -20,7 +21,7 @@ using detail::fail;
 struct Library::State {
   static constexpr std::string_view any_namespace = "_";
 
-  State(std::string_view library_namespace, std::optional<Key> key, const std::string* name,
+  State(std::string_view library_namespace, std::optional<Key> key, detail::OwnerName name,
         std::shared_ptr<Change*> staged)
       : name_space(library_namespace),
         default_key(key),
@@ -34,7 +35,7 @@ struct Library::State {
   }
 
   detail::Origin origin(SourceLine where) const {
-    return {owner_name, detail::intern(where.file != nullptr ? where.file : "?"), where.line};
+    return {owner_name.current(), detail::intern(where.file != nullptr ? where.file : "?"), where.line};
   }
 
   std::string qualified(std::string_view name) const {
@@ -142,19 +143,17 @@ struct Library::State {
 
   const std::string name_space;
   const std::optional<Key> default_key;
-  const std::string* const owner_name;
+  const detail::OwnerName owner_name;
   const std::shared_ptr<Change*> staging;  // Of a block. It points to null once the staging is over.
   const std::uint64_t owner;
 };
 
 // The name of the source file is a literal in the caller's own program or library.
 Library::Library(std::string_view name_space, SourceLine where)
-    : state_(
-          new State(name_space, std::nullopt, detail::intern(detail::owner_name_at(where.file)), nullptr)) {}
+    : state_(new State(name_space, std::nullopt, detail::OwnerName::at(where.file), nullptr)) {}
 
 Library::Library(std::string_view name_space, Key default_key, SourceLine where)
-    : state_(new State(name_space, default_key, detail::intern(detail::owner_name_at(where.file)), nullptr)) {
-}
+    : state_(new State(name_space, default_key, detail::OwnerName::at(where.file), nullptr)) {}
 
 Library::~Library() {
   const std::unique_ptr<State> state(state_);
@@ -249,7 +248,7 @@ Staging::~Staging() {
 
 Library Staging::library(std::string_view name_space, std::optional<Key> default_key) {
   namespaces.emplace_back(name_space);
-  return LibraryAccess::make(name_space, default_key, owner_name_, link_);
+  return LibraryAccess::make(name_space, default_key, OwnerName(owner_name_), link_);
 }
 
 bool Staging::is_under_way() noexcept { return innermost_staging != nullptr; }

@@ -6,8 +6,8 @@ namespace opyard::detail {
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local Pick* innermost_pick = nullptr;
 
-Pick* begin_pick(const OperatorEntry& op, std::span<const std::uint64_t> ages) {
-  return innermost_pick = new Pick{&op, {ages.begin(), ages.end()}, innermost_pick};
+Pick* begin_pick(const OperatorEntry& op, std::span<const std::uint64_t> serials) {
+  return innermost_pick = new Pick{&op, {serials.begin(), serials.end()}, innermost_pick};
 }
 
 void end_pick(Pick* pick) noexcept {

@@ -12,7 +12,7 @@ const KernelRecord* find_kernel(std::string_view name, KernelPlace place) {
   if (place.serial != 0) {
     const auto lock = registry.lock();
     const auto& kernels = registry.names().find(name)->kernels;
-    const auto* const found = std::ranges::find(kernels, place.serial, &KernelRecord::age);
+    const auto* const found = std::ranges::find(kernels, place.serial, &KernelRecord::serial);
     return found != kernels.end() ? *found : nullptr;
   }
   const Key key = opyard::key(place.key);

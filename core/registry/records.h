@@ -52,7 +52,11 @@ struct KernelRecord {
   Key key;
   int priority = 0;
   std::uint32_t rank = unranked;  ///< Its place in what `order_kernels` was given.
-  std::uint64_t age = 0;          ///< Higher is newer. A reloaded kernel inherits it.
+  std::uint64_t age = 0;          ///< Higher is newer.
+  /// Its age, or after a reload the standing that its plugin had at this operator and key.
+  std::uint64_t standing = 0;
+  /// What picks and orders know it by. A reloaded kernel has that of the one with its operator, key and name.
+  std::uint64_t serial = 0;
   std::string name;
   /// For the entry points, the function, the predicate's entry point and its function. Before the callables,
   /// so that they are released after them.
@@ -72,7 +76,8 @@ struct KernelRecord {
   /// The order in which kernels are tried.
   static bool comes_first(const KernelRecord* a, const KernelRecord* b) {
     if (a->rank != b->rank) return a->rank < b->rank;
-    return a->priority != b->priority ? a->priority > b->priority : a->age > b->age;
+    if (a->priority != b->priority) return a->priority > b->priority;
+    return a->standing != b->standing ? a->standing > b->standing : a->age > b->age;
   }
 };
 

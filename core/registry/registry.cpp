@@ -168,16 +168,20 @@ class Registry::Commit {
   }
 
   void relink(Change& change) {
-    // A kernel that is replaced hands its age to its successor, which so keeps its place in the stack.
     using Identity = std::tuple<const OperatorEntry*, const KeyInfo*, std::string_view>;
     const auto identity = [](const KernelRecord& k) {
       return Identity{k.op, KeyAccess::info(k.key), k.name};
     };
-    std::multimap<Identity, std::uint64_t> ages;
+    const auto stack = [](const KernelRecord& k) { return Identity{k.op, KeyAccess::info(k.key), {}}; };
+    // What the kernels that are replaced hand on.
+    std::multimap<Identity, std::uint64_t> serials;
+    std::multimap<Identity, std::uint64_t> standings;
     for (const auto& [key, record] : removed_) {
       relink(record, false);
       const auto* kernel = std::get_if<std::unique_ptr<KernelRecord>>(&record);
-      if (kernel != nullptr && !change.additions.empty()) ages.emplace(identity(**kernel), (*kernel)->age);
+      if (kernel == nullptr || change.additions.empty()) continue;
+      serials.emplace(identity(**kernel), (*kernel)->serial);
+      standings.emplace(stack(**kernel), (*kernel)->standing);
     }
 
     for (auto& addition : change.additions) {
@@ -190,8 +194,11 @@ class Registry::Commit {
       } else if (const auto* pointer = std::get_if<std::unique_ptr<KernelRecord>>(&addition.record)) {
         KernelRecord& kernel = **pointer;
         kernel.op = op;
-        const auto [old, end] = ages.equal_range(identity(kernel));
-        kernel.age = old != end ? ages.extract(old).mapped() : next_id();
+        kernel.age = next_id();
+        const auto [old, end] = serials.equal_range(identity(kernel));
+        kernel.serial = old != end ? serials.extract(old).mapped() : kernel.age;
+        const auto [oldest, last] = standings.equal_range(stack(kernel));
+        kernel.standing = oldest != last ? oldest->second : kernel.age;
       }
       relink(addition.record, true);
     }
@@ -382,6 +389,16 @@ void Registry::remove_without_failing(std::uint64_t owner) noexcept {
       records_.insert(std::move(record));
     }
   }
+}
+
+void Registry::note_plugin_path(const std::string* name, const std::string* path) {
+  const std::lock_guard lock(mutex_);
+  plugin_paths_[name] = path;
+}
+
+const std::string& Registry::path_of_owner(const std::string* name) const noexcept {
+  const auto found = plugin_paths_.find(name);
+  return *(found != plugin_paths_.end() ? found->second : name);
 }
 
 void Registry::note_failure(FailedLoad failure) {

@@ -79,6 +79,9 @@ class Registry {
   void note_failure(FailedLoad failure);
   void forget_failure(const std::string& path);
 
+  /// Says which file the plugin of this name is from. Both strings are interned.
+  void note_plugin_path(const std::string* name, const std::string* path);
+
   /// Odd while a change is being published. What was read between two equal, even values is consistent.
   std::uint64_t publications() const noexcept { return publications_; }
 
@@ -88,6 +91,8 @@ class Registry {
   const Routing& routing() const noexcept { return *routing_; }
   const std::vector<KernelRecord*>& fallbacks() const noexcept { return fallbacks_; }
   const std::vector<FailedLoad>& failed_loads() const noexcept { return failed_loads_; }
+  /// The name itself, for an owner that is no plugin.
+  const std::string& path_of_owner(const std::string* name) const noexcept;
 
  private:
   using Records = std::multimap<std::pair<std::uint64_t, std::uint64_t>, Record>;  // By owner and id.
@@ -106,6 +111,7 @@ class Registry {
   std::vector<KeyRecord*> keys_;
   std::unique_ptr<const Routing> routing_;
   std::vector<FailedLoad> failed_loads_;
+  std::map<const std::string*, const std::string*> plugin_paths_;
 };
 
 }  // namespace opyard::detail

@@ -6,6 +6,7 @@
 #include <opyard/detail/fail.h>
 #include <opyard/detail/terminal_safe.h>
 
+#include "core/plugin/plugin_file.h"
 #include "core/registry/registry.h"
 
 namespace opyard::detail {
@@ -36,8 +37,16 @@ bool abbreviates(std::string_view text, std::string_view file) {
 Fit fit_of_plugin(const KernelRecord& kernel, std::string_view text) {
   const std::string_view owner = *kernel.origin.owner;
   if (text == owner || (text == built_in_selector && is_opyards_own(kernel))) return Fit::Exact;
-  const auto folders = [](std::string_view path) { return "/" + std::string(path, 0, path.rfind('/') + 1); };
-  return abbreviates(last_part(text), last_part(owner)) && folders(owner).ends_with(folders(text))
+  const std::string& path = Registry::instance().path_of_owner(kernel.origin.owner);
+  if (text.find('/') != std::string_view::npos && path.starts_with('/')) {
+    if (const std::optional<FileId> file = file_at(path); file && file == file_at(std::string(text)))
+      return Fit::Exact;
+  }
+  // By the end of its path, which holds in any current folder.
+  const auto folders = [](std::string_view whole) {
+    return "/" + std::string(whole, 0, whole.rfind('/') + 1);
+  };
+  return abbreviates(last_part(text), last_part(path)) && folders(path).ends_with(folders(text))
              ? Fit::Abbreviated
              : Fit::None;
 }

@@ -52,7 +52,7 @@ std::optional<SteeredCall> steered_call(Operator op, Key key, std::span<const Va
   SteeredCall steered;
   const KernelRecord* kernel = nullptr;
   const KernelList candidates = serving(entry, registry.routing(), *id, listed_kernels(entry));
-  if (const auto* picked = find_picked(entry, std::span(candidates), &KernelRecord::age)) {
+  if (const auto* picked = find_picked(entry, std::span(candidates), &KernelRecord::serial)) {
     kernel = *picked;
     steered.kernel = kernel_id(entry, *kernel);
   } else if (const auto choices = entry.steering->choices_at(key)) {
@@ -65,7 +65,7 @@ std::optional<SteeredCall> steered_call(Operator op, Key key, std::span<const Va
   steered.key = kernel->key.name();
   steered.position = std::ranges::count(entry.kernels.begin(), std::ranges::find(entry.kernels, kernel),
                                         kernel->key, &KernelRecord::key);
-  const std::uint64_t serial = kernel->age;
+  const std::uint64_t serial = kernel->serial;
   lock.unlock();
   if (!kernel_accepts(op, {.serial = serial}, args)) steered.fault = "its predicate refuses the call";
   return steered;

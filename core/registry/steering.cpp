@@ -22,8 +22,8 @@ std::shared_ptr<const ChoiceTable> Steering::choices_at(Key key) const {
 
 std::unique_ptr<Steering> copy_steering(const OperatorEntry& op) {
   auto copy = op.steering ? std::make_unique<Steering>(*op.steering) : std::make_unique<Steering>();
-  std::erase_if(copy->picked, [&](std::uint64_t age) {
-    return std::ranges::count(op.kernels, age, &KernelRecord::age) == 0;
+  std::erase_if(copy->picked, [&](std::uint64_t serial) {
+    return std::ranges::count(op.kernels, serial, &KernelRecord::serial) == 0;
   });
   return copy;
 }
@@ -32,7 +32,7 @@ void arrange_kernels(OperatorEntry& op) noexcept {
   for (KernelRecord* kernel : op.kernels) kernel->rank = KernelRecord::unranked;
   const auto order = op.steering ? std::span(op.steering->order) : std::span<Steering::Placed>();
   for (std::uint32_t rank = 0; rank < order.size(); ++rank) {
-    auto* const kernel = std::ranges::find(op.kernels, order[rank].age, &KernelRecord::age);
+    auto* const kernel = std::ranges::find(op.kernels, order[rank].serial, &KernelRecord::serial);
     if (kernel != op.kernels.end()) (*kernel)->rank = rank;
   }
   std::ranges::sort(op.kernels, KernelRecord::comes_first);
@@ -40,9 +40,9 @@ void arrange_kernels(OperatorEntry& op) noexcept {
     if (std::ranges::count(op.kernels, rank, &KernelRecord::rank) > 0) continue;
     const Steering::Placed& gone = order[rank];
     auto* const successor = std::ranges::find_if(op.kernels, [&](const KernelRecord* kernel) {
-      return kernel->rank == KernelRecord::unranked && kernel->age > gone.age && kernel->key == gone.key &&
-             is_same_plugin(*kernel->origin.owner, *gone.owner) && kernel->name == gone.name &&
-             !kernel->is_fallthrough();
+      return kernel->rank == KernelRecord::unranked && kernel->serial > gone.serial &&
+             kernel->key == gone.key && is_same_plugin(*kernel->origin.owner, *gone.owner) &&
+             kernel->name == gone.name && !kernel->is_fallthrough();
     });
     if (successor != op.kernels.end()) (*successor)->rank = rank;
   }

@@ -18,11 +18,11 @@ namespace opyard::detail {
 
 struct Routing;
 
-/// Kernels are known here by their ages, which outlast a reload. `Registry::steer` replaces it as a whole.
+/// Kernels are known here by their serials, which outlast a reload. `Registry::steer` replaces it as a whole.
 struct Steering {
   /// A kernel that `order_kernels` has placed. The rest finds it again after it was unloaded.
   struct Placed {
-    std::uint64_t age;
+    std::uint64_t serial;
     Key key;
     const std::string* owner;
     std::string name;

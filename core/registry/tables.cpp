@@ -305,7 +305,7 @@ class Chains {
       const std::size_t entry =
           runs_here(kernel) ? entry_for({kernel, next, guard_at(key, *kernel), true}) : 0;
       made->options.push_back(
-          {kernel, kernel->age, {entry}, kernel->data.unboxed == nullptr && next != head.next});
+          {kernel, kernel->serial, {entry}, kernel->data.unboxed == nullptr && next != head.next});
     }
     made->usual = {usual.head};
     // So that the in-place and out= forms come here too.
@@ -332,7 +332,7 @@ class Chains {
     for (const KernelRecord* kernel : op_.kernels) {
       // A reload may have left a fallthrough in the place of a picked kernel.
       const bool is_picked =
-          std::ranges::count(op_.steering->picked, kernel->age) > 0 && !kernel->is_fallthrough();
+          std::ranges::count(op_.steering->picked, kernel->serial) > 0 && !kernel->is_fallthrough();
       if (is_picked || std::ranges::count(winners, kernel) > 0) kernels.push_back(kernel);
     }
     return serving(op_, routing_, key, std::move(kernels));

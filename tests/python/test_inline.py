@@ -87,6 +87,103 @@ def test_a_cell_that_is_run_again_replaces_itself_and_no_other(keep):
     assert which() == 4
 
 
+def cell(*kernels, defines=""):
+    """Each kernel is (result, name, whether it takes a call)."""
+    text = "#include <opyard/c_api.h>\n"
+    body = f'host->define(library, "{defines}", 0);' if defines else ""
+    for result, name, takes in kernels:
+        text += f"""static opyard_status run{result}(opyard_call* call) {{
+            return call->host->add_result(call, opyard_box_integer(OPYARD_INT, {result}));
+        }}
+        static bool when{result}(const opyard_host* host, void* data, const opyard_operator* op,
+                                 const opyard_value* args, size_t count) {{
+            const int64_t n = args[0].as.integer;
+            return {takes or 0};
+        }}"""
+        body += f"""host->add_kernel(library, "t::f", "CompositeExplicitAutograd", &(opyard_kernel){{
+            .run = run{result}, .when = {f"when{result}" if takes else 0}, .name = "{name}",
+            .signature = "(int n) -> int"}});"""
+    return f"{text} OPYARD_C_PLUGIN(host, library) {{ {body} return OPYARD_OK; }}"
+
+
+@pytest.fixture
+def f(lib):
+    lib.define("f(int n) -> int")
+    lib.impl("f", lambda n: 0, "CompositeExplicitAutograd")
+    return opyard.ops.t.f
+
+
+def test_an_edit_orders_a_plugins_kernels_anew_and_keeps_its_place_and_picks(f, keep):
+    a, b, c = (1, "a", None), (2, "b", None), (3, "c", None)
+    keep(opyard.load_inline(cell(a, b), name="k.c"))
+    keep(opyard.load_inline(cell((9, "later", "n == 9")), name="later.c"))
+    with opyard.use_kernel(f, "b"):
+        opyard.load_inline(cell(c, b, a), name="k.c")
+        assert f(0) == 2
+    assert [kernel.name for kernel in opyard.kernels_of(f)] == ["later", "a", "b", "c", ""]
+    opyard.order_kernels(f, ["b"])
+    opyard.load_inline(cell(b, a, c), name="k.c")
+    assert f(0) == 2
+    opyard.order_kernels(f, [])
+    assert (f(0), f(9)) == (3, 9)
+
+
+def test_a_cell_is_still_itself_when_it_gains_or_loses_a_definition(f, keep, capfd):
+    first = keep(opyard.load_inline(cell((1, "", None)), language="c"))
+    assert opyard.load_inline(cell((2, "", "n == 2"), defines="t::helper() -> int"), language="c") == first
+    assert (f(1), f(2)) == (0, 2)
+    assert f"replaces {first.name}" in capfd.readouterr().err
+    assert opyard.load_inline(cell((1, "", None)), language="c") == first
+
+
+def test_cells_with_predicates_serve_side_by_side_and_the_last_run_comes_first(f, keep, capfd):
+    low, high = cell((1, "", "n <= 2")), cell((2, "", "n >= 2"))
+    first = keep(opyard.load_inline(low, language="c"))
+    keep(opyard.load_inline(high, language="c"))
+    assert (f(1), f(2), f(3)) == (1, 2, 2)
+    assert f"{first.name} stays loaded" in capfd.readouterr().err
+    assert opyard.load_inline(low, language="c") == first
+    assert (f(1), f(2), f(3)) == (1, 1, 2)
+
+
+def test_a_plugin_that_is_alone_is_picked_by_its_path(f, keep):
+    for folder in "v1", "v2":
+        Path(folder).mkdir()
+        Path(folder, "k.c").write_text(cell((1, "", None)))
+    keep(opyard.load_plugin("v1/k.c"))
+    opyard.order_kernels(f, [opyard.kernels_of(f)[1]])
+    assert f(0) == 0
+    for path in "v1/k.c", "v1/k", "./v1/k.c", "v2/../v1/k.c", str(Path("v1/k.c").absolute()):
+        with opyard.use_kernel(f, path):
+            assert f(0) == 1
+    for path in "v2/k.c", "./k.c":
+        with pytest.raises(opyard.LookupError), opyard.use_kernel(f, path):
+            pass
+    opyard.order_kernels(f, [])
+
+
+def test_a_plugins_own_library_follows_its_new_name(f, keep):
+    Path("v1").mkdir()
+    Path("v2").mkdir()
+    Path("v1/k.cpp").write_text("""
+        #include <opyard/library.h>
+        static opyard::Library own("t", opyard::key("CompositeExplicitAutograd"));
+        OPYARD_LIBRARY(inlined, m) {
+          m.def("add(bool on) -> ()", [](bool on) {
+            static opyard::Registration added;
+            added.remove();
+            if (on) added = own.impl("f", [](std::int64_t n) { return n; });
+          });
+        }""")
+    Path("v2/k.cpp").write_text("#include <opyard/library.h>\nOPYARD_LIBRARY(inlined, m) { (void)m; }")
+    keep(opyard.load_plugin("v1/k.cpp"))
+    keep(opyard.load_plugin("v2/k.cpp"))
+    opyard.ops.inlined.add(True)
+    owner = opyard.kernels_of(f)[0].plugin
+    opyard.ops.inlined.add(False)
+    assert owner == "v1/k.cpp"
+
+
 def test_fast_math_in_a_plugin_leaves_the_process_its_subnormals(keep):
     keep(opyard.load_inline(in_c(1), name="fast.c", flags=["-ffast-math"]))
     assert (opyard.tensor([1e-38]) / 4).item() > 0
@@ -184,7 +281,7 @@ def test_saved_choices_are_loaded_and_cleared():
         opyard.load_choices("absent.json")
 
 
-def test_watch_follows_renames_headers_and_errors(build):
+def test_watch_follows_renames_headers_errors_crashes_and_hangs(build):
     def save(name, text):
         Path("draft").write_text(text)
         Path("draft").replace(name)
@@ -208,5 +305,12 @@ def test_watch_follows_renames_headers_and_errors(build):
             assert "k.c:5:" in next_round()
             save("k.c", '#include "value.h"\n' + in_c("VALUE + 1"))
             assert next_round().endswith("k.c changed\n12\n")
+            save("k.c", "#include <stdlib.h>\n" + in_c("(abort(), 0)"))
+            assert "the run crashed (Aborted)" in next_round()
+            save("k.c", "#include <stdio.h>\n#include <unistd.h>\n" + in_c('(puts("hangs"), pause())'))
+            while (line := tool.stdout.readline()) != "hangs\n":
+                assert line
+            save("k.c", in_c(13))
+            assert next_round().endswith("the unfinished run is stopped\n13\n")
         finally:
             tool.terminate()

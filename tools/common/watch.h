@@ -7,8 +7,9 @@
 
 namespace opyard::tools {
 
-/// `--watch`: loads the plugins and runs `body`, and does both again whenever one of their files changes, until
-/// the user interrupts. An error in either is reported, and the watch goes on.
+/// `--watch`: loads the plugins and runs `body`, and does both again whenever one of their files changes,
+/// until the user interrupts. Each round is a child process, so the watch outlives an error, a crash and a
+/// hang.
 [[noreturn]] void run_watching(std::string_view program, std::span<const std::string> plugins,
                                const std::function<void()>& body);
 

@@ -64,14 +64,6 @@ void check_fit_for_nvcc(const std::string& path) {
     fail<Error>("nvcc passes paths to a shell, so {} must have no comma, and none of $ ` \" \\", path);
 }
 
-bool mentions_openmp(std::string_view text) {
-  for (std::size_t at = 0; (at = text.find("ragma", at)) != std::string_view::npos;) {
-    at = std::min(text.find_first_not_of(" \t(\"", at + 5), text.size());
-    if (text.substr(at).starts_with("omp")) return true;
-  }
-  return text.find("<omp.h>") != std::string_view::npos;
-}
-
 }  // namespace
 
 std::vector<std::string> user_flags(const Source& source) {
@@ -111,6 +103,16 @@ std::vector<std::string> own_header_folders() {
   return folders;
 }
 
+bool drop_missing_openmp(std::vector<std::string>& words, std::string_view output) {
+  const auto says = [&](std::string_view text) { return output.find(text) != std::string_view::npos; };
+  const bool is_clang =
+      says("-lomp") || says("'omp.h' file not found");  // Its OpenMP is a package of its own.
+  const auto flag = std::ranges::find(words, "-fopenmp");
+  if (flag == words.end() || !(is_clang || says("libgomp.spec"))) return false;
+  *flag = is_clang ? "-Werror=source-uses-openmp" : "-Werror=unknown-pragmas";
+  return true;
+}
+
 CompileCommand::CompileCommand(const Source& source, std::span<const NamedHeader> headers)
     : language_(source.language),
       is_inline_(source.is_inline),
@@ -139,11 +141,7 @@ void CompileCommand::add_flags(const Source& source, std::span<const NamedHeader
   add_for_host("-fPIC");
   add_for_host("-fvisibility=hidden");
   if (language_ != Language::C) add_for_host("-fvisibility-inlines-hidden");
-  // Not for every source, since Clang's OpenMP is a package of its own.
-  const auto uses_openmp = [](const NamedHeader& header) {
-    return header.text && mentions_openmp(*header.text);
-  };
-  if (mentions_openmp(source.text) || std::ranges::any_of(headers, uses_openmp)) add_for_host("-fopenmp");
+  add_for_host("-fopenmp");  // With --as-needed, its library is linked only if the source uses it.
 
   for (const std::string& folder : own_header_folders()) flags_.push_back("-I" + folder);
   if (is_inline_ && !headers.empty()) {
@@ -197,6 +195,7 @@ std::vector<std::string> CompileCommand::words(const std::string& path, const st
   write_new_file(scratch + "/plugin.map", "{ local: _Z*; };\n");
   CompileCommand whole = *this;
   whole.add_for_linker("--version-script=" + scratch + "/plugin.map");
+  whole.add_for_linker("--dependency-file=" + scratch + linker_depfile);
 
   std::vector<std::string> all = compiler_;
   all[0] = program_;

@@ -21,11 +21,16 @@ std::vector<std::string> values_of_flags(std::span<const std::string> flags,
 /// The folders of opyard's own headers. Throws Error if they are not installed.
 std::vector<std::string> own_header_folders();
 
+/// If a command's output says that the compiler has no OpenMP, makes it one that needs none and refuses
+/// OpenMP's pragmas, and returns true.
+bool drop_missing_openmp(std::vector<std::string>& words, std::string_view output);
+
 class CompileCommand {
  public:
   /// The names of what the command reads and writes in its scratch folder.
   static constexpr const char* library = "/plugin.so";
   static constexpr const char* depfile = "/plugin.d";
+  static constexpr const char* linker_depfile = "/link.d";
 
   /// Throws Error if there is no compiler.
   CompileCommand(const Source& source, std::span<const NamedHeader> headers);

@@ -9,29 +9,12 @@
 
 #include <opyard/detail/fail.h>
 
+#include "core/plugin/compile/inputs.h"
 #include "core/plugin/compile/programs.h"
 #include "core/plugin/private_copy.h"
 
 namespace opyard::detail {
 namespace {
-
-/// What the first rule of a makefile that a compiler wrote depends on.
-std::vector<std::string> prerequisites(std::string_view rule) {
-  std::vector<std::string> paths(1);
-  for (std::size_t i = rule.find(':') + 1; i < rule.size() && rule[i] != '\n'; ++i) {
-    const std::string_view pair = rule.substr(i, 2);
-    if (pair == "\\ " || pair == "\\#" || pair == "$$") {
-      paths.back() += rule[++i];
-    } else if (pair == "\\\n" || rule[i] == ' ') {
-      i += rule[i] == ' ' ? 0 : 1;
-      paths.emplace_back();
-    } else {
-      paths.back() += rule[i];
-    }
-  }
-  std::erase(paths, "");
-  return paths;
-}
 
 std::string recipe_of(const Source& source, const CompileCommand& command,
                       std::span<const NamedHeader> headers) {
@@ -49,27 +32,6 @@ std::string without_folder(std::string text, const std::string& folder) {
 }
 
 }  // namespace
-
-std::vector<std::string> files_named_by(const Source& source, std::span<const NamedHeader> headers) {
-  const std::vector<std::string> flags = user_flags(source);
-  const std::vector<std::string> folders = values_of_flags(flags, {"-I", "-iquote", "-isystem"});
-  std::vector<std::string> files = places_of_headers(source.text, folders);
-  for (const NamedHeader& header : headers) {
-    files.push_back(header.path);
-    for (std::string& place : places_of_headers(header.text.value_or(""), folders))
-      files.push_back(std::move(place));
-  }
-  for (const std::string& flag : flags) {
-    if (flag.starts_with('@')) files.push_back(flag.substr(1));
-    if (!flag.starts_with('-') && (flag.ends_with(".o") || flag.ends_with(".a"))) files.push_back(flag);
-  }
-  for (const std::string& folder : values_of_flags(flags, {"-L"})) {
-    for (const std::string& name : values_of_flags(flags, {"-l"}))
-      files.push_back(
-          fmt::format("{}/{}", folder, name.starts_with(':') ? name.substr(1) : "lib" + name + ".a"));
-  }
-  return files;
-}
 
 CompiledSource::CompiledSource(const Source& source) {
   const std::vector<NamedHeader> headers = headers_beside(source);
@@ -112,9 +74,10 @@ bool CompiledSource::compile(const Source& source, const CompileCommand& command
     write_new_file(compiled,
                    (source.language == Language::Cuda ? "#line 1 \"" + name + "\"\n" : "") + source.text);
   }
-  const std::vector<std::string> words = command.words(compiled, scratch);
+  std::vector<std::string> words = command.words(compiled, scratch);
   const timespec start = start_of_file_time();
-  const ProgramEnd end = run_program(words, scratch);
+  ProgramEnd end = run_program(words, scratch);
+  if (!end.failure.empty() && drop_missing_openmp(words, end.output)) end = run_program(words, scratch);
   entry_.warnings = without_folder(end.output, scratch);
   path_ = scratch + CompileCommand::library;
   if (!end.failure.empty() || stamp_of_file(path_).empty()) {
@@ -126,13 +89,24 @@ bool CompiledSource::compile(const Source& source, const CompileCommand& command
   if (file_.emplace(path_).status().st_uid != geteuid())
     fail<Error>("another user has replaced its library in {}", scratch);
 
-  std::vector<std::string> paths = prerequisites(contents_of(scratch + CompileCommand::depfile).value_or(""));
+  std::vector<std::string> paths = compiler_reads(scratch + CompileCommand::depfile);
+  std::vector<std::string> linked = linker_reads(scratch + CompileCommand::linker_depfile);
   // If the flags name further sources, the list is that of the last alone.
   bool is_sure = !paths.empty() && file_name_of(paths[0]) == file_name_of(compiled);
-  std::erase_if(
-      paths, [&](const std::string& path) { return path.find(file_name_of(scratch)) != std::string::npos; });
+  const auto is_scratch = [&](const std::string& path) {
+    return path.find(file_name_of(scratch)) != std::string::npos;
+  };
+  std::erase_if(paths, is_scratch);
+  std::erase_if(linked, is_scratch);
+  const std::vector<std::string> places = shadowing_places(source, paths, linked);
+  std::erase_if(linked, is_shared_library);
+  paths.insert(paths.end(), linked.begin(), linked.end());
   const std::size_t read_count = paths.size();
-  for (std::string& path : files_named_by(source, headers)) paths.push_back(std::move(path));
+  for (const std::vector<std::string>& more : {places, response_files(source)}) {
+    for (const std::string& path : more) {
+      if (std::ranges::count(std::span(paths).first(read_count), path) == 0) paths.push_back(path);
+    }
+  }
   for (std::size_t i = 0; i < paths.size(); ++i) {
     const std::optional<CompilerInput> input = CompilerInput::unchanged_since(paths[i], start);
     is_sure = is_sure && input && (i >= read_count || !input->digest.empty());
@@ -166,6 +140,7 @@ std::vector<std::string> CompiledSource::local_files() const {
   std::vector<std::string> others = own_header_folders();
   others.emplace_back("/usr/include");
   others.emplace_back("/usr/lib");
+  others.emplace_back("/lib");
   std::vector<std::string> files;
   for (const CompilerInput& input : entry_.inputs) {
     const auto holds_it = [&](const std::string& folder) { return input.path.starts_with(folder + '/'); };

@@ -37,7 +37,4 @@ class CompiledSource {
   std::optional<OpenFile> file_;
 };
 
-/// The files that a source's text and flags name, be they there or not. Throws Error.
-std::vector<std::string> files_named_by(const Source& source, std::span<const NamedHeader> headers);
-
 }  // namespace opyard::detail

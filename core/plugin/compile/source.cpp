@@ -21,7 +21,8 @@ std::vector<IncludedName> included_names(std::string_view text) {
   constexpr std::string_view word = "include";
   std::vector<IncludedName> names;
   for (std::size_t at = 0; (at = text.find(word, at)) != std::string_view::npos;) {
-    at = text.find_first_not_of(" \t(", at + word.size());
+    at += word.size();
+    at = text.find_first_not_of(" \t(", text.substr(at).starts_with("_next") ? at + 5 : at);
     if (at == std::string_view::npos || (text[at] != '"' && text[at] != '<')) continue;
     const bool is_quoted = text[at++] == '"';
     const std::size_t end = text.find_first_of(is_quoted ? "\"\n" : ">\n", at);
@@ -93,9 +94,15 @@ std::vector<NamedHeader> headers_beside(const Source& source) {
   return headers;
 }
 
-std::vector<std::string> places_of_headers(std::string_view text, std::span<const std::string> folders) {
+std::vector<std::string> places_of_headers(const std::string& path, std::string_view text,
+                                           std::span<const std::string> folders) {
   std::vector<std::string> places;
   for (const IncludedName& included : included_names(text)) {
+    if (included.name.starts_with('/')) {
+      places.push_back(included.name);
+      continue;
+    }
+    if (included.is_quoted) places.push_back(path.substr(0, path.rfind('/') + 1) + included.name);
     for (const std::string& folder : folders) places.push_back(folder + '/' + included.name);
   }
   return places;

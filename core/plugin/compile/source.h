@@ -41,7 +41,9 @@ struct NamedHeader {
 /// compiler's own list, this is there when the compilation fails, and has the files that are missing.
 std::vector<NamedHeader> headers_beside(const Source& source);
 
-/// Where, in these folders, the compiler may look for the headers that a text names.
-std::vector<std::string> places_of_headers(std::string_view text, std::span<const std::string> folders);
+/// Where the compiler may look for the headers that the text of the file at `path` names: in these folders,
+/// and beside it.
+std::vector<std::string> places_of_headers(const std::string& path, std::string_view text,
+                                           std::span<const std::string> folders);
 
 }  // namespace opyard::detail

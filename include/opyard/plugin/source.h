@@ -23,8 +23,8 @@ struct InlineOptions {
 /// Compiles the text of a plugin, or takes it from the user's cache, and loads it. Thread-safe. Throws
 /// PluginError with the compiler's messages, and then an earlier version goes on serving.
 ///
-/// A source with no name replaces an earlier one with no name if both define one operator, or if neither
-/// defines any and both have a kernel for one operator and key. The plugin's path is "<inline>/NAME".
+/// A source with no name replaces an earlier one with no name if both define one operator, or have the same
+/// kernel, as docs/compiling.md sets out. The plugin's path is "<inline>/NAME".
 OPYARD_API Plugin load_inline(std::string_view source, const InlineOptions& options = {});
 
 /// The files whose change is a reason to reload what `load_plugin` takes this for: the library, or the source

@@ -134,6 +134,65 @@ TEST_CASE("a reload compiles only what has changed") {
   CHECK(Workbench::runs() == 6);
 }
 
+TEST_CASE("a new header is found before the one that another header included") {
+  const Workbench bench;
+  const bool is_quoted = GENERATE(true, false);
+  setenv("OPYARD_CFLAGS", "-Ia -Ib -Ic", 1);
+  Workbench::save("k.c", "#include <outer.h>\n" + c_source("VALUE"));
+  Workbench::save("b/outer.h",
+                  is_quoted ? "#include \"value.h\"\n" : "#define NAME <value.h>\n#include NAME\n");
+  Workbench::save("c/value.h", "#define VALUE 1\n");
+  const Plugin plugin = load_plugin("k.c");
+  CHECK(Workbench::cached().size() == 1);
+  Workbench::save(is_quoted ? "b/value.h" : "a/value.h", "#define VALUE 2\n");
+  plugin.reload();
+  CHECK(value_of() == 2);
+  plugin.unload();
+}
+
+TEST_CASE("a static library that is built again is linked again, however it is named") {
+  const Workbench bench;
+  const auto archive = [](const std::string& folder, const std::string& value) {
+    fs::create_directory(folder);
+    Workbench::save("f.c", "int f(void) { return " + value + "; }");
+    REQUIRE(std::system(("'" C_COMPILER "' -fPIC -c f.c && ar rc '" + folder + "/libf.a' f.o").c_str()) == 0);
+  };
+  const bool is_searched = GENERATE(true, false);
+  setenv("LIBRARY_PATH", "first:my libs", 1);
+  setenv("OPYARD_CFLAGS", is_searched ? "-lf" : "'-Wl,--whole-archive,my libs/libf.a,--no-whole-archive'", 1);
+  Workbench::save("k.c", "int f(void);\n" + c_source("f()"));
+  archive("my libs", "1");
+  const Plugin plugin = load_plugin("k.c");
+  plugin.reload();
+  CHECK(Workbench::runs() == 1);
+  archive("my libs", "2");
+  plugin.reload();
+  CHECK(value_of() == 2);
+  archive("first", "3");
+  plugin.reload();
+  CHECK(value_of() == (is_searched ? 3 : 2));
+  plugin.unload();
+}
+
+TEST_CASE("OpenMP is on in every header, and a compiler that lacks it is run again without") {
+  const Workbench bench;
+  setenv("OPYARD_CFLAGS", "-Ifar", 1);
+  Workbench::save("k.c", "#include <on.h>\n" + c_source("ON"));
+  Workbench::save("far/on.h", "#ifdef _OPENMP\n#define ON 1\n#else\n#define ON 0\n#endif\n");
+  bench.set_compiler(
+      R"(case "$*" in *-fopenmp*) echo "cannot read spec file 'libgomp.spec'"; exit 1;; esac)");
+  const Plugin plugin = load_plugin("k.c");
+  CHECK(value_of() == 0);
+#ifndef __clang__  // It may have no libomp.
+  CHECK_ERROR(PluginError, load_inline("#pragma omp declare simd\nint f(int);\n", {.language = "c"}),
+              "pragma");
+  bench.set_compiler("");
+  plugin.reload();
+  CHECK(value_of() == 1);
+#endif
+  plugin.unload();
+}
+
 TEST_CASE("the compiler's errors come through, and the old version goes on serving") {
   const Workbench bench;
   Workbench::save("k.c", c_source("1"));
