@@ -122,8 +122,8 @@ class Round {
   Round(std::string_view program, std::span<const std::string> plugins, const std::function<void()>& body) {
     std::array<int, 2> ends{};
     const pid_t parent = getpid();
-    if (pipe2(ends.data(), O_CLOEXEC) != 0 || (child_ = detail::fork_for_kernels()) < 0)
-      throw std::system_error(errno, std::generic_category(), "cannot start a process");
+    child_ = pipe2(ends.data(), O_CLOEXEC) == 0 ? detail::fork_for_kernels() : -1;
+    if (child_ < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process");
     if (child_ == 0) {
       prctl(PR_SET_PDEATHSIG, SIGKILL);
       if (getppid() != parent) _exit(exit_done);

@@ -104,7 +104,7 @@ std::vector<std::string> shadowing_places(const Source& source, const std::vecto
     }
   }
   std::ranges::sort(places);
-  places.erase(std::unique(places.begin(), places.end()), places.end());
+  places.erase(std::ranges::unique(places).begin(), places.end());
   return places;
 }
 
