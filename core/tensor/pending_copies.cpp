@@ -1,5 +1,7 @@
 #include "core/tensor/pending_copies.h"
 
+#include <pthread.h>
+
 #include <atomic>
 #include <map>
 #include <memory>
@@ -39,6 +41,7 @@ struct PendingCopies {
   std::multimap<const StorageImpl*, std::shared_ptr<PendingCopy>> by_storage;
   std::size_t next_sweep = 0;  ///< The size at which a new copy looks for finished ones.
   std::string failure;
+  PendingList abandoned;  ///< By a fork. Their events are the parent's, and are never touched again.
 };
 
 constinit std::atomic<bool> has_held_memory{false};
@@ -90,12 +93,29 @@ void sweep_copies() {
   all.next_sweep = 2 * all.by_storage.size();
 }
 
+/// A child has neither the threads nor the driver that would finish them.
+void finish_copies_before_fork() {
+  for (const auto& copy : pending_for(nullptr)) settle_copy(copy, /*waits=*/true);
+}
+
+/// Those that another thread began while the fork was under way.
+void abandon_copies_in_child() {
+  PendingCopies& all = pending_copies();
+  const std::lock_guard lock(all.mutex);
+  for (const auto& [storage, copy] : std::exchange(all.by_storage, {})) {
+    all.abandoned.push_back(copy);
+    all.failure = "another thread began it while the process forked";
+  }
+}
+
 }  // namespace
 
 void hold_until(const Event& done, const Tensor& host) {
   const auto copy = std::make_shared<PendingCopy>(done, host);
   PendingCopies& all = pending_copies();
-  has_held_memory = true;
+  // Later than opyard's other fork handlers, so the wait comes before they stop any thread.
+  if (!has_held_memory.exchange(true))
+    pthread_atfork(&finish_copies_before_fork, nullptr, &abandon_copies_in_child);
   std::unique_lock lock(all.mutex);
   all.by_storage.emplace(copy->storage(), copy);
   const bool is_due = all.by_storage.size() > all.next_sweep;

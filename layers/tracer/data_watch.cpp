@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <opyard/base/mutex.h>
+#include <opyard/detail/copy_wait.h>
 #include <opyard/detail/watch.h>
 #include <opyard/dispatcher/thread_state.h>
 #include <opyard/tensor/memory.h>
@@ -86,6 +87,7 @@ std::optional<StrayAccess> AccessLog::stray() const {
 
 Watch::Watch(const Tensor& tensor, AccessLog& log, bool is_input, std::string_view source)
     : pin_(make_alias(tensor)), log_(&log), is_input_(is_input), source_(source) {
+  wait_for_copies(storage_of(pin_));  // Or a download that ends later would pass for a write.
   StorageWatcher& watcher = StorageWatcher::instance();
   const std::lock_guard lock(watcher.mutex);
   watcher.watches.emplace(&storage_of(pin_), this);

@@ -1,5 +1,8 @@
 #include <opyard/tensor/streams.h>
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <deque>
 #include <functional>
 #include <memory>
@@ -289,6 +292,20 @@ TEST_CASE_METHOD(IdleDevice, "a download that fails while its target waits is re
   copy_into_non_blocking(target, source);
   CHECK(target.raw_data() != nullptr);
   CHECK_ERROR(Error, synchronize(device), "non-blocking copy has failed", "the link is down");
+}
+
+TEST_CASE_METHOD(IdleDevice, "a fork first finishes the downloads") {
+  const Tensor source = empty();
+  queue_increment(source);
+  const Tensor target = make_tensor({3}, ScalarType::Float32);
+  const float* const elements = target.data<float>();
+  copy_into_non_blocking(target, source);
+  REQUIRE(current_queue(device).finished == 0);
+  const pid_t child = fork();
+  if (child == 0) _exit(elements[2] == 10 ? 0 : 1);
+  int status = -1;
+  waitpid(child, &status, 0);
+  CHECK(status == 0);
 }
 
 TEST_CASE("without streams, everything is done at once") {
