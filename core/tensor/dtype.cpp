@@ -38,8 +38,10 @@ std::string_view name_of(const Named<Enum> (&table)[N], Enum value) {
 
 template <class Enum, std::size_t N>
 Enum value_of(const Named<Enum> (&table)[N], std::string_view name, std::string_view what) {
+  constexpr std::string_view module = "torch.";  // As PyTorch prints it.
+  const std::string_view bare = name.starts_with(module) ? name.substr(module.size()) : name;
   for (const auto& row : table) {
-    if (row.name == name) return row.value;
+    if (row.name == bare) return row.value;
   }
   std::string names;
   for (const auto& row : table) names.append(names.empty() ? "" : ", ").append(row.name);

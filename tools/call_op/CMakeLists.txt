@@ -5,6 +5,7 @@ add_library(opyard_calls STATIC
   json_value.cpp
   operator_name.cpp
   out_files.cpp
+  picked_kernel.cpp
   random_tensor.cpp
   request.cpp
   results.cpp

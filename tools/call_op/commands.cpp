@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <new>
+#include <random>
 
 #include <opyard/detail/format.h>
 #include <opyard/layers/contracts.h>
@@ -48,14 +49,18 @@ void run_graph(const CallOptions& options, std::optional<Device> device) {
 
 Outcome invoke_with(Request request, const CallOptions& options, std::optional<Device> device) {
   if (!request.kernel) request.kernel = options.kernel;
-  if (options.gradients.empty()) return invoke(request, device);
-  return invoke_for_gradients(request, device, options.gradients, options.gradient_weights);
+  if (!options.gradients.empty()) {
+    request.gradients = options.gradients;
+    request.gradient_weights = options.gradient_weights;
+  }
+  return request.gradients.empty() ? invoke(request, device) : invoke_for_gradients(request, device);
 }
 
 int run_batch(const std::string& path, const CallOptions& options, std::optional<Device> device) {
   std::size_t calls = 0;
   std::size_t failures = 0;
   std::size_t first_failure = 0;
+  bool was_seeded = false;
   const auto answer_line = [&](std::string_view line, std::size_t number) {
     const auto refusal = [&](std::string_view reason) {
       if (failures++ == 0) first_failure = number;
@@ -63,7 +68,12 @@ int run_batch(const std::string& path, const CallOptions& options, std::optional
     };
     std::string answer;
     try {
-      answer = results_as_json(invoke_with(request_from_json(line, is_meta(device)), options, device));
+      Request request = request_from_json(line, is_meta(device));
+      // One line's seed must not decide the numbers of a later line that has none.
+      const std::optional<std::uint64_t> seed = request.seed ? request.seed : options.seed;
+      if (seed || was_seeded) manual_seed(seed ? *seed : std::random_device()());
+      was_seeded = seed.has_value();
+      answer = results_as_json(invoke_with(std::move(request), options, device));
     } catch (const std::bad_alloc&) {
       answer = refusal("out of memory");
     } catch (const std::exception& error) {

@@ -4,9 +4,10 @@
 
 #include <opyard/detail/fail.h>
 #include <opyard/layers/autograd.h>
-#include <opyard/registry/choice.h>
 #include <opyard/tensor/memory.h>
 #include <opyard/value/leaves.h>
+
+#include "tools/call_op/picked_kernel.h"
 
 namespace opyard::tools {
 namespace {
@@ -27,23 +28,26 @@ std::vector<Tensor> outputs_of(Operator op, const std::vector<Value>& args,
   return outputs;
 }
 
-Tensor weight_for(const Tensor& output, const std::string& word) {
-  // As the argument of an operator that takes one tensor, so that every way of writing one works.
-  const Request request = request_from_words(std::vector<std::string>{"aten::alias", word});
-  const Tensor given = bind_request(request, output.device()).args[0].to<Tensor>();
+Tensor weight_for(const Tensor& output, const std::string& word, TensorWords& tensors) {
+  const auto given = moved_to(tensor_from_word(word, output.dtype(), tensors), output.device()).to<Tensor>();
+  if (is_complex(given.dtype()) && !is_complex(output.dtype()))
+    fail<ArgumentError>("the gradient of a {} result cannot be complex", to_string(output.dtype()));
   return given.dtype() == output.dtype() ? given : call("aten::to", {given, output.dtype()}).to<Tensor>();
 }
 
-}  // namespace
+struct TrackedArguments {
+  std::vector<Value> args;
+  std::vector<Tensor> leaves;       ///< The tensors in the named arguments.
+  std::vector<std::string> labels;  ///< Of their gradients.
+};
 
-Outcome invoke_for_gradients(const Request& request, std::optional<Device> device,
-                             std::span<const std::string> names, std::span<const std::string> weights) {
-  const detail::BoundCall bound = bind_request(request, device);
+TrackedArguments with_tracking(const detail::BoundCall& bound, const std::vector<std::string>& names) {
   const std::vector<Argument>& declared = bound.op.schema().arguments;
   std::vector<Value> args(bound.args.begin(), bound.args.end());
   std::vector<Tensor> leaves;
   std::vector<std::string> labels;
   for (const std::string& name : names) {
+    if (&*std::ranges::find(names, name) != &name) continue;  // It was named before.
     const auto argument = std::ranges::find(declared, name, &Argument::name);
     const std::size_t known = leaves.size();
     const auto track = [&](const ValueView& leaf) -> Value {
@@ -59,21 +63,31 @@ Outcome invoke_for_gradients(const Request& request, std::optional<Device> devic
     if (leaves.size() == known)
       fail<ArgumentError>("--grad {}: this call of {} has no tensor of that name", name, bound.op.name());
   }
+  return {std::move(args), std::move(leaves), std::move(labels)};
+}
 
-  std::optional<UseKernel> chosen;
-  if (request.kernel) chosen.emplace(bound.op, *request.kernel);
+}  // namespace
+
+Outcome invoke_for_gradients(const Request& request, std::optional<Device> device) {
+  const std::vector<std::string>& weights = request.gradient_weights;
+  const detail::BoundCall bound = bind_request(request, device);
+  const auto [args, leaves, labels] = with_tracking(bound, request.gradients);
+  const detail::BoundCall tracked_call{bound.op, {args.begin(), args.end()}};
+  std::optional<PickedKernel> chosen;
+  if (request.kernel) chosen.emplace(bound.op, tracked_call.args, *request.kernel);
   const std::vector<Tensor> outputs =
-      outputs_of(bound.op, args, detail::BoundCall{bound.op, {args.begin(), args.end()}}.run());
+      outputs_of(bound.op, args, chosen ? chosen->run(tracked_call) : tracked_call.run());
   if (!weights.empty() && weights.size() != outputs.size())
     fail<ArgumentError>("{} gave {} floating-point results, so give --grad-output as often, not {} times",
                         bound.op.name(), outputs.size(), weights.size());
+  TensorWords tensors = request.tensors;
   std::vector<Tensor> ends;
   std::vector<Tensor> seeds;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     if (!outputs[i].requires_grad()) continue;
     ends.push_back(outputs[i]);
     seeds.push_back(weights.empty() ? call("aten::ones_like", {outputs[i]}).to<Tensor>()
-                                    : weight_for(outputs[i], weights[i]));
+                                    : weight_for(outputs[i], weights[i], tensors));
   }
   if (ends.empty()) fail<GradientError>("no result of {} requires a gradient", bound.op.name());
 

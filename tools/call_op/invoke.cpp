@@ -5,9 +5,9 @@
 #include <opyard/detail/fail.h>
 #include <opyard/detail/type_predicates.h>
 #include <opyard/library.h>
-#include <opyard/registry/choice.h>
 
 #include "tools/call_op/operator_name.h"
+#include "tools/call_op/picked_kernel.h"
 #include "tools/call_op/tensor_literal.h"
 
 namespace opyard::tools {
@@ -116,9 +116,10 @@ detail::BoundCall bind_request(const Request& request, std::optional<Device> dev
 Outcome invoke(const Request& request, std::optional<Device> device) {
   const detail::BoundCall call = bind_request(request, device);
   const std::vector<Argument>& declared = call.op.schema().arguments;
-  std::optional<UseKernel> chosen;
-  if (request.kernel) chosen.emplace(call.op, *request.kernel);
-  Outcome outcome{std::string(call.op.name()), call.op.schema().returns, call.run(), {}, {}};
+  std::optional<PickedKernel> chosen;
+  if (request.kernel) chosen.emplace(call.op, call.args, *request.kernel);
+  Outcome outcome{
+      std::string(call.op.name()), call.op.schema().returns, chosen ? chosen->run(call) : call.run(), {}, {}};
   for (std::size_t i = 0; i < std::min(outcome.returns.size(), outcome.results.size()); ++i)
     outcome.result_names.push_back(result_name(call, outcome.returns[i], outcome.results[i]));
   for (std::size_t i = 0; i < declared.size(); ++i) {

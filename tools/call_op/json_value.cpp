@@ -74,7 +74,8 @@ std::int64_t offset_of(const json& tensor) {
 /// It is contiguous.
 Tensor data_of(const json& data, std::optional<ScalarType> dtype, TensorWords& words) {
   if (!data.is_string() || !is_tensor_word(data.get_ref<const std::string&>()))
-    return tensor_from_lists(value_from_json(data, words, [] { return false; }), dtype);
+    return tensor_from_lists(value_from_json(data, words, [] { return false; }),
+                             dtype ? dtype : words.literal_dtype);
   const Tensor tensor = words.read(data.get_ref<const std::string&>());
   if (dtype && *dtype != tensor.dtype()) {
     fail<Error>(R"(a tensor's "dtype" is {}, but {} is of {})", to_string(*dtype), data.get<std::string>(),

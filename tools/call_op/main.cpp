@@ -44,7 +44,7 @@ void check_usage(const CallOptions& options, const std::string& format) {
     throw UsageError("--print runs nothing, so it takes no ARG, --device, --out or --format json");
   if (options.graph && options.kernel) throw UsageError("--kernel is for a call or a batch, not for --graph");
   if (!options.gradients.empty() && (options.graph || options.batch))
-    throw UsageError("--grad is for a single call");
+    throw UsageError(R"(--grad is for a single call. A line of a batch takes "grad")");
   if (options.gradients.empty() && !options.gradient_weights.empty())
     throw UsageError("--grad-output needs --grad");
   if (options.watch && options.batch == "-")
@@ -82,7 +82,7 @@ int run(int argc, const char* const* argv) {
   app.add_flag("--watch", options.watch, "Reload the plugins and call again whenever they change");
   app.add_option("--kernel", kernel, "Run the operator's kernel of this name, or from this plugin")
       ->type_name("KERNEL");
-  app.add_option("--seed", seed, "The seed of random ARGs (0 by default), and of random operators")
+  app.add_option("--seed", seed, "Seed random ARGs (else 0) and random operators (else new each run)")
       ->type_name("N");
   app.add_option("--device", device, "Put the tensors here, and use it for every Device argument")
       ->type_name("DEVICE");

@@ -69,10 +69,11 @@ std::uint64_t parse_seed(std::string_view text) {
 
 void set_input_seed(std::uint64_t seed) { input_seed = seed; }
 
-Tensor random_tensor(IntList sizes, ScalarType dtype, std::uint32_t ordinal) {
+Tensor random_tensor(IntList sizes, ScalarType dtype, std::uint32_t ordinal,
+                     std::optional<std::uint64_t> own_seed) {
+  const std::uint64_t seed = own_seed.value_or(input_seed);
   Tensor tensor = make_tensor(sizes, dtype);
-  std::seed_seq seeds{static_cast<std::uint32_t>(input_seed), static_cast<std::uint32_t>(input_seed >> 32U),
-                      ordinal};
+  std::seed_seq seeds{static_cast<std::uint32_t>(seed), static_cast<std::uint32_t>(seed >> 32U), ordinal};
   RandomElements elements(seeds);
   visit_dtype<dtypes::all>(dtype, [&]<class T>() {
     std::generate_n(tensor.data<T>(), tensor.numel(), [&] { return elements.next<T>(); });

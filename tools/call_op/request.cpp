@@ -16,6 +16,7 @@
 #include "support/json_reader.h"
 #include "tools/call_op/json_value.h"
 #include "tools/call_op/operator_name.h"
+#include "tools/call_op/tensor_literal.h"
 
 namespace opyard::tools {
 namespace {
@@ -159,19 +160,37 @@ std::vector<std::string> notes_of(const json& call) {
   return notes;
 }
 
+/// Operators have arguments of these names too, so a member that is read here is no longer a note.
+void read_gradient_members(json& call, Request& request) {
+  const json& names = call["grad"];
+  if (names.is_null()) return;
+  for (const json& name : names) {
+    if (names.is_object() || !name.is_string())
+      fail<Error>(R"("grad" must be a list of argument names. An argument named grad goes in "kwargs")");
+    request.gradients.push_back(name.get<std::string>());
+  }
+  const json& weights = call["grad_output"];
+  if (!weights.is_null() && (!weights.is_array() || names.empty()))
+    fail<Error>(R"("grad_output" must be a list of tensors, and needs a name in "grad")");
+  for (const json& weight : weights)
+    request.gradient_weights.push_back(weight.is_string() ? weight.get<std::string>() : weight.dump());
+  std::erase(request.notes, "grad");
+  std::erase(request.notes, "grad_output");
+}
+
 }  // namespace
 
 Request request_from_words(std::span<const std::string> words, std::span<const std::string> other_names,
                            bool shapes_only) {
-  Request request{.op = words.front()};
-  TensorWords tensors(shapes_only);
+  Request request{.op = words.front(), .tensors = TensorWords(shapes_only)};
   for (const std::string& word : words.subspan(1)) {
     const std::string_view name = keyword_of(word, other_names);
     const auto wants_tensors = [&] {
       return next_takes(request, name, TypeKind::Tensor) || !next_takes(request, name, TypeKind::Str);
     };
     add_argument(request, name.empty() ? std::nullopt : std::optional(name), [&] {
-      return value_from_word(name.empty() ? word : word.substr(name.size() + 1), tensors, wants_tensors);
+      return value_from_word(name.empty() ? word : word.substr(name.size() + 1), request.tensors,
+                             wants_tensors);
     });
   }
   return request;
@@ -194,14 +213,26 @@ Request request_from_json(std::string_view line, bool shapes_only) {
     request.kernel = kernel.get<std::string>();
   }
 
-  TensorWords tensors(shapes_only);
+  if (const json& seed = call["seed"]; !seed.is_null()) {
+    if (!seed.is_number_unsigned()) fail<Error>(R"("seed" must be an integer from 0 to 2^64 - 1)");
+    request.seed = seed.get<std::uint64_t>();
+  }
+  read_gradient_members(call, request);
+
+  request.tensors = TensorWords(shapes_only, request.seed);
   const auto add = [&](std::optional<std::string_view> keyword, const json& value) {
     const auto wants_tensors = [&] { return next_takes(request, keyword.value_or(""), TypeKind::Tensor); };
-    add_argument(request, keyword, [&] { return value_from_json(value, tensors, wants_tensors); });
+    add_argument(request, keyword, [&] { return value_from_json(value, request.tensors, wants_tensors); });
   };
   for (const json& arg : args) add(std::nullopt, arg);
   for (const auto& member : kwargs.items()) add(member.key(), member.value());
   return request;
+}
+
+Tensor tensor_from_word(const std::string& word, ScalarType dtype, TensorWords& tensors) {
+  tensors.literal_dtype = dtype;
+  const Value value = value_from_word(word, tensors, [] { return true; });
+  return tensor_from_lists(bare_data(value).value_or(value), dtype);
 }
 
 }  // namespace opyard::tools

@@ -15,6 +15,8 @@ namespace opyard::tools {
 namespace {
 
 bool is_shape_word(std::string_view word) {
+  if (constexpr std::string_view module = "torch."; word.starts_with(module))
+    word.remove_prefix(module.size());
   const std::size_t bracket = word.find('[');
   if (bracket == 0 || bracket == std::string_view::npos) return false;
   const std::string_view dtype = word.substr(0, bracket);
@@ -50,7 +52,7 @@ Tensor TensorWords::read(std::string_view word) {
   const ScalarType dtype = parse_scalar_type(word.substr(0, word.find('[')));
   const std::vector<std::int64_t> sizes = sizes_in(word);
   if (shapes_only_) return make_tensor(sizes, dtype, DeviceType::Meta);
-  return random_tensor(sizes, dtype, random_count_++);
+  return random_tensor(sizes, dtype, random_count_++, seed_);
 }
 
 }  // namespace opyard::tools

@@ -15,6 +15,9 @@
 #include <opyard/detail/fail.h>
 #include <opyard/detail/name_pattern.h>
 #include <opyard/plugin/plugin.h>
+#include <opyard/registry/choice.h>
+#include <opyard/registry/lookup.h>
+#include <opyard/schema/schema.h>
 #include <opyard/tensor/device.h>
 
 #include "support/descriptor.h"
@@ -199,12 +202,38 @@ class Completer {
     }
   }
 
-  void offer_kernels() {
+  /// The overloads that a pattern names. An empty one names all.
+  std::vector<Operator> named_operators(const std::string& pattern) {
+    std::vector<Operator> named;
     for (const Snapshot::Operator& op : registry().operators) {
-      if (!operands_.empty() && !detail::matches_pattern(operands_.front(), op.name)) continue;
-      for (const Snapshot::Kernel& kernel : op.kernels) {
-        if (!kernel.debug.starts_with("registered at ")) offer(kernel.debug);
-        if (!kernel.owner.empty()) offer(kernel.owner);
+      if (op.schema && (pattern.empty() || detail::matches_pattern(pattern, op.name)))
+        named.push_back(find_operator(op.name));
+    }
+    return named;
+  }
+
+  void offer_kernels() {
+    const std::string pattern = operands_.empty() ? "" : operands_.front();
+    std::vector<Operator> named = named_operators(pattern);
+    if (tool_.operands == Operands::Call && pattern.size() > 1 && pattern.ends_with('_'))
+      std::ranges::copy(named_operators(pattern.substr(0, pattern.size() - 1)), std::back_inserter(named));
+    for (const Operator op : named) {
+      for (const KernelInfo& kernel : kernels_of(op)) {
+        const bool is_built_in = kernel.plugin.starts_with("libopyard") && !kernel.plugin.ends_with(".so");
+        if (is_built_in) offer("builtin");
+        // The built-in ids of all operators would be hundreds.
+        if (!is_built_in || !pattern.empty()) offer(kernel.id);
+      }
+    }
+  }
+
+  void offer_tensor_arguments() {
+    if (operands_.empty()) return;
+    for (const Operator op : named_operators(operands_.front())) {
+      for (const Argument& argument : op.schema().arguments) {
+        const Type* type = &argument.type;
+        while (type->elements.size() == 1) type = type->elements.data();
+        if (type->kind == TypeKind::Tensor) offer(argument.name);
       }
     }
   }
@@ -242,6 +271,7 @@ class Completer {
     if (kind == "KEY" || kind == "K,K") offer_keys();
     if (kind == "DEVICE") offer_devices();
     if (kind == "KERNEL") offer_kernels();
+    if (kind == "NAME" && tool_.operands == Operands::Call) offer_tensor_arguments();
     if (kind == "OP") offer_operators();
     if (kind == "TAG") {
       for (const Snapshot::Operator& op : registry().operators) offer_all(op.tags);

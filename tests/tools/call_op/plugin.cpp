@@ -41,3 +41,14 @@ OPYARD_LIBRARY_IMPL(probe, CPU, m) {
   m.impl("version", [](const Tensor& /*x*/) -> std::int64_t { return 1; }, {.name = "first"});
   m.impl("version", [](const Tensor& /*x*/) -> std::int64_t { return 2; }, {.name = "second", .priority = 1});
 }
+
+OPYARD_LIBRARY_IMPL(aten, CPU, m) {
+  m.impl("fill.Scalar",
+         [](const Tensor& x, opyard::Scalar /*value*/) {
+           return opyard::call("aten::zeros_like", {x}).to<Tensor>();
+         },
+         {.name = "unused"});
+  m.impl("tanh", [](const Tensor& x) { return opyard::call("aten::full_like", {x, 42}).to<Tensor>(); },
+         {.name = "only_pairs",
+          .when = [](std::span<const opyard::ValueView> args) { return args[0].tensor().numel() == 2; }});
+}

@@ -211,6 +211,66 @@ TEST_CASE("a kernel is picked by name, for a call, a batch or one line of it") {
                  {"Did you mean kernel?"});
 }
 
+TEST_CASE("a picked kernel runs, or else the call is refused") {
+  for (const std::string op : {"tanh", "tanh_"}) {
+    CHECK(first_result({op, "[0.0, 0.0]", "--kernel", "only_pairs"})["data"] == json{42, 42});
+    CHECK(first_result({op, "[0.0, 0.0]", "--kernel", "builtin"})["data"] == json{0, 0});
+    check_rejected({op, "[0.0]", "--kernel", "only_pairs"}, {"only_pairs", "predicate"});
+    check_rejected({op, "[0.0, 0.0]", "--kernel", "only_pairs", "--device", "meta"}, {"none of", "Meta"});
+  }
+  CHECK(first_result({"tanh", "[0.0, 0.0]", "out=[1.0, 1.0]", "--kernel", "only_pairs"})["data"] ==
+        json{42, 42});
+  check_rejected({"fill_", "[1.0]", "2", "--kernel", "unused"}, {"does not call aten::fill"});
+  check_rejected({"tanh_", "[0.0]", "--kernel", "none"}, {"aten::tanh_", "only_pairs"});
+  check_rejected({"tanh", "[0.0]", "--kernel", "only_pairs", "--grad", "self"}, {"predicate"});
+  check_mentions(run_line({"--batch", "-"}, R"({"op": "tanh", "args": [[0.0]], "kernel": "only_pairs"})").out,
+                 {"error", "predicate"});
+}
+
+TEST_CASE("gradients are given in place of the results") {
+  const auto gradient = [](Line words, const std::string& input = "") {
+    const json written = answer_to(words, input).at("written");
+    REQUIRE(written.size() == 1);
+    return written.at("self.grad").at("data");
+  };
+  CHECK(gradient({"mul", "[1.0, 2.0]", "[3.0, 4.0]", "--grad", "self", "--grad", "self"}) == json{3, 4});
+  for (const char* weight :
+       {"[0.1, 1e-60]", R"({"data": [0.1, 1e-60]})", R"({"data": [0.1, 1e-60], "shape": [2]})"})
+    CHECK(gradient({"clone", "float64[2]", "--grad", "self", "--grad-output", weight}) == json{0.1, 1e-60});
+  const json drawn = gradient({"clone", "float32[2]", "--grad", "self", "--grad-output", "float32[2]"});
+  CHECK(drawn == first_result({"probe::reverse", "[float32[2], float32[2]]"})[0]["data"]);
+  CHECK(gradient({"--batch", "-"},
+                 R"({"op": "mul", "args": [[1.0], [3.0]], "grad": ["self"], "grad_output": [[2]]})") ==
+        json{6});
+  check_rejected({"neg", "[1.0]", "--grad", "other"}, {"no tensor of that name"});
+  check_rejected({"neg", "[1.0]", "--grad", "self", "--grad-output", "complex64[1]"}, {"cannot be complex"});
+  check_mentions(run_line({"--batch", "-"}, R"({"op": "neg", "args": [[1.0]], "grad": 1})").out,
+                 {"argument names"});
+}
+
+TEST_CASE("each line of a batch starts from its own seed, or from that of the batch") {
+  const auto draws = [](const Line& words, std::initializer_list<json> seeds) {
+    std::string lines;
+    for (const json& seed : seeds)
+      lines += json{{"op", "normal"}, {"args", {"float32[4]"}}, {"seed", seed}, {"speed", 1}}.dump() + '\n';
+    std::istringstream answers(run_line(words, lines).out);
+    std::vector<json> found(seeds.size());
+    for (json& answer : found) answers >> answer;
+    return found;
+  };
+  const json five = answer_to({"normal", "float32[4]", "--seed", "5"});
+  const std::vector<json> seeded = draws({"--batch", "-", "--seed", "5"}, {nullptr, 6, nullptr, -1});
+  CHECK((seeded[0] == five && seeded[1] != five && seeded[2] == five));
+  check_mentions(seeded[3].at("error"), {"must be an integer"});
+  const std::vector<json> unseeded = draws({"--batch", "-"}, {5, nullptr, 5, nullptr});
+  CHECK((unseeded[0] == five && unseeded[2] == five && unseeded[1] != unseeded[3]));
+}
+
+TEST_CASE("a dtype may be written as in PyTorch") {
+  CHECK(elements_of("torch.float32[2]") == elements_of("float32[2]"));
+  CHECK(first_result({"ones", "[1]", "dtype=torch.int8", "layout=torch.strided"})["dtype"] == "int8");
+}
+
 TEST_CASE("an operator may be named as in Python") {
   for (const char* name : {"torch.ops.aten.add.Tensor", "torch.ops.aten.add", "aten.add.Tensor", "aten.add",
                            "add.Tensor", "opyard.ops.aten.add"})

@@ -137,6 +137,10 @@ class CompletionTest(unittest.TestCase):
         self.assertEqual(self.offered("call_op", "--plugin", "satu"), ["saturating_add"])
         kernels = self.offered("call_op", "--plugin", "saturating_add", "add", "--kernel", "s")
         self.assertEqual(kernels, ["saturating_add"])
+        kernels = self.offered("call_op", "relu", "--kernel", "")
+        self.assertIn("builtin", kernels)
+        self.assertEqual([kernel for kernel in kernels if "libopyard" in kernel], [])
+        self.assertEqual(self.offered("call_op", "linear.default", "--grad", ""), ["bias", "input", "weight"])
 
     def test_names_come_from_the_snapshot_on_the_line(self) -> None:
         snapshot = subprocess.check_output(["dump_registry", "--plugin", "demo", "axpy", "--format", "json"])
