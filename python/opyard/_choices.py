@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias, cast
 
 from . import _core
-from ._errors import ArgumentError, type_name
+from ._errors import ArgumentError, LookupError, type_name
 from ._layers import Scope
 from ._ops import name_of
 
@@ -25,7 +25,16 @@ KernelName: TypeAlias = str | KernelInfo | _core.Plugin
 
 
 def _overload(op: str | _core.Operator) -> str:
-    return name_of(op).removesuffix(".default")
+    """A name with no namespace is in aten, as in call_op."""
+    name = name_of(op).removesuffix(".default")
+    if "::" in name:
+        return name
+    if "." in name:  # "a.b" is the overload b of aten::a, or else the operator b of the namespace a.
+        try:
+            _core.find_operator("aten::" + name)
+        except LookupError:
+            return name
+    return "aten::" + name
 
 
 def _text_of(kernel: KernelName) -> str:

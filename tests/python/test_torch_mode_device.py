@@ -172,3 +172,16 @@ def test_a_device_that_cannot_serve_is_refused_at_once(load):
     for name, cause in ("meta", "no elements"), ("sim:5", "there is no sim:5"), ("nowhere", "nowhere"):
         with pytest.raises(opyard.Error, match=cause):
             bridge.Mode(device=name)
+
+
+def test_the_contract_checker_finds_a_kernel_that_overwrites_its_input(sim):
+    x = torch.ones(2)
+    with opyard.Library("aten") as library:
+        library.impl("neg", lambda self: self.mul_(-1).clone(), "Sim")
+        with (
+            pytest.raises(opyard.DispatchError, match="wrote to argument 'self'"),
+            opyard.check_contracts(),
+            sim,
+        ):
+            torch.neg(x)
+    assert x.tolist() == [1, 1]

@@ -114,8 +114,9 @@ class _Loan:
 class DeviceMemory(ResizableMemory):
     """Pairs the tensors of one call with views of their mirrors.
 
-    All that the call writes or returns is downloaded once it has succeeded. So PyTorch's memory is always
-    right, for its own kernels, for NumPy and for printing, and a call that fails has not touched it.
+    All that the call returns, or writes as its schema declares, is downloaded once it has succeeded. So
+    PyTorch's memory is right, for its own kernels, for NumPy and for printing, and a call that fails has not
+    touched it. Any other write stays in the mirror, and is for the contract checker to find.
     """
 
     def __init__(
