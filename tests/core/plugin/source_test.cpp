@@ -155,6 +155,7 @@ TEST_CASE("a static library that is built again is linked again, however it is n
   const auto archive = [](const std::string& folder, const std::string& value) {
     fs::create_directory(folder);
     Workbench::save("f.c", "int f(void) { return " + value + "; }");
+    // NOLINTNEXTLINE(bugprone-command-processor): the text is the test's own.
     REQUIRE(std::system(("'" C_COMPILER "' -fPIC -c f.c && ar rc '" + folder + "/libf.a' f.o").c_str()) == 0);
   };
   const bool is_searched = GENERATE(true, false);
