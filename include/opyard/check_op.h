@@ -43,7 +43,8 @@ struct CheckOptions {
   std::vector<std::string> families = {};  ///< Only these parts of the suite, such as "pooling".
 
   std::uint64_t seed = 0;
-  int effort = 1;  ///< Multiplies the number of calls.
+  int effort = 1;        ///< Multiplies the number of calls.
+  double tolerance = 1;  ///< Multiplies the error that is allowed in a float.
   bool gradients = true;
   bool time = false;
   /// The seconds after which a call counts as hung: by default 2 on the CPU, and 30 on a device or in the
@@ -100,6 +101,7 @@ struct FamilyCheck {
   std::int64_t checks = 0;
   std::int64_t failed = 0;
   std::vector<KernelFault> faults = {};       ///< All but those for a missing kernel.
+  std::vector<std::string> suspects = {};     ///< The operators among those that have a kernel from a plugin.
   std::vector<std::string> missing = {};      ///< Operators that a backend must have.
   std::vector<std::string> passed_over = {};  ///< Operators that it may lack, and does.
 };

@@ -16,7 +16,7 @@ std::optional<Value> Evaluation::guess(const Argument& argument, const Type& typ
       if (name == "p" || name.ends_with("_p") || name.starts_with("prob"))
         return draw_.one_of({0.25, 0.5, 1.0});
       if (name.starts_with("min") || name.starts_with("lo")) return draw_.one_of({-1.5, -0.5, 0.25});
-      return draw_.one_of({0.5, 0.75, 1.5, 2.0, 3.0});
+      return draw_.one_of({0.5, 0.75, 1.0, 1.5, 2.0, 3.0});
     case TypeKind::Int: {
       const std::int64_t rank = std::max<std::int64_t>(std::ssize(leading_shape()), 1);
       if (name == "axis") return draw_.is_plain() ? -1 : draw_.integer(-rank, rank - 1);
@@ -28,11 +28,12 @@ std::optional<Value> Evaluation::guess(const Argument& argument, const Type& typ
     default: return std::nullopt;
   }
   if (usual != nullptr) return std::nullopt;
+  const bool is_of_tensors = type.elements[0].kind == TypeKind::Tensor;
+  const std::int64_t most = is_of_tensors ? draw_.one_of({1, 2, 2, 3, 5, 9}) : draw_.integer(1, 3);
   std::vector<Value> items;
-  for (auto count = type.fixed_size > 0 ? type.fixed_size : draw_.integer(1, 3); count > 0; --count) {
-    std::optional<Value> item = type.elements[0].kind == TypeKind::Tensor
-                                    ? tensor_for(argument, leading_shape(), dtype_)
-                                    : guess(argument, type.elements[0]);
+  for (auto count = type.fixed_size > 0 ? type.fixed_size : most; count > 0; --count) {
+    std::optional<Value> item =
+        is_of_tensors ? tensor_for(argument, leading_shape(), dtype_) : guess(argument, type.elements[0]);
     if (!item) return std::nullopt;
     items.push_back(*item);
   }

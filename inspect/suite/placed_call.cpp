@@ -117,6 +117,23 @@ Tensor PlacedCall::place(const Tensor& source) const {
 }
 
 std::vector<Value> PlacedCall::run(Operator form, const std::vector<Tensor>& outs) const {
+  if (WatchAttempts::current != nullptr)
+    WatchAttempts::current->tell_({original_, device_, placement_, form, outs});
+  return bound(form, outs).run();
+}
+
+std::vector<Value> Attempt::arguments() const {
+  const PlacedCall placed(call, Device(), placement);
+  std::vector<Tensor> zeros;
+  for (const Tensor& out : outs) {
+    const Tensor& zero = zeros.emplace_back(make_strided_tensor(out.sizes(), out.strides(), out.dtype()));
+    std::fill_n(static_cast<char*>(zero.raw_data()), zero.storage_bytes(), 0);
+  }
+  const detail::BoundCall bound = placed.bound(form, zeros);
+  return {bound.args.begin(), bound.args.end()};
+}
+
+detail::BoundCall PlacedCall::bound(Operator form, const std::vector<Tensor>& outs) const {
   const std::vector<ValueView> args(placed_.args.begin(), placed_.args.end());
   std::vector<Keyword> keywords;
   keywords.reserve(placed_.keywords.size() + outs.size());
@@ -126,7 +143,7 @@ std::vector<Value> PlacedCall::run(Operator form, const std::vector<Tensor>& out
   for (const Tensor& out : outs) keywords.push_back({form.schema().arguments[next++].name, out});
   // A name with no dot would choose among all its overloads.
   const bool is_bare = form.name().find('.') == std::string_view::npos;
-  return detail::bind_call(std::string(form.name()) + (is_bare ? ".default" : ""), args, keywords).run();
+  return detail::bind_call(std::string(form.name()) + (is_bare ? ".default" : ""), args, keywords);
 }
 
 std::optional<std::string> PlacedCall::refusal() const {

@@ -33,6 +33,33 @@ std::vector<Tensor> as_tensors(const std::vector<Value>& results);
 std::optional<Operator> out_form(Operator op);
 std::optional<Operator> in_place_form(Operator op);
 
+/// A call that is about to be made. It can be made again on the CPU, with the same strides and elements.
+struct Attempt {
+  Call call;
+  Device device;
+  Placement placement;
+  Operator form;
+  std::vector<Tensor> outs;
+
+  /// As `call_boxed` takes them. Throws ArgumentError if they do not fit the schema.
+  std::vector<Value> arguments() const;
+};
+
+/// While it lives, it is told of each call that a PlacedCall makes on this thread.
+class WatchAttempts {
+ public:
+  explicit WatchAttempts(std::function<void(Attempt)> tell) : tell_(std::move(tell)) { current = this; }
+  WatchAttempts(const WatchAttempts&) = delete;
+  WatchAttempts& operator=(const WatchAttempts&) = delete;
+  ~WatchAttempts() { current = nullptr; }
+
+ private:
+  friend class PlacedCall;
+  static inline thread_local const WatchAttempts* current = nullptr;
+
+  std::function<void(Attempt)> tell_;
+};
+
 class PlacedCall {
  public:
   /// It borrows `call`. An operator that takes a device but no tensor is given `device`.
@@ -58,7 +85,10 @@ class PlacedCall {
   const std::vector<Tensor>& tensors() const { return tensors_; }
 
  private:
+  friend struct Attempt;
+
   Tensor place(const Tensor& source) const;
+  detail::BoundCall bound(Operator form, const std::vector<Tensor>& outs) const;
 
   const Call& original_;
   Operator op_;

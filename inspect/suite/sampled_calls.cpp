@@ -241,18 +241,15 @@ void check_operator(Suite& suite, const samples::Descriptions& descriptions, con
     const std::optional<samples::Sample> sample = sampler.draw(number, {.seed = sampling.seed});
     if (!sample) continue;
     const Call call = call_of(*sample);
-    suite.attempt(
-        sample->to_string(),
-        [&] {
-          try {
-            if (!check_sample(*sample, call, suite.device())) return;
-          } catch (const DispatchError& error) {
-            if (!suite.excuses(error)) throw;
-          }
-          seen = seen | sample->dtype;
-          taken += computed.contains(sample->dtype) ? 1 : 0;
-        },
-        &call);
+    suite.attempt(sample->to_string(), [&] {
+      try {
+        if (!check_sample(*sample, call, suite.device())) return;
+      } catch (const DispatchError& error) {
+        if (!suite.excuses(error)) throw;
+      }
+      seen = seen | sample->dtype;
+      taken += computed.contains(sample->dtype) ? 1 : 0;
+    });
     if (suite.failures() >= failures + 2) return;
   }
 }

@@ -92,7 +92,7 @@ bool Suite::excuses(const std::exception& error) {
   return true;
 }
 
-void Suite::attempt(std::string_view text, const std::function<void()>& body, const Call* call) {
+void Suite::attempt(std::string_view text, const std::function<void()>& body) {
   listener_.begins(text);
   try {
     body();
@@ -102,30 +102,26 @@ void Suite::attempt(std::string_view text, const std::function<void()>& body, co
     if (const std::string_view name = lacking_in(error); !name.empty()) {
       listener_.lacks(name, true);
     } else {
-      listener_.fails(std::string(text) + target_, call, error.what());
+      listener_.fails(std::string(text) + target_, error.what());
     }
   }
 }
 
 void Suite::check(const Call& call, const std::vector<Expected>& expected, const Options& options) {
-  attempt(
-      describe(call),
-      [&] {
-        const Placement last = options.needs_strides ? Placement::Dense : Placement::Sliced;
-        for (const Placement placement : {Placement::Dense, Placement::ColumnMajor, Placement::Sliced}) {
-          in_context(describe(placement), [&] {
-            const PlacedCall placed(call, device_, placement);
-            const std::vector<Value> results = placed.run();
-            check_results(placed, results, expected, options);
-            if (!options.needs_data) placed.check_meta(results);
-          });
-          if (placement == last) break;
-        }
-        if (options.needs_data)
-          in_context("on Meta", [&] { check_refusal({call, DeviceType::Meta, last}, ""); });
-        check_forms({call, device_, last}, expected, options);
-      },
-      &call);
+  attempt(describe(call), [&] {
+    const Placement last = options.needs_strides ? Placement::Dense : Placement::Sliced;
+    for (const Placement placement : {Placement::Dense, Placement::ColumnMajor, Placement::Sliced}) {
+      in_context(describe(placement), [&] {
+        const PlacedCall placed(call, device_, placement);
+        const std::vector<Value> results = placed.run();
+        check_results(placed, results, expected, options);
+        if (!options.needs_data) placed.check_meta(results);
+      });
+      if (placement == last) break;
+    }
+    if (options.needs_data) in_context("on Meta", [&] { check_refusal({call, DeviceType::Meta, last}, ""); });
+    check_forms({call, device_, last}, expected, options);
+  });
 }
 
 void Suite::refuses(const Call& call, std::string_view mention) {
@@ -135,14 +131,11 @@ void Suite::refuses(const Call& call, std::string_view mention) {
 }
 
 void Suite::refuses_data(const Call& call, std::string_view mention) {
-  attempt(
-      describe(call),
-      [&] {
-        const PlacedCall placed(call, device_, Placement::Dense);
-        check_refusal(placed, mention);
-        placed.check_unwritten(/*even_marked=*/true);
-      },
-      &call);
+  attempt(describe(call), [&] {
+    const PlacedCall placed(call, device_, Placement::Dense);
+    check_refusal(placed, mention);
+    placed.check_unwritten(/*even_marked=*/true);
+  });
 }
 
 std::vector<Tensor> Suite::run(const Call& call) {

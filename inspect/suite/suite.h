@@ -54,8 +54,7 @@ struct Options {
 /// What a suite tells of its work.
 struct Listener {
   std::function<void(std::string_view call)> begins;
-  /// `call` is null for a property.
-  std::function<void(std::string_view text, const Call* call, std::string_view error)> fails;
+  std::function<void(std::string_view text, std::string_view error)> fails;
   /// The backend has no kernel for this operator.
   std::function<void(std::string_view op, bool is_required)> lacks;
 };
@@ -79,7 +78,7 @@ class Suite {
   void expect(bool holds, std::string_view what);
 
   /// Counts a check, which failed if `body` throws.
-  void attempt(std::string_view text, const std::function<void()>& body, const Call* call = nullptr);
+  void attempt(std::string_view text, const std::function<void()>& body);
 
   /// Whether the error says that the backend lacks a kernel which it may: one outside Core ATen, or an FFT.
   bool excuses(const std::exception& error);

@@ -19,6 +19,7 @@ add_library(opyard_check SHARED
   isolation.cpp
   json_report.cpp
   planning.cpp
+  refusals.cpp
   runner.cpp
   stopwatch.cpp
   subject.cpp

@@ -1,6 +1,7 @@
 #include "inspect/workbench/answer.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include <opyard/detail/format.h>
 #include <opyard/schema/schema.h>
@@ -61,6 +62,23 @@ Answer answer_of(Operator op, const Args& args, const std::vector<Value>& result
       add("'" + arguments[i].name + "'", args[i], tensors_in(results));
   }
   return answer;
+}
+
+Digest digest_of(const Answer& answer) {
+  Digest digest;
+  for (const Output& output : answer) {
+    const Numbers numbers = output.tensor.defined() ? numbers_in(output.tensor) : Numbers();
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      if (!std::isfinite(numbers[i])) continue;
+      digest.weighted += numbers[i] * static_cast<double>(7 + i % 7);
+      digest.magnitude += 10 * std::abs(numbers[i]);
+    }
+  }
+  return digest;
+}
+
+bool are_alike(const Digest& a, const Digest& b) {
+  return !(std::abs(a.weighted - b.weighted) > 1e-3 * (a.magnitude + 1));
 }
 
 bool are_identical(const Answer& a, const Answer& b) {

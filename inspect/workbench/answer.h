@@ -8,6 +8,7 @@
 #include <opyard/dispatcher/operator.h>
 
 #include "inspect/workbench/elements.h"
+#include "inspect/workbench/spec.h"
 
 namespace opyard::workbench {
 
@@ -24,5 +25,9 @@ using Answer = std::vector<Output>;
 Answer answer_of(Operator op, const Args& args, const std::vector<Value>& results);
 
 bool are_identical(const Answer& a, const Answer& b);
+
+Digest digest_of(const Answer& answer);
+/// Whether they differ by no more than a sum in another order would.
+bool are_alike(const Digest& a, const Digest& b);
 
 }  // namespace opyard::workbench

@@ -32,6 +32,8 @@ void check_options(const CheckOptions& options) {
         "a family is a part of the operator suite, which needs a device and no option about single kernels");
   if (options.effort < 1 || options.effort > 1000)
     fail<ArgumentError>("the effort must be from 1 to 1000, not {}", options.effort);
+  if (!(options.tolerance > 0))
+    fail<ArgumentError>("the tolerance must be positive, not {}", options.tolerance);
   if (options.timeout && !(*options.timeout > 0))
     fail<ArgumentError>("the timeout must be positive, not {}", *options.timeout);
   if (!options.inputs.empty() && (!options.examples.empty() || !options.graph.empty()))

@@ -26,6 +26,10 @@ struct Comparison {
   bool is_random = false;
   /// The wanted answer is the kernel's own, so what it left unset is no excuse.
   bool is_own = false;
+  /// The reference is a user's, and may turn an element's position into a float32, as a rotary embedding
+  /// does.
+  bool may_count_positions = false;
+  double leniency = 1;  ///< Multiplies what is always allowed.
   /// The wanted answer for other arguments, or none if it is refused. It is asked only about a difference.
   std::function<std::optional<Answer>(const Args&)> answer_for;
 };

@@ -5,6 +5,7 @@
 #include <opyard/detail/format.h>
 
 #include "inspect/workbench/planning.h"
+#include "inspect/workbench/refusals.h"
 #include "inspect/workbench/reports.h"
 #include "inspect/workbench/trials.h"
 
@@ -17,6 +18,10 @@ using Verdict = KernelCheck::Verdict;
 constexpr std::string_view how_to_help = "show it a call with --example, or describe its calls with --inputs";
 
 std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
+
+bool is_broken_reference(const Trial& trial) {
+  return trial.outcome.status == Status::Invalid && trial.outcome.kind == "error";
+}
 
 class Examiner {
  public:
@@ -58,6 +63,7 @@ class Examiner {
         run_trials(bench_, *subject_, specs, {.seconds = seconds * bench_.options->effort});
     for (const Trial& trial : trials) {
       const Outcome& outcome = trial.outcome;
+      if (outcome.status == Status::Failed && better_guess(trial)) return true;
       if (outcome.status == Status::Failed) check_.fault = investigate(bench_, *subject_, trials);
       if (outcome.status == Status::Invalid && outcome.kind == "hang") ++reference_deaths_;
       if (outcome.status == Status::Passed && trial.spec.is_gradient) {
@@ -81,10 +87,11 @@ class Examiner {
       for (std::size_t source = 0; source < sources; ++source) {
         std::ranges::move(plan(source), std::back_inserter(specs));
         if (!one_by_one && source + 1 < sources) continue;
-        if (!run_round(std::exchange(specs, {}), seconds) || fits(source)) break;
+        if (!run_round(std::exchange(specs, {}), seconds) || is_guess_settled_ || fits(source)) break;
       }
     };
-    for_sources([&](std::size_t source) { return planner_.first_calls(source); }, 1);
+    for_sources([&](std::size_t source) { return planner_.first_calls(source, source == 0); }, 1);
+    is_guess_settled_ = is_exercised();
     // Every other call of it is compared with the kernel that it is the reference for.
     if (subject.is_a_reference && is_composite(subject.kernel) && is_exercised()) return;
     const bool was_exercised = is_exercised();
@@ -94,6 +101,7 @@ class Examiner {
     } else {
       for_sources([&](std::size_t source) { return planner_.rounder_calls(source, {}); }, 1);
     }
+    if (subject.role == Subject::Role::Backend && !subject.has_reference()) compare_with_new_processes();
     if (subject.role != Subject::Role::Gradient) run_round(planner_.variations(passed_), 1);
     if (subject.role == Subject::Role::Backend) run_round(planner_.large_calls(passed_), 0.7);
     const bool has_gradients = subject.role == Subject::Role::Gradient ||
@@ -102,6 +110,51 @@ class Examiner {
                            !subject.op.has_tag("free_phase") && !subject.op.has_tag("uninitialized");
     if (has_gradients && has_slope && bench_.options->gradients)
       run_round(planner_.gradient_calls(passed_), 0.5);
+  }
+
+  /// A kernel that checks no shape may fail only because the shapes were guessed wrongly. That is taken to be
+  /// so if it passes the first calls of another guess, which then stand in for all before.
+  bool better_guess(const Trial& failed) {
+    const Subject& subject = *subject_;
+    const bool is_of_memory = failed.outcome.kind == "unwritten" || failed.outcome.kind == "bounds" ||
+                              failed.outcome.kind == "crash";
+    if (subject.sources.kind != Sources::Kind::Schema || subject.has_reference() || is_guess_settled_ ||
+        !is_of_memory)
+      return false;
+    for (std::size_t source = failed.spec.source + 1; source < subject.sources.all.size(); ++source) {
+      std::vector<Trial> trials =
+          run_trials(bench_, subject, planner_.first_calls(source, true), {.seconds = 0.3, .is_quiet = true});
+      if (trials.empty() || trials.back().outcome.status == Status::Failed) continue;
+      std::erase_if(trials, [](const Trial& trial) { return trial.outcome.status != Status::Passed; });
+      if (trials.size() < 20) continue;
+      passed_ = trials;
+      others_.clear();
+      check_.notes.emplace_back(
+          "it goes wrong for other relations between the shapes, and does not refuse them");
+      is_guess_settled_ = true;
+      return true;
+    }
+    return false;
+  }
+
+  /// With no reference, this is what shows an answer that was kept from an earlier call.
+  void compare_with_new_processes() {
+    if (check_.fault || !bench_.options->isolate || !subject_->device.is_cpu() ||
+        subject_->op.has_tag("nondeterministic_seeded") || subject_->op.has_tag("uninitialized"))
+      return;
+    std::vector<Spec> specs = planner_.repeated_calls(passed_);
+    for (Spec& spec : specs) {
+      std::vector<Digest> digests;
+      for (const bool is_second : {false, true}) {
+        Spec alone = spec;
+        alone.skips_first_call = is_second;
+        const std::vector<Trial> trials = run_trials(bench_, *subject_, {alone}, {.is_quiet = true});
+        if (trials.empty() || trials[0].outcome.digests.empty()) break;
+        digests.push_back(trials[0].outcome.digests[0]);
+      }
+      spec.digests = digests;
+    }
+    run_round(specs, 0.5);
   }
 
   /// Whether it took most calls of that source, in the dtypes that it takes at all.
@@ -168,9 +221,21 @@ class Examiner {
         std::ranges::any_of(passed_, [](const Trial& trial) { return trial.outcome.elements > 0; });
     if (!kinds.empty() && has_tensors)
       check_.notes.push_back(fmt::format("no call that it took had a tensor that is {}", kinds));
-    if (count(Status::Refused) > 0)
-      check_.notes.push_back(fmt::format("it refused {} more, most with: {}", count(Status::Refused),
-                                         usual_reason(Status::Refused, false)));
+    for (const auto& [status, who] : {std::pair{Status::Refused, "it"}, {Status::Invalid, "its reference"}}) {
+      // The dtypes that it takes are listed, and a wrong guess at the shapes is no news.
+      std::vector<std::string> reasons;
+      for (const Trial& trial : others_) {
+        const bool is_meant = std::ranges::any_of(passed_, [&](const Trial& other) {
+          return other.spec.source == trial.spec.source && other.spec.number == trial.spec.number;
+        });
+        if (trial.outcome.status == status && !trial.spec.is_gradient && is_meant &&
+            !trial.outcome.is_empty && !is_about_dtype(trial.outcome.message))
+          reasons.push_back(first_line(trial.outcome.message));
+      }
+      if (!reasons.empty() && (status == Status::Refused || !subject_->has_built_in_reference()))
+        check_.notes.push_back(fmt::format("{} refused {} other sizes, strides or values, as with: {}", who,
+                                           reasons.size(), reasons[0]));
+    }
     const auto death = std::ranges::find_if(others_, [](const Trial& trial) {
       return trial.outcome.kind == "crash" || trial.outcome.kind == "hang";
     });
@@ -213,6 +278,13 @@ class Examiner {
     if (!check_.fault && role == Subject::Role::Backend) check_answers_vary();
     if (check_.fault) {
       check_.verdict = Verdict::Faulty;
+      const std::vector<Placed>& references = subject_->references;
+      if (role == Subject::Role::Backend && check_.fault->kind == "values" && !subject_->is_override &&
+          !references.empty() && references[0].kernel.key == subject_->kernel.key)
+        check_.notes.emplace_back("the reference is only an older kernel, so the mistake may be in either");
+    } else if (const auto broken = std::ranges::find_if(others_, is_broken_reference);
+               broken != others_.end()) {
+      check_.notes.push_back("its reference went wrong: " + broken->outcome.message);
     } else if (!is_exercised()) {
       explain_why_unchecked();
     } else if (role == Subject::Role::Gradient && check_.gradient_calls == 0) {
@@ -236,6 +308,7 @@ class Examiner {
   std::vector<Trial> others_;
   std::size_t left_out_ = 0;
   int reference_deaths_ = 0;
+  bool is_guess_settled_ = false;
 };
 
 }  // namespace

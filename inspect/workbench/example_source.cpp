@@ -1,4 +1,4 @@
-// Calls that are made from an example. Sizes that are equal in it stay equal.
+// Calls that are made from an example. Sizes that are equal in it stay equal, and so do small ratios.
 
 #include <algorithm>
 
@@ -39,7 +39,8 @@ class Example final : public Source {
     if (!tensors_.empty()) dtype_ = (floating != tensors_.end() ? *floating : tensors_[0]).dtype();
     for (const Tensor& tensor : tensors_) {
       for (const std::int64_t size : tensor.sizes()) {
-        if (may_resize && size > 1 && std::ranges::count(sizes_, size) == 0) sizes_.push_back(size);
+        if (may_resize && size > 1 && unit_of(size) == size && std::ranges::count(sizes_, size) == 0)
+          sizes_.push_back(size);
       }
     }
   }
@@ -80,9 +81,24 @@ class Example final : public Source {
   }
 
  private:
+  /// The size, or a half, third or quarter of it that another tensor has in its place, as a gated unit's
+  /// result does.
+  std::int64_t unit_of(std::int64_t size) const {
+    for (const Tensor& tensor : tensors_) {
+      for (const Tensor& other : tensors_) {
+        for (std::int64_t dim = -std::min(tensor.dim(), other.dim()); dim < 0; ++dim) {
+          const std::int64_t unit = other.size(dim);
+          if (tensor.size(dim) == size && unit > 1 && unit < size && size % unit == 0 && size <= 4 * unit)
+            return unit_of(unit);
+        }
+      }
+    }
+    return size;
+  }
+
   std::int64_t resized(std::int64_t size, const Shape& sizes) const {
-    const auto found = std::ranges::find(sizes_, size);
-    return found == sizes_.end() ? size : sizes[found - sizes_.begin()];
+    const auto found = std::ranges::find(sizes_, unit_of(size));
+    return found == sizes_.end() ? size : sizes[found - sizes_.begin()] * (size / *found);
   }
 
   Args args_;

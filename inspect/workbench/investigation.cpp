@@ -25,10 +25,12 @@ class Investigation {
     std::string remark;
     if (best_.outcome.kind != "constant") {
       best_.spec.sizes = sizes_of(best_.spec);
-      if (best_.outcome.kind == "state" && best_.outcome.is_second_call) try_second_call_alone();
+      if (best_.outcome.kind == "state" && best_.outcome.is_second_call && best_.spec.digests.empty())
+        try_second_call_alone();
       // A race may take a few tries.
       if (is_hang || fails({best_.spec}) || fails({best_.spec}) || fails({best_.spec})) {
-        shrink();
+        // Another call would have other digests.
+        if (best_.spec.digests.empty()) shrink();
       } else if (!find_earlier_call(trials)) {
         remark =
             "\nAlone in a new process the call passed, so it depends on earlier calls, or on the timing of "

@@ -45,6 +45,7 @@ std::string json_family(const FamilyCheck& family) {
       .json("checks", std::to_string(family.checks))
       .json("failed", std::to_string(family.failed))
       .json("faults", json_array(family.faults, json_fault))
+      .json("suspects", json_texts(family.suspects))
       .json("missing", json_texts(family.missing))
       .json("passed_over", json_texts(family.passed_over))
       .str();

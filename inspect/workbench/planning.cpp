@@ -49,12 +49,12 @@ Spec Planner::fresh(Spec spec) {
   return spec;
 }
 
-std::vector<Spec> Planner::first_calls(std::size_t source) {
+std::vector<Spec> Planner::first_calls(std::size_t source, bool is_likely) {
   std::vector<Spec> specs;
   const bool is_example = subject_->sources.kind == Sources::Kind::Examples;
   for (const ScalarType dtype : dtypes_of(source)) {
-    // A guess that is not the first is seldom right, and examples may be many.
-    const int usual = is_example ? 4 : source > 0 ? 10 : dtype == ScalarType::Float32 ? 80 : 20;
+    // Examples may be many.
+    const int usual = is_example ? 4 : !is_likely ? 10 : dtype == ScalarType::Float32 ? 80 : 20;
     for (int i = 0; i < usual * options_->effort; ++i) {
       Spec spec = fresh({.source = source, .number = next_, .dtype = dtype});
       spec.plain = is_example ? i == 0 : i % 3 == 0;
@@ -62,7 +62,6 @@ std::vector<Spec> Planner::first_calls(std::size_t source) {
       spec.strides = is_example && i == 0 ? Strides::AsDrawn
                      : i % 8 == 7         ? Strides::AsDrawn
                                           : Strides::Contiguous;
-      spec.probes_state = !subject_->has_reference() && i % 2 == 1 && i < 8 && specs.size() < 100;
       specs.push_back(spec);
     }
   }
@@ -114,7 +113,7 @@ std::optional<Spec> Planner::seed_from(const std::vector<Trial>& passed, ScalarT
   Spec spec = fresh(trial.spec);
   spec.sizes = trial.outcome.sizes;
   spec.values = Values::Fine;
-  spec.probes_state = false;
+  spec.digests.clear();
   if (spec.strides == Strides::Contiguous) spec.target = -1;
   return spec;
 }
@@ -144,6 +143,7 @@ void Planner::add_variations(std::vector<Spec>& specs, const std::vector<Trial>&
   const int rounds = is_main ? 8 : is_floating_point(dtype) ? 4 : 2;
   for (auto strides = Strides::AsDrawn; strides <= Strides::Repeated;
        strides = Strides(static_cast<int>(strides) + 1)) {
+    if (strides == Strides::EmptyOut && !has_standard_out(subject_->op)) continue;
     add(rounds, true, [&](Spec& spec, int i) {
       spec.strides = strides;
       spec.target = some_target(i + 1);
@@ -153,11 +153,10 @@ void Planner::add_variations(std::vector<Spec>& specs, const std::vector<Trial>&
   for (auto values = Values::Whole; values <= Values::Infinite;
        values = Values(static_cast<int>(values) + 1)) {
     // In float64 nothing could tell whether it is the reference that loses the digits.
-    const bool is_trusted = std::ranges::any_of(subject_->references, is_built_in, &Placed::kernel) ||
-                            (subject_->against && subject_->against->name().starts_with("aten::"));
     // What a built-in kernel gives there is PyTorch's answer, whatever its decomposition gives.
     if (values >= Values::NaN && is_built_in(subject_->kernel) && subject_->has_reference()) continue;
-    if (values == Values::Tiny && dtype == ScalarType::Float64 && !is_trusted) continue;
+    if (values == Values::Tiny && dtype == ScalarType::Float64 && !subject_->has_built_in_reference())
+      continue;
     if (values == Values::Extreme && !subject_->against.value_or(subject_->op).has_tag("pointwise") &&
         !subject_->op.has_tag("pointwise") && is_inexact(dtype))
       continue;
@@ -189,6 +188,20 @@ void Planner::add_variations(std::vector<Spec>& specs, const std::vector<Trial>&
   });
 }
 
+std::vector<Spec> Planner::repeated_calls(const std::vector<Trial>& passed) {
+  std::vector<Spec> specs;
+  for (int i = 0; i < 8 && !passed.empty(); ++i) {
+    std::optional<Spec> spec = i % 2 == 0 ? seed_from(passed, passed[0].spec.dtype) : fresh(specs.back());
+    if (!spec) break;
+    if (i % 4 == 1) stretch(*spec, 16);
+    // The arguments that are no tensors may then differ.
+    if (i % 4 == 3) spec->number += 1;
+    spec->target = i / 2 - 1;
+    specs.push_back(*spec);
+  }
+  return specs;
+}
+
 std::vector<Spec> Planner::variations(const std::vector<Trial>& passed) {
   std::vector<Spec> specs;
   for (const ScalarType dtype : dtypes_among(passed)) add_variations(specs, passed, dtype);
@@ -215,6 +228,22 @@ std::vector<Spec> Planner::large_calls(const std::vector<Trial>& passed) {
   const double most = seconds_each > 0 ? 0.1 / seconds_each : 1e9;
   std::vector<Spec> specs;
   const std::vector<ScalarType> dtypes = dtypes_among(passed);
+  // Tiles go wrong where two sizes exceed theirs at once.
+  for (std::size_t i = 0; i < dtypes.size() && (i == 0 || is_floating_point(dtypes[i])); ++i) {
+    for (int pair = 0; pair < (i == 0 ? 10 : 3) * options_->effort; ++pair) {
+      std::optional<Spec> spec = seed_from(passed, dtypes[i], true);
+      if (!spec || spec->sizes.size() < 3) continue;
+      const std::size_t count = spec->sizes.size();
+      const std::size_t first = pair % count;
+      const double side = std::min(pair % 2 == 0 ? 260.0 : 130.0, std::sqrt(most / 4));
+      for (std::int64_t& size : spec->sizes) size = std::min<std::int64_t>(size, count == 3 ? 9 : 2);
+      for (const std::size_t chosen : {first, (first + 1 + pair / count % (count - 1)) % count})
+        spec->sizes[chosen] = std::llround(side) + draw_.integer(0, 20);
+      if (count == 3 && pair == 9 && most > 3e6) spec->sizes = {133, 137, 131};
+      specs.push_back(*spec);
+    }
+  }
+  std::vector<Spec> tiled = std::exchange(specs, {});
   for (int round = 0; round < 7 * options_->effort; ++round) {
     for (const ScalarType dtype : dtypes) {
       const int kind = round % 7;
@@ -241,6 +270,7 @@ std::vector<Spec> Planner::large_calls(const std::vector<Trial>& passed) {
       if (kind == 0 && !is_inexact(dtype)) spec->values = Values::Extreme;
       specs.push_back(*spec);
     }
+    if (round == 1) std::ranges::move(tiled, std::back_inserter(specs));
   }
   return specs;
 }
@@ -254,7 +284,10 @@ std::vector<Spec> Planner::gradient_calls(const std::vector<Trial>& passed) {
       if (!spec) break;
       spec->is_gradient = true;
       if (spec->strides == Strides::Repeated) spec->strides = Strides::Contiguous;
-      spec->values = i % 4 == 3 ? Values::Medium : i % 4 == 2 ? Values::Unit : Values::Fine;
+      spec->values = i % 8 == 7   ? Values::Large
+                     : i % 4 == 3 ? Values::Medium
+                     : i % 4 == 2 ? Values::Unit
+                                  : Values::Fine;
       if (i % 3 == 2)
         spec->strides = draw_.one_of({Strides::Transposed, Strides::Stepped, Strides::Expanded});
       if (i % 6 == 4) stretch(*spec, 37);

@@ -14,9 +14,11 @@ class Planner {
   Planner(const Bench& bench, const Subject& subject);
 
   /// Small, ordinary calls in each dtype.
-  std::vector<Spec> first_calls(std::size_t source);
+  std::vector<Spec> first_calls(std::size_t source, bool is_likely);
   /// For a kernel that may want large or round sizes, in the dtypes that none of `passed` has.
   std::vector<Spec> rounder_calls(std::size_t source, const std::vector<Trial>& passed);
+  /// A few that share their sizes, or all but one, as the calls that would meet in a cache do.
+  std::vector<Spec> repeated_calls(const std::vector<Trial>& passed);
   /// With other strides, elements and sizes.
   std::vector<Spec> variations(const std::vector<Trial>& passed);
   /// Large enough for threads.

@@ -1,7 +1,6 @@
 #include "inspect/workbench/runner.h"
 
 #include <algorithm>
-#include <stdexcept>
 
 #include <opyard/detail/format.h>
 #include <opyard/layers/contracts.h>
@@ -9,20 +8,12 @@
 #include <opyard/tensor/streams.h>
 
 #include "inspect/workbench/argument_map.h"
+#include "inspect/workbench/refusals.h"
 
 namespace opyard::workbench {
 namespace {
 
 std::vector<ValueView> views_of(const Args& args) { return {args.begin(), args.end()}; }
-
-/// Whether it is a kernel's way to say no, and not a sign that it has gone wrong.
-bool is_refusal(const std::exception& error) {
-  return dynamic_cast<const DispatchError*>(&error) == nullptr &&
-         dynamic_cast<const LookupError*>(&error) == nullptr &&
-         dynamic_cast<const std::bad_alloc*>(&error) == nullptr &&
-         dynamic_cast<const std::out_of_range*>(&error) == nullptr &&
-         dynamic_cast<const std::length_error*>(&error) == nullptr;
-}
 
 }  // namespace
 
@@ -121,7 +112,7 @@ std::vector<Value> Runner::call_kernel(const Args& placed, bool with_contracts) 
       throw End{Outcome::Status::Failed, {"contract", text}};
     // With no reference to show that the result is small, it may be as large as it asks for.
     if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr && !subject_->has_reference()) throw;
-    if (!is_refusal(error)) throw End{Outcome::Status::Failed, {"error", "it threw: " + text}};
+    if (is_mistake(error)) throw End{Outcome::Status::Failed, {"error", "it threw: " + text}};
     throw End{Outcome::Status::Refused, {"error", text}};
   }
 }
@@ -161,7 +152,9 @@ Answer Runner::wanted_for(const Args& args) {
     }
   } catch (const std::exception& error) {
     memory_.was_overrun();
-    throw End{Outcome::Status::Invalid, {"", error.what()}};
+    const bool is_broken = is_mistake(error) && dynamic_cast<const std::bad_alloc*>(&error) == nullptr &&
+                           dynamic_cast<const DispatchError*>(&error) == nullptr;
+    throw End{Outcome::Status::Invalid, {is_broken ? "error" : "", error.what()}};
   }
   leave(Phase::Reference, start);
   drew_numbers_ = default_generator().advance(0) != 0;

@@ -71,7 +71,6 @@ class Runner {
   void check_arguments(const Case& made, const Args& placed) const;
   void check_against_wide(const Case& made, const Answer& got, Comparison comparison);
   void check_outs_are_set(const Case& first, const Args& placed) const;
-  std::optional<bool> differ_when_fresh(const Case& first, const Case& second);
   void check_meta(const Case& made);
 
   // gradient_trial.cpp

@@ -40,7 +40,14 @@ enum class Strides : std::uint8_t {
   PaddedRows,
   Misaligned,
   Expanded,
+  EmptyOut,  ///< An `out=` must be resized.
   Repeated,  ///< One tensor is given for two arguments.
+};
+
+/// Two sums that stand for an answer.
+struct Digest {
+  double weighted = 0;
+  double magnitude = 0;
 };
 
 struct Spec {
@@ -55,13 +62,13 @@ struct Spec {
   int target = -1;
   std::uint64_t seed = 0;
   bool is_gradient = false;
-  /// For a kernel with no reference: compare with a process that has not made the earlier call.
-  bool probes_state = false;
+  /// For a kernel with no reference: what its first and second calls gave, each alone in a new process.
+  std::vector<Digest> digests = {};
   bool skips_first_call = false;  ///< It starts with the elements of the second.
 
   template <class Codec>
   void fields(Codec& codec) {
-    codec(source, number, dtype, plain, sizes, values, strides, target, seed, is_gradient, probes_state,
+    codec(source, number, dtype, plain, sizes, values, strides, target, seed, is_gradient, digests,
           skips_first_call);
   }
 };
@@ -90,11 +97,12 @@ struct Outcome {
   /// Of two calls with different elements: whether they were made, and whether their results differ.
   bool was_repeated = false;
   bool answers_differ = false;
+  std::vector<Digest> digests = {};  ///< Of those calls, if it has no reference.
 
   template <class Codec>
   void fields(Codec& codec) {
     codec(status, kind, message, is_second_call, argument, sizes, elements, rank, is_strided, is_empty,
-          seconds, was_repeated, answers_differ);
+          seconds, was_repeated, answers_differ, digests);
   }
 };
 

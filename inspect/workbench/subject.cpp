@@ -88,8 +88,14 @@ class Selection {
 
     std::vector<Subject> subjects;
     for (const KernelInfo& kernel : kernels) {
-      const bool is_named =
-          options_->kernel.empty() || options_->kernel == kernel.id || options_->kernel == kernel.name;
+      const std::string names[] = {"",
+                                   kernel.id,
+                                   kernel.name,
+                                   kernel.key,
+                                   kernel.plugin,
+                                   kernel.plugin + ":" + kernel.name,
+                                   kernel.plugin + ":" + kernel.key};
+      const bool is_named = std::ranges::count(names, options_->kernel) > 0;
       if (!is_checked(kernel) || !is_named) continue;
       Subject subject = subject_for(op, kernel, kernels);
       subject.references = references_for(subject, kernels, others);
@@ -208,6 +214,11 @@ class Selection {
 };
 
 }  // namespace
+
+bool Subject::has_built_in_reference() const {
+  return against ? against->name().starts_with("aten::")
+                 : !references.empty() && is_built_in(references[0].kernel);
+}
 
 Lineup line_up(const CheckOptions& options) { return Selection(options).lineup(); }
 

@@ -38,6 +38,7 @@ struct Subject : Placed {
   std::string obstacle = {};  ///< Why it cannot be checked, if that is known beforehand.
 
   bool has_reference() const { return against || !references.empty(); }
+  bool has_built_in_reference() const;
 };
 
 struct Lineup {

@@ -1,12 +1,13 @@
 #include "inspect/workbench/suite_run.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include <opyard/detail/fail.h>
 
 #include "inspect/suite/families.h"
+#include "inspect/suite/placed_call.h"
 #include "inspect/suite/sampled_calls.h"
-#include "inspect/workbench/argument_map.h"
 #include "inspect/workbench/command_line.h"
 #include "inspect/workbench/isolation.h"
 #include "inspect/workbench/message.h"
@@ -16,7 +17,7 @@ namespace opyard::workbench {
 namespace {
 
 /// Each may leave a file behind, and they are mostly of one fault.
-constexpr int max_commands_of_a_family = 3;
+constexpr std::size_t max_commands_of_a_family = 3;
 /// After these, the backend is too broken for the rest of the family to tell more.
 constexpr int max_hangs = 2;
 
@@ -33,20 +34,23 @@ struct SuiteEvent {
   }
 };
 
-std::string command_for(const suite::Call& call, Device device, const CheckOptions& options) {
-  std::vector<Keyword> keywords;
-  keywords.reserve(call.keywords.size());
-  for (const auto& [name, value] : call.keywords)
-    keywords.push_back({name, static_cast<const ValueView&>(value)});
-  const std::vector<ValueView> args(call.args.begin(), call.args.end());
+std::string command_for(const suite::Attempt& attempt, const CheckOptions& options) {
   try {
-    const Operator op = find_operator("aten::" + call.overload);
-    const detail::BoundCall bound = detail::bind_call(exact_name(op), args, keywords);
-    return CommandWriter(options).command({.op = op, .device = device},
-                                          {Args(bound.args.begin(), bound.args.end())});
+    return CommandWriter(options).command({.op = attempt.form, .device = attempt.device},
+                                          {attempt.arguments()});
   } catch (const Error&) {
     return {};  // It is meant not to fit the schema.
   }
+}
+
+/// Whether the plugins have a kernel of the operator that this text starts with. Other faults may follow from
+/// such a one's.
+bool is_of_own_kernel(const std::string& call) {
+  const std::vector<Operator> overloads = call.starts_with("aten::")
+                                              ? find_overloads(call.substr(0, call.find_first_of("( ,")))
+                                              : std::vector<Operator>();
+  return std::ranges::any_of(overloads,
+                             [](Operator op) { return !std::ranges::all_of(kernels_of(op), is_built_in); });
 }
 
 class FamilyRun {
@@ -67,41 +71,78 @@ class FamilyRun {
           [&](std::string_view message) { note(decode<SuiteEvent>(message)); });
       if (!death) break;
       hangs += death->is_hang ? 1 : 0;
-      note({SuiteEvent::Kind::Fault, 0, {death->is_hang ? "hang" : "crash", death->cause, death->label}});
+      const std::size_t space = death->label.find(' ');
+      KernelFault fault{death->is_hang ? "hang" : "crash", death->cause, death->label.substr(space + 1)};
+      if (check_.faults.size() < max_commands_of_a_family || is_of_own_kernel(fault.call))
+        fault.command = command_of_attempt(std::strtoll(death->label.c_str(), nullptr, 10));
+      note({SuiteEvent::Kind::Fault, 0, fault});
       ++next_;
+    }
+    std::ranges::stable_partition(check_.faults, is_of_own_kernel, &KernelFault::call);
+    for (const KernelFault& fault : check_.faults) {
+      const std::string name = fault.call.substr(0, fault.call.find_first_of("( ,"));
+      if (is_of_own_kernel(fault.call) && std::ranges::count(check_.suspects, name) == 0)
+        check_.suspects.push_back(name);
     }
     return check_;
   }
 
  private:
-  void run_units(const Child& child) const {
+  /// It runs the unit again, up to that call.
+  std::string command_of_attempt(std::int64_t number) const {
+    std::string command;
+    if (number > 0) {
+      run_isolated(
+          *options_, true, [&](const Child& child) { run_units(child, number); },
+          [&](std::string_view message) { command = decode<SuiteEvent>(message).fault.command; });
+    }
+    return command;
+  }
+
+  /// The child's label is the number of the unit's last call on the device, and the text of its check.
+  void run_units(const Child& child, std::int64_t last_attempt = -1) const {
     std::int64_t checks = 0;
-    int commands = 0;
+    std::int64_t attempts = 0;
+    std::size_t commands = 0;
+    std::string current;
+    std::optional<suite::Attempt> last;
     const auto send = [&](SuiteEvent::Kind kind, KernelFault fault) {
       child.send(encode(SuiteEvent{kind, std::exchange(checks, 0), std::move(fault)}));
     };
     const auto begins = [&](std::string_view call) {
       ++checks;
+      last.reset();
+      current = call;
       child.enter(Phase::Kernel, options_->timeout.value_or(30));
-      child.label(call);
+      child.label("0 " + current);
     };
     begins(check_.name);
     // One with no index gets its index.
     const Device device = make_tensor({1}, ScalarType::Float32, device_).device();
-    const auto fails = [&](std::string_view text, const suite::Call* call, std::string_view error) {
-      const bool has_command = call != nullptr && commands++ < max_commands_of_a_family;
+    const auto fails = [&](std::string_view text, std::string_view error) {
+      const bool has_command = last && last_attempt < 0 &&
+                               (commands++ < max_commands_of_a_family || is_of_own_kernel(std::string(text)));
       send(SuiteEvent::Kind::Fault, {"values", std::string(error), std::string(text),
-                                     has_command ? command_for(*call, device, *options_) : ""});
+                                     has_command ? command_for(*last, *options_) : ""});
     };
     const auto lacks = [&](std::string_view op, bool is_required) {
       send(is_required ? SuiteEvent::Kind::Missing : SuiteEvent::Kind::PassedOver, {.call = std::string(op)});
     };
     suite::Suite suite(device, {begins, fails, lacks});
-    for (std::size_t unit = next_; unit < units_.size(); ++unit) {
-      child.label(units_[unit]);
+    const suite::WatchAttempts watch([&](suite::Attempt attempt) {
+      if (attempt.device.type() != device.type()) return;
+      child.label(fmt::format("{} {}", ++attempts, current));
+      last = std::move(attempt);
+      if (attempts != last_attempt) return;
+      send(SuiteEvent::Kind::Fault, {.command = command_for(*last, *options_)});
+      std::_Exit(0);
+    });
+    for (std::size_t unit = next_; unit < (last_attempt < 0 ? units_.size() : next_ + 1); ++unit) {
+      attempts = 0;
       if (units_[unit].empty()) {
         suite::check_topic(suite, check_.name);
       } else {
+        child.label("0 " + units_[unit]);
         suite::check_samples(suite, *descriptions_, units_[unit], {options_->seed, options_->effort});
       }
       send(SuiteEvent::Kind::Unit, {});

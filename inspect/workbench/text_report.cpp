@@ -16,7 +16,7 @@ using inspect::Style;
 using inspect::TextTable;
 using Verdict = KernelCheck::Verdict;
 
-constexpr std::size_t max_faults_shown_of_a_family = 8;
+constexpr std::size_t max_faults_shown_of_a_family = 6;
 
 void add_indented(TextTable& text, const std::string& lines, Style style = Style::Plain) {
   std::istringstream stream(lines);
@@ -74,6 +74,7 @@ void add_kernel(TextTable& text, const KernelCheck& check) {
 
 void add_suite(TextTable& text, const CheckReport& report) {
   FamilyCheck all;
+  std::set<std::string> suspects;
   std::set<std::string> missing;
   std::set<std::string> passed_over;
   for (const FamilyCheck& family : report.families) {
@@ -89,6 +90,7 @@ void add_suite(TextTable& text, const CheckReport& report) {
     all.operators += family.operators;
     all.checks += family.checks;
     all.failed += family.failed;
+    suspects.insert(family.suspects.begin(), family.suspects.end());
     missing.insert(family.missing.begin(), family.missing.end());
     passed_over.insert(family.passed_over.begin(), family.passed_over.end());
   }
@@ -97,6 +99,8 @@ void add_suite(TextTable& text, const CheckReport& report) {
     text.add_line(title, style);
     text.add_names("", std::vector(names.begin(), names.end()));
   };
+  add_list("Start with these, which have kernels from a plugin. The other faults may come from calling them:",
+           suspects, Style::Red);
   add_list("FAULT  A backend must have these, which have no kernel:", missing, Style::Red);
   add_list("Calls that need these were passed over, since a backend may lack them:", passed_over,
            Style::Plain);

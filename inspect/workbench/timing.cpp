@@ -198,7 +198,9 @@ class Race {
       const bool is_spare =
           !is_native && is_built_in(kernel) &&
           std::ranges::any_of(all, [&](const Contender& one) { return one.subject == nullptr; });
-      if (!is_subject && !is_spare && (is_native || is_composite(kernel)))
+      // Any other has not been checked.
+      const bool is_trusted = is_built_in(kernel) || is_reference(kernel);
+      if (is_trusted && !is_subject && !is_spare && (is_native || is_composite(kernel)))
         all.push_back({{first.op, kernel, first.device}, selector_of(kernel), is_reference(kernel)});
     }
     if (first.against)

@@ -24,9 +24,11 @@ double typical(std::size_t count, const NumberAt& number_at) {
 Tolerance::Tolerance(const Comparison& comparison, ScalarType dtype, const Numbers& due)
     : due_(&due), values_(comparison.values), is_exact_(comparison.is_exact), result_(precision_of(dtype)) {
   epsilon_ = result_.epsilon;
+  bool reduces = false;
   for (const Tensor& input : tensors_in(*comparison.args)) {
     epsilon_ = std::max(epsilon_, precision_of(input.dtype()).epsilon);
     terms_ = std::max(terms_, static_cast<double>(input.numel()) / static_cast<double>(due.size() + 1));
+    reduces |= input.numel() > std::ssize(due);
     spreads_ &= input.numel() < std::ssize(due);
     for (const std::int64_t size : input.sizes()) terms_ = std::max(terms_, static_cast<double>(size));
   }
@@ -42,8 +44,14 @@ Tolerance::Tolerance(const Comparison& comparison, ScalarType dtype, const Numbe
     relative_ = (is_double ? 16384 : 64) * growth * epsilon_;
     of_spread_ = (is_double ? 256 : 16) * growth;
   }
+  const bool is_pointwise = comparison.op.has_tag("pointwise");
+  if (comparison.may_count_positions && !is_pointwise && !reduces && epsilon_ >= float_epsilon)
+    relative_ += std::min(2 * terms_ * float_epsilon, 0.02);
+  relative_ *= comparison.leniency;
   // A small element may be the difference of two terms about as large as the inputs, as in 1 + erf(x).
-  const double of_inputs = values_ == Values::Tiny ? std::pow(epsilon_, 0.75) : 1;
+  // But those of a long row may all be small, as a softmax's are.
+  const double of_inputs = (values_ == Values::Tiny ? std::pow(epsilon_, 0.75) : 1) *
+                           (is_pointwise ? 1 : std::min(1.0, 64 / terms_));
   scale_ = std::max(of_inputs, typical(due.size(), [&](std::size_t i) { return due[i]; }));
 }
 

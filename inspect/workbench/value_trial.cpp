@@ -7,6 +7,7 @@
 #include <opyard/registry/lookup.h>
 #include <opyard/tensor/memory.h>
 
+#include "inspect/workbench/refusals.h"
 #include "inspect/workbench/runner.h"
 
 namespace opyard::workbench {
@@ -82,10 +83,18 @@ void Runner::check_values(const Spec& spec, const Case& first, Outcome& outcome)
   const Args placed = placed_on(subject_->device, first.args);
   if (!takes(placed)) throw End{Outcome::Status::Declined, {}};
   const Case second = with_other_elements(first, spec);
-  const std::optional<bool> should_differ =
-      spec.probes_state ? differ_when_fresh(first, second) : std::nullopt;
   std::vector<Value> results;
   const Answer answer = checked_call(spec, first, placed, results, false);
+  const auto note_digest = [&](const Answer& given) {
+    const std::size_t call = outcome.digests.size();
+    if (!subject_->has_reference()) outcome.digests.push_back(digest_of(given));
+    if (call < spec.digests.size() && !are_alike(spec.digests[call], outcome.digests[call]))
+      require(Mismatch{
+          "state",
+          fmt::format("{} gives another answer than it does in a new process",
+                      call == 0 ? "this call" : "a second call, with other elements in the same tensors,")});
+  };
+  note_digest(answer);
   if (!keeps_geometry(first.args, placed) || outcome.elements > 50 * max_elements_under_contracts) return;
 
   if (!subject_->has_reference() && is_question(subject_->op)) return;
@@ -121,17 +130,16 @@ void Runner::check_values(const Spec& spec, const Case& first, Outcome& outcome)
       require(
           Mismatch{"state", "a second call changed the result of the first. Give each call a new tensor."});
   }
+  note_digest(other);
   outcome.was_repeated = is_changed && has_elements(answer) && !outcome.is_empty;
   outcome.answers_differ = !are_identical(answer, other);
-  if (should_differ.value_or(false) && !outcome.answers_differ)
-    require(Mismatch{"state",
-                     "a second call, with other elements, gave the answer of the first. In a new process it "
-                     "gives another."});
 }
 
 Answer Runner::checked_call(const Spec& spec, const Case& made, const Args& placed,
                             std::vector<Value>& results, bool is_second) {
   const Subject& subject = *subject_;
+  // Any other call of the kernel might drive out of a cache what this one should find there.
+  if (!spec.digests.empty()) return answer_of(subject.op, placed, results = call_kernel(placed));
   const bool is_own = !subject.has_reference();
   const Tensors inputs = tensors_in(made.args);
   // Its own answer is for contiguous tensors, and if it is pointwise for the elements in the opposite order.
@@ -170,13 +178,18 @@ Answer Runner::checked_call(const Spec& spec, const Case& made, const Args& plac
     results = call_kernel(
         placed, uses_contracts_ && !is_second && largest_in(made.args) <= max_elements_under_contracts);
   } catch (End& end) {
-    if (end.status == Outcome::Status::Refused && subject.is_override) {
-      end = {Outcome::Status::Failed,
-             {"error", fmt::format("it refuses a call that worked without it: {}\n  Give it a predicate, "
-                                   "`.when`, so that such calls go "
-                                   "to the kernel beneath.",
-                                   end.mismatch.message)}};
+    if (end.status != Outcome::Status::Refused) throw;
+    const std::string message = end.mismatch.message;
+    if (subject.is_override) {
+      require(Mismatch{"error",
+                       "it refuses a call that worked without it: " + message +
+                           "\n  Give it a predicate, `.when`, so that such calls go to the kernel beneath."});
     }
+    // Of a guess that is not the first, an inner call may be its way to check the shapes.
+    const bool is_meant = subject.sources.kind != Sources::Kind::Schema || spec.source == 0;
+    if (!is_own && is_meant && is_from_inner_call(message, subject.op))
+      require(Mismatch{
+          "error", "a call that it makes failed, though the reference takes these arguments: " + message});
     throw;
   }
   if (memory_.was_overrun()) require(Mismatch{"bounds", "it wrote just outside the memory of a tensor"});
@@ -204,6 +217,8 @@ Answer Runner::checked_call(const Spec& spec, const Case& made, const Args& plac
                                     (values == Values::AsDrawn && !is_example && !has_other_elements),
                         .is_random = is_random,
                         .is_own = is_own,
+                        .may_count_positions = !is_own && !subject.has_built_in_reference(),
+                        .leniency = bench_.options->tolerance,
                         .answer_for = [&](const Args& args) -> std::optional<Answer> {
                           try {
                             Answer answer = answer_for(args);
@@ -215,9 +230,9 @@ Answer Runner::checked_call(const Spec& spec, const Case& made, const Args& plac
                         }};
   if (subject.against) comparison.op = subject.against->has_tag("pointwise") ? *subject.against : subject.op;
   require(compare(got, wanted, comparison));
-  if (is_own && !is_second && !is_random) {
-    if (values == Values::Fine) check_against_wide(made, got, comparison);
-    if (values == Values::Fine) check_outs_are_set(made, placed);
+  if (is_own && !is_second && !is_random && values == Values::Fine) {
+    check_against_wide(made, got, comparison);
+    check_outs_are_set(made, placed);
   }
   return got;
 }
@@ -291,31 +306,6 @@ void Runner::check_outs_are_set(const Case& first, const Args& placed) const {
                        fmt::format("element {} of {} was never written",
                                    index_text(before[i], same - old.begin()), first.operands[i].name)});
   }
-}
-
-std::optional<bool> Runner::differ_when_fresh(const Case& first, const Case& second) {
-  if (!bench_.options->isolate || !subject_->device.is_cpu() ||
-      subject_->op.has_tag("nondeterministic_seeded"))
-    return {};
-  std::vector<std::string> answers;
-  enter(Phase::Kernel);
-  for (const Case* const made : {&first, &second}) {
-    const auto body = [&](const Child& child) {
-      std::string bytes;
-      try {
-        for (const Output& output : own_answer_for(made->args)) {
-          bytes += output.text;
-          if (output.tensor.defined() && output.tensor.numel() > 0)
-            bytes.append(static_cast<const char*>(output.tensor.raw_data()), output.tensor.storage_bytes());
-        }
-      } catch (const End&) {
-        return;
-      }
-      child.send(bytes);
-    };
-    run_isolated({}, true, body, [&](std::string_view bytes) { answers.emplace_back(bytes); });
-  }
-  return answers.size() == 2 ? std::optional(answers[0] != answers[1]) : std::nullopt;
 }
 
 void Runner::check_meta(const Case& made) {

@@ -97,6 +97,12 @@ Tensor with_strides(const Tensor& dense, Strides strides, samples::Draw& draw) {
   return spread_out(dense, steps, offset);
 }
 
+bool has_standard_out(Operator op) {
+  const std::vector<Argument>& arguments = op.schema().arguments;
+  return op.name().starts_with("aten::") && !arguments.empty() && arguments.back().keyword_only &&
+         is_out_argument(arguments.back());
+}
+
 Case make_case(Operator op, const Draft& draft, const Spec& spec) {
   Case made{.operands = operands_of(op, draft)};
   Tensors tensors = tensors_in(draft.args);
@@ -122,6 +128,16 @@ Case make_case(Operator op, const Draft& draft, const Spec& spec) {
       tensors[i] = with_strides(dense, is_target && fits ? spec.strides : Strides::Contiguous, draw);
     }
   }
+  for (std::size_t i = 1; i < tensors.size() && has_standard_out(op); ++i) {
+    if (!made.operands[i].is_out) continue;
+    if (spec.strides == Strides::EmptyOut) tensors[i] = make_tensor({0}, tensors[i].dtype());
+    // Only for a pointwise operator is that sure to be allowed.
+    if (spec.strides == Strides::Repeated && op.has_tag("pointwise") &&
+        type_text(tensors[i]) == type_text(tensors[0]) && i + 1 == tensors.size()) {
+      tensors[i] = tensors[0];
+      made.operands[0].is_written = true;
+    }
+  }
   if (spec.strides == Strides::Repeated) repeat_first(tensors, made.operands);
   made.args = with_tensors(draft.args, tensors);
   return made;
@@ -140,7 +156,9 @@ Case with_other_elements(const Case& first, const Spec& spec) {
     tensors[i] = spread_out(draw_elements(tensors[i], values, leeway.bounds, draw), tensors[i].strides(),
                             tensors[i].storage_offset());
   }
-  if (spec.strides == Strides::Repeated) repeat_first(tensors, first.operands);
+  const Tensors before = tensors_in(first.args);
+  for (std::size_t i = 1; i < tensors.size(); ++i)
+    tensors[i] = before[i].is_same(before[0]) ? tensors[0] : tensors[i];
   return {with_tensors(first.args, tensors), first.operands};
 }
 

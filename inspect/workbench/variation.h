@@ -24,6 +24,9 @@ struct Case {
   std::vector<Operand> operands;  ///< One for each of `tensors_in(args)`.
 };
 
+/// Whether it is a built-in `out=` overload, whose `out` may be empty, or one of its inputs.
+bool has_standard_out(Operator op);
+
 Case make_case(Operator op, const Draft& draft, const Spec& spec);
 
 /// The same call with other elements, or with the same if none may change.

@@ -41,6 +41,7 @@ void bind_check_op(nb::module_& module) {
       .def_rw("families", &CheckOptions::families)
       .def_rw("seed", &CheckOptions::seed)
       .def_rw("effort", &CheckOptions::effort)
+      .def_rw("tolerance", &CheckOptions::tolerance)
       .def_rw("gradients", &CheckOptions::gradients)
       .def_rw("time", &CheckOptions::time)
       .def_rw("timeout", &CheckOptions::timeout)

@@ -100,6 +100,7 @@ def check_op(
     families: str | Iterable[str] = (),
     seed: int = 0,
     effort: int = 1,
+    tolerance: float = 1,
     gradients: bool = True,
     time: bool = False,
     timeout: float | None = None,
@@ -109,7 +110,7 @@ def check_op(
     """Holds kernels against their references, and with `time` times them.
 
     A target is an operator, a glob of them, a plugin, or the file of one. `against` is an operator, or a
-    function of the operator's arguments. An example is a tuple of arguments, or a dict of them by name. The
+    function of the operator's arguments, which gets opyard's tensors. An example is a tuple of arguments, or a dict of them by name. The
     other options are those of the tool.
     """
     options = _core.CheckOptions()
@@ -135,13 +136,13 @@ def check_op(
             raise ArgumentError(f"an example is a tuple of arguments or a dict, not a {type_name(example)}")
         args, kwargs = ((), dict(example)) if isinstance(example, Mapping) else (tuple(example), {})
         options.add_example(_only(ops, "an example"), args, kwargs)
-    for dtype in _listed(dtypes, _core.DType):
-        options.add_dtype(dtype.name if isinstance(dtype, _core.DType) else dtype)
+    for dtype in dtypes if isinstance(dtypes, Iterable) and not isinstance(dtypes, str) else [dtypes]:
+        options.add_dtype(str(dtype).rpartition(".")[2])  # Also PyTorch's and NumPy's.
     if device is not None:
         options.set_device(str(device))
     options.plugins, options.ops, options.families = paths, ops, _listed(families)
     options.kernel, options.inputs, options.graph = kernel, inputs, os.fspath(graph or "")
-    options.seed, options.effort, options.timeout = seed, effort, timeout
+    options.seed, options.effort, options.tolerance, options.timeout = seed, effort, tolerance, timeout
     options.gradients, options.time, options.isolate = gradients, time, isolate
     with contextlib.ExitStack() as scope:
         if isinstance(against, str | _core.Operator):

@@ -364,6 +364,7 @@ class CheckOptions:
     families: list[str]
     seed: int
     effort: int
+    tolerance: float
     gradients: bool
     time: bool
     timeout: float | None

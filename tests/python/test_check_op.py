@@ -123,3 +123,14 @@ def test_the_suite_runs_on_a_backend(load):
 def test_options_that_make_no_sense_are_refused(targets, options, mention):
     with pytest.raises(opyard.ArgumentError, match=mention):
         opyard.check_op(*targets, **options)
+
+
+def test_a_slip_in_python_is_no_refusal(lib):
+    def slips(x):
+        return x.relu() if x.numel() <= 16 else x.rellu()
+
+    lib.define("f(Tensor x) -> Tensor")
+    lib.impl("f", slips, "CPU")
+    assert "AttributeError" in fault_of(opyard.check_op("t::f", against="relu"))["message"]
+    report = opyard.check_op("relu", against=slips, dtypes="float32", kernel="CPU")
+    assert not report and "its reference went wrong" in str(report)

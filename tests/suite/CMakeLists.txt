@@ -15,9 +15,9 @@ foreach(topic IN LISTS suite_topics)
 endforeach()
 
 add_test(NAME "operator suite: it finds faulty kernels"
-  COMMAND check_op --family joins --device cpu --plugin $<TARGET_FILE:faulty_kernels>)
+  COMMAND check_op --format json --family joins --device cpu --plugin $<TARGET_FILE:faulty_kernels>)
 set_tests_properties("operator suite: it finds faulty kernels" PROPERTIES PASS_REGULAR_EXPRESSION
-  "FAULT +aten::flip.*FAULT +aten::tril[^\n]*\n +(contiguous|sliced): result 0.*aten::triu_, into 'self'")
+  "aten::flip.*(contiguous|sliced): result 0[^}]*aten::tril.*aten::triu_, into 'self'")
 add_test(NAME "operator suite: it wants every operator described"
   COMMAND check_op --family faulty_kernels --device cpu --plugin $<TARGET_FILE:faulty_kernels>)
 set_tests_properties("operator suite: it wants every operator described" PROPERTIES PASS_REGULAR_EXPRESSION

@@ -116,12 +116,18 @@ int run(int argc, const char* const* argv) {
   app.add_flag("--watch", watch, "Check again whenever a plugin changes");
   add("--seed", seed, "N", "Draw other calls");
   add("--effort", options.effort, "N", "Make N times as many");
+  add("--tolerance", options.tolerance, "FACTOR", "Allow this many times the usual error");
   add("--timeout", options.timeout, "SECONDS", "When a call counts as hung: 2, or on a device 30");
   app.add_flag("--no-gradients", no_gradients, "Leave out finite differences");
   app.add_flag("--no-fork", no_fork, "Run the kernels in this process, for a debugger");
 
   auto words = parse_command_line(app, argc, argv, {.operands = Operands::Operators});
   if (!words) return exit_done;
+  for (const std::string& word : *words) {
+    if (word.find('/') != std::string::npos || word.ends_with(".cpp") || word.ends_with(".cu") ||
+        word.ends_with(".so"))
+      throw UsageError(word + " is no operator. For a file, write --plugin " + word);
+  }
   options.ops = std::move(*words);
   options.seed = parse_seed(seed);
   options.time |= request.choices_file.has_value();

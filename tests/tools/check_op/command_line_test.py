@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -15,16 +16,16 @@ KINDS = {
     "values": """ignores_strides ignores_offset wrong_tail wrong_among_threads constant overflows_exp max_from_zero
         overflows_squares sums_in_int32 sums_in_half through_float through_half cancels_in_variance
         cancels_near_zero drops_nan rounds_ties_away ignores_argument alone_ignores_strides alone_constant
-        alone_wrong_tail""",
+        alone_wrong_tail wrong_in_tiles drops_long_rows""",
     "unwritten": "skips_tail alone_skips_tail alone_skips_out",
     "bounds": "runs_over",
-    "contract": "changes_input returns_input",
+    "contract": "changes_input returns_input cos.out",
     "shape": "wrong_shape wrong_meta",
-    "state": "keeps_answer reuses_result keeps_first_size alone_keeps_answer",
+    "state": "keeps_answer reuses_result keeps_first_size alone_keeps_answer alone_keeps_by_address",
     "crash": "crashes exits",
     "hang": "hangs",
     "gradient": "wrong_gradient",
-    "error": "sinh",
+    "error": "sinh fails_inside",
 }
 
 TWICE = """
@@ -105,7 +106,7 @@ class RightKernels(Case):
     def test_none_raises_an_alarm(self):
         kernels = self.report("--plugin", RIGHT, status=0)["kernels"]
         alone = {row["op"] for row in kernels if row["key"] == "CPU" and row["verdict"] != "right"}
-        self.assertEqual(alone, {"right::leaky", "right::product", "right::root"})
+        self.assertEqual(alone, {"right::gated", "right::leaky", "right::product", "right::root"})
         self.assertTrue(all(row["calls"] > 10 for row in kernels))
 
     def test_nor_do_the_built_in_ones(self):
@@ -119,6 +120,17 @@ class RightKernels(Case):
         ]
         self.assertEqual((row["verdict"], row["inputs"]), ("right", "the description of aten::mm"))
         self.report("--plugin", RIGHT, "right::leaky", "--against", "relu", status=1)
+
+    def test_an_example_keeps_the_ratio_of_its_sizes(self):
+        [row] = self.report(
+            "--plugin", RIGHT, "gated", "--example", "float32[4,64] float32[4,128]", status=0
+        )["kernels"]
+        self.assertGreater(row["calls"], 200)
+
+    def test_an_approximate_kernel_passes_with_a_tolerance(self):
+        self.report(
+            "--plugin", MISTAKEN, "through_half", "--tolerance", "1000", "--inputs", "x in 1..9", status=0
+        )
 
     def test_a_graph_gives_its_calls(self):
         graph = Path(__file__).parents[2] / "layers/tracer/samples/model.json"
@@ -179,6 +191,12 @@ class Timing(Case):
         self.environment["OPYARD_CHOICES"] = "choices.json"
         self.assertIn("2.0", self.run_in_folder("call_op", "--plugin", RIVAL, "rival::twice", "[1.0]").stdout)
 
+    def test_a_kernel_that_was_not_checked_is_not_timed(self):
+        [row] = self.report(
+            "--plugin", RIVAL, "twice", "--kernel", "<large>", "--example", "float32[8]", "--time", status=0
+        )["timings"]
+        self.assertEqual({time["kernel"] for time in row["times"]}, {"small", "<large>"})
+
     def test_the_page_keeps_names_as_text(self):
         page = self.run_in_folder(
             "check_op", "--plugin", RIVAL, "twice", "--example", "float32[8]", "--time", "--format", "html"
@@ -214,6 +232,11 @@ class Suite(Case):
         self.assertEqual((run.returncode, {fault["kind"] for fault in family["faults"]}), (1, {"crash"}))
         self.assertTrue(any(fault["call"].startswith("aten::flip") for fault in family["faults"]))
         self.assertGreater(family["checks"], 200)
+        self.assertEqual(family["suspects"], ["aten::flip"])
+        self.assertEqual(
+            self.run_in_folder("sh", "-c", "exec " + family["faults"][0]["command"]).returncode,
+            -signal.SIGILL,
+        )
         self.assertIn("[1/1] joins", run.stderr)
 
 

@@ -87,6 +87,20 @@ Tensor keeps_first_size(X x) {
   return y;
 }
 
+Tensor keeps_by_address(X x) {
+  check_dtype("x", x.dtype(), ScalarType::Float32);
+  static const void* address = nullptr;
+  static Tensor kept;
+  if (std::exchange(address, x.raw_data()) != x.raw_data() || !kept.defined() || kept.sizes() != x.sizes())
+    kept = doubled(x);
+  return dense(kept);
+}
+
+Tensor wrong_in_tiles(X a, X b) {
+  const Tensor product = aten("mm", {dense(a), dense(b)});
+  return a.size(0) > 64 && b.size(1) > 64 ? aten("zeros_like", {product}) : product;
+}
+
 Tensor changes_input(X x) {
   Tensor y = doubled(x);
   if (x.numel() > 20) *x.data<float>() = 0.0625;
@@ -149,6 +163,14 @@ void add_memory_mistakes(Library& m) {
       twice);
   add(m, "runs_over", [](X x) { return doubled_up_to(x, (x.numel() + 7) / 8 * 8); }, twice);
   add(m, "wrong_among_threads", wrong_among_threads, twice);
+  add(m, "wrong_in_tiles(Tensor a, Tensor b) -> Tensor", wrong_in_tiles,
+      [](X a, X b) { return aten("mm", {a, b}); });
+  add(
+      m, "fails_inside",
+      [](X x) {
+        return x.numel() > 16 ? aten("view_as", {aten("view", {doubled(x), {-1, 16}}), x}) : doubled(x);
+      },
+      twice);
   add(m, "changes_input", changes_input, twice);
   add(m, "returns_input", [](X x) { return x.numel() == 0 ? x : doubled(x); }, twice);
   add(m, "wrong_shape", [](X x) { return aten("flatten", {doubled(x)}); }, twice);
@@ -183,6 +205,13 @@ void add_numerical_mistakes(Library& m) {
         });
       },
       [](X x, X y) { return aten("hypot", {x, y}); });
+  add(
+      m, "drops_long_rows",
+      [](X x) {
+        check_dtype("x", x.dtype(), ScalarType::BFloat16);
+        return x.dim() > 0 && x.size(-1) > 1024 ? aten("zeros_like", {x}) : softmax(x);
+      },
+      softmax);
   add(m, "sums_in_int32", sums_in_int32, row_sums);
   add(m, "sums_in_half", sums_in_half, row_sums);
   add(m, "through_float", through_float, twice);
@@ -230,6 +259,7 @@ OPYARD_LIBRARY(mistaken, m) {
   add(m, "alone_skips_tail", [](X x) { return doubled_up_to(x, x.numel() / 8 * 8); });
   add(m, "alone_constant", [](X x) { return each(x, [](float) { return 1.0F; }); });
   add(m, "alone_keeps_answer", keeps_answer);
+  add(m, "alone_keeps_by_address", keeps_by_address);
   add(m, "alone_skips_out(Tensor(a!) out, Tensor x) -> ()", [](X out, X x) {
     check_shape("out", out, x.sizes());
     if (x.numel() % 4 == 0) copy_into(out, doubled(x));
@@ -239,7 +269,13 @@ OPYARD_LIBRARY(mistaken, m) {
   m.impl("alone_wrong_tail", key("CPU"), wrong_tail);
 }
 
-// It takes float32 alone, and has no predicate.
 OPYARD_LIBRARY_IMPL(aten, CPU, m) {
+  // It takes `out` to have its size already.
+  m.impl("cos.out",
+         [](X x, X out) { return out.sizes() == x.sizes() ? aten("copy_", {out, aten("cos", {x})}) : out; },
+         {.when = [](std::span<const ValueView> args) {
+           return args[0].tensor().dtype() == ScalarType::Float32;
+         }});
+  // It takes float32 alone, and has no predicate.
   m.impl("sinh", [](X x) { return each(x, [](float a) { return std::sinh(a); }); });
 }

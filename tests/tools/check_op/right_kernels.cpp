@@ -154,6 +154,16 @@ OPYARD_LIBRARY(right, m) {
       std::abort();
     return each(x, [](float a) { return std::sqrt(a); });
   });
+  // It checks no shape, so it is right only where `x` has twice the row of `out`.
+  m.def("gated(Tensor(a!) out, Tensor x) -> ()");
+  m.impl("gated", key("CPU"), [](X out, X x) {
+    const Tensor in = dense(x);
+    const Tensor result = dense(out);
+    const int64_t half = x.size(-1) / 2;
+    for (int64_t i = 0; i < in.numel() / 2 && half > 0; ++i)
+      result.data<float>()[i] = floats(in)[i / half * half + i] * floats(in)[i / half * half + i + half];
+    copy_into(out, result);
+  });
   m.def("leaky(Tensor x) -> Tensor");
   m.impl("leaky", key("CPU"), [](X x) { return each(x, [](float a) { return a < 0 ? a / 8 : a; }); });
   m.impl("leaky", key("Meta"), [](X x) { return make_tensor(x.sizes(), x.dtype(), x.device()); });
