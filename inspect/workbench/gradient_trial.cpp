@@ -206,9 +206,14 @@ void Runner::check_slopes(const WeightedSum& sum, std::size_t input, const Numbe
     // Close to a pole, the differences do not even agree with each other.
     if (agrees(is_double ? 1e-6 : 0x1p-7) || std::abs(estimate - first) > 0.25 * (std::abs(first) + 1))
       continue;
-    // Between the close jumps of a function such as floor(1 / x), it is flat.
-    const auto is_flat = [&](double step) { return slope_at(position, step * epsilon).value == 0; };
-    if (gradient[position] == 0 && (is_flat(64) || is_flat(-64))) continue;
+    // Between the close jumps of a function such as floor(1 / x), only a tiny step shows the slope.
+    const double gap = std::abs(gradient[position] - estimate);
+    const auto is_nearer = [&](double step) {
+      return std::abs(slope_at(position, step * epsilon).value - gradient[position]) <= 0.02 * gap;
+    };
+    if (gap > 0.5 * std::max(std::abs(gradient[position]), std::abs(estimate)) &&
+        (is_nearer(64) || is_nearer(-64)))
+      continue;
     require(
         Mismatch{"gradient",
                  fmt::format("the gradient of element {} of {} is {:.6g}, but finite differences give {:.6g}",

@@ -19,8 +19,6 @@ namespace {
 constexpr std::size_t data_alignment = 64;
 constexpr std::size_t front_margin = 256;
 constexpr unsigned char margin_byte = 0xfb;  // No small number in any dtype.
-/// A draw can ask for more, as with a count among its elements.
-constexpr std::size_t largest_tensor = std::size_t{1} << 29;
 
 /// A call may give thousands, as `split` does, and a process has only so many mappings.
 constexpr std::size_t max_guarded_tensors = 256;
@@ -52,7 +50,7 @@ class GuardedMemory::Pages final : public Allocator {
   }
 
   void* allocate(std::size_t bytes, Device /*device*/) override {
-    if (bytes > largest_tensor) throw std::bad_alloc();
+    if (bytes > limit_) throw std::bad_alloc();
     const std::lock_guard lock(mutex_);
     if (live_.size() >= max_guarded_tensors) {
       void* const data = operator new(bytes, std::align_val_t{data_alignment});
@@ -82,6 +80,7 @@ class GuardedMemory::Pages final : public Allocator {
   }
 
   void use(Poison poison) { poison_ = poison; }
+  void limit(std::size_t bytes) { limit_ = bytes; }
 
   bool was_overrun() {
     const std::lock_guard lock(mutex_);
@@ -140,6 +139,7 @@ class GuardedMemory::Pages final : public Allocator {
   std::vector<Block> live_;
   std::vector<Block> spare_;
   std::atomic<Poison> poison_{Poison::Unset};
+  std::atomic<std::size_t> limit_{SIZE_MAX};
   bool was_overrun_ = false;
 };
 
@@ -153,6 +153,8 @@ GuardedMemory::~GuardedMemory() {
 }
 
 void GuardedMemory::use(Poison poison) const { pages_->use(poison); }
+
+void GuardedMemory::limit(std::size_t bytes) const { pages_->limit(bytes); }
 
 bool GuardedMemory::was_overrun() const { return pages_->was_overrun(); }
 

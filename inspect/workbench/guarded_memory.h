@@ -31,6 +31,8 @@ class GuardedMemory {
 
   /// What new tensors hold from now on.
   void use(Poison poison) const;
+  /// From now on, a larger tensor is `std::bad_alloc`.
+  void limit(std::size_t bytes) const;
   /// Whether the margin of any tensor, live or freed, has been written since the last time of asking.
   bool was_overrun() const;
 

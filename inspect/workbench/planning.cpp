@@ -283,6 +283,10 @@ std::vector<Spec> Planner::gradient_calls(const std::vector<Trial>& passed) {
       std::optional<Spec> spec = seed_from(passed, dtype);
       if (!spec) break;
       spec->is_gradient = true;
+      // Among many elements, a step in float32 would pass others, and so change their order.
+      if (dtype == ScalarType::Float32 && spec->sizes.size() > 2) {
+        for (std::int64_t& size : spec->sizes) size = size <= 9 ? std::min<std::int64_t>(size, 4) : size;
+      }
       if (spec->strides == Strides::Repeated) spec->strides = Strides::Contiguous;
       spec->values = i % 8 == 7   ? Values::Large
                      : i % 4 == 3 ? Values::Medium

@@ -13,6 +13,9 @@
 namespace opyard::workbench {
 namespace {
 
+/// For one tensor, beside what is in proportion to the inputs. A result may grow with the square of a size.
+constexpr std::size_t usual_limit = std::size_t{24} << 20;
+
 std::vector<ValueView> views_of(const Args& args) { return {args.begin(), args.end()}; }
 
 }  // namespace
@@ -43,9 +46,11 @@ std::optional<Case> Runner::draw(const Spec& spec, Outcome& outcome) const {
 Outcome Runner::run(const Spec& spec) {
   Outcome outcome;
   slowest_ = 0;
-  const std::optional<Case> made = draw(spec, outcome);
-  if (!made) return outcome;
   try {
+    memory_.limit(subject_->sources.kind == Sources::Kind::Examples ? SIZE_MAX : 4 * usual_limit);
+    const std::optional<Case> made = draw(spec, outcome);
+    if (!made) return outcome;
+    limit_ = usual_limit + 64 * outcome.elements;
     if (subject_->role == Subject::Role::Meta) {
       check_meta(*made);
     } else if (spec.is_gradient) {
@@ -99,6 +104,8 @@ std::vector<Value> Runner::call_kernel(const Args& placed, bool with_contracts) 
   std::optional<CheckContracts> contracts;
   if (with_contracts) contracts.emplace();
   manual_seed(1);
+  // It may want a workspace, where its reference has shown that the result is not too large.
+  memory_.limit(subject_->has_reference() ? 64 * limit_ : limit_);
   enter(Phase::Kernel);
   const double start = seconds_now();
   try {
@@ -138,6 +145,7 @@ Answer Runner::wanted_for(const Args& args) {
   enter(Phase::Reference);
   const double start = seconds_now();
   manual_seed(2);
+  memory_.limit(limit_);
   Answer answer;
   try {
     if (subject_->against) {

@@ -84,7 +84,8 @@ class Runner {
   const Subject* subject_;
   const Child* child_;
   double timeout_;
-  double slowest_ = 0;  ///< The seconds of the slowest call in this trial.
+  double slowest_ = 0;                 ///< The seconds of the slowest call in this trial.
+  std::size_t limit_ = SIZE_MAX / 64;  ///< The bytes of the largest tensor that this trial may make.
   bool drew_numbers_ = false;
   bool uses_contracts_ = true;
   UsualKernels usual_;

@@ -96,7 +96,12 @@ class Selection {
                                    kernel.plugin + ":" + kernel.name,
                                    kernel.plugin + ":" + kernel.key};
       const bool is_named = std::ranges::count(names, options_->kernel) > 0;
-      if (!is_checked(kernel) || !is_named) continue;
+      // A decomposition is for other backends, and here only the reference.
+      const bool is_decomposition = is_built_in(kernel) && is_composite(kernel) &&
+                                    std::ranges::any_of(kernels, [](const KernelInfo& other) {
+                                      return is_built_in(other) && other.key == "CPU";
+                                    });
+      if (!is_checked(kernel) || !is_named || is_decomposition) continue;
       Subject subject = subject_for(op, kernel, kernels);
       subject.references = references_for(subject, kernels, others);
       subject.is_override = subject.role == Subject::Role::Backend && subject.device.is_cpu() &&

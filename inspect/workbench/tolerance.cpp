@@ -25,9 +25,15 @@ Tolerance::Tolerance(const Comparison& comparison, ScalarType dtype, const Numbe
     : due_(&due), values_(comparison.values), is_exact_(comparison.is_exact), result_(precision_of(dtype)) {
   epsilon_ = result_.epsilon;
   bool reduces = false;
+  double usual_input = values_ == Values::Tiny ? 0 : 1;
   for (const Tensor& input : tensors_in(*comparison.args)) {
     epsilon_ = std::max(epsilon_, precision_of(input.dtype()).epsilon);
     terms_ = std::max(terms_, static_cast<double>(input.numel()) / static_cast<double>(due.size() + 1));
+    if (values_ == Values::Tiny && is_inexact(input.dtype())) {
+      const Numbers numbers = numbers_in(dense_copy(input));
+      usual_input =
+          std::clamp(typical(numbers.size(), [&](std::size_t i) { return numbers[i]; }), usual_input, 1.0);
+    }
     reduces |= input.numel() > std::ssize(due);
     spreads_ &= input.numel() < std::ssize(due);
     for (const std::int64_t size : input.sizes()) terms_ = std::max(terms_, static_cast<double>(size));
@@ -50,8 +56,7 @@ Tolerance::Tolerance(const Comparison& comparison, ScalarType dtype, const Numbe
   relative_ *= comparison.leniency;
   // A small element may be the difference of two terms about as large as the inputs, as in 1 + erf(x).
   // But those of a long row may all be small, as a softmax's are.
-  const double of_inputs = (values_ == Values::Tiny ? std::pow(epsilon_, 0.75) : 1) *
-                           (is_pointwise ? 1 : std::min(1.0, 64 / terms_));
+  const double of_inputs = usual_input * (is_pointwise ? 1 : std::min(1.0, 64 / terms_));
   scale_ = std::max(of_inputs, typical(due.size(), [&](std::size_t i) { return due[i]; }));
 }
 

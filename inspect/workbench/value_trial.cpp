@@ -293,10 +293,10 @@ void Runner::check_outs_are_set(const Case& first, const Args& placed) const {
   for (std::size_t i = 0; i < before.size(); ++i) {
     const bool is_fine =
         precision_of(before[i].dtype()).epsilon < 1e-6 && is_floating_point(before[i].dtype());
-    if (!first.operands[i].is_out || !is_fine || before[i].numel() > 1000 ||
-        before[i].sizes() != after[i].sizes() || std::ranges::any_of(before, [](const Tensor& tensor) {
-          return !is_inexact(tensor.dtype()) || tensor.numel() == 0;
-        }))
+    if (!first.operands[i].is_out || (i > 0 && before[i].is_same(before[0])) || !is_fine ||
+        before[i].numel() > 1000 || before[i].sizes() != after[i].sizes() ||
+        std::ranges::any_of(
+            before, [](const Tensor& tensor) { return !is_inexact(tensor.dtype()) || tensor.numel() == 0; }))
       continue;
     const Numbers old = numbers_in(dense_copy(before[i]));
     const Numbers now = numbers_in(dense_copy(after[i]));
