@@ -76,7 +76,7 @@ void print_row(const std::string& name, int rank) {
   for (int i = 0; i < count; ++i) {
     std::vector<std::int64_t> shape(rank);
     std::ranges::generate(shape, [&] { return std::llround(std::exp2(exponent(random))); });
-    const Tensor x = call("aten::randint", {256, shape}, {{"dtype", ScalarType::UInt8}}).to<Tensor>();
+    const auto x = call("aten::randint", {256, shape}, {{"dtype", ScalarType::UInt8}}).to<Tensor>();
     const std::array<double, 2> seconds = seconds_of_both(op, x);
     call(op.name(), {x});
     const double chosen = seconds[std::string_view(last_kernel) == "direct" ? 0 : 1];

@@ -35,6 +35,13 @@ bool names_dimensions(std::string_view name) {
                                 : name.starts_with("dim") && name.size() <= 4;
 }
 
+std::optional<Value> plain_value(const Argument& argument, TypeKind kind) {
+  if (argument.default_value) return value_of_default(argument);
+  if (!names_dimensions(argument.name) || (kind != TypeKind::Int && kind != TypeKind::List))
+    return std::nullopt;
+  return kind == TypeKind::Int ? Value(-1) : list_of(Shape{-1});
+}
+
 Value some_dimensions(Draw& draw, std::int64_t rank) {
   Shape dims = draw.permutation(rank);
   dims.resize(draw.integer(0, rank));
@@ -106,14 +113,12 @@ Value Evaluation::with_tensors(const Value& value, const Argument& argument, con
 
 Value Evaluation::by_type(const Argument& argument) {
   const bool is_optional = argument.type.kind == TypeKind::Optional;
-  const TypeKind kind = (is_optional ? argument.type.elements[0] : argument.type).kind;
+  const Type& type = is_optional ? argument.type.elements[0] : argument.type;
+  const TypeKind kind = type.kind;
   if (leading_ != nullptr && argument.name == leading_->name)
     return tensor_for(argument, free_shape(), dtype_);
-  if (draw_.is_plain() && argument.default_value) return value_of_default(argument);
-  if (draw_.is_plain() && names_dimensions(argument.name)) {
-    if (kind == TypeKind::Int) return -1;
-    if (kind == TypeKind::List) return list_of(Shape{-1});
-  }
+  if (std::optional<Value> value = draw_.is_plain() ? plain_value(argument, kind) : std::nullopt)
+    return *value;
   if (kind == TypeKind::Int && names_dimensions(argument.name) && !(is_optional && draw_.chance(0.25))) {
     const std::int64_t rank = std::max<std::int64_t>(std::ssize(leading_shape()), 1);
     return draw_.integer(-rank, rank - 1);
@@ -121,10 +126,7 @@ Value Evaluation::by_type(const Argument& argument) {
   const bool has_fallback = argument.default_value || is_optional;
   if (!has_fallback || !draw_.chance(argument.default_value ? 0.5 : 0.25)) {
     if (std::optional<Value> value = any_of_kind(argument, kind)) return *value;
-    if (draw_.is_steered() && !chain_.back().is_built_in) {
-      const Type& type = is_optional ? argument.type.elements[0] : argument.type;
-      if (std::optional<Value> value = guess(argument, type)) return *value;
-    }
+    if (std::optional<Value> value = guess(argument, type)) return *value;
   }
   if (!has_fallback)
     throw Error(fmt::format("'{}' has no default, so give it a value", detail::to_string(argument)));

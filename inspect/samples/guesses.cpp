@@ -5,18 +5,24 @@
 #include "inspect/samples/evaluation.h"
 
 namespace opyard::samples {
+namespace {
+
+double guess_float(Draw& draw, const std::string& name) {
+  // A large one shows whether it is used at all.
+  if (name.starts_with("eps")) return draw.one_of({1e-5, 1e-6, 0.125});
+  if (name == "p" || name.ends_with("_p") || name.starts_with("prob")) return draw.one_of({0.25, 0.5, 1.0});
+  if (name.starts_with("min") || name.starts_with("lo")) return draw.one_of({-1.5, -0.5, 0.25});
+  return draw.one_of({0.5, 0.75, 1.0, 1.5, 2.0, 3.0});
+}
+
+}  // namespace
 
 std::optional<Value> Evaluation::guess(const Argument& argument, const Type& type) {
+  if (!draw_.is_steered() || chain_.back().is_built_in) return std::nullopt;
   const std::string& name = argument.name;
   const Literal* const usual = argument.default_value.get();
   switch (type.kind) {
-    case TypeKind::Float:
-      // A large one shows whether it is used at all.
-      if (name.starts_with("eps")) return draw_.one_of({1e-5, 1e-6, 0.125});
-      if (name == "p" || name.ends_with("_p") || name.starts_with("prob"))
-        return draw_.one_of({0.25, 0.5, 1.0});
-      if (name.starts_with("min") || name.starts_with("lo")) return draw_.one_of({-1.5, -0.5, 0.25});
-      return draw_.one_of({0.5, 0.75, 1.0, 1.5, 2.0, 3.0});
+    case TypeKind::Float: return guess_float(draw_, name);
     case TypeKind::Int: {
       const std::int64_t rank = std::max<std::int64_t>(std::ssize(leading_shape()), 1);
       if (name == "axis") return draw_.is_plain() ? -1 : draw_.integer(-rank, rank - 1);

@@ -18,9 +18,11 @@ add_library(opyard_check SHARED
   investigation.cpp
   isolation.cpp
   json_report.cpp
+  notes.cpp
   planning.cpp
   refusals.cpp
   runner.cpp
+  side_checks.cpp
   stopwatch.cpp
   subject.cpp
   suite_run.cpp

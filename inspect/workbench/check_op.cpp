@@ -9,6 +9,7 @@
 
 #include "inspect/workbench/choice_rule.h"
 #include "inspect/workbench/reports.h"
+#include "inspect/workbench/sort_by.h"
 #include "inspect/workbench/suite_run.h"
 #include "inspect/workbench/timing.h"
 
@@ -91,7 +92,7 @@ std::vector<Examination> examine_all(Lineup& lineup, const CheckOptions& options
   const std::vector<Subject>& subjects = lineup.subjects;
   std::vector<std::size_t> order(subjects.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t i) {
+  sort_by(order, [&](std::size_t i) {
     return std::tuple(subjects[i].op.name(), subjects[i].role, subjects[i].references.size());
   });
   std::vector<Examination> examinations(subjects.size());

@@ -4,6 +4,8 @@
 #include <map>
 #include <set>
 
+#include "inspect/workbench/sort_by.h"
+
 namespace opyard::workbench {
 namespace {
 
@@ -71,12 +73,13 @@ std::optional<Feature> deciding_feature(Timings timings) {
 
   std::vector<Feature> features;
   const std::vector<KernelChoice::Operand>& operands = timings[0]->choice.tensors;
+  features.reserve(operands.size());
   for (std::size_t tensor = 0; tensor < operands.size(); ++tensor) features.push_back({tensor});
   for (std::size_t tensor = 0; tensor < operands.size(); ++tensor) {
     for (std::size_t dim = 0; dim < operands[tensor].shape.size(); ++dim) features.push_back({tensor, dim});
   }
   for (const Feature& feature : features) {
-    std::ranges::stable_sort(timings, {}, [&](const CallTiming* timing) { return feature.of(*timing); });
+    sort_by(timings, [&](const CallTiming* timing) { return feature.of(*timing); });
     // Calls that it cannot tell apart must have a good kernel in common.
     std::map<std::int64_t, std::set<std::string>> good;
     for (const CallTiming* const timing : timings) {
@@ -118,6 +121,7 @@ std::vector<KernelChoice> choices_from(const std::vector<CallTiming>& timings) {
     for (const CallTiming* const timing : group) {
       std::vector<std::vector<std::int64_t>> shapes;
       const KernelChoice choice = feature ? feature->widened(*timing) : timing->choice;
+      shapes.reserve(choice.tensors.size());
       for (const KernelChoice::Operand& operand : choice.tensors) shapes.push_back(operand.shape);
       by_shapes[shapes].push_back(timing);
     }

@@ -200,6 +200,11 @@ bool is_undefined(const Comparison& comparison, ScalarType result) {
          result != ScalarType::Int64;
 }
 
+void keep_magnitudes(Numbers& numbers, std::int64_t parts) {
+  for (auto part = numbers.begin(); part != numbers.end(); part += parts)
+    std::fill_n(part, parts, std::hypot(*part, parts == 2 ? part[1] : 0));
+}
+
 /// The positions of the elements that differ by too much.
 Shape wrong_elements(const Answer& got, const Answer& wanted, std::size_t output,
                      const Comparison& comparison, Evidence& evidence) {
@@ -209,13 +214,16 @@ Shape wrong_elements(const Answer& got, const Answer& wanted, std::size_t output
   Numbers due = numbers_in(b);
   const std::int64_t parts = is_complex(a.dtype()) ? 2 : 1;
   if (comparison.op.has_tag("free_phase")) {
-    for (Numbers* const numbers : {&given, &due}) {
-      for (auto part = numbers->begin(); part != numbers->end(); part += parts)
-        std::fill_n(part, parts, std::hypot(*part, parts == 2 ? part[1] : 0));
-    }
+    keep_magnitudes(given, parts);
+    keep_magnitudes(due, parts);
   }
   Tolerance tolerance(comparison, a.dtype(), due);
   const std::size_t size = element_size(a.dtype());
+  const auto is_excused = [&](std::int64_t i) {
+    if (size > 1 && is_unset(a, i / parts)) return false;
+    if (!tolerance.has_witnesses()) tolerance.hear(evidence.of(output));
+    return tolerance.excuses(i, given[i]) || points_at_its_value(comparison, got, output, i / parts);
+  };
   Shape wrong;
   for (std::int64_t i = 0; i < std::ssize(given); ++i) {
     const std::int64_t at = i / parts;
@@ -223,12 +231,8 @@ Shape wrong_elements(const Answer& got, const Answer& wanted, std::size_t output
                              ? tolerance.is_near(given[i], due[i])
                              : std::memcmp(static_cast<const char*>(a.raw_data()) + at * size,
                                            static_cast<const char*>(b.raw_data()) + at * size, size) == 0;
-    if (is_same) continue;
-    if (!comparison.is_own && size > 1 && is_unset(b, at)) continue;
-    if (!is_unset(a, at) || size == 1) {
-      if (!tolerance.has_witnesses()) tolerance.hear(evidence.of(output));
-      if (tolerance.excuses(i, given[i]) || points_at_its_value(comparison, got, output, at)) continue;
-    }
+    // What the reference leaves unset, any kernel may.
+    if (is_same || (!comparison.is_own && size > 1 && is_unset(b, at)) || is_excused(i)) continue;
     if (wrong.empty() || wrong.back() != at) wrong.push_back(at);
   }
   return wrong;

@@ -31,7 +31,7 @@ struct Comparison {
   bool may_count_positions = false;
   double leniency = 1;  ///< Multiplies what is always allowed.
   /// The wanted answer for other arguments, or none if it is refused. It is asked only about a difference.
-  std::function<std::optional<Answer>(const Args&)> answer_for;
+  std::function<std::optional<Answer>(const Args&)> answer_for = {};
 };
 
 /// Compares only the number, dtypes and shapes of the tensors.

@@ -4,8 +4,8 @@
 
 #include <opyard/detail/format.h>
 
+#include "inspect/workbench/notes.h"
 #include "inspect/workbench/planning.h"
-#include "inspect/workbench/refusals.h"
 #include "inspect/workbench/reports.h"
 #include "inspect/workbench/trials.h"
 
@@ -14,10 +14,6 @@ namespace {
 
 using Status = Outcome::Status;
 using Verdict = KernelCheck::Verdict;
-
-constexpr std::string_view how_to_help = "show it a call with --example, or describe its calls with --inputs";
-
-std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
 
 bool is_broken_reference(const Trial& trial) {
   return trial.outcome.status == Status::Invalid && trial.outcome.kind == "error";
@@ -76,21 +72,23 @@ class Examiner {
     return !check_.fault;
   }
 
-  void run_rounds() {
+  void try_sources(const std::function<std::vector<Spec>(std::size_t)>& plan) {
     const Subject& subject = *subject_;
     const std::size_t sources = subject.sources.all.size();
-    const auto for_sources = [&](const auto& plan, double seconds) {
-      // With no reference to refuse it, a later guess could be a call that nobody would make.
-      const bool one_by_one = subject.sources.kind == Sources::Kind::Schema &&
-                              (!subject.has_reference() || subject.role == Subject::Role::Meta);
-      std::vector<Spec> specs;
-      for (std::size_t source = 0; source < sources; ++source) {
-        std::ranges::move(plan(source), std::back_inserter(specs));
-        if (!one_by_one && source + 1 < sources) continue;
-        if (!run_round(std::exchange(specs, {}), seconds) || is_guess_settled_ || fits(source)) break;
-      }
-    };
-    for_sources([&](std::size_t source) { return planner_.first_calls(source, source == 0); }, 1);
+    // With no reference to refuse it, a later guess could be a call that nobody would make.
+    const bool one_by_one = subject.sources.kind == Sources::Kind::Schema &&
+                            (!subject.has_reference() || subject.role == Subject::Role::Meta);
+    std::vector<Spec> specs;
+    for (std::size_t source = 0; source < sources; ++source) {
+      std::ranges::move(plan(source), std::back_inserter(specs));
+      if (!one_by_one && source + 1 < sources) continue;
+      if (!run_round(std::exchange(specs, {}), 1) || is_guess_settled_ || fits(source)) break;
+    }
+  }
+
+  void run_rounds() {
+    const Subject& subject = *subject_;
+    try_sources([&](std::size_t source) { return planner_.first_calls(source, source == 0); });
     is_guess_settled_ = is_exercised();
     // Every other call of it is compared with the kernel that it is the reference for.
     if (subject.is_a_reference && is_composite(subject.kernel) && is_exercised()) return;
@@ -99,7 +97,7 @@ class Examiner {
     if (was_exercised) {
       run_round(planner_.rounder_calls(known, passed_), 0.3);
     } else {
-      for_sources([&](std::size_t source) { return planner_.rounder_calls(source, {}); }, 1);
+      try_sources([&](std::size_t source) { return planner_.rounder_calls(source, {}); });
     }
     if (subject.role == Subject::Role::Backend && !subject.has_reference()) compare_with_new_processes();
     if (subject.role != Subject::Role::Gradient) run_round(planner_.variations(passed_), 1);
@@ -171,82 +169,6 @@ class Examiner {
     return std::ranges::any_of(passed_, [](const Trial& trial) { return !trial.outcome.is_empty; });
   }
 
-  /// The most common reason for which calls had that status.
-  std::string usual_reason(Status status, bool of_gradients) const {
-    std::vector<std::string> reasons;
-    for (const Trial& trial : others_) {
-      if (trial.outcome.status == status && trial.spec.is_gradient == of_gradients)
-        reasons.push_back(first_line(trial.outcome.message));
-    }
-    const auto most = std::ranges::max_element(
-        reasons, {}, [&](const std::string& reason) { return std::ranges::count(reasons, reason); });
-    return most == reasons.end() ? "" : *most;
-  }
-
-  std::int64_t count(Status status) const {
-    return std::ranges::count_if(others_, [&](const Trial& trial) {
-      return trial.outcome.status == status && !trial.spec.is_gradient;
-    });
-  }
-
-  void explain_why_unchecked() {
-    std::vector<std::string>& notes = check_.notes;
-    if (!subject_->obstacle.empty()) {
-      notes.push_back(subject_->obstacle);
-      return;
-    }
-    if (count(Status::Declined) > 0)
-      notes.push_back(fmt::format("its predicate declined {} calls", count(Status::Declined)));
-    if (count(Status::Refused) > 0)
-      notes.push_back(fmt::format("it refused {} calls, most with: {}", count(Status::Refused),
-                                  usual_reason(Status::Refused, false)));
-    if (count(Status::Invalid) > 0)
-      notes.push_back(fmt::format("its reference failed {} calls, most with: {}", count(Status::Invalid),
-                                  usual_reason(Status::Invalid, false)));
-    notes.emplace_back(how_to_help);
-  }
-
-  void note_gaps() {
-    std::vector<std::string> untried;
-    if (std::ranges::none_of(passed_, [](const Trial& trial) { return trial.outcome.is_strided; }))
-      untried.emplace_back("strided");
-    if (std::ranges::none_of(passed_, [](const Trial& trial) { return trial.outcome.is_empty; }))
-      untried.emplace_back("empty");
-    if (std::ranges::none_of(passed_, [](const Trial& trial) { return trial.outcome.elements >= 65536; }))
-      untried.emplace_back("large");
-    std::string kinds;
-    for (const std::string& kind : untried)
-      kinds += (kinds.empty() ? "" : &kind == &untried.back() ? " or " : ", ") + kind;
-    const bool has_tensors =
-        std::ranges::any_of(passed_, [](const Trial& trial) { return trial.outcome.elements > 0; });
-    if (!kinds.empty() && has_tensors)
-      check_.notes.push_back(fmt::format("no call that it took had a tensor that is {}", kinds));
-    for (const auto& [status, who] : {std::pair{Status::Refused, "it"}, {Status::Invalid, "its reference"}}) {
-      // The dtypes that it takes are listed, and a wrong guess at the shapes is no news.
-      std::vector<std::string> reasons;
-      for (const Trial& trial : others_) {
-        const bool is_meant = std::ranges::any_of(passed_, [&](const Trial& other) {
-          return other.spec.source == trial.spec.source && other.spec.number == trial.spec.number;
-        });
-        if (trial.outcome.status == status && !trial.spec.is_gradient && is_meant &&
-            !trial.outcome.is_empty && !is_about_dtype(trial.outcome.message))
-          reasons.push_back(first_line(trial.outcome.message));
-      }
-      if (!reasons.empty() && (status == Status::Refused || !subject_->has_built_in_reference()))
-        check_.notes.push_back(fmt::format("{} refused {} other sizes, strides or values, as with: {}", who,
-                                           reasons.size(), reasons[0]));
-    }
-    const auto death = std::ranges::find_if(others_, [](const Trial& trial) {
-      return trial.outcome.kind == "crash" || trial.outcome.kind == "hang";
-    });
-    if (death != others_.end())
-      check_.notes.push_back("its reference failed a call: " + death->outcome.message);
-    // A few are no gap worth a word.
-    if (20 * left_out_ > passed_.size())
-      check_.notes.push_back(
-          fmt::format("time ran out before {} of its calls. --effort gives it more.", left_out_));
-  }
-
   /// With no reference, this is all that shows a kernel which never looks at its inputs.
   void check_answers_vary() {
     std::vector<Trial> repeated = passed_;
@@ -286,9 +208,9 @@ class Examiner {
                broken != others_.end()) {
       check_.notes.push_back("its reference went wrong: " + broken->outcome.message);
     } else if (!is_exercised()) {
-      explain_why_unchecked();
+      check_.notes = subject_->obstacle.empty() ? why_unchecked(others_) : std::vector{subject_->obstacle};
     } else if (role == Subject::Role::Gradient && check_.gradient_calls == 0) {
-      const std::string reason = usual_reason(Status::Invalid, true);
+      const std::string reason = usual_reason(others_, Status::Invalid, true);
       check_.notes.push_back(
           !reason.empty() ? "no gradient could be checked: " + reason
                           : "finite differences need float32 or float64, and an operator that is not random");
@@ -296,7 +218,7 @@ class Examiner {
       check_.verdict = check_.reference.empty() ? Verdict::Consistent : Verdict::Right;
       check_.is_reference = subject_->is_a_reference;
       if (role == Subject::Role::Backend && !(subject_->is_a_reference && is_composite(subject_->kernel)))
-        note_gaps();
+        std::ranges::move(gaps_in(*subject_, passed_, others_, left_out_), std::back_inserter(check_.notes));
     }
   }
 

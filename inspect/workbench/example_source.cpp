@@ -70,17 +70,19 @@ class Example final : public Source {
       draft.leeways.push_back({tensors.back(), samples::Strides::Any, is_inexact(dtype)});
     }
     draft.args = with_tensors(args_, tensors);
-    for (Value& argument : draft.args) {
-      if (argument.tag() != Tag::IntList) continue;
-      // Such as a normalized_shape. Small numbers are more likely to be dimensions or strides.
-      auto numbers = argument.to<Shape>();
-      for (std::int64_t& number : numbers) number = number > 4 ? resized(number, draft.sizes) : number;
-      argument = numbers;
-    }
+    for (Value& argument : draft.args) resize_list(argument, draft.sizes);
     return draft;
   }
 
  private:
+  /// Such as a normalized_shape. Small numbers are more likely to be dimensions or strides.
+  void resize_list(Value& argument, const Shape& sizes) const {
+    if (argument.tag() != Tag::IntList) return;
+    auto numbers = argument.to<Shape>();
+    for (std::int64_t& number : numbers) number = number > 4 ? resized(number, sizes) : number;
+    argument = numbers;
+  }
+
   /// The size, or a half, third or quarter of it that another tensor has in its place, as a gated unit's
   /// result does.
   std::int64_t unit_of(std::int64_t size) const {

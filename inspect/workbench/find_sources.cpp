@@ -55,30 +55,31 @@ Sources described(samples::Descriptions descriptions, Operator op, const CheckOp
   return sources;
 }
 
+std::shared_ptr<const Source> source_of_example(const Subject& subject, const ExampleCall& example) {
+  const std::vector<Argument>& arguments = subject.op.schema().arguments;
+  if (example.args.size() > arguments.size())
+    detail::fail<ArgumentError>("an example of {} has {} arguments, not {}", example.op, example.args.size(),
+                                arguments.size());
+  std::vector<Keyword> keywords;
+  keywords.reserve(example.args.size());
+  for (std::size_t i = 0; i < example.args.size(); ++i)
+    keywords.push_back({arguments[i].name, static_cast<const ValueView&>(example.args[i])});
+  const detail::BoundCall bound = detail::bind_call(exact_name(subject.op), {}, keywords);
+  const Args args(bound.args.begin(), bound.args.end());
+  Tensors tensors = tensors_in(args);
+  // With no reference to refuse it, an index that a smaller size puts out of range would be blamed on the
+  // kernel.
+  const bool may_resize = subject.has_reference() || std::ranges::all_of(tensors, is_inexact, &Tensor::dtype);
+  for (Tensor& tensor : tensors) tensor = tensor.device().is_cpu() ? tensor : dense_copy(tensor);
+  return example_source(with_tensors(args, tensors), may_resize);
+}
+
 Sources sources_of(const Subject& subject, const samples::Descriptions& descriptions,
                    const std::vector<ExampleCall>& examples, const CheckOptions& options) {
   const Operator op = subject.op;
   Sources sources{Sources::Kind::Examples};
   for (const ExampleCall& example : examples) {
-    if (find_operator(example.op) != op) continue;
-    const detail::BoundCall bound = detail::bind_call(exact_name(op), {}, [&] {
-      std::vector<Keyword> keywords;
-      const std::vector<Argument>& arguments = op.schema().arguments;
-      if (example.args.size() > arguments.size())
-        detail::fail<ArgumentError>("an example of {} has {} arguments, not {}", op.name(),
-                                    example.args.size(), arguments.size());
-      for (std::size_t i = 0; i < example.args.size(); ++i)
-        keywords.push_back({arguments[i].name, static_cast<const ValueView&>(example.args[i])});
-      return keywords;
-    }());
-    Args args(bound.args.begin(), bound.args.end());
-    Tensors tensors = tensors_in(args);
-    // With no reference to refuse it, an index that a smaller size puts out of range would be blamed on the
-    // kernel.
-    const bool may_resize =
-        subject.has_reference() || std::ranges::all_of(tensors, is_inexact, &Tensor::dtype);
-    for (Tensor& tensor : tensors) tensor = tensor.device().is_cpu() ? tensor : dense_copy(tensor);
-    sources.all.push_back(example_source(with_tensors(args, tensors), may_resize));
+    if (find_operator(example.op) == op) sources.all.push_back(source_of_example(subject, example));
   }
   if (!sources.all.empty()) {
     sources.origin = fmt::format("{} {}{}", sources.all.size(), options.graph.empty() ? "example" : "call",

@@ -52,6 +52,35 @@ Slope slope_between(const Numbers& from, const Numbers& to, const Numbers& weigh
   return slope;
 }
 
+/// The slope by finite differences, if it is surely not `gradient`. `slope_at` takes a step of either sign.
+std::optional<double> other_slope(double gradient, double epsilon,
+                                  const std::function<Slope(double)>& slope_at) {
+  const bool is_double = epsilon < 1e-10;
+  double estimate = 0;
+  // The true slope lies between those on either side, also at a kink.
+  const auto agrees = [&](double step) {
+    const Slope left = slope_at(-step);
+    const Slope right = slope_at(step);
+    estimate = (left.value + right.value) / 2;
+    const double slack = (is_double ? 1e-5 : 2e-3) * (std::abs(estimate) + 0.05) + left.noise + right.noise +
+                         std::abs(left.value - right.value);
+    return !std::isfinite(estimate) || std::abs(gradient - estimate) <= slack;
+  };
+  if (agrees(is_double ? 1e-4 : 0x1p-10)) return std::nullopt;
+  const double first = estimate;
+  // Close to a pole, the differences do not even agree with each other.
+  if (agrees(is_double ? 1e-6 : 0x1p-7) || std::abs(estimate - first) > 0.25 * (std::abs(first) + 1))
+    return std::nullopt;
+  // Between the close jumps of a function such as floor(1 / x), only a tiny step shows the slope.
+  const double gap = std::abs(gradient - estimate);
+  const auto is_nearer = [&](double step) {
+    return std::abs(slope_at(step * epsilon).value - gradient) <= 0.02 * gap;
+  };
+  if (gap > 0.5 * std::max(std::abs(gradient), std::abs(estimate)) && (is_nearer(64) || is_nearer(-64)))
+    return std::nullopt;
+  return estimate;
+}
+
 Tensors weights_for(const Tensors& outputs, const Spec& spec) {
   samples::Draw draw(spec.seed, false);
   Tensors weights;
@@ -186,39 +215,18 @@ void Runner::check_slopes(const WeightedSum& sum, std::size_t input, const Numbe
     }
   };
 
-  const bool is_double = epsilon < 1e-10;
   const std::int64_t last = tensor.numel() - 1;
   samples::Draw draw(spec.seed + input, false);
   for (std::int64_t probe = 0; probe < std::min(max_probes, tensor.numel()); ++probe) {
     const std::int64_t position = last < max_probes ? probe : probe == 0 ? last : draw.integer(0, last);
-    double estimate = 0;
-    // The true slope lies between those on either side, also at a kink.
-    const auto agrees = [&](double step) {
-      const Slope left = slope_at(position, -step);
-      const Slope right = slope_at(position, step);
-      estimate = (left.value + right.value) / 2;
-      const double slack = (is_double ? 1e-5 : 2e-3) * (std::abs(estimate) + 0.05) + left.noise +
-                           right.noise + std::abs(left.value - right.value);
-      return !std::isfinite(estimate) || std::abs(gradient[position] - estimate) <= slack;
-    };
-    if (agrees(is_double ? 1e-4 : 0x1p-10)) continue;
-    const double first = estimate;
-    // Close to a pole, the differences do not even agree with each other.
-    if (agrees(is_double ? 1e-6 : 0x1p-7) || std::abs(estimate - first) > 0.25 * (std::abs(first) + 1))
-      continue;
-    // Between the close jumps of a function such as floor(1 / x), only a tiny step shows the slope.
-    const double gap = std::abs(gradient[position] - estimate);
-    const auto is_nearer = [&](double step) {
-      return std::abs(slope_at(position, step * epsilon).value - gradient[position]) <= 0.02 * gap;
-    };
-    if (gap > 0.5 * std::max(std::abs(gradient[position]), std::abs(estimate)) &&
-        (is_nearer(64) || is_nearer(-64)))
-      continue;
+    const std::optional<double> estimate =
+        other_slope(gradient[position], epsilon, [&](double step) { return slope_at(position, step); });
+    if (!estimate) continue;
     require(
         Mismatch{"gradient",
                  fmt::format("the gradient of element {} of {} is {:.6g}, but finite differences give {:.6g}",
                              index_text(tensor, position), sum.made->operands[input].name, gradient[position],
-                             estimate)});
+                             *estimate)});
   }
 }
 

@@ -7,6 +7,7 @@
 
 #include "inspect/html_text.h"
 #include "inspect/workbench/reports.h"
+#include "inspect/workbench/sort_by.h"
 
 namespace opyard::workbench {
 namespace {
@@ -95,7 +96,7 @@ std::string plot_of(const SeriesTable& table) {
       const auto time = std::ranges::find(timing.times, table.kernels[i]->kernel, &CallTiming::Time::kernel);
       if (time != timing.times.end()) points.emplace_back(x.at(most_elements(timing)), &*time);
     }
-    std::ranges::stable_sort(points, {}, [](const auto& point) { return point.first; });
+    sort_by(points, [](const auto& point) { return point.first; });
     std::string line;
     std::string marks;
     for (const auto& [left, time] : points) {

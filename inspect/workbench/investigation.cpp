@@ -112,20 +112,21 @@ class Investigation {
     return take_first(specs);
   }
 
+  void simplify() {
+    try_with(
+        [](Spec& spec) { return std::exchange(spec.strides, Strides::Contiguous) != Strides::Contiguous; });
+    // Unlike those that were drawn, these suit a call of any rank.
+    for (const Strides strides : {Strides::Transposed, Strides::Stepped}) {
+      try_with([&](Spec& spec) { return std::exchange(spec.strides, strides) == Strides::AsDrawn; });
+    }
+    // A kink in a gradient, or a lost digit, needs more than whole numbers.
+    for (const Values values : {Values::Fine, Values::AsDrawn, Values::Whole}) {
+      if (!best_.spec.is_gradient || values == Values::Fine)
+        try_with([&](Spec& spec) { return std::exchange(spec.values, values) > values; });
+    }
+  }
+
   void shrink() {
-    const auto simplify = [&] {
-      try_with(
-          [](Spec& spec) { return std::exchange(spec.strides, Strides::Contiguous) != Strides::Contiguous; });
-      // Unlike those that were drawn, these suit a call of any rank.
-      for (const Strides strides : {Strides::Transposed, Strides::Stepped}) {
-        try_with([&](Spec& spec) { return std::exchange(spec.strides, strides) == Strides::AsDrawn; });
-      }
-      // A kink in a gradient, or a lost digit, needs more than whole numbers.
-      for (const Values values : {Values::Fine, Values::AsDrawn, Values::Whole}) {
-        if (!best_.spec.is_gradient || values == Values::Fine)
-          try_with([&](Spec& spec) { return std::exchange(spec.values, values) > values; });
-      }
-    };
     const auto shrink_sizes = [&] {
       for (std::size_t i = 0; i < best_.spec.sizes.size(); ++i) shrink_size(i);
     };

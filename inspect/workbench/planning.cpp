@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "inspect/workbench/sort_by.h"
+
 namespace opyard::workbench {
 namespace {
 
@@ -14,6 +16,17 @@ double product_of(const Shape& sizes) {
   double product = 1;
   for (const std::int64_t size : sizes) product *= static_cast<double>(std::max<std::int64_t>(size, 1));
   return product;
+}
+
+/// The product of sizes for which a call takes about 0.1 s. A slow kernel gets smaller calls.
+double largest_affordable(const std::vector<Trial>& passed) {
+  Numbers rates;
+  for (const Trial& trial : passed) {
+    const double product = product_of(trial.outcome.sizes);
+    if (product >= 2000 && trial.outcome.seconds > 0) rates.push_back(trial.outcome.seconds / product);
+  }
+  std::ranges::sort(rates);
+  return rates.empty() ? 1e9 : 0.1 / rates[rates.size() * 3 / 4];
 }
 
 std::vector<ScalarType> dtypes_among(const std::vector<Trial>& trials) {
@@ -38,7 +51,7 @@ std::vector<ScalarType> Planner::dtypes_of(std::size_t source) const {
   if (subject_->sources.kind == Sources::Kind::Examples)
     std::erase_if(dtypes, [&](ScalarType dtype) { return !offered.contains(dtype); });
   // A fault is easiest to read in these.
-  std::ranges::stable_sort(dtypes, {}, [](ScalarType dtype) {
+  sort_by(dtypes, [](ScalarType dtype) {
     return dtype == ScalarType::Float32 ? 0 : is_floating_point(dtype) ? 1 : 2;
   });
   return dtypes;
@@ -53,15 +66,14 @@ std::vector<Spec> Planner::first_calls(std::size_t source, bool is_likely) {
   std::vector<Spec> specs;
   const bool is_example = subject_->sources.kind == Sources::Kind::Examples;
   for (const ScalarType dtype : dtypes_of(source)) {
-    // Examples may be many.
-    const int usual = is_example ? 4 : !is_likely ? 10 : dtype == ScalarType::Float32 ? 80 : 20;
-    for (int i = 0; i < usual * options_->effort; ++i) {
+    const int usual = !is_likely ? 10 : dtype == ScalarType::Float32 ? 80 : 20;
+    // Examples may be many. The first call of each is the example itself.
+    const int count = (is_example ? 4 : usual) * options_->effort;
+    for (int i = 0; i < count; ++i) {
       Spec spec = fresh({.source = source, .number = next_, .dtype = dtype});
       spec.plain = is_example ? i == 0 : i % 3 == 0;
       spec.values = i % 2 == 0 ? Values::AsDrawn : Values::Fine;
-      spec.strides = is_example && i == 0 ? Strides::AsDrawn
-                     : i % 8 == 7         ? Strides::AsDrawn
-                                          : Strides::Contiguous;
+      if ((is_example && i == 0) || i % 8 == 7) spec.strides = Strides::AsDrawn;
       specs.push_back(spec);
     }
   }
@@ -129,22 +141,33 @@ void Planner::stretch(Spec& spec, std::int64_t size) {
     spec.sizes[i] = i == chosen ? size : std::min<std::int64_t>(spec.sizes[i], 2);
 }
 
-void Planner::add_variations(std::vector<Spec>& specs, const std::vector<Trial>& passed, ScalarType dtype) {
-  const auto add = [&](int count, bool needs_sizes, const auto& change) {
-    for (int i = 0; i < count * options_->effort; ++i) {
-      std::optional<Spec> spec = seed_from(passed, dtype, needs_sizes);
-      if (!spec) return;
-      change(*spec, i);
-      specs.push_back(*spec);
-    }
-  };
+bool Planner::suits(Values values, ScalarType dtype) const {
+  const Subject& subject = *subject_;
+  if (!is_inexact(dtype))
+    return values <= Values::Negative || (values >= Values::Large && values <= Values::Extreme);
+  // What a built-in kernel gives there is PyTorch's answer, whatever its decomposition gives.
+  if (values >= Values::NaN) return !is_built_in(subject.kernel) || !subject.has_reference();
+  // In float64 nothing could tell whether it is the reference that loses the digits.
+  if (values == Values::Tiny) return dtype != ScalarType::Float64 || subject.has_built_in_reference();
+  return values != Values::Extreme || subject.is_pointwise();
+}
+
+void Planner::vary(const Batch& batch, int count, bool needs_sizes,
+                   const std::function<void(Spec&, int)>& change) {
+  for (int i = 0; i < count * options_->effort; ++i) {
+    std::optional<Spec> spec = seed_from(*batch.passed, batch.dtype, needs_sizes);
+    if (!spec) return;
+    change(*spec, i);
+    batch.specs->push_back(*spec);
+  }
+}
+
+void Planner::vary_strides_and_values(const Batch& batch, int rounds) {
   const auto some_target = [&](int i) { return i % 2 == 0 ? -1 : static_cast<int>(draw_.integer(0, 11)); };
-  const bool is_main = dtype == ScalarType::Float32 || dtype == dtypes_among(passed)[0];
-  const int rounds = is_main ? 8 : is_floating_point(dtype) ? 4 : 2;
   for (auto strides = Strides::AsDrawn; strides <= Strides::Repeated;
        strides = Strides(static_cast<int>(strides) + 1)) {
     if (strides == Strides::EmptyOut && !has_standard_out(subject_->op)) continue;
-    add(rounds, true, [&](Spec& spec, int i) {
+    vary(batch, rounds, true, [&](Spec& spec, int i) {
       spec.strides = strides;
       spec.target = some_target(i + 1);
       if (i % 2 == 1) stretch(spec, draw_.one_of({16, 19, 37, 70}));
@@ -152,35 +175,27 @@ void Planner::add_variations(std::vector<Spec>& specs, const std::vector<Trial>&
   }
   for (auto values = Values::Whole; values <= Values::Infinite;
        values = Values(static_cast<int>(values) + 1)) {
-    // In float64 nothing could tell whether it is the reference that loses the digits.
-    // What a built-in kernel gives there is PyTorch's answer, whatever its decomposition gives.
-    if (values >= Values::NaN && is_built_in(subject_->kernel) && subject_->has_reference()) continue;
-    if (values == Values::Tiny && dtype == ScalarType::Float64 && !subject_->has_built_in_reference())
-      continue;
-    if (values == Values::Extreme && !subject_->against.value_or(subject_->op).has_tag("pointwise") &&
-        !subject_->op.has_tag("pointwise") && is_inexact(dtype))
-      continue;
-    if (!is_inexact(dtype) &&
-        (values == Values::Unit || (values >= Values::Constant && values <= Values::Medium) ||
-         values >= Values::NaN))
-      continue;
-    add(rounds, false, [&](Spec& spec, int i) {
+    if (!suits(values, batch.dtype)) continue;
+    vary(batch, rounds, false, [&](Spec& spec, int i) {
       spec.values = values;
       spec.target = some_target(i);
       // A vector loop and its tail each get the unusual elements.
       if (i % 4 == 0 || i % 4 == 3) stretch(spec, draw_.one_of({16, 19, 37, 70, 128}));
     });
   }
-  add(rounds, true, [&](Spec& spec, int /*i*/) { stretch(spec, 0); });
+}
+
+void Planner::vary_sizes(const Batch& batch, int rounds, bool is_main) {
+  vary(batch, rounds, true, [&](Spec& spec, int /*i*/) { stretch(spec, 0); });
   for (const std::int64_t size : tail_sizes) {
-    if (!is_floating_point(dtype) && !is_main && draw_.chance(0.5)) continue;
-    add(is_main ? 2 : 1, true, [&](Spec& spec, int i) {
+    if (!is_floating_point(batch.dtype) && !is_main && draw_.chance(0.5)) continue;
+    vary(batch, is_main ? 2 : 1, true, [&](Spec& spec, int i) {
       stretch(spec, size);
       // A sum in too narrow a dtype stops growing.
       spec.values = size > 200 && i == 0 ? Values::Positive : Values::Fine;
     });
   }
-  add(rounds, true, [&](Spec& spec, int i) {
+  vary(batch, rounds, true, [&](Spec& spec, int i) {
     const double side = std::pow(40000.0, 1.0 / static_cast<double>(spec.sizes.size()));
     for (std::int64_t& size : spec.sizes)
       size = std::llround(std::min(side, 200.0) * (0.6 + 0.8 * draw_.fraction()));
@@ -204,7 +219,13 @@ std::vector<Spec> Planner::repeated_calls(const std::vector<Trial>& passed) {
 
 std::vector<Spec> Planner::variations(const std::vector<Trial>& passed) {
   std::vector<Spec> specs;
-  for (const ScalarType dtype : dtypes_among(passed)) add_variations(specs, passed, dtype);
+  for (const ScalarType dtype : dtypes_among(passed)) {
+    const bool is_main = dtype == ScalarType::Float32 || dtype == passed[0].spec.dtype;
+    const int rounds = is_main ? 8 : is_floating_point(dtype) ? 4 : 2;
+    const Batch batch{&specs, &passed, dtype};
+    vary_strides_and_values(batch, rounds);
+    vary_sizes(batch, rounds, is_main);
+  }
   // If time runs out, some of each kind have run.
   const Shape order = draw_.permutation(std::ssize(specs));
   std::vector<Spec> mixed;
@@ -213,90 +234,83 @@ std::vector<Spec> Planner::variations(const std::vector<Trial>& passed) {
   return mixed;
 }
 
+void Planner::enlarge(Spec& spec, LargeKind kind, double most) {
+  Shape& sizes = spec.sizes;
+  const double wanted = kind == LargeKind::Million   ? 1.1e6
+                        : kind == LargeKind::LongRow ? 7e4
+                                                     : 1.4e5 + 5e4 * draw_.fraction();
+  const double count = std::min(most, wanted);
+  if (kind == LargeKind::Square || kind == LargeKind::WholeVectors || kind == LargeKind::Transposed) {
+    const std::int64_t unit = kind == LargeKind::WholeVectors ? 16 : 1;
+    const double side = std::pow(count, 1 / static_cast<double>(sizes.size()));
+    for (std::int64_t& size : sizes)
+      size = (std::llround(side * (0.9 + 0.2 * draw_.fraction())) + unit - 1) / unit * unit;
+    if (kind == LargeKind::Transposed) spec.strides = Strides::Transposed;
+    return;
+  }
+  for (std::int64_t& size : sizes) size = std::min<std::int64_t>(size, kind == LargeKind::Million ? 1 : 2);
+  std::int64_t chosen = std::ssize(sizes) - 1;
+  if (kind == LargeKind::ManyRows) chosen = 0;
+  if (kind == LargeKind::AnyLong) chosen = draw_.integer(0, chosen);
+  sizes[chosen] = 1;
+  sizes[chosen] = std::llround(count / (kind == LargeKind::LongRow ? 1 : product_of(sizes))) | 1;
+  if (kind == LargeKind::LongRow && !is_inexact(spec.dtype)) spec.values = Values::Extreme;
+}
+
+/// Tiles go wrong where two sizes exceed theirs at once. With only two sizes, the square calls show that.
+void Planner::add_tiled_calls(const Batch& batch, int count, double most) {
+  vary(batch, count, true, [&](Spec& spec, int pair) {
+    const std::size_t sizes = spec.sizes.size();
+    if (sizes < 3) return;
+    const std::size_t first = pair % sizes;
+    const double side = std::min(pair % 2 == 0 ? 260.0 : 130.0, std::sqrt(most / 4));
+    for (std::int64_t& size : spec.sizes) size = std::min<std::int64_t>(size, sizes == 3 ? 9 : 2);
+    for (const std::size_t chosen : {first, (first + 1 + pair / sizes % (sizes - 1)) % sizes})
+      spec.sizes[chosen] = std::llround(side) + draw_.integer(0, 20);
+    if (sizes == 3 && pair == 9 && most > 3e6) spec.sizes = {133, 137, 131};
+  });
+}
+
 std::vector<Spec> Planner::large_calls(const std::vector<Trial>& passed) {
-  // A kernel that is slow, or whose time grows with the square of a size, gets smaller ones.
-  double seconds_each = 0;
-  Numbers rates;
-  for (const Trial& trial : passed) {
-    if (product_of(trial.outcome.sizes) >= 2000)
-      rates.push_back(trial.outcome.seconds / product_of(trial.outcome.sizes));
-  }
-  if (!rates.empty()) {
-    std::ranges::sort(rates);
-    seconds_each = rates[rates.size() * 3 / 4];
-  }
-  const double most = seconds_each > 0 ? 0.1 / seconds_each : 1e9;
-  std::vector<Spec> specs;
+  const double most = largest_affordable(passed);
   const std::vector<ScalarType> dtypes = dtypes_among(passed);
-  // Tiles go wrong where two sizes exceed theirs at once.
-  for (std::size_t i = 0; i < dtypes.size() && (i == 0 || is_floating_point(dtypes[i])); ++i) {
-    for (int pair = 0; pair < (i == 0 ? 10 : 3) * options_->effort; ++pair) {
-      std::optional<Spec> spec = seed_from(passed, dtypes[i], true);
-      if (!spec || spec->sizes.size() < 3) continue;
-      const std::size_t count = spec->sizes.size();
-      const std::size_t first = pair % count;
-      const double side = std::min(pair % 2 == 0 ? 260.0 : 130.0, std::sqrt(most / 4));
-      for (std::int64_t& size : spec->sizes) size = std::min<std::int64_t>(size, count == 3 ? 9 : 2);
-      for (const std::size_t chosen : {first, (first + 1 + pair / count % (count - 1)) % count})
-        spec->sizes[chosen] = std::llround(side) + draw_.integer(0, 20);
-      if (count == 3 && pair == 9 && most > 3e6) spec->sizes = {133, 137, 131};
-      specs.push_back(*spec);
-    }
+  std::vector<Spec> specs;
+  const auto add = [&](ScalarType dtype, LargeKind kind) {
+    const Batch batch{&specs, &passed, dtype};
+    vary(batch, 1, true, [&](Spec& spec, int /*i*/) { enlarge(spec, kind, most); });
+  };
+  // If time runs out, it is for the last of these.
+  for (const ScalarType dtype : dtypes) add(dtype, LargeKind::LongRow);
+  for (const ScalarType dtype : dtypes) {
+    if (dtype != dtypes[0] && !is_floating_point(dtype)) continue;
+    add(dtype, LargeKind::Square);
+    const Batch batch{&specs, &passed, dtype};
+    add_tiled_calls(batch, dtype == dtypes[0] ? 10 : 3, most);
   }
-  std::vector<Spec> tiled = std::exchange(specs, {});
-  for (int round = 0; round < 7 * options_->effort; ++round) {
-    for (const ScalarType dtype : dtypes) {
-      const int kind = round % 7;
-      std::optional<Spec> spec = seed_from(passed, dtype, true);
-      if (!spec || (dtype != dtypes[0] && kind >= (is_floating_point(dtype) ? 2 : 1))) continue;
-      const double count = std::min(most, kind == 6   ? 1.1e6
-                                          : kind == 0 ? 7e4
-                                                      : 1.4e5 + 5e4 * draw_.fraction());
-      const auto dims = static_cast<double>(spec->sizes.size());
-      if (kind == 1 || kind == 3 || kind == 5) {
-        for (std::int64_t& size : spec->sizes)
-          size = std::llround(std::pow(count, 1 / dims) * (0.9 + 0.2 * draw_.fraction()));
-      } else {
-        for (std::int64_t& size : spec->sizes) size = std::min<std::int64_t>(size, kind == 6 ? 1 : 2);
-        const std::size_t chosen = kind == 2   ? 0
-                                   : kind == 4 ? draw_.integer(0, std::ssize(spec->sizes) - 1)
-                                               : spec->sizes.size() - 1;
-        spec->sizes[chosen] = 1;
-        spec->sizes[chosen] = std::llround(count / (kind == 0 ? 1 : product_of(spec->sizes))) | 1;
-      }
-      // For a kernel that takes only whole vectors.
-      for (std::int64_t& size : spec->sizes) size = kind == 3 ? (size + 15) / 16 * 16 : size;
-      if (kind == 5) spec->strides = Strides::Transposed;
-      if (kind == 0 && !is_inexact(dtype)) spec->values = Values::Extreme;
-      specs.push_back(*spec);
-    }
-    if (round == 1) std::ranges::move(tiled, std::back_inserter(specs));
+  using enum LargeKind;
+  for (const LargeKind kind : {ManyRows, WholeVectors, AnyLong, Transposed, Million}) {
+    if (!dtypes.empty()) add(dtypes[0], kind);
   }
   return specs;
 }
 
 std::vector<Spec> Planner::gradient_calls(const std::vector<Trial>& passed) {
+  const auto change = [&](Spec& spec, int i) {
+    using enum Values;
+    constexpr Values ranges[] = {Fine, Fine, Unit, Medium, Fine, Fine, Unit, Large};
+    spec.is_gradient = true;
+    spec.values = ranges[i % std::size(ranges)];
+    // Among many elements, a step in float32 would pass others, and so change their order.
+    if (spec.dtype == ScalarType::Float32 && spec.sizes.size() > 2)
+      std::ranges::replace_if(spec.sizes, [](std::int64_t size) { return size > 4 && size <= 9; }, 4);
+    if (spec.strides == Strides::Repeated) spec.strides = Strides::Contiguous;
+    if (i % 3 == 2) spec.strides = draw_.one_of({Strides::Transposed, Strides::Stepped, Strides::Expanded});
+    if (i % 6 == 4) stretch(spec, 37);
+  };
   std::vector<Spec> specs;
   for (const ScalarType dtype : {ScalarType::Float64, ScalarType::Float32}) {
-    const int count = specs.empty() ? 24 : 6;
-    for (int i = 0; i < count * options_->effort; ++i) {
-      std::optional<Spec> spec = seed_from(passed, dtype);
-      if (!spec) break;
-      spec->is_gradient = true;
-      // Among many elements, a step in float32 would pass others, and so change their order.
-      if (dtype == ScalarType::Float32 && spec->sizes.size() > 2) {
-        for (std::int64_t& size : spec->sizes) size = size <= 9 ? std::min<std::int64_t>(size, 4) : size;
-      }
-      if (spec->strides == Strides::Repeated) spec->strides = Strides::Contiguous;
-      spec->values = i % 8 == 7   ? Values::Large
-                     : i % 4 == 3 ? Values::Medium
-                     : i % 4 == 2 ? Values::Unit
-                                  : Values::Fine;
-      if (i % 3 == 2)
-        spec->strides = draw_.one_of({Strides::Transposed, Strides::Stepped, Strides::Expanded});
-      if (i % 6 == 4) stretch(*spec, 37);
-      specs.push_back(*spec);
-    }
+    const Batch batch{&specs, &passed, dtype};
+    vary(batch, specs.empty() ? 24 : 8, false, change);
   }
   return specs;
 }

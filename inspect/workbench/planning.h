@@ -3,6 +3,7 @@
 // Which calls to make. A kernel may take few of those that can be drawn, so the first round looks for calls
 // that it does take, and the later ones vary those.
 
+#include <functional>
 #include <vector>
 
 #include "inspect/workbench/runner.h"
@@ -26,12 +27,35 @@ class Planner {
   std::vector<Spec> gradient_calls(const std::vector<Trial>& passed);
 
  private:
+  /// Calls that are being planned in one dtype.
+  struct Batch {
+    std::vector<Spec>* specs;
+    const std::vector<Trial>* passed;
+    ScalarType dtype;
+  };
+  enum class LargeKind : std::uint8_t {
+    LongRow,
+    Square,
+    ManyRows,
+    WholeVectors,
+    AnyLong,
+    Transposed,
+    Million
+  };
+
   std::vector<ScalarType> dtypes_of(std::size_t source) const;
   Spec fresh(Spec spec);
   /// One of these trials with that dtype, with the sizes that it drew, and ordinary elements and strides.
   std::optional<Spec> seed_from(const std::vector<Trial>& passed, ScalarType dtype, bool needs_sizes = false);
   void stretch(Spec& spec, std::int64_t size);
-  void add_variations(std::vector<Spec>& specs, const std::vector<Trial>& passed, ScalarType dtype);
+  bool suits(Values values, ScalarType dtype) const;
+  /// Adds `count` calls, times the effort: each is a seed that `change` is given with its number.
+  void vary(const Batch& batch, int count, bool needs_sizes, const std::function<void(Spec&, int)>& change);
+  void vary_strides_and_values(const Batch& batch, int rounds);
+  void vary_sizes(const Batch& batch, int rounds, bool is_main);
+  /// `most` bounds the product of the sizes.
+  void enlarge(Spec& spec, LargeKind kind, double most);
+  void add_tiled_calls(const Batch& batch, int count, double most);
 
   const CheckOptions* options_;
   const Subject* subject_;

@@ -68,9 +68,11 @@ class Runner {
   void check_values(const Spec& spec, const Case& first, Outcome& outcome);
   Answer checked_call(const Spec& spec, const Case& made, const Args& placed, std::vector<Value>& results,
                       bool is_second);
-  void check_arguments(const Case& made, const Args& placed) const;
-  void check_against_wide(const Case& made, const Answer& got, Comparison comparison);
-  void check_outs_are_set(const Case& first, const Args& placed) const;
+  /// As `wanted_for`, but a kernel that is its own reference gets its inputs rearranged.
+  Answer expected_for(const Args& args);
+  /// As `call_kernel`, for a call that the reference takes. Some refusals of one are faults.
+  std::vector<Value> call_valid(const Spec& spec, const Args& placed, bool with_contracts);
+  Comparison comparison_for(const Spec& spec, const Case& made, bool is_second);
   void check_meta(const Case& made);
 
   // gradient_trial.cpp

@@ -10,6 +10,7 @@
 #include <opyard/registry/snapshot.h>
 
 #include "inspect/workbench/argument_map.h"
+#include "inspect/workbench/sort_by.h"
 
 namespace opyard::workbench {
 namespace {
@@ -109,7 +110,7 @@ class Selection {
                             !plugins_.contains(entry.owner);
       subjects.push_back(std::move(subject));
     }
-    std::ranges::stable_sort(subjects, {}, &Subject::role);
+    sort_by(subjects, &Subject::role);
     for (Subject subject : subjects) {
       for (const Subject& other : subjects) {
         subject.has_own_gradient_check |= other.role == Subject::Role::Gradient;

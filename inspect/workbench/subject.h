@@ -39,6 +39,7 @@ struct Subject : Placed {
 
   bool has_reference() const { return against || !references.empty(); }
   bool has_built_in_reference() const;
+  bool is_pointwise() const { return op.has_tag("pointwise") || (against && against->has_tag("pointwise")); }
 };
 
 struct Lineup {

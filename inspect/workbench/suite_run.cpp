@@ -11,6 +11,7 @@
 #include "inspect/workbench/command_line.h"
 #include "inspect/workbench/isolation.h"
 #include "inspect/workbench/message.h"
+#include "inspect/workbench/sort_by.h"
 #include "inspect/workbench/subject.h"
 
 namespace opyard::workbench {
@@ -78,7 +79,7 @@ class FamilyRun {
       note({SuiteEvent::Kind::Fault, 0, fault});
       ++next_;
     }
-    std::ranges::stable_partition(check_.faults, is_of_own_kernel, &KernelFault::call);
+    sort_by(check_.faults, [](const KernelFault& fault) { return !is_of_own_kernel(fault.call); });
     for (const KernelFault& fault : check_.faults) {
       const std::string name = fault.call.substr(0, fault.call.find_first_of("( ,"));
       if (is_of_own_kernel(fault.call) && std::ranges::count(check_.suspects, name) == 0)

@@ -60,6 +60,7 @@ void add_kernel(TextTable& text, const KernelCheck& check) {
                                    calls, check.inputs)
                      : fmt::format("Agrees with {} in {} from {}.", check.reference, calls, check.inputs));
     std::vector<std::string> dtypes;
+    dtypes.reserve(check.dtypes.size());
     for (const ScalarType dtype : check.dtypes) dtypes.emplace_back(to_string(dtype));
     if (!is_derivative && check.key != "Meta") text.add_names("dtypes:", dtypes);
     if (!is_derivative && check.gradient_calls > 0)

@@ -8,22 +8,23 @@
 #include "inspect/workbench/argument_map.h"
 #include "inspect/workbench/choice_rule.h"
 #include "inspect/workbench/message.h"
+#include "inspect/workbench/sort_by.h"
 #include "inspect/workbench/stopwatch.h"
 
 namespace opyard {
 
 template <class Codec>
-void fields(Codec& codec, KernelChoice::Operand& operand) {
+static void fields(Codec& codec, KernelChoice::Operand& operand) {
   codec(operand.dtype, operand.shape);
 }
 
 template <class Codec>
-void fields(Codec& codec, CallTiming::Time& time) {
+static void fields(Codec& codec, CallTiming::Time& time) {
   codec(time.kernel, time.is_reference, time.median, time.low, time.high, time.is_disturbed);
 }
 
 template <class Codec>
-void fields(Codec& codec, CallTiming& timing) {
+static void fields(Codec& codec, CallTiming& timing) {
   KernelChoice& choice = timing.choice;
   codec(choice.op, choice.key, choice.tensors, choice.kernel, choice.nanoseconds, timing.series,
         timing.is_refinement, timing.times);
@@ -182,6 +183,7 @@ class Race {
 
   std::vector<Contender> contenders() const {
     std::vector<Contender> all;
+    all.reserve(members_.size());
     const Subject& first = subject(members_[0]);
     const auto is_reference = [&](const KernelInfo& kernel) {
       return !first.references.empty() && first.references[0].kernel.serial == kernel.serial;
@@ -229,10 +231,9 @@ class Race {
       }
       return all;
     }
-    const bool is_pointwise =
-        first.against.value_or(first.op).has_tag("pointwise") || first.op.has_tag("pointwise");
+    const bool is_pointwise = first.is_pointwise();
     // Vectors for a pointwise operator, and else matrices, if it takes them.
-    std::ranges::stable_sort(plain, {}, [&](const Trial* trial) {
+    sort_by(plain, [&](const Trial* trial) {
       return std::tuple(trial->spec.source, trial->outcome.sizes.empty(),
                         std::abs(trial->outcome.rank - (is_pointwise ? 1 : 2)), trial->outcome.sizes.size());
     });

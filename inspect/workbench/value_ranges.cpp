@@ -65,6 +65,34 @@ Range range_of_integers(Values values, ScalarType dtype) {
   }
 }
 
+Numbers draw_numbers(std::int64_t count, ScalarType dtype, Values values, const samples::Bounds& bounds,
+                     samples::Draw& draw) {
+  const bool is_whole = !is_inexact(dtype) || values == Values::Whole;
+  const Range range = !is_inexact(dtype)        ? range_of_integers(values, dtype)
+                      : values == Values::Whole ? Range{-3, 4}
+                                                : range_of_floats(values, precision_of(dtype), draw);
+  double low = bounds.low.value_or(-HUGE_VAL);
+  double high = bounds.high.value_or(HUGE_VAL);
+  if (!is_inexact(dtype)) {
+    const Range all = range_of_integers(Values::Huge, dtype);
+    low = std::max(low, all.has_any_sign ? -all.high : 0);
+    high = std::min(high, dtype == ScalarType::Bool ? 1 : all.high);
+  }
+  const double inner_low = std::max(low, std::min(high, 4.0) - 8);
+  const double inner_high = std::min(high, inner_low + 8);
+
+  Numbers numbers(count);
+  for (double& number : numbers) {
+    number = range.low + draw.fraction() * (range.high - range.low);
+    if (is_whole) number = std::floor(number);
+    if (range.has_any_sign && draw.chance(0.5)) number = -number;
+    if (number >= low && number <= high) continue;
+    number = inner_low + draw.fraction() * (inner_high - inner_low);
+    if (!is_inexact(dtype)) number = std::max(std::ceil(low), std::min(std::round(number), std::floor(high)));
+  }
+  return numbers;
+}
+
 /// The first and the last are where a loop most often treats an element otherwise.
 void sprinkle(Numbers& numbers, double special, samples::Draw& draw) {
   const std::int64_t last = std::ssize(numbers) - 1;
@@ -80,29 +108,7 @@ Tensor draw_elements(const Tensor& like, Values values, const samples::Bounds& b
   // What a complex function gives for unusual numbers differs from one library to the next.
   const bool is_plain_only = is_complex(dtype) || (is_floating_point(dtype) && element_size(dtype) == 1);
   if (is_plain_only && values > Values::Unit) values = Values::Fine;
-  const bool is_whole = !is_inexact(dtype) || values == Values::Whole;
-  const Range range = !is_inexact(dtype)        ? range_of_integers(values, dtype)
-                      : values == Values::Whole ? Range{-3, 4}
-                                                : range_of_floats(values, precision_of(dtype), draw);
-  double low = bounds.low.value_or(-HUGE_VAL);
-  double high = bounds.high.value_or(HUGE_VAL);
-  if (!is_inexact(dtype)) {
-    const Range all = range_of_integers(Values::Huge, dtype);
-    low = std::max(low, all.has_any_sign ? -all.high : 0);
-    high = std::min(high, dtype == ScalarType::Bool ? 1 : all.high);
-  }
-  const double inner_low = std::max(low, std::min(high, 4.0) - 8);
-  const double inner_high = std::min(high, inner_low + 8);
-
-  Numbers numbers(like.numel() * (is_complex(dtype) ? 2 : 1));
-  for (double& number : numbers) {
-    number = range.low + draw.fraction() * (range.high - range.low);
-    if (is_whole) number = std::floor(number);
-    if (range.has_any_sign && draw.chance(0.5)) number = -number;
-    if (number >= low && number <= high) continue;
-    number = inner_low + draw.fraction() * (inner_high - inner_low);
-    if (!is_inexact(dtype)) number = std::max(std::ceil(low), std::min(std::round(number), std::floor(high)));
-  }
+  Numbers numbers = draw_numbers(like.numel() * (is_complex(dtype) ? 2 : 1), dtype, values, bounds, draw);
   if (!numbers.empty() && is_inexact(dtype) && !is_bounded) {
     if (values == Values::NaN) sprinkle(numbers, std::numeric_limits<double>::quiet_NaN(), draw);
     if (values == Values::Infinite) sprinkle(numbers, draw.one_of({HUGE_VAL, -HUGE_VAL}), draw);

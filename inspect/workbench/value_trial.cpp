@@ -9,6 +9,7 @@
 
 #include "inspect/workbench/refusals.h"
 #include "inspect/workbench/runner.h"
+#include "inspect/workbench/side_checks.h"
 
 namespace opyard::workbench {
 namespace {
@@ -41,13 +42,6 @@ Tensor bytes_of(const Tensor& tensor) {
   return make_view_as(tensor, ScalarType::UInt8, {static_cast<std::int64_t>(tensor.storage_bytes())}, {1}, 0);
 }
 
-bool keeps_geometry(const Args& before, const Args& after) {
-  return std::ranges::equal(tensors_in(before), tensors_in(after), [](const Tensor& a, const Tensor& b) {
-    return a.sizes() == b.sizes() && a.strides() == b.strides() && a.storage_offset() == b.storage_offset() &&
-           a.storage_bytes() == b.storage_bytes();
-  });
-}
-
 /// The results that have memory of their own.
 Tensors new_tensors_in(const std::vector<Value>& results, const Args& args) {
   Tensors tensors = tensors_in(results);
@@ -67,9 +61,35 @@ bool is_question(Operator op) {
           returns[0].type.spelling().ends_with("nt[]"));
 }
 
-bool depends_on_strides(Operator op) {
-  return is_question(op) || op.has_tag("addresses_storage") || op.has_tag("view") ||
-         op.has_tag("inplace_view");
+/// What is done to the inputs of a kernel that is its own reference.
+enum class Rearrangement : std::uint8_t { None, Contiguous, Reversed };
+
+Rearrangement rearrangement_for(const Subject& subject) {
+  const Operator op = subject.op;
+  const bool depends_on_strides =
+      is_question(op) || op.has_tag("addresses_storage") || op.has_tag("view") || op.has_tag("inplace_view");
+  if (subject.has_reference() || depends_on_strides) return Rearrangement::None;
+  return op.has_tag("pointwise") && !op.has_tag("nondeterministic_seeded") ? Rearrangement::Reversed
+                                                                           : Rearrangement::Contiguous;
+}
+
+/// A written argument of another shape or dtype than what another operator returns in its place.
+const Operand* unfit_target(const Case& made, const Answer& wanted) {
+  const Tensors tensors = tensors_in(made.args);
+  for (std::size_t i = 0, next = 0; i < tensors.size() && next < wanted.size(); ++i) {
+    if (!made.operands[i].is_written || !wanted[next].tensor.defined()) continue;
+    if (type_text(tensors[i]) != type_text(wanted[next++].tensor)) return &made.operands[i];
+  }
+  return nullptr;
+}
+
+std::optional<Mismatch> check_devices(const std::vector<Value>& results, Device device) {
+  for (const Tensor& result : tensors_in(results)) {
+    if (result.device().type() != device.type())
+      return Mismatch{"shape", fmt::format("a result is on {}, not on {}", result.device().to_string(),
+                                           device.to_string())};
+  }
+  return std::nullopt;
 }
 
 bool has_elements(const Answer& answer) {
@@ -135,51 +155,28 @@ void Runner::check_values(const Spec& spec, const Case& first, Outcome& outcome)
   outcome.answers_differ = !are_identical(answer, other);
 }
 
-Answer Runner::checked_call(const Spec& spec, const Case& made, const Args& placed,
-                            std::vector<Value>& results, bool is_second) {
-  const Subject& subject = *subject_;
-  // Any other call of the kernel might drive out of a cache what this one should find there.
-  if (!spec.digests.empty()) return answer_of(subject.op, placed, results = call_kernel(placed));
-  const bool is_own = !subject.has_reference();
-  const Tensors inputs = tensors_in(made.args);
-  // Its own answer is for contiguous tensors, and if it is pointwise for the elements in the opposite order.
-  const bool may_rearrange = is_own && !depends_on_strides(subject.op);
-  const bool reverses =
-      may_rearrange && subject.op.has_tag("pointwise") && !subject.op.has_tag("nondeterministic_seeded");
-  const auto answer_for = [&](const Args& args) {
-    if (!may_rearrange) return wanted_for(args);
+Answer Runner::expected_for(const Args& args) {
+  const Rearrangement rearrangement = rearrangement_for(*subject_);
+  if (rearrangement == Rearrangement::None) return wanted_for(args);
+  const bool reverses = rearrangement == Rearrangement::Reversed;
+  try {
     Answer answer = wanted_for(mapped(args, reverses ? reversed : dense_copy));
     for (Output& output : answer)
       output.tensor = reverses && output.tensor.defined() ? reversed(output.tensor) : output.tensor;
     return answer;
-  };
-  memory_.use(is_second ? Poison::Unset : Poison::OtherUnset);
-  Answer wanted;
-  try {
-    wanted = answer_for(made.args);
   } catch (const End& end) {
-    if (!may_rearrange || end.status == Outcome::Status::Failed) throw;
-    wanted = wanted_for(made.args);  // It may take only other strides.
+    if (end.status == Outcome::Status::Failed) throw;
+    return wanted_for(args);  // It may take only other strides.
   }
-  // With no reference, the kernel may have a generator of its own.
-  const bool is_random = drew_numbers_ || (is_own && subject.op.has_tag("nondeterministic_seeded"));
-  if (subject.against) {
-    // An `out` of another shape or dtype than the result makes no call of the reference.
-    for (std::size_t i = 0, next = 0; i < inputs.size() && next < wanted.size(); ++i) {
-      if (!made.operands[i].is_written || !wanted[next].tensor.defined()) continue;
-      if (type_text(inputs[i]) != type_text(wanted[next++].tensor))
-        throw End{Outcome::Status::Invalid,
-                  {"", fmt::format("its result does not fit {}", made.operands[i].name)}};
-    }
-  }
+}
 
-  memory_.use(is_second ? Poison::OtherUnset : Poison::Unset);
+std::vector<Value> Runner::call_valid(const Spec& spec, const Args& placed, bool with_contracts) {
+  const Subject& subject = *subject_;
   try {
-    results = call_kernel(
-        placed, uses_contracts_ && !is_second && largest_in(made.args) <= max_elements_under_contracts);
-  } catch (End& end) {
+    return call_kernel(placed, with_contracts);
+  } catch (const End& end) {
     if (end.status != Outcome::Status::Refused) throw;
-    const std::string message = end.mismatch.message;
+    const std::string& message = end.mismatch.message;
     if (subject.is_override) {
       require(Mismatch{"error",
                        "it refuses a call that worked without it: " + message +
@@ -187,125 +184,72 @@ Answer Runner::checked_call(const Spec& spec, const Case& made, const Args& plac
     }
     // Of a guess that is not the first, an inner call may be its way to check the shapes.
     const bool is_meant = subject.sources.kind != Sources::Kind::Schema || spec.source == 0;
-    if (!is_own && is_meant && is_from_inner_call(message, subject.op))
+    if (subject.has_reference() && is_meant && is_from_inner_call(message, subject.op))
       require(Mismatch{
           "error", "a call that it makes failed, though the reference takes these arguments: " + message});
     throw;
   }
-  if (memory_.was_overrun()) require(Mismatch{"bounds", "it wrote just outside the memory of a tensor"});
-  check_arguments(made, placed);
-  for (const Tensor& result : tensors_in(results)) {
-    if (result.device().type() != subject.device.type() && !inputs.empty())
-      require(Mismatch{"shape", fmt::format("a result is on {}, not on {}", result.device().to_string(),
-                                            subject.device.to_string())});
-  }
-  Answer got = answer_of(subject.op, placed, results);
-  if (subject.against && wanted.size() > got.size() && !got.empty()) wanted.resize(got.size());
+}
 
-  const bool is_example = subject.sources.kind == Sources::Kind::Examples;
+Comparison Runner::comparison_for(const Spec& spec, const Case& made, bool is_second) {
+  const Subject& subject = *subject_;
+  constexpr const char* own_answers[] = {"the same call", "a call with contiguous inputs",
+                                         "a call with contiguous, reversed inputs"};
+  const bool is_own = !subject.has_reference();
   const bool has_other_elements = is_second || spec.skips_first_call;
   const Values values =
       has_other_elements && spec.values != Values::Whole && spec.target < 0 ? Values::Fine : spec.values;
-  Comparison comparison{.op = subject.against.value_or(subject.op),
-                        .args = &made.args,
-                        .values = values,
-                        .wanted_from = !is_own         ? "the reference"
-                                       : reverses      ? "a call with contiguous, reversed inputs"
-                                       : may_rearrange ? "a call with contiguous inputs"
-                                                       : "the same call",
-                        .is_exact = values == Values::Whole ||
-                                    (values == Values::AsDrawn && !is_example && !has_other_elements),
-                        .is_random = is_random,
-                        .is_own = is_own,
-                        .may_count_positions = !is_own && !subject.has_built_in_reference(),
-                        .leniency = bench_.options->tolerance,
-                        .answer_for = [&](const Args& args) -> std::optional<Answer> {
-                          try {
-                            Answer answer = answer_for(args);
-                            answer.resize(std::min(answer.size(), wanted.size()));
-                            return answer;
-                          } catch (const End&) {
-                            return std::nullopt;
-                          }
-                        }};
-  if (subject.against) comparison.op = subject.against->has_tag("pointwise") ? *subject.against : subject.op;
+  const bool has_eighths =
+      values == Values::AsDrawn && subject.sources.kind != Sources::Kind::Examples && !has_other_elements;
+  return {.op = subject.against && subject.against->has_tag("pointwise") ? *subject.against : subject.op,
+          .args = &made.args,
+          .values = values,
+          .wanted_from =
+              is_own ? own_answers[static_cast<std::size_t>(rearrangement_for(subject))] : "the reference",
+          .is_exact = values == Values::Whole || has_eighths,
+          // With no reference, the kernel may have a generator of its own.
+          .is_random = drew_numbers_ || (is_own && subject.op.has_tag("nondeterministic_seeded")),
+          .is_own = is_own,
+          .may_count_positions = !is_own && !subject.has_built_in_reference(),
+          .leniency = bench_.options->tolerance};
+}
+
+Answer Runner::checked_call(const Spec& spec, const Case& made, const Args& placed,
+                            std::vector<Value>& results, bool is_second) {
+  const Subject& subject = *subject_;
+  // Any other call of the kernel might drive out of a cache what this one should find there.
+  if (!spec.digests.empty()) return answer_of(subject.op, placed, results = call_kernel(placed));
+
+  memory_.use(is_second ? Poison::Unset : Poison::OtherUnset);
+  Answer wanted = expected_for(made.args);
+  Comparison comparison = comparison_for(spec, made, is_second);
+  if (const Operand* const unfit = subject.against ? unfit_target(made, wanted) : nullptr)
+    throw End{Outcome::Status::Invalid, {"", "its result does not fit " + unfit->name}};
+
+  memory_.use(is_second ? Poison::OtherUnset : Poison::Unset);
+  results = call_valid(
+      spec, placed, uses_contracts_ && !is_second && largest_in(made.args) <= max_elements_under_contracts);
+  if (memory_.was_overrun()) require(Mismatch{"bounds", "it wrote just outside the memory of a tensor"});
+  require(check_arguments(subject.op, made, placed));
+  if (!made.operands.empty()) require(check_devices(results, subject.device));
+  Answer got = answer_of(subject.op, placed, results);
+  if (subject.against && wanted.size() > got.size() && !got.empty()) wanted.resize(got.size());
+
+  comparison.answer_for = [&](const Args& args) -> std::optional<Answer> {
+    try {
+      Answer answer = expected_for(args);
+      answer.resize(std::min(answer.size(), wanted.size()));
+      return answer;
+    } catch (const End&) {
+      return std::nullopt;
+    }
+  };
   require(compare(got, wanted, comparison));
-  if (is_own && !is_second && !is_random && values == Values::Fine) {
-    check_against_wide(made, got, comparison);
-    check_outs_are_set(made, placed);
+  if (comparison.is_own && !is_second && !comparison.is_random && comparison.values == Values::Fine) {
+    require(check_against_wide(got, comparison));
+    require(check_outs_are_set(made, placed));
   }
   return got;
-}
-
-void Runner::check_arguments(const Case& made, const Args& placed) const {
-  const Tensors before = tensors_in(made.args);
-  const Tensors after = tensors_in(placed);
-  for (std::size_t i = 0; i < before.size(); ++i) {
-    const Operand& operand = made.operands[i];
-    const bool is_kept = keeps_geometry({before[i]}, {after[i]});
-    if (operand.is_written &&
-        (!is_kept || subject_->op.has_tag("addresses_storage") || subject_->op.has_tag("inplace_view")))
-      continue;
-    if (!is_kept)
-      require(Mismatch{
-          "contract",
-          fmt::format("it changed the shape or the strides of {}, which the schema says is only read",
-                      operand.name)});
-    const Tensor storage = dense_copy(storage_of(after[i]));
-    if (have_same_bytes(storage, storage_of(before[i]))) continue;
-    if (!operand.is_written && !have_same_bytes(dense_copy(after[i]), dense_copy(before[i])))
-      require(Mismatch{"contract",
-                       fmt::format("it wrote to {}, which the schema says is only read", operand.name)});
-    if (operand.is_written)
-      copy_into(make_view(storage, before[i].sizes(), before[i].strides(), before[i].storage_offset()),
-                before[i]);
-    if (!have_same_bytes(storage, storage_of(before[i])))
-      require(Mismatch{
-          "bounds", fmt::format("it wrote between the elements of {}. Is a stride ignored?", operand.name)});
-  }
-}
-
-/// A kernel with no reference should at least give in one dtype about what it gives in another.
-void Runner::check_against_wide(const Case& made, const Answer& got, Comparison comparison) {
-  if (std::ranges::none_of(tensors_in(made.args), is_inexact, &Tensor::dtype)) return;
-  const std::optional<Args> args = widened(made.args);
-  std::optional<Answer> wide = args ? comparison.answer_for(*args) : std::nullopt;
-  if (!wide || wide->size() != got.size()) return;
-  Answer narrow;
-  Answer rounded;
-  for (std::size_t i = 0; i < got.size(); ++i) {
-    const Tensor& own = got[i].tensor;
-    const Tensor& other = (*wide)[i].tensor;
-    if (!own.defined() || !other.defined() || own.sizes() != other.sizes() ||
-        !is_floating_point(own.dtype()) || !is_floating_point(other.dtype()))
-      return;
-    narrow.push_back(got[i]);
-    rounded.push_back({got[i].name, tensor_with(numbers_in(other), own.sizes(), own.dtype())});
-  }
-  comparison.wanted_from = "the same call in float64";
-  require(compare(narrow, rounded, comparison));
-}
-
-/// With no reference, an element of `out` that is as it was is the only sign that it was passed over.
-void Runner::check_outs_are_set(const Case& first, const Args& placed) const {
-  const Tensors before = tensors_in(first.args);
-  const Tensors after = tensors_in(placed);
-  for (std::size_t i = 0; i < before.size(); ++i) {
-    const bool is_fine =
-        precision_of(before[i].dtype()).epsilon < 1e-6 && is_floating_point(before[i].dtype());
-    if (!first.operands[i].is_out || (i > 0 && before[i].is_same(before[0])) || !is_fine ||
-        before[i].numel() > 1000 || before[i].sizes() != after[i].sizes() ||
-        std::ranges::any_of(
-            before, [](const Tensor& tensor) { return !is_inexact(tensor.dtype()) || tensor.numel() == 0; }))
-      continue;
-    const Numbers old = numbers_in(dense_copy(before[i]));
-    const Numbers now = numbers_in(dense_copy(after[i]));
-    const auto same = std::ranges::mismatch(old, now, std::not_equal_to()).in1;
-    if (same != old.end())
-      require(Mismatch{"unwritten",
-                       fmt::format("element {} of {} was never written",
-                                   index_text(before[i], same - old.begin()), first.operands[i].name)});
-  }
 }
 
 void Runner::check_meta(const Case& made) {

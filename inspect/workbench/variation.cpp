@@ -60,6 +60,19 @@ std::vector<Operand> operands_of(Operator op, const Draft& draft) {
   return operands;
 }
 
+void vary_outs(Operator op, Strides strides, Tensors& tensors, std::vector<Operand>& operands) {
+  for (std::size_t i = 1; i < tensors.size(); ++i) {
+    if (!operands[i].is_out) continue;
+    if (strides == Strides::EmptyOut) tensors[i] = make_tensor({0}, tensors[i].dtype());
+    // Only for a pointwise operator is that sure to be allowed.
+    if (strides == Strides::Repeated && op.has_tag("pointwise") &&
+        type_text(tensors[i]) == type_text(tensors[0]) && i + 1 == tensors.size()) {
+      tensors[i] = tensors[0];
+      operands[0].is_written = true;
+    }
+  }
+}
+
 /// Gives the first tensor also for a later argument that is like it.
 void repeat_first(Tensors& tensors, const std::vector<Operand>& operands) {
   const auto is_free = [&](std::size_t i) {
@@ -117,7 +130,7 @@ Case make_case(Operator op, const Draft& draft, const Spec& spec) {
     const Tensor dense = operand.leeway.has_free_elements && values != Values::AsDrawn
                              ? draw_elements(drawn, values, operand.leeway.bounds, draw)
                              : dense_copy(drawn);
-    // Nor may finite differences meet the ties that it makes.
+    // Expanding also makes ties, which finite differences must not meet.
     const bool loses_elements = spec.strides == Strides::Expanded;
     const bool fits =
         allows(operand.leeway.strides, spec.strides, drawn.dim()) &&
@@ -128,16 +141,7 @@ Case make_case(Operator op, const Draft& draft, const Spec& spec) {
       tensors[i] = with_strides(dense, is_target && fits ? spec.strides : Strides::Contiguous, draw);
     }
   }
-  for (std::size_t i = 1; i < tensors.size() && has_standard_out(op); ++i) {
-    if (!made.operands[i].is_out) continue;
-    if (spec.strides == Strides::EmptyOut) tensors[i] = make_tensor({0}, tensors[i].dtype());
-    // Only for a pointwise operator is that sure to be allowed.
-    if (spec.strides == Strides::Repeated && op.has_tag("pointwise") &&
-        type_text(tensors[i]) == type_text(tensors[0]) && i + 1 == tensors.size()) {
-      tensors[i] = tensors[0];
-      made.operands[0].is_written = true;
-    }
-  }
+  if (has_standard_out(op)) vary_outs(op, spec.strides, tensors, made.operands);
   if (spec.strides == Strides::Repeated) repeat_first(tensors, made.operands);
   made.args = with_tensors(draft.args, tensors);
   return made;

@@ -35,7 +35,7 @@ class CheckReport(View):
         return self.passed
 
     def failing_arguments(self) -> dict[str, object]:
-        """The arguments, by name, of the call that shows the first fault: `op(**report.failing_arguments())`."""
+        """The arguments, by name, of the call that shows the first fault."""
         for kernel in self.data["kernels"]:
             if kernel["fault"] and "arguments" in kernel["fault"]:
                 return {name: _value_of(value) for name, value in kernel["fault"]["arguments"].items()}
@@ -110,8 +110,8 @@ def check_op(
     """Holds kernels against their references, and with `time` times them.
 
     A target is an operator, a glob of them, a plugin, or the file of one. `against` is an operator, or a
-    function of the operator's arguments, which gets opyard's tensors. An example is a tuple of arguments, or a dict of them by name. The
-    other options are those of the tool.
+    function of the operator's arguments, which gets opyard's tensors. An example is a tuple of arguments,
+    or a dict of them by name. The other options are those of the tool.
     """
     options = _core.CheckOptions()
     ops: list[str] = []

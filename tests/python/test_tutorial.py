@@ -16,7 +16,7 @@ BLOCK = re.compile(
 
 
 def follow(page, folder, build):
-    """Gives the number of commands that it ran. Each must print what the page shows, where `...` is anything."""
+    """Counts the commands that it ran. Each must print what the page shows, where `...` is anything."""
     environment = os.environ | {"PATH": f"{build / 'bin'}:{Path(sys.executable).parent}:{os.environ['PATH']}"}
     count = 0
     for name, language, text in BLOCK.findall(page):

@@ -13,10 +13,10 @@ BIN, FIXTURES = (Path(sys.argv.pop(1)) for _ in range(2))
 MISTAKEN, RIGHT, RIVAL = (str(FIXTURES / f"lib{name}_kernels.so") for name in ("mistaken", "right", "rival"))
 
 KINDS = {
-    "values": """ignores_strides ignores_offset wrong_tail wrong_among_threads constant overflows_exp max_from_zero
-        overflows_squares sums_in_int32 sums_in_half through_float through_half cancels_in_variance
-        cancels_near_zero drops_nan rounds_ties_away ignores_argument alone_ignores_strides alone_constant
-        alone_wrong_tail wrong_in_tiles drops_long_rows""",
+    "values": """ignores_strides ignores_offset wrong_tail wrong_among_threads wrong_in_tiles constant
+        overflows_exp overflows_squares max_from_zero sums_in_int32 sums_in_half through_float through_half
+        cancels_in_variance cancels_near_zero drops_nan drops_long_rows rounds_ties_away ignores_argument
+        alone_ignores_strides alone_constant alone_wrong_tail""",
     "unwritten": "skips_tail alone_skips_tail alone_skips_out",
     "bounds": "runs_over",
     "contract": "changes_input returns_input cos.out",
@@ -110,7 +110,8 @@ class RightKernels(Case):
         self.assertTrue(all(row["calls"] > 10 for row in kernels))
 
     def test_nor_do_the_built_in_ones(self):
-        names = "add.Tensor addmm gelu native_layer_norm _softmax sum.dim_IntList cumsum topk convolution relu_ mul.out"
+        names = "add.Tensor addmm gelu native_layer_norm _softmax sum.dim_IntList cumsum topk convolution"
+        names += " relu_ mul.out"
         kernels = self.report(*names.split(), "bernoulli.default", status=0)["kernels"]
         self.assertLessEqual({f"aten::{name}" for name in names.split()}, {row["op"] for row in kernels})
 
@@ -224,7 +225,9 @@ class Suite(Case):
     def test_it_goes_on_after_a_crash_and_tells_its_progress(self):
         (self.folder / "k.cpp").write_text("""
             #include <opyard/library.h>
-            OPYARD_LIBRARY_IMPL(aten, CPU, m) { m.impl("flip", [](opyard::BoxedCall&) { __builtin_trap(); }); }""")
+            OPYARD_LIBRARY_IMPL(aten, CPU, m) {
+              m.impl("flip", [](opyard::BoxedCall&) { __builtin_trap(); });
+            }""")
         run = self.run_in_folder(
             "check_op", "--plugin", "k.cpp", "--device", "cpu", "--family", "joins", "--format", "json"
         )
