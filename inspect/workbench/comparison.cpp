@@ -202,7 +202,7 @@ bool is_undefined(const Comparison& comparison, ScalarType result) {
 
 void keep_magnitudes(Numbers& numbers, std::int64_t parts) {
   for (auto part = numbers.begin(); part != numbers.end(); part += parts)
-    std::fill_n(part, parts, std::hypot(*part, parts == 2 ? part[1] : 0));
+    std::fill_n(part, parts, parts == 2 ? std::sqrt(part[0] * part[0] + part[1] * part[1]) : std::abs(*part));
 }
 
 /// The positions of the elements that differ by too much.

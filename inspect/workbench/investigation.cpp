@@ -18,7 +18,7 @@ class Investigation {
       : bench_(bench),
         subject_(&subject),
         best_(failed),
-        deadline_(seconds_now() + (failed.outcome.kind == "hang" ? 0.7 : 1.2)) {}
+        deadline_(seconds_now() + (failed.outcome.kind == "hang" ? 0.7 : 2.5)) {}
 
   KernelFault run(const std::vector<Trial>& trials) {
     const bool is_hang = best_.outcome.kind == "hang";

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from . import _core
+from ._choices import overload_name
 from ._creation import tensor
 from ._errors import ArgumentError, type_name
 from ._library import Library
@@ -75,7 +76,7 @@ def _listed(items: _Item | Iterable[_Item], *kinds: type) -> list[_Item]:
 def _only(ops: list[str], option: str) -> str:
     if len(ops) != 1:
         raise ArgumentError(f"{option} needs one operator to be named, not {len(ops)}")
-    return ops[0]
+    return overload_name(ops[0])
 
 
 def _reference_from(function: Callable[..., object], op: str, scope: contextlib.ExitStack) -> str:

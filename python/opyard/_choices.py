@@ -24,7 +24,7 @@ class KernelInfo(NamedTuple):
 KernelName: TypeAlias = str | KernelInfo | _core.Plugin
 
 
-def _overload(op: str | _core.Operator) -> str:
+def overload_name(op: str | _core.Operator) -> str:
     """A name with no namespace is in aten, as in call_op."""
     name = name_of(op).removesuffix(".default")
     if "::" in name:
@@ -51,12 +51,12 @@ def _text_of(kernel: KernelName) -> str:
 
 def kernels_of(op: str | _core.Operator) -> list[KernelInfo]:
     """The kernels of one overload: by key, and within a key in the order in which they are tried."""
-    return [KernelInfo(*row) for row in _core.kernels_of(_overload(op))]
+    return [KernelInfo(*row) for row in _core.kernels_of(overload_name(op))]
 
 
 def use_kernel(op: str | _core.Operator, kernel: KernelName) -> Scope:
     """Makes this thread's calls of `op` run one kernel, which is given by its id, its name or its plugin."""
-    name, text = _overload(op), _text_of(kernel)
+    name, text = overload_name(op), _text_of(kernel)
     if isinstance(kernel, KernelInfo):
         return Scope(lambda: _core.use_listed_kernel(name, text, kernel.key, kernel.plugin, kernel.serial))
     return Scope(lambda: _core.use_kernel(name, text))
@@ -66,4 +66,4 @@ def order_kernels(op: str | _core.Operator, kernels: KernelName | Iterable[Kerne
     """Puts these kernels first at their keys, for every thread. With none, priorities decide again."""
     is_one = isinstance(kernels, str | KernelInfo) or not isinstance(kernels, Iterable)
     listed = cast("Iterable[KernelName]", [kernels] if is_one else kernels)
-    _core.order_kernels(_overload(op), [_text_of(kernel) for kernel in listed])
+    _core.order_kernels(overload_name(op), [_text_of(kernel) for kernel in listed])

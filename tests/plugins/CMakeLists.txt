@@ -16,13 +16,10 @@ endif()
 
 # All of the suite would take a minute under the sanitizers, which get the topics that are richest in views and writes.
 if(OPYARD_SANITIZE)
-  set(lazy_topics joins views)
+  set(lazy_families --family joins --family views)
 else()
-  set(lazy_topics all)
   add_test(NAME "train: the network learns on Lazy" COMMAND train ${CMAKE_CURRENT_BINARY_DIR}/net.json lazy lazy)
   set_tests_properties("train: the network learns on Lazy" PROPERTIES
     PASS_REGULAR_EXPRESSION "step   0: loss 1.*step 150: loss 0\\.[0-2].*scores")
 endif()
-foreach(topic IN LISTS lazy_topics)
-  add_test(NAME "operator suite: ${topic} on Lazy" COMMAND check_op --family ${topic} --device lazy --plugin lazy)
-endforeach()
+add_test(NAME "operator suite on Lazy" COMMAND check_op --device lazy --plugin lazy ${lazy_families})

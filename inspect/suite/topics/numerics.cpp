@@ -75,7 +75,8 @@ void cases(Suite& suite) {
       {"heaviside", "TT", Any, [](X x) { return x.a == 0 ? x.b : truth(x.a > 0); }},
       {"copysign.Tensor", "TT", AsFloats, [](X x) { return std::copysign(x.a, x.b); }},
       {"frac", "T", Floats, [](X x) { return x.a - std::trunc(x.a); }},
-      {"hypot", "TT", Floats, [](X x) { return std::hypot(x.a, x.b); }},
+      // The double one would tie the wheel to glibc 2.35.
+      {"hypot", "TT", Floats, [](X x) { return static_cast<double>(hypotl(x.a, x.b)); }},
       {"exp2", "T", AsFloats, [](X x) { return std::exp2(x.a); }},
       {"logaddexp", "TT", Floats, [](X x) { return log_of_sum(x, 1); }, {}, true},
       {"logaddexp2", "TT", Floats, [](X x) { return log_of_sum(x, std::numbers::ln2); }, {}, true},

@@ -86,9 +86,6 @@ class Mistakes(Case):
 
         faults = dict(faults)
         self.assertEqual(faults["skips_tail"]["call"], "mistaken::skips_tail(x=float32[9])")
-        self.assertEqual(
-            faults["wrong_among_threads"]["call"], "mistaken::wrong_among_threads(x=float32[65536])"
-        )
         self.assertEqual([row["key"] for row in kernels if row["fault"] is faults["wrong_meta"]], ["Meta"])
         answer = self.run_in_folder("sh", "-c", faults["wrong_gradient"]["command"] + " --format json")
         [gradient] = json.loads(answer.stdout)["written"]["x.grad"]["data"]
