@@ -173,7 +173,7 @@ Args placed_on(Device device, const Args& args) {
     const auto first =
         std::ranges::find_if(given, [&](const Tensor& other) { return other.is_same(tensor); });
     if (&*first != &tensor) {
-      copies.push_back(Tensor(copies[first - given.begin()]));
+      copies.push_back(copies[first - given.begin()]);
       continue;
     }
     copies.push_back(make_alias(make_view(copy_to(storage_of(tensor), device), tensor.sizes(),

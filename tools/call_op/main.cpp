@@ -32,10 +32,7 @@ constexpr const char* examples = R"(Examples:
 
 dump_registry lists the operators. Exit status: 0 done, 1 a call was refused, 2 wrong usage.)";
 
-void check_usage(const CallOptions& options, const std::string& format) {
-  if (!format.empty() && format != "text" && format != "json") {
-    throw UsageError("there is no format '" + format + "'. There are text and json.");
-  }
+void check_graph_usage(const CallOptions& options) {
   if (options.graph && options.batch) throw UsageError("give --graph or --batch, not both");
   if (!options.graph && (options.print || options.any_sizes))
     throw UsageError(std::string(options.print ? "--print" : "--any-sizes") + " is for --graph");
@@ -43,6 +40,13 @@ void check_usage(const CallOptions& options, const std::string& format) {
       (options.words.size() > 1 || options.json || options.device || !options.out_files.empty()))
     throw UsageError("--print runs nothing, so it takes no ARG, --device, --out or --format json");
   if (options.graph && options.kernel) throw UsageError("--kernel is for a call or a batch, not for --graph");
+}
+
+void check_usage(const CallOptions& options, const std::string& format) {
+  if (!format.empty() && format != "text" && format != "json") {
+    throw UsageError("there is no format '" + format + "'. There are text and json.");
+  }
+  check_graph_usage(options);
   if (!options.gradients.empty() && (options.graph || options.batch))
     throw UsageError(R"(--grad is for a single call. A line of a batch takes "grad")");
   if (options.gradients.empty() && !options.gradient_weights.empty())

@@ -126,7 +126,7 @@ int run(int argc, const char* const* argv) {
   for (const std::string& word : *words) {
     if (word.find('/') != std::string::npos || word.ends_with(".cpp") || word.ends_with(".cu") ||
         word.ends_with(".so"))
-      throw UsageError(word + " is no operator. For a file, write --plugin " + word);
+      throw UsageError(fmt::format("{0} is no operator. For a file, write --plugin {0}", word));
   }
   options.ops = std::move(*words);
   options.seed = parse_seed(seed);

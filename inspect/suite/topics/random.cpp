@@ -62,7 +62,7 @@ void check_box_muller(Suite& suite) {
   for (std::size_t i = 0; i < flat.size(); i += 2) {
     const double radius = std::sqrt(-2 * std::log(1 - flat[i]));
     const double angle = 2 * std::numbers::pi * flat[i + 1];
-    const double error = static_cast<double>(
+    const auto error = static_cast<double>(
         hypotl(bell[i] - radius * std::cos(angle), bell[i + 1] - radius * std::sin(angle)));
     is_close = is_close && error <= 3e-7 * radius;
   }

@@ -57,7 +57,7 @@ Tensor wrong_tail(X x) {
 
 Tensor wrong_among_threads(X x) {
   Tensor y = dense(x);
-  float* const data = y.data<float>();
+  auto* const data = y.data<float>();
   parallel_for(0, y.numel(), grain_size, [&](int64_t from, int64_t to) {
     for (int64_t i = from == 0 ? 0 : from + 1; i < to; ++i) data[i] *= 2;
   });

@@ -11,7 +11,7 @@ namespace {
 
 Tensor twice_after(const Tensor& x, std::int64_t nanoseconds) {
   const auto end = std::chrono::steady_clock::now() + std::chrono::nanoseconds(nanoseconds);
-  Tensor y = call("aten::add", {x, x}).to<Tensor>();
+  auto y = call("aten::add", {x, x}).to<Tensor>();
   while (std::chrono::steady_clock::now() < end) {
   }
   return y;
