@@ -149,7 +149,10 @@ def check_op(
         if isinstance(against, str | _core.Operator):
             options.against = name_of(against)
         elif against is not None:
-            options.against = _reference_from(against, _only(ops, "a function to be against"), scope)
+            op = _only(ops, "a function to be against")
+            if any(each.name == f"{op}.default" for each in _core.find_operator(op).overloads):
+                op += ".default"  # One function has one signature.
+            options.ops, options.against = [op], _reference_from(against, op, scope)
         for stream in filter(None, (sys.stdout, sys.stderr)):
             stream.flush()  # Or a kernel that prints in a child would print this too.
         return CheckReport(options.run(progress))
