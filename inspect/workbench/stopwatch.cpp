@@ -96,8 +96,10 @@ class Lane {
     // Repeated writes may have led to infinities or subnormal numbers, which take another time.
     const std::vector<Argument>& arguments = placed.op.schema().arguments;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
-      const Tensors targets = arguments[i].type.writes() ? tensors_in({&args_[i], 1}) : Tensors();
-      for (std::size_t j = 0; j < targets.size(); ++j) copy_into(targets[j], tensors_in({&given_[i], 1})[j]);
+      if (!arguments[i].type.writes()) continue;
+      const Tensors targets = tensors_in({&args_[i], 1});
+      const Tensors sources = tensors_in({&given_[i], 1});
+      for (std::size_t j = 0; j < targets.size(); ++j) copy_into(targets[j], sources[j]);
     }
     std::optional<UseKernel> scope;
     if (!contender_->is_other_operator) scope.emplace(placed.op, placed.kernel);
