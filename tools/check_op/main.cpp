@@ -139,7 +139,6 @@ int run(int argc, const char* const* argv) {
                    : format == "json" ? ViewFormat::Json
                                       : ViewFormat::Html;
   if (!watch) return check(request);
-  if (options.plugins.empty()) throw UsageError("--watch needs a --plugin to watch");
   run_watching(program_name, options.plugins, [&] { check(request); });
 }
 
