@@ -31,7 +31,8 @@ target_link_libraries(forms_test PRIVATE opyard::ops opyard_samples opyard_highw
 opyard_add_test(toolkit_test toolkit/loop_plan_test.cpp toolkit/toolkit_test.cpp)
 target_link_libraries(toolkit_test PRIVATE opyard::toolkit opyard_samples)
 
-opyard_add_test(cpu_test checks.cpp gemm_test.cpp process_test.cpp workloads.cpp)
+file(GLOB cpu_tests CONFIGURE_DEPENDS cpu/*_test.cpp)
+opyard_add_test(cpu_test checks.cpp ${cpu_tests} process_test.cpp workloads.cpp)
 target_link_libraries(cpu_test PRIVATE opyard::ops opyard_samples opyard_highway OpenMP::OpenMP_CXX)
 add_dependencies(cpu_test opyard_lazy opyard_quantized opyard_sparse)
 if(NOT OPYARD_TEST_TAG)
