@@ -97,7 +97,7 @@ std::int64_t Draw::extent(std::int64_t low) {
 }
 
 std::int64_t Draw::size() {
-  if (is_large()) return size_;
+  if (is_large()) return steering_ != nullptr ? steered(size_) : size_;
   if (is_steered()) return steered(one_of({1, 2, 3, 4, 5, 8, 9}));
   if (chance(0.015)) return 0;
   return smooth_ ? integer(1, 5) : one_of({1, 2, 3, 4, 5, 9});
@@ -177,7 +177,7 @@ std::vector<double> Draw::distinct(const Shape& shape, std::int64_t limit, std::
 Tensor Draw::tensor(const Shape& shape, ScalarType dtype, const std::vector<double>& numbers,
                     Strides strides) {
   Tensor tensor = laid_out(contiguous_tensor(shape, dtype, numbers), strides);
-  if (is_steered()) steering_->leeways.push_back({tensor, strides});
+  if (steering_ != nullptr) steering_->leeways.push_back({tensor, strides});
   return tensor;
 }
 

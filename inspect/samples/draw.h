@@ -62,7 +62,8 @@ class Draw {
 
   bool is_smooth() const { return smooth_; }
   bool is_large() const { return size_ > 0; }
-  bool is_steered() const { return steering_ != nullptr; }
+  /// The steering of a large call gives its large sizes, and changes no other choice.
+  bool is_steered() const { return steering_ != nullptr && !is_large(); }
   bool is_plain() const { return is_steered() && steering_->plain; }
   /// Whether all tensors have one dtype, and broadcast no dimension.
   bool is_uniform() const { return is_large() || is_plain(); }
