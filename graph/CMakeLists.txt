@@ -18,6 +18,7 @@ target_sources(opyard_layers PRIVATE
   needed_operators.cpp
   operand_reader.cpp
   print.cpp
+  product_packers.cpp
   program.cpp
   recorder.cpp
   replayer.cpp

@@ -39,9 +39,9 @@ def resnet18() -> tuple[Any, Any]:
     return timm.create_model("resnet18.a1_in1k", pretrained=True).eval(), image
 
 
-def language_model(name: str) -> tuple[Any, Any]:
+def language_model(name: str, dtype: Any = torch.float32) -> tuple[Any, Any]:
     tokens = transformers.AutoTokenizer.from_pretrained(LANGUAGE_MODELS[name])(PROMPT).input_ids
-    model = transformers.AutoModelForCausalLM.from_pretrained(LANGUAGE_MODELS[name], dtype=torch.float32)
+    model = transformers.AutoModelForCausalLM.from_pretrained(LANGUAGE_MODELS[name], dtype=dtype)
     return model.eval(), torch.tensor([tokens])
 
 

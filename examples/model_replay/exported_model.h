@@ -15,13 +15,16 @@ class ExportedModel {
       : graph_(opyard::Graph::load(folder / "model.pt2")),
         sample_(opyard::load_safetensors(folder / "sample.safetensors")) {}
 
+  const opyard::Graph& graph() const { return graph_; }
+  const opyard::Tensor& input() const { return sample_.at("input"); }
   bool is_language_model() const { return sample_.contains("tokens"); }
   const opyard::Tensor& pytorch_logits() const { return sample_.at("logits"); }
   const opyard::Tensor& pytorch_tokens() const { return sample_.at("tokens"); }
 
   opyard::Tensor logits() const {
-    const opyard::Tensor& input = sample_.at("input");
-    return is_language_model() ? TextSoFar(graph_).append(input) : graph_.run({input}).at(0);
+    if (is_language_model()) return TextSoFar(graph_).append(input());
+    return (sample_.contains("mask") ? graph_.run({input(), sample_.at("mask")}) : graph_.run({input()}))
+        .at(0);
   }
 
   /// Continues the sample with the likeliest token, `count` times.
@@ -29,7 +32,7 @@ class ExportedModel {
     TextSoFar text(graph_);
     std::vector<opyard::Tensor> tokens;
     while (tokens.size() < count)
-      tokens.push_back(text.append(tokens.empty() ? sample_.at("input") : tokens.back()).argmax(-1));
+      tokens.push_back(text.append(tokens.empty() ? input() : tokens.back()).argmax(-1));
     return opyard::cat(tokens).view({-1});
   }
 
