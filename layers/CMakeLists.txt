@@ -1,5 +1,4 @@
 find_package(absl REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_library(opyard_layers SHARED
   autograd/call_node.cpp
@@ -39,8 +38,7 @@ add_library(opyard_layers SHARED
 add_library(opyard::layers ALIAS opyard_layers)
 target_link_libraries(opyard_layers
   PUBLIC opyard::core
-  PRIVATE opyard::toolkit $<BUILD_INTERFACE:opyard_support> absl::flat_hash_map absl::flat_hash_set absl::inlined_vector
-          OpenMP::OpenMP_CXX)
+  PRIVATE opyard::toolkit $<BUILD_INTERFACE:opyard_support> absl::flat_hash_map absl::flat_hash_set absl::inlined_vector)
 target_compile_options(opyard_layers PRIVATE -fno-semantic-interposition -fno-plt)
 target_link_options(opyard_layers PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete LINKER:--as-needed)
 opyard_guard_statics(opyard_layers)

@@ -24,3 +24,6 @@ target_link_libraries(opyard_offered PRIVATE opyard::ops)
 find_package(fmt REQUIRED)
 add_executable(opyard_choice_bench choice_bench.cpp)
 target_link_libraries(opyard_choice_bench PRIVATE opyard::check fmt::fmt)
+
+add_executable(opyard_thread_bench thread_bench.cpp)
+target_link_libraries(opyard_thread_bench PRIVATE opyard::ops fmt::fmt)

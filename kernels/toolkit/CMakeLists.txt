@@ -11,6 +11,8 @@ add_library(opyard_toolkit SHARED
   map_elements.cpp
   overlap.cpp
   parallel.cpp
+  placement.cpp
+  pool.cpp
   promotion.cpp
   team.cpp
   tensor_spec.cpp

@@ -1,6 +1,10 @@
+// The number of threads, and OpenMP's teams, which LAPACK and plugins use.
+//
 // OpenMP keeps a team of threads for each thread that has opened a parallel region. Its runtime ends the
 // process if it cannot create them, and in the child of a fork it waits for ever for those of the parent. So
 // a team is started only if there is room for it, and is ended before its thread forks.
+
+#include "kernels/toolkit/team.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -18,6 +22,7 @@
 #include <utility>
 
 #include <opyard/base/mutex.h>
+#include <opyard/detail/parallel_loop.h>
 #include <opyard/kernel/check.h>
 #include <opyard/kernel/parallel.h>
 
@@ -31,7 +36,8 @@ constexpr std::chrono::milliseconds retry_interval(100);
 
 struct Team {
   int size = 1;
-  int scopes = 0;  ///< The live OpenMpScopes, within which the number of threads must not change.
+  int scopes = 0;        ///< The live OpenMpScopes, within which the number of threads must not change.
+  int loop_threads = 0;  ///< Within a part of a loop, the number of threads of its caller.
   Clock::time_point next_try;
   bool was_ended_for_fork = false;
   std::uint64_t setting = 0;  ///< The last that this thread has passed on to OpenMP.
@@ -120,6 +126,12 @@ bool is_child_of_fork() {
 
 }  // namespace
 
+detail::InParallelLoop::InParallelLoop(int threads) noexcept { team.loop_threads = threads; }
+
+detail::InParallelLoop::~InParallelLoop() { team.loop_threads = 0; }
+
+bool detail::is_in_parallel_loop() noexcept { return team.loop_threads != 0 || omp_get_level() > 0; }
+
 void set_num_threads(int count) {
   OPYARD_CHECK(count > 0 && std::cmp_less(count, max_threads),
                "the number of threads must be from 1 to {}, not {}", max_threads - 1, count);
@@ -130,6 +142,7 @@ void set_num_threads(int count) {
 }
 
 int get_num_threads() noexcept {
+  if (team.loop_threads != 0) return team.loop_threads;
   const std::uint64_t setting = thread_setting.load(std::memory_order_relaxed);
   if (setting != team.setting && team.scopes == 0 && omp_get_level() == 0) {
     team.setting = setting;
@@ -140,16 +153,16 @@ int get_num_threads() noexcept {
 
 bool start_threads() noexcept {
   const int size = get_num_threads();
-  if (size == 1 || omp_get_level() > 0 || (size > team.size && !grow_team(size))) return false;
+  if (size == 1 || detail::is_in_parallel_loop() || (size > team.size && !grow_team(size))) return false;
   team.size = size;  // A smaller team ends the threads that it leaves out.
   return true;
 }
 
 OpenMpScope::OpenMpScope(bool wants_threads) noexcept {
-  const int threads = get_num_threads();
+  get_num_threads();  // Passes a new setting on to OpenMP.
   ++team.scopes;
   if (wants_threads && start_threads()) return;
-  threads_to_restore_ = threads;
+  threads_to_restore_ = omp_get_max_threads();
   if (threads_to_restore_ > 1) omp_set_num_threads(1);
 }
 

@@ -1,7 +1,5 @@
 #include "layers/autograd/read_watch.h"
 
-#include <omp.h>
-
 #include <algorithm>
 #include <mutex>
 #include <new>
@@ -15,6 +13,7 @@
 #include <opyard/detail/composite_hook.h>
 #include <opyard/detail/fail.h>
 #include <opyard/detail/fork.h>
+#include <opyard/detail/parallel_loop.h>
 #include <opyard/layers/autograd.h>
 #include <opyard/schema/schema.h>
 #include <opyard/tensor/memory.h>
@@ -90,7 +89,7 @@ class OtherThreads final : public detail::DataWatcher {
   void accessed(const Tensor& tensor) noexcept override {
     // A thread that is in a call, or in a parallel loop, works for some operator's kernel.
     if (innermost_watch == nullptr && detail::call_depth() == 0 && GradMode::is_enabled() &&
-        omp_in_parallel() == 0)
+        !detail::is_in_parallel_loop())
       note_read(tensor, nullptr);
   }
 };

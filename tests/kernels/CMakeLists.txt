@@ -28,7 +28,7 @@ opyard_add_test(forms_test checks.cpp forms_test.cpp indexing_forms_test.cpp red
   ../harness/allocation_count.cpp)
 target_link_libraries(forms_test PRIVATE opyard::ops opyard_samples opyard_highway)
 
-opyard_add_test(toolkit_test toolkit/loop_plan_test.cpp toolkit/toolkit_test.cpp)
+opyard_add_test(toolkit_test toolkit/loop_plan_test.cpp toolkit/parallel_test.cpp toolkit/toolkit_test.cpp)
 target_link_libraries(toolkit_test PRIVATE opyard::toolkit opyard_samples)
 
 file(GLOB cpu_tests CONFIGURE_DEPENDS cpu/*_test.cpp)

@@ -1,10 +1,8 @@
 // The toolkit, as a plugin uses it: with no built-in operator.
 
 #include <algorithm>
-#include <mutex>
 #include <random>
 #include <set>
-#include <thread>
 
 #include <opyard/kernel.h>
 
@@ -104,34 +102,11 @@ TEST_CASE("the overlap test agrees with listing every byte") {
   CHECK((overlapping > 500 && overlapping < 2500));
 }
 
-TEST_CASE("parallel_for covers its range once, on as many threads as were set") {
-  const auto threads_for = [](int64_t count, int64_t grain) {
-    std::mutex mutex;
-    std::set<std::thread::id> threads;
-    std::vector<int> visits(count);
-    parallel_for(-5, count - 5, grain, [&](int64_t from, int64_t to) {
-      const std::lock_guard lock(mutex);
-      threads.insert(std::this_thread::get_id());
-      for (int64_t i = from; i < to; ++i) ++visits[i + 5];
-    });
-    return visits == std::vector<int>(count, 1) ? std::ssize(threads) : -1;
-  };
+TEST_CASE("a check in a part of a loop names the operator") {
   set_num_threads(3);
-  CHECK(threads_for(100, 1) == 3);
-  CHECK(threads_for(100, 50) == 2);
-  CHECK(threads_for(100, 51) == 1);
-  CHECK(threads_for(4, 0) == 3);
-  CHECK(threads_for(0, 1) == 0);
-  int64_t elsewhere = 0;
-  std::thread([&] { elsewhere = threads_for(100, 1); }).join();
-  CHECK(elsewhere == 3);
   CHECK(refusal_of([] {
           parallel_for(0, 3, 1, [](int64_t from, int64_t) { OPYARD_CHECK(from < 2, "last"); });
         }) == "demo::f: last");
-  set_num_threads(1);
-  CHECK(threads_for(100, 1) == 1);
-  CHECK_ERROR(ArgumentError, set_num_threads(0), "threads", "0");
-  CHECK(get_num_threads() == 1);
 }
 
 TEST_CASE("map_elements broadcasts, follows strides, and refuses an overlap") {
