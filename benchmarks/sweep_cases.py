@@ -154,7 +154,7 @@ class Sample:
                 return sample, larger
             # A step multiplies the elements by 8 at most, since the time may grow with their square.
             rank = math.log(larger.elements / call.elements, sample.size / smaller.size)
-            growth = min(8, 1.05 * LARGE / larger.elements) ** (1 / max(rank, 1))
+            growth = min(2, min(8, 1.05 * LARGE / larger.elements) ** (1 / rank))
             smaller, call = sample, larger
             sample = dataclasses.replace(sample, size=math.ceil(sample.size * growth))
         return None
