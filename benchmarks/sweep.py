@@ -19,6 +19,8 @@ from sweep_cases import Call, Overload, cases_of
 SAMPLER = Path(__file__).parents[1] / "build" / "tests" / "fixtures" / "libpython_sampler.so"
 # A case of this many elements is slow if its ratio is under this.
 MANY, FLOOR = 65_536, 0.8
+# For an integer dtype, PyTorch rounds a step of 0.5 down and divides by it.
+CRASHES_PYTORCH = "aten::range.step"
 
 
 @dataclasses.dataclass
@@ -92,6 +94,8 @@ def main() -> None:
     for op in operators:
         name = op["name"]
         if name not in overloads or not re.search(options.pattern, f"{name[6:]} {op['location']}"):
+            continue
+        if name == CRASHES_PYTORCH:
             continue
         forms = [Overload(form) for form in overloads[name] if form != name]
         has_case = False
