@@ -7,14 +7,20 @@
 #include <opyard/aten/ops/zero.h>
 #include <opyard/kernel/parallel.h>
 
+#include "kernels/cpu/convolution_packed.h"
 #include "kernels/cpu/staged_elements.h"
+#include "kernels/cpu/winograd_loops.h"
 #include "kernels/plans/dtype_groups.h"
 
 namespace opyard::kernels::cpu {
 namespace {
 
-/// Below this many multiplications, generating code and rearranging the tensors is not worth while.
-constexpr std::int64_t min_onednn_work = 1 << 16;
+/// Below this many multiplications, rearranging the tensors is not worth while.
+constexpr std::int64_t min_packed_work = 1 << 12;
+/// With fewer channels in a group of the result, or in a depthwise convolution, most lanes would be idle.
+constexpr std::int64_t min_lane_channels = 8;
+/// An image with fewer positions than this is too small a product by itself.
+constexpr std::int64_t min_unfolded_positions = 64;
 /// The rows of the unfolded matrix of a 3x3 kernel over 16 channels.
 constexpr std::int64_t max_cheap_rows = 144;
 /// With fewer positions than this, each weight is used too seldom to repay a copy.
@@ -24,25 +30,38 @@ std::int64_t positions_of(const Convolution& sizes) {
   return sizes.batch * sizes.volume(&ConvolutionAxis::output);
 }
 
-bool suits_onednn(const Convolution& sizes) {
-  // Its kernels assume that every window meets the input, and that none is left out.
-  const auto is_usual = [](const ConvolutionAxis& axis) {
-    return axis.padding < axis.reach() && axis.reach() <= axis.input && axis.stride <= axis.input &&
-           axis.output == (axis.input + 2 * axis.padding - axis.reach()) / axis.stride + 1;
-  };
-  const std::int64_t weights =
-      sizes.groups * sizes.outputs * sizes.inputs * sizes.volume(&ConvolutionAxis::kernel);
-  return !sizes.transposed && positions_of(sizes) >= min_onednn_work / weights &&
-         std::ranges::all_of(sizes.axes, is_usual);
-}
+enum class Way : std::uint8_t { Unfolded, Packed, Depthwise };
 
-/// Unfolding leaves the weights and the result where they lie, while oneDNN rearranges both. That wins where
+/// Unfolding leaves the weights and the result where they lie, while packing rearranges both. That wins where
 /// the unfolded matrix has few rows or few columns, or a stride keeps it small.
 bool is_cheap_to_unfold(const Convolution& sizes) {
   const std::int64_t elements = sizes.volume(&ConvolutionAxis::kernel);
-  return sizes.groups == 1 &&
-         (sizes.inputs < 8 || sizes.inputs * elements <= max_cheap_rows || elements == 1 ||
-          positions_of(sizes) <= sizes.outputs || sizes.axes[2].stride > 1);
+  if (sizes.batch > 1 && sizes.volume(&ConvolutionAxis::output) < min_unfolded_positions) return false;
+  return sizes.outputs < min_lane_channels || elements == 1 || positions_of(sizes) <= sizes.outputs ||
+         (sizes.groups == 1 &&
+          (sizes.inputs < 8 || sizes.inputs * elements <= max_cheap_rows || sizes.axes[2].stride > 1));
+}
+
+bool suits_depthwise(const Convolution& sizes, ScalarType dtype, bool channels_last) {
+  return dtype == ScalarType::Float32 && is_depthwise(sizes) &&
+         (channels_last || sizes.groups >= min_lane_channels ||
+          sizes.volume(&ConvolutionAxis::output) < min_unfolded_positions);
+}
+
+Way way_for(const Convolution& sizes, ScalarType dtype, bool channels_last) {
+  if (suits_depthwise(sizes, dtype, channels_last))
+    return channels_last && !sizes.transposed ? Way::Packed : Way::Depthwise;
+  const std::int64_t weights =
+      sizes.groups * sizes.outputs * sizes.inputs * sizes.volume(&ConvolutionAxis::kernel);
+  if (dtype != ScalarType::Float32 || sizes.transposed || !has_modest_steps(sizes) ||
+      positions_of(sizes) < min_packed_work / weights)
+    return Way::Unfolded;
+  return channels_last || !is_cheap_to_unfold(sizes) ? Way::Packed : Way::Unfolded;
+}
+
+bool suits_contiguous_winograd(const Convolution& sizes, ScalarType dtype) {
+  return dtype == ScalarType::Float32 && has_winograd_kernel(sizes) && has_winograd_images(sizes) &&
+         sizes.inputs % WinogradLoops::max_lanes == 0;
 }
 
 /// With no stride, a transposed convolution is a plain one whose kernel is turned round. That has faster
@@ -86,23 +105,22 @@ void turn_weight(const Convolution& sizes, T* to, const T* from, bool channels_l
   });
 }
 
-/// Runs the best way for that format. Only a channels-last one can return false, which leaves `out` as it
-/// was.
-bool convolve_in(MemoryFormat format, const Convolution& given, const Tensor& out, const Tensor& input,
-                 const Tensor& weight, OptionalTensor bias) {
+/// `out` may leave out the last positions that the input has room for.
+void convolve(const Convolution& given, MemoryFormat preferred, const Tensor& out, const Tensor& input,
+              const Tensor& weight, OptionalTensor bias) {
+  if (out.numel() == 0) return;
   const bool turns = gains_by_turning(given);
-  const bool channels_last = format != MemoryFormat::Contiguous;
   const Convolution sizes = turns ? turned(given) : given;
   const ScalarType dtype = staging_dtype(out.dtype());
-  const bool can_use_onednn = dtype == ScalarType::Float32 && suits_onednn(sizes);
-  if (channels_last && !can_use_onednn) return false;
+  const Way way = way_for(sizes, dtype, preferred != MemoryFormat::Contiguous);
+  const MemoryFormat format = way == Way::Unfolded ? MemoryFormat::Contiguous : preferred;
+  const bool channels_last = format != MemoryFormat::Contiguous;
 
   const StagedElements maps(out, dtype, format);
   const StagedElements images(input, dtype, format);
   const StagedElements kernels(weight, dtype, turns ? MemoryFormat::Contiguous : format);
   const StagedElements terms(*bias, dtype, MemoryFormat::Contiguous);
-  ConvolutionCall call{sizes,       out.dim() - 2, dtype,          channels_last,
-                       maps.data(), images.load(), kernels.load(), terms.load()};
+  ConvolutionCall call{sizes, dtype, channels_last, maps.data(), images.load(), kernels.load(), terms.load()};
   const Workspace turned_kernels(turns ? weight.numel() : 0, static_cast<std::int64_t>(element_size(dtype)));
   if (turns) {
     visit_staging_dtype(dtype, [&]<class T>() {
@@ -110,25 +128,14 @@ bool convolve_in(MemoryFormat format, const Convolution& given, const Tensor& ou
     });
     call.weight = turned_kernels.data();
   }
-  if (channels_last) {
-    if (!convolve_with_onednn(call)) return false;
-  } else if (!(dtype == ScalarType::Float32 && suits_winograd(sizes) && convolve_by_winograd(call)) &&
-             !(can_use_onednn && !is_cheap_to_unfold(sizes) && convolve_with_onednn(call))) {
-    convolve_unfolded(call);
+  if (channels_last || !suits_contiguous_winograd(sizes, dtype) || !convolve_by_winograd(call)) {
+    switch (way) {
+      case Way::Unfolded: convolve_unfolded(call); break;
+      case Way::Packed: convolve_packed(call); break;
+      case Way::Depthwise: convolve_depthwise(call); break;
+    }
   }
   maps.store();
-  return true;
-}
-
-/// `out` may leave out the last positions that the input has room for.
-void convolve(const Convolution& sizes, MemoryFormat format, const Tensor& out, const Tensor& input,
-              const Tensor& weight, OptionalTensor bias) {
-  if (out.numel() == 0) return;
-  // With one channel or one position, the result is the same in both formats.
-  const bool prefers_channels_last =
-      format == MemoryFormat::ChannelsLast && out.size(1) > 1 && out.size(2) * out.size(3) > 1;
-  if (prefers_channels_last && convolve_in(format, sizes, out, input, weight, bias)) return;
-  convolve_in(MemoryFormat::Contiguous, sizes, out, input, weight, bias);
 }
 
 /// The convolution that takes the gradient of the result to that of the input.
@@ -157,11 +164,15 @@ void run(const ConvolutionBackwardPlan& plan, const Tensor& grad_output, const T
   convolve(adjoint(plan.sizes), plan.format, of_input, grad_output, weight, {});
   if (of_weight.numel() > 0) {
     const ScalarType dtype = staging_dtype(input.dtype());
-    const StagedElements sums(of_weight, dtype, MemoryFormat::Contiguous);
-    const StagedElements maps(plan.sizes.transposed ? input : grad_output, dtype, MemoryFormat::Contiguous);
-    const StagedElements images(plan.sizes.transposed ? grad_output : input, dtype, MemoryFormat::Contiguous);
-    correlate_unfolded({untransposed(plan.sizes), input.dim() - 2, dtype, false, maps.load(), images.load(),
-                        sums.data(), nullptr});
+    const Convolution sizes = untransposed(plan.sizes);
+    const bool by_channels = suits_depthwise(sizes, dtype, plan.format != MemoryFormat::Contiguous);
+    const MemoryFormat format = by_channels ? plan.format : MemoryFormat::Contiguous;
+    const StagedElements sums(of_weight, dtype, format);
+    const StagedElements maps(plan.sizes.transposed ? input : grad_output, dtype, format);
+    const StagedElements images(plan.sizes.transposed ? grad_output : input, dtype, format);
+    const ConvolutionCall call{
+        sizes, dtype, format != MemoryFormat::Contiguous, maps.load(), images.load(), sums.data(), nullptr};
+    by_channels ? correlate_depthwise(call) : correlate_unfolded(call);
     sums.store();
   }
   if (of_bias.numel() > 0) opyard::copy_(of_bias, opyard::sum(grad_output, all_but_channels(grad_output)));

@@ -12,7 +12,6 @@ namespace opyard::kernels::cpu {
 /// takes.
 struct ConvolutionCall {
   Convolution sizes;
-  std::int64_t spatial_dims;
   ScalarType dtype;
   bool channels_last;  ///< Otherwise all are contiguous.
   void* out;
@@ -21,15 +20,23 @@ struct ConvolutionCall {
   void* bias;  ///< Null if there is none.
 };
 
-/// For float32, and not transposed. Returns false if oneDNN has no fast and safe code for
-/// it, or too little memory.
-bool convolve_with_onednn(const ConvolutionCall& call);
+/// For float32 that is not transposed and `has_modest_steps`. It packs the weights, and computes
+/// channels-last.
+void convolve_packed(const ConvolutionCall& call);
 
-/// Whether it is a plain 3x3 convolution, and large enough to gain by Winograd's method.
-bool suits_winograd(const Convolution& sizes);
+/// For float32 that `is_depthwise`.
+void convolve_depthwise(const ConvolutionCall& call);
 
-/// For those, on contiguous float32. Returns false if a result is not finite: the method subtracts, so it can
-/// make NaN of an infinity, and `out` must then be computed again in another way.
+/// Whether it is a plain 3x3 convolution, with channels enough to gain by Winograd's method.
+bool has_winograd_kernel(const Convolution& sizes);
+/// Whether its images are large enough too.
+bool has_winograd_images(const Convolution& sizes);
+/// The 2x2 tiles of its result.
+std::int64_t winograd_tiles(const Convolution& sizes);
+
+/// For those, on contiguous float32 with a multiple of 16 input channels. Returns false if a result is not
+/// finite: the method subtracts, so it can make NaN of an infinity, and `out` must then be computed again in
+/// another way.
 bool convolve_by_winograd(const ConvolutionCall& call);
 
 /// Multiplies the weights by a matrix with a column for each position of the kernel. For contiguous tensors.
@@ -38,5 +45,8 @@ void convolve_unfolded(const ConvolutionCall& call);
 /// Likewise sets `weight` to its gradient, given the input of a convolution that is not transposed, and in
 /// `out` the gradient of its result.
 void correlate_unfolded(const ConvolutionCall& call);
+
+/// The same, for float32 that `is_depthwise`, in either layout.
+void correlate_depthwise(const ConvolutionCall& call);
 
 }  // namespace opyard::kernels::cpu

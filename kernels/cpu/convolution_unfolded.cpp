@@ -45,12 +45,12 @@ class Blocks {
         positions_(sizes.volume(&ConvolutionAxis::output)) {
     // An image that needs no unfolding is read where it lies, which is quicker in long runs.
     const int64_t strips =
-        divide_up(positions_, std::max<int64_t>(65536 / rows_, is_pointwise() ? 1024 : 256));
+        divide_up(positions_, std::max<int64_t>(65536 / rows_, sizes.is_pointwise() ? 1024 : 256));
     width_ = std::min(positions_, divide_up(positions_, strips * 16) * 16);
     if (joins && strips == 1) samples_ = std::clamp<int64_t>(512 / positions_, 1, sizes.batch);
   }
 
-  bool needs_unfolding() const { return samples_ > 1 || !is_pointwise(); }
+  bool needs_unfolding() const { return samples_ > 1 || !sizes_.is_pointwise(); }
 
   /// How many threads the blocks are worth.
   int64_t shares() const { return Shares(strips() * stacks(), cost()).size(); }
@@ -106,11 +106,6 @@ class Blocks {
   }
 
  private:
-  bool is_pointwise() const {
-    return std::ranges::all_of(sizes_.axes, [](const ConvolutionAxis& axis) {
-      return axis.kernel == 1 && axis.stride == 1 && axis.padding == 0 && axis.input == axis.output;
-    });
-  }
   int64_t strips() const { return divide_up(positions_, width_); }
   /// The blocks in a strip.
   int64_t stacks() const { return divide_up(sizes_.batch, samples_) * sizes_.groups; }

@@ -29,8 +29,8 @@ class Planes {
   Planes(std::int64_t rows, std::int64_t columns)
       : rows_(rows),
         columns_(columns),
-        pitch_(spread(columns + max_lanes)),
-        plane_(spread(rows * pitch_)),
+        pitch_(odd_cache_lines(columns + max_lanes)),
+        plane_(odd_cache_lines(rows * pitch_)),
         memory_(16 * plane_, sizeof(float)) {}
 
   Matrix<float> operator[](std::int64_t index) const {
@@ -39,10 +39,6 @@ class Planes {
   std::int64_t plane() const { return plane_; }
 
  private:
-  /// An odd number of cache lines, so that what lies that far apart does not compete for one set of the
-  /// cache.
-  static std::int64_t spread(std::int64_t count) { return ((count + 15) / 16 | 1) * 16; }
-
   std::int64_t rows_;
   std::int64_t columns_;
   std::int64_t pitch_;
@@ -195,16 +191,21 @@ class Winograd {
 
 }  // namespace
 
-bool suits_winograd(const Convolution& sizes) {
+bool has_winograd_kernel(const Convolution& sizes) {
   const auto& [depth, height, width] = sizes.axes;
   const auto is_plain = [](const ConvolutionAxis& axis) {
     return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1;
   };
   return depth == ConvolutionAxis() && is_plain(height) && is_plain(width) && !sizes.transposed &&
-         sizes.groups == 1 && sizes.inputs % max_lanes == 0 &&
-         std::min(sizes.inputs, sizes.outputs) >= min_channels &&
-         std::min(height.output, width.output) >= 4 &&
-         sizes.batch * ((height.output + 1) / 2) * ((width.output + 1) / 2) >= min_tiles;
+         sizes.groups == 1 && std::min(sizes.inputs, sizes.outputs) >= min_channels;
+}
+
+bool has_winograd_images(const Convolution& sizes) {
+  return std::min(sizes.axes[1].output, sizes.axes[2].output) >= 4 && winograd_tiles(sizes) >= min_tiles;
+}
+
+std::int64_t winograd_tiles(const Convolution& sizes) {
+  return sizes.batch * ((sizes.axes[1].output + 1) / 2) * ((sizes.axes[2].output + 1) / 2);
 }
 
 bool convolve_by_winograd(const ConvolutionCall& call) { return Winograd(call).run(); }

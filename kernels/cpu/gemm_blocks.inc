@@ -2,11 +2,6 @@
 // cache. A strip of a tile's rows of `a` stays in the first, while it meets each panel in turn. Included once
 // for each Highway target, after gemm_packing.inc.
 
-/// AVX-512 and NEON have 32 registers, of which 24 then hold sums.
-constexpr int panel_vectors = HWY_ARCH_ARM_A64 || HWY_MAX_BYTES == 64 ? 4 : 2;
-template <class T>
-constexpr std::int64_t panel_columns = panel_vectors * lanes<T>;
-
 constexpr std::int64_t max_block_depth = 256;
 /// With up to this many rows, packing counts for more than reading `a` again, and is quicker in half a block.
 constexpr std::int64_t few_rows = 256;
@@ -144,11 +139,6 @@ void multiply_block(const Matrix<T>& out, const Matrix<T>& a, Block<T>& block, W
       block.multiply(out.some_rows(row, rows), strip, write, 0);
     }
   }
-}
-
-/// The size of the fewest equal parts of `size` that are at most `most`, which is a multiple of `unit`.
-constexpr std::int64_t even_part(std::int64_t size, std::int64_t most, std::int64_t unit) {
-  return rounded_up((size - 1) / ((size - 1) / most + 1) + 1, unit);
 }
 
 template <class T>

@@ -13,11 +13,20 @@ constexpr std::int64_t line = 64 / sizeof(T);
 
 /// With two vectors of columns, twelve sums and their operands fill the sixteen registers of AVX2.
 constexpr std::int64_t tile_rows = 6;
+/// AVX-512 and NEON have 32 registers, of which 24 then hold sums.
+constexpr int panel_vectors = HWY_ARCH_ARM_A64 || HWY_MAX_BYTES == 64 ? 4 : 2;
+template <class T>
+constexpr std::int64_t panel_columns = panel_vectors * lanes<T>;
 constexpr std::int64_t dot_rows = 3;
 constexpr std::int64_t dot_columns = 4;
 
 constexpr std::int64_t rounded_up(std::int64_t size, std::int64_t unit) {
   return (size + unit - 1) / unit * unit;
+}
+
+/// The size of the fewest equal parts of `size` that are at most `most`, which is a multiple of `unit`.
+constexpr std::int64_t even_part(std::int64_t size, std::int64_t most, std::int64_t unit) {
+  return rounded_up((size - 1) / ((size - 1) / most + 1) + 1, unit);
 }
 
 /// How many of the rows that are left the next tile takes. Two tiles of middling height are quicker than a

@@ -23,21 +23,18 @@ std::int64_t max_runs(const Convolution& sizes, std::int64_t count) {
 std::span<UnfoldedRun> runs_of(const Convolution& sizes, std::int64_t first, std::int64_t count,
                                std::int64_t pitch, UnfoldedRun* room) {
   const auto& [depth, height, width] = sizes.axes;
-  const auto place = [](const ConvolutionAxis& axis, std::int64_t position, std::int64_t element) {
-    return position * axis.stride - axis.padding + element * axis.dilation;
-  };
   // How many positions it takes to move the kernel by `distance`.
   const auto positions_before = [](const ConvolutionAxis& axis, std::int64_t distance) {
     return distance <= 0 ? 0 : (distance - 1) / axis.stride + 1;
   };
   UnfoldedRun* next = room;
   for (std::int64_t element = 0; element < depth.kernel * height.kernel * width.kernel; ++element) {
-    const std::int64_t left = place(width, 0, element % width.kernel);
+    const std::int64_t left = width.place(0, element % width.kernel);
     const std::int64_t begin = positions_before(width, -left);
     const std::int64_t end = std::min(positions_before(width, width.input - left), width.output);
     for (std::int64_t line = first / width.output; line * width.output < first + count; ++line) {
-      const std::int64_t z = place(depth, line / height.output, element / width.kernel / height.kernel);
-      const std::int64_t y = place(height, line % height.output, element / width.kernel % height.kernel);
+      const std::int64_t z = depth.place(line / height.output, element / width.kernel / height.kernel);
+      const std::int64_t y = height.place(line % height.output, element / width.kernel % height.kernel);
       const std::int64_t shift = line * width.output - first;
       const std::int64_t from = std::max(begin, -shift);
       const std::int64_t to = std::min(end, count - shift);

@@ -6,7 +6,14 @@
 
 #include <cstdint>
 
+#include "kernels/cpu/epilogue.h"
+#include "kernels/cpu/matrix.h"
+
 namespace opyard::kernels::cpu {
+
+/// `count` floats, rounded up to an odd number of cache lines, so that what lies that far apart does not
+/// compete for one set of the cache.
+constexpr std::int64_t odd_cache_lines(std::int64_t count) { return ((count + 15) / 16 | 1) * 16; }
 
 struct WinogradLoops {
   /// The lanes of the widest vector. A loop over tiles takes whole vectors, so it reads and writes up to this
@@ -22,6 +29,18 @@ struct WinogradLoops {
   /// Turns a line of products into two rows of results, plus `bias`. Returns whether all are finite.
   bool (*outputs)(float* rows, std::int64_t pitch, const float* products, std::int64_t plane,
                   std::int64_t count, float bias);
+
+  // In these, for channels-last tensors, lanes hold adjacent channels. Planes have room for whole vectors.
+
+  /// Transforms one kernel for each of `count` channels, which is a multiple of `max_lanes`.
+  void (*kernel_channels)(float* out, std::int64_t plane, const float* taps, std::int64_t tap_stride,
+                          std::int64_t count);
+  /// Transforms the 16 pixels of a tile.
+  void (*input_channels)(float* out, std::int64_t plane, const float* const* pixels, std::int64_t count);
+  /// Turns the products of a tile into up to 2x2 `pixels`, and applies all of `epilogue` but its activation.
+  /// Returns whether all sums are finite.
+  bool (*output_channels)(const Matrix<float>& pixels, const float* products, std::int64_t plane,
+                          std::int64_t count, const Epilogue& epilogue);
 };
 
 /// Those compiled for the widest vectors that this CPU has.

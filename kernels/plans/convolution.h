@@ -23,6 +23,14 @@ struct ConvolutionAxis {
 
   /// From the kernel's first element to its last.
   std::int64_t reach() const { return (kernel - 1) * dilation + 1; }
+  /// Where in the input that element of the kernel lies, at that position.
+  std::int64_t place(std::int64_t position, std::int64_t element) const {
+    return position * stride - padding + element * dilation;
+  }
+  /// Whether a place is in the input, and not in the padding.
+  bool holds(std::int64_t place) const {
+    return static_cast<std::uint64_t>(place) < static_cast<std::uint64_t>(input);
+  }
   bool operator==(const ConvolutionAxis&) const = default;
 };
 
@@ -38,6 +46,14 @@ struct Convolution {
   /// The product over the axes of one of their sizes.
   constexpr std::int64_t volume(std::int64_t ConvolutionAxis::* size) const {
     return axes[0].*size * axes[1].*size * axes[2].*size;
+  }
+  /// Whether each position meets only the same position of the input.
+  bool is_pointwise() const {
+    for (const ConvolutionAxis& axis : axes) {
+      if (axis.kernel != 1 || axis.stride != 1 || axis.padding != 0 || axis.input != axis.output)
+        return false;
+    }
+    return true;
   }
   /// `setting`, a member or a function of an axis, for each of the last `rank` axes.
   template <class Setting>

@@ -1,0 +1,328 @@
+// Depthwise convolutions in float32, and their gradients. The loops want adjacent channels, so a contiguous
+// image is transposed a block of channels at a time, which then stays in the cache.
+
+#include <algorithm>
+
+#include <opyard/kernel/parallel.h>
+
+#include "kernels/cpu/convolution.h"
+#include "kernels/cpu/convolution_packed.h"
+#include "kernels/cpu/depthwise_loops.h"
+
+namespace opyard::kernels::cpu {
+namespace {
+namespace depthwise {
+
+using std::int64_t;
+
+constexpr int64_t tile_pixels = DepthwiseTile::max_pixels;
+constexpr int64_t block_channels = DepthwiseTap::channels;
+/// A tile moves down so many rows with so many channels, which leaves its window in the first-level cache.
+constexpr int64_t band_rows = 8;
+constexpr int64_t pass_channels = 64;
+
+struct Span {
+  int64_t begin;
+  int64_t end;
+};
+
+/// The indices below `count` for which `origin + index * step` is in the input.
+Span inside(const ConvolutionAxis& axis, int64_t origin, int64_t step, int64_t count) {
+  const auto before = [&](int64_t distance) {
+    return distance <= 0 ? 0 : std::min(step == 1 ? distance : (distance - 1) / step + 1, count);
+  };
+  return {before(-origin), before(axis.input - origin)};
+}
+
+/// Convolves channels-last images of one size, on one thread.
+class Planes {
+ public:
+  Planes(const Convolution& sizes, int64_t channels)
+      : depth_(sizes.axes[0]),
+        height_(sizes.axes[1]),
+        width_(sizes.axes[2]),
+        channels_(channels),
+        loop_(depthwise_loops().forward(width_.kernel, width_.stride, width_.dilation)),
+        pieces_(width_.kernel / loop_.taps),
+        row_pointers_(pieces_ * loop_.line_pixels),
+        zeros_(channels, sizeof(float)),
+        lines_(std::min(height_.input,
+                        (std::min(band_rows, height_.output) - 1) * height_.stride + height_.reach()) *
+                   row_pointers_,
+               sizeof(float*)) {
+    std::fill_n(zeros_.data<float>(), channels, 0.0F);
+  }
+
+  /// Computes some rows of one sample, which are counted through its planes.
+  void run(float* out, const float* image, const float* weights, const Epilogue& epilogue, Span rows) const {
+    const int64_t row_size = width_.output * channels_;
+    const int64_t plane_size = height_.input * width_.input * channels_;
+    const int64_t plane_weights = height_.kernel * width_.kernel * channels_;
+    for (int64_t row = rows.begin, count = 0; row < rows.end; row += count) {
+      const int64_t z = row / height_.output;
+      const int64_t y = row % height_.output;
+      count = std::min({band_rows, rows.end - row, height_.output - y});
+      float* const band = out + row * row_size;
+      // Each plane of the kernel adds to what the one before it wrote.
+      const Span taps = inside(depth_, depth_.place(z, 0), depth_.dilation, depth_.kernel);
+      Epilogue step = epilogue.from(row * row_size, 0);
+      for (int64_t tap = taps.begin; tap < taps.end; ++tap) {
+        step.min = tap + 1 == taps.end ? epilogue.min : -Epilogue::infinity;
+        step.max = tap + 1 == taps.end ? epilogue.max : Epilogue::infinity;
+        run_band(band, image + depth_.place(z, tap) * plane_size, weights + tap * plane_weights, step,
+                 {y, y + count});
+        step = {.residual = band};
+      }
+      epilogue.activate({band, count, row_size});
+    }
+  }
+
+ private:
+  void find_lines(const float* plane, Span rows, int64_t x) const {
+    const float* const zeros = zeros_.data<float>();
+    const int64_t step = loop_.taps == 1 ? width_.stride : 1;
+    const int64_t pixels = loop_.line_pixels;
+    const int64_t pixel_step = step * channels_;
+    for (int64_t piece = 0; piece < pieces_; ++piece) {
+      const int64_t origin = width_.place(x, piece);
+      const Span present = inside(width_, origin, step, pixels);
+      for (int64_t row = rows.begin; row < rows.end; ++row) {
+        const float** const line =
+            lines_.data<const float*>() + (row - rows.begin) * row_pointers_ + piece * pixels;
+        const int64_t first = (row * width_.input + origin) * channels_;
+        for (int64_t i = 0; i < pixels; ++i)
+          line[i] = i >= present.begin && i < present.end ? plane + (first + i * pixel_step) : zeros;
+      }
+    }
+  }
+
+  void run_band(float* out, const float* plane, const float* weights, const Epilogue& epilogue,
+                Span rows) const {
+    const Span read{std::max<int64_t>(height_.place(rows.begin, 0), 0),
+                    std::min(height_.place(rows.end - 1, height_.kernel - 1) + 1, height_.input)};
+    DepthwiseTile tile{.pitch = channels_,
+                       .row_stride = height_.dilation * row_pointers_,
+                       .pieces = pieces_,
+                       .epilogue = epilogue};
+    for (int64_t x = 0; x < width_.output; x += tile_pixels) {
+      find_lines(plane, read, x);
+      tile.pixels = std::min(tile_pixels, width_.output - x);
+      for (tile.first_channel = 0; tile.first_channel < channels_; tile.first_channel += pass_channels) {
+        tile.end_channel = std::min(tile.first_channel + pass_channels, channels_);
+        for (int64_t y = rows.begin; y < rows.end; ++y) {
+          const Span taps = inside(height_, height_.place(y, 0), height_.dilation, height_.kernel);
+          const int64_t offset = ((y - rows.begin) * width_.output + x) * channels_;
+          tile.out = out + offset;
+          if (epilogue.residual != nullptr) tile.epilogue.residual = epilogue.residual + offset;
+          tile.rows = taps.end - taps.begin;
+          tile.weights = weights + taps.begin * width_.kernel * channels_;
+          if (tile.rows > 0)
+            tile.lines =
+                lines_.data<const float*>() + (height_.place(y, taps.begin) - read.begin) * row_pointers_;
+          loop_.run(tile);
+        }
+      }
+    }
+  }
+
+  ConvolutionAxis depth_;
+  ConvolutionAxis height_;
+  ConvolutionAxis width_;
+  int64_t channels_;
+  DepthwiseLoop loop_;
+  int64_t pieces_;
+  int64_t row_pointers_;  ///< In `lines_`, for each row of the input.
+  Workspace zeros_;
+  Workspace lines_;
+};
+
+int64_t size(const PackedLoops& /*loops*/, const Convolution& sizes) {
+  return sizes.groups * sizes.volume(&ConvolutionAxis::kernel);
+}
+
+/// With one input channel, both layouts of the weights are the same.
+void pack(const PackedLoops& /*loops*/, const Convolution& sizes, float* to, DenseFloats weights) {
+  transpose_each(to, weights.data, 1, sizes.groups, sizes.volume(&ConvolutionAxis::kernel));
+}
+
+/// What one channel of so many pixels of the map counts as for `parallel_for`.
+int64_t cost_of(const Convolution& sizes, int64_t pixels) {
+  return pixels * (sizes.volume(&ConvolutionAxis::kernel) / 4 + 1);
+}
+
+bool run(const PackedConvolution& call) {
+  const Convolution& sizes = call.sizes;
+  const int64_t channels = sizes.groups;
+  Workspace copy;
+  const float* const input = channels_last_input(sizes, call.input, copy);
+  const int64_t rows = sizes.axes[0].output * sizes.axes[1].output;
+  const int64_t grain = grain_size / (channels * cost_of(sizes, sizes.axes[2].output));
+  parallel_for(0, sizes.batch * rows, grain, [&](int64_t begin, int64_t end) {
+    const Planes planes(sizes, channels);
+    for (int64_t sample = begin / rows; sample * rows < end; ++sample) {
+      const int64_t offset = sample * sizes.volume(&ConvolutionAxis::output) * channels;
+      planes.run(call.out + offset, input + sample * sizes.volume(&ConvolutionAxis::input) * channels,
+                 call.weights, call.epilogue.from(offset, 0),
+                 {std::max<int64_t>(begin - sample * rows, 0), std::min(end - sample * rows, rows)});
+    }
+  });
+  return true;
+}
+
+/// Room for a block of channels of one sample of a tensor, channels-last.
+class Block {
+ public:
+  Block(void* tensor, bool channels_last, int64_t channels, int64_t area)
+      : tensor_(static_cast<float*>(tensor)),
+        channels_last_(channels_last || area == 1),
+        channels_(channels),
+        area_(area),
+        room_(area * block_channels, sizeof(float)) {}
+
+  float* data() const { return room_.data<float>(); }
+  void clear() const { std::fill_n(data(), area_ * block_channels, 0.0F); }
+
+  void load(int64_t sample, int64_t channel) const {
+    const Matrix<float> from = in_tensor(sample, channel);
+    if (from.columns < block_channels) clear();
+    loops_.copy({data(), area_, from.columns, block_channels}, from);
+  }
+
+  void store(int64_t sample, int64_t channel) const {
+    const Matrix<float> to = in_tensor(sample, channel);
+    const Matrix<float> from{data(), area_, to.columns, block_channels};
+    loops_.copy(channels_last_ ? to : to.transposed(), channels_last_ ? from : from.transposed());
+  }
+
+ private:
+  Matrix<float> in_tensor(int64_t sample, int64_t channel) const {
+    const Matrix<float> all{tensor_ + sample * channels_ * area_, area_, channels_,
+                            channels_last_ ? channels_ : 1, channels_last_ ? 1 : area_};
+    return all.some_columns(channel, std::min(block_channels, channels_ - channel));
+  }
+
+  const PackedLoops& loops_ = packed_loops();
+  float* tensor_;
+  bool channels_last_;
+  int64_t channels_;
+  int64_t area_;
+  Workspace room_;
+};
+
+/// A block of each tensor of a convolution. If that is transposed, its result is the image.
+struct Blocks {
+  explicit Blocks(const ConvolutionCall& call)
+      : sizes(untransposed(call.sizes)),
+        image(call.sizes.transposed ? call.out : call.input, call.channels_last, sizes.groups,
+              sizes.volume(&ConvolutionAxis::input)),
+        map(call.sizes.transposed ? call.input : call.out, call.channels_last, sizes.groups,
+            sizes.volume(&ConvolutionAxis::output)),
+        weights(call.weight, false, sizes.groups, sizes.volume(&ConvolutionAxis::kernel)),
+        bias(call.bias, true, sizes.groups, 1) {}
+
+  /// Calls `loop` for each tap, with bands of the map that stay in the first-level cache.
+  void for_each_tap(void (*loop)(const DepthwiseTap&)) const {
+    const auto& [depth, height, width] = sizes.axes;
+    const int64_t band = std::max<int64_t>(256 / std::max(width.output, height.stride * width.input), 1);
+    DepthwiseTap tap{.image_row_step = height.stride * width.input * block_channels,
+                     .image_column_step = width.stride * block_channels,
+                     .map_row_step = width.output * block_channels};
+    const auto of_planes = [&](int64_t z, int64_t plane, int64_t first_tap, Span rows) {
+      for (int64_t j = 0; j < width.kernel; ++j) {
+        const Span xs = inside(width, width.place(0, j), width.stride, width.output);
+        tap.columns = xs.end - xs.begin;
+        for (int64_t i = 0; tap.columns > 0 && i < height.kernel; ++i) {
+          const Span ys = inside(height, height.place(rows.begin, i), height.stride, rows.end - rows.begin);
+          tap.rows = ys.end - ys.begin;
+          if (tap.rows == 0) continue;
+          const int64_t y = rows.begin + ys.begin;
+          const int64_t row = plane * height.input + height.place(y, i);
+          tap.image = image.data() + (row * width.input + width.place(xs.begin, j)) * block_channels;
+          tap.map = map.data() + ((z * height.output + y) * width.output + xs.begin) * block_channels;
+          tap.weights = weights.data() + (first_tap + i * width.kernel + j) * block_channels;
+          loop(tap);
+        }
+      }
+    };
+    for (int64_t z = 0; z < depth.output; ++z) {
+      const Span taps = inside(depth, depth.place(z, 0), depth.dilation, depth.kernel);
+      for (int64_t y = 0; y < height.output; y += band) {
+        for (int64_t k = taps.begin; k < taps.end; ++k)
+          of_planes(z, depth.place(z, k), k * height.kernel * width.kernel,
+                    {y, std::min(y + band, height.output)});
+      }
+    }
+  }
+
+  Convolution sizes;
+  Block image;
+  Block map;
+  Block weights;
+  Block bias;
+};
+
+int64_t blocks_of(const Convolution& sizes) { return (sizes.groups - 1) / block_channels + 1; }
+
+int64_t block_cost(const Convolution& sizes) {
+  return block_channels * cost_of(sizes, untransposed(sizes).volume(&ConvolutionAxis::output));
+}
+
+}  // namespace depthwise
+}  // namespace
+
+bool is_depthwise(const Convolution& sizes) {
+  // Every plane of the result must meet the input, and no step may overflow.
+  const ConvolutionAxis& depth = sizes.axes[0];
+  return sizes.inputs == 1 && sizes.outputs == 1 && sizes.groups > 1 && depth.padding < depth.kernel &&
+         (depth.dilation == 1 || depth.kernel == 1) && has_modest_steps(sizes);
+}
+
+constexpr PackedMethod depthwise_method{depthwise::size, depthwise::pack, depthwise::run};
+
+void convolve_depthwise(const ConvolutionCall& call) {
+  using depthwise::block_channels;
+  const Convolution& sizes = call.sizes;
+  const auto run = [&](std::int64_t begin, std::int64_t end) {
+    const depthwise::Blocks blocks(call);
+    const depthwise::Planes planes(blocks.sizes, block_channels);
+    for (std::int64_t task = begin; task < end; ++task) {
+      const std::int64_t channel = task / sizes.batch * block_channels;
+      const std::int64_t sample = task % sizes.batch;
+      if (task == begin || sample == 0) {
+        blocks.weights.load(0, channel);
+        call.bias != nullptr ? blocks.bias.load(0, channel) : blocks.bias.clear();
+      }
+      if (sizes.transposed) {
+        blocks.map.load(sample, channel);
+        packed_loops().copy({blocks.image.data(), sizes.volume(&ConvolutionAxis::output), block_channels},
+                            {blocks.bias.data(), 1, block_channels, 0});
+        blocks.for_each_tap(depthwise_loops().scatter);
+        blocks.image.store(sample, channel);
+      } else {
+        blocks.image.load(sample, channel);
+        planes.run(blocks.map.data(), blocks.image.data(), blocks.weights.data(), {blocks.bias.data()},
+                   {0, sizes.axes[0].output * sizes.axes[1].output});
+        blocks.map.store(sample, channel);
+      }
+    }
+  };
+  parallel_for(0, depthwise::blocks_of(sizes) * sizes.batch, grain_size / depthwise::block_cost(sizes), run);
+}
+
+void correlate_depthwise(const ConvolutionCall& call) {
+  const Convolution& sizes = call.sizes;
+  const std::int64_t cost = sizes.batch * depthwise::block_cost(sizes);
+  parallel_for_each(depthwise::blocks_of(sizes), cost, [&](std::int64_t block) {
+    const std::int64_t channel = block * depthwise::block_channels;
+    const depthwise::Blocks blocks(call);
+    blocks.weights.clear();
+    for (std::int64_t sample = 0; sample < sizes.batch; ++sample) {
+      blocks.image.load(sample, channel);
+      blocks.map.load(sample, channel);
+      blocks.for_each_tap(depthwise_loops().correlate);
+    }
+    blocks.weights.store(0, channel);
+  });
+}
+
+}  // namespace opyard::kernels::cpu

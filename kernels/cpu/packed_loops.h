@@ -1,0 +1,54 @@
+#pragma once
+
+// A float32 product, for one thread, whose right factor was packed beforehand in the order in which it is
+// read. A row of the left factor is a few runs of adjacent elements, each found through a pointer. So it may
+// be the window of a convolution, with a run for each pixel.
+
+#include <cstdint>
+
+#include "kernels/cpu/epilogue.h"
+#include "kernels/cpu/matrix.h"
+
+namespace opyard::kernels::cpu {
+
+struct PackedShape {
+  /// The columns from any multiple of this on are a packed matrix themselves.
+  static constexpr std::int64_t block_columns = 64;
+
+  std::int64_t runs;
+  std::int64_t run_length;
+  std::int64_t columns;
+
+  std::int64_t depth() const { return runs * run_length; }
+};
+
+struct PackedCall {
+  Matrix<float> out;
+  const float* const* starts;  ///< For each run, its start in each row.
+  std::int64_t shift;          ///< Is added to those.
+  PackedShape shape;
+  const float* weights;
+  const float* weights_end;  ///< Of those that this and the following calls read, which it prefetches.
+  Epilogue epilogue;
+};
+
+struct PackedLoops {
+  /// Packed columns are padded to a multiple of this.
+  std::int64_t lanes;
+
+  /// The matrix is given in pieces, which lie `piece_stride` apart: `first` has its first rows. `to` is
+  /// aligned to a vector.
+  void (*pack)(float* to, const PackedShape& shape, const Matrix<float>& first, std::int64_t piece_stride);
+  void (*multiply)(const PackedCall& call);
+  /// The rows of `to` are dense, and the rows or the columns of `from`.
+  void (*copy)(const Matrix<float>& to, const Matrix<float>& from);
+
+  std::int64_t size(const PackedShape& shape) const {
+    return shape.depth() * ((shape.columns + lanes - 1) / lanes * lanes);
+  }
+};
+
+/// Those compiled for the widest vectors that this CPU has. Only they can read what they have packed.
+const PackedLoops& packed_loops();
+
+}  // namespace opyard::kernels::cpu
