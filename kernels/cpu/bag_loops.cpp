@@ -29,19 +29,26 @@ HWY_INLINE std::int64_t sum_bands(Computed<T>* totals, const BagRows& rows, std:
   const SumTag<T> tag;
   constexpr auto lanes = static_cast<std::int64_t>(hn::MaxLanes(SumTag<T>()));
   const auto* const factors = static_cast<const Computed<T>*>(rows.factors);
+  const bool is_plain = factors == nullptr && rows.padding_idx < 0 && rows.known == 0;
   for (; first + count * lanes <= rows.width; first += count * lanes) {
     const T* const band = static_cast<const T*>(rows.table) + first;
     hn::Vec<SumTag<T>> sums[count];
     HWY_UNROLL(8) for (auto& sum : sums) sum = hn::Zero(tag);
-    for (std::int64_t i = 0; i < rows.count; ++i) {
+    for (std::int64_t i = 0; is_plain && i < rows.count; ++i) {
+      const T* const row = band + rows.indices[i] * rows.stride;
+      HWY_UNROLL(8) for (int k = 0; k < count; ++k) sums[k] = hn::Add(load_widened(row + k * lanes), sums[k]);
+    }
+    for (std::int64_t i = 0; !is_plain && i < rows.count; ++i) {
       if (rows.indices[i] == rows.padding_idx) continue;
       const T* const row = band + rows.indices[i] * rows.stride;
-      const T* const later = band + rows.indices[std::min(i + lookahead, rows.known - 1)] * rows.stride;
-      const auto factor = hn::Set(tag, factors != nullptr ? factors[i] : 1);
-      HWY_UNROLL(8) for (int k = 0; k < count; ++k) {
-        if (k * lanes * sizeof(T) % 64 == 0) __builtin_prefetch(later + k * lanes);
-        sums[k] = hn::MulAdd(load_widened(row + k * lanes), factor, sums[k]);
+      if (i + lookahead < rows.known) {
+        const T* const later = band + rows.indices[i + lookahead] * rows.stride;
+        HWY_UNROLL(8)
+        for (std::size_t k = 0; k < count * lanes; k += 64 / sizeof(T)) __builtin_prefetch(later + k);
       }
+      const auto factor = hn::Set(tag, factors != nullptr ? factors[i] : 1);
+      HWY_UNROLL(8)
+      for (int k = 0; k < count; ++k) sums[k] = hn::MulAdd(load_widened(row + k * lanes), factor, sums[k]);
     }
     HWY_UNROLL(8) for (int k = 0; k < count; ++k) hn::StoreU(sums[k], tag, totals + first + k * lanes);
   }

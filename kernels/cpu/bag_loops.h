@@ -13,7 +13,8 @@ struct BagRows {
   std::int64_t width;
   const std::int64_t* indices;
   std::int64_t count;
-  std::int64_t known;  ///< How many `indices` there are, with those of the later bags.
+  std::int64_t
+      known;  ///< How many `indices` there are, with those of the later bags. With 0, none is prefetched.
   std::int64_t padding_idx;
   const void* factors;  ///< One for each index, or null.
 };

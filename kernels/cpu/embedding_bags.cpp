@@ -1,4 +1,4 @@
-// Embedding bags. One thread reduces each bag, in order. The table is never copied, since a call may read
+// Embedding bags. One thread reduces each bag, in order. The table is not converted, since a call may read
 // little of it.
 
 #include "kernels/plans/embedding_bags.h"
@@ -18,6 +18,9 @@
 
 namespace opyard::kernels::cpu {
 namespace {
+
+/// A table of this size stays in the cache, so fetching its rows ahead would only cost.
+constexpr std::int64_t cached_elements = 1 << 17;
 
 using BagPositions = std::span<const std::int64_t>;
 
@@ -92,9 +95,9 @@ struct BagCall {
     const std::int64_t count =
         std::ssize(own) - (plan.padding_idx < 0 ? 0 : std::ranges::count(own, plan.padding_idx));
     if (loop != nullptr) {
-      loop(totals,
-           {weight.raw_data(), weight.strides()[0], width, own.data(), std::ssize(own),
-            std::ssize(indices) - first, plan.padding_idx, factors != nullptr ? factors + first : nullptr});
+      loop(totals, {weight.raw_data(), weight.strides()[0], width, own.data(), std::ssize(own),
+                    weight.numel() > cached_elements ? std::ssize(indices) - first : 0, plan.padding_idx,
+                    factors != nullptr ? factors + first : nullptr});
     } else {
       reduce_row_by_row(first, own, table, totals, sources);
     }
@@ -151,7 +154,9 @@ void reduce_bags(const BagCall<T>& call, std::span<const Tensor, 4> results) {
     auto* const sources = results[3].data<std::int64_t>();
     const bool is_max = call.plan.mode == BagMode::Max;
     for (std::int64_t bag = first; bag < end; ++bag) {
-      std::fill(offset2bag + call.offsets[bag], offset2bag + call.end_of(bag), bag);
+      const std::int64_t last = call.end_of(bag);
+#pragma omp simd
+      for (std::int64_t i = call.offsets[bag]; i < last; ++i) offset2bag[i] = bag;
       const std::int64_t count =
           call.reduce(bag, table, totals + bag * call.width, is_max ? sources + bag * call.width : nullptr);
       sizes[bag] = call.plan.mode == BagMode::Sum ? 0 : count;
@@ -183,13 +188,16 @@ void run(const EmbeddingBagPlan& plan, const Tensor& weight, const Tensor& indic
 
   const ScalarType dtype = computed_dtype(weight.dtype());
   const Tensor factors = per_sample_weights ? staged_input(*per_sample_weights, dtype) : Tensor();
+  // Elements that are not adjacent are gathered once, if each row is read once on average.
+  const bool gathers = weight.strides()[1] != 1 && listed.numel() >= weight.size(0);
+  const Tensor table = gathers ? staged_input(weight, weight.dtype()) : weight;
   const Tensor* const targets[] = {&out, &offset2bag, &bag_size, &max_indices};
   Tensor results[4];
   for (std::size_t i = 0; i < 4; ++i)
     results[i] = staged_result(*targets[i], i == 0 ? dtype : ScalarType::Int64, MemoryFormat::Contiguous);
   visit_dtype<wide_floats>(dtype, [&]<class T>() {
     reduce_bags<T>(
-        {plan, weight, positions_in(listed), bounds, factors.defined() ? factors.data<T>() : nullptr},
+        {plan, table, positions_in(listed), bounds, factors.defined() ? factors.data<T>() : nullptr},
         results);
   });
   for (std::size_t i = 0; i < 4; ++i) unstage(*targets[i], results[i]);

@@ -188,9 +188,18 @@ Dims filter_order(const std::array<ResizedAxis, 3>& axes, bool of_bytes) {
 template <class T>
 void filter_images(const ResizePlan& plan, const Tensor& self, const Tensor& out) {
   const MemoryFormat format = image_format(self, plan.spatial_dims);
-  const StagedElements input(self, dtype_of<T>, format);
-  const StagedElements result(out, dtype_of<T>, format);
-  const int64_t depth = format == MemoryFormat::Contiguous ? 1 : self.size(1);
+  // No format names sequences whose channels are innermost, but they too are filtered as they lie.
+  const bool is_turned =
+      self.dim() == 3 && plan.spatial_dims == 1 && self.stride(1) == 1 && self.size(1) >= 16;
+  const auto turned = [&](const Tensor& x) {
+    if (!is_turned) return x;
+    return make_view(x, {x.size(0), x.size(2), x.size(1)}, {x.stride(0), x.stride(2), x.stride(1)},
+                     x.storage_offset());
+  };
+  const Tensor sides[] = {turned(self), turned(out)};
+  const StagedElements input(sides[0], dtype_of<T>, format);
+  const StagedElements result(sides[1], dtype_of<T>, format);
+  const int64_t depth = format == MemoryFormat::Contiguous && !is_turned ? 1 : self.size(1);
   std::array<int64_t, 5> sizes = {self.size(0) * self.size(1) / depth, plan.axes[0].input, plan.axes[1].input,
                                   plan.axes[2].input, depth};
   const Dims order = filter_order(plan.axes, std::integral<T>);

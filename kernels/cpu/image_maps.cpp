@@ -143,6 +143,62 @@ void spread_sequences(const ImageMap& map, Matrix<T> to, Matrix<T> from) {
   });
 }
 
+/// One axis of `outer` blocks, in which each position is a row of `inner` adjacent elements.
+template <class T>
+void spread_axis(const ImageMap& map, std::size_t axis, Stack<T> to, Stack<T> from, int64_t outer) {
+  const TapList list(map, axis, from.rows);
+  // Long rows are cut into bands, which stay in the cache and give every thread some.
+  constexpr int64_t band = 1024;
+  const int64_t inner = to.columns;
+  const int64_t bands = (inner - 1) / band + 1;
+  parallel_for_each(outer * bands, (from.rows + to.rows) * std::min(inner, band), [&](int64_t task) {
+    const int64_t first = task % bands * band;
+    const int64_t length = std::min(band, inner - first);
+    T* const targets = to.planes(task / bands, 1).data + first;
+    const T* const sources = from.planes(task / bands, 1).data + first;
+    if (bands == 1) std::fill_n(targets, to.rows * inner, 0);
+    for (int64_t row = 0; bands > 1 && row < to.rows; ++row) std::fill_n(targets + row * inner, length, 0);
+    for (const Tap tap : list.taps) {
+      const auto weight = static_cast<T>(tap.weight);
+      T* __restrict const target = targets + tap.input * inner;
+      const T* __restrict const source = sources + tap.output * inner;
+      for (int64_t i = 0; i < length; ++i) target[i] += weight * source[i];
+    }
+  });
+}
+
+/// With the channels innermost, every axis is one of rows. Those that shrink go first.
+template <class T>
+void spread_channels_last(const ImageMap& map, const StagedElements& sums, const StagedElements& gradient) {
+  const Extent to = extent_of(sums.sizes(), map.spatial_dims);
+  Extent sizes = extent_of(gradient.sizes(), map.spatial_dims);
+  Dims order;
+  for (const bool shrinks : {true, false}) {
+    for (int64_t i = 0; i < map.spatial_dims; ++i) {
+      const int64_t axis = shrinks ? 3 - map.spatial_dims + i : 2 - i;
+      if ((to[axis] < sizes[axis]) == shrinks) order.push_back(axis);
+    }
+  }
+  Workspace halfway[2];
+  T* source = gradient.load<T>();
+  for (std::size_t pass = 0; pass < order.size(); ++pass) {
+    const int64_t axis = order[pass];
+    int64_t outer = sums.sizes()[0];
+    int64_t inner = sums.sizes()[1];
+    for (int64_t other = 0; other < 3; ++other) {
+      if (other != axis) (other < axis ? outer : inner) *= sizes[other];
+    }
+    T* target = sums.data<T>();
+    if (pass + 1 < order.size()) {
+      halfway[pass].reserve(outer * to[axis] * inner, sizeof(T));
+      target = halfway[pass].data<T>();
+    }
+    spread_axis<T>(map, axis, {target, to[axis], inner}, {source, sizes[axis], inner}, outer);
+    sizes[axis] = to[axis];
+    source = target;
+  }
+}
+
 template <class T>
 void spread(const ImageMap& map, const StagedElements& sums, const StagedElements& gradient,
             int64_t channels) {
@@ -161,12 +217,8 @@ void spread(const ImageMap& map, const StagedElements& sums, const StagedElement
   const Workspace room(planes * area, sizeof(T));
   const Stack<T> halfway{room.data<T>(), side[1], side[2]};
   if (!slices_first) spread_planes<T>(map, halfway, source, planes);
-  const TapList slices(map, 0, from[0]);
-  const Stack<T> spread_to{(slices_first ? halfway : target).data, to[0], area};
-  const Stack<T> spread_from{(slices_first ? source : halfway).data, from[0], area};
-  parallel_for_each(channels, (from[0] + to[0]) * area, [&](int64_t channel) {
-    spread_rows(spread_to.cleared(channel, 1), spread_from.planes(channel, 1), 1, slices.taps);
-  });
+  spread_axis<T>(map, 0, {(slices_first ? halfway : target).data, to[0], area},
+                 {(slices_first ? source : halfway).data, from[0], area}, channels);
   if (slices_first) spread_planes<T>(map, target, halfway, planes);
 }
 
@@ -175,14 +227,20 @@ void spread(const ImageMap& map, const StagedElements& sums, const StagedElement
 void image_adjoint(const ImageMap& map, const Tensor& grad_output, const Tensor& out) {
   if (out.numel() == 0) return;
   const ScalarType dtype = computed_dtype(out.dtype());
-  const StagedElements sums(out, dtype, MemoryFormat::Contiguous);
+  // The larger of the two keeps its format, unless its pixels are too short for vectors.
+  const Tensor& larger = out.numel() >= grad_output.numel() ? out : grad_output;
+  const MemoryFormat format =
+      larger.size(1) >= 8 ? image_format(larger, map.spatial_dims) : MemoryFormat::Contiguous;
+  const StagedElements sums(out, dtype, format);
+  const StagedElements gradient(grad_output, dtype, format);
+  const bool is_wide = dtype == ScalarType::Float64;
   if (grad_output.numel() == 0) {
     std::memset(sums.data(), 0, out.numel() * element_size(dtype));
+  } else if (format != MemoryFormat::Contiguous) {
+    (is_wide ? spread_channels_last<double> : spread_channels_last<float>)(map, sums, gradient);
   } else {
     const auto [slices, rows, columns] = extent_of(out.sizes(), map.spatial_dims);
-    (dtype == ScalarType::Float64 ? spread<double>
-                                  : spread<float>)(map, sums, {grad_output, dtype, MemoryFormat::Contiguous},
-                                                   out.numel() / (slices * rows * columns));
+    (is_wide ? spread<double> : spread<float>)(map, sums, gradient, out.numel() / (slices * rows * columns));
   }
   sums.store();
 }

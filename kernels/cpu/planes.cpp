@@ -22,7 +22,7 @@ void write_patch(Patch to, Patch from, std::int64_t rows, std::int64_t columns) 
 
 }  // namespace
 
-ResultRows::ResultRows(const Tensor& out, const Planes& input, ScalarType dtype, std::int64_t extra_cost)
+ResultRows::ResultRows(const Tensor& out, const PlaneFormat& input, ScalarType dtype, std::int64_t extra_cost)
     : out_(out),
       dtype_(dtype),
       depth_(input.depth),

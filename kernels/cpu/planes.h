@@ -13,17 +13,22 @@
 
 namespace opyard::kernels::cpu {
 
-/// An input, dense and in one dtype.
-struct Planes {
-  Planes(const Tensor& images, std::int64_t spatial_dims, ScalarType dtype)
+struct PlaneFormat {
+  PlaneFormat(const Tensor& images, std::int64_t spatial_dims)
       : format(image_format(images, spatial_dims)),
-        depth(format == MemoryFormat::Contiguous ? 1 : images.size(1)),
-        elements(images, dtype, format) {
-    elements.load();
-  }
+        depth(format == MemoryFormat::Contiguous ? 1 : images.size(1)) {}
 
   MemoryFormat format;
   std::int64_t depth;  ///< The elements in a pixel.
+};
+
+/// An input, dense and in one dtype.
+struct Planes : PlaneFormat {
+  Planes(const Tensor& images, std::int64_t spatial_dims, ScalarType dtype)
+      : PlaneFormat(images, spatial_dims), elements(images, dtype, format) {
+    elements.load();
+  }
+
   StagedElements elements;
 };
 
@@ -32,7 +37,7 @@ struct Planes {
 class ResultRows {
  public:
   /// A row takes its own length and `extra_cost` more elements of work.
-  ResultRows(const Tensor& out, const Planes& input, ScalarType dtype, std::int64_t extra_cost = 0);
+  ResultRows(const Tensor& out, const PlaneFormat& input, ScalarType dtype, std::int64_t extra_cost = 0);
 
   std::int64_t length() const { return length_; }
   const Shares& shares() const { return shares_; }

@@ -6,6 +6,7 @@
 
 #include <opyard/kernel/loop_plan.h>
 
+#include "kernels/cpu/copy_run.h"
 #include "kernels/cpu/filters.h"
 #include "kernels/cpu/image_maps.h"
 #include "kernels/cpu/planes.h"
@@ -47,45 +48,116 @@ Sources longest_block(Sources sources) {
   return longest;
 }
 
+/// The steps between the pixels of a row, and between the elements of one.
+struct PixelSteps {
+  int64_t column;
+  int64_t channel;
+  int64_t depth;  ///< The elements in a pixel.
+};
+
 /// Returns the end of what it wrote.
 template <class T>
-T* pick_pixels(T* to, const T* row, Sources columns, int64_t depth) {
-  if (depth == 1) {
-    for (const int64_t column : columns) *to++ = row[column];
-  } else {
-    for (const int64_t column : columns) to = std::copy_n(row + column * depth, depth, to);
+[[gnu::always_inline]] inline T* pick_pixels(T* to, const T* row, Sources columns, const PixelSteps steps) {
+  if (steps.depth == 1) {
+    for (const int64_t column : columns) *to++ = row[column * steps.column];
+    return to;
+  }
+  for (const int64_t column : columns) {
+    const T* const pixel = row + column * steps.column;
+    if (steps.channel == 1 && steps.depth > 4) {
+      copy_run(to, pixel, steps.depth);
+    } else {
+      for (int64_t i = 0; i < steps.depth; ++i) to[i] = pixel[i * steps.channel];
+    }
+    to += steps.depth;
   }
   return to;
 }
 
-/// Fills `out` with the pixels of `self` in these rows and columns. Rows are counted through the slices.
-void remap(const Tensor& out, const Tensor& self, int64_t spatial_dims, Sources rows, Sources columns) {
-  const Planes planes(self, spatial_dims, self.dtype());
+/// How to pick one plane of a result from one of the input, which may have any strides.
+class PlanePicker {
+ public:
+  /// `rows` are offsets in a plane, and are counted through the slices.
+  PlanePicker(Sources rows, Sources columns, const PixelSteps& steps, int64_t planes)
+      : rows_(rows), columns_(columns), steps_(steps), length_(std::ssize(columns) * steps.depth) {
+    const bool is_adjacent = steps.column == steps.depth && (steps.depth == 1 || steps.channel == 1);
+    block_ = longest_block(columns);
+    if (!is_adjacent || block_.size() * steps.depth < 8) block_ = block_.first(0);
+    // Short rows cost more to begin than to copy, so the elements of a small plane are all listed.
+    if (length_ > 24 || steps.depth > 1 || planes < 8 || std::ssize(rows) * length_ > 4096) return;
+    room_.reserve(std::ssize(rows) * length_, sizeof(int64_t));
+    offsets_ = room_.data<int64_t>();
+    int64_t* offset = offsets_;
+    for (const int64_t row : rows) {
+      for (const int64_t column : columns) *offset++ = row + column * steps.column;
+    }
+  }
+
+  /// Writes the rows `first` to `end`, and returns the end of what it wrote.
+  template <class T>
+  [[gnu::always_inline]] T* pick(T* to, const T* plane, int64_t first, int64_t end) const {
+    if (offsets_ == nullptr) return pick_rows(to, plane, rows_.subspan(first, end - first));
+#pragma GCC unroll 4
+    for (const int64_t offset : Sources(offsets_ + first * length_, offsets_ + end * length_))
+      *to++ = plane[offset];
+    return to;
+  }
+
+ private:
+  template <class T>
+  T* pick_rows(T* to, const T* plane, Sources rows) const {
+    // Copies, since a store of bytes could change whatever is behind a reference.
+    const PixelSteps steps = steps_;
+    const int64_t length = length_;
+    const Sources before(columns_.begin(), block_.begin());
+    const Sources after(block_.end(), columns_.end());
+    const int64_t block_start = block_.empty() ? 0 : block_.front() * steps.depth;
+    const int64_t block_length = std::ssize(block_) * steps.depth;
+    int64_t previous = -1;
+    for (const int64_t row : rows) {
+      if (std::exchange(previous, row) == row && length >= 8) {
+        copy_run(to, to - length, length);
+        to += length;
+        continue;
+      }
+      to = pick_pixels(to, plane + row, before, steps);
+      if (block_length > 0) copy_run(to, plane + row + block_start, block_length);
+      to = pick_pixels(to + block_length, plane + row, after, steps);
+    }
+    return to;
+  }
+
+  Sources rows_;
+  Sources columns_;
+  Sources block_;
+  PixelSteps steps_;
+  int64_t length_;
+  Workspace room_;
+  int64_t* offsets_ = nullptr;
+};
+
+/// Fills `out` with the pixels of `input` in these rows and columns.
+void remap(const Tensor& out, const StagedElements& input, const PlaneFormat& planes, int64_t spatial_dims,
+           Sources rows, Sources columns) {
   const ResultRows result(out, planes, out.dtype());
-  const Extent input = extent_of(self.sizes(), spatial_dims);
-  const Sources block = longest_block(columns);
+  const int64_t channel_dim = out.dim() - spatial_dims - 1;
+  const int64_t height = std::ssize(rows);
+  const int64_t planes_of_image = out.size(channel_dim) / planes.depth;
+  const int64_t image_step = input.strides()[0];
+  const int64_t channel_step = input.strides()[channel_dim];
+  const PlanePicker picker(rows, columns, {input.strides().back(), channel_step, planes.depth},
+                           out.numel() / result.length() / height);
   visit_opaque(out.dtype(), [&]<class T>() {
-    const auto compute = [&](int64_t first, int64_t end, T* to) {
-      const int64_t depth = planes.depth;
-      const int64_t length = result.length();
-      const int64_t height = std::ssize(rows);
-      const int64_t input_row = input[2] * depth;
-      const int64_t input_plane = input[0] * input[1] * input_row;
-      const T* plane = planes.elements.data<T>() + first / height * input_plane;
-      const T* previous = nullptr;
-      for (int64_t row = first, y = first % height; row < end; ++row, ++y) {
-        if (y == height) {
-          y = 0;
-          plane += input_plane;
-        }
-        const T* const from = plane + rows[y] * input_row;
-        if (std::exchange(previous, from) == from) {
-          to = std::copy_n(to - length, length, to);
-          continue;
-        }
-        to = pick_pixels(to, from, {columns.begin(), block.begin()}, depth);
-        to = std::copy_n(from + block.front() * depth, block.size() * depth, to);
-        to = pick_pixels(to, from, {block.end(), columns.end()}, depth);
+    const auto compute = [=, &picker, data = input.load<T>()](int64_t first, int64_t end, T* to) {
+      int64_t channel = first / height % planes_of_image;
+      int64_t image = first / height / planes_of_image;
+      for (int64_t y = first % height; first < end; y = 0) {
+        const int64_t count = std::min(height - y, end - first);
+        to = picker.pick(to, data + image * image_step + channel * channel_step, y, y + count);
+        first += count;
+        if (++channel < planes_of_image) continue;
+        channel = 0;
+        ++image;
       }
     };
     result.shares().run(
@@ -98,11 +170,16 @@ template <class Axis, class Source>
 void remap_along(const std::array<Axis, 3>& axes, const Tensor& out, const Tensor& self, int64_t spatial_dims,
                  const Source& source) {
   const int64_t height = axes[1].output;
+  const PlaneFormat planes(self, spatial_dims);
+  // Reading across memory is slow, so a dense copy pays if all of it will be used.
+  const bool is_sampled = 2 * out.numel() <= self.numel();
+  const StagedElements input(self, self.dtype(), is_sampled ? std::nullopt : std::optional(planes.format));
+  const Extent steps = extent_of(input.strides(), spatial_dims);
   const Table<int64_t> rows(axes[0].output * height, [&](int64_t row) {
     const int64_t y = take_digit(row, height);
-    return source(axes[0], row) * axes[1].input + source(axes[1], y);
+    return source(axes[0], row) * steps[0] + source(axes[1], y) * steps[1];
   });
-  remap(out, self, spatial_dims, rows,
+  remap(out, input, planes, spatial_dims, rows,
         Table<int64_t>(axes[2].output, [&, axis = axes[2]](int64_t i) { return source(axis, i); }));
 }
 
