@@ -1,4 +1,5 @@
 includes:
+  - kernels/derivatives/attention.h
   - kernels/plans/attention.h
 declare_kernels: true
 operators:
@@ -33,9 +34,9 @@ operators:
     dtypes: floating
     plan: plan_attention
     backends: [CPU]
-    kernels:
-      CompositeExplicitAutograd: composite::fused_attention
-      Autograd: composite::fused_attention
+    kernels: {CompositeExplicitAutograd: composite::fused_attention}
+    derivative:
+      query, key, value, attn_mask: autograd::attention_gradients(call, query, key, value, attn_mask, result, result1)
 
   - schema: >-
       _scaled_dot_product_flash_attention_for_cpu_backward(Tensor grad_out, Tensor query, Tensor key, Tensor value,
@@ -44,7 +45,12 @@ operators:
     inputs: >-
       like _scaled_dot_product_flash_attention_for_cpu; grad_out = result.shape; out = result; logsumexp = result1
     doc: The gradients of that kernel. It works out the weights again, and reads neither `out` nor `logsumexp`.
-    kernels: {CompositeImplicitAutograd: composite::fused_attention_backward}
+    dtypes: floating
+    plan: plan_attention_backward
+    backends: [CPU]
+    kernels:
+      CompositeImplicitAutograd: composite::fused_attention_backward
+      Autograd: composite::fused_attention_backward
 
   - schema: _safe_softmax(Tensor self, int dim, ScalarType? dtype=None) -> Tensor
     inputs: any

@@ -1,3 +1,5 @@
+#include "kernels/composite/attention.h"
+
 #include <algorithm>
 #include <limits>
 
@@ -155,17 +157,9 @@ std::tuple<Tensor, Tensor> fused_attention(const Tensor& query, const Tensor& ke
   return {out, opyard::copy_(logsumexp, opyard::masked_fill(logarithms, is_blind, 0))};
 }
 
-std::tuple<Tensor, Tensor, Tensor> fused_attention_backward(const Tensor& grad_out, const Tensor& query,
-                                                            const Tensor& key, const Tensor& value,
-                                                            const Tensor& out, const Tensor& logsumexp,
-                                                            double dropout_p, bool is_causal,
-                                                            OptionalTensor attn_mask,
-                                                            std::optional<double> scale) {
-  const AttentionPlan plan = plan_attention(query, key, value, dropout_p, is_causal, attn_mask, scale);
-  check_shape("grad_out", grad_out, plan.results[0].sizes);
-  check_dtype("grad_out", grad_out.dtype(), dtypes::floating);
-  check_dtype("out", out.dtype(), dtypes::standard);
-  check_dtype("logsumexp", logsumexp.dtype(), dtypes::standard);
+std::tuple<Tensor, Tensor, Tensor, Tensor> composed_attention_gradients(const Tensor& of_out, const Tensor& of_logsumexp,
+    const Tensor& query, const Tensor& key, const Tensor& value, OptionalTensor attn_mask, bool is_causal,
+    std::optional<double> scale) {
   const auto wide = [&](const Tensor& tensor) { return prepared(tensor, query, /*shares_heads=*/true); };
   // The heads that shared one add up, and then lie side by side in memory, as PyTorch's do.
   const auto fitted = [](const Tensor& gradient, const Tensor& to) {
@@ -176,13 +170,26 @@ std::tuple<Tensor, Tensor, Tensor> fused_attention_backward(const Tensor& grad_o
   };
   const Tensor weights =
       weights_of(scores_of(query, key, *attn_mask, is_causal, scale, /*shares_heads=*/true));
-  const Tensor gradient = wide(grad_out);
+  const Tensor gradient = wide(of_out);
   const Tensor of_weights = opyard::matmul(gradient, opyard::transpose(wide(value), 2, 3));
-  const Tensor of_scores =
-      opyard::mul(opyard::_softmax_backward_data(of_weights, weights, -1, weights.dtype()), plan.scale);
-  return {fitted(opyard::matmul(of_scores, wide(key)), query),
-          fitted(opyard::matmul(opyard::transpose(of_scores, 2, 3), wide(query)), key),
-          fitted(opyard::matmul(opyard::transpose(weights, 2, 3), gradient), value)};
+  Tensor of_scores = opyard::_softmax_backward_data(of_weights, weights, -1, weights.dtype());
+  if (of_logsumexp.defined())
+    of_scores = opyard::add(of_scores, opyard::mul(weights, opyard::unsqueeze(of_logsumexp, -1)));
+  const Tensor of_products = opyard::mul(of_scores, attention_scale(query, scale));
+  return {fitted(opyard::matmul(of_products, wide(key)), query),
+          fitted(opyard::matmul(opyard::transpose(of_products, 2, 3), wide(query)), key),
+          fitted(opyard::matmul(opyard::transpose(weights, 2, 3), gradient), value), attn_mask ? of_scores : Tensor()};
+}
+
+std::tuple<Tensor, Tensor, Tensor> fused_attention_backward(const Tensor& grad_out, const Tensor& query,
+                                                            const Tensor& key, const Tensor& value,
+                                                            const Tensor& out, const Tensor& logsumexp,
+                                                            double dropout_p, bool is_causal,
+                                                            OptionalTensor attn_mask,
+                                                            std::optional<double> scale) {
+  plan_attention_backward(grad_out, query, key, value, out, logsumexp, dropout_p, is_causal, attn_mask, scale);
+  const auto gradients = composed_attention_gradients(grad_out, {}, query, key, value, attn_mask, is_causal, scale);
+  return {std::get<0>(gradients), std::get<1>(gradients), std::get<2>(gradients)};
 }
 
 Tensor safe_softmax(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dtype) {

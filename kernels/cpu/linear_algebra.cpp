@@ -6,7 +6,7 @@
 #include <opyard/kernel/parallel.h>
 
 #include "kernels/cpu/gemm.h"
-#include "kernels/cpu/patch.h"
+#include "kernels/cpu/half_gemm.h"
 #include "kernels/cpu/products.h"
 #include "kernels/cpu/staged_elements.h"
 #include "kernels/plans/dtype_groups.h"
@@ -119,9 +119,6 @@ int64_t stride_from_end(const Elements& elements, std::size_t position) {
   return position > ndim || elements.sizes()[ndim - position] == 1 ? 0 : elements.strides()[ndim - position];
 }
 
-/// How much of a large right factor is converted at a time.
-constexpr int64_t band_elements = 64 << 10;
-
 /// The fewest matrix products that make up a call. Batch dimensions along which the right factor stays the
 /// same become more rows, where the strides allow it.
 class Batch {
@@ -147,8 +144,14 @@ class Batch {
     }
   }
 
-  template <class T>
-  void compute(T alpha, T beta) const {
+  /// Whether there are several products, each so small that starting it costs more than converting its factors.
+  bool has_tiny_products() const {
+    return count_ > 1 && gemm_cost(rows_.size, columns_.size, depth_.size) <= gemm_cost(12, 12, 12);
+  }
+
+  /// Calls `multiply` with the result, the factors and the addend of each product.
+  template <class T, class Multiply>
+  void for_each(const Multiply& multiply) const {
     const auto compute_one = [&](int64_t index) {
       PerOperand offsets{};
       for (std::size_t loop = 0; loop < loop_count_; ++loop) {
@@ -162,52 +165,14 @@ class Batch {
                          down.size == 1 ? across.size : down.strides[operand],
                          across.size == 1 ? 1 : across.strides[operand]};
       };
-      Product<T>{matrix(Out, rows_, columns_),
-                 matrix(Left, rows_, depth_),
-                 matrix(Right, depth_, columns_),
-                 matrix(Addend, rows_, columns_),
-                 alpha,
-                 beta}
-          .compute();
+      multiply(matrix(Out, rows_, columns_), matrix(Left, rows_, depth_), matrix(Right, depth_, columns_),
+               matrix(Addend, rows_, columns_));
     };
     if (count_ == 1) {
       compute_one(0);
     } else {
       parallel_tasks(count_, gemm_cost(rows_.size, columns_.size, depth_.size), compute_one);
     }
-  }
-
-  /// For a right factor that is one matrix of a narrower dtype. Each thread converts a band of its columns at
-  /// a time, which stays in the cache.
-  void compute_in_bands(ScalarType right_dtype, float alpha, float beta) const {
-    const int64_t depth = depth_.size;
-    const int64_t width = std::max<int64_t>(band_elements / depth / 64, 1) * 64;
-    const auto compute_band = [&](int64_t index) {
-      const int64_t first = index * width;
-      const Workspace room(width * depth, sizeof(float));
-      Batch band = *this;
-      band.columns_.size = std::min(width, columns_.size - first);
-      for (const ProductOperand operand : {Out, Addend})
-        band.operands_[operand] = static_cast<float*>(operands_[operand]) + first * columns_.strides[operand];
-      const int64_t across = columns_.strides[Right];
-      const int64_t down = depth_.strides[Right];
-      void* const own =
-          static_cast<std::byte*>(operands_[Right]) + first * across * element_size(right_dtype);
-      const bool has_dense_columns = down == 1;
-      if (has_dense_columns) {
-        convert({room.data(), ScalarType::Float32, depth}, {own, right_dtype, across}, band.columns_.size,
-                depth);
-      } else {
-        convert({room.data(), ScalarType::Float32, width}, {own, right_dtype, down, across}, depth,
-                band.columns_.size);
-      }
-      band.operands_[Right] = room.data();
-      band.columns_.strides[Right] = has_dense_columns ? depth : 1;
-      band.depth_.strides[Right] = has_dense_columns ? 1 : width;
-      band.compute(alpha, beta);
-    };
-    parallel_tasks((columns_.size + width - 1) / width, gemm_cost(rows_.size * count_, width, depth),
-                   compute_band);
   }
 
  private:
@@ -266,20 +231,30 @@ void multiply_matrices(const ProductPlan& plan, const Tensor& left, const Tensor
   const ScalarType dtype = staging_dtype(out.dtype());
   const StagedElements sums(out, dtype);
   const StagedElements a(left, dtype);
-  // A whole copy of a model's largest weight would show in its memory.
-  const bool uses_bands = dtype == ScalarType::Float32 && out.dtype() != dtype && right.dim() == 2 &&
-                          right.numel() > 2 * band_elements && out.size(-1) > 64;
-  const StagedElements b(right, uses_bands ? right.dtype() : dtype);
+  const StagedElements b(right, dtype);
   const StagedElements terms(addend, dtype);
   for (const StagedElements* input : {&a, &b, &terms}) input->load();
   const Batch batch(plan, sums, a, b, addend.defined() ? terms : sums);
-  if (uses_bands) {
-    batch.compute_in_bands(right.dtype(), scalar_cast<float>(plan.alpha), scalar_cast<float>(plan.beta));
-  } else {
-    visit_staging_dtype(
-        dtype, [&]<class T>() { batch.compute(scalar_cast<T>(plan.alpha), scalar_cast<T>(plan.beta)); });
-  }
+  visit_staging_dtype(dtype, [&]<class T>() {
+    const T alpha = scalar_cast<T>(plan.alpha);
+    const T beta = scalar_cast<T>(plan.beta);
+    batch.for_each<T>([&](const auto&... matrices) { Product<T>{matrices..., alpha, beta}.compute(); });
+  });
   sums.store();
+}
+
+/// Returns false, and writes nothing, for another dtype or a batch of tiny products.
+[[gnu::noinline]] bool multiply_halves(const ProductPlan& plan, const Tensor& left, const Tensor& right,
+                                       const Tensor& addend, const Tensor& out) {
+  const ScalarType dtype = out.dtype();
+  if (dtype != ScalarType::Float16 && dtype != ScalarType::BFloat16) return false;
+  const Batch batch(plan, {out, dtype}, {left, dtype}, {right, dtype}, {addend.defined() ? addend : out, dtype});
+  if (batch.has_tiny_products()) return false;
+  const auto alpha = scalar_cast<float>(plan.alpha);
+  const auto beta = scalar_cast<float>(plan.beta);
+  batch.for_each<std::uint16_t>(
+      [&](const auto&... matrices) { HalfProduct{matrices..., alpha, beta, dtype}.compute(); });
+  return true;
 }
 
 /// `addend` may be undefined if the plan's `beta` is 0.
@@ -289,7 +264,7 @@ void multiply(const ProductPlan& plan, const Tensor& left, const Tensor& right, 
   if (left.dim() == 2 && right.dim() == 2 && out.dtype() == staging_dtype(out.dtype())) {
     visit_staging_dtype(out.dtype(),
                         [&]<class T>() { multiply_matrices<T>(plan, left, right, addend, out); });
-  } else if (!multiply_by_vector(plan, left, right, addend, out)) {
+  } else if (!multiply_by_vector(plan, left, right, addend, out) && !multiply_halves(plan, left, right, addend, out)) {
     multiply_batch(plan, left, right, addend, out);
   }
 }

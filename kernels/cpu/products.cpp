@@ -104,8 +104,8 @@ bool suits_row_products(const Tensor& left, const Tensor& right) {
   if (right.dim() != 1 || left.dim() > 2 || left.dtype() == ScalarType::Bool) return false;
   if (is_complex(left.dtype())) return true;  // `gemm` has no loops for these.
   if (left.dim() == 1 || left.size(0) == 1) return right.size(0) >= min_vector_run;
-  // The loops of `gemm` take several rows at a time, but only in these dtypes.
-  if (wide_floats.contains(left.dtype())) return false;
+  // The loops of the matrix products take several rows at a time, but only in floating point.
+  if (is_floating_point(left.dtype())) return false;
   return left.stride(1) == 1 ? left.size(1) >= min_vector_run
                              : left.stride(0) == 1 && left.size(0) >= min_vector_run;
 }

@@ -98,4 +98,21 @@ AttentionPlan plan_attention(const Tensor& query, const Tensor& key, const Tenso
   return plan;
 }
 
+AttentionBackwardPlan plan_attention_backward(const Tensor& grad_out, const Tensor& query, const Tensor& key,
+    const Tensor& value, const Tensor& out, const Tensor& logsumexp, double dropout_p, bool is_causal,
+    OptionalTensor attn_mask, std::optional<double> scale) {
+  const AttentionPlan forward = plan_attention(query, key, value, dropout_p, is_causal, attn_mask, scale);
+  check_shape("grad_out", grad_out, forward.results[0].sizes);
+  check_dtype("grad_out", grad_out.dtype(), dtypes::floating);
+  check_dtype("out", out.dtype(), dtypes::standard);
+  check_dtype("logsumexp", logsumexp.dtype(), dtypes::standard);
+  const auto like = [](const Tensor& input) {
+    // The heads lie side by side in memory, as PyTorch's do.
+    TensorSpec gradient(input.sizes(), input.dtype(), input.device());
+    gradient.set_order({3, 1, 2, 0});
+    return gradient;
+  };
+  return {is_causal, forward.scale, {like(query), like(key), like(value)}};
+}
+
 }  // namespace opyard::kernels

@@ -28,4 +28,14 @@ struct AttentionPlan {
 AttentionPlan plan_attention(const Tensor& query, const Tensor& key, const Tensor& value, double dropout_p,
                              bool is_causal, OptionalTensor attn_mask, std::optional<double> scale);
 
+struct AttentionBackwardPlan {
+  bool is_causal;
+  double scale;
+  TensorSpec results[3];  ///< The gradients of the query, the key and the value.
+};
+
+AttentionBackwardPlan plan_attention_backward(const Tensor& grad_out, const Tensor& query, const Tensor& key,
+    const Tensor& value, const Tensor& out, const Tensor& logsumexp, double dropout_p, bool is_causal,
+    OptionalTensor attn_mask, std::optional<double> scale);
+
 }  // namespace opyard::kernels
