@@ -16,7 +16,7 @@ using std::int64_t;
 /// Up to this many rows, the right factor is read where it lies.
 constexpr int64_t max_rows_in_place = 16;
 /// Likewise if the CPU multiplies pairs, which repays packing sooner.
-constexpr int64_t max_rows_without_pairs = 4;
+constexpr int64_t max_rows_without_pairs = 8;
 /// The sums of a tile of the result stay in the second-level cache.
 constexpr int64_t max_half_tile = HalfProductLoops::max_pair_rows * 256;
 constexpr int64_t max_half_tile_columns = 4096;
@@ -38,7 +38,9 @@ Matrix<float> widened_block(const HalfMatrix& block, ScalarType dtype, float* ro
   return copy;
 }
 
-Matrix<float> widened_block(const Matrix<float>& block, ScalarType /*dtype*/, float* /*room*/) { return block; }
+Matrix<float> widened_block(const Matrix<float>& block, ScalarType /*dtype*/, float* /*room*/) {
+  return block;
+}
 
 /// Converts a block of each factor at a time, for the product of float32.
 template <class Left>
@@ -57,10 +59,12 @@ void multiply_widened(const Matrix<float>& out, const Matrix<Left>& a, const Hal
   for (int64_t k = 0; k < b.rows; k += depth, write = Write::Add) {
     const HalfMatrix band = b.some_rows(k, std::min(depth, b.rows - k));
     for (int64_t i = 0; i < a.rows; i += height) {
-      const Matrix<float> left = widened_block(
-          a.some_rows(i, std::min(height, a.rows - i)).some_columns(k, band.rows), dtype, blocks + width * depth);
+      const Matrix<float> left =
+          widened_block(a.some_rows(i, std::min(height, a.rows - i)).some_columns(k, band.rows), dtype,
+                        blocks + width * depth);
       for (int64_t j = 0; j < b.columns; j += width) {
-        const Matrix<float> right = widened_block(band.some_columns(j, std::min(width, b.columns - j)), dtype, blocks);
+        const Matrix<float> right =
+            widened_block(band.some_columns(j, std::min(width, b.columns - j)), dtype, blocks);
         gemm(out.some_rows(i, left.rows).some_columns(j, right.columns), left, right, write);
       }
     }
@@ -97,14 +101,15 @@ int64_t most_rows_in_place(const HalfProductLoops& loops) {
 }
 
 /// Returns false if it has left `out` unspecified, and the factors must be widened.
-bool try_half_gemm(const Matrix<float>& out, const HalfMatrix& a, const HalfMatrix& b, ScalarType dtype, Write write) {
+bool try_half_gemm(const Matrix<float>& out, const HalfMatrix& a, const HalfMatrix& b, ScalarType dtype,
+                   Write write) {
   const HalfProductLoops loops = half_product_loops(dtype);
   const bool has_few_rows = a.rows <= most_rows_in_place(loops);
   if (has_few_rows && suits_dots(loops, b) && a.column_stride == 1) {
     loops.by_dots(out, a, b, write);
   } else if (has_few_rows && suits_dots(loops, b)) {
     multiply_in_place(loops.by_dots, out, a, b, dtype, write);
-  } else if (has_few_rows && suits_rows(loops, b)) {
+  } else if (has_few_rows && suits_rows(loops, b) && (a.rows <= 4 || loops.by_pairs == nullptr)) {
     multiply_in_place(loops.by_rows, out, a, b, dtype, write);
   } else if (loops.by_pairs != nullptr && a.rows <= HalfProductLoops::max_pair_rows) {
     const Workspace scratch(HalfProductLoops::pair_scratch_size, sizeof(std::uint32_t), std::nothrow);
@@ -175,12 +180,13 @@ void compute_half_tile(const HalfProduct& tile) {
   constexpr int64_t side = 16;
   float small_room[side * side];
   for (int64_t i = 0; i < tile.out.rows; i += side) {
-    for (int64_t j = 0; j < tile.out.columns; j += side) compute_half_tile(tile_at(tile, i, side, j, side), small_room);
+    for (int64_t j = 0; j < tile.out.columns; j += side)
+      compute_half_tile(tile_at(tile, i, side, j, side), small_room);
   }
 }
 
-/// Whether the transposed product is quicker: the result is then dense, or the factor that is read in place is
-/// the large one.
+/// Whether the transposed product is quicker: the result is then dense, or the factor that is read in place
+/// is the large one.
 bool prefers_transpose(const HalfProduct& product) {
   const HalfMatrix& out = product.out;
   const int64_t depth = product.right.rows;
@@ -192,10 +198,14 @@ bool prefers_transpose(const HalfProduct& product) {
 }  // namespace
 
 void HalfProduct::compute() const {
-  const HalfProduct product =
-      prefers_transpose(*this)
-          ? HalfProduct{out.transposed(), right.transposed(), left.transposed(), addend.transposed(), alpha, beta, dtype}
-          : *this;
+  const HalfProduct product = prefers_transpose(*this) ? HalfProduct{out.transposed(),
+                                                                     right.transposed(),
+                                                                     left.transposed(),
+                                                                     addend.transposed(),
+                                                                     alpha,
+                                                                     beta,
+                                                                     dtype}
+                                                       : *this;
   const int64_t rows = product.out.rows;
   const int64_t columns = product.out.columns;
   const auto parts_of = [](int64_t size, int64_t most) { return (size - 1) / most + 1; };

@@ -37,6 +37,8 @@ constexpr int64_t lanes = hn::MaxLanes(Floats());
 constexpr bool has_32_registers = HWY_ARCH_ARM_A64 || HWY_MAX_BYTES == 64;
 /// The elements in a cache line.
 constexpr int64_t line = 32;
+/// How many elements ahead a stream from memory is prefetched.
+constexpr int64_t distance = 512;
 
 /// Unlike pointer arithmetic, this may go past the end of a tensor.
 HWY_INLINE void prefetch(const uint16_t* from, int64_t ahead) {
@@ -111,8 +113,8 @@ HWY_INLINE void take_dots(float (&totals)[Rows][dot_columns], const uint16_t* a,
       for (int i = 0; i < Rows; ++i) {
         if constexpr (Rows == 1) {
           // With so few sums, each would otherwise wait for two steps.
-          sums[i][j] = hn::Add(sums[i][j],
-                               hn::MulAdd(rows[i].second, column.second, hn::Mul(rows[i].first, column.first)));
+          sums[i][j] = hn::Add(
+              sums[i][j], hn::MulAdd(rows[i].second, column.second, hn::Mul(rows[i].first, column.first)));
         } else {
           sums[i][j] =
               hn::MulAdd(rows[i].second, column.second, hn::MulAdd(rows[i].first, column.first, sums[i][j]));
@@ -125,15 +127,16 @@ HWY_INLINE void take_dots(float (&totals)[Rows][dot_columns], const uint16_t* a,
   for (; k + step <= depth; k += step)
     add_step(k, [](const uint16_t* from) HWY_ATTR { return load_both<Half>(from); });
   if (k < depth)
-    add_step(depth - step, [&](const uint16_t* from) HWY_ATTR { return load_last<Half>(from, k + step - depth); });
+    add_step(depth - step,
+             [&](const uint16_t* from) HWY_ATTR { return load_last<Half>(from, k + step - depth); });
 #pragma GCC unroll 4
   for (int i = 0; i < Rows; ++i) store_totals(sums[i], totals[i]);
 }
 
 /// `Rows` rows of the product, in `count` turns from `first`. A turn takes four columns that are `gap` apart.
 template <int Rows, class Half>
-HWY_FLATTEN void multiply_dots(const Matrix<float>& out, const HalfMatrix& a, const HalfMatrix& b, Write write,
-                               int64_t first, int64_t count, int64_t gap, int64_t ahead) {
+HWY_FLATTEN void multiply_dots(const Matrix<float>& out, const HalfMatrix& a, const HalfMatrix& b,
+                               Write write, int64_t first, int64_t count, int64_t gap, int64_t ahead) {
   for (int64_t turn = first; turn < first + count; ++turn) {
     // A column past the last repeats it, and is not stored.
     const uint16_t* columns[dot_columns];
@@ -156,9 +159,9 @@ void by_dots(const Matrix<float>& out, const HalfMatrix& a, const HalfMatrix& b,
   static constexpr auto loops = []<int... Rows>(std::integer_sequence<int, Rows...> /*rows*/) {
     return std::array{&multiply_dots<Rows + 1, Half>...};
   }(std::make_integer_sequence<int, dot_rows>());
-  // Each quarter of the columns is read in order. Four long streams arrive faster than one, or many short ones.
+  // Each quarter of the columns is read in order. Four long streams arrive faster than one, or many short
+  // ones.
   const int64_t gap = (b.columns + dot_columns - 1) / dot_columns;
-  constexpr int64_t distance = 512;
   const bool has_long_runs = b.column_stride == b.rows || b.rows >= 4 * distance;
   const int64_t ahead = has_long_runs ? distance : (distance + b.rows - 1) / b.rows * b.column_stride;
   if (a.rows <= dot_rows) {
@@ -168,18 +171,19 @@ void by_dots(const Matrix<float>& out, const HalfMatrix& a, const HalfMatrix& b,
   for (int64_t turn = 0; turn < gap; ++turn) {
     for (int64_t row = 0; row < a.rows; row += dot_rows) {
       const int64_t rows = std::min<int64_t>(dot_rows, a.rows - row);
-      loops[rows - 1](out.some_rows(row, rows), a.some_rows(row, rows), b, write, turn, 1, gap, b.column_stride);
+      loops[rows - 1](out.some_rows(row, rows), a.some_rows(row, rows), b, write, turn, 1, gap,
+                      b.column_stride);
     }
   }
 }
 
 constexpr int band_rows = 4;
 
-/// `Rows` rows and `Vectors` vectors of columns of the product. The first `kept` columns of `out` stay as they
-/// are.
+/// `Rows` rows and `Vectors` vectors of columns of the product. The first `kept` columns of `out` stay as
+/// they are.
 template <int Rows, int Vectors, class Half>
 HWY_INLINE void multiply_band_tile(float* out, int64_t out_pitch, const Matrix<float>& a, const uint16_t* b,
-                                   int64_t b_pitch, Write write, int64_t kept) {
+                                   int64_t b_pitch, Write write, int64_t kept, int64_t ahead) {
   Sums sums[Rows][Vectors];
 #pragma GCC unroll 16
   for (int i = 0; i < Rows * Vectors; ++i) sums[i / Vectors][i % Vectors] = hn::Zero(Floats());
@@ -188,12 +192,12 @@ HWY_INLINE void multiply_band_tile(float* out, int64_t out_pitch, const Matrix<f
 #pragma GCC unroll 4
     for (int j = 0; j < Vectors; ++j) {
       const uint16_t* const from = b + k * b_pitch + j * lanes;
-      if (j * lanes % line == 0) prefetch(from, a.columns * b_pitch);
+      if (j * lanes % line == 0) prefetch(from, ahead);
       row[j] = load_widened(reinterpret_cast<const Half*>(from));
     }
 #pragma GCC unroll 4
     for (int i = 0; i < Rows; ++i) {
-      const Sums factor = hn::Set(Floats(), a.data[i * a.row_stride + k]);
+      const Sums factor = hn::Set(Floats(), a.at(i, k));
 #pragma GCC unroll 4
       for (int j = 0; j < Vectors; ++j) sums[i][j] = hn::MulAdd(factor, row[j], sums[i][j]);
     }
@@ -208,16 +212,22 @@ HWY_INLINE void multiply_band_tile(float* out, int64_t out_pitch, const Matrix<f
   }
 }
 
+/// Each row of `b` is followed in its stream by the one that is `onward` elements after it.
 template <int Rows, class Half>
-void multiply_band(const Matrix<float> out, const Matrix<float> a, const HalfMatrix b, Write write) {
+void multiply_band(const Matrix<float> out, const Matrix<float> a, const HalfMatrix b, Write write,
+                   int64_t onward) {
   constexpr int vectors = has_32_registers || Rows <= 2 ? 4 : 2;
+  const int64_t along = b.columns >= distance ? distance : b.columns;
+  const auto ahead_of = [&](int64_t j) { return j + along < b.columns ? along : along + onward - b.columns; };
   int64_t j = 0;
-  for (; j + vectors * lanes <= b.columns; j += vectors * lanes)
-    multiply_band_tile<Rows, vectors, Half>(out.data + j, out.row_stride, a, b.data + j, b.row_stride, write, 0);
+  for (; j + vectors * lanes <= b.columns; j += vectors * lanes) {
+    multiply_band_tile<Rows, vectors, Half>(out.data + j, out.row_stride, a, b.data + j, b.row_stride, write,
+                                            0, ahead_of(j));
+  }
   for (; j < b.columns; j += lanes) {
     const int64_t start = std::min(j, b.columns - lanes);
-    multiply_band_tile<Rows, 1, Half>(out.data + start, out.row_stride, a, b.data + start, b.row_stride, write,
-                                      j - start);
+    multiply_band_tile<Rows, 1, Half>(out.data + start, out.row_stride, a, b.data + start, b.row_stride,
+                                      write, j - start, ahead_of(j));
   }
 }
 
@@ -225,13 +235,19 @@ template <class Half>
 void by_rows(const Matrix<float>& out, const Matrix<float>& a, const HalfMatrix& b, Write write) {
   static constexpr std::array loops = {multiply_band<1, Half>, multiply_band<2, Half>, multiply_band<3, Half>,
                                        multiply_band<band_rows, Half>};
-  // A band of whole rows is read at a time, while the next one arrives from memory.
-  const int64_t step = std::clamp<int64_t>(4096 / b.columns, a.rows == 1 ? 4 : 8, 64);
-  for (int64_t k = 0; k < b.rows; k += step, write = Write::Add) {
-    const HalfMatrix band = b.some_rows(k, std::min(step, b.rows - k));
+  // A band of whole rows is read at a time. Long ones lie far apart, so that each continues a stream.
+  const bool is_spread = b.columns >= distance / 2;
+  const int64_t height = is_spread ? (a.rows == 1 ? 6 : 8) : std::min<int64_t>(4096 / b.columns, 64);
+  const int64_t bands = (b.rows - 1) / height + 1;
+  const int64_t gap = is_spread ? bands : 1;
+  const int64_t step = is_spread ? 1 : height;
+  for (int64_t k = 0; k < bands * step; k += step, write = Write::Add) {
+    const HalfMatrix band{&b.at(k, 0), std::min(height, (b.rows - k - 1) / gap + 1), b.columns,
+                          gap * b.row_stride};
     for (int64_t row = 0; row < a.rows; row += band_rows) {
-      const int64_t rows = std::min<int64_t>(band_rows, a.rows - row);
-      loops[rows - 1](out.some_rows(row, rows), a.some_rows(row, rows).some_columns(k, band.rows), band, write);
+      const Matrix<float> factors{&a.at(row, k), std::min<int64_t>(band_rows, a.rows - row), band.rows,
+                                  a.row_stride, gap};
+      loops[factors.rows - 1](out.some_rows(row, factors.rows), factors, band, write, step * b.row_stride);
     }
   }
 }
