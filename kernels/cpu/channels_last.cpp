@@ -5,12 +5,12 @@
 
 #include <opyard/kernel/parallel.h>
 
-#include "kernels/cpu/packed_loops.h"
+#include "kernels/cpu/rearranging_loops.h"
 
 namespace opyard::kernels::cpu {
 
 void transpose_each(float* to, float* from, std::int64_t count, std::int64_t rows, std::int64_t columns) {
-  const PackedLoops& loops = packed_loops();
+  const RearrangingLoops& loops = rearranging_loops();
   // A task takes a band of the longer side.
   const std::int64_t longer = std::max(rows, columns);
   const std::int64_t shorter = std::min(rows, columns);
@@ -35,8 +35,8 @@ void transpose_each(float* to, float* from, std::int64_t count, std::int64_t row
   });
 }
 
-const float* channels_last_input(const Convolution& sizes, DenseFloats input, Workspace& room,
-                                 std::int64_t margin) {
+float* channels_last_input(const Convolution& sizes, DenseFloats input, Workspace& room,
+                           std::int64_t margin) {
   const std::int64_t channels = sizes.groups * sizes.inputs;
   const std::int64_t area = sizes.volume(&ConvolutionAxis::input);
   const bool is_laid_out = input.channels_last || channels == 1 || area == 1;
@@ -50,7 +50,7 @@ const float* channels_last_input(const Convolution& sizes, DenseFloats input, Wo
     transpose_each(copy, input.data, sizes.batch, channels, area);
     return copy;
   }
-  const PackedLoops& loops = packed_loops();
+  const RearrangingLoops& loops = rearranging_loops();
   parallel_for(0, sizes.batch * height, grain_size / pitch, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t row = begin; row < end; ++row) {
       float* const pixels = std::fill_n(copy + row * pitch, margin * channels, 0.0F);

@@ -20,7 +20,7 @@ void transpose_each(float* to, float* from, std::int64_t count, std::int64_t row
 
 /// The input of a convolution, channels-last, with `margin` pixels of zeros before and after each row. It is
 /// a copy, which `room` then holds, unless it already is so.
-const float* channels_last_input(const Convolution& sizes, DenseFloats input, Workspace& room,
-                                 std::int64_t margin = 0);
+float* channels_last_input(const Convolution& sizes, DenseFloats input, Workspace& room,
+                           std::int64_t margin = 0);
 
 }  // namespace opyard::kernels::cpu

@@ -24,6 +24,13 @@ struct ConvolutionCall {
 /// channels-last.
 void convolve_packed(const ConvolutionCall& call);
 
+/// For contiguous float32, if the share of its multiplications that are not wasted on padding is more than 0.
+void convolve_shifted(const ConvolutionCall& call);
+double useful_share_of_shifts(const Convolution& sizes);
+
+/// For channels-last float32 that `has_modest_steps`, and is transposed or pointwise.
+void convolve_gathered(const ConvolutionCall& call);
+
 /// For float32 that `is_depthwise`.
 void convolve_depthwise(const ConvolutionCall& call);
 
@@ -45,6 +52,9 @@ void convolve_unfolded(const ConvolutionCall& call);
 /// Likewise sets `weight` to its gradient, given the input of a convolution that is not transposed, and in
 /// `out` the gradient of its result.
 void correlate_unfolded(const ConvolutionCall& call);
+
+/// The same, for float32 that `has_modest_steps`, in either layout.
+void correlate_gathered(const ConvolutionCall& call);
 
 /// The same, for float32 that `is_depthwise`, in either layout.
 void correlate_depthwise(const ConvolutionCall& call);

@@ -8,6 +8,7 @@
 #include "kernels/cpu/convolution.h"
 #include "kernels/cpu/convolution_packed.h"
 #include "kernels/cpu/depthwise_loops.h"
+#include "kernels/cpu/rearranging_loops.h"
 
 namespace opyard::kernels::cpu {
 namespace {
@@ -65,13 +66,13 @@ class Planes {
       float* const band = out + row * row_size;
       // Each plane of the kernel adds to what the one before it wrote.
       const Span taps = inside(depth_, depth_.place(z, 0), depth_.dilation, depth_.kernel);
-      Epilogue step = epilogue.from(row * row_size, 0);
       for (int64_t tap = taps.begin; tap < taps.end; ++tap) {
-        step.min = tap + 1 == taps.end ? epilogue.min : -Epilogue::infinity;
-        step.max = tap + 1 == taps.end ? epilogue.max : Epilogue::infinity;
+        const Epilogue whole = epilogue.from(row * row_size, 0);
+        Epilogue step = tap + 1 == taps.end ? whole : Epilogue();
+        step.bias = tap == taps.begin ? whole.bias : nullptr;
+        step.residual = tap == taps.begin ? whole.residual : band;
         run_band(band, image + depth_.place(z, tap) * plane_size, weights + tap * plane_weights, step,
                  {y, y + count});
-        step = {.residual = band};
       }
       epilogue.activate({band, count, row_size});
     }
@@ -201,13 +202,63 @@ class Block {
     return all.some_columns(channel, std::min(block_channels, channels_ - channel));
   }
 
-  const PackedLoops& loops_ = packed_loops();
+  const RearrangingLoops& loops_ = rearranging_loops();
   float* tensor_;
   bool channels_last_;
   int64_t channels_;
   int64_t area_;
   Workspace room_;
 };
+
+using TapLoop = void (*)(const DepthwiseTap& tap);
+
+/// Whole blocks of channels of a channels-last image, its map and the kernel.
+struct Channels {
+  float* image;
+  float* map;
+  float* weights;
+  int64_t count;
+  int64_t pitch;  ///< Between the pixels of each.
+};
+
+/// Calls `loop` for each tap, with bands of a block that stay in the first-level cache.
+void for_each_tap(TapLoop loop, const Convolution& sizes, const Channels& channels) {
+  const ConvolutionAxis& depth = sizes.axes[0];
+  const ConvolutionAxis& height = sizes.axes[1];
+  const ConvolutionAxis& width = sizes.axes[2];
+  const int64_t pitch = channels.pitch;
+  const int64_t band = std::max<int64_t>(192 / std::max(width.output, height.stride * width.input), 1);
+  DepthwiseTap tap{.image_row_step = height.stride * width.input * pitch,
+                   .image_column_step = width.stride * pitch,
+                   .map_row_step = width.output * pitch,
+                   .map_column_step = pitch};
+  const auto of_band = [&](int64_t z, int64_t k, Span rows, int64_t channel) {
+    for (int64_t j = 0; j < width.kernel; ++j) {
+      const Span xs = inside(width, width.place(0, j), width.stride, width.output);
+      tap.columns = xs.end - xs.begin;
+      for (int64_t i = 0; tap.columns > 0 && i < height.kernel; ++i) {
+        const Span ys = inside(height, height.place(rows.begin, i), height.stride, rows.end - rows.begin);
+        tap.rows = ys.end - ys.begin;
+        if (tap.rows == 0) continue;
+        const int64_t y = rows.begin + ys.begin;
+        const int64_t row = depth.place(z, k) * height.input + height.place(y, i);
+        tap.image = channels.image + (row * width.input + width.place(xs.begin, j)) * pitch + channel;
+        tap.map = channels.map + ((z * height.output + y) * width.output + xs.begin) * pitch + channel;
+        tap.weights = channels.weights + ((k * height.kernel + i) * width.kernel + j) * pitch + channel;
+        loop(tap);
+      }
+    }
+  };
+  for (int64_t z = 0; z < depth.output; ++z) {
+    const Span taps = inside(depth, depth.place(z, 0), depth.dilation, depth.kernel);
+    for (int64_t y = 0; y < height.output; y += band) {
+      for (int64_t channel = 0; channel < channels.count; channel += block_channels) {
+        for (int64_t k = taps.begin; k < taps.end; ++k)
+          of_band(z, k, {y, std::min(y + band, height.output)}, channel);
+      }
+    }
+  }
+}
 
 /// A block of each tensor of a convolution. If that is transposed, its result is the image.
 struct Blocks {
@@ -220,38 +271,9 @@ struct Blocks {
         weights(call.weight, false, sizes.groups, sizes.volume(&ConvolutionAxis::kernel)),
         bias(call.bias, true, sizes.groups, 1) {}
 
-  /// Calls `loop` for each tap, with bands of the map that stay in the first-level cache.
-  void for_each_tap(void (*loop)(const DepthwiseTap&)) const {
-    const auto& [depth, height, width] = sizes.axes;
-    const int64_t band = std::max<int64_t>(256 / std::max(width.output, height.stride * width.input), 1);
-    DepthwiseTap tap{.image_row_step = height.stride * width.input * block_channels,
-                     .image_column_step = width.stride * block_channels,
-                     .map_row_step = width.output * block_channels};
-    const auto of_planes = [&](int64_t z, int64_t plane, int64_t first_tap, Span rows) {
-      for (int64_t j = 0; j < width.kernel; ++j) {
-        const Span xs = inside(width, width.place(0, j), width.stride, width.output);
-        tap.columns = xs.end - xs.begin;
-        for (int64_t i = 0; tap.columns > 0 && i < height.kernel; ++i) {
-          const Span ys = inside(height, height.place(rows.begin, i), height.stride, rows.end - rows.begin);
-          tap.rows = ys.end - ys.begin;
-          if (tap.rows == 0) continue;
-          const int64_t y = rows.begin + ys.begin;
-          const int64_t row = plane * height.input + height.place(y, i);
-          tap.image = image.data() + (row * width.input + width.place(xs.begin, j)) * block_channels;
-          tap.map = map.data() + ((z * height.output + y) * width.output + xs.begin) * block_channels;
-          tap.weights = weights.data() + (first_tap + i * width.kernel + j) * block_channels;
-          loop(tap);
-        }
-      }
-    };
-    for (int64_t z = 0; z < depth.output; ++z) {
-      const Span taps = inside(depth, depth.place(z, 0), depth.dilation, depth.kernel);
-      for (int64_t y = 0; y < height.output; y += band) {
-        for (int64_t k = taps.begin; k < taps.end; ++k)
-          of_planes(z, depth.place(z, k), k * height.kernel * width.kernel,
-                    {y, std::min(y + band, height.output)});
-      }
-    }
+  void for_each_tap(TapLoop loop) const {
+    depthwise::for_each_tap(loop, sizes,
+                            {image.data(), map.data(), weights.data(), block_channels, block_channels});
   }
 
   Convolution sizes;
@@ -265,6 +287,28 @@ int64_t blocks_of(const Convolution& sizes) { return (sizes.groups - 1) / block_
 
 int64_t block_cost(const Convolution& sizes) {
   return block_channels * cost_of(sizes, untransposed(sizes).volume(&ConvolutionAxis::output));
+}
+
+/// The gradient of the weights, from channels-last tensors where they lie.
+void correlate_in_place(const ConvolutionCall& call) {
+  const Convolution& sizes = call.sizes;
+  const int64_t channels = sizes.groups;
+  const int64_t taps = sizes.volume(&ConvolutionAxis::kernel);
+  const Workspace sums(taps * channels, sizeof(float));
+  std::fill_n(sums.data<float>(), taps * channels, 0.0F);
+  parallel_for(0, blocks_of(sizes), grain_size / (sizes.batch * block_cost(sizes)),
+               [&](int64_t begin, int64_t end) {
+                 const int64_t first = begin * block_channels;
+                 for (int64_t sample = 0; sample < sizes.batch; ++sample) {
+                   for_each_tap(depthwise_loops().correlate, sizes,
+                                {static_cast<float*>(call.input) +
+                                     sample * sizes.volume(&ConvolutionAxis::input) * channels + first,
+                                 static_cast<float*>(call.out) +
+                                     sample * sizes.volume(&ConvolutionAxis::output) * channels + first,
+                                 sums.data<float>() + first, (end - begin) * block_channels, channels});
+                 }
+               });
+  transpose_each(static_cast<float*>(call.weight), sums.data<float>(), 1, taps, channels);
 }
 
 }  // namespace depthwise
@@ -294,8 +338,9 @@ void convolve_depthwise(const ConvolutionCall& call) {
       }
       if (sizes.transposed) {
         blocks.map.load(sample, channel);
-        packed_loops().copy({blocks.image.data(), sizes.volume(&ConvolutionAxis::output), block_channels},
-                            {blocks.bias.data(), 1, block_channels, 0});
+        rearranging_loops().copy(
+            {blocks.image.data(), sizes.volume(&ConvolutionAxis::output), block_channels},
+            {blocks.bias.data(), 1, block_channels, 0});
         blocks.for_each_tap(depthwise_loops().scatter);
         blocks.image.store(sample, channel);
       } else {
@@ -311,6 +356,11 @@ void convolve_depthwise(const ConvolutionCall& call) {
 
 void correlate_depthwise(const ConvolutionCall& call) {
   const Convolution& sizes = call.sizes;
+  // At a pitch of whole KiB, the pixels of a band would compete for a few sets of the cache.
+  if (call.channels_last && sizes.groups % depthwise::block_channels == 0 && sizes.groups % 256 != 0) {
+    depthwise::correlate_in_place(call);
+    return;
+  }
   const std::int64_t cost = sizes.batch * depthwise::block_cost(sizes);
   parallel_for_each(depthwise::blocks_of(sizes), cost, [&](std::int64_t block) {
     const std::int64_t channel = block * depthwise::block_channels;

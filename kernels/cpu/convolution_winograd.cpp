@@ -9,6 +9,7 @@
 
 #include "kernels/cpu/convolution.h"
 #include "kernels/cpu/gemm.h"
+#include "kernels/cpu/rearranging_loops.h"
 #include "kernels/cpu/winograd_loops.h"
 #include "kernels/cpu/workspace.h"
 

@@ -8,6 +8,7 @@
 
 #include "kernels/cpu/convolution_packed.h"
 #include "kernels/cpu/product_parts.h"
+#include "kernels/cpu/rearranging_loops.h"
 #include "kernels/cpu/winograd_loops.h"
 
 namespace opyard::kernels::cpu {
@@ -34,8 +35,8 @@ void pack(const PackedLoops& loops, const Convolution& sizes, float* to, DenseFl
     auto* const transformed = room.data<float>();
     float* const kernels = transformed + 16 * plane;
     if (shape.columns < block_columns) std::fill_n(kernels, 9 * plane, 0.0F);
-    loops.copy({kernels, 9 * inputs, shape.columns, block_columns},
-               {weights.data + column * 9 * inputs, 9 * inputs, shape.columns, 1, 9 * inputs});
+    rearranging_loops().copy({kernels, 9 * inputs, shape.columns, block_columns},
+                             {weights.data + column * 9 * inputs, 9 * inputs, shape.columns, 1, 9 * inputs});
     const int64_t tap_stride = (weights.channels_last ? inputs : 1) * block_columns;
     const int64_t input_stride = (weights.channels_last ? 1 : 9) * block_columns;
     const WinogradLoops& transforms = winograd_loops();

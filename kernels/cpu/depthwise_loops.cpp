@@ -56,6 +56,7 @@ HWY_INLINE void convolve_channels(const DepthwiseTile& tile, int64_t channel, La
   }
   const Floats min = hn::Set(FloatTag(), epilogue.min);
   const Floats max = hn::Set(FloatTag(), epilogue.max);
+  const bool swishes = epilogue.hardswish;
   const float* const residual = epilogue.residual;
   float* const out = tile.out;
   const int64_t pixels = tile.pixels;
@@ -64,7 +65,7 @@ HWY_INLINE void convolve_channels(const DepthwiseTile& tile, int64_t channel, La
     if (i == pixels) break;
     const int64_t offset = i * pitch + channel;
     if (residual != nullptr) sums[i] = hn::Add(sums[i], lanes.load(residual + offset));
-    lanes.store(out + offset, clamped(sums[i], min, max));
+    lanes.store(out + offset, swishes ? hardswish(sums[i]) : clamped(sums[i], min, max));
   }
 }
 
@@ -100,8 +101,8 @@ void scatter(const DepthwiseTap& given) {
       const float* const map = tap.map + row * tap.map_row_step + channel;
       for (int64_t i = 0; i < tap.columns; ++i) {
         float* const pixel = image + i * tap.image_column_step;
-        AllLanes::store(pixel, hn::MulAdd(AllLanes::load(map + i * DepthwiseTap::channels), factor,
-                                          AllLanes::load(pixel)));
+        AllLanes::store(
+            pixel, hn::MulAdd(AllLanes::load(map + i * tap.map_column_step), factor, AllLanes::load(pixel)));
       }
     }
   }
@@ -115,7 +116,7 @@ void correlate(const DepthwiseTap& tap) {
       const float* const map = tap.map + row * tap.map_row_step + channel;
       const auto add = [&](Floats& sum, int64_t i) HWY_ATTR {
         sum = hn::MulAdd(AllLanes::load(image + i * tap.image_column_step),
-                         AllLanes::load(map + i * DepthwiseTap::channels), sum);
+                         AllLanes::load(map + i * tap.map_column_step), sum);
       };
       // Four sums take turns, so that no step waits for the one before.
       Floats sums[4];

@@ -32,8 +32,8 @@ struct DepthwiseLoop {
   std::int64_t line_pixels;
 };
 
-/// The pixels of an image that one tap of the kernel meets, and the pixels of the map that they give. A pixel
-/// has `channels` elements, and the steps count elements.
+/// The pixels of an image that one tap of the kernel meets, and the pixels of the map that they give. The
+/// loops take `channels` elements of each, and the steps count elements.
 struct DepthwiseTap {
   static constexpr std::int64_t channels = 16;
 
@@ -45,6 +45,7 @@ struct DepthwiseTap {
   std::int64_t image_row_step;
   std::int64_t image_column_step;
   std::int64_t map_row_step;
+  std::int64_t map_column_step;
 };
 
 struct DepthwiseLoops {

@@ -17,14 +17,19 @@ struct Epilogue {
   const float* residual = nullptr;  ///< With the strides of the result, which it may be.
   float min = -infinity;
   float max = infinity;
+  bool hardswish = false;  ///< In place of those bounds.
   void (*activation)(float* values, std::int64_t count) = nullptr;
 
   bool clamps() const { return min != -infinity || max != infinity; }
 
   /// That of the part of the result which starts `offset` elements on, in that column.
   Epilogue from(std::int64_t offset, std::int64_t column) const {
-    return {bias != nullptr ? bias + column : nullptr, residual != nullptr ? residual + offset : nullptr, min,
-            max, activation};
+    return {bias != nullptr ? bias + column : nullptr,
+            residual != nullptr ? residual + offset : nullptr,
+            min,
+            max,
+            hardswish,
+            activation};
   }
 
   void activate(const Matrix<float>& values) const {

@@ -44,3 +44,10 @@ HWY_INLINE Floats clamped(Floats x, Floats min, Floats max) {
   return hn::IfThenElse(hn::Lt(max, x), max, x);
 #endif
 }
+
+HWY_INLINE Floats hardswish(Floats x) {
+  const FloatTag tag;
+  // Where the ramp loses a NaN, the other factor keeps it.
+  const Floats ramp = hn::Min(hn::Max(x + hn::Set(tag, 3.0F), hn::Zero(tag)), hn::Set(tag, 6.0F));
+  return x * (ramp * hn::Set(tag, 1.0F / 6));
+}

@@ -34,6 +34,9 @@ using std::int64_t;
 constexpr int64_t block_columns = PackedShape::block_columns;
 constexpr int64_t panel_width = panel_columns<float>;
 constexpr int64_t max_slice_depth = 512;
+/// A product this narrow takes taller tiles, whose sums keep the multipliers busy.
+constexpr int tall_vectors = panel_vectors - 1;
+constexpr int tall_rows = 8;
 HWY_ALIGN constexpr float no_bias[panel_width] = {};
 
 /// Some whole runs, or a part of one.
@@ -93,6 +96,7 @@ struct TileCall {
   const float* bias;
   const float* addend;  ///< Null, or with the strides of `out`.
   bool clamps;
+  bool swishes;
   float min;
   float max;
   const char* ahead;   ///< What to prefetch.
@@ -103,7 +107,7 @@ template <int Rows, int Vectors, class Last>
 HWY_INLINE void store_tile(Floats (&sums)[Rows][Vectors], const TileCall& tile, Last last) {
   const int64_t pitch = tile.out_pitch;
   if (const float* addend = tile.addend) {
-#pragma GCC unroll 6
+#pragma GCC unroll 8
     for (int i = 0; i < Rows; ++i) {
 #pragma GCC unroll 4
       for (int j = 0; j < Vectors; ++j) {
@@ -118,9 +122,13 @@ HWY_INLINE void store_tile(Floats (&sums)[Rows][Vectors], const TileCall& tile, 
 #pragma GCC unroll 24
     for (int i = 0; i < Rows * Vectors; ++i)
       sums[i / Vectors][i % Vectors] = clamped(sums[i / Vectors][i % Vectors], min, max);
+  } else if (tile.swishes) {
+#pragma GCC unroll 24
+    for (int i = 0; i < Rows * Vectors; ++i)
+      sums[i / Vectors][i % Vectors] = hardswish(sums[i / Vectors][i % Vectors]);
   }
   float* const out = tile.out;
-#pragma GCC unroll 6
+#pragma GCC unroll 8
   for (int i = 0; i < Rows; ++i) {
 #pragma GCC unroll 4
     for (int j = 0; j + 1 < Vectors; ++j) AllLanes::store(out + i * pitch + j * float_lanes, sums[i][j]);
@@ -133,7 +141,7 @@ void multiply_runs(const TileCall& tile) {
   constexpr int64_t width = Vectors * float_lanes;
   Floats sums[Rows][Vectors];
   const float* const needed = tile.addend != nullptr ? tile.addend : tile.out;
-#pragma GCC unroll 6
+#pragma GCC unroll 8
   for (int i = 0; i < Rows; ++i) {
 #pragma GCC unroll 4
     for (int j = 0; j < Vectors; ++j) {
@@ -147,7 +155,7 @@ void multiply_runs(const TileCall& tile) {
   const int64_t end = tile.shift + tile.length;
   for (int64_t run = 0; run < tile.runs; ++run) {
     const float* rows[Rows];
-#pragma GCC unroll 6
+#pragma GCC unroll 8
     for (int i = 0; i < Rows; ++i) rows[i] = tile.starts[run * tile.starts_pitch + i];
     int64_t k = tile.shift;
     do {
@@ -157,7 +165,7 @@ void multiply_runs(const TileCall& tile) {
 #pragma GCC unroll 4
       for (int j = 0; j < Vectors; ++j) row[j] = hn::Load(FloatTag(), weights + j * float_lanes);
       weights += width;
-#pragma GCC unroll 6
+#pragma GCC unroll 8
       for (int i = 0; i < Rows; ++i) {
         const Floats factor = hn::Set(FloatTag(), rows[i][k]);
 #pragma GCC unroll 4
@@ -179,6 +187,10 @@ void multiply_slice(const PackedCall& call, const Slice& slice, int64_t first_co
   static constexpr auto loops = []<int... Shapes>(std::integer_sequence<int, Shapes...> /*shapes*/) {
     return std::array{&multiply_runs<Shapes % tile_rows + 1, Shapes / tile_rows + 1>...};
   }(std::make_integer_sequence<int, tile_rows * panel_vectors>());
+  static constexpr auto tall_loops = []<int... Widths>(std::integer_sequence<int, Widths...> /*widths*/) {
+    return std::array{&multiply_runs<tall_rows, Widths + 1>...};
+  }(std::make_integer_sequence<int, tall_vectors>());
+  const bool is_narrow = columns <= tall_vectors * float_lanes;
   const Matrix<float> out = call.out.some_columns(first_column, columns);
   const Epilogue epilogue = call.epilogue.from(first_column, first_column);
   const bool is_first = slice.first_run == 0 && slice.first == 0;
@@ -189,7 +201,7 @@ void multiply_slice(const PackedCall& call, const Slice& slice, int64_t first_co
   const int64_t depth = slice.depth();
 
   // A single strip reads its weights as one stream, which the hardware prefetches.
-  const int64_t strips = (out.rows - 1) / tile_rows + 1;
+  const int64_t strips = (out.rows - 1) / (is_narrow ? tall_rows : tile_rows) + 1;
   const int64_t steps = strips * ((columns - 1) / panel_width + 1) * depth;
   const int64_t bytes = strips == 1 ? 0 : std::min(call.weights_end - next, next - weights) * sizeof(float);
   TileCall tile{.out_pitch = out.row_stride,
@@ -198,22 +210,25 @@ void multiply_slice(const PackedCall& call, const Slice& slice, int64_t first_co
                 .runs = slice.runs,
                 .length = slice.length,
                 .clamps = is_last && epilogue.clamps(),
+                .swishes = is_last && epilogue.hardswish,
                 .min = epilogue.min,
                 .max = epilogue.max,
                 .ahead = reinterpret_cast<const char*>(bytes == 0 ? weights : next),
                 .ahead_step = std::min<int64_t>((bytes + steps - 1) / steps, 64)};
   for (int64_t row = 0, rows = 0; row < out.rows; row += rows) {
-    rows = next_height(out.rows - row, tile_rows);
+    const bool is_tall = is_narrow && out.rows - row >= tall_rows;
+    rows = is_tall ? tall_rows : next_height(out.rows - row, tile_rows);
     tile.starts = call.starts + slice.first_run * out.rows + row;
     for (int64_t column = 0; column < columns; column += panel_width) {
       const int64_t last = std::min(panel_width, columns - column) - 1;
       const int64_t offset = row * out.row_stride + column;
       tile.out = out.data + offset;
-      tile.last_lanes = last % float_lanes + 1;
+      tile.last_lanes = (last & (float_lanes - 1)) + 1;
       tile.weights = weights + column * depth;
       tile.bias = bias != nullptr ? bias + column : no_bias;
       tile.addend = addend != nullptr ? addend + offset : nullptr;
-      loops[last / float_lanes * tile_rows + rows - 1](tile);
+      const auto narrower = static_cast<std::size_t>(last) / float_lanes;
+      (is_tall ? tall_loops[narrower] : loops[narrower * tile_rows + rows - 1])(tile);
       tile.ahead += tile.ahead_step * depth;
     }
     if (is_last) epilogue.activate(out.some_rows(row, rows));
@@ -233,60 +248,8 @@ void multiply(const PackedCall& call) {
   }
 }
 
-void copy_rows(const Matrix<float> to, const Matrix<float> from) {
-  const int64_t whole = to.columns - to.columns % float_lanes;
-  const FirstLanes rest{to.columns - whole};
-  for (int64_t i = 0; i < to.rows; ++i) {
-    float* const target = to.data + i * to.row_stride;
-    const float* const source = from.data + i * from.row_stride;
-    for (int64_t j = 0; j < whole; j += float_lanes) AllLanes::store(target + j, AllLanes::load(source + j));
-    if (rest.count > 0) rest.store(target + whole, rest.load(source + whole));
-  }
-}
-
-/// Transposes fewer columns than a vector has lanes.
-void transpose_few(const Matrix<float> to, const Matrix<float> from) {
-  int64_t done = 0;
-  const int64_t step = from.column_stride;
-  // The planes of a colour image.
-  for (; to.columns == 3 && to.row_stride == 3 && done + float_lanes <= to.rows; done += float_lanes) {
-    const float* const source = from.data + done;
-    hn::StoreInterleaved3(AllLanes::load(source), AllLanes::load(source + step),
-                          AllLanes::load(source + 2 * step), FloatTag(), to.data + 3 * done);
-  }
-  int64_t column = 0;
-  for (; float_lanes > 4 && column + 4 <= to.columns; column += 4)
-    transpose_columns(to.some_columns(column, 4), from.some_columns(column, 4), hn::CappedTag<float, 4>());
-  for (; column < to.columns; ++column) {
-#pragma GCC unroll 4
-    for (int64_t i = done; i < to.rows; ++i)
-      to.data[i * to.row_stride + column] = from.data[column * step + i];
-  }
-}
-
-void copy(const Matrix<float>& to, const Matrix<float>& from) {
-  if (from.column_stride == 1) {
-    copy_rows(to, from);
-    return;
-  }
-  // In bands, so that the rows of `to` stay in the cache until they are complete.
-  constexpr int64_t band = 64;
-  for (int64_t row = 0; row < to.rows; row += band) {
-    const int64_t rows = std::min(band, to.rows - row);
-    if (to.columns < float_lanes) {
-      transpose_few(to.some_rows(row, rows), from.some_rows(row, rows));
-      continue;
-    }
-    for (int64_t column = 0; column < to.columns; column += float_lanes) {
-      const int64_t first = std::min(column, to.columns - float_lanes);  // The last may overlap.
-      transpose_columns(to.some_rows(row, rows).some_columns(first, float_lanes),
-                        from.some_rows(row, rows).some_columns(first, float_lanes));
-    }
-  }
-}
-
 const PackedLoops* target_packed_loops() {
-  static constexpr PackedLoops loops{float_lanes, pack, multiply, copy};
+  static constexpr PackedLoops loops{float_lanes, pack, multiply};
   return &loops;
 }
 

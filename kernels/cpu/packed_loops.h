@@ -40,8 +40,6 @@ struct PackedLoops {
   /// aligned to a vector.
   void (*pack)(float* to, const PackedShape& shape, const Matrix<float>& first, std::int64_t piece_stride);
   void (*multiply)(const PackedCall& call);
-  /// The rows of `to` are dense, and the rows or the columns of `from`.
-  void (*copy)(const Matrix<float>& to, const Matrix<float>& from);
 
   std::int64_t size(const PackedShape& shape) const {
     return shape.depth() * ((shape.columns + lanes - 1) / lanes * lanes);

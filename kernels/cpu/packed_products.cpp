@@ -32,7 +32,7 @@ Epilogue epilogue_of(const FusedActivation& activation) {
   switch (activation.kind) {
     case None: break;
     case Clamp: return {.min = activation.min, .max = activation.max};
-    case Hardswish: return {.activation = activate<functors::Hardswish>};
+    case Hardswish: return {.hardswish = true};
     case Hardsigmoid: return {.activation = activate<functors::Hardsigmoid>};
     case Sigmoid: return {.activation = activate<functors::Sigmoid>};
     case Silu: return {.activation = activate<functors::Silu>};

@@ -168,6 +168,7 @@ HWY_FLATTEN bool transform_output_channels(const Matrix<float>& given, const flo
   const Matrix<float> pixels = given;
   const Vector min = hn::Set(Tag(), epilogue.min);
   const Vector max = hn::Set(Tag(), epilogue.max);
+  const bool swishes = epilogue.hardswish;
   const float* const bias = epilogue.bias;
   const float* const residual = epilogue.residual;
   Vector total = hn::Zero(Tag());
@@ -183,7 +184,7 @@ HWY_FLATTEN bool transform_output_channels(const Matrix<float>& given, const flo
       const std::int64_t offset = i / 2 * pixels.row_stride + i % 2 * pixels.column_stride + first;
       Vector value = tile[i / 2].at[i % 2] + shift;
       if (residual != nullptr) value = value + place.load(residual + offset);
-      place.store(pixels.data + offset, clamped(value, min, max));
+      place.store(pixels.data + offset, swishes ? hardswish(value) : clamped(value, min, max));
     }
   });
   return hn::AllTrue(Tag(), hn::IsFinite(total));

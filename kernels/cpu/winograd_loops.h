@@ -11,10 +11,6 @@
 
 namespace opyard::kernels::cpu {
 
-/// `count` floats, rounded up to an odd number of cache lines, so that what lies that far apart does not
-/// compete for one set of the cache.
-constexpr std::int64_t odd_cache_lines(std::int64_t count) { return ((count + 15) / 16 | 1) * 16; }
-
 struct WinogradLoops {
   /// The lanes of the widest vector. A loop over tiles takes whole vectors, so it reads and writes up to this
   /// many tiles past the last.

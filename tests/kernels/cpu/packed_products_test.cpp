@@ -23,8 +23,8 @@ constexpr float not_a_number = std::numeric_limits<float>::quiet_NaN();
 
 Tensor whole_numbers(IntList sizes) { return randint(-4, 5, sizes).to(Float32); }
 
-bool same_values(const Tensor& a, const Tensor& b) {
-  return a.sizes() == b.sizes() && allclose(a, b.to(a.dtype()), 0, 0, /*equal_nan=*/true);
+bool same_values(const Tensor& a, const Tensor& b, double tolerance = 0) {
+  return a.sizes() == b.sizes() && allclose(a, b.to(a.dtype()), tolerance, 0, /*equal_nan=*/true);
 }
 
 Tensor channels_last(const Tensor& x) {
@@ -44,7 +44,7 @@ void check_fills(const detail::PackedProduct& layer, const Tensor& input, const 
   CHECK(same_values(result, clamped));
   const Tensor swished = hardswish(expected + residual);
   layer.fill(residual, input, &residual, {Kind::Hardswish});
-  CHECK(same_values(residual, swished));
+  CHECK(same_values(residual, swished, 3e-7));
 }
 
 void check_linear(std::int64_t rows, std::int64_t depth, std::int64_t columns) {
@@ -62,8 +62,9 @@ struct Layer {
   Sizes padding = {0, 0};
   Sizes dilation = {1, 1};
   bool transposed = false;
+  std::int64_t transposed_groups = 1;
 
-  std::int64_t groups() const { return transposed ? input[1] : input[1] / weight[1]; }
+  std::int64_t groups() const { return transposed ? transposed_groups : input[1] / weight[1]; }
   Tensor operator()(const Tensor& x, const Tensor& w, const Tensor& bias) const {
     return convolution(x, w, bias, stride, padding, dilation, transposed, {0}, groups());
   }
@@ -74,7 +75,7 @@ void check_convolution(const Layer& layer, float special = 1) {
   const Tensor x = whole_numbers(layer.input);
   x.data<float>()[x.numel() / 2 + 3] = special;
   const Tensor weight = whole_numbers(layer.weight);
-  const Tensor bias = whole_numbers({layer.weight[0]});
+  const Tensor bias = whole_numbers({layer.transposed ? layer.weight[1] * layer.groups() : layer.weight[0]});
   const Tensor expected = layer(x.to(Float64), weight.to(Float64), bias.to(Float64)).to(Float32);
   for (const bool is_last : {false, true}) {
     CAPTURE(is_last);
@@ -116,7 +117,8 @@ const Layer depthwise_layers[] = {
     {{3, 3, 12, 14}, {3, 1, 3, 4}, {1, 3}, {2, 9}, {2, 2}},
     {{2, 17, 300}, {17, 1, 4}, {1}, {3}, {1}},
     {{2, 10, 5, 6, 9}, {10, 1, 3, 3, 3}, {2, 1, 1}, {1, 1, 1}, {1, 1, 1}},
-    {{2, 20, 5, 6}, {20, 1, 4, 3}, {2, 2}, {1, 1}, {1, 1}, true},
+    {{2, 20, 5, 6}, {20, 1, 4, 3}, {2, 2}, {1, 1}, {1, 1}, true, 20},
+    {{2, 48, 9, 27}, {48, 1, 3, 3}, {1, 1}, {1, 1}},
 };
 
 TEST_CASE("a packed linear layer is exact whatever is left over from its tiles and slices") {
@@ -166,6 +168,28 @@ TEST_CASE("depthwise convolutions and their gradients are exact in both layouts"
   });
 }
 
+TEST_CASE("convolutions of shifted lines and of gathered windows, and their gradients, are exact") {
+  manual_seed(6);
+  const Layer layers[] = {
+      {{3, 17, 21, 30}, {14, 17, 3, 3}, {1, 1}, {1, 1}},
+      {{90, 4, 5, 6}, {10, 2, 2, 3}, {1, 1}, {1, 2}, {2, 1}},
+      {{1, 2, 9000}, {3, 2, 5}, {1}, {0}, {3}},
+      {{2, 3, 6, 9, 10}, {4, 3, 3, 2, 3}, {1, 1, 1}, {1, 1, 2}, {1, 1, 1}},
+      {{3, 18, 13, 12}, {30, 9, 3, 3}, {2, 2}, {1, 1}},
+      {{2, 3, 25, 27}, {26, 3, 5, 5}, {2, 2}, {2, 2}},
+      {{3, 10, 7, 6}, {10, 19, 4, 3}, {2, 3}, {1, 0}, {1, 2}, true, 2},
+      {{2, 20, 13, 12}, {20, 18, 3, 3}, {1, 1}, {1, 1}, {1, 1}, true},
+      {{2, 40, 3, 3}, {50, 20, 1, 1}},
+      {{5, 40, 1, 1}, {50, 40, 1, 1}},
+  };
+  on_every_target([&] {
+    for (const Layer& layer : layers) {
+      check_convolution(layer, infinity);
+      check_gradients(layer);
+    }
+  });
+}
+
 TEST_CASE("threads share the rows, the columns or the groups of a packed layer") {
   manual_seed(5);
   set_num_threads(3);
@@ -195,7 +219,7 @@ TEST_CASE("a fused activation gives what its operator gives") {
     CAPTURE(activation.kind);
     const Tensor result = empty({40, 21});
     layer->fill(result, x, nullptr, activation);
-    CHECK(same_values(result, expected));
+    CHECK(same_values(result, expected, activation.kind == Kind::Hardswish ? 3e-7 : 0));
   }
 }
 
