@@ -1,127 +1,26 @@
 #include "kernels/cpu/convolution.h"
 
 #include <algorithm>
+#include <bit>
 
 #include <opyard/aten/ops/copy.h>
 #include <opyard/aten/ops/sum.h>
 #include <opyard/aten/ops/zero.h>
 #include <opyard/kernel/parallel.h>
 
-#include "kernels/cpu/convolution_packed.h"
+#include "kernels/cpu/convolution_choice.h"
 #include "kernels/cpu/rearranging_loops.h"
 #include "kernels/cpu/staged_elements.h"
-#include "kernels/cpu/windows.h"
 #include "kernels/cpu/winograd_loops.h"
 #include "kernels/plans/dtype_groups.h"
 
 namespace opyard::kernels::cpu {
 namespace {
 
-/// Below this many multiplications, rearranging the tensors is not worth while.
-constexpr std::int64_t min_rearranged_work = 1 << 12;
-/// With fewer channels in a group, or in a depthwise convolution, most lanes would be idle.
-constexpr std::int64_t min_lane_channels = 8;
-/// An image with fewer positions than this is too small a product by itself.
-constexpr std::int64_t min_unfolded_positions = 64;
-/// The rows of the unfolded matrix of a 3x3 kernel over 16 channels.
-constexpr std::int64_t max_cheap_rows = 144;
-/// With more rows than this, the shifted lines leave the cache before they are used again.
-constexpr std::int64_t max_shifted_rows = 1200;
 /// With fewer positions than this, each weight is used too seldom to repay a copy.
 constexpr std::int64_t min_turned_positions = 256;
-constexpr std::int64_t min_packed_positions = 25;
-/// With more outputs than this, the weight's gradient repays transposing the unfolded matrix.
-constexpr std::int64_t max_gathered_outputs = 64;
-
-/// docs/convolution.md describes them.
-enum class Way : std::uint8_t { Unfolded, Shifted, Packed, Gathered, Depthwise };
-
-std::int64_t positions_of(const Convolution& sizes) {
-  return sizes.batch * sizes.volume(&ConvolutionAxis::output);
-}
-
-std::int64_t rows_of(const Convolution& sizes) {
-  return sizes.inputs * sizes.volume(&ConvolutionAxis::kernel);
-}
-
-bool can_only_unfold(const Convolution& sizes, ScalarType dtype) {
-  return dtype != ScalarType::Float32 || !has_modest_steps(sizes) ||
-         positions_of(sizes) < min_rearranged_work / (sizes.groups * sizes.outputs * rows_of(sizes));
-}
-
-bool has_tiny_images(const Convolution& sizes) {
-  return sizes.batch > 1 && sizes.volume(&ConvolutionAxis::output) < min_unfolded_positions;
-}
-
-/// Images of one pixel and their kernels are the same in both formats.
-bool has_no_extent(const Convolution& sizes) {
-  return sizes.is_pointwise() && sizes.volume(&ConvolutionAxis::input) == 1;
-}
-
-bool suits_depthwise(const Convolution& sizes, bool channels_last) {
-  return is_depthwise(sizes) &&
-         (channels_last || sizes.groups >= min_lane_channels || has_tiny_images(sizes));
-}
-
-/// Unfolding leaves the weights and the result where they lie, while packing rearranges both. That wins where
-/// the unfolded matrix has few rows or few columns, or a stride keeps it small.
-bool is_cheap_to_unfold(const Convolution& sizes) {
-  return !has_tiny_images(sizes) &&
-         (sizes.outputs < min_lane_channels || rows_of(sizes) == sizes.inputs ||
-          positions_of(sizes) <= sizes.outputs ||
-          (sizes.groups == 1 &&
-           (sizes.inputs < 8 || rows_of(sizes) <= max_cheap_rows || sizes.axes[2].stride > 1)));
-}
-
-bool suits_shifts(const Convolution& sizes) {
-  const double share = useful_share_of_shifts(sizes);
-  // Short rows are quicker to transpose than to copy one by one.
-  if (is_depthwise(sizes) && sizes.groups >= 2 * min_lane_channels)
-    return share > 0.8 && sizes.axes[2].output >= 24;
-  if (sizes.outputs <= min_lane_channels) return share > 0.3;
-  // Each result is copied once, which a long sum must repay.
-  return share > 0.85 && rows_of(sizes) > sizes.inputs && rows_of(sizes) >= sizes.outputs &&
-         rows_of(sizes) <= max_shifted_rows;
-}
-
-Way way_for_channels_last(const Convolution& sizes) {
-  if (is_depthwise(sizes) && sizes.groups >= min_lane_channels)
-    return sizes.transposed ? Way::Depthwise : Way::Packed;
-  if (sizes.is_pointwise() && (sizes.transposed || positions_of(sizes) < min_packed_positions))
-    return Way::Gathered;
-  const bool has_idle_lanes = sizes.outputs < min_lane_channels;
-  if (has_idle_lanes && !sizes.is_pointwise() && suits_shifts(sizes)) return Way::Shifted;
-  if (!sizes.transposed) return Way::Packed;
-  return has_idle_lanes ? Way::Unfolded : Way::Gathered;
-}
-
-Way way_for(const Convolution& sizes, ScalarType dtype, bool channels_last) {
-  if (can_only_unfold(sizes, dtype)) return Way::Unfolded;
-  if (channels_last) return way_for_channels_last(sizes);
-  if (suits_shifts(sizes) && (!sizes.is_pointwise() || has_tiny_images(sizes))) return Way::Shifted;
-  if (suits_depthwise(sizes, channels_last)) return Way::Depthwise;
-  return sizes.transposed || is_cheap_to_unfold(sizes) ? Way::Unfolded : Way::Packed;
-}
-
-Way way_for_weights(const Convolution& sizes, ScalarType dtype, bool channels_last) {
-  if (can_only_unfold(sizes, dtype)) return Way::Unfolded;
-  if (suits_depthwise(sizes, channels_last)) return Way::Depthwise;
-  const bool has_long_runs =
-      sizes.inputs >= min_lane_channels || (sizes.inputs > 1 && Windows::can_join(sizes));
-  const bool gathers = channels_last ? has_long_runs || sizes.groups == 1
-                                     : has_long_runs && !sizes.is_pointwise() && !has_tiny_images(sizes) &&
-                                           sizes.outputs <= max_gathered_outputs;
-  return gathers ? Way::Gathered : Way::Unfolded;
-}
-
-MemoryFormat format_for(Way way, MemoryFormat preferred) {
-  return way == Way::Unfolded || way == Way::Shifted ? MemoryFormat::Contiguous : preferred;
-}
-
-bool suits_contiguous_winograd(const Convolution& sizes, ScalarType dtype) {
-  return dtype == ScalarType::Float32 && has_winograd_kernel(sizes) && has_winograd_images(sizes) &&
-         sizes.inputs % WinogradLoops::max_lanes == 0;
-}
+/// Integers are tried in float32 from this many multiplications.
+constexpr double min_floated_work = 1 << 14;
 
 /// With no stride, a transposed convolution is a plain one whose kernel is turned round. That has faster
 /// ways, unless turning the weights costs more than they gain.
@@ -131,7 +30,8 @@ bool gains_by_turning(const Convolution& sizes) {
            axis.output == axis.input + axis.reach() - 1 - 2 * axis.padding;
   };
   return sizes.transposed && std::ranges::all_of(sizes.axes, is_plain) &&
-         positions_of(sizes) >= min_turned_positions && !sizes.is_pointwise();
+         sizes.batch * sizes.volume(&ConvolutionAxis::output) >= min_turned_positions &&
+         !sizes.is_pointwise();
 }
 
 Convolution turned(Convolution sizes) {
@@ -173,23 +73,70 @@ void turn_channels_last_weight(const Convolution& sizes, float* to, float* from)
   });
 }
 
-/// `out` may leave out the last positions that the input has room for.
-void convolve(const Convolution& given, MemoryFormat preferred, const Tensor& out, const Tensor& input,
-              const Tensor& weight, OptionalTensor bias) {
-  if (out.numel() == 0) return;
+/// The largest magnitude among that many whole numbers.
+double largest_of(const void* numbers, std::int64_t count) {
+  // The bits of floats that are not negative are in their order.
+  std::int32_t largest = 0;
+#pragma omp simd reduction(max : largest)
+  for (std::int64_t i = 0; i < count; ++i) {
+    const std::int32_t bits = std::bit_cast<std::int32_t>(static_cast<const float*>(numbers)[i]) & INT32_MAX;
+    largest = bits > largest ? bits : largest;
+  }
+  return std::bit_cast<float>(largest);
+}
+
+/// Whether every sum of a call on whole numbers is exact in float32.
+bool is_exact(const ConvolutionCall& call) {
+  const Convolution& sizes = call.sizes;
+  const std::int64_t channels = sizes.groups * sizes.outputs;
+  const std::int64_t terms = sizes.inputs * sizes.volume(&ConvolutionAxis::kernel);
+  const double products = static_cast<double>(terms) * largest_of(call.weight, channels * terms) *
+                          largest_of(call.input, sizes.batch * sizes.groups * sizes.inputs *
+                                                     sizes.volume(&ConvolutionAxis::input));
+  // Winograd's transforms make larger numbers, and quarters.
+  return products * (has_winograd_kernel(sizes) ? 64 : 1) +
+             largest_of(call.bias, call.bias != nullptr ? channels : 0) <
+         0x1p24;
+}
+
+void floats_to_integers(void* numbers, std::int64_t count) {
+  using Bits [[gnu::may_alias]] = std::int32_t;
+  Bits* const bits = static_cast<Bits*>(numbers);
+#pragma omp simd
+  for (std::int64_t i = 0; i < count; ++i)
+    bits[i] = static_cast<std::int32_t>(std::bit_cast<float>(std::int32_t{bits[i]}));
+}
+
+void run_way(ConvolutionWay way, const ConvolutionCall& call) {
+  const Convolution& sizes = call.sizes;
+  if (call.dtype == ScalarType::Float32 && !call.channels_last && has_winograd_kernel(sizes) &&
+      has_winograd_images(sizes) && sizes.inputs % WinogradLoops::max_lanes == 0 &&
+      convolve_by_winograd(call))
+    return;
+  switch (way) {
+    case ConvolutionWay::Unfolded: convolve_unfolded(call); break;
+    case ConvolutionWay::Shifted: convolve_shifted(call); break;
+    case ConvolutionWay::AcrossSamples: convolve_across_samples(call); break;
+    case ConvolutionWay::Packed: convolve_packed(call); break;
+    case ConvolutionWay::Windowed: convolve_windowed(call); break;
+    case ConvolutionWay::Depthwise: convolve_depthwise(call); break;
+  }
+}
+
+/// Computes in `dtype`. Returns false, and leaves `out` as it was, if that would round integers.
+bool convolve_as(ScalarType dtype, const Convolution& given, MemoryFormat preferred, const Tensor& out,
+                 const Tensor& input, const Tensor& weight, OptionalTensor bias) {
   const bool turns = gains_by_turning(given);
   const Convolution sizes = turns ? turned(given) : given;
-  const ScalarType dtype = staging_dtype(out.dtype());
-  const bool prefers_channels_last = preferred != MemoryFormat::Contiguous || has_no_extent(sizes);
-  const Way way = way_for(sizes, dtype, prefers_channels_last);
-  const MemoryFormat format = format_for(way, preferred);
-  const bool channels_last = format != MemoryFormat::Contiguous || has_no_extent(sizes);
+  const auto [way, format, channels_last] = choose_for_result(sizes, dtype, preferred);
+  const bool floats_integers = dtype != staging_dtype(out.dtype());
 
-  const StagedElements maps(out, dtype, format);
+  const StagedElements maps(out, floats_integers ? ScalarType::Int32 : dtype, format);
   const StagedElements images(input, dtype, format);
   const StagedElements kernels(weight, dtype, format);
   const StagedElements terms(*bias, dtype, MemoryFormat::Contiguous);
   ConvolutionCall call{sizes, dtype, channels_last, maps.data(), images.load(), kernels.load(), terms.load()};
+  if (floats_integers && !is_exact(call)) return false;
   const Workspace turned_kernels(turns ? weight.numel() : 0, static_cast<std::int64_t>(element_size(dtype)));
   if (turns && channels_last && sizes.inputs * sizes.outputs > 1) {
     turn_channels_last_weight(sizes, turned_kernels.data<float>(), kernels.data<float>());
@@ -198,16 +145,23 @@ void convolve(const Convolution& given, MemoryFormat preferred, const Tensor& ou
                         [&]<class T>() { turn_weight(sizes, turned_kernels.data<T>(), kernels.data<T>()); });
   }
   if (turns) call.weight = turned_kernels.data();
-  if (channels_last || !suits_contiguous_winograd(sizes, dtype) || !convolve_by_winograd(call)) {
-    switch (way) {
-      case Way::Unfolded: convolve_unfolded(call); break;
-      case Way::Shifted: convolve_shifted(call); break;
-      case Way::Gathered: convolve_gathered(call); break;
-      case Way::Packed: convolve_packed(call); break;
-      case Way::Depthwise: convolve_depthwise(call); break;
-    }
-  }
+  run_way(way, call);
+  if (floats_integers) floats_to_integers(call.out, out.numel());
   maps.store();
+  return true;
+}
+
+/// `out` may leave out the last positions that the input has room for.
+void convolve(const Convolution& sizes, MemoryFormat format, const Tensor& out, const Tensor& input,
+              const Tensor& weight, OptionalTensor bias) {
+  if (out.numel() == 0) return;
+  const ScalarType dtype = staging_dtype(out.dtype());
+  const double work = static_cast<double>(out.numel()) *
+                      static_cast<double>(sizes.inputs * sizes.volume(&ConvolutionAxis::kernel));
+  if (dtype == ScalarType::Int64 && work >= min_floated_work &&
+      convolve_as(ScalarType::Float32, sizes, format, out, input, weight, bias))
+    return;
+  convolve_as(dtype, sizes, format, out, input, weight, bias);
 }
 
 /// The convolution that takes the gradient of the result to that of the input.
@@ -237,20 +191,15 @@ void run(const ConvolutionBackwardPlan& plan, const Tensor& grad_output, const T
   if (of_weight.numel() > 0) {
     const ScalarType dtype = staging_dtype(input.dtype());
     const Convolution sizes = untransposed(plan.sizes);
-    const Way way =
-        way_for_weights(sizes, dtype, plan.format != MemoryFormat::Contiguous || has_no_extent(sizes));
-    const MemoryFormat format = format_for(way, plan.format);
+    const auto [way, format, channels_last] = choose_for_weights(sizes, dtype, plan.format);
     const StagedElements sums(of_weight, dtype, format);
     const StagedElements maps(plan.sizes.transposed ? input : grad_output, dtype, format);
     const StagedElements images(plan.sizes.transposed ? grad_output : input, dtype, format);
-    const ConvolutionCall call{
-        sizes,       dtype,         format != MemoryFormat::Contiguous || has_no_extent(sizes),
-        maps.load(), images.load(), sums.data(),
-        nullptr};
-    if (way == Way::Depthwise) {
+    const ConvolutionCall call{sizes, dtype, channels_last, maps.load(), images.load(), sums.data(), nullptr};
+    if (way == ConvolutionWay::Depthwise) {
       correlate_depthwise(call);
-    } else if (way == Way::Gathered) {
-      correlate_gathered(call);
+    } else if (way == ConvolutionWay::Windowed) {
+      correlate_windowed(call);
     } else {
       correlate_unfolded(call);
     }

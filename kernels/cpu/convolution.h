@@ -20,16 +20,19 @@ struct ConvolutionCall {
   void* bias;  ///< Null if there is none.
 };
 
-/// For float32 that is not transposed and `has_modest_steps`. It packs the weights, and computes
-/// channels-last.
+/// For float32 that `has_modest_steps`, and is not transposed unless it `is_depthwise` and channels-last. It
+/// packs the weights, and computes channels-last.
 void convolve_packed(const ConvolutionCall& call);
 
 /// For contiguous float32, if the share of its multiplications that are not wasted on padding is more than 0.
 void convolve_shifted(const ConvolutionCall& call);
 double useful_share_of_shifts(const Convolution& sizes);
 
+/// For many small float32 images, in either layout, that `has_modest_steps`. Lanes hold different samples.
+void convolve_across_samples(const ConvolutionCall& call);
+
 /// For channels-last float32 that `has_modest_steps`, and is transposed or pointwise.
-void convolve_gathered(const ConvolutionCall& call);
+void convolve_windowed(const ConvolutionCall& call);
 
 /// For float32 that `is_depthwise`.
 void convolve_depthwise(const ConvolutionCall& call);
@@ -53,8 +56,8 @@ void convolve_unfolded(const ConvolutionCall& call);
 /// `out` the gradient of its result.
 void correlate_unfolded(const ConvolutionCall& call);
 
-/// The same, for float32 that `has_modest_steps`, in either layout.
-void correlate_gathered(const ConvolutionCall& call);
+/// The same, for float32 that `has_modest_steps`. If it is pointwise, it must be channels-last.
+void correlate_windowed(const ConvolutionCall& call);
 
 /// The same, for float32 that `is_depthwise`, in either layout.
 void correlate_depthwise(const ConvolutionCall& call);

@@ -39,10 +39,16 @@ Span inside(const ConvolutionAxis& axis, int64_t origin, int64_t step, int64_t c
 class Planes {
  public:
   Planes(const Convolution& sizes, int64_t channels)
+      : Planes(sizes, channels, channels, sizes.axes[2].output * channels) {}
+
+  /// With those pitches between the pixels and the rows of the result.
+  Planes(const Convolution& sizes, int64_t channels, int64_t pixel_pitch, int64_t row_pitch)
       : depth_(sizes.axes[0]),
         height_(sizes.axes[1]),
         width_(sizes.axes[2]),
         channels_(channels),
+        pixel_pitch_(pixel_pitch),
+        row_pitch_(row_pitch),
         loop_(depthwise_loops().forward(width_.kernel, width_.stride, width_.dilation)),
         pieces_(width_.kernel / loop_.taps),
         row_pointers_(pieces_ * loop_.line_pixels),
@@ -56,25 +62,24 @@ class Planes {
 
   /// Computes some rows of one sample, which are counted through its planes.
   void run(float* out, const float* image, const float* weights, const Epilogue& epilogue, Span rows) const {
-    const int64_t row_size = width_.output * channels_;
     const int64_t plane_size = height_.input * width_.input * channels_;
     const int64_t plane_weights = height_.kernel * width_.kernel * channels_;
     for (int64_t row = rows.begin, count = 0; row < rows.end; row += count) {
       const int64_t z = row / height_.output;
       const int64_t y = row % height_.output;
       count = std::min({band_rows, rows.end - row, height_.output - y});
-      float* const band = out + row * row_size;
+      float* const band = out + row * row_pitch_;
       // Each plane of the kernel adds to what the one before it wrote.
       const Span taps = inside(depth_, depth_.place(z, 0), depth_.dilation, depth_.kernel);
       for (int64_t tap = taps.begin; tap < taps.end; ++tap) {
-        const Epilogue whole = epilogue.from(row * row_size, 0);
+        const Epilogue whole = epilogue.from(row * row_pitch_, 0);
         Epilogue step = tap + 1 == taps.end ? whole : Epilogue();
         step.bias = tap == taps.begin ? whole.bias : nullptr;
         step.residual = tap == taps.begin ? whole.residual : band;
         run_band(band, image + depth_.place(z, tap) * plane_size, weights + tap * plane_weights, step,
                  {y, y + count});
       }
-      epilogue.activate({band, count, row_size});
+      epilogue.activate({band, count, width_.output * channels_, row_pitch_});
     }
   }
 
@@ -101,7 +106,8 @@ class Planes {
                 Span rows) const {
     const Span read{std::max<int64_t>(height_.place(rows.begin, 0), 0),
                     std::min(height_.place(rows.end - 1, height_.kernel - 1) + 1, height_.input)};
-    DepthwiseTile tile{.pitch = channels_,
+    DepthwiseTile tile{.out_pitch = pixel_pitch_,
+                       .pitch = channels_,
                        .row_stride = height_.dilation * row_pointers_,
                        .pieces = pieces_,
                        .epilogue = epilogue};
@@ -112,7 +118,7 @@ class Planes {
         tile.end_channel = std::min(tile.first_channel + pass_channels, channels_);
         for (int64_t y = rows.begin; y < rows.end; ++y) {
           const Span taps = inside(height_, height_.place(y, 0), height_.dilation, height_.kernel);
-          const int64_t offset = ((y - rows.begin) * width_.output + x) * channels_;
+          const int64_t offset = (y - rows.begin) * row_pitch_ + x * pixel_pitch_;
           tile.out = out + offset;
           if (epilogue.residual != nullptr) tile.epilogue.residual = epilogue.residual + offset;
           tile.rows = taps.end - taps.begin;
@@ -130,12 +136,48 @@ class Planes {
   ConvolutionAxis height_;
   ConvolutionAxis width_;
   int64_t channels_;
+  int64_t pixel_pitch_;
+  int64_t row_pitch_;
   DepthwiseLoop loop_;
   int64_t pieces_;
   int64_t row_pointers_;  ///< In `lines_`, for each row of the input.
   Workspace zeros_;
   Workspace lines_;
 };
+
+/// The results of a transposed convolution that lie a stride apart, from `phase` on, as a plain convolution.
+/// Its kernel has every so many taps, from the last that meets them back to `first`.
+ConvolutionAxis phase_of(const ConvolutionAxis& axis, int64_t phase, int64_t& first) {
+  first = (phase + axis.padding) % axis.stride;
+  const int64_t taps = (axis.kernel - first + axis.stride - 1) / axis.stride;
+  return {axis.input, taps, (axis.output - phase - 1) / axis.stride + 1, 1,
+          taps - 1 - (phase + axis.padding) / axis.stride};
+}
+
+/// A transposed convolution of one channels-last sample.
+void run_phases(const Convolution& sizes, int64_t channels, float* out, const float* input,
+                const float* weights, const float* bias) {
+  const auto& [depth, height, width] = sizes.axes;
+  const Workspace taps(sizes.volume(&ConvolutionAxis::kernel) * channels, sizeof(float));
+  Convolution plain = sizes;
+  for (int64_t y = 0; y < std::min(height.stride, height.output); ++y) {
+    for (int64_t x = 0; x < std::min(width.stride, width.output); ++x) {
+      int64_t top = 0;
+      int64_t left = 0;
+      plain.axes = {depth, phase_of(height, y, top), phase_of(width, x, left)};
+      auto* next = taps.data<float>();
+      for (int64_t i = plain.axes[1].kernel - 1; i >= 0; --i) {
+        for (int64_t j = plain.axes[2].kernel - 1; j >= 0; --j) {
+          const int64_t tap = (top + i * height.stride) * width.kernel + left + j * width.stride;
+          next = std::copy_n(weights + tap * channels, channels, next);
+        }
+      }
+      Planes(plain, channels, width.stride * channels, height.stride * width.output * channels)
+          .run(out + (y * width.output + x) * channels, input, taps.data<float>(), {bias},
+               {0, plain.axes[1].output});
+    }
+  }
+}
 
 int64_t size(const PackedLoops& /*loops*/, const Convolution& sizes) {
   return sizes.groups * sizes.volume(&ConvolutionAxis::kernel);
@@ -156,6 +198,14 @@ bool run(const PackedConvolution& call) {
   const int64_t channels = sizes.groups;
   Workspace copy;
   const float* const input = channels_last_input(sizes, call.input, copy);
+  if (sizes.transposed) {
+    const int64_t image = sizes.volume(&ConvolutionAxis::input) * channels;
+    parallel_for_each(sizes.batch, cost_of(sizes, image), [&](int64_t sample) {
+      run_phases(sizes, channels, call.out + sample * sizes.volume(&ConvolutionAxis::output) * channels,
+                 input + sample * image, call.weights, call.epilogue.bias);
+    });
+    return true;
+  }
   const int64_t rows = sizes.axes[0].output * sizes.axes[1].output;
   const int64_t grain = grain_size / (channels * cost_of(sizes, sizes.axes[2].output));
   parallel_for(0, sizes.batch * rows, grain, [&](int64_t begin, int64_t end) {
@@ -210,8 +260,6 @@ class Block {
   Workspace room_;
 };
 
-using TapLoop = void (*)(const DepthwiseTap& tap);
-
 /// Whole blocks of channels of a channels-last image, its map and the kernel.
 struct Channels {
   float* image;
@@ -221,11 +269,12 @@ struct Channels {
   int64_t pitch;  ///< Between the pixels of each.
 };
 
-/// Calls `loop` for each tap, with bands of a block that stay in the first-level cache.
-void for_each_tap(TapLoop loop, const Convolution& sizes, const Channels& channels) {
+/// Adds to the gradient of each tap in turn, for bands of a block that stay in the first-level cache.
+void correlate(const Convolution& sizes, const Channels& channels) {
   const ConvolutionAxis& depth = sizes.axes[0];
   const ConvolutionAxis& height = sizes.axes[1];
   const ConvolutionAxis& width = sizes.axes[2];
+  const auto loop = depthwise_loops().correlate;
   const int64_t pitch = channels.pitch;
   const int64_t band = std::max<int64_t>(192 / std::max(width.output, height.stride * width.input), 1);
   DepthwiseTap tap{.image_row_step = height.stride * width.input * pitch,
@@ -260,25 +309,16 @@ void for_each_tap(TapLoop loop, const Convolution& sizes, const Channels& channe
   }
 }
 
-/// A block of each tensor of a convolution. If that is transposed, its result is the image.
+/// A block of each tensor of a convolution.
 struct Blocks {
   explicit Blocks(const ConvolutionCall& call)
-      : sizes(untransposed(call.sizes)),
-        image(call.sizes.transposed ? call.out : call.input, call.channels_last, sizes.groups,
-              sizes.volume(&ConvolutionAxis::input)),
-        map(call.sizes.transposed ? call.input : call.out, call.channels_last, sizes.groups,
-            sizes.volume(&ConvolutionAxis::output)),
-        weights(call.weight, false, sizes.groups, sizes.volume(&ConvolutionAxis::kernel)),
-        bias(call.bias, true, sizes.groups, 1) {}
+      : input(call.input, call.channels_last, call.sizes.groups, call.sizes.volume(&ConvolutionAxis::input)),
+        out(call.out, call.channels_last, call.sizes.groups, call.sizes.volume(&ConvolutionAxis::output)),
+        weights(call.weight, false, call.sizes.groups, call.sizes.volume(&ConvolutionAxis::kernel)),
+        bias(call.bias, true, call.sizes.groups, 1) {}
 
-  void for_each_tap(TapLoop loop) const {
-    depthwise::for_each_tap(loop, sizes,
-                            {image.data(), map.data(), weights.data(), block_channels, block_channels});
-  }
-
-  Convolution sizes;
-  Block image;
-  Block map;
+  Block input;
+  Block out;
   Block weights;
   Block bias;
 };
@@ -300,12 +340,11 @@ void correlate_in_place(const ConvolutionCall& call) {
                [&](int64_t begin, int64_t end) {
                  const int64_t first = begin * block_channels;
                  for (int64_t sample = 0; sample < sizes.batch; ++sample) {
-                   for_each_tap(depthwise_loops().correlate, sizes,
-                                {static_cast<float*>(call.input) +
-                                     sample * sizes.volume(&ConvolutionAxis::input) * channels + first,
-                                 static_cast<float*>(call.out) +
-                                     sample * sizes.volume(&ConvolutionAxis::output) * channels + first,
-                                 sums.data<float>() + first, (end - begin) * block_channels, channels});
+                   correlate(sizes, {static_cast<float*>(call.input) +
+                                         sample * sizes.volume(&ConvolutionAxis::input) * channels + first,
+                                     static_cast<float*>(call.out) +
+                                         sample * sizes.volume(&ConvolutionAxis::output) * channels + first,
+                                     sums.data<float>() + first, (end - begin) * block_channels, channels});
                  }
                });
   transpose_each(static_cast<float*>(call.weight), sums.data<float>(), 1, taps, channels);
@@ -315,6 +354,9 @@ void correlate_in_place(const ConvolutionCall& call) {
 }  // namespace
 
 bool is_depthwise(const Convolution& sizes) {
+  const auto is_dilated = [](const ConvolutionAxis& axis) { return axis.dilation > 1; };
+  if (sizes.transposed && (sizes.axes[0] != ConvolutionAxis() || std::ranges::any_of(sizes.axes, is_dilated)))
+    return false;
   // Every plane of the result must meet the input, and no step may overflow.
   const ConvolutionAxis& depth = sizes.axes[0];
   return sizes.inputs == 1 && sizes.outputs == 1 && sizes.groups > 1 && depth.padding < depth.kernel &&
@@ -328,7 +370,7 @@ void convolve_depthwise(const ConvolutionCall& call) {
   const Convolution& sizes = call.sizes;
   const auto run = [&](std::int64_t begin, std::int64_t end) {
     const depthwise::Blocks blocks(call);
-    const depthwise::Planes planes(blocks.sizes, block_channels);
+    const depthwise::Planes planes(untransposed(sizes), block_channels);
     for (std::int64_t task = begin; task < end; ++task) {
       const std::int64_t channel = task / sizes.batch * block_channels;
       const std::int64_t sample = task % sizes.batch;
@@ -336,19 +378,15 @@ void convolve_depthwise(const ConvolutionCall& call) {
         blocks.weights.load(0, channel);
         call.bias != nullptr ? blocks.bias.load(0, channel) : blocks.bias.clear();
       }
+      blocks.input.load(sample, channel);
       if (sizes.transposed) {
-        blocks.map.load(sample, channel);
-        rearranging_loops().copy(
-            {blocks.image.data(), sizes.volume(&ConvolutionAxis::output), block_channels},
-            {blocks.bias.data(), 1, block_channels, 0});
-        blocks.for_each_tap(depthwise_loops().scatter);
-        blocks.image.store(sample, channel);
+        depthwise::run_phases(sizes, block_channels, blocks.out.data(), blocks.input.data(),
+                              blocks.weights.data(), blocks.bias.data());
       } else {
-        blocks.image.load(sample, channel);
-        planes.run(blocks.map.data(), blocks.image.data(), blocks.weights.data(), {blocks.bias.data()},
+        planes.run(blocks.out.data(), blocks.input.data(), blocks.weights.data(), {blocks.bias.data()},
                    {0, sizes.axes[0].output * sizes.axes[1].output});
-        blocks.map.store(sample, channel);
       }
+      blocks.out.store(sample, channel);
     }
   };
   parallel_for(0, depthwise::blocks_of(sizes) * sizes.batch, grain_size / depthwise::block_cost(sizes), run);
@@ -367,9 +405,10 @@ void correlate_depthwise(const ConvolutionCall& call) {
     const depthwise::Blocks blocks(call);
     blocks.weights.clear();
     for (std::int64_t sample = 0; sample < sizes.batch; ++sample) {
-      blocks.image.load(sample, channel);
-      blocks.map.load(sample, channel);
-      blocks.for_each_tap(depthwise_loops().correlate);
+      blocks.input.load(sample, channel);
+      blocks.out.load(sample, channel);
+      depthwise::correlate(sizes, {blocks.input.data(), blocks.out.data(), blocks.weights.data(),
+                                   depthwise::block_channels, depthwise::block_channels});
     }
     blocks.weights.store(0, channel);
   });

@@ -1,6 +1,6 @@
 #pragma once
 
-// Float32 convolutions with packed weights and a channels-last result, which are not transposed. A graph
+// Float32 convolutions with packed weights and a channels-last result. A graph
 // packs its weights once, and `aten::convolution` on each call.
 
 #include <cstdint>
@@ -37,7 +37,7 @@ bool has_modest_steps(const Convolution& sizes);
 /// A product whose rows are the windows of the input, read where they lie.
 extern const PackedMethod direct_method;
 
-/// For what `is_depthwise`.
+/// For what `is_depthwise`. It alone may be transposed, and then takes only a bias.
 extern const PackedMethod depthwise_method;
 bool is_depthwise(const Convolution& sizes);
 

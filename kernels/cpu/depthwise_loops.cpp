@@ -60,10 +60,11 @@ HWY_INLINE void convolve_channels(const DepthwiseTile& tile, int64_t channel, La
   const float* const residual = epilogue.residual;
   float* const out = tile.out;
   const int64_t pixels = tile.pixels;
+  const int64_t out_pitch = tile.out_pitch;
 #pragma GCC unroll 8
   for (int i = 0; i < max_pixels; ++i) {
     if (i == pixels) break;
-    const int64_t offset = i * pitch + channel;
+    const int64_t offset = i * out_pitch + channel;
     if (residual != nullptr) sums[i] = hn::Add(sums[i], lanes.load(residual + offset));
     lanes.store(out + offset, swishes ? hardswish(sums[i]) : clamped(sums[i], min, max));
   }
@@ -86,26 +87,11 @@ DepthwiseLoop forward(int64_t kernel, int64_t stride, int64_t dilation) {
     if (dilation == 1 && stride <= 2) {
       if (kernel == 3) return stride == 1 ? loop_of<3, 1> : loop_of<3, 2>;
       if (kernel == 5) return stride == 1 ? loop_of<5, 1> : loop_of<5, 2>;
+      if (kernel == 2 && stride == 1) return loop_of<2, 1>;
       if (kernel == 7 && stride == 1) return loop_of<7, 1>;
     }
   }
   return loop_of<1, 1>;
-}
-
-void scatter(const DepthwiseTap& given) {
-  const DepthwiseTap tap = given;
-  for (int64_t channel = 0; channel < DepthwiseTap::channels; channel += float_lanes) {
-    const Floats factor = AllLanes::load(tap.weights + channel);
-    for (int64_t row = 0; row < tap.rows; ++row) {
-      float* const image = tap.image + row * tap.image_row_step + channel;
-      const float* const map = tap.map + row * tap.map_row_step + channel;
-      for (int64_t i = 0; i < tap.columns; ++i) {
-        float* const pixel = image + i * tap.image_column_step;
-        AllLanes::store(
-            pixel, hn::MulAdd(AllLanes::load(map + i * tap.map_column_step), factor, AllLanes::load(pixel)));
-      }
-    }
-  }
 }
 
 void correlate(const DepthwiseTap& tap) {
@@ -135,7 +121,7 @@ void correlate(const DepthwiseTap& tap) {
 }
 
 const DepthwiseLoops* target_depthwise_loops() {
-  static constexpr DepthwiseLoops loops{forward, scatter, correlate};
+  static constexpr DepthwiseLoops loops{forward, correlate};
   return &loops;
 }
 

@@ -15,7 +15,8 @@ struct DepthwiseTile {
 
   float* out;
   std::int64_t pixels;
-  std::int64_t pitch;  ///< Between the pixels of `out`, and between the taps of `weights`.
+  std::int64_t out_pitch;  ///< Between its pixels.
+  std::int64_t pitch;      ///< Between the taps of `weights`.
   std::int64_t first_channel;
   std::int64_t end_channel;
   const float* const* lines;  ///< For each row of the kernel and each piece, a pointer for each pixel.
@@ -52,8 +53,6 @@ struct DepthwiseLoops {
   /// The loop for a kernel of that width. If a piece has one tap, its line has only the pixels that the tap
   /// meets. Otherwise it is a whole row of the kernel, and they are adjacent.
   DepthwiseLoop (*forward)(std::int64_t kernel, std::int64_t stride, std::int64_t dilation);
-  /// Adds the map times the weights to the image.
-  void (*scatter)(const DepthwiseTap& tap);
   /// Adds the sum of the image times the map to the weights.
   void (*correlate)(const DepthwiseTap& tap);
 };

@@ -34,6 +34,7 @@ using std::int64_t;
 constexpr int64_t block_columns = PackedShape::block_columns;
 constexpr int64_t panel_width = panel_columns<float>;
 constexpr int64_t max_slice_depth = 512;
+static_assert(PackedLoops::max_correlated <= max_slice_depth);
 /// A product this narrow takes taller tiles, whose sums keep the multipliers busy.
 constexpr int tall_vectors = panel_vectors - 1;
 constexpr int tall_rows = 8;
@@ -83,6 +84,24 @@ void pack(float* to, const PackedShape& shape, const Matrix<float>& first, int64
   }
 }
 
+/// How many of the rows that are left the next strip takes.
+HWY_INLINE int64_t strip_height(int64_t left, bool is_narrow) {
+  return is_narrow && (left == tall_rows || left >= tall_rows + 4) ? tall_rows : next_height(left, tile_rows);
+}
+
+/// That of `Tiles` for so many rows, and for the columns up to `last`.
+template <class Tiles>
+HWY_INLINE auto tile_loop(int64_t rows, int64_t last) {
+  static constexpr auto loops = []<int... Shapes>(std::integer_sequence<int, Shapes...> /*shapes*/) {
+    return std::array{&Tiles::template tile<Shapes % tile_rows + 1, Shapes / tile_rows + 1>...};
+  }(std::make_integer_sequence<int, tile_rows * panel_vectors>());
+  static constexpr auto tall_loops = []<int... Widths>(std::integer_sequence<int, Widths...> /*widths*/) {
+    return std::array{&Tiles::template tile<tall_rows, Widths + 1>...};
+  }(std::make_integer_sequence<int, tall_vectors>());
+  const std::size_t width = static_cast<std::size_t>(last) / float_lanes;
+  return rows == tall_rows ? tall_loops[width] : loops[width * tile_rows + rows - 1];
+}
+
 struct TileCall {
   float* out;
   int64_t out_pitch;
@@ -101,6 +120,11 @@ struct TileCall {
   float max;
   const char* ahead;   ///< What to prefetch.
   int64_t ahead_step;  ///< In bytes, for each row of the weights.
+};
+
+struct Multiplying {
+  template <int Rows, int Vectors>
+  static void tile(const TileCall& tile);
 };
 
 template <int Rows, int Vectors, class Last>
@@ -137,7 +161,7 @@ HWY_INLINE void store_tile(Floats (&sums)[Rows][Vectors], const TileCall& tile, 
 }
 
 template <int Rows, int Vectors>
-void multiply_runs(const TileCall& tile) {
+void Multiplying::tile(const TileCall& tile) {
   constexpr int64_t width = Vectors * float_lanes;
   Floats sums[Rows][Vectors];
   const float* const needed = tile.addend != nullptr ? tile.addend : tile.out;
@@ -184,12 +208,6 @@ void multiply_runs(const TileCall& tile) {
 /// All the rows times a slice of some columns, whose weights end at `next`.
 void multiply_slice(const PackedCall& call, const Slice& slice, int64_t first_column, int64_t columns,
                     const float* weights, const float* next) {
-  static constexpr auto loops = []<int... Shapes>(std::integer_sequence<int, Shapes...> /*shapes*/) {
-    return std::array{&multiply_runs<Shapes % tile_rows + 1, Shapes / tile_rows + 1>...};
-  }(std::make_integer_sequence<int, tile_rows * panel_vectors>());
-  static constexpr auto tall_loops = []<int... Widths>(std::integer_sequence<int, Widths...> /*widths*/) {
-    return std::array{&multiply_runs<tall_rows, Widths + 1>...};
-  }(std::make_integer_sequence<int, tall_vectors>());
   const bool is_narrow = columns <= tall_vectors * float_lanes;
   const Matrix<float> out = call.out.some_columns(first_column, columns);
   const Epilogue epilogue = call.epilogue.from(first_column, first_column);
@@ -216,8 +234,7 @@ void multiply_slice(const PackedCall& call, const Slice& slice, int64_t first_co
                 .ahead = reinterpret_cast<const char*>(bytes == 0 ? weights : next),
                 .ahead_step = std::min<int64_t>((bytes + steps - 1) / steps, 64)};
   for (int64_t row = 0, rows = 0; row < out.rows; row += rows) {
-    const bool is_tall = is_narrow && out.rows - row >= tall_rows;
-    rows = is_tall ? tall_rows : next_height(out.rows - row, tile_rows);
+    rows = strip_height(out.rows - row, is_narrow);
     tile.starts = call.starts + slice.first_run * out.rows + row;
     for (int64_t column = 0; column < columns; column += panel_width) {
       const int64_t last = std::min(panel_width, columns - column) - 1;
@@ -227,8 +244,7 @@ void multiply_slice(const PackedCall& call, const Slice& slice, int64_t first_co
       tile.weights = weights + column * depth;
       tile.bias = bias != nullptr ? bias + column : no_bias;
       tile.addend = addend != nullptr ? addend + offset : nullptr;
-      const auto narrower = static_cast<std::size_t>(last) / float_lanes;
-      (is_tall ? tall_loops[narrower] : loops[narrower * tile_rows + rows - 1])(tile);
+      tile_loop<Multiplying>(rows, last)(tile);
       tile.ahead += tile.ahead_step * depth;
     }
     if (is_last) epilogue.activate(out.some_rows(row, rows));
@@ -248,8 +264,45 @@ void multiply(const PackedCall& call) {
   }
 }
 
+struct Correlating {
+  template <int Rows, int Vectors>
+  static void tile(float* out, int64_t pitch, const float* const* starts, int64_t shift, const float* panel,
+                   int64_t count) {
+    Floats sums[Rows][Vectors];
+#pragma GCC unroll 24
+    for (int i = 0; i < Rows * Vectors; ++i) sums[i / Vectors][i % Vectors] = hn::Zero(FloatTag());
+    for (int64_t k = 0; k < count; ++k, panel += Vectors * float_lanes) {
+      const float* const run = starts[k] + shift;
+#pragma GCC unroll 8
+      for (int i = 0; i < Rows; ++i) {
+        const Floats factor = hn::Set(FloatTag(), run[i]);
+#pragma GCC unroll 4
+        for (int j = 0; j < Vectors; ++j)
+          sums[i][j] = hn::MulAdd(factor, hn::Load(FloatTag(), panel + j * float_lanes), sums[i][j]);
+      }
+    }
+#pragma GCC unroll 24
+    for (int i = 0; i < Rows * Vectors; ++i) {
+      float* const target = out + i / Vectors * pitch + i % Vectors * float_lanes;
+      AllLanes::store(target, AllLanes::load(target) + sums[i / Vectors][i % Vectors]);
+    }
+  }
+};
+
+void correlate(const Matrix<float>& sums, const float* const* starts, int64_t shift, const float* packed,
+               int64_t count) {
+  for (int64_t column = 0; column < sums.columns; column += panel_width) {
+    const int64_t columns = std::min(panel_width, sums.columns - column);
+    for (int64_t row = 0, rows = 0; row < sums.rows; row += rows) {
+      rows = strip_height(sums.rows - row, columns <= tall_vectors * float_lanes);
+      tile_loop<Correlating>(rows, columns - 1)(&sums.at(row, column), sums.row_stride, starts, shift + row,
+                                                packed + column * count, count);
+    }
+  }
+}
+
 const PackedLoops* target_packed_loops() {
-  static constexpr PackedLoops loops{float_lanes, pack, multiply};
+  static constexpr PackedLoops loops{float_lanes, pack, multiply, correlate};
   return &loops;
 }
 

@@ -40,6 +40,12 @@ struct PackedLoops {
   /// aligned to a vector.
   void (*pack)(float* to, const PackedShape& shape, const Matrix<float>& first, std::int64_t piece_stride);
   void (*multiply)(const PackedCall& call);
+  /// With the left factor transposed: adds to `sums`, which has a row for each element of one run and padded
+  /// columns, the product of that run in `count` rows with as many packed rows. They are at most
+  /// `max_correlated`.
+  void (*correlate)(const Matrix<float>& sums, const float* const* starts, std::int64_t shift,
+                    const float* packed, std::int64_t count);
+  static constexpr std::int64_t max_correlated = 512;
 
   std::int64_t size(const PackedShape& shape) const {
     return shape.depth() * ((shape.columns + lanes - 1) / lanes * lanes);

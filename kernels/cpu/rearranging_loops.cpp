@@ -80,21 +80,6 @@ void copy(const Matrix<float>& to, const Matrix<float>& from) {
   }
 }
 
-void gather(const Matrix<float>& given, float* const* starts, int64_t shift, int64_t length) {
-  const Matrix<float> to = given;
-  const int64_t whole = length - length % float_lanes;
-  const FirstLanes rest{length - whole};
-  for (int64_t row = 0; row < to.rows; ++row) {
-    float* target = to.data + row * to.row_stride;
-    for (int64_t done = 0, next = row; done < to.columns; done += length, target += length, next += to.rows) {
-      const float* const source = starts[next] + shift;
-      for (int64_t i = 0; i < whole; i += float_lanes)
-        AllLanes::store(target + i, AllLanes::load(source + i));
-      if (rest.count > 0) AllLanes::store(target + whole, rest.load(source + whole));
-    }
-  }
-}
-
 void scatter(const Matrix<float>& given, float* const* starts, int64_t shift, int64_t length,
              const float* skipped) {
   const Matrix<float> from = given;
@@ -114,7 +99,7 @@ void scatter(const Matrix<float>& given, float* const* starts, int64_t shift, in
 }
 
 const RearrangingLoops* target_rearranging_loops() {
-  static constexpr RearrangingLoops loops{copy, gather, scatter};
+  static constexpr RearrangingLoops loops{copy, scatter};
   return &loops;
 }
 

@@ -13,14 +13,10 @@ namespace opyard::kernels::cpu {
 constexpr std::int64_t odd_cache_lines(std::int64_t count) { return ((count + 15) / 16 | 1) * 16; }
 
 struct RearrangingLoops {
-  /// `gather` writes up to this many elements past each row.
-  static constexpr std::int64_t max_lanes = 16;
-
   /// The rows of `to` are dense, and the rows or the columns of `from`.
   void (*copy)(const Matrix<float>& to, const Matrix<float>& from);
-  /// Fills each row with runs of `length` elements, found as in a PackedCall.
-  void (*gather)(const Matrix<float>& to, float* const* starts, std::int64_t shift, std::int64_t length);
-  /// Its adjoint adds the rows to those runs, but for any whose start is `skipped`.
+  /// Adds each row to runs of `length` elements, found as in a PackedCall, but for any whose start is
+  /// `skipped`.
   void (*scatter)(const Matrix<float>& from, float* const* starts, std::int64_t shift, std::int64_t length,
                   const float* skipped);
 };

@@ -21,7 +21,6 @@ class Windows {
   Windows(const Convolution& sizes, DenseFloats input, bool joins);
 
   std::int64_t runs() const { return axes_[0].kernel * axes_[1].kernel * axes_[2].kernel; }
-  float* input() const { return input_; }
   const float* zeros() const { return zeros_.data<float>(); }
 
   /// Gives the start of the first run at each of those positions, then of the second, and so on.

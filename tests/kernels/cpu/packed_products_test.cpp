@@ -118,6 +118,7 @@ const Layer depthwise_layers[] = {
     {{2, 17, 300}, {17, 1, 4}, {1}, {3}, {1}},
     {{2, 10, 5, 6, 9}, {10, 1, 3, 3, 3}, {2, 1, 1}, {1, 1, 1}, {1, 1, 1}},
     {{2, 20, 5, 6}, {20, 1, 4, 3}, {2, 2}, {1, 1}, {1, 1}, true, 20},
+    {{1, 20, 9, 10}, {20, 1, 1, 2}, {2, 3}, {0, 1}, {1, 1}, true, 20},
     {{2, 48, 9, 27}, {48, 1, 3, 3}, {1, 1}, {1, 1}},
 };
 
@@ -168,7 +169,7 @@ TEST_CASE("depthwise convolutions and their gradients are exact in both layouts"
   });
 }
 
-TEST_CASE("convolutions of shifted lines and of gathered windows, and their gradients, are exact") {
+TEST_CASE("convolutions of shifted lines, of windows and across samples, and their gradients, are exact") {
   manual_seed(6);
   const Layer layers[] = {
       {{3, 17, 21, 30}, {14, 17, 3, 3}, {1, 1}, {1, 1}},
@@ -179,6 +180,9 @@ TEST_CASE("convolutions of shifted lines and of gathered windows, and their grad
       {{2, 3, 25, 27}, {26, 3, 5, 5}, {2, 2}, {2, 2}},
       {{3, 10, 7, 6}, {10, 19, 4, 3}, {2, 3}, {1, 0}, {1, 2}, true, 2},
       {{2, 20, 13, 12}, {20, 18, 3, 3}, {1, 1}, {1, 1}, {1, 1}, true},
+      {{130, 4, 5, 6}, {10, 2, 2, 3}, {2, 1}, {1, 2}, {2, 1}},
+      {{101, 3, 7}, {5, 3, 3}, {2}, {1}, {1}},
+      {{1, 130, 6, 6}, {120, 130, 3, 3}, {1, 1}, {1, 1}},
       {{2, 40, 3, 3}, {50, 20, 1, 1}},
       {{5, 40, 1, 1}, {50, 40, 1, 1}},
   };
@@ -198,7 +202,22 @@ TEST_CASE("threads share the rows, the columns or the groups of a packed layer")
   check_convolution({{1, 32, 8, 8}, {200, 32, 3, 3}, {1, 1}, {1, 1}});
   check_convolution({{1, 80, 12, 12}, {100, 16, 3, 3}});
   check_convolution({{2, 40, 31, 30}, {40, 1, 3, 3}, {1, 1}, {1, 1}});
+  check_gradients({{3, 16, 21, 20}, {24, 16, 3, 3}, {1, 1}, {1, 1}});
+  check_gradients({{1, 130, 6, 6}, {120, 130, 3, 3}, {2, 2}, {1, 1}});
   check_gradients({{3, 40, 31, 30}, {40, 1, 3, 3}, {2, 2}, {1, 1}});
+}
+
+TEST_CASE("integer convolutions wrap, whether or not float32 could hold their sums") {
+  manual_seed(7);
+  for (const std::int64_t limit : {100, 30000}) {
+    const Tensor x = randint(-limit, limit, {2, 5, 20, 20});
+    const Tensor weight = randint(-limit, limit, {6, 5, 3, 3});
+    const Tensor exact = conv2d(x.to(Float64), weight.to(Float64)).to(Int64);
+    for (const ScalarType dtype : {UInt8, Int8, Int16, Int32, Int64}) {
+      CAPTURE(limit, dtype);
+      CHECK(equal(conv2d(x.to(dtype), weight.to(dtype)), exact.to(dtype)));
+    }
+  }
 }
 
 TEST_CASE("a fused activation gives what its operator gives") {
