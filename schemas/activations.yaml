@@ -157,25 +157,41 @@ operators:
   - schema: silu_backward(Tensor grad_output, Tensor self) -> Tensor
     dtypes: floating
     doc: The gradient of `silu`.
-    tags: [pointwise]
-    kernels: {CompositeImplicitAutograd: composite::silu_backward}
+    method: false
+    forms: []
+    pointwise: SiluBackward
+    kernels:
+      CompositeImplicitAutograd: composite::silu_backward
+      Autograd: composite::silu_backward
 
   - schema: hardtanh_backward(Tensor grad_output, Tensor self, Scalar min_val, Scalar max_val) -> Tensor
     dtypes: floating
     doc: The gradient of `hardtanh`.
-    tags: [pointwise]
-    kernels: {CompositeImplicitAutograd: composite::hardtanh_backward}
+    method: false
+    forms: []
+    pointwise: HardtanhBackward
+    kernels:
+      CompositeImplicitAutograd: composite::hardtanh_backward
+      Autograd: composite::hardtanh_backward
 
   - schema: hardsigmoid_backward(Tensor grad_output, Tensor self) -> Tensor
     dtypes: floating
     inputs: self in -5..5
     doc: The gradient of `hardsigmoid`.
-    tags: [pointwise]
-    kernels: {CompositeImplicitAutograd: composite::hardsigmoid_backward}
+    method: false
+    forms: []
+    pointwise: HardsigmoidBackward
+    kernels:
+      CompositeImplicitAutograd: composite::hardsigmoid_backward
+      Autograd: composite::hardsigmoid_backward
 
   - schema: hardswish_backward(Tensor grad_output, Tensor self) -> Tensor
     dtypes: floating
     inputs: self in -5..5
     doc: The gradient of `hardswish`.
-    tags: [pointwise]
-    kernels: {CompositeImplicitAutograd: composite::hardswish_backward}
+    method: false
+    forms: []
+    pointwise: HardswishBackward
+    kernels:
+      CompositeImplicitAutograd: composite::hardswish_backward
+      Autograd: composite::hardswish_backward

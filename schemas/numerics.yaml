@@ -90,12 +90,25 @@ operators:
   - schema: isfinite(Tensor self) -> Tensor
     dtypes: [standard, complex]
     doc: Whether each element is neither NaN nor an infinity.
-    alias_of: logical_not(logical_or(isnan(self), isinf(self)))
     tags: [pointwise]
     method: true
+    kernels: {CompositeImplicitAutograd: composite::is_finite}
 
-  - {schema: isposinf(Tensor self) -> Tensor, dtypes: standard, alias_of: "eq(self, infinite)", pointwise: true, forms: [out]}
-  - {schema: isneginf(Tensor self) -> Tensor, dtypes: standard, alias_of: "eq(self, -infinite)", pointwise: true, forms: [out]}
+  - schema: isposinf(Tensor self) -> Tensor
+    dtypes: standard
+    doc: Whether each element is positive infinity.
+    tags: [pointwise]
+    method: true
+    forms: [out]
+    kernels: {CompositeImplicitAutograd: composite::is_positive_infinity}
+
+  - schema: isneginf(Tensor self) -> Tensor
+    dtypes: standard
+    doc: Whether each element is negative infinity.
+    tags: [pointwise]
+    method: true
+    forms: [out]
+    kernels: {CompositeImplicitAutograd: composite::is_negative_infinity}
 
   - schema: >-
       isclose(Tensor self, Tensor other, float rtol=1.0000000000000001e-05, float atol=1e-08, bool equal_nan=False) ->

@@ -5,12 +5,10 @@
 #include <aten/kernels/numerics.h>
 #include <aten/kernels/special.h>
 #include <opyard/aten/ops/add.h>
-#include <opyard/aten/ops/complex.h>
 #include <opyard/aten/ops/div.h>
 #include <opyard/aten/ops/eq.h>
 #include <opyard/aten/ops/exp.h>
 #include <opyard/aten/ops/exp2.h>
-#include <opyard/aten/ops/imag.h>
 #include <opyard/aten/ops/isinf.h>
 #include <opyard/aten/ops/log1p.h>
 #include <opyard/aten/ops/lt.h>
@@ -20,7 +18,10 @@
 #include <opyard/aten/ops/real.h>
 #include <opyard/aten/ops/sin.h>
 #include <opyard/aten/ops/sub.h>
+#include <opyard/aten/ops/view_as_complex.h>
+#include <opyard/aten/ops/view_as_real.h>
 #include <opyard/aten/ops/where.h>
+#include <opyard/tensor/memory.h>
 
 #include "kernels/composite/precision.h"
 #include "kernels/plans/elementwise.h"
@@ -39,8 +40,8 @@ ScalarType common_complex_dtype(const Tensor& self, const Tensor& other) {
 
 Tensor complex_nan_to_num(const Tensor& self, std::optional<double> nan, std::optional<double> posinf,
                           std::optional<double> neginf) {
-  return opyard::complex(opyard::nan_to_num(opyard::real(self), nan, posinf, neginf),
-                         opyard::nan_to_num(opyard::imag(self), nan, posinf, neginf));
+  return make_alias(
+      opyard::view_as_complex(opyard::nan_to_num(opyard::view_as_real(self), nan, posinf, neginf)));
 }
 
 Tensor complex_logaddexp(const Tensor& self, const Tensor& other) {

@@ -266,7 +266,11 @@ Tensor mse_loss_backward(const Tensor& grad_output, const Tensor& self, const Te
   const Dims sizes = broadcast_sizes(operands);
   const double factor = is_mean ? 2 / static_cast<double>(self.numel()) : 2;
   const Tensor errors = opyard::sub(widened(self), widened(target));
-  return packed(opyard::mul(opyard::mul(errors, factor), grad_output), sizes, dtype);
+  // A single gradient is scaled in place of the errors, which saves a pass.
+  const bool is_single = grad_output.numel() == 1 && grad_output.dtype() == dtype && self.numel() > 0;
+  return packed(is_single ? opyard::mul(errors, opyard::mul(widened(grad_output), factor))
+                          : opyard::mul(opyard::mul(errors, factor), grad_output),
+                sizes, dtype);
 }
 
 Tensor cross_entropy_loss(const Tensor& self, const Tensor& target, OptionalTensor weight,

@@ -11,23 +11,28 @@
 #include <opyard/aten/ops/abs.h>
 #include <opyard/aten/ops/add.h>
 #include <opyard/aten/ops/arange.h>
+#include <opyard/aten/ops/detach.h>
 #include <opyard/aten/ops/div.h>
 #include <opyard/aten/ops/eq.h>
 #include <opyard/aten/ops/gt.h>
+#include <opyard/aten/ops/isinf.h>
 #include <opyard/aten/ops/isnan.h>
 #include <opyard/aten/ops/le.h>
 #include <opyard/aten/ops/lgamma.h>
 #include <opyard/aten/ops/logical_and.h>
+#include <opyard/aten/ops/logical_not.h>
 #include <opyard/aten/ops/logical_or.h>
 #include <opyard/aten/ops/lt.h>
 #include <opyard/aten/ops/masked_fill.h>
 #include <opyard/aten/ops/mul.h>
+#include <opyard/aten/ops/ones_like.h>
 #include <opyard/aten/ops/scalar_tensor.h>
 #include <opyard/aten/ops/sign.h>
 #include <opyard/aten/ops/sub.h>
 #include <opyard/aten/ops/sum.h>
 #include <opyard/aten/ops/unsqueeze.h>
 #include <opyard/aten/ops/where.h>
+#include <opyard/aten/ops/zeros_like.h>
 #include <opyard/kernel/check.h>
 
 #include "kernels/composite/precision.h"
@@ -48,7 +53,24 @@ ScalarType widest_dtype(const Operand& base, const Operand& exponent) {
                                                                   : ScalarType::Float64;
 }
 
+/// No element of an integer dtype needs to be read.
+Tensor equals_infinity(const Tensor& x, double sign) {
+  if (is_floating_point(x.dtype())) return opyard::eq(x, sign * std::numeric_limits<double>::infinity());
+  return opyard::zeros_like(x, {.dtype = ScalarType::Bool});
+}
+
 }  // namespace
+
+Tensor is_positive_infinity(const Tensor& self) { return equals_infinity(self, 1); }
+
+Tensor is_negative_infinity(const Tensor& self) { return equals_infinity(self, -1); }
+
+Tensor is_finite(const Tensor& self) {
+  if (is_complex(self.dtype()))
+    return opyard::logical_not(opyard::logical_or(opyard::isnan(self), opyard::isinf(self)));
+  if (!is_floating_point(self.dtype())) return opyard::ones_like(self, {.dtype = ScalarType::Bool});
+  return opyard::lt(opyard::abs(opyard::detach(self)), std::numeric_limits<double>::infinity());
+}
 
 Tensor isclose(const Tensor& self, const Tensor& other, double rtol, double atol, bool equal_nan) {
   check_same_dtype("self", self, "other", other);

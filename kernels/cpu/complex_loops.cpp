@@ -1,7 +1,10 @@
-// The loops of the functors for complex dtypes. They are plain code, for no particular instruction set.
+// The loops of the functors for complex dtypes. They are plain code, which the compiler turns into vectors
+// where it can.
 
+#include <algorithm>
 #include <utility>
 
+#include "kernels/cpu/complex_exponentials.h"
 #include "kernels/cpu/elementwise.h"
 #include "kernels/plans/complex_math.h"
 
@@ -24,35 +27,100 @@ void store_answer(void* out, std::int64_t index, Answer answer) {
   }
 }
 
+/// Where an operand starts in that row. A constant is written `count` times to `room`.
+template <class T>
+[[gnu::noinline]] const T* start_of(const Row& operand, std::int64_t row, T* room, std::int64_t count) {
+  const T* const first = static_cast<const T*>(operand.at_row(row));
+  if (operand.index_mask != 0) return first;
+  const std::complex<T> constant = load_parts(first, 0);
+  for (std::int64_t i = 0; i < count; ++i) store_answer(room, i, constant);
+  return room;
+}
+
 template <class Body, class T, std::size_t... Input>
-void complex_loop(void* out, const Row* operands, std::int64_t count) {
-  const T* const inputs[] = {static_cast<const T*>(operands[Input].data)...};
-  const std::int64_t masks[] = {operands[Input].index_mask...};
-  if (((masks[Input] != 0) && ...)) {
-    // An input that overlaps `out` is the very same elements.
+[[gnu::always_inline]] inline void complex_loop(void* out, const Row* operands, std::int64_t count,
+                                                std::int64_t rows, std::int64_t out_step) {
+  // A constant is repeated for a piece of the row, so that one loop with no masks serves every call.
+  constexpr std::int64_t piece = 64;
+  T constants[sizeof...(Input)][2 * piece];
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const T* inputs[] = {start_of(operands[Input], row, constants[Input], std::min(count, piece))...};
+    const std::int64_t steps[] = {(2 * piece & operands[Input].index_mask)...};
+    void* const results = static_cast<std::byte*>(out) + row * out_step;
+    const std::int64_t most = ((steps[Input] != 0) && ...) ? count : piece;
+    for (std::int64_t first = 0; first < count; first += most) {
+      const std::int64_t length = std::min(most, count - first);
+      // An input that overlaps `out` is the very same elements.
 #ifndef __clang__
 #pragma GCC ivdep
 #endif
-    for (std::int64_t i = 0; i < count; ++i)
-      store_answer(out, i, Body::apply(load_parts(inputs[Input], i)...));
-  } else {
-    for (std::int64_t i = 0; i < count; ++i)
-      store_answer(out, i, Body::apply(load_parts(inputs[Input], i & masks[Input])...));
+      for (std::int64_t i = 0; i < length; ++i)
+        store_answer(results, first + i, Body::apply(load_parts(inputs[Input], i)...));
+      ((inputs[Input] += steps[Input]), ...);
+    }
   }
 }
 
-template <class Body, std::size_t... Input>
-RowLoop complex_loop_for(ScalarType dtype, std::index_sequence<Input...> /*inputs*/) {
-  return dtype == ScalarType::Complex64 ? complex_loop<Body, float, Input...>
-                                        : complex_loop<Body, double, Input...>;
+template <class Body, class T, std::size_t... Input>
+void narrow_loop(void* out, const Row* operands, std::int64_t count, std::int64_t rows,
+                 std::int64_t out_step) {
+  complex_loop<Body, T, Input...>(out, operands, count, rows, out_step);
+}
+
+#ifdef __x86_64__
+/// It has no fused multiply-add, which GCC would put into a complex product whatever it is told.
+template <class Body, class T, std::size_t... Input>
+[[gnu::target("avx2"), gnu::flatten]] void wide_loop(void* out, const Row* operands, std::int64_t count,
+                                                     std::int64_t rows, std::int64_t out_step) {
+  complex_loop<Body, T, Input...>(out, operands, count, rows, out_step);
+}
+#endif
+
+template <class Functor, class T>
+void separable_loop(void* out, const Row* operands, std::int64_t count, std::int64_t rows,
+                    std::int64_t out_step) {
+  constexpr std::int64_t piece = 256;
+  T constant[2 * piece];
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const auto* const inputs =
+        reinterpret_cast<const std::complex<T>*>(start_of(*operands, row, constant, std::min(count, piece)));
+    auto* const results = reinterpret_cast<std::complex<T>*>(static_cast<std::byte*>(out) + row * out_step);
+    for (std::int64_t first = 0; first < count; first += piece) {
+      apply_separable<Functor, piece>(results + first, inputs + (first & operands->index_mask),
+                                      std::min(piece, count - first));
+    }
+  }
+}
+
+template <class Functor, class... Listed>
+constexpr bool is_one_of = (std::same_as<Functor, Listed> || ...);
+
+template <class Functor, class T, std::size_t... Input>
+RowLoop::Function complex_loop_for(std::index_sequence<Input...> /*inputs*/) {
+  using Body = complex_math::Body<Functor>;
+  if constexpr (requires { typename Separable<Functor>::Even; }) {
+    return separable_loop<Functor, T>;
+  } else {
+#ifdef __x86_64__
+    // Those that call no function.
+    using namespace functors;
+    if constexpr (is_one_of<Functor, Add, Sub, AddScaled, Mul, Div, Cube, Reciprocal, InverseSquare, Abs,
+                            Addcmul, Addcdiv, Lerp, SigmoidBackward, TanhBackward>) {
+      if (__builtin_cpu_supports("avx2")) return wide_loop<Body, T, Input...>;
+    }
+#endif
+    return narrow_loop<Body, T, Input...>;
+  }
 }
 
 }  // namespace
 
 template <class Functor>
 RowLoop complex_row_loop(ScalarType dtype) {
-  using Body = complex_math::Body<Functor>;
-  return complex_loop_for<Body>(dtype, std::make_index_sequence<Body::arity>());
+  constexpr auto inputs = std::make_index_sequence<complex_math::Body<Functor>::arity>();
+  return {dtype == ScalarType::Complex64 ? complex_loop_for<Functor, float>(inputs)
+                                         : complex_loop_for<Functor, double>(inputs),
+          dtype};
 }
 
 // Only the names are wanted, so each body goes to a template that nothing uses.

@@ -1,8 +1,6 @@
 #include "kernels/plans/copies.h"
 
-#include <algorithm>
 #include <cstring>
-#include <cwchar>
 
 #include <aten/kernels/copies.h>
 #include <opyard/kernel/overlap.h>
@@ -13,23 +11,6 @@
 #include "kernels/plans/strides.h"
 
 namespace opyard::kernels::cpu {
-namespace {
-
-/// The C library's loops use the widest stores that the CPU has.
-void fill_adjacent(void* first, std::int64_t count, const AnyElement& element, ScalarType dtype) {
-  const std::size_t size = element_size(dtype);
-  const auto* const bytes = static_cast<const unsigned char*>(element.data());
-  if (std::all_of(bytes, bytes + size, [&](unsigned char byte) { return byte == bytes[0]; })) {
-    std::memset(first, bytes[0], count * size);
-  } else if (wchar_t word = 0; size == sizeof word) {
-    std::memcpy(&word, bytes, sizeof word);
-    std::wmemset(static_cast<wchar_t*>(first), word, count);
-  } else {
-    convert({first, dtype, 0}, {element.data(), dtype, 0, 0}, 1, count);
-  }
-}
-
-}  // namespace
 
 const Tensor& assign(const Tensor& self, const Tensor& src, bool /*non_blocking*/) {
   check_copy(self, src);
@@ -55,7 +36,8 @@ void run(const FillPlan& plan, const Tensor& self) {
   const AnyElement element(plan.value, self.dtype());
   if (is_dense(self)) {
     parallel_for(0, self.numel(), grain_size, [&](std::int64_t first, std::int64_t end) {
-      fill_adjacent(element_at(self, first), end - first, element, self.dtype());
+      convert({element_at(self, first), self.dtype(), 0}, {element.data(), self.dtype(), 0, 0}, 1,
+              end - first);
     });
     return;
   }

@@ -2,6 +2,7 @@
 
 // The CPU's fill for every element-wise plan.
 
+#include <cstddef>
 #include <cstdint>
 
 #include <opyard/kernel/parallel.h>
@@ -10,15 +11,37 @@
 
 namespace opyard::kernels::cpu {
 
-/// Adjacent elements, of which the one for result `i` is at `i & index_mask`. So with a mask of 0 one loop
-/// also serves a constant, which must then fill a vector.
+/// Rows of adjacent elements, of which the one for result `i` is at `i & index_mask`. So with a mask of 0 a
+/// loop also serves a constant, which is one element in each row. A half dtype has floats for constants.
 struct Row {
+  const void* at_row(std::int64_t row) const { return static_cast<const std::byte*>(data) + row * step; }
+
   const void* data;
-  std::int64_t index_mask = -1;
+  std::int64_t index_mask;
+  std::int64_t step;  ///< The bytes from one row to the next.
 };
 
-/// Computes `count` adjacent results from a row for each operand, all of one type. `out` may be one of them.
-using RowLoop = void (*)(void* out, const Row* operands, std::int64_t count);
+struct RowLoop {
+  /// Computes `rows` of `count` adjacent results, which lie `out_step` bytes apart. `out` may be an operand.
+  using Function = void (*)(void* out, const Row* operands, std::int64_t count, std::int64_t rows,
+                            std::int64_t out_step);
+
+  Function run;
+  ScalarType dtype;  ///< Of the operands. For a half dtype it may be float32.
+};
+
+/// A loop that needs `lanes` elements or more in a row.
+struct VectorLoop {
+  RowLoop::Function run;
+  std::size_t arity;
+  std::size_t operand_bytes;
+  std::size_t result_bytes;
+  std::int64_t lanes;
+};
+
+/// Runs it on shorter rows.
+void run_padded(const VectorLoop& loop, void* out, const Row* operands, std::int64_t count, std::int64_t rows,
+                std::int64_t out_step);
 
 /// The loop of a functor for a dtype that it takes, compiled for the widest vectors that this CPU has. That
 /// of a half dtype computes in float.
@@ -46,17 +69,16 @@ RowLoop loop_of(ScalarType dtype) {
 void map_slow_path(RowLoop loop, const ElementwisePlan& plan, const Tensor& out);
 
 inline void map(RowLoop loop, const ElementwisePlan& plan, const Tensor& out) {
-  constexpr DtypeSet halves = ScalarType::Float16 | ScalarType::BFloat16;
-  if (!plan.is_flat || out.numel() > grain_size || !out.is_contiguous() || halves.contains(plan.promoted) ||
+  if (!plan.is_flat || out.numel() > grain_size || !out.is_contiguous() || loop.dtype != plan.promoted ||
       (plan.traits.has(traits::divides) && !is_floating_point(plan.promoted))) {
     map_slow_path(loop, plan, out);
     return;
   }
   Row rows[max_arity];
-  rows[0].data = plan.operands[0].tensor->raw_data();
-  if (plan.count > 1) rows[1].data = plan.operands[1].tensor->raw_data();
-  for (std::size_t i = 2; i < plan.count; ++i) rows[i].data = plan.operands[i].tensor->raw_data();
-  loop(out.raw_data(), rows, out.numel());
+  rows[0] = {plan.operands[0].tensor->raw_data(), -1, 0};
+  if (plan.count > 1) rows[1] = {plan.operands[1].tensor->raw_data(), -1, 0};
+  for (std::size_t i = 2; i < plan.count; ++i) rows[i] = {plan.operands[i].tensor->raw_data(), -1, 0};
+  loop.run(out.raw_data(), rows, out.numel(), 1, 0);
 }
 
 template <class... Functors>

@@ -7,6 +7,7 @@ struct FloatFunctions {
   using Value = M::Value;
 
   static Value exp(Value x) {
+    if (HWY_LIKELY(hn::AllTrue(M::Tag(), M::less(M::abs(x), M::splat(80))))) return bounded_exp(x);
     // Results of 0 are kept from underflowing, which some CPUs do slowly: masked softmax has many.
     const auto vanishes = M::less(x, M::splat(-104));
     const Value limit = M::splat(89);
@@ -54,7 +55,6 @@ struct FloatFunctions {
     return M::select(M::less(x, M::zero()), tail, M::sub(M::splat(1), tail));
   }
 
- private:
   using IntTag = hn::RebindToSigned<M::Tag>;
   using Ints = hn::Vec<IntTag>;
 

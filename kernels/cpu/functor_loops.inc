@@ -1,11 +1,25 @@
 // Compiles a loop for each functor of the file OPYARD_FUNCTORS, for each type that it computes in and each
-// instruction set, and defines `row_loop` for it. It is the whole of a source file.
+// instruction set, and defines `row_loop` for it. It is the whole of a source file, which may list some of the
+// functors as OPYARD_LIGHT_FUNCTORS and OPYARD_EXACT_FUNCTORS. See `Work`.
+
+#ifndef OPYARD_LIGHT_FUNCTORS
+#define OPYARD_LIGHT_FUNCTORS
+#endif
+#ifndef OPYARD_EXACT_FUNCTORS
+#define OPYARD_EXACT_FUNCTORS
+#endif
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "kernels/cpu/elementwise.h"
 #include "kernels/cpu/patch.h"
+
+namespace opyard::kernels::functors {
+using LightFunctors = std::tuple<OPYARD_LIGHT_FUNCTORS>;
+using ExactFunctors = std::tuple<OPYARD_EXACT_FUNCTORS>;
+}  // namespace opyard::kernels::functors
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/functor_loops.inc"
@@ -20,92 +34,59 @@ namespace hn = hwy::HWY_NAMESPACE;
 #include "kernels/cpu/vector_math.inc"
 // Second, since it builds on VectorMath.
 #include "kernels/cpu/vector_functions.inc"
+#include "kernels/cpu/widened_loads.inc"
 
 namespace {
 
-template <class M, bool gives_bool, class T, class V>
-HWY_INLINE void store(T* to, V result) {
-  if constexpr (gives_bool) {
-    M::store_conditions(to, result);
-  } else {
-    M::store(to, result);
-  }
-}
+#include "kernels/cpu/row_loops.inc"
 
-// Every element goes through the vector code, so that a result does not depend on its position.
-template <class Functor, class T, std::size_t... Input>
-HWY_FLATTEN void loop(void* out, const Row* operands, std::int64_t count) {
-  using M = VectorFunctions<T>;
-  constexpr bool gives_bool = Functor::traits.has(traits::gives_bool);
-  auto* const results = static_cast<std::conditional_t<gives_bool, bool, T>*>(out);
-  // Field by field: loading a whole Row that was just stored in parts would stall.
-  const T* inputs[] = {static_cast<const T*>(operands[Input].data)...};
-  const std::int64_t masks[] = {operands[Input].index_mask...};
-  const std::int64_t lanes = M::lanes();
-  if (count < lanes) {
-    for (std::int64_t i = 0; i < count; ++i) {
-      const auto result =
-          Functor::template apply<M>(M::splat(load_element(inputs[Input] + (i & masks[Input])))...);
-      if constexpr (gives_bool) {
-        results[i] = M::any(result);
-      } else {
-        results[i] = M::first(result);
-      }
-    }
-    return;
-  }
-  // The last vector may overlap the one before it, so it is read before anything is written.
-  const std::int64_t last = count - lanes;
-  const auto tail = Functor::template apply<M>(M::load(inputs[Input] + (last & masks[Input]))...);
-  const std::int64_t steps[] = {(lanes & masks[Input])...};
-  const auto advance = [&](std::int64_t i) HWY_ATTR {
-    store<M, gives_bool>(results + i, Functor::template apply<M>(M::load(inputs[Input])...));
-    ((inputs[Input] += steps[Input]), ...);
-  };
-  std::int64_t i = 0;
-  // In float32 arithmetic the loop costs as much as the work. Unrolling the rest would only slow the build.
-  if constexpr (std::same_as<T, float> && Functor::arity == 2 && !gives_bool) {
-    for (; i + 3 * lanes < last; i += 4 * lanes) {
-#pragma GCC unroll 4
-      for (int j = 0; j < 4; ++j) advance(i + j * lanes);
-    }
-  }
-  for (; i < last; i += lanes) advance(i);
-  store<M, gives_bool>(results + last, tail);
-}
-
-template <class Functor, class T, std::size_t... Input>
-constexpr RowLoop loop_if_taken(std::index_sequence<Input...> /*inputs*/) {
-  if constexpr (Functor::traits.has(trait_of(dtype_of<T>))) {
-    return loop<Functor, T, Input...>;
-  } else {
-    return nullptr;
-  }
+template <class Functor, class... Listed>
+constexpr bool is_among(const std::tuple<Listed...>* /*list*/) {
+  return (std::same_as<Functor, Listed> || ...);
 }
 
 template <class Functor>
+constexpr Work work_of = is_among<Functor>(static_cast<functors::ExactFunctors*>(nullptr))   ? Work::Exact
+                         : is_among<Functor>(static_cast<functors::LightFunctors*>(nullptr)) ? Work::Light
+                                                                                             : Work::Heavy;
+
+template <class Functor, Work work, class T, std::size_t... Input>
+constexpr RowLoop loop_if_taken(std::index_sequence<Input...> /*inputs*/) {
+  if constexpr (Functor::traits.has(trait_of(dtype_of<T>))) {
+    return {RowLoopOf<Functor, work, T, Input...>::run, dtype_of<T>};
+  } else {
+    return {};
+  }
+}
+
+template <class Functor, Work work>
 struct LoopOfType {
   template <class T>
   RowLoop operator()() const {
-    return loop_if_taken<Functor, Computed<T>>(std::make_index_sequence<Functor::arity>());
+    using Read = std::conditional_t<is_wide_target && work != Work::Heavy, T, Computed<T>>;
+    return loop_if_taken<Functor, work, Read>(std::make_index_sequence<Functor::arity>());
   }
 };
 
-template <class Functor>
+template <class Functor, Work work>
 RowLoop loop_for(ScalarType dtype) {
-  return visit_dtype(dtype, LoopOfType<Functor>());
+  return visit_dtype(dtype, LoopOfType<Functor, work>());
 }
 
 }  // namespace
 
 #undef OPYARD_FUNCTOR
 #undef OPYARD_LIBRARY_FUNCTOR
-#define OPYARD_LIBRARY_FUNCTOR(Name, function, ulp, ...) \
-  OPYARD_SLEEF(function, ulp, OPYARD_RAW)           \
-  OPYARD_FUNCTOR(Name, traits::as_floats, V x) { return sleef_##function<typename M::Lane>(x); }
-#define OPYARD_FUNCTOR(Name, ...)                                                    \
-  struct Name;                                                                       \
-  static RowLoop loop_for_##Name(ScalarType dtype) { return loop_for<Name>(dtype); } \
+#define OPYARD_LIBRARY_FUNCTOR(Name, function, ulp, ...)                                       \
+  OPYARD_SLEEF(function, ulp, OPYARD_RAW)                                                      \
+  OPYARD_FUNCTOR(Name, traits::as_floats, V x) {                                               \
+    OPYARD_RETURN_OWN_OR(sleef_##function<typename M::Lane>(x), typename M::Lane, function(x)) \
+  }
+#define OPYARD_FUNCTOR(Name, ...)                              \
+  struct Name;                                                 \
+  static RowLoop loop_for_##Name(ScalarType dtype) {           \
+    return loop_for<Name, work_of<functors::Name>>(dtype);     \
+  }                                                            \
   OPYARD_DECLARE_FUNCTOR(Name, __VA_ARGS__)
 #include OPYARD_FUNCTORS
 

@@ -7,7 +7,6 @@
 #include <opyard/kernel/overlap.h>
 #include <opyard/kernel/parallel.h>
 
-#include "kernels/cpu/copy_run.h"
 #include "kernels/cpu/patch.h"
 #include "kernels/cpu/runs.h"
 #include "kernels/cpu/tiles.h"
@@ -19,37 +18,27 @@ namespace {
 using std::int64_t;
 
 /// Copies `rows` of `columns` adjacent elements, which follow each other in `from`.
-void copy_rows(void* to, int64_t row_stride, const Tensor& from, int64_t rows, int64_t columns,
-               int64_t first_row = 0) {
-  visit_opaque(from.dtype(), [&]<class T>() {
-    T* const target = static_cast<T*>(to);
-    const T* const source = static_cast<const T*>(from.raw_data()) + first_row * columns;
-    if (columns == 1) {
-      for (int64_t row = 0; row < rows; ++row) target[row * row_stride] = source[row];
-    } else {
-      for (int64_t row = 0; row < rows; ++row)
-        copy_run(target + row * row_stride, source + row * columns, columns);
-    }
-  });
+void copy_rows(void* to, ScalarType dtype, int64_t row_stride, const Tensor& from, int64_t rows,
+               int64_t columns, int64_t first_row = 0) {
+  convert({to, dtype, row_stride}, {element_at(from, first_row * columns), from.dtype(), columns}, rows,
+          columns);
 }
 
 /// Copies a few rows of every part at a time, and so writes `out` from start to end, which memory is best at.
-/// Returns false, having done nothing, unless all are contiguous in one dtype and have many rows.
+/// Returns false, having done nothing, unless all are contiguous and have many rows.
 bool join_by_rows(const JoinPlan& plan, TensorList tensors, const Tensor& out, int64_t rows) {
   const int64_t width = out.numel() / rows;
   const int64_t inner = width / out.sizes()[plan.dim];
-  const int64_t block = std::max<int64_t>(1024 * std::ssize(tensors) / width, 1);
-  const auto is_plain = [&](const Tensor& part) {
-    return part.is_contiguous() && part.dtype() == out.dtype();
-  };
-  if (rows < 8 * block || !out.is_contiguous() || !std::ranges::all_of(tensors, is_plain)) return false;
+  const int64_t block = std::max<int64_t>(2048 * std::ssize(tensors) / width, 1);
+  if (rows < 8 * block || !out.is_contiguous() || !std::ranges::all_of(tensors, &Tensor::is_contiguous))
+    return false;
   parallel_for_each((rows - 1) / block + 1, block * width, [&](int64_t index) {
     const int64_t first = index * block;
     int64_t start = first * width;
     for (const Tensor& part : tensors) {
       if (part.numel() == 0) continue;
       const int64_t columns = plan.length_of(part) * inner;
-      copy_rows(element_at(out, std::exchange(start, start + columns)), width, part,
+      copy_rows(element_at(out, std::exchange(start, start + columns)), out.dtype(), width, part,
                 std::min(block, rows - first), columns, first);
     }
   });
@@ -76,7 +65,6 @@ struct MatrixLines {
 
 void run(const JoinPlan& plan, TensorList tensors, const Tensor& out) {
   if (out.numel() == 0) return;
-  const Dims strides = plan.part_strides(out);
   const int64_t step = out.strides()[plan.dim];
   int64_t rows = 1;
   for (const int64_t size : out.sizes().first(plan.dim)) rows *= size;
@@ -93,11 +81,10 @@ void run(const JoinPlan& plan, TensorList tensors, const Tensor& out) {
       const int64_t length = plan.length_of(part);
       void* const to = element_at(out, std::exchange(start, start + length) * step);
       if (i < first) continue;
-      if (part.numel() < 2 * grain_size && out.is_contiguous() && part.is_contiguous() &&
-          part.dtype() == out.dtype()) {
-        copy_rows(to, width, part, rows, length * inner);
+      if (part.numel() < 2 * grain_size && out.is_contiguous() && part.is_contiguous()) {
+        copy_rows(to, out.dtype(), width, part, rows, length * inner);
       } else {
-        copy_strided(part.sizes(), {to, out.dtype(), strides},
+        copy_strided(part.sizes(), {to, out.dtype(), plan.part_strides(out)},
                      {part.raw_data(), part.dtype(), broadcast_strides(part, part.sizes().size())});
       }
     }

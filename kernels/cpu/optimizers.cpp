@@ -31,24 +31,9 @@ namespace hn = hwy::HWY_NAMESPACE;
 #include "kernels/cpu/widened_loads.inc"
 #include "kernels/plans/optimizer_formulas.inc"
 
-/// The loops take these as they lie. float16 passes through a buffer of float32.
-constexpr DtypeSet loop_dtypes = wide_floats | ScalarType::BFloat16;
-
-template <class T>
-HWY_INLINE void store_narrowed(hn::Vec<SumTag<T>> x, T* to) {
-  if constexpr (std::same_as<T, BFloat16>) {
-    // To nearest even, where Highway's own conversion truncates. A computed NaN is quiet, and so stays one.
-    const hn::RebindToUnsigned<SumTag<T>> words;
-    const hn::Rebind<std::uint16_t, SumTag<T>> halves;
-    const auto bits = hn::BitCast(words, x);
-    const auto half = hn::And(hn::ShiftRight<16>(bits), hn::Set(words, 1)) + hn::Set(words, 0x7FFF);
-    const auto rounded = bits + hn::IfThenZeroElse(hn::RebindMask(words, hn::IsNaN(x)), half);
-    hn::StoreU(hn::TruncateTo(halves, hn::ShiftRight<16>(rounded)), halves,
-               reinterpret_cast<std::uint16_t*>(to));
-  } else {
-    hn::StoreU(x, SumTag<T>(), to);
-  }
-}
+/// The loops take these as they lie. Any other passes through a buffer of float32.
+constexpr DtypeSet loop_dtypes =
+    loads_vectors<Float16> ? dtypes::floating : wide_floats | ScalarType::BFloat16;
 
 template <class T>
 struct RuleMath {
@@ -125,7 +110,7 @@ void for_computed_runs(std::span<const Tensor> tensors, std::size_t constant, st
   };
   run(done);
 
-  // float16, and the elements after the last whole vector, pass through buffers.
+  // Such a dtype, and the elements after the last whole vector, pass through buffers.
   constexpr std::int64_t capacity = 1024;
   alignas(max_vector_bytes)
       std::byte buffers[max_optimizer_operands][capacity * sizeof(float) + max_vector_bytes];

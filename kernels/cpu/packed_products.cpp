@@ -23,8 +23,8 @@ using detail::FusedActivation;
 template <class Functor>
 void activate(float* values, std::int64_t count) {
   static const RowLoop loop = row_loop<Functor>(ScalarType::Float32);
-  const Row row{values};
-  loop(values, &row, count);
+  const Row row{values, -1, 0};
+  loop.run(values, &row, count, 1, 0);
 }
 
 Epilogue epilogue_of(const FusedActivation& activation) {

@@ -11,12 +11,15 @@ namespace opyard::kernels::cpu {
 namespace {
 
 template <class Functor, class T, std::size_t... Input>
-void element_loop(void* out, const Row* operands, std::int64_t count) {
-  const T* const inputs[] = {static_cast<const T*>(operands[Input].data)...};
+void element_loop(void* out, const Row* operands, std::int64_t count, std::int64_t rows,
+                  std::int64_t out_step) {
   const std::int64_t masks[] = {operands[Input].index_mask...};
-  for (std::int64_t i = 0; i < count; ++i) {
-    static_cast<T*>(out)[i] =
-        static_cast<T>(Functor::template apply<ScalarMath<T>, T>(inputs[Input][i & masks[Input]]...));
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const T* const inputs[] = {static_cast<const T*>(operands[Input].at_row(row))...};
+    T* const results = reinterpret_cast<T*>(static_cast<std::byte*>(out) + row * out_step);
+    for (std::int64_t i = 0; i < count; ++i)
+      results[i] =
+          static_cast<T>(Functor::template apply<ScalarMath<T>, T>(inputs[Input][i & masks[Input]]...));
   }
 }
 
@@ -24,9 +27,9 @@ template <class Functor, std::size_t... Input>
 RowLoop element_loop_for(ScalarType dtype, std::index_sequence<Input...> /*inputs*/) {
   return visit_dtype(dtype, []<class T>() -> RowLoop {
     if constexpr (Functor::traits.has(trait_of(dtype_of<T>))) {
-      return element_loop<Functor, Computed<T>, Input...>;
+      return {element_loop<Functor, Computed<T>, Input...>, dtype_of<Computed<T>>};
     } else {
-      return nullptr;
+      return {};
     }
   });
 }

@@ -1,10 +1,21 @@
-// The rest of ScalarMath's vocabulary for whole vectors: division, rounding, and functions from SLEEF.
+// The rest of ScalarMath's vocabulary for whole vectors: division, rounding, and mathematical functions.
 // Included once for each Highway target, after vector_math.inc.
+
+/// Returns opyard's own function of lanes of `T`, if it has one on this target, and otherwise `from_library`.
+#define OPYARD_RETURN_OWN_OR(from_library, T, call)  \
+  if constexpr (requires { OwnFunctions<T>::call; }) { \
+    return OwnFunctions<T>::call;                      \
+  } else {                                             \
+    return from_library;                               \
+  }
 
 #undef OPYARD_SLEEF
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
 template <class T>
 using VectorFunctions = VectorMath<T>;
+
+template <class T>
+struct OwnFunctions {};
 
 #define OPYARD_SLEEF(name, ulp, ...) \
   template <class T>                 \
@@ -90,6 +101,28 @@ OPYARD_SLEEF(nextafter, , OPYARD_TWO_RAW)
 
 #include "kernels/cpu/float_functions.inc"
 
+/// The functions of `T` that replace SLEEF's. All rely on fused multiply-adds.
+template <class T>
+struct OwnFunctions {};
+
+#if HWY_NATIVE_FMA
+#include "kernels/cpu/elementary_functions.inc"
+// Second, since it builds on ElementaryFunctions.
+#include "kernels/cpu/doubled_functions.inc"
+
+template <>
+struct OwnFunctions<double> : ElementaryFunctions<double> {};
+template <>
+struct OwnFunctions<float> : ElementaryFunctions<float>, DoubledFunctions {
+  using ElementaryFunctions<float>::erfc;
+  using ElementaryFunctions<float>::expm1;
+  using ElementaryFunctions<float>::log;
+  using ElementaryFunctions<float>::log10;
+  using ElementaryFunctions<float>::log1p;
+  using ElementaryFunctions<float>::log2;
+};
+#endif
+
 template <class T>
 struct VectorFunctions : VectorMath<T> {
   using M = VectorMath<T>;
@@ -100,7 +133,7 @@ struct VectorFunctions : VectorMath<T> {
     if constexpr (M::is_float) {
       return hn::Div(a, b);
     } else {
-      return each_lane<T, Single::div>(a, b);
+      return quotient(a, b);
     }
   }
   static Value fmod(Value a, Value b) {
@@ -110,14 +143,14 @@ struct VectorFunctions : VectorMath<T> {
       const Value rest = sleef_fmod<T>(a, b);
       return M::any(huge) ? M::select(huge, each_lane<T, Single::fmod>(a, b), rest) : rest;
     } else {
-      return each_lane<T, Single::fmod>(a, b);
+      return M::sub(a, M::mul(quotient(a, b), b));
     }
   }
   static Value pow(Value a, Value b) {
     if constexpr (M::is_float) {
-      return sleef_pow<T>(a, b);
+      OPYARD_RETURN_OWN_OR(sleef_pow<T>(a, b), T, pow(a, b))
     } else {
-      return each_lane<T, Single::pow>(a, b);
+      return whole_power(a, b);
     }
   }
 
@@ -144,18 +177,18 @@ struct VectorFunctions : VectorMath<T> {
   }
 
   static Value sqrt(Value x) { return hn::Sqrt(x); }
-  static Value atan2(Value y, Value x) { return sleef_atan2<T>(y, x); }
+  static Value atan2(Value y, Value x) { OPYARD_RETURN_OWN_OR(sleef_atan2<T>(y, x), T, atan2(y, x)) }
   static Value copysign(Value x, Value sign) { return hn::CopySign(x, sign); }
-  static Value hypot(Value a, Value b) { return sleef_hypot<T>(a, b); }
+  static Value hypot(Value a, Value b) { OPYARD_RETURN_OWN_OR(sleef_hypot<T>(a, b), T, hypot(a, b)) }
   static Value nextafter(Value x, Value target) { return sleef_nextafter<T>(x, target); }
-  static Value expm1(Value x) { return sleef_expm1<T>(x); }
-  static Value log(Value x) { return sleef_log<T>(x); }
+  static Value expm1(Value x) { OPYARD_RETURN_OWN_OR(sleef_expm1<T>(x), T, expm1(x)) }
+  static Value log(Value x) { OPYARD_RETURN_OWN_OR(sleef_log<T>(x), T, log(x)) }
 
   static Value erf(Value x) {
     if constexpr (std::same_as<T, float>) {
       return FloatFunctions::erf(x);
     } else {
-      return sleef_erf<T>(x);
+      OPYARD_RETURN_OWN_OR(sleef_erf<T>(x), T, erf(x))
     }
   }
   static Value exp(Value x) {
@@ -184,11 +217,55 @@ struct VectorFunctions : VectorMath<T> {
   // SLEEF's overflow on their way to some finite results.
   static Value acosh(Value x) { return beyond<Single::acosh>(0x1p60, x, sleef_acosh<T>(x)); }
   static Value asinh(Value x) { return beyond<Single::asinh>(0x1p60, x, sleef_asinh<T>(x)); }
-  static Value log1p(Value x) { return beyond<Single::log1p>(0x1p60, x, sleef_log1p<T>(x)); }
-  static Value cosh(Value x) { return beyond<Single::cosh>(88, x, sleef_cosh<T>(x)); }
-  static Value sinh(Value x) { return beyond<Single::sinh>(88, x, sleef_sinh<T>(x)); }
+  static Value log1p(Value x) {
+    OPYARD_RETURN_OWN_OR(beyond<Single::log1p>(0x1p60, x, sleef_log1p<T>(x)), T, log1p(x))
+  }
+  static Value cosh(Value x) {
+    OPYARD_RETURN_OWN_OR(beyond<Single::cosh>(88, x, sleef_cosh<T>(x)), T, cosh(x))
+  }
+  static Value sinh(Value x) {
+    OPYARD_RETURN_OWN_OR(beyond<Single::sinh>(88, x, sleef_sinh<T>(x)), T, sinh(x))
+  }
 
  private:
+  /// No CPU divides vectors of integers, but floats with more bits than they have give the same quotient.
+  [[gnu::const]] static HWY_NOINLINE Value quotient(Value a, Value b) {
+    const auto is_zero = M::equal(b, M::zero());
+    const auto multiplies = std::is_signed_v<T> ? M::either(is_zero, M::equal(b, M::splat(-1))) : is_zero;
+    const Value divisor = M::select(multiplies, M::splat(1), b);
+    if constexpr (sizeof(T) == 8) {
+      if (M::any(M::nonzero(hn::ShiftRight<50>(M::bit_or(M::abs(a), M::abs(b))))))
+        return each_lane<T, Single::div>(a, b);
+      // A sum with this number has the other term in its lowest bits.
+      const hn::RebindToFloat<typename M::Tag> reals;
+      const auto rounder = hn::Set(reals, 0x1.8p52);
+      const Value bits = hn::BitCast(typename M::Tag(), rounder);
+      const auto real = hn::Div(hn::Sub(hn::BitCast(reals, M::add(a, bits)), rounder),
+                                hn::Sub(hn::BitCast(reals, M::add(divisor, bits)), rounder));
+      const Value whole = M::sub(hn::BitCast(typename M::Tag(), hn::Add(hn::Trunc(real), rounder)), bits);
+      return M::select(is_zero, M::zero(), M::select(multiplies, M::neg(a), whole));
+    } else {
+      using Real = std::conditional_t<sizeof(T) == 4, double, float>;
+      constexpr std::size_t count = hn::MaxLanes(typename M::Tag());
+      T lanes[2][count] = {};
+      M::store(lanes[0], a);
+      M::store(lanes[1], divisor);
+      for (std::size_t i = 0; i < count; ++i)
+        lanes[0][i] = static_cast<T>(static_cast<Real>(lanes[0][i]) / static_cast<Real>(lanes[1][i]));
+      return M::select(multiplies, M::mul(a, b), M::load(lanes[0]));
+    }
+  }
+
+  static Value whole_power(Value base, Value exponent) {
+    const Value one = M::splat(1);
+    const auto is_negative = M::less(exponent, M::zero());
+    Value power = M::select(M::both(is_negative, M::invert(M::equal(M::abs(base), one))), M::zero(), one);
+    Value bits = M::select(is_negative, M::bit_and(exponent, one), exponent);
+    for (; M::any(M::nonzero(bits)); bits = hn::ShiftRight<1>(bits), base = M::mul(base, base))
+      power = M::select(hn::TestBit(bits, one), M::mul(power, base), power);
+    return power;
+  }
+
   /// `result`, but from `function` wherever the magnitude of `x` exceeds `limit`.
   template <T (*function)(T)>
   static Value beyond(double limit, Value x, Value result) {

@@ -59,7 +59,7 @@ struct VectorMath {
     if constexpr (is_float) {
       return hn::IsInf(x);
     } else {
-      return is_nan(x);
+      return hn::MaskFromVec(zero());
     }
   }
   static Mask both(Mask a, Mask b) { return hn::And(a, b); }
@@ -74,11 +74,29 @@ struct VectorMath {
 
   static Value shift_left(Value x, Value count) { return shifted<true>(x, count); }
   static Value shift_right(Value x, Value count) { return shifted<false>(x, count); }
-  /// Few CPUs shift narrow lanes each by its own count, so those move by one bit of the count at a time.
+  /// Few CPUs shift narrow lanes each by its own count, so bytes move by one bit of the count at a time.
   template <bool Left, int Step = 4 * sizeof(T)>
   static Value shifted(Value x, [[maybe_unused]] Value count) {
     if constexpr (sizeof(T) >= 4) {
       return Left ? hn::Shl(x, count) : hn::Shr(x, count);
+    } else if constexpr (sizeof(T) == 2) {
+      // Each half of a wider lane is shifted where it is the upper one.
+      const hn::Repartition<hwy::MakeWide<T>, Tag> pairs;
+      const auto both = hn::BitCast(pairs, x);
+      const auto counts = hn::BitCast(pairs, count);
+      const auto lower = hn::Set(pairs, 0xFFFF);
+      const auto by = [](auto lanes, auto bits)
+                          HWY_ATTR { return Left ? hn::Shl(lanes, bits) : hn::Shr(lanes, bits); };
+      const auto even = hn::ShiftRight<16>(by(hn::ShiftLeft<16>(both), hn::And(counts, lower)));
+      const auto odd = by(hn::AndNot(lower, both), hn::ShiftRight<16>(counts));
+      return hn::OddEven(hn::BitCast(Tag(), odd), hn::BitCast(Tag(), even));
+    } else if constexpr (!Left && std::is_signed_v<T>) {
+      // The bits that differ from the sign move as those of an unsigned byte do, in fewer instructions.
+      using Bytes = VectorMath<std::make_unsigned_t<T> >;
+      const Value sign = hn::VecFromMask(Tag(), less(x, zero()));
+      const typename Bytes::Tag bytes;
+      const auto moved = Bytes::shift_right(hn::BitCast(bytes, hn::Xor(x, sign)), hn::BitCast(bytes, count));
+      return hn::Xor(hn::BitCast(Tag(), moved), sign);
     } else if constexpr (Step == 0) {
       return x;
     } else {

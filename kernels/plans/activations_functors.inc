@@ -130,3 +130,25 @@ OPYARD_FUNCTOR(SigmoidBackward, traits::floats | traits::complexes, V gradient, 
 OPYARD_FUNCTOR(TanhBackward, traits::floats | traits::complexes, V gradient, V y) {
   return M::mul(gradient, M::sub(M::splat(1), M::mul(y, y)));
 }
+
+OPYARD_FUNCTOR(SiluBackward, traits::floats, V gradient, V x) {
+  const V gate = times_sigmoid<M>(M::splat(1), x);
+  return M::mul(gradient, M::add(gate, M::mul(M::mul(x, M::sub(M::splat(1), gate)), gate)));
+}
+
+template <class M, class V>
+OPYARD_HOST_DEVICE static inline V strictly_between(V gradient, V x, V min, V max) {
+  return M::select(M::either(at_most<M>(x, min), at_most<M>(max, x)), M::zero(), gradient);
+}
+
+OPYARD_FUNCTOR(HardtanhBackward, traits::floats, V gradient, V x, V min, V max) {
+  return strictly_between<M>(gradient, x, min, max);
+}
+OPYARD_FUNCTOR(HardsigmoidBackward, traits::floats, V gradient, V x) {
+  return M::div(strictly_between<M>(gradient, x, M::splat(-3), M::splat(3)), M::splat(6));
+}
+OPYARD_FUNCTOR(HardswishBackward, traits::floats, V gradient, V x) {
+  const V three = M::splat(3);
+  const V rising = M::select(at_most<M>(three, x), M::splat(1), M::add(M::div(x, three), M::splat(0.5)));
+  return M::mul(gradient, M::select(at_most<M>(x, M::neg(three)), M::zero(), rising));
+}

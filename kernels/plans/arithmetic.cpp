@@ -110,7 +110,7 @@ PowerPlan plan_pow(const Tensor& self, Scalar exponent) {
     plan.use<functors::Cube>({base});
   } else if (power == -1) {
     plan.use<functors::Reciprocal>({base});
-  } else if (power == -2 && !is_complex(dtype)) {
+  } else if (power == -2) {
     plan.use<functors::InverseSquare>({base});
   } else if (power == 0.5 && takes_roots) {
     plan.use<functors::Sqrt>({base});

@@ -7,7 +7,7 @@ OPYARD_FUNCTOR(Mul, traits::any_dtype | traits::exact_scalars | traits::complexe
 OPYARD_FUNCTOR(Div, traits::as_floats | traits::exact_scalars | traits::complexes, V a, V b) { return M::div(a, b); }
 OPYARD_FUNCTOR(Pow, traits::numbers | traits::no_wrap | traits::complexes, V a, V b) { return M::pow(a, b); }
 OPYARD_FUNCTOR(Cube, traits::numbers | traits::complexes, V x) { return M::mul(M::mul(x, x), x); }
-OPYARD_FUNCTOR(InverseSquare, traits::floats, V x) {
+OPYARD_FUNCTOR(InverseSquare, traits::floats | traits::complexes, V x) {
   const V inverse = M::div(M::splat(1), x);  // First, since the square could overflow.
   return M::mul(inverse, inverse);
 }

@@ -17,13 +17,18 @@ OPYARD_COMPLEX_FUNCTOR(Mul, Z a, Z b) { return times(a, b); }
 OPYARD_COMPLEX_FUNCTOR(Div, Z a, Z b) { return over(a, b); }
 OPYARD_COMPLEX_FUNCTOR(Cube, Z z) { return times(times(z, z), z); }
 OPYARD_COMPLEX_FUNCTOR(Reciprocal, Z z) { return over(Z(1), z); }
+OPYARD_COMPLEX_FUNCTOR(InverseSquare, Z z) {
+  const Z inverse = over(Z(1), z);
+  return times(inverse, inverse);
+}
 OPYARD_COMPLEX_FUNCTOR(Rsqrt, Z z) { return over(Z(1), sqrt(z)); }
 OPYARD_COMPLEX_FUNCTOR(Pow, Z a, Z b) { return pow(a, b); }
 OPYARD_COMPLEX_FUNCTOR(Addcmul, Z z, Z a, Z b, Z value) { return z + times(times(value, a), b); }
 OPYARD_COMPLEX_FUNCTOR(Addcdiv, Z z, Z a, Z b, Z value) { return z + over(times(value, a), b); }
 OPYARD_COMPLEX_FUNCTOR(Lerp, Z start, Z end, Z weight) {
   const bool is_near = 4 * (weight.real() * weight.real() + weight.imag() * weight.imag()) < 1;
-  return (is_near ? start : end) + times(is_near ? weight : weight - Z(1), end - start);
+  const Z base(is_near ? start.real() : end.real(), is_near ? start.imag() : end.imag());
+  return base + times(Z(weight.real() - (is_near ? 0 : 1), weight.imag()), end - start);
 }
 
 OPYARD_COMPLEX_FUNCTOR(Eq, Z a, Z b) { return a == b; }

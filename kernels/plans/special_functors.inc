@@ -65,15 +65,18 @@ OPYARD_FUNCTOR(NextHalf, traits::floats, V x, V target, V relative_step, V least
   if (std::isnan(x) || std::isnan(target)) return x + target;
   if (x == target) return target;
   if (std::isinf(x)) return std::copysign(largest, x);
-  const V step = std::fmax(std::fabs(x) * relative_step, least);
-  const V next = x < target ? x + step : x - step;
+  const V step = std::fabs(x) * relative_step;
+  const V next = x + std::copysign(step > least ? step : least, target - x);
   return next == 0 ? std::copysign(next, x) : next;
 }
 
 /// As an unsigned number, which holds that of the lowest integer too.
 template <class V>
 OPYARD_HOST_DEVICE static inline std::make_unsigned_t<V> magnitude_of(V x) {
-  return static_cast<std::make_unsigned_t<V>>(ScalarMath<V>::abs(x));
+  // With no branch, which the signs would make hard to predict.
+  using Unsigned = std::make_unsigned_t<V>;
+  const auto sign = static_cast<Unsigned>(std::is_signed_v<V> ? x >> (8 * sizeof(V) - 1) : 0);
+  return static_cast<Unsigned>((static_cast<Unsigned>(x) ^ sign) - sign);
 }
 
 template <class Unsigned>
@@ -91,5 +94,5 @@ OPYARD_FUNCTOR(Gcd, traits::integers | traits::no_wrap, V a, V b) {
 }
 OPYARD_FUNCTOR(Lcm, traits::integers | traits::no_wrap, V a, V b) {
   const auto divisor = common_divisor(magnitude_of(a), magnitude_of(b));
-  return divisor == 0 ? M::zero() : M::mul(static_cast<V>(magnitude_of(a) / divisor), M::abs(b));
+  return divisor == 0 ? M::zero() : M::mul(static_cast<V>(magnitude_of(a) / divisor), static_cast<V>(magnitude_of(b)));
 }

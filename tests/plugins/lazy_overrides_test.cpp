@@ -80,9 +80,9 @@ TEST_CASE("element-wise calls go on waiting beside an override of another operat
 TEST_CASE("a pointwise composite does not wait beside an override, which it may call") {
   const Tensor x = zeros({fused_size}).to(device_named("lazy"));
   Library library("aten", key("CPU"));
-  const Registration added = library.impl("sigmoid", sevens);
-  const Tensor expected = aten("silu_backward", {ones({1}), zeros({1})});
-  const Tensor y = aten("silu_backward", {ones_like(x), x});
+  const Registration added = library.impl("sign", sevens);
+  const Tensor expected = aten("sgn", {zeros({1})});
+  const Tensor y = aten("sgn", {x});
   added.remove();
   CHECK(is_all(y, expected.item<float>()));
 }

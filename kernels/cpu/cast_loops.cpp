@@ -1,0 +1,164 @@
+#include "kernels/cpu/cast_loops.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+// The compiler's baseline vectors are nearly as good as SSE4's.
+#undef HWY_DISABLED_TARGETS
+#define HWY_DISABLED_TARGETS (OPYARD_SKIPPED_TARGETS | HWY_SSE4)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/cast_loops.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace opyard::kernels::cpu::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+#include "kernels/cpu/widened_loads.inc"
+
+/// A bool is loaded and stored as a byte, which may have any value.
+template <class T>
+using Stored = std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>;
+
+/// As `element_cast`, which is what the instructions of x86 do.
+template <int Count, class From>
+HWY_INLINE void truncate(std::int32_t* HWY_RESTRICT to, const From* HWY_RESTRICT from) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  for (int i = 0; i < Count; i += 8) {
+    __m256i wholes;
+    if constexpr (std::same_as<From, float>) {
+      wholes = _mm256_cvttps_epi32(_mm256_loadu_ps(from + i));
+    } else {
+      wholes = _mm256_set_m128i(_mm256_cvttpd_epi32(_mm256_loadu_pd(from + i + 4)),
+                                _mm256_cvttpd_epi32(_mm256_loadu_pd(from + i)));
+    }
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(to + i), wholes);
+  }
+#else
+  for (int i = 0; i < Count; ++i) to[i] = element_cast<std::int32_t>(from[i]);
+#endif
+}
+
+template <class To, class From, int Count>
+HWY_INLINE void cast_block(Stored<To>* HWY_RESTRICT to, const Stored<From>* HWY_RESTRICT from);
+
+template <class To, class Via, class From, int Count>
+HWY_INLINE void cast_via(Stored<To>* HWY_RESTRICT to, const Stored<From>* HWY_RESTRICT from) {
+  Stored<Via> between[Count];
+  cast_block<Via, From, Count>(between, from);
+  cast_block<To, Via, Count>(to, between);
+}
+
+/// From or to a complex dtype, part by part.
+template <class To, class From, int Count>
+HWY_INLINE void cast_parts(Stored<To>* HWY_RESTRICT to, const Stored<From>* HWY_RESTRICT from) {
+  if constexpr (!detail::ComplexLike<From>) {
+    using Part = typename To::value_type;
+    Part reals[Count];
+    cast_block<Part, From, Count>(reals, from);
+    Part* const parts = reinterpret_cast<Part*>(to);
+    for (int i = 0; i < Count; ++i) {
+      parts[2 * i] = reals[i];
+      parts[2 * i + 1] = 0;
+    }
+  } else {
+    using Part = typename From::value_type;
+    const Part* const parts = reinterpret_cast<const Part*>(from);
+    if constexpr (detail::ComplexLike<To>) {
+      using Other = typename To::value_type;
+      cast_block<Other, Part, 2 * Count>(reinterpret_cast<Other*>(to), parts);
+    } else {
+      Part reals[Count];
+      for (int i = 0; i < Count; ++i)
+        reals[i] =
+            std::same_as<To, bool> ? std::fabs(parts[2 * i]) + std::fabs(parts[2 * i + 1]) : parts[2 * i];
+      cast_block<To, Part, Count>(to, reals);
+    }
+  }
+}
+
+// Compilers turn a loop of a fixed length into vector code.
+template <class To, class From, int Count>
+HWY_INLINE void cast_block(Stored<To>* HWY_RESTRICT to, const Stored<From>* HWY_RESTRICT from) {
+  if constexpr (detail::ComplexLike<To> || detail::ComplexLike<From>) {
+    cast_parts<To, From, Count>(to, from);
+  } else if constexpr ((Half<To> && std::same_as<From, float>) || (Half<From> && std::same_as<To, float>)) {
+    for (std::size_t i = 0; i < Count; i += hn::Lanes(SumTag<float>()))
+      store_narrowed(load_widened(from + i), to + i);
+  } else if constexpr (Half<To> && std::same_as<From, bool>) {
+    constexpr auto one = std::bit_cast<std::uint16_t>(To(1.0F));
+    using Bits [[gnu::may_alias]] = std::uint16_t;
+    for (int i = 0; i < Count; ++i) reinterpret_cast<Bits*>(to)[i] = from[i] != 0 ? one : 0;
+  } else if constexpr (Half<To> || Half<From>) {
+    cast_via<To, float, From, Count>(to, from);
+  } else if constexpr (std::same_as<To, bool> || (std::same_as<From, bool> && sizeof(To) == 1)) {
+    for (int i = 0; i < Count; ++i) to[i] = from[i] != 0 ? 1 : 0;
+  } else if constexpr (std::same_as<From, bool>) {
+    cast_via<To, std::uint8_t, From, Count>(to, from);
+  } else if constexpr (std::floating_point<From> && std::integral<To>) {
+    // Few CPUs convert vectors to 64 bits, which only huge numbers need. Those of a float have a low byte of
+    // 0.
+    std::int32_t wholes[Count];
+    truncate<Count>(wholes, from);
+    if constexpr (sizeof(To) == 8 || (std::is_unsigned_v<To> && sizeof(From) == 8)) {
+      std::int32_t overflows = 0;
+      for (const std::int32_t whole : wholes) overflows |= whole == INT32_MIN ? -1 : 0;
+      if (HWY_UNLIKELY(overflows != 0)) return cast_singly<To, From>(to, from, Count);
+    }
+    cast_block<To, std::int32_t, Count>(to, wholes);
+  } else {
+    for (int i = 0; i < Count; ++i) to[i] = static_cast<To>(from[i]);  // NOLINT(bugprone-signed-char-misuse)
+  }
+}
+
+template <class To, class From>
+void cast_adjacent(void* to, const void* from, std::int64_t count) {
+  constexpr int block = std::min(sizeof(To), sizeof(From)) == 1 ? 64 : 32;
+  if (count < block) return cast_singly<To, From>(to, from, count);
+  for (std::int64_t next = 0; next < count; next += block) {
+    const std::int64_t at = std::min(next, count - block);
+    cast_block<To, From, block>(static_cast<Stored<To>*>(to) + at,
+                                static_cast<const Stored<From>*>(from) + at);
+  }
+}
+
+template <class To>
+struct CastFrom {
+  template <class From>
+  CastLoop operator()() const {
+    if constexpr (std::same_as<To, From>) {
+      return nullptr;
+    } else {
+      return cast_adjacent<To, From>;
+    }
+  }
+};
+
+struct CastTo {
+  template <class To>
+  CastLoop operator()() const {
+    return visit_dtype<cast_dtypes>(from, CastFrom<To>());
+  }
+
+  ScalarType from;
+};
+
+CastLoop find_cast(ScalarType to, ScalarType from) { return visit_dtype<cast_dtypes>(to, CastTo{from}); }
+
+}  // namespace
+}  // namespace opyard::kernels::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace opyard::kernels::cpu {
+
+HWY_EXPORT(find_cast);
+
+CastLoop cast_loop(ScalarType to, ScalarType from) { return HWY_DYNAMIC_DISPATCH(find_cast)(to, from); }
+
+}  // namespace opyard::kernels::cpu
+#endif
