@@ -1,14 +1,17 @@
 // Random tensors and dropout, for every backend that has `uniform_`, `normal_` and `random_.from`.
 
+#include <algorithm>
 #include <limits>
 
 #include <aten/kernels/random.h>
+#include <opyard/aten/ops/_to_copy.h>
 #include <opyard/aten/ops/all.h>
 #include <opyard/aten/ops/amax.h>
 #include <opyard/aten/ops/amin.h>
-#include <opyard/aten/ops/argmax.h>
 #include <opyard/aten/ops/clone.h>
 #include <opyard/aten/ops/copy.h>
+#include <opyard/aten/ops/cumsum.h>
+#include <opyard/aten/ops/detach.h>
 #include <opyard/aten/ops/div.h>
 #include <opyard/aten/ops/ge.h>
 #include <opyard/aten/ops/gt.h>
@@ -23,9 +26,11 @@
 #include <opyard/aten/ops/ones_like.h>
 #include <opyard/aten/ops/rand_like.h>
 #include <opyard/aten/ops/random.h>
+#include <opyard/aten/ops/round.h>
+#include <opyard/aten/ops/searchsorted.h>
+#include <opyard/aten/ops/slice.h>
 #include <opyard/aten/ops/sort.h>
-#include <opyard/aten/ops/split.h>
-#include <opyard/aten/ops/squeeze.h>
+#include <opyard/aten/ops/sum.h>
 #include <opyard/aten/ops/topk.h>
 #include <opyard/aten/ops/uniform.h>
 #include <opyard/aten/ops/unsqueeze.h>
@@ -33,6 +38,7 @@
 #include <opyard/kernel/dims.h>
 #include <opyard/tensor/memory.h>
 
+#include "kernels/cpu/philox_loops.h"
 #include "kernels/plans/factories.h"
 #include "kernels/plans/random.h"
 
@@ -60,13 +66,18 @@ Tensor permutation(Factory factory, std::int64_t n, const std::optional<Generato
   const bool is_direct = result.dtype() == ScalarType::Int64;
   const Tensor shuffled = is_direct ? result : make_tensor({n}, ScalarType::Int64);
   auto* const numbers = shuffled.data<std::int64_t>();
-  const RandomStream stream = reserve(generator, n);
+  const RandomStream stream = reserve(generator, (n + 1) / 2);
   // Fisher and Yates's shuffle: each new number takes a random place, whose owner moves to the end.
-  for (std::int64_t i = 0; i < n; ++i) {
-    std::int64_t place = 0;
-    Integers{0, i}.draw(&place, stream[i]);
-    numbers[i] = i;
-    std::swap(numbers[i], numbers[place]);
+  constexpr std::int64_t batch = 768;
+  for (std::int64_t first = 0; first < n; first += batch) {
+    const std::int64_t count = std::min(batch, n - first);
+    RandomBlock blocks[batch / 2];
+    cpu::fill_blocks(blocks, stream, first / 2, (count + 1) / 2);
+    for (std::int64_t i = first; i < first + count; ++i) {
+      const std::uint64_t bits = blocks[(i - first) / 2].half(static_cast<int>(i % 2));
+      numbers[i] = i;
+      std::swap(numbers[i], numbers[FewIntegers{0, static_cast<std::uint64_t>(i + 1)}.from_bits(bits)]);
+    }
   }
   if (!is_direct) opyard::copy_(result, shuffled);
   return result;
@@ -245,21 +256,25 @@ Tensor multinomial(const Tensor& self, std::int64_t num_samples, bool replacemen
   OPYARD_CHECK(opyard::item(opyard::all(is_valid)).to_bool(),
                "each row of 'self' must hold finite numbers of 0 or more, and one above 0");
 
-  // The classes race, each with an exponential time at the rate of its weight. The first to arrive are drawn.
-  const auto speeds = [&](std::int64_t races) {
-    const Tensor weights = opyard::unsqueeze(self, -2);
-    Dims shape(weights.sizes());
-    shape[shape.size() - 2] = races;
-    const Tensor fractions = make_tensor(shape, ScalarType::Float64, self.device());
-    return opyard::div(weights, opyard::neg(opyard::log(opyard::uniform_(fractions, 0, 1, generator))));
+  const auto fractions = [&](IntList shape) {
+    return opyard::uniform_(make_tensor(shape, ScalarType::Float64, self.device()), 0, 1, generator);
   };
-  if (!replacement)
-    return opyard::copy_(result, opyard::squeeze(std::get<1>(opyard::topk(speeds(1), num_samples)), -2));
-  constexpr std::int64_t most_times = 1 << 22;  // At once, which bounds the memory.
-  for (const Tensor& part : opyard::split(result, most_times / self.numel() + 1, -1)) {
-    opyard::copy_(part, opyard::argmax(speeds(part.size(-1)), -1));
+  const Tensor weights = opyard::detach(self);
+  if (!replacement) {
+    // The classes race, each with an exponential time at the rate of its weight. The first to arrive are
+    // drawn.
+    const Tensor speeds = opyard::div(weights, opyard::neg_(opyard::log_(fractions(self.sizes()))));
+    return opyard::copy_(result, std::get<1>(opyard::topk(speeds, num_samples)));
   }
-  return result;
+  // The weights of a row become whole numbers with a sum near 2^52. So their running sums are exact in any
+  // order, and none grows at a weight of 0.
+  const Tensor shares =
+      opyard::_to_copy(weights, {.dtype = ScalarType::Float64}, false, MemoryFormat::Contiguous);
+  if (self.dtype() == ScalarType::Float64) opyard::div_(shares, opyard::unsqueeze(opyard::detach(top), -1));
+  opyard::div_(shares, opyard::mul_(opyard::sum(shares, {-1}, /*keepdim=*/true), 0x1p-52));
+  const Tensor ends = opyard::cumsum(opyard::round_(shares), -1);
+  const Tensor places = opyard::mul_(fractions(sizes), opyard::slice(ends, -1, -1));
+  return opyard::searchsorted(ends, places, /*out_int32=*/false, /*right=*/true);
 }
 
 }  // namespace opyard::kernels::composite

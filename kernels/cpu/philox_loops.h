@@ -17,5 +17,6 @@ void draw_blocks(typename Distribution::Number* out, Distribution distribution, 
 }
 
 void draw_blocks(float* out, Normal<float> normal, const RandomBlock* blocks, std::int64_t count);
+void draw_blocks(double* out, Normal<double> normal, const RandomBlock* blocks, std::int64_t count);
 
 }  // namespace opyard::kernels::cpu

@@ -26,7 +26,8 @@ template <class Distribution>
 void fill(const Tensor& self, const Distribution& distribution, const std::optional<Generator>& generator) {
   using Number = typename Distribution::Number;
   constexpr std::int64_t per_block = Distribution::per_block;
-  constexpr std::int64_t batch = 1024;
+  // Its blocks are a whole number of the steps of `fill_blocks`.
+  constexpr std::int64_t batch = 1152;
   const std::int64_t numel = self.numel();
   if (numel == 0) return;
   const Dims strides[] = {row_major_strides(self.sizes()), Dims(self.strides())};
@@ -36,10 +37,13 @@ void fill(const Tensor& self, const Distribution& distribution, const std::optio
     const std::int64_t first = index * batch;
     const std::int64_t count = std::min(batch, numel - first);
     Number numbers[batch];
+    const bool is_direct = count == batch && self.is_contiguous() && self.dtype() == dtype_of<Number>;
     RandomBlock blocks[batch / per_block];
     const std::int64_t block_count = (count - 1) / per_block + 1;
     fill_blocks(blocks, stream, first / per_block, block_count);
-    draw_blocks(numbers, distribution, blocks, block_count);
+    draw_blocks(is_direct ? static_cast<Number*>(element_at(self, first)) : numbers, distribution, blocks,
+                block_count);
+    if (is_direct) return;
     for_each_run(plan, first, first + count, [&](const PerOperand& at, std::int64_t length) {
       convert({element_at(self, at[1]), self.dtype(), 0, plan.columns().strides[1]},
               {numbers + (at[0] - first), dtype_of<Number>, 0}, 1, length);

@@ -124,8 +124,25 @@ struct Normal {
   }
 };
 
-/// The integers from `lowest` to `highest`. Each takes a whole block, so that no range has a bias above
-/// 2^-64.
+/// `count` integers from `lowest` on. There are at most 2^32, so with half a block each none has a bias above
+/// 2^-32.
+struct FewIntegers {
+  using Number = std::int64_t;
+  static constexpr int per_block = 2;
+  static constexpr std::uint64_t most = std::uint64_t{1} << 32;
+
+  std::int64_t lowest;
+  std::uint64_t count;
+
+  OPYARD_HOST_DEVICE std::int64_t from_bits(std::uint64_t bits) const {
+    return lowest + static_cast<std::int64_t>(__uint128_t{count} * bits >> 64);
+  }
+  OPYARD_HOST_DEVICE void draw(std::int64_t* out, const RandomBlock& block) const {
+    for (int i = 0; i < per_block; ++i) out[i] = from_bits(block.half(i));
+  }
+};
+
+/// Any integers from `lowest` to `highest`. Each takes a whole block, so that none has a bias above 2^-64.
 struct Integers {
   using Number = std::int64_t;
   static constexpr int per_block = 1;
@@ -135,9 +152,10 @@ struct Integers {
 
   OPYARD_HOST_DEVICE void draw(std::int64_t* out, const RandomBlock& block) const {
     const auto start = static_cast<std::uint64_t>(lowest);
-    const __uint128_t count = __uint128_t{static_cast<std::uint64_t>(highest) - start} + 1;
-    // The whole part of `count` times a fraction of 128 bits.
-    const __uint128_t offset = (count * block.half(1) + (count * block.half(0) >> 64)) >> 64;
+    const std::uint64_t span = static_cast<std::uint64_t>(highest) - start;
+    const auto times_count = [&](std::uint64_t bits) { return __uint128_t{span} * bits + bits; };
+    // The whole part of their count times a fraction of 128 bits.
+    const __uint128_t offset = (times_count(block.half(1)) + (times_count(block.half(0)) >> 64)) >> 64;
     *out = static_cast<std::int64_t>(start + static_cast<std::uint64_t>(offset));
   }
 };

@@ -135,7 +135,10 @@ DrawPlan plan_normal(const Tensor& self, double mean, double deviation,
 DrawPlan plan_integers(const Tensor& self, std::int64_t from, std::optional<std::int64_t> to,
                        const std::optional<Generator>& generator) {
   check_writable("self", self);
-  return {integers_between(from, to, self.dtype()), generator};
+  const Integers range = integers_between(from, to, self.dtype());
+  const Wide count = Wide{range.highest} - range.lowest + 1;
+  if (count > FewIntegers::most) return {range, generator};
+  return {FewIntegers{range.lowest, static_cast<std::uint64_t>(count)}, generator};
 }
 
 BernoulliPlan plan_bernoulli(const Tensor& self, double p, const std::optional<Generator>& generator) {

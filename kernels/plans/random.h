@@ -18,7 +18,8 @@ namespace opyard::kernels {
 RandomStream reserve(const std::optional<Generator>& generator, std::int64_t blocks);
 
 struct DrawPlan {
-  std::variant<Uniform<float>, Uniform<double>, Normal<float>, Normal<double>, Integers> distribution;
+  std::variant<Uniform<float>, Uniform<double>, Normal<float>, Normal<double>, FewIntegers, Integers>
+      distribution;
   const std::optional<Generator>& generator;
 };
 

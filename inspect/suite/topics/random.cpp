@@ -132,8 +132,8 @@ void check_reproducibility(Suite& suite) {
   };
   suite.on_every_target([&] {
     Numbers singles;
-    for (std::int64_t i = 0; i < 19; ++i) std::ranges::copy(from_position(i, 1), std::back_inserter(singles));
-    suite.expect(from_position(0, 19) == singles, "vectors give the same blocks");
+    for (std::int64_t i = 0; i < 53; ++i) std::ranges::copy(from_position(i, 1), std::back_inserter(singles));
+    suite.expect(from_position(0, 53) == singles, "vectors give the same blocks");
   });
 
   suite.on_every_target([&] { check_box_muller(suite); });
@@ -245,6 +245,15 @@ void check_choices(Suite& suite) {
                  "multinomial follows its weights");
   }
   suite.check({"multinomial", {tensor_of({1e-30, 0, 1}, {2, 3}), 2}}, {{Int64, {2, 2}, {2, 0, 2, 0}}});
+  // Each row has weights of its own, whose sum may overflow or be subnormal.
+  const Tensor rows = tensor_of({0, 1e308, 0, 1e308, 0, 3e-320, 0, 0, 0, 1e-320}, {2, 5}, Float64);
+  const Numbers both = drawn(suite, {"multinomial", {rows, many, true}});
+  const Numbers huge(both.begin(), both.begin() + many);
+  const Numbers tiny(both.begin() + many, both.end());
+  suite.expect(
+      std::abs(share(huge, 1) - 0.5) < 0.01 && share(huge, 0) + share(huge, 2) + share(huge, 4) == 0 &&
+          std::abs(share(tiny, 0) - 0.75) < 0.01 && share(tiny, 1) + share(tiny, 2) + share(tiny, 3) == 0,
+      "multinomial follows weights of any size");
   suite.refuses({"multinomial", {weights, 4}}, "'num_samples' is 4");
   suite.refuses({"multinomial", {sample({2}, Int64), 1}}, "floating point");
   for (const double bad : {-1.0, std::nan(""), std::numeric_limits<double>::infinity()})
