@@ -25,6 +25,18 @@ target_sources(opyard_layers PRIVATE
   save.cpp
   schedule.cpp
   trace.cpp
+  optimizer/attention.cpp
+  optimizer/chain.cpp
+  optimizer/dataflow.cpp
+  optimizer/folding.cpp
+  optimizer/formulas.cpp
+  optimizer/fused_product.cpp
+  optimizer/layouts.cpp
+  optimizer/no_ops.cpp
+  optimizer/optimized_body.cpp
+  optimizer/packed_weight.cpp
+  optimizer/products.cpp
+  optimizer/shared_heads.cpp
   pt2/archive.cpp
   pt2/builder.cpp
   pt2/conditions.cpp

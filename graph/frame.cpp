@@ -7,10 +7,8 @@
 
 #include <opyard/detail/elements.h>
 #include <opyard/detail/fail.h>
-#include <opyard/kernel/element.h>
 #include <opyard/layers/autograd.h>
 #include <opyard/registry/lookup.h>
-#include <opyard/tensor/memory.h>
 
 #include "graph/input_check.h"
 #include "layers/tracer/listener.h"
@@ -20,13 +18,6 @@ namespace opyard::detail::tracer {
 namespace {
 
 constexpr std::size_t widest_element = 8;
-
-Tensor tensor_of_number(Scalar number, ScalarType dtype) {
-  Tensor made = make_tensor({}, dtype);
-  visit_dtype<dtypes::all>(dtype, [&]<class T>() { *made.data<T>() = scalar_cast<T>(number); });
-  note_new_constant(made);
-  return made;
-}
 
 bool is_true(const Value& predicate) {
   if (predicate.tag() != Tag::Tensor) return predicate.to<Scalar>().to_bool();
@@ -58,49 +49,67 @@ Frame::Frame(const Program& program, const Schedule& schedule, Device device)
       elements_(schedule.most_operands * widest_element),
       results_(schedule.most_results) {}
 
-void Frame::run_calls(const Block& block, const std::vector<Step>& steps) {
-  for (std::size_t i = 0; i < steps.size(); ++i) {
-    const Step& step = steps[i];
+void Frame::run_steps(const ScheduledBlock& scheduled) {
+  for (auto next = scheduled.steps.begin(); next != scheduled.steps.end(); ++next) {
+    const Step& step = *next;
     if (interruptible_ != nullptr && step.polls) interruptible_->poll();
+    const std::span last_uses(schedule_.last_uses.data() + step.last_uses_begin,
+                              step.last_uses_end - step.last_uses_begin);
     try {
-      if (block.calls[i].no_grad) {
+      if (step.fusion != nullptr) {
+        if (!step.fusion->run(values, last_uses)) continue;
+        next += step.replaced;
+      } else if (step.no_grad) {
         static const KeySet autograd = key("Autograd");
         const ExcludeKeys no_grad(autograd);
-        run_call(block.calls[i], step);
+        run_call(*scheduled.block, step);
       } else {
-        run_call(block.calls[i], step);
+        run_call(*scheduled.block, step);
       }
     } catch (const Error&) {
-      locate_error(block, i);
+      locate_error(*scheduled.block, step.position);
     }
-    for (const VariableId id : step.last_uses) values[id] = Value();
+    for (const VariableId id : last_uses) values[id] = Value();
   }
 }
 
-[[gnu::always_inline]] inline void Frame::run_call(const Call& call, const Step& step) {
+void Frame::run_alone(std::size_t step) { run_call(program_.body, schedule_.blocks[0].steps[step]); }
+
+[[gnu::always_inline]] inline void Frame::run_call(const Block& block, const Step& step) {
   if (skips_reads_ && step.only_reads) return;
-  const std::span<const ValueView> args = make_anew(call.args);
-  if (call.op) {
-    const std::span<Value> results(results_.data(), call.results.size());
-    const bool reshapes = step.reshape && !args[0].tensor().is_contiguous();
-    (reshapes ? *step.reshape : *call.op).call_boxed(args, results);
-    for (std::size_t i = 0; i < results.size(); ++i) take(call.results[i], std::move(results[i]), call);
-  } else if (call.kind == Call::Kind::Arithmetic) {
+  const std::span<const ValueView> args = make_anew(step.first_source, step.argument_count);
+  if (!step.op) return run_other_call(block.calls[step.position], step, args);
+  const bool reshapes = step.may_reshape && !args[0].tensor().is_contiguous();
+  const Operator op = (reshapes ? schedule_.reshape : step.op).value();
+  const std::span<Value> results(results_.data(),
+                                 step.result ? 1 : block.calls[step.position].results.size());
+  op.call_boxed(args, results);
+  if (step.result) {
+    values[*step.result] = std::move(results[0]);
+    return;
+  }
+  const Call& call = block.calls[step.position];
+  for (std::size_t i = 0; i < results.size(); ++i) take(call.results[i], std::move(results[i]), call);
+}
+
+void Frame::run_other_call(const Call& call, const Step& step, std::span<const ValueView> args) {
+  if (call.kind == Call::Kind::Arithmetic) {
     absl::InlinedVector<Scalar, 4> operands;
     for (const ValueView& argument : args) operands.push_back(argument.to<Scalar>());
     values[call.results[0].variable] = call.function->apply(operands);
-  } else {
-    std::vector<Value> results = run_control(call, step, {args.begin(), args.end()});
-    for (std::size_t i = 0; i < results.size(); ++i) values[call.results[i].variable] = std::move(results[i]);
+    return;
   }
+  std::vector<Value> results = run_control(call, step, {args.begin(), args.end()});
+  for (std::size_t i = 0; i < results.size(); ++i) values[call.results[i].variable] = std::move(results[i]);
 }
 
-std::vector<Value> Frame::run_block(const Block& block, const std::vector<Step>& steps,
-                                    std::span<const Value> inputs) {
+std::vector<Value> Frame::run_block(std::size_t index, std::span<const Value> inputs) {
+  const ScheduledBlock& scheduled = schedule_.blocks[index];
+  const Block& block = *scheduled.block;
   if (interruptible_ != nullptr) interruptible_->poll();
   for (std::size_t i = 0; i < inputs.size(); ++i) values[block.inputs[i]] = inputs[i];
-  run_calls(block, steps);
-  const std::span<const ValueView> made = make_anew(block.outputs);
+  run_steps(scheduled);
+  const std::span<const ValueView> made = make_anew(scheduled.first_output, block.outputs.size());
   std::vector<Value> outputs(made.begin(), made.end());
   for (const VariableId id : block.inputs) values[id] = Value();
   for (const Operand& output : block.outputs) {
@@ -113,11 +122,11 @@ std::vector<Value> Frame::run_control(const Call& call, const Step& step, std::v
   if (call.kind == Call::Kind::Scan) return run_scan(call, step, std::move(args));
   if (call.kind == Call::Kind::Cond) {
     const std::size_t chosen = is_true(args[0]) ? 0 : 1;
-    return run_block(call.blocks[chosen], step.blocks[chosen], std::span(args).subspan(1));
+    return run_block(step.first_block + chosen, std::span(args).subspan(1));
   }
   bool has_run = false;
-  for (; is_true(run_block(call.blocks[0], step.blocks[0], args)[0]); has_run = true)
-    std::ranges::move(run_block(call.blocks[1], step.blocks[1], args), args.begin());
+  for (; is_true(run_block(step.first_block, args)[0]); has_run = true)
+    std::ranges::move(run_block(step.first_block + 1, args), args.begin());
   args.resize(call.carried);
   for (Value& result : args) {
     // Later calls may write to it, and count on its being new.
@@ -137,7 +146,7 @@ std::vector<Value> Frame::run_scan(const Call& call, const Step& step, std::vect
   std::vector<std::vector<Tensor>> stacks(call.results.size() - call.carried);
   for (std::size_t turn = 0; turn < element_count(slices[0]); ++turn) {
     for (std::size_t i = 0; i < slices.size(); ++i) args[call.carried + i] = element_at(slices[i], turn);
-    const std::vector<Value> outputs = run_block(call.blocks[0], step.blocks[0], args);
+    const std::vector<Value> outputs = run_block(step.first_block, args);
     std::copy_n(outputs.begin(), call.carried, args.begin());
     for (std::size_t i = 0; i < stacks.size(); ++i) stacks[i].push_back(outputs[call.carried + i].tensor());
   }
@@ -146,37 +155,47 @@ std::vector<Value> Frame::run_scan(const Call& call, const Step& step, std::vect
   return args;
 }
 
-[[gnu::always_inline]] inline std::span<const ValueView> Frame::make_anew(
-    const std::vector<Operand>& operands) {
+[[gnu::always_inline]] inline std::span<const ValueView> Frame::make_anew(std::size_t first_source,
+                                                                          std::size_t count) {
   cells_used_ = elements_used_ = 0;
   numbers_.clear();
-  return make_all(operands);
+  const Source* next = schedule_.sources.data() + first_source;
+  return make_all(next, count);
 }
 
-std::span<const ValueView> Frame::make_all(const std::vector<Operand>& operands) {
-  ValueView* const made = cells_.data() + std::exchange(cells_used_, cells_used_ + operands.size());
-  for (std::size_t i = 0; i < operands.size(); ++i) made[i] = make(operands[i]);
-  return {made, operands.size()};
+[[gnu::always_inline]] inline std::span<const ValueView> Frame::make_all(const Source*& next,
+                                                                         std::size_t count) {
+  ValueView* const made = cells_.data() + std::exchange(cells_used_, cells_used_ + count);
+  for (std::size_t i = 0; i < count; ++i) made[i] = make(next);
+  return {made, count};
 }
 
-[[gnu::always_inline]] inline ValueView Frame::make(const Operand& operand) {
-  if (operand.kind == Operand::Kind::Variable) return values[operand.variable];
-  if (operand.kind == Operand::Kind::Container) return make_container(operand);
-  if (operand.kind != Operand::Kind::NumberAsTensor) return literal(operand);
-  const Operand& item = operand.items[0];
-  const Value& number = item.kind == Operand::Kind::Variable ? values[item.variable] : item.literal;
-  return numbers_.emplace_back(tensor_of_number(number.to<Scalar>(), operand.literal.to<ScalarType>()));
+[[gnu::always_inline]] inline ValueView Frame::make(const Source*& next) {
+  const Source& source = *next++;
+  if (source.kind == Source::Kind::Variable) return values[source.number];
+  return source.kind == Source::Kind::Literal ? source.literal : make_other(source, next);
 }
 
-ValueView Frame::make_container(const Operand& operand) {
-  const std::size_t size = operand.items.size();
-  const auto tag = static_cast<opyard_tag>(operand.container);
-  const Tag element = element_tag(operand.container);
-  if (element == Tag::None) return box_array(tag, make_all(operand.items).data(), size);
+ValueView Frame::make_other(const Source& source, const Source*& next) {
+  if (source.kind == Source::Kind::Container) return make_container(source, next);
+  if (source.kind == Source::Kind::NumberAsTensor) {
+    const auto number = make(next).to<Scalar>();
+    note_new_constant(numbers_.emplace_back(tensor_of_number(number, source.literal.to<ScalarType>())));
+    return numbers_.back();
+  }
+  const bool follows = source.kind == Source::Kind::ReplayDevice || device_.type() == DeviceType::Meta;
+  return follows ? ValueView(device_) : source.literal;
+}
+
+ValueView Frame::make_container(const Source& source, const Source*& next) {
+  const std::size_t size = source.number;
+  const auto tag = static_cast<opyard_tag>(source.container);
+  const Tag element = element_tag(source.container);
+  if (element == Tag::None) return box_array(tag, make_all(next, size).data(), size);
   std::byte* const made =
       elements_.data() + std::exchange(elements_used_, elements_used_ + (size * widest_element));
   for (std::size_t i = 0; i < size; ++i) {
-    const ValueView item = make(operand.items[i]);
+    const ValueView item = make(next);
     if (item.tag() != element)
       fail<ArgumentError>("{} is not of the type of the list that has it", item.to_string());
     if (element == Tag::Bool) {

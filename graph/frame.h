@@ -17,7 +17,9 @@ class Frame {
   Frame(const Program& program, const Schedule& schedule, Device device);
 
   /// Makes the calls of the body, once its inputs and the constants are set.
-  void run() { run_calls(program_.body, schedule_.steps); }
+  void run() { run_steps(schedule_.blocks[0]); }
+  /// Makes just the call of this step of the body, and keeps its arguments.
+  void run_alone(std::size_t step);
 
   std::vector<Value> values;  ///< By variable.
 
@@ -25,18 +27,20 @@ class Frame {
   /// A result that is not what the program has. It says which call gave it.
   class Divergence;
 
-  void run_calls(const Block& block, const std::vector<Step>& steps);
-  void run_call(const Call& call, const Step& step);
-  std::vector<Value> run_block(const Block& block, const std::vector<Step>& steps,
-                               std::span<const Value> inputs);
+  void run_steps(const ScheduledBlock& scheduled);
+  void run_call(const Block& block, const Step& step);
+  void run_other_call(const Call& call, const Step& step, std::span<const ValueView> args);
+  std::vector<Value> run_block(std::size_t index, std::span<const Value> inputs);
   std::vector<Value> run_control(const Call& call, const Step& step, std::vector<Value> args);
   std::vector<Value> run_scan(const Call& call, const Step& step, std::vector<Value> args);
 
   /// What it gives borrows, until the next use of this function.
-  std::span<const ValueView> make_anew(const std::vector<Operand>& operands);
-  std::span<const ValueView> make_all(const std::vector<Operand>& operands);
-  ValueView make(const Operand& operand);
-  ValueView make_container(const Operand& operand);
+  std::span<const ValueView> make_anew(std::size_t first_source, std::size_t count);
+  // These move `next` past what they have made.
+  std::span<const ValueView> make_all(const Source*& next, std::size_t count);
+  ValueView make(const Source*& next);
+  ValueView make_other(const Source& source, const Source*& next);
+  ValueView make_container(const Source& source, const Source*& next);
   ValueView literal(const Operand& operand) const;
 
   void take(const Operand& expected, Value&& result, const Call& call);

@@ -9,10 +9,6 @@
 namespace opyard::detail::tracer {
 namespace {
 
-bool has_alias_mark(const Type& type) {
-  return !type.alias.empty() || std::ranges::any_of(type.elements, has_alias_mark);
-}
-
 /// The schemas of norms do not mark the running statistics.
 bool updates_running_stats(const Call& call, Operator op) {
   const std::vector<Argument>& declared = op.schema().arguments;
@@ -49,9 +45,8 @@ class AliasSets {
 
   template <class Visit>
   void each_tensor(const Operand& operand, const Visit& visit) const {
-    operand.walk([&](const Operand& part) {
-      if (part.kind == Operand::Kind::Variable && variables_[part.variable].tag == Tag::Tensor)
-        visit(part.variable);
+    for_each_variable(operand, [&](VariableId id) {
+      if (variables_[id].tag == Tag::Tensor) visit(id);
     });
   }
 
@@ -79,9 +74,7 @@ class AliasSets {
     const Schema& schema = op.schema();
     for (std::size_t i = 0; i < schema.arguments.size(); ++i) {
       const Argument& argument = schema.arguments[i];
-      if (argument.type.writes() ||
-          (argument.name.starts_with("running_") && updates_running_stats(call, op)))
-        each_tensor(call.args[i], [&](VariableId id) { note_write(id, call); });
+      if (writes_argument(call, i)) each_tensor(call.args[i], [&](VariableId id) { note_write(id, call); });
       if (addresses_storage(op))
         each_tensor(call.args[i], [&](VariableId id) { uses_[id].is_addressed = true; });
       if (!has_alias_mark(argument.type)) continue;
@@ -123,6 +116,16 @@ class AliasSets {
 };
 
 }  // namespace
+
+bool writes_argument(const Call& call, std::size_t position) {
+  const Operator op = call.op.value();
+  const Argument& argument = op.schema().arguments[position];
+  return argument.type.writes() || (argument.name.starts_with("running_") && updates_running_stats(call, op));
+}
+
+bool has_alias_mark(const Type& type) {
+  return !type.alias.empty() || std::ranges::any_of(type.elements, has_alias_mark);
+}
 
 std::vector<MemoryUse> memory_uses(const Program& program) {
   return program.exported ? AliasSets(program).uses() : std::vector<MemoryUse>();

@@ -14,6 +14,11 @@ struct MemoryUse {
   bool is_view = false;       ///< The variable itself may have the memory of an earlier one.
 };
 
+/// Whether the call of an operator may write to its argument of this position.
+bool writes_argument(const Call& call, std::size_t position);
+
+bool has_alias_mark(const Type& type);
+
 /// By variable. It goes by schemas and tags. Empty for a trace, whose recorder saw what happened. Throws
 /// Error if the program counts on a conjugate to be a view, which in opyard it is not.
 std::vector<MemoryUse> memory_uses(const Program& program);

@@ -65,6 +65,13 @@ struct Operand {
   }
 };
 
+template <class Visit>
+void for_each_variable(const Operand& operand, const Visit& visit) {
+  operand.walk([&](const Operand& part) {
+    if (part.kind == Operand::Kind::Variable) visit(part.variable);
+  });
+}
+
 struct Call;
 
 /// Calls in order, which use no variable but its inputs, each other's results, and in a program's body the

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include <opyard/detail/built_in_stamp.h>
 #include <opyard/detail/fail.h>
 #include <opyard/registry/lookup.h>
 #include <opyard/tensor/memory.h>
@@ -18,6 +19,20 @@ bool is_meta(Device device) { return device.type() == DeviceType::Meta; }
 
 /// A tensor turns "the current device" into the one that it is now.
 Device resolved(Device device) { return make_tensor({0}, ScalarType::Float32, device).device(); }
+
+/// Replaces each output that shares memory with one of `kept` by a copy.
+void copy_shared(std::vector<Tensor>& outputs, TensorList kept) {
+  const auto storage_of = [](const Tensor& tensor) { return TensorAccess::checked(tensor).storage; };
+  std::vector<std::pair<StorageImpl*, Tensor*>> by_storage;
+  by_storage.reserve(outputs.size());
+  for (Tensor& output : outputs) by_storage.emplace_back(storage_of(output), &output);
+  std::ranges::sort(by_storage);
+  for (const Tensor& tensor : kept) {
+    for (const auto& [storage, output] : std::ranges::equal_range(by_storage, storage_of(tensor), {},
+                                                                  &std::pair<StorageImpl*, Tensor*>::first))
+      *output = call("aten::clone", {*output}).to<Tensor>();
+  }
+}
 
 }  // namespace
 
@@ -105,9 +120,53 @@ std::vector<Tensor> Replayer::run(TensorList inputs, State& state) const {
   return replay(accepted, state.placement);
 }
 
+const OptimizedBody* Replayer::optimized_for(TensorList accepted, const Placement& placement) const {
+  if (!program_.exported || !placement.device.is_cpu() || this_thread.apply(dense_keys(0)) != dense_keys(0) ||
+      !std::ranges::all_of(accepted, is_plain_cpu) || !std::ranges::all_of(placement.constants, is_plain_cpu))
+    return nullptr;
+  for (std::size_t i = 0; i < placement.is_own.size(); ++i) {
+    if (placement.is_own[i] && !program_.buffers[i].is_state) return nullptr;  // The user may change it.
+  }
+  const std::optional<std::uint64_t> stamp = built_in_stamp();
+  if (!stamp) return nullptr;
+  // Acquire and release: the body is complete before another thread uses it.
+  if (is_optimized_.load(std::memory_order_acquire)) return optimized_.get();
+
+  const std::lock_guard lock(optimizing_);
+  if (is_optimized_.load(std::memory_order_relaxed)) return optimized_.get();
+  std::unique_ptr<const OptimizedBody> made = optimize(program_, uses_, schedule_, placement.constants);
+  if (built_in_stamp() != stamp) return nullptr;  // Another's kernel may have folded a constant.
+  const DeferFork whole;
+  optimized_ = std::move(made);
+  is_optimized_.store(true, std::memory_order_release);
+  return optimized_.get();
+}
+
 std::vector<Tensor> Replayer::replay(TensorList accepted, const Placement& placement) const {
-  Frame frame(program_, schedule_, placement.device);
+  const OptimizedBody* const optimized = optimized_for(accepted, placement);
+  Frame frame(program_, optimized != nullptr ? optimized->schedule : schedule_, placement.device);
   for (std::size_t i = 0; i < accepted.size(); ++i) frame.values[program_.body.inputs[i]] = accepted[i];
+  set_constants(frame, placement);
+  TensorList folded;
+  if (optimized != nullptr) {
+    for (const auto& [id, value] : optimized->folded) frame.values[id] = value;
+    folded = optimized->folded_memory;
+  }
+
+  frame.run();
+
+  check_constants(placement, folded);
+  std::vector<Tensor> outputs;
+  outputs.reserve(program_.body.outputs.size());
+  for (const Operand& output : program_.body.outputs)
+    outputs.push_back(frame.values[output.variable].tensor());
+  // A trace knows which constants it returns, and has them copied for each run.
+  if (program_.exported) copy_shared(outputs, placement.buffers);
+  if (!folded.empty()) copy_shared(outputs, folded);
+  return outputs;
+}
+
+void Replayer::set_constants(Frame& frame, const Placement& placement) const {
   std::vector<Tensor> own_buffers(program_.buffers.size());
   for (std::size_t i = 0; i < program_.constants.size(); ++i) {
     const Constant& constant = program_.constants[i];
@@ -121,27 +180,16 @@ std::vector<Tensor> Replayer::replay(TensorList accepted, const Placement& place
                                           ? constant_in(own, program_.variables[constant.variable].geometry)
                                           : placement.constants[i];
   }
-  own_buffers.clear();
+}
 
-  frame.run();
-
+void Replayer::check_constants(const Placement& placement, TensorList folded) const {
   for (std::size_t i = 0; i < placement.buffers.size(); ++i) {
     if (placement.is_own[i] || placement.buffers[i].version() == 0) continue;
     fail<Error>("constant '{}' of the graph was overwritten, which no call did when it was traced",
                 program_.buffers[i].name);
   }
-  std::vector<Tensor> outputs;
-  outputs.reserve(program_.body.outputs.size());
-  for (const Operand& operand : program_.body.outputs) {
-    const Tensor& output = frame.values[operand.variable].tensor();
-    // A trace knows which constants it returns, and has them copied for each run.
-    const bool is_constant =
-        program_.exported && std::ranges::any_of(placement.buffers, [&](const Tensor& buffer) {
-          return buffer.shares_storage_with(output);
-        });
-    outputs.push_back(is_constant ? call("aten::clone", {output}).to<Tensor>() : output);
-  }
-  return outputs;
+  if (std::ranges::any_of(folded, [](const Tensor& tensor) { return tensor.version() != 0; }))
+    fail<Error>("a constant that the graph had folded was overwritten, which no schema of its calls allows");
 }
 
 }  // namespace opyard::detail::tracer

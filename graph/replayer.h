@@ -1,16 +1,21 @@
 #pragma once
 
+#include <atomic>
 #include <list>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include <opyard/base/mutex.h>
 
 #include "graph/input_check.h"
+#include "graph/optimizer/optimized_body.h"
 #include "graph/program.h"
 #include "graph/schedule.h"
 
 namespace opyard::detail::tracer {
+
+class Frame;
 
 /// That of the first tensor which is not on the CPU, else the CPU.
 Device device_of(TensorList inputs);
@@ -54,7 +59,11 @@ class Replayer {
  private:
   const Placement& placed_on(Device device) const;
   State& own_state(Device device) const;
+  /// Null unless it may serve this replay.
+  const OptimizedBody* optimized_for(TensorList accepted, const Placement& placement) const;
   std::vector<Tensor> replay(TensorList accepted, const Placement& placement) const;
+  void set_constants(Frame& frame, const Placement& placement) const;
+  void check_constants(const Placement& placement, TensorList folded) const;
 
   Program program_;
   std::vector<MemoryUse> uses_ = memory_uses(program_);
@@ -64,6 +73,9 @@ class Replayer {
   mutable RecursiveMutex placing_;  ///< Held while a backend copies.
   mutable std::list<Placement> placements_;
   mutable std::list<State> own_states_;
+  mutable RecursiveMutex optimizing_;
+  mutable std::atomic<bool> is_optimized_ = false;
+  mutable std::unique_ptr<const OptimizedBody> optimized_;  ///< Set once. It stays null if nothing is gained.
 };
 
 }  // namespace opyard::detail::tracer

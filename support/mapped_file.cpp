@@ -2,6 +2,9 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdint>
 
 #include <opyard/detail/fail.h>
 
@@ -16,6 +19,16 @@ MappedFile::MappedFile(const Descriptor& file, std::string name)
 }
 
 MappedFile::~MappedFile() { ::munmap(start_, size()); }
+
+void MappedFile::release_pages(const void* start, std::size_t bytes) const noexcept {
+  const std::size_t offset =
+      reinterpret_cast<std::uintptr_t>(start) - reinterpret_cast<std::uintptr_t>(start_);
+  if (offset > size() || bytes > size() - offset) return;
+  const auto page = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
+  const std::size_t first = (offset + page - 1) / page * page;
+  const std::size_t end = (offset + bytes) / page * page;
+  if (first < end) ::madvise(static_cast<char*>(start_) + first, end - first, MADV_DONTNEED);
+}
 
 void MappedFile::check_unchanged() const {
   struct stat now{};

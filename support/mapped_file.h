@@ -25,6 +25,10 @@ class MappedFile {
   /// when it is read. Removing the file, or renaming another over it, does no harm.
   void check_unchanged() const;
 
+  /// Lets the system take back the whole pages of this range, if it is a part of the file. A later use reads
+  /// them again, without what this process wrote there.
+  void release_pages(const void* start, std::size_t bytes) const noexcept;
+
  private:
   std::size_t size() const { return static_cast<std::size_t>(status_.st_size); }
 

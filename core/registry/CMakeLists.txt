@@ -1,4 +1,5 @@
 target_sources(opyard PRIVATE
+  built_in_stamp.cpp
   choice.cpp
   choice_table.cpp
   described_inputs.cpp
