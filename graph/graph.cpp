@@ -90,4 +90,9 @@ std::vector<std::string> Graph::output_names() const {
 
 std::string Graph::to_string() const { return tracer::print(replayer_->program()); }
 
+std::string Graph::optimizations() const {
+  const tracer::OptimizedBody* const body = replayer_->optimized_on_cpu();
+  return body != nullptr ? body->describe(replayer_->program()) : "";
+}
+
 }  // namespace opyard

@@ -142,6 +142,11 @@ const OptimizedBody* Replayer::optimized_for(TensorList accepted, const Placemen
   return optimized_.get();
 }
 
+const OptimizedBody* Replayer::optimized_on_cpu() const {
+  program_.check_mapping();
+  return program_.exported ? optimized_for({}, placed_on(Device())) : nullptr;
+}
+
 std::vector<Tensor> Replayer::replay(TensorList accepted, const Placement& placement) const {
   const OptimizedBody* const optimized = optimized_for(accepted, placement);
   Frame frame(program_, optimized != nullptr ? optimized->schedule : schedule_, placement.device);

@@ -51,6 +51,9 @@ class Replayer {
   std::vector<Tensor> run(TensorList inputs, std::optional<Device> device) const;
   std::vector<Tensor> run(TensorList inputs, State& state) const;
 
+  /// What a replay on plain CPU tensors would use now, if anything.
+  const OptimizedBody* optimized_on_cpu() const;
+
   /// What a new state holds.
   Placement start_of_state(Device device) const;
   /// Gives the placement a copy of each buffer that is `wanted`, unless it has one.

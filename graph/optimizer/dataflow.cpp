@@ -87,7 +87,8 @@ Dataflow::Dataflow(const Program& program, const std::vector<MemoryUse>& uses)
   for (VariableId id = 0; id < family_.size(); ++id) family_[id] = root(id);
   for (Position position = 0; position < size(); ++position) note_effects(position);
   for (const Operand& output : program.body.outputs) memories_[family_[output.variable]].escapes = true;
-  writes_to_inputs_ = std::ranges::any_of(outside, [&](VariableId id) { return uses[id].is_written; });
+  std::ranges::copy_if(outside, std::back_inserter(updated_),
+                       [&](VariableId id) { return uses[id].is_written; });
 }
 
 CallFacts Dataflow::facts_of(const Call& call) {

@@ -53,7 +53,8 @@ class Dataflow {
 
   /// How many of the calls from `first` to `last` write to anything.
   std::uint32_t writes_in(Position first, Position last) const;
-  bool writes_to_inputs() const { return writes_to_inputs_; }
+  /// The inputs, and the buffers of the state, that the body updates.
+  std::span<const VariableId> updated() const { return updated_; }
 
   // These are about the variable's memory, through any view.
   bool is_written(VariableId id) const { return memories_[family_[id]].end_of_writes > 0; }
@@ -82,7 +83,7 @@ class Dataflow {
   std::vector<CallFacts> facts_;
   std::vector<std::uint32_t> writes_before_;  ///< By position.
   std::vector<Position> users_;
-  bool writes_to_inputs_ = false;
+  std::vector<VariableId> updated_;
   // By variable.
   std::vector<std::uint32_t> first_user_;
   std::vector<Position> producers_;

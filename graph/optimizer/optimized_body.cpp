@@ -4,6 +4,8 @@
 #include <new>
 #include <unordered_set>
 
+#include <opyard/detail/format.h>
+
 #include "graph/optimizer/layouts.h"
 #include "graph/optimizer/passes.h"
 
@@ -89,6 +91,33 @@ void keep_folded(const Draft& draft, TensorList stored, OptimizedBody& body) {
 
 }  // namespace
 }  // namespace optimizer
+
+std::string OptimizedBody::describe(const Program& program) const {
+  const std::vector<Call>& calls = program.body.calls;
+  std::string text;
+  const auto add_line = [&](std::string_view verb, std::span<const Step> steps) {
+    const std::vector<Operand>& results = calls[steps.back().position].results;
+    text += verb;
+    if (!results.empty() && results[0].kind == Operand::Kind::Variable)
+      text += fmt::format(" %{} =", program.variables[results[0].variable].name);
+    for (const Step& step : steps) {
+      const std::string_view name = calls[step.position].name();
+      text.append(&step == steps.data() ? " " : ", ").append(name.substr(name.rfind(':') + 1));
+    }
+    text += '\n';
+  };
+  const std::span<const Step> steps = schedule.blocks[0].steps;
+  std::vector<bool> is_made(calls.size());
+  for (const Step& step : steps) is_made[step.position] = true;
+  for (std::uint32_t position = 0; position < calls.size(); ++position) {
+    const Step folded_call{{position}};
+    if (!is_made[position]) add_line("fold", {&folded_call, 1});
+  }
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (steps[i].replaced > 0) add_line("fuse", steps.subspan(i + 1, steps[i].replaced));
+  }
+  return text;
+}
 
 std::unique_ptr<const OptimizedBody> optimize(const Program& program, const std::vector<MemoryUse>& uses,
                                               const Schedule& plain, TensorList constants) try {

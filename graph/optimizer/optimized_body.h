@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -16,6 +17,9 @@ struct OptimizedBody {
   std::vector<std::pair<VariableId, Value>> folded;  ///< To be set before a replay.
   std::vector<Tensor> folded_memory;  ///< Those of them that are no views of the program's own.
   Schedule schedule;
+
+  /// For people, as "fuse %relu = conv2d, batch_norm, relu".
+  std::string describe(const Program& program) const;
 };
 
 /// Null if there is nothing to gain, or no memory for it. `plain` has every call, and `constants` are the

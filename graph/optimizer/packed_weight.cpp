@@ -23,7 +23,6 @@ Tensor scaled_rows(const Tensor& weight, const std::vector<float>& scale) {
   auto* row = scaled.data<float>();
   int unusual = 0;
   for (const float factor : scale) {
-#pragma omp simd reduction(| : unusual)
     for (std::size_t i = 0; i < length; ++i) {
       row[i] *= factor;
       unusual |= std::isfinite(row[i]) ? 0 : 1;

@@ -48,7 +48,8 @@ std::vector<float> unless_all(const Channels& values, double usual) {
 /// Whether the graph takes and updates a cache. It then spends most of its time on one token, and its
 /// products read the weights where they are.
 bool is_decoder(const Dataflow& flow) {
-  if (flow.writes_to_inputs()) return true;
+  const auto may_be_cache = [&](VariableId id) { return flow.variable(id).geometry.sizes.size() >= 3; };
+  if (std::ranges::any_of(flow.updated(), may_be_cache)) return true;
   std::vector<bool> holds_input(flow.program().variables.size());
   for (const VariableId id : flow.program().body.inputs) holds_input[id] = true;
   for (Position position = 0; position < flow.size(); ++position) {
@@ -179,16 +180,23 @@ class ProductMatch {
       affine.add(*terms);
       if (!affine.is_finite()) return false;
     }
-    while (const std::optional<Position> next = chain.next()) {
-      if (!read_affine(*next, affine) && !read_reshape(*next)) break;
+    // An activation goes first, since it may start with a sum.
+    while (!read_activation()) {
+      const std::optional<Position> next = chain.next();
+      if (!next || fused->residual ||
+          !(read_affine(*next, affine) || read_reshape(*next) || read_residual(*next)))
+        break;
       chain.take_next();
     }
-    if (const std::optional<Position> next = chain.next(); next && read_residual(*next)) chain.take_next();
-    fused->activation = take_activation(chain);
     fused->result = chain.end();
     constants.scale = unless_all(affine.scale, 1);
     constants.shift = unless_all(affine.shift, 0);
     return true;
+  }
+
+  bool read_activation() {
+    fused->activation = take_activation(chain);
+    return fused->activation.kind != FusedActivation::Kind::None;
   }
 
   std::int64_t channels() const { return constants.weight.size(0); }

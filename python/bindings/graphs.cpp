@@ -83,6 +83,10 @@ void bind_graphs(nb::module_& module) {
             return unlocked([&] { return self.new_state(target); });
           },
           nb::arg("device") = nb::none(), "A state of the caller's own, which starts as the model was saved.")
+      .def(
+          "optimizations",
+          [](const Graph& graph) { return decoded(unlocked([&] { return graph.optimizations(); })); },
+          "The calls that a CPU replay would now fold or fuse, a line for each.")
       .def("with_any_sizes", &Graph::with_any_sizes, "This graph, for inputs of other sizes.")
       .def("with_example_sizes", &Graph::with_example_sizes,
            "This graph, for only the sizes that `inputs` has.")

@@ -1,4 +1,4 @@
-opyard_add_test(graph_test exported_test.cpp pt2_file_test.cpp state_test.cpp)
+opyard_add_test(graph_test exported_test.cpp optimizer_test.cpp pt2_file_test.cpp state_test.cpp)
 target_link_libraries(graph_test PRIVATE opyard::ops)
 target_compile_definitions(graph_test PRIVATE SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples" SIM="$<TARGET_FILE:sim>")
 add_dependencies(graph_test sim)

@@ -35,14 +35,38 @@ class Sample(torch.nn.Module):
         }
 
 
+class Fusable(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        torch.manual_seed(0)
+        self.first = torch.nn.Conv2d(3, 8, 3, padding=1)
+        self.norm = torch.nn.BatchNorm2d(8)
+        self.norm.running_var.uniform_(0.5, 2)
+        self.second = torch.nn.Conv2d(8, 8, 1)
+        self.head = torch.nn.Linear(8, 5)
+        self.register_buffer("gain", torch.ones(5))
+
+    def forward(self, x):
+        y = self.norm(self.first(x)).relu_()
+        y = torch.nn.functional.dropout(self.second(y) + y, training=False)
+        rows = self.head(y.flatten(2).transpose(1, 2)).tanh()
+        return y, rows * self.gain.mul_(1) + torch.arange(5.0).sin()
+
+
+def save(program, name):
+    for module in program.graph_module.modules():
+        for node in module.graph.nodes:
+            node.meta.pop("stack_trace", None)  # It has this machine's paths.
+    torch.export.save(program, Path(sys.argv[1]) / f"{name}.pt2")
+
+
 n = torch.export.Dim("n", max=8)
 shapes = {"x": {0: n}, "extra": {"rows": {0: 2 * n}}, "scale": None}
 exported = torch.export.export(
     Sample(), (torch.ones(3, 2), {"rows": torch.ones(6)}), {"scale": 2}, dynamic_shapes=shapes
 )
 release = ".".join(torch.__version__.split(".")[:2])
-for name, program in ("", exported), ("_decomposed", exported.run_decompositions()):
-    for module in program.graph_module.modules():
-        for node in module.graph.nodes:
-            node.meta.pop("stack_trace", None)  # It has this machine's paths.
-    torch.export.save(program, Path(sys.argv[1]) / f"torch_{release}{name}.pt2")
+save(exported, f"torch_{release}")
+save(exported.run_decompositions(), f"torch_{release}_decomposed")
+sides = [{2: torch.export.Dim.DYNAMIC, 3: torch.export.Dim.DYNAMIC}]
+save(torch.export.export(Fusable().eval(), (torch.ones(1, 3, 4, 5),), dynamic_shapes=sides), "fusable")

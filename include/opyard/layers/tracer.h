@@ -82,6 +82,9 @@ class OPYARD_API Graph {
   std::vector<std::string> output_names() const;
   /// One line for each constant and each call.
   std::string to_string() const;
+  /// One line for each call that a CPU replay on this thread would now fold, and for each run of calls that
+  /// it would fuse. Empty for a trace, and while a layer or another kernel may take a call.
+  std::string optimizations() const;
 
  private:
   friend class Trace;
