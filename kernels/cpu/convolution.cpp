@@ -155,6 +155,7 @@ bool convolve_as(ScalarType dtype, const Convolution& given, MemoryFormat prefer
 void convolve(const Convolution& sizes, MemoryFormat format, const Tensor& out, const Tensor& input,
               const Tensor& weight, OptionalTensor bias) {
   if (out.numel() == 0) return;
+  if (out.dtype() == ScalarType::BFloat16 && convolve_by_pairs(sizes, out, input, weight, bias)) return;
   const ScalarType dtype = staging_dtype(out.dtype());
   const double work = static_cast<double>(out.numel()) *
                       static_cast<double>(sizes.inputs * sizes.volume(&ConvolutionAxis::kernel));

@@ -37,6 +37,11 @@ void convolve_windowed(const ConvolutionCall& call);
 /// For float32 that `is_depthwise`.
 void convolve_depthwise(const ConvolutionCall& call);
 
+/// For bfloat16 of any strides. Returns false, and leaves `out` as it was, if the CPU cannot multiply pairs,
+/// that would not gain, or it could lose a denormal.
+bool convolve_by_pairs(const Convolution& sizes, const Tensor& out, const Tensor& input, const Tensor& weight,
+                       OptionalTensor bias);
+
 /// Whether it is a plain 3x3 convolution, with channels enough to gain by Winograd's method.
 bool has_winograd_kernel(const Convolution& sizes);
 /// Whether its images are large enough too.

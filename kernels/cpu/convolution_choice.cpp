@@ -96,7 +96,7 @@ ConvolutionWay for_channels_last(const Convolution& sizes) {
 ConvolutionWay for_weights(const Convolution& sizes, bool channels_last) {
   if (has_depthwise_lanes(sizes)) return Depthwise;
   if (sizes.is_pointwise()) return channels_last ? Windowed : Unfolded;
-  if (sizes.outputs < min_lane_channels) return Unfolded;
+  if (channels_last ? sizes.outputs < min_lane_channels : has_idle_lanes(sizes)) return Unfolded;
   const bool has_long_runs =
       sizes.inputs * (Windows::can_join(sizes) ? sizes.axes[2].kernel : 1) >= min_lane_channels;
   if (channels_last) return has_long_runs || sizes.groups == 1 ? Windowed : Unfolded;

@@ -16,25 +16,25 @@ HWY_INLINE hn::Vec<D> load_blocks(D tag, const T* from, std::int64_t step) {
 #endif
 
 /// Copies a vector's worth of dense columns into the rows of `to`.
-template <class T, class D = Tag<T>>
-void transpose_columns(const Matrix<T> to, const Matrix<T> from, [[maybe_unused]] D tag = D()) {
-  constexpr std::int64_t count = hn::MaxLanes(D());
+template <class T>
+void transpose_columns(const Matrix<T> to, const Matrix<T> from) {
   std::int64_t k = 0;
 #if HWY_TARGET != HWY_SCALAR
   // Each block of the vectors holds a square, which interleaving transposes.
   constexpr int side = 16 / sizeof(T);
+  const Tag<T> tag;
   for (; k + side <= from.rows; k += side) {
     // The columns that follow are too short a run each for the hardware to prefetch.
 #pragma GCC unroll 4
-    for (int i = 0; i < count / side; ++i)
-      hwy::Prefetch(from.data + k + (count + k / side % side + i * side) * from.column_stride);
-    hn::Vec<D> rows[side];
+    for (int i = 0; i < lanes<T> / side; ++i)
+      hwy::Prefetch(from.data + k + (lanes<T> + k / side % side + i * side) * from.column_stride);
+    Vector<T> rows[side];
 #pragma GCC unroll 4
     for (int i = 0; i < side; ++i)
       rows[i] = load_blocks(tag, from.data + k + i * from.column_stride, side * from.column_stride);
 #pragma GCC unroll 2
     for (int round = 1; round < side; round *= 2) {
-      hn::Vec<D> mixed[side];
+      Vector<T> mixed[side];
 #pragma GCC unroll 2
       for (int i = 0; i < side / 2; ++i) {
         mixed[2 * i] = hn::InterleaveLower(tag, rows[i], rows[i + side / 2]);
@@ -48,7 +48,7 @@ void transpose_columns(const Matrix<T> to, const Matrix<T> from, [[maybe_unused]
   }
 #endif
   for (; k < from.rows; ++k) {
-    for (std::int64_t j = 0; j < count; ++j) to.at(k, j) = from.at(k, j);
+    for (std::int64_t j = 0; j < lanes<T>; ++j) to.at(k, j) = from.at(k, j);
   }
 }
 

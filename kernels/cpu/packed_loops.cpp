@@ -93,10 +93,10 @@ HWY_INLINE int64_t strip_height(int64_t left, bool is_narrow) {
 template <class Tiles>
 HWY_INLINE auto tile_loop(int64_t rows, int64_t last) {
   static constexpr auto loops = []<int... Shapes>(std::integer_sequence<int, Shapes...> /*shapes*/) {
-    return std::array{&Tiles::template tile<Shapes % tile_rows + 1, Shapes / tile_rows + 1>...};
+    return std::array{Tiles::template tile<Shapes % tile_rows + 1, Shapes / tile_rows + 1>...};
   }(std::make_integer_sequence<int, tile_rows * panel_vectors>());
   static constexpr auto tall_loops = []<int... Widths>(std::integer_sequence<int, Widths...> /*widths*/) {
-    return std::array{&Tiles::template tile<tall_rows, Widths + 1>...};
+    return std::array{Tiles::template tile<tall_rows, Widths + 1>...};
   }(std::make_integer_sequence<int, tall_vectors>());
   const std::size_t width = static_cast<std::size_t>(last) / float_lanes;
   return rows == tall_rows ? tall_loops[width] : loops[width * tile_rows + rows - 1];
@@ -105,7 +105,7 @@ HWY_INLINE auto tile_loop(int64_t rows, int64_t last) {
 struct TileCall {
   float* out;
   int64_t out_pitch;
-  int64_t last_lanes;  ///< The columns in the last vector.
+  std::uint8_t last_lanes;  ///< The columns in the last vector.
   const float* const* starts;
   int64_t starts_pitch;
   int64_t shift;
@@ -122,14 +122,11 @@ struct TileCall {
   int64_t ahead_step;  ///< In bytes, for each row of the weights.
 };
 
-struct Multiplying {
-  template <int Rows, int Vectors>
-  static void tile(const TileCall& tile);
-};
-
 template <int Rows, int Vectors, class Last>
 HWY_INLINE void store_tile(Floats (&sums)[Rows][Vectors], const TileCall& tile, Last last) {
-  const int64_t pitch = tile.out_pitch;
+  int64_t pitch = tile.out_pitch;
+  // Otherwise GCC keeps the offset of each row from the prefetches, and spills them around the loop.
+  asm("" : "+r"(pitch));
   if (const float* addend = tile.addend) {
 #pragma GCC unroll 8
     for (int i = 0; i < Rows; ++i) {
@@ -160,8 +157,20 @@ HWY_INLINE void store_tile(Floats (&sums)[Rows][Vectors], const TileCall& tile, 
   }
 }
 
-template <int Rows, int Vectors>
-void Multiplying::tile(const TileCall& tile) {
+/// With `Pairs`, each element of both factors holds two bfloat16 numbers.
+template <bool Pairs>
+HWY_INLINE Floats add_product(Floats sum, Floats a, Floats b) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  if constexpr (Pairs) {
+    asm("vdpbf16ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));  // Highway has no target for it.
+    return sum;
+  }
+#endif
+  return hn::MulAdd(a, b, sum);
+}
+
+template <bool Pairs, int Rows, int Vectors>
+void multiply_runs(const TileCall& tile) {
   constexpr int64_t width = Vectors * float_lanes;
   Floats sums[Rows][Vectors];
   const float* const needed = tile.addend != nullptr ? tile.addend : tile.out;
@@ -193,7 +202,7 @@ void Multiplying::tile(const TileCall& tile) {
       for (int i = 0; i < Rows; ++i) {
         const Floats factor = hn::Set(FloatTag(), rows[i][k]);
 #pragma GCC unroll 4
-        for (int j = 0; j < Vectors; ++j) sums[i][j] = hn::MulAdd(factor, row[j], sums[i][j]);
+        for (int j = 0; j < Vectors; ++j) sums[i][j] = add_product<Pairs>(sums[i][j], factor, row[j]);
       }
     } while (++k < end);
   }
@@ -205,7 +214,14 @@ void Multiplying::tile(const TileCall& tile) {
   }
 }
 
+template <bool Pairs>
+struct Multiplying {
+  template <int Rows, int Vectors>
+  static constexpr auto tile = multiply_runs<Pairs, Rows, Vectors>;
+};
+
 /// All the rows times a slice of some columns, whose weights end at `next`.
+template <bool Pairs>
 void multiply_slice(const PackedCall& call, const Slice& slice, int64_t first_column, int64_t columns,
                     const float* weights, const float* next) {
   const bool is_narrow = columns <= tall_vectors * float_lanes;
@@ -240,17 +256,18 @@ void multiply_slice(const PackedCall& call, const Slice& slice, int64_t first_co
       const int64_t last = std::min(panel_width, columns - column) - 1;
       const int64_t offset = row * out.row_stride + column;
       tile.out = out.data + offset;
-      tile.last_lanes = (last & (float_lanes - 1)) + 1;
+      tile.last_lanes = static_cast<std::uint8_t>((last & (float_lanes - 1)) + 1);
       tile.weights = weights + column * depth;
       tile.bias = bias != nullptr ? bias + column : no_bias;
       tile.addend = addend != nullptr ? addend + offset : nullptr;
-      tile_loop<Multiplying>(rows, last)(tile);
+      tile_loop<Multiplying<Pairs>>(rows, last)(tile);
       tile.ahead += tile.ahead_step * depth;
     }
     if (is_last) epilogue.activate(out.some_rows(row, rows));
   }
 }
 
+template <bool Pairs>
 void multiply(const PackedCall& call) {
   // Shallow blocks go together, so that rows of the result are written in long pieces.
   const int64_t width = std::max<int64_t>(max_slice_depth / call.shape.depth(), 1) * block_columns;
@@ -259,34 +276,42 @@ void multiply(const PackedCall& call) {
     const int64_t columns = std::min(width, call.shape.columns - column);
     for_each_slice(call.shape, [&](const Slice& slice) HWY_ATTR {
       const float* const next = weights + slice.depth() * rounded_up(columns, float_lanes);
-      multiply_slice(call, slice, column, columns, std::exchange(weights, next), next);
+      multiply_slice<Pairs>(call, slice, column, columns, std::exchange(weights, next), next);
     });
+  }
+}
+
+template <int Rows, int Vectors>
+void correlate_runs(float* out, int64_t pitch, const float* const* starts, int64_t shift, const float* panel,
+                    int64_t count) {
+  // So few sums would each wait for their last step, so two sets take turns.
+  constexpr int sets = Rows * Vectors <= 4 ? 2 : 1;
+  Floats sums[sets][Rows * Vectors];
+#pragma GCC unroll 24
+  for (int i = 0; i < sets * Rows * Vectors; ++i) sums[i % sets][i / sets] = hn::Zero(FloatTag());
+  for (int64_t k = 0; k < count;) {
+#pragma GCC unroll 2
+    for (int set = 0; set < sets; ++set, ++k, panel += Vectors * float_lanes) {
+      if (set > 0 && k == count) break;
+      const float* const run = starts[k] + shift;
+#pragma GCC unroll 24
+      for (int i = 0; i < Rows * Vectors; ++i) {
+        sums[set][i] = hn::MulAdd(hn::Set(FloatTag(), run[i / Vectors]),
+                                  hn::Load(FloatTag(), panel + i % Vectors * float_lanes), sums[set][i]);
+      }
+    }
+  }
+#pragma GCC unroll 24
+  for (int i = 0; i < Rows * Vectors; ++i) {
+    float* const target = out + i / Vectors * pitch + i % Vectors * float_lanes;
+    AllLanes::store(target,
+                    AllLanes::load(target) + (sets == 1 ? sums[0][i] : sums[0][i] + sums[sets - 1][i]));
   }
 }
 
 struct Correlating {
   template <int Rows, int Vectors>
-  static void tile(float* out, int64_t pitch, const float* const* starts, int64_t shift, const float* panel,
-                   int64_t count) {
-    Floats sums[Rows][Vectors];
-#pragma GCC unroll 24
-    for (int i = 0; i < Rows * Vectors; ++i) sums[i / Vectors][i % Vectors] = hn::Zero(FloatTag());
-    for (int64_t k = 0; k < count; ++k, panel += Vectors * float_lanes) {
-      const float* const run = starts[k] + shift;
-#pragma GCC unroll 8
-      for (int i = 0; i < Rows; ++i) {
-        const Floats factor = hn::Set(FloatTag(), run[i]);
-#pragma GCC unroll 4
-        for (int j = 0; j < Vectors; ++j)
-          sums[i][j] = hn::MulAdd(factor, hn::Load(FloatTag(), panel + j * float_lanes), sums[i][j]);
-      }
-    }
-#pragma GCC unroll 24
-    for (int i = 0; i < Rows * Vectors; ++i) {
-      float* const target = out + i / Vectors * pitch + i % Vectors * float_lanes;
-      AllLanes::store(target, AllLanes::load(target) + sums[i / Vectors][i % Vectors]);
-    }
-  }
+  static constexpr auto tile = correlate_runs<Rows, Vectors>;
 };
 
 void correlate(const Matrix<float>& sums, const float* const* starts, int64_t shift, const float* packed,
@@ -302,8 +327,16 @@ void correlate(const Matrix<float>& sums, const float* const* starts, int64_t sh
 }
 
 const PackedLoops* target_packed_loops() {
-  static constexpr PackedLoops loops{float_lanes, pack, multiply, correlate};
+  static constexpr PackedLoops loops{float_lanes, pack, multiply<false>, correlate};
   return &loops;
+}
+
+const PackedLoops* target_packed_pair_loops() {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  static constexpr PackedLoops loops{float_lanes, pack, multiply<true>, nullptr};
+  if (__builtin_cpu_supports("avx512bf16") != 0) return &loops;
+#endif
+  return nullptr;
 }
 
 }  // namespace
@@ -314,8 +347,11 @@ HWY_AFTER_NAMESPACE();
 namespace opyard::kernels::cpu {
 
 HWY_EXPORT(target_packed_loops);
+HWY_EXPORT(target_packed_pair_loops);
 
 const PackedLoops& packed_loops() { return *HWY_DYNAMIC_DISPATCH(target_packed_loops)(); }
+
+const PackedLoops* packed_pair_loops() { return HWY_DYNAMIC_DISPATCH(target_packed_pair_loops)(); }
 
 }  // namespace opyard::kernels::cpu
 #endif

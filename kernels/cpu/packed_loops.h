@@ -55,4 +55,8 @@ struct PackedLoops {
 /// Those compiled for the widest vectors that this CPU has. Only they can read what they have packed.
 const PackedLoops& packed_loops();
 
+/// Those that take each element of both factors as a pair of bfloat16 numbers, and flush denormals to 0. They
+/// have no `correlate`. Null if this CPU has no instruction for that.
+const PackedLoops* packed_pair_loops();
+
 }  // namespace opyard::kernels::cpu

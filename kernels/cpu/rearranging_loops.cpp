@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "kernels/cpu/epilogue.h"
+#include "kernels/cpu/transposition.h"
 
 // Squares are kept in arrays of vectors, which the scalable instruction sets do not have.
 #undef HWY_DISABLED_TARGETS
@@ -39,24 +40,14 @@ void copy_rows(const Matrix<float> to, const Matrix<float> from) {
   }
 }
 
-/// Transposes fewer columns than a vector has lanes.
-void transpose_few(const Matrix<float> to, const Matrix<float> from) {
+/// Transposes three dense columns, such as the planes of a colour image, to dense rows. Returns how many.
+int64_t interleave_three(const Matrix<float> to, const Matrix<float> from) {
   int64_t done = 0;
-  const int64_t step = from.column_stride;
-  // The planes of a colour image.
-  for (; to.columns == 3 && to.row_stride == 3 && done + float_lanes <= to.rows; done += float_lanes) {
-    const float* const source = from.data + done;
-    hn::StoreInterleaved3(AllLanes::load(source), AllLanes::load(source + step),
-                          AllLanes::load(source + 2 * step), FloatTag(), to.data + 3 * done);
+  for (; done + float_lanes <= to.rows; done += float_lanes) {
+    hn::StoreInterleaved3(AllLanes::load(&from.at(done, 0)), AllLanes::load(&from.at(done, 1)),
+                          AllLanes::load(&from.at(done, 2)), FloatTag(), to.data + 3 * done);
   }
-  int64_t column = 0;
-  for (; float_lanes > 4 && column + 4 <= to.columns; column += 4)
-    transpose_columns(to.some_columns(column, 4), from.some_columns(column, 4), hn::CappedTag<float, 4>());
-  for (; column < to.columns; ++column) {
-#pragma GCC unroll 4
-    for (int64_t i = done; i < to.rows; ++i)
-      to.data[i * to.row_stride + column] = from.data[column * step + i];
-  }
+  return done;
 }
 
 void copy(const Matrix<float>& to, const Matrix<float>& from) {
@@ -64,14 +55,17 @@ void copy(const Matrix<float>& to, const Matrix<float>& from) {
     copy_rows(to, from);
     return;
   }
+  if (to.columns < float_lanes || to.rows < 4) {
+    const int64_t done = to.columns == 3 && to.row_stride == 3 ? interleave_three(to, from) : 0;
+    if (done < to.rows)
+      transpose(&to.at(done, 0), to.row_stride, &from.at(done, 0), from.column_stride, to.columns,
+                to.rows - done, sizeof(float));
+    return;
+  }
   // In bands, so that the rows of `to` stay in the cache until they are complete.
   constexpr int64_t band = 64;
   for (int64_t row = 0; row < to.rows; row += band) {
     const int64_t rows = std::min(band, to.rows - row);
-    if (to.columns < float_lanes) {
-      transpose_few(to.some_rows(row, rows), from.some_rows(row, rows));
-      continue;
-    }
     for (int64_t column = 0; column < to.columns; column += float_lanes) {
       const int64_t first = std::min(column, to.columns - float_lanes);  // The last may overlap.
       transpose_columns(to.some_rows(row, rows).some_columns(first, float_lanes),

@@ -219,14 +219,14 @@ DIFFERENCES = [
     Difference(
         "convolution convolution_backward conv3d conv_transpose3d",
         "strides",
-        "products",
+        "convolution",
         "A 3-D convolution of a channels-last input",
         lambda a: a["weight"].dim() == 5,
     ),
     Difference(
         "convolution convolution_backward",
         "refusal",
-        "products",
+        "convolution",
         "a transposed convolution whose padding leaves no result",
         has_no_result,
     ),
@@ -339,7 +339,7 @@ DIFFERENCES = [
     Difference(
         "conv_transpose1d conv_transpose2d conv_transpose3d",
         "refusal",
-        "products",
+        "convolution",
         "a transposed convolution whose padding leaves no result",
         transposes_to_nothing,
     ),

@@ -214,7 +214,7 @@ void check_conv2d(Suite& suite) {
   suite.check({"conv2d", {tensor_of(elements(input), {4, 7, 6}), weight}, settings}, {expected});
 }
 
-/// Threads share primitives, and each call sees its own weights.
+/// Each call sees its own weights.
 void check_concurrent_calls(Suite& suite) {
   if (!suite.device().is_cpu()) return;
   bool right[2] = {true, true};
@@ -288,7 +288,7 @@ void cases(Suite& suite) {
   }
   check_layer(suite, {{1, 3, 41, 39}, {16, 3, 7, 7}, {2, 2}, {3, 3}}, Float32, false);
   check_layer(suite, {{2, 24, 15, 13}, {20, 24, 1, 1}});
-  // These go to oneDNN.
+  // Depthwise, grouped and 3-D ways of their own.
   check_layer(suite, {{2, 24, 15, 13}, {24, 1, 3, 3}, {}, {1, 1}, {}, 24});
   check_layer(suite, {{3, 16, 300}, {16, 8, 3}, {2}, {1}, {2}, 2});
   check_layer(suite, {{1, 8, 6, 7, 8}, {8, 8, 3, 3, 3}, {}, {1, 1, 1}}, BFloat16);

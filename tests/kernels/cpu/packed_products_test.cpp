@@ -220,6 +220,29 @@ TEST_CASE("integer convolutions wrap, whether or not float32 could hold their su
   }
 }
 
+TEST_CASE("bfloat16 convolutions are rounded once, and keep denormals") {
+  manual_seed(8);
+  const Layer layers[] = {{{2, 3, 21, 17}, {20, 3, 5, 5}, {2, 2}, {2, 2}},
+                          {{1, 36, 9, 8}, {140, 18, 3, 3}, {1, 1}, {1, 1}},
+                          {{2, 301, 40}, {33, 301, 4}, {1}, {1}, {2}}};
+  for (const Layer& layer : layers) {
+    for (const double scale : {1.0, 0x1p-130}) {
+      CAPTURE(layer.input, scale);
+      const Tensor x = whole_numbers(layer.input) * scale;
+      x.data<float>()[x.numel() / 2] = infinity;
+      const Tensor weight = whole_numbers(layer.weight);
+      const Tensor bias = whole_numbers({layer.weight[0]}) * scale;
+      const Tensor expected =
+          layer(x.to(Float64), weight.to(Float64), bias.to(Float64)).to(ScalarType::BFloat16);
+      for (const Tensor& images : {x, channels_last(x)})
+        CHECK(same_values(layer(images.to(ScalarType::BFloat16), weight.to(ScalarType::BFloat16),
+                                bias.to(ScalarType::BFloat16))
+                              .to(Float64),
+                          expected));
+    }
+  }
+}
+
 TEST_CASE("a fused activation gives what its operator gives") {
   const Tensor x =
       cat({linspace(-9, 9, 37), full({1}, infinity), full({1}, -infinity), full({1}, not_a_number)})
