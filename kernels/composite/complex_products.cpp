@@ -11,12 +11,15 @@
 #include <opyard/aten/ops/mT.h>
 #include <opyard/aten/ops/mm.h>
 #include <opyard/aten/ops/mul.h>
+#include <opyard/aten/ops/mv.h>
 #include <opyard/aten/ops/neg.h>
 #include <opyard/aten/ops/real.h>
 #include <opyard/aten/ops/slice.h>
+#include <opyard/aten/ops/squeeze.h>
 #include <opyard/aten/ops/stack.h>
 #include <opyard/aten/ops/sum.h>
 #include <opyard/aten/ops/unflatten.h>
+#include <opyard/aten/ops/unsqueeze.h>
 #include <opyard/aten/ops/view_as_complex.h>
 #include <opyard/aten/ops/view_as_real.h>
 #include <opyard/aten/ops/zero.h>
@@ -53,6 +56,9 @@ Tensor product_by_rows(const Tensor& left, const Tensor& right) {
 }
 
 Tensor complex_product(const Tensor& left, const Tensor& right) {
+  // Only the CPU has a kernel for `mv`. Elsewhere it would come back here.
+  if (left.dim() == 2 && left.device().is_cpu() && left.size(1) >= 1024 && right.size(1) == 1)
+    return make_alias(opyard::unsqueeze(opyard::mv(left, opyard::squeeze(right, 1)), 1));
   if (left.size(-2) == 1 && right.size(-1) == 1)
     return opyard::sum(opyard::mul(left, opyard::mT(right)), {-1}, /*keepdim=*/true);
   // A larger factor that is column-major would have to be copied, but its transpose need not.

@@ -26,13 +26,11 @@ struct Attention : AttentionInputs {
   const Tensor& logsumexp;
 };
 
-/// Notes the logarithm of a query's denominator, and returns the factor that normalises its weights.
+/// Where the logarithm of a query's denominator goes. Those of a head lie as many apart as there are heads.
 template <class T>
-T finish_softmax(const Attention& call, std::int64_t head, std::int64_t query, Powers<T> powers) {
+T* logarithm_of(const Attention& call, std::int64_t head, std::int64_t query) {
   const std::int64_t heads = call.logsumexp.size(1);
-  static_cast<T*>(call.logsumexp.raw_data())[(head / heads * call.query.length() + query) * heads + head % heads] =
-      powers.total == 0 ? 0 : powers.shift + std::log(powers.total);
-  return powers.total == 0 ? 0 : 1 / powers.total;
+  return call.logsumexp.data<T>() + (head / heads * call.query.length() + query) * heads + head % heads;
 }
 
 /// `count` queries from `first`, with a softmax that is updated by each block of keys.
@@ -55,7 +53,8 @@ void attend_by_blocks(const Attention& call, std::int64_t head, std::int64_t fir
   Matrix<T> query_columns[max_task_blocks];
   for (std::int64_t i = 0; i < count; i += block_queries) {
     const HeadRows queries = call.query[head].some_rows(first + i, std::min(block_queries, count - i));
-    query_columns[i / block_queries] = Blocks::as_columns(Blocks::dense(queries, key_room), query_room + i * features);
+    query_columns[i / block_queries] =
+        Blocks::as_columns(Blocks::dense(queries, key_room), query_room + i * features);
     Blocks::start(softmaxes[i / block_queries]);
   }
 
@@ -81,21 +80,25 @@ void attend_by_blocks(const Attention& call, std::int64_t head, std::int64_t fir
   }
 
   // The results are fewer to normalise than the weights.
-  T factors[max_task_blocks * block_queries];
-  for (std::int64_t i = 0; i < count; ++i) {
-    const RunningSoftmax<T>& softmax = softmaxes[i / block_queries];
-    factors[i] =
-        finish_softmax<T>(call, head, first + i, {softmax.largest[i % block_queries], softmax.totals[i % block_queries]});
+  const std::int64_t heads = call.logsumexp.size(1);
+  for (std::int64_t i = 0; i < count; i += block_queries) {
+    const std::int64_t queries = std::min(block_queries, count - i);
+    RunningSoftmax<T>& softmax = softmaxes[i / block_queries];
+    attention_loops<T>().finish(softmax, queries);
+    Blocks::store(call.out[head].some_rows(first + i, queries), sums.some_rows(i, queries), softmax.factors);
+    T* const logarithms = logarithm_of<T>(call, head, first + i);
+    for (std::int64_t j = 0; j < queries; ++j) logarithms[j * heads] = softmax.largest[j];
   }
-  Blocks::store(call.out[head].some_rows(first, count), sums, factors);
 }
 
-/// All the few queries of a head, or the only one of each of `heads` that share their keys and values. Each has
-/// a row of scores, and the keys and values are read once, where they lie.
+/// All the few queries of a head, or the only one of each of `heads` that share their keys and values. Each
+/// has a row of scores, and the keys and values are read once, where they lie.
 template <class T>
 void attend_by_rows(const Attention& call, std::int64_t head, std::int64_t heads) {
   using Blocks = AttentionBlocks<T>;
-  const auto rows_of = [&](const Heads& tensor) { return heads > 1 ? tensor.across(head, heads) : tensor[head]; };
+  const auto rows_of = [&](const Heads& tensor) {
+    return heads > 1 ? tensor.across(head, heads) : tensor[head];
+  };
   const HeadRows queries = rows_of(call.query);
   const std::int64_t count = queries.rows;
   const std::int64_t keys = call.keys_seen(call.query.length());
@@ -119,11 +122,16 @@ void attend_by_rows(const Attention& call, std::int64_t head, std::int64_t heads
     const std::int64_t query = heads > 1 ? 0 : i;
     const std::int64_t seen = call.keys_seen(query + 1);
     const T* const mask =
-        call.mask.is_empty() ? nullptr : Blocks::dense(rows_of(call.mask).some_rows(i, 1).some_columns(0, seen), mask_room).data;
+        call.mask.is_empty()
+            ? nullptr
+            : Blocks::dense(rows_of(call.mask).some_rows(i, 1).some_columns(0, seen), mask_room).data;
     T* const row = &scores.at(i, 0);
-    const Powers<T> powers = attention_loops<T>().exponentiate_row(row, seen, static_cast<T>(call.scale), mask);
+    const Powers<T> powers =
+        attention_loops<T>().exponentiate_row(row, seen, static_cast<T>(call.scale), mask);
     std::fill(row + seen, row + keys, 0);
-    factors[i] = finish_softmax(call, head + i - query, query, powers);
+    *logarithm_of<T>(call, head + i - query, query) =
+        powers.total == 0 ? 0 : powers.shift + std::log(powers.total);
+    factors[i] = powers.total == 0 ? 0 : 1 / powers.total;
   }
 
   if (dtype == dtype_of<T> || sums.columns == 0) {

@@ -20,7 +20,8 @@ struct AttentionGradients : AttentionInputs {
   Heads of_value;
 };
 
-/// The keys or values of a head, and the sums of their gradients over the heads of the queries that share them.
+/// The keys or values of a head, and the sums of their gradients over the heads of the queries that share
+/// them.
 template <class T>
 class SharedRows {
  public:
@@ -56,7 +57,8 @@ class HeadGradients {
   explicit HeadGradients(const AttentionGradients& call)
       : call_(call),
         features_(call.query.features() + call.value.features()),
-        room_(2 * call.key.length() * (features_ + Blocks::pitch) + 3 * block_queries * features_ + Blocks::mask_room),
+        room_(2 * call.key.length() * (features_ + Blocks::pitch) + 3 * block_queries * features_ +
+              Blocks::mask_room),
         keys_(call.key, call.of_key, room_),
         values_(call.value, call.of_value, room_) {}
 
@@ -75,10 +77,11 @@ class HeadGradients {
   void add_block(std::int64_t head, std::int64_t first, std::int64_t count) {
     const std::int64_t keys = call_.keys_seen(first + count);
     const Matrix<T> queries = Blocks::contiguous(call_.query[head].some_rows(first, count), row_room_);
-    const Matrix<T> of_out =
-        Blocks::contiguous(call_.of_out[head].some_rows(first, count), row_room_ + block_queries * queries.columns);
+    const Matrix<T> of_out = Blocks::contiguous(call_.of_out[head].some_rows(first, count),
+                                                row_room_ + block_queries * queries.columns);
     const Matrix<T> query_columns = Blocks::as_columns(queries, column_room_);
-    const Matrix<T> of_out_columns = Blocks::as_columns(of_out, column_room_ + block_queries * queries.columns);
+    const Matrix<T> of_out_columns =
+        Blocks::as_columns(of_out, column_room_ + block_queries * queries.columns);
     const Matrix<T> weights{weight_room_, keys, query_columns.columns, Blocks::pitch};
     const Matrix<T> slopes{slope_room_, keys, query_columns.columns, Blocks::pitch};
     const Matrix<T> of_queries{sum_room_, count, queries.columns};
@@ -91,7 +94,9 @@ class HeadGradients {
     const std::int64_t blocks = (keys - 1) / step + 1;
     const Workspace shrinkage(blocks * block_queries, sizeof(T));
     for (std::int64_t key = 0; key < keys; key += step) {
-      const auto some = [&](const Matrix<T>& rows) { return rows.some_rows(key, std::min(step, keys - key)); };
+      const auto some = [&](const Matrix<T>& rows) {
+        return rows.some_rows(key, std::min(step, keys - key));
+      };
       Blocks::multiply(some(weights), some(keys_.rows()), query_columns, Write::Replace);
       Blocks::exponentiate(call_, head, first, count, key, some(weights), softmax, mask_room_);
       Blocks::multiply(some(slopes), some(values_.rows()), of_out_columns, Write::Replace);
@@ -100,22 +105,22 @@ class HeadGradients {
     }
 
     // The second goes back, and so meets the factors by which later blocks have shrunk each one.
-    T factors[block_queries];
-    for (std::int64_t j = 0; j < weights.columns; ++j) {
-      factors[j] = softmax.totals[j] == 0 ? 0 : 1 / softmax.totals[j];
-      means[j] *= factors[j];
-    }
+    attention_loops<T>().finish(softmax, weights.columns);
+    T* const factors = softmax.factors;
+    for (std::int64_t j = 0; j < weights.columns; ++j) means[j] *= factors[j];
     for (std::int64_t block = blocks - 1; block >= 0; --block) {
       const auto some = [&](const Matrix<T>& rows) {
         return rows.some_rows(block * step, std::min(step, keys - block * step));
       };
-      attention_loops<T>().differentiate_block(some(weights), factors, some(slopes), means, static_cast<T>(call_.scale));
+      attention_loops<T>().differentiate_block(some(weights), factors, some(slopes), means,
+                                               static_cast<T>(call_.scale));
       const Matrix<T> of_products = some(slopes).some_columns(0, count);
       Blocks::multiply(some(values_.sums()), some(weights).some_columns(0, count), of_out, Write::Add);
       Blocks::multiply(some(keys_.sums()), of_products, queries, Write::Add);
       Blocks::multiply(of_queries, of_products.transposed(), some(keys_.rows()),
                        block == blocks - 1 ? Write::Replace : Write::Add);
-      for (std::int64_t j = 0; j < weights.columns; ++j) factors[j] *= shrinkage.data<T>()[block * block_queries + j];
+      for (std::int64_t j = 0; j < weights.columns; ++j)
+        factors[j] *= shrinkage.data<T>()[block * block_queries + j];
     }
     Blocks::store(call_.of_query[head].some_rows(first, count), of_queries);
   }
@@ -137,8 +142,8 @@ template <class T>
 void compute_attention_gradients(const AttentionGradients& call, std::int64_t heads) {
   // Heads that add to the same gradient are one task.
   const std::int64_t together = std::lcm(call.key.sharers(), call.value.sharers());
-  const std::int64_t cost =
-      gemm_cost(together * call.query.length(), call.key.length(), 2 * (call.query.features() + call.value.features()));
+  const std::int64_t cost = gemm_cost(together * call.query.length(), call.key.length(),
+                                      2 * (call.query.features() + call.value.features()));
   parallel_for(0, heads / together, grain_size / cost, [&](std::int64_t from, std::int64_t to) {
     HeadGradients<T> gradients(call);
     for (std::int64_t head = from * together; head < to * together; ++head) gradients.compute(head);

@@ -63,7 +63,8 @@ HWY_FLATTEN Powers<T> exponentiate_row(T* row, std::int64_t count, T scale, cons
   return {shift, M::total(totals)};
 }
 
-/// Turns a vector's worth of columns into exponents, and gives the largest of each. `bias(key)` is the mask's.
+/// Turns a vector's worth of columns into exponents, and gives the largest of each. `bias(key)` is the
+/// mask's.
 template <class T, class Bias>
 HWY_INLINE auto take_exponents(const ScoreBlock<T>& block, std::int64_t column, const Bias& bias) {
   using M = VectorRows<T>;
@@ -73,9 +74,8 @@ HWY_INLINE auto take_exponents(const ScoreBlock<T>& block, std::int64_t column, 
   T* const first = block.products.data + column;
   const std::int64_t pitch = block.products.row_stride;
   const std::int64_t keys = block.products.rows;
-  const auto exponent = [&](std::int64_t key) HWY_ATTR {
-    return M::fused(M::load(first + key * pitch), scale, bias(key));
-  };
+  const auto exponent = [&](std::int64_t key)
+                            HWY_ATTR { return M::fused(M::load(first + key * pitch), scale, bias(key)); };
   const auto kept = [&](std::int64_t key, V value) HWY_ATTR {
     M::store(first + key * pitch, value);
     return value;
@@ -111,11 +111,14 @@ HWY_FLATTEN void exponentiate_block(const ScoreBlock<T>& block, RunningSoftmax<T
   for (std::int64_t j = 0; j < scores.columns; j += M::lanes()) {
     const V own =
         block.mask.data != nullptr && block.mask.column_stride == 1
-            ? take_exponents(block, j, [&](std::int64_t key) HWY_ATTR { return M::load(mask + key * pitch + j); })
-            : take_exponents(block, j, [&](std::int64_t key) HWY_ATTR { return M::splat(mask[key * pitch]); });
+            ? take_exponents(block, j,
+                             [&](std::int64_t key) HWY_ATTR { return M::load(mask + key * pitch + j); })
+            : take_exponents(block, j,
+                             [&](std::int64_t key) HWY_ATTR { return M::splat(mask[key * pitch]); });
     const V before = M::load(softmax.largest + j);
     const V largest = M::larger(before, own);
-    const V shift = M::select(M::equal(largest, M::splat(-std::numeric_limits<T>::infinity())), M::zero(), largest);
+    const V shift =
+        M::select(M::equal(largest, M::splat(-std::numeric_limits<T>::infinity())), M::zero(), largest);
     V totals = M::zero();
     for (std::int64_t key = 0; key < scores.rows; ++key) {
       T* const place = scores.data + key * scores.row_stride + j;
@@ -131,6 +134,18 @@ HWY_FLATTEN void exponentiate_block(const ScoreBlock<T>& block, RunningSoftmax<T
 }
 
 template <class T>
+void finish(RunningSoftmax<T>& softmax, std::int64_t count) {
+  using M = VectorRows<T>;
+  for (std::int64_t j = 0; j < count; j += M::lanes()) {
+    const auto totals = M::load(softmax.totals + j);
+    const auto is_blind = M::equal(totals, M::zero());
+    M::store(softmax.largest + j,
+             M::select(is_blind, M::zero(), M::add(M::load(softmax.largest + j), M::log(totals))));
+    M::store(softmax.factors + j, M::select(is_blind, M::zero(), M::div(M::splat(1), totals)));
+  }
+}
+
+template <class T>
 void add_weighted(T* sums, const T* factors, const Matrix<T>& powers, const Matrix<T>& gradients) {
   using M = VectorRows<T>;
   for (std::int64_t j = 0; j < powers.columns; j += M::lanes()) {
@@ -142,8 +157,8 @@ void add_weighted(T* sums, const T* factors, const Matrix<T>& powers, const Matr
 }
 
 template <class T>
-void differentiate_block(const Matrix<T>& powers, const T* factors, const Matrix<T>& gradients, const T* means,
-                         T scale) {
+void differentiate_block(const Matrix<T>& powers, const T* factors, const Matrix<T>& gradients,
+                         const T* means, T scale) {
   using M = VectorRows<T>;
   // Copies, which no store can change.
   const Matrix<T> weights = powers;
@@ -167,7 +182,15 @@ void scale_rows(const Matrix<T>& to, const Matrix<T>& from, const T* factors) {
     T* const target = to.data + i * to.row_stride;
     const T* const source = from.data + i * from.row_stride;
     const auto factor = M::splat(factors != nullptr ? factors[i] : 1);
-    M::for_each(from.columns, [&](auto at) HWY_ATTR { at.store(target, M::mul(at.load(source), factor)); });
+    // The rows of a head are too short and too far apart for the hardware to prefetch.
+    const std::int64_t ahead = std::min<std::int64_t>(12, from.rows - 1 - i);
+    const T* const next_source = source + ahead * from.row_stride;
+    const T* const next_target = target + ahead * to.row_stride;
+    M::for_each(from.columns, [&](auto at) HWY_ATTR {
+      hwy::Prefetch(next_source + at.index);
+      hwy::Prefetch(next_target + at.index);
+      at.store(target, M::mul(at.load(source), factor));
+    });
   }
 }
 
@@ -177,7 +200,8 @@ bool is_zero(const Matrix<T>& matrix) {
   for (std::int64_t i = 0; i < matrix.rows; ++i) {
     const T* const row = matrix.data + i * matrix.row_stride;
     auto found = M::nonzero(M::zero());
-    M::for_each(matrix.columns, [&](auto at) HWY_ATTR { found = M::either(found, M::nonzero(at.load(row))); });
+    M::for_each(matrix.columns,
+                [&](auto at) HWY_ATTR { found = M::either(found, M::nonzero(at.load(row))); });
     if (M::any(found)) return false;
   }
   return true;
@@ -194,8 +218,9 @@ void transpose(const Matrix<T>& to, const Matrix<T>& from) {
 }
 
 template <class T>
-constexpr AttentionLoops<T> target_loops{exponentiate_row<T>, exponentiate_block<T>, add_weighted<T>, differentiate_block<T>,
-                                         scale_rows<T>,       is_zero<T>,            transpose<T>};
+constexpr AttentionLoops<T> target_loops{
+    exponentiate_row<T>,    exponentiate_block<T>, finish<T>,  add_weighted<T>,
+    differentiate_block<T>, scale_rows<T>,         is_zero<T>, transpose<T>};
 
 const AttentionLoops<float>* float_attention_loops() { return &target_loops<float>; }
 const AttentionLoops<double>* double_attention_loops() { return &target_loops<double>; }

@@ -38,23 +38,27 @@ struct ScoreBlock {
 template <class T>
 struct RunningSoftmax {
   T largest[block_queries];
-  T totals[block_queries];   ///< Of the powers, with `largest` taken from each exponent unless it is infinite.
+  T totals[block_queries];  ///< Of the powers, with `largest` taken from each exponent unless it is infinite.
   T factors[block_queries];  ///< By which the last keys shrank the powers of those before.
 };
 
 template <class T>
 struct AttentionLoops {
-  /// Replaces each product of a row by `exp(scale * product + mask - shift)`. `mask` may be null. The row must
-  /// have room for `padded_score_count(count)` elements.
+  /// Replaces each product of a row by `exp(scale * product + mask - shift)`. `mask` may be null. The row
+  /// must have room for `padded_score_count(count)` elements.
   Powers<T> (*exponentiate_row)(T* row, std::int64_t count, T scale, const T* mask);
   /// Likewise for a block, which it adds to `softmax`.
   void (*exponentiate_block)(const ScoreBlock<T>& block, RunningSoftmax<T>& softmax);
-  /// Multiplies each of `sums` by its factor, and adds the products in its column of `powers` and `gradients`.
+  /// After the last keys, replaces `largest` by the logarithms of the denominators, and `factors` by what
+  /// normalises the powers. Both are 0 for a query that sees no key.
+  void (*finish)(RunningSoftmax<T>& softmax, std::int64_t count);
+  /// Multiplies each of `sums` by its factor, and adds the products in its column of `powers` and
+  /// `gradients`.
   void (*add_weighted)(T* sums, const T* factors, const Matrix<T>& powers, const Matrix<T>& gradients);
-  /// Multiplies each column of `powers` by its factor, which gives the weights. Then replaces their gradients, whose
-  /// weighted `means` are known, by those of the products.
-  void (*differentiate_block)(const Matrix<T>& powers, const T* factors, const Matrix<T>& gradients, const T* means,
-                              T scale);
+  /// Multiplies each column of `powers` by its factor, which gives the weights. Then replaces their
+  /// gradients, whose weighted `means` are known, by those of the products.
+  void (*differentiate_block)(const Matrix<T>& powers, const T* factors, const Matrix<T>& gradients,
+                              const T* means, T scale);
 
   // The rows of these matrices are dense.
 

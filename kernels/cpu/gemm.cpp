@@ -2,20 +2,17 @@
 
 #include <algorithm>
 
+#include <opyard/detail/parallel_loop.h>
 #include <opyard/kernel/parallel.h>
 
 #include "kernels/cpu/gemm_loops.h"
 #include "kernels/cpu/patch.h"
+#include "kernels/cpu/small_products.h"
 #include "kernels/cpu/workspace.h"
-#include "kernels/plans/scalar_math.h"
 
 namespace opyard::kernels::cpu {
 namespace {
 
-/// Up to this many multiplications, a plain loop is done before a vector loop has started.
-constexpr double max_scalar_work = 64;
-/// Beyond this many, the plain loop repays a copy that makes the columns of the right factor dense.
-constexpr double max_strided_work = 512;
 /// Up to this many multiplications, or this many rows or columns, packing costs more than it gains.
 constexpr double max_small_work = 160 * 160 * 160;
 constexpr std::int64_t max_narrow = 24;
@@ -49,24 +46,6 @@ struct DenseRows {
   Matrix<T> matrix;
 };
 
-template <class T>
-void multiply_plainly(Matrix<T> out, Matrix<T> a, Matrix<T> b, Write write) {
-  using M = ScalarMath<T>;
-  parallel_for_each(out.rows, std::max<std::int64_t>(b.rows * b.columns, 1), [&](std::int64_t i) {
-    for (std::int64_t j = 0; j < out.columns; ++j) {
-      T total = write == Write::Add ? out.at(i, j) : 0;
-      for (std::int64_t k = 0; k < b.rows; ++k) total = M::add(total, M::mul(a.at(i, k), b.at(k, j)));
-      out.at(i, j) = total;
-    }
-  });
-}
-
-template <class T>
-void multiply_plainly_with_copy(Matrix<T> out, Matrix<T> a, Matrix<T> b, Write write) {
-  const DenseRows<T> columns(b.transposed());
-  multiply_plainly(out, a, columns.matrix.data != nullptr ? columns.matrix.transposed() : b, write);
-}
-
 /// The size of the parts of a result that threads share.
 struct Part {
   std::int64_t rows;
@@ -93,7 +72,7 @@ Part best_part(std::int64_t rows, std::int64_t columns, std::int64_t count) {
 template <class T, class Loop>
 void run_loop(const Loop& loop, Matrix<T> out, Matrix<T> a, Matrix<T> b, Write write) {
   const std::int64_t grains = gemm_cost(out.rows, out.columns, b.rows) / grain_size;
-  if (grains < 2 || !start_threads()) {
+  if (grains < 2 || get_num_threads() == 1 || detail::is_in_parallel_loop()) {
     loop(out, a, b, write);
     return;
   }
@@ -156,16 +135,17 @@ void multiply_by_vectors(Matrix<T> out, Matrix<T> a, Matrix<T> b, Write write) {
 template <class T>
 void gemm(Matrix<T> out, Matrix<T> a, Matrix<T> b, Write write) {
   if (out.rows == 0 || out.columns == 0) return;
-  if constexpr (std::floating_point<T>) {
-    if (work_of(a, b) > max_scalar_work) {
-      multiply_by_vectors(out, a, b, write);
-      return;
-    }
-  } else if (a.rows > 1 && work_of(a, b) > max_strided_work) {
-    multiply_plainly_with_copy(out, a, b, write);
-    return;
+  if constexpr (std::integral<T>) {
+    using Bits = std::make_unsigned_t<T>;
+    const auto bits = [](Matrix<T> m) {
+      return Matrix<Bits>{reinterpret_cast<Bits*>(m.data), m.rows, m.columns, m.row_stride, m.column_stride};
+    };
+    SmallProducts<Bits>{bits(out), bits(a), bits(b), bits(out), 1, write == Write::Add ? 1U : 0U}.compute();
+  } else if (is_small_product(out.rows, out.columns, b.rows)) {
+    SmallProducts<T>{out, a, b, out, 1, write == Write::Add ? T(1) : T(0)}.compute();
+  } else {
+    multiply_by_vectors(out, a, b, write);
   }
-  multiply_plainly(out, a, b, write);
 }
 
 template void gemm(Matrix<float>, Matrix<float>, Matrix<float>, Write);

@@ -111,7 +111,7 @@ bool try_half_gemm(const Matrix<float>& out, const HalfMatrix& a, const HalfMatr
     multiply_in_place(loops.by_dots, out, a, b, dtype, write);
   } else if (has_few_rows && suits_rows(loops, b) && (a.rows <= 4 || loops.by_pairs == nullptr)) {
     multiply_in_place(loops.by_rows, out, a, b, dtype, write);
-  } else if (loops.by_pairs != nullptr && a.rows <= HalfProductLoops::max_pair_rows) {
+  } else if (loops.by_pairs != nullptr && b.rows > 8 && a.rows <= HalfProductLoops::max_pair_rows) {
     const Workspace scratch(HalfProductLoops::pair_scratch_size, sizeof(std::uint32_t), std::nothrow);
     return scratch.data() != nullptr && loops.by_pairs(out, a, b, write, scratch.data<std::uint32_t>());
   } else {
@@ -122,18 +122,25 @@ bool try_half_gemm(const Matrix<float>& out, const HalfMatrix& a, const HalfMatr
 
 /// Sets `sums` to `alpha * sums + beta * addend`.
 void scale_sums(const HalfProduct& tile, const Matrix<float>& sums) {
-  constexpr int64_t stretch = 256;
-  float terms[stretch];
+  constexpr int64_t capacity = 1024;
+  float terms[capacity];
   const float alpha = tile.alpha;
   const float beta = tile.beta;
-  if (beta == 0) std::fill_n(terms, stretch, 0);
-  for (int64_t i = 0; i < sums.rows; ++i) {
-    for (int64_t first = 0; first < sums.columns; first += stretch) {
-      const int64_t count = std::min(stretch, sums.columns - first);
-      if (beta != 0) widened_block(tile.addend.some_rows(i, 1).some_columns(first, count), tile.dtype, terms);
-      float* const row = &sums.at(i, first);
+  const int64_t width = std::min(sums.columns, capacity);
+  const int64_t height = capacity / width;
+  if (beta == 0) std::fill_n(terms, capacity, 0);
+  // Each stretch is contiguous in `sums`: several whole rows, or a part of one.
+  for (int64_t i = 0; i < sums.rows; i += height) {
+    for (int64_t j = 0; j < sums.columns; j += width) {
+      const int64_t rows = std::min(height, sums.rows - i);
+      const int64_t columns = std::min(width, sums.columns - j);
+      if (beta != 0) {
+        convert({terms, ScalarType::Float32, columns},
+                patch_of(tile.addend.some_rows(i, rows).some_columns(j, columns), tile.dtype), rows, columns);
+      }
+      float* const stretch = &sums.at(i, j);
 #pragma omp simd
-      for (int64_t j = 0; j < count; ++j) row[j] = alpha * row[j] + beta * terms[j];
+      for (int64_t k = 0; k < rows * columns; ++k) stretch[k] = alpha * stretch[k] + beta * terms[k];
     }
   }
 }

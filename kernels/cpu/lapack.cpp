@@ -10,6 +10,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -25,16 +26,41 @@ namespace {
 
 /// In the order of Routine: the real name, and the complex one if that differs.
 constexpr std::string_view routine_names[routine_count][2] = {
-    {"gemm"},  {"trsm"},           {"getrf"},          {"getrs"},          {"potrf"},
-    {"potri"}, {"sytrf"},          {"sytrs2"},         {"sytrf", "hetrf"}, {"sytrs2", "hetrs2"},
-    {"geqrf"}, {"orgqr", "ungqr"}, {"ormqr", "unmqr"}, {"gesdd"},          {"syevd", "heevd"},
-    {"geev"},  {"gels"},           {"gelsy"},          {"gelsd"},          {"gelss"},
+    {"laswp"},
+    {"larft"},
+    {"larfb"},
+    {"gemm"},
+    {"trsm"},
+    {"getrf"},
+    {"getrs"},
+    {"potrf"},
+    {"potri"},
+    {"sytrf"},
+    {"sytrs2"},
+    {"sytrf", "hetrf"},
+    {"sytrs2", "hetrs2"},
+    {"geqrf"},
+    {"orgqr", "ungqr"},
+    {"ormqr", "unmqr"},
+    {"gesdd"},
+    {"syevd", "heevd"},
+    {"geev"},
+    {"gels"},
+    {"gelsy"},
+    {"gelsd"},
+    {"gelss"},
 };
 
 /// OpenBLAS maps this much for each thread that works in it, and tries for ever if it cannot.
 constexpr std::size_t blas_buffer_bytes = 132 << 20;
 /// It has buffers for at least this many callers at a time.
 constexpr std::int64_t max_lapack_workers = 32;
+
+/// A matrix that takes this many multiplications is worth threads.
+constexpr double min_shared_products = 4e6;
+/// OpenBLAS's own threads wait for each other many times in a call, and beside a busy process each wait can
+/// take a time slice. Only this much work outweighs that.
+constexpr double min_products_for_blas_threads = 0x1p38;
 
 struct LapackLibrary {
   void* routines[4][routine_count] = {};  ///< For the letters s, d, c and z.
@@ -186,6 +212,13 @@ class LapackSession {
   int threads_to_restore_ = 0;
 };
 
+template <int Number>
+const void* lapack_number(ScalarType dtype) {
+  static constexpr double wide[] = {Number, 0};
+  static constexpr float narrow[] = {Number, 0};
+  return real_dtype(dtype) == ScalarType::Float64 ? static_cast<const void*>(wide) : narrow;
+}
+
 constexpr std::size_t max_fortran_words = 20;
 
 template <std::size_t>
@@ -253,6 +286,22 @@ std::int32_t Lapack::call(Routine routine, std::initializer_list<Argument> argum
   return call_with(routine, arguments, work_.data(), length);
 }
 
+void Lapack::share(std::int64_t begin, std::int64_t end, double products,
+                   const std::function<void(Lapack&, std::int64_t, std::int64_t)>& body) const {
+  if (begin >= end) return;
+  const auto worthwhile = static_cast<std::int64_t>(16 * grain_size / (products + 1)) + 1;
+  const std::int64_t grain = std::max(worthwhile, (end - begin - 1) / max_lapack_workers + 1);
+  parallel_for(begin, end, has_threads_ ? grain : end - begin, [&](std::int64_t from, std::int64_t to) {
+    std::optional<OpenMpScope> scope;
+    if (has_threads_) scope.emplace(/*wants_threads=*/false);
+    Lapack own(dtype_);
+    body(own, from, to);
+  });
+}
+
+const void* Lapack::one() const { return lapack_number<1>(dtype_); }
+const void* Lapack::minus_one() const { return lapack_number<-1>(dtype_); }
+
 std::byte* Lapack::reals(std::int64_t count) {
   reals_.resize(std::max<std::size_t>(reals_.size(), count * element_size(real_dtype(dtype_))));
   return reals_.data();
@@ -273,9 +322,16 @@ void for_each_matrix(ScalarType dtype, std::int64_t count, double products,
     for (std::int64_t index = from; index < to; ++index) body(lapack, index);
   };
   const int threads = get_num_threads();
-  if (products >= 4e6 && count < threads && has_stack_for_blas_threads()) {
+  if (products >= min_products_for_blas_threads && count < threads && has_stack_for_blas_threads()) {
     const LapackSession session(library, 1, threads);
     run_part(0, count, /*wants_threads=*/true);
+    return;
+  }
+  if (products >= min_shared_products && count == 1 && threads > 1) {
+    const LapackSession session(library, std::min<std::int64_t>(threads, max_lapack_workers), 1);
+    const OpenMpScope scope(/*wants_threads=*/false);
+    Lapack lapack(dtype, /*has_threads=*/true);
+    body(lapack, 0);
     return;
   }
   // A call costs as much as some hundreds of products before it starts.

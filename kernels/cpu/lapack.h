@@ -16,8 +16,11 @@
 
 namespace opyard::kernels::cpu {
 
-/// By their real names, without the letter of the dtype. The first two are BLAS's.
+/// By their real names, without the letter of the dtype. Those up to `Trsm` have no `info`.
 enum class Routine : std::uint8_t {
+  Laswp,
+  Larft,
+  Larfb,
   Gemm,
   Trsm,
   Getrf,
@@ -41,8 +44,8 @@ enum class Routine : std::uint8_t {
 };
 inline constexpr std::size_t routine_count = static_cast<std::size_t>(Routine::Gelss) + 1;
 
-/// One thread's calls for a batch. Those of one routine must have the same sizes, since they share a
-/// workspace.
+/// One thread's calls for a batch. Those of one routine share the workspace of the first, so none may be
+/// larger.
 class Lapack {
  public:
   struct Argument {
@@ -59,7 +62,14 @@ class Lapack {
     const void* address = nullptr;
   };
 
-  explicit Lapack(ScalarType dtype) : dtype_(dtype) {}
+  explicit Lapack(ScalarType dtype, bool has_threads = false) : dtype_(dtype), has_threads_(has_threads) {}
+
+  /// Whether `share` may use threads.
+  bool has_threads() const { return has_threads_; }
+  /// Calls `body` for parts of a range, where an index takes about `products` multiplications. Each part has
+  /// a new Lapack.
+  void share(std::int64_t begin, std::int64_t end, double products,
+             const std::function<void(Lapack&, std::int64_t, std::int64_t)>& body) const;
 
   /// Takes the routine's arguments before `info`, and returns that.
   std::int32_t call(Routine routine, std::initializer_list<Argument> arguments);
@@ -69,6 +79,12 @@ class Lapack {
   /// For an argument that only the complex routine has, or only the real one.
   Argument if_complex(Argument argument) const { return is_complex(dtype_) ? argument : omitted(); }
   Argument if_real(Argument argument) const { return is_complex(dtype_) ? omitted() : argument; }
+
+  /// The letter for the conjugate transpose, and two numbers of the dtype.
+  char adjoint() const { return is_complex(dtype_) ? 'C' : 'T'; }
+  const void* one() const;
+  const void* minus_one() const;
+  std::int64_t element_bytes() const { return static_cast<std::int64_t>(element_size(dtype_)); }
 
   /// Room for `rwork` or for `iwork`, until it is asked for again. Neither is cleared.
   std::byte* reals(std::int64_t count);
@@ -80,6 +96,7 @@ class Lapack {
                          std::int32_t length) const;
 
   ScalarType dtype_;
+  bool has_threads_;
   std::int32_t work_lengths_[routine_count] = {};
   std::vector<std::byte> work_;
   std::vector<std::byte> reals_;
@@ -87,8 +104,8 @@ class Lapack {
 };
 
 /// Calls `body` for each index below `count`, where a call takes about `products` multiplications. The
-/// threads share the batch, or if its matrices are few and large, each matrix. Forks wait meanwhile. Throws
-/// Error if there is no LAPACK, or too little memory for it.
+/// threads share the batch. A single large matrix gets a Lapack that has threads. Forks wait meanwhile.
+/// Throws Error if there is no LAPACK, or too little memory for it.
 void for_each_matrix(ScalarType dtype, std::int64_t count, double products,
                      const std::function<void(Lapack&, std::int64_t)>& body);
 

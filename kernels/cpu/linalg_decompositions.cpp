@@ -6,7 +6,9 @@
 #include <aten/kernels/linalg_decompositions.h>
 
 #include "kernels/cpu/lapack.h"
+#include "kernels/cpu/lapack_blocks.h"
 #include "kernels/cpu/lapack_matrices.h"
+#include "kernels/cpu/small_factors.h"
 #include "kernels/cpu/staging.h"
 #include "kernels/cpu/tiles.h"
 
@@ -151,7 +153,7 @@ void run(const GeqrfPlan& /*plan*/, const Tensor& self, const Tensor& reflectors
   const Matrices a = Matrices::result(reflectors, self);
   const Matrices scales = Matrices::result(column_view(tau));
   for_each_matrix(self.dtype(), a.count(), a.products(scales.rows()), [&](Lapack& lapack, std::int64_t i) {
-    lapack.call(Routine::Geqrf, {a.rows(), a.columns(), a[i], a.rows(), scales[i], Lapack::work()});
+    factor_qr(lapack, a.rows(), a.columns(), a[i], scales[i]);
   });
   a.finish();
   scales.finish();
@@ -161,8 +163,8 @@ void run(const HouseholderPlan& /*plan*/, const Tensor& input, const Tensor& tau
   const Matrices q = Matrices::result(out, input);
   const Matrices scales = Matrices::reading(column_view(tau));
   for_each_matrix(out.dtype(), q.count(), q.products(scales.rows()), [&](Lapack& lapack, std::int64_t i) {
-    lapack.call(Routine::Orgqr,
-                {q.rows(), q.columns(), scales.rows(), q[i], q.rows(), scales[i], Lapack::work()});
+    if (!multiply_small_reflectors(out.dtype(), q.rows(), q.columns(), scales.rows(), q[i], scales[i]))
+      multiply_reflectors(lapack, q.rows(), q.columns(), scales.rows(), q[i], scales[i]);
   });
   q.finish();
 }

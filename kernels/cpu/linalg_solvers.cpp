@@ -11,6 +11,7 @@
 #include <opyard/kernel/parallel.h>
 
 #include "kernels/cpu/lapack.h"
+#include "kernels/cpu/lapack_blocks.h"
 #include "kernels/cpu/lapack_matrices.h"
 #include "kernels/cpu/small_factors.h"
 #include "kernels/cpu/staging.h"
@@ -147,7 +148,7 @@ void run(const LuPlan& plan, const Tensor& a, const Tensor& factors, const Tenso
   const SmallFactors* const small = SmallFactors::find(a.dtype(), lu.rows(), lu.columns());
   for_each_matrix(a.dtype(), lu.count(), lu.products(k), [&](Lapack& lapack, std::int64_t i) {
     codes[i] = small ? small->lu(lu.rows(), lu.columns(), lu[i], rows + i * k)
-                     : lapack.call(Routine::Getrf, {lu.rows(), lu.columns(), lu[i], lu.rows(), rows + i * k});
+                     : factor_lu(lapack, lu.rows(), lu.columns(), lu[i], rows + i * k);
   });
   if (plan.check_errors) status.check("linalg.lu_factor");
   lu.finish();
@@ -185,7 +186,9 @@ void run(const LuSolvePlan& plan, const Tensor& factors, const Tensor& pivots, c
       return;
     }
     if (conjugates) x.conjugate(i);
-    lapack.call(Routine::Getrs, {letter, n, x.columns(), lu[own], n, rows, x[i], n});
+    lapack.share(0, x.columns(), lu.products(1), [&](Lapack& part, std::int64_t from, std::int64_t to) {
+      part.call(Routine::Getrs, {letter, n, to - from, lu[own], n, rows, x.element(i, 0, from), n});
+    });
     if (conjugates) x.conjugate(i);
   });
   x.finish();
@@ -203,7 +206,8 @@ void run(const CholeskyPlan& plan, const Tensor& self, const Tensor& out, const 
       codes[i] = small->cholesky(plan.upper, n, factor[i]);
       return;
     }
-    codes[i] = lapack.call(Routine::Potrf, {plan.upper ? 'U' : 'L', n, factor[i], n});
+    codes[i] = factor_cholesky(lapack, plan.upper, n, factor[i]);
+    if (lapack.has_threads()) factor.keep(i, triangle_of(plan.upper));
     // OpenBLAS takes NaN for a positive number.
     for (std::int32_t row = 0; row < n && codes[i] == 0; ++row) {
       if (std::isnan(factor.real(i, row, row))) codes[i] = row + 1;
@@ -225,7 +229,8 @@ void run(const CholeskyInversePlan& plan, const Tensor& self, const Tensor& out)
     for (std::int32_t row = 0; row < n && codes[i] == 0; ++row)
       codes[i] = inverse.real(i, row, row) == 0 ? row + 1 : 0;
     if (codes[i] != 0 || spread_diagonal_nan(inverse, i, inverse, i)) return;
-    codes[i] = lapack.call(Routine::Potri, {plan.upper ? 'U' : 'L', n, inverse[i], n});
+    if (!invert_small_cholesky(self.dtype(), plan.upper, n, inverse[i]))
+      codes[i] = lapack.call(Routine::Potri, {plan.upper ? 'U' : 'L', n, inverse[i], n});
     inverse.mirror(i, triangle_of(plan.upper));
   });
   check_lapack_info(codes.data(), std::ssize(codes), "cholesky_inverse", self.dim() > 2);
@@ -236,12 +241,26 @@ void run(const TriangularSolvePlan& plan, const Tensor& self, const Tensor& b, c
   const bool transposes = !is_column_major(self);  // A contiguous one then needs no copy.
   const Matrices a = Matrices::reading(transposes ? transposed_view(self) : self);
   const Matrices x = Matrices::result(out, b);
-  const Matrices one(out.dtype(), {}, 1, 1);
-  one.set_one(0, 0, 0);
-  for_each_matrix(out.dtype(), x.count(), x.products(a.rows()) / 2, [&](Lapack& lapack, std::int64_t i) {
-    lapack.call(Routine::Trsm, {plan.left ? 'L' : 'R', plan.upper != transposes ? 'U' : 'L',
-                                transposes ? 'T' : 'N', plan.unitriangular ? 'U' : 'N', x.rows(), x.columns(),
-                                one[0], a[a.position_beside(x, i)], a.rows(), x[i], x.rows()});
+  const std::int64_t n = a.rows();
+  const std::int64_t sides = plan.left ? x.columns() : x.rows();
+  const SmallFactors* const small = SmallFactors::find(out.dtype(), n, sides);
+  for_each_matrix(out.dtype(), x.count(), x.products(n) / 2, [&](Lapack& lapack, std::int64_t i) {
+    const std::byte* const triangle = a[a.position_beside(x, i)];
+    if (small) {
+      // On the right, the transposed system.
+      small->solve_triangular({.upper = plan.upper == plan.left,
+                               .transposes = transposes == plan.left,
+                               .unitriangular = plan.unitriangular,
+                               .sides_are_rows = !plan.left},
+                              n, sides, triangle, x[i]);
+      return;
+    }
+    lapack.share(0, sides, a.products(1) / 2, [&](Lapack& part, std::int64_t from, std::int64_t to) {
+      part.call(Routine::Trsm, {plan.left ? 'L' : 'R', plan.upper != transposes ? 'U' : 'L',
+                                transposes ? 'T' : 'N', plan.unitriangular ? 'U' : 'N',
+                                plan.left ? n : to - from, plan.left ? to - from : n, part.one(), triangle, n,
+                                plan.left ? x.element(i, 0, from) : x.element(i, from, 0), x.rows()});
+    });
   });
   x.finish();
 }

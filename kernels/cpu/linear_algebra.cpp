@@ -8,9 +8,10 @@
 #include "kernels/cpu/gemm.h"
 #include "kernels/cpu/half_gemm.h"
 #include "kernels/cpu/products.h"
+#include "kernels/cpu/small_products.h"
 #include "kernels/cpu/staged_elements.h"
 #include "kernels/plans/dtype_groups.h"
-#include "kernels/plans/scalar_math.h"
+#include "kernels/plans/scalar_cast.h"
 
 namespace opyard::kernels::cpu {
 namespace {
@@ -22,8 +23,6 @@ using Loop = LoopPlan::Loop;
 /// is 0 is not read, so its NaNs do not reach the result.
 template <class T>
 struct Product {
-  using M = ScalarMath<T>;
-
   Matrix<T> out;
   Matrix<T> left;
   Matrix<T> right;
@@ -32,7 +31,10 @@ struct Product {
   T beta;
 
   void compute() const {
-    if (alpha == 1 && beta == 0 && out.columns > 1 && out.column_stride == 1 && right.rows > 0) {
+    if (is_small_product(out.rows, out.columns, right.rows) && out.column_stride == 1 &&
+        addend.column_stride <= 1) {
+      SmallProducts<T>{out, left, right, addend, alpha, beta}.compute();
+    } else if (alpha == 1 && beta == 0 && out.columns > 1 && out.column_stride == 1 && right.rows > 0) {
       gemm(out, left, right);
     } else {
       choose_and_compute();
@@ -67,21 +69,39 @@ struct Product {
 
   /// Sets `out` from the products of the factors, which are left out if `sums` is null.
   void combine(Matrix<T> sums) const {
-    parallel_for_each(out.rows, out.columns, [&](int64_t i) {
+    parallel_for(0, out.rows, grain_size / out.columns, [&](int64_t from, int64_t to) {
       // Copies, which no store can change.
       const Product own = *this;
-      const Matrix<T> row = sums;
-      const bool is_dense = own.beta != 0 && own.out.column_stride == 1 && own.addend.column_stride == 1;
-      if (is_dense && row.data == nullptr && own.out.columns > 0) {
-        T* const to = &own.out.at(i, 0);
-        const T* const terms = &own.addend.at(i, 0);
+      const Matrix<T> products = sums;
+      const auto set_rows = [&](const auto& element) {
+        for (int64_t i = from; i < to; ++i) {
+          T* const row = &own.out.at(i, 0);
 #pragma omp simd
-        for (int64_t j = 0; j < own.out.columns; ++j) to[j] = M::add(0, M::mul(own.beta, terms[j]));
-        return;
-      }
-      for (int64_t j = 0; j < own.out.columns; ++j) {
-        const T product = row.data != nullptr ? M::mul(own.alpha, row.at(i, j)) : 0;
-        own.out.at(i, j) = own.beta == 0 ? product : M::add(product, M::mul(own.beta, own.addend.at(i, j)));
+          for (int64_t j = 0; j < own.out.columns; ++j) row[j] = element(i, j);
+        }
+      };
+      const auto product = [&](int64_t i, int64_t j) {
+        return own.alpha * products.data[i * products.row_stride + j];
+      };
+      const auto term = [&](int64_t i, int64_t j) {
+        return own.beta * own.addend.data[i * own.addend.row_stride + j];
+      };
+      const bool has_products = products.data != nullptr;
+      const bool is_dense = own.out.column_stride == 1;
+      if (is_dense && has_products && own.beta == 0) {
+        set_rows(product);
+      } else if (is_dense && own.beta != 0 && own.addend.column_stride == 1) {
+        has_products ? set_rows([&](int64_t i, int64_t j) { return product(i, j) + term(i, j); })
+                     : set_rows([&](int64_t i, int64_t j) { return 0 + term(i, j); });
+      } else if (is_dense && has_products && own.addend.column_stride == 0) {
+        set_rows([&](int64_t i, int64_t j) { return product(i, j) + term(i, 0); });
+      } else {
+        for (int64_t i = from; i < to; ++i) {
+          for (int64_t j = 0; j < own.out.columns; ++j) {
+            const T first = has_products ? product(i, j) : 0;
+            own.out.at(i, j) = own.beta == 0 ? first : first + own.beta * own.addend.at(i, j);
+          }
+        }
       }
     });
   }
@@ -144,17 +164,26 @@ class Batch {
     }
   }
 
-  /// Whether there are several products, each so small that starting it costs more than converting its factors.
+  /// Whether there are several products, each so small that starting it costs more than converting its
+  /// factors.
   bool has_tiny_products() const {
-    return count_ > 1 && gemm_cost(rows_.size, columns_.size, depth_.size) <= gemm_cost(12, 12, 12);
+    return count_ > 1 &&
+           (depth_.size <= 8 || gemm_cost(rows_.size, columns_.size, depth_.size) <= gemm_cost(16, 16, 16));
   }
 
-  /// Calls `multiply` with the result, the factors and the addend of each product.
+  /// Whether SmallProducts takes these strides, and in floating point is the quicker.
+  bool has_small_products() const {
+    return is_small_product(rows_.size, columns_.size, depth_.size) &&
+           (columns_.size == 1 || (columns_.strides[Out] == 1 && columns_.strides[Addend] <= 1));
+  }
+
+  /// Calls `multiply` with the result, the factors and the addend of each product. With `skipped` 1, it does
+  /// so only for the first of the innermost loop.
   template <class T, class Multiply>
-  void for_each(const Multiply& multiply) const {
+  void for_each(const Multiply& multiply, std::size_t skipped = 0) const {
     const auto compute_one = [&](int64_t index) {
       PerOperand offsets{};
-      for (std::size_t loop = 0; loop < loop_count_; ++loop) {
+      for (std::size_t loop = skipped; loop < loop_count_; ++loop) {
         const int64_t steps = loop + 1 == loop_count_ ? index : take_digit(index, loops_[loop].size);
         for (std::size_t i = 0; i < max_operands; ++i) offsets[i] += steps * loops_[loop].strides[i];
       }
@@ -168,27 +197,50 @@ class Batch {
       multiply(matrix(Out, rows_, columns_), matrix(Left, rows_, depth_), matrix(Right, depth_, columns_),
                matrix(Addend, rows_, columns_));
     };
-    if (count_ == 1) {
+    const int64_t together = skipped == 0 ? 1 : loops_[0].size;
+    if (count_ == together) {
       compute_one(0);
     } else {
-      parallel_tasks(count_, gemm_cost(rows_.size, columns_.size, depth_.size), compute_one);
+      parallel_tasks(count_ / together, gemm_cost(together * rows_.size, columns_.size, depth_.size),
+                     compute_one);
     }
   }
 
+  template <class T>
+  void compute_small(T alpha, T beta) const {
+    const Loop inner = loop_count_ > 0 ? loops_[0] : Loop{1, {}};
+    const PerOperand& steps = inner.strides;
+    for_each<T>(
+        [&](const auto&... matrices) {
+          SmallProducts<T>{
+              matrices..., alpha, beta, inner.size, {steps[Out], steps[Left], steps[Right], steps[Addend]}}
+              .compute();
+        },
+        std::min<std::size_t>(loop_count_, 1));
+  }
+
  private:
+  static bool continues(const Loop& inner, const Loop& outer) {
+    return std::ranges::equal(inner.strides, outer.strides, {},
+                              [&](int64_t stride) { return stride * inner.size; });
+  }
+
   /// Loops come innermost first.
   void add(const Loop& loop) {
     if (loop.size == 1) return;
     if (loop_count_ == 0 && loop.strides[Right] == 0) {
       if (rows_.size == 1) rows_.strides = loop.strides;
-      if (std::ranges::equal(rows_.strides, loop.strides, {},
-                             [&](int64_t stride) { return stride * rows_.size; })) {
+      if (continues(rows_, loop)) {
         rows_.size *= loop.size;
         return;
       }
     }
-    loops_[loop_count_++] = loop;
     count_ *= loop.size;
+    if (loop_count_ > 0 && continues(loops_[loop_count_ - 1], loop)) {
+      loops_[loop_count_ - 1].size *= loop.size;
+    } else {
+      loops_[loop_count_++] = loop;
+    }
   }
 
   void* operands_[max_operands];  // NOLINT(modernize-use-default-member-init)
@@ -226,20 +278,30 @@ void multiply_matrices(const ProductPlan& plan, const Tensor& left, const Tensor
       .compute();
 }
 
+/// In `T`: float, double, or for integers, which wrap to the same low bits at any width, uint32 or uint64.
+template <class T>
 [[gnu::noinline]] void multiply_batch(const ProductPlan& plan, const Tensor& left, const Tensor& right,
-                                      const Tensor& addend, const Tensor& out) {
-  const ScalarType dtype = staging_dtype(out.dtype());
-  const StagedElements sums(out, dtype);
+                                      const Tensor& addend, const Tensor& out, ScalarType dtype) {
+  // The one loop for integers needs dense rows.
+  const auto format = std::integral<T> ? std::optional(MemoryFormat::Contiguous) : std::nullopt;
+  const StagedElements sums(out, dtype, format);
   const StagedElements a(left, dtype);
   const StagedElements b(right, dtype);
-  const StagedElements terms(addend, dtype);
+  const StagedElements terms(addend, dtype, format);
   for (const StagedElements* input : {&a, &b, &terms}) input->load();
   const Batch batch(plan, sums, a, b, addend.defined() ? terms : sums);
-  visit_staging_dtype(dtype, [&]<class T>() {
+  if constexpr (std::integral<T>) {
+    batch.compute_small(static_cast<T>(scalar_cast<int64_t>(plan.alpha)),
+                        static_cast<T>(scalar_cast<int64_t>(plan.beta)));
+  } else {
     const T alpha = scalar_cast<T>(plan.alpha);
     const T beta = scalar_cast<T>(plan.beta);
-    batch.for_each<T>([&](const auto&... matrices) { Product<T>{matrices..., alpha, beta}.compute(); });
-  });
+    if (batch.has_small_products()) {
+      batch.compute_small(alpha, beta);
+    } else {
+      batch.for_each<T>([&](const auto&... matrices) { Product<T>{matrices..., alpha, beta}.compute(); });
+    }
+  }
   sums.store();
 }
 
@@ -248,7 +310,8 @@ void multiply_matrices(const ProductPlan& plan, const Tensor& left, const Tensor
                                        const Tensor& addend, const Tensor& out) {
   const ScalarType dtype = out.dtype();
   if (dtype != ScalarType::Float16 && dtype != ScalarType::BFloat16) return false;
-  const Batch batch(plan, {out, dtype}, {left, dtype}, {right, dtype}, {addend.defined() ? addend : out, dtype});
+  const Batch batch(plan, {out, dtype}, {left, dtype}, {right, dtype},
+                    {addend.defined() ? addend : out, dtype});
   if (batch.has_tiny_products()) return false;
   const auto alpha = scalar_cast<float>(plan.alpha);
   const auto beta = scalar_cast<float>(plan.beta);
@@ -261,11 +324,20 @@ void multiply_matrices(const ProductPlan& plan, const Tensor& left, const Tensor
 void multiply(const ProductPlan& plan, const Tensor& left, const Tensor& right, const Tensor& addend,
               const Tensor& out) {
   if (out.numel() == 0) return;
-  if (left.dim() == 2 && right.dim() == 2 && out.dtype() == staging_dtype(out.dtype())) {
-    visit_staging_dtype(out.dtype(),
-                        [&]<class T>() { multiply_matrices<T>(plan, left, right, addend, out); });
-  } else if (!multiply_by_vector(plan, left, right, addend, out) && !multiply_halves(plan, left, right, addend, out)) {
-    multiply_batch(plan, left, right, addend, out);
+  using enum ScalarType;
+  const ScalarType dtype = computed_dtype(out.dtype());
+  if (left.dim() == 2 && right.dim() == 2 && wide_floats.contains(out.dtype())) {
+    (dtype == Float32 ? multiply_matrices<float> : multiply_matrices<double>)(plan, left, right, addend, out);
+  } else if (multiply_by_vector(plan, left, right, addend, out) ||
+             multiply_halves(plan, left, right, addend, out)) {
+    return;
+  } else if (is_floating_point(dtype)) {
+    (dtype == Float32 ? multiply_batch<float> : multiply_batch<double>)(plan, left, right, addend, out,
+                                                                        dtype);
+  } else if (out.dtype() == Int64) {
+    multiply_batch<std::uint64_t>(plan, left, right, addend, out, Int64);
+  } else {
+    multiply_batch<std::uint32_t>(plan, left, right, addend, out, Int32);
   }
 }
 

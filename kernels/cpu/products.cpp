@@ -6,6 +6,7 @@
 
 #include <opyard/kernel/parallel.h>
 
+#include "kernels/cpu/lapack_matrices.h"
 #include "kernels/cpu/patch.h"
 #include "kernels/cpu/runs.h"
 #include "kernels/cpu/staged_elements.h"
@@ -110,6 +111,21 @@ bool suits_row_products(const Tensor& left, const Tensor& right) {
                              : left.stride(0) == 1 && left.size(0) >= min_vector_run;
 }
 
+/// Whether two matrices make a long product with a vector, of integers that the matrix product would widen
+/// first.
+bool is_narrow_vector_product(const Tensor& left, const Tensor& right, const Tensor& addend,
+                              const Tensor& out) {
+  return left.dim() == 2 && right.dim() == 2 && !addend.defined() && dtypes::integral.contains(out.dtype()) &&
+         element_size(out.dtype()) < 4 && std::min(out.size(0), out.size(1)) == 1 &&
+         out.numel() * left.size(1) >= grain_size;
+}
+
+/// Of a matrix with one row or one column.
+Tensor flat_view(const Tensor& matrix) {
+  return make_view(matrix, {matrix.numel()}, {matrix.stride(matrix.size(0) == 1 ? 1 : 0)},
+                   matrix.storage_offset());
+}
+
 int64_t step_of(const StagedElements& vector) {
   return vector.sizes().empty() || vector.sizes()[0] == 1 ? 0 : vector.strides()[0];
 }
@@ -167,6 +183,12 @@ void scale_and_add(const Patch& given, int64_t count, const Tensor& addend, cons
 
 bool multiply_by_vector(const ProductPlan& plan, const Tensor& left, const Tensor& right,
                         const Tensor& addend, const Tensor& out) {
+  if (is_narrow_vector_product(left, right, addend, out)) {
+    const Tensor columns = plan.transposes_right ? right : transposed_view(right);
+    const bool is_row = left.size(0) == 1;
+    return multiply_by_vector(plan, is_row ? columns : left, flat_view(is_row ? left : columns), {},
+                              flat_view(out));
+  }
   if (!suits_row_products(left, right)) return false;
   const ScalarType dtype = computed_dtype(out.dtype());
   const RowProducts products(left, right, plan.conjugates_left);

@@ -55,7 +55,8 @@ void add_float_multiple(void* totals, const void* elements, const void* factor, 
   for (; i < count; ++i) sums[i] += static_cast<Sum>(a[i]) * times;
 }
 
-// Only the low bits of a sum of integers are kept, and those are the same whatever the sign.
+// Only the low bits of a sum of integers are kept, and those are the same whatever the sign. Shorter vectors
+// take what is left after the last 64.
 
 template <class Bits>
 void add_integer_dot(void* sum, const void* left, const void* right, std::int64_t count) {
@@ -63,8 +64,11 @@ void add_integer_dot(void* sum, const void* left, const void* right, std::int64_
   const Bits* const a = static_cast<const Bits*>(left);
   const Bits* const b = static_cast<const Bits*>(right);
   Bits total = 0;
+  const std::int64_t whole = count - count % 64;
 #pragma omp simd reduction(+ : total)
-  for (std::int64_t i = 0; i < count; ++i) total += static_cast<Bits>(Product{a[i]} * b[i]);
+  for (std::int64_t i = 0; i < whole; ++i) total += static_cast<Bits>(Product{a[i]} * b[i]);
+#pragma omp simd reduction(+ : total) simdlen(16)
+  for (std::int64_t i = whole; i < count; ++i) total += static_cast<Bits>(Product{a[i]} * b[i]);
   *static_cast<Bits*>(sum) += total;
 }
 
@@ -74,8 +78,11 @@ void add_integer_multiple(void* totals, const void* elements, const void* factor
   Bits* const sums = static_cast<Bits*>(totals);
   const Bits* const a = static_cast<const Bits*>(elements);
   const Product times = *static_cast<const Bits*>(factor);
+  const std::int64_t whole = count - count % 64;
 #pragma omp simd
-  for (std::int64_t i = 0; i < count; ++i) sums[i] += static_cast<Bits>(a[i] * times);
+  for (std::int64_t i = 0; i < whole; ++i) sums[i] += static_cast<Bits>(a[i] * times);
+#pragma omp simd simdlen(16)
+  for (std::int64_t i = whole; i < count; ++i) sums[i] += static_cast<Bits>(a[i] * times);
 }
 
 // A complex number is two of `Part`.

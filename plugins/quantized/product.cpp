@@ -44,18 +44,33 @@ bool has_stack_for_code() {
 
 Tensor narrow_product(const Tensor& x, const Tensor& w) {
   Tensor sums = make_tensor({x.size(0), w.size(0)}, ScalarType::Int32);
-  const int32_t no_offset = 0;
+  const int64_t rows = x.size(0);
+  const int64_t columns = w.size(0);
   const int64_t depth = x.size(1);
-  const OpenMpScope threads(x.size(0) * w.numel() >= 2 * grain_size);
-  const auto multiply = [&] {
-    return dnnl_gemm_u8s8s32('N', 'T', 'F', x.size(0), w.size(0), depth, 1, x.data<std::uint8_t>(), depth, 0,
-                             w.data<std::int8_t>(), depth, 0, 0, sums.data<int32_t>(), w.size(0), &no_offset);
-  };
-  dnnl_status_t status = multiply();
-  if (status == dnnl_out_of_memory && has_room_for(room_for_code)) status = multiply();
-  if (status == dnnl_out_of_memory) throw Error("quantized::linear: out of memory");
-  if (status != dnnl_success)
-    throw Error("quantized::linear: oneDNN failed with status " + std::to_string(status));
+  if (rows == 0) return sums;
+  // The threads share the longer side, in whole tiles. An OpenMP team would wait for one that is not running.
+  const bool cuts_rows = rows > columns;
+  const int64_t length = cuts_rows ? rows : columns;
+  constexpr int64_t unit = 48;
+  const int64_t unit_cost = unit * depth * (std::min(rows, columns) + 8) / 32 + 1;
+  parallel_for(0, (length + unit - 1) / unit, grain_size / unit_cost, [&](int64_t from, int64_t to) {
+    const int64_t size = std::min(to * unit, length) - from * unit;
+    const int64_t i = cuts_rows ? from * unit : 0;
+    const int64_t j = cuts_rows ? 0 : from * unit;
+    const int32_t no_offset = 0;
+    const OpenMpScope alone(/*wants_threads=*/false);
+    const auto multiply = [&] {
+      return dnnl_gemm_u8s8s32('N', 'T', 'F', cuts_rows ? size : rows, cuts_rows ? columns : size, depth, 1,
+                               x.data<std::uint8_t>() + i * depth, depth, 0,
+                               w.data<std::int8_t>() + j * depth, depth, 0, 0,
+                               sums.data<int32_t>() + i * columns + j, columns, &no_offset);
+    };
+    dnnl_status_t status = multiply();
+    if (status == dnnl_out_of_memory && has_room_for(room_for_code)) status = multiply();
+    if (status == dnnl_out_of_memory) throw Error("quantized::linear: out of memory");
+    if (status != dnnl_success)
+      throw Error("quantized::linear: oneDNN failed with status " + std::to_string(status));
+  });
   return sums;
 }
 
