@@ -17,6 +17,8 @@ using std::int64_t;
 constexpr int64_t max_rows_in_place = 16;
 /// Likewise if the CPU multiplies pairs, which repays packing sooner.
 constexpr int64_t max_rows_without_pairs = 8;
+/// Up to this depth, packing pairs costs more than it gains.
+constexpr int64_t max_shallow = 8;
 /// The sums of a tile of the result stay in the second-level cache.
 constexpr int64_t max_half_tile = HalfProductLoops::max_pair_rows * 256;
 constexpr int64_t max_half_tile_columns = 4096;
@@ -111,7 +113,7 @@ bool try_half_gemm(const Matrix<float>& out, const HalfMatrix& a, const HalfMatr
     multiply_in_place(loops.by_dots, out, a, b, dtype, write);
   } else if (has_few_rows && suits_rows(loops, b) && (a.rows <= 4 || loops.by_pairs == nullptr)) {
     multiply_in_place(loops.by_rows, out, a, b, dtype, write);
-  } else if (loops.by_pairs != nullptr && b.rows > 8 && a.rows <= HalfProductLoops::max_pair_rows) {
+  } else if (loops.by_pairs != nullptr && b.rows > max_shallow && a.rows <= HalfProductLoops::max_pair_rows) {
     const Workspace scratch(HalfProductLoops::pair_scratch_size, sizeof(std::uint32_t), std::nothrow);
     return scratch.data() != nullptr && loops.by_pairs(out, a, b, write, scratch.data<std::uint32_t>());
   } else {
@@ -219,7 +221,9 @@ void HalfProduct::compute() const {
   const auto part_size = [&](int64_t size, int64_t parts, int64_t unit) {
     return std::min(size, parts_of(size, parts * unit) * unit);
   };
-  int64_t down = parts_of(rows, HalfProductLoops::max_pair_rows);
+  // Tall tiles repay their start where the rows are short.
+  int64_t down = parts_of(
+      rows, std::max(HalfProductLoops::max_pair_rows, right.rows <= max_shallow ? 4096 / columns : 0));
   int64_t across =
       parts_of(columns, std::min(max_half_tile_columns, max_half_tile / part_size(rows, down, 6) / 64 * 64));
   const int64_t grains = gemm_cost(rows, columns, right.rows) / grain_size;

@@ -41,62 +41,70 @@ HWY_INLINE V load(const T* from) {
   return vector;
 }
 
-/// `Rows` rows of two vectors of columns, the second of which starts `second` after the first. The pointers
-/// are to its first column, and to each of its rows.
+/// How far each row of a tile lies from its first. A row past the last repeats it.
+template <int Rows>
+struct RowOffsets {
+  template <class T>
+  HWY_INLINE explicit RowOffsets(const Matrix<T>& matrix) {
+#pragma GCC unroll 4
+    for (int i = 0; i < Rows; ++i) of[i] = std::min<int64_t>(i, matrix.rows - 1) * matrix.row_stride;
+  }
+
+  int64_t of[Rows];
+};
+
+/// In tiles of `Rows` rows and two vectors of columns, which may overlap. The rows are whole tiles, or fewer
+/// than one. The last tile across has at least `Width` columns.
 template <int Rows, int Width, class T>
-HWY_INLINE void multiply_tile(const SmallProducts<T>& sizes, T* const (&out)[Rows],
-                              const T* const (&left)[Rows], const T* right, const T* const (&addend)[Rows],
-                              int64_t column, int64_t second) {
+HWY_FLATTEN void multiply_tiles(const SmallProducts<T>& given) {
   using V = typename Lanes<T, Width>::Vector;
   constexpr int vectors = Width == 1 ? 1 : 2;
-  V sums[Rows * vectors] = {};
-  right += column;
-  for (int64_t k = 0; k < sizes.right.rows; ++k) {
+  const SmallProducts<T> all = given;  // A copy, which no store can change.
+  const RowOffsets<Rows> out_rows(all.out);
+  const RowOffsets<Rows> left_rows(all.left);
+  const RowOffsets<Rows> addend_rows(all.addend);
+  const auto multiply_tile = [&](T* out, const T* left, const T* right, const T* addend,
+                                 int64_t second) HWY_ATTR {
+    V sums[Rows * vectors];
+#pragma GCC unroll 8
+    for (V& sum : sums) sum = V{};
+    for (int64_t k = 0; k < all.right.rows; ++k) {
+      const T* const column = left + k * all.left.column_stride;
+      const T* const row = right + k * all.right.row_stride;
+#pragma GCC unroll 8
+      for (int i = 0; i < Rows * vectors; ++i)
+        sums[i] += column[left_rows.of[i / vectors]] * load<V>(row + i % vectors * second);
+    }
+    if (all.alpha != 1) {
+#pragma GCC unroll 8
+      for (V& sum : sums) sum *= all.alpha;
+    }
+    // All the addends are read first, since results may overwrite them.
+    if (all.beta != 0 && all.addend.column_stride == 0) {
+#pragma GCC unroll 8
+      for (int i = 0; i < Rows * vectors; ++i) sums[i] += all.beta * addend[addend_rows.of[i / vectors]];
+    } else if (all.beta != 0) {
+#pragma GCC unroll 8
+      for (int i = 0; i < Rows * vectors; ++i)
+        sums[i] += all.beta * load<V>(addend + addend_rows.of[i / vectors] + i % vectors * second);
+    }
 #pragma GCC unroll 8
     for (int i = 0; i < Rows * vectors; ++i) {
-      sums[i] += left[i / vectors][k * sizes.left.column_stride] *
-                 load<V>(right + k * sizes.right.row_stride + i % vectors * second);
+      const V sum = sums[i];
+      std::memcpy(out + out_rows.of[i / vectors] + i % vectors * second, &sum, sizeof(V));
     }
-  }
-#pragma GCC unroll 8
-  for (V& sum : sums) sum *= sizes.alpha;
-  // All the addends are read first, since results may overwrite them.
-  if (sizes.beta != 0 && sizes.addend.column_stride == 0) {
-#pragma GCC unroll 8
-    for (int i = 0; i < Rows * vectors; ++i) sums[i] += sizes.beta * *addend[i / vectors];
-  } else if (sizes.beta != 0) {
-#pragma GCC unroll 8
-    for (int i = 0; i < Rows * vectors; ++i)
-      sums[i] += sizes.beta * load<V>(addend[i / vectors] + column + i % vectors * second);
-  }
-#pragma GCC unroll 8
-  for (int i = 0; i < Rows * vectors; ++i) {
-    const V sum = sums[i];
-    std::memcpy(out[i / vectors] + column + i % vectors * second, &sum, sizeof(V));
-  }
-}
-
-/// The last tile must have more than `Width` columns, unless that is 1.
-template <int Rows, int Width, class T>
-void multiply_tiles(const SmallProducts<T>& given) {
-  const SmallProducts<T> all = given;  // A copy, which no store can change.
+  };
+  // Narrower vectors than the widest only ever make one tile across.
+  const int64_t columns = Width == most_lanes<T> ? all.out.columns : 1;
   for (int64_t index = 0; index < all.count; ++index) {
-    const SmallProducts<T> one = all.some(index, 1);
-    for (int64_t first = 0; first < all.out.rows; first += Rows) {
-      // A row past the last repeats it.
-      T* out[Rows];
-      const T* left[Rows];
-      const T* addend[Rows];
-#pragma GCC unroll 4
-      for (int i = 0; i < Rows; ++i) {
-        const int64_t row = std::min(first + i, all.out.rows - 1);
-        out[i] = one.out.data + row * all.out.row_stride;
-        left[i] = one.left.data + row * all.left.row_stride;
-        addend[i] = one.addend.data + row * all.addend.row_stride;
-      }
-      for (int64_t j = 0; j < all.out.columns; j += 2 * Width) {
-        multiply_tile<Rows, Width>(all, out, left, one.right.data, addend, j,
-                                   std::min<int64_t>(Width, all.out.columns - j - Width));
+    for (int64_t i = 0; i < all.out.rows; i += Rows) {
+      T* const out = all.out.data + index * all.steps[0] + i * all.out.row_stride;
+      const T* const left = all.left.data + index * all.steps[1] + i * all.left.row_stride;
+      const T* const right = all.right.data + index * all.steps[2];
+      const T* const addend = all.addend.data + index * all.steps[3] + i * all.addend.row_stride;
+      for (int64_t j = 0; j < columns; j += 2 * Width) {
+        multiply_tile(out + j, left, right + j, addend + j * all.addend.column_stride,
+                      std::min<int64_t>(Width, all.out.columns - j - Width));
       }
     }
   }
@@ -104,12 +112,18 @@ void multiply_tiles(const SmallProducts<T>& given) {
 
 template <class T, int Width = most_lanes<T>>
 void by_rows(const SmallProducts<T>& products) {
+  const int64_t rows = products.out.rows;
   const int64_t columns = products.out.columns;
   // What is left after the last tile goes to narrower ones.
-  const int64_t rest = Width > 1 && columns % (2 * Width) <= Width ? columns % (2 * Width) : 0;
+  const int64_t odd = columns % (2 * Width);
+  const int64_t rest = odd < Width + (Width > 2 ? 1 : 0) ? odd : 0;
   if (rest < columns) {
-    (products.out.rows <= 2 ? multiply_tiles<1, Width, T>
-                            : multiply_tiles<4, Width, T>)(products.some_columns(0, columns - rest));
+    const SmallProducts<T> tiled = products.some_columns(0, columns - rest);
+    const int64_t whole = rows - rows % 4;
+    if (whole > 0) multiply_tiles<4, Width>(tiled.some_rows(0, whole));
+    if (whole < rows)
+      (rows % 4 == 1 ? multiply_tiles<1, Width, T>
+                     : multiply_tiles<4, Width, T>)(tiled.some_rows(whole, rows % 4));
   }
   if constexpr (Width > 1) {
     if (rest > 0) by_rows<T, Width / 2>(products.some_columns(columns - rest, rest));
@@ -141,11 +155,10 @@ void by_dots(const SmallProducts<T>& given) {
   const SmallProducts<T> all = given;
   const int64_t depth = all.right.rows;
   for (int64_t index = 0; index < all.count; ++index) {
-    const SmallProducts<T> one = all.some(index, 1);
     for (int64_t i = 0; i < all.out.rows; ++i) {
       for (int64_t j = 0; j < all.out.columns; ++j) {
-        const T* const a = &one.left.at(i, 0);
-        const T* const b = &one.right.at(0, j);
+        const T* const a = &all.left.at(i, 0) + index * all.steps[1];
+        const T* const b = &all.right.at(0, j) + index * all.steps[2];
         V even = {};
         V odd = {};
         int64_t k = 0;
@@ -154,7 +167,8 @@ void by_dots(const SmallProducts<T>& given) {
           odd += load<V>(a + k + width) * load<V>(b + k + width);
         }
         const T product = all.alpha * finish_dot<width>(even + odd, a, b, k, depth);
-        one.out.at(i, j) = all.beta != 0 ? product + all.beta * one.addend.at(i, j) : product;
+        const T* const addend = &all.addend.at(i, j) + index * all.steps[3];
+        (&all.out.at(i, j))[index * all.steps[0]] = all.beta != 0 ? product + all.beta * *addend : product;
       }
     }
   }

@@ -21,16 +21,24 @@ template <class T>
 void copy_right_factors(SmallProducts<T>& products, T* room, bool as_columns) {
   const Matrix<T> from = as_columns ? products.right.transposed() : products.right;
   const int64_t size = from.rows * from.columns;
-  for (int64_t index = 0; index < products.count; ++index) {
-    const T* const source = from.data + index * products.steps[2];
-    T* const target = room + index * size;
-    if (from.row_stride == 1 && size >= 64) {
-      transpose(target, from.columns, source, from.column_stride, from.columns, from.rows, sizeof(T));
-      continue;
-    }
-    for (int64_t i = 0; i < from.rows; ++i) {
-      for (int64_t j = 0; j < from.columns; ++j)
-        target[i * from.columns + j] = source[i * from.row_stride + j * from.column_stride];
+  const int64_t count = products.count;
+  const int64_t step = products.steps[2];
+  if (from.row_stride == 1 && size >= 64) {
+    for (int64_t index = 0; index < count; ++index)
+      transpose(room + index * size, from.columns, from.data + index * step, from.column_stride, from.columns,
+                from.rows, sizeof(T));
+  } else {
+    // The longer loop goes innermost.
+    const bool by_batch = count > from.columns;
+    const int64_t inner = by_batch ? count : from.columns;
+    const int64_t source_step = by_batch ? step : from.column_stride;
+    const int64_t target_step = by_batch ? size : 1;
+    for (int64_t outer = 0; outer < (by_batch ? from.columns : count); ++outer) {
+      for (int64_t i = 0; i < from.rows; ++i) {
+        const T* const source = &from.at(i, 0) + outer * (by_batch ? from.column_stride : step);
+        T* const target = room + i * from.columns + outer * (by_batch ? 1 : size);
+        for (int64_t j = 0; j < inner; ++j) target[j * target_step] = source[j * source_step];
+      }
     }
   }
   const Matrix<T> copy{room, from.rows, from.columns};
@@ -136,10 +144,7 @@ void SmallProducts<T>::compute() const {
   parallel_for(0, units, grain_size / (cost / units + 1), [&](int64_t from, int64_t to) {
     const int64_t first = from * unit;
     const int64_t size = std::min(to * unit, length) - first;
-    multiply_small(cuts_rows
-                       ? SmallProducts{all.out.some_rows(first, size), all.left.some_rows(first, size),
-                                       all.right, all.addend.some_rows(first, size), all.alpha, all.beta}
-                       : all.some_columns(first, size));
+    multiply_small(cuts_rows ? all.some_rows(first, size) : all.some_columns(first, size));
   });
 }
 

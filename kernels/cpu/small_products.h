@@ -35,6 +35,13 @@ struct SmallProducts {
     part.addend.data += first * steps[3];
     return part;
   }
+  SmallProducts some_rows(std::int64_t first, std::int64_t length) const {
+    SmallProducts part = *this;
+    part.out = out.some_rows(first, length);
+    part.left = left.some_rows(first, length);
+    part.addend = addend.some_rows(first, length);
+    return part;
+  }
   SmallProducts some_columns(std::int64_t first, std::int64_t length) const {
     SmallProducts part = *this;
     part.out = out.some_columns(first, length);
@@ -47,7 +54,7 @@ struct SmallProducts {
 /// Whether a product of floating point with these sizes is quicker as one of SmallProducts.
 constexpr bool is_small_product(std::int64_t rows, std::int64_t columns, std::int64_t depth) {
   if (depth <= 8) return true;
-  if (columns == 1) return rows <= 2 && depth <= 256;
+  if (columns == 1) return depth < 16 || (rows <= 2 && depth <= 256);
   return depth <= 32 && (columns < 32 || (columns <= 64 && rows <= 32));
 }
 

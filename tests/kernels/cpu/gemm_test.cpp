@@ -1,5 +1,5 @@
 // Products at the edges of tiles, panels and blocks. The elements are whole numbers, so every sum is exact
-// and must equal that of the plain loop for integers.
+// and must equal that of the loop for integers.
 
 #include <omp.h>
 
