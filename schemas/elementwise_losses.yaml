@@ -4,7 +4,10 @@ operators:
   - schema: l1_loss(Tensor self, Tensor target, int reduction=1) -> Tensor
     inputs: reduction = 0..2
     doc: The magnitudes of `self - target`, reduced as by `mse_loss`.
-    kernels: {CompositeImplicitAutograd: composite::l1_loss}
+    kernels:
+      CPU: cpu::l1_loss
+      CompositeImplicitAutograd: composite::l1_loss
+      Autograd: composite::l1_loss
 
   - schema: smooth_l1_loss(Tensor self, Tensor target, int reduction=1, float beta=1.) -> Tensor
     inputs: target = self.shape; reduction = 0..2; beta = 0.3 | 1 | 2.7

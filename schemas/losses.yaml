@@ -4,7 +4,10 @@ operators:
     inputs: reduction = 0..2
     doc: The squares of `self - target`. A `reduction` of 0 gives them all, 1 their mean and 2 their sum.
     forms: [out]
-    kernels: {CompositeImplicitAutograd: composite::mse_loss}
+    kernels:
+      CPU: cpu::mse_loss
+      CompositeImplicitAutograd: composite::mse_loss
+      Autograd: composite::mse_loss
 
   - schema: >-
       nll_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=1, SymInt ignore_index=-100) -> Tensor
@@ -18,7 +21,10 @@ operators:
     tags: [checks_elements]
     forms: [out]
     dtypes: floating
-    kernels: {CompositeImplicitAutograd: composite::nll_loss}
+    kernels:
+      CPU: cpu::nll_loss
+      CompositeImplicitAutograd: composite::nll_loss
+      Autograd: composite::nll_loss
 
   - schema: >-
       cross_entropy_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=1, SymInt
@@ -40,7 +46,10 @@ operators:
     doc: "`nll_loss`, and the sum of the weights of the rows. That is 0 for a batch that is not reduced."
     tags: [checks_elements]
     dtypes: floating
-    kernels: {CompositeImplicitAutograd: composite::nll_loss_forward}
+    kernels:
+      CPU: cpu::nll_loss_forward
+      CompositeImplicitAutograd: composite::nll_loss_forward
+      Autograd: composite::nll_loss_forward
 
   - schema: >-
       nll_loss_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, SymInt
@@ -49,12 +58,18 @@ operators:
       like nll_loss_forward; grad_output = result.shape; total_weight = tensor([], low=0.5) if smooth else result1
     doc: The gradient of `nll_loss_forward`.
     tags: [checks_elements]
-    kernels: {CompositeImplicitAutograd: composite::nll_loss_backward}
+    kernels:
+      CPU: cpu::nll_loss_backward
+      CompositeImplicitAutograd: composite::nll_loss_backward
+      Autograd: composite::nll_loss_backward
 
   - schema: mse_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction) -> Tensor
     inputs: like mse_loss; target = self.shape; grad_output = result.shape
     doc: The gradient of `mse_loss` for `self`.
-    kernels: {CompositeImplicitAutograd: composite::mse_loss_backward}
+    kernels:
+      CPU: cpu::mse_loss_backward
+      CompositeImplicitAutograd: composite::mse_loss_backward
+      Autograd: composite::mse_loss_backward
 
   - schema: >-
       nll_loss_nd(Tensor self, Tensor target, Tensor? weight=None, int reduction=1, SymInt ignore_index=-100) -> Tensor
@@ -62,7 +77,10 @@ operators:
     doc: "`nll_loss` over dimension 1, for any number of dimensions."
     tags: [checks_elements]
     dtypes: floating
-    kernels: {CompositeImplicitAutograd: composite::nll_loss_nd}
+    kernels:
+      CPU: cpu::nll_loss_nd
+      CompositeImplicitAutograd: composite::nll_loss_nd
+      Autograd: composite::nll_loss_nd
 
   - schema: >-
       nll_loss2d(Tensor self, Tensor target, Tensor? weight=None, int reduction=1, SymInt ignore_index=-100) -> Tensor
@@ -71,7 +89,10 @@ operators:
     tags: [checks_elements]
     forms: [out]
     dtypes: floating
-    kernels: {CompositeImplicitAutograd: composite::nll_loss2d}
+    kernels:
+      CPU: cpu::nll_loss2d
+      CompositeImplicitAutograd: composite::nll_loss2d
+      Autograd: composite::nll_loss2d
 
   - schema: >-
       nll_loss2d_forward(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index) -> (Tensor
@@ -80,7 +101,10 @@ operators:
     doc: "`nll_loss2d`, and the sum of the weights of the pixels. That is 0 if they are not reduced."
     tags: [checks_elements]
     dtypes: floating
-    kernels: {CompositeImplicitAutograd: composite::nll_loss2d_forward}
+    kernels:
+      CPU: cpu::nll_loss2d_forward
+      CompositeImplicitAutograd: composite::nll_loss2d_forward
+      Autograd: composite::nll_loss2d_forward
 
   - schema: >-
       nll_loss2d_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, SymInt
@@ -89,4 +113,7 @@ operators:
       like nll_loss2d_forward; grad_output = result.shape; total_weight = tensor([], low=0.5) if smooth else result1
     doc: The gradient of `nll_loss2d_forward`.
     tags: [checks_elements]
-    kernels: {CompositeImplicitAutograd: composite::nll_loss2d_backward}
+    kernels:
+      CPU: cpu::nll_loss2d_backward
+      CompositeImplicitAutograd: composite::nll_loss2d_backward
+      Autograd: composite::nll_loss2d_backward

@@ -278,7 +278,7 @@ operators:
     tags: [data_dependent_output]
     method: true
     dtypes: [standard, complex]
-    kernels: {CompositeExplicitAutograd: composite::equal}
+    kernels: {CPU: cpu::equal, CompositeExplicitAutograd: composite::equal}
 
   - schema: >-
       allclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool equal_nan=False) -> bool

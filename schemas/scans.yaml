@@ -10,7 +10,6 @@ operators:
     dtypes: [standard, complex]
     plan: plan_cumprod
     backends: [CPU]
-    complex: composite::cumprod
     kernels: {CompositeExplicitAutograd: composite::cumprod}
     derivative:
       self: autograd::cumprod_gradient(grad, self, dim)

@@ -35,6 +35,7 @@
 #include <opyard/kernel/overlap.h>
 
 #include "kernels/composite/precision.h"
+#include "kernels/cpu/reductions.h"
 #include "kernels/plans/functors.h"
 #include "kernels/plans/reductions.h"
 
@@ -49,16 +50,19 @@ Tensor by_parts(const Tensor& self, std::optional<ScalarType> dtype, const Funct
   return opyard::complex(function(opyard::real(z), std::nullopt), function(opyard::imag(z), std::nullopt));
 }
 
-/// Whether a reduction along `dim` keeps the last dimension. It then reads both parts in one pass.
-bool reduces_pairs(const Tensor& self, std::optional<IntList> dim, std::optional<ScalarType> dtype) {
-  return dtype.value_or(self.dtype()) == self.dtype() && dim && !dim->empty() && self.dim() > 0 &&
-         !checked_dims("dim", *dim, self.dim())[self.dim() - 1];
+/// Whether a sum can read both parts in one pass, as one more dimension that it keeps.
+bool sums_pairs(const Tensor& self, std::optional<ScalarType> dtype) {
+  return dtype.value_or(self.dtype()) == self.dtype() && self.dim() > 0 &&
+         self.dim() < std::int64_t{max_dims};
 }
 
-/// `dim`, counted from the first.
-Dims from_first(IntList dim, const Tensor& self) {
+/// The dimensions that `dim` names, counted from the first.
+Dims from_first(std::optional<IntList> dim, const Tensor& self) {
+  const DimSet named = dim && !dim->empty() ? checked_dims("dim", *dim, self.dim()) : ~DimSet();
   Dims dims;
-  for (const std::int64_t each : dim) dims.push_back(each < 0 ? each + self.dim() : each);
+  for (std::int64_t i = 0; i < self.dim(); ++i) {
+    if (named[i]) dims.push_back(i);
+  }
   return dims;
 }
 
@@ -78,9 +82,9 @@ Tensor products_by_halves(Tensor factors, std::int64_t dim) {
 
 Tensor complex_sum(const Tensor& self, std::optional<IntList> dim, bool keepdim,
                    std::optional<ScalarType> dtype) {
-  if (reduces_pairs(self, dim, dtype))
+  if (sums_pairs(self, dtype))
     return make_alias(opyard::view_as_complex(
-        opyard::sum(opyard::view_as_real(self), IntList(from_first(*dim, self)), keepdim)));
+        opyard::sum(opyard::view_as_real(self), IntList(from_first(dim, self)), keepdim)));
   return by_parts(self, dtype, [&](const Tensor& x, std::optional<ScalarType> in) {
     return opyard::sum(x, dim, keepdim, in);
   });
@@ -88,24 +92,31 @@ Tensor complex_sum(const Tensor& self, std::optional<IntList> dim, bool keepdim,
 
 Tensor complex_mean(const Tensor& self, std::optional<IntList> dim, bool keepdim,
                     std::optional<ScalarType> dtype) {
-  if (reduces_pairs(self, dim, dtype))
+  if (sums_pairs(self, dtype))
     return make_alias(opyard::view_as_complex(
-        opyard::mean(opyard::view_as_real(self), IntList(from_first(*dim, self)), keepdim)));
+        opyard::mean(opyard::view_as_real(self), IntList(from_first(dim, self)), keepdim)));
   return by_parts(self, dtype, [&](const Tensor& x, std::optional<ScalarType> in) {
     return opyard::mean(x, dim, keepdim, in);
   });
 }
 
 Tensor complex_cumsum(const Tensor& self, std::int64_t dim, std::optional<ScalarType> dtype) {
+  if (sums_pairs(self, dtype)) {
+    const auto along = static_cast<std::int64_t>(checked_dim("dim", dim, self.dim()));
+    return make_alias(opyard::view_as_complex(opyard::cumsum(opyard::view_as_real(self), along)));
+  }
   return by_parts(self, dtype,
                   [&](const Tensor& x, std::optional<ScalarType> in) { return opyard::cumsum(x, dim, in); });
 }
 
 Tensor complex_prod(const Tensor& self, std::int64_t dim, bool keepdim, std::optional<ScalarType> dtype) {
-  const TensorSpec result = plan_total(Statistic::Product, self, IntList{dim}, keepdim, dtype).result;
+  const ReducePlan plan = plan_total(Statistic::Product, self, IntList{dim}, keepdim, dtype);
+  const TensorSpec& result = plan.result;
   const Tensor z = as(self, result.dtype);
   if (!is_complex(z.dtype())) return opyard::prod(z, dim, keepdim, dtype);
   if (z.numel() == 0) return opyard::ones(result.sizes, {.dtype = result.dtype, .device = result.device});
+  if (z.dtype() == ScalarType::Complex64 && z.device().type() == DeviceType::CPU && z.is_strided())
+    return cpu::reduced_terms(plan, cpu::Term::Element, z);
   const Tensor products = z.dim() == 0 ? z : products_by_halves(z, dim);
   return opyard::clone(opyard::reshape(products, result.sizes), MemoryFormat::Contiguous);
 }

@@ -54,7 +54,12 @@ namespace {
 /// A number to look for among `elements`. It is rounded to those only if they are floating point.
 Tensor sought_number(Scalar number, const Tensor& elements) {
   OPYARD_CHECK(!number.is_complex(), "'self' is {}, but complex numbers have no order", number);
-  const ScalarType dtype = number.is_float() ? ScalarType::Float64 : ScalarType::Int64;
+  ScalarType dtype = number.is_float() ? ScalarType::Float64 : ScalarType::Int64;
+  // In a wider dtype than theirs, all the elements would be converted.
+  const auto fits = [&]<class T>() { return std::in_range<T>(number.to_int()); };
+  if (!number.is_float() && !number.exceeds_int64() && dtypes::integral.contains(elements.dtype()) &&
+      visit_dtype<dtypes::integral>(elements.dtype(), fits))
+    dtype = elements.dtype();
   return opyard::scalar_tensor(number, {dtype, elements.device()});
 }
 

@@ -10,10 +10,14 @@
 #include <opyard/kernel/parallel.h>
 #include <opyard/tensor/memory.h>
 
+#include "kernels/cpu/column_blocks.h"
 #include "kernels/cpu/extended_moments.h"
-#include "kernels/cpu/map_rows.h"
+#include "kernels/cpu/layer_norm.h"
 #include "kernels/cpu/norm_loops.h"
+#include "kernels/cpu/patch.h"
 #include "kernels/cpu/tiles.h"
+#include "kernels/cpu/workspace.h"
+#include "kernels/plans/dtype_groups.h"
 #include "kernels/plans/norms.h"
 
 namespace opyard::kernels::cpu {
@@ -45,28 +49,69 @@ struct Statistics {
   std::map<std::int64_t, std::pair<Extended, Extended>> extended = {};
 };
 
+/// Takes the moments of `rows` more numbers into those of each column, which has had `count`.
+template <class T>
+void merge_columns(double* means, double* squares, double count, const T* later_means, const T* later_squares,
+                   double rows, std::int64_t columns) {
+  if (count == 0) {
+#pragma omp simd
+    for (std::int64_t i = 0; i < columns; ++i) {
+      means[i] = later_means[i];
+      squares[i] = later_squares[i];
+    }
+    return;
+  }
+  const double share = rows / (count + rows);
+#pragma omp simd
+  for (std::int64_t i = 0; i < columns; ++i) {
+    const double distance = later_means[i] - means[i];
+    squares[i] += later_squares[i] + distance * (distance * (count * share));
+    means[i] += distance * share;
+  }
+}
+
+/// Those of all the numbers of some columns, of `count` each.
+Moments pooled_columns(const double* means, const double* squares, double count, std::int64_t columns) {
+  if (columns == 1) return {count, *means, *squares};
+  double distances = 0;
+  double within = 0;
+#pragma omp simd reduction(+ : distances, within)
+  for (std::int64_t i = 0; i < columns; ++i) {
+    distances += means[i] - means[0];
+    within += squares[i];
+  }
+  const double mean = means[0] + distances / static_cast<double>(columns);
+  double between = 0;
+#pragma omp simd reduction(+ : between)
+  for (std::int64_t i = 0; i < columns; ++i) between += (means[i] - mean) * (means[i] - mean);
+  return {count * static_cast<double>(columns), mean, within + count * between};
+}
+
 /// An input with elements, on its way to a result that is contiguous or channels-last.
 class Channels {
  public:
-  /// With `as_one_batch`, all samples will be rescaled alike.
+  /// With `as_one_batch`, all samples will be rescaled alike. It borrows `out`.
   Channels(const Tensor& out, const Tensor& input, std::int64_t samples, std::int64_t channels,
            bool as_one_batch)
-      : staging_(out, input),
-        loops_(norm_loops(staging_.dtype())),
+      : out_(out),
+        source_(static_cast<const std::byte*>(in_layout_of(out, input))),
+        loops_(norm_loops(out.dtype())),
+        wide_(computed_dtype(out.dtype())),
+        samples_(samples),
         channels_(channels),
+        positions_(out.numel() / (samples * channels)),
+        plane_(out.is_contiguous() ? positions_ : 1),
         as_one_batch_(as_one_batch),
-        are_columns_(!out.is_contiguous() || out.numel() == samples * channels),
-        matrices_(are_columns_ && as_one_batch ? 1 : samples),
-        columns_(are_columns_ ? channels : out.numel() / (samples * channels)),
-        rows_(out.numel() / (matrices_ * columns_)),
-        block_rows_(are_columns_ ? NormLoops::max_rows : (TileBuffer::capacity - 1) / columns_ + 1),
-        blocks_((rows_ - 1) / block_rows_ + 1) {}
+        are_columns_(plane_ == 1 || (as_one_batch && has_tiny_planes(samples, plane_))),
+        blocks_(out.numel() / (sets() * channels * plane_), channels * plane_) {}
 
   /// Those of each group of `width` channels, for each sample or for the whole batch.
   Statistics statistics(std::int64_t width, double eps) const {
-    const std::vector<Moments> all = moments(width);
+    const std::vector<Moments> all =
+        are_columns_ ? visit_dtype<wide_floats>(wide_, [&]<class T>() { return column_moments<T>(width); })
+                     : row_moments(width);
     Statistics found{Numbers(all.size()), Numbers(all.size()), Numbers(all.size())};
-    const auto is_fast = staging_.dtype() == ScalarType::Float64 ? is_sound<double> : is_sound<float>;
+    const auto is_fast = wide_ == ScalarType::Float64 ? is_sound<double> : is_sound<float>;
     for (std::int64_t set = 0; set < std::ssize(all); ++set) {
       found.means[set] = all[set].mean;
       found.variances[set] = all[set].variance();
@@ -74,7 +119,7 @@ class Channels {
       if (is_fast(found.variances[set] + eps)) continue;
       const std::optional<ExtendedMoments> exact = extended_moments([&](const auto& visit) {
         return all_in_set(set, width,
-                          [&]<class T>(const T& x, T& /*out*/, std::int64_t) { return visit(x); });
+                          [&]<class S>(const S& x, S& /*out*/, std::int64_t) { return visit(Computed<S>(x)); });
       });
       if (!exact) continue;
       // As in PyTorch's batch norm, a constant channel becomes its bias even with no `eps`.
@@ -92,57 +137,32 @@ class Channels {
   void normalize(const Statistics& statistics, OptionalTensor weight, OptionalTensor bias) const {
     const Numbers weights = numbers_of(weight, channels_, 1);
     const Numbers biases = numbers_of(bias, channels_);
-    const std::int64_t count = sets() * channels_;
-    const std::int64_t width = count / std::ssize(statistics.means);
-    Numbers numbers(3 * count);
-    for (std::int64_t i = 0; i < count; ++i) {
-      numbers[i] = statistics.means[i / width];
-      numbers[count + i] = statistics.inverse_deviations[i / width] * weights[i % channels_];
-      numbers[2 * count + i] = biases[i % channels_];
-    }
-    // The loops only copy a set that takes the slow path, since they may write over the input.
-    for (const auto& [set, unused] : statistics.extended) {
-      std::fill_n(&numbers[set * width], width, 0);
-      std::fill_n(&numbers[count + set * width], width, 1);
-      std::fill_n(&numbers[2 * count + set * width], width, 0);
-    }
-    const Tensor table = make_tensor({3 * count}, staging_.dtype());
-    write(table, numbers);
-
-    for_each_block([&](std::int64_t matrix, std::int64_t row, std::int64_t rows, std::int64_t offset) {
-      const std::int64_t i = (as_one_batch_ ? 0 : matrix * channels_) + (are_columns_ ? 0 : row);
-      (are_columns_ ? loops_.rescale_columns : loops_.rescale_rows)(
-          staging_.target(offset), staging_.source(offset), rows, columns_,
-          {element_at(table, i), element_at(table, count + i), element_at(table, 2 * count + i)});
-    });
+    const std::int64_t width = sets() * channels_ / std::ssize(statistics.means);
+    visit_dtype<wide_floats>(wide_, [&]<class T>() { rescale<T>(statistics, weights.data(), biases.data(), width); });
     for (const auto& entry : statistics.extended) {
       const Extended mean = entry.second.first;
       const Extended scale = entry.second.second;
-      all_in_set(entry.first, width, [&]<class T>(const T& /*x*/, T& out, std::int64_t channel) {
-        out = static_cast<T>((out - mean) * scale * weights[channel] + biases[channel]);
+      all_in_set(entry.first, width, [&]<class S>(const S& /*x*/, S& out, std::int64_t channel) {
+        out = S(static_cast<Computed<S>>((Computed<S>(out) - mean) * scale * weights[channel] + biases[channel]));
         return true;
       });
     }
-    staging_.finish();
   }
 
  private:
-  std::int64_t sets() const { return as_one_batch_ ? 1 : matrices_; }
+  std::int64_t sets() const { return as_one_batch_ ? 1 : samples_; }
+  const void* source(std::int64_t offset) const { return source_ + offset * element_size(out_.dtype()); }
 
-  std::vector<Moments> moments(std::int64_t width) const {
-    const std::int64_t per_matrix = are_columns_ ? blocks_ : 1;
-    std::vector<Moments> parts(matrices_ * per_matrix * channels_);
-    for_each_block([&](std::int64_t matrix, std::int64_t row, std::int64_t rows, std::int64_t offset) {
-      const std::int64_t first = are_columns_ ? row / block_rows_ * channels_ : row;
-      (are_columns_ ? loops_.column_moments : loops_.row_moments)(
-          &parts[matrix * per_matrix * channels_ + first], staging_.source(offset), rows, columns_);
+  std::vector<Moments> row_moments(std::int64_t width) const {
+    std::vector<Moments> parts(samples_ * channels_);
+    parallel_for(0, std::ssize(parts), grain_size / plane_, [&](std::int64_t first, std::int64_t end) {
+      loops_.row_moments(&parts[first], source(first * plane_), end - first, plane_);
     });
-
     const std::int64_t groups = channels_ / width;
     std::vector<Moments> pooled(sets() * groups);
     const Moments* part = parts.data();
-    for (std::int64_t i = 0; i < matrices_ * per_matrix; ++i) {
-      Moments* const set = &pooled[as_one_batch_ ? 0 : i / per_matrix * groups];
+    for (std::int64_t sample = 0; sample < samples_; ++sample) {
+      Moments* const set = &pooled[as_one_batch_ ? 0 : sample * groups];
       for (std::int64_t group = 0; group < groups; ++group) {
         for (std::int64_t channel = 0; channel < width; ++channel) set[group].merge(*part++);
       }
@@ -150,51 +170,125 @@ class Channels {
     return pooled;
   }
 
+  template <class T>
+  std::vector<Moments> column_moments(std::int64_t width) const {
+    const std::int64_t groups = channels_ / width;
+    const std::int64_t columns = channels_ * plane_;
+    const std::int64_t area = out_.numel() / sets();
+    std::vector<Moments> pooled(sets() * groups);
+    parallel_tasks(sets(), area, [&](std::int64_t set) {
+      const std::int64_t count = blocks_.bands() * blocks_.width();
+      const Workspace memory(2 * (columns * std::int64_t{sizeof(double)} + count * std::int64_t{sizeof(T)}));
+      auto* const means = memory.data<double>();
+      T* const parts = reinterpret_cast<T*>(means + 2 * columns);
+      parallel_for_each(blocks_.size(), blocks_.block_area(), [&](std::int64_t index) {
+        const ColumnBlocks::Block block = blocks_[index];
+        T* const own = parts + block.band * blocks_.width() + block.first_column;
+        loops_.column_moments(own, own + count, source(set * area + block.offset), block.rows, block.columns,
+                              blocks_.width());
+      });
+      double terms = 0;
+      blocks_.for_each_run([&](std::int64_t band, std::int64_t column, std::int64_t rows) {
+        const T* const own = parts + band * blocks_.width() + column;
+        merge_columns(means, means + columns, terms, own, own + count, static_cast<double>(rows), columns);
+        terms += static_cast<double>(rows);
+      });
+      for (std::int64_t group = 0, run = width * plane_; group < groups; ++group)
+        pooled[set * groups + group] = pooled_columns(means + group * run, means + columns + group * run, terms, run);
+    });
+    return pooled;
+  }
+
+  /// Sets the centre, the scale and the shift of each channel of a sample or a batch, `length` apart.
+  template <class T>
+  void fill_table(T* table, std::int64_t length, const Statistics& statistics, const double* weights,
+                  const double* biases, std::int64_t width, std::int64_t set) const {
+    const std::int64_t groups = channels_ / width;
+    const double* const means = &statistics.means[set * groups];
+    const double* const scales = &statistics.inverse_deviations[set * groups];
+    const auto fill = [&](std::int64_t channel, std::int64_t group) {
+      table[channel] = static_cast<T>(means[group]);
+      table[length + channel] = static_cast<T>(scales[group] * weights[channel]);
+      table[2 * length + channel] = static_cast<T>(biases[channel]);
+    };
+    if (width == 1) {
+#pragma omp simd
+      for (std::int64_t i = 0; i < groups; ++i) fill(i, i);
+    }
+    for (std::int64_t group = 0; width > 1 && group < groups; ++group) {
+#pragma omp simd
+      for (std::int64_t i = group * width; i < (group + 1) * width; ++i) fill(i, group);
+    }
+    // The loops only copy a set that takes the slow path, since they may write over the input.
+    const auto end = statistics.extended.lower_bound((set + 1) * groups);
+    for (auto entry = statistics.extended.lower_bound(set * groups); entry != end; ++entry) {
+      for (const int i : {0, 1, 2}) std::fill_n(table + i * length + entry->first % groups * width, width, i % 2);
+    }
+  }
+
+  template <class T>
+  void rescale(const Statistics& statistics, const double* weights, const double* biases,
+               std::int64_t width) const {
+    const std::int64_t length = are_columns_ ? blocks_.width() : channels_;
+    const std::int64_t area = out_.numel() / sets();
+    parallel_tasks(sets(), area, [&](std::int64_t set) {
+      const Workspace memory(3 * length, sizeof(T));
+      T* const table = memory.data<T>();
+      const auto from = [&](std::int64_t i) { return Rescaling{table + i, table + length + i, table + 2 * length + i}; };
+      fill_table(table, length, statistics, weights, biases, width, set);
+      if (are_columns_) {
+        for (const int i : {0, 1, 2}) blocks_.spread(table + i * length, plane_);
+        parallel_for_each(blocks_.size(), blocks_.block_area(), [&](std::int64_t index) {
+          const ColumnBlocks::Block block = blocks_[index];
+          const std::int64_t offset = set * area + block.offset;
+          loops_.rescale_columns(element_at(out_, offset), source(offset), block.rows, block.columns, length,
+                                 from(block.first_column));
+        });
+        return;
+      }
+      parallel_for(0, area / plane_, grain_size / plane_, [&](std::int64_t row, std::int64_t end) {
+        for (std::int64_t rows = 0; row < end; row += rows) {
+          const std::int64_t channel = row % channels_;
+          const std::int64_t offset = set * area + row * plane_;
+          rows = std::min(channels_ - channel, end - row);
+          loops_.rescale_rows(element_at(out_, offset), source(offset), rows, plane_, plane_, from(channel));
+        }
+      });
+    });
+  }
+
   /// Calls `visit(input, result, channel)` with each element of a set, while that gives true.
   template <class Visit>
   bool all_in_set(std::int64_t set, std::int64_t width, const Visit& visit) const {
     const std::int64_t groups = channels_ / width;
     const std::int64_t first = as_one_batch_ ? 0 : set / groups;
-    const std::int64_t end = as_one_batch_ ? matrices_ : first + 1;
-    const std::int64_t length = are_columns_ ? rows_ : columns_;
-    const std::int64_t step = are_columns_ ? columns_ : 1;
-    const auto walk = [&]<class T>(const T* source, T* target) {
+    const std::int64_t end = as_one_batch_ ? samples_ : first + 1;
+    const std::int64_t step = plane_ == 1 ? channels_ : 1;
+    return visit_dtype<dtypes::floating>(out_.dtype(), [&]<class S>() {
+      const S* const from = static_cast<const S*>(source(0));
+      S* const to = static_cast<S*>(out_.raw_data());
       for (std::int64_t line = 0; line < (end - first) * width; ++line) {
         const std::int64_t channel = set % groups * width + line % width;
-        const std::int64_t start =
-            (first + line / width) * rows_ * columns_ + channel * (are_columns_ ? 1 : columns_);
-        for (std::int64_t i = start; i < start + length * step; i += step) {
-          if (!visit(source[i], target[i], channel)) return false;
+        const std::int64_t start = (first + line / width) * channels_ * positions_ + channel * plane_;
+        for (std::int64_t i = start; i < start + positions_ * step; i += step) {
+          if (!visit(from[i], to[i], channel)) return false;
         }
       }
       return true;
-    };
-    const void* const source = staging_.source(0);
-    return staging_.dtype() == ScalarType::Float64
-               ? walk(static_cast<const double*>(source), static_cast<double*>(staging_.target(0)))
-               : walk(static_cast<const float*>(source), static_cast<float*>(staging_.target(0)));
-  }
-
-  template <class Body>
-  void for_each_block(const Body& body) const {
-    parallel_for_each(matrices_ * blocks_, std::min(block_rows_, rows_) * columns_, [&](std::int64_t index) {
-      const std::int64_t matrix = index / blocks_;
-      const std::int64_t row = index % blocks_ * block_rows_;
-      body(matrix, row, std::min(block_rows_, rows_ - row), (matrix * rows_ + row) * columns_);
     });
   }
 
-  StagedPair staging_;
+  const Tensor& out_;
+  const std::byte* source_;
   const NormLoops& loops_;
+  ScalarType wide_;
+  std::int64_t samples_;
   std::int64_t channels_;
+  std::int64_t positions_;
+  std::int64_t plane_;  ///< How many adjacent elements belong to one channel.
   bool as_one_batch_;
-  // Memory holds matrices, whose rows or whose columns are the channels. Each is cut into blocks of rows.
-  bool are_columns_;
-  std::int64_t matrices_;
-  std::int64_t columns_;
-  std::int64_t rows_;
-  std::int64_t block_rows_;
-  std::int64_t blocks_;
+  bool are_columns_;     ///< Whether channels are read as columns, and not as rows.
+  ColumnBlocks blocks_;  ///< Of a sample or the batch, in that case.
 };
 
 /// Fills the results of a norm by the input's own statistics, for each group of `width` channels.
@@ -216,6 +310,12 @@ Channels batch_of(const Tensor& out, const Tensor& input) {
 void run(const GroupNormPlan& plan, const Tensor& input, OptionalTensor weight, OptionalTensor bias,
          const Tensor& out, const Tensor& means, const Tensor& inverse_deviations) {
   if (out.numel() == 0) return;
+  const std::int64_t plane = out.numel() / (plan.samples * plan.channels);
+  // Groups that stay in the cache, and are enough to share out, are each finished at once.
+  if (out.is_contiguous() && out.numel() / means.numel() <= grain_size) {
+    normalize_layers(input, weight, bias, out, means, inverse_deviations, plan.eps, plan.groups, plane);
+    return;
+  }
   const Channels channels(out, input, plan.samples, plan.channels, /*as_one_batch=*/false);
   normalize(channels, plan.channels / plan.groups, weight, bias, plan.eps, means, inverse_deviations);
 }

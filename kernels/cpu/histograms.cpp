@@ -1,6 +1,5 @@
 #include "kernels/plans/histograms.h"
 
-#include <algorithm>
 #include <span>
 
 #include <aten/kernels/histograms.h>
@@ -8,6 +7,7 @@
 #include <opyard/kernel/check.h>
 #include <opyard/kernel/element.h>
 
+#include "kernels/cpu/reductions.h"
 #include "kernels/cpu/staging.h"
 
 namespace opyard::kernels::cpu {
@@ -18,14 +18,10 @@ Tensor bincount(const Tensor& self, OptionalTensor weights, std::int64_t minleng
   const Tensor staged = staged_input(self, self.dtype());
   return visit_dtype<dtypes::integral>(self.dtype(), [&]<class T>() {
     const std::span<const T> bins(staged.data<T>(), staged.numel());
-    T least = bins[0];
-    T most = bins[0];
-    const T* const elements = bins.data();
-#pragma omp simd reduction(min : least) reduction(max : most)
-    for (std::size_t i = 0; i < bins.size(); ++i) {
-      least = elements[i] < least ? elements[i] : least;
-      most = elements[i] > most ? elements[i] : most;
-    }
+    const T least = *reduced_terms(plan_extreme(Statistic::Min, staged, {}, false), Term::Element, staged)
+                         .template data<T>();
+    const T most = *reduced_terms(plan_extreme(Statistic::Max, staged, {}, false), Term::Element, staged)
+                        .template data<T>();
     const std::int64_t count = counted_bins(least, most, minlength);
     Tensor totals = opyard::zeros({count}, {weights ? ScalarType::Float64 : ScalarType::Int64});
     if (!weights) {
@@ -33,11 +29,15 @@ Tensor bincount(const Tensor& self, OptionalTensor weights, std::int64_t minleng
       for (const T bin : bins) ++counts[bin];
       return totals;
     }
-    const Tensor terms = staged_input(*weights, ScalarType::Float64);
-    const double* term = terms.data<double>();
-    auto* const sums = totals.data<double>();
-    for (const T bin : bins) sums[bin] += *term++;
-    return weights->dtype() == ScalarType::Float32 ? staged_input(totals, ScalarType::Float32) : totals;
+    const auto add = [&, sums = totals.data<double>()](const auto* term) {
+      for (const T bin : bins) sums[bin] += *term++;
+    };
+    if (weights->dtype() != ScalarType::Float32) {
+      add(staged_input(*weights, ScalarType::Float64).template data<double>());
+      return totals;
+    }
+    add(staged_input(*weights, ScalarType::Float32).template data<float>());
+    return staged_input(totals, ScalarType::Float32);
   });
 }
 

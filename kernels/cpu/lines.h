@@ -42,8 +42,15 @@ class Lines {
             as_columns ? along : gap, as_columns ? gap : along};
   }
 
+  /// If every operand is a run of dense matrices whose columns are the lines, how wide those are. Otherwise 0.
+  std::int64_t matrix_width() const;
+
+  std::size_t operand_count() const { return operand_count_; }
+  const Tensor& operand(std::size_t index) const { return *operands_[index]; }
+
  private:
   LoopPlan starts_;
+  std::size_t operand_count_;
   const Tensor* operands_[max_operands];
   PerOperand lengths_;
   PerOperand steps_;

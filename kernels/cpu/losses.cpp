@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include <aten/kernels/elementwise_losses.h>
+#include <aten/kernels/losses.h>
 #include <opyard/aten/ops/mean.h>
 #include <opyard/aten/ops/mul.h>
 #include <opyard/aten/ops/sum.h>
@@ -19,6 +21,30 @@ namespace {
 template <class Functor>
 void map_losses(const ElementwisePlan& plan, const Tensor& out) {
   map_slow_path(row_loop<Functor>(plan.promoted), plan, out);
+}
+
+/// The mean or the sum of the losses, in their computed dtype.
+template <class Functor>
+Tensor reduced_losses(PointwisePlan<Functor> terms, LossReduction reduction) {
+  terms.result.dtype = computed_dtype(terms.promoted);
+  const Tensor losses = terms.result.allocate();
+  map_losses<Functor>(terms, losses);
+  return reduction == LossReduction::Mean ? opyard::mean(losses) : opyard::sum(losses);
+}
+
+/// The other pairs are left to the composite kernels.
+bool are_alike_floats(const Tensor& self, const Tensor& other) {
+  return dtypes::floating.contains(self.dtype()) && other.dtype() == self.dtype() &&
+         other.sizes() == self.sizes();
+}
+
+template <class Functor>
+Tensor pointwise_loss(const Tensor& self, const Tensor& target, LossReduction reduction) {
+  const auto terms = plan_pointwise<Functor>({{"self", self}, {"target", target}});
+  if (reduction != LossReduction::None) return staged_input(reduced_losses(terms, reduction), self.dtype());
+  Tensor out = terms.result.allocate();
+  map_losses<Functor>(terms, out);
+  return out;
 }
 
 /// The scores and the labels of a multilabel loss, as contiguous matrices.
@@ -97,17 +123,39 @@ void multilabel_slopes(const LabelledRows& rows, std::int64_t row, std::int64_t 
 
 }  // namespace
 
+Tensor l1_loss(const Tensor& self, const Tensor& target, std::int64_t reduction) {
+  if (!are_alike_floats(self, target)) return composite::l1_loss(self, target, reduction);
+  return pointwise_loss<functors::AbsoluteError>(self, target, parse_loss_reduction(reduction));
+}
+
+Tensor mse_loss(const Tensor& self, const Tensor& target, std::int64_t reduction) {
+  if (!are_alike_floats(self, target)) return composite::mse_loss(self, target, reduction);
+  return pointwise_loss<functors::SquaredError>(self, target, parse_loss_reduction(reduction));
+}
+
+Tensor mse_loss_backward(const Tensor& grad_output, const Tensor& self, const Tensor& target,
+                         std::int64_t reduction) {
+  if (!are_alike_floats(self, target) || grad_output.dtype() != self.dtype() ||
+      (grad_output.dim() > 0 && grad_output.sizes() != self.sizes()))
+    return composite::mse_loss_backward(grad_output, self, target, reduction);
+  const bool is_mean = parse_loss_reduction(reduction) == LossReduction::Mean;
+  const double factor = is_mean ? 2 / static_cast<double>(self.numel()) : 2;
+  Tensor out = make_tensor(self.sizes(), self.dtype());
+  map_losses<functors::SquaredErrorSlope>(
+      plan_pointwise<functors::SquaredErrorSlope>(
+          {{"self", self}, {"target", target}, {"factor", factor}, {"grad_output", grad_output}}),
+      out);
+  return out;
+}
+
 void run(const HuberPlan& plan, const Tensor& self, const Tensor& target, const Tensor& out) {
-  auto terms = plan_pointwise<functors::HuberLoss>(
+  const auto terms = plan_pointwise<functors::HuberLoss>(
       {{"self", self}, {"target", target}, {"width", plan.shape.width}, {"scale", plan.shape.scale}});
   if (plan.reduction == LossReduction::None) {
     map_losses<functors::HuberLoss>(terms, out);
-    return;
+  } else {
+    copy_converting(out, reduced_losses(terms, plan.reduction));
   }
-  terms.result.dtype = computed_dtype(terms.promoted);
-  const Tensor losses = terms.result.allocate();
-  map_losses<functors::HuberLoss>(terms, losses);
-  copy_converting(out, plan.reduction == LossReduction::Mean ? opyard::mean(losses) : opyard::sum(losses));
 }
 
 void run(const HuberGradientPlan& plan, const Tensor& grad_output, const Tensor& self, const Tensor& target,

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include <opyard/tensor/dtype.h>
+
 namespace opyard::kernels::cpu {
 
 /// Those of a gradient `g`, and of `g * (x - centre)`.
@@ -20,26 +22,45 @@ struct GradientTerms {
   Number shift;
 };
 
-/// Loops over one row of a gradient `g` and of an input `x`.
-template <class T>
-struct NormGradientLoops {
-  GradientSums<double> (*sum)(const T* g, const T* x, std::int64_t count, T centre);
-  /// With a null `x`, that term is left out.
-  void (*combine)(T* out, const T* g, const T* x, std::int64_t count, const GradientTerms<T>& terms);
-
-  // Likewise, with sums to add to, or terms, for each element.
-  void (*add_each)(const GradientSums<T*>& sums, const T* g, const T* x, std::int64_t count,
-                   const T* centres);
-  void (*combine_each)(T* out, const T* g, const T* x, std::int64_t count,
-                       const GradientTerms<const T*>& terms);
-
-  /// Writes the gradient of a layer norm's row, and adds to those of the bias and of the weight.
-  void (*layer_norm)(T* out, const GradientSums<T*>& sums, const T* g, const T* x, std::int64_t count,
-                     const T* weight, T mean, T rstd);
+/// A matrix of a gradient `g`, and those of the input `x` and of its gradient, all of one dtype.
+struct GradientRows {
+  void* out;
+  const void* g;
+  const void* x;
+  std::int64_t rows;
+  std::int64_t columns;
+  std::int64_t stride;
 };
 
-/// Those of float or double, for the widest vectors that this CPU has.
+/// The arrays of a layer norm, or of a group norm whose rows are its groups.
 template <class T>
-const NormGradientLoops<T>& norm_gradient_loops();
+struct LayerGradientArrays {
+  /// Of the bias and of the weight, which are added to unless they are null. Each group has `padded` of them,
+  /// which are whole vectors.
+  GradientSums<T*> sums;
+  std::int64_t padded;
+  std::int64_t groups;  ///< How many rows in turn have weights and sums of their own.
+  const T* weight;      ///< It may be null.
+  const T* means;
+  const T* inverse_deviations;
+};
+
+/// `T` is the computed type of the matrices.
+template <class T>
+struct NormGradientLoops {
+  void (*sum_rows)(GradientSums<double>* sums, const GradientRows& matrix, T centre);
+  /// With a null `x`, that term is left out. Unless `weights` is null, each row's multiplies its scale.
+  void (*combine_rows)(const GradientRows& matrix, const GradientTerms<T>& terms, const T* weights);
+
+  // Likewise, with sums or terms for each column of a block.
+  void (*sum_columns)(const GradientSums<T*>& sums, const GradientRows& matrix, const T* centres);
+  void (*combine_columns)(const GradientRows& matrix, const GradientTerms<const T*>& terms);
+
+  void (*layer_norm)(const GradientRows& matrix, const LayerGradientArrays<T>& arrays);
+};
+
+/// Those for matrices of `dtype`, for the widest vectors that this CPU has.
+template <class T>
+const NormGradientLoops<T>& norm_gradient_loops(ScalarType dtype);
 
 }  // namespace opyard::kernels::cpu

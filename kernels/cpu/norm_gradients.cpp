@@ -3,16 +3,20 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <span>
 #include <vector>
 
 #include <opyard/kernel/element.h>
 #include <opyard/kernel/parallel.h>
 #include <opyard/tensor/memory.h>
 
+#include "kernels/cpu/column_blocks.h"
 #include "kernels/cpu/elementwise.h"
 #include "kernels/cpu/norm_gradient_loops.h"
 #include "kernels/cpu/staging.h"
 #include "kernels/cpu/tiles.h"
+#include "kernels/cpu/workspace.h"
 #include "kernels/plans/arithmetic.h"
 #include "kernels/plans/norms.h"
 
@@ -31,80 +35,74 @@ struct Operands {
   const Tensor* results[3];
 };
 
-/// One call, with its tensors contiguous and of the type `T`. One of the norms fills all three gradients.
+/// One call, whose small tensors are contiguous and of the type `T`. One of the norms fills all three
+/// gradients.
 template <class T>
 class Backward {
  public:
   Backward(const NormBackwardPlan& norm, const Operands& operands)
       : norm_(norm),
         operands_(operands),
-        of_input_(room_for(0, operands.input.sizes())),
-        of_weight_(room_for(1, norm.weight_sizes)),
-        of_bias_(room_for(2, norm.weight_sizes)),
-        ones_(operands.weight ? 0 : of_weight_.numel(), 1),
-        dx_(of_input_.data<T>()),
-        g_(staged(operands.grad_out)),
-        x_(staged(operands.input)),
+        of_weight_(room_for(1, norm.weight_sizes, dtype_of<T>)),
+        of_bias_(room_for(2, norm.weight_sizes, dtype_of<T>)),
+        ones_(operands.weight || norm.sizes.size() == 2 ? 0 : of_weight_.numel(), 1),
         mean_(staged(operands.mean)),
         rstd_(staged(operands.rstd)),
-        weight_(operands.weight ? staged(*operands.weight) : ones_.data()) {
-    if (of_input_.numel() > 0) scale_extremes(operands.mean.numel());
+        weight_(operands.weight ? staged(*operands.weight)
+                : ones_.empty() ? nullptr
+                                : ones_.data()),
+        d_weight_(of_weight_.data<T>()),
+        d_bias_(of_bias_.data<T>()) {
+    if (operands.input.numel() > 0) find_scales(operands.mean.numel());
+    const bool is_plain = !scales_.defined() && operands.grad_out.dtype() == operands.input.dtype();
+    const ScalarType dtype = is_plain ? operands.input.dtype() : dtype_of<T>;
+    const MemoryFormat format = is_plain ? norm.format : MemoryFormat::Contiguous;
+    of_input_ = room_for(0, operands.input.sizes(), dtype, format);
+    g_ = staged_input(operands.grad_out, dtype, format);
+    x_ = staged_input(operands.input, dtype, format);
+    loops_ = &norm_gradient_loops<T>(dtype);
+    if (!scales_.defined()) return;
+    x_ = scaled(x_.data<T>(), norm_.sizes);
+    mean_ = staged(scaled(mean_, norm_.statistics));
   }
 
-  void layer_norm() const {
-    const int64_t columns = norm_.sizes[1];
-    const std::vector<Sums> totals =
-        column_sums(norm_.sizes[0], columns, [&](const GradientSums<T*>& sums, int64_t row) {
-          const int64_t at = row * columns;
-          loops_.layer_norm(dx_ + at, sums, g_ + at, x_ + at, columns, weight_, mean_[row], rstd_[row]);
-        });
-    for (int64_t column = 0; column < columns; ++column) set_parameters(column, totals[column], 1);
-  }
+  void layer_norm() const { normalized_rows(norm_.sizes[0], 1, norm_.sizes[1], 1); }
 
   void batch_norm() const {
-    const bool train = norm_.train;
     const int64_t samples = norm_.sizes[0];
     const int64_t channels = norm_.sizes[1];
-    const int64_t length = norm_.sizes[2];
-    if (length == 1) {
-      batch_norm_of_columns(train);
+    const int64_t plane = of_input_.is_contiguous() ? norm_.sizes[2] : 1;
+    if (has_tiny_planes(samples, plane)) {
+      batch_norm_of_columns(channels, plane);
       return;
     }
-    parallel_for_each(channels, samples * length, [&](int64_t channel) {
-      const auto start = [&](int64_t sample) { return (sample * channels + channel) * length; };
-      Sums total{};
-      for (int64_t i = 0; i < samples; ++i)
-        add(total, loops_.sum(g_ + start(i), x_ + start(i), length, mean_[channel]));
-      const GradientTerms<T> terms = finish_channel(channel, total, train);
-      for (int64_t i = 0; i < samples; ++i)
-        loops_.combine(dx_ + start(i), g_ + start(i), corrected_by(start(i), train), length, terms);
+    parallel_for(0, channels, grain_size / (samples * plane), [&](int64_t first, int64_t end) {
+      const Workspace memory(samples, sizeof(Sums));
+      for (int64_t channel = first; channel < end; ++channel) {
+        const GradientRows matrix = rows_at(channel * plane, samples, plane, channels * plane);
+        loops_->sum_rows(memory.data<Sums>(), matrix, mean_[channel]);
+        Sums total{};
+        for (const Sums& sums : std::span(memory.data<Sums>(), samples)) add(total, sums);
+        loops_->combine_rows(corrected(matrix), finish_channel(channel, total), nullptr);
+      }
     });
   }
 
   void group_norm() const {
-    const int64_t groups = norm_.sizes[1];
-    const int64_t width = norm_.sizes[2];
-    const int64_t length = norm_.sizes[3];
-    std::vector<Sums> rows(norm_.sizes[0] * groups * width);
-    parallel_for_each(norm_.sizes[0] * groups, width * length, [&](int64_t set) {
-      const T* const weights = weight_ + set % groups * width;
-      Sums total{};
-      for (int64_t i = 0, row = set * width; i < width; ++i, ++row) {
-        rows[row] = loops_.sum(g_ + row * length, x_ + row * length, length, mean_[set]);
-        add(total, rows[row], weights[i]);
-        rows[row].centred *= rstd_[set];
-      }
-      GradientTerms<T> terms = terms_of(set, total, width * length);
-      for (int64_t i = 0, at = set * width * length; i < width; ++i, at += length) {
-        terms.scale = rstd_[set] * weights[i];
-        loops_.combine(dx_ + at, g_ + at, x_ + at, length, terms);
-      }
-    });
-    for (int64_t channel = 0; channel < groups * width; ++channel) {
-      Sums total{};
-      for (int64_t row = channel; row < std::ssize(rows); row += groups * width) add(total, rows[row]);
-      set_parameters(channel, total, 1);
+    const int64_t samples = norm_.sizes[0];
+    const int64_t channels = norm_.sizes[1] * norm_.sizes[2];
+    if (of_input_.is_contiguous() && has_tiny_planes(samples, norm_.sizes[3])) {
+      normalized_rows(samples, norm_.sizes[1], norm_.sizes[2], norm_.sizes[3]);
+      return;
     }
+    // Those of each channel of each sample.
+    const Workspace memory(samples * channels, sizeof(Sums));
+    auto* const sums = memory.data<Sums>();
+    of_input_.is_contiguous() ? group_norm_of_rows(sums) : group_norm_of_columns(sums);
+    for (int64_t sample = 1; sample < samples; ++sample) {
+      for (int64_t i = 0; i < channels; ++i) add(sums[i], sums[sample * channels + i]);
+    }
+    for (int64_t i = 0; i < channels; ++i) set_parameters(i, sums[i], 1);
   }
 
   void clear_parameters() const {
@@ -113,7 +111,8 @@ class Backward {
 
   void finish() const {
     if (norm_.is_wanted[0] && scales_.defined()) {
-      std::copy_n(scaled(dx_, norm_.sizes).template data<T>(), of_input_.numel(), dx_);
+      T* const dx = of_input_.data<T>();
+      std::copy_n(scaled(dx, norm_.sizes).template data<T>(), of_input_.numel(), dx);
     }
     for (std::size_t i = 0; const Tensor* gradient : {&of_input_, &of_weight_, &of_bias_}) {
       if (norm_.is_wanted[i]) unstage(*operands_.results[i], *gradient);
@@ -122,10 +121,10 @@ class Backward {
   }
 
  private:
-  Tensor room_for(std::size_t result, IntList sizes) const {
-    return norm_.is_wanted[result]
-               ? staged_result(*operands_.results[result], dtype_of<T>, MemoryFormat::Contiguous)
-               : make_tensor(sizes, dtype_of<T>);
+  Tensor room_for(std::size_t result, IntList sizes, ScalarType dtype,
+                  MemoryFormat format = MemoryFormat::Contiguous) const {
+    return norm_.is_wanted[result] ? staged_result(*operands_.results[result], dtype, format)
+                                   : TensorSpec(sizes, dtype, {}, format).allocate();
   }
 
   const T* staged(const Tensor& tensor) {
@@ -135,7 +134,7 @@ class Backward {
   /// The loops take the square of an inverse deviation, and sums of the input. Where those could leave the
   /// range of `T`, the set is scaled by a power of two to a deviation near 1. Only the gradient of the input
   /// changes.
-  void scale_extremes(int64_t sets) {
+  void find_scales(int64_t sets) {
     constexpr auto limit = static_cast<T>(std::same_as<T, float> ? 0x1p30 : 0x1p250);
     const auto scale_of = [&](int64_t set) -> T {
       const T rstd = std::abs(rstd_[set]);
@@ -150,8 +149,6 @@ class Backward {
     T* const rstd = inputs_.emplace_back(make_tensor({sets}, dtype_of<T>)).template data<T>();
     for (set = 0; set < sets; ++set) rstd[set] = rstd_[set] / (scales_.data<T>()[set] = scale_of(set));
     rstd_ = rstd;
-    x_ = staged(scaled(x_, norm_.sizes));
-    mean_ = staged(scaled(mean_, norm_.statistics));
   }
 
   Tensor scaled(const T* numbers, IntList sizes) const {
@@ -162,93 +159,223 @@ class Backward {
     return product;
   }
 
+  GradientRows rows_at(int64_t offset, int64_t rows, int64_t columns, int64_t stride) const {
+    return {
+        element_at(of_input_, offset), element_at(g_, offset), element_at(x_, offset), rows, columns, stride};
+  }
+
+  /// Outside training the input takes no part, not even if it is infinite.
+  GradientRows corrected(GradientRows matrix) const {
+    if (!norm_.train) matrix.x = nullptr;
+    return matrix;
+  }
+
   static void add(Sums& total, const Sums& sums, double factor = 1) {
     total.plain += sums.plain * factor;
     total.centred += sums.centred * factor;
   }
 
   void set_parameters(int64_t index, const Sums& total, double rstd) const {
-    of_weight_.data<T>()[index] = static_cast<T>(total.centred * rstd);
-    of_bias_.data<T>()[index] = static_cast<T>(total.plain);
+    d_weight_[index] = static_cast<T>(total.centred * rstd);
+    d_bias_[index] = static_cast<T>(total.plain);
   }
 
-  /// For a set of `count` elements, given the sums of their gradients times the weight. It leaves out
-  /// `scale`.
+  /// For a set of `count` elements, given the sums of their gradients times the weight. Its `scale` leaves
+  /// out the weight.
   GradientTerms<T> terms_of(int64_t set, const Sums& total, int64_t count) const {
     const double rstd = rstd_[set];
     const double factor = -rstd / static_cast<double>(count);
-    return {0, mean_[set], static_cast<T>(total.centred * rstd * factor * rstd),
+    return {rstd_[set], mean_[set], static_cast<T>(total.centred * rstd * factor * rstd),
             static_cast<T>(total.plain * factor)};
   }
 
-  GradientTerms<T> finish_channel(int64_t channel, const Sums& total, bool train) const {
+  GradientTerms<T> finish_channel(int64_t channel, const Sums& total) const {
     set_parameters(channel, total, rstd_[channel]);
     const Sums weighted{total.plain * weight_[channel], total.centred * weight_[channel]};
     GradientTerms<T> terms =
-        train ? terms_of(channel, weighted, norm_.sizes[0] * norm_.sizes[2]) : GradientTerms<T>{};
+        norm_.train ? terms_of(channel, weighted, norm_.sizes[0] * norm_.sizes[2]) : GradientTerms<T>{};
     terms.scale = rstd_[channel] * weight_[channel];
     return terms;
   }
 
-  /// Outside training the input takes no part, not even if it is infinite.
-  const T* corrected_by(int64_t offset, bool train) const { return train ? x_ + offset : nullptr; }
-
-  /// The totals of what `add_row(sums, row)` adds to an array of each, for every row.
-  template <class AddRow>
-  static std::vector<Sums> column_sums(int64_t rows, int64_t columns, const AddRow& add_row) {
-    const int64_t height = std::clamp<int64_t>(rows / 16, 16, 128);
-    const int64_t blocks = (rows + height - 1) / height;
-    const Tensor parts = make_tensor({blocks, 2 * columns}, dtype_of<T>);
-    parallel_for_each(blocks, height * columns, [&](int64_t block) {
-      T* const part = parts.data<T>() + block * 2 * columns;
-      std::fill_n(part, 2 * columns, 0);
-      for (int64_t row = block * height; row < std::min(rows, (block + 1) * height); ++row)
-        add_row({part, part + columns}, row);
-    });
-    std::vector<Sums> totals(columns);
-    for (int64_t block = 0; block < blocks; ++block) {
-      const T* const part = parts.data<T>() + block * 2 * columns;
-      for (int64_t i = 0; i < columns; ++i) add(totals[i], {part[i], part[columns + i]});
+  /// Given the sums of each channel of a group, which become its parts of the gradients of the parameters.
+  GradientTerms<T> finish_group(int64_t set, const T* weights, Sums* sums) const {
+    const double rstd = rstd_[set];
+    Sums total{};
+    for (int64_t i = 0; i < norm_.sizes[2]; ++i) {
+      add(total, sums[i], weights[i]);
+      sums[i].centred *= rstd;
     }
-    return totals;
+    return terms_of(set, total, norm_.sizes[2] * norm_.sizes[3]);
   }
 
-  void batch_norm_of_columns(bool train) const {
-    const int64_t count = norm_.sizes[1];
-    const std::vector<Sums> totals =
-        column_sums(norm_.sizes[0], count, [&](const GradientSums<T*>& sums, int64_t row) {
-          loops_.add_each(sums, g_ + row * count, x_ + row * count, count, mean_);
+  /// Each sample has `groups` rows with statistics of their own, of `width` channels of `plane` elements.
+  void normalized_rows(int64_t samples, int64_t groups, int64_t width, int64_t plane) const {
+    const int64_t columns = width * plane;
+    const int64_t padded = whole_cache_lines(columns * int64_t{sizeof(T)}) / int64_t{sizeof(T)};
+    const int64_t count = norm_.is_wanted[1] || norm_.is_wanted[2] ? groups * padded : 0;
+    const Workspace spread(plane > 1 ? groups * columns : 0, sizeof(T));
+    for (int64_t i = 0; plane > 1 && i < groups * width; ++i)
+      std::fill_n(spread.data<T>() + i * plane, plane, weight_[i]);
+
+    const int64_t height = std::clamp<int64_t>(samples / 16, 16, 128);
+    const int64_t blocks = (samples + height - 1) / height;
+    const Workspace memory(blocks * 2 * count, sizeof(T));
+    parallel_for_each(blocks, height * groups * (columns + 32), [&](int64_t block) {
+      T* const part = count > 0 ? memory.data<T>() + block * 2 * count : nullptr;
+      const int64_t row = block * height * groups;
+      std::fill_n(part, 2 * count, 0);
+      loops_->layer_norm(
+          rows_at(row * columns, std::min(height * groups, samples * groups - row), columns, columns),
+          {{part, part + count},
+           padded,
+           groups,
+           plane > 1 ? spread.data<T>() : weight_,
+           mean_ + row,
+           rstd_ + row});
+    });
+    for (int64_t group = 0; count > 0 && group < groups; ++group) {
+      const T* const first = memory.data<T>() + group * padded;
+      add_up(d_bias_ + group * width, first, blocks, 2 * count, width, plane);
+      add_up(d_weight_ + group * width, first + count, blocks, 2 * count, width, plane);
+    }
+  }
+
+  /// Sets `width` totals, each of `plane` adjacent columns in all the rows of `parts`.
+  static void add_up(T* totals, const T* parts, int64_t rows, int64_t stride, int64_t width, int64_t plane) {
+    if (rows == 1 && plane == 1) {
+      std::copy_n(parts, width, totals);
+      return;
+    }
+    constexpr int64_t room = 512;
+    double sums[room];
+    for (int64_t first = 0; first < width; first += room / plane) {
+      const int64_t count = std::min(room / plane, width - first);
+      std::fill_n(sums, count * plane, 0);
+      for (int64_t row = 0; row < rows; ++row) {
+        const T* const part = parts + row * stride + first * plane;
+#pragma omp simd
+        for (int64_t i = 0; i < count * plane; ++i) sums[i] += part[i];
+      }
+      for (int64_t i = 0; i < count; ++i)
+        totals[first + i] =
+            static_cast<T>(std::accumulate(sums + i * plane + 1, sums + (i + 1) * plane, sums[i * plane]));
+    }
+  }
+
+  void group_norm_of_rows(Sums* sums) const {
+    const int64_t groups = norm_.sizes[1];
+    const int64_t width = norm_.sizes[2];
+    const int64_t plane = norm_.sizes[3];
+    parallel_for_each(norm_.sizes[0] * groups, width * plane, [&](int64_t set) {
+      const T* const weights = weight_ + set % groups * width;
+      const GradientRows matrix = rows_at(set * width * plane, width, plane, plane);
+      loops_->sum_rows(sums + set * width, matrix, mean_[set]);
+      loops_->combine_rows(matrix, finish_group(set, weights, sums + set * width), weights);
+    });
+  }
+
+  /// The gradient of the matrix at `offset`, whose columns are `channels` times `plane` adjacent ones.
+  /// `set_centres(centres)` sets those of the channels, and given their sums `set_terms(terms, sums)` the
+  /// rest.
+  template <class SetCentres, class SetTerms>
+  void differentiate_columns(int64_t offset, const ColumnBlocks& blocks, int64_t channels, int64_t plane,
+                             Sums* sums, const SetCentres& set_centres, const SetTerms& set_terms) const {
+    const int64_t length = blocks.width();
+    const Workspace memory((4 + 2 * blocks.bands()) * length, sizeof(T));
+    T* const table = memory.data<T>();
+    T* const parts = table + 4 * length;
+    const GradientTerms<T*> terms{table, table + length, table + 2 * length, table + 3 * length};
+    const auto for_each_block = [&](const auto& body) {
+      parallel_for_each(blocks.size(), blocks.block_area(), [&](int64_t index) {
+        const ColumnBlocks::Block block = blocks[index];
+        body(rows_at(offset + block.offset, block.rows, block.columns, length), block.band,
+             block.first_column);
+      });
+    };
+    set_centres(terms.centre);
+    blocks.spread(terms.centre, plane);
+    for_each_block([&](const GradientRows& matrix, int64_t band, int64_t column) {
+      T* const part = parts + 2 * band * length + column;
+      loops_->sum_columns({part, part + length}, matrix, terms.centre + column);
+    });
+    std::fill_n(sums, channels, Sums{});
+    blocks.for_each_run([&](int64_t band, int64_t column, int64_t /*rows*/) {
+      for (int64_t position = 0; position < plane; ++position) {
+        const T* const part = parts + 2 * band * length + column + position;
+        for (int64_t i = 0; i < channels; ++i) add(sums[i], {part[i * plane], part[length + i * plane]});
+      }
+    });
+    set_terms(terms, sums);
+    for (T* const row : {terms.scale, terms.slope, terms.shift}) blocks.spread(row, plane);
+    for_each_block([&](const GradientRows& matrix, int64_t /*band*/, int64_t i) {
+      loops_->combine_columns(corrected(matrix),
+                              {terms.scale + i, terms.centre + i, terms.slope + i, terms.shift + i});
+    });
+  }
+
+  void batch_norm_of_columns(int64_t channels, int64_t plane) const {
+    const Workspace memory(channels, sizeof(Sums));
+    differentiate_columns(
+        0, ColumnBlocks(x_.numel() / (channels * plane), channels * plane), channels, plane,
+        memory.data<Sums>(), [&](T* centres) { std::copy_n(mean_, channels, centres); },
+        [&](const GradientTerms<T*>& table, const Sums* sums) {
+          for (int64_t i = 0; i < channels; ++i) {
+            const GradientTerms<T> terms = finish_channel(i, sums[i]);
+            table.scale[i] = terms.scale;
+            table.slope[i] = terms.slope;
+            table.shift[i] = terms.shift;
+          }
         });
-    std::vector<T> scales(count);
-    std::vector<T> slopes(count);
-    std::vector<T> shifts(count);
-    for (int64_t i = 0; i < count; ++i) {
-      const GradientTerms<T> terms = finish_channel(i, totals[i], train);
-      scales[i] = terms.scale;
-      slopes[i] = terms.slope;
-      shifts[i] = terms.shift;
-    }
-    parallel_for_each(norm_.sizes[0], count, [&](int64_t row) {
-      loops_.combine_each(dx_ + row * count, g_ + row * count, corrected_by(row * count, train), count,
-                          {scales.data(), mean_, slopes.data(), shifts.data()});
+  }
+
+  void group_norm_of_columns(Sums* all_sums) const {
+    const int64_t groups = norm_.sizes[1];
+    const int64_t width = norm_.sizes[2];
+    const int64_t channels = groups * width;
+    const int64_t area = channels * norm_.sizes[3];
+    const ColumnBlocks blocks(norm_.sizes[3], channels);
+    parallel_tasks(norm_.sizes[0], area, [&](int64_t sample) {
+      const auto set_centres = [&](T* centres) {
+        for (int64_t group = 0; group < groups; ++group) {
+          const T mean = mean_[sample * groups + group];
+#pragma omp simd
+          for (int64_t i = group * width; i < (group + 1) * width; ++i) centres[i] = mean;
+        }
+      };
+      const auto set_terms = [&](const GradientTerms<T*>& table, Sums* sums) {
+        for (int64_t group = 0, first = 0; group < groups; ++group, first += width) {
+          const GradientTerms<T> terms = finish_group(sample * groups + group, weight_ + first, sums + first);
+#pragma omp simd
+          for (int64_t i = first; i < first + width; ++i) {
+            table.scale[i] = terms.scale * weight_[i];
+            table.slope[i] = terms.slope;
+            table.shift[i] = terms.shift;
+          }
+        }
+      };
+      differentiate_columns(sample * area, blocks, channels, 1, all_sums + sample * channels, set_centres,
+                            set_terms);
     });
   }
 
-  const NormGradientLoops<T>& loops_ = norm_gradient_loops<T>();
   const NormBackwardPlan& norm_;
   const Operands& operands_;
-  Tensor of_input_;
   Tensor of_weight_;
   Tensor of_bias_;
   Tensor scales_;               ///< Of each set, if any is scaled.
-  std::vector<T> ones_;         ///< Stands in for an absent weight.
+  std::vector<T> ones_;         ///< Stands in for an absent weight, except in a layer norm.
   std::vector<Tensor> inputs_;  ///< Owns what the pointers below read.
-  T* dx_;
-  const T* g_;
-  const T* x_;
   const T* mean_;
   const T* rstd_;
   const T* weight_;
+  T* d_weight_;
+  T* d_bias_;
+  // These three have the dtype of the loops, and are contiguous or channels-last alike.
+  Tensor of_input_;
+  Tensor g_;
+  Tensor x_;
+  const NormGradientLoops<T>* loops_;
 };
 
 /// Runs `fill(backward)`.

@@ -5,12 +5,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
-#include <tuple>
 
+#include "kernels/cpu/column_blocks.h"
 #include "kernels/cpu/extended_moments.h"
 #include "kernels/cpu/patch.h"
 #include "kernels/plans/scalar_math.h"
+
+// SSE4 is left out because each target adds seconds to the build.
+#undef HWY_DISABLED_TARGETS
+#define HWY_DISABLED_TARGETS (OPYARD_SKIPPED_TARGETS | HWY_SSE4)
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/norm_loops.cpp"
@@ -23,181 +26,243 @@ namespace opyard::kernels::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;  // NOLINT(misc-unused-alias-decls): the files below use it.
 
 #include "kernels/cpu/vector_math.inc"
+#include "kernels/cpu/widened_loads.inc"
 // Each builds on the one before.
 #include "kernels/cpu/vector_functions.inc"
 #include "kernels/cpu/vector_rows.inc"
 
 namespace {
 
-template <class T>
-HWY_INLINE Moments block_moments(const T* x, std::int64_t count) {
+constexpr std::int64_t block = 2048;
+/// So many rows take each pass together, so that the waits for their sums and square roots overlap.
+constexpr std::int64_t max_batch = 16;
+
+/// For at most `max_batch` rows of at most a block.
+template <class S, class T>
+HWY_NOINLINE HWY_FLATTEN void block_moments(T* means, T* squares, const S* inputs, std::int64_t rows, std::int64_t count) {
   using M = VectorRows<T>;
   using V = typename M::Value;
-  const V first = M::splat(x[0]);
-  const V distances = M::template fold<M::add>(count, M::zero(), [&](V sum, auto at) HWY_ATTR {
-    return M::add(sum, M::sub(at.load(x, first), first));
-  });
-  const T mean = x[0] + M::total(distances) / static_cast<T>(count);
-  const V centre = M::splat(mean);
-  const V squares = M::template fold<M::add>(count, M::zero(), [&](V sum, auto at) HWY_ATTR {
-    const V distance = M::sub(at.load(x, centre), centre);
-    return M::fused(distance, distance, sum);
-  });
-  return {static_cast<double>(count), mean, M::total(squares)};
-}
-
-template <class T>
-HWY_INLINE Moments moments_of(const T* x, std::int64_t count) {
-  constexpr std::int64_t block = 2048;
-  Moments moments = block_moments(x, std::min(block, count));
-  for (std::int64_t i = block; i < count; i += block) {
-    moments.merge(block_moments(x + i, std::min(block, count - i)));
-  }
-  return moments;
-}
-
-template <class T>
-HWY_FLATTEN void row_moments(Moments* out, const void* x, std::int64_t rows, std::int64_t columns) {
   for (std::int64_t row = 0; row < rows; ++row) {
-    out[row] = moments_of(static_cast<const T*>(x) + row * columns, columns);
+    const S* const x = inputs + row * count;
+    const V first = M::splat(static_cast<T>(x[0]));
+    const V distances = M::template fold<M::add>(count, M::zero(), [&](V sum, auto at) HWY_ATTR {
+      return M::add(sum, M::sub(at.load(x, first), first));
+    });
+    means[row] = M::first(first) + M::total(distances) / static_cast<T>(count);
+  }
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const V centre = M::splat(means[row]);
+    squares[row] = M::total(M::template fold<M::add>(count, M::zero(), [&](V sum, auto at) HWY_ATTR {
+      const V distance = M::sub(at.load(inputs + row * count, centre), centre);
+      return M::fused(distance, distance, sum);
+    }));
   }
 }
 
-template <class T>
-HWY_FLATTEN void column_moments(Moments* out, const void* inputs, std::int64_t rows, std::int64_t columns) {
-  using M = VectorRows<T>;
-  constexpr std::int64_t panel = 256;
-  for (std::int64_t start = 0; start < columns; start += panel) {
-    const T* const x = static_cast<const T*>(inputs) + start;
-    const std::int64_t width = std::min(panel, columns - start);
-    HWY_ALIGN T means[panel] = {};
-    HWY_ALIGN T squares[panel] = {};
-    for (std::int64_t row = 1; row < rows; ++row) {
-      M::for_each(width, [&](auto at) HWY_ATTR {
-        const auto distance = M::sub(at.load(x + row * columns), at.load(x));
-        M::store(means + at.index, M::add(M::load(means + at.index), distance));
-      });
+HWY_INLINE std::int64_t batch_of(std::int64_t columns) {
+  return columns <= block / max_batch ? max_batch : std::max<std::int64_t>(block / columns, 1);
+}
+
+template <class S>
+HWY_NOINLINE void row_moments(Moments* out, const void* inputs, std::int64_t rows, std::int64_t columns) {
+  Computed<S> means[max_batch];
+  Computed<S> squares[max_batch];
+  const std::int64_t batch = batch_of(columns);
+  const std::int64_t head = std::min(block, columns);
+  for (std::int64_t first = 0; first < rows; first += batch) {
+    const S* const x = static_cast<const S*>(inputs) + first * columns;
+    const std::int64_t count = std::min(batch, rows - first);
+    block_moments(means, squares, x, count, head);
+    for (std::int64_t i = 0; i < count; ++i) out[first + i] = {static_cast<double>(head), means[i], squares[i]};
+    for (std::int64_t start = block; start < columns; start += block) {
+      const std::int64_t length = std::min(block, columns - start);
+      block_moments(means, squares, x + start, 1, length);
+      out[first].merge({static_cast<double>(length), means[0], squares[0]});
     }
-    M::for_each(width, [&](auto at) HWY_ATTR {
-      M::store(means + at.index, M::add(at.load(x), M::div(M::load(means + at.index), M::splat(rows))));
-    });
-    for (std::int64_t row = 0; row < rows; ++row) {
-      M::for_each(width, [&](auto at) HWY_ATTR {
-        const auto distance = M::sub(at.load(x + row * columns), M::load(means + at.index));
-        M::store(squares + at.index, M::fused(distance, distance, M::load(squares + at.index)));
-      });
-    }
-    for (std::int64_t i = 0; i < width; ++i)
-      out[start + i] = {static_cast<double>(rows), means[i], squares[i]};
   }
+}
+
+template <class S>
+HWY_FLATTEN void column_moments(void* all_means, void* all_squares, const void* inputs, std::int64_t rows,
+                                std::int64_t columns, std::int64_t stride) {
+  using T = Computed<S>;
+  using M = VectorRows<T>;
+  const S* const x = static_cast<const S*>(inputs);
+  HWY_ALIGN T means[ColumnBlocks::max_columns];
+  HWY_ALIGN T sums[ColumnBlocks::max_columns];
+  const auto add_squares_or_distances = [&](bool squares) HWY_ATTR {
+    M::for_each_in_bands(rows, columns, [&](std::int64_t row, auto at, auto count) HWY_ATTR {
+      const auto centre = M::load(means + at.index);
+      auto sum = row == 0 ? M::zero() : M::load(sums + at.index);
+      HWY_UNROLL(4) for (int k = 0; k < decltype(count)::value; ++k) {
+        const auto distance = M::sub(at.load(x + (row + k) * stride), centre);
+        sum = squares ? M::fused(distance, distance, sum) : M::add(sum, distance);
+      }
+      M::store(sums + at.index, sum);
+    });
+  };
+  M::for_each(columns, [&](auto at) HWY_ATTR { M::store(means + at.index, at.load(x)); });
+  add_squares_or_distances(false);
+  for (std::int64_t i = 0; i < columns; i += M::lanes())
+    M::store(means + i, M::add(M::load(means + i), M::div(M::load(sums + i), M::splat(rows))));
+  add_squares_or_distances(true);
+  std::copy_n(means, columns, static_cast<T*>(all_means));
+  std::copy_n(sums, columns, static_cast<T*>(all_squares));
 }
 
 /// The slow path of a row, which an RMS norm does not centre. It writes nothing if an element is not finite,
-/// and otherwise returns the mean and the inverse deviation.
-template <class T>
-HWY_NOINLINE std::optional<std::pair<T, T>> normalize_extended(T* out, const T* x, std::int64_t count,
-                                                               const T* weight, const T* bias, double eps,
-                                                               bool centres) {
-  std::optional<ExtendedMoments> moments =
-      extended_moments([&](const auto& visit) { return std::ranges::all_of(std::span(x, count), visit); });
+/// and otherwise returns the mean and the inverse deviation. The parameters of the row start at `first`.
+template <class S, class T = Computed<S>>
+HWY_NOINLINE std::optional<std::pair<T, T>> normalize_extended(S* out, const S* x, std::int64_t count,
+                                                               const LayerArrays& arrays, std::int64_t first,
+                                                               double eps, bool centres) {
+  std::optional<ExtendedMoments> moments = extended_moments([&](const auto& visit) {
+    return std::all_of(x, x + count, [&](S number) { return visit(static_cast<T>(number)); });
+  });
   if (!moments) return std::nullopt;
   if (!centres) {
     moments->squares += moments->count * moments->mean * moments->mean;
     moments->mean = 0;
   }
+  const auto parameter = [&](const void* array, std::int64_t i) {
+    const std::int64_t index = first + i / arrays.plane;
+    return arrays.has_wide_parameters ? static_cast<const T*>(array)[index]
+                                      : static_cast<T>(static_cast<const S*>(array)[index]);
+  };
   const Extended scale = moments->inverse_deviation(eps);
   for (std::int64_t i = 0; i < count; ++i) {
-    const Extended y = (x[i] - moments->mean) * scale * (weight != nullptr ? weight[i] : 1);
-    out[i] = static_cast<T>(bias != nullptr ? y + bias[i] : y);
+    Extended y = (static_cast<T>(x[i]) - moments->mean) * scale;
+    if (arrays.weight != nullptr) y *= parameter(arrays.weight, i);
+    if (arrays.bias != nullptr) y += parameter(arrays.bias, i);
+    out[i] = S(static_cast<T>(y));
   }
   return std::pair(static_cast<T>(moments->mean), static_cast<T>(scale));
 }
 
-template <class T>
-HWY_FLATTEN void layer_norm(void* results, const void* inputs, std::int64_t rows, std::int64_t columns,
-                            const LayerArrays& arrays, double eps) {
+/// Writes `(x - centre) * scale * weight + bias`, with the parameters from `first` on.
+template <class Parameter, class S, class T>
+HWY_INLINE void normalize_row(S* out, const S* x, std::int64_t count, const LayerArrays& arrays,
+                              std::int64_t first, T centre, T scale) {
   using M = VectorRows<T>;
-  const T* const weight = static_cast<const T*>(arrays.weight);
-  const T* const bias = static_cast<const T*>(arrays.bias);
+  const auto* const weight = static_cast<const Parameter*>(arrays.weight);
+  const auto* const bias = static_cast<const Parameter*>(arrays.bias);
+  M::for_each(count, [=](auto at) HWY_ATTR {
+    auto y = M::mul(M::sub(at.load(x), M::splat(centre)), M::splat(scale));
+    if (weight != nullptr) y = M::mul(y, at.load(weight + first));
+    if (bias != nullptr) y = M::add(y, at.load(bias + first));
+    at.store(out, y);
+  });
+}
+
+template <class S, class T>
+HWY_INLINE void rescale_row(S* out, const S* x, std::int64_t count, T centre, T scale, T shift) {
+  using M = VectorRows<T>;
+  M::for_each(count, [=](auto at) HWY_ATTR {
+    at.store(out, M::fused(M::sub(at.load(x), M::splat(centre)), M::splat(scale), M::splat(shift)));
+  });
+}
+
+/// Writes rows, given the mean of each and the mean of its squares, and notes the statistics if it `centres`.
+template <class S>
+HWY_NOINLINE HWY_FLATTEN void normalize_rows(S* out, const S* x, std::int64_t rows, std::int64_t columns,
+                                             const LayerArrays& given, const Moments* moments, double eps,
+                                             bool centres) {
+  using T = Computed<S>;
+  const LayerArrays arrays = given;
   T* const means = static_cast<T*>(arrays.means);
   T* const scales = static_cast<T*>(arrays.inverse_deviations);
-  // The statistics of all rows come first, so that the long waits for their square roots overlap.
+  bool are_sound[max_batch];
   for (std::int64_t row = 0; row < rows; ++row) {
-    const Moments moments = moments_of(static_cast<const T*>(inputs) + row * columns, columns);
-    means[row] = static_cast<T>(moments.mean);
-    const double variance = moments.variance() + eps;
-    // The sign marks a row for the slow path.
-    scales[row] =
-        std::copysign(static_cast<T>(1 / std::sqrt(variance)), is_sound<T>(variance) ? T{1} : T{-1});
+    const double variance = moments[row].variance() + eps;
+    means[row] = static_cast<T>(moments[row].mean);
+    scales[row] = static_cast<T>(1 / std::sqrt(variance));
+    are_sound[row] = is_sound<T>(variance);
   }
-  for (std::int64_t row = 0; row < rows; ++row) {
-    const T* const x = static_cast<const T*>(inputs) + row * columns;
-    T* const out = static_cast<T*>(results) + row * columns;
-    if (std::signbit(scales[row])) [[unlikely]] {
-      scales[row] = -scales[row];
-      if (const auto statistics = normalize_extended(out, x, columns, weight, bias, eps, /*centres=*/true)) {
-        std::tie(means[row], scales[row]) = *statistics;
+  const std::int64_t width = arrays.plane == 1 ? columns : columns / arrays.plane;
+  for (std::int64_t row = 0, group = arrays.first_group; row < rows; ++row, x += columns, out += columns) {
+    const std::int64_t first = group * width;
+    if (++group == arrays.groups) group = 0;
+    if (!are_sound[row]) [[unlikely]] {
+      if (const auto statistics = normalize_extended(out, x, columns, given, first, eps, centres)) {
+        means[row] = statistics->first;
+        scales[row] = statistics->second;
         continue;
       }
     }
-    const auto centre = M::splat(means[row]);
-    const auto scale = M::splat(scales[row]);
-    M::for_each(columns, [&](auto at) HWY_ATTR {
-      auto y = M::mul(M::sub(at.load(x), centre), scale);
-      if (weight != nullptr) y = M::mul(y, at.load(weight));
-      if (bias != nullptr) y = M::add(y, at.load(bias));
-      at.store(out, y);
-    });
+    if (arrays.plane > 1) {
+      const auto* const weight = static_cast<const T*>(arrays.weight);
+      const auto* const bias = static_cast<const T*>(arrays.bias);
+      for (std::int64_t i = 0; i < width; ++i) {
+        rescale_row(out + i * arrays.plane, x + i * arrays.plane, arrays.plane, means[row],
+                    weight != nullptr ? scales[row] * weight[first + i] : scales[row],
+                    bias != nullptr ? bias[first + i] : T{0});
+      }
+    } else if (Half<S> && !arrays.has_wide_parameters) {
+      normalize_row<S>(out, x, columns, arrays, first, means[row], scales[row]);
+    } else {
+      normalize_row<T>(out, x, columns, arrays, first, means[row], scales[row]);
+    }
   }
 }
 
-template <class T>
-HWY_FLATTEN void rms_norm(void* results, const void* inputs, std::int64_t rows, std::int64_t columns,
-                          const void* weights, double eps) {
+template <class S>
+void layer_norm(void* out, const void* x, std::int64_t rows, std::int64_t columns, const LayerArrays& arrays,
+                double eps) {
+  Moments moments[max_batch];
+  LayerArrays own = arrays;
+  const std::int64_t batch = batch_of(columns);
+  for (std::int64_t first = 0; first < rows; first += batch) {
+    const std::int64_t count = std::min(batch, rows - first);
+    const S* const from = static_cast<const S*>(x) + first * columns;
+    own.means = static_cast<Computed<S>*>(arrays.means) + first;
+    own.inverse_deviations = static_cast<Computed<S>*>(arrays.inverse_deviations) + first;
+    if (arrays.groups > 1) own.first_group = (arrays.first_group + first) % arrays.groups;
+    row_moments<S>(moments, from, count, columns);
+    normalize_rows(static_cast<S*>(out) + first * columns, from, count, columns, own, moments, eps, /*centres=*/true);
+  }
+}
+
+template <class S>
+HWY_FLATTEN void rms_norm(void* out, const void* inputs, std::int64_t rows, std::int64_t columns,
+                          const LayerArrays& arrays, double eps) {
+  using T = Computed<S>;
   using M = VectorRows<T>;
   using V = typename M::Value;
-  constexpr std::int64_t block = 2048;
-  const T* const weight = static_cast<const T*>(weights);
-  for (std::int64_t row = 0; row < rows; ++row) {
-    const T* const x = static_cast<const T*>(inputs) + row * columns;
-    T* const out = static_cast<T*>(results) + row * columns;
-    double squares = 0;
-    for (std::int64_t start = 0; start < columns; start += block) {
-      const auto add_square = [&](V sum, auto at) HWY_ATTR {
-        const V number = at.load(x + start);
-        return M::fused(number, number, sum);
-      };
-      squares += M::total(M::template fold<M::add>(std::min(block, columns - start), M::zero(), add_square));
+  Moments moments[max_batch];
+  T statistics[2][max_batch];
+  const LayerArrays own{arrays.weight, nullptr, arrays.has_wide_parameters, statistics[0], statistics[1]};
+  const std::int64_t batch = batch_of(columns);
+  for (std::int64_t first = 0; first < rows; first += batch) {
+    const std::int64_t count = std::min(batch, rows - first);
+    const S* const x = static_cast<const S*>(inputs) + first * columns;
+    for (std::int64_t row = 0; row < count; ++row) {
+      double squares = 0;
+      for (std::int64_t start = 0; start < columns; start += block) {
+        const auto add_square = [&](V sum, auto at) HWY_ATTR {
+          const V number = at.load(x + row * columns + start);
+          return M::fused(number, number, sum);
+        };
+        squares += M::total(M::template fold<M::add>(std::min(block, columns - start), M::zero(), add_square));
+      }
+      moments[row] = {static_cast<double>(columns), 0, squares};
     }
-    const double mean_square = squares / static_cast<double>(columns) + eps;
-    if (!is_sound<T>(mean_square) &&
-        normalize_extended<T>(out, x, columns, weight, nullptr, eps, /*centres=*/false))
-      continue;
-    const V scale = M::splat(1 / std::sqrt(mean_square));
-    M::for_each(columns, [&](auto at) HWY_ATTR {
-      const V y = M::mul(at.load(x), scale);
-      at.store(out, weight != nullptr ? M::mul(y, at.load(weight)) : y);
-    });
+    normalize_rows(static_cast<S*>(out) + first * columns, x, count, columns, own, moments, eps, /*centres=*/false);
   }
 }
 
-template <class T, bool by_row>
+template <class S, bool by_row>
 HWY_FLATTEN void rescale(void* results, const void* inputs, std::int64_t rows, std::int64_t columns,
-                         const Rescaling& by) {
+                         std::int64_t stride, const Rescaling& by) {
+  using T = Computed<S>;
   using M = VectorRows<T>;
   const T* const centres = static_cast<const T*>(by.centres);
   const T* const scales = static_cast<const T*>(by.scales);
   const T* const shifts = static_cast<const T*>(by.shifts);
   for (std::int64_t row = 0; row < rows; ++row) {
-    const T* const x = static_cast<const T*>(inputs) + row * columns;
-    T* const out = static_cast<T*>(results) + row * columns;
+    const S* const x = static_cast<const S*>(inputs) + row * stride;
+    S* const out = static_cast<S*>(results) + row * stride;
     if constexpr (by_row) {
-      const auto centre = M::splat(centres[row]);
-      const auto scale = M::splat(scales[row]);
-      const auto shift = M::splat(shifts[row]);
-      M::for_each(columns, [&](auto at) HWY_ATTR {
-        at.store(out, M::fused(M::sub(at.load(x), centre), scale, shift));
-      });
+      rescale_row(out, x, columns, centres[row], scales[row], shifts[row]);
     } else {
       M::for_each(columns, [&](auto at) HWY_ATTR {
         at.store(out, M::fused(M::sub(at.load(x), at.load(centres)), at.load(scales), at.load(shifts)));
@@ -206,12 +271,12 @@ HWY_FLATTEN void rescale(void* results, const void* inputs, std::int64_t rows, s
   }
 }
 
-template <class T>
-constexpr NormLoops loops{layer_norm<T>,     rms_norm<T>,      row_moments<T>,
-                          column_moments<T>, rescale<T, true>, rescale<T, false>};
+template <class S>
+constexpr NormLoops loops{layer_norm<S>,     rms_norm<S>,      row_moments<S>,
+                          column_moments<S>, rescale<S, true>, rescale<S, false>};
 
 const NormLoops* choose_norm_loops(ScalarType dtype) {
-  return dtype == ScalarType::Float64 ? &loops<double> : &loops<float>;
+  return visit_dtype<dtypes::floating>(dtype, []<class S>() { return &loops<S>; });
 }
 
 }  // namespace

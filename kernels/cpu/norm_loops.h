@@ -24,12 +24,16 @@ struct Moments {
   double variance() const { return squares / count; }
 };
 
-/// The arrays of a layer norm. Either of the first two may be null.
+/// The arrays of a layer norm, or of a group norm whose rows are its groups.
 struct LayerArrays {
-  const void* weight;
-  const void* bias;
+  const void* weight;          ///< It may be null.
+  const void* bias;            ///< Likewise.
+  bool has_wide_parameters;    ///< Whether those two have the computed dtype, and not that of the input.
   void* means;
   void* inverse_deviations;
+  std::int64_t plane = 1;        ///< How many adjacent elements share a weight and a bias. If several, those are wide.
+  std::int64_t groups = 1;       ///< How many rows in turn have weights and biases of their own.
+  std::int64_t first_group = 0;  ///< That of the first row.
 };
 
 /// The arrays of `(x - centre) * scale + shift`.
@@ -39,28 +43,27 @@ struct Rescaling {
   const void* shifts;
 };
 
-/// Loops over a dense matrix `x` that has elements. All arrays have its dtype, and `out` may be `x`.
+/// Loops over a matrix `x` that has elements, and is dense unless it has a `stride`. `out` has its dtype, and
+/// may be `x`. Statistics and rescalings have the computed dtype.
 struct NormLoops {
-  /// The most rows whose sums `column_moments` keeps accurate.
-  static constexpr std::int64_t max_rows = 128;
-
   /// Normalises each row, and notes its statistics.
   void (*layer_norm)(void* out, const void* x, std::int64_t rows, std::int64_t columns,
                      const LayerArrays& arrays, double eps);
-  /// `weight` may be null.
-  void (*rms_norm)(void* out, const void* x, std::int64_t rows, std::int64_t columns, const void* weight,
+  /// Of the arrays it takes only the weight.
+  void (*rms_norm)(void* out, const void* x, std::int64_t rows, std::int64_t columns, const LayerArrays& arrays,
                    double eps);
 
-  // Each of these has a result, or takes a rescaling, for each row or for each column.
+  // Each of these has a result, or takes a rescaling, for each row or for each column of a block.
   void (*row_moments)(Moments* out, const void* x, std::int64_t rows, std::int64_t columns);
-  void (*column_moments)(Moments* out, const void* x, std::int64_t rows, std::int64_t columns);
-  void (*rescale_rows)(void* out, const void* x, std::int64_t rows, std::int64_t columns,
+  void (*column_moments)(void* means, void* squares, const void* x, std::int64_t rows, std::int64_t columns,
+                         std::int64_t stride);
+  void (*rescale_rows)(void* out, const void* x, std::int64_t rows, std::int64_t columns, std::int64_t stride,
                        const Rescaling& by);
-  void (*rescale_columns)(void* out, const void* x, std::int64_t rows, std::int64_t columns,
+  void (*rescale_columns)(void* out, const void* x, std::int64_t rows, std::int64_t columns, std::int64_t stride,
                           const Rescaling& by);
 };
 
-/// Those of float32 or float64, for the widest vectors that this CPU has.
+/// Those of a floating-point dtype, for the widest vectors that this CPU has.
 const NormLoops& norm_loops(ScalarType dtype);
 
 }  // namespace opyard::kernels::cpu

@@ -1,15 +1,17 @@
 #include "kernels/plans/pooling.h"
 
-#include <atomic>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <span>
 
 #include <opyard/kernel/loop_plan.h>
 
 #include "kernels/cpu/image_maps.h"
+#include "kernels/cpu/patch.h"
 #include "kernels/cpu/planes.h"
 #include "kernels/cpu/pooling_loops.h"
+#include "kernels/cpu/transposition.h"
 #include "kernels/plans/dtype_groups.h"
 
 namespace opyard::kernels::cpu {
@@ -66,36 +68,28 @@ PoolSteps steps_of(const Pooling& pooling, int64_t depth) {
   return {back * depth, down * depth, step(columns) * depth, back, down, step(columns)};
 }
 
-/// `indices` may be null, and is otherwise dense in the format of `self`.
-// NOLINTNEXTLINE(readability-function-cognitive-complexity): its inner loops are lambdas, to be inlined.
-void pool(PoolKind kind, const Pooling& pooling, const Tensor& self, const Tensor& out, int64_t* indices) {
-  if (out.numel() == 0) return;
-  const PoolAxis& slices = pooling.axes[0];
-  const PoolAxis& rows = pooling.axes[1];
-  const PoolAxis& columns = pooling.axes[2];
-  const int64_t volume = slices.input * rows.input * columns.input;
-  ScalarType dtype = staging_dtype(self.dtype());
-  // An index is as wide as an element while it is sought.
-  const bool is_vast = volume > std::numeric_limits<std::int32_t>::max();
-  if (indices != nullptr && is_vast && dtype == ScalarType::Float32) dtype = ScalarType::Float64;
+/// Pools dense planes whose pixels have `depth` elements of `dtype`. It borrows the pooling.
+class PlanePooler {
+ public:
+  PlanePooler(PoolKind kind, const Pooling& pooling, int64_t depth, ScalarType dtype, ScalarType of_self)
+      : pooling_(pooling),
+        depth_(depth),
+        room_(max_runs(pooling.axes[2], depth), sizeof(WindowRun)),
+        runs_(runs_across(pooling.axes[2], depth, room_.data<WindowRun>())),
+        shared_{.steps = steps_of(pooling, depth),
+                .has_integers = !is_floating_point(of_self),
+                .lowest = lowest_integer(of_self)},
+        loop_(pool_loop(kind, dtype, pooling.axes[0].input > 1)) {}
 
-  const Planes planes(self, pooling.spatial_dims, dtype);
-  const int64_t depth = planes.depth;
-  const Workspace room(max_runs(columns, depth), sizeof(WindowRun));
-  const std::span<const WindowRun> runs = runs_across(columns, depth, room.data<WindowRun>());
-  const PoolOperands shared{.input = planes.elements.data(),
-                            .values = nullptr,
-                            .indices = nullptr,
-                            .steps = steps_of(pooling, depth),
-                            .lowest = lowest_integer(self.dtype())};
-  const PoolLoop loop = pool_loop(kind, dtype, slices.input > 1);
-  const ResultRows result(out, planes, dtype, volume * depth / (slices.output * rows.output));
-
-  const auto compute = [&](int64_t first, int64_t end, void* values) {
-    const int64_t length = result.length();
-    PoolOperands operands = shared;
+  /// Writes some rows of the results, which are numbered through all planes. `indices` may be null.
+  void pool_rows(void* values, int64_t* indices, const void* input, int64_t first, int64_t end) const {
+    const auto& [slices, rows, columns] = pooling_.axes;
+    const int64_t volume = slices.input * rows.input * columns.input;
+    const int64_t length = columns.output * depth_;
+    PoolOperands operands = shared_;
+    operands.input = input;
     operands.values = values;
-    if (indices != nullptr) operands.indices = indices + first * length;
+    operands.indices = indices;
     int64_t plane = first;
     int64_t y = take_digit(plane, rows.output);
     int64_t z = take_digit(plane, slices.output);
@@ -104,53 +98,95 @@ void pool(PoolKind kind, const Pooling& pooling, const Tensor& self, const Tenso
       for (; y < rows.output && to < (end - first) * length; ++y, to += length) {
         const PoolSpan down = rows[y];
         const int64_t index = (back.start * rows.input + down.start) * columns.input;
-        const int64_t from = (plane * volume + index) * depth;
+        const int64_t from = (plane * volume + index) * depth_;
         const int64_t height = back.count == 0 ? 0 : down.count;
-        for (WindowRun run : runs) {
+        for (WindowRun run : runs_) {
           run.slices = back.count;
           run.rows = height;
           run.from += from;
           run.index += index;
           run.to += to;
-          run.divisor = pooling.divisor != 0 ? pooling.divisor : weight_of(back, down, run.divisor);
-          loop(operands, run);
+          run.divisor = pooling_.divisor != 0 ? pooling_.divisor : weight_of(back, down, run.divisor);
+          loop_(operands, run);
         }
       }
       if (++z < slices.output) continue;
       z = 0;
       ++plane;
     }
+  }
+
+ private:
+  const Pooling& pooling_;
+  int64_t depth_;
+  Workspace room_;
+  std::span<const WindowRun> runs_;
+  PoolOperands shared_;
+  PoolLoop loop_;
+};
+
+/// So many small planes are transposed into one, as its channels, where their own rows would fill no vectors.
+constexpr int64_t planes_together = 64;
+
+/// All three tensors are contiguous.
+void pool_small_planes(PoolKind kind, const Pooling& pooling, const Tensor& self, const Tensor& out,
+                       int64_t* indices, ScalarType dtype, int64_t volume) {
+  const int64_t planes = self.numel() / volume;
+  const int64_t windows = out.numel() / planes;
+  const int64_t depth = std::min(planes_together, planes / 16 * 16);
+  const PlanePooler pooler(kind, pooling, depth, dtype, self.dtype());
+  const std::size_t bytes = element_size(dtype);
+  const Shares shares((planes - 1) / depth + 1, depth * (volume + windows));
+  shares.run([&](int64_t /*share*/, int64_t first, int64_t end) {
+    const Workspace memory(depth * (volume + 2 * windows + std::max(volume, windows)), sizeof(int64_t));
+    auto* const pixels = memory.data<int64_t>();
+    int64_t* const values = pixels + depth * volume;
+    int64_t* const places = values + depth * windows;
+    int64_t* const converted = places + depth * windows;
+    for (int64_t plane = first * depth; plane < std::min(end * depth, planes); plane += depth) {
+      const int64_t count = std::min(depth, planes - plane);
+      if (count < depth) std::memset(pixels, 0, depth * volume * bytes);
+      const Patch from{element_at(self, plane * volume), self.dtype(), 0};
+      const Patch to{element_at(out, plane * windows), out.dtype(), 0};
+      if (from.dtype != dtype) convert({converted, dtype, 0}, from, 1, count * volume);
+      transpose(pixels, depth, from.dtype != dtype ? converted : from.data, volume, count, volume, bytes);
+      pooler.pool_rows(values, places, pixels, 0, pooling.axes[0].output * pooling.axes[1].output);
+      transpose(to.dtype != dtype ? converted : to.data, windows, values, depth, windows, count, bytes);
+      if (to.dtype != dtype) convert(to, {converted, dtype, 0}, 1, count * windows);
+      if (indices != nullptr)
+        transpose(indices + plane * windows, windows, places, depth, windows, count, sizeof(int64_t));
+    }
+  });
+}
+
+/// `indices` may be null, and is otherwise dense in the format of `self`.
+void pool(PoolKind kind, const Pooling& pooling, const Tensor& self, const Tensor& out, int64_t* indices) {
+  if (out.numel() == 0) return;
+  const auto& [slices, rows, columns] = pooling.axes;
+  const int64_t volume = slices.input * rows.input * columns.input;
+  // Floats hold narrow integers, in half the room.
+  const bool is_narrow = kind != PoolKind::Mean && element_size(self.dtype()) <= 2;
+  ScalarType dtype = is_narrow ? ScalarType::Float32 : staging_dtype(self.dtype());
+  // An index is as wide as an element while it is sought.
+  const bool is_vast = volume > std::numeric_limits<std::int32_t>::max();
+  if (indices != nullptr && is_vast && dtype == ScalarType::Float32) dtype = ScalarType::Float64;
+
+  const bool has_short_runs = columns.output < 16 || columns.kernel == 0 || columns.stride > 2;
+  if (has_short_runs && volume > 0 && volume <= 1024 && self.numel() >= 16 * volume &&
+      out.numel() <= 16 * self.numel() && self.is_contiguous() && out.is_contiguous() &&
+      image_format(self, pooling.spatial_dims) == MemoryFormat::Contiguous) {
+    pool_small_planes(kind, pooling, self, out, indices, dtype, volume);
+    return;
+  }
+  const Planes planes(self, pooling.spatial_dims, dtype);
+  const PlanePooler pooler(kind, pooling, planes.depth, dtype, self.dtype());
+  const ResultRows result(out, planes, dtype, volume * planes.depth / (slices.output * rows.output));
+  const auto compute = [&](int64_t first, int64_t end, void* values) {
+    pooler.pool_rows(values, indices != nullptr ? indices + first * result.length() : nullptr,
+                     planes.elements.data(), first, end);
   };
   result.shares().run(
       [&](int64_t share, int64_t first, int64_t end) { result.write<void>(share, first, end, compute); });
-}
-
-/// Adds each of the `terms` to the element of its plane that `indices` names. Returns an index that is out of
-/// bounds, or null.
-template <class T>
-const int64_t* scatter(T* all_sums, const T* all_terms, const int64_t* indices, int64_t planes, int64_t area,
-                       int64_t windows) {
-  const int64_t height = stack_height(area);
-  std::atomic<const int64_t*> stray = nullptr;
-  parallel_for_each((planes + height - 1) / height, height * (area + windows), [=, &stray](int64_t stack) {
-    const int64_t first = stack * height;
-    const int64_t count = std::min(height, planes - first);
-    T* sums = all_sums + first * area;
-    const T* terms = all_terms + first * windows;
-    const int64_t* at = indices + first * windows;
-    std::fill_n(sums, count * area, 0);
-    for (int64_t plane = 0; plane < count; ++plane, sums += area, terms += windows, at += windows) {
-#pragma GCC unroll 4
-      for (int64_t i = 0; i < windows; ++i) {
-        if (static_cast<std::uint64_t>(at[i]) >= static_cast<std::uint64_t>(area)) {
-          stray = at + i;
-          return;
-        }
-        sums[at[i]] += terms[i];
-      }
-    }
-  });
-  return stray;
 }
 
 /// Where the windows of one channel start along an axis. No sample takes one out of the input.
@@ -243,26 +279,6 @@ void run(const FractionalPoolPlan& plan, const Tensor& self, const Tensor& rando
   });
   values.store();
   found.store();
-}
-
-// It meets a bad index only as it writes, so its operators can have no out= form.
-void run(const UnpoolPlan& plan, const Tensor& grad_output, const Tensor& /*self*/, const Tensor& indices,
-         const Tensor& out) {
-  if (out.numel() == 0) return;
-  const auto [slices, rows, columns] = extent_of(out.sizes(), plan.spatial_dims);
-  const int64_t area = slices * rows * columns;
-  const int64_t planes = out.numel() / area;
-  const ScalarType dtype = staging_dtype(out.dtype());
-  const StagedElements sums(out, dtype, MemoryFormat::Contiguous);
-  const StagedElements terms(grad_output, dtype, MemoryFormat::Contiguous);
-  const StagedElements positions(indices, ScalarType::Int64, MemoryFormat::Contiguous);
-  const int64_t* const stray = visit_dtype<wide_floats>(dtype, [&]<class T>() {
-    return scatter(sums.data<T>(), terms.load<T>(), positions.load<int64_t>(), planes, area,
-                   indices.numel() / planes);
-  });
-  OPYARD_CHECK(stray == nullptr, "each element of 'indices' must be from 0 to {}. One is {}.", area - 1,
-               *stray);
-  sums.store();
 }
 
 void run(const MeanPoolMap& plan, const Tensor& grad_output, const Tensor& /*self*/, const Tensor& out) {

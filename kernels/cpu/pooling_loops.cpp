@@ -6,6 +6,10 @@
 #include "kernels/plans/dtype_groups.h"
 #include "kernels/plans/scalar_math.h"
 
+// SSE4 is left out because each target adds seconds to the build.
+#undef HWY_DISABLED_TARGETS
+#define HWY_DISABLED_TARGETS (OPYARD_SKIPPED_TARGETS | HWY_SSE4)
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/pooling_loops.cpp"
 #include <hwy/foreach_target.h>
@@ -52,7 +56,7 @@ HWY_INLINE auto is_nan(Vector x) {
 
 template <class T>
 T lowest_of(const PoolOperands& operands) {
-  return std::integral<T> ? static_cast<T>(operands.lowest) : -std::numeric_limits<T>::infinity();
+  return operands.has_integers ? static_cast<T>(operands.lowest) : -std::numeric_limits<T>::infinity();
 }
 
 /// Steps through the rows of the windows of a run: if `Deep`, slice after slice, and otherwise of just one.
@@ -110,31 +114,43 @@ HWY_INLINE void take_max(const PoolOperands& operands, const WindowRun& run, con
     hn::StoreU(L::in_order(hn::Or(best[i], nans[i])), Tag(), to + i * lanes);
 }
 
-template <bool Deep, class Tag, int64_t Step, class T>
+template <bool Deep, class Tag, int64_t Step, int64_t Count, class T>
 HWY_INLINE void find_max(const PoolOperands& operands, const WindowRun& run, const T* from, int64_t window) {
   using L = Lanes<Tag, Step>;
+  constexpr auto lanes = static_cast<int64_t>(hn::MaxLanes(Tag()));
   const hn::RebindToSigned<Tag> integers;
   using Index = hn::TFromD<decltype(integers)>;
-  auto best = hn::Set(Tag(), lowest_of<T>(operands));
-  auto where = hn::Zero(integers);
+  hn::Vec<Tag> best[Count];
+  hn::Vec<decltype(integers)> where[Count];
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < Count; ++i) {
+    best[i] = hn::Set(Tag(), lowest_of<T>(operands));
+    where[i] = hn::Zero(integers);
+  }
   for (WindowRow<Deep> row(run); row.is_valid(); row.advance(operands.steps, run)) {
     for (int64_t column = 0; column < run.columns; ++column) {
-      const auto x = L::load(from + row.offset + column * operands.steps.across);
-      const auto wins = hn::Or(hn::Gt(x, best), is_nan(x));
-      const auto here = static_cast<Index>(row.index + column * operands.steps.index_across);
-      best = hn::IfThenElse(wins, x, best);
-      where = hn::IfThenElse(hn::RebindMask(integers, wins), hn::Set(integers, here), where);
+      const T* const first = from + row.offset + column * operands.steps.across;
+      const auto here =
+          hn::Set(integers, static_cast<Index>(row.index + column * operands.steps.index_across));
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < Count; ++i) {
+        const auto x = L::load(first + i * lanes * Step);
+        const auto wins = hn::Or(hn::Gt(x, best[i]), is_nan(x));
+        best[i] = hn::IfThenElse(wins, x, best[i]);
+        where[i] = hn::IfThenElse(hn::RebindMask(integers, wins), here, where[i]);
+      }
     }
   }
-  hn::StoreU(L::in_order(best), Tag(), static_cast<T*>(operands.values) + run.to + window);
-  Index within[hn::MaxLanes(integers)];
-  hn::StoreU(L::in_order(where), integers, within);
+  Index within[Count * lanes];
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < Count; ++i) {
+    hn::StoreU(L::in_order(best[i]), Tag(), static_cast<T*>(operands.values) + run.to + window + i * lanes);
+    hn::StoreU(L::in_order(where[i]), integers, within + i * lanes);
+  }
   const int64_t step = run.index_step;
   const int64_t first = run.index + window * step;
   int64_t* const indices = operands.indices + run.to + window;
-  for (int64_t lane = 0; lane < static_cast<int64_t>(hn::Lanes(integers)); ++lane) {
-    indices[lane] = first + lane * step + within[lane];
-  }
+  for (int64_t lane = 0; lane < Count * lanes; ++lane) indices[lane] = first + lane * step + within[lane];
 }
 
 /// `find_max` for one window, whose rows are adjacent elements and fill a vector. It returns false, having
@@ -201,10 +217,11 @@ HWY_INLINE void pool_vectors(const PoolOperands& operands, const WindowRun& run)
   const auto lanes = static_cast<int64_t>(hn::Lanes(Tag()));
   const auto* const first = static_cast<const hn::TFromD<Tag>*>(operands.input) + run.from;
   int64_t next = 0;
-  if constexpr (!Deep && Kind != PoolKind::MaxWithIndices && hn::MaxLanes(Tag()) > 1) {
+  if constexpr (!Deep && hn::MaxLanes(Tag()) > 1 && (Kind != PoolKind::MaxWithIndices || Step == 1)) {
     for (; next + 4 * lanes <= run.count; next += 4 * lanes) {
       const auto* const from = first + next * Step;
       if constexpr (Kind == PoolKind::Max) take_max<Deep, Tag, Step, 4>(operands, run, from, next);
+      if constexpr (Kind == PoolKind::MaxWithIndices) find_max<Deep, Tag, Step, 4>(operands, run, from, next);
       if constexpr (Kind == PoolKind::Mean) take_mean<Deep, Tag, Step, 4>(operands, run, from, next);
     }
   }
@@ -212,7 +229,7 @@ HWY_INLINE void pool_vectors(const PoolOperands& operands, const WindowRun& run)
     const int64_t window = std::min(next, run.count - lanes);
     const auto* const from = first + window * run.step;
     if constexpr (Kind == PoolKind::Max) take_max<Deep, Tag, Step, 1>(operands, run, from, window);
-    if constexpr (Kind == PoolKind::MaxWithIndices) find_max<Deep, Tag, Step>(operands, run, from, window);
+    if constexpr (Kind == PoolKind::MaxWithIndices) find_max<Deep, Tag, Step, 1>(operands, run, from, window);
     if constexpr (Kind == PoolKind::Mean) take_mean<Deep, Tag, Step, 1>(operands, run, from, window);
   }
 }
@@ -245,10 +262,17 @@ void pool(const PoolOperands& shared, const WindowRun& given) {
             run.columns >= 32
                 ? find_max_across<Deep, hn::CappedTag<T, 32 / sizeof(T)>>(operands, run, from, window)
                 : find_max_across<Deep, hn::CappedTag<T, 16 / sizeof(T)>>(operands, run, from, window);
-        if (!is_done) find_max<Deep, hn::CappedTag<T, 1>, 1>(operands, run, from, window);
+        if (!is_done) find_max<Deep, hn::CappedTag<T, 1>, 1, 1>(operands, run, from, window);
       }
       return;
     }
+  }
+  // The channels of a pixel fill the widest vectors.
+  using Widest = hn::CappedTag<T, 64 / sizeof(T)>;
+  if constexpr ((std::floating_point<T> ? hn::MaxLanes(Widest()) * sizeof(T) > (Deep ? 16 : 32)
+                                        : Kind != PoolKind::Mean)) {
+    if (run.step == 1 && run.count >= static_cast<int64_t>(hn::Lanes(Widest())))
+      return pool_vectors<Kind, Deep, Widest, 1>(operands, run);
   }
   // Rows of images are short, so vectors of over 32 bytes would seldom be filled. Those of volumes are
   // shorter.

@@ -36,6 +36,7 @@ struct PoolOperands {
   void* values;
   std::int64_t* indices;
   PoolSteps steps;
+  bool has_integers;    ///< Narrow ones may be staged as floats.
   std::int64_t lowest;  ///< The maximum of no integers.
 };
 

@@ -1,8 +1,10 @@
 #include "kernels/cpu/reduction_loops.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <concepts>
+#include <limits>
 
 // The folds keep vectors in arrays, so their size must be known. Arm has NEON for them. SSE4 is left
 // out because each target adds seconds to the build.
@@ -21,6 +23,8 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+#include "kernels/cpu/widened_loads.inc"
+// It builds on that.
 #include "kernels/cpu/vector_folds.inc"
 
 struct OfElements {
@@ -42,6 +46,26 @@ struct Multiply : OfElements {
   template <class V>
   static HWY_INLINE V combine(V a, V b) {
     return hn::Mul(a, b);
+  }
+};
+
+/// A lane of 64 bits holds a complex64.
+struct MultiplyComplex : OfElements {
+  template <class V>
+  static HWY_INLINE V combine(V a, V b) {
+    const hn::DFromV<V> d;
+#if HWY_TARGET == HWY_SCALAR
+    const auto [ar, ai] = std::bit_cast<std::array<float, 2>>(hn::GetLane(a));
+    const auto [br, bi] = std::bit_cast<std::array<float, 2>>(hn::GetLane(b));
+    return hn::Set(d, std::bit_cast<std::uint64_t>(std::array{ar * br - ai * bi, ai * br + ar * bi}));
+#else
+    const hn::Repartition<float, hn::DFromV<V>> parts;
+    const auto x = hn::BitCast(parts, a);
+    const auto y = hn::BitCast(parts, b);
+    const auto direct = hn::Mul(x, hn::DupEven(y));
+    const auto crossed = hn::Mul(hn::Reverse2(parts, x), hn::DupOdd(y));
+    return hn::BitCast(d, hn::OddEven(hn::Add(direct, crossed), hn::Sub(direct, crossed)));
+#endif
   }
 };
 
@@ -86,42 +110,58 @@ HWY_INLINE const T* row_of(const Patch& patch, std::int64_t row) {
   return static_cast<const T*>(patch.data) + row * patch.row_stride;
 }
 
+template <class Op, class T>
+void merge_totals(Totals totals, Totals later, std::int64_t count, std::int64_t, std::int64_t) {
+  const auto* const more = static_cast<const T*>(later.values);
+  fold_columns<Op, T>(static_cast<T*>(totals.values), false, nullptr, more, 0, 1, count);
+}
+
 /// A statistic that is one operation over its terms. `OfTotals` is that operation on partial results.
-template <class Op, class T, class OfTotals = Op>
+template <class Op, class T, class S = T, class OfTotals = Op>
 struct Folded {
-  static void each_row(Totals totals, const Patch& patch, std::int64_t rows, std::int64_t columns) {
+  using Total = T;
+  static constexpr std::int64_t min_row = lanes<Wide<T>>;
+  static constexpr auto merge = merge_totals<OfTotals, T>;
+
+  static void interleaved(Totals totals, const Patch& patch, std::int64_t rows, std::int64_t columns,
+                          std::int64_t width) {
     auto* const values = static_cast<T*>(totals.values);
-    fold_rows<Op, T>(values, nullptr, row_of<T>(patch, 0), patch.row_stride, rows, columns);
+    fold_rows<Op, T>(values, nullptr, row_of<S>(patch, 0), patch.row_stride, rows, columns, width);
+  }
+
+  static void each_row(Totals totals, const Patch& patch, std::int64_t rows, std::int64_t columns) {
+    interleaved(totals, patch, rows, columns, 1);
   }
 
   static void each_column(Totals totals, const Patch& patch, std::int64_t rows, std::int64_t columns) {
     auto* const values = static_cast<T*>(totals.values);
-    const T* const data = row_of<T>(patch, 0);
-    // Narrow dense rows are first read several at a time, as wide ones.
+    const S* const data = row_of<S>(patch, 0);
+    // Narrow dense rows are read several at a time, as wide ones.
     constexpr std::int64_t room = 512;
     const auto together =
         static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(std::min(room / columns, rows / 8)));
-    std::int64_t done = 0;
-    if (patch.row_stride == columns && together >= 8) {
-      alignas(64) T wide[room];
-      fold_columns<Op, T>(wide, true, nullptr, data, together * columns, rows / together, together * columns);
-      fold_columns<OfTotals, T>(values, true, nullptr, wide, columns, together, columns);
-      done = rows - rows % together;
+    if (patch.row_stride != columns || together < 8) {
+      fold_columns<Op, T>(values, true, nullptr, data, patch.row_stride, rows, columns);
+      return;
     }
-    fold_columns<Op, T>(values, done == 0, nullptr, row_of<T>(patch, done), patch.row_stride, rows - done,
-                        columns);
-  }
-
-  static void merge(Totals totals, Totals later, std::int64_t count, std::int64_t, std::int64_t) {
-    const auto* const more = static_cast<const T*>(later.values);
-    fold_columns<OfTotals, T>(static_cast<T*>(totals.values), false, nullptr, more, 0, 1, count);
+    alignas(64) T wide[room];
+    const std::int64_t width = together * columns;
+    const std::int64_t rest = (rows & (together - 1)) * columns;
+    fold_columns<Op, T>(wide, true, nullptr, data, width, rows / together, width);
+    fold_columns<Op, T>(wide, false, nullptr, data + rows * columns - rest, 0, 1, rest);
+    for (std::int64_t half = width / 2; half >= 4 * columns; half /= 2)
+      fold_columns<OfTotals, T>(wide, false, nullptr, wide + half, 0, 1, half);
+    fold_columns<OfTotals, T>(values, true, nullptr, wide, columns, 4, columns);
   }
 };
 
 /// An extreme and its first place. The rectangle is still in the cache when it is searched for that.
 template <bool largest, class T>
 struct Located {
+  using Total = T;
   using Values = Folded<Extreme<largest>, T>;
+  static constexpr std::int64_t min_row = 2 * lanes<Wide<T>>;
+  static constexpr std::nullptr_t interleaved = nullptr;
 
   /// Where an element is the extreme. There is a NaN only if the extreme is one.
   template <class V>
@@ -210,6 +250,10 @@ struct Located {
 /// Means, and squared distances from them. Two passes over each rectangle, and Chan's formula between them,
 /// lose nothing to cancellation. Means are measured from the first term, so equal terms give exactly 0.
 struct Moments {
+  using Total = double;
+  static constexpr std::int64_t min_row = 2 * lanes<Wide<double>>;
+  static constexpr std::nullptr_t interleaved = nullptr;
+
   static void each_row(Totals totals, const Patch& patch, std::int64_t rows, std::int64_t columns) {
     auto* const squares = static_cast<double*>(totals.values);
     auto* const means = static_cast<double*>(totals.extras);
@@ -244,16 +288,37 @@ struct Moments {
 };
 
 template <class Loops>
-ReductionLoops loops_of(ScalarType dtype) {
-  return {dtype, Loops::each_row, Loops::each_column, Loops::merge};
+ReductionLoops loops_of(ScalarType source, ScalarType dtype) {
+  return {source,
+          dtype,
+          lanes<Wide<typename Loops::Total>>,
+          Loops::min_row,
+          Loops::each_row,
+          Loops::each_column,
+          Loops::interleaved,
+          Loops::merge};
 }
 
-template <class Op>
-ReductionLoops arithmetic_loops(ScalarType dtype) {
+template <class Loops>
+ReductionLoops loops_of(ScalarType dtype) {
+  return loops_of<Loops>(dtype, dtype);
+}
+
+/// Without vectors, widening in registers gains nothing.
+constexpr bool has_vectors = HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128;
+
+/// Unless it `reads_halves`, those are widened a tile at a time.
+template <class Op, class OfTotals, bool reads_halves>
+ReductionLoops floating_loops(ScalarType dtype) {
   using enum ScalarType;
-  if (dtype == Float64) return loops_of<Folded<Op, double>>(Float64);
-  if (is_floating_point(dtype)) return loops_of<Folded<Op, float>>(Float32);
-  return loops_of<Folded<Op, std::uint64_t>>(Int64);  // Unsigned, so that it wraps.
+  if (dtype == Float64) return loops_of<Folded<Op, double, double, OfTotals>>(Float64);
+  if constexpr (reads_halves && has_vectors) {
+    if (dtype == BFloat16) return loops_of<Folded<Op, float, opyard::BFloat16, OfTotals>>(dtype, Float32);
+  }
+  if constexpr (reads_halves && has_vectors && loads_vectors<opyard::Float16>) {
+    if (dtype == Float16) return loops_of<Folded<Op, float, opyard::Float16, OfTotals>>(dtype, Float32);
+  }
+  return loops_of<Folded<Op, float, float, OfTotals>>(Float32);
 }
 
 template <bool largest, class T>
@@ -265,20 +330,48 @@ ReductionLoops extreme_loops_of(bool with_indices) {
 template <bool largest>
 ReductionLoops extreme_loops(bool with_indices, ScalarType dtype) {
   using enum ScalarType;
-  if (dtype == Float64) return extreme_loops_of<largest, double>(with_indices);
-  if (is_floating_point(dtype)) return extreme_loops_of<largest, float>(with_indices);
+  if (is_floating_point(dtype) && !with_indices)
+    return floating_loops<Extreme<largest>, Extreme<largest>, true>(dtype);
+  if (dtype == Float64) return loops_of<Located<largest, double>>(Float64);
+  if (is_floating_point(dtype)) return loops_of<Located<largest, float>>(Float32);
   if (dtype == Int64) return extreme_loops_of<largest, std::int64_t>(with_indices);
-  if (with_indices || (dtype != Bool && dtype != UInt8)) {
-    return extreme_loops_of<largest, std::int32_t>(with_indices);
+  if (!with_indices && (dtype == Bool || dtype == UInt8))
+    return loops_of<Folded<Extreme<largest>, std::uint8_t>>(dtype);
+  if constexpr (has_vectors) {
+    if (!with_indices && dtype == Int8) return loops_of<Folded<Extreme<largest>, std::int8_t>>(dtype);
+    if (!with_indices && dtype == Int16) return loops_of<Folded<Extreme<largest>, std::int16_t>>(dtype);
   }
-  return loops_of<Folded<Extreme<largest>, std::uint8_t>>(dtype);
+  return extreme_loops_of<largest, std::int32_t>(with_indices);
+}
+
+// Integers are unsigned, so that they wrap.
+
+ReductionLoops sum_loops(ScalarType dtype) {
+  using enum ScalarType;
+  if (is_floating_point(dtype)) return floating_loops<Add, Add, true>(dtype);
+  constexpr DtypeSet narrow = has_vectors ? Bool | UInt8 | Int8 | Int16 | Int32 : DtypeSet(Bool);
+  if (!narrow.contains(dtype)) return loops_of<Folded<Add, std::uint64_t>>(Int64);
+  return visit_dtype<narrow>(
+      dtype, [&]<class S>() { return loops_of<Folded<Add, std::uint64_t, S>>(dtype, Int64); });
+}
+
+ReductionLoops product_loops(ScalarType dtype) {
+  using enum ScalarType;
+  if (is_floating_point(dtype)) return floating_loops<Multiply, Multiply, false>(dtype);
+  if (dtype == Complex64) return loops_of<Folded<MultiplyComplex, std::uint64_t>>(dtype);
+  if (dtype == Bool) return extreme_loops<false>(false, dtype);
+  if constexpr (has_vectors) {
+    if (element_size(dtype) <= 2) return loops_of<Folded<Multiply, std::uint16_t>>(Int16);
+    if (dtype == Int32) return loops_of<Folded<Multiply, std::uint32_t>>(Int32);
+  }
+  return loops_of<Folded<Multiply, std::uint64_t>>(Int64);
 }
 
 ReductionLoops choose_loops(Statistic statistic, bool with_indices, ScalarType dtype) {
   switch (statistic) {
     case Statistic::Sum:
-    case Statistic::Mean: return arithmetic_loops<Add>(dtype);
-    case Statistic::Product: return arithmetic_loops<Multiply>(dtype);
+    case Statistic::Mean: return sum_loops(dtype);
+    case Statistic::Product: return product_loops(dtype);
     case Statistic::Max:
     case Statistic::Any: return extreme_loops<true>(with_indices, dtype);
     case Statistic::Min:
@@ -290,8 +383,9 @@ ReductionLoops choose_loops(Statistic statistic, bool with_indices, ScalarType d
 
 template <class Op, Term term>
 ReductionLoops loops_of_terms(ScalarType dtype) {
-  if (dtype == ScalarType::Float64) return loops_of<Folded<OfTerms<Op, term>, double, Op>>(dtype);
-  return loops_of<Folded<OfTerms<Op, term>, float, Op>>(ScalarType::Float32);
+  // The driver checks a sum of squares by that of the magnitudes, in the same tiles.
+  constexpr bool reads_halves = std::same_as<Op, Add> && (term == Term::Square || term == Term::Magnitude);
+  return floating_loops<OfTerms<Op, term>, Op, reads_halves>(dtype);
 }
 
 ReductionLoops choose_term_loops(Statistic statistic, Term term, ScalarType dtype) {
@@ -300,6 +394,37 @@ ReductionLoops choose_term_loops(Statistic statistic, Term term, ScalarType dtyp
   if (term == Term::Square) return loops_of_terms<Add, Term::Square>(dtype);
   if (term == Term::Nonzero) return loops_of_terms<Add, Term::Nonzero>(dtype);
   return loops_of_terms<Add, Term::Number>(dtype);
+}
+
+template <class D, class T>
+HWY_INLINE bool finish_vectors(D d, T* totals, std::int64_t count, const Finishing& finishing) {
+  const auto divisor = hn::Set(d, static_cast<T>(finishing.divisor));
+  const auto least = hn::Set(d, static_cast<T>(finishing.least));
+  const bool divides = finishing.divisor != 1;
+  const bool takes_root = finishing.takes_root;
+  auto are_sound = hn::FirstN(d, lanes<D>);
+  for (std::int64_t i = 0; i < count; i += lanes<D>) {
+    auto value = hn::LoadU(d, totals + i);
+    if (divides) value = hn::Div(value, divisor);
+    if (takes_root) value = hn::Sqrt(value);
+    if (divides || takes_root) hn::StoreU(value, d, totals + i);
+    const auto size = hn::Abs(value);
+    are_sound = hn::And(
+        are_sound, hn::And(hn::Ge(size, least), hn::Le(size, hn::Set(d, std::numeric_limits<T>::max()))));
+  }
+  return hn::AllTrue(d, are_sound);
+}
+
+template <class T>
+HWY_INLINE bool finish_as(T* totals, std::int64_t count, const Finishing& finishing) {
+  const std::int64_t whole = count & -lanes<Wide<T>>;
+  const bool are_sound = whole == 0 || finish_vectors(Wide<T>(), totals, whole, finishing);
+  return finish_vectors(Single<T>(), totals + whole, count - whole, finishing) && are_sound;
+}
+
+bool finish_floats(void* totals, ScalarType dtype, std::int64_t count, const Finishing& finishing) {
+  return dtype == ScalarType::Float64 ? finish_as(static_cast<double*>(totals), count, finishing)
+                                      : finish_as(static_cast<float*>(totals), count, finishing);
 }
 
 }  // namespace
@@ -311,6 +436,11 @@ namespace opyard::kernels::cpu {
 
 HWY_EXPORT(choose_loops);
 HWY_EXPORT(choose_term_loops);
+HWY_EXPORT(finish_floats);
+
+bool finish_totals(void* totals, ScalarType dtype, std::int64_t count, const Finishing& finishing) {
+  return HWY_DYNAMIC_DISPATCH(finish_floats)(totals, dtype, count, finishing);
+}
 
 ReductionLoops reduction_loops(Statistic statistic, bool with_indices, ScalarType dtype) {
   return HWY_DYNAMIC_DISPATCH(choose_loops)(statistic, with_indices, dtype);

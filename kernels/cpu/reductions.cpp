@@ -15,7 +15,7 @@
 
 #include "kernels/cpu/extended_moments.h"
 #include "kernels/cpu/patch.h"
-#include "kernels/cpu/reduction_loops.h"
+#include "kernels/cpu/reduction_tiles.h"
 #include "kernels/cpu/shares.h"
 #include "kernels/cpu/staging.h"
 #include "kernels/cpu/workspace.h"
@@ -23,45 +23,21 @@
 namespace opyard::kernels::cpu {
 namespace {
 
-constexpr std::int64_t max_group = 1024;  ///< The most results that are computed together.
-constexpr std::int64_t max_depth = 256;   ///< The most rows with gaps whose columns a loop may reduce.
-constexpr std::int64_t max_slices = 32;   ///< The most threads that share the terms of one result.
-constexpr std::int64_t total_bytes = 8;   ///< The most that a value or an extra takes.
+constexpr std::int64_t max_slices = 32;  ///< The most threads that share the terms of one result.
+constexpr std::int64_t total_bytes = 8;  ///< The most that a value or an extra takes.
 
-/// What the loops are given at a time.
-enum class Walk : std::uint8_t {
-  Rows,      ///< A row of terms for each result.
-  Columns,   ///< A column of terms for each result, since results lie closer together than terms.
-  Gathered,  ///< Several rows of one result's terms, copied together, since either of those would be tiny.
-};
+/// The dtype that the elements are read as. Any byte but 0 is a true bool, so bytes need no conversion to
+/// that.
+ScalarType read_dtype(Statistic statistic, ScalarType of_self) {
+  const bool tests = statistic == Statistic::Any || statistic == Statistic::All;
+  return tests && (of_self == ScalarType::UInt8 || of_self == ScalarType::Int8) ? ScalarType::Bool : of_self;
+}
 
-struct Cut {
-  Walk walk;
-  std::int64_t group_rows;
-  std::int64_t group_columns;
-  std::int64_t term_rows;
-  std::int64_t term_columns;
-};
-
-Cut choose_cut(const LoopPlan& kept, const LoopPlan& reduced, bool converts) {
-  const auto [results, result_steps] = kept.columns();
-  const auto [terms, term_steps] = reduced.columns();
-  const bool by_columns = has_closer_results(kept, reduced);
-  const bool is_buffered = converts || (by_columns ? result_steps : term_steps)[0] != 1;
-  const std::int64_t area = is_buffered ? TileBuffer::capacity : grain_size;
-  std::int64_t width = std::min({results, max_group, area / 8});
-  std::int64_t depth = std::min(terms, area);
-  if (by_columns) {
-    depth = std::min(depth, area / width);
-    if (term_steps[0] != width && !is_buffered) depth = std::min(depth, max_depth);
-  } else {
-    width = std::min({results, max_group, area / depth});
-  }
-  if (width * depth < 32 && reduced.rows().size > width) {
-    return {Walk::Gathered, 1, width, TileBuffer::capacity / depth, depth};
-  }
-  const std::int64_t height = std::min(max_group, grain_size / depth) / width;
-  return {by_columns ? Walk::Columns : Walk::Rows, height, width, 1, depth};
+/// The dtype of the terms. A conversion that only widens them is left to the loops.
+ScalarType narrowest_term_dtype(Statistic statistic, ScalarType of_self, ScalarType of_result) {
+  const ScalarType dtype = term_dtype(statistic, of_self, of_result);
+  if (statistic == Statistic::Product) return dtype;  // Integers are multiplied in their own width.
+  return dtypes::standard.contains(of_self) && dtype == staging_dtype(of_self) ? of_self : dtype;
 }
 
 /// One call, whose `self` has elements. Either result may be undefined.
@@ -76,16 +52,16 @@ class Driver {
         indices_(indices),
         counts_terms_(indices.defined() && reduction.dims.all() && !self.is_contiguous()),
         terms_each_(self.numel() / (values.defined() ? values : indices).numel()),
-        term_dtype_(
-            term_dtype(reduction.statistic, self.dtype(), (values.defined() ? values : self).dtype())),
+        term_dtype_(narrowest_term_dtype(reduction.statistic, self.dtype(),
+                                         (values.defined() ? values : self).dtype())),
         loops_(term == Term::Element ? reduction_loops(reduction.statistic, indices.defined(), term_dtype_)
                                      : term_loops(reduction.statistic, term, term_dtype_)),
-        converts_(self.dtype() != term_dtype_ || self.dtype() != loops_.dtype),
         kept_(kept_loops(self, reduction.dims, values, indices)),
         reduced_(reduced_loops(self, reduction.dims, counts_terms_)),
-        cut_(choose_cut(kept_, reduced_, converts_)),
-        groups_(kept_, cut_.group_rows, cut_.group_columns),
-        tiles_(reduced_, cut_.term_rows, cut_.term_columns),
+        reducer_(loops_, kept_, reduced_, self.raw_data(), read_dtype(reduction.statistic, self.dtype()),
+                 term_dtype_),
+        groups_(kept_, reducer_.cut().group_rows, reducer_.cut().group_columns),
+        tiles_(reduced_, reducer_.cut().term_rows, reducer_.cut().term_columns),
         array_bytes_(whole_cache_lines(groups_.tile_area() * total_bytes) + 64),
         room_bytes_(2 * array_bytes_ * (1 + std::bit_width(static_cast<std::uint64_t>(tiles_.size() - 1)))) {}
 
@@ -105,7 +81,8 @@ class Driver {
       for (std::int64_t index = first; index < end; ++index) {
         const Tile group = groups_[index];
         Totals totals = totals_at(room);
-        if (void* const place = place_in_result(group)) totals.values = place;
+        if (void* const place = place_in(values_, 1, loops_.dtype, group)) totals.values = place;
+        if (void* const place = place_in(indices_, 2, ScalarType::Int64, group)) totals.extras = place;
         reduce_tiles(totals, group, 0, tiles_.size(), room + 2 * array_bytes_);
         store(totals, group);
       }
@@ -113,11 +90,11 @@ class Driver {
   }
 
  private:
-  /// Where the floating-point totals of a group can be worked out in place. Otherwise null.
-  void* place_in_result(const Tile& group) const {
-    if (!values_.defined() || values_.dtype() != loops_.dtype || !is_floating_point(loops_.dtype))
-      return nullptr;
-    const Patch to = patch_of(values_, 1, kept_, group);
+  /// Where the totals of a group can be worked out in a result, which is that operand. Otherwise null.
+  void* place_in(const Tensor& result, std::size_t operand, ScalarType dtype, const Tile& group) const {
+    // The total of bools may be any byte.
+    if (!result.defined() || result.dtype() != dtype || dtype == ScalarType::Bool) return nullptr;
+    const Patch to = patch_of(result, operand, kept_, group);
     return to.column_stride == 1 && (group.rows == 1 || to.row_stride == group.columns) ? to.data : nullptr;
   }
 
@@ -172,52 +149,14 @@ class Driver {
     return terms + later_terms;
   }
 
-  // Not inlined, so that the recursion does not hold a buffer at each level.
-  [[gnu::noinline]] std::int64_t reduce_tile(Totals totals, const Tile& group, const Tile& tile) const {
-    const std::int64_t result_step = kept_.columns().strides[0];
-    const std::int64_t term_step = reduced_.columns().strides[0];
-    const std::int64_t value_bytes = element_size(loops_.dtype);
-    const auto totals_from = [&](std::int64_t i) {
-      return Totals{static_cast<std::byte*>(totals.values) + i * value_bytes,
-                    static_cast<std::byte*>(totals.extras) + i * total_bytes};
-    };
-    auto* const data = static_cast<std::byte*>(self_.raw_data());
-    const ScalarType dtype = self_.dtype();
-    const std::int64_t element_bytes = element_size(dtype);
-    TileBuffer buffer;
-    const auto read = [&](std::int64_t offset, std::int64_t rows, std::int64_t row_step, std::int64_t columns,
-                          std::int64_t column_step) {
-      const Patch patch{data + offset * element_bytes, dtype, row_step, column_step};
-      if (!converts_ && column_step == 1 && cut_.walk != Walk::Gathered) return patch;
-      return buffer.load(patch, term_dtype_, loops_.dtype, rows, columns);
-    };
-
-    const std::int64_t results = group.columns;
-    const std::int64_t terms = tile.rows * tile.columns;
-    // Gathered in row-major order, the first extreme of the buffer is the first of the tile.
-    LoopPlan::Loop outer{tile.rows, reduced_.rows().strides};
-    LoopPlan::Loop inner{tile.columns, reduced_.columns().strides};
-    if (outer.strides[1] < inner.strides[1]) std::swap(outer, inner);
-    for (std::int64_t row = 0; row < group.rows; ++row) {
-      const std::int64_t start = group.offsets[0] + tile.offsets[0] + row * kept_.rows().strides[0];
-      const Totals own = totals_from(row * results);
-      if (cut_.walk == Walk::Rows) {
-        loops_.each_row(own, read(start, results, result_step, terms, term_step), results, terms);
-      } else if (cut_.walk == Walk::Columns) {
-        loops_.each_column(own, read(start, terms, term_step, results, result_step), terms, results);
-      } else {
-        for (std::int64_t i = 0; i < results; ++i) {
-          const Patch gathered =
-              read(start + i * result_step, outer.size, outer.strides[0], inner.size, inner.strides[0]);
-          loops_.each_row(totals_from(row * results + i), gathered, 1, terms);
-        }
-      }
-    }
+  std::int64_t reduce_tile(Totals totals, const Tile& group, const Tile& tile) const {
+    reducer_.reduce(totals, group, tile);
     if (counts_terms_) {
+      const auto [outer, inner] = reducer_.outer_and_inner(tile);
       std::int64_t& index = *static_cast<std::int64_t*>(totals.extras);
       index = tile.offsets[1] + index / inner.size * outer.strides[1] + index % inner.size * inner.strides[1];
     }
-    return terms;
+    return tile.rows * tile.columns;
   }
 
   double divisor() const { return std::max(0.0, static_cast<double>(terms_each_) - reduction_.correction); }
@@ -226,27 +165,18 @@ class Driver {
   template <class T>
   void finish(T* totals, const Tile& group) const {
     const std::span values(totals, group.rows * group.columns);
-    if (reduction_.statistic != Statistic::Sum) {
-      const auto count = static_cast<T>(divisor());
-      for (T& value : values) value /= count;
-    }
     T least = 0;
     if (reduction_.takes_root) {
-      for (T& value : values) value = std::sqrt(value);
       // The squares of smaller terms underflow, unless they are taken in a wider dtype.
       if (self_.dtype() == ScalarType::Float64) least = static_cast<T>(0x1p-480);
       if (std::same_as<T, float> && self_.dtype() != ScalarType::Float16) least = 0x1p-48F;
     }
+    const Finishing finishing{reduction_.statistic == Statistic::Sum ? 1 : divisor(), reduction_.takes_root,
+                              least};
+    if (finish_totals(totals, dtype_of<T>, std::ssize(values), finishing)) return;
     const auto is_sound = [least](T value) {
       return std::abs(value) >= least && std::abs(value) <= std::numeric_limits<T>::max();
     };
-    // The values are finite if their sum is, for which there is a vector loop.
-    T sum = values[0];
-    if (values.size() > 1) {
-      static const auto add_up = reduction_loops(Statistic::Sum, false, dtype_of<T>).each_row;
-      add_up({&sum, nullptr}, {totals, dtype_of<T>, 0}, 1, std::ssize(values));
-    }
-    if ((std::isfinite(sum) && least == 0) || std::ranges::all_of(values, is_sound)) return;
 
     // Norms of zeros are common, and their sums of magnitudes show that nothing underflowed.
     const bool is_norm = term_ == Term::Square;
@@ -324,6 +254,8 @@ class Driver {
   }
 
   static void write(const Patch& to, const Tile& group, void* data, ScalarType dtype) {
+    // A copy would keep a true byte as it is, where a conversion makes it 1.
+    if (dtype == ScalarType::Bool && to.dtype == dtype) dtype = ScalarType::UInt8;
     if (to.data != data) convert(to, {data, dtype, group.columns}, group.rows, group.columns);
   }
 
@@ -338,10 +270,9 @@ class Driver {
   std::int64_t terms_each_;
   ScalarType term_dtype_;
   ReductionLoops loops_;
-  bool converts_;  ///< Whether the loops cannot read the elements as they are.
   LoopPlan kept_;
   LoopPlan reduced_;
-  Cut cut_;
+  TileReducer reducer_;
   Tiling groups_;
   Tiling tiles_;
   /// For the values of a group, or for its extras. A gap keeps the arrays out of each other's cache sets.

@@ -12,7 +12,8 @@ namespace opyard::kernels::cpu {
 enum class Term : std::uint8_t { Element, Magnitude, Square, Number, Nonzero };
 
 /// A Sum of such terms, or the Max of magnitudes, which is 0 if there are none. `self` and the result are
-/// floating point. Of squares, the plan takes the root.
+/// floating point. Of squares, the plan takes the root. Of at least one Element, it is any reduction, and a
+/// Product may also be complex64.
 Tensor reduced_terms(const ReducePlan& plan, Term term, const Tensor& self);
 
 }  // namespace opyard::kernels::cpu

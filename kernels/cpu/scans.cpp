@@ -1,126 +1,144 @@
-// The scans other than `cumsum`. Each line is walked in order by one thread, in a contiguous tensor of a
-// staging dtype.
+// The one driver of scans. Each line belongs to one thread. The loops take any strides, and elements of
+// another dtype go through a buffer, a tile at a time.
 
 #include "kernels/plans/scans.h"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 
 #include <opyard/kernel/parallel.h>
 
-#include "kernels/cpu/staging.h"
+#include "kernels/cpu/lines.h"
+#include "kernels/cpu/scan_loops.h"
+#include "kernels/cpu/tiles.h"
+#include "kernels/plans/dtype_groups.h"
+#include "kernels/plans/scans_and_sorts.h"
 
 namespace opyard::kernels::cpu {
 namespace {
 
-/// Calls `step(state, offset, position)` for the elements of each line along `dim` in order, with a state
-/// that starts as `first`. `x` is contiguous, and has elements.
-template <class State, class Step>
-void walk_lines(const Tensor& x, std::size_t dim, State first, const Step& step) {
-  constexpr std::int64_t width = 512;  // The most neighbouring lines that advance together.
-  const std::int64_t length = x.dim() == 0 ? 1 : x.sizes()[dim];
-  std::int64_t inner = 1;
-  for (std::size_t i = dim + 1; i < x.sizes().size(); ++i) inner *= x.sizes()[i];
-  const std::int64_t outer = x.numel() / (length * inner);
-  if (inner == 1) {
-    parallel_for_each(outer, length, [=](std::int64_t line) {
-      State state = first;
-      for (std::int64_t i = 0; i < length; ++i) step(state, line * length + i, i);
-    });
-    return;
-  }
-  const std::int64_t bands = (inner - 1) / width + 1;
-  parallel_for_each(outer * bands, length * std::min(inner, width), [=](std::int64_t band) {
-    const std::int64_t column = band % bands * width;
-    const std::int64_t count = std::min(width, inner - column);
-    State states[width];
-    std::fill_n(states, count, first);
-    for (std::int64_t i = 0; i < length; ++i) {
-      const std::int64_t start = (band / bands * length + i) * inner + column;
-      for (std::int64_t j = 0; j < count; ++j) step(states[j], start + j, i);
+/// One call with elements. Its operands are the result, the terms, and the indices or again the result.
+class ScanCall {
+ public:
+  ScanCall(ScanKind kind, std::size_t dim, const Tensor& out, const Tensor& self, const Tensor& indices)
+      : lines_(dim, {&out, &self, &indices}),
+        dtype_(is_complex(out.dtype()) ? out.dtype() : staging_dtype(out.dtype())),
+        loop_(scan_loop(kind, dtype_)),
+        room_(TileBuffer::holds(dtype_) ? TileBuffer::capacity : TileBuffer::capacity / 2),
+        buffers_out_(out.dtype() != dtype_),
+        buffers_terms_(buffers_out_ || self.dtype() != dtype_) {}
+
+  void run() const {
+    const std::int64_t width = lines_.matrix_width();
+    if (width > 0 && width * lines_.length() <= room_ / 4) {
+      scan_matrices(width);
+    } else {
+      scan_groups();
     }
-  });
-}
-
-/// `log(exp(peak) * (1 + rest))`.
-struct LogOfSum {
-  double peak;
-  double rest;
-
-  double add(double x) {
-    const double ratio = x == peak ? 1 : std::exp(-std::abs(x - peak));  // Equal infinities have no distance.
-    rest = x > peak ? (rest + 1) * ratio : rest + ratio;
-    peak = std::max(peak, x);
-    return peak + std::log1p(rest);
   }
+
+ private:
+  using States = std::byte[ScanBlock::max_count * ScanBlock::state_bytes];
+
+  /// Runs a block whose first two operands are these rectangles, through a buffer if need be.
+  void scan_patches(ScanBlock& block, const Patch& out, const Patch& terms, std::int64_t rows,
+                    std::int64_t columns) const {
+    TileBuffer buffer;
+    block.terms.data =
+        buffers_terms_ ? buffer.load(terms, out.dtype, dtype_, rows, columns).data : terms.data;
+    block.out.data = buffers_out_ ? block.terms.data : out.data;
+    loop_(block);
+    if (buffers_out_) convert(out, buffer.patch(dtype_, columns), rows, columns);
+  }
+
+  /// Small dense matrices are taken many at a time.
+  void scan_matrices(std::int64_t width) const {
+    const std::int64_t length = lines_.length();
+    const std::int64_t area = length * width;
+    const std::int64_t count = lines_.operand(0).numel() / area;
+    const std::int64_t most = std::min(room_ / area, ScanBlock::max_count);
+    parallel_for_each((count - 1) / most + 1, most * area, [&](std::int64_t index) {
+      const std::int64_t size = std::min(most, count - index * most);
+      const auto flat = [&](std::size_t i) {
+        return Patch{element_at(lines_.operand(i), index * most * area), lines_.operand(i).dtype(),
+                     size * area};
+      };
+      alignas(64) States states;
+      const ScanLayout layout{flat(2).data, width, width == 1 ? length : 1, area};
+      ScanBlock block{layout, layout, layout, width == 1 ? 1 : size, width == 1 ? size : width,
+                      0,      length, states};
+      scan_patches(block, flat(0), flat(1), 1, size * area);
+    });
+  }
+
+  void scan_groups() const {
+    const std::int64_t length = lines_.length();
+    const bool as_columns = lines_.are_columns(0);
+    // Terms that lie across the result's grain need a tile that is long both ways.
+    const std::int64_t least = lines_.are_columns(1) != as_columns ? 16
+                               : as_columns                        ? ScanBlock::max_count
+                                                                   : 2;
+    const std::int64_t width =
+        std::min(std::clamp(room_ / length, least, ScanBlock::max_count), lines_.starts().columns().size);
+    const std::int64_t depth = buffers_terms_ ? room_ / width : std::max<std::int64_t>(2 * room_ / width, 16);
+    const Tiling groups(lines_.starts(), 1, width);
+    parallel_for_each(groups.size(), width * length, [&](std::int64_t index) {
+      const Tile group = groups[index];
+      alignas(64) States states;
+      for (std::int64_t start = 0; start < length; start += depth) {
+        const std::int64_t part = std::min(depth, length - start);
+        const std::int64_t columns = as_columns ? group.columns : part;
+        const auto patch = [&](std::size_t i) { return lines_.patch(i, group, as_columns, start); };
+        const auto layout = [&](std::size_t i, bool is_buffered) -> ScanLayout {
+          if (is_buffered) return {nullptr, as_columns ? columns : 1, as_columns ? 1 : columns};
+          return {patch(i).data, lines_.step(i), lines_.starts().columns().strides[i]};
+        };
+        ScanBlock block{layout(0, buffers_out_),
+                        layout(1, buffers_terms_),
+                        layout(2, false),
+                        1,
+                        group.columns,
+                        start,
+                        part,
+                        states};
+        scan_patches(block, patch(0), patch(1), as_columns ? part : group.columns, columns);
+      }
+    });
+  }
+
+  Lines lines_;
+  ScalarType dtype_;  ///< That of the loop.
+  ScanLoop loop_;
+  std::int64_t room_;  ///< In a TileBuffer.
+  bool buffers_out_;
+  bool buffers_terms_;
 };
 
-template <class T, bool largest>
-void running_extremes(const Tensor& values, const Tensor& indices, const Tensor& x, std::size_t dim) {
-  struct Leader {
-    T value;
-    std::int64_t index;
-  };
-  using Limits = std::numeric_limits<T>;
-  constexpr T most = Limits::has_infinity ? Limits::infinity() : Limits::max();
-  constexpr T least = Limits::has_infinity ? -most : Limits::lowest();
-  walk_lines(x, dim, Leader{largest ? least : most, 0},
-             [in = x.data<T>(), out = values.data<T>(), places = indices.data<std::int64_t>()](
-                 Leader& leader, std::int64_t offset, std::int64_t position) {
-               const T value = in[offset];
-               const bool loses = largest ? value < leader.value : value > leader.value;
-               if (!loses) [[unlikely]] {
-                 if (!std::isnan(leader.value) || std::isnan(value)) leader = {value, position};
-               }
-               out[offset] = leader.value;
-               places[offset] = leader.index;
-             });
+void scan_into(const Tensor& out, ScanKind kind, const Tensor& self, std::size_t dim) {
+  if (out.numel() == 0) return;
+  if (self.dim() > 0) {
+    ScanCall(kind, dim, out, self, out).run();
+  } else if (out.raw_data() != self.raw_data()) {
+    copy_converting(out, self);
+  }
 }
 
 }  // namespace
 
+void run(const CumsumPlan& plan, const Tensor& self, const Tensor& out) {
+  scan_into(out, ScanKind::Sum, self, plan.dim);
+}
+
 void run(const CumprodPlan& plan, const Tensor& self, const Tensor& out) {
-  if (out.numel() == 0) return;
-  const Tensor x = staged_input(staged_input(self, out.dtype()), staging_dtype(out.dtype()));
-  const Tensor products = staged_result(out, x.dtype(), MemoryFormat::Contiguous);
-  visit_staging_dtype(x.dtype(), [&]<class T>() {
-    using Total = std::conditional_t<std::integral<T>, std::uint64_t, double>;  // Unsigned, so that it wraps.
-    walk_lines(x, plan.dim, Total{1},
-               [in = x.data<T>(), to = products.data<T>()](Total& total, std::int64_t offset, std::int64_t) {
-                 to[offset] = static_cast<T>(total *= static_cast<Total>(in[offset]));
-               });
-  });
-  unstage(out, products);
+  scan_into(out, ScanKind::Product, self, plan.dim);
 }
 
 void run(const LogcumsumexpPlan& plan, const Tensor& self, const Tensor& out) {
-  if (out.numel() == 0) return;
-  const Tensor x = staged_input(self, computed_dtype(out.dtype()));
-  const Tensor sums = staged_result(out, x.dtype(), MemoryFormat::Contiguous);
-  visit_dtype<wide_floats>(x.dtype(), [&]<class T>() {
-    walk_lines(x, plan.dim, LogOfSum{-std::numeric_limits<double>::infinity(), -1},
-               [in = x.data<T>(), to = sums.data<T>()](LogOfSum& sum, std::int64_t offset, std::int64_t) {
-                 to[offset] = static_cast<T>(sum.add(in[offset]));
-               });
-  });
-  unstage(out, sums);
+  scan_into(out, ScanKind::LogOfSum, self, plan.dim);
 }
 
 void run(const RunningExtremePlan& plan, const Tensor& self, const Tensor& values, const Tensor& indices) {
-  if (values.numel() == 0) return;
-  const Tensor x = staged_input(self, staging_dtype(self.dtype()));
-  const Tensor leaders = staged_result(values, x.dtype(), MemoryFormat::Contiguous);
-  const Tensor places = staged_result(indices, ScalarType::Int64, MemoryFormat::Contiguous);
-  visit_staging_dtype(x.dtype(), [&]<class T>() {
-    if (plan.largest) {
-      running_extremes<T, true>(leaders, places, x, plan.dim);
-    } else {
-      running_extremes<T, false>(leaders, places, x, plan.dim);
-    }
-  });
-  unstage(values, leaders);
-  unstage(indices, places);
+  if (values.numel() > 0)
+    ScanCall(plan.largest ? ScanKind::Max : ScanKind::Min, plan.dim, values, self, indices).run();
 }
 
 }  // namespace opyard::kernels::cpu

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <compare>
 #include <numeric>
 #include <span>
 
@@ -61,6 +62,44 @@ void search_row(std::int64_t* places, const void* row, std::int64_t length, cons
   }
 }
 
+/// The same search in fewer steps, for a row that is in order and has no NaN. `Count` searches advance
+/// together.
+template <bool right, int Count, class T>
+[[gnu::always_inline]] inline void search_in_order(std::int64_t* places, const T* row, std::int64_t length,
+                                                   const T* sought) {
+  const auto step_past = [](T element, T number, std::int64_t step) {
+    return step & (static_cast<std::int64_t>(right ? element > number : element >= number) - 1);
+  };
+  std::int64_t lows[Count] = {};
+  for (; length > 1; length -= length / 2) {
+#pragma GCC unroll 8
+    for (int i = 0; i < Count; ++i) lows[i] += step_past(row[lows[i] + length / 2], sought[i], length / 2);
+  }
+#pragma GCC unroll 8
+  for (int i = 0; i < Count; ++i) places[i] = lows[i] + step_past(row[lows[i]], sought[i], 1);
+}
+
+/// Returns false, having done nothing, unless the row suits `search_in_order`.
+template <bool right, class T>
+bool search_one_row(std::int64_t* places, const T* row, std::int64_t length, const Tensor& sought) {
+  for (std::int64_t i = 0; i < length; ++i) {
+    if (!(row[std::max<std::int64_t>(i - 1, 0)] <= row[i])) return false;
+  }
+  parallel_for(0, sought.numel(), grain_size / 8, [&](std::int64_t first, std::int64_t end) {
+    TileBuffer buffer;
+    for (; first < end; first += TileBuffer::capacity) {
+      const std::int64_t count = std::min(TileBuffer::capacity, end - first);
+      const auto* const numbers = static_cast<const T*>(
+          buffer.load({element_at(sought, first), sought.dtype(), 0}, dtype_of<T>, dtype_of<T>, 1, count)
+              .data);
+      std::int64_t i = 0;
+      for (; i + 8 <= count; i += 8) search_in_order<right, 8>(places + first + i, row, length, numbers + i);
+      for (; i < count; ++i) search_in_order<right, 1>(places + first + i, row, length, numbers + i);
+    }
+  });
+  return true;
+}
+
 Tensor rows_in_order(const Tensor& rows, const Tensor& sorter) {
   const std::span<const std::int64_t> places(sorter.data<std::int64_t>(), sorter.numel());
   const std::int64_t length = rows.sizes().back();
@@ -73,6 +112,14 @@ Tensor rows_in_order(const Tensor& rows, const Tensor& sorter) {
 void search_rows(const Tensor& places, const Tensor& rows, const Tensor& sought, bool right) {
   const std::int64_t length = rows.sizes().back();
   const std::int64_t each = sought.numel() / (rows.numel() / length);
+  const auto search_all = [&]<class T>() {
+    const Tensor row = staged_input(rows, dtype_of<T>);
+    return (right ? search_one_row<true, T> : search_one_row<false, T>)(places.data<std::int64_t>(),
+                                                                        row.data<T>(), length, sought);
+  };
+  if (rows.numel() == length && each >= std::max<std::int64_t>(length / 4, 64) &&
+      visit_staging_dtype(rows.dtype(), search_all))
+    return;
   const std::int64_t batches = (each - 1) / search_batch + 1;
   const auto search = visit_dtype<dtypes::standard>(
       rows.dtype(), [right]<class T>() { return right ? search_row<true, T> : search_row<false, T>; });
@@ -102,6 +149,19 @@ std::int64_t collapse_runs(void* values, std::int64_t* starts, std::int64_t* inv
     earlier = item;
   }
   return runs;
+}
+
+/// The order of two runs of elements, by the first that differ.
+template <class T>
+std::strong_ordering compare_slices(const void* elements, std::int64_t a, std::int64_t b,
+                                    std::int64_t width) {
+  const auto key = [elements](std::int64_t i) {
+    return sort_key(load_element(static_cast<const T*>(elements) + i));
+  };
+  for (std::int64_t i = 0; i < width; ++i) {
+    if (key(a + i) != key(b + i)) return key(a + i) <=> key(b + i);
+  }
+  return std::strong_ordering::equal;
 }
 
 /// The start of a new vector. It keeps the memory of that only if it uses most of it.
@@ -152,21 +212,16 @@ std::tuple<Tensor, Tensor, Tensor> unique_slices(const Tensor& self, std::int64_
                                                  bool /*return_inverse*/, bool /*return_counts*/) {
   check_compared_slices(self, dim);
   const Tensor slices = staged_input(opyard::movedim(self, dim, 0), self.dtype());
-  const Tensor staged = staged_input(slices, staging_dtype(self.dtype()));
   const std::int64_t count = slices.size(0);
-  const Tensor keys = make_tensor(slices.sizes(), ScalarType::UInt64);
-  auto* const all_keys = keys.data<std::uint64_t>();
-  visit_staging_dtype(self.dtype(), [&]<class T>() {
-    std::transform(staged.data<T>(), staged.data<T>() + staged.numel(), all_keys, sort_key<T>);
-  });
+  const std::int64_t width = slices.numel() / std::max<std::int64_t>(count, 1);
   const Tensor order = make_tensor({count}, ScalarType::Int64);
   const std::span indices(order.data<std::int64_t>(), order.numel());
   std::iota(indices.begin(), indices.end(), 0);
-  std::ranges::sort(indices, [all_keys, width = keys.numel() / std::max<std::int64_t>(count, 1)](
-                                 std::int64_t a, std::int64_t b) {
-    const std::uint64_t* const end = all_keys + (a + 1) * width;
-    const auto [ours, theirs] = std::mismatch(end - width, end, all_keys + b * width);
-    return ours == end ? a < b : *ours < *theirs;
+  const auto compare =
+      visit_dtype<dtypes::standard>(self.dtype(), []<class T>() { return compare_slices<T>; });
+  std::ranges::sort(indices, [=, data = slices.raw_data()](std::int64_t a, std::int64_t b) {
+    const std::strong_ordering relation = compare(data, a * width, b * width, width);
+    return std::is_eq(relation) ? a < b : std::is_lt(relation);
   });
   const auto [values, runs, counts] =
       opyard::unique_consecutive(opyard::index_select(slices, 0, order), true, true, 0);

@@ -6,23 +6,25 @@
 
 namespace opyard::kernels::cpu {
 
-/// Loops that normalise lines of `length` elements. `out` may be `x`.
+/// `count` lines of `length` elements, which are rows or adjacent columns. Strides are from row to row.
+struct SoftmaxGroup {
+  std::int64_t length;
+  std::int64_t count;
+  /// The result, the input or its gradient, and for a gradient the forward result. The first may be the second.
+  void* data[3];
+  std::int64_t strides[3];
+  /// Room for all their elements in float32, if a softmax has a half dtype.
+  void* powers;
+};
+
 struct SoftmaxLoops {
   static constexpr std::int64_t max_columns = 1024;
 
-  /// The lines are `count` dense rows.
-  void (*rows)(void* out, const void* x, std::int64_t length, std::int64_t count);
-  /// The lines are `count` adjacent columns, at most `max_columns`, of rows that lie `stride` apart.
-  void (*columns)(void* out, const void* x, std::int64_t length, std::int64_t count, std::int64_t stride);
-  /// The gradient of `rows`, given that of its result `y`. `out` may be `gradient`.
-  void (*backward_rows)(void* out, const void* gradient, const void* y, std::int64_t length,
-                        std::int64_t count);
-  /// Likewise that of `columns`.
-  void (*backward_columns)(void* out, const void* gradient, const void* y, std::int64_t length,
-                           std::int64_t count, std::int64_t stride, std::int64_t y_stride);
+  void (*rows)(const SoftmaxGroup& group);
+  void (*columns)(const SoftmaxGroup& group);
 };
 
-/// Those of softmax or of its logarithm, in float32 or float64, for the widest vectors that this CPU has.
-const SoftmaxLoops& softmax_loops(ScalarType dtype, bool logarithm);
+/// Those of softmax or of its logarithm, or of its gradient, for the widest vectors that this CPU has.
+SoftmaxLoops softmax_loops(ScalarType dtype, bool logarithm, bool backward);
 
 }  // namespace opyard::kernels::cpu

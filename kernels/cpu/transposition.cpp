@@ -17,7 +17,7 @@ class Transposition {
     const Transposition matrix(to, to_stride, from, from_stride);
     if (rows >= side && columns >= side) {
       matrix.copy_blocks(rows, columns);
-    } else if (columns > 1 && columns < side && from_stride == columns) {
+    } else if (columns > 1 && columns < side && (from_stride == columns || columns == 2)) {
       matrix.copy_elements(matrix.split_rows(rows, columns), rows, 0, columns);
     } else if (rows > 1 && rows < side && to_stride == rows) {
       matrix.copy_elements(0, rows, matrix.join_rows(rows, columns), columns);
@@ -36,12 +36,28 @@ class Transposition {
         from_(static_cast<const Word*>(from)),
         from_stride_(from_stride) {}
 
+  template <std::int64_t length>
+  [[gnu::always_inline]] static Vector load(const Word* from) {
+    if constexpr (length == side) {
+      Vector whole;
+      std::memcpy(&whole, from, sizeof(whole));
+      return whole;
+    } else {
+      using Halves [[gnu::vector_size(16)]] = std::uint64_t;
+      std::uint64_t part = 0;
+      std::memcpy(&part, from, length * sizeof(Word));
+      return __builtin_bit_cast(Vector, Halves{part, 0});
+    }
+  }
+
   template <std::size_t first, std::size_t... i>
   [[gnu::always_inline]] static Vector zip(Vector a, Vector b, std::index_sequence<i...> /*lanes*/) {
     return __builtin_shufflevector(a, b, (first + i / 2 + i % 2 * side)...);
   }
 
-  /// Reads `rows` whole vectors and writes `columns`. Both are at most `side`.
+  /// Reads `rows` vectors, or only their first `length` elements, and writes `columns`. Each is at most
+  /// `side`.
+  template <std::int64_t length = side>
   [[gnu::always_inline]] void copy_block(std::int64_t row, std::int64_t column, std::int64_t rows,
                                          std::int64_t columns) const {
     const Word* const from = from_ + row * from_stride_ + column;
@@ -49,7 +65,7 @@ class Transposition {
     Vector block[side];
 #pragma GCC unroll 16
     for (std::int64_t i = 0; i < side; ++i)
-      std::memcpy(&block[i], from + std::min(i, rows - 1) * from_stride_, sizeof(Vector));
+      block[i] = load<length>(from + std::min(i, rows - 1) * from_stride_);
 #pragma GCC unroll 4
     for (std::int64_t round = 1; round < side; round *= 2) {
       Vector next[side];
@@ -99,7 +115,7 @@ class Transposition {
   [[gnu::always_inline]] std::int64_t split_rows(std::int64_t rows, std::int64_t columns) const {
     const std::int64_t end = in_blocks(rows, columns);
     if (columns == 2) {
-      for (std::int64_t row = 0; row < end; row += side) copy_block(row, 0, side, 2);
+      for (std::int64_t row = 0; row < end; row += side) copy_block<2>(row, 0, side, 2);
     } else {
       for (std::int64_t row = 0; row < end; row += side) copy_block(row, 0, side, columns);
     }

@@ -1,5 +1,6 @@
 // What a loop that reduces a row needs beyond VectorFunctions, for float and double. Included once for each
-// Highway target, after vector_functions.inc.
+// Highway target, after vector_functions.inc. Rows of float may also be stored in a half dtype, if
+// widened_loads.inc comes before it.
 
 template <class T>
 struct VectorRows : VectorFunctions<T> {
@@ -10,10 +11,25 @@ struct VectorRows : VectorFunctions<T> {
   static T larger(T a, T b) { return a < b ? b : a; }
   static T largest(T value) { return value; }
   static T fused(T a, T b, T c) { return a * b + c; }
-  static T load_part(const T* from, std::int64_t count, T filler) { return count > 0 ? *from : filler; }
-  static void store_part(T* to, T value, std::int64_t count) { std::fill_n(to, count, value); }
+  template <class S>
+  static T load_whole(const S* from) {
+    return static_cast<T>(*from);
+  }
+  template <class S>
+  static void store_whole(S* to, T value) {
+    *to = S(value);
+  }
+  template <class S>
+  static T load_part(const S* from, std::int64_t count, T filler) {
+    return count > 0 ? load_whole(from) : filler;
+  }
+  template <class S>
+  static void store_part(S* to, T value, std::int64_t count) {
+    if (count > 0) store_whole(to, value);
+  }
 #else
   using Tag = typename M::Tag;
+  using HalfBits = hn::Rebind<std::uint16_t, Tag>;
 
   /// Beside NaN, these two give any of the numbers.
   static Value larger(Value a, Value b) { return hn::Max(a, b); }
@@ -22,25 +38,76 @@ struct VectorRows : VectorFunctions<T> {
   /// `a * b + c`, rounded once if the CPU can.
   static Value fused(Value a, Value b, Value c) { return hn::MulAdd(a, b, c); }
 
-  /// `count` elements, which may be none, and then the lanes of `filler`. No other memory is touched.
-  static Value load_part(const T* from, std::int64_t count, Value filler) {
-#if HWY_MEM_OPS_MIGHT_FAULT
-    T lanes[max_vector_bytes / sizeof(T)];
-    M::store(lanes, filler);
-    std::copy_n(from, count, lanes);
-    return M::load(lanes);
-#else
+  template <class S>
+  static HWY_INLINE Value load_whole(const S* from) {
+    if constexpr (Half<S>) {
+      return widened<S>(Tag(), hn::LoadU(HalfBits(), reinterpret_cast<const std::uint16_t*>(from)));
+    } else {
+      return M::load(from);
+    }
+  }
+  template <class S>
+  static HWY_INLINE void store_whole(S* to, Value value) {
+    if constexpr (Half<S>) {
+      hn::StoreU(narrowed<S>(Tag(), value), HalfBits(), reinterpret_cast<std::uint16_t*>(to));
+    } else {
+      M::store(to, value);
+    }
+  }
+
+  /// Fewer elements than a vector has, or none, and then the lanes of `filler`. No other memory is touched.
+  template <class S>
+  static HWY_INLINE Value load_part(const S* from, std::int64_t count, Value filler) {
     const auto present = hn::FirstN(Tag(), count);
-    return M::select(present, hn::MaskedLoad(present, Tag(), from), filler);
+    if constexpr (Half<S>) {
+      const auto bits = load_first(HalfBits(), reinterpret_cast<const std::uint16_t*>(from), count);
+      return M::select(present, widened<S>(Tag(), bits), filler);
+    } else {
+      return M::select(present, load_first(Tag(), from, count), filler);
+    }
+  }
+  template <class S>
+  static HWY_INLINE void store_part(S* to, Value value, std::int64_t count) {
+    if constexpr (Half<S>) {
+      store_first(HalfBits(), reinterpret_cast<std::uint16_t*>(to), narrowed<S>(Tag(), value), count);
+    } else {
+      store_first(Tag(), to, value, count);
+    }
+  }
+
+  // Without masks, each bit of `count` is a piece of its own. A copy through the stack would stall the load.
+  template <class D>
+  static HWY_INLINE hn::Vec<D> load_first(D d, [[maybe_unused]] const hn::TFromD<D>* from,
+                                          [[maybe_unused]] std::int64_t count) {
+#if HWY_MEM_OPS_MIGHT_FAULT
+    if constexpr (hn::MaxLanes(D()) == 1) {
+      return hn::Zero(d);
+    } else {
+      const hn::Half<D> half;
+      const std::int64_t low = count & static_cast<std::int64_t>(hn::MaxLanes(half));
+      const auto rest = load_first(half, from + low, count - low);
+      return low != 0 ? hn::Combine(d, rest, hn::LoadU(half, from)) : hn::Combine(d, hn::Zero(half), rest);
+    }
+#else
+    return hn::MaskedLoad(hn::FirstN(d, count), d, from);
 #endif
   }
-  static void store_part(T* to, Value value, std::int64_t count) {
+  template <class D>
+  static HWY_INLINE void store_first([[maybe_unused]] D d, [[maybe_unused]] hn::TFromD<D>* to,
+                                     [[maybe_unused]] hn::Vec<D> value, [[maybe_unused]] std::int64_t count) {
 #if HWY_MEM_OPS_MIGHT_FAULT
-    T lanes[max_vector_bytes / sizeof(T)];
-    M::store(lanes, value);
-    std::copy_n(lanes, count, to);
+    if constexpr (hn::MaxLanes(D()) > 1) {
+      const hn::Half<D> half;
+      const std::int64_t low = count & static_cast<std::int64_t>(hn::MaxLanes(half));
+      auto rest = hn::LowerHalf(half, value);
+      if (low != 0) {
+        hn::StoreU(rest, half, to);
+        rest = hn::UpperHalf(half, value);
+      }
+      store_first(half, to + low, rest, count - low);
+    }
 #else
-    hn::BlendedStore(value, hn::FirstN(Tag(), count), Tag(), to);
+    hn::BlendedStore(value, hn::FirstN(d, count), d, to);
 #endif
   }
 #endif
@@ -49,8 +116,14 @@ struct VectorRows : VectorFunctions<T> {
   struct Whole {
     std::int64_t index;
 
-    Value load(const T* row, Value /*filler*/ = M::zero()) const { return M::load(row + index); }
-    void store(T* row, Value value) const { M::store(row + index, value); }
+    template <class S>
+    HWY_INLINE Value load(const S* row, Value /*filler*/ = M::zero()) const {
+      return load_whole(row + index);
+    }
+    template <class S>
+    HWY_INLINE void store(S* row, Value value) const {
+      store_whole(row + index, value);
+    }
   };
 
   /// That of the elements after the last whole vector.
@@ -58,8 +131,14 @@ struct VectorRows : VectorFunctions<T> {
     std::int64_t index;
     std::int64_t count;
 
-    Value load(const T* row, Value filler = M::zero()) const { return load_part(row + index, count, filler); }
-    void store(T* row, Value value) const { store_part(row + index, value, count); }
+    template <class S>
+    HWY_INLINE Value load(const S* row, Value filler = M::zero()) const {
+      return load_part(row + index, count, filler);
+    }
+    template <class S>
+    HWY_INLINE void store(S* row, Value value) const {
+      store_part(row + index, value, count);
+    }
   };
 
   /// Calls `body` with each Whole of a row of `length`, and with its Rest if it has one.
@@ -68,6 +147,17 @@ struct VectorRows : VectorFunctions<T> {
     std::int64_t i = 0;
     for (; i + M::lanes() <= length; i += M::lanes()) body(Whole{i});
     if (i < length) body(Rest{i, length - i});
+  }
+
+  /// Calls `body(row, at, count)` for each place in `rows` rows of `length`, where `count` is a constant: four
+  /// rows at a time, while there are so many. A total for each column is then read and written less often.
+  template <class Body>
+  static HWY_INLINE void for_each_in_bands(std::int64_t rows, std::int64_t length, const Body& body) {
+    std::int64_t row = 0;
+    for (; row + 4 <= rows; row += 4)
+      for_each(length, [&](auto at) HWY_ATTR { body(row, at, std::integral_constant<int, 4>()); });
+    for (; row < rows; ++row)
+      for_each(length, [&](auto at) HWY_ATTR { body(row, at, std::integral_constant<int, 1>()); });
   }
 
   /// Folds a row into one vector by `total = step(total, place)`. Four totals, which start as `initial` and

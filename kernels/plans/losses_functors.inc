@@ -14,3 +14,14 @@ OPYARD_FUNCTOR(HuberLoss, traits::floats | traits::exact_scalars, V x, V target,
 OPYARD_FUNCTOR(HuberSlope, traits::floats | traits::exact_scalars, V x, V target, V width, V factor) {
   return M::mul(within_width<M>(M::sub(x, target), width), factor);
 }
+
+OPYARD_FUNCTOR(AbsoluteError, traits::floats, V x, V target) { return M::abs(M::sub(x, target)); }
+
+OPYARD_FUNCTOR(SquaredError, traits::floats, V x, V target) {
+  const V error = M::sub(x, target);
+  return M::mul(error, error);
+}
+
+OPYARD_FUNCTOR(SquaredErrorSlope, traits::floats | traits::exact_scalars, V x, V target, V factor, V gradient) {
+  return M::mul(M::mul(M::sub(x, target), factor), gradient);
+}
