@@ -36,6 +36,7 @@ target_sources(opyard_layers PRIVATE
   optimizer/optimized_body.cpp
   optimizer/packed_weight.cpp
   optimizer/products.cpp
+  optimizer/rms_norms.cpp
   optimizer/shared_heads.cpp
   pt2/archive.cpp
   pt2/builder.cpp

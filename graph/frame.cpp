@@ -18,6 +18,7 @@ namespace opyard::detail::tracer {
 namespace {
 
 constexpr std::size_t widest_element = 8;
+constexpr std::ptrdiff_t steps_ahead = 4;
 
 bool is_true(const Value& predicate) {
   if (predicate.tag() != Tag::Tensor) return predicate.to<Scalar>().to_bool();
@@ -52,6 +53,12 @@ Frame::Frame(const Program& program, const Schedule& schedule, Device device)
 void Frame::run_steps(const ScheduledBlock& scheduled) {
   for (auto next = scheduled.steps.begin(); next != scheduled.steps.end(); ++next) {
     const Step& step = *next;
+    // Large weights flush the caches, and the kernels between two steps hide this walk from the processor.
+    if (scheduled.steps.end() - next > 2 * steps_ahead) {
+      __builtin_prefetch(&next[2 * steps_ahead]);
+      __builtin_prefetch(schedule_.sources.data() + next[steps_ahead].first_source);
+      __builtin_prefetch(schedule_.last_uses.data() + next[steps_ahead].last_uses_begin);
+    }
     if (interruptible_ != nullptr && step.polls) interruptible_->poll();
     const std::span last_uses(schedule_.last_uses.data() + step.last_uses_begin,
                               step.last_uses_end - step.last_uses_begin);

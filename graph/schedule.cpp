@@ -65,6 +65,7 @@ class ScheduleBuilder {
     steps.reserve(tasks.size());
     for (const Task& task : tasks) {
       Step& step = steps.emplace_back(Step{task});
+      step.first_source = end_of(schedule_.sources);
       step.last_uses_begin = step.last_uses_end = end_of(schedule_.last_uses);
       if (task.fusion == nullptr) describe(block.calls[task.position], task, step);
     }
@@ -76,8 +77,8 @@ class ScheduleBuilder {
         steps[i].last_uses_end = replaced.last_uses_end;
       }
     }
-    const std::uint32_t first_output = add_sources(block.outputs, false);
-    schedule_.blocks[index] = {&block, std::move(steps), first_output};
+    schedule_.blocks[index] = {&block, std::move(steps), end_of(schedule_.sources)};
+    add_sources(block.outputs, false);
   }
 
  private:
@@ -107,7 +108,7 @@ class ScheduleBuilder {
     // Such an operator neither keeps nor returns its second operand.
     const bool shares_numbers =
         holds_numbers_ && call.op && is_built_in(*call.op) && call.op->has_tag("pointwise");
-    step.first_source = add_sources(call.args, shares_numbers);
+    add_sources(call.args, shares_numbers);
     step.argument_count = end_of(call.args);
     schedule_.most_results = std::max(schedule_.most_results, call.results.size());
     for_each_use(call, [&](VariableId id) {
@@ -124,8 +125,7 @@ class ScheduleBuilder {
       fill(step.first_block + i, call.blocks[i], all_calls(call.blocks[i]));
   }
 
-  /// Gives the place of the first.
-  std::uint32_t add_sources(const std::vector<Operand>& operands, bool shares_numbers) {
+  void add_sources(const std::vector<Operand>& operands, bool shares_numbers) {
     const std::uint32_t first = end_of(schedule_.sources);
     for (const Operand& operand : operands) {
       if (shares_numbers && &operand != operands.data() && operand.kind == Operand::Kind::NumberAsTensor &&
@@ -137,7 +137,6 @@ class ScheduleBuilder {
       }
     }
     schedule_.most_operands = std::max(schedule_.most_operands, schedule_.sources.size() - first);
-    return first;
   }
 
   static Source source_of(const Operand& operand) {

@@ -46,11 +46,7 @@ class FusedAttention final : public LaidOutFusion {
                                bias != nullptr ? with_four_dims(*bias) : Tensor()};
     const ValueView args[] = {operands[0], operands[1], operands[2], 0.0, false, operands[3], scale};
     Value results[2];
-    try {
-      kernel_.call_boxed(args, results);
-    } catch (const Error&) {
-      return false;
-    }
+    if (!try_call(kernel_, args, results)) return false;
     // A row that sees no key has zeros and a logsumexp of 0, where a plain softmax has NaN.
     const Tensor& logsumexp = results[1].tensor();
     if (softmax == Softmax::Plain &&

@@ -86,6 +86,13 @@ const Tensor* plain_floats(const Value& value) {
                                                                                              : nullptr;
 }
 
+bool try_call(Operator op, std::span<const ValueView> args, std::span<Value> results) try {
+  op.call_boxed(args, results);
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
 Chain::Chain(const Draft& draft, Position first, VariableId result) : draft_(&draft), end_(result) {
   take({&first, 1}, result);
 }
@@ -94,13 +101,17 @@ bool Chain::is_check(Position position) const {
   return draft_->free_name(position) == "_assert_tensor_metadata" && is_no_op(draft_->flow, position);
 }
 
-std::optional<Position> Chain::next() const {
-  const Dataflow& flow = draft_->flow;
-  const std::span<const Position> users = flow.users(end_);
+std::optional<Position> Chain::last_user() const {
+  const std::span<const Position> users = draft_->flow.users(end_);
   if (users.empty() || calls_.size() + users.size() > longest_chain ||
       !std::ranges::all_of(users.first(users.size() - 1), [&](Position user) { return is_check(user); }))
     return std::nullopt;
-  const Position user = users.back();
+  return users.back();
+}
+
+std::optional<Position> Chain::next() const {
+  const Dataflow& flow = draft_->flow;
+  const Position user = last_user().value_or(flow.size());
   if (draft_->free_name(user).empty() || !has_no_other_write({&user, 1})) return std::nullopt;
   const std::optional<VariableId> result = flow.result_of(user);
   // It may write only to the end itself, which is no `out`.

@@ -31,6 +31,10 @@ std::optional<Dims> sizes_in(const Operand& list, std::span<const Value> values)
 /// Null unless the value is a plain CPU tensor of float32 with some elements.
 const Tensor* plain_floats(const Value& value);
 
+/// A call of a fusion's own. False if it fails, which the calls that the fusion stands for can explain
+/// better.
+bool try_call(Operator op, std::span<const ValueView> args, std::span<Value> results);
+
 /// Calls on float32 tensors that are being gathered for a fusion. Each result but the last has no other use,
 /// and no other call between them writes. So they can all wait for the place of the last.
 class Chain {
@@ -42,7 +46,9 @@ class Chain {
   const std::vector<Position>& calls() const { return calls_; }
   VariableId end() const { return end_; }
 
-  /// The one call that uses the end, if it could be taken. Checks of metadata do not count.
+  /// The one call that uses the end. Checks of metadata before it do not count.
+  std::optional<Position> last_user() const;
+  /// That call, if it could be taken and gives float32.
   std::optional<Position> next() const;
   /// Takes calls that lead from the end to a new one, and the no-ops after that. False if a write is in the
   /// way.

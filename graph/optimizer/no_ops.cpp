@@ -7,21 +7,6 @@
 namespace opyard::detail::tracer::optimizer {
 namespace {
 
-/// Whether each of the call's options is absent, or is what a plain CPU tensor of this dtype has.
-bool asks_for_nothing(const Call& call, ScalarType dtype) {
-  const auto is_absent_or = [&](std::string_view name, ValueView usual) {
-    const std::optional<ValueView> given = literal_of(call, name);
-    return given && (given->is_none() || *given == usual);
-  };
-  const Operand* const device = argument_of(call, "device");
-  return ((device != nullptr && device->kind == Operand::Kind::ReplayDevice) ||
-          is_absent_or("device", Device())) &&
-         is_absent_or("dtype", dtype) && is_absent_or("layout", Layout::Strided) &&
-         is_absent_or("memory_format", MemoryFormat::Preserve) && is_absent_or("copy", false) &&
-         is_absent_or("pin_memory", false) && is_absent_or("size", {}) && is_absent_or("stride", {}) &&
-         is_absent_or("other", {});
-}
-
 class PassedOn final : public LaidOutFusion {
  public:
   PassedOn(VariableId source, std::optional<VariableId> result, ScalarType dtype, bool is_copy)
@@ -69,15 +54,29 @@ std::optional<VariableId> copied_by(const Draft& draft, Position position) {
 
 }  // namespace
 
+bool asks_only_for(const Call& call, ScalarType dtype) {
+  const auto is_absent_or = [&](std::string_view name, ValueView usual) {
+    const std::optional<ValueView> given = literal_of(call, name);
+    return given && (given->is_none() || *given == usual);
+  };
+  const Operand* const device = argument_of(call, "device");
+  return ((device != nullptr && device->kind == Operand::Kind::ReplayDevice) ||
+          is_absent_or("device", Device())) &&
+         is_absent_or("dtype", dtype) && is_absent_or("layout", Layout::Strided) &&
+         is_absent_or("memory_format", MemoryFormat::Preserve) && is_absent_or("copy", false) &&
+         is_absent_or("pin_memory", false) && is_absent_or("size", {}) && is_absent_or("stride", {}) &&
+         is_absent_or("other", {});
+}
+
 bool is_no_op(const Dataflow& flow, Position position) {
   const Call& call = flow.call(position);
   const std::string_view name = flow.facts(position).name;
   const std::optional<VariableId> source = call.args.empty() ? std::nullopt : flow.tensor_of(call.args[0]);
   if (name.empty() || !source) return false;
-  if (name == "_assert_tensor_metadata") return asks_for_nothing(call, flow.variable(*source).dtype);
+  if (name == "_assert_tensor_metadata") return asks_only_for(call, flow.variable(*source).dtype);
   const std::optional<VariableId> result = flow.result_of(position);
   if (!result || flow.variable(*result).dtype != flow.variable(*source).dtype) return false;
-  if (name == "to") return asks_for_nothing(call, flow.variable(*source).dtype);
+  if (name == "to") return asks_only_for(call, flow.variable(*source).dtype);
   if (!is_among(name, {"dropout", "feature_dropout", "alpha_dropout", "feature_alpha_dropout"}))
     return call.name() == "aten::detach_";
   const ValueView chance = literal_of(call, "p").value_or(ValueView());

@@ -127,6 +127,7 @@ std::unique_ptr<const OptimizedBody> optimize(const Program& program, const std:
   fold_constants(draft, plain, constants);
   share_heads(draft);
   fuse_attention(draft);
+  fuse_rms_norms(draft);
   fuse_products(draft);
   skip_no_ops(draft);
   if (std::cmp_equal(std::ranges::count(draft.fates, Draft::Fate::Called), flow.size())) return nullptr;

@@ -55,6 +55,8 @@ void fold_constants(Draft& draft, const Schedule& plain, TensorList stored);
 void share_heads(Draft& draft);
 /// Attention that is written out.
 void fuse_attention(Draft& draft);
+/// Likewise RMS norms.
+void fuse_rms_norms(Draft& draft);
 /// Linear layers and convolutions with constant weights, with what scales, shifts and activates them.
 void fuse_products(Draft& draft);
 /// Calls that return their argument, and copies that nobody could tell from it.

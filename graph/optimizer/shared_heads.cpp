@@ -51,14 +51,7 @@ class AttentionOverSharedHeads final : public LaidOutFusion {
     args[1] = values[key_.source];
     args[2] = values[value_.source];
     args[7] = true;  // enable_gqa
-    Value result;
-    try {
-      call_.op.value().call_boxed(args, {&result, 1});
-    } catch (const Error&) {
-      return false;
-    }
-    values[call_.results[0].variable] = std::move(result);
-    return true;
+    return try_call(call_.op.value(), args, values.subspan(call_.results[0].variable, 1));
   }
 
  private:

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 import pickle
 import resource
 import subprocess
@@ -63,6 +64,14 @@ def refusal(tool):
 def first_output(done):
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)["returns"][0]["data"]
+
+
+@pytest.mark.parametrize("name", ["aten::batch_norm", "aten::sin", "aten::addmm"])
+def test_the_trace_shows_a_call_that_would_be_fused_or_folded(tool, name):
+    arguments = "--graph", SAMPLE.with_name("fusable.pt2"), "float32[1, 3, 6, 6]"
+    done = tool("call_op", *arguments, text=True, env=os.environ | {"OPYARD_TRACE": name})
+    assert done.returncode == 0, done.stderr
+    assert f"{name} @ CPU" in done.stderr
 
 
 def test_call_op_takes_inputs_by_their_nested_names(tool):

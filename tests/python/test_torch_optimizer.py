@@ -61,7 +61,9 @@ def check(graph, model, x):
     with opyard.Profiler():
         plain = run(graph, x)
     first = run(graph, x)
-    torch.testing.assert_close(first, expected, rtol=1e-4, atol=1e-5, equal_nan=True)
+    for got, wanted in zip(first, expected, strict=True):
+        rtol = 1e-4 if wanted.dtype == torch.float32 else 1e-2
+        torch.testing.assert_close(got, wanted, rtol=rtol, atol=1e-5, equal_nan=True)
     assert [output.stride() for output in first] == [output.stride() for output in plain]
     for output in run(graph, x):
         output.zero_()
@@ -128,6 +130,14 @@ def shared_heads(m, x):
     return F.scaled_dot_product_attention(heads_of(x).repeat(1, 3, 1, 1), repeated(m.p(x)), repeated(x))
 
 
+def rms_norms(m, x):
+    def normalized(y):
+        wide = y.to(torch.float32)
+        return (wide * torch.rsqrt(wide.pow(2).mean(-1, keepdim=True) + 1e-6)).to(y.dtype)
+
+    return m.gain * normalized(x), normalized(x.bfloat16())
+
+
 def positions(m, x):
     return x + torch.arange(8.0).cos(), torch.ones(3), torch.zeros(8).add_(x[0, 0]), m.gain.exp()[:2]
 
@@ -147,6 +157,7 @@ FUSED = [
     (masked_attention, TOKENS, ["= linear\n|softmax.*where.*bmm"]),
     (shared_heads, TOKENS, ["unsqueeze, expand, reshape.*attention|softmax.*bmm"]),
     (lambda m, x: F.gelu(m.line(x)).transpose(1, 2), TOKENS, [r"conv\w+, gelu"]),
+    (rms_norms, TOKENS, ["fuse %mul.* = pow.*rsqrt.*mul.*mul", "= (to.dtype|_to_copy), pow.*rsqrt.*to"]),
     (positions, TOKENS, ["fold %cos"]),
 ]
 
