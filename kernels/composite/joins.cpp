@@ -13,6 +13,7 @@
 #include <opyard/aten/ops/zeros.h>
 #include <opyard/kernel/check.h>
 #include <opyard/kernel/overlap.h>
+#include <opyard/kernel/parallel.h>
 #include <opyard/kernel/promotion.h>
 #include <opyard/tensor/memory.h>
 
@@ -38,6 +39,16 @@ void write_part(const Tensor& part, const Tensor& src) {
   OPYARD_CHECK(part.sizes() == src.sizes(), "'src' has shape {}, but the part that it replaces has shape {}",
                src.sizes(), part.sizes());
   opyard::copy_(part, src);
+}
+
+/// Whether a part of the dense `whole` lies in such long runs that filling only around it is worth more
+/// calls.
+bool has_long_runs(const Tensor& whole, IntList part) {
+  std::int64_t run = whole.numel();
+  for (std::size_t dim = 0; dim < part.size(); ++dim) {
+    if (part[dim] != whole.sizes()[dim]) run = std::min(run, part[dim] * whole.strides()[dim]);
+  }
+  return whole.device().is_cpu() && whole.numel() >= grain_size && run >= 128;
 }
 
 }  // namespace
@@ -107,9 +118,16 @@ Tensor constant_pad_nd(const Tensor& self, IntList pad, Scalar value) {
 
   const Factory factory{.dtype = self.dtype(), .device = self.device()};
   check_sign("value", value, self.dtype());
-  Tensor result = filled(factory.make(sizes, apparent_format(self)), "value", value);
+  Tensor result = factory.make(sizes, apparent_format(self));
+  const Tensor element = checked_element("value", value, fill_dtype(result.dtype(), result.numel()));
+  const bool fills_borders = has_long_runs(result, kept.sizes());
+  if (!fills_borders) opyard::copy_(result, element);
   Tensor inside = result;
   for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
+    const std::int64_t end = starts[dim] + kept.sizes()[dim];
+    if (fills_borders && starts[dim] > 0) opyard::copy_(part_of(inside, dim, 0, starts[dim]), element);
+    if (fills_borders && end < sizes[dim])
+      opyard::copy_(part_of(inside, dim, end, sizes[dim] - end), element);
     inside = part_of(inside, dim, starts[dim], kept.sizes()[dim]);
   }
   opyard::copy_(inside, kept);

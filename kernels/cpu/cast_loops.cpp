@@ -27,7 +27,21 @@ using Stored = std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>;
 /// As `element_cast`, which is what the instructions of x86 do.
 template <int Count, class From>
 HWY_INLINE void truncate(std::int32_t* HWY_RESTRICT to, const From* HWY_RESTRICT from) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+#pragma GCC unroll 4
+  for (int i = 0; i < Count; i += 16) {
+    // The forms with a mask, since GCC 12 warns of an unset value in the others.
+    if constexpr (std::same_as<From, float>) {
+      _mm512_storeu_si512(to + i, _mm512_maskz_cvttps_epi32(0xFFFF, _mm512_loadu_ps(from + i)));
+    } else {
+      const hn::Vec256<std::int32_t> lower{_mm512_maskz_cvttpd_epi32(0xFF, _mm512_loadu_pd(from + i))};
+      const hn::Vec256<std::int32_t> upper{_mm512_maskz_cvttpd_epi32(0xFF, _mm512_loadu_pd(from + i + 8))};
+      const hn::Full512<std::int32_t> tag;
+      hn::StoreU(hn::Combine(tag, upper, lower), tag, to + i);
+    }
+  }
+#elif HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+#pragma GCC unroll 8
   for (int i = 0; i < Count; i += 8) {
     __m256i wholes;
     if constexpr (std::same_as<From, float>) {
@@ -61,10 +75,10 @@ HWY_INLINE void cast_parts(Stored<To>* HWY_RESTRICT to, const Stored<From>* HWY_
     Part reals[Count];
     cast_block<Part, From, Count>(reals, from);
     Part* const parts = reinterpret_cast<Part*>(to);
-    for (int i = 0; i < Count; ++i) {
-      parts[2 * i] = reals[i];
-      parts[2 * i + 1] = 0;
-    }
+    const hn::CappedTag<Part, Count> tag;
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < Count; i += hn::Lanes(tag))
+      hn::StoreInterleaved2(hn::LoadU(tag, reals + i), hn::Zero(tag), tag, parts + 2 * i);
   } else {
     using Part = typename From::value_type;
     const Part* const parts = reinterpret_cast<const Part*>(from);
@@ -73,9 +87,14 @@ HWY_INLINE void cast_parts(Stored<To>* HWY_RESTRICT to, const Stored<From>* HWY_
       cast_block<Other, Part, 2 * Count>(reinterpret_cast<Other*>(to), parts);
     } else {
       Part reals[Count];
-      for (int i = 0; i < Count; ++i)
-        reals[i] =
-            std::same_as<To, bool> ? std::fabs(parts[2 * i]) + std::fabs(parts[2 * i + 1]) : parts[2 * i];
+      const hn::CappedTag<Part, Count> tag;
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < Count; i += hn::Lanes(tag)) {
+        auto real = hn::Zero(tag);
+        auto imag = real;
+        hn::LoadInterleaved2(tag, parts + 2 * i, real, imag);
+        hn::StoreU(std::same_as<To, bool> ? hn::Or(real, imag) : real, tag, reals + i);
+      }
       cast_block<To, Part, Count>(to, reals);
     }
   }
@@ -84,9 +103,15 @@ HWY_INLINE void cast_parts(Stored<To>* HWY_RESTRICT to, const Stored<From>* HWY_
 // Compilers turn a loop of a fixed length into vector code.
 template <class To, class From, int Count>
 HWY_INLINE void cast_block(Stored<To>* HWY_RESTRICT to, const Stored<From>* HWY_RESTRICT from) {
-  if constexpr (detail::ComplexLike<To> || detail::ComplexLike<From>) {
+  if constexpr (std::same_as<To, From>) {
+    // A plain loop would become a `memcpy`, in narrow pieces.
+    const hn::CappedTag<To, Count> tag;
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < Count; i += hn::Lanes(tag)) hn::StoreU(hn::LoadU(tag, from + i), tag, to + i);
+  } else if constexpr (detail::ComplexLike<To> || detail::ComplexLike<From>) {
     cast_parts<To, From, Count>(to, from);
   } else if constexpr ((Half<To> && std::same_as<From, float>) || (Half<From> && std::same_as<To, float>)) {
+#pragma GCC unroll 8
     for (std::size_t i = 0; i < Count; i += hn::Lanes(SumTag<float>()))
       store_narrowed(load_widened(from + i), to + i);
   } else if constexpr (Half<To> && std::same_as<From, bool>) {

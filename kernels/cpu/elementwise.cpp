@@ -263,7 +263,7 @@ void run_padded(const VectorLoop& loop, void* out, const Row* operands, std::int
   }
 }
 
-void map_slow_path(RowLoop loop, const ElementwisePlan& plan, const Tensor& out) {
+[[gnu::noinline]] void map_slow_path(RowLoop loop, const ElementwisePlan& plan, const Tensor& out) {
   if (out.numel() == 0) return;
   if (plan.traits.has(traits::divides) && !is_floating_point(plan.promoted))
     check_divisor(plan.operands[1], plan.promoted);
@@ -290,6 +290,29 @@ void map_slow_path(RowLoop loop, const ElementwisePlan& plan, const Tensor& out)
   } else {
     map_boxes(map);
   }
+}
+
+void map(RowLoop loop, const ElementwisePlan& plan, const Tensor& out) {
+  const detail::TensorImpl& result = *detail::TensorAccess::get(out);
+  if (!plan.is_flat || result.numel == 0 || result.numel > grain_size || !result.contiguous ||
+      loop.dtype != plan.promoted || (plan.traits.has(traits::divides) && !is_floating_point(plan.promoted)))
+      [[unlikely]] {
+    return map_slow_path(loop, plan, out);
+  }
+  // What `raw_data` asks of each tensor is asked once, so that this function saves no registers. Relaxed, as
+  // there.
+  auto watchers = result.storage->watchers.load(std::memory_order_relaxed);
+  Row rows[max_arity];
+#pragma GCC unroll 3
+  for (std::size_t i = 0; i < max_operands - 1; ++i) {
+    const detail::TensorImpl& input = *detail::TensorAccess::get(*plan.operands[i].tensor);
+    watchers |= input.storage->watchers.load(std::memory_order_relaxed);
+    rows[i] = {input.first_element(), -1, 0};
+    if (i + 1 == plan.count) break;
+  }
+  if (watchers != 0 || detail::thread_data_watcher != nullptr) [[unlikely]]
+    return map_slow_path(loop, plan, out);
+  loop.run(result.first_element(), rows, result.numel, 1, 0);
 }
 
 }  // namespace opyard::kernels::cpu

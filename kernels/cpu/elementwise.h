@@ -68,18 +68,8 @@ RowLoop loop_of(ScalarType dtype) {
 /// Runs a loop over tensors of any strides and dtypes.
 void map_slow_path(RowLoop loop, const ElementwisePlan& plan, const Tensor& out);
 
-inline void map(RowLoop loop, const ElementwisePlan& plan, const Tensor& out) {
-  if (!plan.is_flat || out.numel() > grain_size || !out.is_contiguous() || loop.dtype != plan.promoted ||
-      (plan.traits.has(traits::divides) && !is_floating_point(plan.promoted))) {
-    map_slow_path(loop, plan, out);
-    return;
-  }
-  Row rows[max_arity];
-  rows[0] = {plan.operands[0].tensor->raw_data(), -1, 0};
-  if (plan.count > 1) rows[1] = {plan.operands[1].tensor->raw_data(), -1, 0};
-  for (std::size_t i = 2; i < plan.count; ++i) rows[i] = {plan.operands[i].tensor->raw_data(), -1, 0};
-  loop.run(out.raw_data(), rows, out.numel(), 1, 0);
-}
+/// Likewise, with a short way for small flat tensors.
+void map(RowLoop loop, const ElementwisePlan& plan, const Tensor& out);
 
 template <class... Functors>
 [[gnu::always_inline]] inline void run(const PointwisePlan<Functors...>& plan, const Tensor& out) {

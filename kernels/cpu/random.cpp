@@ -44,9 +44,15 @@ void fill(const Tensor& self, const Distribution& distribution, const std::optio
     draw_blocks(is_direct ? static_cast<Number*>(element_at(self, first)) : numbers, distribution, blocks,
                 block_count);
     if (is_direct) return;
+    if (self.is_contiguous())
+      return convert({element_at(self, first), self.dtype(), 0}, {numbers, dtype_of<Number>, 0}, 1, count);
+    // Runs may be short, so all are converted at once.
+    TileBuffer buffer;
+    const Patch drawn = buffer.load({numbers, dtype_of<Number>, 0}, self.dtype(), self.dtype(), 1, count);
     for_each_run(plan, first, first + count, [&](const PerOperand& at, std::int64_t length) {
-      convert({element_at(self, at[1]), self.dtype(), 0, plan.columns().strides[1]},
-              {numbers + (at[0] - first), dtype_of<Number>, 0}, 1, length);
+      void* const run = static_cast<std::byte*>(drawn.data) + (at[0] - first) * element_size(drawn.dtype);
+      convert({element_at(self, at[1]), self.dtype(), 0, plan.columns().strides[1]}, {run, drawn.dtype, 0}, 1,
+              length);
     });
   });
 }

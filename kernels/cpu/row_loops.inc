@@ -40,9 +40,9 @@ class RowLoopOf {
   /// The vectors of one step. Two share the cost of the loop, where the conversions leave it little else.
   static constexpr std::int64_t width = Half<T> && !gives_bool ? 2 : 1;
 
-  /// In float32 arithmetic the loop costs as much as the work. Unrolling the rest would only slow the build.
-  static constexpr bool is_unrolled =
-      is_wide_target && work != Work::Heavy && std::same_as<T, float> && !gives_bool && sizeof...(Input) <= 3;
+  /// In plain arithmetic the loop costs as much as the work. Unrolling the rest would only slow the build.
+  static constexpr bool is_unrolled = is_wide_target && work != Work::Heavy && std::floating_point<T> &&
+                                      !gives_bool && sizeof...(Input) <= (sizeof(T) == 4 ? 4 : 2);
 
   struct alignas(max_vector_bytes) Constant {
     Wide lanes[max_vector_bytes / sizeof(Wide)];

@@ -171,6 +171,32 @@ int64_t move_by_masks([[maybe_unused]] const Patch& to, [[maybe_unused]] const P
   return 0;
 }
 
+/// Takes every second element of each row, two vectors at a time, and returns how many.
+template <class Word>
+int64_t move_evens([[maybe_unused]] std::byte* to, [[maybe_unused]] const std::byte* from,
+                   [[maybe_unused]] Line rows, [[maybe_unused]] int64_t columns) {
+#if HWY_TARGET == HWY_SCALAR
+  return 0;
+#else
+  const hn::ScalableTag<Word> tag;
+  const auto lanes = static_cast<int64_t>(hn::Lanes(tag));
+  // The gap after the last element may not exist.
+  const int64_t count = columns - 1;
+  if (count < lanes) return 0;
+  for (int64_t row = 0; row < rows.count; ++row) {
+    Word* const target = reinterpret_cast<Word*>(to + row * rows.to_step);
+    const Word* const source = reinterpret_cast<const Word*>(from + row * rows.from_step);
+    const auto move = [&](int64_t i) HWY_ATTR {
+      hn::StoreU(hn::ConcatEven(tag, hn::LoadU(tag, source + 2 * i + lanes), hn::LoadU(tag, source + 2 * i)),
+                 tag, target + i);
+    };
+    for (int64_t i = 0; i < count - lanes; i += lanes) move(i);
+    move(count - lanes);
+  }
+  return count;
+#endif
+}
+
 /// Loads several elements before it stores them, and stores four as one where they are adjacent.
 template <class Word>
 HWY_NOINLINE void move_row(void* to, int64_t to_step, const void* from, int64_t step, int64_t count) {
@@ -219,7 +245,9 @@ void move_words(const Patch& to, const Patch& from, Line rows, Line columns) {
   const auto* const source = static_cast<const std::byte*>(from.data);
   if (to.column_stride == 1 && from.column_stride == 0)
     return fill_runs<Word>(target, source, rows, columns.count * size);
-  int64_t done = move_by_masks<Word>(to, from, rows.count, columns.count);
+  const bool takes_evens = to.column_stride == 1 && from.column_stride == 2;
+  int64_t done = takes_evens ? move_evens<Word>(target, source, rows, columns.count) : 0;
+  if (done == 0) done = move_by_masks<Word>(to, from, rows.count, columns.count);
   if (done == 0 && to.column_stride == 1 && rows.count * columns.count >= 64)
     done = move_by_shuffles(target, source, rows, columns, {1, size, 0});
   if (done == columns.count) return;

@@ -138,10 +138,17 @@ struct VectorFunctions : VectorMath<T> {
   }
   static Value fmod(Value a, Value b) {
     if constexpr (M::is_float) {
-      // SLEEF's holds only while the quotient is finite.
-      const auto huge = M::less(M::mul(M::abs(b), M::splat(0x1p60)), M::abs(a));
-      const Value rest = sleef_fmod<T>(a, b);
-      return M::any(huge) ? M::select(huge, each_lane<T, Single::fmod>(a, b), rest) : rest;
+      if constexpr (HWY_NATIVE_FMA) {
+        // A quotient whose whole part is exact may only be rounded up to the next, and leaves an exact rest.
+        const Value divisor = M::abs(b);
+        const Value ratio = hn::Div(M::abs(a), divisor);
+        const auto is_short = M::less(ratio, M::splat(1 / std::numeric_limits<T>::epsilon()));
+        if (HWY_LIKELY(hn::AllTrue(typename M::Tag(), hn::AndNot(M::is_inf(b), is_short)))) {
+          const Value rest = hn::NegMulAdd(hn::Trunc(ratio), divisor, M::abs(a));
+          return hn::CopySign(M::select(M::less(rest, M::zero()), M::add(rest, divisor), rest), a);
+        }
+      }
+      return any_fmod(a, b);
     } else {
       return M::sub(a, M::mul(quotient(a, b), b));
     }
@@ -228,6 +235,13 @@ struct VectorFunctions : VectorMath<T> {
   }
 
  private:
+  static HWY_NOINLINE Value any_fmod(Value a, Value b) {
+    // SLEEF's holds only while the quotient is finite.
+    const auto huge = M::both(M::nonzero(b), M::less(M::mul(M::abs(b), M::splat(0x1p60)), M::abs(a)));
+    const Value rest = sleef_fmod<T>(a, b);
+    return M::any(huge) ? M::select(huge, each_lane<T, Single::fmod>(a, b), rest) : rest;
+  }
+
   /// No CPU divides vectors of integers, but floats with more bits than they have give the same quotient.
   [[gnu::const]] static HWY_NOINLINE Value quotient(Value a, Value b) {
     const auto is_zero = M::equal(b, M::zero());

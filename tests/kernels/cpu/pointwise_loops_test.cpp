@@ -1,6 +1,9 @@
 // Element-wise loops and copies, in the layouts and at the sizes that reach each way of moving elements.
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
+#include <complex>
 #include <cstring>
 #include <limits>
 #include <numeric>
@@ -141,6 +144,15 @@ TEST_CASE("short rows and long ones are flipped") {
   }
 }
 
+TEST_CASE("a large tensor is padded on every side") {
+  const Tensor images = sample({2, 8, 18, 130}, Float32);
+  for (const Tensor& x : {images, channels_last(images)}) {
+    const Tensor expected = full({2, 8, 20, 133}, 7.0);
+    expected.slice(2, 3).slice(3, 1, 131).copy_(x.slice(2, 0, 17));
+    CHECK(equal(constant_pad_nd(x, {1, 2, 3, -1}, 7), expected));
+  }
+}
+
 TEST_CASE("vectors are cast as single elements are") {
   std::vector<ScalarType> dtypes(std::begin(all_dtypes), std::end(all_dtypes));
   dtypes.insert(dtypes.end(), {Complex64, Complex128});
@@ -202,6 +214,39 @@ TEST_CASE("vectors of integers are divided exactly") {
         expected.data<std::int64_t>()[i] = wide[0].data<std::int64_t>()[i] / wide[1].data<std::int64_t>()[i];
       on_every_target([&] { CHECK(equal(div(a, b, "trunc"), expected.to(dtype))); });
     }
+  }
+}
+
+TEST_CASE("the rest of a division of floats is exact") {
+  for (const ScalarType dtype : {Float32, Float64}) {
+    const Tensor b = cat({uniform_tensor({400}, dtype, -3, 3), random_bits(64, dtype, 8)});
+    // Near a multiple of `b`, a quotient may be rounded up.
+    const Tensor a = cat({b[Slice{0, 200}] * uniform_tensor({200}, Int32, -99999, 99999),
+                          uniform_tensor({200}, dtype, -9, 9, 2), random_bits(64, dtype, 9)});
+    Numbers expected = elements(a);
+    std::ranges::transform(expected, elements(b), expected.begin(),
+                           [](double x, double y) { return std::fmod(x, y); });
+    on_every_target([&] { CHECK(are_same_numbers(fmod(a, b), tensor_of(expected, {464}, dtype))); });
+  }
+}
+
+TEST_CASE("complex exponentials agree with the C++ library") {
+  using Z = std::complex<double>;
+  const std::pair<Tensor (*)(const Tensor&), Z (*)(Z)> cases[] = {
+      {exp, [](Z z) { return std::exp(z); }},   {sin, [](Z z) { return std::sin(z); }},
+      {cos, [](Z z) { return std::cos(z); }},   {sinh, [](Z z) { return std::sinh(z); }},
+      {cosh, [](Z z) { return std::cosh(z); }}, {silu, [](Z z) { return z / (1.0 + std::exp(-z)); }},
+  };
+  const Tensor z = uniform_tensor({600}, Complex64, -85, 85) * uniform_tensor({600}, Float32, 0, 1, 2);
+  const Numbers parts = elements(z);
+  for (const auto& [function, reference] : cases) {
+    const Numbers results = elements(function(z));
+    double worst = 0;
+    for (std::size_t i = 0; i < parts.size(); i += 2) {
+      const Z expected = reference({parts[i], parts[i + 1]});
+      worst = std::max(worst, std::abs(Z(results[i], results[i + 1]) / expected - 1.0));
+    }
+    CHECK(worst < 1e-6);
   }
 }
 
