@@ -100,6 +100,39 @@ HWY_INLINE void cast_parts(Stored<To>* HWY_RESTRICT to, const Stored<From>* HWY_
   }
 }
 
+/// From or to a half dtype.
+template <class To, class From, int Count>
+HWY_INLINE void cast_halves(Stored<To>* HWY_RESTRICT to, const Stored<From>* HWY_RESTRICT from) {
+  if constexpr (std::same_as<From, float> || std::same_as<To, float>) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < Count; i += hn::Lanes(SumTag<float>()))
+      store_narrowed(load_widened(from + i), to + i);
+  } else if constexpr (std::same_as<From, bool>) {
+    constexpr auto one = std::bit_cast<std::uint16_t>(To(1.0F));
+    using Bits [[gnu::may_alias]] = std::uint16_t;
+    for (int i = 0; i < Count; ++i) reinterpret_cast<Bits*>(to)[i] = from[i] != 0 ? one : 0;
+  } else {
+    cast_via<To, float, From, Count>(to, from);
+  }
+}
+
+template <class To, class From, int Count>
+HWY_INLINE void cast_to_integers(Stored<To>* HWY_RESTRICT to, const Stored<From>* HWY_RESTRICT from) {
+  // Few CPUs convert vectors to 64 bits, which only huge numbers need. Those of a float have a low byte of
+  // 0.
+  std::int32_t wholes[Count];
+  truncate<Count>(wholes, from);
+  if constexpr (sizeof(To) == 8 || (std::is_unsigned_v<To> && sizeof(From) == 8)) {
+    std::int32_t overflows = 0;
+    for (const std::int32_t whole : wholes) overflows |= whole == INT32_MIN ? -1 : 0;
+    if (HWY_UNLIKELY(overflows != 0)) {
+      cast_singly<To, From>(to, from, Count);
+      return;
+    }
+  }
+  cast_block<To, std::int32_t, Count>(to, wholes);
+}
+
 // Compilers turn a loop of a fixed length into vector code.
 template <class To, class From, int Count>
 HWY_INLINE void cast_block(Stored<To>* HWY_RESTRICT to, const Stored<From>* HWY_RESTRICT from) {
@@ -110,31 +143,14 @@ HWY_INLINE void cast_block(Stored<To>* HWY_RESTRICT to, const Stored<From>* HWY_
     for (std::size_t i = 0; i < Count; i += hn::Lanes(tag)) hn::StoreU(hn::LoadU(tag, from + i), tag, to + i);
   } else if constexpr (detail::ComplexLike<To> || detail::ComplexLike<From>) {
     cast_parts<To, From, Count>(to, from);
-  } else if constexpr ((Half<To> && std::same_as<From, float>) || (Half<From> && std::same_as<To, float>)) {
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < Count; i += hn::Lanes(SumTag<float>()))
-      store_narrowed(load_widened(from + i), to + i);
-  } else if constexpr (Half<To> && std::same_as<From, bool>) {
-    constexpr auto one = std::bit_cast<std::uint16_t>(To(1.0F));
-    using Bits [[gnu::may_alias]] = std::uint16_t;
-    for (int i = 0; i < Count; ++i) reinterpret_cast<Bits*>(to)[i] = from[i] != 0 ? one : 0;
   } else if constexpr (Half<To> || Half<From>) {
-    cast_via<To, float, From, Count>(to, from);
+    cast_halves<To, From, Count>(to, from);
   } else if constexpr (std::same_as<To, bool> || (std::same_as<From, bool> && sizeof(To) == 1)) {
     for (int i = 0; i < Count; ++i) to[i] = from[i] != 0 ? 1 : 0;
   } else if constexpr (std::same_as<From, bool>) {
     cast_via<To, std::uint8_t, From, Count>(to, from);
   } else if constexpr (std::floating_point<From> && std::integral<To>) {
-    // Few CPUs convert vectors to 64 bits, which only huge numbers need. Those of a float have a low byte of
-    // 0.
-    std::int32_t wholes[Count];
-    truncate<Count>(wholes, from);
-    if constexpr (sizeof(To) == 8 || (std::is_unsigned_v<To> && sizeof(From) == 8)) {
-      std::int32_t overflows = 0;
-      for (const std::int32_t whole : wholes) overflows |= whole == INT32_MIN ? -1 : 0;
-      if (HWY_UNLIKELY(overflows != 0)) return cast_singly<To, From>(to, from, Count);
-    }
-    cast_block<To, std::int32_t, Count>(to, wholes);
+    cast_to_integers<To, From, Count>(to, from);
   } else {
     for (int i = 0; i < Count; ++i) to[i] = static_cast<To>(from[i]);  // NOLINT(bugprone-signed-char-misuse)
   }
@@ -143,7 +159,10 @@ HWY_INLINE void cast_block(Stored<To>* HWY_RESTRICT to, const Stored<From>* HWY_
 template <class To, class From>
 void cast_adjacent(void* to, const void* from, std::int64_t count) {
   constexpr int block = std::min(sizeof(To), sizeof(From)) == 1 ? 64 : 32;
-  if (count < block) return cast_singly<To, From>(to, from, count);
+  if (count < block) {
+    cast_singly<To, From>(to, from, count);
+    return;
+  }
   for (std::int64_t next = 0; next < count; next += block) {
     const std::int64_t at = std::min(next, count - block);
     cast_block<To, From, block>(static_cast<Stored<To>*>(to) + at,

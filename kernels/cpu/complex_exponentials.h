@@ -48,6 +48,7 @@ struct OfHyperbolas {
   }
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a base class cannot have any.
 #define OPYARD_SEPARABLE(Name, Base, result)                            \
   template <>                                                           \
   struct Separable<functors::Name> : Base {                             \
@@ -65,6 +66,7 @@ OPYARD_SEPARABLE(Sinh, OfHyperbolas<true>, Z(f.odd* f.cosine, f.even* f.sine))
 OPYARD_SEPARABLE(Cos, OfHyperbolas<false>, Z(f.even* f.cosine, -(f.odd* f.sine)))
 OPYARD_SEPARABLE(Sin, OfHyperbolas<false>, Z(f.even* f.sine, f.odd* f.cosine))
 #undef OPYARD_SEPARABLE
+// NOLINTEND(bugprone-macro-parentheses)
 
 template <class Functor, class T>
 void apply_to_parts(T* to, const T* from, std::int64_t count) {

@@ -152,8 +152,10 @@ class BoxMap {
 
   /// An input of another dtype is first rounded to the promoted one.
   void load(const BoxPatch& to, const BoxPatch& from, const PerSide& sizes) const {
-    if (from.dtype == map_.promoted || to.dtype == map_.promoted || from.dtype == ScalarType::Bool)
-      return convert_box(to, from, sizes);
+    if (from.dtype == map_.promoted || to.dtype == map_.promoted || from.dtype == ScalarType::Bool) {
+      convert_box(to, from, sizes);
+      return;
+    }
     TileBuffer room;
     const BoxPatch rounded{room.patch(map_.promoted, 0).data, map_.promoted, to.strides};
     convert_box(rounded, from, sizes);
@@ -297,7 +299,8 @@ void map(RowLoop loop, const ElementwisePlan& plan, const Tensor& out) {
   if (!plan.is_flat || result.numel == 0 || result.numel > grain_size || !result.contiguous ||
       loop.dtype != plan.promoted || (plan.traits.has(traits::divides) && !is_floating_point(plan.promoted)))
       [[unlikely]] {
-    return map_slow_path(loop, plan, out);
+    map_slow_path(loop, plan, out);
+    return;
   }
   // What `raw_data` asks of each tensor is asked once, so that this function saves no registers. Relaxed, as
   // there.
@@ -310,8 +313,10 @@ void map(RowLoop loop, const ElementwisePlan& plan, const Tensor& out) {
     rows[i] = {input.first_element(), -1, 0};
     if (i + 1 == plan.count) break;
   }
-  if (watchers != 0 || detail::thread_data_watcher != nullptr) [[unlikely]]
-    return map_slow_path(loop, plan, out);
+  if (watchers != 0 || detail::thread_data_watcher != nullptr) [[unlikely]] {
+    map_slow_path(loop, plan, out);
+    return;
+  }
   loop.run(result.first_element(), rows, result.numel, 1, 0);
 }
 

@@ -96,24 +96,33 @@ bool suits_casts(const Patch& patch, std::int64_t rows, std::int64_t columns) {
   return patch.column_stride == 1 && (rows == 1 || columns >= 64 || patch.row_stride == columns);
 }
 
+void cast_rows(const Patch& to, const Patch& from, std::int64_t rows, std::int64_t columns) {
+  const bool has_vectors = cast_dtypes.contains(to.dtype) && cast_dtypes.contains(from.dtype);
+  const CastLoop cast = (has_vectors ? cast_loop : storage_cast_loop)(to.dtype, from.dtype);
+  if (cast == nullptr) {
+    convert_via(waypoint(to.dtype, from.dtype), to, from, rows, columns);
+    return;
+  }
+  for (std::int64_t row = 0; row < rows; ++row)
+    cast(part_of(to, row, 0).data, part_of(from, row, 0).data, columns);
+}
+
 void convert_dtypes(Patch to, Patch from, std::int64_t rows, std::int64_t columns) {
   if (wide_unsigned.contains(to.dtype) && is_whole(from.dtype)) {
     to.dtype = integer_of_same_size(to.dtype);
-    return convert(to, from, rows, columns);
-  }
-  if (from.dtype == ScalarType::UInt64 && is_whole(to.dtype)) {
+    convert(to, from, rows, columns);
+  } else if (from.dtype == ScalarType::UInt64 && is_whole(to.dtype)) {
     from.dtype = ScalarType::Int64;
-    return convert(to, from, rows, columns);
+    convert(to, from, rows, columns);
+  } else if (from.column_stride == 0 && columns > 1) {
+    convert_column(to, from, rows, columns);
+  } else if (!suits_casts(from, rows, columns)) {
+    convert_via(from.dtype, to, from, rows, columns);
+  } else if (!suits_casts(to, rows, columns)) {
+    convert_via(to.dtype, to, from, rows, columns);
+  } else {
+    cast_rows(to, from, rows, columns);
   }
-  if (from.column_stride == 0 && columns > 1) return convert_column(to, from, rows, columns);
-  if (!suits_casts(from, rows, columns)) return convert_via(from.dtype, to, from, rows, columns);
-  if (!suits_casts(to, rows, columns)) return convert_via(to.dtype, to, from, rows, columns);
-
-  const bool has_vectors = cast_dtypes.contains(to.dtype) && cast_dtypes.contains(from.dtype);
-  const CastLoop cast = (has_vectors ? cast_loop : storage_cast_loop)(to.dtype, from.dtype);
-  if (cast == nullptr) return convert_via(waypoint(to.dtype, from.dtype), to, from, rows, columns);
-  for (std::int64_t row = 0; row < rows; ++row)
-    cast(part_of(to, row, 0).data, part_of(from, row, 0).data, columns);
 }
 
 }  // namespace

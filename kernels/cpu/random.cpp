@@ -44,8 +44,10 @@ void fill(const Tensor& self, const Distribution& distribution, const std::optio
     draw_blocks(is_direct ? static_cast<Number*>(element_at(self, first)) : numbers, distribution, blocks,
                 block_count);
     if (is_direct) return;
-    if (self.is_contiguous())
-      return convert({element_at(self, first), self.dtype(), 0}, {numbers, dtype_of<Number>, 0}, 1, count);
+    if (self.is_contiguous()) {
+      convert({element_at(self, first), self.dtype(), 0}, {numbers, dtype_of<Number>, 0}, 1, count);
+      return;
+    }
     // Runs may be short, so all are converted at once.
     TileBuffer buffer;
     const Patch drawn = buffer.load({numbers, dtype_of<Number>, 0}, self.dtype(), self.dtype(), 1, count);

@@ -21,10 +21,14 @@ class RowLoopOf {
                               std::int64_t out_step) {
     if (HWY_UNLIKELY(count < lanes())) {
       if constexpr (work != Work::Heavy && sizeof(T) >= 4 && !gives_bool) {
-        if (rows == 1) return run_singly(static_cast<Result*>(out), operands, count);
+        if (rows == 1) {
+          run_singly(static_cast<Result*>(out), operands, count);
+          return;
+        }
       }
-      return run_padded({run, sizeof...(Input), sizeof(T), sizeof(Result), lanes()}, out, operands, count,
-                        rows, out_step);
+      run_padded({run, sizeof...(Input), sizeof(T), sizeof(Result), lanes()}, out, operands, count, rows,
+                 out_step);
+      return;
     }
     run_rows(out, operands, count, rows, out_step);
   }

@@ -61,7 +61,10 @@ HWY_NOINLINE void copy_in_pieces(std::byte* to, const std::byte* from, Line runs
 template <int64_t Piece = widest_move>
 void copy_runs(std::byte* to, const std::byte* from, Line runs, int64_t bytes) {
   if constexpr (Piece > 1) {
-    if (bytes < Piece) return copy_runs<Piece / 2>(to, from, runs, bytes);
+    if (bytes < Piece) {
+      copy_runs<Piece / 2>(to, from, runs, bytes);
+      return;
+    }
   }
   copy_in_pieces<Piece>(to, from, runs, bytes);
 }
@@ -70,7 +73,10 @@ void copy_runs(std::byte* to, const std::byte* from, Line runs, int64_t bytes) {
 template <class Word, int64_t Piece = widest_move>
 void fill_runs(std::byte* to, const std::byte* from, Line runs, int64_t bytes) {
   if constexpr (Piece > 2 * sizeof(Word)) {
-    if (bytes < Piece) return fill_runs<Word, Piece / 2>(to, from, runs, bytes);
+    if (bytes < Piece) {
+      fill_runs<Word, Piece / 2>(to, from, runs, bytes);
+      return;
+    }
   }
   using Words [[gnu::vector_size(Piece), gnu::aligned(1), gnu::may_alias]] = Word;
   for (int64_t i = 0; i < runs.count; ++i) {
@@ -243,8 +249,10 @@ void move_words(const Patch& to, const Patch& from, Line rows, Line columns) {
   constexpr int64_t size = sizeof(Word);
   auto* const target = static_cast<std::byte*>(to.data);
   const auto* const source = static_cast<const std::byte*>(from.data);
-  if (to.column_stride == 1 && from.column_stride == 0)
-    return fill_runs<Word>(target, source, rows, columns.count * size);
+  if (to.column_stride == 1 && from.column_stride == 0) {
+    fill_runs<Word>(target, source, rows, columns.count * size);
+    return;
+  }
   const bool takes_evens = to.column_stride == 1 && from.column_stride == 2;
   int64_t done = takes_evens ? move_evens<Word>(target, source, rows, columns.count) : 0;
   if (done == 0) done = move_by_masks<Word>(to, from, rows.count, columns.count);
@@ -297,7 +305,10 @@ void move_rectangle(Patch to, Patch from, int64_t row_count, int64_t column_coun
     from.data = source += done * rows.from_step;
   }
   if (column_count == 1 || (to.column_stride == 1 && from.column_stride == 1)) {
-    if (bytes <= longest_vector_copy()) return copy_runs(target, source, rows, bytes);
+    if (bytes <= longest_vector_copy()) {
+      copy_runs(target, source, rows, bytes);
+      return;
+    }
     for (int64_t i = 0; i < rows.count; ++i)
       std::memcpy(target + i * rows.to_step, source + i * rows.from_step, bytes);
   } else if (to.column_stride == 1 && from.row_stride == 1 && from.column_stride > 1 && rows.count > 1) {
