@@ -140,9 +140,13 @@ std::optional<Tensor> class_loss_gradient(const Tensor& grad_output, const Tenso
     const auto set_slope = [total, gradients = grad_output.data<T>()](T& slope, C factor, std::int64_t i) {
       slope = T(-C(gradients[i]) / total * factor);
     };
-    if (!ClassSamples(out, target, weight, ignore_index, grad_output).for_each<T>(set_slope))
-      return std::nullopt;
-    return out;
+    const auto set_shared = [shared = T(-C(*grad_output.data<T>()) / total)](T& slope, C, std::int64_t) {
+      slope = shared;
+    };
+    const ClassSamples samples(out, target, weight, ignore_index, grad_output);
+    const bool are_valid =
+        weight || grad_output.dim() > 0 ? samples.for_each<T>(set_slope) : samples.for_each<T>(set_shared);
+    return are_valid ? std::optional(out) : std::nullopt;
   });
 }
 

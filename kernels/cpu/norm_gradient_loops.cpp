@@ -76,10 +76,10 @@ HWY_FLATTEN void combine_rows(const GradientRows& given, const GradientTerms<T>&
   const auto shift = M::splat(terms.shift);
   for (std::int64_t row = 0; row < matrix.rows; ++row) {
     const auto scale = M::splat(weights != nullptr ? terms.scale * weights[row] : terms.scale);
-    M::for_each(matrix.columns, [&](auto at) HWY_ATTR {
+    M::fill(matrix.out_at(row), matrix.columns, [&](auto at) HWY_ATTR {
       const auto correction =
           matrix.x == nullptr ? shift : M::fused(M::sub(at.load(matrix.x_at(row)), centre), slope, shift);
-      at.store(matrix.out_at(row), M::fused(at.load(matrix.g_at(row)), scale, correction));
+      return M::fused(at.load(matrix.g_at(row)), scale, correction);
     });
   }
 }

@@ -39,7 +39,8 @@ constexpr std::int64_t max_batch = 16;
 
 /// For at most `max_batch` rows of at most a block.
 template <class S, class T>
-HWY_NOINLINE HWY_FLATTEN void block_moments(T* means, T* squares, const S* inputs, std::int64_t rows, std::int64_t count) {
+HWY_NOINLINE HWY_FLATTEN void block_moments(T* means, T* squares, const S* inputs, std::int64_t rows,
+                                            std::int64_t count) {
   using M = VectorRows<T>;
   using V = typename M::Value;
   for (std::int64_t row = 0; row < rows; ++row) {
@@ -73,7 +74,8 @@ HWY_NOINLINE void row_moments(Moments* out, const void* inputs, std::int64_t row
     const S* const x = static_cast<const S*>(inputs) + first * columns;
     const std::int64_t count = std::min(batch, rows - first);
     block_moments(means, squares, x, count, head);
-    for (std::int64_t i = 0; i < count; ++i) out[first + i] = {static_cast<double>(head), means[i], squares[i]};
+    for (std::int64_t i = 0; i < count; ++i)
+      out[first + i] = {static_cast<double>(head), means[i], squares[i]};
     for (std::int64_t start = block; start < columns; start += block) {
       const std::int64_t length = std::min(block, columns - start);
       block_moments(means, squares, x + start, 1, length);
@@ -146,19 +148,19 @@ HWY_INLINE void normalize_row(S* out, const S* x, std::int64_t count, const Laye
   using M = VectorRows<T>;
   const auto* const weight = static_cast<const Parameter*>(arrays.weight);
   const auto* const bias = static_cast<const Parameter*>(arrays.bias);
-  M::for_each(count, [=](auto at) HWY_ATTR {
+  M::fill(out, count, [=](auto at) HWY_ATTR {
     auto y = M::mul(M::sub(at.load(x), M::splat(centre)), M::splat(scale));
     if (weight != nullptr) y = M::mul(y, at.load(weight + first));
     if (bias != nullptr) y = M::add(y, at.load(bias + first));
-    at.store(out, y);
+    return y;
   });
 }
 
 template <class S, class T>
 HWY_INLINE void rescale_row(S* out, const S* x, std::int64_t count, T centre, T scale, T shift) {
   using M = VectorRows<T>;
-  M::for_each(count, [=](auto at) HWY_ATTR {
-    at.store(out, M::fused(M::sub(at.load(x), M::splat(centre)), M::splat(scale), M::splat(shift)));
+  M::fill(out, count, [=](auto at) HWY_ATTR {
+    return M::fused(M::sub(at.load(x), M::splat(centre)), M::splat(scale), M::splat(shift));
   });
 }
 
@@ -218,7 +220,8 @@ void layer_norm(void* out, const void* x, std::int64_t rows, std::int64_t column
     own.inverse_deviations = static_cast<Computed<S>*>(arrays.inverse_deviations) + first;
     if (arrays.groups > 1) own.first_group = (arrays.first_group + first) % arrays.groups;
     row_moments<S>(moments, from, count, columns);
-    normalize_rows(static_cast<S*>(out) + first * columns, from, count, columns, own, moments, eps, /*centres=*/true);
+    normalize_rows(static_cast<S*>(out) + first * columns, from, count, columns, own, moments, eps,
+                   /*centres=*/true);
   }
 }
 
@@ -242,11 +245,13 @@ HWY_FLATTEN void rms_norm(void* out, const void* inputs, std::int64_t rows, std:
           const V number = at.load(x + row * columns + start);
           return M::fused(number, number, sum);
         };
-        squares += M::total(M::template fold<M::add>(std::min(block, columns - start), M::zero(), add_square));
+        squares +=
+            M::total(M::template fold<M::add>(std::min(block, columns - start), M::zero(), add_square));
       }
       moments[row] = {static_cast<double>(columns), 0, squares};
     }
-    normalize_rows(static_cast<S*>(out) + first * columns, x, count, columns, own, moments, eps, /*centres=*/false);
+    normalize_rows(static_cast<S*>(out) + first * columns, x, count, columns, own, moments, eps,
+                   /*centres=*/false);
   }
 }
 

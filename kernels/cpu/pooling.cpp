@@ -35,7 +35,13 @@ std::span<const WindowRun> runs_across(const PoolAxis& axis, int64_t depth, Wind
       WindowRun& run = end[-1];
       if (run.count == 1) run.step = run.index_step = span.start - run.from;
       if (span.start == run.from + run.count * run.step) {
-        ++run.count;
+        // After two whole windows, so are all up to the last that ends within the input.
+        const bool are_whole = axis.kernel > 0 && span.count == axis.kernel;
+        const int64_t room_left =
+            are_whole ? axis.input - span.start - (axis.kernel - 1) * axis.dilation - 1 : 0;
+        const int64_t more = are_whole ? std::min(room_left / axis.stride, axis.output - 1 - i) : 0;
+        run.count += 1 + more;
+        i += more;
         continue;
       }
     }

@@ -1,6 +1,7 @@
 #include "kernels/cpu/pooling_loops.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "kernels/plans/dtype_groups.h"
@@ -153,6 +154,26 @@ HWY_INLINE void find_max(const PoolOperands& operands, const WindowRun& run, con
   for (int64_t lane = 0; lane < Count * lanes; ++lane) indices[lane] = first + lane * step + within[lane];
 }
 
+/// `find_max` for one large window, where a new maximum is rare enough for a branch.
+template <bool Deep, class T>
+HWY_INLINE void find_max_alone(const PoolOperands& operands, const WindowRun& run, const T* from,
+                               int64_t window) {
+  T best = lowest_of<T>(operands);
+  int64_t where = 0;
+  for (WindowRow<Deep> row(run); row.is_valid(); row.advance(operands.steps, run)) {
+    for (int64_t column = 0; column < run.columns; ++column) {
+      const T x = from[row.offset + column * operands.steps.across];
+      if (!(x <= best)) [[unlikely]] {
+        if (std::isnan(best) && !std::isnan(x)) continue;
+        best = x;
+        where = row.index + column * operands.steps.index_across;
+      }
+    }
+  }
+  static_cast<T*>(operands.values)[run.to + window] = best;
+  operands.indices[run.to + window] = run.index + window * run.index_step + where;
+}
+
 /// `find_max` for one window, whose rows are adjacent elements and fill a vector. It returns false, having
 /// written nothing, if there is a NaN.
 template <bool Deep, class Tag, class T>
@@ -262,8 +283,14 @@ void pool(const PoolOperands& shared, const WindowRun& given) {
             run.columns >= 32
                 ? find_max_across<Deep, hn::CappedTag<T, 32 / sizeof(T)>>(operands, run, from, window)
                 : find_max_across<Deep, hn::CappedTag<T, 16 / sizeof(T)>>(operands, run, from, window);
-        if (!is_done) find_max<Deep, hn::CappedTag<T, 1>, 1, 1>(operands, run, from, window);
+        if (!is_done) find_max_alone<Deep>(operands, run, from, window);
       }
+      return;
+    }
+    if (is_alone && run.slices * run.rows * run.columns >= 128) {
+      for (int64_t window = 0; window < run.count; ++window)
+        find_max_alone<Deep>(operands, run,
+                             static_cast<const T*>(operands.input) + run.from + window * run.step, window);
       return;
     }
   }

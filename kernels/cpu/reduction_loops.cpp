@@ -384,7 +384,7 @@ ReductionLoops choose_loops(Statistic statistic, bool with_indices, ScalarType d
 template <class Op, Term term>
 ReductionLoops loops_of_terms(ScalarType dtype) {
   // The driver checks a sum of squares by that of the magnitudes, in the same tiles.
-  constexpr bool reads_halves = std::same_as<Op, Add> && (term == Term::Square || term == Term::Magnitude);
+  constexpr bool reads_halves = std::same_as<Op, Add> && term != Term::Nonzero;
   return floating_loops<OfTerms<Op, term>, Op, reads_halves>(dtype);
 }
 

@@ -34,8 +34,9 @@ TileReducer::TileReducer(const ReductionLoops& loops, const LoopPlan& kept, cons
   if (!by_columns) {
     walk_ = terms < loops.min_row && results >= min_transposed ? Walk::ShortRows : Walk::Rows;
   } else {
-    walk_ = results < loops.lanes ? choose_narrow_walk(term_steps[0] == results * result_steps[0])
-                                  : Walk::Columns;
+    walk_ = results < std::max(loops.lanes, min_transposed)
+                ? choose_narrow_walk(term_steps[0] == results * result_steps[0])
+                : Walk::Columns;
   }
 
   // The walks that put short lines side by side cut their tiles up themselves.
@@ -63,14 +64,15 @@ TileReducer::Walk TileReducer::choose_narrow_walk(bool is_dense) const {
   const std::int64_t results = kept_.columns().size;
   const std::int64_t terms = reduced_.columns().size;
   const bool folds = loops_.interleaved != nullptr;
+  const bool fills = results >= loops_.lanes;
   if (is_dense) {
-    if (folds && std::has_single_bit<std::uint64_t>(results) && terms * results >= 2 * loops_.lanes)
+    if (folds && !fills && std::has_single_bit<std::uint64_t>(results) && terms * results >= 2 * loops_.lanes)
       return Walk::Interleaved;
     if (kept_.rows().size >= min_transposed && terms * results <= TileBuffer::capacity / min_transposed)
       return Walk::SmallMatrices;
     if (folds && terms >= 128) return Walk::Columns;
   }
-  return terms >= min_transposed ? Walk::NarrowColumns : Walk::Columns;
+  return terms >= min_transposed && !fills ? Walk::NarrowColumns : Walk::Columns;
 }
 
 Totals TileReducer::totals_from(Totals totals, std::int64_t index) const {

@@ -281,7 +281,9 @@ class Driver {
 };
 
 void reduce(const Reduction& reduction, const Tensor& self, const Tensor& values, const Tensor& indices) {
-  if (self.numel() > 0) {
+  if (!values.defined() && indices.numel() == self.numel()) {
+    set_all(indices, 0);
+  } else if (self.numel() > 0) {
     Driver(reduction, self, values, indices).run();
   } else if (values.defined()) {
     set_all(values, of_no_terms(reduction.statistic));

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <utility>
 
 #include "kernels/plans/dtype_groups.h"
 
@@ -50,10 +51,11 @@ struct RunningProduct<Complex<T>> {
 /// `log(exp(peak) * (1 + rest))`.
 template <class T>
 struct RunningLogOfSum {
-  double peak = -std::numeric_limits<double>::infinity();
-  double rest = -1;
+  double peak = 0;
+  double rest = 0;
 
-  [[gnu::noinline]] T advance(double x, std::int64_t /*position*/) {
+  [[gnu::noinline]] T advance(double x, std::int64_t position) {
+    if (position == 0) return static_cast<T>(peak = x);
     const double ratio = x == peak ? 1 : std::exp(-std::abs(x - peak));  // Equal infinities have no distance.
     rest = x > peak ? (rest + 1) * ratio : rest + ratio;
     peak = std::max(peak, x);
@@ -71,15 +73,15 @@ struct RunningExtreme {
   std::int64_t index = 0;
 
   T advance(T x, std::int64_t position) {
-    if (std::isnan(leader)) [[unlikely]] {
-      if (!std::isnan(x)) return leader;
-    }
-    // Conditional moves, since a branch here could not be predicted.
     const bool stays = largest ? leader > x : leader < x;
-    index = __builtin_expect_with_probability(stays, true, 0.5) ? index : position;
-    if constexpr (std::integral<T>) return leader = largest ? std::max(leader, x) : std::min(leader, x);
-    if constexpr (largest) return leader = leader > x ? leader : x;
-    return leader = leader < x ? leader : x;
+    if constexpr (std::integral<T>) {
+      // A mask, since ties are common, and a branch could not predict them.
+      index = std::max(index, position & -static_cast<std::int64_t>(!stays));
+      leader = largest ? std::max(leader, x) : std::min(leader, x);
+    } else if (!stays) [[unlikely]] {
+      if (!std::isnan(leader) || std::isnan(x)) *this = {x, position};
+    }
+    return leader;
   }
 };
 
@@ -93,8 +95,10 @@ class Scanner {
       if (are_adjacent && block.count >= 8) return scan_columns(block);
     }
     const std::int64_t even = block.count & -2;
-    if constexpr (std::same_as<State, RunningSum<float>> || std::same_as<State, RunningSum<double>>) {
-      are_adjacent ? add_pairs(block, even) : scan_lines<2>(block, 0, even);
+    if constexpr (std::same_as<State, RunningSum<T>> && std::floating_point<T>) {
+      are_adjacent ? scan_pairs<true>(block, even) : scan_lines<2>(block, 0, even);
+    } else if constexpr (is_plain && std::floating_point<T>) {
+      are_adjacent ? scan_pairs<true>(block, even) : scan_pairs<false>(block, even);
     } else {
       scan_lines<2>(block, 0, even);
     }
@@ -145,27 +149,40 @@ class Scanner {
     }
   }
 
-  /// Two adjacent lines, such as the parts of a complex one, share a vector.
-  [[gnu::noinline]] static void add_pairs(const ScanBlock& given, std::int64_t end) {
+  /// Two lines, such as the parts of a complex one, share a vector.
+  template <bool are_adjacent>
+  [[gnu::noinline]] static void scan_pairs(const ScanBlock& given, std::int64_t end) {
     using Totals [[gnu::vector_size(2 * sizeof(double))]] = double;
     using Pair [[gnu::vector_size(2 * sizeof(T))]] = T;
     const ScanBlock block = given;
+    const std::int64_t gap = are_adjacent ? 1 : block.terms.gap;
     for (std::int64_t line = 0; line < end; line += 2) {
       void* const saved = static_cast<State*>(block.states) + line;
-      Totals earlier = {};
+      Totals earlier = {State().total, State().total};
       if (block.start > 0) std::memcpy(&earlier, saved, sizeof(earlier));
-      Totals totals = earlier;
-      for (std::int64_t matrix = 0; matrix < block.matrices; ++matrix) {
-        T* const out = start_of<T>(block.out, matrix, line);
-        const T* const terms = start_of<T>(block.terms, matrix, line);
+      Totals totals;
+      T* outs = start_of<T>(block.out, 0, line);
+      const T* inputs = start_of<T>(block.terms, 0, line);
+      std::int64_t matrices = block.matrices;
+      do {
+        T* out = std::exchange(outs, outs + block.out.matrix);
+        const T* terms = std::exchange(inputs, inputs + block.terms.matrix);
         totals = earlier;
-        for (std::int64_t i = 0; i < block.length; ++i) {
-          const T* const own = terms + i * block.terms.step;
-          totals += Totals{own[0], own[1]};
+        std::int64_t left = block.length;
+        do {
+          const Totals numbers{terms[0], terms[gap]};
+          totals = std::same_as<State, RunningSum<T>> ? totals + numbers : totals * numbers;
           const Pair pair = __builtin_convertvector(totals, Pair);
-          std::memcpy(out + i * block.out.step, &pair, sizeof(pair));
-        }
-      }
+          if constexpr (are_adjacent) {
+            std::memcpy(out, &pair, sizeof(pair));
+          } else {
+            out[0] = pair[0];
+            out[block.out.gap] = pair[1];
+          }
+          out += block.out.step;
+          terms += block.terms.step;
+        } while (--left > 0);
+      } while (--matrices > 0);
       std::memcpy(saved, &totals, sizeof(totals));
     }
   }

@@ -39,7 +39,8 @@ constexpr T lowest = -std::numeric_limits<T>::infinity();
 
 /// In float32 vectors, powers are scaled by 2 to this, so that none is subnormal. The sums cancel it.
 template <class T>
-constexpr int power_shift = std::same_as<T, float> && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128 ? 32 : 0;
+constexpr int power_shift =
+    std::same_as<T, float> && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128 ? 32 : 0;
 
 /// The scaled `exp(x)` of an `x` that is at most 0, or NaN.
 template <class T, class V>
@@ -180,7 +181,9 @@ HWY_INLINE void sum_columns(T* totals, std::int64_t length, std::int64_t count, 
   }
   for (std::int64_t row = 0; row < length;) {
     for (const std::int64_t end = std::min(length, row + run_length); row < end; ++row) {
-      M::for_each(count, [&](auto at) HWY_ATTR { M::store(sums + at.index, M::add(M::load(sums + at.index), term(row, at))); });
+      M::for_each(count, [&](auto at) HWY_ATTR {
+        M::store(sums + at.index, M::add(M::load(sums + at.index), term(row, at)));
+      });
     }
     if (sums != totals) carry(totals, sums, count);
   }
@@ -211,8 +214,9 @@ HWY_FLATTEN void normalize_columns(const SoftmaxGroup& given) {
   for (std::int64_t row = group.length; row-- > 0;) {
     M::for_each(count, [&](auto at) HWY_ATTR {
       const auto factor = M::load(factors + at.index);
-      at.store(group.out(row), logarithm ? M::sub(M::sub(at.load(group.x(row)), M::load(tops + at.index)), factor)
-                                         : M::mul(at.load(group.kept(row, row * count)), factor));
+      at.store(group.out(row), logarithm
+                                   ? M::sub(M::sub(at.load(group.x(row)), M::load(tops + at.index)), factor)
+                                   : M::mul(at.load(group.kept(row, row * count)), factor));
     });
   }
 }
@@ -242,16 +246,17 @@ HWY_FLATTEN void backward_rows(const SoftmaxGroup& given) {
       for (std::int64_t i = 0; i < length; i += run) {
         const S* const g = group.x(first + row) + i;
         const S* const y = group.y(first + row) + i;
-        sum += M::total(M::template fold<M::add>(std::min(run, length - i), M::zero(), [&](V part, auto at) HWY_ATTR {
-          return logarithm ? M::add(part, at.load(g)) : M::fused(at.load(g), at.load(y), part);
-        }));
+        sum += M::total(
+            M::template fold<M::add>(std::min(run, length - i), M::zero(), [&](V part, auto at) HWY_ATTR {
+              return logarithm ? M::add(part, at.load(g)) : M::fused(at.load(g), at.load(y), part);
+            }));
       }
       totals[row] = static_cast<T>(sum);
     }
     for (std::int64_t row = first; row < first + rows; ++row) {
       const V total = M::splat(totals[row - first]);
-      M::for_each(length, [&](auto at) HWY_ATTR {
-        at.store(group.out(row), gradient_of<T, logarithm>(at.load(group.x(row)), at.load(group.y(row)), total));
+      M::fill(group.out(row), length, [&](auto at) HWY_ATTR {
+        return gradient_of<T, logarithm>(at.load(group.x(row)), at.load(group.y(row)), total);
       });
     }
   }

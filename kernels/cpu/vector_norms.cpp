@@ -4,16 +4,21 @@
 #include "kernels/plans/vector_norms.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include <aten/kernels/statistics.h>
 #include <aten/kernels/vector_norms.h>
+#include <opyard/aten/ops/abs.h>
+#include <opyard/aten/ops/view.h>
 #include <opyard/kernel/parallel.h>
+#include <opyard/tensor/memory.h>
 
 #include "kernels/cpu/reductions.h"
 #include "kernels/cpu/staging.h"
 #include "kernels/cpu/vector_product_loops.h"
 #include "kernels/cpu/workspace.h"
+#include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::cpu {
 namespace {
@@ -79,6 +84,10 @@ Tensor vector_norm(const Tensor& self, Scalar ord, std::optional<IntList> dim, b
                    std::optional<ScalarType> dtype) {
   ReducePlan plan = plan_vector_norm(self, ord, dim, keepdim, dtype);
   const double order = ord.to_double();
+  // Any norm of one element is its magnitude.
+  if (std::abs(order) > 0 && self.is_contiguous() && plan.result.dtype == self.dtype() &&
+      count_of(plan.result.sizes) == self.numel())
+    return make_alias(opyard::view(opyard::abs(self), plan.result.sizes));
   const bool picks = order == std::numeric_limits<double>::infinity();
   if (!dtypes::floating.contains(self.dtype()) || (order != 0 && order != 1 && order != 2 && !picks))
     return composite::vector_norm(self, ord, dim, keepdim, dtype);

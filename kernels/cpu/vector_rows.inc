@@ -149,6 +149,16 @@ struct VectorRows : VectorFunctions<T> {
     if (i < length) body(Rest{i, length - i});
   }
 
+  /// Sets a row to `value(place)`, which may read it. The last vector overlaps the one before, if there is one.
+  template <class S, class Compute>
+  static HWY_INLINE void fill(S* row, std::int64_t length, const Compute& value) {
+    const std::int64_t last = length - M::lanes();
+    if (last < 0) return Rest{0, length}.store(row, value(Rest{0, length}));
+    const Value tail = value(Whole{last});
+    for (std::int64_t i = 0; i < last; i += M::lanes()) store_whole(row + i, value(Whole{i}));
+    store_whole(row + last, tail);
+  }
+
   /// Calls `body(row, at, count)` for each place in `rows` rows of `length`, where `count` is a constant: four
   /// rows at a time, while there are so many. A total for each column is then read and written less often.
   template <class Body>

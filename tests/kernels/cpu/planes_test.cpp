@@ -119,6 +119,15 @@ TEST_CASE("pooling many small planes, in either format, is pooling each alone") 
   }
 }
 
+TEST_CASE("large windows of few channels find their first maximum or their last NaN") {
+  const Tensor images = floor(uniform_tensor({2, 3, 13, 11}, Float32, -9, 9));
+  images.select(0, 1).select(0, 1).select(1, 4).fill_(NAN);
+  Numbers expected = elements(argmax(images.flatten(2), 2));
+  expected[4] = 12 * 11 + 4;
+  on_every_target(
+      [&] { check_elements(std::get<1>(adaptive_max_pool2d(channels_last(images), {1, 1})), expected); });
+}
+
 TEST_CASE("the gradient of a max pooling goes to its indices, in either format, however few they are") {
   for (const std::int64_t side : {2, 9}) {
     const Tensor images = uniform_tensor({2, 70, 17, 17}, BFloat16, -1, 1);
