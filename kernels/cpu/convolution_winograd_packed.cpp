@@ -108,9 +108,11 @@ class Part {
     int64_t sample = first / across / down;
     for (int64_t index = 0; index < tiles; ++index) {
       visit(index, sample, y, x);
-      if ((x += 2) < width_.output) continue;
+      x += 2;
+      if (x < width_.output) continue;
       x = 0;
-      if ((y += 2) < height_.output) continue;
+      y += 2;
+      if (y < height_.output) continue;
       y = 0;
       ++sample;
     }

@@ -25,7 +25,26 @@ constexpr int max_pixels = DepthwiseTile::max_pixels;
 template <int Taps, int Stride>
 constexpr int line_pixels = (max_pixels - 1) * Stride + Taps;
 
-/// One vector of channels. Each pixel of a line is loaded once, for all the taps that meet it.
+/// Each pixel of a line is loaded once, for all the taps that meet it.
+template <int Taps, int Stride, class Lanes>
+HWY_INLINE void add_line(Floats (&sums)[max_pixels], const float* const* line, int64_t channel,
+                         const float* weights, int64_t pitch, Lanes lanes) {
+  Floats factors[Taps];
+#pragma GCC unroll 7
+  for (int tap = 0; tap < Taps; ++tap) factors[tap] = lanes.load(weights + tap * pitch);
+#pragma GCC unroll 24
+  for (int i = 0; i < line_pixels<Taps, Stride>; ++i) {
+    const Floats x = lanes.load(line[i] + channel);
+#pragma GCC unroll 7
+    for (int tap = 0; tap < Taps; ++tap) {
+      const int pixel = (i - tap) / Stride;
+      if (i >= tap && (i - tap) % Stride == 0 && pixel < max_pixels)
+        sums[pixel] = hn::MulAdd(x, factors[tap], sums[pixel]);
+    }
+  }
+}
+
+/// One vector of channels.
 template <int Taps, int Stride, class Lanes>
 HWY_INLINE void convolve_channels(const DepthwiseTile& tile, int64_t channel, Lanes lanes) {
   const Epilogue& epilogue = tile.epilogue;
@@ -39,19 +58,7 @@ HWY_INLINE void convolve_channels(const DepthwiseTile& tile, int64_t channel, La
   for (int64_t row = 0; row < tile.rows; ++row) {
     for (int64_t piece = 0; piece < pieces; ++piece, weights += Taps * pitch) {
       const float* const* const line = tile.lines + row * tile.row_stride + piece * line_pixels<Taps, Stride>;
-      Floats factors[Taps];
-#pragma GCC unroll 7
-      for (int tap = 0; tap < Taps; ++tap) factors[tap] = lanes.load(weights + tap * pitch);
-#pragma GCC unroll 24
-      for (int i = 0; i < line_pixels<Taps, Stride>; ++i) {
-        const Floats x = lanes.load(line[i] + channel);
-#pragma GCC unroll 7
-        for (int tap = 0; tap < Taps; ++tap) {
-          const int pixel = (i - tap) / Stride;
-          if (i >= tap && (i - tap) % Stride == 0 && pixel < max_pixels)
-            sums[pixel] = hn::MulAdd(x, factors[tap], sums[pixel]);
-        }
-      }
+      add_line<Taps, Stride>(sums, line, channel, weights, pitch, lanes);
     }
   }
   const Floats min = hn::Set(FloatTag(), epilogue.min);
@@ -84,11 +91,11 @@ constexpr DepthwiseLoop loop_of{convolve_tile<Taps, Stride>, Taps, line_pixels<T
 
 DepthwiseLoop forward(int64_t kernel, int64_t stride, int64_t dilation) {
   if constexpr (float_lanes > 1) {
-    if (dilation == 1 && stride <= 2) {
-      if (kernel == 3) return stride == 1 ? loop_of<3, 1> : loop_of<3, 2>;
-      if (kernel == 5) return stride == 1 ? loop_of<5, 1> : loop_of<5, 2>;
-      if (kernel == 2 && stride == 1) return loop_of<2, 1>;
-      if (kernel == 7 && stride == 1) return loop_of<7, 1>;
+    const DepthwiseLoop adjacent[] = {loop_of<2, 1>, loop_of<3, 1>, loop_of<5, 1>,
+                                      loop_of<7, 1>, loop_of<3, 2>, loop_of<5, 2>};
+    for (const DepthwiseLoop& loop : adjacent) {
+      if (dilation == 1 && loop.taps == kernel && loop.line_pixels == (max_pixels - 1) * stride + kernel)
+        return loop;
     }
   }
   return loop_of<1, 1>;
