@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include <opyard/aten/ops/copy.h>
 #include <opyard/aten/ops/sum.h>
@@ -11,7 +12,6 @@
 #include "kernels/cpu/convolution_choice.h"
 #include "kernels/cpu/rearranging_loops.h"
 #include "kernels/cpu/staged_elements.h"
-#include "kernels/cpu/winograd_loops.h"
 #include "kernels/plans/dtype_groups.h"
 
 namespace opyard::kernels::cpu {
@@ -19,6 +19,8 @@ namespace {
 
 /// With fewer positions than this, each weight is used too seldom to repay a copy.
 constexpr std::int64_t min_turned_positions = 256;
+/// So many output channels leave lanes idle.
+constexpr std::int64_t max_few_outputs = 8;
 /// Integers are tried in float32 from this many multiplications.
 constexpr double min_floated_work = 1 << 14;
 
@@ -42,7 +44,7 @@ Convolution turned(Convolution sizes) {
 
 /// Sets `to` to the weight of `turned(sizes)`. Both are contiguous.
 template <class T>
-void turn_weight(const Convolution& sizes, T* to, const T* from) {
+void turn_contiguous_weight(const Convolution& sizes, T* to, const T* from) {
   const std::int64_t rows = sizes.groups * sizes.outputs;
   const std::int64_t area = sizes.volume(&ConvolutionAxis::kernel);
   // Several rows at a time, so that both sides are read and written in long pieces.
@@ -73,7 +75,18 @@ void turn_channels_last_weight(const Convolution& sizes, float* to, float* from)
   });
 }
 
-/// The largest magnitude among that many whole numbers.
+/// In the sizes, dtype and layout of `call`.
+void turn_weight(const ConvolutionCall& call, void* to, void* from) {
+  if (call.channels_last && call.sizes.inputs * call.sizes.outputs > 1) {
+    turn_channels_last_weight(call.sizes, static_cast<float*>(to), static_cast<float*>(from));
+    return;
+  }
+  visit_staging_dtype(call.dtype, [&]<class T>() {
+    turn_contiguous_weight(call.sizes, static_cast<T*>(to), static_cast<T*>(from));
+  });
+}
+
+/// The largest magnitude among that many floats, or NaN.
 double largest_of(const void* numbers, std::int64_t count) {
   // The bits of floats that are not negative are in their order.
   std::int32_t largest = 0;
@@ -107,14 +120,12 @@ void floats_to_integers(void* numbers, std::int64_t count) {
     bits[i] = static_cast<std::int32_t>(std::bit_cast<float>(std::int32_t{bits[i]}));
 }
 
-void run_way(ConvolutionWay way, const ConvolutionCall& call) {
-  const Convolution& sizes = call.sizes;
-  if (call.dtype == ScalarType::Float32 && !call.channels_last && has_winograd_kernel(sizes) &&
-      has_winograd_images(sizes) && sizes.inputs % WinogradLoops::max_lanes == 0 &&
-      convolve_by_winograd(call))
-    return;
+void convolve_in_way(ConvolutionWay way, const ConvolutionCall& call) {
   switch (way) {
     case ConvolutionWay::Unfolded: convolve_unfolded(call); break;
+    case ConvolutionWay::Winograd:
+      if (!convolve_by_winograd(call)) convolve_unfolded(call);
+      break;
     case ConvolutionWay::Shifted: convolve_shifted(call); break;
     case ConvolutionWay::AcrossSamples: convolve_across_samples(call); break;
     case ConvolutionWay::Packed: convolve_packed(call); break;
@@ -138,14 +149,11 @@ bool convolve_as(ScalarType dtype, const Convolution& given, MemoryFormat prefer
   ConvolutionCall call{sizes, dtype, channels_last, maps.data(), images.load(), kernels.load(), terms.load()};
   if (floats_integers && !is_exact(call)) return false;
   const Workspace turned_kernels(turns ? weight.numel() : 0, static_cast<std::int64_t>(element_size(dtype)));
-  if (turns && channels_last && sizes.inputs * sizes.outputs > 1) {
-    turn_channels_last_weight(sizes, turned_kernels.data<float>(), kernels.data<float>());
-  } else if (turns) {
-    visit_staging_dtype(dtype,
-                        [&]<class T>() { turn_weight(sizes, turned_kernels.data<T>(), kernels.data<T>()); });
+  if (turns) {
+    turn_weight(call, turned_kernels.data(), call.weight);
+    call.weight = turned_kernels.data();
   }
-  if (turns) call.weight = turned_kernels.data();
-  run_way(way, call);
+  convolve_in_way(way, call);
   if (floats_integers) floats_to_integers(call.out, out.numel());
   maps.store();
   return true;
@@ -174,6 +182,51 @@ Convolution adjoint(const Convolution& sizes) {
   return other;
 }
 
+void correlate_in_way(ConvolutionWay way, const ConvolutionCall& call) {
+  if (way == ConvolutionWay::Depthwise) {
+    correlate_depthwise(call);
+  } else if (way == ConvolutionWay::Windowed) {
+    correlate_windowed(call);
+  } else {
+    correlate_unfolded(call);
+  }
+}
+
+/// Lanes hold outputs. Where those are few, this turns round the gradient of the adjoint's weights, whose
+/// outputs are the inputs. Returns false if that does not gain, or if an infinity may have met the adjoint's
+/// padding.
+bool correlate_by_adjoint(const Convolution& sizes, MemoryFormat preferred, const Tensor& of_weight,
+                          const Tensor& map, const Tensor& image) {
+  constexpr ScalarType dtype = ScalarType::Float32;
+  if (sizes.outputs > max_few_outputs || sizes.inputs < 2 * max_few_outputs ||
+      staging_dtype(map.dtype()) != dtype || !gains_by_turning(adjoint(sizes)))
+    return false;
+  const Convolution other = turned(adjoint(sizes));
+  const auto [way, format, channels_last] = choose_for_weights(other, dtype, preferred);
+  const StagedElements maps(map, dtype, format);
+  const StagedElements images(image, dtype, format);
+  const Workspace turned_sums(of_weight.numel(), sizeof(float));
+  correlate_in_way(way,
+                   {other, dtype, channels_last, images.load(), maps.load(), turned_sums.data(), nullptr});
+  if (!std::isfinite(largest_of(turned_sums.data(), of_weight.numel()))) return false;
+  const StagedElements sums(of_weight, dtype, format);
+  turn_weight({sizes, dtype, channels_last}, sums.data(), turned_sums.data());
+  sums.store();
+  return true;
+}
+
+/// Sets the gradient of the weights of a convolution that is not transposed, given that of its result.
+void weight_gradient(const Convolution& sizes, MemoryFormat preferred, const Tensor& of_weight,
+                     const Tensor& map, const Tensor& image) {
+  const ScalarType dtype = staging_dtype(map.dtype());
+  const auto [way, format, channels_last] = choose_for_weights(sizes, dtype, preferred);
+  const StagedElements sums(of_weight, dtype, format);
+  const StagedElements maps(map, dtype, format);
+  const StagedElements images(image, dtype, format);
+  correlate_in_way(way, {sizes, dtype, channels_last, maps.load(), images.load(), sums.data(), nullptr});
+  sums.store();
+}
+
 }  // namespace
 
 void run(const ConvolutionPlan& plan, const Tensor& input, const Tensor& weight, OptionalTensor bias,
@@ -190,21 +243,11 @@ void run(const ConvolutionBackwardPlan& plan, const Tensor& grad_output, const T
   }
   convolve(adjoint(plan.sizes), plan.format, of_input, grad_output, weight, {});
   if (of_weight.numel() > 0) {
-    const ScalarType dtype = staging_dtype(input.dtype());
     const Convolution sizes = untransposed(plan.sizes);
-    const auto [way, format, channels_last] = choose_for_weights(sizes, dtype, plan.format);
-    const StagedElements sums(of_weight, dtype, format);
-    const StagedElements maps(plan.sizes.transposed ? input : grad_output, dtype, format);
-    const StagedElements images(plan.sizes.transposed ? grad_output : input, dtype, format);
-    const ConvolutionCall call{sizes, dtype, channels_last, maps.load(), images.load(), sums.data(), nullptr};
-    if (way == ConvolutionWay::Depthwise) {
-      correlate_depthwise(call);
-    } else if (way == ConvolutionWay::Windowed) {
-      correlate_windowed(call);
-    } else {
-      correlate_unfolded(call);
-    }
-    sums.store();
+    const Tensor& map = plan.sizes.transposed ? input : grad_output;
+    const Tensor& image = plan.sizes.transposed ? grad_output : input;
+    if (!correlate_by_adjoint(sizes, plan.format, of_weight, map, image))
+      weight_gradient(sizes, plan.format, of_weight, map, image);
   }
   if (of_bias.numel() > 0) opyard::copy_(of_bias, opyard::sum(grad_output, all_but_channels(grad_output)));
 }

@@ -2,6 +2,7 @@
 
 #include "kernels/cpu/convolution_packed.h"
 #include "kernels/cpu/windows.h"
+#include "kernels/cpu/winograd_loops.h"
 
 namespace opyard::kernels::cpu {
 namespace {
@@ -77,6 +78,11 @@ bool is_cheap_to_unfold(const Convolution& sizes) {
 }
 
 ConvolutionWay for_contiguous(const Convolution& sizes) {
+  // The contiguous transforms take whole vectors of channels, and of the tiles in a row.
+  const bool has_whole_vectors = sizes.inputs % WinogradLoops::max_lanes == 0;
+  const bool has_short_rows = sizes.axes[2].output < 24 && 2 * winograd_tiles(sizes) >= sizes.outputs;
+  if (repays_packed_winograd(sizes) && (has_short_rows || !has_whole_vectors)) return Packed;
+  if (has_winograd_kernel(sizes) && has_winograd_images(sizes) && has_whole_vectors) return Winograd;
   if (suits_stacks(sizes)) return AcrossSamples;
   if (suits_shifts(sizes)) return Shifted;
   if (has_depthwise_lanes(sizes)) return Depthwise;
@@ -100,8 +106,7 @@ ConvolutionWay for_weights(const Convolution& sizes, bool channels_last) {
   const bool has_long_runs =
       sizes.inputs * (Windows::can_join(sizes) ? sizes.axes[2].kernel : 1) >= min_lane_channels;
   if (channels_last) return has_long_runs || sizes.groups == 1 ? Windowed : Unfolded;
-  return has_long_runs && !has_tiny_images(sizes) && sizes.outputs <= max_windowed_outputs ? Windowed
-                                                                                           : Unfolded;
+  return has_long_runs && sizes.outputs <= max_windowed_outputs ? Windowed : Unfolded;
 }
 
 /// Images of one pixel, and their kernels, count as channels-last.

@@ -8,7 +8,15 @@
 
 namespace opyard::kernels::cpu {
 
-enum class ConvolutionWay : std::uint8_t { Unfolded, Shifted, AcrossSamples, Packed, Windowed, Depthwise };
+enum class ConvolutionWay : std::uint8_t {
+  Unfolded,
+  Winograd,
+  Shifted,
+  AcrossSamples,
+  Packed,
+  Windowed,
+  Depthwise
+};
 
 struct ConvolutionChoice {
   ConvolutionWay way;

@@ -3,6 +3,7 @@
 #include "kernels/cpu/convolution_packed.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include <opyard/kernel/parallel.h>
 
@@ -38,6 +39,7 @@ bool convolve_by(const PackedMethod& method, const ConvolutionCall& call, const 
   const std::int64_t samples = (sizes.batch - 1) / stacks + 1;
   const std::int64_t cost =
       gemm_cost(samples * positions, channels, sizes.inputs * sizes.volume(&ConvolutionAxis::kernel));
+  std::atomic<bool> is_done = true;
   parallel_tasks((sizes.batch - 1) / samples + 1, cost, [&](std::int64_t stack) {
     const std::int64_t first = stack * samples;
     PackedConvolution part = whole;
@@ -45,10 +47,13 @@ bool convolve_by(const PackedMethod& method, const ConvolutionCall& call, const 
     part.input.data += first * image;
     const Workspace maps(part.sizes.batch * positions * channels, sizeof(float));
     part.out = maps.data<float>();
-    method.run(part);
+    if (!method.run(part)) {
+      is_done = false;
+      return;
+    }
     transpose_each(whole.out + first * positions * channels, part.out, part.sizes.batch, positions, channels);
   });
-  return true;
+  return is_done;
 }
 
 }  // namespace
@@ -57,6 +62,11 @@ bool has_modest_steps(const Convolution& sizes) {
   return std::ranges::all_of(sizes.axes, [](const ConvolutionAxis& axis) {
     return std::max({axis.stride, axis.padding, axis.dilation}) < (1 << 20);
   });
+}
+
+bool repays_packed_winograd(const Convolution& sizes) {
+  return has_winograd_kernel(sizes) && has_winograd_images(sizes) &&
+         winograd_tiles(sizes) >= min_transformed_tiles;
 }
 
 void convolve_packed(const ConvolutionCall& call) {
@@ -70,9 +80,7 @@ void convolve_packed(const ConvolutionCall& call) {
                 Epilogue::bias_padding, 0.0F);
     epilogue.bias = bias.data<float>();
   }
-  if (call.channels_last && has_winograd_kernel(sizes) && has_winograd_images(sizes) &&
-      winograd_tiles(sizes) >= min_transformed_tiles && convolve_by(winograd_method, call, epilogue))
-    return;
+  if (repays_packed_winograd(sizes) && convolve_by(winograd_method, call, epilogue)) return;
   convolve_by(is_depthwise(sizes) ? depthwise_method : direct_method, call, epilogue);
 }
 

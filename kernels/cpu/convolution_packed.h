@@ -44,5 +44,7 @@ bool is_depthwise(const Convolution& sizes);
 /// For what `has_winograd_kernel`. It fails if a sum is not finite, since it can make NaN of an infinity. So
 /// the residual must not be `out`.
 extern const PackedMethod winograd_method;
+/// Whether that method gains even if the weights are packed for a single call.
+bool repays_packed_winograd(const Convolution& sizes);
 
 }  // namespace opyard::kernels::cpu

@@ -23,6 +23,8 @@ using std::int64_t;
 /// Threads keep sums of their own for the gradient of up to this many weights. For more, each takes some
 /// runs.
 constexpr int64_t max_private_weights = 1 << 17;
+/// With fewer positions in a block than this, a tile spends its time adding to those sums.
+constexpr int64_t min_block = 64;
 
 int64_t depth_of(const Convolution& sizes) { return sizes.inputs * sizes.volume(&ConvolutionAxis::kernel); }
 
@@ -110,7 +112,15 @@ class Correlation {
         depth_(depth_of(sizes_)),
         pitch_(loops_.size({1, 1, sizes_.outputs})),
         count_(sizes_.groups * depth_ * pitch_),
-        positions_(sizes_.batch * sizes_.volume(&ConvolutionAxis::output)) {}
+        positions_(sizes_.batch * sizes_.volume(&ConvolutionAxis::output)),
+        maps_{static_cast<float*>(call.out), call.channels_last} {
+    const int64_t area = positions_ / sizes_.batch;
+    if (maps_.channels_last || area >= min_block) return;
+    const int64_t channels = sizes_.groups * sizes_.outputs;
+    transposed_maps_.reserve(positions_ * channels, sizeof(float));
+    transpose_each(transposed_maps_.data<float>(), maps_.data, sizes_.batch, channels, area);
+    maps_ = {transposed_maps_.data<float>(), true};
+  }
 
   void run() const {
     const bool is_private = count_ <= max_private_weights && positions_ >= 256;
@@ -143,10 +153,10 @@ class Correlation {
   }
 
   Matrix<float> maps_of(int64_t first, int64_t count, int64_t group) const {
-    if (call_.channels_last) return pixels_of(call_.out, first, count, group, sizes_.groups, sizes_.outputs);
+    if (maps_.channels_last) return pixels_of(maps_.data, first, count, group, sizes_.groups, sizes_.outputs);
     const int64_t area = positions_ / sizes_.batch;
     const int64_t channel = (first / area * sizes_.groups + group) * sizes_.outputs;
-    return {static_cast<float*>(call_.out) + channel * area + first % area, count, sizes_.outputs, 1, area};
+    return {maps_.data + channel * area + first % area, count, sizes_.outputs, 1, area};
   }
 
   void sum(float* sums, Span runs, Span positions) const {
@@ -155,7 +165,7 @@ class Correlation {
       std::fill_n(&sums_of(sums, group).at(runs.begin * length, 0), (runs.end - runs.begin) * length * pitch_,
                   0.0F);
     // Contiguous maps are a matrix only within a sample.
-    const int64_t area = call_.channels_last ? positions_ : positions_ / sizes_.batch;
+    const int64_t area = maps_.channels_last ? positions_ : positions_ / sizes_.batch;
     // Short blocks stay in the first-level cache, but each is a pass over the sums.
     const int64_t capacity = even_row_block(area, count_ <= max_private_weights ? 126 : 384);
     const Workspace starts(capacity * windows_.runs(), sizeof(float*));
@@ -194,6 +204,8 @@ class Correlation {
   int64_t pitch_;
   int64_t count_;  ///< Of the sums, with their padding.
   int64_t positions_;
+  DenseFloats maps_;
+  Workspace transposed_maps_;
 };
 
 }  // namespace windowed

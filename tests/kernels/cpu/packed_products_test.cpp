@@ -183,6 +183,8 @@ TEST_CASE("convolutions of shifted lines, of windows and across samples, and the
       {{130, 4, 5, 6}, {10, 2, 2, 3}, {2, 1}, {1, 2}, {2, 1}},
       {{101, 3, 7}, {5, 3, 3}, {2}, {1}, {1}},
       {{1, 130, 6, 6}, {120, 130, 3, 3}, {1, 1}, {1, 1}},
+      {{2, 36, 13, 12}, {10, 18, 3, 2}, {1, 1}, {1, 0}},
+      {{9, 9, 4, 5}, {20, 9, 3, 3}, {1, 1}, {1, 1}},
       {{2, 40, 3, 3}, {50, 20, 1, 1}},
       {{5, 40, 1, 1}, {50, 40, 1, 1}},
   };
@@ -205,6 +207,15 @@ TEST_CASE("threads share the rows, the columns or the groups of a packed layer")
   check_gradients({{3, 16, 21, 20}, {24, 16, 3, 3}, {1, 1}, {1, 1}});
   check_gradients({{1, 130, 6, 6}, {120, 130, 3, 3}, {2, 2}, {1, 1}});
   check_gradients({{3, 40, 31, 30}, {40, 1, 3, 3}, {2, 2}, {1, 1}});
+}
+
+TEST_CASE("an infinity in a corner reaches only the gradients of the weights that meet it") {
+  const Tensor x = ones({1, 16, 16, 16});
+  x.data<float>()[0] = infinity;
+  const Tensor gradient = std::get<1>(convolution_backward(
+      ones({1, 2, 16, 16}), x, ones({2, 16, 3, 3}), {}, {1}, {1}, {1}, false, {0}, 1, {false, true, false}));
+  CHECK(isinf(gradient).sum().item<int>() == 2 * 4);
+  CHECK_FALSE(isnan(gradient).any().item<bool>());
 }
 
 TEST_CASE("integer convolutions wrap, whether or not float32 could hold their sums") {
