@@ -1,4 +1,5 @@
 includes:
+  - kernels/composite/products.h
   - kernels/derivatives/arithmetic.h
   - kernels/plans/products.h
 declare_kernels: true
@@ -101,6 +102,7 @@ operators:
     forms: [out]
     dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::outer}
+    out_via: mul_out(out, composite::outer_column(self, vec2), vec2)
 
   - schema: ger(Tensor self, Tensor vec2) -> Tensor
     inputs: like outer
@@ -109,6 +111,7 @@ operators:
     forms: [out]
     dtypes: [standard, complex]
     kernels: {CompositeImplicitAutograd: composite::outer}
+    out_via: mul_out(out, composite::outer_column(self, vec2), vec2)
 
   - schema: addr(Tensor self, Tensor vec1, Tensor vec2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
     inputs: vec1 = [M]; vec2 = [N]; self = [M, N] | broadcast([M, N])

@@ -1,6 +1,6 @@
 // The products with vectors and the sums of products, from matrix products and element-wise operators.
 
-#include "kernels/plans/products.h"
+#include "kernels/composite/products.h"
 
 #include <aten/kernels/products.h>
 #include <opyard/aten/ops/add.h>
@@ -23,6 +23,7 @@
 #include <opyard/kernel/promotion.h>
 
 #include "kernels/composite/precision.h"
+#include "kernels/plans/products.h"
 #include "kernels/plans/shapes.h"
 
 namespace opyard::kernels::composite {
@@ -91,11 +92,13 @@ Tensor addbmm(const Tensor& self, const Tensor& batch1, const Tensor& batch2, Sc
                        opyard::reshape(batch2, {depth, batch2.size(2)}), beta, alpha);
 }
 
-Tensor outer(const Tensor& self, const Tensor& vec2) {
+Tensor outer_column(const Tensor& self, const Tensor& vec2) {
   check_vector("self", self);
   check_vector("vec2", vec2);
-  return opyard::mul(opyard::unsqueeze(self, 1), vec2);
+  return opyard::unsqueeze(self, 1);
 }
+
+Tensor outer(const Tensor& self, const Tensor& vec2) { return opyard::mul(outer_column(self, vec2), vec2); }
 
 Tensor addr(const Tensor& self, const Tensor& vec1, const Tensor& vec2, Scalar beta, Scalar alpha) {
   check_vector("vec1", vec1);
@@ -105,8 +108,13 @@ Tensor addr(const Tensor& self, const Tensor& vec1, const Tensor& vec2, Scalar b
   check_addr_factor("beta", beta, dtype);
   check_addr_factor("alpha", alpha, dtype);
   const ScalarType wide = computed_dtype(dtype);
-  const Tensor column = opyard::unsqueeze(times_factor(as(vec1, wide), factor_in(wide, alpha)), 1);
-  const Tensor products = opyard::mul(column, as(vec2, wide));
+  const Tensor scaled = times_factor(as(vec1, wide), factor_in(wide, alpha));
+  const bool is_column_major =
+      self.dim() == 2 && self.stride(0) == 1 && self.stride(1) > 1 && self.size(0) > 1 && self.size(1) > 1;
+  const Tensor products =
+      is_column_major
+          ? make_alias(opyard::transpose(opyard::mul(scaled, opyard::unsqueeze(as(vec2, wide), 1)), 0, 1))
+          : opyard::mul(opyard::unsqueeze(scaled, 1), as(vec2, wide));
   if (beta.to_bool()) opyard::add_(products, as(self, wide), factor_in(wide, beta));
   return as(products, dtype);
 }

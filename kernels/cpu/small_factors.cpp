@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <utility>
 
 #include "kernels/cpu/gemm.h"
 #include "kernels/cpu/small_product_loops.h"
-#include "kernels/cpu/transposition.h"
 #include "kernels/cpu/workspace.h"
 
 namespace opyard::kernels::cpu {
@@ -117,12 +117,21 @@ void small_cholesky_inverse(bool upper, std::int64_t n, std::byte* matrix) {
   const Workspace room(n * n, sizeof(Real));
   const Matrix<Real> inverse{room.data<Real>(), n, n};
   std::fill_n(inverse.data, n * n, 0);
-  const auto multiply = small_product_loops<Real>().by_rows;
-  // Each row of the factor's inverse is a sum of those before it.
+  // Each row of the factor's inverse is a sum of those before it. Plain loops start sooner.
+  constexpr std::int64_t plain = 6;
   for (std::int64_t i = 0; i < n; ++i) {
-    const Matrix<Real> row = inverse.some_rows(i, 1).some_columns(0, i);
     const Real reciprocal = inverse.at(i, i) = 1 / lower.at(i, i);
-    multiply({row, lower.some_rows(i, 1).some_columns(0, i), inverse.some_rows(0, i), row, -reciprocal, 0});
+    if (i >= plain) {
+      const Matrix<Real> row = inverse.some_rows(i, 1).some_columns(0, i);
+      small_product_loops<Real>().by_rows(
+          {row, lower.some_rows(i, 1).some_columns(0, i), inverse.some_rows(0, i), row, -reciprocal, 0});
+      continue;
+    }
+    for (std::int64_t j = 0; j < i; ++j) {
+      Real sum = 0;
+      for (std::int64_t k = j; k < i; ++k) sum += lower.at(i, k) * inverse.at(k, j);
+      inverse.at(i, j) = -reciprocal * sum;
+    }
   }
   gemm(a, inverse.transposed(), inverse);
 }
@@ -130,23 +139,45 @@ void small_cholesky_inverse(bool upper, std::int64_t n, std::byte* matrix) {
 template <class Real>
 void small_reflector_product(std::int64_t rows, std::int64_t columns, std::int64_t count, std::byte* matrix,
                              const std::byte* scales) {
-  const Matrix<Real> a{reinterpret_cast<Real*>(matrix), rows, columns, 1, rows};
-  const auto* const tau = reinterpret_cast<const Real*>(scales);
-  // The product is built by rows, so that both steps of a reflection add up multiples of them.
-  const Workspace room((rows + 1) * columns, sizeof(Real));
-  const Matrix<Real> q{room.data<Real>(), rows, columns};
-  std::fill_n(q.data, rows * columns, 0);
-  for (std::int64_t j = 0; j < columns; ++j) q.at(j, j) = 1;
-  const auto multiply = small_product_loops<Real>().by_rows;
-  for (std::int64_t k = count - 1; k >= 0; --k) {
-    a.at(k, k) = 1;
-    const Matrix<Real> vector = a.some_rows(k, rows - k).some_columns(k, 1);
-    const Matrix<Real> rest = q.some_rows(k, rows - k).some_columns(k, columns - k);
-    const Matrix<Real> along{q.data + rows * columns, 1, rest.columns};
-    multiply({along, vector.transposed(), rest, along, 1, 0});
-    multiply({rest, vector, along, rest, -tau[k], 1});
+  Real* const a = reinterpret_cast<Real*>(matrix);
+  for (std::int64_t j = count; j < columns; ++j) {
+    std::fill_n(a + j * rows, rows, 0);
+    a[j * rows + j] = 1;
   }
-  transpose(a.data, rows, q.data, columns, rows, columns, sizeof(Real));
+  using Four [[gnu::vector_size(4 * sizeof(Real))]] = Real;
+  // Every pass over a column has its vectors in the same places, so that a load finds each in one earlier
+  // store.
+  const std::int64_t whole = rows - rows % 4;
+  for (std::int64_t k = count - 1; k >= 0; --k) {
+    const Real tau = reinterpret_cast<const Real*>(scales)[k];
+    Real* const reflector = a + k * rows;
+    std::fill_n(reflector, k, 0);
+    reflector[k] = 1;
+    const std::int64_t first = std::min(k - k % 4, whole);
+    for (Real* column = reflector + rows; column < a + columns * rows; column += rows) {
+      Four sums = {};
+      Four x;
+      Four y;
+      for (std::int64_t i = first; i < whole; i += 4) {
+        std::memcpy(&x, reflector + i, sizeof(x));
+        std::memcpy(&y, column + i, sizeof(y));
+        sums += x * y;
+      }
+      Real along = (sums[0] + sums[2]) + (sums[1] + sums[3]);
+      for (std::int64_t i = whole; i < rows; ++i) along += reflector[i] * column[i];
+      along *= tau;
+      for (std::int64_t i = first; i < whole; i += 4) {
+        std::memcpy(&x, reflector + i, sizeof(x));
+        std::memcpy(&y, column + i, sizeof(y));
+        y -= x * along;
+        std::memcpy(column + i, &y, sizeof(y));
+      }
+      for (std::int64_t i = whole; i < rows; ++i) column[i] -= reflector[i] * along;
+    }
+#pragma omp simd
+    for (std::int64_t i = k + 1; i < rows; ++i) reflector[i] *= -tau;
+    reflector[k] = 1 - tau;
+  }
 }
 
 template <class Real>
@@ -169,7 +200,7 @@ bool invert_small_cholesky(ScalarType dtype, bool upper, std::int64_t n, std::by
 
 bool multiply_small_reflectors(ScalarType dtype, std::int64_t rows, std::int64_t columns, std::int64_t count,
                                std::byte* a, const std::byte* tau) {
-  if (rows > 64 || is_complex(dtype)) return false;
+  if (rows * columns > 32 * 32 || is_complex(dtype)) return false;
   (dtype == ScalarType::Float64 ? small_reflector_product<double>
                                 : small_reflector_product<float>)(rows, columns, count, a, tau);
   return true;

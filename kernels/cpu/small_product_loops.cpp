@@ -44,10 +44,9 @@ HWY_INLINE V load(const T* from) {
 /// How far each row of a tile lies from its first. A row past the last repeats it.
 template <int Rows>
 struct RowOffsets {
-  template <class T>
-  HWY_INLINE explicit RowOffsets(const Matrix<T>& matrix) {
+  HWY_INLINE RowOffsets(int64_t rows, int64_t stride) {
 #pragma GCC unroll 4
-    for (int i = 0; i < Rows; ++i) of[i] = std::min<int64_t>(i, matrix.rows - 1) * matrix.row_stride;
+    for (int i = 0; i < Rows; ++i) of[i] = std::min<int64_t>(i, rows - 1) * stride;
   }
 
   int64_t of[Rows];
@@ -56,13 +55,14 @@ struct RowOffsets {
 /// In tiles of `Rows` rows and two vectors of columns, which may overlap. The rows are whole tiles, or fewer
 /// than one. The last tile across has at least `Width` columns.
 template <int Rows, int Width, class T>
-HWY_FLATTEN void multiply_tiles(const SmallProducts<T>& given) {
+HWY_NOINLINE HWY_FLATTEN void multiply_tiles(const SmallProducts<T>& given, int64_t first_row, int64_t rows,
+                                             int64_t first_column, int64_t columns) {
   using V = typename Lanes<T, Width>::Vector;
   constexpr int vectors = Width == 1 ? 1 : 2;
   const SmallProducts<T> all = given;  // A copy, which no store can change.
-  const RowOffsets<Rows> out_rows(all.out);
-  const RowOffsets<Rows> left_rows(all.left);
-  const RowOffsets<Rows> addend_rows(all.addend);
+  const RowOffsets<Rows> out_rows(rows, all.out.row_stride);
+  const RowOffsets<Rows> left_rows(rows, all.left.row_stride);
+  const RowOffsets<Rows> addend_rows(rows, all.addend.row_stride);
   const auto multiply_tile = [&](T* out, const T* left, const T* right, const T* addend,
                                  int64_t second) HWY_ATTR {
     V sums[Rows * vectors];
@@ -95,39 +95,44 @@ HWY_FLATTEN void multiply_tiles(const SmallProducts<T>& given) {
     }
   };
   // Narrower vectors than the widest only ever make one tile across.
-  const int64_t columns = Width == most_lanes<T> ? all.out.columns : 1;
+  const int64_t end = Width == most_lanes<T> ? first_column + columns : first_column + 1;
   for (int64_t index = 0; index < all.count; ++index) {
-    for (int64_t i = 0; i < all.out.rows; i += Rows) {
+    for (int64_t i = first_row; i < first_row + rows; i += Rows) {
       T* const out = all.out.data + index * all.steps[0] + i * all.out.row_stride;
       const T* const left = all.left.data + index * all.steps[1] + i * all.left.row_stride;
       const T* const right = all.right.data + index * all.steps[2];
       const T* const addend = all.addend.data + index * all.steps[3] + i * all.addend.row_stride;
-      for (int64_t j = 0; j < columns; j += 2 * Width) {
+      for (int64_t j = first_column; j < end; j += 2 * Width) {
         multiply_tile(out + j, left, right + j, addend + j * all.addend.column_stride,
-                      std::min<int64_t>(Width, all.out.columns - j - Width));
+                      std::min<int64_t>(Width, first_column + columns - j - Width));
       }
     }
   }
 }
 
-template <class T, int Width = most_lanes<T>>
-void by_rows(const SmallProducts<T>& products) {
+/// The columns from `first` on.
+template <int Width, class T>
+HWY_INLINE void multiply_columns(const SmallProducts<T>& products, int64_t first) {
   const int64_t rows = products.out.rows;
-  const int64_t columns = products.out.columns;
+  const int64_t columns = products.out.columns - first;
   // What is left after the last tile goes to narrower ones.
   const int64_t odd = columns % (2 * Width);
   const int64_t rest = odd < Width + (Width > 2 ? 1 : 0) ? odd : 0;
   if (rest < columns) {
-    const SmallProducts<T> tiled = products.some_columns(0, columns - rest);
     const int64_t whole = rows - rows % 4;
-    if (whole > 0) multiply_tiles<4, Width>(tiled.some_rows(0, whole));
+    if (whole > 0) multiply_tiles<4, Width>(products, 0, whole, first, columns - rest);
     if (whole < rows)
-      (rows % 4 == 1 ? multiply_tiles<1, Width, T>
-                     : multiply_tiles<4, Width, T>)(tiled.some_rows(whole, rows % 4));
+      (rows % 4 == 1 ? multiply_tiles<1, Width, T> : multiply_tiles<4, Width, T>)(products, whole, rows % 4,
+                                                                                  first, columns - rest);
   }
   if constexpr (Width > 1) {
-    if (rest > 0) by_rows<T, Width / 2>(products.some_columns(columns - rest, rest));
+    if (rest > 0) multiply_columns<Width / 2>(products, first + columns - rest);
   }
+}
+
+template <class T>
+void by_rows(const SmallProducts<T>& products) {
+  multiply_columns<most_lanes<T>>(products, 0);
 }
 
 /// Adds the products from `k` on to `sums`, in ever narrower vectors, and gives the total.

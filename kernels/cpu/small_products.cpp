@@ -102,6 +102,13 @@ void multiply_small(const SmallProducts<T>& products) {
 
 template <class T>
 void SmallProducts<T>::compute() const {
+  // The smallest calls do without the copy and the choices below.
+  if (count == 1 && std::max({out.rows, out.columns, right.rows}) <= 32 &&
+      (out.columns > 4 || right.rows < 16) && right.rows > 0 && alpha != 0 && right.has_dense_rows() &&
+      addend.data != nullptr) {
+    small_product_loops<T>().by_rows(*this);
+    return;
+  }
   // What is not read may have a null pointer, to which nothing may be added.
   SmallProducts all = *this;
   if (alpha == 0 || right.rows == 0) {
