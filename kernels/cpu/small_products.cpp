@@ -16,6 +16,18 @@ using std::int64_t;
 /// A copy of this size stays in the first-level cache.
 constexpr int64_t small_block_bytes = 16 << 10;
 
+/// For one product that is done before a vector loop has started.
+template <class T>
+void multiply_plainly(const SmallProducts<T>& one) {
+  for (int64_t i = 0; i < one.out.rows; ++i) {
+    for (int64_t j = 0; j < one.out.columns; ++j) {
+      T sum = 0;
+      for (int64_t k = 0; k < one.right.rows; ++k) sum += one.left.at(i, k) * one.right.at(k, j);
+      one.out.at(i, j) = one.beta != 0 ? one.alpha * sum + one.beta * one.addend.at(i, j) : one.alpha * sum;
+    }
+  }
+}
+
 /// Copies the right factors to `room` with dense rows, or with `as_columns` dense columns.
 template <class T>
 void copy_right_factors(SmallProducts<T>& products, T* room, bool as_columns) {
@@ -103,11 +115,15 @@ void multiply_small(const SmallProducts<T>& products) {
 template <class T>
 void SmallProducts<T>::compute() const {
   // The smallest calls do without the copy and the choices below.
-  if (count == 1 && std::max({out.rows, out.columns, right.rows}) <= 32 &&
-      (out.columns > 4 || right.rows < 16) && right.rows > 0 && alpha != 0 && right.has_dense_rows() &&
-      addend.data != nullptr) {
-    small_product_loops<T>().by_rows(*this);
-    return;
+  if (count == 1 && std::max({out.rows, out.columns, right.rows}) <= 32 && right.rows > 0 && alpha != 0) {
+    if (out.rows * out.columns * right.rows <= (right.has_dense_rows() ? 16 : 64)) {
+      multiply_plainly(*this);
+      return;
+    }
+    if (right.has_dense_rows() && (out.columns > 4 || right.rows < 16) && addend.data != nullptr) {
+      small_product_loops<T>().by_rows(*this);
+      return;
+    }
   }
   // What is not read may have a null pointer, to which nothing may be added.
   SmallProducts all = *this;

@@ -53,6 +53,8 @@ struct SmallProducts {
 
 /// Whether a product of floating point with these sizes is quicker as one of SmallProducts.
 constexpr bool is_small_product(std::int64_t rows, std::int64_t columns, std::int64_t depth) {
+  // The tiles of `gemm` are larger, and waste nothing on whole vectors.
+  if (columns % 16 == 0 && rows > 32) return depth <= 3;
   if (depth <= 8) return true;
   if (columns == 1) return depth < 16 || (rows <= 2 && depth <= 256);
   return depth <= 32 && (columns < 32 || (columns <= 64 && rows <= 32));
