@@ -111,12 +111,20 @@ RootsOfUnity::RootsOfUnity(std::int64_t n, bool is_inverse)
   for (std::int64_t power = 0; power < n; power += step) coarse_.push_back(root(power));
 }
 
+std::int64_t five_smooth_part(std::int64_t n) {
+  std::int64_t rest = n;
+  for (const std::int64_t prime : {2, 3, 5}) {
+    while (rest % prime == 0) rest /= prime;
+  }
+  return n / rest;
+}
+
 std::int64_t working_fft_length(std::int64_t n) {
   // A prime factor above 5 takes as many steps for each point, and the convolution takes about this many.
-  constexpr std::int64_t most_steps = 40;
+  constexpr std::int64_t most_steps = max_fft_prime;
   std::int64_t rest = n;
   std::int64_t steps = 0;
-  for (std::int64_t factor = 2; factor <= most_steps; ++factor) {
+  for (std::int64_t factor = 2; factor <= max_fft_prime; ++factor) {
     for (; rest % factor == 0; rest /= factor) steps += factor > 5 ? factor : 0;
   }
   if (rest == 1 && steps <= most_steps) return n;

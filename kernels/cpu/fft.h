@@ -62,7 +62,13 @@ class RootsOfUnity {
   std::vector<std::complex<double>> fine_;
 };
 
-/// `n`, if KISS FFT is quick for it. Otherwise, the length of the convolution of Bluestein's algorithm.
+/// No working length has a larger prime factor.
+inline constexpr std::int64_t max_fft_prime = 40;
+
+/// The largest divisor of `n` with no prime factor above 5.
+std::int64_t five_smooth_part(std::int64_t n);
+
+/// `n`, if its butterflies are quick. Otherwise, the length of the convolution of Bluestein's algorithm.
 std::int64_t working_fft_length(std::int64_t n);
 
 /// The largest divisor of `n` that is at most its root.

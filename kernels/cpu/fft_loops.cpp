@@ -1,4 +1,4 @@
-// KISS FFT does the butterflies, on several lines at once. Around it are the steps that bring any transform
+// KISS FFT does most butterflies, on several lines at once. Around it are the steps that bring any transform
 // to lengths for which it is quick: a long line becomes a matrix, a large prime factor a convolution, and
 // real numbers half as many complex ones.
 
@@ -70,18 +70,76 @@ Point<T, lanes> point_of(std::complex<double> value) {
   return {value.real(), value.imag()};
 }
 
-/// A transform of a length with small factors, in each lane.
+/// The butterfly of an odd prime, on points that are `apart`. It takes the points in mirrored pairs, and so
+/// needs a quarter of the multiplications of KISS FFT's. `roots` are those of unity, `step` apart.
+template <class T, int lanes>
+void join_prime(Point<T, lanes>* points, std::int64_t apart, int prime, const Point<T, 1>* roots,
+                std::int64_t step) {
+  using P = Point<T, lanes>;
+  P sums[max_fft_prime / 2 + 1];
+  P differences[max_fft_prime / 2 + 1];
+  const P first = points[0];
+  P total = first;
+  for (int j = 1; 2 * j < prime; ++j) {
+    sums[j] = points[j * apart] + points[(prime - j) * apart];
+    differences[j] = points[j * apart] - points[(prime - j) * apart];
+    total += sums[j];
+  }
+  points[0] = total;
+  for (int k = 1; 2 * k < prime; ++k) {
+    P even = first;
+    P odd(0, 0);
+    for (int j = 1, power = k; 2 * j < prime; ++j, power += power + k < prime ? k : k - prime) {
+      even += sums[j] * roots[power * step].re;
+      odd += differences[j] * roots[power * step].im;
+    }
+    const P turned(-odd.im, odd.re);
+    points[k * apart] = even + turned;
+    points[(prime - k) * apart] = even - turned;
+  }
+}
+
+/// A transform of a length with small factors, in each lane. KISS FFT takes those up to 5.
 template <class T, int lanes>
 class SmoothFft : public FftTables {
  public:
-  SmoothFft(std::int64_t n, bool is_inverse) : kiss_(n, is_inverse) {
-    bytes = n * static_cast<std::int64_t>(sizeof(Point<T, lanes>));
+  using P = Point<T, lanes>;
+
+  SmoothFft(std::int64_t n, bool is_inverse) : n_(n), kiss_(five_smooth_part(n), is_inverse) {
+    bytes = n * static_cast<std::int64_t>(sizeof(P));
+    std::int64_t rest = n / five_smooth_part(n);
+    if (rest == 1) return;
+    for (int prime = 7; rest > 1; ++prime) {
+      for (; rest % prime == 0; rest /= prime) primes_.push_back(prime);
+    }
+    const RootsOfUnity roots(n, is_inverse);
+    for (std::int64_t power = 0; power < n; ++power) roots_.push_back(point_of<T>(roots(power)));
   }
 
-  void transform(Point<T, lanes>* in, Point<T, lanes>* out) const { kiss_.transform(in, out); }
+  /// Of every `stride`th point, where that is the product of the first `level` primes.
+  void transform(const P* in, P* out, std::size_t level = 0, std::int64_t stride = 1) const {
+    if (level == primes_.size()) {
+      if (stride == n_) {
+        *out = *in;
+      } else {
+        kiss_.transform(in, out, 0, 1, stride);
+      }
+      return;
+    }
+    const int prime = primes_[level];
+    const std::int64_t rest = n_ / (stride * prime);
+    for (int j = 0; j < prime; ++j) transform(in + j * stride, out + j * rest, level + 1, stride * prime);
+    for (std::int64_t k = 0; k < rest; ++k) {
+      for (int j = 1; k > 0 && j < prime; ++j) out[j * rest + k] = out[j * rest + k] * roots_[j * k * stride];
+      join_prime(out + k, rest, prime, roots_.data(), rest * stride);
+    }
+  }
 
  private:
+  std::int64_t n_;
   kiss::kissfft<T> kiss_;
+  std::vector<int> primes_;  ///< The factors above 5.
+  std::vector<Point<T, 1>> roots_;
 };
 
 /// That of one long line, by Bailey's four steps. As a matrix, its columns are transformed and twiddled. They

@@ -187,6 +187,8 @@ HWY_INLINE void multiply_band_tile(float* out, int64_t out_pitch, const Matrix<f
   Sums sums[Rows][Vectors];
 #pragma GCC unroll 16
   for (int i = 0; i < Rows * Vectors; ++i) sums[i / Vectors][i % Vectors] = hn::Zero(Floats());
+  // With one instruction for all the streams, the hardware would prefetch along their distance.
+#pragma GCC unroll 8
   for (int64_t k = 0; k < a.columns; ++k) {
     Sums row[Vectors];
 #pragma GCC unroll 4

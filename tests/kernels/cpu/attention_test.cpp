@@ -86,6 +86,28 @@ TEST_CASE("attention and its gradients follow the formula across blocks") {
   check_attention({.queries = 270, .keys = 20, .heads = 4}, Float32, 2e-5);
 }
 
+TEST_CASE("attention has gradients of its mask, through its logarithms, and of its gradients") {
+  manual_seed(2);
+  std::vector<Tensor> leaves;
+  for (const Shape& shape : {Shape{1, 2, 9, 4}, Shape{1, 1, 5, 4}, Shape{1, 1, 5, 4}, Shape{9, 5}})
+    leaves.push_back(randn(shape, {.dtype = Float64}).requires_grad_());
+  const std::vector<Tensor> inputs(leaves.begin(), leaves.end() - 1);
+  const auto [out, logarithms] =
+      _scaled_dot_product_flash_attention_for_cpu(leaves[0], leaves[1], leaves[2], 0, false, leaves[3]);
+  const Tensor scores = matmul(leaves[0], leaves[1].transpose(2, 3)) / 2 + leaves[3];
+  const auto gradients = [&](const Tensor& result, const Tensor& logs) {
+    const Tensor loss = (result * result).sum();
+    std::vector<Tensor> all = grad({loss + (logs * logs).sum()}, leaves, {}, {.retain_graph = true});
+    const Tensor slope = grad({loss}, inputs, {}, {.create_graph = true})[0];
+    for (const Tensor& second : grad({(slope * slope).sum()}, leaves)) all.push_back(second);
+    return all;
+  };
+  const std::vector<Tensor> found = gradients(out, logarithms);
+  const std::vector<Tensor> expected =
+      gradients(matmul(softmax(scores, -1), leaves[2]), logsumexp(scores, {-1}));
+  for (std::size_t i = 0; i < found.size(); ++i) CHECK(allclose(found[i], expected[i], 1e-10, 1e-10));
+}
+
 TEST_CASE("in a block of queries, NaN stays with the queries that see it") {
   on_every_target([] {
     const Tensor query = ones({20, 4});
