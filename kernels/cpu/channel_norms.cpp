@@ -118,8 +118,8 @@ class Channels {
       found.inverse_deviations[set] = 1 / std::sqrt(found.variances[set] + eps);
       if (is_fast(found.variances[set] + eps)) continue;
       const std::optional<ExtendedMoments> exact = extended_moments([&](const auto& visit) {
-        return all_in_set(set, width,
-                          [&]<class S>(const S& x, S& /*out*/, std::int64_t) { return visit(Computed<S>(x)); });
+        return all_in_set(
+            set, width, [&]<class S>(const S& x, S& /*out*/, std::int64_t) { return visit(Computed<S>(x)); });
       });
       if (!exact) continue;
       // As in PyTorch's batch norm, a constant channel becomes its bias even with no `eps`.
@@ -138,12 +138,14 @@ class Channels {
     const Numbers weights = numbers_of(weight, channels_, 1);
     const Numbers biases = numbers_of(bias, channels_);
     const std::int64_t width = sets() * channels_ / std::ssize(statistics.means);
-    visit_dtype<wide_floats>(wide_, [&]<class T>() { rescale<T>(statistics, weights.data(), biases.data(), width); });
+    visit_dtype<wide_floats>(
+        wide_, [&]<class T>() { rescale<T>(statistics, weights.data(), biases.data(), width); });
     for (const auto& entry : statistics.extended) {
       const Extended mean = entry.second.first;
       const Extended scale = entry.second.second;
       all_in_set(entry.first, width, [&]<class S>(const S& /*x*/, S& out, std::int64_t channel) {
-        out = S(static_cast<Computed<S>>((Computed<S>(out) - mean) * scale * weights[channel] + biases[channel]));
+        out = S(
+            static_cast<Computed<S>>((Computed<S>(out) - mean) * scale * weights[channel] + biases[channel]));
         return true;
       });
     }
@@ -194,7 +196,8 @@ class Channels {
         terms += static_cast<double>(rows);
       });
       for (std::int64_t group = 0, run = width * plane_; group < groups; ++group)
-        pooled[set * groups + group] = pooled_columns(means + group * run, means + columns + group * run, terms, run);
+        pooled[set * groups + group] =
+            pooled_columns(means + group * run, means + columns + group * run, terms, run);
     });
     return pooled;
   }
@@ -222,7 +225,8 @@ class Channels {
     // The loops only copy a set that takes the slow path, since they may write over the input.
     const auto end = statistics.extended.lower_bound((set + 1) * groups);
     for (auto entry = statistics.extended.lower_bound(set * groups); entry != end; ++entry) {
-      for (const int i : {0, 1, 2}) std::fill_n(table + i * length + entry->first % groups * width, width, i % 2);
+      for (const int i : {0, 1, 2})
+        std::fill_n(table + i * length + entry->first % groups * width, width, i % 2);
     }
   }
 
@@ -234,7 +238,9 @@ class Channels {
     parallel_tasks(sets(), area, [&](std::int64_t set) {
       const Workspace memory(3 * length, sizeof(T));
       T* const table = memory.data<T>();
-      const auto from = [&](std::int64_t i) { return Rescaling{table + i, table + length + i, table + 2 * length + i}; };
+      const auto from = [&](std::int64_t i) {
+        return Rescaling{table + i, table + length + i, table + 2 * length + i};
+      };
       fill_table(table, length, statistics, weights, biases, width, set);
       if (are_columns_) {
         for (const int i : {0, 1, 2}) blocks_.spread(table + i * length, plane_);

@@ -43,7 +43,8 @@ class ColumnBlocks {
     const std::int64_t band = index / panels_;
     if (band == full_bands_) return {band, wide_rows_ * width_, 0, 1, rest_};
     const std::int64_t column = index % panels_ * max_columns;
-    return {band, band * max_rows * width_ + column, column, rows_of(band), std::min(max_columns, width_ - column)};
+    return {band, band * max_rows * width_ + column, column, rows_of(band),
+            std::min(max_columns, width_ - column)};
   }
 
   /// Calls `visit(band, first_column, rows)` for each run of `columns` totals in the wide rows of the bands.
@@ -59,7 +60,8 @@ class ColumnBlocks {
   /// Fills a wide row from one number for every `plane` columns, which are at its start.
   template <class T>
   void spread(T* row, std::int64_t plane) const {
-    for (std::int64_t i = columns_ / plane; plane > 1 && i-- > 0;) std::fill_n(row + i * plane, plane, T{row[i]});
+    for (std::int64_t i = columns_ / plane; plane > 1 && i-- > 0;)
+      std::fill_n(row + i * plane, plane, T{row[i]});
     for (std::int64_t done = columns_; done < width_; done *= 2) std::copy_n(row, done, row + done);
   }
 

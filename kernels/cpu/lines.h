@@ -42,7 +42,8 @@ class Lines {
             as_columns ? along : gap, as_columns ? gap : along};
   }
 
-  /// If every operand is a run of dense matrices whose columns are the lines, how wide those are. Otherwise 0.
+  /// If every operand is a run of dense matrices whose columns are the lines, how wide those are. Otherwise
+  /// 0.
   std::int64_t matrix_width() const;
 
   std::size_t operand_count() const { return operand_count_; }

@@ -14,6 +14,7 @@
 #include "kernels/cpu/column_blocks.h"
 #include "kernels/cpu/elementwise.h"
 #include "kernels/cpu/norm_gradient_loops.h"
+#include "kernels/cpu/patch.h"
 #include "kernels/cpu/staging.h"
 #include "kernels/cpu/tiles.h"
 #include "kernels/cpu/workspace.h"

@@ -164,6 +164,19 @@ HWY_INLINE void rescale_row(S* out, const S* x, std::int64_t count, T centre, T 
   });
 }
 
+/// As `normalize_row`, where each of `count` planes has one weight and one bias.
+template <class S, class T>
+HWY_INLINE void normalize_planes(S* out, const S* x, std::int64_t count, const LayerArrays& arrays,
+                                 std::int64_t first, T centre, T scale) {
+  const auto* const weight = static_cast<const T*>(arrays.weight);
+  const auto* const bias = static_cast<const T*>(arrays.bias);
+  for (std::int64_t i = 0; i < count; ++i) {
+    rescale_row(out + i * arrays.plane, x + i * arrays.plane, arrays.plane, centre,
+                weight != nullptr ? scale * weight[first + i] : scale,
+                bias != nullptr ? bias[first + i] : T{0});
+  }
+}
+
 /// Writes rows, given the mean of each and the mean of its squares, and notes the statistics if it `centres`.
 template <class S>
 HWY_NOINLINE HWY_FLATTEN void normalize_rows(S* out, const S* x, std::int64_t rows, std::int64_t columns,
@@ -192,13 +205,7 @@ HWY_NOINLINE HWY_FLATTEN void normalize_rows(S* out, const S* x, std::int64_t ro
       }
     }
     if (arrays.plane > 1) {
-      const auto* const weight = static_cast<const T*>(arrays.weight);
-      const auto* const bias = static_cast<const T*>(arrays.bias);
-      for (std::int64_t i = 0; i < width; ++i) {
-        rescale_row(out + i * arrays.plane, x + i * arrays.plane, arrays.plane, means[row],
-                    weight != nullptr ? scales[row] * weight[first + i] : scales[row],
-                    bias != nullptr ? bias[first + i] : T{0});
-      }
+      normalize_planes(out, x, width, arrays, first, means[row], scales[row]);
     } else if (Half<S> && !arrays.has_wide_parameters) {
       normalize_row<S>(out, x, columns, arrays, first, means[row], scales[row]);
     } else {

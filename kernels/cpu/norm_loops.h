@@ -26,12 +26,13 @@ struct Moments {
 
 /// The arrays of a layer norm, or of a group norm whose rows are its groups.
 struct LayerArrays {
-  const void* weight;          ///< It may be null.
-  const void* bias;            ///< Likewise.
-  bool has_wide_parameters;    ///< Whether those two have the computed dtype, and not that of the input.
+  const void* weight;        ///< It may be null.
+  const void* bias;          ///< Likewise.
+  bool has_wide_parameters;  ///< Whether those two have the computed dtype, and not that of the input.
   void* means;
   void* inverse_deviations;
-  std::int64_t plane = 1;        ///< How many adjacent elements share a weight and a bias. If several, those are wide.
+  std::int64_t plane =
+      1;  ///< How many adjacent elements share a weight and a bias. If several, those are wide.
   std::int64_t groups = 1;       ///< How many rows in turn have weights and biases of their own.
   std::int64_t first_group = 0;  ///< That of the first row.
 };
@@ -50,8 +51,8 @@ struct NormLoops {
   void (*layer_norm)(void* out, const void* x, std::int64_t rows, std::int64_t columns,
                      const LayerArrays& arrays, double eps);
   /// Of the arrays it takes only the weight.
-  void (*rms_norm)(void* out, const void* x, std::int64_t rows, std::int64_t columns, const LayerArrays& arrays,
-                   double eps);
+  void (*rms_norm)(void* out, const void* x, std::int64_t rows, std::int64_t columns,
+                   const LayerArrays& arrays, double eps);
 
   // Each of these has a result, or takes a rescaling, for each row or for each column of a block.
   void (*row_moments)(Moments* out, const void* x, std::int64_t rows, std::int64_t columns);
@@ -59,8 +60,8 @@ struct NormLoops {
                          std::int64_t stride);
   void (*rescale_rows)(void* out, const void* x, std::int64_t rows, std::int64_t columns, std::int64_t stride,
                        const Rescaling& by);
-  void (*rescale_columns)(void* out, const void* x, std::int64_t rows, std::int64_t columns, std::int64_t stride,
-                          const Rescaling& by);
+  void (*rescale_columns)(void* out, const void* x, std::int64_t rows, std::int64_t columns,
+                          std::int64_t stride, const Rescaling& by);
 };
 
 /// Those of a floating-point dtype, for the widest vectors that this CPU has.

@@ -29,7 +29,8 @@ struct ReductionLoops {
   Reduce each_row;       ///< Sets a total for each row.
   Reduce each_column;    ///< Sets a total for each column.
   /// Sets `width` totals for each row, whose elements belong to those in turn. It is a power of two below
-  /// `lanes`. Where this is not null, `each_column` is also fast on narrow rectangles that are dense and tall.
+  /// `lanes`. Where this is not null, `each_column` is also fast on narrow rectangles that are dense and
+  /// tall.
   void (*interleaved)(Totals totals, const Patch& patch, std::int64_t rows, std::int64_t columns,
                       std::int64_t width);
   /// Extends `count` totals, of `terms` terms each, by the totals of the `later_terms` that follow those.

@@ -73,12 +73,11 @@ struct RunningExtreme {
   std::int64_t index = 0;
 
   T advance(T x, std::int64_t position) {
-    const bool stays = largest ? leader > x : leader < x;
     if constexpr (std::integral<T>) {
-      // A mask, since ties are common, and a branch could not predict them.
-      index = std::max(index, position & -static_cast<std::int64_t>(!stays));
+      // No branch, since ties are common and could not be predicted.
       leader = largest ? std::max(leader, x) : std::min(leader, x);
-    } else if (!stays) [[unlikely]] {
+      index = leader == x ? position : index;
+    } else if (!(largest ? leader > x : leader < x)) [[unlikely]] {
       if (!std::isnan(leader) || std::isnan(x)) *this = {x, position};
     }
     return leader;
@@ -92,7 +91,11 @@ class Scanner {
     static_assert(sizeof(State) <= ScanBlock::state_bytes);
     const bool are_adjacent = block.out.gap == 1 && block.terms.gap == 1;
     if constexpr (is_plain) {
-      if (are_adjacent && block.count >= 8) return scan_columns(block);
+      const bool is_row = block.matrices * block.count == 1 && block.out.step == 1 && block.terms.step == 1;
+      if (is_row || (are_adjacent && block.count >= 8)) {
+        is_row ? scan_row(block) : scan_columns(block);
+        return;
+      }
     }
     const std::int64_t even = block.count & -2;
     if constexpr (std::same_as<State, RunningSum<T>> && std::floating_point<T>) {
@@ -114,37 +117,39 @@ class Scanner {
     return static_cast<Element*>(layout.data) + matrix * layout.matrix + line * layout.gap;
   }
 
-  /// Takes `count` lines at a time, so that while one waits for its state, the other advances.
+  /// Takes `count` lines at once, so that while one waits for its state, the other advances.
+  template <int count>
+  [[gnu::always_inline]] static void advance_lines(const ScanBlock& block, State* saved, T* out,
+                                                   const T* terms, [[maybe_unused]] std::int64_t* indices) {
+    State a = block.start > 0 ? saved[0] : State();
+    State b = block.start > 0 ? saved[count - 1] : State();
+    std::int64_t position = block.start;
+    do {
+      *out = a.advance(*terms, position);
+      if constexpr (count == 2) out[block.out.gap] = b.advance(terms[block.terms.gap], position);
+      if constexpr (has_index) {
+        *indices = a.index;
+        if constexpr (count == 2) indices[block.indices.gap] = b.index;
+        indices += block.indices.step;
+      }
+      out += block.out.step;
+      terms += block.terms.step;
+    } while (++position < block.start + block.length);
+    saved[0] = a;
+    if constexpr (count == 2) saved[1] = b;
+  }
+
   template <int count>
   [[gnu::noinline]] static void scan_lines(const ScanBlock& given, std::int64_t first, std::int64_t end) {
     const ScanBlock block = given;  // A store could change whatever is behind a reference.
-    auto* const saved = static_cast<State*>(block.states);
     for (std::int64_t matrix = 0; matrix < block.matrices; ++matrix) {
-      T* outs = start_of<T>(block.out, matrix, first);
-      const T* inputs = start_of<T>(block.terms, matrix, first);
+      T* out = start_of<T>(block.out, matrix, first);
+      const T* terms = start_of<T>(block.terms, matrix, first);
       for (std::int64_t line = first; line < end; line += count) {
-        State a = block.start > 0 ? saved[line] : State();
-        State b = block.start > 0 ? saved[line + count - 1] : State();
-        T* out = outs;
-        const T* terms = inputs;
-        [[maybe_unused]] std::int64_t* indices = nullptr;
-        if constexpr (has_index) indices = start_of<std::int64_t>(block.indices, matrix, line);
-        std::int64_t position = block.start;
-        do {
-          *out = a.advance(*terms, position);
-          if constexpr (count == 2) out[block.out.gap] = b.advance(terms[block.terms.gap], position);
-          if constexpr (has_index) {
-            *indices = a.index;
-            if constexpr (count == 2) indices[block.indices.gap] = b.index;
-            indices += block.indices.step;
-          }
-          out += block.out.step;
-          terms += block.terms.step;
-        } while (++position < block.start + block.length);
-        saved[line] = a;
-        if constexpr (count == 2) saved[line + 1] = b;
-        outs += count * block.out.gap;
-        inputs += count * block.terms.gap;
+        advance_lines<count>(block, static_cast<State*>(block.states) + line, out, terms,
+                             has_index ? start_of<std::int64_t>(block.indices, matrix, line) : nullptr);
+        out += count * block.out.gap;
+        terms += count * block.terms.gap;
       }
     }
   }
@@ -185,6 +190,27 @@ class Scanner {
       } while (--matrices > 0);
       std::memcpy(saved, &totals, sizeof(totals));
     }
+  }
+
+  [[gnu::noinline]] static void scan_row(const ScanBlock& block) {
+    State& saved = *static_cast<State*>(block.states);
+    State state = block.start > 0 ? saved : State();
+    T* const out = start_of<T>(block.out, 0, 0);
+    const T* const terms = start_of<T>(block.terms, 0, 0);
+    const std::int64_t length = block.length;
+    std::int64_t paired = 0;
+    if constexpr (std::same_as<State, RunningSum<float>>) {
+      // With bits to spare, two terms are added first, so that only every other addition waits for the total.
+      for (; paired + 1 < length; paired += 2) {
+        const double first = terms[paired];
+        const double both = first + terms[paired + 1];
+        out[paired] = static_cast<T>(state.total + first);
+        out[paired + 1] = static_cast<T>(state.total += both);
+      }
+    }
+#pragma GCC unroll 4
+    for (std::int64_t i = paired; i < length; ++i) out[i] = state.advance(terms[i], 0);
+    saved = state;
   }
 
   static void scan_columns(const ScanBlock& given) {

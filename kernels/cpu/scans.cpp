@@ -84,25 +84,28 @@ class ScanCall {
     parallel_for_each(groups.size(), width * length, [&](std::int64_t index) {
       const Tile group = groups[index];
       alignas(64) States states;
-      for (std::int64_t start = 0; start < length; start += depth) {
-        const std::int64_t part = std::min(depth, length - start);
-        const std::int64_t columns = as_columns ? group.columns : part;
-        const auto patch = [&](std::size_t i) { return lines_.patch(i, group, as_columns, start); };
-        const auto layout = [&](std::size_t i, bool is_buffered) -> ScanLayout {
-          if (is_buffered) return {nullptr, as_columns ? columns : 1, as_columns ? 1 : columns};
-          return {patch(i).data, lines_.step(i), lines_.starts().columns().strides[i]};
-        };
-        ScanBlock block{layout(0, buffers_out_),
-                        layout(1, buffers_terms_),
-                        layout(2, false),
-                        1,
-                        group.columns,
-                        start,
-                        part,
-                        states};
-        scan_patches(block, patch(0), patch(1), as_columns ? part : group.columns, columns);
-      }
+      for (std::int64_t start = 0; start < length; start += depth)
+        scan_tile(group, as_columns, start, std::min(depth, length - start), states);
     });
+  }
+
+  void scan_tile(const Tile& group, bool as_columns, std::int64_t start, std::int64_t length,
+                 void* states) const {
+    const std::int64_t columns = as_columns ? group.columns : length;
+    const auto patch = [&](std::size_t i) { return lines_.patch(i, group, as_columns, start); };
+    const auto layout = [&](std::size_t i, bool is_buffered) -> ScanLayout {
+      if (is_buffered) return {nullptr, as_columns ? columns : 1, as_columns ? 1 : columns};
+      return {patch(i).data, lines_.step(i), lines_.starts().columns().strides[i]};
+    };
+    ScanBlock block{layout(0, buffers_out_),
+                    layout(1, buffers_terms_),
+                    layout(2, false),
+                    1,
+                    group.columns,
+                    start,
+                    length,
+                    states};
+    scan_patches(block, patch(0), patch(1), as_columns ? length : group.columns, columns);
   }
 
   Lines lines_;

@@ -31,7 +31,8 @@ bool map_short_lines(const Lines& lines, std::size_t results, const Body& body) 
   if (count < block) return false;
   const std::size_t operands = lines.operand_count();
   const std::int64_t area = lines.length(operands - 1) * width;
-  const std::int64_t most = std::max<std::int64_t>(std::min(1024 / area, max_side_by_side / width) / block, 1) * block;
+  const std::int64_t most =
+      std::max<std::int64_t>(std::min(1024 / area, max_side_by_side / width) / block, 1) * block;
   const Shares shares((count - 1) / most + 1, most * area);
   const std::int64_t room = most * area * std::int64_t{sizeof(double)} + 192;  // In other cache sets.
   const Workspace memory(shares.size() * static_cast<std::int64_t>(operands) * room);

@@ -98,24 +98,31 @@ class SoftmaxCall {
     const Workspace memory(shares.size() * room);
     shares.run([&](std::int64_t share, std::int64_t first, std::int64_t end) {
       std::byte* const own = memory.data() + share * room;
-      for (std::int64_t index = first; index < end; ++index) {
-        const Tile tile = groups[index];
-        const std::int64_t rows = as_columns ? length : tile.columns;
-        const std::int64_t columns = as_columns ? tile.columns : length;
-        const Patch to = lines.patch(0, tile, as_columns);
-        const Patch work = is_copied[0] ? Patch{own, dtype_, columns} : to;
-        SoftmaxGroup group{length, tile.columns, {work.data}, {work.row_stride}, own + second_at};
-        for (std::size_t i = 1; i < operands_.size(); ++i) {
-          const Patch from = lines.patch(i, tile, as_columns);
-          const Patch copy = i == 1 ? work : Patch{own + second_at, dtype_, columns};
-          if (is_copied[i]) convert(copy, from, rows, columns);
-          group.data[i] = (is_copied[i] ? copy : from).data;
-          group.strides[i] = (is_copied[i] ? copy : from).row_stride;
-        }
-        (as_columns ? loops_.columns : loops_.rows)(group);
-        if (is_copied[0]) convert(to, work, rows, columns);
-      }
+      for (std::int64_t index = first; index < end; ++index)
+        run_group(lines, groups[index], as_columns, is_copied, own, own + second_at);
     });
+  }
+
+  /// `result` is room for that if it is copied, and `spare` for the powers or for a copy of the last operand.
+  void run_group(const Lines& lines, const Tile& tile, bool as_columns, const bool* is_copied, void* result,
+                 void* spare) const {
+    const std::int64_t rows = as_columns ? lines.length() : tile.columns;
+    const std::int64_t columns = as_columns ? tile.columns : lines.length();
+    const Patch to = lines.patch(0, tile, as_columns);
+    const Patch work = is_copied[0] ? Patch{result, dtype_, columns} : to;
+    SoftmaxGroup group{lines.length(), tile.columns, {work.data}, {work.row_stride}, spare};
+    for (std::size_t i = 1; i < operands_.size(); ++i) {
+      Patch from = lines.patch(i, tile, as_columns);
+      if (is_copied[i]) {
+        const Patch copy = i == 1 ? work : Patch{spare, dtype_, columns};
+        convert(copy, from, rows, columns);
+        from = copy;
+      }
+      group.data[i] = from.data;
+      group.strides[i] = from.row_stride;
+    }
+    (as_columns ? loops_.columns : loops_.rows)(group);
+    if (is_copied[0]) convert(to, work, rows, columns);
   }
 
   const SoftmaxPlan& plan_;

@@ -105,6 +105,7 @@ HWY_INLINE T sum_of_powers(T* kept, const S* x, std::int64_t length, V top, V su
 
 // Each pass takes several rows, so that the waits for their maxima, sums and quotients overlap.
 template <class S, bool logarithm>
+// NOLINTNEXTLINE(readability-function-cognitive-complexity): the passes share their registers.
 HWY_FLATTEN void normalize_rows(const SoftmaxGroup& given) {
   using T = Computed<S>;
   using M = VectorRows<T>;

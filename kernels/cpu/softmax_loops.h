@@ -10,7 +10,8 @@ namespace opyard::kernels::cpu {
 struct SoftmaxGroup {
   std::int64_t length;
   std::int64_t count;
-  /// The result, the input or its gradient, and for a gradient the forward result. The first may be the second.
+  /// The result, the input or its gradient, and for a gradient the forward result. The first may be the
+  /// second.
   void* data[3];
   std::int64_t strides[3];
   /// Room for all their elements in float32, if a softmax has a half dtype.

@@ -166,8 +166,8 @@ class LineSelection {
 template <class T>
 class LineSorter {
  public:
-  static void run(void* values, std::int64_t* indices, const void* input, const SortedLine& line,
-                  std::int64_t count, Entry* room) {
+  static void run(void* values, void* indices, const void* input, const SortedLine& line, std::int64_t count,
+                  Entry* room) {
     LineSorter sorter(values, indices, input, line);
     const bool wants_most = 4 * line.wanted >= line.length;
     if (line.length <= (wants_most && count > 1 ? max_ranked : 24)) {
@@ -185,9 +185,9 @@ class LineSorter {
   }
 
  private:
-  LineSorter(void* values, std::int64_t* indices, const void* input, const SortedLine& line)
+  LineSorter(void* values, void* indices, const void* input, const SortedLine& line)
       : values_(static_cast<T*>(values)),
-        indices_(indices),
+        indices_(static_cast<std::int64_t*>(indices)),
         input_(static_cast<const T*>(input)),
         line_(line) {}
 
@@ -289,9 +289,8 @@ void run(const SortPlan& plan, const Tensor& self, const Tensor& values, const T
   Workspace memory(shares.size() * room);
   shares.run([&](std::int64_t share, std::int64_t first, std::int64_t end) {
     for_each_run(lines.starts(), first, end, [&](const PerOperand& offsets, std::int64_t count) {
-      sort_run(element_at(values, offsets[1]), static_cast<std::int64_t*>(element_at(indices, offsets[2])),
-               element_at(self, offsets[0]), line, count,
-               reinterpret_cast<Entry*>(memory.data() + share * room));
+      sort_run(element_at(values, offsets[1]), element_at(indices, offsets[2]), element_at(self, offsets[0]),
+               line, count, reinterpret_cast<Entry*>(memory.data() + share * room));
     });
   });
 }

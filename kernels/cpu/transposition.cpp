@@ -3,6 +3,8 @@
 #include "kernels/cpu/transposition.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstring>
 #include <utility>
 
@@ -17,9 +19,9 @@ class Transposition {
     const Transposition matrix(to, to_stride, from, from_stride);
     if (rows >= side && columns >= side) {
       matrix.copy_blocks(rows, columns);
-    } else if (columns > 1 && columns < side && (from_stride == columns || columns == 2)) {
+    } else if (is_short(columns) && (from_stride == columns || columns == 2)) {
       matrix.copy_elements(matrix.split_rows(rows, columns), rows, 0, columns);
-    } else if (rows > 1 && rows < side && to_stride == rows) {
+    } else if (is_short(rows) && to_stride == rows) {
       matrix.copy_elements(0, rows, matrix.join_rows(rows, columns), columns);
     } else {
       matrix.copy_elements(0, rows, 0, columns);
@@ -35,6 +37,9 @@ class Transposition {
         to_stride_(to_stride),
         from_(static_cast<const Word*>(from)),
         from_stride_(from_stride) {}
+
+  // NOLINTNEXTLINE(misc-redundant-expression): a vector has only two of the widest words.
+  static bool is_short(std::int64_t length) { return length > 1 && length < side; }
 
   template <std::int64_t length>
   [[gnu::always_inline]] static Vector load(const Word* from) {
@@ -151,12 +156,12 @@ class Transposition {
 
 void transpose(void* to, std::int64_t to_stride, const void* from, std::int64_t from_stride,
                std::int64_t rows, std::int64_t columns, std::size_t element_bytes) {
-  switch (element_bytes) {
-    case 1: return Transposition<std::uint8_t>::run(to, to_stride, from, from_stride, rows, columns);
-    case 2: return Transposition<std::uint16_t>::run(to, to_stride, from, from_stride, rows, columns);
-    case 4: return Transposition<std::uint32_t>::run(to, to_stride, from, from_stride, rows, columns);
-    case 8: return Transposition<std::uint64_t>::run(to, to_stride, from, from_stride, rows, columns);
-    default: break;
+  if (element_bytes < 16) {
+    static constexpr std::array by_size = {
+        Transposition<std::uint8_t>::run, Transposition<std::uint16_t>::run,
+        Transposition<std::uint32_t>::run, Transposition<std::uint64_t>::run};
+    by_size[std::countr_zero(element_bytes)](to, to_stride, from, from_stride, rows, columns);
+    return;
   }
   for (std::int64_t row = 0; row < rows; ++row) {
     for (std::int64_t column = 0; column < columns; ++column) {

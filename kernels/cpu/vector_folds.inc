@@ -3,9 +3,9 @@
 //
 // An operation has `combine(a, b)`, and `term(element, center)`, which is what an element counts as. If it
 // `has_centers`, each total has one, and otherwise `centers` is not read. Elements of type `S` are widened to
-// the type `T` of the totals as they are loaded. The folds read several far-apart runs of memory at once, which
-// hides the latency of both the operation and the memory. Rectangles narrower than a vector get a plain loop,
-// since the driver transposes all but the smallest.
+// the type `T` of the totals as they are loaded. The folds read several far-apart runs of memory at once,
+// which hides the latency of both the operation and the memory. Rectangles narrower than a vector get a plain
+// loop, since the driver transposes all but the smallest.
 
 template <class T>
 using Wide = hn::CappedTag<T, max_vector_bytes / sizeof(T)>;
@@ -31,7 +31,8 @@ HWY_INLINE hn::Vec<D> load_as(D d, const S* data) {
     return load_widened(data);
   } else if constexpr (std::same_as<S, bool>) {
     const hn::Rebind<std::uint8_t, D> bytes;
-    const auto bits = hn::Min(hn::LoadU(bytes, reinterpret_cast<const std::uint8_t*>(data)), hn::Set(bytes, 1));
+    const auto bits =
+        hn::Min(hn::LoadU(bytes, reinterpret_cast<const std::uint8_t*>(data)), hn::Set(bytes, 1));
     return hn::PromoteTo(d, hn::PromoteTo(hn::Rebind<std::uint32_t, D>(), bits));
   } else {
     auto words = hn::Zero(hn::Rebind<std::int32_t, D>());
@@ -144,14 +145,16 @@ HWY_NOINLINE void fold_row(T* totals, const S* data, std::int64_t count, T cente
       totals[i] = hn::GetLane(fold_few<Op>(one, data + i, width, count / width, hn::Set(one, center)));
   } else if (count < 8 * whole) {
     const auto centers = hn::Set(d, center);
-    finish_row<Op>(d, totals, fold_few<Op>(d, data, whole, count / whole, centers), data, count, centers, width);
+    const auto total = fold_few<Op>(d, data, whole, count / whole, centers);
+    finish_row<Op>(d, totals, total, data, count, centers, width);
   } else {
     // A long row is read as four, and the few elements that those leave.
     const std::int64_t length = count / (4 * whole) * whole;
     const T centers[] = {center, center, center, center};
     T parts[5 * whole];
     fold_quarters<Op>(parts, centers, data, length, 1, length, width);
-    if (count > 4 * length) fold_row<Op>(parts + 4 * width, data + 4 * length, count - 4 * length, center, width);
+    if (count > 4 * length)
+      fold_row<Op>(parts + 4 * width, data + 4 * length, count - 4 * length, center, width);
     for (std::int64_t i = 0; i < width; ++i) {
       const auto part = [&](int k) HWY_ATTR { return hn::Set(one, parts[k * width + i]); };
       const auto total = Op::combine(Op::combine(part(0), part(1)), Op::combine(part(2), part(3)));

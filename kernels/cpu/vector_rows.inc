@@ -149,7 +149,7 @@ struct VectorRows : VectorFunctions<T> {
     if (i < length) body(Rest{i, length - i});
   }
 
-  /// Sets a row to `value(place)`, which may read it. The last vector overlaps the one before, if there is one.
+  /// Sets a row to `value(place)`, which may read it. The last vector overlaps any before it.
   template <class S, class Compute>
   static HWY_INLINE void fill(S* row, std::int64_t length, const Compute& value) {
     const std::int64_t last = length - M::lanes();
@@ -159,8 +159,8 @@ struct VectorRows : VectorFunctions<T> {
     store_whole(row + last, tail);
   }
 
-  /// Calls `body(row, at, count)` for each place in `rows` rows of `length`, where `count` is a constant: four
-  /// rows at a time, while there are so many. A total for each column is then read and written less often.
+  /// Calls `body(row, at, count)` for each place in `rows` rows of `length`, where `count` is a constant:
+  /// four rows at a time, while there are so many. A column's total is then read and written less often.
   template <class Body>
   static HWY_INLINE void for_each_in_bands(std::int64_t rows, std::int64_t length, const Body& body) {
     std::int64_t row = 0;

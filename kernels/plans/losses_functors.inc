@@ -22,6 +22,7 @@ OPYARD_FUNCTOR(SquaredError, traits::floats, V x, V target) {
   return M::mul(error, error);
 }
 
-OPYARD_FUNCTOR(SquaredErrorSlope, traits::floats | traits::exact_scalars, V x, V target, V factor, V gradient) {
+OPYARD_FUNCTOR(SquaredErrorSlope, traits::floats | traits::exact_scalars, V x, V target, V factor,
+               V gradient) {
   return M::mul(M::mul(M::sub(x, target), factor), gradient);
 }

@@ -189,8 +189,11 @@ TEST_CASE("scans and sorts of skinny tensors are those of their lines") {
     const auto descending = [](const Numbers& line) {
       Numbers order(line.size());
       std::iota(order.begin(), order.end(), 0);
-      std::ranges::stable_sort(
-          order, [&](double a, double b) { return is_below(line[std::lround(b)], line[std::lround(a)]); });
+      std::ranges::sort(order, [&](double a, double b) {
+        const double left = line[std::lround(a)];
+        const double right = line[std::lround(b)];
+        return is_below(right, left) || (!is_below(left, right) && a < b);
+      });
       return order;
     };
     // Wider keys take more digits.
