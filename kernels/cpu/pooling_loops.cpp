@@ -269,6 +269,7 @@ HWY_INLINE void pool_with(const PoolOperands& operands, const WindowRun& run) {
 }
 
 template <PoolKind Kind, bool Deep, class T>
+// NOLINTNEXTLINE(readability-function-cognitive-complexity): it only chooses among the loops above.
 void pool(const PoolOperands& shared, const WindowRun& given) {
   // Copies, since a vector store could change whatever is behind a reference.
   const PoolOperands operands = shared;
