@@ -7,8 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import torch
 from safetensors.torch import save_file
+
+import torch
 
 sys.path.append(str(Path(__file__).parents[1] / "examples" / "model_replay"))
 example = importlib.import_module("export_models")
@@ -103,7 +104,7 @@ def exported(name: str, root: Path) -> Path:
 
 def exported_to_onnx(name: str, root: Path) -> Path:
     """Likewise the same program for ONNX Runtime, by PyTorch's exporter with its default optimisations."""
-    path = exported(name, root) / "model.onnx"
+    path: Path = exported(name, root) / "model.onnx"
     if not path.exists():
         program = torch.export.load(path.with_suffix(".pt2"))
         torch.onnx.export(program, verbose=False).save(path.with_suffix(".part"))

@@ -1,4 +1,4 @@
-"""Times real models at batch 1: their replay from C++ beside eager PyTorch and, if installed, ONNX Runtime."""
+"""Times real models at batch 1: their replay from C++ beside eager PyTorch, and ONNX Runtime if present."""
 
 import argparse
 import contextlib
@@ -15,10 +15,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from safetensors.torch import load_file
+
 import model_exports
 import torch
 from formatting import markdown, three_digits, with_unit
-from safetensors.torch import load_file
 
 ROOT = Path(__file__).parents[1]
 SECONDS_A_SAMPLE = 0.2

@@ -85,7 +85,10 @@ void Frame::run_alone(std::size_t step) { run_call(program_.body, schedule_.bloc
 [[gnu::always_inline]] inline void Frame::run_call(const Block& block, const Step& step) {
   if (skips_reads_ && step.only_reads) return;
   const std::span<const ValueView> args = make_anew(step.first_source, step.argument_count);
-  if (!step.op) return run_other_call(block.calls[step.position], step, args);
+  if (!step.op) {
+    run_other_call(block.calls[step.position], step, args);
+    return;
+  }
   const bool reshapes = step.may_reshape && !args[0].tensor().is_contiguous();
   const Operator op = (reshapes ? schedule_.reshape : step.op).value();
   const std::span<Value> results(results_.data(),

@@ -93,7 +93,8 @@ class LayoutAnalysis {
     return call.op.value().has_tag("pointwise") || name.starts_with("conv") || name.starts_with("upsample") ||
            mentions(name, "pool") || mentions(name, "batch_norm") || mentions(name, "group_norm") ||
            mentions(name, "pad") || mentions(name, "dropout") || mentions(name, "softmax") ||
-           is_among(name, {"cat", "mean", "relu6", "hardswish", "hardsigmoid", "matmul"});
+           is_among(name, {"cat", "mean", "relu6", "hardswish", "hardsigmoid", "matmul", "view", "reshape",
+                           "flatten", "unsqueeze", "to"});
   }
 
   /// Whether what the call does, and not only how its results lie, may depend on its arguments' strides.

@@ -121,23 +121,23 @@ std::string OptimizedBody::describe(const Program& program) const {
 
 std::unique_ptr<const OptimizedBody> optimize(const Program& program, const std::vector<MemoryUse>& uses,
                                               const Schedule& plain, TensorList constants) try {
-  using namespace optimizer;
-  const Dataflow flow(program, uses);
-  Draft draft(flow);
+  const optimizer::Dataflow flow(program, uses);
+  optimizer::Draft draft(flow);
   fold_constants(draft, plain, constants);
   share_heads(draft);
   fuse_attention(draft);
   fuse_rms_norms(draft);
   fuse_products(draft);
   skip_no_ops(draft);
-  if (std::cmp_equal(std::ranges::count(draft.fates, Draft::Fate::Called), flow.size())) return nullptr;
+  if (std::cmp_equal(std::ranges::count(draft.fates, optimizer::Draft::Fate::Called), flow.size()))
+    return nullptr;
   settle_layouts(draft);
 
   std::vector<std::unique_ptr<const Fusion>> fusions;
-  const std::vector<Task> tasks = tasks_of(draft, fusions);
+  const std::vector<Task> tasks = optimizer::tasks_of(draft, fusions);
   auto body =
       std::make_unique<OptimizedBody>(OptimizedBody{std::move(fusions), {}, {}, {program, uses, tasks}});
-  keep_folded(draft, constants, *body);
+  optimizer::keep_folded(draft, constants, *body);
   return body;
 } catch (const std::bad_alloc&) {
   return nullptr;

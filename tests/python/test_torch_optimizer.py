@@ -200,6 +200,11 @@ def addresses_storage(m, x):
     return m.b(m.a(x).relu()).as_strided([5], [3])
 
 
+def gates_a_feature_map(m, x):
+    y = m.a(x)
+    return m.b(y * m.p(y.mean((2, 3))).sigmoid().view(-1, 8, 1, 1))
+
+
 def broadcasts(m, x):
     return m.b(x.mean((2, 3), keepdim=True)) + x, m.a(x) * m.gain[:7], m.b(x) / 0
 
@@ -212,6 +217,7 @@ def broadcasts(m, x):
         writes_to_a_copy,
         keeps_the_residual,
         addresses_storage,
+        gates_a_feature_map,
         broadcasts,
     ],
 )
