@@ -157,9 +157,9 @@ std::tuple<Tensor, Tensor> fused_attention(const Tensor& query, const Tensor& ke
   return {out, opyard::copy_(logsumexp, opyard::masked_fill(logarithms, is_blind, 0))};
 }
 
-std::tuple<Tensor, Tensor, Tensor, Tensor> composed_attention_gradients(const Tensor& of_out, const Tensor& of_logsumexp,
-    const Tensor& query, const Tensor& key, const Tensor& value, OptionalTensor attn_mask, bool is_causal,
-    std::optional<double> scale) {
+std::tuple<Tensor, Tensor, Tensor, Tensor> composed_attention_gradients(
+    const Tensor& of_out, const Tensor& of_logsumexp, const Tensor& query, const Tensor& key,
+    const Tensor& value, OptionalTensor attn_mask, bool is_causal, std::optional<double> scale) {
   const auto wide = [&](const Tensor& tensor) { return prepared(tensor, query, /*shares_heads=*/true); };
   // The heads that shared one add up, and then lie side by side in memory, as PyTorch's do.
   const auto fitted = [](const Tensor& gradient, const Tensor& to) {
@@ -178,7 +178,8 @@ std::tuple<Tensor, Tensor, Tensor, Tensor> composed_attention_gradients(const Te
   const Tensor of_products = opyard::mul(of_scores, attention_scale(query, scale));
   return {fitted(opyard::matmul(of_products, wide(key)), query),
           fitted(opyard::matmul(opyard::transpose(of_products, 2, 3), wide(query)), key),
-          fitted(opyard::matmul(opyard::transpose(weights, 2, 3), gradient), value), attn_mask ? of_scores : Tensor()};
+          fitted(opyard::matmul(opyard::transpose(weights, 2, 3), gradient), value),
+          attn_mask ? of_scores : Tensor()};
 }
 
 std::tuple<Tensor, Tensor, Tensor> fused_attention_backward(const Tensor& grad_out, const Tensor& query,
@@ -187,8 +188,10 @@ std::tuple<Tensor, Tensor, Tensor> fused_attention_backward(const Tensor& grad_o
                                                             double dropout_p, bool is_causal,
                                                             OptionalTensor attn_mask,
                                                             std::optional<double> scale) {
-  plan_attention_backward(grad_out, query, key, value, out, logsumexp, dropout_p, is_causal, attn_mask, scale);
-  const auto gradients = composed_attention_gradients(grad_out, {}, query, key, value, attn_mask, is_causal, scale);
+  plan_attention_backward(grad_out, query, key, value, out, logsumexp, dropout_p, is_causal, attn_mask,
+                          scale);
+  const auto gradients =
+      composed_attention_gradients(grad_out, {}, query, key, value, attn_mask, is_causal, scale);
   return {std::get<0>(gradients), std::get<1>(gradients), std::get<2>(gradients)};
 }
 

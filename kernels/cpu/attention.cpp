@@ -50,7 +50,7 @@ void attend_by_blocks(const Attention& call, std::int64_t head, std::int64_t fir
   const Matrix<T> sums{room.take(count * width), count, width};
 
   RunningSoftmax<T> softmaxes[max_task_blocks];
-  Matrix<T> query_columns[max_task_blocks];
+  Matrix<T> query_columns[max_task_blocks] = {};
   for (std::int64_t i = 0; i < count; i += block_queries) {
     const HeadRows queries = call.query[head].some_rows(first + i, std::min(block_queries, count - i));
     query_columns[i / block_queries] =

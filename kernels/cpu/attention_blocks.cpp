@@ -15,12 +15,14 @@ Heads::Heads(const Tensor& tensor, std::int64_t heads)
       sharers_(heads / tensor.size(1)) {
   // An empty one has a null pointer, to which nothing may be added.
   if (tensor.numel() == 0) return;
-  first_.patch = {tensor.raw_data(), tensor.dtype(), tensor.stride(2), first_.columns == 1 ? 1 : tensor.stride(3)};
+  first_.patch = {tensor.raw_data(), tensor.dtype(), tensor.stride(2),
+                  first_.columns == 1 ? 1 : tensor.stride(3)};
   batch_stride_ = tensor.stride(0);
   head_stride_ = tensor.stride(1);
 }
 
-Heads::Heads(const Tensor& mask, std::int64_t heads, std::int64_t queries, std::int64_t keys) : heads_(heads) {
+Heads::Heads(const Tensor& mask, std::int64_t heads, std::int64_t queries, std::int64_t keys)
+    : heads_(heads) {
   if (!mask.defined()) return;
   const Dims strides = broadcast_strides(mask, 4);
   first_ = {{mask.raw_data(), mask.dtype(), strides[2], strides[3]}, queries, keys};
@@ -75,11 +77,12 @@ void AttentionBlocks<T>::start(RunningSoftmax<T>& softmax) {
 }
 
 template <class T>
-void AttentionBlocks<T>::exponentiate(const AttentionInputs& call, std::int64_t head, std::int64_t first_query,
-                                      std::int64_t queries, std::int64_t first_key, const Matrix<T>& products,
-                                      RunningSoftmax<T>& softmax, T* room) {
+void AttentionBlocks<T>::exponentiate(const AttentionInputs& call, std::int64_t head,
+                                      std::int64_t first_query, std::int64_t queries, std::int64_t first_key,
+                                      const Matrix<T>& products, RunningSoftmax<T>& softmax, T* room) {
   const AttentionLoops<T>& loops = attention_loops<T>();
-  ScoreBlock<T> block{products, static_cast<T>(call.scale), {}, call.is_causal ? first_query - first_key : products.rows};
+  ScoreBlock<T> block{
+      products, static_cast<T>(call.scale), {}, call.is_causal ? first_query - first_key : products.rows};
   if (!call.mask.is_empty()) {
     const HeadRows own = call.mask[head].some_columns(first_key, products.rows);
     const Matrix<T> mask = dense(own.some_rows(first_query, own.patch.row_stride == 0 ? 1 : queries), room);

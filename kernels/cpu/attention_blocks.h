@@ -34,8 +34,9 @@ struct HeadRows {
     return patch.dtype == dtype_of<T> && patch.column_stride == 1;
   }
   Patch moved(std::int64_t offset) const {
-    return {static_cast<std::byte*>(patch.data) + offset * static_cast<std::int64_t>(element_size(patch.dtype)),
-            patch.dtype, patch.row_stride, patch.column_stride};
+    return {
+        static_cast<std::byte*>(patch.data) + offset * static_cast<std::int64_t>(element_size(patch.dtype)),
+        patch.dtype, patch.row_stride, patch.column_stride};
   }
 };
 
@@ -49,8 +50,8 @@ class Heads {
 
   /// What goes with a head of the queries, counted through the whole batch.
   HeadRows operator[](std::int64_t head) const {
-    return {first_.moved(head / heads_ * batch_stride_ + head % heads_ / sharers_ * head_stride_), first_.rows,
-            first_.columns};
+    return {first_.moved(head / heads_ * batch_stride_ + head % heads_ / sharers_ * head_stride_),
+            first_.rows, first_.columns};
   }
   /// The first rows of `count` heads, none of which is shared unless all are.
   HeadRows across(std::int64_t head, std::int64_t count) const {
@@ -81,7 +82,9 @@ struct AttentionInputs {
   double scale;
 
   /// How many keys the queries before `end` see.
-  std::int64_t keys_seen(std::int64_t end) const { return is_causal && end < key.length() ? end : key.length(); }
+  std::int64_t keys_seen(std::int64_t end) const {
+    return is_causal && end < key.length() ? end : key.length();
+  }
 };
 
 /// Deals out a Workspace, in pieces that are aligned to cache lines.

@@ -6,8 +6,8 @@
 
 namespace opyard::kernels::cpu {
 
-/// `out = alpha * left * right + beta * addend`, where `addend` may be `out`, and all have any strides. A term
-/// whose factor is 0 is not read.
+/// `out = alpha * left * right + beta * addend`, where `addend` may be `out`, and all have any strides. A
+/// term whose factor is 0 is not read.
 struct HalfProduct {
   HalfMatrix out;
   HalfMatrix left;

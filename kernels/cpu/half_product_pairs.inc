@@ -22,8 +22,8 @@ class PairPacker {
   // GCC would compile an implicit one for the baseline instruction set.
   PairPacker() : least_(hn::Set(Bits(), 0xFFFF)) {}
 
-  /// Copies `from`, whose rows are along the depth, to panels of `width` columns that follow each other. Zeros
-  /// fill the last pair and the last vector.
+  /// Copies `from`, whose rows are along the depth, to panels of `width` columns that follow each other.
+  /// Zeros fill the last pair and the last vector.
   void pack_panels(const HalfMatrix from, uint32_t* to, int64_t width) {
     const int64_t depth = (from.rows + 1) / 2;
     if (from.column_stride == 1) {
@@ -62,7 +62,8 @@ class PairPacker {
     return pairs;
   }
 
-  /// Whether no product or sum can be denormal. That holds if the last place of each product is a normal number.
+  /// Whether no product or sum can be denormal. That holds if the last place of each product is a normal
+  /// number.
   bool is_safe_with(const PairPacker& other) const {
     constexpr int bias = 127;
     constexpr int places = 7;
@@ -76,7 +77,8 @@ class PairPacker {
 
   /// Up to a vector's worth of elements, and then zeros.
   static HWY_INLINE Halves load_some(const uint16_t* from, int64_t count) {
-    return count >= 2 * lanes ? hn::LoadU(Bits(), from) : hn::MaskedLoad(hn::FirstN(Bits(), count), Bits(), from);
+    return count >= 2 * lanes ? hn::LoadU(Bits(), from)
+                              : hn::MaskedLoad(hn::FirstN(Bits(), count), Bits(), from);
   }
 
   /// Doubling drops the sign, and subtracting 1 makes 0 the largest number.
@@ -102,7 +104,8 @@ class PairPacker {
       return indices;
     }();
     const __m512i indices = _mm512_load_si512(order.data());
-    return sizeof(Lane) == 2 ? _mm512_permutex2var_epi16(x, indices, y) : _mm512_permutex2var_epi32(x, indices, y);
+    return sizeof(Lane) == 2 ? _mm512_permutex2var_epi16(x, indices, y)
+                             : _mm512_permutex2var_epi32(x, indices, y);
   }
 
   void interleave(const HalfMatrix from, uint32_t* to, int64_t width) {
@@ -116,8 +119,9 @@ class PairPacker {
         for (int64_t j = 0; j < count; j += 2 * lanes) {
           const uint16_t* const source = even + first + j;
           const __m512i x = noted(load_some(source, count - j), least).raw;
-          const __m512i y = k + 1 < from.rows ? noted(load_some(source + from.row_stride, count - j), least).raw
-                                              : hn::Zero(Pairs()).raw;
+          const __m512i y = k + 1 < from.rows
+                                ? noted(load_some(source + from.row_stride, count - j), least).raw
+                                : hn::Zero(Pairs()).raw;
           _mm512_store_si512(target + j, zip<false, uint16_t>(x, y));
           if (j + lanes < count) _mm512_store_si512(target + j + lanes, zip<true, uint16_t>(x, y));
         }
@@ -133,8 +137,9 @@ class PairPacker {
       const uint16_t* source = from.data + 2 * k;
 #pragma GCC unroll 16
       for (int j = 0; j < lanes; ++j) {
-        square[j] = j < from.columns ? noted(load_some(source + j * from.column_stride, from.rows - 2 * k), least).raw
-                                     : hn::Zero(Pairs()).raw;
+        square[j] = j < from.columns
+                        ? noted(load_some(source + j * from.column_stride, from.rows - 2 * k), least).raw
+                        : hn::Zero(Pairs()).raw;
       }
 #pragma GCC unroll 4
       for (int round = 1; round < lanes; round *= 2) {
@@ -207,7 +212,8 @@ void multiply_pair_tile(const Matrix<float>& out, const PairMatrix& a, const uin
   const uint32_t* left = a.data;
   for (int64_t remaining = a.columns; remaining > 0; remaining -= Lookahead::period) {
     next.fetch_share();
-    for (int64_t k = std::min(remaining, Lookahead::period); k > 0; --k, left += step, panel += pair_columns) {
+    for (int64_t k = std::min(remaining, Lookahead::period); k > 0;
+         --k, left += step, panel += pair_columns) {
       hn::Vec<Pairs> row[Vectors];
 #pragma GCC unroll 4
       for (int j = 0; j < Vectors; ++j) row[j] = hn::Load(Pairs(), panel + j * lanes);
@@ -215,7 +221,8 @@ void multiply_pair_tile(const Matrix<float>& out, const PairMatrix& a, const uin
       for (int i = 0; i < Rows; ++i) {
         const auto factor = hn::Set(Pairs(), left[i * pitch]);
 #pragma GCC unroll 4
-        for (int j = 0; j < Vectors; ++j) sums[i][j] = Sums{add_pair_products(sums[i][j].raw, factor.raw, row[j].raw)};
+        for (int j = 0; j < Vectors; ++j)
+          sums[i][j] = Sums{add_pair_products(sums[i][j].raw, factor.raw, row[j].raw)};
       }
     }
   }
@@ -243,7 +250,8 @@ void multiply_pair_block(const Matrix<float>& out, const PairMatrix& a, const ui
   const int64_t strips = (out.rows - 1) / pair_rows + 1;
   Lookahead next{next_block.column_stride == 1 ? next_block : next_block.transposed()};
   if (next.runs.column_stride == 1) {
-    const int64_t turns = strips * ((out.columns - 1) / pair_columns + 1) * ((a.columns - 1) / Lookahead::period + 1);
+    const int64_t turns =
+        strips * ((out.columns - 1) / pair_columns + 1) * ((a.columns - 1) / Lookahead::period + 1);
     next.share = (next.runs.rows * rounded_up(next.runs.columns, line) / line + turns - 1) / turns;
   }
   for (int64_t j = 0; j < out.columns; j += pair_columns) {
@@ -253,23 +261,27 @@ void multiply_pair_block(const Matrix<float>& out, const PairMatrix& a, const ui
       const int64_t left = out.rows - i;
       rows = left <= pair_rows ? left : std::min<int64_t>(pair_rows, (left + 1) / 2);
       loops[(columns - 1) / lanes * pair_rows + rows - 1](out.some_rows(i, rows).some_columns(j, columns),
-                                                          a.some_rows(i, rows), panels + j * a.columns, write, next);
+                                                          a.some_rows(i, rows), panels + j * a.columns, write,
+                                                          next);
     }
   }
 }
 
-bool by_pairs(const Matrix<float>& out, const HalfMatrix& a, const HalfMatrix& b, Write write, uint32_t* scratch) {
+bool by_pairs(const Matrix<float>& out, const HalfMatrix& a, const HalfMatrix& b, Write write,
+              uint32_t* scratch) {
   // A block is long in the direction in which `b` is dense.
   const int64_t most_depth = b.column_stride == 1 ? (a.rows < 64 ? 128 : 256) : max_pair_depth;
   const int64_t depth = rounded_up((b.rows - 1) / ((b.rows - 1) / most_depth + 1) + 1, line);
-  const int64_t width = b.column_stride == 1 ? pair_block / depth / pair_columns * pair_columns : pair_columns;
+  const int64_t width =
+      b.column_stride == 1 ? pair_block / depth / pair_columns * pair_columns : pair_columns;
   const auto block_at = [&](int64_t k, int64_t j) {
     if (k >= b.rows) return HalfMatrix{};
     return b.some_rows(k, std::min(depth, b.rows - k)).some_columns(j, std::min(width, b.columns - j));
   };
   for (int64_t k = 0; k < b.rows; k += depth, write = Write::Add) {
     PairPacker left;
-    const PairMatrix pairs = left.pack_left(a.some_columns(k, std::min(depth, b.rows - k)), scratch + pair_block / 2);
+    const PairMatrix pairs =
+        left.pack_left(a.some_columns(k, std::min(depth, b.rows - k)), scratch + pair_block / 2);
     PairPacker right;
     for (int64_t j = 0; j < b.columns; j += width) {
       const HalfMatrix block = block_at(k, j);

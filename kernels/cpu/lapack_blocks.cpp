@@ -40,6 +40,31 @@ void reflect_rest(Lapack& lapack, char form, const ColumnMajor& a, int64_t colum
                });
 }
 
+/// Takes the square of the `width` finished columns from `k`, or rows if `upper`, off the triangle after
+/// them.
+void update_cholesky_rest(const Lapack& lapack, bool upper, const ColumnMajor& a, int64_t k, int64_t width) {
+  const int64_t n = a.rows;
+  const int64_t end = k + width;
+  const char adjoint = lapack.adjoint();
+  const auto update_band = [&](Lapack& own, int64_t j) {
+    const int64_t band = std::min(width, n - j);
+    if (upper) {
+      own.call(Routine::Gemm, {adjoint, 'N', band, n - j, width, own.minus_one(), a(k, j), n, a(k, j), n,
+                               own.one(), a(j, j), n});
+    } else {
+      own.call(Routine::Gemm, {'N', adjoint, n - j, band, width, own.minus_one(), a(j, k), n, a(j, k), n,
+                               own.one(), a(j, j), n});
+    }
+  };
+  const int64_t bands = (n - end + width - 1) / width;
+  lapack.share(0, bands, count_products(n - end, width * width) / 2,
+               [&](Lapack& own, int64_t from, int64_t to) {
+                 // Long and short bands take turns.
+                 for (int64_t turn = from; turn < to; ++turn)
+                   update_band(own, end + (turn % 2 == 0 ? turn / 2 : bands - 1 - turn / 2) * width);
+               });
+}
+
 }  // namespace
 
 std::int32_t factor_lu(Lapack& lapack, int64_t rows, int64_t columns, std::byte* data, std::int32_t* pivots) {
@@ -90,19 +115,7 @@ std::int32_t factor_cholesky(Lapack& lapack, bool upper, int64_t n, std::byte* d
                {upper ? 'L' : 'R', triangle, adjoint, 'N', upper ? width : to - from,
                 upper ? to - from : width, own.one(), a(k, k), n, upper ? a(k, from) : a(from, k), n});
     });
-    const int64_t bands = (n - end + most - 1) / most;
-    lapack.share(0, bands, count_products(n - end, most * width) / 2,
-                 [&](Lapack& own, int64_t from, int64_t to) {
-                   for (int64_t turn = from; turn < to; ++turn) {
-                     // Long and short bands take turns.
-                     const int64_t j = end + (turn % 2 == 0 ? turn / 2 : bands - 1 - turn / 2) * most;
-                     const int64_t band = std::min(most, n - j);
-                     const std::byte* const panel = upper ? a(k, j) : a(j, k);
-                     own.call(Routine::Gemm, {upper ? adjoint : 'N', upper ? 'N' : adjoint,
-                                              upper ? band : n - j, upper ? n - j : band, width,
-                                              own.minus_one(), panel, n, panel, n, own.one(), a(j, j), n});
-                   }
-                 });
+    update_cholesky_rest(lapack, upper, a, k, width);
   }
   return 0;
 }

@@ -70,40 +70,35 @@ struct Product {
   /// Sets `out` from the products of the factors, which are left out if `sums` is null.
   void combine(Matrix<T> sums) const {
     parallel_for(0, out.rows, grain_size / out.columns, [&](int64_t from, int64_t to) {
-      // Copies, which no store can change.
-      const Product own = *this;
-      const Matrix<T> products = sums;
-      const auto set_rows = [&](const auto& element) {
-        for (int64_t i = from; i < to; ++i) {
-          T* const row = &own.out.at(i, 0);
-#pragma omp simd
-          for (int64_t j = 0; j < own.out.columns; ++j) row[j] = element(i, j);
-        }
-      };
-      const auto product = [&](int64_t i, int64_t j) {
-        return own.alpha * products.data[i * products.row_stride + j];
-      };
-      const auto term = [&](int64_t i, int64_t j) {
-        return own.beta * own.addend.data[i * own.addend.row_stride + j];
-      };
-      const bool has_products = products.data != nullptr;
-      const bool is_dense = own.out.column_stride == 1;
-      if (is_dense && has_products && own.beta == 0) {
-        set_rows(product);
-      } else if (is_dense && own.beta != 0 && own.addend.column_stride == 1) {
-        has_products ? set_rows([&](int64_t i, int64_t j) { return product(i, j) + term(i, j); })
-                     : set_rows([&](int64_t i, int64_t j) { return 0 + term(i, j); });
-      } else if (is_dense && has_products && own.addend.column_stride == 0) {
-        set_rows([&](int64_t i, int64_t j) { return product(i, j) + term(i, 0); });
-      } else {
-        for (int64_t i = from; i < to; ++i) {
-          for (int64_t j = 0; j < own.out.columns; ++j) {
-            const T first = has_products ? product(i, j) : 0;
-            own.out.at(i, j) = own.beta == 0 ? first : first + own.beta * own.addend.at(i, j);
-          }
-        }
-      }
+      for (int64_t i = from; i < to; ++i) combine_row(i, sums.data != nullptr ? &sums.at(i, 0) : nullptr);
     });
+  }
+
+  void combine_row(int64_t i, const T* sums) const {
+    // Copies, which no store can change.
+    const T of_sums = alpha;
+    const T of_terms = beta;
+    const T* const terms = beta != 0 ? &addend.at(i, 0) : nullptr;
+    const auto set_row = [row = &out.at(i, 0), columns = out.columns](const auto& element) {
+#pragma omp simd
+      for (int64_t j = 0; j < columns; ++j) row[j] = element(j);
+    };
+    const bool is_dense = out.column_stride == 1;
+    const bool has_dense_terms = is_dense && terms != nullptr && addend.column_stride == 1;
+    if (has_dense_terms && sums != nullptr) {
+      set_row([=](int64_t j) { return of_sums * sums[j] + of_terms * terms[j]; });
+    } else if (has_dense_terms) {
+      set_row([=](int64_t j) { return 0 + of_terms * terms[j]; });
+    } else if (is_dense && sums != nullptr && terms == nullptr) {
+      set_row([=](int64_t j) { return of_sums * sums[j]; });
+    } else if (is_dense && sums != nullptr && addend.column_stride == 0) {
+      set_row([=, term = of_terms * *terms](int64_t j) { return of_sums * sums[j] + term; });
+    } else {
+      for (int64_t j = 0; j < out.columns; ++j) {
+        const T product = sums != nullptr ? of_sums * sums[j] : 0;
+        out.at(i, j) = terms == nullptr ? product : product + of_terms * addend.at(i, j);
+      }
+    }
   }
 
   /// The tiles are large, since each packs its columns of `right` again. A failure would leave `out` half

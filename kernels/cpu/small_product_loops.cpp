@@ -52,6 +52,24 @@ struct RowOffsets {
   int64_t of[Rows];
 };
 
+/// Applies `alpha`, and adds the addends of a tile, whose second vector starts `second` after its first.
+template <int Rows, int Vectors, class V, class T>
+HWY_INLINE void scale_tile(V (&sums)[Rows * Vectors], const SmallProducts<T>& all, const T* addend,
+                           const RowOffsets<Rows>& rows, int64_t second) {
+  if (all.alpha != 1) {
+#pragma GCC unroll 8
+    for (V& sum : sums) sum *= all.alpha;
+  }
+  if (all.beta != 0 && all.addend.column_stride == 0) {
+#pragma GCC unroll 8
+    for (int i = 0; i < Rows * Vectors; ++i) sums[i] += all.beta * addend[rows.of[i / Vectors]];
+  } else if (all.beta != 0) {
+#pragma GCC unroll 8
+    for (int i = 0; i < Rows * Vectors; ++i)
+      sums[i] += all.beta * load<V>(addend + rows.of[i / Vectors] + i % Vectors * second);
+  }
+}
+
 /// In tiles of `Rows` rows and two vectors of columns, which may overlap. The rows are whole tiles, or fewer
 /// than one. The last tile across has at least `Width` columns.
 template <int Rows, int Width, class T>
@@ -75,19 +93,8 @@ HWY_NOINLINE HWY_FLATTEN void multiply_tiles(const SmallProducts<T>& given, int6
       for (int i = 0; i < Rows * vectors; ++i)
         sums[i] += column[left_rows.of[i / vectors]] * load<V>(row + i % vectors * second);
     }
-    if (all.alpha != 1) {
-#pragma GCC unroll 8
-      for (V& sum : sums) sum *= all.alpha;
-    }
     // All the addends are read first, since results may overwrite them.
-    if (all.beta != 0 && all.addend.column_stride == 0) {
-#pragma GCC unroll 8
-      for (int i = 0; i < Rows * vectors; ++i) sums[i] += all.beta * addend[addend_rows.of[i / vectors]];
-    } else if (all.beta != 0) {
-#pragma GCC unroll 8
-      for (int i = 0; i < Rows * vectors; ++i)
-        sums[i] += all.beta * load<V>(addend + addend_rows.of[i / vectors] + i % vectors * second);
-    }
+    scale_tile<Rows, vectors>(sums, all, addend, addend_rows, second);
 #pragma GCC unroll 8
     for (int i = 0; i < Rows * vectors; ++i) {
       const V sum = sums[i];

@@ -35,22 +35,24 @@ void copy_right_factors(SmallProducts<T>& products, T* room, bool as_columns) {
   const int64_t size = from.rows * from.columns;
   const int64_t count = products.count;
   const int64_t step = products.steps[2];
+  const auto copy_run = [](T* target, int64_t target_step, const T* source, int64_t source_step,
+                           int64_t length) {
+    for (int64_t j = 0; j < length; ++j) target[j * target_step] = source[j * source_step];
+  };
   if (from.row_stride == 1 && size >= 64) {
     for (int64_t index = 0; index < count; ++index)
       transpose(room + index * size, from.columns, from.data + index * step, from.column_stride, from.columns,
                 from.rows, sizeof(T));
+  } else if (count > from.columns) {  // The longer loop goes innermost.
+    for (int64_t i = 0; i < from.rows; ++i) {
+      for (int64_t j = 0; j < from.columns; ++j)
+        copy_run(room + i * from.columns + j, size, &from.at(i, j), step, count);
+    }
   } else {
-    // The longer loop goes innermost.
-    const bool by_batch = count > from.columns;
-    const int64_t inner = by_batch ? count : from.columns;
-    const int64_t source_step = by_batch ? step : from.column_stride;
-    const int64_t target_step = by_batch ? size : 1;
-    for (int64_t outer = 0; outer < (by_batch ? from.columns : count); ++outer) {
-      for (int64_t i = 0; i < from.rows; ++i) {
-        const T* const source = &from.at(i, 0) + outer * (by_batch ? from.column_stride : step);
-        T* const target = room + i * from.columns + outer * (by_batch ? 1 : size);
-        for (int64_t j = 0; j < inner; ++j) target[j * target_step] = source[j * source_step];
-      }
+    for (int64_t index = 0; index < count; ++index) {
+      for (int64_t i = 0; i < from.rows; ++i)
+        copy_run(room + index * size + i * from.columns, 1, &from.at(i, 0) + index * step, from.column_stride,
+                 from.columns);
     }
   }
   const Matrix<T> copy{room, from.rows, from.columns};

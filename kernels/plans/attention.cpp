@@ -99,8 +99,9 @@ AttentionPlan plan_attention(const Tensor& query, const Tensor& key, const Tenso
 }
 
 AttentionBackwardPlan plan_attention_backward(const Tensor& grad_out, const Tensor& query, const Tensor& key,
-    const Tensor& value, const Tensor& out, const Tensor& logsumexp, double dropout_p, bool is_causal,
-    OptionalTensor attn_mask, std::optional<double> scale) {
+                                              const Tensor& value, const Tensor& out, const Tensor& logsumexp,
+                                              double dropout_p, bool is_causal, OptionalTensor attn_mask,
+                                              std::optional<double> scale) {
   const AttentionPlan forward = plan_attention(query, key, value, dropout_p, is_causal, attn_mask, scale);
   check_shape("grad_out", grad_out, forward.results[0].sizes);
   check_dtype("grad_out", grad_out.dtype(), dtypes::floating);

@@ -35,7 +35,8 @@ struct AttentionBackwardPlan {
 };
 
 AttentionBackwardPlan plan_attention_backward(const Tensor& grad_out, const Tensor& query, const Tensor& key,
-    const Tensor& value, const Tensor& out, const Tensor& logsumexp, double dropout_p, bool is_causal,
-    OptionalTensor attn_mask, std::optional<double> scale);
+                                              const Tensor& value, const Tensor& out, const Tensor& logsumexp,
+                                              double dropout_p, bool is_causal, OptionalTensor attn_mask,
+                                              std::optional<double> scale);
 
 }  // namespace opyard::kernels

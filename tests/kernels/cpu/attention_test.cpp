@@ -27,6 +27,7 @@ struct AttentionCase {
 std::vector<Tensor> plain_attention(const AttentionCase& problem, const std::vector<Tensor>& inputs,
                                     const Tensor& of_out) {
   std::vector<Tensor> leaves;
+  leaves.reserve(inputs.size());
   for (const Tensor& input : inputs) leaves.push_back(input.detach().to(Float64).clone().requires_grad_());
   const auto shared = [&](const Tensor& x) { return repeat_interleave(x, problem.heads / x.size(1), 1); };
   Tensor scores = matmul(leaves[0], shared(leaves[1]).transpose(2, 3)) / std::sqrt(inputs[0].size(3));
