@@ -1,4 +1,3 @@
-find_package(dnnl REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
@@ -31,6 +30,11 @@ function(opyard_keep_chosen list)
 endfunction()
 opyard_keep_chosen(plans)
 opyard_keep_chosen(sources)
+# Its hook would keep the packed kernels in a selective build. It is in no batch, so leaving it out changes none.
+set_source_files_properties(cpu/packed_products.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+if(OPYARD_OPERATORS)
+  list(FILTER sources EXCLUDE REGEX "/packed_products\\.cpp$")
+endif()
 
 # What every backend shares.
 add_library(opyard_plans OBJECT ${plans})
@@ -42,7 +46,7 @@ target_compile_options(opyard_plans PRIVATE -fno-plt)
 add_library(opyard_kernel_objects OBJECT ${sources})
 target_link_libraries(opyard_kernel_objects
   PUBLIC opyard::layers opyard_plans
-  PRIVATE opyard_highway DNNL::dnnl OpenMP::OpenMP_CXX ${OPYARD_SLEEF_LIBRARY} ${CMAKE_DL_LIBS})
+  PRIVATE opyard_highway OpenMP::OpenMP_CXX ${OPYARD_SLEEF_LIBRARY} ${CMAKE_DL_LIBS})
 # A source that includes itself or the functors again, with macros of its own, is a translation unit of its own.
 foreach(source IN LISTS sources)
   file(STRINGS ${source} repeated REGEX "^#include .*(foreach_target\\.h|functor(s|_loops)\\.inc)")

@@ -64,14 +64,14 @@ struct SharedLoop {
 
 }  // namespace
 
-void share_among_team(std::int64_t begin, std::int64_t end, std::int64_t workers, const void* body,
-                      void (*run)(const void* body, std::int64_t from, std::int64_t to)) {
+void share_loop(std::int64_t begin, std::int64_t end, std::int64_t grains, const void* body,
+                void (*run)(const void* body, std::int64_t from, std::int64_t to)) {
   const int threads = get_num_threads();
   if (threads == 1 || is_in_parallel_loop()) {
     run(body, begin, end);
     return;
   }
-  const auto parts = static_cast<int>(std::min<std::int64_t>({workers, threads, max_workers + 1}));
+  const auto parts = static_cast<int>(std::min<std::int64_t>({grains, threads, max_workers + 1}));
   SharedLoop loop{begin, end, parts, threads, body, run};
   {
     const Offer offer(parts - 1, SharedLoop::work, &loop);

@@ -11,9 +11,11 @@
 #include <csignal>
 #include <fstream>
 #include <iostream>
+#include <latch>
 #include <optional>
 #include <thread>
 
+#include <opyard/kernel/parallel.h>
 #include <opyard/ops/resources.h>
 #include <opyard/opyard.h>
 
@@ -83,8 +85,12 @@ void note_own_stack() {
 class SignalStorm {
  public:
   SignalStorm() {
-#pragma omp parallel
-    note_own_stack();
+    // Each part waits for the others, so that every worker takes one.
+    std::latch all(team_size);
+    parallel_for(0, team_size, 1, [&](std::int64_t, std::int64_t) {
+      note_own_stack();
+      all.arrive_and_wait();
+    });
     struct sigaction action{};
     action.sa_flags = SA_RESTART;
     action.sa_handler = [](int) {
@@ -178,7 +184,6 @@ TEST_CASE("a child runs kernels after a fork in or after a parallel region of th
   CHECK(status_of_child(works) == 0);
 }
 
-/// Its shape decides which of oneDNN's primitives it needs.
 bool convolves(std::int64_t width) {
   const Tensor y = conv2d(ones({1, 32, 30, width}), ones({32, 1, 3, 3}), {}, {1, 1}, {0, 0}, {1, 1}, 32);
   return equal(y, full({1, 32, 28, width - 2}, 9.0));
@@ -244,7 +249,8 @@ TEST_CASE("with little memory a kernel gives its result or an error, and works a
     for (const rlim_t kibibytes : {0, 700, 3000, 12000, 70000, 600000}) {
       CAPTURE(has_threads, kibibytes);
       CHECK(status_of_child([&] {
-              return (!has_threads || start_threads()) && is_right_or_fails(workloads, kibibytes << 10);
+              if (has_threads) sum(ones({1 << 18}));
+              return is_right_or_fails(workloads, kibibytes << 10);
             }) == 0);
     }
   }

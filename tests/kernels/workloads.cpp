@@ -19,7 +19,6 @@ void add_convolutions(Workloads& all) {
     const char* name;
     std::int64_t inputs, outputs, kernel, groups = 1, dilation = 1;
   };
-  // oneDNN has no direct kernel for some of these, and its product leaves the stack at their depths.
   const Layer layers[] = {{"1x1", 320, 48, 1},          {"3x3", 32, 32, 3},
                           {"5x5", 16, 16, 5},           {"grouped", 122, 46, 3, 2},
                           {"depthwise", 32, 32, 3, 32}, {"dilated", 61, 25, 3, 1, 4}};
@@ -63,7 +62,7 @@ void add_quantized(Workloads& all) {
 }
 
 void add_products(Workloads& all) {
-  for (const ScalarType dtype : {Float32, Float64}) {
+  for (const ScalarType dtype : {Float32, Float64, BFloat16}) {
     const Tensor a = numbers({100, 520}).to(dtype);
     const Tensor b = numbers({520, 110}).to(dtype);
     const Tensor heads = numbers({1, 4, 100, 32}).to(dtype);
@@ -81,13 +80,13 @@ void add_products(Workloads& all) {
 Workloads onednn_workloads() {
   manual_seed(1);
   Workloads all;
-  add_convolutions(all);
   add_quantized(all);
   return all;
 }
 
 Workloads all_workloads() {
   Workloads all = onednn_workloads();
+  add_convolutions(all);
   add_products(all);
   load_plugin("lazy");
   load_plugin("sparse");

@@ -12,7 +12,7 @@ struct Workload {
   std::function<opyard::Tensor()> run;
 };
 
-/// Those that may run oneDNN's code: convolutions and the quantized product.
+/// Those that may run oneDNN's code: the quantized products.
 std::vector<Workload> onednn_workloads();
 
 /// Those, and some of every other family of CPU kernels, the bundled plugins' too.

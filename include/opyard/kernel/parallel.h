@@ -1,6 +1,7 @@
 #pragma once
 
-// Sharing a loop among threads. The caller needs no OpenMP, and works alone where threads cannot be had.
+// Sharing a loop among threads. The caller does whatever no worker has begun, so it never waits for one to
+// start.
 
 #include <cstdint>
 
@@ -17,26 +18,26 @@ OPYARD_API int get_num_threads() noexcept;
 inline constexpr std::int64_t grain_size = 32768;
 
 namespace detail {
-/// Cuts a range into one part for each of at most `workers` threads of a started team.
-OPYARD_API void share_among_team(std::int64_t begin, std::int64_t end, std::int64_t workers, const void* body,
-                                 void (*run)(const void* body, std::int64_t from, std::int64_t to));
+/// Cuts a range into one part for each thread, but at most `grains`.
+OPYARD_API void share_loop(std::int64_t begin, std::int64_t end, std::int64_t grains, const void* body,
+                           void (*run)(const void* body, std::int64_t from, std::int64_t to));
 }  // namespace detail
 
-/// Calls `body(from, to)` for parts of the range from `begin` to `end`, which are not empty, each on a thread
-/// of its own. There is only one part unless each would have `grain` indices, or inside another such loop. If
-/// a call throws, so does this, once the others have finished.
+/// Calls `body(from, to)` for parts of the range from `begin` to `end`, which are not empty. There is at most
+/// one for each thread, and only one unless each would have `grain` indices, or inside another such loop. A
+/// thread may run several, so none may wait for another. If a call throws, so does this, once the others have
+/// finished.
 template <class Body>
 void parallel_for(std::int64_t begin, std::int64_t end, std::int64_t grain, const Body& body) {
   if (begin >= end) return;
   const std::int64_t grains = grain > 1 ? (end - begin) / grain : end - begin;
-  if (grains < 2 || !start_threads()) {
+  if (grains < 2) {
     body(begin, end);
     return;
   }
-  detail::share_among_team(begin, end, grains, &body,
-                           [](const void* erased, std::int64_t from, std::int64_t to) {
-                             (*static_cast<const Body*>(erased))(from, to);
-                           });
+  detail::share_loop(begin, end, grains, &body, [](const void* erased, std::int64_t from, std::int64_t to) {
+    (*static_cast<const Body*>(erased))(from, to);
+  });
 }
 
 /// Likewise calls `body(index)` for each index below `count`, where a call handles about `cost` elements.
