@@ -36,7 +36,8 @@ constexpr std::chrono::milliseconds retry_interval(100);
 
 struct Team {
   int size = 1;
-  int scopes = 0;        ///< The live OpenMpScopes, within which the number of threads must not change.
+  int scopes = 0;  ///< The live OpenMpScopes, within which the number of threads must not change.
+  int threads_outside_scopes = 1;
   int loop_threads = 0;  ///< Within a part of a loop, the number of threads of its caller.
   Clock::time_point next_try;
   bool was_ended_for_fork = false;
@@ -143,8 +144,9 @@ void set_num_threads(int count) {
 
 int get_num_threads() noexcept {
   if (team.loop_threads != 0) return team.loop_threads;
+  if (team.scopes > 0) return team.threads_outside_scopes;
   const std::uint64_t setting = thread_setting.load(std::memory_order_relaxed);
-  if (setting != team.setting && team.scopes == 0 && omp_get_level() == 0) {
+  if (setting != team.setting && omp_get_level() == 0) {
     team.setting = setting;
     omp_set_num_threads(static_cast<int>(setting % max_threads));
   }
@@ -152,14 +154,15 @@ int get_num_threads() noexcept {
 }
 
 bool start_threads() noexcept {
-  const int size = get_num_threads();
+  get_num_threads();  // Passes a new setting on to OpenMP.
+  const int size = omp_get_max_threads();
   if (size == 1 || detail::is_in_parallel_loop() || (size > team.size && !grow_team(size))) return false;
   team.size = size;  // A smaller team ends the threads that it leaves out.
   return true;
 }
 
 OpenMpScope::OpenMpScope(bool wants_threads) noexcept {
-  get_num_threads();  // Passes a new setting on to OpenMP.
+  team.threads_outside_scopes = get_num_threads();
   ++team.scopes;
   if (wants_threads && start_threads()) return;
   threads_to_restore_ = omp_get_max_threads();

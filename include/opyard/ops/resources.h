@@ -19,7 +19,7 @@ namespace opyard {
 OPYARD_API bool start_threads() noexcept;
 
 /// For a call into a library that opens parallel regions itself. While this lives, those of the calling
-/// thread have one thread, unless `wants_threads` and `start_threads()`.
+/// thread have one thread, unless `wants_threads` and `start_threads()`. It does not affect `parallel_for`.
 class OPYARD_API OpenMpScope {
  public:
   [[nodiscard]] explicit OpenMpScope(bool wants_threads = true) noexcept;

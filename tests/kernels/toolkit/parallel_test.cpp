@@ -64,6 +64,13 @@ TEST_CASE("a part sees its caller's number of threads, and runs its own loops wh
   CHECK(right == 3);
 }
 
+TEST_CASE("keeping OpenMP to one thread leaves loops theirs") {
+  set_num_threads(3);
+  const OpenMpScope alone(/*wants_threads=*/false);
+  CHECK_FALSE(start_threads());
+  CHECK(parts_of(100, 1) == 3);
+}
+
 TEST_CASE("a worker's exception reaches the caller, and sleeping workers come back", "[threads]") {
   const auto fail = [](std::int64_t part) {
     if (part == 2) throw Error("from a worker");
