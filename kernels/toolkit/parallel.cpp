@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <bit>
+#include <cfenv>
 #include <exception>
 
 #include <opyard/detail/parallel_loop.h>
@@ -23,6 +24,7 @@ struct SharedLoop {
     SharedLoop& loop = *static_cast<SharedLoop*>(self);
     const RunningOperator running(loop.op);
     const InParallelLoop in_loop(loop.threads);
+    if (number != 0) fesetmode(&loop.float_mode);
     if (number == 0 || loop.take(number)) loop.run_part(number);
     for (int word = 0; word * 64 < loop.parts; ++word) {
       while (true) {
@@ -60,6 +62,7 @@ struct SharedLoop {
   std::array<std::atomic<std::uint64_t>, (max_workers + 1) / 64> taken{1};  ///< The caller has the first.
   std::atomic<bool> has_failed = false;
   std::exception_ptr failure = nullptr;
+  femode_t float_mode = {};  ///< The caller's rounding, and whether it flushes subnormal numbers.
 };
 
 }  // namespace
@@ -73,6 +76,7 @@ void share_loop(std::int64_t begin, std::int64_t end, std::int64_t grains, const
   }
   const auto parts = static_cast<int>(std::min<std::int64_t>({grains, threads, max_workers + 1}));
   SharedLoop loop{begin, end, parts, threads, body, run};
+  fegetmode(&loop.float_mode);
   {
     const Offer offer(parts - 1, SharedLoop::work, &loop);
     SharedLoop::work(&loop, 0);

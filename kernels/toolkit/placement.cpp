@@ -62,14 +62,18 @@ std::int64_t cpu_time_of(pthread_t thread) noexcept {
   return time.tv_sec * 1'000'000'000 + time.tv_nsec;
 }
 
-LentCpu::LentCpu(pthread_t thread, bool is_needed) noexcept : thread_(thread) {
-  if (!is_needed || pthread_getaffinity_np(thread, sizeof usual_, &usual_) != 0) return;
-  cpu_set_t own{};
-  CPU_SET(sched_getcpu(), &own);
-  is_lent_ = pthread_setaffinity_np(thread, sizeof own, &own) == 0;
+CpuLoan::CpuLoan(pthread_t thread) noexcept : thread_(thread) {
+  pthread_getaffinity_np(thread, sizeof usual_, &usual_);
 }
 
-LentCpu::~LentCpu() {
+void CpuLoan::lend() noexcept {
+  if (CPU_COUNT(&usual_) == 0) return;
+  cpu_set_t own{};
+  CPU_SET(sched_getcpu(), &own);
+  is_lent_ = pthread_setaffinity_np(thread_, sizeof own, &own) == 0;
+}
+
+CpuLoan::~CpuLoan() {
   if (is_lent_) pthread_setaffinity_np(thread_, sizeof usual_, &usual_);
 }
 

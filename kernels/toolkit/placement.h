@@ -22,13 +22,16 @@ bool leave_cpu(int cpu) noexcept;
 /// In nanoseconds.
 std::int64_t cpu_time_of(pthread_t thread) noexcept;
 
-/// Binds a thread to the caller's core for as long as this lives.
-class LentCpu {
+/// Notes the cores of a thread, and gives them back to it at its end.
+class CpuLoan {
  public:
-  LentCpu(pthread_t thread, bool is_needed) noexcept;
-  LentCpu(const LentCpu&) = delete;
-  LentCpu& operator=(const LentCpu&) = delete;
-  ~LentCpu();
+  explicit CpuLoan(pthread_t thread) noexcept;
+  CpuLoan(const CpuLoan&) = delete;
+  CpuLoan& operator=(const CpuLoan&) = delete;
+  ~CpuLoan();
+
+  /// Binds the thread to the caller's core.
+  void lend() noexcept;
 
  private:
   pthread_t thread_;

@@ -147,9 +147,11 @@ void wait_until_done(Worker& worker) {
     if (spin(patience, is_done)) return;
     is_running = std::exchange(used, cpu_time_of(worker.thread)) != used;
   }
-  const LentCpu lent(worker.thread, !is_running);
+  // Once it is done, a worker may narrow its own cores for a moment. So they are read before this exchange.
+  CpuLoan loan(worker.thread);
   std::uint32_t state = Working;
-  worker.state.compare_exchange_strong(state, Awaited, std::memory_order_relaxed);
+  if (worker.state.compare_exchange_strong(state, Awaited, std::memory_order_relaxed) && !is_running)
+    loan.lend();
   while (!is_done()) futex(worker.state, FUTEX_WAIT_BITSET_PRIVATE, Awaited);
 }
 

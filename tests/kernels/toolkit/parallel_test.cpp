@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include <atomic>
+#include <cfenv>
 #include <csignal>
 #include <latch>
 #include <thread>
@@ -69,6 +70,15 @@ TEST_CASE("keeping OpenMP to one thread leaves loops theirs") {
   const OpenMpScope alone(/*wants_threads=*/false);
   CHECK_FALSE(start_threads());
   CHECK(parts_of(100, 1) == 3);
+}
+
+TEST_CASE("every part has the floating-point mode that its caller has now") {
+  for (const int rounding : {FE_UPWARD, FE_DOWNWARD, FE_TONEAREST}) {
+    std::fesetround(rounding);
+    std::atomic<int> right = 0;
+    on_threads(3, [&](std::int64_t) { right += std::fegetround() == rounding ? 1 : 0; });
+    CHECK(right == 3);
+  }
 }
 
 TEST_CASE("a worker's exception reaches the caller, and sleeping workers come back", "[threads]") {
