@@ -112,7 +112,6 @@ opyard_guard_statics(opyard_ops)
 set_source_files_properties(
   cpu/attention.cpp
   cpu/convolution_unfolded.cpp
-  cpu/cumsum.cpp
   cpu/filters.cpp
   cpu/grid_sampling.cpp
   cpu/image_blocks.cpp

@@ -183,6 +183,27 @@ def writes_through_a_view(m, x):
     return m.b(y)
 
 
+def writes_through_a_view_before_an_activation(m, x):
+    y = m.a(x)
+    y[..., :2] *= 5
+    z = m.b(y.sigmoid())
+    z[:, 0].zero_()
+    return F.silu(z)
+
+
+def writes_through_a_view_inside_a_formula(m, x):
+    y = m.a(x)
+    gate = y.sigmoid()
+    gate[:, 1].fill_(2)
+    return gate * y
+
+
+def masks_scores_through_a_view(m, x):
+    scores = x @ x.transpose(-1, -2)
+    scores[..., 0].fill_(-math.inf)
+    return scores.softmax(-1) @ x
+
+
 def writes_to_a_copy(m, x):
     y = x.exp()
     kept = y.clone()
@@ -214,6 +235,9 @@ def broadcasts(m, x):
     [
         writes_between,
         writes_through_a_view,
+        writes_through_a_view_before_an_activation,
+        writes_through_a_view_inside_a_formula,
+        masks_scores_through_a_view,
         writes_to_a_copy,
         keeps_the_residual,
         addresses_storage,
