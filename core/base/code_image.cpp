@@ -11,6 +11,7 @@
 #include <span>
 
 #include <opyard/base/mutex.h>
+#include <opyard/detail/fork.h>
 
 namespace opyard::detail {
 namespace {
@@ -93,8 +94,43 @@ CodeImage* CodeImage::hold(const void* address, Holder holder) noexcept {
   return nullptr;
 }
 
+ObjectHolds* CodeImage::hold_for_object(const void* address) noexcept {
+  for (CodeImage* image = first_image; image != nullptr; image = image->next_) {
+    if (!image->range().contains(address)) continue;
+    ObjectHolds& holds = image->objects_[thread_number() % std::size(image->objects_)];
+    if (!holds.try_hold()) continue;
+    if (image->range().contains(address)) return &holds;
+    holds.release();  // It has passed to another plugin meanwhile.
+  }
+  return nullptr;
+}
+
+bool ObjectHolds::try_hold() noexcept {
+  for (std::size_t count = count_;;) {
+    if (count != 0) {
+      if (count_.compare_exchange_weak(count, count + 1)) return true;
+      continue;
+    }
+    if (!image_->try_hold(Holder::Object)) return false;
+    if (count_.compare_exchange_strong(count, idle + 1)) return true;
+    image_->release(Holder::Object);  // Another thread's serves both.
+  }
+}
+
+void ObjectHolds::release() noexcept {
+  // seq_cst, with CodeImage::release: either this sees that the other holders have gone, or the last of those
+  // sees that this is idle.
+  if (--count_ == idle && image_->has_only_objects()) release_if_idle();
+}
+
+void ObjectHolds::release_if_idle() noexcept {
+  if (std::size_t count = idle; count_.compare_exchange_strong(count, 0)) image_->release(Holder::Object);
+}
+
 void CodeImage::release(Holder holder) noexcept {
-  if (holder != Holder::Object) --holds_by_[static_cast<int>(holder)];
+  if (holder != Holder::Object && --holds_by_[static_cast<int>(holder)] == 0 && has_only_objects()) {
+    for (ObjectHolds& holds : objects_) holds.release_if_idle();
+  }
   if (--holds_ > 0) return;
   const DeferFork until_unmapped;
   std::unique_lock lock(images_mutex);
@@ -118,8 +154,14 @@ std::size_t CodeImage::count(std::uint64_t serial, Holder holder) {
   for (const CodeImage* image = first_image; image != nullptr; image = image->next_) {
     if (image->handle_ == nullptr || image->serial_ != serial) continue;
     if (holder != Holder::Object) return image->holds_by_[static_cast<int>(holder)];
-    const std::size_t all = image->holds_;
-    return all - std::min(all, image->holds_by_[0] + image->holds_by_[1]);
+    std::size_t all = image->holds_;
+    std::size_t others = image->holds_by_[0] + image->holds_by_[1];
+    for (const ObjectHolds& holds : image->objects_) {
+      const std::size_t count = holds.count_;
+      all += count;
+      if (count != 0) others += ObjectHolds::idle + 1;  // And its own hold, which is no object.
+    }
+    return all - std::min(all, others);
   }
   return 0;
 }

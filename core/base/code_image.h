@@ -13,6 +13,29 @@ namespace opyard::detail {
 /// What can keep a plugin's code mapped.
 enum class Holder : std::uint8_t { Loader, Kernel, Object };
 
+class CodeImage;
+
+/// The objects of one plugin that some of the threads have made. Each count has a cache line to itself, and
+/// takes one hold on the image for all of its objects. With none left it keeps that hold idle, for the next,
+/// as long as the image has a holder of another kind.
+class alignas(64) ObjectHolds {
+ public:
+  const CodeImage& image() const noexcept { return *image_; }
+  /// As `CodeImage::release`.
+  void release() noexcept;
+
+ private:
+  friend class CodeImage;
+  static constexpr std::size_t idle = 1;
+
+  /// Fails if the image is closed.
+  bool try_hold() noexcept;
+  void release_if_idle() noexcept;
+
+  CodeImage* image_ = nullptr;
+  std::atomic<std::size_t> count_{0};  // 0 with no hold on the image, else `idle` plus the objects.
+};
+
 /// A plugin's mapping in memory, which lasts until its last holder lets go. Whatever points into a
 /// plugin's code finds the image by that address, so nobody has to say where their code came from.
 class CodeImage {
@@ -35,6 +58,8 @@ class CodeImage {
   /// The image that contains `address`, with one more hold on it; null when that is in no plugin.
   /// It takes no lock, and neither does any release but the last.
   static CodeImage* hold(const void* address, Holder holder) noexcept;
+  /// Likewise for an Object, of which threads may make and free many at once.
+  static ObjectHolds* hold_for_object(const void* address) noexcept;
   /// The last release closes the library, which runs its static destructors: hold no lock. If the
   /// library's own code is on the caller's stack, that is left to `close_unheld`.
   void release(Holder holder) noexcept;
@@ -54,19 +79,25 @@ class CodeImage {
   void set_name(const std::string* name) const noexcept { given_name_ = name; }
 
  private:
+  friend class ObjectHolds;
   static constexpr std::size_t closed = SIZE_MAX;
 
-  explicit CodeImage(CodeImage* next) : next_(next) {}
+  explicit CodeImage(CodeImage* next) : next_(next) {
+    for (ObjectHolds& holds : objects_) holds.image_ = this;
+  }
   /// Fails if it is closed.
   bool try_hold(Holder holder) noexcept;
+  bool has_only_objects() const noexcept { return holds_by_[0] == 0 && holds_by_[1] == 0; }
 
   // Any thread reads these at any time. So an image is never freed, and once closed it serves the next
   // plugin.
   CodeImage* const next_;
   std::atomic<std::uintptr_t> begin_{0};
   std::atomic<std::uintptr_t> end_{0};
-  std::atomic<std::size_t> holds_{closed};
+  // Not in the cache line of those, which every new object reads, whatever its library.
+  alignas(64) std::atomic<std::size_t> holds_{closed};
   std::atomic<std::size_t> holds_by_[2] = {};  // By Holder. The rest are objects.
+  ObjectHolds objects_[16];
 
   // These need a hold, or the lock.
   void* handle_ = nullptr;

@@ -5,6 +5,7 @@
 #include <opyard/detail/bind.h>
 #include <opyard/detail/fail.h>
 #include <opyard/detail/key_bits.h>
+#include <opyard/dispatcher/next.h>
 #include <opyard/dispatcher/operator.h>
 
 #include "core/dispatcher/slot.h"
@@ -28,12 +29,29 @@ absl::InlinedVector<Value, 4> set_aside(std::span<Value> results) {
 }
 
 /// A kernel that was written before trailing arguments were added passes those on as they came.
-absl::InlinedVector<ValueView, 8> completed(std::span<const ValueView> args, const BoxedCall& call) {
+absl::InlinedVector<ValueView, 8> completed(const Slot& slot, std::span<const ValueView> args,
+                                            std::span<const ValueView> as_they_came) {
   absl::InlinedVector<ValueView, 8> all(args.begin(), args.end());
-  const auto& declared = call.op().schema().arguments;
-  while (all.size() < declared.size() && declared[all.size()].default_value)
-    all.push_back(call.args()[all.size()]);
+  while (all.size() < slot.argument_count && slot.argument(all.size()).default_value)
+    all.push_back(as_they_came[all.size()]);
   return all;
+}
+
+/// The arguments fit, and the results own nothing.
+[[gnu::noinline]] void dispatch_slow_path(const OperatorSlot& slot, std::uint64_t keys,
+                                          std::span<const ValueView> args, std::span<Value> results) {
+  const CallScope scope(slot, keys);
+  const KernelEntry& kernel = scope.table().find(keys);
+  if (slot.writes) bump_versions(slot, keys, args);
+  BoxedRunner::run(slot, kernel, keys, args, results);
+}
+
+/// Likewise.
+void run_beneath(const OperatorSlot& slot, const KernelEntry& kernel, std::uint64_t keys,
+                 std::span<const ValueView> args, std::span<Value> results) {
+  const CallScope scope(slot, keys);  // Counts the depth of a long stack of kernels.
+  if (slot.writes) bump_versions(slot, keys, args);
+  BoxedRunner::run(slot, kernel, keys, args, results);
 }
 
 }  // namespace
@@ -55,6 +73,16 @@ void check_arguments(const OperatorSlot& operator_slot, std::span<const ValueVie
     fail<ArgumentError>("{}: argument '{}' expects {}, got {}", slot.schema.name, argument.name,
                         argument.type.spelling(), describe(args[i]));
   }
+}
+
+void throw_wrong_argument(const OperatorSlot& slot, std::span<const ValueView> args) {
+  check_arguments(slot, args);
+  fail<ArgumentError>("{}: an argument is None, which the schema does not allow", slot_of(slot).schema.name);
+}
+
+void BoxedRunner::bump_and_run(const BoxedCall& call) {
+  bump_versions(*call.slot_, call.keys_, call.args_);
+  run(*call.slot_, *call.kernel_, call.keys_, call.args_, call.results_);
 }
 
 void BoxedRunner::check_results(const BoxedCall& call) {
@@ -82,15 +110,9 @@ void BoxedRunner::call_slow_path(const OperatorSlot& slot, const KeySet* keys,
     fail<ArgumentError>("{} has {} results, but the call has room for {}", slot_of(slot).schema.name,
                         slot.result_count, results.size());
   }
-  const auto keys_of_call = [&] {
-    std::uint64_t own = 0;
-    for (const ValueView& value : args) own |= keys_of(value);
-    if (own == 0) own = device_keys(args);
-    return this_thread.apply(is_regular(own) ? own : settle_keys(slot, args));
-  };
-  const std::uint64_t chosen = keys != nullptr ? KeyAccess::bits(*keys) : keys_of_call();
+  const std::uint64_t chosen = keys != nullptr ? KeyAccess::bits(*keys) : checked_keys(slot, args);
   [[maybe_unused]] const auto earlier = set_aside(results);
-  dispatch(slot, chosen, args, results);
+  dispatch_slow_path(slot, chosen, args, results);
 }
 
 void check_result(const OperatorSlot& slot, std::size_t index, const ValueView& result) {
@@ -117,6 +139,24 @@ Value take_results(BoxedCall& call, bool as_tuple) {
   return as_one_value(results, as_tuple);
 }
 
+Value call_next(const NextCall& call, std::span<const ValueView> args, bool as_tuple) {
+  const Slot& slot = slot_of(*call.slot);
+  absl::InlinedVector<Value, 2> defaults;
+  absl::InlinedVector<ValueView, 8> all;
+  if (args.size() < slot.argument_count) {
+    // The call has reached the kernel, so the arguments that it does not know have their defaults.
+    all.assign(call.args.begin(), call.args.end());
+    while (all.size() < slot.argument_count)
+      all.push_back(defaults.emplace_back(default_value(slot.argument(all.size()))));
+    all = completed(slot, args, all);
+    args = all;
+  }
+  check_arguments(slot, args);
+  absl::InlinedVector<Value, 4> results(slot.result_count);
+  run_beneath(slot, *call.kernel, call.keys, args, results);
+  return as_one_value(results, as_tuple);
+}
+
 }  // namespace detail
 
 using detail::BoxedRunner;
@@ -128,20 +168,35 @@ void Operator::redispatch_boxed(KeySet keys, std::span<const ValueView> args,
 
 void BoxedCall::redispatch() {
   added_ = 0;
-  BoxedRunner::dispatch(*slot_, detail::KeyAccess::bits(keys().below()), args_, results_);
+  const std::uint64_t below = detail::KeyAccess::bits(keys().below());
+  // Word by word: a wider load of what the caller has just stored in parts would stall.
+  const ValueView* args = args_.data();
+  Value* results = results_.data();
+  asm("" : "+r"(args), "+r"(results));
+  // Most operators have one result, and then the loops over results fold away.
+  if (OPYARD_UNLIKELY(results_.size() != 1) ||
+      OPYARD_DETAIL_RARELY(!BoxedRunner::own_nothing({results, 1})) ||
+      !BoxedRunner::try_dispatch<false>(*slot_, below, {args, args_.size()}, {results, 1})) {
+    redispatch_slow_path();
+  }
   added_ = results_.size();
+}
+
+[[gnu::noinline]] void BoxedCall::redispatch_slow_path() {
+  for (Value& result : results_) result = {};
+  detail::dispatch_slow_path(*slot_, detail::KeyAccess::bits(keys().below()), args_, results_);
 }
 
 void BoxedCall::redispatch(KeySet keys, std::span<const ValueView> args) {
   added_ = 0;
-  op().redispatch_boxed(keys, detail::completed(args, *this), results_);
+  op().redispatch_boxed(keys, detail::completed(detail::slot_of(*slot_), args, args_), results_);
   added_ = results_.size();
 }
 
 void BoxedCall::call_next() { run_next(args_); }
 
 void BoxedCall::call_next(std::span<const ValueView> args) {
-  const auto all = detail::completed(args, *this);
+  const auto all = detail::completed(detail::slot_of(*slot_), args, args_);
   check_arguments(*slot_, all);
   run_next(all);
 }
@@ -149,9 +204,7 @@ void BoxedCall::call_next(std::span<const ValueView> args) {
 void BoxedCall::run_next(std::span<const ValueView> args) {
   added_ = 0;
   [[maybe_unused]] const auto earlier = detail::set_aside(results_);
-  const detail::CallScope scope(*slot_, keys_);  // Counts the depth of a long stack of kernels.
-  if (slot_->writes) bump_versions(*slot_, keys_, args);
-  BoxedRunner::run(*slot_, *kernel_->next, keys_, args, results_);
+  detail::run_beneath(*slot_, *kernel_->next, keys_, args, results_);
   added_ = results_.size();
 }
 

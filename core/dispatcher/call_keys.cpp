@@ -44,6 +44,13 @@ std::uint64_t settle_keys(const OperatorSlot& operator_slot, std::span<const Val
   return keys;
 }
 
+std::uint64_t checked_keys(const OperatorSlot& slot, std::span<const ValueView> args) {
+  std::uint64_t own = 0;
+  for (const ValueView& value : args) own |= keys_of(value);
+  if (own == 0) own = device_keys(args);
+  return this_thread.apply(is_regular(own) ? own : settle_keys(slot, args));
+}
+
 void bump_version(const Tensor& tensor) noexcept {
   if (!tensor.defined()) return;
   // Relaxed, and no read-modify-write: threads that write to one tensor at once are in a race already.

@@ -25,6 +25,17 @@ std::int16_t source_of(const Type& result, const Schema& schema) {
   return source;
 }
 
+std::uint64_t wire_code_for(const Slot& slot) {
+  if (slot.writes || slot.schema.variadic_arguments || slot.result_count > 1 ||
+      slot.argument_count > max_coded_arguments)
+    return 0;
+  std::uint64_t code =
+      with_digit(0, slot.result_count == 0 ? WireDigit::NoResult : wire_digit(slot.result(0).type.kind));
+  for (const Argument& argument : slot.schema.arguments)
+    code = with_digit(code, wire_digit(argument.type.kind));
+  return code;
+}
+
 }  // namespace
 
 Slot::Slot(Schema declared, const Table* initial) : schema(std::move(declared)) {
@@ -42,6 +53,8 @@ Slot::Slot(Schema declared, const Table* initial) : schema(std::move(declared)) 
   tags = plain.data();
   writes = !written.empty();
   returned = returned_arguments.data();
+  if (result_count > 0) first_result_tags = plain[argument_count];
+  wire_code = wire_code_for(*this);
 }
 
 const Argument& Slot::argument(std::size_t index) const {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include <absl/container/inlined_vector.h>
@@ -24,6 +25,8 @@ class TableBuilder {
 
   /// Adds a kernel and returns its index. `next` is the index of the next one down.
   std::size_t add(KernelEntry kernel, std::size_t next);
+  /// Likewise, for an entry whose state is a copy of `link` in the table.
+  std::size_t add(UnboxedFunction unboxed, BoxedFunction boxed, const KernelLink& link, std::size_t next);
   /// Sends the runtime key with these bits to a kernel.
   void route(std::uint64_t key, std::size_t kernel);
 
@@ -42,6 +45,7 @@ class TableBuilder {
   };
 
   absl::InlinedVector<Linked, 8> kernels_;
+  std::vector<std::pair<std::size_t, KernelLink>> links_;  // Each with the index of its kernel.
   std::size_t routed_ = 1;
   Column unused_;  // For the backends that have no key of their own routed.
   absl::InlinedVector<Column, 4> columns_;

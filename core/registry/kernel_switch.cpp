@@ -24,7 +24,7 @@ void run_with_own_call(const KernelEntry& entry, BoxedCall& call) {
 void run_option(void* state, BoxedCall& call) {
   const auto& option = *static_cast<const KernelSwitch::Option*>(state);
   const KernelRecord& kernel = *option.kernel;
-  if (kernel.test != nullptr && !kernel.test(kernel.predicate.state, call)) {
+  if (!kernel.accepts(call.op(), call.args())) {
     if (option.owner->is_traced) trace_kernel(kernel, call, " declines");
     run_usual(*option.owner, call);
   } else if (option.needs_own_call) {

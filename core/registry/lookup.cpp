@@ -20,10 +20,15 @@ namespace {
 constexpr std::string_view default_overload = ".default";
 constexpr std::size_t max_listed_overloads = 7;
 
-const Slot* find_slot(std::string_view name) {
-  const OperatorEntry* op = Registry::instance().names().find(name);
+[[gnu::always_inline]] inline const Slot* find_slot(const NameIndex& names, std::string_view name) {
+  const OperatorEntry* op = names.find(name);
   return op == nullptr ? nullptr : op->current.load(std::memory_order_acquire);  // Its table came first.
 }
+
+const Slot* find_slot(std::string_view name) { return find_slot(Registry::instance().names(), name); }
+
+/// The registry's, once a look-up has made that. With it, a look-up that succeeds calls no function.
+constinit std::atomic<const NameIndex*> known_names{nullptr};
 
 /// For "torch.ops.aten.add" or "aten.add", the name as the registry has it. Nothing for any other name.
 [[gnu::noinline]] std::optional<std::string> respelled(std::string_view name) {
@@ -43,6 +48,16 @@ const Slot* find_slot(std::string_view name) {
 
 [[noreturn]] void throw_not_found(std::string_view name) {
   throw_no_such_operator(respelled(name).value_or(std::string(name)));
+}
+
+[[gnu::noinline]] Operator find_operator_slow_path(std::string_view name) {
+  run_linked_blocks();
+  apply_choices_variable();
+  if (known_names == nullptr) known_names = &Registry::instance().names();
+  const Slot* slot = find_slot(name);
+  if (slot == nullptr) slot = find_slot_slow_path(name);
+  if (slot == nullptr) throw_not_found(name);
+  return OperatorAccess::handle(*slot);
 }
 
 void add_overloads(std::string_view base, std::vector<Operator>& overloads) {
@@ -119,12 +134,14 @@ std::vector<Value> BoundCall::run() const {
 }  // namespace detail
 
 Operator find_operator(std::string_view name) {
-  detail::run_linked_blocks();
-  detail::apply_choices_variable();
-  const detail::Slot* slot = detail::find_slot(name);
-  if (OPYARD_UNLIKELY(slot == nullptr)) slot = detail::find_slot_slow_path(name);
-  if (OPYARD_UNLIKELY(slot == nullptr)) detail::throw_not_found(name);
-  return detail::OperatorAccess::handle(*slot);
+  // Acquire: a thread that finds nothing left to do must see what was done.
+  const detail::NameIndex* const names = detail::known_names.load(std::memory_order_acquire);
+  if (!OPYARD_UNLIKELY(names == nullptr || detail::linked_blocks_wait.load(std::memory_order_acquire) ||
+                       detail::choices_variable_waits.load(std::memory_order_acquire))) {
+    if (const detail::Slot* slot = detail::find_slot(*names, name))
+      return detail::OperatorAccess::handle(*slot);
+  }
+  return detail::find_operator_slow_path(name);
 }
 
 std::vector<Operator> find_overloads(std::string_view name) {

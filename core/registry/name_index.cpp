@@ -5,7 +5,7 @@ namespace opyard::detail {
 NameIndex::NameIndex() : buckets_(&generations_.emplace_back(1024)) {}
 
 void NameIndex::place(Buckets& buckets, OperatorEntry& entry) noexcept {
-  std::size_t i = std::hash<std::string_view>()(entry.name);
+  std::size_t i = hash_of(entry.name);
   while (buckets[i & (buckets.size() - 1)] != nullptr) ++i;
   buckets[i & (buckets.size() - 1)].store(&entry, std::memory_order_release);  // Pairs with `find`.
 }

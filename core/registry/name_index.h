@@ -2,8 +2,9 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <deque>
-#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -17,12 +18,12 @@ class NameIndex {
   NameIndex();
 
   /// For any thread. It may miss an entry that is being added.
-  OperatorEntry* find(std::string_view name) const noexcept {
+  [[gnu::always_inline]] OperatorEntry* find(std::string_view name) const noexcept {
     // Acquire, twice: the array was filled, and the entry named, before they were published.
     const Buckets& buckets = *buckets_.load(std::memory_order_acquire);
-    for (std::size_t i = std::hash<std::string_view>()(name);; ++i) {
+    for (std::size_t i = hash_of(name);; ++i) {
       OperatorEntry* entry = buckets[i & (buckets.size() - 1)].load(std::memory_order_acquire);
-      if (entry == nullptr || entry->name == name) return entry;
+      if (entry == nullptr || are_equal(entry->name, name)) return entry;
     }
   }
 
@@ -33,6 +34,43 @@ class NameIndex {
 
  private:
   using Buckets = std::vector<std::atomic<OperatorEntry*>>;
+
+  // A name is a few words long, so a call of the library's hash or comparison would be half of a look-up.
+  // These read whole words, of which the last may overlap the one before.
+
+  static std::uint64_t word_at(std::string_view name, std::size_t start) noexcept {
+    std::uint64_t word = 0;
+    std::memcpy(&word, name.data() + start, sizeof word);
+    return word;
+  }
+
+  static std::size_t hash_of(std::string_view name) noexcept {
+    std::uint64_t hash = name.size();
+    const auto mix = [&](std::uint64_t word) {
+      const __uint128_t product = static_cast<__uint128_t>(hash ^ word) * 0x9E3779B97F4A7C15U;
+      hash = static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64U);
+    };
+    if (OPYARD_UNLIKELY(name.size() < 8)) {
+      for (const char character : name) mix(static_cast<unsigned char>(character));
+      return hash;
+    }
+    for (std::size_t i = 0; i < name.size() - 8; i += 8) mix(word_at(name, i));
+    mix(word_at(name, name.size() - 8));
+    return hash;
+  }
+
+  static bool are_equal(std::string_view a, std::string_view b) noexcept {
+    if (a.size() != b.size()) return false;
+    if (OPYARD_UNLIKELY(b.size() < 8)) {
+      std::size_t same = 0;
+      while (same < b.size() && a[same] == b[same]) ++same;
+      return same == b.size();
+    }
+    for (std::size_t i = 0; i < b.size() - 8; i += 8) {
+      if (word_at(a, i) != word_at(b, i)) return false;
+    }
+    return word_at(a, b.size() - 8) == word_at(b, b.size() - 8);
+  }
 
   static void place(Buckets& buckets, OperatorEntry& entry) noexcept;
 

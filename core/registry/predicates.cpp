@@ -33,23 +33,12 @@ const KernelRecord* find_kernel(std::string_view name, KernelPlace place) {
 bool kernel_accepts(Operator op, KernelPlace place, std::span<const ValueView> args) {
   const OperatorSlot& slot = OperatorAccess::slot(op);
   const CallScope keeps_the_kernel(slot, 0);
-  struct Question {
-    const KernelRecord* kernel;
-    bool answer;
-  } question{find_kernel(op.name(), place), false};
+  const KernelRecord* const kernel = find_kernel(op.name(), place);
   if (slot.table != &keeps_the_kernel.table())
     return kernel_accepts(op, place, args);  // That one may be newer.
   // With another schema in force, the kernel would misread these arguments.
-  if (question.kernel == nullptr || Registry::instance().names().find(op.name())->current != &slot)
-    return false;
-
-  // Only a kernel is given a BoxedCall, so this one stands in, and has no results.
-  const BoxedFunction ask = [](void* state, BoxedCall& call) {
-    auto& [kernel, answer] = *static_cast<Question*>(state);
-    answer = kernel->test == nullptr || kernel->test(kernel->predicate.state, call);
-  };
-  BoxedRunner::run(slot, {nullptr, &question, ask}, 0, args, {});
-  return question.answer;
+  if (kernel == nullptr || Registry::instance().names().find(op.name())->current != &slot) return false;
+  return detaching_exceptions([&] { return kernel->accepts(op, args); });
 }
 
 }  // namespace opyard::detail

@@ -62,12 +62,15 @@ struct KernelRecord {
   /// so that they are released after them.
   absl::InlinedVector<CodeHold, 2> holds;
   KernelData data;
-  bool (*test)(void*, const BoxedCall&) = nullptr;
+  PredicateFunction test = nullptr;
   Callable predicate;
   /// What it expects of its operator: the signature that it stated, else the first schema that it met.
   const Schema* written_for = nullptr;
   std::unique_ptr<const Schema> stated;
 
+  bool accepts(Operator called, std::span<const ValueView> args) const {
+    return test == nullptr || test(predicate.state, OperatorAccess::slot(called), args);
+  }
   bool is_fallthrough() const { return data.boxed == nullptr; }
   /// How many arguments it knows of. Only for one that has met a schema.
   std::size_t arity() const {

@@ -94,11 +94,21 @@ void run_kernel(void* state, BoxedCall& call) {
   }
 }
 
+/// Runs a kernel that needs only its predicate asked, if it has one.
+void run_linked(void* state, BoxedCall& call) {
+  const auto& link = *static_cast<const KernelLink*>(state);
+  if (link.accepts(call.args())) {
+    link.boxed(link.state, call);
+  } else {
+    BoxedRunner::hand_to(*link.next, call);
+  }
+}
+
 /// Runs a kernel that needs something done first.
 template <bool is_short_kernel>
 void run_guarded(void* state, BoxedCall& call) {
   const auto& kernel = *static_cast<const KernelRecord*>(state);
-  if (kernel.test != nullptr && !kernel.test(kernel.predicate.state, call)) {
+  if (!kernel.accepts(call.op(), call.args())) {
     call.call_next();
   } else if (kernel.is_fallthrough()) {
     call.redispatch();
@@ -118,7 +128,7 @@ void trace_and_run(void* state, BoxedCall& call) {
 template <bool is_short_kernel>
 void run_traced(void* state, BoxedCall& call) {
   const auto& kernel = *static_cast<const KernelRecord*>(state);
-  if (kernel.test != nullptr && !kernel.test(kernel.predicate.state, call)) {
+  if (!kernel.accepts(call.op(), call.args())) {
     trace_kernel(kernel, call, " declines");
     call.call_next();
   } else if (kernel.is_fallthrough()) {
@@ -131,6 +141,10 @@ void run_traced(void* state, BoxedCall& call) {
 
 /// Null for an entry that leads straight to its kernel.
 const KernelRecord* record_of(const KernelEntry& entry) {
+  if (entry.boxed == &run_linked) {
+    const auto& link = *static_cast<const KernelLink*>(entry.state);
+    return link.test != nullptr ? link.record : nullptr;
+  }
   constexpr BoxedFunction guards[] = {&run_guarded<false>, &run_guarded<true>, &run_traced<false>,
                                       &run_traced<true>};
   return std::ranges::count(guards, entry.boxed) != 0 ? static_cast<const KernelRecord*>(entry.state)
@@ -150,7 +164,7 @@ bool is_taken_beneath(const BoxedCall& call) {
     const KernelRecord* const kernel = record_of(*entry);
     if (kernel == nullptr) return (keys >> dense_bit) > 1;
     if (is_alias(kernel->key)) return false;
-    if (kernel->test == nullptr || kernel->test(kernel->predicate.state, call)) return true;
+    if (kernel->accepts(call.op(), call.args())) return true;
   }
 }
 
@@ -374,7 +388,7 @@ class Chains {
     return guard == Guard::UnlessHiding ? &run_unless_hiding<run> : run;
   }
 
-  /// Null for a kernel that can be called directly.
+  /// Null for a kernel that needs nothing done first, but to ask its predicate.
   BoxedFunction guard_function(const KernelRecord& kernel, Guard guard, bool is_accepted) const {
     const Slot& slot = *op_.definitions.front()->slot;
     const bool is_short_kernel = is_short(kernel, slot);
@@ -386,7 +400,7 @@ class Chains {
     }
     if (traced_) return is_short_kernel ? with<&run_traced<true>>(guard) : with<&run_traced<false>>(guard);
     if (is_short_kernel) return with<&run_guarded<true>>(guard);
-    const bool is_plain = is_bare && kernel.test == nullptr && !kernel.is_fallthrough();
+    const bool is_plain = is_bare && !kernel.is_fallthrough();
     return is_plain ? nullptr : with<&run_guarded<false>>(guard);
   }
 
@@ -400,7 +414,14 @@ class Chains {
     known_.push_back(wanted);
     if (const BoxedFunction guarded = guard_function(*kernel, guard, is_accepted))
       return table_.add({nullptr, const_cast<KernelRecord*>(kernel), guarded}, next);
-    return table_.add({kernel->data.unboxed, kernel->data.callable.state, kernel->data.boxed}, next);
+    const KernelData& data = kernel->data;
+    const PredicateFunction test = is_accepted ? nullptr : kernel->test;
+    if (test == nullptr && data.linked == nullptr)
+      return table_.add({data.unboxed, data.callable.state, data.boxed}, next);
+    return table_.add(data.linked, &run_linked,
+                      {test, kernel->predicate.state, data.boxed, data.callable.state,
+                       op_.definitions.front()->slot, kernel},
+                      next);
   }
 
   const OperatorEntry& op_;

@@ -10,6 +10,7 @@ target_sources(opyard PRIVATE
   outside_writes.cpp
   pending_copies.cpp
   shape.cpp
+  spare_memory.cpp
   streams.cpp
   tensor.cpp
   watch.cpp

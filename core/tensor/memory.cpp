@@ -5,36 +5,32 @@
 #include <new>
 #include <span>
 
+#include <opyard/detail/attachment.h>
 #include <opyard/detail/fail.h>
 #include <opyard/detail/heap.h>
 #include <opyard/detail/layout.h>
 #include <opyard/detail/outside_writes.h>
 #include <opyard/detail/sharing.h>
+#include <opyard/detail/spare_memory.h>
 #include <opyard/detail/watch.h>
 #include <opyard/dispatcher/thread_state.h>
 
-#include "core/tensor/attachment.h"
 #include "core/tensor/backends.h"
 #include "core/tensor/pending_copies.h"
 #include "core/tensor/shape.h"
-#include "core/tensor/spare_memory.h"
 #include "core/tensor/tensor_block.h"
 
 namespace opyard {
 namespace detail {
 namespace {
 
-/// Up to here the whole allocation stays within malloc's per-thread cache.
+/// Up to here the data lies in the tensor's own block, which a thread keeps for reuse.
 constexpr std::size_t max_inline_bytes = 512;
 
 /// As on the heap, and in PyTorch, whose kernels may use aligned vector accesses on a new tensor.
 constexpr std::size_t data_alignment = 64;
 constexpr std::size_t padded_block_bytes = sizeof(TensorBlock) + data_alignment - alignof(TensorBlock);
-
-/// Every block has room for this much data, so that any can serve the next tensor that needs no more.
-constexpr std::size_t min_inline_bytes = 32;
-using SpareBlock = SpareMemory<padded_block_bytes + min_inline_bytes>;
-using SpareView = SpareMemory<sizeof(TensorNode)>;
+static_assert(padded_block_bytes + max_inline_bytes <= max_spare_bytes);
 
 /// Data for a storage, and the means to free it.
 struct Buffer {
@@ -68,12 +64,16 @@ void give_data(StorageImpl& storage, Buffer buffer, std::size_t bytes) noexcept 
   storage.allocator = std::move(buffer.allocator);
 }
 
+[[gnu::always_inline]] inline void copy_dims(std::int64_t* target, IntList values) noexcept {
+  for (std::size_t i = 0; i < values.size(); ++i) target[i] = values[i];
+}
+
 /// Leaves the tensor as it was if this throws. `sizes` may be the tensor's own.
 [[gnu::always_inline]] inline void set_sizes(TensorImpl& tensor, IntList sizes, const Extent& extent) {
   std::int64_t* const old = tensor.dims;
   std::int64_t* const dims =
       sizes.size() > TensorImpl::inline_dims ? new std::int64_t[2 * sizes.size()] : tensor.local_dims;
-  for (std::size_t i = 0; i < sizes.size(); ++i) dims[i] = sizes[i];
+  copy_dims(dims, sizes);
   if (old != tensor.local_dims) delete[] old;
   tensor.dims = dims;
   tensor.ndim = static_cast<std::uint8_t>(sizes.size());
@@ -82,8 +82,7 @@ void give_data(StorageImpl& storage, Buffer buffer, std::size_t bytes) noexcept 
 }
 
 void set_strides(TensorImpl& tensor, IntList strides) noexcept {
-  std::int64_t* const target = tensor.dims + strides.size();
-  for (std::size_t i = 0; i < strides.size(); ++i) target[i] = strides[i];
+  copy_dims(tensor.dims + strides.size(), strides);
 }
 
 void set_contiguous_strides(TensorImpl& tensor) noexcept {
@@ -95,13 +94,11 @@ void set_contiguous_strides(TensorImpl& tensor) noexcept {
   }
 }
 
-/// A tensor with its sizes, and a storage that has `inline_bytes` of data. The strides are not set.
-[[gnu::always_inline]] inline Tensor new_tensor(IntList sizes, const Extent& extent, ScalarType dtype,
-                                                std::size_t item_size, Device device,
-                                                std::size_t inline_bytes) {
-  void* const memory =
-      inline_bytes <= min_inline_bytes ? SpareBlock::take() : operator new(padded_block_bytes + inline_bytes);
+/// Fills `memory` with a tensor that has no dimensions yet, and a storage that has `inline_bytes` of data.
+[[gnu::always_inline]] inline TensorImpl& build_block(void* memory, ScalarType dtype, std::size_t item_size,
+                                                      Device device, std::size_t inline_bytes) noexcept {
   auto* block = new (memory) TensorBlock;
+  block->bytes = padded_block_bytes + inline_bytes;
   block->storage.device = device;
   block->storage.bytes = inline_bytes;
   auto* const end = reinterpret_cast<std::byte*>(block + 1);
@@ -111,9 +108,56 @@ void set_contiguous_strides(TensorImpl& tensor) noexcept {
   block->tensor.item_size = static_cast<std::uint8_t>(item_size);
   block->tensor.keys = dense_keys(static_cast<unsigned>(device.type()));
   block->tensor.storage = &block->storage;
-  Tensor tensor = TensorAccess::adopt(&block->tensor);
-  set_sizes(block->tensor, sizes, extent);
+  return block->tensor;
+}
+
+/// Likewise, in new memory and with its sizes. The strides are not set.
+[[gnu::always_inline]] inline Tensor new_tensor(IntList sizes, const Extent& extent, ScalarType dtype,
+                                                std::size_t item_size, Device device,
+                                                std::size_t inline_bytes) {
+  TensorImpl& impl =
+      build_block(take_memory(padded_block_bytes + inline_bytes), dtype, item_size, device, inline_bytes);
+  Tensor tensor = TensorAccess::adopt(&impl);
+  set_sizes(impl, sizes, extent);
   return tensor;
+}
+
+/// For at most `inline_dims` positive sizes, whose product is `numel`.
+[[gnu::always_inline]] inline void set_small_shape(TensorImpl& tensor, IntList sizes,
+                                                   std::int64_t numel) noexcept {
+  const std::size_t ndim = sizes.size();
+  tensor.ndim = static_cast<std::uint8_t>(ndim);
+  tensor.numel = numel;
+  std::int64_t stride = 1;
+  for (std::size_t i = ndim; i-- > 0;) {
+    const std::int64_t size = sizes[i];
+    tensor.local_dims[i] = size;
+    tensor.local_dims[ndim + i] = stride;
+    stride *= size;
+  }
+}
+
+/// A small contiguous tensor on the CPU, if this thread has a block for it. It calls nothing, and so saves no
+/// registers.
+[[gnu::always_inline]] inline TensorImpl* try_small_tensor(IntList sizes, ScalarType dtype,
+                                                           Device device) noexcept {
+  if (OPYARD_DETAIL_RARELY(sizes.size() > TensorImpl::inline_dims) ||
+      OPYARD_DETAIL_RARELY(!device.is_cpu()) ||
+      OPYARD_DETAIL_RARELY(cpu_allocator_is_set.load(std::memory_order_relaxed)))
+    return nullptr;
+  std::size_t numel = 1;
+  for (const std::int64_t size : sizes) {
+    if (OPYARD_DETAIL_RARELY(static_cast<std::size_t>(size) - 1 >= max_inline_bytes)) return nullptr;
+    numel *= static_cast<std::size_t>(size);
+  }
+  const std::size_t item_size = element_size_or_zero(dtype);
+  const std::size_t bytes = numel * item_size;
+  if (OPYARD_DETAIL_RARELY(bytes - 1 >= max_inline_bytes)) return nullptr;
+  void* const memory = take_spare_memory(padded_block_bytes + bytes);
+  if (OPYARD_DETAIL_RARELY(memory == nullptr)) return nullptr;
+  TensorImpl& tensor = build_block(memory, dtype, item_size, Device(), bytes);
+  set_small_shape(tensor, sizes, static_cast<std::int64_t>(numel));
+  return &tensor;
 }
 
 [[gnu::noinline]] Tensor allocate_apart(IntList sizes, const Extent& extent, ScalarType dtype, Device device,
@@ -135,6 +179,12 @@ void set_contiguous_strides(TensorImpl& tensor) noexcept {
   return new_tensor(sizes, extent, dtype, item_size, device, bytes);
 }
 
+[[gnu::noinline]] TensorImpl* make_tensor_slow_path(IntList sizes, ScalarType dtype, Device device) {
+  Tensor tensor = allocate(sizes, contiguous_extent(sizes), dtype, device);
+  set_contiguous_strides(*TensorAccess::get(tensor));
+  return TensorAccess::release(std::move(tensor));
+}
+
 /// Whether a write to the memory of this new view may one day have to give it a gradient.
 bool may_gain_gradient(const TensorImpl& view) {
   return (this_thread.keep & bit_at(autograd_bit)) != 0 &&
@@ -145,7 +195,7 @@ bool may_gain_gradient(const TensorImpl& view) {
 /// storage.
 [[gnu::always_inline]] inline Tensor new_sharer(const TensorImpl& source, TensorImpl* base,
                                                 std::int64_t offset) {
-  auto* view = new (SpareView::take()) TensorNode;
+  auto* view = new (take_memory(sizeof(TensorNode))) TensorNode;
   view->dtype = source.dtype;
   view->item_size = source.item_size;
   view->keys = source.keys & ~layer_bits;
@@ -179,8 +229,9 @@ bool may_gain_gradient(const TensorImpl& view) {
 
 [[gnu::always_inline]] inline void release_block(TensorBlock& block) noexcept {
   if (!block.users.release()) return;
+  const std::size_t bytes = block.bytes;
   block.~TensorBlock();
-  SpareBlock::give(&block);
+  give_memory(&block, bytes);
 }
 
 [[gnu::always_inline]] inline void release_storage(StorageImpl& storage) noexcept {
@@ -206,25 +257,39 @@ void replace_geometry(const Tensor& tensor, IntList sizes, IntList strides, std:
   impl.offset = offset;
 }
 
-}  // namespace
-
-void destroy(TensorImpl* tensor) noexcept {
-  auto& node = static_cast<TensorNode&>(*tensor);
+[[gnu::noinline]] void destroy_slow_path(TensorNode& node) noexcept {
   TensorBlock& block = block_of(*node.storage);
   block.views.remove(node);  // First, since whoever visits the list may attach to it.
   while (node.attachments != nullptr) delete std::exchange(node.attachments, node.attachments->next);
   if (node.dims != node.local_dims) delete[] node.dims;
 
   if (TensorImpl* base = node.base) {
-    SpareView::give(&node);
+    give_memory(&node, sizeof node);
     if (base->owners.release(TensorImpl::view_weight)) destroy(base);
     return;
   }
   // A tensor that lies in a block is freed with it.
   TensorBlock* const left_block = node.left_block;
-  if (left_block == nullptr && &node != &block.tensor) SpareView::give(&node);
+  if (left_block == nullptr && &node != &block.tensor) give_memory(&node, sizeof node);
   release_storage(block.storage);
   if (left_block != nullptr) release_block(*left_block);
+}
+
+}  // namespace
+
+void destroy(TensorImpl* tensor) noexcept {
+  auto& node = static_cast<TensorNode&>(*tensor);
+  const StorageImpl& storage = *node.storage;
+  TensorBlock& block = block_of(*node.storage);
+  // A small tensor that has only ever been in its own block, and is alone there, owns nothing else.
+  if (OPYARD_UNLIKELY(&node != &block.tensor) || OPYARD_UNLIKELY(node.attachments != nullptr) ||
+      OPYARD_DETAIL_RARELY(node.left_block != nullptr) ||
+      OPYARD_DETAIL_RARELY(node.dims != node.local_dims) || OPYARD_UNLIKELY(storage.owns_heap_data) ||
+      OPYARD_DETAIL_RARELY(storage.allocator) || OPYARD_UNLIKELY(storage.owners.total() != 1)) {
+    destroy_slow_path(node);
+  } else {
+    give_memory(&block, block.bytes);
+  }
 }
 
 void set_geometry(const Tensor& tensor, IntList sizes, IntList strides, std::int64_t offset) {
@@ -292,8 +357,7 @@ Tensor wrap_blob(void* data, IntList sizes, const BlobOptions& options, Ref<Blob
 
 Tensor try_contiguous_view(const Tensor& source, IntList sizes) {
   TensorImpl& impl = TensorAccess::checked(source);
-  const std::size_t ndim = sizes.size();
-  if (!impl.contiguous || ndim > TensorImpl::inline_dims) return {};
+  if (!impl.contiguous || sizes.size() > TensorImpl::inline_dims) return {};
   std::int64_t numel = 1;
   for (const std::int64_t size : sizes) {
     if (size <= 0 || __builtin_mul_overflow(numel, size, &numel)) return {};
@@ -301,15 +365,7 @@ Tensor try_contiguous_view(const Tensor& source, IntList sizes) {
   if (numel != impl.numel) return {};
 
   Tensor tensor = new_sharer(impl, impl.base != nullptr ? impl.base : &impl, impl.offset);
-  TensorImpl& view = *TensorAccess::get(tensor);
-  view.ndim = static_cast<std::uint8_t>(ndim);
-  view.numel = numel;
-  std::int64_t stride = 1;
-  for (std::size_t i = ndim; i-- > 0;) {
-    view.local_dims[i] = sizes[i];
-    view.local_dims[ndim + i] = stride;
-    stride *= sizes[i];
-  }
+  set_small_shape(*TensorAccess::get(tensor), sizes, numel);
   return tensor;
 }
 
@@ -337,9 +393,8 @@ bool is_sole_owner(const Tensor& tensor) {
 using detail::TensorAccess;
 
 Tensor make_tensor(IntList sizes, ScalarType dtype, Device device) {
-  Tensor tensor = detail::allocate(sizes, detail::contiguous_extent(sizes), dtype, device);
-  detail::set_contiguous_strides(*TensorAccess::get(tensor));
-  return tensor;
+  detail::TensorImpl* const small = detail::try_small_tensor(sizes, dtype, device);
+  return TensorAccess::adopt(small != nullptr ? small : detail::make_tensor_slow_path(sizes, dtype, device));
 }
 
 Tensor make_strided_tensor(IntList sizes, IntList strides, ScalarType dtype, Device device) {
@@ -380,7 +435,11 @@ Tensor make_view_as(const Tensor& source, ScalarType dtype, IntList sizes, IntLi
 Tensor make_alias(const Tensor& source) {
   detail::report_sharing(source);
   const detail::TensorImpl& impl = TensorAccess::checked(source);
-  return detail::share_storage(impl, nullptr, source.sizes(), source.strides(), impl.offset, impl.item_size);
+  Tensor alias = detail::new_sharer(impl, nullptr, impl.offset);
+  detail::set_sizes(*TensorAccess::get(alias), source.sizes(),
+                    {.numel = impl.numel, .contiguous = impl.contiguous});
+  detail::set_strides(*TensorAccess::get(alias), source.strides());
+  return alias;
 }
 
 void resize_tensor(const Tensor& tensor, IntList sizes) {

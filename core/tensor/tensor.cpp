@@ -1,23 +1,13 @@
 #include <opyard/tensor/tensor.h>
 
+#include <opyard/detail/attachment.h>
 #include <opyard/detail/fail.h>
 #include <opyard/detail/key_bits.h>
-
-#include "core/tensor/attachment.h"
 
 namespace opyard {
 namespace {
 
-using detail::Attachment;
-
 unsigned functionality_of(Key key) { return detail::highest_bit(detail::KeyAccess::bits(key)); }
-
-/// The link that points to the attachment for `functionality`, or the null one at the end of the list.
-Attachment*& link_to(detail::TensorImpl& tensor, unsigned functionality) {
-  Attachment** link = &tensor.attachments;
-  while (*link != nullptr && (*link)->functionality != functionality) link = &(*link)->next;
-  return *link;
-}
 
 }  // namespace
 
@@ -36,16 +26,10 @@ void Tensor::set_key(Key key, bool present) const {
   if ((keys & layout_bits) == 0) keys |= detail::bit_at(detail::dense_bit);
 }
 
-Object* Tensor::attachment(Key key) const {
-  const Attachment* found = link_to(impl(), functionality_of(key));
-  return found == nullptr ? nullptr : found->state.get();
-}
+Object* Tensor::attachment(Key key) const { return detail::attachment_of(impl(), functionality_of(key)); }
 
 void Tensor::set_attachment(Key key, Ref<Object> state) const {
-  const unsigned functionality = functionality_of(key);
-  Attachment*& link = link_to(impl(), functionality);
-  if (link == nullptr) link = new Attachment{functionality, nullptr, nullptr};
-  link->state = std::move(state);
+  detail::attach(impl(), functionality_of(key), std::move(state));
 }
 
 void detail::throw_undefined_tensor() { fail<ArgumentError>("the tensor is undefined"); }

@@ -87,6 +87,7 @@ struct alignas(16) TensorBlock {
   TensorNode tensor;
   RefCount users;  ///< The storage, and `tensor` once that has left it.
   ViewList views;
+  std::size_t bytes;  ///< Of the whole allocation.
 };
 
 inline TensorBlock& block_of(StorageImpl& storage) { return *reinterpret_cast<TensorBlock*>(&storage); }

@@ -70,7 +70,11 @@ bool fits(ValueView value, const Type& type) { return fits_type(value, type); }
 std::uint32_t plain_tags(const Type& type) { return plain_tags_of(type); }
 
 void check_fits(ValueView value, const TypeSpec& type) {
-  if (!fits_type(value, type)) fail<ArgumentError>("expected {}, got {}", spelling(type), describe(value));
+  if (!fits_type(value, type)) throw_misfit(value, type);
+}
+
+void throw_misfit(ValueView value, const TypeSpec& type) {
+  fail<ArgumentError>("expected {}, got {}", spelling(type), describe(value));
 }
 
 bool carries(const TypeSpec& spec, const Type& type) {

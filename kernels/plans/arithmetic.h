@@ -32,7 +32,7 @@ template <class Functor, class Other>
   }
   PointwisePlan<Functor, functors::AddScaled> plan;
   plan.describe(Functor::traits, operands);
-  if (is_integer_one(alpha)) {
+  if (is_integer_one(alpha)) [[likely]] {
     plan.template use<Functor>(operands);
   } else {
     plan.template use<functors::AddScaled>(

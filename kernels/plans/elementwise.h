@@ -51,26 +51,15 @@ struct ElementwisePlan {
   /// Contiguous tensors of one shape and dtype take the fast path.
   template <std::size_t Count>
   [[gnu::always_inline]] void describe(Traits wanted, const Operand (&inputs)[Count]) {
-    const Tensor* const first = inputs[0].tensor;
-    bool flat = first != nullptr && first->is_contiguous() && wanted.has(trait_of(first->dtype()));
-#ifndef __CUDACC__
-#pragma GCC unroll 5
-#endif
-    for (std::size_t i = 1; i < Count; ++i) {
-      if (!flat) break;
-      const Tensor* const other = inputs[i].tensor;
-      flat = other == nullptr ? is_floating_point(first->dtype()) && !inputs[i].scalar.is_complex() &&
-                                    !inputs[i].scalar.exceeds_int64()
-                              : other->dtype() == first->dtype() && other->sizes() == first->sizes() &&
-                                    other->device() == first->device() && other->is_contiguous();
-    }
-    if (!flat) return broadcast(wanted, inputs, promoted_dtype(wanted, inputs));
+    if (OPYARD_DETAIL_RARELY(!are_flat(wanted, inputs)))
+      return broadcast(wanted, inputs, promoted_dtype(wanted, inputs));
+    const detail::TensorImpl& first = *detail::TensorAccess::get(*inputs[0].tensor);
     is_flat = true;
-    promoted = first->dtype();
-    result.sizes.assign(first->sizes());
+    promoted = first.dtype;
+    result.sizes.assign(std::span(first.dims, first.ndim));
     result.dtype = wanted.has(traits::gives_bool) ? ScalarType::Bool : promoted;
     // In one piece, as it will be loaded.
-    std::memcpy(&result.device, &detail::TensorAccess::get(*first)->storage->device, sizeof(Device));
+    std::memcpy(&result.device, &first.storage->device, sizeof(Device));
     result.overwrites = Overwrites::AnyInput;
   }
 
@@ -122,6 +111,33 @@ struct ElementwisePlan {
   };
 
  private:
+  /// Whether the first is a contiguous tensor of a dtype that is wanted, and each other one is like it or is
+  /// a Scalar that does not promote it.
+  template <std::size_t Count>
+  [[gnu::always_inline]] static bool are_flat(Traits wanted, const Operand (&inputs)[Count]) {
+    if (inputs[0].tensor == nullptr) return false;
+    const detail::TensorImpl& first = detail::TensorAccess::checked(*inputs[0].tensor);
+    if (OPYARD_DETAIL_RARELY(!first.contiguous || !wanted.has(trait_of(first.dtype)))) return false;
+#ifndef __CUDACC__
+#pragma GCC unroll 5
+#endif
+    for (std::size_t i = 1; i < Count; ++i) {
+      if (inputs[i].tensor == nullptr) {
+        const Scalar& number = inputs[i].scalar;
+        if (!is_floating_point(first.dtype) || number.is_complex() || number.exceeds_int64()) return false;
+        continue;
+      }
+      const detail::TensorImpl& other = detail::TensorAccess::checked(*inputs[i].tensor);
+      if (OPYARD_DETAIL_RARELY(other.dtype != first.dtype || other.ndim != first.ndim || !other.contiguous ||
+                               other.storage->device != first.storage->device))
+        return false;
+      for (std::size_t dim = 0; dim < first.ndim; ++dim) {
+        if (OPYARD_DETAIL_RARELY(other.dims[dim] != first.dims[dim])) return false;
+      }
+    }
+    return true;
+  }
+
   /// Promotes further if a Scalar or a 0-dim tensor is beyond the range of the dtype, so that it keeps its
   /// value.
   void widen_for_large_numbers();

@@ -58,12 +58,11 @@ std::string function_definition(const Catalog& catalog, const CppFunction& funct
         "}}\n",
         arguments, name, op.identifier("direct_call"));
   }
-  return text +
-         fmt::format(
-             "\n{0} {1}{2} {{\n{3}  static const auto op_ = ::opyard::detail::find_typed<{4}>(\"{5}\");\n"
-             "  return ::opyard::detail::TypedCall<{4}>::run({6}{7}op_);\n}}\n",
-             function.result, function.name, parameter_list(function.parameters, false), shortcut,
-             function.signature, name, arguments, arguments.empty() ? "" : ", ");
+  return text + fmt::format(
+                    "\n{0} {1}{2} {{\n{3}  static constinit ::opyard::detail::FoundSlot slot_;\n"
+                    "  return ::opyard::detail::TypedCall<{4}>::call({6}{7}slot_, \"{5}\");\n}}\n",
+                    function.result, function.name, parameter_list(function.parameters, false), shortcut,
+                    function.signature, name, arguments, arguments.empty() ? "" : ", ");
 }
 
 std::vector<CppParameter> method_parameters(const CppFunction& function) {

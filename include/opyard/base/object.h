@@ -60,7 +60,7 @@ class RefCount {
   mutable std::atomic<std::uint64_t> count_{1};
 };
 
-class CodeImage;
+class ObjectHolds;
 
 /// Finishes an object once its most derived constructor has run.
 OPYARD_API void adopt_object(Object& object, std::string_view schema_name);
@@ -69,6 +69,7 @@ OPYARD_API void check_same_build(const Object& object, const std::type_info& typ
 /// The `schema_name` of its class, or "".
 inline std::string_view class_name(const Object& object) noexcept;
 inline void retain(const Object& object) noexcept;
+inline bool has_one_owner(const Object& object) noexcept;
 OPYARD_API void release(const Object& object) noexcept;
 
 }  // namespace detail
@@ -92,15 +93,17 @@ class OPYARD_API Object {
   friend void detail::check_same_build(const Object&, const std::type_info&);
   friend std::string_view detail::class_name(const Object&) noexcept;
   friend void detail::retain(const Object&) noexcept;
+  friend bool detail::has_one_owner(const Object&) noexcept;
   friend void detail::release(const Object&) noexcept;
 
   detail::RefCount owners_;
-  detail::CodeImage* image_ = nullptr;
+  detail::ObjectHolds* holds_ = nullptr;  ///< Where it is counted on its plugin, if it has one.
   std::string_view class_name_;
 };
 
 inline std::string_view detail::class_name(const Object& object) noexcept { return object.class_name_; }
 inline void detail::retain(const Object& object) noexcept { object.owners_.retain(); }
+inline bool detail::has_one_owner(const Object& object) noexcept { return object.owners_.total() == 1; }
 
 /// An owning pointer to an Object. It may be null.
 template <class T>

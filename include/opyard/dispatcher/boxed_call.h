@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <new>
 #include <span>
 #include <utility>
 
@@ -60,6 +61,7 @@ class OPYARD_API BoxedCall {
             std::span<const ValueView> args, std::span<Value> results) noexcept
       : slot_(&slot), kernel_(&kernel), keys_(keys), args_(args), results_(results) {}
 
+  void redispatch_slow_path();
   void run_next(std::span<const ValueView> args);
   [[noreturn]] void throw_no_such_argument(std::size_t index) const;
   [[noreturn]] void throw_too_many_results() const;
@@ -77,6 +79,10 @@ namespace detail {
 /// Throws ArgumentError unless there is one value of the right type for each argument.
 OPYARD_API void check_arguments(const OperatorSlot& slot, std::span<const ValueView> args);
 
+/// Likewise, when one is known to be wrong.
+[[noreturn, gnu::cold]] OPYARD_API void throw_wrong_argument(const OperatorSlot& slot,
+                                                             std::span<const ValueView> args);
+
 /// The path of a boxed call. It is inline because a caller usually knows its counts and tags, and then the
 /// loops here fold into a few tests.
 struct OPYARD_API BoxedRunner {
@@ -92,49 +98,70 @@ struct OPYARD_API BoxedRunner {
     return !owns;
   }
 
-  /// The keys of the arguments, or `irregular` if anything about the call takes a closer look.
-  [[gnu::always_inline]] static std::uint64_t fast_path_keys(const OperatorSlot& slot,
-                                                             std::span<const ValueView> args,
-                                                             std::span<const Value> results) noexcept {
-    if (OPYARD_UNLIKELY(args.size() != slot.argument_count || results.size() != slot.result_count))
-      return irregular;
-    if (OPYARD_UNLIKELY(!own_nothing(results))) return irregular;
-    std::uint64_t keys = 0;
+  /// Gathers the keys of the arguments. Returns false if anything about the call takes a closer look.
+  [[gnu::always_inline]] static bool try_gather_keys(const OperatorSlot& slot,
+                                                     std::span<const ValueView> args,
+                                                     std::span<const Value> results,
+                                                     std::uint64_t& keys) noexcept {
+    // Both counts in one comparison.
+    if (OPYARD_DETAIL_RARELY((args.size() | results.size()) > UINT16_MAX ||
+                             ((slot.argument_count | (std::uint32_t{slot.result_count} << 16U)) !=
+                              (args.size() | (results.size() << 16U)))))
+      return false;
+    if (OPYARD_DETAIL_RARELY(!own_nothing(results))) return false;
     const std::uint32_t* const tags = slot.tags;
 #ifndef __CUDACC__
 #pragma GCC unroll 4
 #endif
     for (std::size_t i = 0; i < args.size(); ++i) {
-      if (OPYARD_UNLIKELY(!plainly_fits(args[i], tags[i]))) return irregular;
-      if (OPYARD_UNLIKELY(args[i].tag() != Tag::Tensor)) continue;
-      keys |= static_cast<const TensorImpl*>(raw(args[i]).as.pointer)->keys;
+      if (OPYARD_UNLIKELY(raw(args[i]).tag != OPYARD_TENSOR)) {
+        if (OPYARD_DETAIL_RARELY(!plainly_fits(args[i], tags[i]))) return false;
+      } else {
+        if (OPYARD_DETAIL_RARELY((tags[i] & (1U << OPYARD_TENSOR)) == 0)) return false;
+        keys |= static_cast<const TensorImpl*>(raw(args[i]).as.pointer)->keys;
+      }
     }
-    return OPYARD_UNLIKELY(keys == 0) ? device_keys(args) : keys;
+    if (OPYARD_UNLIKELY(keys == 0)) keys = device_keys(args);
+    return true;
   }
 
   [[gnu::always_inline]] static void call(const OperatorSlot& slot, std::span<const ValueView> args,
                                           std::span<Value> results) {
-    const std::uint64_t own = fast_path_keys(slot, args, results);
-    if (OPYARD_UNLIKELY(!is_regular(own))) {
+    std::uint64_t own = 0;
+    if (!try_gather_keys(slot, args, results, own) ||
+        !try_dispatch<true>(slot, this_thread.apply(own), args, results))
       call_slow_path(slot, nullptr, args, results);
-    } else {
-      dispatch(slot, this_thread.apply(own), args, results);
-    }
   }
 
-  /// The arguments have been checked, and the results own nothing.
-  [[gnu::always_inline]] static void dispatch(const OperatorSlot& slot, std::uint64_t keys,
-                                              std::span<const ValueView> args, std::span<Value> results) {
-    const CallScope scope(slot, keys);
-    const Table& table = scope.table();
-    const KernelEntry* kernel = &table.fast_kernel;
-    if (OPYARD_UNLIKELY(keys != table.fast_keys)) {
-      if (keys != dense_keys(0)) kernel = &table.find(keys);
-      if (OPYARD_UNLIKELY(slot.writes)) bump_versions(slot, keys, args);
+  /// The arguments fit, and the results own nothing. With `checks_keys`, those have just been gathered from
+  /// the arguments. Returns false, having done nothing, if the call takes the slow path.
+  template <bool checks_keys>
+  [[gnu::always_inline]] static bool try_dispatch(const OperatorSlot& slot, std::uint64_t keys,
+                                                  std::span<const ValueView> args, std::span<Value> results) {
+    CallScope::Entered entered{};
+    if (!CallScope::try_enter(slot, entered)) return false;
+    const KernelEntry* kernel = &entered.table->fast_kernel;
+    if (OPYARD_UNLIKELY(keys != entered.table->fast_keys)) {
+      if (keys != dense_keys(0)) {
+        if (checks_keys && OPYARD_UNLIKELY(!is_regular(keys))) {
+          CallScope::abandon(entered);
+          return false;
+        }
+        kernel = &entered.table->find(keys);
+      }
+      if (OPYARD_UNLIKELY(slot.writes)) {
+        const CallScope scope(entered);
+        BoxedCall call(slot, *kernel, keys, args, results);
+        bump_and_run(call);
+        return true;
+      }
     }
+    const CallScope scope(entered);
     run(slot, *kernel, keys, args, results);
+    return true;
   }
 
+  /// The results own nothing.
   [[gnu::always_inline]] static void run(const OperatorSlot& slot, const KernelEntry& kernel,
                                          std::uint64_t keys, std::span<const ValueView> args,
                                          std::span<Value> results) {
@@ -144,20 +171,38 @@ struct OPYARD_API BoxedRunner {
     } catch (...) {
       rethrow_detached();
     }
-    const std::uint32_t* const tags = slot.tags + slot.argument_count;
-    bool plain = call.added_ == results.size();
     if (OPYARD_UNLIKELY(results.size() != 1)) {
-      for (std::size_t i = 0; i < results.size(); ++i) plain &= plainly_fits(results[i], tags[i]);
-    } else {
-      plain = plain && plainly_fits(results[0], tags[0]);
+      if (!results_plainly_fit(call)) check_results(call);
+    } else if (OPYARD_DETAIL_RARELY(call.added_ != 1) ||
+               OPYARD_DETAIL_RARELY(((slot.first_result_tags >> (raw(results[0]).tag & 31U)) & 1U) == 0)) {
+      check_results(call);
     }
-    if (OPYARD_UNLIKELY(!plain)) check_results(call);
   }
+
+  static bool results_plainly_fit(const BoxedCall& call) noexcept {
+    const std::uint32_t* const tags = call.slot_->tags + call.slot_->argument_count;
+    bool plain = call.added_ == call.results_.size();
+    for (std::size_t i = 0; i < call.added_; ++i) plain &= plainly_fits(call.results_[i], tags[i]);
+    return plain;
+  }
+
+  static void bump_and_run(const BoxedCall& call);
 
   /// Any call at all. With `keys`, it is a redispatch.
   static void call_slow_path(const OperatorSlot& slot, const KeySet* keys, std::span<const ValueView> args,
                              std::span<Value> results);
   static void check_results(const BoxedCall& call);
+  static const KernelEntry& next_kernel(const BoxedCall& call) noexcept { return *call.kernel_->next; }
+  /// Gives a call that no kernel has begun to another entry.
+  static void hand_to(const KernelEntry& kernel, BoxedCall& call) {
+    call.kernel_ = &kernel;
+    kernel.boxed(kernel.state, call);
+  }
+  /// For a typed kernel, which sets each result once and in order, and whose signature has been checked.
+  static void set_result(BoxedCall& call, std::size_t index, Value&& result) noexcept {
+    new (call.results_.data() + index) Value(std::move(result));
+    call.added_ = index + 1;
+  }
   static void forget_results(BoxedCall& call) noexcept { call.added_ = 0; }
   /// Adds a result that owns nothing, unless `add_result` would have to throw or to free something.
   static bool try_add_plain_result(BoxedCall& call, opyard_value result) noexcept {

@@ -26,6 +26,118 @@ namespace detail {
 /// Throws if a container holds an undefined tensor where the schema allows none, as a boxed call would.
 OPYARD_API void check_result(const OperatorSlot& slot, std::size_t index, const ValueView& result);
 
+template <class Wire>
+bool is_wrong_none([[maybe_unused]] const Wire& arg, [[maybe_unused]] const OperatorSlot& slot,
+                   [[maybe_unused]] std::size_t index) noexcept {
+  if constexpr (std::same_as<Wire, Tensor>) return !arg.defined();
+  if constexpr (std::same_as<Wire, ValueView>)
+    return arg.is_none() && (slot.tags[index] & (1U << OPYARD_NONE)) == 0;
+  return false;
+}
+
+/// A call in its wire types, which many C++ signatures share. The arguments come first in each function, so
+/// that they stay in the registers in which they arrived.
+template <class Result, class... Wires>
+struct WireCall {
+  /// Runs the kernel for `keys`. With `checks_keys`, those have just been gathered from the arguments.
+  template <bool checks_keys>
+  [[gnu::always_inline]] static Result run(Wires... args, const OperatorSlot& slot, std::uint64_t keys) {
+    CallScope::Entered entered{};
+    if (!CallScope::try_enter(slot, entered)) return run_slow_path(args..., slot, keys, checks_keys);
+    const Table& table = *entered.table;
+    KernelEntry kernel;
+    if (!OPYARD_UNLIKELY(keys != table.fast_keys)) {
+      kernel = table.fast_kernel;
+    } else if (keys == table.layer_keys) {
+      kernel = {table.layer_unboxed, table.layer_state};
+    } else {
+      if (checks_keys && OPYARD_UNLIKELY((keys & Table::other_backend_bits) != 0) && !is_regular(keys)) {
+        CallScope::abandon(entered);
+        return run_slow_path(args..., slot, keys, checks_keys);
+      }
+      const KernelEntry& found = table.find(keys);
+      if (OPYARD_UNLIKELY(found.unboxed == nullptr || slot.writes)) {
+        const CallScope scope(entered);
+        return run_boxed(args..., slot, found, keys);
+      }
+      kernel = found;
+    }
+    const CallScope scope(entered);
+    return run_unboxed(args..., kernel, keys);
+  }
+
+  [[gnu::always_inline]] static Result run_unboxed(Wires... args, const KernelEntry& kernel,
+                                                   std::uint64_t keys) {
+    try {
+      const auto function = reinterpret_cast<Result (*)(Wires..., void*, KeySet)>(kernel.unboxed);
+      return function(args..., kernel.state, KeyAccess::set(keys));
+    } catch (...) {
+      rethrow_detached();
+    }
+  }
+
+  /// For a kernel that is boxed, or an operator that writes.
+  [[gnu::noinline]] static Result run_boxed(Wires... args, const OperatorSlot& slot,
+                                            const KernelEntry& kernel, std::uint64_t keys) {
+    check_nones(args..., slot);
+    const Arguments values{ValueView(args)...};
+    if (OPYARD_UNLIKELY(slot.writes)) return run_writing(args..., slot, kernel, keys, values);
+    return run_with(values, slot, kernel, keys);
+  }
+
+  [[gnu::noinline]] static Result run_writing(Wires... args, const OperatorSlot& slot,
+                                              const KernelEntry& kernel, std::uint64_t keys,
+                                              Arguments values) {
+    bump_versions(slot, keys, values);
+    return kernel.unboxed != nullptr ? run_unboxed(args..., kernel, keys)
+                                     : run_with(values, slot, kernel, keys);
+  }
+
+  [[gnu::always_inline]] static Result run_with(Arguments values, const OperatorSlot& slot,
+                                                const KernelEntry& kernel, std::uint64_t keys) {
+    Values<wire_result_count<Result>> results;
+    BoxedRunner::run(slot, kernel, keys, values, std::span<Value>(results.at, wire_result_count<Result>));
+    if constexpr (std::same_as<Result, decltype(results)>) {
+      return results;
+    } else {
+      return take<Result>(results.at[0]);
+    }
+  }
+
+  /// For the first call of a thread, for deep ones, and for tensors that are undefined or on several
+  /// backends.
+  [[gnu::noinline]] static Result run_slow_path(Wires... args, const OperatorSlot& slot, std::uint64_t keys,
+                                                bool checks_keys) {
+    const CallScope scope(slot, keys);
+    if (checks_keys && !is_regular(keys)) {
+      check_nones(args..., slot);
+      keys = checked_keys(slot, Arguments{ValueView(args)...});
+    }
+    const KernelEntry& kernel = scope.table().find(keys);
+    return pass_on(args..., slot, kernel, keys);
+  }
+
+  /// Runs any kernel, within a scope.
+  [[gnu::always_inline]] static Result pass_on(Wires... args, const OperatorSlot& slot,
+                                               const KernelEntry& kernel, std::uint64_t keys) {
+    if (kernel.unboxed == nullptr || slot.writes) return run_boxed(args..., slot, kernel, keys);
+    return run_unboxed(args..., kernel, keys);
+  }
+
+  /// C++ types guarantee the rest, but a null handle boxes as None, which a boxed kernel may not expect.
+  [[gnu::always_inline]] static void check_nones(Wires... args, const OperatorSlot& slot) {
+    [[maybe_unused]] std::size_t i = 0;
+    if ((false || ... || is_wrong_none(args, slot, i++)))
+      throw_wrong_argument(slot, Arguments{ValueView(args)...});
+  }
+};
+
+template <class R, class... Args>
+using WireCallOf = WireCall<WireResult<R>, Wire<Args>...>;
+
+template <class Signature>
+struct TypedCall;
+
 }  // namespace detail
 
 template <class Signature>
@@ -38,6 +150,7 @@ class TypedOperator<R(Args...)> {
   template <class T>
   using In = std::conditional_t<std::is_reference_v<T>, T, const T&>;
   using WireResult = detail::WireResult<R>;
+  using Call = detail::WireCallOf<R, Args...>;
 
  public:
   /// Runs the kernel that the arguments and this thread's keys select.
@@ -47,12 +160,20 @@ class TypedOperator<R(Args...)> {
 
   /// Runs the kernel for exactly `keys`. A layer passes on with `keys.below()`.
   [[gnu::always_inline]] R redispatch(KeySet keys, In<Args>... args) const {
-    return receive(run(0, detail::KeyAccess::bits(keys), detail::to_wire(args)...), args...);
+    return receive(Call::template run<false>(detail::to_wire(args)..., *slot_, detail::KeyAccess::bits(keys)),
+                   args...);
   }
 
  private:
   friend class Operator;
+  friend struct detail::TypedCall<R(Args...)>;
   explicit TypedOperator(const detail::OperatorSlot& slot) noexcept : slot_(&slot) {}
+
+  template <class T>
+  static bool is_undefined([[maybe_unused]] const detail::Wire<T>& arg) noexcept {
+    if constexpr (std::same_as<detail::Bare<T>, Tensor>) return !arg.defined();
+    return false;
+  }
 
   template <class T>
   static std::uint64_t keys_of([[maybe_unused]] const detail::Wire<T>& arg) noexcept {
@@ -61,54 +182,13 @@ class TypedOperator<R(Args...)> {
   }
 
   [[gnu::always_inline]] WireResult dispatch(detail::Wire<Args>... args) const {
+    if ((false || ... || OPYARD_DETAIL_RARELY(is_undefined<Args>(args))))
+      return Call::run_slow_path(args..., *slot_, detail::irregular, true);
     std::uint64_t own = (0U | ... | keys_of<Args>(args));
     if constexpr (!(std::same_as<detail::Bare<Args>, Tensor> || ...)) {
       if (own == 0) own = detail::device_keys(detail::Arguments{ValueView(args)...});
     }
-    return run(own, detail::this_thread.apply(own), args...);
-  }
-
-  /// `own` are the keys of the arguments, which have yet to be checked.
-  [[gnu::always_inline]] WireResult run(std::uint64_t own, std::uint64_t keys,
-                                        detail::Wire<Args>... args) const {
-    const detail::OperatorSlot& slot = *slot_;
-    const detail::CallScope scope(slot, keys);
-    const detail::Table& table = scope.table();
-    const detail::KernelEntry* kernel = &table.fast_kernel;
-    if (OPYARD_UNLIKELY(keys != table.fast_keys)) {
-      if (OPYARD_UNLIKELY(!detail::is_regular(own))) keys = settle_keys(slot, args...);
-      kernel = &table.find(keys);
-      if (OPYARD_UNLIKELY(slot.writes))
-        detail::bump_versions(slot, keys, detail::Arguments{ValueView(args)...});
-      if (OPYARD_UNLIKELY(kernel->unboxed == nullptr)) return run_boxed(slot, *kernel, keys, args...);
-    }
-    try {
-      const auto function = reinterpret_cast<detail::WireFunction<R, Args...>>(kernel->unboxed);
-      return function(args..., kernel->state, detail::KeyAccess::set(keys));
-    } catch (...) {
-      detail::rethrow_detached();
-    }
-  }
-
-  [[gnu::noinline]] static std::uint64_t settle_keys(const detail::OperatorSlot& slot,
-                                                     detail::Wire<Args>... args) {
-    return detail::this_thread.apply(detail::settle_keys(slot, detail::Arguments{ValueView(args)...}));
-  }
-
-  [[gnu::noinline]] static WireResult run_boxed(const detail::OperatorSlot& slot,
-                                                const detail::KernelEntry& kernel, std::uint64_t keys,
-                                                detail::Wire<Args>... args) {
-    constexpr std::size_t count = detail::Results<R>::count;
-    detail::Values<count> results;
-    const detail::Arguments values{ValueView(args)...};
-    // C++ types guarantee the rest, but a null handle boxes as None, which a boxed kernel does not expect.
-    if (OPYARD_UNLIKELY((false || ... || ValueView(args).is_none()))) detail::check_arguments(slot, values);
-    detail::BoxedRunner::run(slot, kernel, keys, values, std::span<Value>(results.at, count));
-    if constexpr (std::same_as<WireResult, decltype(results)>) {
-      return results;
-    } else {
-      return detail::take<WireResult>(results.at[0]);
-    }
+    return Call::template run<true>(args..., *slot_, detail::this_thread.apply(own));
   }
 
   /// From the wire to what the caller asked for.

@@ -25,6 +25,9 @@ constexpr bool is_regular(std::uint64_t keys) noexcept {
 /// The keys of a call that is not regular: it names the fault, or finds that there is none.
 OPYARD_API std::uint64_t settle_keys(const OperatorSlot& slot, std::span<const ValueView> args);
 
+/// The keys of any call, with this thread's applied. Throws as `settle_keys` does.
+OPYARD_API std::uint64_t checked_keys(const OperatorSlot& slot, std::span<const ValueView> args);
+
 /// The keys of the tensors in a container.
 OPYARD_API std::uint64_t nested_keys(ValueView container) noexcept;
 

@@ -7,45 +7,10 @@
 #include <utility>
 
 #include <opyard/base/object.h>
+#include <opyard/dispatcher/next.h>
 #include <opyard/dispatcher/operator.h>
 
 namespace opyard {
-
-namespace detail {
-template <class F, class Context, class R, class... Args>
-struct Adapter;
-}
-
-/// The first parameter of a typed kernel that wraps the next one down: `next(args...)` runs the kernel that
-/// would run if this one were not registered. `R` is what it returns, by value.
-template <class R>
-class Next {
-  static_assert(detail::Results<R>::own_their_contents,
-                "Next's results own their contents: use Tensor, std::string, std::vector or Value, not a "
-                "reference or a view.");
-
- public:
-  /// Takes every argument of the schema, and throws ArgumentError for one of the wrong type.
-  template <class... Args>
-  R operator()(const Args&... args) const {
-    return call({ValueView(detail::Boxer<Args>::box(args))...});
-  }
-
-  KeySet keys() const noexcept { return call_->keys(); }
-
- private:
-  template <class F, class Context, class Result, class... Args>
-  friend struct detail::Adapter;
-  explicit Next(BoxedCall& call) noexcept : call_(&call) {}
-
-  R call(std::initializer_list<ValueView> args) const {
-    call_->call_next(args);
-    const Value results = detail::take_results(*call_, detail::Results<R>::is_tuple);
-    if constexpr (!std::is_void_v<R>) return results.to<R>();
-  }
-
-  BoxedCall* call_;
-};
 
 namespace detail {
 
@@ -98,11 +63,13 @@ struct KernelData {
   BoxedFunction boxed = nullptr;  ///< Null for a fallthrough.
   Callable callable;
   const Signature* signature = nullptr;  ///< Null for a kernel that takes any schema.
+  /// In place of `unboxed`, for a kernel that takes a `Next`. The state that it is given is a KernelLink.
+  UnboxedFunction linked = nullptr;
 };
 
 struct NoContext {};
 
-/// The two entry points of a typed kernel `R F(Context, Args...)`. They only convert and call.
+/// The entry points of a typed kernel `R F(Context, Args...)`. They only convert and call.
 template <class F, class Context, class R, class... Args>
 struct Adapter {
   static constexpr bool wraps_next = !std::same_as<Context, NoContext> && !std::same_as<Context, KeySet>;
@@ -131,8 +98,23 @@ struct Adapter {
     }
   }
 
-  static WireResult<R> unboxed(Wire<Args>... args, void* state, KeySet keys) {
+  [[gnu::noinline]] static WireResult<R> unboxed(Wire<Args>... args, void* state, KeySet keys) {
     return invoke(state, keys, args...);
+  }
+
+  [[gnu::noinline]] static WireResult<R> linked(Wire<Args>... args, void* state, KeySet keys) {
+    const auto& link = *static_cast<const KernelLink*>(state);
+    WireCallOf<R, Args...>::check_nones(args..., *link.slot);
+    const Arguments values{ValueView(args)...};
+    if (OPYARD_UNLIKELY(!link.accepts(values))) return decline(args..., link, KeyAccess::bits(keys));
+    const NextCall next{link.slot, link.next, KeyAccess::bits(keys), values};
+    return invoke(link.state, next, args...);
+  }
+
+  [[gnu::noinline]] static WireResult<R> decline(Wire<Args>... args, const KernelLink& link,
+                                                 std::uint64_t keys) {
+    const CallScope scope(*link.slot, keys);  // Counts the depth of a long stack of kernels.
+    return WireCallOf<R, Args...>::pass_on(args..., *link.slot, *link.next, keys);
   }
 
   static void boxed(void* state, BoxedCall& call) {
@@ -140,20 +122,31 @@ struct Adapter {
     [[maybe_unused]] const KeySet keys = call.keys();
     WireResult<R> results = [&]<std::size_t... I>(std::index_sequence<I...>) {
       if constexpr (wraps_next) {
-        return invoke(state, call, args[I]...);
+        // By way of `linked`, so that the kernel has one caller and is inlined there.
+        KernelLink link{.state = state,
+                        .slot = &OperatorAccess::slot(call.op()),
+                        .next = &BoxedRunner::next_kernel(call)};
+        return linked(Boxing<Bare<Wire<Args>>>::unbox(args[I])..., &link, keys);
+      } else if constexpr (std::same_as<Context, KeySet>) {
+        return unboxed(Boxing<Bare<Wire<Args>>>::unbox(args[I])..., state, keys);  // Likewise.
       } else {
         return invoke(state, keys, args[I]...);
       }
     }(std::index_sequence_for<Args...>());
     if constexpr (requires { results.at; }) {
-      for (std::size_t i = 0; i != Results<R>::count; ++i) call.add_result(std::move(results.at[i]));
+      for (std::size_t i = 0; i != Results<R>::count; ++i)
+        BoxedRunner::set_result(call, i, std::move(results.at[i]));
     } else {
-      call.add_result(std::move(results));
+      BoxedRunner::set_result(call, 0, std::move(results));
     }
   }
 
   static void fill(KernelData& kernel) {
-    if constexpr (!wraps_next) kernel.unboxed = reinterpret_cast<UnboxedFunction>(&unboxed);
+    if constexpr (wraps_next) {
+      kernel.linked = reinterpret_cast<UnboxedFunction>(&linked);
+    } else {
+      kernel.unboxed = reinterpret_cast<UnboxedFunction>(&unboxed);
+    }
     kernel.boxed = &boxed;
     kernel.signature = &signature_of<R, Args...>;
   }
@@ -231,15 +224,15 @@ class Predicate {
   friend class Library;
 
   template <class F>
-  static bool test(void* state, const BoxedCall& call) {
+  static bool test(void* state, [[maybe_unused]] const detail::OperatorSlot& slot, Args args) {
     if constexpr (std::is_invocable_v<F&, Args>) {
-      return detail::Callable::restore<F>(state)(call.args());
+      return detail::Callable::restore<F>(state)(args);
     } else {
-      return detail::Callable::restore<F>(state)(call.op(), call.args());
+      return detail::Callable::restore<F>(state)(detail::OperatorAccess::handle(slot), args);
     }
   }
 
-  bool (*test_)(void* state, const BoxedCall& call) = nullptr;
+  detail::PredicateFunction test_ = nullptr;
   detail::Callable callable_;
 };
 

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include <opyard/base/export.h>
+#include <opyard/detail/folded_loads.h>
 #include <opyard/dispatcher/table.h>
 #include <opyard/keys/key.h>
 
@@ -38,7 +39,7 @@ struct ThreadState {
 
   std::uint64_t apply(std::uint64_t keys) const noexcept {
     // Relaxed: a layer's kernel is reached through a table, which is published on its own.
-    return (keys | include | included_everywhere.load(std::memory_order_relaxed)) & keep;
+    return or_relaxed(keys | include, included_everywhere) & keep;
   }
 };
 
@@ -75,46 +76,64 @@ class OPYARD_API RunningOperator {
 
 /// Does what CallScope's constructor does, in any case, and returns the table.
 [[gnu::cold]] OPYARD_API const Table* enter_call_slowly(const OperatorSlot& slot, std::uint64_t keys);
-[[gnu::cold]] OPYARD_API void end_awaited_call() noexcept;
+// Not `cold`, for which GCC would move the return of every caller out of line with it.
+OPYARD_API void end_awaited_call() noexcept;
 
 /// Holds an operator's table, as a hazard pointer. While this is on a thread's stack, neither that table nor
 /// the kernels and plugins that it leads to are freed.
 class CallScope {
  public:
-  [[gnu::always_inline]] CallScope(const OperatorSlot& slot, std::uint64_t keys)
-      : hazard_(this_thread.next_hazard.load(std::memory_order_relaxed)) {
+  /// A scope that has begun, and must now be handed to the constructor.
+  struct Entered {
+    std::uintptr_t hazard;
+    const Table* table;
+  };
+
+  /// The fast path. A caller whose own slow path is a function keeps no value in a register for it.
+  [[gnu::always_inline]] static bool try_enter(const OperatorSlot& slot, Entered& entered) noexcept {
     constexpr std::uintptr_t slow_bits =
         (hazard_alignment - (fast_call_depth * sizeof(HazardPointer))) | slow_calls_bit;
-    if (!OPYARD_UNLIKELY((hazard_ & slow_bits) != 0)) {
-      table_ = slot.table.load(std::memory_order_relaxed);
-      // These stores must be visible before the slot is read again. The reclaimer's membarrier is that fence,
-      // so here only the compiler has to keep the order. Release: an earlier call's last use of the table
-      // that was named there comes before the reclaimer frees it.
-      reinterpret_cast<HazardPointer*>(hazard_)->store(table_, std::memory_order_release);
-      this_thread.next_hazard.store(hazard_ + sizeof(HazardPointer), std::memory_order_relaxed);
-      std::atomic_signal_fence(std::memory_order_seq_cst);
-      // Acquire: the table was filled before it was published.
-      if (!OPYARD_UNLIKELY(slot.table.load(std::memory_order_acquire) != table_)) return;
-      this_thread.next_hazard.store(hazard_, std::memory_order_relaxed);  // Nothing has been used yet.
-    }
-    table_ = enter_call_slowly(slot, keys);
-    hazard_ = this_thread.next_hazard.load(std::memory_order_relaxed) - sizeof(HazardPointer);
+    const std::uintptr_t hazard = this_thread.next_hazard.load(std::memory_order_relaxed);
+    if (OPYARD_DETAIL_RARELY((hazard & slow_bits) != 0)) return false;
+    const Table* const table = slot.table.load(std::memory_order_relaxed);
+    // These stores must be visible before the slot is read again. The reclaimer's membarrier is that fence,
+    // so here only the compiler has to keep the order. Release: an earlier call's last use of the table
+    // that was named there comes before the reclaimer frees it.
+    reinterpret_cast<HazardPointer*>(hazard)->store(table, std::memory_order_release);
+    this_thread.next_hazard.store(hazard + sizeof(HazardPointer), std::memory_order_relaxed);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    entered = {hazard, table};
+    // Acquire: the table was filled before it was published.
+    if (!OPYARD_DETAIL_RARELY(differs_acquire(slot.table, table))) return true;
+    abandon(entered);
+    return false;
+  }
+
+  /// For a caller that has used nothing yet, and goes on to make another scope.
+  static void abandon(Entered entered) noexcept {
+    this_thread.next_hazard.store(entered.hazard, std::memory_order_relaxed);
+  }
+
+  [[gnu::always_inline]] explicit CallScope(Entered entered) noexcept : entered_(entered) {}
+  [[gnu::always_inline]] CallScope(const OperatorSlot& slot, std::uint64_t keys) {
+    if (try_enter(slot, entered_)) return;
+    entered_.table = enter_call_slowly(slot, keys);
+    entered_.hazard = this_thread.next_hazard.load(std::memory_order_relaxed) - sizeof(HazardPointer);
   }
   CallScope(const CallScope&) = delete;
   CallScope& operator=(const CallScope&) = delete;
   [[gnu::always_inline]] ~CallScope() {
     // Release: the kernel's last use of its state comes before the reclaimer frees it. The flag is ordered
     // after the store by the reclaimer's membarrier, as above.
-    this_thread.next_hazard.store(hazard_, std::memory_order_release);
+    this_thread.next_hazard.store(entered_.hazard, std::memory_order_release);
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (OPYARD_UNLIKELY(this_thread.is_awaited.load(std::memory_order_relaxed))) end_awaited_call();
+    if (OPYARD_DETAIL_RARELY(this_thread.is_awaited.load(std::memory_order_relaxed))) end_awaited_call();
   }
 
-  const Table& table() const noexcept { return *table_; }
+  const Table& table() const noexcept { return *entered_.table; }
 
  private:
-  std::uintptr_t hazard_;
-  const Table* table_;
+  Entered entered_{};
 };
 
 }  // namespace detail

@@ -75,6 +75,11 @@ struct Values<0> {
   static constexpr Value* at = nullptr;
 };
 
+template <class WireResult>
+inline constexpr std::size_t wire_result_count = 1;
+template <std::size_t N>
+inline constexpr std::size_t wire_result_count<Values<N>> = N;
+
 template <class R>
 struct WireResultOf {
   using type =
@@ -90,8 +95,36 @@ struct WireResultOf<std::tuple<R>> {
 template <class R>
 using WireResult = typename WireResultOf<R>::type;
 
+/// A wire code has an octal digit for the wire type of the result, and then one for that of each argument. So
+/// one comparison tells whether a signature fits a schema. There is none for a result that crosses as values.
+enum class WireDigit : std::uint8_t { Tensor = 1, Int, Float, Bool, Value, NoResult };
+inline constexpr std::size_t max_coded_arguments = 20;
+
+constexpr WireDigit wire_digit(TypeKind kind) noexcept {
+  switch (kind) {
+    case TypeKind::Tensor: return WireDigit::Tensor;
+    case TypeKind::Int: return WireDigit::Int;
+    case TypeKind::Float: return WireDigit::Float;
+    case TypeKind::Bool: return WireDigit::Bool;
+    default: return WireDigit::Value;
+  }
+}
+
+constexpr std::uint64_t with_digit(std::uint64_t code, WireDigit digit) noexcept {
+  return (8 * code) + static_cast<std::uint64_t>(digit);
+}
+
+/// 0 if there is none.
 template <class R, class... Args>
-using WireFunction = WireResult<R> (*)(Wire<Args>..., void* state, KeySet keys);
+constexpr std::uint64_t wire_code_of() noexcept {
+  std::uint64_t code = 0;
+  if constexpr ((HasBoxing<Args> && ...) && sizeof...(Args) <= max_coded_arguments) {
+    if constexpr (std::is_void_v<R>) code = with_digit(0, WireDigit::NoResult);
+    if constexpr (std::same_as<R, Tensor> || Plain<R>) code = with_digit(0, wire_digit(Boxing<R>::type.kind));
+    if (code != 0) ((code = with_digit(code, wire_digit(Boxing<Args>::type.kind))), ...);
+  }
+  return code;
+}
 
 /// One result, as a `Form`: its wire type, or a Value.
 template <class Form, class R>

@@ -44,7 +44,7 @@ class Dims {
     resize(count_ + 1);
     values_[count_ - 1] = value;
   }
-  void assign(IntList values) {
+  [[gnu::always_inline]] void assign(IntList values) {
     resize(values.size());
     for (std::size_t i = 0; i < values.size(); ++i) {
       values_[i] = values[i];

@@ -2,6 +2,7 @@
 
 // What the code that opyard_codegen writes is made of.
 
+#include <atomic>
 #include <optional>
 
 #include <opyard/library.h>
@@ -21,20 +22,31 @@ struct Boxing<OptionalTensorList> {
   }
 };
 
-// Operators outnumber their signatures many times over, so these two are compiled once for each signature.
+/// Where a generated function keeps its operator, which its first call finds. A `static` local with an
+/// initialiser would have it save every argument on each call.
+using FoundSlot = std::atomic<const OperatorSlot*>;
 
-template <class Signature>
-[[gnu::noinline, gnu::cold]] TypedOperator<Signature> find_typed(const char* name) {
-  return find_operator(name).typed<Signature>();
-}
-
-template <class Signature>
-struct TypedCall;
-
+/// Operators outnumber their signatures many times over, so this is compiled once for each signature.
 template <class R, class... Args>
 struct TypedCall<R(Args...)> {
-  /// `op` comes last, so that the arguments stay in the registers in which they arrived.
-  [[gnu::noinline]] static R run(Args... args, TypedOperator<R(Args...)> op) { return op(args...); }
+  [[gnu::always_inline]] static R call(Args... args, FoundSlot& found, const char* name) {
+    // Acquire: the slot was filled before it was found.
+    const OperatorSlot* const slot = found.load(std::memory_order_acquire);
+    if (OPYARD_UNLIKELY(slot == nullptr)) return find_and_run(args..., found, name);
+    return run(args..., *slot);
+  }
+
+ private:
+  /// `slot` comes last, so that the arguments stay in the registers in which they arrived.
+  [[gnu::noinline]] static R run(Args... args, const OperatorSlot& slot) {
+    return TypedOperator<R(Args...)>(slot)(args...);
+  }
+
+  [[gnu::noinline, gnu::cold]] static R find_and_run(Args... args, FoundSlot& found, const char* name) {
+    const OperatorSlot* const slot = find_operator(name).typed<R(Args...)>().slot_;
+    found = slot;
+    return run(args..., *slot);
+  }
 };
 
 /// Whether every tensor in the argument is a dense one on the CPU that no layer has marked.

@@ -28,7 +28,7 @@
 namespace opyard::detail {
 
 /// Changes whenever a C++ plugin has to be compiled again.
-inline constexpr std::uint32_t cpp_abi_version = 5;
+inline constexpr std::uint32_t cpp_abi_version = 6;
 
 struct Block;
 

@@ -168,15 +168,24 @@ constexpr decltype(auto) visit_dtype(ScalarType dtype, Visitor&& visitor) {
   return visit_dtype<dtypes::standard>(dtype, visitor);
 }
 
-/// In bytes.
-constexpr std::size_t element_size(ScalarType dtype) {
+namespace detail {
+/// It cannot throw, and so compiles to one look-up in a table.
+constexpr std::uint8_t element_size_or_zero(ScalarType dtype) noexcept {
   switch (dtype) {
 #define OPYARD_DTYPE(Name, code, name, Type, ...) \
   case ScalarType::Name: return sizeof(Type);
     OPYARD_FOR_EACH_DTYPE(OPYARD_DTYPE)  // NOLINT(bugprone-branch-clone)
 #undef OPYARD_DTYPE
   }
-  detail::throw_unknown_dtype(dtype);
+  return 0;
+}
+}  // namespace detail
+
+/// In bytes.
+constexpr std::size_t element_size(ScalarType dtype) {
+  const std::size_t size = detail::element_size_or_zero(dtype);
+  if (size == 0) detail::throw_unknown_dtype(dtype);
+  return size;
 }
 
 /// As in PyTorch, the float8 dtypes are, and the complex ones are not.

@@ -56,6 +56,7 @@ struct TensorImpl {
 
   void* first_element() const noexcept {
     auto* start = static_cast<std::byte*>(storage->data);
+    if (!OPYARD_UNLIKELY(offset != 0)) return start;
     return start == nullptr || numel == 0 ? start : start + (offset * item_size);
   }
 };

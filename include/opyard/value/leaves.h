@@ -21,16 +21,27 @@ void for_each_leaf(const ValueView& value, const Visit& visit) {
   }
 }
 
+namespace detail {
+template <class Visit>
+void for_each_nested_tensor(const ValueView& value, const Visit& visit) {
+  if (value.tag() == Tag::TensorList) {
+    for (const Tensor& tensor : unbox_array<Tensor>(value)) visit(tensor);
+  }
+  for (const ValueView& item : value.items()) {
+    if (item.tag() == Tag::Tensor) visit(item.tensor());
+    if (item.is_in(tag_sets::nested)) for_each_nested_tensor(item, visit);
+  }
+}
+}  // namespace detail
+
 /// Likewise for just the tensors, which it lends for as long as `value` lives. Those of a list are undefined
 /// only if no call has checked it.
 template <std::invocable<const Tensor&> Visit>
-void for_each_tensor(const ValueView& value, const Visit& visit) {
+inline void for_each_tensor(const ValueView& value, const Visit& visit) {
   if (value.tag() == Tag::Tensor) {
     visit(value.tensor());
-  } else if (value.tag() == Tag::TensorList) {
-    for (const Tensor& tensor : detail::unbox_array<Tensor>(value)) visit(tensor);
-  } else {
-    for (const ValueView& item : value.items()) for_each_tensor(item, visit);
+  } else if (OPYARD_UNLIKELY(value.is_in(tag_sets::nested))) {
+    detail::for_each_nested_tensor(value, visit);
   }
 }
 

@@ -38,6 +38,7 @@ template <class T>
 concept Borrowable = Boxable<T> && std::same_as<Boxed<T>, ValueView>;
 
 OPYARD_API void check_fits(ValueView value, const TypeSpec& type);
+[[noreturn]] OPYARD_API void throw_misfit(ValueView value, const TypeSpec& type);
 /// A copy that owns whatever `value` borrows.
 OPYARD_API opyard_value clone(opyard_value value);
 OPYARD_API void dispose(opyard_value value) noexcept;
@@ -68,13 +69,17 @@ class OPYARD_API ValueView {
   template <class T>
   T to() const {
     constexpr const detail::TypeSpec& type = detail::Boxing<T>::type;
-    if (!plainly_is(type.kind)) detail::check_fits(*this, type);
+    if constexpr (only_tag(type.kind) == Tag::None) {
+      detail::check_fits(*this, type);
+    } else if (tag() != only_tag(type.kind)) {
+      detail::throw_misfit(*this, type);
+    }
     return detail::Boxing<T>::unbox(*this);
   }
 
   /// Like `to<Tensor>()`, but borrowed from this very object.
   const Tensor& tensor() const& {
-    if (tag() != Tag::Tensor) detail::check_fits(*this, {TypeKind::Tensor});
+    if (tag() != Tag::Tensor) detail::throw_misfit(*this, {TypeKind::Tensor});
     return detail::TensorAccess::lend(raw_.as.pointer);
   }
   const Tensor& tensor() const&& = delete;
@@ -100,10 +105,15 @@ class OPYARD_API ValueView {
 
   constexpr explicit ValueView(opyard_value raw) noexcept : raw_(raw) {}
 
-  constexpr bool plainly_is(TypeKind kind) const noexcept {
-    return (kind == TypeKind::Tensor && tag() == Tag::Tensor) ||
-           (kind == TypeKind::Int && tag() == Tag::Int) || (kind == TypeKind::Float && tag() == Tag::Float) ||
-           (kind == TypeKind::Bool && tag() == Tag::Bool);
+  /// The tag of every value of this kind, or None if a tag does not tell.
+  static constexpr Tag only_tag(TypeKind kind) noexcept {
+    switch (kind) {
+      case TypeKind::Tensor: return Tag::Tensor;
+      case TypeKind::Int: return Tag::Int;
+      case TypeKind::Float: return Tag::Float;
+      case TypeKind::Bool: return Tag::Bool;
+      default: return Tag::None;
+    }
   }
 
   opyard_value raw_{};

@@ -44,12 +44,28 @@ void operator delete(void* block, std::size_t) noexcept { std::free(block); }
 void operator delete(void* block, std::align_val_t) noexcept { std::free(block); }
 #pragma GCC visibility pop
 
-TEST_CASE("a small tensor costs one allocation, and a view at most one") {
+TEST_CASE("a small tensor or a view reuses a block of its size, or else costs one allocation") {
   const Tensor base = make_tensor({4, 4});
-  CHECK(allocations_in([] { make_tensor({4, 4}); }) == 1);
+  CHECK(allocations_in([] { make_tensor({4, 4}); }) == header_allocations);
+  std::vector<Tensor> kept;
+  kept.reserve(2);
+  CHECK(allocations_in([&] { kept.push_back(make_tensor({4, 4})); }) == 1);
   CHECK(allocations_in([&] { make_view(base, {16}, {1}, 0); }) <= 1);
   CHECK(allocations_in([] { make_tensor({100, 100}); }) == 1 + header_allocations);
   CHECK(allocations_in([] { make_tensor({8}); }) == header_allocations);
+}
+
+TEST_CASE("a thread keeps many small blocks, but not all") {
+  const auto make_and_free = [](std::size_t count) {
+    std::vector<Tensor> tensors(count);
+    return allocations_in([&] {
+      for (Tensor& tensor : tensors) tensor = make_tensor({4});
+      for (Tensor& tensor : tensors) tensor = {};
+    });
+  };
+  CHECK(make_and_free(100) == 100 * header_allocations);
+  CHECK(make_and_free(5000) > 4000);
+  CHECK(allocations_in([] { make_tensor({100}); }) == header_allocations);  // Others have taken the room.
 }
 
 TEST_CASE("a large tensor reuses the block of the last one of its size") {

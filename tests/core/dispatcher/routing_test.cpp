@@ -150,3 +150,29 @@ TEST_CASE("a missing kernel is a short error, with the kernels that there are") 
   const IncludeKeys tracer(key("Tracer"));
   check_mentions(on_meta_message(), {"for Tracer (which this thread includes)", "fallback"});
 }
+
+TEST_CASE("a typed layer runs for each mix of layers and backends") {
+  using Signature = int64_t(const Tensor&);
+  Library lib("t");
+  lib.def("f(Tensor x) -> int");
+  lib.impl("f", key("CPU"), [](const Tensor&) { return int64_t{1}; });
+  lib.impl("f", key("Meta"), [](const Tensor&) { return int64_t{2}; });
+  const auto f = find_operator("t::f").typed<Signature>();
+  const auto appending = [f](int64_t digit) {
+    return [f, digit](KeySet keys, const Tensor& x) { return (10 * f.redispatch(keys.below(), x)) + digit; };
+  };
+  lib.impl("f", key("Tracer"), appending(3));
+  const Registration upper = lib.impl("f", key("Profiler"), appending(4));
+  const auto under = [&](KeySet layers, DeviceType device = DeviceType::CPU) {
+    const IncludeKeys included(layers);
+    return f(make_tensor({1}, ScalarType::Float32, device));
+  };
+  CHECK(under(key("Tracer")) == 13);
+  CHECK(under(key("Profiler")) == 14);
+  CHECK(under(key("Profiler"), DeviceType::Meta) == 24);
+  CHECK(under(key("Tracer") | key("Profiler")) == 134);
+  upper.remove();
+  lib.fallback(key("Profiler"), Kernel::fallthrough());
+  CHECK(under(key("Profiler")) == 1);
+  CHECK(under(key("Tracer") | key("Profiler")) == 13);
+}

@@ -75,6 +75,26 @@ TEST_CASE("an opaque object holds its plugin, which can be loaded again meanwhil
   CHECK_FALSE(is_mapped("libversion1.so"));
 }
 
+TEST_CASE("the objects of many threads are counted, and the last one unmaps the plugin", "[threads]") {
+  const Plugin plugin = load_plugin(fixture("version1"));
+  std::vector<Value> tokens(20);
+  {
+    std::vector<std::jthread> threads;
+    for (std::size_t i = 0; i < tokens.size(); ++i) {
+      threads.emplace_back([&, i] {
+        for (int round = 0; round < 50; ++round) call("fixture::token");
+        if (i % 4 == 0) tokens[i] = call("fixture::token");
+      });
+    }
+  }
+  plugin.unload();
+  check_mentions(plugin.holders().at(0), {"objects (5)"});
+  tokens.resize(1);
+  CHECK(is_mapped("libversion1.so"));
+  tokens.clear();
+  CHECK_FALSE(is_mapped("libversion1.so"));
+}
+
 TEST_CASE("a kernel may unload the plugin that called it") {
   const Plugin plugin = load_plugin(fixture("version1"));
   Library host("host");

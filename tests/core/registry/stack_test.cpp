@@ -117,6 +117,68 @@ TEST_CASE("the next kernel's arguments are checked") {
   CHECK_ERROR(ArgumentError, f(), "t::f", "'x' expects Tensor, got int 2");
 }
 
+TEST_CASE("the next kernel is given no undefined tensor, and must return none") {
+  Library lib("t", key("CPU"));
+  lib.def("f(Tensor x) -> int", returning(1));
+  lib.impl("f", [](Next<int64_t> next, const Tensor&) { return next(Tensor()); });
+  CHECK_ERROR(ArgumentError, f(), "t::f", "'x' expects Tensor, got None");
+
+  lib.def("g(Tensor x) -> Tensor");
+  lib.impl("g", [](const Tensor&) { return Tensor(); });
+  lib.impl("g", [](Next<Tensor> next, const Tensor& x) { return make_alias(next(x)); });
+  CHECK_ERROR(DispatchError, call("t::g", {make_tensor({1})}), "t::g", "undefined tensor");
+}
+
+TEST_CASE("Next takes any C++ types that fit the schema") {
+  using Signature = double(const Tensor&, OptionalTensor, Scalar, IntList);
+  Library lib("t", key("CPU"));
+  lib.def("g(Tensor x, Tensor? y, Scalar a, int[] size=[7]) -> float");
+  lib.impl("g", [](const Tensor&, OptionalTensor y, Scalar a, IntList size) {
+    return (y ? 100 : 0) + a.to_double() + static_cast<double>(size[0]);
+  });
+  const int how = GENERATE(0, 1, 2, 3);
+  lib.impl("g", [how](Next<double> next, const Tensor& x, OptionalTensor y, Scalar a, IntList size) {
+    switch (how) {
+      case 0: return next(x, y, a, size);
+      case 1: return next(x, x, 0.5, std::vector<int64_t>{20});  // These cross otherwise than the kernel's.
+      case 2: return next(x, y, a);                              // The last goes on as it came.
+      default: return next(x, y, size, size);
+    }
+  });
+  const Tensor x = make_tensor({1});
+  const auto typed = [&] { return find_operator("t::g").typed<Signature>()(x, {}, 2, {30}); };
+  if (how == 3) {
+    CHECK_ERROR(ArgumentError, typed(), "'a' expects Scalar");
+    return;
+  }
+  const double expected = how == 1 ? 120.5 : 32;
+  CHECK(typed() == expected);
+  CHECK(call("t::g", {x, std::nullopt, 2, {30}}).to<double>() == expected);
+}
+
+TEST_CASE("a kernel with a predicate and Next passes on to kernels of every kind") {
+  Library lib("t", key("CPU"));
+  lib.def("f(Tensor x) -> int", returning(1));
+  lib.impl("f", adding(10), {.when = is_half});
+  lib.impl("f", [](BoxedCall& boxed) { boxed.call_next(); }, {.when = is_half});
+  lib.impl("f", adding(100), {.when = is_half});
+  lib.impl("f", adding(1000));
+  CHECK(f() == 1001);
+  CHECK(f(ScalarType::Float16) == 1111);
+}
+
+TEST_CASE("an override that calls the next kernel may write, and may predate an argument") {
+  Library lib("t", key("CPU"));
+  lib.def("g(Tensor(a!) x, int n=5) -> int");
+  lib.impl("g", [](const Tensor&, int64_t n) { return n; });
+  lib.impl("g", [](Next<int64_t> next, const Tensor& x, int64_t n) { return next(x, n) + 10; });
+  const Tensor x = make_tensor({1});
+  CHECK(find_operator("t::g").typed<int64_t(const Tensor&, int64_t)>()(x, 2) == 12);
+  CHECK(x.version() > 0);
+  lib.impl("g", [](Next<int64_t> next, const Tensor& given) { return next(given) + 100; });
+  CHECK(call("t::g", {x}).to<int64_t>() == 115);
+}
+
 TEST_CASE("a deep stack runs up to the limit on nesting") {
   Library lib("t", key("CPU"));
   lib.def("f(Tensor x) -> int", returning(0));
