@@ -1,7 +1,6 @@
 #include "layers/autograd/call_node.h"
 
 #include <algorithm>
-#include <mutex>
 
 #include <opyard/detail/fail.h>
 #include <opyard/layers/autograd.h>
@@ -28,32 +27,16 @@ struct detail::RecordedState {
 
   CallNode& node;
   const autograd::Step& step;
-  absl::InlinedVector<bool, 8> asked;        ///< For each output, whether a formula asked for its gradient.
-  absl::InlinedVector<Value, 3> saved = {};  ///< For each argument, its tensors or None.
-  absl::InlinedVector<CallNode::SavedResult, 1> results = {};
-  absl::InlinedVector<Value, 2> restored = {};  ///< Owns what `value` has lent.
-  bool was_released = false;
+  bool was_released;                 ///< Then the saved tensors must not be looked at.
+  std::uint64_t geometries = 0;      ///< The digest of what the formulas are lent.
+  std::vector<bool> asked = {};      ///< With several outputs, whether a formula asked for each gradient.
+  std::vector<Value> restored = {};  ///< Owns what `value` has made.
   /// For a holomorphic operator, the gradient is `conj(formula(conj(grad)))`.
   bool conjugates = false;
 };
 
 namespace autograd {
 namespace {
-
-/// Those of one argument, which are adjacent.
-inline std::span<const Input> inputs_of(const Node& node, std::uint32_t argument) {
-  const std::span all(node.inputs);
-  // Most calls start with their tensors, one to an argument.
-  const auto is_its = [&](std::size_t i) { return i < all.size() && all[i].argument == argument; };
-  const std::size_t place = argument;
-  if (is_its(place) && !is_its(place + 1) && (place == 0 || !is_its(place - 1))) return all.subspan(place, 1);
-  return std::ranges::equal_range(all, argument, {}, &Input::argument);
-}
-
-bool is_wanted(const Node& node, const Step& step, std::uint32_t argument) {
-  return std::ranges::any_of(inputs_of(node, argument),
-                             [&](const Input& input) { return step.wanted[&input - node.inputs.data()]; });
-}
 
 std::string_view argument_name(Operator op, std::size_t index) {
   const std::vector<Argument>& arguments = op.schema().arguments;
@@ -66,24 +49,19 @@ std::uint64_t sum_of_versions(std::span<const Tensor> tensors) {
   return total;
 }
 
-/// Changes when a formula gives one of the tensors that it is lent another shape or other memory, which no
-/// version shows.
-std::uint64_t geometry_digest(const detail::RecordedState& state) {
-  std::uint64_t digest = 0;
+inline std::uint64_t with_geometry(std::uint64_t digest, const Tensor& tensor) {
+  if (!tensor.defined()) return digest;
+  const detail::TensorImpl& impl = *detail::TensorAccess::get(tensor);
   const auto mix = [&](auto number) {
     digest = (digest + static_cast<std::uint64_t>(number) + 1) * 0x9E3779B97F4A7C15U;
   };
-  const auto add = [&](const Tensor& tensor) {
-    if (!tensor.defined()) return;
-    mix(reinterpret_cast<std::uintptr_t>(detail::TensorAccess::get(tensor)->storage));
-    mix(tensor.dtype());
-    mix(tensor.storage_offset());
-    for (const std::int64_t size : tensor.sizes()) mix(size);
-    for (const std::int64_t stride : tensor.strides()) mix(stride);
-  };
-  for (const Tensor& gradient : state.step.of_outputs) add(gradient);
-  for (const ValueView& saved : state.saved) for_each_tensor(saved, add);
-  for (const auto& result : state.results) add(result.tensor);
+  mix(reinterpret_cast<std::uintptr_t>(impl.storage));
+  mix(impl.dtype);
+  mix(impl.offset);
+  for (std::size_t i = 0; i < impl.ndim; ++i) {
+    mix(impl.dims[2 * i]);
+    mix(impl.dims[(2 * i) + 1]);
+  }
   return digest;
 }
 
@@ -91,28 +69,76 @@ std::string result_name(std::size_t index) { return index == 0 ? "result" : fmt:
 
 }  // namespace
 
-CallNode::CallNode(Operator op, Ref<const Derivative> derivative)
-    : op_(op),
-      derivative_(std::move(derivative)),
-      bound_(derivative_ ? &derivative_->bound_to(op) : nullptr) {}
+/// A pass's right to read the saved tensors, with no lock. One that does not retain the graph releases them:
+/// no later pass has that right, and the last of those that have it frees them.
+class CallNode::SavedUse {
+ public:
+  SavedUse(CallNode& node, bool retains) : node_(node) {
+    if (!node.has_saved_) return;
+    for (std::uint32_t uses = node.saved_uses_; (uses & released) == 0;) {
+      const std::uint32_t with_this = (uses + one_use) | (retains ? 0 : released);
+      is_held_ = node.saved_uses_.compare_exchange_weak(uses, with_this);
+      if (is_held_) return;
+    }
+    was_released_ = true;
+  }
+  SavedUse(const SavedUse&) = delete;
+  SavedUse& operator=(const SavedUse&) = delete;
+  ~SavedUse() {
+    // Nobody else can change the count of a last use, so that needs no read-modify-write.
+    constexpr std::uint32_t last = one_use | released;
+    if (!is_held_ || (node_.saved_uses_ != last && node_.saved_uses_.fetch_sub(one_use) != last)) return;
+    for (const Input& input : node_.inputs) node_.args_[input.argument] = {};
+    for (SavedResult& result : node_.results_) result.tensor = {};
+  }
 
-bool CallNode::is_constant(std::size_t argument) const {
-  return bound_ != nullptr && argument < bound_->formula_of.size() && bound_->is_constant(argument);
+  bool was_released() const { return was_released_; }
+
+ private:
+  static constexpr std::uint32_t released = 1;
+  static constexpr std::uint32_t one_use = 2;
+
+  CallNode& node_;
+  bool is_held_ = false;
+  bool was_released_ = false;
+};
+
+CallNode::CallNode(Operator op, Ref<const DerivativeShare> share)
+    : op_(op), share_(std::move(share)), bound_(share_ ? &share_->derivative->bound_to(op) : nullptr) {}
+
+inline std::span<const Input> CallNode::inputs_of(std::uint32_t argument) const {
+  const std::span all(inputs);
+  if (OPYARD_UNLIKELY(!has_leading_inputs_))
+    return std::ranges::equal_range(all, argument, {}, &Input::argument);
+  return argument < all.size() ? all.subspan(argument, 1) : all.last(0);
+}
+
+template <class Test>
+inline bool CallNode::serves_any(const BoundFormula& formula, const Test& test) const {
+  for (const std::uint32_t argument : formula.of) {
+    for (const Input& input : inputs_of(argument)) {
+      if (test(&input - inputs.data())) return true;
+    }
+  }
+  return false;
 }
 
 bool CallNode::may_run(const BoundFormula& formula) const {
-  return std::ranges::any_of(inputs, [&](const Input& input) {
-    return input.edge.node && std::ranges::count(formula.of, input.argument) != 0;
-  });
+  return serves_any(formula, [&](std::size_t index) { return static_cast<bool>(inputs[index].edge.node); });
 }
 
 void CallNode::take_arguments(std::span<const ValueView> args, TensorList written) {
+  if (bound_ != nullptr) args_.resize(args.size());
   for (std::uint32_t i = 0; i < args.size(); ++i) {
-    const std::size_t earlier = inputs.size();
+    bool has_tensors = false;
     for_each_tensor(args[i], [&](const Tensor& tensor) {
-      inputs.push_back({is_constant(i) ? Edge() : edge_of(tensor), Geometry(tensor), i});
+      has_tensors = true;
+      has_leading_inputs_ &= inputs.size() == i;
+      is_complex_ |= is_complex(tensor.dtype());
+      const Input& input = inputs.emplace_back(is_constant(i) ? Edge() : edge_of(tensor), tensor, i);
+      if (input.edge.node) height = std::max(height, input.edge.node->height + 1);
     });
-    if (bound_ != nullptr) args_.emplace_back(inputs.size() == earlier ? args[i] : ValueView());
+    if (bound_ != nullptr && !has_tensors) args_[i] = args[i];
   }
   if (bound_ == nullptr) return;
   for (const BoundFormula& formula : bound_->formulas) {
@@ -124,23 +150,30 @@ void CallNode::take_arguments(std::span<const ValueView> args, TensorList writte
 }
 
 void CallNode::save_argument(std::uint32_t index, const ValueView& value, TensorList written) {
-  std::size_t next = std::ranges::lower_bound(inputs, index, {}, &Input::argument) - inputs.begin();
-  args_[index] = map_leaves(value, [&](const ValueView& item) -> Value {
-    if (item.tag() != Tag::Tensor) return item;
-    const auto is_sharer = [&](const Tensor& target) { return target.shares_storage_with(item.tensor()); };
-    Tensor saved = save(item.tensor(), std::ranges::any_of(written, is_sharer));
-    inputs[next++].saved_version = saved.version();
-    return saved;
-  });
+  std::size_t next = inputs_of(index).data() - inputs.data();
+  const auto saved = [&](const Tensor& tensor) {
+    const auto is_sharer = [&](const Tensor& target) { return target.shares_storage_with(tensor); };
+    Tensor kept = save(tensor, std::ranges::any_of(written, is_sharer));
+    inputs[next++].saved_version = kept.version();
+    has_saved_ = true;
+    return kept;
+  };
+  if (value.tag() == Tag::Tensor) {
+    args_[index] = saved(value.tensor());
+  } else {
+    args_[index] = map_leaves(value, [&](const ValueView& item) {
+      return item.tag() == Tag::Tensor ? Value(saved(item.tensor())) : Value(item);
+    });
+  }
 }
 
 void CallNode::take_outputs(BoxedCall& call, TensorList outputs) {
   output_count = outputs.size();
   if (bound_ == nullptr) return;
-  is_complex_ =
-      std::ranges::any_of(outputs, is_complex, &Tensor::dtype) ||
-      std::ranges::any_of(inputs, [](const Input& input) { return is_complex(input.geometry.dtype()); });
-  numbers_ = ResultNumbers::of(call, outputs);
+  for (const Tensor& output : outputs) is_complex_ |= is_complex(output.dtype());
+  const std::span<const Value> results = call.results();
+  if (outputs.size() != 1 || results.size() != 1 || results[0].tag() != Tag::Tensor)
+    numbers_ = ResultNumbers::of(call, outputs);
   if (outputs.size() > 1) output_shapes_ = std::vector<Geometry>(outputs.begin(), outputs.end());
   for (const BoundFormula& formula : bound_->formulas) {
     if (formula.read_results.empty() || !may_run(formula)) continue;
@@ -161,6 +194,7 @@ void CallNode::save_result(std::uint32_t output, TensorList outputs) {
   Tensor saved = save(outputs[output]);
   const std::uint64_t version = saved.version();
   results_.push_back({output, std::move(saved), version});
+  has_saved_ = true;
 }
 
 std::uint32_t CallNode::output_numbered(std::size_t number) const {
@@ -203,7 +237,7 @@ void CallNode::check_formulas(const Step& step) const {
 }
 
 bool CallNode::needs_conjugates() const {
-  if (!is_complex_ || derivative_->is_view() || op_.has_tag("complex_gradient")) return false;
+  if (!is_complex_ || is_view() || op_.has_tag("complex_gradient")) return false;
   if (op_.has_tag("holomorphic")) return true;
   fail<GradientError>(
       "{} has a derivative for real numbers only, and this call has complex ones.\n  If its formulas suit "
@@ -211,27 +245,26 @@ bool CallNode::needs_conjugates() const {
       op_.name());
 }
 
-void CallNode::hand_over(detail::RecordedState& state) {
-  const bool retains = state.step.retain_graph;
-  state.saved.resize(args_.size());
-  const std::lock_guard lock(mutex_);
-  for (const Input& input : inputs) {
-    Value& saved = args_[input.argument];
-    if (state.saved[input.argument].is_none())
-      state.saved[input.argument] = retains ? Value(saved) : std::move(saved);
-  }
-  state.results = retains ? results_ : std::exchange(results_, {});
-  state.was_released = std::exchange(is_released_, is_released_ || !retains);
+std::uint64_t CallNode::geometry_digest(const detail::RecordedState& state) const {
+  std::uint64_t digest = 0;
+  for (const Tensor& gradient : state.step.of_outputs) digest = with_geometry(digest, gradient);
+  if (!has_saved_ || state.was_released) return digest;
+  for (const ValueView& arg : args_)
+    for_each_tensor(arg, [&](const Tensor& saved) { digest = with_geometry(digest, saved); });
+  for (const SavedResult& result : results_) digest = with_geometry(digest, result.tensor);
+  return digest;
 }
 
 void CallNode::run(const Step& step) {
   check_formulas(step);
-  detail::RecordedState state{*this, step, absl::InlinedVector<bool, 8>(output_count)};
-  state.conjugates = needs_conjugates();
-  hand_over(state);
+  const bool conjugates = needs_conjugates();
+  const SavedUse use(*this, step.retain_graph);
+  detail::RecordedState state{
+      .node = *this, .step = step, .was_released = use.was_released(), .conjugates = conjugates};
+  if (output_count > 1) state.asked.resize(output_count);
+  state.geometries = geometry_digest(state);
   for (const BoundFormula& formula : bound_->formulas) {
-    const auto is_wanted_here = [&](std::uint32_t argument) { return is_wanted(*this, step, argument); };
-    if (std::ranges::any_of(formula.of, is_wanted_here)) apply(formula, state);
+    if (serves_any(formula, [&](std::size_t index) { return step.wanted[index]; })) apply(formula, state);
   }
   for (std::size_t i = 0; output_count > 1 && i < output_count; ++i) {
     if (!step.of_outputs[i].defined() || state.asked[i]) continue;
@@ -240,20 +273,22 @@ void CallNode::run(const Step& step) {
   }
 }
 
-Gradients CallNode::compute(const BoundFormula& formula, detail::RecordedState& state) const {
-  const auto run = [&] {
-    Gradients given = detail::detaching_exceptions([&] { return (*formula.compute)(RecordedCall(state)); });
+inline Gradients CallNode::compute(const BoundFormula& formula, detail::RecordedState& state) {
+  Gradients given = detail::detaching_exceptions([&] { return (*formula.compute)(RecordedCall(state)); });
+  if (OPYARD_UNLIKELY(state.conjugates)) {
     for (Tensor& gradient : detail::tensors_of(given)) {
-      if (state.conjugates && gradient.defined()) gradient = aten::conj(gradient);
+      if (gradient.defined()) gradient = aten::conj(gradient);
     }
-    return given;
-  };
-  if (!GradMode::is_enabled()) return run();
+  }
+  return given;
+}
+
+Gradients CallNode::compute_recorded(const BoundFormula& formula, detail::RecordedState& state) const {
   ReadWatch watch(op_, ReadWatch::Subject::Formula);
   for (const Tensor& gradient : state.step.of_outputs) {
     if (gradient.defined()) watch.follow(gradient);
   }
-  Gradients gradients = run();
+  Gradients gradients = compute(formula, state);
   const Ref<Node> lost = watch.finish();
   for (Tensor& gradient : detail::tensors_of(gradients)) {
     if (lost && gradient.defined() && is_differentiable(gradient.dtype()))
@@ -264,9 +299,8 @@ Gradients CallNode::compute(const BoundFormula& formula, detail::RecordedState& 
 
 void CallNode::apply(const BoundFormula& formula, detail::RecordedState& state) {
   const std::uint64_t versions = sum_of_versions(state.step.of_outputs);
-  const std::uint64_t geometries = geometry_digest(state);
-  Gradients gradients = compute(formula, state);
-  if (geometry_digest(state) != geometries) {
+  Gradients gradients = GradMode::is_enabled() ? compute_recorded(formula, state) : compute(formula, state);
+  if (geometry_digest(state) != state.geometries) {
     fail<GradientError>(
         "{}: the formula for '{}' changed the shape, strides or memory of a tensor that it was given, which "
         "others share. Take a view, such as t() for t_().",
@@ -277,11 +311,8 @@ void CallNode::apply(const BoundFormula& formula, detail::RecordedState& state) 
         "{}: the formula for '{}' wrote to the gradient that it was given, which others share", op_.name(),
         argument_name(op_, formula.of[0]));
   }
-  // An optional tensor has its place even when it is absent.
   const auto places_of = [&](std::uint32_t argument) -> std::size_t {
-    const Type& type = op_.schema().arguments[argument].type;
-    const bool is_optional = type.kind == TypeKind::Optional && type.elements[0].kind == TypeKind::Tensor;
-    return is_optional ? 1 : inputs_of(*this, argument).size();
+    return bound_->is_optional_tensor[argument] != 0 ? 1 : inputs_of(argument).size();
   };
   std::size_t expected = 0;
   for (const std::uint32_t argument : formula.of) expected += places_of(argument);
@@ -291,15 +322,17 @@ void CallNode::apply(const BoundFormula& formula, detail::RecordedState& state) 
                         argument_name(op_, formula.of[0]), given.size(), expected);
   }
   for (const std::uint32_t argument : formula.of) {
-    const std::span<const Input> own = inputs_of(*this, argument);
+    const std::span<const Input> own = inputs_of(argument);
     for (std::size_t i = 0; i < own.size(); ++i) {
       const std::size_t index = &own[i] - inputs.data();
       if (!state.step.wanted[index] || !given[i].defined()) continue;
-      state.step.of_inputs[index] = own[i].geometry.fitted(given[i]);
-      if (state.step.of_inputs[index].defined()) continue;
+      const Geometry& geometry = own[i].geometry;
+      Tensor& fitted = state.step.of_inputs[index];
+      fitted = geometry.is_fitted_by(given[i]) ? std::move(given[i]) : geometry.fitted(given[i]);
+      if (fitted.defined()) continue;
       fail<GradientError>("{}: the formula for '{}' gave a gradient of shape {}, for a tensor of shape {}",
                           op_.name(), argument_name(op_, argument), to_string(given[i].sizes()),
-                          to_string(own[i].geometry.sizes()));
+                          to_string(geometry.sizes()));
     }
     given = given.subspan(places_of(argument));
   }
@@ -336,7 +369,7 @@ void CallNode::refuse_unsaved(std::string_view name, bool was_released) const {
 
 bool detail::RecordedState::has_grad(std::uint32_t output) {
   if (output >= node.output_count) return false;
-  asked[output] = true;
+  if (node.output_count > 1) asked[output] = true;
   return step.of_outputs[output].defined();
 }
 
@@ -348,8 +381,10 @@ Tensor detail::RecordedState::grad(std::uint32_t output) {
 
 Tensor detail::RecordedState::result(std::uint32_t output, std::size_t number) const {
   if (output == ResultNumbers::none) return {};
-  const auto* const found = std::ranges::find(results, output, &CallNode::SavedResult::index);
-  if (found == results.end()) node.refuse_unsaved(autograd::result_name(number), was_released);
+  const auto* const found = std::ranges::find(node.results_, output, &CallNode::SavedResult::index);
+  if (was_released || found == node.results_.end())
+    node.refuse_unsaved(autograd::result_name(number), was_released);
+  if (!GradMode::is_enabled() && autograd::is_intact(found->tensor, found->version)) return found->tensor;
   return node.restored(found->tensor, found->version, {Ref<autograd::Node>(&node), output},
                        autograd::result_name(number));
 }
@@ -364,7 +399,10 @@ bool RecordedCall::has_grad(std::size_t result) const {
 }
 
 Tensor RecordedCall::grad(std::size_t result) const {
-  return state_->grad(state_->node.single_output(result));
+  const CallNode& node = state_->node;
+  if (result == 0 && node.output_count == 1 && !node.numbers_ && !state_->conjugates)
+    return state_->step.of_outputs[0];
+  return state_->grad(node.single_output(result));
 }
 
 std::vector<Tensor> RecordedCall::grads() const {
@@ -383,10 +421,14 @@ std::vector<Tensor> RecordedCall::grads(std::size_t result) const {
 ValueView RecordedCall::value(std::string_view name) const {
   const CallNode& node = state_->node;
   const std::uint32_t index = autograd::argument_named(node.op_, name);
-  std::span<const Input> inputs = autograd::inputs_of(node, index);
+  std::span<const Input> inputs = node.inputs_of(index);
   if (inputs.empty()) return node.args_[index];
-  if (state_->saved[index].is_none()) node.refuse_unsaved(name, state_->was_released);
-  return state_->restored.emplace_back(map_leaves(state_->saved[index], [&](const ValueView& item) -> Value {
+  const Value& saved = node.args_[index];
+  if (state_->was_released || saved.is_none()) node.refuse_unsaved(name, state_->was_released);
+  if (saved.tag() == Tag::Tensor && !GradMode::is_enabled() &&
+      autograd::is_intact(saved.tensor(), inputs[0].saved_version))
+    return saved;
+  return state_->restored.emplace_back(map_leaves(saved, [&](const ValueView& item) -> Value {
     if (item.tag() != Tag::Tensor) return item;
     const Input& input = std::exchange(inputs, inputs.subspan(1)).front();
     return node.restored(item.tensor(), input.saved_version, input.edge, name);
@@ -406,21 +448,23 @@ std::vector<Tensor> RecordedCall::results(std::size_t index) const {
 
 std::vector<Tensor> RecordedCall::metas(std::string_view name) const {
   std::vector<Tensor> all;
-  for (const Input& input :
-       autograd::inputs_of(state_->node, autograd::argument_named(state_->node.op_, name)))
+  for (const Input& input : state_->node.inputs_of(autograd::argument_named(state_->node.op_, name)))
     all.push_back(input.geometry.meta());
   return all;
 }
 
 Tensor RecordedCall::meta(std::string_view name) const {
-  const auto inputs = autograd::inputs_of(state_->node, autograd::argument_named(state_->node.op_, name));
+  const auto inputs = state_->node.inputs_of(autograd::argument_named(state_->node.op_, name));
   if (inputs.size() == 1) return inputs[0].geometry.meta();
   fail<GradientError>("{}: a formula asks for the shape of '{}', which holds {} tensors",
                       state_->node.op_.name(), name, inputs.size());
 }
 
 bool RecordedCall::needs(std::string_view name) const {
-  return autograd::is_wanted(state_->node, state_->step, autograd::argument_named(state_->node.op_, name));
+  const CallNode& node = state_->node;
+  return std::ranges::any_of(
+      node.inputs_of(autograd::argument_named(node.op_, name)),
+      [&](const Input& input) { return state_->step.wanted[&input - node.inputs.data()]; });
 }
 
 }  // namespace opyard

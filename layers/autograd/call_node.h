@@ -1,8 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 
-#include <opyard/base/mutex.h>
+#include <opyard/detail/spare_memory.h>
 
 #include "layers/autograd/derivative.h"
 #include "layers/autograd/node.h"
@@ -12,17 +13,20 @@ namespace opyard::autograd {
 
 /// One recorded call. Its inputs are all the tensors in its arguments. Its outputs are those in its results,
 /// and then those that it writes but does not return.
-class CallNode final : public Node {
+class CallNode final : public Node, public detail::InSpareMemory<CallNode> {
  public:
   /// With no derivative, it throws when a gradient comes.
-  CallNode(Operator op, Ref<const Derivative> derivative);
+  CallNode(Operator op, Ref<const DerivativeShare> share);
 
   /// Before the call: notes the inputs, and saves what the formulas will read. Where that shares memory with
   /// one of the `written`, it saves a copy.
   void take_arguments(std::span<const ValueView> args, TensorList written);
   /// After the call, and before the outputs have their history.
   void take_outputs(BoxedCall& call, TensorList outputs);
-  bool is_constant(std::size_t argument) const;
+  bool is_constant(std::size_t argument) const {
+    return bound_ != nullptr && argument < bound_->formula_of.size() && bound_->is_constant(argument);
+  }
+  bool is_view() const { return share_ && share_->derivative->is_view(); }
 
   void run(const Step& step) override;
 
@@ -36,8 +40,13 @@ class CallNode final : public Node {
     std::uint64_t version;
   };
 
-  /// Gives a pass the saved tensors, or with `retain_graph` copies of their handles.
-  void hand_over(detail::RecordedState& state);
+  class SavedUse;
+
+  /// Those of one argument, which are adjacent.
+  std::span<const Input> inputs_of(std::uint32_t argument) const;
+  /// Whether an input for which `test(index)` holds gets its gradient from this formula.
+  template <class Test>
+  bool serves_any(const BoundFormula& formula, const Test& test) const;
   /// Whether a gradient may come to be asked of this formula.
   bool may_run(const BoundFormula& formula) const;
   void save_argument(std::uint32_t index, const ValueView& value, TensorList written);
@@ -47,9 +56,13 @@ class CallNode final : public Node {
   /// Likewise, but it throws for a result that is neither a tensor nor None.
   std::uint32_t single_output(std::size_t number) const;
   std::vector<std::uint32_t> item_outputs(std::size_t result) const;
+  static Gradients compute(const BoundFormula& formula, detail::RecordedState& state);
   /// While calls are recorded, so is what the formula does, and it runs under a watch.
-  Gradients compute(const BoundFormula& formula, detail::RecordedState& state) const;
+  Gradients compute_recorded(const BoundFormula& formula, detail::RecordedState& state) const;
   void apply(const BoundFormula& formula, detail::RecordedState& state);
+  /// Changes when a formula gives one of the tensors that it is lent another shape or other memory, which no
+  /// version shows.
+  std::uint64_t geometry_digest(const detail::RecordedState& state) const;
   /// Whether its formulas work on conjugates. Throws if the call is complex, and they are not said to suit
   /// that.
   bool needs_conjugates() const;
@@ -61,15 +74,16 @@ class CallNode final : public Node {
   [[noreturn]] void refuse_unsaved(std::string_view name, bool was_released) const;
 
   Operator op_;
-  Ref<const Derivative> derivative_;
+  Ref<const DerivativeShare> share_;
   const BoundDerivative* bound_;
-  Mutex mutex_;  ///< Guards the saved tensors, which a pass takes away. No formula runs under it.
+  std::atomic<std::uint32_t> saved_uses_ = 0;  ///< See SavedUse.
+  bool has_saved_ = false;
+  bool has_leading_inputs_ = true;      ///< Each input is the argument at its own index, as in most calls.
+  bool is_complex_ = false;             ///< An input or an output is.
   absl::InlinedVector<Value, 3> args_;  ///< One with tensors is None unless it is saved.
   absl::InlinedVector<SavedResult, 1> results_;
   std::vector<Geometry> output_shapes_;  ///< Only if there are several outputs.
   std::unique_ptr<const ResultNumbers> numbers_;
-  bool is_released_ = false;
-  bool is_complex_ = false;  ///< An input or an output is.
 };
 
 }  // namespace opyard::autograd

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include <opyard/detail/fail.h>
+#include <opyard/detail/fork.h>
 #include <opyard/detail/name_pattern.h>
 #include <opyard/detail/suggest.h>
 #include <opyard/layers/autograd.h>
@@ -55,6 +56,11 @@ const BoundDerivative& Derivative::bound_to(Operator op) const {
   }
   auto bound = std::make_unique<BoundDerivative>(
       BoundDerivative{op, {}, std::vector(op.schema().arguments.size(), BoundDerivative::no_formula), first});
+  for (const Argument& argument : op.schema().arguments) {
+    const Type& type = argument.type;
+    bound->is_optional_tensor.push_back(
+        type.kind == TypeKind::Optional && type.elements[0].kind == TypeKind::Tensor ? 1 : 0);
+  }
   for (const OwnedFormula& owned : formulas_) {
     BoundFormula formula{owned.compute ? &owned.compute : nullptr};
     for (const std::string& name : detail::split_at_commas(owned.of)) {
@@ -74,6 +80,23 @@ const BoundDerivative& Derivative::bound_to(Operator op) const {
   while (!bound_.compare_exchange_weak(bound->next, bound.get())) {
   }
   return *bound.release();
+}
+
+DerivativeShares::~DerivativeShares() {
+  for (const DerivativeShare* const share : shares_) {
+    if (share != nullptr) detail::release(*share);
+  }
+}
+
+Ref<const DerivativeShare> DerivativeShares::take() const {
+  if (!derivative_) return nullptr;
+  std::atomic<const DerivativeShare*>& place = shares_[detail::thread_number() % std::size(shares_)];
+  // Acquire: it was made before it was put there.
+  const DerivativeShare* share = place.load(std::memory_order_acquire);
+  if (share != nullptr) return Ref(share);
+  const Ref<DerivativeShare> made = make_ref<DerivativeShare>(derivative_);
+  if (place.compare_exchange_strong(share, made.get())) detail::retain(*made);
+  return made;
 }
 
 }  // namespace opyard::autograd

@@ -29,6 +29,8 @@ struct BoundDerivative {
   std::vector<BoundFormula> formulas;
   std::vector<int> formula_of;  ///< For each argument.
   const BoundDerivative* next;
+  /// For each argument. An optional tensor has its place among a formula's gradients even when it is absent.
+  std::vector<std::uint8_t> is_optional_tensor;
 };
 
 /// The index of the argument with this name. Throws GradientError if there is none.
@@ -55,6 +57,31 @@ class Derivative final : public Object {
   std::vector<OwnedFormula> formulas_;
   bool is_view_;
   mutable std::atomic<const BoundDerivative*> bound_ = nullptr;  ///< A list that only grows.
+};
+
+/// One owner of a derivative, which stands for all the nodes that some threads record with it. Were each of
+/// those to count itself on the derivative, all threads would write to one cache line on every call.
+struct alignas(64) DerivativeShare final : Object {
+  explicit DerivativeShare(Ref<const Derivative> shared) : derivative(std::move(shared)) {}
+
+  const Ref<const Derivative> derivative;
+};
+
+/// A recording kernel's hold on its derivative.
+class DerivativeShares {
+ public:
+  explicit DerivativeShares(Ref<const Derivative> derivative) : derivative_(std::move(derivative)) {}
+  /// Only before any share is taken.
+  DerivativeShares(DerivativeShares&& other) noexcept : derivative_(std::move(other.derivative_)) {}
+  DerivativeShares& operator=(DerivativeShares&&) = delete;
+  ~DerivativeShares();
+
+  /// The calling thread's. Null if there is no derivative.
+  Ref<const DerivativeShare> take() const;
+
+ private:
+  Ref<const Derivative> derivative_;
+  mutable std::atomic<const DerivativeShare*> shares_[16] = {};  ///< Owned. Each is made when first taken.
 };
 
 }  // namespace opyard::autograd

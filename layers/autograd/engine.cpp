@@ -2,6 +2,7 @@
 // may nest and may share a graph.
 
 #include <algorithm>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -27,46 +28,14 @@ using detail::fail;
 /// A node's part in one pass.
 struct Task {
   Node* node;
-  std::size_t first_child;                        ///< Where the tasks of its inputs start.
-  absl::InlinedVector<Tensor, 1> gradients = {};  ///< For each output. Empty until one comes.
-  bool is_target = false;                         ///< The caller wants its gradients.
+  std::size_t first_child;     ///< Where the tasks of its inputs start.
+  std::size_t first_gradient;  ///< Where the gradients of its outputs start.
+  bool is_target = false;      ///< The caller wants its gradients.
   bool leads_to_target = false;
+  bool has_received = false;
   bool has_added = false;
-  std::vector<Tensor> wide_sums = {};  ///< For each output that has a long sum of halves, that in float32.
 
   bool is_wanted() const { return is_target || leads_to_target; }
-
-  void receive(std::uint32_t output, Tensor gradient) {
-    gradients.resize(node->output_count);
-    Tensor& sum = gradients[output];
-    if (!sum.defined()) {
-      sum = std::move(gradient);
-    } else if (sum.sizes() != gradient.sizes()) {
-      // `add` might broadcast them.
-      fail<GradientError>(
-          "a leaf has gradients of the shapes {} and {}, since its shape was changed between two of its "
-          "uses, as by set_data. Run the earlier calls' pass first, or make a new leaf.",
-          to_string(sum.sizes()), to_string(gradient.sizes()));
-    } else if (!std::exchange(has_added, true) || sum.dtype() == computed_dtype(sum.dtype()) ||
-               !sum.is_strided()) {
-      sum = aten::add(sum, gradient);
-    } else {
-      // In bfloat16, a sum of ones would stall at 256.
-      wide_sums.resize(gradients.size());
-      Tensor& wide = wide_sums[output];
-      wide =
-          aten::add(wide.defined() ? wide : aten::to_copy(sum, ScalarType::Float32, sum.device()), gradient);
-    }
-  }
-
-  /// Completes `gradients`, once all have come.
-  void round_sums() {
-    for (std::size_t i = 0; i < wide_sums.size(); ++i) {
-      if (wide_sums[i].defined())
-        gradients[i] = aten::to_copy(wide_sums[i], gradients[i].dtype(), gradients[i].device());
-    }
-    wide_sums.clear();
-  }
 };
 
 Edge checked_edge(const Tensor& tensor, std::string_view role, std::size_t index) {
@@ -119,18 +88,29 @@ class Pass {
                           gradients.size());
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       const Edge& root = roots_.emplace_back(checked_edge(outputs[i], "output", i));
-      tasks_[discover(root.node.get())].receive(
-          root.output, first_gradient(outputs[i], gradients.empty() ? Tensor() : gradients[i], i));
+      if (i == 0) reserve(root.node->height);
+      const std::size_t task = discover(root.node.get());
+      receive(tasks_[task], root.output,
+              first_gradient(outputs[i], gradients.empty() ? Tensor() : gradients[i], i));
     }
   }
 
-  /// Null for a node that no output depends on.
+  /// For the node of a live tensor. Null if no output depends on it.
   Task* find(const Node* node) {
     const auto found = index_.find(node);
     return found != index_.end() ? &tasks_[found->second] : nullptr;
   }
 
   std::span<Task> tasks() { return tasks_; }
+
+  /// One for each output. They are undefined until they come.
+  std::span<Tensor> gradients_of(const Task& task) {
+    return std::span(gradients_).subspan(task.first_gradient, task.node->output_count);
+  }
+
+  void drop_gradients(const Task& task) {
+    for (Tensor& gradient : gradients_of(task)) gradient = {};
+  }
 
   /// Leaves the targets with their gradients.
   void run() {
@@ -143,14 +123,20 @@ class Pass {
     for (std::size_t i = order_.size(); i-- > 0;) {
       if (interruptible != nullptr) interruptible->poll();
       Task& task = tasks_[order_[i]];
-      task.round_sums();
-      if (task.leads_to_target && !task.gradients.empty()) run(task);
-      if (!task.is_target) task.gradients.clear();
+      if (!task.has_received) continue;
+      if (!wide_sums_.empty()) round_sums(task);
+      if (task.leads_to_target) run(task);
+      if (!task.is_target) drop_gradients(task);
     }
   }
 
  private:
   static constexpr std::size_t no_task = -1;
+
+  struct Visit {
+    std::size_t task;
+    std::size_t next_input;
+  };
 
   std::span<const std::size_t> children_of(const Task& task) const {
     return std::span(children_).subspan(task.first_child, task.node->inputs.size());
@@ -158,48 +144,102 @@ class Pass {
 
   bool is_wanted(std::size_t child) const { return child != no_task && tasks_[child].is_wanted(); }
 
+  /// For a graph of at least this many nodes.
+  void reserve(std::size_t height) {
+    const std::size_t nodes = height + (height / 2) + 4;
+    tasks_.reserve(nodes);
+    children_.reserve(2 * nodes);
+    order_.reserve(nodes);
+    gradients_.reserve(nodes);
+    path_.reserve(height + 1);
+  }
+
+  std::size_t add_task(Node* node) {
+    const std::size_t index = tasks_.size();
+    path_.push_back({index, 0});
+    tasks_.push_back({node, children_.size(), gradients_.size()});
+    for (std::size_t i = node->inputs.size(); i > 0; --i) children_.push_back(no_task);
+    for (std::size_t i = node->output_count; i > 0; --i) gradients_.emplace_back();
+    return index;
+  }
+
+  std::size_t find_or_add_task(Node* node) {
+    const auto [entry, is_new] = index_.try_emplace(node, tasks_.size());
+    return is_new ? add_task(node) : entry->second;
+  }
+
   /// Gives a task to `root` and to all that it depends on, and lists each after its children.
   std::size_t discover(Node* root) {
-    struct Visit {
-      std::size_t task;
-      std::size_t next_input;
-    };
-    std::vector<Visit> path;
-    const auto task_of = [&](Node* node) {
-      const auto [entry, is_new] = index_.try_emplace(node, tasks_.size());
-      if (is_new) {
-        path.push_back({tasks_.size(), 0});
-        tasks_.push_back({node, children_.size()});
-        children_.resize(children_.size() + node->inputs.size(), no_task);
-      }
-      return entry->second;
-    };
-    const std::size_t first = task_of(root);
-    while (!path.empty()) {
-      const std::size_t index = path.back().task;
-      const std::size_t input = path.back().next_input++;
+    const std::size_t first = find_or_add_task(root);
+    while (!path_.empty()) {
+      const std::size_t index = path_.back().task;
+      const std::size_t input = path_.back().next_input++;
       const Node& node = *tasks_[index].node;
       if (input == node.inputs.size()) {
         order_.push_back(index);
-        path.pop_back();
+        path_.pop_back();
       } else if (Node* const child = node.inputs[input].edge.node.get()) {
-        const std::size_t found = task_of(child);
+        // If this edge is its only owner, nothing else leads to it and no tensor has it, so nobody will look
+        // for it again.
+        const std::size_t found = detail::has_one_owner(*child) ? add_task(child) : find_or_add_task(child);
         children_[tasks_[index].first_child + input] = found;
       }
     }
     return first;
   }
 
+  void receive(Task& task, std::uint32_t output, Tensor&& gradient) {
+    task.has_received = true;
+    Tensor& sum = gradients_[task.first_gradient + output];
+    if (sum.defined()) {
+      accumulate(task, task.first_gradient + output, Tensor(std::move(gradient)));
+    } else {
+      sum = std::move(gradient);
+    }
+  }
+
+  void accumulate(Task& task, std::size_t place, const Tensor& gradient) {
+    Tensor& sum = gradients_[place];
+    if (sum.sizes() != gradient.sizes()) {
+      // `add` might broadcast them.
+      fail<GradientError>(
+          "a leaf has gradients of the shapes {} and {}, since its shape was changed between two of its "
+          "uses, as by set_data. Run the earlier calls' pass first, or make a new leaf.",
+          to_string(sum.sizes()), to_string(gradient.sizes()));
+    }
+    if (!std::exchange(task.has_added, true) || sum.dtype() == computed_dtype(sum.dtype()) ||
+        !sum.is_strided()) {
+      sum = aten::add(sum, gradient);
+      return;
+    }
+    // In bfloat16, a sum of ones would stall at 256.
+    Tensor& wide = wide_sums_[place];
+    wide = aten::add(wide.defined() ? wide : aten::to_copy(sum, ScalarType::Float32, sum.device()), gradient);
+  }
+
+  /// Completes a task's gradients, once all have come.
+  void round_sums(const Task& task) {
+    for (std::size_t i = 0; i < task.node->output_count; ++i) {
+      const auto wide = wide_sums_.extract(task.first_gradient + i);
+      Tensor& sum = gradients_[task.first_gradient + i];
+      if (!wide.empty()) sum = aten::to_copy(wide.mapped(), sum.dtype(), sum.device());
+    }
+  }
+
   void run(const Task& task) {
     const std::span<const std::size_t> children = children_of(task);
-    wanted_.resize(children.size());
-    std::ranges::transform(children, wanted_.begin(), [&](std::size_t child) { return is_wanted(child); });
-    of_inputs_.resize(children.size());
-    task.node->run({task.gradients, wanted_, of_inputs_, retain_graph_});
-    for (std::size_t i = 0; i < children.size(); ++i) {
+    const std::size_t count = children.size();
+    if (count > of_inputs_.size()) {
+      wanted_.resize(count);
+      of_inputs_.resize(count);
+    }
+    const std::span wanted(wanted_.data(), count);
+    for (std::size_t i = 0; i < count; ++i) wanted[i] = is_wanted(children[i]);
+    task.node->run({gradients_of(task), wanted, std::span(of_inputs_).first(count), retain_graph_});
+    for (std::size_t i = 0; i < count; ++i) {
       Tensor gradient = std::move(of_inputs_[i]);
-      if (wanted_[i] && gradient.defined())
-        tasks_[children[i]].receive(task.node->inputs[i].edge.output, std::move(gradient));
+      if (wanted[i] && gradient.defined())
+        receive(tasks_[children[i]], task.node->inputs[i].edge.output, std::move(gradient));
     }
   }
 
@@ -211,6 +251,10 @@ class Pass {
   std::vector<Task> tasks_;
   std::vector<std::size_t> children_;
   std::vector<std::size_t> order_;
+  std::vector<Visit> path_;
+  std::vector<Tensor> gradients_;
+  std::map<std::size_t, Tensor>
+      wide_sums_;  ///< For each of those that is a long sum of halves, that in float32.
   absl::InlinedVector<bool, 16> wanted_;
   std::vector<Tensor> of_inputs_;
 };
@@ -224,8 +268,9 @@ void backward(TensorList outputs, TensorList gradients, BackwardOptions options)
   pass.run();
   // The leaves come last, so that an error leaves them all as they were.
   for (autograd::Task& task : pass.tasks()) {
-    if (task.is_target && !task.gradients.empty()) task.node->run({task.gradients, {}, {}, true});
-    task.gradients.clear();
+    if (!task.is_target || !task.has_received) continue;
+    task.node->run({pass.gradients_of(task), {}, {}, true});
+    pass.drop_gradients(task);
   }
 }
 
@@ -249,10 +294,10 @@ std::vector<Tensor> grad(TensorList outputs, TensorList inputs, TensorList gradi
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const auto [task, output] = targets[i];
     if (task == nullptr) continue;
-    if (!task->gradients.empty()) found[i] = task->gradients[output];
+    found[i] = pass.gradients_of(*task)[output];
     if (!found[i].defined()) found[i] = autograd::Geometry(inputs[i]).zeros();
   }
-  for (autograd::Task& task : pass.tasks()) task.gradients.clear();
+  for (const autograd::Task& task : pass.tasks()) pass.drop_gradients(task);
   for (Tensor& gradient : found) {
     if (gradient.defined()) gradient = autograd::unshared(gradient);
   }

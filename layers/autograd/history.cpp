@@ -1,7 +1,6 @@
 #include "layers/autograd/history.h"
 
 #include <mutex>
-#include <typeinfo>
 #include <vector>
 
 #include <opyard/detail/fail.h>
@@ -163,15 +162,6 @@ History::~History() {
   leaf()->set_sum({});
 }
 
-History* attached_history(const Tensor& tensor) {
-  Object* const state = tensor.attachment(autograd_key());
-  return state != nullptr && typeid(*state) == typeid(History) ? static_cast<History*>(state) : nullptr;
-}
-
-History* history_of(const Tensor& tensor) {
-  return detail::has_autograd_key(tensor) ? attached_history(tensor) : nullptr;
-}
-
 void set_history(const Tensor& tensor, Kind kind, Edge edge, Tensor root) {
   std::unique_ptr<const detail::Checksum> checksum;
   if (kind == Kind::Result && detail::is_shared_outside(tensor)) {
@@ -183,8 +173,9 @@ void set_history(const Tensor& tensor, Kind kind, Edge edge, Tensor root) {
   const std::uint64_t version = kind == Kind::Leaf ? tensor.version() : detail::noted_version(tensor);
   Ref<History> history = make_ref<History>(kind, std::move(edge), version, std::move(root));
   history->checksum = std::move(checksum);
-  tensor.set_attachment(autograd_key(), std::move(history));
-  tensor.set_key(autograd_key());
+  detail::TensorImpl& impl = *detail::TensorAccess::get(tensor);
+  detail::attach(impl, detail::autograd_bit, std::move(history));
+  impl.keys |= detail::bit_at(detail::autograd_bit);
 }
 
 Edge edge_of(const Tensor& tensor) {

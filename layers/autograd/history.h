@@ -5,8 +5,11 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <typeinfo>
 
 #include <opyard/base/mutex.h>
+#include <opyard/detail/attachment.h>
+#include <opyard/detail/layout.h>
 #include <opyard/detail/outside_writes.h>
 
 #include "layers/autograd/node.h"
@@ -31,7 +34,7 @@ class Leaf final : public Node {
   bool is_open_ = true;
 };
 
-struct History final : Object {
+struct History final : Object, detail::InSpareMemory<History> {
   enum class Kind : std::uint8_t {
     Leaf,
     Result,  ///< It has its elements to itself, but for its views.
@@ -55,9 +58,15 @@ struct History final : Object {
 };
 
 /// Null for a tensor that has never required a gradient. A leaf keeps its own when it no longer does.
-History* attached_history(const Tensor& tensor);
+inline History* attached_history(const Tensor& tensor) {
+  Object* const state = detail::attachment_of(detail::TensorAccess::checked(tensor), detail::autograd_bit);
+  return state != nullptr && typeid(*state) == typeid(History) ? static_cast<History*>(state) : nullptr;
+}
+
 /// Null unless the tensor requires a gradient.
-History* history_of(const Tensor& tensor);
+inline History* history_of(const Tensor& tensor) {
+  return detail::has_autograd_key(tensor) ? attached_history(tensor) : nullptr;
+}
 
 /// Makes `tensor` require a gradient, which goes to `edge`.
 void set_history(const Tensor& tensor, History::Kind kind, Edge edge, Tensor root = {});

@@ -1,7 +1,5 @@
 #include "layers/autograd/node.h"
 
-#include <vector>
-
 #include <opyard/detail/sharing.h>
 #include <opyard/kernel/broadcast.h>
 #include <opyard/kernel/overlap.h>
@@ -25,18 +23,11 @@ Tensor summed_to(const Tensor& gradient, IntList sizes) {
   return aten::reshape(dims.empty() ? gradient : aten::sum(gradient, dims), sizes);
 }
 
+using Doomed = absl::InlinedVector<Ref<Node>, 8>;
 /// While this thread frees a node, the nodes that wait their turn.
-constinit thread_local std::vector<Ref<Node>>* doomed = nullptr;
+constinit thread_local Doomed* doomed = nullptr;
 
 }  // namespace
-
-Geometry::Geometry(const Tensor& tensor)
-    : dims_(2 * tensor.sizes().size()),
-      offset_(tensor.storage_offset()),
-      device_(tensor.device()),
-      dtype_(tensor.dtype()) {
-  std::ranges::copy(tensor.strides(), std::ranges::copy(tensor.sizes(), dims_.begin()).out);
-}
 
 Tensor Geometry::meta() const {
   Tensor model = make_strided_tensor(sizes(), strides(), dtype_, DeviceType::Meta);
@@ -58,12 +49,18 @@ Tensor unshared(const Tensor& gradient) {
 }
 
 Node::~Node() {
-  std::vector<Ref<Node>> own;
-  if (doomed == nullptr) doomed = &own;
-  for (Input& input : inputs) {
-    if (input.edge.node) doomed->push_back(std::move(input.edge.node));
+  const auto queue_inputs = [&](Doomed& queue) {
+    for (Input& input : inputs) {
+      if (input.edge.node) queue.push_back(std::move(input.edge.node));
+    }
+  };
+  if (Doomed* const outer = doomed) {
+    queue_inputs(*outer);
+    return;
   }
-  if (doomed != &own) return;
+  Doomed own;
+  doomed = &own;
+  queue_inputs(own);
   while (!own.empty()) {
     const Ref<Node> next = std::move(own.back());
     own.pop_back();

@@ -3,9 +3,13 @@
 // The graph that a backward pass walks. Edges lead from results towards leaves, and own what they lead to. No
 // node owns a tensor that has a history, so there are no cycles.
 
+#include <array>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include <absl/container/inlined_vector.h>
 
@@ -19,22 +23,49 @@ constexpr bool is_differentiable(ScalarType dtype) { return is_floating_point(dt
 /// All that a tensor is but its elements.
 class Geometry {
  public:
-  explicit Geometry(const Tensor& tensor);
+  explicit Geometry(const Tensor& tensor) {
+    const detail::TensorImpl& impl = detail::TensorAccess::checked(tensor);
+    const std::int64_t* const dims = impl.dims;
+    ndim_ = impl.ndim;
+    offset_ = impl.offset;
+    device_ = impl.storage->device;
+    dtype_ = impl.dtype;
+    if (OPYARD_UNLIKELY(ndim_ > inline_dims)) {
+      many_dims_ = std::make_shared<const std::vector<std::int64_t>>(dims, dims + (2 * std::size_t{ndim_}));
+      return;
+    }
+    for (std::size_t i = 0, ndim = ndim_; i < ndim; ++i) {
+      local_dims_[2 * i] = dims[2 * i];
+      local_dims_[(2 * i) + 1] = dims[(2 * i) + 1];
+      asm("");  // Keeps this a loop: for a few values, memcpy takes longer to start.
+    }
+  }
 
-  IntList sizes() const { return std::span(dims_).first(dims_.size() / 2); }
-  IntList strides() const { return std::span(dims_).last(dims_.size() / 2); }
+  IntList sizes() const { return std::span(dims(), ndim_); }
+  IntList strides() const { return std::span(dims() + ndim_, ndim_); }
   ScalarType dtype() const { return dtype_; }
   /// A Meta tensor with the same strides and offset.
   Tensor meta() const;
   Tensor zeros() const;
   /// `gradient` with this shape, dtype and device. Undefined if this shape does not broadcast to its own.
   Tensor fitted(Tensor gradient) const;
+  /// Whether it has those already.
+  bool is_fitted_by(const Tensor& gradient) const {
+    return gradient.sizes() == sizes() && gradient.dtype() == dtype_ && gradient.device() == device_;
+  }
 
  private:
-  absl::InlinedVector<std::int64_t, 4> dims_;
-  std::int64_t offset_;
-  Device device_;
+  static constexpr std::size_t inline_dims = 4;
+
+  const std::int64_t* dims() const { return ndim_ <= inline_dims ? local_dims_.data() : many_dims_->data(); }
+
+  std::uint8_t ndim_;
   ScalarType dtype_;
+  Device device_;
+  std::int64_t offset_;
+  // The sizes and then the strides, in one or the other.
+  std::array<std::int64_t, 2 * inline_dims> local_dims_{};
+  std::shared_ptr<const std::vector<std::int64_t>> many_dims_;
 };
 
 /// `gradient` if this is the only handle to its memory, and otherwise a copy: users write to what they get.
@@ -50,6 +81,11 @@ struct Edge {
 
 /// A tensor that a node depends on.
 struct Input {
+  Input(Edge its_edge, Geometry its_geometry)
+      : edge(std::move(its_edge)), geometry(std::move(its_geometry)) {}
+  Input(Edge&& its_edge, const Tensor& tensor, std::uint32_t its_argument)
+      : edge(std::move(its_edge)), geometry(tensor), argument(its_argument) {}
+
   Edge edge;
   Geometry geometry;
   std::uint32_t argument = 0;       ///< Which argument of a call holds it.
@@ -70,6 +106,7 @@ class Node : public Object {
 
   absl::InlinedVector<Input, 2> inputs;  ///< Only a leaf has none.
   std::uint32_t output_count = 1;
+  std::uint32_t height = 1;  ///< No more than the count of the nodes that it leads to, itself included.
 
  protected:
   /// It frees a chain of any length with a stack of constant depth.

@@ -24,8 +24,10 @@ using Tensors = absl::InlinedVector<Tensor, 2>;
 template <class Test>
 bool any_tensor(std::span<const ValueView> values, const Test& test) {
   bool found = false;
-  for (const ValueView& value : values)
+  for (const ValueView& value : values) {
     for_each_tensor(value, [&](const Tensor& tensor) { found = found || test(tensor); });
+    if (found) break;
+  }
   return found;
 }
 
@@ -35,22 +37,23 @@ bool holds(const Tensors& tensors, const Tensor& tensor) {
 
 class Recording {
  public:
-  Recording(BoxedCall& call, const Derivative* derivative)
-      : call_(call),
-        node_(make_ref<CallNode>(call.op(), Ref(derivative))),
-        is_view_(derivative != nullptr && derivative->is_view()) {}
+  Recording(BoxedCall& call, const DerivativeShares& shares)
+      : call_(call), node_(make_ref<CallNode>(call.op(), shares.take())), is_view_(node_->is_view()) {}
 
   void run() {
     prepare_writes();
     node_->take_arguments(call_.args(), written_);
     call_.redispatch();
-    collect_outputs();
-    node_->take_outputs(call_, outputs_);
-    for (std::uint32_t i = 0; i < outputs_.size(); ++i) {
-      if (is_differentiable(outputs_[i].dtype())) link(outputs_[i], {node_, i});
+    const TensorList outputs =
+        has_plain_output() ? TensorList(&call_.results()[0].tensor(), 1) : collect_outputs();
+    node_->take_outputs(call_, outputs);
+    for (std::uint32_t i = 0; i < outputs.size(); ++i) {
+      // NOLINTNEXTLINE(bugprone-use-after-move): the last one takes the node.
+      if (is_differentiable(outputs[i].dtype()))
+        link(outputs[i], {i + 1 < outputs.size() ? node_ : std::move(node_), i});
     }
     if (ReadWatch* const watch = ReadWatch::innermost()) {
-      for (const Tensor& output : outputs_) watch->follow(output);
+      for (const Tensor& output : outputs) watch->follow(output);
     }
   }
 
@@ -108,7 +111,17 @@ class Recording {
     }
   }
 
-  void collect_outputs() {
+  /// Whether the call has written nothing and made one new tensor, as most do. Then there is nothing to
+  /// collect.
+  bool has_plain_output() const {
+    const std::span<const Value> results = call_.results();
+    if (!written_.empty() || results.size() != 1 || results[0].tag() != Tag::Tensor) return false;
+    const detail::TensorImpl& impl = *detail::TensorAccess::get(results[0].tensor());
+    return impl.owners.total() == 1 && impl.attachments == nullptr &&
+           (!impl.storage->allocator || !detail::is_borrowed_memory(*impl.storage));
+  }
+
+  TensorList collect_outputs() {
     copy_foreign_results();
     for (Value& result : call_.results()) {
       const ValueView& view = result;
@@ -125,6 +138,7 @@ class Recording {
     for (const Tensor& tensor : written_) {
       if (!holds(outputs_, tensor)) outputs_.push_back(tensor);
     }
+    return outputs_;
   }
 
   void link(const Tensor& output, Edge edge) const {
@@ -149,17 +163,17 @@ class Recording {
   Tensors outputs_;
 };
 
-void record(BoxedCall& call, const Derivative* derivative) {
+void record(BoxedCall& call, const DerivativeShares& shares) {
   const NoGrad kernels_are_not_recorded;
   if (any_tensor(call.args(), [](const Tensor& tensor) { return history_of(tensor) != nullptr; })) {
-    Recording(call, derivative).run();
+    Recording(call, shares).run();
   } else {
     call.redispatch();
   }
 }
 
 Kernel recording_kernel(Ref<Derivative> derivative) {
-  return [derivative = std::move(derivative)](BoxedCall& call) { record(call, derivative.get()); };
+  return [shares = DerivativeShares(std::move(derivative))](BoxedCall& call) { record(call, shares); };
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // Gradients on several threads, and in a forked child.
 
+#include <atomic>
 #include <functional>
 #include <thread>
 
@@ -35,6 +36,21 @@ TEST_CASE("threads share a graph, a view and a leaf", "[threads]") {
   base.mul_(3);
   on_four_threads([&] { (view * 2).backward({}, {.retain_graph = true}); });
   CHECK(elements(x.grad()) == Numbers{0, 6000});
+}
+
+TEST_CASE("of the threads that run a graph without retaining it, one gets what it saved", "[threads]") {
+  const Tensor x = vector_leaf();
+  const Tensor y = (x * x).sum();
+  std::atomic<int> refused = 0;
+  on_four_threads([&] {
+    try {
+      y.backward();
+    } catch (const GradientError&) {
+      ++refused;
+    }
+  });
+  CHECK(refused == 999);
+  CHECK(elements(x.grad()) == Numbers{2, 4});
 }
 
 TEST_CASE("threads run a retained graph while they export what it saved", "[threads]") {
