@@ -5,7 +5,7 @@ from rows import Quantity
 UNITS: dict[Quantity, dict[str, float]] = {
     "time": {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9},
     "memory": {"MB": 1e6, "kB": 1e3},
-    "rate": {"M/s": 1e6},
+    "rate": {"M/s": 1e6, "k/s": 1e3},
 }
 
 

@@ -26,6 +26,14 @@ inline void chain(benchmark::State& state) {
 }
 BENCHMARK(chain);
 
+/// Each of the case's threads runs a chain of its own, in a process that has a plugin's operator.
+inline void chain_throughput(benchmark::State& state) {
+  squareplus(ops::ones({1}));
+  count_iterations(state, [&] { chain(state); });
+}
+BENCHMARK(chain_throughput)->Name("chain_one_thread")->UseRealTime();
+BENCHMARK(chain_throughput)->Name("chain_two_threads")->UseRealTime()->Threads(2);
+
 /// The network of examples/training/, on one batch: forward, backward and the update.
 inline void training(benchmark::State& state) {
   const ops::Tensor images = ops::randn({32, 1, 16, 16});

@@ -72,12 +72,10 @@ def choosing(case: str, plain: str) -> Target:
     return Target(f"under 15 ns more than {plain}", Figure(case), beyond=Figure(plain), at_most=15e-9)
 
 
-SCALING = Target(
-    "1.9x one_thread",
-    Figure("two_threads", quantity="rate"),
-    per=Figure("one_thread", quantity="rate"),
-    at_least=1.9,
-)
+def scales(case: str, times: float, one_thread: str) -> Target:
+    rate, single = (Figure(name, quantity="rate") for name in (case, one_thread))
+    return Target(f"{times:g}x {one_thread}", rate, per=single, at_least=times)
+
 
 QUANTIZED = Target(
     "1.5x faster than float_linear", Figure("float_linear"), per=Figure("quantized_linear"), at_least=1.5
@@ -86,25 +84,33 @@ FUSION = Target("2x faster than eager_chain", Figure("eager_chain"), per=Figure(
 
 ROWS = (
     Row("indirect", "bare indirect call"),
-    Row("unboxed", "unboxed call", (faster("unboxed", 5), within("unboxed", 2.5, "indirect"))),
+    Row("unboxed", "unboxed call", (faster("unboxed", 7.5), within("unboxed", 2.5, "indirect"))),
     Row("function", "the same, kernel given as a pointer"),
     Row("indirect_twice", "one indirect call within another"),
-    Row("redispatch", "through one redispatching layer", (faster("redispatch", 5),)),
-    Row("boxed", "boxed call, packing included", (faster("boxed", 4), faster("boxed", 1, "tvm_ffi"))),
+    Row("redispatch", "through one redispatching layer", (faster("redispatch", 4.5),)),
+    Row("boxed", "boxed call, packing included", (faster("boxed", 7), faster("boxed", 1.3, "tvm_ffi"))),
     Row("c_plugin", "the same, into a C plugin", (within("c_plugin", 1.5, "boxed"),)),
     Row("stable", "the same, into a library on PyTorch's stable ABI", (faster("stable", 2),)),
     Row("stable_typed", "that kernel through a typed handle", (faster("stable_typed", 2),)),
-    Row("lookup", "look-up by name, then boxed", (faster("lookup", 3),)),
+    Row("lookup", "look-up by name, then boxed", (faster("lookup", 5),)),
     Row("fallback", "unboxed through a boxed fallback", (faster("fallback", 4),)),
+    Row("next", "unboxed through a predicate and Next", (within("next", 3.5, "unboxed"),)),
     Row("picked", "unboxed call of a kernel that a scope picks", (choosing("picked", "unboxed"),)),
     Row("chosen", "the same, by saved choices, over 64 shapes", (choosing("chosen", "unboxed"),)),
     Row("chosen_boxed", "the same, boxed", (choosing("chosen_boxed", "boxed"),)),
     Row("profiled", "unboxed under the profiler", (under("profiled", "100 ns", 100e-9),)),
-    Row("add", "add of one element", (faster("add", 6),)),
-    Row("add_default", "the same, outside inference mode", (faster("add", 6, peer_case="add_default"),)),
+    Row("add", "add of one element", (faster("add", 14),)),
+    Row("add_default", "the same, outside inference mode", (faster("add", 14, peer_case="add_default"),)),
     Row("view", "view", (faster("view", 5),)),
     Row("view_default", "the same, outside inference mode", (faster("view", 5, peer_case="view_default"),)),
-    Row("chain", "forward and backward, 100 small operators", (faster("chain", 3),)),
+    Row("chain", "forward and backward, 100 small operators", (faster("chain", 6),)),
+    Row("chain_one_thread", "such chains from one thread, with a plugin loaded", quantity="rate"),
+    Row(
+        "chain_two_threads",
+        "the same from two threads",
+        (scales("chain_two_threads", 1.8, "chain_one_thread"),),
+        "rate",
+    ),
     Row("training", "a training step of the example's network", (faster("training", 1),)),
     Row("python_add", "add of one element, from Python", (faster("python_add", 5),)),
     Row("python_handle", "the same, through a kept handle", (faster("python_handle", 5),)),
@@ -114,7 +120,7 @@ ROWS = (
     Row("eager_chain", "eight element-wise operators on 16M elements"),
     Row("lazy_chain", "the same, on Lazy", (FUSION,)),
     Row("one_thread", "calls from one thread", quantity="rate"),
-    Row("two_threads", "calls from two threads", (SCALING,), "rate"),
+    Row("two_threads", "calls from two threads", (scales("two_threads", 1.9, "one_thread"),), "rate"),
     Row("bare_one_thread", "indirect calls from one thread", quantity="rate"),
     Row("bare_two_threads", "indirect calls from two threads", quantity="rate"),
     Row("registration", "define, register, remove", (faster("registration", 5),)),

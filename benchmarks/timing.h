@@ -27,7 +27,8 @@ void time_calls(benchmark::State& state, Call call) {
   std::int64_t result = 0;
   for ([[maybe_unused]] auto iteration : state) {
     result = call(n);
-    benchmark::DoNotOptimize(result);
+    // As DoNotOptimize, whose choice of memory or a register can make GCC lose the value.
+    asm volatile("" : "+r"(result) : : "memory");
   }
   require(state, result == n, "the call did not return its argument");
 }
@@ -41,14 +42,20 @@ void time_results(benchmark::State& state, const Make& make) {
   }
 }
 
-/// Like `time_calls`, and reports the calls a second of all the case's threads together.
-template <class Call>
-void count_calls(benchmark::State& state, Call call) {
+/// Runs a timed loop, and reports the iterations a second of all the case's threads together.
+template <class Loop>
+void count_iterations(benchmark::State& state, const Loop& loop) {
   // The loop starts and ends at a barrier, so threads that take turns on one core gain nothing.
   const auto start = std::chrono::steady_clock::now();
-  time_calls(state, call);
+  loop();
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   state.counters["rate"] = static_cast<double>(state.iterations()) / elapsed.count();
+}
+
+/// Likewise for `time_calls`.
+template <class Call>
+void count_calls(benchmark::State& state, Call call) {
+  count_iterations(state, [&] { time_calls(state, call); });
 }
 
 inline double resident_bytes() {

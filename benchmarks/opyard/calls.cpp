@@ -76,6 +76,12 @@ BENCHMARK(redispatch);
 void fallback(State& state) { through_layer(state, "bench::noop"); }
 BENCHMARK(fallback);
 
+void next(State& state) {
+  call_unboxed(state, "bench::wrapped");
+  bench::require(state, *bench::exported<bool>("layer_ran"), "the override was passed over");
+}
+BENCHMARK(next);
+
 void profiled(State& state) {
   // With room for every call in the trace, since one that is dropped costs less.
   opyard::Profiler profiler({.max_events = static_cast<std::size_t>(state.max_iterations)});
@@ -86,11 +92,14 @@ void profiled(State& state) {
 }
 BENCHMARK(profiled);
 
-void boxed(State& state) {
+void time_boxed(State& state, const char* name) {
   const Inputs in;
-  const opyard::Operator op = find("bench::noop");
-  bench::time_calls(state, [&](std::int64_t n) { return call_boxed(op, in, n); });
+  const opyard::Operator op = find(name);
+  bench::time_calls(state,
+                    [&](std::int64_t n) __attribute__((always_inline)) { return call_boxed(op, in, n); });
 }
+
+void boxed(State& state) { time_boxed(state, "bench::noop"); }
 BENCHMARK(boxed);
 
 /// An operator with two kernels, of which saved choices give "small" the matrices up to 48 by 48.
@@ -160,19 +169,15 @@ void chosen_boxed(State& state) {
 BENCHMARK(chosen_boxed);
 
 void c_plugin(State& state) {
-  const Inputs in;
   opyard::load_plugin(C_KERNELS);
-  const opyard::Operator op = opyard::find_operator("c_bench::noop");
-  bench::time_calls(state, [&](std::int64_t n) { return call_boxed(op, in, n); });
+  time_boxed(state, "c_bench::noop");
 }
 BENCHMARK(c_plugin);
 
 #ifdef STABLE_KERNELS  // It takes PyTorch's headers to build.
 void stable(State& state) {
-  const Inputs in;
   opyard::load_plugin(STABLE_KERNELS);
-  const opyard::Operator op = opyard::find_operator("stable_bench::noop");
-  bench::time_calls(state, [&](std::int64_t n) { return call_boxed(op, in, n); });
+  time_boxed(state, "stable_bench::noop");
 }
 BENCHMARK(stable);
 

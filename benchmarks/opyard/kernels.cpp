@@ -3,7 +3,7 @@
 using opyard::Tensor;
 
 extern "C" {
-/// Lets a case check that its calls went through the layer.
+/// Lets a case check that its calls went through the layer or the override.
 [[gnu::visibility("default")]] bool layer_ran = false;
 
 [[gnu::visibility("default")]] std::int64_t noop_function(const Tensor&, const Tensor&, std::int64_t n) {
@@ -37,12 +37,23 @@ constexpr auto fallback = [](opyard::BoxedCall& call) {
   call.redispatch();
 };
 
+constexpr auto is_float = [](std::span<const opyard::ValueView> args) {
+  return args[0].tensor().dtype() == opyard::ScalarType::Float32;
+};
+
+constexpr auto wrapper = [](opyard::Next<std::int64_t> next, const Tensor& x, const Tensor& y,
+                            std::int64_t n) {
+  layer_ran = true;
+  return next(x, y, n);
+};
+
 }  // namespace
 
 OPYARD_LIBRARY(bench, m) {
   m.def("noop(Tensor x, Tensor y, int n) -> int");
   m.def("function(Tensor x, Tensor y, int n) -> int");
   m.def("layered(Tensor x, Tensor y, int n) -> int");
+  m.def("wrapped(Tensor x, Tensor y, int n) -> int");
   m.layer("Bench", opyard::above(opyard::key("Tracer")));
 }
 
@@ -50,6 +61,8 @@ OPYARD_LIBRARY_IMPL(bench, CPU, m) {
   m.impl("noop", noop);
   m.impl("function", noop_function);
   m.impl("layered", noop);
+  m.impl("wrapped", noop);
+  m.impl("wrapped", wrapper, {.priority = 1, .when = is_float});
 }
 
 OPYARD_LIBRARY_IMPL(bench, Bench, m) {
