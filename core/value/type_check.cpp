@@ -28,6 +28,11 @@ std::uint32_t plain_tags_of(const T& type) {
     case TypeKind::Device: return bit(OPYARD_DEVICE);
     case TypeKind::Any: return tag_sets::all.bits & ~tag_sets::nested.bits;
     case TypeKind::Optional: return bit(OPYARD_NONE) | plain_tags_of(type.elements[0]);
+    case TypeKind::Union: {
+      std::uint32_t tags = 0;
+      for (const T& option : type.elements) tags |= plain_tags_of(option);
+      return tags;
+    }
     case TypeKind::List: return bit(list_tag_for(type.elements[0].kind)) & ~tag_sets::nested.bits;
     default: return 0;
   }

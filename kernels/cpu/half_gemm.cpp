@@ -224,8 +224,8 @@ void HalfProduct::compute() const {
   // Tall tiles repay their start where the rows are short.
   int64_t down = parts_of(
       rows, std::max(HalfProductLoops::max_pair_rows, right.rows <= max_shallow ? 4096 / columns : 0));
-  int64_t across =
-      parts_of(columns, std::min(max_half_tile_columns, max_half_tile / part_size(rows, down, 6) / 64 * 64));
+  int64_t across = parts_of(columns, std::clamp<int64_t>(max_half_tile / part_size(rows, down, 6) / 64 * 64,
+                                                         64, max_half_tile_columns));
   const int64_t grains = gemm_cost(rows, columns, right.rows) / grain_size;
   const int64_t threads = grains < 2 ? 1 : std::min<int64_t>(grains, get_num_threads());
   // Each thread should have as many tiles as the others.

@@ -198,18 +198,8 @@ class Scanner {
     T* const out = start_of<T>(block.out, 0, 0);
     const T* const terms = start_of<T>(block.terms, 0, 0);
     const std::int64_t length = block.length;
-    std::int64_t paired = 0;
-    if constexpr (std::same_as<State, RunningSum<float>>) {
-      // With bits to spare, two terms are added first, so that only every other addition waits for the total.
-      for (; paired + 1 < length; paired += 2) {
-        const double first = terms[paired];
-        const double both = first + terms[paired + 1];
-        out[paired] = static_cast<T>(state.total + first);
-        out[paired + 1] = static_cast<T>(state.total += both);
-      }
-    }
 #pragma GCC unroll 4
-    for (std::int64_t i = paired; i < length; ++i) out[i] = state.advance(terms[i], 0);
+    for (std::int64_t i = 0; i < length; ++i) out[i] = state.advance(terms[i], 0);
     saved = state;
   }
 

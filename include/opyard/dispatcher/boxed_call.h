@@ -144,7 +144,7 @@ struct OPYARD_API BoxedRunner {
     if (OPYARD_UNLIKELY(keys != entered.table->fast_keys)) {
       if (keys != dense_keys(0)) {
         if (checks_keys && OPYARD_UNLIKELY(!is_regular(keys))) {
-          CallScope::abandon(entered);
+          const CallScope ended(entered);  // The slow path may throw before it makes another.
           return false;
         }
         kernel = &entered.table->find(keys);

@@ -45,7 +45,7 @@ TEST_CASE("half products are rounded once in every arrangement") {
     for (const auto& [rows, depth, columns] :
          {Sizes{1, 77, 35}, Sizes{1, 33, 531}, Sizes{2, 64, 7}, Sizes{3, 45, 259}, Sizes{7, 1201, 33},
           Sizes{9, 31, 50}, Sizes{13, 130, 81}, Sizes{17, 1031, 19}, Sizes{150, 140, 3}, Sizes{390, 3, 270},
-          Sizes{1, 2, 4100}})
+          Sizes{1, 2, 4100}, Sizes{2048, 4, 2}, Sizes{5000, 1, 2}, Sizes{1537, 8, 3}})
       check_half_product(rows, depth, columns);
   });
 }

@@ -174,6 +174,10 @@ TEST_CASE("softmax keeps results that are subnormal") {
   });
 }
 
+TEST_CASE("a running sum keeps the term that follows a cancellation") {
+  CHECK(cumsum(tensor({0.0F, 1e30F, -1e30F, 1.0F}), 0)[3].item<float>() == 1);
+}
+
 TEST_CASE("scans and sorts of skinny tensors are those of their lines") {
   for_skinny_tensors({BFloat16, Float32, Float64, Int8, Int64}, NAN, [](const Tensor& x) {
     check_elements(cumsum(x, 1), map_lines(x, [](Numbers line) {
