@@ -180,7 +180,7 @@ TEST_CASE("a typed layer runs for each mix of layers and backends") {
 TEST_CASE("a typed call passes None to a boxed kernel for a union that allows it") {
   Library lib("t");
   lib.def("f(Tensor x, Union(int, NoneType) n) -> bool");
-  lib.impl("f", key("CPU"), [](BoxedCall& call) { call.set_result(0, call.args()[1].is_none()); });
+  lib.impl("f", key("CPU"), [](BoxedCall& call) { call.add_result(call.args()[1].is_none()); });
   const auto f = find_operator("t::f").typed<bool(const Tensor&, ValueView)>();
   CHECK(f(make_tensor({1}), ValueView()));
   CHECK_FALSE(f(make_tensor({1}), 3));
