@@ -62,7 +62,7 @@ void add_quantized(Workloads& all) {
 }
 
 void add_products(Workloads& all) {
-  for (const ScalarType dtype : {Float32, Float64, BFloat16}) {
+  for (const ScalarType dtype : {Float32, Float64, ScalarType::BFloat16}) {
     const Tensor a = numbers({100, 520}).to(dtype);
     const Tensor b = numbers({520, 110}).to(dtype);
     const Tensor heads = numbers({1, 4, 100, 32}).to(dtype);

@@ -8,7 +8,7 @@
 #include "harness/catch.h"
 #include "kernels/samples.h"
 
-namespace opyard {
+namespace opyard::attention_test {
 namespace {
 
 using enum ScalarType;
@@ -129,4 +129,4 @@ TEST_CASE("in a block of queries, NaN stays with the queries that see it") {
 }
 
 }  // namespace
-}  // namespace opyard
+}  // namespace opyard::attention_test

@@ -10,7 +10,7 @@
 #include "harness/catch.h"
 #include "kernels/samples.h"
 
-namespace opyard {
+namespace opyard::gemm_test {
 namespace {
 
 using enum ScalarType;
@@ -93,4 +93,4 @@ TEST_CASE("a large product takes broadcast factors, and keeps an infinity to its
 }
 
 }  // namespace
-}  // namespace opyard
+}  // namespace opyard::gemm_test

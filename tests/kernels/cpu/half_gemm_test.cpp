@@ -10,7 +10,7 @@
 #include "harness/catch.h"
 #include "kernels/samples.h"
 
-namespace opyard {
+namespace opyard::half_gemm_test {
 namespace {
 
 using enum ScalarType;
@@ -94,4 +94,4 @@ TEST_CASE("a large product of bfloat16 keeps denormal factors, products and sums
 }
 
 }  // namespace
-}  // namespace opyard
+}  // namespace opyard::half_gemm_test

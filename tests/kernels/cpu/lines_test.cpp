@@ -11,7 +11,7 @@
 #include "harness/catch.h"
 #include "kernels/samples.h"
 
-namespace opyard {
+namespace opyard::lines_test {
 namespace {
 
 using enum ScalarType;
@@ -239,4 +239,4 @@ TEST_CASE("many searches of one row agree with a count of the elements before") 
 }
 
 }  // namespace
-}  // namespace opyard
+}  // namespace opyard::lines_test

@@ -8,7 +8,7 @@
 #include "harness/catch.h"
 #include "kernels/samples.h"
 
-namespace opyard {
+namespace opyard::planes_test {
 namespace {
 
 using enum ScalarType;
@@ -143,4 +143,4 @@ TEST_CASE("the gradient of a max pooling goes to its indices, in either format, 
 }
 
 }  // namespace
-}  // namespace opyard
+}  // namespace opyard::planes_test

@@ -8,7 +8,7 @@
 #include "harness/catch.h"
 #include "kernels/samples.h"
 
-namespace opyard {
+namespace opyard::small_products_test {
 namespace {
 
 using enum ScalarType;
@@ -64,4 +64,4 @@ TEST_CASE("long products of integers are exact however threads share them") {
 }
 
 }  // namespace
-}  // namespace opyard
+}  // namespace opyard::small_products_test
