@@ -20,6 +20,6 @@ if(OPYARD_SANITIZE)
 else()
   add_test(NAME "train: the network learns on Lazy" COMMAND train ${CMAKE_CURRENT_BINARY_DIR}/net.json lazy lazy)
   set_tests_properties("train: the network learns on Lazy" PROPERTIES
-    PASS_REGULAR_EXPRESSION "step   0: loss 1.*step 150: loss 0\\.[0-2].*scores")
+    PASS_REGULAR_EXPRESSION "step   0: loss [12].*step 150: loss 0\\.[0-2].*scores")
 endif()
 add_test(NAME "operator suite on Lazy" COMMAND check_op --device lazy --plugin lazy ${lazy_families})

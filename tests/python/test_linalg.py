@@ -16,7 +16,7 @@ def test_lapack_is_loaded_by_the_first_call_that_needs_it(run_script):
         aten = opyard.ops.aten
         is_loaded = lambda: re.search("blas|lapack", pathlib.Path("/proc/self/maps").read_text())
         assert aten.linalg_inv(aten.ones([0, 0])).shape == (0, 0) and not is_loaded()
-        for library, complaint in ("/nowhere/liblapack.so", "OPYARD_LAPACK"), ("libm.so.6", "lacks sgemm_"):
+        for library, complaint in ("/nowhere/liblapack.so", "OPYARD_LAPACK"), ("libm.so.6", "lacks slaswp_"):
             os.environ["OPYARD_LAPACK"] = library
             try:
                 aten.linalg_det(aten.eye(2))
