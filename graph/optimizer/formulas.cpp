@@ -78,9 +78,8 @@ class FormulaReader {
   bool read(Position position) {
     const std::string_view name = draft_.free_name(position);
     const std::optional<VariableId> result = name.empty() ? std::nullopt : flow_.result_of(position);
-    // A formula's text would not show a call whose result has no use, nor a write through a view.
+    // The last call's text would not show one whose result has no use, such as a write through a view.
     if (!result || flow_.users(*result).empty()) return false;
-    if (flow_.facts(position).may_alias && !flow_.facts(position).writes) return false;
     const Call& call = flow_.call(position);
     const std::optional<VariableId> first = call.args.empty() ? std::nullopt : flow_.tensor_of(call.args[0]);
     if (!first || !texts_.contains(*first)) return false;

@@ -55,6 +55,7 @@ ScalarType widest_dtype(const Operand& base, const Operand& exponent) {
 
 /// No element of an integer dtype needs to be read.
 Tensor equals_infinity(const Tensor& x, double sign) {
+  check_dtype("self", x.dtype(), dtypes::standard);
   if (is_floating_point(x.dtype())) return opyard::eq(x, sign * std::numeric_limits<double>::infinity());
   return opyard::zeros_like(x, {.dtype = ScalarType::Bool});
 }
