@@ -111,7 +111,7 @@ def sliced(x: Any) -> Any:
 
 @dataclasses.dataclass(frozen=True)
 class Sample:
-    """A numbered draw from an operator's description. Its large sizes are `size`, but for those in `small`."""
+    """A numbered draw from a description. Its large sizes are `size`, but for those in `small`."""
 
     op: Overload
     number: int

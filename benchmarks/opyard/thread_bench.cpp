@@ -19,9 +19,9 @@
 #include <opyard/kernel/parallel.h>
 #include <opyard/opyard.h>
 
+namespace opyard {
 namespace {
 
-using namespace opyard;
 using Clock = std::chrono::steady_clock;
 using Times = std::vector<double>;
 
@@ -101,10 +101,7 @@ double percentile_99(Times times) {
   return times[times.size() * 99 / 100];
 }
 
-}  // namespace
-
-int main(int argc, char** argv) {
-  const std::regex filter(argc > 1 ? argv[1] : "");
+void print_table(const std::regex& filter) {
   const int threads = get_num_threads();
   constexpr const char* row = "| {:<22} | {:<14} | {:>12} | {:>12} | {:>6} | {:>12} | {:>12} |\n";
   fmt::print(row, "case", "setting", "1 thread, us", fmt::format("{} threads", threads), "share", "99%, 1",
@@ -129,3 +126,8 @@ int main(int argc, char** argv) {
     }
   }
 }
+
+}  // namespace
+}  // namespace opyard
+
+int main(int argc, char** argv) { opyard::print_table(std::regex(argc > 1 ? argv[1] : "")); }

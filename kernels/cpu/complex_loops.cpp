@@ -103,10 +103,10 @@ RowLoop::Function complex_loop_for(std::index_sequence<Input...> /*inputs*/) {
   } else {
 #ifdef __x86_64__
     // Those that call no function.
-    namespace f = functors;
-    if constexpr (is_one_of<Functor, f::Add, f::Sub, f::AddScaled, f::Mul, f::Div, f::Cube, f::Reciprocal,
-                            f::InverseSquare, f::Abs, f::Addcmul, f::Addcdiv, f::Lerp, f::SigmoidBackward,
-                            f::TanhBackward>) {
+    if constexpr (is_one_of<Functor, functors::Add, functors::Sub, functors::AddScaled, functors::Mul,
+                            functors::Div, functors::Cube, functors::Reciprocal, functors::InverseSquare,
+                            functors::Abs, functors::Addcmul, functors::Addcdiv, functors::Lerp,
+                            functors::SigmoidBackward, functors::TanhBackward>) {
       if (__builtin_cpu_supports("avx2")) return wide_loop<Body, T, Input...>;
     }
 #endif

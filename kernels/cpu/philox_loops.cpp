@@ -12,7 +12,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace opyard::kernels::cpu::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
+namespace hn = hwy::HWY_NAMESPACE;  // NOLINT(misc-unused-alias-decls): the scalar target has no use for it.
 
 #include "kernels/cpu/vector_math.inc"
 // Second, since it builds on VectorMath.

@@ -24,6 +24,7 @@
 namespace opyard::detail {
 
 /// Between `Free` and `Free` again, a worker belongs to one offer.
+// NOLINTNEXTLINE(performance-enum-size): it is a futex word.
 enum WorkerState : std::uint32_t { Free, Reserved, Offered, Working, Awaited, Done };
 
 struct alignas(128) Worker {
@@ -75,7 +76,7 @@ bool spin(microseconds limit, const Condition& is_over) {
   const SteadyClock::time_point end = SteadyClock::now() + limit;
   do {
     for (int i = 0; i < 16; ++i) {
-#if defined(__x86_64__)
+#ifdef __x86_64__
       __builtin_ia32_pause();
 #elif defined(__aarch64__)
       asm volatile("isb");

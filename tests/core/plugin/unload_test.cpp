@@ -80,6 +80,7 @@ TEST_CASE("the objects of many threads are counted, and the last one unmaps the 
   std::vector<Value> tokens(20);
   {
     std::vector<std::jthread> threads;
+    threads.reserve(tokens.size());
     for (std::size_t i = 0; i < tokens.size(); ++i) {
       threads.emplace_back([&, i] {
         for (int round = 0; round < 50; ++round) call("fixture::token");
