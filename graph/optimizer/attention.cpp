@@ -4,7 +4,6 @@
 
 #include <opyard/tensor/memory.h>
 
-#include "graph/needed_operators.h"
 #include "graph/optimizer/formulas.h"
 #include "graph/optimizer/layouts.h"
 
@@ -121,7 +120,7 @@ class AttentionMatch {
         first_(flow_.call(position)) {}
 
   bool read() {
-    fused->is_batched = first_.name() == "aten::bmm";
+    fused->is_batched = aten_name(first_) == "bmm";
     take_reshapes(fused->of_scores);
     if (const auto next = chain.next();
         next && flow_.tensor_of(flow_.call(*next).args[0]) == chain.end() && read_scale(*next))
@@ -219,11 +218,9 @@ class AttentionMatch {
 
 void fuse_attention(Draft& draft) {
   const Dataflow& flow = draft.flow;
-  const std::optional<Operator> kernel =
-      existing_operator("aten::_scaled_dot_product_flash_attention_for_cpu");
+  const std::optional<Operator> kernel = optional_operator("_scaled_dot_product_flash_attention_for_cpu");
   for (Position position = 0; kernel && position < flow.size(); ++position) {
-    if (draft.free_name(position).empty() ||
-        !is_among(flow.call(position).name(), {"aten::bmm", "aten::matmul"}))
+    if (draft.free_name(position).empty() || !is_among(aten_name(flow.call(position)), {"bmm", "matmul"}))
       continue;
     const std::optional<VariableId> scores = flow.result_of(position);
     if (!scores || flow.variable(*scores).dtype != ScalarType::Float32) continue;

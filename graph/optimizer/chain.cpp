@@ -20,7 +20,7 @@ std::int64_t count_of_elements(IntList sizes) {
 }
 
 bool is_plain_clone(const Call& call, std::initializer_list<MemoryFormat> formats) {
-  if (call.name() != "aten::clone") return false;
+  if (aten_name(call) != "clone") return false;
   const std::optional<ValueView> given = literal_of(call, "memory_format");
   return given == ValueView() ||
          std::ranges::any_of(formats, [&](MemoryFormat x) { return given == ValueView(x); });
@@ -34,8 +34,7 @@ bool Reshaping::accepts(const Draft& draft, Position position) {
   const Call& call = flow.call(position);
   if (is_plain_clone(call, {MemoryFormat::Preserve, MemoryFormat::Contiguous})) return true;
   const std::optional<VariableId> result = flow.result_of(position);
-  return is_among(call.name(), {"aten::view", "aten::_unsafe_view", "aten::reshape", "aten::expand"}) &&
-         result &&
+  return is_among(aten_name(call), {"view", "_unsafe_view", "reshape", "expand"}) && result &&
          count_of_elements(flow.variable(*result).geometry.sizes) ==
              count_of_elements(flow.variable(call.args[0].variable).geometry.sizes);
 }
@@ -43,11 +42,11 @@ bool Reshaping::accepts(const Draft& draft, Position position) {
 bool Reshaping::apply(Dims& sizes, std::span<const Value> values) const {
   const std::int64_t count = count_of_elements(sizes);
   for (const Call* call : calls_) {
-    if (call->name() == "aten::clone") continue;
+    if (aten_name(*call) == "clone") continue;
     std::optional<Dims> given = sizes_in(call->args[1], values);
     if (!given || count <= 0) return false;
     Dims& wanted = *given;
-    if (call->name() == "aten::expand") {
+    if (aten_name(*call) == "expand") {
       if (wanted.size() != sizes.size()) return false;
       for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
         if (wanted[dim] != -1 && wanted[dim] != sizes[dim]) return false;

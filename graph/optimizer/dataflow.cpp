@@ -7,6 +7,8 @@
 
 #include "layers/tracer/operators.h"
 
+#include "graph/needed_operators.h"
+
 namespace opyard::detail::tracer::optimizer {
 namespace {
 
@@ -50,6 +52,15 @@ CallFacts operator_facts(Operator op) {
 }
 
 }  // namespace
+
+std::string_view aten_name(const Call& call) {
+  constexpr std::string_view prefix = "aten::";
+  return call.name().starts_with(prefix) ? call.name().substr(prefix.size()) : std::string_view();
+}
+
+std::optional<Operator> optional_operator(std::string_view name) {
+  return existing_operator(std::string("aten::").append(name));
+}
 
 bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
   return std::ranges::find(names, name) != names.end();

@@ -23,6 +23,14 @@ struct CallFacts {
   bool is_random = false;
 };
 
+// A selective build keeps every operator whose full name is in this library. So those that the optimiser only
+// looks for, or can do without, are named without their namespace.
+
+/// "add.Tensor" for `aten::add.Tensor`, and empty for a call of anything but an `aten` operator.
+std::string_view aten_name(const Call& call);
+/// The `aten` operator of such a name, if there is one.
+std::optional<Operator> optional_operator(std::string_view name);
+
 bool is_among(std::string_view name, std::initializer_list<std::string_view> names);
 
 /// Null if the call has no argument of this name.

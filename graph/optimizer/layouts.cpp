@@ -106,7 +106,7 @@ class LayoutAnalysis {
       return true;
     if (facts.name == "_assert_tensor_metadata") return literal_of(call, "stride") != ValueView();
     for (const std::string_view part : {"view", "alias", "stride", "storage", "is_"}) {
-      if (mentions(facts.name, part) && call.name() != "aten::view") return true;
+      if (mentions(facts.name, part) && aten_name(call) != "view") return true;
     }
     // It may give a view for some strides and a copy for others, which a later write would tell apart.
     bool is_written = false;

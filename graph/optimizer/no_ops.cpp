@@ -34,14 +34,14 @@ class PassedOn final : public LaidOutFusion {
 std::optional<VariableId> copied_by(const Draft& draft, Position position) {
   const Dataflow& flow = draft.flow;
   const Call& call = flow.call(position);
-  if (call.name() == "aten::clone") {
+  if (aten_name(call) == "clone") {
     const std::optional<ValueView> format = literal_of(call, "memory_format");
     const bool keeps_order = format == ValueView() || format == ValueView(MemoryFormat::Preserve) ||
                              format == ValueView(MemoryFormat::Contiguous);
     return keeps_order ? flow.tensor_of(call.args[0]) : std::nullopt;
   }
   // An attention cache starts as a tensor of the shape [0], which `cat` passes over.
-  if (call.name() != "aten::cat" || call.args[0].items.size() != 2) return std::nullopt;
+  if (aten_name(call) != "cat" || call.args[0].items.size() != 2) return std::nullopt;
   const std::optional<VariableId> empty = flow.tensor_of(call.args[0].items[0]);
   const std::optional<VariableId> rest = flow.tensor_of(call.args[0].items[1]);
   if (!empty || !rest || draft.constants[*empty].tag() != Tag::Tensor) return std::nullopt;
@@ -78,7 +78,7 @@ bool is_no_op(const Dataflow& flow, Position position) {
   if (!result || flow.variable(*result).dtype != flow.variable(*source).dtype) return false;
   if (name == "to") return asks_only_for(call, flow.variable(*source).dtype);
   if (!is_among(name, {"dropout", "feature_dropout", "alpha_dropout", "feature_alpha_dropout"}))
-    return call.name() == "aten::detach_";
+    return aten_name(call) == "detach_";
   const ValueView chance = literal_of(call, "p").value_or(ValueView());
   return !flow.facts(position).is_random && chance.tag() == Tag::Float && chance.to<double>() >= 0 &&
          chance.to<double>() <= 1;

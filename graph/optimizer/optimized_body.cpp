@@ -50,7 +50,7 @@ std::vector<Task> tasks_of(Draft& draft, std::vector<std::unique_ptr<const Fusio
   const auto add_call = [&](Position position) {
     const Call& call = flow.call(position);
     tasks.push_back({.position = position,
-                     .may_reshape = call.name() == "aten::view" &&
+                     .may_reshape = aten_name(call) == "view" &&
                                     !flow.is_written_after(call.args[0].variable, position)});
   };
   std::vector<Rewrite*> ending_at(flow.size());

@@ -325,11 +325,10 @@ void fuse_products(Draft& draft) {
   std::map<ProductConstants, std::shared_ptr<const PackedWeight>> weights;  // Layers may share theirs.
   for (Position position = 0; position < flow.size(); ++position) {
     if (draft.free_name(position).empty()) continue;
-    const std::string_view name = flow.call(position).name();
-    const bool is_linear =
-        is_among(name, {"aten::linear", "aten::addmm", "aten::mm", "aten::matmul", "aten::bmm"});
-    if (!is_linear && !is_among(name, {"aten::conv1d", "aten::conv1d.padding", "aten::conv2d",
-                                       "aten::conv2d.padding", "aten::convolution"}))
+    const std::string_view name = aten_name(flow.call(position));
+    const bool is_linear = is_among(name, {"linear", "addmm", "mm", "matmul", "bmm"});
+    if (!is_linear &&
+        !is_among(name, {"conv1d", "conv1d.padding", "conv2d", "conv2d.padding", "convolution"}))
       continue;
     const std::optional<VariableId> result = flow.result_of(position);
     if (!result || flow.variable(*result).dtype != ScalarType::Float32) continue;

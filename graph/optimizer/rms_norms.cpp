@@ -1,7 +1,6 @@
 // RMS norm as language models write it: `x * rsqrt(x.pow(2).mean(-1, keepdim=True) + eps)`, perhaps between
 // a conversion to float32 and one back.
 
-#include "graph/needed_operators.h"
 #include "graph/optimizer/chain.h"
 #include "graph/optimizer/layouts.h"
 #include "graph/optimizer/no_ops.h"
@@ -48,15 +47,15 @@ class RmsNormMatch {
   bool read() {
     fused->input = x_;
     fused->rank = std::ssize(flow_.variable(x_).geometry.sizes);
-    const Call* const mean = take("aten::mean.dim");
+    const Call* const mean = take("mean.dim");
     if (mean == nullptr || fused->rank == 0 || literal_of(*mean, "keepdim") != ValueView(true)) return false;
     const std::optional<ValueView> dims = literal_of(*mean, "dim");
     if (dims != ValueView(IntList{-1}) && dims != ValueView(IntList{fused->rank - 1})) return false;
-    const Call* const sum = take("aten::add.Tensor");
+    const Call* const sum = take("add.Tensor");
     if (sum == nullptr || draft_.number(sum->args[2]) != 1) return false;
     fused->epsilon = draft_.number(sum->args[1]).value_or(0);
-    if (!(fused->epsilon > 1e-30 && fused->epsilon < 1) || take("aten::rsqrt") == nullptr) return false;
-    const Call* const product = take("aten::mul.Tensor");
+    if (!(fused->epsilon > 1e-30 && fused->epsilon < 1) || take("rsqrt") == nullptr) return false;
+    const Call* const product = take("mul.Tensor");
     if (product == nullptr ||
         (flow_.tensor_of(product->args[0]) != x_ && flow_.tensor_of(product->args[1]) != x_))
       return false;
@@ -72,7 +71,7 @@ class RmsNormMatch {
   /// Null unless the next call is of this operator.
   const Call* take(std::string_view name) {
     const std::optional<Position> next = chain.next();
-    if (!next || flow_.call(*next).name() != name) return nullptr;
+    if (!next || aten_name(flow_.call(*next)) != name) return nullptr;
     chain.take_next();
     return &flow_.call(*next);
   }
@@ -108,7 +107,7 @@ class RmsNormMatch {
 
   void read_weight() {
     const std::optional<Position> next = chain.next();
-    if (!next || flow_.call(*next).name() != "aten::mul.Tensor") return;
+    if (!next || aten_name(flow_.call(*next)) != "mul.Tensor") return;
     for (const Operand& operand : flow_.call(*next).args) {
       const Tensor* const weight = draft_.float_constant(operand);
       if (weight == nullptr || weight->sizes() != IntList{flow_.variable(x_).geometry.sizes.back()}) continue;
@@ -127,10 +126,10 @@ class RmsNormMatch {
 
 void fuse_rms_norms(Draft& draft) {
   const Dataflow& flow = draft.flow;
-  const std::optional<Operator> kernel = existing_operator("aten::rms_norm");
+  const std::optional<Operator> kernel = optional_operator("rms_norm");
   for (Position position = 0; kernel && position < flow.size(); ++position) {
     const Call& call = flow.call(position);
-    if (draft.free_name(position) != "pow" || call.name() != "aten::pow.Tensor_Scalar" ||
+    if (draft.free_name(position) != "pow" || aten_name(call) != "pow.Tensor_Scalar" ||
         draft.number(call.args[1]) != 2 || !flow.tensor_of(call.args[0]))
       continue;
     const std::optional<VariableId> squares = flow.result_of(position);

@@ -61,7 +61,7 @@ class AttentionOverSharedHeads final : public LaidOutFusion {
 };
 
 bool slices_everything(const Draft& draft, const Call& call) {
-  if (call.name() != "aten::slice.Tensor") return false;
+  if (aten_name(call) != "slice.Tensor") return false;
   const double dim = draft.number(call.args[1]).value_or(-1);
   return dim >= 0 && dim < 5 && literal_of(call, "start") == ValueView(0) &&
          literal_of(call, "step") == ValueView(1) &&
@@ -81,9 +81,9 @@ std::optional<RepeatedHeads> read_repeated_heads(const Draft& draft, const Opera
     heads.source = call.args[0].variable;
     calls.push_back(*position);
     if (heads.expanded != nullptr) {
-      if (call.name() == "aten::unsqueeze" && draft.number(call.args[1]) == 2) return heads;
+      if (aten_name(call) == "unsqueeze" && draft.number(call.args[1]) == 2) return heads;
       if (!slices_everything(draft, call)) break;
-    } else if (call.name() == "aten::expand") {
+    } else if (aten_name(call) == "expand") {
       heads.expanded = &call.args[1];
     } else if (Reshaping::accepts(draft, *position)) {
       heads.reshaping.prepend(call);
